@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.arrays import Bytes
+import numpy as np
+
+from core.arrays import Bytes, Floats, Ints
 from core.datasets.dataset import Sample
-from core.datasets.fingerprints import fingerprint
+from core.datasets.fingerprints import Search, crop_layouts, fingerprint
+from core.datasets.matching import is_copy, is_same
 from core.errors import PictureError
 from core.files import content_hash
 from core.images import load_image
 from core.progress import OnProgress, ignore_progress, tracked
 from core.workers import map_in_workers
+
+_CANDIDATES = 5
+_LEAST_LIKENESS = 0.7
 
 
 def find_duplicates(
@@ -27,11 +33,45 @@ def find_duplicates(
 def group_duplicates(
     fingerprints: Sequence[Bytes], hashes: Sequence[str], progress: OnProgress = ignore_progress
 ) -> list[list[int]]:
-    """Sorted groups of two or more indices, whose pictures are copies of one another."""
-    groups: dict[bytes, list[int]] = {}
-    for index, mark in enumerate(fingerprints):
-        groups.setdefault(mark.tobytes(), []).append(index)
+    """Sorted groups of two or more indices, whose pictures are copies of one another.
+
+    A copy has the same content hash, or was saved anew, rescaled, mirrored or cropped. Copies of
+    copies are one group. Memory grows only in step with the number of pictures.
+    """
+    first_with: dict[str, int] = {}
+    group_of = np.array([first_with.setdefault(digest, i) for i, digest in enumerate(hashes)])
+    distinct = np.array(list(first_with.values()), dtype=int)
+    if len(distinct) > 1:
+        leaders = _leaders([fingerprints[index] for index in distinct], progress)
+        group_of = leaders[np.searchsorted(distinct, group_of)]
+    groups: dict[int, list[int]] = {}
+    for index, leader in enumerate(group_of.tolist()):
+        groups.setdefault(leader, []).append(index)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def _leaders(marks: Sequence[Bytes], progress: OnProgress) -> Ints:
+    """For each fingerprint, a number that it shares with its copies alone."""
+    search = Search(marks)
+    leaders = np.arange(len(marks))
+    for index in tracked(range(len(marks)), "Looking for duplicates", len(marks), progress):
+        crops = crop_layouts(marks[index])
+        likeness = search.likeness(crops)
+        likeness[leaders == leaders[index]] = 0  # Known copies must not crowd out new ones.
+        for other in _most_alike(likeness):
+            if leaders[other] == leaders[index]:
+                continue
+            mirrored, place = search.best_crop(crops, other)
+            turned = marks[other][:, ::-1] if mirrored else marks[other]
+            if is_same(marks[index], marks[other]) or is_copy(marks[index], turned, place):
+                leaders[leaders == leaders[other]] = leaders[index]
+    return leaders
+
+
+def _most_alike(likeness: Floats) -> list[int]:
+    alike = np.flatnonzero(likeness >= _LEAST_LIKENESS)
+    best: list[int] = alike[np.argsort(-likeness[alike], kind="stable")[:_CANDIDATES]].tolist()
+    return best
 
 
 def _identify(path: Path) -> tuple[Bytes, str] | None:

@@ -26,7 +26,7 @@ def split_samples(
     units = [list(group) for group in groups if group]
     units += [[index] for index in range(len(labels)) if index not in grouped]
     own: dict[str, list[list[int]]] = {label: [] for label in labels}
-    spanning = []
+    spanning: list[list[int]] = []
     for unit in (units[index] for index in rng.permutation(len(units))):
         mixed = len({labels[index] for index in unit}) > 1
         (spanning if mixed else own[labels[unit[0]]]).append(unit)
@@ -34,7 +34,7 @@ def split_samples(
     train = np.zeros(len(labels), dtype=bool)
     for unit in _choose_spanning(spanning, labels, own, wanted, rng):
         train[unit] = True
-    wanted.subtract(labels[index] for index in np.flatnonzero(train))
+    wanted.subtract(labels[index] for index in np.flatnonzero(train).tolist())
     for label, class_units in own.items():
         train[_fill(class_units, wanted[label])] = True
     return train

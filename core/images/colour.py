@@ -7,18 +7,18 @@ import numpy as np
 from PIL import Image
 
 from core.arrays import Bytes
+from core.images.depth import to_eight_bits
 
 MID_GREY = 128
-_OVERSHOOT = 0.25  # Sharpening and resampling push floats a little past black and white.
 
 
 def visible(image: Image.Image) -> tuple[Image.Image, tuple[str, ...]]:
     """`image` in mode L, LA, RGB or RGBA, and notes on any guess that this took."""
     if image.mode.startswith(("I", "F")):
-        return _from_deep_grey(image)
+        return to_eight_bits(np.asarray(image), image.info.get("transparency"))
     if image.mode == "CMYK":
         return _from_inks(image), ()
-    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
     if image.has_transparency_data:
         mode += "A"
     return (image if image.mode == mode else image.convert(mode)), ()
@@ -43,30 +43,3 @@ def _from_inks(image: Image.Image) -> Image.Image:
             if shown is not None:
                 return shown
     return image.convert("RGB")
-
-
-def _from_deep_grey(image: Image.Image) -> tuple[Image.Image, tuple[str, ...]]:
-    values = np.array(image, dtype=np.float32)
-    shown = np.isfinite(values)
-    if isinstance(key := image.info.get("transparency"), int):
-        shown &= values != key
-    low = float(values.min(where=shown, initial=np.inf)) if shown.any() else 0.0
-    high = float(values.max(where=shown, initial=low))
-    black, white = _range(low, high, floats=image.mode == "F")
-    values[~shown] = black
-    values *= 255 / (white - black)
-    values -= 255 * black / (white - black)
-    grey = Image.fromarray(np.rint(values, out=values).clip(0, 255, out=values).astype(np.uint8))
-    if not shown.all():
-        grey.putalpha(Image.fromarray(shown))
-    usual = (black, white) == (0, 1 if image.mode == "F" else 65535)
-    return grey, () if usual else (f"Values read with {black:g} as black and {white:g} as white",)
-
-
-def _range(low: float, high: float, *, floats: bool) -> tuple[float, float]:
-    """The values of black and white: the first usual range that holds the data, or its own."""
-    slack = _OVERSHOOT if floats else 0
-    for white in (1, 255, 4095, 65535) if floats else (255, 4095, 65535):
-        if -slack * (white == 1) <= low and high <= white * (1 + slack):
-            return 0, white
-    return (low, high) if high > low else (low - abs(low), low + abs(low))

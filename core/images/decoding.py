@@ -9,10 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 from PIL import ExifTags, Image
 
 from core.errors import HmaxError, PathLike, PictureError, os_cause
+from core.images.depth import from_channels
 from core.images.formats import FORMAT_NAMES, HEAD_BYTES, format_of
+from core.images.raw_modes import (
+    from_both_bytes,
+    may_hold_twelve_bits,
+    mend_transparent_colour,
+    raw_mode,
+    with_low_bytes,
+)
 
 MOST_PIXELS = 500_000_000
 """Above the 400 megapixels of pixel-shift cameras. Larger pictures are refused from the header."""
@@ -83,21 +92,55 @@ def blaming(name: PathLike) -> Iterator[None]:
 
 def decode(file: BinaryIO, name: PathLike, most_pixels: int = MOST_PIXELS) -> Decoded:
     """Decode an open file's first frame. Call it within `reading` or `blaming`."""
-    image = _read_header(file, name)
-    _check_size(image, name, most_pixels)
+    kind = _format(file, name)
+    try:
+        image = _read_header(file, kind)
+    except SyntaxError as error:
+        if kind == "TIFF" and "unknown pixel mode" in str(error):
+            return _decode_scientific_tiff(file, name, most_pixels)
+        raise
+    _check_size(image.size, name, most_pixels)
     notes = _frame_notes(image)
+    layout = raw_mode(image)
+    mend_transparent_colour(image, layout)
+    upright, orientation = _load_upright(image)
+    if may_hold_twelve_bits(upright, layout):
+        low_bytes = _load_upright(with_low_bytes(_read_header(file, kind)))[0]
+        upright, range_notes = from_both_bytes(upright, low_bytes)
+        notes += range_notes
+    return Decoded(upright, orientation, notes)
+
+
+def _load_upright(image: Image.Image) -> tuple[Image.Image, int]:
     if image.format == "TIFF":  # Pillow turns these itself as it loads them.
         orientation = _orientation(image)
         image.load()
-        return Decoded(image, orientation, notes)
+        return image, orientation
     image.load()
     if image.format == "HEIF":  # The container says how to turn these, and the decoder obeys.
-        return Decoded(image, image.info.get("original_orientation") or 1, notes)
+        return image, image.info.get("original_orientation") or 1
     orientation = _orientation(image)
+    return turn_upright(image, orientation), orientation
+
+
+def _decode_scientific_tiff(file: BinaryIO, name: PathLike, most_pixels: int) -> Decoded:
+    """Half and double precision, and colour in floats, which Pillow cannot read."""
+    from tifffile import TiffFile
+
+    file.seek(0)
+    with TiffFile(file, name="picture.tif") as tiff:
+        page = tiff.pages.first
+        _check_size((page.imagewidth, page.imagelength), name, most_pixels)
+        if page.samplesperpixel > 4 or page.imagedepth > 1 or page.photometric not in (1, 2):
+            raise PictureError(name, "a TIFF that is neither grey nor RGB; save it as one of those")
+        values = np.moveaxis(page.asarray(squeeze=False, maxworkers=1)[:, 0], 0, -1)
+        image, notes = from_channels(values.reshape(*values.shape[:2], -1))
+        orientation = _valid(page.tags.valueof(ExifTags.Base.Orientation))
+        notes = _first_of(len(tiff.pages)) + notes
     return Decoded(turn_upright(image, orientation), orientation, notes)
 
 
-def _read_header(file: BinaryIO, name: PathLike) -> Image.Image:
+def _format(file: BinaryIO, name: PathLike) -> str:
     file.seek(0)
     head = file.read(HEAD_BYTES)
     if not head:
@@ -105,22 +148,27 @@ def _read_header(file: BinaryIO, name: PathLike) -> Image.Image:
     kind = format_of(head)
     if kind is None:
         raise PictureError(name, f"not a picture; the accepted formats are {FORMAT_NAMES}")
+    return kind
+
+
+def _read_header(file: BinaryIO, kind: str) -> Image.Image:
     file.seek(0)
     # Not `Image.open`, which hides why a header is bad and how large an oversized picture is.
     if kind == "HEIF":
         from pillow_heif.as_plugin import HeifImageFile
 
-        image: Image.Image = HeifImageFile(file)
+        image: Image.Image = HeifImageFile(file)  # type: ignore[no-untyped-call]
         return image
     importlib.import_module(f"PIL.{'WebP' if kind == 'WEBP' else kind.title()}ImagePlugin")
     return Image.OPEN[kind][0](file, "")
 
 
-def _check_size(image: Image.Image, name: PathLike, most_pixels: int) -> None:
-    if image.width * image.height > most_pixels:
+def _check_size(size: tuple[int, int], name: PathLike, most_pixels: int) -> None:
+    width, height = size
+    if width * height > most_pixels:
         raise PictureError(
             name,
-            f"too large: {image.width:,}×{image.height:,} pixels, and the limit is "
+            f"too large: {width:,}×{height:,} pixels, and the limit is "
             f"{most_pixels / 1e6:g} megapixels; save a smaller copy",
         )
 
@@ -135,15 +183,22 @@ def _frame_notes(image: Image.Image) -> tuple[str, ...]:
         return ("First frame of a file whose later frames are damaged",)
     if frames > 1 and image.format == "HEIF":
         return (f"Main picture of {frames} frames",)
+    return _first_of(frames)
+
+
+def _first_of(frames: int) -> tuple[str, ...]:
     return (f"First of {frames} frames",) if frames > 1 else ()
 
 
 def _orientation(image: Image.Image) -> int:
     try:
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        return _valid(image.getexif().get(ExifTags.Base.Orientation))
     except Exception:  # Damaged metadata is no reason to refuse sound pixels.
         return 1
-    return int(orientation) if orientation in _TURNS else 1
+
+
+def _valid(orientation: object) -> int:
+    return int(orientation) if isinstance(orientation, int) and orientation in _TURNS else 1
 
 
 def _cause(error: Exception) -> str:

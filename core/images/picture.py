@@ -48,7 +48,7 @@ def load_image(path: PathLike, size: int = 256) -> Floats:
     Raises `PictureError` for a file that is missing, damaged, too large or no picture.
     """
     with reading(path) as file:
-        return _network_input(_read(file, path)[0], size)
+        return stretch(grey_on_mid_grey(_read(file, path)[0]), size)
 
 
 def open_picture(path: PathLike, size: int = 256) -> Picture:
@@ -56,7 +56,7 @@ def open_picture(path: PathLike, size: int = 256) -> Picture:
     with reading(path) as file:
         shown, notes = _read(file, path)
         file.seek(0)
-        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         return _picture(shown, Path(path).name, Path(path), digest, size, notes)
 
 
@@ -76,7 +76,7 @@ def picture_from_array(pixels: Bytes, name: str, size: int = 256) -> Picture:
 
 def network_input(pixels: Bytes, size: int = 256) -> Floats:
     """Bit for bit what `load_image` gives for a PNG of these uint8 grey, RGB or RGBA pixels."""
-    return _network_input(_from_pixels(pixels), size)
+    return stretch(grey_on_mid_grey(_from_pixels(pixels)), size)
 
 
 def thumbnail(picture: Picture | Bytes, longest: int = 96) -> Bytes:
@@ -100,16 +100,10 @@ def _from_pixels(pixels: Bytes) -> Image.Image:
     return Image.fromarray(pixels)
 
 
-def _network_input(shown: Image.Image, size: int) -> Floats:
-    if size < 1:
-        raise UsageError(f"The size of the network's input must be at least 1, not {size}.")
-    return stretch(grey_on_mid_grey(shown), size)
-
-
 def _picture(
     shown: Image.Image, name: str, path: Path | None, digest: str, size: int, notes: tuple[str, ...]
 ) -> Picture:
-    image = frozen(_network_input(shown, size))
+    image = frozen(stretch(grey_on_mid_grey(shown), size))
     rgba = frozen(_fitted(shown, _LONGEST_SHOWN))
     return Picture(name, path, digest, shown.size, rgba, image, notes)
 

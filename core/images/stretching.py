@@ -2,8 +2,8 @@
 
 The weights are whole numbers that total a power of two, and every sum fits a float64 exactly. So
 the order in which BLAS adds cannot matter: flat areas stay exactly flat, which keeps ties tied, and
-an edit changes no pixel beyond the filter's reach. It is also several times faster than Pillow's
-resampling of floats, and it runs on every frame of a drag.
+an edit changes no pixel beyond the filter's reach. Working in bands also spares a float copy of
+the whole picture, and is fast enough for every frame of a drag.
 """
 
 from functools import lru_cache
@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from core.arrays import Bytes, Floats, frozen
+from core.errors import UsageError
 
 _LOBES = 3
 _ONE = 2.0**21  # Two passes and 8-bit pixels take 50 bits; the rest is room for overshoot.
@@ -23,17 +24,17 @@ _Band = tuple[slice, slice, Floats]
 
 def stretch(grey: Bytes, size: int) -> Floats:
     """8-bit `grey` (row, column) stretched to `size`×`size`, as float32 in [0, 1]."""
+    if size < 1:
+        raise UsageError(f"The size of the network's input must be at least 1, not {size}.")
     if max(grey.shape) > _LONGEST:
         down, across = (-(-side // _LONGEST) for side in grey.shape)
         grey = np.asarray(Image.fromarray(grey).reduce((across, down)))
     rows = np.empty((size, grey.shape[1]))
     for outputs, inputs, weights in _bands(grey.shape[0], size):
         np.matmul(weights, grey[inputs].astype(np.float64), out=rows[outputs])
-    square = np.empty((size, size))
+    image = np.empty((size, size), dtype=np.float32)
     for outputs, inputs, weights in _bands(grey.shape[1], size):
-        np.matmul(weights, rows[:, inputs].T, out=square[outputs])
-    square /= 255 * _ONE**2
-    image = square.T.astype(np.float32, order="C")
+        np.divide(rows[:, inputs] @ weights.T, 255 * _ONE**2, out=image[:, outputs])
     return image.clip(0, 1, out=image)
 
 

@@ -1,0 +1,61 @@
+"""Bringing 16-bit and float values down to 8 bits, when the file does not say what white is."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageChops
+
+from core.arrays import Floats
+
+_OVERSHOOT = 0.25  # Sharpening and resampling push floats a little past black and white.
+_WIDENED = 257  # 8-bit values become 16-bit ones by this factor.
+
+
+def to_eight_bits(
+    values: NDArray[Any], hidden_value: int | None = None
+) -> tuple[Image.Image, tuple[str, ...]]:
+    """Grey (row, column) or RGB (row, column, 3) values as a picture, with a note on any guess.
+
+    Pixels that are not finite, or equal `hidden_value`, become transparent.
+    """
+    floats = values.dtype.kind == "f"
+    with np.errstate(over="ignore"):
+        scaled = values.astype(np.float32)
+    shown = np.isfinite(scaled)
+    if hidden_value is not None:
+        shown &= values != hidden_value
+    scaled[~shown] = 0
+    black, white = _black_and_white(scaled, shown, floats=floats)
+    scaled *= 255 / (white - black)
+    scaled -= 255 * black / (white - black)
+    image = Image.fromarray(np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8))
+    if not shown.all():
+        image.putalpha(Image.fromarray(np.atleast_3d(shown).all(axis=2)))
+    if (black, white) == (0, 1 if floats else 65535):
+        return image, ()
+    return image, (f"Values read with {black:g} as black and {white:g} as white",)
+
+
+def from_channels(values: NDArray[Any]) -> tuple[Image.Image, tuple[str, ...]]:
+    """As `to_eight_bits`, for (row, column, channel) with 1 or 3 channels and perhaps alpha."""
+    channels = values.shape[2]
+    image, notes = to_eight_bits(values[..., :3] if channels >= 3 else values[..., 0])
+    if channels in (2, 4):
+        alpha = to_eight_bits(values[..., -1])[0].getchannel(0)
+        finite = image.getchannel("A") if image.has_transparency_data else alpha
+        image.putalpha(ImageChops.darker(alpha, finite))
+    return image, notes
+
+
+def _black_and_white(values: Floats, shown: NDArray[Any], *, floats: bool) -> tuple[float, float]:
+    """The first usual range that holds the values, or else their own."""
+    low = float(values.min(where=shown, initial=np.inf)) if shown.any() else 0.0
+    high = float(values.max(where=shown, initial=low))
+    if not floats and low >= 0 and high <= 4095 and not (values % _WIDENED).any():
+        return 0, 65535
+    slack = _OVERSHOOT if floats else 0
+    for white in (1, 255, 4095, 65535) if floats else (255, 4095, 65535):
+        if -slack * min(white, 255) <= low and high <= white * (1 + slack):
+            return 0, white
+    return (low, high) if high > low else (low - abs(low), low + abs(low))
