@@ -1,5 +1,6 @@
 """Reading and writing mask files so that they lie exactly over their pictures."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,9 @@ from core.masks.outline import Outline
 
 # Caltech101's outlines stray a little past the edge; more means that it is another picture's.
 _MOST_OVERHANG = 0.1
-# A file this much larger than its picture is still decoded, so that the message gives both sizes.
+# Up to this many pixels a misfit is still decoded, so that the message can give both sizes.
 _ALWAYS_DECODED = 4_000_000
+_MOST_BYTES_A_PIXEL = 10
 
 _Size = tuple[int, int]
 
@@ -60,7 +62,10 @@ def _read(path: PathLike, picture: Picture) -> bytes | Decoded:
             head = file.read(6)
             if head == b"MATLAB" or Path(path).suffix.lower() == ".mat":
                 return head + file.read(matfile.MAX_BYTES)
-            return decode(file, path, most_pixels)
+            if Path(path).stat().st_size > _MOST_BYTES_A_PIXEL * most_pixels:
+                raise MaskError(path, _misfit("far larger", picture))
+            # From memory, since reading a file allocates whatever length a damaged chunk claims.
+            return decode(io.BytesIO(head + file.read()), path, most_pixels)
     except PictureError as error:
         if error.cause.startswith("too large:"):
             raise MaskError(path, _misfit("far larger", picture)) from error
