@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Bytes, Floats, Ints
+from core.arrays import Bools, Bytes, Floats, Ints
 from core.datasets.dataset import Sample
 from core.datasets.fingerprints import Search, crop_layouts, fingerprint
+from core.datasets.landmarks import Landmarks, find_landmarks, likely_overlaps
 from core.datasets.matching import is_copy, is_same
 from core.errors import PictureError
 from core.files import content_hash
@@ -17,6 +18,9 @@ from core.workers import map_in_workers
 
 _CANDIDATES = 5
 _LEAST_LIKENESS = 0.7
+_NEIGHBOURS = 128  # Partial overlaps are dear to find, so only pictures this near are compared.
+
+_Candidate = tuple[int, bool, Floats]  # An index, whether mirrored, and its place.
 
 
 def find_duplicates(
@@ -53,25 +57,39 @@ def group_duplicates(
 def _leaders(marks: Sequence[Bytes], progress: OnProgress) -> Ints:
     """For each fingerprint, a number that it shares with its copies alone."""
     search = Search(marks)
+    recent: dict[int, Landmarks] = {}
     leaders = np.arange(len(marks))
     for index in tracked(range(len(marks)), "Looking for duplicates", len(marks), progress):
-        crops = crop_layouts(marks[index])
-        likeness = search.likeness(crops)
-        likeness[leaders == leaders[index]] = 0  # Known copies must not crowd out new ones.
-        for other in _most_alike(likeness):
-            if leaders[other] == leaders[index]:
-                continue
-            mirrored, place = search.best_crop(crops, other)
+        mark = marks[index]
+        recent[index] = find_landmarks(mark)
+        recent.pop(index - _NEIGHBOURS - 1, None)
+        known = leaders == leaders[index]  # Known copies must not crowd out new ones.
+        for other, mirrored, place in (
+            *_crops(search, mark, known),
+            *_overlaps(recent, index, known),
+        ):
             turned = marks[other][:, ::-1] if mirrored else marks[other]
-            if is_same(marks[index], marks[other]) or is_copy(marks[index], turned, place):
+            if leaders[other] != leaders[index] and (
+                is_same(mark, marks[other]) or is_copy(mark, turned, place)
+            ):
                 leaders[leaders == leaders[other]] = leaders[index]
     return leaders
 
 
-def _most_alike(likeness: Floats) -> list[int]:
-    alike = np.flatnonzero(likeness >= _LEAST_LIKENESS)
-    best: list[int] = alike[np.argsort(-likeness[alike], kind="stable")[:_CANDIDATES]].tolist()
-    return best
+def _crops(search: Search, mark: Bytes, known: Bools) -> list[_Candidate]:
+    """The pictures that look most like this one, or like a crop of it."""
+    crops = crop_layouts(mark)
+    likeness = search.likeness(crops)
+    alike = np.flatnonzero((likeness >= _LEAST_LIKENESS) & ~known)
+    best = alike[np.argsort(-likeness[alike], kind="stable")[:_CANDIDATES]].tolist()
+    return [(other, *search.best_crop(crops, other)) for other in best]
+
+
+def _overlaps(recent: dict[int, Landmarks], index: int, known: Bools) -> list[_Candidate]:
+    """The pictures, of those just before this one, that may share a part with it."""
+    others = [other for other in recent if not known[other]]
+    found = likely_overlaps(recent[index], [recent[other] for other in others])
+    return [(others[position], mirrored, place) for position, mirrored, place in found]
 
 
 def _identify(path: Path) -> tuple[Bytes, str] | None:

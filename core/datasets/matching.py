@@ -17,7 +17,7 @@ _STEPS = 4
 _COPY = 0.93  # Copies reach about 0.98; catalogue shots of one product in two paints, 0.85 to 0.98.
 _SAME_LEVELS = 4
 _LEAST_RANGE = 32
-_LEAST_SHARED = 0.4
+_LEAST_SHARED = 0.12
 _NOISE = 3.0  # Grey levels: fainter detail is compression's, not the photo's.
 
 
@@ -42,6 +42,8 @@ def detail_likeness(first: Bytes, second: Bytes, place: Floats) -> float:
     """
     whole, part = first.astype(np.float32), second.astype(np.float32)
     place = place.astype(np.float32)
+    if not _plausible(place):
+        return 0.0
     for side, least in _LEVELS:
         for _ in range(_STEPS):
             place, correlation, moved = _align(whole, part, place, side)
@@ -104,8 +106,8 @@ def _shared(whole: Floats, part: Floats, place: Floats, side: int) -> tuple[Floa
 
 def _detail(view: Floats) -> Floats:
     """Fine detail with its local contrast evened out, so that a strong outline cannot decide."""
-    fine = view - _blurred(view, 1.5)
-    even: Floats = fine / np.sqrt(_blurred(fine * fine, 2.5) + _NOISE**2)
+    fine = view - blurred(view, 1.5)
+    even: Floats = fine / np.sqrt(blurred(fine * fine, 2.5) + _NOISE**2)
     return even[2:-2, 2:-2]
 
 
@@ -114,7 +116,8 @@ def _unit(view: Floats) -> Floats:
     return centred / max(float(np.linalg.norm(centred)), 1e-2)
 
 
-def _blurred(view: Floats, sigma: float) -> Floats:
+def blurred(view: Floats, sigma: float) -> Floats:
+    """A fingerprint under a Gaussian blur."""
     return _gaussian(sigma) @ view @ _gaussian(sigma).T
 
 
