@@ -181,7 +181,7 @@ def mutated(content, rng):
     return bytes(data[: rng.randrange(len(data))] if rng.random() < 0.1 else data)
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning:PIL.TiffImagePlugin")
 @pytest.mark.parametrize(
     "form", ["mat", "compressed mat", "0 and 255", "16-bit full", "palette with alpha", "rgb"]
 )
