@@ -52,7 +52,8 @@ def armchair(build: Build) -> list[Solid]:
     """The slatted chair with arms and a cushion."""
     wide, wood = build.half_width, build.frame
     parts = slat_back(Build(wood, wood, build.height, wide, build.bars))
-    parts.append(beam([(0, 48, -13), (0, 48, 18)], 2 * wide - 6, 6, build.seat, bevel=2.8))
+    cloth = Finish(build.seat.colour, gloss=0)
+    parts.append(beam([(0, 48, -13), (0, 48, 18)], 2 * wide - 6, 6, cloth, bevel=2.8))
     for side in SIDES:
         arm = [(side * (wide - 2), 68, -21), (side * wide, 68, 2), (side * wide, 67, 22)]
         parts.append(beam(arm, [3.6, 5.4, 6.4], 2.3, wood, bevel=0.7))

@@ -74,7 +74,10 @@ def _scatter(
         if _covered(canvas, inside, centre[None]) and np.all(gaps > radius * 1.05):
             placed = np.vstack([placed, [*centre, reach]])
     spots = placed[len(lines) :]
-    return [turned(blob(rng, r) * [0.92, 1.1], rng.normal(-15, 25)) + [x, y] for x, y, r in spots]
+    return [
+        turned(blob(rng, r) * [0.92, 1.1], rng.normal(-15, 25)) + np.array([x, y])
+        for x, y, r in spots
+    ]
 
 
 def _covered(canvas: Canvas, mask: Image.Image, points: Floats) -> float:

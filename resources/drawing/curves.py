@@ -73,7 +73,7 @@ def ribbon(spine: Floats, widths: ArrayLike) -> Floats:
 def turned(points: Floats, degrees: float) -> Floats:
     """Points turned clockwise, as seen on the page, about the origin."""
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    return points @ np.array([[cos, sin], [-sin, cos]])
+    return np.asarray(points @ np.array([[cos, sin], [-sin, cos]]))
 
 
 def oval(x: float, y: float, across: float, down: float, degrees: float = 0) -> Floats:

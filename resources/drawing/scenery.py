@@ -41,4 +41,4 @@ def floorboards(canvas: Canvas, top: float, rng: np.random.Generator) -> None:
         canvas.stroke(np.array([far[0], near[0]]), "#6d4526", [2.5, 4.5])
         for share in rng.uniform(0.1, 0.9, 4):
             ends = np.array([edge[0] + share * (edge[1] - edge[0]) for edge in (far, near)])
-            canvas.stroke(np.linspace(*ends, 5), "#8a5a30", rng.uniform(0, 2, 5), 0.3)
+            canvas.stroke(np.linspace(ends[0], ends[1], 5), "#8a5a30", rng.uniform(0, 2, 5), 0.3)

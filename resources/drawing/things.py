@@ -38,14 +38,16 @@ def lamp(rng: np.random.Generator, long_side: int) -> Image.Image:
 
 def ball(rng: np.random.Generator, long_side: int) -> Image.Image:
     globe = vessel(spline(oval(0, 0, 10, 10, -90)[:25])[::4], CREAM).grid
-    colours = ["#dd4b3e", "#eee8dc", "#2f7fc1", "#eee8dc", "#f0b63a", "#eee8dc"]
+    colours = ["#dd4b3e", "#dcd8d0", "#2f7fc1", "#dcd8d0", "#f0b63a", "#dcd8d0"]
     panels = [
-        Solid(globe[:80, 16 * i : 16 * i + 17], Finish(colour, gloss=0.3))
+        Solid(globe[:80, 16 * i : 16 * i + 17], Finish(colour, gloss=0.12))
         for i, colour in enumerate(colours)
     ]
     tipped = np.array([[0.9, 0.436, 0], [-0.436, 0.9, 0], [0, 0, 1]])
-    solids = [Solid(s.grid @ tipped, s.finish) for s in [*panels, Solid(globe[79:], CREAM)]]
-    return photograph(solids, View(-25, 48), rng, long_side)
+    solids = [
+        Solid(s.grid @ tipped, s.finish) for s in [*panels, Solid(globe[79:], Finish("#c9c5be"))]
+    ]
+    return photograph(solids, View(20, 58), rng, long_side)
 
 
 def plant(rng: np.random.Generator, long_side: int) -> Image.Image:
