@@ -1,4 +1,4 @@
-"""Failures that a user can act on. Each message names the thing, the cause and, if any, the cure."""
+"""Failures that a user can act on. Each message names the thing, the cause and any cure."""
 
 import os
 

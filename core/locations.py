@@ -1,4 +1,4 @@
-"""Where the user's data, settings and caches live. `HMAX_EXPLORER_HOME` gathers them in one folder."""
+"""Where user data and caches live. `HMAX_EXPLORER_HOME` gathers them in one folder."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,7 @@ _APP = "hmax-explorer"
 
 
 def data_folder() -> Path:
-    """Notes, outlines, settings, logs and downloads: what the user would miss. May not exist yet."""
+    """Notes, outlines, settings, logs and downloads: what a user would miss. May not exist."""
     return _override("data") or platformdirs.user_data_path(_APP, appauthor=False)
 
 

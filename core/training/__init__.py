@@ -1,0 +1,1 @@
+"""Learning a model from folders of pictures, and measuring it."""

@@ -1,0 +1,114 @@
+"""Fitting the linear SVM and its probabilities.
+
+Features are never centred or standardised. A negative feature would mean "this pattern is absent",
+yet its contribution would land where the pattern is most present, and the map would lie.
+"""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.arrays import Bools, Floats, Ints
+from core.errors import UsageError
+from core.progress import OnProgress, ignore_progress, tracked
+from core.task import Task
+from core.workers import map_in_workers
+
+LEAST_PER_CLASS = 2
+"""Calibration must leave a picture of each class out, and still have one to train on."""
+
+_FOLDS = 5
+_MOST_ITERATIONS = 1_000_000
+_LOG_TEMPERATURES = (np.log(1e-3), np.log(1e3))
+
+Weights = tuple[Floats, Floats]
+"""(class, kernel) weights and (class,) biases."""
+
+
+def fit_task(
+    name: str,
+    classes: Sequence[str],
+    features: Floats,
+    labels: Sequence[str],
+    *,
+    bias: bool = False,
+    seed: int = 0,
+    progress: OnProgress = ignore_progress,
+) -> Task:
+    """A calibrated classifier for (picture, kernel) C2 values. The first class is the red one."""
+    targets = np.array([list(classes).index(label) for label in labels], int)
+    counts = np.bincount(targets, minlength=len(classes))
+    if counts.min() < LEAST_PER_CLASS:
+        raise UsageError(
+            f"class {classes[counts.argmin()]!r} has {counts.min()} training pictures; "
+            f"at least {LEAST_PER_CLASS} are needed"
+        )
+    fold_of = _stratified_folds(targets, min(_FOLDS, int(counts.min())), seed)
+    kept = [fold_of != fold for fold in range(fold_of.max() + 1)] + [fold_of >= 0]
+    jobs = ((features[rows], targets[rows]) for rows in kept)
+    fits = map_in_workers(fit_weights, jobs, bias, seed, batch=1)
+    *by_fold, (weights, biases) = tracked(fits, "Fitting the classifier", len(kept), progress)
+    scores = np.empty((len(targets), len(classes)))
+    for fold, (fold_weights, fold_biases) in enumerate(by_fold):
+        scores[fold_of == fold] = features[fold_of == fold] @ fold_weights.T + fold_biases
+    return Task(name, tuple(classes), weights, biases, fit_temperature(scores, targets), seed=seed)
+
+
+def fit_weights(data: tuple[Floats, Ints], bias: bool, seed: int) -> Weights:
+    """Fit (features, class numbers): one SVM for two classes, else each against the rest."""
+    features, targets = np.asarray(data[0], np.float64), data[1]
+    count = int(targets.max()) + 1
+    # Each class weighs the same, so that a small one is not given up.
+    emphasis = len(targets) / (count * np.bincount(targets)[targets])
+    if count == 2:
+        weights, offset = _fit_svm(features, targets == 0, emphasis, bias, seed)
+        return np.array([weights, -weights]) / 2, np.array([offset, -offset]) / 2
+    fits = [_fit_svm(features, targets == each, emphasis, bias, seed) for each in range(count)]
+    return np.array([fit[0] for fit in fits]), np.array([fit[1] for fit in fits])
+
+
+def _fit_svm(
+    features: Floats, positive: Bools, emphasis: Floats, bias: bool, seed: int
+) -> tuple[Floats, float]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC, LinearSVC
+
+    if bias:  # LinearSVC would penalise the bias as if it were a weight.
+        svm = SVC(kernel="linear", C=1.0, tol=1e-4).fit(features, positive, emphasis)
+        return svm.coef_[0], float(svm.intercept_[0])
+    svm = LinearSVC(
+        loss="hinge", C=1.0, fit_intercept=False, max_iter=_MOST_ITERATIONS, random_state=seed
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", ConvergenceWarning)
+        try:
+            return svm.fit(features, positive, emphasis).coef_[0], 0.0
+        except ConvergenceWarning as error:
+            raise UsageError("the classifier did not converge; try it with a bias") from error
+
+
+def _stratified_folds(targets: Ints, folds: int, seed: int) -> Ints:
+    shuffled = np.random.default_rng(seed).permutation(len(targets))
+    by_class = shuffled[np.argsort(targets[shuffled], kind="stable")]
+    return np.argsort(by_class) % folds
+
+
+def fit_temperature(scores: Floats, targets: Ints) -> float:
+    """The softmax temperature that fits (picture, class) scores best.
+
+    Platt's smoothed targets, (n + 1)/(n + 2), keep separable classes from driving it to zero.
+    """
+    counts = np.bincount(targets)[targets]
+    own = (counts + 1) / (counts + 2)
+    wanted = np.repeat(((1 - own) / (scores.shape[1] - 1))[:, None], scores.shape[1], axis=1)
+    wanted[np.arange(len(targets)), targets] = own
+    centred = scores - scores.max(axis=1, keepdims=True)
+    low, high = _LOG_TEMPERATURES
+    # The loss is convex in 1/T, so bisect its slope; importing SciPy here would stall the window.
+    for _ in range(40):
+        middle = (low + high) / 2
+        odds = np.exp(centred / np.exp(middle))
+        excess = ((odds / odds.sum(axis=1, keepdims=True) - wanted) * centred).sum(axis=1)
+        low, high = (middle, high) if (excess / counts).sum() >= 0 else (low, middle)
+    return float(np.exp(high))

@@ -1,0 +1,115 @@
+"""The paper's protocol (section V-B): repeated random halves, imprinting anew for each."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import Bools, Ints
+from core.datasets import Dataset, Skipped
+from core.errors import PathLike, PictureError, UsageError
+from core.features import feature_matrix
+from core.progress import OnProgress, ignore_progress, tracked
+from core.training.classifier import fit_weights
+from core.training.imprinting import imprint
+from core.training.options import TrainingOptions
+from core.training.pipeline import as_dataset
+from core.training.split import check_counts
+from core.training.survey import Survey, survey
+from core.workers import map_in_workers
+
+PAPER_PER_CLASS = 30
+_KERNELS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    classes: tuple[str, ...]
+    accuracies: tuple[float, ...]
+    """One for each split, as fractions."""
+    duplicates: tuple[tuple[str, ...], ...]
+    """The protocol lets these copies fall on both sides, which flatters the accuracy."""
+    failures: tuple[PictureError, ...]
+    skipped: tuple[Skipped, ...]
+
+    @property
+    def accuracy_mean(self) -> float:
+        return float(np.mean(self.accuracies))
+
+    @property
+    def accuracy_std(self) -> float:
+        """The sample standard deviation over the splits; 0 for a single one."""
+        return float(np.std(self.accuracies, ddof=1)) if len(self.accuracies) > 1 else 0.0
+
+
+def evaluate(
+    folder: PathLike | Dataset,
+    classes: Sequence[str] | None = None,
+    options: TrainingOptions | None = None,
+    splits: int = 10,
+    progress: OnProgress = ignore_progress,
+) -> Evaluation:
+    """Take the first 2N readable pictures of each class, and halve them at random for each split.
+
+    N is `options.per_class`, by default the paper's 30.
+    """
+    if splits < 1:
+        raise UsageError(f"{splits} splits were asked for; at least 1 is needed")
+    dataset, options = as_dataset(folder, classes), options or TrainingOptions()
+    per_class = options.per_class or PAPER_PER_CLASS
+    pictures = _first_readable(dataset, 2 * per_class, progress)
+    targets = np.array([dataset.classes.index(label) for label in pictures.labels])
+    rng = np.random.default_rng(options.seed)
+    half = np.arange(2 * per_class) < per_class
+    halves = [
+        np.concatenate([rng.permutation(half) for _ in dataset.classes]) for _ in range(splits)
+    ]
+    step = max(_KERNELS_AT_ONCE // options.kernels, 1)
+    accuracies: list[float] = []
+    for first in range(0, splits, step):
+        accuracies += _run_splits(
+            pictures, targets, halves[first : first + step], options, rng, progress
+        )
+    return Evaluation(
+        dataset.classes, tuple(accuracies), pictures.duplicates, pictures.failures, dataset.skipped
+    )
+
+
+def _first_readable(dataset: Dataset, count: int, progress: OnProgress) -> Survey:
+    """An unreadable picture gives its place to the next one of its class."""
+    failures: tuple[PictureError, ...] = ()
+    while True:
+        bad = {failure.path for failure in failures}
+        usable = [
+            [s for s in dataset.of_class(c) if str(s.path) not in bad] for c in dataset.classes
+        ]
+        samples = [sample for members in usable for sample in members[:count]]
+        available = Counter(sample.label for sample in samples)
+        check_counts(dataset, available, dict.fromkeys(dataset.classes, count))
+        pictures = survey(samples, progress)
+        if not pictures.failures:
+            return replace(pictures, failures=failures)
+        failures += pictures.failures
+
+
+def _run_splits(
+    pictures: Survey,
+    targets: Ints,
+    halves: list[Bools],
+    options: TrainingOptions,
+    rng: np.random.Generator,
+    progress: OnProgress,
+) -> list[float]:
+    """The splits' kernels run as one network, so that S1 and C1 are computed once a picture."""
+    pools = [np.flatnonzero(half) for half in halves]
+    network, _ = imprint(options.config, pictures, pools, options.kernels, rng, progress)
+    features = feature_matrix(network, [sample.path for sample in pictures.samples], progress)
+    blocks = list(zip(np.split(features, len(halves), axis=1), halves, strict=True))
+    jobs = ((block[half], targets[half]) for block, half in blocks)
+    fits = map_in_workers(fit_weights, jobs, options.bias, options.seed, batch=1)
+    fitted = tracked(fits, "Fitting the classifiers", len(blocks), progress)
+    return [
+        float(np.mean((block[~half] @ weights.T + biases).argmax(axis=1) == targets[~half]))
+        for (block, half), (weights, biases) in zip(blocks, fitted, strict=True)
+    ]

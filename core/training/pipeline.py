@@ -1,0 +1,118 @@
+"""From a folder of pictures to a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from core.arrays import Bools
+from core.datasets import Dataset, scan_dataset
+from core.errors import PathLike, UsageError
+from core.features import feature_matrix
+from core.model import Model
+from core.network.network import Network
+from core.progress import OnProgress, ignore_progress
+from core.task import SplitEntry, Task
+from core.training.classifier import fit_task
+from core.training.imprinting import imprint
+from core.training.options import TrainingOptions
+from core.training.result import Outcome, TrainingResult
+from core.training.split import choose_training
+from core.training.survey import Survey, survey
+
+
+def train(
+    folder: PathLike | Dataset,
+    classes: Sequence[str] | None = None,
+    options: TrainingOptions | None = None,
+    progress: OnProgress = ignore_progress,
+) -> TrainingResult:
+    """Imprint kernels and fit a classifier on a folder that holds a folder for each class.
+
+    The first class is the red one. Unreadable pictures are left out and listed in the result.
+    """
+    dataset, options = as_dataset(folder, classes), options or TrainingOptions()
+    pictures = survey(dataset.samples, progress)
+    chosen = choose_training(dataset, pictures, options)
+    pool, rng = np.flatnonzero(chosen), np.random.default_rng([options.seed, 1])
+    network, origins = imprint(options.config, pictures, [pool], options.kernels, rng, progress)
+    task, outcomes = _fit(network, dataset, pictures, chosen, options, progress)
+    return _result(Model(network, origins, (task,)), task, outcomes, dataset, pictures)
+
+
+def add_task(
+    model: Model,
+    folder: PathLike | Dataset,
+    classes: Sequence[str] | None = None,
+    name: str | None = None,
+    options: TrainingOptions | None = None,
+    progress: OnProgress = ignore_progress,
+) -> TrainingResult:
+    """Fit a further classifier on a model's kernels, which stay as they are.
+
+    A picture that kernels were imprinted from is never held out.
+    """
+    dataset, options = as_dataset(folder, classes), options or TrainingOptions()
+    name = name or task_name(dataset.classes)
+    if any(task.name == name for task in model.tasks):
+        raise UsageError(f"the model already has a task {name!r}; choose another name")
+    pictures = survey(dataset.samples, progress)
+    chosen = choose_training(dataset, pictures, options, {o.content_hash for o in model.origins})
+    task, outcomes = _fit(model.network, dataset, pictures, chosen, options, progress)
+    task = replace(task, name=name)
+    return _result(model.with_task(task), task, outcomes, dataset, pictures)
+
+
+def as_dataset(folder: PathLike | Dataset, classes: Sequence[str] | None) -> Dataset:
+    if not isinstance(folder, Dataset):
+        return scan_dataset(folder, classes)
+    if classes is not None and tuple(classes) != folder.classes:
+        raise UsageError("a Dataset has its classes already; choose them in scan_dataset")
+    return folder
+
+
+def task_name(classes: Sequence[str]) -> str:
+    if len(classes) == 2:
+        return " against ".join(classes)
+    return ", ".join(classes) if len(classes) <= 4 else f"{len(classes)} classes"
+
+
+def _fit(
+    network: Network,
+    dataset: Dataset,
+    pictures: Survey,
+    chosen: Bools,
+    options: TrainingOptions,
+    progress: OnProgress,
+) -> tuple[Task, tuple[Outcome, ...]]:
+    samples, classes = pictures.samples, dataset.classes
+    features = feature_matrix(network, [sample.path for sample in samples], progress)
+    labels = [samples[row].label for row in np.flatnonzero(chosen)]
+    task = fit_task(
+        task_name(classes),
+        classes,
+        features[chosen],
+        labels,
+        bias=options.bias,
+        seed=options.seed,
+        progress=progress,
+    )
+    outcomes = tuple(
+        Outcome(samples[row], task.verdict(features[row]).label) for row in np.flatnonzero(~chosen)
+    )
+    split = tuple(
+        SplitEntry(sample.name, sample.label, digest, held_out=not trained)
+        for sample, digest, trained in zip(samples, pictures.hashes, chosen, strict=True)
+    )
+    right = sum(outcome.predicted == outcome.sample.label for outcome in outcomes)
+    accuracy = right / len(outcomes) if outcomes else None
+    source = dataset.root.resolve().name
+    return replace(task, split=split, source=source, held_out_accuracy=accuracy), outcomes
+
+
+def _result(
+    model: Model, task: Task, outcomes: tuple[Outcome, ...], dataset: Dataset, pictures: Survey
+) -> TrainingResult:
+    return TrainingResult(
+        model, task, outcomes, pictures.duplicates, pictures.failures, dataset.skipped
+    )

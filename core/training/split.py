@@ -1,0 +1,81 @@
+"""Choosing the training pictures, so that no held-out picture has a copy among them."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from core.arrays import Bools
+from core.datasets import Dataset, split_samples
+from core.errors import DatasetError
+from core.training.classifier import LEAST_PER_CLASS
+from core.training.options import TrainingOptions
+from core.training.survey import Survey
+
+
+def choose_training(
+    dataset: Dataset, pictures: Survey, options: TrainingOptions, seen: Collection[str] = ()
+) -> Bools:
+    """True for each surveyed picture to train on. Those whose hash was `seen` are never held out."""
+    groups = _joined_groups(pictures, options.together)
+    rng = np.random.default_rng(options.seed)
+    if dataset.has_given_split:
+        train = _given_split(dataset, pictures, options, rng)
+    else:
+        counts = _training_counts(dataset, Counter(pictures.labels), options)
+        train = split_samples(pictures.labels, groups, rng, train_counts=counts)
+        _top_up(train, pictures.labels)
+    train |= np.array([digest in seen for digest in pictures.hashes])
+    for group in groups:
+        train[group] = train[group].any()
+    return train
+
+
+def check_counts(dataset: Dataset, available: Counter[str], needed: dict[str, int]) -> None:
+    for label, count in needed.items():
+        if available[label] < count:
+            raise DatasetError(
+                dataset.root,
+                f"too few readable pictures of {label!r}: {available[label]}, "
+                f"where at least {count} are needed",
+            )
+
+
+def _training_counts(
+    dataset: Dataset, available: Counter[str], options: TrainingOptions
+) -> dict[str, int]:
+    counts = {label: options.training_count(available[label]) for label in dataset.classes}
+    counted = options.per_class is None and options.held_out >= 1
+    extra = int(options.held_out) if counted else 0
+    check_counts(dataset, available, {label: count + extra for label, count in counts.items()})
+    return counts
+
+
+def _given_split(
+    dataset: Dataset, pictures: Survey, options: TrainingOptions, rng: np.random.Generator
+) -> Bools:
+    train = np.array([sample.part == "train" for sample in pictures.samples], bool)
+    labels = [label for label, chosen in zip(pictures.labels, train, strict=True) if chosen]
+    counts = dict.fromkeys(dataset.classes, options.per_class or LEAST_PER_CLASS)
+    check_counts(dataset, Counter(labels), counts)
+    if options.per_class is not None:
+        train[train] = split_samples(labels, [], rng, train_counts=counts)
+    return train
+
+
+def _top_up(train: Bools, labels: Sequence[str]) -> None:
+    """Large groups of copies can leave a class with too little to train on."""
+    for label in set(labels):
+        members = np.flatnonzero([each == label for each in labels])
+        lacking = max(LEAST_PER_CLASS - int(train[members].sum()), 0)
+        train[members[~train[members]][:lacking]] = True
+
+
+def _joined_groups(pictures: Survey, together: Sequence[Sequence[str]]) -> list[list[int]]:
+    index_of = {sample.name: index for index, sample in enumerate(pictures.samples)}
+    groups = [set(group) for group in pictures.groups]
+    for names in together:
+        joined = {index_of[name] for name in names if name in index_of}
+        joined = joined.union(*(group for group in groups if group & joined))
+        groups = [group for group in groups if not group & joined] + [joined]
+    return sorted(sorted(group) for group in groups if group)

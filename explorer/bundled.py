@@ -1,0 +1,65 @@
+"""The one door to the files in `resources`. No Qt."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from core.errors import UsageError
+from core.model import Model
+
+__all__ = ["load_model"]
+
+MODEL_TITLES = {"default": "Chair against dalmatian", "shapes": "L against inverted L"}
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """One of our own pictures: a cut-out with transparency, or a place to put it in."""
+
+    key: str
+    title: str
+    group: str
+    path: Path
+
+
+def resource_path(name: str) -> Path:
+    return Path(str(files("resources"))) / name
+
+
+def model_path(key: str = "default") -> Path:
+    if key not in MODEL_TITLES:
+        raise UsageError(f"no bundled model is called {key!r}; use {' or '.join(MODEL_TITLES)}")
+    return resource_path(f"models/{key}.hmax")
+
+
+def load_model(key: str = "default") -> Model:
+    """A bundled model: "default" (chair against dalmatian) or "shapes"."""
+    return _model_at(model_path(key))
+
+
+def welcome_picture_path() -> Path:
+    return resource_path("welcome.png")
+
+
+def cutouts() -> dict[str, Drawing]:
+    return _shelf("cutouts")
+
+
+def places() -> dict[str, Drawing]:
+    return _shelf("places")
+
+
+@cache
+def _model_at(path: Path) -> Model:
+    return Model.load(path)
+
+
+@cache
+def _shelf(kind: str) -> dict[str, Drawing]:
+    entries = json.loads(resource_path("shelf.json").read_text(encoding="utf-8"))[kind]
+    return {
+        e["key"]: Drawing(e["key"], e["title"], e.get("group", ""), resource_path(e["file"]))
+        for e in entries
+    }
