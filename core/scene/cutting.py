@@ -1,0 +1,99 @@
+"""From pictures to sprites and scenes. Masks, lassos and boxes are in the pixels of `rgba`."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from core.arrays import Bools, Bytes
+from core.errors import UsageError
+from core.images import Picture
+from core.inpainting import fill_in
+from core.masks.mask import resized
+from core.masks.outline import Outline
+from core.scene.backdrops import draw_backdrop
+from core.scene.boxes import Box
+from core.scene.edits import add_object
+from core.scene.sprites import Sprite
+from core.scene.values import Backdrop, Point, Scene, Size
+
+_CANVAS_SIDES = (128, 1024)
+"""A picture whose longer side is within these keeps its size, and so its very score."""
+_FEATHER = ImageFilter.GaussianBlur(0.8)
+
+
+def sprite_from_picture(picture: Picture, mask: Bools | None = None) -> Sprite:
+    """The whole picture, or what a mask keeps of it, with a soft edge and no empty margin.
+
+    A mask of another size is stretched over the picture.
+    """
+    image = Image.fromarray(picture.rgba)
+    if mask is not None:
+        kept = Image.fromarray(_fitted(mask, image.size)).convert("L").filter(_FEATHER)
+        alpha = (picture.rgba[..., 3] * (np.asarray(kept) / 255)).round().astype(np.uint8)
+        image = Image.fromarray(np.dstack([picture.rgba[..., :3], alpha]))
+    return _trimmed(image, picture.name)[0]
+
+
+def sprite_from_lasso(picture: Picture, points: Sequence[Point]) -> Sprite:
+    """What lies within a closed line of (x, y) points."""
+    height, width = picture.rgba.shape[:2]
+    outline = Outline([[(x / width, y / height) for x, y in points]])
+    return sprite_from_picture(picture, outline.rasterise(width, height))
+
+
+def sprite_from_box(picture: Picture, corner: Point, opposite: Point) -> Sprite:
+    """The rectangle between two (x, y) corners, in either order."""
+    image = Image.fromarray(picture.rgba)
+    ends = np.sort([corner, opposite], axis=0).clip(0, image.size).round().astype(int)
+    return _trimmed(image.crop(Box(*ends.ravel().tolist())), picture.name)[0]
+
+
+def backdrop_from_picture(picture: Picture) -> Backdrop:
+    return Backdrop("picture", picture=Sprite(picture.rgba))
+
+
+def scene_from_picture(picture: Picture, mask: Bools | None = None, name: str = "object") -> Scene:
+    """A scene in the picture's proportions that, untouched, renders as the picture.
+
+    What `mask` keeps is lifted off as the object `name`, and the backdrop filled in behind it.
+    """
+    size, title = _canvas_size(picture), PurePath(picture.name).stem
+    pixels = np.asarray(draw_backdrop(backdrop_from_picture(picture), size))
+    hole = None if mask is None else _fitted(mask, size)
+    if hole is None or not hole.any():
+        return Scene(size, _opaque_backdrop(pixels), title=title)
+    # One pixel more takes the object's own soft edge along. The feather lies outside the hole,
+    # where object and backdrop have the same pixels, so that together they are the picture.
+    wider = Image.fromarray(hole).convert("L").filter(ImageFilter.MaxFilter(3))
+    alpha = np.maximum(np.asarray(wider), np.asarray(wider.filter(_FEATHER)))
+    sprite, box = _trimmed(Image.fromarray(np.dstack([pixels, alpha])), picture.name)
+    filled = fill_in(pixels / np.float32(255), np.asarray(wider) > 0)
+    scene = Scene(size, _opaque_backdrop((filled * 255).round().astype(np.uint8)), title=title)
+    centre = ((box.left + box.right) / 2, (box.top + box.bottom) / 2)
+    return add_object(scene, sprite, name, centre, scale=1.0)
+
+
+def _canvas_size(picture: Picture) -> Size:
+    height, width = picture.rgba.shape[:2]
+    longer = max(width, height)
+    scale = min(max(longer, _CANVAS_SIDES[0]), _CANVAS_SIDES[1]) / longer
+    return max(round(width * scale), 1), max(round(height * scale), 1)
+
+
+def _opaque_backdrop(pixels: Bytes) -> Backdrop:
+    return Backdrop("picture", picture=Sprite(np.asarray(Image.fromarray(pixels).convert("RGBA"))))
+
+
+def _fitted(mask: Bools, size: Size) -> Bools:
+    if mask.ndim != 2 or not mask.size:
+        raise UsageError(f"a mask must have the shape (rows, columns), not {mask.shape}")
+    return resized(mask.astype(bool), *size)
+
+
+def _trimmed(image: Image.Image, name: str) -> tuple[Sprite, Box]:
+    box = image.getbbox()
+    if box is None:
+        raise UsageError(f"nothing of {name} would show; choose a part that is not transparent")
+    return Sprite(np.asarray(image.crop(box))), Box(*box)

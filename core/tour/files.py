@@ -1,0 +1,50 @@
+"""Saving and opening tours. A picture that many steps use is stored once."""
+
+from collections.abc import Mapping
+
+from core.errors import PathLike
+from core.scene.archives import ArchiveFormat, Record
+from core.scene.records import scene_from_record, scene_record
+from core.scene.sprites import Sprite
+from core.tour.values import Tour, TourStep
+
+TOUR_SUFFIX = ".hmaxtour"
+
+_FORMAT = ArchiveFormat("tour", version=1)
+_STEP_FIELDS = ("title", "caption", "model", "rule", "layer", "task")
+
+
+def save_tour(tour: Tour, path: PathLike) -> None:
+    """Write one self-contained file, whole or not at all. Raises `SaveError`."""
+
+    def describe(sprites: dict[str, Sprite]) -> Record:
+        return {"title": tour.title, "steps": [_step_record(step, sprites) for step in tour.steps]}
+
+    _FORMAT.save(path, describe)
+
+
+def load_tour(path: PathLike) -> Tour:
+    """Raises `SceneError` for a file that is missing, damaged, foreign, oversized or newer."""
+
+    def build(record: Record, sprites: Mapping[str, Sprite]) -> Tour:
+        return Tour(record["title"], tuple(_step(step, sprites) for step in record["steps"]))
+
+    return _FORMAT.load(path, build)
+
+
+def is_tour_file(path: PathLike) -> bool:
+    """Whether a file's content, whatever its name, is that of a tour. Never raises."""
+    return _FORMAT.matches(path)
+
+
+def _step_record(step: TourStep, sprites: dict[str, Sprite]) -> Record:
+    plain = {name: getattr(step, name) for name in (*_STEP_FIELDS, "classes")}
+    return {**plain, "scene": scene_record(step.scene, sprites)}
+
+
+def _step(record: Record, sprites: Mapping[str, Sprite]) -> TourStep:
+    return TourStep(
+        scene=scene_from_record(record["scene"], sprites),
+        classes=None if record["classes"] is None else tuple(record["classes"]),
+        **{name: record[name] for name in _STEP_FIELDS},
+    )
