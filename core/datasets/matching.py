@@ -12,8 +12,9 @@ from core.datasets.fingerprints import SIDE
 
 _CENTRES = frozen((np.arange(SIDE, dtype=np.float32) + 0.5) / SIDE)
 # Samples to a side, and the correlation below which going on to finer ones is pointless.
-_LEVELS = ((16, 0.75), (32, 0.8))
+_LEVELS = ((16, 0.85), (32, 0.88))
 _STEPS = 4
+_GAIN = 0.1  # About the most that one step adds to the correlation.
 _COPY = 0.93  # Copies reach about 0.98; catalogue shots of one product in two paints, 0.85 to 0.98.
 _SAME_LEVELS = 4
 _LEAST_RANGE = 32
@@ -45,9 +46,9 @@ def detail_likeness(first: Bytes, second: Bytes, place: Floats) -> float:
     if not _plausible(place):
         return 0.0
     for side, least in _LEVELS:
-        for _ in range(_STEPS):
+        for steps_left in reversed(range(_STEPS)):
             place, correlation, moved = _align(whole, part, place, side)
-            if not _plausible(place):
+            if correlation < least - _GAIN * steps_left or not _plausible(place):
                 return 0.0
             if moved < 0.05 / side:
                 break
@@ -67,8 +68,12 @@ def _is_plain(detail: Floats) -> bool:
 
 def _plausible(place: Floats) -> bool:
     """Whether enough of each picture lies within the other."""
-    shared = np.diff(place.clip(0, 1)).clip(0).prod()
-    return bool(shared > _LEAST_SHARED * max(np.diff(place).prod(), 1))
+    shared = _lengths(place.clip(0, 1)).clip(0).prod()
+    return bool(shared > _LEAST_SHARED * max(_lengths(place).prod(), 1))
+
+
+def _lengths(spans: Floats) -> Floats:
+    return spans[:, 1:] - spans[:, :1]
 
 
 def _align(whole: Floats, part: Floats, place: Floats, side: int) -> tuple[Floats, float, float]:
@@ -82,23 +87,20 @@ def _align(whole: Floats, part: Floats, place: Floats, side: int) -> tuple[Float
     ).reshape(4, -1)
     damping = 1e-2 * np.eye(4, dtype=np.float32)
     step = np.linalg.solve(effects @ effects.T + damping, effects @ (theirs - ours).ravel())
-    move = step.reshape(2, 2) * np.diff(place.clip(0, 1))
+    move = step.reshape(2, 2) * _lengths(place.clip(0, 1))
     return place + move, float(np.vdot(ours, theirs)), float(np.abs(move).max())
 
 
 def _shared(whole: Floats, part: Floats, place: Floats, side: int) -> tuple[Floats, Floats]:
     """What both pictures show, sampled from each on the same `side`×`side` grid."""
     in_whole = place.clip(0, 1)
-    in_part = (in_whole - place[:, :1]) / np.diff(place)
+    in_part = (in_whole - place[:, :1]) / _lengths(place)
     spans = np.concatenate([in_whole, in_part])
-    lengths = np.diff(spans)
+    lengths = _lengths(spans)
     points = spans[:, :1] + lengths * ((np.arange(side, dtype=np.float32) + 0.5) / side)
     # Both get the blur of the coarser, so that a crop's extra sharpness is no difference.
-    reach = (
-        1.5
-        * lengths
-        / np.tile(np.minimum(np.minimum(lengths[:2], lengths[2:]) * SIDE, side), (2, 1))
-    )
+    resolved = np.minimum(np.minimum(lengths[:2], lengths[2:]) * SIDE, side)
+    reach = 1.5 * lengths / np.concatenate([resolved, resolved])
     tents = np.maximum(reach[..., None] - np.abs(points[..., None] - _CENTRES), 0)
     tents /= tents.sum(axis=2, keepdims=True)
     return tents[0] @ whole @ tents[1].T, tents[2] @ part @ tents[3].T

@@ -56,6 +56,6 @@ def _black_and_white(values: Floats, shown: NDArray[Any], *, floats: bool) -> tu
         return 0, 65535
     slack = _OVERSHOOT if floats else 0
     for white in (1, 255, 4095, 65535) if floats else (255, 4095, 65535):
-        if -slack * min(white, 255) <= low and high <= white * (1 + slack):
+        if -slack * max(high, 1) <= low and high <= white * (1 + slack):
             return 0, white
     return (low, high) if high > low else (low - abs(low), low + abs(low))
