@@ -128,7 +128,9 @@ def _vertex_kernel(name: str, config: NetworkConfig) -> tuple[Floats, KernelOrig
     pixels, node = kernel_source_picture(name), (_KERNEL_SCALE, _KERNEL_NODE, _KERNEL_NODE)
     place = np.array([np.ravel_multi_index(node, config.place_shape)])
     kernel = unit_length(raw_patches(passes.c1_of(config, network_input(pixels)), config, place))
-    origin = KernelOrigin(f"a clean {name}", hashlib.sha256(pixels).hexdigest(), name, *node)
+    origin = KernelOrigin(
+        f"a clean {name}", hashlib.sha256(pixels.tobytes()).hexdigest(), name, *node
+    )
     return kernel.reshape(-1, config.s2_size, config.s2_size), origin
 
 

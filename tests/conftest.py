@@ -9,6 +9,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Set before any worker process starts, so that no test touches the user's own folders.
 _home = tempfile.TemporaryDirectory(prefix="hmax-tests-", ignore_cleanup_errors=True)
 os.environ["HMAX_EXPLORER_HOME"] = _home.name
+os.environ["HMAX_EXPLORER_CALTECH_URL"] = "off"
 
 settings.register_profile(
     "quick",

@@ -41,7 +41,7 @@ def fit_task(
     counts = np.bincount(targets, minlength=len(classes))
     if counts.min() < LEAST_PER_CLASS:
         raise UsageError(
-            f"class {classes[counts.argmin()]!r} has {counts.min()} training pictures; "
+            f"class {classes[int(counts.argmin())]!r} has {counts.min()} training pictures; "
             f"at least {LEAST_PER_CLASS} are needed"
         )
     fold_of = _stratified_folds(targets, min(_FOLDS, int(counts.min())), seed)

@@ -16,7 +16,7 @@ from core.training.survey import Survey
 def choose_training(
     dataset: Dataset, pictures: Survey, options: TrainingOptions, seen: Collection[str] = ()
 ) -> Bools:
-    """True for each surveyed picture to train on. Those whose hash was `seen` are never held out."""
+    """True for each surveyed picture to train on, which includes any whose hash was `seen`."""
     groups = _joined_groups(pictures, options.together)
     rng = np.random.default_rng(options.seed)
     if dataset.has_given_split:

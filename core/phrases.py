@@ -1,0 +1,37 @@
+"""Numbers and verdicts in words, the same in the window, the figures and the command line."""
+
+from core.task import Verdict
+
+
+def signed(value: float, digits: int = 2) -> str:
+    """Such as +0.61 or −0.80, with a real minus sign; what rounds to zero has no sign."""
+    text = f"{abs(value):.{digits}f}"
+    return text if float(text) == 0 else ("+" if value > 0 else "−") + text
+
+
+def signed_small(value: float) -> str:
+    """Three significant digits, for contributions of any size."""
+    return f"{value:+.3g}".replace("-", "−") if value else "0"
+
+
+def percent(fraction: float) -> str:
+    """Never claims 0% or 100% through rounding."""
+    if 0 < fraction < 0.005 or 0.995 <= fraction < 1:
+        return "under 1%" if fraction < 0.5 else "over 99%"
+    return f"{fraction:.0%}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """Such as "1 picture" or "1,200 pictures"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def verdict_word(verdict: Verdict) -> str:
+    return "undecided" if verdict.undecided else verdict.label
+
+
+def verdict_sentence(verdict: Verdict) -> str:
+    first, second = (percent(verdict.probabilities[c]) for c in (verdict.label, verdict.runner_up))
+    if verdict.undecided:
+        return f"Too close to call: {verdict.label} {first}, {verdict.runner_up} {second}."
+    return f"The model says {verdict.label} ({first}) rather than {verdict.runner_up} ({second})."
