@@ -42,7 +42,8 @@ def blur(image: Floats, sigmas: tuple[float, float]) -> Floats:
     down = _blur_matrix(image.shape[0], sigmas[1]).astype(dtype)
     across = _blur_matrix(image.shape[1], sigmas[0]).astype(dtype)
     planes = np.ascontiguousarray(np.moveaxis(np.atleast_3d(image), 2, 0), dtype=dtype)
-    return np.moveaxis(down @ planes @ across.T, 0, 2).reshape(image.shape)
+    blurred: Floats = down @ planes @ across.T
+    return np.moveaxis(blurred, 0, 2).reshape(image.shape)
 
 
 @lru_cache(maxsize=8)

@@ -10,7 +10,7 @@ from core.arrays import Ints
 from core.scene.boxes import Box
 from core.scene.values import Size
 
-RIM = 12
+RIM = 10
 """How far an object's evidence is taken to spread beyond its outline, in network pixels."""
 BEYOND_RIM = RIM**2 + 1
 _SOLID = 0.25

@@ -21,13 +21,13 @@ def orientation(item: SceneObject) -> Floats:
 def to_canvas(item: SceneObject, points: ArrayLike) -> Floats:
     """Points (..., 2) of the object's sprite, as points of the canvas."""
     from_middle = np.asarray(points, float) - np.array(item.sprite.size) / 2
-    return item.scale * from_middle @ orientation(item) + np.array(item.centre)
+    return np.asarray(item.scale * from_middle @ orientation(item) + item.centre)
 
 
 def to_sprite(item: SceneObject, points: ArrayLike) -> Floats:
     """Points (..., 2) of the canvas, as points of the object's sprite."""
     from_centre = (np.asarray(points, float) - np.array(item.centre)) / max(item.scale, 1e-9)
-    return from_centre @ orientation(item).T + np.array(item.sprite.size) / 2
+    return np.asarray(from_centre @ orientation(item).T + np.array(item.sprite.size) / 2)
 
 
 def corners(item: SceneObject) -> tuple[Point, ...]:

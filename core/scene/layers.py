@@ -117,7 +117,7 @@ class LayerStore:
         return Layer(item, self._patches.get((key, item.strokes), lambda: self._marked(item, bare)))
 
     def _bare(self, item: SceneObject, window: Box, canvas: Size) -> Patch:
-        return Patch(transformed(item, window, self._sprites).convert("RGBA"), window, canvas)
+        return Patch(transformed(item, window, self._sprites), window, canvas)
 
     def _marked(self, item: SceneObject, bare: Patch) -> Patch:
         box = bare.box

@@ -33,10 +33,14 @@ def extent(item: SceneObject) -> Box:
 
 
 def transformed(item: SceneObject, window: Box, cache: PixelCache[Image.Image]) -> Image.Image:
-    """The part of the object within `window`, in mode RGBa. It must not be changed."""
+    """The part of the object within `window`, in mode RGBA."""
+    if _is_upright(item) and _scaled_size(item) == item.sprite.size:
+        # Premultiplying would round the colours, and nothing is resampled here.
+        return _upright(item, Image.fromarray(item.sprite.rgba), window)
     size = _scaled_size(item) if item.scale < 1 else item.sprite.size
     source = _shrunk(item.sprite, size, cache)
-    return _upright(item, source, window) if _is_upright(item) else _turned(item, source, window)
+    resample = _upright if _is_upright(item) else _turned
+    return resample(item, source, window).convert("RGBA")
 
 
 def _is_upright(item: SceneObject) -> bool:
