@@ -20,6 +20,8 @@ from core.scene.values import Backdrop, Point, Scene, Size
 
 _CANVAS_SIDES = (128, 1024)
 """A picture whose longer side is within these keeps its size, and so its very score."""
+_OUTLINE_SLACK = 0.01
+"""Outlines clip their object by about this part of the picture, which would stay as a ghost."""
 _FEATHER = ImageFilter.GaussianBlur(0.8)
 
 
@@ -64,15 +66,20 @@ def scene_from_picture(picture: Picture, mask: Bools | None = None, name: str = 
     hole = None if mask is None else _fitted(mask, size)
     if hole is None or not hole.any():
         return Scene(size, _opaque_backdrop(pixels), title=title)
-    # One pixel more takes the object's own soft edge along. The feather lies outside the hole,
-    # where object and backdrop have the same pixels, so that together they are the picture.
-    wider = Image.fromarray(hole).convert("L").filter(ImageFilter.MaxFilter(3))
+    # The feather lies outside the hole, where object and backdrop have the same pixels, so that
+    # together they are the picture.
+    wider = _widened(hole, max(round(_OUTLINE_SLACK * max(size)), 1))
     alpha = np.maximum(np.asarray(wider), np.asarray(wider.filter(_FEATHER)))
     sprite, box = _trimmed(Image.fromarray(np.dstack([pixels, alpha])), picture.name)
     filled = fill_in(pixels / np.float32(255), np.asarray(wider) > 0)
     scene = Scene(size, _opaque_backdrop((filled * 255).round().astype(np.uint8)), title=title)
     centre = ((box.left + box.right) / 2, (box.top + box.bottom) / 2)
     return add_object(scene, sprite, name, centre, scale=1.0)
+
+
+def _widened(mask: Bools, pixels: int) -> Image.Image:
+    spread = Image.fromarray(mask).convert("L").filter(ImageFilter.BoxBlur(pixels))
+    return spread.point([0] + [255] * 255)
 
 
 def _canvas_size(picture: Picture) -> Size:
