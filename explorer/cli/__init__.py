@@ -1,0 +1,97 @@
+"""The command line.
+
+Each module here whose name has no leading underscore is a command. Its `register(subparsers)` calls
+`_common.add_command`. It imports whatever is slow inside its functions, so that `--help` is instant.
+"""
+
+import argparse
+import importlib
+import io
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from core.errors import Cancelled, HmaxError, UsageError
+from explorer.cli._common import FAILED, INTERRUPTED, PROGRAM, WRONG_USAGE, report_error
+
+__all__ = ["main"]
+
+_FIRST = ("open", "explain", "train", "add_task", "evaluate", "audit", "importance", "reproduce")
+_EXAMPLES = f"""examples:
+  {PROGRAM}                             open the window
+  {PROGRAM} photos/                     open it on a folder
+  {PROGRAM} explain photo.jpg --out why/
+  {PROGRAM} train pets/ -o pets.hmax
+
+"{PROGRAM} COMMAND --help" says more. Results go to standard output, progress and errors to
+standard error. Exit status: 0; 1 if any input failed (the rest are still done); 2 for wrong usage."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return the exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except (KeyboardInterrupt, Cancelled):
+        report_error("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except (HmaxError, OSError) as error:
+        report_error(error)
+        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    except MemoryError:
+        report_error("ran out of memory; close other programs, or use fewer kernels or pictures")
+        return FAILED
+    return status
+
+
+def _run(arguments: list[str]) -> int:
+    parser, commands = _parser()
+    try:
+        options = parser.parse_args(_with_command(arguments, commands))
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
+    return int(options.run(options))
+
+
+def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
+    parser = argparse.ArgumentParser(
+        prog=PROGRAM,
+        description="See why an HMAX image classifier decided as it did.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    found = [m.name for m in pkgutil.iter_modules(__path__) if not m.name.startswith("_")]
+    for name in dict.fromkeys([*(name for name in _FIRST if name in found), *found]):
+        importlib.import_module(f"{__name__}.{name}").register(subparsers)
+    return parser, list(subparsers.choices)
+
+
+def _with_command(arguments: list[str], commands: list[str]) -> list[str]:
+    """`open` is meant where no command is named, unless the first word is a misspelt one."""
+    first = arguments[0] if arguments else ""
+    if first in (*commands, "-h", "--help", "--version"):
+        return arguments
+    if first.replace("-", "").isalpha() and first[0] != "-" and not os.path.lexists(first):
+        close = get_close_matches(first, commands, 1)
+        cure = f"did you mean {close[0]!r}?" if close else f"see {PROGRAM} --help"
+        raise UsageError(f"{first!r} is neither a command nor a file; {cure}")
+    return ["open", *arguments]
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(PROGRAM, version(PROGRAM))
+        parser.exit()

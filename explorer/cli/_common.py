@@ -1,0 +1,209 @@
+"""What the commands share: options, output and progress. Importing this must stay cheap.
+
+A command's `run(options)` returns `OK` or `FAILED`. It may let any `HmaxError` through: `main`
+prints it as one line, and exits with `WRONG_USAGE` for a `UsageError` and `FAILED` for the rest.
+"""
+
+import argparse
+import json
+import os
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
+
+from core.errors import FileError
+from core.printable import printable
+from core.progress import OnProgress, Progress
+
+if TYPE_CHECKING:
+    from core.datasets import Skipped
+    from core.model import Model
+
+Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+PROGRAM = "hmax-explorer"
+OK, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
+_MOST_LISTED = 10
+
+
+def add_command(
+    subparsers: Subparsers,
+    name: str,
+    run: Callable[[argparse.Namespace], int],
+    summary: str,
+    description: str = "",
+    examples: Sequence[str] = (),
+) -> argparse.ArgumentParser:
+    """`summary` is one lower-case line; `examples` are what follows the command's name."""
+    lines = "".join(f"\n  {PROGRAM} {name} {example}".rstrip() for example in examples)
+    parser = subparsers.add_parser(
+        name,
+        help=summary,
+        description=textwrap.fill(f"{summary[0].upper()}{summary[1:]}. {description}", 79),
+        epilog=f"examples:{lines}" if lines else None,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # An abbreviation would break once another option began the same.
+    )
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_model_option(parser: argparse.ArgumentParser, *, task: bool = True) -> None:
+    """--model, for `load_model(options.model)`, and --task."""
+    parser.add_argument(
+        "--model",
+        metavar="M",
+        help='a model file, or a bundled one: "default" (chair against dalmatian) or "shapes"',
+    )
+    if task:
+        parser.add_argument("--task", metavar="T", help="one of the model's tasks (default: first)")
+
+
+def add_folder_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="holds a folder for each class")
+
+
+def add_seed_option(parser: argparse.ArgumentParser) -> None:
+    text = "the same seed gives the same result (default: 0)"
+    parser.add_argument("--seed", type=at_least(0), default=0, metavar="S", help=text)
+
+
+def add_json_option(parser: argparse.ArgumentParser, what: str = "one JSON object") -> None:
+    parser.add_argument("--json", action="store_true", help=f"print {what}")
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    """An option's `type`."""
+
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
+        return int(text)
+
+    return whole_number
+
+
+def model_path(name: str | None) -> Path:
+    """The file that --model means. A file called "shapes" is reached as ./shapes."""
+    from explorer import bundled
+
+    if name is None or name in bundled.MODEL_TITLES:
+        return bundled.model_path(name or "default")
+    return Path(name)
+
+
+def load_model(name: str | None) -> "Model":
+    from core.model import Model
+
+    return Model.load(model_path(name))
+
+
+def say(line: str = "") -> None:
+    """One line of results."""
+    _write(printable(line), sys.stdout)
+
+
+def say_json(value: object) -> None:
+    _write(json.dumps(value, default=_for_json), sys.stdout)
+
+
+def say_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    """The first column is flush left, and the others flush right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for first, *rest in cells:
+        aligned = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
+        say(indent + "  ".join([first.ljust(widths[0]), *aligned]).rstrip())
+
+
+def note(line: str) -> None:
+    """A remark or warning, on standard error."""
+    _write(printable(line), sys.stderr)
+
+
+def note_list(heading: str, lines: Sequence[str]) -> None:
+    """Nothing for an empty list, and only the start of a long one."""
+    if lines:
+        note(heading)
+    for line in lines[:_MOST_LISTED]:
+        note(f"  {line}")
+    if len(lines) > _MOST_LISTED:
+        note(f"  and {len(lines) - _MOST_LISTED:,} more")
+
+
+def note_skipped(skipped: "Iterable[Skipped]") -> None:
+    note_list("Skipped:", [f"{each.path}: {each.reason}" for each in skipped])
+
+
+def report_error(error: Exception | str) -> None:
+    note(f"{PROGRAM}: {error}")
+
+
+def report_failures(failures: Sequence[FileError]) -> int:
+    """A line for each, and the exit status that they make."""
+    for failure in failures:
+        report_error(failure)
+    return FAILED if failures else OK
+
+
+@contextmanager
+def progress_bar() -> Iterator[OnProgress]:
+    """A bar for each stage on a terminal; in a log, only for a stage that takes a while."""
+    bars = _Bars()
+    try:
+        yield bars.show
+    finally:
+        bars.close()
+
+
+class _Bars:
+    _LOG_SECONDS = 10
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+
+    def show(self, progress: Progress) -> None:
+        if self._bar is None or self._bar.desc != progress.stage or progress.done < self._bar.n:
+            self.close()
+            self._bar = self._new(progress)
+        self._bar.total = progress.total or None
+        self._bar.update(progress.done - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self._bar = None
+
+    def _new(self, progress: Progress) -> Any:
+        from tqdm import tqdm
+
+        live = sys.stderr.isatty()
+        shape = "{l_bar}{bar}| {n_fmt}/{total_fmt}, {remaining} left"
+        return tqdm(
+            desc=progress.stage,
+            total=progress.total or None,
+            unit="",
+            unit_scale=progress.total > 100_000,
+            bar_format=shape if progress.total else None,
+            dynamic_ncols=True,
+            leave=not live,
+            delay=0 if live else self._LOG_SECONDS,
+            mininterval=0.1 if live else self._LOG_SECONDS,
+            maxinterval=2 * self._LOG_SECONDS,
+        )
+
+
+def _write(line: str, stream: TextIO) -> None:
+    if "tqdm" in sys.modules and sys.stderr.isatty():  # There may be a bar to step round.
+        sys.modules["tqdm"].tqdm.write(line, stream)
+    else:
+        print(line, file=stream)
+    stream.flush()
+
+
+def _for_json(value: Any) -> Any:
+    """Paths, and NumPy's numbers and arrays."""
+    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()

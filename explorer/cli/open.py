@@ -1,0 +1,31 @@
+"""The `open` command, which is also what runs when none is named."""
+
+import argparse
+from pathlib import Path
+
+from explorer.cli._common import Subparsers, add_command, add_model_option, model_path
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = add_command(
+        subparsers,
+        "open",
+        run,
+        "open the window (the default command)",
+        "With no PATH it starts on a drawn example, already explained.",
+        ["photos/ --model pets.hmax", "photo.jpg --screenshot window.png"],
+    )
+    parser.add_argument(
+        "paths", nargs="*", type=Path, metavar="PATH", help="pictures, a folder or a scene"
+    )
+    add_model_option(parser)
+    parser.add_argument(
+        "--screenshot", type=Path, metavar="FILE", help="save the window once explained, then exit"
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    from explorer import app
+
+    model = None if options.model is None else model_path(options.model)
+    return app.run(options.paths, model, options.task, options.screenshot)
