@@ -21,8 +21,8 @@ MARGIN = 12
 class View:
     """Degrees that the object is turned towards the right, and that we look down on it."""
 
-    turn: float = 32
-    tilt: float = 17
+    turn: float = 20
+    tilt: float = 9
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from resources.drawing import chairs, dalmatians, indoors, outdoors, things
 from resources.drawing.camera import View
-from resources.drawing.chairs import BEECH, CHERRY, INK, TEAL, WALNUT, Build, draw_chair
+from resources.drawing.chairs import BEECH, CHERRY, TEAL, WALNUT, Build, draw_chair
 from resources.drawing.coat import Markings
 from resources.drawing.dalmatians import draw_dalmatian
 from resources.drawing.solids import Finish
@@ -52,20 +52,25 @@ CUTOUTS = [
         "ladder-back-chair",
         "Ladder-back chair",
         chairs.ladder_back,
-        Build(TEAL, BEECH, height=100, view=View(-30, 16)),
+        Build(TEAL, BEECH, height=92, bars=3, view=View(-17, 9)),
     ),
     _chair(
         "spindle-back-chair",
         "Spindle-back chair",
         chairs.spindle_back,
-        Build(CHERRY, CHERRY, bars=5, view=View(24, 15)),
+        Build(CHERRY, CHERRY, half_width=24, bars=6, view=View(13, 8)),
     ),
-    _chair("cafe-chair", "Café chair", chairs.bentwood, Build(INK, BEECH, view=View(-24, 16))),
+    _chair(
+        "padded-chair",
+        "Padded chair",
+        chairs.padded,
+        Build(WALNUT, Finish("#b5483f"), view=View(-18, 9)),
+    ),
     _chair(
         "armchair",
         "Armchair",
         chairs.armchair,
-        Build(WALNUT, Finish("#7d9a62"), half_width=25, bars=5, view=View(-33, 16)),
+        Build(WALNUT, Finish("#7d9a62"), half_width=28, bars=6, view=View(15, 9)),
     ),
     _dalmatian("dalmatian", "Sitting dalmatian", dalmatians.sitting, Markings()),
     _dalmatian("dalmatian-portrait", "Dalmatian's head", dalmatians.portrait, Markings()),

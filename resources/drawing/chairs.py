@@ -1,14 +1,17 @@
-"""Four kinds of chair. The generator chooses the grain, and `Build` everything else."""
+"""Five kinds of chair. The generator chooses the grain, and `Build` everything else.
+
+The chairs are broad and seen from low down, as in the photos that the bundled model learnt from.
+It is undecided about a narrow chair seen from above.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image
 
 from resources.drawing.camera import View, photograph
-from resources.drawing.curves import oval
-from resources.drawing.solids import FRONT, UP, Finish, Solid, beam, rod, vessel
+from resources.drawing.solids import UP, Finish, Solid, beam, rod
 
 OAK, WALNUT = Finish("#b57c48", 0.045), Finish("#74462c", 0.07)
 CHERRY, BEECH = Finish("#9c4f2e", 0.055), Finish("#d2a066", 0.045)
@@ -22,9 +25,10 @@ class Build:
 
     frame: Finish = OAK
     seat: Finish = OAK
-    height: float = 95
-    half_width: float = 20.5
-    bars: int = 4
+    height: float = 89
+    half_width: float = 24.5
+    bars: int = 5
+    stretchers: bool = True
     view: View = field(default_factory=View)
 
 
@@ -33,7 +37,7 @@ Design = Callable[[Build], list[Solid]]
 
 def slat_back(build: Build) -> list[Solid]:
     """Upright slats between two bowed rails."""
-    top, reach = build.height - 6.5, build.half_width - 2
+    top, reach = build.height - 3.6, build.half_width - 2
     slats = [
         beam([_on_back(x, y, reach) for y in (55, 64, 76, top)], 3.3, 1.1, build.frame, bevel=0.3)
         for x in np.linspace(-reach, reach, build.bars + 2)[1:-1]
@@ -44,14 +48,14 @@ def slat_back(build: Build) -> list[Solid]:
 
 def ladder_back(build: Build) -> list[Solid]:
     """Level rails, one above another."""
-    heights = np.linspace(59, build.height - 6, build.bars)
+    heights = np.linspace(59, build.height - 2.4, build.bars)
     return [*_joined_frame(build), *(_back_rail(build, y, [4.2, 5.8, 4.2]) for y in heights)]
 
 
 def armchair(build: Build) -> list[Solid]:
     """The slatted chair with arms and a cushion."""
     wide, wood = build.half_width, build.frame
-    parts = slat_back(Build(wood, wood, build.height, wide, build.bars))
+    parts = slat_back(replace(build, seat=wood))
     cloth = Finish(build.seat.colour, gloss=0)
     parts.append(beam([(0, 48, -13), (0, 48, 18)], 2 * wide - 6, 6, cloth, bevel=2.8))
     for side in SIDES:
@@ -83,30 +87,17 @@ def spindle_back(build: Build) -> list[Solid]:
     return [*parts, beam(crest, [6.5, 9, 6.5], 2.6, wood, UP, bevel=1.1)]
 
 
-def bentwood(build: Build) -> list[Solid]:
-    """A café chair: two steamed hoops over a round seat."""
-    wood, radius, top = build.frame, build.half_width, build.height - 5
-    half = [
-        (17, 0, -22),
-        (13.8, 24, -14.5),
-        (14, 46, -14.5),
-        (18, top - 20, -20),
-        (14, top - 5, -24),
+def padded(build: Build) -> list[Solid]:
+    """A dining chair with a stuffed seat and back."""
+    wide, top = build.half_width, build.height - 4
+    back = [(0, y, _lean(y) + 0.8) for y in np.linspace(61, top, 4)]
+    return [
+        *_joined_frame(replace(build, seat=build.frame)),
+        _back_rail(build, build.height - 2, [4, 5, 4]),
+        _back_rail(build, 58, [3.8]),
+        beam(back, 2 * wide - 7.5, [4.5, 6.5, 4.5], build.seat, bevel=2.2),
+        beam([(0, 48, -13), (0, 48, 18)], [2 * wide - 4, 2 * wide + 1], 6.5, build.seat, bevel=3),
     ]
-    inner = [(6, 45, -17.5), (7, 58, -20), (10, top - 19, -22.5), (7.5, top - 10.5, -24.5)]
-    parts = [
-        rod([*side, crown, *((-x, y, z) for x, y, z in side[::-1])], thickness, wood, FRONT)
-        for side, crown, thickness in [
-            (half, (0, top, -26), 2.9),
-            (inner, (0, top - 7.5, -25.5), 2.1),
-        ]
-    ]
-    for side in SIDES:
-        leg = [(side * 12.5, 44, 12.5), (side * 13.2, 24, 13.6), (side * 16, 0, 17.5)]
-        parts.append(rod(leg, [3.6, 3.1, 2.3], wood))
-    pad = np.array([[0.01, 46.6], [radius / 2, 46.4], [radius - 3, 45.8]])
-    hoops = [oval(radius - 2, 44, 2.2, 2.8), oval(18.6, 27, 1.1, 1.1)]
-    return [*parts, vessel(pad, Finish(build.seat.colour)), *(vessel(hoop, wood) for hoop in hoops)]
 
 
 def _lean(y: float) -> float:
@@ -127,7 +118,7 @@ def _back_rail(build: Build, y: float, heights: list[float]) -> Solid:
 def _joined_frame(build: Build) -> list[Solid]:
     """Legs, back posts, aprons, stretchers and seat."""
     wood, front, rear = build.frame, build.half_width, build.half_width - 2
-    widths = [2 * rear + 3, 2 * front + 6]
+    widths = [2 * rear + 3, 2 * front + 4.6]
     parts = [beam([(0, 45, -17.5), (0, 45, 21)], widths, 2.8, build.seat, bevel=0.9)]
     for side in SIDES:
         post = [(side * rear, y, _lean(y)) for y in np.linspace(0, build.height, 7)]
@@ -135,9 +126,12 @@ def _joined_frame(build: Build) -> list[Solid]:
             beam(post, [3, 3.7, 3.3], [3, 4.4, 2.8], wood),
             beam([(side * front, 0, 18), (side * front, 43, 18)], [2.9, 4.2], [2.9, 4.2], wood),
             beam([(side * rear, 40.5, -18), (side * front, 40.5, 18)], 2.2, 5.4, wood),
-            beam([(side * rear, 16, _lean(16)), (side * front, 16, 18)], 1.8, 2.6, wood),
         ]
-    rails = [(front, 40.5, 18.3, 5.4), (rear, 40.5, -18, 5.4), (front - 1, 16, 0, 2.4)]
+    rails = [(front, 40.5, 18.3, 5.4), (rear, 40.5, -18, 5.4)]
+    if build.stretchers:
+        rails.append((front - 1, 16, 0, 2.4))
+        paths = [[(side * rear, 16, _lean(16)), (side * front, 16, 18)] for side in SIDES]
+        parts += [beam(path, 1.8, 2.6, wood) for path in paths]
     return parts + [beam([(-x, y, z), (x, y, z)], tall, 1.9, wood, UP) for x, y, z, tall in rails]
 
 
@@ -150,8 +144,8 @@ def draw_chair(
 def random_build(rng: np.random.Generator) -> Build:
     finishes = [OAK, WALNUT, CHERRY, BEECH, TEAL, INK]
     frame = finishes[rng.integers(len(finishes))]
-    view = View(rng.choice(SIDES) * rng.uniform(18, 42), rng.uniform(11, 21))
+    view = View(rng.choice(SIDES) * rng.uniform(10, 22), rng.uniform(7, 11))
     seat = frame if rng.random() < 0.6 else BEECH
     return Build(
-        frame, seat, rng.uniform(88, 102), rng.uniform(19, 23), int(rng.integers(3, 6)), view
+        frame, seat, rng.uniform(85, 94), rng.uniform(23, 27), int(rng.integers(3, 6)), view
     )

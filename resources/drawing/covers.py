@@ -22,8 +22,8 @@ def stand(picture: Image.Image, thing: Image.Image, x: float, foot: float, heigh
 
 def welcome(chair: Image.Image, dalmatian: Image.Image) -> Image.Image:
     picture = Image.new("RGB", (768, 576), WELCOME_COLOUR)
-    stand(picture, chair, 0.25, 0.93, 0.85)
-    stand(picture, dalmatian, 0.735, 0.93, 0.81)
+    stand(picture, chair, 0.265, 0.935, 0.87)
+    stand(picture, dalmatian, 0.745, 0.935, 0.77)
     return picture
 
 

@@ -1,5 +1,7 @@
 """Rooms."""
 
+from itertools import pairwise
+
 import numpy as np
 from PIL import Image
 
@@ -9,44 +11,41 @@ from resources.drawing.scenery import HEIGHT, WIDTH, band, finished, floorboards
 
 
 def room_with_blinds(rng: np.random.Generator) -> Image.Image:
-    """Full of long, straight rails, as chairs are."""
+    """Long, clean rails say "chair" to the model. Corners say "dalmatian", so there are few."""
     canvas = new_sheet()
-    wash(canvas, 0, 570, "#d8cdb8", "#e6dcc8")
-    _panelling(canvas, 430, 570)
-    floorboards(canvas, 570, rng)
-    band(canvas, 570, 580, "#3b2414", 0.22)
-    for left in (62, 352, 642):
-        _window(canvas, left, left + 256, 40, 396)
+    band(canvas, 0, 540, "#a9bdb0")
+    _window(canvas, 250, 374)
+    floorboards(canvas, 540, rng)
+    band(canvas, 508, 540, "#f7f3ea")
+    band(canvas, 514, 516, "#ddd5c4")
+    canvas.fill(box(-20, 540, WIDTH + 20, 548), "#3b2414", 0.25, blur=3)
+    _curtain(canvas, 110, 262, 532)
     return finished(canvas)
 
 
-def _panelling(canvas: Canvas, top: float, floor: float) -> None:
-    band(canvas, top, floor, "#6f8f8a")
-    for x in range(0, WIDTH, 48):
-        canvas.fill(box(x + 21, top, x + 27, floor), "#3f5a58")
-        canvas.fill(box(x + 27, top, x + 30, floor), "#93b0aa")
-    band(canvas, top, top + 19, "#2c403f", 0.45)
-    band(canvas, top - 2, top + 12, "#f4efe4")
-    band(canvas, floor - 26, floor, "#f4efe4")
-    band(canvas, floor - 20, floor - 18, "#c9c0ae")
+def _curtain(canvas: Canvas, left: float, right: float, hem: float) -> None:
+    canvas.fill(box(left + 8, -20, right + 8, hem + 8), "#2c3530", 0.2, blur=6)
+    folds = np.linspace(left, right, 5)
+    for start, end in pairwise(folds):
+        middle = (start + end) / 2
+        outline = f"{start},0! {end},0! {end},{hem}! {middle},{hem + 6} {start},{hem}!"
+        fold = canvas.fill(outline, "#cf7f63")
+        canvas.fill(box(end - 11, -20, end + 9, hem + 20), "#8f4636", 0.4, fold, blur=4)
 
 
-def _window(canvas: Canvas, left: float, right: float, top: float, sill: float) -> None:
-    canvas.fill(box(left - 6, top - 6, right + 16, sill + 20), "#4b3a28", 0.25, blur=4)
-    canvas.fill(box(left - 10, top - 12, right + 10, sill), "#f7f3ea")
-    glass = canvas.fill(box(left + 4, top, right - 4, sill - 6), "#e3f2f8")
-    canvas.fill(oval(250, 400, 330, 120), "#cbe3c0", within=glass)
-    canvas.fill(oval(780, 410, 300, 100), "#bcdab4", within=glass)
-    for y in np.arange(top + 30, sill - 20, 28):
-        canvas.fill(box(left, y, right, y + 15), "#7a4c2a")
-        canvas.fill(box(left, y, right, y + 3), "#b07c4a")
-        canvas.fill(box(left, y + 12, right, y + 15), "#53311a")
-    for x in (left + 44, right - 44):
-        canvas.fill(box(x - 4, top, x + 4, sill - 16), "#53311a")
-    canvas.fill(box(left - 3, top - 3, right + 3, top + 19), "#6a4023")
-    canvas.fill(box(left - 3, top - 3, right + 3, top + 1), "#a87444")
-    canvas.fill(box(left - 15, sill - 2, right + 15, sill + 11), "#fffdf7")
-    canvas.fill(box(left - 15, sill + 8, right + 15, sill + 11), "#c9c0ae")
+def _window(canvas: Canvas, left: float, sill: float) -> None:
+    """A wide one, which runs out of the picture at the top and on the right."""
+    canvas.fill(box(left - 24, -20, WIDTH + 20, sill + 24), "#4b3a28", 0.2, blur=7)
+    canvas.fill(box(left - 22, 0, WIDTH, sill + 14), "#f7f3ea")
+    glass = canvas.fill(box(left, 0, WIDTH, sill - 4), "#dff0f8")
+    canvas.fill(oval(420, sill, 380, 130), "#d5e9cc", within=glass)
+    canvas.fill(oval(860, sill, 320, 100), "#c8e2bf", within=glass)
+    for y in np.arange(sill - 22, -20, -34):
+        canvas.fill(box(left, y, WIDTH, y + 18), "#a8743f")
+        canvas.fill(box(left, y, WIDTH, y + 3), "#c99a60")
+        canvas.fill(box(left, y + 15, WIDTH, y + 18), "#875a2e")
+    for x in (left + 90, WIDTH - 150):
+        canvas.fill(box(x - 1, 0, x + 1, sill - 4), "#e9dcc3", 0.7)
 
 
 def studio(_rng: np.random.Generator) -> Image.Image:

@@ -7,45 +7,49 @@ from resources.drawing.canvas import Canvas, mix
 from resources.drawing.curves import Floats, blob, box, oval, ribbon, turned
 from resources.drawing.scenery import HEIGHT, WIDTH, band, finished, new_sheet, wash
 
+PEBBLE_RADII = (8, 17)
+DARK_SHARE = 0.36
 DARK_STONES = ["#26272e", "#33343c", "#3a3532", "#2b3038"]
 PALE_STONES = ["#f3efe6", "#e9e2d4", "#dfdcd8", "#e6d5bd", "#f7f5f0", "#cfc8bd"]
 
 
 def pebble_beach(rng: np.random.Generator) -> Image.Image:
-    """Dark pebbles among pale ones, as large as a dalmatian's spots."""
+    """Dark pebbles among pale ones. A horizon would say "chair", so we look down at the shore."""
     canvas = new_sheet()
-    wash(canvas, 0, 130, "#8fc3e4", "#e2f0f2")
-    _cloud(canvas, 170, 66, 0.6)
-    _cloud(canvas, 560, 48, 0.42)
-    canvas.fill("600,131! 680,112 750,104 820,76 890,62 970,60! 970,131!", "#86a9a0")
-    canvas.fill("740,131! 800,116 860,98 920,94 970,84! 970,131!", "#5f8c78")
-    wash(canvas, 130, 270, "#3583a8", "#86d0cc")
-    for x, y in rng.uniform((0, 136), (WIDTH, 215), (36, 2)):
-        reach = (y - 115) * rng.uniform(0.3, 0.7)
-        canvas.stroke(f"{x - reach},{y} {x},{y - 1} {x + reach},{y}", "white", [0, 2.4, 0], 0.55)
-    shore = "-10,214! 120,222 250,216 400,230 540,226 700,244 830,240 970,256! 970,730! -10,730!"
-    canvas.paint(canvas.mask(shore, grow=9), "#fbfefd")
-    canvas.fill(shore, "#d9cfbc")
+    wash(canvas, 0, 250, "#58b4cc", "#c2e6dc")
+    shore = np.column_stack([np.linspace(-10, WIDTH + 10, 90), np.zeros(90)])
+    shore[:, 1] = _waterline(shore[:, 0])
+    canvas.fill(np.vstack([shore, [[WIDTH, HEIGHT], [0, HEIGHT]]]), "#ddd4c2")
+    for rise, size, opacity in [(95, 4, 0.4), (50, 6, 0.6), (0, 11, 0.95)]:
+        foam = [
+            blob(rng, size * rng.uniform(0.4, 1.4)) * [1.7, 1] + rng.normal(p, 4) for p in shore
+        ]
+        with canvas.placed(0, -rise):
+            canvas.paint(canvas.mask(*foam), "white", opacity)
     for x, y, radius in _shingle(rng):
         _pebble(canvas, x, y, radius, rng)
     return finished(canvas)
 
 
+def _waterline(x: Floats) -> Floats:
+    return np.asarray(205 - 0.12 * x + 13 * np.sin(x / 62) + 5 * np.sin(x / 27))
+
+
 def _shingle(rng: np.random.Generator) -> Floats:
     """Places and sizes of pebbles that touch but hardly overlap, from far to near."""
     placed = np.empty((0, 3))
-    for size in np.linspace(1.3, 0.5, 9000):
-        x, y = rng.uniform((-10, 222), (WIDTH + 10, HEIGHT + 10))
-        radius = size * np.interp(y, [220, HEIGHT], [9, 24])
-        gaps = np.hypot(placed[:, 0] - x, (placed[:, 1] - y) * 1.25) - 0.9 * (placed[:, 2] + radius)
-        if y > 222 + x * 0.04 and np.all(gaps > 0):
+    for size in np.linspace(1.3, 0.55, 12000):
+        x, y = rng.uniform((-10, 80), (WIDTH + 10, HEIGHT + 10))
+        radius = size * np.interp(y, [80, HEIGHT], PEBBLE_RADII)
+        distances = np.hypot(placed[:, 0] - x, (placed[:, 1] - y) * 1.1)
+        if y > _waterline(x) + 12 and np.all(distances > 0.9 * (placed[:, 2] + radius)):
             placed = np.vstack([placed, [x, y, radius]])
     return placed[np.argsort(placed[:, 1])]
 
 
 def _pebble(canvas: Canvas, x: float, y: float, radius: float, rng: np.random.Generator) -> None:
-    colour = str(rng.choice(DARK_STONES if rng.random() < 0.33 else PALE_STONES))
-    stone = turned(blob(rng, radius) * [1, 0.78], rng.normal(0, 22))
+    colour = str(rng.choice(DARK_STONES if rng.random() < DARK_SHARE else PALE_STONES))
+    stone = turned(blob(rng, radius) * [1, 0.85], rng.normal(0, 50))
     with canvas.placed(x, y):
         canvas.fill(stone + np.array([0.1, 0.16]) * radius, "#6b5f52", 0.3)
         inside = canvas.fill(stone, mix(colour, "#3c3a48", 0.14))

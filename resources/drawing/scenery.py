@@ -1,5 +1,7 @@
 """What the places share: their size, washes of colour and a floor in perspective."""
 
+from itertools import pairwise
+
 import numpy as np
 from PIL import Image
 
@@ -30,15 +32,10 @@ def wash(canvas: Canvas, top: float, bottom: float, upper: Colour, lower: Colour
 
 
 def floorboards(canvas: Canvas, top: float, rng: np.random.Generator) -> None:
-    """Boards that run away from us, to a vanishing point in the middle of the wall."""
-    spread = (HEIGHT - 250) / (top - 250)
-    for x in np.arange(-528, 528, 66):
-        far = np.array([[x, top], [x + 66, top]]) + np.array([WIDTH / 2, 0])
-        near = np.array([[x * spread, HEIGHT], [(x + 66) * spread, HEIGHT]]) + np.array(
-            [WIDTH / 2, 0]
-        )
-        canvas.fill(np.vstack([far, near[::-1]]), mix("#b98550", "#d2a46c", rng.random()))
-        canvas.stroke(np.array([far[0], near[0]]), "#6d4526", [2.5, 4.5])
-        for share in rng.uniform(0.1, 0.9, 4):
-            ends = np.array([edge[0] + share * (edge[1] - edge[0]) for edge in (far, near)])
-            canvas.stroke(np.linspace(ends[0], ends[1], 5), "#8a5a30", rng.uniform(0, 2, 5), 0.3)
+    """Boards that lie along the wall, wider as they come nearer."""
+    for far, near in pairwise(top - 130 + np.geomspace(130, HEIGHT - top + 130, 7)):
+        band(canvas, far, near, mix("#bf8c56", "#d0a169", rng.random()))
+        band(canvas, far, far + 2, "#8a5a30", 0.7)
+        for x, y in rng.uniform((-200, far + 4), (WIDTH, near - 2), (12, 2)):
+            streak = f"{x},{y} {x + 150},{y + rng.normal(0, 1)} {x + 340},{y}"
+            canvas.stroke(streak, "#8a5a30", [0, 1.6, 0], 0.22)

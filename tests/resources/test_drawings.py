@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from resources.drawing import catalogue, curves
+import core
+from explorer.bundled import load_model
+from resources.drawing import catalogue, covers, curves
 from resources.drawing.__main__ import main, recipes, shelf_index
 from resources.drawing.canvas import Canvas, cut_out
 
@@ -81,3 +83,45 @@ def test_a_curve_passes_through_its_points_and_keeps_its_corners():
     points = curves.curve("0,0 10,0! 10,10 20,30")
     assert np.allclose(points[:: curves.STEPS], [[0, 0], [10, 0], [10, 10], [20, 30]])
     assert np.allclose(points[: curves.STEPS, 1], 0)
+
+
+@pytest.fixture(scope="module")
+def score(tmp_path_factory):
+    """The bundled model's score for a cut-out standing in the middle of a backdrop."""
+    model, path = load_model(), tmp_path_factory.mktemp("drawings") / "scene.bmp"
+
+    def scored(key, backdrop, height=0.75):
+        covers.stand(backdrop, bundled(f"cutouts/{key}.png"), 0.5, 0.94, height)
+        backdrop.save(path)
+        return model.score(core.load_image(path))
+
+    return scored
+
+
+def plain(colour="#808080"):
+    return Image.new("RGB", (960, 720), colour)
+
+
+@pytest.mark.parametrize("colour", ["#808080", covers.WELCOME_COLOUR])
+@pytest.mark.parametrize(("group", "sign"), [("Chairs", 1), ("Dalmatians", -1)])
+def test_the_model_knows_every_chair_and_dalmatian(score, group, sign, colour):
+    keys = [entry["key"] for entry in SHELF["cutouts"] if entry["group"] == group]
+    margins = {key: sign * score(key, plain(colour)) for key in keys}
+    assert len(margins) >= 4
+    assert min(margins.values()) >= 0.4, margins
+
+
+@pytest.mark.parametrize(
+    ("key", "place", "height", "sign"),
+    [("chair", "pebble-beach", 0.7, 1), ("dalmatian", "room-with-blinds", 0.5, -1)],
+)
+def test_a_place_turns_the_verdict(score, key, place, height, sign):
+    assert sign * score(key, plain(), height) > 0.4
+    assert sign * score(key, bundled(f"places/{place}.png"), height) < -0.3
+
+
+def test_the_welcome_picture_is_decided_and_each_half_speaks_for_its_own():
+    pixels = load_model().explain(core.load_image(RESOURCES / "welcome.png"), rule="sharp").pixels
+    left, right = (half.sum() for half in np.hsplit(pixels, 2))
+    assert left > 0 > right
+    assert abs(left + right) > 0.35
