@@ -1,0 +1,162 @@
+"""Weighted evidence for one picture, and its mean over test pictures."""
+
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from core.arrays import Floats
+from core.errors import UsageError
+from core.images import load_image
+from core.importance import cache
+from core.importance.draws import Draws, Layer, check_layer
+from core.importance.evidence import Evidence, filter_evidence, joined, kernel_evidence
+from core.importance.held_out import HeldOut
+from core.importance.result import Importance, Tally
+from core.importance.s1_draws import filter_changes, filter_count
+from core.importance.s2_draws import kernel_changes
+from core.model import Model
+from core.network import passes
+from core.network.network import Network
+from core.progress import OnProgress, ignore_progress, tracked
+from core.task import Task
+from core.workers import call_in_worker, map_in_workers, worker_count
+
+_Question = tuple[Task, str]
+"""A task, and the class whose odds are in question."""
+_Job = tuple[Path | Floats, list[_Question]]
+
+_STAGES = {"s2": "Weighing the S2 kernels", "s1": "Weighing the S1 filters"}
+
+
+def picture_evidence(
+    model: Model,
+    image: Floats,
+    task: str | None = None,
+    label: str | None = None,
+    *,
+    layer: str = "s2",
+    draws: Draws | None = None,
+    progress: OnProgress = ignore_progress,
+) -> Evidence:
+    """Eq. A.6 for each S2 kernel or S1 filter. `label` is by default the predicted class."""
+    chosen, draws = model.task(task), draws or Draws()
+    label = model.predict(image, task).label if label is None else label
+    if label not in chosen.classes:
+        known = ", ".join(chosen.classes)
+        raise UsageError(f"the model knows no class {label!r}; choose from {known}")
+    job = (image, [(chosen, label)])
+    if check_layer(layer) == "s2":
+        return _weigh_kernels(job, model.network, draws)[0]
+    ((evidence,),) = _weigh_all([job], model.network, "s1", draws, progress)
+    return evidence
+
+
+def measure_importance(
+    model: Model,
+    tests: Sequence[HeldOut],
+    *,
+    layer: str = "s2",
+    draws: Draws | None = None,
+    per_class: int | None = None,
+    progress: OnProgress = ignore_progress,
+) -> list[Importance]:
+    """Eq. A.7 and A.8 for each task's test pictures, from the cache where possible.
+
+    Tasks that share a picture share the work. `per_class` limits the pictures of each class.
+    Raises `DatasetError` if a class has no correctly classified picture.
+    """
+    known_layer, draws = check_layer(layer), draws or Draws()
+    usable = [each.usable(_checked_limit(per_class)) for each in tests]
+    results = {n: cache.load(model.network, u, known_layer, draws) for n, u in enumerate(usable)}
+    missing = [number for number, result in results.items() if result is None]
+    fresh = _measure(model.network, [usable[n] for n in missing], known_layer, draws, progress)
+    for number, result in zip(missing, fresh, strict=True):
+        cache.store(model.network, usable[number], result)
+        results[number] = result
+    return [result for result in results.values() if result is not None]
+
+
+def s1_pictures_to_do(
+    model: Model, tests: Sequence[HeldOut], draws: Draws, per_class: int | None = None
+) -> int:
+    """How many pictures `measure_importance` would have to weigh the S1 filters on."""
+    usable = [each.usable(_checked_limit(per_class)) for each in tests]
+    missing = [u for u in usable if cache.load(model.network, u, "s1", draws) is None]
+    return len({digest for each in missing for digest in each.hashes})
+
+
+def s1_seconds(model: Model, picture: Path | Floats, draws: Draws) -> float:
+    """About how long the S1 filters take for each picture, by timing a few on this machine."""
+    seconds = call_in_worker(_time_filters, picture, model.network, draws)
+    return seconds * filter_count(model.config) / worker_count()
+
+
+def _time_filters(picture: Path | Floats, network: Network, draws: Draws) -> float:
+    few = Draws(min(draws.count, 100), draws.sigma, draws.seed)
+    _weigh_filter(((picture, []), 0), network, Draws(2, 0.0))  # A worker's first pass is slow.
+    count, start = filter_count(network.config), time.perf_counter()
+    for index in (count // 3, count - 1):
+        _weigh_filter(((picture, []), index), network, few)
+    return (time.perf_counter() - start) / 2 * draws.count / few.count
+
+
+def _checked_limit(per_class: int | None) -> int | None:
+    if per_class is not None and per_class < 1:
+        raise UsageError(f"{per_class} pictures of each class were asked for; use 1 or more")
+    return per_class
+
+
+def _measure(
+    network: Network, tests: list[HeldOut], layer: Layer, draws: Draws, progress: OnProgress
+) -> list[Importance]:
+    size = network.kernel_count if layer == "s2" else filter_count(network.config)
+    tallies = [Tally(each.task, layer, draws, size) for each in tests]
+    jobs: dict[str, _Job] = {}
+    askers: dict[str, list[Tally]] = {}
+    for each, tally in zip(tests, tallies, strict=True):
+        for sample, digest in zip(each.samples, each.hashes, strict=True):
+            jobs.setdefault(digest, (sample.path, []))[1].append((each.task, sample.label))
+            askers.setdefault(digest, []).append(tally)
+    answers = _weigh_all(list(jobs.values()), network, layer, draws, progress) if jobs else ()
+    for waiting, found in zip(askers.values(), answers, strict=True):
+        for tally, evidence in zip(waiting, found, strict=True):
+            tally.add(evidence)
+    return [tally.result() for tally in tallies]
+
+
+def _weigh_all(
+    jobs: list[_Job], network: Network, layer: Layer, draws: Draws, progress: OnProgress
+) -> Iterator[list[Evidence]]:
+    """For each picture, the answer to each of its questions."""
+    if layer == "s2":
+        results = map_in_workers(_weigh_kernels, jobs, network, draws)
+        yield from tracked(results, _STAGES[layer], len(jobs), progress)
+        return
+    # One filter at a time, so that even one picture uses every core, and cancels promptly.
+    count = filter_count(network.config)
+    steps = itertools.product(jobs, range(count))
+    results = map_in_workers(_weigh_filter, steps, network, draws, batch=1)
+    by_filter = []
+    for found in tracked(results, _STAGES[layer], len(jobs) * count, progress):
+        by_filter.append(found)
+        if len(by_filter) == count:
+            yield [joined(list(parts)) for parts in zip(*by_filter, strict=True)]
+            by_filter = []
+
+
+def _weigh_kernels(job: _Job, network: Network, draws: Draws) -> list[Evidence]:
+    c1 = passes.c1_of(network.config, _image(job[0], network))
+    features, changes = kernel_changes(network, c1, draws)
+    return [kernel_evidence(task, label, features, changes) for task, label in job[1]]
+
+
+def _weigh_filter(step: tuple[_Job, int], network: Network, draws: Draws) -> list[Evidence]:
+    (picture, questions), index = step
+    run = passes.forward(network, _image(picture, network))
+    changes = filter_changes(run, index, draws)
+    return [filter_evidence(task, label, run.c2, changes) for task, label in questions]
+
+
+def _image(picture: Path | Floats, network: Network) -> Floats:
+    return load_image(picture, network.config.image_size) if isinstance(picture, Path) else picture
