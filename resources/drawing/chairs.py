@@ -28,7 +28,6 @@ class Build:
     height: float = 89
     half_width: float = 24.5
     bars: int = 5
-    stretchers: bool = True
     view: View = field(default_factory=View)
 
 
@@ -127,11 +126,9 @@ def _joined_frame(build: Build) -> list[Solid]:
             beam([(side * front, 0, 18), (side * front, 43, 18)], [2.9, 4.2], [2.9, 4.2], wood),
             beam([(side * rear, 40.5, -18), (side * front, 40.5, 18)], 2.2, 5.4, wood),
         ]
-    rails = [(front, 40.5, 18.3, 5.4), (rear, 40.5, -18, 5.4)]
-    if build.stretchers:
-        rails.append((front - 1, 16, 0, 2.4))
-        paths = [[(side * rear, 16, _lean(16)), (side * front, 16, 18)] for side in SIDES]
-        parts += [beam(path, 1.8, 2.6, wood) for path in paths]
+    rails = [(front, 40.5, 18.3, 5.4), (rear, 40.5, -18, 5.4), (front - 1, 16, 0, 2.4)]
+    paths = [[(side * rear, 16, _lean(16)), (side * front, 16, 18)] for side in SIDES]
+    parts += [beam(path, 1.8, 2.6, wood) for path in paths]
     return parts + [beam([(-x, y, z), (x, y, z)], tall, 1.9, wood, UP) for x, y, z, tall in rails]
 
 

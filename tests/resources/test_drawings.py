@@ -113,7 +113,7 @@ def test_the_model_knows_every_chair_and_dalmatian(score, group, sign, colour):
 
 @pytest.mark.parametrize(
     ("key", "place", "height", "sign"),
-    [("chair", "pebble-beach", 0.7, 1), ("dalmatian", "room-with-blinds", 0.5, -1)],
+    [("chair", "pebble-beach", 0.6, 1), ("dalmatian", "room-with-blinds", 0.5, -1)],
 )
 def test_a_place_turns_the_verdict(score, key, place, height, sign):
     assert sign * score(key, plain(), height) > 0.4
