@@ -145,13 +145,27 @@ class Explanation:
 
     def nodes_at(self, layer: str, y: float, x: float) -> list[tuple[Node, float]]:
         """The nodes at a point of the input, with their contributions, largest in size first."""
+        indices, amounts = self._ranked_at(layer, y, x)
+        pairs = zip(indices.tolist(), amounts.tolist(), strict=True)
+        return [(Node(layer, tuple(index)), amount) for index, amount in pairs]
+
+    def strongest_at(
+        self, layer: str, y: float, x: float, part: tuple[str, int] | None = None
+    ) -> Node:
+        """The first of `nodes_at`, or the first with one index, such as `part=("scale", 2)`."""
+        indices, _ = self._ranked_at(layer, y, x)
+        if part is not None:
+            indices = indices[indices[:, layer_named(layer).axes.index(part[0])] == part[1]]
+        return Node(layer, tuple(indices[0]))
+
+    def _ranked_at(self, layer: str, y: float, x: float) -> tuple[Ints, Floats]:
         found = layer_named(layer)
         grid, shape = found.grid(self.activations.config), found.shape(self.activations.network)
         position = [[grid.node_at(y)], [grid.node_at(x)]] if len(shape) > 1 else []
         indices = geometry.combinations(*map(range, shape[: len(shape) - len(position)]), *position)
         amounts = self._contributions_at(layer, indices)
         order = np.argsort(-np.abs(amounts), kind="stable")
-        return [(Node(layer, tuple(indices[row])), float(amounts[row])) for row in order]
+        return indices[order], amounts[order]
 
     def only(self, node: Node) -> "Explanation":
         """One node's contribution alone, propagated down. The layers above it are zero."""
