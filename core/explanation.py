@@ -1,7 +1,7 @@
 """An explanation: a score traced through every layer, and the questions that it can answer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -36,6 +36,8 @@ class Explanation:
     rule: Rule
     bias: float
     _layers: Mapping[str, Any]
+    _part_of: "tuple[Explanation, Node] | None" = None
+    """Set by `only`: the explanation that this was taken from, and the node."""
 
     def __post_init__(self) -> None:
         for contributions in self._layers.values():
@@ -129,6 +131,8 @@ class Explanation:
     def parents(self, node: Node) -> Links:
         """Every parent, with this node's share in it. The amounts total its contribution."""
         self._checked(node)
+        if self._part_of and node == self._part_of[1]:
+            return self._part_of[0].parents(node)
         depth, run = depth_of(node.layer), self.activations
         if depth == 0:
             return _no_links(node)
@@ -168,7 +172,11 @@ class Explanation:
         return indices[order], amounts[order]
 
     def only(self, node: Node) -> "Explanation":
-        """One node's contribution alone, propagated down. The layers above it are zero."""
+        """One node's contribution alone, propagated down. Every other node from there up is zero.
+
+        So the totals from the node's layer down equal its contribution, while `score`, `bias` and
+        `verdict` stay the picture's. Links' amounts still total their node's contribution.
+        """
         run, amount = self.activations, self.contribution(node)
         layers: dict[str, Any] = {
             layer.name: np.zeros(layer.shape(run.network), np.float32)
@@ -182,12 +190,13 @@ class Explanation:
         else:
             layers[node.layer][node.index] = amount
         layers |= passes.propagate(run, node.layer, layers[node.layer], self.rule)
-        return Explanation(run, self.task, self.verdict, self.classes, self.rule, self.bias, layers)
+        return replace(self, _layers=layers, _part_of=(self, node))
 
     def evidence_in(self, region: Box | Bools) -> Floats:
         """(kernel,): what each kernel puts on the pixels of a box or a (row, column) mask."""
-        inside = np.zeros(self.pixels.shape, np.float32)
-        inside[region.slices if isinstance(region, Box) else np.asarray(region, bool)] = 1
+        if self._part_of and self._part_of[1].layer != "c2":
+            raise UsageError("one node's part has no account by kernel; ask the whole explanation")
+        inside = _region_mask(region, self.pixels.shape)
         return self.c2 * passes.fractions_inside(self.activations, inside, self.rule)
 
     def _contributions_at(self, layer: str, indices: Ints) -> Floats:
@@ -216,6 +225,17 @@ def explain(
     weights, bias = task.difference(pair)
     layers = passes.propagate(run, "c2", weights * run.c2, rule)
     return Explanation(run, task, verdict, pair, rule, bias, layers)
+
+
+def _region_mask(region: Box | Bools, shape: tuple[int, ...]) -> Floats:
+    """A box may overhang the picture, as one that is dragged often does."""
+    if isinstance(region, Box):
+        inside = np.zeros(shape, np.float32)
+        inside[Box(*(max(edge, 0) for edge in region)).slices] = 1
+        return inside
+    if np.shape(region) != shape:
+        raise UsageError(f"the mask has shape {np.shape(region)}; it must be {shape}")
+    return np.asarray(region, bool).astype(np.float32)
 
 
 def _ranked(layer: str, indices: Ints, shares: Floats, amounts: Floats, maximum: bool) -> Links:

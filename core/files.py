@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,7 +27,11 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     partial = target.parent / f".hmax-{secrets.token_hex(6)}.partial"
     try:
+        if target.exists() and not target.is_file():
+            raise SaveError(path, "could not be saved: it is a folder or a device; name a file")
         with partial.open("xb") as file:
+            with suppress(OSError):
+                shutil.copymode(target, partial)  # A private file stays private.
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -130,6 +130,8 @@ def _read_origin(entry: dict[str, Any], config: NetworkConfig) -> KernelOrigin:
 
 def _read_task(archive: zipfile.ZipFile, number: int, entry: dict[str, Any]) -> Task:
     accuracy = entry["held_out_accuracy"]
+    if accuracy is not None and not 0 <= accuracy <= 1:
+        raise ValueError("a task's accuracy is not a fraction")
     return Task(
         name=_typed(entry["name"], str),
         classes=tuple(_typed(name, str) for name in _typed(entry["classes"], list)),

@@ -2,6 +2,9 @@
 
 from typing import BinaryIO
 
+import numpy as np
+from PIL import Image
+
 from core.arrays import Bytes
 from core.errors import PathLike
 from core.explanation import Explanation
@@ -17,8 +20,15 @@ def explanation_panels(why: Explanation, rgba: Bytes, palette: str = "paper") ->
     maps = [layer_maps(why, layer)[0] for layer in MAP_LAYERS]
     return [
         Panel(rgba, None, "Image"),
+        Panel(_as_seen(why, rgba), None, "What the network sees"),
         *(Panel(rgba, each, each.title, fitting_scale([each], palette)) for each in maps),
     ]
+
+
+def _as_seen(why: Explanation, rgba: Bytes) -> Bytes:
+    """The contrast-enhanced input, stretched back to the picture's proportions."""
+    grey = np.rint(255 * (0.5 + why.activations.contrast).clip(0, 1)).astype(np.uint8)
+    return np.asarray(Image.fromarray(grey).resize((rgba.shape[1], rgba.shape[0])).convert("RGBA"))
 
 
 def save_explanation_figure(

@@ -1,7 +1,7 @@
 """The command line.
 
 Each module here whose name has no leading underscore is a command. Its `register(subparsers)` calls
-`_common.add_command`. It imports whatever is slow inside its functions, so that `--help` is instant.
+`_common.add_command`. It imports whatever is slow inside its functions, to keep `--help` quick.
 """
 
 import argparse
@@ -25,8 +25,9 @@ _EXAMPLES = f"""examples:
   {PROGRAM} explain photo.jpg --out why/
   {PROGRAM} train pets/ -o pets.hmax
 
-"{PROGRAM} COMMAND --help" says more. Results go to standard output, progress and errors to
-standard error. Exit status: 0; 1 if any input failed (the rest are still done); 2 for wrong usage."""
+"{PROGRAM} COMMAND --help" says more. Results go to standard output,
+progress and errors to standard error. The exit status is 0, or 1 if any input
+failed (the rest are still done), or 2 for wrong usage."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

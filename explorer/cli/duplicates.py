@@ -1,0 +1,44 @@
+"""The `duplicates` command."""
+
+import argparse
+from pathlib import Path
+
+from core.errors import DatasetError
+from explorer.cli import _common as cli
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "duplicates",
+        run,
+        "list the pictures that are copies of one another",
+        "It also finds copies that were saved anew, rescaled, mirrored or cropped. "
+        "No file is changed.",
+        ["pets/", "pets/cat --json"],
+    )
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="searched with its subfolders")
+    cli.add_json_option(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from core.datasets import Sample, list_pictures
+    from core.phrases import counted
+    from core.training.survey import survey
+
+    listing = list_pictures(options.folder)
+    cli.note_skipped(listing.skipped)
+    if not listing.paths:
+        raise DatasetError(options.folder, "holds no pictures")
+    with cli.progress_bar() as progress:
+        found = survey([Sample(path, str(path), "") for path in listing.paths], progress)
+    status = cli.report_failures(found.failures)
+    if options.json:
+        cli.say_json({"pictures": len(found.samples), "duplicates": found.duplicates})
+        return status
+    for group in found.duplicates:
+        for line in (*group, ""):
+            cli.say(line)
+    groups, pictures = counted(len(found.groups), "group"), counted(len(found.samples), "picture")
+    cli.say(f"{groups} of duplicates among {pictures}.")
+    return status

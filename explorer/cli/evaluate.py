@@ -1,0 +1,73 @@
+"""The `evaluate` command."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from explorer.cli import _common as cli
+from explorer.cli import _training as training
+
+if TYPE_CHECKING:
+    from core.training.evaluation import Evaluation
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "evaluate",
+        run,
+        "measure accuracy by the paper's protocol",
+        "The first 2N pictures of each class are halved at random for each split. Kernels and "
+        "classifier are learned anew from one half and tested on the other. No model is saved.",
+        ["101_ObjectCategories --classes chair dalmatian", "pets/ --per-class 10 --splits 3"],
+    )
+    cli.add_folder_argument(parser)
+    training.add_classes_option(parser)
+    parser.add_argument(
+        "--per-class",
+        type=cli.at_least(2),
+        default=30,
+        metavar="N",
+        help="training pictures of each class; as many again are tested (default: 30)",
+    )
+    parser.add_argument(
+        "--splits", type=cli.at_least(1), default=10, metavar="K", help="how many (default: 10)"
+    )
+    training.add_kernels_option(parser)
+    training.add_bias_option(parser)
+    cli.add_seed_option(parser)
+    cli.add_json_option(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from core.training.evaluation import evaluate
+    from core.training.options import TrainingOptions
+
+    choices = TrainingOptions(
+        kernels=options.kernels, per_class=options.per_class, bias=options.bias, seed=options.seed
+    )
+    with cli.progress_bar() as progress:
+        result = evaluate(options.folder, options.classes, choices, options.splits, progress)
+    cli.note_skipped(result.skipped)
+    training.note_duplicates(
+        result.duplicates, "which may fall on both sides of a split and flatter the accuracy"
+    )
+    status = cli.report_failures(result.failures)
+    if options.json:
+        names = ("accuracy_mean", "accuracy_std", "accuracies", "classes", "duplicates")
+        record = {name: getattr(result, name) for name in names}
+        cli.say_json(record | {"chance": 1 / len(result.classes)})
+    else:
+        _describe(result, options.per_class)
+    return status
+
+
+def _describe(result: "Evaluation", per_class: int) -> None:
+    from core.phrases import counted
+
+    splits = counted(len(result.accuracies), "split")
+    cli.say(f"{', '.join(result.classes)}: {splits} of {per_class} + {per_class} pictures a class")
+    cli.say(
+        f"Accuracy {result.accuracy_mean:.1%} ± {100 * result.accuracy_std:.1f} "
+        f"(chance {1 / len(result.classes):.1%})"
+    )
+    cli.say(f"By split: {' '.join(f'{each:.1%}' for each in result.accuracies)}")

@@ -1,0 +1,167 @@
+"""The `explain` command."""
+
+import argparse
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.errors import DatasetError, FileError
+from core.progress import tracked
+from explorer.cli import _common as cli
+
+if TYPE_CHECKING:
+    from core.explanation import Explanation
+    from core.images import Picture
+    from core.model import Model
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "explain",
+        run,
+        "classify pictures, and trace each score to the pixels",
+        "A positive score favours the red class and a negative one the blue class.",
+        ["photo.jpg --out why/", "photos/ --model pets.hmax --classes cat dog --json"],
+    )
+    parser.add_argument(
+        "images", nargs="+", metavar="IMAGE", help="a picture, a scene or a folder of pictures"
+    )
+    cli.add_model_option(parser)
+    parser.add_argument(
+        "--classes",
+        nargs=2,
+        metavar=("RED", "BLUE"),
+        help="explain RED rather than BLUE (default: the model's two, or winner and runner-up)",
+    )
+    parser.add_argument(
+        "--rule",
+        choices=("paper", "sharp"),
+        default="paper",
+        help="paper gives soft blobs (the default); sharp gives the edges and spots that matched",
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="write <stem>.png (a figure) and <stem>.npz here"
+    )
+    cli.add_json_option(parser, "a line of JSON for each picture")
+
+
+def run(options: argparse.Namespace) -> int:
+    from core.files import make_folder
+
+    model = cli.load_model(options.model)
+    task = model.task(options.task)
+    if options.classes:
+        task.checked_pair(options.classes)
+    inputs = list(_expanded(options.images))
+    files = [each for each in inputs if isinstance(each, str)]
+    out = _Results(make_folder(options.out), files) if options.out else None
+    status = cli.OK
+    with cli.progress_bar() as progress:
+        for each in tracked(inputs, "Explaining", len(inputs), progress):
+            failure = _explain(each, model, options, out) if isinstance(each, str) else each
+            if failure:
+                status = cli.report_failures([failure])
+                if options.json:
+                    path = each if isinstance(each, str) else each.path
+                    cli.say_json({"path": path, "error": str(failure)})
+    return status
+
+
+def _expanded(names: Sequence[str]) -> Iterator[str | FileError]:
+    """Files keep the spelling that they were given, for scripts that match them up."""
+    from core.datasets import list_pictures
+
+    for name in names:
+        if not os.path.isdir(name):  # noqa: PTH112 - Path.is_dir raises where access is denied.
+            yield name
+            continue
+        try:
+            listing = list_pictures(name)
+        except DatasetError as error:
+            yield error
+        else:
+            cli.note_skipped(listing.skipped)
+            yield from map(str, listing.paths)
+            if not listing.paths:
+                yield DatasetError(name, "holds no pictures")
+
+
+def _explain(
+    path: str, model: "Model", options: argparse.Namespace, out: "_Results | None"
+) -> FileError | None:
+    from core.scene import open_picture_or_scene
+
+    try:
+        picture = open_picture_or_scene(path, model.config.image_size)
+        why = model.explain(picture.image, options.rule, options.task, options.classes)
+        saved = out.save(path, why, picture) if out else {}
+    except FileError as error:
+        return error
+    seen = model.trained_on(picture.content_hash, options.task)
+    if options.json:
+        more = {"trained_on": seen, "notes": picture.notes, **saved}
+        cli.say_json({"path": path, **_record(why), **more})
+    else:
+        _describe(path, why, seen, saved)
+    for remark in picture.notes:
+        cli.note(f"{path}: {remark}")
+    return None
+
+
+def _record(why: "Explanation") -> dict[str, object]:
+    return {
+        "label": why.label,
+        "classes": why.classes,
+        "score": why.score,
+        "probability": why.verdict.probability,
+        "undecided": why.verdict.undecided,
+        "bias": why.bias,
+        "totals": why.totals,
+    }
+
+
+def _describe(path: str, why: "Explanation", seen: bool, saved: dict[str, Path]) -> None:
+    from core.phrases import signed, verdict_sentence
+
+    parts = [f"{signed(e)} for {name}" for e, name in zip(why.evidence, why.classes, strict=True)]
+    parts += [f"{signed(why.bias)} bias"] if why.bias else []
+    cli.say(f"{path}: {verdict_sentence(why.verdict)}")
+    cli.say(f"  Score {signed(why.score)}: {', '.join(parts)}.")
+    if seen:
+        cli.say("  The model was trained on this picture.")
+    if saved:
+        cli.say(f"  Saved {saved['figure']} and {saved['arrays']}")
+
+
+class _Results:
+    """Names that replace the results of an earlier run, but never a picture or each other."""
+
+    def __init__(self, folder: Path, inputs: Sequence[str]) -> None:
+        self._folder = folder
+        self._taken = set(map(_identity, inputs))
+
+    def save(self, path: str, why: "Explanation", picture: "Picture") -> dict[str, Path]:
+        from core.arrays_file import save_arrays
+        from core.figures import save_explanation_figure
+
+        figure = self._claim(Path(path).stem)
+        save_arrays(why, figure.with_suffix(".npz"))
+        save_explanation_figure(why, picture, figure)
+        return {"figure": figure, "arrays": figure.with_suffix(".npz")}
+
+    def _claim(self, stem: str) -> Path:
+        endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+        figure = next(filter(self._is_free, (self._folder / f"{stem}{e}.png" for e in endings)))
+        self._taken.add(_identity(figure))
+        return figure
+
+    def _is_free(self, figure: Path) -> bool:
+        ours_or_new = os.path.lexists(figure) == os.path.lexists(figure.with_suffix(".npz"))
+        return ours_or_new and _identity(figure) not in self._taken
+
+
+def _identity(path: str | Path) -> str:
+    return os.path.realpath(path).casefold()  # Many disks ignore case.

@@ -1,0 +1,76 @@
+"""The `info` command."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from explorer.cli import _common as cli
+
+if TYPE_CHECKING:
+    from core.task import Task
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "info",
+        run,
+        "describe a model and what it was trained on",
+        examples=["", "pets.hmax --json"],
+    )
+    parser.add_argument(
+        "model", nargs="?", metavar="MODEL", help='a model file, "default" or "shapes"'
+    )
+    cli.add_json_option(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from dataclasses import asdict
+
+    from core.phrases import counted
+
+    path, model = cli.model_path(options.model), cli.load_model(options.model)
+    config, kernels = model.config, model.network.kernel_count
+    tasks = {task.name: _record(task) for task in model.tasks}
+    if options.json:
+        cli.say_json({"path": path, "kernels": kernels, "config": asdict(config), "tasks": tasks})
+        return cli.OK
+    cli.say(str(path))
+    cli.say(
+        f"Network: {config.image_size}×{config.image_size} input, "
+        f"{counted(config.scales, 'scale')}, {config.orientations} orientations, "
+        f"{counted(kernels, 'S2 kernel')}, whitening {'on' if config.whiten else 'off'}"
+    )
+    for name, record in tasks.items():
+        _describe(name, record)
+    return cli.OK
+
+
+def _record(task: "Task") -> dict[str, Any]:
+    def counts(held_out: bool) -> dict[str, int]:
+        labels = [entry.label for entry in task.split if entry.held_out == held_out]
+        return {label: labels.count(label) for label in task.classes}
+
+    return {
+        "classes": task.classes,
+        "source": task.source,
+        "seed": task.seed,
+        "has_bias": task.has_bias,
+        "training_counts": counts(False),
+        "held_out_counts": counts(True),
+        "accuracy": task.held_out_accuracy,
+    }
+
+
+def _describe(name: str, task: dict[str, Any]) -> None:
+    trained, held = task["training_counts"], task["held_out_counts"]
+    cli.say()
+    cli.say(f"Task {name!r}: {'with' if task['has_bias'] else 'no'} bias, seed {task['seed']}")
+    if task["source"]:
+        cli.say(f"  Pictures: {task['source']}")
+    if task["accuracy"] is not None:
+        cli.say(f"  Held-out accuracy: {task['accuracy']:.1%}")
+    if any(trained.values()):
+        rows = [[label, f"{trained[label]:,}", f"{held[label]:,}"] for label in trained]
+        cli.say_table([["class", "trained on", "held out"], *rows], indent="  ")
+    else:
+        cli.say(f"  Classes: {', '.join(trained)}")
