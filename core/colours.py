@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.arrays import Bytes, Floats, frozen
 
@@ -55,7 +56,7 @@ class ColourScale:
         """(..., 4) RGBA."""
         steps = (values - np.float32(self.low)) * np.float32((_STEPS - 1) / (self.high - self.low))
         indices = (steps.clip(0, _STEPS - 1) + np.float32(0.5)).astype(np.uint8)
-        words = self.palette.table.view(np.uint32)[:, 0].take(indices)
+        words: NDArray[np.uint32] = self.palette.table.view(np.uint32)[:, 0].take(indices)
         return words.view(np.uint8).reshape(*values.shape, 4)
 
 
@@ -67,7 +68,8 @@ def contribution_scale(limit: float, palette: str = "paper") -> ColourScale:
 def under_map(rgb: Floats, opacity: float) -> Floats:
     """A picture as it lies under a map: drained of colour, lest a red coat pass for evidence."""
     grey = (rgb @ np.array([0.299, 0.587, 0.114]))[..., None]
-    return rgb + (grey - rgb) * greying(opacity)
+    drained: Floats = rgb + (grey - rgb) * greying(opacity)
+    return drained
 
 
 def greying(opacity: float) -> float:

@@ -19,7 +19,7 @@ MAP_LAYERS = ("s2", "c1", "s1", "pixels")
 LAYER_TITLES = {"c2": "C2", "s2": "S2", "c1": "C1", "s1": "S1", "pixels": "Pixels"}
 
 KERNELS_SHOWN = 12
-_UNSATURATED = 0.998
+_UNSATURATED = 0.99
 _FAINTEST = 0.05
 """Evidence totalling less than this is drawn faint, rather than blown up to full colour."""
 

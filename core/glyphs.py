@@ -1,0 +1,40 @@
+"""Kernels and patches drawn so that a person can read them."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from core.arrays import Bytes, Floats
+from core.network.config import NetworkConfig
+
+_PAPER, _INK = np.array([24, 22, 34]), np.array([255, 246, 224])
+
+
+def stroke_glyph(values: Floats, config: NetworkConfig, cell: int = 14) -> Bytes:
+    """An S2 kernel or patch, (orientation, row, column), as RGB with `cell` pixels a position.
+
+    Each stroke lies along the edge that its orientation answers to. It is the brighter, the more
+    its value exceeds the median, so the weaker half is not drawn.
+    """
+    values = values.reshape(config.orientations, config.s2_size, config.s2_size)
+    strength = np.maximum(values - np.median(values), 0)
+    strength = (strength / max(float(strength.max()), 1e-6)) ** 1.4
+    tiles = (strength[:, :, None, :, None] * _strokes(config, cell)[:, None, :, None, :]).max(0)
+    side = config.s2_size * cell
+    return np.asarray(_PAPER + tiles.reshape(side, side, 1) * (_INK - _PAPER), np.uint8)
+
+
+def grey_glyph(values: Floats) -> Bytes:
+    """An S1 filter or patch, (row, column), as RGB: mid-grey is zero, white the largest value."""
+    grey = 127.5 + 127.5 * values / max(float(np.abs(values).max()), 1e-6)
+    return np.repeat(grey[..., None], 3, axis=2).astype(np.uint8)
+
+
+@lru_cache(maxsize=16)
+def _strokes(config: NetworkConfig, cell: int) -> Floats:
+    y, x = np.mgrid[:cell, :cell] - (cell - 1) / 2
+    angles = np.radians([config.angle(k) for k in range(config.orientations)])[:, None, None]
+    across = np.abs(x * np.cos(angles) + y * np.sin(angles))
+    along = np.abs(y * np.cos(angles) - x * np.sin(angles))
+    strokes: Floats = (0.5 + cell / 14 - across).clip(0, 1) * (0.5 + cell / 2.1 - along).clip(0, 1)
+    return strokes

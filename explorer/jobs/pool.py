@@ -1,0 +1,64 @@
+"""All the threads and jobs of one window, so that closing can end them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from core.progress import OnProgress
+from core.workers import stop_workers
+from explorer.jobs.long_job import LongJob
+from explorer.jobs.worker import OnFailure, Worker
+
+_PATIENCE_SECONDS = 3.0
+
+
+class Jobs(QObject):
+    started = pyqtSignal(object)
+
+    def __init__(self, on_failure: OnFailure) -> None:
+        super().__init__()
+        self._on_failure = on_failure
+        self.interaction = Worker("interaction", on_failure)
+        """Explanations only, so that nothing delays a drag."""
+        self.details = Worker("details", on_failure)
+        """Whatever else a click needs: links, thumbnails, scores without an object."""
+        self.errands = Worker("errands", on_failure)
+        """Reading and writing files, in order. Closing the window lets these finish."""
+        self.running: list[LongJob] = []
+
+    @property
+    def idle(self) -> bool:
+        return (
+            not self.running and self.interaction.idle and self.details.idle and self.errands.idle
+        )
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[OnProgress], Any],
+        done: Callable[[Any], object] | None = None,
+    ) -> LongJob:
+        """Run `work(progress)`. A failure is reported to the user."""
+        job = LongJob(title, work)
+        job.failed.connect(self._on_failure)
+        job.ended.connect(partial(self.running.remove, job))
+        if done:
+            job.succeeded.connect(done)
+        self.running.append(job)
+        job.start()
+        self.started.emit(job)
+        return job
+
+    def close(self) -> None:
+        for job in self.running:
+            job.blockSignals(True)
+            job.cancel()
+        self.interaction.close()
+        self.details.close()
+        self.errands.close(finish=True)
+        if self.running:
+            stop_workers()
+        for job in self.running:
+            job.wait(_PATIENCE_SECONDS)

@@ -1,0 +1,126 @@
+"""A thread for short work, on which the newest request of each kind wins."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from PyQt6 import sip
+from PyQt6.QtCore import QObject, Qt, pyqtSignal
+
+_Result = TypeVar("_Result")
+OnFailure = Callable[[Exception], None]
+
+
+@dataclass(frozen=True)
+class _Task:
+    work: Callable[[], Any]
+    done: Callable[[Any], None]
+    failed: OnFailure
+
+
+class Worker(QObject):
+    """`work` runs on this thread and must not touch widgets; callbacks run on the window's."""
+
+    _finished = pyqtSignal(object)
+
+    def __init__(self, name: str, on_failure: OnFailure) -> None:
+        super().__init__()
+        self.on_failure = on_failure
+        self._waiting: dict[object, _Task] = {}
+        self._undelivered = 0
+        self._closing = False
+        self._wake = threading.Condition()
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        self._thread = threading.Thread(target=self._serve, name=name, daemon=True)
+        self._thread.start()
+
+    @property
+    def idle(self) -> bool:
+        with self._wake:
+            return not self._waiting and not self._undelivered
+
+    def run(
+        self,
+        work: Callable[[], _Result],
+        done: Callable[[_Result], object] | None = None,
+        failed: OnFailure | None = None,
+        key: object = None,
+    ) -> None:
+        """Queue work. It replaces any that waits under the same `key`."""
+        task = _Task(work, partial(_call, done), failed or self.on_failure)
+        with self._wake:
+            self._waiting[object() if key is None else key] = task
+            self._wake.notify()
+
+    def withdraw(self, key: object) -> None:
+        with self._wake:
+            self._waiting.pop(key, None)
+
+    def close(self, finish: bool = False) -> None:
+        """Stop the thread, after the waiting work if `finish`. No callback runs any more."""
+        with self._wake:
+            self._closing = True
+            if not finish:
+                self._waiting.clear()
+            self._wake.notify()
+        self._thread.join()
+
+    def _serve(self) -> None:
+        while task := self._next():
+            try:
+                self._finished.emit(partial(task.done, task.work()))
+            except Exception as error:
+                self._finished.emit(partial(task.failed, error))
+            del task
+
+    def _next(self) -> _Task | None:
+        with self._wake:
+            self._wake.wait_for(lambda: self._waiting or self._closing)
+            if not self._waiting:
+                return None
+            self._undelivered += 1
+            return self._waiting.pop(next(iter(self._waiting)))
+
+    def _deliver(self, callback: Callable[[], None]) -> None:
+        with self._wake:
+            self._undelivered -= 1
+        if not self._closing:
+            callback()
+
+
+class Channel:
+    """One kind of request. A result is dropped after a newer request, or once `owner` is gone."""
+
+    def __init__(self, worker: Worker, owner: QObject) -> None:
+        self._worker, self._owner = worker, owner
+        self._newest = self._oldest_wanted = 0
+
+    def request(
+        self,
+        work: Callable[[], _Result],
+        done: Callable[[_Result], object],
+        failed: OnFailure | None = None,
+        trailing: bool = False,
+    ) -> None:
+        """With `trailing`, the result under way is still delivered: a drag shows every map."""
+        self._newest += 1
+        if not trailing:
+            self._oldest_wanted = self._newest
+        deliver = partial(self._deliver, self._newest)
+        on_failure = partial(deliver, failed or self._worker.on_failure)
+        self._worker.run(work, partial(deliver, done), on_failure, key=self)
+
+    def cancel(self) -> None:
+        self._oldest_wanted = self._newest + 1
+        self._worker.withdraw(self)
+
+    def _deliver(self, number: int, callback: Callable[[Any], object], value: Any) -> None:
+        if number >= self._oldest_wanted and not sip.isdeleted(self._owner):
+            callback(value)
+
+
+def _call(callback: Callable[[Any], object] | None, value: Any) -> None:
+    if callback:
+        callback(value)

@@ -1,0 +1,77 @@
+"""The application's life: from the first explanation to the last worker."""
+
+import gc
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QApplication
+
+from core.workers import stop_workers
+from explorer import bundled
+from explorer.main_window import MainWindow
+from explorer.screenshot import Screenshot
+from explorer.session.models import bundled_choice, file_choice
+from explorer.session.session import Session
+
+_SWITCH_SECONDS = 0.001
+_COLLECT_MS = 500
+
+
+def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
+    choice = file_choice(model) if model else bundled_choice()
+    if task:
+        choice = choice.with_task(choice.model.task(task).name)
+    # Python's default lets a busy thread keep the window's thread waiting for 5 ms at every call.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    app = QApplication(["hmax-explorer"])
+    session = Session(choice=choice)
+    if not paths:
+        session.explored.show(bundled.welcome_picture_path())  # Computed while the window is built.
+    window = MainWindow(session)
+    _catch_errors(session)
+    _collect_garbage_on(app)
+    _warm_up_after_first_explanation(session)
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    shot = Screenshot(window, screenshot) if screenshot else None
+    window.opener.open(paths)
+    if session.explored.source is None and window.tabs.current_name != "Explore":
+        session.explored.show(bundled.welcome_picture_path())
+    window.show()
+    app.exec()
+    stop_workers()
+    return shot.status if shot else 0
+
+
+def _catch_errors(session: Session) -> None:
+    """Otherwise PyQt aborts on an error in a slot, or pyqtgraph merely prints it."""
+    sys.excepthook = lambda _kind, error, _trace: session.messages.fail(error)
+    threading.excepthook = lambda report: session.messages.crashed.emit(report.exc_value)
+
+
+def _collect_garbage_on(app: QApplication) -> None:
+    """A widget that the collector frees on another thread crashes Qt, so collect on this one."""
+
+    def collect() -> None:
+        counts, limits = gc.get_count(), gc.get_threshold()
+        due = [age for age in range(3) if counts[age] > limits[age]]
+        if due:
+            gc.collect(max(due))
+
+    gc.disable()
+    gc.freeze()
+    timer = QTimer(app)
+    timer.timeout.connect(collect)
+    timer.start(_COLLECT_MS)
+
+
+def _warm_up_after_first_explanation(session: Session) -> None:
+    from core.network.compiled import warm_up
+
+    def once() -> None:
+        session.explored.changed.disconnect(once)
+        warm_up(wait=False)
+
+    session.explored.changed.connect(once)

@@ -1,0 +1,1 @@
+"""What the panels share, with a signal for each change."""

@@ -1,0 +1,148 @@
+"""One picture under explanation: what was asked, and the answer on show."""
+
+from dataclasses import replace
+from typing import Any
+
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+
+from core.arrays import Bytes
+from core.errors import HmaxError
+from core.nodes import Node
+from explorer.jobs.pool import Jobs
+from explorer.jobs.worker import Channel
+from explorer.session.messages import Messages, describe_failure
+from explorer.session.models import Models
+from explorer.state.choice import Choice
+from explorer.state.shown import Frame, Question, Shown, Source, answer
+from explorer.state.view import Look, View
+
+_GRACE_MS = 150
+
+
+class Inspection(QObject):
+    """`shown` holds a picture together with its explanation, so the two change as one.
+
+    An outdated answer stays for a moment, to avoid flicker, and is then taken down. Only during
+    `drag` does the picture run ahead of its map.
+    """
+
+    changed = pyqtSignal()
+    """`shown`, `failure` or `busy` changed."""
+    moved = pyqtSignal()
+    """`live_pixels` changed."""
+    view_changed = pyqtSignal()
+    look_changed = pyqtSignal()
+
+    def __init__(self, models: Models, jobs: Jobs, messages: Messages, view: View) -> None:
+        super().__init__()
+        self.view, self.look = view, Look()
+        self.source: Source | None = None
+        self.only: Node | None = None
+        self.shown: Shown | None = None
+        self.failure: str | None = None
+        self.live_pixels: Bytes | None = None
+        self._models, self._messages = models, messages
+        self._own_choice: Choice | None = None
+        self._question: Question | None = None
+        self._latest: Shown | None = None
+        self._channel = Channel(jobs.interaction, self)
+        self._grace = QTimer(self)
+        self._grace.setSingleShot(True)
+        self._grace.timeout.connect(self._take_down)
+        models.changed.connect(self._follow_model)
+
+    @property
+    def choice(self) -> Choice:
+        return self._own_choice or self._models.choice
+
+    @property
+    def busy(self) -> bool:
+        """Whether the answer to the newest question is still to come."""
+        answered = self.shown is not None and self.shown.question is self._question
+        return self._question is not None and not answered and self.failure is None
+
+    def show(self, source: Source) -> None:
+        self.source = source
+        self._ask()
+        if self.shown is None:
+            self.live_pixels = source.pixels if isinstance(source, Frame) else None
+            self.changed.emit()
+
+    def drag(self, frame: Frame) -> None:
+        """Show these pixels at once; maps follow as fast as they come, ending with the last."""
+        self.source, self.live_pixels = frame, frame.pixels
+        self._ask(trailing=True)
+        self.moved.emit()
+
+    def set_view(self, **changes: Any) -> None:
+        if (view := replace(self.view, **changes)) != self.view:
+            self.view = view
+            self._ask()
+            self.view_changed.emit()
+
+    def set_look(self, **changes: Any) -> None:
+        if (look := replace(self.look, **changes)) != self.look:
+            self.look = look
+            self.look_changed.emit()
+
+    def set_only(self, node: Node | None) -> None:
+        if node != self.only:
+            self.only = node
+            self._ask()
+
+    def use_choice(self, choice: Choice | None) -> None:
+        """Explain with this model, task and pair, or with None follow the session's again."""
+        before, self._own_choice = self.choice, choice
+        if self.choice != before:
+            self._ask()
+
+    def _follow_model(self) -> None:
+        if self._own_choice is None:
+            self._ask()
+
+    def _ask(self, trailing: bool = False) -> None:
+        if self.source is None:
+            return
+        network = self.choice.model.network
+        if self._question and self._question.choice.model.network is not network:
+            self.only = None
+        question = self._question = Question(self.source, self.choice, self.view, self.only)
+        self._channel.request(lambda: self._answer(question), self._accept, self._fail, trailing)
+        if self.failure:
+            self.failure = None
+            self.changed.emit()
+        elif not trailing and not self._grace.isActive():
+            self._grace.start(_GRACE_MS)
+
+    def _answer(self, question: Question) -> Shown:
+        """On the worker's thread, which alone uses `_latest`."""
+        self._latest = answer(question, self._latest)
+        return self._latest
+
+    def _accept(self, shown: Shown) -> None:
+        self._grace.stop()
+        self.shown, self.failure = shown, None
+        if shown.question is self._question:
+            self.live_pixels = None
+        self.changed.emit()
+
+    def _fail(self, error: Exception) -> None:
+        self._grace.stop()
+        self.shown, self.failure, self.live_pixels = None, describe_failure(error), None
+        self.changed.emit()
+        if not isinstance(error, HmaxError):
+            self._messages.fail(error)
+
+    def _take_down(self) -> None:
+        """Another layer of the same explanation may keep the user waiting; nothing else may."""
+        old, new = self.shown.question if self.shown else None, self._question
+        if old is None or new is None or old.explains_as(new):
+            return
+        if isinstance(self.source, Frame):
+            self.live_pixels = self.source.pixels
+        elif self.shown and old.source is self.source:
+            self.live_pixels = self.shown.picture.rgba
+        else:
+            self.live_pixels = None
+        self.shown = None
+        self.changed.emit()

@@ -1,0 +1,102 @@
+"""The node or box that the user clicked, and the way back through earlier ones."""
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from core.maps import MAP_LAYERS
+from core.nodes import Node
+from explorer.jobs.worker import Channel, Worker
+from explorer.session.inspection import Inspection
+from explorer.state.details import Details, Target, details_of
+from explorer.state.history import History
+from explorer.state.shown import Frame
+from explorer.state.view import ALL
+
+
+class Selection(QObject):
+    """`details` always belong to the explanation on show, and are None while they are computed."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, inspection: Inspection, worker: Worker) -> None:
+        super().__init__()
+        self.inspection = inspection
+        self.history: History[Target | None] = History(None)
+        self.details: Details | None = None
+        self.alone = False
+        self._channel = Channel(worker, self)
+        self._subject: object = None
+        self._on_arrival: Node | None = None
+        inspection.changed.connect(self._follow_explanation)
+
+    @property
+    def target(self) -> Target | None:
+        return self.history.present
+
+    def select(self, target: Target | None) -> None:
+        self._move(self.history.visit(target), show_layer=False)
+
+    def walk_to(self, node: Node) -> None:
+        """Select a node, and show the layer in which it lies."""
+        self._move(self.history.visit(node), show_layer=True)
+
+    def select_on_arrival(self, node: Node | None) -> None:
+        """Walk to a node once the picture that was just asked for is on show."""
+        self._on_arrival = node
+        self._follow_explanation()
+
+    def back(self) -> None:
+        self._move(self.history.back(), show_layer=True)
+
+    def forward(self) -> None:
+        self._move(self.history.forward(), show_layer=True)
+
+    def set_alone(self, alone: bool) -> None:
+        """Show only the selected node's contribution, carried down to the pixels."""
+        self.alone = alone and isinstance(self.target, Node)
+        self._apply_alone()
+        if self.alone and self.inspection.view.step != ALL:
+            self.inspection.set_view(step="pixels")
+        self.changed.emit()
+
+    def _move(self, history: History[Target | None], show_layer: bool) -> None:
+        if history is self.history or self.inspection.shown is None:
+            return
+        self.history = history
+        self.alone &= isinstance(self.target, Node)
+        self._apply_alone()
+        follows = show_layer and not self.alone and self.inspection.view.step != ALL
+        if follows and isinstance(self.target, Node):
+            layer = self.target.layer
+            self.inspection.set_view(step=layer if layer in MAP_LAYERS else "s2")
+        self._refresh()
+
+    def _apply_alone(self) -> None:
+        target = self.target
+        self.inspection.set_only(target if self.alone and isinstance(target, Node) else None)
+
+    def _follow_explanation(self) -> None:
+        shown = self.inspection.shown
+        if shown is not None:
+            source = shown.question.source
+            picture = Frame if isinstance(source, Frame) else shown.picture.path or id(source)
+            if (subject := (picture, shown.why.activations.network)) != self._subject:
+                self._subject, self.history, self.alone = subject, History(None), False
+                self._apply_alone()
+            if self._on_arrival and not self.inspection.busy:
+                node, self._on_arrival = self._on_arrival, None
+                self.walk_to(node)
+        if not (shown and self.details and self.details.shown.why is shown.why):
+            self._refresh()
+
+    def _refresh(self) -> None:
+        shown, target = self.inspection.shown, self.target
+        self.details = None
+        self._channel.cancel()
+        # Details of a frame that is already outdated would only slow the drag.
+        if shown and target is not None and self.inspection.live_pixels is None:
+            self._channel.request(lambda: details_of(shown, target), self._accept)
+        self.changed.emit()
+
+    def _accept(self, details: Details) -> None:
+        self.details = details
+        self.changed.emit()

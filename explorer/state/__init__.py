@@ -1,0 +1,1 @@
+"""What the window knows, as frozen values. No Qt."""

@@ -1,0 +1,39 @@
+"""Which model answers, for which task and pair of classes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from core.model import Model
+from core.task import Task
+
+
+@dataclass(frozen=True)
+class Choice:
+    whole_model: Model
+    """As saved, with every kernel on."""
+    name: str
+    path: Path | None = None
+    """None for a model that has not been saved."""
+    task_name: str | None = None
+    classes: tuple[str, str] | None = None
+    """(red, blue), or None for the task's default pair."""
+    switched_off: frozenset[int] = frozenset()
+    """Kernels that a "what if" leaves out."""
+
+    @cached_property
+    def model(self) -> Model:
+        """The model to compute with."""
+        if not self.switched_off:
+            return self.whole_model
+        task = self.whole_model.task(self.task_name)
+        weights = task.weights.copy()
+        weights[:, sorted(self.switched_off)] = 0
+        return self.whole_model.with_task(replace(task, weights=weights))
+
+    @property
+    def task(self) -> Task:
+        return self.model.task(self.task_name)
+
+    def with_task(self, name: str) -> "Choice":
+        return Choice(self.whole_model, self.name, self.path, name)

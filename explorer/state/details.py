@@ -1,0 +1,52 @@
+"""Everything that the inspector shows about a node or a box, computed off the window's thread."""
+
+from dataclasses import dataclass
+
+from core.arrays import Floats
+from core.explanation import Explanation
+from core.network.geometry import Box
+from core.network.stack import layer_named
+from core.nodes import Links, Node
+from explorer.state.shown import Shown
+
+Target = Node | Box
+
+
+@dataclass(frozen=True, eq=False)
+class NodeDetails:
+    shown: Shown
+    target: Node
+    value: float
+    contribution: float
+    children: Links
+    parents: Links
+    neighbours: list[tuple[Node, float]]
+    """The nodes at the same position, with their contributions, largest first."""
+    by_kernel: Floats | None
+    """For a pixel: what each kernel puts on it."""
+
+
+@dataclass(frozen=True, eq=False)
+class BoxDetails:
+    shown: Shown
+    target: Box
+    by_kernel: Floats
+
+
+Details = NodeDetails | BoxDetails
+
+
+def details_of(shown: Shown, target: Target) -> Details:
+    why = shown.why
+    if isinstance(target, Box):
+        return BoxDetails(shown, target, why.evidence_in(target))
+    by_kernel = why.evidence_in(why.receptive_field(target)) if target.layer == "pixels" else None
+    facts = why.value(target), why.contribution(target), why.children(target), why.parents(target)
+    return NodeDetails(shown, target, *facts, _neighbours(why, target), by_kernel)
+
+
+def _neighbours(why: Explanation, node: Node) -> list[tuple[Node, float]]:
+    if node.layer == "c2":
+        return why.nodes_at("c2", 0, 0)
+    stride = layer_named(node.layer).grid(why.activations.config).stride
+    return why.nodes_at(node.layer, node.index[-2] * stride + 0.5, node.index[-1] * stride + 0.5)

@@ -1,0 +1,94 @@
+"""What one tab may ask of another, through `Session.go`. Each names the tab that serves it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from core.images import Picture
+    from core.masks import Mask
+    from core.nodes import Node
+    from core.scene import Scene
+
+
+@dataclass(frozen=True)
+class Request:
+    tab: ClassVar[str]
+    comes_forward: ClassVar[bool] = True
+    """Whether the tab is shown."""
+
+
+@dataclass(frozen=True)
+class OpenPictures(Request):
+    """Fill the gallery with these files and folders."""
+
+    tab = "Explore"
+    paths: tuple[Path, ...]
+    title: str = ""
+    truths: tuple[str, ...] = ()
+    """Each path's true class, where the sender knows better than the folder names."""
+
+
+@dataclass(frozen=True)
+class ExplorePicture(Request):
+    tab = "Explore"
+    picture: Picture | Path
+    node: Node | None = None
+
+
+@dataclass(frozen=True)
+class ComposePicture(Request):
+    """Without a mask, the composer looks for one."""
+
+    tab = "Compose"
+    picture: Picture
+    mask: Mask | None = None
+
+
+@dataclass(frozen=True)
+class ComposeScene(Request):
+    tab = "Compose"
+    scene: Scene | Path
+
+
+@dataclass(frozen=True)
+class AuditFolder(Request):
+    """None runs the demo."""
+
+    tab = "Audit"
+    folder: Path | None
+
+
+@dataclass(frozen=True)
+class ShowKernel(Request):
+    tab = "Kernels"
+    kernel: int
+
+
+@dataclass(frozen=True)
+class AddTask(Request):
+    tab = "Kernels"
+
+
+@dataclass(frozen=True)
+class AddToTour(Request):
+    tab = "Tour"
+    comes_forward = False
+    scene: Scene
+    title: str = ""
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class OpenTour(Request):
+    tab = "Tour"
+    path: Path
+
+
+@dataclass(frozen=True)
+class Present(Request):
+    """Start the tour in full screen, or take it up where it was left."""
+
+    tab = "Tour"

@@ -1,0 +1,39 @@
+"""Which colour scale each map gets."""
+
+from collections.abc import Sequence
+
+from core.colours import ColourScale, contribution_scale
+from core.maps import LayerMap, fitting_limit, fitting_scale
+from explorer.state.shown import Shown
+
+_Kind = tuple[str, str | None, str, bool]
+
+
+class Scales:
+    """One scale a layer, shared by its small multiples and by the pictures being compared."""
+
+    def __init__(self) -> None:
+        self._limits: dict[_Kind, float] = {}
+
+    def forget(self) -> None:
+        """Locked scales will be fitted anew to the next maps."""
+        self._limits.clear()
+
+    def for_layers(
+        self, answers: Sequence[Shown], palette: str, locked: bool
+    ) -> dict[str, ColourScale]:
+        if not locked:
+            self.forget()
+        layers = dict.fromkeys(each.layer for shown in answers for each in shown.maps)
+        return {layer: self._scale(answers, layer, palette) for layer in layers}
+
+    def _scale(self, answers: Sequence[Shown], layer: str, palette: str) -> ColourScale:
+        groups = [[each for each in shown.maps if each.layer == layer] for shown in answers]
+        maps: list[LayerMap] = [each for group in groups for each in group]
+        if maps[0].responses:
+            return fitting_scale(maps)
+        question = answers[0].question
+        kind = (layer, question.view.active_split, question.view.rule, question.only is not None)
+        if kind not in self._limits:
+            self._limits[kind] = max(fitting_limit(group) for group in groups if group)
+        return contribution_scale(self._limits[kind], palette)

@@ -1,0 +1,43 @@
+"""How an explanation is shown."""
+
+from dataclasses import dataclass
+
+from core.maps import MAP_LAYERS, split_axes
+from core.network.rules import Rule
+
+IMAGE = "image"
+ALL = "all"
+STEPS = (IMAGE, *MAP_LAYERS, ALL)
+
+
+@dataclass(frozen=True)
+class View:
+    """What must be computed."""
+
+    step: str = "pixels"
+    rule: Rule = "paper"
+    split: str | None = None
+    """Remembered while stepping through layers that lack this axis."""
+    responses: bool = False
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return {IMAGE: (), ALL: MAP_LAYERS}.get(self.step, (self.step,))
+
+    @property
+    def split_choices(self) -> tuple[str, ...]:
+        return split_axes(self.step) if self.step in MAP_LAYERS else ()
+
+    @property
+    def active_split(self) -> str | None:
+        return self.split if self.split in self.split_choices else None
+
+
+@dataclass(frozen=True)
+class Look:
+    """What only changes the painting."""
+
+    opacity: float = 0.65
+    network_view: bool = False
+    locked: bool = False
+    """Whether each kind of map keeps the colour scale that it had when first shown."""

@@ -1,0 +1,1 @@
+"""The verdict, and the numbers that add up to it."""

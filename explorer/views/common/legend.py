@@ -1,0 +1,87 @@
+"""The colour scale with its real values, between the two classes that it names."""
+
+from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QFont, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from core.colours import RESPONSE_PALETTE, ColourScale
+from core.phrases import signed_small
+from explorer.views.common.images import to_qimage
+from explorer.views.common.theme import theme
+from explorer.views.common.widgets import described
+
+_TIP = (
+    "How much one node adds to the score. Zero is in the middle. "
+    "The few values beyond either end take that end's colour."
+)
+
+
+class Legend(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.scale: ColourScale | None = None
+        self.classes = ("", "")
+        self.numbered = True
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        described(self, "Legend", _TIP)
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, 2 * self.fontMetrics().height())
+
+    def set_scale(
+        self, scale: ColourScale | None, classes: tuple[str, str] = ("", ""), numbered: bool = True
+    ) -> None:
+        """Leave the numbers out where the maps on show have different scales."""
+        if (scale, classes, numbered) != (self.scale, self.classes, self.numbered):
+            self.scale, self.classes, self.numbered = scale, classes, numbered
+            self.update()
+
+    def end_names(self) -> tuple[str, str]:
+        """Left and right."""
+        if self.scale and self.scale.palette is RESPONSE_PALETTE:
+            return "weak response", "strong response"
+        return f"for {self.classes[1]}", f"for {self.classes[0]}"
+
+    def ticks(self) -> tuple[str, str, str]:
+        if self.scale is None:
+            return "", "", ""
+        low, high = self.scale.low, self.scale.high
+        if self.scale.palette is RESPONSE_PALETTE:
+            return (f"{low:.3g}", "", f"{high:.3g}") if self.numbered else ("", "", "")
+        ends = (f"≤ {signed_small(low)}", f"≥ {signed_small(high)}") if self.numbered else ("", "")
+        return ends[0], "0", ends[1]
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if self.scale is None:
+            return
+        with QPainter(self) as painter:
+            bar = self._paint_names(painter)
+            painter.drawImage(bar, to_qimage(self.scale.palette.table[None]))
+            font = QFont(self.font())
+            font.setPixelSize(max(round(self.height() * 0.35), 9))
+            painter.setFont(font)
+            painter.setPen(QColor(theme.colours.muted))
+            beneath = QRectF(bar.bottomLeft() + QPointF(0, 1), QPointF(bar.right(), self.height()))
+            flag = Qt.AlignmentFlag
+            for text, side in zip(
+                self.ticks(), (flag.AlignLeft, flag.AlignHCenter, flag.AlignRight), strict=True
+            ):
+                painter.drawText(beneath, side | flag.AlignTop, text)
+
+    def _paint_names(self, painter: QPainter) -> QRectF:
+        """Returns the room that is left for the bar."""
+        font = QFont(self.font())
+        font.setWeight(QFont.Weight.DemiBold)
+        painter.setFont(font)
+        metrics, colours, gap = painter.fontMetrics(), theme.colours, 8
+        elide = Qt.TextElideMode.ElideRight
+        left, right = (metrics.elidedText(n, elide, self.width() // 4) for n in self.end_names())
+        widths = [metrics.horizontalAdvance(name) + gap for name in (left, right)]
+        length = min(self.width() - sum(widths), self.height() * 12)
+        start, line = (self.width() - sum(widths) - length) / 2, self.height() / 2
+        neutral = self.scale is not None and self.scale.palette is RESPONSE_PALETTE
+        painter.setPen(QColor(colours.text if neutral else colours.blue))
+        painter.drawText(QPointF(start, metrics.ascent()), left)
+        painter.setPen(QColor(colours.text if neutral else colours.red))
+        painter.drawText(QPointF(start + widths[0] + length + gap, metrics.ascent()), right)
+        return QRectF(start + widths[0], line * 0.2, length, line * 0.7)

@@ -1,0 +1,70 @@
+"""Explore: the gallery, the picture with its maps, and the account."""
+
+from PyQt6.QtCore import QByteArray
+from PyQt6.QtWidgets import QSplitter
+
+from explorer.session.session import Session
+from explorer.state.requests import ExplorePicture, OpenPictures, Request
+from explorer.views.account.c2_bars import C2Bars
+from explorer.views.account.totals import TotalsView
+from explorer.views.account.verdict import VerdictView
+from explorer.views.common.tab import Menus, Tab
+from explorer.views.common.widgets import card, column, holder, row
+from explorer.views.explore.browser import Browser
+from explorer.views.inspector.inspector import Inspector
+from explorer.views.stage.stage import GESTURES, Stage
+
+_LAYOUT = "explore_layout"
+
+
+class ExploreTab(Tab):
+    gestures = GESTURES
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.selection = session.new_selection(session.explored)
+        self.browser = Browser(session)
+        self.stage = Stage(session, self.selection)
+        self.verdict = VerdictView(session.explored)
+        self.totals = TotalsView(session.explored)
+        self.c2_bars = C2Bars(self.selection)
+        self.inspector = Inspector(session, self.selection)
+        account = card(self.verdict, self.totals, self.c2_bars)
+        inspector = card(self.inspector, margin=0)
+        side = holder(column(account, inspector, spacing=8, grow=inspector))
+        side.setMinimumWidth(340)
+        self._splitter = QSplitter()
+        for part, stretch in ((self.browser, 1), (self.stage, 6), (side, 2)):
+            self._splitter.addWidget(part)
+            self._splitter.setStretchFactor(self._splitter.count() - 1, stretch)
+        self._splitter.setHandleWidth(8)
+        self._splitter.setCollapsible(1, False)
+        self._splitter.setSizes([232, 680, 340])
+        stored = session.settings.get(_LAYOUT, "").encode("ascii", "ignore")
+        self._splitter.restoreState(QByteArray.fromBase64(stored))
+        self.setLayout(row(self._splitter, margin=8))
+        self.setFocusProxy(self.browser)
+
+    def menus(self) -> Menus:
+        browser = self.browser.menus()
+        return {
+            "File": browser.get("File", ()),
+            "Edit": [*browser.get("Edit", ()), None, *self.stage.node_entries()],
+            "View": [*self.stage.menu_entries(), None, *browser.get("View", ())],
+        }
+
+    def serve(self, request: Request) -> None:
+        if isinstance(request, OpenPictures | ExplorePicture):
+            self.browser.serve(request)
+        if isinstance(request, ExplorePicture):
+            self.selection.select_on_arrival(request.node)
+
+    def escape(self) -> None:
+        self.selection.select(None)
+
+    def may_close(self) -> bool:
+        return self.browser.may_close()
+
+    def wind_up(self) -> None:
+        self.browser.wind_up()
+        self.session.settings.set(_LAYOUT, self._splitter.saveState().toBase64().data().decode())

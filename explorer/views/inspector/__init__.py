@@ -1,0 +1,1 @@
+"""The selected node or box, in detail."""

@@ -1,0 +1,102 @@
+"""The menu bar: the window's own entries around those of the tab on show."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+
+from PyQt6.QtGui import QAction, QActionGroup
+from PyQt6.QtWidgets import QAbstractButton, QApplication, QMenu, QMenuBar, QWidget
+
+from core.colours import PALETTES
+from explorer.session.session import Session
+from explorer.state.requests import Present
+from explorer.views.common.icons import refresh_icon
+from explorer.views.common.tab import Menus
+from explorer.views.common.theme import THEMES, apply_theme
+from explorer.views.common.widgets import action
+from explorer.views.shell import help as help_pages
+from explorer.views.shell.opening import Opener
+from explorer.views.shell.tabs import TABS, Tabs
+
+_MENUS = ("File", "Edit", "View", "Model", "Help")
+
+
+class MenuBar(QMenuBar):
+    def __init__(
+        self, session: Session, window: QWidget, tabs: Tabs, opener: Opener, extra: Menus
+    ) -> None:
+        super().__init__()
+        self._session, self._window, self._tabs = session, window, tabs
+        self.menus = {name: QMenu(f"&{name}", self) for name in _MENUS}
+        for menu in self.menus.values():
+            self.addMenu(menu)
+        self._before: Menus = {"File": self._opening_entries(opener), **extra}
+        self._after: Menus = {
+            "File": [action(self, "&Quit", window.close, "Ctrl+Q")],
+            "View": self._view_entries(),
+            "Help": self._help_entries(),
+        }
+        tabs.switched.connect(self._rebuild)
+
+    def _rebuild(self, tab: str) -> None:
+        for name, menu in self.menus.items():
+            menu.clear()
+            for part in (self._before, self._tabs.menus[tab], self._after):
+                for entry in (*part.get(name, ()), None):
+                    if entry:
+                        menu.addAction(entry)
+                    else:
+                        menu.addSeparator()
+
+    def _opening_entries(self, opener: Opener) -> list[QAction | None]:
+        return [
+            action(self, "&Open…", opener.ask_files, "Ctrl+O"),
+            action(self, "Open &Folder…", opener.ask_folder, "Ctrl+Shift+O"),
+            opener.recent_menu.menuAction(),
+        ]
+
+    def _view_entries(self) -> list[QAction | None]:
+        session, go = self._session, QMenu("Go to Tab", self)
+        for number, name in enumerate(TABS, start=1):
+            go.addAction(action(self, name, partial(self._tabs.switch_to, name), f"Ctrl+{number}"))
+        themes = {name: name.title() for name in THEMES}
+        palettes = {name: palette.title for name, palette in PALETTES.items()}
+        return [
+            self._choices("Map Colours", palettes, session.palette, session.set_palette),
+            self._choices("Theme", themes, session.settings.get("theme", "system"), self.set_theme),
+            go.menuAction(),
+            action(self, "Present the Tour", partial(session.go, Present()), "F5"),
+        ]
+
+    def _help_entries(self) -> list[QAction | None]:
+        window = self._window
+        return [
+            action(self, "How to Read a Map", partial(help_pages.show_reading_guide, window), "F1"),
+            action(self, "Shortcuts", self._show_shortcuts, ("?", "Ctrl+/")),
+            action(self, "About", partial(help_pages.show_about, window)),
+        ]
+
+    def _choices(
+        self, title: str, texts: dict[str, str], current: str, choose: Callable[[str], None]
+    ) -> QAction | None:
+        menu, group = QMenu(title, self), QActionGroup(self)
+        for key, text in texts.items():
+            entry = action(self, text, partial(choose, key))
+            entry.setCheckable(True)
+            entry.setChecked(key == current)
+            group.addAction(entry)
+            menu.addAction(entry)
+        return menu.menuAction()
+
+    def set_theme(self, name: str) -> None:
+        self._session.settings.set("theme", name)
+        apply_theme(name)
+        for widget in QApplication.allWidgets():
+            if isinstance(widget, QAbstractButton):
+                refresh_icon(widget)
+
+    def _show_shortcuts(self) -> None:
+        name, read = self._tabs.current_name, help_pages.shortcuts_of
+        own = [*self._tabs.current.gestures, *read(chain(*self._tabs.menus[name].values()))]
+        shared = list(read(chain(*self._before.values(), *self._after.values())))
+        help_pages.show_shortcuts(self._window, {f"In {name}": own, "Everywhere": shared})

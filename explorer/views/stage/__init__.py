@@ -1,0 +1,1 @@
+"""The picture with its maps, as Explore, Compose and the presenter show it."""

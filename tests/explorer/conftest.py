@@ -1,0 +1,55 @@
+import threading
+
+import pytest
+
+from explorer import bundled
+from explorer.main_window import MainWindow
+from explorer.session.session import Session
+from tests.explorer.driving import settle
+
+_OUR_THREADS = {"interaction", "details", "errands"}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test has settings and notes of its own."""
+    monkeypatch.setenv("HMAX_EXPLORER_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def open_window(qtbot):
+    """Opens real windows. A test fails on an unexpected error, or on a thread left running."""
+    windows, crashes = [], []
+
+    def opened(choice=None, size=(1280, 720)):
+        session = Session(choice=choice)
+        session.messages.crashed.connect(crashes.append)
+        window = MainWindow(session)
+        windows.append(window)
+        window.crashes = crashes
+        window.resize(*size)
+        window.show()
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        return window
+
+    yield opened
+    for window in windows:
+        for tab in window.tabs.built.values():
+            tab.may_close = lambda: True
+        window.close()
+        window.deleteLater()
+    qtbot.wait(1)
+    assert not _OUR_THREADS & {thread.name for thread in threading.enumerate()}
+    if crashes:
+        raise crashes[0]
+
+
+@pytest.fixture
+def window(open_window):
+    """As at launch: the bundled model, with the welcome picture explained."""
+    window = open_window()
+    window.session.explored.show(bundled.welcome_picture_path())
+    settle(window)
+    return window
