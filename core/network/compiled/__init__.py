@@ -1,6 +1,5 @@
-"""The network's passes as machine code."""
+"""The network's passes as machine code. NumPy serves until it is ready, and defines its meaning."""
 
+from core.network.compiled.switch import engine_for, serving, warm_up
 
-def warm_up(wait: bool = False) -> bool:
-    """Get the compiled code ready, in the background unless told to wait. True once it is."""
-    return False
+__all__ = ["engine_for", "serving", "warm_up"]

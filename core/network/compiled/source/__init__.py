@@ -1,0 +1,4 @@
+"""The source of the machine code. Running these functions writes LLVM's instructions.
+
+Only the compiling process imports this package.
+"""

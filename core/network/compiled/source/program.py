@@ -1,0 +1,96 @@
+"""The whole program: its stages, and the one entry through which threads share them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+
+from core.network.compiled.job import STAGES, Processor
+from core.network.compiled.source import front, patches, s1_back, s2_back, screening, winners
+from core.network.compiled.source.control import Variable, as_long_as, when
+from core.network.compiled.source.frame import Frame
+from core.network.compiled.source.values import (
+    ADDRESS,
+    BUILDER,
+    BYTE,
+    INT,
+    LONG,
+    Pointer,
+    Value,
+    call,
+)
+
+_BODIES: dict[str, Callable[[Frame, Value], None]] = {
+    "contrast": front.contrast,
+    "s1": front.s1,
+    "c1": front.c1,
+    "describe": patches.describe,
+    "group": patches.group,
+    "screen": screening.screen,
+    "decide": winners.decide,
+    "collect": winners.collect,
+    "s2_back": s2_back.s2_back,
+    "c1_split": s1_back.c1_split,
+    "s1_back": s1_back.s1_back,
+    "fold": s1_back.fold,
+}
+_NAP = ir.PointerType(ir.FunctionType(ir.VoidType(), [INT]))
+_NAP_MICROSECONDS = 20
+
+
+def program(processor: Processor) -> str:
+    """LLVM's text for `work(job, tickets, scratch, nap)`.
+
+    `tickets` holds how many were taken, how many are done, and where each stage's tickets start
+    and the last one's end. Any number of threads may call `work`, at any time: each takes the next
+    ticket, waits for the earlier stages, and returns when the whole job is done.
+    """
+    module = ir.Module()
+    stages = [_stage(module, name, processor) for name in STAGES]
+    with _function(module, "work", [ADDRESS, ADDRESS, ADDRESS, _NAP]) as function:
+        job, counters, scratch, nap = function.args
+        taken = Pointer(counters, LONG)
+        done, starts = taken + 1, taken + 2
+        ticket = Variable(_count_up(taken))
+        for index, stage in enumerate(stages):
+            with as_long_as(lambda end=starts[index + 1]: ticket.value < end):  # type: ignore[misc]
+                _wait(done, starts[index], nap, processor)
+                BUILDER.get().call(stage, [job, scratch, (ticket.value - starts[index]).raw])
+                _count_up(done)
+                ticket.value = _count_up(taken)
+        _wait(done, starts[len(stages)], nap, processor)
+    return str(module)
+
+
+def _stage(module: Any, name: str, processor: Processor) -> Any:
+    with _function(module, f"hmax_{name}", [ADDRESS, ADDRESS, LONG]) as function:
+        function.attributes.add("noinline")
+        job, scratch, ticket = function.args
+        _BODIES[name](Frame(Pointer(job, LONG), Pointer(scratch, BYTE), processor), Value(ticket))
+    return function
+
+
+@contextmanager
+def _function(module: Any, name: str, arguments: list[Any]) -> Iterator[Any]:
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), arguments), name)
+    function.attributes.add("nounwind")
+    builder = ir.IRBuilder(function.append_basic_block())
+    BUILDER.set(builder)
+    yield function
+    builder.ret_void()
+
+
+def _count_up(counter: Pointer) -> Value:
+    return Value(BUILDER.get().atomic_rmw("add", counter.raw, LONG(1), "acq_rel"))
+
+
+def _wait(done: Pointer, wanted: Value, nap: Any, processor: Processor) -> None:
+    """Spin for about as long as a ticket takes. After that, its thread needs our core."""
+    builder, spins = BUILDER.get(), Variable(0)
+    with as_long_as(lambda: Value(builder.load_atomic(done.raw, "acquire", 8, typ=LONG)) < wanted):
+        spins.value += 1
+        if processor.x86:
+            call("llvm.x86.sse2.pause", ir.VoidType())
+        with when(spins.value > (10_000 if processor.x86 else 500_000)):
+            builder.call(nap, [INT(_NAP_MICROSECONDS)])
