@@ -40,8 +40,3 @@ def close_up(audit: Audit, case: Case) -> Closeup:
 
     pasted = {exchange: on_donor(exchange) for exchange in case.exchanges}
     return Closeup(case, picture, why, resized(mask, width, height), pasted)
-
-
-def red_score(why: Explanation, case: Case, margin: float) -> float:
-    """A margin of the case as a score of the explanation's pair: positive for its red class."""
-    return margin if why.classes[0] == case.sample.label else -margin

@@ -11,14 +11,17 @@ from PIL import Image, ImageOps
 from core.arrays import Bools, Floats
 from core.audit.planting import plant, streaks
 from core.erasing import NETWORK_SIDE
-from core.errors import ModelFileError, PathLike, UsageError
+from core.errors import DatasetError, ModelFileError, PathLike
 from core.files import content_hash
 from core.images import open_picture
+from core.locations import cache_folder
 from core.model import Model
 from core.progress import OnProgress, ignore_progress, tracked
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 
+_CACHED = "audit-demo-1"
+"""Renumber this whenever the demo is drawn differently."""
 _POSES = {"train": 3, "test": 2}
 _KERNELS = 300
 _LONGEST_SIDE = (140, 175)
@@ -37,29 +40,38 @@ class Demo:
 
 
 def make_demo(
-    drawings: Mapping[str, Sequence[Path]],
-    folder: PathLike,
+    drawings: PathLike,
+    folder: PathLike | None = None,
     seed: int = 0,
     progress: OnProgress = ignore_progress,
 ) -> Demo:
     """Put the first class's cut-outs on boards and the second's on grass, and train on half.
 
-    No drawing is on both sides of the split. A demo that `folder` holds intact is used again.
+    `drawings` is a folder of files named `<class>-<number>.png`; none ends on both sides of the
+    split. A demo that `folder` (by default in the cache) holds intact is used again.
     """
-    if len(drawings) != len(_GROUNDS) or min(map(len, drawings.values())) < 4:
-        raise UsageError("the demo needs two classes, with four or more drawings of each")
-    root = Path(folder)
+    root = cache_folder() / _CACHED if folder is None else Path(folder)
     pictures, masks, model_file = root / "pictures", root / "masks", root / "demo.hmax"
     with suppress(ModelFileError, OSError):
         model = Model.load(model_file)
         if model.task().seed == seed and _is_intact(model, pictures, masks):
             return Demo(pictures, masks, model)
-    _draw(drawings, root, np.random.default_rng(seed), progress)
+    by_class = _by_class(drawings)
+    _draw(by_class, root, np.random.default_rng(seed), progress)
     options = TrainingOptions(kernels=_KERNELS, seed=seed)
-    result = train(pictures, list(drawings), options, progress)
+    result = train(pictures, list(by_class), options, progress)
     model = result.model.with_task(replace(result.task, source="drawings with a planted shortcut"))
     model.save(model_file)
     return Demo(pictures, masks, model)
+
+
+def _by_class(drawings: PathLike) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for path in sorted(Path(drawings).glob("*-*.png")):
+        found.setdefault(path.stem.rpartition("-")[0], []).append(path)
+    if len(found) != len(_GROUNDS) or min(map(len, found.values())) < 4:
+        raise DatasetError(drawings, "the demo needs four or more drawings each of two classes")
+    return found
 
 
 def _is_intact(model: Model, pictures: Path, masks: Path) -> bool:

@@ -121,7 +121,7 @@ def _locate(
         raise TrainingPicturesMissing(
             folder or root,
             f"lacks {len(lacking):,} of the {counted(total, 'picture')} that the model was trained "
-            f"on, such as {lacking[0].name}; name the folder that holds them unchanged",
+            f"on, such as {lacking[0].name}; name the folder that holds them",
         )
     return [Sample(found[entry.content_hash], entry.name, entry.label) for entry in missing]
 

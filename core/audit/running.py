@@ -49,7 +49,7 @@ def run_audit(
     sources = _mask_sources(masks, notebook)
     cases = find_cases(dataset.samples, model, chosen.name, sources, progress)
     found = Audit(model, chosen.name, dataset.root, seed, sources, cases, frozenset(rejected))
-    return prove(found, progress)
+    return prove(replace(found, skipped=dataset.skipped), progress)
 
 
 def reject_donors(

@@ -9,7 +9,7 @@ from typing import Literal
 
 from core.audit.pasting import Background
 from core.audit.regions import Evidence, PackedMask
-from core.datasets import Sample
+from core.datasets import Sample, Skipped
 from core.errors import UsageError
 from core.masks import Outline
 from core.model import Model
@@ -125,6 +125,7 @@ class Audit:
     """The names of the pictures that may not lend their backgrounds."""
     backgrounds: Mapping[str, Background] = field(default_factory=dict, repr=False)
     """By the donor's name."""
+    skipped: tuple[Skipped, ...] = field(default=(), repr=False)
 
     @property
     def task(self) -> Task:

@@ -1,0 +1,95 @@
+"""The audit on trial: photos with a shortcut planted in their backgrounds, and a control."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from core.audit import Audit, Summary, mend, run_audit, summarise, wording
+from core.audit.planting import Texture, plant, slanted_streaks, streaks
+from core.datasets import scan_dataset, split_samples
+from core.errors import DatasetError
+from core.images import open_picture
+from core.masks import find_mask
+from core.model import Model
+from core.progress import OnProgress, tracked
+from core.reproduce.row import Row
+from core.training.options import TrainingOptions
+from core.training.pipeline import train
+from core.training.survey import survey
+
+_PER_CLASS = 60
+
+
+@dataclass(frozen=True)
+class Pair:
+    classes: tuple[str, str]
+    textures: tuple[Texture, Texture]
+    description: str
+
+
+PAIRS = (
+    Pair(
+        ("chair", "dalmatian"),
+        (partial(streaks, (8.0, 1.0)), partial(streaks, (1.0, 8.0))),
+        "level and upright streaks",
+    ),
+    Pair(
+        ("elephant", "laptop"),
+        (partial(slanted_streaks, True), partial(streaks, (2.0, 2.0))),
+        "slanted streaks and mottle",
+    ),
+)
+
+
+def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
+    kernels = model.network.kernel_count
+    return [row for pair in PAIRS for row in pair_rows(caltech, pair, kernels, progress)]
+
+
+def pair_rows(caltech: Path, pair: Pair, kernels: int, progress: OnProgress) -> Iterator[Row]:
+    title = f"Planted shortcut: {' and '.join(pair.classes)} on {pair.description}"
+    for name, planted in (("Planted", True), ("Control", False)):
+        with tempfile.TemporaryDirectory(prefix="hmax-planted-") as folder:
+            _write(caltech, pair, planted, Path(folder), progress)
+            audit = _audit(Path(folder), pair, kernels, progress)
+            yield from _figures(title, name, summarise(audit))
+            if planted:
+                after = summarise(mend(audit, progress=progress).after)
+                yield from _figures(title, "Planted, after mending", after)
+
+
+def _write(caltech: Path, pair: Pair, planted: bool, root: Path, progress: OnProgress) -> None:
+    """The split is made on the photos: on new backgrounds their copies would go unnoticed."""
+    dataset, rng = scan_dataset(caltech, pair.classes), np.random.default_rng(0)
+    photos = survey([s for c in pair.classes for s in dataset.of_class(c)[:_PER_CLASS]], progress)
+    counts = dict.fromkeys(pair.classes, _PER_CLASS // 2)
+    trained = split_samples(photos.labels, photos.groups, rng, train_counts=counts)
+    order = np.argsort(trained, kind="stable").tolist()  # The control alternates within a side.
+    for dealt, index in enumerate(tracked(order, "Planting backgrounds", len(order), progress)):
+        sample = photos.samples[index]
+        picture = open_picture(sample.path)
+        if (mask := find_mask(picture)) is None:
+            raise DatasetError(caltech, "has no outlines; keep Caltech101's Annotations beside it")
+        texture = pair.textures[pair.classes.index(sample.label) if planted else dealt % 2]
+        name = f"{'train' if trained[index] else 'test'}/{sample.label}/{sample.path.stem}.png"
+        plant(root, name, picture.image, mask.at_size(), texture(rng))
+
+
+def _audit(root: Path, pair: Pair, kernels: int, progress: OnProgress) -> Audit:
+    model = train(root / "pictures", pair.classes, TrainingOptions(kernels=kernels), progress).model
+    return run_audit(root / "pictures", model, masks=root / "masks", progress=progress)
+
+
+def _figures(title: str, name: str, summary: Summary) -> Iterator[Row]:
+    driven, right, other = summary.driven, summary.right, summary.other
+    counts = f"{wording.of(driven)} right answers, of {summary.pictures} photos"
+    yield Row(title, f"{name}: background-driven", counts, driven.share or 0)
+    gap = f"{wording.gap(summary)} ({wording.interval(summary)})"
+    yield Row(title, f"{name}: gap", gap, summary.gap or 0)
+    for what, tally in (("on other-class backgrounds", other), ("untouched", right)):
+        ours = f"{tally.share or 0:.1%} ({wording.of(tally)})"
+        yield Row(title, f"{name}: right {what}", ours, tally.share or 0)

@@ -1,0 +1,188 @@
+"""`audit`: find the pictures that are right because of their background."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.errors import PictureError, UsageError
+from explorer.cli import _common as cli
+
+if TYPE_CHECKING:
+    from core.audit import Audit, Case, Mending
+    from core.progress import OnProgress
+
+_WORST = 10
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "audit",
+        run,
+        "find the pictures that are right because of their background",
+        "Each object is pasted on other pictures' backgrounds, to see whether its answer survives. "
+        "Masks come from outlines drawn in the window, from --masks, or from Caltech101.",
+        [
+            "--demo --mend mended.hmax --out report/",
+            "pets/ --model pets.hmax --masks masks/ --out report/",
+            "pets/ --model pets.hmax --masks masks/ --reject dog/two-dogs.jpg",
+        ],
+    )
+    source = parser.add_mutually_exclusive_group(required=True)
+    text = "holds a folder for each class"
+    source.add_argument("folder", type=Path, nargs="?", metavar="FOLDER", help=text)
+    text = "audit our own drawings, which have a shortcut planted in them"
+    source.add_argument("--demo", action="store_true", help=text)
+    cli.add_model_option(parser)
+    for name, metavar, text in (
+        ("--masks", "DIR", "holds <class>/<image stem>.png, white on the object"),
+        ("--out", "DIR", "write audit.html and audit.csv here"),
+        ("--mend", "MODEL", "refit with exchanged backgrounds, and save as this new model"),
+        ("--training-folder", "DIR", "for --mend: where the training pictures are, if elsewhere"),
+        ("--training-masks", "DIR", "for --mend: their masks, if not in --masks"),
+    ):
+        parser.add_argument(name, type=Path, metavar=metavar, help=text)
+    text = "pictures that may not lend their backgrounds, by their paths within FOLDER"
+    parser.add_argument("--reject", nargs="+", action="extend", default=[], metavar="P", help=text)
+    text = "also erase cell after cell of every picture, and give the agreement with its map"
+    parser.add_argument("--check-maps", action="store_true", help=text)
+    cli.add_seed_option(parser)
+    cli.add_json_option(parser, "a line of JSON for each picture")
+
+
+def run(options: argparse.Namespace) -> int:
+    _check(options)
+    with cli.progress_bar() as progress:
+        audit = _audit(options, progress)
+        agreements = _agreements(audit, progress) if options.check_maps else {}
+        cli.note_skipped(audit.skipped)
+        (_say_records if options.json else _say_finding)(audit, agreements)
+        failures = [case.reason for case in audit.cases if case.failed]
+        for reason in failures:
+            cli.report_error(reason)
+        mending = None
+        try:
+            mending = _mend(audit, options, progress) if options.mend else None
+        finally:  # The audit is worth keeping even if mending fails.
+            if options.out:
+                _save(audit, mending, options.out, progress)
+    return cli.FAILED if failures else cli.OK
+
+
+def _check(options: argparse.Namespace) -> None:
+    """Whatever can be refused is refused before the long work."""
+    from core.files import make_folder
+
+    if options.demo and (options.model or options.masks):
+        raise UsageError("the demo has its own model and masks; leave out --model and --masks")
+    if (options.training_folder or options.training_masks) and not options.mend:
+        raise UsageError("--training-folder and --training-masks are for --mend; add --mend MODEL")
+    if options.mend:
+        if os.path.realpath(options.mend) == os.path.realpath(cli.model_path(options.model)):
+            raise UsageError(f"{options.mend} is the model being audited; give --mend a new name")
+        make_folder(options.mend.parent)
+    if options.out:
+        make_folder(options.out)
+
+
+def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
+    from core.audit import make_demo, run_audit
+    from core.notebook import Notebook
+    from explorer import bundled
+
+    if options.demo:
+        demo = make_demo(bundled.resource_path("variety"), progress=progress)
+        folder, model, masks = demo.pictures, demo.model, demo.masks
+    else:
+        folder, model, masks = options.folder, cli.load_model(options.model), options.masks
+    notebook = Notebook(strict=False)
+    if notebook.warning:
+        cli.note(notebook.warning)
+    return run_audit(
+        folder,
+        model,
+        task=options.task,
+        masks=masks,
+        notebook=notebook,
+        seed=options.seed,
+        rejected=[Path(name).as_posix() for name in options.reject],
+        progress=progress,
+    )
+
+
+def _agreements(audit: "Audit", progress: "OnProgress") -> dict[str, float | None]:
+    from core.audit.finding import reopen
+    from core.faithfulness import check_map
+    from core.progress import tracked
+
+    def agreement(case: "Case") -> float | None:
+        try:
+            image = reopen(case, audit.model).image
+        except PictureError:
+            return None
+        return check_map(audit.model, image, task=audit.task_name).agreement
+
+    cases = tracked(audit.cases, "Checking the maps", len(audit.cases), progress)
+    return {case.name: agreement(case) for case in cases}
+
+
+def _say_records(audit: "Audit", agreements: dict[str, float | None]) -> None:
+    from core.audit.report import case_record
+
+    for case in audit.cases:
+        cli.say_json(
+            case_record(case) | ({"agreement": agreements[case.name]} if agreements else {})
+        )
+
+
+def _say_finding(audit: "Audit", agreements: dict[str, float | None]) -> None:
+    from core.audit import summarise, wording
+
+    for seen in (False, True):
+        summary, cases = summarise(audit, seen), audit.ranked(seen)
+        if not cases:
+            continue
+        cli.say(wording.counts_sentence(summary))
+        for line in filter(None, (wording.headline(summary), wording.gap_sentence(summary))):
+            cli.say(f"  {line}")
+        if known := [each for case in cases if (each := agreements.get(case.name)) is not None]:
+            cli.say(f"  The maps' mean agreement with erasure is {sum(known) / len(known):.2f}.")
+        _say_worst([case for case in cases if case.background_driven])
+        cli.say()
+
+
+def _say_worst(driven: "list[Case]") -> None:
+    from core.phrases import signed
+
+    rows = [
+        [case.name, *(signed(case.mean_margin(own) or 0) for own in (True, False))]
+        for case in driven[:_WORST]
+    ]
+    if rows:
+        cli.say()
+        cli.say_table([["Mean score on backgrounds of", "own class", "other class"], *rows], "  ")
+    if len(driven) > _WORST:
+        cli.say(f"  and {len(driven) - _WORST:,} more")
+
+
+def _mend(audit: "Audit", options: argparse.Namespace, progress: "OnProgress") -> "Mending":
+    from core.audit import TrainingPicturesMissing, mend, wording
+
+    try:
+        mending = mend(audit, options.training_folder, options.training_masks, progress)
+    except TrainingPicturesMissing as error:
+        raise TrainingPicturesMissing(error.path, f"{error.cause} with --training-folder") from None
+    mending.model.save(options.mend)
+    if not options.json:
+        cli.say_table([("Unseen pictures", "before", "after"), *wording.comparison(mending)])
+    cli.note(f"{wording.mending_sentence(mending)} Saved as {options.mend}")
+    return mending
+
+
+def _save(audit: "Audit", mending: "Mending | None", out: Path, progress: "OnProgress") -> None:
+    from core.audit.report import save_report, save_table
+
+    save_table(audit, out / "audit.csv")
+    save_report(audit, out / "audit.html", mending, progress)
+    cli.note(f"Wrote {out / 'audit.html'} and {out / 'audit.csv'}")

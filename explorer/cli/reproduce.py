@@ -1,0 +1,72 @@
+"""`reproduce`: run the papers' experiments again."""
+
+import argparse
+from pathlib import Path
+
+from core.errors import HmaxError, UsageError
+from explorer.cli import _common as cli
+
+_HOW_TO_GET = (
+    "The other experiments need Caltech101 (doi:10.22002/D1.20086). Download it in the window, or "
+    "unpack it yourself and name the folder that holds 101_ObjectCategories and Annotations: "
+    f"{cli.PROGRAM} reproduce FOLDER"
+)
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "reproduce",
+        run,
+        "run the papers' experiments again, and set our figures beside theirs",
+        "All of them take some minutes. Without Caltech101, those on drawn pictures are run.",
+        ["", "caltech-101/ --out figures/", "caltech-101/ --only backgrounds erasure"],
+    )
+    text = "Caltech101 with its Annotations (default: the copy that the app downloaded, if any)"
+    parser.add_argument("caltech", type=Path, nargs="?", metavar="CALTECH_FOLDER", help=text)
+    text = "write reproduce.md and reproduce.csv here"
+    parser.add_argument("--out", type=Path, metavar="DIR", help=text)
+    text = "some of: shapes, accuracy, backgrounds, side-by-side, erasure, shortcuts, sharing"
+    parser.add_argument("--only", nargs="+", metavar="NAME", help=text)
+
+
+def run(options: argparse.Namespace) -> int:
+    from core.caltech import installed_caltech
+    from core.files import make_folder
+    from core.reproduce import running
+    from explorer import bundled
+
+    names = options.only or running.EXPERIMENTS
+    if unknown := [name for name in names if name not in running.EXPERIMENTS]:
+        known = ", ".join(running.EXPERIMENTS)
+        raise UsageError(f"no experiment is called {unknown[0]!r}; choose from {known}")
+    folder = options.caltech or installed_caltech()
+    caltech = running.photo_folder(folder) if folder else None
+    out = make_folder(options.out) if options.out else None
+    rows, status = [], cli.OK
+    with cli.progress_bar() as progress:
+        model = bundled.load_model()
+        for name, result in running.run_experiments(caltech, model, _objects(), names, progress):
+            if isinstance(result, HmaxError):
+                cli.report_error(f"{name}: {result}")
+                status = cli.FAILED
+                continue
+            rows += result
+            for line in running.markdown(result).splitlines():
+                cli.say(line)
+            if out:  # After each, so that an interruption loses only the one under way.
+                running.save_rows(rows, out)
+    if caltech is None and set(names) - set(running.DRAWN_EXPERIMENTS):
+        cli.note(_HOW_TO_GET)
+        return cli.FAILED if options.only else status
+    return status
+
+
+def _objects() -> dict[str, list[Path]]:
+    from explorer import bundled
+
+    cutouts = bundled.cutouts()
+    return {
+        kind: [cutouts[key].path for key in cutouts if kind in key][:4]
+        for kind in ("chair", "dalmatian")
+    }

@@ -1,0 +1,26 @@
+"""Auditing the default model's 60 held-out photos, with nothing kept from an earlier run."""
+
+from core.audit import reject_donors, run_audit
+from core.reproduce.material import held_out
+from explorer import bundled
+from tests.benchmarks.harness import Row, caltech_folder, skipped, timed
+
+_WORK = "Audit 60 pictures"
+
+
+def rows(floor):
+    if (folder := caltech_folder()) is None:
+        return [skipped(_WORK, 1500)]
+    model = bundled.load_model()
+    photos, audits = held_out(folder, model), []
+
+    def auditing():
+        return floor.of_seconds(timed(lambda: audits.append(run_audit(photos, model))))
+
+    first, again = auditing(), auditing()
+    donor = audits[0].ranked()[0].exchanges[0].donor
+    return [
+        Row(_WORK, again, 1500),
+        Row("The same, with the workers' start and any compilation", first),
+        Row("Reject one donor", floor.of_seconds(timed(reject_donors, audits[0], [donor]))),
+    ]
