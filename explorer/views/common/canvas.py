@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from core.arrays import Bytes
 from core.colours import ColourScale, greying
 from core.maps import LayerMap
+from core.network.geometry import Box
 from explorer.views.common.camera import MOST_ZOOM, Camera
 from explorer.views.common.images import MID_GREY, to_qimage
 from explorer.views.common.theme import theme
@@ -185,6 +186,12 @@ class PictureCanvas(QWidget):
         if not size.isEmpty():
             shift = QPointF(away.x() / size.width(), away.y() / size.height())
             self.camera.look_at(point + shift, zoom)
+
+
+def box_rect(box: Box, size: int) -> QRectF:
+    """In picture units."""
+    corner = QPointF(box.left / size, box.top / size)
+    return QRectF(corner, QPointF(box.right / size, box.bottom / size))
 
 
 def is_inside(point: QPointF) -> bool:

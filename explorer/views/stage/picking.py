@@ -13,7 +13,7 @@ from core.network.stack import layer_named
 from core.nodes import Node
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails
-from explorer.views.common.canvas import PictureCanvas, Tool, is_inside, outline_rect
+from explorer.views.common.canvas import PictureCanvas, Tool, box_rect, is_inside, outline_rect
 
 _LEAST_DRAG = 5
 _SMALLEST_MARK = 7.0
@@ -26,12 +26,6 @@ def node_under(why: Explanation, layer_map: LayerMap | None, point: QPointF) -> 
     name = layer_map.layer if layer_map else "pixels"
     part = layer_map.part if layer_map else None
     return why.strongest_at(name, point.y() * size, point.x() * size, part)
-
-
-def box_rect(box: Box, size: int) -> QRectF:
-    """In picture units."""
-    corner = QPointF(box.left / size, box.top / size)
-    return QRectF(corner, QPointF(box.right / size, box.bottom / size))
 
 
 class PickTool(Tool):
