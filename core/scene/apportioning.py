@@ -34,6 +34,12 @@ class PartValues:
     backdrop: float
     paint: float | None = None
 
+    @classmethod
+    def from_parts(cls, values: Mapping[int, float]) -> "PartValues":
+        """From a number for each of a scene's `parts`."""
+        objects = {part: value for part, value in values.items() if part not in (BACKDROP, PAINT)}
+        return cls(objects, values[BACKDROP], values.get(PAINT))
+
     def of(self, part: int) -> float:
         """The number for one of the scene's `parts`."""
         if part == PAINT and self.paint is not None:
@@ -65,7 +71,7 @@ def shares(scene: Scene, pixels: Floats) -> PartValues:
         raise UsageError(f"shares need a square map of the pixels, not the shape {pixels.shape}")
     names, owners = parts(scene), _positions_of_owners(scene, len(pixels))
     sums = np.bincount(owners.ravel(), pixels.ravel(), len(names))
-    return _by_part(dict(zip(names, sums.tolist(), strict=True)))
+    return PartValues.from_parts(dict(zip(names, sums.tolist(), strict=True)))
 
 
 def without(scene: Scene, part: int) -> Scene:
@@ -92,12 +98,7 @@ def removal_scores(
         part: model.score(network_input(renderer.render(without(scene, part)), size), task, pair)
         for part in tracked(names, "Taking each part away", len(names), progress)
     }
-    return _by_part(scores)
-
-
-def _by_part(values: dict[int, float]) -> PartValues:
-    objects = {part: value for part, value in values.items() if part not in (BACKDROP, PAINT)}
-    return PartValues(objects, values[BACKDROP], values.get(PAINT))
+    return PartValues.from_parts(scores)
 
 
 def _positions_of_owners(scene: Scene, size: int) -> Ints:

@@ -1,0 +1,224 @@
+"""A scene under the user's hand: its history, its explanation and each part's say in it."""
+
+from dataclasses import replace
+
+import numpy as np
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from core.explanation import Explanation
+from core.scene import PartValues, Scene, SceneObject, SceneRenderer, shares
+from core.workers import pause_workers
+from explorer.session.removals import Removals
+from explorer.session.session import Session
+from explorer.state.choice import Choice
+from explorer.state.history import History
+from explorer.state.shown import Frame, Shown
+from explorer.state.view import View
+
+_SHARP = View(rule="sharp")
+_FAINT = 0.02
+"""A map with less evidence than this in all is nothing to fit a colour scale to."""
+
+
+class Composition(QObject):
+    """`scene` is what the user has made; `shown_scene`, which may trail it, is what is explained.
+
+    The class pair holds until, between drags, a third class wins.
+    """
+
+    changed = pyqtSignal()
+    """`scene`, `dragging` or the history changed."""
+    selected_changed = pyqtSignal()
+    measured = pyqtSignal()
+    """`shares` or `removal_scores` changed."""
+    began = pyqtSignal()
+    """The answer now arriving is not comparable with earlier ones: fit scales to it anew."""
+
+    def __init__(self, session: Session, view: View = _SHARP) -> None:
+        super().__init__()
+        self.session = session
+        self.history = History(Scene())
+        self.selected: int | None = None
+        self.steps_taken = 0
+        """Counts edits, drags, undos and redos."""
+        self.inspection = session.new_inspection(view)
+        self.inspection.set_look(locked=True)
+        self.inspection.changed.connect(self._follow_answer)
+        self.selection = session.new_selection(self.inspection)
+        self._removals = Removals(session.jobs.details)
+        self._removals.changed.connect(self.measured)
+        self._renderer = SceneRenderer()
+        self._draft: Scene | None = None
+        self._adjusting: object = None
+        self._own_choice: Choice | None = None
+        self._awake = self._fresh = True
+        self._follow_choice()
+        session.models.changed.connect(self._follow_choice_if_awake)
+
+    @property
+    def scene(self) -> Scene:
+        return self._draft or self.history.present
+
+    @property
+    def dragging(self) -> bool:
+        return self._draft is not None
+
+    @property
+    def selected_object(self) -> SceneObject | None:
+        return next((item for item in self.scene.objects if item.id == self.selected), None)
+
+    @property
+    def shown_scene(self) -> Scene | None:
+        shown = self.inspection.shown
+        return scene_of(shown) if shown else None
+
+    @property
+    def shares(self) -> PartValues | None:
+        """Of `shown_scene`. With the model's bias, they total the score."""
+        return self.inspection.shown.extra if self.inspection.shown else None
+
+    @property
+    def removal_scores(self) -> PartValues | None:
+        """The real score of `shown_scene` without each part, once the scene is at rest."""
+        return self._removals.scores
+
+    def load(self, scene: Scene, history: History[Scene] | None = None) -> None:
+        """Begin with another scene, and a fresh history unless one is given."""
+        self._fresh = True
+        self.select(None)
+        self._arrive(history or History(scene))
+        self._follow_choice()
+
+    def edit(self, scene: Scene) -> None:
+        """One step to undo."""
+        self.end_drag()
+        if scene != self.scene or self.inspection.source is None:
+            self._arrive(self.history.visit(scene))
+
+    def adjust(self, scene: Scene, kind: object) -> None:
+        """For a key that is held down: shown at once, and a run of one `kind` is one step."""
+        self.end_drag()
+        if scene != self.scene:
+            continues = kind == self._adjusting
+            self.history = (self.history.back() if continues else self.history).visit(scene)
+            self.history = replace(self.history, future=())
+            self._adjusting = kind if self.history.past else None
+            self.steps_taken += not continues
+            self._show(self._frame(), at_once=True)
+
+    def drag(self, scene: Scene) -> None:
+        """Show a scene at once. Everything up to `end_drag` is one step."""
+        if scene == self.scene:
+            return
+        if self._draft is None:
+            self.steps_taken += 1
+            pause_workers(True)
+        self._draft, self._adjusting = scene, None
+        self._show(self._frame(), at_once=True)
+
+    def end_drag(self) -> None:
+        if self._draft is not None:
+            self.history, self._draft = self.history.visit(self._draft), None
+            pause_workers(False)
+            self._follow_answer()
+            self.changed.emit()
+
+    def cancel_drag(self) -> None:
+        if self._draft is not None:
+            self._arrive(self.history)
+
+    def undo(self) -> None:
+        self.end_drag()
+        if self.history.past:
+            self._arrive(self.history.back())
+
+    def redo(self) -> None:
+        self.end_drag()
+        if self.history.future:
+            self._arrive(self.history.forward())
+
+    def select(self, object_id: int | None) -> None:
+        if object_id != self.selected:
+            self.selected, self._adjusting = object_id, None
+            self.selected_changed.emit()
+
+    def use_choice(self, choice: Choice | None) -> None:
+        """Explain with this model, task and pair, or with None follow the session's again."""
+        self._own_choice = choice
+        self._follow_choice()
+
+    def set_awake(self, awake: bool) -> None:
+        """While nobody looks, a change of the session's model is not followed."""
+        self._awake = awake
+        self.end_drag()
+        self._follow_choice_if_awake()
+
+    @property
+    def _choice(self) -> Choice:
+        return self._own_choice or self.session.models.choice
+
+    def _follow_choice_if_awake(self) -> None:
+        if self._awake and self._choice != self._followed:
+            self._follow_choice()
+
+    def _follow_choice(self) -> None:
+        self._followed = self._choice
+        self._fresh |= self._followed != self.inspection.choice
+        self.inspection.use_choice(self._followed)
+
+    def _arrive(self, history: History[Scene]) -> None:
+        if self._draft is not None:
+            pause_workers(False)
+        self.history, self._draft, self._adjusting = history, None, None
+        self.steps_taken += 1
+        self._show(self._frame(), at_once=False)
+
+    def _frame(self) -> Frame:
+        scene = self.scene
+        return Frame(self._renderer.render(scene), scene.title or "the scene", scene, _measure)
+
+    def _show(self, frame: Frame, at_once: bool) -> None:
+        (self.inspection.drag if at_once else self.inspection.show)(frame)
+        self._removals.follow(None)
+        if self.selected_object is None:
+            self.select(None)
+        self.changed.emit()
+
+    def _follow_answer(self) -> None:
+        shown = self.inspection.shown
+        at_rest = not (self.dragging or self.inspection.busy)
+        if shown and self._fresh:
+            self._fresh = not at_rest or _is_blank(shown)
+            self.began.emit()
+        if shown and at_rest:
+            self._hold_pair(shown.why)
+        if not (shown and at_rest):
+            self._removals.follow(None)
+        elif not self.inspection.busy:
+            self._removals.follow((scene_of(shown), shown.question.choice, shown.why.classes))
+        self.measured.emit()
+
+    def _hold_pair(self, why: Explanation) -> None:
+        if self._followed.classes is not None or len(why.task.classes) == 2:
+            return
+        pair = why.classes
+        if why.label not in pair:
+            pair, self._fresh = (why.label, why.verdict.runner_up), True
+        self.inspection.use_choice(replace(self._followed, classes=pair))
+
+
+def scene_of(shown: Shown) -> Scene:
+    source = shown.question.source
+    assert isinstance(source, Frame)
+    scene: Scene = source.subject
+    return scene
+
+
+def _measure(frame: Frame, why: Explanation) -> PartValues:
+    return shares(frame.subject, why.pixels)
+
+
+def _is_blank(shown: Shown) -> bool:
+    scene = scene_of(shown)
+    bare = scene.backdrop.kind == "plain" and not (scene.objects or scene.strokes)
+    return bare or float(np.abs(shown.why.pixels).sum()) < _FAINT

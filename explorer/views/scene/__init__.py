@@ -1,0 +1,1 @@
+"""What the composer and the presenter share: handles, keys and bars for a scene."""

@@ -1,0 +1,160 @@
+"""The lines of the bars' table, and how they are painted."""
+
+from dataclasses import dataclass
+
+from PyQt6.QtCore import QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QFont, QImage, QMouseEvent, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from core.phrases import signed
+from core.scene import BACKDROP
+from explorer.views.common.theme import theme
+from explorer.views.common.widgets import plain_tip
+from explorer.views.scene.thumbnails import paint_thumbnail
+
+_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
+_RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    share: float
+    part: int | None = None
+    """None for a line that is no part of the scene."""
+    without: float | None = None
+    flips: bool = False
+    """Whether the score without it favours the other class."""
+    image: QImage | None = None
+    hidden: bool = False
+
+
+class ShareRows(QWidget):
+    """Lines of one height, in columns that line up with those of an equally wide widget."""
+
+    clicked = pyqtSignal(object)
+
+    def __init__(self, font_size: int, heading: bool = False, bold: bool = False) -> None:
+        super().__init__()
+        self.lines: list[Line] = []
+        self.selected: int | None = None
+        self.limit = 1.0
+        self.spare = 0
+        """Room to leave on the right, where the lines above have a scroll bar."""
+        self.line_height = round(font_size * (1.4 if heading else 2))
+        self._unit, self._heading, self._bold = font_size, heading, bold
+        self.setFixedHeight(self.line_height)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setMouseTracking(True)
+
+    def sizeHint(self) -> QSize:
+        return QSize(22 * self._unit, self.height())
+
+    def set_lines(self, lines: list[Line], limit: float) -> None:
+        if (lines, limit) != (self.lines, self.limit):
+            self.lines, self.limit = lines, limit
+            self.setFixedHeight(max(len(lines), 1) * self.line_height)
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if event is None:
+            return
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self._heading:
+                self._paint_heading(painter)
+            for number, line in enumerate(self.lines):
+                rect = self._rect(number)
+                if rect.intersects(QRectF(event.rect())):
+                    self._paint_line(painter, rect, line)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if line := self._line_at(event):
+            self.clicked.emit(line.part)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        line = self._line_at(event)
+        self.setToolTip(plain_tip(describe(line) if line else ""))
+
+    def _line_at(self, event: QMouseEvent | None) -> Line | None:
+        number = int(event.position().y() // self.line_height) if event else -1
+        return self.lines[number] if 0 <= number < len(self.lines) else None
+
+    def _rect(self, number: int) -> QRectF:
+        return QRectF(0, number * self.line_height, self.width() - self.spare, self.line_height)
+
+    def _columns(self, rect: QRectF) -> list[QRectF]:
+        """Picture, name, bar, share, and the score without."""
+        unit = self._unit
+        free = rect.width() - 10.1 * unit
+        columns, left = [], rect.left()
+        for width in (2.1 * unit, 0.52 * free, 0.48 * free, 3.3 * unit, 4.4 * unit):
+            columns.append(QRectF(left, rect.top(), width, rect.height()))
+            left += width
+        return columns
+
+    def _set_text(self, painter: QPainter, colour: str, bold: bool, size: float = 1) -> None:
+        font = QFont(self.font())
+        font.setPixelSize(round(self._unit * size))
+        font.setBold(bold)
+        painter.setFont(font)
+        painter.setPen(QColor(colour))
+
+    def _paint_heading(self, painter: QPainter) -> None:
+        _, name, _, share, without = self._columns(self._rect(0))
+        self._set_text(painter, theme.colours.muted, False, 0.88)
+        painter.drawText(name.united(share), _RIGHT, "Share of the score")
+        painter.drawText(without.adjusted(-9, 0, 0, 0), _RIGHT, "Without")
+
+    def _paint_line(self, painter: QPainter, rect: QRectF, line: Line) -> None:
+        colours = theme.colours
+        picture, name, bar, share, without = self._columns(rect)
+        if self._bold:
+            painter.fillRect(QRectF(0, 0, rect.width(), 1), QColor(colours.border))
+        if line.part is not None and line.part == self.selected:
+            _fill(painter, rect, colours.selected, 5)
+        if line.image is not None:
+            side = rect.height() - 4
+            tile = QRectF(picture.left() + 2, picture.top() + 2, side, side)
+            paint_thumbnail(painter, tile, line.image, fill=line.part == BACKDROP)
+        self._paint_bar(painter, bar, line.share)
+        self._set_text(painter, colours.muted if line.hidden else colours.text, self._bold)
+        room = int(name.width()) - 4
+        text = painter.fontMetrics().elidedText(line.name, Qt.TextElideMode.ElideRight, room)
+        painter.drawText(name.adjusted(2, 0, 0, 0), _LEFT | Qt.TextFlag.TextSingleLine, text)
+        self._set_text(painter, colours.of_sign(round(line.share, 2)), True)
+        painter.drawText(share, _RIGHT, signed(line.share))
+        if line.part is not None:
+            self._paint_without(painter, without, line)
+
+    def _paint_bar(self, painter: QPainter, room: QRectF, share: float) -> None:
+        colours, middle = theme.colours, room.center()
+        painter.fillRect(QRectF(middle.x(), room.top(), 1, room.height()), QColor(colours.border))
+        length, thickness = share / self.limit * (room.width() / 2 - 1), 0.9 * self._unit
+        bar = QRectF(middle.x() + 0.5, middle.y() - thickness / 2, length, thickness)
+        _fill(painter, bar.normalized(), colours.of_sign(share), 2)
+
+    def _paint_without(self, painter: QPainter, room: QRectF, line: Line) -> None:
+        colours = theme.colours
+        if line.hidden or line.without is None:
+            self._set_text(painter, colours.muted, False)
+            painter.drawText(room, _RIGHT, "hidden" if line.hidden else "…")
+            return
+        colour = colours.of_sign(line.without) if line.flips else colours.muted
+        self._set_text(painter, colour, line.flips)
+        painter.drawText(room, _RIGHT, signed(line.without))
+
+
+def describe(line: Line) -> str:
+    text = f"{line.name}: {signed(line.share)}"
+    if line.without is None or line.hidden:
+        return text
+    change = "With plain mid-grey instead" if line.part == BACKDROP else "Without it"
+    turn = ", which favours the other class" if line.flips else ""
+    return f"{text} of the score. {change}, the score is {signed(line.without)}{turn}."
+
+
+def _fill(painter: QPainter, rect: QRectF, colour: str, radius: float) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colour))
+    painter.drawRoundedRect(rect, radius, radius)

@@ -1,0 +1,60 @@
+"""Small pictures of sprites and backdrops."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from PyQt6.QtCore import QRectF, QSizeF, Qt
+from PyQt6.QtGui import QColor, QImage, QPainter
+
+from core.images import thumbnail
+from core.scene import Backdrop, Sprite
+from core.scene.backdrops import draw_backdrop
+from explorer.views.common.images import to_qimage
+
+_SIDE = 96
+
+
+@lru_cache(maxsize=64)
+def sprite_thumbnail(sprite: Sprite) -> QImage:
+    step = max(max(sprite.size) // (3 * _SIDE), 1)
+    return to_qimage(thumbnail(sprite.rgba[::step, ::step], _SIDE))
+
+
+def backdrop_thumbnail(backdrop: Backdrop) -> QImage:
+    """Patterns are drawn at one size and angle, so that a slider draws nothing here."""
+    if backdrop.kind == "picture" and backdrop.picture:
+        return sprite_thumbnail(backdrop.picture)
+    return _pattern(replace(Backdrop(backdrop.kind, backdrop.colour), size=_size(backdrop.kind)))
+
+
+def paint_thumbnail(painter: QPainter, rect: QRectF, image: QImage, fill: bool = False) -> None:
+    """On a tile of a grey on which both white and black things show. `fill` crops to the tile."""
+    painter.save()
+    painter.setRenderHints(
+        QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+    )
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(128, 128, 140, 70))
+    painter.drawRoundedRect(rect, 4, 4)
+    keep = Qt.AspectRatioMode.KeepAspectRatio
+    if fill:
+        part = QRectF()
+        part.setSize(rect.size().scaled(QSizeF(image.size()), keep))
+        part.moveCenter(QRectF(image.rect()).center())
+        painter.drawImage(rect, image, part)
+    else:
+        place = QRectF()
+        place.setSize(QSizeF(image.size()).scaled(rect.size() * 0.88, keep))
+        place.moveCenter(rect.center())
+        painter.drawImage(place, image)
+    painter.restore()
+
+
+def _size(kind: str) -> float:
+    return 8.0 if kind == "noise" else 24.0
+
+
+@lru_cache(maxsize=16)
+def _pattern(backdrop: Backdrop) -> QImage:
+    return to_qimage(np.asarray(draw_backdrop(backdrop, (_SIDE, _SIDE))))
