@@ -7,21 +7,26 @@ import numpy as np
 from core.arrays import Bytes, Floats
 from core.network.config import NetworkConfig
 
-_PAPER, _INK = np.array([24, 22, 34]), np.array([255, 246, 224])
+_PAPER, _INK, _LACK = np.array([[24, 22, 34], [255, 246, 224], [104, 72, 190]])
 
 
 def stroke_glyph(values: Floats, config: NetworkConfig, cell: int = 14) -> Bytes:
     """An S2 kernel or patch, (orientation, row, column), as RGB with `cell` pixels a position.
 
-    Each stroke lies along the edge that its orientation answers to. It is the brighter, the more
-    its value exceeds the median, so the weaker half is not drawn.
+    Each stroke lies along the edge that its orientation answers to, and is the brighter, the more
+    its value exceeds the median. Positions that lie below the median as a whole are violet.
     """
     values = values.reshape(config.orientations, config.s2_size, config.s2_size)
-    strength = np.maximum(values - np.median(values), 0)
-    strength = (strength / max(float(strength.max()), 1e-6)) ** 1.4
+    centred = values - np.median(values)
+    centred = centred / max(float(np.abs(centred).max()), 1e-6)
+    strength = np.maximum(centred, 0)
+    # A position's weaker orientations are dimmed further, or its strokes would merge into a blot.
+    strength = strength * (strength / np.maximum(strength.max(axis=0), 1e-6)) ** 6
+    lack = np.maximum(-centred.mean(axis=0), 0).repeat(cell, 0).repeat(cell, 1)[..., None]
+    ground = _PAPER + lack * (_LACK - _PAPER)
     tiles = (strength[:, :, None, :, None] * _strokes(config, cell)[:, None, :, None, :]).max(0)
     side = config.s2_size * cell
-    return np.asarray(_PAPER + tiles.reshape(side, side, 1) * (_INK - _PAPER), np.uint8)
+    return np.asarray(ground + tiles.reshape(side, side, 1) * (_INK - ground), np.uint8)
 
 
 def grey_glyph(values: Floats) -> Bytes:

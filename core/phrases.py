@@ -11,7 +11,12 @@ def signed(value: float, digits: int = 2) -> str:
 
 def signed_small(value: float) -> str:
     """Three significant digits, for contributions of any size."""
-    return f"{value:+.3g}".replace("-", "−") if value else "0"
+    return ("+" if value > 0 else "") + unsigned_small(value)
+
+
+def unsigned_small(value: float) -> str:
+    """As `signed_small`, for numbers that favour no class: no plus sign."""
+    return f"{value:.3g}".replace("e-0", "e-").replace("-", "−") if value else "0"
 
 
 def percent(fraction: float) -> str:

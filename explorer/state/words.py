@@ -31,7 +31,7 @@ NODE_HINTS = {
     "s2": "One kernel compared with one patch of pooled edges.",
     "c1": "The strongest edge of one size and direction in a small area.",
     "s1": "One edge filter at one place.",
-    "pixels": "One pixel of the network's input.",
+    "pixels": "One pixel of the network's input. Click a kernel to see its origin.",
 }
 
 
@@ -46,11 +46,11 @@ def node_address(node: Node, config: NetworkConfig) -> str:
 
 
 def node_brief(node: Node) -> str:
-    """For table cells: "scale 2, ori 5 at 30, 31"."""
-    short = {"orientation": "ori"}
+    """For table cells: "scale 2 ori 5 at 30,31"."""
+    short = {"orientation": "ori", "phase": "ph"}
     axes = layer_named(node.layer).axes
     if len(axes) == 1:
         return f"kernel {node.index[0]}"
     leading = zip(axes[:-2], node.index, strict=False)
-    kind = ", ".join(f"{short.get(axis, axis)} {index}" for axis, index in leading)
-    return f"{kind or 'pixel'} at {node.index[-2]}, {node.index[-1]}"
+    kind = " ".join(f"{short.get(axis, axis)} {index}" for axis, index in leading)
+    return f"{kind or 'pixel'} at {node.index[-2]},{node.index[-1]}"

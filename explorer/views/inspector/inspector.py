@@ -1,7 +1,7 @@
 """The selected node or box, with the way back and forward."""
 
 from PyQt6.QtCore import QTimer
-from PyQt6.QtGui import QShowEvent
+from PyQt6.QtGui import QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from core.nodes import Node
@@ -23,6 +23,7 @@ from explorer.views.inspector.evidence_page import EvidencePage
 from explorer.views.inspector.node_page import NodePage
 
 _GRACE_MS = 200
+_ROOMY = 700
 
 
 class Inspector(QWidget):
@@ -61,6 +62,9 @@ class Inspector(QWidget):
         selection.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
         self._show(self._waiting)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.node_page.set_roomy(self.height() >= _ROOMY)
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._refresh()

@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QWidget
 from core.colours import RESPONSE_PALETTE, ColourScale, contribution_scale
 from core.link_maps import LinkMaps, link_maps
 from core.nodes import Links
-from core.phrases import signed_small
+from core.phrases import unsigned_small
 from explorer.views.common.images import to_qimage
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import described
@@ -36,7 +36,7 @@ class LinkMap(QWidget):
         self._show(links, link_maps(links, values), scale)
         if of_maximum:
             return "White: held the maximum. Dark: no share."
-        return f"Share: dark {low:.3g}× to white {high:.3g}× the equal one."
+        return f"Share: dark {low:.3g}× to white {high:.3g}× equal."
 
     def show_amounts(self, links: Links, palette: str) -> str:
         maps = link_maps(links, links.amounts)
@@ -44,7 +44,7 @@ class LinkMap(QWidget):
         self._show(links, maps, contribution_scale(limit or 1.0, palette))
         if not limit:
             return "No parent hands anything down."
-        return f"Amounts by place: blue {signed_small(-limit)} to red {signed_small(limit)}."
+        return f"Amounts by place, coloured up to ±{unsigned_small(limit)}."
 
     def _show(self, links: Links, maps: LinkMaps, scale: ColourScale) -> None:
         self._links, self.maps, self._scale = links, maps, scale

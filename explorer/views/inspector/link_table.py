@@ -56,6 +56,8 @@ class LinkModel(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal:
             return None
         text, tip = _HEADINGS[section]
+        if section == self._order[0]:
+            text += " ▴" if self._order[1] == Qt.SortOrder.AscendingOrder else " ▾"
         roles: dict[int, Any] = {_Role.DisplayRole: text, _Role.ToolTipRole: plain_tip(tip)}
         return _alignment(section) if role == _Role.TextAlignmentRole else roles.get(role)
 
@@ -87,7 +89,7 @@ class LinkTable(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setSortingEnabled(True)
         self.sortByColumn(AMOUNT, Qt.SortOrder.DescendingOrder)
-        self.setMinimumHeight(6 * _ROW_HEIGHT)
+        self.setMinimumHeight(5 * _ROW_HEIGHT)
         self._size_sections()
         described(self, "Links", "Click a row, or press Enter, to walk to its node")
         self.clicked.connect(self._pick)
@@ -100,9 +102,10 @@ class LinkTable(QTableView):
         down.setMinimumSectionSize(_ROW_HEIGHT)
         down.setDefaultSectionSize(_ROW_HEIGHT)
         across.setHighlightSections(False)
+        across.setSortIndicatorShown(False)
         across.setSectionResizeMode(NODE, QHeaderView.ResizeMode.Stretch)
-        across.resizeSection(SHARE, 66)
-        across.resizeSection(AMOUNT, 80)
+        across.resizeSection(SHARE, 64)
+        across.resizeSection(AMOUNT, 78)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

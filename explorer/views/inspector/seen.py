@@ -15,7 +15,7 @@ from explorer.state.details import NodeDetails
 from explorer.views.common.tile import Tile
 from explorer.views.common.widgets import row
 
-_SIDE = 98
+_SIDE = 92
 
 
 class Seen(QWidget):
@@ -34,7 +34,9 @@ class Seen(QWidget):
         seen = "what it saw" if seer is node else "best match"
         nodes = np.array([seer.index])
         if seer.layer == "s2":
-            tip = "Each stroke is an edge: the brighter, the stronger"
+            tip = (
+                "Each stroke is an edge, the brighter the stronger; violet is less edge than usual"
+            )
             kernel = stroke_glyph(run.network.kernels[seer.index[0]], run.config)
             patch = stroke_glyph(S2().patches(run, nodes)[0], run.config)
         else:

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QPainter
 from core.arrays import Bytes
 from core.colours import ColourScale
 from core.maps import LayerMap
-from core.phrases import signed, signed_small
+from core.phrases import signed, signed_small, unsigned_small
 from explorer.session.selection import Selection
 from explorer.state.shown import Shown
 from explorer.state.view import ALL
@@ -128,8 +128,8 @@ def _captions(
 def _readout(shown: Shown, layer_map: LayerMap | None, point: QPointF) -> str:
     why = shown.why
     node = node_under(why, layer_map, point)
-    own = f"response {why.value(node):.3g}, contribution {signed_small(why.contribution(node))}"
-    words = f"{node_title(node)}, {node_brief(node).removeprefix('pixel ')}: {own}"
+    own = f"response {unsigned_small(why.value(node))}, contribution {signed_small(why.contribution(node))}"
+    words = f"{node_title(node)} {node_brief(node).removeprefix('pixel ')}: {own}"
     if layer_map is None or (layer_map.layer == "pixels" and shown.question.only is None):
         return words
     here = float(layer_map.values[node.index[-2:]])
