@@ -7,7 +7,10 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import PictureError
+from core.feature_cache import FeatureCache
+from core.files import content_hash
 from core.images import load_image
+from core.images.decoding import reading
 from core.network import passes
 from core.network.network import Network
 from core.progress import OnProgress, ignore_progress, tracked
@@ -15,8 +18,18 @@ from core.workers import map_in_workers
 
 
 def file_features(path: Path, network: Network) -> Floats:
-    """(kernel,) C2 values of one picture file. Raises `PictureError`."""
-    return passes.features(network, load_image(path, network.config.image_size))
+    """(kernel,) C2 values of one picture file, from the cache if there. Raises `PictureError`."""
+    cache, digest = FeatureCache(network), _digest(path)
+    if (features := cache.read(digest)) is None:
+        features = passes.features(network, load_image(path, network.config.image_size))
+        if _digest(path) == digest:  # Or else the file was rewritten while it was being read.
+            cache.write(digest, features)
+    return features
+
+
+def _digest(path: Path) -> str:
+    with reading(path):
+        return content_hash(path)
 
 
 def stream_features(

@@ -4,35 +4,48 @@ All jobs share one pool of joblib's workers. `joblib.Parallel` is not used becau
 of its calls kills the workers under every other call.
 """
 
+import hashlib
 import itertools
 import os
+import pickle
 import signal
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import suppress
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from core.errors import Cancelled, WorkerError
+from core.network.compiled.switch import serving, steady_choice
+from core.network.compiled.team import usable_cores
 
 _Result = TypeVar("_Result")
+_Pending = Future[list[Any] | None]
 
 _MOST_WORKERS = 8
+_MOST_KEPT = 3
+_SMALL_BYTES = 50_000
+_LONGEST_PAUSE = 1.0
+"""Seconds. A paused job still creeps on, because only its next result lets it be cancelled."""
 _ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 
 _lock = threading.Lock()
 _pool: Any = None
+_broken: WeakSet[Executor] = WeakSet()
 _resumed = threading.Event()
 _resumed.set()
+_kept: dict[bytes, tuple[Any, ...]] = {}
+"""In a worker: the shared arguments of the latest jobs, oldest first."""
 
 
 def worker_count() -> int:
     """How many processes share the bulk work."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, _MOST_WORKERS)
+    return min(usable_cores(), _MOST_WORKERS)
 
 
 def map_in_workers(
@@ -41,28 +54,56 @@ def map_in_workers(
     """Yield `function(item, *shared)` for each item, in order, computed in worker processes.
 
     Only a few batches are under way at a time, so memory does not grow with the number of items,
-    and abandoning the iterator cancels the rest. Raises `WorkerError` if a worker dies.
+    and abandoning the iterator cancels the rest. Workers keep `shared` from batch to batch, so the
+    function must not change it. Raises `WorkerError` if a worker dies.
     """
-    pool = _shared_pool()
-    remaining = iter(items)
-    under_way: deque[Future[list[_Result]]] = deque()
+    job, remaining = _Job(function, shared), iter(items)
+    under_way: deque[tuple[list[Any], _Pending]] = deque()
     try:
         while chunk := list(itertools.islice(remaining, batch)):
-            _resumed.wait()
-            under_way.append(pool.submit(_run_batch, function, chunk, shared))
-            if len(under_way) > worker_count() + 1:
-                yield from under_way.popleft().result()
+            _resumed.wait(_LONGEST_PAUSE)
+            under_way.append((chunk, job.submit(chunk)))
+            if len(under_way) > 2 * worker_count():
+                yield from job.results(*under_way.popleft())
         while under_way:
-            yield from under_way.popleft().result()
+            yield from job.results(*under_way.popleft())
     except Exception as error:
         if isinstance(error, BrokenExecutor):
-            _discard(pool)
+            _broken.add(job.pool)
+            _discard(job.pool)
             raise WorkerError(
                 "A worker process stopped unexpectedly, perhaps for lack of memory. Try again."
             ) from error
-        if pool is not _pool:
+        if job.pool is not _pool:
             raise Cancelled("The workers were stopped.") from error
         raise
+
+
+class _Job:
+    """A model is megabytes, so only a job's first batches carry it; later ones name it."""
+
+    def __init__(self, function: Callable[..., Any], shared: tuple[Any, ...]) -> None:
+        from joblib.externals.loky.backend.reduction import dumps
+
+        self.pool, self._function, self._engine = _shared_pool(), function, steady_choice()
+        self._parcel = bytes(dumps(shared))
+        self._name = hashlib.sha256(self._parcel).digest()
+        self._sent = 0
+
+    def submit(self, chunk: list[Any], in_full: bool = False) -> _Pending:
+        self._sent += 1
+        in_full |= self._sent <= worker_count() or len(self._parcel) < _SMALL_BYTES
+        parcel = self._parcel if in_full else None
+        with _lock:
+            if self.pool is not _pool:
+                raise BrokenExecutor if self.pool in _broken else RuntimeError("no pool")
+            call = (self._function, chunk, self._name, parcel, self._engine)
+            return self.pool.submit(_run_batch, *call)
+
+    def results(self, chunk: list[Any], pending: _Pending) -> list[Any]:
+        while (results := pending.result()) is None:
+            pending = self.submit(chunk, in_full=True)
+        return results
 
 
 def call_in_worker(function: Callable[..., _Result], first: Any, *rest: Any) -> _Result:
@@ -81,8 +122,8 @@ def pause_workers(paused: bool) -> None:
 
 def stop_workers() -> None:
     """End all worker processes now. Jobs under way raise `Cancelled`; later ones start anew."""
-    if _pool is not None:
-        _discard(_pool)
+    if (pool := _pool) is not None:
+        _discard(pool)
     _resumed.set()
 
 
@@ -104,13 +145,27 @@ def _discard(pool: Any) -> None:
     with _lock:
         if _pool is pool:
             _pool = None
+        # Having dropped its waiting calls, loky would trip over their numbers and not clean up.
+        with suppress(AttributeError):
+            pool._work_ids.queue.clear()
     pool.shutdown(wait=True, kill_workers=True)
 
 
 def _run_batch(
-    function: Callable[..., _Result], chunk: list[Any], shared: tuple[Any, ...]
-) -> list[_Result]:
-    return [function(item, *shared) for item in chunk]
+    function: Callable[..., Any], chunk: list[Any], name: bytes, parcel: bytes | None, engine: str
+) -> list[Any] | None:
+    """None if this worker does not have the shared arguments."""
+    if name in _kept:
+        shared = _kept.pop(name)
+    elif parcel is None:
+        return None
+    else:
+        shared = pickle.loads(parcel)
+    _kept[name] = shared
+    if len(_kept) > _MOST_KEPT:
+        del _kept[next(iter(_kept))]
+    with serving(engine):
+        return [function(item, *shared) for item in chunk]
 
 
 def _start_worker(parent: int) -> None:

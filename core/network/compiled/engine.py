@@ -145,8 +145,8 @@ def _back_fields(config: NetworkConfig, layer: str) -> Fields:
     size = config.image_size
     fields = {
         "s1_amounts": layouts.new_phases(config.s1_side),
-        "strips": layouts.aligned((config.s1_side // BAND, STRIP, size + SPARE_COLUMNS)),
-        "pixels": layouts.aligned((size, size)),
+        "strips": layouts.recycled(config.s1_side // BAND, STRIP, size + SPARE_COLUMNS),
+        "pixels": layouts.recycled(size, size),
     }
     if layer != "s1":
         fields["c1_amounts"] = layouts.new_planes(config)

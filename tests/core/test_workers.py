@@ -1,0 +1,107 @@
+"""Bulk work in processes. Workers cannot import a test, so they are given lambdas."""
+
+import itertools
+import operator
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+import pytest
+
+from core import Cancelled, WorkerError, workers
+from core.network.compiled import serving, switch
+from core.workers import call_in_worker, map_in_workers, pause_workers, stop_workers
+from tests.core.processes import wait_until_gone
+
+
+@pytest.fixture(autouse=True)
+def resumed():
+    yield
+    pause_workers(False)
+
+
+def running_workers():
+    call_in_worker(abs, 0)
+    return [psutil.Process(pid) for pid in workers._pool._processes]
+
+
+def test_results_come_in_order():
+    assert list(map_in_workers(operator.mul, range(50), 3)) == list(range(0, 150, 3))
+
+
+def test_an_error_reaches_the_caller_and_the_workers_live_on():
+    with pytest.raises(ZeroDivisionError):
+        list(map_in_workers(operator.truediv, range(9), 0))
+    assert call_in_worker(abs, -2) == 2
+
+
+def test_only_a_few_items_are_taken_ahead():
+    numbers = itertools.count()
+    assert next(map_in_workers(abs, numbers, batch=2)) == 0
+    assert next(numbers) <= 2 * (2 * workers.worker_count() + 1)
+
+
+def test_more_jobs_at_once_than_workers_keep_arguments_for():
+    tables = [np.arange(20_000) * factor for factor in range(6)]
+    jobs = [map_in_workers(lambda at, table: table[at], range(12), t, batch=1) for t in tables]
+    assert np.array_equal(np.transpose(list(zip(*jobs, strict=True))), [t[:12] for t in tables])
+
+
+def test_workers_never_take_whichever_path_is_ready():
+    with serving("auto"):
+        assert call_in_worker(lambda _: switch.choice(), None) == "compiled"
+    with serving("numpy"):
+        assert call_in_worker(lambda _: switch.choice(), None) == "numpy"
+
+
+def test_a_paused_job_still_reaches_the_point_where_it_can_be_cancelled(monkeypatch):
+    monkeypatch.setattr(workers, "_LONGEST_PAUSE", 0.05)
+    running_workers()
+    pause_workers(True)
+    start = time.monotonic()
+    assert call_in_worker(abs, -1) == 1
+    assert time.monotonic() - start >= 0.05
+
+
+def test_a_worker_that_dies_is_reported_and_replaced():
+    before = running_workers()
+    with pytest.raises(WorkerError, match="stopped unexpectedly"):
+        call_in_worker(os._exit, 1)
+    wait_until_gone(before)
+    assert call_in_worker(abs, -1) == 1
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_stopping_cancels_a_job_and_leaves_no_process(paused):
+    before = running_workers()
+    naps = itertools.chain([0], itertools.repeat(600))
+    job = map_in_workers(lambda nap, _: time.sleep(nap), naps, np.zeros(200_000), batch=1)
+    next(job)
+    pause_workers(paused)
+    with ThreadPoolExecutor(1) as thread:
+        rest = thread.submit(list, job)
+        stop_workers()
+        assert isinstance(rest.exception(30), Cancelled)
+    wait_until_gone(before, seconds=0)
+
+
+_BUSY_APP = """
+import time
+from core.workers import map_in_workers
+for _ in map_in_workers(time.sleep, [0, 600, 600], batch=1):
+    print(flush=True)
+"""
+
+
+def test_workers_end_when_the_app_is_killed():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", _BUSY_APP], **pipes) as app:
+        app.stdout.readline()
+        family = psutil.Process(app.pid).children(recursive=True)
+        app.kill()
+    assert len(family) >= workers.worker_count()
+    wait_until_gone(family)
