@@ -31,7 +31,7 @@ class Sheet:
         letter = _LETTER_WIDTH * (1.12 if style.get("weight") == "bold" else 1)
         size = max(min(size, room / (letter * max(len(words), 1))), 0.75 * size)
         words = plain(words, round(room / (letter * size)))
-        style = {"color": INK, "va": "center", "parse_math": False} | style
+        style = {"color": INK, "va": "center", "parse_math": False, **style}
         self.figure.text(x / self.width, 1 - y / self.height, words, size=size, **style)
 
     def bar(self, centre: float, top: float, width: float, scale: ColourScale, size: float) -> None:

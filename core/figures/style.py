@@ -23,8 +23,9 @@ def new_figure(width: float, height: float, *, constrained: bool = True) -> "Fig
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    layout = "constrained" if constrained else "none"
-    figure = Figure((width, height), facecolor="white", layout=layout)
+    figure = Figure(
+        (width, height), facecolor="white", layout="constrained" if constrained else None
+    )
     FigureCanvasAgg(figure)
     return figure
 

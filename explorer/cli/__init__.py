@@ -18,7 +18,7 @@ from explorer.cli._common import FAILED, INTERRUPTED, PROGRAM, WRONG_USAGE, repo
 
 __all__ = ["main"]
 
-_FIRST = ("open", "explain", "train", "add_task", "evaluate", "audit", "importance", "reproduce")
+_FIRST = ("open", "explain", "train", "add-task", "evaluate", "audit", "importance", "reproduce")
 _EXAMPLES = f"""examples:
   {PROGRAM}                             open the window
   {PROGRAM} photos/                     open it on a folder
@@ -55,15 +55,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str]) -> int:
-    parser, commands = _parser()
+    commands = _commands()
+    arguments = _with_command(arguments, commands)
+    parser = _parser(arguments[:1] if arguments[0] in commands else commands)
     try:
-        options = parser.parse_args(_with_command(arguments, commands))
+        options = parser.parse_args(arguments)
     except SystemExit as leaving:
         return int(leaving.code or 0)
     return int(options.run(options))
 
 
-def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
+def _commands() -> list[str]:
+    names = (module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
+    found = [name for name in names if not name.startswith("-")]
+    return list(dict.fromkeys([*(name for name in _FIRST if name in found), *found]))
+
+
+def _parser(commands: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=PROGRAM,
         description="See why an HMAX image classifier decided as it did.",
@@ -72,10 +80,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    found = [m.name for m in pkgutil.iter_modules(__path__) if not m.name.startswith("_")]
-    for name in dict.fromkeys([*(name for name in _FIRST if name in found), *found]):
-        importlib.import_module(f"{__name__}.{name}").register(subparsers)
-    return parser, list(subparsers.choices)
+    for name in commands:
+        importlib.import_module(f"{__name__}.{name.replace('-', '_')}").register(subparsers)
+    return parser
 
 
 def _with_command(arguments: list[str], commands: list[str]) -> list[str]:
@@ -91,7 +98,7 @@ def _with_command(arguments: list[str], commands: list[str]) -> list[str]:
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
 
         print(PROGRAM, version(PROGRAM))
