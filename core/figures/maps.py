@@ -92,7 +92,7 @@ def map_figure(
     for panel, (x, top) in zip(panels, places, strict=True):
         sheet.text(x, top - _CAPTION / 2, panel.title, 10, cells.width, ha="center")
         if panel.scale and panel.layer_map:
-            sheet.bar(x, top + cells.height + 0.07, min(0.7 * cells.width, 2.4), panel.scale, 7.5)
+            sheet.bar(x, top + cells.height + 0.07, min(0.58 * cells.width, 2.4), panel.scale, 7.5)
     if maps:
         shared = scale if any(panel.scale is None for panel in maps) else None
         if key := shared or maps[0].scale:
