@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -26,10 +27,13 @@ class MapCheck:
     """Both grids are (row, column) of cells, and positive for the red class."""
 
     why: Explanation
-    claimed: Floats
-    """The map, summed in each cell."""
     measured: Floats
     """How far the score fell when that cell alone was erased."""
+
+    @cached_property
+    def claimed(self) -> Floats:
+        """The map, summed in each cell."""
+        return cell_sums(self.why.pixels)
 
     @property
     def agreement(self) -> float | None:
@@ -50,7 +54,7 @@ def check_map(
     boxes = cells(len(image))
     results = map_in_workers(_erased_score, boxes, model, image, task, why.classes, batch=CELLS)
     scores = np.array(list(tracked(results, "Erasing cell after cell", len(boxes), progress)))
-    return MapCheck(why, cell_sums(why.pixels), (why.score - scores).reshape(CELLS, CELLS))
+    return MapCheck(why, (why.score - scores).reshape(CELLS, CELLS))
 
 
 def cells(side: int, count: int = CELLS) -> list[Box]:

@@ -24,6 +24,11 @@ class Closeup:
     pasted: dict[Exchange, Bytes]
     """RGB at network size. The network saw them in grey."""
 
+    def score(self, exchange: Exchange) -> float:
+        """Signed as the map is: positive for its red class."""
+        red_is_true = self.why.classes[0] == self.case.sample.label
+        return exchange.margin if red_is_true else -exchange.margin
+
 
 def close_up(audit: Audit, case: Case) -> Closeup:
     """Raises `PictureError` if the picture has gone or changed."""

@@ -26,8 +26,8 @@ _POSES = {"train": 3, "test": 2}
 _KERNELS = 300
 _LONGEST_SIDE = (140, 175)
 _MOST_TURN = 8
-_GROUNDS = (  # Blur by (x, y), and the darkest and lightest colour: boards, then grass.
-    ((8.0, 1.0), (50, 28, 10), (255, 222, 165)),
+_GROUNDS = (  # Blur by (x, y), and the darkest and lightest colour: carpet, then grass.
+    ((8.0, 1.0), (30, 42, 72), (215, 228, 255)),
     ((1.0, 8.0), (10, 48, 14), (205, 250, 150)),
 )
 
@@ -37,6 +37,7 @@ class Demo:
     pictures: Path
     masks: Path
     model: Model
+    model_path: Path
 
 
 def make_demo(
@@ -45,7 +46,7 @@ def make_demo(
     seed: int = 0,
     progress: OnProgress = ignore_progress,
 ) -> Demo:
-    """Put the first class's cut-outs on boards and the second's on grass, and train on half.
+    """Put the first class's cut-outs on carpet and the second's on grass, and train on half.
 
     `drawings` is a folder of files named `<class>-<number>.png`; none ends on both sides of the
     split. A demo that `folder` (by default in the cache) holds intact is used again.
@@ -55,14 +56,14 @@ def make_demo(
     with suppress(ModelFileError, OSError):
         model = Model.load(model_file)
         if model.task().seed == seed and _is_intact(model, pictures, masks):
-            return Demo(pictures, masks, model)
+            return Demo(pictures, masks, model, model_file)
     by_class = _by_class(drawings)
     _draw(by_class, root, np.random.default_rng(seed), progress)
     options = TrainingOptions(kernels=_KERNELS, seed=seed)
     result = train(pictures, list(by_class), options, progress)
     model = result.model.with_task(replace(result.task, source="drawings with a planted shortcut"))
     model.save(model_file)
-    return Demo(pictures, masks, model)
+    return Demo(pictures, masks, model, model_file)
 
 
 def _by_class(drawings: PathLike) -> dict[str, list[Path]]:

@@ -91,7 +91,9 @@ def _masked(case: Case, picture: Picture, masks: MaskSources) -> Case:
     if not pixels.any():
         return replace(case, reason="Its object is too small for the network to see.")
     share = float(1 - with_rim(pixels).mean())
-    return replace(case, mask=PackedMask.of(pixels), background_share=share)
+    return replace(
+        case, mask=PackedMask.of(pixels), mask_source=mask.source, background_share=share
+    )
 
 
 def _explained(case: Case, picture: Picture, model: Model, task: str) -> Case:

@@ -46,6 +46,7 @@ class Case:
     family: str = ""
     """Shared by the copies of one picture."""
     mask: PackedMask | None = field(default=None, repr=False)
+    mask_source: str = ""
     background_share: float = 0.0
     evidence: Evidence | None = None
     exchanges: tuple[Exchange, ...] = ()

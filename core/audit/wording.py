@@ -67,9 +67,7 @@ def case_sentence(case: Case) -> str:
     if own is None or other is None:
         return case.reason
     if case.background_driven:
-        return (
-            f"The answer follows the background: {truth} on its own kind, {case.rival} on theirs."
-        )
+        return f"Right, but put on {case.rival} backgrounds the answer turns to {case.rival}."
     if own > 0:
         return f"The answer stays {truth} on the backgrounds of both classes."
     if other > 0:

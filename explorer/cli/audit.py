@@ -161,7 +161,9 @@ def _say_worst(driven: "list[Case]") -> None:
     ]
     if rows:
         cli.say()
-        cli.say_table([["Mean score on backgrounds of", "own class", "other class"], *rows], "  ")
+        cli.say_table(
+            [["Score for its class, on backgrounds of", "own class", "other class"], *rows], "  "
+        )
     if len(driven) > _WORST:
         cli.say(f"  and {len(driven) - _WORST:,} more")
 

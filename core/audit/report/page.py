@@ -94,8 +94,8 @@ def _mended(mending: Mending, audit: Audit) -> list[Html]:
 def _worst(audit: Audit, ranked: list[Case], progress: OnProgress) -> list[Html]:
     worst = [case for case in ranked if case.evidence][:_WORST]
     note = (
-        "Scores on exchanged backgrounds are positive for the picture's true class. "
-        "Each donor is shown in the corner."
+        "Under each exchange is the model's answer, with a score that is positive for the map's "
+        "red class. The donor is shown in the corner."
     )
     cases = tracked(worst, "Writing the report", len(worst), progress)
     cards = [case_card(audit, case) for case in cases]

@@ -117,7 +117,7 @@ def _exchanges(audit: Audit, seen: Closeup) -> list[Html]:
 
 def _tile(audit: Audit, seen: Closeup, exchange: Exchange) -> Html:
     tone = "calm" if exchange.label == seen.case.sample.label else "alarm"
-    answer = tag("b", f"{exchange.label} {signed(exchange.margin)}", class_=tone)
+    answer = tag("b", f"{exchange.label} {signed(seen.score(exchange))}", class_=tone)
     return tag(
         "figure",
         image(to_jpeg(thumbnail(seen.pasted[exchange], 192)[..., :3]), "The pasted object"),

@@ -1,0 +1,154 @@
+"""What the buttons and menu entries of the Audit tab do."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PyQt6.QtCore import QObject
+from PyQt6.QtWidgets import QWidget
+
+from core.audit import Audit, missing_training_pictures
+from core.audit.report import save_report, save_table
+from core.phrases import counted
+from core.progress import OnProgress
+from explorer.session.session import Session
+from explorer.views.audit.case_commands import CaseCommands
+from explorer.views.audit.donors import DonorReview
+from explorer.views.audit.run import AuditRun
+from explorer.views.common import dialogs
+from explorer.views.common.tab import Menus
+from explorer.views.common.widgets import action
+
+
+class Commands(QObject):
+    def __init__(self, session: Session, run: AuditRun, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._run, self._parent = session, run, parent
+        self.case = CaseCommands(session, run, parent)
+        self.beginnings = [
+            action(self, "Audit Again With the Model in Use", self.audit_again, "Ctrl+R"),
+            action(self, "Audit Again With a Folder of Masks…", self.choose_masks),
+            action(self, "Audit the Folder Open in Explore", self.audit_open_folder),
+            action(self, "Audit Another Folder…", self.choose_folder),
+            action(self, "Run the Audit Demo", self.demo),
+        ]
+        self._on_findings = [
+            action(self, "Export Audit Report…", self.save_report, "Ctrl+E"),
+            action(self, "Export Audit as CSV…", self.save_table, "Ctrl+Shift+E"),
+            action(self, "Mend the Model", self.mend),
+        ]
+        self._save = action(self, "Save Mended Model…", self.save_model, "Ctrl+S")
+        for changed in (run.changed, run.busy_changed, session.library.opened):
+            changed.connect(self._enable)
+        self._enable()
+
+    def menus(self) -> Menus:
+        *exports, mend = self._on_findings
+        return {
+            "File": [*self.beginnings, None, *exports],
+            "Edit": self.case.actions,
+            "Model": [mend, self._save],
+        }
+
+    def demo(self) -> None:
+        if self.may_discard():
+            self._run.audit_demo()
+
+    def audit(self, folder: Path | None, masks: Path | None = None) -> None:
+        if folder and self.may_discard():
+            self._run.audit_folder(folder, self._session.models.choice, masks)
+
+    def audit_open_folder(self) -> None:
+        self.audit(self._session.library.folder)
+
+    def choose_folder(self) -> None:
+        self.audit(self._ask_folder("Choose a Folder With a Folder for Each Class"))
+
+    def audit_again(self) -> None:
+        if findings := self._run.findings:
+            self.audit(findings.audit.root, findings.audit.masks.folder)
+
+    def choose_masks(self) -> None:
+        if (findings := self._run.findings) and (masks := self._ask_folder("Choose the Masks")):
+            self.audit(findings.audit.root, masks)
+
+    def may_discard(self) -> bool:
+        found = self._run.findings
+        if not found or not found.mending or found.mended_path or found.is_demo:
+            return True
+        words = "The mended model has not been saved."
+        return dialogs.ask(self._parent, "Mended Model", words, "Discard It") is not None
+
+    def mend(self) -> None:
+        if not (findings := self._run.findings):
+            return
+        if not (missing := missing_training_pictures(findings.audit)):
+            self._run.mend()
+            return
+        words = (
+            f"Mending needs the model's training pictures, and this folder lacks "
+            f"{counted(len(missing), 'picture')}, such as {missing[0].name}."
+        )
+        if dialogs.ask(self._parent, "Mend the Model", words, "Choose Their Folder…") and (
+            folder := self._ask_folder("Choose the Folder of Training Pictures")
+        ):
+            self._run.mend(folder)
+
+    def save_model(self) -> None:
+        findings = self._run.findings
+        if not findings or not (mending := findings.mending):
+            return
+        path = self._ask_path("Save Mended Model", f"{findings.choice.name} mended", "hmax")
+        if path and path == findings.choice.path:
+            self._session.messages.warn(f"{path} is the original model; choose a new name.")
+        elif path:
+
+            def saved(_: object) -> None:
+                self._run.note_saved(mending, path)
+                self._session.messages.tell(f"Saved {path.name}")
+                self.case.use_model(replace(findings, mended_path=path).mended_choice)
+
+            self._run.start("Saving the model", lambda _: mending.model.save(path), saved)
+
+    def save_report(self) -> None:
+        if (found := self._run.findings) and (audit := self._run.shown):
+            self._export("html", lambda path, p: save_report(audit, path, found.mending, p))
+
+    def save_table(self) -> None:
+        if audit := self._run.shown:
+            self._export("csv", lambda path, _: save_table(audit, path))
+
+    def review_donors(self, seen: bool) -> None:
+        if audit := self._run.shown:
+            review = DonorReview(audit, seen, self._parent)
+            review.accepted.connect(lambda: self._reject_among(audit, review.rejected_names))
+            review.open()
+
+    def reject(self, name: str) -> None:
+        if audit := self._run.shown:
+            self._reject_among(audit, audit.rejected | {name})
+
+    def _reject_among(self, shown: Audit, names: frozenset[str]) -> None:
+        """The mended model's audit has no training pictures, whose rejections must stay."""
+        if findings := self._run.findings:
+            others = findings.audit.rejected - {case.name for case in shown.cases}
+            self._run.reject(others | names)
+
+    def _export(self, suffix: str, save: Callable[[Path, OnProgress], None]) -> None:
+        if path := self._ask_path("Export the Audit", "audit", suffix):
+            tell = self._session.messages.tell
+            self._run.start("Exporting", lambda p: save(path, p), lambda _: tell(f"Saved {path}"))
+
+    def _ask_folder(self, title: str) -> Path | None:
+        return dialogs.ask_folder(self._parent, self._session.settings, title)
+
+    def _ask_path(self, title: str, stem: str, suffix: str) -> Path | None:
+        kinds, settings = f"{suffix.upper()} files (*.{suffix})", self._session.settings
+        return dialogs.ask_save_path(self._parent, settings, title, f"{stem}.{suffix}", kinds)
+
+    def _enable(self) -> None:
+        findings, free = self._run.findings, not self._run.job
+        for each in (*self.beginnings[:2], *self._on_findings):
+            each.setEnabled(free and findings is not None)
+        self.beginnings[2].setEnabled(self._session.library.folder is not None)
+        self._save.setEnabled(free and bool(findings and findings.mending))

@@ -1,0 +1,233 @@
+"""The audit on show, and the one long job that may be changing it."""
+
+import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from core.audit import Audit, Mending, make_demo, mend, reject_donors, run_audit, with_outline
+from core.model import Model
+from core.notebook import Notebook
+from core.progress import OnProgress
+from explorer import bundled
+from explorer.jobs.long_job import LongJob
+from explorer.session.session import Session
+from explorer.state.choice import Choice
+
+_REJECTED = "rejected_donors"
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    audit: Audit
+    choice: Choice
+    """The model that was audited, which need not be the window's."""
+    is_demo: bool = False
+    mending: Mending | None = None
+    mended_path: Path | None = None
+
+    @property
+    def title(self) -> str:
+        return "The demo" if self.is_demo else self.audit.root.name
+
+    @property
+    def mended_choice(self) -> Choice:
+        assert self.mending
+        name = self.mended_path.stem if self.mended_path else f"{self.choice.name}, mended"
+        return Choice(self.mending.model, name, self.mended_path, self.choice.task_name)
+
+    def revised(self, revise: Callable[[Audit], Audit]) -> "Findings":
+        """Before and after must stay comparable, so a revision goes for both."""
+        audit, mending = revise(self.audit), self.mending
+        if mending:
+            mending = replace(mending, before=audit, after=revise(mending.after))
+        return replace(self, audit=audit, mending=mending)
+
+
+class AuditRun(QObject):
+    """A job that fails or is cancelled leaves the findings as they were."""
+
+    changed = pyqtSignal()
+    started = pyqtSignal(object)
+    busy_changed = pyqtSignal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.findings: Findings | None = None
+        self.job: LongJob | None = None
+        self._shows_mended = False
+        self._session = session
+        self._waiting: Callable[[], None] | None = None
+        self._outlines_changed = False
+        session.notes.changed.connect(self._note_changed)
+
+    @property
+    def shows_mended(self) -> bool:
+        """Never where there were no unseen pictures to audit again."""
+        mending = self.findings.mending if self.findings else None
+        return self._shows_mended and bool(mending and mending.after.cases)
+
+    @property
+    def shown(self) -> Audit | None:
+        if self.findings and self.findings.mending and self.shows_mended:
+            return self.findings.mending.after
+        return self.findings.audit if self.findings else None
+
+    @property
+    def shown_choice(self) -> Choice:
+        assert self.findings
+        return self.findings.mended_choice if self.shows_mended else self.findings.choice
+
+    def holds(self, model: Model) -> bool:
+        mending = self.findings.mending if self.findings else None
+        return mending is not None and mending.model is model
+
+    def show_mended(self, mended: bool) -> None:
+        self._shows_mended = mended
+        self.changed.emit()
+
+    def audit_folder(self, folder: Path, choice: Choice, masks: Path | None = None) -> None:
+        session, refused = self._session, self._session.settings.recent(_REJECTED)
+
+        def work(progress: OnProgress) -> Findings:
+            root = _data_set_of(folder.absolute(), choice)
+            sources = masks or masks_beside(root)
+            audit = _audit(root, choice, sources, session.notes.notebook(), progress)
+            names = [case.name for case in audit.cases if case.sample.path in refused]
+            return Findings(reject_donors(audit, names, progress), choice)
+
+        self._begin_anew("Auditing", work)
+
+    def audit_demo(self) -> None:
+        notes = self._session.notes
+
+        def work(progress: OnProgress) -> Findings:
+            demo = make_demo(bundled.resource_path("variety"), progress=progress)
+            choice = Choice(demo.model, "Planted shortcut", demo.model_path)
+            audit = _audit(demo.pictures, choice, demo.masks, notes.notebook(), progress)
+            return Findings(audit, choice, is_demo=True)
+
+        self._begin_anew("Running the demo", work)
+
+    def reject(self, names: Collection[str]) -> None:
+        """Reject exactly these donors."""
+
+        def revise(audit: Audit, progress: OnProgress) -> Audit:
+            present = [case.name for case in audit.cases if case.name in names]
+            return reject_donors(audit, present, progress)
+
+        self._revise("Choosing other donors", revise)
+
+    def mend(self, training_folder: Path | None = None) -> None:
+        if (old := self.findings) and not self.job:
+
+            def work(progress: OnProgress) -> Findings:
+                masks = masks_beside(training_folder) if training_folder else None
+                mending = mend(old.audit, training_folder, masks, progress)
+                return replace(old, mending=mending, mended_path=None)
+
+            self.start("Mending", work, lambda found: self._accept(found, mended=True))
+
+    def note_saved(self, mending: Mending, path: Path) -> None:
+        if self.findings and self.holds(mending.model):
+            self._accept(replace(self.findings, mended_path=path))
+
+    def start(
+        self, title: str, work: Callable[[OnProgress], object], done: Callable[..., object]
+    ) -> None:
+        self.job = self._session.jobs.start(title, work, done)
+        self.job.ended.connect(self._ended)
+        self.started.emit(self.job)
+        self.busy_changed.emit()
+
+    def _begin_anew(self, title: str, work: Callable[[OnProgress], Findings]) -> None:
+        if self.job:
+            self.job.cancel()
+            self._waiting = lambda: self._begin_anew(title, work)
+        else:
+            self.start(title, work, lambda found: self._accept(found, mended=False))
+
+    def _revise(self, title: str, revise: Callable[[Audit, OnProgress], Audit]) -> None:
+        if (old := self.findings) and not self.job:
+            self.start(title, lambda p: old.revised(lambda audit: revise(audit, p)), self._accept)
+
+    def _accept(self, findings: Findings, mended: bool | None = None) -> None:
+        self.findings = findings
+        self._shows_mended = self._shows_mended if mended is None else mended
+        if not findings.is_demo:
+            self._remember(findings.audit)
+        self.changed.emit()
+
+    def _remember(self, audit: Audit) -> None:
+        settings, here = self._session.settings, {case.sample.path for case in audit.cases}
+        paths = [path for path in settings.recent(_REJECTED) if path not in here]
+        paths += [audit.case(name).sample.path for name in sorted(audit.rejected)]
+        settings.set(_REJECTED, [str(path) for path in paths])
+        self._session.remember_folder(audit.root)
+
+    def _ended(self) -> None:
+        self.job, waiting, self._waiting = None, self._waiting, None
+        self.busy_changed.emit()
+        if waiting:
+            waiting()
+        else:
+            self._follow_outlines()
+
+    def _note_changed(self, _content_hash: str) -> None:
+        self._outlines_changed = True
+        self._follow_outlines()
+
+    def _follow_outlines(self) -> None:
+        """An outline drawn in any tab counts at once."""
+        if self.job or not self._outlines_changed or not (old := self.findings):
+            return
+        self._outlines_changed, notes = False, self._session.notes
+
+        def redo(stale: bool) -> None:
+            if stale and self.job:
+                self._outlines_changed = True
+            elif stale:
+                self._revise("Using the outline", lambda a, p: _redrawn(a, notes.notebook(), p))
+
+        self._session.jobs.errands.run(lambda: bool(_stale(old.audit, notes.notebook())), redo)
+
+
+def masks_beside(folder: Path) -> Path | None:
+    """A folder called masks, within the data set's or next to it."""
+    places = (folder / "masks", folder.parent / "masks")
+    return next((place for place in places if os.path.isdir(place)), None)  # noqa: PTH112
+
+
+def _data_set_of(folder: Path, choice: Choice) -> Path:
+    """One class alone has no other class's backgrounds, so its neighbours are audited with it."""
+    classes = choice.task.classes
+    holds_classes = any(os.path.isdir(folder / label) for label in classes)  # noqa: PTH112
+    return folder.parent if folder.name in classes and not holds_classes else folder
+
+
+def _audit(
+    folder: Path, choice: Choice, masks: Path | None, notebook: Notebook, progress: OnProgress
+) -> Audit:
+    return run_audit(
+        folder,
+        choice.model,
+        task=choice.task_name,
+        masks=masks,
+        notebook=notebook,
+        progress=progress,
+    )
+
+
+def _stale(audit: Audit, notebook: Notebook) -> list[str]:
+    drawn = {digest: entry.outline for digest, entry in notebook.entries().items()}
+    used = audit.masks.outlines
+    return [c.name for c in audit.cases if drawn.get(c.content_hash) != used.get(c.content_hash)]
+
+
+def _redrawn(audit: Audit, notebook: Notebook, progress: OnProgress) -> Audit:
+    for name in _stale(audit, notebook):
+        outline = notebook.entry(audit.case(name).content_hash).outline
+        audit = with_outline(audit, name, outline, progress)
+    return audit
