@@ -122,5 +122,5 @@ def _tile(audit: Audit, seen: Closeup, exchange: Exchange) -> Html:
         "figure",
         image(to_jpeg(thumbnail(seen.pasted[exchange], 192)[..., :3]), "The pasted object"),
         image(audit.case(exchange.donor).thumbnail, "The donor"),
-        tag("figcaption", answer, exchange.donor),
+        tag("figcaption", answer, exchange.donor.rpartition("/")[2], title=exchange.donor),
     )

@@ -20,7 +20,8 @@ p { margin: .4em 0; }
 .tiles b { display: block; font-size: 1.7rem; }
 article { padding: 14px 16px; margin: 14px 0; break-inside: avoid; }
 .case { display: flex; flex-wrap: wrap; gap: 12px 20px; margin-top: 8px; }
-.case > div { flex: 1 1 400px; min-width: 0; }
+.case > div { flex: 1 1 300px; min-width: 0; }
+.case > div:first-child { flex: 3 1 520px; }
 .pair, .trio { display: grid; gap: 8px; }
 .pair { grid-template-columns: 1fr 1fr; }
 .trio { grid-template-columns: repeat(3, 1fr); margin-bottom: 8px; }

@@ -49,7 +49,10 @@ class Banner(QFrame):
         self._menu.addActions(commands.beginnings)
         self.new_button.setMenu(self._menu)
         self.which = Segments(
-            [("before", "Before", "Show the original model's audit"), ("after", "After Mending", "Show the mended model's audit"),]
+            [
+                ("before", "Before", "Show the original model's audit"),
+                ("after", "After Mending", "Show the mended model's audit"),
+            ]
         )
         self.which.chosen.connect(lambda key: run.show_mended(key == "after"))
         words = column(None, self.subject, self.headline, self.counts, None, spacing=2)
@@ -112,8 +115,7 @@ class AccuracyBars(QWidget):
         with QPainter(self) as painter:
             smooth(painter)
             for line, name in enumerate(_NAMES):
-                area = QRectF(0, top + line * _WIDE = 1500
-_LINE, _NAMES_WIDTH, _LINE)
+                area = QRectF(0, top + line * _LINE, _NAMES_WIDTH, _LINE)
                 write(painter, area, name, colours.muted, RIGHT)
             for place, (name, summary) in enumerate(self.summaries.items()):
                 area = QRectF(_NAMES_WIDTH + place * width + 10, top, width - 10, _LINE)

@@ -10,7 +10,7 @@ from explorer.views.audit.paint import RIGHT, rounded, smooth, write
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import described
 
-_LINE, _NAME, _FIGURE = 24, 76, 44
+_LINE, _NAME, _FIGURE = 24, 82, 44
 _TIP = "The map, summed on the object, on a rim of 8 pixels round it, and on the background"
 
 
