@@ -40,8 +40,9 @@ class KernelSources(QWidget):
         tip = "Choose the folder of training pictures, to see the patch that became this kernel"
         self.locate_button = button("Locate…", tip, self._ask_folder)
         self.top_tiles = [Tile(52, clickable=True) for _ in range(_TOP_PICTURES)]
-        heading = label("Open pictures that excite it most", "heading")
-        self.top = holder(column(heading, row(*self.top_tiles, None), spacing=4))
+        self._tested: list[tuple[Path, float]] = []
+        self._heading = label(role="heading")
+        self.top = holder(column(self._heading, row(*self.top_tiles, None), spacing=4))
         words = column(
             label("Imprinted from", "heading"), self.origin_name, self.origin_class, None, spacing=1
         )
@@ -67,6 +68,12 @@ class KernelSources(QWidget):
             for part in (self.origin_tile, self.locate_button, self.top):
                 part.hide()
             self._find()
+
+    def rank_among(self, tested: list[tuple[Path, float]]) -> None:
+        """Test pictures and the kernel's responses, largest first, in place of the open ones."""
+        if (best := tested[:_TOP_PICTURES]) != self._tested:
+            self._tested = best
+            self._rank()
 
     def _find(self) -> None:
         self._finding.cancel()
@@ -97,7 +104,9 @@ class KernelSources(QWidget):
         self._ranking.cancel()
         in_use = self._session.models.choice.model.network
         if self._subject and self._subject[1].model.network is in_use:
-            best = self._session.library.most_exciting(self._subject[0], _TOP_PICTURES)
+            library, kind = self._session.library, "Test" if self._tested else "Open"
+            best = self._tested or library.most_exciting(self._subject[0], _TOP_PICTURES)
+            self._heading.setText(f"{kind} pictures that excite it most")
             self._ranking.request(partial(_with_thumbnails, best), self._show_top)
 
     def _show_top(self, best: list[tuple[Path, float, Bytes]]) -> None:
