@@ -40,7 +40,7 @@ PALETTES = {
         ("#0b3d91", "#2f74d0", "#9cc3ee", "#f2f2f2", "#f5b79b", "#dc5a3a", "#96101c"),
     ),
 }
-RESPONSE_PALETTE = Palette("Responses", ("#120f1f", "#45307a", "#9a68b8", "#e3b8d8", "#ffffff"))
+RESPONSE_PALETTE = Palette("Responses", ("#120f1f", "#45307a", "#9a68b8", "#e3b0cf", "#fff0bd"))
 """Responses favour no class, so they are never red or blue."""
 
 

@@ -20,8 +20,6 @@ LAYER_TITLES = {"c2": "C2", "s2": "S2", "c1": "C1", "s1": "S1", "pixels": "Pixel
 
 KERNELS_SHOWN = 12
 _UNSATURATED = 0.99
-_FAINTEST = 0.05
-"""Evidence totalling less than this is drawn faint, rather than blown up to full colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,14 +81,17 @@ def edge_angle(config: NetworkConfig, orientation: int) -> float:
     return (90 - config.angle(orientation)) % 180
 
 
-def fitting_limit(maps: Iterable[LayerMap]) -> float:
-    """The end of a symmetric scale that suits contributions: only a few outliers lie beyond it."""
+def fitting_limit(maps: Iterable[LayerMap], least_total: float = 1.0) -> float:
+    """The end of a symmetric scale that suits contributions: only a few outliers lie beyond it.
+
+    It is never below `least_total` spread evenly, so that next to no evidence stays faint.
+    """
     parts = [each.values.ravel() for each in maps]
     sizes = np.abs(np.concatenate(parts))
     sizes = sizes[sizes > 0]
     rank = int(len(sizes) * _UNSATURATED)
     top = float(np.partition(sizes, rank)[rank]) if len(sizes) else 0.0
-    return max(top, 20 * _FAINTEST / sum(map(len, parts)))
+    return max(top, least_total / sum(map(len, parts)))
 
 
 def fitting_scale(maps: Sequence[LayerMap], palette: str = "paper") -> ColourScale:

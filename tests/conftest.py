@@ -5,11 +5,19 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from explorer.qt_libraries import start_up_problem
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Set before any worker process starts, so that no test touches the user's own folders.
 _home = tempfile.TemporaryDirectory(prefix="hmax-tests-", ignore_cleanup_errors=True)
 os.environ["HMAX_EXPLORER_HOME"] = _home.name
 os.environ["HMAX_EXPLORER_CALTECH_URL"] = "off"
+
+os.environ["PYTEST_QT_API"] = "pyqt6"
+
+_QT_PROBLEM = start_up_problem()
+pytest_plugins = [] if _QT_PROBLEM else ["pytestqt.plugin"]
+collect_ignore = ["explorer"] if _QT_PROBLEM else []
 
 settings.register_profile(
     "quick",
@@ -20,6 +28,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if _QT_PROBLEM:
+        terminalreporter.write_line(f"tests/explorer was left out. {_QT_PROBLEM}", yellow=True)
 
 
 @pytest.fixture(scope="session")

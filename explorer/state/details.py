@@ -21,7 +21,7 @@ class NodeDetails:
     children: Links
     parents: Links
     neighbours: list[tuple[Node, float]]
-    """The nodes at the same position, with their contributions, largest first."""
+    """It and the nodes at its position that contribute, with how much, largest first."""
     by_kernel: Floats | None
     """For a pixel: what each kernel puts on it."""
 
@@ -46,7 +46,7 @@ def details_of(shown: Shown, target: Target) -> Details:
 
 
 def _neighbours(why: Explanation, node: Node) -> list[tuple[Node, float]]:
-    if node.layer == "c2":
-        return why.nodes_at("c2", 0, 0)
     stride = layer_named(node.layer).grid(why.activations.config).stride
-    return why.nodes_at(node.layer, node.index[-2] * stride + 0.5, node.index[-1] * stride + 0.5)
+    row, column = (0, 0) if node.layer == "c2" else node.index[-2:]
+    found = why.nodes_at(node.layer, row * stride + 0.5, column * stride + 0.5)
+    return [(each, amount) for each, amount in found if amount or each == node]

@@ -35,5 +35,6 @@ class Scales:
         question = answers[0].question
         kind = (layer, question.view.active_split, question.view.rule, question.only is not None)
         if kind not in self._limits:
-            self._limits[kind] = max(fitting_limit(group) for group in groups if group)
+            least = 1.0 if question.only is None else 1e-9  # One node's part is tiny by nature.
+            self._limits[kind] = max(fitting_limit(group, least) for group in groups if group)
         return contribution_scale(self._limits[kind], palette)

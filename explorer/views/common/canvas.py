@@ -126,8 +126,10 @@ class PictureCanvas(QWidget):
                 self._grey = _drained(self._picture)
             painter.setOpacity(drained)
             painter.drawImage(area, self._grey)
-            # Smoothing would smear one node's colour into its neighbours' cells.
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+            # Smoothing smears a node into its neighbours' cells; but without, tiny cells drop out.
+            room = min(area.width(), area.height()) * self.devicePixelRatioF()
+            tiny = self.layer_map is not None and room < self.layer_map.grid.side
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, tiny)
             painter.setOpacity(opacity)
             painter.drawImage(area, self._map)
         painter.setOpacity(1)

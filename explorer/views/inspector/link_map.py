@@ -35,8 +35,8 @@ class LinkMap(QWidget):
         scale = ColourScale(RESPONSE_PALETTE, 0.0 if of_maximum else low, max(high, low + 1e-4))
         self._show(links, link_maps(links, values), scale)
         if of_maximum:
-            return "White: held the maximum. Dark: no share."
-        return f"Share: dark {low:.3g}× to white {high:.3g}× equal."
+            return "Bright: held the maximum. Dark: no share."
+        return f"Share: dark {low:.3g}× to bright {high:.3g}× equal."
 
     def show_amounts(self, links: Links, palette: str) -> str:
         maps = link_maps(links, links.amounts)

@@ -25,7 +25,7 @@ class LinksView(QWidget):
         links = details.children
         key = self.link_map.show_shares(links, of_maximum=details.target.layer in ("c1", "c2"))
         if links.tied.any():
-            key = f"White: {links.tied.sum():,} children tie for the maximum."
+            key = f"Bright: {links.tied.sum():,} children tie for the maximum."
         self._show(links, key, f"Shares total {links.shares.sum():.3f}, amounts {_total(links)}.")
 
     def show_parents(self, details: NodeDetails, palette: str) -> None:

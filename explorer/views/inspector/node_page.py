@@ -90,14 +90,14 @@ class NodePage(QWidget):
     def _list_neighbours(self, details: NodeDetails) -> None:
         node, found = details.target, details.neighbours
         self._names.setStringList(
-            f"{rank}/{len(found)}  {node_brief(each)}  ({signed_small(amount)})"
+            f"{rank}/{len(found)} {node_brief(each)}: {signed_small(amount)}"
             if len(found) > 1
             else node_brief(each)
             for rank, (each, amount) in enumerate(found, start=1)
         )
         self.neighbours.setCurrentIndex([each for each, _ in found].index(node))
         address = node_address(node, details.shown.why.activations.config)
-        tip = f"{NODE_HINTS[node.layer]}\n{address}\nThe list holds all nodes here, largest first."
+        tip = f"{NODE_HINTS[node.layer]}\n{address}\nThe list holds the nodes that contribute here."
         described(self.neighbours, "Nodes at this place", tip)
 
     def _pick_neighbour(self, position: int) -> None:

@@ -128,7 +128,8 @@ def _captions(
 def _readout(shown: Shown, layer_map: LayerMap | None, point: QPointF) -> str:
     why = shown.why
     node = node_under(why, layer_map, point)
-    own = f"response {unsigned_small(why.value(node))}, contribution {signed_small(why.contribution(node))}"
+    value, contribution = unsigned_small(why.value(node)), signed_small(why.contribution(node))
+    own = f"response {value}, contribution {contribution}"
     words = f"{node_title(node)} {node_brief(node).removeprefix('pixel ')}: {own}"
     if layer_map is None or (layer_map.layer == "pixels" and shown.question.only is None):
         return words
