@@ -1,6 +1,11 @@
 """Numbers and verdicts in words, the same in the window, the figures and the command line."""
 
-from core.task import Verdict
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # The command line words its help with these, before NumPy is wanted.
+    from core.task import Verdict
 
 
 def signed(value: float, digits: int = 2) -> str:
