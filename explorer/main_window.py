@@ -114,7 +114,8 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         tabs = list(self.tabs.built.values())
-        if event and not self.session.closed and not all(tab.may_close() for tab in tabs):
+        questions = [self.model_controls.may_close, *(tab.may_close for tab in tabs)]
+        if event and not self.session.closed and not all(ask() for ask in questions):
             event.ignore()
         elif not self.session.closed:
             for tab in tabs:

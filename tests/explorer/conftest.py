@@ -38,6 +38,7 @@ def open_window(qtbot):
     for window in windows:
         for tab in window.tabs.built.values():
             tab.may_close = lambda: True
+        window.model_controls.may_close = lambda: True
         window.close()
         window.deleteLater()
     qtbot.wait(1)

@@ -23,12 +23,14 @@ class JobBar(QWidget):
         self.bar.setTextVisible(False)
         self.cancel_button = button("Cancel", "Stop this work", self.cancel)
         self._stage = ("", 0.0)
+        self._overall = False
         words = column(self.text, self.bar, spacing=3)
         self.setLayout(row(words, self.cancel_button, spacing=8, grow=words))
         self.hide()
 
-    def follow(self, job: LongJob) -> None:
-        self.job, self._stage = job, ("", 0.0)
+    def follow(self, job: LongJob, overall: bool = False) -> None:
+        """With `overall`, the job's progress counts through all its stages, not each anew."""
+        self.job, self._stage, self._overall = job, ("", time.monotonic()), overall
         self.text.setText(f"{job.title}…")
         self.bar.setRange(0, 0)
         self.cancel_button.setEnabled(True)
@@ -45,7 +47,7 @@ class JobBar(QWidget):
     def _show_progress(self, progress: Progress) -> None:
         if self.sender() is not self.job or not self.cancel_button.isEnabled():
             return
-        if progress.stage != self._stage[0]:
+        if progress.stage != self._stage[0] and not self._overall:
             self._stage = (progress.stage, time.monotonic())
         self.bar.setRange(0, _STEPS if progress.total else 0)
         self.bar.setValue(_STEPS * progress.done // max(progress.total, 1))

@@ -1,24 +1,104 @@
-"""The Model menu, and the button in the header that names the model in use."""
+"""The Model menu, and the header's buttons for the model, its task and its pair of classes."""
 
 from functools import partial
 
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QMenu, QWidget
 
-from explorer import bundled
+from core.phrases import counted
 from explorer.session.session import Session
-from explorer.views.common.widgets import action, label, row
+from explorer.state.requests import AddTask
+from explorer.views.common import dialogs
+from explorer.views.common.icons import give_icon
+from explorer.views.common.widgets import action, button, plain_tip, row
+from explorer.views.shell.menu_button import MenuButton, add_choice
+from explorer.views.shell.model_list import ModelList
+from explorer.views.shell.model_words import task_details
+from explorer.views.shell.pair_chooser import PairChooser
+from explorer.views.training.launcher import Launcher
+from explorer.views.training.unsaved import MODEL_FILES, UnsavedModels
 
 
 class ModelControls(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
-        self.setLayout(row(label(session.models.choice.name)))
+        self._session, self._models = session, session.models
+        self.unsaved = UnsavedModels(session, self)
+        self.launcher = Launcher(session, self, self.unsaved)
+        self._commands = [
+            action(self, "&Open Model…", self._open),
+            action(self, "&Save Model As…", self._save),
+            action(self, "&About This Model", self._show_about),
+            action(self, "&Train a Model…", self.launcher.train, "Ctrl+T"),
+            action(self, "Add a Tas&k…", partial(session.go, AddTask())),
+        ]
+        self.model_list = ModelList(session, self.unsaved, self, self._commands)
+        self.model_button = MenuButton("Model", self.model_list, widest=280)
+        give_icon(self.model_button, "graph-outline")
+        self.task_menu = QMenu("Task", self)
+        self.task_menu.setToolTipsVisible(True)
+        self.task_menu.aboutToShow.connect(self._fill_tasks)
+        self.task_button = MenuButton("Task", self.task_menu, widest=220)
+        self.pair = PairChooser(session)
+        switch_on = partial(session.models.switch_off, frozenset())
+        tip = "Every result leaves these kernels out. Click to switch them back on."
+        self.what_if_button = button("What if", tip, switch_on, "close-circle", primary=True)
+        self._switch_on_entry = action(self, "Switch All Kernels Back On", switch_on)
+        self.setLayout(row(self.what_if_button, self.model_button, self.task_button, self.pair))
+        session.models.changed.connect(self._refresh)
+        self._refresh()
 
     def menu_entries(self) -> list[QAction | None]:
         """Asked for once; submenus fill themselves as they open."""
         return [
-            action(self, title, partial(self._session.models.open, bundled.model_path(key)))
-            for key, title in bundled.MODEL_TITLES.items()
+            ModelList(self._session, self.unsaved, self).menuAction(),
+            self.task_menu.menuAction(),
+            *self.pair.menu_entries(),
+            self._switch_on_entry,
+            None,
+            *self._commands[:3],
+            None,
+            *self._commands[3:],
+            action(self, "Find &Duplicates…", self.launcher.find_duplicates),
+            action(self, "Get &Caltech101…", self.launcher.get_caltech),
         ]
+
+    def may_close(self) -> bool:
+        """Asks, if a model is being trained or has not been saved."""
+        return self.launcher.may_close()
+
+    def _refresh(self) -> None:
+        choice = self._models.choice
+        task, several = choice.task, len(choice.whole_model.tasks) > 1
+        state = "" if choice.path else " (not saved)"
+        self.model_button.tell(choice.name + state, f"{choice.name}{state}\n{task_details(task)}")
+        self.task_button.tell(task.name, f"Task: {task.name}. This model has others.")
+        self.task_button.setVisible(several)
+        if entry := self.task_menu.menuAction():
+            entry.setVisible(several)
+        self.pair.refresh()
+        self.what_if_button.setText(f"What if: {counted(len(choice.switched_off), 'kernel')} off")
+        self.what_if_button.setVisible(bool(choice.switched_off))
+        self._switch_on_entry.setVisible(bool(choice.switched_off))
+
+    def _fill_tasks(self) -> None:
+        choice = self._models.choice
+        self.task_menu.clear()
+        for task in choice.whole_model.tasks:
+            in_use = task.name == choice.task.name
+            choose = partial(self._models.choose, choice if in_use else choice.with_task(task.name))
+            add_choice(self.task_menu, task.name, in_use, choose).setToolTip(
+                plain_tip(task_details(task))
+            )
+
+    def _open(self) -> None:
+        if path := dialogs.ask_file(self, self._session.settings, "Open Model", MODEL_FILES):
+            self._models.open(path)
+
+    def _save(self) -> None:
+        self.unsaved.save_as(self._models.choice, self)
+
+    def _show_about(self) -> None:
+        from explorer.views.shell.model_about import AboutModel
+
+        AboutModel(self._models.choice, self).show()

@@ -1,0 +1,1 @@
+"""Making models from the user's own pictures. The dialogs are imported when first opened."""

@@ -1,0 +1,63 @@
+"""Opens the dialogs for the user's own data. Each is imported and built when first asked for."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtWidgets import QWidget
+
+from explorer.session.session import Session
+from explorer.views.common import dialogs
+from explorer.views.training.unsaved import UnsavedModels
+
+if TYPE_CHECKING:
+    from explorer.views.training.caltech import CaltechDialog
+    from explorer.views.training.dialog import TrainingDialog
+    from explorer.views.training.duplicates import DuplicatesDialog
+
+
+class Launcher:
+    def __init__(self, session: Session, owner: QWidget, unsaved: UnsavedModels) -> None:
+        self._session, self._owner, self._unsaved = session, owner, unsaved
+
+    @property
+    def window(self) -> QWidget:
+        return self._owner.window() or self._owner
+
+    @cached_property
+    def training(self) -> "TrainingDialog":
+        from explorer.views.training.dialog import TrainingDialog
+
+        return TrainingDialog(self._session, self.window, self._unsaved)
+
+    @cached_property
+    def duplicates(self) -> "DuplicatesDialog":
+        from explorer.views.training.duplicates import DuplicatesDialog
+
+        return DuplicatesDialog(self._session, self.window)
+
+    @cached_property
+    def caltech(self) -> "CaltechDialog":
+        from explorer.views.training.caltech import CaltechDialog
+
+        dialog = CaltechDialog(self._session, self.window)
+        dialog.training_wanted.connect(self.train)
+        return dialog
+
+    def train(self, folder: Path | None = None) -> None:
+        self.training.present()
+        if folder:
+            self.training.open_folder(folder)
+
+    def find_duplicates(self) -> None:
+        self.duplicates.present()
+
+    def get_caltech(self) -> None:
+        self.caltech.present()
+
+    def may_close(self) -> bool:
+        if "training" in vars(self) and self.training.busy:
+            text = "A model is still being trained. Quitting now loses that work."
+            if not dialogs.ask(self.window, "Training", text, "Stop and Quit"):
+                return False
+        return self._unsaved.may_close(self.window)
