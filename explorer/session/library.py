@@ -1,25 +1,168 @@
 """The pictures that are open in the gallery."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, pyqtSignal
+
+from core.gallery.collection import Collection, Item, collect
+from core.gallery.reading import Reading
+from core.images import Picture
+from explorer import bundled
+from explorer.jobs.long_job import LongJob
+from explorer.session.scorer import Scorer
+from explorer.state.gallery import Ledger
+from explorer.state.requests import OpenPictures
+from explorer.state.shown import Frame, Shown, Source
 
 if TYPE_CHECKING:
     from explorer.session.session import Session
 
 
 class Library(QObject):
+    """`current` is the number of the picture that Explore was last asked to show."""
+
     opened = pyqtSignal()
     """Another set of pictures was opened."""
     scored = pyqtSignal()
-    """More of them have been scored."""
+    """More of them have been scored, or the model changed and their verdicts went."""
+    added = pyqtSignal()
+    moved = pyqtSignal()
+    """`current` changed."""
+    listing_changed = pyqtSignal()
 
     def __init__(self, session: "Session") -> None:
         super().__init__()
-        self.folder: Path | None = None
-        self.paths: tuple[Path, ...] = ()
+        self._session, self._explored = session, session.explored
+        self.collection = self._samples = _samples()
+        self.ledger = Ledger(self.collection.items, session.models.choice.task.classes)
+        self.scorer = Scorer(session.jobs, self.ledger, session.models.choice)
+        self.current = 0
+        self.listing: LongJob | None = None
+        """The search of a folder that is being opened."""
+        self._asked: Source | None = None
+        self._answered = False
+        self.scorer.changed.connect(self.scored)
+        session.models.changed.connect(self._follow_model)
+        self._explored.changed.connect(self._follow_explored)
+
+    @property
+    def folder(self) -> Path | None:
+        folders = self.collection.folders
+        return folders[0] if len(folders) == 1 else None
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(item.source for item in self.ledger.items if isinstance(item.source, Path))
 
     def most_exciting(self, kernel: int, count: int = 6) -> list[tuple[Path, float]]:
         """Of the pictures scored so far with the present network, with their C2 values."""
-        return []
+        same = self.scorer.choice.model.network is self._session.models.choice.model.network
+        return self.ledger.most_exciting(kernel, count) if same else []
+
+    def start(self) -> None:
+        """Begin the background work, which must not compete with the first explanation."""
+        if not self.scorer.started:
+            self.scorer.start()
+
+    def open(self, request: OpenPictures) -> None:
+        """If there is no picture to open, the user is told and the gallery stays as it is."""
+        self.stop_listing()
+        job = self.listing = self._session.jobs.start(
+            "Looking for pictures",
+            lambda _: collect(request.paths, request.title, request.truths),
+            self._adopt,
+        )
+        job.ended.connect(partial(self._listed, job))
+        self.listing_changed.emit()
+
+    def stop_listing(self) -> None:
+        if job := self.listing:
+            job.cancel()
+            self.listing = None
+            self.listing_changed.emit()
+
+    def go_to(self, number: int) -> None:
+        self._show(number, self.ledger.items[number].source)
+
+    def show(self, source: Path | Picture) -> None:
+        """Explore a picture, which joins the gallery if it is not there yet."""
+        self.stop_listing()
+        self._show(self._number_of(source), source)
+
+    def _show(self, number: int, source: Path | Picture) -> None:
+        self.current, self._asked = number, source
+        self._explored.show(source)
+        self.moved.emit()
+
+    def _number_of(self, source: Path | Picture) -> int:
+        item = Item.of(source)
+        number = self.ledger.find(item)
+        if number is None:
+            number = self.ledger.add(item)
+            self.scorer.resume()
+            self.added.emit()
+        return number
+
+    def _adopt(self, collection: Collection) -> None:
+        self.collection, self.current = collection, 0
+        self.ledger = Ledger(collection.items, self.scorer.choice.task.classes)
+        self.scorer.use_ledger(self.ledger)
+        for folder in collection.folders:
+            self._session.remember_folder(folder)
+        self.opened.emit()
+        self.go_to(0)
+        if self._answered:
+            self.scorer.start()
+
+    def _listed(self, job: LongJob) -> None:
+        if job is self.listing:
+            self.listing = None
+            self.listing_changed.emit()
+            if self._explored.source is None:
+                self.go_to(self.current)
+
+    def _follow_model(self) -> None:
+        self.scorer.use_choice(self._session.models.choice)
+
+    def _follow_explored(self) -> None:
+        source, shown = self._explored.source, self._explored.shown
+        if source is None or isinstance(source, Frame):
+            return
+        if source is not self._asked:
+            self.current, self._asked = self._number_of(source), source
+            self.moved.emit()
+        if shown is None and self._explored.failure is None:
+            return
+        if not self._answered:
+            self._answered = True
+            self._session.notes.load()
+            if self.collection is not self._samples:
+                self.start()
+        if (
+            shown
+            and shown.question.source is source
+            and shown.question.choice == self.scorer.choice
+        ):
+            self._learn(shown)
+
+    def _learn(self, shown: Shown) -> None:
+        """The row takes its verdict from the explanation: sooner, and true to the file as it is."""
+        item, features = self.ledger.items[self.current], shown.why.activations.c2.copy()
+        own = item.source if isinstance(item.source, Picture) else shown.picture
+        said = self.scorer.judge.judge(item, own.content_hash, features)
+        if said != self.ledger.judgements[self.current]:
+            self.ledger.record(self.current, Reading(own.content_hash, features), said)
+            self.scored.emit()
+
+
+def _samples() -> Collection:
+    cutouts = [
+        each for each in bundled.cutouts().values() if each.group in ("Chairs", "Dalmatians")
+    ]
+    items = (
+        Item(bundled.welcome_picture_path(), "Welcome picture"),
+        *(Item(each.path, each.title) for each in (*cutouts, *bundled.places().values())),
+    )
+    return Collection("Sample drawings", items)

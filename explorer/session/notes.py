@@ -1,39 +1,165 @@
 """The user's stars, notes and outlines, read and written off the window's thread."""
 
-from typing import TYPE_CHECKING
+import threading
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from core.errors import SaveError
+from core.phrases import counted
+from explorer.jobs.worker import Worker
+from explorer.session.messages import Messages
 
+if TYPE_CHECKING:
     from core.masks import Outline
-    from core.notebook import Entry, Notebook
-    from explorer.jobs.worker import Worker
-    from explorer.session.messages import Messages
+    from core.notebook import Entry, ImportSummary, Notebook
+
+_Change = Callable[["Notebook"], object]
 
 
 class Notes(QObject):
+    """`entries` show a change at once, and what was stored once the notebook has answered."""
+
     changed = pyqtSignal(str)
     """The content hash whose entry changed, or "" for all."""
 
-    def __init__(self, errands: "Worker", messages: "Messages") -> None:
+    def __init__(self, errands: Worker, messages: Messages) -> None:
         super().__init__()
+        self.entries: dict[str, Entry] = {}
         self._errands, self._messages = errands, messages
         self._notebook: Notebook | None = None
-        self.entries: dict[str, Entry] = {}
+        self._opening = threading.Lock()
+        self._writing: Counter[str] = Counter()
+        self._said: set[str] = set()
 
     def notebook(self) -> "Notebook":
         """It may wait for another window's lock, so never call this on the window's thread."""
         from core.notebook import Notebook
 
-        self._notebook = self._notebook or Notebook(strict=False)
-        return self._notebook
+        with self._opening:
+            self._notebook = self._notebook or Notebook(strict=False)
+            return self._notebook
+
+    def load(self) -> None:
+        """Read every entry, which catches up with other windows."""
+        self._errands.run(lambda: self.notebook().entries(), self._loaded, key=self)
+
+    def starred(self, content_hash: str) -> bool:
+        return content_hash in self.entries and self.entries[content_hash].starred
+
+    def note(self, content_hash: str) -> str:
+        return self.entries[content_hash].note if content_hash in self.entries else ""
+
+    def set_star(self, content_hash: str, starred: bool) -> None:
+        self._write(
+            content_hash, lambda book: book.set_star(content_hash, starred), starred=starred
+        )
+
+    def set_note(self, content_hash: str, text: str, replacing: str | None = None) -> None:
+        """See `Notebook.set_note`."""
+        self._write(
+            content_hash,
+            lambda book: book.set_note(content_hash, text, replacing=replacing),
+            note=text,
+        )
 
     def set_outline(self, content_hash: str, outline: "Outline | None") -> None:
-        self._write(content_hash, lambda book: book.set_outline(content_hash, outline))
-
-    def _write(self, content_hash: str, change: "Callable[[Notebook], object]") -> None:
-        self._errands.run(
-            lambda: change(self.notebook()), lambda _: self.changed.emit(content_hash)
+        self._write(
+            content_hash, lambda book: book.set_outline(content_hash, outline), outline=outline
         )
+
+    def export(self, path: Path) -> None:
+        self._errands.run(
+            lambda: self.notebook().export(path),
+            lambda _: self._messages.tell(f"Stars, notes and outlines were saved as {path.name}."),
+        )
+
+    def import_from(self, path: Path) -> None:
+        self._errands.run(lambda: self.notebook().import_from(path), self._imported)
+        self._errands.withdraw(self)
+        self.load()
+
+    def settle(self) -> bool:
+        """For quitting only, as it blocks: whether every change is on disk."""
+        if self._notebook is None and not self._writing:
+            return True
+        return self._wait_for(lambda book: book.save()) is None
+
+    def export_now(self, path: Path) -> bool:
+        """For quitting only, as it blocks. A failure is reported."""
+        if error := self._wait_for(lambda book: book.export(path)):
+            self._messages.fail(error)
+        return error is None
+
+    def _wait_for(self, work: _Change) -> Exception | None:
+        outcome: Future[Exception | None] = Future()
+
+        def attempt() -> None:
+            try:
+                work(self.notebook())
+                outcome.set_result(None)
+            except Exception as error:
+                outcome.set_result(error)
+
+        self._errands.run(attempt)
+        return outcome.result()
+
+    def _write(self, content_hash: str, change: _Change, **fields: Any) -> None:
+        from core.notebook import Entry
+
+        self._writing[content_hash] += 1
+        self._errands.run(
+            partial(self._store, content_hash, change), partial(self._stored, content_hash)
+        )
+        self._show(content_hash, replace(self.entries.get(content_hash, Entry()), **fields))
+
+    def _store(self, content_hash: str, change: _Change) -> "tuple[Entry, str | None]":
+        """A change that could not be saved stays in the notebook's memory."""
+        book, complaint = self.notebook(), None
+        try:
+            change(book)
+        except SaveError as error:
+            complaint = str(error)
+        return book.entry(content_hash), complaint
+
+    def _stored(self, content_hash: str, outcome: "tuple[Entry, str | None]") -> None:
+        entry, complaint = outcome
+        self._writing -= Counter([content_hash])
+        if content_hash not in self._writing and entry != self.entries.get(content_hash):
+            self._show(content_hash, entry)
+        self._warn_once(complaint)
+
+    def _show(self, content_hash: str, entry: "Entry") -> None:
+        if entry:
+            self.entries[content_hash] = entry
+        else:
+            self.entries.pop(content_hash, None)
+        self.changed.emit(content_hash)
+
+    def _loaded(self, stored: "dict[str, Entry]") -> None:
+        newer = {key: self.entries[key] for key in self._writing if key in self.entries}
+        entries = {key: e for key, e in stored.items() if key not in self._writing} | newer
+        if entries != self.entries:
+            self.entries = entries
+            self.changed.emit("")
+        self._warn_once(None)
+
+    def _imported(self, summary: "ImportSummary") -> None:
+        words = (
+            f"Read notes on {counted(summary.pictures, 'picture')}; {summary.changed:,} changed."
+        )
+        if summary.outlines_kept:
+            words += f" Your own outline was kept for {counted(summary.outlines_kept, 'picture')}."
+        self._messages.tell(words)
+
+    def _warn_once(self, complaint: str | None) -> None:
+        for words in (self._notebook.warning if self._notebook else None, complaint):
+            if words and words not in self._said:
+                self._said.add(words)
+                self._messages.warn(words)

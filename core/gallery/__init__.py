@@ -1,0 +1,1 @@
+"""Many pictures at a glance: gathering them, reading them in workers, and judging them."""

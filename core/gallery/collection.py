@@ -1,0 +1,108 @@
+"""The pictures among the files and folders that a user names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.errors import DatasetError, UsageError
+from core.images import Picture
+from core.phrases import counted
+
+if TYPE_CHECKING:
+    from core.datasets import Skipped
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Item:
+    source: Path | Picture
+    name: str
+    folder: str = ""
+    """Where it lies below the opened folder, with forward slashes."""
+    clues: tuple[str, ...] = ()
+    """Names that may be its true class, the likeliest first."""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.folder}/{self.name}" if self.folder else self.name
+
+    @classmethod
+    def of(cls, source: Path | Picture) -> "Item":
+        """A picture on its own. Its folder's name may be its class."""
+        path = source if isinstance(source, Path) else source.path
+        if path is None:
+            return cls(source, source.name)
+        path = path.absolute()
+        return cls(path, path.name, clues=(path.parent.name,))
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    title: str
+    items: tuple[Item, ...]
+    skipped: "tuple[Skipped, ...]" = ()
+    folders: tuple[Path, ...] = ()
+    """Those that were opened."""
+
+
+def collect(paths: Sequence[Path], title: str = "", truths: Sequence[str] = ()) -> Collection:
+    """Files are listed unopened, so that a broken or missing one can be shown with its cause.
+
+    `truths` gives each path's class; without it, folder names are the clue. Raises `DatasetError`
+    if a single path is missing or holds no picture, and `UsageError` if none of several does.
+    """
+    from core.datasets import Skipped
+
+    items: dict[Path | Picture, Item] = {}
+    skipped: list[Skipped] = []
+    folders: list[Path] = []
+    for given, truth in zip(paths, truths or [""] * len(paths), strict=True):
+        path = given.absolute()
+        try:
+            if _is_folder(path, alone=len(paths) == 1):
+                found = list(_items_below(path, len(paths) > 1, skipped))
+                folders.append(path)
+            else:
+                found = [Item.of(path)]
+        except DatasetError as error:
+            if len(paths) == 1:
+                raise
+            skipped.append(Skipped(path, error.cause))
+            continue
+        for item in found:
+            known = Item(item.source, item.name, item.folder, (truth,)) if truth else item
+            items.setdefault(item.source, known)
+    if not items:
+        raise UsageError("There are no pictures among the files and folders that were opened.")
+    title = title or (paths[0].resolve().name if len(paths) == 1 else "") or "Opened pictures"
+    return Collection(title, tuple(items.values()), tuple(skipped), tuple(folders))
+
+
+def _is_folder(path: Path, alone: bool) -> bool:
+    try:
+        if alone and not path.exists():
+            raise DatasetError(path, "no such file or folder; it may have been moved or deleted")
+        return path.is_dir()
+    except OSError:
+        return False  # Reading it will give the cause.
+
+
+def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Iterator[Item]:
+    from core.datasets import list_pictures
+    from core.scene import SCENE_SUFFIX
+
+    listing = list_pictures(root)
+    scenes = [s for s in listing.skipped if s.path.suffix.lower() == SCENE_SUFFIX]
+    scenes = [s for s in scenes if not s.path.name.startswith(".")]
+    if not listing.paths and not scenes:
+        others = f", only {counted(len(listing.skipped), 'other file')}" if listing.skipped else ""
+        raise DatasetError(root, f"holds no pictures{others}")
+    skipped.extend(each for each in listing.skipped if each not in scenes)
+    depth, own_name = len(root.parts), root.resolve().name
+    places: dict[tuple[str, ...], tuple[str, tuple[str, ...]]] = {}
+    for path in (*listing.paths, *(scene.path for scene in scenes)):
+        below = path.parts[depth:-1]
+        if below not in places:
+            shown = (own_name, *below) if with_root else below
+            places[below] = "/".join(shown), (*reversed(below), own_name)
+        yield Item(path, path.name, *places[below])
