@@ -6,21 +6,17 @@ of its calls kills the workers under every other call.
 
 import hashlib
 import itertools
-import os
 import pickle
-import signal
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import suppress
+from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
-from weakref import WeakSet
 
 from core.errors import Cancelled, WorkerError
 from core.network.compiled.switch import serving, steady_choice
 from core.network.compiled.team import usable_cores
+from core.worker_pool import Pool
 
 _Result = TypeVar("_Result")
 _Pending = Future[list[Any] | None]
@@ -30,13 +26,9 @@ _MOST_KEPT = 3
 _SMALL_BYTES = 50_000
 _LONGEST_PAUSE = 1.0
 """Seconds. A paused job still creeps on, because only its next result lets it be cancelled."""
-_ONE_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 
 _lock = threading.Lock()
-_pool: Any = None
-_broken: WeakSet[Executor] = WeakSet()
+_pool: Pool | None = None
 _resumed = threading.Event()
 _resumed.set()
 _kept: dict[bytes, tuple[Any, ...]] = {}
@@ -67,16 +59,13 @@ def map_in_workers(
                 yield from job.results(*under_way.popleft())
         while under_way:
             yield from job.results(*under_way.popleft())
-    except Exception as error:
-        if isinstance(error, BrokenExecutor):
-            _broken.add(job.pool)
-            _discard(job.pool)
-            raise WorkerError(
-                "A worker process stopped unexpectedly, perhaps for lack of memory. Try again."
-            ) from error
-        if job.pool is not _pool:
-            raise Cancelled("The workers were stopped.") from error
-        raise
+    except BrokenExecutor as error:
+        job.pool.end(on_purpose=False)
+        if job.pool.on_purpose:
+            raise Cancelled("The workers were stopped.") from None
+        raise WorkerError(
+            "A worker process stopped unexpectedly, perhaps for lack of memory. Try again."
+        ) from error
 
 
 class _Job:
@@ -94,16 +83,12 @@ class _Job:
         self._sent += 1
         in_full |= self._sent <= worker_count() or len(self._parcel) < _SMALL_BYTES
         parcel = self._parcel if in_full else None
-        with _lock:
-            if self.pool is not _pool:
-                raise BrokenExecutor if self.pool in _broken else RuntimeError("no pool")
-            call = (self._function, chunk, self._name, parcel, self._engine)
-            return self.pool.submit(_run_batch, *call)
+        return self.pool.submit(_run_batch, self._function, chunk, self._name, parcel, self._engine)
 
     def results(self, chunk: list[Any], pending: _Pending) -> list[Any]:
-        while (results := pending.result()) is None:
+        while (results := self.pool.result(pending)) is None:
             pending = self.submit(chunk, in_full=True)
-        return results
+        return list(results)
 
 
 def call_in_worker(function: Callable[..., _Result], first: Any, *rest: Any) -> _Result:
@@ -122,33 +107,17 @@ def pause_workers(paused: bool) -> None:
 
 def stop_workers() -> None:
     """End all worker processes now. Jobs under way raise `Cancelled`; later ones start anew."""
-    if (pool := _pool) is not None:
-        _discard(pool)
+    if _pool is not None:
+        _pool.end(on_purpose=True)
     _resumed.set()
 
 
-def _shared_pool() -> Executor:
-    global _pool
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    with _lock:
-        if _pool is None:
-            _pool = ProcessPoolExecutor(
-                worker_count(), initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
-            )
-        pool: Executor = _pool
-        return pool
-
-
-def _discard(pool: Any) -> None:
+def _shared_pool() -> Pool:
     global _pool
     with _lock:
-        if _pool is pool:
-            _pool = None
-        # Having dropped its waiting calls, loky would trip over their numbers and not clean up.
-        with suppress(AttributeError):
-            pool._work_ids.queue.clear()
-    pool.shutdown(wait=True, kill_workers=True)
+        if _pool is None or _pool.ended:
+            _pool = Pool(worker_count())
+        return _pool
 
 
 def _run_batch(
@@ -166,17 +135,3 @@ def _run_batch(
         del _kept[next(iter(_kept))]
     with serving(engine):
         return [function(item, *shared) for item in chunk]
-
-
-def _start_worker(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
-    if hasattr(os, "nice"):
-        os.nice(10)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    """A killed app cannot stop its workers, so they watch for it."""
-    while os.getppid() == parent:
-        time.sleep(0.25)
-    os._exit(0)

@@ -102,11 +102,11 @@ class S2:
 
     def propagate(self, run: Activations, contributions: SparseS2, rule: Rule) -> Floats:
         config, nodes = run.config, contributions.nodes
-        parts = np.zeros((config.places, config.s2_length))
+        parts = np.zeros((config.places, config.s2_length), np.float32)
         for pairs, shares in _pair_shares(run, nodes, rule):
             leaders, starts = np.unique(nodes.leaders[pairs], return_index=True)
             parts[leaders] += np.add.reduceat(shares * contributions.amounts[pairs, None], starts)
-        windows = parts.astype(np.float32)[nodes.leader_of].reshape(
+        windows = parts[nodes.leader_of].reshape(
             *config.place_shape, config.orientations, config.s2_size, config.s2_size
         )
         padded = geometry.add_windows(

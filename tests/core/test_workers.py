@@ -26,7 +26,7 @@ def resumed():
 
 def running_workers():
     call_in_worker(abs, 0)
-    return [psutil.Process(pid) for pid in workers._pool._processes]
+    return [psutil.Process(process.pid) for process in workers._pool.processes]
 
 
 def test_results_come_in_order():
@@ -73,6 +73,21 @@ def test_a_worker_that_dies_is_reported_and_replaced():
         call_in_worker(os._exit, 1)
     wait_until_gone(before)
     assert call_in_worker(abs, -1) == 1
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it relies on how pipes frame a message")
+def test_a_worker_that_dies_halfway_through_its_answer_is_reported():
+    def die_halfway(_):
+        from multiprocessing.connection import Connection
+
+        def send_half(pipe, data):
+            pipe._send(len(data).to_bytes(4, "big") + bytes(data[: len(data) // 2]))
+            os._exit(1)
+
+        Connection._send_bytes = send_half
+
+    with pytest.raises(WorkerError):
+        call_in_worker(die_halfway, None)
 
 
 @pytest.mark.parametrize("paused", [False, True])

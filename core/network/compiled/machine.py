@@ -15,7 +15,7 @@ from core.network.compiled.job import Processor
 WITHOUT = "HMAX_EXPLORER_CPU_WITHOUT"
 """Prefixes of processor features to leave unused, such as "avx512,avxvnni"."""
 
-_ENTRY = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4)
+_ENTRY = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, ctypes.c_int64)
 
 
 @dataclass(frozen=True)

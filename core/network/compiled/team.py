@@ -37,13 +37,13 @@ def run(entry: Any, tickets: Mapping[str, int], fields: Mapping[str, Any]) -> No
     counters, record = np.array([0, 0, 0, *ends], np.int64), job.record(fields)
 
     # A helper may come late or be left alone with the job, so it keeps the arrays alive.
-    def work(arrays: object = fields) -> None:
-        entry(record, counters.ctypes.data, _scratch(), _nap())
+    def work(stay: bool = False, arrays: object = fields) -> None:
+        entry(record, counters.ctypes.data, _scratch(), _nap(), stay)
 
     for inbox in _helpers(os.getpid()):
         if inbox.empty():
             inbox.put(work)
-    work()
+    work(stay=True)
 
 
 @cache

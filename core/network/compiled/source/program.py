@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -40,26 +41,28 @@ _NAP_MICROSECONDS = 20
 
 
 def program(processor: Processor) -> str:
-    """LLVM's text for `work(job, tickets, scratch, nap)`.
+    """LLVM's text for `work(job, tickets, scratch, nap, stay)`.
 
     `tickets` holds how many were taken, how many are done, and where each stage's tickets start
     and the last one's end. Any number of threads may call `work`, at any time: each takes the next
-    ticket, waits for the earlier stages, and returns when the whole job is done.
+    ticket, and waits for the earlier stages before it does it. A thread returns when no ticket is
+    left or, if it is to `stay`, when the whole job is done.
     """
     module = ir.Module()
     stages = [_stage(module, name, processor) for name in STAGES]
-    with _function(module, "work", [ADDRESS, ADDRESS, ADDRESS, _NAP]) as function:
-        job, counters, scratch, nap = function.args
+    with _function(module, "work", [ADDRESS, ADDRESS, ADDRESS, _NAP, LONG]) as function:
+        job, counters, scratch, nap, stay = function.args
         taken = Pointer(counters, LONG)
         done, starts = taken + 1, taken + 2
         ticket = Variable(_count_up(taken))
         for index, stage in enumerate(stages):
-            with as_long_as(lambda end=starts[index + 1]: ticket.value < end):  # type: ignore[misc]
+            with as_long_as(partial(_is_below, ticket, starts[index + 1])):
                 _wait(done, starts[index], nap, processor)
                 BUILDER.get().call(stage, [job, scratch, (ticket.value - starts[index]).raw])
                 _count_up(done)
                 ticket.value = _count_up(taken)
-        _wait(done, starts[len(stages)], nap, processor)
+        with when(Value(stay).differs(0)):
+            _wait(done, starts[len(stages)], nap, processor)
     return str(module)
 
 
@@ -81,6 +84,10 @@ def _function(module: Any, name: str, arguments: list[Any]) -> Iterator[Any]:
     builder.ret_void()
 
 
+def _is_below(ticket: Variable, end: Value) -> Value:
+    return ticket.value < end
+
+
 def _count_up(counter: Pointer) -> Value:
     return Value(BUILDER.get().atomic_rmw("add", counter.raw, LONG(1), "acq_rel"))
 
@@ -92,5 +99,5 @@ def _wait(done: Pointer, wanted: Value, nap: Any, processor: Processor) -> None:
         spins.value += 1
         if processor.x86:
             call("llvm.x86.sse2.pause", ir.VoidType())
-        with when(spins.value > (10_000 if processor.x86 else 500_000)):
+        with when(spins.value > (5_000 if processor.x86 else 250_000)):
             builder.call(nap, [INT(_NAP_MICROSECONDS)])
