@@ -29,8 +29,8 @@ class Draws:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not 2 <= self.count <= MOST_DRAWS:
-            raise UsageError(f"the number of draws is {self.count}; use 2 to {MOST_DRAWS:,}")
+        if not 1 <= self.count <= MOST_DRAWS:
+            raise UsageError(f"the number of draws is {self.count}; use 1 to {MOST_DRAWS:,}")
         if not 0 <= self.sigma <= MOST_SIGMA:
             raise UsageError(f"σ is {self.sigma}; it must be from 0 to {MOST_SIGMA:g}")
         if not 0 <= self.seed <= MOST_SEED:

@@ -6,6 +6,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import UsageError
+from core.importance.draws import Draws
 from core.task import Task
 
 _LN2 = float(np.log(2))
@@ -17,6 +18,7 @@ class Evidence:
     """What knowing each representation adds to the odds of `label` in one picture."""
 
     label: str
+    draws: Draws
     bits: Floats
     """(representation,): positive for the class, negative against it."""
     influence: Floats
@@ -29,6 +31,9 @@ class Evidence:
 
 
 def standard_error(influence: Floats) -> Floats:
+    """Along the last axis. A single draw says nothing of its error, which is then NaN."""
+    if influence.shape[-1] < 2:
+        return np.full(influence.shape[:-1], np.nan)
     return np.asarray(influence.std(axis=-1, ddof=1) / np.sqrt(influence.shape[-1]))
 
 
@@ -44,26 +49,29 @@ def weighted_evidence(known: float, unknown: float) -> float:
     return float(log_odds[0] - log_odds[1]) / _LN2
 
 
-def kernel_evidence(task: Task, label: str, features: Floats, changes: Floats) -> Evidence:
+def kernel_evidence(
+    task: Task, label: str, features: Floats, changes: Floats, draws: Draws
+) -> Evidence:
     """For S2 kernels. `changes` is (kernel, draw): what a draw adds to its own kernel's C2."""
     step = max(_NUMBERS_AT_ONCE // (len(task.classes) * changes.shape[1]), 1)
     blocks = [slice(first, first + step) for first in range(0, len(changes), step)]
-    return joined(
-        [_evidence(task, label, features, task.weights[:, b, None] * changes[b]) for b in blocks]
-    )
+    shifts = (task.weights[:, block, None] * changes[block] for block in blocks)
+    return joined([_evidence(task, label, features, each, draws) for each in shifts])
 
 
-def filter_evidence(task: Task, label: str, features: Floats, changes: Floats) -> Evidence:
+def filter_evidence(
+    task: Task, label: str, features: Floats, changes: Floats, draws: Draws
+) -> Evidence:
     """For one S1 filter. `changes` is (kernel, draw): what a draw adds to every C2 value."""
-    return _evidence(task, label, features, (task.weights @ changes)[:, None, :])
+    return _evidence(task, label, features, (task.weights @ changes)[:, None, :], draws)
 
 
 def joined(parts: list[Evidence]) -> Evidence:
     bits, influence = [p.bits for p in parts], [p.influence for p in parts]
-    return Evidence(parts[0].label, np.concatenate(bits), np.concatenate(influence))
+    return Evidence(parts[0].label, parts[0].draws, np.concatenate(bits), np.concatenate(influence))
 
 
-def _evidence(task: Task, label: str, features: Floats, shifts: Floats) -> Evidence:
+def _evidence(task: Task, label: str, features: Floats, shifts: Floats, draws: Draws) -> Evidence:
     """`shifts` is (class, representation, draw): what each draw adds to each class's score."""
     own, scores = task.classes.index(label), task.class_scores(features)
     known = _log_odds(scores / task.temperature, own)
@@ -72,7 +80,7 @@ def _evidence(task: Task, label: str, features: Floats, shifts: Floats) -> Evide
     # The plain mean: the draws follow the prior already, so they are not weighted by it again.
     (yes, yes_parts), (no, no_parts) = _log_mean(log_yes), _log_mean(log_yes - drawn)
     bits = np.where(shifts.any(axis=(0, 2)), (known - (yes - no)) / _LN2, 0.0)
-    return Evidence(label, bits, (no_parts - yes_parts) / _LN2)
+    return Evidence(label, draws, bits, (no_parts - yes_parts) / _LN2)
 
 
 def _log_odds(logits: Floats, own: int) -> Floats:

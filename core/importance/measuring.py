@@ -148,14 +148,14 @@ def _weigh_all(
 def _weigh_kernels(job: _Job, network: Network, draws: Draws) -> list[Evidence]:
     c1 = passes.c1_of(network.config, _image(job[0], network))
     features, changes = kernel_changes(network, c1, draws)
-    return [kernel_evidence(task, label, features, changes) for task, label in job[1]]
+    return [kernel_evidence(task, label, features, changes, draws) for task, label in job[1]]
 
 
 def _weigh_filter(step: tuple[_Job, int], network: Network, draws: Draws) -> list[Evidence]:
     (picture, questions), index = step
     run = passes.forward(network, _image(picture, network))
     changes = filter_changes(run, index, draws)
-    return [filter_evidence(task, label, run.c2, changes) for task, label in questions]
+    return [filter_evidence(task, label, run.c2, changes, draws) for task, label in questions]
 
 
 def _image(picture: Path | Floats, network: Network) -> Floats:

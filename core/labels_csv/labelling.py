@@ -37,6 +37,11 @@ class Labels:
     unlabelled: int
     """Pictures in the folder that got no label."""
 
+    @property
+    def task_name(self) -> str | None:
+        """The heading, if it says more than "label"."""
+        return self.heading if folded(self.heading) not in ("", *_LABEL_HEADINGS) else None
+
 
 @dataclass(frozen=True, eq=False)
 class LabelTable:

@@ -29,7 +29,7 @@ from core.training.imprinting import imprint
 from core.training.survey import Survey
 
 Objects = Mapping[str, Sequence[Path]]
-"""For each coarse class, its cut-outs: pictures with transparency. Each is a fine class."""
+"""For each coarse class, its cut-outs with transparency. The first two are its fine classes."""
 
 EXPERIMENT = "Shared kernels (parameter contribution, appendix A)"
 _SYMBOLS = ("L", "T", "X", "plus", "V", "level bar", "upright bar", "slanted bar")
@@ -117,7 +117,9 @@ def _generate(
     folder: Path, objects: Objects, repeats: int, rng: np.random.Generator, progress: OnProgress
 ) -> tuple[Survey, dict[str, list[str]]]:
     cutouts = {
-        (kind, f"{kind} {n}"): _opened(p) for kind in objects for n, p in enumerate(objects[kind])
+        (kind, f"{kind} {n}"): _opened(p)
+        for kind in objects
+        for n, p in enumerate(objects[kind][:2])
     }
     plan = [(*names, symbol) for names in cutouts for symbol in _SYMBOLS[: len(cutouts)]] * repeats
     samples: list[Sample] = []

@@ -141,7 +141,7 @@ def test_a_blank_picture_where_every_place_ties():
         assert np.abs(found.bits).max() < 1e-6
 
 
-@pytest.mark.parametrize("bad", [{"count": 1}, {"sigma": -1}, {"sigma": np.nan}, {"seed": -1}])
+@pytest.mark.parametrize("bad", [{"count": 0}, {"sigma": -1}, {"sigma": np.nan}, {"seed": -1}])
 def test_impossible_draws_are_refused(bad):
     with pytest.raises(UsageError):
         Draws(**bad)

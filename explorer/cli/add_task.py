@@ -1,0 +1,97 @@
+"""`hmax-explorer add-task`: a further classifier on a model's kernels."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.errors import UsageError
+from core.phrases import counted
+from explorer.cli import _common as cli
+
+if TYPE_CHECKING:
+    from core.labels_csv import Labels
+    from core.training.result import TrainingResult
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "add-task",
+        run,
+        "teach a model a further task, keeping its kernels",
+        "The classes are FOLDER's subfolders, or come from a CSV with a picture's name and its "
+        "label on each row. Pictures that an earlier task knows stay on their side of its split.",
+        [
+            "vehicles/ --model pets.hmax -o both.hmax",
+            "pets/ --labels moods.csv --model pets.hmax -o pets.hmax",
+        ],
+    )
+    add = parser.add_argument
+    cli.add_folder_argument(parser)
+    cli.add_model_option(parser, task=False)
+    text = "the model file to write, which may be the one read"
+    add("-o", "--output", type=Path, required=True, metavar="MODEL", help=text)
+    add("--name", help="the task's name (default: from its column or its classes)")
+    source = parser.add_mutually_exclusive_group().add_argument
+    source("--classes", nargs="+", metavar="C", help="these subfolders only; the first is red")
+    source("--labels", type=Path, metavar="CSV", help="take the classes from this table")
+    add("--column", help="the heading or number of the labels' column, if the CSV has several")
+    text = "training pictures of each class; the rest are held out"
+    add("--per-class", type=cli.at_least(2), metavar="N", help=text)
+    add("--bias", action="store_true", help="give the classifier a bias")
+    cli.add_seed_option(parser)
+    cli.add_json_option(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from core.datasets import scan_dataset
+    from core.errors import SaveError
+    from core.importance.same_split import with_known_split
+    from core.training.options import TrainingOptions
+    from core.training.pipeline import add_task
+
+    if options.column and not options.labels:
+        raise UsageError("--column goes with --labels")
+    if not options.output.absolute().parent.is_dir():
+        raise SaveError(options.output, "could not be saved: its folder does not exist")
+    model = cli.load_model(options.model)
+    training = TrainingOptions(per_class=options.per_class, bias=options.bias, seed=options.seed)
+    labels = _labels(options) if options.labels else None
+    found = labels.dataset if labels else scan_dataset(options.folder, options.classes)
+    name = options.name or (labels.task_name if labels else None)
+    with cli.progress_bar() as progress:
+        dataset = with_known_split(found, model, training, progress)
+        result = add_task(model, dataset, None, name, training, progress)
+    result.model.save(options.output)
+    cli.note_skipped(result.skipped)
+    _report(result, options, same_split=dataset is not found)
+    status = cli.report_failures(result.failures)
+    return cli.FAILED if labels and labels.problems else status
+
+
+def _labels(options: argparse.Namespace) -> "Labels":
+    from core.labels_csv import read_labels
+
+    labels = read_labels(options.labels, options.folder).labels(options.column)
+    for problem in labels.problems:
+        cli.report_error(f"{options.labels}: {problem}")
+    if labels.unlabelled:
+        cli.note(f"Left out for want of a label: {counted(labels.unlabelled, 'picture')}.")
+    return labels
+
+
+def _report(result: "TrainingResult", options: argparse.Namespace, same_split: bool) -> None:
+    task, trained, tested = result.task, result.training_counts, result.confusion.sum(axis=1)
+    if options.json:
+        held_out = dict(zip(task.classes, tested, strict=True))
+        facts = {"model": options.output, "task": task.name, "classes": task.classes}
+        counts = {"training": trained, "held_out": held_out, "same_split": same_split}
+        cli.say_json(facts | counts | {"accuracy": result.accuracy, "chance": result.chance})
+        return
+    cli.say(f"Added the task {task.name!r}, and saved {options.output}.")
+    rows = [(c, f"{trained[c]:,}", f"{n:,}") for c, n in zip(task.classes, tested, strict=True)]
+    cli.say_table([("", "training", "held out"), *rows], "  ")
+    if same_split:
+        cli.say("Pictures that the model knew stayed on their side of the split.")
+    if result.accuracy is not None:
+        cli.say(f"Held-out accuracy {result.accuracy:.1%}; chance is {result.chance:.1%}.")

@@ -1,0 +1,1 @@
+"""The Kernels tab: what each task depends on."""

@@ -1,0 +1,95 @@
+"""What the tab's pages have in common."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QComboBox, QSpinBox, QWidget
+
+from core.importance import Importance
+from core.importance.charts import Chart
+from core.importance.figures import SharingGrid
+from core.importance.tables import save_importance_csv
+from explorer.views.common.widgets import described
+from explorer.views.kernels.study import Study
+
+Panels = list[Chart | SharingGrid]
+Saver = Callable[[Path], None]
+
+
+class Live(QWidget):
+    """Refreshes once after any number of changes, and not at all while it is hidden."""
+
+    def __init__(self, study: Study) -> None:
+        super().__init__()
+        self.study = study
+        self._stale = True
+        self._soon = QTimer(self)
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self._catch_up)
+        study.changed.connect(self.refresh_now)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def refresh_now(self) -> None:
+        self._stale = True
+        self._catch_up()
+
+    def refresh_soon(self) -> None:
+        self._stale = True
+        self._soon.start(0)
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._stale and self.isVisible():
+            self._stale = False
+            self.refresh()
+
+    def waiting_words(self) -> str:
+        """What stands in for a result that needs the test pictures."""
+        if self.study.job:
+            return "Measuring…"
+        return self.study.current.problem or "Press Measure to weigh the kernels."
+
+
+class Page(Live):
+    file_name = "importance"
+
+    def panels(self) -> Panels:
+        """What is on show, as a figure. Empty while there is nothing."""
+        raise NotImplementedError
+
+    def table(self) -> Saver | None:
+        """What writes the page's CSV, off the window's thread."""
+        model, findings = self.study.model, self.study.findings.values()
+        results: list[Importance] = [x for each in findings for x in (each.s2, each.s1) if x]
+        return (lambda path: save_importance_csv(path, model, results)) if results else None
+
+
+def chooser(name: str, tip: str, chosen: Callable[[], object], letters: int = 14) -> QComboBox:
+    """Long names do not widen it. `chosen` is called for the user's choices only."""
+    made = described(QComboBox(), name, tip)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setMinimumContentsLength(letters)
+    made.activated.connect(lambda: chosen())
+    return made
+
+
+def offer(box: QComboBox, entries: Sequence[str], first: int = 0) -> None:
+    """The present choice stays if the entries are the same."""
+    if list(entries) != [box.itemText(row) for row in range(box.count())]:
+        box.clear()
+        box.addItems(entries)
+        box.setCurrentIndex(first)
+
+
+def counter(name: str, tip: str, least: int, most: int, value: int) -> QSpinBox:
+    made = described(QSpinBox(), name, tip)
+    made.setRange(least, most)
+    made.setValue(value)
+    made.setKeyboardTracking(False)
+    return made

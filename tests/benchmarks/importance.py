@@ -1,0 +1,103 @@
+"""Parameter contribution: its cost, and the checks that need real photos."""
+
+import os
+import threading
+import time
+
+import numpy as np
+import psutil
+
+from core.ablation import ORDERS, removal_curves
+from core.images import load_image
+from core.importance import Draws, find_held_out, measure_importance, picture_evidence
+from core.importance.s1_draws import filter_changes
+from core.network import passes
+from core.training.options import TrainingOptions
+from core.training.pipeline import train
+from explorer import bundled
+from tests.benchmarks.explaining import photos
+from tests.benchmarks.harness import Row, caltech_folder, skipped
+
+_SEEDS = 8
+
+
+def rows(floor):
+    model, pictures = bundled.load_model(), photos()[::2]
+
+    def weighing(sigma):
+        draws = Draws(sigma=sigma)
+        return floor.of_calls(
+            lambda x: picture_evidence(model, x, label="chair", draws=draws), pictures, 3
+        )
+
+    run = passes.forward(model.network, pictures[0])
+    a_filter = floor.of_calls(lambda n: filter_changes(run, n, Draws()), range(3, 64, 8), 1)
+    found = [
+        Row("Weigh all 1,000 S2 kernels in a picture, 100 draws", weighing(1), 6),
+        Row("The same at σ = 0.05", weighing(0.05)),
+        Row("The same at σ = 0.25, where pruning helps least", weighing(0.25)),
+        Row("Weigh one S1 filter, 100 draws (100 floors by brute force)", a_filter),
+    ]
+    if (folder := caltech_folder()) is None:
+        return [*found, skipped("Importance on Caltech101")]
+    test = find_held_out(model, folder)
+    return [*found, *_seeds(model, test), *_removal(model, test), *_at_scale(folder)]
+
+
+def _seeds(model, test):
+    """If the stated errors are right, two seeds differ by √2 of them: these ratios are near 1."""
+    for sigma in (1, 0.05):
+        runs = [
+            measure_importance(model, [test], draws=Draws(100, sigma, seed), per_class=10)[0]
+            for seed in range(_SEEDS)
+        ]
+        ratios = [
+            np.sqrt(np.mean((a.bits - b.bits) ** 2 / (a.errors**2 + b.errors**2)))
+            for a, b in zip(runs[::2], runs[1::2], strict=True)
+        ]
+        note = "each pair: " + ", ".join(f"{ratio:.2f}" for ratio in ratios)
+        ratio = float(np.sqrt(np.mean(np.square(ratios))))
+        yield Row(
+            f"Two seeds' difference over its stated error, σ = {sigma}", ratio, unit="", note=note
+        )
+    image = load_image(test.samples[0].path)
+    a, b = (picture_evidence(model, image, draws=Draws(100, 0.05, seed)) for seed in (0, 1))
+    ratio = float(np.sqrt(np.mean((a.bits - b.bits) ** 2 / (a.errors**2 + b.errors**2))))
+    yield Row("The same for one picture, σ = 0.05", ratio, unit="")
+
+
+def _removal(model, test):
+    """Kernels are ranked on one half of the test pictures, and removed on the other."""
+    ranking, judging = (test.select(np.arange(half, len(test.samples), 2)) for half in (0, 1))
+    curves = removal_curves(judging, measure_importance(model, [ranking])[0])
+    whole = curves.at(0, ORDERS[0])
+    for order in ORDERS:
+        rest = curves.at(0.1, order)
+        note = (
+            f"margin {whole.margin:.3f} to {rest.margin:.3f}, accuracy {whole.accuracy:.1%} to "
+            f"{rest.accuracy:.1%}, {curves.images} pictures"
+        )
+        fall = whole.margin - rest.margin
+        yield Row(f"Fall in margin without a tenth, {order}", fall, unit="", note=note)
+
+
+def _at_scale(folder):
+    model = train(folder, ("airplanes", "Motorbikes"), TrainingOptions(per_class=30)).model
+    peak, done = [0], threading.Event()
+    watcher = threading.Thread(target=_watch_memory, args=(peak, done))
+    watcher.start()
+    start = time.perf_counter()
+    try:
+        (found,) = measure_importance(model, [find_held_out(model, folder)])
+    finally:
+        done.set()
+        watcher.join()
+    seconds, note = time.perf_counter() - start, f"{found.images:,} correctly classified pictures"
+    yield Row("Importance for airplanes against Motorbikes", seconds, unit="s", note=note)
+    yield Row("Its peak memory, with the workers", peak[0] / 1e6, unit="MB")
+
+
+def _watch_memory(peak, done):
+    me = psutil.Process(os.getpid())
+    while not done.wait(0.2):
+        peak[0] = max(peak[0], sum(p.memory_info().rss for p in [me, *me.children(recursive=True)]))

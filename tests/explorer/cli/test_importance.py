@@ -1,0 +1,82 @@
+import csv
+import json
+
+import pytest
+from PIL import Image
+
+from core.model import Model
+from explorer.cli import main
+from tests.core.importance.small import stripes_folder, stripes_model, width_labels
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """Pictures, a model of them, and a CSV of further labels."""
+    files = tmp_path_factory.mktemp("importance")
+    stripes_model(stripes_folder(files / "stripes")).save(files / "one.hmax")
+    width_labels(files / "stripes", files / "widths.csv")
+    return files
+
+
+@pytest.fixture
+def run(files, capsys):
+    """A word that starts with @ is a path among the files."""
+
+    def run(line):
+        words = [str(files / w[1:]) if w.startswith("@") else w for w in line.split()]
+        return main(words), *capsys.readouterr()
+
+    return run
+
+
+def test_json_has_a_number_for_each_kernel(run):
+    status, out, _ = run("importance @stripes --model @one.hmax --samples 1 --json")
+    (task,) = json.loads(out, parse_constant=pytest.fail)["tasks"].values()
+    assert (status, task["images"], len(task["s2"])) == (0, 8, 30)
+    assert task["training_images_left_out"] == 8
+    assert task["s2_error"] == [None] * 30
+
+
+def test_a_task_from_a_csv_is_compared_with_the_first(run, files):
+    status, out, _ = run("add-task @stripes --labels @widths.csv --model @one.hmax -o @two.hmax")
+    assert status == 0
+    assert "stayed on their side" in out
+    status, out, err = run("importance @stripes --model @two.hmax --s1-samples 3 --out @results")
+    assert status == 0
+    assert "The S1 filters will take about" in err
+    assert "S1 shared by level against upright and width: Rank correlation" in out
+    with (files / "results" / "importance.csv").open(encoding="utf-8-sig") as file:
+        assert len(list(csv.DictReader(file))) == 2 * 3 * (30 + 16)
+    with Image.open(files / "results" / "importance.png") as figure:
+        assert figure.width > 1000
+
+
+def test_a_row_that_matches_nothing_is_reported_and_the_rest_are_used(run, files):
+    (files / "odd.csv").write_text((files / "widths.csv").read_text() + "\nnone.png,wide")
+    status, _, err = run("add-task @stripes --labels @odd.csv --model @one.hmax -o @odd.hmax")
+    assert status == 1
+    assert "odd.csv: line 18: 'none.png' matches no picture" in err
+    assert Model.load(files / "odd.hmax").task("width").classes == ("narrow", "wide")
+
+
+def test_one_picture(run):
+    line = "importance @stripes/level/l0.png --model @one.hmax --json --class "
+    level, upright = (json.loads(run(line + label)[1]) for label in ("level", "upright"))
+    assert level["s2"] == pytest.approx([-bits for bits in upright["s2"]], abs=1e-9)
+    assert max(level["s2"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("importance @stripes", 1, "holds no pictures of the task 'chair against dalmatian'"),
+        ("importance @nowhere --model @one.hmax", 1, "nowhere: could not be read"),
+        ("importance @stripes --model @one.hmax --task x", 2, "no task 'x'"),
+        ("importance @stripes --sigma -1", 2, "σ is -1"),
+        ("add-task @stripes --model @one.hmax -o @x.hmax", 2, "already has a task"),
+    ],
+)
+def test_failures_are_explained(run, line, status, words):
+    result, out, err = run(line)
+    assert (result, out) == (status, "")
+    assert words in err
