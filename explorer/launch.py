@@ -18,6 +18,7 @@ from explorer.session.session import Session
 
 _SWITCH_SECONDS = 0.001
 _COLLECT_MS = 500
+_GALLERY_DELAY_MS = 50
 
 
 def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
@@ -73,5 +74,6 @@ def _warm_up_after_first_explanation(session: Session) -> None:
     def once() -> None:
         session.explored.changed.disconnect(once)
         warm_up(wait=False)
+        QTimer.singleShot(_GALLERY_DELAY_MS, session.library.start)
 
     session.explored.changed.connect(once)

@@ -68,6 +68,12 @@ class Inspection(QObject):
             self.live_pixels = source.pixels if isinstance(source, Frame) else None
             self.changed.emit()
 
+    def clear(self) -> None:
+        """Show nothing, until the next `show`."""
+        self._channel.cancel()
+        self.source = self.shown = self.failure = self.live_pixels = self._question = None
+        self.changed.emit()
+
     def drag(self, frame: Frame) -> None:
         """Show these pixels at once; maps follow as fast as they come, ending with the last."""
         self.source, self.live_pixels = frame, frame.pixels

@@ -25,6 +25,8 @@ _SAVE_MS = 5000
 class Session(QObject):
     requested = pyqtSignal(object)
     palette_changed = pyqtSignal()
+    open_wanted = pyqtSignal(bool)
+    """A panel's Open button was pressed: True for a folder, False for files."""
 
     def __init__(self, settings: Settings | None = None, choice: Choice | None = None) -> None:
         super().__init__()

@@ -24,6 +24,8 @@ class Scales:
     ) -> dict[str, ColourScale]:
         if not locked:
             self.forget()
+        # A pinned picture may still be on its way to the first one's view.
+        answers = [shown for shown in answers if shown.question.view == answers[0].question.view]
         layers = dict.fromkeys(each.layer for shown in answers for each in shown.maps)
         return {layer: self._scale(answers, layer, palette) for layer in layers}
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from core.arrays import Bytes
 from core.explanation import Explanation, explain
-from core.images import Picture, network_input, open_picture, picture_from_array
+from core.gallery.reading import picture_of
+from core.images import Picture, network_input
 from core.maps import LayerMap, layer_maps
 from core.nodes import Node
 from explorer.state.choice import Choice
@@ -75,13 +76,7 @@ def _picture(source: Source, size: int) -> Picture:
         height, width = source.pixels.shape[:2]
         image = network_input(source.pixels, size)
         return Picture(source.name, None, "", (width, height), source.pixels, image)
-    if isinstance(source, Path):
-        return open_picture(source, size)
-    if len(source.image) == size:
-        return source
-    if source.path:
-        return open_picture(source.path, size)
-    return picture_from_array(source.rgba, source.name, size)
+    return picture_of(source, size)
 
 
 def _explanation(

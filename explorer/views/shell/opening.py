@@ -23,16 +23,23 @@ class Opener:
         self._session, self._window = session, window
         self.recent_menu = QMenu("Open &Recent", window)
         self.recent_menu.aboutToShow.connect(self._list_recent)
+        session.open_wanted.connect(
+            lambda folder: (self.ask_folder if folder else self.ask_files)()
+        )
 
     def open(self, paths: Sequence[Path]) -> None:
         session = self._session
-        pictures = tuple(path for path in paths if path.suffix.lower() not in _OWN_SUFFIXES)
+        pictures = tuple(
+            path for path in paths if path.suffix.lower() not in (".hmax", ".hmaxtour")
+        )
+        if len(pictures) == 1 and pictures[0].suffix.lower() == ".hmaxscene":
+            pictures = ()  # A scene alone is for editing; among others, it joins the gallery.
         if pictures:
             session.go(OpenPictures(pictures))
         for path in paths:
             if (suffix := path.suffix.lower()) == ".hmax":
                 session.models.open(path)
-            elif suffix == ".hmaxscene":
+            elif suffix == ".hmaxscene" and not pictures:
                 session.go(ComposeScene(path))
             elif suffix == ".hmaxtour":
                 session.go(OpenTour(path))

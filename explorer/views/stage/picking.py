@@ -71,26 +71,30 @@ class PickTool(Tool):
             outline_rect(painter, canvas.to_widget_rect(self._band), dashed=True)
 
 
-def paint_selection(selection: Selection, canvas: PictureCanvas, painter: QPainter) -> None:
+def marked_boxes(selection: Selection) -> list[Box]:
     """The box, or the node's receptive field; for C2, the fields of the places that won."""
     shown, target = selection.inspection.shown, selection.target
     if shown is None or target is None:
-        return
-    why = shown.why
+        return []
     if isinstance(target, Box):
-        boxes = [target]
-    elif target.layer != "c2":
-        boxes = [why.receptive_field(target)]
-    elif isinstance(selection.details, NodeDetails):
-        links = selection.details.children
-        winners = links.select(np.flatnonzero(links.shares > 0)[:_MOST_TIES_MARKED])
-        boxes = [why.receptive_field(link.node) for link in winners]
-    else:
-        boxes = []
-    for box in boxes:
-        rect = canvas.to_widget_rect(box_rect(box, len(why.image)))
+        return [target]
+    if target.layer != "c2":
+        return [shown.why.receptive_field(target)]
+    if not isinstance(selection.details, NodeDetails):
+        return []
+    links = selection.details.children
+    winners = links.select(np.flatnonzero(links.shares > 0)[:_MOST_TIES_MARKED])
+    return [shown.why.receptive_field(link.node) for link in winners]
+
+
+def paint_selection(selection: Selection, canvas: PictureCanvas, painter: QPainter) -> None:
+    if (shown := selection.inspection.shown) is None:
+        return
+    dashed = isinstance(selection.target, Box)
+    for box in marked_boxes(selection):
+        rect = canvas.to_widget_rect(box_rect(box, len(shown.why.image)))
         grow = max(_SMALLEST_MARK - min(rect.width(), rect.height()), 0) / 2
-        outline_rect(painter, rect.adjusted(-grow, -grow, grow, grow), isinstance(target, Box))
+        outline_rect(painter, rect.adjusted(-grow, -grow, grow, grow), dashed)
 
 
 def select_strongest(selection: Selection, layer: str) -> None:
