@@ -70,11 +70,9 @@ class BasisBar(Live):
         if test is None or found is None:
             return "Importance is not measured yet.", self.waiting_words()
         where = f"from {DRAWINGS}" if test.source == DRAWINGS else f"in {Path(test.source).name}"
-        first = (
-            f"Measured on {counted(found.images, 'picture')} {where}"
+        first = f"Measured on {counted(found.images, 'picture')} {where}"
         if wrong := len(test.samples) - found.images:
             first += f", without {wrong:,} that the model gets wrong"
-        )
         draws = found.draws
         remarks = [f"{draws.count:,} draws, σ = {draws.sigma:g}, seed {draws.seed}"]
         if draws != self.study.draws:

@@ -8,19 +8,18 @@ from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget
 
 from core.importance.figures import save_charts
-from core.phrases import counted
 from core.workers import call_in_worker
 from explorer.session.session import Session
 from explorer.state.requests import AddTask, Request, ShowKernel
 from explorer.views.common import dialogs
 from explorer.views.common.tab import Menus, Tab
-from explorer.views.common.widgets import Segments, action, button, column, label, row
+from explorer.views.common.widgets import Segments, action, button, column, row
 from explorer.views.kernels.add_task import AddTaskDialog
 from explorer.views.kernels.basis_bar import BasisBar
 from explorer.views.kernels.detail import KernelDetail
 from explorer.views.kernels.filters_page import FiltersPage
 from explorer.views.kernels.kernels_page import KernelsPage
-from explorer.views.kernels.page import Page, Saver, chooser, offer
+from explorer.views.kernels.page import Page, Saver
 from explorer.views.kernels.picture_page import PicturePage
 from explorer.views.kernels.sharing_page import SharingPage
 from explorer.views.kernels.study import Study
@@ -41,7 +40,7 @@ class KernelsTab(Tab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.study = Study(session)
-        self.study.changed.connect(self._follow_study)
+        self.study.changed.connect(self._measure_if_new)
         self.kernels, self.detail = KernelsPage(self.study), KernelDetail(self.study)
         self.basis = BasisBar(self.study)
         self.pages: dict[str, Page] = {_KERNELS: self.kernels}
@@ -50,9 +49,6 @@ class KernelsTab(Tab):
             name: tip for name, (_, tip) in _PAGES.items()
         }
         self.page_bar = Segments([(name, name, tip) for name, tip in tips.items()])
-        self.tasks = chooser("Task", "The task to study", self._choose_task, 18)
-        self.off_note = label(role="warning")
-        self.all_on = button("Switch All On", "Undo the what-if", self._switch_all_on)
         self._stack = QStackedWidget()
         self._exports = [
             action(self, "&Export Figure…", self._export_figure, "Ctrl+E"),
@@ -60,8 +56,6 @@ class KernelsTab(Tab):
         ]
         self._lay_out()
         self.page_bar.chosen.connect(self.show_page)
-        self.study.switched.connect(self._show_switched)
-        self._follow_study()
 
     def _lay_out(self) -> None:
         self._stack.addWidget(self.kernels)
@@ -70,7 +64,7 @@ class KernelsTab(Tab):
         export.setProperty("role", "menu")
         export.setMenu(menu)
         add = button("Add a Task…", "Teach the same kernels something else", self._add_task, "plus")
-        top = row(self.page_bar, None, self.off_note, self.all_on, None, self.tasks, add, export)
+        top = row(self.page_bar, None, add, export)
         splitter = QSplitter()
         self.detail.setMinimumWidth(330)
         for part, stretch in (
@@ -115,28 +109,14 @@ class KernelsTab(Tab):
             self._add_task()
 
     def showEvent(self, event: QShowEvent | None) -> None:
-        self._follow_study()
+        self._measure_if_new()
 
-    def _follow_study(self) -> None:
-        study = self.study
-        offer(self.tasks, [task.name for task in study.model.tasks])
-        self.tasks.setCurrentIndex(study.model.tasks.index(study.task))
-        self.tasks.setVisible(self.tasks.count() > 1)
-        self._show_switched()
-        if study.untried and self.isVisible():
-            study.measure()
-
-    def _show_switched(self) -> None:
-        off = len(self.study.choice.switched_off)
-        self.off_note.setText(f"What if: {counted(off, 'kernel')} off")
-        self.off_note.setVisible(bool(off))
-        self.all_on.setVisible(bool(off))
+    def _measure_if_new(self) -> None:
+        if self.study.untried and self.isVisible():
+            self.study.measure()
 
     def _switch_all_on(self) -> None:
         self.session.models.switch_off(frozenset())
-
-    def _choose_task(self) -> None:
-        self.session.models.choose(self.study.choice.with_task(self.tasks.currentText()))
 
     def _find(self) -> None:
         self.show_page(_KERNELS)
