@@ -63,7 +63,7 @@ class Library(QObject):
 
     def start(self) -> None:
         """Begin the background work, which must not compete with the first explanation."""
-        if not self.scorer.started:
+        if not self.scorer.started and not self._session.closed:
             self.scorer.start()
 
     def open(self, request: OpenPictures) -> None:

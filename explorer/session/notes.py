@@ -47,8 +47,12 @@ class Notes(QObject):
             return self._notebook
 
     def load(self) -> None:
-        """Read every entry, which catches up with other windows."""
         self._errands.run(lambda: self.notebook().entries(), self._loaded, key=self)
+
+    def catch_up(self) -> None:
+        """With what other windows have stored since `load`."""
+        if self._notebook:
+            self.load()
 
     def starred(self, content_hash: str) -> bool:
         return content_hash in self.entries and self.entries[content_hash].starred

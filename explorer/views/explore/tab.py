@@ -1,6 +1,7 @@
 """Explore: the gallery, the picture with its maps, and the account."""
 
-from PyQt6.QtCore import QByteArray
+from PyQt6.QtCore import QByteArray, Qt
+from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QSplitter
 
 from explorer.session.session import Session
@@ -9,22 +10,27 @@ from explorer.views.account.c2_bars import C2Bars
 from explorer.views.account.totals import TotalsView
 from explorer.views.account.verdict import VerdictView
 from explorer.views.common.tab import Menus, Tab
-from explorer.views.common.widgets import card, column, holder, row
-from explorer.views.explore.browser import Browser
+from explorer.views.common.widgets import card, column, holder, row, tool_button
+from explorer.views.explore.browser import GALLERY_GESTURES, Browser
+from explorer.views.explore.comparison import Comparison
 from explorer.views.inspector.inspector import Inspector
+from explorer.views.stage.exporting import Exporter
 from explorer.views.stage.stage import GESTURES, Stage
 
 _LAYOUT = "explore_layout"
 
 
 class ExploreTab(Tab):
-    gestures = GESTURES
+    gestures = (*GALLERY_GESTURES, *GESTURES)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.selection = session.new_selection(session.explored)
         self.browser = Browser(session)
         self.stage = Stage(session, self.selection)
+        self.comparison = Comparison(session, self.stage)
+        self.exporter = Exporter(session, self.stage)
+        self._add_buttons()
         self.verdict = VerdictView(session.explored)
         self.totals = TotalsView(session.explored)
         self.c2_bars = C2Bars(self.selection)
@@ -44,13 +50,20 @@ class ExploreTab(Tab):
         self._splitter.restoreState(QByteArray.fromBase64(stored))
         self.setLayout(row(self._splitter, margin=8))
         self.setFocusProxy(self.browser)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # A click on the picture frees the arrows.
+
+    def _add_buttons(self) -> None:
+        tip = "Export this view as a figure (Ctrl+E)"
+        export = tool_button("export-variant", "Export Figure", tip, self.exporter.export_figure)
+        self.browser.panel.buttons.insertWidget(1, self.comparison.button)
+        self.browser.panel.buttons.addWidget(export)
 
     def menus(self) -> Menus:
         browser = self.browser.menus()
         return {
-            "File": browser.get("File", ()),
-            "Edit": [*browser.get("Edit", ()), None, *self.stage.node_entries()],
-            "View": [*self.stage.menu_entries(), None, *browser.get("View", ())],
+            "File": [*self.exporter.file_entries(), *browser["File"]],
+            "Edit": [self.exporter.copy_entry, *browser["Edit"], None, *self.stage.node_entries()],
+            "View": [*self.stage.menu_entries(), None, self.comparison.entry],
         }
 
     def serve(self, request: Request) -> None:
@@ -58,6 +71,11 @@ class ExploreTab(Tab):
             self.browser.serve(request)
         if isinstance(request, ExplorePicture):
             self.selection.select_on_arrival(request.node)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        """Keys that the focused widget had no use for."""
+        if event and not self.browser.gallery.move_by_key(event):
+            event.ignore()
 
     def escape(self) -> None:
         self.selection.select(None)

@@ -1,0 +1,86 @@
+"""Beneath the gallery: the counts, the accuracy, what was left out, and the work under way."""
+
+from PyQt6.QtWidgets import QProgressBar, QWidget
+
+from core.gallery.collection import Collection
+from core.phrases import counted
+from core.printable import printable
+from explorer.session.session import Session
+from explorer.views.common.icons import give_icon
+from explorer.views.common.widgets import (
+    ElidedLabel,
+    column,
+    described,
+    holder,
+    label,
+    plain_tip,
+    row,
+    tool_button,
+)
+from explorer.views.explore.gallery import Gallery
+
+_MOST_NAMED = 12
+_TIP = (
+    "Folder names give the truth. Pictures that the model was trained on are counted apart, "
+    "and marked with a mortarboard. An undecided picture counts for the class that it leans to."
+)
+
+
+class Summary(QWidget):
+    def __init__(self, session: Session, gallery: Gallery) -> None:
+        super().__init__()
+        self._library, self._gallery = session.library, gallery
+        self.counts = described(label(role="hint", wrap=True), "Summary", _TIP)
+        self.skipped = label(role="hint", wrap=True)
+        self.activity = ElidedLabel(role="hint")
+        self.bar = described(QProgressBar(), "Progress")
+        self.bar.setTextVisible(False)
+        self.pause = tool_button("pause", "Pause", clicked=self._toggle)
+        words = column(self.activity, self.bar, spacing=2)
+        self.work = holder(row(words, self.pause, grow=words))
+        self.setLayout(column(self.counts, self.skipped, self.work, spacing=2))
+        library = self._library
+        for changed in (library.scored, library.listing_changed, gallery.arranged):
+            changed.connect(self._refresh)
+        library.opened.connect(self._name_skipped)
+        self._name_skipped()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        ledger, scorer = self._library.ledger, self._library.scorer
+        count = ledger.count_words(len(self._gallery.rows.numbers))
+        self.counts.setText("\n".join([count, *ledger.accuracy_lines()]))
+        done = len(ledger) - ledger.waiting
+        progress = f"{done:,} of {len(ledger):,}"
+        if self._library.listing:
+            self._show_work("Looking for pictures…", "close", "Stop looking")
+        elif scorer.paused:
+            self._show_work(f"Paused at {progress}", "play", "Go on scoring")
+        else:
+            self._show_work(f"Scored {progress}", "pause", "Pause the scoring")
+        self.bar.setRange(0, 0 if self._library.listing else len(ledger))
+        self.bar.setValue(done)
+        self.work.setVisible(bool(self._library.listing or (scorer.started and ledger.waiting)))
+
+    def _show_work(self, words: str, icon: str, offer: str) -> None:
+        self.activity.setText(words)
+        if offer != self.pause.accessibleName():
+            give_icon(described(self.pause, offer), icon)
+
+    def _toggle(self) -> None:
+        if self._library.listing:
+            self._library.stop_listing()
+        else:
+            self._library.scorer.set_paused(not self._library.scorer.paused)
+
+    def _name_skipped(self) -> None:
+        collection = self._library.collection
+        self.skipped.setText(f"{counted(len(collection.skipped), 'other file')} skipped")
+        self.skipped.setToolTip(plain_tip(_reasons(collection)))
+        self.skipped.setVisible(bool(collection.skipped))
+
+
+def _reasons(collection: Collection) -> str:
+    named, rest = collection.skipped[:_MOST_NAMED], len(collection.skipped) - _MOST_NAMED
+    lines = [f"{printable(each.path.name)}: {each.reason}" for each in named]
+    return "\n".join([*lines, f"and {rest:,} more"] if rest > 0 else lines)
