@@ -12,6 +12,8 @@ from core.scene.apportioning import (
 )
 from core.scene.cutting import (
     backdrop_from_picture,
+    cut_out,
+    mask_object,
     scene_from_picture,
     sprite_from_box,
     sprite_from_lasso,
@@ -67,6 +69,7 @@ __all__ = [
     "backdrop_from_picture",
     "clear_strokes",
     "corners",
+    "cut_out",
     "delete_object",
     "duplicate_object",
     "export_scene",
@@ -76,6 +79,7 @@ __all__ = [
     "hide_object",
     "is_scene_file",
     "load_scene",
+    "mask_object",
     "move_object",
     "object_at",
     "open_picture_or_scene",

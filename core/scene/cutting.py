@@ -1,6 +1,7 @@
 """From pictures to sprites and scenes. Masks, lassos and boxes are in the pixels of `rgba`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
@@ -15,6 +16,7 @@ from core.masks.outline import Outline
 from core.scene.backdrops import draw_backdrop
 from core.scene.boxes import Box
 from core.scene.edits import add_object
+from core.scene.geometry import to_canvas, to_sprite
 from core.scene.sprites import Sprite
 from core.scene.values import Backdrop, Point, Scene, Size
 
@@ -32,17 +34,14 @@ def sprite_from_picture(picture: Picture, mask: Bools | None = None) -> Sprite:
     """
     image = Image.fromarray(picture.rgba)
     if mask is not None:
-        kept = Image.fromarray(_fitted(mask, image.size)).convert("L").filter(_FEATHER)
-        alpha = (picture.rgba[..., 3] * (np.asarray(kept) / 255)).round().astype(np.uint8)
-        image = Image.fromarray(np.dstack([picture.rgba[..., :3], alpha]))
+        image = _masked(picture.rgba, mask)
     return _trimmed(image, picture.name)[0]
 
 
 def sprite_from_lasso(picture: Picture, points: Sequence[Point]) -> Sprite:
     """What lies within a closed line of (x, y) points."""
     height, width = picture.rgba.shape[:2]
-    outline = Outline([[(x / width, y / height) for x, y in points]])
-    return sprite_from_picture(picture, outline.rasterise(width, height))
+    return sprite_from_picture(picture, _enclosed(points, (width, height)))
 
 
 def sprite_from_box(picture: Picture, corner: Point, opposite: Point) -> Sprite:
@@ -63,18 +62,64 @@ def scene_from_picture(picture: Picture, mask: Bools | None = None, name: str = 
     """
     size, title = _canvas_size(picture), PurePath(picture.name).stem
     pixels = np.asarray(draw_backdrop(backdrop_from_picture(picture), size))
+    scene = Scene(size, _opaque_backdrop(pixels), title=title)
     hole = None if mask is None else _fitted(mask, size)
     if hole is None or not hole.any():
-        return Scene(size, _opaque_backdrop(pixels), title=title)
+        return scene
+    return _lifted(scene, _widened(hole, max(round(_OUTLINE_SLACK * max(size)), 1)), name)
+
+
+def mask_object(scene: Scene, object_id: int, mask: Bools) -> Scene:
+    """Keep what a mask over the object's sprite keeps of it, just where it is."""
+    item = scene.find(object_id)
+    sprite, box = _trimmed(_masked(item.sprite.rgba, mask), item.name)
+    x, y = to_canvas(item, _middle(box)).tolist()
+    strokes = tuple(
+        replace(stroke, points=tuple((u - box.left, v - box.top) for u, v in stroke.points))
+        for stroke in item.strokes
+    )
+    cut = replace(item, sprite=sprite, centre=(x, y), strokes=strokes)
+    return replace(scene, objects=tuple(cut if each is item else each for each in scene.objects))
+
+
+def cut_out(scene: Scene, points: Sequence[Point], on: int | None = None) -> Scene:
+    """Keep what a closed line of canvas points encloses of the object `on`.
+
+    Without one, lift that part of the backdrop as `objects[-1]`, and fill in behind it.
+    """
+    if on is not None:
+        item = scene.find(on)
+        return mask_object(scene, on, _enclosed(to_sprite(item, points).tolist(), item.sprite.size))
+    hole = _enclosed(points, scene.size)
+    if not hole.any():
+        raise UsageError("the line encloses nothing of the canvas")
+    return _lifted(scene, Image.fromarray(hole).convert("L"), "cut-out")
+
+
+def _lifted(scene: Scene, hole: Image.Image, name: str) -> Scene:
     # The feather lies outside the hole, where object and backdrop have the same pixels, so that
     # together they are the picture.
-    wider = _widened(hole, max(round(_OUTLINE_SLACK * max(size)), 1))
-    alpha = np.maximum(np.asarray(wider), np.asarray(wider.filter(_FEATHER)))
-    sprite, box = _trimmed(Image.fromarray(np.dstack([pixels, alpha])), picture.name)
-    filled = fill_in(pixels / np.float32(255), np.asarray(wider) > 0)
-    scene = Scene(size, _opaque_backdrop((filled * 255).round().astype(np.uint8)), title=title)
-    centre = ((box.left + box.right) / 2, (box.top + box.bottom) / 2)
-    return add_object(scene, sprite, name, centre, scale=1.0)
+    pixels = np.asarray(draw_backdrop(scene.backdrop, scene.size))
+    alpha = np.maximum(np.asarray(hole), np.asarray(hole.filter(_FEATHER)))
+    sprite, box = _trimmed(Image.fromarray(np.dstack([pixels, alpha])), name)
+    filled = fill_in(pixels / np.float32(255), np.asarray(hole) > 0)
+    scene = replace(scene, backdrop=_opaque_backdrop((filled * 255).round().astype(np.uint8)))
+    return add_object(scene, sprite, name, _middle(box), scale=1.0)
+
+
+def _middle(box: Box) -> Point:
+    return (box.left + box.right) / 2, (box.top + box.bottom) / 2
+
+
+def _enclosed(points: Sequence[Point], size: Size) -> Bools:
+    return Outline([[(x / size[0], y / size[1]) for x, y in points]]).rasterise(*size)
+
+
+def _masked(rgba: Bytes, mask: Bools) -> Image.Image:
+    size = (rgba.shape[1], rgba.shape[0])
+    kept = Image.fromarray(_fitted(mask, size)).convert("L").filter(_FEATHER)
+    alpha = (rgba[..., 3] * (np.asarray(kept) / 255)).round().astype(np.uint8)
+    return Image.fromarray(np.dstack([rgba[..., :3], alpha]))
 
 
 def _widened(mask: Bools, pixels: int) -> Image.Image:

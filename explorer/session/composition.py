@@ -41,6 +41,7 @@ class Composition(QObject):
         self.selected: int | None = None
         self.steps_taken = 0
         """Counts edits, drags, undos and redos."""
+        self.loads = 0
         self.inspection = session.new_inspection(view)
         self.inspection.set_look(locked=True)
         self.inspection.changed.connect(self._follow_answer)
@@ -82,11 +83,12 @@ class Composition(QObject):
         """The real score of `shown_scene` without each part, once the scene is at rest."""
         return self._removals.scores
 
-    def load(self, scene: Scene, history: History[Scene] | None = None) -> None:
-        """Begin with another scene, and a fresh history unless one is given."""
+    def load(self, scene: Scene) -> None:
+        """Begin with another scene, and a fresh history."""
+        self.loads += 1
         self._fresh = True
         self.select(None)
-        self._arrive(history or History(scene))
+        self._arrive(History(scene))
         self._follow_choice()
 
     def edit(self, scene: Scene) -> None:

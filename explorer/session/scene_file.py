@@ -1,0 +1,109 @@
+"""Where a composition is stored, and whether it has changed since."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+
+from core.scene import Scene, save_scene
+from explorer.session.autosave import Autosave
+from explorer.session.composition import Composition
+
+AUTOSAVE_MS = 2000
+
+
+class SceneFile(QObject):
+    changed = pyqtSignal()
+
+    def __init__(self, composition: Composition) -> None:
+        super().__init__()
+        self.path: Path | None = None
+        self._composition = composition
+        self._errands = composition.session.jobs.errands
+        self._messages = composition.session.messages
+        self._saved: Scene | None = composition.scene
+        self._autosave = Autosave()
+        self._warned = False
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.timeout.connect(self.back_up)
+        composition.changed.connect(self._follow_edit)
+
+    @property
+    def unsaved(self) -> bool:
+        return self._composition.scene != self._saved
+
+    @property
+    def name(self) -> str:
+        return self.path.stem if self.path else self._composition.scene.title or "Untitled scene"
+
+    def begin(self, scene: Scene, path: Path | None = None) -> None:
+        """Replace the open scene by one that is stored, or that can be made again."""
+        self.path, self._saved = path, scene
+        self._composition.load(scene)
+        self.back_up()
+
+    def recover_or(self, make: Callable[[], Scene]) -> None:
+        """Begin with what a crash left, or else with a scene that is made off this thread."""
+
+        def refused(error: Exception) -> None:
+            self._messages.fail(error)
+            self._errands.run(make, self._begin_if_empty)
+
+        def first() -> tuple[Scene, bool]:
+            left = self._autosave.recover()
+            return left or make(), left is not None
+
+        self._errands.run(first, lambda found: self._begin_with(*found), refused)
+
+    def save(self, path: Path, ended: Callable[[bool], object] = bool) -> None:
+        """`ended` is told whether it worked. The user is told either way."""
+        scene, opened = self._composition.scene, self._composition.loads
+
+        def saved(_: None) -> None:
+            if self._composition.loads == opened:
+                self.path, self._saved = path, scene
+                self.back_up()
+                self.changed.emit()
+            self._messages.tell(f"Saved {path.name}.")
+            ended(True)
+
+        def failed(error: Exception) -> None:
+            self._messages.fail(error)
+            ended(False)
+
+        self._errands.run(lambda: save_scene(scene, path), saved, failed)
+
+    def back_up(self) -> None:
+        self._timer.stop()
+        scene = self._composition.scene
+        work = (lambda: self._autosave.keep(scene)) if self.unsaved else self._autosave.drop
+        self._errands.run(work, failed=self._not_backed_up, key=self)
+
+    def close(self) -> None:
+        """The user has saved the scene, or let it go."""
+        self._timer.stop()
+        if self._composition.loads:  # Otherwise a recovered scene has not been seen yet.
+            self._errands.run(self._autosave.drop, key=self)
+
+    def _begin_with(self, scene: Scene, recovered: bool) -> None:
+        if recovered:
+            self._saved = None
+            self._composition.load(scene)
+            self._messages.tell("Your unsaved scene from last time was recovered.")
+        else:
+            self.begin(scene)
+
+    def _begin_if_empty(self, scene: Scene) -> None:
+        if self._composition.inspection.source is None:
+            self.begin(scene)
+
+    def _follow_edit(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start(AUTOSAVE_MS)
+        self.changed.emit()
+
+    def _not_backed_up(self, error: Exception) -> None:
+        if not self._warned:
+            self._warned = True
+            self._messages.warn(f"The scene is not protected against a crash. {error}")

@@ -1,0 +1,97 @@
+"""What the composer offers ready-made. Everything here but `is_shape` may read files."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from core.images import open_picture
+from core.scene import (
+    Backdrop,
+    Scene,
+    Sprite,
+    add_object,
+    backdrop_from_picture,
+    sprite_from_picture,
+)
+from core.scene.values import Point
+from explorer import bundled
+
+SHAPES = "The paper's shapes"
+_SHAPE_ZOOM = 4
+_NETWORK_SIDE = 256
+_SMALL_THINGS = {"ball": 0.28, "mug": 0.25, "plant": 0.5, "dalmatian-puppy": 0.5}
+_SPOTS = [(x, y) for y in (0.5, 0.7, 0.3) for x in (0.5, 0.25, 0.75)]
+
+
+@dataclass(frozen=True)
+class Thing:
+    name: str
+    sprite: Sprite
+    group: str = ""
+    extent: float = 0.68
+    """The part of the canvas that it spans when it is put down."""
+
+    def placed(self, scene: Scene, centre: Point | None = None) -> Scene:
+        """By default where there is most room. A shape gets the size that its model knows."""
+        (width, height), (wide, tall) = scene.size, self.sprite.size
+        if self.group == SHAPES:
+            scale = math.sqrt(width * height) / _NETWORK_SIDE / _SHAPE_ZOOM
+        else:
+            scale = self.extent * min(width / wide, height / tall)
+        return add_object(scene, self.sprite, self.name, centre or _roomiest(scene), scale)
+
+
+@cache
+def drawing(key: str) -> Thing:
+    entry = bundled.cutouts()[key]
+    thing = Thing(entry.title, sprite_from_picture(open_picture(entry.path)), entry.group)
+    return replace(thing, extent=_SMALL_THINGS.get(key, thing.extent))
+
+
+@cache
+def shapes() -> dict[str, Thing]:
+    from core.shapes import SHAPE_NAMES, draw_shape
+
+    covers = {name: draw_shape(name, zoom=_SHAPE_ZOOM) for name in SHAPE_NAMES}
+    return {
+        name: Thing(name, Sprite(np.dstack([np.full_like(cover, 255)] * 3 + [cover])), SHAPES)
+        for name, cover in covers.items()
+    }
+
+
+def things() -> list[Thing]:
+    return [*map(drawing, bundled.cutouts()), *shapes().values()]
+
+
+@cache
+def places() -> dict[str, Backdrop]:
+    """By title."""
+    return {
+        place.title: backdrop_from_picture(open_picture(place.path))
+        for place in bundled.places().values()
+    }
+
+
+def is_shape(sprite: Sprite) -> bool:
+    return any(sprite == shape.sprite for shape in shapes().values())
+
+
+def chair_and_dalmatian() -> Scene:
+    scene = Scene(title="Chair and dalmatian")
+    scene = replace(drawing("chair"), extent=0.8).placed(scene, (180, 244))
+    return replace(drawing("dalmatian"), extent=0.56).placed(scene, (470, 302))
+
+
+def two_shapes() -> Scene:
+    """On a square canvas, which the network takes without stretching."""
+    scene = Scene((512, 512), title="L and inverted L")
+    scene = shapes()["L"].placed(scene, (152, 200))
+    return shapes()["inverted L"].placed(scene, (360, 312))
+
+
+def _roomiest(scene: Scene) -> Point:
+    spots = [(x * scene.size[0], y * scene.size[1]) for x, y in _SPOTS]
+    taken = [item.centre for item in scene.objects if item.shows]
+    return max(spots, key=lambda spot: min((math.dist(spot, at) for at in taken), default=0))

@@ -1,0 +1,50 @@
+"""The right-hand side: the verdict, the bars and the trace, over the object or the node."""
+
+from PyQt6.QtWidgets import QWidget
+
+from explorer.session.composition import Composition
+from explorer.views.account.verdict import VerdictView
+from explorer.views.common.widgets import button, card, column, row
+from explorer.views.compose.documents import Documents
+from explorer.views.compose.object_panel import ObjectPanel
+from explorer.views.compose.tool_bar import ToolBar
+from explorer.views.compose.trace_view import TraceView
+from explorer.views.inspector.inspector import Inspector
+from explorer.views.scene.share_bars import ShareBars
+
+
+class Account(QWidget):
+    def __init__(self, composition: Composition, tool_bar: ToolBar, documents: Documents) -> None:
+        super().__init__()
+        self._selection, self._tool_bar = composition.selection, tool_bar
+        self.verdict = VerdictView(composition.inspection)
+        self.bars = ShareBars(composition)
+        self.trace = TraceView(composition)
+        self.object_panel = ObjectPanel(composition)
+        self.inspector = Inspector(composition.session, composition.selection)
+        self.explore = button(
+            "Explore This Picture", "Open the scene's picture in Explore", documents.explore
+        )
+        self.add_to_tour = button(
+            "Add to Tour", "Add the scene, as it is now, to your tour", documents.add_to_tour
+        )
+        self._object_card = card(self.object_panel)
+        self._node_card = card(self.inspector, margin=0)
+        self._trace_card = card(self.trace, margin=8)
+        cards = (card(self.verdict, self.bars), self._trace_card, self._object_card)
+        buttons = row(self.explore, self.add_to_tour)
+        self._column = column(*cards, self._node_card, buttons, spacing=8)
+        self.setLayout(self._column)
+        self._inspecting: bool | None = None
+        self._selection.changed.connect(self._choose_card)
+        tool_bar.changed.connect(self._choose_card)
+        self._choose_card()
+
+    def _choose_card(self) -> None:
+        inspecting = self._tool_bar.current == "Inspect" or self._selection.target is not None
+        if inspecting != self._inspecting:
+            self._inspecting = inspecting
+            self._object_card.setVisible(not inspecting)
+            self._node_card.setVisible(inspecting)
+            self._column.setStretchFactor(self._node_card, int(inspecting))
+            self._column.setStretchFactor(self._trace_card, int(not inspecting))

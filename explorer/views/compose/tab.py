@@ -1,0 +1,200 @@
+"""Compose: a shelf, a scene that is explained while it is dragged, and each part's share."""
+
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QEvent, QMimeData, Qt
+from PyQt6.QtGui import QHideEvent, QKeyEvent, QShowEvent
+from PyQt6.QtWidgets import (
+    QAbstractItemView,
+    QAbstractSlider,
+    QApplication,
+    QBoxLayout,
+    QComboBox,
+    QMenu,
+    QWidget,
+)
+
+from explorer.session.composition import Composition
+from explorer.session.session import Session
+from explorer.state.requests import ComposePicture, ComposeScene, Request
+from explorer.views.common.tab import Menus, Tab
+from explorer.views.common.widgets import (
+    action,
+    button,
+    card,
+    column,
+    row,
+    scrolling,
+    tool_button,
+)
+from explorer.views.compose.account import Account
+from explorer.views.compose.backdrop_panel import BackdropPanel
+from explorer.views.compose.comparison import Comparison
+from explorer.views.compose.documents import Documents
+from explorer.views.compose.importing import Importer
+from explorer.views.compose.model_switch import ModelSwitch
+from explorer.views.compose.shelf_panel import ShelfPanel
+from explorer.views.compose.tool_bar import ToolBar
+from explorer.views.scene.object_actions import object_actions
+from explorer.views.stage.stage import Stage
+
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
+
+
+class ComposeTab(Tab):
+    gestures = (
+        ("Drag an object", "Move it; with Shift, along one axis"),
+        ("Drag a corner", "Scale the object"),
+        ("Drag the knob", "Turn the object; with Shift, in steps of 15°"),
+        ("Esc", "Abandon a drag, deselect, or go back to Arrange"),
+        ("Wheel", "Zoom"),
+        ("Right or middle drag", "Pan"),
+    )
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        composition = self.composition = Composition(session)
+        self.documents = Documents(composition)
+        self.importer = Importer(composition, self)
+        self.stage = Stage(session, composition.selection)
+        self.comparison = Comparison(composition, self.stage)
+        self.tool_bar = ToolBar(composition, self.stage.view, self.importer.masks)
+        self.shelf = ShelfPanel(composition, self.stage.view, self.importer.ask_objects)
+        self.backdrops = BackdropPanel(composition, self.importer.ask_backdrop)
+        self.account = Account(composition, self.tool_bar, self.documents)
+        ModelSwitch(self.shelf.switch_model, composition, self.documents)
+        self.setLayout(self._laid_out())
+        self.stage.view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.stage.view.setAccessibleName("The scene")
+        self.setFocusProxy(self.stage.view)
+        self.backdrops.received.connect(self.importer.take_backdrop)
+        self.comparison.changed.connect(self._follow_comparison)
+        composition.began.connect(self.stage.scale_keeper.forget)
+        composition.changed.connect(self._follow_history)
+        self._follow_history()
+
+    def _laid_out(self) -> QBoxLayout:
+        backdrops = card(self.backdrops, margin=8)
+        left = scrolling(column(card(self.documents, margin=4), self._shelf(), backdrops, None))
+        left.setMinimumWidth(232)
+        left.setMaximumWidth(290)
+        self.account.setMinimumWidth(340)
+        self.account.setMaximumWidth(420)
+        self.stage.view_row.addWidget(self.comparison, 1)
+        self.stage.view_row.setStretchFactor(self.stage.view, 2)
+        middle = column(self._top_row(), self.stage, grow=self.stage)
+        layout = row(left, middle, self.account, spacing=8, margin=8)
+        for place, stretch in enumerate((18, 55, 27)):
+            layout.setStretch(place, stretch)
+        return layout
+
+    def _shelf(self) -> QWidget:
+        self.documents.setContentsMargins(5, 0, 4, 0)
+        return card(self.shelf, margin=8)
+
+    def _top_row(self) -> QBoxLayout:
+        composition = self.composition
+        self.undo = tool_button("undo", "Undo", "Undo (Ctrl+Z)", composition.undo)
+        self.redo = tool_button("redo", "Redo", "Redo (Ctrl+Shift+Z)", composition.redo)
+        tip = "Freeze the scene as it is, to see before, after and their difference (P)"
+        self.freeze = button("Compare", tip, self._toggle_comparison, "snowflake")
+        self.freeze.setCheckable(True)
+        return row(self.tool_bar, self.undo, self.redo, self.freeze, spacing=2, grow=self.tool_bar)
+
+    def menus(self) -> Menus:
+        tools, nodes = QMenu("Tool", self), QMenu("Nodes", self)
+        tools.addActions(self.tool_bar.menu_entries())
+        nodes.addActions([entry for entry in self.stage.node_entries() if entry])
+        return {
+            "File": self.documents.menu_entries(),
+            "Edit": [
+                action(self, "Paste as the Backdrop", self.importer.paste_backdrop, "Ctrl+Shift+V"),
+                None,
+                *object_actions(self, self.composition),
+                None,
+                tools.menuAction(),
+                nodes.menuAction(),
+            ],
+            "View": [
+                *self.stage.menu_entries(),
+                None,
+                action(self, "Freeze a “Before” to Compare With", self._toggle_comparison, "P"),
+            ],
+        }
+
+    def serve(self, request: Request) -> None:
+        if isinstance(request, ComposePicture):
+            make = partial(self.importer.scene_from, request.picture, request.mask)
+            self.documents.replace(make, then=self._offer_lifted_object)
+        elif isinstance(request, ComposeScene):
+            if isinstance(scene := request.scene, Path):
+                self.documents.open(scene)
+            else:
+                self.documents.replace(lambda: scene)
+
+    def take(self, mime: QMimeData) -> bool:
+        return self.importer.take(mime)
+
+    def escape(self) -> None:
+        composition = self.composition
+        if composition.dragging:
+            composition.cancel_drag()
+        elif self.tool_bar.cutter.abandon():
+            self.stage.view.repaint_canvases()
+        elif composition.selection.target is not None:
+            composition.selection.select(None)
+        elif self.tool_bar.current != "Arrange":
+            self.tool_bar.use("Arrange")
+        else:
+            composition.select(None)
+
+    def may_close(self) -> bool:
+        return self.documents.may_discard()
+
+    def wind_up(self) -> None:
+        self.composition.end_drag()
+        self.documents.file.close()
+
+    def rescue(self) -> None:
+        self.documents.file.back_up()
+        self.composition.end_drag()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self.composition.set_awake(True)
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self.composition.set_awake(False)
+
+    def event(self, event: QEvent | None) -> bool:
+        """Arrow keys nudge the object, unless the focus is on a control that needs them."""
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and event.key() in _ARROWS
+            and not event.modifiers() & Qt.KeyboardModifier.AltModifier
+            and isinstance(
+                QApplication.focusWidget(), QAbstractSlider | QAbstractItemView | QComboBox
+            )
+        ):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def _toggle_comparison(self) -> None:
+        self.comparison.freeze(not self.comparison.frozen)
+
+    def _follow_comparison(self) -> None:
+        self.freeze.setChecked(self.comparison.frozen)
+        self.account.trace.mark_before(self.comparison.score_before)
+
+    def _follow_history(self) -> None:
+        self.undo.setEnabled(bool(self.composition.history.past))
+        self.redo.setEnabled(bool(self.composition.history.future))
+
+    def _offer_lifted_object(self) -> None:
+        if objects := self.composition.scene.objects:
+            self.tool_bar.use("Arrange")
+            self.composition.select(objects[-1].id)
+        else:
+            self.session.messages.tell("This picture has no mask. Cut Out (C) lifts an object off.")
