@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from core.masks import Mask
     from core.nodes import Node
     from core.scene import Scene
+    from explorer.state.choice import Choice
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ class AddToTour(Request):
     scene: Scene
     title: str = ""
     caption: str = ""
+    choice: Choice | None = None
+    """The model that the step is about, if that is not the session's."""
 
 
 @dataclass(frozen=True)
