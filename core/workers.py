@@ -4,6 +4,7 @@ All jobs share one pool of joblib's workers. `joblib.Parallel` is not used becau
 of its calls kills the workers under every other call.
 """
 
+import atexit
 import hashlib
 import itertools
 import pickle
@@ -105,10 +106,12 @@ def pause_workers(paused: bool) -> None:
         _resumed.set()
 
 
+@atexit.register
 def stop_workers() -> None:
     """End all worker processes now. Jobs under way raise `Cancelled`; later ones start anew."""
-    if _pool is not None:
-        _pool.end(on_purpose=True)
+    with _lock:
+        if _pool is not None:
+            _pool.end(on_purpose=True)
     _resumed.set()
 
 
