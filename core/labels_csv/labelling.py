@@ -156,4 +156,7 @@ def read_labels(path: PathLike, folder: PathLike) -> LabelTable:
 def _commonest_spellings(labels: list[str]) -> dict[str, str]:
     """Labels that differ only in letter case are one class."""
     counts = Counter(labels)
-    return {folded(label): label for label in sorted(counts, key=lambda x: (counts[x], x))}
+    return {
+        folded(label): label
+        for label in sorted(counts, key=lambda x: (counts[x], x.isascii(), -len(x), x))
+    }

@@ -54,7 +54,7 @@ def _without_preamble(rows: list[Row], names: int, index: NameIndex) -> Layout:
         row
         for row in rows[first:]
         if index.find(row.cell(names))
-        or not (row.cells[0].startswith("#") or tuple(map(folded, row.cells)) == heading)
+        or not (row.cells[0].startswith(("#", "```")) or tuple(map(folded, row.cells)) == heading)
     ]
     return Layout(header, (*above, *body), names)
 

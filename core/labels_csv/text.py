@@ -68,8 +68,8 @@ def split_rows(text: str, separator: str, path: PathLike) -> list[Row]:
 
 
 def folded(text: str) -> str:
-    """Equal for texts that differ only in letter case, spacing or how accents are encoded."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    """Equal for texts that differ only in letter case, spacing, encoding or a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
 def _decoded(data: bytes) -> str:

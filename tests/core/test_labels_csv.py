@@ -37,6 +37,7 @@ FORMS = {
     "row numbers": "\n".join(f"{n or ''},{line}" for n, line in enumerate(PLAIN.splitlines())),
     "short names": PLAIN.replace("cat/Tom.jpg", "tom").replace("dog/Zoë", "Zoë"),
     "another machine's paths": PLAIN.replace("cat/", "C:\\Users\\x\\pets\\cat\\"),
+    "pasted from a chat": "```csv\n" + PLAIN.replace("calm", "calm.", 1) + "```",
     "two files joined": PLAIN + PLAIN,
 }
 

@@ -63,8 +63,10 @@ class KernelsTab(Tab):
         menu.addActions(self._exports)
         export.setProperty("role", "menu")
         export.setMenu(menu)
-        add = button("Add a Task…", "Teach the same kernels something else", self._add_task, "plus")
-        top = row(self.page_bar, None, add, export)
+        self.add_button = button(
+            "Add a Task…", "Teach the same kernels something else", self._add_task, "plus"
+        )
+        top = row(self.page_bar, None, self.add_button, export)
         splitter = QSplitter()
         self.detail.setMinimumWidth(330)
         for part, stretch in (
