@@ -69,11 +69,11 @@ class Plan:
         matching = config.places * config.s2_length / (usual.places * usual.s2_length)
         thousands = self.options.kernels / 1000
         return {
-            "Reading pictures": 3 * pictures,
-            "Looking for duplicates": 12 * pictures,
-            "Imprinting": 10 * front * min(trained, self.options.kernels),
-            "Running the network": (10 * front + 15 * matching * thousands) * pictures,
-            "Fitting the classifier": 1000 + thousands * trained * (classes if classes > 2 else 1),
+            "Reading pictures": 8 * pictures,
+            "Looking for duplicates": 15 * pictures,
+            "Imprinting": 20 * front * min(trained, self.options.kernels),
+            "Running the network": (15 * front + 15 * matching * thousands) * pictures,
+            "Fitting the classifier": 3000 + thousands * trained * (classes if classes > 2 else 1),
         }
 
 
