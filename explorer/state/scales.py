@@ -1,12 +1,39 @@
 """Which colour scale each map gets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property
 
-from core.colours import ColourScale, contribution_scale
+import numpy as np
+
+from core.arrays import Bytes, frozen
+from core.colours import RESPONSE_PALETTE, ColourScale, Palette, contribution_scale
 from core.maps import LayerMap, fitting_limit, fitting_scale
 from explorer.state.shown import Shown
 
 _Kind = tuple[str, str | None, str, bool]
+
+_OPAQUE_FROM = 0.35
+"""As a part of the scale's limit."""
+
+
+class _ClearPalette(Palette):
+    @cached_property
+    def table(self) -> Bytes:
+        table = Palette(self.title, self.stops).table.copy()
+        strength = np.abs(np.linspace(-1, 1, len(table))) / _OPAQUE_FROM
+        table[:, 3] = np.rint(255 * strength.clip(0, 1))
+        return frozen(table)
+
+
+@cache
+def _clear_palette(palette: Palette) -> Palette:
+    return palette if palette is RESPONSE_PALETTE else _ClearPalette(palette.title, palette.stops)
+
+
+def clear_at_zero(scale: ColourScale) -> ColourScale:
+    """The same colours for contributions, fading to nothing towards zero."""
+    return replace(scale, palette=_clear_palette(scale.palette))
 
 
 class Scales:

@@ -39,5 +39,7 @@ class Look:
 
     opacity: float = 0.65
     network_view: bool = False
+    clear_zero: bool = False
+    """Whether a map of contributions fades out towards zero, so that the picture shows."""
     locked: bool = False
     """Whether each kind of map keeps the colour scale that it had when first shown."""

@@ -10,7 +10,7 @@ from core.colours import ColourScale
 from core.maps import MAP_LAYERS
 from explorer.session.selection import Selection
 from explorer.session.session import Session
-from explorer.state.scales import Scales
+from explorer.state.scales import Scales, clear_at_zero
 from explorer.state.view import ALL
 from explorer.state.words import RESPONSE_HINTS, STEP_HINTS, node_brief, node_title
 from explorer.views.common.camera import Camera
@@ -55,6 +55,8 @@ class Stage(QWidget):
         answers = [view.inspection.shown for view in self.views if view.inspection.shown]
         locked = self.inspection.look.locked
         self.scales = self.scale_keeper.for_layers(answers, self._session.palette, locked)
+        if self.inspection.look.clear_zero:
+            self.scales = {layer: clear_at_zero(scale) for layer, scale in self.scales.items()}
         for view in self.views:
             view.refresh(self.scales)
         shown = self.inspection.shown
