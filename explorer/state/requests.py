@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from core.masks import Mask
     from core.nodes import Node
     from core.scene import Scene
-    from explorer.state.choice import Choice
 
 
 @dataclass(frozen=True)
@@ -80,8 +79,6 @@ class AddToTour(Request):
     scene: Scene
     title: str = ""
     caption: str = ""
-    choice: Choice | None = None
-    """The model that the step is about, if that is not the session's."""
 
 
 @dataclass(frozen=True)
