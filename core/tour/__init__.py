@@ -2,10 +2,11 @@
 
 from core.tour.captions import caption_values, fill_caption, placeholders
 from core.tour.files import TOUR_SUFFIX, is_tour_file, load_tour, save_tour
-from core.tour.values import Tour, TourStep
+from core.tour.values import ModelMark, Tour, TourStep
 
 __all__ = [
     "TOUR_SUFFIX",
+    "ModelMark",
     "Tour",
     "TourStep",
     "caption_values",

@@ -1,18 +1,31 @@
 """Filling a caption's placeholders with what the model really says of the scene."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from core.images import network_input
-from core.scene import BACKDROP, PAINT, Scene, SceneRenderer, parts, shares, without
+from core.phrases import percent, signed, verdict_word
+from core.scene import (
+    BACKDROP,
+    PAINT,
+    PartValues,
+    Scene,
+    SceneRenderer,
+    parts,
+    render_scene,
+    shares,
+    without,
+)
 from core.tour.values import TourStep
 
 if TYPE_CHECKING:
     from core.explanation import Explanation
     from core.model import Model
     from core.task import Verdict
+
+Values = dict[str, float | str]
 
 UNKNOWN = "…"
 """Stands for a value that is still being computed, or whose object has left the scene."""
@@ -30,6 +43,13 @@ _OF_A_PART = ("share", "score_without", "verdict_without")
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(_SIMPLE)}|(?:{'|'.join(_OF_A_PART)}):[^{{}}]+)\}}")
 
 
+class Piece(NamedTuple):
+    """Words as they were typed, or what a `placeholder` has become."""
+
+    text: str
+    placeholder: str | None = None
+
+
 def placeholders(scene: Scene) -> list[str]:
     """All that a caption of this scene can hold between braces."""
     named = (f"{kind}:{name}" for name in _parts_by_name(scene) for kind in _OF_A_PART)
@@ -38,58 +58,66 @@ def placeholders(scene: Scene) -> list[str]:
 
 def caption_values(
     step: TourStep, model: "Model", explanation: "Explanation | None" = None
-) -> dict[str, float | str]:
+) -> Values:
     """The value of each placeholder in the step's caption, computed now.
 
     Pass the `explanation` of the step's scene if you have it. Each part that the caption takes
     away costs one more forward pass. A part that the scene lacks gets no value.
     """
-    renderer, size, scene = SceneRenderer(), model.config.image_size, step.scene
+    scene, size = step.scene, model.config.image_size
     why = explanation or model.explain(
-        network_input(renderer.render(scene), size), step.rule, step.task, step.classes
+        network_input(render_scene(scene), size), step.rule, step.task, step.classes
     )
+    values = explained_values(scene, why, shares(scene, why.pixels))
+    values |= removal_values(step.caption, scene, model, why)
+    return {name: values[name] for name in _PLACEHOLDER.findall(step.caption) if name in values}
 
-    @cache
-    def verdict_without(part: int) -> "Verdict":
-        image = network_input(renderer.render(without(scene, part)), size)
-        return model.predict(image, why.task.name)
 
-    def of_part(kind: str, part: int) -> float | str:
-        if kind == "share":
-            return shares(scene, why.pixels).of(part)
-        verdict = verdict_without(part)
-        return verdict.score(why.classes) if kind == "score_without" else verdict.label
-
-    whole: dict[str, float | str] = {
-        "verdict": why.label,
+def explained_values(scene: Scene, why: "Explanation", shared: PartValues) -> Values:
+    """The values that an explanation already holds."""
+    return {
+        "verdict": verdict_word(why.verdict),
         "score": why.score,
         "probability": why.verdict.probability,
         "red": why.classes[0],
         "blue": why.classes[1],
+        **{f"share:{name}": shared.of(part) for name, part in _parts_by_name(scene).items()},
     }
-    values, by_name = {}, _parts_by_name(scene)
-    for placeholder in _PLACEHOLDER.findall(step.caption):
+
+
+def removal_values(caption: str, scene: Scene, model: "Model", why: "Explanation") -> Values:
+    """The caption's values that need an experiment: the scene scored without one part."""
+    renderer, by_name = SceneRenderer(), _parts_by_name(scene)
+
+    @cache
+    def verdict_without(part: int) -> "Verdict":
+        image = network_input(renderer.render(without(scene, part)), model.config.image_size)
+        return model.predict(image, why.task.name)
+
+    values: Values = {}
+    for placeholder in _PLACEHOLDER.findall(caption):
         kind, _, name = placeholder.partition(":")
-        if kind in whole:
-            values[placeholder] = whole[kind]
-        elif not name:
-            values[placeholder] = of_part(kind.removesuffix("_backdrop"), BACKDROP)
-        elif name in by_name:
-            values[placeholder] = of_part(kind, by_name[name])
+        part = by_name.get(name) if name else BACKDROP
+        if "_without" in kind and part is not None:
+            verdict, scored = verdict_without(part), kind.startswith("score")
+            values[placeholder] = verdict.score(why.classes) if scored else verdict_word(verdict)
     return values
 
 
 def fill_caption(caption: str, values: Mapping[str, float | str]) -> str:
     """Plain text. A placeholder without a value becomes "…"; any other braces stay as typed."""
-    return _PLACEHOLDER.sub(lambda found: _shown(found[1], values.get(found[1], UNKNOWN)), caption)
+    return "".join(piece.text for piece in caption_pieces(caption, values))
+
+
+def caption_pieces(caption: str, values: Mapping[str, float | str]) -> Iterator[Piece]:
+    for number, text in enumerate(_PLACEHOLDER.split(caption)):
+        yield Piece(_shown(text, values.get(text, UNKNOWN)), text) if number % 2 else Piece(text)
 
 
 def _shown(placeholder: str, value: float | str) -> str:
     if isinstance(value, str):
         return value
-    if placeholder == "probability":
-        return "over 99%" if value > 0.99 else f"{value:.0%}"
-    return "0.00" if round(value, 2) == 0 else f"{value:+.2f}".replace("-", "−")
+    return percent(value) if placeholder == "probability" else signed(value)
 
 
 def _parts_by_name(scene: Scene) -> dict[str, int]:

@@ -1,17 +1,18 @@
 """Saving and opening tours. A picture that many steps use is stored once."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 
 from core.errors import PathLike
 from core.scene.archives import ArchiveFormat, Record
 from core.scene.records import scene_from_record, scene_record
 from core.scene.sprites import Sprite
-from core.tour.values import Tour, TourStep
+from core.tour.values import ModelMark, Tour, TourStep
 
 TOUR_SUFFIX = ".hmaxtour"
 
 _FORMAT = ArchiveFormat("tour", version=1)
-_STEP_FIELDS = ("title", "caption", "model", "rule", "layer", "task")
+_STEP_FIELDS = ("title", "caption", "model", "rule", "layer", "task", "action")
 
 
 def save_tour(tour: Tour, path: PathLike) -> None:
@@ -39,11 +40,14 @@ def is_tour_file(path: PathLike) -> bool:
 
 def _step_record(step: TourStep, sprites: dict[str, Sprite]) -> Record:
     plain = {name: getattr(step, name) for name in (*_STEP_FIELDS, "classes")}
-    return {**plain, "scene": scene_record(step.scene, sprites)}
+    own_model = asdict(step.own_model) if step.own_model else None
+    return {**plain, "own_model": own_model, "scene": scene_record(step.scene, sprites)}
 
 
 def _step(record: Record, sprites: Mapping[str, Sprite]) -> TourStep:
+    mark = record["own_model"]
     return TourStep(
+        own_model=None if mark is None else ModelMark(mark["name"], mark["fingerprint"]),
         scene=scene_from_record(record["scene"], sprites),
         classes=None if record["classes"] is None else tuple(record["classes"]),
         **{name: record[name] for name in _STEP_FIELDS},

@@ -1,13 +1,40 @@
 """What a tour is."""
 
+import hashlib
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from core.errors import UsageError
 from core.network.rules import RULES, Rule
 from core.network.stack import LAYER_NAMES
 from core.scene.values import Scene, check_choice, check_text
 
+if TYPE_CHECKING:
+    from core.model import Model
+
 MAX_STEPS = 500
+AUDIT_DEMO = "audit-demo"
+
+
+@dataclass(frozen=True)
+class ModelMark:
+    """Names a model that a tour does not hold, and tells it from any other of that name."""
+
+    name: str
+    fingerprint: str
+
+    def __post_init__(self) -> None:
+        check_text("a model's name", self.name)
+        check_text("a model's fingerprint", self.fingerprint)
+
+    @classmethod
+    def of(cls, name: str, model: "Model", task: str | None = None) -> "ModelMark":
+        """Moving the model's file, or adding another task to it, keeps the fingerprint."""
+        chosen = model.task(task)
+        digest = hashlib.sha256()
+        for numbers in (model.network.kernels, chosen.weights, chosen.biases):
+            digest.update(numbers.astype("<f4").tobytes())
+        return cls(name, digest.hexdigest())
 
 
 @dataclass(frozen=True)
@@ -16,10 +43,12 @@ class TourStep:
 
     Attributes:
         caption: Plain text, which may hold placeholders such as {score}; see `caption_values`.
-        model: The key of a bundled model, or None for whichever the user has open.
+        model: The key of a bundled model, or None for `own_model`, or else the open one.
         layer: The layer whose map is shown, or "image" for the scene without a map.
         task: As for `Model.explain`.
         classes: The pair (red, blue), as for `Model.explain`.
+        own_model: The user's model that the step was made with.
+        action: What the speaker can start from this step: "audit-demo", or None.
     """
 
     title: str
@@ -30,12 +59,17 @@ class TourStep:
     layer: str = "pixels"
     task: str | None = None
     classes: tuple[str, str] | None = None
+    own_model: ModelMark | None = None
+    action: str | None = None
 
     def __post_init__(self) -> None:
         check_text("a step's title", self.title)
         check_text("a caption", self.caption)
         check_choice("the rule", self.rule, RULES)
         check_choice("the layer", self.layer, ("image", *LAYER_NAMES))
+        check_choice("a step's action", self.action, (None, AUDIT_DEMO))
+        if self.model is not None and self.own_model is not None:
+            raise UsageError("a step has a bundled model or its own, not both")
         if self.classes is not None and len(self.classes) != 2:
             raise UsageError("a step's classes must be a pair: red, then blue")
         for name in (self.model, self.task, *(self.classes or ())):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core import scene as sc
-from core.tour import Tour, TourStep
+from core.tour import ModelMark, Tour, TourStep
 
 SIZE = (160, 120)
 
@@ -40,7 +40,9 @@ def sample_tour():
     other = sc.set_backdrop(sample_scene(), sc.Backdrop("picture", picture=ring()))
     first = TourStep("One", "It says {verdict}.", sample_scene())
     second = TourStep("Two", "{share:ring}", other, "shapes", "paper", "s2", "task", ("a", "b"))
-    return Tour("A sample", (first, second))
+    mark = ModelMark("mine", "0" * 64)
+    third = TourStep("Three", "", other, own_model=mark, action="audit-demo")
+    return Tour("A sample", (first, second, third))
 
 
 def random_edit(scene, rng):

@@ -1,0 +1,213 @@
+"""The bundled tour, put together from the shelf's drawings. It stores no result. No Qt."""
+
+from functools import cache
+
+import numpy as np
+
+from core import scene as sc
+from core import shapes
+from core.arrays import Bytes
+from core.audit.planting import streaks
+from core.images import open_picture, picture_from_array
+from core.scene import Backdrop, Scene, Sprite
+from core.tour import Tour, TourStep
+from core.tour.values import AUDIT_DEMO
+from explorer import bundled
+
+_WIDTH, _HEIGHT = 800, 600
+_ZOOM, _CELL, _MARGIN = 3, 80, 8
+_SHAPES = (
+    ("T", "upright bar", "inverted L"),
+    ("slanted bar", "X", "V"),
+    ("L", "plus", "level bar"),
+)
+
+
+@cache
+def bundled_tour() -> Tour:
+    """tests/explorer/test_bundled_tour.py holds each caption's claim to the model."""
+    return Tour("Why did it say that?", (*_reading(), *_tracing(), *_fooling()))
+
+
+def _reading() -> list[TourStep]:
+    pair = _with(_with(_empty(), "padded-chair", 0.62, 0.22), "dalmatian-standing", 0.56, 0.68)
+    return [
+        _step(
+            "Why did it say that?",
+            "This model tells chairs from dalmatians. Shown this chair, it says {verdict}.\n"
+            "We drew the scene to fool it. Let us see how.",
+            _chair_on_the_beach(),
+            "image",
+        ),
+        _step(
+            "How to read the colours",
+            "Red is evidence for {red}, and blue for {blue}.\n"
+            "Add up every pixel, and you get the score: {score}.",
+            pair,
+        ),
+        TourStep(
+            "A test with a known answer",
+            "A tiny model knows just two corners. Among nine shapes, "
+            "the map finds the L ({share:L}) and the inverted L ({share:inverted L}).",
+            _nine_shapes(),
+            model="shapes",
+        ),
+    ]
+
+
+def _tracing() -> list[TourStep]:
+    chair = _with(_empty(), "chair", 0.8)
+    both = _with(_with(_empty(), "chair", 0.7, 0.27, 0.88), "dalmatian", 0.45, 0.72, 0.88)
+    return [
+        _step(
+            "A chair",
+            "The model says {verdict}, with a score of {score}.\n"
+            "Where did that come from? We trace it back, layer by layer.",
+            chair,
+            "image",
+        ),
+        _step(
+            "First to patterns",
+            "The model looks for a thousand small patterns. "
+            "Each casts its vote where it fits best.\nTogether: {score}.",
+            chair,
+            "s2",
+        ),
+        _step(
+            "Then to groups of edges",
+            "Each pattern hands its vote down to the edges that it is made of.\n"
+            "The total is still {score}.",
+            chair,
+            "c1",
+        ),
+        _step(
+            "Then to single edges",
+            "In each group, the strongest edge takes the vote.\nStill {score}.",
+            chair,
+            "s1",
+        ),
+        _step(
+            "And at last to pixels",
+            "All of the {score} lands on the chair. The plain backdrop gets {share:backdrop}.",
+            chair,
+        ),
+        _step(
+            "A dalmatian",
+            "The same model now says {verdict}, with {score}.\nThe blue lies on its spotted coat.",
+            _with(_empty(), "dalmatian", 0.8),
+        ),
+        _step(
+            "Both at once",
+            "The chair gives {share:chair} and the dog {share:dalmatian}: "
+            "one score hides a tug of war.\nDrag one, or make it larger.",
+            both,
+        ),
+    ]
+
+
+def _fooling() -> list[TourStep]:
+    beach = _chair_on_the_beach()
+    erased = sc.add_stroke(beach, "erase", [(_WIDTH / 2, _HEIGHT / 2)], _WIDTH)
+    return [
+        _step(
+            "Back to the beach",
+            "The same chair, and the model says {verdict}.\n"
+            "Is it the pebbles? On plain grey it would score {score_without_backdrop}.",
+            beach,
+        ),
+        _step(
+            "Erase the beach",
+            "Blur the backdrop, leave the chair alone, and it says {verdict} again: {score}.\n"
+            "The map gave a lead. This is the proof.",
+            erased,
+        ),
+        _step(
+            "It works both ways",
+            "Another scene made to fool it: by the blinds, the dog is called a {verdict}.\n"
+            "On plain grey: {verdict_without_backdrop}, {score_without_backdrop}.",
+            _with(_place("room-with-blinds"), "dalmatian", 0.5),
+        ),
+        _step(
+            "No chair needed",
+            "Plain stripes score {score}, more than our chair did.\n"
+            "A high score does not mean that the thing is there.",
+            Scene((_WIDTH, _HEIGHT), Backdrop("stripes", size=80, angle=3)),
+        ),
+        TourStep(
+            "Right for the wrong reason",
+            "If all its chairs stand on boards and all its dogs on grass, "
+            "a model can learn just the ground.\nThe audit finds that, proves it and mends it.",
+            _planted_shortcut(),
+            model="default",
+            layer="image",
+            action=AUDIT_DEMO,
+        ),
+    ]
+
+
+def _step(title: str, caption: str, scene: Scene, layer: str = "pixels") -> TourStep:
+    return TourStep(title, caption, scene, model="default", layer=layer)
+
+
+def _empty() -> Scene:
+    return Scene((_WIDTH, _HEIGHT))
+
+
+def _place(key: str) -> Scene:
+    backdrop = sc.backdrop_from_picture(open_picture(bundled.places()[key].path))
+    return sc.set_backdrop(_empty(), backdrop)
+
+
+@cache
+def _chair_on_the_beach() -> Scene:
+    return _with(_place("pebble-beach"), "chair", 0.6)
+
+
+@cache
+def _cutout(key: str) -> Sprite:
+    return sc.sprite_from_picture(open_picture(bundled.cutouts()[key].path))
+
+
+def _with(scene: Scene, key: str, height: float, x: float = 0.5, feet: float = 0.94) -> Scene:
+    """Sizes and places are parts of the canvas."""
+    sprite, name = _cutout(key), "chair" if "chair" in key else "dalmatian"
+    centre = (x * _WIDTH, (feet - height / 2) * _HEIGHT)
+    return sc.add_object(scene, sprite, name, centre, height * _HEIGHT / sprite.size[1])
+
+
+def _nine_shapes() -> Scene:
+    """The two Ls are objects of their own, so that each has a bar and can be moved."""
+    noise = shapes.one_over_f_noise(np.random.default_rng(0))
+    side = len(noise) * _ZOOM
+    scene, others = Scene((side, side), _backdrop(noise * 255)), np.zeros((side, side), np.uint8)
+    own = {}
+    for (line, position), name in np.ndenumerate(np.array(_SHAPES)):
+        x, y = (_ZOOM * (_MARGIN + cell * _CELL + _CELL // 2) for cell in (position, line))
+        tile = shapes.draw_shape(name, zoom=_ZOOM)
+        if name in shapes.CLASSES:
+            own[str(name)] = (tile, (x, y))
+        else:
+            half = len(tile) // 2
+            others[y - half : y + half, x - half : x + half] = tile
+    scene = sc.add_object(scene, _white(others), "the others", scale=1)
+    for name, (tile, centre) in own.items():
+        scene = sc.add_object(scene, _white(tile), name, centre, scale=1)
+    return scene
+
+
+def _white(coverage: Bytes) -> Sprite:
+    return Sprite(np.dstack([np.full((*coverage.shape, 3), 255, np.uint8), coverage]))
+
+
+def _planted_shortcut() -> Scene:
+    """Like the audit demo's pictures: boards on the left, grass on the right."""
+    rng = np.random.default_rng(0)
+    boards = (50, 28, 10) + streaks((8, 1), rng)[:, :171, None] * (205, 194, 155)
+    grass = (10, 48, 14) + streaks((1, 8), rng)[:, :171, None] * (195, 202, 136)
+    scene = sc.set_backdrop(_empty(), _backdrop(np.hstack([boards, grass])))
+    return _with(_with(scene, "ladder-back-chair", 0.66, 0.25, 0.83), "dalmatian", 0.66, 0.75, 0.83)
+
+
+def _backdrop(levels: np.ndarray) -> Backdrop:
+    pixels = levels.round().clip(0, 255).astype(np.uint8)
+    return sc.backdrop_from_picture(picture_from_array(pixels, "backdrop"))

@@ -1,0 +1,1 @@
+"""Tour: giving a talk in full screen, and making one."""
