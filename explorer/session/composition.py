@@ -43,7 +43,7 @@ class Composition(QObject):
         """Counts edits, drags, undos and redos."""
         self.loads = 0
         self.inspection = session.new_inspection(view)
-        self.inspection.set_look(locked=True)
+        self.inspection.set_look(locked=True, clear_zero=True, opacity=0.95)
         self.inspection.changed.connect(self._follow_answer)
         self.selection = session.new_selection(self.inspection)
         self._removals = Removals(session.jobs.details)

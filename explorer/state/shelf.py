@@ -19,9 +19,11 @@ from core.scene.values import Point
 from explorer import bundled
 
 SHAPES = "The paper's shapes"
+PALE = Backdrop(colour=(206, 208, 214))
+"""Wood is about as bright as mid-grey, on which a chair hardly shows under a map."""
 _SHAPE_ZOOM = 4
 _NETWORK_SIDE = 256
-_SMALL_THINGS = {"ball": 0.28, "mug": 0.25, "plant": 0.5, "dalmatian-puppy": 0.5}
+_SMALL_THINGS = {"ball": 0.28, "mug": 0.25, "plant": 0.5, "lamp": 0.45, "dalmatian-puppy": 0.5}
 _SPOTS = [(x, y) for y in (0.5, 0.7, 0.3) for x in (0.5, 0.25, 0.75)]
 
 
@@ -79,9 +81,9 @@ def is_shape(sprite: Sprite) -> bool:
 
 
 def chair_and_dalmatian() -> Scene:
-    scene = Scene(title="Chair and dalmatian")
-    scene = replace(drawing("chair"), extent=0.8).placed(scene, (180, 244))
-    return replace(drawing("dalmatian"), extent=0.56).placed(scene, (470, 302))
+    scene = Scene(backdrop=PALE, title="Chair and dalmatian")
+    scene = replace(drawing("chair"), name="Chair", extent=0.8).placed(scene, (180, 244))
+    return replace(drawing("dalmatian"), name="Dalmatian", extent=0.62).placed(scene, (470, 288))
 
 
 def two_shapes() -> Scene:

@@ -18,6 +18,8 @@ class Account(QWidget):
         super().__init__()
         self._selection, self._tool_bar = composition.selection, tool_bar
         self.verdict = VerdictView(composition.inspection)
+        # Room for two lines, so that the bars stay put when a drag changes the sentence.
+        self.verdict.sentence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.bars = ShareBars(composition)
         self.trace = TraceView(composition)
         self.object_panel = ObjectPanel(composition)

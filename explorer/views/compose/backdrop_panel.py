@@ -21,7 +21,7 @@ _PATTERNS = {
     "Dots": Backdrop("dots", size=36),
     "Noise": Backdrop("noise", size=10),
 }
-_DRAWN = {"Plain": Backdrop(), **_PATTERNS}
+_DRAWN = {"Plain": shelf.PALE, **_PATTERNS}
 
 
 class BackdropPanel(QWidget):
@@ -47,7 +47,7 @@ class BackdropPanel(QWidget):
         self.contrast = self._slider("Contrast", Range(0, 100, "%"), "contrast", 100)
         heading = row(label("Backdrop", "heading"), None, self.colour, self.use_picture, spacing=0)
         sliders = slider_grid(self.grain, self.angle, self.contrast)
-        self.setLayout(column(heading, self._grid, sliders, spacing=4))
+        self.setLayout(column(heading, self._grid, sliders, spacing=4, grow=self._grid))
         self.setAcceptDrops(True)
         composition.changed.connect(self._refresh)
         composition.session.jobs.errands.run(_with_thumbnails, self._stock)

@@ -10,6 +10,7 @@ from core.colours import ColourScale
 from core.maps import MAP_LAYERS, LayerMap, fitting_scale, layer_maps
 from core.phrases import signed
 from explorer.session.composition import Composition
+from explorer.state.scales import clear_at_zero
 from explorer.state.shown import Shown
 from explorer.state.view import IMAGE, View
 from explorer.views.common.canvas import TITLE_HEIGHT, PictureCanvas
@@ -121,4 +122,6 @@ class Comparison(QWidget):
         whole = not (view.responses or view.active_split or after.question.only)
         if whole and old.layer in self._stage.scales:
             return self._stage.scales[old.layer], False
-        return fitting_scale([old], self._composition.session.palette), True
+        scale = fitting_scale([old], self._composition.session.palette)
+        clear = self._composition.inspection.look.clear_zero
+        return clear_at_zero(scale) if clear else scale, True

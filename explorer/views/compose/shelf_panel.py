@@ -41,7 +41,10 @@ class ShelfPanel(QWidget):
         self.switch_model = button("Use the Shapes Model", "Switch the model")
         heading = row(label("Objects", "heading"), None, self.add_picture)
         shapes = (label(SHAPES, "hint"), self._shapes, self.switch_model)
-        self.setLayout(column(heading, self._drawings, *shapes, spacing=4))
+        layout = column(heading, self._drawings, *shapes, spacing=4)
+        layout.setStretchFactor(self._drawings, 5)
+        layout.setStretchFactor(self._shapes, 2)
+        self.setLayout(layout)
         composition.session.jobs.errands.run(_with_thumbnails, self._stock)
 
     def _stock(self, things: list[Thing]) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QMimeData, Qt
-from PyQt6.QtGui import QHideEvent, QKeyEvent, QShowEvent
+from PyQt6.QtGui import QAction, QHideEvent, QKeyEvent, QShowEvent
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QAbstractSlider,
@@ -12,7 +12,6 @@ from PyQt6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QMenu,
-    QWidget,
 )
 
 from explorer.session.composition import Composition
@@ -76,22 +75,22 @@ class ComposeTab(Tab):
 
     def _laid_out(self) -> QBoxLayout:
         backdrops = card(self.backdrops, margin=8)
-        left = scrolling(column(card(self.documents, margin=4), self._shelf(), backdrops, None))
+        self.documents.setContentsMargins(5, 0, 4, 0)
+        cards = column(card(self.documents, margin=4), card(self.shelf, margin=8), backdrops)
+        cards.setStretch(1, 5)
+        cards.setStretch(2, 3)
+        left = scrolling(cards)
         left.setMinimumWidth(232)
         left.setMaximumWidth(290)
         self.account.setMinimumWidth(340)
         self.account.setMaximumWidth(420)
-        self.stage.view_row.addWidget(self.comparison, 1)
-        self.stage.view_row.setStretchFactor(self.stage.view, 2)
+        self.stage.view_row.addWidget(self.comparison, 5)
+        self.stage.view_row.setStretchFactor(self.stage.view, 11)
         middle = column(self._top_row(), self.stage, grow=self.stage)
         layout = row(left, middle, self.account, spacing=8, margin=8)
         for place, stretch in enumerate((18, 55, 27)):
             layout.setStretch(place, stretch)
         return layout
-
-    def _shelf(self) -> QWidget:
-        self.documents.setContentsMargins(5, 0, 4, 0)
-        return card(self.shelf, margin=8)
 
     def _top_row(self) -> QBoxLayout:
         composition = self.composition
@@ -120,8 +119,20 @@ class ComposeTab(Tab):
                 *self.stage.menu_entries(),
                 None,
                 action(self, "Freeze a “Before” to Compare With", self._toggle_comparison, "P"),
+                self._clear_zero_entry(),
             ],
         }
+
+    def _clear_zero_entry(self) -> QAction:
+        inspection = self.composition.inspection
+        entry = action(
+            self,
+            "Clear Where There Is No Evidence",
+            lambda: inspection.set_look(clear_zero=not inspection.look.clear_zero),
+        )
+        entry.setCheckable(True)
+        entry.setChecked(inspection.look.clear_zero)
+        return entry
 
     def serve(self, request: Request) -> None:
         if isinstance(request, ComposePicture):

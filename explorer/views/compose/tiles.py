@@ -27,8 +27,9 @@ class Tile(QAbstractButton):
         self._pressed = QPointF()
         self._carrying = False
         self.marked = False
-        self.setFixedHeight(height)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMinimumHeight(height)
+        self.setMaximumHeight(round(1.6 * height))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor if fill else Qt.CursorShape.OpenHandCursor)

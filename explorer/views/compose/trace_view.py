@@ -11,7 +11,7 @@ from explorer.views.common.theme import theme
 from explorer.views.common.widgets import described
 
 _REPAINT_MS = 40
-_LEAST_LIMIT = 0.25
+_LEAST_LIMIT = 0.6
 _TIP = "The score over your last edits. A ring marks where the other class took the lead."
 
 
@@ -70,7 +70,7 @@ class TraceView(QWidget):
             if self._before is not None:
                 self._paint_before(painter, room, middle - self._before * reach)
             _paint_curve(painter, room, line)
-            _paint_flips(painter, room, flips(points))
+            _paint_flips(painter, room, flips(points), points[-1][1] > 0)
             _paint_dot(painter, line[-1], theme.colours.of_sign(points[-1][1]), theme.colours.panel)
 
     def _paint_frame(self, painter: QPainter, room: QRectF, ends: list[float]) -> None:
@@ -112,13 +112,13 @@ def _paint_curve(painter: QPainter, room: QRectF, line: list[QPointF]) -> None:
         painter.restore()
 
 
-def _paint_flips(painter: QPainter, room: QRectF, places: list[float]) -> None:
+def _paint_flips(painter: QPainter, room: QRectF, places: list[float], above: bool) -> None:
     colours, middle = theme.colours, room.center().y()
     for x in places:
         _paint_dot(painter, QPointF(x * room.width(), middle), colours.panel, colours.accent)
     if places:
         left = min(places[-1] * room.width() + 7, room.width() - 18)
-        painter.drawText(QPointF(left, middle - 6), "flip")
+        painter.drawText(QPointF(left, middle + (15 if above else -7)), "flip")
 
 
 def _paint_dot(painter: QPainter, at: QPointF, fill: str, rim: str) -> None:

@@ -30,6 +30,8 @@ Motion = Literal["move", "scale", "rotate"]
 
 _HANDLE, _GRAB_REACH, _STALK = 4.5, 10, 22
 _LEAST_DRAG = 3
+_NARROW = 340
+"""A canvas this small has no room for a tag."""
 _SNAP_DEGREES = 15
 
 
@@ -111,7 +113,7 @@ class ArrangeTool(Tool):
         self, canvas: PictureCanvas, painter: QPainter, item: SceneObject, points: list[QPointF]
     ) -> None:
         shares = self._composition.shares
-        share = shares.objects.get(item.id) if shares and not canvas.title else None
+        share = shares.objects.get(item.id) if shares and canvas.width() > _NARROW else None
         if share is not None:
             below = QPointF((points[0].x() + points[2].x()) / 2, max(p.y() for p in points))
             room = canvas.picture_rect().intersected(canvas.room())

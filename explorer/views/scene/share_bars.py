@@ -10,7 +10,7 @@ from explorer.views.scene.share_rows import Line, ShareRows
 from explorer.views.scene.thumbnails import backdrop_thumbnail, sprite_thumbnail
 
 _MOST_LINES_SHOWN = 6
-_LEAST_LIMIT, _HEADROOM = 0.1, 1.25
+_LEAST_LIMIT, _HEADROOM = 0.1, 1.15
 _DIFFERENCE = (
     "“Without” is the real score with that part gone. It need not match the share: "
     "another patch may take over a maximum."

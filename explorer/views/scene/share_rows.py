@@ -86,9 +86,9 @@ class ShareRows(QWidget):
     def _columns(self, rect: QRectF) -> list[QRectF]:
         """Picture, name, bar, share, and the score without."""
         unit = self._unit
-        free = rect.width() - 10.1 * unit
+        free = rect.width() - 9.7 * unit
         columns, left = [], rect.left()
-        for width in (2.1 * unit, 0.52 * free, 0.48 * free, 3.3 * unit, 4.4 * unit):
+        for width in (2.1 * unit, 0.55 * free, 0.45 * free, 3.3 * unit, 4.0 * unit):
             columns.append(QRectF(left, rect.top(), width, rect.height()))
             left += width
         return columns

@@ -8,7 +8,7 @@ from PyQt6.QtCore import QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter
 
 from core.images import thumbnail
-from core.scene import Backdrop, Sprite
+from core.scene import MID_GREY, Backdrop, Sprite
 from core.scene.backdrops import draw_backdrop
 from explorer.views.common.images import to_qimage
 
@@ -18,7 +18,12 @@ _SIDE = 96
 @lru_cache(maxsize=64)
 def sprite_thumbnail(sprite: Sprite) -> QImage:
     step = max(max(sprite.size) // (3 * _SIDE), 1)
-    return to_qimage(thumbnail(sprite.rgba[::step, ::step], _SIDE))
+    pixels = thumbnail(sprite.rgba[::step, ::step], _SIDE)
+    solid = pixels[pixels[..., 3] > 127]
+    if len(solid) and solid[:, :3].min() > 240:  # All white, as the shapes are: it needs a ground.
+        grey = MID_GREY[0] + pixels[..., 3] // 2
+        return to_qimage(np.asarray(grey, np.uint8))
+    return to_qimage(pixels)
 
 
 def backdrop_thumbnail(backdrop: Backdrop) -> QImage:
