@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.gallery.collection import Collection, Item, collect
-from core.gallery.reading import Reading
+from core.gallery.reading import Reading, read_thumbnail
 from core.images import Picture
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
@@ -146,6 +146,17 @@ class Library(QObject):
             and shown.question.choice == self.scorer.choice
         ):
             self._learn(shown)
+        elif shown is None and self.current not in self.ledger.failures:
+            self._look_again()
+
+    def _look_again(self) -> None:
+        """The picture failed on the stage: its file may have broken or gone since it was scored."""
+        ledger, number = self.ledger, self.current
+        self._session.jobs.details.run(
+            partial(read_thumbnail, ledger.items[number].source, 32),
+            lambda reading: self.scorer.note(number, reading) if ledger is self.ledger else None,
+            key=self,
+        )
 
     def _learn(self, shown: Shown) -> None:
         """The row takes its verdict from the explanation: sooner, and true to the file as it is."""
