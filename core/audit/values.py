@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Literal
+from typing import Literal, get_args
 
 from core.audit.pasting import Background
 from core.audit.regions import Evidence, PackedMask
@@ -15,8 +15,8 @@ from core.masks import Outline
 from core.model import Model
 from core.task import Task, Verdict
 
-Status = Literal["driven", "sound", "wrong", "unproven", "no mask", "failed"]
-_STATUS_ORDER: tuple[Status, ...] = ("driven", "sound", "unproven", "wrong", "no mask", "failed")
+Status = Literal["driven", "fragile", "sound", "unproven", "wrong", "no mask", "failed"]
+"""In the order of the ranking. A fragile answer is lost even on its own class's backgrounds."""
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,9 @@ class Case:
             return "no mask"
         if not self.correct:
             return "wrong"
-        if self.background_driven is None:
+        if (own := self.mean_margin(True)) is None:
             return "unproven"
-        return "driven" if self.background_driven else "sound"
+        return "driven" if self.background_driven else "sound" if own > 0 else "fragile"
 
 
 @dataclass(frozen=True)
@@ -159,4 +159,4 @@ class Audit:
 
 def _rank(case: Case) -> tuple[int, float, float]:
     lead = case.evidence.lead if case.evidence else 0.0
-    return _STATUS_ORDER.index(case.status), -(case.swing or 0.0), -lead
+    return get_args(Status).index(case.status), -(case.swing or 0.0), -lead

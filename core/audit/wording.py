@@ -7,6 +7,7 @@ from core.phrases import counted, percent, signed
 
 STATUS_TITLES: dict[Status, str] = {
     "driven": "Background-driven",
+    "fragile": "Fragile",
     "sound": "Passes",
     "wrong": "Wrong answer",
     "unproven": "No verdict",
@@ -67,12 +68,20 @@ def case_sentence(case: Case) -> str:
     if own is None or other is None:
         return case.reason
     if case.background_driven:
-        return f"Right, but put on {case.rival} backgrounds the answer turns to {case.rival}."
+        return f"The answer is right, but on {case.rival} backgrounds it turns to {case.rival}."
     if own > 0:
         return f"The answer stays {truth} on the backgrounds of both classes."
     if other > 0:
         return f"The answer is lost on other {truth} backgrounds, yet not on {case.rival} ones."
     return "The answer is lost on both kinds of background, so their class is not what decides."
+
+
+def flag_sentence(case: Case) -> str:
+    if not case.flagged:
+        return "Not flagged: object and rim outweigh the background." if case.evidence else ""
+    if case.status == "sound":
+        return "Flagged, but a false alarm: either class's background gives the same answer."
+    return "Flagged: the background outweighs object and rim. A flag alone proves nothing."
 
 
 def comparison(mending: Mending) -> list[tuple[str, str, str]]:

@@ -112,7 +112,7 @@ def _plot(cases: list[Case]) -> list[Html]:
         tag("b", "background-driven", class_="alarm"),
         ", ",
         tag("b", "passes", class_="calm"),
-        ", or grey for a wrong answer or no verdict.",
+        ", or grey for the rest.",
     )
     return [tag("h2", "Where the evidence lies"), key, evidence_plot(cases)]
 

@@ -21,7 +21,7 @@ p { margin: .4em 0; }
 article { padding: 14px 16px; margin: 14px 0; break-inside: avoid; }
 .case { display: flex; flex-wrap: wrap; gap: 12px 20px; margin-top: 8px; }
 .case > div { flex: 1 1 300px; min-width: 0; }
-.case > div:first-child { flex: 3 1 520px; }
+.case > div:first-child { flex: 1 1 480px; }
 .pair, .trio { display: grid; gap: 8px; }
 .pair { grid-template-columns: 1fr 1fr; }
 .trio { grid-template-columns: repeat(3, 1fr); margin-bottom: 8px; }
@@ -40,5 +40,6 @@ th[scope=row] { font-weight: 400; color: var(--soft); width: 32%; }
 tr + tr > * { border-top: 1px solid var(--line); }
 svg { width: 100%; max-width: 640px; font-size: 13px; fill: var(--soft); }
 svg line, svg rect { stroke: var(--line); fill: none; }
+svg line[stroke-dasharray] { stroke: var(--soft); }
 svg circle.alarm { fill: var(--alarm); } svg circle.calm { fill: var(--calm); }
 """

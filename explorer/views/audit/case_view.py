@@ -26,11 +26,6 @@ from explorer.views.common.theme import theme
 from explorer.views.common.widgets import ElidedLabel, button, column, holder, label, row
 
 _MARGIN = 12
-_FLAG_NOTES = {
-    True: "Flagged: the background outweighs the rest. That is a lead; the exchanges decide.",
-    False: "Not flagged: the object and its rim outweigh the background.",
-    None: "",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +121,7 @@ class CaseView(QFrame):
         self.map.note = f"{seen.why.label} {signed(seen.why.score)}"
         if seen.case.evidence:
             self.answer.setText(f"Evidence for {seen.why.label}")
-        self.flag.setText(_FLAG_NOTES[seen.case.flagged])
+        self.flag.setText(wording.flag_sentence(seen.case))
         if seen.case.exchanges:
             self.strip.show_case(drawn.audit, seen)
         self._announce(seen)

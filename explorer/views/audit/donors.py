@@ -1,16 +1,18 @@
 """Looking through all donors at once, to reject those whose background holds another object."""
 
-from PyQt6.QtCore import QRect, QSize, Qt
-from PyQt6.QtGui import QIcon, QImage, QPainter, QPixmap
+from PyQt6.QtCore import QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QIcon, QImage, QPainter, QPixmap
 from PyQt6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
 from core.audit import Audit
+from core.phrases import counted
+from explorer.views.audit.paint import AMBER, MIDDLE, smooth, write
 from explorer.views.common.widgets import button, column, described, label, plain_tip, row
 
 _SIDE = 120
 _ADVICE = (
     "Each donor is shown beside the background that was taken from it. A background that still "
-    "shows such an object would prove nothing: tick it to reject it."
+    "shows such an object would prove nothing: click it to reject it."
 )
 
 
@@ -22,39 +24,52 @@ class DonorReview(QDialog):
         used = {each.donor for case in audit.cases for each in case.exchanges} | audit.rejected
         self._names = [c.name for c in audit.cases if c.name in used and c.seen == seen]
         self._elsewhere = audit.rejected - set(self._names)
-        self.list = described(QListWidget(), "Donors", "Tick a donor to reject it")
+        self.list = described(
+            QListWidget(), "Donors", "Click a donor, or press Space, to reject or restore it"
+        )
         self.list.setViewMode(QListWidget.ViewMode.IconMode)
+        self.list.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
         self.list.setMovement(QListWidget.Movement.Static)
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.list.setIconSize(QSize(2 * _SIDE + 4, _SIDE))
-        self.list.setGridSize(QSize(2 * _SIDE + 40, _SIDE + 34))
+        self.list.setGridSize(QSize(2 * _SIDE + 36, _SIDE + 34))
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         for name in self._names:
-            self.list.addItem(_item(audit, name))
+            item = QListWidgetItem(_icon(audit, name), name, self.list)
+            item.setToolTip(plain_tip(name))
+            item.setSelected(name in audit.rejected)
+        self._tally = label(role="muted")
+        self.list.itemSelectionChanged.connect(self._count)
+        self._count()
         self.apply_button = button("Apply", "Redo what this changes", self.accept, primary=True)
-        buttons = row(None, button("Cancel", "Change nothing", self.reject), self.apply_button)
+        buttons = row(
+            self._tally, None, button("Cancel", "Change nothing", self.reject), self.apply_button
+        )
         self.setLayout(column(label(_ADVICE, wrap=True), self.list, buttons, margin=12, spacing=10))
         self.resize(1170, 620)
 
     @property
     def rejected_names(self) -> frozenset[str]:
-        items = ((name, self.list.item(place)) for place, name in enumerate(self._names))
-        ticked = {
-            name for name, item in items if item and item.checkState() == Qt.CheckState.Checked
-        }
-        return self._elsewhere | ticked
+        return self._elsewhere | {self._names[at.row()] for at in self.list.selectedIndexes()}
+
+    def _count(self) -> None:
+        total = counted(len(self._names), "donor")
+        self._tally.setText(f"{len(self.list.selectedIndexes()):,} of {total} rejected")
 
 
-def _item(audit: Audit, name: str) -> QListWidgetItem:
+def _icon(audit: Audit, name: str) -> QIcon:
     background = audit.backgrounds.get(name)
     both = QPixmap(2 * _SIDE + 4, _SIDE)
     both.fill(Qt.GlobalColor.transparent)
     with QPainter(both) as painter:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        smooth(painter)
         jpegs = (audit.case(name).thumbnail, background.preview if background else b"")
         for left, jpeg in zip((0, _SIDE + 4), jpegs, strict=True):
-            painter.drawImage(QRect(left, 0, _SIDE, _SIDE), QImage.fromData(jpeg))
-    item = QListWidgetItem(QIcon(both), name)
-    item.setToolTip(plain_tip(name))
-    item.setCheckState(Qt.CheckState.Checked if name in audit.rejected else Qt.CheckState.Unchecked)
-    return item
+            painter.drawImage(QRectF(left, 0, _SIDE, _SIDE), QImage.fromData(jpeg))
+    icon, stamped = QIcon(both), both.copy()
+    with QPainter(stamped) as painter:
+        band = QRectF(0, _SIDE - 24, stamped.width(), 24)
+        painter.fillRect(band, QColor(AMBER))
+        write(painter, band, "Rejected", "black", MIDDLE, bold=True)
+    icon.addPixmap(stamped, QIcon.Mode.Selected)
+    return icon

@@ -92,6 +92,5 @@ class _Tile(QStyledItemDelegate):
         else:
             write(painter, picture, case.sample.path.name, theme.colours.muted, MIDDLE, size=11)
         caption = QRectF(area.left() + 3, picture.bottom(), area.width() - 6, _CAPTION)
-        ink, driven = status_ink(case.status), case.status == "driven"
-        write(painter, caption, _SHORT[case.status], ink, MIDDLE, bold=driven, size=11)
+        write(painter, caption, _SHORT[case.status], status_ink(case.status), MIDDLE, size=11)
         painter.restore()

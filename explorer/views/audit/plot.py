@@ -35,12 +35,14 @@ class EvidencePlot(QWidget):
         self._note = pg.InfLineLabel(
             self._border,
             "flagged above",
-            position=0.7,
+            position=0.8,
             rotateAxis=(1, 0),
             anchors=[(0.5, 1), (0.5, 1)],
         )
-        for item in (self._border, self._ring, self.points):
+        for item in (self._border, self.points, self._ring):
             self.view.addItem(item)
+        for side in ("left", "bottom"):
+            self.view.getAxis(side).setStyle(maxTickLevel=0)
         self._cases: list[Case] = []
         self._places: dict[str, tuple[float, float]] = {}
         self.points.sigClicked.connect(self._clicked)
