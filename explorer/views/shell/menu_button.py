@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PyQt6.QtCore import QSize, Qt
-from PyQt6.QtGui import QAction, QPaintEvent
+from PyQt6.QtGui import QAction, QColor, QPaintEvent
 from PyQt6.QtWidgets import (
     QMenu,
     QPushButton,
@@ -13,9 +13,10 @@ from PyQt6.QtWidgets import (
     QStylePainter,
 )
 
+from explorer.views.common.theme import theme
 from explorer.views.common.widgets import action, plain_caption, plain_tip
 
-_NARROWEST, _WIDEST_ENTRY = 64, 360
+_NARROWEST, _ROOMY, _WIDEST_ENTRY = 64, 150, 360
 
 
 class MenuButton(QPushButton):
@@ -45,9 +46,22 @@ class MenuButton(QPushButton):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         option, room = QStyleOptionButton(), self.width() - self._trimmings()
         self.initStyleOption(option)
-        shown = self.fontMetrics().elidedText(self.caption, Qt.TextElideMode.ElideRight, room)
-        option.text = plain_caption(shown)
-        QStylePainter(self).drawControl(QStyle.ControlElement.CE_PushButton, option)
+        if self.width() < min(self.sizeHint().width(), _ROOMY):
+            self._paint_bare(option)
+        else:
+            option.text = plain_caption(self._elided(room))
+            QStylePainter(self).drawControl(QStyle.ControlElement.CE_PushButton, option)
+
+    def _paint_bare(self, option: QStyleOptionButton) -> None:
+        """The name matters more than the icon and the arrow. It takes the icon's colour."""
+        option.features &= ~QStyleOptionButton.ButtonFeature.HasMenu
+        painter = QStylePainter(self)
+        painter.drawControl(QStyle.ControlElement.CE_PushButtonBevel, option)
+        painter.setPen(QColor(getattr(theme.colours, self.property("icon_colour") or "text")))
+        painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._elided(self.width() - 8))
+
+    def _elided(self, room: int) -> str:
+        return self.fontMetrics().elidedText(self.caption, Qt.TextElideMode.ElideRight, room)
 
     def _trimmings(self) -> int:
         return 36 + (0 if self.icon().isNull() else self.iconSize().width() + 4)

@@ -18,6 +18,8 @@ from explorer.views.shell.pair_chooser import PairChooser
 from explorer.views.training.launcher import Launcher
 from explorer.views.training.unsaved import MODEL_FILES, UnsavedModels
 
+_SAVED_ICON, _UNSAVED_ICON = ("graph-outline", "text"), ("content-save-alert-outline", "warning")
+
 
 class ModelControls(QWidget):
     def __init__(self, session: Session) -> None:
@@ -34,7 +36,6 @@ class ModelControls(QWidget):
         ]
         self.model_list = ModelList(session, self.unsaved, self, self._commands)
         self.model_button = MenuButton("Model", self.model_list, widest=280)
-        give_icon(self.model_button, "graph-outline")
         self.task_menu = QMenu("Task", self)
         self.task_menu.setToolTipsVisible(True)
         self.task_menu.aboutToShow.connect(self._fill_tasks)
@@ -72,6 +73,7 @@ class ModelControls(QWidget):
         task, several = choice.task, len(choice.whole_model.tasks) > 1
         state = "" if choice.path else " (not saved)"
         self.model_button.tell(choice.name + state, f"{choice.name}{state}\n{task_details(task)}")
+        give_icon(self.model_button, *(_SAVED_ICON if choice.path else _UNSAVED_ICON))
         self.task_button.tell(task.name, f"Task: {task.name}. This model has others.")
         self.task_button.setVisible(several)
         if entry := self.task_menu.menuAction():

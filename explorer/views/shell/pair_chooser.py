@@ -41,6 +41,7 @@ class PairChooser(QWidget):
             made.tell(name, f"Evidence for {whose} is {colour}. Click to choose another class.")
 
     def _button(self, side: int) -> MenuButton:
+        self.menus[side].setProperty("role", "long")
         self.menus[side].aboutToShow.connect(partial(self._fill, side))
         made = MenuButton(self.menus[side].title(), self.menus[side], widest=150)
         made.setIconSize(QSize(10, 10))
@@ -53,7 +54,7 @@ class PairChooser(QWidget):
         automatic = partial(self._models.choose_classes, None)
         add_choice(menu, "Automatic: Winner Against Runner-Up", not choice.classes, automatic)
         menu.addSeparator()
-        for name in choice.task.classes:
+        for name in sorted(choice.task.classes, key=str.casefold):
             chosen = choice.classes is not None and choice.classes[side] == name
             add_choice(menu, name, chosen, partial(self._fix, side, name))
 

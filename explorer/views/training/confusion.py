@@ -5,15 +5,21 @@ from typing import Any
 
 import numpy as np
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QRect, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QKeyEvent, QPainter, QPen, QResizeEvent
-from PyQt6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PyQt6.QtGui import QColor, QKeyEvent, QPainter, QPen, QRegion, QResizeEvent
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
 from core.arrays import Ints
 from core.phrases import counted
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import described, plain_tip
 
-_SMALLEST, _TALLEST, _WIDEST, _LONGEST_NAME = 24, 96, 150, 120
+_SMALLEST, _TALLEST, _WIDEST, _LONGEST_NAME = 24, 160, 260, 120
 _Role = Qt.ItemDataRole
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 
@@ -126,6 +132,7 @@ class ConfusionMatrix(QTableView):
         self.setItemDelegate(_Cells(self._counts, self))
         self.setShowGrid(False)
         self.setCornerButtonEnabled(False)
+        self.findChild(QAbstractButton).setMask(QRegion(-1, -1, 1, 1))  # The corner's stray rule.
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.clicked.connect(self._choose)

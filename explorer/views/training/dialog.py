@@ -31,7 +31,7 @@ class TrainingDialog(WorkDialog):
         self.pages.addWidget(self.outcome)
         parts = (self.pages, self.problem, self.job_bar, self._buttons())
         self.setLayout(column(*parts, spacing=10, margin=14, grow=self.pages))
-        self.resize(940, 640)
+        self.resize(960, 620)
         self.setAcceptDrops(True)
         self.setup.changed.connect(self.refresh)
         self.pages.currentChanged.connect(self.refresh)

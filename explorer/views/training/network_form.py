@@ -66,6 +66,7 @@ class NetworkForm(QWidget):
                 editor.setChecked(getattr(config, name))
             else:
                 editor.setText(setting_text(getattr(config, name)))
+                editor.setCursorPosition(0)
 
     def _editor(self, name: str) -> QLineEdit | QCheckBox:
         if isinstance(getattr(_DEFAULT, name), bool):

@@ -57,7 +57,7 @@ class Plan:
         def report(step: Progress) -> None:
             finished[step.stage] = costs.get(step.stage, 0) * step.done / max(step.total, 1)
             done = int(_STEPS * sum(finished.values()) / sum(costs.values()))
-            progress(Progress(step.stage, done, _STEPS))
+            progress(Progress(f"Training ({step.stage.lower()})", done, _STEPS))
 
         return report
 

@@ -23,10 +23,7 @@ from explorer.views.training.confusion import ConfusionMatrix, cell_words
 from explorer.views.training.findings import Findings
 from explorer.views.training.plan import sizes_note
 
-_HOW = (
-    "Rows are the true classes, and columns the model's answers. Click a cell to open its "
-    "pictures under this model."
-)
+_HOW = "Rows: the true class. Columns: the model's answer. Click a cell to see its pictures."
 
 
 class ResultPage(QWidget):
@@ -42,6 +39,8 @@ class ResultPage(QWidget):
         self.matrix, self.findings = ConfusionMatrix(), Findings()
         self.mistakes = described(QListWidget(), "Mistakes, commonest first")
         self.mistakes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.mistakes.setWordWrap(True)
+        self.mistakes.setSpacing(2)
         tip = "Open every held-out picture that the model got wrong"
         self.mistakes_button = button("Open All Mistakes", tip, self._open_mistakes)
         self._grid = card(label(_HOW, "hint", wrap=True), self.matrix, grow=self.matrix)

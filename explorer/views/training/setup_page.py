@@ -19,8 +19,8 @@ from explorer.views.training.options_form import OptionsForm
 from explorer.views.training.plan import Plan
 
 _INVITATION = (
-    "Choose a folder that holds a folder of pictures for each class, such as pets/cat and "
-    "pets/dog, or drop it here.\n\nIf it holds train and test folders of that kind, their split "
+    "Choose a folder that holds a folder of pictures for each class, "
+    "or drop it here.\n\nIf it holds train and test folders of that kind, their split "
     "is used."
 )
 
@@ -63,7 +63,7 @@ class SetupPage(QWidget):
     def _lay_out(self) -> None:
         left = card(self.invitation, self.classes, self.findings, grow=self.classes)
         right = card(self.form)
-        right.setFixedWidth(320)
+        right.setFixedWidth(380)
         top = row(self.folder_button, self.folder_name, spacing=10, grow=self.folder_name)
         middle = row(left, right, spacing=10, grow=left)
         self.setLayout(column(top, middle, self.summary, self.obstacle, spacing=10, grow=middle))

@@ -8,7 +8,7 @@ from explorer.views.training import caltech
 from tests.core.test_caltech import SHA256, ZIP, no_way_out, server  # noqa: F401
 from tests.drawn import write_folder
 from tests.explorer.driving import click, settle, wait_until
-from tests.explorer.training.steps import answer, click_item, command, requests_of
+from tests.explorer.views.training.steps import answer, click_item, command, requests_of
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from explorer.views.training.network_form import NetworkForm
 from explorer.views.training.plan import Plan
 from tests.drawn import SMALL_CONFIG, drawn_folder, small_options, write_folder
 from tests.explorer.driving import LEFT, click, settle, wait_until
-from tests.explorer.training.steps import (
+from tests.explorer.views.training.steps import (
     answer,
     click_item,
     open_training,
@@ -133,7 +133,7 @@ def test_training_guards_the_window_and_can_be_cancelled(open_window, monkeypatc
     window = open_window()
     dialog = open_training(window, drawn_folder(), monkeypatch)
     click(dialog.train_button)
-    wait_until(lambda: "Imprinting" in dialog.job_bar.text.text())
+    wait_until(lambda: "imprinting" in dialog.job_bar.text.text())
     assert not dialog.isModal()
     asked = answer(monkeypatch, "ask", None)
     assert not window.close()

@@ -11,7 +11,7 @@ from explorer.state.requests import AddTask
 from explorer.views.shell.model_about import AboutModel
 from tests.drawn import small_model
 from tests.explorer.driving import click, settle
-from tests.explorer.training.steps import answer, command, entries, pick, requests_of
+from tests.explorer.views.training.steps import answer, command, entries, pick, requests_of
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from PyQt6.QtCore import Qt
 
 from core.images import open_picture
 from core.masks import Mask, Outline, load_mask, save_mask
@@ -26,6 +27,7 @@ def edit(open_window, picture):
         editor = OutlineEditor(window.session, picture, window, mask)
         editor.session, editor.results = window.session, []
         editor.saved.connect(editor.results.append)
+        editor.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)  # To look at it later.
         editors.append(editor)
         editor.open()
         editor.activateWindow()
