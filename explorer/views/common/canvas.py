@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
+from PIL import Image
 from PyQt6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.arrays import Bytes
 from core.colours import ColourScale, greying
+from core.images.colour import grey_on_mid_grey
 from core.maps import LayerMap
 from core.network.geometry import Box
 from explorer.views.common.camera import MOST_ZOOM, Camera
@@ -122,17 +124,16 @@ class PictureCanvas(QWidget):
         if drained < 1:
             painter.drawImage(area, self._picture)
         if drained > 0:
-            if self._grey.isNull():
-                self._grey = _drained(self._picture)
+            if self._grey.isNull() and self._pixels is not None:
+                self._grey = _drained(self._pixels)
             painter.setOpacity(drained)
             painter.drawImage(area, self._grey)
             # Smoothing smears a node into its neighbours' cells; but without, tiny cells drop out.
             room = min(area.width(), area.height()) * self.devicePixelRatioF()
             tiny = self.layer_map is not None and room < self.layer_map.grid.side
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, tiny)
-            painter.setOpacity(opacity)
-            painter.drawImage(area, self._map)
-        painter.setOpacity(1)
+            painter.setOpacity(1)
+            painter.drawImage(area, _faded(self._map, opacity))
 
     def _paint_title(self, painter: QPainter, visible: QRectF) -> None:
         if not self.title:
@@ -221,6 +222,16 @@ def _opaque(image: QImage) -> QImage:
     return flat
 
 
-def _drained(image: QImage) -> QImage:
-    grey = image.convertToFormat(QImage.Format.Format_Grayscale8)
-    return grey.convertToFormat(QImage.Format.Format_RGB32)
+def _drained(pixels: Bytes) -> QImage:
+    """The network's own grey, which is also four times as quick as Qt's."""
+    return to_qimage(grey_on_mid_grey(Image.fromarray(pixels)))
+
+
+def _faded(image: QImage, opacity: float) -> QImage:
+    """Fading a map before it is stretched is quicker than fading it afterwards."""
+    faded = QImage(image.size(), QImage.Format.Format_ARGB32_Premultiplied)
+    faded.fill(0)
+    with QPainter(faded) as painter:
+        painter.setOpacity(opacity)
+        painter.drawImage(0, 0, image)
+    return faded
