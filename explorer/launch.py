@@ -41,6 +41,7 @@ def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: 
     if session.explored.source is None and window.tabs.current_name != "Explore":
         session.explored.show(bundled.welcome_picture_path())
     window.show()
+    window.activateWindow()  # Without a window manager, no shortcut would work otherwise.
     app.exec()
     stop_workers()
     return shot.status if shot else 0
