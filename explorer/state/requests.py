@@ -62,6 +62,14 @@ class AuditFolder(Request):
 
 
 @dataclass(frozen=True)
+class CheckMap(Request):
+    """Erase the picture in Explore cell after cell, and compare with its map."""
+
+    tab = "Audit"
+    comes_forward = False
+
+
+@dataclass(frozen=True)
 class ShowKernel(Request):
     tab = "Kernels"
     kernel: int
