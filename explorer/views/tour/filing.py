@@ -8,12 +8,12 @@ from PyQt6.QtWidgets import QWidget
 
 from core.errors import SaveError
 from core.tour import TOUR_SUFFIX, Tour, load_tour, save_tour
-from explorer.bundled_tour import bundled_tour
 from explorer.session.models import RECENT_MODELS
 from explorer.session.session import Session
 from explorer.session.step_models import StepModels
 from explorer.session.tour_backup import TourBackup
 from explorer.session.touring import Touring
+from explorer.state.bundled_tour import bundled_tour
 from explorer.views.common import dialogs
 
 _KINDS = f"Tours (*{TOUR_SUFFIX})"
@@ -75,7 +75,7 @@ class TourFiling:
     def _mention_copy(self, copy: Path | None) -> None:
         if copy:
             self._session.messages.warn(
-                "A tour was left unsaved. File > Recover an Unsaved Tour, in the Tour tab, opens it."
+                "A tour was left unsaved. Choose Recover an Unsaved Tour in the Tour tab."
             )
 
     def _begin(

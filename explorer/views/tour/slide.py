@@ -5,17 +5,14 @@ from PyQt6.QtWidgets import QFrame
 
 from explorer.session.session import Session
 from explorer.session.telling import Telling, Told
-from explorer.state.scales import Scales
 from explorer.state.view import IMAGE
 from explorer.state.words import STEP_TITLES
 from explorer.views.account.verdict import VerdictView
-from explorer.views.common.camera import Camera
-from explorer.views.common.legend import Legend
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import ElidedLabel, button, card, column, holder, label, row
 from explorer.views.scene.arrange_tool import ArrangeTool
 from explorer.views.scene.share_bars import ShareBars
-from explorer.views.stage.map_view import MapView
+from explorer.views.stage.stage import Stage
 from explorer.views.tour.lettering import Lettering, ProgressDots
 
 _SIDE_WIDTH = 468
@@ -26,13 +23,13 @@ _WITHOUT = "Without: the real score with that part taken away."
 class Slide(QFrame):
     def __init__(self, session: Session, telling: Telling) -> None:
         super().__init__()
-        self._session, self._telling = session, telling
-        self._scales, self._camera = Scales(), Camera()
+        self._telling = telling
         composition = telling.composition
-        self.title, self.caption = Lettering("Title", 38, bold=True), Lettering("Caption", 30)
-        self.view = MapView(composition.selection, self._camera)
+        self.title, self.caption = Lettering("Title", 38, bold=True), Lettering("Caption", 34)
+        self.stage = Stage(session, composition.selection)
+        self.view, self.legend = self.stage.view, self.stage.look_bar.legend
         self.view.set_tool(ArrangeTool(composition))
-        self.legend, self.layer_name = Legend(), label(role="muted")
+        self.layer_name = label(role="muted")
         self.verdict = VerdictView(telling.inspection)
         self.bars = ShareBars(composition, large=True)
         self.bars.note.setText(_WITHOUT)
@@ -42,7 +39,6 @@ class Slide(QFrame):
         self.action_button = button(
             "Run the Audit Demo (Enter)",
             "Find, prove and mend a planted shortcut in the Audit tab",
-            icon="play",
             primary=True,
         )
         self.dots, self.hint = ProgressDots(), ElidedLabel(role="hint")
@@ -50,8 +46,6 @@ class Slide(QFrame):
         composition.began.connect(self._begin)
         for changed in (telling.changed, theme.changed):
             changed.connect(self._refresh_words)
-        for changed in (telling.inspection.changed, session.palette_changed):
-            changed.connect(self._refresh_map)
         self._refresh_words()
 
     def _lay_out(self) -> None:
@@ -59,34 +53,22 @@ class Slide(QFrame):
         self.title.setFixedHeight(54)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.legend.setFixedHeight(42)
-        self.layer_name.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
+        for controls in (self.stage.layer_bar, self.stage.hint, self.stage.look_bar):
+            controls.hide()
         doubt = row(self.doubt, self.reset_button, grow=self.doubt)
         parts = (self.caption, doubt, self.action_button, self.account)
         side = holder(column(*parts, spacing=8, grow=self.caption))
         side.setFixedWidth(_SIDE_WIDTH)
-        under = row(self.legend, self.layer_name, grow=self.legend)
-        picture = column(self.view, under, spacing=8, grow=self.view)
+        picture = column(self.stage, self.legend, spacing=8, grow=self.stage)
         middle = row(picture, side, spacing=26, grow=picture)
-        foot = row(self.dots, self.hint, grow=self.hint)
+        foot = row(self.dots, self.layer_name, self.hint, grow=self.hint)
         layout = column(self.title, middle, foot, spacing=6, grow=middle)
         layout.setContentsMargins(30, 16, 30, 10)
         self.setLayout(layout)
 
     def _begin(self) -> None:
-        self._scales.forget()
-        self._camera.reset()
-        self._refresh_map()
-
-    def _refresh_map(self) -> None:
-        shown = self._telling.inspection.shown
-        scales = self._scales.for_layers([shown] if shown else [], self._session.palette, True)
-        self.view.refresh(scales)
-        if shown and shown.maps:
-            self.legend.set_scale(scales[shown.maps[-1].layer], shown.why.classes, len(scales) == 1)
-            self.layer_name.setText(STEP_TITLES[shown.question.view.step])
-        else:
-            self.legend.set_scale(None)
-            self.layer_name.clear()
+        self.stage.scale_keeper.forget()
+        self.stage.camera.reset()
 
     def _refresh_words(self) -> None:
         telling, told = self._telling, self._telling.told
@@ -104,6 +86,7 @@ class Slide(QFrame):
         view = inspection.shown.question.view if inspection.shown else inspection.view
         mapped, acts = view.step != IMAGE, bool(told and told.step.action)
         with_bars = bool(told and mapped and told.step.scene.objects)
+        self.layer_name.setText(f"Map: {STEP_TITLES[view.step]}" if mapped else "")
         self.action_button.setVisible(acts)
         self.account.setVisible(told is not None and (mapped or not acts))
         self.bars.setVisible(with_bars)

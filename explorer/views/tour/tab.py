@@ -18,6 +18,7 @@ from explorer.state.requests import (
     Present,
     Request,
 )
+from explorer.views.common import dialogs
 from explorer.views.common.images import local_paths, pasted_pixels
 from explorer.views.common.tab import Menus, Tab
 from explorer.views.common.widgets import action, card, column, label, row
@@ -180,7 +181,20 @@ class TourTab(Tab):
 
     def _compose(self) -> None:
         if self.touring.step:
-            self._leave_for(ComposeScene(self.telling.composition.scene))
+            self.presenter.close()
+            if self._share_model():
+                self._leave_for(ComposeScene(self.telling.composition.scene))
+
+    def _share_model(self) -> bool:
+        """Make the step's model the window's, or the composer would show another score."""
+        models, wanted = self.session.models, self.telling.inspection.choice
+        if models.choice.whole_model is not wanted.whole_model:
+            words = f"This leaves the model “{models.choice.name}”, which has not been saved."
+            if not (models.choice.path or dialogs.ask(self, "Change the Model", words, "Go On")):
+                return False
+            self.session.messages.tell(f"The window now uses the model “{wanted.name}”.")
+        models.choose(wanted)
+        return True
 
     def _act(self) -> None:
         if self.touring.step and self.touring.step.action:

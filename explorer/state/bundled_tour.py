@@ -8,11 +8,12 @@ from core import scene as sc
 from core import shapes
 from core.arrays import Bytes
 from core.audit.planting import streaks
-from core.images import open_picture, picture_from_array
+from core.images import picture_from_array
 from core.scene import Backdrop, Scene, Sprite
 from core.tour import Tour, TourStep
 from core.tour.values import AUDIT_DEMO
 from explorer import bundled
+from explorer.state import shelf
 
 _WIDTH, _HEIGHT = 800, 600
 _ZOOM, _CELL, _MARGIN = 3, 80, 8
@@ -25,12 +26,14 @@ _SHAPES = (
 
 @cache
 def bundled_tour() -> Tour:
-    """tests/explorer/test_bundled_tour.py holds each caption's claim to the model."""
+    """tests/explorer/tour/test_bundled_tour.py holds each caption's claim to the model."""
     return Tour("Why did it say that?", (*_reading(), *_tracing(), *_fooling()))
 
 
 def _reading() -> list[TourStep]:
-    pair = _with(_with(_empty(), "padded-chair", 0.62, 0.22), "dalmatian-standing", 0.56, 0.68)
+    pair = _with(
+        _with(_empty(), "padded-chair", 0.7, 0.22, 0.86), "dalmatian-standing", 0.56, 0.7, 0.86
+    )
     return [
         _step(
             "Why did it say that?",
@@ -56,7 +59,7 @@ def _reading() -> list[TourStep]:
 
 
 def _tracing() -> list[TourStep]:
-    chair = _with(_empty(), "chair", 0.8)
+    chair = _with(_empty(), "chair", 0.8, feet=0.9)
     both = _with(_with(_empty(), "chair", 0.7, 0.27, 0.88), "dalmatian", 0.45, 0.72, 0.88)
     return [
         _step(
@@ -94,7 +97,7 @@ def _tracing() -> list[TourStep]:
         _step(
             "A dalmatian",
             "The same model now says {verdict}, with {score}.\nThe blue lies on its spotted coat.",
-            _with(_empty(), "dalmatian", 0.8),
+            _with(_empty(), "dalmatian", 0.8, feet=0.9),
         ),
         _step(
             "Both at once",
@@ -118,7 +121,7 @@ def _fooling() -> list[TourStep]:
         _step(
             "Erase the beach",
             "Blur the backdrop, leave the chair alone, and it says {verdict} again: {score}.\n"
-            "The map gave a lead. This is the proof.",
+            "The map only hinted at the beach. This shows it.",
             erased,
         ),
         _step(
@@ -150,27 +153,20 @@ def _step(title: str, caption: str, scene: Scene, layer: str = "pixels") -> Tour
 
 
 def _empty() -> Scene:
-    return Scene((_WIDTH, _HEIGHT))
+    return Scene((_WIDTH, _HEIGHT), shelf.PALE)
 
 
 def _place(key: str) -> Scene:
-    backdrop = sc.backdrop_from_picture(open_picture(bundled.places()[key].path))
-    return sc.set_backdrop(_empty(), backdrop)
+    return sc.set_backdrop(_empty(), shelf.places()[bundled.places()[key].title])
 
 
-@cache
 def _chair_on_the_beach() -> Scene:
     return _with(_place("pebble-beach"), "chair", 0.6)
 
 
-@cache
-def _cutout(key: str) -> Sprite:
-    return sc.sprite_from_picture(open_picture(bundled.cutouts()[key].path))
-
-
 def _with(scene: Scene, key: str, height: float, x: float = 0.5, feet: float = 0.94) -> Scene:
     """Sizes and places are parts of the canvas."""
-    sprite, name = _cutout(key), "chair" if "chair" in key else "dalmatian"
+    sprite, name = shelf.drawing(key).sprite, "chair" if "chair" in key else "dalmatian"
     centre = (x * _WIDTH, (feet - height / 2) * _HEIGHT)
     return sc.add_object(scene, sprite, name, centre, height * _HEIGHT / sprite.size[1])
 
