@@ -79,7 +79,7 @@ def removal_chart(curves: RemovalCurves, measure: Measure) -> Chart:
 
 def evidence_chart(why: Explanation, evidence: Evidence) -> Chart:
     contributions = contributions_for(why, evidence.label)
-    agreement = _figure(rank_correlation(contributions, evidence.bits))
+    agreement = _figure(rank_correlation(contributions, evidence.bits), 3)
     return Chart(
         "Two measures of each kernel in one picture",
         f"propagated contribution for {evidence.label}",
@@ -145,5 +145,5 @@ def grid_columns(config: NetworkConfig, layer: str, count: int) -> int:
     return config.orientations * PHASES if layer == "s1" else int(np.ceil(np.sqrt(1.6 * count)))
 
 
-def _figure(correlation: float | None) -> str:
-    return "undefined" if correlation is None else signed(correlation)
+def _figure(correlation: float | None, digits: int = 2) -> str:
+    return "undefined" if correlation is None else signed(correlation, digits)

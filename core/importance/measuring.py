@@ -95,10 +95,11 @@ def s1_seconds(model: Model, picture: Path | Floats, draws: Draws) -> float:
 def _time_filters(picture: Path | Floats, network: Network, draws: Draws) -> float:
     few = Draws(min(draws.count, 100), draws.sigma, draws.seed)
     _weigh_filter(((picture, []), 0), network, Draws(2, 0.0))  # A worker's first pass is slow.
-    count, start = filter_count(network.config), time.perf_counter()
-    for index in (count // 3, count - 1):
+    count, scales = filter_count(network.config), network.config.scales
+    start = time.perf_counter()
+    for index in range(count // scales // 2, count, count // scales):  # Fine scales prune worst.
         _weigh_filter(((picture, []), index), network, few)
-    return (time.perf_counter() - start) / 2 * draws.count / few.count
+    return (time.perf_counter() - start) / scales * draws.count / few.count
 
 
 def _checked_limit(per_class: int | None) -> int | None:

@@ -3,11 +3,13 @@
 import os
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import psutil
 
 from core.ablation import ORDERS, removal_curves
+from core.datasets import scan_dataset
 from core.images import load_image
 from core.importance import Draws, find_held_out, measure_importance, picture_evidence
 from core.importance.s1_draws import filter_changes
@@ -82,7 +84,10 @@ def _removal(model, test):
 
 
 def _at_scale(folder):
-    model = train(folder, ("airplanes", "Motorbikes"), TrainingOptions(per_class=30)).model
+    """Training sees only its own pictures, so that no test picture's features are cached."""
+    dataset = scan_dataset(folder, ("airplanes", "Motorbikes"))
+    first = tuple(sample for label in dataset.classes for sample in dataset.of_class(label)[:30])
+    model = train(replace(dataset, samples=first), options=TrainingOptions(per_class=30)).model
     peak, done = [0], threading.Event()
     watcher = threading.Thread(target=_watch_memory, args=(peak, done))
     watcher.start()

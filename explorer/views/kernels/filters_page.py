@@ -31,7 +31,7 @@ class FiltersPage(Page):
         super().__init__(study)
         self.subject = chooser("For", "The task, one class, or one picture", self.refresh, 16)
         tip = "How many correctly classified test pictures of each class to use"
-        self.per_class = counter("Pictures a class", tip, 1, 9999, 2)
+        self.per_class = counter("Pictures per class", tip, 1, 9999, 2)
         self.count = counter(
             "Draws for S1", "How many random filters stand in for each", 2, 2000, 20
         )
@@ -44,7 +44,7 @@ class FiltersPage(Page):
         self._timed: object = None
         self._timing: LongJob | None = None
         controls = row(
-            *(label("For", "muted"), self.subject, label(" Pictures a class", "muted")),
+            *(label("For", "muted"), self.subject, label(" Pictures per class", "muted")),
             *(self.per_class, label(" Draws", "muted"), self.count, self.start, self.time),
             grow=self.time,
         )

@@ -61,7 +61,7 @@ class WhatIfPage(Page):
 
     def _lay_out(self) -> None:
         parts = label("Switch off", "muted"), self.order, self.slider, self.count
-        names = ("Score of this picture", "Held-out accuracy", "Held-out margin")
+        names = ("Score of this picture", "Accuracy on test pictures", "Margin on test pictures")
         pairs = zip(names, self.figures.values(), strict=True)
         figures = holder(
             column(
