@@ -7,6 +7,7 @@ import argparse
 import importlib
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 # A forced older core type doubles the floor, and flatters every ratio.
 _FLATTERING = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 _FIRST = "explaining"
+_STEADY = 1.2
 
 
 def topics():
@@ -59,7 +61,10 @@ def print_topic(topic):
         print(f"| {row.work:<66} | {measured:>14} | {limits} | {result} |")
     if floor.history:
         quickest = f"{min(floor.history) * 1000:.1f} ms"
-        print(f"| {f'(the floor during {topic})':<66} | {quickest:>14} | {'':6} | {'':6} | |")
+        steady = statistics.median(floor.history) < _STEADY * min(floor.history)
+        warning = "" if steady else "the machine was busy: do not trust these rows "
+        title = f"(the floor during {topic})"
+        print(f"| {title:<66} | {quickest:>14} | {'':6} | {'':6} | {warning}|")
     sys.exit(any(row.verdict == "MISSED" for row in rows))
 
 
