@@ -36,6 +36,9 @@ class WorkDialog(QDialog):
         return self.job_bar.job is not None
 
     def present(self) -> None:
+        if not self.testAttribute(Qt.WidgetAttribute.WA_Moved):
+            # Qt's own place is higher, which on a low screen hides the title bar.
+            self.move(self._window.geometry().center() - self.rect().center())
         self.show()
         self.raise_()
         self.activateWindow()
