@@ -140,13 +140,15 @@ class PictureCanvas(QWidget):
             return
         strip = QRectF(visible.left(), visible.top() - TITLE_HEIGHT, visible.width(), TITLE_HEIGHT)
         metrics, middle = self.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
-        room = int(strip.width()) - metrics.horizontalAdvance(self.note) - 6
+        # In a narrow strip, the note must not squeeze the title out.
+        note = self.note if metrics.horizontalAdvance(self.note) + 44 < strip.width() else ""
+        room = int(strip.width()) - metrics.horizontalAdvance(note) - 6
         painter.setPen(QColor(theme.colours.text))
         painter.drawText(
             strip, middle, metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, room)
         )
         painter.setPen(QColor(theme.colours.muted))
-        painter.drawText(strip, middle | Qt.AlignmentFlag.AlignRight, self.note)
+        painter.drawText(strip, middle | Qt.AlignmentFlag.AlignRight, note)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and not self._picture.isNull():
