@@ -20,7 +20,7 @@ from explorer import bundled
 from tests.benchmarks.explaining import photos
 from tests.benchmarks.harness import Row, caltech_folder, skipped
 
-_SEEDS = 8
+_PAIRS = 16
 
 
 def rows(floor):
@@ -38,7 +38,7 @@ def rows(floor):
         Row("Weigh all 1,000 S2 kernels in a picture, 100 draws", weighing(1), 6),
         Row("The same at σ = 0.05", weighing(0.05)),
         Row("The same at σ = 0.25, where pruning helps least", weighing(0.25)),
-        Row("Weigh one S1 filter, 100 draws (100 floors by brute force)", a_filter),
+        Row("Weigh one S1 filter, 100 draws", a_filter),
     ]
     if (folder := caltech_folder()) is None:
         return [*found, skipped("Importance on Caltech101")]
@@ -47,25 +47,25 @@ def rows(floor):
 
 
 def _seeds(model, test):
-    """If the stated errors are right, two seeds differ by √2 of them: these ratios are near 1."""
-    for sigma in (1, 0.05):
-        runs = [
-            measure_importance(model, [test], draws=Draws(100, sigma, seed), per_class=10)[0]
-            for seed in range(_SEEDS)
-        ]
-        ratios = [
-            np.sqrt(np.mean((a.bits - b.bits) ** 2 / (a.errors**2 + b.errors**2)))
-            for a, b in zip(runs[::2], runs[1::2], strict=True)
-        ]
-        note = "each pair: " + ", ".join(f"{ratio:.2f}" for ratio in ratios)
-        ratio = float(np.sqrt(np.mean(np.square(ratios))))
-        yield Row(
-            f"Two seeds' difference over its stated error, σ = {sigma}", ratio, unit="", note=note
-        )
+    """If the stated errors are right, these ratios are near 1.
+
+    All kernels share the draws, so one pair of seeds is little more than one sample: take many.
+    """
     image = load_image(test.samples[0].path)
-    a, b = (picture_evidence(model, image, draws=Draws(100, 0.05, seed)) for seed in (0, 1))
-    ratio = float(np.sqrt(np.mean((a.bits - b.bits) ** 2 / (a.errors**2 + b.errors**2))))
-    yield Row("The same for one picture, σ = 0.05", ratio, unit="")
+    for sigma in (1, 0.05):
+        seeds = [Draws(100, sigma, seed) for seed in range(2 * _PAIRS)]
+        by_subject = {
+            "task": [measure_importance(model, [test], draws=d, per_class=4)[0] for d in seeds],
+            "picture": [picture_evidence(model, image, draws=d) for d in seeds],
+        }
+        for subject, runs in by_subject.items():
+            squares = [
+                np.mean((a.bits - b.bits) ** 2 / (a.errors**2 + b.errors**2))
+                for a, b in zip(runs[::2], runs[1::2], strict=True)
+            ]
+            note = f"{_PAIRS} pairs, from {min(squares) ** 0.5:.2f} to {max(squares) ** 0.5:.2f}"
+            work = f"Two seeds' difference over its stated error: {subject}, σ = {sigma}"
+            yield Row(work, float(np.mean(squares) ** 0.5), unit="", note=note)
 
 
 def _removal(model, test):
@@ -86,7 +86,9 @@ def _removal(model, test):
 def _at_scale(folder):
     """Training sees only its own pictures, so that no test picture's features are cached."""
     dataset = scan_dataset(folder, ("airplanes", "Motorbikes"))
-    first = tuple(sample for label in dataset.classes for sample in dataset.of_class(label)[:30])
+    first = tuple(
+        sample for label in dataset.classes for sample in dataset.of_class(label)[::26][:30]
+    )
     model = train(replace(dataset, samples=first), options=TrainingOptions(per_class=30)).model
     peak, done = [0], threading.Event()
     watcher = threading.Thread(target=_watch_memory, args=(peak, done))

@@ -73,6 +73,7 @@ class FiltersPage(Page):
             self._foretell()
         else:
             self._timed = None
+            self._stop_timing()
             self.time.setText("" if ready else self.waiting_words())
 
     def panels(self) -> Panels:
@@ -125,10 +126,13 @@ class FiltersPage(Page):
             seconds = count * s1_seconds(model, picture, draws)
             return f"About {duration(seconds)} for {counted(count, 'picture')}."
 
-        if self._timing:
-            self._timing.cancel()
+        self._stop_timing()
         self.time.setText("Timing this machine…")
         self._timing = study.session.jobs.start("Timing the filters", work, self.time.setText)
+
+    def _stop_timing(self) -> None:
+        if self._timing:
+            self._timing.cancel()
 
     def _start(self) -> None:
         study, draws, shown = self.study, self._draws, self.study.shown
