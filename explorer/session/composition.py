@@ -102,9 +102,9 @@ class Composition(QObject):
         self.end_drag()
         if scene != self.scene:
             continues = kind == self._adjusting
-            self.history = (self.history.back() if continues else self.history).visit(scene)
-            self.history = replace(self.history, future=())
-            self._adjusting = kind if self.history.past else None
+            start = replace(self.history.back() if continues else self.history, future=())
+            self.history = start.visit(scene)
+            self._adjusting = None if scene == start.present else kind
             self.steps_taken += not continues
             self._show(self._frame(), at_once=True)
 

@@ -103,3 +103,19 @@ def test_a_lifted_object_leaves_only_background_behind():
 @pytest.mark.parametrize(("size", "canvas"), [((2000, 500), (1024, 256)), ((8, 16), (64, 128))])
 def test_large_and_tiny_pictures_keep_their_proportions(size, canvas):
     assert sc.scene_from_picture(noise_picture(*size)).size == canvas
+
+
+def test_cutting_an_object_leaves_the_rest_and_its_paint_in_place():
+    scene = sc.rotate_object(sc.flip_object(with_object(block(60, 40)), 1), 1, 90)
+    scene = sc.add_stroke(scene, "paint", [(90, 75)], 3, (0, 0, 255), on=1)
+    cut = sc.cut_out(scene, [(80, 60), (120, 60), (120, 110), (80, 110)], on=1)
+    before, after = sc.render_scene(scene).astype(int), sc.render_scene(cut)
+    assert np.abs(after - before)[65:86, 85:96].max() <= 2
+    assert after[75, 90].tolist() == [0, 0, 255]
+    assert (after[:55] == 128).all()
+
+
+@pytest.mark.parametrize("on", [1, None])
+def test_a_cut_that_keeps_nothing_is_refused(on):
+    with pytest.raises(UsageError, match="nothing"):
+        sc.cut_out(with_object(block()), [(-9, -9), (-2, -9), (-2, -2)], on)

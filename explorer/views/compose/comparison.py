@@ -115,6 +115,7 @@ class Comparison(QWidget):
             canvas.update()
         if len(canvases := self._stage.view.canvases) == 1:
             canvases[0].title, canvases[0].note = "After", signed(after.why.score)
+            canvases[0].update()
 
     def _scale(self, after: Shown, old: LayerMap) -> tuple[ColourScale, bool]:
         """The legend's, if that is for whole maps of contributions; and whether it is not."""

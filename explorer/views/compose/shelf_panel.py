@@ -41,9 +41,9 @@ class ShelfPanel(QWidget):
         self.switch_model = button("Use the Shapes Model", "Switch the model")
         heading = row(label("Objects", "heading"), None, self.add_picture)
         shapes = (label(SHAPES, "hint"), self._shapes, self.switch_model)
-        layout = column(heading, self._drawings, *shapes, spacing=4)
-        layout.setStretchFactor(self._drawings, 5)
-        layout.setStretchFactor(self._shapes, 2)
+        layout = column(heading, self._drawings, *shapes, None, spacing=4)
+        layout.setStretchFactor(self._drawings, 50)
+        layout.setStretchFactor(self._shapes, 20)
         self.setLayout(layout)
         composition.session.jobs.errands.run(_with_thumbnails, self._stock)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QSlider, QWidget
+from PyQt6.QtWidgets import QSizePolicy, QSlider, QWidget
 
 from core.arrays import Bools
 from core.scene import clear_strokes, mask_object
@@ -69,6 +69,7 @@ class ToolBar(QWidget):
         self._brush_options, self._cut_options = self._brush_row(), self._cut_row()
         options = (self._brush_options, self._cut_options)
         self.setLayout(row(self.tools, *options, self._hint, spacing=8, grow=self._hint))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         composition.selected_changed.connect(self._offer_mask)
         composition.changed.connect(self._offer_mask)
         self.use("Arrange")

@@ -12,12 +12,11 @@ from explorer.views.scene.thumbnails import backdrop_thumbnail, sprite_thumbnail
 _MOST_LINES_SHOWN = 6
 _LEAST_LIMIT, _HEADROOM = 0.1, 1.15
 _DIFFERENCE = (
-    "“Without” is the real score with that part gone. It need not match the share: "
-    "another patch may take over a maximum."
+    "“Without” is the real score with the object gone, or on mid-grey. "
+    "It can disagree with the share: another patch may take over a maximum."
 )
 _SPREAD = (
-    "The paper's rule spreads evidence over whole receptive fields, "
-    "so even a plain backdrop gets a share."
+    "Paper spreads evidence over whole receptive fields, so even a plain backdrop gets a share."
 )
 
 

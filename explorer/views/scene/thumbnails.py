@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PyQt6.QtCore import QRectF, QSizeF, Qt
@@ -13,10 +14,17 @@ from core.scene.backdrops import draw_backdrop
 from explorer.views.common.images import to_qimage
 
 _SIDE = 96
+_made: WeakKeyDictionary[Sprite, QImage] = WeakKeyDictionary()
 
 
-@lru_cache(maxsize=64)
 def sprite_thumbnail(sprite: Sprite) -> QImage:
+    """Kept for as long as the sprite is."""
+    if (image := _made.get(sprite)) is None:
+        image = _made[sprite] = _shrunk(sprite)
+    return image
+
+
+def _shrunk(sprite: Sprite) -> QImage:
     step = max(max(sprite.size) // (3 * _SIDE), 1)
     pixels = thumbnail(sprite.rgba[::step, ::step], _SIDE)
     solid = pixels[pixels[..., 3] > 127]

@@ -66,6 +66,20 @@ def test_every_edit_has_a_key(tab):
     assert (len(tab.composition.scene.objects), tab.composition.selected) == (2, None)
 
 
+def test_a_run_of_keys_that_returns_to_its_start_spares_earlier_steps(tab):
+    press(tab, "Shift+S", "F")
+    flipped = tab.composition.scene
+    tab.account.object_panel.angle.setFocus()
+    press(tab, "Right", "Left", "Left", "Ctrl+Z")
+    assert tab.composition.scene == flipped
+
+
+def test_no_tool_resizes_the_window(tab):
+    size = tab.window().size()
+    press(tab, "R", "S", "I", "B", "C", "U", "C", "I", "V")
+    assert tab.window().size() == size
+
+
 def test_sliders_and_the_name_keep_their_own_keys(tab):
     press(tab, "Shift+S")
     panel, start = tab.account.object_panel, dog(tab)
