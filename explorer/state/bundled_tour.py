@@ -26,7 +26,7 @@ _SHAPES = (
 
 @cache
 def bundled_tour() -> Tour:
-    """tests/explorer/tour/test_bundled_tour.py holds each caption's claim to the model."""
+    """tests/explorer/state/test_bundled_tour.py holds each caption's claim to the model."""
     return Tour("Why did it say that?", (*_reading(), *_tracing(), *_fooling()))
 
 

@@ -17,7 +17,7 @@ from explorer.views.tour.lettering import Lettering, ProgressDots
 
 _SIDE_WIDTH = 468
 _EDITED = "Edited: the numbers are live, but the words may no longer hold."
-_WITHOUT = "Without: the real score with that part taken away."
+_WITHOUT = "Without: real score with it gone (backdrop: mid-grey)"
 
 
 class Slide(QFrame):

@@ -1,10 +1,11 @@
 """Tour: the steps, a preview that can be dragged, the selected step's fields, and Present."""
 
+from dataclasses import replace
 from functools import partial
 
 from PyQt6.QtCore import QMimeData, Qt
 from PyQt6.QtGui import QAction, QShowEvent
-from PyQt6.QtWidgets import QStackedLayout
+from PyQt6.QtWidgets import QStackedWidget
 
 from explorer.session.session import Session
 from explorer.session.step_models import StepModels
@@ -62,7 +63,7 @@ class TourTab(Tab):
         self.editor = StepEditor(self.touring, self.telling)
         self._notice = label("Opening the tour…", "muted", wrap=True)
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self._notice)
         self._pages.addWidget(self.preview)
         self._talk_begun = False
@@ -180,10 +181,11 @@ class TourTab(Tab):
             window.activateWindow()
 
     def _compose(self) -> None:
-        if self.touring.step:
+        if step := self.touring.step:
             self.presenter.close()
+            scene = self.telling.composition.scene
             if self._share_model():
-                self._leave_for(ComposeScene(self.telling.composition.scene))
+                self._leave_for(ComposeScene(replace(scene, title=scene.title or step.title)))
 
     def _share_model(self) -> bool:
         """Make the step's model the window's, or the composer would show another score."""

@@ -1,0 +1,150 @@
+"""Record the README's animation from the real window: `python -m resources.record_demo`.
+
+Real mouse events drive the Compose tab. Each frame waits for its map, so the animation is the same
+on any machine and says nothing about speed.
+"""
+
+import argparse
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from PyQt6.QtCore import QEvent, QPointF, Qt
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication, QWidget
+
+from core.scene import Scene, flip_object
+from explorer.main_window import MainWindow
+from explorer.session.session import Session
+from explorer.state import shelf
+from explorer.state.requests import ComposeScene
+from explorer.views.common.images import to_array
+from explorer.views.compose.tab import ComposeTab
+
+_WINDOW, _WIDTH = (1260, 680), 900
+_FRAME_MS = 60
+_ARROW = ((0, 0), (0, 26), (6, 20), (11, 31), (16, 29), (11, 19), (19, 19))
+_LEFT, _NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+
+
+class Recorder:
+    """A pointer that works the window, and the frames that it leaves. Points are the window's."""
+
+    def __init__(self, window: MainWindow, pointer: QPointF) -> None:
+        self.frames: list[tuple[Image.Image, int]] = []
+        self._window, self._pointer = window, pointer
+        self._grabbed: QWidget | None = None
+
+    def press(self) -> None:
+        self._grabbed = self._window.childAt(self._pointer.toPoint())
+        self._send(QEvent.Type.MouseButtonPress, _LEFT, _LEFT)
+
+    def release(self) -> None:
+        self._send(QEvent.Type.MouseButtonRelease, _LEFT, _NONE)
+        self._grabbed = None
+
+    def glide(self, to: QPointF, frames: int) -> None:
+        start = self._pointer
+        for part in _eased(frames):
+            self._pointer = start + (to - start) * part
+            self._send(QEvent.Type.MouseMove, _NONE, _LEFT)
+            self.hold(_FRAME_MS)
+
+    def hold(self, milliseconds: int) -> None:
+        _settle(self._window)
+        image = self._window.grab().toImage()
+        with QPainter(image) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor("white"), 2))
+            painter.setBrush(QColor("black"))
+            painter.drawPolygon(QPolygonF([self._pointer + QPointF(*each) for each in _ARROW]))
+        size = (_WIDTH, round(_WIDTH * image.height() / image.width()))
+        frame = Image.fromarray(to_array(image)).convert("RGB")
+        self.frames.append((frame.resize(size, Image.Resampling.LANCZOS), milliseconds))
+
+    def _send(self, kind: QEvent.Type, button: Qt.MouseButton, held: Qt.MouseButton) -> None:
+        if widget := self._grabbed:
+            on_screen = self._window.mapToGlobal(self._pointer)
+            plain = Qt.KeyboardModifier.NoModifier
+            event = QMouseEvent(
+                kind, widget.mapFromGlobal(on_screen), on_screen, button, held, plain
+            )
+            QApplication.sendEvent(widget, event)
+
+
+def record(window: MainWindow) -> list[tuple[Image.Image, int]]:
+    """A dalmatian is dragged in beside a chair, then in front of it, and out again."""
+    scene = Scene(backdrop=shelf.PALE, title="Chair and dog")
+    chair = replace(shelf.drawing("chair"), extent=0.78)
+    window.session.go(ComposeScene(flip_object(chair.placed(scene, (470, 250)), 1)))
+    _settle(window)
+    tab = window.tabs.current
+    assert isinstance(tab, ComposeTab)
+    canvas, tile = tab.stage.view.canvases[0], tab.shelf.tiles[shelf.drawing("dalmatian").name]
+    home = tile.mapTo(window, QPointF(tile.rect().center()))
+
+    def at(x: float, y: float) -> QPointF:
+        point = QPointF(x / scene.size[0], y / scene.size[1])
+        return canvas.mapTo(window, canvas.to_widget(point))
+
+    recorder = Recorder(window, home)
+    recorder.hold(900)
+    for place, frames, pause in ((at(175, 275), 18, 1400), (at(420, 290), 20, 1700), (home, 18, 0)):
+        recorder.press()
+        recorder.glide(place, frames)
+        recorder.release()
+        recorder.hold(pause or _FRAME_MS)
+    return recorder.frames
+
+
+def save_gif(frames: list[tuple[Image.Image, int]], path: Path) -> None:
+    """With one palette and no dither, what stands still costs nothing from frame to frame."""
+    samples = Image.fromarray(np.vstack([np.asarray(frame) for frame, _ in frames[::6]]))
+    palette = samples.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    first, *rest = (
+        frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame, _ in frames
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    durations = [milliseconds for _, milliseconds in frames]
+    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0, optimize=True)
+
+
+def _eased(frames: int) -> Iterator[float]:
+    return (float(1 - np.cos(np.pi * (n + 1) / frames)) / 2 for n in range(frames))
+
+
+def _settle(window: MainWindow) -> None:
+    calm = 0
+    while calm < 3:
+        QTest.qWait(2)  # type: ignore[call-arg, arg-type]
+        calm = calm + 1 if window.session.jobs.idle else 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Record the README's animation.")
+    default = Path(__file__).parents[1] / "docs" / "images" / "drag.gif"
+    parser.add_argument("out", nargs="?", type=Path, default=default)
+    out = parser.parse_args().out
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["HMAX_EXPLORER_HOME"] = home  # No one's settings or scenes are recorded.
+        app = QApplication(["record"])
+        window = MainWindow(Session())
+        window.resize(*_WINDOW)
+        window.show()
+        try:
+            frames = record(window)
+        finally:
+            window.session.close()
+            app.quit()
+    save_gif(frames, out)
+    print(f"{out}: {len(frames)} frames, {out.stat().st_size / 1e6:.2f} MB")
+
+
+if __name__ == "__main__":
+    main()
