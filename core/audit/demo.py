@@ -20,7 +20,7 @@ from core.progress import OnProgress, ignore_progress, tracked
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 
-_CACHED = "audit-demo-1"
+CACHE_NAME = "audit-demo-1"
 """Renumber this whenever the demo is drawn differently."""
 _POSES = {"train": 3, "test": 2}
 _KERNELS = 300
@@ -51,7 +51,7 @@ def make_demo(
     `drawings` is a folder of files named `<class>-<number>.png`; none ends on both sides of the
     split. A demo that `folder` (by default in the cache) holds intact is used again.
     """
-    root = cache_folder() / _CACHED if folder is None else Path(folder)
+    root = cache_folder() / CACHE_NAME if folder is None else Path(folder)
     pictures, masks, model_file = root / "pictures", root / "masks", root / "demo.hmax"
     with suppress(ModelFileError, OSError):
         model = Model.load(model_file)

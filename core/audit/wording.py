@@ -139,7 +139,7 @@ def _why_no_verdict(summary: Summary) -> str:
     if not summary.right.total:
         return "No verdict: there is no picture that can be read."
     if not summary.flagged.total:
-        return "No verdict: no picture has a mask that says where its object is."
+        return "No verdict: no picture has a mask yet."
     if not summary.own.total:
         return "No verdict: too few pictures can lend their backgrounds."
     return "No verdict: the model gets none of the tested pictures right."

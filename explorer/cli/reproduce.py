@@ -7,9 +7,8 @@ from core.errors import HmaxError, UsageError
 from explorer.cli import _common as cli
 
 _HOW_TO_GET = (
-    "The other experiments need Caltech101 (doi:10.22002/D1.20086). Download it in the window, or "
-    "unpack it yourself and name the folder that holds 101_ObjectCategories and Annotations: "
-    f"{cli.PROGRAM} reproduce FOLDER"
+    f'The other experiments need Caltech101. Get it with "{cli.PROGRAM} caltech" and run this '
+    "again, or name a folder that holds its 101_ObjectCategories and Annotations."
 )
 
 

@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 from core.audit import Summary, summarise, wording
 from explorer.views.audit.commands import Commands
 from explorer.views.audit.paint import AMBER, RIGHT, rounded, smooth, write
-from explorer.views.audit.run import AuditRun
+from explorer.views.audit.run import AuditRun, model_words
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import (
     ElidedLabel,
@@ -66,7 +66,7 @@ class Banner(QFrame):
         assert findings
         assert audit
         summary, mending = summarise(audit, seen), findings.mending
-        self.subject.setText(f"{findings.title}, with the model “{self._run.shown_choice.name}”")
+        self.subject.setText(f"{findings.title}, with {model_words(self._run.shown_choice)}")
         self.headline.setText(wording.headline(summary))
         self.counts.setText(wording.counts_sentence(summary))
         if mending and not seen:
@@ -90,6 +90,8 @@ class Banner(QFrame):
     def _enable(self) -> None:
         for each in (self.mend_button, self.save_button, self.report_button):
             each.setEnabled(not self._run.job)
+        if self._run.shown and not self._run.shown.backgrounds:
+            self.mend_button.setEnabled(False)  # There would be no before and after to compare.
 
 
 class AccuracyBars(QWidget):

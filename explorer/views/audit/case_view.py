@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PyQt6.QtCore import QPointF, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF, QResizeEvent
-from PyQt6.QtWidgets import QFrame, QSizePolicy, QStackedWidget
+from PyQt6.QtWidgets import QFrame, QLayout, QSizePolicy, QStackedWidget
 
 from core.arrays import Floats
 from core.audit import Audit, Case, wording
@@ -15,7 +15,7 @@ from core.phrases import signed
 from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
 from explorer.session.session import Session
-from explorer.views.audit.case_commands import CaseCommands
+from explorer.views.audit.commands import Commands
 from explorer.views.audit.evidence import EvidenceBars
 from explorer.views.audit.exchanges import ExchangeStrip
 from explorer.views.audit.paint import MIDDLE, status_ink
@@ -40,7 +40,7 @@ class CaseView(QFrame):
     loaded = pyqtSignal(object)
     """The `Closeup` on show, or None."""
 
-    def __init__(self, session: Session, commands: CaseCommands) -> None:
+    def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._session, self._channel = session, Channel(session.jobs.details, self)
@@ -53,13 +53,16 @@ class CaseView(QFrame):
         self.answer, self.flag = ElidedLabel(role="heading"), label(role="hint", wrap=True)
         self.reason = label(role="muted", wrap=True)
         self.reason.setAlignment(MIDDLE)
-        self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.buttons = {
-            text: button(text, tip, clicked, icon) for text, tip, clicked, icon in commands.buttons
+            text: button(text, tip, clicked, icon)
+            for text, tip, clicked, icon in commands.case.buttons
         }
+        self._cures = holder(_cures(commands))
+        self._no_verdict = holder(column(None, self.reason, self._cures, None, spacing=10))
         self._lower = QStackedWidget()
         self._lower.addWidget(self.strip)
-        self._lower.addWidget(self.reason)
+        self._lower.addWidget(self._no_verdict)
         self._arrange()
         session.palette_changed.connect(self._colour)
         theme.changed.connect(self._colour)
@@ -73,7 +76,9 @@ class CaseView(QFrame):
         self.sentence.setText(wording.case_sentence(case))
         self.sentence.setVisible(bool(case.exchanges))
         self.reason.setText(case.reason)
-        self._lower.setCurrentWidget(self.strip if case.exchanges else self.reason)
+        self._cures.setVisible(case.mask is None and case.verdict is not None)
+        self.photo.title = "Picture and outline" if case.mask else "Picture"
+        self._lower.setCurrentWidget(self.strip if case.exchanges else self._no_verdict)
         self._clear(keep_picture=same and bool(case.verdict))
         if case.verdict:
             self._channel.request(lambda: _draw(audit, case), self._show, self._fail)
@@ -135,7 +140,7 @@ class CaseView(QFrame):
 
     def _fail(self, error: Exception) -> None:
         self.reason.setText(describe_failure(error))
-        self._lower.setCurrentWidget(self.reason)
+        self._lower.setCurrentWidget(self._no_verdict)
 
     def _colour(self) -> None:
         drawn = self._drawn
@@ -154,6 +159,13 @@ class CaseView(QFrame):
             for pen in (QPen(QColor(0, 0, 0, 150), 2.6), QPen(QColor("white"), 1.1)):
                 painter.setPen(pen)
                 painter.drawPolyline(line)
+
+
+def _cures(commands: Commands) -> QLayout:
+    draw = button("Draw Its Outline", "Mark the object", commands.case.draw, "lasso", primary=True)
+    tip = "Audit again with masks named <class>/<picture>.png, white on the object"
+    masks = button("Choose a Folder of Masks…", tip, commands.choose_masks, "folder-open-outline")
+    return row(None, draw, masks, None)
 
 
 def _draw(audit: Audit, case: Case) -> _Drawn:

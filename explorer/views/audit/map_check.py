@@ -19,6 +19,7 @@ from core.progress import OnProgress, Progress
 from explorer.session.session import Session
 from explorer.state.choice import Choice
 from explorer.views.audit.paint import MIDDLE, rounded, write
+from explorer.views.audit.run import model_words
 from explorer.views.common.canvas import PictureCanvas, outline_rect
 from explorer.views.common.job_bar import JobBar
 from explorer.views.common.legend import Legend
@@ -74,7 +75,7 @@ class MapCheckDialog(QDialog):
         return canvas
 
     def _arrange(self) -> None:
-        subject = ElidedLabel(f"{self._picture.name}, with the model “{self._choice.name}”", "hint")
+        subject = ElidedLabel(f"{self._picture.name}, with {model_words(self._choice)}", "hint")
         pictures, method = row(*self.canvases, spacing=14), label(_METHOD, "hint", wrap=True)
         foot = row(
             method, button("Close", "Close this check", self.reject), spacing=20, grow=method

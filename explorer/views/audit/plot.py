@@ -35,7 +35,7 @@ class EvidencePlot(QWidget):
         self._note = pg.InfLineLabel(
             self._border,
             "flagged above",
-            position=0.8,
+            position=0.66,
             rotateAxis=(1, 0),
             anchors=[(0.5, 1), (0.5, 1)],
         )

@@ -22,7 +22,7 @@ class Results(QWidget):
         super().__init__()
         self._run = run
         self._shown_for: tuple[object, str] = (None, "")
-        self.banner, self.case_view = Banner(run, commands), CaseView(session, commands.case)
+        self.banner, self.case_view = Banner(run, commands), CaseView(session, commands)
         self.sides, self.gallery, self.plot = Segments(_SIDES), CaseGallery(), EvidencePlot()
         self.donors_button = button(
             "Donors…", "Look through the backgrounds that were used, and reject or restore some",

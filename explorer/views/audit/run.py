@@ -10,6 +10,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from core.audit import Audit, Mending, make_demo, mend, reject_donors, run_audit, with_outline
 from core.model import Model
 from core.notebook import Notebook
+from core.phrases import counted
 from core.progress import OnProgress
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
@@ -192,6 +193,12 @@ class AuditRun(QObject):
                 self._revise("Using the outline", lambda a, p: _redrawn(a, notes.notebook(), p))
 
         self._session.jobs.errands.run(lambda: bool(_stale(old.audit, notes.notebook())), redo)
+
+
+def model_words(choice: Choice) -> str:
+    task = f" ({choice.task.name})" if len(choice.model.tasks) > 1 else ""
+    off = f", {counted(len(choice.switched_off), 'kernel')} off" if choice.switched_off else ""
+    return f"the model “{choice.name}”{task}{off}"
 
 
 def masks_beside(folder: Path) -> Path | None:

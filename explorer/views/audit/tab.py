@@ -3,7 +3,7 @@
 from PyQt6.QtWidgets import QStackedWidget
 
 from explorer.session.session import Session
-from explorer.state.requests import AuditFolder, Request
+from explorer.state.requests import AuditFolder, CheckMap, Request
 from explorer.views.audit.commands import Commands
 from explorer.views.audit.results import Results
 from explorer.views.audit.run import AuditRun
@@ -37,7 +37,9 @@ class AuditTab(Tab):
         return self.commands.menus()
 
     def serve(self, request: Request) -> None:
-        if isinstance(request, AuditFolder):
+        if isinstance(request, CheckMap):
+            self.commands.case.check_explored()
+        elif isinstance(request, AuditFolder):
             if request.folder is None:
                 self.commands.demo()
             else:

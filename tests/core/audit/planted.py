@@ -1,15 +1,20 @@
 """The demo, made once for all tests that need a model with a known shortcut."""
 
 import shutil
+import tempfile
 from functools import cache
+from pathlib import Path
 
 from core.audit import make_demo, mend, run_audit
+from core.audit.demo import CACHE_NAME
 from explorer.bundled import resource_path
+
+_folder = tempfile.TemporaryDirectory(prefix="hmax-demo-")
 
 
 @cache
 def demo():
-    return make_demo(resource_path("variety"))
+    return make_demo(resource_path("variety"), Path(_folder.name) / CACHE_NAME)
 
 
 @cache

@@ -43,7 +43,7 @@ def test_training_pictures_are_found_by_content_and_held_out_ones_play_no_part(t
 
 
 def test_the_demo_is_made_once_and_holds_drawings_out_whole():
-    again = make_demo(resource_path("variety"), progress=pytest.fail)
+    again = make_demo(resource_path("variety"), demo().pictures.parent, progress=pytest.fail)
     sides = [
         {
             entry.name.split("/")[-1][:-5]

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from PyQt6.QtCore import QPointF
 from PyQt6.QtTest import QTest
@@ -42,7 +44,9 @@ def click_item(view, row):
     )
 
 
-def test_the_demo_finds_proves_and_mends(window, tmp_path, monkeypatch):
+def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
+    made = demo().pictures.parent
+    shutil.copytree(made, home / "cache" / made.name)
     window.session.go(AuditFolder(None))
     tab = window.tabs.current
     banner, view = tab.results.banner, tab.results.case_view
@@ -175,8 +179,8 @@ def test_a_wrong_folder_or_a_cancel_leaves_the_findings(audited, tmp_path):
 
 
 def test_any_picture_can_have_its_map_checked(window):
-    window.tabs.switch_to("Audit")
-    click(window.tabs.current.start.check_button)
+    press(window, "K")
+    assert window.tabs.current_name == "Explore"
     dialog = window.findChild(MapCheckDialog)
     settle(window)
     assert dialog.check.why.score == pytest.approx(window.session.explored.shown.why.score)
