@@ -89,11 +89,9 @@ def _is_folder(path: Path, alone: bool) -> bool:
 
 def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Iterator[Item]:
     from core.datasets import list_pictures
-    from core.scene import SCENE_SUFFIX
 
     listing = list_pictures(root)
-    scenes = [s for s in listing.skipped if s.path.suffix.lower() == SCENE_SUFFIX]
-    scenes = [s for s in scenes if not s.path.name.startswith(".")]
+    scenes = [each for each in listing.skipped if _is_scene(each.path)]
     if not listing.paths and not scenes:
         others = f", only {counted(len(listing.skipped), 'other file')}" if listing.skipped else ""
         raise DatasetError(root, f"holds no pictures{others}")
@@ -106,3 +104,9 @@ def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Itera
             shown = (own_name, *below) if with_root else below
             places[below] = "/".join(shown), (*reversed(below), own_name)
         yield Item(path, path.name, *places[below])
+
+
+def _is_scene(path: Path) -> bool:
+    from core.scene import SCENE_SUFFIX
+
+    return path.suffix.lower() == SCENE_SUFFIX and not path.name.startswith(".")

@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QHeaderView, QTableView
 from explorer.session.session import Session
 from explorer.state.gallery_order import Order, arrange
 from explorer.views.common.theme import theme
+from explorer.views.common.widgets import described
 from explorer.views.explore.row_painter import ROW_HEIGHT, RowPainter
 from explorer.views.explore.rows import Rows
 from explorer.views.explore.thumbnails import Thumbnails
@@ -109,7 +110,7 @@ class Gallery(QTableView):
                 painter.drawText(viewport.rect(), Qt.AlignmentFlag.AlignCenter, words)
 
     def _set_up(self) -> None:
-        self.setAccessibleName("Pictures")
+        described(self, "Pictures", "Click a picture, or use the arrow keys")
         self.setModel(self.rows)
         self.setItemDelegate(RowPainter(self.rows, self.thumbnails, self))
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)

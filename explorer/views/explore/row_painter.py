@@ -1,7 +1,7 @@
 """How one row of the gallery looks."""
 
-from PyQt6.QtCore import QModelIndex, QObject, QRect, QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPen
+from PyQt6.QtCore import QModelIndex, QObject, QPoint, QRect, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
 from PyQt6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from core.gallery.judging import Judgement
@@ -15,35 +15,56 @@ from explorer.views.explore.thumbnails import Thumbnails
 
 ROW_HEIGHT = 56
 _THUMBNAIL = QSize(56, 46)
+_MOST_PAINTED = 80
 _MARK, _LINE = 14, 16
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 
 
 class RowPainter(QStyledItemDelegate):
+    """Painted rows are kept: each call into Qt may have to wait for the interpreter lock."""
+
     def __init__(self, rows: Rows, thumbnails: Thumbnails, parent: QObject) -> None:
         super().__init__(parent)
         self._rows, self._thumbnails = rows, thumbnails
+        self._painted: dict[object, QPixmap] = {}
 
     def paint(
         self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
     ) -> None:
         assert painter is not None
-        row, area = self._rows.at(index.row()), option.rect
-        painter.save()
-        painter.setRenderHints(
-            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+        row, area, ratio = (
+            self._rows.at(index.row()),
+            option.rect,
+            option.widget.devicePixelRatioF(),
         )
+        image = self._thumbnails.get(row.number)
+        key = (row, image and image.cacheKey(), option.state, area.width(), ratio, theme.colours)
+        pixmap = self._painted.pop(key, None) or _painted(row, image, option, ratio)
+        self._painted[key] = pixmap
+        if len(self._painted) > _MOST_PAINTED:
+            del self._painted[next(iter(self._painted))]
+        painter.drawPixmap(area.topLeft(), pixmap)
+
+
+def _painted(row: Row, image: QImage | None, option: QStyleOptionViewItem, ratio: float) -> QPixmap:
+    area = QRect(QPoint(), option.rect.size())
+    pixmap = QPixmap(area.size() * ratio)
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(QColor(theme.colours.panel))
+    frame = QRect(QPoint(5, 5), _THUMBNAIL)
+    words = QRect(frame.right() + 8, 4, area.right() - frame.right() - 13, _LINE)
+    if not _has_third_line(row):
+        words.translate(0, _LINE // 2)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         _paint_ground(painter, area, option.state)
-        frame = QRect(area.left() + 5, area.top() + 5, _THUMBNAIL.width(), _THUMBNAIL.height())
-        _paint_thumbnail(painter, frame, self._thumbnails.get(row.number), bool(row.failure))
-        words = QRect(frame.right() + 8, area.top() + 4, area.right() - frame.right() - 13, _LINE)
-        if not _has_third_line(row):
-            words.translate(0, _LINE // 2)  # Two lines instead of three.
+        _paint_thumbnail(painter, frame, image, bool(row.failure))
         _paint_words(painter, words, row, option.font)
-        painter.restore()
+    return pixmap
 
 
-def class_colour(said: Judgement) -> str:
+def _class_colour(said: Judgement) -> str:
     """The colour that the winner's evidence has on the map, if it is one of the pair."""
     colours = theme.colours
     pair = dict(zip(said.classes, (colours.red, colours.blue), strict=True))
@@ -103,7 +124,7 @@ def _paint_words(painter: QPainter, line: QRect, row: Row, font: QFont) -> None:
         painter.setPen(QColor(side))
         painter.drawText(second, _MIDDLE | Qt.AlignmentFlag.AlignRight, score)
         second.setRight(second.right() - painter.fontMetrics().horizontalAdvance(score) - 4)
-    _write(painter, second, row.verdict, class_colour(said) if said else colours.muted)
+    _write(painter, second, row.verdict, _class_colour(said) if said else colours.muted)
     painter.setFont(small)
     _paint_truth(painter, third, row)
 
@@ -114,10 +135,9 @@ def _paint_truth(painter: QPainter, line: QRect, row: Row) -> None:
     room = _paint_marks(painter, line, trained)
     if said and said.wrong:
         _write(painter, room, f"wrong: it is {said.truth}", colours.warning)
-    elif said and said.truth:
-        _write(
-            painter, room, f"leans to {said.truth}" if said.undecided else "right", colours.muted
-        )
+    elif said and (said.truth or said.trained_on):
+        right = ["narrowly right" if said.undecided else "right"] if said.truth else []
+        _write(painter, room, ", ".join(right + ["trained on"] * said.trained_on), colours.muted)
     else:
         _write(painter, room, row.item.folder, colours.muted, Qt.TextElideMode.ElideLeft)
 

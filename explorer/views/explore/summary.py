@@ -1,5 +1,6 @@
 """Beneath the gallery: the counts, the accuracy, what was left out, and the work under way."""
 
+from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QProgressBar, QWidget
 
 from core.gallery.collection import Collection
@@ -39,9 +40,13 @@ class Summary(QWidget):
         words = column(self.activity, self.bar, spacing=2)
         self.work = holder(row(words, self.pause, grow=words))
         self.setLayout(column(self.counts, self.skipped, self.work, spacing=2))
+        # A progress bar paints the window at once, which must not happen halfway through a change.
+        self._soon = QTimer(self)
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self._refresh)
         library = self._library
         for changed in (library.scored, library.listing_changed, gallery.arranged):
-            changed.connect(self._refresh)
+            changed.connect(self._soon.start)
         library.opened.connect(self._name_skipped)
         self._name_skipped()
         self._refresh()

@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QApplication
 from core.files import content_hash
 from core.images import load_image, picture_from_array
 from core.scene import load_scene, scene_picture
+from core.workers import pause_workers
 from explorer import bundled
 from explorer.state import gallery_scoring
 from explorer.state.requests import AuditFolder, ComposePicture, ExplorePicture, OpenPictures
@@ -182,8 +183,11 @@ def test_no_row_keeps_another_models_verdict(open_window, monkeypatch):
 def test_pausing_and_a_dead_worker(open_window, monkeypatch):
     window = browse(open_window, drawn_folder(3))
     summary, warnings = browser_of(window).summary, heard(window.session.messages.warned)
+    pause_workers(True)
     window.session.models.choose(small_choice(3))
+    wait_until(summary.pause.isVisible)
     click(summary.pause)
+    pause_workers(False)
     settle(window)
     assert summary.activity.text() == "Paused at 1 of 24"
     working = gallery_scoring.map_in_workers
