@@ -32,7 +32,7 @@ class Thing:
     name: str
     sprite: Sprite
     group: str = ""
-    extent: float = 0.68
+    extent: float = 0.58
     """The part of the canvas that it spans when it is put down."""
 
     def placed(self, scene: Scene, centre: Point | None = None) -> Scene:

@@ -98,8 +98,8 @@ def rows(floor):
     gc.freeze()
     tab = window.tabs.current
     watch = Stopwatch(window, tab.composition, tab.stage.view.canvases[0])
-    between, delay = _best(floor, watch, *_object_drag(window, tab))
-    sliding, _ = _best(floor, watch, *_slider_drag(window, tab))
+    between, delay = _in_floors(floor, watch, *_object_drag(window, tab))
+    sliding, _ = _in_floors(floor, watch, *_slider_drag(window, tab))
     tab.may_close = lambda: True
     window.close()
     rate = f"{1 / (between * min(floor.history)):.0f} a second, on {app.platformName()}"
@@ -110,7 +110,7 @@ def rows(floor):
     ]
 
 
-def _best(floor, watch, widget, path):
+def _in_floors(floor, watch, widget, path):
     """The median of a few drags, each between timings of the floor."""
     floors, results = [floor.seconds()], []
     for _ in range(_ROUNDS):

@@ -15,7 +15,7 @@ from explorer.views.compose.trace_view import TraceView
 from explorer.views.inspector.inspector import Inspector
 from explorer.views.scene.share_bars import ShareBars
 
-_ROOMY = 780
+_ROOMY, _TALL = 780, 880
 
 
 class Account(QWidget):
@@ -56,7 +56,7 @@ class Account(QWidget):
         roomy = not self._inspecting or self.height() >= _ROOMY
         self._trace_card.setVisible(roomy)
         self.bars.note.setVisible(roomy)
-        tall = self.height() >= _ROOMY and not self._inspecting
+        tall = self.height() >= _TALL and not self._inspecting
         if tall and self._totals_card is None:  # Made late, as it would slow a drag even unseen.
             selection = self._selection
             self._totals_card = card(TotalsView(selection.inspection), C2Bars(selection))

@@ -51,14 +51,19 @@ class ShareBars(QWidget):
         shown = self._composition.inspection.shown
         lines = lines_of(shown, self._composition.removal_scores) if shown else []
         total = [Line("Score", shown.why.score)] if shown else []
-        longest = max((abs(line.share) for line in lines + total), default=0)
-        if longest > self._limit:  # It only grows, so that a bar's length keeps its meaning.
-            self._limit = longest * (1 if self._composition.dragging else _HEADROOM)
+        if lines:
+            self._fit_limit(max(abs(line.share) for line in lines + total))
+            self._area.setFixedHeight(min(len(lines), _MOST_LINES_SHOWN) * self.rows.line_height)
         self.rows.set_lines(lines, self._limit)
         self.total.set_lines(total, self._limit)
-        if lines:
-            self._area.setFixedHeight(min(len(lines), _MOST_LINES_SHOWN) * self.rows.line_height)
         self.caution.setVisible(shown is not None and shown.why.rule == "paper")
+
+    def _fit_limit(self, longest: float) -> None:
+        """As seldom as may be, so that a bar's length keeps its meaning."""
+        if self._composition.dragging:
+            self._limit = max(self._limit, longest)
+        elif not self._limit / 2 <= longest <= self._limit:
+            self._limit = max(longest * _HEADROOM, _LEAST_LIMIT)
 
     def _align_columns(self, _least: int, most: int) -> None:
         bar = self._area.verticalScrollBar()
