@@ -38,7 +38,7 @@ def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: 
     signal.signal(signal.SIGINT, lambda *_: window.close())
     shot = Screenshot(window, screenshot) if screenshot else None
     window.opener.open(paths)
-    if session.explored.source is None and window.tabs.current_name != "Explore":
+    if session.explored.source is None and session.library.listing is None:
         session.explored.show(bundled.welcome_picture_path())
     window.show()
     window.activateWindow()  # Without a window manager, no shortcut would work otherwise.
