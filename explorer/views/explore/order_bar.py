@@ -27,14 +27,13 @@ class OrderBar(QWidget):
         for key, title in SORTS.items():
             self.sort.addItem(title, key)
         _widen_list(self.sort)
-        choices = row(self.keep, self.sort, spacing=4)
-        choices.setStretch(0, 4)
-        choices.setStretch(1, 5)
-        self.setLayout(column(self.search, choices, spacing=4))
+        self._choices = row(self.keep, self.sort, spacing=4)
+        self.setLayout(column(self.search, self._choices, spacing=4))
         self.search.textChanged.connect(self._apply)
         self.search.returnPressed.connect(gallery.setFocus)
         for combo in (self.keep, self.sort):
             combo.activated.connect(self._apply)
+            combo.currentIndexChanged.connect(self._share_room)
         session.library.opened.connect(self._show_order)
         session.models.changed.connect(self._list_filters)
         self._list_filters()
@@ -63,6 +62,12 @@ class OrderBar(QWidget):
             keep, label = "all", keep.removeprefix(_CLASS)
         self._gallery.set_order(Order(self.sort.currentData(), keep, label, self.search.text()))
 
+    def _share_room(self) -> None:
+        """The panel is narrow, so the longer choice gets more of it."""
+        for place, combo in enumerate((self.keep, self.sort)):
+            width = self.fontMetrics().horizontalAdvance(combo.currentText())
+            self._choices.setStretch(place, min(max(width, 60), 110) + 28)
+
     def _show_order(self) -> None:
         self.keep.setCurrentIndex(0)
         self.sort.setCurrentIndex(self.sort.findData(self._gallery.order.sort))
@@ -72,6 +77,7 @@ class OrderBar(QWidget):
 def _combo(name: str, tip: str) -> QComboBox:
     made = described(QComboBox(), name, tip)
     made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    made.setProperty("role", "small")
     made.setMaxVisibleItems(16)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, the arrows still move on.
     return made

@@ -49,8 +49,8 @@ class ExploreTab(Tab):
         stored = session.settings.get(_LAYOUT, "").encode("ascii", "ignore")
         self._splitter.restoreState(QByteArray.fromBase64(stored))
         self.setLayout(row(self._splitter, margin=8))
-        self.setFocusProxy(self.browser)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # A click on the picture frees the arrows.
+        self.setFocusProxy(self.browser)
 
     def _add_buttons(self) -> None:
         tip = "Export this view as a figure (Ctrl+E)"

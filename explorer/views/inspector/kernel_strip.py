@@ -1,11 +1,11 @@
 """The kernels that contribute most to something, as a row of glyphs."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from PyQt6.QtWidgets import QWidget
 
-from core.arrays import Floats
+from core.arrays import Bytes, Floats
 from core.glyphs import stroke_glyph
 from core.network.network import Network
 from core.nodes import Node
@@ -40,9 +40,15 @@ class KernelStrip(QWidget):
         for tile, kernel in zip(self.tiles, self.kernels, strict=False):
             amount = float(amounts[kernel])
             tile.colour = theme.colours.of_sign(amount)
-            glyph = stroke_glyph(network.kernels[kernel], network.config, cell=10)
+            glyph = _glyph(network, kernel)
             tip = f"Kernel {kernel} adds {signed_small(amount)}. Click to see it and its origin."
             tile.show_pixels(glyph, signed_small(amount), tip)
 
     def _pick(self, position: int) -> None:
         self._selection.select(Node("c2", (self.kernels[position],)))
+
+
+@lru_cache(maxsize=128)
+def _glyph(network: Network, kernel: int) -> Bytes:
+    """The same few kernels lead in picture after picture."""
+    return stroke_glyph(network.kernels[kernel], network.config, cell=10)
