@@ -9,6 +9,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QWidget
 
-from core.scene import Scene, flip_object
+from core.scene import Scene, flip_object, move_object, scene_picture
+from explorer import bundled
 from explorer.main_window import MainWindow
 from explorer.session.session import Session
 from explorer.state import shelf
@@ -38,22 +40,18 @@ class Recorder:
     def __init__(self, window: MainWindow, pointer: QPointF) -> None:
         self.frames: list[tuple[Image.Image, int]] = []
         self._window, self._pointer = window, pointer
-        self._grabbed: QWidget | None = None
 
-    def press(self) -> None:
-        self._grabbed = self._window.childAt(self._pointer.toPoint())
-        self._send(QEvent.Type.MouseButtonPress, _LEFT, _LEFT)
-
-    def release(self) -> None:
-        self._send(QEvent.Type.MouseButtonRelease, _LEFT, _NONE)
-        self._grabbed = None
-
-    def glide(self, to: QPointF, frames: int) -> None:
-        start = self._pointer
+    def carry(self, to: QPointF, frames: int, pause: int) -> None:
+        """Drag what lies under the pointer, and let go."""
+        start, widget = self._pointer, self._window.childAt(self._pointer.toPoint())
+        assert widget is not None
+        self._send(widget, QEvent.Type.MouseButtonPress, _LEFT, _LEFT)
         for part in _eased(frames):
             self._pointer = start + (to - start) * part
-            self._send(QEvent.Type.MouseMove, _NONE, _LEFT)
+            self._send(widget, QEvent.Type.MouseMove, _NONE, _LEFT)
             self.hold(_FRAME_MS)
+        self._send(widget, QEvent.Type.MouseButtonRelease, _LEFT, _NONE)
+        self.hold(pause)
 
     def hold(self, milliseconds: int) -> None:
         _settle(self._window)
@@ -67,21 +65,19 @@ class Recorder:
         frame = Image.fromarray(to_array(image)).convert("RGB")
         self.frames.append((frame.resize(size, Image.Resampling.LANCZOS), milliseconds))
 
-    def _send(self, kind: QEvent.Type, button: Qt.MouseButton, held: Qt.MouseButton) -> None:
-        if widget := self._grabbed:
-            on_screen = self._window.mapToGlobal(self._pointer)
-            plain = Qt.KeyboardModifier.NoModifier
-            event = QMouseEvent(
-                kind, widget.mapFromGlobal(on_screen), on_screen, button, held, plain
-            )
-            QApplication.sendEvent(widget, event)
+    def _send(
+        self, widget: QWidget, kind: QEvent.Type, button: Qt.MouseButton, held: Qt.MouseButton
+    ) -> None:
+        on_screen, plain = self._window.mapToGlobal(self._pointer), Qt.KeyboardModifier.NoModifier
+        event = QMouseEvent(kind, widget.mapFromGlobal(on_screen), on_screen, button, held, plain)
+        QApplication.sendEvent(widget, event)
 
 
 def record(window: MainWindow) -> list[tuple[Image.Image, int]]:
     """A dalmatian is dragged in beside a chair, then in front of it, and out again."""
     scene = Scene(backdrop=shelf.PALE, title="Chair and dog")
-    chair = replace(shelf.drawing("chair"), extent=0.78)
-    window.session.go(ComposeScene(flip_object(chair.placed(scene, (470, 250)), 1)))
+    chair = replace(shelf.drawing("chair"), extent=0.68)
+    window.session.go(ComposeScene(flip_object(chair.placed(scene, (470, 268)), 1)))
     _settle(window)
     tab = window.tabs.current
     assert isinstance(tab, ComposeTab)
@@ -94,12 +90,17 @@ def record(window: MainWindow) -> list[tuple[Image.Image, int]]:
 
     recorder = Recorder(window, home)
     recorder.hold(900)
-    for place, frames, pause in ((at(175, 275), 18, 1400), (at(420, 290), 20, 1700), (home, 18, 0)):
-        recorder.press()
-        recorder.glide(place, frames)
-        recorder.release()
-        recorder.hold(pause or _FRAME_MS)
+    recorder.carry(at(175, 290), 18, pause=1400)
+    recorder.carry(at(*_best_for_the_dog(tab.composition.scene)), 20, pause=1700)
+    recorder.carry(home, 18, pause=_FRAME_MS)
     return recorder.frames
+
+
+def _best_for_the_dog(scene: Scene) -> tuple[int, int]:
+    """The place before the chair at which the verdict turns furthest."""
+    model, dog = bundled.load_model(), scene.objects[-1].id
+    places = product(range(420, 501, 20), range(200, 301, 20))
+    return min(places, key=lambda at: model.score(scene_picture(move_object(scene, dog, at)).image))
 
 
 def save_gif(frames: list[tuple[Image.Image, int]], path: Path) -> None:

@@ -93,6 +93,7 @@ class Sidebar(QFrame):
         touring = self._touring
         if self.title.text() != touring.tour.title:
             self.title.setText(touring.tour.title)
+            self.title.setCursorPosition(0)
         self.status.setText(_status(touring))
         self._undo.setEnabled(bool(touring.history.past))
         self._redo.setEnabled(bool(touring.history.future))

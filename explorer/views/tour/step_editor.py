@@ -90,6 +90,7 @@ class StepEditor(QWidget):
         title, caption = (step.title, step.caption) if step else ("", "")
         if title != self.title.text():
             self.title.setText(title)
+            self.title.setCursorPosition(0)
         if caption != self.caption.toPlainText():
             self.caption.blockSignals(True)
             self.caption.setPlainText(caption)

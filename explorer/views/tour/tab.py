@@ -33,7 +33,7 @@ from explorer.views.tour.step_editor import StepEditor
 
 _EMPTY = (
     "This tour has no steps yet.\n\nDrop pictures or scenes here, press Add, "
-    "or choose “Add to Tour” in Explore, Compose or Audit."
+    "or choose “Add to Tour” in Compose or Audit."
 )
 
 
