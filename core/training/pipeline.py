@@ -32,7 +32,7 @@ def train(
     The first class is the red one. Unreadable pictures are left out and listed in the result.
     """
     dataset, options = as_dataset(folder, classes), options or TrainingOptions()
-    pictures = survey(dataset.samples, progress)
+    pictures = _survey(dataset, progress)
     chosen = choose_training(dataset, pictures, options)
     pool, rng = np.flatnonzero(chosen), np.random.default_rng([options.seed, 1])
     network, origins = imprint(options.config, pictures, [pool], options.kernels, rng, progress)
@@ -56,7 +56,7 @@ def add_task(
     name = name or task_name(dataset.classes)
     if any(task.name == name for task in model.tasks):
         raise UsageError(f"the model already has a task {name!r}; choose another name")
-    pictures = survey(dataset.samples, progress)
+    pictures = _survey(dataset, progress)
     chosen = choose_training(dataset, pictures, options, {o.content_hash for o in model.origins})
     task, outcomes = _fit(model.network, dataset, pictures, chosen, options, progress)
     task = replace(task, name=name)
@@ -75,6 +75,11 @@ def task_name(classes: Sequence[str]) -> str:
     if len(classes) == 2:
         return " against ".join(classes)
     return ", ".join(classes) if len(classes) <= 4 else f"{len(classes)} classes"
+
+
+def _survey(dataset: Dataset, progress: OnProgress) -> Survey:
+    """In sorted class order, so that choosing the red class changes neither split nor kernels."""
+    return survey(sorted(dataset.samples, key=lambda sample: sample.label), progress)
 
 
 def _fit(

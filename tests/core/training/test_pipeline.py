@@ -127,3 +127,13 @@ def test_separable_classes_get_platts_probability_not_certainty():
     features = np.repeat(np.eye(2), 10, axis=0)
     task = fit_task("t", "ab", features, "a" * 10 + "b" * 10)
     assert task.verdict(features[0]).probability == pytest.approx(11 / 12, abs=0.01)
+
+
+def test_choosing_the_red_class_changes_nothing_but_the_sign():
+    one, other = (
+        core.train(drawn_folder(), order, small_options())
+        for order in (["bars", "rings"], ["rings", "bars"])
+    )
+    assert sides(one) == sides(other)
+    assert one.model.network.fingerprint == other.model.network.fingerprint
+    np.testing.assert_allclose(one.task.weights[0], other.task.weights[1], atol=1e-3)
