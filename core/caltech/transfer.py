@@ -27,6 +27,8 @@ class DownloadError(FileError):
 
 def download(url: str, file: IO[bytes], sha256: str, progress: OnProgress) -> None:
     """Write what `url` serves to `file`. Progress is in bytes."""
+    if url == "off":
+        raise DownloadError("Caltech101", "downloading is switched off here; import the archive")
     if not url.lower().startswith(("http://", "https://")):
         raise DownloadError(url, "is not a web address that starts with http:// or https://")
     digest, done, total = hashlib.sha256(), 0, 0

@@ -109,7 +109,7 @@ def test_a_download_installs_pictures_and_outlines(server, route):
 
 
 def test_the_environment_can_name_a_mirror_or_turn_downloads_off(server, monkeypatch):
-    with pytest.raises(DownloadError, match="off: is not a web address"):
+    with pytest.raises(DownloadError, match="downloading is switched off"):
         download_caltech()
     monkeypatch.setenv("HMAX_EXPLORER_CALTECH_URL", f"{server}/whole")
     assert download_caltech(sha256=SHA256).is_dir()
