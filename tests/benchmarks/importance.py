@@ -4,9 +4,11 @@ import os
 import threading
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 
 from core.ablation import ORDERS, removal_curves
 from core.datasets import scan_dataset
@@ -24,26 +26,45 @@ _PAIRS = 16
 
 
 def rows(floor):
-    model, pictures = bundled.load_model(), photos()[::2]
-
-    def weighing(sigma):
-        draws = Draws(sigma=sigma)
-        return floor.of_calls(
-            lambda x: picture_evidence(model, x, label="chair", draws=draws), pictures, 3
-        )
-
-    run = passes.forward(model.network, pictures[0])
-    a_filter = floor.of_calls(lambda n: filter_changes(run, n, Draws()), range(3, 64, 8), 1)
-    found = [
-        Row("Weigh all 1,000 S2 kernels in a picture, 100 draws", weighing(1), 6),
-        Row("The same at σ = 0.05", weighing(0.05)),
-        Row("The same at σ = 0.25, where pruning helps least", weighing(0.25)),
-        Row("Weigh one S1 filter, 100 draws", a_filter),
-    ]
+    model = bundled.load_model()
+    found = list(speeds(floor, model))
     if (folder := caltech_folder()) is None:
         return [*found, skipped("Importance on Caltech101")]
     test = find_held_out(model, folder)
     return [*found, *_seeds(model, test), *_removal(model, test), *_at_scale(folder)]
+
+
+def speeds(floor, model):
+    pictures = photos()[::2]
+
+    def weighing(sigma):
+        return partial(picture_evidence, model, label="chair", draws=Draws(sigma=sigma))
+
+    yield Row(
+        "Weigh all 1,000 S2 kernels in a picture, 100 draws",
+        floor.of_calls(weighing(1), pictures),
+        6,
+    )
+    for sigma in (1, 0.25, 0.05):
+        yield _on_one_core(f"The same on one core, σ = {sigma}", weighing(sigma), pictures)
+    a_filter = partial(filter_changes, passes.forward(model.network, pictures[0]), draws=Draws())
+    yield _on_one_core("Weigh one S1 filter on one core, 100 draws", a_filter, range(3, 64, 8))
+
+
+def _on_one_core(title, work, inputs):
+    """As in a worker. Processor time against the floor's, which a busy machine hardly changes."""
+
+    def seconds(call, *arguments):
+        start = time.process_time()
+        call(*arguments)
+        return time.process_time() - start
+
+    kernels, patches = np.ones((1000, 392), np.float32), np.ones((392, 4096), np.float32)
+    with threadpool_limits(1):
+        product = kernels @ patches
+        least = min(seconds(np.matmul, kernels, patches, product) for _ in range(7))
+        mean = np.mean([seconds(work, each) for each in inputs])
+    return Row(title, float(mean / least), note=f"in one-core floors; {mean * 1000:.0f} ms")
 
 
 def _seeds(model, test):
