@@ -107,7 +107,8 @@ class FiltersPage(Page):
             draws = f"{found.draws.count} draws, σ = {found.draws.sigma:g}"
             return f"Evidence in bits for (+) or against (−) {found.label}, ± its error; {draws}."
         if found and whole:
-            return f"Importance in bits, ± the error from the draws. {basis(replace(whole, images=found.images))}"
+            behind = basis(replace(whole, images=found.images))
+            return f"Importance in bits, ± the error from the draws. {behind}"
         return "These edge detectors feed every kernel, so each draw runs the layers above again."
 
     def _foretell(self) -> None:
