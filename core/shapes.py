@@ -10,6 +10,7 @@ from core.arrays import Bytes, Floats
 from core.images import network_input
 from core.model import KernelOrigin, Model
 from core.network import passes
+from core.network.compiled import serving, steady_choice
 from core.network.config import NetworkConfig
 from core.network.geometry import Box
 from core.network.network import Network
@@ -94,12 +95,12 @@ def nine_shapes_picture(rng: np.random.Generator) -> ShapesPicture:
 
 def train_shapes(seed: int = 0) -> Model:
     """Two kernels, each on the vertex of its clean shape, and an SVM from ten pictures of each."""
-    rng, config = np.random.default_rng(seed), NetworkConfig()
-    kernels, origins = zip(*(_vertex_kernel(name, config) for name in CLASSES), strict=True)
-    network = Network(config, np.array(kernels))
-    labels = list(CLASSES) * 10
+    rng, config, labels = np.random.default_rng(seed), NetworkConfig(), list(CLASSES) * 10
     images = [network_input(single_shape_picture(name, rng)) for name in labels]
-    features = np.array([passes.features(network, image) for image in images])
+    with serving(steady_choice()):
+        kernels, origins = zip(*(_vertex_kernel(name, config) for name in CLASSES), strict=True)
+        network = Network(config, np.array(kernels))
+        features = np.array([passes.features(network, image) for image in images])
     task = fit_task(" against ".join(CLASSES), CLASSES, features, labels, seed=seed)
     return Model(network, origins, (replace(task, source="20 generated pictures of shapes"),))
 

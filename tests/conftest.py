@@ -7,12 +7,17 @@ from hypothesis import HealthCheck, settings
 
 from explorer.qt_libraries import start_up_problem
 
+_ROOT = Path(__file__).parents[1]
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Set before any worker process starts, so that no test touches the user's own folders.
 _home = tempfile.TemporaryDirectory(prefix="hmax-tests-", ignore_cleanup_errors=True)
 os.environ["HMAX_EXPLORER_HOME"] = _home.name
 os.environ["HMAX_EXPLORER_CALTECH_URL"] = "off"
 
+# One path throughout, compiled once: the two differ in their last bits.
+os.environ.setdefault("HMAX_EXPLORER_ENGINE", "compiled")
+os.environ.setdefault("HMAX_EXPLORER_CODE_CACHE", str(_ROOT / ".pytest_cache" / "code"))
 os.environ["PYTEST_QT_API"] = "pyqt6"
 
 _QT_PROBLEM = start_up_problem()

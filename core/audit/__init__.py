@@ -2,7 +2,7 @@
 
 from core.audit.demo import Demo, make_demo
 from core.audit.mending import Mending, TrainingPicturesMissing, mend, missing_training_pictures
-from core.audit.regions import Evidence
+from core.audit.regions import RegionEvidence
 from core.audit.running import reject_donors, run_audit, with_outline
 from core.audit.summary import Summary, Tally, summarise
 from core.audit.values import Audit, Case, Exchange
@@ -11,9 +11,9 @@ __all__ = [
     "Audit",
     "Case",
     "Demo",
-    "Evidence",
     "Exchange",
     "Mending",
+    "RegionEvidence",
     "Summary",
     "Tally",
     "TrainingPicturesMissing",

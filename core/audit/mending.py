@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Floats, Ints
+from core.arrays import Floats
 from core.audit.donors import Donors
 from core.audit.finding import find_cases
 from core.audit.proving import Plan, exchange_features, with_backgrounds
@@ -20,11 +20,9 @@ from core.model import Model
 from core.phrases import counted
 from core.progress import OnProgress, ignore_progress, tracked
 from core.task import SplitEntry, Task
-from core.training.classifier import LEAST_PER_CLASS, fit_temperature, fit_weights
-from core.workers import map_in_workers
+from core.training.classifier import LEAST_PER_CLASS, fit_task
 
 _OWN_COPIES, _OTHER_COPIES = 1, 2
-_FOLDS = 5
 _MARK = "mended with exchanged backgrounds"
 
 
@@ -155,25 +153,18 @@ def _or_raise(block: Floats | PictureError) -> Floats:
 
 
 def _refit(task: Task, blocks: list[Floats], labels: Sequence[str], progress: OnProgress) -> Task:
-    """A picture's copies share a fold; apart, they would make the probabilities too sure."""
-    classes, sizes = np.array([task.classes.index(each) for each in labels]), list(map(len, blocks))
-    features, targets = np.concatenate(blocks), np.repeat(classes, sizes)
-    folds = np.repeat(_deal(classes, task.seed), sizes)
-    kept = [folds != fold for fold in range(folds.max() + 1)] + [folds >= 0]
-    jobs = ((features[rows], targets[rows]) for rows in kept)
-    fits = map_in_workers(fit_weights, jobs, task.has_bias, task.seed, batch=1)
-    *trials, (weights, biases) = tracked(fits, "Fitting the classifier again", len(kept), progress)
-    scores = np.empty((len(targets), len(task.classes)))
-    for rows, (trial, offsets) in zip(kept, trials, strict=False):
-        scores[~rows] = features[~rows] @ trial.T + offsets
+    fitted = fit_task(
+        task.name,
+        task.classes,
+        np.concatenate(blocks),
+        labels,
+        copies=[len(block) for block in blocks],
+        bias=task.has_bias,
+        seed=task.seed,
+        progress=progress,
+    )
     source = task.source if _MARK in task.source else f"{task.source}; {_MARK}".lstrip("; ")
-    temperature = fit_temperature(scores, targets)
-    return replace(task, weights=weights, biases=biases, temperature=temperature, source=source)
-
-
-def _deal(classes: Ints, seed: int) -> Ints:
-    order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
-    return np.argsort(order) % min(_FOLDS, int(np.bincount(classes).min()))
+    return replace(fitted, split=task.split, source=source)
 
 
 def _held_out_accuracy(task: Task, after: Audit) -> float | None:

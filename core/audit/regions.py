@@ -13,7 +13,7 @@ RIM_WIDTH = 8
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RegionEvidence:
     """Sums of the map, positive where they support the predicted class."""
 
     object: float
@@ -60,9 +60,9 @@ def with_rim(mask: Bools) -> Bools:
     return near
 
 
-def weigh(why: Explanation, mask: Bools) -> Evidence:
+def weigh(why: Explanation, mask: Bools) -> RegionEvidence:
     """`mask` is (row, column) at network size."""
     support: Floats = why.pixels if why.label == why.classes[0] else -why.pixels
     near = with_rim(mask)
     regions = (mask, near & ~mask, ~near)
-    return Evidence(*(float(support[region].sum(dtype=np.float64)) for region in regions))
+    return RegionEvidence(*(float(support[region].sum(dtype=np.float64)) for region in regions))

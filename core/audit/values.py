@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Literal, get_args
 
 from core.audit.pasting import Background
-from core.audit.regions import Evidence, PackedMask
+from core.audit.regions import PackedMask, RegionEvidence
 from core.datasets import Sample, Skipped
 from core.errors import UsageError
 from core.masks import Outline
@@ -48,7 +48,7 @@ class Case:
     mask: PackedMask | None = field(default=None, repr=False)
     mask_source: str = ""
     background_share: float = 0.0
-    evidence: Evidence | None = None
+    evidence: RegionEvidence | None = None
     exchanges: tuple[Exchange, ...] = ()
     reason: str = ""
     failed: bool = False

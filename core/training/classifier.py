@@ -32,11 +32,16 @@ def fit_task(
     features: Floats,
     labels: Sequence[str],
     *,
+    copies: Sequence[int] | None = None,
     bias: bool = False,
     seed: int = 0,
     progress: OnProgress = ignore_progress,
 ) -> Task:
-    """A calibrated classifier for (picture, kernel) C2 values. The first class is the red one."""
+    """A calibrated classifier for (picture, kernel) C2 values. The first class is the red one.
+
+    With `copies`, each label stands for that many rows: versions of one picture. They share a
+    fold, since apart they would make the probabilities too sure.
+    """
     targets = np.array([list(classes).index(label) for label in labels], int)
     counts = np.bincount(targets, minlength=len(classes))
     if counts.min() < LEAST_PER_CLASS:
@@ -45,6 +50,8 @@ def fit_task(
             f"at least {LEAST_PER_CLASS} are needed"
         )
     fold_of = _stratified_folds(targets, min(_FOLDS, int(counts.min())), seed)
+    if copies is not None:
+        targets, fold_of = np.repeat(targets, copies), np.repeat(fold_of, copies)
     kept = [fold_of != fold for fold in range(fold_of.max() + 1)] + [fold_of >= 0]
     jobs = ((features[rows], targets[rows]) for rows in kept)
     fits = map_in_workers(fit_weights, jobs, bias, seed, batch=1)

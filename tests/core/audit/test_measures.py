@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import distance_transform_edt, gaussian_filter
 
-from core.audit import Case, Evidence, Exchange
+from core.audit import Case, Exchange, RegionEvidence
 from core.audit.donors import Donors
 from core.audit.pasting import lift_background, paste
 from core.audit.regions import PackedMask, weigh, with_rim
@@ -53,8 +53,8 @@ def test_evidence_supports_the_answer_whichever_class_is_red():
 
 
 def test_the_rim_counts_for_the_object():
-    assert Evidence(0.2, 0.1, 0.31).flagged
-    assert not Evidence(0.2, 0.1, 0.29).flagged
+    assert RegionEvidence(0.2, 0.1, 0.31).flagged
+    assert not RegionEvidence(0.2, 0.1, 0.29).flagged
 
 
 def test_pasting_feathers_the_mask_by_one_pixel():
