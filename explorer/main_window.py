@@ -1,6 +1,6 @@
 """The window: a header over the tabs. It only routes; the work is done elsewhere."""
 
-from PyQt6.QtCore import QByteArray, QMimeData, Qt
+from PyQt6.QtCore import QByteArray, QMimeData, QSize, Qt
 from PyQt6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -26,6 +26,7 @@ from explorer.views.shell.tabs import TABS, Tabs
 from explorer.views.shell.toasts import Toasts
 
 _GEOMETRY = "geometry"
+_TITLE_BAR = 40
 
 
 class MainWindow(QMainWindow):
@@ -74,7 +75,12 @@ class MainWindow(QMainWindow):
         if not self.restoreGeometry(QByteArray.fromBase64(stored)) and (screen := self.screen()):
             room = screen.availableSize()
             roomy = room.width() >= 1700 and room.height() >= 1000
-            self.resize(*((1560, 900) if roomy else (1280, 720)))
+            self.resize(QSize(*((1560, 900) if roomy else (1280, 720))))
+            if (
+                room.height() < self.height() + _TITLE_BAR
+                and QGuiApplication.platformName() != "offscreen"
+            ):
+                self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _route(self, request: Request) -> None:
         if request.comes_forward:

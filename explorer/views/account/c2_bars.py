@@ -47,22 +47,23 @@ class Bars(QWidget):
         return QPointF((rank - self._first + 0.5) * self.width() / self._count, self.height() / 2)
 
     def rank_at(self, x: float) -> int:
-        """Where several bars share a pixel, the tallest, which is the one that shows."""
-        per_pixel = self._count / self.width()
-        if per_pixel <= 1:
-            return self._first + min(max(int(x * per_pixel), 0), self._count - 1)
-        pixel = min(max(int(x), 0), self.width() - 1)
-        low = self._first + int(pixel * per_pixel)
-        high = self._first + int((pixel + 1) * per_pixel + 1e-9) - 1
-        return low if abs(self.values[low]) > abs(self.values[high]) else high
+        ranks = self._drawn_ranks()
+        return int(ranks[min(max(int(x / self.width() * len(ranks)), 0), len(ranks) - 1)])
+
+    def _drawn_ranks(self) -> Ints:
+        """From left to right. Where several bars share a pixel, the tallest."""
+        slots = max(min(self._count, self.width()), 1)
+        edges = self._first + np.arange(slots + 1) * self._count // slots
+        low, high = edges[:-1], edges[1:] - 1
+        return np.where(np.abs(self.values[low]) > np.abs(self.values[high]), low, high)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if not self._count:
             return
         colours, middle = theme.colours, self.height() / 2
         reach = (middle - 1) / max(float(np.abs(self.values).max()), 1e-12)
-        slots = min(self._count, self.width())
-        step = self.width() / slots
+        ranks = self._drawn_ranks()
+        step = self.width() / len(ranks)
         with QPainter(self) as painter:
             if self.hasFocus():
                 painter.fillRect(self.rect(), QColor(colours.hover))
@@ -72,10 +73,10 @@ class Bars(QWidget):
                 painter.fillRect(
                     QRectF(max(left, 0), 0, max(step, 3), self.height()), QColor(colours.accent)
                 )
-            for slot in range(slots):
-                value = float(self.values[self.rank_at((slot + 0.5) * step)])
-                bar = QRectF(slot * step, middle, step - (step > 3), -value * reach)
-                painter.fillRect(bar.normalized(), QColor(colours.of_sign(value)))
+            red, blue, width = QColor(colours.red), QColor(colours.blue), step - (step > 3)
+            for slot, height in enumerate((self.values[ranks] * reach).tolist()):
+                bar = QRectF(slot * step, middle - max(height, 0), width, abs(height))
+                painter.fillRect(bar, red if height > 0 else blue)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and self._count:

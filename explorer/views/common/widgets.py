@@ -112,7 +112,8 @@ def action(
 ) -> QAction:
     """A menu entry. Its keys work while its tab is shown, and appear in the list of shortcuts."""
     made = QAction(text, owner)
-    made.setShortcuts([QKeySequence(key) for key in ([keys] if isinstance(keys, str) else keys)])
+    each_key = [keys] if isinstance(keys, str) else keys
+    made.setShortcuts([QKeySequence(key) for key in each_key if key])
     made.triggered.connect(lambda: triggered())
     return made
 

@@ -39,16 +39,16 @@ class ExploreTab(Tab):
         inspector = card(self.inspector, margin=0)
         side = holder(column(account, inspector, spacing=8, grow=inspector))
         side.setMinimumWidth(340)
-        self._splitter = QSplitter()
+        self.splitter = QSplitter()
         for part, stretch in ((self.browser, 1), (self.stage, 6), (side, 2)):
-            self._splitter.addWidget(part)
-            self._splitter.setStretchFactor(self._splitter.count() - 1, stretch)
-        self._splitter.setHandleWidth(8)
-        self._splitter.setCollapsible(1, False)
-        self._splitter.setSizes([232, 680, 340])
+            self.splitter.addWidget(part)
+            self.splitter.setStretchFactor(self.splitter.count() - 1, stretch)
+        self.splitter.setHandleWidth(8)
+        self.splitter.setCollapsible(1, False)
+        self.splitter.setSizes([232, 680, 340])
         stored = session.settings.get(_LAYOUT, "").encode("ascii", "ignore")
-        self._splitter.restoreState(QByteArray.fromBase64(stored))
-        self.setLayout(row(self._splitter, margin=8))
+        self.splitter.restoreState(QByteArray.fromBase64(stored))
+        self.setLayout(row(self.splitter, margin=8))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # A click on the picture frees the arrows.
         self.setFocusProxy(self.browser)
 
@@ -86,4 +86,4 @@ class ExploreTab(Tab):
 
     def wind_up(self) -> None:
         self.browser.wind_up()
-        self.session.settings.set(_LAYOUT, self._splitter.saveState().toBase64().data().decode())
+        self.session.settings.set(_LAYOUT, self.splitter.saveState().toBase64().data().decode())

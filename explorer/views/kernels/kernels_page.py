@@ -69,7 +69,7 @@ class KernelsPage(Page):
         self._selection = selection
         selection.currentChanged.connect(self._pick)
         for view in (self.grid, self.list):
-            view.setAccessibleName("Kernels")
+            described(view, "Kernels", "Every kernel. Select one to see it in detail.")
             view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
             view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
             view.doubleClicked.connect(self.toggle_selected)

@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 import core
-from core.workers import stop_workers
 from explorer import bundled
 from explorer.cli import _commands, _parser, main
 from tests.drawn import draw, drawn_folder, small_model, write_folder
@@ -186,7 +185,6 @@ def test_being_stopped_leaves_no_traceback(run, ending):
 
 
 def test_the_manuals_examples_run(run):
-    stop_workers()  # New ones start in this folder, as the examples' relative paths need.
     write_folder(Path("pets"), {"bars": 4, "rings": 4})
     Path("pets/bars").rename("pets/cat")
     Path("pets/rings").rename("pets/dog")

@@ -1,0 +1,83 @@
+"""What holds for every control of every tab."""
+
+from collections import Counter
+
+import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QMenuBar,
+    QPlainTextEdit,
+    QSlider,
+)
+
+from explorer.views.common.tile import Tile
+from explorer.views.shell.help import shortcuts_of
+from explorer.views.shell.tabs import TABS
+from tests.explorer.driving import press, settle
+
+CONTROLS = (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QSlider,
+)
+
+
+@pytest.fixture(params=TABS)
+def tab(request, window):
+    press(window, f"Ctrl+{list(TABS).index(request.param) + 1}")
+    assert window.tabs.current_name == request.param
+    settle(window)
+    return window.tabs.current
+
+
+def own_controls(window):
+    """Those that we made, rather than the parts that Qt builds them from."""
+    for control in window.findChildren(CONTROLS):
+        ancestors, parent = [], control.parent()
+        while parent is not None:
+            ancestors.append(parent)
+            parent = parent.parent()
+        if not isinstance(control, QHeaderView | Tile) and not any(
+            isinstance(each, (*CONTROLS, QMenuBar)) for each in ancestors
+        ):
+            yield control
+
+
+def test_every_control_has_a_name_a_tooltip_and_a_way_in_by_keyboard(window, tab):
+    for control in own_controls(window):
+        which = (type(control).__name__, control.accessibleName(), control.parent())
+        assert control.accessibleName(), which
+        assert control.toolTip(), which
+        grouped = isinstance(control, QAbstractButton) and control.group()  # Reached by arrows.
+        assert grouped or control.focusPolicy().value & Qt.FocusPolicy.TabFocus.value, which
+
+
+def test_no_label_guesses_that_text_is_html(window, tab):
+    guessing = [
+        each.text()
+        for each in window.findChildren(QLabel)
+        if each.textFormat() == Qt.TextFormat.AutoText
+    ]
+    assert not guessing
+
+
+def test_no_two_entries_share_a_shortcut(window, tab):
+    listed = shortcuts_of(window.menu_bar.actions())
+    counts = Counter(key for keys, _ in listed for key in keys.split("  or  "))
+    assert [key for key, count in counts.items() if count > 1] == []
+
+
+def test_the_window_fits_a_small_screen(window, tab):
+    assert window.minimumSizeHint().width() <= 1280
+    assert window.minimumSizeHint().height() <= 690
