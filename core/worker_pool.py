@@ -1,76 +1,124 @@
-"""A pool of joblib's worker processes that can always be ended, whatever they were doing.
+"""A pool of worker processes that can always be ended, whatever they were doing.
 
-This is the one place that reaches into loky. Left to itself, it waits for ever on a worker that
-died halfway through sending a result, and leaves a thread stuck on a call that nobody will read.
+Each worker has pipes of its own. The pools of joblib and the standard library share one queue, so
+a worker that dies halfway through an answer hangs them, and a killed app leaves their semaphores.
 """
 
-import os
-import signal
+import pickle
+import queue
+import subprocess
 import threading
-import time
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, wait
+from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any
 
-_ONE_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
-_CHECK_SECONDS = 0.5
+from core import worker_process
+from core.errors import Cancelled, WorkerError, os_cause
+from core.processes import start_python
+
+_STOPPED = "The workers were stopped."
+_DIED = "A worker process stopped unexpectedly, perhaps for lack of memory. Try again."
 
 
 class Pool:
-    """Once it has ended, `submit` and `result` raise `BrokenExecutor`."""
+    """A worker that dies fails the one call that it had, with `WorkerError`, and is replaced."""
 
     def __init__(self, size: int) -> None:
-        from joblib.externals.loky import ProcessPoolExecutor
-
         self.ended = False
-        self.on_purpose = False
         self._lock = threading.Lock()
-        self._executor = ProcessPoolExecutor(
-            size, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
-        )
-
-    @property
-    def processes(self) -> list[Any]:
-        return list(self._executor._processes.values())
+        self._calls: queue.SimpleQueue[tuple[bytes, Future[Any]] | None] = queue.SimpleQueue()
+        self._workers = [_Worker() for _ in range(size)]
+        self._threads = [
+            threading.Thread(target=self._serve, args=(each,), name="hmax-worker", daemon=True)
+            for each in self._workers
+        ]
+        for thread in self._threads:
+            thread.start()
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        call, pending = pickle.dumps((function, arguments)), Future[Any]()
         with self._lock:
             if self.ended:
-                raise BrokenExecutor
-            pending: Future[Any] = self._executor.submit(function, *arguments)
+                raise Cancelled(_STOPPED)
+            self._calls.put((call, pending))
         return pending
 
-    def result(self, pending: Future[Any]) -> Any:
-        while not wait([pending], _CHECK_SECONDS).done:
-            if self.ended or any(process.exitcode for process in self.processes):
-                raise BrokenExecutor
-        return pending.result()
-
-    def end(self, on_purpose: bool) -> None:
-        """Kill the workers, and return when they are gone."""
+    def end(self) -> None:
+        """Kill the workers, and return when they are gone. Their calls raise `Cancelled`."""
         with self._lock:
-            if self.ended:
-                return
-            self.on_purpose, self.ended = on_purpose, True
-            if not self._executor._flags.broken:  # Or else loky is closing it already.
-                self._executor._result_queue._writer.close()
-            for process in self.processes:
-                process.terminate()
-            self._executor._call_queue._reader.close()
-            self._executor.shutdown(wait=True)
+            self.ended = True
+        for worker in self._workers:
+            worker.dismiss()
+            self._calls.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _serve(self, worker: "_Worker") -> None:
+        with suppress(WorkerError, Cancelled):
+            worker.running()  # All start at once, while the first call is being prepared.
+        while entry := self._calls.get():
+            _settle(worker, *entry)
+            del entry
+        worker.clear_up()
 
 
-def _start_worker(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
-    if hasattr(os, "nice"):
-        os.nice(10)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+def _settle(worker: "_Worker", call: bytes, pending: Future[Any]) -> None:
+    if pending.set_running_or_notify_cancel():
+        try:
+            pending.set_result(worker.ask(call))
+        except Exception as error:
+            pending.set_exception(error)
 
 
-def _exit_with(parent: int) -> None:
-    """A killed app cannot stop its workers, so they watch for it."""
-    while os.getppid() == parent:
-        time.sleep(0.25)
-    os._exit(0)
+class _Worker:
+    """One thread talks to it. Any may dismiss it."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._dismissed = self._greeted = False
+        self._lock = threading.Lock()
+
+    def ask(self, call: bytes) -> Any:
+        process = self.running()
+        assert process.stdin
+        assert process.stdout
+        try:
+            worker_process.send(process.stdin, call)
+            if not self._greeted:
+                self._greeted = any(s.endswith(worker_process.GREETING) for s in process.stdout)
+            answer = worker_process.receive(process.stdout)
+        except (EOFError, OSError, MemoryError):
+            self.clear_up()
+            raise (Cancelled(_STOPPED) if self._dismissed else WorkerError(_DIED)) from None
+        result, error = pickle.loads(answer)
+        if error:
+            raise error
+        return result
+
+    def running(self) -> "subprocess.Popen[bytes]":
+        with self._lock:
+            if self._dismissed:
+                raise Cancelled(_STOPPED)
+            if self._process is None or self._process.poll() is not None:
+                self.clear_up()
+                self._process, self._greeted = _start(), False
+            return self._process
+
+    def dismiss(self) -> None:
+        with self._lock:
+            self._dismissed = True
+            if self._process:
+                self._process.kill()
+
+    def clear_up(self) -> None:
+        if self._process:
+            with suppress(OSError), self._process:  # Leaving closes its pipes, and waits for it.
+                self._process.kill()
+
+
+def _start() -> "subprocess.Popen[bytes]":
+    try:
+        return start_python(worker_process.__name__)
+    except OSError as error:
+        raise WorkerError(f"A worker process could not be started: {os_cause(error)}.") from error

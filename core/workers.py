@@ -1,20 +1,22 @@
 """Bulk work in low-priority processes, so that it never competes with interaction.
 
-All jobs share one pool of joblib's workers. `joblib.Parallel` is not used because cancelling one
-of its calls kills the workers under every other call.
+All jobs share one pool, and cancelling one job leaves the others running.
 """
 
 import atexit
 import hashlib
 import itertools
+import os
 import pickle
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
-from core.errors import Cancelled, WorkerError
 from core.network.compiled.switch import serving, steady_choice
 from core.network.compiled.team import usable_cores
 from core.worker_pool import Pool
@@ -48,7 +50,8 @@ def map_in_workers(
 
     Only a few batches are under way at a time, so memory does not grow with the number of items,
     and abandoning the iterator cancels the rest. Workers keep `shared` from batch to batch, so the
-    function must not change it. Raises `WorkerError` if a worker dies.
+    function must not change it. Everything is pickled, so the function must be importable.
+    Raises `WorkerError` if a worker dies.
     """
     job, remaining = _Job(function, shared), iter(items)
     under_way: deque[tuple[list[Any], _Pending]] = deque()
@@ -60,23 +63,18 @@ def map_in_workers(
                 yield from job.results(*under_way.popleft())
         while under_way:
             yield from job.results(*under_way.popleft())
-    except BrokenExecutor as error:
-        job.pool.end(on_purpose=False)
-        if job.pool.on_purpose:
-            raise Cancelled("The workers were stopped.") from None
-        raise WorkerError(
-            "A worker process stopped unexpectedly, perhaps for lack of memory. Try again."
-        ) from error
+    finally:
+        for _, pending in under_way:
+            pending.cancel()
 
 
 class _Job:
     """A model is megabytes, so only a job's first batches carry it; later ones name it."""
 
     def __init__(self, function: Callable[..., Any], shared: tuple[Any, ...]) -> None:
-        from joblib.externals.loky.backend.reduction import dumps
-
-        self.pool, self._function, self._engine = _shared_pool(), function, steady_choice()
-        self._parcel = bytes(dumps(shared))
+        self._pool, self._function = _shared_pool(), function
+        self._setting = (steady_choice(), _working_folder())
+        self._parcel = pickle.dumps(shared)
         self._name = hashlib.sha256(self._parcel).digest()
         self._sent = 0
 
@@ -84,10 +82,12 @@ class _Job:
         self._sent += 1
         in_full |= self._sent <= worker_count() or len(self._parcel) < _SMALL_BYTES
         parcel = self._parcel if in_full else None
-        return self.pool.submit(_run_batch, self._function, chunk, self._name, parcel, self._engine)
+        return self._pool.submit(
+            _run_batch, self._function, chunk, self._name, parcel, self._setting
+        )
 
     def results(self, chunk: list[Any], pending: _Pending) -> list[Any]:
-        while (results := self.pool.result(pending)) is None:
+        while (results := pending.result()) is None:
             pending = self.submit(chunk, in_full=True)
         return list(results)
 
@@ -111,7 +111,7 @@ def stop_workers() -> None:
     """End all worker processes now. Jobs under way raise `Cancelled`; later ones start anew."""
     with _lock:
         if _pool is not None:
-            _pool.end(on_purpose=True)
+            _pool.end()
     _resumed.set()
 
 
@@ -123,10 +123,41 @@ def _shared_pool() -> Pool:
         return _pool
 
 
+def _forget_pool() -> None:
+    """A forked process has neither the pool's threads nor the right to end its workers."""
+    global _pool, _lock
+    _pool, _lock = None, threading.Lock()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_forget_pool)
+
+
+def _working_folder() -> Path | None:
+    with suppress(OSError):  # It may have been deleted.
+        return Path.cwd()
+    return None
+
+
+def _enter(folder: Path | None) -> None:
+    """A relative path must name the caller's file or none, never one of an earlier folder."""
+    if folder != _working_folder():
+        try:
+            os.chdir(folder or "")
+        except OSError:
+            os.chdir(Path(__file__).parent)
+
+
 def _run_batch(
-    function: Callable[..., Any], chunk: list[Any], name: bytes, parcel: bytes | None, engine: str
+    function: Callable[..., Any],
+    chunk: list[Any],
+    name: bytes,
+    parcel: bytes | None,
+    setting: tuple[str, Path | None],
 ) -> list[Any] | None:
     """None if this worker does not have the shared arguments."""
+    engine, folder = setting
+    _enter(folder)
     if name in _kept:
         shared = _kept.pop(name)
     elif parcel is None:

@@ -2,15 +2,13 @@
 
 import atexit
 import logging
-import os
 import subprocess
-import sys
 import threading
-from pathlib import Path
 
 from core.network.compiled import store
 from core.network.compiled.engine import Engine
 from core.network.compiled.machine import Machine
+from core.processes import start_python
 
 _log = logging.getLogger(__name__)
 
@@ -87,13 +85,5 @@ class Loader:
 
 
 def _start_compiler(yielding: bool) -> "subprocess.Popen[bytes]":
-    roots = [str(Path(__file__).parents[3]), *filter(None, [os.environ.get("PYTHONPATH")])]
     options = ["--yielding"] if yielding else []
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "core.network.compiled.compiler", *options],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(roots), "OPENBLAS_NUM_THREADS": "1"},
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    return start_python("core.network.compiled.compiler", *options, stderr=subprocess.PIPE)

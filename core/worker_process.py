@@ -1,0 +1,79 @@
+"""A worker process: it answers the pickled calls on its input, and exits when that closes."""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from typing import IO
+
+GREETING = b"hmax-explorer worker\n"
+"""Whatever precedes it was printed by Python's start-up, and is no answer."""
+
+_LENGTH_BYTES = 8
+
+
+def send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(len(message).to_bytes(_LENGTH_BYTES))
+    pipe.write(message)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> bytes:
+    """Raises `EOFError` if the other side has gone, even halfway through a message."""
+    return _exactly(pipe, int.from_bytes(_exactly(pipe, _LENGTH_BYTES)))
+
+
+def _exactly(pipe: IO[bytes], count: int) -> bytes:
+    if len(data := pipe.read(count)) < count:
+        raise EOFError
+    return data
+
+
+def main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)
+    # Whatever a library prints must not mix with the answers.
+    quiet = os.open(os.devnull, os.O_WRONLY)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(quiet, 1)
+    calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(calls,), daemon=True).start()
+    with suppress(OSError):
+        answers.write(GREETING)
+        while True:
+            answer = _answer(calls.get())
+            send(answers, answer)
+    os._exit(0)
+
+
+def _listen(calls: "queue.SimpleQueue[bytes]") -> None:
+    """A killed app cannot stop its workers, so they watch for it even as they work."""
+    try:
+        while True:
+            calls.put(receive(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _answer(call: bytes) -> bytes:
+    try:
+        function, arguments = pickle.loads(call)
+        return pickle.dumps((function(*arguments), None))
+    except Exception as error:
+        error.add_note(f"In a worker process:\n{traceback.format_exc()}")
+        return pickle.dumps((None, _portable(error)))
+
+
+def _portable(error: Exception) -> Exception:
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        return RuntimeError("".join(traceback.format_exception_only(error)))
+    return error
+
+
+if __name__ == "__main__":
+    main()
