@@ -1,6 +1,7 @@
 """Groups of pictures that are copies of one another."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,9 @@ from core.workers import map_in_workers
 _CANDIDATES = 5
 _LEAST_LIKENESS = 0.7
 _NEIGHBOURS = 128  # Partial overlaps are dear to find, so only pictures this near are compared.
+
+_CROWD = 3  # More copies than this can take up all of a picture's candidates.
+_RUN = 100  # Pictures that a worker takes at a time.
 
 _Candidate = tuple[int, bool, Floats]  # An index, whether mirrored, and its place.
 
@@ -56,13 +60,38 @@ def group_duplicates(
 
 def _leaders(marks: Sequence[Bytes], progress: OnProgress) -> Ints:
     """For each fingerprint, a number that it shares with its copies alone."""
-    search = Search(marks)
+    shared = (np.array(marks), Search(marks))
+    everything = np.arange(len(marks))
+    leaders = _joined(everything, everything, shared, "Looking for duplicates", progress)
+    if len(marks) > _RUN:  # No run knew of the copies that the others found.
+        crowded = np.flatnonzero(np.bincount(leaders)[leaders] > _CROWD)
+        leaders = _joined(leaders, crowded, shared, "Joining groups of duplicates", progress)
+    return leaders
+
+
+def _joined(
+    known: Ints, indices: Ints, shared: tuple[Bytes, Search], stage: str, progress: OnProgress
+) -> Ints:
+    """The `known` leaders, with the copies of these pictures joined to them."""
+    runs = (indices[start : start + _RUN].tolist() for start in range(0, len(indices), _RUN))
+    found = chain.from_iterable(map_in_workers(_copies, runs, known, *shared, batch=1))
+    leaders = known.copy()
+    for index, copies in tracked(found, stage, len(indices), progress):
+        for other in copies:
+            leaders[leaders == leaders[other]] = leaders[index]
+    return leaders
+
+
+def _copies(
+    run: list[int], leaders: Ints, marks: Bytes, search: Search
+) -> list[tuple[int, list[int]]]:
+    """Each picture of the run, with those of its copies that were not known yet."""
+    leaders, found = leaders.copy(), []
     recent: dict[int, Landmarks] = {}
-    leaders = np.arange(len(marks))
-    for index in tracked(range(len(marks)), "Looking for duplicates", len(marks), progress):
-        mark = marks[index]
-        recent[index] = find_landmarks(mark)
-        recent.pop(index - _NEIGHBOURS - 1, None)
+    for index in run:
+        mark, copies = marks[index], []
+        near = range(max(index - _NEIGHBOURS, 0), index + 1)
+        recent = {each: recent.get(each) or find_landmarks(marks[each]) for each in near}
         known = leaders == leaders[index]  # Known copies must not crowd out new ones.
         for other, mirrored, place in (
             *_crops(search, mark, known),
@@ -73,7 +102,9 @@ def _leaders(marks: Sequence[Bytes], progress: OnProgress) -> Ints:
                 is_same(mark, marks[other]) or is_copy(mark, turned, place)
             ):
                 leaders[leaders == leaders[other]] = leaders[index]
-    return leaders
+                copies.append(other)
+        found.append((index, copies))
+    return found
 
 
 def _crops(search: Search, mark: Bytes, known: Bools) -> list[_Candidate]:
