@@ -1,10 +1,13 @@
 """Opening picture files with every check made, so that the only failure is `PictureError`."""
 
+import ctypes
 import importlib
+import io
+import os
 import stat
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -41,6 +44,9 @@ if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
 # Damaged metadata either does not matter or ends in our own message.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")
+# libtiff would print its own account of a damaged file, beside ours and without the file's name.
+with suppress(OSError, AttributeError):
+    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
 @dataclass(frozen=True)
@@ -75,8 +81,17 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
             raise PictureError(path, "is a folder, not a picture")
         if not stat.S_ISREG(mode):  # Opening a pipe would wait for ever.
             raise PictureError(path, "is not an ordinary file")
-        with Path(path).open("rb") as file:
+        with _CappedReader(io.FileIO(path)) as file:
             yield file
+
+
+class _CappedReader(io.BufferedReader):
+    """Python sets aside all the memory that a read asks for, and a damaged length may ask 4 GB."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > io.DEFAULT_BUFFER_SIZE:
+            size = min(size, os.fstat(self.fileno()).st_size)
+        return super().read(size)
 
 
 @contextmanager

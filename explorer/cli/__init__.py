@@ -14,7 +14,8 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from core.errors import Cancelled, HmaxError, UsageError
-from explorer.cli._common import FAILED, INTERRUPTED, PROGRAM, WRONG_USAGE, report_error
+from explorer.cli._common import FAILED, PROGRAM, WRONG_USAGE, report_error
+from explorer.interruption import Interruption
 
 __all__ = ["main"]
 
@@ -35,12 +36,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    with Interruption(last=arguments is None) as interruption:
+        try:
+            return _run_and_report(list(sys.argv[1:] if arguments is None else arguments))
+        except BaseException as error:
+            # A library that is interrupted while it loads may turn that into another error.
+            if not (interruption.happened or isinstance(error, KeyboardInterrupt | Cancelled)):
+                raise
+            report_error("interrupted")
+            return interruption.status
+
+
+def _run_and_report(arguments: list[str]) -> int:
     try:
-        status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        status = _run(arguments)
         sys.stdout.flush()
-    except (KeyboardInterrupt, Cancelled):
-        report_error("interrupted")
-        return INTERRUPTED
+    except Cancelled:
+        raise
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain again as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

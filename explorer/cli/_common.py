@@ -6,6 +6,7 @@ prints it as one line, and exits with `WRONG_USAGE` for a `UsageError` and `FAIL
 
 import argparse
 import json
+import math
 import os
 import sys
 import textwrap
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 PROGRAM = "hmax-explorer"
-OK, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
+OK, FAILED, WRONG_USAGE = 0, 1, 2
 _MOST_LISTED = 10
 
 
@@ -107,7 +108,7 @@ def say(line: str = "") -> None:
 
 
 def say_json(value: object) -> None:
-    _write(json.dumps(value, default=_for_json), sys.stdout)
+    _write(json.dumps(_plain(value), allow_nan=False), sys.stdout)
 
 
 def say_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
@@ -204,6 +205,14 @@ def _write(line: str, stream: TextIO) -> None:
     stream.flush()
 
 
-def _for_json(value: Any) -> Any:
-    """Paths, and NumPy's numbers and arrays."""
-    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()
+def _plain(value: Any) -> Any:
+    """Paths and NumPy's values as JSON has them. It has no NaN, so that becomes null."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

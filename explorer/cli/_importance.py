@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from core.ablation import ORDERS, RemovalCurves, removal_curves
-from core.arrays import Floats
 from core.errors import DatasetError, FileError, UsageError
-from core.files import make_folder
+from core.files import results_folder
 from core.images import load_image
 from core.importance import (
     Draws,
@@ -52,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--class goes with a single picture; a folder's results have every class")
     model = cli.load_model(options.model)
     if options.out:
-        make_folder(options.out)
+        results_folder(options.out)
     return (_of_picture if one_picture else _of_folders)(model, draws, options)
 
 
@@ -195,13 +194,9 @@ def _estimate_json(layer: str, estimate: Estimate) -> dict[str, Any]:
     return {
         "images" if layer == "s2" else "s1_images": estimate.images,
         layer: estimate.bits,
-        f"{layer}_error": _or_null(estimate.errors),
-        f"{layer}_picture_error": _or_null(estimate.picture_errors),
+        f"{layer}_error": estimate.errors,
+        f"{layer}_picture_error": estimate.picture_errors,
     }
-
-
-def _or_null(values: Floats) -> list[float | None]:
-    return [None if np.isnan(value) else value for value in values.tolist()]
 
 
 def _save(out: Path, model: Model, results: _Results, curves: dict[str, RemovalCurves]) -> None:
@@ -235,7 +230,7 @@ def _of_picture(model: Model, draws: dict[str, Draws], options: argparse.Namespa
     if options.json:
         record = {"path": path, "task": why.task.name, "class": label, "c2": chart.series[0].x}
         for layer, evidence in found.items():
-            record |= {layer: evidence.bits, f"{layer}_error": _or_null(evidence.errors)}
+            record |= {layer: evidence.bits, f"{layer}_error": evidence.errors}
         cli.say_json(record)
     else:
         for layer, evidence in found.items():

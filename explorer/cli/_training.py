@@ -1,13 +1,11 @@
 """What the commands that train share: options, the report, and saving without losing the work."""
 
 import argparse
-import os
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import SaveError, os_cause
+from core.errors import SaveError
 from explorer.cli import _common as cli
 
 if TYPE_CHECKING:
@@ -49,39 +47,17 @@ def add_split_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def check_writable(path: Path) -> None:
-    """Fail now, rather than after the long work."""
-    try:
-        if path.is_dir():
-            raise SaveError(path, f"is a folder; name a file, such as {path / 'model.hmax'}")
-        tempfile.TemporaryFile(dir=Path(os.path.realpath(path)).parent).close()
-    except OSError as error:
-        raise SaveError(path, f"cannot be saved in that folder: {os_cause(error)}") from error
-
-
 def save_or_rescue(model: "Model", path: Path) -> Path:
     """Where the model was saved: at `path`, or else wherever it could be kept."""
+    from core.rescue import rescue_model
+
     try:
         model.save(path)
     except SaveError as error:
         cli.report_error(error)
-        return _rescue(model, path)
+        path = rescue_model(model)
+        cli.note(f"The model was kept at {path} instead.")
     return path
-
-
-def _rescue(model: "Model", path: Path) -> Path:
-    from core.files import make_folder
-    from core.locations import data_folder
-
-    name = f"rescued-{model.network.fingerprint[:8]}-{os.getpid()}.hmax"
-    for folder in (data_folder() / "models", Path.home(), Path(tempfile.gettempdir())):
-        try:
-            model.save(make_folder(folder) / name)
-        except SaveError:
-            continue
-        cli.note(f"The model was kept at {folder / name} instead.")
-        return folder / name
-    raise SaveError(path, "no other folder could take the model either; free some space")
 
 
 def note_duplicates(groups: Sequence[Sequence[str]], consequence: str) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from core.errors import UsageError
 from core.phrases import counted
 from explorer.cli import _common as cli
+from explorer.cli._training import save_or_rescue
 
 if TYPE_CHECKING:
     from core.labels_csv import Labels
@@ -45,15 +46,14 @@ def register(subparsers: cli.Subparsers) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from core.datasets import scan_dataset
-    from core.errors import SaveError
+    from core.files import check_writable
     from core.importance.same_split import with_known_split
     from core.training.options import TrainingOptions
     from core.training.pipeline import add_task
 
     if options.column and not options.labels:
         raise UsageError("--column goes with --labels")
-    if not options.output.absolute().parent.is_dir():
-        raise SaveError(options.output, "could not be saved: its folder does not exist")
+    check_writable(options.output)
     model = cli.load_model(options.model)
     training = TrainingOptions(per_class=options.per_class, bias=options.bias, seed=options.seed)
     labels = _labels(options) if options.labels else None
@@ -62,11 +62,11 @@ def run(options: argparse.Namespace) -> int:
     with cli.progress_bar() as progress:
         dataset = with_known_split(found, model, training, progress)
         result = add_task(model, dataset, None, name, training, progress)
-    result.model.save(options.output)
+    saved = save_or_rescue(result.model, options.output)
     cli.note_skipped(result.skipped)
-    _report(result, options, same_split=dataset is not found)
+    _report(result, saved, options.json, same_split=dataset is not found)
     status = cli.report_failures(result.failures)
-    return cli.FAILED if labels and labels.problems else status
+    return cli.FAILED if saved != options.output or (labels and labels.problems) else status
 
 
 def _labels(options: argparse.Namespace) -> "Labels":
@@ -80,15 +80,15 @@ def _labels(options: argparse.Namespace) -> "Labels":
     return labels
 
 
-def _report(result: "TrainingResult", options: argparse.Namespace, same_split: bool) -> None:
+def _report(result: "TrainingResult", saved: Path, as_json: bool, same_split: bool) -> None:
     task, trained, tested = result.task, result.training_counts, result.confusion.sum(axis=1)
-    if options.json:
+    if as_json:
         held_out = dict(zip(task.classes, tested, strict=True))
-        facts = {"model": options.output, "task": task.name, "classes": task.classes}
+        facts = {"model": saved, "task": task.name, "classes": task.classes}
         counts = {"training": trained, "held_out": held_out, "same_split": same_split}
         cli.say_json(facts | counts | {"accuracy": result.accuracy, "chance": result.chance})
         return
-    cli.say(f"Added the task {task.name!r}, and saved {options.output}.")
+    cli.say(f"Added the task {task.name!r}, and saved {saved}.")
     rows = [(c, f"{trained[c]:,}", f"{n:,}") for c, n in zip(task.classes, tested, strict=True)]
     cli.say_table([("", "training", "held out"), *rows], "  ")
     if same_split:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.errors import PictureError, UsageError
 from explorer.cli import _common as cli
+from explorer.cli._training import save_or_rescue
 
 if TYPE_CHECKING:
     from core.audit import Audit, Case, Mending
@@ -61,18 +62,19 @@ def run(options: argparse.Namespace) -> int:
         failures = [case.reason for case in audit.cases if case.failed]
         for reason in failures:
             cli.report_error(reason)
-        mending = None
+        mending, saved = None, None
         try:
-            mending = _mend(audit, options, progress) if options.mend else None
+            if options.mend:
+                mending, saved = _mend(audit, options, progress)
         finally:  # The audit is worth keeping even if mending fails.
             if options.out:
                 _save(audit, mending, options.out, progress)
-    return cli.FAILED if failures else cli.OK
+    return cli.FAILED if failures or saved != options.mend else cli.OK
 
 
 def _check(options: argparse.Namespace) -> None:
     """Whatever can be refused is refused before the long work."""
-    from core.files import make_folder
+    from core.files import check_writable, make_folder, results_folder
 
     if options.demo and (options.model or options.masks):
         raise UsageError("the demo has its own model and masks; leave out --model and --masks")
@@ -82,8 +84,9 @@ def _check(options: argparse.Namespace) -> None:
         if os.path.realpath(options.mend) == os.path.realpath(cli.model_path(options.model)):
             raise UsageError(f"{options.mend} is the model being audited; give --mend a new name")
         make_folder(options.mend.parent)
+        check_writable(options.mend)
     if options.out:
-        make_folder(options.out)
+        results_folder(options.out)
 
 
 def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
@@ -168,18 +171,20 @@ def _say_worst(driven: "list[Case]") -> None:
         cli.say(f"  and {len(driven) - _WORST:,} more")
 
 
-def _mend(audit: "Audit", options: argparse.Namespace, progress: "OnProgress") -> "Mending":
+def _mend(
+    audit: "Audit", options: argparse.Namespace, progress: "OnProgress"
+) -> "tuple[Mending, Path]":
     from core.audit import TrainingPicturesMissing, mend, wording
 
     try:
         mending = mend(audit, options.training_folder, options.training_masks, progress)
     except TrainingPicturesMissing as error:
         raise TrainingPicturesMissing(error.path, f"{error.cause} with --training-folder") from None
-    mending.model.save(options.mend)
+    saved = save_or_rescue(mending.model, options.mend)
     if not options.json:
         cli.say_table([("Unseen pictures", "before", "after"), *wording.comparison(mending)])
-    cli.note(f"{wording.mending_sentence(mending)} Saved as {options.mend}")
-    return mending
+    cli.note(f"{wording.mending_sentence(mending)} Saved as {saved}")
+    return mending, saved
 
 
 def _save(audit: "Audit", mending: "Mending | None", out: Path, progress: "OnProgress") -> None:

@@ -49,7 +49,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.files import make_folder
+    from core.files import results_folder
 
     model = cli.load_model(options.model)
     task = model.task(options.task)
@@ -57,7 +57,7 @@ def run(options: argparse.Namespace) -> int:
         task.checked_pair(options.classes)
     inputs = list(_expanded(options.images))
     files = [each for each in inputs if isinstance(each, str)]
-    out = _Results(make_folder(options.out), files) if options.out else None
+    out = _Results(results_folder(options.out), files) if options.out else None
     status = cli.OK
     with cli.progress_bar() as progress:
         for each in tracked(inputs, "Explaining", len(inputs), progress):
@@ -92,7 +92,7 @@ def _expanded(names: Sequence[str]) -> Iterator[str | FileError]:
 def _explain(
     path: str, model: "Model", options: argparse.Namespace, out: "_Results | None"
 ) -> FileError | None:
-    from core.scene import open_picture_or_scene
+    from core.scene.files import open_picture_or_scene
 
     try:
         picture = open_picture_or_scene(path, model.config.image_size)

@@ -31,7 +31,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from core.caltech import installed_caltech
-    from core.files import make_folder
+    from core.files import results_folder
     from core.reproduce import running
     from explorer import bundled
 
@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(f"no experiment is called {unknown[0]!r}; choose from {known}")
     folder = options.caltech or installed_caltech()
     caltech = running.photo_folder(folder) if folder else None
-    out = make_folder(options.out) if options.out else None
+    out = results_folder(options.out) if options.out else None
     rows, status = [], cli.OK
     with cli.progress_bar() as progress:
         model = bundled.load_model()

@@ -30,6 +30,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from core.files import check_writable
     from core.training.options import TrainingOptions
     from core.training.pipeline import train
 
@@ -40,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
         bias=options.bias,
         seed=options.seed,
     )
-    training.check_writable(options.output)
+    check_writable(options.output)
     with cli.progress_bar() as progress:
         result = train(options.folder, options.classes, choices, progress)
     saved = training.save_or_rescue(result.model, options.output)
