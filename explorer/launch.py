@@ -1,7 +1,6 @@
 """The application's life: from the first explanation to the last worker."""
 
 import gc
-import signal
 import sys
 import threading
 from pathlib import Path
@@ -11,6 +10,8 @@ from PyQt6.QtWidgets import QApplication
 
 from core.workers import stop_workers
 from explorer import bundled
+from explorer.forced_exit import leave_keeping_work
+from explorer.interruption import Interruption
 from explorer.main_window import MainWindow
 from explorer.screenshot import Screenshot
 from explorer.session.models import bundled_choice, file_choice
@@ -35,16 +36,24 @@ def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: 
     _catch_errors(session)
     _collect_garbage_on(app)
     _warm_up_after_first_explanation(session)
-    signal.signal(signal.SIGINT, lambda *_: window.close())
     shot = Screenshot(window, screenshot) if screenshot else None
     window.opener.open(paths)
     if session.explored.source is None and session.library.listing is None:
         session.explored.show(bundled.welcome_picture_path())
     window.show()
     window.activateWindow()  # Without a window manager, no shortcut would work otherwise.
-    app.exec()
+    status = _run_until_closed(app, window)
     stop_workers()
-    return shot.status if shot else 0
+    return status or (shot.status if shot else 0)
+
+
+def _run_until_closed(app: QApplication, window: MainWindow) -> int:
+    # Unlike `quit`, `exit` asks nothing, and also ends any question that is open.
+    with Interruption(lambda: QTimer.singleShot(0, app.exit)) as interruption:
+        app.exec()
+        if not window.session.closed:
+            leave_keeping_work(window)
+    return interruption.status if interruption.happened else 0
 
 
 def _catch_errors(session: Session) -> None:

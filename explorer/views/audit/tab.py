@@ -2,6 +2,7 @@
 
 from PyQt6.QtWidgets import QStackedWidget
 
+from core.model import Model
 from explorer.session.session import Session
 from explorer.state.requests import AuditFolder, CheckMap, Request
 from explorer.views.audit.commands import Commands
@@ -47,6 +48,12 @@ class AuditTab(Tab):
 
     def may_close(self) -> bool:
         return self.commands.may_discard()
+
+    def unsaved_models(self) -> list[Model]:
+        found = self.run.findings
+        if found and found.mending and not (found.mended_path or found.is_demo):
+            return [found.mending.model]
+        return []
 
     def escape(self) -> None:
         self.job_bar.cancel()

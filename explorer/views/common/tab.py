@@ -6,6 +6,7 @@ from PyQt6.QtCore import QMimeData
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QWidget
 
+from core.model import Model
 from explorer.session.session import Session
 from explorer.state.requests import Request
 
@@ -42,7 +43,11 @@ class Tab(QWidget):
         """The window closes: store what should be remembered, and stop timers."""
 
     def rescue(self) -> None:
-        """An unexpected error happened: put unsaved work somewhere safe."""
+        """After an unexpected error, or a signal to stop: put unsaved work somewhere safe."""
+
+    def unsaved_models(self) -> list[Model]:
+        """Those that only this tab holds."""
+        return []
 
     def escape(self) -> None:
         """Esc was pressed, and no widget or message wanted it."""

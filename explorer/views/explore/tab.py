@@ -84,6 +84,9 @@ class ExploreTab(Tab):
     def may_close(self) -> bool:
         return self.browser.may_close()
 
+    def rescue(self) -> None:
+        self.browser.panel.note.save()
+
     def wind_up(self) -> None:
         self.browser.wind_up()
         self.session.settings.set(_LAYOUT, self.splitter.saveState().toBase64().data().decode())
