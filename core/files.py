@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and naming them by their content."""
 
+import errno
 import hashlib
 import os
 import secrets
@@ -18,9 +19,16 @@ _ABANDONED_SECONDS = 3600
 _PARTIAL = ".hmax-{}.partial"
 
 
+def open_ordinary(path: PathLike) -> BinaryIO:
+    """Open a file for reading, or raise `OSError`. Opening a pipe would wait for ever."""
+    if Path(path).is_fifo():
+        raise OSError(errno.ESPIPE, "It is a pipe, and an ordinary file is needed")
+    return Path(path).open("rb")
+
+
 def content_hash(path: PathLike) -> str:
     """The SHA-256 of a file's bytes, in hexadecimal."""
-    with Path(path).open("rb") as file:
+    with open_ordinary(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -5,14 +5,13 @@ import json
 import math
 import zipfile
 from dataclasses import asdict, fields
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import ModelFileError, PathLike, os_cause
-from core.files import atomic_write
+from core.files import atomic_write, open_ordinary
 from core.model import KernelOrigin, Model
 from core.network.config import NetworkConfig
 from core.network.network import Network
@@ -60,7 +59,7 @@ def _task_metadata(task: Task) -> dict[str, Any]:
 
 def read_model(path: PathLike) -> Model:
     try:
-        file = Path(path).open("rb")  # noqa: SIM115 (only a failure to open is the system's fault)
+        file = open_ordinary(path)  # Only a failure to open is the system's fault.
     except OSError as error:
         raise ModelFileError(path, f"cannot be read: {os_cause(error)}") from error
     with file:

@@ -5,7 +5,7 @@ import sys
 import threading
 from pathlib import Path
 
-from PyQt6.QtCore import QTimer
+from PyQt6.QtCore import QTimer, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
 
 from core.workers import stop_workers
@@ -13,6 +13,7 @@ from explorer import bundled
 from explorer.forced_exit import leave_keeping_work
 from explorer.interruption import Interruption
 from explorer.main_window import MainWindow
+from explorer.preloading import preload_tabs
 from explorer.screenshot import Screenshot
 from explorer.session.models import bundled_choice, file_choice
 from explorer.session.session import Session
@@ -20,6 +21,7 @@ from explorer.session.session import Session
 _SWITCH_SECONDS = 0.001
 _COLLECT_MS = 500
 _GALLERY_DELAY_MS = 50
+_PRELOAD_DELAY_MS = 1500
 
 
 def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
@@ -29,6 +31,8 @@ def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: 
     # Python's default lets a busy thread keep the window's thread waiting for 5 ms at every call.
     sys.setswitchinterval(_SWITCH_SECONDS)
     app = QApplication(["hmax-explorer"])
+    if app.platformName() == "offscreen":
+        qInstallMessageHandler(_print_unless_idle_talk)
     session = Session(choice=choice)
     if not paths:
         session.explored.show(bundled.welcome_picture_path())  # Computed while the window is built.
@@ -54,6 +58,11 @@ def _run_until_closed(app: QApplication, window: MainWindow) -> int:
         if not window.session.closed:
             leave_keeping_work(window)
     return interruption.status if interruption.happened else 0
+
+
+def _print_unless_idle_talk(_kind: object, _context: object, words: str | None) -> None:
+    if words and not words.startswith("This plugin does not support"):
+        print(words, file=sys.stderr)  # noqa: T201
 
 
 def _catch_errors(session: Session) -> None:
@@ -85,5 +94,6 @@ def _warm_up_after_first_explanation(session: Session) -> None:
         session.explored.changed.disconnect(once)
         warm_up(wait=False)
         QTimer.singleShot(_GALLERY_DELAY_MS, session.library.start)
+        QTimer.singleShot(_PRELOAD_DELAY_MS, lambda: preload_tabs(session))
 
     session.explored.changed.connect(once)

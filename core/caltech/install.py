@@ -13,7 +13,7 @@ from core.caltech.layout import OUTLINES, PICTURES
 from core.caltech.transfer import download
 from core.caltech.unpacking import TAR_ENDINGS, Unpacker
 from core.errors import DatasetError, PathLike, SaveError, os_cause
-from core.files import make_folder
+from core.files import make_folder, open_ordinary
 from core.locations import data_folder
 from core.progress import OnProgress, ignore_progress
 
@@ -94,7 +94,7 @@ def _tar_files(folder: Path, stem: str) -> list[Path]:
 
 def _open(path: Path) -> BinaryIO:
     try:
-        return path.open("rb")
+        return open_ordinary(path)
     except OSError as error:
         raise DatasetError(path, f"could not be read: {os_cause(error)}") from error
 

@@ -64,7 +64,7 @@ def add_model_option(parser: argparse.ArgumentParser, *, task: bool = True) -> N
 
 
 def add_folder_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="FOLDER", help="holds a folder for each class")
+    parser.add_argument("folder", type=path, metavar="FOLDER", help="holds a folder for each class")
 
 
 def add_seed_option(parser: argparse.ArgumentParser) -> None:
@@ -74,6 +74,13 @@ def add_seed_option(parser: argparse.ArgumentParser) -> None:
 
 def add_json_option(parser: argparse.ArgumentParser, what: str = "one JSON object") -> None:
     parser.add_argument("--json", action="store_true", help=f"print {what}")
+
+
+def path(text: str) -> Path:
+    """An option's `type`. To `Path`, an unset shell variable would mean the working folder."""
+    if not text:
+        raise argparse.ArgumentTypeError("the name is empty; write . for the working folder")
+    return Path(text)
 
 
 def at_least(least: int) -> Callable[[str], int]:

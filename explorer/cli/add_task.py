@@ -31,11 +31,11 @@ def register(subparsers: cli.Subparsers) -> None:
     cli.add_folder_argument(parser)
     cli.add_model_option(parser, task=False)
     text = "the model file to write, which may be the one read"
-    add("-o", "--output", type=Path, required=True, metavar="MODEL", help=text)
+    add("-o", "--output", type=cli.path, required=True, metavar="MODEL", help=text)
     add("--name", help="the task's name (default: from its column or its classes)")
     source = parser.add_mutually_exclusive_group().add_argument
     source("--classes", nargs="+", metavar="C", help="these subfolders only; the first is red")
-    source("--labels", type=Path, metavar="CSV", help="take the classes from this table")
+    source("--labels", type=cli.path, metavar="CSV", help="take the classes from this table")
     add("--column", help="the heading or number of the labels' column, if the CSV has several")
     text = "training pictures of each class; the rest are held out"
     add("--per-class", type=cli.at_least(2), metavar="N", help=text)

@@ -32,7 +32,7 @@ def register(subparsers: cli.Subparsers) -> None:
     )
     source = parser.add_mutually_exclusive_group(required=True)
     text = "holds a folder for each class"
-    source.add_argument("folder", type=Path, nargs="?", metavar="FOLDER", help=text)
+    source.add_argument("folder", type=cli.path, nargs="?", metavar="FOLDER", help=text)
     text = "audit our own drawings, which have a shortcut planted in them"
     source.add_argument("--demo", action="store_true", help=text)
     cli.add_model_option(parser)
@@ -43,7 +43,7 @@ def register(subparsers: cli.Subparsers) -> None:
         ("--training-folder", "DIR", "for --mend: where the training pictures are, if elsewhere"),
         ("--training-masks", "DIR", "for --mend: their masks, if not in --masks"),
     ):
-        parser.add_argument(name, type=Path, metavar=metavar, help=text)
+        parser.add_argument(name, type=cli.path, metavar=metavar, help=text)
     text = "pictures that may not lend their backgrounds, by their paths within FOLDER"
     parser.add_argument("--reject", nargs="+", action="extend", default=[], metavar="P", help=text)
     text = "also erase cell after cell of every picture, and give the agreement with its map"

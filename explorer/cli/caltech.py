@@ -1,7 +1,6 @@
 """The `caltech` command."""
 
 import argparse
-from pathlib import Path
 
 from explorer.cli import _common as cli
 
@@ -18,10 +17,10 @@ def register(subparsers: cli.Subparsers) -> None:
         ["", "--archive caltech-101.zip"],
     )
     parser.add_argument(
-        "--archive", type=Path, metavar="FILE", help="unpack this copy instead of downloading"
+        "--archive", type=cli.path, metavar="FILE", help="unpack this copy instead of downloading"
     )
     parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="unpack here (default: the app's data folder)"
+        "--out", type=cli.path, metavar="DIR", help="unpack here (default: the app's data folder)"
     )
 
 

@@ -1,7 +1,6 @@
 """The `duplicates` command."""
 
 import argparse
-from pathlib import Path
 
 from core.errors import DatasetError
 from explorer.cli import _common as cli
@@ -17,7 +16,9 @@ def register(subparsers: cli.Subparsers) -> None:
         "No file is changed.",
         ["pets/", "pets/cat --json"],
     )
-    parser.add_argument("folder", type=Path, metavar="FOLDER", help="searched with its subfolders")
+    parser.add_argument(
+        "folder", type=cli.path, metavar="FOLDER", help="searched with its subfolders"
+    )
     cli.add_json_option(parser)
 
 

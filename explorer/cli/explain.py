@@ -43,7 +43,10 @@ def register(subparsers: cli.Subparsers) -> None:
         help="paper gives soft blobs (the default); sharp gives the edges and spots that matched",
     )
     parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="write <stem>.png (a figure) and <stem>.npz here"
+        "--out",
+        type=cli.path,
+        metavar="DIR",
+        help="write <stem>.png (a figure) and <stem>.npz here",
     )
     cli.add_json_option(parser, "a line of JSON for each picture")
 

@@ -1,7 +1,6 @@
 """`hmax-explorer importance`: which kernels and filters each task depends on."""
 
 import argparse
-from pathlib import Path
 
 from explorer.cli import _common as cli
 
@@ -22,7 +21,7 @@ def register(subparsers: cli.Subparsers) -> None:
         ],
     )
     add, count = parser.add_argument, cli.at_least(1)
-    add("folders", type=Path, nargs="+", metavar="FOLDER", help="holds a folder for each class")
+    add("folders", type=cli.path, nargs="+", metavar="FOLDER", help="holds a folder for each class")
     cli.add_model_option(parser, task=False)
     add("--task", metavar="T", help="one task (default: all that have pictures here)")
     add("--samples", type=count, default=100, metavar="N", help="draws (default: 100)")
@@ -35,7 +34,7 @@ def register(subparsers: cli.Subparsers) -> None:
     add("--s1-samples", type=count, metavar="N", help="draws for S1 (default: as --samples)")
     text = "for one picture, the class in question (default: the predicted one)"
     add("--class", dest="label", metavar="C", help=text)
-    add("--out", type=Path, metavar="DIR", help="write CSV files and a figure here")
+    add("--out", type=cli.path, metavar="DIR", help="write CSV files and a figure here")
     cli.add_json_option(parser)
 
 

@@ -1,9 +1,8 @@
 """The `open` command, which is also what runs when none is named."""
 
 import argparse
-from pathlib import Path
 
-from explorer.cli._common import Subparsers, add_command, add_model_option, model_path
+from explorer.cli._common import Subparsers, add_command, add_model_option, model_path, path
 
 
 def register(subparsers: Subparsers) -> None:
@@ -16,11 +15,11 @@ def register(subparsers: Subparsers) -> None:
         ["photos/ --model pets.hmax", "photo.jpg --screenshot window.png"],
     )
     parser.add_argument(
-        "paths", nargs="*", type=Path, metavar="PATH", help="pictures, a folder or a scene"
+        "paths", nargs="*", type=path, metavar="PATH", help="pictures, a folder or a scene"
     )
     add_model_option(parser)
     parser.add_argument(
-        "--screenshot", type=Path, metavar="FILE", help="save the window once explained, then exit"
+        "--screenshot", type=path, metavar="FILE", help="save the window once explained, then exit"
     )
 
 

@@ -22,9 +22,9 @@ def register(subparsers: cli.Subparsers) -> None:
         ["", "caltech-101/ --out figures/", "caltech-101/ --only backgrounds erasure"],
     )
     text = "Caltech101 with its Annotations (default: the copy that the app downloaded, if any)"
-    parser.add_argument("caltech", type=Path, nargs="?", metavar="CALTECH_FOLDER", help=text)
+    parser.add_argument("caltech", type=cli.path, nargs="?", metavar="CALTECH_FOLDER", help=text)
     text = "write reproduce.md and reproduce.csv here"
-    parser.add_argument("--out", type=Path, metavar="DIR", help=text)
+    parser.add_argument("--out", type=cli.path, metavar="DIR", help=text)
     text = "some of: shapes, accuracy, backgrounds, side-by-side, erasure, shortcuts, sharing"
     parser.add_argument("--only", nargs="+", metavar="NAME", help=text)
 

@@ -1,7 +1,6 @@
 """The `train` command."""
 
 import argparse
-from pathlib import Path
 
 from explorer.cli import _common as cli
 from explorer.cli import _training as training
@@ -19,7 +18,7 @@ def register(subparsers: cli.Subparsers) -> None:
     )
     cli.add_folder_argument(parser)
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="MODEL", help="the file to write"
+        "-o", "--output", type=cli.path, required=True, metavar="MODEL", help="the file to write"
     )
     training.add_classes_option(parser)
     training.add_split_options(parser)
