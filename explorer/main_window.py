@@ -22,6 +22,7 @@ from explorer.views.shell.error_dialog import ErrorDialog
 from explorer.views.shell.menus import MenuBar
 from explorer.views.shell.model_menu import ModelControls
 from explorer.views.shell.opening import Opener
+from explorer.views.shell.reminders import back_to_tour_button, mention_unsaved_work
 from explorer.views.shell.tabs import TABS, Tabs
 from explorer.views.shell.toasts import Toasts
 
@@ -47,6 +48,7 @@ class MainWindow(QMainWindow):
         self.tab_bar = Segments(
             [(name, name, f"{tip} (Ctrl+{n})") for n, (name, tip) in enumerate(TABS.items(), 1)]
         )
+        self.back_to_tour = back_to_tour_button(session, self.tabs)
         self.setMenuWidget(self._header())
         self.setCentralWidget(self.tabs)
         self.setWindowTitle("HMAX Explorer")
@@ -58,6 +60,7 @@ class MainWindow(QMainWindow):
         session.messages.crashed.connect(self._report_crash)
         self.tabs.switch_to("Explore")
         self._restore_geometry()
+        mention_unsaved_work(session, self.tabs, self.toasts)
         if session.settings.warning:
             session.messages.warn(session.settings.warning)
 
@@ -65,7 +68,9 @@ class MainWindow(QMainWindow):
         header = QFrame()
         header.setProperty("role", "header")
         self.menu_bar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        layout = row(self.menu_bar, self.tab_bar, None, self.model_controls, spacing=18)
+        layout = row(
+            self.menu_bar, self.tab_bar, self.back_to_tour, None, self.model_controls, spacing=18
+        )
         layout.setContentsMargins(6, 4, 8, 5)
         header.setLayout(layout)
         return header

@@ -33,7 +33,7 @@ def picture_of(source: Path | Picture, size: int) -> Picture:
     try:
         return open_picture(source, size)
     except PictureError:
-        from core.scene import open_picture_or_scene  # Slow to import, and seldom needed.
+        from core.scene.files import open_picture_or_scene  # Slow to import, and seldom needed.
 
         return open_picture_or_scene(source, size)
 

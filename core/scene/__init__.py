@@ -1,22 +1,11 @@
 """Test scenes: objects on a backdrop, edited, rendered, stored and apportioned without Qt."""
 
-from core.scene.apportioning import (
-    BACKDROP,
-    PAINT,
-    PartValues,
-    ownership,
-    parts,
-    removal_scores,
-    shares,
-    without,
-)
+from core.scene.apportioning import BACKDROP, PAINT, PartValues, removal_scores, shares, without
 from core.scene.cutting import (
     backdrop_from_picture,
     cut_out,
     mask_object,
     scene_from_picture,
-    sprite_from_box,
-    sprite_from_lasso,
     sprite_from_picture,
 )
 from core.scene.edits import (
@@ -25,7 +14,6 @@ from core.scene.edits import (
     clear_strokes,
     delete_object,
     duplicate_object,
-    extend_stroke,
     fade_object,
     flip_object,
     hide_object,
@@ -36,55 +24,34 @@ from core.scene.edits import (
     scale_object,
     set_backdrop,
 )
-from core.scene.files import (
-    EXPORT_SUFFIXES,
-    SCENE_SUFFIX,
-    export_scene,
-    is_scene_file,
-    load_scene,
-    open_picture_or_scene,
-    save_scene,
-    scene_picture,
-)
-from core.scene.geometry import corners, object_at, to_canvas, to_sprite
-from core.scene.render import SceneRenderer, render_scene
+from core.scene.files import export_scene, load_scene, save_scene, scene_picture
+from core.scene.render import render_scene
 from core.scene.sprites import Sprite
-from core.scene.values import MID_GREY, Backdrop, Scene, SceneObject, Stroke
+from core.scene.values import Backdrop, Scene, SceneObject, Stroke
 
 __all__ = [
     "BACKDROP",
-    "EXPORT_SUFFIXES",
-    "MID_GREY",
     "PAINT",
-    "SCENE_SUFFIX",
     "Backdrop",
     "PartValues",
     "Scene",
     "SceneObject",
-    "SceneRenderer",
     "Sprite",
     "Stroke",
     "add_object",
     "add_stroke",
     "backdrop_from_picture",
     "clear_strokes",
-    "corners",
     "cut_out",
     "delete_object",
     "duplicate_object",
     "export_scene",
-    "extend_stroke",
     "fade_object",
     "flip_object",
     "hide_object",
-    "is_scene_file",
     "load_scene",
     "mask_object",
     "move_object",
-    "object_at",
-    "open_picture_or_scene",
-    "ownership",
-    "parts",
     "removal_scores",
     "rename_object",
     "render_scene",
@@ -96,10 +63,6 @@ __all__ = [
     "scene_picture",
     "set_backdrop",
     "shares",
-    "sprite_from_box",
-    "sprite_from_lasso",
     "sprite_from_picture",
-    "to_canvas",
-    "to_sprite",
     "without",
 ]

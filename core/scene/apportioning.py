@@ -74,6 +74,23 @@ def shares(scene: Scene, pixels: Floats) -> PartValues:
     return PartValues.from_parts(dict(zip(names, sums.tolist(), strict=True)))
 
 
+def rounded_shares(shared: PartValues, score: float, bias: float) -> PartValues:
+    """To two decimals that add up to the rounded score less the rounded bias.
+
+    A hundredth that plain rounding would lose goes to the share that was nearest to having it.
+    """
+    exact = {**shared.objects, BACKDROP: shared.backdrop}
+    exact |= {} if shared.paint is None else {PAINT: shared.paint}
+    rounded = {part: round(share, 2) for part, share in exact.items()}
+    missing = round(100 * (round(score, 2) - round(bias, 2) - sum(rounded.values())))
+    step = 0.01 if missing > 0 else -0.01
+    movable = [part for part in exact if exact[part]]  # What is hidden keeps its zero.
+    movable.sort(key=lambda part: (rounded[part] - exact[part]) * step)
+    for part in movable[: abs(missing)]:
+        rounded[part] = round(rounded[part] + step, 2)
+    return PartValues.from_parts(rounded)
+
+
 def without(scene: Scene, part: int) -> Scene:
     """The scene with an object hidden, the `PAINT` gone, or the `BACKDROP` plain mid-grey."""
     if part == BACKDROP:

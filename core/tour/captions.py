@@ -7,17 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from core.images import network_input
 from core.phrases import percent, signed, verdict_word
-from core.scene import (
-    BACKDROP,
-    PAINT,
-    PartValues,
-    Scene,
-    SceneRenderer,
-    parts,
-    render_scene,
-    shares,
-    without,
-)
+from core.scene import BACKDROP, PAINT, PartValues, Scene, render_scene, shares, without
+from core.scene.apportioning import parts
+from core.scene.render import SceneRenderer
 from core.tour.values import TourStep
 
 if TYPE_CHECKING:

@@ -1,71 +1,149 @@
-"""A copy of the unsaved scene on disk, for after a crash."""
+"""Copies of the unsaved scene and tour on disk, for after a crash."""
 
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Generic, TypeVar
 
-from PyQt6.QtCore import QLockFile
+from PyQt6.QtCore import QLockFile, QObject, QTimer
 
 from core.errors import SceneError
 from core.files import make_folder
 from core.locations import data_folder
-from core.scene import SCENE_SUFFIX, Scene, load_scene, save_scene
+from explorer.session.session import Session
+
+AUTOSAVE_MS = 2000
+SCENES_FOLDER, TOURS_FOLDER = "autosave", "unsaved-tours"
+
+_Work = TypeVar("_Work")
 
 
-class Autosave:
+@dataclass(frozen=True)
+class Kind(Generic[_Work]):
+    noun: str
+    folder: str
+    suffix: str
+    save: Callable[[_Work, Path], None]
+    load: Callable[[Path], _Work]
+
+
+def left_behind(folder: str) -> Path | None:
+    """The newest copy that no running window holds. Reads the disk."""
+    with suppress(OSError):
+        found = (data_folder() / folder).glob("[!.]*.hmax*")
+        return next(filter(_is_free, sorted(found, key=_modified, reverse=True)), None)
+    return None
+
+
+class Copies(Generic[_Work]):
     """Each window locks a file of its own, so a file whose lock is free was left by a crash.
 
     Every method touches the disk: call them on the errands' thread only.
     """
 
-    def __init__(self) -> None:
-        self.folder = data_folder() / "autosave"
+    def __init__(self, kind: Kind[_Work]) -> None:
+        self._kind, self._folder = kind, data_folder() / kind.folder
         self._held: tuple[Path, QLockFile] | None = None
+        self._kept: _Work | None = None
 
-    def keep(self, scene: Scene) -> None:
+    def keep(self, work: _Work) -> None:
         """Raises `SaveError`."""
         if self._held is None:
-            path = make_folder(self.folder) / f"{secrets.token_hex(8)}{SCENE_SUFFIX}"
+            path = make_folder(self._folder) / f"{secrets.token_hex(8)}{self._kind.suffix}"
             self._held = (path, _lock_of(path))
             self._held[1].tryLock(0)
-        save_scene(scene, self._held[0])
+        if work is not self._kept:
+            self._kind.save(work, self._held[0])
+            self._kept = work
 
     def drop(self) -> None:
         if self._held:
             with suppress(OSError):
                 self._held[0].unlink()
             self._held[1].unlock()
-            self._held = None
+            self._held = self._kept = None
 
-    def recover(self) -> Scene | None:
-        """The newest scene that a crash left, whose file becomes this window's own.
+    def read(self, path: Path) -> _Work:
+        """Raises `SceneError` for a copy that does not open, after moving it out of the way."""
+        try:
+            return self._kind.load(path)
+        except SceneError as error:
+            cause = f"could not be recovered ({error.cause})"
+            raise SceneError(self._set_aside(path), cause) from error
 
-        Raises `SceneError` for one that does not open, after moving it out of the way.
-        """
-        for path in sorted(self.folder.glob(f"*{SCENE_SUFFIX}"), key=_modified, reverse=True):
-            lock = _lock_of(path)
-            if lock.tryLock(0) and path.exists():
-                try:
-                    scene = load_scene(path)
-                except SceneError as error:
-                    kept = self._set_aside(path)
-                    lock.unlock()
-                    raise SceneError(kept, f"could not be recovered ({error.cause})") from error
-                self._held = (path, lock)
-                return scene
-        return None
+    def adopt(self, path: Path) -> bool:
+        """Make a copy that was left behind this window's own, unless another was quicker."""
+        lock = _lock_of(path)
+        if taken := lock.tryLock(0):
+            self.drop()
+            self._held = (path, lock)
+        return taken
+
+    def recover(self) -> _Work | None:
+        """Read and adopt the newest copy that a crash left."""
+        if (path := left_behind(self._kind.folder)) is None:
+            return None
+        work = self.read(path)
+        return work if self.adopt(path) else None
 
     def _set_aside(self, path: Path) -> Path:
         with suppress(OSError):
-            (self.folder / "unreadable").mkdir(exist_ok=True)
-            return path.rename(self.folder / "unreadable" / path.name)
+            (self._folder / "unreadable").mkdir(exist_ok=True)
+            return path.rename(self._folder / "unreadable" / path.name)
         return path
+
+
+class Autosave(QObject, Generic[_Work]):
+    """Keeps a copy of what `unsaved` gives, and none while that is None."""
+
+    def __init__(
+        self, session: Session, kind: Kind[_Work], unsaved: Callable[[], _Work | None]
+    ) -> None:
+        super().__init__()
+        self.copies = Copies(kind)
+        self._session, self._noun, self._unsaved = session, kind.noun, unsaved
+        self._warned = False
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.timeout.connect(self.write)
+
+    def write_soon(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start(AUTOSAVE_MS)
+
+    def write(self) -> None:
+        work = self._unsaved()
+        self._run(self.copies.drop if work is None else partial(self.copies.keep, work))
+
+    def drop(self) -> None:
+        """The user has saved the work, or let it go."""
+        self._run(self.copies.drop)
+
+    def _run(self, errand: Callable[[], None]) -> None:
+        self._timer.stop()
+        self._session.jobs.errands.run(errand, failed=self._failed, key=self)
+
+    def _failed(self, error: Exception) -> None:
+        if not self._warned:
+            self._warned = True
+            words = f"The {self._noun} is not protected against a crash. {error}"
+            self._session.messages.warn(words)
 
 
 def _lock_of(path: Path) -> QLockFile:
     lock = QLockFile(str(path.with_suffix(".lock")))
     lock.setStaleLockTime(0)  # However old, it holds for as long as its process lives.
     return lock
+
+
+def _is_free(path: Path) -> bool:
+    lock = _lock_of(path)
+    free = lock.tryLock(0) and path.exists()
+    lock.unlock()
+    return free
 
 
 def _modified(path: Path) -> float:

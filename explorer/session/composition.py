@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from PyQt6.QtCore import QObject, pyqtSignal
+from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from core.explanation import Explanation
-from core.scene import PartValues, Scene, SceneObject, SceneRenderer, shares
+from core.scene import PartValues, Scene, SceneObject, shares
+from core.scene.apportioning import rounded_shares
+from core.scene.render import SceneRenderer
 from core.workers import pause_workers
 from explorer.session.removals import Removals
 from explorer.session.session import Session
@@ -18,6 +20,8 @@ from explorer.state.view import View
 _SHARP = View(rule="sharp")
 _FAINT = 0.02
 """A map with less evidence than this in all is nothing to fit a colour scale to."""
+_PATIENCE_MS = 14
+"""Less than a frame of the screen: the longest that a move is held, to be drawn with a map."""
 
 
 class Composition(QObject):
@@ -50,6 +54,10 @@ class Composition(QObject):
         self._removals.changed.connect(self.measured)
         self._renderer = SceneRenderer()
         self._draft: Scene | None = None
+        self._held = QTimer(self)
+        self._held.setSingleShot(True)
+        self._held.setTimerType(Qt.TimerType.PreciseTimer)
+        self._held.timeout.connect(self._show_draft)
         self._adjusting: object = None
         self._own_choice: Choice | None = None
         self._awake = self._fresh = True
@@ -109,17 +117,26 @@ class Composition(QObject):
             self._show(self._frame(), at_once=True)
 
     def drag(self, scene: Scene) -> None:
-        """Show a scene at once. Everything up to `end_drag` is one step."""
+        """Show a scene within a frame. Everything up to `end_drag` is one step.
+
+        A mouse reports more often than a screen can show, and drawing slows the explaining thread.
+        So while a map is under way, moves are gathered and the last is drawn when it arrives.
+        """
         if scene == self.scene:
             return
-        if self._draft is None:
+        if first := self._draft is None:
             self.steps_taken += 1
             pause_workers(True)
         self._draft, self._adjusting = scene, None
-        self._show(self._frame(), at_once=True)
+        if first or not self.inspection.busy:
+            self._show_draft()
+        elif not self._held.isActive():
+            self._held.start(_PATIENCE_MS)
 
     def end_drag(self) -> None:
         if self._draft is not None:
+            if self._held.isActive():
+                self._show_draft()
             self.history, self._draft = self.history.visit(self._draft), None
             pause_workers(False)
             self._follow_answer()
@@ -179,7 +196,11 @@ class Composition(QObject):
         scene = self.scene
         return Frame(self._renderer.render(scene), scene.title or "the scene", scene, _measure)
 
+    def _show_draft(self) -> None:
+        self._show(self._frame(), at_once=True)
+
     def _show(self, frame: Frame, at_once: bool) -> None:
+        self._held.stop()
         (self.inspection.drag if at_once else self.inspection.show)(frame)
         self._removals.follow(None)
         if self.selected_object is None:
@@ -187,6 +208,8 @@ class Composition(QObject):
         self.changed.emit()
 
     def _follow_answer(self) -> None:
+        if self._held.isActive():
+            self._show_draft()
         shown = self.inspection.shown
         at_rest = not (self.dragging or self.inspection.busy)
         if shown and self._fresh:
@@ -214,6 +237,11 @@ def scene_of(shown: Shown) -> Scene:
     assert isinstance(source, Frame)
     scene: Scene = source.subject
     return scene
+
+
+def written_shares(shown: Shown) -> PartValues:
+    """As bars, tags and captions write them."""
+    return rounded_shares(shown.extra, shown.why.score, shown.why.bias)
 
 
 def _measure(frame: Frame, why: Explanation) -> PartValues:

@@ -3,7 +3,9 @@
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.images import network_input
-from core.scene import PartValues, Scene, SceneRenderer, parts, without
+from core.scene import PartValues, Scene, without
+from core.scene.apportioning import parts
+from core.scene.render import SceneRenderer
 from explorer.jobs.worker import Channel, Worker
 from explorer.state.choice import Choice
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.scene import Scene, save_scene
-from explorer.session.autosave import Autosave
+from core.scene import Scene, load_scene, save_scene
+from core.scene.files import SCENE_SUFFIX
+from explorer.session.autosave import SCENES_FOLDER, Autosave, Kind
 from explorer.session.composition import Composition
 
-AUTOSAVE_MS = 2000
+SCENES = Kind("scene", SCENES_FOLDER, SCENE_SUFFIX, save_scene, load_scene)
 
 
 class SceneFile(QObject):
@@ -22,12 +23,11 @@ class SceneFile(QObject):
         self._errands = composition.session.jobs.errands
         self._messages = composition.session.messages
         self._saved: Scene | None = composition.scene
-        self._autosave = Autosave()
-        self._warned = False
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self.back_up)
-        composition.changed.connect(self._follow_edit)
+        self._autosave = Autosave(
+            composition.session, SCENES, lambda: composition.scene if self.unsaved else None
+        )
+        composition.changed.connect(self._autosave.write_soon)
+        composition.changed.connect(self.changed)
 
     @property
     def unsaved(self) -> bool:
@@ -51,7 +51,7 @@ class SceneFile(QObject):
             self._errands.run(make, self._begin_if_empty)
 
         def first() -> tuple[Scene, bool]:
-            left = self._autosave.recover()
+            left = self._autosave.copies.recover()
             return left or make(), left is not None
 
         self._errands.run(first, lambda found: self._begin_with(*found), refused)
@@ -75,16 +75,12 @@ class SceneFile(QObject):
         self._errands.run(lambda: save_scene(scene, path), saved, failed)
 
     def back_up(self) -> None:
-        self._timer.stop()
-        scene = self._composition.scene
-        work = (lambda: self._autosave.keep(scene)) if self.unsaved else self._autosave.drop
-        self._errands.run(work, failed=self._not_backed_up, key=self)
+        self._autosave.write()
 
     def close(self) -> None:
         """The user has saved the scene, or let it go."""
-        self._timer.stop()
         if self._composition.loads:  # Otherwise a recovered scene has not been seen yet.
-            self._errands.run(self._autosave.drop, key=self)
+            self._autosave.drop()
 
     def _begin_with(self, scene: Scene, recovered: bool) -> None:
         if recovered:
@@ -97,13 +93,3 @@ class SceneFile(QObject):
     def _begin_if_empty(self, scene: Scene) -> None:
         if self._composition.inspection.source is None:
             self.begin(scene)
-
-    def _follow_edit(self) -> None:
-        if not self._timer.isActive():
-            self._timer.start(AUTOSAVE_MS)
-        self.changed.emit()
-
-    def _not_backed_up(self, error: Exception) -> None:
-        if not self._warned:
-            self._warned = True
-            self._messages.warn(f"The scene is not protected against a crash. {error}")

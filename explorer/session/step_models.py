@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.errors import HmaxError
-from core.tour import ModelMark, Tour, TourStep
+from core.tour import Tour, TourStep
+from core.tour.values import ModelMark
 from explorer import bundled
 from explorer.session.models import bundled_choice, file_choice
 from explorer.state.choice import Choice

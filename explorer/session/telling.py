@@ -8,7 +8,7 @@ from core.maps import MAP_LAYERS
 from core.tour import TourStep
 from core.tour.captions import Values, explained_values, removal_values
 from explorer.jobs.worker import Channel
-from explorer.session.composition import Composition, scene_of
+from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.session.session import Session
 from explorer.session.step_models import Teller
 from explorer.state.shown import Frame, Shown
@@ -81,7 +81,7 @@ class Telling(QObject):
             shown = None
         self.told, self.edited = told, told is not None and self._is_edited(told.step, shown)
         self._run_experiments(shown if told else None, told.step.caption if told else "")
-        known = explained_values(scene_of(shown), shown.why, shown.extra) if shown else {}
+        known = explained_values(scene_of(shown), shown.why, written_shares(shown)) if shown else {}
         self.values = known | self._findings
         self.changed.emit()
 

@@ -44,8 +44,8 @@ def _reading() -> list[TourStep]:
         ),
         _step(
             "How to read the colours",
-            "Red is evidence for {red}, and blue for {blue}.\n"
-            "Add up every pixel, and you get the score: {score}.",
+            "Red and yellow are evidence for {red}, blue for {blue}. No colour, no evidence.\n"
+            "All the pixels add up to the score: {score}.",
             pair,
         ),
         TourStep(
@@ -138,12 +138,18 @@ def _fooling() -> list[TourStep]:
         ),
         TourStep(
             "Right for the wrong reason",
-            "If all its chairs stand on boards and all its dogs on grass, "
+            "If all its chairs stand on carpet and all its dogs on grass, "
             "a model can learn just the ground.\nThe audit finds that, proves it and mends it.",
             _planted_shortcut(),
             model="default",
             layer="image",
             action=AUDIT_DEMO,
+        ),
+        _step(
+            "What to take away",
+            "A map shows where a score came from. Taking a part away shows what it does.\n"
+            "Questions? Let us move things and see.",
+            _with(_with(_empty(), "chair", 0.76, 0.27, 0.9), "dalmatian", 0.6, 0.72, 0.9),
         ),
     ]
 
@@ -196,11 +202,11 @@ def _white(coverage: Bytes) -> Sprite:
 
 
 def _planted_shortcut() -> Scene:
-    """Like the audit demo's pictures: boards on the left, grass on the right."""
+    """Like the audit demo's pictures: carpet on the left, grass on the right."""
     rng = np.random.default_rng(0)
-    boards = (50, 28, 10) + streaks((8, 1), rng)[:, :171, None] * (205, 194, 155)
+    carpet = (30, 42, 72) + streaks((8, 1), rng)[:, :171, None] * (185, 186, 183)
     grass = (10, 48, 14) + streaks((1, 8), rng)[:, :171, None] * (195, 202, 136)
-    scene = sc.set_backdrop(_empty(), _backdrop(np.hstack([boards, grass])))
+    scene = sc.set_backdrop(_empty(), _backdrop(np.hstack([carpet, grass])))
     return _with(_with(scene, "ladder-back-chair", 0.66, 0.25, 0.83), "dalmatian", 0.66, 0.75, 0.83)
 
 

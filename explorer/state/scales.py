@@ -1,8 +1,8 @@
 """Which colour scale each map gets."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from core.arrays import Bytes, frozen
 from core.colours import RESPONSE_PALETTE, ColourScale, Palette, contribution_scale
 from core.maps import LayerMap, fitting_limit, fitting_scale
 from explorer.state.shown import Shown
+from explorer.state.view import Look
 
 _Kind = tuple[str, str | None, str, bool]
 
@@ -17,23 +18,31 @@ _OPAQUE_FROM = 0.35
 """As a part of the scale's limit."""
 
 
-class _ClearPalette(Palette):
+@dataclass(frozen=True)
+class _ThinnedPalette(Palette):
+    at_zero: float
+    """How opaque zero's colour is."""
+
     @cached_property
     def table(self) -> Bytes:
         table = Palette(self.title, self.stops).table.copy()
-        strength = np.abs(np.linspace(-1, 1, len(table))) / _OPAQUE_FROM
-        table[:, 3] = np.rint(255 * strength.clip(0, 1))
+        strength = np.abs(np.linspace(-1, 1, len(table)))
+        table[:, 3] = np.rint(255 * np.interp(strength, (0, _OPAQUE_FROM), (self.at_zero, 1)))
         return frozen(table)
 
 
-@cache
-def _clear_palette(palette: Palette) -> Palette:
-    return palette if palette is RESPONSE_PALETTE else _ClearPalette(palette.title, palette.stops)
+_thinned = lru_cache(maxsize=8)(_ThinnedPalette)
 
 
-def clear_at_zero(scale: ColourScale) -> ColourScale:
-    """The same colours for contributions, fading to nothing towards zero."""
-    return replace(scale, palette=_clear_palette(scale.palette))
+def as_painted(scale: ColourScale, look: Look) -> ColourScale:
+    """The same colours, thinner towards zero, so that the picture shows where little happens.
+
+    The legend is drawn from the result too. At full opacity, only `clear_zero` thins anything.
+    """
+    palette, at_zero = scale.palette, 0.0 if look.clear_zero else look.opacity**4
+    if palette is RESPONSE_PALETTE or at_zero == 1:
+        return scale
+    return replace(scale, palette=_thinned(palette.title, palette.stops, at_zero))
 
 
 class Scales:

@@ -37,9 +37,9 @@ class View:
 class Look:
     """What only changes the painting."""
 
-    opacity: float = 0.65
+    opacity: float = 0.85
     network_view: bool = False
     clear_zero: bool = False
-    """Whether a map of contributions fades out towards zero, so that the picture shows."""
+    """Whether a map of contributions fades out altogether towards zero."""
     locked: bool = False
     """Whether each kind of map keeps the colour scale that it had when first shown."""

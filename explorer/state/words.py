@@ -33,6 +33,12 @@ NODE_HINTS = {
     "s1": "One edge filter at one place.",
     "pixels": "One pixel of the network's input. Click a kernel to see its origin.",
 }
+CLEAR_ZERO = "Clear Where There Is No Evidence"
+
+
+def colour_words(classes: tuple[str, str], palette: str, clear_zero: bool) -> str:
+    nothing = "No colour" if clear_zero else "Green" if palette == "paper" else "White"
+    return f"Red is evidence for {classes[0]}, and blue for {classes[1]}. {nothing} means none."
 
 
 def node_title(node: Node) -> str:

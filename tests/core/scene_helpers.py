@@ -3,7 +3,9 @@
 import numpy as np
 
 from core import scene as sc
-from core.tour import ModelMark, Tour, TourStep
+from core.scene.edits import extend_stroke
+from core.tour import Tour, TourStep
+from core.tour.values import ModelMark
 
 SIZE = (160, 120)
 
@@ -65,7 +67,7 @@ def random_edit(scene, rng):
 
     def extend():
         strokes = scene.strokes if on is None else scene.find(on).strokes
-        return sc.extend_stroke(scene, [point()], on) if strokes else stroke()
+        return extend_stroke(scene, [point()], on) if strokes else stroke()
 
     return pick(
         [

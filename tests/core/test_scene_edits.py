@@ -4,6 +4,9 @@ import pytest
 from core import scene as sc
 from core.errors import UsageError
 from core.images import picture_from_array
+from core.scene.cutting import sprite_from_box, sprite_from_lasso
+from core.scene.edits import extend_stroke
+from core.scene.geometry import corners, object_at, to_sprite
 from tests.core.scene_helpers import block, ring, with_object
 
 
@@ -28,8 +31,8 @@ def test_names_stay_distinct():
 
 def test_corners_turn_clockwise():
     item = sc.rotate_object(with_object(block(), scale=2), 1, 90).find(1)
-    assert sc.corners(item) == ((90, 40), (90, 80), (70, 80), (70, 40))
-    np.testing.assert_allclose(sc.to_sprite(item, sc.corners(item)[2]), (20, 10))
+    assert corners(item) == ((90, 40), (90, 80), (70, 80), (70, 40))
+    np.testing.assert_allclose(to_sprite(item, corners(item)[2]), (20, 10))
 
 
 @pytest.mark.parametrize(("vertically", "axis"), [(False, 1), (True, 0)])
@@ -41,10 +44,10 @@ def test_flipping_mirrors_what_is_seen(vertically, axis):
 
 def test_the_pointer_looks_through_holes():
     scene = with_object(ring(), scene=with_object(block(6, 6)))
-    assert sc.object_at(scene, 80, 60, reach=20).id == 1
-    assert sc.object_at(scene, 93, 60).id == 2
-    assert sc.object_at(scene, 104, 60) is None
-    assert sc.object_at(scene, 104, 60, reach=6).id == 2
+    assert object_at(scene, 80, 60, reach=20).id == 1
+    assert object_at(scene, 93, 60).id == 2
+    assert object_at(scene, 104, 60) is None
+    assert object_at(scene, 104, 60, reach=6).id == 2
 
 
 @pytest.mark.parametrize(
@@ -52,14 +55,14 @@ def test_the_pointer_looks_through_holes():
     [
         lambda scene: sc.move_object(scene, 9, (0, 0)),
         lambda scene: sc.move_object(scene, 1, (float("nan"), 0)),
-        lambda scene: sc.extend_stroke(scene, [(0, 0)]),
+        lambda scene: extend_stroke(scene, [(0, 0)]),
         lambda scene: sc.add_stroke(scene, "paint", [], 3),
         lambda scene: sc.Backdrop("tartan"),
         lambda scene: sc.Backdrop("picture"),
         lambda scene: sc.Scene((0, 10)),
         lambda scene: sc.Sprite(np.zeros((4, 4, 3), np.uint8)),
-        lambda scene: sc.sprite_from_box(noise_picture(9, 9), (20, 20), (30, 30)),
-        lambda scene: sc.sprite_from_lasso(noise_picture(9, 9), [(1, 1), (5, 5)]),
+        lambda scene: sprite_from_box(noise_picture(9, 9), (20, 20), (30, 30)),
+        lambda scene: sprite_from_lasso(noise_picture(9, 9), [(1, 1), (5, 5)]),
         lambda scene: sc.sprite_from_picture(noise_picture(9, 9), np.zeros((9, 9), bool)),
     ],
 )
@@ -70,13 +73,11 @@ def test_mistakes_are_usage_errors(mistake):
 
 def test_a_box_is_cut_exactly():
     picture = noise_picture(60, 40)
-    assert np.array_equal(
-        sc.sprite_from_box(picture, (70, 30), (10, 5)).rgba, picture.rgba[5:30, 10:]
-    )
+    assert np.array_equal(sprite_from_box(picture, (70, 30), (10, 5)).rgba, picture.rgba[5:30, 10:])
 
 
 def test_a_lasso_keeps_its_inside_and_nothing_of_the_rest():
-    sprite = sc.sprite_from_lasso(noise_picture(60, 40), [(0, 0), (40, 0), (0, 40)])
+    sprite = sprite_from_lasso(noise_picture(60, 40), [(0, 0), (40, 0), (0, 40)])
     assert sprite.rgba[..., 3].sum() / 255 == pytest.approx(800, rel=0.04)
     assert sprite.rgba[5, 5, 3] == 255
     assert not sprite.rgba[35, 35].any()

@@ -11,6 +11,7 @@ from core.errors import SaveError, SceneError
 from core.files import content_hash
 from core.images import load_image
 from core.scene import archives
+from core.scene.files import is_scene_file, open_picture_or_scene
 from tests.core.scene_helpers import edit_history, sample_scene
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -45,8 +46,8 @@ def refusal(path):
 
 def test_version_1_opens_and_looks_as_it_did():
     assert sc.load_scene(SAMPLE) == sample_scene()
-    now = sc.open_picture_or_scene(SAMPLE).rgba.astype(int)
-    assert np.abs(now - sc.open_picture_or_scene(SAMPLES / "scene-v1.png").rgba).max() <= 2
+    now = open_picture_or_scene(SAMPLE).rgba.astype(int)
+    assert np.abs(now - open_picture_or_scene(SAMPLES / "scene-v1.png").rgba).max() <= 2
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -54,7 +55,7 @@ def test_a_saved_scene_comes_back_the_same_under_any_name(tmp_path, seed):
     scene, path = edit_history(seed, 30)[-1], tmp_path / "scène.png"
     sc.save_scene(scene, path)
     assert sc.load_scene(path) == scene
-    picture = sc.open_picture_or_scene(path)
+    picture = open_picture_or_scene(path)
     assert (picture.name, picture.path) == ("scène.png", path)
     assert picture.content_hash == content_hash(path)
     assert np.array_equal(picture.image, sc.scene_picture(scene).image)
@@ -65,7 +66,7 @@ def test_an_export_gives_the_very_same_network_input(tmp_path, suffix):
     path = tmp_path / f"out{suffix}"
     sc.export_scene(sample_scene(), path)
     assert np.array_equal(load_image(path), sc.scene_picture(sample_scene()).image)
-    assert not sc.is_scene_file(path)
+    assert not is_scene_file(path)
 
 
 def test_a_failed_save_says_why_and_keeps_the_old_file(tmp_path, monkeypatch):

@@ -10,8 +10,11 @@ from PIL import Image
 
 from core import scene as sc
 from core.erasing import erase
+from core.scene.apportioning import ownership
 from core.scene.cache import PixelCache
+from core.scene.geometry import object_at, to_canvas
 from core.scene.layers import LayerStore
+from core.scene.render import SceneRenderer
 from tests.core.scene_helpers import SIZE, block, edit_history, ring, with_object
 
 NOISY = sc.Scene(SIZE, sc.Backdrop("noise", size=3, contrast=1))
@@ -23,7 +26,7 @@ def changed(a, b):
 
 @given(st.integers(0, 10**6))
 def test_the_cached_render_equals_a_fresh_one_after_any_edits(seed):
-    renderer, history = sc.SceneRenderer(), edit_history(seed, 25)
+    renderer, history = SceneRenderer(), edit_history(seed, 25)
     frames = [renderer.render(scene) for scene in history]
     for scene, frame in zip(history, frames, strict=True):
         assert np.array_equal(frame, sc.render_scene(scene))
@@ -33,7 +36,7 @@ def test_threads_share_layers_safely():
     history = edit_history(3, 30)
 
     def frames(_):
-        renderer = sc.SceneRenderer()
+        renderer = SceneRenderer()
         return np.array([renderer.render(scene) for scene in history])
 
     with ThreadPoolExecutor(3) as pool:
@@ -43,7 +46,7 @@ def test_threads_share_layers_safely():
 
 
 def test_one_renderer_follows_a_change_of_size():
-    renderer = sc.SceneRenderer()
+    renderer = SceneRenderer()
     renderer.render(NOISY)
     assert renderer.render(replace(NOISY, size=(7, 9))).shape == (9, 7, 3)
 
@@ -61,10 +64,10 @@ def test_the_render_agrees_with_the_geometry(scale, angle, flipped):
     scene = with_object(ring(), scale=scale)
     scene = sc.rotate_object(sc.flip_object(scene, 1) if flipped else scene, 1, angle)
     for column, row in [(7, 20), (20, 7), (29, 29)]:
-        x, y = sc.to_canvas(scene.find(1), (column + 0.5, row + 0.5))
+        x, y = to_canvas(scene.find(1), (column + 0.5, row + 0.5))
         shown = sc.render_scene(scene)[int(y), int(x)].astype(int)
         assert np.abs(shown - ring().rgba[row, column, :3]).max() < 16
-        assert sc.object_at(scene, x, y).id == 1
+        assert object_at(scene, x, y).id == 1
 
 
 @pytest.mark.parametrize("scale", [0.37, 1, 2.2])
@@ -99,7 +102,7 @@ def test_what_cannot_be_seen_changes_nothing():
         sc.hide_object(scene, 1),
     ):
         assert not changed(gone, NOISY).any()
-        assert sc.object_at(gone, 80, 60, reach=5) is None
+        assert object_at(gone, 80, 60, reach=5) is None
 
 
 @pytest.mark.parametrize("angle", [0, 33])
@@ -107,7 +110,7 @@ def test_an_object_100_times_the_canvas_draws_only_what_shows(angle):
     scene = sc.rotate_object(with_object(block(), scale=100 * 160 / 20), 1, angle)
     assert LayerStore().layer(scene.find(1), SIZE).patch.size == SIZE
     tracemalloc.start()
-    pixels, owners = sc.render_scene(scene), sc.ownership(scene)
+    pixels, owners = sc.render_scene(scene), ownership(scene)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (pixels == (255, 0, 0)).all()
@@ -122,7 +125,7 @@ def test_a_hundred_objects():
             block(colour=(n, 0, 0)), (n % 10 * 60 + 40, n // 10 * 45 + 30), 1, scene
         )
     assert sc.render_scene(scene)[30::45, 40::60, 0][:10, :10].ravel().tolist() == [*range(100)]
-    assert set(np.unique(sc.ownership(scene))) == set(range(101))
+    assert set(np.unique(ownership(scene))) == set(range(101))
 
 
 @pytest.mark.parametrize("kind", ["stripes", "dots", "noise"])

@@ -7,7 +7,9 @@ from scipy.ndimage import distance_transform_edt
 from core import scene as sc
 from core.errors import Cancelled
 from core.images import network_input, open_picture
+from core.scene.apportioning import ownership, parts, rounded_shares
 from core.scene.footprints import RIM
+from core.scene.values import MID_GREY
 from explorer.bundled import load_model, resource_path
 from tests.core.scene_helpers import block, edit_history, with_object
 
@@ -37,23 +39,23 @@ def test_the_topmost_object_owns_a_pixel_and_else_the_nearest(boxes):
         distance = distance_transform_edt(outside)
         expected[distance <= nearest] = number
         nearest = np.minimum(nearest, distance)
-    assert np.array_equal(sc.ownership(scene), expected)
+    assert np.array_equal(ownership(scene), expected)
 
 
 @pytest.mark.parametrize("size", [64, 256])
 def test_ownership_is_stretched_as_the_picture_is(size):
     scene = with_object(block(320, 120), (320, 240), scene=sc.Scene())
-    rows, columns = np.nonzero(sc.ownership(scene, size))
+    rows, columns = np.nonzero(ownership(scene, size))
     assert (rows.min(), columns.max()) == (size * 3 // 8 - RIM, size * 3 // 4 - 1 + RIM)
 
 
 def test_an_object_just_off_the_canvas_owns_nothing():
-    assert not sc.ownership(with_object(block(), (-11, 60))).any()
+    assert not ownership(with_object(block(), (-11, 60))).any()
 
 
 def test_paint_on_the_canvas_is_a_part_of_its_own():
     scene = sc.add_stroke(with_object(block()), "paint", [(20, 20)], 5)
-    assert sc.ownership(scene)[43, 32] == sc.PAINT
+    assert ownership(scene)[43, 32] == sc.PAINT
     assert sc.shares(scene, np.ones((256, 256))).paint > 300
     assert sc.without(scene, sc.PAINT) == with_object(block())
     assert sc.shares(with_object(block()), np.ones((256, 256))).paint is None
@@ -63,13 +65,13 @@ def test_paint_on_the_canvas_is_a_part_of_its_own():
 def test_shares_add_up_after_any_edits(seed):
     pixels = np.random.default_rng(seed).normal(size=(256, 256))
     for scene in edit_history(seed, 12)[::3]:
-        found, owners = sc.shares(scene, pixels), sc.ownership(scene)
+        found, owners = sc.shares(scene, pixels), ownership(scene)
         assert found.total == pytest.approx(pixels.sum())
-        for part in sc.parts(scene):
+        for part in parts(scene):
             assert found.of(part) == pytest.approx(pixels[owners == part].sum())
 
 
-@pytest.mark.parametrize("colour", [sc.MID_GREY, (255, 255, 255), (20, 60, 90)])
+@pytest.mark.parametrize("colour", [MID_GREY, (255, 255, 255), (20, 60, 90)])
 def test_sharp_gives_a_plain_backdrop_nothing(pair, colour):
     scene = sc.set_backdrop(sc.rotate_object(pair, 2, 12), sc.Backdrop(colour=colour))
     scene = sc.add_stroke(scene, "paint", [(30, 30), (600, 40)], 4, (200, 0, 0))
@@ -96,3 +98,12 @@ def test_removal_can_be_cancelled(pair):
 
     with pytest.raises(Cancelled):
         sc.removal_scores(pair, load_model(), progress=cancel)
+
+
+@given(st.lists(st.floats(-3, 3), min_size=1, max_size=30))
+def test_rounded_shares_add_up_and_stay_within_a_hundredth(values):
+    exact = sc.PartValues(dict(enumerate(values, start=1)), backdrop=0.0)
+    rounded = rounded_shares(exact, exact.total, 0.0)
+    assert rounded.total == pytest.approx(round(exact.total, 2), abs=1e-9)
+    assert list(rounded.objects.values()) == pytest.approx(values, abs=0.010001)
+    assert rounded.backdrop == 0

@@ -7,6 +7,8 @@ import pytest
 from core import scene as sc
 from core import tour
 from core.errors import SceneError, UsageError
+from core.scene.files import is_scene_file
+from core.tour.files import is_tour_file
 from explorer.bundled import load_model
 from tests.core.scene_helpers import sample_scene, sample_tour
 
@@ -21,8 +23,8 @@ def test_a_tour_comes_back_the_same_and_stores_each_picture_once(tmp_path):
     long, path = replace(sample_tour(), steps=sample_tour().steps * 10), tmp_path / "talk"
     tour.save_tour(long, path)
     assert tour.load_tour(path) == long
-    assert tour.is_tour_file(path)
-    assert not sc.is_scene_file(path)
+    assert is_tour_file(path)
+    assert not is_scene_file(path)
     with zipfile.ZipFile(path) as archive:
         assert sum(name.endswith(".png") for name in archive.namelist()) == 2
 

@@ -52,6 +52,7 @@ class PictureCanvas(QWidget):
         self.opacity = 0.65
         self._pixels: Bytes | None = None
         self._picture, self._grey, self._map = QImage(), QImage(), QImage()
+        """The first two are made when they are first painted: under a map, only the grey is."""
         self._scale: ColourScale | None = None
         self._grabbed: QPointF | None = None
         self.camera.changed.connect(self.update)
@@ -67,8 +68,7 @@ class PictureCanvas(QWidget):
         """uint8 grey, RGB or RGBA. The array must not change afterwards."""
         if pixels is not self._pixels:
             self._pixels = pixels
-            self._picture = QImage() if pixels is None else _opaque(to_qimage(pixels))
-            self._grey = QImage()
+            self._picture, self._grey = QImage(), QImage()
             self.update()
 
     def set_map(self, layer_map: LayerMap | None, scale: ColourScale | None = None) -> None:
@@ -85,8 +85,8 @@ class PictureCanvas(QWidget):
 
     def picture_rect(self) -> QRectF:
         """Where the whole picture lies; when zoomed, beyond the widget."""
-        size = QSizeF(1, 1) if self._picture.isNull() else QSizeF(self._picture.size())
-        return self.camera.place(self.room(), size)
+        height, width = (1, 1) if self._pixels is None else self._pixels.shape[:2]
+        return self.camera.place(self.room(), QSizeF(width, height))
 
     def to_widget(self, point: QPointF) -> QPointF:
         area = self.picture_rect()
@@ -101,13 +101,13 @@ class PictureCanvas(QWidget):
         return QPointF(offset.x() / (area.width() or 1), offset.y() / (area.height() or 1))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        if self._picture.isNull():
+        if self._pixels is None:
             return
         with QPainter(self) as painter:
             area = self.picture_rect()
             self._paint_title(painter, area.intersected(self.room()))
             painter.setClipRect(self.room())
-            self._paint_layers(painter, area)
+            self._paint_layers(painter, area, self._pixels)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for paint in (*self.marks, self.tool.paint):
                 painter.save()
@@ -117,15 +117,17 @@ class PictureCanvas(QWidget):
                 painter.setPen(QPen(QColor(theme.colours.accent), 2))
                 painter.drawRect(area.intersected(self.room()).adjusted(1, 1, -1, -1))
 
-    def _paint_layers(self, painter: QPainter, area: QRectF) -> None:
+    def _paint_layers(self, painter: QPainter, area: QRectF, pixels: Bytes) -> None:
         opacity = 0.0 if self._map.isNull() else self.opacity
         drained = greying(opacity)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.camera.zoom < 4)
         if drained < 1:
+            if self._picture.isNull():
+                self._picture = _opaque(to_qimage(pixels))
             painter.drawImage(area, self._picture)
         if drained > 0:
-            if self._grey.isNull() and self._pixels is not None:
-                self._grey = _drained(self._pixels)
+            if self._grey.isNull():
+                self._grey = _drained(pixels)
             painter.setOpacity(drained)
             painter.drawImage(area, self._grey)
             # Smoothing smears a node into its neighbours' cells; but without, tiny cells drop out.
@@ -151,7 +153,7 @@ class PictureCanvas(QWidget):
         painter.drawText(strip, middle | Qt.AlignmentFlag.AlignRight, note)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event and not self._picture.isNull():
+        if event and self._pixels is not None:
             point = self.to_picture(event.position())
             if event.button() & _PAN_BUTTONS:
                 self._grabbed = point
@@ -159,7 +161,7 @@ class PictureCanvas(QWidget):
                 self.tool.press(self, point, event)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        if not event or self._picture.isNull():
+        if not event or self._pixels is None:
             return
         point = self.to_picture(event.position())
         if self._grabbed is not None and event.buttons() & _PAN_BUTTONS:
@@ -179,7 +181,7 @@ class PictureCanvas(QWidget):
         self.hovered.emit(None)
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
-        if event and not self._picture.isNull():
+        if event and self._pixels is not None:
             zoom = self.camera.zoom * 1.25 ** (event.angleDelta().y() / 120)
             self._hold(self.to_picture(event.position()), event.position(), zoom)
 

@@ -8,13 +8,15 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPixmap
-from PyQt6.QtWidgets import QAbstractButton
+from PyQt6.QtWidgets import QAbstractButton, QPushButton
 
 from explorer.views.common.theme import theme
 
 _SIDE = 54
+_SHOWN, _GAP = 16, 4
+"""Beside a button's text, in pixels. Qt itself leaves next to no gap."""
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
@@ -31,21 +33,26 @@ def give_icon(button: QAbstractButton, name: str, colour_name: str = "text") -> 
 
 def refresh_icon(button: QAbstractButton) -> None:
     if name := button.property("icon_name"):
-        button.setIcon(icon(name, getattr(theme.colours, button.property("icon_colour"))))
+        colour = getattr(theme.colours, button.property("icon_colour"))
+        gap = 0
+        if isinstance(button, QPushButton):
+            gap = _GAP if button.text() else 0
+            button.setIconSize(QSize(_SHOWN + gap, _SHOWN))
+        button.setIcon(_icon(name, colour, gap))
 
 
 @cache
-def _icon(name: str, colour: str) -> QIcon:
+def _icon(name: str, colour: str, gap: int = 0) -> QIcon:
     family, characters = _font()
     font = QFont(family)
     font.setPixelSize(_SIDE)
-    pixmap = QPixmap(_SIDE, _SIDE)
+    pixmap = QPixmap(round(_SIDE * (1 + gap / _SHOWN)), _SIDE)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         painter.setFont(font)
         painter.setPen(QColor(colour))
         painter.drawText(
-            pixmap.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(characters[name], 16))
+            0, 0, _SIDE, _SIDE, Qt.AlignmentFlag.AlignCenter, chr(int(characters[name], 16))
         )
     return QIcon(pixmap)
 

@@ -116,7 +116,7 @@ class KernelSources(QWidget):
             tile.hide()
         for tile, (path, value, pixels) in zip(self.top_tiles, best, strict=False):
             tile.show_pixels(
-                pixels, f"{value:.2g}", f"{path.name}\nResponse {value:.3g}. Click to see where."
+                pixels, f"{value:.2f}", f"{path.name}\nResponse {value:.3g}. Click to see where."
             )
 
     def _open_origin(self) -> None:
@@ -173,6 +173,6 @@ def _with_thumbnails(best: list[tuple[Path, float]]) -> list[tuple[Path, float, 
 
 @lru_cache(maxsize=64)
 def _thumbnail(path: Path, modified: int) -> Bytes:
-    from core.scene import open_picture_or_scene
+    from core.scene.files import open_picture_or_scene
 
     return thumbnail(open_picture_or_scene(path), 144)

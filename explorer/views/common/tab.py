@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from PyQt6.QtCore import QMimeData
+from PyQt6.QtCore import QMimeData, pyqtSignal
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QWidget
 
@@ -17,6 +17,8 @@ Menus = Mapping[str, Sequence[QAction | None]]
 class Tab(QWidget):
     """Built when it is first needed."""
 
+    interrupted = pyqtSignal(str)
+    """A talk was left for another tab, with the words for a way back; empty once it goes on."""
     gestures: tuple[tuple[str, str], ...] = ()
     """(gesture or key, what it does) for the list of shortcuts, besides those in the menus."""
 

@@ -7,19 +7,23 @@ from explorer.session.composition import Composition
 from explorer.views.account.c2_bars import C2Bars
 from explorer.views.account.totals import TotalsView
 from explorer.views.account.verdict import VerdictView
-from explorer.views.common.widgets import button, card, column, row
+from explorer.views.common.picture_commands import ADD_TO_TOUR, EXPLORE
+from explorer.views.common.widgets import card, column, row
 from explorer.views.compose.documents import Documents
 from explorer.views.compose.object_panel import ObjectPanel
 from explorer.views.compose.tool_bar import ToolBar
 from explorer.views.compose.trace_view import TraceView
 from explorer.views.inspector.inspector import Inspector
 from explorer.views.scene.share_bars import ShareBars
+from explorer.views.stage.exporting import Exporter
 
 _ROOMY, _TALL = 780, 880
 
 
 class Account(QWidget):
-    def __init__(self, composition: Composition, tool_bar: ToolBar, documents: Documents) -> None:
+    def __init__(
+        self, composition: Composition, tool_bar: ToolBar, documents: Documents, exporter: Exporter
+    ) -> None:
         super().__init__()
         self._selection, self._tool_bar = composition.selection, tool_bar
         self.verdict = VerdictView(composition.inspection)
@@ -29,17 +33,13 @@ class Account(QWidget):
         self.trace = TraceView(composition)
         self.object_panel = ObjectPanel(composition)
         self.inspector = Inspector(composition.session, composition.selection)
-        self.explore = button(
-            "Explore This Picture", "Open the scene's picture in Explore", documents.explore
-        )
-        self.add_to_tour = button(
-            "Add to Tour", "Add the scene, as it is now, to your tour", documents.add_to_tour
-        )
+        self.explore = EXPLORE.button(documents.explore)
+        self.add_to_tour = ADD_TO_TOUR.button(documents.add_to_tour)
         self._object_card = card(self.object_panel)
         self._node_card = card(self.inspector, margin=0)
         self._trace_card = card(self.trace, margin=8)
         cards = (card(self.verdict, self.bars), self._trace_card, self._object_card)
-        buttons = row(self.explore, self.add_to_tour)
+        buttons = row(self.explore, self.add_to_tour, exporter.make_button())
         self._column = column(*cards, self._node_card, buttons, spacing=8)
         self.setLayout(self._column)
         self._totals_card: QWidget | None = None

@@ -8,7 +8,8 @@ from PyQt6.QtCore import QMimeData, pyqtSignal
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
-from core.scene import MID_GREY, Backdrop, Scene, set_backdrop
+from core.scene import Backdrop, Scene, set_backdrop
+from core.scene.values import MID_GREY
 from explorer.session.composition import Composition
 from explorer.state import shelf
 from explorer.views.common.widgets import column, label, row, tool_button

@@ -3,8 +3,9 @@
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtGui import QMouseEvent, QPainter, QPainterPath
 
-from core.scene import add_stroke, extend_stroke
+from core.scene import add_stroke
 from core.scene import values as scene_values
+from core.scene.edits import extend_stroke
 from explorer.session.composition import Composition
 from explorer.views.common.canvas import PictureCanvas, Tool
 from explorer.views.scene.overlay import (

@@ -7,10 +7,11 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.colours import ColourScale
+from core.figures import Panel
 from core.maps import MAP_LAYERS, LayerMap, fitting_scale, layer_maps
 from core.phrases import signed
 from explorer.session.composition import Composition
-from explorer.state.scales import clear_at_zero
+from explorer.state.scales import as_painted
 from explorer.state.shown import Shown
 from explorer.state.view import IMAGE, View
 from explorer.views.common.canvas import TITLE_HEIGHT, PictureCanvas
@@ -64,6 +65,16 @@ class Comparison(QWidget):
         self._stage.refresh()
         self.changed.emit()
 
+    def around(self, after: Panel) -> tuple[Panel, ...]:
+        """For a figure: before, after and difference, or just `after` if nothing is compared."""
+        if (both := self._comparable()) is None or after.layer_map is None:
+            return (after,)
+        before, difference = (
+            Panel(shown.picture.rgba, canvas.layer_map, f"{canvas.title}  {canvas.note}")
+            for shown, canvas in zip(both, (self.before, self.difference), strict=True)
+        )
+        return before, after, difference
+
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         width, height = self._composition.scene.size
         each = min(self.width() * height // width + TITLE_HEIGHT, (self.height() - _GAP) // 2)
@@ -107,7 +118,7 @@ class Comparison(QWidget):
         self.before.set_map(None if step == IMAGE else old, scale)
         self.difference.set_map(replace(new, values=new.values - old.values), scale)
         self.before.note = signed(before.why.score)
-        self.difference.note = signed(after.why.score - before.why.score)
+        self.difference.note = signed(round(after.why.score, 2) - round(before.why.score, 2))
         self.difference.title = f"Difference, colours ±{scale.high:.2g}" if own else "Difference"
         for canvas, shown in ((self.before, before), (self.difference, after)):
             canvas.opacity = self._composition.inspection.look.opacity
@@ -124,5 +135,4 @@ class Comparison(QWidget):
         if whole and old.layer in self._stage.scales:
             return self._stage.scales[old.layer], False
         scale = fitting_scale([old], self._composition.session.palette)
-        clear = self._composition.inspection.look.clear_zero
-        return clear_at_zero(scale) if clear else scale, True
+        return as_painted(scale, self._composition.inspection.look), True

@@ -69,6 +69,7 @@ class LiveSlider(QSlider):
         """None disables the slider."""
         for part in (self, self.caption):
             part.setEnabled(value is not None)
+        self.readout.setVisible(value is not None)
         self.readout.setText("" if value is None else f"{value:.0f}{self._span.unit}")
         if not self.isSliderDown():
             with QSignalBlocker(self):

@@ -9,17 +9,21 @@ from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QMenu, QWidget
 
 from core import scene as sc
-from core.scene import SCENE_SUFFIX, Scene, SceneRenderer
+from core.scene import Scene
+from core.scene.files import EXPORT_SUFFIXES, SCENE_SUFFIX
+from core.scene.render import SceneRenderer
 from explorer.jobs.worker import Channel
 from explorer.session.composition import Composition
 from explorer.session.scene_file import SceneFile
 from explorer.state import shelf
 from explorer.state.requests import AddToTour, ExplorePicture
+from explorer.state.view import ALL
 from explorer.views.common import dialogs
+from explorer.views.common.picture_commands import ADD_TO_TOUR, EXPLORE
 from explorer.views.common.widgets import ElidedLabel, action, described, row, tool_button
 
 _SCENES = f"Scenes (*{SCENE_SUFFIX})"
-_PICTURES = f"Pictures ({' '.join(f'*{suffix}' for suffix in sc.EXPORT_SUFFIXES)})"
+_PICTURES = f"Pictures ({' '.join(f'*{suffix}' for suffix in EXPORT_SUFFIXES)})"
 _NEW: tuple[tuple[str, str, Callable[[], Scene]], ...] = (
     ("Empty", "Ctrl+N", Scene),
     ("Empty and Square", "", partial(Scene, (512, 512))),
@@ -53,10 +57,10 @@ class Documents(QWidget):
             self._new_menu.menuAction(),
             action(self, "&Save the Scene", self.save, "Ctrl+S"),
             action(self, "Save the Scene &As…", self.save_as, "Ctrl+Shift+S"),
-            action(self, "&Export as a Picture…", self.export, "Ctrl+E"),
+            action(self, "&Export as a Picture…", self.export, "Ctrl+Alt+E"),
             None,
-            action(self, "Explore This Picture", self.explore),
-            action(self, "Add to Tour", self.add_to_tour),
+            EXPLORE.entry(self, self.explore),
+            ADD_TO_TOUR.entry(self, self.add_to_tour),
         ]
 
     def open(self, path: Path) -> None:
@@ -114,7 +118,9 @@ class Documents(QWidget):
         self._session.jobs.errands.run(work, lambda made: self._session.go(ExplorePicture(made)))
 
     def add_to_tour(self) -> None:
-        self._session.go(AddToTour(self._composition.scene, self.file.name))
+        scene, view = self._composition.scene, self._composition.inspection.view
+        layer = "pixels" if view.step == ALL else view.step
+        self._session.go(AddToTour(scene, self.file.name, rule=view.rule, layer=layer))
 
     def _ask_path(self) -> Path | None:
         settings, suggestion = self._session.settings, self.file.name + SCENE_SUFFIX

@@ -15,6 +15,7 @@ from core.errors import MaskError
 from core.images import PICTURE_SUFFIXES, Picture, open_picture, picture_from_array
 from core.masks import Mask, find_mask
 from core.scene import Backdrop, Scene
+from core.scene.files import SCENE_SUFFIX
 from explorer.session.composition import Composition
 from explorer.state.shelf import Thing
 from explorer.views.common import dialogs
@@ -22,7 +23,7 @@ from explorer.views.common.images import local_paths, pasted_pixels
 from explorer.views.compose.shelf_panel import put_down
 
 _Reader = Callable[[], Picture]
-_OTHER_DOCUMENTS = (".hmax", ".hmaxtour", sc.SCENE_SUFFIX)
+_OTHER_DOCUMENTS = (".hmax", ".hmaxtour", SCENE_SUFFIX)
 
 
 class Importer:

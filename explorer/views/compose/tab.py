@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QMimeData, Qt
-from PyQt6.QtGui import QAction, QHideEvent, QKeyEvent, QShowEvent
+from PyQt6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QAbstractSlider,
@@ -31,11 +31,13 @@ from explorer.views.compose.account import Account
 from explorer.views.compose.backdrop_panel import BackdropPanel
 from explorer.views.compose.comparison import Comparison
 from explorer.views.compose.documents import Documents
+from explorer.views.compose.figure import scene_figure
 from explorer.views.compose.importing import Importer
 from explorer.views.compose.model_switch import ModelSwitch
 from explorer.views.compose.shelf_panel import ShelfPanel
 from explorer.views.compose.tool_bar import ToolBar
 from explorer.views.scene.object_actions import object_actions
+from explorer.views.stage.exporting import Exporter
 from explorer.views.stage.stage import Stage
 
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
@@ -58,10 +60,12 @@ class ComposeTab(Tab):
         self.importer = Importer(composition, self)
         self.stage = Stage(session, composition.selection)
         self.comparison = Comparison(composition, self.stage)
+        amend = partial(scene_figure, composition, self.comparison)
+        self.exporter = Exporter(session, self.stage, amend)
         self.tool_bar = ToolBar(composition, self.stage.view, self.importer.masks)
         self.shelf = ShelfPanel(composition, self.stage.view, self.importer.ask_objects)
         self.backdrops = BackdropPanel(composition, self.importer.ask_backdrop)
-        self.account = Account(composition, self.tool_bar, self.documents)
+        self.account = Account(composition, self.tool_bar, self.documents, self.exporter)
         ModelSwitch(self.shelf.switch_model, composition, self.documents)
         self.setLayout(self._laid_out())
         self.stage.view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -106,9 +110,10 @@ class ComposeTab(Tab):
         tools.addActions(self.tool_bar.menu_entries())
         nodes.addActions([entry for entry in self.stage.node_entries() if entry])
         return {
-            "File": self.documents.menu_entries(),
+            "File": [*self.documents.menu_entries(), None, *self.exporter.file_entries()],
             "Edit": [
                 action(self, "Paste as the Backdrop", self.importer.paste_backdrop, "Ctrl+Shift+V"),
+                self.exporter.copy_entry,
                 None,
                 *object_actions(self, self.composition),
                 None,
@@ -119,20 +124,8 @@ class ComposeTab(Tab):
                 *self.stage.menu_entries(),
                 None,
                 action(self, "Freeze a “Before” to Compare With", self._toggle_comparison, "P"),
-                self._clear_zero_entry(),
             ],
         }
-
-    def _clear_zero_entry(self) -> QAction:
-        inspection = self.composition.inspection
-        entry = action(
-            self,
-            "Clear Where There Is No Evidence",
-            lambda: inspection.set_look(clear_zero=not inspection.look.clear_zero),
-        )
-        entry.setCheckable(True)
-        entry.setChecked(inspection.look.clear_zero)
-        return entry
 
     def serve(self, request: Request) -> None:
         if isinstance(request, ComposePicture):

@@ -11,7 +11,7 @@ from core.arrays import Bools
 from core.scene import clear_strokes, mask_object
 from explorer.session.composition import Composition
 from explorer.views.common.canvas import Tool
-from explorer.views.common.icons import give_icon
+from explorer.views.common.icons import give_icon, refresh_icon
 from explorer.views.common.widgets import (
     ElidedLabel,
     Segments,
@@ -84,6 +84,7 @@ class ToolBar(QWidget):
         self.tools.set_current(name)
         for key, each in self.tools.buttons.items():
             each.setText(key if key == name else "")
+            refresh_icon(each)
         self._view.set_tool(self._tools[name])
         self._hint.setText(_TOOLS[name][2] if name in ("Arrange", "Inspect") else "")
         self._cut_options.setVisible(name == "Cut Out")

@@ -9,9 +9,10 @@ from PyQt6.QtCore import QLineF, QPointF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from core.phrases import signed
-from core.scene import Scene, SceneObject, corners, move_object, rotate_object, scale_object
+from core.scene import Scene, SceneObject, move_object, rotate_object, scale_object
+from core.scene.geometry import corners
 from core.scene.values import Point
-from explorer.session.composition import Composition
+from explorer.session.composition import Composition, written_shares
 from explorer.views.common.canvas import PictureCanvas, Tool, is_inside
 from explorer.views.common.theme import LIGHT
 from explorer.views.scene.object_actions import object_actions
@@ -112,8 +113,8 @@ class ArrangeTool(Tool):
     def _paint_tag(
         self, canvas: PictureCanvas, painter: QPainter, item: SceneObject, points: list[QPointF]
     ) -> None:
-        shares = self._composition.shares
-        share = shares.objects.get(item.id) if shares and canvas.width() > _NARROW else None
+        shown, roomy = self._composition.inspection.shown, canvas.width() > _NARROW
+        share = written_shares(shown).objects.get(item.id) if shown and roomy else None
         if share is not None:
             below = QPointF((points[0].x() + points[2].x()) / 2, max(p.y() for p in points))
             room = canvas.picture_rect().intersected(canvas.room())

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
-from core.scene import Scene, SceneObject, object_at
+from core.scene import Scene, SceneObject
+from core.scene.geometry import object_at
 from core.scene.values import Point
 from explorer.views.common.canvas import PictureCanvas
 

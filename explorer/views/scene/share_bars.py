@@ -3,7 +3,7 @@
 from PyQt6.QtWidgets import QWidget
 
 from core.scene import BACKDROP, PAINT, PartValues
-from explorer.session.composition import Composition, scene_of
+from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.state.shown import Shown
 from explorer.views.common.widgets import column, described, label, scrolling
 from explorer.views.scene.share_rows import Line, ShareRows
@@ -50,7 +50,7 @@ class ShareBars(QWidget):
     def _refresh(self) -> None:
         shown = self._composition.inspection.shown
         lines = lines_of(shown, self._composition.removal_scores) if shown else []
-        total = [Line("Score", shown.why.score)] if shown else []
+        total = [Line("Score", shown.why.score, shown.why.score)] if shown else []
         if lines:
             self._fit_limit(max(abs(line.share) for line in lines + total))
             self._area.setFixedHeight(min(len(lines), _MOST_LINES_SHOWN) * self.rows.line_height)
@@ -93,9 +93,11 @@ def lines_of(shown: Shown, removal_scores: PartValues | None) -> list[Line]:
         *((o.id, o.name, sprite_thumbnail(o.sprite), not o.visible) for o in scene.objects[::-1]),
         (BACKDROP, "Backdrop", backdrop_thumbnail(scene.backdrop), False),
     ]
-    lines = []
+    lines, written = [], written_shares(shown)
     for part, name, image, hidden in named:
         without = removal_scores.of(part) if removal_scores else None
         flips = without is not None and round(without, 2) * round(why.score, 2) < 0
-        lines.append(Line(name, shares.of(part), part, without, flips, image, hidden))
-    return [*lines, Line("Model's bias", why.bias)] if why.bias else lines
+        lines.append(
+            Line(name, shares.of(part), written.of(part), part, without, flips, image, hidden)
+        )
+    return [*lines, Line("Model's bias", why.bias, why.bias)] if why.bias else lines

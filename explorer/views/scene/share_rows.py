@@ -20,6 +20,8 @@ _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 class Line:
     name: str
     share: float
+    written: float
+    """The share, rounded so that the column adds up."""
     part: int | None = None
     """None for a line that is no part of the scene."""
     without: float | None = None
@@ -122,8 +124,8 @@ class ShareRows(QWidget):
         room = int(name.width()) - 4
         text = painter.fontMetrics().elidedText(line.name, Qt.TextElideMode.ElideRight, room)
         painter.drawText(name.adjusted(2, 0, 0, 0), _LEFT | Qt.TextFlag.TextSingleLine, text)
-        self._set_text(painter, colours.of_sign(round(line.share, 2)), True)
-        painter.drawText(share, _RIGHT, signed(line.share))
+        self._set_text(painter, colours.of_sign(round(line.written, 2)), True)
+        painter.drawText(share, _RIGHT, signed(line.written))
         if line.part is not None:
             self._paint_without(painter, without, line)
 
@@ -146,7 +148,7 @@ class ShareRows(QWidget):
 
 
 def describe(line: Line) -> str:
-    text = f"{line.name}: {signed(line.share)}"
+    text = f"{line.name}: {signed(line.written)}"
     if line.without is None or line.hidden:
         return text
     change = "With plain mid-grey instead" if line.part == BACKDROP else "Without it"

@@ -9,8 +9,9 @@ from PyQt6.QtCore import QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter
 
 from core.images import thumbnail
-from core.scene import MID_GREY, Backdrop, Sprite
+from core.scene import Backdrop, Sprite
 from core.scene.backdrops import draw_backdrop
+from core.scene.values import MID_GREY
 from explorer.views.common.images import to_qimage
 
 _SIDE = 96

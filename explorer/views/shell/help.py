@@ -7,7 +7,7 @@ from importlib.metadata import version
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QDialog, QTextBrowser, QWidget
 
-from explorer.state.words import RULE_HINTS, STEP_HINTS
+from explorer.state.words import CLEAR_ZERO, RULE_HINTS, STEP_HINTS
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import button, column, described, row
 
@@ -17,8 +17,11 @@ _READING = """
 <h3>Colours</h3>
 <p><b style="color:{red}">Red</b> is evidence for the first class and
 <b style="color:{blue}">blue</b> for the second; the legend names both.
-Green (white in the colour-blind palette) is no evidence.
-Every layer's map adds up to the score, less any bias.</p>
+Yellow and orange are weaker red, and turquoise is weaker blue.
+Green (white in the colour-blind palette) is no evidence.</p>
+<p><b>View &gt; {clear}</b> (Z) leaves the green out, on screen and in exported figures.
+Compose and the tour begin that way. Under a map the picture is grey, so colour only ever means
+evidence. Every layer's map adds up to the score, less any bias.</p>
 <h3>Layers</h3><ul>{layers}</ul>
 <h3>Rules</h3><ul>{rules}</ul>
 <h3>What a map cannot tell</h3>
@@ -55,7 +58,8 @@ class HelpPage(QDialog):
 def show_reading_guide(parent: QWidget) -> None:
     layers = _items(hint for hint in STEP_HINTS.values() if ": " in hint)
     colours = {"red": theme.colours.red, "blue": theme.colours.blue}
-    body = _READING.format(layers=layers, rules=_items(RULE_HINTS.values()), **colours)
+    rules = _items(RULE_HINTS.values())
+    body = _READING.format(layers=layers, rules=rules, clear=CLEAR_ZERO, **colours)
     HelpPage(parent, "How to Read a Map", body).show()
 
 

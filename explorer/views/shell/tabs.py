@@ -20,6 +20,7 @@ TABS = {
 
 class Tabs(QStackedWidget):
     switched = pyqtSignal(str)
+    interrupted = pyqtSignal(str)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -37,6 +38,7 @@ class Tabs(QStackedWidget):
             module = import_module(f"explorer.views.{name.lower()}.tab")
             tab = self.built[name] = getattr(module, f"{name}Tab")(self._session)
             self.menus[name] = tab.menus()
+            tab.interrupted.connect(self.interrupted)
             self.addWidget(tab)
         return self.built[name]
 

@@ -41,6 +41,11 @@ class Toasts:
             self._remove(toast)
         return bool(toasts)
 
+    def withdraw(self, text: str) -> None:
+        """For a message that no longer holds."""
+        for toast in [each for each in self._shown if each.text == text]:
+            self._remove(toast)
+
     def arrange(self) -> None:
         bottom = self._window.height() - 56
         for toast in reversed(self._shown):

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QComboBox, QSlider, QToolButton, QWidget
 
 from explorer.session.inspection import Inspection
 from explorer.state.view import ALL, IMAGE, STEPS
-from explorer.state.words import RULE_HINTS, STEP_HINTS, STEP_TITLES
+from explorer.state.words import CLEAR_ZERO, RULE_HINTS, STEP_HINTS, STEP_TITLES
 from explorer.views.common.icons import give_icon
 from explorer.views.common.legend import Legend
 from explorer.views.common.widgets import Segments, action, described, label, row, tool_button
@@ -71,12 +71,18 @@ class LookBar(QWidget):
             "Show the picture as the network sees it: grey, square, contrast-enhanced (W)",
             lambda on: inspection.set_look(network_view=on),
         )
+        self.clear_zero = _switch(
+            "water-off-outline",
+            CLEAR_ZERO.capitalize(),
+            f"{CLEAR_ZERO.capitalize()}, instead of colouring the whole picture (Z)",
+            lambda on: inspection.set_look(clear_zero=on),
+        )
         self.opacity = described(QSlider(Qt.Orientation.Horizontal), "Opacity of the map")
         self.opacity.setRange(0, 100)
         self.opacity.setSingleStep(5)
         self.opacity.setFixedWidth(80)
         self.opacity.valueChanged.connect(lambda value: inspection.set_look(opacity=value / 100))
-        switches = row(self.lock, self.responses, self.network_view, spacing=0)
+        switches = row(self.lock, self.responses, self.network_view, self.clear_zero, spacing=0)
         opacity = label("Opacity", "muted")
         self.setLayout(row(self.legend, switches, opacity, self.opacity, grow=self.legend))
         inspection.view_changed.connect(self._refresh)
@@ -89,6 +95,7 @@ class LookBar(QWidget):
         give_icon(self.lock, "lock-outline" if look.locked else "lock-open-variant-outline")
         self.responses.setChecked(view.responses)
         self.network_view.setChecked(look.network_view)
+        self.clear_zero.setChecked(look.clear_zero)
         self.opacity.setValue(round(look.opacity * 100))
         self.opacity.setEnabled(view.step != IMAGE)
 
@@ -120,6 +127,7 @@ def view_actions(owner: QWidget, inspection: Inspection) -> list[QAction | None]
             lambda on: look(network_view=on),
         ),
         ("Lock the Colour Scale", "L", lambda: inspection.look.locked, lambda on: look(locked=on)),
+        (CLEAR_ZERO, "Z", lambda: inspection.look.clear_zero, lambda on: look(clear_zero=on)),
     ]
     return [
         *steps,

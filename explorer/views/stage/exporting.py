@@ -1,5 +1,6 @@
 """Saving and copying what a stage shows: the figure with its legend, and the arrays."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,16 @@ from core.workers import call_in_worker
 from explorer.session.session import Session
 from explorer.state.settings import Settings
 from explorer.views.common import dialogs
-from explorer.views.common.widgets import Segments, action, button, column, described, label, row
+from explorer.views.common.widgets import (
+    Segments,
+    action,
+    button,
+    column,
+    described,
+    label,
+    row,
+    tool_button,
+)
 from explorer.views.stage.stage import Stage
 
 if TYPE_CHECKING:
@@ -59,11 +69,23 @@ class FigureDialog(QDialog):
 
 
 class Exporter(QObject):
-    """Put its three entries into the menus of the tab that holds the stage."""
+    """Put its three entries into the menus of the tab that holds the stage.
 
-    def __init__(self, session: Session, stage: Stage) -> None:
+    `amend` adds to a figure what the tab shows beside its stage.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        stage: Stage,
+        amend: Callable[["MapFigure"], "MapFigure"] = lambda figure: figure,
+    ) -> None:
         super().__init__(stage)
-        self._session, self._stage = session, stage
+        self._session, self._stage, self._amend = session, stage, amend
+        tip = "Export this view as a figure (Ctrl+E)"
+        self.make_button = partial(
+            tool_button, "export-variant", "Export Figure", tip, self.export_figure
+        )
         self.figure_entry = action(self, "Export Figure…", self.export_figure, "Ctrl+E")
         self.arrays_entry = action(self, "Export Arrays…", self.export_arrays)
         self.copy_entry = action(self, "Copy Figure", self.copy_figure, "Ctrl+C")
@@ -108,7 +130,8 @@ class Exporter(QObject):
 
         if (figure := stage_figure(self._stage)) is None:
             self._session.messages.warn(_NOT_READY)
-        return figure
+            return None
+        return self._amend(figure)
 
     def _stem(self) -> str:
         shown = self._stage.inspection.shown

@@ -10,9 +10,9 @@ from core.colours import ColourScale
 from core.maps import MAP_LAYERS
 from explorer.session.selection import Selection
 from explorer.session.session import Session
-from explorer.state.scales import Scales, clear_at_zero
+from explorer.state.scales import Scales, as_painted
 from explorer.state.view import ALL
-from explorer.state.words import RESPONSE_HINTS, STEP_HINTS, node_brief, node_title
+from explorer.state.words import RESPONSE_HINTS, STEP_HINTS, colour_words, node_brief, node_title
 from explorer.views.common.camera import Camera
 from explorer.views.common.widgets import ElidedLabel, action, column, row
 from explorer.views.stage.controls import LayerBar, LookBar, view_actions
@@ -39,7 +39,7 @@ class Stage(QWidget):
         self.scale_keeper = Scales()
         self.scales: dict[str, ColourScale] = {}
         self.layer_bar = LayerBar(self.inspection)
-        self.hint = ElidedLabel(role="hint")
+        self.hint = ElidedLabel()
         self.view = MapView(selection, self.camera)
         self.look_bar = LookBar(self.inspection)
         self.views = [self.view]
@@ -53,10 +53,9 @@ class Stage(QWidget):
 
     def refresh(self) -> None:
         answers = [view.inspection.shown for view in self.views if view.inspection.shown]
-        locked = self.inspection.look.locked
-        self.scales = self.scale_keeper.for_layers(answers, self._session.palette, locked)
-        if self.inspection.look.clear_zero:
-            self.scales = {layer: clear_at_zero(scale) for layer, scale in self.scales.items()}
+        look = self.inspection.look
+        fitted = self.scale_keeper.for_layers(answers, self._session.palette, look.locked)
+        self.scales = {layer: as_painted(scale, look) for layer, scale in fitted.items()}
         for view in self.views:
             view.refresh(self.scales)
         shown = self.inspection.shown
@@ -114,4 +113,7 @@ class Stage(QWidget):
             return RESPONSE_HINTS[view.step]
         if only and view.layers:
             return f"Only what passes through one node: {node_title(only)}, {node_brief(only)}."
+        if shown and view.step == "pixels":
+            clear = self.inspection.look.clear_zero
+            return colour_words(shown.why.classes, self._session.palette, clear)
         return STEP_HINTS[view.step]

@@ -11,7 +11,8 @@ from core.arrays import Bytes
 from core.errors import UsageError
 from core.images import PICTURE_SUFFIXES, open_picture, picture_from_array
 from core.maps import MAP_LAYERS
-from core.scene import SCENE_SUFFIX, Scene, is_scene_file, load_scene, scene_from_picture
+from core.scene import Scene, load_scene, scene_from_picture
+from core.scene.files import SCENE_SUFFIX, is_scene_file
 from core.tour import TourStep
 from explorer.session.session import Session
 from explorer.session.step_models import StepModels
@@ -60,8 +61,8 @@ class StepAdder:
                 title = self._touring.tour.title
                 self._session.messages.tell(f"Added to the tour “{title}” as step {count + 1}.")
 
-        make = partial(_step, request.scene, request.title, request.caption)
-        self._add(make, append)
+        step = _step(request.scene, request.title, request.caption)
+        self._add(partial(replace, step, rule=request.rule, layer=request.layer), append)
 
     def use_open_model(self) -> None:
         if step := self._touring.step:

@@ -7,15 +7,17 @@ from pathlib import Path
 from PyQt6.QtWidgets import QWidget
 
 from core.errors import SaveError
-from core.tour import TOUR_SUFFIX, Tour, load_tour, save_tour
+from core.tour import Tour, load_tour, save_tour
+from core.tour.files import TOUR_SUFFIX
+from explorer.session.autosave import TOURS_FOLDER, Autosave, Kind, left_behind
 from explorer.session.models import RECENT_MODELS
 from explorer.session.session import Session
 from explorer.session.step_models import StepModels
-from explorer.session.tour_backup import TourBackup
 from explorer.session.touring import Touring
 from explorer.state.bundled_tour import bundled_tour
 from explorer.views.common import dialogs
 
+_TOURS = Kind("tour", TOURS_FOLDER, TOUR_SUFFIX, save_tour, load_tour)
 _KINDS = f"Tours (*{TOUR_SUFFIX})"
 _SAVE, _DISCARD = "Save", "Discard"
 
@@ -23,20 +25,19 @@ _SAVE, _DISCARD = "Save", "Discard"
 class TourFiling:
     def __init__(self, session: Session, owner: QWidget, touring: Touring, models: StepModels):
         self._session, self._owner, self._touring, self._models = session, owner, touring, models
-        self.backup = TourBackup(session, touring)
-
-    def start(self) -> None:
-        self.open_bundled()
-        self._session.jobs.errands.run(self.backup.left_behind, self._mention_copy)
+        self.backup = Autosave(session, _TOURS, lambda: touring.tour if touring.unsaved else None)
+        touring.changed.connect(self.backup.write_soon)
 
     def recover(self) -> None:
+        """Never done unasked: a speaker who presses F5 must get the tour that they expect."""
+
         def found(copy: Path | None) -> None:
             if copy:
-                self._begin(partial(load_tour, copy), copy=copy)
+                self._begin(partial(self.backup.copies.read, copy), copy=copy)
             else:
                 self._session.messages.tell("There is no unsaved tour to recover.")
 
-        self._session.jobs.errands.run(self.backup.left_behind, found)
+        self._session.jobs.errands.run(partial(left_behind, TOURS_FOLDER), found)
 
     def new(self) -> None:
         self._begin(partial(Tour, "My tour"))
@@ -72,12 +73,6 @@ class TourFiling:
                 self._session.messages.fail(error)
         return answer == _DISCARD or not touring.unsaved
 
-    def _mention_copy(self, copy: Path | None) -> None:
-        if copy:
-            self._session.messages.warn(
-                "A tour was left unsaved. Choose Recover an Unsaved Tour in the Tour tab."
-            )
-
     def _begin(
         self, fetch: Callable[[], Tour], path: Path | None = None, copy: Path | None = None
     ) -> None:
@@ -93,7 +88,7 @@ class TourFiling:
             if self.may_let_go():
                 self._touring.begin(tour, path, unsaved=copy is not None)
                 if copy:
-                    self.backup.adopt(copy)
+                    self._session.jobs.errands.run(partial(self.backup.copies.adopt, copy))
 
         self._session.jobs.errands.run(prepare, begin)
 

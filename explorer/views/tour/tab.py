@@ -19,8 +19,8 @@ from explorer.state.requests import (
     Present,
     Request,
 )
-from explorer.views.common import dialogs
 from explorer.views.common.images import local_paths, pasted_pixels
+from explorer.views.common.picture_commands import COMPOSE
 from explorer.views.common.tab import Menus, Tab
 from explorer.views.common.widgets import action, card, column, label, row
 from explorer.views.tour.adding import STEP_SUFFIXES, StepAdder
@@ -71,7 +71,7 @@ class TourTab(Tab):
         self.setLayout(row(self.sidebar, main, spacing=8, margin=8, grow=main))
         self.setFocusProxy(self.sidebar.steps)
         self._connect()
-        self.filing.start()
+        self.filing.open_bundled()
 
     def _connect(self) -> None:
         self.touring.changed.connect(self._follow)
@@ -94,7 +94,7 @@ class TourTab(Tab):
             action(self, "Previous Step", partial(touring.go_by, -1), "Left"),
             action(self, "Reset the Step", self.telling.reset, "0"),
         ]
-        composing = action(self, "Edit in Composer", self._compose, "E")
+        composing = COMPOSE.entry(self, self._compose)
         return {
             "File": self.sidebar.file_entries,
             "Edit": [*self.sidebar.edit_entries, None, composing],
@@ -125,6 +125,7 @@ class TourTab(Tab):
             self.session.messages.warn("The tour has no steps yet. Add one, and then present it.")
             return
         self._talk_begun = True
+        self.interrupted.emit("")
         self.preview.set_presenting(True)
         self.presenter.present(self.preview, beside=self)
         self._show_hint()
@@ -147,6 +148,7 @@ class TourTab(Tab):
         self.presenter.close()  # It would cover the error's dialog.
 
     def showEvent(self, event: QShowEvent | None) -> None:
+        self.interrupted.emit("")
         if self.touring.begun:
             self._follow()
 
@@ -184,19 +186,9 @@ class TourTab(Tab):
         if step := self.touring.step:
             self.presenter.close()
             scene = self.telling.composition.scene
-            if self._share_model():
-                self._leave_for(ComposeScene(replace(scene, title=scene.title or step.title)))
-
-    def _share_model(self) -> bool:
-        """Make the step's model the window's, or the composer would show another score."""
-        models, wanted = self.session.models, self.telling.inspection.choice
-        if models.choice.whole_model is not wanted.whole_model:
-            words = f"This leaves the model “{models.choice.name}”, which has not been saved."
-            if not (models.choice.path or dialogs.ask(self, "Change the Model", words, "Go On")):
-                return False
-            self.session.messages.tell(f"The window now uses the model “{wanted.name}”.")
-        models.choose(wanted)
-        return True
+            # With another model than the step's, the composer would show another score.
+            self.session.kept_models.borrow(self.telling.inspection.choice)
+            self._leave_for(ComposeScene(replace(scene, title=scene.title or step.title)))
 
     def _act(self) -> None:
         if self.touring.step and self.touring.step.action:
@@ -206,6 +198,4 @@ class TourTab(Tab):
         self.presenter.close()
         self.session.go(request)
         if self._talk_begun:
-            self.session.messages.tell(
-                f"F5 goes back to step {self.touring.index + 1} of the tour."
-            )
+            self.interrupted.emit(f"Back to Step {self.touring.index + 1} of the Tour (F5)")

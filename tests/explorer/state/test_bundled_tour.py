@@ -9,6 +9,7 @@ import pytest
 
 from core import scene as sc
 from core import tour
+from core.scene.geometry import corners
 from explorer import bundled
 from explorer.state.bundled_tour import bundled_tour
 
@@ -95,7 +96,7 @@ def test_the_chair_keeps_its_total_down_the_layers():
 def test_the_dalmatians_blue_lies_on_its_coat():
     assert is_called(said("A dalmatian"), "dalmatian")
     dog = step_called("A dalmatian").scene.objects[0]
-    (_, top), _, (_, bottom), _ = sc.corners(dog)
+    (_, top), _, (_, bottom), _ = corners(dog)
     neck = round((top + 0.35 * (bottom - top)) / step_called("A dalmatian").scene.size[1] * 256)
     blue = np.minimum(explained("A dalmatian").pixels, 0)
     assert blue[neck:].sum() / blue.sum() > 0.6
@@ -107,7 +108,7 @@ def test_stripes_outscore_every_chair_of_the_tour():
     assert said("No chair needed")["score"] > max(said(each)["score"] for each in others) + 0.15
 
 
-def test_the_tour_ends_with_the_audit_and_can_be_saved(tmp_path):
-    assert bundled_tour().steps[-1].action == "audit-demo"
+def test_the_tour_leads_to_the_audit_and_can_be_saved(tmp_path):
+    assert bundled_tour().steps[-2].action == "audit-demo"
     tour.save_tour(bundled_tour(), tmp_path / "copy")
     assert tour.load_tour(tmp_path / "copy") == bundled_tour()

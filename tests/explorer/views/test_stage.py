@@ -1,7 +1,9 @@
+import io
 import threading
 
 import numpy as np
 import pytest
+from PIL import Image
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QColor, QWheelEvent
 from PyQt6.QtTest import QTest
@@ -13,6 +15,7 @@ from core.phrases import signed, signed_small, unsigned_small
 from explorer import bundled
 from explorer.session import inspection
 from explorer.session.models import bundled_choice
+from explorer.views.stage.figure import stage_figure
 from tests.explorer.driving import NO_BUTTON, PLAIN, click, hover_at, press, settle, wait_until
 
 
@@ -113,6 +116,29 @@ def test_no_evidence_is_all_green_or_white_for_the_colour_blind(window, stage):
         window.session.set_palette(name)
         for point in ((0.01, 0.01), (0.5, 0.5), (0.9, 0.2)):
             assert colour_at(stage.view.canvases[0], *point) == QColor(*palette.table[127])
+
+
+def test_the_first_screen_says_what_the_colours_mean(window, stage):
+    assert (
+        stage.hint.text() == "Red is evidence for chair, and blue for dalmatian. Green means none."
+    )
+    window.session.set_palette("colour-blind")
+    assert "White means none" in stage.hint.text()
+    press(window, "Z")
+    assert "No colour means none" in stage.hint.text()
+
+
+def test_clearing_zero_holds_for_the_map_the_legend_and_the_figure(window, stage):
+    window.session.explored.show(blank())
+    settle(window)
+    canvas = stage.view.canvases[0]
+    green = colour_at(canvas, 0.5, 0.5)
+    assert green.green() > max(green.red(), green.blue()) + 20
+    click(stage.look_bar.clear_zero)
+    assert colour_at(canvas, 0.5, 0.5) == QColor(128, 128, 128)
+    assert stage.look_bar.legend.scale.palette.table[127, 3] == 0
+    figure = Image.open(io.BytesIO(stage_figure(stage).png(800)))
+    assert figure.getpixel((figure.width // 2, figure.height // 2))[:3] == (128, 128, 128)
 
 
 def test_a_locked_scale_outlasts_the_picture(window, stage):

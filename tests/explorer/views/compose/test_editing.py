@@ -7,6 +7,7 @@ from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt
 from PyQt6.QtTest import QTest
 
 from core import scene as sc
+from core.scene.geometry import corners
 from explorer.state import shelf
 from tests.explorer.driving import LEFT, NO_BUTTON, click, mouse
 from tests.explorer.views.compose.steps import (
@@ -27,10 +28,10 @@ def test_handles_move_scale_and_turn_and_each_drag_is_one_step(tab):
     drag(tab, BELLY, (450, 320), (420, 300))
     centre = np.array(dog(tab).centre)
     assert centre == pytest.approx(np.add(start.centre, (-50, -30)))
-    corner = np.array(sc.corners(dog(tab))[2])
+    corner = np.array(corners(dog(tab))[2])
     drag(tab, corner, corner - 10, (corner + centre) / 2)
     assert dog(tab).scale == pytest.approx(start.scale / 2)
-    knob = np.mean(sc.corners(dog(tab))[:2], axis=0) - (0, 21)
+    knob = np.mean(corners(dog(tab))[:2], axis=0) - (0, 21)
     drag(tab, knob, centre + np.array([90, 4]), modifiers=Qt.KeyboardModifier.ShiftModifier)
     assert dog(tab).angle == 90
     end = dog(tab)
@@ -144,7 +145,7 @@ def test_a_box_trims_an_object_in_place_and_a_lasso_lifts_the_backdrop(tab):
     press(tab, "C")
     click(tab.tool_bar.cut_shape.buttons["box"])
     drag(tab, (350, 120), (500, 260))
-    assert np.max(sc.corners(dog(tab)), axis=0)[1] == pytest.approx(260, abs=3)
+    assert np.max(corners(dog(tab)), axis=0)[1] == pytest.approx(260, abs=3)
     assert (tab.tool_bar.current, tab.composition.selected) == ("Arrange", 2)
     click(tab.backdrops.tiles["Pebble beach"])
     before = sc.render_scene(tab.composition.scene)

@@ -9,18 +9,19 @@ from PyQt6.QtGui import QGuiApplication
 import core
 from core import scene as sc
 from core.masks import Outline
-from explorer.session import scene_file
+from explorer.session import autosave
 from explorer.state.requests import AddToTour, ComposePicture, ComposeScene
 from explorer.views.common.images import to_qimage
-from tests.explorer.driving import click, wait_until
+from tests.explorer.driving import click, settle, wait_until
 from tests.explorer.views.compose.steps import dog, press, rest, told
 
 _CRASH = """
 import os
 from core.scene import Scene
-from explorer.session.autosave import Autosave
-autosave = Autosave()
-autosave.keep(Scene(title="left behind"))
+from explorer.session.autosave import Copies
+from explorer.session.scene_file import SCENES
+copies = Copies(SCENES)
+copies.keep(Scene(title="left behind"))
 os._exit(1)
 """
 
@@ -46,7 +47,7 @@ def test_a_saved_scene_outlives_its_sources(tab, answers, tmp_path):
     rest(tab)
     scene, score = tab.composition.scene, tab.composition.inspection.shown.why.score
     answers.extend([tmp_path / "try 1.5", tmp_path / "out.png"])
-    press(tab, "Ctrl+S", "Ctrl+E")
+    press(tab, "Ctrl+S", "Ctrl+Alt+E")
     assert np.array_equal(Image.open(tmp_path / "out.png"), sc.render_scene(scene))
     (tmp_path / "photo.png").unlink()
     press(tab, "Ctrl+N")
@@ -98,7 +99,7 @@ def test_closing_asks_and_leaves_no_autosave(tab, answers, home):
 
 
 def test_two_windows_each_keep_their_own_autosave(open_composer, home, monkeypatch):
-    monkeypatch.setattr(scene_file, "AUTOSAVE_MS", 10)
+    monkeypatch.setattr(autosave, "AUTOSAVE_MS", 10)
     tabs = []
     for key in ("F", "H"):
         tabs.append(tab := open_composer())
@@ -117,6 +118,29 @@ def test_a_crash_is_recovered_by_one_window_only(open_composer, home):
     assert first.documents.file.unsaved
     assert "recovered" in told(first)
     assert second.composition.scene.title == "Chair and dalmatian"
+
+
+def test_a_crashed_scene_is_mentioned_at_launch(open_window):
+    subprocess.run([sys.executable, "-c", _CRASH], check=False)
+    window = open_window()
+    settle(window)
+    assert "waiting in Compose" in window.toasts.texts[0]
+    window.tabs.switch_to("Compose")
+    settle(window)
+    assert window.tabs.current.composition.scene.title == "left behind"
+    assert "waiting" not in told(window.tabs.current)
+
+
+def test_the_figure_has_the_shares_and_the_comparison(tab):
+    press(tab, "P", "S", "H")
+    figure = tab.exporter._figure()
+    assert [panel.title.split()[0] for panel in figure.panels] == ["Before", "After", "Difference"]
+    before, after, change = (panel.layer_map.values for panel in figure.panels)
+    np.testing.assert_allclose(before + change, after, atol=1e-6)
+    assert "Shares: Dalmatian " in figure.subtitle
+    press(tab, "Ctrl+C")
+    assert QGuiApplication.clipboard().image().width() == 1600
+    QGuiApplication.clipboard().clear()
 
 
 def test_a_damaged_autosave_is_set_aside(open_composer, home):

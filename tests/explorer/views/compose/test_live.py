@@ -8,7 +8,7 @@ from core import scene as sc
 from core import workers
 from explorer.state.score_trace import ScoreTrace, flips
 from tests.drawn import small_model
-from tests.explorer.driving import click, drag_along
+from tests.explorer.driving import click, drag_along, wait_until
 from tests.explorer.views.compose.steps import (
     assert_true_to_the_export,
     canvas,
@@ -50,6 +50,21 @@ def test_the_object_never_waits_for_the_map(tab, tmp_path):
     assert all(line.without is None for line in tab.account.bars.rows.lines)
     tab.window().tabs.switch_to("Explore")
     assert workers._resumed.is_set()
+
+
+def test_quick_moves_are_drawn_once_and_without_waiting_for_a_map(tab, tmp_path):
+    gate, drawn = threading.Event(), []
+    tab.composition.inspection.moved.connect(lambda: drawn.append(tab.composition.scene))
+    tab.session.jobs.interaction.run(gate.wait)
+    try:
+        path = [(0.73 - step / 50, 0.69) for step in range(12)]
+        drag_along(canvas(tab), path, release=False)
+        assert len(drawn) == 1
+        wait_until(lambda: len(drawn) == 2)
+        assert np.array_equal(canvas(tab)._pixels, sc.render_scene(tab.composition.scene))
+    finally:
+        gate.set()
+    assert_true_to_the_export(tab, tmp_path)
 
 
 def test_the_scale_is_steady_but_not_fitted_to_an_empty_scene(tab, answers):

@@ -34,9 +34,9 @@ def test_the_figure_holds_what_is_on_screen(open_window):
     for keys in ("3", "X", "L", "W"):
         press(window, keys)
         settle(window)
+    stage.look_bar.opacity.setValue(40)
     locked = stage.scales["c1"]
     press(window, "End")
-    stage.look_bar.opacity.setValue(40)
     stage.camera.look_at(QPointF(0, 1), 2)
     settle(window)
     figure, shown = stage_figure(stage), window.session.explored.shown

@@ -9,9 +9,11 @@ from PyQt6.QtTest import QTest
 from core import scene as sc
 from core import tour
 from core.phrases import signed
+from core.scene.apportioning import rounded_shares
+from core.tour.captions import explained_values
 from explorer import bundled
 from explorer.state.requests import AuditFolder
-from tests.explorer.driving import NO_BUTTON, mouse, press, settle, wait_until
+from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle, wait_until
 
 SHAPES, BOTH, BEACH = 2, 9, 10
 
@@ -39,9 +41,11 @@ def go_to(tab, index):
 
 def true_caption(step, scene=None):
     step = tour.TourStep("", step.caption, scene or step.scene, step.model, step.rule)
-    return tour.fill_caption(
-        step.caption, tour.caption_values(step, bundled.load_model(step.model))
-    )
+    model = bundled.load_model(step.model)
+    why = model.explain(sc.scene_picture(step.scene).image, step.rule)
+    written = rounded_shares(sc.shares(step.scene, why.pixels), why.score, why.bias)
+    values = tour.caption_values(step, model, why) | explained_values(step.scene, why, written)
+    return tour.fill_caption(step.caption, values)
 
 
 @contextmanager
@@ -174,14 +178,17 @@ def test_a_question_is_answered_in_the_composer_with_the_same_model(window, talk
     assert talk.preview.isVisible()
 
 
-def test_the_last_step_runs_the_audit_demo(window, talk):
+def test_a_step_runs_the_audit_demo_and_the_way_back_stays_in_sight(window, talk):
     requests = []
     window.tabs.tab("Audit").serve = requests.append
     keys(talk, "Return")
     assert not requests
-    keys(talk, "End", "Return")
+    keys(talk, "End", "Left", "Return")
     wait_until(window.isActiveWindow)
     assert (requests, window.tabs.current_name) == ([AuditFolder(None)], "Audit")
-    press(window, "F5")
+    assert f"Step {talk.touring.index + 1} " in window.back_to_tour.text()
+    assert window.minimumSizeHint().width() <= 1260
+    click(window.back_to_tour)
     wait_until(talk.presenter.isActiveWindow)
     assert talk.slide.action_button.isVisible()
+    assert not window.back_to_tour.isVisible()

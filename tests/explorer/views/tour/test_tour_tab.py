@@ -167,6 +167,12 @@ def test_a_rescued_tour_is_offered_next_time(window, tab, open_window, home, mon
     QTest.keyClicks(tab.editor.title, "!")
     tab.rescue()
     settle(window)
+    meanwhile = open_window()
+    settle(meanwhile)
+    assert not meanwhile.toasts.texts  # The first window still holds its copy.
+    (lock,) = home.rglob("unsaved-tours/*.lock")
+    tab.filing.backup.copies._held[1].unlock()  # As the end of its process would.
+    assert not lock.exists()
     later = open_window()
     later.tabs.switch_to("Tour")
     settle(later)
