@@ -55,7 +55,7 @@ def forward(network: Network, image: Floats, previous: Activations | None = None
 def propagate(run: Activations, layer: str, contributions: Any, rule: Rule) -> dict[str, Any]:
     """Eq. 1, from `layer` downwards: the contributions of it and of each layer beneath, by name."""
     engine = engine_in_use()
-    if engine and engine.made(run) and depth_of(layer) < len(PARENT_LAYERS):
+    if engine and engine.made(run) and rule in engine.RULES and layer != LAYER_NAMES[-1]:
         return engine.propagate(run, layer, contributions, rule)
     found = {layer: contributions}
     for depth in range(depth_of(layer), len(PARENT_LAYERS)):

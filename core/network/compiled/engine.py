@@ -27,6 +27,9 @@ _LAYERS = ("contrast", "s1_dots", "c1_dots", "planes")
 class Engine:
     """Loaded code. Threads may share it. Images must have passed `pixels.checked_image`."""
 
+    RULES = ("paper", "sharp")
+    """Any other rule is left to NumPy."""
+
     def __init__(self, machine: Machine, code: bytes) -> None:
         self.key = machine.key
         self._entry, self._processor = machine.load(code), machine.processor
