@@ -340,4 +340,7 @@ def main(steps=10_000, seed=0):
 if __name__ == "__main__":
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ["HMAX_EXPLORER_CALTECH_URL"] = "off"
-    main(*map(int, sys.argv[1:]))
+    try:
+        main(*map(int, sys.argv[1:]))
+    finally:
+        sys.excepthook = sys.__excepthook__
