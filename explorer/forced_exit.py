@@ -17,12 +17,10 @@ from explorer.session.session import Session
 def leave_keeping_work(window: MainWindow) -> None:
     """Scenes and tours are recovered as after a crash. Models join the recent ones."""
     window.hide()
-    models = [choice.whole_model for choice in window.model_controls.unsaved.choices]
     for tab in window.tabs.built.values():
         tab.rescue()
-        models += tab.unsaved_models()
-    for model in {id(each): each for each in models}.values():
-        _keep_model(window.session, model)
+    for choice in window.session.kept_models.unsaved:
+        _keep_model(window.session, choice.whole_model)
     _keep_notes(window.session)
     window.session.close()
 

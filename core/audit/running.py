@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from core.audit.finding import explain_again, find_cases, inspect
 from core.audit.proving import prove
 from core.audit.values import Audit, Case, MaskSources
-from core.caltech.layout import PICTURES
 from core.datasets import Dataset, scan_dataset
 from core.errors import DatasetError, MaskError, PathLike, UsageError
 from core.masks import Outline
@@ -92,9 +91,7 @@ def audit_unseen_again(audit: Audit, model: Model, progress: OnProgress) -> Audi
 
 def _known_classes(folder: PathLike | Dataset, task: Task) -> Dataset:
     if not isinstance(folder, Dataset):
-        within = Path(folder) / PICTURES
-        is_caltech = os.path.isdir(within)  # noqa: PTH112 (never raises)
-        folder = scan_dataset(within if is_caltech else folder, least_classes=0)
+        folder = scan_dataset(folder, least_classes=0)
     classes = tuple(label for label in task.classes if label in folder.classes)
     if not classes:
         raise DatasetError(

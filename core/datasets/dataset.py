@@ -13,6 +13,7 @@ from core.errors import DatasetError, PathLike, UsageError
 Part = Literal["train", "test"]
 
 _PARTS: tuple[Part, ...] = ("train", "test")
+_CALTECH_PICTURES = "101_ObjectCategories"
 _LAYOUT = "put each class's pictures in a folder of its own, such as chair/ and dalmatian/"
 
 
@@ -69,7 +70,7 @@ def scan_dataset(
     `classes` picks and orders them; otherwise all that have pictures are taken, in sorted order.
     Raises `DatasetError` for an unknown or empty class, or for fewer than `least_classes`.
     """
-    root = Path(folder)
+    root = data_set_root(folder)
     skipped: list[Skipped] = []
     found = _class_folders(root, skipped)
     if classes:
@@ -83,6 +84,12 @@ def scan_dataset(
     if len(kept) < least_classes:
         raise DatasetError(root, _too_few(kept, empty, least_classes, named=bool(classes)))
     return Dataset(root, kept, tuple(s for label in kept for s in samples[label]), tuple(skipped))
+
+
+def data_set_root(folder: PathLike) -> Path:
+    """`folder` itself, unless it is Caltech101's, whose classes lie one level down."""
+    within = Path(folder) / _CALTECH_PICTURES
+    return within if os.path.isdir(within) else Path(folder)  # noqa: PTH112 - it never raises.
 
 
 def _class_folders(root: Path, skipped: list[Skipped]) -> dict[str, list[_ClassFolder]]:

@@ -65,7 +65,7 @@ def sharing_chart(sharing: Sharing, noun: str = "kernel") -> Chart:
 def removal_chart(curves: RemovalCurves, measure: Measure) -> Chart:
     values, unit = (curves.accuracy, 100) if measure == "accuracy" else (curves.margin, 1)
     return Chart(
-        f"Held-out {measure} as kernels go",
+        f"Test {measure} as kernels go",
         "kernels switched off",
         "accuracy (%)" if measure == "accuracy" else "mean margin",
         tuple(Series(curves.removed.astype(float), values[o] * unit, o) for o in ORDERS),

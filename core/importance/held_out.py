@@ -9,6 +9,7 @@ import numpy as np
 
 from core.arrays import Bools, Floats, Ints
 from core.datasets import Sample, list_pictures
+from core.datasets.dataset import data_set_root
 from core.errors import DatasetError, PathLike, PictureError, os_cause
 from core.features import stream_features
 from core.files import content_hash
@@ -81,7 +82,7 @@ def find_held_out(
     """
     chosen = model.task(task)
     roots = [Path(f) for f in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
-    samples = [sample for root in roots for sample in _candidates(root, chosen)]
+    samples = [sample for root in roots for sample in _candidates(data_set_root(root), chosen)]
     source = ", ".join(map(str, roots))
     found = held_out_among(model, samples, chosen.name, source, progress)
     if not (found.samples or found.trained_on or found.failures):

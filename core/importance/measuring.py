@@ -26,7 +26,7 @@ _Question = tuple[Task, str]
 """A task, and the class whose odds are in question."""
 _Job = tuple[Path | Floats, list[_Question]]
 
-_STAGES = {"s2": "Weighing the S2 kernels", "s1": "Weighing the S1 filters"}
+_STAGES = {"s2": "Measuring the S2 kernels", "s1": "Measuring the S1 filters"}
 
 
 def picture_evidence(

@@ -38,6 +38,8 @@ class Library(QObject):
         self.collection = self._samples = _samples()
         self.ledger = Ledger(self.collection.items, session.models.choice.task.classes)
         self.scorer = Scorer(session.jobs, self.ledger, session.models.choice)
+        self.folder: Path | None = None
+        """The one that was opened, or else the known one that all the opened files are from."""
         self.current = 0
         self.listing: LongJob | None = None
         """The search of a folder that is being opened."""
@@ -48,9 +50,8 @@ class Library(QObject):
         self._explored.changed.connect(self._follow_explored)
 
     @property
-    def folder(self) -> Path | None:
-        folders = self.collection.folders
-        return folders[0] if len(folders) == 1 else None
+    def shows_samples(self) -> bool:
+        return self.collection is self._samples
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -111,6 +112,7 @@ class Library(QObject):
         self.scorer.use_ledger(self.ledger)
         for folder in collection.folders:
             self._session.remember_folder(folder)
+        self.folder = _home_of(collection, self._session.known_folders())
         self.opened.emit()
         self.go_to(0)
         if self._answered:
@@ -138,7 +140,7 @@ class Library(QObject):
         if not self._answered:
             self._answered = True
             self._session.notes.load()
-            if self.collection is not self._samples:
+            if not self.shows_samples:
                 self.start()
         if (
             shown
@@ -166,6 +168,13 @@ class Library(QObject):
         if said != self.ledger.judgements[self.current]:
             self.ledger.record(self.current, Reading(own.content_hash, features), said)
             self.scored.emit()
+
+
+def _home_of(collection: Collection, known: list[Path]) -> Path | None:
+    if collection.folders:
+        return collection.folders[0] if len(collection.folders) == 1 else None
+    places = {item.source.parent for item in collection.items if isinstance(item.source, Path)}
+    return next((home for home in known if all(p.is_relative_to(home) for p in places)), None)
 
 
 def _samples() -> Collection:

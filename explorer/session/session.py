@@ -8,6 +8,7 @@ from core.colours import PALETTES
 from core.errors import SaveError
 from explorer.jobs.pool import Jobs
 from explorer.session.inspection import Inspection
+from explorer.session.kept_models import KeptModels
 from explorer.session.library import Library
 from explorer.session.messages import Messages
 from explorer.session.models import Models, bundled_choice
@@ -35,6 +36,7 @@ class Session(QObject):
         self.messages = Messages()
         self.jobs = Jobs(self.messages.fail)
         self.models = Models(choice or bundled_choice(), self.settings, self.jobs.errands)
+        self.kept_models = KeptModels(self)
         self.notes = Notes(self.jobs.errands, self.messages)
         self.explored = self.new_inspection(View())
         """The picture in Explore, which other tabs know as the current one."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 if TYPE_CHECKING:
     from core.images import Picture
     from core.masks import Mask
+    from core.network.rules import Rule
     from core.nodes import Node
     from core.scene import Scene
 
@@ -87,6 +88,8 @@ class AddToTour(Request):
     scene: Scene
     title: str = ""
     caption: str = ""
+    rule: Rule = "sharp"
+    layer: str = "pixels"
 
 
 @dataclass(frozen=True)

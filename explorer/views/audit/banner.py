@@ -37,11 +37,11 @@ class Banner(QFrame):
             commands.mend, "auto-fix", primary=True,
         )  # fmt: skip
         self.save_button = button(
-            "Save Mended Model…", "Save it as a new model, and use it",
+            "Save Mended Model…", "Save it as a new model, and use it (Ctrl+S)",
             commands.save_model, "content-save-outline", primary=True,
         )  # fmt: skip
         self.report_button = button(
-            "Report…", "Save one HTML page to hand to a colleague", commands.save_report
+            "Report…", "Export one HTML page to hand to a colleague (Ctrl+E)", commands.save_report
         )
         self.new_button = button("Audit", "Audit again, or audit something else")
         self.new_button.setProperty("role", "menu")
@@ -77,7 +77,9 @@ class Banner(QFrame):
         self.which.set_current("after" if self._run.shows_mended else "before")
         self.which.setVisible(bool(mending and mending.after.cases))
         self.mend_button.setVisible(not mending)
-        self.save_button.setVisible(bool(mending))
+        self.save_button.setVisible(
+            bool(findings.mended_choice and not findings.mended_choice.path)
+        )
         self._enable()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:

@@ -22,6 +22,7 @@ from explorer.views.audit.paint import MIDDLE, status_ink
 from explorer.views.common.camera import Camera
 from explorer.views.common.canvas import PictureCanvas
 from explorer.views.common.legend import Legend
+from explorer.views.common.picture_commands import OUTLINE
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import ElidedLabel, button, column, holder, label, row
 
@@ -54,10 +55,7 @@ class CaseView(QFrame):
         self.reason = label(role="muted", wrap=True)
         self.reason.setAlignment(MIDDLE)
         self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.buttons = {
-            text: button(text, tip, clicked, icon)
-            for text, tip, clicked, icon in commands.case.buttons
-        }
+        self.buttons = {each.name: each.button(run) for each, run in commands.case.offered.items()}
         self._cures = holder(_cures(commands))
         self._no_verdict = holder(column(None, self.reason, self._cures, None, spacing=10))
         self._lower = QStackedWidget()
@@ -100,7 +98,7 @@ class CaseView(QFrame):
         head = row(self.status, self.name, *sending, spacing=8, grow=self.name)
         lead = column(self.answer, self.bars, self.flag, spacing=2)
         side = holder(column(self.sentence, lead, None, row(outline, check), spacing=12))
-        side.setFixedWidth(290)
+        side.setFixedWidth(298)
         pictures = column(row(self.photo, self.map, spacing=10), self.legend, spacing=4)
         layout = column(head, spacing=6, margin=_MARGIN)
         layout.addLayout(row(pictures, side, spacing=14, grow=pictures), 3)
@@ -162,7 +160,7 @@ class CaseView(QFrame):
 
 
 def _cures(commands: Commands) -> QLayout:
-    draw = button("Draw Its Outline", "Mark the object", commands.case.draw, "lasso", primary=True)
+    draw = button(OUTLINE.name, OUTLINE.tip, commands.case.draw, OUTLINE.icon, primary=True)
     tip = "Audit again with masks named <class>/<picture>.png, white on the object"
     masks = button("Choose a Folder of Masks…", tip, commands.choose_masks, "folder-open-outline")
     return row(None, draw, masks, None)

@@ -1,7 +1,6 @@
 """What the buttons and menu entries of the Audit tab do."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtCore import QObject
@@ -16,6 +15,7 @@ from explorer.views.audit.case_commands import CaseCommands
 from explorer.views.audit.donors import DonorReview
 from explorer.views.audit.run import AuditRun
 from explorer.views.common import dialogs
+from explorer.views.common.model_saving import ask_model_path
 from explorer.views.common.tab import Menus
 from explorer.views.common.widgets import action
 
@@ -33,8 +33,8 @@ class Commands(QObject):
             action(self, "Run the Audit Demo", self.demo),
         ]
         self._on_findings = [
-            action(self, "Export Audit Report…", self.save_report, "Ctrl+E"),
-            action(self, "Export Audit as CSV…", self.save_table, "Ctrl+Shift+E"),
+            action(self, "Export Report…", self.save_report, "Ctrl+E"),
+            action(self, "Export CSV…", self.save_table, "Ctrl+Shift+E"),
             action(self, "Mend the Model", self.mend),
         ]
         self._save = action(self, "Save Mended Model…", self.save_model, "Ctrl+S")
@@ -51,11 +51,10 @@ class Commands(QObject):
         }
 
     def demo(self) -> None:
-        if self.may_discard():
-            self._run.audit_demo()
+        self._run.audit_demo()
 
     def audit(self, folder: Path | None, masks: Path | None = None) -> None:
-        if folder and self.may_discard():
+        if folder:
             self._run.audit_folder(folder, self._session.models.choice, masks)
 
     def audit_open_folder(self) -> None:
@@ -71,13 +70,6 @@ class Commands(QObject):
     def choose_masks(self) -> None:
         if (findings := self._run.findings) and (masks := self._ask_folder("Choose the Masks")):
             self.audit(findings.audit.root, masks)
-
-    def may_discard(self) -> bool:
-        found = self._run.findings
-        if not found or not found.mending or found.mended_path or found.is_demo:
-            return True
-        words = "The mended model has not been saved."
-        return dialogs.ask(self._parent, "Mended Model", words, "Discard It") is not None
 
     def mend(self) -> None:
         if not (findings := self._run.findings):
@@ -96,19 +88,13 @@ class Commands(QObject):
 
     def save_model(self) -> None:
         findings = self._run.findings
-        if not findings or not (mending := findings.mending):
+        if not findings or not (mended := findings.mended_choice):
             return
-        path = self._ask_path("Save Mended Model", f"{findings.choice.name} mended", "hmax")
+        path, kept = ask_model_path(self._session, mended, self._parent), self._session.kept_models
         if path and path == findings.choice.path:
             self._session.messages.warn(f"{path} is the original model; choose a new name.")
         elif path:
-
-            def saved(_: object) -> None:
-                self._run.note_saved(mending, path)
-                self._session.messages.tell(f"Saved {path.name}")
-                self.case.use_model(replace(findings, mended_path=path).mended_choice)
-
-            self._run.start("Saving the model", lambda _: mending.model.save(path), saved)
+            kept.save(mended, path, kept.borrow)
 
     def save_report(self) -> None:
         if (found := self._run.findings) and (audit := self._run.shown):

@@ -21,7 +21,7 @@ from explorer.views.common.images import to_qimage
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import ElidedLabel, column, described, row, tool_button
 
-_CAPTION, _GAP, _BETWEEN, _TITLE = 26, 6, 22, 22
+_CAPTION, _GAP, _BETWEEN, _TITLE, _ROOMY = 26, 4, 14, 22, 150
 
 
 class ExchangeStrip(QWidget):
@@ -99,8 +99,11 @@ class _Tile(QWidget):
         return QRectF(0, 0, side, side)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        side = int(self._square().width())
-        self.reject_button.setGeometry(side - 24, self.height() - _CAPTION + 2, 24, 24)
+        self.reject_button.setGeometry(self._caption_width(), self.height() - _CAPTION + 2, 22, 24)
+
+    def _caption_width(self) -> int:
+        """Where the tiles are low, the words may use the gap beside them."""
+        return min(self.width(), max(int(self._square().width()), _ROOMY)) - 22
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if event:
@@ -126,7 +129,7 @@ class _Tile(QWidget):
             self._paint_donor(painter, self._inset())
             if not self._right:
                 painter.strokePath(rounded(square.adjusted(1, 1, -1, -1)), QPen(QColor(AMBER), 3))
-            caption = QRectF(0, self.height() - _CAPTION + 2, square.width() - 24, _CAPTION - 2)
+            caption = QRectF(0, self.height() - _CAPTION + 2, self._caption_width(), _CAPTION - 2)
             words = f"{'✓' if self._right else '✗'} {self.answer}"
             write(painter, caption, words, colours.text if self._right else colours.warning)
 

@@ -12,8 +12,8 @@ from explorer.views.audit.paint import MIDDLE, draw_fitted, rounded, smooth, sta
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import described, plain_tip
 
-_LEAST_WIDTH, _CAPTION = 92, 18
-_SHORT = wording.STATUS_TITLES | {"driven": "Wrong reason"}
+_LEAST_WIDTH, _CAPTION = 112, 18
+"""Wide enough for the longest verdict."""
 
 
 class CaseGallery(QListView):
@@ -92,5 +92,6 @@ class _Tile(QStyledItemDelegate):
         else:
             write(painter, picture, case.sample.path.name, theme.colours.muted, MIDDLE, size=11)
         caption = QRectF(area.left() + 3, picture.bottom(), area.width() - 6, _CAPTION)
-        write(painter, caption, _SHORT[case.status], status_ink(case.status), MIDDLE, size=11)
+        title = wording.STATUS_TITLES[case.status]
+        write(painter, caption, title, status_ink(case.status), MIDDLE, size=11)
         painter.restore()

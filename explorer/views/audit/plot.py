@@ -32,13 +32,10 @@ class EvidencePlot(QWidget):
             pg.InfiniteLine(angle=45),
         )
         self._ring.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self._note = pg.InfLineLabel(
-            self._border,
-            "flagged above",
-            position=0.66,
-            rotateAxis=(1, 0),
-            anchors=[(0.5, 1), (0.5, 1)],
+        self._note = pg.LabelItem(
+            "flagged above the line", parent=self.view.getViewBox(), size="8pt"
         )
+        self._note.anchor(itemPos=(1, 0), parentPos=(1, 0))
         for item in (self._border, self.points, self._ring):
             self.view.addItem(item)
         for side in ("left", "bottom"):
@@ -57,6 +54,7 @@ class EvidencePlot(QWidget):
         }
         spread = np.array([(-0.1, -0.1), (0.5, 0.5), *self._places.values()])
         across, up = zip(spread.min(axis=0), spread.max(axis=0), strict=True)
+        up = (up[0], up[1] + 0.15 * (up[1] - up[0]))  # Room for the note.
         self.view.setRange(xRange=across, yRange=up, padding=0.08)
         self._colour()
 
@@ -67,7 +65,7 @@ class EvidencePlot(QWidget):
     def _colour(self) -> None:
         colours = theme.colours
         self._border.setPen(pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine))
-        self._note.setColor(colours.muted)
+        self._note.setText(self._note.text, color=colours.muted)
         self._ring.setPen(pg.mkPen(colours.text, width=1.5))
         spots = [
             {"pos": self._places[case.name], "data": case.name, "brush": status_fill(case.status)}

@@ -32,7 +32,7 @@ class Results(QWidget):
         left, lower = column(self.banner.which, spacing=8), row(spacing=8)
         left.addWidget(pictures, 2)
         left.addWidget(card(self.plot, margin=4), 1)
-        pictures.setMinimumWidth(306)
+        pictures.setMinimumWidth(364)
         lower.addLayout(left, 2)
         lower.addWidget(self.case_view, 7)
         self.setLayout(column(self.banner, lower, spacing=8, grow=lower))
@@ -58,7 +58,7 @@ class Results(QWidget):
         counts = {key: sum(c.seen == (key == "seen") for c in audit.cases) for key, _, _ in _SIDES}
         for key, title, _ in _SIDES:
             self.sides.buttons[key].setText(f"{title} {counts[key]:,}")
-            self.sides.buttons[key].setEnabled(counts[key] > 0)
+            self.sides.buttons[key].setVisible(counts[key] > 0)
         if not counts[self.sides.current]:
             self.sides.set_current("unseen" if self.seen else "seen")
         self._fill()

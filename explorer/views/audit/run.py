@@ -8,16 +8,18 @@ from pathlib import Path
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.audit import Audit, Mending, make_demo, mend, reject_donors, run_audit, with_outline
-from core.model import Model
 from core.notebook import Notebook
 from core.phrases import counted
 from core.progress import OnProgress
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
+from explorer.session.kept_models import as_saved
 from explorer.session.session import Session
 from explorer.state.choice import Choice
+from explorer.views.audit.steps import AUDITING, MENDING, numbered
 
 _REJECTED = "rejected_donors"
+"""Content hashes, with spaces between: they outlast a move of the folder."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +29,11 @@ class Findings:
     """The model that was audited, which need not be the window's."""
     is_demo: bool = False
     mending: Mending | None = None
-    mended_path: Path | None = None
+    mended_choice: Choice | None = None
 
     @property
     def title(self) -> str:
         return "The demo" if self.is_demo else self.audit.root.name
-
-    @property
-    def mended_choice(self) -> Choice:
-        assert self.mending
-        name = self.mended_path.stem if self.mended_path else f"{self.choice.name}, mended"
-        return Choice(self.mending.model, name, self.mended_path, self.choice.task_name)
 
     def revised(self, revise: Callable[[Audit], Audit]) -> "Findings":
         """Before and after must stay comparable, so a revision goes for both."""
@@ -62,7 +58,9 @@ class AuditRun(QObject):
         self._session = session
         self._waiting: Callable[[], None] | None = None
         self._outlines_changed = False
+        self._filed: list[Choice] = []
         session.notes.changed.connect(self._note_changed)
+        session.kept_models.saved.connect(self._note_saved)
 
     @property
     def shows_mended(self) -> bool:
@@ -79,24 +77,21 @@ class AuditRun(QObject):
     @property
     def shown_choice(self) -> Choice:
         assert self.findings
-        return self.findings.mended_choice if self.shows_mended else self.findings.choice
-
-    def holds(self, model: Model) -> bool:
-        mending = self.findings.mending if self.findings else None
-        return mending is not None and mending.model is model
+        mended = self.findings.mended_choice
+        return mended if mended and self.shows_mended else self.findings.choice
 
     def show_mended(self, mended: bool) -> None:
         self._shows_mended = mended
         self.changed.emit()
 
     def audit_folder(self, folder: Path, choice: Choice, masks: Path | None = None) -> None:
-        session, refused = self._session, self._session.settings.recent(_REJECTED)
+        session, refused = self._session, self._refused()
 
         def work(progress: OnProgress) -> Findings:
             root = _data_set_of(folder.absolute(), choice)
             sources = masks or masks_beside(root)
             audit = _audit(root, choice, sources, session.notes.notebook(), progress)
-            names = [case.name for case in audit.cases if case.sample.path in refused]
+            names = [case.name for case in audit.cases if case.content_hash in refused]
             return Findings(reject_donors(audit, names, progress), choice)
 
         self._begin_anew("Auditing", work)
@@ -126,14 +121,10 @@ class AuditRun(QObject):
 
             def work(progress: OnProgress) -> Findings:
                 masks = masks_beside(training_folder) if training_folder else None
-                mending = mend(old.audit, training_folder, masks, progress)
-                return replace(old, mending=mending, mended_path=None)
+                mending = mend(old.audit, training_folder, masks, numbered(progress, MENDING))
+                return replace(old, mending=mending)
 
-            self.start("Mending", work, lambda found: self._accept(found, mended=True))
-
-    def note_saved(self, mending: Mending, path: Path) -> None:
-        if self.findings and self.holds(mending.model):
-            self._accept(replace(self.findings, mended_path=path))
+            self.start("Mending", work, self._accept_mended)
 
     def start(
         self, title: str, work: Callable[[OnProgress], object], done: Callable[..., object]
@@ -154,19 +145,42 @@ class AuditRun(QObject):
         if (old := self.findings) and not self.job:
             self.start(title, lambda p: old.revised(lambda audit: revise(audit, p)), self._accept)
 
+    def _accept_mended(self, found: Findings) -> None:
+        assert found.mending
+        choice = Choice(found.mending.model, f"{found.choice.name}, mended")
+        choice = choice.with_task(found.audit.task_name)
+        if not found.is_demo:
+            choice = self._session.kept_models.keep(choice)
+        self._accept(replace(found, mended_choice=choice), mended=True)
+
+    def _note_saved(self, filed: Choice) -> None:
+        self._filed.append(filed)
+        if self.findings:
+            self.findings = self._with_files(self.findings)
+            self.changed.emit()
+
+    def _with_files(self, found: Findings) -> Findings:
+        """A model may be saved at any time, even while a job is at work on it."""
+        for filed in self._filed:
+            mended = found.mended_choice and as_saved(found.mended_choice, filed)
+            found = replace(found, choice=as_saved(found.choice, filed), mended_choice=mended)
+        return found
+
     def _accept(self, findings: Findings, mended: bool | None = None) -> None:
-        self.findings = findings
+        self.findings = self._with_files(findings)
         self._shows_mended = self._shows_mended if mended is None else mended
         if not findings.is_demo:
             self._remember(findings.audit)
         self.changed.emit()
 
     def _remember(self, audit: Audit) -> None:
-        settings, here = self._session.settings, {case.sample.path for case in audit.cases}
-        paths = [path for path in settings.recent(_REJECTED) if path not in here]
-        paths += [audit.case(name).sample.path for name in sorted(audit.rejected)]
-        settings.set(_REJECTED, [str(path) for path in paths])
+        elsewhere = self._refused() - {case.content_hash for case in audit.cases}
+        here = {audit.case(name).content_hash for name in audit.rejected}
+        self._session.settings.set(_REJECTED, " ".join(sorted(elsewhere | here)))
         self._session.remember_folder(audit.root)
+
+    def _refused(self) -> set[str]:
+        return set(self._session.settings.get(_REJECTED, "").split())
 
     def _ended(self) -> None:
         self.job, waiting, self._waiting = None, self._waiting, None
@@ -223,7 +237,7 @@ def _audit(
         task=choice.task_name,
         masks=masks,
         notebook=notebook,
-        progress=progress,
+        progress=numbered(progress, AUDITING),
     )
 
 

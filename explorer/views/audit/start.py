@@ -13,6 +13,7 @@ from explorer.session.session import Session
 from explorer.views.audit.commands import Commands
 from explorer.views.audit.paint import MIDDLE, draw_fitted, smooth, write
 from explorer.views.common.images import to_qimage
+from explorer.views.common.picture_commands import CHECK_MAP
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import (
     ElidedLabel,
@@ -46,10 +47,7 @@ class StartPage(QWidget):
         self.other_button = button(
             "Choose a Folder…", "Audit any folder", commands.choose_folder, "folder-open-outline"
         )
-        self.check_button = button(
-            "Check This Map", "Erase the picture in Explore cell after cell, and compare",
-            commands.case.check_explored, "grid",
-        )  # fmt: skip
+        self.check_button = CHECK_MAP.button(commands.case.check_explored)
         self._open_note, self._model_note = ElidedLabel(role="muted"), ElidedLabel(role="hint")
         offers = row(
             _offer(self.demo_button, label("Drawings with a planted shortcut", "muted")),
@@ -74,7 +72,9 @@ class StartPage(QWidget):
         self.open_button.setEnabled(folder is not None)
         self._open_note.setText(folder.name if folder else "No folder is open in Explore")
         classes = ", ".join(choice.task.classes)
-        self._model_note.setText(f"Your folders are audited with “{choice.name}” ({classes}).")
+        named = all(name in choice.name for name in choice.task.classes)
+        known = "" if named else f" ({classes})"
+        self._model_note.setText(f"Your folders are audited with “{choice.name}”{known}.")
 
 
 def _offer(action: QPushButton, note: QWidget) -> QFrame:

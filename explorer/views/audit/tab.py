@@ -2,7 +2,6 @@
 
 from PyQt6.QtWidgets import QStackedWidget
 
-from core.model import Model
 from explorer.session.session import Session
 from explorer.state.requests import AuditFolder, CheckMap, Request
 from explorer.views.audit.commands import Commands
@@ -45,18 +44,6 @@ class AuditTab(Tab):
                 self.commands.demo()
             else:
                 self.commands.audit(request.folder)
-
-    def may_close(self) -> bool:
-        return self.commands.may_discard()
-
-    def unsaved_models(self) -> list[Model]:
-        found = self.run.findings
-        if found and found.mending and not (found.mended_path or found.is_demo):
-            return [found.mending.model]
-        return []
-
-    def escape(self) -> None:
-        self.job_bar.cancel()
 
     def _show_results(self) -> None:
         self.pages.setCurrentWidget(self.results)

@@ -1,7 +1,7 @@
 """The colour scale with its real values, between the two classes that it names."""
 
 from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QFont, QPainter, QPaintEvent
+from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.colours import RESPONSE_PALETTE, ColourScale
@@ -10,6 +10,7 @@ from explorer.views.common.images import to_qimage
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import described
 
+_GAP, _LEAST_BAR, _GOOD_BAR = 8, 48, 130
 _TIP = (
     "How much one node adds to the score. Zero is in the middle. "
     "The few values beyond either end take that end's colour."
@@ -38,15 +39,32 @@ class Legend(QWidget):
 
     def end_names(self) -> tuple[str, str]:
         """Left and right."""
-        if self.scale and self.scale.palette is RESPONSE_PALETTE:
+        if self._neutral:
             return "weak response", "strong response"
         return f"for {self.classes[1]}", f"for {self.classes[0]}"
+
+    def fitted_names(self, metrics: QFontMetrics) -> tuple[str, str]:
+        """The bar and the small words give way before a class's name does."""
+        room = self.width() - 2 * _GAP
+        left, right = self.end_names()
+        if metrics.horizontalAdvance(left + right) > room - _GOOD_BAR:
+            left, right = ("weak", "strong") if self._neutral else self.classes[::-1]
+        room -= _LEAST_BAR
+        elide = Qt.TextElideMode.ElideRight
+        left = metrics.elidedText(
+            left, elide, max(room // 2, room - metrics.horizontalAdvance(right))
+        )
+        return left, metrics.elidedText(right, elide, room - metrics.horizontalAdvance(left) + 1)
+
+    @property
+    def _neutral(self) -> bool:
+        return self.scale is not None and self.scale.palette is RESPONSE_PALETTE
 
     def ticks(self) -> tuple[str, str, str]:
         if self.scale is None:
             return "", "", ""
         low, high = self.scale.low, self.scale.high
-        if self.scale.palette is RESPONSE_PALETTE:
+        if self._neutral:
             return (f"{low:.3g}", "", f"{high:.3g}") if self.numbered else ("", "", "")
         ends = (f"≤ {signed_small(low)}", f"≥ {signed_small(high)}") if self.numbered else ("", "")
         return ends[0], "0", ends[1]
@@ -62,6 +80,9 @@ class Legend(QWidget):
             painter.setFont(font)
             painter.setPen(QColor(theme.colours.muted))
             beneath = QRectF(bar.bottomLeft() + QPointF(0, 1), QPointF(bar.right(), self.height()))
+            widest = max(map(painter.fontMetrics().horizontalAdvance, self.ticks()))
+            spill = max(widest + 2 * _GAP - bar.width() / 2, 0)  # A short bar's numbers hang out.
+            beneath.adjust(-spill, 0, spill, 0)
             flag = Qt.AlignmentFlag
             for text, side in zip(
                 self.ticks(), (flag.AlignLeft, flag.AlignHCenter, flag.AlignRight), strict=True
@@ -73,13 +94,12 @@ class Legend(QWidget):
         font = QFont(self.font())
         font.setWeight(QFont.Weight.DemiBold)
         painter.setFont(font)
-        metrics, colours, gap = painter.fontMetrics(), theme.colours, 8
-        elide = Qt.TextElideMode.ElideRight
-        left, right = (metrics.elidedText(n, elide, self.width() // 4) for n in self.end_names())
+        metrics, colours, gap = painter.fontMetrics(), theme.colours, _GAP
+        left, right = self.fitted_names(metrics)
         widths = [metrics.horizontalAdvance(name) + gap for name in (left, right)]
         length = min(self.width() - sum(widths), self.height() * 12)
         start, line = (self.width() - sum(widths) - length) / 2, self.height() / 2
-        neutral = self.scale is not None and self.scale.palette is RESPONSE_PALETTE
+        neutral = self._neutral
         painter.setPen(QColor(colours.text if neutral else colours.blue))
         painter.drawText(QPointF(start, metrics.ascent()), left)
         painter.setPen(QColor(colours.text if neutral else colours.red))

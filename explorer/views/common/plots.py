@@ -17,6 +17,7 @@ def make_plot(name: str, tip: str, x_label: str = "", y_label: str = "") -> Any:
     plot = pg.PlotWidget(background=None, enableMenu=False)
     described(plot, name, tip)
     plot.hideButtons()
+    plot.getPlotItem().layout.setContentsMargins(1, 8, 8, 1)  # Or the last ticks are cut in half.
     plot.setMouseEnabled(x=False, y=False)
     for side in ("left", "bottom"):
         plot.getAxis(side).enableAutoSIPrefix(False)

@@ -20,7 +20,7 @@ _UNSAVED = "Some stars, notes or outlines could not be saved, and will be lost w
 class GalleryFiles:
     def __init__(self, session: Session, gallery: Gallery) -> None:
         self._session, self._gallery = session, gallery
-        self.table_entry = action(gallery, "Export Table…", self._export_table, "Ctrl+Shift+E")
+        self.table_entry = action(gallery, "Export CSV…", self._export_table, "Ctrl+Shift+E")
 
     def menu_entries(self) -> list[QAction | None]:
         return [
@@ -42,7 +42,7 @@ class GalleryFiles:
     def _export_table(self) -> None:
         session, gallery, library = self._session, self._gallery, self._session.library
         name = f"{library.collection.title}.csv"
-        path = dialogs.ask_save_path(gallery, session.settings, "Export Table", name, "CSV (*.csv)")
+        path = dialogs.ask_save_path(gallery, session.settings, "Export CSV", name, "CSV (*.csv)")
         if path is None:
             return
         gallery.rearrange()

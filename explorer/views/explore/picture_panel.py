@@ -3,13 +3,16 @@
 from functools import partial
 
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QMenu, QToolButton, QWidget
 
 from core.gallery.reading import hash_of
 from core.images import Picture
+from core.maps import MAP_LAYERS
 from explorer.session.session import Session
-from explorer.state.requests import AuditFolder, ComposePicture
+from explorer.state.requests import AddToTour, AuditFolder, CheckMap, ComposePicture
+from explorer.state.view import IMAGE
 from explorer.views.common.icons import give_icon
+from explorer.views.common.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, OUTLINE
 from explorer.views.common.widgets import action, column, row, tool_button
 from explorer.views.explore.note_editor import NoteEditor
 
@@ -18,30 +21,26 @@ class PicturePanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._library, self._notes = session, session.library, session.notes
+        check = partial(session.go, CheckMap())
         self.star = tool_button("star-outline", "Star", "Star this picture (S)", self.toggle_star)
-        self.compose = tool_button(
-            "image-edit-outline",
-            "Edit in Composer",
-            "Edit in Composer: change this picture and watch the map follow (E)",
-            self._compose,
-        )
-        self.outline = tool_button(
-            "lasso", "Draw Outline", "Draw the object's outline, for the audit (M)", self._outline
-        )
-        self.audit = tool_button(
-            "clipboard-search-outline",
-            "Audit This Folder",
-            "Audit this folder for pictures that are right for the wrong reason",
-            self._audit,
-        )
+        self.compose = COMPOSE.tool_button(self._compose)
+        self.outline = OUTLINE.tool_button(self._outline)
+        self.check = CHECK_MAP.tool_button(check)
+        self._on_picture = [
+            COMPOSE.entry(self, self._compose),
+            OUTLINE.entry(self, self._outline),
+            CHECK_MAP.entry(self, check),
+            ADD_TO_TOUR.entry(self, self._add_to_tour),
+        ]
+        self.audit_entry = action(self, "Audit This Folder", self._audit)
+        self.more_menu = QMenu(self)
+        self.more_menu.addActions([*self._on_picture, self.audit_entry])
+        more = tool_button("dots-horizontal", "More", "Add to Tour, audit, and more exports")
+        more.setMenu(self.more_menu)
+        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.note = NoteEditor(session.notes)
-        self.buttons = row(self.star, self.compose, self.outline, self.audit, None, spacing=2)
+        self.buttons = row(self.star, self.compose, self.outline, self.check, None, more, spacing=0)
         self.setLayout(column(self.buttons, self.note, spacing=4))
-        self._entries = {
-            self.compose: action(self, "Edit in Composer", self._compose, "E"),
-            self.outline: action(self, "Draw Outline…", self._outline, "M"),
-            self.audit: action(self, "Audit This Folder", self._audit),
-        }
         library = self._library
         for changed in (library.moved, library.scored, self._notes.changed):
             changed.connect(self._refresh)
@@ -52,7 +51,8 @@ class PicturePanel(QWidget):
         return [
             action(self, "Star or Unstar", self.toggle_star, "S"),
             action(self, "Write a Note", self.note.setFocus, "T"),
-            *self._entries.values(),
+            *self._on_picture,
+            self.audit_entry,
         ]
 
     def toggle_star(self) -> None:
@@ -80,10 +80,11 @@ class PicturePanel(QWidget):
         self.note.attach(self._hash())
         starred = self._notes.starred(self._hash())
         give_icon(self.star, *(("star", "accent") if starred else ("star-outline", "text")))
-        for button, entry in self._entries.items():
-            subject = self._library.folder if button is self.audit else self._picture()
-            button.setEnabled(subject is not None)
-            entry.setEnabled(subject is not None)
+        for each in (self.compose, self.outline, self.check):
+            each.setEnabled(self._picture() is not None)
+        for entry in self._on_picture:
+            entry.setEnabled(self._picture() is not None)
+        self.audit_entry.setEnabled(self._library.folder is not None)
 
     def _compose(self) -> None:
         if picture := self._picture():
@@ -96,6 +97,17 @@ class PicturePanel(QWidget):
             editor = OutlineEditor(self._session, picture, self)
             editor.finished.connect(editor.deleteLater)
             editor.open()
+
+    def _add_to_tour(self) -> None:
+        from core.scene import scene_from_picture
+
+        if shown := self._session.explored.shown:
+            view = shown.question.view
+            layer = view.step if view.step in (IMAGE, *MAP_LAYERS) else "pixels"
+            self._session.jobs.errands.run(
+                lambda: AddToTour(scene_from_picture(shown.picture), rule=view.rule, layer=layer),
+                self._session.go,
+            )
 
     def _audit(self) -> None:
         if folder := self._library.folder:

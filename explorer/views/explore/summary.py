@@ -21,6 +21,7 @@ from explorer.views.common.widgets import (
 from explorer.views.explore.gallery import Gallery
 
 _MOST_NAMED = 12
+_MISMATCH = "No folder here is a class of this model. Switch models, or train one (Ctrl+T)."
 _TIP = (
     "Folder names give the truth. Pictures that the model was trained on are counted apart, "
     "and marked with a mortarboard. An undecided picture counts for the class that it leans to."
@@ -33,13 +34,14 @@ class Summary(QWidget):
         self._library, self._gallery = session.library, gallery
         self.counts = described(label(role="hint", wrap=True), "Summary", _TIP)
         self.skipped = label(role="hint", wrap=True)
+        self.mismatch = label(_MISMATCH, "warning", wrap=True)
         self.activity = ElidedLabel(role="hint")
         self.bar = described(QProgressBar(), "Progress")
         self.bar.setTextVisible(False)
         self.pause = tool_button("pause", "Pause", clicked=self._toggle)
         words = column(self.activity, self.bar, spacing=2)
         self.work = holder(row(words, self.pause, grow=words))
-        self.setLayout(column(self.counts, self.skipped, self.work, spacing=2))
+        self.setLayout(column(self.counts, self.skipped, self.mismatch, self.work, spacing=2))
         # A progress bar paints the window at once, which must not happen halfway through a change.
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
@@ -48,7 +50,10 @@ class Summary(QWidget):
         for changed in (library.scored, library.listing_changed, gallery.arranged):
             changed.connect(self._soon.start)
         library.opened.connect(self._name_skipped)
+        for changed in (library.opened, session.models.changed):
+            changed.connect(self._check_classes)
         self._name_skipped()
+        self._check_classes()
         self._refresh()
 
     def _refresh(self) -> None:
@@ -66,6 +71,17 @@ class Summary(QWidget):
         self.bar.setRange(0, 0 if self._library.listing else len(ledger))
         self.bar.setValue(done)
         self.work.setVisible(bool(self._library.listing or (scorer.started and ledger.waiting)))
+
+    def _check_classes(self) -> None:
+        """Without this, elephants would be called chairs with no word of why."""
+        judge, items = self._library.scorer.judge, self._library.collection.items
+        places = {item.folder: item for item in items if item.folder}.values()
+        by_folder = len(places) > 1 and not any(map(judge.truth, places))
+        split = judge.task.split  # A task from a CSV has classes that are no folders.
+        recorded = by_folder and {e.name.rpartition("/")[0] for e in split} & {
+            i.folder for i in places
+        }
+        self.mismatch.setVisible(by_folder and not recorded)
 
     def _show_work(self, words: str, icon: str, offer: str) -> None:
         self.activity.setText(words)

@@ -5,12 +5,12 @@ from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QSplitter
 
 from explorer.session.session import Session
-from explorer.state.requests import CheckMap, ExplorePicture, OpenPictures, Request
+from explorer.state.requests import ExplorePicture, OpenPictures, Request
 from explorer.views.account.c2_bars import C2Bars
 from explorer.views.account.totals import TotalsView
 from explorer.views.account.verdict import VerdictView
 from explorer.views.common.tab import Menus, Tab
-from explorer.views.common.widgets import action, card, column, holder, row, tool_button
+from explorer.views.common.widgets import card, column, holder, row, tool_button
 from explorer.views.explore.browser import GALLERY_GESTURES, Browser
 from explorer.views.explore.comparison import Comparison
 from explorer.views.inspector.inspector import Inspector
@@ -55,16 +55,19 @@ class ExploreTab(Tab):
     def _add_buttons(self) -> None:
         tip = "Export this view as a figure (Ctrl+E)"
         export = tool_button("export-variant", "Export Figure", tip, self.exporter.export_figure)
-        self.browser.panel.buttons.insertWidget(1, self.comparison.button)
-        self.browser.panel.buttons.addWidget(export)
+        panel = self.browser.panel
+        panel.buttons.insertWidget(1, self.comparison.button)
+        panel.buttons.insertWidget(panel.buttons.count() - 1, export)
+        panel.more_menu.addSeparator()
+        exports = (*self.exporter.file_entries(), self.browser.files.table_entry)
+        panel.more_menu.addActions([*filter(None, exports), self.exporter.copy_entry])
 
     def menus(self) -> Menus:
         browser = self.browser.menus()
-        check = action(self, "Check This Map…", lambda: self.session.go(CheckMap()), "K")
         return {
             "File": [*self.exporter.file_entries(), *browser["File"]],
             "Edit": [self.exporter.copy_entry, *browser["Edit"], None, *self.stage.node_entries()],
-            "View": [*self.stage.menu_entries(), None, self.comparison.entry, check],
+            "View": [*self.stage.menu_entries(), None, self.comparison.entry],
         }
 
     def serve(self, request: Request) -> None:

@@ -1,6 +1,5 @@
 """The dialog that teaches a model's kernels a further task."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from explorer.session.session import Session
 from explorer.state.choice import Choice
 from explorer.views.common import dialogs
 from explorer.views.common.job_bar import JobBar
+from explorer.views.common.model_saving import save_model_as
 from explorer.views.common.widgets import (
     ElidedLabel,
     Segments,
@@ -191,15 +191,4 @@ class AddTaskDialog(QDialog):
         self.added.emit()
 
     def _save(self) -> None:
-        session, choice = self._session, self._choice
-        name, kinds = f"{choice.name}.hmax", "Models (*.hmax)"
-        if path := dialogs.ask_save_path(self, session.settings, "Save Model", name, kinds):
-            saved = replace(choice, name=path.stem, path=path)
-            session.jobs.errands.run(
-                partial(choice.whole_model.save, path), partial(self._saved, saved)
-            )
-
-    def _saved(self, choice: Choice, _: None) -> None:
-        self._session.models.choose(choice)
-        self._session.messages.tell(f"Saved {choice.path}")
-        self.accept()
+        save_model_as(self._session, self._choice, self, lambda _: self.accept())

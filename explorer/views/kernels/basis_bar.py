@@ -38,7 +38,7 @@ class BasisBar(Live):
         )
         self.choose = button("Test Pictures…", tip, self.ask_folder, "folder-open-outline")
         self.measure = button(
-            "Measure", "Weigh the kernels with these draws (Ctrl+R)", study.measure
+            "Measure", "Measure the S2 kernels with these draws (Ctrl+R)", study.measure
         )
         status = row(self.words, self.job_bar)
         numbers = (label(" Draws", "muted"), self.count, label(" σ", "muted"), self.sigma)

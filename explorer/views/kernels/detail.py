@@ -48,11 +48,6 @@ class Firing:
     ties: int
 
 
-class _NarrowLegend(Legend):
-    def end_names(self) -> tuple[str, str]:
-        return "weak", "strong"
-
-
 class KernelDetail(Live):
     def __init__(self, study: Study) -> None:
         super().__init__(study)
@@ -65,7 +60,7 @@ class KernelDetail(Live):
         self.errors, self.rank = ElidedLabel(role="hint"), ElidedLabel(role="hint")
         self.canvas, self.legend, self.here = (
             PictureCanvas(),
-            _NarrowLegend(),
+            Legend(),
             ElidedLabel(role="hint"),
         )
         self.switch = button(
@@ -154,7 +149,7 @@ class KernelDetail(Live):
             if firing.ties == 1
             else f"{firing.ties:,} places tie for best"
         )
-        self.here.setText(f"{box}: {firing.best:.2g}, where 1 is perfect.")
+        self.here.setText(f"{box}: {firing.best:.2f} out of 1.")
 
     def _paint_field(self, canvas: PictureCanvas, painter: QPainter) -> None:
         if self.firing and self.firing.ties == 1:

@@ -1,4 +1,4 @@
-"""The S1 filters. Weighing them is slow, so it waits to be asked, and says how long it takes."""
+"""The S1 filters. Measuring them is slow, so it waits to be asked, and says how long it takes."""
 
 from dataclasses import replace
 
@@ -36,16 +36,14 @@ class FiltersPage(Page):
             "Draws for S1", "How many random filters stand in for each", 2, 2000, 20
         )
         self.time = ElidedLabel(role="muted")
-        self.start = button(
-            "Weigh the Filters", "Start; it can be cancelled", self._start, primary=True
-        )
+        self.start = button("Measure S1", "Start; it can be cancelled", self._start, primary=True)
         self.sheet, self.hint = FilterSheet(), ElidedLabel(role="hint")
         self._of_picture: tuple[Explanation, Evidence] | None = None
         self._timed: object = None
         self._timing: LongJob | None = None
         controls = row(
             *(label("For", "muted"), self.subject, label(" Pictures per class", "muted")),
-            *(self.per_class, label(" Draws", "muted"), self.count, self.start, self.time),
+            *(self.per_class, label(" Draws for S1", "muted"), self.count, self.start, self.time),
             grow=self.time,
         )
         self.setLayout(column(card(controls, self.sheet, self.hint, spacing=10, grow=self.sheet)))
@@ -148,7 +146,7 @@ class FiltersPage(Page):
                     model, why.image, task.name, layer="s1", draws=draws, progress=progress
                 )
 
-            study.start("Weighing the S1 filters", work, self._keep)
+            study.start("Measuring the S1 filters", work, self._keep)
 
     def _keep(self, found: tuple[Explanation, Evidence]) -> None:
         self._of_picture = found

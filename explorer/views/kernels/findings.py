@@ -13,6 +13,7 @@ from core import shapes
 from core.ablation import RemovalCurves, removal_curves
 from core.caltech import installed_caltech
 from core.datasets import Sample
+from core.datasets.dataset import data_set_root
 from core.errors import DatasetError
 from core.files import atomic_write, make_folder
 from core.importance import (
@@ -86,7 +87,7 @@ def _test_pictures(
     names = [entry.name for entry in task.split if entry.held_out][:1]
     homes = [
         folder
-        for folder in filter(None, [*known, installed_caltech()])
+        for folder in map(data_set_root, filter(None, [*known, installed_caltech()]))
         if any(os.path.isfile(folder / name) for name in names)  # noqa: PTH113 - it never raises.
     ]
     for folder in filter(os.path.isdir, [*chosen, *homes]):

@@ -53,7 +53,7 @@ class Live(QWidget):
         """What stands in for a result that needs the test pictures."""
         if self.study.job:
             return "Measuring…"
-        return self.study.current.problem or "Press Measure to weigh the kernels."
+        return self.study.current.problem or "Press Measure to find the kernels' importance."
 
 
 class Page(Live):

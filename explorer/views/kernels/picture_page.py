@@ -69,7 +69,7 @@ class PicturePage(Page):
             return
         self._asked, self.answer = question, None
         self._channel.cancel()
-        self.chart.show_chart(None, "Weighing…" if shown else "Open a picture in Explore.")
+        self.chart.show_chart(None, "Measuring…" if shown else "Open a picture in Explore.")
         if shown:
             work = partial(_weigh, shown, study.choice.model, study.task.name, wanted, study.draws)
             self._channel.request(work, self._show)

@@ -83,7 +83,7 @@ class Study(QObject):
         self.session.models.switch_off(off - kernels if kernels <= off else off | kernels)
 
     def measure(self, folder: Path | None = None) -> None:
-        """Weigh the S2 kernels for every task, preferring the pictures in `folder`."""
+        """Measure the S2 kernels for every task, preferring the pictures in `folder`."""
         model, draws, name = self.model, self.draws, self.task.name
         chosen = list(dict.fromkeys(filter(None, [folder, *self._folders])))
         known = list(filter(None, [self.session.library.folder, *self.session.known_folders()]))
@@ -102,7 +102,7 @@ class Study(QObject):
             self._take({name: self._keeping_s1(name, each) for name, each in found.items()})
 
         self.untried = False
-        self.start("Weighing the kernels", work, accept)
+        self.start("Measuring the kernels", work, accept)
 
     def measure_s1(self, draws: Draws, per_class: int) -> None:
         model, tests = self.model, self.tests
@@ -113,7 +113,7 @@ class Study(QObject):
             )
 
         self.start(
-            "Weighing the S1 filters", work, lambda s1: self._take(with_s1(self.findings, s1))
+            "Measuring the S1 filters", work, lambda s1: self._take(with_s1(self.findings, s1))
         )
 
     def start(

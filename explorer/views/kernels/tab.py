@@ -98,7 +98,7 @@ class KernelsTab(Tab):
             "File": [action(self, "Choose Test &Pictures…", self.basis.ask_folder), *self._exports],
             "Edit": [
                 action(self, "&Go to Kernel", self._find, "Ctrl+F"),
-                action(self, "Switch All Kernels &On", self._switch_all_on, "Ctrl+Z"),
+                action(self, "&Undo What If", self._switch_all_on, "Ctrl+Z"),
             ],
             "Model": [action(self, "&Measure Importance", self.study.measure, "Ctrl+R")],
         }

@@ -24,16 +24,17 @@ class MenuButton(QPushButton):
 
     def __init__(self, name: str, menu: QMenu, widest: int) -> None:
         super().__init__()
-        self.caption, self._widest = "", widest
+        self.caption, self._state, self._widest = "", "", widest
         self.setAccessibleName(name)
         self.setProperty("role", "menu")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.setMenu(menu)
 
-    def tell(self, caption: str, tip: str) -> None:
-        self.caption = caption.replace("\n", " ")
-        self.setText(plain_caption(caption))
+    def tell(self, caption: str, tip: str, state: str = "") -> None:
+        """`state` follows the caption, and stays whole when a long caption is cut."""
+        self.caption, self._state = caption.replace("\n", " ") + state, state
+        self.setText(plain_caption(self.caption))
         self.setToolTip(plain_tip(tip))
 
     def sizeHint(self) -> QSize:
@@ -49,7 +50,7 @@ class MenuButton(QPushButton):
         if self.width() < min(self.sizeHint().width(), _ROOMY):
             self._paint_bare(option)
         else:
-            option.text = plain_caption(self._elided(room))
+            option.text = plain_caption(self.shortened(room))
             QStylePainter(self).drawControl(QStyle.ControlElement.CE_PushButton, option)
 
     def _paint_bare(self, option: QStyleOptionButton) -> None:
@@ -59,6 +60,13 @@ class MenuButton(QPushButton):
         painter.drawControl(QStyle.ControlElement.CE_PushButtonBevel, option)
         painter.setPen(QColor(getattr(theme.colours, self.property("icon_colour") or "text")))
         painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._elided(self.width() - 8))
+
+    def shortened(self, room: int) -> str:
+        metrics, name = self.fontMetrics(), self.caption.removesuffix(self._state)
+        left = room - metrics.horizontalAdvance(self._state)
+        if left < _NARROWEST and metrics.horizontalAdvance(self.caption) > room:
+            return self._elided(room)
+        return metrics.elidedText(name, Qt.TextElideMode.ElideRight, left + 1) + self._state
 
     def _elided(self, room: int) -> str:
         return self.fontMetrics().elidedText(self.caption, Qt.TextElideMode.ElideRight, room)

@@ -16,21 +16,14 @@ from explorer.session.session import Session
 from explorer.views.common.widgets import plain_tip
 from explorer.views.shell.menu_button import add_choice, fitted
 from explorer.views.shell.model_words import Summary, summarise
-from explorer.views.training.unsaved import UnsavedModels
 
 _NAME_WIDTH, _LINE_WIDTH = 230, 440
 
 
 class ModelList(QMenu):
-    def __init__(
-        self,
-        session: Session,
-        unsaved: UnsavedModels,
-        parent: QWidget,
-        footer: Sequence[QAction] = (),
-    ) -> None:
+    def __init__(self, session: Session, parent: QWidget, footer: Sequence[QAction] = ()) -> None:
         super().__init__("Switch &Model", parent)
-        self._session, self._unsaved, self._footer = session, unsaved, footer
+        self._session, self._footer = session, footer
         self._known: dict[Path, Summary] = {}
         self._files: dict[Path, tuple[str, QAction]] = {}
         self._reading = Channel(session.jobs.errands, self)
@@ -66,10 +59,10 @@ class ModelList(QMenu):
             self._label(entry, name, self._known.get(path, Summary("reading…")), str(path))
 
     def _add_unsaved(self) -> None:
-        models = self._session.models
-        if self._unsaved.choices:
+        models, unsaved = self._session.models, self._session.kept_models.unsaved
+        if unsaved:
             self._add_heading("Not saved")
-        for choice in self._unsaved.choices:
+        for choice in unsaved:
             in_use = choice.whole_model is models.choice.whole_model
             entry = add_choice(self, choice.name, in_use, partial(models.choose, choice))
             self._label(entry, choice.name, summarise(choice.whole_model), choice.name)

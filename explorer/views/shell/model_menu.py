@@ -10,13 +10,13 @@ from explorer.session.session import Session
 from explorer.state.requests import AddTask
 from explorer.views.common import dialogs
 from explorer.views.common.icons import give_icon
+from explorer.views.common.model_saving import MODEL_FILES, models_are_safe, save_model_as
 from explorer.views.common.widgets import action, button, plain_tip, row
 from explorer.views.shell.menu_button import MenuButton, add_choice
 from explorer.views.shell.model_list import ModelList
 from explorer.views.shell.model_words import task_details
 from explorer.views.shell.pair_chooser import PairChooser
 from explorer.views.training.launcher import Launcher
-from explorer.views.training.unsaved import MODEL_FILES, UnsavedModels
 
 _SAVED_ICON, _UNSAVED_ICON = ("graph-outline", "text"), ("content-save-alert-outline", "warning")
 
@@ -25,8 +25,7 @@ class ModelControls(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._models = session, session.models
-        self.unsaved = UnsavedModels(session, self)
-        self.launcher = Launcher(session, self, self.unsaved)
+        self.launcher = Launcher(session, self)
         self._commands = [
             action(self, "&Open Model…", self._open),
             action(self, "&Save Model As…", self._save),
@@ -34,7 +33,7 @@ class ModelControls(QWidget):
             action(self, "&Train a Model…", self.launcher.train, "Ctrl+T"),
             action(self, "Add a Tas&k…", partial(session.go, AddTask())),
         ]
-        self.model_list = ModelList(session, self.unsaved, self, self._commands)
+        self.model_list = ModelList(session, self, self._commands)
         self.model_button = MenuButton("Model", self.model_list, widest=280)
         self.task_menu = QMenu("Task", self)
         self.task_menu.setToolTipsVisible(True)
@@ -44,17 +43,24 @@ class ModelControls(QWidget):
         switch_on = partial(session.models.switch_off, frozenset())
         tip = "Every result leaves these kernels out. Click to switch them back on."
         self.what_if_button = button("What if", tip, switch_on, "close-circle", primary=True)
-        self._switch_on_entry = action(self, "Switch All Kernels Back On", switch_on)
-        self.setLayout(row(self.what_if_button, self.model_button, self.task_button, self.pair))
+        self._switch_on_entry = action(self, "Switch All Kernels On", switch_on)
+        back = session.kept_models.switch_back
+        self.back_button = button(
+            "Switch Back", "Use the earlier model again", back, "undo", primary=True
+        )
+        self._back_entry = action(self, "Switch Back", back)
+        undoing = (self.back_button, self.what_if_button)
+        self.setLayout(row(*undoing, self.model_button, self.task_button, self.pair))
         session.models.changed.connect(self._refresh)
         self._refresh()
 
     def menu_entries(self) -> list[QAction | None]:
         """Asked for once; submenus fill themselves as they open."""
         return [
-            ModelList(self._session, self.unsaved, self).menuAction(),
+            ModelList(self._session, self).menuAction(),
             self.task_menu.menuAction(),
             *self.pair.menu_entries(),
+            self._back_entry,
             self._switch_on_entry,
             None,
             *self._commands[:3],
@@ -66,13 +72,13 @@ class ModelControls(QWidget):
 
     def may_close(self) -> bool:
         """Asks, if a model is being trained or has not been saved."""
-        return self.launcher.may_close()
+        return self.launcher.may_stop() and models_are_safe(self._session, self.launcher.window)
 
     def _refresh(self) -> None:
         choice = self._models.choice
         task, several = choice.task, len(choice.whole_model.tasks) > 1
         state = "" if choice.path else " (not saved)"
-        self.model_button.tell(choice.name + state, f"{choice.name}{state}\n{task_details(task)}")
+        self.model_button.tell(choice.name, f"{choice.name}{state}\n{task_details(task)}", state)
         give_icon(self.model_button, *(_SAVED_ICON if choice.path else _UNSAVED_ICON))
         self.task_button.tell(task.name, f"Task: {task.name}. This model has others.")
         self.task_button.setVisible(several)
@@ -82,6 +88,15 @@ class ModelControls(QWidget):
         self.what_if_button.setText(f"What if: {counted(len(choice.switched_off), 'kernel')} off")
         self.what_if_button.setVisible(bool(choice.switched_off))
         self._switch_on_entry.setVisible(bool(choice.switched_off))
+        self._offer_way_back()
+
+    def _offer_way_back(self) -> None:
+        earlier = self._session.kept_models.earlier
+        self._back_entry.setVisible(earlier is not None)
+        # The header has room for one thing to undo.
+        self.back_button.setVisible(earlier is not None and not self._models.choice.switched_off)
+        if earlier:
+            self.back_button.setToolTip(plain_tip(f"Use the model “{earlier.name}” again"))
 
     def _fill_tasks(self) -> None:
         choice = self._models.choice
@@ -98,7 +113,7 @@ class ModelControls(QWidget):
             self._models.open(path)
 
     def _save(self) -> None:
-        self.unsaved.save_as(self._models.choice, self)
+        save_model_as(self._session, self._models.choice, self)
 
     def _show_about(self) -> None:
         from explorer.views.shell.model_about import AboutModel

@@ -13,17 +13,17 @@ from explorer.session.session import Session
 from explorer.state.choice import Choice
 from explorer.state.requests import OpenPictures
 from explorer.views.common.images import local_paths
+from explorer.views.common.model_saving import save_model_as
 from explorer.views.common.widgets import action, button, column, row
 from explorer.views.training.result_page import ResultPage
 from explorer.views.training.setup_page import SetupPage
-from explorer.views.training.unsaved import UnsavedModels
 from explorer.views.training.work_dialog import WorkDialog
 
 
 class TrainingDialog(WorkDialog):
-    def __init__(self, session: Session, window: QWidget, unsaved: UnsavedModels) -> None:
+    def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session, window, "Train a Model")
-        self._unsaved = unsaved
+        self._root = Path()
         self.choice: Choice | None = None
         """The model last trained."""
         self.setup, self.outcome, self.pages = SetupPage(session), ResultPage(), QStackedWidget()
@@ -36,7 +36,7 @@ class TrainingDialog(WorkDialog):
         self.setup.changed.connect(self.refresh)
         self.pages.currentChanged.connect(self.refresh)
         self.outcome.opened.connect(self._open_pictures)
-        unsaved.saved.connect(self._note_saved)
+        session.kept_models.saved.connect(self._note_saved)
         self.refresh()
 
     def open_folder(self, folder: Path) -> None:
@@ -96,8 +96,8 @@ class TrainingDialog(WorkDialog):
             )
 
     def _show_result(self, root: Path, result: TrainingResult) -> None:
-        self._unsaved.keep(Choice(result.model, result.task.name))
-        self._hold(self._unsaved.kept(result.model))
+        self._root = root
+        self._hold(self.session.kept_models.keep(Choice(result.model, result.task.name)))
         self.outcome.show_result(result, root)
         self._turn_to(self.outcome)
 
@@ -113,7 +113,7 @@ class TrainingDialog(WorkDialog):
 
     def _save(self) -> None:
         if self.choice:
-            self._unsaved.save_as(self.choice, self, complain=self._show_unsaved)
+            save_model_as(self.session, self.choice, self, failed=self._show_unsaved)
 
     def _show_unsaved(self, error: Exception) -> None:
         self.complain(f"{describe_failure(error)}\nThe model is still here; save it elsewhere.")
@@ -122,6 +122,8 @@ class TrainingDialog(WorkDialog):
     def _use(self) -> None:
         if self.choice:
             self.session.models.choose(self.choice)
+            if self.session.library.shows_samples:  # Chairs and dogs would mean nothing to it.
+                self.session.go(OpenPictures((self._root,)))
             self.hide()
 
     def _open_pictures(self, request: OpenPictures) -> None:

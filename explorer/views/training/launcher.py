@@ -8,7 +8,6 @@ from PyQt6.QtWidgets import QWidget
 
 from explorer.session.session import Session
 from explorer.views.common import dialogs
-from explorer.views.training.unsaved import UnsavedModels
 
 if TYPE_CHECKING:
     from explorer.views.training.caltech import CaltechDialog
@@ -17,8 +16,8 @@ if TYPE_CHECKING:
 
 
 class Launcher:
-    def __init__(self, session: Session, owner: QWidget, unsaved: UnsavedModels) -> None:
-        self._session, self._owner, self._unsaved = session, owner, unsaved
+    def __init__(self, session: Session, owner: QWidget) -> None:
+        self._session, self._owner = session, owner
 
     @property
     def window(self) -> QWidget:
@@ -28,7 +27,7 @@ class Launcher:
     def training(self) -> "TrainingDialog":
         from explorer.views.training.dialog import TrainingDialog
 
-        return TrainingDialog(self._session, self.window, self._unsaved)
+        return TrainingDialog(self._session, self.window)
 
     @cached_property
     def duplicates(self) -> "DuplicatesDialog":
@@ -48,6 +47,8 @@ class Launcher:
         self.training.present()
         if folder:
             self.training.open_folder(folder)
+        elif opened := self._session.library.folder:
+            self.training.setup.suggest(opened)
 
     def find_duplicates(self) -> None:
         self.duplicates.present()
@@ -55,9 +56,8 @@ class Launcher:
     def get_caltech(self) -> None:
         self.caltech.present()
 
-    def may_close(self) -> bool:
+    def may_stop(self) -> bool:
         if "training" in vars(self) and self.training.busy:
             text = "A model is still being trained. Quitting now loses that work."
-            if not dialogs.ask(self.window, "Training", text, "Stop and Quit"):
-                return False
-        return self._unsaved.may_close(self.window)
+            return dialogs.ask(self.window, "Training", text, "Stop and Quit") is not None
+        return True

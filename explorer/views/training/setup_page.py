@@ -60,6 +60,16 @@ class SetupPage(QWidget):
         self._show_dataset(None, "Looking through the folder…")
         self._scan = self._session.jobs.start("Listing", partial(_scan, folder), self._show_scan)
 
+    def suggest(self, folder: Path) -> None:
+        """Start from this folder if the user has chosen none, and if it holds classes."""
+
+        def take(found: Dataset | HmaxError) -> None:
+            if isinstance(found, Dataset):
+                self._show_scan(found)
+
+        if self.dataset is None and not (self._scan and self._scan.running):
+            self._scan = self._session.jobs.start("Listing", partial(_scan, folder), take)
+
     def _lay_out(self) -> None:
         left = card(self.invitation, self.classes, self.findings, grow=self.classes)
         right = card(self.form)
@@ -74,6 +84,7 @@ class SetupPage(QWidget):
 
     def _show_scan(self, found: Dataset | HmaxError) -> None:
         if isinstance(found, Dataset):
+            self.folder_name.setText(str(found.root))
             self._show_dataset(found, "")
         else:
             self._show_dataset(None, _INVITATION)

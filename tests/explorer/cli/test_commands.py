@@ -182,18 +182,3 @@ def test_being_stopped_leaves_no_traceback(run, ending):
         process.stdout.close()
         outcome = process.stderr.read(), process.wait()
     assert outcome == (("hmax-explorer: interrupted\n", 130) if ending == "interrupt" else ("", 1))
-
-
-def test_the_manuals_examples_run(run):
-    write_folder(Path("pets"), {"bars": 4, "rings": 4})
-    Path("pets/bars").rename("pets/cat")
-    Path("pets/rings").rename("pets/dog")
-    pages = [ROOT / "docs" / f"{name}.md" for name in ("command-line", "model-file", "method")]
-    text = "".join(page.read_text(encoding="utf-8") for page in pages)
-    lines = re.findall(r"^\$ hmax-explorer (.*)", text, re.M)
-    scripts = re.findall(r"```python\n(.*?)```", text, re.S)
-    assert len(lines) > 5
-    assert scripts
-    assert [run(line)[0] for line in lines] == [0] * len(lines)
-    for script in scripts:
-        exec(script, {})

@@ -56,7 +56,7 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
         *[view.case.sample.label] * 3,
         *[view.case.rival] * 3,
     ]
-    click(view.buttons["Explore"])
+    click(view.buttons["Show in Explore"])
     settle(tab)
     assert window.session.explored.shown.why.score == pytest.approx(view.case.score, abs=1e-4)
 
@@ -137,7 +137,7 @@ def test_a_picture_goes_to_the_composer_and_the_tour_with_its_object(audited, mo
     sent = []
     monkeypatch.setattr(audited.session, "go", sent.append)
     view = audited.results.case_view
-    click(view.buttons["Compose"])
+    click(view.buttons["Edit in Composer"])
     click(view.buttons["Add to Tour"])
     settle(audited)
     assert [type(request) for request in sent] == [ComposePicture, AddToTour]
@@ -162,8 +162,13 @@ def test_mending_asks_for_the_training_pictures(audited, monkeypatch):
     settle(audited)
     assert "36 pictures" in asked[0]
     assert audited.run.shows_mended
-    monkeypatch.setattr(dialogs, "ask", lambda *_: None)
-    assert not audited.may_close()
+
+    click(audited.results.case_view.buttons["Show in Explore"])
+    assert audited.session.models.choice.name == "<b>planted, mended"
+    del asked[:]
+    monkeypatch.setattr(dialogs, "ask", lambda *question: asked.append(question[2]) or "Discard")
+    assert audited.window().close()
+    assert asked == ["The model “<b>planted, mended” has not been saved."]
 
 
 def test_a_wrong_folder_or_a_cancel_leaves_the_findings(audited, tmp_path):

@@ -269,7 +269,7 @@ def test_the_picture_and_folder_go_to_other_tabs(open_window, mixed):
     window.session.requested.disconnect()
     requests = heard(window.session.requested)
     press(window, "E")
-    click(browser_of(window).panel.audit)
+    browser_of(window).panel.audit_entry.trigger()
     assert requests == [ComposePicture(window.session.explored.shown.picture), AuditFolder(mixed)]
     press(window, "M")
     editor = QApplication.activeModalWidget()

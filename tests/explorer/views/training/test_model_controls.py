@@ -123,7 +123,7 @@ def test_saving_keeps_the_view_and_covers_the_forerunner(window, controls, tmp_p
     answer(monkeypatch, "ask_save_path", tmp_path / "both.hmax")
     command(window, "Save Model As…")
     assert (models.choice.name, models.choice.task_name) == ("both", "again")
-    assert not controls.unsaved.choices
+    assert not window.session.kept_models.unsaved
 
 
 def test_the_launch_does_not_import_training():
