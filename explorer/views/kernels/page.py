@@ -41,6 +41,10 @@ class Live(QWidget):
         self._stale = True
         self._soon.start(0)
 
+    def follow_selection(self, mark: Callable[[], None]) -> None:
+        """Not while stale: a hidden page may still hold another model's kernels."""
+        self.study.selected.connect(lambda: None if self._stale else mark())
+
     def showEvent(self, event: QShowEvent | None) -> None:
         self._catch_up()
 

@@ -47,7 +47,7 @@ class PicturePage(Page):
         )
         self.setLayout(column(card(controls, self.chart, hint, spacing=10, grow=self.chart)))
         self.chart.picked.connect(study.select)
-        study.selected.connect(lambda: self.chart.mark(study.kernel))
+        self.follow_selection(lambda: self.chart.mark(study.kernel))
         for change in (study.draws_changed, study.switched, study.session.explored.changed):
             change.connect(self.refresh_now)
 
@@ -66,6 +66,7 @@ class PicturePage(Page):
             study.draws,
         )
         if question == self._asked:
+            self.chart.mark(study.kernel)
             return
         self._asked, self.answer = question, None
         self._channel.cancel()

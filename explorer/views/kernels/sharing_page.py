@@ -40,7 +40,7 @@ class SharingPage(Page):
         self.layers.chosen.connect(self.refresh_now)
         self.grids["s2"].picked.connect(study.select)
         self.scatter.picked.connect(self._pick)
-        study.selected.connect(self._mark)
+        self.follow_selection(self._mark)
 
     def _lay_out(self) -> None:
         pair = row(_swatch(1, 0), self.first, label(" and ", "muted"), _swatch(0, 1), self.second)
