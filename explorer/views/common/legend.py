@@ -11,6 +11,8 @@ from explorer.views.common.theme import theme
 from explorer.views.common.widgets import described
 
 _GAP, _LEAST_BAR, _GOOD_BAR = 8, 48, 130
+_UNDER_THE_MAP = "#d0d0d0"
+"""Thin colours must look as they do over a picture, in the dark theme too."""
 _TIP = (
     "How much one node adds to the score. Zero is in the middle. "
     "The few values beyond either end take that end's colour."
@@ -74,6 +76,7 @@ class Legend(QWidget):
             return
         with QPainter(self) as painter:
             bar = self._paint_names(painter)
+            painter.fillRect(bar, QColor(_UNDER_THE_MAP))
             painter.drawImage(bar, to_qimage(self.scale.palette.table[None]))
             font = QFont(self.font())
             font.setPixelSize(max(round(self.height() * 0.35), 9))
