@@ -8,7 +8,15 @@ from core.maps import LAYER_TITLES, MAP_LAYERS
 from core.phrases import signed
 from explorer.session.inspection import Inspection
 from explorer.views.common.theme import theme
-from explorer.views.common.widgets import ElidedLabel, button, column, described, label, row
+from explorer.views.common.widgets import (
+    ElidedLabel,
+    button,
+    column,
+    described,
+    label,
+    plain_tip,
+    row,
+)
 
 
 class _Balance(QWidget):
@@ -65,6 +73,10 @@ class TotalsView(QWidget):
         self.for_red.colour, self.for_blue.colour = theme.colours.red, theme.colours.blue
         self.for_red.setText(f"{signed(red)} for {why.classes[0]}" if why else "")
         self.for_blue.setText(f"{signed(blue)} for {why.classes[1]}" if why else "")
+        # Rounded to two digits, the sides can seem to miss their sum by 0.01.
+        exact = f"{signed(red, 4)} and {signed(blue, 4)} make {signed(red + blue, 4)}."
+        for side in (self.for_red, self.for_blue) if why else ():
+            side.setToolTip(plain_tip(f"{side.text()}\nWith more digits, {exact}"))
         for layer, made in self.totals.items():
             made.setText(f"{LAYER_TITLES[layer]}\n{signed(why.totals[layer]) if why else '–'}")
         self.bias.setVisible(bool(why and why.bias))

@@ -35,7 +35,7 @@ class EvidencePlot(QWidget):
         self._note = pg.LabelItem(
             "flagged above the line", parent=self.view.getViewBox(), size="8pt"
         )
-        self._note.anchor(itemPos=(1, 0), parentPos=(1, 0))
+        self._note.anchor(itemPos=(0, 0), parentPos=(0, 0), offset=(4, -6))
         for item in (self._border, self.points, self._ring):
             self.view.addItem(item)
         for side in ("left", "bottom"):

@@ -13,7 +13,7 @@ from explorer.views.common.widgets import Segments, button, card, column, row
 
 _SIDES = [
     ("unseen", "Unseen", "The pictures that the model was not trained on"),
-    ("seen", "Training", "The pictures that the model was trained on, and their copies"),
+    ("seen", "Trained On", "The pictures that the model was trained on, and their copies"),
 ]
 
 

@@ -51,7 +51,7 @@ class Firing:
 class KernelDetail(Live):
     def __init__(self, study: Study) -> None:
         super().__init__(study)
-        tip = "The edges that this kernel looks for. Violet is where it wants none."
+        tip = "The edges that it looks for. A star is an edge of any direction; violet is none."
         self.glyph = described(label(), "The kernel", tip)
         self.glyph.setFixedSize(_GLYPH, _GLYPH)
         self.glyph.setScaledContents(True)

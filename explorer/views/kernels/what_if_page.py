@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QSlider
 
 from core.ablation import ORDERS, performance
 from core.arrays import Ints
@@ -19,6 +17,7 @@ from explorer.jobs.worker import Channel
 from explorer.state.shown import Shown
 from explorer.views.common.canvas import PictureCanvas
 from explorer.views.common.legend import Legend
+from explorer.views.common.slider import Slider
 from explorer.views.common.widgets import ElidedLabel, card, column, described, holder, label, row
 from explorer.views.kernels.chart_view import ChartView
 from explorer.views.kernels.page import Page, Panels, Saver, chooser
@@ -42,7 +41,7 @@ class WhatIfPage(Page):
         self.order = chooser("Order", "Which kernels go first", self._switch, 17)
         self.order.addItems(ORDERS)
         tip = "How many kernels to switch off"
-        self.slider = described(QSlider(Qt.Orientation.Horizontal), "Kernels off", tip)
+        self.slider = described(Slider(), "Kernels off", tip)
         self.count = label(role="heading")
         self.count.setMinimumWidth(84)
         self.before, self.after, self.legend = PictureCanvas(), PictureCanvas(), Legend()

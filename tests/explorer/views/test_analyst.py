@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from PyQt6.QtCore import QEvent, QPointF
 from PyQt6.QtGui import QFont, QFontMetrics
 
 from core.audit import wording
@@ -18,9 +19,10 @@ from explorer.state.requests import AddToTour, AuditFolder, OpenPictures
 from explorer.views.audit.map_check import MapCheckDialog
 from explorer.views.audit.steps import AUDITING, MENDING, numbered
 from explorer.views.common.legend import Legend
+from explorer.views.common.slider import Slider
 from tests.core.audit.planted import copy_some, demo
 from tests.drawn import drawn_folder, small_model
-from tests.explorer.driving import click, press, settle
+from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle
 from tests.explorer.views.explore.browsing import browse, browser_of, heard
 from tests.explorer.views.training.steps import answer, command, open_training, pick
 
@@ -165,6 +167,19 @@ def test_a_narrow_legend_keeps_the_class_names_whole(qtbot, width):
     legend.set_scale(ColourScale(PALETTES["paper"], -1, 1), ("chair", "Motorbikes"))
     names = legend.fitted_names(legend.fontMetrics())
     assert [name.removeprefix("for ") for name in names] == ["Motorbikes", "chair"]
+
+
+def test_a_slider_goes_where_it_is_clicked_and_drags_on_from_there(window):
+    slider = Slider()
+    slider.setParent(window)
+    slider.setGeometry(0, 0, 400, 18)
+    slider.setRange(0, 1000)
+    mouse(slider, QEvent.Type.MouseButtonPress, QPointF(300, 2))
+    assert slider.value() == pytest.approx(750, abs=20)
+    mouse(slider, QEvent.Type.MouseMove, QPointF(100, 2), NO_BUTTON)
+    mouse(slider, QEvent.Type.MouseButtonRelease, QPointF(100, 2), held=NO_BUTTON)
+    assert slider.value() == pytest.approx(250, abs=20)
+    assert not slider.isSliderDown()
 
 
 def test_a_long_name_does_not_hide_that_the_model_is_not_saved(window):

@@ -1,0 +1,109 @@
+"""The manual's examples run as they are written, on drawn pictures under the names they use."""
+
+import re
+import shlex
+import shutil
+from functools import reduce
+from pathlib import Path
+
+import pytest
+from PIL import Image, ImageDraw
+
+import core
+from explorer import bundled
+from explorer.cli import main
+from tests.drawn import draw, write_folder
+
+ROOT = Path(__file__).parents[1]
+PAGES = {page.stem: page.read_text("utf-8") for page in sorted((ROOT / "docs").glob("*.md"))}
+SCRIPTS = {
+    name: found
+    for name, text in PAGES.items()
+    if (found := re.findall(r"```python\n(.*?)```", text, re.S))
+}
+COMMANDS = {
+    name: found
+    for name, text in PAGES.items()
+    if (found := re.findall(r"^\$ hmax-explorer (.*)", text, re.M))
+}
+
+
+def write_pets(root):
+    write_folder(root / "pets", {"bars": 14, "rings": 14})
+    mask = Image.new("L", (96, 96))
+    ImageDraw.Draw(mask).ellipse((22, 22, 74, 74), fill=255)
+    for drawn, label, named in (("bars", "cat", "tom"), ("rings", "dog", "two-dogs")):
+        folder = (root / "pets" / drawn).rename(root / "pets" / label)
+        draw(drawn, 99).save(folder / f"{named}.jpg", quality=95)
+        (root / "masks" / label).mkdir(parents=True)
+        for path in folder.iterdir():
+            mask.save(root / "masks" / label / f"{path.stem}.png")
+    shutil.copytree(root / "masks", root / "pet-masks")
+
+
+@pytest.fixture(scope="module")
+def examples_files(tmp_path_factory):
+    root = tmp_path_factory.mktemp("manual")
+    write_pets(root)
+    draw("rings", 100).save(root / "photo.jpg")
+    shutil.copy(bundled.cutouts()["dalmatian"].path, root / "chair.png")
+    shutil.copy(bundled.model_path("default"), root / "chairs.hmax")
+    shutil.copy(ROOT / "tests/samples/notebook-v1.sqlite", root / "from-a-colleague.sqlite")
+    model = core.train(root / "pets", options=core.TrainingOptions(kernels=24)).model
+    core.add_task(model, root / "pets", ["dog", "cat"], "mood").model.save(root / "pets.hmax")
+    return root
+
+
+@pytest.fixture
+def in_a_users_folder(examples_files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(examples_files, tmp_path / "work"))
+    monkeypatch.setenv("HMAX_EXPLORER_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def caltech_at_hand(in_a_users_folder):
+    """Imported already, so that the example which would download it does not."""
+    write_folder(Path("tar/101_ObjectCategories"), {"bars": 1})
+    shutil.make_archive("archive/101_ObjectCategories", "gztar", "tar")
+    core.import_caltech(shutil.make_archive("caltech-101", "zip", "archive"))
+
+
+@pytest.mark.usefixtures("caltech_at_hand")
+@pytest.mark.parametrize("page", SCRIPTS)
+def test_a_pages_python_runs_from_top_to_bottom(page):
+    names = {"core": core}
+    if "import core" not in SCRIPTS[page][0] and "Model.load" not in SCRIPTS[page][0]:  # Fragments.
+        names |= {"model": core.Model.load("pets.hmax"), "image": core.load_image("photo.jpg")}
+    for script in SCRIPTS[page]:
+        exec(compile(script, f"docs/{page}.md", "exec"), names)
+
+
+@pytest.mark.usefixtures("in_a_users_folder")
+@pytest.mark.parametrize("page", COMMANDS)
+def test_a_pages_commands_succeed(page):
+    Path("pets.hmax").unlink()
+    assert [line for line in COMMANDS[page] if main(shlex.split(line))] == []
+
+
+def test_the_examples_are_found():
+    assert {"python", "audit", "kernels"} <= SCRIPTS.keys()
+    assert len(COMMANDS["command-line"]) > 5
+
+
+def test_the_python_page_lists_every_public_name_and_no_other():
+    text = PAGES["python"]
+    tables = "".join(re.findall(r"^\|.*", text, re.M))
+    listed = set(re.findall(r"`([\w.]+)`", tables)) - {"ValueError", "path", "cause"}
+    for name in listed:
+        reduce(getattr, name.split("."), core)
+    assert {name.split(".")[0] for name in listed} <= set(core.__all__)
+    assert set(re.findall(r"\bcore\.([A-Za-z]\w*)", text)) <= set(core.__all__)
+    assert [name for name in core.__all__ if not re.search(rf"[`.]{name}\b", text)] == []
+
+
+def test_links_between_pages_lead_somewhere():
+    for name, text in PAGES.items():
+        for page, heading in re.findall(r"\]\(([\w-]+)\.md#([\w-]+)\)", text):
+            titles = re.findall(r"^#+ (.*)", PAGES[page], re.M)
+            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles]
+            assert heading in anchors, (name, page)
