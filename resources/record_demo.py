@@ -5,8 +5,6 @@ on any machine and says nothing about speed.
 """
 
 import argparse
-import os
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -16,17 +14,16 @@ import numpy as np
 from PIL import Image
 from PyQt6.QtCore import QEvent, QPointF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
-from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QWidget
 
 from core.scene import Scene, flip_object, move_object, scene_picture
 from explorer import bundled
 from explorer.main_window import MainWindow
-from explorer.session.session import Session
 from explorer.state import shelf
 from explorer.state.requests import ComposeScene
 from explorer.views.common.images import to_array
 from explorer.views.compose.tab import ComposeTab
+from resources.staging import IMAGES, settle, staged_window
 
 _WINDOW, _WIDTH = (1260, 680), 900
 _FRAME_MS = 60
@@ -54,7 +51,7 @@ class Recorder:
         self.hold(pause)
 
     def hold(self, milliseconds: int) -> None:
-        _settle(self._window)
+        settle(self._window)
         image = self._window.grab().toImage()
         with QPainter(image) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -78,7 +75,7 @@ def record(window: MainWindow) -> list[tuple[Image.Image, int]]:
     scene = Scene(backdrop=shelf.PALE, title="Chair and dog")
     chair = replace(shelf.drawing("chair"), extent=0.68)
     window.session.go(ComposeScene(flip_object(chair.placed(scene, (470, 268)), 1)))
-    _settle(window)
+    settle(window)
     tab = window.tabs.current
     assert isinstance(tab, ComposeTab)
     canvas, tile = tab.stage.view.canvases[0], tab.shelf.tiles[shelf.drawing("dalmatian").name]
@@ -119,30 +116,13 @@ def _eased(frames: int) -> Iterator[float]:
     return (float(1 - np.cos(np.pi * (n + 1) / frames)) / 2 for n in range(frames))
 
 
-def _settle(window: MainWindow) -> None:
-    calm = 0
-    while calm < 3:
-        QTest.qWait(2)  # type: ignore[call-arg, arg-type]
-        calm = calm + 1 if window.session.jobs.idle else 0
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description="Record the README's animation.")
-    default = Path(__file__).parents[1] / "docs" / "images" / "drag.gif"
+    default = IMAGES / "drag.gif"
     parser.add_argument("out", nargs="?", type=Path, default=default)
     out = parser.parse_args().out
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["HMAX_EXPLORER_HOME"] = home  # No one's settings or scenes are recorded.
-        app = QApplication(["record"])
-        window = MainWindow(Session())
-        window.resize(*_WINDOW)
-        window.show()
-        try:
-            frames = record(window)
-        finally:
-            window.session.close()
-            app.quit()
+    with staged_window(*_WINDOW) as window:
+        frames = record(window)
     save_gif(frames, out)
     print(f"{out}: {len(frames)} frames, {out.stat().st_size / 1e6:.2f} MB")
 

@@ -54,7 +54,18 @@ def _icon(name: str, colour: str, gap: int = 0) -> QIcon:
         painter.drawText(
             0, 0, _SIDE, _SIDE, Qt.AlignmentFlag.AlignCenter, chr(int(characters[name], 16))
         )
-    return QIcon(pixmap)
+    made = QIcon(pixmap)
+    made.addPixmap(_faint(pixmap), QIcon.Mode.Disabled)  # Qt's own stays bright on a dark theme.
+    return made
+
+
+def _faint(pixmap: QPixmap) -> QPixmap:
+    faint = QPixmap(pixmap.size())
+    faint.fill(Qt.GlobalColor.transparent)
+    with QPainter(faint) as painter:
+        painter.setOpacity(0.35)
+        painter.drawPixmap(0, 0, pixmap)
+    return faint
 
 
 @cache

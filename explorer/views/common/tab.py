@@ -17,8 +17,8 @@ Menus = Mapping[str, Sequence[QAction | None]]
 class Tab(QWidget):
     """Built when it is first needed."""
 
-    interrupted = pyqtSignal(str)
-    """A talk was left for another tab, with the words for a way back; empty once it goes on."""
+    interrupted = pyqtSignal(bool)
+    """Whether a talk was left for another tab, and waits to go on."""
     gestures: tuple[tuple[str, str], ...] = ()
     """(gesture or key, what it does) for the list of shortcuts, besides those in the menus."""
 

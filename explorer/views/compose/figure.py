@@ -24,5 +24,6 @@ def scene_figure(
         shares = ", ".join(f"{line.name} {signed(line.written)}" for line in lines)
         figure = replace(figure, subtitle=f"{figure.subtitle} Shares: {shares}.")
     if len(figure.panels) == 1 and not (shown.question.view.responses or shown.question.only):
-        figure = replace(figure, panels=comparison.around(figure.panels[0]))
+        panels = comparison.around(figure.panels[0])
+        figure = replace(figure, panels=panels, columns=len(panels))
     return figure

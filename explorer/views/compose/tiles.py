@@ -28,7 +28,7 @@ class Tile(QAbstractButton):
         self._carrying = False
         self.marked = False
         self.setMinimumHeight(height)
-        self.setMaximumHeight(round(2.0 * height))
+        self.setMaximumHeight(round(2.8 * height))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)

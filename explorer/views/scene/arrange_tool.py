@@ -148,6 +148,7 @@ class ArrangeTool(Tool):
 
     def _let_go_if_ended(self) -> None:
         """Esc or an undo may end a drag while the button is still down."""
+        self._hovered = None  # It may no longer lie under the pointer.
         if not self._composition.dragging:
             self._grip = None
             self._repaint()

@@ -54,9 +54,11 @@ class ShareRows(QWidget):
 
     def set_lines(self, lines: list[Line], limit: float) -> None:
         if (lines, limit) != (self.lines, self.limit):
+            same_names = _names(lines) == _names(self.lines)
             self.lines, self.limit = lines, limit
             self.setFixedHeight(max(len(lines), 1) * self.line_height)
-            self.update()
+            left = self._bars_left() if same_names else 0  # In a drag, only the numbers change.
+            self.update(left, 0, self.width() - left, self.height())
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if event is None:
@@ -68,7 +70,7 @@ class ShareRows(QWidget):
             for number, line in enumerate(self.lines):
                 rect = self._rect(number)
                 if rect.intersects(QRectF(event.rect())):
-                    self._paint_line(painter, rect, line)
+                    self._paint_line(painter, rect, line, event.rect().left() < self._bars_left())
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if line := self._line_at(event):
@@ -95,6 +97,9 @@ class ShareRows(QWidget):
             left += width
         return columns
 
+    def _bars_left(self) -> int:
+        return int(self._columns(self._rect(0))[2].left())
+
     def _set_text(self, painter: QPainter, colour: str, bold: bool, size: float = 1) -> None:
         font = QFont(self.font())
         font.setPixelSize(round(self._unit * size))
@@ -108,26 +113,31 @@ class ShareRows(QWidget):
         painter.drawText(name.united(share), _RIGHT, "Share of the score")
         painter.drawText(without.adjusted(-9, 0, 0, 0), _RIGHT, "Without")
 
-    def _paint_line(self, painter: QPainter, rect: QRectF, line: Line) -> None:
+    def _paint_line(self, painter: QPainter, rect: QRectF, line: Line, named: bool) -> None:
         colours = theme.colours
         picture, name, bar, share, without = self._columns(rect)
         if self._bold:
             painter.fillRect(QRectF(0, 0, rect.width(), 1), QColor(colours.border))
         if line.part is not None and line.part == self.selected:
             _fill(painter, rect, colours.selected, 5)
-        if line.image is not None:
-            side = rect.height() - 4
-            tile = QRectF(picture.left() + 2, picture.top() + 2, side, side)
-            paint_thumbnail(painter, tile, line.image, fill=line.part == BACKDROP)
+        if named:
+            self._paint_name(painter, picture, name, line)
         self._paint_bar(painter, bar, line.share)
-        self._set_text(painter, colours.muted if line.hidden else colours.text, self._bold)
-        room = int(name.width()) - 4
-        text = painter.fontMetrics().elidedText(line.name, Qt.TextElideMode.ElideRight, room)
-        painter.drawText(name.adjusted(2, 0, 0, 0), _LEFT | Qt.TextFlag.TextSingleLine, text)
         self._set_text(painter, colours.of_sign(round(line.written, 2)), True)
         painter.drawText(share, _RIGHT, signed(line.written))
         if line.part is not None:
             self._paint_without(painter, without, line)
+
+    def _paint_name(self, painter: QPainter, picture: QRectF, name: QRectF, line: Line) -> None:
+        colours = theme.colours
+        if line.image is not None:
+            side = picture.height() - 4
+            tile = QRectF(picture.left() + 2, picture.top() + 2, side, side)
+            paint_thumbnail(painter, tile, line.image, fill=line.part == BACKDROP)
+        self._set_text(painter, colours.muted if line.hidden else colours.text, self._bold)
+        room = int(name.width()) - 4
+        text = painter.fontMetrics().elidedText(line.name, Qt.TextElideMode.ElideRight, room)
+        painter.drawText(name.adjusted(2, 0, 0, 0), _LEFT | Qt.TextFlag.TextSingleLine, text)
 
     def _paint_bar(self, painter: QPainter, room: QRectF, share: float) -> None:
         colours, middle = theme.colours, room.center()
@@ -154,6 +164,10 @@ def describe(line: Line) -> str:
     change = "With plain mid-grey instead" if line.part == BACKDROP else "Without it"
     turn = ", which favours the other class" if line.flips else ""
     return f"{text} of the score. {change}, the score is {signed(line.without)}{turn}."
+
+
+def _names(lines: list[Line]) -> list[object]:
+    return [(line.name, line.part, id(line.image), line.hidden) for line in lines]
 
 
 def _fill(painter: QPainter, rect: QRectF, colour: str, radius: float) -> None:

@@ -18,14 +18,9 @@ _TOUR = "A tour was left unsaved. In the Tour tab, choose File > Recover an Unsa
 def back_to_tour_button(session: Session, tabs: Tabs) -> QPushButton:
     """Shown while a talk waits for the answer to a question, or for the audit's demo."""
     present = partial(session.go, Present())
-    made = button("Back to the Tour", "Go on with the talk", present, "play", primary=True)
-
-    def offer(words: str) -> None:
-        made.setText(words)
-        made.setVisible(bool(words))
-
+    made = button("Back to the Tour (F5)", "Go on with the talk", present, "play", primary=True)
     made.hide()
-    tabs.interrupted.connect(offer)
+    tabs.interrupted.connect(made.setVisible)
     return made
 
 

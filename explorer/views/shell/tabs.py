@@ -20,7 +20,7 @@ TABS = {
 
 class Tabs(QStackedWidget):
     switched = pyqtSignal(str)
-    interrupted = pyqtSignal(str)
+    interrupted = pyqtSignal(bool)
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -125,7 +125,7 @@ class TourTab(Tab):
             self.session.messages.warn("The tour has no steps yet. Add one, and then present it.")
             return
         self._talk_begun = True
-        self.interrupted.emit("")
+        self.interrupted.emit(False)
         self.preview.set_presenting(True)
         self.presenter.present(self.preview, beside=self)
         self._show_hint()
@@ -148,7 +148,7 @@ class TourTab(Tab):
         self.presenter.close()  # It would cover the error's dialog.
 
     def showEvent(self, event: QShowEvent | None) -> None:
-        self.interrupted.emit("")
+        self.interrupted.emit(False)
         if self.touring.begun:
             self._follow()
 
@@ -198,4 +198,4 @@ class TourTab(Tab):
         self.presenter.close()
         self.session.go(request)
         if self._talk_begun:
-            self.interrupted.emit(f"Back to Step {self.touring.index + 1} of the Tour (F5)")
+            self.interrupted.emit(True)

@@ -4,11 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt
+from PyQt6.QtGui import QIcon
 from PyQt6.QtTest import QTest
 
 from core import scene as sc
 from core.scene.geometry import corners
 from explorer.state import shelf
+from explorer.views.common.images import to_array
 from tests.explorer.driving import LEFT, NO_BUTTON, click, mouse
 from tests.explorer.views.compose.steps import (
     assert_true_to_the_export,
@@ -210,3 +212,15 @@ def test_a_full_scene_says_so(tab):
     tab.composition.load(sc.Scene(objects=tuple(replace(item, id=n + 1) for n in range(500))))
     click(tab.shelf.tiles["Mug"])
     assert "at most 500 objects" in told(tab)
+
+
+def test_a_button_with_text_keeps_its_icon_clear_of_it_and_a_disabled_icon_is_faint(tab):
+    tools = tab.tool_bar.tools.buttons
+    assert tools["Arrange"].iconSize().width() > tools["Erase"].iconSize().width()
+    press(tab, "D")
+    assert tools["Arrange"].iconSize().width() < tools["Erase"].iconSize().width()
+    assert to_array(tab.undo.icon().pixmap(18, QIcon.Mode.Disabled).toImage())[..., 3].max() < 100
+
+
+def test_the_backdrops_sliders_fill_their_line_while_they_have_no_value(tab):
+    assert tab.backdrops.grain.geometry().right() == tab.backdrops.rect().right()

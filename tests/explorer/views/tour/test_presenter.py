@@ -186,7 +186,6 @@ def test_a_step_runs_the_audit_demo_and_the_way_back_stays_in_sight(window, talk
     keys(talk, "End", "Left", "Return")
     wait_until(window.isActiveWindow)
     assert (requests, window.tabs.current_name) == ([AuditFolder(None)], "Audit")
-    assert f"Step {talk.touring.index + 1} " in window.back_to_tour.text()
     assert window.minimumSizeHint().width() <= 1260
     click(window.back_to_tour)
     wait_until(talk.presenter.isActiveWindow)
