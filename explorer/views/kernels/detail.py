@@ -97,7 +97,7 @@ class KernelDetail(Live):
         self.switch.setText("Switch On" if off else "Switch Off")
         self.explore.setEnabled(study.shown is not None)
         self._show_figures(kernel)
-        self.sources.show_kernel(kernel)
+        self.sources.show_kernel(kernel, study.choice)
         self.sources.rank_among(self._most_exciting(kernel))
         self._ask_for_firing(kernel)
 

@@ -31,6 +31,8 @@ class Study(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        self.choice: Choice = session.models.choice
+        """A copy that changes together with the rest, whoever hears of a new model first."""
         self.model, self.task = self.choice.whole_model, self._chosen_task()
         self.findings: dict[str, Findings] = {}
         self.draws = Draws()
@@ -42,10 +44,6 @@ class Study(QObject):
         """Whether measuring has yet to be started for this model. After a cancel, the user must."""
         self._folders: list[Path] = []
         session.models.changed.connect(self._follow_choice)
-
-    @property
-    def choice(self) -> Choice:
-        return self.session.models.choice
 
     @property
     def current(self) -> Findings:
@@ -154,6 +152,7 @@ class Study(QObject):
         return self.choice.whole_model.task(self.choice.task_name)
 
     def _follow_choice(self) -> None:
+        self.choice = self.session.models.choice
         model, task = self.choice.whole_model, self._chosen_task()
         if model is self.model and task is self.task:
             self.switched.emit()

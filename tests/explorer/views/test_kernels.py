@@ -187,3 +187,18 @@ def test_a_bundled_model_is_measured_on_our_drawings(open_window):
     window.tabs.switch_to("Kernels")
     settle(window)
     assert "from our own drawings" in window.tabs.current.basis.pictures.text()
+
+
+def test_a_change_of_model_reaches_hidden_pages_and_a_failed_picture(tab, model, tmp_path):
+    """Each once looked up one model's kernel in the other."""
+    session = tab.session
+    turn_to(tab, list(tab.page_bar.buttons)[-1])
+    turn_to(tab, next(iter(tab.page_bar.buttons)))
+    session.models.choose(bundled_choice())
+    session.go(ShowKernel(999))
+    session.explored.show(tmp_path / "gone.png")
+    settle(tab.window())
+    assert tab.detail.title.text() == "Kernel 999"
+    session.models.choose(Choice(model, "stripes"))
+    settle(tab.window())
+    assert tab.study.kernel < model.network.kernel_count
