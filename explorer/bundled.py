@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 from core.errors import UsageError
@@ -25,7 +24,8 @@ class Drawing:
 
 
 def resource_path(name: str) -> Path:
-    return Path(str(files("resources"))) / name
+    # Not by importing it: a user's script may have a `resources` of its own.
+    return Path(__file__).parents[1] / "resources" / name
 
 
 def model_path(key: str = "default") -> Path:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ ARCHIVE_SHA256 = "331234750fc7f77520e50d9565e8b6907b03565e30320da1401130db08c61f
 ARCHIVE_BYTES = 137_414_764
 
 _STAGING_PREFIX = ".hmax-unpacking-"
+_LOCK = "lock"
 _ABANDONED_SECONDS = 24 * 3600
 
 
@@ -105,7 +107,11 @@ def _staging(folder: Path, source: PathLike) -> Iterator[Path]:
     created = [each for each in (folder, *folder.parents) if not os.path.lexists(each)]
     try:
         _remove_abandoned(make_folder(folder))
-        with tempfile.TemporaryDirectory(prefix=_STAGING_PREFIX, dir=folder) as name:
+        with (
+            tempfile.TemporaryDirectory(prefix=_STAGING_PREFIX, dir=folder) as name,
+            (Path(name) / _LOCK).open("wb") as lock,
+        ):
+            _try_lock(lock)
             yield Path(name)
             _move_in(Path(name), folder, source)
     except OSError as error:
@@ -120,8 +126,24 @@ def _remove_abandoned(folder: Path) -> None:
     """Clear up after a killed process."""
     for staging in folder.glob(f"{_STAGING_PREFIX}*"):
         with suppress(OSError):
-            if time.time() - staging.stat().st_mtime > _ABANDONED_SECONDS:
+            if time.time() - staging.stat().st_mtime > _ABANDONED_SECONDS or _is_let_go(staging):
                 shutil.rmtree(staging)
+
+
+def _is_let_go(staging: Path) -> bool:
+    with (staging / _LOCK).open("r+b") as file:
+        return _try_lock(file)
+
+
+def _try_lock(file: BinaryIO) -> bool:
+    """The system lets go of it however the process ends."""
+    if sys.platform != "win32":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+    return False
 
 
 def _move_in(staging: Path, folder: Path, source: PathLike) -> None:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,7 +31,7 @@ def load(network: Network, test: HeldOut, layer: Layer, draws: Draws) -> Importa
             for label, count, rows in zip(task.classes, counts, by_class, strict=True)
         )
         bits, errors, picture_errors = whole
-    except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
+    except Exception:  # Damage to an archive shows as errors of every type.
         return None
     with suppress(OSError):
         os.utime(path)

@@ -250,3 +250,12 @@ def test_a_missing_archive_and_an_unusable_destination_are_named(tmp_path):
     (tmp_path / "out").write_bytes(b"a file")
     with pytest.raises(SaveError, match="out: "):
         imported(ZIP, tmp_path)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="elsewhere only its age tells")
+def test_what_a_killed_import_left_goes_at_once_but_one_under_way_stays(tmp_path):
+    (archive := tmp_path / "caltech-101.zip").write_bytes(ZIP)
+    (left := tmp_path / "out/.hmax-unpacking-killed").mkdir(parents=True)
+    (left / "lock").touch()
+    import_caltech(archive, left.parent, progress=lambda _: import_caltech(archive, left.parent))
+    assert files_in(left.parent) == PICTURES | OUTLINES

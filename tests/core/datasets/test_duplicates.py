@@ -90,3 +90,12 @@ def test_the_dalmatians_cut_from_one_photo_are_found(caltech):
 def test_airliners_on_white_are_not_copies(caltech):
     paths = sorted((caltech / "airplanes").glob("*.jpg"))[:60]
     assert groups_of([resaved(Image.open(path)) for path in paths]) == []
+
+
+def test_groups_reach_across_the_workers_runs(monkeypatch):
+    rng = np.random.default_rng(0)
+    originals = rng.integers(20, 230, (3, 64, 64), np.uint8)
+    marks = [originals[n % 3] + rng.integers(0, 3, (64, 64), np.uint8) for n in range(30)]
+    monkeypatch.setattr("core.datasets.duplicates._RUN", 2)
+    groups = group_duplicates(marks, [str(n) for n in range(30)])
+    assert groups == [list(range(first, 30, 3)) for first in range(3)]

@@ -1,0 +1,157 @@
+"""The real program, set to a piece of work: `python -m tests.explorer.rough_app WORK FOLDER`.
+
+It prints "working" once that is under way, and every message. It takes "close" and "quit" on its
+input. FOLDER is the test's own, with `pictures` of chairs and dalmatians and their `masks`.
+"""
+
+import sys
+from pathlib import Path
+
+from PyQt6.QtCore import QSocketNotifier, QTimer
+
+from core.scene.edits import rename_object
+from explorer import launch
+from explorer.cli import main
+from explorer.state.choice import Choice
+from explorer.state.requests import AddTask, AuditFolder
+from explorer.views.common import dialogs
+from tests.explorer.driving import press, settle
+
+KEPT = "typed a moment ago"
+
+
+def say(*words):
+    sys.stdout.write(" ".join(map(str, words)) + "\n")
+    sys.stdout.flush()
+
+
+def tab(window, name):
+    window.tabs.switch_to(name)
+    settle(window)
+    return window.tabs.current
+
+
+def gallery(window, folder):
+    window.opener.open([folder / "pictures"])
+    return "Scoring the gallery"
+
+
+def training(window, folder):
+    launcher = window.model_controls.launcher
+    launcher.train(folder / "pictures")
+    settle(window)
+    launcher.training.train_button.click()
+    return "Training"
+
+
+def duplicates(window, _folder):
+    window.model_controls.launcher.duplicates.ask_folder()
+    return "Finding duplicates"
+
+
+def audit(window, folder):
+    window.session.go(AuditFolder(folder / "pictures"))
+    return "Auditing"
+
+
+def mend(window, folder):
+    audit(window, folder)
+    tab(window, "Audit").run.mend()
+    return "Mending"
+
+
+def s2(window, folder):
+    tab(window, "Kernels").study.measure(folder / "pictures")
+    return "Weighing the kernels"
+
+
+def s1(window, folder):
+    s2(window, folder)
+    study = tab(window, "Kernels").study
+    study.measure_s1(study.draws, 3)
+    return "Weighing the S1 filters"
+
+
+def add_task(window, folder):
+    gallery(window, folder)
+    tab(window, "Kernels")
+    window.session.go(AddTask())
+    dialog = tab(window, "Kernels").dialog
+    dialog.name.setText("again")
+    dialog.start.click()
+    return "Adding a task"
+
+
+def caltech(window, _folder):
+    window.model_controls.launcher.caltech.import_button.click()
+    return "Importing"
+
+
+def export(window, _folder):
+    press(window, "Ctrl+E")
+    next(each for each in window.findChildren(object) if hasattr(each, "pixels")).accept()
+
+
+def edits(window, _folder):
+    """An unsaved model, scene, tour and note, the last of them too new for any timer."""
+    models = window.session.models
+    models.choose(Choice(type(models.choice.model).load(models.choice.path), "unsaved"))
+    composition, touring = tab(window, "Compose").composition, tab(window, "Tour").touring
+    note = tab(window, "Explore").browser.panel.note
+    composition.edit(rename_object(composition.scene, composition.scene.objects[0].id, KEPT))
+    touring.rename(KEPT)
+    note.setPlainText(KEPT)
+
+
+def fault(window, folder):
+    edits(window, folder)
+    QTimer.singleShot(0, lambda: 1 / 0)
+    settle(window)
+    say("dialog", window.error_dialog.isVisible())
+
+
+def every_tab(window, _folder):
+    for name in ("Compose", "Audit", "Kernels", "Tour", "Explore"):
+        tab(window, name)
+
+
+def begin(window, work, folder):
+    session = window.session
+    for signal in (session.messages.warned, session.messages.told):
+        signal.connect(lambda words: say("message:", ascii(words)))
+    session.messages.crashed.connect(lambda error: say("crash:", ascii(error)))
+    listener = QSocketNotifier(0, QSocketNotifier.Type.Read, window)
+    listener.activated.connect(lambda: obey(window, listener))
+    settle(window)
+    title = work(window, folder)
+    started = [job for job in session.jobs.running if job.title == title]
+    if title and not started:
+        session.jobs.started.connect(lambda job: job.title == title and say("working"))
+    else:
+        say("working")
+
+
+def obey(window, listener):
+    listener.setEnabled(False)
+    dialogs.ask = lambda *words: words[-1]  # "Stop and Quit", or "Discard".
+    if sys.stdin.readline().strip() == "quit":
+        window.activateWindow()
+        QTimer.singleShot(50, lambda: press(window, "Ctrl+Q"))
+    else:
+        window.close()
+
+
+if __name__ == "__main__":
+    name, folder, options = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
+    dialogs.ask_folder = lambda *_: folder / "pictures"
+    dialogs.ask_file = lambda *_: folder / "101_ObjectCategories.tar"
+    dialogs.ask_save_path = lambda *_: folder / "figure.png"
+
+    class Window(launch.MainWindow):
+        def show(self):
+            super().show()
+            QTimer.singleShot(0, lambda: begin(self, globals()[name], folder))
+
+    launch.MainWindow = Window
+    sys.argv[1:] = ["open", *options]
+    sys.exit(main())
