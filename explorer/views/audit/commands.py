@@ -90,11 +90,11 @@ class Commands(QObject):
         findings = self._run.findings
         if not findings or not (mended := findings.mended_choice):
             return
-        path, kept = ask_model_path(self._session, mended, self._parent), self._session.kept_models
+        path = ask_model_path(self._session, mended, self._parent)
         if path and path == findings.choice.path:
             self._session.messages.warn(f"{path} is the original model; choose a new name.")
         elif path:
-            kept.save(mended, path, kept.borrow)
+            self._session.kept_models.save(mended, path, self._session.models.choose)
 
     def save_report(self) -> None:
         if (found := self._run.findings) and (audit := self._run.shown):

@@ -147,7 +147,7 @@ class AuditRun(QObject):
 
     def _accept_mended(self, found: Findings) -> None:
         assert found.mending
-        choice = Choice(found.mending.model, f"{found.choice.name}, mended")
+        choice = Choice(found.mending.model, f"{found.choice.name} (mended)")
         choice = choice.with_task(found.audit.task_name)
         if not found.is_demo:
             choice = self._session.kept_models.keep(choice)

@@ -6,7 +6,6 @@ from PyQt6.QtCore import QMimeData, pyqtSignal
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QWidget
 
-from core.model import Model
 from explorer.session.session import Session
 from explorer.state.requests import Request
 
@@ -46,10 +45,6 @@ class Tab(QWidget):
 
     def rescue(self) -> None:
         """After an unexpected error, or a signal to stop: put unsaved work somewhere safe."""
-
-    def unsaved_models(self) -> list[Model]:
-        """Those that only this tab holds."""
-        return []
 
     def escape(self) -> None:
         """Esc was pressed, and no widget or message wanted it."""

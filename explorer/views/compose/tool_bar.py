@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QSizePolicy, QSlider, QWidget
+from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.arrays import Bools
 from core.scene import clear_strokes, mask_object
 from explorer.session.composition import Composition
 from explorer.views.common.canvas import Tool
 from explorer.views.common.icons import give_icon, refresh_icon
+from explorer.views.common.slider import Slider
 from explorer.views.common.widgets import (
     ElidedLabel,
     Segments,
@@ -30,7 +31,7 @@ from explorer.views.scene.arrange_tool import ArrangeTool
 from explorer.views.stage.map_view import MapView
 
 _TOOLS = {
-    "Arrange": ("cursor-move", "V", "Move, scale and turn objects"),
+    "Arrange": ("cursor-move", "V", "Move, scale or turn"),
     "Inspect": ("crosshairs", "I", "Click a node, or drag a box"),
     "Erase": ("eraser", "D", "Blur away the object that you start on, or else the backdrop"),
     "Paint": ("brush", "B", "Paint on the object that you start on, or else over everything"),
@@ -100,7 +101,7 @@ class ToolBar(QWidget):
         return [action(self, n, partial(self.use, n), key) for n, (_, key, _) in _TOOLS.items()]
 
     def _brush_row(self) -> QWidget:
-        self.brush_size = described(QSlider(Qt.Orientation.Horizontal), "Size of the brush")
+        self.brush_size = described(Slider(), "Size of the brush")
         self.brush_size.setRange(4, 300)
         self.brush_size.setSingleStep(4)
         self.brush_size.setFixedWidth(90)

@@ -11,6 +11,8 @@ from explorer.state.details import BoxDetails
 from explorer.views.common.widgets import column, label
 from explorer.views.inspector.kernel_strip import KernelStrip
 
+_WORDS_HEIGHT = 120
+"""Of the text and the two headings."""
 _INVITATION = (
     "Click the picture to follow any spot back to its kernel, or drag a box to measure the "
     "evidence in it. Each stroke below is an edge that a kernel looks for."
@@ -23,6 +25,10 @@ class EvidencePage(QWidget):
         self.words = label(wrap=True)
         self.for_red, self.for_blue = KernelStrip(selection), KernelStrip(selection)
         self.setLayout(column(self.words, self.for_red, self.for_blue, None, spacing=10))
+
+    def fill(self, width: int, height: int) -> None:
+        for strip in (self.for_red, self.for_blue):
+            strip.fill(width, (height - _WORDS_HEIGHT) // 2)
 
     def show_whole(self, why: Explanation) -> None:
         self.words.setText(_INVITATION)

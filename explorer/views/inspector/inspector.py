@@ -24,6 +24,7 @@ from explorer.views.inspector.node_page import NodePage
 
 _GRACE_MS = 200
 _ROOMY = 700
+_SIDE_ROOM, _HEADER_ROOM = 30, 46
 
 
 class Inspector(QWidget):
@@ -65,6 +66,7 @@ class Inspector(QWidget):
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self.node_page.set_roomy(self.height() >= _ROOMY)
+        self.evidence_page.fill(self.width() - _SIDE_ROOM, self.height() - _HEADER_ROOM)
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._refresh()

@@ -1,9 +1,9 @@
-"""The kernels that contribute most to something, as a row of glyphs."""
+"""The kernels that contribute most to something, as rows of glyphs."""
 
 from functools import lru_cache, partial
 
 import numpy as np
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from core.arrays import Bytes, Floats
 from core.glyphs import stroke_glyph
@@ -15,7 +15,8 @@ from explorer.views.common.theme import theme
 from explorer.views.common.tile import Tile
 from explorer.views.common.widgets import ElidedLabel, column, row
 
-_KERNELS, _SIDE = 4, 70
+_SIDE, _GAP, _CAPTION = 70, 6, 16
+_LEAST_COLUMNS, _MOST_COLUMNS, _MOST_ROWS = 4, 8, 4
 
 
 class KernelStrip(QWidget):
@@ -24,14 +25,33 @@ class KernelStrip(QWidget):
         self._selection = selection
         self.kernels: list[int] = []
         self.heading = ElidedLabel(role="heading")
-        self.tiles = [Tile(_SIDE, clickable=True) for _ in range(_KERNELS)]
+        self.tiles: list[Tile] = []
+        self._shape, self._grid = (0, 0), QGridLayout()
+        self._grid.setSpacing(_GAP)
+        self._shown: tuple[str, Network, Floats] | None = None
+        self.setLayout(column(self.heading, row(self._grid, None), spacing=4))
+        self.fill(0, 0)
+
+    def fill(self, width: int, height: int) -> None:
+        """Show as many kernels as have room, and at least one row."""
+        columns = min(max((width + _GAP) // (_SIDE + _GAP), _LEAST_COLUMNS), _MOST_COLUMNS)
+        rows = min(max(height // (_SIDE + _CAPTION + _GAP), 1), _MOST_ROWS)
+        if (rows, columns) == self._shape:
+            return
+        self._shape = rows, columns
+        for position in range(len(self.tiles), rows * columns):
+            self.tiles.append(Tile(_SIDE, clickable=True))
+            self.tiles[-1].clicked.connect(partial(self._pick, position))
         for position, tile in enumerate(self.tiles):
-            tile.clicked.connect(partial(self._pick, position))
-        self.setLayout(column(self.heading, row(*self.tiles, None), spacing=4))
+            self._grid.removeWidget(tile)
+            self._grid.addWidget(tile, *divmod(position, columns))
+        if self._shown:
+            self.show_amounts(*self._shown)
 
     def show_amounts(self, heading: str, network: Network, amounts: Floats) -> None:
         """`amounts` has a number for each kernel; the largest in size are shown."""
-        largest = np.argsort(-np.abs(amounts), kind="stable")[:_KERNELS]
+        self._shown = heading, network, amounts
+        largest = np.argsort(-np.abs(amounts), kind="stable")[: self._shape[0] * self._shape[1]]
         self.kernels = largest[amounts[largest] != 0].tolist()
         self.heading.setText(heading)
         self.setVisible(bool(self.kernels))
@@ -48,7 +68,7 @@ class KernelStrip(QWidget):
         self._selection.select(Node("c2", (self.kernels[position],)))
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def _glyph(network: Network, kernel: int) -> Bytes:
     """The same few kernels lead in picture after picture."""
     return stroke_glyph(network.kernels[kernel], network.config, cell=10)

@@ -17,6 +17,8 @@ from explorer.views.common.theme import theme
 from explorer.views.common.widgets import action, plain_caption, plain_tip
 
 _NARROWEST, _ROOMY, _WIDEST_ENTRY = 64, 150, 360
+_MIDDLE = Qt.TextElideMode.ElideMiddle
+"""Related names differ at the end, as in "(mended)" or "v2"."""
 
 
 class MenuButton(QPushButton):
@@ -66,7 +68,7 @@ class MenuButton(QPushButton):
         left = room - metrics.horizontalAdvance(self._state)
         if left < _NARROWEST and metrics.horizontalAdvance(self.caption) > room:
             return self._elided(room)
-        return metrics.elidedText(name, Qt.TextElideMode.ElideRight, left + 1) + self._state
+        return metrics.elidedText(name, _MIDDLE, left + 1) + self._state
 
     def _elided(self, room: int) -> str:
         return self.fontMetrics().elidedText(self.caption, Qt.TextElideMode.ElideRight, room)
@@ -83,5 +85,5 @@ def add_choice(menu: QMenu, text: str, chosen: bool, choose: Callable[[], object
     return entry
 
 
-def fitted(menu: QMenu, text: str, width: int) -> str:
-    return plain_caption(menu.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, width))
+def fitted(menu: QMenu, text: str, width: int, cut: Qt.TextElideMode = _MIDDLE) -> str:
+    return plain_caption(menu.fontMetrics().elidedText(text, cut, width))

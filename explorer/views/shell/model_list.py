@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QMenu, QWidget
 
@@ -17,7 +18,7 @@ from explorer.views.common.widgets import plain_tip
 from explorer.views.shell.menu_button import add_choice, fitted
 from explorer.views.shell.model_words import Summary, summarise
 
-_NAME_WIDTH, _LINE_WIDTH = 230, 440
+_NAME_WIDTH, _LINE_WIDTH = 260, 440
 
 
 class ModelList(QMenu):
@@ -69,9 +70,8 @@ class ModelList(QMenu):
 
     def _label(self, entry: QAction, name: str, summary: Summary, place: str) -> None:
         # What follows a tab goes in the menu's second column.
-        entry.setText(
-            f"{fitted(self, name, _NAME_WIDTH)}\t{fitted(self, summary.line, _LINE_WIDTH)}"
-        )
+        line = fitted(self, summary.line, _LINE_WIDTH, Qt.TextElideMode.ElideRight)
+        entry.setText(f"{fitted(self, name, _NAME_WIDTH)}\t{line}")
         entry.setToolTip(plain_tip(f"{place}\n{summary.details}".strip()))
         entry.setEnabled(summary.usable)
 

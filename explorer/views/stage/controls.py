@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QComboBox, QSlider, QToolButton, QWidget
+from PyQt6.QtWidgets import QComboBox, QToolButton, QWidget
 
 from explorer.session.inspection import Inspection
 from explorer.state.view import ALL, IMAGE, STEPS
 from explorer.state.words import CLEAR_ZERO, RULE_HINTS, STEP_HINTS, STEP_TITLES
 from explorer.views.common.icons import give_icon
 from explorer.views.common.legend import Legend
+from explorer.views.common.slider import Slider
 from explorer.views.common.widgets import Segments, action, described, label, row, tool_button
 
 
@@ -77,7 +77,7 @@ class LookBar(QWidget):
             f"{CLEAR_ZERO.capitalize()}, instead of colouring the whole picture (Z)",
             lambda on: inspection.set_look(clear_zero=on),
         )
-        self.opacity = described(QSlider(Qt.Orientation.Horizontal), "Opacity of the map")
+        self.opacity = described(Slider(), "Opacity of the map")
         self.opacity.setRange(0, 100)
         self.opacity.setSingleStep(5)
         self.opacity.setFixedWidth(80)

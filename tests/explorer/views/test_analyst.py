@@ -182,11 +182,22 @@ def test_a_slider_goes_where_it_is_clicked_and_drags_on_from_there(window):
     assert not slider.isSliderDown()
 
 
+def test_a_larger_window_shows_more_of_the_strongest_kernels(window):
+    strip = window.tabs.current.inspector.evidence_page.for_red
+    ranked = (-window.session.explored.shown.why.c2).argsort().tolist()
+    for size, count in (((1920, 1080), 18), ((1280, 720), 4)):
+        window.resize(*size)
+        settle(window)
+        assert strip.kernels == ranked[:count]
+        assert sum(tile.isVisible() for tile in strip.tiles) == count
+
+
 def test_a_long_name_does_not_hide_that_the_model_is_not_saved(window):
-    window.session.models.choose(Choice(small_model(), "elephant, kangaroo, laptop, chair"))
+    window.session.models.choose(Choice(small_model(), "elephant, kangaroo, laptop, v2"))
     shown = window.model_controls.model_button.shortened(220)
     assert shown.startswith("eleph")
-    assert shown.endswith("… (not saved)")
+    assert "…" in shown
+    assert shown.endswith("v2 (not saved)")
 
 
 def test_preloading_leaves_no_import_for_the_first_click():

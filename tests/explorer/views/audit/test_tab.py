@@ -164,11 +164,11 @@ def test_mending_asks_for_the_training_pictures(audited, monkeypatch):
     assert audited.run.shows_mended
 
     click(audited.results.case_view.buttons["Show in Explore"])
-    assert audited.session.models.choice.name == "<b>planted, mended"
+    assert audited.session.models.choice.name == "<b>planted (mended)"
     del asked[:]
     monkeypatch.setattr(dialogs, "ask", lambda *question: asked.append(question[2]) or "Discard")
     assert audited.window().close()
-    assert asked == ["The model “<b>planted, mended” has not been saved."]
+    assert asked == ["The model “<b>planted (mended)” has not been saved."]
 
 
 def test_a_wrong_folder_or_a_cancel_leaves_the_findings(audited, tmp_path):
