@@ -92,7 +92,7 @@ class ShareRows(QWidget):
         unit = self._unit
         free = rect.width() - 9.7 * unit
         columns, left = [], rect.left()
-        for width in (2.1 * unit, 0.55 * free, 0.45 * free, 3.3 * unit, 4.0 * unit):
+        for width in (2.1 * unit, 0.63 * free, 0.37 * free, 3.3 * unit, 4.0 * unit):
             columns.append(QRectF(left, rect.top(), width, rect.height()))
             left += width
         return columns

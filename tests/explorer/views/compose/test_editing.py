@@ -11,7 +11,7 @@ from core import scene as sc
 from core.scene.geometry import corners
 from explorer.state import shelf
 from explorer.views.common.images import to_array
-from tests.explorer.driving import LEFT, NO_BUTTON, click, mouse
+from tests.explorer.driving import LEFT, NO_BUTTON, click, hover_at, mouse
 from tests.explorer.views.compose.steps import (
     assert_true_to_the_export,
     canvas,
@@ -224,3 +224,11 @@ def test_a_button_with_text_keeps_its_icon_clear_of_it_and_a_disabled_icon_is_fa
 
 def test_the_backdrops_sliders_fill_their_line_while_they_have_no_value(tab):
     assert tab.backdrops.grain.geometry().right() == tab.backdrops.rect().right()
+
+
+def test_an_edit_takes_the_tag_off_an_object_that_was_under_the_pointer(tab):
+    hover_at(canvas(tab), 0.73, 0.69)
+    tool = tab.stage.view.tool
+    assert tool._hovered == dog(tab).id
+    tab.composition.edit(sc.move_object(tab.composition.scene, dog(tab).id, (50, 50)))
+    assert tool._hovered is None
