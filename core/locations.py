@@ -1,16 +1,32 @@
 """Where user data and caches live. `HMAX_EXPLORER_HOME` gathers them in one folder."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
 
 _APP = "hmax-explorer"
 
+_stand_ins: list[Path] = []
+
 
 def data_folder() -> Path:
     """Notes, outlines, settings, logs and downloads: what a user would miss. May not exist."""
+    if _stand_ins:
+        return _stand_ins[-1]
     return _override("data") or platformdirs.user_data_path(_APP, appauthor=False)
+
+
+@contextmanager
+def data_folder_at(folder: Path) -> Iterator[None]:
+    """Use another data folder for a while, in every thread of this process."""
+    _stand_ins.append(folder)
+    try:
+        yield
+    finally:
+        _stand_ins.pop()
 
 
 def cache_folder() -> Path:

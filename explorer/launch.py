@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+from contextlib import nullcontext
 from pathlib import Path
 
 from PyQt6.QtCore import QTimer, qInstallMessageHandler
@@ -14,7 +15,7 @@ from explorer.forced_exit import leave_keeping_work
 from explorer.interruption import Interruption
 from explorer.main_window import MainWindow
 from explorer.preloading import preload_tabs
-from explorer.screenshot import Screenshot
+from explorer.screenshot import Screenshot, unattended
 from explorer.session.models import bundled_choice, file_choice
 from explorer.session.session import Session
 
@@ -25,6 +26,11 @@ _PRELOAD_DELAY_MS = 1500
 
 
 def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
+    with unattended() if screenshot else nullcontext():
+        return _live(paths, model, task, screenshot)
+
+
+def _live(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
     choice = file_choice(model) if model else bundled_choice()
     if task:
         choice = choice.with_task(choice.model.task(task).name)

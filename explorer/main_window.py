@@ -26,7 +26,7 @@ from explorer.views.shell.reminders import back_to_tour_button, mention_unsaved_
 from explorer.views.shell.tabs import TABS, Tabs
 from explorer.views.shell.toasts import Toasts
 
-_GEOMETRY = "geometry"
+GEOMETRY = "geometry"
 _TITLE_BAR = 40
 
 
@@ -76,7 +76,7 @@ class MainWindow(QMainWindow):
         return header
 
     def _restore_geometry(self) -> None:
-        stored = self.session.settings.get(_GEOMETRY, "").encode("ascii", "ignore")
+        stored = self.session.settings.get(GEOMETRY, "").encode("ascii", "ignore")
         if not self.restoreGeometry(QByteArray.fromBase64(stored)) and (screen := self.screen()):
             room = screen.availableSize()
             roomy = room.width() >= 1700 and room.height() >= 1000
@@ -131,5 +131,5 @@ class MainWindow(QMainWindow):
         elif not self.session.closed:
             for tab in tabs:
                 tab.wind_up()
-            self.session.settings.set(_GEOMETRY, self.saveGeometry().toBase64().data().decode())
+            self.session.settings.set(GEOMETRY, self.saveGeometry().toBase64().data().decode())
             self.session.close()

@@ -1,18 +1,47 @@
 """`--screenshot`: save the window once it has its explanation, then close it."""
 
+import shutil
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from PyQt6.QtCore import QBuffer, QObject, QTimer
 
 from core.errors import SaveError
 from core.files import atomic_write
-from explorer.main_window import MainWindow
+from core.locations import data_folder, data_folder_at
+from explorer.main_window import GEOMETRY, MainWindow
+from explorer.state.settings import Settings
 
 _POLL_MS = 30
 _CALM_POLLS = 3
 _POLLS_FOR_LONG_JOBS = 100
 """A large folder's gallery is not waited for."""
+
+
+@contextmanager
+def unattended() -> Iterator[None]:
+    """Work on a copy of the settings and notes, and leave alone what a crash left.
+
+    Nobody is there to answer a question, and a script's window must not change the user's own.
+    """
+    from core.notebook import Notebook
+
+    with tempfile.TemporaryDirectory(prefix="hmax-screenshot-") as copy:
+        for name in ("settings.json", "notebook.sqlite"):
+            with suppress(OSError):
+                shutil.copyfile(data_folder() / name, Path(copy, name))
+        with data_folder_at(Path(copy)):
+            if Notebook(strict=False).warning:
+                Path(copy, "notebook.sqlite").unlink(missing_ok=True)
+            if (settings := Settings()).warning:
+                settings.path.unlink(missing_ok=True)
+            else:
+                settings.set(GEOMETRY, "")  # The same size every time.
+                settings.save()
+            yield
 
 
 class Screenshot(QObject):

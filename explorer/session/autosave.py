@@ -135,7 +135,8 @@ class Autosave(QObject, Generic[_Work]):
 
 def _lock_of(path: Path) -> QLockFile:
     lock = QLockFile(str(path.with_suffix(".lock")))
-    lock.setStaleLockTime(0)  # However old, it holds for as long as its process lives.
+    # However old, it holds while its process lives. Age only frees one that a power cut garbled.
+    lock.setStaleLockTime(1000)
     return lock
 
 

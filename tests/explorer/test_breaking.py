@@ -15,7 +15,7 @@ import pytest
 
 from core.model import Model
 from core.notebook import Notebook
-from core.scene import load_scene
+from core.scene import Scene, load_scene, save_scene
 from core.tour import load_tour
 from tests.core.processes import wait_until_gone
 from tests.drawn import drawn_folder, write_folder
@@ -143,3 +143,17 @@ def test_a_script_needs_no_guard_and_its_working_folder_may_hold_anything(tmp_pa
     assert done.stdout == "('chair', 'dalmatian')\n('bars', 'rings')\n"
     done = subprocess.run([sys.executable, "-m", "explorer", "info"], cwd=elsewhere, **TEXT)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_screenshot_neither_asks_about_nor_touches_the_users_own_files(home, tmp_path):
+    for path in (home / "data/autosave/left.hmaxscene", tmp_path / "wanted.hmaxscene"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_scene(Scene(title=path.stem), path)
+    for name in ("settings.json", "notebook.sqlite"):
+        (home / "data" / name).write_text("damaged")
+    before = sorted(home.glob("data/**/*"))
+    with running("explorer", path, "--screenshot", tmp_path / "window.png") as app:
+        assert app.communicate(timeout=60) == ("", "")
+    assert app.returncode == 0
+    assert (tmp_path / "window.png").is_file()
+    assert sorted(home.glob("data/**/*")) == before

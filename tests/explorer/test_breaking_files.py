@@ -13,8 +13,10 @@ from core.errors import PictureError, SaveError
 from core.files import atomic_write
 from core.images import load_image
 from core.importance import Draws, cache, find_held_out, measure_importance
+from core.scene import Scene, load_scene, save_scene
 from explorer.cli import main
 from explorer.cli._common import say_json
+from explorer.session.autosave import Copies, Kind, left_behind
 from tests.drawn import draw, drawn_folder, small_model
 
 
@@ -107,3 +109,15 @@ def test_add_task_keeps_a_model_that_cannot_be_saved(tmp_path, home, monkeypatch
     assert main(command) == 1
     (kept,) = home.glob("data/models/*.hmax")
     assert json.loads(capsys.readouterr().out)["model"] == str(kept)
+
+
+def test_a_garbled_lock_does_not_hide_a_scene_but_an_old_live_one_does(home):
+    copies = Copies(Kind("scene", "scenes", ".hmaxscene", save_scene, load_scene))
+    copies.keep(Scene())
+    (lock,) = home.glob("data/scenes/*.lock")
+    os.utime(lock, (1e9, 1e9))
+    assert left_behind("scenes") is None
+    save_scene(Scene(), left := lock.with_name("left.hmaxscene"))
+    left.with_suffix(".lock").write_bytes(bytes(40))
+    os.utime(left.with_suffix(".lock"), (1e9, 1e9))
+    assert left_behind("scenes") == left
