@@ -83,6 +83,8 @@ def _masked(case: Case, picture: Picture, masks: MaskSources) -> Case:
         mask = find_mask(
             picture, label=case.sample.label, masks_folder=masks.folder, outline=outline
         )
+        if mask is None and case.sample.label not in case.sample.path.parts:  # It is from a CSV.
+            mask = find_mask(picture, masks_folder=masks.folder)
     except MaskError as error:
         return replace(case, reason=str(error), failed=True)
     if mask is None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +10,9 @@ from typing import TYPE_CHECKING
 from core.audit.finding import explain_again, find_cases, inspect
 from core.audit.proving import prove
 from core.audit.values import Audit, Case, MaskSources
-from core.datasets import Dataset, scan_dataset
+from core.datasets import Dataset, Sample, list_pictures, scan_dataset
 from core.errors import DatasetError, MaskError, PathLike, UsageError
+from core.files import content_hash
 from core.masks import Outline
 from core.model import Model
 from core.progress import OnProgress, ignore_progress, tracked
@@ -34,12 +36,13 @@ def run_audit(
 ) -> Audit:
     """Find and prove which right answers rest on the background.
 
-    Of `folder`, the class folders that the task knows are read. Masks come from outlines drawn in
-    `notebook`, from the folder `masks`, or from Caltech101. `rejected` names, by their paths
-    within `folder`, the pictures that may not lend their backgrounds.
+    Of `folder`, the class folders that the task knows are read; if there are none, the pictures
+    whose class it recorded, as from a CSV. Masks come from outlines drawn in `notebook`, from the
+    folder `masks`, or from Caltech101. `rejected` names, by their paths within `folder`, the
+    pictures that may not lend their backgrounds.
     """
     chosen = model.task(task)
-    dataset = _known_classes(folder, chosen)
+    dataset = _known_classes(folder, chosen, progress)
     if unknown := sorted(set(rejected) - {sample.name for sample in dataset.samples}):
         raise UsageError(
             f"there is no picture {unknown[0]!r} to reject; give its path within the folder, "
@@ -89,9 +92,11 @@ def audit_unseen_again(audit: Audit, model: Model, progress: OnProgress) -> Audi
     return prove(replace(audit, model=model, cases=cases, rejected=rejected), progress)
 
 
-def _known_classes(folder: PathLike | Dataset, task: Task) -> Dataset:
+def _known_classes(folder: PathLike | Dataset, task: Task, progress: OnProgress) -> Dataset:
     if not isinstance(folder, Dataset):
         folder = scan_dataset(folder, least_classes=0)
+    if not set(task.classes) & set(folder.classes):
+        folder = _as_recorded(folder.root, task, progress)
     classes = tuple(label for label in task.classes if label in folder.classes)
     if not classes:
         raise DatasetError(
@@ -101,6 +106,19 @@ def _known_classes(folder: PathLike | Dataset, task: Task) -> Dataset:
         )
     samples = tuple(sample for label in classes for sample in folder.of_class(label))
     return replace(folder, classes=classes, samples=samples)
+
+
+def _as_recorded(root: Path, task: Task, progress: OnProgress) -> Dataset:
+    """Only files named like a recorded one are read: the folder may be a wrong and large one."""
+    labels = {entry.content_hash: entry.label for entry in task.split}
+    names = {entry.name.rpartition("/")[2] for entry in task.split}
+    paths = [path for path in list_pictures(root).paths if path.name in names]
+    samples = []
+    for path in tracked(paths, "Looking for the task's pictures", len(paths), progress):
+        with suppress(OSError):
+            if label := labels.get(content_hash(path)):
+                samples.append(Sample(path, path.relative_to(root).as_posix(), label))
+    return Dataset(root, tuple({sample.label: None for sample in samples}), tuple(samples))
 
 
 def _mask_sources(masks: PathLike | None, notebook: "Notebook | None") -> MaskSources:

@@ -32,6 +32,7 @@ class Judge:
     ) -> None:
         self.task, self._classes = model.task(task), classes
         self._imprinted = {origin.content_hash for origin in model.origins}
+        self._recorded = {entry.content_hash: entry.label for entry in self.task.split}
         names = self.task.classes
         self._known = {name.casefold(): name for name in names} | {name: name for name in names}
 
@@ -45,4 +46,5 @@ class Judge:
         pair = self.task.pair(verdict, self._classes)
         trained_on = content_hash in self._imprinted or self.task.trained_on(content_hash)
         said = (verdict.label, verdict.probability, verdict.undecided)
-        return Judgement(*said, pair, verdict.score(pair), self.truth(item), trained_on)
+        truth = self.truth(item) or self._recorded.get(content_hash)  # As from a CSV of labels.
+        return Judgement(*said, pair, verdict.score(pair), truth, trained_on)

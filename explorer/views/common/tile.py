@@ -47,6 +47,8 @@ class Tile(QAbstractButton):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self._smooth)
             painter.fillRect(area, QColor(MID_GREY))
             painter.drawImage(area, self._image)
+            painter.setPen(QColor(theme.colours.border))  # A kernel is as dark as a dark panel.
+            painter.drawRect(area.adjusted(0, 0, -1, -1))
             self._paint_caption(painter)
             if self.hasFocus() or (self._clickable and self.underMouse()):
                 painter.setPen(QPen(QColor(theme.colours.accent), 2))

@@ -23,8 +23,9 @@ from explorer.views.explore.gallery import Gallery
 _MOST_NAMED = 12
 _MISMATCH = "No folder here is a class of this model. Switch models, or train one (Ctrl+T)."
 _TIP = (
-    "Folder names give the truth. Pictures that the model was trained on are counted apart, "
-    "and marked with a mortarboard. An undecided picture counts for the class that it leans to."
+    "Folder names give the truth, or else the labels that the model was given. Pictures that it "
+    "was trained on are counted apart, and marked with a mortarboard. An undecided picture counts "
+    "for the class that it leans to."
 )
 
 
@@ -60,6 +61,9 @@ class Summary(QWidget):
         ledger, scorer = self._library.ledger, self._library.scorer
         count = ledger.count_words(len(self._gallery.rows.numbers))
         self.counts.setText("\n".join([count, *ledger.accuracy_lines()]))
+        # Without this, elephants would be called chairs with no word of why.
+        judged, labelled = (bool(ledger.facts[fact].any()) for fact in ("judged", "labelled"))
+        self.mismatch.setVisible(self._foreign_folders and judged and not labelled)
         done = len(ledger) - ledger.waiting
         progress = f"{done:,} of {len(ledger):,}"
         if self._library.listing:
@@ -73,15 +77,10 @@ class Summary(QWidget):
         self.work.setVisible(bool(self._library.listing or (scorer.started and ledger.waiting)))
 
     def _check_classes(self) -> None:
-        """Without this, elephants would be called chairs with no word of why."""
         judge, items = self._library.scorer.judge, self._library.collection.items
         places = {item.folder: item for item in items if item.folder}.values()
-        by_folder = len(places) > 1 and not any(map(judge.truth, places))
-        split = judge.task.split  # A task from a CSV has classes that are no folders.
-        recorded = by_folder and {e.name.rpartition("/")[0] for e in split} & {
-            i.folder for i in places
-        }
-        self.mismatch.setVisible(by_folder and not recorded)
+        self._foreign_folders = len(places) > 1 and not any(map(judge.truth, places))
+        self._soon.start()
 
     def _show_work(self, words: str, icon: str, offer: str) -> None:
         self.activity.setText(words)

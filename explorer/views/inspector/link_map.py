@@ -30,13 +30,15 @@ class LinkMap(QWidget):
 
     def show_shares(self, links: Links, of_maximum: bool) -> str:
         """Returns the key. An S node's shares differ so little that the colours span only them."""
-        values = links.shares if of_maximum else links.shares * len(links)
+        values = links.shares
         low, high = float(values.min()), float(values.max())
-        scale = ColourScale(RESPONSE_PALETTE, 0.0 if of_maximum else low, max(high, low + 1e-4))
+        scale = ColourScale(
+            RESPONSE_PALETTE, 0.0 if of_maximum else low, max(high, low + 1e-4 / len(links))
+        )
         self._show(links, link_maps(links, values), scale)
         if of_maximum:
             return "Bright: held the maximum. Dark: no share."
-        return f"Share: dark {low:.3g}× to bright {high:.3g}× equal."
+        return f"Shares: {unsigned_small(low)} (dark) to {unsigned_small(high)} (bright)."
 
     def show_amounts(self, links: Links, palette: str) -> str:
         maps = link_maps(links, links.amounts)

@@ -1,5 +1,6 @@
 """A node's links as a sortable table. A click or Enter on a row walks to its node."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QKeyEvent
 from PyQt6.QtWidgets import QHeaderView, QTableView
 
-from core.nodes import Link, Links
+from core.nodes import Link, Links, Node
 from core.phrases import signed_small
 from explorer.state.words import node_brief
 from explorer.views.common.theme import theme
@@ -15,7 +16,7 @@ from explorer.views.common.widgets import described, plain_tip
 
 NODE, SHARE, AMOUNT = range(3)
 _HEADINGS = (
-    ("Node", "The node at the other end, at its row and column"),
+    ("Node", "The node at the other end: its scale, orientation, phase, row and column"),
     ("Share", "The child's part in its parent. A node's children total 1."),
     ("Amount", "The share times the parent's contribution. Sorts by size."),
 )
@@ -27,6 +28,8 @@ class LinkModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.links: Links | None = None
+        self.address: Callable[[Node], str] = node_brief
+        """A node's place in full, for its tooltip."""
         self._ranked: Links | None = None
         self._order = (AMOUNT, Qt.SortOrder.DescendingOrder)
 
@@ -64,7 +67,9 @@ class LinkModel(QAbstractTableModel):
     def data(self, index: QModelIndex, role: int = _Role.DisplayRole) -> Any:
         if role == _Role.TextAlignmentRole:
             return _alignment(index.column())
-        if self.links and role in (_Role.DisplayRole, _Role.ToolTipRole):
+        if self.links and role == _Role.ToolTipRole:
+            return plain_tip(self.address(self.links[index.row()].node))
+        if self.links and role == _Role.DisplayRole:
             link = self.links[index.row()]
             return (node_brief(link.node), _share(link), signed_small(link.amount))[index.column()]
         if self.links and role == _Role.ForegroundRole:

@@ -87,7 +87,8 @@ def _test_pictures(
     names = [entry.name for entry in task.split if entry.held_out][:1]
     homes = [
         folder
-        for folder in map(data_set_root, filter(None, [*known, installed_caltech()]))
+        for place in filter(None, [*known, installed_caltech()])
+        for folder in (place, data_set_root(place))
         if any(os.path.isfile(folder / name) for name in names)  # noqa: PTH113 - it never raises.
     ]
     for folder in filter(os.path.isdir, [*chosen, *homes]):

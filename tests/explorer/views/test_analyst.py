@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from PyQt6.QtCore import QEvent, QPointF
@@ -11,8 +12,8 @@ from PyQt6.QtGui import QFont, QFontMetrics
 from core.audit import wording
 from core.colours import PALETTES, ColourScale
 from core.datasets import scan_dataset
-from core.importance import find_held_out
-from core.progress import Progress
+from core.importance import Draws, find_held_out
+from core.progress import Progress, ignore_progress
 from explorer import bundled
 from explorer.state.choice import Choice
 from explorer.state.requests import AddToTour, AuditFolder, OpenPictures
@@ -20,10 +21,11 @@ from explorer.views.audit.map_check import MapCheckDialog
 from explorer.views.audit.steps import AUDITING, MENDING, numbered
 from explorer.views.common.legend import Legend
 from explorer.views.common.slider import Slider
+from explorer.views.kernels.findings import measure_tasks
 from tests.core.audit.planted import copy_some, demo
 from tests.drawn import drawn_folder, small_model
 from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle
-from tests.explorer.views.explore.browsing import browse, browser_of, heard
+from tests.explorer.views.explore.browsing import browse, browser_of, heard, rows_of
 from tests.explorer.views.training.steps import answer, command, open_training, pick
 
 
@@ -83,7 +85,30 @@ def test_the_gallery_says_when_its_folders_are_not_the_models_classes(window):
     settle(window)
     assert mismatch.isVisible()
     window.session.models.choose(Choice(small_model(), "small"))
+    settle(window)
     assert not mismatch.isVisible()
+
+
+def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tmp_path):
+    inner = shutil.copytree(demo().pictures, tmp_path / "101_ObjectCategories")
+    shutil.copytree(demo().masks, tmp_path / "masks")
+    task, names = demo().model.task(), {"chair": "furniture", "dalmatian": "animal"}
+    split = tuple(
+        replace(each, name=f"{inner.name}/{each.name}", label=names[each.label])
+        for each in task.split
+    )
+    task = replace(task, name="kind", classes=tuple(map(names.get, task.classes)), split=split)
+    choice = Choice(replace(demo().model, tasks=(task,)), "labelled", tmp_path / "m.hmax")
+    window = browse(open_window, tmp_path, choice=choice)
+    window.session.library.start()
+    settle(window)
+    rows = [row for row in rows_of(window) if row.item.folder.startswith(inner.name)]
+    assert {(row.item.source.parent.name, row.said.truth) for row in rows} == set(names.items())
+    assert not browser_of(window).summary.mismatch.isVisible()
+    headline = audit(window, window.session.library.folder).results.banner.headline
+    assert headline.text() == "24 of 24 right answers rest on the background."
+    found = measure_tasks(choice.model, [], [tmp_path], Draws(count=2), ignore_progress)
+    assert found["kind"].s2.images == 24
 
 
 def test_explore_checks_a_map_and_adds_to_the_tour_what_is_on_show(window):
