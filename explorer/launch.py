@@ -18,6 +18,7 @@ from explorer.preloading import preload_tabs
 from explorer.screenshot import Screenshot, unattended
 from explorer.session.models import bundled_choice, file_choice
 from explorer.session.session import Session
+from explorer.state.choice import Choice
 
 _SWITCH_SECONDS = 0.001
 _COLLECT_MS = 500
@@ -26,44 +27,52 @@ _PRELOAD_DELAY_MS = 1500
 
 
 def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
-    with unattended() if screenshot else nullcontext():
-        return _live(paths, model, task, screenshot)
-
-
-def _live(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
     choice = file_choice(model) if model else bundled_choice()
     if task:
         choice = choice.with_task(choice.model.task(task).name)
+    app = _application()
+    # Qt aborts if KeyboardInterrupt passes through it. Unlike `quit`, `exit` asks no questions.
+    interruption = Interruption(lambda: QTimer.singleShot(0, app.exit))
+    with interruption, unattended() if screenshot else nullcontext():
+        window = _window(app, choice, welcome=not paths)
+        shot = Screenshot(window, screenshot) if screenshot else None
+        _open(window, paths)
+        app.exec()
+        if not window.session.closed:
+            leave_keeping_work(window)
+        stop_workers()
+    if interruption.happened:
+        return interruption.status
+    return shot.status if shot else 0
+
+
+def _application() -> QApplication:
     # Python's default lets a busy thread keep the window's thread waiting for 5 ms at every call.
     sys.setswitchinterval(_SWITCH_SECONDS)
     app = QApplication(["hmax-explorer"])
     if app.platformName() == "offscreen":
         qInstallMessageHandler(_print_unless_idle_talk)
+    return app
+
+
+def _window(app: QApplication, choice: Choice, welcome: bool) -> MainWindow:
     session = Session(choice=choice)
-    if not paths:
+    if welcome:
         session.explored.show(bundled.welcome_picture_path())  # Computed while the window is built.
     window = MainWindow(session)
     _catch_errors(session)
     _collect_garbage_on(app)
     _warm_up_after_first_explanation(session)
-    shot = Screenshot(window, screenshot) if screenshot else None
+    return window
+
+
+def _open(window: MainWindow, paths: list[Path]) -> None:
+    session = window.session
     window.opener.open(paths)
     if session.explored.source is None and session.library.listing is None:
         session.explored.show(bundled.welcome_picture_path())
     window.show()
     window.activateWindow()  # Without a window manager, no shortcut would work otherwise.
-    status = _run_until_closed(app, window)
-    stop_workers()
-    return status or (shot.status if shot else 0)
-
-
-def _run_until_closed(app: QApplication, window: MainWindow) -> int:
-    # Unlike `quit`, `exit` asks nothing, and also ends any question that is open.
-    with Interruption(lambda: QTimer.singleShot(0, app.exit)) as interruption:
-        app.exec()
-        if not window.session.closed:
-            leave_keeping_work(window)
-    return interruption.status if interruption.happened else 0
 
 
 def _print_unless_idle_talk(_kind: object, _context: object, words: str | None) -> None:

@@ -6,6 +6,7 @@ input. FOLDER is the test's own, with `pictures` of chairs and dalmatians and th
 
 import sys
 from pathlib import Path
+from signal import SIGINT, raise_signal
 
 from PyQt6.QtCore import QSocketNotifier, QTimer
 
@@ -148,6 +149,13 @@ if __name__ == "__main__":
     dialogs.ask_save_path = lambda *_: folder / "figure.png"
 
     class Window(launch.MainWindow):
+        def __init__(self, session):
+            if name == "interrupted_early":  # Within a call from Qt, before its loop has begun.
+                session.open_wanted.connect(interrupt := lambda: raise_signal(SIGINT))
+                session.open_wanted.emit(False)
+                session.open_wanted.disconnect(interrupt)
+            super().__init__(session)
+
         def show(self):
             super().show()
             QTimer.singleShot(0, lambda: begin(self, globals()[name], folder))

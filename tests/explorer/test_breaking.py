@@ -157,3 +157,9 @@ def test_a_screenshot_neither_asks_about_nor_touches_the_users_own_files(home, t
     assert app.returncode == 0
     assert (tmp_path / "window.png").is_file()
     assert sorted(home.glob("data/**/*")) == before
+
+
+def test_ctrl_c_while_the_window_is_built_does_not_abort(tmp_path):
+    with running("tests.explorer.rough_app", "interrupted_early", tmp_path) as app:
+        assert app.communicate(timeout=60) == ("", "")
+    assert app.returncode == 130
