@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,7 +20,7 @@ _ABANDONED_SECONDS = 3600
 _PARTIAL = ".hmax-{}.partial"
 
 
-def open_ordinary(path: PathLike) -> BinaryIO:
+def open_ordinary(path: PathLike) -> BufferedReader:
     """Open a file for reading, or raise `OSError`. Opening a pipe would wait for ever."""
     if Path(path).is_fifo():
         raise OSError(errno.ESPIPE, "It is a pipe, and an ordinary file is needed")

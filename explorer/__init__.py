@@ -1,1 +1,11 @@
 """The window and the command line."""
+
+from importlib import import_module
+from types import ModuleType
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`import explorer` is enough for `explorer.bundled`, which `--help` should not wait for."""
+    if name == "bundled":
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -46,7 +46,7 @@ if Image.MAX_IMAGE_PIXELS is not None:
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")
 # libtiff would print its own account of a damaged file, beside ours and without the file's name.
 with suppress(OSError, AttributeError):
-    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
+    ctypes.CDLL(vars(Image)["core"].__file__).TIFFSetErrorHandler(None)
 
 
 @dataclass(frozen=True)

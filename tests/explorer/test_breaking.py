@@ -134,7 +134,7 @@ def test_a_script_needs_no_guard_and_its_working_folder_may_hold_anything(tmp_pa
     (tmp_path / "resources/__init__.py").touch()
     write_folder(elsewhere / "pets", {"bars": 3, "rings": 3})
     (tmp_path / "script.py").write_text(
-        "import core, explorer.bundled\n"
+        "import core, explorer\n"
         "print(explorer.bundled.load_model().task().classes)\n"
         "print(core.train('pets', options=core.TrainingOptions(kernels=4)).task.classes)\n"
     )
