@@ -36,8 +36,8 @@ def run_audit(
 ) -> Audit:
     """Find and prove which right answers rest on the background.
 
-    Of `folder`, the class folders that the task knows are read; if there are none, the pictures
-    whose class it recorded, as from a CSV. Masks come from outlines drawn in `notebook`, from the
+    Of `folder`, the class folders that the task knows are read; for a task from a CSV, the
+    pictures that it labelled. Masks come from outlines drawn in `notebook`, from the
     folder `masks`, or from Caltech101. `rejected` names, by their paths within `folder`, the
     pictures that may not lend their backgrounds.
     """
@@ -95,7 +95,8 @@ def audit_unseen_again(audit: Audit, model: Model, progress: OnProgress) -> Audi
 def _known_classes(folder: PathLike | Dataset, task: Task, progress: OnProgress) -> Dataset:
     if not isinstance(folder, Dataset):
         folder = scan_dataset(folder, least_classes=0)
-    if not set(task.classes) & set(folder.classes):
+    from_csv = not all(entry.label in entry.name.split("/") for entry in task.split)
+    if from_csv and not set(task.classes) & set(folder.classes):
         folder = _as_recorded(folder.root, task, progress)
     classes = tuple(label for label in task.classes if label in folder.classes)
     if not classes:

@@ -44,6 +44,7 @@ def report_html(
     audit: Audit, mending: Mending | None = None, progress: OnProgress = ignore_progress
 ) -> str:
     seen, folder = audit.leads_with_seen, audit.root.resolve().name
+    stage = f" · the {_which(mending, audit)} model" if mending else ""
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -53,7 +54,7 @@ def report_html(
     )
     body = tag(
         "body",
-        tag("p", f"Background audit of {folder} · {audit.task_name}", class_="soft"),
+        tag("p", f"Background audit of {folder} · {audit.task_name}{stage}", class_="soft"),
         *_finding(summarise(audit, seen)),
         *(_mended(mending, audit) if mending else ()),
         *_worst(audit, audit.ranked(seen), progress),
@@ -84,8 +85,12 @@ def _finding(summary: Summary) -> list[Html]:
     ]
 
 
+def _which(mending: Mending, audit: Audit) -> str:
+    return "mended" if audit.model is mending.model else "original"
+
+
 def _mended(mending: Mending, audit: Audit) -> list[Html]:
-    which = "mended" if audit.model is mending.model else "original"
+    which = _which(mending, audit)
     note = f"{wording.mending_sentence(mending)} The rest of this page is of the {which} model."
     figures = table(wording.comparison(mending), ("Unseen pictures", "Before", "After"))
     return [tag("h2", "Before and after mending"), figures, tag("p", note, class_="soft")]

@@ -2,9 +2,9 @@
 
 STYLE = """
 :root { color-scheme: light dark; --ink: #1c2128; --soft: #59636e; --page: #f6f7f9; --card: #fff;
-  --line: #d8dde3; --alarm: #b4530a; --calm: #11756b; }
+  --line: #d8dde3; --alarm: #b4530a; --calm: #6741cf; }
 @media (prefers-color-scheme: dark) { :root { --ink: #e6e9ed; --soft: #9aa4af; --page: #15181c;
-  --card: #1f2329; --line: #363c45; --alarm: #f5a742; --calm: #52c7b8; } }
+  --card: #1f2329; --line: #363c45; --alarm: #f5a742; --calm: #a78bfa; } }
 body { font: 16px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page);
   max-width: 1100px; margin: 0 auto; padding: 32px 20px; overflow-wrap: anywhere; }
 h1 { font-size: 2rem; line-height: 1.2; margin: .2em 0 .4em; }

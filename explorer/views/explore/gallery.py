@@ -98,7 +98,12 @@ class Gallery(QTableView):
         self._ask_for_visible()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
+        """The summary beneath grows and shrinks, which must not push the current row out."""
+        row = self.visualRect(self.currentIndex())
+        was_whole = event and row.top() >= 0 and row.bottom() < event.oldSize().height()
         super().resizeEvent(event)
+        if was_whole:
+            self.scrollTo(self.currentIndex())
         self._ask_for_visible()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:

@@ -105,13 +105,18 @@ class KernelsPage(Page):
         study = self.study
         offer(self.subject, subjects(study.task.classes))
         self.rows.load(estimate_for(study.current.s2, self.subject.currentIndex()))
-        red, blue = weights_of(study)[1]
-        size = "importance in bits" if self.rows.estimate else "weight"
-        self.hint.setText(
-            f"A tile shows the edges that a kernel looks for; violet, none. The bar is its {size}: "
-            f"red for {red}, blue for {blue}."
-        )
+        self._explain_form()
         self._show_selection()
+
+    def _explain_form(self) -> None:
+        red, blue = weights_of(self.study)[1]
+        size = "importance in bits" if self.rows.estimate else "weight"
+        key = (
+            f"The bar is its {size}: red for {red}, blue for {blue}."
+            if self.forms.current == "grid"
+            else f"A positive weight is for {red}, a negative one for {blue}."
+        )
+        self.hint.setText(f"A tile shows the edges that a kernel looks for; violet, none. {key}")
 
     def panels(self) -> Panels:
         found = self.study.current.s2
@@ -139,6 +144,7 @@ class KernelsPage(Page):
         self._views.setCurrentWidget(view)
         self._views.setFocusProxy(view)
         view.scrollTo(self._selection.currentIndex())
+        self._explain_form()
 
     def _sort_as_chosen(self) -> None:
         chosen = self.sorter.currentIndex()

@@ -32,6 +32,7 @@ def test_the_page_holds_the_finding_and_all_of_its_pictures(tmp_path):
     assert len(sources) == 8 * 14
     assert all(source.startswith("data:image/jpeg") for source in sources)
     assert str(audit.root) not in page.text
+    assert page.text.index("the original model") < page.text.index("rest on the background")
 
 
 def test_names_stay_text(tmp_path):

@@ -217,6 +217,15 @@ def test_a_larger_window_shows_more_of_the_strongest_kernels(window):
         assert sum(tile.isVisible() for tile in strip.tiles) == count
 
 
+def test_the_current_row_stays_in_sight_when_the_gallery_shrinks(open_window):
+    window = browse(open_window, drawn_folder())
+    press(window, "End")
+    gallery = browser_of(window).gallery
+    window.resize(1280, 660)
+    settle(window)
+    assert gallery.viewport().rect().contains(gallery.visualRect(gallery.currentIndex()))
+
+
 def test_a_long_name_does_not_hide_that_the_model_is_not_saved(window):
     window.session.models.choose(Choice(small_model(), "elephant, kangaroo, laptop, v2"))
     shown = window.model_controls.model_button.shortened(220)
