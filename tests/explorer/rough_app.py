@@ -1,7 +1,7 @@
 """The real program, set to a piece of work: `python -m tests.explorer.rough_app WORK FOLDER`.
 
 It prints "working" once that is under way, and every message. It takes "close" and "quit" on its
-input. FOLDER is the test's own, with `pictures` of chairs and dalmatians and their `masks`.
+input. FOLDER is the test's own, and holds any `pictures` to train on.
 """
 
 import sys
@@ -14,7 +14,6 @@ from core.scene.edits import rename_object
 from explorer import launch
 from explorer.cli import main
 from explorer.state.choice import Choice
-from explorer.state.requests import AddTask, AuditFolder
 from explorer.views.common import dialogs
 from tests.explorer.driving import press, settle
 
@@ -32,65 +31,12 @@ def tab(window, name):
     return window.tabs.current
 
 
-def gallery(window, folder):
-    window.opener.open([folder / "pictures"])
-    return "Scoring the gallery"
-
-
 def training(window, folder):
     launcher = window.model_controls.launcher
     launcher.train(folder / "pictures")
     settle(window)
     launcher.training.train_button.click()
     return "Training"
-
-
-def duplicates(window, _folder):
-    window.model_controls.launcher.duplicates.ask_folder()
-    return "Finding duplicates"
-
-
-def audit(window, folder):
-    window.session.go(AuditFolder(folder / "pictures"))
-    return "Auditing"
-
-
-def mend(window, folder):
-    audit(window, folder)
-    tab(window, "Audit").run.mend()
-    return "Mending"
-
-
-def s2(window, folder):
-    tab(window, "Kernels").study.measure(folder / "pictures")
-    return "Weighing the kernels"
-
-
-def s1(window, folder):
-    s2(window, folder)
-    study = tab(window, "Kernels").study
-    study.measure_s1(study.draws, 3)
-    return "Weighing the S1 filters"
-
-
-def add_task(window, folder):
-    gallery(window, folder)
-    tab(window, "Kernels")
-    window.session.go(AddTask())
-    dialog = tab(window, "Kernels").dialog
-    dialog.name.setText("again")
-    dialog.start.click()
-    return "Adding a task"
-
-
-def caltech(window, _folder):
-    window.model_controls.launcher.caltech.import_button.click()
-    return "Importing"
-
-
-def export(window, _folder):
-    press(window, "Ctrl+E")
-    next(each for each in window.findChildren(object) if hasattr(each, "pixels")).accept()
 
 
 def edits(window, _folder):
@@ -111,11 +57,6 @@ def fault(window, folder):
     say("dialog", window.error_dialog.isVisible())
 
 
-def every_tab(window, _folder):
-    for name in ("Compose", "Audit", "Kernels", "Tour", "Explore"):
-        tab(window, name)
-
-
 def begin(window, work, folder):
     session = window.session
     for signal in (session.messages.warned, session.messages.told):
@@ -125,11 +66,8 @@ def begin(window, work, folder):
     listener.activated.connect(lambda: obey(window, listener))
     settle(window)
     title = work(window, folder)
-    started = [job for job in session.jobs.running if job.title == title]
-    if title and not started:
-        session.jobs.started.connect(lambda job: job.title == title and say("working"))
-    else:
-        say("working")
+    assert title is None or title in [job.title for job in session.jobs.running]
+    say("working")
 
 
 def obey(window, listener):
@@ -143,10 +81,7 @@ def obey(window, listener):
 
 
 if __name__ == "__main__":
-    name, folder, options = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
-    dialogs.ask_folder = lambda *_: folder / "pictures"
-    dialogs.ask_file = lambda *_: folder / "101_ObjectCategories.tar"
-    dialogs.ask_save_path = lambda *_: folder / "figure.png"
+    name, folder = sys.argv[1], Path(sys.argv[2])
 
     class Window(launch.MainWindow):
         def __init__(self, session):
@@ -161,5 +96,5 @@ if __name__ == "__main__":
             QTimer.singleShot(0, lambda: begin(self, globals()[name], folder))
 
     launch.MainWindow = Window
-    sys.argv[1:] = ["open", *options]
+    sys.argv[1:] = ["open"]
     sys.exit(main())

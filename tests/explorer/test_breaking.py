@@ -163,3 +163,15 @@ def test_ctrl_c_while_the_window_is_built_does_not_abort(tmp_path):
     with running("tests.explorer.rough_app", "interrupted_early", tmp_path) as app:
         assert app.communicate(timeout=60) == ("", "")
     assert app.returncode == 130
+
+
+def test_notes_that_the_home_cannot_take_are_kept_elsewhere(home, tmp_path, monkeypatch):
+    home.touch()  # Unlike a read-only folder, this also stops root.
+    for name in ("HOME", "TMPDIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+    with window_at("edits", tmp_path) as app:
+        complaints = stop(app, signal.SIGHUP)
+    (notes,), (model,) = tmp_path.glob("rescued-*.sqlite"), tmp_path.glob("rescued-*.hmax")
+    assert [entry.note for entry in Notebook(notes).entries().values()] == [KEPT]
+    assert str(notes) in complaints
+    assert str(model) in complaints
