@@ -1,5 +1,7 @@
 """All the threads and jobs of one window, so that closing can end them."""
 
+import ctypes
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -44,6 +46,7 @@ class Jobs(QObject):
         job = LongJob(title, work)
         job.failed.connect(self._on_failure)
         job.ended.connect(partial(self.running.remove, job))
+        job.ended.connect(lambda: self.errands.run(_return_free_memory, key=self))
         if done:
             job.succeeded.connect(done)
         self.running.append(job)
@@ -62,3 +65,9 @@ class Jobs(QObject):
             stop_workers()
         for job in self.running:
             job.wait(_PATIENCE_SECONDS)
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what each job's thread freed, which adds up to hundreds of megabytes."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
