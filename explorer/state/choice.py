@@ -1,6 +1,6 @@
 """Which model answers, for which task and pair of classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -26,10 +26,9 @@ class Choice:
         """The model to compute with."""
         if not self.switched_off:
             return self.whole_model
-        task = self.whole_model.task(self.task_name)
-        weights = task.weights.copy()
-        weights[:, sorted(self.switched_off)] = 0
-        return self.whole_model.with_task(replace(task, weights=weights))
+        from core.ablation import without_kernels  # Not needed at launch.
+
+        return without_kernels(self.whole_model, self.switched_off)
 
     @property
     def task(self) -> Task:
