@@ -11,17 +11,17 @@ from .audit import Audit as Audit
 from .audit import Case as Case
 from .audit import Exchange as Exchange
 from .audit import Mending as Mending
+from .audit import MissingTrainingPicturesError as MissingTrainingPicturesError
 from .audit import RegionEvidence as RegionEvidence
 from .audit import Summary as Summary
 from .audit import Tally as Tally
-from .audit import TrainingPicturesMissing as TrainingPicturesMissing
 from .audit import mend as mend
 from .audit import reject_donors as reject_donors
 from .audit import run_audit as run_audit
 from .audit import summarise as summarise
 from .audit import with_outline as with_outline
+from .audit.report import save_audit_csv as save_audit_csv
 from .audit.report import save_report as save_report
-from .audit.report import save_table as save_table
 from .caltech import DownloadError as DownloadError
 from .caltech import download_caltech as download_caltech
 from .caltech import import_caltech as import_caltech
@@ -63,7 +63,9 @@ from .importance import measure_importance as measure_importance
 from .importance import picture_evidence as picture_evidence
 from .importance import weighted_evidence as weighted_evidence
 from .importance.same_split import with_known_split as with_known_split
+from .labels_csv import Labels as Labels
 from .labels_csv import LabelsError as LabelsError
+from .labels_csv import LabelTable as LabelTable
 from .labels_csv import read_labels as read_labels
 from .masks import Mask as Mask
 from .masks import Outline as Outline
@@ -78,6 +80,7 @@ from .network.geometry import Box as Box
 from .nodes import Link as Link
 from .nodes import Links as Links
 from .nodes import Node as Node
+from .notebook import Entry as Entry
 from .notebook import Notebook as Notebook
 from .notebook import NotebookError as NotebookError
 from .progress import Progress as Progress
@@ -92,4 +95,5 @@ from .training.evaluation import evaluate as evaluate
 from .training.options import TrainingOptions as TrainingOptions
 from .training.pipeline import add_task as add_task
 from .training.pipeline import train as train
+from .training.result import Outcome as Outcome
 from .training.result import TrainingResult as TrainingResult

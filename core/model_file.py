@@ -19,7 +19,6 @@ from core.task import SplitEntry, Task
 
 FORMAT = "hmax-explorer model"
 VERSION = 1
-MODEL_SUFFIX = ".hmax"
 
 _MOST_BYTES = 512 * 2**20
 _FOREIGN = "is not an HMAX Explorer model"

@@ -1,7 +1,12 @@
 """The background audit: find the answers that are right for the wrong reason, prove it, mend it."""
 
 from core.audit.demo import Demo, make_demo
-from core.audit.mending import Mending, TrainingPicturesMissing, mend, missing_training_pictures
+from core.audit.mending import (
+    Mending,
+    MissingTrainingPicturesError,
+    mend,
+    missing_training_pictures,
+)
 from core.audit.regions import RegionEvidence
 from core.audit.running import reject_donors, run_audit, with_outline
 from core.audit.summary import Summary, Tally, summarise
@@ -13,10 +18,10 @@ __all__ = [
     "Demo",
     "Exchange",
     "Mending",
+    "MissingTrainingPicturesError",
     "RegionEvidence",
     "Summary",
     "Tally",
-    "TrainingPicturesMissing",
     "make_demo",
     "mend",
     "missing_training_pictures",

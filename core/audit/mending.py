@@ -26,7 +26,7 @@ _OWN_COPIES, _OTHER_COPIES = 1, 2
 _MARK = "mended with exchanged backgrounds"
 
 
-class TrainingPicturesMissing(DatasetError):
+class MissingTrainingPicturesError(DatasetError):
     """Mending needs the pictures that the task was trained on, and some are elsewhere."""
 
 
@@ -53,7 +53,7 @@ def mend(
     """Keep the kernels, refit on the task's own training pictures, and audit the unseen ones again.
 
     Training pictures are known by their content, among the audited ones or anywhere within
-    `training_folder`. Raises `TrainingPicturesMissing` unless all of them are found.
+    `training_folder`. Raises `MissingTrainingPicturesError` unless all of them are found.
     """
     training = _training_audit(audit, training_folder, training_masks, progress)
     training, plan = with_backgrounds(training, _plan, progress)
@@ -116,7 +116,7 @@ def _locate(
             if wanted <= found.keys():
                 break
     if lacking := [entry for entry in missing if entry.content_hash not in found]:
-        raise TrainingPicturesMissing(
+        raise MissingTrainingPicturesError(
             folder or root,
             f"lacks {len(lacking):,} of the {counted(total, 'picture')} that the model was trained "
             f"on, such as {lacking[0].name}; name the folder that holds them",

@@ -174,12 +174,14 @@ def _say_worst(driven: "list[Case]") -> None:
 def _mend(
     audit: "Audit", options: argparse.Namespace, progress: "OnProgress"
 ) -> "tuple[Mending, Path]":
-    from core.audit import TrainingPicturesMissing, mend, wording
+    from core.audit import MissingTrainingPicturesError, mend, wording
 
     try:
         mending = mend(audit, options.training_folder, options.training_masks, progress)
-    except TrainingPicturesMissing as error:
-        raise TrainingPicturesMissing(error.path, f"{error.cause} with --training-folder") from None
+    except MissingTrainingPicturesError as error:
+        raise MissingTrainingPicturesError(
+            error.path, f"{error.cause} with --training-folder"
+        ) from None
     saved = save_or_rescue(mending.model, options.mend)
     if not options.json:
         cli.say_table([("Unseen pictures", "before", "after"), *wording.comparison(mending)])
@@ -188,8 +190,8 @@ def _mend(
 
 
 def _save(audit: "Audit", mending: "Mending | None", out: Path, progress: "OnProgress") -> None:
-    from core.audit.report import save_report, save_table
+    from core.audit.report import save_audit_csv, save_report
 
-    save_table(audit, out / "audit.csv")
+    save_audit_csv(audit, out / "audit.csv")
     save_report(audit, out / "audit.html", mending, progress)
     cli.note(f"Wrote {out / 'audit.html'} and {out / 'audit.csv'}")

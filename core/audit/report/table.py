@@ -32,7 +32,7 @@ def case_record(case: Case) -> Record:
     return record | {"error": case.reason} if case.failed else record
 
 
-def save_table(audit: Audit, path: PathLike) -> None:
+def save_audit_csv(audit: Audit, path: PathLike) -> None:
     """A CSV file: unseen pictures first, and the most surprising first. Raises `SaveError`."""
     records = [
         case_record(case)

@@ -7,7 +7,7 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QWidget
 
 from core.audit import Audit, missing_training_pictures
-from core.audit.report import save_report, save_table
+from core.audit.report import save_audit_csv, save_report
 from core.phrases import counted
 from core.progress import OnProgress
 from explorer.session.session import Session
@@ -102,7 +102,7 @@ class Commands(QObject):
 
     def save_table(self) -> None:
         if audit := self._run.shown:
-            self._export("csv", lambda path, _: save_table(audit, path))
+            self._export("csv", lambda path, _: save_audit_csv(audit, path))
 
     def review_donors(self, seen: bool) -> None:
         if audit := self._run.shown:

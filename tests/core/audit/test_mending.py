@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from core.audit import TrainingPicturesMissing, make_demo, mend, run_audit, summarise
+from core.audit import MissingTrainingPicturesError, make_demo, mend, run_audit, summarise
 from core.errors import UsageError
 from core.model import Model
 from explorer.bundled import resource_path
@@ -29,7 +29,7 @@ def test_mending_breaks_the_shortcut_and_keeps_the_kernels_and_the_split(tmp_pat
 def test_training_pictures_are_found_by_content_and_held_out_ones_play_no_part(tmp_path):
     pictures, masks = copy_some(tmp_path, 4)
     audit = run_audit(pictures, demo().model, masks=masks)
-    with pytest.raises(TrainingPicturesMissing, match="36 of the 36"):
+    with pytest.raises(MissingTrainingPicturesError, match="36 of the 36"):
         mend(audit)
     for kind, source in (("moved", demo().pictures), ("their masks", demo().masks)):
         for path in (source / "train").glob("*/*"):

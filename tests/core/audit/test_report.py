@@ -3,7 +3,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 from core.audit import run_audit, summarise, wording
-from core.audit.report import report_html, save_report, save_table
+from core.audit.report import report_html, save_audit_csv, save_report
 from tests.core.audit.planted import copy_some, demo, demo_audit, demo_mending
 
 ODD = "=<b a='1'>&amp; ü"
@@ -48,7 +48,7 @@ def test_names_stay_text(tmp_path):
     assert not any("a" in attributes for _, attributes in page.tags)
     assert str(tmp_path) not in page.text
 
-    save_table(audit, tmp_path / "audit.csv")
+    save_audit_csv(audit, tmp_path / "audit.csv")
     with (tmp_path / "audit.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 9
