@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # The command line words its help with these, before NumPy is wanted.
@@ -22,6 +23,21 @@ def signed_small(value: float) -> str:
 def unsigned_small(value: float) -> str:
     """As `signed_small`, for numbers that favour no class: no plus sign."""
     return f"{value:.3g}".replace("e-0", "e-").replace("-", "−") if value else "0"
+
+
+def rounded_to_total(parts: Sequence[float], total: float) -> list[float]:
+    """Two decimals each, that visibly add up to the rounded total.
+
+    A hundredth that plain rounding would lose goes to the part that was nearest to having it.
+    """
+    rounded = [round(part, 2) for part in parts]
+    missing = round(100 * (round(total, 2) - sum(rounded)))
+    step = 0.01 if missing > 0 else -0.01
+    movable = [index for index, part in enumerate(parts) if part]  # A zero stays a zero.
+    movable.sort(key=lambda index: (rounded[index] - parts[index]) * step)
+    for index in movable[: abs(missing)]:
+        rounded[index] = round(rounded[index] + step, 2)
+    return rounded
 
 
 def percent(fraction: float) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.errors import UsageError
 from core.images import network_input
+from core.phrases import rounded_to_total
 from core.progress import OnProgress, ignore_progress, tracked
 from core.scene.boxes import Box
 from core.scene.edits import hide_object, set_backdrop
@@ -75,20 +76,11 @@ def shares(scene: Scene, pixels: Floats) -> PartValues:
 
 
 def rounded_shares(shared: PartValues, score: float, bias: float) -> PartValues:
-    """To two decimals that add up to the rounded score less the rounded bias.
-
-    A hundredth that plain rounding would lose goes to the share that was nearest to having it.
-    """
+    """To two decimals that add up to the rounded score less the rounded bias."""
     exact = {**shared.objects, BACKDROP: shared.backdrop}
     exact |= {} if shared.paint is None else {PAINT: shared.paint}
-    rounded = {part: round(share, 2) for part, share in exact.items()}
-    missing = round(100 * (round(score, 2) - round(bias, 2) - sum(rounded.values())))
-    step = 0.01 if missing > 0 else -0.01
-    movable = [part for part in exact if exact[part]]  # What is hidden keeps its zero.
-    movable.sort(key=lambda part: (rounded[part] - exact[part]) * step)
-    for part in movable[: abs(missing)]:
-        rounded[part] = round(rounded[part] + step, 2)
-    return PartValues.from_parts(rounded)
+    rounded = rounded_to_total(list(exact.values()), round(score, 2) - round(bias, 2))
+    return PartValues.from_parts(dict(zip(exact, rounded, strict=True)))
 
 
 def without(scene: Scene, part: int) -> Scene:

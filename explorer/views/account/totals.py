@@ -5,7 +5,7 @@ from PyQt6.QtGui import QColor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from core.maps import LAYER_TITLES, MAP_LAYERS
-from core.phrases import signed
+from core.phrases import rounded_to_total, signed
 from explorer.session.inspection import Inspection
 from explorer.views.common.theme import theme
 from explorer.views.common.widgets import (
@@ -71,9 +71,9 @@ class TotalsView(QWidget):
         red, blue = self._balance.evidence = why.evidence if why else (0.0, 0.0)
         self._balance.update()
         self.for_red.colour, self.for_blue.colour = theme.colours.red, theme.colours.blue
-        self.for_red.setText(f"{signed(red)} for {why.classes[0]}" if why else "")
-        self.for_blue.setText(f"{signed(blue)} for {why.classes[1]}" if why else "")
-        # Rounded to two digits, the sides can seem to miss their sum by 0.01.
+        for_red, for_blue = rounded_to_total((red, blue), red + blue)
+        self.for_red.setText(f"{signed(for_red)} for {why.classes[0]}" if why else "")
+        self.for_blue.setText(f"{signed(for_blue)} for {why.classes[1]}" if why else "")
         exact = f"{signed(red, 4)} and {signed(blue, 4)} make {signed(red + blue, 4)}."
         for side in (self.for_red, self.for_blue) if why else ():
             side.setToolTip(plain_tip(f"{side.text()}\nWith more digits, {exact}"))

@@ -33,7 +33,7 @@ class Banner(QFrame):
         self.subject, self.bars = ElidedLabel(role="hint"), AccuracyBars()
         self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.mend_button = button(
-            "Mend the Model", "Refit it with exchanged backgrounds, and audit again",
+            "Mend the Model", "Refit it with exchanged backgrounds, and audit again (Ctrl+M)",
             commands.mend, "auto-fix", primary=True,
         )  # fmt: skip
         self.save_button = button(

@@ -35,7 +35,7 @@ class Commands(QObject):
         self._on_findings = [
             action(self, "Export Report…", self.save_report, "Ctrl+E"),
             action(self, "Export CSV…", self.save_table, "Ctrl+Shift+E"),
-            action(self, "Mend the Model", self.mend),
+            action(self, "Mend the Model", self.mend, "Ctrl+M"),
         ]
         self._save = action(self, "Save Mended Model…", self.save_model, "Ctrl+S")
         for changed in (run.changed, run.busy_changed, session.library.opened):

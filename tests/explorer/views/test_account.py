@@ -24,8 +24,13 @@ def test_the_numbers_are_cores(window):
     why, tab = with_task(window), window.tabs.current
     assert (tab.verdict.word.text(), tab.verdict.score.text()) == (why.label, signed(why.score))
     assert percent(why.verdict.probability) in tab.verdict.sentence.text()
-    assert tab.totals.for_red.text() == f"{signed(why.c2[why.c2 > 0].sum())} for chair"
-    assert tab.totals.for_blue.text() == f"{signed(why.c2[why.c2 < 0].sum())} for dalmatian"
+    shown = []
+    for side, name, sign in (("for_red", "chair", 1), ("for_blue", "dalmatian", -1)):
+        label, exact = getattr(tab.totals, side), why.c2[why.c2 * sign > 0].sum()
+        shown.append(float(label.text().removesuffix(f" for {name}").replace("−", "-")))
+        assert abs(shown[-1] - exact) < 0.01
+        assert signed(exact, 4) in label.toolTip()
+    assert signed(sum(shown)) == signed(why.score)
     totals = {made.text().split("\n")[1] for made in tab.totals.totals.values()}
     assert totals == {signed(why.score)}
     assert not tab.totals.bias.isVisible()
