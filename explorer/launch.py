@@ -14,7 +14,7 @@ from explorer import bundled
 from explorer.forced_exit import leave_keeping_work
 from explorer.interruption import Interruption
 from explorer.main_window import MainWindow
-from explorer.preloading import preload_tabs
+from explorer.preloading import Preloader
 from explorer.screenshot import Screenshot, unattended
 from explorer.session.models import bundled_choice, file_choice
 from explorer.session.session import Session
@@ -23,7 +23,6 @@ from explorer.state.choice import Choice
 _SWITCH_SECONDS = 0.001
 _COLLECT_MS = 500
 _GALLERY_DELAY_MS = 50
-_PRELOAD_DELAY_MS = 1500
 
 
 def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
@@ -109,6 +108,6 @@ def _warm_up_after_first_explanation(session: Session) -> None:
         session.explored.changed.disconnect(once)
         warm_up(wait=False)
         QTimer.singleShot(_GALLERY_DELAY_MS, session.library.start)
-        QTimer.singleShot(_PRELOAD_DELAY_MS, lambda: preload_tabs(session))
+        Preloader(session)
 
     session.explored.changed.connect(once)

@@ -238,12 +238,12 @@ def test_preloading_leaves_no_import_for_the_first_click():
     script = """
 import sys
 from PyQt6.QtWidgets import QApplication
-from explorer.preloading import preload_tabs
+from explorer.preloading import Preloader
 from explorer.session.session import Session
 from tests.explorer.driving import wait_until
 app, session = QApplication([]), Session()
 assert "pyqtgraph" not in sys.modules
-preload_tabs(session)
+Preloader(session)
 wait_until(lambda: "explorer.views.tour.tab" in sys.modules and session.jobs.idle)
 assert {"pyqtgraph", "explorer.views.audit.tab", "explorer.views.kernels.tab"} <= set(sys.modules)
 session.close()
