@@ -65,6 +65,8 @@ def answer(question: Question, earlier: Shown | None) -> Shown:
     maps = [
         m for n in view.layers for m in layer_maps(mapped, n, view.active_split, view.responses)
     ]
+    if not isinstance(source, Frame):
+        _ = why.totals  # Cached here, so that the window's thread need not sum a million nodes.
     trained_on = choice.model.trained_on(picture.content_hash, choice.task_name)
     extra = source.measure(source, why) if isinstance(source, Frame) and source.measure else None
     return Shown(question, picture, why, tuple(maps), trained_on, extra)
