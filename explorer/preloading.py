@@ -1,5 +1,6 @@
 """Importing the other tabs while the user reads a map, so that no click waits for it."""
 
+import gc
 from functools import partial
 from importlib import import_module
 
@@ -28,8 +29,12 @@ class Preloader(QTimer):
         if self.waiting:
             self.start(_CALM_MS)
 
-    def _import_next(self, _done: object = None) -> None:
+    def _import_next(self) -> None:
         """One at a time, so that the user's own errands get in between."""
         if self.waiting and not self.isActive() and not self._session.closed:
             work = partial(import_module, self.waiting.pop(0))
-            self._session.jobs.errands.run(work, self._import_next)
+            self._session.jobs.errands.run(work, self._imported)
+
+    def _imported(self, _module: object) -> None:
+        gc.freeze()  # Modules live for good, and scanning them would stall every full collection.
+        self._import_next()
