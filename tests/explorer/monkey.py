@@ -315,7 +315,7 @@ def main(steps=10_000, seed=0):
     from explorer.session.session import Session
 
     app = QApplication(["monkey"])
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.environ["HMAX_EXPLORER_HOME"] = f"{folder}/home"
         window = MainWindow(Session())
         window.crashes = []

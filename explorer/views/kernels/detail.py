@@ -16,7 +16,6 @@ from core.network.activations import Activations
 from core.network.s2 import S2, s2_responses
 from core.nodes import Node
 from core.phrases import counted, signed
-from explorer.jobs.worker import Channel
 from explorer.state.requests import ExplorePicture
 from explorer.views.common.canvas import PictureCanvas, box_rect, outline_rect
 from explorer.views.common.images import to_qimage
@@ -69,8 +68,6 @@ class KernelDetail(Live):
         self.explore = button("Show in Explore", "Follow it down to the pixels", self._explore)
         self.sources = KernelSources(study.session)
         self.firing: Firing | None = None
-        self._asked: object = None
-        self._channel = Channel(study.session.jobs.details, self)
         self._lay_out()
         self.canvas.marks.append(self._paint_field)
         for change in (study.selected, study.switched, study.session.explored.changed):
@@ -136,9 +133,7 @@ class KernelDetail(Live):
         self.legend.set_scale(None)
         self.here.setText("" if shown else "Open a picture in Explore.")
         if shown:
-            self._channel.request(
-                partial(_firing, shown.why.activations, kernel), self._show_firing
-            )
+            self.ask(partial(_firing, shown.why.activations, kernel), self._show_firing)
 
     def _show_firing(self, firing: Firing) -> None:
         self.firing, scale = firing, ColourScale(RESPONSE_PALETTE, 0, max(firing.best, 1e-3))

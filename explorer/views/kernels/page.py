@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QShowEvent
@@ -11,8 +12,11 @@ from core.importance import Importance
 from core.importance.charts import Chart
 from core.importance.figures import SharingGrid
 from core.importance.tables import save_importance_csv
+from explorer.jobs.worker import Channel
 from explorer.views.common.widgets import described
 from explorer.views.kernels.study import Study
+
+_Result = TypeVar("_Result")
 
 Panels = list[Chart | SharingGrid]
 Saver = Callable[[Path], None]
@@ -25,6 +29,9 @@ class Live(QWidget):
         super().__init__()
         self.study = study
         self._stale = True
+        self._asked: object = None
+        """What the result on show, or under way, answers."""
+        self._channel = Channel(study.session.jobs.details, self)
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self._catch_up)
@@ -40,6 +47,19 @@ class Live(QWidget):
     def refresh_soon(self) -> None:
         self._stale = True
         self._soon.start(0)
+
+    def ask(
+        self, work: Callable[[], _Result], done: Callable[[_Result], None], trailing: bool = False
+    ) -> None:
+        """A result that finds this hidden and stale may be another model's: it is asked anew."""
+
+        def accept(result: _Result) -> None:
+            if self._stale and not self.isVisible():
+                self._asked = None
+            else:
+                done(result)
+
+        self._channel.request(work, accept, trailing=trailing)
 
     def follow_selection(self, mark: Callable[[], None]) -> None:
         """Not while stale: a hidden page may still hold another model's kernels."""

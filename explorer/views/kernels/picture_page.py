@@ -8,7 +8,6 @@ from core.importance import Draws, Evidence, picture_evidence
 from core.importance.charts import Chart, evidence_chart
 from core.importance.tables import save_evidence_csv
 from core.model import Model
-from explorer.jobs.worker import Channel
 from explorer.state.shown import Shown
 from explorer.views.common.widgets import ElidedLabel, button, card, column, label, row
 from explorer.views.kernels.chart_view import ChartView
@@ -28,8 +27,6 @@ class PicturePage(Page):
     def __init__(self, study: Study) -> None:
         super().__init__(study)
         self.answer: _Answer | None = None
-        self._asked: object = None
-        self._channel = Channel(study.session.jobs.details, self)
         self.subject = chooser("Evidence for", "The class whose odds are in question", self.refresh)
         self.presets = {
             sigma: button(*words, partial(study.set_draws, sigma=sigma))
@@ -73,7 +70,7 @@ class PicturePage(Page):
         self.chart.show_chart(None, "Measuring…" if shown else "Open a picture in Explore.")
         if shown:
             work = partial(_weigh, shown, study.choice.model, study.task.name, wanted, study.draws)
-            self._channel.request(work, self._show)
+            self.ask(work, self._show)
 
     def panels(self) -> Panels:
         return [self.answer[2]] if self.answer else []

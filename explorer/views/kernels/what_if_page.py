@@ -13,7 +13,6 @@ from core.importance.tables import save_removal_csv
 from core.maps import LayerMap, fitting_scale, layer_maps
 from core.phrases import counted, signed, verdict_word
 from core.task import Task
-from explorer.jobs.worker import Channel
 from explorer.state.shown import Shown
 from explorer.views.common.canvas import PictureCanvas
 from explorer.views.common.legend import Legend
@@ -51,7 +50,6 @@ class WhatIfPage(Page):
         self.charts = {measure: ChartView() for measure in _MEASURES}
         self._charted: object = ()
         self._pictured: object = None
-        self._channel = Channel(study.session.jobs.details, self)
         self._lay_out()
         self.slider.valueChanged.connect(self._switch)
         study.switched.connect(self.refresh_now)
@@ -147,7 +145,7 @@ class WhatIfPage(Page):
         if shown:
             tasks, off = (self.study.task, choice.task), len(choice.switched_off)
             work = partial(_both_sides, shown, tasks, choice.classes, off)
-            self._channel.request(work, self._show_maps, trailing=same)
+            self.ask(work, self._show_maps, trailing=same)
 
     def _show_maps(self, sides: tuple[_Side, _Side]) -> None:
         scale = fitting_scale([sides[0].map], self.study.session.palette)

@@ -1,4 +1,5 @@
 import csv
+import threading
 
 import numpy as np
 import pytest
@@ -202,3 +203,17 @@ def test_a_change_of_model_reaches_hidden_pages_and_a_failed_picture(tab, model,
     session.models.choose(Choice(model, "stripes"))
     settle(tab.window())
     assert tab.study.kernel < model.network.kernel_count
+
+
+def test_a_late_result_for_the_old_model_is_dropped_by_a_hidden_page(tab):
+    session, gate, names = tab.session, threading.Event(), list(tab.page_bar.buttons)
+    session.jobs.details.run(gate.wait)
+    click(tab.page_bar.buttons[names[-1]])
+    page = tab.page
+    click(tab.page_bar.buttons[names[0]])
+    session.models.choose(bundled_choice())
+    session.go(ShowKernel(999))
+    gate.set()
+    settle(tab.window())
+    assert page.answer is None
+    assert len(turn_to(tab, names[-1]).answer[1].bits) == 1000
