@@ -77,18 +77,13 @@ class Composition(QObject):
         return next((item for item in self.scene.objects if item.id == self.selected), None)
 
     @property
-    def shown_scene(self) -> Scene | None:
-        shown = self.inspection.shown
-        return scene_of(shown) if shown else None
-
-    @property
     def shares(self) -> PartValues | None:
-        """Of `shown_scene`. With the model's bias, they total the score."""
+        """Of the scene whose map is on show. With the model's bias, they total the score."""
         return self.inspection.shown.extra if self.inspection.shown else None
 
     @property
     def removal_scores(self) -> PartValues | None:
-        """The real score of `shown_scene` without each part, once the scene is at rest."""
+        """The real score of that scene without each part, once it is at rest."""
         return self._removals.scores
 
     def load(self, scene: Scene) -> None:
