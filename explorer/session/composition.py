@@ -25,7 +25,7 @@ _PATIENCE_MS = 14
 
 
 class Composition(QObject):
-    """`scene` is what the user has made; `shown_scene`, which may trail it, is what is explained.
+    """`scene` is what the user has made; the scene that is explained may trail it.
 
     The class pair holds until, between drags, a third class wins.
     """
