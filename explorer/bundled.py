@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from core.errors import UsageError
-from core.model import Model
+from core.base.errors import UsageError
+from core.model.model import Model
 
 __all__ = ["load_model"]
 

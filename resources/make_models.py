@@ -4,7 +4,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from core.shapes import train_shapes
+from core.reproduce.shapes import train_shapes
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 

@@ -18,11 +18,11 @@ from PyQt6.QtWidgets import QApplication, QWidget
 
 from core.scene import Scene, flip_object, move_object, scene_picture
 from explorer import bundled
-from explorer.main_window import MainWindow
+from explorer.shell.main_window import MainWindow
 from explorer.state import shelf
 from explorer.state.requests import ComposeScene
-from explorer.views.common.images import to_array
-from explorer.views.compose.tab import ComposeTab
+from explorer.tabs.compose.tab import ComposeTab
+from explorer.widgets.images import to_array
 from resources.staging import IMAGES, settle, staged_window
 
 _WINDOW, _WIDTH = (1260, 680), 900

@@ -10,10 +10,10 @@ from PIL import Image
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QWidget
 
-from core.workers import stop_workers
-from explorer.main_window import MainWindow
+from core.base.workers import stop_workers
 from explorer.session.session import Session
-from explorer.views.common.images import to_array
+from explorer.shell.main_window import MainWindow
+from explorer.widgets.images import to_array
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 

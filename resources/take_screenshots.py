@@ -10,11 +10,11 @@ from PIL import Image
 
 from core.scene import set_backdrop
 from explorer import bundled
-from explorer.main_window import MainWindow
+from explorer.shell.main_window import MainWindow
 from explorer.state import shelf
 from explorer.state.requests import AuditFolder
-from explorer.views.compose.tab import ComposeTab
-from explorer.views.tour.tab import TourTab
+from explorer.tabs.compose.tab import ComposeTab
+from explorer.tabs.tour.tab import TourTab
 from resources.staging import IMAGES, photograph, settle, staged_window
 
 _PAUSE_MS = 150

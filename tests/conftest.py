@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from explorer.qt_libraries import start_up_problem
+from explorer.app.qt_libraries import start_up_problem
 
 _ROOT = Path(__file__).parents[1]
 

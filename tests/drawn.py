@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from core.network.config import NetworkConfig
+from core.families.hmax.config import NetworkConfig
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import DatasetError, UsageError
-from core.images import Picture
-from core.phrases import counted
+from core.base.errors import DatasetError, UsageError
+from core.base.text import counted
+from core.imaging.pictures import Picture
 
 if TYPE_CHECKING:
-    from core.datasets import Skipped
+    from core.data.datasets import Skipped
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -51,7 +51,7 @@ def collect(paths: Sequence[Path], title: str = "", truths: Sequence[str] = ()) 
     `truths` gives each path's class; without it, folder names are the clue. Raises `DatasetError`
     if a single path is missing or holds no picture, and `UsageError` if none of several does.
     """
-    from core.datasets import Skipped
+    from core.data.datasets import Skipped
 
     items: dict[Path | Picture, Item] = {}
     skipped: list[Skipped] = []
@@ -88,7 +88,7 @@ def _is_folder(path: Path, alone: bool) -> bool:
 
 
 def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Iterator[Item]:
-    from core.datasets import list_pictures
+    from core.data.datasets import list_pictures
 
     listing = list_pictures(root)
     scenes = [each for each in listing.skipped if _is_scene(each.path)]

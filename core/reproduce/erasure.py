@@ -5,15 +5,20 @@ from statistics import fmean
 
 import numpy as np
 
-from core.datasets import Sample
-from core.faithfulness import cell_sums, check_map, correlation, deletion, shuffled_likeness
-from core.images import load_image
-from core.model import Model
-from core.network.rules import RULES
-from core.phrases import signed
-from core.progress import OnProgress, tracked
-from core.reproduce.material import held_out
-from core.reproduce.row import Row
+from core.analysis.faithfulness import (
+    cell_sums,
+    check_map,
+    correlation,
+    deletion,
+    shuffled_likeness,
+)
+from core.base.progress import OnProgress, tracked
+from core.base.text import signed
+from core.data.datasets import Sample
+from core.families.hmax.rules import RULES
+from core.imaging.pictures import load_image
+from core.model.model import Model
+from core.reproduce.experiment import Row, held_out
 
 _TITLE = "Do the maps tell the truth? (means over {} held-out photos)"
 _MAPS = {rule: f"{rule} rule" for rule in RULES} | {"random": "random map"}

@@ -6,21 +6,21 @@ from dataclasses import astuple, fields
 from itertools import groupby
 from pathlib import Path
 
-from core.caltech.layout import PICTURES
-from core.datasets import scan_dataset
-from core.errors import FileError, HmaxError, PathLike, UsageError
-from core.files import atomic_write, make_folder
-from core.model import Model
-from core.progress import OnProgress, ignore_progress
-from core.reproduce import accuracy, backgrounds, erasure, shapes, sharing, shortcuts, side_by_side
-from core.reproduce.material import CLASSES
-from core.reproduce.row import Row
-from core.tables import write_csv
+from core.base.errors import FileError, HmaxError, PathLike, UsageError
+from core.base.files import atomic_write, make_folder
+from core.base.progress import OnProgress, ignore_progress
+from core.base.tables import write_csv
+from core.data.caltech import PICTURES
+from core.data.datasets import scan_dataset
+from core.model.model import Model
+from core.reproduce import erasure, shapes, sharing, shortcuts
+from core.reproduce.experiment import CLASSES, Row
+from core.reproduce.photos import accuracy_rows, background_rows, side_by_side_rows
 
 _ON_PHOTOS = {
-    "accuracy": accuracy.rows,
-    "backgrounds": backgrounds.rows,
-    "side-by-side": side_by_side.rows,
+    "accuracy": accuracy_rows,
+    "backgrounds": background_rows,
+    "side-by-side": side_by_side_rows,
     "erasure": erasure.rows,
     "shortcuts": shortcuts.rows,
 }

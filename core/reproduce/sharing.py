@@ -12,21 +12,24 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from core import shapes
-from core.arrays import Bytes, Floats
-from core.datasets import Sample
-from core.errors import DatasetError
-from core.features import feature_matrix
-from core.files import content_hash
-from core.importance import Draws, HeldOut, Importance, Sharing, measure_importance
-from core.model import Model
-from core.network.config import NetworkConfig
-from core.phrases import percent, signed
-from core.progress import OnProgress, ignore_progress, tracked
-from core.reproduce.row import Row
+from core.analysis.importance.evidence import Importance, Sharing
+from core.analysis.importance.held_out import HeldOut
+from core.analysis.importance.measuring import measure_importance
+from core.base.arrays import Bytes, Floats
+from core.base.errors import DatasetError
+from core.base.files import content_hash
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.text import percent, signed
+from core.data.datasets import Sample
+from core.data.survey import Survey
+from core.families.hmax.config import NetworkConfig
+from core.families.hmax.imprinting import imprint
+from core.model.draws import Draws
+from core.model.features import feature_matrix
+from core.model.model import Model
+from core.reproduce import shapes
+from core.reproduce.experiment import Row
 from core.training.classifier import fit_task
-from core.training.imprinting import imprint
-from core.training.survey import Survey
 
 Objects = Mapping[str, Sequence[Path]]
 """For each coarse class, its cut-outs with transparency. The first two are its fine classes."""
@@ -37,7 +40,7 @@ _PAIRS = {"fine": "Related: coarse and fine labels", "symbol": "Unrelated: objec
 
 
 @dataclass(frozen=True)
-class Pair:
+class TaskPair:
     """The coarse task against another one."""
 
     sharing: Sharing
@@ -72,7 +75,7 @@ def sharing_experiment(
     shuffles: int = 5,
     config: NetworkConfig | None = None,
     progress: OnProgress = ignore_progress,
-) -> dict[str, Pair]:
+) -> dict[str, TaskPair]:
     """The pairs "fine" and "symbol". Each object meets each symbol `repeats` times for training,
     and as often for testing; there are as many symbols as objects, so the two tasks are of a size.
     """
@@ -170,7 +173,7 @@ def _shuffled(
                 raise
 
 
-def _pair(name: str, results: dict[str, Importance], test: HeldOut, shuffles: int) -> Pair:
+def _pair(name: str, results: dict[str, Importance], test: HeldOut, shuffles: int) -> TaskPair:
     controls = (Sharing(results["coarse"], results[f"{name} {n}"]) for n in range(shuffles))
     shuffled = tuple(control.rank_correlation or 0.0 for control in controls)
-    return Pair(Sharing(results["coarse"], results[name]), float(test.correct.mean()), shuffled)
+    return TaskPair(Sharing(results["coarse"], results[name]), float(test.correct.mean()), shuffled)

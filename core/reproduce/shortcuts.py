@@ -8,36 +8,39 @@ from pathlib import Path
 
 import numpy as np
 
-from core.audit import Audit, Summary, mend, run_audit, summarise, wording
-from core.audit.planting import Texture, plant, slanted_streaks, streaks
-from core.datasets import scan_dataset, split_samples
-from core.errors import DatasetError
-from core.images import open_picture
-from core.masks import find_mask
-from core.model import Model
-from core.progress import OnProgress, tracked
-from core.reproduce.row import Row
+from core.analysis.audit import wording
+from core.analysis.audit.cases import Audit, Summary, summarise
+from core.analysis.audit.mending import mend
+from core.analysis.audit.planting import Texture, plant, slanted_streaks, streaks
+from core.analysis.audit.running import run_audit
+from core.base.errors import DatasetError
+from core.base.progress import OnProgress, tracked
+from core.data.datasets import scan_dataset, split_samples
+from core.data.mask_search import find_mask
+from core.data.survey import survey
+from core.imaging.pictures import open_picture
+from core.model.model import Model
+from core.reproduce.experiment import Row
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
-from core.training.survey import survey
 
 _PER_CLASS = 60
 
 
 @dataclass(frozen=True)
-class Pair:
+class ClassPair:
     classes: tuple[str, str]
     textures: tuple[Texture, Texture]
     description: str
 
 
 PAIRS = (
-    Pair(
+    ClassPair(
         ("chair", "dalmatian"),
         (partial(streaks, (8.0, 1.0)), partial(streaks, (1.0, 8.0))),
         "level and upright streaks",
     ),
-    Pair(
+    ClassPair(
         ("elephant", "laptop"),
         (partial(slanted_streaks, True), partial(streaks, (2.0, 2.0))),
         "slanted streaks and mottle",
@@ -50,7 +53,7 @@ def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
     return [row for pair in PAIRS for row in pair_rows(caltech, pair, kernels, progress)]
 
 
-def pair_rows(caltech: Path, pair: Pair, kernels: int, progress: OnProgress) -> Iterator[Row]:
+def pair_rows(caltech: Path, pair: ClassPair, kernels: int, progress: OnProgress) -> Iterator[Row]:
     title = f"Planted shortcut: {' and '.join(pair.classes)} on {pair.description}"
     for name, planted in (("Planted", True), ("Control", False)):
         with tempfile.TemporaryDirectory(prefix="hmax-planted-") as folder:
@@ -62,7 +65,7 @@ def pair_rows(caltech: Path, pair: Pair, kernels: int, progress: OnProgress) -> 
                 yield from _figures(title, "Planted, after mending", after)
 
 
-def _write(caltech: Path, pair: Pair, planted: bool, root: Path, progress: OnProgress) -> None:
+def _write(caltech: Path, pair: ClassPair, planted: bool, root: Path, progress: OnProgress) -> None:
     """The split is made on the photos: on new backgrounds their copies would go unnoticed."""
     dataset, rng = scan_dataset(caltech, pair.classes), np.random.default_rng(0)
     photos = survey([s for c in pair.classes for s in dataset.of_class(c)[:_PER_CLASS]], progress)
@@ -79,7 +82,7 @@ def _write(caltech: Path, pair: Pair, planted: bool, root: Path, progress: OnPro
         plant(root, name, picture.image, mask.at_size(), texture(rng))
 
 
-def _audit(root: Path, pair: Pair, kernels: int, progress: OnProgress) -> Audit:
+def _audit(root: Path, pair: ClassPair, kernels: int, progress: OnProgress) -> Audit:
     model = train(root / "pictures", pair.classes, TrainingOptions(kernels=kernels), progress).model
     return run_audit(root / "pictures", model, masks=root / "masks", progress=progress)
 

@@ -1,6 +1,6 @@
 """Test scenes: objects on a backdrop, edited, rendered, stored and apportioned without Qt."""
 
-from core.scene.apportioning import BACKDROP, PAINT, PartValues, removal_scores, shares, without
+from core.scene.attribution import BACKDROP, PAINT, PartValues, removal_scores, shares, without
 from core.scene.cutting import (
     backdrop_from_picture,
     cut_out,
@@ -26,8 +26,7 @@ from core.scene.edits import (
 )
 from core.scene.files import export_scene, load_scene, save_scene, scene_picture
 from core.scene.render import render_scene
-from core.scene.sprites import Sprite
-from core.scene.values import Backdrop, Scene, SceneObject, Stroke
+from core.scene.values import Backdrop, Scene, SceneObject, Sprite, Stroke
 
 __all__ = [
     "BACKDROP",

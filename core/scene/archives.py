@@ -12,9 +12,9 @@ from typing import Any, BinaryIO, TypeVar
 import numpy as np
 from PIL import Image
 
-from core.errors import PathLike, SaveError, SceneError, UsageError, os_cause
-from core.files import atomic_write
-from core.scene.sprites import MAX_SPRITE_SIDE, Sprite
+from core.base.errors import PathLike, SaveError, SceneError, UsageError, os_cause
+from core.base.files import atomic_write
+from core.scene.values import MAX_SPRITE_SIDE, Sprite
 
 MOST_FILE_BYTES = 300 * 2**20
 MOST_DOCUMENT_BYTES = 8 * 2**20

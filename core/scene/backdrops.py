@@ -6,7 +6,7 @@ import math
 import numpy as np
 from PIL import Image, ImageOps
 
-from core.arrays import Bytes, Floats
+from core.base.arrays import Bytes, Floats
 from core.scene.values import Backdrop, Size
 
 _DOT_RADIUS = 0.28

@@ -12,9 +12,9 @@ from functools import cached_property
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from core.arrays import Floats, Ints
-from core.erasing import BLUR_SIGMA, FEATHER_SIGMA, blur, picture_sigmas
-from core.scene.boxes import Box, around
+from core.base.arrays import Floats, Ints
+from core.imaging.erasing import BLUR_SIGMA, FEATHER_SIGMA, blur, picture_sigmas
+from core.scene.geometry import Rect, around
 from core.scene.values import Colour, Size, Tool
 
 _SMOOTHING = ImageFilter.GaussianBlur(0.6)
@@ -39,13 +39,13 @@ class Trace:
         return cls(tool, colour, round(min(radius, _LARGEST_RADIUS)), whole)
 
     @cached_property
-    def box(self) -> Box:
+    def box(self) -> Rect:
         return self.box_from(0)
 
-    def box_from(self, start: int) -> Box:
+    def box_from(self, start: int) -> Rect:
         """Around the points from `start` on, with the brush and its soft edge."""
         points = self.points[start:]
-        box = Box(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist())
+        box = Rect(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist())
         return box.grown(self.radius + _RUBBING_EXTRA + 5)
 
     def points_shared_with(self, other: "Trace") -> int:
@@ -75,7 +75,7 @@ class Marks:
         if "paint" in tools:
             paint = self.paint.copy() if self.paint else Image.new("RGBA", self.size)
         if box.area:
-            region = box.grown(self._feather_reach).within(Box(0, 0, *self.size))
+            region = box.grown(self._feather_reach).within(Rect(0, 0, *self.size))
             near = [trace for trace in traces if trace.box.within(region).area]
             if erased:
                 erased.paste(self._erased(near, region).crop(box.seen_from(region)), box)
@@ -83,18 +83,18 @@ class Marks:
                 paint.paste(self._paint(near, region).crop(box.seen_from(region)), box)
         return Marks(self.size, self.canvas, traces, erased, paint)
 
-    def difference(self, traces: tuple[Trace, ...]) -> Box:
+    def difference(self, traces: tuple[Trace, ...]) -> Rect:
         """A box outside which these strokes leave the same marks."""
         changed = around(_differing_boxes(self.traces, traces))
         if not changed.area:
             return changed
-        return changed.grown(self._feather_reach).within(Box(0, 0, *self.size))
+        return changed.grown(self._feather_reach).within(Rect(0, 0, *self.size))
 
     @property
     def _feather_reach(self) -> int:
         return 3 * math.ceil(max(picture_sigmas(FEATHER_SIGMA, self.canvas))) + 4
 
-    def _erased(self, traces: list[Trace], region: Box) -> Image.Image:
+    def _erased(self, traces: list[Trace], region: Rect) -> Image.Image:
         mask = Image.new("L", self.size)
         for trace in traces:
             if trace.tool != "paint":
@@ -102,7 +102,7 @@ class Marks:
         feather = ImageFilter.GaussianBlur(picture_sigmas(FEATHER_SIGMA, self.canvas))
         return mask.crop(region).filter(feather)
 
-    def _paint(self, traces: list[Trace], region: Box) -> Image.Image:
+    def _paint(self, traces: list[Trace], region: Rect) -> Image.Image:
         paint = Image.new("RGBa", region.size)
         for trace in traces:
             paints, box = trace.tool == "paint", trace.box.within(region)
@@ -113,7 +113,7 @@ class Marks:
         return paint.convert("RGBA")
 
 
-def _differing_boxes(old: tuple[Trace, ...], new: tuple[Trace, ...]) -> Iterator[Box]:
+def _differing_boxes(old: tuple[Trace, ...], new: tuple[Trace, ...]) -> Iterator[Rect]:
     for before, after in zip(old, new, strict=False):
         if before is not after:
             shared = before.points_shared_with(after)
@@ -122,7 +122,7 @@ def _differing_boxes(old: tuple[Trace, ...], new: tuple[Trace, ...]) -> Iterator
     yield from (trace.box for trace in old[len(new) :] + new[len(old) :])
 
 
-def _draw(mask: Image.Image, trace: Trace, box: Box, ink: int, extra: int = 0) -> None:
+def _draw(mask: Image.Image, trace: Trace, box: Rect, ink: int, extra: int = 0) -> None:
     """Draw the segments of a stroke that come near `box`."""
     radius, ends = trace.radius + extra, trace.points
     starts, reach = np.concatenate([ends[:1], ends[:-1]]), box.grown(radius + 2)
@@ -134,7 +134,7 @@ def _draw(mask: Image.Image, trace: Trace, box: Box, ink: int, extra: int = 0) -
 
 
 def erasing_blur(image: Image.Image, canvas: Size) -> Image.Image:
-    """The blur of `core.erasing.erase`, made on a coarser grid, as it has no fine detail."""
+    """The blur of `erase`, made on a coarser grid, as it has no fine detail."""
     sigmas = picture_sigmas(BLUR_SIGMA, canvas)
     width, height = (
         min(math.ceil(side * 4 / sigma), side)

@@ -7,18 +7,15 @@ from pathlib import PurePath
 import numpy as np
 from PIL import Image, ImageFilter
 
-from core.arrays import Bools, Bytes
-from core.errors import UsageError
-from core.images import Picture
-from core.inpainting import fill_in
-from core.masks.mask import resized
-from core.masks.outline import Outline
+from core.base.arrays import Bools, Bytes
+from core.base.errors import UsageError
+from core.imaging.inpainting import fill_in
+from core.imaging.masks import Outline, resized
+from core.imaging.pictures import Picture
 from core.scene.backdrops import draw_backdrop
-from core.scene.boxes import Box
 from core.scene.edits import add_object
-from core.scene.geometry import to_canvas, to_sprite
-from core.scene.sprites import Sprite
-from core.scene.values import Backdrop, Point, Scene, Size
+from core.scene.geometry import Rect, to_canvas, to_sprite
+from core.scene.values import Backdrop, Point, Scene, Size, Sprite
 
 _CANVAS_SIDES = (128, 1024)
 """A picture whose longer side is within these keeps its size, and so its very score."""
@@ -48,7 +45,7 @@ def sprite_from_box(picture: Picture, corner: Point, opposite: Point) -> Sprite:
     """The rectangle between two (x, y) corners, in either order."""
     image = Image.fromarray(picture.rgba)
     ends = np.sort([corner, opposite], axis=0).clip(0, image.size).round().astype(int)
-    return _trimmed(image.crop(Box(*ends.ravel().tolist())), picture.name)[0]
+    return _trimmed(image.crop(Rect(*ends.ravel().tolist())), picture.name)[0]
 
 
 def backdrop_from_picture(picture: Picture) -> Backdrop:
@@ -107,7 +104,7 @@ def _lifted(scene: Scene, hole: Image.Image, name: str) -> Scene:
     return add_object(scene, sprite, name, _middle(box), scale=1.0)
 
 
-def _middle(box: Box) -> Point:
+def _middle(box: Rect) -> Point:
     return (box.left + box.right) / 2, (box.top + box.bottom) / 2
 
 
@@ -144,8 +141,8 @@ def _fitted(mask: Bools, size: Size) -> Bools:
     return resized(mask.astype(bool), *size)
 
 
-def _trimmed(image: Image.Image, name: str) -> tuple[Sprite, Box]:
+def _trimmed(image: Image.Image, name: str) -> tuple[Sprite, Rect]:
     box = image.getbbox()
     if box is None:
         raise UsageError(f"nothing of {name} would show; choose a part that is not transparent")
-    return Sprite(np.asarray(image.crop(box))), Box(*box)
+    return Sprite(np.asarray(image.crop(box))), Rect(*box)

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from core.errors import UsageError
+from core.base.errors import UsageError
 from core.scene.geometry import to_sprite
-from core.scene.sprites import Sprite
 from core.scene.values import (
     FARTHEST,
     MAX_SCALE,
@@ -18,6 +17,7 @@ from core.scene.values import (
     Point,
     Scene,
     SceneObject,
+    Sprite,
     Stroke,
     Tool,
 )

@@ -1,17 +1,24 @@
 """Saving, opening and exporting scenes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
 
-from core.errors import PathLike, SaveError, SceneError, os_cause
-from core.files import atomic_write, content_hash
-from core.images import Picture, open_picture, picture_from_array
-from core.scene.archives import ArchiveFormat
-from core.scene.records import scene_from_record, scene_record
+from core.base.errors import PathLike, SaveError, SceneError, os_cause
+from core.base.files import atomic_write, content_hash
+from core.imaging.pictures import Picture, open_picture, picture_from_array
+from core.scene.archives import ArchiveFormat, Oversized, Record
+from core.scene.layers import LARGEST_WHOLE, extent
 from core.scene.render import render_scene
-from core.scene.values import Scene
+from core.scene.values import Backdrop, Scene, SceneObject, Sprite, Stroke
+
+MOST_DRAWN_PIXELS = 320_000_000
+
+# Spelt out, so that renaming a field cannot silently change the format.
+_BACKDROP_FIELDS = ("kind", "size", "angle", "contrast", "seed")
+_OBJECT_FIELDS = ("id", "name", "scale", "angle", "flipped", "opacity", "visible")
 
 SCENE_SUFFIX = ".hmaxscene"
 
@@ -25,6 +32,76 @@ _EXPORTS = {
     ".jpeg": "JPEG",
 }
 EXPORT_SUFFIXES = tuple(_EXPORTS)
+
+
+def scene_record(scene: Scene, sprites: dict[str, Sprite]) -> Record:
+    """Adds the scene's sprites to `sprites`."""
+    _check_drawable(scene)
+    picture = scene.backdrop.picture
+    used = [item.sprite for item in scene.objects] + ([picture] if picture else [])
+    sprites.update({sprite.key: sprite for sprite in used})
+    backdrop = {name: getattr(scene.backdrop, name) for name in (*_BACKDROP_FIELDS, "colour")}
+    return {
+        "title": scene.title,
+        "size": scene.size,
+        "backdrop": {**backdrop, "picture": picture.key if picture else None},
+        "objects": [_object_record(item) for item in scene.objects],
+        "strokes": _stroke_records(scene.strokes),
+    }
+
+
+def scene_from_record(record: Record, sprites: Mapping[str, Sprite]) -> Scene:
+    scene = Scene(
+        tuple(record["size"]),
+        _backdrop(record["backdrop"], sprites),
+        tuple(_object(item, sprites) for item in record["objects"]),
+        _strokes(record["strokes"]),
+        record["title"],
+    )
+    _check_drawable(scene)
+    return scene
+
+
+def _check_drawable(scene: Scene) -> None:
+    largest = LARGEST_WHOLE * scene.size[0] * scene.size[1]
+    if sum(min(extent(item).area, largest) for item in scene.objects) > MOST_DRAWN_PIXELS:
+        raise Oversized(f"its objects cover over {MOST_DRAWN_PIXELS // 10**6} million pixels")
+
+
+def _object_record(item: SceneObject) -> Record:
+    plain = {name: getattr(item, name) for name in (*_OBJECT_FIELDS, "centre")}
+    return {**plain, "picture": item.sprite.key, "strokes": _stroke_records(item.strokes)}
+
+
+def _stroke_records(strokes: tuple[Stroke, ...]) -> list[Record]:
+    return [
+        {"tool": s.tool, "radius": s.radius, "colour": s.colour, "points": s.points}
+        for s in strokes
+    ]
+
+
+def _backdrop(record: Record, sprites: Mapping[str, Sprite]) -> Backdrop:
+    return Backdrop(
+        colour=tuple(record["colour"]),
+        picture=None if record["picture"] is None else sprites[record["picture"]],
+        **{name: record[name] for name in _BACKDROP_FIELDS},
+    )
+
+
+def _object(record: Record, sprites: Mapping[str, Sprite]) -> SceneObject:
+    return SceneObject(
+        sprite=sprites[record["picture"]],
+        centre=tuple(record["centre"]),
+        strokes=_strokes(record["strokes"]),
+        **{name: record[name] for name in _OBJECT_FIELDS},
+    )
+
+
+def _strokes(records: list[Record]) -> tuple[Stroke, ...]:
+    return tuple(
+        Stroke(r["tool"], tuple((x, y) for x, y in r["points"]), r["radius"], tuple(r["colour"]))
+        for r in records
+    )
 
 
 def save_scene(scene: Scene, path: PathLike) -> None:

@@ -1,24 +1,177 @@
-"""A scene as finished layers, which rendering stacks and ownership measures."""
+"""A scene as finished layers, which rendering stacks and attribution measures.
+
+Boxes here count from the object's anchor: its centre, rounded to a whole pixel.
+"""
 
 import math
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
-from core.erasing import BLUR_SIGMA, picture_sigmas
+from core.base.arrays import Ints
+from core.imaging.erasing import BLUR_SIGMA, picture_sigmas
 from core.scene.backdrops import draw_backdrop
-from core.scene.boxes import Box
 from core.scene.brushes import Marks, Trace, erasing_blur
-from core.scene.cache import PixelCache
-from core.scene.footprints import Footprint, footprint
-from core.scene.geometry import to_canvas
-from core.scene.transforms import anchor, extent, transformed
-from core.scene.values import Scene, SceneObject, Size
+from core.scene.geometry import Rect, orientation, to_canvas
+from core.scene.values import Scene, SceneObject, Size, Sprite
+
+_BORDER = 2
+"""Transparent pixels around a sprite that is turned, which smooth its straight edges."""
+
+RIM = 10
+"""How far an object's evidence is taken to spread beyond its outline, in network pixels."""
+BEYOND_RIM = RIM**2 + 1
+_SOLID = 0.25
+"""A pixel belongs to a layer that covers it this much, as a part of the layer's fullest cover."""
 
 LARGEST_WHOLE = 2
 """An object of up to this many canvases is drawn whole, so that moving it draws nothing anew."""
+
+
+class _Sized(Protocol):
+    @property
+    def size(self) -> tuple[int, int]: ...
+
+
+_Value = TypeVar("_Value", bound=_Sized)
+
+
+class PixelCache(Generic[_Value]):
+    """Forgets the least recently used. Threads may share it, as values are never changed."""
+
+    _ENTRY_COST = 4096  # keeps the number of tiny entries bounded too
+
+    def __init__(self, most_pixels: int) -> None:
+        self._room = most_pixels
+        self._values: OrderedDict[Hashable, _Value] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
+        with self._lock:
+            if key in self._values:
+                self._values.move_to_end(key)
+                return self._values[key]
+        value = make()
+        with self._lock:
+            if self._values.setdefault(key, value) is value:
+                self._room -= self._cost(value)
+            while self._room < 0 and len(self._values) > 1:
+                self._room += self._cost(self._values.popitem(last=False)[1])
+            return self._values[key]
+
+    def newest(self, suits: Callable[[_Value], bool]) -> _Value | None:
+        with self._lock:
+            return next(filter(suits, reversed(self._values.values())), None)
+
+    def _cost(self, value: _Value) -> int:
+        return value.size[0] * value.size[1] + self._ENTRY_COST
+
+
+def anchor(item: SceneObject) -> tuple[int, int]:
+    return math.floor(item.centre[0] + 0.5), math.floor(item.centre[1] + 0.5)
+
+
+def extent(item: SceneObject) -> Rect:
+    """The box that holds the whole object."""
+    width, height = _scaled_size(item)
+    if _is_upright(item):
+        return Rect(-width // 2, -height // 2, width // 2, height // 2)
+    sides = np.array([width, height]) + _BORDER * max(item.scale, 1)
+    x, y = (math.ceil(half) for half in sides @ np.abs(orientation(item)) / 2)
+    return Rect(-x, -y, x, y)
+
+
+def transformed(item: SceneObject, window: Rect, cache: PixelCache[Image.Image]) -> Image.Image:
+    """The part of the object within `window`, in mode RGBA."""
+    if _is_upright(item) and _scaled_size(item) == item.sprite.size:
+        # Premultiplying would round the colours, and nothing is resampled here.
+        return _upright(item, Image.fromarray(item.sprite.rgba), window)
+    size = _scaled_size(item) if item.scale < 1 else item.sprite.size
+    source = _shrunk(item.sprite, size, cache)
+    resample = _upright if _is_upright(item) else _turned
+    return resample(item, source, window).convert("RGBA")
+
+
+def _is_upright(item: SceneObject) -> bool:
+    return item.angle % 360 == 0
+
+
+def _scaled_size(item: SceneObject) -> Size:
+    width, height = item.sprite.size
+    return max(round(width * item.scale), 1), max(round(height * item.scale), 1)
+
+
+def _shrunk(sprite: Sprite, size: Size, cache: PixelCache[Image.Image]) -> Image.Image:
+    def reduced(factor: int) -> Image.Image:
+        if factor == 1:
+            return cache.get((sprite.key, 1), lambda: Image.fromarray(sprite.rgba).convert("RGBa"))
+        return cache.get((sprite.key, factor), lambda: reduced(1).reduce(factor))
+
+    def resized() -> Image.Image:
+        # Averaging blocks first is quick, and unseen while 1.4 pixels or more remain for each.
+        factor = max(int(min(sprite.size[0] / size[0], sprite.size[1] / size[1]) / 1.4), 1)
+        box = (0, 0, sprite.size[0] / factor, sprite.size[1] / factor)
+        return reduced(factor).resize(size, Image.Resampling.BICUBIC, box)
+
+    return reduced(1) if size == sprite.size else cache.get((sprite.key, size), resized)
+
+
+def _upright(item: SceneObject, source: Image.Image, window: Rect) -> Image.Image:
+    whole = extent(item)
+    part = window.seen_from(whole)
+    source = ImageOps.mirror(source) if item.flipped else source
+    if source.size == whole.size:
+        return source.crop(part)
+    left, right = (x * source.width / whole.size[0] for x in (part.left, part.right))
+    top, bottom = (y * source.height / whole.size[1] for y in (part.top, part.bottom))
+    return source.resize(window.size, Image.Resampling.BICUBIC, (left, top, right, bottom))
+
+
+def _turned(item: SceneObject, source: Image.Image, window: Rect) -> Image.Image:
+    padded = source.crop(Rect(0, 0, *source.size).grown(_BORDER))
+    back = orientation(item) / max(item.scale, 1)
+    origin = back @ (window.left, window.top) + np.array(padded.size) / 2
+    matrix = np.column_stack([back, origin]).ravel().tolist()
+    return padded.transform(window.size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """Squared distances to a layer, up to `BEYOND_RIM`, in a box of network pixels."""
+
+    distances: Ints
+    box: Rect
+
+
+def footprint(alpha: Image.Image, box: Rect, canvas: Size, side: int) -> Footprint:
+    """Of a layer that fills `box`, for a network of `side` pixels. Boxes count from the anchor."""
+    x, y = canvas[0] / side, canvas[1] / side
+    left, top = math.floor(box.left / x), math.floor(box.top / y)
+    cells = Rect(left, top, math.ceil(box.right / x), math.ceil(box.bottom / y))
+    padded = box.grown(math.ceil(max(x, y)) + 1)
+    x0, x1 = (edge * x - padded.left for edge in (cells.left, cells.right))
+    y0, y1 = (edge * y - padded.top for edge in (cells.top, cells.bottom))
+    spread = alpha.crop(padded.seen_from(box))
+    cover = np.asarray(spread.resize(cells.size, Image.Resampling.BOX, (x0, y0, x1, y1)))
+    inside = np.pad(cover > _SOLID * cover.max(), RIM)
+    distances = np.where(inside, np.int16(0), np.int16(BEYOND_RIM))
+    return Footprint(_spread_down(_spread_down(distances.T.copy()).T.copy()), cells.grown(RIM))
+
+
+def _spread_down(squared: Ints) -> Ints:
+    """One axis of an exact Euclidean distance transform that stops at the rim."""
+    nearest = squared.copy()
+    for step in range(1, RIM + 1):
+        farther = squared + step * step
+        np.minimum(nearest[step:], farther[:-step], out=nearest[step:])
+        np.minimum(nearest[:-step], farther[step:], out=nearest[:-step])
+    return nearest
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +179,7 @@ class Patch:
     """An RGBA image, and its box counted from the anchor of its object."""
 
     image: Image.Image
-    box: Box
+    box: Rect
     canvas: Size
     _footprints: dict[int, Footprint] = field(default_factory=dict)
 
@@ -45,14 +198,14 @@ class Patch:
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class SceneLayer:
     """An object as it lies on the canvas."""
 
     item: SceneObject
     patch: Patch
 
     @cached_property
-    def box(self) -> Box:
+    def box(self) -> Rect:
         return self.patch.box.shifted(*anchor(self.item))
 
     @cached_property
@@ -96,16 +249,16 @@ class LayerStore:
         paint = self.canvas_marks(scene).paint
         if paint is None:
             return None
-        box = Box(*(paint.getbbox() or (0, 0, 1, 1)))
+        box = Rect(*(paint.getbbox() or (0, 0, 1, 1)))
         key = (scene.strokes, scene.size)
         return self._patches.get(key, lambda: Patch(paint.crop(box), box, scene.size))
 
-    def layer(self, item: SceneObject, canvas: Size) -> Layer | None:
+    def layer(self, item: SceneObject, canvas: Size) -> SceneLayer | None:
         """None for an object of which nothing can be seen."""
         if not item.shows:
             return None
         window, (x, y) = extent(item), anchor(item)
-        visible = window.within(Box(0, 0, *canvas).shifted(-x, -y))
+        visible = window.within(Rect(0, 0, *canvas).shifted(-x, -y))
         if not visible.area:
             return None
         if window.area > LARGEST_WHOLE * canvas[0] * canvas[1]:
@@ -113,10 +266,12 @@ class LayerStore:
         key = (_pose(item), window, canvas)
         bare = self._patches.get(key, lambda: self._bare(item, window, canvas))
         if not item.strokes:
-            return Layer(item, bare)
-        return Layer(item, self._patches.get((key, item.strokes), lambda: self._marked(item, bare)))
+            return SceneLayer(item, bare)
+        return SceneLayer(
+            item, self._patches.get((key, item.strokes), lambda: self._marked(item, bare))
+        )
 
-    def _bare(self, item: SceneObject, window: Box, canvas: Size) -> Patch:
+    def _bare(self, item: SceneObject, window: Rect, canvas: Size) -> Patch:
         return Patch(transformed(item, window, self._sprites), window, canvas)
 
     def _marked(self, item: SceneObject, bare: Patch) -> Patch:

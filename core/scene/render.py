@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from core.arrays import Bytes, frozen
-from core.scene.boxes import Box, around
+from core.base.arrays import Bytes, frozen
 from core.scene.brushes import Marks
-from core.scene.layers import SHARED_STORE, Layer, LayerStore
+from core.scene.geometry import Rect, around
+from core.scene.layers import SHARED_STORE, LayerStore, SceneLayer
 from core.scene.values import Scene
 
 
@@ -20,7 +20,7 @@ def render_scene(scene: Scene) -> Bytes:
 @dataclass(frozen=True)
 class _Stack:
     scene: Scene
-    layers: dict[int, Layer]
+    layers: dict[int, SceneLayer]
     marks: Marks
 
 
@@ -37,7 +37,7 @@ class SceneRenderer:
     def render(self, scene: Scene) -> Bytes:
         """Read-only uint8 pixels (rows, columns, RGB), which later calls never change."""
         last = self._last if self._last and self._last[0].scene.size == scene.size else None
-        stack, whole = self._stack(scene, last[0] if last else None), Box(0, 0, *scene.size)
+        stack, whole = self._stack(scene, last[0] if last else None), Rect(0, 0, *scene.size)
         dirty = _difference(last[0], stack).within(whole) if last else whole
         if last is None or dirty == whole:
             pixels = np.asarray(self._draw(stack, whole))
@@ -61,7 +61,7 @@ class SceneRenderer:
         marks = last.marks if last and same_marks else self._store.canvas_marks(scene)
         return _Stack(scene, layers, marks)
 
-    def _draw(self, stack: _Stack, box: Box) -> Image.Image:
+    def _draw(self, stack: _Stack, box: Rect) -> Image.Image:
         tile, origin = self._store.backdrop(stack.scene).crop(box), (-box.left, -box.top)
         if stack.marks.erased:
             tile.paste(self._store.blurred_backdrop(stack.scene), origin, stack.marks.erased)
@@ -73,10 +73,10 @@ class SceneRenderer:
         return tile
 
 
-def _difference(old: _Stack, new: _Stack) -> Box:
+def _difference(old: _Stack, new: _Stack) -> Rect:
     """A box outside which two scenes of one size look the same."""
     if old.scene.backdrop != new.scene.backdrop:
-        return Box(0, 0, *new.scene.size)
+        return Rect(0, 0, *new.scene.size)
     before, after = list(old.layers.values()), list(new.layers.values())
     changed = set(before) ^ set(after)
     kept = ([layer for layer in layers if layer not in changed] for layers in (before, after))

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from core.images import network_input
-from core.phrases import percent, signed, verdict_word
+from core.base.text import percent, signed, verdict_word
+from core.imaging.pictures import network_input
 from core.scene import BACKDROP, PAINT, PartValues, Scene, render_scene, shares, without
-from core.scene.apportioning import parts
+from core.scene.attribution import parts
 from core.scene.render import SceneRenderer
 from core.tour.values import TourStep
 
 if TYPE_CHECKING:
-    from core.explanation import Explanation
-    from core.model import Model
-    from core.task import Verdict
+    from core.model.explanation import Explanation
+    from core.model.model import Model
+    from core.model.task import Verdict
 
 Values = dict[str, float | str]
 

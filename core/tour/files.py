@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from core.errors import PathLike
+from core.base.errors import PathLike
 from core.scene.archives import ArchiveFormat, Record
-from core.scene.records import scene_from_record, scene_record
-from core.scene.sprites import Sprite
+from core.scene.files import scene_from_record, scene_record
+from core.scene.values import Sprite
 from core.tour.values import ModelMark, Tour, TourStep
 
 TOUR_SUFFIX = ".hmaxtour"

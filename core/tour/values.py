@@ -4,13 +4,13 @@ import hashlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from core.errors import UsageError
-from core.network.rules import RULES, Rule
-from core.network.stack import LAYER_NAMES
+from core.base.errors import UsageError
+from core.families.hmax.passes import LAYER_NAMES
+from core.families.hmax.rules import RULES, Rule
 from core.scene.values import Scene, check_choice, check_text
 
 if TYPE_CHECKING:
-    from core.model import Model
+    from core.model.model import Model
 
 MAX_STEPS = 500
 AUDIT_DEMO = "audit-demo"

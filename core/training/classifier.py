@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
-from core.errors import UsageError
-from core.progress import OnProgress, ignore_progress, tracked
-from core.task import Task
-from core.workers import map_in_workers
+from core.base.arrays import Bools, Floats, Ints
+from core.base.errors import UsageError
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.workers import map_in_workers
+from core.model.task import Task
 
 LEAST_PER_CLASS = 2
 """Calibration must leave a picture of each class out, and still have one to train on."""

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Bools, Ints
-from core.datasets import Dataset, Skipped
-from core.errors import PathLike, PictureError, UsageError
-from core.features import feature_matrix
-from core.progress import OnProgress, ignore_progress, tracked
+from core.base.arrays import Bools, Ints
+from core.base.errors import PathLike, PictureError, UsageError
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.workers import map_in_workers
+from core.data.datasets import Dataset, Skipped
+from core.data.survey import Survey, survey
+from core.families.hmax.imprinting import imprint
+from core.model.features import feature_matrix
 from core.training.classifier import fit_weights
-from core.training.imprinting import imprint
 from core.training.options import TrainingOptions
 from core.training.pipeline import as_dataset
 from core.training.split import check_counts
-from core.training.survey import Survey, survey
-from core.workers import map_in_workers
 
 PAPER_PER_CLASS = 30
 _KERNELS_AT_ONCE = 10_000

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from core.errors import UsageError
-from core.network.config import NetworkConfig
+from core.base.errors import UsageError
+from core.families.hmax.config import NetworkConfig
 from core.training.classifier import LEAST_PER_CLASS
 
 MOST_KERNELS = 20_000

@@ -13,9 +13,9 @@ import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from core.errors import Cancelled, HmaxError, UsageError
+from core.base.errors import Cancelled, HmaxError, UsageError
+from explorer.app.interruption import Interruption
 from explorer.cli._common import FAILED, PROGRAM, WRONG_USAGE, report_error
-from explorer.interruption import Interruption
 
 __all__ = ["main"]
 

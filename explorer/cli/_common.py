@@ -15,13 +15,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
-from core.errors import FileError
-from core.printable import printable
-from core.progress import OnProgress, Progress
+from core.base.errors import FileError
+from core.base.progress import OnProgress, Progress
+from core.base.text import printable
 
 if TYPE_CHECKING:
-    from core.datasets import Skipped
-    from core.model import Model
+    from core.data.datasets import Skipped
+    from core.model.model import Model
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -104,7 +104,7 @@ def model_path(name: str | None) -> Path:
 
 
 def load_model(name: str | None) -> "Model":
-    from core.model import Model
+    from core.model.model import Model
 
     return Model.load(model_path(name))
 

@@ -8,30 +8,38 @@ from typing import Any
 
 import numpy as np
 
-from core.ablation import ORDERS, RemovalCurves, removal_curves
-from core.errors import DatasetError, FileError, UsageError
-from core.files import results_folder
-from core.images import load_image
-from core.importance import (
-    Draws,
-    Estimate,
-    Evidence,
-    HeldOut,
-    Importance,
-    NoTestPicturesError,
-    Sharing,
-    charts,
-    find_held_out,
+from core.analysis.importance.ablation import ORDERS, RemovalCurves, removal_curves
+from core.analysis.importance.evidence import Estimate, Evidence, Importance, Sharing
+from core.analysis.importance.held_out import HeldOut, NoTestPicturesError, find_held_out
+from core.analysis.importance.measuring import (
     measure_importance,
     picture_evidence,
     s1_pictures_to_do,
     s1_seconds,
-    tables,
 )
-from core.importance.figures import SharingGrid, save_charts
-from core.model import Model
-from core.phrases import counted, percent, signed
-from core.progress import OnProgress
+from core.base.errors import DatasetError, FileError, UsageError
+from core.base.files import results_folder
+from core.base.progress import OnProgress
+from core.base.text import counted, percent, signed
+from core.imaging.pictures import load_image
+from core.model.draws import Draws
+from core.model.model import Model
+from core.reports.importance import (
+    Chart,
+    SharingGrid,
+    basis,
+    bits_words,
+    evidence_chart,
+    filter_name,
+    grid_columns,
+    ranking_chart,
+    removal_chart,
+    save_charts,
+    save_evidence_csv,
+    save_importance_csv,
+    save_removal_csv,
+    sharing_chart,
+)
 from explorer.cli import _common as cli
 
 _Results = dict[str, list[Importance]]
@@ -136,7 +144,7 @@ def _say_results(
         )
         for layer, found in results.items():
             heading = f"The most important {layer.upper()} {_NOUNS[layer]}s."
-            cli.say(f"{heading} {charts.basis(found[number])}")
+            cli.say(f"{heading} {basis(found[number])}")
             _say_top(model, layer, found[number])
         cli.say("With a tenth of the kernels switched off:")
         tenths = {o: curves[test.task.name].at(0.1, o) for o in ORDERS}
@@ -147,20 +155,16 @@ def _say_results(
     for layer, found in results.items():
         for sharing in _sharings(found):
             names = f"{sharing.first.name} and {sharing.second.name}"
-            cli.say(f"{layer.upper()} shared by {names}: {charts.sharing_chart(sharing).caption}")
+            cli.say(f"{layer.upper()} shared by {names}: {sharing_chart(sharing).caption}")
 
 
 def _say_top(model: Model, layer: str, found: Estimate | Evidence) -> None:
     def name(n: int) -> str:
-        about = (
-            f"from {model.origins[n].name}"
-            if layer == "s2"
-            else charts.filter_name(model.config, n)
-        )
+        about = f"from {model.origins[n].name}" if layer == "s2" else filter_name(model.config, n)
         return f"{n:>5}  {about}"
 
     top = np.argsort(-np.abs(found.bits), kind="stable")[:_LISTED]
-    cli.say_table([(name(n), charts.bits_words(found, n)) for n in top])
+    cli.say_table([(name(n), bits_words(found, n)) for n in top])
 
 
 def _as_json(
@@ -201,17 +205,17 @@ def _estimate_json(layer: str, estimate: Estimate) -> dict[str, Any]:
 
 def _save(out: Path, model: Model, results: _Results, curves: dict[str, RemovalCurves]) -> None:
     everything = [each for found in results.values() for each in found]
-    tables.save_importance_csv(out / "importance.csv", model, everything)
-    tables.save_removal_csv(out / "removal.csv", curves)
-    panels: list[charts.Chart | SharingGrid] = []
+    save_importance_csv(out / "importance.csv", model, everything)
+    save_removal_csv(out / "removal.csv", curves)
+    panels: list[Chart | SharingGrid] = []
     for each in results["s2"]:
-        panels += [charts.ranking_chart(each), charts.removal_chart(curves[each.name], "accuracy")]
+        panels += [ranking_chart(each), removal_chart(curves[each.name], "accuracy")]
     for layer, found in results.items():
         for sharing in _sharings(found):
-            columns = charts.grid_columns(model.config, layer, len(sharing.first.bits))
+            columns = grid_columns(model.config, layer, len(sharing.first.bits))
             panels.append(SharingGrid(f"{layer.upper()} {_NOUNS[layer]}s", sharing, columns))
-            panels.append(charts.sharing_chart(sharing, _NOUNS[layer]))
-    panels += [charts.ranking_chart(each) for each in results.get("s1", ())]
+            panels.append(sharing_chart(sharing, _NOUNS[layer]))
+    panels += [ranking_chart(each) for each in results.get("s1", ())]
     save_charts(out / "importance.png", panels)
 
 
@@ -226,7 +230,7 @@ def _of_picture(model: Model, draws: dict[str, Draws], options: argparse.Namespa
             found[layer] = picture_evidence(
                 model, image, task, options.label, layer=layer, draws=each, progress=progress
             )
-    chart, label = charts.evidence_chart(why, found["s2"]), found["s2"].label
+    chart, label = evidence_chart(why, found["s2"]), found["s2"].label
     if options.json:
         record = {"path": path, "task": why.task.name, "class": label, "c2": chart.series[0].x}
         for layer, evidence in found.items():
@@ -240,6 +244,6 @@ def _of_picture(model: Model, draws: dict[str, Draws], options: argparse.Namespa
             _say_top(model, layer, evidence)
         cli.say(f"Against propagated contribution: {chart.caption}")
     if options.out:
-        tables.save_evidence_csv(options.out / "evidence.csv", model, why, found)
+        save_evidence_csv(options.out / "evidence.csv", model, why, found)
         save_charts(options.out / "evidence.png", [chart])
     return cli.OK

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import SaveError
+from core.base.errors import SaveError
 from explorer.cli import _common as cli
 
 if TYPE_CHECKING:
-    from core.model import Model
-    from core.training.result import TrainingResult
+    from core.model.model import Model
+    from core.training.pipeline import TrainingResult
 
 _UNEQUAL = 1.5
 
@@ -49,7 +49,7 @@ def add_split_options(parser: argparse.ArgumentParser) -> None:
 
 def save_or_rescue(model: "Model", path: Path) -> Path:
     """Where the model was saved: at `path`, or else wherever it could be kept."""
-    from core.rescue import rescue_model
+    from core.model.model import rescue_model
 
     try:
         model.save(path)
@@ -61,7 +61,7 @@ def save_or_rescue(model: "Model", path: Path) -> Path:
 
 
 def note_duplicates(groups: Sequence[Sequence[str]], consequence: str) -> None:
-    from core.phrases import counted
+    from core.base.text import counted
 
     heading = f"{counted(len(groups), 'group')} of duplicates, {consequence}:"
     cli.note_list(heading, [", ".join(group) for group in groups])
@@ -96,7 +96,7 @@ def _record(result: "TrainingResult") -> dict[str, object]:
 
 
 def _describe(result: "TrainingResult") -> None:
-    from core.phrases import counted
+    from core.base.text import counted
 
     counts, classes = result.training_counts, result.task.classes
     sizes = ", ".join(f"{name} {count:,}" for name, count in counts.items())

@@ -4,14 +4,14 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import UsageError
-from core.phrases import counted
+from core.base.errors import UsageError
+from core.base.text import counted
 from explorer.cli import _common as cli
 from explorer.cli._training import save_or_rescue
 
 if TYPE_CHECKING:
-    from core.labels_csv import Labels
-    from core.training.result import TrainingResult
+    from core.data.labels import Labels
+    from core.training.pipeline import TrainingResult
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -45,11 +45,11 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.datasets import scan_dataset
-    from core.files import check_writable
-    from core.importance.same_split import with_known_split
+    from core.base.files import check_writable
+    from core.data.datasets import scan_dataset
     from core.training.options import TrainingOptions
     from core.training.pipeline import add_task
+    from core.training.split import with_known_split
 
     if options.column and not options.labels:
         raise UsageError("--column goes with --labels")
@@ -70,7 +70,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _labels(options: argparse.Namespace) -> "Labels":
-    from core.labels_csv import read_labels
+    from core.data.labels import read_labels
 
     labels = read_labels(options.labels, options.folder).labels(options.column)
     for problem in labels.problems:

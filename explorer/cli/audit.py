@@ -5,13 +5,14 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import PictureError, UsageError
+from core.base.errors import PictureError, UsageError
 from explorer.cli import _common as cli
 from explorer.cli._training import save_or_rescue
 
 if TYPE_CHECKING:
-    from core.audit import Audit, Case, Mending
-    from core.progress import OnProgress
+    from core.analysis.audit.cases import Audit, Case
+    from core.analysis.audit.mending import Mending
+    from core.base.progress import OnProgress
 
 _WORST = 10
 
@@ -74,7 +75,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _check(options: argparse.Namespace) -> None:
     """Whatever can be refused is refused before the long work."""
-    from core.files import check_writable, make_folder, results_folder
+    from core.base.files import check_writable, make_folder, results_folder
 
     if options.demo and (options.model or options.masks):
         raise UsageError("the demo has its own model and masks; leave out --model and --masks")
@@ -90,8 +91,9 @@ def _check(options: argparse.Namespace) -> None:
 
 
 def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
-    from core.audit import make_demo, run_audit
-    from core.notebook import Notebook
+    from core.analysis.audit.planting import make_demo
+    from core.analysis.audit.running import run_audit
+    from core.data.notebook import Notebook
     from explorer import bundled
 
     if options.demo:
@@ -115,9 +117,9 @@ def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
 
 
 def _agreements(audit: "Audit", progress: "OnProgress") -> dict[str, float | None]:
-    from core.audit.finding import reopen
-    from core.faithfulness import check_map
-    from core.progress import tracked
+    from core.analysis.audit.running import reopen
+    from core.analysis.faithfulness import check_map
+    from core.base.progress import tracked
 
     def agreement(case: "Case") -> float | None:
         try:
@@ -131,7 +133,7 @@ def _agreements(audit: "Audit", progress: "OnProgress") -> dict[str, float | Non
 
 
 def _say_records(audit: "Audit", agreements: dict[str, float | None]) -> None:
-    from core.audit.report import case_record
+    from core.reports.audit import case_record
 
     for case in audit.cases:
         cli.say_json(
@@ -140,7 +142,8 @@ def _say_records(audit: "Audit", agreements: dict[str, float | None]) -> None:
 
 
 def _say_finding(audit: "Audit", agreements: dict[str, float | None]) -> None:
-    from core.audit import summarise, wording
+    from core.analysis.audit import wording
+    from core.analysis.audit.cases import summarise
 
     for seen in (False, True):
         summary, cases = summarise(audit, seen), audit.ranked(seen)
@@ -156,7 +159,7 @@ def _say_finding(audit: "Audit", agreements: dict[str, float | None]) -> None:
 
 
 def _say_worst(driven: "list[Case]") -> None:
-    from core.phrases import signed
+    from core.base.text import signed
 
     rows = [
         [case.name, *(signed(case.mean_margin(own) or 0) for own in (True, False))]
@@ -174,7 +177,8 @@ def _say_worst(driven: "list[Case]") -> None:
 def _mend(
     audit: "Audit", options: argparse.Namespace, progress: "OnProgress"
 ) -> "tuple[Mending, Path]":
-    from core.audit import MissingTrainingPicturesError, mend, wording
+    from core.analysis.audit import wording
+    from core.analysis.audit.mending import MissingTrainingPicturesError, mend
 
     try:
         mending = mend(audit, options.training_folder, options.training_masks, progress)
@@ -190,7 +194,7 @@ def _mend(
 
 
 def _save(audit: "Audit", mending: "Mending | None", out: Path, progress: "OnProgress") -> None:
-    from core.audit.report import save_audit_csv, save_report
+    from core.reports.audit import save_audit_csv, save_report
 
     save_audit_csv(audit, out / "audit.csv")
     save_report(audit, out / "audit.html", mending, progress)

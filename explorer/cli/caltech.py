@@ -25,7 +25,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.caltech import download_caltech, import_caltech, installed_caltech
+    from core.data.caltech import download_caltech, import_caltech, installed_caltech
 
     out = options.out
     with cli.progress_bar() as progress:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from core.errors import DatasetError
+from core.base.errors import DatasetError
 from explorer.cli import _common as cli
 
 
@@ -23,9 +23,9 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.datasets import Sample, list_pictures
-    from core.phrases import counted
-    from core.training.survey import survey
+    from core.base.text import counted
+    from core.data.datasets import Sample, list_pictures
+    from core.data.survey import survey
 
     listing = list_pictures(options.folder)
     cli.note_skipped(listing.skipped)

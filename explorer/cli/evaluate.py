@@ -62,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _describe(result: "Evaluation", per_class: int) -> None:
-    from core.phrases import counted
+    from core.base.text import counted
 
     splits = counted(len(result.accuracies), "split")
     cli.say(f"{', '.join(result.classes)}: {splits} of {per_class} + {per_class} pictures a class")

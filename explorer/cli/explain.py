@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import DatasetError, FileError
-from core.progress import tracked
+from core.base.errors import DatasetError, FileError
+from core.base.progress import tracked
 from explorer.cli import _common as cli
 
 if TYPE_CHECKING:
-    from core.explanation import Explanation
-    from core.images import Picture
-    from core.model import Model
+    from core.imaging.pictures import Picture
+    from core.model.explanation import Explanation
+    from core.model.model import Model
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -52,7 +52,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.files import results_folder
+    from core.base.files import results_folder
 
     model = cli.load_model(options.model)
     task = model.task(options.task)
@@ -75,7 +75,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _expanded(names: Sequence[str]) -> Iterator[str | FileError]:
     """Files keep the spelling that they were given, for scripts that match them up."""
-    from core.datasets import list_pictures
+    from core.data.datasets import list_pictures
 
     for name in names:
         if not os.path.isdir(name):  # noqa: PTH112 - Path.is_dir raises where access is denied.
@@ -127,7 +127,7 @@ def _record(why: "Explanation") -> dict[str, object]:
 
 
 def _describe(path: str, why: "Explanation", seen: bool, saved: dict[str, Path]) -> None:
-    from core.phrases import signed, verdict_sentence
+    from core.base.text import signed, verdict_sentence
 
     parts = [f"{signed(e)} for {name}" for e, name in zip(why.evidence, why.classes, strict=True)]
     parts += [f"{signed(why.bias)} bias"] if why.bias else []
@@ -147,8 +147,8 @@ class _Results:
         self._taken = set(map(_identity, inputs))
 
     def save(self, path: str, why: "Explanation", picture: "Picture") -> dict[str, Path]:
-        from core.arrays_file import save_arrays
-        from core.figures import save_explanation_figure
+        from core.reports.arrays import save_arrays
+        from core.reports.map_figures import save_explanation_figure
 
         figure = self._claim(Path(path).stem)
         save_arrays(why, figure.with_suffix(".npz"))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from explorer.cli import _common as cli
 
 if TYPE_CHECKING:
-    from core.task import Task
+    from core.model.task import Task
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -26,7 +26,7 @@ def register(subparsers: cli.Subparsers) -> None:
 def run(options: argparse.Namespace) -> int:
     from dataclasses import asdict
 
-    from core.phrases import counted
+    from core.base.text import counted
 
     path, model = cli.model_path(options.model), cli.load_model(options.model)
     config, kernels = model.config, model.network.kernel_count

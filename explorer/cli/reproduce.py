@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from core.errors import HmaxError, UsageError
+from core.base.errors import HmaxError, UsageError
 from explorer.cli import _common as cli
 
 _HOW_TO_GET = (
@@ -30,8 +30,8 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.caltech import installed_caltech
-    from core.files import results_folder
+    from core.base.files import results_folder
+    from core.data.caltech import installed_caltech
     from core.reproduce import running
     from explorer import bundled
 

@@ -29,7 +29,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.files import check_writable
+    from core.base.files import check_writable
     from core.training.options import TrainingOptions
     from core.training.pipeline import train
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
-from core.errors import Cancelled
-from core.progress import OnProgress, Progress
+from core.base.errors import Cancelled
+from core.base.progress import OnProgress, Progress
 
 _REPORT_SECONDS = 0.05
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.progress import OnProgress
-from core.workers import stop_workers
+from core.base.progress import OnProgress
+from core.base.workers import stop_workers
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.worker import OnFailure, Worker
 

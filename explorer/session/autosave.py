@@ -10,9 +10,9 @@ from typing import Generic, TypeVar
 
 from PyQt6.QtCore import QLockFile, QObject, QTimer
 
-from core.errors import SceneError
-from core.files import make_folder
-from core.locations import data_folder
+from core.base.errors import SceneError
+from core.base.files import make_folder
+from core.base.folders import data_folder
 from explorer.session.session import Session
 
 AUTOSAVE_MS = 2000

@@ -5,23 +5,65 @@ from dataclasses import replace
 import numpy as np
 from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
-from core.explanation import Explanation
-from core.scene import PartValues, Scene, SceneObject, shares
-from core.scene.apportioning import rounded_shares
+from core.base.workers import pause_workers
+from core.imaging.pictures import network_input
+from core.model.explanation import Explanation
+from core.scene import PartValues, Scene, SceneObject, shares, without
+from core.scene.attribution import parts, rounded_shares
 from core.scene.render import SceneRenderer
-from core.workers import pause_workers
-from explorer.session.removals import Removals
+from explorer.jobs.worker import Channel, Worker
 from explorer.session.session import Session
-from explorer.state.choice import Choice
+from explorer.state.explained import ExplainedPicture, Frame
 from explorer.state.history import History
-from explorer.state.shown import Frame, Shown
+from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
+
+Subject = tuple[Scene, ModelSelection, tuple[str, str]]
+"""A scene, the model that scores it, and the class pair."""
 
 _SHARP = View(rule="sharp")
 _FAINT = 0.02
 """A map with less evidence than this in all is nothing to fit a colour scale to."""
 _PATIENCE_MS = 14
 """Less than a frame of the screen: the longest that a move is held, to be drawn with a map."""
+
+
+class Removals(QObject):
+    """One part is scored at a time, so that a click or a drag never waits for a hundred."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, worker: Worker) -> None:
+        super().__init__()
+        self.scores: PartValues | None = None
+        self._subject: Subject | None = None
+        self._channel = Channel(worker, self)
+        self._renderer = SceneRenderer()
+
+    def follow(self, subject: Subject | None) -> None:
+        if subject != self._subject:
+            self._subject, self.scores = subject, None
+            self._channel.cancel()
+            if subject:
+                self._continue(subject, {})
+            self.changed.emit()
+
+    def _continue(self, subject: Subject, found: dict[int, float]) -> None:
+        part = next((each for each in parts(subject[0]) if each not in found), None)
+        if part is None:
+            self.scores = PartValues.from_parts(found)
+            self.changed.emit()
+        else:
+            self._channel.request(
+                lambda: self._score(subject, part),
+                lambda score: self._continue(subject, found | {part: score}),
+            )
+
+    def _score(self, subject: Subject, part: int) -> float:
+        scene, choice, pair = subject
+        pixels = self._renderer.render(without(scene, part))
+        image = network_input(pixels, choice.model.config.image_size)
+        return choice.model.score(image, choice.task_name, pair)
 
 
 class Composition(QObject):
@@ -59,7 +101,7 @@ class Composition(QObject):
         self._held.setTimerType(Qt.TimerType.PreciseTimer)
         self._held.timeout.connect(self._show_draft)
         self._adjusting: object = None
-        self._own_choice: Choice | None = None
+        self._own_choice: ModelSelection | None = None
         self._awake = self._fresh = True
         self._follow_choice()
         session.models.changed.connect(self._follow_choice_if_awake)
@@ -156,7 +198,7 @@ class Composition(QObject):
             self.selected, self._adjusting = object_id, None
             self.selected_changed.emit()
 
-    def use_choice(self, choice: Choice | None) -> None:
+    def use_choice(self, choice: ModelSelection | None) -> None:
         """Explain with this model, task and pair, or with None follow the session's again."""
         self._own_choice = choice
         self._follow_choice()
@@ -168,7 +210,7 @@ class Composition(QObject):
         self._follow_choice_if_awake()
 
     @property
-    def _choice(self) -> Choice:
+    def _choice(self) -> ModelSelection:
         return self._own_choice or self.session.models.choice
 
     def _follow_choice_if_awake(self) -> None:
@@ -227,14 +269,14 @@ class Composition(QObject):
         self.inspection.use_choice(replace(self._followed, classes=pair))
 
 
-def scene_of(shown: Shown) -> Scene:
+def scene_of(shown: ExplainedPicture) -> Scene:
     source = shown.question.source
     assert isinstance(source, Frame)
     scene: Scene = source.subject
     return scene
 
 
-def written_shares(shown: Shown) -> PartValues:
+def written_shares(shown: ExplainedPicture) -> PartValues:
     """As bars, tags and captions write them."""
     return rounded_shares(shown.extra, shown.why.score, shown.why.bias)
 
@@ -243,7 +285,7 @@ def _measure(frame: Frame, why: Explanation) -> PartValues:
     return shares(frame.subject, why.pixels)
 
 
-def _is_blank(shown: Shown) -> bool:
+def _is_blank(shown: ExplainedPicture) -> bool:
     scene = scene_of(shown)
     bare = scene.backdrop.kind == "plain" and not (scene.objects or scene.strokes)
     return bare or float(np.abs(shown.why.pixels).sum()) < _FAINT

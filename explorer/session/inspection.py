@@ -5,15 +5,15 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
-from core.arrays import Bytes
-from core.errors import HmaxError
-from core.nodes import Node
+from core.base.arrays import Bytes
+from core.base.errors import HmaxError
+from core.model.nodes import Node
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.session.messages import Messages, describe_failure
 from explorer.session.models import Models
-from explorer.state.choice import Choice
-from explorer.state.shown import Frame, Question, Shown, Source, answer
+from explorer.state.explained import ExplainedPicture, ExplainRequest, Frame, Source, answer
+from explorer.state.model_selection import ModelSelection
 from explorer.state.view import Look, View
 
 _GRACE_MS = 150
@@ -38,13 +38,13 @@ class Inspection(QObject):
         self.view, self.look = view, Look()
         self.source: Source | None = None
         self.only: Node | None = None
-        self.shown: Shown | None = None
+        self.shown: ExplainedPicture | None = None
         self.failure: str | None = None
         self.live_pixels: Bytes | None = None
         self._models, self._messages = models, messages
-        self._own_choice: Choice | None = None
-        self._question: Question | None = None
-        self._latest: Shown | None = None
+        self._own_choice: ModelSelection | None = None
+        self._question: ExplainRequest | None = None
+        self._latest: ExplainedPicture | None = None
         self._channel = Channel(jobs.interaction, self)
         self._grace = QTimer(self)
         self._grace.setSingleShot(True)
@@ -52,7 +52,7 @@ class Inspection(QObject):
         models.changed.connect(self._follow_model)
 
     @property
-    def choice(self) -> Choice:
+    def choice(self) -> ModelSelection:
         return self._own_choice or self._models.choice
 
     @property
@@ -96,7 +96,7 @@ class Inspection(QObject):
             self.only = node
             self._ask()
 
-    def use_choice(self, choice: Choice | None) -> None:
+    def use_choice(self, choice: ModelSelection | None) -> None:
         """Explain with this model, task and pair, or with None follow the session's again."""
         before, self._own_choice = self.choice, choice
         if self.choice != before:
@@ -112,7 +112,7 @@ class Inspection(QObject):
         network = self.choice.model.network
         if self._question and self._question.choice.model.network is not network:
             self.only = None
-        question = self._question = Question(self.source, self.choice, self.view, self.only)
+        question = self._question = ExplainRequest(self.source, self.choice, self.view, self.only)
         self._channel.request(lambda: self._answer(question), self._accept, self._fail, trailing)
         if self.failure:
             self.failure = None
@@ -120,12 +120,12 @@ class Inspection(QObject):
         elif not trailing and not self._grace.isActive():
             self._grace.start(_GRACE_MS)
 
-    def _answer(self, question: Question) -> Shown:
+    def _answer(self, question: ExplainRequest) -> ExplainedPicture:
         """On the worker's thread, which alone uses `_latest`."""
         self._latest = answer(question, self._latest)
         return self._latest
 
-    def _accept(self, shown: Shown) -> None:
+    def _accept(self, shown: ExplainedPicture) -> None:
         self._grace.stop()
         self.shown, self.failure = shown, None
         if shown.question is self._question:

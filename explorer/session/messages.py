@@ -2,7 +2,7 @@
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.errors import Cancelled, HmaxError
+from core.base.errors import Cancelled, HmaxError
 
 
 class Messages(QObject):

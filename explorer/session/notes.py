@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.errors import SaveError
-from core.phrases import counted
+from core.base.errors import SaveError
+from core.base.text import counted
 from explorer.jobs.worker import Worker
 from explorer.session.messages import Messages
 
 if TYPE_CHECKING:
-    from core.masks import Outline
-    from core.notebook import Entry, ImportSummary, Notebook
+    from core.data.notebook import Entry, ImportSummary, Notebook
+    from core.imaging.masks import Outline
 
 _Change = Callable[["Notebook"], object]
 
@@ -40,7 +40,7 @@ class Notes(QObject):
 
     def notebook(self) -> "Notebook":
         """It may wait for another window's lock, so never call this on the window's thread."""
-        from core.notebook import Notebook
+        from core.data.notebook import Notebook
 
         with self._opening:
             self._notebook = self._notebook or Notebook(strict=False)
@@ -115,7 +115,7 @@ class Notes(QObject):
         return outcome.result()
 
     def _write(self, content_hash: str, change: _Change, **fields: Any) -> None:
-        from core.notebook import Entry
+        from core.data.notebook import Entry
 
         self._writing[content_hash] += 1
         self._errands.run(

@@ -2,13 +2,13 @@
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.maps import MAP_LAYERS
-from core.nodes import Node
+from core.model.maps import MAP_LAYERS
+from core.model.nodes import Node
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.inspection import Inspection
 from explorer.state.details import Details, Target, details_of
+from explorer.state.explained import Frame
 from explorer.state.history import History
-from explorer.state.shown import Frame
 from explorer.state.view import ALL
 
 

@@ -4,17 +4,16 @@ from pathlib import Path
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
-from core.colours import PALETTES
-from core.errors import SaveError
+from core.base.errors import SaveError
+from core.imaging.colours import PALETTES
 from explorer.jobs.pool import Jobs
+from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
-from explorer.session.kept_models import KeptModels
-from explorer.session.library import Library
 from explorer.session.messages import Messages
-from explorer.session.models import Models, bundled_choice
+from explorer.session.models import KeptModels, Models, bundled_choice
 from explorer.session.notes import Notes
 from explorer.session.selection import Selection
-from explorer.state.choice import Choice
+from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import Request
 from explorer.state.settings import Settings
 from explorer.state.view import View
@@ -29,7 +28,9 @@ class Session(QObject):
     open_wanted = pyqtSignal(bool)
     """A panel's Open button was pressed: True for a folder, False for files."""
 
-    def __init__(self, settings: Settings | None = None, choice: Choice | None = None) -> None:
+    def __init__(
+        self, settings: Settings | None = None, choice: ModelSelection | None = None
+    ) -> None:
         super().__init__()
         self.closed = False
         self.settings = settings or Settings()
@@ -40,7 +41,7 @@ class Session(QObject):
         self.notes = Notes(self.jobs.errands, self.messages)
         self.explored = self.new_inspection(View())
         """The picture in Explore, which other tabs know as the current one."""
-        self.library = Library(self)
+        self.library = GalleryModel(self)
         self._saver = QTimer(self)
         self._saver.timeout.connect(self._save_settings)
         self._saver.start(_SAVE_MS)

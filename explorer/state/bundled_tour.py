@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 from core import scene as sc
-from core import shapes
-from core.arrays import Bytes
-from core.audit.planting import streaks
-from core.images import picture_from_array
+from core.analysis.audit.planting import streaks
+from core.base.arrays import Bytes
+from core.imaging.pictures import picture_from_array
+from core.reproduce import shapes
 from core.scene import Backdrop, Scene, Sprite
 from core.tour import Tour, TourStep
 from core.tour.values import AUDIT_DEMO

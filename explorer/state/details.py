@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 
-from core.arrays import Floats
-from core.explanation import Explanation
-from core.network.geometry import Box
-from core.network.stack import layer_named
-from core.nodes import Links, Node
-from explorer.state.shown import Shown
+from core.base.arrays import Floats
+from core.base.geometry import Box
+from core.families.hmax.passes import layer_named
+from core.model.explanation import Explanation
+from core.model.nodes import Links, Node
+from explorer.state.explained import ExplainedPicture
 
 Target = Node | Box
 
 
 @dataclass(frozen=True, eq=False)
 class NodeDetails:
-    shown: Shown
+    shown: ExplainedPicture
     target: Node
     value: float
     contribution: float
@@ -28,7 +28,7 @@ class NodeDetails:
 
 @dataclass(frozen=True, eq=False)
 class BoxDetails:
-    shown: Shown
+    shown: ExplainedPicture
     target: Box
     by_kernel: Floats
 
@@ -36,7 +36,7 @@ class BoxDetails:
 Details = NodeDetails | BoxDetails
 
 
-def details_of(shown: Shown, target: Target) -> Details:
+def details_of(shown: ExplainedPicture, target: Target) -> Details:
     why = shown.why
     if isinstance(target, Box):
         return BoxDetails(shown, target, why.evidence_in(target))

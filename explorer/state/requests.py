@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
-    from core.images import Picture
-    from core.masks import Mask
-    from core.network.rules import Rule
-    from core.nodes import Node
+    from core.families.hmax.rules import Rule
+    from core.imaging.masks import Mask
+    from core.imaging.pictures import Picture
+    from core.model.nodes import Node
     from core.scene import Scene
 
 

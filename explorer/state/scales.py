@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from core.arrays import Bytes, frozen
-from core.colours import RESPONSE_PALETTE, ColourScale, Palette, contribution_scale
-from core.maps import LayerMap, fitting_limit, fitting_scale
-from explorer.state.shown import Shown
+from core.base.arrays import Bytes, frozen
+from core.imaging.colours import RESPONSE_PALETTE, ColourScale, Palette, contribution_scale
+from core.model.maps import LayerMap, fitting_limit, fitting_scale
+from explorer.state.explained import ExplainedPicture
 from explorer.state.view import Look
 
 _Kind = tuple[str, str | None, str, bool]
@@ -56,7 +56,7 @@ class Scales:
         self._limits.clear()
 
     def for_layers(
-        self, answers: Sequence[Shown], palette: str, locked: bool
+        self, answers: Sequence[ExplainedPicture], palette: str, locked: bool
     ) -> dict[str, ColourScale]:
         if not locked:
             self.forget()
@@ -65,7 +65,7 @@ class Scales:
         layers = dict.fromkeys(each.layer for shown in answers for each in shown.maps)
         return {layer: self._scale(answers, layer, palette) for layer in layers}
 
-    def _scale(self, answers: Sequence[Shown], layer: str, palette: str) -> ColourScale:
+    def _scale(self, answers: Sequence[ExplainedPicture], layer: str, palette: str) -> ColourScale:
         groups = [[each for each in shown.maps if each.layer == layer] for shown in answers]
         maps: list[LayerMap] = [each for group in groups for each in group]
         if maps[0].responses:

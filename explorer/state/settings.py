@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from core.files import atomic_write, make_folder
-from core.locations import data_folder
+from core.base.files import atomic_write, make_folder
+from core.base.folders import data_folder
 
 VERSION = 1
 _MOST_RECENT = 12

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from core.images import open_picture
+from core.imaging.pictures import open_picture
 from core.scene import (
     Backdrop,
     Scene,
@@ -28,7 +28,7 @@ _SPOTS = [(x, y) for y in (0.5, 0.7, 0.3) for x in (0.5, 0.25, 0.75)]
 
 
 @dataclass(frozen=True)
-class Thing:
+class ShelfItem:
     name: str
     sprite: Sprite
     group: str = ""
@@ -46,24 +46,24 @@ class Thing:
 
 
 @cache
-def drawing(key: str) -> Thing:
+def drawing(key: str) -> ShelfItem:
     entry = bundled.cutouts()[key]
-    thing = Thing(entry.title, sprite_from_picture(open_picture(entry.path)), entry.group)
+    thing = ShelfItem(entry.title, sprite_from_picture(open_picture(entry.path)), entry.group)
     return replace(thing, extent=_SMALL_THINGS.get(key, thing.extent))
 
 
 @cache
-def shapes() -> dict[str, Thing]:
-    from core.shapes import SHAPE_NAMES, draw_shape
+def shapes() -> dict[str, ShelfItem]:
+    from core.reproduce.shapes import SHAPE_NAMES, draw_shape
 
     covers = {name: draw_shape(name, zoom=_SHAPE_ZOOM) for name in SHAPE_NAMES}
     return {
-        name: Thing(name, Sprite(np.dstack([np.full_like(cover, 255)] * 3 + [cover])), SHAPES)
+        name: ShelfItem(name, Sprite(np.dstack([np.full_like(cover, 255)] * 3 + [cover])), SHAPES)
         for name, cover in covers.items()
     }
 
 
-def things() -> list[Thing]:
+def things() -> list[ShelfItem]:
     return [*map(drawing, bundled.cutouts()), *shapes().values()]
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from core.maps import MAP_LAYERS, split_axes
-from core.network.rules import Rule
+from core.families.hmax.rules import Rule
+from core.model.maps import MAP_LAYERS, split_axes
 
 IMAGE = "image"
 ALL = "all"

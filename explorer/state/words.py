@@ -1,9 +1,9 @@
 """The one-line explanations of layers and rules, and the names of nodes."""
 
-from core.maps import LAYER_TITLES, axis_title
-from core.network.config import NetworkConfig
-from core.network.stack import layer_named
-from core.nodes import Node
+from core.families.hmax.config import NetworkConfig
+from core.families.hmax.passes import layer_named
+from core.model.maps import LAYER_TITLES, axis_title
+from core.model.nodes import Node
 from explorer.state.view import ALL, IMAGE
 
 STEP_TITLES = {IMAGE: "Image", **LAYER_TITLES, ALL: "All"}

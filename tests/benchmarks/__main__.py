@@ -48,7 +48,7 @@ def _in_own_process(topic):
 
 
 def print_topic(topic):
-    from core.network.compiled import warm_up
+    from core.families.hmax.compiled.loader import warm_up
     from tests.benchmarks.harness import Floor
 
     warm_up(wait=True)

@@ -1,7 +1,7 @@
 """Auditing the default model's 60 held-out photos, with nothing kept from an earlier run."""
 
-from core.audit import reject_donors, run_audit
-from core.reproduce.material import held_out
+from core.analysis.audit.running import reject_donors, run_audit
+from core.reproduce.experiment import held_out
 from explorer import bundled
 from tests.benchmarks.harness import Row, caltech_folder, skipped, timed
 

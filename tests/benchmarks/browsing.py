@@ -86,7 +86,7 @@ class Driver:
         self.phase, self.figures["memory"] = None, peak_megabytes()
 
     def open_huge_folder(self):
-        from tests.explorer.views.explore.browsing import choose
+        from tests.explorer.tabs.explore.browsing import choose
 
         start = time.perf_counter()
         yield from self.open("huge")
@@ -102,7 +102,7 @@ class Driver:
         self.session.library.scorer.set_paused(True)
 
     def train(self):
-        from explorer.views.common import dialogs
+        from explorer.widgets import dialogs
         from tests.explorer.driving import click, press
 
         dialogs.ask_folder = lambda *_: self.scratch / "training"
@@ -134,7 +134,7 @@ def peak_megabytes():
 
 
 def drive(scratch):
-    from explorer import launch
+    from explorer.app import launch
 
     class Driven(launch.MainWindow):
         def show(self):

@@ -10,9 +10,9 @@ from unittest import mock
 import psutil
 
 import core
-from core.features import stream_features
-from core.network.compiled import store
-from core.workers import stop_workers
+from core.base.workers import stop_workers
+from core.families.hmax.compiled import store
+from core.model.features import stream_features
 from explorer import bundled
 from tests.benchmarks.harness import Row, caltech_folder, skipped, timed
 

@@ -13,10 +13,10 @@ from PyQt6.QtCore import QEvent, QEventLoop, QObject, QPointF, Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from core import scene as sc
-from explorer import launch
-from explorer.main_window import MainWindow
+from explorer.app import launch
 from explorer.session.composition import scene_of
 from explorer.session.session import Session
+from explorer.shell.main_window import MainWindow
 from explorer.state import shelf
 from tests.benchmarks.harness import Row
 from tests.explorer.driving import LEFT, NO_BUTTON, click, mouse, settle

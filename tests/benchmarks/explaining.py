@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 from PIL import Image
 
-from core.images import load_image, network_input
+from core.imaging.pictures import load_image, network_input
 from explorer import bundled
 from tests.benchmarks.harness import Row, caltech_folder
 

@@ -10,12 +10,14 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
-from core.ablation import ORDERS, removal_curves
-from core.datasets import scan_dataset
-from core.images import load_image
-from core.importance import Draws, find_held_out, measure_importance, picture_evidence
-from core.importance.s1_draws import filter_changes
-from core.network import passes
+from core.analysis.importance.ablation import ORDERS, removal_curves
+from core.analysis.importance.held_out import find_held_out
+from core.analysis.importance.measuring import measure_importance, picture_evidence
+from core.data.datasets import scan_dataset
+from core.families.hmax import passes
+from core.families.hmax.perturbation import filter_changes
+from core.imaging.pictures import load_image
+from core.model.draws import Draws
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 from explorer import bundled

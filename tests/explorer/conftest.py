@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from explorer import bundled
-from explorer.main_window import MainWindow
 from explorer.session.session import Session
+from explorer.shell.main_window import MainWindow
 from tests.explorer.driving import settle
 
 _OUR_THREADS = {"interaction", "details", "errands"}

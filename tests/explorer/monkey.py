@@ -34,10 +34,10 @@ from PyQt6.QtWidgets import (
 
 import core
 from explorer import bundled
-from explorer.state.shown import Frame
-from explorer.views.common import dialogs
-from explorer.views.common.canvas import PictureCanvas
-from explorer.views.stage.map_view import MapView
+from explorer.panels.stage.map_view import MapView
+from explorer.state.explained import Frame
+from explorer.widgets import dialogs
+from explorer.widgets.canvas import PictureCanvas
 from tests import drawn
 from tests.explorer.driving import LEFT, NO_BUTTON, PLAIN, mouse, wait_until
 
@@ -311,8 +311,8 @@ def _small_model(folder):
 
 
 def main(steps=10_000, seed=0):
-    from explorer.main_window import MainWindow
     from explorer.session.session import Session
+    from explorer.shell.main_window import MainWindow
 
     app = QApplication(["monkey"])
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

@@ -11,10 +11,10 @@ from signal import SIGINT, raise_signal
 from PyQt6.QtCore import QSocketNotifier, QTimer
 
 from core.scene.edits import rename_object
-from explorer import launch
+from explorer.app import launch
 from explorer.cli import main
-from explorer.state.choice import Choice
-from explorer.views.common import dialogs
+from explorer.state.model_selection import ModelSelection
+from explorer.widgets import dialogs
 from tests.explorer.driving import press, settle
 
 KEPT = "typed a moment ago"
@@ -42,7 +42,7 @@ def training(window, folder):
 def edits(window, _folder):
     """An unsaved model, scene, tour and note, the last of them too new for any timer."""
     models = window.session.models
-    models.choose(Choice(type(models.choice.model).load(models.choice.path), "unsaved"))
+    models.choose(ModelSelection(type(models.choice.model).load(models.choice.path), "unsaved"))
     composition, touring = tab(window, "Compose").composition, tab(window, "Tour").touring
     note = tab(window, "Explore").browser.panel.note
     composition.edit(rename_object(composition.scene, composition.scene.objects[0].id, KEPT))

@@ -13,11 +13,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from core.model import Model
-from core.notebook import Notebook
+from core.data.notebook import Notebook
+from core.model.model import Model
 from core.scene import Scene, load_scene, save_scene
 from core.tour import load_tour
-from tests.core.processes import wait_until_gone
+from tests.core.base.processes import wait_until_gone
 from tests.drawn import drawn_folder, write_folder
 from tests.explorer.rough_app import KEPT
 

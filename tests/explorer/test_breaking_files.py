@@ -9,10 +9,13 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from core.errors import PictureError, SaveError
-from core.files import atomic_write
-from core.images import load_image
-from core.importance import Draws, cache, find_held_out, measure_importance
+from core.analysis.importance import measuring
+from core.analysis.importance.held_out import find_held_out
+from core.analysis.importance.measuring import measure_importance
+from core.base.errors import PictureError, SaveError
+from core.base.files import atomic_write
+from core.imaging.pictures import load_image
+from core.model.draws import Draws
 from core.scene import Scene, load_scene, save_scene
 from explorer.cli import main
 from explorer.cli._common import say_json
@@ -73,10 +76,10 @@ def test_any_damage_to_the_importance_cache_is_a_miss(home):
     (found,) = measure_importance(model, [test], draws=draws)
     (path,) = home.glob("cache/importance/*")
     whole, test = path.read_bytes(), test.usable()
-    assert cache.load(model.network, test, "s2", draws)
+    assert measuring.load(model.network, test, "s2", draws)
     for at in (*range(200), *range(len(whole) - 100, len(whole))):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x21]) + whole[at + 1 :])
-        again = cache.load(model.network, test, "s2", draws)
+        again = measuring.load(model.network, test, "s2", draws)
         assert again is None or np.array_equal(again.bits, found.bits)
 
 
@@ -105,7 +108,7 @@ def test_add_task_keeps_a_model_that_cannot_be_saved(tmp_path, home, monkeypatch
     command = [*map(str, command), "--json", "-o", str(tmp_path / "gone/new.hmax")]
     assert main(command) == 1
     assert capsys.readouterr().out == ""  # Refused before the work.
-    monkeypatch.setattr("core.files.check_writable", lambda _: None)
+    monkeypatch.setattr("core.base.files.check_writable", lambda _: None)
     assert main(command) == 1
     (kept,) = home.glob("data/models/*.hmax")
     assert json.loads(capsys.readouterr().out)["model"] == str(kept)

@@ -17,9 +17,9 @@ from PyQt6.QtWidgets import (
     QSlider,
 )
 
-from explorer.views.common.tile import Tile
-from explorer.views.shell.help import shortcuts_of
-from explorer.views.shell.tabs import TABS
+from explorer.shell.menus import shortcuts_of
+from explorer.shell.tabs import TABS
+from explorer.widgets.tile import Tile
 from tests.explorer.driving import press, settle
 
 CONTROLS = (

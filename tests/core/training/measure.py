@@ -12,7 +12,7 @@ import numpy as np
 
 import core
 from explorer.bundled import load_model
-from tests.core.test_model import side_by_side
+from tests.core.model.test_model import side_by_side
 
 PAIRS = [("airplanes", "Motorbikes"), ("laptop", "elephant"), ("Leopards", "kangaroo")]
 

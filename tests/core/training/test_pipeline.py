@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import core
-from core.files import content_hash
+from core.base.files import content_hash
 from core.training.classifier import fit_task, fit_temperature
 from tests.drawn import draw, drawn_folder, small_model, small_options, write_folder
 

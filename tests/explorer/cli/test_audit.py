@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from core.images import load_image
-from core.model import Model
+from core.imaging.pictures import load_image
+from core.model.model import Model
 from explorer.cli import main
-from tests.core.audit.planted import copy_some, demo
+from tests.core.analysis.audit.planted import copy_some, demo
 
 KEYS = {"path", "label", "correct", "score", "object", "rim", "background", "flagged"}
 

@@ -4,9 +4,9 @@ import json
 import pytest
 from PIL import Image
 
-from core.model import Model
+from core.model.model import Model
 from explorer.cli import main
-from tests.core.importance.small import stripes_folder, stripes_model, width_labels
+from tests.core.analysis.importance.small import stripes_folder, stripes_model, width_labels
 
 
 @pytest.fixture(scope="module")

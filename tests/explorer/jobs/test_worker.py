@@ -3,7 +3,7 @@ import threading
 import pytest
 from PyQt6.QtCore import QObject
 
-from core.progress import Progress
+from core.base.progress import Progress
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from tests.explorer.driving import wait_until

@@ -1,0 +1,303 @@
+"""What an audit holds: a case for each picture, who lends backgrounds to whom, and the counts."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, get_args
+
+import numpy as np
+
+from core.analysis.audit.backgrounds import Background
+from core.analysis.audit.regions import PackedMask, RegionEvidence
+from core.base.errors import UsageError
+from core.data.datasets import Sample, Skipped
+from core.imaging.masks import Outline
+from core.model.model import Model
+from core.model.task import Task, Verdict
+
+Status = Literal["driven", "fragile", "sound", "unproven", "wrong", "no mask", "failed"]
+"""In the order of the ranking. A fragile answer is lost even on its own class's backgrounds."""
+
+
+DONORS_PER_SIDE = 3
+LEAST_BACKGROUND = 0.25
+_POOL = 60
+"""Donors of a class at most, so that a user can look through them and memory stays small."""
+
+
+_Z95 = 1.96
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A picture's object on one donor's background."""
+
+    donor: str
+    """The donor's name within the data set."""
+    own_class: bool
+    margin: float
+    """The score of the picture's true class against its rival: positive is right."""
+    label: str
+    """The class that the model names."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """One picture of an audit. What could not be found out is None, and `reason` says why."""
+
+    sample: Sample
+    content_hash: str = ""
+    verdict: Verdict | None = None
+    score: float | None = None
+    """As `Model.score`."""
+    seen: bool = False
+    """Whether the model learned from this picture, or from a copy of it."""
+    family: str = ""
+    """Shared by the copies of one picture."""
+    mask: PackedMask | None = field(default=None, repr=False)
+    mask_source: str = ""
+    background_share: float = 0.0
+    evidence: RegionEvidence | None = None
+    exchanges: tuple[Exchange, ...] = ()
+    reason: str = ""
+    failed: bool = False
+    """Whether `reason` is a file that could not be used."""
+    thumbnail: bytes = field(default=b"", repr=False)
+    """A JPEG."""
+
+    @property
+    def name(self) -> str:
+        return self.sample.name
+
+    @property
+    def correct(self) -> bool | None:
+        return None if self.verdict is None else self.verdict.label == self.sample.label
+
+    @property
+    def rival(self) -> str:
+        """The "other class": the runner-up, or the winner where the model is wrong."""
+        if self.verdict is None:
+            raise UsageError(f"{self.name} could not be read, so it has no rival class")
+        return self.verdict.runner_up if self.correct else self.verdict.label
+
+    @property
+    def flagged(self) -> bool | None:
+        return None if self.evidence is None else self.evidence.flagged
+
+    def mean_margin(self, own_class: bool) -> float | None:
+        margins = [each.margin for each in self.exchanges if each.own_class == own_class]
+        return fmean(margins) if margins else None
+
+    @property
+    def swing(self) -> float | None:
+        """How far the mean score falls from own-class backgrounds to the other class's."""
+        own, other = self.mean_margin(True), self.mean_margin(False)
+        return None if own is None or other is None else own - other
+
+    @property
+    def background_driven(self) -> bool | None:
+        own, other = self.mean_margin(True), self.mean_margin(False)
+        return None if own is None or other is None else bool(self.correct) and own > 0 > other
+
+    @property
+    def status(self) -> Status:
+        if self.failed:
+            return "failed"
+        if self.mask is None:
+            return "no mask"
+        if not self.correct:
+            return "wrong"
+        if (own := self.mean_margin(True)) is None:
+            return "unproven"
+        return "driven" if self.background_driven else "sound" if own > 0 else "fragile"
+
+
+@dataclass(frozen=True)
+class MaskSources:
+    """Where masks come from, besides Caltech101's own: see `find_mask`."""
+
+    folder: Path | None = None
+    outlines: Mapping[str, Outline] = field(default_factory=dict)
+    """Drawn ones, by content hash."""
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """Frozen: rejecting a donor or drawing an outline makes a new one."""
+
+    model: Model = field(repr=False)
+    task_name: str
+    root: Path
+    seed: int
+    masks: MaskSources = field(repr=False)
+    cases: tuple[Case, ...] = field(repr=False)
+    rejected: frozenset[str] = frozenset()
+    """The names of the pictures that may not lend their backgrounds."""
+    backgrounds: Mapping[str, Background] = field(default_factory=dict, repr=False)
+    """By the donor's name."""
+    skipped: tuple[Skipped, ...] = field(default=(), repr=False)
+
+    @property
+    def task(self) -> Task:
+        return self.model.task(self.task_name)
+
+    def case(self, name: str) -> Case:
+        if name not in self._by_name:
+            raise UsageError(
+                f"the audit has no picture {name!r}; give its path within the folder, "
+                f"such as {self.cases[0].name!r}"
+                if self.cases
+                else f"the audit has no picture {name!r}"
+            )
+        return self._by_name[name]
+
+    def ranked(self, seen: bool = False) -> list[Case]:
+        """The unseen pictures, or else the training ones, most surprising first."""
+        return sorted((case for case in self.cases if case.seen == seen), key=_rank)
+
+    @property
+    def leads_with_seen(self) -> bool:
+        """Whether there are only training pictures to report on."""
+        readable = [case for case in self.cases if case.verdict]
+        return bool(readable) and all(case.seen for case in readable)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Case]:
+        return {case.name: case for case in self.cases}
+
+
+def _rank(case: Case) -> tuple[int, float, float]:
+    lead = case.evidence.lead if case.evidence else 0.0
+    return get_args(Status).index(case.status), -(case.swing or 0.0), -lead
+
+
+class Donors:
+    """Every picture puts the donors in a seeded order of its own and takes the first that will do.
+
+    So rejecting a donor changes nothing for the pictures that did not use it. Training pictures
+    lend only to training pictures, and unseen ones to unseen ones.
+    """
+
+    def __init__(self, cases: Sequence[Case], seed: int, rejected: Collection[str]) -> None:
+        self._seed = seed
+        self._rejected = {case.content_hash for case in cases if case.name in rejected}
+        groups: dict[tuple[str, bool], list[Case]] = defaultdict(list)
+        for case in cases:
+            if case.background_share >= LEAST_BACKGROUND:
+                groups[case.sample.label, case.seen].append(case)
+        self._pools = {key: self._shuffled(group, "")[:_POOL] for key, group in groups.items()}
+
+    def choose(self, case: Case, label: str, count: int) -> list[Case]:
+        """Up to `count` donors of a class: never the picture, a copy of it, or two of a kind."""
+        chosen: dict[str, Case] = {}
+        for donor in self._shuffled(self._pools.get((label, case.seen), ()), case.content_hash):
+            if donor.family != case.family and donor.content_hash not in self._rejected:
+                chosen.setdefault(donor.family, donor)
+        return list(chosen.values())[:count]
+
+    def _shuffled(self, cases: Iterable[Case], salt: str) -> list[Case]:
+        def place(case: Case) -> bytes:
+            return hashlib.sha256(f"{self._seed} {salt} {case.content_hash}".encode()).digest()
+
+        return sorted(cases, key=place)
+
+
+def shortage(label: str, found: int, seen: bool) -> str:
+    return (
+        f"Too few donors: it needs {DONORS_PER_SIDE} other {'training' if seen else 'unseen'} "
+        f"pictures of {label} with a mask and a quarter of background, and has {found}."
+    )
+
+
+@dataclass(frozen=True)
+class Tally:
+    count: int
+    total: int
+
+    @property
+    def share(self) -> float | None:
+        return self.count / self.total if self.total else None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Of the unseen pictures, or of the training ones: never both together."""
+
+    seen: bool
+    pictures: int
+    right: Tally
+    """Of the readable pictures, untouched."""
+    flagged: Tally
+    """Of those with a mask."""
+    driven: Tally
+    """Of the right answers that have a verdict."""
+    own: Tally
+    """Exchanges answered rightly, on backgrounds of the picture's own class."""
+    other: Tally
+    interval: tuple[float, float] | None
+    """95%, of the gap."""
+    without_mask: int
+    without_donors: int
+    failed: int
+    rejected: int
+
+    @property
+    def gap(self) -> float | None:
+        """Accuracy on own-class backgrounds less that on the other class's, as a fraction."""
+        own, other = self.own.share, self.other.share
+        return None if own is None or other is None else own - other
+
+
+def summarise(audit: Audit, seen: bool = False) -> Summary:
+    cases = [case for case in audit.cases if case.seen == seen]
+    proven = [case for case in cases if case.exchanges]
+    return Summary(
+        seen,
+        len(cases),
+        right=_tally([case.correct for case in cases]),
+        flagged=_tally([case.flagged for case in cases]),
+        driven=_tally([case.background_driven for case in cases if case.correct]),
+        own=_tally([right for case in proven for right in _answers(case, True)]),
+        other=_tally([right for case in proven for right in _answers(case, False)]),
+        interval=gap_interval(proven) if proven else None,
+        without_mask=sum(case.status == "no mask" for case in cases),
+        without_donors=sum(case.mask is not None and not case.exchanges for case in cases),
+        failed=sum(case.failed for case in cases),
+        rejected=sum(case.name in audit.rejected for case in cases),
+    )
+
+
+def gap_interval(cases: Sequence[Case]) -> tuple[float, float]:
+    """A 95% interval that counts pictures, not exchanges, and allows for shared donors.
+
+    Two imagined pictures, with gaps of +1 and −1, keep it from closing where all agree.
+    """
+    gaps = [np.mean(_answers(case, True)) - np.mean(_answers(case, False)) for case in cases]
+    padded = np.array([*gaps, 1.0, -1.0])
+    reach = _Z95 * np.sqrt(padded.var() / len(padded) + _donor_variance(cases))
+    low, high = padded.mean() - reach, padded.mean() + reach
+    return float(np.clip(low, -1, np.mean(gaps))), float(np.clip(high, np.mean(gaps), 1))
+
+
+def _donor_variance(cases: Sequence[Case]) -> float:
+    """The covariance of exchanges that share a donor, as in two-way clustered errors."""
+    by_donor: dict[str, list[float]] = defaultdict(list)
+    for own_class, sign in ((True, 1), (False, -1)):
+        answers = np.array([right for case in cases for right in _answers(case, own_class)])
+        donors = [e.donor for case in cases for e in case.exchanges if e.own_class == own_class]
+        for donor, residual in zip(donors, answers - answers.mean(), strict=True):
+            by_donor[donor].append(sign * residual / len(answers))
+    return max(sum(sum(each) ** 2 - np.dot(each, each) for each in by_donor.values()), 0.0)
+
+
+def _answers(case: Case, own_class: bool) -> list[bool]:
+    return [e.label == case.sample.label for e in case.exchanges if e.own_class == own_class]
+
+
+def _tally(answers: Sequence[bool | None]) -> Tally:
+    known = [answer for answer in answers if answer is not None]
+    return Tally(sum(known), len(known))

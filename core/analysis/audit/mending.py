@@ -1,0 +1,179 @@
+"""Mend: fit the classifier again, on objects whose backgrounds no longer give their class away."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from core.analysis.audit.cases import Audit, Case, Donors
+from core.analysis.audit.running import (
+    Plan,
+    audit_unseen_again,
+    exchange_features,
+    find_cases,
+    with_backgrounds,
+)
+from core.base.arrays import Floats
+from core.base.errors import DatasetError, PathLike, PictureError, UsageError
+from core.base.files import content_hash
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.text import counted
+from core.data.datasets import Sample, list_pictures
+from core.model.model import Model
+from core.model.task import SplitEntry, Task
+from core.training.classifier import LEAST_PER_CLASS, fit_task
+
+_OWN_COPIES, _OTHER_COPIES = 1, 2
+_MARK = "mended with exchanged backgrounds"
+
+
+class MissingTrainingPicturesError(DatasetError):
+    """Mending needs the pictures that the task was trained on, and some are elsewhere."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mending:
+    before: Audit
+    after: Audit
+    """The unseen pictures only."""
+    trained_on: int
+    exchanged: int
+    """How many of the training pictures had a mask and donors; the rest were used as they are."""
+
+    @property
+    def model(self) -> Model:
+        return self.after.model
+
+
+def mend(
+    audit: Audit,
+    training_folder: PathLike | None = None,
+    training_masks: PathLike | None = None,
+    progress: OnProgress = ignore_progress,
+) -> Mending:
+    """Keep the kernels, refit on the task's own training pictures, and audit the unseen ones again.
+
+    Training pictures are known by their content, among the audited ones or anywhere within
+    `training_folder`. Raises `MissingTrainingPicturesError` unless all of them are found.
+    """
+    training = _training_audit(audit, training_folder, training_masks, progress)
+    training, plan = with_backgrounds(training, _plan, progress)
+    _check_exchanges(training, plan)
+    rows = exchange_features(training, {name: [None, *plan[name]] for name in plan}, progress)
+    blocks = [_or_raise(block) for block in rows]
+    labels = [training.case(name).sample.label for name in plan]
+    task = _refit(audit.task, blocks, labels, progress)
+    after = audit_unseen_again(audit, audit.model.with_task(task), progress)
+    task = replace(task, held_out_accuracy=_held_out_accuracy(task, after))
+    after = replace(after, model=audit.model.with_task(task))
+    return Mending(audit, after, len(plan), sum(map(bool, plan.values())))
+
+
+def missing_training_pictures(audit: Audit) -> list[SplitEntry]:
+    """The task's training pictures that are not among the audited ones."""
+    present = {case.content_hash for case in audit.cases}
+    return [entry for entry in _training_entries(audit.task) if entry.content_hash not in present]
+
+
+def _training_entries(task: Task) -> list[SplitEntry]:
+    held_out = {entry.content_hash for entry in task.split if entry.held_out}
+    return [entry for entry in task.split if entry.content_hash not in held_out]
+
+
+def _training_audit(
+    audit: Audit, folder: PathLike | None, masks: PathLike | None, progress: OnProgress
+) -> Audit:
+    """The training pictures alone, under the names and classes that they were trained with."""
+    entries = _training_entries(audit.task)
+    if not entries:
+        raise UsageError(f"task {audit.task_name!r} records no training pictures to mend it with")
+    known = {case.content_hash: case for case in audit.cases}
+    if missing := missing_training_pictures(audit):
+        samples = _locate(missing, len(entries), audit.root, folder, progress)
+        sources = replace(audit.masks, folder=Path(masks)) if masks else audit.masks
+        found = find_cases(samples, audit.model, audit.task_name, sources, progress)
+        known |= {e.content_hash: case for e, case in zip(missing, found, strict=True)}
+    cases = tuple(_as_trained(known[entry.content_hash], entry) for entry in entries)
+    refused = {audit.case(name).content_hash for name in audit.rejected}
+    rejected = frozenset(case.name for case in cases if case.content_hash in refused)
+    return replace(audit, cases=cases, rejected=rejected, backgrounds={})
+
+
+def _as_trained(case: Case, entry: SplitEntry) -> Case:
+    return replace(case, sample=Sample(case.sample.path, entry.name, entry.label), seen=True)
+
+
+def _locate(
+    missing: list[SplitEntry], total: int, root: Path, folder: PathLike | None, progress: OnProgress
+) -> list[Sample]:
+    wanted = {entry.content_hash for entry in missing}
+    found: dict[str, Path] = {}
+    if folder is not None:
+        likely = {Path(folder, entry.name) for entry in missing}
+        paths = sorted(list_pictures(folder).paths, key=lambda path: path not in likely)
+        for path in tracked(paths, "Looking for the training pictures", len(paths), progress):
+            with suppress(OSError):
+                found.setdefault(content_hash(path), path)
+            if wanted <= found.keys():
+                break
+    if lacking := [entry for entry in missing if entry.content_hash not in found]:
+        raise MissingTrainingPicturesError(
+            folder or root,
+            f"lacks {len(lacking):,} of the {counted(total, 'picture')} that the model was trained "
+            f"on, such as {lacking[0].name}; name the folder that holds them",
+        )
+    return [Sample(found[entry.content_hash], entry.name, entry.label) for entry in missing]
+
+
+def _plan(training: Audit) -> Plan:
+    donors = Donors(training.cases, training.seed, training.rejected)
+
+    def chosen(case: Case) -> list[Case]:
+        others = donors.choose(case, case.rival, _OTHER_COPIES) if case.mask else []
+        return others and donors.choose(case, case.sample.label, _OWN_COPIES) + others
+
+    return {case.name: chosen(case) for case in training.cases}
+
+
+def _check_exchanges(training: Audit, plan: Plan) -> None:
+    """With one class exchanged and not the other, the edges of pasting would be a new shortcut."""
+    labels = [training.case(name).sample.label for name in plan if plan[name]]
+    for label in training.task.classes:
+        if labels.count(label) < LEAST_PER_CLASS:
+            raise UsageError(
+                f"too few training pictures of {label!r} have a mask and a donor "
+                f"({labels.count(label)}); give masks for the training pictures of every class, "
+                "or draw their outlines"
+            )
+
+
+def _or_raise(block: Floats | PictureError) -> Floats:
+    if isinstance(block, PictureError):
+        raise block
+    return block
+
+
+def _refit(task: Task, blocks: list[Floats], labels: Sequence[str], progress: OnProgress) -> Task:
+    fitted = fit_task(
+        task.name,
+        task.classes,
+        np.concatenate(blocks),
+        labels,
+        copies=[len(block) for block in blocks],
+        bias=task.has_bias,
+        seed=task.seed,
+        progress=progress,
+    )
+    source = task.source if _MARK in task.source else f"{task.source}; {_MARK}".lstrip("; ")
+    return replace(fitted, split=task.split, source=source)
+
+
+def _held_out_accuracy(task: Task, after: Audit) -> float | None:
+    """None unless every held-out picture was there: the old figure would be another model's."""
+    answers = {case.content_hash: case.verdict.label for case in after.cases if case.verdict}
+    held_out = [entry for entry in task.split if entry.held_out]
+    if not held_out or any(entry.content_hash not in answers for entry in held_out):
+        return None
+    return float(np.mean([answers[entry.content_hash] == entry.label for entry in held_out]))

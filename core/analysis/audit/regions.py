@@ -1,0 +1,68 @@
+"""The lead: how much of a map's evidence lies on the object, its rim and the background."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.base.arrays import Bools, Floats
+from core.model.explanation import Explanation
+
+RIM_WIDTH = 8
+"""In network pixels. Nodes that straddle the outline spill the object's evidence this far."""
+
+
+@dataclass(frozen=True)
+class RegionEvidence:
+    """Sums of the map, positive where they support the predicted class."""
+
+    object: float
+    rim: float
+    background: float
+
+    @property
+    def lead(self) -> float:
+        """By how much the background outweighs the rest."""
+        return self.background - self.object - self.rim
+
+    @property
+    def flagged(self) -> bool:
+        return self.lead > 0
+
+
+@dataclass(frozen=True)
+class PackedMask:
+    """A square mask at network size, small enough to keep one for every picture."""
+
+    bits: bytes
+    side: int
+
+    @classmethod
+    def of(cls, pixels: Bools) -> Self:
+        return cls(np.packbits(pixels).tobytes(), len(pixels))
+
+    @property
+    def pixels(self) -> Bools:
+        flat = np.unpackbits(np.frombuffer(self.bits, np.uint8), count=self.side**2)
+        return flat.reshape(self.side, self.side).astype(bool)
+
+
+def with_rim(mask: Bools) -> Bools:
+    """The object and every pixel within `RIM_WIDTH` of it (Euclidean)."""
+    side = 2 * RIM_WIDTH + 1
+    sums = np.pad(mask, ((RIM_WIDTH, RIM_WIDTH), (RIM_WIDTH + 1, RIM_WIDTH))).cumsum(axis=1)
+    (height, width), near = mask.shape, np.zeros(mask.shape, bool)
+    for row in range(side):  # A disc is a stack of level runs.
+        reach = int((RIM_WIDTH**2 - (row - RIM_WIDTH) ** 2) ** 0.5)
+        band = sums[row : row + height]
+        left, right = RIM_WIDTH - reach, RIM_WIDTH + reach + 1
+        near |= band[:, right : right + width] > band[:, left : left + width]
+    return near
+
+
+def weigh(why: Explanation, mask: Bools) -> RegionEvidence:
+    """`mask` is (row, column) at network size."""
+    support: Floats = why.pixels if why.label == why.classes[0] else -why.pixels
+    near = with_rim(mask)
+    regions = (mask, near & ~mask, ~near)
+    return RegionEvidence(*(float(support[region].sum(dtype=np.float64)) for region in regions))

@@ -1,0 +1,235 @@
+"""Weighted evidence (eq. A.3 to A.6), its means (A.7, A.8), and what two tasks share of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.base.arrays import Bytes, Floats, Ints
+from core.base.errors import UsageError
+from core.model.draws import Draws, Layer
+from core.model.task import Task
+
+_LN2 = float(np.log(2))
+_NUMBERS_AT_ONCE = 1_000_000
+
+_YELLOW, _BLUE = np.array([255, 199, 0]), np.array([0, 56, 255])
+"""They add up to white."""
+_UNSATURATED = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What knowing each representation adds to the odds of `label` in one picture."""
+
+    label: str
+    draws: Draws
+    bits: Floats
+    """(representation,): positive for the class, negative against it."""
+    influence: Floats
+    """(representation, draw): to first order, `bits` is off by the mean of these."""
+
+    @property
+    def errors(self) -> Floats:
+        """(representation,): the standard error that comes of using only so many draws."""
+        return standard_error(self.influence)
+
+
+def standard_error(influence: Floats) -> Floats:
+    """Along the last axis. A single draw says nothing of its error, which is then NaN."""
+    if influence.shape[-1] < 2:
+        return np.full(influence.shape[:-1], np.nan)
+    return np.asarray(influence.std(axis=-1, ddof=1) / np.sqrt(influence.shape[-1]))
+
+
+def weighted_evidence(known: float, unknown: float) -> float:
+    """Eq. A.6 in bits, from a class's probability with and without a representation.
+
+    A probability that has rounded to 0 or 1 counts as 2⁻⁵³ away from it.
+    """
+    if not (0 <= known <= 1 and 0 <= unknown <= 1):
+        raise UsageError(f"probabilities lie from 0 to 1, unlike {known} and {unknown}")
+    both = np.clip([known, unknown], 2.0**-53, 1 - 2.0**-53)
+    log_odds = np.log(both) - np.log1p(-both)
+    return float(log_odds[0] - log_odds[1]) / _LN2
+
+
+def kernel_evidence(
+    task: Task, label: str, features: Floats, changes: Floats, draws: Draws
+) -> Evidence:
+    """For S2 kernels. `changes` is (kernel, draw): what a draw adds to its own kernel's C2."""
+    step = max(_NUMBERS_AT_ONCE // (len(task.classes) * changes.shape[1]), 1)
+    blocks = [slice(first, first + step) for first in range(0, len(changes), step)]
+    shifts = (task.weights[:, block, None] * changes[block] for block in blocks)
+    return joined([_evidence(task, label, features, each, draws) for each in shifts])
+
+
+def filter_evidence(
+    task: Task, label: str, features: Floats, changes: Floats, draws: Draws
+) -> Evidence:
+    """For one S1 filter. `changes` is (kernel, draw): what a draw adds to every C2 value."""
+    return _evidence(task, label, features, (task.weights @ changes)[:, None, :], draws)
+
+
+def joined(parts: list[Evidence]) -> Evidence:
+    bits, influence = [p.bits for p in parts], [p.influence for p in parts]
+    return Evidence(parts[0].label, parts[0].draws, np.concatenate(bits), np.concatenate(influence))
+
+
+def _evidence(task: Task, label: str, features: Floats, shifts: Floats, draws: Draws) -> Evidence:
+    """`shifts` is (class, representation, draw): what each draw adds to each class's score."""
+    own, scores = task.classes.index(label), task.class_scores(features)
+    known = _log_odds(scores / task.temperature, own)
+    drawn = _log_odds((scores[:, None, None] + shifts) / task.temperature, own)
+    log_yes = np.minimum(drawn, 0) - np.log1p(np.exp(-np.abs(drawn)))
+    # The plain mean: the draws follow the prior already, so they are not weighted by it again.
+    (yes, yes_parts), (no, no_parts) = _log_mean(log_yes), _log_mean(log_yes - drawn)
+    bits = np.where(shifts.any(axis=(0, 2)), (known - (yes - no)) / _LN2, 0.0)
+    return Evidence(label, draws, bits, (no_parts - yes_parts) / _LN2)
+
+
+def _log_odds(logits: Floats, own: int) -> Floats:
+    """One class against all the others, along the first axis."""
+    others = np.delete(logits, own, axis=0)
+    if len(others) == 1:
+        return np.asarray(logits[own] - others[0])
+    top = others.max(axis=0)
+    return np.asarray(logits[own] - top - np.log(np.exp(others - top).sum(axis=0)))
+
+
+def _log_mean(logs: Floats) -> tuple[Floats, Floats]:
+    """The logarithm of the mean over draws, and each draw's size relative to that mean."""
+    top = logs.max(axis=1, keepdims=True)
+    sizes = np.exp(logs - top)
+    mean = sizes.mean(axis=1, keepdims=True)
+    return (top + np.log(mean))[:, 0], sizes / mean
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Mean absolute weighted evidence. Each array has a number for each representation."""
+
+    name: str
+    """The task or the class."""
+    images: int
+    """The correctly classified test pictures behind it."""
+    bits: Floats
+    errors: Floats
+    """The standard error from the draws: how far another seed would move `bits`."""
+    picture_errors: Floats
+    """The standard error from the choice of pictures. NaN where a class has only one."""
+
+    @property
+    def ranking(self) -> Ints:
+        """The representations, most important first."""
+        return np.argsort(-self.bits, kind="stable")
+
+
+@dataclass(frozen=True, eq=False)
+class Importance(Estimate):
+    """A task's estimate, with that of each of its classes."""
+
+    layer: Layer
+    draws: Draws
+    classes: tuple[Estimate, ...]
+
+
+class EvidenceSums:
+    """Sums evidence picture by picture, so that memory does not grow with their number."""
+
+    def __init__(self, task: Task, layer: Layer, draws: Draws, size: int) -> None:
+        self._task, self._layer, self._draws = task, layer, draws
+        self._counts = np.zeros(len(task.classes), int)
+        self._sums, self._squares = np.zeros((2, len(task.classes), size))
+        self._influence = np.zeros((len(task.classes), size, draws.count), np.float32)
+
+    def add(self, evidence: Evidence) -> None:
+        row = self._task.classes.index(evidence.label)
+        self._counts[row] += 1
+        self._sums[row] += np.abs(evidence.bits)
+        self._squares[row] += np.square(evidence.bits)
+        # All pictures share the draws, so errors are summed draw by draw, not in quadrature.
+        self._influence[row] += np.sign(evidence.bits)[:, None] * evidence.influence
+
+    def result(self) -> Importance:
+        counts = self._counts[:, None]
+        means, influence = self._sums / counts, self._influence / counts[..., None]
+        spread = (self._squares / counts - np.square(means)).clip(0)
+        variances = spread / np.where(counts > 1, counts - 1, np.nan)
+        by_class = zip(
+            self._task.classes,
+            self._counts.tolist(),
+            means,
+            standard_error(influence),
+            np.sqrt(variances),
+            strict=True,
+        )
+        return Importance(
+            self._task.name,
+            int(counts.sum()),
+            means.mean(axis=0),
+            standard_error(influence.mean(axis=0)),
+            np.sqrt(variances.sum(axis=0)) / len(counts),
+            self._layer,
+            self._draws,
+            tuple(Estimate(*each) for each in by_class),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sharing:
+    """Two tasks, or two classes, side by side. A correlation is None if either side is constant."""
+
+    first: Estimate
+    second: Estimate
+
+    def __post_init__(self) -> None:
+        if self.first.bits.shape != self.second.bits.shape:
+            raise UsageError("only importances of the same layer of one network can be compared")
+
+    @property
+    def correlation(self) -> float | None:
+        """Pearson's."""
+        return correlation(self.first.bits, self.second.bits)
+
+    @property
+    def rank_correlation(self) -> float | None:
+        """Spearman's."""
+        return rank_correlation(self.first.bits, self.second.bits)
+
+    def colours(self) -> Bytes:
+        """(representation, 3) RGB: yellow serves the first, blue the second, white both."""
+        return mixed_colours(_brightness(self.first.bits), _brightness(self.second.bits))
+
+    def grid(self, columns: int) -> Bytes:
+        """The paper's picture as (row, column, 4) RGBA. Cells after the last are transparent."""
+        colours = self.colours()
+        cells = np.zeros((-(-len(colours) // columns) * columns, 4), np.uint8)
+        cells[: len(colours), :3], cells[: len(colours), 3] = colours, 255
+        return cells.reshape(-1, columns, 4)
+
+
+def mixed_colours(first: Floats, second: Floats) -> Bytes:
+    """(..., 3) RGB for two brightnesses from 0 to 1."""
+    return np.asarray(np.rint(first[..., None] * _YELLOW + second[..., None] * _BLUE), np.uint8)
+
+
+def correlation(first: Floats, second: Floats) -> float | None:
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        return None
+    return float(np.corrcoef(first, second)[0, 1])
+
+
+def rank_correlation(first: Floats, second: Floats) -> float | None:
+    return correlation(_ranks(first), _ranks(second))
+
+
+def _ranks(values: Floats) -> Floats:
+    """Ties share their mean rank. SciPy has this, but importing it would stall the window."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[which])
+
+
+def _brightness(bits: Floats) -> Floats:
+    """Each task has a scale of its own, since a surer classifier has more bits throughout."""
+    full = float(np.quantile(bits, _UNSATURATED)) or float(bits.max()) or 1.0
+    return (bits / full).clip(0, 1)

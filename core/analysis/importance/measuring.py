@@ -1,0 +1,226 @@
+"""Measuring weighted evidence for one picture, and its mean over test pictures, cached on disk."""
+
+import hashlib
+import itertools
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from core.analysis.importance.evidence import (
+    Estimate,
+    Evidence,
+    EvidenceSums,
+    Importance,
+    filter_evidence,
+    joined,
+    kernel_evidence,
+)
+from core.analysis.importance.held_out import HeldOut
+from core.base.arrays import Floats
+from core.base.errors import SaveError, UsageError
+from core.base.files import atomic_write, make_folder
+from core.base.folders import cache_folder
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.workers import call_in_worker, map_in_workers, worker_count
+from core.families.hmax import passes
+from core.families.hmax.parameters import Parameters
+from core.families.hmax.perturbation import filter_changes, filter_count, kernel_changes
+from core.imaging.pictures import load_image
+from core.model.draws import Draws, Layer, check_layer
+from core.model.model import Model
+from core.model.task import Task
+
+VERSION = 1
+"""Part of every key, so that versions never read each other's results."""
+MOST_BYTES = 64_000_000
+
+_Question = tuple[Task, str]
+"""A task, and the class whose odds are in question."""
+_Job = tuple[Path | Floats, list[_Question]]
+
+_STAGES = {"s2": "Measuring the S2 kernels", "s1": "Measuring the S1 filters"}
+
+
+def load(network: Parameters, test: HeldOut, layer: Layer, draws: Draws) -> Importance | None:
+    path, task = _path(network, test, layer, draws), test.task
+    counts = np.bincount(test.targets, minlength=len(task.classes)).tolist()
+    try:
+        with path.open("rb") as file, np.load(file) as stored:
+            whole, *by_class = stored["estimates"]
+        classes = tuple(
+            Estimate(label, count, *rows)
+            for label, count, rows in zip(task.classes, counts, by_class, strict=True)
+        )
+        bits, errors, picture_errors = whole
+    except Exception:  # Damage to an archive shows as errors of every type.
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    return Importance(task.name, sum(counts), bits, errors, picture_errors, layer, draws, classes)
+
+
+def store(network: Parameters, test: HeldOut, result: Importance) -> None:
+    """A cache that cannot be written costs time, and is no reason to lose the result."""
+    path = _path(network, test, result.layer, result.draws)
+    estimates = [[e.bits, e.errors, e.picture_errors] for e in (result, *result.classes)]
+    with suppress(SaveError, OSError):
+        make_folder(path.parent)
+        with atomic_write(path) as file:
+            np.savez(file, estimates=np.array(estimates, np.float64))
+        _trim(path.parent)
+
+
+def _path(network: Parameters, test: HeldOut, layer: Layer, draws: Draws) -> Path:
+    task = test.task
+    facts = (VERSION, network.fingerprint, layer, draws, task.temperature, test.hashes)
+    arrays = (task.weights, task.biases, test.targets)
+    key = hashlib.sha256(repr(facts).encode() + b"".join(each.tobytes() for each in arrays))
+    return cache_folder() / "importance" / f"v{VERSION}-{key.hexdigest()[:40]}.npz"
+
+
+def _trim(folder: Path) -> None:
+    """Keep the most recently used results."""
+    entries = sorted(((p.stat(), p) for p in folder.glob("*.npz")), key=lambda e: -e[0].st_mtime_ns)
+    total = 0
+    for status, path in entries:
+        total += status.st_size
+        if total > MOST_BYTES:
+            path.unlink(missing_ok=True)
+
+
+def picture_evidence(
+    model: Model,
+    image: Floats,
+    task: str | None = None,
+    label: str | None = None,
+    *,
+    layer: str = "s2",
+    draws: Draws | None = None,
+    progress: OnProgress = ignore_progress,
+) -> Evidence:
+    """Eq. A.6 for each S2 kernel or S1 filter. `label` is by default the predicted class."""
+    chosen, draws = model.task(task), draws or Draws()
+    label = model.predict(image, task).label if label is None else label
+    if label not in chosen.classes:
+        known = ", ".join(chosen.classes)
+        raise UsageError(f"the model knows no class {label!r}; choose from {known}")
+    job = (image, [(chosen, label)])
+    if check_layer(layer) == "s2":
+        return _weigh_kernels(job, model.network, draws)[0]
+    ((evidence,),) = _weigh_all([job], model.network, "s1", draws, progress)
+    return evidence
+
+
+def measure_importance(
+    model: Model,
+    tests: Sequence[HeldOut],
+    *,
+    layer: str = "s2",
+    draws: Draws | None = None,
+    per_class: int | None = None,
+    progress: OnProgress = ignore_progress,
+) -> list[Importance]:
+    """Eq. A.7 and A.8 for each task's test pictures, from the cache where possible.
+
+    Tasks that share a picture share the work. `per_class` limits the pictures of each class.
+    Raises `DatasetError` if a class has no correctly classified picture.
+    """
+    known_layer, draws = check_layer(layer), draws or Draws()
+    usable = [each.usable(_checked_limit(per_class)) for each in tests]
+    results = {n: load(model.network, u, known_layer, draws) for n, u in enumerate(usable)}
+    missing = [number for number, result in results.items() if result is None]
+    fresh = _measure(model.network, [usable[n] for n in missing], known_layer, draws, progress)
+    for number, result in zip(missing, fresh, strict=True):
+        store(model.network, usable[number], result)
+        results[number] = result
+    return [result for result in results.values() if result is not None]
+
+
+def s1_pictures_to_do(
+    model: Model, tests: Sequence[HeldOut], draws: Draws, per_class: int | None = None
+) -> int:
+    """How many pictures `measure_importance` would have to weigh the S1 filters on."""
+    usable = [each.usable(_checked_limit(per_class)) for each in tests]
+    missing = [u for u in usable if load(model.network, u, "s1", draws) is None]
+    return len({digest for each in missing for digest in each.hashes})
+
+
+def s1_seconds(model: Model, picture: Path | Floats, draws: Draws) -> float:
+    """About how long the S1 filters take for each picture, by timing a few on this machine."""
+    seconds = call_in_worker(_time_filters, picture, model.network, draws)
+    return seconds * filter_count(model.config) / worker_count()
+
+
+def _time_filters(picture: Path | Floats, network: Parameters, draws: Draws) -> float:
+    few = Draws(min(draws.count, 100), draws.sigma, draws.seed)
+    _weigh_filter(((picture, []), 0), network, Draws(2, 0.0))  # A worker's first pass is slow.
+    count, scales = filter_count(network.config), network.config.scales
+    start = time.perf_counter()
+    for index in range(count // scales // 2, count, count // scales):  # Fine scales prune worst.
+        _weigh_filter(((picture, []), index), network, few)
+    return (time.perf_counter() - start) / scales * draws.count / few.count
+
+
+def _checked_limit(per_class: int | None) -> int | None:
+    if per_class is not None and per_class < 1:
+        raise UsageError(f"{per_class} pictures of each class were asked for; use 1 or more")
+    return per_class
+
+
+def _measure(
+    network: Parameters, tests: list[HeldOut], layer: Layer, draws: Draws, progress: OnProgress
+) -> list[Importance]:
+    size = network.kernel_count if layer == "s2" else filter_count(network.config)
+    tallies = [EvidenceSums(each.task, layer, draws, size) for each in tests]
+    jobs: dict[str, _Job] = {}
+    askers: dict[str, list[EvidenceSums]] = {}
+    for each, tally in zip(tests, tallies, strict=True):
+        for sample, digest in zip(each.samples, each.hashes, strict=True):
+            jobs.setdefault(digest, (sample.path, []))[1].append((each.task, sample.label))
+            askers.setdefault(digest, []).append(tally)
+    answers = _weigh_all(list(jobs.values()), network, layer, draws, progress) if jobs else ()
+    for waiting, found in zip(askers.values(), answers, strict=True):
+        for tally, evidence in zip(waiting, found, strict=True):
+            tally.add(evidence)
+    return [tally.result() for tally in tallies]
+
+
+def _weigh_all(
+    jobs: list[_Job], network: Parameters, layer: Layer, draws: Draws, progress: OnProgress
+) -> Iterator[list[Evidence]]:
+    """For each picture, the answer to each of its questions."""
+    if layer == "s2":
+        results = map_in_workers(_weigh_kernels, jobs, network, draws)
+        yield from tracked(results, _STAGES[layer], len(jobs), progress)
+        return
+    # One filter at a time, so that even one picture uses every core, and cancels promptly.
+    count = filter_count(network.config)
+    steps = itertools.product(jobs, range(count))
+    results = map_in_workers(_weigh_filter, steps, network, draws, batch=1)
+    by_filter = []
+    for found in tracked(results, _STAGES[layer], len(jobs) * count, progress):
+        by_filter.append(found)
+        if len(by_filter) == count:
+            yield [joined(list(parts)) for parts in zip(*by_filter, strict=True)]
+            by_filter = []
+
+
+def _weigh_kernels(job: _Job, network: Parameters, draws: Draws) -> list[Evidence]:
+    c1 = passes.c1_of(network.config, _image(job[0], network))
+    features, changes = kernel_changes(network, c1, draws)
+    return [kernel_evidence(task, label, features, changes, draws) for task, label in job[1]]
+
+
+def _weigh_filter(step: tuple[_Job, int], network: Parameters, draws: Draws) -> list[Evidence]:
+    (picture, questions), index = step
+    run = passes.forward(network, _image(picture, network))
+    changes = filter_changes(run, index, draws)
+    return [filter_evidence(task, label, run.c2, changes, draws) for task, label in questions]
+
+
+def _image(picture: Path | Floats, network: Parameters) -> Floats:
+    return load_image(picture, network.config.image_size) if isinstance(picture, Path) else picture

@@ -1,0 +1,1 @@
+"""What everything else stands on: errors, arrays, geometry, files, progress and workers."""

@@ -1,0 +1,102 @@
+"""Writing files whole or not at all, and naming them by their content."""
+
+import errno
+import hashlib
+import os
+import secrets
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from io import BufferedReader
+from pathlib import Path
+from typing import BinaryIO
+
+from core.base.errors import PathLike, SaveError, os_cause
+
+_ABANDONED_SECONDS = 3600
+_PARTIAL = ".hmax-{}.partial"
+
+
+def open_ordinary(path: PathLike) -> BufferedReader:
+    """Open a file for reading, or raise `OSError`. Opening a pipe would wait for ever."""
+    if Path(path).is_fifo():
+        raise OSError(errno.ESPIPE, "It is a pipe, and an ordinary file is needed")
+    return Path(path).open("rb")
+
+
+def content_hash(path: PathLike) -> str:
+    """The SHA-256 of a file's bytes, in hexadecimal."""
+    with open_ordinary(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a file that replaces `path` only once it is complete and on disk.
+
+    Raises `SaveError` for a full disk, a missing or read-only folder and the like.
+    """
+    target = Path(os.path.realpath(path))
+    partial = target.parent / _PARTIAL.format(secrets.token_hex(6))
+    try:
+        _check_replaceable(path, target)
+        _remove_abandoned(target.parent)
+        with partial.open("xb") as file:
+            with suppress(OSError):
+                shutil.copymode(target, partial)  # A private file stays private.
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise SaveError(path, f"could not be saved: {os_cause(error)}") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _check_replaceable(path: PathLike, target: Path) -> None:
+    if target.exists() and not target.is_file():
+        raise SaveError(path, "could not be saved: it is a folder or a device; name a file")
+    if target.exists() and not os.access(target, os.W_OK):  # Renaming would ignore that.
+        raise SaveError(path, "could not be saved: the file is read-only; choose another name")
+
+
+@lru_cache
+def _remove_abandoned(folder: Path) -> None:
+    """Clear up after killed saves. Once a folder is enough, as it may hold very many files."""
+    for partial in folder.glob(_PARTIAL.format("[0-9a-f]" * 12)):
+        with suppress(OSError):
+            if time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS:
+                partial.unlink()
+
+
+def check_writable(path: PathLike) -> None:
+    """Raise `SaveError` now, rather than after the long work whose result goes to `path`."""
+    target = Path(os.path.realpath(path))
+    try:
+        _check_replaceable(path, target)
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise SaveError(path, f"cannot be saved in that folder: {os_cause(error)}") from error
+
+
+def results_folder(path: PathLike) -> Path:
+    """As `make_folder`, and make sure that files can be saved in it."""
+    try:
+        tempfile.TemporaryFile(dir=make_folder(path)).close()
+    except OSError as error:
+        raise SaveError(path, f"nothing can be saved in this folder: {os_cause(error)}") from error
+    return Path(path)
+
+
+def make_folder(path: PathLike) -> Path:
+    """Create a folder for results, with its parents, or raise `SaveError`."""
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SaveError(path, f"could not create this folder: {os_cause(error)}") from error
+    return Path(path)

@@ -1,0 +1,171 @@
+"""Bulk work in low-priority processes, so that it never competes with interaction.
+
+All jobs share one pool, and cancelling one job leaves the others running.
+"""
+
+import atexit
+import hashlib
+import itertools
+import os
+import pickle
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from core.base.worker_pool import Pool
+from core.families.hmax.compiled.loader import serving, steady_choice
+from core.families.hmax.compiled.team import usable_cores
+
+_Result = TypeVar("_Result")
+_Pending = Future[list[Any] | None]
+
+_MOST_WORKERS = 8
+_MOST_KEPT = 3
+_SMALL_BYTES = 50_000
+_LONGEST_PAUSE = 1.0
+"""Seconds. A paused job still creeps on, because only its next result lets it be cancelled."""
+
+_lock = threading.Lock()
+_pool: Pool | None = None
+_resumed = threading.Event()
+_resumed.set()
+_kept: dict[bytes, tuple[Any, ...]] = {}
+"""In a worker: the shared arguments of the latest jobs, oldest first."""
+
+
+def worker_count() -> int:
+    """How many processes share the bulk work."""
+    return min(usable_cores(), _MOST_WORKERS)
+
+
+def map_in_workers(
+    function: Callable[..., _Result], items: Iterable[Any], *shared: Any, batch: int = 4
+) -> Generator[_Result, None, None]:
+    """Yield `function(item, *shared)` for each item, in order, computed in worker processes.
+
+    Only a few batches are under way at a time, so memory does not grow with the number of items,
+    and abandoning the iterator cancels the rest. Workers keep `shared` from batch to batch, so the
+    function must not change it. Everything is pickled, so the function must be importable.
+    Raises `WorkerError` if a worker dies.
+    """
+    job, remaining = _Job(function, shared), iter(items)
+    under_way: deque[tuple[list[Any], _Pending]] = deque()
+    try:
+        while chunk := list(itertools.islice(remaining, batch)):
+            _resumed.wait(_LONGEST_PAUSE)
+            under_way.append((chunk, job.submit(chunk)))
+            if len(under_way) > 2 * worker_count():
+                yield from job.results(*under_way.popleft())
+        while under_way:
+            yield from job.results(*under_way.popleft())
+    finally:
+        for _, pending in under_way:
+            pending.cancel()
+
+
+class _Job:
+    """A model is megabytes, so only a job's first batches carry it; later ones name it."""
+
+    def __init__(self, function: Callable[..., Any], shared: tuple[Any, ...]) -> None:
+        self._pool, self._function = _shared_pool(), function
+        self._setting = (steady_choice(), _working_folder())
+        self._parcel = pickle.dumps(shared)
+        self._name = hashlib.sha256(self._parcel).digest()
+        self._sent = 0
+
+    def submit(self, chunk: list[Any], in_full: bool = False) -> _Pending:
+        self._sent += 1
+        in_full |= self._sent <= worker_count() or len(self._parcel) < _SMALL_BYTES
+        parcel = self._parcel if in_full else None
+        return self._pool.submit(
+            _run_batch, self._function, chunk, self._name, parcel, self._setting
+        )
+
+    def results(self, chunk: list[Any], pending: _Pending) -> list[Any]:
+        while (results := pending.result()) is None:
+            pending = self.submit(chunk, in_full=True)
+        return list(results)
+
+
+def call_in_worker(function: Callable[..., _Result], first: Any, *rest: Any) -> _Result:
+    """Run one call in a worker process: for work that would hold the interpreter lock for long."""
+    (result,) = map_in_workers(function, [first], *rest)
+    return result
+
+
+def pause_workers(paused: bool) -> None:
+    """Hold back, or let go, further batches. The window does so during a drag."""
+    if paused:
+        _resumed.clear()
+    else:
+        _resumed.set()
+
+
+@atexit.register
+def stop_workers() -> None:
+    """End all worker processes now. Jobs under way raise `Cancelled`; later ones start anew."""
+    with _lock:
+        if _pool is not None:
+            _pool.end()
+    _resumed.set()
+
+
+def _shared_pool() -> Pool:
+    global _pool
+    with _lock:
+        if _pool is None or _pool.ended:
+            _pool = Pool(worker_count())
+        return _pool
+
+
+def _forget_pool() -> None:
+    """A forked process has neither the pool's threads nor the right to end its workers."""
+    global _pool, _lock
+    _pool, _lock = None, threading.Lock()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_forget_pool)
+
+
+def _working_folder() -> Path | None:
+    with suppress(OSError):  # It may have been deleted.
+        return Path.cwd()
+    return None
+
+
+def _enter(folder: Path | None) -> None:
+    """A relative path must name the caller's file or none, never one of an earlier folder."""
+    if folder != _working_folder():
+        try:
+            os.chdir(folder or "")
+        except OSError:
+            os.chdir(Path(__file__).parent)
+
+
+def _run_batch(
+    function: Callable[..., Any],
+    chunk: list[Any],
+    name: bytes,
+    parcel: bytes | None,
+    setting: tuple[str, Path | None],
+) -> list[Any] | None:
+    """None if this worker does not have the shared arguments."""
+    engine, folder = setting
+    _enter(folder)
+    if name in _kept:
+        shared = _kept.pop(name)
+    elif parcel is None:
+        return None
+    else:
+        shared = pickle.loads(parcel)
+    _kept[name] = shared
+    if len(_kept) > _MOST_KEPT:
+        del _kept[next(iter(_kept))]
+    with serving(engine):
+        return [function(item, *shared) for item in chunk]

@@ -1,0 +1,1 @@
+"""Users' data: data sets, labels, duplicates, masks on disk, Caltech101 and the notebook."""

@@ -1,0 +1,400 @@
+"""Folders of pictures: listing them, their classes, their splits, and finding a picture again."""
+
+import os
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+import numpy as np
+
+from core.base.arrays import Bools
+from core.base.errors import DatasetError, PathLike, UsageError, os_cause
+from core.base.files import content_hash
+from core.imaging.decoding import HEAD_BYTES, PICTURE_SUFFIXES, format_of
+
+_NUMBER = re.compile(r"([0-9]+)")
+_SYSTEM_NAMES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
+
+Part = Literal["train", "test"]
+
+_PARTS: tuple[Part, ...] = ("train", "test")
+_CALTECH_PICTURES = "101_ObjectCategories"
+_LAYOUT = "put each class's pictures in a folder of its own, such as chair/ and dalmatian/"
+
+_PASSES = 10
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file or folder that was left out, and why."""
+
+    path: Path
+    reason: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The pictures below a folder in natural order (2 before 10), and what was left out."""
+
+    paths: tuple[Path, ...]
+    skipped: tuple[Skipped, ...]
+
+
+def list_pictures(folder: PathLike) -> Listing:
+    """List the pictures in `folder` and below it. Raises `DatasetError` if it cannot be read.
+
+    A file with a picture's suffix is listed unopened, so that a broken one can be shown with its
+    cause. Any other file is listed if its first bytes are a picture's.
+    """
+    walk = _Walk()
+    walk.run(Path(folder))
+    return Listing(
+        tuple(sorted(walk.paths, key=_path_key)),
+        tuple(sorted(walk.skipped, key=lambda skipped: _path_key(skipped.path))),
+    )
+
+
+def natural_key(name: str) -> tuple[str, str]:
+    """Sorts names as people do: whatever their case, and numbers by value."""
+    return _NUMBER.sub(lambda number: number[0].zfill(20), name.casefold()), name
+
+
+def entries_of(folder: Path) -> list[os.DirEntry[str]]:
+    """What a folder holds, by name. Raises `DatasetError` if it cannot be read."""
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except NotADirectoryError as error:
+        raise DatasetError(folder, "is a file, and a folder is needed") from error
+    except OSError as error:
+        raise DatasetError(folder, f"could not be read: {os_cause(error)}") from error
+
+
+def clutter_reason(name: str) -> str | None:
+    """Why a file or folder of this name is never data, if it is not."""
+    if name.startswith("."):
+        return "hidden"
+    return "made by the operating system" if name.lower() in _SYSTEM_NAMES else None
+
+
+def _path_key(path: Path) -> list[tuple[str, str]]:
+    return [natural_key(part) for part in path.parts]
+
+
+class _Walk:
+    """Visits each real folder once. Links wait until last, so a folder keeps its own name."""
+
+    def __init__(self) -> None:
+        self.paths: list[Path] = []
+        self.skipped: list[Skipped] = []
+        self._waiting: deque[Path] = deque()
+        self._seen: set[Path] = set()
+
+    def run(self, root: Path) -> None:
+        self._read(root)
+        real_root = root.resolve()
+        self._seen.update([real_root, *real_root.parents])  # A link upwards is a loop too.
+        while self._waiting:
+            self._visit(self._waiting.popleft())
+
+    def _visit(self, folder: Path) -> None:
+        real = folder.resolve()
+        if real in self._seen:
+            self.skipped.append(Skipped(folder, "a link back to a folder that is already covered"))
+            return
+        self._seen.add(real)
+        try:
+            self._read(folder)
+        except DatasetError as error:
+            self.skipped.append(Skipped(folder, error.cause))
+
+    def _read(self, folder: Path) -> None:
+        for entry in entries_of(folder):
+            path = folder / entry.name
+            try:
+                reason = clutter_reason(entry.name) or self._take(entry, path)
+            except OSError as error:
+                reason = f"could not be read: {os_cause(error)}"
+            if reason:
+                self.skipped.append(Skipped(path, reason))
+
+    def _take(self, entry: os.DirEntry[str], path: Path) -> str | None:
+        """Keep a picture or queue a folder; for anything else, give the reason."""
+        if entry.is_dir():
+            (self._waiting.append if entry.is_symlink() else self._waiting.appendleft)(path)
+        elif not entry.is_file():
+            return "a broken link" if not path.exists() else "not an ordinary file"
+        elif entry.name.lower().endswith(PICTURE_SUFFIXES) or _starts_as_picture(path):
+            self.paths.append(path)
+        else:
+            return "not a picture"
+        return None
+
+
+def _starts_as_picture(path: Path) -> bool:
+    with path.open("rb", buffering=0) as file:
+        return format_of(file.read(HEAD_BYTES)) is not None
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A picture of a data set.
+
+    `name` is its path from the data set's root, with forward slashes. `part` is the side of the
+    split that its folder gives it, if any.
+    """
+
+    path: Path
+    name: str
+    label: str
+    part: Part | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The pictures of some classes, class by class and in natural order within each."""
+
+    root: Path
+    classes: tuple[str, ...]
+    samples: tuple[Sample, ...] = field(repr=False)
+    skipped: tuple[Skipped, ...] = field(default=(), repr=False)
+
+    def of_class(self, label: str) -> tuple[Sample, ...]:
+        """The pictures of one class."""
+        return tuple(sample for sample in self.samples if sample.label == label)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many pictures each class has, in the order of `classes`."""
+        counts = Counter(sample.label for sample in self.samples)
+        return {label: counts[label] for label in self.classes}
+
+    @property
+    def has_given_split(self) -> bool:
+        """Whether `train` and `test` folders say which pictures are held out."""
+        return any(sample.part is not None for sample in self.samples)
+
+
+@dataclass(frozen=True)
+class _ClassFolder:
+    path: Path
+    part: Part | None
+
+
+def scan_dataset(
+    folder: PathLike, classes: Sequence[str] | None = None, *, least_classes: int = 2
+) -> Dataset:
+    """Find the classes in `folder` and their pictures, without decoding any.
+
+    `classes` picks and orders them; otherwise all that have pictures are taken, in sorted order.
+    Raises `DatasetError` for an unknown or empty class, or for fewer than `least_classes`.
+    """
+    root = data_set_root(folder)
+    skipped: list[Skipped] = []
+    found = _class_folders(root, skipped)
+    if classes:
+        _check_names(root, classes, found)
+    samples = {label: _samples(root, found[label], skipped) for label in classes or sorted(found)}
+    empty = [label for label in samples if not samples[label]]
+    if classes and empty:
+        raise DatasetError(root, f"no pictures in {_quoted(empty)}; every class needs some")
+    skipped += [Skipped(each.path, "holds no pictures") for name in empty for each in found[name]]
+    kept = tuple(label for label in samples if samples[label])
+    if len(kept) < least_classes:
+        raise DatasetError(root, _too_few(kept, empty, least_classes, named=bool(classes)))
+    return Dataset(root, kept, tuple(s for label in kept for s in samples[label]), tuple(skipped))
+
+
+def data_set_root(folder: PathLike) -> Path:
+    """`folder` itself, unless it is Caltech101's, whose classes lie one level down."""
+    within = Path(folder) / _CALTECH_PICTURES
+    return within if os.path.isdir(within) else Path(folder)  # noqa: PTH112 - it never raises.
+
+
+def _class_folders(root: Path, skipped: list[Skipped]) -> dict[str, list[_ClassFolder]]:
+    top = _subfolders(root, skipped)
+    sides = {part: path for part in _PARTS for path in top if path.name.lower() == part}
+    # With no folders in it, "train" is a class: the vehicle.
+    if len(sides) < len(_PARTS) or not _subfolders(sides["train"], []):
+        return {path.name: [_ClassFolder(path, None)] for path in top}
+    skipped += [
+        Skipped(path, "outside train and test") for path in top if path not in sides.values()
+    ]
+    found: dict[str, list[_ClassFolder]] = {}
+    for part, side in sides.items():
+        for path in _subfolders(side, skipped):
+            found.setdefault(path.name, []).append(_ClassFolder(path, part))
+    return found
+
+
+def _subfolders(folder: Path, skipped: list[Skipped]) -> list[Path]:
+    folders = []
+    for entry in entries_of(folder):
+        path = folder / entry.name
+        if reason := clutter_reason(entry.name) or _why_no_class(path):
+            skipped.append(Skipped(path, reason))
+        else:
+            folders.append(path)
+    return folders
+
+
+def _why_no_class(path: Path) -> str | None:
+    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where access is denied.
+        return "not in a class's folder"
+    if path.parent.resolve().is_relative_to(path.resolve()):
+        return "a link back to a folder that is already covered"
+    return None
+
+
+def _samples(root: Path, folders: list[_ClassFolder], skipped: list[Skipped]) -> list[Sample]:
+    samples = []
+    for folder in folders:
+        try:
+            listing = list_pictures(folder.path)
+        except DatasetError as error:
+            skipped.append(Skipped(folder.path, error.cause))
+            continue
+        skipped += listing.skipped
+        samples += [
+            Sample(path, "/".join(path.parts[len(root.parts) :]), folder.path.name, folder.part)
+            for path in listing.paths
+        ]
+    return samples
+
+
+def _check_names(root: Path, classes: Sequence[str], found: dict[str, list[_ClassFolder]]) -> None:
+    if isinstance(classes, str):
+        raise UsageError(f"Give the classes as a list of names, not the single text {classes!r}.")
+    if twice := [label for label, count in Counter(classes).items() if count > 1]:
+        raise UsageError(f"Name each class once; {_quoted(twice)} came more than once.")
+    if unknown := [label for label in classes if label not in found]:
+        cure = f"the classes here are {_quoted(sorted(found))}" if found else _LAYOUT
+        raise DatasetError(root, f"has no class {_quoted(unknown)}; {cure}")
+
+
+def _too_few(kept: Sequence[str], empty: Sequence[str], least: int, *, named: bool) -> str:
+    needed = "at least 1 class is needed" if least == 1 else f"at least {least} classes are needed"
+    if named:
+        return f"{needed}, and only {_quoted(kept)} was chosen"
+    there = f"only {_quoted(kept)} has pictures" if kept else "no folder here has pictures"
+    none_in = f" (none in {_quoted(empty)})" if empty else ""
+    return f"{needed}, and {there}{none_in}; {_LAYOUT}"
+
+
+def _quoted(labels: Iterable[str]) -> str:
+    return ", ".join(f"'{label}'" for label in labels)
+
+
+def split_samples(
+    labels: Sequence[str],
+    groups: Sequence[Sequence[int]],
+    rng: np.random.Generator,
+    *,
+    train_counts: Mapping[str, int],
+) -> Bools:
+    """Choose the training samples (True) at random, with each group of indices on one side.
+
+    Each class gets as close to its `train_counts` as whole groups allow; a class left out of them
+    gets none. Groups must not overlap, and may span classes.
+    """
+    grouped = {index for group in groups for index in group}
+    units = [list(group) for group in groups if group]
+    units += [[index] for index in range(len(labels)) if index not in grouped]
+    own: dict[str, list[list[int]]] = {label: [] for label in labels}
+    spanning: list[list[int]] = []
+    for unit in (units[index] for index in rng.permutation(len(units))):
+        mixed = len({labels[index] for index in unit}) > 1
+        (spanning if mixed else own[labels[unit[0]]]).append(unit)
+    wanted = Counter({label: train_counts.get(label, 0) for label in own})
+    train = np.zeros(len(labels), dtype=bool)
+    for unit in _choose_spanning(spanning, labels, own, wanted, rng):
+        train[unit] = True
+    wanted.subtract(labels[index] for index in np.flatnonzero(train).tolist())
+    for label, class_units in own.items():
+        train[_fill(class_units, wanted[label])] = True
+    return train
+
+
+def _totals(units: list[list[int]]) -> list[int]:
+    """For each i, a bit set of the totals that some choice from `units[i:]` makes."""
+    totals = [1]
+    for unit in reversed(units):
+        totals.append(totals[-1] | totals[-1] << len(unit))
+    return totals[::-1]
+
+
+def _nearest(totals: int, wanted: int) -> int:
+    """The total in a bit set that is nearest to `wanted`; the larger of two, to train on some."""
+    wanted = min(max(wanted, 0), totals.bit_length() - 1)
+    above = totals >> wanted
+    up = (above & -above).bit_length() - 1
+    down = wanted + 1 - (totals & ((2 << wanted) - 1)).bit_length()
+    return wanted + up if up <= down else wanted - down
+
+
+def _fill(units: list[list[int]], wanted: int) -> list[int]:
+    """Take units in order, passing over only those that would put the best total out of reach."""
+    totals = _totals(units)
+    left = _nearest(totals[0], wanted)
+    taken = []
+    for unit, later in zip(units, totals[1:], strict=True):
+        if len(unit) <= left and later >> (left - len(unit)) & 1:
+            taken += unit
+            left -= len(unit)
+    return taken
+
+
+def _choose_spanning(
+    spanning: list[list[int]],
+    labels: Sequence[str],
+    own: dict[str, list[list[int]]],
+    wanted: Counter[str],
+    rng: np.random.Generator,
+) -> list[list[int]]:
+    """Side the groups that span classes at random, then move those that spoil a class's count."""
+    totals = {label: _totals(units)[0] for label, units in own.items()}
+    sizes = np.array(
+        [[sum(labels[i] == label for i in unit) for label in own] for unit in spanning]
+    )
+    sizes = sizes.reshape(len(spanning), len(own)).astype(int)
+
+    def miss(chosen: Bools) -> int:
+        left = [wanted[label] - int(n) for label, n in zip(own, chosen @ sizes, strict=True)]
+        return sum(abs(_nearest(totals[label], n) - n) for label, n in zip(own, left, strict=True))
+
+    share = wanted.total() / max(len(labels), 1)
+    best = np.zeros(len(spanning), dtype=bool)
+    for attempt in range(_PASSES if spanning else 0):
+        chosen = rng.random(len(spanning)) < share
+        current = miss(chosen)
+        for index in rng.permutation(len(spanning)):
+            if current == 0:
+                break
+            chosen[index] ^= True
+            if (moved := miss(chosen)) < current:
+                current = moved
+            else:
+                chosen[index] ^= True
+        if attempt == 0 or current < miss(best):
+            best = chosen
+        if current == 0:
+            break
+    return [unit for unit, taken in zip(spanning, best, strict=True) if taken]
+
+
+def locate_picture(name: str, digest: str, folders: Iterable[Path]) -> Path | None:
+    """The file with this relative name and content in, or near, one of the folders."""
+    parts = [part for part in PurePosixPath(name).parts if part not in ("/", "..")]
+    for folder in folders:
+        # The user may have opened the data set, one class of it, or the folder that holds it.
+        roots = (folder, folder.parent, folder.parent.parent, folder / "101_ObjectCategories")
+        tails = [folder.joinpath(*parts[start:]) for start in range(1, len(parts))]
+        for path in (*(root.joinpath(*parts) for root in roots), *tails):
+            with suppress(OSError, ValueError):
+                if path.is_file() and content_hash(path) == digest:
+                    return path
+    return None

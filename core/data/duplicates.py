@@ -1,0 +1,420 @@
+"""Finding pictures that are copies or crops of one another: a quick search, then a close match.
+
+Look-alikes, such as two airliners on white, share a layout. Only copies share their detail too.
+
+Their layouts differ, but some small patches around blobs agree, and agree on one shift.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
+
+from core.base.arrays import Bools, Bytes, Floats, Ints, frozen
+from core.base.errors import PictureError
+from core.base.files import content_hash
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.workers import map_in_workers
+from core.data.datasets import Sample
+from core.imaging.pictures import load_image
+
+SIDE = 64
+
+_WAVES = 7
+_TRIMS = (0.0, 0.1, 0.2, 0.3)
+# The parts of a side, as fractions, that the search tries as crops. The first is all of it.
+_SPANS = tuple((a, 1 - b) for a, b in itertools.product(_TRIMS, _TRIMS) if a + b < 0.35)
+
+_BLOCK = 48  # Products this small stay on one thread, and leave the other cores to the window.
+
+_CENTRES = frozen((np.arange(SIDE, dtype=np.float32) + 0.5) / SIDE)
+# Samples to a side, and the correlation below which going on to finer ones is pointless.
+_LEVELS = ((16, 0.85), (32, 0.88))
+_STEPS = 4
+_GAIN = 0.1  # About the most that one step adds to the correlation.
+_COPY = 0.93  # Copies reach about 0.98; catalogue shots of one product in two paints, 0.85 to 0.98.
+_SAME_LEVELS = 4
+_LEAST_RANGE = 32
+_LEAST_SHARED = 0.12
+_NOISE = 3.0  # Grey levels: fainter detail is compression's, not the photo's.
+
+_COUNT = 64
+_LANDMARK_WAVES = 6
+_REACH = 8.0
+_MARGIN = 3
+_MATCHES = 200
+_OVERLAP_CANDIDATES = 3
+_LEAST_OVERLAP_LIKENESS = 0.88
+_SLACK = 3.0  # Pixels by which two shifts may differ and still agree.
+
+_CANDIDATES = 5
+_LEAST_LIKENESS = 0.7
+_NEIGHBOURS = 128  # Partial overlaps are dear to find, so only pictures this near are compared.
+
+_CROWD = 3  # More copies than this can take up all of a picture's candidates.
+_RUN = 100  # Pictures that a worker takes at a time.
+
+_Candidate = tuple[int, bool, Floats]  # An index, whether mirrored, and its place.
+
+
+def fingerprint(image: Floats) -> Bytes:
+    """A network input as a 64×64 uint8 miniature: all that `group_duplicates` needs of it."""
+    full = Image.fromarray(np.asarray(image, dtype=np.float32))
+    small = np.asarray(full.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
+    return np.asarray(np.rint(small.clip(0, 1) * 255), dtype=np.uint8)
+
+
+class FingerprintIndex:
+    """Compares coarse layouts: crops of one picture, mirrored or not, against all others whole."""
+
+    def __init__(self, fingerprints: Sequence[Bytes]) -> None:
+        self._wholes = np.array([_layouts(mark, 1)[0] for mark in fingerprints])
+        padded = np.pad(self._wholes, ((0, -len(fingerprints) % _BLOCK), (0, 0)))
+        self._blocks = padded.reshape(-1, _BLOCK, _WAVES**2)
+
+    def likeness(self, crops: Floats) -> Floats:
+        """For each picture, its best correlation with any of these `crop_layouts`."""
+        columns = np.ascontiguousarray(crops.T)
+        starts = range(0, len(self._blocks), 16)
+        best = [(self._blocks[start : start + 16] @ columns).max(axis=2) for start in starts]
+        return np.concatenate(best).ravel()[: len(self._wholes)]
+
+    def best_crop(self, crops: Floats, other: int) -> tuple[bool, Floats]:
+        """Whether `other` is mirrored, and its place: [[top, bottom], [left, right]]."""
+        best = np.argmax(crops @ self._wholes[other])
+        mirrored, down, across = np.unravel_index(best, (2, len(_SPANS), len(_SPANS)))
+        return bool(mirrored), np.array([_SPANS[down], _SPANS[across]])
+
+
+def crop_layouts(mark: Bytes) -> Floats:
+    """The layout of each crop of a fingerprint, then of each one's mirror image."""
+    layouts = _layouts(mark, len(_SPANS))
+    return np.concatenate([layouts, mirrored_layouts(layouts)])
+
+
+def tapered_waves(starts: Floats, ends: Floats, count: int) -> Floats:
+    """(..., wave, pixel): cosines over spans of pixels. All but the first ignore brightness."""
+    x = (np.arange(SIDE) + 0.5 - starts[..., None, None]) / (ends - starts)[..., None, None]
+    angle = np.pi * x.clip(0, 1).astype(np.float32)
+    taper = np.sqrt(np.sin(angle).clip(0))
+    taper /= taper.sum(axis=-1, keepdims=True)
+    waves: Floats = np.cos(np.arange(count, dtype=np.float32)[:, None] * angle) * taper
+    waves[..., 1:, :] -= waves[..., 1:, :].sum(axis=-1, keepdims=True) * taper
+    return waves
+
+
+def unit_layouts(strengths: Floats, emphasis: float) -> Floats:
+    """Unit vectors from the strengths of waves, given as (layout, down, across)."""
+    # Long waves are strong in every photo, and would drown what tells photos apart.
+    weights = np.hypot(*np.indices(strengths.shape[1:], dtype=np.float32)) ** emphasis
+    layouts = (strengths * weights).reshape(len(strengths), weights.size)
+    unit: Floats = layouts / np.maximum(np.linalg.norm(layouts, axis=1, keepdims=True), 1e-2)
+    return unit
+
+
+def mirrored_layouts(layouts: Floats) -> Floats:
+    """Mirroring left to right changes the sign of the odd waves across."""
+    count = math.isqrt(layouts.shape[1])
+    return np.where(np.tile(np.arange(count) % 2 == 1, count), -layouts, layouts)
+
+
+def _layouts(mark: Bytes, spans: int) -> Floats:
+    waves = _crop_waves()[: spans * _WAVES]
+    grid = (waves @ mark.astype(np.float32) @ waves.T).reshape(spans, _WAVES, spans, _WAVES)
+    return unit_layouts(grid.transpose(0, 2, 1, 3).reshape(-1, _WAVES, _WAVES), 1)
+
+
+@cache
+def _crop_waves() -> Floats:
+    starts, ends = np.array(_SPANS).T * SIDE
+    return frozen(tapered_waves(starts, ends, _WAVES).reshape(-1, SIDE))
+
+
+def is_copy(first: Bytes, second: Bytes, place: Floats) -> bool:
+    """Whether `second`, from about `place` within `first`, shows the same detail."""
+    return detail_likeness(first, second, place) >= _COPY
+
+
+def is_same(first: Bytes, second: Bytes) -> bool:
+    """Whether two fingerprints agree as they lie: the only test for drawings and patterns.
+
+    Flat ones never do, since they may stand for different textures that are too fine to show.
+    """
+    difference = np.abs(first.astype(np.int16) - second)
+    return bool(difference.max() <= _SAME_LEVELS and np.ptp(first) >= _LEAST_RANGE)
+
+
+def detail_likeness(first: Bytes, second: Bytes, place: Floats) -> float:
+    """The correlation of two fingerprints' fine detail where they overlap; 0 if they do not align.
+
+    `place` is about where `second` lies in `first`: [[top, bottom], [left, right]], as fractions.
+    """
+    whole, part = first.astype(np.float32), second.astype(np.float32)
+    place = place.astype(np.float32)
+    if not _plausible(place):
+        return 0.0
+    for side, least in _LEVELS:
+        for steps_left in reversed(range(_STEPS)):
+            place, correlation, moved = _align(whole, part, place, side)
+            if correlation < least - _GAIN * steps_left or not _plausible(place):
+                return 0.0
+            if moved < 0.05 / side:
+                break
+        if correlation < least:
+            return 0.0
+    ours, theirs = (_detail(view) for view in _shared(whole, part, place, SIDE))
+    correlation = float(np.vdot(_unit(ours), _unit(theirs)))
+    return 0.0 if correlation >= _COPY and _is_plain(ours) else correlation
+
+
+def _is_plain(detail: Floats) -> bool:
+    """Stripes, checks and lone shapes align with their kind without being copies of it."""
+    covered = np.mean(np.abs(detail) > 0.3)
+    irregular = np.sum(np.linalg.svd(detail, compute_uv=False)[8:] ** 2)
+    return bool(covered < 0.2 or irregular < 60)
+
+
+def _plausible(place: Floats) -> bool:
+    """Whether enough of each picture lies within the other."""
+    shared = _lengths(place.clip(0, 1)).clip(0).prod()
+    return bool(shared > _LEAST_SHARED * max(_lengths(place).prod(), 1))
+
+
+def _lengths(spans: Floats) -> Floats:
+    return spans[:, 1:] - spans[:, :1]
+
+
+def _align(whole: Floats, part: Floats, place: Floats, side: int) -> tuple[Floats, float, float]:
+    """One Gauss–Newton step on the four edges: the new place, the old correlation, the move."""
+    ours, theirs = (_unit(view) for view in _shared(whole, part, place, side))
+    mean = (ours + theirs) / 2
+    down, across = _slope(side) @ mean, mean @ _slope(side).T
+    ramp = (np.arange(side, dtype=np.float32) + 0.5) / side
+    effects = np.array(
+        [down * (1 - ramp[:, None]), down * ramp[:, None], across * (1 - ramp), across * ramp]
+    ).reshape(4, -1)
+    damping = 1e-2 * np.eye(4, dtype=np.float32)
+    step = np.linalg.solve(effects @ effects.T + damping, effects @ (theirs - ours).ravel())
+    move = step.reshape(2, 2) * _lengths(place.clip(0, 1))
+    return place + move, float(np.vdot(ours, theirs)), float(np.abs(move).max())
+
+
+def _shared(whole: Floats, part: Floats, place: Floats, side: int) -> tuple[Floats, Floats]:
+    """What both pictures show, sampled from each on the same `side`×`side` grid."""
+    in_whole = place.clip(0, 1)
+    in_part = (in_whole - place[:, :1]) / _lengths(place)
+    spans = np.concatenate([in_whole, in_part])
+    lengths = _lengths(spans)
+    points = spans[:, :1] + lengths * ((np.arange(side, dtype=np.float32) + 0.5) / side)
+    # Both get the blur of the coarser, so that a crop's extra sharpness is no difference.
+    resolved = np.minimum(np.minimum(lengths[:2], lengths[2:]) * SIDE, side)
+    reach = 1.5 * lengths / np.concatenate([resolved, resolved])
+    tents = np.maximum(reach[..., None] - np.abs(points[..., None] - _CENTRES), 0)
+    tents /= tents.sum(axis=2, keepdims=True)
+    return tents[0] @ whole @ tents[1].T, tents[2] @ part @ tents[3].T
+
+
+def _detail(view: Floats) -> Floats:
+    """Fine detail with its local contrast evened out, so that a strong outline cannot decide."""
+    fine = view - blurred(view, 1.5)
+    even: Floats = fine / np.sqrt(blurred(fine * fine, 2.5) + _NOISE**2)
+    return even[2:-2, 2:-2]
+
+
+def _unit(view: Floats) -> Floats:
+    centred: Floats = view - view.mean()
+    return centred / max(float(np.linalg.norm(centred)), 1e-2)
+
+
+def blurred(view: Floats, sigma: float) -> Floats:
+    """A fingerprint under a Gaussian blur."""
+    return _gaussian(sigma) @ view @ _gaussian(sigma).T
+
+
+@cache
+def _gaussian(sigma: float) -> Floats:
+    distance = np.abs(_CENTRES[:, None] - _CENTRES) * SIDE / sigma
+    weights = np.exp(-(distance**2) / 2) * (distance < 4)
+    return frozen(np.asarray(weights / weights.sum(axis=1, keepdims=True)))
+
+
+@cache
+def _slope(side: int) -> Floats:
+    """The matrix that differentiates `side` samples over a unit length."""
+    return frozen(np.asarray(np.gradient(np.eye(side, dtype=np.float32), axis=0) * side))
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """Positions (row, column) in a fingerprint, and the layout around each; zeros fill up."""
+
+    points: Floats
+    layouts: Floats
+
+
+def find_landmarks(mark: Bytes) -> Landmarks:
+    """The strongest light and dark blobs of a fingerprint."""
+    grey = mark.astype(np.float32)
+    found = _peaks(np.abs(blurred(grey, 1.2) - blurred(grey, 2.2)))
+    waves = tapered_waves(found - _REACH, found + _REACH, _LANDMARK_WAVES)
+    layouts = unit_layouts(waves[:, 0] @ grey @ waves[:, 1].transpose(0, 2, 1), 1.5)
+    missing = ((0, _COUNT - len(found)), (0, 0))
+    return Landmarks(np.pad(found, missing), np.pad(layouts, missing))
+
+
+def likely_overlaps(ours: Landmarks, others: Sequence[Landmarks]) -> list[tuple[int, bool, Floats]]:
+    """The few `others` that may overlap: position, whether mirrored, and place as for `is_copy`."""
+    if not others:
+        return []
+    views, shifts, weights = _matches(ours, others)
+    agree = (views[:, None] == views) & (
+        np.abs(shifts.T[:, None] - shifts.T[..., None]) < _SLACK
+    ).all(axis=0)
+    votes = (agree * weights).sum(axis=1)
+    found: dict[int, Floats] = {}
+    for match in np.argsort(-votes, kind="stable").tolist():
+        if len(found) == _OVERLAP_CANDIDATES:
+            break
+        if views[match] not in found:
+            found[int(views[match])] = shifts[agree[match]].mean(axis=0)[:, None] / SIDE + (0, 1)
+    return [(view // 2, view % 2 == 1, place) for view, place in found.items()]
+
+
+def _matches(ours: Landmarks, others: Sequence[Landmarks]) -> tuple[Ints, Floats, Floats]:
+    """The best pairs of landmarks: twice the other's position plus 1 if mirrored, shift, weight."""
+    both_ways = np.concatenate([ours.layouts, mirrored_layouts(ours.layouts)])
+    likeness = (both_ways @ np.array([other.layouts.T for other in others])).ravel()
+    pairs = np.flatnonzero(likeness > _LEAST_OVERLAP_LIKENESS)
+    pairs = pairs[np.argsort(-likeness[pairs], kind="stable")[:_MATCHES]]
+    views, our_index, their_index = np.unravel_index(pairs, (2 * len(others), _COUNT, _COUNT))
+    theirs = np.array([other.points for other in others])[views // 2, their_index]
+    theirs[:, 1] = np.where(views % 2, SIDE - theirs[:, 1], theirs[:, 1])
+    return views, ours.points[our_index] - theirs, likeness[pairs] - _LEAST_OVERLAP_LIKENESS
+
+
+def _peaks(strength: Floats) -> Floats:
+    """The highest local maxima as (row, column), refined to fractions of a pixel."""
+    inner = strength[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    down = sliding_window_view(inner, 3, axis=0).max(axis=2)
+    around = sliding_window_view(down, 3, axis=1).max(axis=2)
+    y, x = np.argwhere((inner[1:-1, 1:-1] == around) & (around > 1)).T + _MARGIN + 1
+    best = np.argsort(-strength[y, x], kind="stable")[:_COUNT]
+    y, x = y[best], x[best]
+    before = np.stack([strength[y - 1, x], strength[y, x - 1]], axis=1)
+    after = np.stack([strength[y + 1, x], strength[y, x + 1]], axis=1)
+    curvature = np.minimum(before + after - 2 * strength[y, x, None], -1e-6)
+    return np.asarray(np.stack([y, x], axis=1) + 0.5 + (before - after) / (2 * curvature))
+
+
+def find_duplicates(
+    samples: Sequence[Sample], progress: OnProgress = ignore_progress
+) -> list[tuple[Sample, ...]]:
+    """Read the samples and group the copies among them. Unreadable files are in no group."""
+    results = map_in_workers(_identify, [sample.path for sample in samples], batch=16)
+    marks = list(tracked(results, "Reading pictures", len(samples), progress))
+    read = [(sample, *mark) for sample, mark in zip(samples, marks, strict=True) if mark]
+    groups = group_duplicates([each[1] for each in read], [each[2] for each in read], progress)
+    return [tuple(read[index][0] for index in group) for group in groups]
+
+
+def group_duplicates(
+    fingerprints: Sequence[Bytes], hashes: Sequence[str], progress: OnProgress = ignore_progress
+) -> list[list[int]]:
+    """Sorted groups of two or more indices, whose pictures are copies of one another.
+
+    A copy has the same content hash, or was saved anew, rescaled, mirrored or cropped. Copies of
+    copies are one group. Memory grows only in step with the number of pictures.
+    """
+    first_with: dict[str, int] = {}
+    group_of = np.array([first_with.setdefault(digest, i) for i, digest in enumerate(hashes)])
+    distinct = np.array(list(first_with.values()), dtype=int)
+    if len(distinct) > 1:
+        leaders = _leaders([fingerprints[index] for index in distinct], progress)
+        group_of = leaders[np.searchsorted(distinct, group_of)]
+    groups: dict[int, list[int]] = {}
+    for index, leader in enumerate(group_of.tolist()):
+        groups.setdefault(leader, []).append(index)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _leaders(marks: Sequence[Bytes], progress: OnProgress) -> Ints:
+    """For each fingerprint, a number that it shares with its copies alone."""
+    shared = (np.array(marks), FingerprintIndex(marks))
+    everything = np.arange(len(marks))
+    leaders = _joined(everything, everything, shared, "Looking for duplicates", progress)
+    if len(marks) > _RUN:  # No run knew of the copies that the others found.
+        crowded = np.flatnonzero(np.bincount(leaders)[leaders] > _CROWD)
+        leaders = _joined(leaders, crowded, shared, "Joining groups of duplicates", progress)
+    return leaders
+
+
+def _joined(
+    known: Ints,
+    indices: Ints,
+    shared: tuple[Bytes, FingerprintIndex],
+    stage: str,
+    progress: OnProgress,
+) -> Ints:
+    """The `known` leaders, with the copies of these pictures joined to them."""
+    runs = (indices[start : start + _RUN].tolist() for start in range(0, len(indices), _RUN))
+    found = chain.from_iterable(map_in_workers(_copies, runs, known, *shared, batch=1))
+    leaders = known.copy()
+    for index, copies in tracked(found, stage, len(indices), progress):
+        for other in copies:
+            leaders[leaders == leaders[other]] = leaders[index]
+    return leaders
+
+
+def _copies(
+    run: list[int], leaders: Ints, marks: Bytes, search: FingerprintIndex
+) -> list[tuple[int, list[int]]]:
+    """Each picture of the run, with those of its copies that were not known yet."""
+    leaders, found = leaders.copy(), []
+    recent: dict[int, Landmarks] = {}
+    for index in run:
+        mark, copies = marks[index], []
+        near = range(max(index - _NEIGHBOURS, 0), index + 1)
+        recent = {each: recent.get(each) or find_landmarks(marks[each]) for each in near}
+        known = leaders == leaders[index]  # Known copies must not crowd out new ones.
+        for other, mirrored, place in (
+            *_crops(search, mark, known),
+            *_overlaps(recent, index, known),
+        ):
+            turned = marks[other][:, ::-1] if mirrored else marks[other]
+            if leaders[other] != leaders[index] and (
+                is_same(mark, marks[other]) or is_copy(mark, turned, place)
+            ):
+                leaders[leaders == leaders[other]] = leaders[index]
+                copies.append(other)
+        found.append((index, copies))
+    return found
+
+
+def _crops(search: FingerprintIndex, mark: Bytes, known: Bools) -> list[_Candidate]:
+    """The pictures that look most like this one, or like a crop of it."""
+    crops = crop_layouts(mark)
+    likeness = search.likeness(crops)
+    alike = np.flatnonzero((likeness >= _LEAST_LIKENESS) & ~known)
+    best = alike[np.argsort(-likeness[alike], kind="stable")[:_CANDIDATES]].tolist()
+    return [(other, *search.best_crop(crops, other)) for other in best]
+
+
+def _overlaps(recent: dict[int, Landmarks], index: int, known: Bools) -> list[_Candidate]:
+    """The pictures, of those just before this one, that may share a part with it."""
+    others = [other for other in recent if not known[other]]
+    found = likely_overlaps(recent[index], [recent[other] for other in others])
+    return [(others[position], mirrored, place) for position, mirrored, place in found]
+
+
+def _identify(path: Path) -> tuple[Bytes, str] | None:
+    try:
+        return fingerprint(load_image(path)), content_hash(path)
+    except (PictureError, OSError):
+        return None

@@ -1,0 +1,50 @@
+"""A first reading of a data set: which pictures are usable, and which are copies of others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.base.arrays import Bytes
+from core.base.errors import PictureError
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.workers import map_in_workers
+from core.data.datasets import Sample
+from core.data.duplicates import fingerprint, group_duplicates
+from core.imaging.pictures import open_picture
+
+
+@dataclass(frozen=True)
+class Survey:
+    samples: tuple[Sample, ...]
+    """The readable ones."""
+    hashes: tuple[str, ...]
+    groups: tuple[tuple[int, ...], ...]
+    """Indices of duplicates and near-duplicates."""
+    failures: tuple[PictureError, ...]
+
+    @property
+    def labels(self) -> list[str]:
+        return [sample.label for sample in self.samples]
+
+    @property
+    def duplicates(self) -> tuple[tuple[str, ...], ...]:
+        """The groups, by name."""
+        return tuple(tuple(self.samples[index].name for index in group) for group in self.groups)
+
+
+def survey(samples: Sequence[Sample], progress: OnProgress = ignore_progress) -> Survey:
+    results = map_in_workers(_identify, [sample.path for sample in samples], batch=16)
+    marks = list(tracked(results, "Reading pictures", len(samples), progress))
+    read = [(s, *m) for s, m in zip(samples, marks, strict=True) if not isinstance(m, PictureError)]
+    hashes = tuple(digest for _, digest, _ in read)
+    groups = group_duplicates([mark for _, _, mark in read], hashes, progress)
+    failures = tuple(mark for mark in marks if isinstance(mark, PictureError))
+    return Survey(tuple(each[0] for each in read), hashes, tuple(map(tuple, groups)), failures)
+
+
+def _identify(path: Path) -> tuple[str, Bytes] | PictureError:
+    try:
+        picture = open_picture(path)
+    except PictureError as error:
+        return error
+    return picture.content_hash, fingerprint(picture.image)

@@ -1,0 +1,59 @@
+"""The compiling process. It tries the code, stores it, and writes it to standard output."""
+
+import os
+import sys
+import threading
+
+import numpy as np
+
+from core.families.hmax import passes
+from core.families.hmax.compiled import store
+from core.families.hmax.compiled.engine import Engine
+from core.families.hmax.compiled.loader import serving
+from core.families.hmax.compiled.machine import Machine
+from core.families.hmax.config import NetworkConfig
+from core.families.hmax.parameters import Parameters
+from core.families.hmax.rules import RULES
+
+
+def main() -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if "--yielding" in sys.argv and hasattr(os, "nice"):
+        os.nice(5)
+    machine = Machine.here()
+    with store.one_at_a_time():
+        if (code := store.read(machine.key)) is None:
+            code = machine.compile()
+            check(Engine(machine, code))
+            store.write(machine.key, code)
+    sys.stdout.buffer.write(store.sealed(machine.key, code))
+
+
+def check(engine: Engine) -> None:
+    """Code that is wrong or crashes on some processor must do so here, and never in the app."""
+    rng = np.random.default_rng(0)
+    config = NetworkConfig(image_size=64)
+    kernels = rng.standard_normal((70, config.s2_length))
+    kernels /= np.linalg.norm(kernels, axis=1, keepdims=True)
+    network = Parameters(config, kernels.reshape(70, -1, config.s2_size, config.s2_size))
+    image = rng.random((64, 64), np.float32)
+    image[:, :24] = 0.5
+    run = engine.forward(network, image, None)
+    with serving("numpy"):
+        pairs = [(run.c2, passes.features(network, image))]
+        for rule in RULES:
+            ways = (engine.propagate, passes.propagate)
+            found, wanted = (way(run, "c2", run.c2, rule)["pixels"] for way in ways)
+            pairs.append((found, wanted))
+    if not all(np.abs(found - wanted).max() <= 1e-4 * wanted.max() for found, wanted in pairs):
+        raise ArithmeticError("the compiled code disagrees with NumPy")
+
+
+def _exit_with_parent() -> None:
+    """The parent holds our input open for as long as it lives."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

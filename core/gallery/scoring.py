@@ -1,0 +1,114 @@
+"""Reading a gallery's pictures in workers, and setting a model's verdicts against the truth."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.base.arrays import Bytes, Floats
+from core.base.errors import FileError, PictureError
+from core.base.files import content_hash
+from core.families.hmax import passes
+from core.families.hmax.parameters import Parameters
+from core.gallery.collection import Item
+from core.imaging.pictures import Picture, open_picture, picture_from_array, thumbnail
+from core.model.features import file_features
+from core.model.model import Model
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class PictureData:
+    content_hash: str
+    """Empty if the file cannot be read at all."""
+    features: Floats | None = None
+    thumbnail: Bytes | None = None
+    failure: str = ""
+
+
+def picture_of(source: Path | Picture, size: int) -> Picture:
+    """For a network that reads `size` pixels. A scene gives its render. Raises `FileError`."""
+    if isinstance(source, Picture):
+        if len(source.image) == size:
+            return source
+        if source.path is None:
+            return picture_from_array(source.rgba, source.name, size)
+        source = source.path
+    try:
+        return open_picture(source, size)
+    except PictureError:
+        from core.scene.files import open_picture_or_scene  # Slow to import, and seldom needed.
+
+        return open_picture_or_scene(source, size)
+
+
+def hash_of(source: Path | Picture) -> str:
+    """Empty for anything but a readable, ordinary file or a picture."""
+    if isinstance(source, Picture):
+        return source.content_hash
+    with suppress(OSError):
+        return content_hash(source) if source.is_file() else ""
+    return ""
+
+
+def read_features(source: Path | Picture, network: Parameters) -> PictureData:
+    try:
+        return PictureData(hash_of(source), features=_features(source, network))
+    except FileError as error:
+        return PictureData(hash_of(source), failure=error.cause)
+
+
+def read_thumbnail(source: Path | Picture, longest: int) -> PictureData:
+    try:
+        picture = source if isinstance(source, Picture) else picture_of(source, longest)
+    except FileError as error:
+        return PictureData(hash_of(source), failure=error.cause)
+    return PictureData(picture.content_hash, thumbnail=thumbnail(picture, longest))
+
+
+def _features(source: Path | Picture, network: Parameters) -> Floats:
+    if isinstance(source, Path):
+        with suppress(PictureError):  # It may be a scene. If not, the cause comes again below.
+            return file_features(source, network)
+    return passes.features(network, picture_of(source, network.config.image_size).image)
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    label: str
+    probability: float
+    undecided: bool
+    classes: tuple[str, str]
+    """(red, blue), which the score weighs against each other."""
+    score: float
+    truth: str | None
+    trained_on: bool
+
+    @property
+    def wrong(self) -> bool:
+        """Whether another class won, however narrowly."""
+        return self.truth not in (None, self.label)
+
+
+class GalleryClassifier:
+    """Turns C2 features into verdicts, so another task or pair needs no run of the network."""
+
+    def __init__(
+        self, model: Model, task: str | None = None, classes: tuple[str, str] | None = None
+    ) -> None:
+        self.task, self._classes = model.task(task), classes
+        self._imprinted = {origin.content_hash for origin in model.origins}
+        self._recorded = {entry.content_hash: entry.label for entry in self.task.split}
+        names = self.task.classes
+        self._known = {name.casefold(): name for name in names} | {name: name for name in names}
+
+    def truth(self, item: Item) -> str | None:
+        """The first clue that names one of the task's classes, in whatever case."""
+        spellings = (each for clue in item.clues for each in (clue, clue.casefold()))
+        return next((self._known[each] for each in spellings if each in self._known), None)
+
+    def judge(self, item: Item, content_hash: str, features: Floats) -> Prediction:
+        verdict = self.task.verdict(features)
+        pair = self.task.pair(verdict, self._classes)
+        trained_on = content_hash in self._imprinted or self.task.trained_on(content_hash)
+        said = (verdict.label, verdict.probability, verdict.undecided)
+        truth = self.truth(item) or self._recorded.get(content_hash)  # As from a CSV of labels.
+        return Prediction(*said, pair, verdict.score(pair), truth, trained_on)

@@ -1,0 +1,59 @@
+"""Erasing: taking the detail out of a region without leaving an edge for the network to find."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from core.base.arrays import Bools, Floats, frozen
+from core.base.errors import UsageError
+
+NETWORK_SIDE = 256
+BLUR_SIGMA = 10.0
+"""Of the blur that replaces an erased region, in network pixels."""
+FEATHER_SIGMA = 2.0
+"""Of the soft border of an erased region, in network pixels."""
+
+
+def erase(image: Floats, mask: Bools | Floats) -> Floats:
+    """Blend the masked region into the picture's own blur, through a feathered mask.
+
+    `image` is (rows, columns) or (rows, columns, channels), of any size; `mask` is (rows,
+    columns), true or 1 where to erase. Pixels beyond the feather are returned unchanged.
+    """
+    if mask.shape != image.shape[:2]:
+        raise UsageError(f"a mask of shape {mask.shape} does not fit a picture of {image.shape}")
+    size = (image.shape[1], image.shape[0])
+    blurred = blur(image, picture_sigmas(BLUR_SIGMA, size))
+    weight = blur(mask.astype(blurred.dtype), picture_sigmas(FEATHER_SIGMA, size))
+    if image.ndim == 3:
+        weight = weight[..., None]
+    erased: Floats = image + weight * (blurred - image)
+    return np.clip(erased, image.min(), image.max())  # rounding must not push white past 1
+
+
+def picture_sigmas(sigma: float, size: tuple[int, int]) -> tuple[float, float]:
+    """The (x, y) widths that become `sigma` once a (width, height) picture is at network size."""
+    return sigma * size[0] / NETWORK_SIDE, sigma * size[1] / NETWORK_SIDE
+
+
+def blur(image: Floats, sigmas: tuple[float, float]) -> Floats:
+    """A Gaussian blur by (x, y) pixels with mirrored borders, of each channel."""
+    dtype = np.result_type(image.dtype, np.float32)
+    down = _blur_matrix(image.shape[0], sigmas[1]).astype(dtype)
+    across = _blur_matrix(image.shape[1], sigmas[0]).astype(dtype)
+    planes = np.ascontiguousarray(np.moveaxis(np.atleast_3d(image), 2, 0), dtype=dtype)
+    blurred: Floats = down @ planes @ across.T
+    return np.moveaxis(blurred, 0, 2).reshape(image.shape)
+
+
+@lru_cache(maxsize=8)
+def _blur_matrix(length: int, sigma: float) -> Floats:
+    """One axis's blur as a matrix: for kernels this wide a product beats a convolution."""
+    reach = int(4 * sigma + 0.5)
+    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(sigma, 1e-6)) ** 2)
+    rows = np.arange(length)
+    mirrored = np.pad(rows, reach, mode="reflect")
+    matrix = np.zeros((length, length))
+    for offset, tap in enumerate(taps / taps.sum()):
+        matrix[rows, mirrored[offset : offset + length]] += tap
+    return frozen(matrix)

@@ -1,0 +1,115 @@
+"""Pictures as the user sees them and as the network does."""
+
+import hashlib
+import io
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image
+
+from core.base.arrays import Bytes, Floats, frozen
+from core.base.errors import PathLike, UsageError
+from core.imaging.decoding import blaming, decode, grey_on_mid_grey, reading, visible
+from core.imaging.stretching import stretch
+
+_LONGEST_SHOWN = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """An upright picture. Its arrays are read-only.
+
+    Attributes:
+        name: The file's name, or the one given.
+        path: Where it was read from, if from a file.
+        content_hash: The SHA-256 of the file's bytes.
+        size: (width, height) at full resolution.
+        rgba: uint8 (row, column, 4) for display, in its own proportions, at most 2,048 long.
+        image: The network's input, as from `load_image`.
+        notes: What the user should know of how it was read, such as "First of 12 frames".
+    """
+
+    name: str
+    path: Path | None
+    content_hash: str
+    size: tuple[int, int]
+    rgba: Bytes = field(repr=False)
+    image: Floats = field(repr=False)
+    notes: tuple[str, ...] = ()
+
+
+def load_image(path: PathLike, size: int = 256) -> Floats:
+    """A picture file as the network's input: float32 (row, column), `size`×`size`, in [0, 1].
+
+    The picture is turned upright, made grey, laid on mid-grey and stretched, never cropped.
+    Raises `PictureError` for a file that is missing, damaged, too large or no picture.
+    """
+    with reading(path) as file:
+        return stretch(grey_on_mid_grey(_read(file, path)[0]), size)
+
+
+def open_picture(path: PathLike, size: int = 256) -> Picture:
+    """A picture file, for display and for the network. Raises `PictureError` as `load_image`."""
+    with reading(path) as file:
+        shown, notes = _read(file, path)
+        file.seek(0)
+        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+        return _picture(shown, Path(path).name, Path(path), digest, size, notes)
+
+
+def picture_from_bytes(data: bytes, name: str, size: int = 256) -> Picture:
+    """As `open_picture`, for a file's content that was pasted or stored within another file."""
+    with blaming(name):
+        shown, notes = _read(io.BytesIO(data), name)
+        return _picture(shown, name, None, hashlib.sha256(data).hexdigest(), size, notes)
+
+
+def picture_from_array(pixels: Bytes, name: str, size: int = 256) -> Picture:
+    """As `open_picture`, for uint8 grey (row, column), RGB or RGBA (row, column, channel)."""
+    shown = _from_pixels(pixels)
+    digest = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
+    return _picture(shown, name, None, digest, size, ())
+
+
+def network_input(pixels: Bytes, size: int = 256) -> Floats:
+    """Bit for bit what `load_image` gives for a PNG of these uint8 grey, RGB or RGBA pixels."""
+    return stretch(grey_on_mid_grey(_from_pixels(pixels)), size)
+
+
+def thumbnail(picture: Picture | Bytes, longest: int = 96) -> Bytes:
+    """uint8 RGBA in the picture's own proportions, shrunk if need be to at most `longest`."""
+    return _fitted(_from_pixels(picture.rgba if isinstance(picture, Picture) else picture), longest)
+
+
+def _read(file: BinaryIO, name: PathLike) -> tuple[Image.Image, tuple[str, ...]]:
+    decoded = decode(file, name)
+    shown, notes = visible(decoded.image)
+    return shown, decoded.notes + notes
+
+
+def _from_pixels(pixels: Bytes) -> Image.Image:
+    shaped = pixels.ndim >= 2 and pixels.shape[2:] in ((), (3,), (4,)) and pixels.size > 0
+    if pixels.dtype != np.uint8 or not shaped:
+        raise UsageError(
+            "Pixels must be uint8 of shape (height, width), (height, width, 3) or "
+            f"(height, width, 4), not {pixels.dtype} of shape {pixels.shape}."
+        )
+    return Image.fromarray(pixels)
+
+
+def _picture(
+    shown: Image.Image, name: str, path: Path | None, digest: str, size: int, notes: tuple[str, ...]
+) -> Picture:
+    image = frozen(stretch(grey_on_mid_grey(shown), size))
+    rgba = frozen(_fitted(shown, _LONGEST_SHOWN))
+    return Picture(name, path, digest, shown.size, rgba, image, notes)
+
+
+def _fitted(shown: Image.Image, longest: int) -> Bytes:
+    scale = longest / max(shown.size)
+    if scale < 1:
+        width, height = (max(round(side * scale), 1) for side in shown.size)
+        shown = shown.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=1.5)
+    return np.array(shown.convert("RGBA"))

@@ -1,0 +1,57 @@
+"""Lanczos resampling to the network's square, in exact arithmetic.
+
+The weights are whole numbers that total a power of two, and every sum fits a float64 exactly. So
+the order in which BLAS adds cannot matter: flat areas stay exactly flat, which keeps ties tied, and
+an edit changes no pixel beyond the filter's reach. Working in bands also spares a float copy of
+the whole picture, and is fast enough for every frame of a drag.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+
+from core.base.arrays import Bytes, Floats, frozen
+from core.base.errors import UsageError
+
+_LOBES = 3
+_ONE = 2.0**21  # Two passes and 8-bit pixels take 50 bits; the rest is room for overshoot.
+_BAND = 8  # Outputs to a matrix product: few enough to skip most zeros and stay on one thread.
+_LONGEST = 32_768  # Longer sides are averaged down first, which bounds the weights' memory.
+
+_Band = tuple[slice, slice, Floats]
+
+
+def stretch(grey: Bytes, size: int) -> Floats:
+    """8-bit `grey` (row, column) stretched to `size`×`size`, as float32 in [0, 1]."""
+    if size < 1:
+        raise UsageError(f"The size of the network's input must be at least 1, not {size}.")
+    if max(grey.shape) > _LONGEST:
+        down, across = (-(-side // _LONGEST) for side in grey.shape)
+        grey = np.asarray(Image.fromarray(grey).reduce((across, down)))
+    rows = np.empty((size, grey.shape[1]))
+    for outputs, inputs, weights in _bands(grey.shape[0], size):
+        np.matmul(weights, grey[inputs].astype(np.float64), out=rows[outputs])
+    image = np.empty((size, size), dtype=np.float32)
+    for outputs, inputs, weights in _bands(grey.shape[1], size):
+        np.divide(rows[:, inputs] @ weights.T, 255 * _ONE**2, out=image[:, outputs])
+    return image.clip(0, 1, out=image)
+
+
+@lru_cache(maxsize=16)
+def _bands(length: int, size: int) -> tuple[_Band, ...]:
+    """The non-zero parts of the `size`×`length` resampling matrix."""
+    starts = range(0, size, _BAND)
+    return tuple(_band(slice(start, min(start + _BAND, size)), length, size) for start in starts)
+
+
+def _band(outputs: slice, length: int, size: int) -> _Band:
+    width = max(length / size, 1.0)
+    centres = (np.arange(outputs.start, outputs.stop) + 0.5) * (length / size)
+    first = max(int(centres[0] - _LOBES * width), 0)
+    last = min(int(centres[-1] + _LOBES * width) + 1, length)
+    x = (np.arange(first, last) + 0.5 - centres[:, None]) / width
+    running = np.cumsum(np.sinc(x) * np.sinc(x / _LOBES) * (np.abs(x) < _LOBES), axis=1)
+    # Rounding the running total, not each weight, makes every row total exactly `_ONE`.
+    weights = np.diff(np.rint(running / running[:, -1:] * _ONE), axis=1, prepend=0)
+    return outputs, slice(first, last), frozen(weights)

@@ -1,0 +1,1 @@
+"""Models and their explanations, for a network of any family."""

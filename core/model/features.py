@@ -1,0 +1,124 @@
+"""Features of many picture files, computed in worker processes and cached on disk.
+
+An entry is a checksum and the numbers, so one that is damaged or half written is simply a miss.
+Entries are spread over 256 folders, each with its part of the size limit: making room never has
+to look at more than a few files, and processes need no lock.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import PIL
+
+from core.base.arrays import Floats
+from core.base.errors import PictureError
+from core.base.files import content_hash
+from core.base.folders import cache_folder
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.workers import map_in_workers
+from core.families.hmax import passes
+from core.families.hmax.compiled.loader import engine_for
+from core.families.hmax.compiled.store import sealed, unsealed
+from core.families.hmax.parameters import Parameters
+from core.imaging.decoding import reading
+from core.imaging.pictures import load_image
+
+MOST_BYTES = 512 * 2**20
+
+_FOLDERS = 256
+_DISK_BLOCK = 4096
+
+
+class FeatureCache:
+    def __init__(self, network: Parameters, most_bytes: int = MOST_BYTES) -> None:
+        # The two paths differ in their last bits, and a seed must always give the same model.
+        engine = engine_for(network.config)
+        self._maker = f"{_code_digest()} {engine.key if engine else 'numpy'} {network.fingerprint}"
+        self._folder, self._room = cache_folder() / "features", most_bytes // _FOLDERS
+
+    def read(self, content_hash: str) -> Floats | None:
+        path = self._path(content_hash)
+        with suppress(OSError):
+            if (numbers := unsealed(path.name, path.read_bytes())) is not None:
+                with suppress(OSError):
+                    os.utime(path)
+                return np.frombuffer(numbers, "<f4").astype(np.float32)
+        return None
+
+    def write(self, content_hash: str, features: Floats) -> None:
+        """A full or read-only disk is no error."""
+        path = self._path(content_hash)
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(sealed(path.name, features.astype("<f4").tobytes()))
+            self._make_room(path.parent)
+
+    def _path(self, content_hash: str) -> Path:
+        name = hashlib.sha256(f"{self._maker} {content_hash}".encode()).hexdigest()
+        return self._folder / name[:2] / name[2:]
+
+    def _make_room(self, folder: Path) -> None:
+        """Drop the entries that were used longest ago."""
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: -entry.stat().st_mtime_ns)
+        used = 0
+        for entry in entries:
+            used += -(-entry.stat().st_size // _DISK_BLOCK) * _DISK_BLOCK
+            if used > self._room:
+                Path(entry).unlink(missing_ok=True)
+
+
+@cache
+def _code_digest() -> str:
+    """A release that reads pictures or runs the network differently starts afresh."""
+    digest, core = hashlib.sha256(PIL.__version__.encode()), Path(__file__).parent
+    for path in sorted([*core.glob("images/*.py"), *core.glob("network/*.py")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def file_features(path: Path, network: Parameters) -> Floats:
+    """(kernel,) C2 values of one picture file, from the cache if there. Raises `PictureError`."""
+    cache, digest = FeatureCache(network), _digest(path)
+    if (features := cache.read(digest)) is None:
+        features = passes.features(network, load_image(path, network.config.image_size))
+        if _digest(path) == digest:  # Or else the file was rewritten while it was being read.
+            cache.write(digest, features)
+    return features
+
+
+def _digest(path: Path) -> str:
+    with reading(path):
+        return content_hash(path)
+
+
+def stream_features(
+    network: Parameters, paths: Sequence[Path], progress: OnProgress = ignore_progress
+) -> Iterator[Floats | PictureError]:
+    """Each picture's features in order, or why it could not be read."""
+    results = map_in_workers(_features_or_error, paths, network)
+    return tracked(results, "Running the network", len(paths), progress)
+
+
+def feature_matrix(
+    network: Parameters, paths: Sequence[Path], progress: OnProgress = ignore_progress
+) -> Floats:
+    """(picture, kernel) C2 values. Raises `PictureError` if any picture cannot be read."""
+    matrix = np.empty((len(paths), network.kernel_count), np.float32)
+    for row, features in enumerate(stream_features(network, paths, progress)):
+        if isinstance(features, PictureError):
+            raise features
+        matrix[row] = features
+    return matrix
+
+
+def _features_or_error(path: Path, network: Parameters) -> Floats | PictureError:
+    try:
+        return file_features(path, network)
+    except PictureError as error:
+        return error

@@ -1,0 +1,126 @@
+"""A task: one linear classifier over a network's C2 features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.base.arrays import Floats, frozen
+from core.base.errors import UsageError
+
+DECIDED_SHARE = 0.6
+"""A winner with less of its own and the runner-up's probability together is undecided."""
+
+
+@dataclass(frozen=True)
+class SplitEntry:
+    """A picture that a task was trained on, or that was held out from it."""
+
+    name: str
+    """Its path within the data set's folder, with forward slashes."""
+    label: str
+    content_hash: str
+    held_out: bool
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a task makes of one picture, over all of its classes."""
+
+    label: str
+    runner_up: str
+    scores: Mapping[str, float]
+    probabilities: Mapping[str, float]
+
+    @property
+    def probability(self) -> float:
+        return self.probabilities[self.label]
+
+    @property
+    def undecided(self) -> bool:
+        both = self.probability + self.probabilities[self.runner_up]
+        return self.probability < DECIDED_SHARE * both
+
+    def score(self, classes: tuple[str, str]) -> float:
+        """Positive for the first (red) class rather than the second (blue)."""
+        return self.scores[classes[0]] - self.scores[classes[1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Two classes hold ± half of the SVM's weights, so that any score is a difference of two."""
+
+    name: str
+    classes: tuple[str, ...]
+    weights: Floats
+    """(class, kernel)."""
+    biases: Floats
+    """(class,): zeros when trained without a bias."""
+    temperature: float
+    split: tuple[SplitEntry, ...] = ()
+    seed: int = 0
+    source: str = ""
+    """Where the pictures came from, with any credit that is due."""
+    held_out_accuracy: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "weights", frozen(np.array(self.weights, np.float64)))
+        object.__setattr__(self, "biases", frozen(np.array(self.biases, np.float64)))
+        count = len(self.classes)
+        if count < 2 or len(set(self.classes)) < count:
+            raise UsageError(f"task {self.name!r} needs two or more different classes")
+        if self.weights.ndim != 2 or len(self.weights) != count or self.biases.shape != (count,):
+            raise UsageError(f"task {self.name!r} needs weights and a bias for each class")
+        if not (np.abs(self.weights) < 1e12).all() or not (np.abs(self.biases) < 1e12).all():
+            raise UsageError(f"task {self.name!r} has weights that are not ordinary numbers")
+        if not 1e-12 < self.temperature < 1e12:
+            raise UsageError(f"task {self.name!r} needs a positive temperature")
+
+    @property
+    def has_bias(self) -> bool:
+        return bool(self.biases.any())
+
+    def class_scores(self, features: Floats) -> Floats:
+        """(..., class) scores of (..., kernel) C2 values."""
+        return np.asarray(features, np.float64) @ self.weights.T + self.biases
+
+    def verdict(self, features: Floats) -> Verdict:
+        scores = self.class_scores(features)
+        odds = np.exp((scores - scores.max()) / self.temperature)
+        first, second = np.argsort(-scores, kind="stable")[:2]
+        return Verdict(
+            self.classes[first],
+            self.classes[second],
+            dict(zip(self.classes, scores.tolist(), strict=True)),
+            dict(zip(self.classes, (odds / odds.sum()).tolist(), strict=True)),
+        )
+
+    def pair(self, verdict: Verdict, classes: Sequence[str] | None = None) -> tuple[str, str]:
+        """(red, blue): as asked for, else a two-class task's own, else winner and runner-up."""
+        if classes is not None:
+            return self.checked_pair(classes)
+        if len(self.classes) == 2:
+            return self.classes[0], self.classes[1]
+        return verdict.label, verdict.runner_up
+
+    def checked_pair(self, classes: Sequence[str]) -> tuple[str, str]:
+        if isinstance(classes, str) or len(classes) != 2 or classes[0] == classes[1]:
+            raise UsageError(f"name two different classes, red then blue, not {classes!r}")
+        for name in classes:
+            if name not in self.classes:
+                known = ", ".join(self.classes)
+                raise UsageError(f"the model knows no class {name!r}; choose from {known}")
+        return classes[0], classes[1]
+
+    def difference(self, classes: tuple[str, str]) -> tuple[Floats, float]:
+        """The weights and the bias that score the first class against the second."""
+        red, blue = map(self.classes.index, classes)
+        return self.weights[red] - self.weights[blue], float(self.biases[red] - self.biases[blue])
+
+    def trained_on(self, content_hash: str) -> bool:
+        return content_hash in self._training_hashes
+
+    @cached_property
+    def _training_hashes(self) -> frozenset[str]:
+        return frozenset(entry.content_hash for entry in self.split if not entry.held_out)

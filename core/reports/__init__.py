@@ -1,0 +1,1 @@
+"""Results for other people and programs: figures, tables, HTML and arrays."""

@@ -1,0 +1,178 @@
+"""The look, layout and saving that all figures share. Matplotlib is imported once one is drawn."""
+
+import io
+import os
+import warnings
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+
+from core.base.errors import PathLike, SaveError, UsageError
+from core.base.files import atomic_write
+from core.base.text import printable, signed_small
+from core.imaging.colours import RESPONSE_PALETTE, ColourScale
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+INK, MUTED, FAINT = "#1c2128", "#5c6670", "#d0d5da"
+RED, BLUE = "#c8141e", "#1a4fd6"
+
+_WIDER_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
+    *("Segoe UI", "Hiragino Sans", "Arial Unicode MS", "WenQuanYi Zen Hei"),
+)
+
+FIGURE_FORMATS = ("png", "svg")
+LEAST_WIDTH, MOST_WIDTH = 200, 10_000
+_DPI = 200
+_MOST_PIXELS = 150_000_000
+
+_LETTER_WIDTH = 0.62 / 72  # A generous mean, in inches for each point of the font's size.
+_BAR_HEIGHT = 0.12
+_LEGEND_BAR = 3.0
+
+
+def new_figure(width: float, height: float, *, constrained: bool = True) -> "Figure":
+    """A white figure, in inches, that pyplot knows nothing of."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    figure = Figure(
+        (width, height), facecolor="white", layout="constrained" if constrained else None
+    )
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def style_axes(axes: "Axes") -> None:
+    """Two quiet axis lines, and small grey tick labels."""
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(FAINT)
+    axes.tick_params(color=FAINT, labelcolor=MUTED, labelsize=9)
+
+
+def plain(text: str, longest: int = 200) -> str:
+    """Users' text on one line, cut in the middle if it is longer than `longest`."""
+    text, half = printable(text), max(longest - 1, 2) // 2
+    return text if len(text) <= longest else f"{text[:half]}…{text[-half:]}"
+
+
+def keep_text_literal(figure: "Figure") -> None:
+    """Dollar signs and backslashes stand for themselves, and other scripts find a font."""
+    from matplotlib.text import Text
+
+    for text in figure.findobj(Text):
+        if text.get_text().startswith("$\\mathdefault"):  # A logarithmic axis's own label.
+            continue
+        text.set_parse_math(False)
+        text.set_usetex(False)
+        text.set_fontfamily(_families())
+
+
+@cache
+def _families() -> list[str]:
+    from matplotlib.font_manager import get_font_names
+
+    installed = set(get_font_names())
+    return ["DejaVu Sans", *(name for name in _WIDER_FONTS if name in installed)]
+
+
+def save_figure(
+    figure: "Figure",
+    target: PathLike | BinaryIO,
+    *,
+    width_px: int | None = None,
+    format: str | None = None,
+) -> None:
+    """Save as PNG or SVG: by `format`, else by the path's suffix; an open file gets PNG.
+
+    No text is parsed as mathematics. Raises `SaveError`, or `UsageError` for an impossible size.
+    """
+    kind, data = _format(target, format), io.BytesIO()
+    keep_text_literal(figure)
+    # A character that no installed font has is drawn as a box, which says enough.
+    warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from", UserWarning)
+    metadata = {"Date": None} if kind == "svg" else None
+    figure.savefig(data, format=kind, dpi=_dpi(figure, width_px), metadata=metadata)
+    if isinstance(target, str | os.PathLike):
+        with atomic_write(target) as file:
+            file.write(data.getvalue())
+    else:
+        target.write(data.getvalue())
+
+
+def _format(target: PathLike | BinaryIO, format: str | None) -> str:
+    if format is not None:
+        if format.lower() not in FIGURE_FORMATS:
+            raise UsageError(f"figures cannot be saved as {format!r}; use png or svg")
+        return format.lower()
+    if not isinstance(target, str | os.PathLike):
+        return "png"
+    if (suffix := Path(target).suffix.lower()[1:]) not in FIGURE_FORMATS:
+        raise SaveError(target, "could not be saved: end its name in .png or .svg")
+    return suffix
+
+
+def _dpi(figure: "Figure", width_px: int | None) -> float:
+    if width_px is None:
+        return _DPI
+    if not LEAST_WIDTH <= width_px <= MOST_WIDTH:
+        raise UsageError(f"the width is {width_px}; use {LEAST_WIDTH} to {MOST_WIDTH:,} pixels")
+    width, height = figure.get_figwidth(), figure.get_figheight()
+    if width_px**2 * height / width > _MOST_PIXELS:
+        raise UsageError(f"at a width of {width_px:,} this figure is too large; use a smaller one")
+    return (width_px + 1e-3) / width  # Matplotlib rounds the size down.
+
+
+class Sheet:
+    def __init__(self, width: float, height: float) -> None:
+        self.width, self.height = width, height
+        self.figure = new_figure(width, height, constrained=False)
+
+    def axes(self, left: float, top: float, width: float, height: float) -> "Axes":
+        bottom = 1 - (top + height) / self.height
+        place = (left / self.width, bottom, width / self.width, height / self.height)
+        return self.figure.add_axes(place)
+
+    def text(self, x: float, y: float, words: str, size: float, room: float, **style: Any) -> None:
+        """One line, centred on `y`, that is shrunk and then cut to fit `room` inches."""
+        letter = _LETTER_WIDTH * (1.12 if style.get("weight") == "bold" else 1)
+        size = max(min(size, room / (letter * max(len(words), 1))), 0.75 * size)
+        words = plain(words, round(room / (letter * size)))
+        style = {"color": INK, "va": "center", "parse_math": False, **style}
+        self.figure.text(x / self.width, 1 - y / self.height, words, size=size, **style)
+
+    def bar(self, centre: float, top: float, width: float, scale: ColourScale, size: float) -> None:
+        """A colour bar with its values beneath, in type of `size`; with none if that is 0."""
+        axes = self.axes(centre - width / 2, top, width, _BAR_HEIGHT)
+        axes.imshow(scale.palette.table[None], aspect="auto", extent=(0, 1, 0, 1))
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set(color=FAINT, linewidth=0.5)
+        if size:
+            values = np.array([scale.low, (scale.low + scale.high) / 2, scale.high])
+            words = "{:.3g}".format if scale.low >= 0 else signed_small
+            axes.set_xticks([0, 0.5, 1], [words(value) for value in values.tolist()])
+            axes.tick_params(length=2, pad=2, color=MUTED, labelcolor=MUTED, labelsize=size)
+
+    def legend(
+        self, top: float, scale: ColourScale, classes: tuple[str, str], *, values: bool
+    ) -> None:
+        """A bar between the names of what its ends mean."""
+        centre, reach = self.width / 2, _LEGEND_BAR / 2 + 0.14
+        self.bar(centre, top, _LEGEND_BAR, scale, 9 if values else 0)
+        ends = [(classes[1], BLUE), (classes[0], RED)]
+        meaning = "Contribution to the score"
+        if scale.palette == RESPONSE_PALETTE:
+            ends, meaning = [("low", MUTED), ("high", MUTED)], "Response, which favours no class"
+        y, room = top + _BAR_HEIGHT / 2, centre - reach - 0.2
+        for (name, colour), side, align in zip(ends, (-1, 1), ("right", "left"), strict=True):
+            self.text(
+                centre + side * reach, y, name, 11, room, color=colour, ha=align, weight="bold"
+            )
+        below = top + (0.46 if values else 0.27)
+        self.text(centre, below, meaning, 9, self.width, color=MUTED, ha="center")

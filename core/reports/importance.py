@@ -1,0 +1,291 @@
+"""Parameter contribution as charts, which the window draws too, as figures, and as CSV."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from core.analysis.importance.ablation import ORDERS, RemovalCurves
+from core.analysis.importance.evidence import (
+    Estimate,
+    Evidence,
+    Importance,
+    Sharing,
+    rank_correlation,
+)
+from core.base.arrays import Bytes, Floats
+from core.base.errors import PathLike
+from core.base.tables import write_csv
+from core.base.text import counted, signed
+from core.families.hmax.config import PHASES, NetworkConfig
+from core.model.explanation import Explanation
+from core.model.maps import edge_angle
+from core.model.model import Model
+from core.reports.figures import INK, MUTED, new_figure, plain, save_figure, style_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+Measure = Literal["accuracy", "margin"]
+
+_CURVES = (("#6a45d1", "-"), ("#c77700", "-"), (MUTED, "--"))
+_WIDTH, _HEIGHT = 5.6, 4.4
+
+_DRAWS = ("draws", "sigma", "seed")
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    x: Floats
+    y: Floats
+    name: str = ""
+    """Named series are curves. One without a name has a dot for each representation."""
+    errors: Floats | None = None
+    colours: Bytes | None = None
+    """(dot, 3) RGB."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...]
+    caption: str
+
+
+def ranking_chart(importance: Importance) -> Chart:
+    ranks = np.argsort(importance.ranking) + 1.0
+    noun = "kernel" if importance.layer == "s2" else "filter"
+    return Chart(
+        f"{importance.layer.upper()} {noun}s: {importance.name}",
+        f"{noun}s, most important first",
+        "importance (bits)",
+        (Series(ranks, importance.bits, errors=importance.errors),),
+        basis(importance),
+    )
+
+
+def sharing_chart(sharing: Sharing, noun: str = "kernel") -> Chart:
+    first, second = sharing.first, sharing.second
+    return Chart(
+        f"Importance of each {noun}",
+        f"for {first.name} (bits)",
+        f"for {second.name} (bits)",
+        (Series(first.bits, second.bits, colours=sharing.colours()),),
+        f"Rank correlation {_figure(sharing.rank_correlation)}, linear "
+        f"{_figure(sharing.correlation)}; from {first.images:,} and {second.images:,} pictures.",
+    )
+
+
+def removal_chart(curves: RemovalCurves, measure: Measure) -> Chart:
+    values, unit = (curves.accuracy, 100) if measure == "accuracy" else (curves.margin, 1)
+    return Chart(
+        f"Test {measure} as kernels go",
+        "kernels switched off",
+        "accuracy (%)" if measure == "accuracy" else "mean margin",
+        tuple(Series(curves.removed.astype(float), values[o] * unit, o) for o in ORDERS),
+        f"On {counted(curves.images, 'test picture')}, without retraining. It jumps when more "
+        "of one class's kernels are gone than of another's."
+        if measure == "accuracy"
+        else "The margin is how far the true class leads its best rival. It shows a loss of "
+        "confidence before any answer turns wrong.",
+    )
+
+
+def evidence_chart(why: Explanation, evidence: Evidence) -> Chart:
+    contributions = contributions_for(why, evidence.label)
+    agreement = _figure(rank_correlation(contributions, evidence.bits), 3)
+    return Chart(
+        "Two measures of each kernel in one picture",
+        f"propagated contribution for {evidence.label}",
+        f"weighted evidence for {evidence.label} (bits)",
+        (Series(contributions, evidence.bits, errors=evidence.errors),),
+        f"Rank correlation {agreement} at σ = {evidence.draws.sigma:g}. At σ = 1 the two nearly "
+        "coincide by construction; a smaller σ asks how much a kernel's exact shape matters.",
+    )
+
+
+def filter_evidence_chart(evidence: Evidence) -> Chart:
+    numbers, draws = np.arange(len(evidence.bits), dtype=float), evidence.draws
+    return Chart(
+        "S1 filters in one picture",
+        "filter, by scale, then orientation, then phase",
+        f"weighted evidence for {evidence.label} (bits)",
+        (Series(numbers, evidence.bits, errors=evidence.errors),),
+        f"{counted(draws.count, 'draw')}, σ = {draws.sigma:g}, seed {draws.seed}.",
+    )
+
+
+def contributions_for(why: Explanation, label: str) -> Floats:
+    """(kernel,) eq. 10 for one class against its best rival."""
+    rival = why.verdict.runner_up if label == why.label else why.label
+    return why.task.difference((label, rival))[0] * why.activations.c2
+
+
+def basis(importance: Importance) -> str:
+    pictures, draws = (
+        counted(importance.images, "correctly classified test picture"),
+        importance.draws,
+    )
+    return (
+        f"From {pictures}; {counted(draws.count, 'draw')}, σ = {draws.sigma:g}, seed {draws.seed}."
+    )
+
+
+def error_words(error: float) -> str:
+    """A standard error, which never passes for zero through rounding."""
+    if np.isnan(error):
+        return "unknown"
+    return "<0.001" if 0 < error < 0.001 else f"{error:.3f}"
+
+
+def bits_words(found: Estimate | Evidence, index: int) -> str:
+    """Such as "0.412 bits (error 0.003 from the draws, 0.020 from the pictures)"."""
+    drawn = f"{error_words(found.errors[index])} from the draws"
+    if isinstance(found, Evidence):
+        return f"{signed(found.bits[index], 3)} bits (error {drawn})"
+    chosen = f"{error_words(found.picture_errors[index])} from the pictures"
+    return f"{found.bits[index]:.3f} bits (error {drawn}, {chosen})"
+
+
+def filter_name(config: NetworkConfig, index: int) -> str:
+    scale, rest = divmod(index, config.orientations * PHASES)
+    orientation, phase = divmod(rest, PHASES)
+    angle = edge_angle(config, orientation)
+    return f"scale {scale}, orientation {orientation} ({angle:.0f}°), phase {phase}"
+
+
+def grid_columns(config: NetworkConfig, layer: str, count: int) -> int:
+    """S1 has a row for each scale; S2 is a landscape block."""
+    return config.orientations * PHASES if layer == "s1" else int(np.ceil(np.sqrt(1.6 * count)))
+
+
+def _figure(correlation: float | None, digits: int = 2) -> str:
+    return "undefined" if correlation is None else signed(correlation, digits)
+
+
+@dataclass(frozen=True, eq=False)
+class SharingGrid:
+    title: str
+    sharing: Sharing
+    columns: int
+
+
+def save_charts(path: PathLike, panels: Sequence[Chart | SharingGrid]) -> None:
+    """Two to a row, as PNG or SVG. Raises `SaveError`."""
+    columns, rows = min(len(panels), 2), -(-len(panels) // 2)
+    figure = new_figure(_WIDTH * columns, _HEIGHT * rows)
+    figure.set_layout_engine("constrained", w_pad=0.15, h_pad=0.15)
+    for number, panel in enumerate(panels, start=1):
+        axes = figure.add_subplot(rows, columns, number)
+        if isinstance(panel, Chart):
+            _draw_chart(axes, panel)
+        else:
+            _draw_grid(axes, panel)
+    save_figure(figure, path)
+
+
+def _draw_chart(axes: "Axes", chart: Chart) -> None:
+    style_axes(axes)
+    _head(axes, chart.title, chart.caption)
+    axes.set_xlabel(plain(chart.x_label, 60), color=MUTED)
+    axes.set_ylabel(plain(chart.y_label, 45), color=MUTED)
+    if not chart.series[0].name:
+        _draw_dots(axes, chart.series[0])
+        return
+    for series, (colour, style) in zip(chart.series, _CURVES, strict=False):
+        axes.plot(series.x, series.y, style, color=colour, label=series.name)
+    axes.legend(frameon=False, fontsize=9)
+
+
+def _draw_dots(axes: "Axes", series: Series) -> None:
+    if series.errors is not None:
+        low, high = series.y - series.errors, series.y + series.errors
+        axes.vlines(series.x, low, high, color=MUTED, linewidth=0.6)
+    if series.colours is None:
+        axes.scatter(series.x, series.y, 9, _CURVES[0][0], alpha=0.7, linewidths=0)
+    else:
+        axes.scatter(series.x, series.y, 16, series.colours / 255, edgecolors=MUTED, linewidths=0.4)
+
+
+def _draw_grid(axes: "Axes", grid: SharingGrid) -> None:
+    first, second = (plain(each.name, 40) for each in (grid.sharing.first, grid.sharing.second))
+    _head(axes, grid.title, f"Yellow serves {first}; blue, {second}; white, both; black, neither.")
+    axes.imshow(grid.sharing.grid(grid.columns), interpolation="nearest")
+    axes.set(xticks=[], yticks=[], anchor="N")
+
+
+def _head(axes: "Axes", title: str, caption: str) -> None:
+    lines = textwrap.wrap(plain(caption, 300), 74)
+    axes.set_title(plain(title, 50), loc="left", color=INK, weight="bold", pad=10 + 11 * len(lines))
+    axes.annotate(
+        "\n".join(lines),
+        (0, 1),
+        (0, 6),
+        xycoords="axes fraction",
+        textcoords="offset points",
+        va="bottom",
+        fontsize=8.5,
+        color=MUTED,
+    )
+
+
+def save_importance_csv(path: PathLike, model: Model, results: Sequence[Importance]) -> None:
+    """A row for each representation of each task (whose class is empty) and of each class."""
+    header = (
+        "task",
+        "class",
+        "layer",
+        "index",
+        "about",
+        "bits",
+        "error",
+        "picture_error",
+        "images",
+    )
+    rows = (
+        (
+            *(result.name, label, result.layer, index, _about(model, result.layer, index)),
+            *(each.bits[index], each.errors[index], each.picture_errors[index], each.images),
+            *astuple(result.draws),
+        )
+        for result in results
+        for label, each in [("", result), *((c.name, c) for c in result.classes)]
+        for index in range(len(each.bits))
+    )
+    write_csv(path, (*header, *_DRAWS), rows)
+
+
+def save_removal_csv(path: PathLike, curves: Mapping[str, RemovalCurves]) -> None:
+    """`curves` is by task."""
+    rows = (
+        (task, order, removed, each.accuracy[order][n], each.margin[order][n], each.images)
+        for task, each in curves.items()
+        for order in ORDERS
+        for n, removed in enumerate(each.removed)
+    )
+    write_csv(path, ("task", "order", "removed", "accuracy", "margin", "images"), rows)
+
+
+def save_evidence_csv(
+    path: PathLike, model: Model, why: Explanation, found: Mapping[str, Evidence]
+) -> None:
+    """One picture's evidence, by layer. S2 kernels have their propagated contribution too."""
+    header = ("task", "class", "layer", "index", "about", "bits", "error", "contribution")
+    rows = []
+    for layer, each in found.items():
+        parts = contributions_for(why, each.label) if layer == "s2" else [None] * len(each.bits)
+        draws = astuple(each.draws)
+        rows += [
+            (why.task.name, each.label, layer, n, _about(model, layer, n), *values, *draws)
+            for n, values in enumerate(zip(each.bits, each.errors, parts, strict=True))
+        ]
+    write_csv(path, (*header, *_DRAWS), rows)
+
+
+def _about(model: Model, layer: str, index: int) -> str:
+    return model.origins[index].name if layer == "s2" else filter_name(model.config, index)

@@ -1,0 +1,248 @@
+"""Figures of maps over their pictures, with a title and a legend."""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from core.base.arrays import Bytes
+from core.base.errors import PathLike, UsageError
+from core.base.geometry import Box
+from core.base.text import signed, verdict_sentence
+from core.imaging.colours import ColourScale, under_map
+from core.imaging.pictures import Picture
+from core.model.explanation import Explanation
+from core.model.maps import MAP_LAYERS, LayerMap, fitting_scale, layer_maps
+from core.reports.figures import MUTED, Sheet, save_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+_EXTENT = (0.0, 1.0, 1.0, 0.0)
+_MID_GREY = 0.5
+
+# Inches.
+_MARGIN, _GAP, _TALLEST = 0.3, 0.14, 6.0
+_TITLE, _SUBTITLE, _CAPTION, _OWN_BAR, _LEGEND = 0.34, 0.3, 0.28, 0.42, 0.68
+_SHAPE = 0.5
+"""Rows are added while that makes panels larger within this height for each unit of width."""
+
+
+class Region(NamedTuple):
+    """A rectangle, in fractions of the picture's width and height from its top left corner."""
+
+    left: float = 0.0
+    top: float = 0.0
+    right: float = 1.0
+    bottom: float = 1.0
+
+    @classmethod
+    def of(cls, box: Box, image_size: int) -> "Region":
+        """The same rectangle as a box on the network's input."""
+        return cls(*(edge / image_size for edge in (box.left, box.top, box.right, box.bottom)))
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """`rgba` is uint8 (row, column, 4). A panel with a `scale` of its own gets its own bar."""
+
+    rgba: Bytes
+    layer_map: LayerMap | None = None
+    title: str = ""
+    scale: ColourScale | None = None
+    boxes: Sequence[Region] = ()
+
+    def aspect(self, zoom: Region) -> float:
+        """Height over width of the part that is shown."""
+        height, width = self.rgba.shape[:2]
+        return float(height * (zoom.bottom - zoom.top) / (width * (zoom.right - zoom.left)))
+
+
+def draw_panel(
+    axes: "Axes", panel: Panel, scale: ColourScale | None, opacity: float, zoom: Region
+) -> None:
+    """The axes' coordinates are those of `Region`."""
+    colours = panel.rgba.astype(np.float32) / 255
+    rgb = _MID_GREY + (colours[..., :3] - _MID_GREY) * colours[..., 3:]
+    shown = rgb if panel.layer_map is None else under_map(rgb, opacity)
+    _lay(axes, np.rint(shown.clip(0, 1) * 255).astype(np.uint8), 1.0)
+    if panel.layer_map is not None and scale is not None:
+        _lay(axes, scale.colours(panel.layer_map.covering()), opacity)
+    axes.set(xlim=(zoom.left, zoom.right), ylim=(zoom.bottom, zoom.top))
+    axes.set_axis_off()
+
+
+def draw_box(axes: "Axes", box: Region) -> None:
+    """White within black, so that it shows on any colour."""
+    from matplotlib.patches import Rectangle
+
+    size = (box.right - box.left, box.bottom - box.top)
+    for colour, width in (("black", 2.4), ("white", 1.2)):
+        axes.add_artist(Rectangle((box.left, box.top), *size, fill=False, ec=colour, lw=width))
+
+
+def _lay(axes: "Axes", pixels: Bytes, opacity: float) -> None:
+    axes.imshow(
+        pixels,
+        extent=_EXTENT,
+        origin="upper",
+        aspect="auto",
+        alpha=opacity,
+        interpolation="antialiased",
+    )
+
+
+@dataclass(frozen=True)
+class _Cells:
+    columns: int
+    rows: int
+    width: float
+    height: float
+
+
+def save_map_figure(
+    target: PathLike | BinaryIO,
+    panels: Sequence[Panel],
+    scale: ColourScale | None,
+    classes: tuple[str, str],
+    *,
+    width_px: int = 1600,
+    format: str | None = None,
+    **options: Any,
+) -> None:
+    """Draw as `map_figure`, which takes the `options`, and save as `save_figure`."""
+    figure = map_figure(panels, scale, classes, **options)
+    save_figure(figure, target, width_px=width_px, format=format)
+
+
+def map_figure_png(
+    panels: Sequence[Panel], scale: ColourScale | None, classes: tuple[str, str], **options: Any
+) -> bytes:
+    """As `save_map_figure`, for the clipboard."""
+    data = io.BytesIO()
+    save_map_figure(data, panels, scale, classes, **options)
+    return data.getvalue()
+
+
+def map_figure(
+    panels: Sequence[Panel],
+    scale: ColourScale | None,
+    classes: tuple[str, str],
+    *,
+    title: str = "",
+    subtitle: str = "",
+    opacity: float = 0.7,
+    zoom: Region | None = None,
+    boxes: Sequence[Region] = (),
+    columns: int | None = None,
+) -> "Figure":
+    """`scale` serves the panels without one of their own; `classes` is (red, blue).
+
+    `zoom` and `boxes` apply to every panel. The figure's first axes are the panels', in order.
+    """
+    shown = _checked(panels, scale, zoom)
+    maps = [panel for panel in panels if panel.layer_map is not None]
+    width = 8.0 if len(panels) == 1 else 11.0
+    cells = _arrange([panel.aspect(shown) for panel in panels], width - 2 * _MARGIN, columns)
+    head = _MARGIN + _TITLE * bool(title) + _SUBTITLE * bool(subtitle)
+    caption = _CAPTION * any(panel.title for panel in panels)
+    pitch = caption + cells.height + _OWN_BAR * any(panel.scale for panel in maps) + _GAP
+    foot = head + cells.rows * pitch
+    sheet = Sheet(width, foot + (_LEGEND if maps else 0) + _MARGIN - _GAP)
+    _headings(sheet, title, subtitle)
+    places = [(x, head + row * pitch + caption) for x, row in _places(len(panels), cells, width)]
+    for panel, (x, top) in zip(panels, places, strict=True):
+        wide = min(cells.width, cells.height / panel.aspect(shown))
+        high = wide * panel.aspect(shown)
+        axes = sheet.axes(x - wide / 2, top + (cells.height - high) / 2, wide, high)
+        draw_panel(axes, panel, panel.scale or scale, opacity, shown)
+        for box in (*boxes, *panel.boxes):
+            draw_box(axes, Region(*box))
+    for panel, (x, top) in zip(panels, places, strict=True):
+        sheet.text(x, top - _CAPTION / 2, panel.title, 10, cells.width, ha="center")
+        if panel.scale and panel.layer_map:
+            sheet.bar(x, top + cells.height + 0.07, min(0.58 * cells.width, 2.4), panel.scale, 7.5)
+    if maps:
+        shared = scale if any(panel.scale is None for panel in maps) else None
+        if key := shared or maps[0].scale:
+            sheet.legend(foot + 0.08, key, classes, values=shared is not None)
+    return sheet.figure
+
+
+def _checked(panels: Sequence[Panel], scale: ColourScale | None, zoom: Region | None) -> Region:
+    """The part of the zoom that lies on the picture."""
+    if not panels or any(panel.layer_map and not (panel.scale or scale) for panel in panels):
+        raise UsageError("a figure needs one or more panels, and a colour scale for each map")
+    shown = Region(*(min(max(edge, 0.0), 1.0) for edge in zoom or Region()))
+    if shown.left >= shown.right or shown.top >= shown.bottom:
+        raise UsageError("the picture lies outside the view; zoom out and try again")
+    return shown
+
+
+def _arrange(aspects: Sequence[float], room: float, columns: int | None) -> _Cells:
+    aspect = max(aspects)
+
+    def cells(count: int) -> _Cells:
+        width = (room - _GAP * (count - 1)) / count
+        height = min(width * aspect, _TALLEST)
+        return _Cells(count, math.ceil(len(aspects) / count), width, height)
+
+    def panel_width(each: _Cells) -> float:
+        return min(each.width, _SHAPE * room / each.rows / aspect)
+
+    if columns or len(aspects) <= 2:
+        return cells(min(columns or 2, len(aspects)))
+    best = max(map(cells, range(1, len(aspects) + 1)), key=panel_width)
+    return cells(math.ceil(len(aspects) / best.rows))
+
+
+def _places(count: int, cells: _Cells, width: float) -> list[tuple[float, int]]:
+    """Each panel's middle, and its row."""
+    step = cells.width + _GAP
+    first = width / 2 - step * (cells.columns - 1) / 2
+    return [(first + step * (n % cells.columns), n // cells.columns) for n in range(count)]
+
+
+def _headings(sheet: Sheet, title: str, subtitle: str) -> None:
+    room = sheet.width - 2 * _MARGIN
+    sheet.text(_MARGIN, _MARGIN + 0.1, title, 15, room, weight="bold")
+    sheet.text(_MARGIN, _MARGIN + _TITLE * bool(title) + 0.07, subtitle, 10.5, room, color=MUTED)
+
+
+def explanation_panels(why: Explanation, rgba: Bytes, palette: str = "paper") -> list[Panel]:
+    """The picture, then each layer on a scale of its own: a node of S2 holds more than a pixel."""
+    maps = [layer_maps(why, layer)[0] for layer in MAP_LAYERS]
+    return [
+        Panel(rgba, None, "Image"),
+        Panel(_as_seen(why, rgba), None, "What the network sees"),
+        *(Panel(rgba, each, each.title, fitting_scale([each], palette)) for each in maps),
+    ]
+
+
+def _as_seen(why: Explanation, rgba: Bytes) -> Bytes:
+    """The contrast-enhanced input, stretched back to the picture's proportions."""
+    grey = np.rint(255 * (0.5 + why.activations.contrast).clip(0, 1)).astype(np.uint8)
+    return np.asarray(Image.fromarray(grey).resize((rgba.shape[1], rgba.shape[0])).convert("RGBA"))
+
+
+def save_explanation_figure(
+    why: Explanation,
+    picture: Picture,
+    target: PathLike | BinaryIO,
+    *,
+    palette: str = "paper",
+    width_px: int = 2200,
+) -> None:
+    """Every layer over the picture, with the verdict and a legend. Raises `SaveError`."""
+    bias = f", of which {signed(why.bias)} is bias" if why.bias else ""
+    facts = f"{verdict_sentence(why.verdict)} Score {signed(why.score)}{bias}; {why.rule} rule."
+    panels = explanation_panels(why, picture.rgba, palette)
+    save_map_figure(
+        target, panels, None, why.classes, title=picture.name, subtitle=facts, width_px=width_px
+    )

@@ -1,0 +1,39 @@
+"""What the experiments share: the held-out photos, and a row of the table of results.
+
+An experiment is a module with `rows(caltech, model, progress) -> list[Row]`, where `caltech` is
+the 101_ObjectCategories folder and `model` the chair-against-dalmatian model.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from core.base.errors import DatasetError
+from core.base.files import content_hash
+from core.data.datasets import Dataset, scan_dataset
+from core.model.model import Model
+
+CLASSES = ("chair", "dalmatian")
+
+
+@dataclass(frozen=True)
+class Row:
+    experiment: str
+    """The heading that the row stands under, with the paper's section."""
+    measure: str
+    ours: str
+    """In words, with its unit and sample size."""
+    value: float
+    """The same for scripts; a share is a fraction."""
+    published: str = ""
+    """Empty where the paper gives nothing."""
+
+
+def held_out(folder: Path, model: Model) -> Dataset:
+    """The pictures of `folder` that were held out from the model, known by their content."""
+    task = model.task()
+    wanted = {entry.content_hash for entry in task.split if entry.held_out}
+    dataset = scan_dataset(folder, task.classes)
+    kept = tuple(each for each in dataset.samples if content_hash(each.path) in wanted)
+    if {each.label for each in kept} != set(task.classes):
+        raise DatasetError(folder, "lacks the model's held-out photos; use Caltech101 unchanged")
+    return replace(dataset, samples=kept)

@@ -1,0 +1,181 @@
+"""The application's life: from the first explanation to the last worker."""
+
+import gc
+import secrets
+import sys
+import tempfile
+import threading
+from contextlib import nullcontext, suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from PyQt6.QtCore import QTimer, qInstallMessageHandler
+from PyQt6.QtWidgets import QApplication
+
+from core.base.errors import SaveError
+from core.base.workers import stop_workers
+from core.model.model import Model, rescue_model
+from explorer import bundled
+from explorer.app.interruption import Interruption
+from explorer.app.screenshot import Screenshot, unattended
+from explorer.session.models import RECENT_MODELS, bundled_choice, file_choice
+from explorer.session.session import Session
+from explorer.shell.main_window import MainWindow
+from explorer.shell.tabs import TABS
+from explorer.state.model_selection import ModelSelection
+
+MODULES = ("pyqtgraph", *(f"explorer.tabs.{name.lower()}.tab" for name in TABS))
+_CALM_MS = 1000
+
+_SWITCH_SECONDS = 0.001
+_COLLECT_MS = 500
+_GALLERY_DELAY_MS = 50
+
+
+def leave_keeping_work(window: MainWindow) -> None:
+    """Scenes and tours are recovered as after a crash. Models join the recent ones."""
+    window.hide()
+    for tab in window.tabs.built.values():
+        tab.rescue()
+    for choice in window.session.kept_models.unsaved:
+        _keep_model(window.session, choice.whole_model)
+    _keep_notes(window.session)
+    window.session.close()
+
+
+def _keep_model(session: Session, model: Model) -> None:
+    try:
+        path = rescue_model(model)
+    except SaveError as error:
+        _say(str(error))
+    else:
+        session.settings.remember(RECENT_MODELS, path)
+        _say(f"the unsaved model was kept at {path}")
+
+
+def _keep_notes(session: Session) -> None:
+    if not session.notes.settle():
+        path = Path(tempfile.gettempdir()) / f"rescued-notes-{secrets.token_hex(4)}.sqlite"
+        if session.notes.export_now(path):
+            _say(f"the unsaved notes were kept at {path}")
+
+
+def _say(words: str) -> None:
+    with suppress(OSError):  # The terminal may be what has gone.
+        print(f"hmax-explorer: {words}", file=sys.stderr)  # noqa: T201
+
+
+class Preloader(QTimer):
+    """Waits for a pause in browsing: an import holds the interpreter lock, and keys would lag."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.waiting = list(MODULES)
+        self._session = session
+        self.setSingleShot(True)
+        self.timeout.connect(self._import_next)
+        session.explored.changed.connect(self._put_off)
+        self._put_off()
+
+    def _put_off(self) -> None:
+        if self.waiting:
+            self.start(_CALM_MS)
+
+    def _import_next(self) -> None:
+        """One at a time, so that the user's own errands get in between."""
+        if self.waiting and not self.isActive() and not self._session.closed:
+            work = partial(import_module, self.waiting.pop(0))
+            self._session.jobs.errands.run(work, self._imported)
+
+    def _imported(self, _module: object) -> None:
+        gc.freeze()  # Modules live for good, and scanning them would stall every full collection.
+        self._import_next()
+
+
+def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
+    choice = file_choice(model) if model else bundled_choice()
+    if task:
+        choice = choice.with_task(choice.model.task(task).name)
+    app = _application()
+    # Qt aborts if KeyboardInterrupt passes through it. Unlike `quit`, `exit` asks no questions.
+    interruption = Interruption(lambda: QTimer.singleShot(0, app.exit))
+    with interruption, unattended() if screenshot else nullcontext():
+        window = _window(app, choice, welcome=not paths)
+        shot = Screenshot(window, screenshot) if screenshot else None
+        _open(window, paths)
+        app.exec()
+        if not window.session.closed:
+            leave_keeping_work(window)
+        stop_workers()
+    if interruption.happened:
+        return interruption.status
+    return shot.status if shot else 0
+
+
+def _application() -> QApplication:
+    # Python's default lets a busy thread keep the window's thread waiting for 5 ms at every call.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    app = QApplication(["hmax-explorer"])
+    if app.platformName() == "offscreen":
+        qInstallMessageHandler(_print_unless_idle_talk)
+    return app
+
+
+def _window(app: QApplication, choice: ModelSelection, welcome: bool) -> MainWindow:
+    session = Session(choice=choice)
+    if welcome:
+        session.explored.show(bundled.welcome_picture_path())  # Computed while the window is built.
+    window = MainWindow(session)
+    _catch_errors(session)
+    _collect_garbage_on(app)
+    _warm_up_after_first_explanation(session)
+    return window
+
+
+def _open(window: MainWindow, paths: list[Path]) -> None:
+    session = window.session
+    window.opener.open(paths)
+    if session.explored.source is None and session.library.listing is None:
+        session.explored.show(bundled.welcome_picture_path())
+    window.show()
+    window.activateWindow()  # Without a window manager, no shortcut would work otherwise.
+
+
+def _print_unless_idle_talk(_kind: object, _context: object, words: str | None) -> None:
+    if words and not words.startswith("This plugin does not support"):
+        print(words, file=sys.stderr)  # noqa: T201
+
+
+def _catch_errors(session: Session) -> None:
+    """Otherwise PyQt aborts on an error in a slot, or pyqtgraph merely prints it."""
+    sys.excepthook = lambda _kind, error, _trace: session.messages.fail(error)
+    threading.excepthook = lambda report: session.messages.crashed.emit(report.exc_value)
+
+
+def _collect_garbage_on(app: QApplication) -> None:
+    """A widget that the collector frees on another thread crashes Qt, so collect on this one."""
+
+    def collect() -> None:
+        counts, limits = gc.get_count(), gc.get_threshold()
+        due = [age for age in range(3) if counts[age] > limits[age]]
+        if due:
+            gc.collect(max(due))
+
+    gc.disable()
+    gc.freeze()
+    timer = QTimer(app)
+    timer.timeout.connect(collect)
+    timer.start(_COLLECT_MS)
+
+
+def _warm_up_after_first_explanation(session: Session) -> None:
+    from core.families.hmax.compiled.loader import warm_up
+
+    def once() -> None:
+        session.explored.changed.disconnect(once)
+        warm_up(wait=False)
+        QTimer.singleShot(_GALLERY_DELAY_MS, session.library.start)
+        Preloader(session)
+
+    session.explored.changed.connect(once)

@@ -1,0 +1,78 @@
+"""The evidence on each side, and each layer's total, which are visibly one number."""
+
+from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QPushButton, QSizePolicy, QWidget
+
+from core.base.text import rounded_to_total, signed
+from core.model.maps import LAYER_TITLES, MAP_LAYERS
+from explorer.session.inspection import Inspection
+from explorer.widgets.controls import ElidedLabel, button, column, described, label, plain_tip, row
+from explorer.widgets.theme import theme
+
+
+class _Balance(QWidget):
+    """Blue and red evidence as one bar, with a notch where they would be equal."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.evidence = (0.0, 0.0)
+        self.setFixedHeight(10)
+        described(self, "Balance of evidence", "The longer side wins, by the difference.")
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        red, blue = self.evidence
+        colours, width = theme.colours, self.width()
+        with QPainter(self) as painter:
+            painter.fillRect(QRectF(0, 2, width, 6), QColor(colours.canvas))
+            if red - blue > 0:
+                border = width * -blue / (red - blue)
+                painter.fillRect(QRectF(0, 2, border, 6), QColor(colours.blue))
+                painter.fillRect(QRectF(border, 2, width - border, 6), QColor(colours.red))
+            painter.fillRect(QRectF(width / 2 - 1, 0, 2, 10), QColor(colours.text))
+
+
+class TotalsView(QWidget):
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__()
+        self._inspection = inspection
+        self.for_blue, self.for_red = ElidedLabel(), ElidedLabel()
+        self.for_red.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._balance = _Balance()
+        self.totals = {layer: self._total_button(layer) for layer in LAYER_TITLES}
+        self.bias = label(role="hint", wrap=True)
+        equal = [part for each in self.totals.values() for part in (label("=", "muted"), each)]
+        sides, sums = row(self.for_blue, self.for_red), row(*equal[1:], spacing=0)
+        self.setLayout(column(sides, self._balance, sums, self.bias, spacing=3))
+        inspection.changed.connect(self._refresh)
+        theme.changed.connect(self._refresh)
+        self._refresh()
+
+    def _total_button(self, layer: str) -> QPushButton:
+        step = layer if layer in MAP_LAYERS else "s2"
+        tip = f"The sum of all contributions in {LAYER_TITLES[layer]}. Click to see where they lie."
+        made = button(
+            f"{LAYER_TITLES[layer]} total", tip, lambda: self._inspection.set_view(step=step)
+        )
+        made.setProperty("role", "total")
+        made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        return made
+
+    def _refresh(self) -> None:
+        why = self._inspection.shown.why if self._inspection.shown else None
+        red, blue = self._balance.evidence = why.evidence if why else (0.0, 0.0)
+        self._balance.update()
+        self.for_red.colour, self.for_blue.colour = theme.colours.red, theme.colours.blue
+        for_red, for_blue = rounded_to_total((red, blue), red + blue)
+        self.for_red.setText(f"{signed(for_red)} for {why.classes[0]}" if why else "")
+        self.for_blue.setText(f"{signed(for_blue)} for {why.classes[1]}" if why else "")
+        exact = f"{signed(red, 4)} and {signed(blue, 4)} make {signed(red + blue, 4)}."
+        for side in (self.for_red, self.for_blue) if why else ():
+            side.setToolTip(plain_tip(f"{side.text()}\nWith more digits, {exact}"))
+        for layer, made in self.totals.items():
+            made.setText(f"{LAYER_TITLES[layer]}\n{signed(why.totals[layer]) if why else '–'}")
+        self.bias.setVisible(bool(why and why.bias))
+        if why and why.bias:
+            self.bias.setText(
+                f"A bias of {signed(why.bias)}, from no pixel, makes {signed(why.score)}."
+            )

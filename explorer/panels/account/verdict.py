@@ -1,0 +1,64 @@
+"""The verdict in plain words."""
+
+from PyQt6.QtWidgets import QWidget
+
+from core.base.text import signed, verdict_sentence, verdict_word
+from explorer.session.inspection import Inspection
+from explorer.state.explained import ExplainedPicture
+from explorer.widgets.controls import ElidedLabel, column, described, label, row
+from explorer.widgets.theme import theme
+
+_SCORE_TIP = (
+    "The classifier's score: positive for the red class, negative for the blue one. "
+    "A high score does not mean that the object is there: plain stripes can outscore a photo."
+)
+
+
+class VerdictView(QWidget):
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__()
+        self._inspection = inspection
+        self.word = ElidedLabel(role="hero")
+        self.score = described(label(role="hero"), "Score", _SCORE_TIP)
+        self.sentence = label(wrap=True)
+        self.remark = label(role="warning", wrap=True)
+        top = row(self.word, self.score, grow=self.word)
+        self.setLayout(column(top, self.sentence, self.remark, spacing=2))
+        inspection.changed.connect(self._refresh)
+        theme.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        shown = self._inspection.shown
+        if shown is None:
+            self.word.colour = theme.colours.muted
+            self.word.setText("no verdict" if self._inspection.failure else "…")
+        else:
+            self.word.colour = verdict_colour(shown)
+            self.word.setText(verdict_word(shown.why.verdict))
+        self.word.update()
+        self.score.setText(signed(shown.why.score) if shown else "")
+        self.sentence.setText(verdict_sentence(shown.why.verdict) if shown else "")
+        self.remark.setText(" ".join(remarks(shown)) if shown else "")
+        self.remark.setVisible(bool(self.remark.text()))
+
+
+def verdict_colour(shown: ExplainedPicture) -> str:
+    why, colours = shown.why, theme.colours
+    if why.verdict.undecided:
+        return colours.muted
+    return dict(zip(why.classes, (colours.red, colours.blue), strict=True)).get(
+        why.label, colours.text
+    )
+
+
+def remarks(shown: ExplainedPicture) -> list[str]:
+    """What a reader must know before trusting the verdict."""
+    why, said = shown.why, [f"{note.rstrip('.')}." for note in shown.picture.notes]
+    if shown.trained_on:
+        said.append("The model was trained on this picture.")
+    if why.label not in why.classes:
+        said.append(f"The score and map weigh {why.classes[0]} against {why.classes[1]} only.")
+    if off := len(shown.question.choice.switched_off):
+        said.append(f"What if: {off:,} of the kernels switched off.")
+    return said

@@ -1,0 +1,109 @@
+"""The selected node or box, with the way back and forward."""
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtGui import QResizeEvent, QShowEvent
+from PyQt6.QtWidgets import QWidget
+
+from core.model.nodes import Node
+from explorer.panels.inspector.evidence_page import EvidencePage
+from explorer.panels.inspector.node_page import NodePage
+from explorer.session.selection import Selection
+from explorer.session.session import Session
+from explorer.state.details import BoxDetails, NodeDetails
+from explorer.state.words import node_title
+from explorer.widgets.controls import (
+    ElidedLabel,
+    button,
+    column,
+    label,
+    row,
+    scrolling,
+    tool_button,
+)
+from explorer.widgets.theme import theme
+
+_GRACE_MS = 200
+_ROOMY = 700
+_SIDE_ROOM, _HEADER_ROOM = 30, 46
+
+
+class Inspector(QWidget):
+    def __init__(self, session: Session, selection: Selection) -> None:
+        super().__init__()
+        self._selection = selection
+        self._explained: object = None
+        self.back = tool_button(
+            "chevron-left", "Back", "Back to the previous node (Alt+Left)", selection.back
+        )
+        self.forward = tool_button(
+            "chevron-right", "Forward", "Forward to the next node (Alt+Right)", selection.forward
+        )
+        self.title = ElidedLabel(role="heading")
+        self.only = button(
+            "Only This Node", "Carry this node's contribution alone down to the pixels (O)"
+        )
+        self.only.setCheckable(True)
+        self.only.clicked.connect(selection.set_alone)
+        self.clear = tool_button(
+            "close", "Deselect", "Select nothing (Esc)", lambda: selection.select(None)
+        )
+        self.node_page, self.evidence_page = NodePage(session, selection), EvidencePage(selection)
+        self._waiting = label(role="muted")
+        header = row(
+            self.back, self.forward, self.title, self.only, self.clear, spacing=2, grow=self.title
+        )
+        header.setContentsMargins(4, 5, 4, 0)
+        pages = column(self.node_page, self.evidence_page, self._waiting, margin=10)
+        pages.setContentsMargins(10, 2, 10, 8)
+        area = scrolling(pages)
+        self.setLayout(column(header, area, spacing=4, grow=area))
+        self._grace = QTimer(self)
+        self._grace.setSingleShot(True)
+        self._grace.timeout.connect(self._show_waiting)
+        selection.changed.connect(self._refresh)
+        theme.changed.connect(self._refresh)
+        self._show(self._waiting)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.node_page.set_roomy(self.height() >= _ROOMY)
+        self.evidence_page.fill(self.width() - _SIDE_ROOM, self.height() - _HEADER_ROOM)
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        selection = self._selection
+        shown, target, details = selection.inspection.shown, selection.target, selection.details
+        self.back.setEnabled(bool(selection.history.past))
+        self.forward.setEnabled(bool(selection.history.future))
+        self.only.setChecked(selection.alone)
+        self.only.setVisible(isinstance(target, Node))
+        self.clear.setVisible(target is not None)
+        if isinstance(details, NodeDetails):
+            self.node_page.show_details(details)
+            self._show(self.node_page, node_title(details.target))
+        elif isinstance(details, BoxDetails):
+            self.evidence_page.show_box(details)
+            self._show(self.evidence_page, "Evidence in the box")
+        elif shown and target is None and selection.inspection.live_pixels is None:
+            self.evidence_page.show_whole(shown.why)
+            self._show(self.evidence_page, "The whole picture")
+        elif shown and shown.why is self._explained:
+            # The page still tells the truth about another node, and leaving it avoids a flicker.
+            self._grace.start(_GRACE_MS)
+        else:
+            self._show_waiting()
+
+    def _show_waiting(self) -> None:
+        self._waiting.setText("" if self._selection.target is None else "Working it out…")
+        self._show(self._waiting)
+
+    def _show(self, page: QWidget, title: str = "") -> None:
+        shown = self._selection.inspection.shown
+        self._explained = shown.why if shown else None
+        self._grace.stop()
+        self.title.setText(title)
+        for each in (self.node_page, self.evidence_page, self._waiting):
+            each.setVisible(each is page)

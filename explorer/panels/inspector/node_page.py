@@ -1,0 +1,192 @@
+"""Everything about one node: its figures, its links, and the pattern behind it."""
+
+from math import ceil
+
+import numpy as np
+from PyQt6.QtCore import QStringListModel
+from PyQt6.QtWidgets import QComboBox, QWidget
+
+from core.base.arrays import Bytes
+from core.base.geometry import Box
+from core.base.text import signed_small, unsigned_small
+from core.families.hmax.glyphs import grey_glyph, stroke_glyph
+from core.families.hmax.s1 import S1
+from core.families.hmax.s2 import S2
+from core.model.nodes import Node
+from explorer.panels.inspector.kernel_strip import KernelStrip
+from explorer.panels.inspector.links import LinksView
+from explorer.session.selection import Selection
+from explorer.session.session import Session
+from explorer.state.details import NodeDetails
+from explorer.state.requests import ShowKernel
+from explorer.state.words import NODE_HINTS, node_address, node_brief
+from explorer.widgets.controls import ElidedLabel, Segments, button, column, described, label, row
+from explorer.widgets.kernel_sources import KernelSources
+from explorer.widgets.theme import theme
+from explorer.widgets.tile import Tile
+
+_SIDE = 92
+
+ABOUT, CHILDREN, PARENTS = "about", "children", "parents"
+
+
+class Seen(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.kernel, self.patch, self.field = Tile(_SIDE), Tile(_SIDE), Tile(_SIDE)
+        self.setLayout(row(self.kernel, self.patch, self.field, None))
+
+    def show_details(self, details: NodeDetails) -> None:
+        """A C node has no kernel of its own, so it shows that of the child that won."""
+        node, run = details.target, details.shown.why.activations
+        self.setVisible(node.layer != "pixels")
+        if node.layer == "pixels":
+            return
+        seer = details.children[0].node if node.layer in ("c1", "c2") else node
+        seen = "what it saw" if seer is node else "best match"
+        nodes = np.array([seer.index])
+        if seer.layer == "s2":
+            tip = (
+                "Each stroke is an edge, the brighter the stronger; violet is less edge than usual"
+            )
+            kernel = stroke_glyph(run.network.kernels[seer.index[0]], run.config)
+            patch = stroke_glyph(S2().patches(run, nodes)[0], run.config)
+        else:
+            tip = "Mid-grey is zero"
+            kernel = grey_glyph(run.network.filters[seer.index[:3]])
+            patch = grey_glyph(S1().patches(run, nodes).reshape(kernel.shape[:2]))
+        self.kernel.show_pixels(kernel, _kernel_name(seer), f"The pattern looked for. {tip}.")
+        self.patch.show_pixels(patch, seen, f"The input that it was compared with. {tip}.")
+        crop = _crop(
+            details.shown.picture.rgba, details.shown.why.receptive_field(seer), len(run.image)
+        )
+        self.field.show_pixels(crop, "in the picture", "That patch's receptive field")
+
+
+def _kernel_name(node: Node) -> str:
+    return f"kernel {node.index[0]}" if node.layer == "s2" else "filter"
+
+
+def _crop(pixels: Bytes, box: Box, size: int) -> Bytes:
+    down, across = pixels.shape[0] / size, pixels.shape[1] / size
+    rows = slice(int(box.top * down), ceil(box.bottom * down))
+    return pixels[rows, int(box.left * across) : ceil(box.right * across)]
+
+
+class AboutNode(QWidget):
+    def __init__(self, session: Session, selection: Selection) -> None:
+        super().__init__()
+        self._session, self._kernel = session, 0
+        self.seen, self.behind = Seen(), KernelStrip(selection)
+        self.sources, self.hint = KernelSources(session), label(role="hint", wrap=True)
+        self.kernel_button = button(
+            "Show in Kernels",
+            "See this kernel among all the others",
+            lambda: session.go(ShowKernel(self._kernel)),
+        )
+        foot = row(self.hint, self.kernel_button, grow=self.hint)
+        self.setLayout(column(self.seen, self.behind, self.sources, foot, None))
+
+    def show_details(self, details: NodeDetails) -> None:
+        node, network = details.target, details.shown.why.activations.network
+        self.seen.show_details(details)
+        self.hint.setText(NODE_HINTS[node.layer])
+        if details.by_kernel is None:
+            self.behind.hide()
+        else:
+            self.behind.show_amounts("The kernels behind this pixel", network, details.by_kernel)
+        has_kernel, self._kernel = node.layer in ("s2", "c2"), node.index[0]
+        self.sources.show_kernel(
+            self._kernel if has_kernel else None, details.shown.question.choice
+        )
+        in_use = network is self._session.models.choice.model.network
+        self.kernel_button.setVisible(has_kernel and in_use)
+
+
+class NodePage(QWidget):
+    """Where there is room, the kernel stays on show above the links; else they take turns."""
+
+    def __init__(self, session: Session, selection: Selection) -> None:
+        super().__init__()
+        self._session, self._selection = session, selection
+        self._details: NodeDetails | None = None
+        self._wanted, self._roomy = ABOUT, False
+        self.neighbours = described(QComboBox(), "Nodes at this place")
+        self.neighbours.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self._names = QStringListModel(self)
+        self.neighbours.setModel(self._names)
+        self.response, self.contribution = ElidedLabel(), ElidedLabel()
+        self.parts = Segments(
+            [
+                (ABOUT, "Kernel", "The pattern behind this node, and where it came from"),
+                (CHILDREN, "Children", "The nodes that this one reads, nearer the pixels"),
+                (PARENTS, "Parents", "The nodes that read this one, nearer the score"),
+            ]
+        )
+        self.about, self.links = AboutNode(session, selection), LinksView(selection)
+        facts = row(self.response, self.contribution)
+        facts.setStretch(0, 4)
+        facts.setStretch(1, 5)
+        self._column = column(
+            self.neighbours, facts, self.parts, self.about, self.links, spacing=5, grow=self.links
+        )
+        self.setLayout(self._column)
+        self.neighbours.activated.connect(self._pick_neighbour)
+        self.parts.chosen.connect(self._turn_to)
+        session.palette_changed.connect(self._show_part)
+
+    def set_roomy(self, roomy: bool) -> None:
+        if roomy != self._roomy:
+            self._roomy = roomy
+            self._column.removeWidget(self.parts)
+            self._column.insertWidget(self._column.indexOf(self.about) + roomy, self.parts)
+            self.parts.buttons[ABOUT].setHidden(roomy)
+            self._show_part()
+
+    def show_details(self, details: NodeDetails) -> None:
+        self._details = details
+        self._list_neighbours(details)
+        self.response.setText(f"Response {unsigned_small(details.value)}")
+        self.contribution.colour = theme.colours.of_sign(details.contribution)
+        self.contribution.setText(f"Contribution {signed_small(details.contribution)}")
+        self.about.show_details(details)
+        self._show_part()
+
+    def _turn_to(self, part: str) -> None:
+        self._wanted = part
+        self._show_part()
+
+    def _show_part(self) -> None:
+        if (details := self._details) is None:
+            return
+        for name, links in ((CHILDREN, details.children), (PARENTS, details.parents)):
+            self.parts.buttons[name].setText(f"{name.title()} {len(links):,}")
+            self.parts.buttons[name].setVisible(bool(links))
+        offered = [name for name, each in self.parts.buttons.items() if not each.isHidden()]
+        part = self._wanted if self._wanted in offered else offered[0]
+        self.parts.set_current(part)
+        self.about.setVisible(self._roomy or part == ABOUT)
+        self.links.setVisible(part != ABOUT)
+        if part == CHILDREN:
+            self.links.show_children(details)
+        elif part == PARENTS:
+            self.links.show_parents(details, self._session.palette)
+
+    def _list_neighbours(self, details: NodeDetails) -> None:
+        node, found = details.target, details.neighbours
+        self._names.setStringList(
+            f"{rank}/{len(found)} {node_brief(each)}: {signed_small(amount)}"
+            if len(found) > 1
+            else node_brief(each)
+            for rank, (each, amount) in enumerate(found, start=1)
+        )
+        self.neighbours.setCurrentIndex([each for each, _ in found].index(node))
+        address = node_address(node, details.shown.why.activations.config)
+        tip = f"{NODE_HINTS[node.layer]}\n{address}\nThe list holds the nodes that contribute here."
+        described(self.neighbours, "Nodes at this place", tip)
+
+    def _pick_neighbour(self, position: int) -> None:
+        if self._details:
+            self._selection.select(self._details.neighbours[position][0])

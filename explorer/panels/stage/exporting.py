@@ -1,0 +1,244 @@
+"""Saving and copying what a stage shows: the figure with its legend, and the arrays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QObject, Qt
+from PyQt6.QtGui import QAction, QGuiApplication, QImage
+from PyQt6.QtWidgets import QDialog, QSpinBox, QWidget
+
+from core.base.workers import call_in_worker
+from core.imaging.colours import ColourScale
+from core.model.maps import LAYER_TITLES
+from core.reports.arrays import save_arrays
+from core.reports.map_figures import Panel, Region
+from explorer.panels.stage.map_view import MapView, network_view
+from explorer.panels.stage.picking import marked_boxes
+from explorer.panels.stage.stage import Stage
+from explorer.session.session import Session
+from explorer.state.explained import ExplainedPicture, model_words, pair_warning, verdict_words
+from explorer.state.map_figure import MapFigure
+from explorer.state.settings import Settings
+from explorer.state.view import ALL
+from explorer.state.words import node_brief, node_title
+from explorer.widgets import dialogs
+from explorer.widgets.canvas import PictureCanvas
+from explorer.widgets.controls import (
+    Segments,
+    action,
+    button,
+    column,
+    described,
+    label,
+    row,
+    tool_button,
+)
+
+_MOST_COLUMNS = 6
+
+_WIDTH, _FORMAT = "figure_width", "figure_format"
+_USUAL_WIDTH = 1600
+_FORMATS = (
+    ("png", "PNG", "Pixels, for slides and the web"),
+    ("svg", "SVG", "Lettering that stays sharp at any size, for papers"),
+)
+_NOT_READY = "There is no finished explanation to export."
+
+
+def stage_figure(stage: Stage) -> MapFigure | None:
+    """None unless every side has its answer."""
+    views = stage.views[::-1]  # A pinned picture lies to the left.
+    answers = [view.inspection.shown for view in views if view.inspection.shown]
+    if len(answers) < len(views) or any(view.inspection.busy for view in views):
+        return None
+    current = answers[-1]
+    groups = [_panels(v, shown, stage.scales) for v, shown in zip(views, answers, strict=True)]
+    shared = current.maps and current.question.view.step != ALL
+    figure = MapFigure(
+        tuple(groups[-1]),
+        stage.scales[current.maps[0].layer] if shared else None,
+        current.why.classes,
+        current.picture.name,
+        f"{verdict_words(current)}. {_subject(current)}Model: {_model(current)}.",
+        stage.inspection.look.opacity,
+        _visible(stage.view.canvases[0]),
+    )
+    return figure if len(views) == 1 else _compared(figure, answers, groups)
+
+
+def _compared(
+    figure: MapFigure, answers: Sequence[ExplainedPicture], groups: list[list[Panel]]
+) -> MapFigure:
+    pinned, current = answers
+    count = len(groups[0])
+    panels = [
+        replace(panel, title=f"{side}: {panel.title if count > 1 else verdict_words(shown)}")
+        for side, shown, group in zip("AB", answers, groups, strict=True)
+        for panel in group
+    ]
+    if _model(pinned) == _model(current):
+        said = f"A: {verdict_words(pinned)}. B: {verdict_words(current)}. Model: {_model(pinned)}."
+    else:
+        sides = zip("AB", answers, strict=True)
+        said = " ".join(f"{side}: {verdict_words(s)} ({_model(s)})." for side, s in sides)
+    classes = figure.classes
+    if pair_warning(pinned, current):
+        red, blue = (f"A: {a}, B: {b}" for a, b in zip(pinned.why.classes, classes, strict=True))
+        classes = red, blue
+    columns = max(n for n in range(1, _MOST_COLUMNS + 1) if count % n == 0)
+    return replace(
+        figure,
+        panels=tuple(panels),
+        classes=classes,
+        title=f"{pinned.picture.name} (A) and {current.picture.name} (B)",
+        subtitle=_subject(current) + said,
+        columns=2 if count == 1 else columns if columns > 1 else _MOST_COLUMNS,
+    )
+
+
+def _panels(view: MapView, shown: ExplainedPicture, scales: dict[str, ColourScale]) -> list[Panel]:
+    pixels = network_view(shown) if view.inspection.look.network_view else shown.picture.rgba
+    every_layer, panels = shown.question.view.step == ALL, []
+    boxes = [Region.of(box, len(shown.why.image)) for box in marked_boxes(view.selection)]
+    for canvas in view.canvases:
+        layer_map = canvas.layer_map
+        own_scale = scales[layer_map.layer] if layer_map and every_layer else None
+        title = canvas.title if every_layer else f"{canvas.title}  {canvas.note}".strip()
+        panels.append(Panel(pixels, layer_map, title, own_scale, boxes))
+    return panels
+
+
+def _model(shown: ExplainedPicture) -> str:
+    return model_words(shown.question.choice)
+
+
+def _subject(shown: ExplainedPicture) -> str:
+    view, only = shown.question.view, shown.question.only
+    if not view.layers:
+        return ""
+    layer = "Every layer" if view.step == ALL else LAYER_TITLES[view.step]
+    layer += f" by {view.active_split}" if view.active_split else ""
+    if view.responses:
+        return f"{layer}: responses. "
+    through = f" through one {node_title(only)} ({node_brief(only)})" if only else ""
+    return f"{layer}: contributions{through}, {view.rule} rule. "
+
+
+def _visible(canvas: PictureCanvas) -> Region:
+    room = canvas.room().intersected(canvas.picture_rect())
+    first, last = canvas.to_picture(room.topLeft()), canvas.to_picture(room.bottomRight())
+    return Region(first.x(), first.y(), last.x(), last.y())
+
+
+class FigureDialog(QDialog):
+    """Asks for the format and size, and remembers them."""
+
+    def __init__(self, settings: Settings, parent: QWidget) -> None:
+        from core.reports.figures import LEAST_WIDTH, MOST_WIDTH
+
+        super().__init__(parent)
+        self._settings = settings
+        self.setWindowTitle("Export Figure")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.formats = Segments(_FORMATS)
+        self.formats.set_current("svg" if settings.get(_FORMAT, "") == "svg" else "png")
+        self.pixels = described(QSpinBox(), "Width", "In an SVG, this sets the picture's detail")
+        self.pixels.setRange(LEAST_WIDTH, MOST_WIDTH)
+        self.pixels.setSingleStep(200)
+        self.pixels.setSuffix(" pixels")
+        self.pixels.setValue(min(max(settings.get(_WIDTH, _USUAL_WIDTH), 0), MOST_WIDTH))
+        self.save_button = button("Save…", "Choose where to save it", self.accept, primary=True)
+        self.save_button.setDefault(True)
+        words = label("The view as it is on screen, with its verdict and legend.", "muted")
+        choices = row(self.formats, None, label("Width"), self.pixels)
+        buttons = row(None, button("Cancel", "Export nothing", self.reject), self.save_button)
+        self.setLayout(column(words, choices, buttons, spacing=12, margin=14))
+        self.accepted.connect(self._remember)
+
+    def _remember(self) -> None:
+        self._settings.set(_FORMAT, self.formats.current)
+        self._settings.set(_WIDTH, self.pixels.value())
+
+
+class Exporter(QObject):
+    """Put its three entries into the menus of the tab that holds the stage.
+
+    `amend` adds to a figure what the tab shows beside its stage.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        stage: Stage,
+        amend: Callable[["MapFigure"], "MapFigure"] = lambda figure: figure,
+    ) -> None:
+        super().__init__(stage)
+        self._session, self._stage, self._amend = session, stage, amend
+        tip = "Export this view as a figure (Ctrl+E)"
+        self.make_button = partial(
+            tool_button, "export-variant", "Export Figure", tip, self.export_figure
+        )
+        self.figure_entry = action(self, "Export Figure…", self.export_figure, "Ctrl+E")
+        self.arrays_entry = action(self, "Export Arrays…", self.export_arrays)
+        self.copy_entry = action(self, "Copy Figure", self.copy_figure, "Ctrl+C")
+
+    def file_entries(self) -> list[QAction | None]:
+        return [self.figure_entry, self.arrays_entry]
+
+    def export_figure(self) -> None:
+        if figure := self._figure():
+            dialog = FigureDialog(self._session.settings, self._stage)
+            dialog.accepted.connect(partial(self._save_figure, figure, self._stem()))
+            dialog.open()
+
+    def copy_figure(self) -> None:
+        if figure := self._figure():
+            self._session.messages.tell("Drawing the figure…")
+            self._session.jobs.start(
+                "Copying the figure",
+                lambda _: QImage.fromData(call_in_worker(type(figure).png, figure, _USUAL_WIDTH)),
+                self._copy,
+            )
+
+    def export_arrays(self) -> None:
+        """The whole explanation of the current picture, whichever layer is on show."""
+        if (shown := self._stage.inspection.shown) is None:
+            self._session.messages.warn(_NOT_READY)
+        elif path := self._ask_path("Export Arrays", self._stem(), "npz"):
+            work = partial(save_arrays, shown.why, path)
+            self._session.jobs.errands.run(work, partial(self._saved, path))
+
+    def _save_figure(self, figure: "MapFigure", stem: str) -> None:
+        settings = self._session.settings
+        width, kind = settings.get(_WIDTH, _USUAL_WIDTH), settings.get(_FORMAT, "png")
+        if path := self._ask_path("Export Figure", f"{stem}-figure", kind):
+            self._session.messages.tell("Drawing the figure…")
+            # As an errand, because quitting waits for those.
+            work = partial(call_in_worker, type(figure).save, figure, path, width)
+            self._session.jobs.errands.run(work, partial(self._saved, path))
+
+    def _figure(self) -> "MapFigure | None":
+
+        if (figure := stage_figure(self._stage)) is None:
+            self._session.messages.warn(_NOT_READY)
+            return None
+        return self._amend(figure)
+
+    def _stem(self) -> str:
+        shown = self._stage.inspection.shown
+        return Path(shown.picture.name).stem if shown else ""
+
+    def _ask_path(self, title: str, stem: str, suffix: str) -> Path | None:
+        kinds = f"{suffix.upper()} (*.{suffix})"
+        settings = self._session.settings
+        return dialogs.ask_save_path(self._stage, settings, title, f"{stem}.{suffix}", kinds)
+
+    def _copy(self, image: QImage) -> None:
+        if clipboard := QGuiApplication.clipboard():
+            clipboard.setImage(image)
+            self._session.messages.tell("The figure is on the clipboard.")
+
+    def _saved(self, path: Path, _result: None) -> None:
+        self._session.messages.tell(f"Saved {path.name}.")

@@ -1,0 +1,138 @@
+"""One inspection's picture and maps, on as many canvases as its view needs."""
+
+from functools import partial
+
+import numpy as np
+from PyQt6.QtCore import QPointF, Qt
+from PyQt6.QtGui import QPainter
+
+from core.base.arrays import Bytes
+from core.base.text import signed, signed_small, unsigned_small
+from core.imaging.colours import ColourScale
+from core.model.maps import LayerMap
+from explorer.panels.stage.canvas_grid import CanvasGrid
+from explorer.panels.stage.picking import PickTool, node_under, paint_selection
+from explorer.session.selection import Selection
+from explorer.state.explained import ExplainedPicture
+from explorer.state.view import ALL
+from explorer.state.words import node_brief, node_title
+from explorer.widgets.canvas import Camera, PictureCanvas, Tool
+from explorer.widgets.controls import column, label
+
+
+class MapView(CanvasGrid):
+    def __init__(self, selection: Selection, camera: Camera) -> None:
+        super().__init__(camera)
+        self.selection, self.inspection = selection, selection.inspection
+        self.pick_tool = PickTool(selection)
+        self.tool: Tool = self.pick_tool
+        self.notice = label(role="muted", wrap=True)
+        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.notice.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setLayout(column(self.notice, margin=24))
+        self.readout = label(role="pill")
+        self.readout.setParent(self)
+        self.readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.readout.hide()
+        self._seen: tuple[object, Bytes] | None = None
+        self.added.connect(self._adopt)
+        self.inspection.moved.connect(self._show_picture)
+        selection.changed.connect(self.repaint_canvases)
+
+    def set_tool(self, tool: Tool) -> None:
+        self.tool = tool
+        for canvas in self.canvases:
+            canvas.tool = tool
+            canvas.unsetCursor()
+        self.repaint_canvases()
+
+    def repaint_canvases(self) -> None:
+        for canvas in self.canvases:
+            canvas.update()
+
+    def refresh(self, scales: dict[str, ColourScale]) -> None:
+        shown, pixels = self.inspection.shown, self._pixels()
+        maps: list[LayerMap | None] = [None] if pixels is not None else []
+        if shown and shown.maps:
+            maps = [None, *shown.maps] if shown.question.view.step == ALL else [*shown.maps]
+        self.arrange(len(maps), 1.0 if pixels is None else pixels.shape[1] / pixels.shape[0])
+        for canvas, layer_map in zip(self.canvases, maps, strict=True):
+            scale = scales[layer_map.layer] if layer_map else None
+            canvas.tool, canvas.opacity = self.tool, self.inspection.look.opacity
+            canvas.title, canvas.note = _captions(layer_map, scale, maps)
+            canvas.set_picture(pixels)
+            canvas.set_map(layer_map, scale)
+            canvas.update()
+        self.readout.hide()
+        self.notice.setText("" if maps else self._notice_text())
+
+    def _notice_text(self) -> str:
+        source = self.inspection.source
+        return self.inspection.failure or (f"Explaining {source.name}…" if source else "")
+
+    def _pixels(self) -> Bytes | None:
+        shown, live = self.inspection.shown, self.inspection.live_pixels
+        if shown is None or (live is not None and not self.inspection.look.network_view):
+            return live
+        if not self.inspection.look.network_view:
+            return shown.picture.rgba
+        if self._seen is None or self._seen[0] is not shown.why.activations:
+            self._seen = (shown.why.activations, network_view(shown))
+        return self._seen[1]
+
+    def _show_picture(self) -> None:
+        for canvas in self.canvases:
+            canvas.set_picture(self._pixels())
+
+    def _adopt(self, canvas: PictureCanvas) -> None:
+        canvas.marks.append(self._paint_selection)
+        canvas.hovered.connect(partial(self._hover, canvas))
+
+    def _paint_selection(self, canvas: PictureCanvas, painter: QPainter) -> None:
+        paint_selection(self.selection, canvas, painter)
+
+    def _hover(self, canvas: PictureCanvas, point: QPointF | None) -> None:
+        shown = self.inspection.shown
+        if point is None or shown is None or self.tool is not self.pick_tool:
+            self.readout.hide()
+            return
+        self.readout.setText(_readout(shown, canvas.layer_map, point))
+        self.readout.adjustSize()
+        visible = self.canvases[0].picture_rect().intersected(self.canvases[0].room())
+        bottom = int(visible.bottom()) if len(self.canvases) == 1 else self.height()
+        left = max((self.width() - self.readout.width()) // 2, 0)
+        self.readout.move(left, bottom - self.readout.height() - 6)
+        self.readout.show()
+
+
+def network_view(shown: ExplainedPicture) -> Bytes:
+    """The input as S1 reads it: grey, square and contrast-enhanced, with mid-grey for zero."""
+    return np.asarray((shown.why.activations.contrast * 200 + 128).clip(0, 255), np.uint8)
+
+
+def _captions(
+    layer_map: LayerMap | None, scale: ColourScale | None, maps: list[LayerMap | None]
+) -> tuple[str, str]:
+    if len(maps) == 1:
+        return "", ""
+    if layer_map is None or scale is None:
+        return "Image", ""
+    if maps[0] is None:  # Each layer has a scale of its own.
+        if layer_map.responses:
+            return layer_map.title, f"{scale.low:.2g} to {scale.high:.2g}"
+        return layer_map.title, f"colours ±{scale.high:.2g}"
+    return layer_map.title, "" if layer_map.responses else signed(float(layer_map.values.sum()), 3)
+
+
+def _readout(shown: ExplainedPicture, layer_map: LayerMap | None, point: QPointF) -> str:
+    why = shown.why
+    node = node_under(why, layer_map, point)
+    value, contribution = unsigned_small(why.value(node)), signed_small(why.contribution(node))
+    own = f"response {value}, contribution {contribution}"
+    words = f"{node_title(node)} {node_brief(node).removeprefix('pixel ')}: {own}"
+    if layer_map is None or (layer_map.layer == "pixels" and shown.question.only is None):
+        return words
+    here = float(layer_map.values[node.index[-2:]])
+    if layer_map.responses:
+        return f"Strongest response here {here:.3g}\n{words}"
+    return f"This map here {signed_small(here)}, largest part:\n{words}"

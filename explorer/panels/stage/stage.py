@@ -1,0 +1,119 @@
+"""The picture with its maps, its controls and its legend; and beside it, one to compare with."""
+
+from functools import partial
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QWidget
+
+from core.imaging.colours import ColourScale
+from core.model.maps import MAP_LAYERS
+from explorer.panels.stage.controls import LayerBar, LookBar, view_actions
+from explorer.panels.stage.map_view import MapView
+from explorer.panels.stage.picking import move_selection, select_strongest
+from explorer.session.selection import Selection
+from explorer.session.session import Session
+from explorer.state.scales import Scales, as_painted
+from explorer.state.view import ALL
+from explorer.state.words import RESPONSE_HINTS, STEP_HINTS, colour_words, node_brief, node_title
+from explorer.widgets.canvas import Camera
+from explorer.widgets.controls import ElidedLabel, action, column, row
+
+GESTURES = (
+    ("Click", "Select the node under the pointer"),
+    ("Drag", "Measure the evidence in a box"),
+    ("Wheel", "Zoom"),
+    ("Right or middle drag", "Pan"),
+)
+_MOVES = {"Up": (-1, 0), "Down": (1, 0), "Left": (0, -1), "Right": (0, 1)}
+
+
+class Stage(QWidget):
+    refreshed = pyqtSignal()
+
+    def __init__(self, session: Session, selection: Selection) -> None:
+        super().__init__()
+        self._session = session
+        self.selection, self.inspection = selection, selection.inspection
+        self.camera = Camera()
+        self.scale_keeper = Scales()
+        self.scales: dict[str, ColourScale] = {}
+        self.layer_bar = LayerBar(self.inspection)
+        self.hint = ElidedLabel()
+        self.view = MapView(selection, self.camera)
+        self.look_bar = LookBar(self.inspection)
+        self.views = [self.view]
+        self.view_row = row(self.view, spacing=8, grow=self.view)
+        parts = (self.layer_bar, self.hint, self.view_row, self.look_bar)
+        self.setLayout(column(*parts, grow=self.view_row))
+        inspection = self.inspection
+        for changed in (inspection.changed, inspection.look_changed, session.palette_changed):
+            changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        answers = [view.inspection.shown for view in self.views if view.inspection.shown]
+        look = self.inspection.look
+        fitted = self.scale_keeper.for_layers(answers, self._session.palette, look.locked)
+        self.scales = {layer: as_painted(scale, look) for layer, scale in fitted.items()}
+        for view in self.views:
+            view.refresh(self.scales)
+        shown = self.inspection.shown
+        if shown and shown.maps:
+            scale = self.scales[shown.maps[-1].layer]
+            self.look_bar.legend.set_scale(
+                scale, shown.why.classes, shown.question.view.step != ALL
+            )
+        else:
+            self.look_bar.legend.set_scale(None)
+        self.hint.setText(self._hint())
+        self.refreshed.emit()
+
+    def menu_entries(self) -> list[QAction | None]:
+        """For the View menu."""
+        return [
+            *view_actions(self, self.inspection),
+            None,
+            action(self, "Zoom In", partial(self.camera.zoom_by, 1.5), ("Ctrl++", "Ctrl+=")),
+            action(self, "Zoom Out", partial(self.camera.zoom_by, 1 / 1.5), "Ctrl+-"),
+            action(self, "Fit the Picture", self.camera.reset, "Ctrl+0"),
+        ]
+
+    def node_entries(self) -> list[QAction | None]:
+        """For the Edit menu."""
+        selection = self.selection
+        return [
+            action(self, "Select the Strongest Node", self._select_strongest, "N"),
+            *(
+                action(
+                    self,
+                    f"Select the Node {word}",
+                    partial(move_selection, selection, *step),
+                    f"Ctrl+Alt+{key}",
+                )
+                for (key, step), word in zip(
+                    _MOVES.items(), ("Above", "Below", "to the Left", "to the Right"), strict=True
+                )
+            ),
+            action(self, "Only This Node", lambda: selection.set_alone(not selection.alone), "O"),
+            action(self, "Back to the Previous Node", selection.back, "Alt+Left"),
+            action(self, "Forward to the Next Node", selection.forward, "Alt+Right"),
+        ]
+
+    def _select_strongest(self) -> None:
+        step = self.inspection.view.step
+        select_strongest(self.selection, step if step in MAP_LAYERS else "s2")
+
+    def _hint(self) -> str:
+        shown = self.inspection.shown
+        view, only = (
+            (shown.question.view, shown.question.only) if shown else (self.inspection.view, None)
+        )
+        if view.responses and view.step in RESPONSE_HINTS:
+            return RESPONSE_HINTS[view.step]
+        if only and view.layers:
+            return f"Only what passes through one node: {node_title(only)}, {node_brief(only)}."
+        if shown and view.step == "pixels":
+            clear = self.inspection.look.clear_zero
+            return colour_words(shown.why.classes, self._session.palette, clear)
+        return STEP_HINTS[view.step]

@@ -1,0 +1,201 @@
+"""Describing models: the menu of bundled, unsaved and recent ones, and About This Model."""
+
+import html
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QDialog, QMenu, QTextBrowser, QWidget
+
+from core.base.errors import FileError, os_cause
+from core.base.text import counted, percent
+from core.model.model import Model
+from core.model.task import Task
+from explorer import bundled
+from explorer.jobs.worker import Channel
+from explorer.session.models import RECENT_MODELS
+from explorer.session.session import Session
+from explorer.shell.menu_button import add_choice, fitted
+from explorer.state.model_selection import ModelSelection
+from explorer.tabs.training.network_form import settings_of
+from explorer.widgets.controls import button, column, described, plain_tip, row
+
+_MOST_NAMED = 8
+
+_NAME_WIDTH, _LINE_WIDTH = 260, 440
+
+
+@dataclass(frozen=True)
+class ModelSummary:
+    line: str
+    details: str = ""
+    usable: bool = True
+
+
+def summarise(model: Model) -> ModelSummary:
+    task = model.task()
+    trained = sum(picture_counts(task, held_out=False).values())
+    parts = (
+        ", ".join(task.classes) if len(task.classes) <= 3 else f"{len(task.classes)} classes",
+        counted(trained, "picture") if trained else "",
+        "" if task.held_out_accuracy is None else f"{percent(task.held_out_accuracy)} right",
+        f"{len(model.tasks)} tasks" if len(model.tasks) > 1 else "",
+        task.source,
+    )
+    details = "\n\n".join(task_details(each) for each in model.tasks[:4])
+    return ModelSummary(" · ".join(filter(None, parts)), details)
+
+
+def task_details(task: Task) -> str:
+    counts = picture_counts(task, held_out=False)
+    names = [f"{name} ({counts[name]:,})" if counts else name for name in task.classes]
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    lines = (f"Trained on {', '.join(names[:_MOST_NAMED])}{more}", *task_facts(task))
+    return "\n".join(lines)
+
+
+def task_facts(task: Task) -> list[str]:
+    return [*([f"Pictures from {task.source}"] if task.source else []), _accuracy(task)]
+
+
+def picture_counts(task: Task, held_out: bool) -> Counter[str]:
+    return Counter(entry.label for entry in task.split if entry.held_out == held_out)
+
+
+def _accuracy(task: Task) -> str:
+    held = picture_counts(task, held_out=True)
+    if task.held_out_accuracy is None:
+        return "No picture was held out, so the accuracy is unknown"
+    right = f"Right on {percent(task.held_out_accuracy)} of"
+    if not held:
+        return f"{right} the held-out pictures"
+    chance = percent(max(held.values()) / held.total())
+    return f"{right} {counted(held.total(), 'held-out picture')} (chance {chance})"
+
+
+class ModelList(QMenu):
+    def __init__(self, session: Session, parent: QWidget, footer: Sequence[QAction] = ()) -> None:
+        super().__init__("Switch &Model", parent)
+        self._session, self._footer = session, footer
+        self._known: dict[Path, ModelSummary] = {}
+        self._files: dict[Path, tuple[str, QAction]] = {}
+        self._reading = Channel(session.jobs.errands, self)
+        self.setToolTipsVisible(True)
+        self.aboutToShow.connect(self._fill)
+
+    def _fill(self) -> None:
+        self.clear()
+        self._files = {}
+        titles = {bundled.model_path(key): title for key, title in bundled.MODEL_TITLES.items()}
+        recent = self._session.settings.recent(RECENT_MODELS)
+        self._add_files("Bundled", titles)
+        self._add_unsaved()
+        self._add_files("Recent", {path: path.stem for path in recent if path not in titles})
+        self.addSeparator()
+        self.addActions(self._footer)
+        paths = list(self._files)
+        self._reading.request(lambda: {path: _look_at(path) for path in paths}, self._show_read)
+
+    def _add_heading(self, text: str) -> None:
+        self.addSeparator()
+        heading = QAction(text, self)
+        heading.setEnabled(False)
+        self.addAction(heading)
+
+    def _add_files(self, heading: str, names: dict[Path, str]) -> None:
+        models = self._session.models
+        if names:
+            self._add_heading(heading)
+        for path, name in names.items():
+            entry = add_choice(self, name, path == models.choice.path, partial(models.open, path))
+            self._files[path] = (name, entry)
+            self._label(entry, name, self._known.get(path, ModelSummary("reading…")), str(path))
+
+    def _add_unsaved(self) -> None:
+        models, unsaved = self._session.models, self._session.kept_models.unsaved
+        if unsaved:
+            self._add_heading("Not saved")
+        for choice in unsaved:
+            in_use = choice.whole_model is models.choice.whole_model
+            entry = add_choice(self, choice.name, in_use, partial(models.choose, choice))
+            self._label(entry, choice.name, summarise(choice.whole_model), choice.name)
+
+    def _label(self, entry: QAction, name: str, summary: ModelSummary, place: str) -> None:
+        # What follows a tab goes in the menu's second column.
+        line = fitted(self, summary.line, _LINE_WIDTH, Qt.TextElideMode.ElideRight)
+        entry.setText(f"{fitted(self, name, _NAME_WIDTH)}\t{line}")
+        entry.setToolTip(plain_tip(f"{place}\n{summary.details}".strip()))
+        entry.setEnabled(summary.usable)
+
+    def _show_read(self, summaries: dict[Path, ModelSummary]) -> None:
+        self._known = summaries
+        for path, (name, entry) in self._files.items():
+            self._label(entry, name, summaries[path], str(path))
+        if self.isVisible() and (screen := self.screen()):  # It has grown since it was placed.
+            room = screen.availableGeometry()
+            self.move(max(min(self.x(), room.right() - self.width()), room.left()), self.y())
+
+
+def _look_at(path: Path) -> ModelSummary:
+    try:
+        status = path.stat()
+        return _summary_of(path, status.st_mtime_ns, status.st_size)
+    except (FileNotFoundError, NotADirectoryError):
+        return ModelSummary("missing: moved or deleted", usable=False)
+    except (OSError, FileError) as error:
+        cause = os_cause(error) if isinstance(error, OSError) else error.cause
+        return ModelSummary(f"cannot be opened: {cause}", cause, usable=False)
+
+
+@lru_cache(maxsize=64)
+def _summary_of(path: Path, *_version: int) -> ModelSummary:
+    return summarise(Model.load(path))
+
+
+class AboutModel(QDialog):
+    def __init__(self, choice: ModelSelection, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.page = described(QTextBrowser(), "About this model")
+        self.page.setToolTip("")
+        self.page.setHtml(_page(choice))
+        close = button("Close", "Close this window", self.reject)
+        self.setLayout(column(self.page, row(None, close), margin=12, spacing=10))
+        self.setWindowTitle("About This Model")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(620, 580)
+
+
+def _page(choice: ModelSelection) -> str:
+    model = choice.whole_model
+    kernels = ("S2 kernels", f"{model.network.kernel_count:,}")
+    settings = [kernels, *settings_of(model.config)]
+    half = (len(settings) + 1) // 2
+    columns = "".join(f"<td>{_table(part)}</td>" for part in (settings[:half], settings[half:]))
+    return (
+        f"<h2>{html.escape(choice.name)}</h2>"
+        f"<p>{html.escape(str(choice.path or 'Not saved yet'))}</p>"
+        f"{''.join(map(_task, model.tasks))}<h3>Network</h3><table><tr>{columns}</tr></table>"
+    )
+
+
+def _task(task: Task) -> str:
+    trained, held = picture_counts(task, held_out=False), picture_counts(task, held_out=True)
+    classes = counted(len(task.classes), "class", "classes")
+    build = f"{classes}, {'with a' if task.has_bias else 'no'} bias, seed {task.seed}"
+    facts = "<br>".join(map(html.escape, [*task_facts(task), build]))
+    rows = [(name, f"{trained[name]:,}", f"{held[name]:,}") for name in task.classes]
+    table = _table(rows, ("Class", "Trained on", "Held out"))
+    return f"<h3>Task: {html.escape(task.name)}</h3><p>{facts}</p>{table}"
+
+
+def _table(rows: Iterable[Sequence[str]], heads: Sequence[str] = ()) -> str:
+    def line(cells: Sequence[str], tag: str) -> str:
+        start = f'<{tag} align="left" style="padding-right: 18px">'
+        return f"<tr>{''.join(f'{start}{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    head = line(heads, "th") if heads else ""
+    return f"<table>{head}{''.join(line(cells, 'td') for cells in rows)}</table>"

@@ -1,0 +1,186 @@
+"""The Model menu, and the header's buttons for the model, its task and its pair of classes."""
+
+from functools import partial
+
+from PyQt6.QtCore import QSize
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QMenu, QWidget
+
+from core.base.text import counted
+from explorer.session.session import Session
+from explorer.shell.menu_button import MenuButton, add_choice
+from explorer.shell.model_list import ModelList, task_details
+from explorer.state.requests import AddTask
+from explorer.tabs.training.launcher import Launcher
+from explorer.widgets import dialogs
+from explorer.widgets.controls import action, button, label, plain_tip, row, tool_button
+from explorer.widgets.icons import give_icon
+from explorer.widgets.model_saving import MODEL_FILES, models_are_safe, save_model_as
+
+_COLOURS = ("red", "blue")
+_AUTOMATIC = ("winner", "runner-up")
+
+_SAVED_ICON, _UNSAVED_ICON = ("graph-outline", "text"), ("content-save-alert-outline", "warning")
+
+
+class PairChooser(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._models = session, session.models
+        self.menus = [QMenu(f"{colour.title()} Class", self) for colour in _COLOURS]
+        self.buttons = [self._button(side) for side in (0, 1)]
+        self.swap_button = tool_button("swap-horizontal", "Swap red and blue", clicked=self._swap)
+        self._swap_entry = action(self, "Swap Red and Blue", self._swap)
+        red, blue = self.buttons
+        self.setLayout(row(red, label("rather than", "hint"), blue, self.swap_button, spacing=4))
+
+    def menu_entries(self) -> list[QAction | None]:
+        return [*(menu.menuAction() for menu in self.menus), self._swap_entry]
+
+    def refresh(self) -> None:
+        choice = self._models.choice
+        many = len(choice.task.classes) > 2
+        self.setVisible(many)
+        for entry in filter(None, self.menu_entries()):
+            entry.setVisible(many)
+        names = choice.classes or _AUTOMATIC
+        for made, name, colour in zip(self.buttons, names, _COLOURS, strict=True):
+            whose = name if choice.classes else f"each picture's {name}"
+            made.tell(name, f"Evidence for {whose} is {colour}. Click to choose another class.")
+
+    def _button(self, side: int) -> MenuButton:
+        self.menus[side].setProperty("role", "long")
+        self.menus[side].aboutToShow.connect(partial(self._fill, side))
+        made = MenuButton(self.menus[side].title(), self.menus[side], widest=150)
+        made.setIconSize(QSize(10, 10))
+        give_icon(made, "circle", _COLOURS[side])
+        return made
+
+    def _fill(self, side: int) -> None:
+        menu, choice = self.menus[side], self._models.choice
+        menu.clear()
+        automatic = partial(self._models.choose_classes, None)
+        add_choice(menu, "Automatic: Winner Against Runner-Up", not choice.classes, automatic)
+        menu.addSeparator()
+        for name in sorted(choice.task.classes, key=str.casefold):
+            chosen = choice.classes is not None and choice.classes[side] == name
+            add_choice(menu, name, chosen, partial(self._fix, side, name))
+
+    def _pair(self) -> tuple[str, str]:
+        """The fixed pair, else the one on show."""
+        choice, shown = self._models.choice, self._session.explored.shown
+        known = choice.task.classes
+        if choice.classes:
+            return choice.classes
+        if shown and set(shown.why.classes) <= set(known):
+            return shown.why.classes
+        return known[0], known[1]
+
+    def _fix(self, side: int, name: str) -> None:
+        pair = self._pair()
+        other = pair[side] if pair[1 - side] == name else pair[1 - side]
+        self._models.choose_classes((other, name) if side else (name, other))
+
+    def _swap(self) -> None:
+        red, blue = self._pair()
+        self._models.choose_classes((blue, red))
+
+
+class ModelControls(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._models = session, session.models
+        self.launcher = Launcher(session, self)
+        self._commands = [
+            action(self, "&Open Model…", self._open),
+            action(self, "&Save Model As…", self._save),
+            action(self, "&About This Model", self._show_about),
+            action(self, "&Train a Model…", self.launcher.train, "Ctrl+T"),
+            action(self, "Add a Tas&k…", partial(session.go, AddTask())),
+        ]
+        self.model_list = ModelList(session, self, self._commands)
+        self.model_button = MenuButton("Model", self.model_list, widest=280)
+        self.task_menu = QMenu("Task", self)
+        self.task_menu.setToolTipsVisible(True)
+        self.task_menu.aboutToShow.connect(self._fill_tasks)
+        self.task_button = MenuButton("Task", self.task_menu, widest=220)
+        self.pair = PairChooser(session)
+        switch_on = partial(session.models.switch_off, frozenset())
+        tip = "Every result leaves these kernels out. Click to switch them back on."
+        self.what_if_button = button("What if", tip, switch_on, "close-circle", primary=True)
+        self._switch_on_entry = action(self, "Switch All Kernels On", switch_on)
+        back = session.kept_models.switch_back
+        self.back_button = button(
+            "Switch Back", "Use the earlier model again", back, "undo", primary=True
+        )
+        self._back_entry = action(self, "Switch Back", back)
+        undoing = (self.back_button, self.what_if_button)
+        self.setLayout(row(*undoing, self.model_button, self.task_button, self.pair))
+        session.models.changed.connect(self._refresh)
+        self._refresh()
+
+    def menu_entries(self) -> list[QAction | None]:
+        """Asked for once; submenus fill themselves as they open."""
+        return [
+            ModelList(self._session, self).menuAction(),
+            self.task_menu.menuAction(),
+            *self.pair.menu_entries(),
+            self._back_entry,
+            self._switch_on_entry,
+            None,
+            *self._commands[:3],
+            None,
+            *self._commands[3:],
+            action(self, "Find &Duplicates…", self.launcher.find_duplicates),
+            action(self, "Get &Caltech101…", self.launcher.get_caltech),
+        ]
+
+    def may_close(self) -> bool:
+        """Asks, if a model is being trained or has not been saved."""
+        return self.launcher.may_stop() and models_are_safe(self._session, self.launcher.window)
+
+    def _refresh(self) -> None:
+        choice = self._models.choice
+        task, several = choice.task, len(choice.whole_model.tasks) > 1
+        state = "" if choice.path else " (not saved)"
+        self.model_button.tell(choice.name, f"{choice.name}{state}\n{task_details(task)}", state)
+        give_icon(self.model_button, *(_SAVED_ICON if choice.path else _UNSAVED_ICON))
+        self.task_button.tell(task.name, f"Task: {task.name}. This model has others.")
+        self.task_button.setVisible(several)
+        if entry := self.task_menu.menuAction():
+            entry.setVisible(several)
+        self.pair.refresh()
+        self.what_if_button.setText(f"What if: {counted(len(choice.switched_off), 'kernel')} off")
+        self.what_if_button.setVisible(bool(choice.switched_off))
+        self._switch_on_entry.setVisible(bool(choice.switched_off))
+        self._offer_way_back()
+
+    def _offer_way_back(self) -> None:
+        earlier = self._session.kept_models.earlier
+        self._back_entry.setVisible(earlier is not None)
+        # The header has room for one thing to undo.
+        self.back_button.setVisible(earlier is not None and not self._models.choice.switched_off)
+        if earlier:
+            self.back_button.setToolTip(plain_tip(f"Use the model “{earlier.name}” again"))
+
+    def _fill_tasks(self) -> None:
+        choice = self._models.choice
+        self.task_menu.clear()
+        for task in choice.whole_model.tasks:
+            in_use = task.name == choice.task.name
+            choose = partial(self._models.choose, choice if in_use else choice.with_task(task.name))
+            add_choice(self.task_menu, task.name, in_use, choose).setToolTip(
+                plain_tip(task_details(task))
+            )
+
+    def _open(self) -> None:
+        if path := dialogs.ask_file(self, self._session.settings, "Open Model", MODEL_FILES):
+            self._models.open(path)
+
+    def _save(self) -> None:
+        save_model_as(self._session, self._models.choice, self)
+
+    def _show_about(self) -> None:
+        from explorer.shell.model_list import AboutModel
+
+        AboutModel(self._models.choice, self).show()

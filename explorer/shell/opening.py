@@ -1,0 +1,79 @@
+"""Opening whatever the user names, drops or pastes, wherever it belongs."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QMimeData
+from PyQt6.QtWidgets import QMenu, QWidget
+
+from core.imaging.decoding import PICTURE_SUFFIXES
+from core.imaging.pictures import picture_from_array
+from explorer.session.session import Session
+from explorer.state.requests import ComposeScene, ExplorePicture, OpenPictures, OpenTour
+from explorer.widgets import dialogs
+from explorer.widgets.controls import action, plain_caption
+from explorer.widgets.images import local_paths, pasted_pixels
+
+_RECENT = "recent_files"
+_OWN_SUFFIXES = (".hmax", ".hmaxscene", ".hmaxtour")
+
+
+class Opener:
+    def __init__(self, session: Session, window: QWidget) -> None:
+        self._session, self._window = session, window
+        self.recent_menu = QMenu("Open &Recent", window)
+        self.recent_menu.aboutToShow.connect(self._list_recent)
+        session.open_wanted.connect(
+            lambda folder: (self.ask_folder if folder else self.ask_files)()
+        )
+
+    def open(self, paths: Sequence[Path]) -> None:
+        session = self._session
+        pictures = tuple(
+            path for path in paths if path.suffix.lower() not in (".hmax", ".hmaxtour")
+        )
+        if len(pictures) == 1 and pictures[0].suffix.lower() == ".hmaxscene":
+            pictures = ()  # A scene alone is for editing; among others, it joins the gallery.
+        if pictures:
+            session.go(OpenPictures(pictures))
+        for path in paths:
+            if (suffix := path.suffix.lower()) == ".hmax":
+                session.models.open(path)
+            elif suffix == ".hmaxscene" and not pictures:
+                session.go(ComposeScene(path))
+            elif suffix == ".hmaxtour":
+                session.go(OpenTour(path))
+        if len(paths) == 1:
+            session.settings.remember(_RECENT, paths[0])
+
+    def take(self, mime: QMimeData) -> None:
+        if paths := local_paths(mime):
+            self.open(paths)
+        elif (pixels := pasted_pixels(mime)) is not None:
+            self._session.jobs.errands.run(
+                lambda: picture_from_array(pixels, "Pasted picture"),
+                lambda picture: self._session.go(ExplorePicture(picture)),
+            )
+        else:
+            self._session.messages.warn("That is neither a picture nor a file on this computer.")
+
+    def ask_files(self) -> None:
+        suffixes = sorted({*PICTURE_SUFFIXES, *_OWN_SUFFIXES})
+        patterns = " ".join(f"*{s} *{s.upper()}" for s in suffixes)
+        kinds = f"Pictures, scenes, tours and models ({patterns});;All files (*)"
+        self.open(dialogs.ask_files(self._window, self._session.settings, "Open", kinds))
+
+    def ask_folder(self) -> None:
+        if folder := dialogs.ask_folder(self._window, self._session.settings, "Open a Folder"):
+            self.open([folder])
+
+    def _list_recent(self) -> None:
+        menu = self.recent_menu
+        menu.clear()
+        for path in self._session.settings.recent(_RECENT):
+            text = plain_caption(f"{path.name}  ({path.parent})")
+            menu.addAction(action(menu, text, partial(self.open, [path])))
+        if menu.isEmpty():
+            menu.addAction(nothing := action(menu, "Nothing yet", menu.close))
+            nothing.setEnabled(False)

@@ -1,0 +1,361 @@
+"""One picture of an audit: its verdict, outline, map, evidence and exchanges."""
+
+from dataclasses import dataclass
+
+from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPolygonF,
+    QResizeEvent,
+)
+from PyQt6.QtWidgets import QFrame, QLayout, QSizePolicy, QStackedWidget, QWidget
+
+from core.analysis.audit import wording
+from core.analysis.audit.cases import DONORS_PER_SIDE, Audit, Case, Exchange
+from core.analysis.audit.running import Closeup, close_up
+from core.base.arrays import Floats
+from core.base.text import signed
+from core.imaging.masks import Mask
+from core.model.maps import LayerMap, fitting_scale, layer_maps
+from explorer.jobs.worker import Channel
+from explorer.session.messages import describe_failure
+from explorer.session.session import Session
+from explorer.tabs.audit.commands import Commands
+from explorer.tabs.audit.paint import (
+    AMBER,
+    MIDDLE,
+    RIGHT,
+    draw_fitted,
+    rounded,
+    smooth,
+    status_ink,
+    write,
+)
+from explorer.widgets.canvas import Camera, PictureCanvas
+from explorer.widgets.controls import (
+    ElidedLabel,
+    button,
+    column,
+    described,
+    holder,
+    label,
+    row,
+    tool_button,
+)
+from explorer.widgets.images import to_qimage
+from explorer.widgets.legend import Legend
+from explorer.widgets.picture_commands import OUTLINE
+from explorer.widgets.theme import theme
+
+_LINE, _NAME, _FIGURE = 24, 82, 44
+_TIP = "The map, summed on the object, on a rim of 8 pixels round it, and on the background"
+
+_CAPTION, _GAP, _BETWEEN, _TITLE, _ROOMY = 26, 4, 14, 22, 150
+
+_MARGIN = 12
+
+
+class EvidenceBars(QWidget):
+    """Bars run right for the model's answer, in the colour of the class that they support."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.values: dict[str, float] = {}
+        self._red = 1
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        described(self, "Evidence by region", _TIP)
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 3 * _LINE)
+
+    def show_case(self, seen: Closeup | None) -> None:
+        self.values = {}
+        if seen and (found := seen.case.evidence):
+            self.values = {"Object": found.object, "Rim": found.rim, "Background": found.background}
+            self._red = 1 if seen.why.label == seen.why.classes[0] else -1
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if not self.values:
+            return
+        low, high = min(0, *self.values.values()), max(0.1, *self.values.values())
+        unit = (self.width() - _NAME - _FIGURE) / (high - low)
+        zero, colours = _NAME - low * unit, theme.colours
+        with QPainter(self) as painter:
+            smooth(painter)
+            for line, (name, value) in enumerate(self.values.items()):
+                area = QRectF(0, line * _LINE, self.width(), _LINE)
+                write(painter, area, name, colours.muted)
+                write(painter, area, signed(value), colours.text, RIGHT)
+                bar = QRectF(zero, area.top() + 6, value * unit, _LINE - 12).normalized()
+                painter.fillPath(rounded(bar, 2), QColor(colours.of_sign(self._red * value)))
+            painter.setPen(QColor(colours.border))
+            painter.drawLine(QLineF(zero, 2, zero, self.height() - 2))
+
+
+class ExchangeStrip(QWidget):
+    rejected = pyqtSignal(str)
+    donor_opened = pyqtSignal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tiles = [_ExchangeTile(self) for _ in range(2 * DONORS_PER_SIDE)]
+        self.titles = [ElidedLabel(role="heading"), ElidedLabel(role="heading")]
+        sides = (self.tiles[:DONORS_PER_SIDE], self.tiles[DONORS_PER_SIDE:])
+        groups = (
+            column(title, row(*tiles, spacing=_GAP), spacing=4)
+            for title, tiles in zip(self.titles, sides, strict=True)
+        )
+        self.setLayout(row(*groups, spacing=_BETWEEN))
+
+    def height_for(self, width: int) -> int:
+        """At which the tiles are square."""
+        gaps = _BETWEEN + _GAP * (len(self.tiles) - 2)
+        return (width - gaps) // len(self.tiles) + _CAPTION + _TITLE
+
+    def show_case(self, audit: Audit, seen: Closeup) -> None:
+        case = seen.case
+        for title, name, own in zip(
+            self.titles, (case.sample.label, case.rival), (True, False), strict=True
+        ):
+            scores = [seen.score(each) for each in case.exchanges if each.own_class == own]
+            mean = signed(sum(scores) / len(scores))
+            title.setText(f"On {name} backgrounds: mean score {mean}")
+        for tile, exchange in zip(self.tiles, case.exchanges, strict=True):
+            tile.show_exchange(audit, seen, exchange)
+
+    def clear(self) -> None:
+        for title in self.titles:
+            title.setText("")
+        for tile in self.tiles:
+            tile.clear()
+
+
+class _ExchangeTile(QWidget):
+    """The donor sits in a corner, and grows under the pointer."""
+
+    def __init__(self, strip: ExchangeStrip) -> None:
+        super().__init__()
+        self.donor = self.answer = ""
+        self._strip, self._right, self._hovered = strip, True, False
+        self._pasted = self._donor = QImage()
+        self.reject_button = tool_button(
+            "cancel", "Reject This Donor",
+            "Reject this donor, say because its background shows another such object",
+            lambda: strip.rejected.emit(self.donor),
+        )  # fmt: skip
+        self.reject_button.setParent(self)
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_exchange(self, audit: Audit, seen: Closeup, exchange: Exchange) -> None:
+        self.donor, self._right = exchange.donor, exchange.label == seen.case.sample.label
+        self.answer = f"{exchange.label} {signed(seen.score(exchange))}"
+        self._pasted = to_qimage(seen.pasted[exchange])
+        self._donor = QImage.fromData(audit.case(exchange.donor).thumbnail)
+        described(self, self.answer, f"The background of {self.donor}. Click to open that picture.")
+        self.reject_button.show()
+        self.update()
+
+    def clear(self) -> None:
+        self.donor = ""
+        self.reject_button.hide()
+        self.update()
+
+    def _square(self) -> QRectF:
+        side = min(self.width(), self.height() - _CAPTION)
+        return QRectF(0, 0, side, side)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.reject_button.setGeometry(self._caption_width(), self.height() - _CAPTION + 2, 22, 24)
+
+    def _caption_width(self) -> int:
+        """Where the tiles are low, the words may use the gap beside them."""
+        return min(self.width(), max(int(self._square().width()), _ROOMY)) - 22
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if event:
+            self._hovered = self._inset().contains(event.position())
+            self.update()
+
+    def leaveEvent(self, event: QEvent | None) -> None:
+        self._hovered = False
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        if event and self.donor and self._square().contains(event.position()):
+            self._strip.donor_opened.emit(self.donor)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        square, colours = self._square(), theme.colours
+        with QPainter(self) as painter:
+            smooth(painter)
+            painter.fillPath(rounded(square), QColor(colours.canvas))
+            if not self.donor:
+                return
+            draw_fitted(painter, square, self._pasted)
+            self._paint_donor(painter, self._inset())
+            if not self._right:
+                painter.strokePath(rounded(square.adjusted(1, 1, -1, -1)), QPen(QColor(AMBER), 3))
+            caption = QRectF(0, self.height() - _CAPTION + 2, self._caption_width(), _CAPTION - 2)
+            words = f"{'✓' if self._right else '✗'} {self.answer}"
+            write(painter, caption, words, colours.text if self._right else colours.warning)
+
+    def _inset(self) -> QRectF:
+        square = self._square()
+        side = square.width() * (0.75 if self._hovered else 0.27)
+        size = self._donor.size().scaled(int(side), int(side), Qt.AspectRatioMode.KeepAspectRatio)
+        return QRectF(square.right() - size.width() - 6, 6, size.width(), size.height())
+
+    def _paint_donor(self, painter: QPainter, inset: QRectF) -> None:
+        painter.fillPath(rounded(inset.adjusted(-1.5, -1.5, 1.5, 1.5), 6), QColor("white"))
+        draw_fitted(painter, inset, self._donor)
+
+
+@dataclass(frozen=True, eq=False)
+class _Drawn:
+    audit: Audit
+    seen: Closeup
+    layer_map: LayerMap
+    contours: list[Floats]
+
+
+class CaseView(QFrame):
+    loaded = pyqtSignal(object)
+    """The `Closeup` on show, or None."""
+
+    def __init__(self, session: Session, commands: Commands) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._session, self._channel = session, Channel(session.jobs.details, self)
+        self._drawn: _Drawn | None = None
+        self.case: Case | None = None
+        self.status, self.name = ElidedLabel(role="title"), ElidedLabel(role="muted")
+        self.sentence = label(wrap=True)
+        self.photo, self.map = self._canvases()
+        self.legend, self.bars, self.strip = Legend(), EvidenceBars(), ExchangeStrip()
+        self.answer, self.flag = ElidedLabel(role="heading"), label(role="hint", wrap=True)
+        self.reason = label(role="muted", wrap=True)
+        self.reason.setAlignment(MIDDLE)
+        self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.buttons = {each.name: each.button(run) for each, run in commands.case.offered.items()}
+        self._cures = holder(_cures(commands))
+        self._no_verdict = holder(column(None, self.reason, self._cures, None, spacing=10))
+        self._lower = QStackedWidget()
+        self._lower.addWidget(self.strip)
+        self._lower.addWidget(self._no_verdict)
+        self._arrange()
+        session.palette_changed.connect(self._colour)
+        theme.changed.connect(self._colour)
+
+    def show_case(self, audit: Audit, case: Case) -> None:
+        """The pictures of the last case go at once, so that they never stand under this name."""
+        same = self.case is not None and self.case.content_hash == case.content_hash
+        self.case = case
+        self.status.setText(wording.STATUS_TITLES[case.status])
+        self.name.setText(case.name + " · rejected as a donor" * (case.name in audit.rejected))
+        self.sentence.setText(wording.case_sentence(case))
+        self.sentence.setVisible(bool(case.exchanges))
+        self.reason.setText(case.reason)
+        self._cures.setVisible(case.mask is None and case.verdict is not None)
+        self.photo.title = "Picture and outline" if case.mask else "Picture"
+        self._lower.setCurrentWidget(self.strip if case.exchanges else self._no_verdict)
+        self._clear(keep_picture=same and bool(case.verdict))
+        if case.verdict:
+            self._channel.request(lambda: _draw(audit, case), self._show, self._fail)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._lower.setMaximumHeight(self.strip.height_for(self.width() - 2 * _MARGIN))
+
+    def _canvases(self) -> tuple[PictureCanvas, PictureCanvas]:
+        self._camera = Camera()
+        both = PictureCanvas(self._camera), PictureCanvas(self._camera)
+        for canvas, title in zip(both, ("Picture and outline", "Map"), strict=True):
+            canvas.title = title
+            canvas.marks.append(self._paint_outline)
+        return both
+
+    def _arrange(self) -> None:
+        *sending, outline, check = self.buttons.values()
+        self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        head = row(self.status, self.name, *sending, spacing=8, grow=self.name)
+        lead = column(self.answer, self.bars, self.flag, spacing=2)
+        side = holder(column(self.sentence, lead, None, row(outline, check), spacing=12))
+        side.setFixedWidth(298)
+        pictures = column(row(self.photo, self.map, spacing=10), self.legend, spacing=4)
+        layout = column(head, spacing=6, margin=_MARGIN)
+        layout.addLayout(row(pictures, side, spacing=14, grow=pictures), 3)
+        layout.addWidget(self._lower, 2)
+        self.setLayout(layout)
+
+    def _clear(self, keep_picture: bool) -> None:
+        self._channel.cancel()
+        self._drawn = None
+        if not keep_picture:
+            self._camera.look_at(QPointF(0.5, 0.5), 1.0)
+            self.photo.set_picture(None)
+            self.map.set_picture(None)
+        for text in (self.answer, self.flag):
+            text.setText("")
+        self.strip.clear()
+        self._announce(None)
+
+    def _show(self, drawn: _Drawn) -> None:
+        self._drawn, seen = drawn, drawn.seen
+        for canvas in (self.photo, self.map):
+            canvas.set_picture(seen.picture.rgba)
+        self.map.note = f"{seen.why.label} {signed(seen.why.score)}"
+        if seen.case.evidence:
+            self.answer.setText(f"Evidence for {seen.why.label}")
+        self.flag.setText(wording.flag_sentence(seen.case))
+        if seen.case.exchanges:
+            self.strip.show_case(drawn.audit, seen)
+        self._announce(seen)
+
+    def _announce(self, seen: Closeup | None) -> None:
+        self.bars.show_case(seen)
+        self._colour()
+        for each in self.buttons.values():
+            each.setEnabled(seen is not None)
+        self.loaded.emit(seen)
+
+    def _fail(self, error: Exception) -> None:
+        self.reason.setText(describe_failure(error))
+        self._lower.setCurrentWidget(self._no_verdict)
+
+    def _colour(self) -> None:
+        drawn = self._drawn
+        scale = fitting_scale([drawn.layer_map], self._session.palette) if drawn else None
+        self.map.set_map(drawn.layer_map if drawn else None, scale)
+        self.legend.set_scale(scale, drawn.seen.why.classes if drawn else ("", ""))
+        self.status.colour = status_ink(self.case.status) if self.case else None
+        self.update()
+
+    def _paint_outline(self, canvas: PictureCanvas, painter: QPainter) -> None:
+        area = canvas.picture_rect()
+        painter.translate(area.topLeft())
+        for contour in self._drawn.contours if self._drawn else ():
+            points = (contour * (area.width(), area.height())).tolist()
+            line = QPolygonF([QPointF(x, y) for x, y in points])
+            for pen in (QPen(QColor(0, 0, 0, 150), 2.6), QPen(QColor("white"), 1.1)):
+                painter.setPen(pen)
+                painter.drawPolyline(line)
+
+
+def _cures(commands: Commands) -> QLayout:
+    draw = button(OUTLINE.name, OUTLINE.tip, commands.case.draw, OUTLINE.icon, primary=True)
+    tip = "Audit again with masks named <class>/<picture>.png, white on the object"
+    masks = button("Choose a Folder of Masks…", tip, commands.choose_masks, "folder-open-outline")
+    return row(None, draw, masks, None)
+
+
+def _draw(audit: Audit, case: Case) -> _Drawn:
+    seen = close_up(audit, case)
+    contours = Mask(case.mask.pixels, "").contours() if case.mask else []
+    return _Drawn(audit, seen, layer_maps(seen.why, "pixels")[0], contours)

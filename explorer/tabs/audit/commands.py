@@ -1,0 +1,218 @@
+"""What the buttons and menu entries of the Audit tab do."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PyQt6.QtCore import QObject
+from PyQt6.QtWidgets import QWidget
+
+from core.analysis.audit import wording
+from core.analysis.audit.cases import Audit
+from core.analysis.audit.mending import missing_training_pictures
+from core.analysis.audit.running import Closeup
+from core.base.progress import OnProgress
+from core.base.text import counted
+from core.imaging.masks import Mask
+from core.reports.audit import save_audit_csv, save_report
+from core.scene import Scene, scene_from_picture
+from explorer.session.audit import AuditRun
+from explorer.session.session import Session
+from explorer.state.requests import AddToTour, ComposePicture, ExplorePicture
+from explorer.tabs.audit.donors import DonorReview
+from explorer.tabs.audit.map_check import MapCheckDialog
+from explorer.widgets import dialogs
+from explorer.widgets.controls import action
+from explorer.widgets.model_saving import ask_model_path
+from explorer.widgets.outline_editor import OutlineEditor
+from explorer.widgets.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, EXPLORE, OUTLINE
+from explorer.widgets.tab import Menus
+
+
+class CaseCommands(QObject):
+    def __init__(self, session: Session, run: AuditRun, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._run, self._parent = session, run, parent
+        self._seen: Closeup | None = None
+        self.offered = {
+            EXPLORE: self.explore,
+            COMPOSE: self.compose,
+            ADD_TO_TOUR: self.add_to_tour,
+            OUTLINE: self.draw,
+            CHECK_MAP: self.check,
+        }
+        self.actions = [command.entry(self, run) for command, run in self.offered.items()]
+        self.follow(None)
+
+    def follow(self, seen: Closeup | None) -> None:
+        self._seen = seen
+        for each in self.actions:
+            each.setEnabled(seen is not None)
+
+    def explore(self) -> None:
+        if seen := self._seen:
+            self._use_audited_model()
+            self._session.go(ExplorePicture(seen.picture))
+
+    def compose(self) -> None:
+        if seen := self._seen:
+            self._use_audited_model()
+            self._session.go(ComposePicture(seen.picture, _mask(seen)))
+
+    def add_to_tour(self) -> None:
+        if not (seen := self._seen):
+            return
+        self._use_audited_model()
+        case = seen.case
+
+        def add(scene: Scene) -> None:
+            title = wording.STATUS_TITLES[case.status] if case.exchanges else seen.picture.name
+            self._session.go(AddToTour(scene, title, rule=seen.why.rule))
+
+        self._session.jobs.details.run(
+            lambda: scene_from_picture(seen.picture, seen.mask, case.sample.label), add
+        )
+
+    def draw(self) -> None:
+        if seen := self._seen:
+            OutlineEditor(self._session, seen.picture, self._parent, _mask(seen)).open()
+
+    def check(self) -> None:
+        if seen := self._seen:
+            choice = replace(self._run.shown_choice, classes=None)
+            MapCheckDialog(self._session, seen.picture, choice, self._parent).open()
+
+    def check_explored(self) -> None:
+        if shown := self._session.explored.shown:
+            choice, rule = shown.question.choice, shown.why.rule
+            MapCheckDialog(self._session, shown.picture, choice, self._parent, rule).open()
+        else:
+            self._session.messages.warn("Open a picture in Explore first.")
+
+    def _use_audited_model(self) -> None:
+        """Another model, or another pair of classes, would show another map."""
+        self._session.kept_models.borrow(replace(self._run.shown_choice, classes=None))
+
+
+def _mask(seen: Closeup) -> Mask | None:
+    return None if seen.mask is None else Mask(seen.mask, seen.case.mask_source)
+
+
+class Commands(QObject):
+    def __init__(self, session: Session, run: AuditRun, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._run, self._parent = session, run, parent
+        self.case = CaseCommands(session, run, parent)
+        self.beginnings = [
+            action(self, "Audit Again With the Model in Use", self.audit_again, "Ctrl+R"),
+            action(self, "Audit Again With a Folder of Masks…", self.choose_masks),
+            action(self, "Audit the Folder Open in Explore", self.audit_open_folder),
+            action(self, "Audit Another Folder…", self.choose_folder),
+            action(self, "Run the Audit Demo", self.demo),
+        ]
+        self._on_findings = [
+            action(self, "Export Report…", self.save_report, "Ctrl+E"),
+            action(self, "Export CSV…", self.save_table, "Ctrl+Shift+E"),
+            action(self, "Mend the Model", self.mend, "Ctrl+M"),
+        ]
+        self._save = action(self, "Save Mended Model…", self.save_model, "Ctrl+S")
+        for changed in (run.changed, run.busy_changed, session.library.opened):
+            changed.connect(self._enable)
+        self._enable()
+
+    def menus(self) -> Menus:
+        *exports, mend = self._on_findings
+        return {
+            "File": [*self.beginnings, None, *exports],
+            "Edit": self.case.actions,
+            "Model": [mend, self._save],
+        }
+
+    def demo(self) -> None:
+        self._run.audit_demo()
+
+    def audit(self, folder: Path | None, masks: Path | None = None) -> None:
+        if folder:
+            self._run.audit_folder(folder, self._session.models.choice, masks)
+
+    def audit_open_folder(self) -> None:
+        self.audit(self._session.library.folder)
+
+    def choose_folder(self) -> None:
+        self.audit(self._ask_folder("Choose a Folder With a Folder for Each Class"))
+
+    def audit_again(self) -> None:
+        if findings := self._run.findings:
+            self.audit(findings.audit.root, findings.audit.masks.folder)
+
+    def choose_masks(self) -> None:
+        if (findings := self._run.findings) and (masks := self._ask_folder("Choose the Masks")):
+            self.audit(findings.audit.root, masks)
+
+    def mend(self) -> None:
+        if not (findings := self._run.findings):
+            return
+        if not (missing := missing_training_pictures(findings.audit)):
+            self._run.mend()
+            return
+        words = (
+            f"Mending needs the model's training pictures, and this folder lacks "
+            f"{counted(len(missing), 'picture')}, such as {missing[0].name}."
+        )
+        if dialogs.ask(self._parent, "Mend the Model", words, "Choose Their Folder…") and (
+            folder := self._ask_folder("Choose the Folder of Training Pictures")
+        ):
+            self._run.mend(folder)
+
+    def save_model(self) -> None:
+        findings = self._run.findings
+        if not findings or not (mended := findings.mended_choice):
+            return
+        path = ask_model_path(self._session, mended, self._parent)
+        if path and path == findings.choice.path:
+            self._session.messages.warn(f"{path} is the original model; choose a new name.")
+        elif path:
+            self._session.kept_models.save(mended, path, self._session.models.choose)
+
+    def save_report(self) -> None:
+        if (found := self._run.findings) and (audit := self._run.shown):
+            self._export("html", lambda path, p: save_report(audit, path, found.mending, p))
+
+    def save_table(self) -> None:
+        if audit := self._run.shown:
+            self._export("csv", lambda path, _: save_audit_csv(audit, path))
+
+    def review_donors(self, seen: bool) -> None:
+        if audit := self._run.shown:
+            review = DonorReview(audit, seen, self._parent)
+            review.accepted.connect(lambda: self._reject_among(audit, review.rejected_names))
+            review.open()
+
+    def reject(self, name: str) -> None:
+        if audit := self._run.shown:
+            self._reject_among(audit, audit.rejected | {name})
+
+    def _reject_among(self, shown: Audit, names: frozenset[str]) -> None:
+        """The mended model's audit has no training pictures, whose rejections must stay."""
+        if findings := self._run.findings:
+            others = findings.audit.rejected - {case.name for case in shown.cases}
+            self._run.reject(others | names)
+
+    def _export(self, suffix: str, save: Callable[[Path, OnProgress], None]) -> None:
+        if path := self._ask_path("Export the Audit", "audit", suffix):
+            tell = self._session.messages.tell
+            self._run.start("Exporting", lambda p: save(path, p), lambda _: tell(f"Saved {path}"))
+
+    def _ask_folder(self, title: str) -> Path | None:
+        return dialogs.ask_folder(self._parent, self._session.settings, title)
+
+    def _ask_path(self, title: str, stem: str, suffix: str) -> Path | None:
+        kinds, settings = f"{suffix.upper()} files (*.{suffix})", self._session.settings
+        return dialogs.ask_save_path(self._parent, settings, title, f"{stem}.{suffix}", kinds)
+
+    def _enable(self) -> None:
+        findings, free = self._run.findings, not self._run.job
+        for each in (*self.beginnings[:2], *self._on_findings):
+            each.setEnabled(free and findings is not None)
+        self.beginnings[2].setEnabled(self._session.library.folder is not None)
+        self._save.setEnabled(free and bool(findings and findings.mending))

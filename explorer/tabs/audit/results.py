@@ -1,0 +1,262 @@
+"""An audit's results: the finding above, the ranked pictures and their plot, and one case."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QImage, QPainter, QPen, QResizeEvent
+from PyQt6.QtWidgets import (
+    QListView,
+    QSizePolicy,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from core.analysis.audit import wording
+from core.analysis.audit.cases import Case
+from explorer.session.audit import AuditRun
+from explorer.session.session import Session
+from explorer.tabs.audit.banner import Banner
+from explorer.tabs.audit.case_view import CaseView
+from explorer.tabs.audit.commands import Commands
+from explorer.tabs.audit.paint import (
+    MIDDLE,
+    draw_fitted,
+    rounded,
+    smooth,
+    status_fill,
+    status_ink,
+    write,
+)
+from explorer.widgets.controls import Segments, button, card, column, described, plain_tip, row
+from explorer.widgets.plots import make_plot
+from explorer.widgets.theme import theme
+
+_LEAST_WIDTH, _CAPTION = 112, 18
+"""Wide enough for the longest verdict."""
+
+_TIP = (
+    "Where the map puts each picture's evidence. Above the dashed line the background outweighs "
+    "the object, and the picture is flagged. Click a point to open its picture."
+)
+
+_SIDES = [
+    ("unseen", "Unseen", "The pictures that the model was not trained on"),
+    ("seen", "Trained On", "The pictures that the model was trained on, and their copies"),
+]
+
+
+class CaseGallery(QListView):
+    chosen = pyqtSignal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cases = _Cases(self)
+        self.setModel(self.cases)
+        self.setItemDelegate(_CaseTile(self))
+        self.setViewMode(QListView.ViewMode.IconMode)
+        self.setMovement(QListView.Movement.Static)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        described(self, "Audited pictures", "Most surprising first")
+
+    def show_cases(self, cases: Sequence[Case]) -> None:
+        self.cases.beginResetModel()
+        self.cases.shown = list(cases)
+        self.cases.endResetModel()
+
+    def select(self, name: str) -> None:
+        place = [case.name for case in self.cases.shown].index(name)
+        self.setCurrentIndex(self.cases.index(place))
+
+    def currentChanged(self, current: QModelIndex, previous: QModelIndex) -> None:
+        super().currentChanged(current, previous)
+        if current.isValid():
+            self.chosen.emit(self.cases.shown[current.row()].name)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        if event:
+            room = event.size().width() - 2
+            side = room // max(room // _LEAST_WIDTH, 1)
+            self.setGridSize(QSize(side, side + _CAPTION - 4))
+        super().resizeEvent(event)
+
+
+class _Cases(QAbstractListModel):
+    shown: Sequence[Case] = ()
+
+    def rowCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.shown)
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        case = self.shown[index.row()]
+        words = f"{case.name}\n{wording.case_sentence(case)}"
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(words)
+        return words if role == Qt.ItemDataRole.AccessibleTextRole else None
+
+
+class _CaseTile(QStyledItemDelegate):
+    def __init__(self, gallery: CaseGallery) -> None:
+        super().__init__(gallery)
+        self._gallery = gallery
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
+        return self._gallery.gridSize()
+
+    def paint(
+        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
+    ) -> None:
+        assert painter
+        case, area = self._gallery.cases.shown[index.row()], QRectF(option.rect)
+        painter.save()
+        smooth(painter)
+        if option.state & QStyle.StateFlag.State_Selected:
+            frame = rounded(area.adjusted(1, 1, -1, -1), 7)
+            painter.fillPath(frame, QColor(theme.colours.selected))
+            painter.strokePath(frame, QPen(QColor(theme.colours.accent), 1.5))
+        picture = area.adjusted(5, 5, -5, -_CAPTION - 1)
+        if case.thumbnail:
+            draw_fitted(painter, picture, QImage.fromData(case.thumbnail))
+        else:
+            write(painter, picture, case.sample.path.name, theme.colours.muted, MIDDLE, size=11)
+        caption = QRectF(area.left() + 3, picture.bottom(), area.width() - 6, _CAPTION)
+        title = wording.STATUS_TITLES[case.status]
+        write(painter, caption, title, status_ink(case.status), MIDDLE, size=11)
+        painter.restore()
+
+
+class EvidencePlot(QWidget):
+    chosen = pyqtSignal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = make_plot("Evidence plot", _TIP, "Evidence on object and rim", "On background")
+        self.points = pg.ScatterPlotItem(size=8, hoverable=True, hoverSize=12, tip=_tip)
+        self._ring, self._border = (
+            pg.ScatterPlotItem(size=16, brush=None),
+            pg.InfiniteLine(angle=45),
+        )
+        self._ring.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self._note = pg.LabelItem(
+            "flagged above the line", parent=self.view.getViewBox(), size="8pt"
+        )
+        self._note.anchor(itemPos=(0, 0), parentPos=(0, 0), offset=(4, -6))
+        for item in (self._border, self.points, self._ring):
+            self.view.addItem(item)
+        for side in ("left", "bottom"):
+            self.view.getAxis(side).setStyle(maxTickLevel=0)
+        self._cases: list[Case] = []
+        self._places: dict[str, tuple[float, float]] = {}
+        self.points.sigClicked.connect(self._clicked)
+        theme.changed.connect(self._colour)
+        self.setLayout(column(self.view))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def show_cases(self, cases: Sequence[Case]) -> None:
+        self._cases = [case for case in reversed(cases) if case.evidence]  # The worst lie on top.
+        self._places = {
+            c.name: (e.object + e.rim, e.background) for c in self._cases if (e := c.evidence)
+        }
+        spread = np.array([(-0.1, -0.1), (0.5, 0.5), *self._places.values()])
+        across, up = zip(spread.min(axis=0), spread.max(axis=0), strict=True)
+        up = (up[0], up[1] + 0.15 * (up[1] - up[0]))  # Room for the note.
+        self.view.setRange(xRange=across, yRange=up, padding=0.08)
+        self._colour()
+
+    def mark(self, name: str) -> None:
+        place = self._places.get(name)
+        self._ring.setData(spots=[{"pos": place}] if place else [])
+
+    def _colour(self) -> None:
+        colours = theme.colours
+        self._border.setPen(pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine))
+        self._note.setText(self._note.text, color=colours.muted)
+        self._ring.setPen(pg.mkPen(colours.text, width=1.5))
+        spots = [
+            {"pos": self._places[case.name], "data": case.name, "brush": status_fill(case.status)}
+            for case in self._cases
+        ]
+        self.points.setData(spots=spots, pen=pg.mkPen(colours.panel, width=0.8))
+
+    def _clicked(self, _item: Any, points: Sequence[Any]) -> None:
+        self.chosen.emit(points[0].data())
+
+
+def _tip(x: float, y: float, data: str) -> str:
+    return plain_tip(data)
+
+
+class Results(QWidget):
+    def __init__(self, session: Session, run: AuditRun, commands: Commands) -> None:
+        super().__init__()
+        self._run = run
+        self._shown_for: tuple[object, str] = (None, "")
+        self.banner, self.case_view = Banner(run, commands), CaseView(session, commands)
+        self.sides, self.gallery, self.plot = Segments(_SIDES), CaseGallery(), EvidencePlot()
+        self.donors_button = button(
+            "Donors…", "Look through the backgrounds that were used, and reject or restore some",
+            lambda: commands.review_donors(self.seen),
+        )  # fmt: skip
+        pictures = card(row(self.sides, None, self.donors_button), self.gallery, margin=6)
+        left, lower = column(self.banner.which, spacing=8), row(spacing=8)
+        left.addWidget(pictures, 2)
+        left.addWidget(card(self.plot, margin=4), 1)
+        pictures.setMinimumWidth(364)
+        lower.addLayout(left, 2)
+        lower.addWidget(self.case_view, 7)
+        self.setLayout(column(self.banner, lower, spacing=8, grow=lower))
+        self.sides.chosen.connect(self._fill)
+        self.gallery.chosen.connect(self._show_case)
+        self.plot.chosen.connect(self.gallery.select)
+        self.case_view.strip.donor_opened.connect(self.gallery.select)
+        self.case_view.strip.rejected.connect(commands.reject)
+        self.case_view.loaded.connect(commands.case.follow)
+        run.changed.connect(self.refresh)
+        run.busy_changed.connect(self._enable)
+
+    @property
+    def seen(self) -> bool:
+        return self.sides.current == "seen"
+
+    def refresh(self) -> None:
+        if not (audit := self._run.shown):
+            return
+        if self._shown_for[0] is None or self._shown_for[0] != audit.root:
+            self._shown_for = (audit.root, "")
+            self.sides.set_current("seen" if audit.leads_with_seen else "unseen")
+        counts = {key: sum(c.seen == (key == "seen") for c in audit.cases) for key, _, _ in _SIDES}
+        for key, title, _ in _SIDES:
+            self.sides.buttons[key].setText(f"{title} {counts[key]:,}")
+            self.sides.buttons[key].setVisible(counts[key] > 0)
+        if not counts[self.sides.current]:
+            self.sides.set_current("unseen" if self.seen else "seen")
+        self._fill()
+
+    def _fill(self) -> None:
+        assert self._run.shown
+        cases, last = self._run.shown.ranked(self.seen), self._shown_for[1]
+        self.banner.show_side(self.seen)
+        self.gallery.show_cases(cases)
+        self.plot.show_cases(cases)
+        self.gallery.select(last if any(case.name == last for case in cases) else cases[0].name)
+        self._enable()
+
+    def _show_case(self, name: str) -> None:
+        if audit := self._run.shown:
+            self._shown_for = (audit.root, name)
+            self.case_view.show_case(audit, audit.case(name))
+            self.plot.mark(name)
+
+    def _enable(self) -> None:
+        audit, free = self._run.shown, not self._run.job
+        self.donors_button.setEnabled(
+            free and bool(audit and (audit.backgrounds or audit.rejected))
+        )
+        for tile in self.case_view.strip.tiles:
+            tile.reject_button.setEnabled(free)

@@ -1,0 +1,51 @@
+"""The Audit tab: find the answers that rest on the background, prove it, and mend the model."""
+
+from PyQt6.QtWidgets import QStackedWidget
+
+from explorer.session.audit import AuditRun
+from explorer.session.session import Session
+from explorer.state.requests import AuditFolder, CheckMap, Request
+from explorer.tabs.audit.commands import Commands
+from explorer.tabs.audit.results import Results
+from explorer.tabs.audit.start import StartPage
+from explorer.widgets.controls import column
+from explorer.widgets.job_bar import JobBar
+from explorer.widgets.tab import Menus, Tab
+
+
+class AuditTab(Tab):
+    gestures = (
+        ("Arrow keys", "Step through the audited pictures"),
+        ("Click a point of the plot", "Open that picture"),
+        ("Click an exchange", "Open its donor"),
+    )
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.run = AuditRun(session)
+        self.commands = Commands(session, self.run, self)
+        self.start = StartPage(session, self.commands)
+        self.results = Results(session, self.run, self.commands)
+        self.job_bar, self.pages = JobBar(), QStackedWidget()
+        self.pages.addWidget(self.start)
+        self.pages.addWidget(self.results)
+        self.setLayout(column(self.pages, self.job_bar, margin=8, grow=self.pages))
+        self.run.started.connect(self.job_bar.follow)
+        self.run.changed.connect(self._show_results)
+
+    def menus(self) -> Menus:
+        return self.commands.menus()
+
+    def serve(self, request: Request) -> None:
+        if isinstance(request, CheckMap):
+            self.commands.case.check_explored()
+        elif isinstance(request, AuditFolder):
+            if request.folder is None:
+                self.commands.demo()
+            else:
+                self.commands.audit(request.folder)
+
+    def _show_results(self) -> None:
+        self.pages.setCurrentWidget(self.results)
+        if self.isVisible():
+            self.results.gallery.setFocus()

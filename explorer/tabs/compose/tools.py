@@ -1,0 +1,291 @@
+"""What the mouse does on the canvas: brushes, cutting out, and the bar that chooses among them."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QAction, QColor, QMouseEvent, QPainter, QPainterPath, QPolygonF
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from core.base.arrays import Bools
+from core.base.errors import UsageError
+from core.scene import Scene, add_stroke, clear_strokes, cut_out, mask_object
+from core.scene import values as scene_values
+from core.scene.edits import extend_stroke
+from explorer.panels.scene.arrange_tool import ArrangeTool
+from explorer.panels.scene.overlay import (
+    closed_path,
+    in_scene,
+    magnification,
+    object_under,
+    outline_path,
+    paint_tag,
+)
+from explorer.panels.stage.map_view import MapView
+from explorer.session.composition import Composition
+from explorer.tabs.compose.controls import ColourButton
+from explorer.widgets.canvas import PictureCanvas, Tool
+from explorer.widgets.controls import (
+    ElidedLabel,
+    Segments,
+    Slider,
+    action,
+    button,
+    described,
+    holder,
+    label,
+    row,
+    tool_button,
+)
+from explorer.widgets.icons import give_icon, refresh_icon
+
+_SMALLEST = 6
+"""On screen. Anything smaller was a slip of the hand."""
+
+_TOOLS = {
+    "Arrange": ("cursor-move", "V", "Move, scale or turn"),
+    "Inspect": ("crosshairs", "I", "Click a node, or drag a box"),
+    "Erase": ("eraser", "D", "Blur away the object that you start on, or else the backdrop"),
+    "Paint": ("brush", "B", "Paint on the object that you start on, or else over everything"),
+    "Restore": ("restore", "U", "Take away erasing and paint"),
+    "Cut Out": ("content-cut", "C", "Trim an object, or lift a part of the backdrop"),
+}
+
+
+class BrushTool(Tool):
+    """A stroke belongs to the object on which it begins, or else to the canvas."""
+
+    def __init__(self, composition: Composition, kind: scene_values.Tool, size: int) -> None:
+        self._composition = composition
+        self.kind: scene_values.Tool = kind
+        self.size = size
+        """The diameter, in thousandths of the canvas's longer side."""
+        self.colour: scene_values.Colour = (0, 0, 0)
+        self._on: int | None = None
+        self._target = ""
+        self._pointer: tuple[PictureCanvas, QPointF] | None = None
+
+    @property
+    def _radius(self) -> float:
+        return self.size / 2000 * max(self._composition.scene.size)
+
+    def press(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        self._composition.end_drag()
+        self.hover(canvas, point)
+        scene = self._composition.scene
+        points = [in_scene(scene, point)]
+        self._composition.drag(
+            add_stroke(scene, self.kind, points, self._radius, self.colour, self._on)
+        )
+
+    def drag(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        self._pointer, scene = (canvas, point), self._composition.scene
+        if self._composition.dragging:
+            self._composition.drag(extend_stroke(scene, [in_scene(scene, point)], self._on))
+        canvas.update()
+
+    def release(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        self._composition.end_drag()
+        self.hover(canvas, point)
+
+    def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
+        item = object_under(canvas, self._composition.scene, point)
+        self._on, self._target = (item.id, item.name) if item else (None, self._canvas_word)
+        self._pointer = (canvas, point)
+        canvas.setCursor(Qt.CursorShape.CrossCursor)
+        canvas.update()
+
+    def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
+        if not (self._pointer and self._pointer[0] is canvas and canvas.underMouse()):
+            return
+        centre = canvas.to_widget(self._pointer[1])
+        radius = self._radius * magnification(canvas, self._composition.scene)
+        ring = QPainterPath()
+        ring.addEllipse(centre, radius, radius)
+        outline_path(painter, ring)
+        if not self._composition.dragging:
+            paint_tag(painter, canvas.room(), centre + QPointF(0, radius), self._target, "")
+
+    @property
+    def _canvas_word(self) -> str:
+        return "Over everything" if self.kind == "paint" else "Backdrop"
+
+
+class CutTool(Tool):
+    """It trims the object at the line's start or middle, or else lifts part of the backdrop."""
+
+    def __init__(self, composition: Composition, finished: Callable[[], object]) -> None:
+        self._composition, self._finished = composition, finished
+        self.boxed = False
+        self._points: list[QPointF] = []
+
+    def abandon(self) -> bool:
+        """Whether a line was under way."""
+        points, self._points = self._points, []
+        return bool(points)
+
+    def press(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        self._points = [point]
+
+    def drag(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        if self._points:
+            self._points.append(point)
+            canvas.update()
+
+    def release(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        line, scene = self._line(), self._composition.scene
+        self.abandon()
+        canvas.update()
+        bounds = QPolygonF(line).boundingRect()
+        size = canvas.to_widget_rect(bounds).size()
+        if len(line) > 2 and min(size.width(), size.height()) >= _SMALLEST:
+            item = object_under(canvas, scene, line[0]) or object_under(
+                canvas, scene, bounds.center()
+            )
+            points, on = [in_scene(scene, each) for each in line], item.id if item else None
+            self.cut(lambda: cut_out(scene, points, on), on)
+
+    def cut(self, work: Callable[[], Scene], on: int | None) -> None:
+        """Do the cutting off this thread, and select what was cut out."""
+        composition, before = self._composition, self._composition.scene
+        messages = composition.session.messages
+
+        def done(scene: Scene) -> None:
+            if composition.scene != before:
+                messages.warn("The scene changed meanwhile, so nothing was cut out. Try again.")
+                return
+            composition.edit(scene)
+            composition.select(on or scene.objects[-1].id)
+            self._finished()
+
+        def failed(error: Exception) -> None:
+            if isinstance(error, UsageError):
+                messages.warn(f"Nothing was cut out: {error}.")
+            else:
+                messages.fail(error)
+
+        composition.session.jobs.errands.run(work, done, failed)
+
+    def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
+        canvas.setCursor(Qt.CursorShape.CrossCursor)
+
+    def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
+        if len(self._points) > 1:
+            kept = closed_path(map(canvas.to_widget, self._line()))
+            shade = closed_path(_corners(canvas.picture_rect()))
+            shade.addPath(kept)
+            painter.fillPath(shade, QColor(0, 0, 0, 90))
+            outline_path(painter, kept)
+
+    def _line(self) -> list[QPointF]:
+        if self.boxed and self._points:
+            return _corners(QRectF(self._points[0], self._points[-1]))
+        return self._points
+
+
+def _corners(rect: QRectF) -> list[QPointF]:
+    return [rect.topLeft(), rect.topRight(), rect.bottomRight(), rect.bottomLeft()]
+
+
+class ToolBar(QWidget):
+    """`masks` are those known for sprites, by the sprite's key."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, composition: Composition, view: MapView, masks: Mapping[str, Bools]) -> None:
+        super().__init__()
+        self._composition, self._view, self._masks = composition, view, masks
+        self.brushes = {
+            "Erase": BrushTool(composition, "erase", 110),
+            "Paint": BrushTool(composition, "paint", 24),
+            "Restore": BrushTool(composition, "restore", 110),
+        }
+        self.cutter = CutTool(composition, partial(self.use, "Arrange"))
+        self._tools: dict[str, Tool] = {
+            "Arrange": ArrangeTool(composition),
+            "Inspect": view.pick_tool,
+            "Cut Out": self.cutter,
+            **self.brushes,
+        }
+        self.tools = Segments(
+            [(n, n, f"{n}: {t.lower()} ({k})") for n, (_, k, t) in _TOOLS.items()]
+        )
+        for name, (icon, _, _) in _TOOLS.items():
+            give_icon(self.tools.buttons[name], icon)
+        self.tools.chosen.connect(self.use)
+        self._hint = ElidedLabel(role="hint")
+        self._brush_options, self._cut_options = self._brush_row(), self._cut_row()
+        options = (self._brush_options, self._cut_options)
+        self.setLayout(row(self.tools, *options, self._hint, spacing=8, grow=self._hint))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        composition.selected_changed.connect(self._offer_mask)
+        composition.changed.connect(self._offer_mask)
+        self.use("Arrange")
+
+    @property
+    def current(self) -> str:
+        return self.tools.current
+
+    def use(self, name: str) -> None:
+        self._composition.end_drag()
+        self.cutter.abandon()
+        self.tools.set_current(name)
+        for key, each in self.tools.buttons.items():
+            each.setText(key if key == name else "")
+            refresh_icon(each)
+        self._view.set_tool(self._tools[name])
+        self._hint.setText(_TOOLS[name][2] if name in ("Arrange", "Inspect") else "")
+        self._cut_options.setVisible(name == "Cut Out")
+        self._brush_options.setVisible(name in self.brushes)
+        self.colour.setVisible(name == "Paint")
+        self.restore_all.setVisible(name == "Restore")
+        if name in self.brushes:
+            self.brush_size.setValue(self.brushes[name].size)
+        self._offer_mask()
+        self.changed.emit()
+
+    def menu_entries(self) -> list[QAction]:
+        return [action(self, n, partial(self.use, n), key) for n, (_, key, _) in _TOOLS.items()]
+
+    def _brush_row(self) -> QWidget:
+        self.brush_size = described(Slider(), "Size of the brush")
+        self.brush_size.setRange(4, 300)
+        self.brush_size.setSingleStep(4)
+        self.brush_size.setFixedWidth(90)
+        self.brush_size.valueChanged.connect(self._resize_brush)
+        self.colour = ColourButton("Colour of the paint", self.brushes["Paint"].colour)
+        self.colour.chosen.connect(partial(setattr, self.brushes["Paint"], "colour"))
+        self.restore_all = tool_button(
+            "broom", "Restore all", "Take away all erasing and paint", self._restore_all
+        )
+        return holder(row(label("Size", "muted"), self.brush_size, self.colour, self.restore_all))
+
+    def _cut_row(self) -> QWidget:
+        self.cut_shape = Segments(
+            [("lasso", "Lasso", "Draw around what to keep"), ("box", "Box", "Drag a box to keep")]
+        )
+        self.cut_shape.chosen.connect(lambda key: setattr(self.cutter, "boxed", key == "box"))
+        self.by_mask = button(
+            "Mask", "Cut the selected picture out by its mask, if it has one", self._cut_by_mask
+        )
+        return holder(row(self.cut_shape, self.by_mask))
+
+    def _resize_brush(self, size: int) -> None:
+        if brush := self.brushes.get(self.current):
+            brush.size = size
+
+    def _restore_all(self) -> None:
+        scene = clear_strokes(self._composition.scene)
+        for item in scene.objects:
+            scene = clear_strokes(scene, item.id)
+        self._composition.edit(scene)
+
+    def _offer_mask(self) -> None:
+        item = self._composition.selected_object
+        self.by_mask.setEnabled(item is not None and item.sprite.key in self._masks)
+
+    def _cut_by_mask(self) -> None:
+        scene, item = self._composition.scene, self._composition.selected_object
+        if item:
+            mask = self._masks[item.sprite.key]
+            self.cutter.cut(lambda: mask_object(scene, item.id, mask), item.id)

@@ -1,0 +1,317 @@
+"""The left side of Explore: the gallery with its order, its counts and its export."""
+
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QEvent, Qt, QTimer
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QSizePolicy, QWidget
+
+from core.base.tables import write_csv
+from core.base.text import counted, printable
+from core.gallery.collection import Collection
+from explorer.session.session import Session
+from explorer.state.gallery import FILTERS, HEADER, SORTS, Order, table_rows
+from explorer.state.requests import ExplorePicture, OpenPictures
+from explorer.tabs.explore.gallery import Gallery
+from explorer.tabs.explore.picture_panel import PicturePanel
+from explorer.widgets import dialogs
+from explorer.widgets.controls import (
+    ElidedLabel,
+    action,
+    button,
+    card,
+    column,
+    described,
+    holder,
+    label,
+    plain_tip,
+    row,
+    tool_button,
+)
+from explorer.widgets.icons import give_icon
+from explorer.widgets.tab import Menus
+
+_CLASS = "class:"
+_WIDEST_LIST = 320
+
+_MOST_NAMED = 12
+_MISMATCH = "No folder here is a class of this model. Switch models, or train one (Ctrl+T)."
+_TIP = (
+    "Folder names give the truth, or else the labels that the model was given. Pictures that it "
+    "was trained on are counted apart, and marked with a mortarboard. An undecided picture counts "
+    "for the class that it leans to."
+)
+
+_NOTEBOOKS = "Notes (*.sqlite);;All files (*)"
+_EXPORT, _DISCARD = "Export Notes…", "Quit Without Them"
+_UNSAVED = "Some stars, notes or outlines could not be saved, and will be lost when you quit."
+
+GALLERY_GESTURES = (
+    ("Arrow keys", "Previous or next picture"),
+    ("Page Up, Page Down, Home, End", "Further through the pictures"),
+)
+
+
+class OrderBar(QWidget):
+    def __init__(self, session: Session, gallery: Gallery) -> None:
+        super().__init__()
+        self._models, self._gallery = session.models, gallery
+        self.search = described(
+            QLineEdit(), "Find", "List the pictures with this in their name or note (Ctrl+F)"
+        )
+        self.search.setPlaceholderText("Find a name or note")
+        self.search.setClearButtonEnabled(True)
+        self.keep = _combo("Filter", "Which pictures to list. Folder names say which are wrong")
+        self.sort = _combo("Sort", "The order of the list")
+        for key, title in SORTS.items():
+            self.sort.addItem(title, key)
+        _widen_list(self.sort)
+        self._choices = row(self.keep, self.sort, spacing=4)
+        self.setLayout(column(self.search, self._choices, spacing=4))
+        self.search.textChanged.connect(self._apply)
+        self.search.returnPressed.connect(gallery.setFocus)
+        for combo in (self.keep, self.sort):
+            combo.activated.connect(self._apply)
+            combo.currentIndexChanged.connect(self._share_room)
+        session.library.opened.connect(self._show_order)
+        session.models.changed.connect(self._list_filters)
+        self._list_filters()
+
+    def start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _list_filters(self) -> None:
+        chosen = self.keep.currentData()
+        self.keep.clear()
+        for key, title in FILTERS.items():
+            self.keep.addItem(title, key)
+        self.keep.insertSeparator(self.keep.count())
+        for name in self._models.choice.task.classes:
+            self.keep.addItem(f"Says {printable(name)}", _CLASS + name)
+        _widen_list(self.keep)
+        place = self.keep.findData(chosen) if chosen else 0
+        self.keep.setCurrentIndex(max(place, 0))
+        if place < 0:
+            self._apply()
+
+    def _apply(self) -> None:
+        keep, label = self.keep.currentData(), None
+        if keep.startswith(_CLASS):
+            keep, label = "all", keep.removeprefix(_CLASS)
+        self._gallery.set_order(Order(self.sort.currentData(), keep, label, self.search.text()))
+
+    def _share_room(self) -> None:
+        """The panel is narrow, so the longer choice gets more of it."""
+        for place, combo in enumerate((self.keep, self.sort)):
+            width = self.fontMetrics().horizontalAdvance(combo.currentText())
+            self._choices.setStretch(place, min(max(width, 60), 110) + 28)
+
+    def _show_order(self) -> None:
+        self.keep.setCurrentIndex(0)
+        self.sort.setCurrentIndex(self.sort.findData(self._gallery.order.sort))
+        self.search.clear()
+
+
+def _combo(name: str, tip: str) -> QComboBox:
+    made = described(QComboBox(), name, tip)
+    made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    made.setProperty("role", "small")
+    made.setMaxVisibleItems(16)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, the arrows still move on.
+    return made
+
+
+def _widen_list(combo: QComboBox) -> None:
+    if view := combo.view():
+        view.setMinimumWidth(min(view.sizeHintForColumn(0) + 30, _WIDEST_LIST))
+
+
+class GalleryFooter(QWidget):
+    def __init__(self, session: Session, gallery: Gallery) -> None:
+        super().__init__()
+        self._library, self._gallery = session.library, gallery
+        self.counts = described(label(role="hint", wrap=True), "Summary", _TIP)
+        self.skipped = label(role="hint", wrap=True)
+        self.mismatch = label(_MISMATCH, "warning", wrap=True)
+        self.activity = ElidedLabel(role="hint")
+        self.bar = described(QProgressBar(), "Progress")
+        self.bar.setTextVisible(False)
+        self.pause = tool_button("pause", "Pause", clicked=self._toggle)
+        words = column(self.activity, self.bar, spacing=2)
+        self.work = holder(row(words, self.pause, grow=words))
+        self.setLayout(column(self.counts, self.skipped, self.mismatch, self.work, spacing=2))
+        # A progress bar paints the window at once, which must not happen halfway through a change.
+        self._soon = QTimer(self)
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self._refresh)
+        library = self._library
+        for changed in (library.scored, library.listing_changed, gallery.arranged):
+            changed.connect(self._soon.start)
+        library.opened.connect(self._name_skipped)
+        for changed in (library.opened, session.models.changed):
+            changed.connect(self._check_classes)
+        self._name_skipped()
+        self._check_classes()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        ledger, scorer = self._library.ledger, self._library.scorer
+        count = ledger.count_words(len(self._gallery.rows.numbers))
+        self.counts.setText("\n".join([count, *ledger.accuracy_lines()]))
+        # Without this, elephants would be called chairs with no word of why.
+        judged, labelled = (bool(ledger.facts[fact].any()) for fact in ("judged", "labelled"))
+        self.mismatch.setVisible(self._foreign_folders and judged and not labelled)
+        done = len(ledger) - ledger.waiting
+        progress = f"{done:,} of {len(ledger):,}"
+        if self._library.listing:
+            self._show_work("Looking for pictures…", "close", "Stop looking")
+        elif scorer.paused:
+            self._show_work(f"Paused at {progress}", "play", "Go on scoring")
+        else:
+            self._show_work(f"Scored {progress}", "pause", "Pause the scoring")
+        self.bar.setRange(0, 0 if self._library.listing else len(ledger))
+        self.bar.setValue(done)
+        self.work.setVisible(bool(self._library.listing or (scorer.started and ledger.waiting)))
+
+    def _check_classes(self) -> None:
+        judge, items = self._library.scorer.judge, self._library.collection.items
+        places = {item.folder: item for item in items if item.folder}.values()
+        self._foreign_folders = len(places) > 1 and not any(map(judge.truth, places))
+        self._soon.start()
+
+    def _show_work(self, words: str, icon: str, offer: str) -> None:
+        self.activity.setText(words)
+        if offer != self.pause.accessibleName():
+            give_icon(described(self.pause, offer), icon)
+
+    def _toggle(self) -> None:
+        if self._library.listing:
+            self._library.stop_listing()
+        else:
+            self._library.scorer.set_paused(not self._library.scorer.paused)
+
+    def _name_skipped(self) -> None:
+        collection = self._library.collection
+        self.skipped.setText(f"{counted(len(collection.skipped), 'other file')} skipped")
+        self.skipped.setToolTip(plain_tip(_reasons(collection)))
+        self.skipped.setVisible(bool(collection.skipped))
+
+
+def _reasons(collection: Collection) -> str:
+    named, rest = collection.skipped[:_MOST_NAMED], len(collection.skipped) - _MOST_NAMED
+    lines = [f"{printable(each.path.name)}: {each.reason}" for each in named]
+    return "\n".join([*lines, f"and {rest:,} more"] if rest > 0 else lines)
+
+
+class GalleryFiles:
+    def __init__(self, session: Session, gallery: Gallery) -> None:
+        self._session, self._gallery = session, gallery
+        self.table_entry = action(gallery, "Export CSV…", self._export_table, "Ctrl+Shift+E")
+
+    def menu_entries(self) -> list[QAction | None]:
+        return [
+            self.table_entry,
+            None,
+            action(self._gallery, _EXPORT, self._export_notes),
+            action(self._gallery, "Import Notes…", self._import_notes),
+        ]
+
+    def notes_are_safe(self) -> bool:
+        """Before quitting. True also if the user gives them up."""
+        notes = self._session.notes
+        if notes.settle():
+            return True
+        answer = dialogs.ask(self._gallery, "Unsaved Notes", _UNSAVED, _EXPORT, _DISCARD)
+        path = self._ask_notes_path() if answer == _EXPORT else None
+        return notes.export_now(path) if path else answer == _DISCARD
+
+    def _export_table(self) -> None:
+        session, gallery, library = self._session, self._gallery, self._session.library
+        name = f"{library.collection.title}.csv"
+        path = dialogs.ask_save_path(gallery, session.settings, "Export CSV", name, "CSV (*.csv)")
+        if path is None:
+            return
+        gallery.rearrange()
+        ledger, numbers = library.ledger, gallery.rows.numbers.tolist()
+        rows = table_rows(ledger, numbers, session.notes.entries, library.scorer.choice)
+        words = f"Saved {counted(len(numbers), 'row')} as {path.name}."
+        if waiting := sum(not ledger.judgements[n] and n not in ledger.failures for n in numbers):
+            words += f" Not scored yet, and left blank: {waiting:,}."
+        session.jobs.errands.run(
+            lambda: write_csv(path, HEADER, rows), lambda _: session.messages.tell(words)
+        )
+
+    def _export_notes(self) -> None:
+        if path := self._ask_notes_path():
+            self._session.notes.export(path)
+
+    def _import_notes(self) -> None:
+        settings = self._session.settings
+        if path := dialogs.ask_file(self._gallery, settings, "Import Notes", _NOTEBOOKS):
+            self._session.notes.import_from(path)
+
+    def _ask_notes_path(self) -> Path | None:
+        return dialogs.ask_save_path(
+            self._gallery, self._session.settings, "Export Notes", "notes.sqlite", _NOTEBOOKS
+        )
+
+
+class Browser(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.open_button = button(
+            "Open…",
+            "Open pictures; you can also drop or paste them (Ctrl+O)",
+            partial(session.open_wanted.emit, False),
+            "image-outline",
+        )
+        self.folder_button = button(
+            "Folder…",
+            "Open a folder of pictures (Ctrl+Shift+O)",
+            partial(session.open_wanted.emit, True),
+            "folder-open-outline",
+        )
+        self.title = ElidedLabel(role="heading")
+        self.gallery = Gallery(session)
+        self.order_bar = OrderBar(session, self.gallery)
+        self.summary = GalleryFooter(session, self.gallery)
+        self.panel = PicturePanel(session)
+        self.files = GalleryFiles(session, self.gallery)
+        opening = row(self.open_button, self.folder_button, spacing=4)
+        parts = (opening, self.title, self.order_bar, self.gallery, self.summary)
+        pictures = card(*parts, margin=6, grow=self.gallery)
+        self.setLayout(column(pictures, card(self.panel, margin=6), spacing=8, grow=pictures))
+        self.setMinimumWidth(216)
+        self.setFocusProxy(self.gallery)
+        self.panel.note.left.connect(self.gallery.setFocus)
+        session.library.opened.connect(self._show_title)
+        self._show_title()
+
+    def serve(self, request: OpenPictures | ExplorePicture) -> None:
+        if isinstance(request, OpenPictures):
+            self._session.library.open(request)
+        else:
+            self._session.library.show(request.picture)
+        self.gallery.setFocus()
+
+    def menus(self) -> Menus:
+        find = action(self, "Find a Picture", self.order_bar.start_search, "Ctrl+F")
+        return {"File": self.files.menu_entries(), "Edit": [find, None, *self.panel.menu_entries()]}
+
+    def may_close(self) -> bool:
+        self.panel.note.save()
+        return self.files.notes_are_safe()
+
+    def wind_up(self) -> None:
+        self.panel.note.save()
+
+    def event(self, event: QEvent | None) -> bool:
+        if event and event.type() == QEvent.Type.WindowActivate:
+            self._session.notes.catch_up()
+        return super().event(event)
+
+    def _show_title(self) -> None:
+        self.title.setText(printable(self._session.library.collection.title))

@@ -1,0 +1,178 @@
+"""A pinned picture beside the current one, under the model that it was pinned with."""
+
+from dataclasses import asdict, replace
+
+from PyQt6.QtCore import QObject, QPointF
+from PyQt6.QtGui import QMouseEvent
+from PyQt6.QtWidgets import QWidget
+
+from core.base.text import printable
+from core.imaging.colours import ColourScale
+from explorer.panels.account.verdict import verdict_colour
+from explorer.panels.stage.map_view import MapView
+from explorer.panels.stage.picking import PickTool
+from explorer.panels.stage.stage import Stage
+from explorer.session.inspection import Inspection
+from explorer.session.session import Session
+from explorer.state.explained import knows_pair, model_words, pair_warning, verdict_words
+from explorer.state.model_selection import ModelSelection
+from explorer.widgets.canvas import PictureCanvas
+from explorer.widgets.controls import (
+    ElidedLabel,
+    action,
+    card,
+    column,
+    holder,
+    label,
+    row,
+    tool_button,
+)
+from explorer.widgets.icons import give_icon
+from explorer.widgets.theme import theme
+
+_TIP = "Pin this picture, to compare it with another or under another model (P)"
+
+
+class Caption(QWidget):
+    """Which picture, which model, and what it said."""
+
+    def __init__(self, side: str, inspection: Inspection) -> None:
+        super().__init__()
+        self._side, self._inspection = side, inspection
+        self.picture, self.verdict = ElidedLabel(), ElidedLabel(role="title")
+        self.model = ElidedLabel(role="hint")
+        self.setLayout(row(card(self.picture, self.verdict, self.model, spacing=0, margin=6)))
+        inspection.changed.connect(self._refresh)
+        theme.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        shown, source = self._inspection.shown, self._inspection.source
+        name = shown.picture.name if shown else source.name if source else ""
+        only = ", one node only" if shown and shown.question.only else ""
+        self.picture.setText(f"{self._side}: {printable(name)}{only}")
+        self.verdict.colour = verdict_colour(shown) if shown else theme.colours.muted
+        self.verdict.setText(verdict_words(shown) if shown else "…")
+        self.verdict.update()
+        self.model.setText(model_words(shown.question.choice if shown else self._inspection.choice))
+
+
+class _HoverOnly(PickTool):
+    """The inspector belongs to the current picture, so nothing is selected in the pinned one."""
+
+    def press(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None: ...
+
+    def hover(self, canvas: PictureCanvas, point: QPointF) -> None: ...
+
+
+class _PinnedView(MapView):
+    def __init__(self, session: Session, stage: Stage) -> None:
+        inspection = session.new_inspection(stage.inspection.view)
+        super().__init__(session.new_selection(inspection), stage.camera)
+        self.tool = self.pick_tool = _HoverOnly(self.selection)
+        self._leader = stage.inspection
+
+    def refresh(self, scales: dict[str, ColourScale]) -> None:
+        """It is computed second. Until then, its last map must not be read by the new legend."""
+        own, other = self.inspection.shown, self._leader.shown
+        if own and other and own.question.view != other.question.view:
+            lagging = True
+        else:
+            super().refresh(scales)
+            differs = own and other and own.why.classes != other.why.classes
+            lagging = bool(own and other and differs and not pair_warning(own, other))
+        for canvas in self.canvases if lagging else ():
+            canvas.set_map(None)
+
+
+class PinnedComparison(QObject):
+    def __init__(self, session: Session, stage: Stage) -> None:
+        super().__init__(stage)
+        self._session, self._stage, self._current = session, stage, stage.inspection
+        self._choice: ModelSelection | None = None
+        """The pinned picture's, or None while nothing is pinned."""
+        self.view: MapView | None = None
+        self.captions: list[Caption] = []
+        self.button = tool_button("pin-outline", "Pin", _TIP, self.toggle, checkable=True)
+        self.entry = action(self, "Pin for Comparison", self.toggle, "P")
+        self.entry.setCheckable(True)
+        self.warning = label(role="warning", wrap=True)
+        self._parts: list[QWidget] = []
+
+    @property
+    def pinned(self) -> bool:
+        return self._choice is not None
+
+    def toggle(self) -> None:
+        if self.pinned:
+            self._unpin()
+        else:
+            self._pin()
+        self.button.setChecked(self.pinned)
+        self.entry.setChecked(self.pinned)
+        give_icon(self.button, "pin" if self.pinned else "pin-outline")
+
+    def _pin(self) -> None:
+        if (shown := self._current.shown) is None:
+            return
+        view = self.view = self.view or self._build()
+        self._choice = shown.question.choice
+        view.inspection.clear()
+        self._follow()
+        view.inspection.show(shown.picture)
+        self._stage.views.append(view)
+        for part in self._parts:
+            part.show()
+        self._stage.refresh()
+
+    def _unpin(self) -> None:
+        assert self.view is not None
+        self._choice = None
+        self._stage.views.remove(self.view)
+        self.view.inspection.clear()
+        self.view.refresh({})
+        for part in (*self._parts, self.warning):
+            part.hide()
+        self._stage.refresh()
+
+    def _build(self) -> MapView:
+        stage, current = self._stage, self._current
+        view = _PinnedView(self._session, stage)
+        self.captions = [Caption("Pinned", view.inspection), Caption("Current", current)]
+        side = holder(column(self.captions[0], view, grow=view))
+        stage.view_row.removeWidget(stage.view)
+        own_side = holder(column(self.captions[1], stage.view, grow=stage.view))
+        sides = row(side, own_side, spacing=8)
+        sides.setStretch(0, 1)
+        sides.setStretch(1, 1)
+        stage.view_row.insertLayout(0, column(sides, self.warning, grow=sides), 1)
+        self._parts = [side, self.captions[1]]
+        self.warning.hide()
+        for changed in (current.changed, current.view_changed, current.look_changed):
+            changed.connect(self._follow)
+        view.inspection.changed.connect(self._show_answer)
+        return view
+
+    def _follow(self) -> None:
+        if self._choice is None or self.view is None:
+            return
+        pinned, shown = self.view.inspection, self._current.shown
+        if shown and knows_pair(self._choice, shown.why.classes):
+            self._choice = _with_pair(self._choice, shown.why.classes)
+        pinned.use_choice(self._choice)
+        pinned.set_view(**asdict(self._current.view))
+        pinned.set_look(**asdict(self._current.look))
+        self._show_answer()
+
+    def _show_answer(self) -> None:
+        if self.pinned and self.view:
+            own, other = self.view.inspection.shown, self._current.shown
+            if own and other:
+                self.warning.setText(pair_warning(own, other))
+                self.warning.setVisible(bool(self.warning.text()))
+            self._stage.refresh()
+
+
+def _with_pair(choice: ModelSelection, classes: tuple[str, str]) -> ModelSelection:
+    """The same object if nothing changes, as a choice keeps its "what if" model."""
+    return choice if choice.classes == classes else replace(choice, classes=classes)

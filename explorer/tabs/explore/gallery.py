@@ -1,0 +1,520 @@
+"""The list of pictures. Only the rows in view cost anything, however many there are."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PyQt6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QObject,
+    QPoint,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+    QTimer,
+    pyqtSignal,
+)
+from PyQt6.QtGui import (
+    QColor,
+    QFont,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QResizeEvent,
+)
+from PyQt6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
+
+from core.base.arrays import Ints
+from core.base.progress import OnProgress, tracked
+from core.base.text import percent, printable, signed
+from core.base.workers import map_in_workers
+from core.gallery.collection import Item
+from core.gallery.scoring import PictureData, Prediction, read_thumbnail
+from core.imaging.pictures import Picture
+from explorer.jobs.long_job import LongJob
+from explorer.session.session import Session
+from explorer.state.gallery import Order, arrange
+from explorer.widgets.controls import described, plain_tip
+from explorer.widgets.icons import icon
+from explorer.widgets.images import MID_GREY, to_qimage
+from explorer.widgets.theme import theme
+
+MOST_KEPT = 200
+_LONGEST = 112
+_AT_ONCE = 8
+
+_ROOT = QModelIndex()
+_LONGEST_NOTE = 300
+
+ROW_HEIGHT = 56
+_THUMBNAIL = QSize(56, 46)
+_MOST_PAINTED = 80
+_MARK, _LINE = 14, 16
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+
+_ROWS_AHEAD = 8
+_REARRANGE_MS = 400
+_Key = Qt.Key
+_STEPS = {_Key.Key_Up: -1, _Key.Key_Left: -1, _Key.Key_Down: 1, _Key.Key_Right: 1}
+_PAGES = {_Key.Key_PageUp: -1, _Key.Key_PageDown: 1}
+_ENDS = {_Key.Key_Home: -1, _Key.Key_End: 1}
+
+
+class Thumbnails(QObject):
+    arrived = pyqtSignal()
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._jobs, self._library = session.jobs, session.library
+        self.kept: OrderedDict[int, tuple[str, QImage]] = OrderedDict()
+        """By picture number: the content hash and its thumbnail, which is null if there is none."""
+        self._wanted: Sequence[int] = ()
+        self._job: LongJob | None = None
+        self._library.opened.connect(self._forget)
+
+    def get(self, number: int) -> QImage | None:
+        """None also where the file has changed since."""
+        content_hash, image = self.kept.get(number, (None, None))
+        return image if content_hash == self._library.ledger.hashes[number] else None
+
+    def want(self, numbers: Sequence[int]) -> None:
+        self._wanted = numbers[:MOST_KEPT]
+        for number in self._wanted:
+            if number in self.kept:
+                self.kept.move_to_end(number)
+        missing = [number for number in self._wanted if self.get(number) is None][:_AT_ONCE]
+        if missing and self._job is None and self._library.scorer.started:
+            sources = [self._library.ledger.items[number].source for number in missing]
+            job = self._job = self._jobs.start(
+                "Making thumbnails", partial(_read, sources), partial(self._accept, missing)
+            )
+            job.failed.connect(partial(self._give_up, missing))
+            job.ended.connect(partial(self._ended, job))
+
+    def _accept(self, numbers: list[int], readings: list[PictureData]) -> None:
+        for number, reading in zip(numbers, readings, strict=True):
+            image = QImage() if reading.thumbnail is None else to_qimage(reading.thumbnail)
+            self._keep(number, reading.content_hash, image)
+            self._library.scorer.note(number, reading)
+        self.arrived.emit()
+
+    def _give_up(self, numbers: list[int], _error: Exception) -> None:
+        """Asking again could end one worker after another."""
+        for number in numbers:
+            self._keep(number, self._library.ledger.hashes[number], QImage())
+
+    def _keep(self, number: int, content_hash: str, image: QImage) -> None:
+        self.kept[number] = content_hash, image
+        while len(self.kept) > MOST_KEPT:
+            self.kept.popitem(last=False)
+
+    def _ended(self, job: LongJob) -> None:
+        if job is self._job:
+            self._job = None
+            self.want(self._wanted)
+
+    def _forget(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job, self._wanted = None, ()
+        self.kept.clear()
+
+
+def _read(sources: list[Path | Picture], progress: OnProgress) -> list[PictureData]:
+    readings = map_in_workers(read_thumbnail, sources, _LONGEST)
+    return list(tracked(readings, "Making thumbnails", len(sources), progress))
+
+
+@dataclass(frozen=True)
+class GalleryRow:
+    number: int
+    item: Item
+    said: Prediction | None
+    failure: str
+    starred: bool
+    note: str
+
+    @property
+    def verdict(self) -> str:
+        if self.said is None:
+            return self.failure or "…"
+        return "undecided" if self.said.undecided else self.said.label
+
+    def sentences(self) -> list[str]:
+        """All that the row's marks stand for, in words."""
+        source, said = self.item.source, self.said
+        lines = [printable(str(source) if isinstance(source, Path) else self.item.name)]
+        if said is None:
+            lines.append(f"Cannot be used: {self.failure}" if self.failure else "Not scored yet")
+        else:
+            verb = "Undecided, leaning to" if said.undecided else "The model says"
+            lines.append(f"{verb} {said.label} ({percent(said.probability)})")
+            lines.append(f"Score {signed(said.score)}: {' against '.join(said.classes)}")
+            if said.truth:
+                lines.append(f"{'Wrong' if said.wrong else 'Right'}: its class is {said.truth}")
+            if said.trained_on:
+                lines.append("The model was trained on this picture")
+        lines += ["Starred"] * self.starred
+        return [*lines, f"Note: {self.note[:_LONGEST_NOTE]}"] if self.note else lines
+
+
+class Rows(QAbstractTableModel):
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._library, self._notes = session.library, session.notes
+        self.numbers: Ints = np.arange(0)
+
+    def list_these(self, numbers: Ints) -> None:
+        """Only the change in length is announced: a reset would lose the place in the list."""
+        old, new = len(self.numbers), len(numbers)
+        if new > old:
+            self.beginInsertRows(_ROOT, old, new - 1)
+        elif new < old:
+            self.beginRemoveRows(_ROOT, new, old - 1)
+        self.numbers = numbers
+        if new != old:
+            (self.endInsertRows if new > old else self.endRemoveRows)()
+
+    def place_of(self, number: int) -> int | None:
+        places = np.flatnonzero(self.numbers == number)
+        return int(places[0]) if len(places) else None
+
+    def at(self, place: int) -> GalleryRow:
+        number, ledger, notes = int(self.numbers[place]), self._library.ledger, self._notes
+        key, failure = ledger.hashes[number], ledger.failures.get(number, "")
+        item, said = ledger.items[number], ledger.judgements[number]
+        return GalleryRow(number, item, said, failure, notes.starred(key), notes.note(key))
+
+    def rowCount(self, parent: QModelIndex = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.numbers)
+
+    def columnCount(self, parent: QModelIndex = _ROOT) -> int:
+        return 0 if parent.isValid() else 1
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip("\n".join(self.at(index.row()).sentences()))
+        if role == Qt.ItemDataRole.AccessibleTextRole:
+            return ". ".join(self.at(index.row()).sentences())
+        return self.at(index.row()).item.name if role == Qt.ItemDataRole.DisplayRole else None
+
+
+class RowPainter(QStyledItemDelegate):
+    """Painted rows are kept: each call into Qt may have to wait for the interpreter lock."""
+
+    def __init__(self, rows: Rows, thumbnails: Thumbnails, parent: QObject) -> None:
+        super().__init__(parent)
+        self._rows, self._thumbnails = rows, thumbnails
+        self._painted: dict[object, QPixmap] = {}
+
+    def paint(
+        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
+    ) -> None:
+        assert painter is not None
+        row, area, ratio = (
+            self._rows.at(index.row()),
+            option.rect,
+            option.widget.devicePixelRatioF(),
+        )
+        image = self._thumbnails.get(row.number)
+        key = (row, image and image.cacheKey(), option.state, area.width(), ratio, theme.colours)
+        pixmap = self._painted.pop(key, None) or _painted(row, image, option, ratio)
+        self._painted[key] = pixmap
+        if len(self._painted) > _MOST_PAINTED:
+            del self._painted[next(iter(self._painted))]
+        painter.drawPixmap(area.topLeft(), pixmap)
+
+
+def _painted(
+    row: GalleryRow, image: QImage | None, option: QStyleOptionViewItem, ratio: float
+) -> QPixmap:
+    area = QRect(QPoint(), option.rect.size())
+    pixmap = QPixmap(area.size() * ratio)
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(QColor(theme.colours.panel))
+    frame = QRect(QPoint(5, 5), _THUMBNAIL)
+    words = QRect(frame.right() + 8, 4, area.right() - frame.right() - 13, _LINE)
+    if not _has_third_line(row):
+        words.translate(0, _LINE // 2)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        _paint_ground(painter, area, option.state)
+        _paint_thumbnail(painter, frame, image, bool(row.failure))
+        _paint_words(painter, words, row, option.font)
+    return pixmap
+
+
+def _class_colour(said: Prediction) -> str:
+    """The colour that the winner's evidence has on the map, if it is one of the pair."""
+    colours = theme.colours
+    pair = dict(zip(said.classes, (colours.red, colours.blue), strict=True))
+    return colours.muted if said.undecided else pair.get(said.label, colours.text)
+
+
+def _has_third_line(row: GalleryRow) -> bool:
+    remark = row.said and (row.said.truth or row.said.trained_on)
+    return bool(row.failure or row.item.folder or remark)
+
+
+def _paint_ground(painter: QPainter, area: QRect, state: QStyle.StateFlag) -> None:
+    colours, flags = theme.colours, QStyle.StateFlag
+    if state & (flags.State_Selected | flags.State_MouseOver):
+        focused = state & flags.State_HasFocus
+        painter.setPen(QPen(QColor(colours.accent)) if focused else QPen(Qt.PenStyle.NoPen))
+        painter.setBrush(
+            QColor(colours.selected if state & flags.State_Selected else colours.hover)
+        )
+        painter.drawRoundedRect(QRectF(area).adjusted(0.5, 1.5, -0.5, -1.5), 6, 6)
+
+
+def _paint_thumbnail(painter: QPainter, frame: QRect, image: QImage | None, broken: bool) -> None:
+    if image is None or image.isNull() or broken:
+        painter.fillRect(frame, QColor(theme.colours.canvas))
+        if broken:
+            mark = icon("image-broken-variant", theme.colours.warning)
+            mark.paint(painter, frame.adjusted(12, 10, -12, -10))
+        return
+    size = image.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
+    place = QRect(frame.topLeft(), size.expandedTo(QSize(1, 1)))
+    place.moveCenter(frame.center())
+    painter.fillRect(place, QColor(MID_GREY))
+    painter.drawImage(place, image)
+
+
+def _paint_words(painter: QPainter, line: QRect, row: GalleryRow, font: QFont) -> None:
+    colours, said = theme.colours, row.said
+    marks = [("star", colours.accent)] * row.starred
+    marks += [("note-text-outline", colours.muted)] * bool(row.note)
+    painter.setFont(font)
+    name_room = _paint_marks(painter, line, marks)
+    _write(painter, name_room, row.item.name, colours.text, Qt.TextElideMode.ElideMiddle)
+    second, third = line.translated(0, _LINE), line.translated(0, 2 * _LINE)
+    small, bold = QFont(font), QFont(font)
+    small.setPixelSize(11)
+    bold.setWeight(QFont.Weight.DemiBold)
+    if row.failure:
+        painter.setFont(small)
+        painter.setPen(QColor(colours.warning))
+        painter.drawText(second.united(third), Qt.TextFlag.TextWordWrap, _fit(painter, row, line))
+        return
+    painter.setFont(bold)
+    if said:
+        score = signed(said.score)
+        side = colours.muted if said.undecided else colours.of_sign(said.score)
+        painter.setPen(QColor(side))
+        painter.drawText(second, _MIDDLE | Qt.AlignmentFlag.AlignRight, score)
+        second.setRight(second.right() - painter.fontMetrics().horizontalAdvance(score) - 4)
+    _write(painter, second, row.verdict, _class_colour(said) if said else colours.muted)
+    painter.setFont(small)
+    _paint_truth(painter, third, row)
+
+
+def _paint_truth(painter: QPainter, line: QRect, row: GalleryRow) -> None:
+    colours, said = theme.colours, row.said
+    trained = [("school-outline", colours.muted)] if said and said.trained_on else []
+    room = _paint_marks(painter, line, trained)
+    if said and said.wrong:
+        _write(painter, room, f"wrong: it is {said.truth}", colours.warning)
+    elif said and (said.truth or said.trained_on):
+        right = ["narrowly right" if said.undecided else "right"] if said.truth else []
+        _write(painter, room, ", ".join(right + ["trained on"] * said.trained_on), colours.muted)
+    else:
+        _write(painter, room, row.item.folder, colours.muted, Qt.TextElideMode.ElideLeft)
+
+
+def _fit(painter: QPainter, row: GalleryRow, line: QRect) -> str:
+    """As much of the failure as two lines hold. The tooltip has it all."""
+    room = int(1.6 * line.width())
+    return painter.fontMetrics().elidedText(row.failure, Qt.TextElideMode.ElideRight, room)
+
+
+def _paint_marks(painter: QPainter, line: QRect, marks: list[tuple[str, str]]) -> QRect:
+    """From the right. Returns what is left of the line."""
+    for place, (name, colour) in enumerate(marks, start=1):
+        left = line.right() + 2 - place * (_MARK + 1)
+        icon(name, colour).paint(painter, QRect(left, line.top() + 1, _MARK, _MARK))
+    return line.adjusted(0, 0, -len(marks) * (_MARK + 1), 0)
+
+
+def _write(
+    painter: QPainter,
+    room: QRect,
+    text: str,
+    colour: str,
+    cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
+) -> None:
+    painter.setPen(QColor(colour))
+    shown = painter.fontMetrics().elidedText(printable(text), cut, room.width())
+    painter.drawText(room, _MIDDLE, shown)
+
+
+class Gallery(QTableView):
+    """A table of one column: a list view would lay out every row."""
+
+    arranged = pyqtSignal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._library, self._notes = session.library, session.notes
+        self.order = Order()
+        self.rows, self.thumbnails = Rows(session, self), Thumbnails(session, self)
+        self._last_place = 0
+        self._soon = QTimer(self)
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self.rearrange)
+        self._set_up()
+        self._library.opened.connect(self._start_afresh)
+        self._library.added.connect(self.rearrange)
+        self._library.moved.connect(self._follow_current)
+        self._library.scored.connect(self._follow_verdicts)
+        self._notes.changed.connect(self.rearrange)
+        self.thumbnails.arrived.connect(self._repaint)
+        session.models.changed.connect(self.rearrange)
+        self.rearrange()
+
+    def set_order(self, order: Order) -> None:
+        """If the current picture is left out, the first that is listed takes its place."""
+        self.order = order
+        self.rearrange()
+        if self.rows.place_of(self._library.current) is None:
+            self._go_to_place(0)
+        self._follow_current()
+
+    def rearrange(self) -> None:
+        self._soon.stop()
+        self.rows.list_these(arrange(self._library.ledger, self.order, self._notes.entries))
+        self._mark_current()
+        self._repaint()
+        self._ask_for_visible()
+        self.arranged.emit()
+
+    def move_by_key(self, event: QKeyEvent) -> bool:
+        """Whether the key was one that moves through the pictures."""
+        if event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
+            return False
+        page, everything = max(self.height() // ROW_HEIGHT, 1), len(self.rows.numbers)
+        for keys, distance in ((_STEPS, 1), (_PAGES, page), (_ENDS, everything)):
+            for key, direction in keys.items():
+                if event.key() == key:
+                    self.move_by(direction * distance)
+                    return True
+        return False
+
+    def move_by(self, rows: int) -> None:
+        place = self.rows.place_of(self._library.current)
+        if place is None:  # It has just left the list, and the next one has moved up.
+            place = self._last_place - (rows > 0)
+        self._go_to_place(place + rows)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event and not self.move_by_key(event):
+            event.ignore()
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        """The library says which row is selected, so a click only asks it to move."""
+        if event and (index := self.indexAt(event.position().toPoint())).isValid():
+            self._library.go_to(int(self.rows.numbers[index.row()]))
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        """Dragging would select rows without showing them."""
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        """As for moves."""
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        self._ask_for_visible()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        """The summary beneath grows and shrinks, which must not push the current row out."""
+        row = self.visualRect(self.currentIndex())
+        was_whole = event and row.top() >= 0 and row.bottom() < event.oldSize().height()
+        super().resizeEvent(event)
+        if was_whole:
+            self.scrollTo(self.currentIndex())
+        self._ask_for_visible()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        super().paintEvent(event)
+        if not len(self.rows.numbers) and (viewport := self.viewport()):
+            words = "No picture matches" + (" so far" if self._library.ledger.waiting else "")
+            with QPainter(viewport) as painter:
+                painter.setPen(QColor(theme.colours.muted))
+                painter.drawText(viewport.rect(), Qt.AlignmentFlag.AlignCenter, words)
+
+    def _set_up(self) -> None:
+        described(self, "Pictures", "Click a picture, or use the arrow keys")
+        self.setModel(self.rows)
+        self.setItemDelegate(RowPainter(self.rows, self.thumbnails, self))
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setTabKeyNavigation(False)
+        self.setAutoScroll(False)
+        self.setShowGrid(False)
+        across, down = self.horizontalHeader(), self.verticalHeader()
+        assert across is not None
+        assert down is not None
+        across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        down.setDefaultSectionSize(ROW_HEIGHT)
+        across.hide()
+        down.hide()
+
+    def _go_to_place(self, place: int) -> None:
+        if len(numbers := self.rows.numbers):
+            number = int(numbers[min(max(place, 0), len(numbers) - 1)])
+            if number != self._library.current:
+                self._library.go_to(number)
+
+    def _start_afresh(self) -> None:
+        self.order = Order(self.order.sort if self.order.fixed else "listed")
+        self.rearrange()
+
+    def _follow_verdicts(self) -> None:
+        self._repaint()
+        self._ask_for_visible()
+        if not self.order.fixed and not self._soon.isActive():
+            self._soon.start(_REARRANGE_MS)
+        if self._soon.isActive() and not self._library.ledger.waiting:
+            self.rearrange()
+
+    def _follow_current(self) -> None:
+        self._mark_current()
+        self.scrollTo(self.currentIndex())
+
+    def _mark_current(self) -> None:
+        place = self.rows.place_of(self._library.current)
+        if place is None:
+            self.clearSelection()
+            self.setCurrentIndex(QModelIndex())
+        else:
+            self._last_place = place
+            self.setCurrentIndex(self.rows.index(place, 0))
+
+    def _ask_for_visible(self) -> None:
+        first = max(self.rowAt(0), 0)
+        last = first + self.height() // ROW_HEIGHT + _ROWS_AHEAD
+        numbers = self.rows.numbers[first:last].tolist()
+        self._library.scorer.prefer(numbers)
+        self.thumbnails.want(numbers)
+
+    def _repaint(self) -> None:
+        if viewport := self.viewport():
+            viewport.update()

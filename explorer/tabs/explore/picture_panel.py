@@ -1,0 +1,183 @@
+"""What can be done with the current picture: star it, note it, or take it to another tab."""
+
+from functools import partial
+
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QAction, QFocusEvent, QKeyEvent, QTextCursor
+from PyQt6.QtWidgets import QMenu, QPlainTextEdit, QToolButton, QWidget
+
+from core.gallery.scoring import hash_of
+from core.imaging.pictures import Picture
+from core.model.maps import MAP_LAYERS
+from explorer.session.notes import Notes
+from explorer.session.session import Session
+from explorer.state.requests import AddToTour, AuditFolder, CheckMap, ComposePicture
+from explorer.state.view import IMAGE
+from explorer.widgets.controls import action, column, described, row, tool_button
+from explorer.widgets.icons import give_icon
+from explorer.widgets.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, OUTLINE
+
+_SAVE_MS = 600
+
+
+class NoteEditor(QPlainTextEdit):
+    """Typed text goes to the picture that it was typed for, whatever is shown by then."""
+
+    left = pyqtSignal()
+
+    def __init__(self, notes: Notes) -> None:
+        super().__init__()
+        self._notes = notes
+        self._hash = ""
+        self._stored = self._shown = ""
+        """The note that the text started from, as stored and as Qt spells its line breaks."""
+        self._saver = QTimer(self)
+        self._saver.setSingleShot(True)
+        self._saver.timeout.connect(self.save)
+        described(self, "Note", "Your note on this picture, saved as you type (T; Esc to leave)")
+        self.setPlaceholderText("Note on this picture")
+        self.setTabChangesFocus(True)
+        self.setAcceptDrops(False)
+        self.setReadOnly(True)
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 20)
+        self.textChanged.connect(lambda: self._saver.start(_SAVE_MS))
+        notes.changed.connect(self._follow_notes)
+
+    def attach(self, content_hash: str) -> None:
+        """Without a hash there is nothing to attach a note to."""
+        if content_hash != self._hash:
+            self.save()
+            self._hash = content_hash
+            self.setReadOnly(not content_hash)
+            self._load()
+
+    def save(self) -> None:
+        self._saver.stop()
+        if self._hash and self._edited():
+            before = self._stored
+            self._stored = self._shown = self.toPlainText()
+            self._notes.set_note(self._hash, self._stored, replacing=before)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event and event.key() == Qt.Key.Key_Escape:
+            self.left.emit()
+        else:
+            super().keyPressEvent(event)
+            if event and not self.isReadOnly():
+                event.accept()  # An arrow at the end of the text must not change the picture.
+
+    def focusOutEvent(self, event: QFocusEvent | None) -> None:
+        self.save()
+        super().focusOutEvent(event)
+
+    def _edited(self) -> bool:
+        return self.toPlainText() != self._shown
+
+    def _follow_notes(self) -> None:
+        if not self._edited() and self._notes.note(self._hash) != self._stored:
+            self._load()
+
+    def _load(self) -> None:
+        self._stored = self._notes.note(self._hash)
+        self.setPlainText(self._stored)
+        self._shown = self.toPlainText()
+        if self.hasFocus():
+            self.moveCursor(QTextCursor.MoveOperation.End)
+        self._saver.stop()
+
+
+class PicturePanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._library, self._notes = session, session.library, session.notes
+        check = partial(session.go, CheckMap())
+        self.star = tool_button("star-outline", "Star", "Star this picture (S)", self.toggle_star)
+        self.compose = COMPOSE.tool_button(self._compose)
+        self.outline = OUTLINE.tool_button(self._outline)
+        self.check = CHECK_MAP.tool_button(check)
+        self._on_picture = [
+            COMPOSE.entry(self, self._compose),
+            OUTLINE.entry(self, self._outline),
+            CHECK_MAP.entry(self, check),
+            ADD_TO_TOUR.entry(self, self._add_to_tour),
+        ]
+        self.audit_entry = action(self, "Audit This Folder", self._audit)
+        self.more_menu = QMenu(self)
+        self.more_menu.addActions([*self._on_picture, self.audit_entry])
+        more = tool_button("dots-horizontal", "More", "Add to Tour, audit, and more exports")
+        more.setMenu(self.more_menu)
+        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.note = NoteEditor(session.notes)
+        self.buttons = row(self.star, self.compose, self.outline, self.check, None, more, spacing=0)
+        self.setLayout(column(self.buttons, self.note, spacing=4))
+        library = self._library
+        for changed in (library.moved, library.scored, self._notes.changed):
+            changed.connect(self._refresh)
+        session.explored.changed.connect(self._refresh)
+        self._refresh()
+
+    def menu_entries(self) -> list[QAction | None]:
+        return [
+            action(self, "Star or Unstar", self.toggle_star, "S"),
+            action(self, "Write a Note", self.note.setFocus, "T"),
+            *self._on_picture,
+            self.audit_entry,
+        ]
+
+    def toggle_star(self) -> None:
+        """The star goes to the selected row, even before its picture has been read."""
+        if known := self._hash():
+            self._flip_star(known)
+        else:
+            source = self._library.ledger.items[self._library.current].source
+            self._session.jobs.errands.run(partial(hash_of, source), self._flip_star)
+
+    def _flip_star(self, content_hash: str) -> None:
+        if content_hash:
+            self._notes.set_star(content_hash, not self._notes.starred(content_hash))
+        else:
+            self._session.messages.warn("That file cannot be read, so it cannot be starred.")
+
+    def _hash(self) -> str:
+        return self._library.ledger.hashes[self._library.current]
+
+    def _picture(self) -> Picture | None:
+        shown = self._session.explored.shown
+        return shown.picture if shown else None
+
+    def _refresh(self) -> None:
+        self.note.attach(self._hash())
+        starred = self._notes.starred(self._hash())
+        give_icon(self.star, *(("star", "accent") if starred else ("star-outline", "text")))
+        for each in (self.compose, self.outline, self.check):
+            each.setEnabled(self._picture() is not None)
+        for entry in self._on_picture:
+            entry.setEnabled(self._picture() is not None)
+        self.audit_entry.setEnabled(self._library.folder is not None)
+
+    def _compose(self) -> None:
+        if picture := self._picture():
+            self._session.go(ComposePicture(picture))
+
+    def _outline(self) -> None:
+        from explorer.widgets.outline_editor import OutlineEditor
+
+        if picture := self._picture():
+            editor = OutlineEditor(self._session, picture, self)
+            editor.finished.connect(editor.deleteLater)
+            editor.open()
+
+    def _add_to_tour(self) -> None:
+        from core.scene import scene_from_picture
+
+        if shown := self._session.explored.shown:
+            view = shown.question.view
+            layer = view.step if view.step in (IMAGE, *MAP_LAYERS) else "pixels"
+            self._session.jobs.errands.run(
+                lambda: AddToTour(scene_from_picture(shown.picture), rule=view.rule, layer=layer),
+                self._session.go,
+            )
+
+    def _audit(self) -> None:
+        if folder := self._library.folder:
+            self._session.go(AuditFolder(folder))

@@ -1,0 +1,95 @@
+"""Explore: the gallery, the picture with its maps, and the account."""
+
+from PyQt6.QtCore import QByteArray, Qt
+from PyQt6.QtGui import QKeyEvent
+from PyQt6.QtWidgets import QSplitter
+
+from explorer.panels.account.feature_bars import FeatureBars
+from explorer.panels.account.totals import TotalsView
+from explorer.panels.account.verdict import VerdictView
+from explorer.panels.inspector.inspector import Inspector
+from explorer.panels.stage.exporting import Exporter
+from explorer.panels.stage.stage import GESTURES, Stage
+from explorer.session.session import Session
+from explorer.state.requests import ExplorePicture, OpenPictures, Request
+from explorer.tabs.explore.browser import GALLERY_GESTURES, Browser
+from explorer.tabs.explore.comparison import PinnedComparison
+from explorer.widgets.controls import card, column, holder, row, tool_button
+from explorer.widgets.tab import Menus, Tab
+
+_LAYOUT = "explore_layout"
+
+
+class ExploreTab(Tab):
+    gestures = (*GALLERY_GESTURES, *GESTURES)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.selection = session.new_selection(session.explored)
+        self.browser = Browser(session)
+        self.stage = Stage(session, self.selection)
+        self.comparison = PinnedComparison(session, self.stage)
+        self.exporter = Exporter(session, self.stage)
+        self._add_buttons()
+        self.verdict = VerdictView(session.explored)
+        self.totals = TotalsView(session.explored)
+        self.c2_bars = FeatureBars(self.selection)
+        self.inspector = Inspector(session, self.selection)
+        account = card(self.verdict, self.totals, self.c2_bars)
+        inspector = card(self.inspector, margin=0)
+        side = holder(column(account, inspector, spacing=8, grow=inspector))
+        side.setMinimumWidth(340)
+        self.splitter = QSplitter()
+        for part, stretch in ((self.browser, 1), (self.stage, 6), (side, 2)):
+            self.splitter.addWidget(part)
+            self.splitter.setStretchFactor(self.splitter.count() - 1, stretch)
+        self.splitter.setHandleWidth(8)
+        self.splitter.setCollapsible(1, False)
+        self.splitter.setSizes([232, 680, 340])
+        stored = session.settings.get(_LAYOUT, "").encode("ascii", "ignore")
+        self.splitter.restoreState(QByteArray.fromBase64(stored))
+        self.setLayout(row(self.splitter, margin=8))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # A click on the picture frees the arrows.
+        self.setFocusProxy(self.browser)
+
+    def _add_buttons(self) -> None:
+        tip = "Export this view as a figure (Ctrl+E)"
+        export = tool_button("export-variant", "Export Figure", tip, self.exporter.export_figure)
+        panel = self.browser.panel
+        panel.buttons.insertWidget(1, self.comparison.button)
+        panel.buttons.insertWidget(panel.buttons.count() - 1, export)
+        panel.more_menu.addSeparator()
+        exports = (*self.exporter.file_entries(), self.browser.files.table_entry)
+        panel.more_menu.addActions([*filter(None, exports), self.exporter.copy_entry])
+
+    def menus(self) -> Menus:
+        browser = self.browser.menus()
+        return {
+            "File": [*self.exporter.file_entries(), *browser["File"]],
+            "Edit": [self.exporter.copy_entry, *browser["Edit"], None, *self.stage.node_entries()],
+            "View": [*self.stage.menu_entries(), None, self.comparison.entry],
+        }
+
+    def serve(self, request: Request) -> None:
+        if isinstance(request, OpenPictures | ExplorePicture):
+            self.browser.serve(request)
+        if isinstance(request, ExplorePicture):
+            self.selection.select_on_arrival(request.node)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        """Keys that the focused widget had no use for."""
+        if event and not self.browser.gallery.move_by_key(event):
+            event.ignore()
+
+    def escape(self) -> None:
+        self.selection.select(None)
+
+    def may_close(self) -> bool:
+        return self.browser.may_close()
+
+    def rescue(self) -> None:
+        self.browser.panel.note.save()
+
+    def wind_up(self) -> None:
+        self.browser.wind_up()
+        self.session.settings.set(_LAYOUT, self.splitter.saveState().toBase64().data().decode())

@@ -1,0 +1,86 @@
+"""Which pictures and draws the figures rest on, and the controls that change them."""
+
+from pathlib import Path
+
+from PyQt6.QtWidgets import QDoubleSpinBox
+
+from core.base.text import counted
+from core.model.draws import MOST_SIGMA
+from explorer.session.importance import ImportanceStudy
+from explorer.state.importance import DRAWINGS
+from explorer.tabs.kernels.page import Live, counter
+from explorer.widgets import dialogs
+from explorer.widgets.controls import ElidedLabel, button, column, described, holder, label, row
+from explorer.widgets.job_bar import JobBar
+
+_SIGMA_TIP = (
+    "How far the random kernels stray from the learned one. At 1 they could be anything; "
+    "at 0.05 they still resemble it."
+)
+
+
+class BasisBar(Live):
+    def __init__(self, study: ImportanceStudy) -> None:
+        super().__init__(study)
+        self.pictures, self.remark = ElidedLabel(), ElidedLabel(role="hint")
+        self.words = holder(column(self.pictures, self.remark, spacing=0))
+        self.job_bar = JobBar()
+        tip = "How many random kernels stand in for each learned one"
+        self.count = counter("Draws", tip, 2, 2000, study.draws.count)
+        self.seed = counter("Seed", "The same seed gives the same draws", 0, 999_999, 0)
+        self.sigma = described(QDoubleSpinBox(), "σ", _SIGMA_TIP)
+        self.sigma.setDecimals(3)
+        self.sigma.setRange(0, MOST_SIGMA)
+        self.sigma.setSingleStep(0.05)
+        self.sigma.setKeyboardTracking(False)
+        tip = (
+            "Measure on a folder that has a folder for each class. Training pictures are left out."
+        )
+        self.choose = button("Test Pictures…", tip, self.ask_folder, "folder-open-outline")
+        self.measure = button(
+            "Measure", "Measure the S2 kernels with these draws (Ctrl+R)", study.measure
+        )
+        status = row(self.words, self.job_bar)
+        numbers = (label(" Draws", "muted"), self.count, label(" σ", "muted"), self.sigma)
+        controls = (self.choose, *numbers, label(" Seed", "muted"), self.seed, self.measure)
+        self.setLayout(row(status, *controls, grow=status))
+        self.setFixedHeight(38)
+        self.count.valueChanged.connect(lambda count: study.set_draws(count=count))
+        self.sigma.valueChanged.connect(lambda sigma: study.set_draws(sigma=sigma))
+        self.seed.valueChanged.connect(lambda seed: study.set_draws(seed=seed))
+        study.draws_changed.connect(self.refresh_now)
+        study.started.connect(self.job_bar.follow)
+
+    def ask_folder(self) -> None:
+        title = "Choose a Folder of Test Pictures"
+        if folder := dialogs.ask_folder(self, self.study.session.settings, title):
+            self.study.measure(folder)
+
+    def refresh(self) -> None:
+        self.sigma.blockSignals(True)
+        self.sigma.setValue(self.study.draws.sigma)
+        self.sigma.blockSignals(False)
+        self.words.setVisible(self.study.job is None)
+        self.measure.setEnabled(self.study.job is None)
+        for line, text in zip((self.pictures, self.remark), self._account(), strict=True):
+            line.setText(text)
+
+    def _account(self) -> tuple[str, str]:
+        test, found = self.study.current.test, self.study.current.s2
+        if test is None or found is None:
+            return "Importance is not measured yet.", self.waiting_words()
+        where = f"from {DRAWINGS}" if test.source == DRAWINGS else f"in {Path(test.source).name}"
+        first = f"Measured on {counted(found.images, 'picture')} {where}"
+        if wrong := len(test.samples) - found.images:
+            first += f", without {wrong:,} that the model gets wrong"
+        draws = found.draws
+        remarks = [f"{draws.count:,} draws, σ = {draws.sigma:g}, seed {draws.seed}"]
+        if draws != self.study.draws:
+            remarks.append("Press Measure to use the new settings")
+        elif test.source == DRAWINGS:
+            remarks.append("Choose test pictures to measure on photos")
+        if test.trained_on:
+            remarks.append(f"{counted(test.trained_on, 'training picture')} left out")
+        if test.failures:
+            remarks.append(f"{len(test.failures):,} unreadable, such as {test.failures[0]}")
+        return first, ". ".join(remarks) + "."

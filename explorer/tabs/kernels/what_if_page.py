@@ -1,0 +1,176 @@
+"""Switching kernels off: the picture before and after, and the held-out accuracy."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from core.analysis.importance.ablation import ORDERS, performance
+from core.base.arrays import Ints
+from core.base.text import counted, signed, verdict_word
+from core.model.explanation import Explanation, explain
+from core.model.maps import LayerMap, fitting_scale, layer_maps
+from core.model.task import Task
+from core.reports.importance import Measure, removal_chart, save_removal_csv
+from explorer.session.importance import ImportanceStudy
+from explorer.state.explained import ExplainedPicture
+from explorer.tabs.kernels.chart_view import ChartView
+from explorer.tabs.kernels.page import Page, Panels, Saver, chooser
+from explorer.widgets.canvas import PictureCanvas
+from explorer.widgets.controls import (
+    ElidedLabel,
+    Slider,
+    card,
+    column,
+    described,
+    holder,
+    label,
+    row,
+)
+from explorer.widgets.legend import Legend
+
+_MEASURES: tuple[Measure, ...] = ("accuracy", "margin")
+
+
+@dataclass(frozen=True, eq=False)
+class _Side:
+    why: Explanation
+    map: LayerMap
+    off: int
+
+
+class WhatIfPage(Page):
+    file_name = "removal"
+
+    def __init__(self, study: ImportanceStudy) -> None:
+        super().__init__(study)
+        self.order = chooser("Order", "Which kernels go first", self._switch, 17)
+        self.order.addItems(ORDERS)
+        tip = "How many kernels to switch off"
+        self.slider = described(Slider(), "Kernels off", tip)
+        self.count = label(role="heading")
+        self.count.setMinimumWidth(84)
+        self.before, self.after, self.legend = PictureCanvas(), PictureCanvas(), Legend()
+        self.after.camera = self.before.camera
+        self.before.camera.changed.connect(self.after.update)
+        self.figures = {name: ElidedLabel(role="title") for name in ("score", *_MEASURES)}
+        self.charts = {measure: ChartView() for measure in _MEASURES}
+        self._charted: object = ()
+        self._pictured: object = None
+        self._lay_out()
+        self.slider.valueChanged.connect(self._switch)
+        study.switched.connect(self.refresh_now)
+        study.session.explored.changed.connect(self.refresh_soon)
+        study.session.palette_changed.connect(self.refresh_soon)
+
+    def _lay_out(self) -> None:
+        parts = label("Switch off", "muted"), self.order, self.slider, self.count
+        names = ("Score of this picture", "Accuracy on test pictures", "Margin on test pictures")
+        pairs = zip(names, self.figures.values(), strict=True)
+        figures = holder(
+            column(
+                None, *(column(label(n, "hint"), f, spacing=0) for n, f in pairs), None, spacing=10
+            )
+        )
+        figures.setFixedWidth(180)
+        maps = column(row(self.before, self.after, spacing=10), self.legend)
+        above, beneath = (
+            row(maps, figures, spacing=16, grow=maps),
+            row(*self.charts.values(), spacing=16),
+        )
+        page = column(row(*parts, spacing=8, grow=self.slider), above, beneath, spacing=8)
+        page.setStretch(1, 9)
+        page.setStretch(2, 11)
+        self.setLayout(column(card(page)))
+
+    def refresh(self) -> None:
+        off, found = self.study.choice.switched_off, self.study.current
+        self.slider.blockSignals(True)
+        self.slider.setRange(0, self.study.model.network.kernel_count)
+        self.slider.setValue(len(off))
+        self.slider.blockSignals(False)
+        self.slider.setEnabled(found.s2 is not None)
+        self.order.setEnabled(found.s2 is not None)
+        self.count.setText(counted(len(off), "kernel"))
+        self._show_charts()
+        self._show_performance()
+        self._ask_for_maps()
+
+    def panels(self) -> Panels:
+        curves = self.study.current.curves
+        return [removal_chart(curves, measure) for measure in _MEASURES] if curves else []
+
+    def table(self) -> Saver | None:
+        curves, name = self.study.current.curves, self.study.task.name
+        return (lambda path: save_removal_csv(path, {name: curves})) if curves else None
+
+    def _sequence(self) -> Ints | None:
+        if (found := self.study.current.s2) is None:
+            return None
+        shuffled = np.random.default_rng(found.draws.seed).permutation(len(found.bits))
+        return (found.ranking, found.ranking[::-1], shuffled)[self.order.currentIndex()]
+
+    def _switch(self) -> None:
+        if (sequence := self._sequence()) is not None:
+            first = sequence[: self.slider.value()].tolist()
+            self.study.session.models.switch_off(frozenset(first))
+
+    def _show_charts(self) -> None:
+        curves = self.study.current.curves
+        if curves is None or curves is not self._charted:
+            self._charted = curves
+            for measure, view in self.charts.items():
+                view.show_chart(
+                    removal_chart(curves, measure) if curves else None, self.waiting_words()
+                )
+
+    def _show_performance(self) -> None:
+        test, off = self.study.current.test, self.study.choice.switched_off
+        if test is None or not test.samples:
+            for measure in _MEASURES:
+                self.figures[measure].setText("–")
+            return
+        both = [performance(test), performance(test, off)][: 1 + bool(off)]
+        self.figures["accuracy"].setText(" → ".join(f"{each.accuracy:.1%}" for each in both))
+        self.figures["margin"].setText(" → ".join(signed(each.margin) for each in both))
+        self.charts["accuracy"].ring((len(off), 100 * both[-1].accuracy))
+        self.charts["margin"].ring((len(off), both[-1].margin))
+
+    def _ask_for_maps(self) -> None:
+        """While the slider moves the maps may trail it, but they never outlive their picture."""
+        shown, choice = self.study.shown, self.study.choice
+        subject = shown and (shown.picture, self.study.task)
+        same, self._pictured = subject == self._pictured, subject
+        if not same:
+            self._channel.cancel()
+            self.figures["score"].setText("–")
+            self.legend.set_scale(None)
+            for canvas in (self.before, self.after):
+                canvas.title = canvas.note = ""
+                canvas.set_map(None)
+                canvas.set_picture(shown.picture.rgba if shown else None)
+        if shown:
+            tasks, off = (self.study.task, choice.task), len(choice.switched_off)
+            work = partial(_both_sides, shown, tasks, choice.classes, off)
+            self.ask(work, self._show_maps, trailing=same)
+
+    def _show_maps(self, sides: tuple[_Side, _Side]) -> None:
+        scale = fitting_scale([sides[0].map], self.study.session.palette)
+        titles = "All kernels", f"{sides[1].off:,} off"
+        for canvas, side, title in zip((self.before, self.after), sides, titles, strict=True):
+            canvas.title, canvas.note = title, verdict_word(side.why.verdict)
+            canvas.set_map(side.map, scale)
+        self.legend.set_scale(scale, sides[0].why.classes)
+        scores = [signed(side.why.score) for side in sides[: 1 + bool(sides[1].off)]]
+        self.figures["score"].setText(" → ".join(scores))
+
+
+def _both_sides(
+    shown: ExplainedPicture, tasks: tuple[Task, Task], classes: tuple[str, str] | None, off: int
+) -> tuple[_Side, _Side]:
+    """Both explain the same pair of classes, so that the colours never swap."""
+    run, rule = shown.why.activations, shown.why.rule
+    before = explain(run, tasks[0], rule, classes)
+    after = explain(run, tasks[1], rule, before.classes) if off else before
+    first, second = (layer_maps(why, "pixels")[0] for why in (before, after))
+    return _Side(before, first, 0), _Side(after, second, off)

@@ -1,0 +1,127 @@
+"""The full-screen window, and its keys."""
+
+from functools import partial
+
+from PyQt6.QtCore import QEvent, Qt, pyqtSignal
+from PyQt6.QtGui import QAction, QCloseEvent, QKeyEvent, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QWidget
+
+from explorer.panels.scene.object_actions import object_actions
+from explorer.panels.stage.controls import step_layer
+from explorer.session.step_player import StepPlayer
+from explorer.session.tour import TourDocument
+from explorer.state.view import STEPS
+from explorer.widgets.controls import action, column
+
+_TALKING = "← →  step     V  map     1–6  layers     S  select     E  compose     B  blank"
+_ARRANGING = "Shift+arrows  move     + −  size     H  hide     S  next object     0  reset"
+_LEAVING = "     Esc  leave"
+
+
+class Presenter(QWidget):
+    left = pyqtSignal()
+    composing = pyqtSignal()
+    """The speaker wants the scene in the composer."""
+    acting = pyqtSignal()
+    """The speaker wants the step's action run."""
+
+    def __init__(self, parent: QWidget, touring: TourDocument, telling: StepPlayer) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self._touring, self._telling = touring, telling
+        self._content: QWidget | None = None
+        self.blank = False
+        self._layout = column()
+        self.setLayout(self._layout)
+        self.setWindowTitle("HMAX Explorer: tour")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        editing = object_actions(self, telling.composition, plain_arrows=False)
+        self.addActions(
+            [*self._stepping_keys(), *self._showing_keys(), *(each for each in editing if each)]
+        )
+
+    def hint(self) -> str:
+        selected = self._telling.composition.selected is not None
+        return (_ARRANGING if selected else _TALKING) + _LEAVING
+
+    def present(self, content: QWidget, beside: QWidget) -> None:
+        """Fill the screen that `beside` is on. The caller takes `content` back on `left`."""
+        self._content = content
+        self._layout.addWidget(content)
+        self._set_blank(False)
+        if screen := beside.screen():
+            # Without a window manager, nobody else would give the window its size.
+            self.setScreen(screen)
+            self.setGeometry(screen.geometry())
+        self.showFullScreen()
+        self.raise_()
+        self.activateWindow()
+        self.setFocus()
+
+    def _stepping_keys(self) -> list[QAction]:
+        touring, forward = self._touring, ("Right", "Space", "PgDown", "Down")
+        return [
+            action(self, "Next Step", partial(touring.go_by, 1), forward),
+            action(self, "Previous Step", partial(touring.go_by, -1), ("Left", "PgUp", "Up")),
+            action(self, "First Step", partial(touring.go_to, 0), "Home"),
+            action(self, "Last Step", lambda: touring.go_to(len(touring.tour.steps) - 1), "End"),
+            action(self, "Run the Step's Demo", self.acting.emit, ("Return", "Enter")),
+            action(self, "Edit in Composer", self.composing.emit, "E"),
+            action(self, "Leave", self._escape, "Esc"),
+        ]
+
+    def _showing_keys(self) -> list[QAction]:
+        inspection = self._telling.inspection
+        blanking = action(self, "Blank the Screen", partial(self._set_blank, True), "B")
+        blanking.setAutoRepeat(False)
+        return [
+            blanking,
+            action(self, "Show or Hide the Map", self._telling.toggle_map, "V"),
+            action(self, "Reset the Step", self._telling.reset, "0"),
+            action(self, "Previous Layer", partial(step_layer, inspection, -1), ","),
+            action(self, "Next Layer", partial(step_layer, inspection, 1), "."),
+            action(self, "Other Rule", self._switch_rule, "R"),
+            *(
+                action(self, step, partial(inspection.set_view, step=step), str(number))
+                for number, step in enumerate(STEPS, start=1)
+            ),
+        ]
+
+    def _switch_rule(self) -> None:
+        inspection = self._telling.inspection
+        inspection.set_view(rule="paper" if inspection.view.rule == "sharp" else "sharp")
+
+    def _escape(self) -> None:
+        composition = self._telling.composition
+        if composition.dragging:
+            composition.cancel_drag()
+        else:
+            self.close()
+
+    def _set_blank(self, blank: bool) -> None:
+        self.blank = blank
+        self.setCursor(Qt.CursorShape.BlankCursor if blank else Qt.CursorShape.ArrowCursor)
+        self._telling.composition.end_drag()
+        if self._content:
+            self._content.setVisible(not blank)
+
+    def event(self, event: QEvent | None) -> bool:
+        """On a blank screen, a key or a click only brings the slide back."""
+        if event and getattr(self, "blank", False):
+            if event.type() == QEvent.Type.ShortcutOverride:
+                event.accept()
+                return True
+            if event.type() in (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress):
+                self._set_blank(isinstance(event, QKeyEvent) and event.isAutoRepeat())
+                return True
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if self.blank:
+            with QPainter(self) as painter:
+                painter.fillRect(self.rect(), Qt.GlobalColor.black)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self._set_blank(False)
+        if self._content:
+            self._content = None
+            self.left.emit()

@@ -1,0 +1,221 @@
+"""The column beside the preview: Present, the tour's title, its steps, and what edits them."""
+
+from functools import partial
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QAction, QDropEvent, QIcon, QImage, QPainter, QPixmap, QShowEvent
+from PyQt6.QtWidgets import (
+    QAbstractItemView,
+    QFrame,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QPushButton,
+    QToolButton,
+)
+
+from core.base.arrays import Bytes
+from core.imaging.pictures import thumbnail
+from core.scene import Scene, render_scene
+from explorer.jobs.worker import Channel, Worker
+from explorer.session.session import Session
+from explorer.session.tour import TourDocument
+from explorer.tabs.tour.files import StepAdder, TourFiles
+from explorer.widgets.controls import (
+    ElidedLabel,
+    action,
+    button,
+    column,
+    described,
+    plain_caption,
+    plain_tip,
+    row,
+    tool_button,
+)
+from explorer.widgets.images import to_qimage
+
+_ICON = QSize(72, 54)
+_SHARPNESS = 2
+
+
+class StepList(QListWidget):
+    def __init__(self, touring: TourDocument, worker: Worker) -> None:
+        super().__init__()
+        self._touring = touring
+        self._icons: dict[Scene, QIcon] = {}
+        self._waiting = _icon(QImage())
+        self._channel = Channel(worker, self)
+        described(self, "Steps", "The tour's steps. Drag one to move it")
+        self.setIconSize(_ICON)
+        self.setWordWrap(True)
+        self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.currentRowChanged.connect(touring.go_to)
+        touring.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        steps = self._touring.tour.steps
+        self.blockSignals(True)
+        while self.count() > len(steps):
+            self.takeItem(self.count() - 1)
+        for number, step in enumerate(steps):
+            item = self.item(number) or QListWidgetItem(self)
+            item.setText(f"{number + 1}. {step.title[:80]}")
+            item.setToolTip(plain_tip(step.title))
+            item.setSizeHint(QSize(_ICON.width(), _ICON.height() + 8))
+            item.setIcon(self._icons.get(step.scene, self._waiting))
+        self.setCurrentRow(self._touring.index)
+        self.blockSignals(False)
+        self._draw_next()
+
+    def _draw_next(self) -> None:
+        """One at a time, so that a caption's numbers never wait for them all."""
+        scenes = dict.fromkeys(step.scene for step in self._touring.tour.steps)
+        self._icons = {scene: icon for scene, icon in self._icons.items() if scene in scenes}
+        scene = next((each for each in scenes if each not in self._icons), None)
+        if scene is not None and self.isVisible():
+            self._channel.request(partial(_small_picture, scene), partial(self._accept, scene))
+
+    def _accept(self, scene: Scene, pixels: Bytes) -> None:
+        self._icons[scene] = icon = _icon(to_qimage(pixels))
+        for number, step in enumerate(self._touring.tour.steps):
+            if step.scene == scene and (item := self.item(number)):
+                item.setIcon(icon)
+        self._draw_next()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        super().showEvent(event)
+        self._draw_next()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        """The tour moves the step, and the list follows; Qt must not move the row as well."""
+        if event:
+            at = event.position().toPoint()
+            target = self.indexAt(at)
+            below = at.y() > self.visualRect(target).center().y()
+            gap = target.row() + below if target.isValid() else self.count()
+            self._touring.move_to(gap - (gap > self._touring.index))
+            event.setDropAction(Qt.DropAction.IgnoreAction)
+            event.accept()
+            self.setState(QAbstractItemView.State.NoState)
+
+
+def _small_picture(scene: Scene) -> Bytes:
+    return thumbnail(render_scene(scene), _SHARPNESS * _ICON.width())
+
+
+def _icon(image: QImage) -> QIcon:
+    """Of one size whatever the scene's shape, so that the titles line up."""
+    tile = QPixmap(_ICON * _SHARPNESS)
+    tile.fill(Qt.GlobalColor.transparent)
+    if not image.isNull():
+        keep, smooth = (
+            Qt.AspectRatioMode.KeepAspectRatio,
+            Qt.TransformationMode.SmoothTransformation,
+        )
+        image = image.scaled(tile.size(), keep, smooth)
+        with QPainter(tile) as painter:
+            painter.drawImage(tile.rect().center() - image.rect().center(), image)
+    icon = QIcon(tile)
+    icon.addPixmap(tile, QIcon.Mode.Selected)
+    return icon
+
+
+class Sidebar(QFrame):
+    def __init__(
+        self, session: Session, touring: TourDocument, filing: TourFiles, adder: StepAdder
+    ):
+        super().__init__()
+        self._touring = touring
+        self.present_button = button(
+            "Present (F5)",
+            "Give the tour in full screen, from this step",
+            icon="play",
+            primary=True,
+        )
+        self.present_button.setMinimumHeight(44)
+        self.title = described(QLineEdit(), "Tour's title", "The name of the tour")
+        self.title.textEdited.connect(touring.rename)
+        self.status = ElidedLabel(role="hint")
+        self.steps = StepList(touring, session.jobs.details)
+        self.file_entries = self._file_entries(filing)
+        self._undo = action(self, "Undo", touring.undo, "Ctrl+Z")
+        self._redo = action(self, "Redo", touring.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
+        adding = [
+            action(self, "Add the Picture from Explore", adder.add_current_picture),
+            action(self, "Add Pictures or Scenes…", adder.ask_files),
+        ]
+        self._step_entries = self._entries_for_a_step(adder)
+        self.edit_entries = [self._undo, self._redo, None, *adding, *self._step_entries.values()]
+        self.tools = {icon: _tool(icon, entry) for icon, entry in self._step_entries.items()}
+        files = self._menu_button("Tour", "Begin, open or save a tour", self.file_entries)
+        add = self._menu_button("Add", "Add a step after this one", list(adding))
+        heading = row(self.title, files, grow=self.title)
+        foot = row(add, None, *self.tools.values(), spacing=2)
+        parts = (self.present_button, heading, self.status, self.steps, foot)
+        self.setLayout(column(*parts, margin=10, grow=self.steps))
+        self.setProperty("role", "card")
+        self.setFixedWidth(290)
+        touring.changed.connect(self._refresh)
+
+    def _file_entries(self, filing: TourFiles) -> list[QAction | None]:
+        return [
+            action(self, "New Tour", filing.new, "Ctrl+N"),
+            action(self, "Open the Bundled Tour", filing.open_bundled),
+            action(self, "Open a Tour…", filing.ask_to_open),
+            action(self, "Recover an Unsaved Tour", filing.recover),
+            None,
+            action(self, "Save the Tour", filing.save, "Ctrl+S"),
+            action(self, "Save the Tour As…", filing.save_as, "Ctrl+Shift+S"),
+        ]
+
+    def _entries_for_a_step(self, adder: StepAdder) -> dict[str, QAction]:
+        """By their icons."""
+        touring = self._touring
+        return {
+            "arrow-up": action(self, "Move the Step Up", lambda: touring.move_by(-1), "Ctrl+Up"),
+            "arrow-down": action(
+                self, "Move the Step Down", lambda: touring.move_by(1), "Ctrl+Down"
+            ),
+            "content-copy": action(self, "Duplicate the Step", adder.duplicate, "Ctrl+D"),
+            "delete-outline": action(self, "Delete the Step", touring.delete, "Del"),
+        }
+
+    def _menu_button(self, text: str, tip: str, entries: list[QAction | None]) -> QPushButton:
+        made, menu = button(text, tip), QMenu(plain_caption(text), self)
+        for entry in entries:
+            if entry:
+                menu.addAction(entry)
+            else:
+                menu.addSeparator()
+        made.setProperty("role", "menu")
+        made.setMenu(menu)
+        return made
+
+    def _refresh(self) -> None:
+        touring = self._touring
+        if self.title.text() != touring.tour.title:
+            self.title.setText(touring.tour.title)
+            self.title.setCursorPosition(0)
+        self.status.setText(_status(touring))
+        self._undo.setEnabled(bool(touring.history.past))
+        self._redo.setEnabled(bool(touring.history.future))
+        for widget in (self.present_button, *self.tools.values()):
+            widget.setEnabled(touring.step is not None)
+        for entry in self._step_entries.values():
+            entry.setEnabled(touring.step is not None)
+
+
+def _tool(icon: str, entry: QAction) -> QToolButton:
+    tip = f"{entry.text().capitalize()} ({entry.shortcut().toString()})"
+    return tool_button(icon, entry.text(), tip, entry.trigger)
+
+
+def _status(touring: TourDocument) -> str:
+    if touring.unsaved:
+        return "Not saved" + (f": {touring.path.name}" if touring.path else "")
+    if touring.path:
+        return touring.path.name
+    return "Bundled. Edit it to make your own copy" if touring.tour.steps else "A new tour"

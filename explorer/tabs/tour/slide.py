@@ -1,0 +1,278 @@
+"""A step as the audience sees it, laid out for 1280 × 720 and drawn anew at any size."""
+
+import html
+from collections.abc import Mapping
+
+from PyQt6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import (
+    QColor,
+    QFont,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextDocument,
+    QTransform,
+)
+from PyQt6.QtWidgets import (
+    QFrame,
+    QGraphicsProxyWidget,
+    QGraphicsScene,
+    QGraphicsView,
+    QSizePolicy,
+    QWidget,
+)
+
+from core.tour.captions import Piece, caption_pieces, fill_caption
+from explorer.panels.account.verdict import VerdictView
+from explorer.panels.scene.arrange_tool import ArrangeTool
+from explorer.panels.scene.share_bars import ShareBars
+from explorer.panels.stage.stage import Stage
+from explorer.session.session import Session
+from explorer.session.step_player import ShownStep, StepPlayer
+from explorer.state.view import IMAGE
+from explorer.state.words import STEP_TITLES
+from explorer.widgets.controls import (
+    ElidedLabel,
+    button,
+    card,
+    column,
+    described,
+    holder,
+    label,
+    row,
+)
+from explorer.widgets.theme import theme
+
+_SMALLEST = 12
+_DOT_PITCH = 18
+
+_SIDE_WIDTH = 468
+_EDITED = "Edited: the numbers are live, but the words may no longer hold."
+_WITHOUT = "Without: real score with it gone (backdrop: mid-grey)"
+
+_WIDTH, _HEIGHT = 1280, 720
+_TALLEST = 800
+
+
+class Lettering(QWidget):
+    """Text with live values, in the largest type up to `largest` pixels that fits."""
+
+    def __init__(self, name: str, largest: int, bold: bool = False) -> None:
+        super().__init__()
+        self.text = ""
+        self.doubted = False
+        """Dims the typed words, and leaves the live values bright."""
+        self._largest, self._bold = largest, bold
+        self._document = QTextDocument(self)
+        self._document.setDocumentMargin(0)
+        self._markup, self._fitted = "", QSize()
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def set_words(self, words: str, values: Mapping[str, float | str], doubted: bool) -> None:
+        self.text, self.doubted = fill_caption(words, values), doubted
+        body = "".join(_marked_up(piece, values) for piece in caption_pieces(words, values))
+        colour = theme.colours.muted if doubted else theme.colours.text
+        opening = f'<p style="color:{colour}; margin:0 0 14px 0; line-height:106%">'
+        markup = opening + body.replace("\n", f"</p>{opening}") + "</p>"
+        if markup != self._markup:
+            self._markup, self._fitted = markup, QSize()
+            self.setAccessibleDescription(self.text)
+            self.update()
+
+    def type_size(self) -> int:
+        """In pixels."""
+        if self._fitted != self.size():
+            self._fit()
+        return self._document.defaultFont().pixelSize()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        self.type_size()
+        with QPainter(self) as painter:
+            self._document.drawContents(painter, QRectF(self.rect()))
+
+    def _fit(self) -> None:
+        self._fitted, font = self.size(), QFont(self.font())
+        font.setBold(self._bold)
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        self._document.setHtml(self._markup)
+        self._document.setTextWidth(self.width())
+        for size in range(self._largest, _SMALLEST - 1, -1):
+            font.setPixelSize(size)
+            self._document.setDefaultFont(font)
+            if self._document.size().height() <= self.height():
+                break
+
+
+def _marked_up(piece: Piece, values: Mapping[str, float | str]) -> str:
+    text, colours = html.escape(piece.text), theme.colours
+    if piece.placeholder is None:
+        return text
+    value = values.get(piece.placeholder)
+    if value is None or isinstance(value, str):
+        named = {values.get("red"): colours.red, values.get("blue"): colours.blue}
+        colour = colours.muted if value is None else named.get(value, colours.text)
+    elif piece.placeholder == "probability" or not round(value, 2):
+        colour = colours.text
+    else:
+        colour = colours.of_sign(value)
+    return f'<b style="color:{colour}">{text}</b>'
+
+
+class ProgressDots(QWidget):
+    chosen = pyqtSignal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.index = self.count = 0
+        described(self, "Progress", "One dot for each step. Click to go there")
+        self.setFixedSize(18 * _DOT_PITCH, 24)
+
+    def set_place(self, index: int, count: int) -> None:
+        if (index, count) != (self.index, self.count):
+            self.index, self.count = index, count
+            self.setAccessibleDescription(f"Step {index + 1} of {count}")
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        pitch, colours = self._pitch(), theme.colours
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for index in range(self.count):
+                painter.setBrush(QColor(colours.accent if index <= self.index else colours.border))
+                radius = 6 if index == self.index else 3.5
+                painter.drawEllipse(QPointF(6 + index * pitch, self.height() / 2), radius, radius)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event:
+            self.chosen.emit(round((event.position().x() - 6) / self._pitch()))
+
+    def _pitch(self) -> float:
+        return min(_DOT_PITCH, (self.width() - 12) / max(self.count - 1, 1))
+
+
+class Slide(QFrame):
+    def __init__(self, session: Session, telling: StepPlayer) -> None:
+        super().__init__()
+        self._telling = telling
+        composition = telling.composition
+        self.title, self.caption = Lettering("Title", 38, bold=True), Lettering("Caption", 34)
+        self.stage = Stage(session, composition.selection)
+        self.view, self.legend = self.stage.view, self.stage.look_bar.legend
+        self.view.set_tool(ArrangeTool(composition))
+        self.layer_name = label(role="muted")
+        self.verdict = VerdictView(telling.inspection)
+        self.bars = ShareBars(composition, large=True)
+        self.bars.note.setText(_WITHOUT)
+        self.account = card(self.verdict, self.bars, spacing=2, margin=12)
+        self.doubt = label(role="warning", wrap=True)
+        self.reset_button = button("Reset (0)", "Show the step as it was made", telling.reset)
+        self.action_button = button(
+            "Run the Audit Demo (Enter)",
+            "Find, prove and mend a planted shortcut in the Audit tab",
+            primary=True,
+        )
+        self.dots, self.hint = ProgressDots(), ElidedLabel(role="hint")
+        self._lay_out()
+        composition.began.connect(self._begin)
+        for changed in (telling.changed, theme.changed):
+            changed.connect(self._refresh_words)
+        self._refresh_words()
+
+    def _lay_out(self) -> None:
+        self.setProperty("role", "slide")
+        self.title.setFixedHeight(54)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.legend.setFixedHeight(42)
+        for controls in (self.stage.layer_bar, self.stage.hint, self.stage.look_bar):
+            controls.hide()
+        doubt = row(self.doubt, self.reset_button, grow=self.doubt)
+        parts = (self.caption, doubt, self.action_button, self.account)
+        side = holder(column(*parts, spacing=8, grow=self.caption))
+        side.setFixedWidth(_SIDE_WIDTH)
+        picture = column(self.stage, self.legend, spacing=8, grow=self.stage)
+        middle = row(picture, side, spacing=26, grow=picture)
+        foot = row(self.dots, self.layer_name, self.hint, grow=self.hint)
+        layout = column(self.title, middle, foot, spacing=6, grow=middle)
+        layout.setContentsMargins(30, 16, 30, 10)
+        self.setLayout(layout)
+
+    def _begin(self) -> None:
+        self.stage.scale_keeper.forget()
+        self.stage.camera.reset()
+
+    def _refresh_words(self) -> None:
+        telling, told = self._telling, self._telling.told
+        doubt = _doubt(told, telling.edited) if told else ""
+        self.title.set_words(told.step.title if told else "", telling.values, bool(doubt))
+        self.caption.set_words(told.step.caption if told else "", telling.values, bool(doubt))
+        self.doubt.setText(doubt)
+        self.doubt.setVisible(bool(doubt))
+        self.reset_button.setVisible(telling.edited)
+        self.dots.set_place(*((told.index, told.count) if told else (0, 0)))
+        self._show_parts(told)
+
+    def _show_parts(self, told: ShownStep | None) -> None:
+        inspection = self._telling.inspection
+        view = inspection.shown.question.view if inspection.shown else inspection.view
+        mapped, acts = view.step != IMAGE, bool(told and told.step.action)
+        with_bars = bool(told and mapped and told.step.scene.objects)
+        self.layer_name.setText(f"Map: {STEP_TITLES[view.step]}" if mapped else "")
+        self.action_button.setVisible(acts)
+        self.account.setVisible(told is not None and (mapped or not acts))
+        self.bars.setVisible(with_bars)
+        self.verdict.sentence.setVisible(not with_bars)
+
+
+def _doubt(told: ShownStep, edited: bool) -> str:
+    """Why the step's words cannot be taken as they stand."""
+    if told.teller.missing is None:
+        return _EDITED if edited else ""
+    return (
+        f"Made with “{told.teller.missing[:40]}”, which is not open. These numbers are from "
+        f"“{told.teller.choice.name[:40]}”, so the words may not hold."
+    )
+
+
+class SlideScreen(QGraphicsView):
+    def __init__(self, slide: QWidget) -> None:
+        super().__init__()
+        self._slide = slide
+        self._proxy, scene = QGraphicsProxyWidget(), QGraphicsScene(self)
+        self._proxy.setWidget(slide)
+        scene.addItem(self._proxy)
+        self.setScene(scene)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self.setAccessibleName("Slide")
+        self.setMinimumSize(320, 180)
+        self.presenting = False
+        theme.changed.connect(self._fit)
+
+    def set_presenting(self, presenting: bool) -> None:
+        self.presenting = presenting
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def viewportEvent(self, event: QEvent | None) -> bool:
+        """An audience should not get tooltips."""
+        is_tip = event is not None and event.type() == QEvent.Type.ToolTip
+        return (is_tip and self.presenting) or super().viewportEvent(event)
+
+    def _fit(self) -> None:
+        zoom = min(self.width() / _WIDTH, self.height() / _HEIGHT)
+        height = min(int(self.height() / zoom), _TALLEST) if self.presenting else _HEIGHT
+        self._slide.setFixedSize(_WIDTH, max(height, _HEIGHT))
+        self.setSceneRect(QRectF(self._slide.rect()))
+        self.setTransform(QTransform.fromScale(zoom, zoom))
+        colours = theme.colours
+        self.setBackgroundBrush(QColor(colours.window if self.presenting else colours.canvas))

@@ -1,0 +1,129 @@
+"""The fields of the selected step."""
+
+from functools import partial
+
+from PyQt6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QMenu, QPlainTextEdit, QWidget
+
+from core.model.maps import MAP_LAYERS
+from core.tour import placeholders
+from explorer.session.step_player import StepPlayer, shown_layer
+from explorer.session.tour import TourDocument
+from explorer.state.view import IMAGE
+from explorer.state.words import RULE_HINTS, STEP_TITLES
+from explorer.widgets.controls import (
+    ElidedLabel,
+    Segments,
+    action,
+    button,
+    described,
+    label,
+    plain_caption,
+    row,
+)
+
+_MEANINGS = {
+    "verdict": "The Verdict",
+    "score": "The Score",
+    "probability": "The Verdict's Probability",
+    "red": "The Red Class",
+    "blue": "The Blue Class",
+    "share": "Its Share of the Score",
+    "score_without": "The Score Without It",
+    "verdict_without": "The Verdict Without It",
+}
+
+
+class StepEditor(QWidget):
+    def __init__(self, touring: TourDocument, telling: StepPlayer) -> None:
+        super().__init__()
+        self._touring, self._telling = touring, telling
+        self.title = described(QLineEdit(), "Step's title", "The heading of this step")
+        self.caption = described(
+            QPlainTextEdit(), "Caption", "What the audience reads. Braces hold live values"
+        )
+        self.caption.setPlaceholderText("For example: The model says {verdict}, with {score}.")
+        self.caption.setTabChangesFocus(True)
+        self.caption.setFixedHeight(64)
+        self.values_menu = QMenu(self)
+        self.insert = button("Insert a Live Value", "A number or word that the model fills in")
+        self.insert.setProperty("role", "menu")
+        self.insert.setMenu(self.values_menu)
+        self.layer = described(QComboBox(), "Layer", "The map that this step opens with")
+        for name in (IMAGE, *MAP_LAYERS):
+            self.layer.addItem("No map" if name == IMAGE else STEP_TITLES[name], name)
+        self.rule = Segments([(rule, rule.title(), hint) for rule, hint in RULE_HINTS.items()])
+        self.model = ElidedLabel()
+        self.rebind = button("Use the Open Model", "Tell this step with the model that is open now")
+        self.keep = button(
+            "Keep This Arrangement", "Make the scene as you dragged it the step's own", self._keep
+        )
+        self._lay_out()
+        self._connect()
+
+    def _lay_out(self) -> None:
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setColumnStretch(1, 1)
+        for line, name in enumerate(("Title", "Caption", "Map")):
+            grid.addWidget(label(name, "muted"), line, 0)
+        grid.addLayout(row(self.title, self.insert, grow=self.title), 0, 1)
+        grid.addWidget(self.caption, 1, 1)
+        model = (label("  Model", "muted"), self.model, self.rebind)
+        parts = (self.layer, label("  Rule", "muted"), self.rule, *model, self.keep)
+        grid.addLayout(row(*parts, grow=self.model), 2, 1)
+
+    def _connect(self) -> None:
+        touring = self._touring
+        self.title.textEdited.connect(partial(touring.type_into_step, "title"))
+        self.caption.textChanged.connect(
+            lambda: touring.type_into_step("caption", self.caption.toPlainText())
+        )
+        self.layer.activated.connect(lambda: touring.change_step(layer=self.layer.currentData()))
+        self.rule.chosen.connect(lambda rule: touring.change_step(rule=rule))
+        self.values_menu.aboutToShow.connect(self._list_values)
+        touring.changed.connect(self._refresh)
+        self._telling.changed.connect(self._refresh_telling)
+
+    def _refresh(self) -> None:
+        step = self._touring.step
+        self.setEnabled(step is not None)
+        title, caption = (step.title, step.caption) if step else ("", "")
+        if title != self.title.text():
+            self.title.setText(title)
+            self.title.setCursorPosition(0)
+        if caption != self.caption.toPlainText():
+            self.caption.blockSignals(True)
+            self.caption.setPlainText(caption)
+            self.caption.blockSignals(False)
+        if step:
+            self.layer.setCurrentIndex(self.layer.findData(shown_layer(step)))
+            self.rule.set_current(step.rule)
+
+    def _refresh_telling(self) -> None:
+        told = self._telling.told
+        missing = told.teller.missing if told else None
+        name = told.teller.choice.name if told else ""
+        self.model.setText(name if missing is None else f"{missing} (not open)")
+        self.keep.setEnabled(bool(told and self._telling.composition.scene != told.step.scene))
+
+    def _keep(self) -> None:
+        self._touring.change_step(scene=self._telling.composition.scene)
+
+    def _list_values(self) -> None:
+        step, menu = self._touring.step, self.values_menu
+        menu.clear()
+        for old in menu.findChildren(QMenu):
+            old.deleteLater()
+        menus = {"": menu}
+        for placeholder in placeholders(step.scene) if step else ():
+            kind, _, part = placeholder.partition(":")
+            if kind in _MEANINGS:
+                if part not in menus:
+                    menus[part] = QMenu(plain_caption(part[:60]), menu)
+                    menu.addMenu(menus[part])
+                insert = partial(self._insert, placeholder)
+                menus[part].addAction(action(menus[part], _MEANINGS[kind], insert))
+
+    def _insert(self, placeholder: str) -> None:
+        self.caption.insertPlainText(f"{{{placeholder}}}")
+        self.caption.setFocus()

@@ -1,0 +1,198 @@
+"""Tour: the steps, a preview that can be dragged, the selected step's fields, and Present."""
+
+from dataclasses import replace
+from functools import partial
+
+from PyQt6.QtCore import QMimeData, Qt
+from PyQt6.QtGui import QAction, QShowEvent
+from PyQt6.QtWidgets import QStackedWidget
+
+from explorer.session.session import Session
+from explorer.session.step_player import ShownStep, StepModels, StepPlayer
+from explorer.session.tour import TourDocument
+from explorer.state.requests import (
+    AddToTour,
+    AuditFolder,
+    ComposeScene,
+    OpenTour,
+    Present,
+    Request,
+)
+from explorer.tabs.tour.files import STEP_SUFFIXES, StepAdder, TourFiles
+from explorer.tabs.tour.presenter import Presenter
+from explorer.tabs.tour.sidebar import Sidebar
+from explorer.tabs.tour.slide import Slide, SlideScreen
+from explorer.tabs.tour.step_editor import StepEditor
+from explorer.widgets.controls import action, card, column, label, row
+from explorer.widgets.images import local_paths, pasted_pixels
+from explorer.widgets.picture_commands import COMPOSE
+from explorer.widgets.tab import Menus, Tab
+
+_EMPTY = (
+    "This tour has no steps yet.\n\nDrop pictures or scenes here, press Add, "
+    "or choose “Add to Tour” in Compose or Audit."
+)
+
+
+class TourTab(Tab):
+    gestures = (
+        ("Drag", "Move an object in the preview, or a step in the list"),
+        ("Right, Space, Page Down", "Presenting: next step"),
+        ("Left, Page Up", "Presenting: previous step"),
+        ("Home, End", "Presenting: first and last step"),
+        ("V", "Presenting: show or hide the map"),
+        ("1 to 6, R", "Presenting: layers, and the other rule"),
+        ("S", "Presenting: select the next object"),
+        ("Shift+arrows, +, -, H", "Presenting: move, scale or hide it"),
+        ("B", "Presenting: blank the screen"),
+        ("Esc", "Presenting: leave; F5 comes back to the same step"),
+    )
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.touring, self.telling, self._models = TourDocument(), StepPlayer(session), StepModels()
+        self.filing = TourFiles(session, self, self.touring, self._models)
+        self.adder = StepAdder(session, self, self.touring, self._models)
+        self.slide = Slide(session, self.telling)
+        self.preview = SlideScreen(self.slide)
+        self.presenter = Presenter(self, self.touring, self.telling)
+        self.sidebar = Sidebar(session, self.touring, self.filing, self.adder)
+        self.editor = StepEditor(self.touring, self.telling)
+        self._notice = label("Opening the tour…", "muted", wrap=True)
+        self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._notice)
+        self._pages.addWidget(self.preview)
+        self._talk_begun = False
+        main = column(self._pages, card(self.editor), spacing=8, grow=self._pages)
+        self.setLayout(row(self.sidebar, main, spacing=8, margin=8, grow=main))
+        self.setFocusProxy(self.sidebar.steps)
+        self._connect()
+        self.filing.open_bundled()
+
+    def _connect(self) -> None:
+        self.touring.changed.connect(self._follow)
+        self.session.models.changed.connect(self._follow)
+        self.telling.composition.selected_changed.connect(self._show_hint)
+        self.presenter.left.connect(self._take_back_preview)
+        self.presenter.composing.connect(self._compose)
+        self.presenter.acting.connect(self._act)
+        self.slide.action_button.clicked.connect(self._act)
+        self.slide.dots.chosen.connect(self.touring.go_to)
+        self.editor.rebind.clicked.connect(self.adder.use_open_model)
+        self.sidebar.present_button.clicked.connect(self.present)
+        self.sidebar.steps.itemActivated.connect(self.present)
+
+    def menus(self) -> Menus:
+        touring = self.touring
+        showing: list[QAction | None] = [
+            action(self, "Present from the Start", self._present_from_start, "Shift+F5"),
+            action(self, "Next Step", partial(touring.go_by, 1), "Right"),
+            action(self, "Previous Step", partial(touring.go_by, -1), "Left"),
+            action(self, "Reset the Step", self.telling.reset, "0"),
+        ]
+        composing = COMPOSE.entry(self, self._compose)
+        return {
+            "File": self.sidebar.file_entries,
+            "Edit": [*self.sidebar.edit_entries, None, composing],
+            "View": showing,
+        }
+
+    def serve(self, request: Request) -> None:
+        if isinstance(request, AddToTour):
+            self.adder.add_request(request, select=not self._talk_begun)
+        elif isinstance(request, OpenTour):
+            self.filing.open(request.path)
+        elif isinstance(request, Present):
+            # After any tour that is still being read.
+            self.session.jobs.errands.run(lambda: None, lambda _: self.present())
+
+    def take(self, mime: QMimeData) -> bool:
+        paths = local_paths(mime)
+        if paths and all(path.suffix.lower() in STEP_SUFFIXES for path in paths):
+            self.adder.add_files(paths)
+        elif not paths and (pixels := pasted_pixels(mime)) is not None:
+            self.adder.add_pixels(pixels)
+        else:
+            return False
+        return True
+
+    def present(self) -> None:
+        if self.touring.step is None:
+            self.session.messages.warn("The tour has no steps yet. Add one, and then present it.")
+            return
+        self._talk_begun = True
+        self.interrupted.emit(False)
+        self.preview.set_presenting(True)
+        self.presenter.present(self.preview, beside=self)
+        self._show_hint()
+        self._follow()
+
+    def escape(self) -> None:
+        self.telling.composition.cancel_drag()
+        self.telling.composition.select(None)
+
+    def may_close(self) -> bool:
+        self.presenter.close()
+        return self.filing.may_let_go()
+
+    def wind_up(self) -> None:
+        self.presenter.close()
+        self.filing.backup.drop()
+
+    def rescue(self) -> None:
+        self.filing.backup.write()
+        self.presenter.close()  # It would cover the error's dialog.
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self.interrupted.emit(False)
+        if self.touring.begun:
+            self._follow()
+
+    def _follow(self) -> None:
+        touring, step = self.touring, self.touring.step
+        if not (self.isVisible() or self.presenter.isVisible()):
+            return
+        if step is None:
+            self.presenter.close()
+            self._notice.setText(_EMPTY)
+            self.telling.tell(None)
+        else:
+            teller = self._models.teller(step, self.session.models.choice)
+            self.telling.tell(ShownStep(step, teller, touring.index, len(touring.tour.steps)))
+        if not self.preview.presenting:
+            self._pages.setCurrentWidget(self.preview if step else self._notice)
+
+    def _present_from_start(self) -> None:
+        self.touring.go_to(0)
+        self.telling.reset()
+        self.present()
+
+    def _show_hint(self) -> None:
+        self.slide.hint.setText(self.presenter.hint() if self.preview.presenting else "")
+
+    def _take_back_preview(self) -> None:
+        self.preview.set_presenting(False)
+        self._pages.addWidget(self.preview)
+        self._pages.setCurrentWidget(self.preview)
+        self._show_hint()
+        if window := self.window():
+            window.activateWindow()
+
+    def _compose(self) -> None:
+        if step := self.touring.step:
+            self.presenter.close()
+            scene = self.telling.composition.scene
+            # With another model than the step's, the composer would show another score.
+            self.session.kept_models.borrow(self.telling.inspection.choice)
+            self._leave_for(ComposeScene(replace(scene, title=scene.title or step.title)))
+
+    def _act(self) -> None:
+        if self.touring.step and self.touring.step.action:
+            self._leave_for(AuditFolder(None))
+
+    def _leave_for(self, request: Request) -> None:
+        self.presenter.close()
+        self.session.go(request)
+        if self._talk_begun:
+            self.interrupted.emit(True)

@@ -1,0 +1,90 @@
+"""Find Duplicates: the pictures of a folder that are copies of one another."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtWidgets import QListWidgetItem, QWidget
+
+from core.base.errors import DatasetError
+from core.base.progress import OnProgress
+from core.base.text import counted
+from core.data.datasets import Sample, Skipped, list_pictures
+from core.data.survey import Survey, survey
+from explorer.session.session import Session
+from explorer.state.requests import OpenPictures
+from explorer.tabs.training.findings import FolderIssues
+from explorer.tabs.training.strip_list import StripList
+from explorer.tabs.training.work_dialog import WorkDialog
+from explorer.widgets import dialogs
+from explorer.widgets.controls import ElidedLabel, button, card, column, described, label, row
+
+_ABOUT = (
+    "Also finds copies that were saved anew, rescaled, mirrored or cropped. No file is changed."
+)
+
+
+class DuplicatesDialog(WorkDialog):
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(session, window, "Find Duplicates")
+        self._groups: list[tuple[Path, ...]] = []
+        self.folder_name, self.summary = (
+            ElidedLabel("No folder chosen", "muted"),
+            label(role="heading"),
+        )
+        tip = "It is searched with its subfolders"
+        self.folder_button = button("Choose Folder…", tip, self.ask_folder, "folder-open-outline")
+        self.groups = described(StripList(session.jobs), "Groups of duplicates")
+        self.findings = FolderIssues()
+        tip = "Open every group, one after another"
+        self.all_button = button("Open All in the Gallery", tip, self._open_all, primary=True)
+        top = row(self.folder_button, self.folder_name, spacing=10, grow=self.folder_name)
+        middle = card(self.summary, self.groups, self.findings, grow=self.groups)
+        foot = row(None, button("Close", "Close this window", self.reject), self.all_button)
+        parts = (top, label(_ABOUT, "hint", wrap=True), middle, self.problem, self.job_bar, foot)
+        self.setLayout(column(*parts, spacing=10, margin=14, grow=middle))
+        self.resize(760, 520)
+        self.groups.itemClicked.connect(self._open_group)
+        self.groups.itemActivated.connect(self._open_group)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.folder_button.setEnabled(not self.busy)
+        self.all_button.setEnabled(bool(self._groups))
+
+    def ask_folder(self) -> None:
+        if folder := dialogs.ask_folder(self, self.session.settings, "Folder to Search"):
+            self._groups = []
+            self.groups.fill([])
+            self.summary.clear()
+            self.findings.tell(folder)
+            self.folder_name.setText(str(folder))
+            self.run("Finding duplicates", partial(_search, folder), partial(self._report, folder))
+
+    def _report(self, folder: Path, found: tuple[Survey, tuple[Skipped, ...]]) -> None:
+        pictures, skipped = found
+        self._groups = [tuple(pictures.samples[i].path for i in group) for group in pictures.groups]
+        texts = [f"{len(names)} copies\n{', '.join(names)}" for names in pictures.duplicates]
+        self.groups.fill(list(zip(texts, self._groups, strict=True)))
+        self.findings.tell(folder, skipped, pictures.failures)
+        among = f"among {counted(len(pictures.samples), 'picture')}"
+        self.summary.setText(
+            f"{counted(len(texts), 'group')} of duplicates {among}. Click one to open it."
+            if texts
+            else f"No duplicates {among}."
+        )
+
+    def _open_group(self, item: QListWidgetItem) -> None:
+        self.open_in_gallery(OpenPictures(self._groups[self.groups.row(item)], "Duplicates"))
+
+    def _open_all(self) -> None:
+        paths = tuple(path for group in self._groups for path in group)
+        self.open_in_gallery(OpenPictures(paths, "Duplicates"))
+
+
+def _search(folder: Path, progress: OnProgress) -> tuple[Survey, tuple[Skipped, ...]]:
+    listing = list_pictures(folder)
+    if not listing.paths:
+        raise DatasetError(folder, "holds no pictures")
+    samples = [Sample(path, os.path.relpath(path, folder), "") for path in listing.paths]
+    return survey(samples, progress), listing.skipped

@@ -1,0 +1,63 @@
+"""Opens the dialogs for the user's own data. Each is imported and built when first asked for."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtWidgets import QWidget
+
+from explorer.session.session import Session
+from explorer.widgets import dialogs
+
+if TYPE_CHECKING:
+    from explorer.tabs.training.caltech import CaltechDialog
+    from explorer.tabs.training.dialog import TrainingDialog
+    from explorer.tabs.training.duplicates import DuplicatesDialog
+
+
+class Launcher:
+    def __init__(self, session: Session, owner: QWidget) -> None:
+        self._session, self._owner = session, owner
+
+    @property
+    def window(self) -> QWidget:
+        return self._owner.window() or self._owner
+
+    @cached_property
+    def training(self) -> "TrainingDialog":
+        from explorer.tabs.training.dialog import TrainingDialog
+
+        return TrainingDialog(self._session, self.window)
+
+    @cached_property
+    def duplicates(self) -> "DuplicatesDialog":
+        from explorer.tabs.training.duplicates import DuplicatesDialog
+
+        return DuplicatesDialog(self._session, self.window)
+
+    @cached_property
+    def caltech(self) -> "CaltechDialog":
+        from explorer.tabs.training.caltech import CaltechDialog
+
+        dialog = CaltechDialog(self._session, self.window)
+        dialog.training_wanted.connect(self.train)
+        return dialog
+
+    def train(self, folder: Path | None = None) -> None:
+        self.training.present()
+        if folder:
+            self.training.open_folder(folder)
+        elif opened := self._session.library.folder:
+            self.training.setup.suggest(opened)
+
+    def find_duplicates(self) -> None:
+        self.duplicates.present()
+
+    def get_caltech(self) -> None:
+        self.caltech.present()
+
+    def may_stop(self) -> bool:
+        if "training" in vars(self) and self.training.busy:
+            text = "A model is still being trained. Quitting now loses that work."
+            return dialogs.ask(self.window, "Training", text, "Stop and Quit") is not None
+        return True

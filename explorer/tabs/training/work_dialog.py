@@ -1,0 +1,82 @@
+"""What the dialogs that run long work share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDialog, QWidget
+
+from core.base.progress import OnProgress
+from explorer.jobs.long_job import LongJob
+from explorer.session.messages import describe_failure
+from explorer.session.session import Session
+from explorer.state.requests import OpenPictures
+from explorer.widgets.controls import label
+from explorer.widgets.job_bar import JobBar
+
+
+class WorkDialog(QDialog):
+    """Not modal, and a window of its own, so that the main one can come in front of it.
+
+    Closing it leaves its work running; it comes back when the work succeeds.
+    """
+
+    def __init__(self, session: Session, window: QWidget, title: str) -> None:
+        super().__init__(window, Qt.WindowType.Window)
+        self.session, self._window = session, window
+        self.job_bar = JobBar()
+        self.problem = label(role="warning", wrap=True)
+        self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.problem.hide()
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+
+    @property
+    def busy(self) -> bool:
+        return self.job_bar.job is not None
+
+    def present(self) -> None:
+        if not self.testAttribute(Qt.WidgetAttribute.WA_Moved):
+            # Qt's own place is higher, which on a low screen hides the title bar.
+            self.move(self._window.geometry().center() - self.rect().center())
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def refresh(self) -> None:
+        """Called when work starts and ends."""
+
+    def complain(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.setVisible(bool(text))
+
+    def run(
+        self,
+        title: str,
+        work: Callable[[OnProgress], Any],
+        done: Callable[[Any], object],
+        overall: bool = False,
+    ) -> LongJob:
+        self.complain("")
+        job = self.session.jobs.start(title, work, done)
+        self.job_bar.follow(job, overall)
+        job.failed.connect(lambda error: self.complain(describe_failure(error)))
+        job.succeeded.connect(self.show)
+        job.ended.connect(self.refresh)
+        self.refresh()
+        return job
+
+    def open_in_gallery(self, request: OpenPictures) -> None:
+        self.session.go(request)
+        self.show_window()
+
+    def show_window(self) -> None:
+        self._window.raise_()
+        self._window.activateWindow()
+
+    def reject(self) -> None:
+        if self.job_bar.job and not self.session.closed:
+            self.session.messages.tell(
+                f"{self.job_bar.job.title} carries on. The Model menu brings its window back."
+            )
+        super().reject()

@@ -1,1 +1,0 @@
-"""The panels. They read and change the session, and never call each other."""

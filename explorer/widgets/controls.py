@@ -1,0 +1,221 @@
+"""Small widgets. Text given to them is always plain, and every control has a name and a tooltip."""
+
+import html
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from PyQt6.QtCore import QObject, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QAction, QColor, QKeySequence, QMouseEvent, QPainter, QPaintEvent
+from PyQt6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSlider,
+    QStyle,
+    QStyleOptionSlider,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from explorer.widgets.icons import give_icon
+
+_Widget = TypeVar("_Widget", bound=QWidget)
+Callback = Callable[[], object]
+Part = QWidget | QLayout | None
+"""None stands for stretch."""
+
+
+def plain_tip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so make it HTML that shows exactly this text."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def plain_caption(text: str) -> str:
+    """For menus and buttons, where & would mark a shortcut letter and a tab start a shortcut."""
+    return text.replace("&", "&&").replace("\t", " ").replace("\n", " ")
+
+
+def described(widget: _Widget, name: str, tip: str = "") -> _Widget:
+    widget.setAccessibleName(name)
+    widget.setToolTip(plain_tip(tip or name))
+    return widget
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """`role` is a style: muted, hint, heading, title, hero, warning or pill."""
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setProperty("role", role)
+    made.setWordWrap(wrap)
+    return made
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way when room is short, with the whole text as its tooltip."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__()
+        self.colour: str | None = None
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setText(text)
+
+    def setText(self, text: str | None) -> None:
+        if text != self.text():
+            super().setText((text or "").replace("\n", " "))
+            self.setToolTip(plain_tip(text or ""))
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        shown = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, self.width()
+        )
+        with QPainter(self) as painter:
+            if self.colour:
+                painter.setPen(QColor(self.colour))
+            painter.drawText(self.rect(), self.alignment(), shown)
+
+
+def button(
+    text: str, tip: str, clicked: Callback | None = None, icon: str = "", primary: bool = False
+) -> QPushButton:
+    made = described(QPushButton(plain_caption(text)), text, tip)
+    made.setProperty("role", "primary" if primary else "")
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setAutoDefault(False)
+    if icon:
+        give_icon(made, icon, "on_accent" if primary else "text")
+    if clicked:
+        made.clicked.connect(lambda: clicked())
+    return made
+
+
+def tool_button(
+    icon: str, name: str, tip: str = "", clicked: Callback | None = None, checkable: bool = False
+) -> QToolButton:
+    made = described(QToolButton(), name, tip)
+    made.setIconSize(QSize(18, 18))
+    made.setCheckable(checkable)
+    give_icon(made, icon)
+    if clicked:
+        made.clicked.connect(lambda: clicked())
+    return made
+
+
+def action(
+    owner: QObject, text: str, triggered: Callback, keys: str | Sequence[str] = ()
+) -> QAction:
+    """A menu entry. Its keys work while its tab is shown, and appear in the list of shortcuts."""
+    made = QAction(text, owner)
+    each_key = [keys] if isinstance(keys, str) else keys
+    made.setShortcuts([QKeySequence(key) for key in each_key if key])
+    made.triggered.connect(lambda: triggered())
+    return made
+
+
+class Segments(QFrame):
+    """A row of buttons of which one is down. `chosen` fires for the user's choices only."""
+
+    chosen = pyqtSignal(str)
+
+    def __init__(self, choices: Sequence[tuple[str, str, str]]) -> None:
+        """Each choice is (key, text, tooltip)."""
+        super().__init__()
+        self.setProperty("role", "segments")
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.buttons: dict[str, QPushButton] = {}
+        group = QButtonGroup(self)
+        for key, text, tip in choices:
+            made = self.buttons[key] = button(text, tip)
+            made.setProperty("role", "segment")
+            made.setCheckable(True)
+            made.clicked.connect(lambda _, key=key: self.chosen.emit(key))
+            group.addButton(made)
+        self.setLayout(row(*self.buttons.values(), spacing=0, margin=2))
+        self.set_current(choices[0][0])
+
+    @property
+    def current(self) -> str:
+        return next(key for key, made in self.buttons.items() if made.isChecked())
+
+    def set_current(self, key: str) -> None:
+        self.buttons[key].setChecked(True)
+
+
+def row(*parts: Part, spacing: int = 6, margin: int = 0, grow: Part = None) -> QBoxLayout:
+    """`grow` is the part that takes any spare room."""
+    return _filled(QHBoxLayout(), parts, spacing, margin, grow)
+
+
+def column(*parts: Part, spacing: int = 6, margin: int = 0, grow: Part = None) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margin, grow)
+
+
+def card(*parts: Part, spacing: int = 6, margin: int = 10, grow: Part = None) -> QFrame:
+    """A column on a raised panel."""
+    made = QFrame()
+    made.setProperty("role", "card")
+    made.setLayout(column(*parts, spacing=spacing, margin=margin, grow=grow))
+    return made
+
+
+def holder(layout: QLayout) -> QWidget:
+    made = QWidget()
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """Scrolls up and down when room is short."""
+    page = holder(layout)
+    page.setProperty("role", "page")
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(page)
+    return area
+
+
+def _filled(
+    layout: QBoxLayout, parts: Sequence[Part], spacing: int, margin: int, grow: Part
+) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QWidget):
+            layout.addWidget(part, int(part is grow))
+        else:
+            layout.addLayout(part, int(part is grow))
+    return layout
+
+
+class Slider(QSlider):
+    """Qt's own takes a small step, and only for a click on its thin groove."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        style, option = self.style(), QStyleOptionSlider()
+        self.initStyleOption(option)
+        if event and style and event.button() == Qt.MouseButton.LeftButton:
+            parts = QStyle.ComplexControl.CC_Slider, option, QStyle.SubControl.SC_SliderHandle
+            if not style.subControlRect(*parts, self).contains(event.position().toPoint()):
+                # The button that the style jumps for; a drag then goes on from there.
+                jumps = style.styleHint(QStyle.StyleHint.SH_Slider_AbsoluteSetButtons)
+                button, place = Qt.MouseButton(jumps), event.position()
+                event = QMouseEvent(
+                    event.type(), place, event.globalPosition(), button, button, event.modifiers()
+                )
+        super().mousePressEvent(event)

@@ -1,0 +1,79 @@
+"""Material Design icons in the theme's colours.
+
+The font comes with QtAwesome, which is not imported: it would load a dozen fonts at start-up.
+"""
+
+import json
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPixmap
+from PyQt6.QtWidgets import QAbstractButton, QPushButton
+
+from explorer.widgets.theme import theme
+
+_SIDE = 54
+_SHOWN, _GAP = 16, 4
+"""Beside a button's text, in pixels. Qt itself leaves next to no gap."""
+
+
+def icon(name: str, colour: str | None = None) -> QIcon:
+    """`name` as in the Material Design Icons catalogue, such as "folder-open-outline"."""
+    return _icon(name, colour or theme.colours.text)
+
+
+def give_icon(button: QAbstractButton, name: str, colour_name: str = "text") -> None:
+    """Set an icon that follows the theme. `colour_name` is a field of `Colours`."""
+    button.setProperty("icon_name", name)
+    button.setProperty("icon_colour", colour_name)
+    refresh_icon(button)
+
+
+def refresh_icon(button: QAbstractButton) -> None:
+    if name := button.property("icon_name"):
+        colour = getattr(theme.colours, button.property("icon_colour"))
+        gap = 0
+        if isinstance(button, QPushButton):
+            gap = _GAP if button.text() else 0
+            button.setIconSize(QSize(_SHOWN + gap, _SHOWN))
+        button.setIcon(_icon(name, colour, gap))
+
+
+@cache
+def _icon(name: str, colour: str, gap: int = 0) -> QIcon:
+    family, characters = _font()
+    font = QFont(family)
+    font.setPixelSize(_SIDE)
+    pixmap = QPixmap(round(_SIDE * (1 + gap / _SHOWN)), _SIDE)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setFont(font)
+        painter.setPen(QColor(colour))
+        painter.drawText(
+            0, 0, _SIDE, _SIDE, Qt.AlignmentFlag.AlignCenter, chr(int(characters[name], 16))
+        )
+    made = QIcon(pixmap)
+    made.addPixmap(_faint(pixmap), QIcon.Mode.Disabled)  # Qt's own stays bright on a dark theme.
+    return made
+
+
+def _faint(pixmap: QPixmap) -> QPixmap:
+    faint = QPixmap(pixmap.size())
+    faint.fill(Qt.GlobalColor.transparent)
+    with QPainter(faint) as painter:
+        painter.setOpacity(0.35)
+        painter.drawPixmap(0, 0, pixmap)
+    return faint
+
+
+@cache
+def _font() -> tuple[str, dict[str, str]]:
+    package = find_spec("qtawesome")
+    assert package is not None
+    assert package.origin is not None
+    fonts = Path(package.origin).with_name("fonts")
+    number = QFontDatabase.addApplicationFont(str(next(fonts.glob("materialdesignicons6*.ttf"))))
+    characters = json.loads(next(fonts.glob("materialdesignicons6*.json")).read_bytes())
+    return QFontDatabase.applicationFontFamilies(number)[0], characters

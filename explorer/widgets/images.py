@@ -1,0 +1,48 @@
+"""Between NumPy's pixels and Qt's, and out of the clipboard or a drop."""
+
+from pathlib import Path
+
+import numpy as np
+from PyQt6.QtCore import QMimeData
+from PyQt6.QtGui import QImage
+
+from core.base.arrays import Bytes
+
+_FORMATS = {
+    (): QImage.Format.Format_Grayscale8,
+    (3,): QImage.Format.Format_RGB888,
+    (4,): QImage.Format.Format_RGBA8888,
+}
+MID_GREY = "#808080"
+"""What the network sees where a picture is transparent."""
+
+
+def to_qimage(pixels: Bytes) -> QImage:
+    """A copy of uint8 grey, RGB or RGBA pixels, in the form that paints fastest."""
+    pixels = np.ascontiguousarray(pixels)
+    height, width = pixels.shape[:2]
+    stride = pixels.size // height
+    view: QImage = QImage(pixels.data, width, height, stride, _FORMATS[pixels.shape[2:]])  # type: ignore[call-overload]
+    opaque = pixels.shape[2:] != (4,)
+    return view.convertToFormat(
+        QImage.Format.Format_RGB32 if opaque else QImage.Format.Format_ARGB32_Premultiplied
+    )
+
+
+def to_array(image: QImage) -> Bytes:
+    """(row, column, 4) RGBA."""
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    data = image.constBits()
+    assert data is not None
+    rows = np.frombuffer(data.asstring(image.sizeInBytes()), np.uint8).reshape(image.height(), -1)
+    return rows[:, : image.width() * 4].reshape(image.height(), image.width(), 4).copy()
+
+
+def pasted_pixels(mime: QMimeData) -> Bytes | None:
+    """The picture on the clipboard or in a drop, if it came as pixels rather than as a file."""
+    image = QImage(mime.imageData()) if mime.hasImage() else QImage()
+    return None if image.isNull() else to_array(image)
+
+
+def local_paths(mime: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]

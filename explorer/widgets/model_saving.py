@@ -1,0 +1,52 @@
+"""The one way to save a model, wherever it was made."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtWidgets import QWidget
+
+from explorer.session.session import Session
+from explorer.state.model_selection import ModelSelection
+from explorer.widgets import dialogs
+
+MODEL_FILES = "HMAX models (*.hmax);;All files (*)"
+
+
+def ask_model_path(session: Session, choice: ModelSelection, parent: QWidget) -> Path | None:
+    suggestion = f"{choice.name[:80]}.hmax"
+    return dialogs.ask_save_path(parent, session.settings, "Save Model", suggestion, MODEL_FILES)
+
+
+def save_model_as(
+    session: Session,
+    choice: ModelSelection,
+    parent: QWidget,
+    then: Callable[[ModelSelection], object] | None = None,
+    failed: Callable[[Exception], None] | None = None,
+) -> None:
+    if path := ask_model_path(session, choice, parent):
+        session.kept_models.save(choice, path, then, failed)
+
+
+def models_are_safe(session: Session, window: QWidget) -> bool:
+    """Before quitting. Saving takes a moment, so it says no, and closes the window afterwards."""
+    at_risk = session.kept_models.at_risk
+    if not at_risk:
+        return True
+    names = ", ".join(f"“{each.name}”" for each in at_risk)
+    several = len(at_risk) > 1
+    text = f"The models {names} have" if several else f"The model {names} has"
+    answers = ("Save Each…", "Discard All") if several else ("Save…", "Discard")
+    answer = dialogs.ask(window, "Unsaved Model", f"{text} not been saved.", *answers)
+    if answer == answers[0]:
+        _save_each(session, at_risk, window)
+    return answer == answers[1]
+
+
+def _save_each(session: Session, choices: list[ModelSelection], window: QWidget) -> None:
+    if choices:
+        save_model_as(
+            session, choices[0], window, lambda _: _save_each(session, choices[1:], window)
+        )
+    else:
+        window.close()

@@ -1,0 +1,249 @@
+"""The dialog in which the user marks a picture's object."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QLineF, QPointF, Qt, pyqtSignal
+from PyQt6.QtGui import QPainter
+from PyQt6.QtWidgets import QDialog, QLayout, QToolButton, QWidget
+
+from core.base.arrays import Bools, Floats
+from core.base.errors import MaskError, UsageError
+from core.base.text import counted
+from core.data.mask_search import DRAWN, find_mask
+from core.imaging.mask_files import load_mask, save_mask
+from core.imaging.masks import Mask, Outline, resized, trace
+from core.imaging.pictures import Picture
+from explorer.jobs.worker import Channel
+from explorer.session.messages import describe_failure
+from explorer.session.session import Session
+from explorer.widgets import dialogs
+from explorer.widgets.canvas import PictureCanvas
+from explorer.widgets.controls import (
+    ElidedLabel,
+    Segments,
+    action,
+    button,
+    column,
+    described,
+    label,
+    row,
+    tool_button,
+)
+from explorer.widgets.outline_tool import OutlineCanvas, Sketch, SketchHistory, stroke
+
+_SHAPES = (
+    ("polygon", "Polygon", "Click corner after corner (P)"),
+    ("box", "Box", "Drag a rectangle (B)"),
+)
+_HINTS = {
+    "polygon": "Click each corner; click the first again, or press Enter, to close the part.",
+    "box": "Drag from one corner to the opposite one.",
+}
+_ALWAYS = (
+    "Drag a corner to move it; Delete removes the one under the pointer. The wheel zooms and the "
+    "right button pans. Without a mouse: arrow keys move (Shift: finely) and Space clicks."
+)
+
+
+@dataclass(frozen=True)
+class _Known:
+    """What marked the object before the dialog opened."""
+
+    outline: Outline | None = None
+    mask: Mask | None = None
+    """From a file. It counts whenever there is no outline."""
+    border: list[Floats] = field(default_factory=list)
+    problem: str = ""
+
+
+class OutlineEditor(QDialog):
+    """`mask` is the one that the caller uses now; without it, one is looked for."""
+
+    saved = pyqtSignal(object)
+    """The `Outline`, or None if it was removed. It is in the notebook by then."""
+
+    def __init__(
+        self, session: Session, picture: Picture, parent: QWidget | None, mask: Mask | None = None
+    ) -> None:
+        super().__init__(parent)
+        self._session, self.picture, self._known = session, picture, _Known()
+        self.history = SketchHistory()
+        self.canvas = described(OutlineCanvas(self.history), "Picture to outline")
+        self.canvas.setToolTip("")
+        self.canvas.set_picture(picture.rgba)
+        self.canvas.marks.append(self._paint_known)
+        self.status, self.hint = ElidedLabel(), label(role="hint", wrap=True)
+        self.problem = label(role="warning", wrap=True)
+        parts = (self._tools(), self.canvas, self.problem, self.hint, self._foot())
+        self.setLayout(column(*parts, spacing=8, margin=12, grow=self.canvas))
+        self.setWindowTitle(f"Outline the Object in {picture.name}")
+        self.resize(820, 620)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.history.changed.connect(self._refresh)
+        self._set_shape("polygon")
+        self._refresh()
+        self.canvas.setFocus()
+        self._errand(partial(_look_up, session, picture, mask), self._show_known)
+
+    def _tools(self) -> QLayout:
+        history, camera = self.history, self.canvas.camera
+        self.shapes = Segments(_SHAPES)
+        self.shapes.chosen.connect(self._set_shape)
+        for shape, key in (("polygon", "P"), ("box", "B")):
+            self.addAction(action(self, shape, partial(self._set_shape, shape), key))
+        self.undo_button = self._tool("undo", "Undo", history.undo, "Ctrl+Z")
+        self.redo_button = self._tool("redo", "Redo", history.redo, "Ctrl+Shift+Z", "Ctrl+Y")
+        self.clear_button = button("Clear", "Remove every part", lambda: history.commit(Sketch()))
+        self.trace_button = button("Edit This Mask", "Start from the mask shown", self._trace_known)
+        self.load_button = button("Load Mask…", "Take the outline from a mask file", self._load)
+        self.export_button = button("Export Mask…", "Write a PNG mask (Ctrl+E)", self._export)
+        self.addAction(action(self, "Export", self.export_button.click, "Ctrl+E"))
+        zooms = (
+            self._tool("magnify-minus-outline", "Zoom out", lambda: camera.zoom_by(0.8), "Ctrl+-"),
+            self._tool(
+                "magnify-plus-outline", "Zoom in", lambda: camera.zoom_by(1.25), "Ctrl++", "Ctrl+="
+            ),
+            self._tool("fit-to-screen-outline", "Fit", camera.reset, "Ctrl+0"),
+        )
+        edits = (self.undo_button, self.redo_button, *zooms, self.clear_button)
+        return row(
+            self.shapes, *edits, None, self.trace_button, self.load_button, self.export_button
+        )
+
+    def _tool(self, icon: str, name: str, act: Callable[[], object], *keys: str) -> QToolButton:
+        self.addAction(action(self, name, act, keys))
+        made = tool_button(icon, name, f"{name} ({keys[0]})", act)
+        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        return made
+
+    def _foot(self) -> QLayout:
+        tip = "Keep this outline with the picture's notes (Ctrl+S)"
+        self.save_button = button("Save Outline", tip, self._save, primary=True)
+        self.addAction(action(self, "Save", self.save_button.click, "Ctrl+S"))
+        self.cancel_button = button("Cancel", "Close without saving", self.reject)
+        return row(self.status, self.cancel_button, self.save_button, grow=self.status)
+
+    def reject(self) -> None:
+        question = "The outline has changed. Save it?"
+        answer = "Discard"
+        if self.isVisible() and self.save_button.isEnabled() and not self._session.closed:
+            answer = dialogs.ask(self, "Unsaved Outline", question, "Save", "Discard") or ""
+        if answer == "Save":
+            self._save()
+        elif answer:
+            super().reject()
+
+    def _set_shape(self, shape: str) -> None:
+        self.history.commit(self.history.sketch.closed())
+        self.shapes.set_current(shape)
+        self.canvas.pen.boxes = shape == "box"
+        self.hint.setText(f"{_HINTS[shape]} {_ALWAYS}")
+
+    def _show_known(self, known: _Known) -> None:
+        self._known = known
+        if known.outline and not self.history.past:
+            self.history.reset(Sketch(known.outline.polygons))
+        self._refresh()
+        self._complain(known.problem)
+
+    def _refresh(self) -> None:
+        outline, mask = self.history.sketch.outline(), self._known.mask
+        self.undo_button.setEnabled(bool(self.history.past))
+        self.redo_button.setEnabled(bool(self.history.future))
+        self.clear_button.setEnabled(self.history.sketch != Sketch())
+        self.trace_button.setVisible(bool(mask and not outline))
+        self.export_button.setEnabled(bool(mask or outline))
+        self.save_button.setEnabled(outline != self._known.outline)
+        removing = self._known.outline and not outline
+        self.save_button.setText("Remove Outline" if removing else "Save Outline")
+        self.status.setText(_status(outline, mask))
+        self._complain("")
+        self.canvas.update()
+
+    def _complain(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.setVisible(bool(text))
+
+    def _errand(self, work: Callable[[], object], done: Callable[..., object]) -> None:
+        Channel(self._session.jobs.errands, self).request(work, done, self._show_failure)
+
+    def _show_failure(self, error: Exception) -> None:
+        self._refresh()
+        self._complain(describe_failure(error))
+
+    def _paint_known(self, canvas: PictureCanvas, painter: QPainter) -> None:
+        if not self.history.sketch.parts:
+            for line in self._known.border:
+                points = [canvas.to_widget(QPointF(x, y)) for x, y in line.tolist()]
+                stroke(painter, list(map(QLineF, points, points[1:])), "#ffd75e")
+
+    def _trace_known(self) -> None:
+        if mask := self._known.mask:
+            self._errand(partial(_traced, mask.pixels, mask.source), self._start_from)
+
+    def _load(self) -> None:
+        kinds = "Masks (*.png *.mat);;All files (*)"
+        if path := dialogs.ask_file(self, self._session.settings, "Load Mask", kinds):
+            self._errand(lambda: _traced(load_mask(path, self.picture), path), self._start_from)
+
+    def _start_from(self, outline: Outline) -> None:
+        self.history.commit(Sketch(outline.polygons))
+        self.canvas.setFocus()
+
+    def _export(self) -> None:
+        picture, outline, known = self.picture, self.history.sketch.outline(), self._known.mask
+        name, settings = f"{Path(picture.name).stem}-mask.png", self._session.settings
+        if path := dialogs.ask_save_path(self, settings, "Export Mask", name, "PNG (*.png)"):
+            self._errand(
+                partial(_write_mask, picture, outline, known, path),
+                lambda _: self.status.setText(f"Exported {path.name}"),
+            )
+
+    def _save(self) -> None:
+        outline = self.history.sketch.outline()
+        self.save_button.setEnabled(False)
+        # Refuses an outline that encloses nothing, which would fail wherever it is used.
+        check = partial(find_mask, self.picture, outline=outline) if outline else lambda: None
+        self._errand(check, lambda _: self._store(outline))
+
+    def _store(self, outline: Outline | None) -> None:
+        self._session.notes.set_outline(self.picture.content_hash, outline)
+        # Errands run in order, so listeners that read the notebook find the outline there.
+        self._errand(lambda: outline, self._announce)
+
+    def _announce(self, outline: Outline | None) -> None:
+        self.saved.emit(outline)
+        self.accept()
+
+
+def _look_up(session: Session, picture: Picture, mask: Mask | None) -> _Known:
+    outline = session.notes.notebook().entry(picture.content_hash).outline
+    try:
+        mask = mask if mask and mask.source != DRAWN else find_mask(picture)
+    except MaskError as error:
+        return _Known(outline, problem=str(error))
+    return _Known(outline, mask, mask.contours() if mask else [])
+
+
+def _traced(pixels: Bools, source: Path | str) -> Outline:
+    try:
+        return trace(pixels)
+    except UsageError as error:
+        raise MaskError(source, f"cannot be made into an outline. {error}") from error
+
+
+def _write_mask(picture: Picture, outline: Outline | None, known: Mask | None, path: Path) -> None:
+    if outline:
+        save_mask(outline.rasterise(*picture.size), path)
+    elif known:
+        save_mask(resized(known.pixels, *picture.size), path)
+
+
+def _status(outline: Outline | None, mask: Mask | None) -> str:
+    if outline:
+        instead = f", in place of {mask.source}" if mask else ""
+        return f"Your outline: {counted(len(outline.polygons), 'part')}{instead}"
+    return f"In yellow: the mask from {mask.source}" if mask else "No outline yet"

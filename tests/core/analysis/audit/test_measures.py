@@ -1,0 +1,131 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import distance_transform_edt, gaussian_filter
+
+from core.analysis.audit.backgrounds import lift_background, paste
+from core.analysis.audit.cases import Case, Donors, Exchange, gap_interval
+from core.analysis.audit.regions import PackedMask, RegionEvidence, weigh, with_rim
+from core.data.datasets import Sample
+from core.imaging.pictures import load_image, picture_from_array
+from core.model.task import Verdict
+from explorer import bundled
+
+
+def case(name, label="a", says="a", own=(), other=(), **more):
+    rival = "b" if says == "a" else "a"
+    exchanges = tuple(
+        Exchange(f"{name} {side} {n}", side, margin, label if margin > 0 else "other")
+        for side, margins in ((True, own), (False, other))
+        for n, margin in enumerate(margins)
+    )
+    fields = {"family": name, "background_share": 0.5, "exchanges": exchanges} | more
+    return Case(Sample(Path(name), name, label), name, Verdict(says, rival, {}, {}), **fields)
+
+
+@given(st.integers(0, 1000))
+def test_the_rim_is_every_pixel_within_eight(seed):
+    mask = np.random.default_rng(seed).random((40, 50)) < 0.003
+    mask[seed % 40, seed % 50] = True
+    assert np.array_equal(with_rim(mask), distance_transform_edt(~mask) <= 8)
+
+
+def test_a_packed_mask_comes_back_whole():
+    mask = np.random.default_rng(0).random((13, 13)) < 0.5
+    assert np.array_equal(PackedMask.of(mask).pixels, mask)
+
+
+def test_evidence_supports_the_answer_whichever_class_is_red():
+    model, image = bundled.load_model(), load_image(bundled.welcome_picture_path())
+    mask = np.zeros((256, 256), bool)
+    mask[60:200, 30:120] = True
+    why = model.explain(image)
+    found, swapped = weigh(why, mask), weigh(model.explain(image, classes=why.classes[::-1]), mask)
+    assert found.object + found.rim + found.background == pytest.approx(abs(why.score), abs=1e-4)
+    assert found.object == pytest.approx(np.sign(why.score) * why.pixels[mask].sum(), abs=1e-4)
+    assert swapped.background == pytest.approx(found.background, abs=1e-4)
+
+
+def test_the_rim_counts_for_the_object():
+    assert RegionEvidence(0.2, 0.1, 0.31).flagged
+    assert not RegionEvidence(0.2, 0.1, 0.29).flagged
+
+
+def test_pasting_feathers_the_mask_by_one_pixel():
+    image, ground = np.random.default_rng(0).random((2, 64, 64))
+    mask = np.zeros((64, 64), bool)
+    mask[:30, 20:40] = True
+    weight = gaussian_filter(mask.astype(float), 1, mode="mirror")
+    assert paste(image, mask, ground) == pytest.approx(
+        weight * image + (1 - weight) * ground, abs=1e-5
+    )
+
+
+def test_nothing_of_a_donors_object_or_rim_is_left():
+    pixels, mask = np.full((256, 256), 60, np.uint8), np.zeros((256, 256), bool)
+    pixels[93:157, 100:150], mask[100:150, 100:150] = 255, True
+    assert (lift_background(picture_from_array(pixels, "donor"), mask).grey == 60).all()
+
+
+@pytest.mark.parametrize(
+    ("says", "own", "other", "driven"),
+    [
+        ("a", (1, 1, -1), (-1, -1, 1), True),
+        ("a", (1, 1, 1), (-1, -1, 3), False),
+        ("a", (1, 1, -3), (-1, -1, -1), False),
+        ("b", (1, 1, 1), (-1, -1, -1), False),
+        ("a", (), (), None),
+    ],
+)
+def test_the_verdict_needs_a_right_answer_whose_mean_score_turns(says, own, other, driven):
+    assert case("x", says=says, own=own, other=other).background_driven is driven
+
+
+def test_donors_are_never_copies_crowded_or_from_the_other_side():
+    picture = case("picture")
+    unfit = [
+        case("copy", family="picture"),
+        case("crowded", background_share=0.24),
+        case("trained", seen=True),
+        case("rejected"),
+        case("other class", label="b"),
+    ]
+    twins = [case("twin 1", family="twins"), case("twin 2", family="twins")]
+    donors = Donors([picture, *unfit, *twins, case("fit")], 0, {"rejected"})
+    assert sorted(each.family for each in donors.choose(picture, "a", 9)) == ["fit", "twins"]
+
+
+def test_the_seed_decides_the_donors_and_the_order_of_files_does_not():
+    cases = [case(str(n)) for n in range(30)]
+
+    def chosen(among, seed):
+        return Donors(among, seed, ()).choose(cases[0], "a", 3)
+
+    assert chosen(cases, 1) == chosen(cases[::-1], 1) != chosen(cases, 2)
+
+
+def test_the_interval_stays_open_where_all_agree():
+    low, high = gap_interval([case(str(n), own=(1,) * 3, other=(-1,) * 3) for n in range(20)])
+    assert 0.6 < low < 0.9
+    assert high == 1
+
+
+def test_the_interval_covers_the_true_gap_though_donors_differ():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(100):
+        misleads = rng.random(20) < 0.3  # Such a donor turns every answer: the true gap is 0.3.
+        cases = []
+        for n in range(40):
+            own = case(str(n), own=(1, 1, 1))
+            other = tuple(
+                Exchange(f"donor {d}", False, 0.0, "b" if misleads[d] else "a")
+                for d in rng.choice(20, 3, replace=False)
+            )
+            cases.append(replace(own, exchanges=own.exchanges + other))
+        low, high = gap_interval(cases)
+        covered += low <= 0.3 <= high
+    assert covered >= 90

@@ -1,0 +1,59 @@
+import csv
+from dataclasses import replace
+from html.parser import HTMLParser
+
+from core.analysis.audit import wording
+from core.analysis.audit.cases import summarise
+from core.analysis.audit.running import run_audit
+from core.reports.audit import report_html, save_audit_csv, save_report
+from tests.core.analysis.audit.planted import copy_some, demo, demo_audit, demo_mending
+
+ODD = "=<b a='1'>&amp; ü"
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(text)
+
+    def handle_starttag(self, name, attributes):
+        self.tags.append((name, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_page_holds_the_finding_and_all_of_its_pictures(tmp_path):
+    audit = demo_audit()
+    save_report(audit, tmp_path / "audit.html", demo_mending())
+    page = Page((tmp_path / "audit.html").read_text("utf-8"))
+    for words in (wording.headline(summarise(audit)), audit.ranked()[0].name, "Seed", "After"):
+        assert words in page.text
+    sources = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
+    assert len(sources) == 8 * 14
+    assert all(source.startswith("data:image/jpeg") for source in sources)
+    assert str(audit.root) not in page.text
+    assert page.text.index("the original model") < page.text.index("rest on the background")
+
+
+def test_names_stay_text(tmp_path):
+    pictures, masks = copy_some(tmp_path, 4)
+    for folder in (pictures, masks):
+        (folder / "chair").rename(folder / ODD)
+    (pictures / ODD / "broken.png").write_text("")
+    task = replace(demo().model.task(), classes=(ODD, "dalmatian"))
+    audit = run_audit(pictures, demo().model.with_task(task), masks=masks)
+    page = Page(report_html(audit))
+    assert f"On {ODD} backgrounds" in page.text
+    assert f"{ODD}/broken.png" in page.text
+    assert not any("a" in attributes for _, attributes in page.tags)
+    assert str(tmp_path) not in page.text
+
+    save_audit_csv(audit, tmp_path / "audit.csv")
+    with (tmp_path / "audit.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 9
+    assert {row["true_label"] for row in rows} == {f"'{ODD}", "dalmatian"}
+    assert rows[-1]["score"] == ""
+    assert "broken.png" in rows[-1]["reason"]

@@ -1,0 +1,105 @@
+"""Features on disk, and the files that they stand for."""
+
+import os
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+from core import NetworkConfig, PictureError, load_image
+from core.families.hmax import passes
+from core.families.hmax.compiled.loader import serving
+from core.model.features import FeatureCache, feature_matrix, file_features
+from tests.core.families.hmax.cases import random_model
+
+CONFIG = NetworkConfig(image_size=32)
+NETWORK = random_model(config=CONFIG).network
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("core.model.features.cache_folder", lambda: tmp_path / "cache")
+    with serving("compiled"):
+        yield tmp_path / "cache"
+
+
+@pytest.fixture
+def passes_run(monkeypatch):
+    calls, real = [], passes.features
+    monkeypatch.setattr(passes, "features", lambda *given: calls.append(1) or real(*given))
+    return calls
+
+
+def draw(path, seed=0):
+    Image.fromarray(np.random.default_rng(seed).integers(256, size=(40, 40), dtype="u1")).save(path)
+    return path
+
+
+def entries(folder):
+    return list(folder.glob("features/*/*"))
+
+
+def test_a_picture_is_known_by_its_content(tmp_path, passes_run):
+    first = file_features(draw(tmp_path / "a.png"), NETWORK)
+    assert_array_equal(file_features(draw(tmp_path / "copy.png"), NETWORK), first)
+    assert len(passes_run) == 1
+    assert not np.array_equal(file_features(draw(tmp_path / "a.png", seed=1), NETWORK), first)
+
+
+def test_each_network_and_each_path_has_entries_of_its_own(tmp_path, folder):
+    path = draw(tmp_path / "a.png")
+    file_features(path, NETWORK)
+    file_features(path, random_model(seed=1, config=CONFIG).network)
+    with serving("numpy"):
+        file_features(path, NETWORK)
+    assert len(entries(folder)) == 3
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-4], lambda b: b[:-1] + b"\xff"])
+def test_a_damaged_entry_is_computed_again_and_mended(tmp_path, folder, passes_run, damage):
+    path = draw(tmp_path / "a.png")
+    wanted = file_features(path, NETWORK)
+    (entry,) = entries(folder)
+    entry.write_bytes(damage(entry.read_bytes()))
+    for _ in range(2):
+        assert_array_equal(file_features(path, NETWORK), wanted)
+    assert len(passes_run) == 2
+
+
+def test_a_file_that_changes_while_it_is_read_is_not_cached(tmp_path, folder, monkeypatch):
+    monkeypatch.setattr(
+        "core.model.features.load_image", lambda p, size: load_image(draw(p, 1), size)
+    )
+    file_features(draw(tmp_path / "a.png"), NETWORK)
+    assert not entries(folder)
+
+
+def test_the_limit_holds_and_what_was_used_last_stays(folder):
+    cache, features = FeatureCache(NETWORK, most_bytes=256 * 2 * 4096), np.ones(5, np.float32)
+    cache.write("favourite", features)
+    for number in range(1500):
+        assert cache.read("favourite") is not None
+        cache.write(str(number), features)
+        os.utime(cache._path(str(number)), (number, number))
+    assert 450 < len(entries(folder)) <= 512
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(tmp_path, folder):
+    folder.touch()
+    path = draw(tmp_path / "a.png")
+    assert_array_equal(file_features(path, NETWORK), passes.features(NETWORK, load_image(path, 32)))
+
+
+def test_a_bad_file_is_refused_by_name(tmp_path):
+    (tmp_path / "text.png").write_text("no picture")
+    for path in (tmp_path / "text.png", tmp_path / "missing.png", tmp_path):
+        with pytest.raises(PictureError, match=path.name):
+            file_features(path, NETWORK)
+
+
+def test_workers_give_the_same_bits_as_this_process(tmp_path):
+    paths = [draw(tmp_path / f"{seed}.png", seed) for seed in range(6)]
+    wanted = [passes.features(NETWORK, load_image(path, 32)) for path in paths]
+    for _ in ("computed", "cached"):
+        assert_array_equal(feature_matrix(NETWORK, paths), wanted)

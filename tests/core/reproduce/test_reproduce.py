@@ -1,0 +1,24 @@
+from core.base.progress import ignore_progress
+from core.reproduce import erasure, shortcuts
+from core.reproduce.experiment import held_out
+from explorer import bundled
+
+
+def test_maps_of_held_out_photos_beat_a_random_one(caltech):
+    model = bundled.load_model()
+    photos = held_out(caltech, model)
+    assert photos.counts == {"chair": 30, "dalmatian": 30}
+    rows = erasure.rows_for(photos.samples[::15], model, ignore_progress)
+    found = {row.measure: row.value for row in rows}
+    for rule in ("paper", "sharp"):
+        for measure in ("Agreement with erasure", "Deletion"):
+            assert found[f"{measure}, {rule} rule"] > found[f"{measure}, random map"] + 0.2
+
+
+def test_the_audit_tells_a_planted_shortcut_from_the_control(caltech, monkeypatch):
+    monkeypatch.setattr(shortcuts, "_PER_CLASS", 12)
+    rows = shortcuts.pair_rows(caltech, shortcuts.PAIRS[0], 100, ignore_progress)
+    found = {row.measure: row.value for row in rows}
+    assert found["Planted: gap"] >= 0.8
+    assert abs(found["Control: gap"]) < 0.3
+    assert abs(found["Planted, after mending: gap"]) < 0.3

@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtTest import QTest
+
+import core
+from core.base.text import percent, signed
+from explorer import bundled
+from explorer.state.model_selection import ModelSelection
+from tests.explorer.driving import LEFT, click, settle
+
+
+def with_task(window, **changes):
+    model = bundled.load_model()
+    changed = model.with_task(replace(model.task(), **changes))
+    window.session.models.choose(ModelSelection(changed, "changed", bundled.model_path()))
+    settle(window)
+    return changed.explain(core.load_image(bundled.welcome_picture_path()))
+
+
+def test_the_numbers_are_cores(window):
+    why, tab = with_task(window), window.tabs.current
+    assert (tab.verdict.word.text(), tab.verdict.score.text()) == (why.label, signed(why.score))
+    assert percent(why.verdict.probability) in tab.verdict.sentence.text()
+    shown = []
+    for side, name, sign in (("for_red", "chair", 1), ("for_blue", "dalmatian", -1)):
+        label, exact = getattr(tab.totals, side), why.c2[why.c2 * sign > 0].sum()
+        shown.append(float(label.text().removesuffix(f" for {name}").replace("−", "-")))
+        assert abs(shown[-1] - exact) < 0.01
+        assert signed(exact, 4) in label.toolTip()
+    assert signed(sum(shown)) == signed(why.score)
+    totals = {made.text().split("\n")[1] for made in tab.totals.totals.values()}
+    assert totals == {signed(why.score)}
+    assert not tab.totals.bias.isVisible()
+    assert not tab.verdict.remark.isVisible()
+    click(tab.totals.totals["c1"])
+    assert tab.stage.layer_bar.steps.current == "c1"
+
+
+def test_a_bias_is_a_line_of_its_own(window):
+    why, totals = with_task(window, biases=np.array([0.15, -0.15])), window.tabs.current.totals
+    assert totals.bias.isVisible()
+    assert "+0.30" in totals.bias.text()
+    assert signed(why.score) in totals.bias.text()
+    assert totals.totals["pixels"].text().endswith(signed(why.score - 0.3))
+
+
+@pytest.mark.parametrize(("probability", "undecided"), [(0.59, True), (0.61, False)])
+def test_under_sixty_percent_is_undecided(window, probability, undecided):
+    score = abs(window.session.explored.shown.why.score)
+    with_task(window, temperature=score / np.log(probability / (1 - probability)))
+    assert (window.tabs.current.verdict.word.text() == "undecided") == undecided
+
+
+@pytest.mark.parametrize("held_out", [False, True])
+def test_it_says_when_the_model_was_trained_on_the_picture(window, held_out):
+    digest = window.session.explored.shown.picture.content_hash
+    with_task(window, split=(core.SplitEntry("a.png", "chair", digest, held_out),))
+    assert ("trained on this picture" in window.tabs.current.verdict.remark.text()) != held_out
+
+
+def test_the_winner_is_named_even_outside_the_pair(window):
+    weights = bundled.load_model().task().weights
+    classes, biases = ("chair", "dalmatian", "<i>x</i>"), np.array([0, 0, 9.0])
+    with_task(window, classes=classes, weights=np.vstack([weights, weights[0]]), biases=biases)
+    window.session.models.choose_classes(("dalmatian", "chair"))
+    settle(window)
+    verdict = window.tabs.current.verdict
+    assert verdict.word.text() == "<i>x</i>"
+    assert "dalmatian against chair" in verdict.remark.text()
+
+
+def test_every_bar_selects_its_kernel(window):
+    tab, c2 = window.tabs.current, window.session.explored.shown.why.c2
+    bars, order = tab.c2_bars.bars, np.argsort(c2, kind="stable")
+    QTest.mouseClick(bars, LEFT, pos=QPoint(bars.width() - 1, 10))
+    assert tab.selection.target == core.Node("c2", (c2.argmax(),))
+    QTest.mouseClick(bars, LEFT, pos=QPoint(0, 10))
+    assert tab.selection.target == core.Node("c2", (c2.argmin(),))
+    QTest.keyClick(bars, Qt.Key.Key_Right)
+    assert tab.selection.target == core.Node("c2", (order[1],))

@@ -1,0 +1,197 @@
+import shutil
+
+import pytest
+from PyQt6.QtCore import QPointF
+from PyQt6.QtTest import QTest
+
+from core.analysis.audit.cases import summarise
+from core.model.model import Model
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import AddToTour, AuditFolder, ComposePicture
+from explorer.tabs.audit.donors import DonorReview
+from explorer.tabs.audit.map_check import MapCheckDialog
+from explorer.widgets import dialogs
+from explorer.widgets.outline_editor import OutlineEditor
+from tests.core.analysis.audit.planted import copy_some, demo
+from tests.explorer.driving import LEFT, click, drag_along, hover_at, press, settle, wait_until
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return copy_some(tmp_path)[0]
+
+
+@pytest.fixture
+def tab(open_window):
+    window = open_window(ModelSelection(demo().model, "<b>planted", demo().model_path))
+    window.tabs.switch_to("Audit")
+    window.warnings = []
+    window.session.messages.warned.connect(window.warnings.append)
+    return window.tabs.current
+
+
+@pytest.fixture
+def audited(tab, folder, monkeypatch):
+    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: folder)
+    click(tab.start.other_button)
+    settle(tab)
+    return tab
+
+
+def click_item(view, row):
+    QTest.mouseClick(
+        view.viewport(), LEFT, pos=view.visualRect(view.model().index(row, 0)).center()
+    )
+
+
+def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
+    made = demo().pictures.parent
+    shutil.copytree(made, home / "cache" / made.name)
+    window.session.go(AuditFolder(None))
+    tab = window.tabs.current
+    banner, view = tab.results.banner, tab.results.case_view
+    settle(tab)
+    assert banner.headline.text() == "24 of 24 right answers rest on the background."
+    assert [tile.answer.split()[0] for tile in view.strip.tiles] == [
+        *[view.case.sample.label] * 3,
+        *[view.case.rival] * 3,
+    ]
+    click(view.buttons["Show in Explore"])
+    settle(tab)
+    assert window.session.explored.shown.why.score == pytest.approx(view.case.score, abs=1e-4)
+
+    window.tabs.switch_to("Audit")
+    click(banner.mend_button)
+    settle(tab)
+    before, after = banner.bars.summaries.values()
+    assert before.other.share < 0.1 < 0.9 < after.other.share
+    assert window.minimumSizeHint().width() <= 1260
+    monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: tmp_path / "better.hmax")
+    click(banner.save_button)
+    settle(tab)
+    assert window.session.models.choice.name == "better"
+    assert Model.load(tmp_path / "better.hmax").task().held_out_accuracy == after.right.share
+    click(banner.which.buttons["before"])
+    assert banner.headline.text().startswith("24 of 24")
+
+
+def test_the_gallery_and_the_plot_open_pictures_and_never_mix_them(audited):
+    results, view = audited.results, audited.results.case_view
+    ranked = audited.run.shown.ranked()
+    press(audited, "Right")
+    assert view.name.text() == ranked[1].name
+    assert view.map.layer_map is None
+    assert not any(tile.donor for tile in view.strip.tiles)
+    settle(audited)
+    assert view.bars.values["Background"] == ranked[1].evidence.background
+
+    lone = min(ranked, key=lambda case: case.evidence.object + case.evidence.rim)
+    click_item(results.gallery, (ranked.index(lone) + 1) % 3)
+    plot, found = results.plot.view, lone.evidence
+    at = plot.getViewBox().mapViewToScene(QPointF(found.object + found.rim, found.background))
+    QTest.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(at))
+    assert view.case.name == lone.name
+
+
+def test_a_rejected_donor_is_replaced_remembered_and_restored(audited):
+    view = audited.results.case_view
+    donor, shown = view.strip.tiles[0].donor, view.case.name
+    click(view.strip.tiles[0].reject_button)
+    settle(audited)
+    assert view.case.name == shown
+    assert donor not in [tile.donor for tile in view.strip.tiles]
+    press(audited, "Ctrl+R")
+    settle(audited)
+    assert "1 donor rejected" in audited.results.banner.counts.text()
+
+    click(audited.results.donors_button)
+    review = audited.findChild(DonorReview)
+    click_item(review.list, review.list.selectedIndexes()[0].row())
+    click(review.apply_button)
+    settle(audited)
+    assert not audited.run.shown.rejected
+
+
+def test_an_outline_drawn_on_the_spot_earns_a_verdict(tab, folder):
+    sorted((folder.parent / "masks" / "chair").iterdir())[0].unlink()
+    tab.session.go(AuditFolder(folder / "chair"))
+    settle(tab)
+    assert "1 without a mask" in tab.results.banner.counts.text()
+    press(tab, "End")
+    settle(tab)
+    view = tab.results.case_view
+    assert "no mask" in view.reason.text()
+    click(view.buttons["Draw Outline"])
+    editor = tab.findChild(OutlineEditor)
+    editor.activateWindow()
+    wait_until(editor.isActiveWindow)
+    settle(tab)
+    press(editor, "B")
+    drag_along(editor.canvas, [(0.2, 0.2), (0.5, 0.5), (0.8, 0.8)])
+    press(editor, "Ctrl+S")
+    wait_until(lambda: view.case.exchanges)
+    assert summarise(tab.run.shown).without_mask == 0
+
+
+def test_a_picture_goes_to_the_composer_and_the_tour_with_its_object(audited, monkeypatch):
+    sent = []
+    monkeypatch.setattr(audited.session, "go", sent.append)
+    view = audited.results.case_view
+    click(view.buttons["Edit in Composer"])
+    click(view.buttons["Add to Tour"])
+    settle(audited)
+    assert [type(request) for request in sent] == [ComposePicture, AddToTour]
+    assert (sent[0].mask.at_size() == view.case.mask.pixels).all()
+    assert [item.name for item in sent[1].scene.objects] == [view.case.sample.label]
+
+
+def test_the_report_and_the_table_are_exported(audited, tmp_path, monkeypatch):
+    monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked: tmp_path / asked[3])
+    for keys in ("Ctrl+E", "Ctrl+Shift+E"):
+        press(audited, keys)
+        settle(audited)
+    assert audited.results.banner.headline.text() in (tmp_path / "audit.html").read_text("utf-8")
+    assert len((tmp_path / "audit.csv").read_text("utf-8").splitlines()) == 11
+
+
+def test_mending_asks_for_the_training_pictures(audited, monkeypatch):
+    asked = []
+    monkeypatch.setattr(dialogs, "ask", lambda *question: asked.append(question[2]) or "yes")
+    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: demo().pictures)
+    click(audited.results.banner.mend_button)
+    settle(audited)
+    assert "36 pictures" in asked[0]
+    assert audited.run.shows_mended
+
+    click(audited.results.case_view.buttons["Show in Explore"])
+    assert audited.session.models.choice.name == "<b>planted (mended)"
+    del asked[:]
+    monkeypatch.setattr(dialogs, "ask", lambda *question: asked.append(question[2]) or "Discard")
+    assert audited.window().close()
+    assert asked == ["The model “<b>planted (mended)” has not been saved."]
+
+
+def test_a_wrong_folder_or_a_cancel_leaves_the_findings(audited, tmp_path):
+    findings = audited.run.findings
+    audited.session.go(AuditFolder(tmp_path))
+    settle(audited)
+    assert "no folder of pictures" in audited.window().warnings[0]
+    audited.session.go(AuditFolder(demo().pictures))
+    click(audited.job_bar.cancel_button)
+    settle(audited)
+    assert audited.run.findings is findings
+    assert audited.results.banner.mend_button.isEnabled()
+
+
+def test_any_picture_can_have_its_map_checked(window):
+    press(window, "K")
+    assert window.tabs.current_name == "Explore"
+    dialog = window.findChild(MapCheckDialog)
+    settle(window)
+    assert dialog.check.why.score == pytest.approx(window.session.explored.shown.why.score)
+    click(dialog.rules.buttons["sharp"])
+    assert dialog.check.why.rule == "sharp"
+    assert f"{dialog.check.agreement:.2f}" in dialog.headline.text()
+    hover_at(dialog.canvases[2], 0.25, 0.42)
+    assert f"{abs(dialog.check.claimed[2, 1]):.2f} here" in dialog.detail.text()
+    assert not dialog.grab().isNull()

@@ -1,0 +1,52 @@
+"""Opening drawn folders in Explore, and reading the gallery."""
+
+from core.imaging.pictures import load_image
+from explorer.state.model_selection import ModelSelection
+from tests.drawn import small_model
+from tests.explorer.driving import settle
+
+
+def small_choice(classes=2):
+    return ModelSelection(small_model(classes), f"Model of {classes}")
+
+
+def browse(open_window, *paths, choice=None):
+    window = open_window(choice or small_choice())
+    window.opener.open(paths)
+    settle(window)
+    return window
+
+
+def browser_of(window):
+    return window.tabs.tab("Explore").browser
+
+
+def rows_of(window):
+    rows = browser_of(window).gallery.rows
+    return [rows.at(place) for place in range(rows.rowCount())]
+
+
+def names_of(window):
+    return [row.item.full_name for row in rows_of(window)]
+
+
+def selected(window):
+    (index,) = browser_of(window).gallery.selectedIndexes()
+    return rows_of(window)[index.row()]
+
+
+def core_score(choice, path):
+    image = load_image(path, choice.model.config.image_size)
+    return choice.model.score(image, choice.task_name, choice.classes)
+
+
+def heard(signal):
+    said = []
+    signal.connect(said.append)
+    return said
+
+
+def choose(combo, text):
+    combo.setCurrentText(text)
+    assert combo.currentText() == text
+    combo.activated.emit(combo.currentIndex())

@@ -1,0 +1,225 @@
+import csv
+import threading
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QPointF, Qt
+from PyQt6.QtTest import QTest
+
+from core.analysis.importance.ablation import performance
+from core.analysis.importance.held_out import find_held_out
+from core.analysis.importance.measuring import measure_importance, picture_evidence
+from core.model.model import Model
+from core.model.nodes import Node
+from explorer.session.models import bundled_choice
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import ShowKernel
+from explorer.widgets import dialogs
+from tests.core.analysis.importance.small import (
+    random_model,
+    stripes_folder,
+    stripes_model,
+    width_labels,
+)
+from tests.explorer.driving import LEFT, PLAIN, click, press, settle
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return stripes_folder(tmp_path_factory.mktemp("kernels") / "stripes")
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return stripes_model(folder)
+
+
+@pytest.fixture
+def tab(open_window, model, folder):
+    window = open_window(ModelSelection(model, "stripes"))
+    window.session.remember_folder(folder)
+    window.session.explored.show(folder / "level" / "l0.png")
+    window.tabs.switch_to("Kernels")
+    settle(window)
+    return window.tabs.current
+
+
+def turn_to(tab, name):
+    click(tab.page_bar.buttons[name])
+    settle(tab.window())
+    return tab.page
+
+
+def answer(monkeypatch, **answers):
+    for name, value in answers.items():
+        monkeypatch.setattr(dialogs, name, lambda *_, value=value: value)
+
+
+def click_tile(tab, row):
+    grid = tab.kernels.grid
+    QTest.mouseClick(
+        grid.viewport(), LEFT, PLAIN, grid.visualRect(grid.model().index(row, 0)).center()
+    )
+    settle(tab.window())
+
+
+def test_it_measures_at_once_and_shows_where_a_kernel_fires(tab, model, folder):
+    (wanted,) = measure_importance(model, [find_held_out(model, folder)])
+    assert np.array_equal(tab.kernels.rows.order, wanted.ranking)
+    assert "8 training pictures left out" in tab.basis.remark.text()
+    click_tile(tab, 2)
+    kernel, why = int(wanted.ranking[2]), tab.session.explored.shown.why
+    assert tab.detail.title.text() == f"Kernel {kernel}"
+    assert tab.detail.canvas.layer_map.values.max() == pytest.approx(
+        why.activations.c2[kernel], 1e-4
+    )
+    box = why.receptive_field(why.children(Node("c2", (kernel,)))[0].node)
+    assert tab.detail.firing.field.topLeft() == QPointF(box.left / 32, box.top / 32)
+
+
+def test_the_list_sorts_and_keeps_the_kernel_that_was_asked_for(tab, model):
+    tab.session.go(ShowKernel(7))
+    click(tab.kernels.forms.buttons["list"])
+    header = tab.kernels.list.horizontalHeader()
+    weight = QPointF(header.sectionViewportPosition(3) + 20, 8).toPoint()
+    QTest.mouseClick(header.viewport(), LEFT, PLAIN, weight)
+    assert np.array_equal(
+        tab.kernels.rows.order, np.argsort(model.task().weights[0], kind="stable")
+    )
+    assert tab.kernels.rows.kernel_at(tab.kernels.list.currentIndex()) == 7
+
+
+def test_what_if_changes_score_map_and_accuracy_and_is_undone(tab):
+    explored = tab.session.explored
+    whole = explored.shown.why
+    click_tile(tab, 0)
+    press(tab.window(), "Space")
+    settle(tab.window())
+    assert explored.shown.why.score == pytest.approx(whole.score - whole.c2[tab.study.kernel])
+    page = turn_to(tab, "What If")
+    for _ in range(4):
+        QTest.keyClick(page.slider, Qt.Key.Key_Right)
+    settle(tab.window())
+    off = set(tab.study.current.s2.ranking[:5].tolist())
+    assert tab.study.choice.switched_off == off
+    assert page.after.layer_map.values.sum() == pytest.approx(explored.shown.why.score, abs=1e-4)
+    assert page.before.layer_map.values.sum() == pytest.approx(whole.score, abs=1e-4)
+    accuracy = performance(tab.study.current.test, off).accuracy
+    assert page.figures["accuracy"].text() == f"100.0% → {accuracy:.1%}"
+    press(tab.window(), "Ctrl+Z")
+    settle(tab.window())
+    assert (explored.shown.why.score, page.slider.value()) == (pytest.approx(whole.score), 0)
+
+
+def test_one_picture_follows_sigma_and_the_picture(tab, model, folder):
+    page = turn_to(tab, "This Picture")
+    click(page.presets[0.05])
+    tab.session.explored.show(folder / "upright" / "u1.png")
+    settle(tab.window())
+    wanted = picture_evidence(model, tab.study.shown.why.image, draws=tab.study.draws)
+    assert (tab.basis.sigma.value(), wanted.label) == (0.05, "upright")
+    assert np.allclose(page.chart.dots.getData()[1], wanted.bits)
+    assert "by construction" in page.chart.caption.text()
+    assert "Press Measure" in tab.basis.remark.text()
+
+
+def test_filters_wait_to_be_asked_and_tell_their_time(tab):
+    page = turn_to(tab, "S1 Filters")
+    assert page.sheet.found is None
+    assert page.time.text().endswith("s for 4 pictures.")
+    click(page.start)
+    settle(tab.window())
+    assert page.sheet.found.images == 4
+    assert set(turn_to(tab, "Sharing").sharings) == {"s1", "s2"}
+
+
+def test_a_task_is_added_from_a_csv_compared_saved_and_exported(tab, folder, tmp_path, monkeypatch):
+    table = width_labels(folder, tmp_path / "w.csv")
+    table.write_text(table.read_text() + "\n<b>none.png,wide")
+    answer(monkeypatch, ask_folder=folder, ask_file=table, ask_save_path=tmp_path / "two.hmax")
+    click(tab.add_button)
+    dialog = tab.dialog
+    for control in (dialog.source.buttons["table"], dialog.folder_button, dialog.table_button):
+        click(control)
+    settle(tab.window())
+    assert "line 18: '<b>none.png' matches no picture" in dialog.report.toPlainText()
+    for control in (dialog.start, dialog.save):
+        click(control)
+        settle(tab.window())
+    assert Model.load(tmp_path / "two.hmax").tasks[1].name == tab.study.task.name == "width"
+    assert tab.page.sharings["s2"].second.name == "width"
+    grid = tab.page.grids["s2"]
+    QTest.mouseClick(grid, LEFT, PLAIN, grid.cell_rect(11).center().toPoint())
+    assert tab.study.kernel == 11
+    for entry, name in zip(tab.menus()["File"][1:], ("a.svg", "a.csv"), strict=True):
+        answer(monkeypatch, ask_save_path=tmp_path / name)
+        entry.trigger()
+        settle(tab.window())
+    assert "Rank correlation" in (tmp_path / "a.svg").read_text("utf-8")
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig") as file:
+        assert {row["task"] for row in csv.DictReader(file)} == {"level against upright", "width"}
+    assert tab.minimumSizeHint().width() <= 1260
+
+
+def test_a_wrong_folder_or_a_cancel_loses_nothing(tab, tmp_path, monkeypatch):
+    before, warnings = tab.study.current, []
+    tab.session.messages.warned.connect(warnings.append)
+    answer(monkeypatch, ask_folder=tmp_path)
+    click(tab.basis.choose)
+    settle(tab.window())
+    assert "holds no pictures of the task" in warnings[0]
+    click(tab.basis.measure)
+    tab.basis.job_bar.cancel()
+    settle(tab.window())
+    assert tab.study.current is before
+    assert tab.basis.measure.isEnabled()
+
+
+def test_results_go_with_their_model(tab):
+    for name in tab.page_bar.buttons:
+        turn_to(tab, name)
+    tab.session.go(ShowKernel(29))
+    tab.session.models.choose(ModelSelection(random_model(np.random.default_rng(0), 3), "other"))
+    assert tab.study.current.s2 is None
+    assert tab.kernels.rows.rowCount() == 6
+    for name in tab.page_bar.buttons:
+        turn_to(tab, name).grab()
+    assert "Choose a folder with test pictures" in tab.basis.remark.text()
+    assert not tab.pages["What If"].panels()
+    assert len(tab.page.chart.dots.getData()[0]) == 6
+
+
+def test_a_bundled_model_is_measured_on_our_drawings(open_window):
+    window = open_window(bundled_choice("shapes"))
+    window.tabs.switch_to("Kernels")
+    settle(window)
+    assert "from our own drawings" in window.tabs.current.basis.pictures.text()
+
+
+def test_a_change_of_model_reaches_hidden_pages_and_a_failed_picture(tab, model, tmp_path):
+    """Each once looked up one model's kernel in the other."""
+    session = tab.session
+    turn_to(tab, list(tab.page_bar.buttons)[-1])
+    turn_to(tab, next(iter(tab.page_bar.buttons)))
+    session.models.choose(bundled_choice())
+    session.go(ShowKernel(999))
+    session.explored.show(tmp_path / "gone.png")
+    settle(tab.window())
+    assert tab.detail.title.text() == "Kernel 999"
+    session.models.choose(ModelSelection(model, "stripes"))
+    settle(tab.window())
+    assert tab.study.kernel < model.network.kernel_count
+
+
+def test_a_late_result_for_the_old_model_is_dropped_by_a_hidden_page(tab):
+    session, gate, names = tab.session, threading.Event(), list(tab.page_bar.buttons)
+    session.jobs.details.run(gate.wait)
+    click(tab.page_bar.buttons[names[-1]])
+    page = tab.page
+    click(tab.page_bar.buttons[names[0]])
+    session.models.choose(bundled_choice())
+    session.go(ShowKernel(999))
+    gate.set()
+    settle(tab.window())
+    assert page.answer is None
+    assert len(turn_to(tab, names[-1]).answer[1].bits) == 1000

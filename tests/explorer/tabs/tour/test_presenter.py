@@ -1,0 +1,193 @@
+from contextlib import contextmanager
+from threading import Event
+
+import pytest
+from PyQt6.QtCore import QEvent, QPointF
+from PyQt6.QtGui import QColor
+from PyQt6.QtTest import QTest
+
+from core import scene as sc
+from core import tour
+from core.base.text import signed
+from core.scene.attribution import rounded_shares
+from core.tour.captions import explained_values
+from explorer import bundled
+from explorer.state.requests import AuditFolder
+from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle, wait_until
+
+SHAPES, BOTH, BEACH = 2, 9, 10
+
+
+@pytest.fixture
+def talk(window):
+    """F5, straight from Explore."""
+    press(window, "F5")
+    tab = window.tabs.current
+    wait_until(tab.presenter.isActiveWindow)
+    settle(window)
+    return tab
+
+
+def keys(tab, *names):
+    for name in names:
+        press(tab.presenter, name)
+    settle(tab)
+
+
+def go_to(tab, index):
+    tab.touring.go_to(index)
+    settle(tab)
+
+
+def true_caption(step, scene=None):
+    step = tour.TourStep("", step.caption, scene or step.scene, step.model, step.rule)
+    model = bundled.load_model(step.model)
+    why = model.explain(sc.scene_picture(step.scene).image, step.rule)
+    written = rounded_shares(sc.shares(step.scene, why.pixels), why.score, why.bias)
+    values = tour.caption_values(step, model, why) | explained_values(step.scene, why, written)
+    return tour.fill_caption(step.caption, values)
+
+
+@contextmanager
+def stalled(worker):
+    gate = Event()
+    worker.run(gate.wait)
+    try:
+        yield
+    finally:
+        gate.set()
+
+
+def test_the_whole_tour_by_keyboard_in_large_type(talk):
+    assert talk.presenter.isFullScreen()
+    for index, step in enumerate(talk.touring.tour.steps):
+        assert (talk.slide.title.text, talk.slide.dots.index) == (step.title, index)
+        assert talk.slide.caption.text == true_caption(step)
+        assert talk.slide.caption.type_size() >= 26
+        assert not talk.slide.caption.doubted
+        keys(talk, ("Right", "Space", "PgDown")[index % 3])
+    last = talk.touring.index
+    for key, index in [("Left", last - 1), ("PgUp", last - 2), ("Home", 0), ("End", last)]:
+        keys(talk, key)
+        assert talk.slide.dots.index == index
+
+
+def test_words_and_numbers_never_stand_beside_another_steps_scene(talk):
+    steps, seen = talk.touring.tour.steps, set()
+
+    def check():
+        step, inspection = steps[talk.slide.dots.index], talk.telling.inspection
+        shown, live = inspection.shown, inspection.live_pixels
+        assert talk.slide.title.text == step.title
+        assert ((shown.picture.rgba if live is None else live) == sc.render_scene(step.scene)).all()
+        if shown:
+            assert shown.question.choice.path == bundled.model_path(step.model)
+        else:
+            assert talk.slide.caption.text == tour.fill_caption(step.caption, {})
+        seen.add((step.title, shown is None))
+
+    with stalled(talk.session.jobs.interaction):
+        for _ in range(SHAPES):
+            press(talk.presenter, "Right")
+            check()
+        wait_until(lambda: talk.telling.inspection.shown is None)
+        check()
+        press(talk.presenter, "Right")
+        check()
+    for pause in (0, 5, 20, 0, 0, 40, 10, 0, 30):
+        press(talk.presenter, "Right")
+        QTest.qWait(pause)
+        check()
+    assert {(steps[0].title, False), (steps[SHAPES].title, True)} <= seen
+
+
+def test_an_edit_by_keyboard_moves_the_numbers_doubts_the_words_and_resets(talk):
+    go_to(talk, BEACH)
+    step, slide = talk.touring.step, talk.slide
+    keys(talk, "S", "+", "+", "+", "Shift+Left", "Shift+Up")
+    scene = talk.telling.composition.scene
+    assert talk.touring.index == BEACH
+    assert scene.objects[0].scale > step.scene.objects[0].scale
+    assert scene.objects[0].centre < step.scene.objects[0].centre
+    assert slide.caption.text == true_caption(step, scene) != true_caption(step)
+    assert slide.caption.doubted
+    assert slide.doubt.isVisible()
+    assert not talk.touring.unsaved
+    keys(talk, "H")
+    assert not talk.telling.composition.scene.objects[0].visible
+    keys(talk, "0")
+    assert slide.caption.text == true_caption(step)
+    assert not slide.doubt.isVisible()
+    keys(talk, "R")
+    assert slide.caption.doubted
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (3840, 2160), (1024, 768)])
+def test_the_slide_fills_any_screen_and_can_be_dragged(talk, size):
+    go_to(talk, BOTH)
+    talk.presenter.setFixedSize(*size)
+    settle(talk)
+    screen, canvas = talk.preview, talk.slide.view.canvases[0]
+    assert screen.transform().m11() * talk.slide.width() == pytest.approx(size[0])
+    x, y = talk.touring.step.scene.objects[1].centre
+
+    def at(x, y):
+        on_slide = canvas.mapTo(talk.slide, canvas.to_widget(QPointF(x / 800, y / 600)))
+        return screen.mapFromScene(on_slide)
+
+    mouse(screen.viewport(), QEvent.Type.MouseButtonPress, at(x, y))
+    mouse(screen.viewport(), QEvent.Type.MouseMove, at(x - 100, y - 50), NO_BUTTON)
+    settle(talk)
+    scene = talk.telling.composition.scene
+    assert talk.telling.composition.dragging
+    assert scene.objects[1].centre == pytest.approx((x - 100, y - 50), abs=3)
+    assert talk.slide.caption.text == true_caption(talk.touring.step, scene)
+    keys(talk, "Esc")
+    assert talk.presenter.isVisible()
+    assert not talk.telling.edited
+
+
+def test_map_layer_and_blank_keys(talk):
+    go_to(talk, BOTH)
+    layers = []
+    for key in ("V", "V", "2", ".", "V", "V"):
+        keys(talk, key)
+        layer_map = talk.slide.view.canvases[0].layer_map
+        layers.append(layer_map and layer_map.layer)
+    assert layers == [None, "pixels", "s2", "c1", None, "c1"]
+    keys(talk, "B")
+    assert talk.presenter.grab().toImage().pixelColor(300, 300) == QColor("black")
+    keys(talk, "Right")
+    assert talk.preview.isVisible()
+    assert talk.touring.index == BOTH
+
+
+def test_a_question_is_answered_in_the_composer_with_the_same_model(window, talk):
+    go_to(talk, SHAPES)
+    keys(talk, "S", "S", "H")
+    score = talk.slide.verdict.score.text()
+    keys(talk, "E")
+    wait_until(window.isActiveWindow)
+    assert window.tabs.current_name == "Compose"
+    assert signed(window.tabs.current.composition.inspection.shown.why.score) == score
+    press(window, "F5")
+    wait_until(talk.presenter.isActiveWindow)
+    assert (talk.touring.index, talk.slide.verdict.score.text()) == (SHAPES, score)
+    keys(talk, "Esc")
+    assert not talk.presenter.isVisible()
+    assert talk.preview.isVisible()
+
+
+def test_a_step_runs_the_audit_demo_and_the_way_back_stays_in_sight(window, talk):
+    requests = []
+    window.tabs.tab("Audit").serve = requests.append
+    keys(talk, "Return")
+    assert not requests
+    keys(talk, "End", "Left", "Return")
+    wait_until(window.isActiveWindow)
+    assert (requests, window.tabs.current_name) == ([AuditFolder(None)], "Audit")
+    assert window.minimumSizeHint().width() <= 1260
+    click(window.back_to_tour)
+    wait_until(talk.presenter.isActiveWindow)
+    assert talk.slide.action_button.isVisible()
+    assert not window.back_to_tour.isVisible()

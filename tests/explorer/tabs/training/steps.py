@@ -1,0 +1,54 @@
+"""Steps that the tests of models and training share."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtTest import QTest
+
+from explorer.widgets import dialogs
+from tests.explorer.driving import LEFT, click, press, settle
+
+
+def entries(menu):
+    return {entry.text().replace("&", "").split("\t")[0]: entry for entry in menu.actions()}
+
+
+def pick(window, menu, text):
+    menu.popup(window.pos())
+    settle(window)
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(entries(menu)[text]).center())
+    settle(window)
+
+
+def command(window, text):
+    pick(window, window.menu_bar.menus["Model"], text)
+
+
+def answer(monkeypatch, question, value):
+    """Returns the list of the questions asked."""
+    asked = []
+    monkeypatch.setattr(dialogs, question, lambda *words: asked.append(words) or value)
+    return asked
+
+
+def requests_of(window):
+    requests = []
+    window.session.requested.connect(requests.append)
+    return requests
+
+
+def click_item(view, item):
+    QTest.mouseClick(view.viewport(), LEFT, pos=view.visualItemRect(item).center())
+
+
+def toggle_class(dialog, name):
+    picker = dialog.setup.classes
+    click_item(picker.list, picker.items[name])
+    QTest.keyClick(picker.list, Qt.Key.Key_Space)
+
+
+def open_training(window, folder, monkeypatch):
+    press(window, "Ctrl+T")
+    dialog = window.model_controls.launcher.training
+    answer(monkeypatch, "ask_folder", folder)
+    click(dialog.setup.folder_button)
+    settle(window)
+    return dialog

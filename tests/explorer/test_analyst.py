@@ -1,0 +1,253 @@
+"""The joints between training, exploring and auditing, in the order that an analyst meets them."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from PyQt6.QtCore import QEvent, QPointF
+from PyQt6.QtGui import QFont, QFontMetrics
+
+from core.analysis.audit import wording
+from core.analysis.importance.held_out import find_held_out
+from core.base.progress import Progress, ignore_progress
+from core.data.datasets import scan_dataset
+from core.imaging.colours import PALETTES, ColourScale
+from core.model.draws import Draws
+from explorer import bundled
+from explorer.session.audit import AUDITING, MENDING, numbered
+from explorer.state.importance import measure_tasks
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import AddToTour, AuditFolder, OpenPictures
+from explorer.tabs.audit.map_check import MapCheckDialog
+from explorer.widgets.controls import Slider
+from explorer.widgets.legend import Legend
+from tests.core.analysis.audit.planted import copy_some, demo
+from tests.drawn import drawn_folder, small_model
+from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle
+from tests.explorer.tabs.explore.browsing import browse, browser_of, heard, rows_of
+from tests.explorer.tabs.training.steps import answer, command, open_training, pick
+
+
+def audit(window, folder):
+    window.session.go(AuditFolder(folder))
+    settle(window)
+    return window.tabs.current
+
+
+def test_the_folder_above_caltechs_classes_serves_as_well(tmp_path):
+    inner = shutil.copytree(drawn_folder(), tmp_path / "101_ObjectCategories")
+    (tmp_path / "Annotations").mkdir()
+    assert scan_dataset(tmp_path) == scan_dataset(inner)
+    found = find_held_out(small_model(), tmp_path)
+    assert found.samples == find_held_out(small_model(), inner).samples
+
+
+def test_training_starts_from_the_open_folder_if_it_holds_classes(open_window):
+    window = browse(open_window, drawn_folder() / "bars")
+    press(window, "Ctrl+T")
+    settle(window)
+    dialog = window.model_controls.launcher.training
+    assert dialog.setup.dataset is None
+    assert not dialog.setup.obstacle.isVisible()
+    dialog.reject()
+    window.opener.open([drawn_folder()])
+    settle(window)
+    command(window, "Train a Model…")
+    assert dialog.setup.dataset.classes == ("bars", "rings")
+
+
+def test_a_new_model_is_shown_its_own_pictures_rather_than_the_samples(window, monkeypatch):
+    dialog = open_training(window, drawn_folder(), monkeypatch)
+    dialog.setup.form.kernels.setValue(8)
+    click(dialog.train_button)
+    settle(window)
+    click(dialog.use_button)
+    settle(window)
+    assert window.session.library.folder == drawn_folder()
+
+
+def test_a_few_pictures_of_a_known_folder_still_lead_to_it(open_window, tmp_path):
+    window = browse(open_window, drawn_folder())
+    few = (drawn_folder() / "bars/00.png", drawn_folder() / "rings/01.png")
+    window.session.go(OpenPictures(few, "Mistakes"))
+    settle(window)
+    assert window.session.library.folder == drawn_folder()
+    window.opener.open([few[0], tmp_path / "elsewhere.png"])
+    settle(window)
+    assert window.session.library.folder is None
+
+
+def test_the_gallery_says_when_its_folders_are_not_the_models_classes(window):
+    mismatch = browser_of(window).summary.mismatch
+    assert not mismatch.isVisible()
+    window.opener.open([drawn_folder()])
+    settle(window)
+    assert mismatch.isVisible()
+    window.session.models.choose(ModelSelection(small_model(), "small"))
+    settle(window)
+    assert not mismatch.isVisible()
+
+
+def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tmp_path):
+    inner = shutil.copytree(demo().pictures, tmp_path / "101_ObjectCategories")
+    shutil.copytree(demo().masks, tmp_path / "masks")
+    task, names = demo().model.task(), {"chair": "furniture", "dalmatian": "animal"}
+    split = tuple(
+        replace(each, name=f"{inner.name}/{each.name}", label=names[each.label])
+        for each in task.split
+    )
+    task = replace(task, name="kind", classes=tuple(map(names.get, task.classes)), split=split)
+    choice = ModelSelection(replace(demo().model, tasks=(task,)), "labelled", tmp_path / "m.hmax")
+    window = browse(open_window, tmp_path, choice=choice)
+    window.session.library.start()
+    settle(window)
+    rows = [row for row in rows_of(window) if row.item.folder.startswith(inner.name)]
+    assert {(row.item.source.parent.name, row.said.truth) for row in rows} == set(names.items())
+    assert not browser_of(window).summary.mismatch.isVisible()
+    headline = audit(window, window.session.library.folder).results.banner.headline
+    assert headline.text() == "24 of 24 right answers rest on the background."
+    found = measure_tasks(choice.model, [], [tmp_path], Draws(count=2), ignore_progress)
+    assert found["kind"].s2.images == 24
+
+
+def test_explore_checks_a_map_and_adds_to_the_tour_what_is_on_show(window):
+    panel, requests = browser_of(window).panel, heard(window.session.requested)
+    press(window, "2")
+    settle(window)
+    view = window.session.explored.view
+    pick(window, panel.more_menu, "Add to Tour")
+    assert isinstance(requests[0], AddToTour)
+    step = window.tabs.tab("Tour").touring.tour.steps[-1]
+    assert (step.layer, step.rule) == (view.step, view.rule) == ("s2", "paper")
+    click(panel.check)
+    assert window.findChild(MapCheckDialog).isVisible()
+
+
+def test_the_audits_model_is_only_borrowed(open_window, tmp_path, monkeypatch):
+    window = open_window(ModelSelection(demo().model, "planted", demo().model_path))
+    tab, controls = audit(window, copy_some(tmp_path)[0]), window.model_controls
+    own = ModelSelection(small_model(), "mine")
+    window.session.models.choose(own)
+    asked = answer(monkeypatch, "ask", None)
+    click(tab.results.case_view.buttons["Show in Explore"])
+    assert (window.session.models.choice.name, asked) == ("planted", [])
+    assert "returns to “mine”" in window.toasts.texts[-1]
+    click(controls.back_button)
+    assert window.session.models.choice == own
+    assert not controls.back_button.isVisible()
+
+
+def test_a_model_saved_after_its_audit_stays_saved(open_window, tmp_path, monkeypatch):
+    window = open_window(ModelSelection(demo().model, "planted"))
+    tab = audit(window, copy_some(tmp_path)[0])
+    answer(monkeypatch, "ask_save_path", tmp_path / "kept.hmax")
+    command(window, "Save Model As…")
+    click(tab.results.case_view.buttons["Show in Explore"])
+    assert window.session.models.choice.path == tmp_path / "kept.hmax"
+    assert not window.session.kept_models.unsaved
+
+
+def test_rejected_donors_outlast_a_move_and_verdicts_are_written_out(open_window, tmp_path):
+    window = open_window(ModelSelection(demo().model, "planted", demo().model_path))
+    folder = copy_some(tmp_path / "here")[0]
+    tab = audit(window, folder)
+    tile = tab.results.case_view.strip.tiles[0]
+    donor = tile.donor
+    click(tile.reject_button)
+    settle(window)
+    moved = (tmp_path / "here").rename(tmp_path / "there") / folder.name
+    assert audit(window, moved).run.shown.rejected == {donor}
+    assert tab.run.shown.root == moved
+
+    font = QFont(tab.font())
+    font.setPixelSize(11)
+    widest = max(map(QFontMetrics(font).horizontalAdvance, wording.STATUS_TITLES.values()))
+    assert widest <= tab.results.gallery.gridSize().width() - 6
+
+
+def test_auditing_and_mending_count_their_steps(open_window, monkeypatch):
+    window = open_window(ModelSelection(demo().model, "planted", demo().model_path))
+    stages = []
+
+    def noted(progress, expected):
+        return numbered(lambda step: stages.append(step.stage), expected)
+
+    monkeypatch.setattr("explorer.session.audit.numbered", noted)
+    click(audit(window, demo().pictures).results.banner.mend_button)
+    settle(window)
+    counted = [stage.partition(".")[0] for stage in dict.fromkeys(stages) if "Step" in stage]
+    assert counted == [
+        f"Step {n + 1} of {len(s)}" for s in (AUDITING, MENDING) for n in range(len(s))
+    ]
+    noted(None, AUDITING)(Progress("Looking", 0, 0))
+    assert stages[-1] == "Looking"
+
+
+@pytest.mark.parametrize("width", [230, 300, 400, 700])
+def test_a_narrow_legend_keeps_the_class_names_whole(qtbot, width):
+    legend = Legend()
+    qtbot.addWidget(legend)
+    legend.resize(width, 34)
+    legend.set_scale(ColourScale(PALETTES["paper"], -1, 1), ("chair", "Motorbikes"))
+    names = legend.fitted_names(legend.fontMetrics())
+    assert [name.removeprefix("for ") for name in names] == ["Motorbikes", "chair"]
+
+
+def test_a_slider_goes_where_it_is_clicked_and_drags_on_from_there(window):
+    slider = Slider()
+    slider.setParent(window)
+    slider.setGeometry(0, 0, 400, 18)
+    slider.setRange(0, 1000)
+    mouse(slider, QEvent.Type.MouseButtonPress, QPointF(300, 2))
+    assert slider.value() == pytest.approx(750, abs=20)
+    mouse(slider, QEvent.Type.MouseMove, QPointF(100, 2), NO_BUTTON)
+    mouse(slider, QEvent.Type.MouseButtonRelease, QPointF(100, 2), held=NO_BUTTON)
+    assert slider.value() == pytest.approx(250, abs=20)
+    assert not slider.isSliderDown()
+
+
+def test_a_larger_window_shows_more_of_the_strongest_kernels(window):
+    strip = window.tabs.current.inspector.evidence_page.for_red
+    ranked = (-window.session.explored.shown.why.c2).argsort().tolist()
+    for size, count in (((1920, 1080), 18), ((1280, 720), 4)):
+        window.resize(*size)
+        settle(window)
+        assert strip.kernels == ranked[:count]
+        assert sum(tile.isVisible() for tile in strip.tiles) == count
+
+
+def test_the_current_row_stays_in_sight_when_the_gallery_shrinks(open_window):
+    window = browse(open_window, drawn_folder())
+    press(window, "End")
+    gallery = browser_of(window).gallery
+    window.resize(1280, 660)
+    settle(window)
+    assert gallery.viewport().rect().contains(gallery.visualRect(gallery.currentIndex()))
+
+
+def test_a_long_name_does_not_hide_that_the_model_is_not_saved(window):
+    window.session.models.choose(ModelSelection(small_model(), "elephant, kangaroo, laptop, v2"))
+    shown = window.model_controls.model_button.shortened(220)
+    assert shown.startswith("eleph")
+    assert "…" in shown
+    assert shown.endswith("v2 (not saved)")
+
+
+def test_preloading_leaves_no_import_for_the_first_click():
+    script = """
+import sys
+from PyQt6.QtWidgets import QApplication
+from explorer.preloading import Preloader
+from explorer.session.session import Session
+from tests.explorer.driving import wait_until
+app, session = QApplication([]), Session()
+assert "pyqtgraph" not in sys.modules
+Preloader(session)
+wait_until(lambda: "explorer.tabs.tour.tab" in sys.modules and session.jobs.idle)
+assert {"pyqtgraph", "explorer.tabs.audit.tab", "explorer.tabs.kernels.tab"} <= set(sys.modules)
+session.close()
+"""
+    root = bundled.resource_path("icon.png").parents[1]
+    assert subprocess.run([sys.executable, "-c", script], cwd=root).returncode == 0
