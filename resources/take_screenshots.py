@@ -46,8 +46,8 @@ def _kernels(window: MainWindow) -> None:
 def _tour(window: MainWindow) -> None:
     tab = window.tabs.current
     assert isinstance(tab, TourTab)
-    titles = [step.title for step in tab.touring.tour.steps]
-    tab.touring.go_to(titles.index("It works both ways"))
+    titles = [step.title for step in tab.document.tour.steps]
+    tab.document.go_to(titles.index("It works both ways"))
 
 
 _SHOTS: dict[str, Callable[[MainWindow], None]] = {

@@ -64,7 +64,7 @@ class AuditResults:
 
 
 class AuditRun(QObject):
-    """A job that fails or is cancelled leaves the findings as they were."""
+    """A job that fails or is cancelled leaves the results as they were."""
 
     changed = pyqtSignal()
     started = pyqtSignal(object)
@@ -72,7 +72,7 @@ class AuditRun(QObject):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.findings: AuditResults | None = None
+        self.results: AuditResults | None = None
         self.job: LongJob | None = None
         self._shows_mended = False
         self._session = session
@@ -85,20 +85,20 @@ class AuditRun(QObject):
     @property
     def shows_mended(self) -> bool:
         """Never where there were no unseen pictures to audit again."""
-        mending = self.findings.mending if self.findings else None
+        mending = self.results.mending if self.results else None
         return self._shows_mended and bool(mending and mending.after.cases)
 
     @property
     def shown(self) -> Audit | None:
-        if self.findings and self.findings.mending and self.shows_mended:
-            return self.findings.mending.after
-        return self.findings.audit if self.findings else None
+        if self.results and self.results.mending and self.shows_mended:
+            return self.results.mending.after
+        return self.results.audit if self.results else None
 
     @property
     def shown_choice(self) -> ModelSelection:
-        assert self.findings
-        mended = self.findings.mended_choice
-        return mended if mended and self.shows_mended else self.findings.choice
+        assert self.results
+        mended = self.results.mended_choice
+        return mended if mended and self.shows_mended else self.results.choice
 
     def show_mended(self, mended: bool) -> None:
         self._shows_mended = mended
@@ -137,7 +137,7 @@ class AuditRun(QObject):
         self._revise("Choosing other donors", revise)
 
     def mend(self, training_folder: Path | None = None) -> None:
-        if (old := self.findings) and not self.job:
+        if (old := self.results) and not self.job:
 
             def work(progress: OnProgress) -> AuditResults:
                 masks = masks_beside(training_folder) if training_folder else None
@@ -162,7 +162,7 @@ class AuditRun(QObject):
             self.start(title, work, lambda found: self._accept(found, mended=False))
 
     def _revise(self, title: str, revise: Callable[[Audit, OnProgress], Audit]) -> None:
-        if (old := self.findings) and not self.job:
+        if (old := self.results) and not self.job:
             self.start(title, lambda p: old.revised(lambda audit: revise(audit, p)), self._accept)
 
     def _accept_mended(self, found: AuditResults) -> None:
@@ -175,8 +175,8 @@ class AuditRun(QObject):
 
     def _note_saved(self, filed: ModelSelection) -> None:
         self._filed.append(filed)
-        if self.findings:
-            self.findings = self._with_files(self.findings)
+        if self.results:
+            self.results = self._with_files(self.results)
             self.changed.emit()
 
     def _with_files(self, found: AuditResults) -> AuditResults:
@@ -186,11 +186,11 @@ class AuditRun(QObject):
             found = replace(found, choice=as_saved(found.choice, filed), mended_choice=mended)
         return found
 
-    def _accept(self, findings: AuditResults, mended: bool | None = None) -> None:
-        self.findings = self._with_files(findings)
+    def _accept(self, results: AuditResults, mended: bool | None = None) -> None:
+        self.results = self._with_files(results)
         self._shows_mended = self._shows_mended if mended is None else mended
-        if not findings.is_demo:
-            self._remember(findings.audit)
+        if not results.is_demo:
+            self._remember(results.audit)
         self.changed.emit()
 
     def _remember(self, audit: Audit) -> None:
@@ -216,7 +216,7 @@ class AuditRun(QObject):
 
     def _follow_outlines(self) -> None:
         """An outline drawn in any tab counts at once."""
-        if self.job or not self._outlines_changed or not (old := self.findings):
+        if self.job or not self._outlines_changed or not (old := self.results):
             return
         self._outlines_changed, notes = False, self._session.notes
 
@@ -229,7 +229,7 @@ class AuditRun(QObject):
         self._session.jobs.errands.run(lambda: bool(_stale(old.audit, notes.notebook())), redo)
 
 
-def model_words(choice: ModelSelection) -> str:
+def model_phrase(choice: ModelSelection) -> str:
     task = f" ({choice.task.name})" if len(choice.model.tasks) > 1 else ""
     off = f", {counted(len(choice.switched_off), 'kernel')} off" if choice.switched_off else ""
     return f"the model “{choice.name}”{task}{off}"

@@ -18,19 +18,19 @@ from explorer.session.session import Session
 AUTOSAVE_MS = 2000
 SCENES_FOLDER, TOURS_FOLDER = "autosave", "unsaved-tours"
 
-_Work = TypeVar("_Work")
+_Document = TypeVar("_Document")
 
 
 @dataclass(frozen=True)
-class Kind(Generic[_Work]):
+class DocumentFormat(Generic[_Document]):
     noun: str
     folder: str
     suffix: str
-    save: Callable[[_Work, Path], None]
-    load: Callable[[Path], _Work]
+    save: Callable[[_Document, Path], None]
+    load: Callable[[Path], _Document]
 
 
-def left_behind(folder: str) -> Path | None:
+def orphaned_backup(folder: str) -> Path | None:
     """The newest copy that no running window holds. Reads the disk."""
     with suppress(OSError):
         found = (data_folder() / folder).glob("[!.]*.hmax*")
@@ -38,26 +38,26 @@ def left_behind(folder: str) -> Path | None:
     return None
 
 
-class Copies(Generic[_Work]):
+class Backups(Generic[_Document]):
     """Each window locks a file of its own, so a file whose lock is free was left by a crash.
 
     Every method touches the disk: call them on the errands' thread only.
     """
 
-    def __init__(self, kind: Kind[_Work]) -> None:
-        self._kind, self._folder = kind, data_folder() / kind.folder
+    def __init__(self, form: DocumentFormat[_Document]) -> None:
+        self._format, self._folder = form, data_folder() / form.folder
         self._held: tuple[Path, QLockFile] | None = None
-        self._kept: _Work | None = None
+        self._kept: _Document | None = None
 
-    def keep(self, work: _Work) -> None:
+    def keep(self, document: _Document) -> None:
         """Raises `SaveError`."""
         if self._held is None:
-            path = make_folder(self._folder) / f"{secrets.token_hex(8)}{self._kind.suffix}"
+            path = make_folder(self._folder) / f"{secrets.token_hex(8)}{self._format.suffix}"
             self._held = (path, _lock_of(path))
             self._held[1].tryLock(0)
-        if work is not self._kept:
-            self._kind.save(work, self._held[0])
-            self._kept = work
+        if document is not self._kept:
+            self._format.save(document, self._held[0])
+            self._kept = document
 
     def drop(self) -> None:
         if self._held:
@@ -66,10 +66,10 @@ class Copies(Generic[_Work]):
             self._held[1].unlock()
             self._held = self._kept = None
 
-    def read(self, path: Path) -> _Work:
+    def read(self, path: Path) -> _Document:
         """Raises `SceneError` for a copy that does not open, after moving it out of the way."""
         try:
-            return self._kind.load(path)
+            return self._format.load(path)
         except SceneError as error:
             cause = f"could not be recovered ({error.cause})"
             raise SceneError(self._set_aside(path), cause) from error
@@ -82,12 +82,12 @@ class Copies(Generic[_Work]):
             self._held = (path, lock)
         return taken
 
-    def recover(self) -> _Work | None:
+    def recover(self) -> _Document | None:
         """Read and adopt the newest copy that a crash left."""
-        if (path := left_behind(self._kind.folder)) is None:
+        if (path := orphaned_backup(self._format.folder)) is None:
             return None
-        work = self.read(path)
-        return work if self.adopt(path) else None
+        document = self.read(path)
+        return document if self.adopt(path) else None
 
     def _set_aside(self, path: Path) -> Path:
         with suppress(OSError):
@@ -96,15 +96,18 @@ class Copies(Generic[_Work]):
         return path
 
 
-class Autosave(QObject, Generic[_Work]):
+class Autosave(QObject, Generic[_Document]):
     """Keeps a copy of what `unsaved` gives, and none while that is None."""
 
     def __init__(
-        self, session: Session, kind: Kind[_Work], unsaved: Callable[[], _Work | None]
+        self,
+        session: Session,
+        form: DocumentFormat[_Document],
+        unsaved: Callable[[], _Document | None],
     ) -> None:
         super().__init__()
-        self.copies = Copies(kind)
-        self._session, self._noun, self._unsaved = session, kind.noun, unsaved
+        self.backups = Backups(form)
+        self._session, self._noun, self._unsaved = session, form.noun, unsaved
         self._warned = False
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
@@ -115,12 +118,12 @@ class Autosave(QObject, Generic[_Work]):
             self._timer.start(AUTOSAVE_MS)
 
     def write(self) -> None:
-        work = self._unsaved()
-        self._run(self.copies.drop if work is None else partial(self.copies.keep, work))
+        document = self._unsaved()
+        self._run(self.backups.drop if document is None else partial(self.backups.keep, document))
 
     def drop(self) -> None:
         """The user has saved the work, or let it go."""
-        self._run(self.copies.drop)
+        self._run(self.backups.drop)
 
     def _run(self, errand: Callable[[], None]) -> None:
         self._timer.stop()

@@ -28,7 +28,7 @@ _PATIENCE_MS = 14
 """Less than a frame of the screen: the longest that a move is held, to be drawn with a map."""
 
 
-class Removals(QObject):
+class RemovalScorer(QObject):
     """One part is scored at a time, so that a click or a drag never waits for a hundred."""
 
     changed = pyqtSignal()
@@ -92,7 +92,7 @@ class Composition(QObject):
         self.inspection.set_look(locked=True, clear_zero=True, opacity=0.95)
         self.inspection.changed.connect(self._follow_answer)
         self.selection = session.new_selection(self.inspection)
-        self._removals = Removals(session.jobs.details)
+        self._removals = RemovalScorer(session.jobs.details)
         self._removals.changed.connect(self.measured)
         self._renderer = SceneRenderer()
         self._draft: Scene | None = None

@@ -7,10 +7,10 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.scene import Scene, load_scene, save_scene
 from core.scene.files import SCENE_SUFFIX
-from explorer.session.autosave import SCENES_FOLDER, Autosave, Kind
+from explorer.session.autosave import SCENES_FOLDER, Autosave, DocumentFormat
 from explorer.session.composition import Composition
 
-SCENES = Kind("scene", SCENES_FOLDER, SCENE_SUFFIX, save_scene, load_scene)
+SCENES = DocumentFormat("scene", SCENES_FOLDER, SCENE_SUFFIX, save_scene, load_scene)
 
 
 class SceneFile(QObject):
@@ -51,7 +51,7 @@ class SceneFile(QObject):
             self._errands.run(make, self._begin_if_empty)
 
         def first() -> tuple[Scene, bool]:
-            left = self._autosave.copies.recover()
+            left = self._autosave.backups.recover()
             return left or make(), left is not None
 
         self._errands.run(first, lambda found: self._begin_with(*found), refused)

@@ -56,7 +56,7 @@ class StepModels:
                     found = _by_fingerprint(file_choice(path))
                     self._own |= {key: found[key] for key in wanted & found.keys()}
 
-    def teller(self, step: TourStep, open_choice: ModelSelection) -> StepModel:
+    def model_for(self, step: TourStep, open_choice: ModelSelection) -> StepModel:
         choice = self._choice(step, open_choice)
         with suppress(HmaxError):
             if choice:
@@ -95,18 +95,18 @@ def _for_step(choice: ModelSelection, step: TourStep) -> ModelSelection:
 @dataclass(frozen=True)
 class ShownStep:
     step: TourStep
-    teller: StepModel
+    model: StepModel
     index: int
     count: int
 
     @property
     def staging(self) -> object:
         """All but the words."""
-        return self.index, self.step.scene, self.step.layer, self.step.rule, self.teller
+        return self.index, self.step.scene, self.step.layer, self.step.rule, self.model
 
 
 class StepPlayer(QObject):
-    """`told` changes when the picture does, not when a step is asked for."""
+    """`current` changes when the picture does, not when a step is asked for."""
 
     changed = pyqtSignal()
 
@@ -114,7 +114,7 @@ class StepPlayer(QObject):
         super().__init__()
         self.composition = Composition(session)
         self.inspection = self.composition.inspection
-        self.told: ShownStep | None = None
+        self.current: ShownStep | None = None
         self.values: Values = {}
         self.edited = False
         """Whether the speaker changed the scene or the rule, and so what the words are about."""
@@ -122,26 +122,26 @@ class StepPlayer(QObject):
         self._outdated: ExplainedPicture | None = None
         self._map_layer = "pixels"
         self._experiment: tuple[object, str] | None = None
-        self._findings: Values = {}
+        self._removal_values: Values = {}
         self._channel = Channel(session.jobs.details, self)
         for signal in (self.inspection.changed, self.inspection.moved, self.composition.changed):
             signal.connect(self._follow)
 
-    def tell(self, told: ShownStep | None) -> None:
+    def show(self, current: ShownStep | None) -> None:
         """The speaker's edits stay if only the words have changed."""
-        before, self._asked = self._asked, told
-        if told and not (before and before.staging == told.staging):
+        before, self._asked = self._asked, current
+        if current and not (before and before.staging == current.staging):
             self.reset()
-        elif told != before:
+        elif current != before:
             self._follow()
 
     def reset(self) -> None:
         """Show the step as it was made."""
-        if told := self._asked:
-            step, self._outdated = told.step, self.inspection.shown
+        if current := self._asked:
+            step, self._outdated = current.step, self.inspection.shown
             self._map_layer = step.layer if step.layer in MAP_LAYERS else "pixels"
             self.composition.load(step.scene)
-            self.composition.use_choice(told.teller.choice)
+            self.composition.use_choice(current.model.choice)
             self.inspection.set_view(step=shown_layer(step), rule=step.rule)
 
     def toggle_map(self) -> None:
@@ -151,15 +151,18 @@ class StepPlayer(QObject):
         self.inspection.set_view(step=self._map_layer if layer == IMAGE else IMAGE)
 
     def _follow(self) -> None:
-        shown, told = self.inspection.shown, self._asked
-        if told and shown and shown is self._outdated:
+        shown, current = self.inspection.shown, self._asked
+        if current and shown and shown is self._outdated:
             if not self._newest_is_live():
                 return  # The earlier step is still on show, and keeps its words.
             shown = None
-        self.told, self.edited = told, told is not None and self._is_edited(told.step, shown)
-        self._run_experiments(shown if told else None, told.step.caption if told else "")
+        self.current, self.edited = (
+            current,
+            current is not None and self._is_edited(current.step, shown),
+        )
+        self._run_experiments(shown if current else None, current.step.caption if current else "")
         known = explained_values(scene_of(shown), shown.why, written_shares(shown)) if shown else {}
-        self.values = known | self._findings
+        self.values = known | self._removal_values
         self.changed.emit()
 
     def _newest_is_live(self) -> bool:
@@ -175,14 +178,14 @@ class StepPlayer(QObject):
         at_rest = not self.composition.dragging and self.inspection.live_pixels is None
         experiment = (shown.why, caption) if shown and at_rest and "_without" in caption else None
         if experiment != self._experiment:
-            self._experiment, self._findings = experiment, {}
+            self._experiment, self._removal_values = experiment, {}
             self._channel.cancel()
             if shown and experiment:
                 model, why, scene = shown.question.choice.model, shown.why, scene_of(shown)
                 self._channel.request(lambda: removal_values(caption, scene, model, why), self._add)
 
-    def _add(self, findings: Values) -> None:
-        self._findings = findings
+    def _add(self, values: Values) -> None:
+        self._removal_values = values
         self._follow()
 
 

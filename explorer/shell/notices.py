@@ -13,7 +13,7 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QPushButton, QWidget
 
 from core.base.folders import data_folder
-from explorer.session.autosave import SCENES_FOLDER, TOURS_FOLDER, left_behind
+from explorer.session.autosave import SCENES_FOLDER, TOURS_FOLDER, orphaned_backup
 from explorer.session.messages import Messages
 from explorer.session.session import Session
 from explorer.shell.tabs import Tabs
@@ -121,8 +121,8 @@ def mention_unsaved_work(session: Session, tabs: Tabs, toasts: Toasts) -> None:
             session.messages.warn(_TOUR)
 
     tabs.switched.connect(lambda name: toasts.withdraw(_SCENE) if name == "Compose" else None)
-    session.jobs.errands.run(partial(left_behind, SCENES_FOLDER), mention_scene)
-    session.jobs.errands.run(partial(left_behind, TOURS_FOLDER), mention_tour)
+    session.jobs.errands.run(partial(orphaned_backup, SCENES_FOLDER), mention_scene)
+    session.jobs.errands.run(partial(orphaned_backup, TOURS_FOLDER), mention_tour)
 
 
 class ErrorDialog(QDialog):

@@ -48,8 +48,8 @@ class ShelfItem:
 @cache
 def drawing(key: str) -> ShelfItem:
     entry = bundled.cutouts()[key]
-    thing = ShelfItem(entry.title, sprite_from_picture(open_picture(entry.path)), entry.group)
-    return replace(thing, extent=_SMALL_THINGS.get(key, thing.extent))
+    item = ShelfItem(entry.title, sprite_from_picture(open_picture(entry.path)), entry.group)
+    return replace(item, extent=_SMALL_THINGS.get(key, item.extent))
 
 
 @cache
@@ -63,7 +63,7 @@ def shapes() -> dict[str, ShelfItem]:
     }
 
 
-def things() -> list[ShelfItem]:
+def items() -> list[ShelfItem]:
     return [*map(drawing, bundled.cutouts()), *shapes().values()]
 
 

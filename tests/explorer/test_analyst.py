@@ -119,7 +119,7 @@ def test_explore_checks_a_map_and_adds_to_the_tour_what_is_on_show(window):
     view = window.session.explored.view
     pick(window, panel.more_menu, "Add to Tour")
     assert isinstance(requests[0], AddToTour)
-    step = window.tabs.tab("Tour").touring.tour.steps[-1]
+    step = window.tabs.tab("Tour").document.tour.steps[-1]
     assert (step.layer, step.rule) == (view.step, view.rule) == ("s2", "paper")
     click(panel.check)
     assert window.findChild(MapCheckDialog).isVisible()

@@ -19,7 +19,7 @@ from core.model.draws import Draws
 from core.scene import Scene, load_scene, save_scene
 from explorer.cli import main
 from explorer.cli._common import say_json
-from explorer.session.autosave import Copies, Kind, left_behind
+from explorer.session.autosave import Backups, DocumentFormat, orphaned_backup
 from tests.drawn import draw, drawn_folder, small_model
 
 
@@ -115,12 +115,12 @@ def test_add_task_keeps_a_model_that_cannot_be_saved(tmp_path, home, monkeypatch
 
 
 def test_a_garbled_lock_does_not_hide_a_scene_but_an_old_live_one_does(home):
-    copies = Copies(Kind("scene", "scenes", ".hmaxscene", save_scene, load_scene))
+    copies = Backups(DocumentFormat("scene", "scenes", ".hmaxscene", save_scene, load_scene))
     copies.keep(Scene())
     (lock,) = home.glob("data/scenes/*.lock")
     os.utime(lock, (1e9, 1e9))
-    assert left_behind("scenes") is None
+    assert orphaned_backup("scenes") is None
     save_scene(Scene(), left := lock.with_name("left.hmaxscene"))
     left.with_suffix(".lock").write_bytes(bytes(40))
     os.utime(left.with_suffix(".lock"), (1e9, 1e9))
-    assert left_behind("scenes") == left
+    assert orphaned_backup("scenes") == left

@@ -29,7 +29,7 @@ _SPREAD = (
 
 
 @dataclass(frozen=True)
-class Line:
+class ShareLine:
     name: str
     share: float
     written: float
@@ -50,7 +50,7 @@ class ShareRows(QWidget):
 
     def __init__(self, font_size: int, heading: bool = False, bold: bool = False) -> None:
         super().__init__()
-        self.lines: list[Line] = []
+        self.lines: list[ShareLine] = []
         self.selected: int | None = None
         self.limit = 1.0
         self.spare = 0
@@ -64,7 +64,7 @@ class ShareRows(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(22 * self._unit, self.height())
 
-    def set_lines(self, lines: list[Line], limit: float) -> None:
+    def set_lines(self, lines: list[ShareLine], limit: float) -> None:
         if (lines, limit) != (self.lines, self.limit):
             same_names = _names(lines) == _names(self.lines)
             self.lines, self.limit = lines, limit
@@ -92,7 +92,7 @@ class ShareRows(QWidget):
         line = self._line_at(event)
         self.setToolTip(plain_tip(describe(line) if line else ""))
 
-    def _line_at(self, event: QMouseEvent | None) -> Line | None:
+    def _line_at(self, event: QMouseEvent | None) -> ShareLine | None:
         number = int(event.position().y() // self.line_height) if event else -1
         return self.lines[number] if 0 <= number < len(self.lines) else None
 
@@ -125,7 +125,7 @@ class ShareRows(QWidget):
         painter.drawText(name.united(share), _RIGHT, "Share of the score")
         painter.drawText(without.adjusted(-9, 0, 0, 0), _RIGHT, "Without")
 
-    def _paint_line(self, painter: QPainter, rect: QRectF, line: Line, named: bool) -> None:
+    def _paint_line(self, painter: QPainter, rect: QRectF, line: ShareLine, named: bool) -> None:
         colours = theme.colours
         picture, name, bar, share, without = self._columns(rect)
         if self._bold:
@@ -140,7 +140,9 @@ class ShareRows(QWidget):
         if line.part is not None:
             self._paint_without(painter, without, line)
 
-    def _paint_name(self, painter: QPainter, picture: QRectF, name: QRectF, line: Line) -> None:
+    def _paint_name(
+        self, painter: QPainter, picture: QRectF, name: QRectF, line: ShareLine
+    ) -> None:
         colours = theme.colours
         if line.image is not None:
             side = picture.height() - 4
@@ -158,7 +160,7 @@ class ShareRows(QWidget):
         bar = QRectF(middle.x() + 0.5, middle.y() - thickness / 2, length, thickness)
         _fill(painter, bar.normalized(), colours.of_sign(share), 2)
 
-    def _paint_without(self, painter: QPainter, room: QRectF, line: Line) -> None:
+    def _paint_without(self, painter: QPainter, room: QRectF, line: ShareLine) -> None:
         colours = theme.colours
         if line.hidden or line.without is None:
             self._set_text(painter, colours.muted, False)
@@ -169,7 +171,7 @@ class ShareRows(QWidget):
         painter.drawText(room, _RIGHT, signed(line.without))
 
 
-def describe(line: Line) -> str:
+def describe(line: ShareLine) -> str:
     text = f"{line.name}: {signed(line.written)}"
     if line.without is None or line.hidden:
         return text
@@ -178,7 +180,7 @@ def describe(line: Line) -> str:
     return f"{text} of the score. {change}, the score is {signed(line.without)}{turn}."
 
 
-def _names(lines: list[Line]) -> list[object]:
+def _names(lines: list[ShareLine]) -> list[object]:
     return [(line.name, line.part, id(line.image), line.hidden) for line in lines]
 
 
@@ -217,8 +219,8 @@ class ShareBars(QWidget):
 
     def _refresh(self) -> None:
         shown = self._composition.inspection.shown
-        lines = lines_of(shown, self._composition.removal_scores) if shown else []
-        total = [Line("Score", shown.why.score, shown.why.score)] if shown else []
+        lines = share_lines(shown, self._composition.removal_scores) if shown else []
+        total = [ShareLine("Score", shown.why.score, shown.why.score)] if shown else []
         if lines:
             self._fit_limit(max(abs(line.share) for line in lines + total))
             self._area.setFixedHeight(min(len(lines), _MOST_LINES_SHOWN) * self.rows.line_height)
@@ -253,7 +255,7 @@ class ShareBars(QWidget):
                 self._area.ensureVisible(0, number * rows.line_height + half, 0, half)
 
 
-def lines_of(shown: ExplainedPicture, removal_scores: PartValues | None) -> list[Line]:
+def share_lines(shown: ExplainedPicture, removal_scores: PartValues | None) -> list[ShareLine]:
     """From front to back, and then any bias: together they make the score."""
     scene, why, shares = scene_of(shown), shown.why, shown.extra
     named = [
@@ -266,6 +268,6 @@ def lines_of(shown: ExplainedPicture, removal_scores: PartValues | None) -> list
         without = removal_scores.of(part) if removal_scores else None
         flips = without is not None and round(without, 2) * round(why.score, 2) < 0
         lines.append(
-            Line(name, shares.of(part), written.of(part), part, without, flips, image, hidden)
+            ShareLine(name, shares.of(part), written.of(part), part, without, flips, image, hidden)
         )
-    return [*lines, Line("Model's bias", why.bias, why.bias)] if why.bias else lines
+    return [*lines, ShareLine("Model's bias", why.bias, why.bias)] if why.bias else lines

@@ -6,8 +6,8 @@ from PyQt6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
 from core.analysis.audit import wording
 from core.analysis.audit.cases import Summary, summarise
-from explorer.session.audit import AuditRun, model_words
-from explorer.tabs.audit.commands import Commands
+from explorer.session.audit import AuditRun, model_phrase
+from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.paint import AMBER, RIGHT, rounded, smooth, write
 from explorer.widgets.controls import ElidedLabel, Segments, button, column, described, label, row
 from explorer.widgets.theme import theme
@@ -17,8 +17,8 @@ _WIDE = 1500
 _LINE, _NAMES_WIDTH, _COLUMN, _FIGURE = 18, 164, 156, 42
 
 
-class Banner(QFrame):
-    def __init__(self, run: AuditRun, commands: Commands) -> None:
+class SummaryBanner(QFrame):
+    def __init__(self, run: AuditRun, commands: AuditCommands) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._run = run
@@ -55,11 +55,11 @@ class Banner(QFrame):
         run.busy_changed.connect(self._enable)
 
     def show_side(self, seen: bool) -> None:
-        findings, audit = self._run.findings, self._run.shown
-        assert findings
+        results, audit = self._run.results, self._run.shown
+        assert results
         assert audit
-        summary, mending = summarise(audit, seen), findings.mending
-        self.subject.setText(f"{findings.title}, with {model_words(self._run.shown_choice)}")
+        summary, mending = summarise(audit, seen), results.mending
+        self.subject.setText(f"{results.title}, with {model_phrase(self._run.shown_choice)}")
         self.headline.setText(wording.headline(summary))
         self.counts.setText(wording.counts_sentence(summary))
         if mending and not seen:
@@ -70,9 +70,7 @@ class Banner(QFrame):
         self.which.set_current("after" if self._run.shows_mended else "before")
         self.which.setVisible(bool(mending and mending.after.cases))
         self.mend_button.setVisible(not mending)
-        self.save_button.setVisible(
-            bool(findings.mended_choice and not findings.mended_choice.path)
-        )
+        self.save_button.setVisible(bool(results.mended_choice and not results.mended_choice.path))
         self._enable()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:

@@ -25,7 +25,7 @@ from core.model.maps import LayerMap, fitting_scale, layer_maps
 from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
 from explorer.session.session import Session
-from explorer.tabs.audit.commands import Commands
+from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.paint import (
     AMBER,
     MIDDLE,
@@ -73,11 +73,11 @@ class EvidenceBars(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(200, 3 * _LINE)
 
-    def show_case(self, seen: Closeup | None) -> None:
+    def show_case(self, closeup: Closeup | None) -> None:
         self.values = {}
-        if seen and (found := seen.case.evidence):
+        if closeup and (found := closeup.case.evidence):
             self.values = {"Object": found.object, "Rim": found.rim, "Background": found.background}
-            self._red = 1 if seen.why.label == seen.why.classes[0] else -1
+            self._red = 1 if closeup.why.label == closeup.why.classes[0] else -1
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
@@ -118,16 +118,16 @@ class ExchangeStrip(QWidget):
         gaps = _BETWEEN + _GAP * (len(self.tiles) - 2)
         return (width - gaps) // len(self.tiles) + _CAPTION + _TITLE
 
-    def show_case(self, audit: Audit, seen: Closeup) -> None:
-        case = seen.case
+    def show_case(self, audit: Audit, closeup: Closeup) -> None:
+        case = closeup.case
         for title, name, own in zip(
             self.titles, (case.sample.label, case.rival), (True, False), strict=True
         ):
-            scores = [seen.score(each) for each in case.exchanges if each.own_class == own]
+            scores = [closeup.score(each) for each in case.exchanges if each.own_class == own]
             mean = signed(sum(scores) / len(scores))
             title.setText(f"On {name} backgrounds: mean score {mean}")
         for tile, exchange in zip(self.tiles, case.exchanges, strict=True):
-            tile.show_exchange(audit, seen, exchange)
+            tile.show_exchange(audit, closeup, exchange)
 
     def clear(self) -> None:
         for title in self.titles:
@@ -154,10 +154,10 @@ class _ExchangeTile(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def show_exchange(self, audit: Audit, seen: Closeup, exchange: Exchange) -> None:
-        self.donor, self._right = exchange.donor, exchange.label == seen.case.sample.label
-        self.answer = f"{exchange.label} {signed(seen.score(exchange))}"
-        self._pasted = to_qimage(seen.pasted[exchange])
+    def show_exchange(self, audit: Audit, closeup: Closeup, exchange: Exchange) -> None:
+        self.donor, self._right = exchange.donor, exchange.label == closeup.case.sample.label
+        self.answer = f"{exchange.label} {signed(closeup.score(exchange))}"
+        self._pasted = to_qimage(closeup.pasted[exchange])
         self._donor = QImage.fromData(audit.case(exchange.donor).thumbnail)
         described(self, self.answer, f"The background of {self.donor}. Click to open that picture.")
         self.reject_button.show()
@@ -219,9 +219,9 @@ class _ExchangeTile(QWidget):
 
 
 @dataclass(frozen=True, eq=False)
-class _Drawn:
+class _LoadedCase:
     audit: Audit
-    seen: Closeup
+    closeup: Closeup
     layer_map: LayerMap
     contours: list[Floats]
 
@@ -230,11 +230,11 @@ class CaseView(QFrame):
     loaded = pyqtSignal(object)
     """The `Closeup` on show, or None."""
 
-    def __init__(self, session: Session, commands: Commands) -> None:
+    def __init__(self, session: Session, commands: AuditCommands) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._session, self._channel = session, Channel(session.jobs.details, self)
-        self._drawn: _Drawn | None = None
+        self._loaded: _LoadedCase | None = None
         self.case: Case | None = None
         self.status, self.name = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.sentence = label(wrap=True)
@@ -268,7 +268,7 @@ class CaseView(QFrame):
         self._lower.setCurrentWidget(self.strip if case.exchanges else self._no_verdict)
         self._clear(keep_picture=same and bool(case.verdict))
         if case.verdict:
-            self._channel.request(lambda: _draw(audit, case), self._show, self._fail)
+            self._channel.request(lambda: _load(audit, case), self._show, self._fail)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._lower.setMaximumHeight(self.strip.height_for(self.width() - 2 * _MARGIN))
@@ -296,7 +296,7 @@ class CaseView(QFrame):
 
     def _clear(self, keep_picture: bool) -> None:
         self._channel.cancel()
-        self._drawn = None
+        self._loaded = None
         if not keep_picture:
             self._camera.look_at(QPointF(0.5, 0.5), 1.0)
             self.photo.set_picture(None)
@@ -306,41 +306,41 @@ class CaseView(QFrame):
         self.strip.clear()
         self._announce(None)
 
-    def _show(self, drawn: _Drawn) -> None:
-        self._drawn, seen = drawn, drawn.seen
+    def _show(self, loaded: _LoadedCase) -> None:
+        self._loaded, closeup = loaded, loaded.closeup
         for canvas in (self.photo, self.map):
-            canvas.set_picture(seen.picture.rgba)
-        self.map.note = f"{seen.why.label} {signed(seen.why.score)}"
-        if seen.case.evidence:
-            self.answer.setText(f"Evidence for {seen.why.label}")
-        self.flag.setText(wording.flag_sentence(seen.case))
-        if seen.case.exchanges:
-            self.strip.show_case(drawn.audit, seen)
-        self._announce(seen)
+            canvas.set_picture(closeup.picture.rgba)
+        self.map.note = f"{closeup.why.label} {signed(closeup.why.score)}"
+        if closeup.case.evidence:
+            self.answer.setText(f"Evidence for {closeup.why.label}")
+        self.flag.setText(wording.flag_sentence(closeup.case))
+        if closeup.case.exchanges:
+            self.strip.show_case(loaded.audit, closeup)
+        self._announce(closeup)
 
-    def _announce(self, seen: Closeup | None) -> None:
-        self.bars.show_case(seen)
+    def _announce(self, closeup: Closeup | None) -> None:
+        self.bars.show_case(closeup)
         self._colour()
         for each in self.buttons.values():
-            each.setEnabled(seen is not None)
-        self.loaded.emit(seen)
+            each.setEnabled(closeup is not None)
+        self.loaded.emit(closeup)
 
     def _fail(self, error: Exception) -> None:
         self.reason.setText(describe_failure(error))
         self._lower.setCurrentWidget(self._no_verdict)
 
     def _colour(self) -> None:
-        drawn = self._drawn
-        scale = fitting_scale([drawn.layer_map], self._session.palette) if drawn else None
-        self.map.set_map(drawn.layer_map if drawn else None, scale)
-        self.legend.set_scale(scale, drawn.seen.why.classes if drawn else ("", ""))
+        loaded = self._loaded
+        scale = fitting_scale([loaded.layer_map], self._session.palette) if loaded else None
+        self.map.set_map(loaded.layer_map if loaded else None, scale)
+        self.legend.set_scale(scale, loaded.closeup.why.classes if loaded else ("", ""))
         self.status.colour = status_ink(self.case.status) if self.case else None
         self.update()
 
     def _paint_outline(self, canvas: PictureCanvas, painter: QPainter) -> None:
         area = canvas.picture_rect()
         painter.translate(area.topLeft())
-        for contour in self._drawn.contours if self._drawn else ():
+        for contour in self._loaded.contours if self._loaded else ():
             points = (contour * (area.width(), area.height())).tolist()
             line = QPolygonF([QPointF(x, y) for x, y in points])
             for pen in (QPen(QColor(0, 0, 0, 150), 2.6), QPen(QColor("white"), 1.1)):
@@ -348,14 +348,14 @@ class CaseView(QFrame):
                 painter.drawPolyline(line)
 
 
-def _cures(commands: Commands) -> QLayout:
+def _cures(commands: AuditCommands) -> QLayout:
     draw = button(OUTLINE.name, OUTLINE.tip, commands.case.draw, OUTLINE.icon, primary=True)
     tip = "Audit again with masks named <class>/<picture>.png, white on the object"
     masks = button("Choose a Folder of Masks…", tip, commands.choose_masks, "folder-open-outline")
     return row(None, draw, masks, None)
 
 
-def _draw(audit: Audit, case: Case) -> _Drawn:
-    seen = close_up(audit, case)
+def _load(audit: Audit, case: Case) -> _LoadedCase:
+    closeup = close_up(audit, case)
     contours = Mask(case.mask.pixels, "").contours() if case.mask else []
-    return _Drawn(audit, seen, layer_maps(seen.why, "pixels")[0], contours)
+    return _LoadedCase(audit, closeup, layer_maps(closeup.why, "pixels")[0], contours)

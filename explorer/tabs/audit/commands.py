@@ -33,7 +33,7 @@ class CaseCommands(QObject):
     def __init__(self, session: Session, run: AuditRun, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._run, self._parent = session, run, parent
-        self._seen: Closeup | None = None
+        self._closeup: Closeup | None = None
         self.offered = {
             EXPLORE: self.explore,
             COMPOSE: self.compose,
@@ -44,43 +44,43 @@ class CaseCommands(QObject):
         self.actions = [command.entry(self, run) for command, run in self.offered.items()]
         self.follow(None)
 
-    def follow(self, seen: Closeup | None) -> None:
-        self._seen = seen
+    def follow(self, closeup: Closeup | None) -> None:
+        self._closeup = closeup
         for each in self.actions:
-            each.setEnabled(seen is not None)
+            each.setEnabled(closeup is not None)
 
     def explore(self) -> None:
-        if seen := self._seen:
+        if closeup := self._closeup:
             self._use_audited_model()
-            self._session.go(ExplorePicture(seen.picture))
+            self._session.go(ExplorePicture(closeup.picture))
 
     def compose(self) -> None:
-        if seen := self._seen:
+        if closeup := self._closeup:
             self._use_audited_model()
-            self._session.go(ComposePicture(seen.picture, _mask(seen)))
+            self._session.go(ComposePicture(closeup.picture, _mask(closeup)))
 
     def add_to_tour(self) -> None:
-        if not (seen := self._seen):
+        if not (closeup := self._closeup):
             return
         self._use_audited_model()
-        case = seen.case
+        case = closeup.case
 
         def add(scene: Scene) -> None:
-            title = wording.STATUS_TITLES[case.status] if case.exchanges else seen.picture.name
-            self._session.go(AddToTour(scene, title, rule=seen.why.rule))
+            title = wording.STATUS_TITLES[case.status] if case.exchanges else closeup.picture.name
+            self._session.go(AddToTour(scene, title, rule=closeup.why.rule))
 
         self._session.jobs.details.run(
-            lambda: scene_from_picture(seen.picture, seen.mask, case.sample.label), add
+            lambda: scene_from_picture(closeup.picture, closeup.mask, case.sample.label), add
         )
 
     def draw(self) -> None:
-        if seen := self._seen:
-            OutlineEditor(self._session, seen.picture, self._parent, _mask(seen)).open()
+        if closeup := self._closeup:
+            OutlineEditor(self._session, closeup.picture, self._parent, _mask(closeup)).open()
 
     def check(self) -> None:
-        if seen := self._seen:
+        if closeup := self._closeup:
             choice = replace(self._run.shown_choice, classes=None)
-            MapCheckDialog(self._session, seen.picture, choice, self._parent).open()
+            MapCheckDialog(self._session, closeup.picture, choice, self._parent).open()
 
     def check_explored(self) -> None:
         if shown := self._session.explored.shown:
@@ -94,11 +94,11 @@ class CaseCommands(QObject):
         self._session.kept_models.borrow(replace(self._run.shown_choice, classes=None))
 
 
-def _mask(seen: Closeup) -> Mask | None:
-    return None if seen.mask is None else Mask(seen.mask, seen.case.mask_source)
+def _mask(closeup: Closeup) -> Mask | None:
+    return None if closeup.mask is None else Mask(closeup.mask, closeup.case.mask_source)
 
 
-class Commands(QObject):
+class AuditCommands(QObject):
     def __init__(self, session: Session, run: AuditRun, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._run, self._parent = session, run, parent
@@ -110,7 +110,7 @@ class Commands(QObject):
             action(self, "Audit Another Folder…", self.choose_folder),
             action(self, "Run the Audit Demo", self.demo),
         ]
-        self._on_findings = [
+        self._on_results = [
             action(self, "Export Report…", self.save_report, "Ctrl+E"),
             action(self, "Export CSV…", self.save_table, "Ctrl+Shift+E"),
             action(self, "Mend the Model", self.mend, "Ctrl+M"),
@@ -121,7 +121,7 @@ class Commands(QObject):
         self._enable()
 
     def menus(self) -> Menus:
-        *exports, mend = self._on_findings
+        *exports, mend = self._on_results
         return {
             "File": [*self.beginnings, None, *exports],
             "Edit": self.case.actions,
@@ -142,17 +142,17 @@ class Commands(QObject):
         self.audit(self._ask_folder("Choose a Folder With a Folder for Each Class"))
 
     def audit_again(self) -> None:
-        if findings := self._run.findings:
-            self.audit(findings.audit.root, findings.audit.masks.folder)
+        if results := self._run.results:
+            self.audit(results.audit.root, results.audit.masks.folder)
 
     def choose_masks(self) -> None:
-        if (findings := self._run.findings) and (masks := self._ask_folder("Choose the Masks")):
-            self.audit(findings.audit.root, masks)
+        if (results := self._run.results) and (masks := self._ask_folder("Choose the Masks")):
+            self.audit(results.audit.root, masks)
 
     def mend(self) -> None:
-        if not (findings := self._run.findings):
+        if not (results := self._run.results):
             return
-        if not (missing := missing_training_pictures(findings.audit)):
+        if not (missing := missing_training_pictures(results.audit)):
             self._run.mend()
             return
         words = (
@@ -165,17 +165,17 @@ class Commands(QObject):
             self._run.mend(folder)
 
     def save_model(self) -> None:
-        findings = self._run.findings
-        if not findings or not (mended := findings.mended_choice):
+        results = self._run.results
+        if not results or not (mended := results.mended_choice):
             return
         path = ask_model_path(self._session, mended, self._parent)
-        if path and path == findings.choice.path:
+        if path and path == results.choice.path:
             self._session.messages.warn(f"{path} is the original model; choose a new name.")
         elif path:
             self._session.kept_models.save(mended, path, self._session.models.choose)
 
     def save_report(self) -> None:
-        if (found := self._run.findings) and (audit := self._run.shown):
+        if (found := self._run.results) and (audit := self._run.shown):
             self._export("html", lambda path, p: save_report(audit, path, found.mending, p))
 
     def save_table(self) -> None:
@@ -194,8 +194,8 @@ class Commands(QObject):
 
     def _reject_among(self, shown: Audit, names: frozenset[str]) -> None:
         """The mended model's audit has no training pictures, whose rejections must stay."""
-        if findings := self._run.findings:
-            others = findings.audit.rejected - {case.name for case in shown.cases}
+        if results := self._run.results:
+            others = results.audit.rejected - {case.name for case in shown.cases}
             self._run.reject(others | names)
 
     def _export(self, suffix: str, save: Callable[[Path, OnProgress], None]) -> None:
@@ -211,8 +211,8 @@ class Commands(QObject):
         return dialogs.ask_save_path(self._parent, settings, title, f"{stem}.{suffix}", kinds)
 
     def _enable(self) -> None:
-        findings, free = self._run.findings, not self._run.job
-        for each in (*self.beginnings[:2], *self._on_findings):
-            each.setEnabled(free and findings is not None)
+        results, free = self._run.results, not self._run.job
+        for each in (*self.beginnings[:2], *self._on_results):
+            each.setEnabled(free and results is not None)
         self.beginnings[2].setEnabled(self._session.library.folder is not None)
-        self._save.setEnabled(free and bool(findings and findings.mending))
+        self._save.setEnabled(free and bool(results and results.mending))

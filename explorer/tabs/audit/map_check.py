@@ -16,7 +16,7 @@ from core.imaging.colours import contribution_scale
 from core.imaging.erasing import erase
 from core.imaging.masks import resized
 from core.imaging.pictures import Picture, thumbnail
-from explorer.session.audit import model_words
+from explorer.session.audit import model_phrase
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.tabs.audit.paint import MIDDLE, rounded, write
@@ -75,7 +75,7 @@ class MapCheckDialog(QDialog):
         return canvas
 
     def _arrange(self) -> None:
-        subject = ElidedLabel(f"{self._picture.name}, with {model_words(self._choice)}", "hint")
+        subject = ElidedLabel(f"{self._picture.name}, with {model_phrase(self._choice)}", "hint")
         pictures, method = row(*self.canvases, spacing=14), label(_METHOD, "hint", wrap=True)
         foot = row(
             method, button("Close", "Close this check", self.reject), spacing=20, grow=method

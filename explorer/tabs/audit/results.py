@@ -20,9 +20,9 @@ from core.analysis.audit import wording
 from core.analysis.audit.cases import Case
 from explorer.session.audit import AuditRun
 from explorer.session.session import Session
-from explorer.tabs.audit.banner import Banner
+from explorer.tabs.audit.banner import SummaryBanner
 from explorer.tabs.audit.case_view import CaseView
-from explorer.tabs.audit.commands import Commands
+from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.paint import (
     MIDDLE,
     draw_fitted,
@@ -55,7 +55,7 @@ class CaseGallery(QListView):
 
     def __init__(self) -> None:
         super().__init__()
-        self.cases = _Cases(self)
+        self.cases = _CaseList(self)
         self.setModel(self.cases)
         self.setItemDelegate(_CaseTile(self))
         self.setViewMode(QListView.ViewMode.IconMode)
@@ -87,7 +87,7 @@ class CaseGallery(QListView):
         super().resizeEvent(event)
 
 
-class _Cases(QAbstractListModel):
+class _CaseList(QAbstractListModel):
     shown: Sequence[Case] = ()
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
@@ -192,12 +192,12 @@ def _tip(x: float, y: float, data: str) -> str:
     return plain_tip(data)
 
 
-class Results(QWidget):
-    def __init__(self, session: Session, run: AuditRun, commands: Commands) -> None:
+class ResultsPage(QWidget):
+    def __init__(self, session: Session, run: AuditRun, commands: AuditCommands) -> None:
         super().__init__()
         self._run = run
         self._shown_for: tuple[object, str] = (None, "")
-        self.banner, self.case_view = Banner(run, commands), CaseView(session, commands)
+        self.banner, self.case_view = SummaryBanner(run, commands), CaseView(session, commands)
         self.sides, self.gallery, self.plot = Segments(_SIDES), CaseGallery(), EvidencePlot()
         self.donors_button = button(
             "Donors…", "Look through the backgrounds that were used, and reject or restore some",

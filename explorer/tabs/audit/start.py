@@ -10,7 +10,7 @@ from core.scene import Scene, add_object, backdrop_from_picture, render_scene, s
 from explorer import bundled
 from explorer.jobs.worker import Channel
 from explorer.session.session import Session
-from explorer.tabs.audit.commands import Commands
+from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.paint import MIDDLE, draw_fitted, smooth, write
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -34,7 +34,7 @@ _PLACES = {"lawn-with-fence": "A dalmatian here…", "room-with-blinds": "…but
 
 
 class StartPage(QWidget):
-    def __init__(self, session: Session, commands: Commands) -> None:
+    def __init__(self, session: Session, commands: AuditCommands) -> None:
         super().__init__()
         self._session = session
         self.demo_button = button(
@@ -59,7 +59,7 @@ class StartPage(QWidget):
         for each in (title, idea, self._model_note):
             each.setAlignment(MIDDLE)
         check = row(None, label("Or test the picture in Explore:", "hint"), self.check_button, None)
-        parts = (title, idea, _Idea(session), offers, self._model_note, check)
+        parts = (title, idea, _Illustration(session), offers, self._model_note, check)
         page = holder(column(None, *parts, None, spacing=14))
         page.setFixedWidth(820)
         self.setLayout(row(None, page, None))
@@ -85,7 +85,7 @@ def _offer(action: QPushButton, note: QWidget) -> QFrame:
     return made
 
 
-class _Idea(QWidget):
+class _Illustration(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._images: list[QImage] = []

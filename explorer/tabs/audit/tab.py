@@ -5,8 +5,8 @@ from PyQt6.QtWidgets import QStackedWidget
 from explorer.session.audit import AuditRun
 from explorer.session.session import Session
 from explorer.state.requests import AuditFolder, CheckMap, Request
-from explorer.tabs.audit.commands import Commands
-from explorer.tabs.audit.results import Results
+from explorer.tabs.audit.commands import AuditCommands
+from explorer.tabs.audit.results import ResultsPage
 from explorer.tabs.audit.start import StartPage
 from explorer.widgets.controls import column
 from explorer.widgets.job_bar import JobBar
@@ -23,9 +23,9 @@ class AuditTab(Tab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.run = AuditRun(session)
-        self.commands = Commands(session, self.run, self)
+        self.commands = AuditCommands(session, self.run, self)
         self.start = StartPage(session, self.commands)
-        self.results = Results(session, self.run, self.commands)
+        self.results = ResultsPage(session, self.run, self.commands)
         self.job_bar, self.pages = JobBar(), QStackedWidget()
         self.pages.addWidget(self.start)
         self.pages.addWidget(self.results)

@@ -17,9 +17,9 @@ from explorer.panels.scene.object_actions import Change, change_selected
 from explorer.panels.scene.share_bars import ShareBars
 from explorer.panels.stage.exporting import Exporter
 from explorer.session.composition import Composition
-from explorer.tabs.compose.controls import LiveSlider, Range, slider_grid
-from explorer.tabs.compose.documents import Documents
-from explorer.tabs.compose.tools import ToolBar
+from explorer.tabs.compose.controls import LiveSlider, SliderRange, slider_grid
+from explorer.tabs.compose.file_bar import SceneFileBar
+from explorer.tabs.compose.tools import SceneToolBar
 from explorer.tabs.compose.trace_view import TraceView
 from explorer.widgets.controls import card, column, described, holder, label, row, tool_button
 from explorer.widgets.icons import give_icon
@@ -60,13 +60,13 @@ class ObjectPanel(QWidget):
         self.name.editingFinished.connect(self._rename)
         self.name.returnPressed.connect(self.name.clearFocus)
         self.extent = self._slider(
-            "Size", "As a part of the canvas (+ and −)", Range(4, 400, "%", log=True), _resize
+            "Size", "As a part of the canvas (+ and −)", SliderRange(4, 400, "%", log=True), _resize
         )
         self.angle = self._slider(
-            "Angle", "Clockwise ([ and ])", Range(-180, 180, "°"), sc.rotate_object
+            "Angle", "Clockwise ([ and ])", SliderRange(-180, 180, "°"), sc.rotate_object
         )
         self.opacity = self._slider(
-            "Opacity", "Fade the object (T and Shift+T)", Range(0, 100, "%"), _fade
+            "Opacity", "Fade the object (T and Shift+T)", SliderRange(0, 100, "%"), _fade
         )
         self.buttons = {
             name: tool_button(icon, name, tip, partial(change_selected, composition, change))
@@ -83,7 +83,7 @@ class ObjectPanel(QWidget):
         composition.selected_changed.connect(self._refresh)
 
     def _slider(
-        self, name: str, tip: str, span: Range, edit: Callable[[Scene, int, float], Scene]
+        self, name: str, tip: str, span: SliderRange, edit: Callable[[Scene, int, float], Scene]
     ) -> LiveSlider:
         def change(value: float) -> Scene:
             scene, item = self._composition.scene, self._composition.selected_object
@@ -128,9 +128,13 @@ def _fade(scene: Scene, object_id: int, percent: float) -> Scene:
     return sc.fade_object(scene, object_id, percent / 100)
 
 
-class Account(QWidget):
+class SceneAccount(QWidget):
     def __init__(
-        self, composition: Composition, tool_bar: ToolBar, documents: Documents, exporter: Exporter
+        self,
+        composition: Composition,
+        tool_bar: SceneToolBar,
+        file_bar: SceneFileBar,
+        exporter: Exporter,
     ) -> None:
         super().__init__()
         self._selection, self._tool_bar = composition.selection, tool_bar
@@ -141,8 +145,8 @@ class Account(QWidget):
         self.trace = TraceView(composition)
         self.object_panel = ObjectPanel(composition)
         self.inspector = Inspector(composition.session, composition.selection)
-        self.explore = EXPLORE.button(documents.explore)
-        self.add_to_tour = ADD_TO_TOUR.button(documents.add_to_tour)
+        self.explore = EXPLORE.button(file_bar.explore)
+        self.add_to_tour = ADD_TO_TOUR.button(file_bar.add_to_tour)
         self._object_card = card(self.object_panel)
         self._node_card = card(self.inspector, margin=0)
         self._trace_card = card(self.trace, margin=8)

@@ -11,7 +11,7 @@ from core.base.text import signed
 from core.imaging.colours import ColourScale
 from core.model.maps import MAP_LAYERS, LayerMap, fitting_scale, layer_maps
 from core.reports.map_figures import Panel
-from explorer.panels.scene.share_bars import lines_of
+from explorer.panels.scene.share_bars import share_lines
 from explorer.panels.stage.stage import Stage
 from explorer.session.composition import Composition
 from explorer.state.explained import ExplainedPicture
@@ -151,7 +151,7 @@ def scene_figure(
 ) -> "MapFigure":
     shown = composition.inspection.shown
     assert shown is not None
-    lines = lines_of(shown, None)
+    lines = share_lines(shown, None)
     if len(lines) <= _MOST_SHARES:
         shares = ", ".join(f"{line.name} {signed(line.written)}" for line in lines)
         figure = replace(figure, subtitle=f"{figure.subtitle} Shares: {shares}.")

@@ -18,7 +18,7 @@ _LOG_STEPS = 200
 
 
 @dataclass(frozen=True)
-class Range:
+class SliderRange:
     """What a slider spans: whole numbers, or with `log` equal ratios."""
 
     low: float
@@ -50,7 +50,7 @@ class LiveSlider(QSlider):
         composition: Composition,
         name: str,
         tip: str,
-        span: Range,
+        span: SliderRange,
         change: Callable[[float], Scene],
     ) -> None:
         super().__init__(Qt.Orientation.Horizontal)

@@ -20,7 +20,7 @@ from core.scene import Backdrop, Scene
 from core.scene.files import SCENE_SUFFIX
 from explorer.session.composition import Composition
 from explorer.state.shelf import ShelfItem
-from explorer.tabs.compose.shelf_panel import put_down
+from explorer.tabs.compose.shelf import put_down
 from explorer.widgets import dialogs
 from explorer.widgets.images import local_paths, pasted_pixels
 
@@ -28,7 +28,7 @@ _Reader = Callable[[], Picture]
 _OTHER_DOCUMENTS = (".hmax", ".hmaxtour", SCENE_SUFFIX)
 
 
-class Importer:
+class PictureImporter:
     def __init__(self, composition: Composition, parent: QWidget) -> None:
         self._composition, self._session, self._parent = composition, composition.session, parent
         self.masks: dict[str, Bools] = {}
@@ -77,18 +77,18 @@ class Importer:
     def _add_object(self, read: _Reader) -> None:
         def work() -> tuple[ShelfItem, Bools | None]:
             picture = read()
-            thing = ShelfItem(PurePath(picture.name).stem, sc.sprite_from_picture(picture))
+            item = ShelfItem(PurePath(picture.name).stem, sc.sprite_from_picture(picture))
             mask = self._mask_of(picture)
-            return thing, _over_sprite(mask, picture) if mask else None
+            return item, _over_sprite(mask, picture) if mask else None
 
         self._session.jobs.errands.run(work, lambda made: self._put_down(*made))
 
-    def _put_down(self, thing: ShelfItem, mask: Bools | None) -> None:
+    def _put_down(self, item: ShelfItem, mask: Bools | None) -> None:
         if mask is not None:
-            self.masks[thing.sprite.key] = mask
-            self._session.messages.tell(f"{thing.name} has a mask: Cut Out (C) can use it.")
+            self.masks[item.sprite.key] = mask
+            self._session.messages.tell(f"{item.name} has a mask: Cut Out (C) can use it.")
         self._composition.end_drag()
-        put_down(self._composition, thing)
+        put_down(self._composition, item)
 
     def _add_backdrop(self, read: _Reader) -> None:
         def use(backdrop: Backdrop) -> None:

@@ -25,13 +25,12 @@ from explorer.session.session import Session
 from explorer.state import shelf
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import ComposePicture, ComposeScene, Request
-from explorer.tabs.compose.account import Account
-from explorer.tabs.compose.backdrop_panel import BackdropPanel
+from explorer.tabs.compose.account import SceneAccount
 from explorer.tabs.compose.comparison import BeforeAfter, scene_figure
-from explorer.tabs.compose.documents import Documents
-from explorer.tabs.compose.importing import Importer
-from explorer.tabs.compose.shelf_panel import ShelfPanel
-from explorer.tabs.compose.tools import ToolBar
+from explorer.tabs.compose.file_bar import SceneFileBar
+from explorer.tabs.compose.importing import PictureImporter
+from explorer.tabs.compose.shelf import BackdropPanel, ShelfPanel
+from explorer.tabs.compose.tools import SceneToolBar
 from explorer.widgets.controls import (
     action,
     button,
@@ -53,9 +52,11 @@ _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 class ModelSwitch(QObject):
     """A scene with nothing that the other model knows gives way to a ready one."""
 
-    def __init__(self, button: QPushButton, composition: Composition, documents: Documents) -> None:
+    def __init__(
+        self, button: QPushButton, composition: Composition, file_bar: SceneFileBar
+    ) -> None:
         super().__init__(button)
-        self._button, self._composition, self._documents = button, composition, documents
+        self._button, self._composition, self._file_bar = button, composition, file_bar
         self._models = composition.session.models
         self._earlier: ModelSelection | None = None
         button.clicked.connect(self._switch)
@@ -81,7 +82,7 @@ class ModelSwitch(QObject):
             choose()
         else:
             ready = shelf.two_shapes if to_shapes else shelf.chair_and_dalmatian
-            self._documents.replace(ready, then=choose)
+            self._file_bar.replace(ready, then=choose)
 
     def _refresh(self) -> None:
         text, tip = _BACK if self._on_shapes else _THERE
@@ -101,17 +102,17 @@ class ComposeTab(Tab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         composition = self.composition = Composition(session)
-        self.documents = Documents(composition)
-        self.importer = Importer(composition, self)
+        self.file_bar = SceneFileBar(composition)
+        self.importer = PictureImporter(composition, self)
         self.stage = Stage(session, composition.selection)
         self.comparison = BeforeAfter(composition, self.stage)
         amend = partial(scene_figure, composition, self.comparison)
         self.exporter = Exporter(session, self.stage, amend)
-        self.tool_bar = ToolBar(composition, self.stage.view, self.importer.masks)
+        self.tool_bar = SceneToolBar(composition, self.stage.view, self.importer.masks)
         self.shelf = ShelfPanel(composition, self.stage.view, self.importer.ask_objects)
         self.backdrops = BackdropPanel(composition, self.importer.ask_backdrop)
-        self.account = Account(composition, self.tool_bar, self.documents, self.exporter)
-        ModelSwitch(self.shelf.switch_model, composition, self.documents)
+        self.account = SceneAccount(composition, self.tool_bar, self.file_bar, self.exporter)
+        ModelSwitch(self.shelf.switch_model, composition, self.file_bar)
         self.setLayout(self._laid_out())
         self.stage.view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.stage.view.setAccessibleName("The scene")
@@ -124,8 +125,8 @@ class ComposeTab(Tab):
 
     def _laid_out(self) -> QBoxLayout:
         backdrops = card(self.backdrops, margin=8)
-        self.documents.setContentsMargins(5, 0, 4, 0)
-        cards = column(card(self.documents, margin=4), card(self.shelf, margin=8), backdrops)
+        self.file_bar.setContentsMargins(5, 0, 4, 0)
+        cards = column(card(self.file_bar, margin=4), card(self.shelf, margin=8), backdrops)
         cards.setStretch(1, 5)
         cards.setStretch(2, 3)
         left = scrolling(cards)
@@ -155,7 +156,7 @@ class ComposeTab(Tab):
         tools.addActions(self.tool_bar.menu_entries())
         nodes.addActions([entry for entry in self.stage.node_entries() if entry])
         return {
-            "File": [*self.documents.menu_entries(), None, *self.exporter.file_entries()],
+            "File": [*self.file_bar.menu_entries(), None, *self.exporter.file_entries()],
             "Edit": [
                 action(self, "Paste as the Backdrop", self.importer.paste_backdrop, "Ctrl+Shift+V"),
                 self.exporter.copy_entry,
@@ -175,12 +176,12 @@ class ComposeTab(Tab):
     def serve(self, request: Request) -> None:
         if isinstance(request, ComposePicture):
             make = partial(self.importer.scene_from, request.picture, request.mask)
-            self.documents.replace(make, then=self._offer_lifted_object)
+            self.file_bar.replace(make, then=self._offer_lifted_object)
         elif isinstance(request, ComposeScene):
             if isinstance(scene := request.scene, Path):
-                self.documents.open(scene)
+                self.file_bar.open(scene)
             else:
-                self.documents.replace(lambda: scene)
+                self.file_bar.replace(lambda: scene)
 
     def take(self, mime: QMimeData) -> bool:
         return self.importer.take(mime)
@@ -199,14 +200,14 @@ class ComposeTab(Tab):
             composition.select(None)
 
     def may_close(self) -> bool:
-        return self.documents.may_discard()
+        return self.file_bar.may_discard()
 
     def wind_up(self) -> None:
         self.composition.end_drag()
-        self.documents.file.close()
+        self.file_bar.file.close()
 
     def rescue(self) -> None:
-        self.documents.file.back_up()
+        self.file_bar.file.back_up()
         self.composition.end_drag()
 
     def showEvent(self, event: QShowEvent | None) -> None:

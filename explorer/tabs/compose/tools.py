@@ -187,7 +187,7 @@ def _corners(rect: QRectF) -> list[QPointF]:
     return [rect.topLeft(), rect.topRight(), rect.bottomRight(), rect.bottomLeft()]
 
 
-class ToolBar(QWidget):
+class SceneToolBar(QWidget):
     """`masks` are those known for sprites, by the sprite's key."""
 
     changed = pyqtSignal()

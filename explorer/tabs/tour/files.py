@@ -16,7 +16,7 @@ from core.scene import Scene, load_scene, scene_from_picture
 from core.scene.files import SCENE_SUFFIX, is_scene_file
 from core.tour import Tour, TourStep, load_tour, save_tour
 from core.tour.files import TOUR_SUFFIX
-from explorer.session.autosave import TOURS_FOLDER, Autosave, Kind, left_behind
+from explorer.session.autosave import TOURS_FOLDER, Autosave, DocumentFormat, orphaned_backup
 from explorer.session.models import RECENT_MODELS
 from explorer.session.session import Session
 from explorer.session.step_player import StepModels
@@ -26,7 +26,7 @@ from explorer.state.requests import AddToTour
 from explorer.state.view import IMAGE
 from explorer.widgets import dialogs
 
-_TOURS = Kind("tour", TOURS_FOLDER, TOUR_SUFFIX, save_tour, load_tour)
+_TOURS = DocumentFormat("tour", TOURS_FOLDER, TOUR_SUFFIX, save_tour, load_tour)
 _KINDS = f"Tours (*{TOUR_SUFFIX})"
 _SAVE, _DISCARD = "Save", "Discard"
 
@@ -35,21 +35,25 @@ _CAPTION = "The model says {verdict}, with a score of {score}."
 
 
 class TourFiles:
-    def __init__(self, session: Session, owner: QWidget, touring: TourDocument, models: StepModels):
-        self._session, self._owner, self._touring, self._models = session, owner, touring, models
-        self.backup = Autosave(session, _TOURS, lambda: touring.tour if touring.unsaved else None)
-        touring.changed.connect(self.backup.write_soon)
+    def __init__(
+        self, session: Session, owner: QWidget, document: TourDocument, models: StepModels
+    ):
+        self._session, self._owner, self._document, self._models = session, owner, document, models
+        self.autosave = Autosave(
+            session, _TOURS, lambda: document.tour if document.unsaved else None
+        )
+        document.changed.connect(self.autosave.write_soon)
 
     def recover(self) -> None:
         """Never done unasked: a speaker who presses F5 must get the tour that they expect."""
 
         def found(copy: Path | None) -> None:
             if copy:
-                self._begin(partial(self.backup.copies.read, copy), copy=copy)
+                self._begin(partial(self.autosave.backups.read, copy), copy=copy)
             else:
                 self._session.messages.tell("There is no unsaved tour to recover.")
 
-        self._session.jobs.errands.run(partial(left_behind, TOURS_FOLDER), found)
+        self._session.jobs.errands.run(partial(orphaned_backup, TOURS_FOLDER), found)
 
     def new(self) -> None:
         self._begin(partial(Tour, "My tour"))
@@ -65,25 +69,25 @@ class TourFiles:
             self.open(path)
 
     def save(self) -> None:
-        self._save(self._touring.path or self._ask_path())
+        self._save(self._document.path or self._ask_path())
 
     def save_as(self) -> None:
         self._save(self._ask_path())
 
     def may_let_go(self) -> bool:
         """Ask about unsaved work. This waits for the save: the answer depends on its success."""
-        touring = self._touring
-        if not touring.unsaved:
+        document = self._document
+        if not document.unsaved:
             return True
-        question = f"The tour “{touring.tour.title[:80]}” has changes that are not saved."
+        question = f"The tour “{document.tour.title[:80]}” has changes that are not saved."
         answer = dialogs.ask(self._owner, "Unsaved Tour", question, _SAVE, _DISCARD)
-        if answer == _SAVE and (path := touring.path or self._ask_path()):
+        if answer == _SAVE and (path := document.path or self._ask_path()):
             try:
-                save_tour(touring.tour, path)
-                touring.mark_saved(touring.tour, path)
+                save_tour(document.tour, path)
+                document.mark_saved(document.tour, path)
             except SaveError as error:
                 self._session.messages.fail(error)
-        return answer == _DISCARD or not touring.unsaved
+        return answer == _DISCARD or not document.unsaved
 
     def _begin(
         self, fetch: Callable[[], Tour], path: Path | None = None, copy: Path | None = None
@@ -98,35 +102,37 @@ class TourFiles:
 
         def begin(tour: Tour) -> None:
             if self.may_let_go():
-                self._touring.begin(tour, path, unsaved=copy is not None)
+                self._document.begin(tour, path, unsaved=copy is not None)
                 if copy:
-                    self._session.jobs.errands.run(partial(self.backup.copies.adopt, copy))
+                    self._session.jobs.errands.run(partial(self.autosave.backups.adopt, copy))
 
         self._session.jobs.errands.run(prepare, begin)
 
     def _ask_path(self) -> Path | None:
-        words = "".join(c for c in self._touring.tour.title[:80] if c.isalnum() or c in " -_")
+        words = "".join(c for c in self._document.tour.title[:80] if c.isalnum() or c in " -_")
         name = (words.strip() or "tour") + TOUR_SUFFIX
         return dialogs.ask_save_path(
             self._owner, self._session.settings, "Save the Tour", name, _KINDS
         )
 
     def _save(self, path: Path | None) -> None:
-        tour, edition = self._touring.tour, self._touring.begun
+        tour, edition = self._document.tour, self._document.begun
         if path is None:
             return
 
         def saved(_: None) -> None:
-            if edition == self._touring.begun:
-                self._touring.mark_saved(tour, path)
+            if edition == self._document.begun:
+                self._document.mark_saved(tour, path)
             self._session.messages.tell(f"Saved the tour as {path.name}.")
 
         self._session.jobs.errands.run(partial(save_tour, tour, path), saved)
 
 
 class StepAdder:
-    def __init__(self, session: Session, owner: QWidget, touring: TourDocument, models: StepModels):
-        self._session, self._owner, self._touring, self._models = session, owner, touring, models
+    def __init__(
+        self, session: Session, owner: QWidget, document: TourDocument, models: StepModels
+    ):
+        self._session, self._owner, self._document, self._models = session, owner, document, models
 
     def add_current_picture(self) -> None:
         shown = self._session.explored.shown
@@ -155,17 +161,17 @@ class StepAdder:
         """From another tab, where the tour is out of sight: at its end, and the user is told."""
 
         def append(step: TourStep) -> None:
-            count = len(self._touring.tour.steps)
+            count = len(self._document.tour.steps)
             if self._insert(step, count, select):
-                title = self._touring.tour.title
+                title = self._document.tour.title
                 self._session.messages.tell(f"Added to the tour “{title}” as step {count + 1}.")
 
         step = _step(request.scene, request.title, request.caption)
         self._add(partial(replace, step, rule=request.rule, layer=request.layer), append)
 
     def use_open_model(self) -> None:
-        if step := self._touring.step:
-            self._add(lambda: step, partial(self._touring.replace_step, step))
+        if step := self._document.step:
+            self._add(lambda: step, partial(self._document.replace_step, step))
 
     def _add(
         self,
@@ -178,15 +184,15 @@ class StepAdder:
         )
 
     def _put_after_selected(self, step: TourStep) -> None:
-        self._insert(step, self._touring.index + 1, select=True)
+        self._insert(step, self._document.index + 1, select=True)
 
     def duplicate(self) -> None:
-        if step := self._touring.step:
+        if step := self._document.step:
             self._put_after_selected(replace(step))
 
     def _insert(self, step: TourStep, at: int, select: bool) -> bool:
         try:
-            self._touring.insert(step, at, select)
+            self._document.insert(step, at, select)
         except UsageError as error:
             self._session.messages.warn(f"“{step.title}” was not added: {error}.")
             return False

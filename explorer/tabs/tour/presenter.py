@@ -25,22 +25,22 @@ class Presenter(QWidget):
     acting = pyqtSignal()
     """The speaker wants the step's action run."""
 
-    def __init__(self, parent: QWidget, touring: TourDocument, telling: StepPlayer) -> None:
+    def __init__(self, parent: QWidget, document: TourDocument, player: StepPlayer) -> None:
         super().__init__(parent, Qt.WindowType.Window)
-        self._touring, self._telling = touring, telling
+        self._document, self._player = document, player
         self._content: QWidget | None = None
         self.blank = False
         self._layout = column()
         self.setLayout(self._layout)
         self.setWindowTitle("HMAX Explorer: tour")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        editing = object_actions(self, telling.composition, plain_arrows=False)
+        editing = object_actions(self, player.composition, plain_arrows=False)
         self.addActions(
             [*self._stepping_keys(), *self._showing_keys(), *(each for each in editing if each)]
         )
 
     def hint(self) -> str:
-        selected = self._telling.composition.selected is not None
+        selected = self._player.composition.selected is not None
         return (_ARRANGING if selected else _TALKING) + _LEAVING
 
     def present(self, content: QWidget, beside: QWidget) -> None:
@@ -58,25 +58,25 @@ class Presenter(QWidget):
         self.setFocus()
 
     def _stepping_keys(self) -> list[QAction]:
-        touring, forward = self._touring, ("Right", "Space", "PgDown", "Down")
+        document, forward = self._document, ("Right", "Space", "PgDown", "Down")
         return [
-            action(self, "Next Step", partial(touring.go_by, 1), forward),
-            action(self, "Previous Step", partial(touring.go_by, -1), ("Left", "PgUp", "Up")),
-            action(self, "First Step", partial(touring.go_to, 0), "Home"),
-            action(self, "Last Step", lambda: touring.go_to(len(touring.tour.steps) - 1), "End"),
+            action(self, "Next Step", partial(document.go_by, 1), forward),
+            action(self, "Previous Step", partial(document.go_by, -1), ("Left", "PgUp", "Up")),
+            action(self, "First Step", partial(document.go_to, 0), "Home"),
+            action(self, "Last Step", lambda: document.go_to(len(document.tour.steps) - 1), "End"),
             action(self, "Run the Step's Demo", self.acting.emit, ("Return", "Enter")),
             action(self, "Edit in Composer", self.composing.emit, "E"),
             action(self, "Leave", self._escape, "Esc"),
         ]
 
     def _showing_keys(self) -> list[QAction]:
-        inspection = self._telling.inspection
+        inspection = self._player.inspection
         blanking = action(self, "Blank the Screen", partial(self._set_blank, True), "B")
         blanking.setAutoRepeat(False)
         return [
             blanking,
-            action(self, "Show or Hide the Map", self._telling.toggle_map, "V"),
-            action(self, "Reset the Step", self._telling.reset, "0"),
+            action(self, "Show or Hide the Map", self._player.toggle_map, "V"),
+            action(self, "Reset the Step", self._player.reset, "0"),
             action(self, "Previous Layer", partial(step_layer, inspection, -1), ","),
             action(self, "Next Layer", partial(step_layer, inspection, 1), "."),
             action(self, "Other Rule", self._switch_rule, "R"),
@@ -87,11 +87,11 @@ class Presenter(QWidget):
         ]
 
     def _switch_rule(self) -> None:
-        inspection = self._telling.inspection
+        inspection = self._player.inspection
         inspection.set_view(rule="paper" if inspection.view.rule == "sharp" else "sharp")
 
     def _escape(self) -> None:
-        composition = self._telling.composition
+        composition = self._player.composition
         if composition.dragging:
             composition.cancel_drag()
         else:
@@ -100,7 +100,7 @@ class Presenter(QWidget):
     def _set_blank(self, blank: bool) -> None:
         self.blank = blank
         self.setCursor(Qt.CursorShape.BlankCursor if blank else Qt.CursorShape.ArrowCursor)
-        self._telling.composition.end_drag()
+        self._player.composition.end_drag()
         if self._content:
             self._content.setVisible(not blank)
 

@@ -40,9 +40,9 @@ _SHARPNESS = 2
 
 
 class StepList(QListWidget):
-    def __init__(self, touring: TourDocument, worker: Worker) -> None:
+    def __init__(self, document: TourDocument, worker: Worker) -> None:
         super().__init__()
-        self._touring = touring
+        self._document = document
         self._icons: dict[Scene, QIcon] = {}
         self._waiting = _icon(QImage())
         self._channel = Channel(worker, self)
@@ -52,11 +52,11 @@ class StepList(QListWidget):
         self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.currentRowChanged.connect(touring.go_to)
-        touring.changed.connect(self._refresh)
+        self.currentRowChanged.connect(document.go_to)
+        document.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        steps = self._touring.tour.steps
+        steps = self._document.tour.steps
         self.blockSignals(True)
         while self.count() > len(steps):
             self.takeItem(self.count() - 1)
@@ -66,13 +66,13 @@ class StepList(QListWidget):
             item.setToolTip(plain_tip(step.title))
             item.setSizeHint(QSize(_ICON.width(), _ICON.height() + 8))
             item.setIcon(self._icons.get(step.scene, self._waiting))
-        self.setCurrentRow(self._touring.index)
+        self.setCurrentRow(self._document.index)
         self.blockSignals(False)
         self._draw_next()
 
     def _draw_next(self) -> None:
         """One at a time, so that a caption's numbers never wait for them all."""
-        scenes = dict.fromkeys(step.scene for step in self._touring.tour.steps)
+        scenes = dict.fromkeys(step.scene for step in self._document.tour.steps)
         self._icons = {scene: icon for scene, icon in self._icons.items() if scene in scenes}
         scene = next((each for each in scenes if each not in self._icons), None)
         if scene is not None and self.isVisible():
@@ -80,7 +80,7 @@ class StepList(QListWidget):
 
     def _accept(self, scene: Scene, pixels: Bytes) -> None:
         self._icons[scene] = icon = _icon(to_qimage(pixels))
-        for number, step in enumerate(self._touring.tour.steps):
+        for number, step in enumerate(self._document.tour.steps):
             if step.scene == scene and (item := self.item(number)):
                 item.setIcon(icon)
         self._draw_next()
@@ -96,7 +96,7 @@ class StepList(QListWidget):
             target = self.indexAt(at)
             below = at.y() > self.visualRect(target).center().y()
             gap = target.row() + below if target.isValid() else self.count()
-            self._touring.move_to(gap - (gap > self._touring.index))
+            self._document.move_to(gap - (gap > self._document.index))
             event.setDropAction(Qt.DropAction.IgnoreAction)
             event.accept()
             self.setState(QAbstractItemView.State.NoState)
@@ -123,12 +123,12 @@ def _icon(image: QImage) -> QIcon:
     return icon
 
 
-class Sidebar(QFrame):
+class TourSidebar(QFrame):
     def __init__(
-        self, session: Session, touring: TourDocument, filing: TourFiles, adder: StepAdder
+        self, session: Session, document: TourDocument, files: TourFiles, adder: StepAdder
     ):
         super().__init__()
-        self._touring = touring
+        self._document = document
         self.present_button = button(
             "Present (F5)",
             "Give the tour in full screen, from this step",
@@ -137,12 +137,12 @@ class Sidebar(QFrame):
         )
         self.present_button.setMinimumHeight(44)
         self.title = described(QLineEdit(), "Tour's title", "The name of the tour")
-        self.title.textEdited.connect(touring.rename)
+        self.title.textEdited.connect(document.rename)
         self.status = ElidedLabel(role="hint")
-        self.steps = StepList(touring, session.jobs.details)
-        self.file_entries = self._file_entries(filing)
-        self._undo = action(self, "Undo", touring.undo, "Ctrl+Z")
-        self._redo = action(self, "Redo", touring.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
+        self.steps = StepList(document, session.jobs.details)
+        self.file_entries = self._file_entries(files)
+        self._undo = action(self, "Undo", document.undo, "Ctrl+Z")
+        self._redo = action(self, "Redo", document.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
         adding = [
             action(self, "Add the Picture from Explore", adder.add_current_picture),
             action(self, "Add Pictures or Scenes…", adder.ask_files),
@@ -150,37 +150,37 @@ class Sidebar(QFrame):
         self._step_entries = self._entries_for_a_step(adder)
         self.edit_entries = [self._undo, self._redo, None, *adding, *self._step_entries.values()]
         self.tools = {icon: _tool(icon, entry) for icon, entry in self._step_entries.items()}
-        files = self._menu_button("Tour", "Begin, open or save a tour", self.file_entries)
+        file_menu = self._menu_button("Tour", "Begin, open or save a tour", self.file_entries)
         add = self._menu_button("Add", "Add a step after this one", list(adding))
-        heading = row(self.title, files, grow=self.title)
+        heading = row(self.title, file_menu, grow=self.title)
         foot = row(add, None, *self.tools.values(), spacing=2)
         parts = (self.present_button, heading, self.status, self.steps, foot)
         self.setLayout(column(*parts, margin=10, grow=self.steps))
         self.setProperty("role", "card")
         self.setFixedWidth(290)
-        touring.changed.connect(self._refresh)
+        document.changed.connect(self._refresh)
 
-    def _file_entries(self, filing: TourFiles) -> list[QAction | None]:
+    def _file_entries(self, files: TourFiles) -> list[QAction | None]:
         return [
-            action(self, "New Tour", filing.new, "Ctrl+N"),
-            action(self, "Open the Bundled Tour", filing.open_bundled),
-            action(self, "Open a Tour…", filing.ask_to_open),
-            action(self, "Recover an Unsaved Tour", filing.recover),
+            action(self, "New Tour", files.new, "Ctrl+N"),
+            action(self, "Open the Bundled Tour", files.open_bundled),
+            action(self, "Open a Tour…", files.ask_to_open),
+            action(self, "Recover an Unsaved Tour", files.recover),
             None,
-            action(self, "Save the Tour", filing.save, "Ctrl+S"),
-            action(self, "Save the Tour As…", filing.save_as, "Ctrl+Shift+S"),
+            action(self, "Save the Tour", files.save, "Ctrl+S"),
+            action(self, "Save the Tour As…", files.save_as, "Ctrl+Shift+S"),
         ]
 
     def _entries_for_a_step(self, adder: StepAdder) -> dict[str, QAction]:
         """By their icons."""
-        touring = self._touring
+        document = self._document
         return {
-            "arrow-up": action(self, "Move the Step Up", lambda: touring.move_by(-1), "Ctrl+Up"),
+            "arrow-up": action(self, "Move the Step Up", lambda: document.move_by(-1), "Ctrl+Up"),
             "arrow-down": action(
-                self, "Move the Step Down", lambda: touring.move_by(1), "Ctrl+Down"
+                self, "Move the Step Down", lambda: document.move_by(1), "Ctrl+Down"
             ),
             "content-copy": action(self, "Duplicate the Step", adder.duplicate, "Ctrl+D"),
-            "delete-outline": action(self, "Delete the Step", touring.delete, "Del"),
+            "delete-outline": action(self, "Delete the Step", document.delete, "Del"),
         }
 
     def _menu_button(self, text: str, tip: str, entries: list[QAction | None]) -> QPushButton:
@@ -195,17 +195,17 @@ class Sidebar(QFrame):
         return made
 
     def _refresh(self) -> None:
-        touring = self._touring
-        if self.title.text() != touring.tour.title:
-            self.title.setText(touring.tour.title)
+        document = self._document
+        if self.title.text() != document.tour.title:
+            self.title.setText(document.tour.title)
             self.title.setCursorPosition(0)
-        self.status.setText(_status(touring))
-        self._undo.setEnabled(bool(touring.history.past))
-        self._redo.setEnabled(bool(touring.history.future))
+        self.status.setText(_status(document))
+        self._undo.setEnabled(bool(document.history.past))
+        self._redo.setEnabled(bool(document.history.future))
         for widget in (self.present_button, *self.tools.values()):
-            widget.setEnabled(touring.step is not None)
+            widget.setEnabled(document.step is not None)
         for entry in self._step_entries.values():
-            entry.setEnabled(touring.step is not None)
+            entry.setEnabled(document.step is not None)
 
 
 def _tool(icon: str, entry: QAction) -> QToolButton:
@@ -213,9 +213,9 @@ def _tool(icon: str, entry: QAction) -> QToolButton:
     return tool_button(icon, entry.text(), tip, entry.trigger)
 
 
-def _status(touring: TourDocument) -> str:
-    if touring.unsaved:
-        return "Not saved" + (f": {touring.path.name}" if touring.path else "")
-    if touring.path:
-        return touring.path.name
-    return "Bundled. Edit it to make your own copy" if touring.tour.steps else "A new tour"
+def _status(document: TourDocument) -> str:
+    if document.unsaved:
+        return "Not saved" + (f": {document.path.name}" if document.path else "")
+    if document.path:
+        return document.path.name
+    return "Bundled. Edit it to make your own copy" if document.tour.steps else "A new tour"

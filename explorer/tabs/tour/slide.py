@@ -55,7 +55,7 @@ _WIDTH, _HEIGHT = 1280, 720
 _TALLEST = 800
 
 
-class Lettering(QWidget):
+class FittedText(QWidget):
     """Text with live values, in the largest type up to `largest` pixels that fits."""
 
     def __init__(self, name: str, largest: int, bold: bool = False) -> None:
@@ -154,21 +154,21 @@ class ProgressDots(QWidget):
 
 
 class Slide(QFrame):
-    def __init__(self, session: Session, telling: StepPlayer) -> None:
+    def __init__(self, session: Session, player: StepPlayer) -> None:
         super().__init__()
-        self._telling = telling
-        composition = telling.composition
-        self.title, self.caption = Lettering("Title", 38, bold=True), Lettering("Caption", 34)
+        self._player = player
+        composition = player.composition
+        self.title, self.caption = FittedText("Title", 38, bold=True), FittedText("Caption", 34)
         self.stage = Stage(session, composition.selection)
         self.view, self.legend = self.stage.view, self.stage.look_bar.legend
         self.view.set_tool(ArrangeTool(composition))
         self.layer_name = label(role="muted")
-        self.verdict = VerdictView(telling.inspection)
+        self.verdict = VerdictView(player.inspection)
         self.bars = ShareBars(composition, large=True)
         self.bars.note.setText(_WITHOUT)
         self.account = card(self.verdict, self.bars, spacing=2, margin=12)
         self.doubt = label(role="warning", wrap=True)
-        self.reset_button = button("Reset (0)", "Show the step as it was made", telling.reset)
+        self.reset_button = button("Reset (0)", "Show the step as it was made", player.reset)
         self.action_button = button(
             "Run the Audit Demo (Enter)",
             "Find, prove and mend a planted shortcut in the Audit tab",
@@ -177,7 +177,7 @@ class Slide(QFrame):
         self.dots, self.hint = ProgressDots(), ElidedLabel(role="hint")
         self._lay_out()
         composition.began.connect(self._begin)
-        for changed in (telling.changed, theme.changed):
+        for changed in (player.changed, theme.changed):
             changed.connect(self._refresh_words)
         self._refresh_words()
 
@@ -204,35 +204,35 @@ class Slide(QFrame):
         self.stage.camera.reset()
 
     def _refresh_words(self) -> None:
-        telling, told = self._telling, self._telling.told
-        doubt = _doubt(told, telling.edited) if told else ""
-        self.title.set_words(told.step.title if told else "", telling.values, bool(doubt))
-        self.caption.set_words(told.step.caption if told else "", telling.values, bool(doubt))
+        player, current = self._player, self._player.current
+        doubt = _doubt(current, player.edited) if current else ""
+        self.title.set_words(current.step.title if current else "", player.values, bool(doubt))
+        self.caption.set_words(current.step.caption if current else "", player.values, bool(doubt))
         self.doubt.setText(doubt)
         self.doubt.setVisible(bool(doubt))
-        self.reset_button.setVisible(telling.edited)
-        self.dots.set_place(*((told.index, told.count) if told else (0, 0)))
-        self._show_parts(told)
+        self.reset_button.setVisible(player.edited)
+        self.dots.set_place(*((current.index, current.count) if current else (0, 0)))
+        self._show_parts(current)
 
-    def _show_parts(self, told: ShownStep | None) -> None:
-        inspection = self._telling.inspection
+    def _show_parts(self, current: ShownStep | None) -> None:
+        inspection = self._player.inspection
         view = inspection.shown.question.view if inspection.shown else inspection.view
-        mapped, acts = view.step != IMAGE, bool(told and told.step.action)
-        with_bars = bool(told and mapped and told.step.scene.objects)
+        mapped, acts = view.step != IMAGE, bool(current and current.step.action)
+        with_bars = bool(current and mapped and current.step.scene.objects)
         self.layer_name.setText(f"Map: {STEP_TITLES[view.step]}" if mapped else "")
         self.action_button.setVisible(acts)
-        self.account.setVisible(told is not None and (mapped or not acts))
+        self.account.setVisible(current is not None and (mapped or not acts))
         self.bars.setVisible(with_bars)
         self.verdict.sentence.setVisible(not with_bars)
 
 
-def _doubt(told: ShownStep, edited: bool) -> str:
+def _doubt(current: ShownStep, edited: bool) -> str:
     """Why the step's words cannot be taken as they stand."""
-    if told.teller.missing is None:
+    if current.model.missing is None:
         return _EDITED if edited else ""
     return (
-        f"Made with “{told.teller.missing[:40]}”, which is not open. These numbers are from "
-        f"“{told.teller.choice.name[:40]}”, so the words may not hold."
+        f"Made with “{current.model.missing[:40]}”, which is not open. These numbers are from "
+        f"“{current.model.choice.name[:40]}”, so the words may not hold."
     )
 
 

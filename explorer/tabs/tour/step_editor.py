@@ -34,9 +34,9 @@ _MEANINGS = {
 
 
 class StepEditor(QWidget):
-    def __init__(self, touring: TourDocument, telling: StepPlayer) -> None:
+    def __init__(self, document: TourDocument, player: StepPlayer) -> None:
         super().__init__()
-        self._touring, self._telling = touring, telling
+        self._document, self._player = document, player
         self.title = described(QLineEdit(), "Step's title", "The heading of this step")
         self.caption = described(
             QPlainTextEdit(), "Caption", "What the audience reads. Braces hold live values"
@@ -73,19 +73,19 @@ class StepEditor(QWidget):
         grid.addLayout(row(*parts, grow=self.model), 2, 1)
 
     def _connect(self) -> None:
-        touring = self._touring
-        self.title.textEdited.connect(partial(touring.type_into_step, "title"))
+        document = self._document
+        self.title.textEdited.connect(partial(document.type_into_step, "title"))
         self.caption.textChanged.connect(
-            lambda: touring.type_into_step("caption", self.caption.toPlainText())
+            lambda: document.type_into_step("caption", self.caption.toPlainText())
         )
-        self.layer.activated.connect(lambda: touring.change_step(layer=self.layer.currentData()))
-        self.rule.chosen.connect(lambda rule: touring.change_step(rule=rule))
+        self.layer.activated.connect(lambda: document.change_step(layer=self.layer.currentData()))
+        self.rule.chosen.connect(lambda rule: document.change_step(rule=rule))
         self.values_menu.aboutToShow.connect(self._list_values)
-        touring.changed.connect(self._refresh)
-        self._telling.changed.connect(self._refresh_telling)
+        document.changed.connect(self._refresh)
+        self._player.changed.connect(self._refresh_player)
 
     def _refresh(self) -> None:
-        step = self._touring.step
+        step = self._document.step
         self.setEnabled(step is not None)
         title, caption = (step.title, step.caption) if step else ("", "")
         if title != self.title.text():
@@ -99,18 +99,18 @@ class StepEditor(QWidget):
             self.layer.setCurrentIndex(self.layer.findData(shown_layer(step)))
             self.rule.set_current(step.rule)
 
-    def _refresh_telling(self) -> None:
-        told = self._telling.told
-        missing = told.teller.missing if told else None
-        name = told.teller.choice.name if told else ""
+    def _refresh_player(self) -> None:
+        current = self._player.current
+        missing = current.model.missing if current else None
+        name = current.model.choice.name if current else ""
         self.model.setText(name if missing is None else f"{missing} (not open)")
-        self.keep.setEnabled(bool(told and self._telling.composition.scene != told.step.scene))
+        self.keep.setEnabled(bool(current and self._player.composition.scene != current.step.scene))
 
     def _keep(self) -> None:
-        self._touring.change_step(scene=self._telling.composition.scene)
+        self._document.change_step(scene=self._player.composition.scene)
 
     def _list_values(self) -> None:
-        step, menu = self._touring.step, self.values_menu
+        step, menu = self._document.step, self.values_menu
         menu.clear()
         for old in menu.findChildren(QMenu):
             old.deleteLater()

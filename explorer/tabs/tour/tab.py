@@ -20,7 +20,7 @@ from explorer.state.requests import (
 )
 from explorer.tabs.tour.files import STEP_SUFFIXES, StepAdder, TourFiles
 from explorer.tabs.tour.presenter import Presenter
-from explorer.tabs.tour.sidebar import Sidebar
+from explorer.tabs.tour.sidebar import TourSidebar
 from explorer.tabs.tour.slide import Slide, SlideScreen
 from explorer.tabs.tour.step_editor import StepEditor
 from explorer.widgets.controls import action, card, column, label, row
@@ -50,14 +50,14 @@ class TourTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.touring, self.telling, self._models = TourDocument(), StepPlayer(session), StepModels()
-        self.filing = TourFiles(session, self, self.touring, self._models)
-        self.adder = StepAdder(session, self, self.touring, self._models)
-        self.slide = Slide(session, self.telling)
+        self.document, self.player, self._models = TourDocument(), StepPlayer(session), StepModels()
+        self.files = TourFiles(session, self, self.document, self._models)
+        self.adder = StepAdder(session, self, self.document, self._models)
+        self.slide = Slide(session, self.player)
         self.preview = SlideScreen(self.slide)
-        self.presenter = Presenter(self, self.touring, self.telling)
-        self.sidebar = Sidebar(session, self.touring, self.filing, self.adder)
-        self.editor = StepEditor(self.touring, self.telling)
+        self.presenter = Presenter(self, self.document, self.player)
+        self.sidebar = TourSidebar(session, self.document, self.files, self.adder)
+        self.editor = StepEditor(self.document, self.player)
         self._notice = label("Opening the tour…", "muted", wrap=True)
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedWidget()
@@ -68,28 +68,28 @@ class TourTab(Tab):
         self.setLayout(row(self.sidebar, main, spacing=8, margin=8, grow=main))
         self.setFocusProxy(self.sidebar.steps)
         self._connect()
-        self.filing.open_bundled()
+        self.files.open_bundled()
 
     def _connect(self) -> None:
-        self.touring.changed.connect(self._follow)
+        self.document.changed.connect(self._follow)
         self.session.models.changed.connect(self._follow)
-        self.telling.composition.selected_changed.connect(self._show_hint)
+        self.player.composition.selected_changed.connect(self._show_hint)
         self.presenter.left.connect(self._take_back_preview)
         self.presenter.composing.connect(self._compose)
         self.presenter.acting.connect(self._act)
         self.slide.action_button.clicked.connect(self._act)
-        self.slide.dots.chosen.connect(self.touring.go_to)
+        self.slide.dots.chosen.connect(self.document.go_to)
         self.editor.rebind.clicked.connect(self.adder.use_open_model)
         self.sidebar.present_button.clicked.connect(self.present)
         self.sidebar.steps.itemActivated.connect(self.present)
 
     def menus(self) -> Menus:
-        touring = self.touring
+        document = self.document
         showing: list[QAction | None] = [
             action(self, "Present from the Start", self._present_from_start, "Shift+F5"),
-            action(self, "Next Step", partial(touring.go_by, 1), "Right"),
-            action(self, "Previous Step", partial(touring.go_by, -1), "Left"),
-            action(self, "Reset the Step", self.telling.reset, "0"),
+            action(self, "Next Step", partial(document.go_by, 1), "Right"),
+            action(self, "Previous Step", partial(document.go_by, -1), "Left"),
+            action(self, "Reset the Step", self.player.reset, "0"),
         ]
         composing = COMPOSE.entry(self, self._compose)
         return {
@@ -102,7 +102,7 @@ class TourTab(Tab):
         if isinstance(request, AddToTour):
             self.adder.add_request(request, select=not self._talk_begun)
         elif isinstance(request, OpenTour):
-            self.filing.open(request.path)
+            self.files.open(request.path)
         elif isinstance(request, Present):
             # After any tour that is still being read.
             self.session.jobs.errands.run(lambda: None, lambda _: self.present())
@@ -118,7 +118,7 @@ class TourTab(Tab):
         return True
 
     def present(self) -> None:
-        if self.touring.step is None:
+        if self.document.step is None:
             self.session.messages.warn("The tour has no steps yet. Add one, and then present it.")
             return
         self._talk_begun = True
@@ -129,43 +129,43 @@ class TourTab(Tab):
         self._follow()
 
     def escape(self) -> None:
-        self.telling.composition.cancel_drag()
-        self.telling.composition.select(None)
+        self.player.composition.cancel_drag()
+        self.player.composition.select(None)
 
     def may_close(self) -> bool:
         self.presenter.close()
-        return self.filing.may_let_go()
+        return self.files.may_let_go()
 
     def wind_up(self) -> None:
         self.presenter.close()
-        self.filing.backup.drop()
+        self.files.autosave.drop()
 
     def rescue(self) -> None:
-        self.filing.backup.write()
+        self.files.autosave.write()
         self.presenter.close()  # It would cover the error's dialog.
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self.interrupted.emit(False)
-        if self.touring.begun:
+        if self.document.begun:
             self._follow()
 
     def _follow(self) -> None:
-        touring, step = self.touring, self.touring.step
+        document, step = self.document, self.document.step
         if not (self.isVisible() or self.presenter.isVisible()):
             return
         if step is None:
             self.presenter.close()
             self._notice.setText(_EMPTY)
-            self.telling.tell(None)
+            self.player.show(None)
         else:
-            teller = self._models.teller(step, self.session.models.choice)
-            self.telling.tell(ShownStep(step, teller, touring.index, len(touring.tour.steps)))
+            model = self._models.model_for(step, self.session.models.choice)
+            self.player.show(ShownStep(step, model, document.index, len(document.tour.steps)))
         if not self.preview.presenting:
             self._pages.setCurrentWidget(self.preview if step else self._notice)
 
     def _present_from_start(self) -> None:
-        self.touring.go_to(0)
-        self.telling.reset()
+        self.document.go_to(0)
+        self.player.reset()
         self.present()
 
     def _show_hint(self) -> None:
@@ -180,15 +180,15 @@ class TourTab(Tab):
             window.activateWindow()
 
     def _compose(self) -> None:
-        if step := self.touring.step:
+        if step := self.document.step:
             self.presenter.close()
-            scene = self.telling.composition.scene
+            scene = self.player.composition.scene
             # With another model than the step's, the composer would show another score.
-            self.session.kept_models.borrow(self.telling.inspection.choice)
+            self.session.kept_models.borrow(self.player.inspection.choice)
             self._leave_for(ComposeScene(replace(scene, title=scene.title or step.title)))
 
     def _act(self) -> None:
-        if self.touring.step and self.touring.step.action:
+        if self.document.step and self.document.step.action:
             self._leave_for(AuditFolder(None))
 
     def _leave_for(self, request: Request) -> None:

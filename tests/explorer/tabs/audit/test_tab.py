@@ -172,14 +172,14 @@ def test_mending_asks_for_the_training_pictures(audited, monkeypatch):
 
 
 def test_a_wrong_folder_or_a_cancel_leaves_the_findings(audited, tmp_path):
-    findings = audited.run.findings
+    results = audited.run.results
     audited.session.go(AuditFolder(tmp_path))
     settle(audited)
     assert "no folder of pictures" in audited.window().warnings[0]
     audited.session.go(AuditFolder(demo().pictures))
     click(audited.job_bar.cancel_button)
     settle(audited)
-    assert audited.run.findings is findings
+    assert audited.run.results is results
     assert audited.results.banner.mend_button.isEnabled()
 
 

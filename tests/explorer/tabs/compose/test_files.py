@@ -53,7 +53,7 @@ def test_a_saved_scene_outlives_its_sources(tab, answers, tmp_path):
     press(tab, "Ctrl+N")
     tab.window().opener.open([tmp_path / "try 1.5.hmaxscene"])
     rest(tab)
-    assert (tab.composition.scene, tab.documents.name.text()) == (scene, "try 1.5")
+    assert (tab.composition.scene, tab.file_bar.name.text()) == (scene, "try 1.5")
     assert abs(tab.composition.inspection.shown.why.score - score) < 1e-6
 
 
@@ -103,7 +103,7 @@ def test_two_windows_each_keep_their_own_autosave(open_composer, home, monkeypat
     tabs = []
     for key in ("F", "H"):
         tabs.append(tab := open_composer())
-        assert not tab.documents.file.unsaved
+        assert not tab.file_bar.file.unsaved
         press(tab, "S", key)
         wait_until(lambda: len(autosaved(home)) == len(tabs))
     assert {sc.load_scene(path) for path in autosaved(home)} == {t.composition.scene for t in tabs}
@@ -115,7 +115,7 @@ def test_a_crash_is_recovered_by_one_window_only(open_composer, home):
     subprocess.run([sys.executable, "-c", _CRASH], check=False)
     first, second = open_composer(), open_composer()
     assert first.composition.scene.title == "left behind"
-    assert first.documents.file.unsaved
+    assert first.file_bar.file.unsaved
     assert "recovered" in told(first)
     assert second.composition.scene.title == "Chair and dalmatian"
 

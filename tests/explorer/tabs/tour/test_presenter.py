@@ -35,7 +35,7 @@ def keys(tab, *names):
 
 
 def go_to(tab, index):
-    tab.touring.go_to(index)
+    tab.document.go_to(index)
     settle(tab)
 
 
@@ -60,23 +60,23 @@ def stalled(worker):
 
 def test_the_whole_tour_by_keyboard_in_large_type(talk):
     assert talk.presenter.isFullScreen()
-    for index, step in enumerate(talk.touring.tour.steps):
+    for index, step in enumerate(talk.document.tour.steps):
         assert (talk.slide.title.text, talk.slide.dots.index) == (step.title, index)
         assert talk.slide.caption.text == true_caption(step)
         assert talk.slide.caption.type_size() >= 26
         assert not talk.slide.caption.doubted
         keys(talk, ("Right", "Space", "PgDown")[index % 3])
-    last = talk.touring.index
+    last = talk.document.index
     for key, index in [("Left", last - 1), ("PgUp", last - 2), ("Home", 0), ("End", last)]:
         keys(talk, key)
         assert talk.slide.dots.index == index
 
 
 def test_words_and_numbers_never_stand_beside_another_steps_scene(talk):
-    steps, seen = talk.touring.tour.steps, set()
+    steps, seen = talk.document.tour.steps, set()
 
     def check():
-        step, inspection = steps[talk.slide.dots.index], talk.telling.inspection
+        step, inspection = steps[talk.slide.dots.index], talk.player.inspection
         shown, live = inspection.shown, inspection.live_pixels
         assert talk.slide.title.text == step.title
         assert ((shown.picture.rgba if live is None else live) == sc.render_scene(step.scene)).all()
@@ -90,7 +90,7 @@ def test_words_and_numbers_never_stand_beside_another_steps_scene(talk):
         for _ in range(SHAPES):
             press(talk.presenter, "Right")
             check()
-        wait_until(lambda: talk.telling.inspection.shown is None)
+        wait_until(lambda: talk.player.inspection.shown is None)
         check()
         press(talk.presenter, "Right")
         check()
@@ -103,18 +103,18 @@ def test_words_and_numbers_never_stand_beside_another_steps_scene(talk):
 
 def test_an_edit_by_keyboard_moves_the_numbers_doubts_the_words_and_resets(talk):
     go_to(talk, BEACH)
-    step, slide = talk.touring.step, talk.slide
+    step, slide = talk.document.step, talk.slide
     keys(talk, "S", "+", "+", "+", "Shift+Left", "Shift+Up")
-    scene = talk.telling.composition.scene
-    assert talk.touring.index == BEACH
+    scene = talk.player.composition.scene
+    assert talk.document.index == BEACH
     assert scene.objects[0].scale > step.scene.objects[0].scale
     assert scene.objects[0].centre < step.scene.objects[0].centre
     assert slide.caption.text == true_caption(step, scene) != true_caption(step)
     assert slide.caption.doubted
     assert slide.doubt.isVisible()
-    assert not talk.touring.unsaved
+    assert not talk.document.unsaved
     keys(talk, "H")
-    assert not talk.telling.composition.scene.objects[0].visible
+    assert not talk.player.composition.scene.objects[0].visible
     keys(talk, "0")
     assert slide.caption.text == true_caption(step)
     assert not slide.doubt.isVisible()
@@ -129,7 +129,7 @@ def test_the_slide_fills_any_screen_and_can_be_dragged(talk, size):
     settle(talk)
     screen, canvas = talk.preview, talk.slide.view.canvases[0]
     assert screen.transform().m11() * talk.slide.width() == pytest.approx(size[0])
-    x, y = talk.touring.step.scene.objects[1].centre
+    x, y = talk.document.step.scene.objects[1].centre
 
     def at(x, y):
         on_slide = canvas.mapTo(talk.slide, canvas.to_widget(QPointF(x / 800, y / 600)))
@@ -138,13 +138,13 @@ def test_the_slide_fills_any_screen_and_can_be_dragged(talk, size):
     mouse(screen.viewport(), QEvent.Type.MouseButtonPress, at(x, y))
     mouse(screen.viewport(), QEvent.Type.MouseMove, at(x - 100, y - 50), NO_BUTTON)
     settle(talk)
-    scene = talk.telling.composition.scene
-    assert talk.telling.composition.dragging
+    scene = talk.player.composition.scene
+    assert talk.player.composition.dragging
     assert scene.objects[1].centre == pytest.approx((x - 100, y - 50), abs=3)
-    assert talk.slide.caption.text == true_caption(talk.touring.step, scene)
+    assert talk.slide.caption.text == true_caption(talk.document.step, scene)
     keys(talk, "Esc")
     assert talk.presenter.isVisible()
-    assert not talk.telling.edited
+    assert not talk.player.edited
 
 
 def test_map_layer_and_blank_keys(talk):
@@ -159,7 +159,7 @@ def test_map_layer_and_blank_keys(talk):
     assert talk.presenter.grab().toImage().pixelColor(300, 300) == QColor("black")
     keys(talk, "Right")
     assert talk.preview.isVisible()
-    assert talk.touring.index == BOTH
+    assert talk.document.index == BOTH
 
 
 def test_a_question_is_answered_in_the_composer_with_the_same_model(window, talk):
@@ -172,7 +172,7 @@ def test_a_question_is_answered_in_the_composer_with_the_same_model(window, talk
     assert signed(window.tabs.current.composition.inspection.shown.why.score) == score
     press(window, "F5")
     wait_until(talk.presenter.isActiveWindow)
-    assert (talk.touring.index, talk.slide.verdict.score.text()) == (SHAPES, score)
+    assert (talk.document.index, talk.slide.verdict.score.text()) == (SHAPES, score)
     keys(talk, "Esc")
     assert not talk.presenter.isVisible()
     assert talk.preview.isVisible()

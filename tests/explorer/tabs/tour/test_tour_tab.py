@@ -17,7 +17,7 @@ from tests.explorer.driving import click, press, settle
 
 
 def titles(tab):
-    return [step.title for step in tab.touring.tour.steps]
+    return [step.title for step in tab.document.tour.steps]
 
 
 def answer(monkeypatch, reply, path=None):
@@ -56,14 +56,14 @@ def test_a_tour_is_made_edited_and_saved(window, tab, tmp_path, monkeypatch):
     next(each for each in menu.actions() if each.text() == "ring").menu().actions()[0].trigger()
     click(tab.editor.rule.buttons["paper"])
     settle(window)
-    share = signed(tab.telling.composition.shares.objects[1])
+    share = signed(tab.player.composition.shares.objects[1])
     assert tab.slide.caption.text == f"<b>Ring</b> {share}"
-    assert tab.telling.inspection.shown.why.rule == "paper"
+    assert tab.player.inspection.shown.why.rule == "paper"
 
     answer(monkeypatch, None, tmp_path / "mine.hmaxtour")
     press(window, "Ctrl+S")
     settle(window)
-    assert tour.load_tour(tmp_path / "mine.hmaxtour") == tab.touring.tour
+    assert tour.load_tour(tmp_path / "mine.hmaxtour") == tab.document.tour
     assert tab.may_close()
 
 
@@ -81,21 +81,21 @@ def test_every_edit_can_be_undone(window, tab):
     ]:
         press(window, key)
         assert titles(tab)[:3] == expected
-        assert tab.sidebar.steps.currentRow() == tab.touring.index
+        assert tab.sidebar.steps.currentRow() == tab.document.index
     for _ in range(3):
         press(window, "Ctrl+Z")
-    assert tab.touring.tour == bundled_tour()
-    assert not tab.touring.unsaved
+    assert tab.document.tour == bundled_tour()
+    assert not tab.document.unsaved
 
 
 def test_an_arrangement_survives_typing_and_can_be_kept(window, tab):
-    moved = sc.move_object(tab.touring.step.scene, 1, (200, 300))
-    tab.telling.composition.edit(moved)
+    moved = sc.move_object(tab.document.step.scene, 1, (200, 300))
+    tab.player.composition.edit(moved)
     QTest.keyClicks(tab.editor.title, "!")
     click(tab.editor.keep)
     settle(window)
-    assert tab.touring.step.scene == moved
-    assert not tab.telling.edited
+    assert tab.document.step.scene == moved
+    assert not tab.player.edited
 
 
 def test_another_tab_adds_a_step_without_waking_the_tour(window):
@@ -103,9 +103,9 @@ def test_another_tab_adds_a_step_without_waking_the_tour(window):
     settle(window)
     tab = window.tabs.tab("Tour")
     assert window.tabs.current_name == "Explore"
-    assert (tab.touring.step.title, tab.touring.step.model) == ("Mine", "default")
+    assert (tab.document.step.title, tab.document.step.model) == ("Mine", "default")
     assert f"step {len(bundled_tour().steps) + 1}" in window.toasts.texts[-1]
-    assert tab.telling.inspection.source is None
+    assert tab.player.inspection.source is None
 
 
 def test_a_step_keeps_its_own_model_or_says_that_it_cannot(open_window, tmp_path):
@@ -117,8 +117,8 @@ def test_a_step_keeps_its_own_model_or_says_that_it_cannot(open_window, tmp_path
     settle(window)
     made = window.tabs.current
     words = made.slide.caption.text
-    assert made.telling.inspection.shown.question.choice.name == "marks"
-    tour.save_tour(tour.Tour("Mine", (made.touring.step,)), path := tmp_path / "t.hmaxtour")
+    assert made.player.inspection.shown.question.choice.name == "marks"
+    tour.save_tour(tour.Tour("Mine", (made.document.step,)), path := tmp_path / "t.hmaxtour")
     window.session.settings.save()
 
     found = open_tour(open_window(), path)
@@ -148,7 +148,7 @@ def test_a_step_that_names_what_is_not_there_can_be_given_the_open_model(window,
 
 def test_unsaved_work_is_not_lost(window, tab, tmp_path, monkeypatch):
     QTest.keyClicks(tab.editor.title, "!")
-    mine = tab.touring.tour
+    mine = tab.document.tour
     (tmp_path / "bad.hmaxtour").write_text("no tour")
     open_tour(window, tmp_path / "bad.hmaxtour")
     assert "bad.hmaxtour" in window.toasts.texts[-1]
@@ -157,7 +157,7 @@ def test_unsaved_work_is_not_lost(window, tab, tmp_path, monkeypatch):
         press(window, "Ctrl+N")
         settle(window)
         assert not window.close()
-        assert tab.touring.tour == mine
+        assert tab.document.tour == mine
     answer(monkeypatch, "Save", tmp_path / "kept.hmaxtour")
     assert window.close()
     assert tour.load_tour(tmp_path / "kept.hmaxtour") == mine
@@ -171,17 +171,17 @@ def test_a_rescued_tour_is_offered_next_time(window, tab, open_window, home, mon
     settle(meanwhile)
     assert not meanwhile.toasts.texts  # The first window still holds its copy.
     (lock,) = home.rglob("unsaved-tours/*.lock")
-    tab.filing.backup.copies._held[1].unlock()  # As the end of its process would.
+    tab.files.autosave.backups._held[1].unlock()  # As the end of its process would.
     assert not lock.exists()
     later = open_window()
     later.tabs.switch_to("Tour")
     settle(later)
-    assert later.tabs.current.touring.tour == bundled_tour()
+    assert later.tabs.current.document.tour == bundled_tour()
     assert "left unsaved" in later.toasts.texts[-1]
-    later.tabs.current.filing.recover()
+    later.tabs.current.files.recover()
     settle(later)
-    assert later.tabs.current.touring.tour == tab.touring.tour
-    assert later.tabs.current.touring.unsaved
+    assert later.tabs.current.document.tour == tab.document.tour
+    assert later.tabs.current.document.unsaved
     answer(monkeypatch, "Discard")
     assert later.close()
     assert not list(home.rglob("*.hmaxtour"))

@@ -32,7 +32,7 @@ _NEW: tuple[tuple[str, str, Callable[[], Scene]], ...] = (
 )
 
 
-class Documents(QWidget):
+class SceneFileBar(QWidget):
     """Shows the scene's name, with buttons for its file."""
 
     def __init__(self, composition: Composition) -> None:

@@ -1,0 +1,276 @@
+"""What a scene is made from: objects to click or to drag in, and backdrops with their sliders."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from PyQt6.QtCore import QMimeData, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import (
+    QColor,
+    QDragEnterEvent,
+    QDropEvent,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+)
+from PyQt6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
+
+from core.base.errors import UsageError
+from core.scene import Backdrop, Scene, set_backdrop
+from core.scene.values import MID_GREY, Point
+from explorer.panels.scene.overlay import in_scene
+from explorer.panels.scene.thumbnails import backdrop_thumbnail, paint_thumbnail, sprite_thumbnail
+from explorer.panels.stage.canvas_grid import CanvasGrid
+from explorer.session.composition import Composition
+from explorer.state import shelf
+from explorer.state.shelf import SHAPES, ShelfItem
+from explorer.tabs.compose.controls import ColourButton, LiveSlider, SliderRange, slider_grid
+from explorer.widgets.canvas import is_inside
+from explorer.widgets.controls import button, column, described, label, row, tool_button
+from explorer.widgets.theme import theme
+
+_LEAST_DRAG = 6
+
+_COLUMNS = 5
+
+_PATTERNS = {
+    "Stripes": Backdrop("stripes", size=32),
+    "Dots": Backdrop("dots", size=36),
+    "Noise": Backdrop("noise", size=10),
+}
+_DRAWN = {"Plain": shelf.PALE, **_PATTERNS}
+
+
+class ShelfTile(QAbstractButton):
+    """With `fill` the picture covers the tile; without, it is a thing that can be dragged off."""
+
+    carried = pyqtSignal(QPointF)
+    """The pointer, on the screen."""
+    dropped = pyqtSignal()
+
+    def __init__(self, name: str, tip: str, image: QImage, height: int, fill: bool = False) -> None:
+        super().__init__()
+        self._image, self._fill = image, fill
+        self._pressed = QPointF()
+        self._carrying = False
+        self.marked = False
+        self.setMinimumHeight(height)
+        self.setMaximumHeight(round(2.8 * height))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setCursor(Qt.CursorShape.PointingHandCursor if fill else Qt.CursorShape.OpenHandCursor)
+        described(self, name, tip)
+
+    def mark(self, marked: bool) -> None:
+        if marked != self.marked:
+            self.marked = marked
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            rect = QRectF(self.rect()).adjusted(1, 1, -1, -1)
+            paint_thumbnail(painter, rect, self._image, self._fill)
+            if self.marked or self.hasFocus() or self.underMouse():
+                colour = theme.colours.text if self.hasFocus() else theme.colours.accent
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(QPen(QColor(colour), 2.5 if self.marked else 1.5))
+                painter.drawRoundedRect(rect, 4, 4)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and event.button() == Qt.MouseButton.LeftButton:
+            self._pressed, self._carrying = event.position(), False
+        super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if event and not self._fill and event.buttons() & Qt.MouseButton.LeftButton:
+            far = (event.position() - self._pressed).manhattanLength() > _LEAST_DRAG
+            if self._carrying or (far and not self.hitButton(event.position().toPoint())):
+                self._carrying = True
+                self.setDown(False)
+                self.carried.emit(event.globalPosition())
+        else:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        super().mouseReleaseEvent(event)
+        if self._carrying and event and event.button() == Qt.MouseButton.LeftButton:
+            self._carrying = False
+            self.dropped.emit()
+
+
+def fill_grid(grid: QGridLayout, tiles: Sequence[ShelfTile], columns: int) -> None:
+    grid.setSpacing(2)
+    for place in range(columns):
+        grid.setColumnStretch(place, 1)
+    for number, tile in enumerate(tiles):
+        grid.addWidget(tile, *divmod(number, columns))
+
+
+def set_tab_order(*widgets: QWidget) -> None:
+    """Tiles are made late, and would otherwise come last."""
+    for earlier, later in pairwise(widgets):
+        QWidget.setTabOrder(earlier, later)
+
+
+class ShelfPanel(QWidget):
+    """A thing is in the scene, and explained, as soon as it is carried over the canvas."""
+
+    def __init__(
+        self, composition: Composition, view: CanvasGrid, ask_picture: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self._composition, self._view = composition, view
+        self.tiles: dict[str, ShelfTile] = {}
+        self._drawings, self._shapes = QGridLayout(), QGridLayout()
+        self.add_picture = tool_button(
+            "image-plus-outline",
+            "Add a picture",
+            "Add a picture of your own as an object. You can also drop or paste one.",
+            ask_picture,
+        )
+        self.switch_model = button("Use the Shapes Model", "Switch the model")
+        heading = row(label("Objects", "heading"), None, self.add_picture)
+        shapes = (label(SHAPES, "hint"), self._shapes, self.switch_model)
+        layout = column(heading, self._drawings, *shapes, None, spacing=4)
+        layout.setStretchFactor(self._drawings, 50)
+        layout.setStretchFactor(self._shapes, 20)
+        self.setLayout(layout)
+        composition.session.jobs.errands.run(_load_items, self._stock)
+
+    def _stock(self, items: list[ShelfItem]) -> None:
+        for grid, shapes, height in ((self._drawings, False, 50), (self._shapes, True, 32)):
+            tiles = [self._tile(each, height) for each in items if (each.group == SHAPES) is shapes]
+            fill_grid(grid, tiles, _COLUMNS)
+        set_tab_order(self.add_picture, *self.tiles.values())
+
+    def _tile(self, item: ShelfItem, height: int) -> ShelfTile:
+        tip = f"{item.name}: click, or drag it into the scene"
+        tile = self.tiles[item.name] = ShelfTile(
+            item.name, tip, sprite_thumbnail(item.sprite), height
+        )
+        tile.clicked.connect(lambda: put_down(self._composition, item))
+        tile.carried.connect(partial(self._carry, item))
+        tile.dropped.connect(self._composition.end_drag)
+        return tile
+
+    def _carry(self, item: ShelfItem, pointer: QPointF) -> None:
+        composition, before = self._composition, self._composition.history.present
+        for canvas in self._view.canvases:
+            position = canvas.mapFromGlobal(pointer)
+            point = canvas.to_picture(position)
+            if canvas.room().contains(position) and is_inside(point):
+                put_down(composition, item, in_scene(before, point), composition.drag)
+                return
+        composition.cancel_drag()
+
+
+def put_down(
+    composition: Composition,
+    item: ShelfItem,
+    centre: Point | None = None,
+    show: Callable[[Scene], None] | None = None,
+) -> None:
+    """Add a thing to the scene as it was before any drag, and select it."""
+    try:
+        scene = item.placed(composition.history.present, centre)
+    except UsageError as error:
+        composition.session.messages.warn(f"{item.name} was not added: {error}.")
+    else:
+        (show or composition.edit)(scene)
+        composition.select(scene.objects[-1].id)
+
+
+def _load_items() -> list[ShelfItem]:
+    items = shelf.items()
+    for item in items:
+        sprite_thumbnail(item.sprite)
+    return items
+
+
+class BackdropPanel(QWidget):
+    received = pyqtSignal(QMimeData)
+    """Something was dropped here."""
+
+    def __init__(self, composition: Composition, ask_picture: Callable[[], object]) -> None:
+        super().__init__()
+        self._composition = composition
+        self._offered: dict[str, Backdrop] = {}
+        self._grid = QGridLayout()
+        self.tiles: dict[str, ShelfTile] = {}
+        self.colour = ColourButton("Colour of the backdrop", MID_GREY)
+        self.colour.chosen.connect(lambda colour: composition.edit(self._with(colour=colour)))
+        self.use_picture = tool_button(
+            "image-plus-outline",
+            "Use a picture",
+            "Use a picture of your own as the backdrop. You can also drop one here.",
+            ask_picture,
+        )
+        self.grain = self._slider("Size", SliderRange(2, 200, " px", log=True), "size", 1)
+        self.angle = self._slider("Angle", SliderRange(0, 180, "°"), "angle", 1)
+        self.contrast = self._slider("Contrast", SliderRange(0, 100, "%"), "contrast", 100)
+        heading = row(label("Backdrop", "heading"), None, self.colour, self.use_picture, spacing=0)
+        sliders = slider_grid(self.grain, self.angle, self.contrast)
+        layout = column(heading, self._grid, sliders, None, spacing=4)
+        layout.setStretchFactor(self._grid, 50)
+        self.setLayout(layout)
+        self.setAcceptDrops(True)
+        composition.changed.connect(self._refresh)
+        composition.session.jobs.errands.run(_load_backdrops, self._stock)
+        self._refresh()
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and (mime := event.mimeData()) and (mime.hasUrls() or mime.hasImage()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event and (mime := event.mimeData()):
+            self.received.emit(mime)
+            event.acceptProposedAction()
+
+    def _slider(self, name: str, span: SliderRange, field: str, per_unit: int) -> LiveSlider:
+        def change(value: float) -> Scene:
+            return self._with(**{field: value / per_unit})
+
+        tip = f"The {field} of stripes, dots or noise"
+        return LiveSlider(self._composition, name, tip, span, change)
+
+    def _with(self, **changes: Any) -> Scene:
+        scene = self._composition.scene
+        return set_backdrop(scene, replace(scene.backdrop, **changes))
+
+    def _stock(self, offered: dict[str, Backdrop]) -> None:
+        self._offered = offered
+        for name, backdrop in offered.items():
+            tile = self.tiles[name] = ShelfTile(
+                name, name, backdrop_thumbnail(backdrop), 40, fill=True
+            )
+            tile.clicked.connect(lambda _, name=name: self._choose(name))
+        fill_grid(self._grid, list(self.tiles.values()), 4)
+        set_tab_order(self.use_picture, *self.tiles.values())
+        self._refresh()
+
+    def _choose(self, name: str) -> None:
+        self._composition.edit(set_backdrop(self._composition.scene, self._offered[name]))
+
+    def _refresh(self) -> None:
+        now = self._composition.scene.backdrop
+        for name, offered in self._offered.items():
+            self.tiles[name].mark((offered.kind, offered.picture) == (now.kind, now.picture))
+        patterned = now.kind not in ("plain", "picture")
+        self.grain.show_value(now.size if patterned else None)
+        self.angle.show_value(now.angle if patterned else None)
+        self.contrast.show_value(100 * now.contrast if patterned else None)
+        self.colour.set_colour(now.colour)
+        self.colour.setEnabled(now.kind != "picture")
+
+
+def _load_backdrops() -> dict[str, Backdrop]:
+    offered = _DRAWN | shelf.places()
+    for backdrop in offered.values():
+        backdrop_thumbnail(backdrop)
+    return offered
