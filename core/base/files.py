@@ -100,3 +100,14 @@ def make_folder(path: PathLike) -> Path:
     except OSError as error:
         raise SaveError(path, f"could not create this folder: {os_cause(error)}") from error
     return Path(path)
+
+
+def sealed(key: str, content: bytes) -> bytes:
+    """A cache entry: a checksum that also covers what it was made for, then the content."""
+    return hashlib.sha256(key.encode() + content).digest() + content
+
+
+def unsealed(key: str, entry: bytes) -> bytes | None:
+    """The content, unless it is damaged or was made for something else."""
+    content = entry[hashlib.sha256().digest_size :]
+    return content if sealed(key, content) == entry else None

@@ -29,3 +29,8 @@ def start_python(module: str, *arguments: str, **options: Any) -> "subprocess.Po
         env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(dict.fromkeys(roots))},
         **options,
     )
+
+
+def usable_cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return usable or 1

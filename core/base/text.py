@@ -1,14 +1,7 @@
 """Names and numbers in words, the same in the window, the figures and the command line."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from core.model.task import Verdict
-
 
 _UNPRINTABLE = re.compile("[\\x00-\\x1f\\x7f-\\x9f\\u2028\\u2029\\ud800-\\udfff\\ufffe\\uffff]")
 
@@ -59,14 +52,3 @@ def percent(fraction: float) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """Such as "1 picture" or "1,200 pictures"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def verdict_word(verdict: Verdict) -> str:
-    return "undecided" if verdict.undecided else verdict.label
-
-
-def verdict_sentence(verdict: Verdict) -> str:
-    first, second = (percent(verdict.probabilities[c]) for c in (verdict.label, verdict.runner_up))
-    if verdict.undecided:
-        return f"Too close to call: {verdict.label} {first}, {verdict.runner_up} {second}."
-    return f"The model says {verdict.label} ({first}) rather than {verdict.runner_up} ({second})."

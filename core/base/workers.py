@@ -17,9 +17,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from core.base.engine_choice import serving, steady_choice
+from core.base.processes import usable_cores
 from core.base.worker_pool import Pool
-from core.families.hmax.compiled.loader import serving, steady_choice
-from core.families.hmax.compiled.team import usable_cores
 
 _Result = TypeVar("_Result")
 _Pending = Future[list[Any] | None]

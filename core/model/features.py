@@ -17,13 +17,12 @@ import PIL
 
 from core.base.arrays import Floats
 from core.base.errors import PictureError
-from core.base.files import content_hash
+from core.base.files import content_hash, sealed, unsealed
 from core.base.folders import cache_folder
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.families.hmax import passes
 from core.families.hmax.compiled.loader import engine_for
-from core.families.hmax.compiled.store import sealed, unsealed
 from core.families.hmax.parameters import Parameters
 from core.imaging.decoding import reading
 from core.imaging.pictures import load_image

@@ -8,6 +8,7 @@ import numpy as np
 
 from core.base.arrays import Floats, frozen
 from core.base.errors import UsageError
+from core.base.text import percent
 
 DECIDED_SHARE = 0.6
 """A winner with less of its own and the runner-up's probability together is undecided."""
@@ -124,3 +125,14 @@ class Task:
     @cached_property
     def _training_hashes(self) -> frozenset[str]:
         return frozenset(entry.content_hash for entry in self.split if not entry.held_out)
+
+
+def verdict_word(verdict: Verdict) -> str:
+    return "undecided" if verdict.undecided else verdict.label
+
+
+def verdict_sentence(verdict: Verdict) -> str:
+    first, second = (percent(verdict.probabilities[c]) for c in (verdict.label, verdict.runner_up))
+    if verdict.undecided:
+        return f"Too close to call: {verdict.label} {first}, {verdict.runner_up} {second}."
+    return f"The model says {verdict.label} ({first}) rather than {verdict.runner_up} ({second})."

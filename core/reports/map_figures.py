@@ -12,11 +12,12 @@ from PIL import Image
 from core.base.arrays import Bytes
 from core.base.errors import PathLike, UsageError
 from core.base.geometry import Box
-from core.base.text import signed, verdict_sentence
+from core.base.text import signed
 from core.imaging.colours import ColourScale, under_map
 from core.imaging.pictures import Picture
 from core.model.explanation import Explanation
 from core.model.maps import MAP_LAYERS, LayerMap, fitting_scale, layer_maps
+from core.model.task import verdict_sentence
 from core.reports.figures import MUTED, Sheet, save_figure
 
 if TYPE_CHECKING:

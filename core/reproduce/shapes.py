@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from core.base.arrays import Bytes, Floats
+from core.base.engine_choice import serving, steady_choice
 from core.base.geometry import Box
 from core.base.progress import OnProgress, tracked
 from core.families.hmax import passes
-from core.families.hmax.compiled.loader import serving, steady_choice
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.imprinting import unit_length
 from core.families.hmax.parameters import Parameters

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from core.base.text import percent, signed, verdict_word
+from core.base.text import percent, signed
 from core.imaging.pictures import network_input
+from core.model.task import verdict_word
 from core.scene import BACKDROP, PAINT, PartValues, Scene, render_scene, shares, without
 from core.scene.attribution import parts
 from core.scene.render import SceneRenderer

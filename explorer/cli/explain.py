@@ -127,7 +127,8 @@ def _record(why: "Explanation") -> dict[str, object]:
 
 
 def _describe(path: str, why: "Explanation", seen: bool, saved: dict[str, Path]) -> None:
-    from core.base.text import signed, verdict_sentence
+    from core.base.text import signed
+    from core.model.task import verdict_sentence
 
     parts = [f"{signed(e)} for {name}" for e, name in zip(why.evidence, why.classes, strict=True)]
     parts += [f"{signed(why.bias)} bias"] if why.bias else []

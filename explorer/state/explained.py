@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from core.base.arrays import Bytes
-from core.base.text import signed, verdict_word
+from core.base.text import signed
 from core.gallery.scoring import picture_of
 from core.imaging.pictures import Picture, network_input
 from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, layer_maps
 from core.model.nodes import Node
+from core.model.task import verdict_word
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
 

@@ -2,7 +2,8 @@
 
 from PyQt6.QtWidgets import QWidget
 
-from core.base.text import signed, verdict_sentence, verdict_word
+from core.base.text import signed
+from core.model.task import verdict_sentence, verdict_word
 from explorer.session.inspection import Inspection
 from explorer.state.explained import ExplainedPicture
 from explorer.widgets.controls import ElidedLabel, column, described, label, row

@@ -7,10 +7,10 @@ import numpy as np
 
 from core.analysis.importance.ablation import ORDERS, performance
 from core.base.arrays import Ints
-from core.base.text import counted, signed, verdict_word
+from core.base.text import counted, signed
 from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, fitting_scale, layer_maps
-from core.model.task import Task
+from core.model.task import Task, verdict_word
 from core.reports.importance import Measure, removal_chart, save_removal_csv
 from explorer.session.importance import ImportanceStudy
 from explorer.state.explained import ExplainedPicture

@@ -14,10 +14,9 @@ import psutil
 import pytest
 
 from core import Cancelled, WorkerError
-from core.base import workers
+from core.base import engine_choice, workers
+from core.base.engine_choice import serving
 from core.base.workers import call_in_worker, map_in_workers, pause_workers, stop_workers
-from core.families.hmax.compiled import loader
-from core.families.hmax.compiled.loader import serving
 from tests.core.base.processes import wait_until_gone
 
 
@@ -44,7 +43,7 @@ def look_up(at, table):
 
 
 def engine(_):
-    return loader.choice()
+    return engine_choice.engine_choice()
 
 
 def nap(seconds, _):

@@ -8,8 +8,8 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from core import NetworkConfig, PictureError, load_image
+from core.base.engine_choice import serving
 from core.families.hmax import passes
-from core.families.hmax.compiled.loader import serving
 from core.model.features import FeatureCache, feature_matrix, file_features
 from tests.core.families.hmax.cases import random_model
 

@@ -6,10 +6,11 @@ import threading
 
 import numpy as np
 
+from core.base.engine_choice import serving
+from core.base.files import sealed
 from core.families.hmax import passes
 from core.families.hmax.compiled import store
 from core.families.hmax.compiled.engine import Engine
-from core.families.hmax.compiled.loader import serving
 from core.families.hmax.compiled.machine import Machine
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.parameters import Parameters
@@ -26,7 +27,7 @@ def main() -> None:
             code = machine.compile()
             check(Engine(machine, code))
             store.write(machine.key, code)
-    sys.stdout.buffer.write(store.sealed(machine.key, code))
+    sys.stdout.buffer.write(sealed(machine.key, code))
 
 
 def check(engine: Engine) -> None:

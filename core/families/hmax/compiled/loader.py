@@ -1,15 +1,12 @@
-"""Choosing between NumPy and the compiled code, and loading that from disk or a compiling child."""
+"""Getting the compiled code into this process, once: from the disk, or from a compiling child."""
 
 import atexit
 import logging
-import os
 import subprocess
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 
-from core.base.errors import UsageError
+from core.base.engine_choice import engine_choice
+from core.base.files import unsealed
 from core.base.processes import start_python
 from core.families.hmax.compiled import store
 from core.families.hmax.compiled.engine import Engine
@@ -18,12 +15,6 @@ from core.families.hmax.compiled.machine import Machine
 from core.families.hmax.config import NetworkConfig
 
 _log = logging.getLogger(__name__)
-
-VARIABLE = "HMAX_EXPLORER_ENGINE"
-CHOICES = ("auto", "compiled", "numpy")
-"""Whichever is ready; wait for the compiled code; never compile."""
-
-_override: ContextVar[str | None] = ContextVar("engine", default=None)
 
 
 class Loader:
@@ -91,7 +82,7 @@ class Loader:
         output, complaints = child.communicate()
         if lifeline is not None:
             lifeline.close()
-        if (code := store.unsealed(key, output)) is None:
+        if (code := unsealed(key, output)) is None:
             lines = complaints.decode(errors="replace").strip().splitlines()
             raise RuntimeError(lines[-1] if lines else f"compiler's status {child.returncode}")
         return code
@@ -105,28 +96,9 @@ def _start_compiler(yielding: bool) -> "subprocess.Popen[bytes]":
 _loader = Loader()
 
 
-def choice() -> str:
-    return _checked(_override.get() or os.environ.get(VARIABLE) or "auto")
-
-
-def steady_choice() -> str:
-    """For results that must not depend, even in their last bit, on what happens to be ready."""
-    return "numpy" if choice() == "numpy" else "compiled"
-
-
-@contextmanager
-def serving(chosen: str) -> Iterator[None]:
-    """Choose the path for this thread's calls, and for the bulk work that it starts."""
-    token = _override.set(_checked(chosen))
-    try:
-        yield
-    finally:
-        _override.reset(token)
-
-
 def warm_up(wait: bool = False) -> bool:
     """Get the compiled code ready, in the background unless told to wait. True once it is."""
-    if choice() == "numpy":
+    if engine_choice() == "numpy":
         return False
     _loader.start(wait, yielding=not wait)
     return _loader.engine is not None
@@ -137,7 +109,7 @@ def engine_for(config: NetworkConfig) -> Engine | None:
 
     A first call takes only what is on the disk, so that one picture never pays for compiling.
     """
-    chosen = choice()
+    chosen = engine_choice()
     if chosen == "numpy" or not fits(config):
         return None
     if _loader.engine is None:
@@ -150,10 +122,4 @@ def engine_for(config: NetworkConfig) -> Engine | None:
 
 
 def engine_in_use() -> Engine | None:
-    return None if choice() == "numpy" else _loader.engine
-
-
-def _checked(chosen: str) -> str:
-    if chosen not in CHOICES:
-        raise UsageError(f"{VARIABLE} is {chosen!r}; it must be one of {', '.join(CHOICES)}")
-    return chosen
+    return None if engine_choice() == "numpy" else _loader.engine

@@ -1,6 +1,5 @@
 """Compiled code on disk. A file is a checksum and the code, named by what it was made for."""
 
-import hashlib
 import os
 import sys
 from collections.abc import Iterator
@@ -8,13 +7,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from core.base.errors import SaveError
-from core.base.files import atomic_write
+from core.base.files import atomic_write, sealed, unsealed
 from core.base.folders import cache_folder
 
 FOLDER = "HMAX_EXPLORER_CODE_CACHE"
 
 _MOST_FILES = 8
-_CHECKSUM_BYTES = 32
 
 
 def folder() -> Path:
@@ -25,16 +23,6 @@ def is_empty() -> bool:
     with suppress(OSError):
         return not any(folder().glob("*.code"))
     return True
-
-
-def sealed(key: str, code: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + code).digest() + code
-
-
-def unsealed(key: str, data: bytes) -> bytes | None:
-    """The code, unless it is damaged or was made for something else."""
-    code = data[_CHECKSUM_BYTES:]
-    return code if sealed(key, code) == data else None
 
 
 def read(key: str) -> bytes | None:

@@ -12,17 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from core.base.processes import usable_cores
 from core.families.hmax.compiled import job
 from core.families.hmax.compiled.layouts import aligned
 
 _MOST_THREADS = 4
 
 _local = threading.local()
-
-
-def usable_cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return usable or 1
 
 
 def _thread_count() -> int:

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from core import NetworkConfig, Node, load_image
+from core.base.engine_choice import serving
 from core.families.hmax import passes
 from core.families.hmax.compiled import compiler, job
 from core.families.hmax.compiled.engine import Engine
-from core.families.hmax.compiled.loader import engine_for, serving
+from core.families.hmax.compiled.loader import engine_for
 from core.families.hmax.compiled.machine import WITHOUT, Machine
 from core.families.hmax.parameters import Parameters
 from core.families.hmax.rules import RULES

@@ -8,8 +8,9 @@ import psutil
 import pytest
 
 from core import NetworkConfig, UsageError
+from core.base.engine_choice import VARIABLE, serving
 from core.families.hmax.compiled import loader, store
-from core.families.hmax.compiled.loader import engine_for, serving, warm_up
+from core.families.hmax.compiled.loader import engine_for, warm_up
 from core.families.hmax.compiled.machine import Machine
 from tests.core.base.processes import wait_until_gone
 
@@ -27,7 +28,7 @@ def key_and_code():
 def fresh(key_and_code, tmp_path, monkeypatch):
     """A process that has loaded nothing yet, with an empty store."""
     monkeypatch.setenv(store.FOLDER, str(tmp_path))
-    monkeypatch.delenv(loader.VARIABLE, raising=False)
+    monkeypatch.delenv(VARIABLE, raising=False)
     monkeypatch.setattr(loader, "_loader", loader.Loader())
     yield loader._loader
     loader._loader.stop()
@@ -84,7 +85,7 @@ def test_a_compiler_that_fails_leaves_numpy_serving_and_says_so(fresh, monkeypat
 
 
 def test_an_unknown_choice_is_refused_by_name(monkeypatch):
-    monkeypatch.setenv(loader.VARIABLE, "fast")
+    monkeypatch.setenv(VARIABLE, "fast")
     with pytest.raises(UsageError, match="HMAX_EXPLORER_ENGINE is 'fast'"):
         engine_for(CONFIG)
 
