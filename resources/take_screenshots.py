@@ -24,7 +24,7 @@ _MOST_BYTES = 250_000
 def _explore(window: MainWindow) -> None:
     window.session.explored.show(bundled.welcome_picture_path())
     window.opener.open([])
-    window.session.library.start()
+    window.session.gallery.start()
 
 
 def _compose(window: MainWindow) -> None:

@@ -19,7 +19,7 @@ from core.model.model import Model, rescue_model
 from explorer import bundled
 from explorer.app.interruption import Interruption
 from explorer.app.screenshot import Screenshot, unattended
-from explorer.session.models import RECENT_MODELS, bundled_choice, file_choice
+from explorer.session.models import RECENT_MODELS, select_bundled, select_file
 from explorer.session.session import Session
 from explorer.shell.main_window import MainWindow
 from explorer.shell.tabs import TABS
@@ -38,8 +38,8 @@ def leave_keeping_work(window: MainWindow) -> None:
     window.hide()
     for tab in window.tabs.built.values():
         tab.rescue()
-    for choice in window.session.kept_models.unsaved:
-        _keep_model(window.session, choice.whole_model)
+    for model_selection in window.session.kept_models.unsaved:
+        _keep_model(window.session, model_selection.whole_model)
     _keep_notes(window.session)
     window.session.close()
 
@@ -86,7 +86,7 @@ class Preloader(QTimer):
         """One at a time, so that the user's own errands get in between."""
         if self.waiting and not self.isActive() and not self._session.closed:
             work = partial(import_module, self.waiting.pop(0))
-            self._session.jobs.errands.run(work, self._imported)
+            self._session.jobs.files.run(work, self._imported)
 
     def _imported(self, _module: object) -> None:
         gc.freeze()  # Modules live for good, and scanning them would stall every full collection.
@@ -94,14 +94,14 @@ class Preloader(QTimer):
 
 
 def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
-    choice = file_choice(model) if model else bundled_choice()
+    model_selection = select_file(model) if model else select_bundled()
     if task:
-        choice = choice.with_task(choice.model.task(task).name)
+        model_selection = model_selection.with_task(model_selection.model.task(task).name)
     app = _application()
     # Qt aborts if KeyboardInterrupt passes through it. Unlike `quit`, `exit` asks no questions.
     interruption = Interruption(lambda: QTimer.singleShot(0, app.exit))
     with interruption, unattended() if screenshot else nullcontext():
-        window = _window(app, choice, welcome=not paths)
+        window = _window(app, model_selection, welcome=not paths)
         shot = Screenshot(window, screenshot) if screenshot else None
         _open(window, paths)
         app.exec()
@@ -122,8 +122,8 @@ def _application() -> QApplication:
     return app
 
 
-def _window(app: QApplication, choice: ModelSelection, welcome: bool) -> MainWindow:
-    session = Session(choice=choice)
+def _window(app: QApplication, model_selection: ModelSelection, welcome: bool) -> MainWindow:
+    session = Session(model_selection=model_selection)
     if welcome:
         session.explored.show(bundled.welcome_picture_path())  # Computed while the window is built.
     window = MainWindow(session)
@@ -136,7 +136,7 @@ def _window(app: QApplication, choice: ModelSelection, welcome: bool) -> MainWin
 def _open(window: MainWindow, paths: list[Path]) -> None:
     session = window.session
     window.opener.open(paths)
-    if session.explored.source is None and session.library.listing is None:
+    if session.explored.source is None and session.gallery.listing is None:
         session.explored.show(bundled.welcome_picture_path())
     window.show()
     window.activateWindow()  # Without a window manager, no shortcut would work otherwise.
@@ -175,7 +175,7 @@ def _warm_up_after_first_explanation(session: Session) -> None:
     def once() -> None:
         session.explored.changed.disconnect(once)
         warm_up(wait=False)
-        QTimer.singleShot(_GALLERY_DELAY_MS, session.library.start)
+        QTimer.singleShot(_GALLERY_DELAY_MS, session.gallery.start)
         Preloader(session)
 
     session.explored.changed.connect(once)

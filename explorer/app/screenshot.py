@@ -60,7 +60,7 @@ class Screenshot(QObject):
 
     def _poll(self) -> None:
         jobs = self._window.session.jobs
-        self._calm = self._calm + 1 if jobs.interaction.idle and jobs.errands.idle else 0
+        self._calm = self._calm + 1 if jobs.interaction.idle and jobs.files.idle else 0
         if self._calm >= (_CALM_POLLS if jobs.idle else _POLLS_FOR_LONG_JOBS):
             self._timer.stop()
             self._save()

@@ -26,15 +26,14 @@ class Jobs(QObject):
         """Explanations only, so that nothing delays a drag."""
         self.details = Worker("details", on_failure)
         """Whatever else a click needs: links, thumbnails, scores without an object."""
-        self.errands = Worker("errands", on_failure)
+        self.files = Worker("files", on_failure)
         """Reading and writing files, in order. Closing the window lets these finish."""
         self.running: list[LongJob] = []
+        self.closed = False
 
     @property
     def idle(self) -> bool:
-        return (
-            not self.running and self.interaction.idle and self.details.idle and self.errands.idle
-        )
+        return not self.running and self.interaction.idle and self.details.idle and self.files.idle
 
     def start(
         self,
@@ -46,7 +45,7 @@ class Jobs(QObject):
         job = LongJob(title, work)
         job.failed.connect(self._on_failure)
         job.ended.connect(partial(self.running.remove, job))
-        job.ended.connect(lambda: self.errands.run(_return_free_memory, key=self))
+        job.ended.connect(lambda: self.files.run(_return_free_memory, key=self))
         if done:
             job.succeeded.connect(done)
         self.running.append(job)
@@ -55,12 +54,13 @@ class Jobs(QObject):
         return job
 
     def close(self) -> None:
+        self.closed = True
         for job in self.running:
             job.blockSignals(True)
             job.cancel()
         self.interaction.close()
         self.details.close()
-        self.errands.close(finish=True)
+        self.files.close(finish=True)
         if self.running:
             stop_workers()
         for job in self.running:

@@ -197,7 +197,7 @@ class AuditRun(QObject):
         elsewhere = self._refused() - {case.content_hash for case in audit.cases}
         here = {audit.case(name).content_hash for name in audit.rejected}
         self._session.settings.set(_REJECTED, " ".join(sorted(elsewhere | here)))
-        self._session.remember_folder(audit.root)
+        self._session.gallery.remember_folder(audit.root)
 
     def _refused(self) -> set[str]:
         return set(self._session.settings.get(_REJECTED, "").split())
@@ -226,7 +226,7 @@ class AuditRun(QObject):
             elif stale:
                 self._revise("Using the outline", lambda a, p: _redrawn(a, notes.notebook(), p))
 
-        self._session.jobs.errands.run(lambda: bool(_stale(old.audit, notes.notebook())), redo)
+        self._session.jobs.files.run(lambda: bool(_stale(old.audit, notes.notebook())), redo)
 
 
 def model_phrase(choice: ModelSelection) -> str:

@@ -127,7 +127,7 @@ class Autosave(QObject, Generic[_Document]):
 
     def _run(self, errand: Callable[[], None]) -> None:
         self._timer.stop()
-        self._session.jobs.errands.run(errand, failed=self._failed, key=self)
+        self._session.jobs.files.run(errand, failed=self._failed, key=self)
 
     def _failed(self, error: Exception) -> None:
         if not self._warned:

@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 from core.base.workers import pause_workers
 from core.imaging.pictures import network_input
 from core.model.explanation import Explanation
-from core.scene import PartValues, Scene, SceneObject, shares, without
+from core.scene import PartValues, Scene, SceneObject, without
 from core.scene.attribution import parts, rounded_shares
 from core.scene.render import SceneRenderer
 from explorer.jobs.worker import Channel, Worker
@@ -121,7 +121,7 @@ class Composition(QObject):
     @property
     def shares(self) -> PartValues | None:
         """Of the scene whose map is on show. With the model's bias, they total the score."""
-        return self.inspection.shown.extra if self.inspection.shown else None
+        return self.inspection.explained.shares if self.inspection.explained else None
 
     @property
     def removal_scores(self) -> PartValues | None:
@@ -211,7 +211,7 @@ class Composition(QObject):
 
     @property
     def _choice(self) -> ModelSelection:
-        return self._own_choice or self.session.models.choice
+        return self._own_choice or self.session.models.current
 
     def _follow_choice_if_awake(self) -> None:
         if self._awake and self._choice != self._followed:
@@ -219,8 +219,8 @@ class Composition(QObject):
 
     def _follow_choice(self) -> None:
         self._followed = self._choice
-        self._fresh |= self._followed != self.inspection.choice
-        self.inspection.use_choice(self._followed)
+        self._fresh |= self._followed != self.inspection.model_selection
+        self.inspection.use_model(self._followed)
 
     def _arrive(self, history: History[Scene]) -> None:
         if self._draft is not None:
@@ -231,7 +231,7 @@ class Composition(QObject):
 
     def _frame(self) -> Frame:
         scene = self.scene
-        return Frame(self._renderer.render(scene), scene.title or "the scene", scene, _measure)
+        return Frame(self._renderer.render(scene), scene.title or "the scene", scene)
 
     def _show_draft(self) -> None:
         self._show(self._frame(), at_once=True)
@@ -247,7 +247,7 @@ class Composition(QObject):
     def _follow_answer(self) -> None:
         if self._held.isActive():
             self._show_draft()
-        shown = self.inspection.shown
+        shown = self.inspection.explained
         at_rest = not (self.dragging or self.inspection.busy)
         if shown and self._fresh:
             self._fresh = not at_rest or _is_blank(shown)
@@ -257,7 +257,9 @@ class Composition(QObject):
         if not (shown and at_rest):
             self._removals.follow(None)
         elif not self.inspection.busy:
-            self._removals.follow((scene_of(shown), shown.question.choice, shown.why.classes))
+            self._removals.follow(
+                (scene_of(shown), shown.request.model_selection, shown.why.classes)
+            )
         self.measured.emit()
 
     def _hold_pair(self, why: Explanation) -> None:
@@ -266,23 +268,19 @@ class Composition(QObject):
         pair = why.classes
         if why.label not in pair:
             pair, self._fresh = (why.label, why.verdict.runner_up), True
-        self.inspection.use_choice(replace(self._followed, classes=pair))
+        self.inspection.use_model(replace(self._followed, classes=pair))
 
 
 def scene_of(shown: ExplainedPicture) -> Scene:
-    source = shown.question.source
+    source = shown.request.source
     assert isinstance(source, Frame)
-    scene: Scene = source.subject
-    return scene
+    return source.scene
 
 
 def written_shares(shown: ExplainedPicture) -> PartValues:
     """As bars, tags and captions write them."""
-    return rounded_shares(shown.extra, shown.why.score, shown.why.bias)
-
-
-def _measure(frame: Frame, why: Explanation) -> PartValues:
-    return shares(frame.subject, why.pixels)
+    assert shown.shares is not None
+    return rounded_shares(shown.shares, shown.why.score, shown.why.bias)
 
 
 def _is_blank(shown: ExplainedPicture) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
@@ -13,15 +12,16 @@ from core.imaging.pictures import Picture
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
+from explorer.session.inspection import Inspection
+from explorer.session.models import Models
+from explorer.session.notes import Notes
 from explorer.state.explained import ExplainedPicture, Frame, Source
 from explorer.state.gallery import GalleryScores, ScoringPass
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
+from explorer.state.settings import Settings
 
-if TYPE_CHECKING:
-    from explorer.session.session import Session
-
-
+_PICTURE_FOLDERS = "picture_folders"
 _DELIVERY_MS = 100
 _MOST_AT_ONCE = 1000
 
@@ -32,10 +32,12 @@ class GalleryScorer(QObject):
     changed = pyqtSignal()
     """Verdicts came or went, or the work paused or went on."""
 
-    def __init__(self, jobs: Jobs, ledger: GalleryScores, choice: ModelSelection) -> None:
+    def __init__(self, jobs: Jobs, scores: GalleryScores, model_selection: ModelSelection) -> None:
         super().__init__()
-        self.ledger, self.choice = ledger, choice
-        self.judge = GalleryClassifier(choice.model, choice.task_name, choice.classes)
+        self.scores, self.model_selection = scores, model_selection
+        self.classifier = GalleryClassifier(
+            model_selection.model, model_selection.task_name, model_selection.classes
+        )
         self.started = self.paused = False
         self._jobs = jobs
         self._urgent: Sequence[int] = ()
@@ -49,20 +51,22 @@ class GalleryScorer(QObject):
         self.started = True
         self.resume()
 
-    def use_ledger(self, ledger: GalleryScores) -> None:
+    def use_scores(self, scores: GalleryScores) -> None:
         self._drop()
-        self.ledger, self.paused, self._urgent = ledger, False, ()
+        self.scores, self.paused, self._urgent = scores, False, ()
 
-    def use_choice(self, choice: ModelSelection) -> None:
+    def use_model(self, model_selection: ModelSelection) -> None:
         self._drop()
-        new, old = choice.model.network, self.choice.model.network
+        new, old = model_selection.model.network, self.model_selection.model.network
         if new is not old and new.fingerprint != old.fingerprint:
-            self.ledger.forget_features()
-        self.choice, self.judge = (
-            choice,
-            GalleryClassifier(choice.model, choice.task_name, choice.classes),
+            self.scores.forget_features()
+        self.model_selection, self.classifier = (
+            model_selection,
+            GalleryClassifier(
+                model_selection.model, model_selection.task_name, model_selection.classes
+            ),
         )
-        self.ledger.forget_verdicts(choice.task.classes)
+        self.scores.forget_verdicts(model_selection.task.classes)
         self.resume()
 
     def set_paused(self, paused: bool) -> None:
@@ -74,22 +78,22 @@ class GalleryScorer(QObject):
         if self._pass:
             self._pass[0].urgent = numbers
 
-    def note(self, number: int, reading: PictureData) -> None:
+    def note(self, number: int, data: PictureData) -> None:
         """Take in what was found on the side: a hash, a failure, or that the file has changed."""
-        ledger = self.ledger
-        before = (ledger.hashes[number], ledger.failures.get(number, ""))
-        if before != (reading.content_hash, reading.failure):
-            ledger.record(number, reading)
-            if self._pass is None and not self.paused and ledger.waiting:
+        scores = self.scores
+        before = (scores.hashes[number], scores.failures.get(number, ""))
+        if before != (data.content_hash, data.failure):
+            scores.record(number, data)
+            if self._pass is None and not self.paused and scores.waiting:
                 self.resume()
             self.changed.emit()
 
     def resume(self) -> None:
         self._deliver()
         self._drop()
-        if self.started and self.ledger.waiting:
-            network = None if self.paused else self.choice.model.network
-            scoring = ScoringPass(self.ledger, self.judge, network)
+        if self.started and self.scores.waiting:
+            network = None if self.paused else self.model_selection.model.network
+            scoring = ScoringPass(self.scores, self.classifier, network)
             scoring.urgent = self._urgent
             job = self._jobs.start("Scoring the gallery", scoring.run)
             job.ended.connect(partial(self._ended, job))
@@ -106,7 +110,7 @@ class GalleryScorer(QObject):
     def _deliver(self, most: int | None = None) -> None:
         if self._pass and (ready := self._pass[0].ready):
             for _ in range(min(len(ready), most or len(ready))):
-                self.ledger.record(*ready.popleft())
+                self.scores.record(*ready.popleft())
             self.changed.emit()
 
     def _ended(self, job: LongJob) -> None:
@@ -116,7 +120,7 @@ class GalleryScorer(QObject):
             self._drop()
             if not finished:  # The failure has been reported; Resume tries again.
                 self.paused = True
-            elif not self.paused and self.ledger.waiting:
+            elif not self.paused and self.scores.waiting:
                 self.resume()
             self.changed.emit()
 
@@ -133,12 +137,15 @@ class GalleryModel(QObject):
     """`current` changed."""
     listing_changed = pyqtSignal()
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(
+        self, explored: Inspection, models: Models, notes: Notes, settings: Settings, jobs: Jobs
+    ) -> None:
         super().__init__()
-        self._session, self._explored = session, session.explored
+        self._explored, self._models, self._notes = explored, models, notes
+        self._settings, self._jobs = settings, jobs
         self.collection = self._samples = _samples()
-        self.ledger = GalleryScores(self.collection.items, session.models.choice.task.classes)
-        self.scorer = GalleryScorer(session.jobs, self.ledger, session.models.choice)
+        self.scores = GalleryScores(self.collection.items, models.current.task.classes)
+        self.scorer = GalleryScorer(jobs, self.scores, models.current)
         self.folder: Path | None = None
         """The one that was opened, or else the known one that all the opened files are from."""
         self.current = 0
@@ -147,7 +154,7 @@ class GalleryModel(QObject):
         self._asked: Source | None = None
         self._answered = False
         self.scorer.changed.connect(self.scored)
-        session.models.changed.connect(self._follow_model)
+        models.changed.connect(self._follow_model)
         self._explored.changed.connect(self._follow_explored)
 
     @property
@@ -156,22 +163,29 @@ class GalleryModel(QObject):
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return tuple(item.source for item in self.ledger.items if isinstance(item.source, Path))
+        return tuple(item.source for item in self.scores.items if isinstance(item.source, Path))
 
     def most_exciting(self, kernel: int, count: int = 6) -> list[tuple[Path, float]]:
         """Of the pictures scored so far with the present network, with their C2 values."""
-        same = self.scorer.choice.model.network is self._session.models.choice.model.network
-        return self.ledger.most_exciting(kernel, count) if same else []
+        same = self.scorer.model_selection.model.network is self._models.current.model.network
+        return self.scores.most_exciting(kernel, count) if same else []
+
+    def remember_folder(self, folder: Path) -> None:
+        """Training pictures are looked for in the folders that the user has worked with."""
+        self._settings.remember(_PICTURE_FOLDERS, folder)
+
+    def known_folders(self) -> list[Path]:
+        return self._settings.recent(_PICTURE_FOLDERS)
 
     def start(self) -> None:
         """Begin the background work, which must not compete with the first explanation."""
-        if not self.scorer.started and not self._session.closed:
+        if not self.scorer.started and not self._jobs.closed:
             self.scorer.start()
 
     def open(self, request: OpenPictures) -> None:
         """If there is no picture to open, the user is told and the gallery stays as it is."""
         self.stop_listing()
-        job = self.listing = self._session.jobs.start(
+        job = self.listing = self._jobs.start(
             "Looking for pictures",
             lambda _: collect(request.paths, request.title, request.truths),
             self._adopt,
@@ -186,7 +200,7 @@ class GalleryModel(QObject):
             self.listing_changed.emit()
 
     def go_to(self, number: int) -> None:
-        self._show(number, self.ledger.items[number].source)
+        self._show(number, self.scores.items[number].source)
 
     def show(self, source: Path | Picture) -> None:
         """Explore a picture, which joins the gallery if it is not there yet."""
@@ -200,20 +214,20 @@ class GalleryModel(QObject):
 
     def _number_of(self, source: Path | Picture) -> int:
         item = Item.of(source)
-        number = self.ledger.find(item)
+        number = self.scores.find(item)
         if number is None:
-            number = self.ledger.add(item)
+            number = self.scores.add(item)
             self.scorer.resume()
             self.added.emit()
         return number
 
     def _adopt(self, collection: Collection) -> None:
         self.collection, self.current = collection, 0
-        self.ledger = GalleryScores(collection.items, self.scorer.choice.task.classes)
-        self.scorer.use_ledger(self.ledger)
+        self.scores = GalleryScores(collection.items, self.scorer.model_selection.task.classes)
+        self.scorer.use_scores(self.scores)
         for folder in collection.folders:
-            self._session.remember_folder(folder)
-        self.folder = _home_of(collection, self._session.known_folders())
+            self.remember_folder(folder)
+        self.folder = _home_of(collection, self.known_folders())
         self.opened.emit()
         self.go_to(0)
         if self._answered:
@@ -227,47 +241,47 @@ class GalleryModel(QObject):
                 self.go_to(self.current)
 
     def _follow_model(self) -> None:
-        self.scorer.use_choice(self._session.models.choice)
+        self.scorer.use_model(self._models.current)
 
     def _follow_explored(self) -> None:
-        source, shown = self._explored.source, self._explored.shown
+        source, explained = self._explored.source, self._explored.explained
         if source is None or isinstance(source, Frame):
             return
         if source is not self._asked:
             self.current, self._asked = self._number_of(source), source
             self.moved.emit()
-        if shown is None and self._explored.failure is None:
+        if explained is None and self._explored.failure is None:
             return
         if not self._answered:
             self._answered = True
-            self._session.notes.load()
+            self._notes.load()
             if not self.shows_samples:
                 self.start()
         if (
-            shown
-            and shown.question.source is source
-            and shown.question.choice == self.scorer.choice
+            explained
+            and explained.request.source is source
+            and explained.request.model_selection == self.scorer.model_selection
         ):
-            self._learn(shown)
-        elif shown is None and self.current not in self.ledger.failures:
+            self._learn(explained)
+        elif explained is None and self.current not in self.scores.failures:
             self._look_again()
 
     def _look_again(self) -> None:
         """The picture failed on the stage: its file may have broken or gone since it was scored."""
-        ledger, number = self.ledger, self.current
-        self._session.jobs.details.run(
-            partial(read_thumbnail, ledger.items[number].source, 32),
-            lambda reading: self.scorer.note(number, reading) if ledger is self.ledger else None,
+        scores, number = self.scores, self.current
+        self._jobs.details.run(
+            partial(read_thumbnail, scores.items[number].source, 32),
+            lambda data: self.scorer.note(number, data) if scores is self.scores else None,
             key=self,
         )
 
-    def _learn(self, shown: ExplainedPicture) -> None:
+    def _learn(self, explained: ExplainedPicture) -> None:
         """The row takes its verdict from the explanation: sooner, and true to the file as it is."""
-        item, features = self.ledger.items[self.current], shown.why.activations.c2.copy()
-        own = item.source if isinstance(item.source, Picture) else shown.picture
-        said = self.scorer.judge.judge(item, own.content_hash, features)
-        if said != self.ledger.judgements[self.current]:
-            self.ledger.record(self.current, PictureData(own.content_hash, features), said)
+        item, features = self.scores.items[self.current], explained.why.activations.c2.copy()
+        own = item.source if isinstance(item.source, Picture) else explained.picture
+        prediction = self.scorer.classifier.judge(item, own.content_hash, features)
+        if prediction != self.scores.predictions[self.current]:
+            self.scores.record(self.current, PictureData(own.content_hash, features), prediction)
             self.scored.emit()
 
 

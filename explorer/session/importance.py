@@ -34,7 +34,7 @@ class ImportanceStudy(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.choice: ModelSelection = session.models.choice
+        self.choice: ModelSelection = session.models.current
         """A copy that changes together with the rest, whoever hears of a new model first."""
         self.model, self.task = self.choice.whole_model, self._chosen_task()
         self.findings: dict[str, TaskImportances] = {}
@@ -59,7 +59,7 @@ class ImportanceStudy(QObject):
     @property
     def shown(self) -> ExplainedPicture | None:
         """The current picture, once this model's network has run on it."""
-        shown = self.session.explored.shown
+        shown = self.session.explored.explained
         return shown if shown and shown.why.activations.network is self.model.network else None
 
     def pick(self, kernel: int) -> None:
@@ -87,7 +87,9 @@ class ImportanceStudy(QObject):
         """Measure the S2 kernels for every task, preferring the pictures in `folder`."""
         model, draws, name = self.model, self.draws, self.task.name
         chosen = list(dict.fromkeys(filter(None, [folder, *self._folders])))
-        known = list(filter(None, [self.session.library.folder, *self.session.known_folders()]))
+        known = list(
+            filter(None, [self.session.gallery.folder, *self.session.gallery.known_folders()])
+        )
 
         def work(progress: OnProgress) -> dict[str, TaskImportances]:
             found = measure_tasks(model, chosen, known, draws, progress)
@@ -99,7 +101,7 @@ class ImportanceStudy(QObject):
         def accept(found: dict[str, TaskImportances]) -> None:
             self._folders = chosen
             if folder:
-                self.session.remember_folder(folder)
+                self.session.gallery.remember_folder(folder)
             self._take({name: self._keeping_s1(name, each) for name, each in found.items()})
 
         self.untried = False
@@ -155,7 +157,7 @@ class ImportanceStudy(QObject):
         return self.choice.whole_model.task(self.choice.task_name)
 
     def _follow_choice(self) -> None:
-        self.choice = self.session.models.choice
+        self.choice = self.session.models.current
         model, task = self.choice.whole_model, self._chosen_task()
         if model is self.model and task is self.task:
             self.switched.emit()

@@ -20,14 +20,14 @@ _GRACE_MS = 150
 
 
 class Inspection(QObject):
-    """`shown` holds a picture together with its explanation, so the two change as one.
+    """`explained` holds a picture together with its explanation, so the two change as one.
 
     An outdated answer stays for a moment, to avoid flicker, and is then taken down. Only during
     `drag` does the picture run ahead of its map.
     """
 
     changed = pyqtSignal()
-    """`shown`, `failure` or `busy` changed."""
+    """`explained`, `failure` or `busy` changed."""
     moved = pyqtSignal()
     """`live_pixels` changed."""
     view_changed = pyqtSignal()
@@ -38,12 +38,12 @@ class Inspection(QObject):
         self.view, self.look = view, Look()
         self.source: Source | None = None
         self.only: Node | None = None
-        self.shown: ExplainedPicture | None = None
+        self.explained: ExplainedPicture | None = None
         self.failure: str | None = None
         self.live_pixels: Bytes | None = None
         self._models, self._messages = models, messages
-        self._own_choice: ModelSelection | None = None
-        self._question: ExplainRequest | None = None
+        self._own_model: ModelSelection | None = None
+        self._request: ExplainRequest | None = None
         self._latest: ExplainedPicture | None = None
         self._channel = Channel(jobs.interaction, self)
         self._grace = QTimer(self)
@@ -52,26 +52,26 @@ class Inspection(QObject):
         models.changed.connect(self._follow_model)
 
     @property
-    def choice(self) -> ModelSelection:
-        return self._own_choice or self._models.choice
+    def model_selection(self) -> ModelSelection:
+        return self._own_model or self._models.current
 
     @property
     def busy(self) -> bool:
         """Whether the answer to the newest question is still to come."""
-        answered = self.shown is not None and self.shown.question is self._question
-        return self._question is not None and not answered and self.failure is None
+        answered = self.explained is not None and self.explained.request is self._request
+        return self._request is not None and not answered and self.failure is None
 
     def show(self, source: Source) -> None:
         self.source = source
         self._ask()
-        if self.shown is None:
+        if self.explained is None:
             self.live_pixels = source.pixels if isinstance(source, Frame) else None
             self.changed.emit()
 
     def clear(self) -> None:
         """Show nothing, until the next `show`."""
         self._channel.cancel()
-        self.source = self.shown = self.failure = self.live_pixels = self._question = None
+        self.source = self.explained = self.failure = self.live_pixels = self._request = None
         self.changed.emit()
 
     def drag(self, frame: Frame) -> None:
@@ -96,59 +96,61 @@ class Inspection(QObject):
             self.only = node
             self._ask()
 
-    def use_choice(self, choice: ModelSelection | None) -> None:
+    def use_model(self, model_selection: ModelSelection | None) -> None:
         """Explain with this model, task and pair, or with None follow the session's again."""
-        before, self._own_choice = self.choice, choice
-        if self.choice != before:
+        before, self._own_model = self.model_selection, model_selection
+        if self.model_selection != before:
             self._ask()
 
     def _follow_model(self) -> None:
-        if self._own_choice is None:
+        if self._own_model is None:
             self._ask()
 
     def _ask(self, trailing: bool = False) -> None:
         if self.source is None:
             return
-        network = self.choice.model.network
-        if self._question and self._question.choice.model.network is not network:
+        network = self.model_selection.model.network
+        if self._request and self._request.model_selection.model.network is not network:
             self.only = None
-        question = self._question = ExplainRequest(self.source, self.choice, self.view, self.only)
-        self._channel.request(lambda: self._answer(question), self._accept, self._fail, trailing)
+        request = self._request = ExplainRequest(
+            self.source, self.model_selection, self.view, self.only
+        )
+        self._channel.request(lambda: self._answer(request), self._accept, self._fail, trailing)
         if self.failure:
             self.failure = None
             self.changed.emit()
         elif not trailing and not self._grace.isActive():
             self._grace.start(_GRACE_MS)
 
-    def _answer(self, question: ExplainRequest) -> ExplainedPicture:
+    def _answer(self, request: ExplainRequest) -> ExplainedPicture:
         """On the worker's thread, which alone uses `_latest`."""
-        self._latest = answer(question, self._latest)
+        self._latest = answer(request, self._latest)
         return self._latest
 
-    def _accept(self, shown: ExplainedPicture) -> None:
+    def _accept(self, explained: ExplainedPicture) -> None:
         self._grace.stop()
-        self.shown, self.failure = shown, None
-        if shown.question is self._question:
+        self.explained, self.failure = explained, None
+        if explained.request is self._request:
             self.live_pixels = None
         self.changed.emit()
 
     def _fail(self, error: Exception) -> None:
         self._grace.stop()
-        self.shown, self.failure, self.live_pixels = None, describe_failure(error), None
+        self.explained, self.failure, self.live_pixels = None, describe_failure(error), None
         self.changed.emit()
         if not isinstance(error, HmaxError):
             self._messages.fail(error)
 
     def _take_down(self) -> None:
         """Another layer of the same explanation may keep the user waiting; nothing else may."""
-        old, new = self.shown.question if self.shown else None, self._question
+        old, new = self.explained.request if self.explained else None, self._request
         if old is None or new is None or old.explains_as(new):
             return
         if isinstance(self.source, Frame):
             self.live_pixels = self.source.pixels
-        elif self.shown and old.source is self.source:
-            self.live_pixels = self.shown.picture.rgba
+        elif self.explained and old.source is self.source:
+            self.live_pixels = self.explained.picture.rgba
         else:
             self.live_pixels = None
-        self.shown = None
+        self.explained = None
         self.changed.emit()

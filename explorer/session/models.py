@@ -4,66 +4,62 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.model.model import Model
 from explorer import bundled
 from explorer.jobs.worker import Channel, Worker
+from explorer.session.messages import Messages
 from explorer.state.model_selection import ModelSelection
 from explorer.state.settings import Settings
-
-if TYPE_CHECKING:
-    from explorer.session.session import Session
-
 
 RECENT_MODELS = "recent_models"
 
 
-def bundled_choice(key: str = "default") -> ModelSelection:
+def select_bundled(key: str = "default") -> ModelSelection:
     return ModelSelection(
         bundled.load_model(key), bundled.MODEL_TITLES[key], bundled.model_path(key)
     )
 
 
-def file_choice(path: Path) -> ModelSelection:
+def select_file(path: Path) -> ModelSelection:
     """Raises `ModelFileError`."""
     for key in bundled.MODEL_TITLES:
         if path == bundled.model_path(key):
-            return bundled_choice(key)
+            return select_bundled(key)
     return ModelSelection(Model.load(path), path.stem, path.absolute())
 
 
 class Models(QObject):
     changed = pyqtSignal()
 
-    def __init__(self, choice: ModelSelection, settings: Settings, errands: Worker) -> None:
+    def __init__(self, model_selection: ModelSelection, settings: Settings, files: Worker) -> None:
         super().__init__()
-        self.choice = choice
+        self.current = model_selection
         self._settings = settings
-        self._loading = Channel(errands, self)
+        self._loading = Channel(files, self)
         self._remember()
 
-    def choose(self, choice: ModelSelection) -> None:
+    def choose(self, model_selection: ModelSelection) -> None:
         self._loading.cancel()
-        if choice != self.choice:
-            self.choice = choice
+        if model_selection != self.current:
+            self.current = model_selection
             self._remember()
             self.changed.emit()
 
     def open(self, path: Path) -> None:
         """If the file is refused, the user is told and the present model stays."""
-        self._loading.request(lambda: file_choice(path), self.choose)
+        self._loading.request(lambda: select_file(path), self.choose)
 
     def choose_classes(self, classes: tuple[str, str] | None) -> None:
-        self.choose(replace(self.choice, classes=classes))
+        self.choose(replace(self.current, classes=classes))
 
     def switch_off(self, kernels: frozenset[int]) -> None:
-        self.choose(replace(self.choice, switched_off=kernels))
+        self.choose(replace(self.current, switched_off=kernels))
 
     def _remember(self) -> None:
-        path = self.choice.path
+        path = self.current.path
         if path and path not in map(bundled.model_path, bundled.MODEL_TITLES):
             self._settings.remember(RECENT_MODELS, path)
 
@@ -74,43 +70,50 @@ class KeptModels(QObject):
     saved = pyqtSignal(object)
     """The `ModelSelection`, now with its path."""
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(
+        self, models: Models, settings: Settings, files: Worker, messages: Messages
+    ) -> None:
         super().__init__()
-        self._session, self._models = session, session.models
+        self._models, self.settings = models, settings
+        self._files, self._messages = files, messages
         self.unsaved: list[ModelSelection] = []
         self.earlier: ModelSelection | None = None
         """The user's own choice, for as long as a borrowed model stands in for it."""
         self._borrowed: Model | None = None
-        self._given = self._models.choice.whole_model
+        self._given = self._models.current.whole_model
         """Whoever opened the window with it still has it."""
-        self._models.changed.connect(self._note_choice)
-        self._note_choice()
+        self._models.changed.connect(self._note_current)
+        self._note_current()
 
     @property
     def at_risk(self) -> list[ModelSelection]:
         return [each for each in self.unsaved if each.whole_model is not self._given]
 
-    def keep(self, choice: ModelSelection) -> ModelSelection:
+    def keep(self, model_selection: ModelSelection) -> ModelSelection:
         """Returns it under a name that no other unsaved model has."""
-        if all(each.whole_model is not choice.whole_model for each in self.unsaved):
-            self._forget(choice.whole_model)
+        if all(each.whole_model is not model_selection.whole_model for each in self.unsaved):
+            self._forget(model_selection.whole_model)
             names = {each.name for each in self.unsaved}
-            numbered = (f"{choice.name} ({number})" for number in range(2, len(names) + 2))
-            name = next(each for each in (choice.name, *numbered) if each not in names)
-            self.unsaved.append(ModelSelection(choice.whole_model, name, None, choice.task_name))
-        return next(each for each in self.unsaved if each.whole_model is choice.whole_model)
+            numbered = (f"{model_selection.name} ({number})" for number in range(2, len(names) + 2))
+            name = next(each for each in (model_selection.name, *numbered) if each not in names)
+            self.unsaved.append(
+                ModelSelection(model_selection.whole_model, name, None, model_selection.task_name)
+            )
+        return next(
+            each for each in self.unsaved if each.whole_model is model_selection.whole_model
+        )
 
-    def borrow(self, choice: ModelSelection) -> None:
+    def borrow(self, model_selection: ModelSelection) -> None:
         """Switch models as a side effect of something else: say so, and keep the way back."""
-        present = self._models.choice
-        if present.whole_model is not choice.whole_model:
+        present = self._models.current
+        if present.whole_model is not model_selection.whole_model:
             own = self.earlier or present
-            self.earlier, self._borrowed = own, choice.whole_model
-            if own.whole_model is choice.whole_model:
+            self.earlier, self._borrowed = own, model_selection.whole_model
+            if own.whole_model is model_selection.whole_model:
                 self.earlier = None
             back = f" Switch Back, in the header, returns to “{own.name}”." if self.earlier else ""
-            self._session.messages.tell(f"Now using the model “{choice.name}”.{back}")
-        self._models.choose(choice)
+            self._messages.tell(f"Now using the model “{model_selection.name}”.{back}")
+        self._models.choose(model_selection)
 
     def switch_back(self) -> None:
         if self.earlier:
@@ -118,36 +121,38 @@ class KeptModels(QObject):
 
     def save(
         self,
-        choice: ModelSelection,
+        model_selection: ModelSelection,
         path: Path,
         then: Callable[[ModelSelection], object] | None = None,
         failed: Callable[[Exception], None] | None = None,
     ) -> None:
         """After a failure the model is still here, to be saved elsewhere."""
-        filed = replace(choice, name=path.stem, path=path.absolute())
-        self._session.jobs.errands.run(
-            partial(choice.whole_model.save, path), lambda _: self._note_saved(filed, then), failed
+        filed = replace(model_selection, name=path.stem, path=path.absolute())
+        self._files.run(
+            partial(model_selection.whole_model.save, path),
+            lambda _: self._note_saved(filed, then),
+            failed,
         )
 
-    def _note_choice(self) -> None:
-        choice = self._models.choice
-        if choice.whole_model is not self._borrowed:
+    def _note_current(self) -> None:
+        model_selection = self._models.current
+        if model_selection.whole_model is not self._borrowed:
             self.earlier = self._borrowed = None
-        if choice.path:
-            self._forget(choice.whole_model)
+        if model_selection.path:
+            self._forget(model_selection.whole_model)
         else:
-            self.keep(choice)
+            self.keep(model_selection)
 
     def _note_saved(
         self, filed: ModelSelection, then: Callable[[ModelSelection], object] | None
     ) -> None:
         assert filed.path
         self._forget(filed.whole_model)
-        self._session.settings.remember(RECENT_MODELS, filed.path)
+        self.settings.remember(RECENT_MODELS, filed.path)
         self.earlier = self.earlier and as_saved(self.earlier, filed)
-        if self._models.choice.whole_model is filed.whole_model:
-            self._models.choose(as_saved(self._models.choice, filed))
-        self._session.messages.tell(f"Saved the model as {filed.path}")
+        if self._models.current.whole_model is filed.whole_model:
+            self._models.choose(as_saved(self._models.current, filed))
+        self._messages.tell(f"Saved the model as {filed.path}")
         self.saved.emit(filed)
         if then:
             then(filed)
@@ -157,10 +162,10 @@ class KeptModels(QObject):
         self.unsaved = [each for each in self.unsaved if not _holds(model, each.whole_model)]
 
 
-def as_saved(choice: ModelSelection, filed: ModelSelection) -> ModelSelection:
+def as_saved(model_selection: ModelSelection, filed: ModelSelection) -> ModelSelection:
     """With the new name and path, if it is the model that was saved."""
-    same = choice.whole_model is filed.whole_model
-    return replace(choice, name=filed.name, path=filed.path) if same else choice
+    same = model_selection.whole_model is filed.whole_model
+    return replace(model_selection, name=filed.name, path=filed.path) if same else model_selection
 
 
 def _holds(model: Model, other: Model) -> bool:

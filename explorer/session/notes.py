@@ -29,10 +29,10 @@ class Notes(QObject):
     changed = pyqtSignal(str)
     """The content hash whose entry changed, or "" for all."""
 
-    def __init__(self, errands: Worker, messages: Messages) -> None:
+    def __init__(self, files: Worker, messages: Messages) -> None:
         super().__init__()
         self.entries: dict[str, Entry] = {}
-        self._errands, self._messages = errands, messages
+        self._files, self._messages = files, messages
         self._notebook: Notebook | None = None
         self._opening = threading.Lock()
         self._writing: Counter[str] = Counter()
@@ -47,7 +47,7 @@ class Notes(QObject):
             return self._notebook
 
     def load(self) -> None:
-        self._errands.run(lambda: self.notebook().entries(), self._loaded, key=self)
+        self._files.run(lambda: self.notebook().entries(), self._loaded, key=self)
 
     def catch_up(self) -> None:
         """With what other windows have stored since `load`."""
@@ -79,14 +79,14 @@ class Notes(QObject):
         )
 
     def export(self, path: Path) -> None:
-        self._errands.run(
+        self._files.run(
             lambda: self.notebook().export(path),
             lambda _: self._messages.tell(f"Stars, notes and outlines were saved as {path.name}."),
         )
 
     def import_from(self, path: Path) -> None:
-        self._errands.run(lambda: self.notebook().import_from(path), self._imported)
-        self._errands.withdraw(self)
+        self._files.run(lambda: self.notebook().import_from(path), self._imported)
+        self._files.withdraw(self)
         self.load()
 
     def settle(self) -> bool:
@@ -111,14 +111,14 @@ class Notes(QObject):
             except Exception as error:
                 outcome.set_result(error)
 
-        self._errands.run(attempt)
+        self._files.run(attempt)
         return outcome.result()
 
     def _write(self, content_hash: str, change: _Change, **fields: Any) -> None:
         from core.data.notebook import Entry
 
         self._writing[content_hash] += 1
-        self._errands.run(
+        self._files.run(
             partial(self._store, content_hash, change), partial(self._stored, content_hash)
         )
         self._show(content_hash, replace(self.entries.get(content_hash, Entry()), **fields))

@@ -20,7 +20,7 @@ class SceneFile(QObject):
         super().__init__()
         self.path: Path | None = None
         self._composition = composition
-        self._errands = composition.session.jobs.errands
+        self._errands = composition.session.jobs.files
         self._messages = composition.session.messages
         self._saved: Scene | None = composition.scene
         self._autosave = Autosave(

@@ -54,20 +54,20 @@ class Selection(QObject):
         """Show only the selected node's contribution, carried down to the pixels."""
         self.alone = alone and isinstance(self.target, Node)
         self._apply_alone()
-        if self.alone and self.inspection.view.step != ALL:
-            self.inspection.set_view(step="pixels")
+        if self.alone and self.inspection.view.layer != ALL:
+            self.inspection.set_view(layer="pixels")
         self.changed.emit()
 
     def _move(self, history: History[Target | None], show_layer: bool) -> None:
-        if history is self.history or self.inspection.shown is None:
+        if history is self.history or self.inspection.explained is None:
             return
         self.history = history
         self.alone &= isinstance(self.target, Node)
         self._apply_alone()
-        follows = show_layer and not self.alone and self.inspection.view.step != ALL
+        follows = show_layer and not self.alone and self.inspection.view.layer != ALL
         if follows and isinstance(self.target, Node):
             layer = self.target.layer
-            self.inspection.set_view(step=layer if layer in MAP_LAYERS else "s2")
+            self.inspection.set_view(layer=layer if layer in MAP_LAYERS else "s2")
         self._refresh()
 
     def _apply_alone(self) -> None:
@@ -75,26 +75,26 @@ class Selection(QObject):
         self.inspection.set_only(target if self.alone and isinstance(target, Node) else None)
 
     def _follow_explanation(self) -> None:
-        shown = self.inspection.shown
-        if shown is not None:
-            source = shown.question.source
-            picture = Frame if isinstance(source, Frame) else shown.picture.path or id(source)
-            if (subject := (picture, shown.why.activations.network)) != self._subject:
+        explained = self.inspection.explained
+        if explained is not None:
+            source = explained.request.source
+            picture = Frame if isinstance(source, Frame) else explained.picture.path or id(source)
+            if (subject := (picture, explained.why.activations.network)) != self._subject:
                 self._subject, self.history, self.alone = subject, History(None), False
                 self._apply_alone()
             if self._on_arrival and not self.inspection.busy:
                 node, self._on_arrival = self._on_arrival, None
                 self.walk_to(node)
-        if not (shown and self.details and self.details.shown.why is shown.why):
+        if not (explained and self.details and self.details.explained.why is explained.why):
             self._refresh()
 
     def _refresh(self) -> None:
-        shown, target = self.inspection.shown, self.target
+        explained, target = self.inspection.explained, self.target
         self.details = None
         self._channel.cancel()
         # Details of a frame that is already outdated would only slow the drag.
-        if shown and target is not None and self.inspection.live_pixels is None:
-            self._channel.request(lambda: details_of(shown, target), self._accept)
+        if explained and target is not None and self.inspection.live_pixels is None:
+            self._channel.request(lambda: details_of(explained, target), self._accept)
         self.changed.emit()
 
     def _accept(self, details: Details) -> None:

@@ -14,7 +14,7 @@ from core.tour.values import ModelMark
 from explorer import bundled
 from explorer.jobs.worker import Channel
 from explorer.session.composition import Composition, scene_of, written_shares
-from explorer.session.models import bundled_choice, file_choice
+from explorer.session.models import select_bundled, select_file
 from explorer.session.session import Session
 from explorer.state.explained import ExplainedPicture, Frame
 from explorer.state.model_selection import ModelSelection
@@ -53,7 +53,7 @@ class StepModels:
         for path in paths:
             if wanted - self._own.keys():
                 with suppress(HmaxError):
-                    found = _by_fingerprint(file_choice(path))
+                    found = _by_fingerprint(select_file(path))
                     self._own |= {key: found[key] for key in wanted & found.keys()}
 
     def model_for(self, step: TourStep, open_choice: ModelSelection) -> StepModel:
@@ -75,7 +75,7 @@ class StepModels:
         return self._own.get(wanted)
 
     def _load_bundled(self) -> None:
-        self._bundled = self._bundled or {key: bundled_choice(key) for key in bundled.MODEL_TITLES}
+        self._bundled = self._bundled or {key: select_bundled(key) for key in bundled.MODEL_TITLES}
 
 
 def _by_fingerprint(choice: ModelSelection) -> dict[str, ModelSelection]:
@@ -138,20 +138,20 @@ class StepPlayer(QObject):
     def reset(self) -> None:
         """Show the step as it was made."""
         if current := self._asked:
-            step, self._outdated = current.step, self.inspection.shown
+            step, self._outdated = current.step, self.inspection.explained
             self._map_layer = step.layer if step.layer in MAP_LAYERS else "pixels"
             self.composition.load(step.scene)
             self.composition.use_choice(current.model.choice)
-            self.inspection.set_view(step=shown_layer(step), rule=step.rule)
+            self.inspection.set_view(layer=shown_layer(step), rule=step.rule)
 
     def toggle_map(self) -> None:
-        layer = self.inspection.view.step
+        layer = self.inspection.view.layer
         if layer != IMAGE:
             self._map_layer = layer
-        self.inspection.set_view(step=self._map_layer if layer == IMAGE else IMAGE)
+        self.inspection.set_view(layer=self._map_layer if layer == IMAGE else IMAGE)
 
     def _follow(self) -> None:
-        shown, current = self.inspection.shown, self._asked
+        shown, current = self.inspection.explained, self._asked
         if current and shown and shown is self._outdated:
             if not self._newest_is_live():
                 return  # The earlier step is still on show, and keeps its words.
@@ -181,7 +181,7 @@ class StepPlayer(QObject):
             self._experiment, self._removal_values = experiment, {}
             self._channel.cancel()
             if shown and experiment:
-                model, why, scene = shown.question.choice.model, shown.why, scene_of(shown)
+                model, why, scene = shown.request.model_selection.model, shown.why, scene_of(shown)
                 self._channel.request(lambda: removal_values(caption, scene, model, why), self._add)
 
     def _add(self, values: Values) -> None:

@@ -154,7 +154,7 @@ class MenuBar(QMenuBar):
         themes = {name: name.title() for name in THEMES}
         palettes = {name: palette.title for name, palette in PALETTES.items()}
         return [
-            self._choices("Map Colours", palettes, session.palette, session.set_palette),
+            self._choices("Map Colours", palettes, session.palette.name, session.palette.choose),
             self._choices("Theme", themes, session.settings.get("theme", "system"), self.set_theme),
             go.menuAction(),
             action(self, "Present the Tour", partial(session.go, Present()), "F5"),

@@ -83,7 +83,7 @@ class ModelList(QMenu):
         self._session, self._footer = session, footer
         self._known: dict[Path, ModelSummary] = {}
         self._files: dict[Path, tuple[str, QAction]] = {}
-        self._reading = Channel(session.jobs.errands, self)
+        self._reading = Channel(session.jobs.files, self)
         self.setToolTipsVisible(True)
         self.aboutToShow.connect(self._fill)
 
@@ -111,7 +111,7 @@ class ModelList(QMenu):
         if names:
             self._add_heading(heading)
         for path, name in names.items():
-            entry = add_choice(self, name, path == models.choice.path, partial(models.open, path))
+            entry = add_choice(self, name, path == models.current.path, partial(models.open, path))
             self._files[path] = (name, entry)
             self._label(entry, name, self._known.get(path, ModelSummary("reading…")), str(path))
 
@@ -119,10 +119,17 @@ class ModelList(QMenu):
         models, unsaved = self._session.models, self._session.kept_models.unsaved
         if unsaved:
             self._add_heading("Not saved")
-        for choice in unsaved:
-            in_use = choice.whole_model is models.choice.whole_model
-            entry = add_choice(self, choice.name, in_use, partial(models.choose, choice))
-            self._label(entry, choice.name, summarise(choice.whole_model), choice.name)
+        for model_selection in unsaved:
+            in_use = model_selection.whole_model is models.current.whole_model
+            entry = add_choice(
+                self, model_selection.name, in_use, partial(models.choose, model_selection)
+            )
+            self._label(
+                entry,
+                model_selection.name,
+                summarise(model_selection.whole_model),
+                model_selection.name,
+            )
 
     def _label(self, entry: QAction, name: str, summary: ModelSummary, place: str) -> None:
         # What follows a tab goes in the menu's second column.
@@ -157,11 +164,11 @@ def _summary_of(path: Path, *_version: int) -> ModelSummary:
 
 
 class AboutModel(QDialog):
-    def __init__(self, choice: ModelSelection, parent: QWidget) -> None:
+    def __init__(self, model_selection: ModelSelection, parent: QWidget) -> None:
         super().__init__(parent)
         self.page = described(QTextBrowser(), "About this model")
         self.page.setToolTip("")
-        self.page.setHtml(_page(choice))
+        self.page.setHtml(_page(model_selection))
         close = button("Close", "Close this window", self.reject)
         self.setLayout(column(self.page, row(None, close), margin=12, spacing=10))
         self.setWindowTitle("About This Model")
@@ -169,15 +176,15 @@ class AboutModel(QDialog):
         self.resize(620, 580)
 
 
-def _page(choice: ModelSelection) -> str:
-    model = choice.whole_model
+def _page(model_selection: ModelSelection) -> str:
+    model = model_selection.whole_model
     kernels = ("S2 kernels", f"{model.network.kernel_count:,}")
     settings = [kernels, *settings_of(model.config)]
     half = (len(settings) + 1) // 2
     columns = "".join(f"<td>{_table(part)}</td>" for part in (settings[:half], settings[half:]))
     return (
-        f"<h2>{html.escape(choice.name)}</h2>"
-        f"<p>{html.escape(str(choice.path or 'Not saved yet'))}</p>"
+        f"<h2>{html.escape(model_selection.name)}</h2>"
+        f"<p>{html.escape(str(model_selection.path or 'Not saved yet'))}</p>"
         f"{''.join(map(_task, model.tasks))}<h3>Network</h3><table><tr>{columns}</tr></table>"
     )
 

@@ -38,14 +38,14 @@ class PairChooser(QWidget):
         return [*(menu.menuAction() for menu in self.menus), self._swap_entry]
 
     def refresh(self) -> None:
-        choice = self._models.choice
-        many = len(choice.task.classes) > 2
+        model_selection = self._models.current
+        many = len(model_selection.task.classes) > 2
         self.setVisible(many)
         for entry in filter(None, self.menu_entries()):
             entry.setVisible(many)
-        names = choice.classes or _AUTOMATIC
+        names = model_selection.classes or _AUTOMATIC
         for made, name, colour in zip(self.buttons, names, _COLOURS, strict=True):
-            whose = name if choice.classes else f"each picture's {name}"
+            whose = name if model_selection.classes else f"each picture's {name}"
             made.tell(name, f"Evidence for {whose} is {colour}. Click to choose another class.")
 
     def _button(self, side: int) -> MenuButton:
@@ -57,23 +57,25 @@ class PairChooser(QWidget):
         return made
 
     def _fill(self, side: int) -> None:
-        menu, choice = self.menus[side], self._models.choice
+        menu, model_selection = self.menus[side], self._models.current
         menu.clear()
         automatic = partial(self._models.choose_classes, None)
-        add_choice(menu, "Automatic: Winner Against Runner-Up", not choice.classes, automatic)
+        add_choice(
+            menu, "Automatic: Winner Against Runner-Up", not model_selection.classes, automatic
+        )
         menu.addSeparator()
-        for name in sorted(choice.task.classes, key=str.casefold):
-            chosen = choice.classes is not None and choice.classes[side] == name
+        for name in sorted(model_selection.task.classes, key=str.casefold):
+            chosen = model_selection.classes is not None and model_selection.classes[side] == name
             add_choice(menu, name, chosen, partial(self._fix, side, name))
 
     def _pair(self) -> tuple[str, str]:
         """The fixed pair, else the one on show."""
-        choice, shown = self._models.choice, self._session.explored.shown
-        known = choice.task.classes
-        if choice.classes:
-            return choice.classes
-        if shown and set(shown.why.classes) <= set(known):
-            return shown.why.classes
+        model_selection, explained = self._models.current, self._session.explored.explained
+        known = model_selection.task.classes
+        if model_selection.classes:
+            return model_selection.classes
+        if explained and set(explained.why.classes) <= set(known):
+            return explained.why.classes
         return known[0], known[1]
 
     def _fix(self, side: int, name: str) -> None:
@@ -137,38 +139,47 @@ class ModelControls(QWidget):
 
     def may_close(self) -> bool:
         """Asks, if a model is being trained or has not been saved."""
-        return self.launcher.may_stop() and models_are_safe(self._session, self.launcher.window)
+        return self.launcher.may_stop() and models_are_safe(
+            self._session.kept_models, self.launcher.window
+        )
 
     def _refresh(self) -> None:
-        choice = self._models.choice
-        task, several = choice.task, len(choice.whole_model.tasks) > 1
-        state = "" if choice.path else " (not saved)"
-        self.model_button.tell(choice.name, f"{choice.name}{state}\n{task_details(task)}", state)
-        give_icon(self.model_button, *(_SAVED_ICON if choice.path else _UNSAVED_ICON))
+        model_selection = self._models.current
+        task, several = model_selection.task, len(model_selection.whole_model.tasks) > 1
+        state = "" if model_selection.path else " (not saved)"
+        self.model_button.tell(
+            model_selection.name, f"{model_selection.name}{state}\n{task_details(task)}", state
+        )
+        give_icon(self.model_button, *(_SAVED_ICON if model_selection.path else _UNSAVED_ICON))
         self.task_button.tell(task.name, f"Task: {task.name}. This model has others.")
         self.task_button.setVisible(several)
         if entry := self.task_menu.menuAction():
             entry.setVisible(several)
         self.pair.refresh()
-        self.what_if_button.setText(f"What if: {counted(len(choice.switched_off), 'kernel')} off")
-        self.what_if_button.setVisible(bool(choice.switched_off))
-        self._switch_on_entry.setVisible(bool(choice.switched_off))
+        self.what_if_button.setText(
+            f"What if: {counted(len(model_selection.switched_off), 'kernel')} off"
+        )
+        self.what_if_button.setVisible(bool(model_selection.switched_off))
+        self._switch_on_entry.setVisible(bool(model_selection.switched_off))
         self._offer_way_back()
 
     def _offer_way_back(self) -> None:
         earlier = self._session.kept_models.earlier
         self._back_entry.setVisible(earlier is not None)
         # The header has room for one thing to undo.
-        self.back_button.setVisible(earlier is not None and not self._models.choice.switched_off)
+        self.back_button.setVisible(earlier is not None and not self._models.current.switched_off)
         if earlier:
             self.back_button.setToolTip(plain_tip(f"Use the model “{earlier.name}” again"))
 
     def _fill_tasks(self) -> None:
-        choice = self._models.choice
+        model_selection = self._models.current
         self.task_menu.clear()
-        for task in choice.whole_model.tasks:
-            in_use = task.name == choice.task.name
-            choose = partial(self._models.choose, choice if in_use else choice.with_task(task.name))
+        for task in model_selection.whole_model.tasks:
+            in_use = task.name == model_selection.task.name
+            choose = partial(
+                self._models.choose,
+                model_selection if in_use else model_selection.with_task(task.name),
+            )
             add_choice(self.task_menu, task.name, in_use, choose).setToolTip(
                 plain_tip(task_details(task))
             )
@@ -178,9 +189,9 @@ class ModelControls(QWidget):
             self._models.open(path)
 
     def _save(self) -> None:
-        save_model_as(self._session, self._models.choice, self)
+        save_model_as(self._session.kept_models, self._models.current, self)
 
     def _show_about(self) -> None:
         from explorer.shell.model_list import AboutModel
 
-        AboutModel(self._models.choice, self).show()
+        AboutModel(self._models.current, self).show()

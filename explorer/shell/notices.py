@@ -121,8 +121,8 @@ def mention_unsaved_work(session: Session, tabs: Tabs, toasts: Toasts) -> None:
             session.messages.warn(_TOUR)
 
     tabs.switched.connect(lambda name: toasts.withdraw(_SCENE) if name == "Compose" else None)
-    session.jobs.errands.run(partial(orphaned_backup, SCENES_FOLDER), mention_scene)
-    session.jobs.errands.run(partial(orphaned_backup, TOURS_FOLDER), mention_tour)
+    session.jobs.files.run(partial(orphaned_backup, SCENES_FOLDER), mention_scene)
+    session.jobs.files.run(partial(orphaned_backup, TOURS_FOLDER), mention_tour)
 
 
 class ErrorDialog(QDialog):

@@ -51,7 +51,7 @@ class Opener:
         if paths := local_paths(mime):
             self.open(paths)
         elif (pixels := pasted_pixels(mime)) is not None:
-            self._session.jobs.errands.run(
+            self._session.jobs.files.run(
                 lambda: picture_from_array(pixels, "Pasted picture"),
                 lambda picture: self._session.go(ExplorePicture(picture)),
             )

@@ -14,7 +14,7 @@ Target = Node | Box
 
 @dataclass(frozen=True, eq=False)
 class NodeDetails:
-    shown: ExplainedPicture
+    explained: ExplainedPicture
     target: Node
     value: float
     contribution: float
@@ -28,7 +28,7 @@ class NodeDetails:
 
 @dataclass(frozen=True, eq=False)
 class BoxDetails:
-    shown: ExplainedPicture
+    explained: ExplainedPicture
     target: Box
     by_kernel: Floats
 
@@ -36,13 +36,13 @@ class BoxDetails:
 Details = NodeDetails | BoxDetails
 
 
-def details_of(shown: ExplainedPicture, target: Target) -> Details:
-    why = shown.why
+def details_of(explained: ExplainedPicture, target: Target) -> Details:
+    why = explained.why
     if isinstance(target, Box):
-        return BoxDetails(shown, target, why.evidence_in(target))
+        return BoxDetails(explained, target, why.evidence_in(target))
     by_kernel = why.evidence_in(why.receptive_field(target)) if target.layer == "pixels" else None
     facts = why.value(target), why.contribution(target), why.children(target), why.parents(target)
-    return NodeDetails(shown, target, *facts, _neighbours(why, target), by_kernel)
+    return NodeDetails(explained, target, *facts, _neighbours(why, target), by_kernel)
 
 
 def _neighbours(why: Explanation, node: Node) -> list[tuple[Node, float]]:

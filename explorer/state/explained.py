@@ -1,9 +1,8 @@
 """A request to explain a picture, and its whole answer: picture, explanation and maps."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from core.base.arrays import Bytes
 from core.base.text import signed
@@ -16,15 +15,17 @@ from core.model.task import verdict_word
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
 
+if TYPE_CHECKING:
+    from core.scene import PartValues, Scene
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A rendered scene. `measure` runs beside the explanation, and gives its `extra`."""
+    """A rendered scene."""
 
     pixels: Bytes
     name: str
-    subject: Any = None
-    measure: Callable[["Frame", Explanation], Any] | None = None
+    scene: "Scene"
 
 
 Source = Picture | Path | Frame
@@ -33,45 +34,54 @@ Source = Picture | Path | Frame
 @dataclass(frozen=True, eq=False)
 class ExplainRequest:
     source: Source
-    choice: ModelSelection
+    model_selection: ModelSelection
     view: View
     only: Node | None = None
     """Map this node's contribution alone."""
 
     def explains_as(self, other: "ExplainRequest") -> bool:
         """Whether both have the same explanation, however they map it."""
-        same_model = self.choice == other.choice and self.view.rule == other.view.rule
+        same_model = (
+            self.model_selection == other.model_selection and self.view.rule == other.view.rule
+        )
         return self.source is other.source and same_model
 
 
 @dataclass(frozen=True, eq=False)
 class ExplainedPicture:
-    question: ExplainRequest
+    request: ExplainRequest
     picture: Picture
     why: Explanation
     maps: tuple[LayerMap, ...]
     trained_on: bool
-    extra: Any = None
+    shares: "PartValues | None" = None
+    """For a scene: the evidence that lies on each of its parts."""
 
 
-def answer(question: ExplainRequest, earlier: ExplainedPicture | None) -> ExplainedPicture:
+def answer(request: ExplainRequest, earlier: ExplainedPicture | None) -> ExplainedPicture:
     """Runs off the window's thread, and keeps whatever of `earlier` still holds."""
-    source, choice, view = question.source, question.choice, question.view
-    size = choice.model.config.image_size
-    same = earlier if earlier and earlier.question.source is source else None
+    source, model_selection, view = request.source, request.model_selection, request.view
+    size = model_selection.model.config.image_size
+    same = earlier if earlier and earlier.request.source is source else None
     if same and len(same.picture.image) != size:
         same = None
     picture = same.picture if same else _picture(source, size)
-    why = _explanation(question, picture, same, earlier)
-    mapped = why.only(question.only) if question.only and not view.responses else why
+    why = _explanation(request, picture, same, earlier)
+    mapped = why.only(request.only) if request.only and not view.responses else why
     maps = [
         m for n in view.layers for m in layer_maps(mapped, n, view.active_split, view.responses)
     ]
     if not isinstance(source, Frame):
         _ = why.totals  # Cached here, so that the window's thread need not sum a million nodes.
-    trained_on = choice.model.trained_on(picture.content_hash, choice.task_name)
-    extra = source.measure(source, why) if isinstance(source, Frame) and source.measure else None
-    return ExplainedPicture(question, picture, why, tuple(maps), trained_on, extra)
+    trained_on = model_selection.model.trained_on(picture.content_hash, model_selection.task_name)
+    shares = _shares(source.scene, why) if isinstance(source, Frame) else None
+    return ExplainedPicture(request, picture, why, tuple(maps), trained_on, shares)
+
+
+def _shares(scene: "Scene", why: Explanation) -> "PartValues":
+    from core.scene import shares  # Slow to import, and not needed at launch.
+
+    return shares(scene, why.pixels)
 
 
 def _picture(source: Source, size: int) -> Picture:
@@ -84,39 +94,41 @@ def _picture(source: Source, size: int) -> Picture:
 
 
 def _explanation(
-    question: ExplainRequest,
+    request: ExplainRequest,
     picture: Picture,
     same: ExplainedPicture | None,
     earlier: ExplainedPicture | None,
 ) -> Explanation:
-    choice, rule = question.choice, question.view.rule
-    if same and same.why.activations.network is choice.model.network:
-        if question.explains_as(same.question):
+    model_selection, rule = request.model_selection, request.view.rule
+    if same and same.why.activations.network is model_selection.model.network:
+        if request.explains_as(same.request):
             return same.why
-        return explain(same.why.activations, choice.task, rule, choice.classes)
-    previous = earlier.why if earlier and isinstance(question.source, Frame) else None
-    return choice.model.explain(picture.image, rule, choice.task_name, choice.classes, previous)
+        return explain(same.why.activations, model_selection.task, rule, model_selection.classes)
+    previous = earlier.why if earlier and isinstance(request.source, Frame) else None
+    return model_selection.model.explain(
+        picture.image, rule, model_selection.task_name, model_selection.classes, previous
+    )
 
 
-def knows_pair(choice: ModelSelection, classes: tuple[str, str]) -> bool:
-    return set(classes) <= set(choice.task.classes)
+def knows_pair(model_selection: ModelSelection, classes: tuple[str, str]) -> bool:
+    return set(classes) <= set(model_selection.task.classes)
 
 
-def model_words(choice: ModelSelection) -> str:
-    words = choice.name
-    if len(choice.whole_model.tasks) > 1:
-        words += f", {choice.task.name}"
-    off = len(choice.switched_off)
+def model_words(model_selection: ModelSelection) -> str:
+    words = model_selection.name
+    if len(model_selection.whole_model.tasks) > 1:
+        words += f", {model_selection.task.name}"
+    off = len(model_selection.switched_off)
     return f"{words}, {off:,} of the kernels off" if off else words
 
 
-def verdict_words(shown: ExplainedPicture) -> str:
-    return f"{verdict_word(shown.why.verdict)} {signed(shown.why.score)}"
+def verdict_words(explained: ExplainedPicture) -> str:
+    return f"{verdict_word(explained.why.verdict)} {signed(explained.why.score)}"
 
 
 def pair_warning(pinned: ExplainedPicture, current: ExplainedPicture) -> str:
     """Empty where red and blue mean the same on both sides."""
-    if knows_pair(pinned.question.choice, current.why.classes):
+    if knows_pair(pinned.request.model_selection, current.why.classes):
         return ""
     red, blue = pinned.why.classes
     return (

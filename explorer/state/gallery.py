@@ -67,7 +67,7 @@ class GalleryScores:
         self.hashes = [""] * len(items)
         self.failures: dict[int, str] = {}
         self.features: list[Floats | None] = [None] * len(items)
-        self.judgements: list[Prediction | None]
+        self.predictions: list[Prediction | None]
         self.facts: NDArray[Any]
         """The judgements as columns, for sorting and counting at once."""
         self.forget_verdicts(classes)
@@ -96,34 +96,37 @@ class GalleryScores:
         self.items.append(item)
         self.hashes.append(item.source.content_hash if isinstance(item.source, Picture) else "")
         self.features.append(None)
-        self.judgements.append(None)
+        self.predictions.append(None)
         self.facts = np.append(self.facts, np.zeros(1, _FACTS))
         return len(self) - 1
 
     def forget_verdicts(self, classes: tuple[str, ...]) -> None:
         self.classes = classes
-        self.judgements = [None] * len(self)
+        self.predictions = [None] * len(self)
         self.facts = np.zeros(len(self), _FACTS)
 
     def forget_features(self) -> None:
         self.features = [None] * len(self)
 
-    def record(
-        self, number: int, reading: PictureData, judgement: Prediction | None = None
-    ) -> None:
+    def record(self, number: int, data: PictureData, prediction: Prediction | None = None) -> None:
         """A file that broke or changed on disk loses what was known of its earlier content."""
-        if reading.failure or reading.content_hash != self.hashes[number]:
-            self.features[number] = self.judgements[number] = None
+        if data.failure or data.content_hash != self.hashes[number]:
+            self.features[number] = self.predictions[number] = None
             self.facts[number] = 0
-        self.hashes[number] = reading.content_hash
+        self.hashes[number] = data.content_hash
         self.failures.pop(number, None)
-        if reading.failure:
-            self.failures[number] = reading.failure
-        elif judgement:
-            self.features[number], self.judgements[number] = reading.features, judgement
+        if data.failure:
+            self.failures[number] = data.failure
+        elif prediction:
+            self.features[number], self.predictions[number] = data.features, prediction
             self.facts[number] = (
-                *(judgement.score, self.classes.index(judgement.label), True, judgement.undecided),
-                *(judgement.wrong, judgement.truth is not None, judgement.trained_on),
+                *(
+                    prediction.score,
+                    self.classes.index(prediction.label),
+                    True,
+                    prediction.undecided,
+                ),
+                *(prediction.wrong, prediction.truth is not None, prediction.trained_on),
             )
 
     def most_exciting(self, kernel: int, count: int) -> list[tuple[Path, float]]:
@@ -165,43 +168,43 @@ class Order:
         return self.sort in ("listed", "name") and self == Order(self.sort)
 
 
-def arrange(ledger: GalleryScores, order: Order, entries: Entries) -> Ints:
+def arrange(scores: GalleryScores, order: Order, entries: Entries) -> Ints:
     """The numbers of the pictures to list. Those without a verdict yet come last."""
-    kept = _kept(ledger, order.keep, entries).copy()
-    if order.label in ledger.classes:
-        label = ledger.classes.index(order.label)
-        kept &= ledger.facts["judged"] & (ledger.facts["label"] == label)
+    kept = _kept(scores, order.keep, entries).copy()
+    if order.label in scores.classes:
+        label = scores.classes.index(order.label)
+        kept &= scores.facts["judged"] & (scores.facts["label"] == label)
     if text := order.text.strip().casefold():
-        noted = _among(ledger, {key for key, e in entries.items() if text in e.note.casefold()})
-        kept &= noted | np.array([text in item.full_name.casefold() for item in ledger.items])
-    ranked = _ranked(ledger, order.sort, entries)
+        noted = _among(scores, {key for key, e in entries.items() if text in e.note.casefold()})
+        kept &= noted | np.array([text in item.full_name.casefold() for item in scores.items])
+    ranked = _ranked(scores, order.sort, entries)
     return ranked[kept[ranked]]
 
 
-def _kept(ledger: GalleryScores, keep: str, entries: Entries) -> Bools:
-    facts = ledger.facts
+def _kept(scores: GalleryScores, keep: str, entries: Entries) -> Bools:
+    facts = scores.facts
     if keep == "all":
-        return np.ones(len(ledger), bool)
+        return np.ones(len(scores), bool)
     if keep in ("starred", "noted"):
         wanted = {k for k, e in entries.items() if (e.starred if keep == "starred" else e.note)}
-        return _among(ledger, wanted)
+        return _among(scores, wanted)
     if keep == "broken":
-        return np.isin(np.arange(len(ledger)), list(ledger.failures))
+        return np.isin(np.arange(len(scores)), list(scores.failures))
     kept: Bools = facts["judged"] & ~facts["trained_on"] if keep == "unseen" else facts[keep]
     return kept
 
 
-def _ranked(ledger: GalleryScores, sort: str, entries: Entries) -> Ints:
+def _ranked(scores: GalleryScores, sort: str, entries: Entries) -> Ints:
     if sort == "listed":
-        return np.arange(len(ledger))
+        return np.arange(len(scores))
     if sort == "name":
         from core.data.datasets import natural_key
 
-        names = [natural_key(item.name) for item in ledger.items]
+        names = [natural_key(item.name) for item in scores.items]
         return np.array(sorted(range(len(names)), key=names.__getitem__))
     if sort == "starred":
-        return np.argsort(~_kept(ledger, "starred", entries), kind="stable")
-    facts = ledger.facts
+        return np.argsort(~_kept(scores, "starred", entries), kind="stable")
+    facts = scores.facts
     score, margin = facts["score"], np.abs(facts["score"])
     keys: dict[str, tuple[NDArray[Any], ...]] = {
         "highest": (-score,),
@@ -213,23 +216,23 @@ def _ranked(ledger: GalleryScores, sort: str, entries: Entries) -> Ints:
     return np.asarray(np.lexsort((*keys[sort], ~facts["judged"])))  # The last key decides first.
 
 
-def _among(ledger: GalleryScores, hashes: set[str]) -> Bools:
-    return np.array([each in hashes for each in ledger.hashes])
+def _among(scores: GalleryScores, hashes: set[str]) -> Bools:
+    return np.array([each in hashes for each in scores.hashes])
 
 
 def table_rows(
-    ledger: GalleryScores, numbers: Sequence[int], entries: Entries, choice: ModelSelection
+    scores: GalleryScores, numbers: Sequence[int], entries: Entries, model_selection: ModelSelection
 ) -> Iterator[tuple[object, ...]]:
     """The rows as they stand now, however late and on whichever thread they are read."""
-    items, judgements, hashes = ledger.items[:], ledger.judgements[:], ledger.hashes[:]
-    failures, notes = dict(ledger.failures), dict(entries)
-    model = (choice.name, choice.task.name, len(choice.switched_off))
+    items, judgements, hashes = scores.items[:], scores.predictions[:], scores.hashes[:]
+    failures, notes = dict(scores.failures), dict(entries)
+    model = (model_selection.name, model_selection.task.name, len(model_selection.switched_off))
 
     def row(number: int) -> tuple[object, ...]:
         entry = notes.get(hashes[number])
         marks = (entry.starred, entry.note) if entry else (False if hashes[number] else None, "")
-        said = _verdict(judgements[number])
-        return (*_names(items[number]), *said, *marks, failures.get(number), *model)
+        prediction = _verdict(judgements[number])
+        return (*_names(items[number]), *prediction, *marks, failures.get(number), *model)
 
     return map(row, numbers)
 
@@ -238,30 +241,36 @@ def _names(item: Item) -> tuple[str, Path | None]:
     return item.name, item.source if isinstance(item.source, Path) else None
 
 
-def _verdict(said: Prediction | None) -> tuple[object, ...]:
-    if said is None:
+def _verdict(prediction: Prediction | None) -> tuple[object, ...]:
+    if prediction is None:
         return (None,) * len(_VERDICT)
-    correct = None if said.truth is None else not said.wrong
-    verdict = (said.label, said.probability, said.undecided, *said.classes, said.score)
-    return (*verdict, said.truth, correct, said.trained_on)
+    correct = None if prediction.truth is None else not prediction.wrong
+    verdict = (
+        prediction.label,
+        prediction.probability,
+        prediction.undecided,
+        *prediction.classes,
+        prediction.score,
+    )
+    return (*verdict, prediction.truth, correct, prediction.trained_on)
 
 
 class ScoringPass:
     """Results wait in `ready`. Dropping the pass drops them, so none outlives its model."""
 
     def __init__(
-        self, ledger: GalleryScores, judge: GalleryClassifier, network: Parameters | None
+        self, scores: GalleryScores, classifier: GalleryClassifier, network: Parameters | None
     ) -> None:
         """Without a `network`, only the pictures whose features are known are judged."""
         self.urgent: Sequence[int] = ()
         """These go first. Any thread may replace them."""
         self.ready: deque[tuple[int, PictureData, Prediction | None]] = deque()
         self.finished = False
-        self._judge, self._network = judge, network
-        self._items, self._hashes = ledger.items[:], ledger.hashes[:]
-        self._features = ledger.features[:]
-        self._open = ~ledger.facts["judged"]
-        self._open[list(ledger.failures)] = False
+        self._classifier, self._network = classifier, network
+        self._items, self._hashes = scores.items[:], scores.hashes[:]
+        self._features = scores.features[:]
+        self._open = ~scores.facts["judged"]
+        self._open[list(scores.failures)] = False
 
     def run(self, progress: OnProgress) -> None:
         for number in self._take(known=True):
@@ -280,8 +289,8 @@ class ScoringPass:
                 sent.append(number)
                 yield self._items[number].source
 
-        for reading in map_in_workers(read_features, sources(), network):
-            self._deliver(sent.popleft(), reading, progress)
+        for data in map_in_workers(read_features, sources(), network):
+            self._deliver(sent.popleft(), data, progress)
 
     def _take(self, known: bool) -> Iterator[int]:
         def wanted(number: int) -> bool:
@@ -301,8 +310,10 @@ class ScoringPass:
             self._open[number] = False
             yield number
 
-    def _deliver(self, number: int, reading: PictureData, progress: OnProgress) -> None:
-        item, features = self._items[number], reading.features
-        said = None if features is None else self._judge.judge(item, reading.content_hash, features)
-        self.ready.append((number, reading, said))
+    def _deliver(self, number: int, data: PictureData, progress: OnProgress) -> None:
+        item, features = self._items[number], data.features
+        prediction = (
+            None if features is None else self._classifier.judge(item, data.content_hash, features)
+        )
+        self.ready.append((number, data, prediction))
         progress(Progress("Scoring", 0, 0))

@@ -61,18 +61,20 @@ class Scales:
         if not locked:
             self.forget()
         # A pinned picture may still be on its way to the first one's view.
-        answers = [shown for shown in answers if shown.question.view == answers[0].question.view]
-        layers = dict.fromkeys(each.layer for shown in answers for each in shown.maps)
+        answers = [
+            explained for explained in answers if explained.request.view == answers[0].request.view
+        ]
+        layers = dict.fromkeys(each.layer for explained in answers for each in explained.maps)
         return {layer: self._scale(answers, layer, palette) for layer in layers}
 
     def _scale(self, answers: Sequence[ExplainedPicture], layer: str, palette: str) -> ColourScale:
-        groups = [[each for each in shown.maps if each.layer == layer] for shown in answers]
+        groups = [[each for each in explained.maps if each.layer == layer] for explained in answers]
         maps: list[LayerMap] = [each for group in groups for each in group]
         if maps[0].responses:
             return fitting_scale(maps)
-        question = answers[0].question
-        kind = (layer, question.view.active_split, question.view.rule, question.only is not None)
+        request = answers[0].request
+        kind = (layer, request.view.active_split, request.view.rule, request.only is not None)
         if kind not in self._limits:
-            least = 1.0 if question.only is None else 1e-9  # One node's part is tiny by nature.
+            least = 1.0 if request.only is None else 1e-9  # One node's part is tiny by nature.
             self._limits[kind] = max(fitting_limit(group, least) for group in groups if group)
         return contribution_scale(self._limits[kind], palette)

@@ -14,7 +14,7 @@ STEPS = (IMAGE, *MAP_LAYERS, ALL)
 class View:
     """What must be computed."""
 
-    step: str = "pixels"
+    layer: str = "pixels"
     rule: Rule = "paper"
     split: str | None = None
     """Remembered while stepping through layers that lack this axis."""
@@ -22,11 +22,11 @@ class View:
 
     @property
     def layers(self) -> tuple[str, ...]:
-        return {IMAGE: (), ALL: MAP_LAYERS}.get(self.step, (self.step,))
+        return {IMAGE: (), ALL: MAP_LAYERS}.get(self.layer, (self.layer,))
 
     @property
     def split_choices(self) -> tuple[str, ...]:
-        return split_axes(self.step) if self.step in MAP_LAYERS else ()
+        return split_axes(self.layer) if self.layer in MAP_LAYERS else ()
 
     @property
     def active_split(self) -> str | None:

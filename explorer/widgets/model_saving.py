@@ -5,32 +5,35 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
 
-from explorer.session.session import Session
+from explorer.session.models import KeptModels
 from explorer.state.model_selection import ModelSelection
+from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 
 MODEL_FILES = "HMAX models (*.hmax);;All files (*)"
 
 
-def ask_model_path(session: Session, choice: ModelSelection, parent: QWidget) -> Path | None:
-    suggestion = f"{choice.name[:80]}.hmax"
-    return dialogs.ask_save_path(parent, session.settings, "Save Model", suggestion, MODEL_FILES)
+def ask_model_path(
+    settings: Settings, model_selection: ModelSelection, parent: QWidget
+) -> Path | None:
+    suggestion = f"{model_selection.name[:80]}.hmax"
+    return dialogs.ask_save_path(parent, settings, "Save Model", suggestion, MODEL_FILES)
 
 
 def save_model_as(
-    session: Session,
-    choice: ModelSelection,
+    kept: KeptModels,
+    model_selection: ModelSelection,
     parent: QWidget,
     then: Callable[[ModelSelection], object] | None = None,
     failed: Callable[[Exception], None] | None = None,
 ) -> None:
-    if path := ask_model_path(session, choice, parent):
-        session.kept_models.save(choice, path, then, failed)
+    if path := ask_model_path(kept.settings, model_selection, parent):
+        kept.save(model_selection, path, then, failed)
 
 
-def models_are_safe(session: Session, window: QWidget) -> bool:
+def models_are_safe(kept: KeptModels, window: QWidget) -> bool:
     """Before quitting. Saving takes a moment, so it says no, and closes the window afterwards."""
-    at_risk = session.kept_models.at_risk
+    at_risk = kept.at_risk
     if not at_risk:
         return True
     names = ", ".join(f"“{each.name}”" for each in at_risk)
@@ -39,14 +42,12 @@ def models_are_safe(session: Session, window: QWidget) -> bool:
     answers = ("Save Each…", "Discard All") if several else ("Save…", "Discard")
     answer = dialogs.ask(window, "Unsaved Model", f"{text} not been saved.", *answers)
     if answer == answers[0]:
-        _save_each(session, at_risk, window)
+        _save_each(kept, at_risk, window)
     return answer == answers[1]
 
 
-def _save_each(session: Session, choices: list[ModelSelection], window: QWidget) -> None:
+def _save_each(kept: KeptModels, choices: list[ModelSelection], window: QWidget) -> None:
     if choices:
-        save_model_as(
-            session, choices[0], window, lambda _: _save_each(session, choices[1:], window)
-        )
+        save_model_as(kept, choices[0], window, lambda _: _save_each(kept, choices[1:], window))
     else:
         window.close()

@@ -16,9 +16,11 @@ from core.data.mask_search import DRAWN, find_mask
 from core.imaging.mask_files import load_mask, save_mask
 from core.imaging.masks import Mask, Outline, resized, trace
 from core.imaging.pictures import Picture
+from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
-from explorer.session.session import Session
+from explorer.session.notes import Notes
+from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
@@ -66,10 +68,17 @@ class OutlineEditor(QDialog):
     """The `Outline`, or None if it was removed. It is in the notebook by then."""
 
     def __init__(
-        self, session: Session, picture: Picture, parent: QWidget | None, mask: Mask | None = None
+        self,
+        picture: Picture,
+        notes: Notes,
+        settings: Settings,
+        jobs: Jobs,
+        parent: QWidget | None,
+        mask: Mask | None = None,
     ) -> None:
         super().__init__(parent)
-        self._session, self.picture, self._known = session, picture, _Known()
+        self.picture, self._known = picture, _Known()
+        self._notes, self._settings, self._jobs = notes, settings, jobs
         self.history = SketchHistory()
         self.canvas = described(OutlineCanvas(self.history), "Picture to outline")
         self.canvas.setToolTip("")
@@ -86,7 +95,7 @@ class OutlineEditor(QDialog):
         self._set_shape("polygon")
         self._refresh()
         self.canvas.setFocus()
-        self._errand(partial(_look_up, session, picture, mask), self._show_known)
+        self._run_file_job(partial(_look_up, notes, picture, mask), self._show_known)
 
     def _tools(self) -> QLayout:
         history, camera = self.history, self.canvas.camera
@@ -129,7 +138,7 @@ class OutlineEditor(QDialog):
     def reject(self) -> None:
         question = "The outline has changed. Save it?"
         answer = "Discard"
-        if self.isVisible() and self.save_button.isEnabled() and not self._session.closed:
+        if self.isVisible() and self.save_button.isEnabled() and not self._jobs.closed:
             answer = dialogs.ask(self, "Unsaved Outline", question, "Save", "Discard") or ""
         if answer == "Save":
             self._save()
@@ -167,8 +176,8 @@ class OutlineEditor(QDialog):
         self.problem.setText(text)
         self.problem.setVisible(bool(text))
 
-    def _errand(self, work: Callable[[], object], done: Callable[..., object]) -> None:
-        Channel(self._session.jobs.errands, self).request(work, done, self._show_failure)
+    def _run_file_job(self, work: Callable[[], object], done: Callable[..., object]) -> None:
+        Channel(self._jobs.files, self).request(work, done, self._show_failure)
 
     def _show_failure(self, error: Exception) -> None:
         self._refresh()
@@ -182,12 +191,14 @@ class OutlineEditor(QDialog):
 
     def _trace_known(self) -> None:
         if mask := self._known.mask:
-            self._errand(partial(_traced, mask.pixels, mask.source), self._start_from)
+            self._run_file_job(partial(_traced, mask.pixels, mask.source), self._start_from)
 
     def _load(self) -> None:
         kinds = "Masks (*.png *.mat);;All files (*)"
-        if path := dialogs.ask_file(self, self._session.settings, "Load Mask", kinds):
-            self._errand(lambda: _traced(load_mask(path, self.picture), path), self._start_from)
+        if path := dialogs.ask_file(self, self._settings, "Load Mask", kinds):
+            self._run_file_job(
+                lambda: _traced(load_mask(path, self.picture), path), self._start_from
+            )
 
     def _start_from(self, outline: Outline) -> None:
         self.history.commit(Sketch(outline.polygons))
@@ -195,9 +206,9 @@ class OutlineEditor(QDialog):
 
     def _export(self) -> None:
         picture, outline, known = self.picture, self.history.sketch.outline(), self._known.mask
-        name, settings = f"{Path(picture.name).stem}-mask.png", self._session.settings
+        name, settings = f"{Path(picture.name).stem}-mask.png", self._settings
         if path := dialogs.ask_save_path(self, settings, "Export Mask", name, "PNG (*.png)"):
-            self._errand(
+            self._run_file_job(
                 partial(_write_mask, picture, outline, known, path),
                 lambda _: self.status.setText(f"Exported {path.name}"),
             )
@@ -207,20 +218,20 @@ class OutlineEditor(QDialog):
         self.save_button.setEnabled(False)
         # Refuses an outline that encloses nothing, which would fail wherever it is used.
         check = partial(find_mask, self.picture, outline=outline) if outline else lambda: None
-        self._errand(check, lambda _: self._store(outline))
+        self._run_file_job(check, lambda _: self._store(outline))
 
     def _store(self, outline: Outline | None) -> None:
-        self._session.notes.set_outline(self.picture.content_hash, outline)
-        # Errands run in order, so listeners that read the notebook find the outline there.
-        self._errand(lambda: outline, self._announce)
+        self._notes.set_outline(self.picture.content_hash, outline)
+        # File jobs run in order, so listeners that read the notebook find the outline there.
+        self._run_file_job(lambda: outline, self._announce)
 
     def _announce(self, outline: Outline | None) -> None:
         self.saved.emit(outline)
         self.accept()
 
 
-def _look_up(session: Session, picture: Picture, mask: Mask | None) -> _Known:
-    outline = session.notes.notebook().entry(picture.content_hash).outline
+def _look_up(notes: Notes, picture: Picture, mask: Mask | None) -> _Known:
+    outline = notes.notebook().entry(picture.content_hash).outline
     try:
         mask = mask if mask and mask.source != DRAWN else find_mask(picture)
     except MaskError as error:

@@ -60,14 +60,14 @@ class Driver:
             os._exit(1)
 
     def script(self):
-        library = self.session.library
+        library = self.session.gallery
         yield from until(lambda: library.scorer.started and self.session.jobs.idle)
         yield from self.browse()
         yield from self.open_huge_folder()
         yield from self.train()
 
     def open(self, name):
-        library, explored = self.session.library, self.session.explored
+        library, explored = self.session.gallery, self.session.explored
         self.window.opener.open([self.scratch / name])
         yield from until(lambda: library.collection.title == name and not explored.busy)
 
@@ -82,7 +82,7 @@ class Driver:
             yield from until(lambda: not self.session.explored.busy)
             if number == _BROWSED // 5:
                 self.figures["early memory"] = peak_megabytes()
-        assert self.session.library.current == _BROWSED - 1
+        assert self.session.gallery.current == _BROWSED - 1
         self.phase, self.figures["memory"] = None, peak_megabytes()
 
     def open_huge_folder(self):
@@ -92,14 +92,14 @@ class Driver:
         yield from self.open("huge")
         self.window.repaint()
         self.figures["usable"] = time.perf_counter() - start
-        yield from until(lambda: self.browser.gallery.thumbnails.get(5) is not None)
-        yield from until(lambda: all(self.session.library.ledger.judgements[:6]))
+        yield from until(lambda: self.browser.view.thumbnails.get(5) is not None)
+        yield from until(lambda: all(self.session.gallery.scores.predictions[:6]))
         self.figures["filled"] = time.perf_counter() - start
         self.phase = "scoring"
         choose(self.browser.order_bar.sort, "Highest score")
         yield from pause(_SCORING_SECONDS)
         self.phase = None
-        self.session.library.scorer.set_paused(True)
+        self.session.gallery.scorer.set_paused(True)
 
     def train(self):
         from explorer.widgets import dialogs

@@ -52,9 +52,9 @@ class Stopwatch(QObject):
         self.asked.setdefault(self._composition.inspection.source, self.moved_at)
 
     def _note_map(self, canvas, painter):
-        shown = self._composition.inspection.shown
+        shown = self._composition.inspection.explained
         if shown and canvas.layer_map is shown.maps[0]:
-            self._drawn = shown.question.source
+            self._drawn = shown.request.source
 
     def drag(self, widget, path):
         """Seconds between fresh maps (their mean), and from a move to its map (the median)."""
@@ -79,7 +79,7 @@ class Stopwatch(QObject):
         delays = [when - self.asked[frame] for frame, when in self.painted.items()]
         mouse(widget, QEvent.Type.MouseButtonRelease, path(_MOVES), LEFT, NO_BUTTON)
         settle(self._window)
-        assert scene_of(self._composition.inspection.shown) == self._composition.scene
+        assert scene_of(self._composition.inspection.explained) == self._composition.scene
         self._composition.undo()
         settle(self._window)
         return statistics.mean(gaps), statistics.median(delays)

@@ -7,7 +7,7 @@ from explorer.session.session import Session
 from explorer.shell.main_window import MainWindow
 from tests.explorer.driving import settle
 
-_OUR_THREADS = {"interaction", "details", "errands"}
+_OUR_THREADS = {"interaction", "details", "files"}
 
 
 @pytest.fixture(autouse=True)
@@ -22,8 +22,8 @@ def open_window(qtbot):
     """Opens real windows. A test fails on an unexpected error, or on a thread left running."""
     windows, crashes = [], []
 
-    def opened(choice=None, size=(1280, 720)):
-        session = Session(choice=choice)
+    def opened(model_selection=None, size=(1280, 720)):
+        session = Session(model_selection=model_selection)
         session.messages.crashed.connect(crashes.append)
         window = MainWindow(session)
         windows.append(window)

@@ -255,7 +255,7 @@ class Monkey:
 
     def _check_views(self):
         for view in self._views():
-            shown = view.inspection.shown
+            shown = view.inspection.explained
             for canvas in view.canvases:
                 assert canvas.layer_map is None or (shown and canvas.layer_map in shown.maps), (
                     self.trail
@@ -275,15 +275,15 @@ class Monkey:
         wait_until(lambda: self.session.jobs.interaction.idle)
         for inspection in (view.inspection for view in self._views()):
             assert not inspection.busy, self.trail
-            if (shown := inspection.shown) is None:
+            if (shown := inspection.explained) is None:
                 continue
-            source, choice = inspection.source, inspection.choice
+            source, choice = inspection.source, inspection.model_selection
             size = choice.model.config.image_size
             if isinstance(source, Frame):
                 image = core.picture_from_array(source.pixels, "", size).image
             else:
                 image = shown.picture.image
-                assert shown.question.source is source
+                assert shown.request.source is source
             fresh = choice.model.explain(
                 image, inspection.view.rule, choice.task_name, choice.classes
             )

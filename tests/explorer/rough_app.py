@@ -42,7 +42,7 @@ def training(window, folder):
 def edits(window, _folder):
     """An unsaved model, scene, tour and note, the last of them too new for any timer."""
     models = window.session.models
-    models.choose(ModelSelection(type(models.choice.model).load(models.choice.path), "unsaved"))
+    models.choose(ModelSelection(type(models.current.model).load(models.current.path), "unsaved"))
     composition, document = tab(window, "Compose").composition, tab(window, "Tour").document
     note = tab(window, "Explore").browser.panel.note
     composition.edit(rename_object(composition.scene, composition.scene.objects[0].id, KEPT))

@@ -65,7 +65,7 @@ def test_a_new_model_is_shown_its_own_pictures_rather_than_the_samples(window, m
     settle(window)
     click(dialog.use_button)
     settle(window)
-    assert window.session.library.folder == drawn_folder()
+    assert window.session.gallery.folder == drawn_folder()
 
 
 def test_a_few_pictures_of_a_known_folder_still_lead_to_it(open_window, tmp_path):
@@ -73,10 +73,10 @@ def test_a_few_pictures_of_a_known_folder_still_lead_to_it(open_window, tmp_path
     few = (drawn_folder() / "bars/00.png", drawn_folder() / "rings/01.png")
     window.session.go(OpenPictures(few, "Mistakes"))
     settle(window)
-    assert window.session.library.folder == drawn_folder()
+    assert window.session.gallery.folder == drawn_folder()
     window.opener.open([few[0], tmp_path / "elsewhere.png"])
     settle(window)
-    assert window.session.library.folder is None
+    assert window.session.gallery.folder is None
 
 
 def test_the_gallery_says_when_its_folders_are_not_the_models_classes(window):
@@ -100,13 +100,15 @@ def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tm
     )
     task = replace(task, name="kind", classes=tuple(map(names.get, task.classes)), split=split)
     choice = ModelSelection(replace(demo().model, tasks=(task,)), "labelled", tmp_path / "m.hmax")
-    window = browse(open_window, tmp_path, choice=choice)
-    window.session.library.start()
+    window = browse(open_window, tmp_path, model_selection=choice)
+    window.session.gallery.start()
     settle(window)
     rows = [row for row in rows_of(window) if row.item.folder.startswith(inner.name)]
-    assert {(row.item.source.parent.name, row.said.truth) for row in rows} == set(names.items())
+    assert {(row.item.source.parent.name, row.prediction.truth) for row in rows} == set(
+        names.items()
+    )
     assert not browser_of(window).summary.mismatch.isVisible()
-    headline = audit(window, window.session.library.folder).results.banner.headline
+    headline = audit(window, window.session.gallery.folder).results.banner.headline
     assert headline.text() == "24 of 24 right answers rest on the background."
     found = measure_tasks(choice.model, [], [tmp_path], Draws(count=2), ignore_progress)
     assert found["kind"].s2.images == 24
@@ -120,7 +122,7 @@ def test_explore_checks_a_map_and_adds_to_the_tour_what_is_on_show(window):
     pick(window, panel.more_menu, "Add to Tour")
     assert isinstance(requests[0], AddToTour)
     step = window.tabs.tab("Tour").document.tour.steps[-1]
-    assert (step.layer, step.rule) == (view.step, view.rule) == ("s2", "paper")
+    assert (step.layer, step.rule) == (view.layer, view.rule) == ("s2", "paper")
     click(panel.check)
     assert window.findChild(MapCheckDialog).isVisible()
 
@@ -132,10 +134,10 @@ def test_the_audits_model_is_only_borrowed(open_window, tmp_path, monkeypatch):
     window.session.models.choose(own)
     asked = answer(monkeypatch, "ask", None)
     click(tab.results.case_view.buttons["Show in Explore"])
-    assert (window.session.models.choice.name, asked) == ("planted", [])
+    assert (window.session.models.current.name, asked) == ("planted", [])
     assert "returns to “mine”" in window.toasts.texts[-1]
     click(controls.back_button)
-    assert window.session.models.choice == own
+    assert window.session.models.current == own
     assert not controls.back_button.isVisible()
 
 
@@ -145,7 +147,7 @@ def test_a_model_saved_after_its_audit_stays_saved(open_window, tmp_path, monkey
     answer(monkeypatch, "ask_save_path", tmp_path / "kept.hmax")
     command(window, "Save Model As…")
     click(tab.results.case_view.buttons["Show in Explore"])
-    assert window.session.models.choice.path == tmp_path / "kept.hmax"
+    assert window.session.models.current.path == tmp_path / "kept.hmax"
     assert not window.session.kept_models.unsaved
 
 
@@ -210,7 +212,7 @@ def test_a_slider_goes_where_it_is_clicked_and_drags_on_from_there(window):
 
 def test_a_larger_window_shows_more_of_the_strongest_kernels(window):
     strip = window.tabs.current.inspector.evidence_page.for_red
-    ranked = (-window.session.explored.shown.why.c2).argsort().tolist()
+    ranked = (-window.session.explored.explained.why.c2).argsort().tolist()
     for size, count in (((1920, 1080), 18), ((1280, 720), 4)):
         window.resize(*size)
         settle(window)
@@ -221,7 +223,7 @@ def test_a_larger_window_shows_more_of_the_strongest_kernels(window):
 def test_the_current_row_stays_in_sight_when_the_gallery_shrinks(open_window):
     window = browse(open_window, drawn_folder())
     press(window, "End")
-    gallery = browser_of(window).gallery
+    gallery = browser_of(window).view
     window.resize(1280, 660)
     settle(window)
     assert gallery.viewport().rect().contains(gallery.visualRect(gallery.currentIndex()))

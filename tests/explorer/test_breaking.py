@@ -44,7 +44,7 @@ def running(*arguments):
 @contextmanager
 def window_at(work, folder):
     with running("tests.explorer.rough_app", work, folder) as app:
-        app.said = "".join(iter(lambda: app.stdout.readline().replace("working\n", ""), ""))
+        app.prediction = "".join(iter(lambda: app.stdout.readline().replace("working\n", ""), ""))
         assert app.poll() is None, app.stderr.read()
         yield app
 
@@ -84,7 +84,7 @@ def test_a_signal_ends_the_window_without_questions_and_loses_nothing(home, tmp_
 def test_an_unexpected_error_is_shown_and_logged_and_the_work_is_kept(home, tmp_path):
     with window_at("fault", tmp_path) as app:
         stop(app, signal.SIGKILL)
-    assert "dialog True" in app.said
+    assert "dialog True" in app.prediction
     assert "ZeroDivisionError" in (home / "data/errors.log").read_text()
     assert_documents_kept(home)
 

@@ -144,8 +144,8 @@ class FeatureBars(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        shown = self._inspection.shown
-        self.bars.set_values(shown.why.c2 if shown else np.zeros(0))
+        explained = self._inspection.explained
+        self.bars.set_values(explained.why.c2 if explained else np.zeros(0))
         self._describe(None)
 
     def _describe(self, rank: int | None) -> None:

@@ -52,14 +52,14 @@ class TotalsView(QWidget):
         step = layer if layer in MAP_LAYERS else "s2"
         tip = f"The sum of all contributions in {LAYER_TITLES[layer]}. Click to see where they lie."
         made = button(
-            f"{LAYER_TITLES[layer]} total", tip, lambda: self._inspection.set_view(step=step)
+            f"{LAYER_TITLES[layer]} total", tip, lambda: self._inspection.set_view(layer=step)
         )
         made.setProperty("role", "total")
         made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         return made
 
     def _refresh(self) -> None:
-        why = self._inspection.shown.why if self._inspection.shown else None
+        why = self._inspection.explained.why if self._inspection.explained else None
         red, blue = self._balance.evidence = why.evidence if why else (0.0, 0.0)
         self._balance.update()
         self.for_red.colour, self.for_blue.colour = theme.colours.red, theme.colours.blue

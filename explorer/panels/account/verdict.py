@@ -30,22 +30,22 @@ class VerdictView(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        shown = self._inspection.shown
-        if shown is None:
+        explained = self._inspection.explained
+        if explained is None:
             self.word.colour = theme.colours.muted
             self.word.setText("no verdict" if self._inspection.failure else "…")
         else:
-            self.word.colour = verdict_colour(shown)
-            self.word.setText(verdict_word(shown.why.verdict))
+            self.word.colour = verdict_colour(explained)
+            self.word.setText(verdict_word(explained.why.verdict))
         self.word.update()
-        self.score.setText(signed(shown.why.score) if shown else "")
-        self.sentence.setText(verdict_sentence(shown.why.verdict) if shown else "")
-        self.remark.setText(" ".join(remarks(shown)) if shown else "")
+        self.score.setText(signed(explained.why.score) if explained else "")
+        self.sentence.setText(verdict_sentence(explained.why.verdict) if explained else "")
+        self.remark.setText(" ".join(remarks(explained)) if explained else "")
         self.remark.setVisible(bool(self.remark.text()))
 
 
-def verdict_colour(shown: ExplainedPicture) -> str:
-    why, colours = shown.why, theme.colours
+def verdict_colour(explained: ExplainedPicture) -> str:
+    why, colours = explained.why, theme.colours
     if why.verdict.undecided:
         return colours.muted
     return dict(zip(why.classes, (colours.red, colours.blue), strict=True)).get(
@@ -53,13 +53,13 @@ def verdict_colour(shown: ExplainedPicture) -> str:
     )
 
 
-def remarks(shown: ExplainedPicture) -> list[str]:
+def remarks(explained: ExplainedPicture) -> list[str]:
     """What a reader must know before trusting the verdict."""
-    why, said = shown.why, [f"{note.rstrip('.')}." for note in shown.picture.notes]
-    if shown.trained_on:
+    why, said = explained.why, [f"{note.rstrip('.')}." for note in explained.picture.notes]
+    if explained.trained_on:
         said.append("The model was trained on this picture.")
     if why.label not in why.classes:
         said.append(f"The score and map weigh {why.classes[0]} against {why.classes[1]} only.")
-    if off := len(shown.question.choice.switched_off):
+    if off := len(explained.request.model_selection.switched_off):
         said.append(f"What if: {off:,} of the kernels switched off.")
     return said

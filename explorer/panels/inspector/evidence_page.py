@@ -35,7 +35,7 @@ class EvidencePage(QWidget):
         self._show_kernels(why, why.c2)
 
     def show_box(self, details: BoxDetails) -> None:
-        why, box = details.shown.why, details.target
+        why, box = details.explained.why, details.target
         inside, total = float(details.by_kernel.sum()), why.totals["pixels"]
         area = (box.bottom - box.top) * (box.right - box.left) / why.pixels.size
         self.words.setText(

@@ -6,10 +6,12 @@ from PyQt6.QtWidgets import QWidget
 
 from core.model.nodes import Node
 from explorer.panels.inspector.evidence_page import EvidencePage
+from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.inspector.node_page import NodePage
+from explorer.session.palette import MapPalette
 from explorer.session.selection import Selection
-from explorer.session.session import Session
 from explorer.state.details import BoxDetails, NodeDetails
+from explorer.state.requests import Go
 from explorer.state.words import node_title
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -28,7 +30,9 @@ _SIDE_ROOM, _HEADER_ROOM = 30, 46
 
 
 class Inspector(QWidget):
-    def __init__(self, session: Session, selection: Selection) -> None:
+    def __init__(
+        self, selection: Selection, palette: MapPalette, sources: KernelSources, go: Go
+    ) -> None:
         super().__init__()
         self._selection = selection
         self._explained: object = None
@@ -47,7 +51,8 @@ class Inspector(QWidget):
         self.clear = tool_button(
             "close", "Deselect", "Select nothing (Esc)", lambda: selection.select(None)
         )
-        self.node_page, self.evidence_page = NodePage(session, selection), EvidencePage(selection)
+        self.node_page = NodePage(selection, palette, sources, go)
+        self.evidence_page = EvidencePage(selection)
         self._waiting = label(role="muted")
         header = row(
             self.back, self.forward, self.title, self.only, self.clear, spacing=2, grow=self.title
@@ -75,7 +80,11 @@ class Inspector(QWidget):
         if not self.isVisible():
             return
         selection = self._selection
-        shown, target, details = selection.inspection.shown, selection.target, selection.details
+        explained, target, details = (
+            selection.inspection.explained,
+            selection.target,
+            selection.details,
+        )
         self.back.setEnabled(bool(selection.history.past))
         self.forward.setEnabled(bool(selection.history.future))
         self.only.setChecked(selection.alone)
@@ -87,10 +96,10 @@ class Inspector(QWidget):
         elif isinstance(details, BoxDetails):
             self.evidence_page.show_box(details)
             self._show(self.evidence_page, "Evidence in the box")
-        elif shown and target is None and selection.inspection.live_pixels is None:
-            self.evidence_page.show_whole(shown.why)
+        elif explained and target is None and selection.inspection.live_pixels is None:
+            self.evidence_page.show_whole(explained.why)
             self._show(self.evidence_page, "The whole picture")
-        elif shown and shown.why is self._explained:
+        elif explained and explained.why is self._explained:
             # The page still tells the truth about another node, and leaving it avoids a flicker.
             self._grace.start(_GRACE_MS)
         else:
@@ -101,8 +110,8 @@ class Inspector(QWidget):
         self._show(self._waiting)
 
     def _show(self, page: QWidget, title: str = "") -> None:
-        shown = self._selection.inspection.shown
-        self._explained = shown.why if shown else None
+        explained = self._selection.inspection.explained
+        self._explained = explained.why if explained else None
         self._grace.stop()
         self.title.setText(title)
         for each in (self.node_page, self.evidence_page, self._waiting):

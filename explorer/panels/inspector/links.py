@@ -248,7 +248,7 @@ class LinksView(QWidget):
         self.total.setText(total)
         for part in (self.link_map, self.key):
             part.setVisible(len(links) > 1)
-        config = details.shown.why.activations.config
+        config = details.explained.why.activations.config
         self.table.link_model.address = partial(node_address, config=config)
         self.table.link_model.set_links(links)
         self.table.scrollToTop()

@@ -13,15 +13,15 @@ from core.families.hmax.glyphs import grey_glyph, stroke_glyph
 from core.families.hmax.s1 import S1
 from core.families.hmax.s2 import S2
 from core.model.nodes import Node
+from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.inspector.kernel_strip import KernelStrip
 from explorer.panels.inspector.links import LinksView
+from explorer.session.palette import MapPalette
 from explorer.session.selection import Selection
-from explorer.session.session import Session
 from explorer.state.details import NodeDetails
-from explorer.state.requests import ShowKernel
+from explorer.state.requests import Go, ShowKernel
 from explorer.state.words import NODE_HINTS, node_address, node_brief
 from explorer.widgets.controls import ElidedLabel, Segments, button, column, described, label, row
-from explorer.widgets.kernel_sources import KernelSources
 from explorer.widgets.theme import theme
 from explorer.widgets.tile import Tile
 
@@ -38,7 +38,7 @@ class Seen(QWidget):
 
     def show_details(self, details: NodeDetails) -> None:
         """A C node has no kernel of its own, so it shows that of the child that won."""
-        node, run = details.target, details.shown.why.activations
+        node, run = details.target, details.explained.why.activations
         self.setVisible(node.layer != "pixels")
         if node.layer == "pixels":
             return
@@ -58,7 +58,9 @@ class Seen(QWidget):
         self.kernel.show_pixels(kernel, _kernel_name(seer), f"The pattern looked for. {tip}.")
         self.patch.show_pixels(patch, seen, f"The input that it was compared with. {tip}.")
         crop = _crop(
-            details.shown.picture.rgba, details.shown.why.receptive_field(seer), len(run.image)
+            details.explained.picture.rgba,
+            details.explained.why.receptive_field(seer),
+            len(run.image),
         )
         self.field.show_pixels(crop, "in the picture", "That patch's receptive field")
 
@@ -74,21 +76,21 @@ def _crop(pixels: Bytes, box: Box, size: int) -> Bytes:
 
 
 class AboutNode(QWidget):
-    def __init__(self, session: Session, selection: Selection) -> None:
+    def __init__(self, selection: Selection, sources: KernelSources, go: Go) -> None:
         super().__init__()
-        self._session, self._kernel = session, 0
+        self._kernel = 0
         self.seen, self.behind = Seen(), KernelStrip(selection)
-        self.sources, self.hint = KernelSources(session), label(role="hint", wrap=True)
+        self.sources, self.hint = sources, label(role="hint", wrap=True)
         self.kernel_button = button(
             "Show in Kernels",
             "See this kernel among all the others",
-            lambda: session.go(ShowKernel(self._kernel)),
+            lambda: go(ShowKernel(self._kernel)),
         )
         foot = row(self.hint, self.kernel_button, grow=self.hint)
         self.setLayout(column(self.seen, self.behind, self.sources, foot, None))
 
     def show_details(self, details: NodeDetails) -> None:
-        node, network = details.target, details.shown.why.activations.network
+        node, network = details.target, details.explained.why.activations.network
         self.seen.show_details(details)
         self.hint.setText(NODE_HINTS[node.layer])
         if details.by_kernel is None:
@@ -97,18 +99,19 @@ class AboutNode(QWidget):
             self.behind.show_amounts("The kernels behind this pixel", network, details.by_kernel)
         has_kernel, self._kernel = node.layer in ("s2", "c2"), node.index[0]
         self.sources.show_kernel(
-            self._kernel if has_kernel else None, details.shown.question.choice
+            self._kernel if has_kernel else None, details.explained.request.model_selection
         )
-        in_use = network is self._session.models.choice.model.network
-        self.kernel_button.setVisible(has_kernel and in_use)
+        self.kernel_button.setVisible(self.sources.of_current_model)
 
 
 class NodePage(QWidget):
     """Where there is room, the kernel stays on show above the links; else they take turns."""
 
-    def __init__(self, session: Session, selection: Selection) -> None:
+    def __init__(
+        self, selection: Selection, palette: MapPalette, sources: KernelSources, go: Go
+    ) -> None:
         super().__init__()
-        self._session, self._selection = session, selection
+        self._palette, self._selection = palette, selection
         self._details: NodeDetails | None = None
         self._wanted, self._roomy = ABOUT, False
         self.neighbours = described(QComboBox(), "Nodes at this place")
@@ -125,7 +128,7 @@ class NodePage(QWidget):
                 (PARENTS, "Parents", "The nodes that read this one, nearer the score"),
             ]
         )
-        self.about, self.links = AboutNode(session, selection), LinksView(selection)
+        self.about, self.links = AboutNode(selection, sources, go), LinksView(selection)
         facts = row(self.response, self.contribution)
         facts.setStretch(0, 4)
         facts.setStretch(1, 5)
@@ -135,7 +138,7 @@ class NodePage(QWidget):
         self.setLayout(self._column)
         self.neighbours.activated.connect(self._pick_neighbour)
         self.parts.chosen.connect(self._turn_to)
-        session.palette_changed.connect(self._show_part)
+        palette.changed.connect(self._show_part)
 
     def set_roomy(self, roomy: bool) -> None:
         if roomy != self._roomy:
@@ -172,7 +175,7 @@ class NodePage(QWidget):
         if part == CHILDREN:
             self.links.show_children(details)
         elif part == PARENTS:
-            self.links.show_parents(details, self._session.palette)
+            self.links.show_parents(details, self._palette.name)
 
     def _list_neighbours(self, details: NodeDetails) -> None:
         node, found = details.target, details.neighbours
@@ -183,7 +186,7 @@ class NodePage(QWidget):
             for rank, (each, amount) in enumerate(found, start=1)
         )
         self.neighbours.setCurrentIndex([each for each, _ in found].index(node))
-        address = node_address(node, details.shown.why.activations.config)
+        address = node_address(node, details.explained.why.activations.config)
         tip = f"{NODE_HINTS[node.layer]}\n{address}\nThe list holds the nodes that contribute here."
         described(self.neighbours, "Nodes at this place", tip)
 

@@ -113,7 +113,7 @@ class ArrangeTool(Tool):
     def _paint_tag(
         self, canvas: PictureCanvas, painter: QPainter, item: SceneObject, points: list[QPointF]
     ) -> None:
-        shown, roomy = self._composition.inspection.shown, canvas.width() > _NARROW
+        shown, roomy = self._composition.inspection.explained, canvas.width() > _NARROW
         share = written_shares(shown).objects.get(item.id) if shown and roomy else None
         if share is not None:
             below = QPointF((points[0].x() + points[2].x()) / 2, max(p.y() for p in points))

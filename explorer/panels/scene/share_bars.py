@@ -218,7 +218,7 @@ class ShareBars(QWidget):
         self._limit = _LEAST_LIMIT
 
     def _refresh(self) -> None:
-        shown = self._composition.inspection.shown
+        shown = self._composition.inspection.explained
         lines = share_lines(shown, self._composition.removal_scores) if shown else []
         total = [ShareLine("Score", shown.why.score, shown.why.score)] if shown else []
         if lines:
@@ -257,7 +257,8 @@ class ShareBars(QWidget):
 
 def share_lines(shown: ExplainedPicture, removal_scores: PartValues | None) -> list[ShareLine]:
     """From front to back, and then any bias: together they make the score."""
-    scene, why, shares = scene_of(shown), shown.why, shown.extra
+    scene, why, shares = scene_of(shown), shown.why, shown.shares
+    assert shares is not None
     named = [
         *([(PAINT, "Paint", None, False)] if shares.paint is not None else []),
         *((o.id, o.name, sprite_thumbnail(o.sprite), not o.visible) for o in scene.objects[::-1]),

@@ -20,22 +20,22 @@ class LayerBar(QWidget):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self._inspection = inspection
-        self.steps = Segments(
+        self.layers = Segments(
             [(s, STEP_TITLES[s], f"{STEP_HINTS[s]} ({n})") for n, s in enumerate(STEPS, start=1)]
         )
         self.split = described(QComboBox(), "Split", "Show the layer whole, or in parts (X)")
         self.split.setFixedWidth(128)
         self.rules = Segments([(r, r.title(), f"{hint} (R)") for r, hint in RULE_HINTS.items()])
-        self.steps.chosen.connect(lambda step: inspection.set_view(step=step))
+        self.layers.chosen.connect(lambda step: inspection.set_view(layer=step))
         self.rules.chosen.connect(lambda rule: inspection.set_view(rule=rule))
         self.split.activated.connect(lambda: inspection.set_view(split=self.split.currentData()))
-        self.setLayout(row(self.steps, self.split, None, label("Rule", "muted"), self.rules))
+        self.setLayout(row(self.layers, self.split, None, label("Rule", "muted"), self.rules))
         inspection.view_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         view = self._inspection.view
-        self.steps.set_current(view.step)
+        self.layers.set_current(view.layer)
         self.rules.set_current(view.rule)
         self.split.clear()
         self.split.addItem("Whole layer", None)
@@ -96,7 +96,7 @@ class LookBar(QWidget):
         self.network_view.setChecked(look.network_view)
         self.clear_zero.setChecked(look.clear_zero)
         self.opacity.setValue(round(look.opacity * 100))
-        self.opacity.setEnabled(view.step != IMAGE)
+        self.opacity.setEnabled(view.layer != IMAGE)
 
 
 def view_actions(owner: QWidget, inspection: Inspection) -> list[QAction | None]:
@@ -105,7 +105,7 @@ def view_actions(owner: QWidget, inspection: Inspection) -> list[QAction | None]
         action(
             owner,
             "All Layers Side by Side" if step == ALL else STEP_TITLES[step],
-            partial(inspection.set_view, step=step),
+            partial(inspection.set_view, layer=step),
             str(number),
         )
         for number, step in enumerate(STEPS, start=1)
@@ -139,7 +139,7 @@ def view_actions(owner: QWidget, inspection: Inspection) -> list[QAction | None]
 
 
 def step_layer(inspection: Inspection, by: int) -> None:
-    inspection.set_view(step=STEPS[(STEPS.index(inspection.view.step) + by) % len(STEPS)])
+    inspection.set_view(layer=STEPS[(STEPS.index(inspection.view.layer) + by) % len(STEPS)])
 
 
 def _set_rule(inspection: Inspection, sharp: bool) -> None:

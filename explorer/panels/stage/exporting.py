@@ -14,10 +14,11 @@ from core.imaging.colours import ColourScale
 from core.model.maps import LAYER_TITLES
 from core.reports.arrays import save_arrays
 from core.reports.map_figures import Panel, Region
+from explorer.jobs.pool import Jobs
 from explorer.panels.stage.map_view import MapView, network_view
 from explorer.panels.stage.picking import marked_boxes
 from explorer.panels.stage.stage import Stage
-from explorer.session.session import Session
+from explorer.session.messages import Messages
 from explorer.state.explained import ExplainedPicture, model_words, pair_warning, verdict_words
 from explorer.state.map_figure import MapFigure
 from explorer.state.settings import Settings
@@ -50,12 +51,14 @@ _NOT_READY = "There is no finished explanation to export."
 def stage_figure(stage: Stage) -> MapFigure | None:
     """None unless every side has its answer."""
     views = stage.views[::-1]  # A pinned picture lies to the left.
-    answers = [view.inspection.shown for view in views if view.inspection.shown]
+    answers = [view.inspection.explained for view in views if view.inspection.explained]
     if len(answers) < len(views) or any(view.inspection.busy for view in views):
         return None
     current = answers[-1]
-    groups = [_panels(v, shown, stage.scales) for v, shown in zip(views, answers, strict=True)]
-    shared = current.maps and current.question.view.step != ALL
+    groups = [
+        _panels(v, explained, stage.scales) for v, explained in zip(views, answers, strict=True)
+    ]
+    shared = current.maps and current.request.view.layer != ALL
     figure = MapFigure(
         tuple(groups[-1]),
         stage.scales[current.maps[0].layer] if shared else None,
@@ -74,8 +77,8 @@ def _compared(
     pinned, current = answers
     count = len(groups[0])
     panels = [
-        replace(panel, title=f"{side}: {panel.title if count > 1 else verdict_words(shown)}")
-        for side, shown, group in zip("AB", answers, groups, strict=True)
+        replace(panel, title=f"{side}: {panel.title if count > 1 else verdict_words(explained)}")
+        for side, explained, group in zip("AB", answers, groups, strict=True)
         for panel in group
     ]
     if _model(pinned) == _model(current):
@@ -98,10 +101,14 @@ def _compared(
     )
 
 
-def _panels(view: MapView, shown: ExplainedPicture, scales: dict[str, ColourScale]) -> list[Panel]:
-    pixels = network_view(shown) if view.inspection.look.network_view else shown.picture.rgba
-    every_layer, panels = shown.question.view.step == ALL, []
-    boxes = [Region.of(box, len(shown.why.image)) for box in marked_boxes(view.selection)]
+def _panels(
+    view: MapView, explained: ExplainedPicture, scales: dict[str, ColourScale]
+) -> list[Panel]:
+    pixels = (
+        network_view(explained) if view.inspection.look.network_view else explained.picture.rgba
+    )
+    every_layer, panels = explained.request.view.layer == ALL, []
+    boxes = [Region.of(box, len(explained.why.image)) for box in marked_boxes(view.selection)]
     for canvas in view.canvases:
         layer_map = canvas.layer_map
         own_scale = scales[layer_map.layer] if layer_map and every_layer else None
@@ -110,15 +117,15 @@ def _panels(view: MapView, shown: ExplainedPicture, scales: dict[str, ColourScal
     return panels
 
 
-def _model(shown: ExplainedPicture) -> str:
-    return model_words(shown.question.choice)
+def _model(explained: ExplainedPicture) -> str:
+    return model_words(explained.request.model_selection)
 
 
-def _subject(shown: ExplainedPicture) -> str:
-    view, only = shown.question.view, shown.question.only
+def _subject(explained: ExplainedPicture) -> str:
+    view, only = explained.request.view, explained.request.only
     if not view.layers:
         return ""
-    layer = "Every layer" if view.step == ALL else LAYER_TITLES[view.step]
+    layer = "Every layer" if view.layer == ALL else LAYER_TITLES[view.layer]
     layer += f" by {view.active_split}" if view.active_split else ""
     if view.responses:
         return f"{layer}: responses. "
@@ -170,12 +177,15 @@ class Exporter(QObject):
 
     def __init__(
         self,
-        session: Session,
         stage: Stage,
-        amend: Callable[["MapFigure"], "MapFigure"] = lambda figure: figure,
+        settings: Settings,
+        jobs: Jobs,
+        messages: Messages,
+        amend: Callable[[MapFigure], MapFigure] = lambda figure: figure,
     ) -> None:
         super().__init__(stage)
-        self._session, self._stage, self._amend = session, stage, amend
+        self._stage, self._amend = stage, amend
+        self._settings, self._jobs, self._messages = settings, jobs, messages
         tip = "Export this view as a figure (Ctrl+E)"
         self.make_button = partial(
             tool_button, "export-variant", "Export Figure", tip, self.export_figure
@@ -189,14 +199,14 @@ class Exporter(QObject):
 
     def export_figure(self) -> None:
         if figure := self._figure():
-            dialog = FigureDialog(self._session.settings, self._stage)
+            dialog = FigureDialog(self._settings, self._stage)
             dialog.accepted.connect(partial(self._save_figure, figure, self._stem()))
             dialog.open()
 
     def copy_figure(self) -> None:
         if figure := self._figure():
-            self._session.messages.tell("Drawing the figure…")
-            self._session.jobs.start(
+            self._messages.tell("Drawing the figure…")
+            self._jobs.start(
                 "Copying the figure",
                 lambda _: QImage.fromData(call_in_worker(type(figure).png, figure, _USUAL_WIDTH)),
                 self._copy,
@@ -204,41 +214,40 @@ class Exporter(QObject):
 
     def export_arrays(self) -> None:
         """The whole explanation of the current picture, whichever layer is on show."""
-        if (shown := self._stage.inspection.shown) is None:
-            self._session.messages.warn(_NOT_READY)
+        if (explained := self._stage.inspection.explained) is None:
+            self._messages.warn(_NOT_READY)
         elif path := self._ask_path("Export Arrays", self._stem(), "npz"):
-            work = partial(save_arrays, shown.why, path)
-            self._session.jobs.errands.run(work, partial(self._saved, path))
+            work = partial(save_arrays, explained.why, path)
+            self._jobs.files.run(work, partial(self._saved, path))
 
-    def _save_figure(self, figure: "MapFigure", stem: str) -> None:
-        settings = self._session.settings
+    def _save_figure(self, figure: MapFigure, stem: str) -> None:
+        settings = self._settings
         width, kind = settings.get(_WIDTH, _USUAL_WIDTH), settings.get(_FORMAT, "png")
         if path := self._ask_path("Export Figure", f"{stem}-figure", kind):
-            self._session.messages.tell("Drawing the figure…")
-            # As an errand, because quitting waits for those.
+            self._messages.tell("Drawing the figure…")
+            # On the thread for files, because quitting waits for that.
             work = partial(call_in_worker, type(figure).save, figure, path, width)
-            self._session.jobs.errands.run(work, partial(self._saved, path))
+            self._jobs.files.run(work, partial(self._saved, path))
 
-    def _figure(self) -> "MapFigure | None":
-
+    def _figure(self) -> MapFigure | None:
         if (figure := stage_figure(self._stage)) is None:
-            self._session.messages.warn(_NOT_READY)
+            self._messages.warn(_NOT_READY)
             return None
         return self._amend(figure)
 
     def _stem(self) -> str:
-        shown = self._stage.inspection.shown
-        return Path(shown.picture.name).stem if shown else ""
+        explained = self._stage.inspection.explained
+        return Path(explained.picture.name).stem if explained else ""
 
     def _ask_path(self, title: str, stem: str, suffix: str) -> Path | None:
         kinds = f"{suffix.upper()} (*.{suffix})"
-        settings = self._session.settings
+        settings = self._settings
         return dialogs.ask_save_path(self._stage, settings, title, f"{stem}.{suffix}", kinds)
 
     def _copy(self, image: QImage) -> None:
         if clipboard := QGuiApplication.clipboard():
             clipboard.setImage(image)
-            self._session.messages.tell("The figure is on the clipboard.")
+            self._messages.tell("The figure is on the clipboard.")
 
     def _saved(self, path: Path, _result: None) -> None:
-        self._session.messages.tell(f"Saved {path.name}.")
+        self._messages.tell(f"Saved {path.name}.")

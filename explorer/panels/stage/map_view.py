@@ -51,10 +51,14 @@ class MapView(CanvasGrid):
             canvas.update()
 
     def refresh(self, scales: dict[str, ColourScale]) -> None:
-        shown, pixels = self.inspection.shown, self._pixels()
+        explained, pixels = self.inspection.explained, self._pixels()
         maps: list[LayerMap | None] = [None] if pixels is not None else []
-        if shown and shown.maps:
-            maps = [None, *shown.maps] if shown.question.view.step == ALL else [*shown.maps]
+        if explained and explained.maps:
+            maps = (
+                [None, *explained.maps]
+                if explained.request.view.layer == ALL
+                else [*explained.maps]
+            )
         self.arrange(len(maps), 1.0 if pixels is None else pixels.shape[1] / pixels.shape[0])
         for canvas, layer_map in zip(self.canvases, maps, strict=True):
             scale = scales[layer_map.layer] if layer_map else None
@@ -71,13 +75,13 @@ class MapView(CanvasGrid):
         return self.inspection.failure or (f"Explaining {source.name}…" if source else "")
 
     def _pixels(self) -> Bytes | None:
-        shown, live = self.inspection.shown, self.inspection.live_pixels
-        if shown is None or (live is not None and not self.inspection.look.network_view):
+        explained, live = self.inspection.explained, self.inspection.live_pixels
+        if explained is None or (live is not None and not self.inspection.look.network_view):
             return live
         if not self.inspection.look.network_view:
-            return shown.picture.rgba
-        if self._seen is None or self._seen[0] is not shown.why.activations:
-            self._seen = (shown.why.activations, network_view(shown))
+            return explained.picture.rgba
+        if self._seen is None or self._seen[0] is not explained.why.activations:
+            self._seen = (explained.why.activations, network_view(explained))
         return self._seen[1]
 
     def _show_picture(self) -> None:
@@ -92,11 +96,11 @@ class MapView(CanvasGrid):
         paint_selection(self.selection, canvas, painter)
 
     def _hover(self, canvas: PictureCanvas, point: QPointF | None) -> None:
-        shown = self.inspection.shown
-        if point is None or shown is None or self.tool is not self.pick_tool:
+        explained = self.inspection.explained
+        if point is None or explained is None or self.tool is not self.pick_tool:
             self.readout.hide()
             return
-        self.readout.setText(_readout(shown, canvas.layer_map, point))
+        self.readout.setText(_readout(explained, canvas.layer_map, point))
         self.readout.adjustSize()
         visible = self.canvases[0].picture_rect().intersected(self.canvases[0].room())
         bottom = int(visible.bottom()) if len(self.canvases) == 1 else self.height()
@@ -105,9 +109,9 @@ class MapView(CanvasGrid):
         self.readout.show()
 
 
-def network_view(shown: ExplainedPicture) -> Bytes:
+def network_view(explained: ExplainedPicture) -> Bytes:
     """The input as S1 reads it: grey, square and contrast-enhanced, with mid-grey for zero."""
-    return np.asarray((shown.why.activations.contrast * 200 + 128).clip(0, 255), np.uint8)
+    return np.asarray((explained.why.activations.contrast * 200 + 128).clip(0, 255), np.uint8)
 
 
 def _captions(
@@ -124,13 +128,13 @@ def _captions(
     return layer_map.title, "" if layer_map.responses else signed(float(layer_map.values.sum()), 3)
 
 
-def _readout(shown: ExplainedPicture, layer_map: LayerMap | None, point: QPointF) -> str:
-    why = shown.why
+def _readout(explained: ExplainedPicture, layer_map: LayerMap | None, point: QPointF) -> str:
+    why = explained.why
     node = node_under(why, layer_map, point)
     value, contribution = unsigned_small(why.value(node)), signed_small(why.contribution(node))
     own = f"response {value}, contribution {contribution}"
     words = f"{node_title(node)} {node_brief(node).removeprefix('pixel ')}: {own}"
-    if layer_map is None or (layer_map.layer == "pixels" and shown.question.only is None):
+    if layer_map is None or (layer_map.layer == "pixels" and explained.request.only is None):
         return words
     here = float(layer_map.values[node.index[-2:]])
     if layer_map.responses:

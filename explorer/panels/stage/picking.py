@@ -48,18 +48,18 @@ class PickTool(Tool):
                 canvas.update()
 
     def release(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
-        pressed, band, shown = self._pressed, self._band, self._selection.inspection.shown
+        pressed, band, explained = self._pressed, self._band, self._selection.inspection.explained
         self._pressed = self._band = None
         canvas.update()
-        if pressed is None or shown is None:
+        if pressed is None or explained is None:
             return
         if band is None:
             inside = is_inside(point)
             self._selection.select(
-                node_under(shown.why, canvas.layer_map, point) if inside else None
+                node_under(explained.why, canvas.layer_map, point) if inside else None
             )
         elif not band.isEmpty():
-            self._selection.select(_pixel_box(band, len(shown.why.image)))
+            self._selection.select(_pixel_box(band, len(explained.why.image)))
 
     def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
         canvas.setCursor(
@@ -73,34 +73,34 @@ class PickTool(Tool):
 
 def marked_boxes(selection: Selection) -> list[Box]:
     """The box, or the node's receptive field; for C2, the fields of the places that won."""
-    shown, target = selection.inspection.shown, selection.target
-    if shown is None or target is None:
+    explained, target = selection.inspection.explained, selection.target
+    if explained is None or target is None:
         return []
     if isinstance(target, Box):
         return [target]
     if target.layer != "c2":
-        return [shown.why.receptive_field(target)]
+        return [explained.why.receptive_field(target)]
     if not isinstance(selection.details, NodeDetails):
         return []
     links = selection.details.children
     winners = links.select(np.flatnonzero(links.shares > 0)[:_MOST_TIES_MARKED])
-    return [shown.why.receptive_field(link.node) for link in winners]
+    return [explained.why.receptive_field(link.node) for link in winners]
 
 
 def paint_selection(selection: Selection, canvas: PictureCanvas, painter: QPainter) -> None:
-    if (shown := selection.inspection.shown) is None:
+    if (explained := selection.inspection.explained) is None:
         return
     dashed = isinstance(selection.target, Box)
     for box in marked_boxes(selection):
-        rect = canvas.to_widget_rect(box_rect(box, len(shown.why.image)))
+        rect = canvas.to_widget_rect(box_rect(box, len(explained.why.image)))
         grow = max(_SMALLEST_MARK - min(rect.width(), rect.height()), 0) / 2
         outline_rect(painter, rect.adjusted(-grow, -grow, grow, grow), dashed)
 
 
 def select_strongest(selection: Selection, layer: str) -> None:
     """For the keyboard: the largest node where the layer's map is strongest."""
-    if shown := selection.inspection.shown:
-        why = shown.why
+    if explained := selection.inspection.explained:
+        why = explained.why
         values = why.contributions(layer)
         flat = np.abs(values.reshape(-1, *values.shape[-2:]).sum(axis=0))
         stride = layer_named(layer).grid(why.activations.config).stride
@@ -110,11 +110,11 @@ def select_strongest(selection: Selection, layer: str) -> None:
 
 def move_selection(selection: Selection, down: int, right: int) -> None:
     """For the keyboard: the largest node of the neighbouring position."""
-    shown, node = selection.inspection.shown, selection.target
-    if shown and isinstance(node, Node) and node.layer != "c2":
-        stride = layer_named(node.layer).grid(shown.why.activations.config).stride
+    explained, node = selection.inspection.explained, selection.target
+    if explained and isinstance(node, Node) and node.layer != "c2":
+        stride = layer_named(node.layer).grid(explained.why.activations.config).stride
         y, x = (node.index[-2] + down) * stride + 0.5, (node.index[-1] + right) * stride + 0.5
-        selection.select(shown.why.strongest_at(node.layer, y, x))
+        selection.select(explained.why.strongest_at(node.layer, y, x))
 
 
 def _pixel_box(band: QRectF, size: int) -> Box:

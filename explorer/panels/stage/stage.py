@@ -11,8 +11,8 @@ from core.model.maps import MAP_LAYERS
 from explorer.panels.stage.controls import LayerBar, LookBar, view_actions
 from explorer.panels.stage.map_view import MapView
 from explorer.panels.stage.picking import move_selection, select_strongest
+from explorer.session.palette import MapPalette
 from explorer.session.selection import Selection
-from explorer.session.session import Session
 from explorer.state.scales import Scales, as_painted
 from explorer.state.view import ALL
 from explorer.state.words import RESPONSE_HINTS, STEP_HINTS, colour_words, node_brief, node_title
@@ -31,9 +31,9 @@ _MOVES = {"Up": (-1, 0), "Down": (1, 0), "Left": (0, -1), "Right": (0, 1)}
 class Stage(QWidget):
     refreshed = pyqtSignal()
 
-    def __init__(self, session: Session, selection: Selection) -> None:
+    def __init__(self, selection: Selection, palette: MapPalette) -> None:
         super().__init__()
-        self._session = session
+        self._palette = palette
         self.selection, self.inspection = selection, selection.inspection
         self.camera = Camera()
         self.scale_keeper = Scales()
@@ -47,22 +47,22 @@ class Stage(QWidget):
         parts = (self.layer_bar, self.hint, self.view_row, self.look_bar)
         self.setLayout(column(*parts, grow=self.view_row))
         inspection = self.inspection
-        for changed in (inspection.changed, inspection.look_changed, session.palette_changed):
+        for changed in (inspection.changed, inspection.look_changed, palette.changed):
             changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
-        answers = [view.inspection.shown for view in self.views if view.inspection.shown]
+        answers = [view.inspection.explained for view in self.views if view.inspection.explained]
         look = self.inspection.look
-        fitted = self.scale_keeper.for_layers(answers, self._session.palette, look.locked)
+        fitted = self.scale_keeper.for_layers(answers, self._palette.name, look.locked)
         self.scales = {layer: as_painted(scale, look) for layer, scale in fitted.items()}
         for view in self.views:
             view.refresh(self.scales)
-        shown = self.inspection.shown
-        if shown and shown.maps:
-            scale = self.scales[shown.maps[-1].layer]
+        explained = self.inspection.explained
+        if explained and explained.maps:
+            scale = self.scales[explained.maps[-1].layer]
             self.look_bar.legend.set_scale(
-                scale, shown.why.classes, shown.question.view.step != ALL
+                scale, explained.why.classes, explained.request.view.layer != ALL
             )
         else:
             self.look_bar.legend.set_scale(None)
@@ -101,19 +101,21 @@ class Stage(QWidget):
         ]
 
     def _select_strongest(self) -> None:
-        step = self.inspection.view.step
+        step = self.inspection.view.layer
         select_strongest(self.selection, step if step in MAP_LAYERS else "s2")
 
     def _hint(self) -> str:
-        shown = self.inspection.shown
+        explained = self.inspection.explained
         view, only = (
-            (shown.question.view, shown.question.only) if shown else (self.inspection.view, None)
+            (explained.request.view, explained.request.only)
+            if explained
+            else (self.inspection.view, None)
         )
-        if view.responses and view.step in RESPONSE_HINTS:
-            return RESPONSE_HINTS[view.step]
+        if view.responses and view.layer in RESPONSE_HINTS:
+            return RESPONSE_HINTS[view.layer]
         if only and view.layers:
             return f"Only what passes through one node: {node_title(only)}, {node_brief(only)}."
-        if shown and view.step == "pixels":
+        if explained and view.layer == "pixels":
             clear = self.inspection.look.clear_zero
-            return colour_words(shown.why.classes, self._session.palette, clear)
-        return STEP_HINTS[view.step]
+            return colour_words(explained.why.classes, self._palette.name, clear)
+        return STEP_HINTS[view.layer]

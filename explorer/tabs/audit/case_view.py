@@ -251,7 +251,7 @@ class CaseView(QFrame):
         self._lower.addWidget(self.strip)
         self._lower.addWidget(self._no_verdict)
         self._arrange()
-        session.palette_changed.connect(self._colour)
+        session.palette.changed.connect(self._colour)
         theme.changed.connect(self._colour)
 
     def show_case(self, audit: Audit, case: Case) -> None:
@@ -331,7 +331,7 @@ class CaseView(QFrame):
 
     def _colour(self) -> None:
         loaded = self._loaded
-        scale = fitting_scale([loaded.layer_map], self._session.palette) if loaded else None
+        scale = fitting_scale([loaded.layer_map], self._session.palette.name) if loaded else None
         self.map.set_map(loaded.layer_map if loaded else None, scale)
         self.legend.set_scale(scale, loaded.closeup.why.classes if loaded else ("", ""))
         self.status.colour = status_ink(self.case.status) if self.case else None

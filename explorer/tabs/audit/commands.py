@@ -75,7 +75,9 @@ class CaseCommands(QObject):
 
     def draw(self) -> None:
         if closeup := self._closeup:
-            OutlineEditor(self._session, closeup.picture, self._parent, _mask(closeup)).open()
+            session = self._session
+            parts = session.notes, session.settings, session.jobs
+            OutlineEditor(closeup.picture, *parts, self._parent, _mask(closeup)).open()
 
     def check(self) -> None:
         if closeup := self._closeup:
@@ -83,8 +85,8 @@ class CaseCommands(QObject):
             MapCheckDialog(self._session, closeup.picture, choice, self._parent).open()
 
     def check_explored(self) -> None:
-        if shown := self._session.explored.shown:
-            choice, rule = shown.question.choice, shown.why.rule
+        if shown := self._session.explored.explained:
+            choice, rule = shown.request.model_selection, shown.why.rule
             MapCheckDialog(self._session, shown.picture, choice, self._parent, rule).open()
         else:
             self._session.messages.warn("Open a picture in Explore first.")
@@ -116,7 +118,7 @@ class AuditCommands(QObject):
             action(self, "Mend the Model", self.mend, "Ctrl+M"),
         ]
         self._save = action(self, "Save Mended Model…", self.save_model, "Ctrl+S")
-        for changed in (run.changed, run.busy_changed, session.library.opened):
+        for changed in (run.changed, run.busy_changed, session.gallery.opened):
             changed.connect(self._enable)
         self._enable()
 
@@ -133,10 +135,10 @@ class AuditCommands(QObject):
 
     def audit(self, folder: Path | None, masks: Path | None = None) -> None:
         if folder:
-            self._run.audit_folder(folder, self._session.models.choice, masks)
+            self._run.audit_folder(folder, self._session.models.current, masks)
 
     def audit_open_folder(self) -> None:
-        self.audit(self._session.library.folder)
+        self.audit(self._session.gallery.folder)
 
     def choose_folder(self) -> None:
         self.audit(self._ask_folder("Choose a Folder With a Folder for Each Class"))
@@ -168,7 +170,7 @@ class AuditCommands(QObject):
         results = self._run.results
         if not results or not (mended := results.mended_choice):
             return
-        path = ask_model_path(self._session, mended, self._parent)
+        path = ask_model_path(self._session.settings, mended, self._parent)
         if path and path == results.choice.path:
             self._session.messages.warn(f"{path} is the original model; choose a new name.")
         elif path:
@@ -214,5 +216,5 @@ class AuditCommands(QObject):
         results, free = self._run.results, not self._run.job
         for each in (*self.beginnings[:2], *self._on_results):
             each.setEnabled(free and results is not None)
-        self.beginnings[2].setEnabled(self._session.library.folder is not None)
+        self.beginnings[2].setEnabled(self._session.gallery.folder is not None)
         self._save.setEnabled(free and bool(results and results.mending))

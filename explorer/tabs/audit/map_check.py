@@ -109,7 +109,7 @@ class MapCheckDialog(QDialog):
         if check := self.check:
             self.headline.setText(_finding(check.agreement))
             limit = max(np.abs(check.claimed).max(), np.abs(check.measured).max(), 0.01)
-            scale = contribution_scale(float(limit), self._session.palette)
+            scale = contribution_scale(float(limit), self._session.palette.name)
             self.legend.set_scale(scale, check.why.classes)
             self._show_cell(self._cell)
 

@@ -63,12 +63,12 @@ class StartPage(QWidget):
         page = holder(column(None, *parts, None, spacing=14))
         page.setFixedWidth(820)
         self.setLayout(row(None, page, None))
-        session.library.opened.connect(self.refresh)
+        session.gallery.opened.connect(self.refresh)
         session.models.changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
-        folder, choice = self._session.library.folder, self._session.models.choice
+        folder, choice = self._session.gallery.folder, self._session.models.current
         self.open_button.setEnabled(folder is not None)
         self._open_note.setText(folder.name if folder else "No folder is open in Explore")
         classes = ", ".join(choice.task.classes)

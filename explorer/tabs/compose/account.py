@@ -12,6 +12,7 @@ from explorer.panels.account.feature_bars import FeatureBars
 from explorer.panels.account.totals import TotalsView
 from explorer.panels.account.verdict import VerdictView
 from explorer.panels.inspector.inspector import Inspector
+from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.scene import object_actions as edits
 from explorer.panels.scene.object_actions import Change, change_selected
 from explorer.panels.scene.share_bars import ShareBars
@@ -144,7 +145,11 @@ class SceneAccount(QWidget):
         self.bars = ShareBars(composition)
         self.trace = TraceView(composition)
         self.object_panel = ObjectPanel(composition)
-        self.inspector = Inspector(composition.session, composition.selection)
+        session = composition.session
+        sources = KernelSources(
+            session.gallery, session.settings, session.jobs, session.messages, session.go
+        )
+        self.inspector = Inspector(composition.selection, session.palette, sources, session.go)
         self.explore = EXPLORE.button(file_bar.explore)
         self.add_to_tour = ADD_TO_TOUR.button(file_bar.add_to_tour)
         self._object_card = card(self.object_panel)

@@ -37,7 +37,7 @@ class BeforeAfter(QWidget):
     def __init__(self, composition: Composition, stage: Stage) -> None:
         super().__init__()
         self._composition, self._stage = composition, stage
-        self._then = composition.session.new_inspection(View(step=IMAGE))
+        self._then = composition.session.new_inspection(View(layer=IMAGE))
         self._frozen_at: int | None = None
         self._map: tuple[ExplainedPicture, LayerMap] | None = None
         self.before = described(PictureCanvas(stage.camera), "Before", "The scene as it was frozen")
@@ -92,14 +92,14 @@ class BeforeAfter(QWidget):
 
     def _follow(self) -> None:
         now = self._composition.inspection
-        self._then.use_choice(now.choice)
+        self._then.use_model(now.model_selection)
         self._then.set_view(rule=now.view.rule)
 
     def _comparable(self) -> tuple[ExplainedPicture, ExplainedPicture] | None:
-        before, after = self._then.shown, self._composition.inspection.shown
-        if not (self.frozen and before and after and before.question.source is self._then.source):
+        before, after = self._then.explained, self._composition.inspection.explained
+        if not (self.frozen and before and after and before.request.source is self._then.source):
             return None
-        alike = replace(before.question, source=after.question.source).explains_as(after.question)
+        alike = replace(before.request, source=after.request.source).explains_as(after.request)
         return (before, after) if alike and before.why.classes == after.why.classes else None
 
     def _refresh(self) -> None:
@@ -117,7 +117,7 @@ class BeforeAfter(QWidget):
         self.changed.emit()
 
     def _show(self, before: ExplainedPicture, after: ExplainedPicture) -> None:
-        step = after.question.view.step
+        step = after.request.view.layer
         layer = step if step in MAP_LAYERS else "pixels"
         if not (self._map and self._map[0] is before and self._map[1].layer == layer):
             self._map = (before, layer_maps(before.why, layer)[0])
@@ -138,24 +138,24 @@ class BeforeAfter(QWidget):
 
     def _scale(self, after: ExplainedPicture, old: LayerMap) -> tuple[ColourScale, bool]:
         """The legend's, if that is for whole maps of contributions; and whether it is not."""
-        view = after.question.view
-        whole = not (view.responses or view.active_split or after.question.only)
+        view = after.request.view
+        whole = not (view.responses or view.active_split or after.request.only)
         if whole and old.layer in self._stage.scales:
             return self._stage.scales[old.layer], False
-        scale = fitting_scale([old], self._composition.session.palette)
+        scale = fitting_scale([old], self._composition.session.palette.name)
         return as_painted(scale, self._composition.inspection.look), True
 
 
 def scene_figure(
     composition: Composition, comparison: BeforeAfter, figure: "MapFigure"
 ) -> "MapFigure":
-    shown = composition.inspection.shown
+    shown = composition.inspection.explained
     assert shown is not None
     lines = share_lines(shown, None)
     if len(lines) <= _MOST_SHARES:
         shares = ", ".join(f"{line.name} {signed(line.written)}" for line in lines)
         figure = replace(figure, subtitle=f"{figure.subtitle} Shares: {shares}.")
-    if len(figure.panels) == 1 and not (shown.question.view.responses or shown.question.only):
+    if len(figure.panels) == 1 and not (shown.request.view.responses or shown.request.only):
         panels = comparison.around(figure.panels[0])
         figure = replace(figure, panels=panels, columns=len(panels))
     return figure

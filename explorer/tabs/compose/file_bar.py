@@ -38,7 +38,7 @@ class SceneFileBar(QWidget):
     def __init__(self, composition: Composition) -> None:
         super().__init__()
         self._composition, self._session = composition, composition.session
-        self._opening = Channel(self._session.jobs.errands, self)
+        self._opening = Channel(self._session.jobs.files, self)
         self.file = SceneFile(composition)
         self.name = described(ElidedLabel(role="heading"), "The scene's name")
         self._new_menu = QMenu("&New Scene", self)
@@ -108,18 +108,18 @@ class SceneFileBar(QWidget):
         scene, session = self._composition.scene, self._session
         title, suggestion = "Export as a Picture", f"{self.file.name}.png"
         if path := dialogs.ask_save_path(self, session.settings, title, suggestion, _PICTURES):
-            session.jobs.errands.run(
+            session.jobs.files.run(
                 lambda: sc.export_scene(scene, path),
                 lambda _: session.messages.tell(f"Exported {path.name}."),
             )
 
     def explore(self) -> None:
         work = partial(sc.scene_picture, self._composition.scene, self.file.name)
-        self._session.jobs.errands.run(work, lambda made: self._session.go(ExplorePicture(made)))
+        self._session.jobs.files.run(work, lambda made: self._session.go(ExplorePicture(made)))
 
     def add_to_tour(self) -> None:
         scene, view = self._composition.scene, self._composition.inspection.view
-        layer = "pixels" if view.step == ALL else view.step
+        layer = "pixels" if view.layer == ALL else view.layer
         self._session.go(AddToTour(scene, self.file.name, rule=view.rule, layer=layer))
 
     def _ask_path(self) -> Path | None:

@@ -81,7 +81,7 @@ class PictureImporter:
             mask = self._mask_of(picture)
             return item, _over_sprite(mask, picture) if mask else None
 
-        self._session.jobs.errands.run(work, lambda made: self._put_down(*made))
+        self._session.jobs.files.run(work, lambda made: self._put_down(*made))
 
     def _put_down(self, item: ShelfItem, mask: Bools | None) -> None:
         if mask is not None:
@@ -94,7 +94,7 @@ class PictureImporter:
         def use(backdrop: Backdrop) -> None:
             self._composition.edit(sc.set_backdrop(self._composition.scene, backdrop))
 
-        self._session.jobs.errands.run(lambda: sc.backdrop_from_picture(read()), use)
+        self._session.jobs.files.run(lambda: sc.backdrop_from_picture(read()), use)
 
 
 def _over_sprite(mask: Mask, picture: Picture) -> Bools:

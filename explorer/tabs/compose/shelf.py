@@ -140,7 +140,7 @@ class ShelfPanel(QWidget):
         layout.setStretchFactor(self._drawings, 50)
         layout.setStretchFactor(self._shapes, 20)
         self.setLayout(layout)
-        composition.session.jobs.errands.run(_load_items, self._stock)
+        composition.session.jobs.files.run(_load_items, self._stock)
 
     def _stock(self, items: list[ShelfItem]) -> None:
         for grid, shapes, height in ((self._drawings, False, 50), (self._shapes, True, 32)):
@@ -220,7 +220,7 @@ class BackdropPanel(QWidget):
         self.setLayout(layout)
         self.setAcceptDrops(True)
         composition.changed.connect(self._refresh)
-        composition.session.jobs.errands.run(_load_backdrops, self._stock)
+        composition.session.jobs.files.run(_load_backdrops, self._stock)
         self._refresh()
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:

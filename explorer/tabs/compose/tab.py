@@ -20,7 +20,7 @@ from explorer.panels.scene.object_actions import object_actions
 from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import Stage
 from explorer.session.composition import Composition
-from explorer.session.models import bundled_choice
+from explorer.session.models import select_bundled
 from explorer.session.session import Session
 from explorer.state import shelf
 from explorer.state.model_selection import ModelSelection
@@ -65,14 +65,14 @@ class ModelSwitch(QObject):
 
     @property
     def _on_shapes(self) -> bool:
-        return self._models.choice.path == bundled.model_path("shapes")
+        return self._models.current.path == bundled.model_path("shapes")
 
     def _switch(self) -> None:
         to_shapes, earlier = not self._on_shapes, self._earlier
         if to_shapes:
-            self._earlier, earlier = self._models.choice, None
-        self._composition.session.jobs.errands.run(
-            lambda: earlier or bundled_choice("shapes" if to_shapes else "default"),
+            self._earlier, earlier = self._models.current, None
+        self._composition.session.jobs.files.run(
+            lambda: earlier or select_bundled("shapes" if to_shapes else "default"),
             partial(self._arrive, to_shapes),
         )
 
@@ -104,10 +104,12 @@ class ComposeTab(Tab):
         composition = self.composition = Composition(session)
         self.file_bar = SceneFileBar(composition)
         self.importer = PictureImporter(composition, self)
-        self.stage = Stage(session, composition.selection)
+        self.stage = Stage(composition.selection, session.palette)
         self.comparison = BeforeAfter(composition, self.stage)
         amend = partial(scene_figure, composition, self.comparison)
-        self.exporter = Exporter(session, self.stage, amend)
+        self.exporter = Exporter(
+            self.stage, session.settings, session.jobs, session.messages, amend
+        )
         self.tool_bar = SceneToolBar(composition, self.stage.view, self.importer.masks)
         self.shelf = ShelfPanel(composition, self.stage.view, self.importer.ask_objects)
         self.backdrops = BackdropPanel(composition, self.importer.ask_backdrop)

@@ -164,7 +164,7 @@ class CutTool(Tool):
             else:
                 messages.fail(error)
 
-        composition.session.jobs.errands.run(work, done, failed)
+        composition.session.jobs.files.run(work, done, failed)
 
     def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
         canvas.setCursor(Qt.CursorShape.CrossCursor)

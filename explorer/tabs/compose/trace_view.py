@@ -47,9 +47,9 @@ class TraceView(QWidget):
         self._recorded = None
 
     def _record(self) -> None:
-        shown = self._composition.inspection.shown
-        if shown and shown.question.source is not self._recorded:
-            self._recorded, self._classes = shown.question.source, shown.why.classes
+        shown = self._composition.inspection.explained
+        if shown and shown.request.source is not self._recorded:
+            self._recorded, self._classes = shown.request.source, shown.why.classes
             self.trace.add(self._composition.steps_taken, shown.why.score)
             if not self._timer.isActive():
                 self._timer.start(_REPAINT_MS)

@@ -13,7 +13,7 @@ from core.gallery.collection import Collection
 from explorer.session.session import Session
 from explorer.state.gallery import FILTERS, HEADER, SORTS, Order, table_rows
 from explorer.state.requests import ExplorePicture, OpenPictures
-from explorer.tabs.explore.gallery import Gallery
+from explorer.tabs.explore.gallery import GalleryView
 from explorer.tabs.explore.picture_panel import PicturePanel
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
@@ -54,9 +54,9 @@ GALLERY_GESTURES = (
 
 
 class OrderBar(QWidget):
-    def __init__(self, session: Session, gallery: Gallery) -> None:
+    def __init__(self, session: Session, view: GalleryView) -> None:
         super().__init__()
-        self._models, self._gallery = session.models, gallery
+        self._models, self._view = session.models, view
         self.search = described(
             QLineEdit(), "Find", "List the pictures with this in their name or note (Ctrl+F)"
         )
@@ -70,11 +70,11 @@ class OrderBar(QWidget):
         self._choices = row(self.keep, self.sort, spacing=4)
         self.setLayout(column(self.search, self._choices, spacing=4))
         self.search.textChanged.connect(self._apply)
-        self.search.returnPressed.connect(gallery.setFocus)
+        self.search.returnPressed.connect(view.setFocus)
         for combo in (self.keep, self.sort):
             combo.activated.connect(self._apply)
             combo.currentIndexChanged.connect(self._share_room)
-        session.library.opened.connect(self._show_order)
+        session.gallery.opened.connect(self._show_order)
         session.models.changed.connect(self._list_filters)
         self._list_filters()
 
@@ -88,7 +88,7 @@ class OrderBar(QWidget):
         for key, title in FILTERS.items():
             self.keep.addItem(title, key)
         self.keep.insertSeparator(self.keep.count())
-        for name in self._models.choice.task.classes:
+        for name in self._models.current.task.classes:
             self.keep.addItem(f"Says {printable(name)}", _CLASS + name)
         _widen_list(self.keep)
         place = self.keep.findData(chosen) if chosen else 0
@@ -100,7 +100,7 @@ class OrderBar(QWidget):
         keep, label = self.keep.currentData(), None
         if keep.startswith(_CLASS):
             keep, label = "all", keep.removeprefix(_CLASS)
-        self._gallery.set_order(Order(self.sort.currentData(), keep, label, self.search.text()))
+        self._view.set_order(Order(self.sort.currentData(), keep, label, self.search.text()))
 
     def _share_room(self) -> None:
         """The panel is narrow, so the longer choice gets more of it."""
@@ -110,7 +110,7 @@ class OrderBar(QWidget):
 
     def _show_order(self) -> None:
         self.keep.setCurrentIndex(0)
-        self.sort.setCurrentIndex(self.sort.findData(self._gallery.order.sort))
+        self.sort.setCurrentIndex(self.sort.findData(self._view.order.sort))
         self.search.clear()
 
 
@@ -129,9 +129,9 @@ def _widen_list(combo: QComboBox) -> None:
 
 
 class GalleryFooter(QWidget):
-    def __init__(self, session: Session, gallery: Gallery) -> None:
+    def __init__(self, session: Session, view: GalleryView) -> None:
         super().__init__()
-        self._library, self._gallery = session.library, gallery
+        self._gallery, self._view = session.gallery, view
         self.counts = described(label(role="hint", wrap=True), "Summary", _TIP)
         self.skipped = label(role="hint", wrap=True)
         self.mismatch = label(_MISMATCH, "warning", wrap=True)
@@ -146,39 +146,39 @@ class GalleryFooter(QWidget):
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self._refresh)
-        library = self._library
-        for changed in (library.scored, library.listing_changed, gallery.arranged):
+        gallery = self._gallery
+        for changed in (gallery.scored, gallery.listing_changed, view.arranged):
             changed.connect(self._soon.start)
-        library.opened.connect(self._name_skipped)
-        for changed in (library.opened, session.models.changed):
+        gallery.opened.connect(self._name_skipped)
+        for changed in (gallery.opened, session.models.changed):
             changed.connect(self._check_classes)
         self._name_skipped()
         self._check_classes()
         self._refresh()
 
     def _refresh(self) -> None:
-        ledger, scorer = self._library.ledger, self._library.scorer
-        count = ledger.count_words(len(self._gallery.rows.numbers))
-        self.counts.setText("\n".join([count, *ledger.accuracy_lines()]))
+        scores, scorer = self._gallery.scores, self._gallery.scorer
+        count = scores.count_words(len(self._view.rows.numbers))
+        self.counts.setText("\n".join([count, *scores.accuracy_lines()]))
         # Without this, elephants would be called chairs with no word of why.
-        judged, labelled = (bool(ledger.facts[fact].any()) for fact in ("judged", "labelled"))
+        judged, labelled = (bool(scores.facts[fact].any()) for fact in ("judged", "labelled"))
         self.mismatch.setVisible(self._foreign_folders and judged and not labelled)
-        done = len(ledger) - ledger.waiting
-        progress = f"{done:,} of {len(ledger):,}"
-        if self._library.listing:
+        done = len(scores) - scores.waiting
+        progress = f"{done:,} of {len(scores):,}"
+        if self._gallery.listing:
             self._show_work("Looking for pictures…", "close", "Stop looking")
         elif scorer.paused:
             self._show_work(f"Paused at {progress}", "play", "Go on scoring")
         else:
             self._show_work(f"Scored {progress}", "pause", "Pause the scoring")
-        self.bar.setRange(0, 0 if self._library.listing else len(ledger))
+        self.bar.setRange(0, 0 if self._gallery.listing else len(scores))
         self.bar.setValue(done)
-        self.work.setVisible(bool(self._library.listing or (scorer.started and ledger.waiting)))
+        self.work.setVisible(bool(self._gallery.listing or (scorer.started and scores.waiting)))
 
     def _check_classes(self) -> None:
-        judge, items = self._library.scorer.judge, self._library.collection.items
+        classifier, items = self._gallery.scorer.classifier, self._gallery.collection.items
         places = {item.folder: item for item in items if item.folder}.values()
-        self._foreign_folders = len(places) > 1 and not any(map(judge.truth, places))
+        self._foreign_folders = len(places) > 1 and not any(map(classifier.truth, places))
         self._soon.start()
 
     def _show_work(self, words: str, icon: str, offer: str) -> None:
@@ -187,13 +187,13 @@ class GalleryFooter(QWidget):
             give_icon(described(self.pause, offer), icon)
 
     def _toggle(self) -> None:
-        if self._library.listing:
-            self._library.stop_listing()
+        if self._gallery.listing:
+            self._gallery.stop_listing()
         else:
-            self._library.scorer.set_paused(not self._library.scorer.paused)
+            self._gallery.scorer.set_paused(not self._gallery.scorer.paused)
 
     def _name_skipped(self) -> None:
-        collection = self._library.collection
+        collection = self._gallery.collection
         self.skipped.setText(f"{counted(len(collection.skipped), 'other file')} skipped")
         self.skipped.setToolTip(plain_tip(_reasons(collection)))
         self.skipped.setVisible(bool(collection.skipped))
@@ -206,16 +206,16 @@ def _reasons(collection: Collection) -> str:
 
 
 class GalleryFiles:
-    def __init__(self, session: Session, gallery: Gallery) -> None:
-        self._session, self._gallery = session, gallery
-        self.table_entry = action(gallery, "Export CSV…", self._export_table, "Ctrl+Shift+E")
+    def __init__(self, session: Session, view: GalleryView) -> None:
+        self._session, self._view = session, view
+        self.table_entry = action(view, "Export CSV…", self._export_table, "Ctrl+Shift+E")
 
     def menu_entries(self) -> list[QAction | None]:
         return [
             self.table_entry,
             None,
-            action(self._gallery, _EXPORT, self._export_notes),
-            action(self._gallery, "Import Notes…", self._import_notes),
+            action(self._view, _EXPORT, self._export_notes),
+            action(self._view, "Import Notes…", self._import_notes),
         ]
 
     def notes_are_safe(self) -> bool:
@@ -223,23 +223,23 @@ class GalleryFiles:
         notes = self._session.notes
         if notes.settle():
             return True
-        answer = dialogs.ask(self._gallery, "Unsaved Notes", _UNSAVED, _EXPORT, _DISCARD)
+        answer = dialogs.ask(self._view, "Unsaved Notes", _UNSAVED, _EXPORT, _DISCARD)
         path = self._ask_notes_path() if answer == _EXPORT else None
         return notes.export_now(path) if path else answer == _DISCARD
 
     def _export_table(self) -> None:
-        session, gallery, library = self._session, self._gallery, self._session.library
-        name = f"{library.collection.title}.csv"
-        path = dialogs.ask_save_path(gallery, session.settings, "Export CSV", name, "CSV (*.csv)")
+        session, view, gallery = self._session, self._view, self._session.gallery
+        name = f"{gallery.collection.title}.csv"
+        path = dialogs.ask_save_path(view, session.settings, "Export CSV", name, "CSV (*.csv)")
         if path is None:
             return
-        gallery.rearrange()
-        ledger, numbers = library.ledger, gallery.rows.numbers.tolist()
-        rows = table_rows(ledger, numbers, session.notes.entries, library.scorer.choice)
+        view.rearrange()
+        scores, numbers = gallery.scores, view.rows.numbers.tolist()
+        rows = table_rows(scores, numbers, session.notes.entries, gallery.scorer.model_selection)
         words = f"Saved {counted(len(numbers), 'row')} as {path.name}."
-        if waiting := sum(not ledger.judgements[n] and n not in ledger.failures for n in numbers):
+        if waiting := sum(not scores.predictions[n] and n not in scores.failures for n in numbers):
             words += f" Not scored yet, and left blank: {waiting:,}."
-        session.jobs.errands.run(
+        session.jobs.files.run(
             lambda: write_csv(path, HEADER, rows), lambda _: session.messages.tell(words)
         )
 
@@ -249,12 +249,12 @@ class GalleryFiles:
 
     def _import_notes(self) -> None:
         settings = self._session.settings
-        if path := dialogs.ask_file(self._gallery, settings, "Import Notes", _NOTEBOOKS):
+        if path := dialogs.ask_file(self._view, settings, "Import Notes", _NOTEBOOKS):
             self._session.notes.import_from(path)
 
     def _ask_notes_path(self) -> Path | None:
         return dialogs.ask_save_path(
-            self._gallery, self._session.settings, "Export Notes", "notes.sqlite", _NOTEBOOKS
+            self._view, self._session.settings, "Export Notes", "notes.sqlite", _NOTEBOOKS
         )
 
 
@@ -275,27 +275,27 @@ class Browser(QWidget):
             "folder-open-outline",
         )
         self.title = ElidedLabel(role="heading")
-        self.gallery = Gallery(session)
-        self.order_bar = OrderBar(session, self.gallery)
-        self.summary = GalleryFooter(session, self.gallery)
+        self.view = GalleryView(session)
+        self.order_bar = OrderBar(session, self.view)
+        self.summary = GalleryFooter(session, self.view)
         self.panel = PicturePanel(session)
-        self.files = GalleryFiles(session, self.gallery)
+        self.files = GalleryFiles(session, self.view)
         opening = row(self.open_button, self.folder_button, spacing=4)
-        parts = (opening, self.title, self.order_bar, self.gallery, self.summary)
-        pictures = card(*parts, margin=6, grow=self.gallery)
+        parts = (opening, self.title, self.order_bar, self.view, self.summary)
+        pictures = card(*parts, margin=6, grow=self.view)
         self.setLayout(column(pictures, card(self.panel, margin=6), spacing=8, grow=pictures))
         self.setMinimumWidth(216)
-        self.setFocusProxy(self.gallery)
-        self.panel.note.left.connect(self.gallery.setFocus)
-        session.library.opened.connect(self._show_title)
+        self.setFocusProxy(self.view)
+        self.panel.note.left.connect(self.view.setFocus)
+        session.gallery.opened.connect(self._show_title)
         self._show_title()
 
     def serve(self, request: OpenPictures | ExplorePicture) -> None:
         if isinstance(request, OpenPictures):
-            self._session.library.open(request)
+            self._session.gallery.open(request)
         else:
-            self._session.library.show(request.picture)
-        self.gallery.setFocus()
+            self._session.gallery.show(request.picture)
+        self.view.setFocus()
 
     def menus(self) -> Menus:
         find = action(self, "Find a Picture", self.order_bar.start_search, "Ctrl+F")
@@ -314,4 +314,4 @@ class Browser(QWidget):
         return super().event(event)
 
     def _show_title(self) -> None:
-        self.title.setText(printable(self._session.library.collection.title))
+        self.title.setText(printable(self._session.gallery.collection.title))

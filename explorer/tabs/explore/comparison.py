@@ -47,14 +47,18 @@ class Caption(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        shown, source = self._inspection.shown, self._inspection.source
-        name = shown.picture.name if shown else source.name if source else ""
-        only = ", one node only" if shown and shown.question.only else ""
+        explained, source = self._inspection.explained, self._inspection.source
+        name = explained.picture.name if explained else source.name if source else ""
+        only = ", one node only" if explained and explained.request.only else ""
         self.picture.setText(f"{self._side}: {printable(name)}{only}")
-        self.verdict.colour = verdict_colour(shown) if shown else theme.colours.muted
-        self.verdict.setText(verdict_words(shown) if shown else "…")
+        self.verdict.colour = verdict_colour(explained) if explained else theme.colours.muted
+        self.verdict.setText(verdict_words(explained) if explained else "…")
         self.verdict.update()
-        self.model.setText(model_words(shown.question.choice if shown else self._inspection.choice))
+        self.model.setText(
+            model_words(
+                explained.request.model_selection if explained else self._inspection.model_selection
+            )
+        )
 
 
 class _HoverOnly(PickTool):
@@ -74,8 +78,8 @@ class _PinnedView(MapView):
 
     def refresh(self, scales: dict[str, ColourScale]) -> None:
         """It is computed second. Until then, its last map must not be read by the new legend."""
-        own, other = self.inspection.shown, self._leader.shown
-        if own and other and own.question.view != other.question.view:
+        own, other = self.inspection.explained, self._leader.explained
+        if own and other and own.request.view != other.request.view:
             lagging = True
         else:
             super().refresh(scales)
@@ -89,7 +93,7 @@ class PinnedComparison(QObject):
     def __init__(self, session: Session, stage: Stage) -> None:
         super().__init__(stage)
         self._session, self._stage, self._current = session, stage, stage.inspection
-        self._choice: ModelSelection | None = None
+        self._model_selection: ModelSelection | None = None
         """The pinned picture's, or None while nothing is pinned."""
         self.view: MapView | None = None
         self.captions: list[Caption] = []
@@ -101,7 +105,7 @@ class PinnedComparison(QObject):
 
     @property
     def pinned(self) -> bool:
-        return self._choice is not None
+        return self._model_selection is not None
 
     def toggle(self) -> None:
         if self.pinned:
@@ -113,13 +117,13 @@ class PinnedComparison(QObject):
         give_icon(self.button, "pin" if self.pinned else "pin-outline")
 
     def _pin(self) -> None:
-        if (shown := self._current.shown) is None:
+        if (explained := self._current.explained) is None:
             return
         view = self.view = self.view or self._build()
-        self._choice = shown.question.choice
+        self._model_selection = explained.request.model_selection
         view.inspection.clear()
         self._follow()
-        view.inspection.show(shown.picture)
+        view.inspection.show(explained.picture)
         self._stage.views.append(view)
         for part in self._parts:
             part.show()
@@ -127,7 +131,7 @@ class PinnedComparison(QObject):
 
     def _unpin(self) -> None:
         assert self.view is not None
-        self._choice = None
+        self._model_selection = None
         self._stage.views.remove(self.view)
         self.view.inspection.clear()
         self.view.refresh({})
@@ -154,25 +158,29 @@ class PinnedComparison(QObject):
         return view
 
     def _follow(self) -> None:
-        if self._choice is None or self.view is None:
+        if self._model_selection is None or self.view is None:
             return
-        pinned, shown = self.view.inspection, self._current.shown
-        if shown and knows_pair(self._choice, shown.why.classes):
-            self._choice = _with_pair(self._choice, shown.why.classes)
-        pinned.use_choice(self._choice)
+        pinned, explained = self.view.inspection, self._current.explained
+        if explained and knows_pair(self._model_selection, explained.why.classes):
+            self._model_selection = _with_pair(self._model_selection, explained.why.classes)
+        pinned.use_model(self._model_selection)
         pinned.set_view(**asdict(self._current.view))
         pinned.set_look(**asdict(self._current.look))
         self._show_answer()
 
     def _show_answer(self) -> None:
         if self.pinned and self.view:
-            own, other = self.view.inspection.shown, self._current.shown
+            own, other = self.view.inspection.explained, self._current.explained
             if own and other:
                 self.warning.setText(pair_warning(own, other))
                 self.warning.setVisible(bool(self.warning.text()))
             self._stage.refresh()
 
 
-def _with_pair(choice: ModelSelection, classes: tuple[str, str]) -> ModelSelection:
+def _with_pair(model_selection: ModelSelection, classes: tuple[str, str]) -> ModelSelection:
     """The same object if nothing changes, as a choice keeps its "what if" model."""
-    return choice if choice.classes == classes else replace(choice, classes=classes)
+    return (
+        model_selection
+        if model_selection.classes == classes
+        else replace(model_selection, classes=classes)
+    )

@@ -81,17 +81,17 @@ class Thumbnails(QObject):
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
-        self._jobs, self._library = session.jobs, session.library
+        self._jobs, self._gallery = session.jobs, session.gallery
         self.kept: OrderedDict[int, tuple[str, QImage]] = OrderedDict()
         """By picture number: the content hash and its thumbnail, which is null if there is none."""
         self._wanted: Sequence[int] = ()
         self._job: LongJob | None = None
-        self._library.opened.connect(self._forget)
+        self._gallery.opened.connect(self._forget)
 
     def get(self, number: int) -> QImage | None:
         """None also where the file has changed since."""
         content_hash, image = self.kept.get(number, (None, None))
-        return image if content_hash == self._library.ledger.hashes[number] else None
+        return image if content_hash == self._gallery.scores.hashes[number] else None
 
     def want(self, numbers: Sequence[int]) -> None:
         self._wanted = numbers[:MOST_KEPT]
@@ -99,25 +99,25 @@ class Thumbnails(QObject):
             if number in self.kept:
                 self.kept.move_to_end(number)
         missing = [number for number in self._wanted if self.get(number) is None][:_AT_ONCE]
-        if missing and self._job is None and self._library.scorer.started:
-            sources = [self._library.ledger.items[number].source for number in missing]
+        if missing and self._job is None and self._gallery.scorer.started:
+            sources = [self._gallery.scores.items[number].source for number in missing]
             job = self._job = self._jobs.start(
                 "Making thumbnails", partial(_read, sources), partial(self._accept, missing)
             )
             job.failed.connect(partial(self._give_up, missing))
             job.ended.connect(partial(self._ended, job))
 
-    def _accept(self, numbers: list[int], readings: list[PictureData]) -> None:
-        for number, reading in zip(numbers, readings, strict=True):
-            image = QImage() if reading.thumbnail is None else to_qimage(reading.thumbnail)
-            self._keep(number, reading.content_hash, image)
-            self._library.scorer.note(number, reading)
+    def _accept(self, numbers: list[int], results: list[PictureData]) -> None:
+        for number, data in zip(numbers, results, strict=True):
+            image = QImage() if data.thumbnail is None else to_qimage(data.thumbnail)
+            self._keep(number, data.content_hash, image)
+            self._gallery.scorer.note(number, data)
         self.arrived.emit()
 
     def _give_up(self, numbers: list[int], _error: Exception) -> None:
         """Asking again could end one worker after another."""
         for number in numbers:
-            self._keep(number, self._library.ledger.hashes[number], QImage())
+            self._keep(number, self._gallery.scores.hashes[number], QImage())
 
     def _keep(self, number: int, content_hash: str, image: QImage) -> None:
         self.kept[number] = content_hash, image
@@ -137,47 +137,51 @@ class Thumbnails(QObject):
 
 
 def _read(sources: list[Path | Picture], progress: OnProgress) -> list[PictureData]:
-    readings = map_in_workers(read_thumbnail, sources, _LONGEST)
-    return list(tracked(readings, "Making thumbnails", len(sources), progress))
+    results = map_in_workers(read_thumbnail, sources, _LONGEST)
+    return list(tracked(results, "Making thumbnails", len(sources), progress))
 
 
 @dataclass(frozen=True)
 class GalleryRow:
     number: int
     item: Item
-    said: Prediction | None
+    prediction: Prediction | None
     failure: str
     starred: bool
     note: str
 
     @property
     def verdict(self) -> str:
-        if self.said is None:
+        if self.prediction is None:
             return self.failure or "…"
-        return "undecided" if self.said.undecided else self.said.label
+        return "undecided" if self.prediction.undecided else self.prediction.label
 
     def sentences(self) -> list[str]:
         """All that the row's marks stand for, in words."""
-        source, said = self.item.source, self.said
+        source, prediction = self.item.source, self.prediction
         lines = [printable(str(source) if isinstance(source, Path) else self.item.name)]
-        if said is None:
+        if prediction is None:
             lines.append(f"Cannot be used: {self.failure}" if self.failure else "Not scored yet")
         else:
-            verb = "Undecided, leaning to" if said.undecided else "The model says"
-            lines.append(f"{verb} {said.label} ({percent(said.probability)})")
-            lines.append(f"Score {signed(said.score)}: {' against '.join(said.classes)}")
-            if said.truth:
-                lines.append(f"{'Wrong' if said.wrong else 'Right'}: its class is {said.truth}")
-            if said.trained_on:
+            verb = "Undecided, leaning to" if prediction.undecided else "The model says"
+            lines.append(f"{verb} {prediction.label} ({percent(prediction.probability)})")
+            lines.append(
+                f"Score {signed(prediction.score)}: {' against '.join(prediction.classes)}"
+            )
+            if prediction.truth:
+                lines.append(
+                    f"{'Wrong' if prediction.wrong else 'Right'}: its class is {prediction.truth}"
+                )
+            if prediction.trained_on:
                 lines.append("The model was trained on this picture")
         lines += ["Starred"] * self.starred
         return [*lines, f"Note: {self.note[:_LONGEST_NOTE]}"] if self.note else lines
 
 
-class Rows(QAbstractTableModel):
+class GalleryRows(QAbstractTableModel):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
-        self._library, self._notes = session.library, session.notes
+        self._gallery, self._notes = session.gallery, session.notes
         self.numbers: Ints = np.arange(0)
 
     def list_these(self, numbers: Ints) -> None:
@@ -196,10 +200,10 @@ class Rows(QAbstractTableModel):
         return int(places[0]) if len(places) else None
 
     def at(self, place: int) -> GalleryRow:
-        number, ledger, notes = int(self.numbers[place]), self._library.ledger, self._notes
-        key, failure = ledger.hashes[number], ledger.failures.get(number, "")
-        item, said = ledger.items[number], ledger.judgements[number]
-        return GalleryRow(number, item, said, failure, notes.starred(key), notes.note(key))
+        number, scores, notes = int(self.numbers[place]), self._gallery.scores, self._notes
+        key, failure = scores.hashes[number], scores.failures.get(number, "")
+        item, prediction = scores.items[number], scores.predictions[number]
+        return GalleryRow(number, item, prediction, failure, notes.starred(key), notes.note(key))
 
     def rowCount(self, parent: QModelIndex = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.numbers)
@@ -218,7 +222,7 @@ class Rows(QAbstractTableModel):
 class RowPainter(QStyledItemDelegate):
     """Painted rows are kept: each call into Qt may have to wait for the interpreter lock."""
 
-    def __init__(self, rows: Rows, thumbnails: Thumbnails, parent: QObject) -> None:
+    def __init__(self, rows: GalleryRows, thumbnails: Thumbnails, parent: QObject) -> None:
         super().__init__(parent)
         self._rows, self._thumbnails = rows, thumbnails
         self._painted: dict[object, QPixmap] = {}
@@ -261,15 +265,15 @@ def _painted(
     return pixmap
 
 
-def _class_colour(said: Prediction) -> str:
+def _class_colour(prediction: Prediction) -> str:
     """The colour that the winner's evidence has on the map, if it is one of the pair."""
     colours = theme.colours
-    pair = dict(zip(said.classes, (colours.red, colours.blue), strict=True))
-    return colours.muted if said.undecided else pair.get(said.label, colours.text)
+    pair = dict(zip(prediction.classes, (colours.red, colours.blue), strict=True))
+    return colours.muted if prediction.undecided else pair.get(prediction.label, colours.text)
 
 
 def _has_third_line(row: GalleryRow) -> bool:
-    remark = row.said and (row.said.truth or row.said.trained_on)
+    remark = row.prediction and (row.prediction.truth or row.prediction.trained_on)
     return bool(row.failure or row.item.folder or remark)
 
 
@@ -299,7 +303,7 @@ def _paint_thumbnail(painter: QPainter, frame: QRect, image: QImage | None, brok
 
 
 def _paint_words(painter: QPainter, line: QRect, row: GalleryRow, font: QFont) -> None:
-    colours, said = theme.colours, row.said
+    colours, prediction = theme.colours, row.prediction
     marks = [("star", colours.accent)] * row.starred
     marks += [("note-text-outline", colours.muted)] * bool(row.note)
     painter.setFont(font)
@@ -315,26 +319,28 @@ def _paint_words(painter: QPainter, line: QRect, row: GalleryRow, font: QFont) -
         painter.drawText(second.united(third), Qt.TextFlag.TextWordWrap, _fit(painter, row, line))
         return
     painter.setFont(bold)
-    if said:
-        score = signed(said.score)
-        side = colours.muted if said.undecided else colours.of_sign(said.score)
+    if prediction:
+        score = signed(prediction.score)
+        side = colours.muted if prediction.undecided else colours.of_sign(prediction.score)
         painter.setPen(QColor(side))
         painter.drawText(second, _MIDDLE | Qt.AlignmentFlag.AlignRight, score)
         second.setRight(second.right() - painter.fontMetrics().horizontalAdvance(score) - 4)
-    _write(painter, second, row.verdict, _class_colour(said) if said else colours.muted)
+    _write(painter, second, row.verdict, _class_colour(prediction) if prediction else colours.muted)
     painter.setFont(small)
     _paint_truth(painter, third, row)
 
 
 def _paint_truth(painter: QPainter, line: QRect, row: GalleryRow) -> None:
-    colours, said = theme.colours, row.said
-    trained = [("school-outline", colours.muted)] if said and said.trained_on else []
+    colours, prediction = theme.colours, row.prediction
+    trained = [("school-outline", colours.muted)] if prediction and prediction.trained_on else []
     room = _paint_marks(painter, line, trained)
-    if said and said.wrong:
-        _write(painter, room, f"wrong: it is {said.truth}", colours.warning)
-    elif said and (said.truth or said.trained_on):
-        right = ["narrowly right" if said.undecided else "right"] if said.truth else []
-        _write(painter, room, ", ".join(right + ["trained on"] * said.trained_on), colours.muted)
+    if prediction and prediction.wrong:
+        _write(painter, room, f"wrong: it is {prediction.truth}", colours.warning)
+    elif prediction and (prediction.truth or prediction.trained_on):
+        right = ["narrowly right" if prediction.undecided else "right"] if prediction.truth else []
+        _write(
+            painter, room, ", ".join(right + ["trained on"] * prediction.trained_on), colours.muted
+        )
     else:
         _write(painter, room, row.item.folder, colours.muted, Qt.TextElideMode.ElideLeft)
 
@@ -361,29 +367,29 @@ def _write(
     cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> None:
     painter.setPen(QColor(colour))
-    shown = painter.fontMetrics().elidedText(printable(text), cut, room.width())
-    painter.drawText(room, _MIDDLE, shown)
+    elided = painter.fontMetrics().elidedText(printable(text), cut, room.width())
+    painter.drawText(room, _MIDDLE, elided)
 
 
-class Gallery(QTableView):
+class GalleryView(QTableView):
     """A table of one column: a list view would lay out every row."""
 
     arranged = pyqtSignal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._library, self._notes = session.library, session.notes
+        self._gallery, self._notes = session.gallery, session.notes
         self.order = Order()
-        self.rows, self.thumbnails = Rows(session, self), Thumbnails(session, self)
+        self.rows, self.thumbnails = GalleryRows(session, self), Thumbnails(session, self)
         self._last_place = 0
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self.rearrange)
         self._set_up()
-        self._library.opened.connect(self._start_afresh)
-        self._library.added.connect(self.rearrange)
-        self._library.moved.connect(self._follow_current)
-        self._library.scored.connect(self._follow_verdicts)
+        self._gallery.opened.connect(self._start_afresh)
+        self._gallery.added.connect(self.rearrange)
+        self._gallery.moved.connect(self._follow_current)
+        self._gallery.scored.connect(self._follow_verdicts)
         self._notes.changed.connect(self.rearrange)
         self.thumbnails.arrived.connect(self._repaint)
         session.models.changed.connect(self.rearrange)
@@ -393,13 +399,13 @@ class Gallery(QTableView):
         """If the current picture is left out, the first that is listed takes its place."""
         self.order = order
         self.rearrange()
-        if self.rows.place_of(self._library.current) is None:
+        if self.rows.place_of(self._gallery.current) is None:
             self._go_to_place(0)
         self._follow_current()
 
     def rearrange(self) -> None:
         self._soon.stop()
-        self.rows.list_these(arrange(self._library.ledger, self.order, self._notes.entries))
+        self.rows.list_these(arrange(self._gallery.scores, self.order, self._notes.entries))
         self._mark_current()
         self._repaint()
         self._ask_for_visible()
@@ -418,7 +424,7 @@ class Gallery(QTableView):
         return False
 
     def move_by(self, rows: int) -> None:
-        place = self.rows.place_of(self._library.current)
+        place = self.rows.place_of(self._gallery.current)
         if place is None:  # It has just left the list, and the next one has moved up.
             place = self._last_place - (rows > 0)
         self._go_to_place(place + rows)
@@ -430,7 +436,7 @@ class Gallery(QTableView):
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         """The library says which row is selected, so a click only asks it to move."""
         if event and (index := self.indexAt(event.position().toPoint())).isValid():
-            self._library.go_to(int(self.rows.numbers[index.row()]))
+            self._gallery.go_to(int(self.rows.numbers[index.row()]))
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         """Dragging would select rows without showing them."""
@@ -454,7 +460,7 @@ class Gallery(QTableView):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         super().paintEvent(event)
         if not len(self.rows.numbers) and (viewport := self.viewport()):
-            words = "No picture matches" + (" so far" if self._library.ledger.waiting else "")
+            words = "No picture matches" + (" so far" if self._gallery.scores.waiting else "")
             with QPainter(viewport) as painter:
                 painter.setPen(QColor(theme.colours.muted))
                 painter.drawText(viewport.rect(), Qt.AlignmentFlag.AlignCenter, words)
@@ -480,8 +486,8 @@ class Gallery(QTableView):
     def _go_to_place(self, place: int) -> None:
         if len(numbers := self.rows.numbers):
             number = int(numbers[min(max(place, 0), len(numbers) - 1)])
-            if number != self._library.current:
-                self._library.go_to(number)
+            if number != self._gallery.current:
+                self._gallery.go_to(number)
 
     def _start_afresh(self) -> None:
         self.order = Order(self.order.sort if self.order.fixed else "listed")
@@ -492,7 +498,7 @@ class Gallery(QTableView):
         self._ask_for_visible()
         if not self.order.fixed and not self._soon.isActive():
             self._soon.start(_REARRANGE_MS)
-        if self._soon.isActive() and not self._library.ledger.waiting:
+        if self._soon.isActive() and not self._gallery.scores.waiting:
             self.rearrange()
 
     def _follow_current(self) -> None:
@@ -500,7 +506,7 @@ class Gallery(QTableView):
         self.scrollTo(self.currentIndex())
 
     def _mark_current(self) -> None:
-        place = self.rows.place_of(self._library.current)
+        place = self.rows.place_of(self._gallery.current)
         if place is None:
             self.clearSelection()
             self.setCurrentIndex(QModelIndex())
@@ -512,7 +518,7 @@ class Gallery(QTableView):
         first = max(self.rowAt(0), 0)
         last = first + self.height() // ROW_HEIGHT + _ROWS_AHEAD
         numbers = self.rows.numbers[first:last].tolist()
-        self._library.scorer.prefer(numbers)
+        self._gallery.scorer.prefer(numbers)
         self.thumbnails.want(numbers)
 
     def _repaint(self) -> None:

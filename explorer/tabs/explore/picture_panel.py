@@ -89,7 +89,7 @@ class NoteEditor(QPlainTextEdit):
 class PicturePanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._library, self._notes = session, session.library, session.notes
+        self._session, self._gallery, self._notes = session, session.gallery, session.notes
         check = partial(session.go, CheckMap())
         self.star = tool_button("star-outline", "Star", "Star this picture (S)", self.toggle_star)
         self.compose = COMPOSE.tool_button(self._compose)
@@ -110,8 +110,8 @@ class PicturePanel(QWidget):
         self.note = NoteEditor(session.notes)
         self.buttons = row(self.star, self.compose, self.outline, self.check, None, more, spacing=0)
         self.setLayout(column(self.buttons, self.note, spacing=4))
-        library = self._library
-        for changed in (library.moved, library.scored, self._notes.changed):
+        gallery = self._gallery
+        for changed in (gallery.moved, gallery.scored, self._notes.changed):
             changed.connect(self._refresh)
         session.explored.changed.connect(self._refresh)
         self._refresh()
@@ -129,8 +129,8 @@ class PicturePanel(QWidget):
         if known := self._hash():
             self._flip_star(known)
         else:
-            source = self._library.ledger.items[self._library.current].source
-            self._session.jobs.errands.run(partial(hash_of, source), self._flip_star)
+            source = self._gallery.scores.items[self._gallery.current].source
+            self._session.jobs.files.run(partial(hash_of, source), self._flip_star)
 
     def _flip_star(self, content_hash: str) -> None:
         if content_hash:
@@ -139,11 +139,11 @@ class PicturePanel(QWidget):
             self._session.messages.warn("That file cannot be read, so it cannot be starred.")
 
     def _hash(self) -> str:
-        return self._library.ledger.hashes[self._library.current]
+        return self._gallery.scores.hashes[self._gallery.current]
 
     def _picture(self) -> Picture | None:
-        shown = self._session.explored.shown
-        return shown.picture if shown else None
+        explained = self._session.explored.explained
+        return explained.picture if explained else None
 
     def _refresh(self) -> None:
         self.note.attach(self._hash())
@@ -153,7 +153,7 @@ class PicturePanel(QWidget):
             each.setEnabled(self._picture() is not None)
         for entry in self._on_picture:
             entry.setEnabled(self._picture() is not None)
-        self.audit_entry.setEnabled(self._library.folder is not None)
+        self.audit_entry.setEnabled(self._gallery.folder is not None)
 
     def _compose(self) -> None:
         if picture := self._picture():
@@ -163,21 +163,24 @@ class PicturePanel(QWidget):
         from explorer.widgets.outline_editor import OutlineEditor
 
         if picture := self._picture():
-            editor = OutlineEditor(self._session, picture, self)
+            session = self._session
+            editor = OutlineEditor(picture, session.notes, session.settings, session.jobs, self)
             editor.finished.connect(editor.deleteLater)
             editor.open()
 
     def _add_to_tour(self) -> None:
         from core.scene import scene_from_picture
 
-        if shown := self._session.explored.shown:
-            view = shown.question.view
-            layer = view.step if view.step in (IMAGE, *MAP_LAYERS) else "pixels"
-            self._session.jobs.errands.run(
-                lambda: AddToTour(scene_from_picture(shown.picture), rule=view.rule, layer=layer),
+        if explained := self._session.explored.explained:
+            view = explained.request.view
+            layer = view.layer if view.layer in (IMAGE, *MAP_LAYERS) else "pixels"
+            self._session.jobs.files.run(
+                lambda: AddToTour(
+                    scene_from_picture(explained.picture), rule=view.rule, layer=layer
+                ),
                 self._session.go,
             )
 
     def _audit(self) -> None:
-        if folder := self._library.folder:
+        if folder := self._gallery.folder:
             self._session.go(AuditFolder(folder))

@@ -8,6 +8,7 @@ from explorer.panels.account.feature_bars import FeatureBars
 from explorer.panels.account.totals import TotalsView
 from explorer.panels.account.verdict import VerdictView
 from explorer.panels.inspector.inspector import Inspector
+from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import GESTURES, Stage
 from explorer.session.session import Session
@@ -27,14 +28,17 @@ class ExploreTab(Tab):
         super().__init__(session)
         self.selection = session.new_selection(session.explored)
         self.browser = Browser(session)
-        self.stage = Stage(session, self.selection)
+        self.stage = Stage(self.selection, session.palette)
         self.comparison = PinnedComparison(session, self.stage)
-        self.exporter = Exporter(session, self.stage)
+        self.exporter = Exporter(self.stage, session.settings, session.jobs, session.messages)
         self._add_buttons()
         self.verdict = VerdictView(session.explored)
         self.totals = TotalsView(session.explored)
         self.c2_bars = FeatureBars(self.selection)
-        self.inspector = Inspector(session, self.selection)
+        sources = KernelSources(
+            session.gallery, session.settings, session.jobs, session.messages, session.go
+        )
+        self.inspector = Inspector(self.selection, session.palette, sources, session.go)
         account = card(self.verdict, self.totals, self.c2_bars)
         inspector = card(self.inspector, margin=0)
         side = holder(column(account, inspector, spacing=8, grow=inspector))
@@ -78,7 +82,7 @@ class ExploreTab(Tab):
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         """Keys that the focused widget had no use for."""
-        if event and not self.browser.gallery.move_by_key(event):
+        if event and not self.browser.view.move_by_key(event):
             event.ignore()
 
     def escape(self) -> None:

@@ -122,11 +122,11 @@ class AddTaskDialog(QDialog):
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
-        self._session, self._choice = session, session.models.choice
-        self._folder = session.library.folder
+        self._session, self._choice = session, session.models.current
+        self._folder = session.gallery.folder
         self._table: Path | None = None
         self._proposal: Proposal | None = None
-        self._reading = Channel(session.jobs.errands, self)
+        self._reading = Channel(session.jobs.files, self)
         self.source = Segments(_SOURCES)
         self.folder_name, self.table_name = ElidedLabel(), ElidedLabel()
         self.folder_button = button("Choose…", "Choose the folder of pictures", self._ask_folder)
@@ -254,7 +254,7 @@ class AddTaskDialog(QDialog):
 
     def _adopt(self, result: TrainingResult) -> None:
         if self._folder:
-            self._session.remember_folder(self._folder)
+            self._session.gallery.remember_folder(self._folder)
         self._choice = ModelSelection(result.model, self._choice.name, None, result.task.name)
         self._session.models.choose(self._choice)
         self.report.setPlainText(outcome_words(result))
@@ -265,4 +265,4 @@ class AddTaskDialog(QDialog):
         self.added.emit()
 
     def _save(self) -> None:
-        save_model_as(self._session, self._choice, self, lambda _: self.accept())
+        save_model_as(self._session.kept_models, self._choice, self, lambda _: self.accept())

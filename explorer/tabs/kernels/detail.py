@@ -16,6 +16,7 @@ from core.imaging.colours import RESPONSE_PALETTE, ColourScale
 from core.model.maps import LayerMap
 from core.model.nodes import Node
 from core.reports.importance import bits_words, error_words
+from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.session.importance import ImportanceStudy
 from explorer.state.requests import ExplorePicture
 from explorer.tabs.kernels.page import Live
@@ -32,7 +33,6 @@ from explorer.widgets.controls import (
     row,
 )
 from explorer.widgets.images import to_qimage
-from explorer.widgets.kernel_sources import KernelSources
 from explorer.widgets.legend import Legend
 
 _GLYPH = 98
@@ -66,7 +66,10 @@ class KernelDetail(Live):
             "Switch Off", "See what the model does without it (Space)", self._toggle
         )
         self.explore = button("Show in Explore", "Follow it down to the pixels", self._explore)
-        self.sources = KernelSources(study.session)
+        session = study.session
+        self.sources = KernelSources(
+            session.gallery, session.settings, session.jobs, session.messages, session.go
+        )
         self.firing: Firing | None = None
         self._lay_out()
         self.canvas.marks.append(self._paint_field)

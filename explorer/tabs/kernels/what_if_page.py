@@ -61,7 +61,7 @@ class WhatIfPage(Page):
         self.slider.valueChanged.connect(self._switch)
         study.switched.connect(self.refresh_now)
         study.session.explored.changed.connect(self.refresh_soon)
-        study.session.palette_changed.connect(self.refresh_soon)
+        study.session.palette.changed.connect(self.refresh_soon)
 
     def _lay_out(self) -> None:
         parts = label("Switch off", "muted"), self.order, self.slider, self.count
@@ -155,7 +155,7 @@ class WhatIfPage(Page):
             self.ask(work, self._show_maps, trailing=same)
 
     def _show_maps(self, sides: tuple[_Side, _Side]) -> None:
-        scale = fitting_scale([sides[0].map], self.study.session.palette)
+        scale = fitting_scale([sides[0].map], self.study.session.palette.name)
         titles = "All kernels", f"{sides[1].off:,} off"
         for canvas, side, title in zip((self.before, self.after), sides, titles, strict=True):
             canvas.title, canvas.note = title, verdict_word(side.why.verdict)

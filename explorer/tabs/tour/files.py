@@ -53,7 +53,7 @@ class TourFiles:
             else:
                 self._session.messages.tell("There is no unsaved tour to recover.")
 
-        self._session.jobs.errands.run(partial(orphaned_backup, TOURS_FOLDER), found)
+        self._session.jobs.files.run(partial(orphaned_backup, TOURS_FOLDER), found)
 
     def new(self) -> None:
         self._begin(partial(Tour, "My tour"))
@@ -104,9 +104,9 @@ class TourFiles:
             if self.may_let_go():
                 self._document.begin(tour, path, unsaved=copy is not None)
                 if copy:
-                    self._session.jobs.errands.run(partial(self.autosave.backups.adopt, copy))
+                    self._session.jobs.files.run(partial(self.autosave.backups.adopt, copy))
 
-        self._session.jobs.errands.run(prepare, begin)
+        self._session.jobs.files.run(prepare, begin)
 
     def _ask_path(self) -> Path | None:
         words = "".join(c for c in self._document.tour.title[:80] if c.isalnum() or c in " -_")
@@ -125,7 +125,7 @@ class TourFiles:
                 self._document.mark_saved(tour, path)
             self._session.messages.tell(f"Saved the tour as {path.name}.")
 
-        self._session.jobs.errands.run(partial(save_tour, tour, path), saved)
+        self._session.jobs.files.run(partial(save_tour, tour, path), saved)
 
 
 class StepAdder:
@@ -135,12 +135,12 @@ class StepAdder:
         self._session, self._owner, self._document, self._models = session, owner, document, models
 
     def add_current_picture(self) -> None:
-        shown = self._session.explored.shown
+        shown = self._session.explored.explained
         if shown is None:
             self._session.messages.warn("There is no picture in Explore yet. Open one first.")
             return
-        view = shown.question.view
-        layer = view.step if view.step in (IMAGE, *MAP_LAYERS) else "pixels"
+        view = shown.request.view
+        layer = view.layer if view.layer in (IMAGE, *MAP_LAYERS) else "pixels"
         self._add(
             lambda: replace(_step(scene_from_picture(shown.picture)), rule=view.rule, layer=layer)
         )
@@ -178,8 +178,8 @@ class StepAdder:
         make: Callable[[], TourStep],
         place: Callable[[TourStep], None] | None = None,
     ) -> None:
-        chosen = self._session.models.choice
-        self._session.jobs.errands.run(
+        chosen = self._session.models.current
+        self._session.jobs.files.run(
             lambda: self._models.bind(make(), chosen), place or self._put_after_selected
         )
 

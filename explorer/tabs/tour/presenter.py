@@ -81,7 +81,7 @@ class Presenter(QWidget):
             action(self, "Next Layer", partial(step_layer, inspection, 1), "."),
             action(self, "Other Rule", self._switch_rule, "R"),
             *(
-                action(self, step, partial(inspection.set_view, step=step), str(number))
+                action(self, step, partial(inspection.set_view, layer=step), str(number))
                 for number, step in enumerate(STEPS, start=1)
             ),
         ]

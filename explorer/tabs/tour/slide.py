@@ -159,7 +159,7 @@ class Slide(QFrame):
         self._player = player
         composition = player.composition
         self.title, self.caption = FittedText("Title", 38, bold=True), FittedText("Caption", 34)
-        self.stage = Stage(session, composition.selection)
+        self.stage = Stage(composition.selection, session.palette)
         self.view, self.legend = self.stage.view, self.stage.look_bar.legend
         self.view.set_tool(ArrangeTool(composition))
         self.layer_name = label(role="muted")
@@ -216,10 +216,10 @@ class Slide(QFrame):
 
     def _show_parts(self, current: ShownStep | None) -> None:
         inspection = self._player.inspection
-        view = inspection.shown.question.view if inspection.shown else inspection.view
-        mapped, acts = view.step != IMAGE, bool(current and current.step.action)
+        view = inspection.explained.request.view if inspection.explained else inspection.view
+        mapped, acts = view.layer != IMAGE, bool(current and current.step.action)
         with_bars = bool(current and mapped and current.step.scene.objects)
-        self.layer_name.setText(f"Map: {STEP_TITLES[view.step]}" if mapped else "")
+        self.layer_name.setText(f"Map: {STEP_TITLES[view.layer]}" if mapped else "")
         self.action_button.setVisible(acts)
         self.account.setVisible(current is not None and (mapped or not acts))
         self.bars.setVisible(with_bars)

@@ -105,7 +105,7 @@ class TourTab(Tab):
             self.files.open(request.path)
         elif isinstance(request, Present):
             # After any tour that is still being read.
-            self.session.jobs.errands.run(lambda: None, lambda _: self.present())
+            self.session.jobs.files.run(lambda: None, lambda _: self.present())
 
     def take(self, mime: QMimeData) -> bool:
         paths = local_paths(mime)
@@ -158,7 +158,7 @@ class TourTab(Tab):
             self._notice.setText(_EMPTY)
             self.player.show(None)
         else:
-            model = self._models.model_for(step, self.session.models.choice)
+            model = self._models.model_for(step, self.session.models.current)
             self.player.show(ShownStep(step, model, document.index, len(document.tour.steps)))
         if not self.preview.presenting:
             self._pages.setCurrentWidget(self.preview if step else self._notice)
@@ -184,7 +184,7 @@ class TourTab(Tab):
             self.presenter.close()
             scene = self.player.composition.scene
             # With another model than the step's, the composer would show another score.
-            self.session.kept_models.borrow(self.player.inspection.choice)
+            self.session.kept_models.borrow(self.player.inspection.model_selection)
             self._leave_for(ComposeScene(replace(scene, title=scene.title or step.title)))
 
     def _act(self) -> None:

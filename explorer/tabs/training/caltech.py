@@ -29,7 +29,7 @@ class CaltechDialog(WorkDialog):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session, window, "Get Caltech101")
         self.folder: Path | None = None
-        self._looking = Channel(session.jobs.errands, self)
+        self._looking = Channel(session.jobs.files, self)
         self.status, self.place = label(wrap=True), ElidedLabel(role="muted")
         tip = "Download, check and unpack it"
         self.download_button = button("Download", tip, self._download, primary=True)
@@ -62,7 +62,7 @@ class CaltechDialog(WorkDialog):
     def _show_folder(self, folder: Path | None) -> None:
         self.folder = folder
         if folder:
-            self.session.remember_folder(folder)
+            self.session.gallery.remember_folder(folder)
         self.refresh()
 
     def _download(self) -> None:

@@ -86,7 +86,7 @@ class TrainingDialog(WorkDialog):
         plan, dataset = self.setup.plan, self.setup.dataset
         if plan and dataset:
             classes = self.setup.form.ordered(list(plan.trained))
-            self.session.remember_folder(dataset.root)
+            self.session.gallery.remember_folder(dataset.root)
             self.run(
                 "Training",
                 lambda progress: train(dataset.root, classes, plan.options, plan.overall(progress)),
@@ -112,7 +112,7 @@ class TrainingDialog(WorkDialog):
 
     def _save(self) -> None:
         if self.choice:
-            save_model_as(self.session, self.choice, self, failed=self._show_unsaved)
+            save_model_as(self.session.kept_models, self.choice, self, failed=self._show_unsaved)
 
     def _show_unsaved(self, error: Exception) -> None:
         self.complain(f"{describe_failure(error)}\nThe model is still here; save it elsewhere.")
@@ -121,7 +121,7 @@ class TrainingDialog(WorkDialog):
     def _use(self) -> None:
         if self.choice:
             self.session.models.choose(self.choice)
-            if self.session.library.shows_samples:  # Chairs and dogs would mean nothing to it.
+            if self.session.gallery.shows_samples:  # Chairs and dogs would mean nothing to it.
                 self.session.go(OpenPictures((self._root,)))
             self.hide()
 

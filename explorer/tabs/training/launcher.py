@@ -47,7 +47,7 @@ class Launcher:
         self.training.present()
         if folder:
             self.training.open_folder(folder)
-        elif opened := self._session.library.folder:
+        elif opened := self._session.gallery.folder:
             self.training.setup.suggest(opened)
 
     def find_duplicates(self) -> None:

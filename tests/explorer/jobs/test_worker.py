@@ -33,8 +33,8 @@ def test_the_newest_request_wins(jobs, trailing, expected):
 
 def test_a_failure_is_reported_and_the_worker_carries_on(jobs):
     results = []
-    jobs.errands.run(lambda: 1 / 0, results.append)
-    jobs.errands.run(lambda: "next", results.append)
+    jobs.files.run(lambda: 1 / 0, results.append)
+    jobs.files.run(lambda: "next", results.append)
     wait_until(lambda: jobs.idle)
     assert results == ["next"]
     assert [type(error) for error in jobs.failures] == [ZeroDivisionError]
@@ -43,7 +43,7 @@ def test_a_failure_is_reported_and_the_worker_carries_on(jobs):
 def test_closing_finishes_the_errands(jobs):
     written = []
     for number in range(50):
-        jobs.errands.run(lambda number=number: written.append(number))
+        jobs.files.run(lambda number=number: written.append(number))
     jobs.close()
     assert written == list(range(50))
 

@@ -36,7 +36,7 @@ def test_the_numbers_are_cores(window):
     assert not tab.totals.bias.isVisible()
     assert not tab.verdict.remark.isVisible()
     click(tab.totals.totals["c1"])
-    assert tab.stage.layer_bar.steps.current == "c1"
+    assert tab.stage.layer_bar.layers.current == "c1"
 
 
 def test_a_bias_is_a_line_of_its_own(window):
@@ -49,14 +49,14 @@ def test_a_bias_is_a_line_of_its_own(window):
 
 @pytest.mark.parametrize(("probability", "undecided"), [(0.59, True), (0.61, False)])
 def test_under_sixty_percent_is_undecided(window, probability, undecided):
-    score = abs(window.session.explored.shown.why.score)
+    score = abs(window.session.explored.explained.why.score)
     with_task(window, temperature=score / np.log(probability / (1 - probability)))
     assert (window.tabs.current.verdict.word.text() == "undecided") == undecided
 
 
 @pytest.mark.parametrize("held_out", [False, True])
 def test_it_says_when_the_model_was_trained_on_the_picture(window, held_out):
-    digest = window.session.explored.shown.picture.content_hash
+    digest = window.session.explored.explained.picture.content_hash
     with_task(window, split=(core.SplitEntry("a.png", "chair", digest, held_out),))
     assert ("trained on this picture" in window.tabs.current.verdict.remark.text()) != held_out
 
@@ -73,7 +73,7 @@ def test_the_winner_is_named_even_outside_the_pair(window):
 
 
 def test_every_bar_selects_its_kernel(window):
-    tab, c2 = window.tabs.current, window.session.explored.shown.why.c2
+    tab, c2 = window.tabs.current, window.session.explored.explained.why.c2
     bars, order = tab.c2_bars.bars, np.argsort(c2, kind="stable")
     QTest.mouseClick(bars, LEFT, pos=QPoint(bars.width() - 1, 10))
     assert tab.selection.target == core.Node("c2", (c2.argmax(),))

@@ -65,7 +65,7 @@ def test_a_click_selects_the_node_beneath(open_window, size):
                 node = stage.selection.target
                 assert node.layer == layer
                 assert node.index[-2:] == (nearest_node(y, stride), nearest_node(x, stride))
-                ranked = explored.shown.why.nodes_at(layer, y * 256, x * 256)
+                ranked = explored.explained.why.nodes_at(layer, y * 256, x * 256)
                 assert node == ranked[0][0]
 
 

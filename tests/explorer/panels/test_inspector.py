@@ -8,7 +8,7 @@ from PyQt6.QtTest import QTest
 import core
 from core.base.text import signed, signed_small, unsigned_small
 from explorer import bundled
-from explorer.session.models import bundled_choice
+from explorer.session.models import select_bundled
 from explorer.state.model_selection import ModelSelection
 from explorer.widgets import dialogs
 from tests.explorer.driving import LEFT, click, click_at, drag_along, press, settle
@@ -21,7 +21,7 @@ def tab(window):
 
 @pytest.fixture
 def why(window):
-    return window.session.explored.shown.why
+    return window.session.explored.explained.why
 
 
 def click_reddest(window, key):
@@ -71,7 +71,7 @@ def test_walking_down_and_up_with_back_and_forward(window, tab, why):
     click_row(window, page.links.table, 1)
     child = why.children(start)[1].node
     assert tab.selection.target == child
-    assert tab.stage.layer_bar.steps.current == "c1"
+    assert tab.stage.layer_bar.layers.current == "c1"
     click(page.parts.buttons["parents"])
     click_row(window, page.links.table, 0)
     assert tab.selection.target == why.parents(child)[0].node
@@ -159,7 +159,7 @@ def test_the_origin_is_shown_once_its_file_is_located(window, tab, tmp_path, mon
     assert "does not hold chair/a.png" in window.toasts.texts[0]
     click(sources.origin_tile)
     settle(window)
-    assert window.session.explored.shown.picture.path == path
+    assert window.session.explored.explained.picture.path == path
     assert tab.selection.target.layer == "c2"
 
 
@@ -174,7 +174,7 @@ def test_nodes_can_be_selected_by_keyboard(window, tab, why):
 def test_a_selection_does_not_outlive_its_network(window, tab):
     click_reddest(window, "2")
     click(tab.inspector.only)
-    window.session.models.choose(bundled_choice("shapes"))
+    window.session.models.choose(select_bundled("shapes"))
     settle(window)
     assert tab.selection.target is None
-    assert window.session.explored.shown.question.only is None
+    assert window.session.explored.explained.request.only is None

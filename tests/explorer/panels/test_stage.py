@@ -15,7 +15,7 @@ from core.imaging.colours import PALETTES, RESPONSE_PALETTE
 from explorer import bundled
 from explorer.panels.stage.exporting import stage_figure
 from explorer.session import inspection
-from explorer.session.models import bundled_choice
+from explorer.session.models import select_bundled
 from tests.explorer.driving import NO_BUTTON, PLAIN, click, hover_at, press, settle, wait_until
 
 
@@ -45,13 +45,13 @@ def test_it_opens_on_the_pixels_of_the_welcome_picture(window, stage, why):
 
 
 def test_layers_step_by_click_and_by_key(window, stage, why):
-    click(stage.layer_bar.steps.buttons["s2"])
+    click(stage.layer_bar.layers.buttons["s2"])
     for layer in ("s2", "c1", "s1"):
         settle(window)
         values = why.contributions(layer)
         expected = values.reshape(-1, *values.shape[-2:]).sum(axis=0)
         np.testing.assert_allclose(stage.view.canvases[0].layer_map.values, expected, atol=1e-6)
-        assert stage.layer_bar.steps.current == layer
+        assert stage.layer_bar.layers.current == layer
         press(window, ".")
     press(window, "1")
     settle(window)
@@ -101,7 +101,7 @@ def test_rule_and_responses_switch(window, stage, why):
 def test_the_network_view_is_square_and_opacity_zero_shows_the_picture(window, stage):
     canvas = stage.view.canvases[0]
     QTest.keyClick(stage.look_bar.opacity, Qt.Key.Key_Home)
-    corner = window.session.explored.shown.picture.rgba[5, 5]
+    corner = window.session.explored.explained.picture.rgba[5, 5]
     assert colour_at(canvas, 0.01, 0.01) == QColor(*corner)
     press(window, "W")
     assert canvas.picture_rect().width() == pytest.approx(canvas.picture_rect().height())
@@ -113,7 +113,7 @@ def test_no_evidence_is_all_green_or_white_for_the_colour_blind(window, stage):
     QTest.keyClick(stage.look_bar.opacity, Qt.Key.Key_End)
     settle(window)
     for name, palette in PALETTES.items():
-        window.session.set_palette(name)
+        window.session.palette.choose(name)
         for point in ((0.01, 0.01), (0.5, 0.5), (0.9, 0.2)):
             assert colour_at(stage.view.canvases[0], *point) == QColor(*palette.table[127])
 
@@ -122,7 +122,7 @@ def test_the_first_screen_says_what_the_colours_mean(window, stage):
     assert (
         stage.hint.text() == "Red is evidence for chair, and blue for dalmatian. Green means none."
     )
-    window.session.set_palette("colour-blind")
+    window.session.palette.choose("colour-blind")
     assert "White means none" in stage.hint.text()
     press(window, "Z")
     assert "No colour means none" in stage.hint.text()
@@ -185,12 +185,12 @@ def gate(monkeypatch):
 def test_a_slow_answer_takes_the_old_one_down_and_is_dropped_if_outdated(window, stage, gate):
     entered, opened = gate
     explored, seen = window.session.explored, []
-    explored.changed.connect(lambda: seen.append(explored.shown))
+    explored.changed.connect(lambda: seen.append(explored.explained))
     explored.show(blank())
-    wait_until(lambda: entered.is_set() and explored.shown is None)
+    wait_until(lambda: entered.is_set() and explored.explained is None)
     assert not stage.view.canvases
     assert window.tabs.current.verdict.score.text() == ""
-    window.session.models.choose(bundled_choice("shapes"))
+    window.session.models.choose(select_bundled("shapes"))
     press(window, "R")
     opened.set()
     settle(window)

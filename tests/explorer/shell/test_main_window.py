@@ -33,11 +33,11 @@ def test_a_dropped_model_is_used_and_a_foreign_one_refused(window, tmp_path):
     (tmp_path / "letter.hmax").write_text("Dear reader")
     drop(window, tmp_path / "letter.hmax")
     assert "letter.hmax: is not an HMAX Explorer model" in window.toasts.texts[0]
-    assert window.session.explored.shown.why.classes == ("chair", "dalmatian")
+    assert window.session.explored.explained.why.classes == ("chair", "dalmatian")
     press(window, "Esc")
     assert not window.toasts.texts
     drop(window, shutil.copy(bundled.model_path("shapes"), tmp_path))
-    assert window.session.explored.shown.why.classes == ("L", "inverted L")
+    assert window.session.explored.explained.why.classes == ("L", "inverted L")
 
 
 def test_pasted_pixels_are_explained(window):
@@ -46,7 +46,7 @@ def test_pasted_pixels_are_explained(window):
     press(window, "Ctrl+V")
     settle(window)
     QGuiApplication.clipboard().clear()
-    np.testing.assert_array_equal(window.session.explored.shown.picture.rgba[..., :3], pixels)
+    np.testing.assert_array_equal(window.session.explored.explained.picture.rgba[..., :3], pixels)
 
 
 def test_recent_files_theme_and_layout_are_remembered(window, open_window, monkeypatch):
@@ -63,7 +63,7 @@ def test_recent_files_theme_and_layout_are_remembered(window, open_window, monke
     again.opener.recent_menu.aboutToShow.emit()
     again.opener.recent_menu.actions()[0].trigger()
     settle(again)
-    assert again.session.explored.shown.picture.path == path
+    assert again.session.explored.explained.picture.path == path
 
 
 def test_the_shortcut_list_is_read_from_the_menus(window):
@@ -80,4 +80,4 @@ def test_an_unexpected_error_is_shown_logged_and_can_be_copied(window, home):
     assert "KeyError: 'no such key'" in QGuiApplication.clipboard().text()
     QGuiApplication.clipboard().clear()
     assert "Traceback" in (home / "data" / "errors.log").read_text()
-    assert window.session.explored.shown is not None
+    assert window.session.explored.explained is not None

@@ -25,7 +25,8 @@ def edit(open_window, picture):
     window, editors = open_window(), []
 
     def opened(mask=None):
-        editor = OutlineEditor(window.session, picture, window, mask)
+        session = window.session
+        editor = OutlineEditor(picture, session.notes, session.settings, session.jobs, window, mask)
         editor.session, editor.results = window.session, []
         editor.saved.connect(editor.results.append)
         editor.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)  # To look at it later.

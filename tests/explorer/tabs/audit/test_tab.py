@@ -58,7 +58,7 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     ]
     click(view.buttons["Show in Explore"])
     settle(tab)
-    assert window.session.explored.shown.why.score == pytest.approx(view.case.score, abs=1e-4)
+    assert window.session.explored.explained.why.score == pytest.approx(view.case.score, abs=1e-4)
 
     window.tabs.switch_to("Audit")
     click(banner.mend_button)
@@ -69,7 +69,7 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: tmp_path / "better.hmax")
     click(banner.save_button)
     settle(tab)
-    assert window.session.models.choice.name == "better"
+    assert window.session.models.current.name == "better"
     assert Model.load(tmp_path / "better.hmax").task().held_out_accuracy == after.right.share
     click(banner.which.buttons["before"])
     assert banner.headline.text().startswith("24 of 24")
@@ -164,7 +164,7 @@ def test_mending_asks_for_the_training_pictures(audited, monkeypatch):
     assert audited.run.shows_mended
 
     click(audited.results.case_view.buttons["Show in Explore"])
-    assert audited.session.models.choice.name == "<b>planted (mended)"
+    assert audited.session.models.current.name == "<b>planted (mended)"
     del asked[:]
     monkeypatch.setattr(dialogs, "ask", lambda *question: asked.append(question[2]) or "Discard")
     assert audited.window().close()
@@ -188,7 +188,7 @@ def test_any_picture_can_have_its_map_checked(window):
     assert window.tabs.current_name == "Explore"
     dialog = window.findChild(MapCheckDialog)
     settle(window)
-    assert dialog.check.why.score == pytest.approx(window.session.explored.shown.why.score)
+    assert dialog.check.why.score == pytest.approx(window.session.explored.explained.why.score)
     click(dialog.rules.buttons["sharp"])
     assert dialog.check.why.rule == "sharp"
     assert f"{dialog.check.agreement:.2f}" in dialog.headline.text()

@@ -42,11 +42,11 @@ def assert_true_to_the_export(tab, folder):
     """The map on screen is that of the exported picture, and the bars add up to its score."""
     rest(tab)
     composition = tab.composition
-    choice, view = composition.inspection.choice, composition.inspection.view
+    choice, view = composition.inspection.model_selection, composition.inspection.view
     sc.export_scene(composition.scene, folder / "export.png")
     image = core.load_image(folder / "export.png", choice.model.config.image_size)
     fresh = choice.model.explain(image, view.rule, choice.task_name, choice.classes)
-    expected = layer_maps(fresh, view.step)[0].values
+    expected = layer_maps(fresh, view.layer)[0].values
     np.testing.assert_allclose(canvas(tab).layer_map.values, expected, atol=1e-7)
     np.testing.assert_array_equal(canvas(tab)._pixels, sc.render_scene(composition.scene))
     bars = tab.account.bars

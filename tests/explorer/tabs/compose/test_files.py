@@ -45,7 +45,7 @@ def autosaved(home):
 def test_a_saved_scene_outlives_its_sources(tab, answers, tmp_path):
     assert tab.take(files(photo(tmp_path).path))
     rest(tab)
-    scene, score = tab.composition.scene, tab.composition.inspection.shown.why.score
+    scene, score = tab.composition.scene, tab.composition.inspection.explained.why.score
     answers.extend([tmp_path / "try 1.5", tmp_path / "out.png"])
     press(tab, "Ctrl+S", "Ctrl+Alt+E")
     assert np.array_equal(Image.open(tmp_path / "out.png"), sc.render_scene(scene))
@@ -54,7 +54,7 @@ def test_a_saved_scene_outlives_its_sources(tab, answers, tmp_path):
     tab.window().opener.open([tmp_path / "try 1.5.hmaxscene"])
     rest(tab)
     assert (tab.composition.scene, tab.file_bar.name.text()) == (scene, "try 1.5")
-    assert abs(tab.composition.inspection.shown.why.score - score) < 1e-6
+    assert abs(tab.composition.inspection.explained.why.score - score) < 1e-6
 
 
 def test_bad_files_are_refused_by_name_and_the_scene_stays(tab, answers, tmp_path):
@@ -178,11 +178,11 @@ def test_pasting_makes_an_object_or_the_backdrop(tab, tmp_path):
 
 
 def test_the_scene_travels_to_the_tour_and_to_explore(tab):
-    requests, score = [], tab.composition.inspection.shown.why.score
+    requests, score = [], tab.composition.inspection.explained.why.score
     tab.session.requested.connect(requests.append)
     click(tab.account.add_to_tour)
     assert requests == [AddToTour(tab.composition.scene, "Chair and dalmatian")]
     click(tab.account.explore)
     rest(tab)
     assert tab.window().tabs.current_name == "Explore"
-    assert abs(tab.session.explored.shown.why.score - score) < 1e-6
+    assert abs(tab.session.explored.explained.why.score - score) < 1e-6

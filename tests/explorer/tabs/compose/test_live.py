@@ -20,7 +20,7 @@ def test_it_opens_on_a_chair_and_a_dalmatian_that_pull_apart(open_composer, tmp_
     assert assert_true_to_the_export(tab, tmp_path).rule == "sharp"
     assert composition.shares.of(1) > 0.5 > -0.5 > composition.shares.of(2)
     assert abs(composition.shares.backdrop) < 0.02
-    real = sc.removal_scores(composition.scene, composition.inspection.choice.model)
+    real = sc.removal_scores(composition.scene, composition.inspection.model_selection.model)
     lines = bars.rows.lines
     assert [line.without for line in lines] == pytest.approx([real.of(n) for n in (2, 1, 0)])
     assert [line.flips for line in lines] == [False, True, False]
@@ -79,14 +79,14 @@ def test_the_scale_is_steady_but_not_fitted_to_an_empty_scene(tab, answers):
 def test_the_pair_holds_through_a_drag_and_the_bias_has_a_bar(open_composer, tmp_path):
     tab = open_composer(small_model(classes=3, bias=True))
     composition = tab.composition
-    pair, model = composition.inspection.shown.why.classes, tab.session.models.choice.model
+    pair, model = composition.inspection.explained.why.classes, tab.session.models.current.model
     natural = set()
     for kind in ("stripes", "dots", "noise"):
         for angle in (0, 45, 90):
             composition.drag(sc.Scene(backdrop=sc.Backdrop(kind, size=60, angle=angle)))
             rest(tab)
-            assert composition.inspection.shown.why.classes == pair
-            natural.add(model.explain(composition.inspection.shown.why.image).classes)
+            assert composition.inspection.explained.why.classes == pair
+            natural.add(model.explain(composition.inspection.explained.why.image).classes)
     assert natural != {pair}
     composition.end_drag()
     fresh = assert_true_to_the_export(tab, tmp_path)
@@ -95,11 +95,11 @@ def test_the_pair_holds_through_a_drag_and_the_bias_has_a_bar(open_composer, tmp
 
 
 def test_before_after_and_difference_follow_the_layer_and_the_rule(tab, tmp_path):
-    first, comparison = tab.composition.inspection.shown.why, tab.comparison
+    first, comparison = tab.composition.inspection.explained.why, tab.comparison
     press(tab, "P")
     drag(tab, BELLY, (200, 200))
     press(tab, "R", "3")
-    before = tab.session.models.choice.model.explain(first.image, "paper")
+    before = tab.session.models.current.model.explain(first.image, "paper")
     after = assert_true_to_the_export(tab, tmp_path)
     old, change = comparison.before.layer_map.values, comparison.difference.layer_map.values
     np.testing.assert_allclose(old, before.c1.sum(axis=(0, 1)), atol=1e-6)
@@ -119,28 +119,28 @@ def test_nodes_can_be_clicked_and_follow_an_edit(tab):
     assert tab.account.inspector.isVisible()
     press(tab, "V")
     drag(tab, BELLY, (300, 300))
-    assert selection.details.shown.why is tab.composition.inspection.shown.why
+    assert selection.details.explained.why is tab.composition.inspection.explained.why
 
 
 def test_a_hidden_composer_follows_the_model_only_once_it_is_shown(tab, tmp_path):
-    shown, models = tab.composition.inspection.shown, tab.session.models
+    shown, models = tab.composition.inspection.explained, tab.session.models
     tab.window().tabs.switch_to("Explore")
-    models.choose(replace(models.choice, classes=shown.why.classes[::-1]))
+    models.choose(replace(models.current, classes=shown.why.classes[::-1]))
     rest(tab)
-    assert tab.composition.inspection.shown is shown
+    assert tab.composition.inspection.explained is shown
     tab.window().tabs.switch_to("Compose")
     assert assert_true_to_the_export(tab, tmp_path).score == pytest.approx(-shown.why.score)
 
 
 def test_one_click_leads_to_the_shapes_and_one_back(tab):
-    earlier = tab.session.models.choice
+    earlier = tab.session.models.current
     click(tab.shelf.switch_model)
     rest(tab)
-    assert tab.composition.inspection.shown.why.classes == ("L", "inverted L")
+    assert tab.composition.inspection.explained.why.classes == ("L", "inverted L")
     assert tab.composition.shares.of(1) > 0.1 > -0.1 > tab.composition.shares.of(2)
     click(tab.shelf.switch_model)
     rest(tab)
-    assert tab.composition.inspection.shown.question.choice == earlier
+    assert tab.composition.inspection.explained.request.model_selection == earlier
 
 
 def test_thinning_a_long_drag_keeps_its_flips_and_its_peak():

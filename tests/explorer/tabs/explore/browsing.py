@@ -6,12 +6,12 @@ from tests.drawn import small_model
 from tests.explorer.driving import settle
 
 
-def small_choice(classes=2):
+def small_selection(classes=2):
     return ModelSelection(small_model(classes), f"Model of {classes}")
 
 
-def browse(open_window, *paths, choice=None):
-    window = open_window(choice or small_choice())
+def browse(open_window, *paths, model_selection=None):
+    window = open_window(model_selection or small_selection())
     window.opener.open(paths)
     settle(window)
     return window
@@ -22,7 +22,7 @@ def browser_of(window):
 
 
 def rows_of(window):
-    rows = browser_of(window).gallery.rows
+    rows = browser_of(window).view.rows
     return [rows.at(place) for place in range(rows.rowCount())]
 
 
@@ -31,13 +31,13 @@ def names_of(window):
 
 
 def selected(window):
-    (index,) = browser_of(window).gallery.selectedIndexes()
+    (index,) = browser_of(window).view.selectedIndexes()
     return rows_of(window)[index.row()]
 
 
-def core_score(choice, path):
-    image = load_image(path, choice.model.config.image_size)
-    return choice.model.score(image, choice.task_name, choice.classes)
+def core_score(model_selection, path):
+    image = load_image(path, model_selection.model.config.image_size)
+    return model_selection.model.score(image, model_selection.task_name, model_selection.classes)
 
 
 def heard(signal):

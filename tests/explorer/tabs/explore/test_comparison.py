@@ -6,7 +6,7 @@ from core.base.text import signed
 from core.model.maps import fitting_limit
 from tests.drawn import drawn_folder
 from tests.explorer.driving import press, settle
-from tests.explorer.tabs.explore.browsing import browse, core_score, small_choice
+from tests.explorer.tabs.explore.browsing import browse, core_score, small_selection
 
 
 def sides(window):
@@ -20,7 +20,7 @@ def test_two_pictures_share_scale_layer_rule_and_camera(open_window):
     for keys in ("P", "End", "3", "R", "Ctrl++"):
         press(window, keys)
     settle(window)
-    answers = [view.inspection.shown for view in sides(window)]
+    answers = [view.inspection.explained for view in sides(window)]
     assert [shown.picture.name for shown in answers] == ["00.png", "07.png"]
     assert {(s.maps[0].layer, s.why.rule) for s in answers} == {("c1", "sharp")}
     assert tab.stage.scales["c1"].high == max(fitting_limit(s.maps) for s in answers)
@@ -36,18 +36,18 @@ def test_two_pictures_share_scale_layer_rule_and_camera(open_window):
     assert tab.stage.view.width() == tab.stage.width()
     press(window, "P")
     settle(window)
-    assert sides(window)[0].inspection.shown.picture.name == "07.png"
+    assert sides(window)[0].inspection.explained.picture.name == "07.png"
 
 
 def test_the_pinned_picture_keeps_its_model_and_follows_the_pair(open_window):
     window = browse(open_window, drawn_folder())
     comparison, models = window.tabs.current.comparison, window.session.models
     press(window, "P")
-    models.choose(replace(small_choice(3), classes=("rings", "bars")))
+    models.choose(replace(small_selection(3), classes=("rings", "bars")))
     settle(window)
-    pinned, current = (view.inspection.shown for view in sides(window))
+    pinned, current = (view.inspection.explained for view in sides(window))
     assert pinned.why.classes == current.why.classes == ("rings", "bars")
-    expected = -core_score(small_choice(2), pinned.picture.path)
+    expected = -core_score(small_selection(2), pinned.picture.path)
     assert pinned.why.score == pytest.approx(expected, abs=1e-4)
     assert [caption.model.text() for caption in comparison.captions] == ["Model of 2", "Model of 3"]
     assert not comparison.warning.isVisible()
@@ -58,16 +58,16 @@ def test_the_pinned_picture_keeps_its_model_and_follows_the_pair(open_window):
 
 
 def test_a_lagging_map_is_never_read_by_the_new_legend(open_window):
-    window = browse(open_window, drawn_folder(3), choice=small_choice(3))
+    window = browse(open_window, drawn_folder(3), model_selection=small_selection(3))
     press(window, "P")
     settle(window)
     pinned, current = sides(window)
     mismatches = []
 
     def check():
-        own, other = pinned.inspection.shown, current.inspection.shown
+        own, other = pinned.inspection.explained, current.inspection.explained
         if own and other and pinned.canvases and pinned.canvases[0].layer_map:
-            same = own.why.classes == other.why.classes and own.question.view == other.question.view
+            same = own.why.classes == other.why.classes and own.request.view == other.request.view
             mismatches.append(not same)
 
     window.tabs.current.stage.refreshed.connect(check)

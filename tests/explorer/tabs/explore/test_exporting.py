@@ -8,7 +8,7 @@ from explorer.panels.stage.exporting import stage_figure
 from explorer.widgets import dialogs
 from tests.drawn import drawn_folder
 from tests.explorer.driving import click, press, settle
-from tests.explorer.tabs.explore.browsing import browse, heard, small_choice
+from tests.explorer.tabs.explore.browsing import browse, heard, small_selection
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def export(monkeypatch):
 def test_the_figure_holds_what_is_on_screen(open_window):
     window = browse(open_window, drawn_folder())
     stage = window.tabs.current.stage
-    window.session.set_palette("colour-blind")
+    window.session.palette.choose("colour-blind")
     for keys in ("3", "X", "L", "W"):
         press(window, keys)
         settle(window)
@@ -39,7 +39,7 @@ def test_the_figure_holds_what_is_on_screen(open_window):
     press(window, "End")
     stage.camera.look_at(QPointF(0, 1), 2)
     settle(window)
-    figure, shown = stage_figure(stage), window.session.explored.shown
+    figure, shown = stage_figure(stage), window.session.explored.explained
     assert (figure.scale, figure.opacity, figure.title) == (locked, 0.4, "07.png")
     assert tuple(panel.layer_map for panel in figure.panels) == shown.maps
     assert figure.panels[0].rgba.shape == (64, 64)
@@ -61,13 +61,13 @@ def test_png_svg_arrays_and_the_clipboard(open_window, export, tmp_path, monkeyp
     window.tabs.current.exporter.arrays_entry.trigger()
     settle(window)
     with np.load(tmp_path / "arrays.npz") as arrays:
-        assert np.array_equal(arrays["pixels"], window.session.explored.shown.why.pixels)
+        assert np.array_equal(arrays["pixels"], window.session.explored.explained.why.pixels)
 
 
 def test_models_without_a_common_pair_each_name_their_classes(open_window):
     window = browse(open_window, drawn_folder())
     press(window, "P")
-    window.session.models.choose(small_choice(3))
+    window.session.models.choose(small_selection(3))
     window.session.models.choose_classes(("slants", "bars"))
     settle(window)
     figure = stage_figure(window.tabs.current.stage)

@@ -30,7 +30,7 @@ from tests.explorer.tabs.explore.browsing import (
     names_of,
     rows_of,
     selected,
-    small_choice,
+    small_selection,
 )
 
 
@@ -38,7 +38,7 @@ from tests.explorer.tabs.explore.browsing import (
 def mixed(tmp_path):
     """Unseen bars and rings, one that was trained on, one misfiled, one broken and one note."""
     root = write_folder(tmp_path / "mixed", {"bars": 3, "rings": 3}, first_seed=50)
-    task = small_choice().task
+    task = small_selection().task
     trained = next(e for e in task.split if not e.held_out and e.label == "bars")
     shutil.copy(drawn_folder() / trained.name, root / "bars" / "=1+1.png")
     draw("rings", 77).save(root / "bars" / "<b>x.png")
@@ -48,27 +48,35 @@ def mixed(tmp_path):
 
 
 def assert_rows_are_cores(window):
-    choice = window.session.models.choice
+    choice = window.session.models.current
     for row in rows_of(window):
         if not row.failure:
-            assert row.said.score == pytest.approx(core_score(choice, row.item.source), abs=1e-4)
-            assert row.said.trained_on == choice.model.trained_on(content_hash(row.item.source))
+            assert row.prediction.score == pytest.approx(
+                core_score(choice, row.item.source), abs=1e-4
+            )
+            assert row.prediction.trained_on == choice.model.trained_on(
+                content_hash(row.item.source)
+            )
 
 
 def test_the_samples_are_listed_at_once_but_wait_their_turn(window):
     assert selected(window).item.source == bundled.welcome_picture_path()
-    assert selected(window).said.score == window.session.explored.shown.why.score
+    assert selected(window).prediction.score == window.session.explored.explained.why.score
     assert {"Wooden chair", "Pebble beach"} < set(names_of(window))
-    assert [row.said for row in rows_of(window)[1:]] == [None] * (len(rows_of(window)) - 1)
+    assert [row.prediction for row in rows_of(window)[1:]] == [None] * (len(rows_of(window)) - 1)
 
 
 def test_a_folder_is_scored_and_summed_up(open_window, mixed):
     window = browse(open_window, mixed)
     assert_rows_are_cores(window)
     (broken,) = [row for row in rows_of(window) if row.failure]
-    assert (broken.item.name, broken.said) == ("cut.png", None)
+    assert (broken.item.name, broken.prediction) == ("cut.png", None)
     assert "cut off" in broken.verdict
-    unseen = [row.said for row in rows_of(window) if row.said and not row.said.trained_on]
+    unseen = [
+        row.prediction
+        for row in rows_of(window)
+        if row.prediction and not row.prediction.trained_on
+    ]
     right = sum(said.label == said.truth for said in unseen)
     summary = browser_of(window).summary
     first, second, third = summary.counts.text().splitlines()
@@ -77,16 +85,19 @@ def test_a_folder_is_scored_and_summed_up(open_window, mixed):
     assert third == "Trained on: 1 of 1 right (100%)"
     assert "readme.txt: not a picture" in summary.skipped.toolTip()
     assert not summary.work.isVisible()
-    assert not browser_of(window).gallery.thumbnails.get(0).isNull()
-    assert mixed in window.session.known_folders()
-    model, paths = small_choice().model, [row.item.source for row in rows_of(window) if row.said]
+    assert not browser_of(window).view.thumbnails.get(0).isNull()
+    assert mixed in window.session.gallery.known_folders()
+    model, paths = (
+        small_selection().model,
+        [row.item.source for row in rows_of(window) if row.prediction],
+    )
     best = max(model.features(load_image(path, 64))[3] for path in paths)
-    assert window.session.library.most_exciting(3, 2)[0][1] == pytest.approx(best, abs=1e-5)
+    assert window.session.gallery.most_exciting(3, 2)[0][1] == pytest.approx(best, abs=1e-5)
 
 
 def test_names_stay_text_in_tooltips_and_the_table(open_window, mixed, tmp_path, monkeypatch):
     window = browse(open_window, mixed)
-    rows = browser_of(window).gallery.rows
+    rows = browser_of(window).view.rows
     index = rows.index(names_of(window).index("bars/<b>x.png"), 0)
     assert "&lt;b&gt;x.png" in index.data(Qt.ItemDataRole.ToolTipRole)
     monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: tmp_path / "table.csv")
@@ -96,7 +107,7 @@ def test_names_stay_text_in_tooltips_and_the_table(open_window, mixed, tmp_path,
         table = {line["name"]: line for line in csv.DictReader(file)}
     assert table["'=1+1.png"]["trained_on"] == "yes"
     assert table["<b>x.png"]["correct"] == "no"
-    assert float(table["<b>x.png"]["score"]) == rows.at(index.row()).said.score
+    assert float(table["<b>x.png"]["score"]) == rows.at(index.row()).prediction.score
     assert "cut off" in table["cut.png"]["error"]
 
 
@@ -104,7 +115,7 @@ def test_sorting_and_filtering(open_window, mixed):
     window = browse(open_window, mixed)
     bar, everything = browser_of(window).order_bar, rows_of(window)
     choose(bar.sort, "Highest score")
-    scores = [row.said.score for row in rows_of(window)[:-1]]
+    scores = [row.prediction.score for row in rows_of(window)[:-1]]
     assert scores == sorted(scores, reverse=True)
     assert rows_of(window)[-1].failure
     assert selected(window).number == 0
@@ -114,14 +125,14 @@ def test_sorting_and_filtering(open_window, mixed):
         "Says rings": lambda said: said.label == "rings",
     }.items():
         choose(bar.keep, title)
-        expected = {row.number for row in everything if row.said and wanted(row.said)}
+        expected = {row.number for row in everything if row.prediction and wanted(row.prediction)}
         assert {row.number for row in rows_of(window)} == expected
     choose(bar.keep, "All")
     press(window, "Ctrl+F")
     QTest.keyClicks(QApplication.focusWidget(), "<B>")
     settle(window)
     assert names_of(window) == ["bars/<b>x.png"]
-    assert window.session.explored.shown.picture.name == "<b>x.png"
+    assert window.session.explored.explained.picture.name == "<b>x.png"
 
 
 def test_keys_and_clicks_move_on_and_keep_layer_and_zoom(open_window):
@@ -134,7 +145,7 @@ def test_keys_and_clicks_move_on_and_keep_layer_and_zoom(open_window):
         assert selected(window).number == number
     press(window, "PgDown")
     assert selected(window).number > 2
-    gallery = tab.browser.gallery
+    gallery = tab.browser.view
     press(window, "Home")
     QTest.mouseClick(
         gallery.viewport(), LEFT, pos=gallery.visualRect(gallery.rows.index(2, 0)).center()
@@ -144,20 +155,22 @@ def test_keys_and_clicks_move_on_and_keep_layer_and_zoom(open_window):
     tab.browser.order_bar.search.setFocus()
     press(window, "Down")
     settle(window)
-    shown = window.session.explored.shown
+    shown = window.session.explored.explained
     assert shown.picture.path == drawn_folder() / "bars" / "03.png"
-    assert (shown.question.view.step, tab.stage.camera.zoom) == ("c1", 1.5)
+    assert (shown.request.view.layer, tab.stage.camera.zoom) == ("c1", 1.5)
 
 
 def test_holding_an_arrow_key_never_mismatches_picture_and_map(open_window):
     window = browse(open_window, drawn_folder())
     explored, seen = window.session.explored, []
-    explored.changed.connect(lambda: seen.append((explored.shown, selected(window).item.source)))
+    explored.changed.connect(
+        lambda: seen.append((explored.explained, selected(window).item.source))
+    )
     for step in range(40):
         press(window, "Down" if step % 20 < 14 else "Up")
         QTest.qWait(step % 4 * 3)
     settle(window)
-    assert explored.shown.picture.path == selected(window).item.source
+    assert explored.explained.picture.path == selected(window).item.source
     for shown, path in seen:
         if shown:
             assert shown.picture.path == path
@@ -167,15 +180,15 @@ def test_holding_an_arrow_key_never_mismatches_picture_and_map(open_window):
 def test_no_row_keeps_another_models_verdict(open_window, monkeypatch):
     window = browse(open_window, drawn_folder(3))
     models = window.session.models
-    models.choose(small_choice(3))
-    assert [row.said for row in rows_of(window)] == [None] * 24
+    models.choose(small_selection(3))
+    assert [row.prediction for row in rows_of(window)] == [None] * 24
     QTest.qWait(5)
-    models.choose(small_choice(2))
-    models.choose(small_choice(3))
+    models.choose(small_selection(2))
+    models.choose(small_selection(3))
     settle(window)
     assert_rows_are_cores(window)
     monkeypatch.setattr(gallery_scoring, "map_in_workers", None)  # A new pair needs no network.
-    models.choose(replace(models.choice, classes=("slants", "bars")))
+    models.choose(replace(models.current, classes=("slants", "bars")))
     settle(window)
     assert_rows_are_cores(window)
 
@@ -184,7 +197,7 @@ def test_pausing_and_a_dead_worker(open_window, monkeypatch):
     window = browse(open_window, drawn_folder(3))
     summary, warnings = browser_of(window).summary, heard(window.session.messages.warned)
     pause_workers(True)
-    window.session.models.choose(small_choice(3))
+    window.session.models.choose(small_selection(3))
     wait_until(summary.pause.isVisible)
     click(summary.pause)
     pause_workers(False)
@@ -207,7 +220,7 @@ def test_thumbnails_are_bounded(open_window, monkeypatch):
     window = browse(open_window, drawn_folder(3))
     press(window, "End")
     settle(window)
-    made = browser_of(window).gallery.thumbnails
+    made = browser_of(window).view.thumbnails
     assert len(made.kept) == 10
     assert made.get(0) is None
     assert made.get(23) is not None
@@ -231,7 +244,7 @@ def test_a_file_that_changes_or_goes_is_marked_anew(open_window, mixed):
     (mixed / "bars" / "02.png").unlink()
     press(window, "Down")
     settle(window)
-    assert selected(window).said.score == window.session.explored.shown.why.score
+    assert selected(window).prediction.score == window.session.explored.explained.why.score
     press(window, "Down")
     settle(window)
     assert "02.png" in window.session.explored.failure
@@ -242,26 +255,26 @@ def test_a_file_that_changes_or_goes_is_marked_anew(open_window, mixed):
 def test_given_truths_scenes_and_pasted_pictures(open_window, mixed, request):
     scene = shutil.copy(request.config.rootpath / "tests/samples/scene-v1.hmaxscene", mixed)
     window = browse(open_window, mixed)
-    model = window.session.models.choice.model
+    model = window.session.models.current.model
     press(window, "End")
     settle(window)
     score = model.score(scene_picture(load_scene(scene), size=64).image)
-    assert window.session.explored.shown.why.score == pytest.approx(score, abs=1e-4)
+    assert window.session.explored.explained.why.score == pytest.approx(score, abs=1e-4)
     paths = (mixed / "bars" / "00.png", mixed / "scene-v1.hmaxscene")
     window.session.go(OpenPictures(paths, "Mistakes", ("rings", "bars")))
     settle(window)
     assert browser_of(window).title.text() == "Mistakes"
-    assert [row.said.truth for row in rows_of(window)] == ["rings", "bars"]
-    assert rows_of(window)[1].said.score == pytest.approx(score, abs=1e-4)
+    assert [row.prediction.truth for row in rows_of(window)] == ["rings", "bars"]
+    assert rows_of(window)[1].prediction.score == pytest.approx(score, abs=1e-4)
     pixels = np.asarray(draw("rings", 5).convert("RGB"))
     QApplication.clipboard().setImage(to_qimage(pixels))
     for _ in range(2):
         press(window, "Ctrl+V")
         settle(window)
     assert names_of(window)[2:] == ["Pasted picture"]
-    assert selected(window).said.score == window.session.explored.shown.why.score
+    assert selected(window).prediction.score == window.session.explored.explained.why.score
     window.session.go(ExplorePicture(picture_from_array(pixels[::-1], "Sent")))
-    wait_until(lambda: selected(window).item.name == "Sent" and selected(window).said)
+    wait_until(lambda: selected(window).item.name == "Sent" and selected(window).prediction)
 
 
 def test_the_picture_and_folder_go_to_other_tabs(open_window, mixed):
@@ -270,9 +283,12 @@ def test_the_picture_and_folder_go_to_other_tabs(open_window, mixed):
     requests = heard(window.session.requested)
     press(window, "E")
     browser_of(window).panel.audit_entry.trigger()
-    assert requests == [ComposePicture(window.session.explored.shown.picture), AuditFolder(mixed)]
+    assert requests == [
+        ComposePicture(window.session.explored.explained.picture),
+        AuditFolder(mixed),
+    ]
     press(window, "M")
     editor = QApplication.activeModalWidget()
-    assert editor.picture is window.session.explored.shown.picture
+    assert editor.picture is window.session.explored.explained.picture
     settle(window)
     editor.reject()

@@ -44,8 +44,8 @@ def test_text_stays_with_its_picture_when_the_user_moves_on(open_window):
     window = browse(open_window, drawn_folder())
     type_note(window, "first")
     press(window, "Down")
-    assert window.session.library.current == 0
-    window.session.library.go_to(1)
+    assert window.session.gallery.current == 0
+    window.session.gallery.go_to(1)
     QTest.keyClicks(QApplication.focusWidget(), "second")
     press(window, "Esc")
     press(window, "Down")

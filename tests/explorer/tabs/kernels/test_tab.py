@@ -11,7 +11,7 @@ from core.analysis.importance.held_out import find_held_out
 from core.analysis.importance.measuring import measure_importance, picture_evidence
 from core.model.model import Model
 from core.model.nodes import Node
-from explorer.session.models import bundled_choice
+from explorer.session.models import select_bundled
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import ShowKernel
 from explorer.widgets import dialogs
@@ -37,7 +37,7 @@ def model(folder):
 @pytest.fixture
 def tab(open_window, model, folder):
     window = open_window(ModelSelection(model, "stripes"))
-    window.session.remember_folder(folder)
+    window.session.gallery.remember_folder(folder)
     window.session.explored.show(folder / "level" / "l0.png")
     window.tabs.switch_to("Kernels")
     settle(window)
@@ -68,7 +68,7 @@ def test_it_measures_at_once_and_shows_where_a_kernel_fires(tab, model, folder):
     assert np.array_equal(tab.kernels.rows.order, wanted.ranking)
     assert "8 training pictures left out" in tab.basis.remark.text()
     click_tile(tab, 2)
-    kernel, why = int(wanted.ranking[2]), tab.session.explored.shown.why
+    kernel, why = int(wanted.ranking[2]), tab.session.explored.explained.why
     assert tab.detail.title.text() == f"Kernel {kernel}"
     assert tab.detail.canvas.layer_map.values.max() == pytest.approx(
         why.activations.c2[kernel], 1e-4
@@ -91,24 +91,26 @@ def test_the_list_sorts_and_keeps_the_kernel_that_was_asked_for(tab, model):
 
 def test_what_if_changes_score_map_and_accuracy_and_is_undone(tab):
     explored = tab.session.explored
-    whole = explored.shown.why
+    whole = explored.explained.why
     click_tile(tab, 0)
     press(tab.window(), "Space")
     settle(tab.window())
-    assert explored.shown.why.score == pytest.approx(whole.score - whole.c2[tab.study.kernel])
+    assert explored.explained.why.score == pytest.approx(whole.score - whole.c2[tab.study.kernel])
     page = turn_to(tab, "What If")
     for _ in range(4):
         QTest.keyClick(page.slider, Qt.Key.Key_Right)
     settle(tab.window())
     off = set(tab.study.current.s2.ranking[:5].tolist())
     assert tab.study.choice.switched_off == off
-    assert page.after.layer_map.values.sum() == pytest.approx(explored.shown.why.score, abs=1e-4)
+    assert page.after.layer_map.values.sum() == pytest.approx(
+        explored.explained.why.score, abs=1e-4
+    )
     assert page.before.layer_map.values.sum() == pytest.approx(whole.score, abs=1e-4)
     accuracy = performance(tab.study.current.test, off).accuracy
     assert page.figures["accuracy"].text() == f"100.0% → {accuracy:.1%}"
     press(tab.window(), "Ctrl+Z")
     settle(tab.window())
-    assert (explored.shown.why.score, page.slider.value()) == (pytest.approx(whole.score), 0)
+    assert (explored.explained.why.score, page.slider.value()) == (pytest.approx(whole.score), 0)
 
 
 def test_one_picture_follows_sigma_and_the_picture(tab, model, folder):
@@ -190,7 +192,7 @@ def test_results_go_with_their_model(tab):
 
 
 def test_a_bundled_model_is_measured_on_our_drawings(open_window):
-    window = open_window(bundled_choice("shapes"))
+    window = open_window(select_bundled("shapes"))
     window.tabs.switch_to("Kernels")
     settle(window)
     assert "from our own drawings" in window.tabs.current.basis.pictures.text()
@@ -201,7 +203,7 @@ def test_a_change_of_model_reaches_hidden_pages_and_a_failed_picture(tab, model,
     session = tab.session
     turn_to(tab, list(tab.page_bar.buttons)[-1])
     turn_to(tab, next(iter(tab.page_bar.buttons)))
-    session.models.choose(bundled_choice())
+    session.models.choose(select_bundled())
     session.go(ShowKernel(999))
     session.explored.show(tmp_path / "gone.png")
     settle(tab.window())
@@ -217,7 +219,7 @@ def test_a_late_result_for_the_old_model_is_dropped_by_a_hidden_page(tab):
     click(tab.page_bar.buttons[names[-1]])
     page = tab.page
     click(tab.page_bar.buttons[names[0]])
-    session.models.choose(bundled_choice())
+    session.models.choose(select_bundled())
     session.go(ShowKernel(999))
     gate.set()
     settle(tab.window())

@@ -77,11 +77,11 @@ def test_words_and_numbers_never_stand_beside_another_steps_scene(talk):
 
     def check():
         step, inspection = steps[talk.slide.dots.index], talk.player.inspection
-        shown, live = inspection.shown, inspection.live_pixels
+        shown, live = inspection.explained, inspection.live_pixels
         assert talk.slide.title.text == step.title
         assert ((shown.picture.rgba if live is None else live) == sc.render_scene(step.scene)).all()
         if shown:
-            assert shown.question.choice.path == bundled.model_path(step.model)
+            assert shown.request.model_selection.path == bundled.model_path(step.model)
         else:
             assert talk.slide.caption.text == tour.fill_caption(step.caption, {})
         seen.add((step.title, shown is None))
@@ -90,7 +90,7 @@ def test_words_and_numbers_never_stand_beside_another_steps_scene(talk):
         for _ in range(SHAPES):
             press(talk.presenter, "Right")
             check()
-        wait_until(lambda: talk.player.inspection.shown is None)
+        wait_until(lambda: talk.player.inspection.explained is None)
         check()
         press(talk.presenter, "Right")
         check()
@@ -169,7 +169,7 @@ def test_a_question_is_answered_in_the_composer_with_the_same_model(window, talk
     keys(talk, "E")
     wait_until(window.isActiveWindow)
     assert window.tabs.current_name == "Compose"
-    assert signed(window.tabs.current.composition.inspection.shown.why.score) == score
+    assert signed(window.tabs.current.composition.inspection.explained.why.score) == score
     press(window, "F5")
     wait_until(talk.presenter.isActiveWindow)
     assert (talk.document.index, talk.slide.verdict.score.text()) == (SHAPES, score)

@@ -7,7 +7,7 @@ from core import scene as sc
 from core import tour
 from core.base.text import signed
 from explorer import bundled
-from explorer.session.models import bundled_choice, file_choice
+from explorer.session.models import select_bundled, select_file
 from explorer.state.bundled_tour import bundled_tour
 from explorer.state.requests import AddToTour, OpenTour
 from explorer.widgets import dialogs
@@ -43,7 +43,7 @@ def test_a_tour_is_made_edited_and_saved(window, tab, tmp_path, monkeypatch):
     assert not tab.sidebar.present_button.isEnabled()
     tab.adder.add_current_picture()
     settle(window)
-    assert signed(window.session.explored.shown.why.score) in tab.slide.caption.text
+    assert signed(window.session.explored.explained.why.score) in tab.slide.caption.text
     tab.adder.ask_files()
     settle(window)
     assert titles(tab) == ["welcome", "Rings"]
@@ -58,7 +58,7 @@ def test_a_tour_is_made_edited_and_saved(window, tab, tmp_path, monkeypatch):
     settle(window)
     share = signed(tab.player.composition.shares.objects[1])
     assert tab.slide.caption.text == f"<b>Ring</b> {share}"
-    assert tab.player.inspection.shown.why.rule == "paper"
+    assert tab.player.inspection.explained.why.rule == "paper"
 
     answer(monkeypatch, None, tmp_path / "mine.hmaxtour")
     press(window, "Ctrl+S")
@@ -110,14 +110,14 @@ def test_another_tab_adds_a_step_without_waking_the_tour(window):
 
 def test_a_step_keeps_its_own_model_or_says_that_it_cannot(open_window, tmp_path):
     small_model(3).save(tmp_path / "marks.hmax")
-    window = open_window(file_choice(tmp_path / "marks.hmax"))
+    window = open_window(select_file(tmp_path / "marks.hmax"))
     window.session.go(AddToTour(sample_scene(), "Mine"))
-    window.session.models.choose(bundled_choice())
+    window.session.models.choose(select_bundled())
     window.tabs.switch_to("Tour")
     settle(window)
     made = window.tabs.current
     words = made.slide.caption.text
-    assert made.player.inspection.shown.question.choice.name == "marks"
+    assert made.player.inspection.explained.request.model_selection.name == "marks"
     tour.save_tour(tour.Tour("Mine", (made.document.step,)), path := tmp_path / "t.hmaxtour")
     window.session.settings.save()
 

@@ -38,7 +38,7 @@ def test_a_download_leads_on_to_the_gallery(fetch):
     settle(window)
     click(dialog.open_button)
     assert requests[0].paths == (installed_caltech(),)
-    assert installed_caltech() in window.session.known_folders()
+    assert installed_caltech() in window.session.gallery.known_folders()
 
 
 def test_a_cut_off_download_says_so_and_can_be_tried_again(fetch):

@@ -40,7 +40,7 @@ def test_recent_models_say_what_they_are_or_that_they_are_gone(
     assert "missing" in listed["gone"].text()
     assert "cannot be opened" in listed["spoilt"].text()
     pick(window, controls.model_list, "kept")
-    assert window.session.models.choice.path == tmp_path / "kept.hmax"
+    assert window.session.models.current.path == tmp_path / "kept.hmax"
 
 
 def test_the_pair_chooser_fixes_swaps_and_frees_the_pair(window, controls):
@@ -48,16 +48,16 @@ def test_the_pair_chooser_fixes_swaps_and_frees_the_pair(window, controls):
     assert not pair.isVisible()
     models.choose(ModelSelection(small_model(3), "three"))
     settle(window)
-    winner, runner_up = window.session.explored.shown.why.classes
-    (third,) = set(models.choice.task.classes) - {winner, runner_up}
+    winner, runner_up = window.session.explored.explained.why.classes
+    (third,) = set(models.current.task.classes) - {winner, runner_up}
     pick(window, pair.menus[1], third)
-    assert window.session.explored.shown.why.classes == (winner, third)
+    assert window.session.explored.explained.why.classes == (winner, third)
     click(pair.swap_button)
     assert [each.caption for each in pair.buttons] == [third, winner]
     pick(window, pair.menus[0], winner)
-    assert models.choice.classes == (winner, third)
+    assert models.current.classes == (winner, third)
     pick(window, pair.menus[0], "Automatic: Winner Against Runner-Up")
-    assert models.choice.classes is None
+    assert models.current.classes is None
 
 
 def test_tasks_are_chosen_and_added(window, controls):
@@ -65,7 +65,7 @@ def test_tasks_are_chosen_and_added(window, controls):
     window.session.models.choose(ModelSelection(with_second_task(small_model()), "two"))
     assert controls.task_button.isVisible()
     pick(window, controls.task_menu, "again")
-    assert window.session.models.choice.task.name == "again"
+    assert window.session.models.current.task.name == "again"
     window.session.requested.disconnect()
     requests = requests_of(window)
     command(window, "Add a Task…")
@@ -76,7 +76,7 @@ def test_what_if_is_undone_in_a_click(window, controls):
     window.session.models.switch_off(frozenset({1, 5}))
     assert controls.what_if_button.text() == "What if: 2 kernels off"
     click(controls.what_if_button)
-    assert not window.session.models.choice.switched_off
+    assert not window.session.models.current.switched_off
     assert not controls.what_if_button.isVisible()
 
 
@@ -124,7 +124,7 @@ def test_saving_keeps_the_view_and_covers_the_forerunner(window, controls, tmp_p
     models.choose(ModelSelection(with_second_task(small_model()), "second", None, "again"))
     answer(monkeypatch, "ask_save_path", tmp_path / "both.hmax")
     command(window, "Save Model As…")
-    assert (models.choice.name, models.choice.task_name) == ("both", "again")
+    assert (models.current.name, models.current.task_name) == ("both", "again")
     assert not window.session.kept_models.unsaved
 
 

@@ -59,7 +59,7 @@ def test_the_choices_give_the_model_that_core_gives(open_window, monkeypatch, tm
     assert dialog.outcome.accuracy.number.text() == percent(expected.accuracy)
     assert dialog.outcome.chance.number.text() == "50%"
     assert not dialog.outcome.balanced.isVisible()
-    assert drawn_folder(3) in window.session.known_folders()
+    assert drawn_folder(3) in window.session.gallery.known_folders()
 
     answer(monkeypatch, "ask_save_path", tmp_path / "no such folder" / "m.hmax")
     click(dialog.save_button)
@@ -71,7 +71,7 @@ def test_the_choices_give_the_model_that_core_gives(open_window, monkeypatch, tm
     assert not dialog.problem.isVisible()
     assert np.array_equal(Model.load(tmp_path / "m.hmax").task().weights, expected.task.weights)
     click(dialog.use_button)
-    assert window.session.models.choice.path == tmp_path / "m.hmax"
+    assert window.session.models.current.path == tmp_path / "m.hmax"
     assert window.model_controls.may_close()
 
 
@@ -95,7 +95,7 @@ def test_a_messy_folder_is_reported_and_cells_open(open_window, monkeypatch, tmp
     click_cell(page.matrix, 0, 0)
     right = [o.sample.path for o in expected.outcomes if o.sample.label == o.predicted == "bars"]
     assert (requests[0].paths, requests[0].truths) == (tuple(right), ("bars",) * len(right))
-    assert window.session.models.choice == dialog.choice
+    assert window.session.models.current == dialog.choice
     copies = page.findings.topLevelItem(0)
     click_item(page.findings, copies)
     click_item(page.findings, copies.child(0))

@@ -13,10 +13,13 @@ from core.data.datasets import locate_picture
 from core.imaging.pictures import thumbnail
 from core.model.model import KernelOrigin
 from core.model.nodes import Node
+from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
-from explorer.session.session import Session
+from explorer.session.gallery import GalleryModel
+from explorer.session.messages import Messages
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import ExplorePicture
+from explorer.state.requests import ExplorePicture, Go
+from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import box_rect
 from explorer.widgets.controls import ElidedLabel, button, column, holder, label, row
@@ -27,14 +30,16 @@ _RESCORED_MS = 700
 
 
 class KernelSources(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(
+        self, gallery: GalleryModel, settings: Settings, jobs: Jobs, messages: Messages, go: Go
+    ) -> None:
         super().__init__()
-        self._session = session
+        self._gallery, self._settings, self._messages, self._go = gallery, settings, messages, go
         self._subject: tuple[int, ModelSelection] | None = None
         self._origin_path: Path | None = None
         self._top_paths: list[Path] = []
-        self._finding = Channel(session.jobs.details, self)
-        self._ranking = Channel(session.jobs.details, self)
+        self._finding = Channel(jobs.details, self)
+        self._ranking = Channel(jobs.details, self)
         self.origin_tile = Tile(72, clickable=True)
         self.origin_name, self.origin_class = ElidedLabel(), ElidedLabel(role="hint")
         tip = "Choose the folder of training pictures, to see the patch that became this kernel"
@@ -55,13 +60,18 @@ class KernelSources(QWidget):
         self._rescored = QTimer(self)
         self._rescored.setSingleShot(True)
         self._rescored.timeout.connect(self._rank)
-        session.library.scored.connect(self._rank_soon)
-        session.library.opened.connect(self._find)
-        self.show_kernel(None)
+        gallery.scored.connect(self._rank_soon)
+        gallery.opened.connect(self._find)
+        self.hide()
 
-    def show_kernel(self, kernel: int | None, choice: ModelSelection | None = None) -> None:
-        """Of the session's model, unless another `choice` is given."""
-        subject = None if kernel is None else (kernel, choice or self._session.models.choice)
+    @property
+    def of_current_model(self) -> bool:
+        """Whether a kernel is on show, and is one of the network that scores the gallery."""
+        in_use = self._gallery.scorer.model_selection.model.network
+        return self._subject is not None and self._subject[1].model.network is in_use
+
+    def show_kernel(self, kernel: int | None, model_selection: ModelSelection) -> None:
+        subject = None if kernel is None else (kernel, model_selection)
         self.setHidden(subject is None)
         if subject != self._subject:
             self._subject, self._origin_path, self._top_paths = subject, None, []
@@ -83,14 +93,14 @@ class KernelSources(QWidget):
             self.origin_name.setText(origin.name)
             self.origin_class.setText(f"a picture of class {origin.label}")
             self._finding.request(
-                partial(_find_origin, origin, self._session.known_folders()), self._show_origin
+                partial(_find_origin, origin, self._gallery.known_folders()), self._show_origin
             )
 
     def _show_origin(self, found: tuple[Path, Bytes] | None) -> None:
         assert self._subject
-        kernel, choice = self._subject
-        origin, config = choice.model.origins[kernel], choice.model.config
-        self.locate_button.setVisible(found is None and bool(choice.model.tasks[0].split))
+        kernel, model_selection = self._subject
+        origin, config = model_selection.model.origins[kernel], model_selection.model.config
+        self.locate_button.setVisible(found is None and bool(model_selection.model.tasks[0].split))
         if found:
             self._origin_path, mark = found[0], box_rect(origin.box(config), config.image_size)
             tip = f"{found[0]}\nThe box is the patch that became this kernel. Click to explore it."
@@ -102,10 +112,9 @@ class KernelSources(QWidget):
 
     def _rank(self) -> None:
         self._ranking.cancel()
-        in_use = self._session.models.choice.model.network
-        if self._subject and self._subject[1].model.network is in_use:
-            library, kind = self._session.library, "Test" if self._tested else "Open"
-            best = self._tested or library.most_exciting(self._subject[0], _TOP_PICTURES)
+        if self._subject and self.of_current_model:
+            kind = "Test" if self._tested else "Open"
+            best = self._tested or self._gallery.most_exciting(self._subject[0], _TOP_PICTURES)
             self._heading.setText(f"{kind} pictures that excite it most")
             self._ranking.request(partial(_with_thumbnails, best), self._show_top)
 
@@ -128,16 +137,13 @@ class KernelSources(QWidget):
 
     def _explore(self, path: Path) -> None:
         if self._subject:
-            self._session.go(ExplorePicture(path, Node("c2", (self._subject[0],))))
+            self._go(ExplorePicture(path, Node("c2", (self._subject[0],))))
 
     def _ask_folder(self) -> None:
-        session = self._session
-        folder = dialogs.ask_folder(
-            self, session.settings, "Choose the Folder of Training Pictures"
-        )
+        folder = dialogs.ask_folder(self, self._settings, "Choose the Folder of Training Pictures")
         if folder and self._subject:
             origin = self._subject[1].model.origins[self._subject[0]]
-            session.remember_folder(folder)
+            self._gallery.remember_folder(folder)
             self._finding.request(
                 partial(_find_origin, origin, [folder]), partial(self._located, folder, origin)
             )
@@ -147,9 +153,7 @@ class KernelSources(QWidget):
     ) -> None:
         self._show_origin(found)
         if found is None:
-            self._session.messages.warn(
-                f"{folder}: does not hold {origin.name} as the model saw it."
-            )
+            self._messages.warn(f"{folder}: does not hold {origin.name} as the model saw it.")
 
 
 def _find_origin(origin: KernelOrigin, folders: list[Path]) -> tuple[Path, Bytes] | None:
