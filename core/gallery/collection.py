@@ -107,6 +107,6 @@ def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Itera
 
 
 def _is_scene(path: Path) -> bool:
-    from core.scene.files import SCENE_SUFFIX
+    from core.base.suffixes import SCENE_SUFFIX
 
     return path.suffix.lower() == SCENE_SUFFIX and not path.name.startswith(".")

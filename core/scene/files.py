@@ -8,6 +8,7 @@ from PIL import Image
 
 from core.base.errors import PathLike, SaveError, SceneError, os_cause
 from core.base.files import atomic_write, content_hash
+from core.base.suffixes import SCENE_SUFFIX
 from core.imaging.pictures import Picture, open_picture, picture_from_array
 from core.scene.archives import ArchiveFormat, Oversized, Record
 from core.scene.layers import LARGEST_WHOLE, extent
@@ -20,7 +21,6 @@ MOST_DRAWN_PIXELS = 320_000_000
 _BACKDROP_FIELDS = ("kind", "size", "angle", "contrast", "seed")
 _OBJECT_FIELDS = ("id", "name", "scale", "angle", "flipped", "opacity", "visible")
 
-SCENE_SUFFIX = ".hmaxscene"
 
 _FORMAT = ArchiveFormat("scene", version=1)
 _EXPORTS = {

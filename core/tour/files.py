@@ -9,8 +9,6 @@ from core.scene.files import scene_from_record, scene_record
 from core.scene.values import Sprite
 from core.tour.values import ModelMark, Tour, TourStep
 
-TOUR_SUFFIX = ".hmaxtour"
-
 _FORMAT = ArchiveFormat("tour", version=1)
 _STEP_FIELDS = ("title", "caption", "model", "rule", "layer", "task", "action")
 

@@ -16,9 +16,11 @@ from core.base.text import counted
 from core.data.notebook import Notebook
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
-from explorer.session.models import as_saved
-from explorer.session.session import Session
+from explorer.jobs.pool import Jobs
+from explorer.session.models import KeptModels, as_saved
+from explorer.session.notes import Notes
 from explorer.state.model_selection import ModelSelection
+from explorer.state.settings import Settings
 
 _EXCHANGING = "Exchanging backgrounds"
 AUDITING = ("Explaining the pictures", "Taking the objects out", _EXCHANGING)
@@ -45,11 +47,11 @@ def numbered(progress: OnProgress, stages: Sequence[str]) -> OnProgress:
 @dataclass(frozen=True, eq=False)
 class AuditResults:
     audit: Audit
-    choice: ModelSelection
+    model_selection: ModelSelection
     """The model that was audited, which need not be the window's."""
     is_demo: bool = False
     mending: Mending | None = None
-    mended_choice: ModelSelection | None = None
+    mended_model: ModelSelection | None = None
 
     @property
     def title(self) -> str:
@@ -64,23 +66,27 @@ class AuditResults:
 
 
 class AuditRun(QObject):
-    """A job that fails or is cancelled leaves the results as they were."""
+    """Runs, revises and mends audits. A job that fails or is cancelled changes nothing."""
 
     changed = pyqtSignal()
     started = pyqtSignal(object)
     busy_changed = pyqtSignal()
+    folder_audited = pyqtSignal(object)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(
+        self, jobs: Jobs, notes: Notes, kept_models: KeptModels, settings: Settings
+    ) -> None:
         super().__init__()
         self.results: AuditResults | None = None
         self.job: LongJob | None = None
         self._shows_mended = False
-        self._session = session
+        self._jobs, self._notes = jobs, notes
+        self._kept_models, self._settings = kept_models, settings
         self._waiting: Callable[[], None] | None = None
         self._outlines_changed = False
-        self._filed: list[ModelSelection] = []
-        session.notes.changed.connect(self._note_changed)
-        session.kept_models.saved.connect(self._note_saved)
+        self._saved_models: list[ModelSelection] = []
+        notes.changed.connect(self._note_changed)
+        kept_models.saved.connect(self._note_saved)
 
     @property
     def shows_mended(self) -> bool:
@@ -95,35 +101,37 @@ class AuditRun(QObject):
         return self.results.audit if self.results else None
 
     @property
-    def shown_choice(self) -> ModelSelection:
+    def shown_model(self) -> ModelSelection:
         assert self.results
-        mended = self.results.mended_choice
-        return mended if mended and self.shows_mended else self.results.choice
+        mended = self.results.mended_model
+        return mended if mended and self.shows_mended else self.results.model_selection
 
     def show_mended(self, mended: bool) -> None:
         self._shows_mended = mended
         self.changed.emit()
 
-    def audit_folder(self, folder: Path, choice: ModelSelection, masks: Path | None = None) -> None:
-        session, refused = self._session, self._refused()
+    def audit_folder(
+        self, folder: Path, model_selection: ModelSelection, masks: Path | None = None
+    ) -> None:
+        notes, refused = self._notes, self._rejected_hashes()
 
         def work(progress: OnProgress) -> AuditResults:
-            root = _data_set_of(folder.absolute(), choice)
+            root = _data_set_of(folder.absolute(), model_selection)
             sources = masks or masks_beside(root)
-            audit = _audit(root, choice, sources, session.notes.notebook(), progress)
+            audit = _audit(root, model_selection, sources, notes.notebook(), progress)
             names = [case.name for case in audit.cases if case.content_hash in refused]
-            return AuditResults(reject_donors(audit, names, progress), choice)
+            return AuditResults(reject_donors(audit, names, progress), model_selection)
 
         self._begin_anew("Auditing", work)
 
     def audit_demo(self) -> None:
-        notes = self._session.notes
+        notes = self._notes
 
         def work(progress: OnProgress) -> AuditResults:
             demo = make_demo(bundled.resource_path("variety"), progress=progress)
-            choice = ModelSelection(demo.model, "Planted shortcut", demo.model_path)
-            audit = _audit(demo.pictures, choice, demo.masks, notes.notebook(), progress)
-            return AuditResults(audit, choice, is_demo=True)
+            model_selection = ModelSelection(demo.model, "Planted shortcut", demo.model_path)
+            audit = _audit(demo.pictures, model_selection, demo.masks, notes.notebook(), progress)
+            return AuditResults(audit, model_selection, is_demo=True)
 
         self._begin_anew("Running the demo", work)
 
@@ -149,7 +157,7 @@ class AuditRun(QObject):
     def start(
         self, title: str, work: Callable[[OnProgress], object], done: Callable[..., object]
     ) -> None:
-        self.job = self._session.jobs.start(title, work, done)
+        self.job = self._jobs.start(title, work, done)
         self.job.ended.connect(self._ended)
         self.started.emit(self.job)
         self.busy_changed.emit()
@@ -167,23 +175,27 @@ class AuditRun(QObject):
 
     def _accept_mended(self, found: AuditResults) -> None:
         assert found.mending
-        choice = ModelSelection(found.mending.model, f"{found.choice.name} (mended)")
-        choice = choice.with_task(found.audit.task_name)
+        model_selection = ModelSelection(
+            found.mending.model, f"{found.model_selection.name} (mended)"
+        )
+        model_selection = model_selection.with_task(found.audit.task_name)
         if not found.is_demo:
-            choice = self._session.kept_models.keep(choice)
-        self._accept(replace(found, mended_choice=choice), mended=True)
+            model_selection = self._kept_models.keep(model_selection)
+        self._accept(replace(found, mended_model=model_selection), mended=True)
 
     def _note_saved(self, filed: ModelSelection) -> None:
-        self._filed.append(filed)
+        self._saved_models.append(filed)
         if self.results:
             self.results = self._with_files(self.results)
             self.changed.emit()
 
     def _with_files(self, found: AuditResults) -> AuditResults:
         """A model may be saved at any time, even while a job is at work on it."""
-        for filed in self._filed:
-            mended = found.mended_choice and as_saved(found.mended_choice, filed)
-            found = replace(found, choice=as_saved(found.choice, filed), mended_choice=mended)
+        for filed in self._saved_models:
+            mended = found.mended_model and as_saved(found.mended_model, filed)
+            found = replace(
+                found, model_selection=as_saved(found.model_selection, filed), mended_model=mended
+            )
         return found
 
     def _accept(self, results: AuditResults, mended: bool | None = None) -> None:
@@ -194,13 +206,13 @@ class AuditRun(QObject):
         self.changed.emit()
 
     def _remember(self, audit: Audit) -> None:
-        elsewhere = self._refused() - {case.content_hash for case in audit.cases}
+        elsewhere = self._rejected_hashes() - {case.content_hash for case in audit.cases}
         here = {audit.case(name).content_hash for name in audit.rejected}
-        self._session.settings.set(_REJECTED, " ".join(sorted(elsewhere | here)))
-        self._session.gallery.remember_folder(audit.root)
+        self._settings.set(_REJECTED, " ".join(sorted(elsewhere | here)))
+        self.folder_audited.emit(audit.root)
 
-    def _refused(self) -> set[str]:
-        return set(self._session.settings.get(_REJECTED, "").split())
+    def _rejected_hashes(self) -> set[str]:
+        return set(self._settings.get(_REJECTED, "").split())
 
     def _ended(self) -> None:
         self.job, waiting, self._waiting = None, self._waiting, None
@@ -218,7 +230,7 @@ class AuditRun(QObject):
         """An outline drawn in any tab counts at once."""
         if self.job or not self._outlines_changed or not (old := self.results):
             return
-        self._outlines_changed, notes = False, self._session.notes
+        self._outlines_changed, notes = False, self._notes
 
         def redo(stale: bool) -> None:
             if stale and self.job:
@@ -226,13 +238,17 @@ class AuditRun(QObject):
             elif stale:
                 self._revise("Using the outline", lambda a, p: _redrawn(a, notes.notebook(), p))
 
-        self._session.jobs.files.run(lambda: bool(_stale(old.audit, notes.notebook())), redo)
+        self._jobs.files.run(lambda: bool(_stale(old.audit, notes.notebook())), redo)
 
 
-def model_phrase(choice: ModelSelection) -> str:
-    task = f" ({choice.task.name})" if len(choice.model.tasks) > 1 else ""
-    off = f", {counted(len(choice.switched_off), 'kernel')} off" if choice.switched_off else ""
-    return f"the model “{choice.name}”{task}{off}"
+def model_phrase(model_selection: ModelSelection) -> str:
+    task = f" ({model_selection.task.name})" if len(model_selection.model.tasks) > 1 else ""
+    off = (
+        f", {counted(len(model_selection.switched_off), 'kernel')} off"
+        if model_selection.switched_off
+        else ""
+    )
+    return f"the model “{model_selection.name}”{task}{off}"
 
 
 def masks_beside(folder: Path) -> Path | None:
@@ -241,24 +257,24 @@ def masks_beside(folder: Path) -> Path | None:
     return next((place for place in places if os.path.isdir(place)), None)  # noqa: PTH112
 
 
-def _data_set_of(folder: Path, choice: ModelSelection) -> Path:
+def _data_set_of(folder: Path, model_selection: ModelSelection) -> Path:
     """One class alone has no other class's backgrounds, so its neighbours are audited with it."""
-    classes = choice.task.classes
+    classes = model_selection.task.classes
     holds_classes = any(os.path.isdir(folder / label) for label in classes)  # noqa: PTH112
     return folder.parent if folder.name in classes and not holds_classes else folder
 
 
 def _audit(
     folder: Path,
-    choice: ModelSelection,
+    model_selection: ModelSelection,
     masks: Path | None,
     notebook: Notebook,
     progress: OnProgress,
 ) -> Audit:
     return run_audit(
         folder,
-        choice.model,
-        task=choice.task_name,
+        model_selection.model,
+        task=model_selection.task_name,
         masks=masks,
         notebook=notebook,
         progress=numbered(progress, AUDITING),

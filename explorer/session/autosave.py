@@ -13,7 +13,8 @@ from PyQt6.QtCore import QLockFile, QObject, QTimer
 from core.base.errors import SceneError
 from core.base.files import make_folder
 from core.base.folders import data_folder
-from explorer.session.session import Session
+from explorer.jobs.worker import Worker
+from explorer.session.messages import Messages
 
 AUTOSAVE_MS = 2000
 SCENES_FOLDER, TOURS_FOLDER = "autosave", "unsaved-tours"
@@ -39,9 +40,10 @@ def orphaned_backup(folder: str) -> Path | None:
 
 
 class Backups(Generic[_Document]):
-    """Each window locks a file of its own, so a file whose lock is free was left by a crash.
+    """The backup files of one kind of document.
 
-    Every method touches the disk: call them on the errands' thread only.
+    Each window locks a file of its own, so a file whose lock is free was left by a crash.
+    Every method touches the disk: call them on the worker' thread only.
     """
 
     def __init__(self, form: DocumentFormat[_Document]) -> None:
@@ -101,13 +103,15 @@ class Autosave(QObject, Generic[_Document]):
 
     def __init__(
         self,
-        session: Session,
         form: DocumentFormat[_Document],
         unsaved: Callable[[], _Document | None],
+        worker: Worker,
+        messages: Messages,
     ) -> None:
         super().__init__()
         self.backups = Backups(form)
-        self._session, self._noun, self._unsaved = session, form.noun, unsaved
+        self._noun, self._unsaved = form.noun, unsaved
+        self._worker, self._messages = worker, messages
         self._warned = False
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
@@ -127,13 +131,13 @@ class Autosave(QObject, Generic[_Document]):
 
     def _run(self, errand: Callable[[], None]) -> None:
         self._timer.stop()
-        self._session.jobs.files.run(errand, failed=self._failed, key=self)
+        self._worker.run(errand, failed=self._failed, key=self)
 
     def _failed(self, error: Exception) -> None:
         if not self._warned:
             self._warned = True
             words = f"The {self._noun} is not protected against a crash. {error}"
-            self._session.messages.warn(words)
+            self._messages.warn(words)
 
 
 def _lock_of(path: Path) -> QLockFile:

@@ -1,25 +1,36 @@
 """A scene under the user's hand: its history, its explanation and each part's say in it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
+from core.base.errors import UsageError
 from core.base.workers import pause_workers
 from core.imaging.pictures import network_input
 from core.model.explanation import Explanation
 from core.scene import PartValues, Scene, SceneObject, without
 from core.scene.attribution import parts, rounded_shares
 from core.scene.render import SceneRenderer
+from core.scene.values import Point
+from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel, Worker
-from explorer.session.session import Session
+from explorer.session.inspection import Inspection
+from explorer.session.messages import Messages
+from explorer.session.models import Models
+from explorer.session.selection import Selection
 from explorer.state.explained import ExplainedPicture, Frame
 from explorer.state.history import History
 from explorer.state.model_selection import ModelSelection
+from explorer.state.shelf import ShelfItem
 from explorer.state.view import View
 
 Subject = tuple[Scene, ModelSelection, tuple[str, str]]
 """A scene, the model that scores it, and the class pair."""
+
+Change = Callable[[Scene, SceneObject], Scene]
+"""An edit of one object."""
 
 _SHARP = View(rule="sharp")
 _FAINT = 0.02
@@ -29,7 +40,7 @@ _PATIENCE_MS = 14
 
 
 class RemovalScorer(QObject):
-    """One part is scored at a time, so that a click or a drag never waits for a hundred."""
+    """Scores a scene without each part: one at a time, so that a drag never waits for them all."""
 
     changed = pyqtSignal()
 
@@ -60,14 +71,14 @@ class RemovalScorer(QObject):
             )
 
     def _score(self, subject: Subject, part: int) -> float:
-        scene, choice, pair = subject
+        scene, model_selection, pair = subject
         pixels = self._renderer.render(without(scene, part))
-        image = network_input(pixels, choice.model.config.image_size)
-        return choice.model.score(image, choice.task_name, pair)
+        image = network_input(pixels, model_selection.model.config.image_size)
+        return model_selection.model.score(image, model_selection.task_name, pair)
 
 
 class Composition(QObject):
-    """`scene` is what the user has made; the scene that is explained may trail it.
+    """Edits a scene and keeps it explained. The explanation may trail `scene`.
 
     The class pair holds until, between drags, a third class wins.
     """
@@ -76,23 +87,23 @@ class Composition(QObject):
     """`scene`, `dragging` or the history changed."""
     selected_changed = pyqtSignal()
     measured = pyqtSignal()
-    """`shares` or `removal_scores` changed."""
+    """The shares or `removal_scores` changed."""
     began = pyqtSignal()
     """The answer now arriving is not comparable with earlier ones: fit scales to it anew."""
 
-    def __init__(self, session: Session, view: View = _SHARP) -> None:
+    def __init__(self, models: Models, jobs: Jobs, messages: Messages) -> None:
         super().__init__()
-        self.session = session
+        self._models, self._jobs, self._messages = models, jobs, messages
         self.history = History(Scene())
         self.selected: int | None = None
         self.steps_taken = 0
         """Counts edits, drags, undos and redos."""
         self.loads = 0
-        self.inspection = session.new_inspection(view)
+        self.inspection = Inspection(models, jobs, messages, _SHARP)
         self.inspection.set_look(locked=True, clear_zero=True, opacity=0.95)
         self.inspection.changed.connect(self._follow_answer)
-        self.selection = session.new_selection(self.inspection)
-        self._removals = RemovalScorer(session.jobs.details)
+        self.selection = Selection(self.inspection, jobs.details)
+        self._removals = RemovalScorer(jobs.details)
         self._removals.changed.connect(self.measured)
         self._renderer = SceneRenderer()
         self._draft: Scene | None = None
@@ -101,10 +112,10 @@ class Composition(QObject):
         self._held.setTimerType(Qt.TimerType.PreciseTimer)
         self._held.timeout.connect(self._show_draft)
         self._adjusting: object = None
-        self._own_choice: ModelSelection | None = None
+        self._own_model: ModelSelection | None = None
         self._awake = self._fresh = True
-        self._follow_choice()
-        session.models.changed.connect(self._follow_choice_if_awake)
+        self._follow_model()
+        models.changed.connect(self._follow_model_if_awake)
 
     @property
     def scene(self) -> Scene:
@@ -119,13 +130,8 @@ class Composition(QObject):
         return next((item for item in self.scene.objects if item.id == self.selected), None)
 
     @property
-    def shares(self) -> PartValues | None:
-        """Of the scene whose map is on show. With the model's bias, they total the score."""
-        return self.inspection.explained.shares if self.inspection.explained else None
-
-    @property
     def removal_scores(self) -> PartValues | None:
-        """The real score of that scene without each part, once it is at rest."""
+        """The real score of the scene on show without each part, once it is at rest."""
         return self._removals.scores
 
     def load(self, scene: Scene) -> None:
@@ -134,7 +140,7 @@ class Composition(QObject):
         self._fresh = True
         self.select(None)
         self._arrive(History(scene))
-        self._follow_choice()
+        self._follow_model()
 
     def edit(self, scene: Scene) -> None:
         """One step to undo."""
@@ -183,6 +189,53 @@ class Composition(QObject):
         if self._draft is not None:
             self._arrive(self.history)
 
+    def add(self, item: ShelfItem, centre: Point | None = None, dragged: bool = False) -> None:
+        """Add an object to the scene as it was before any drag, and select it."""
+        try:
+            scene = item.placed(self.history.present, centre)
+        except UsageError as error:
+            self._messages.warn(f"{item.name} was not added: {error}.")
+        else:
+            (self.drag if dragged else self.edit)(scene)
+            self.select(scene.objects[-1].id)
+
+    def change_selected(self, change: Change, held: bool = False) -> None:
+        """Apply a change to the selected object, if any. A copy that it makes becomes selected."""
+        item, before = self.selected_object, self.scene
+        if item is None:
+            return
+        try:
+            scene = change(before, item)
+        except UsageError as error:
+            self._messages.warn(f"{item.name} was not changed: {error}.")
+            return
+        if held:
+            self.adjust(scene, change)
+        else:
+            self.edit(scene)
+        if len(scene.objects) > len(before.objects):
+            self.select(scene.objects[-1].id)
+
+    def cut(self, work: Callable[[], Scene], on: int | None, then: Callable[[], object]) -> None:
+        """Cut the object `on`, or else the backdrop, off this thread, and select the result."""
+        before, messages = self.scene, self._messages
+
+        def done(scene: Scene) -> None:
+            if self.scene != before:
+                messages.warn("The scene changed meanwhile, so nothing was cut out. Try again.")
+                return
+            self.edit(scene)
+            self.select(on or scene.objects[-1].id)
+            then()
+
+        def failed(error: Exception) -> None:
+            if isinstance(error, UsageError):
+                messages.warn(f"Nothing was cut out: {error}.")
+            else:
+                messages.fail(error)
+
+        self._jobs.files.run(work, done, failed)
+
     def undo(self) -> None:
         self.end_drag()
         if self.history.past:
@@ -198,27 +251,27 @@ class Composition(QObject):
             self.selected, self._adjusting = object_id, None
             self.selected_changed.emit()
 
-    def use_choice(self, choice: ModelSelection | None) -> None:
+    def use_model(self, model_selection: ModelSelection | None) -> None:
         """Explain with this model, task and pair, or with None follow the session's again."""
-        self._own_choice = choice
-        self._follow_choice()
+        self._own_model = model_selection
+        self._follow_model()
 
     def set_awake(self, awake: bool) -> None:
         """While nobody looks, a change of the session's model is not followed."""
         self._awake = awake
         self.end_drag()
-        self._follow_choice_if_awake()
+        self._follow_model_if_awake()
 
     @property
-    def _choice(self) -> ModelSelection:
-        return self._own_choice or self.session.models.current
+    def _model_selection(self) -> ModelSelection:
+        return self._own_model or self._models.current
 
-    def _follow_choice_if_awake(self) -> None:
-        if self._awake and self._choice != self._followed:
-            self._follow_choice()
+    def _follow_model_if_awake(self) -> None:
+        if self._awake and self._model_selection != self._followed:
+            self._follow_model()
 
-    def _follow_choice(self) -> None:
-        self._followed = self._choice
+    def _follow_model(self) -> None:
+        self._followed = self._model_selection
         self._fresh |= self._followed != self.inspection.model_selection
         self.inspection.use_model(self._followed)
 
@@ -247,18 +300,18 @@ class Composition(QObject):
     def _follow_answer(self) -> None:
         if self._held.isActive():
             self._show_draft()
-        shown = self.inspection.explained
+        explained = self.inspection.explained
         at_rest = not (self.dragging or self.inspection.busy)
-        if shown and self._fresh:
-            self._fresh = not at_rest or _is_blank(shown)
+        if explained and self._fresh:
+            self._fresh = not at_rest or _is_blank(explained)
             self.began.emit()
-        if shown and at_rest:
-            self._hold_pair(shown.why)
-        if not (shown and at_rest):
+        if explained and at_rest:
+            self._hold_pair(explained.why)
+        if not (explained and at_rest):
             self._removals.follow(None)
         elif not self.inspection.busy:
             self._removals.follow(
-                (scene_of(shown), shown.request.model_selection, shown.why.classes)
+                (scene_of(explained), explained.request.model_selection, explained.why.classes)
             )
         self.measured.emit()
 
@@ -271,19 +324,19 @@ class Composition(QObject):
         self.inspection.use_model(replace(self._followed, classes=pair))
 
 
-def scene_of(shown: ExplainedPicture) -> Scene:
-    source = shown.request.source
+def scene_of(explained: ExplainedPicture) -> Scene:
+    source = explained.request.source
     assert isinstance(source, Frame)
     return source.scene
 
 
-def written_shares(shown: ExplainedPicture) -> PartValues:
+def written_shares(explained: ExplainedPicture) -> PartValues:
     """As bars, tags and captions write them."""
-    assert shown.shares is not None
-    return rounded_shares(shown.shares, shown.why.score, shown.why.bias)
+    assert explained.shares is not None
+    return rounded_shares(explained.shares, explained.why.score, explained.why.bias)
 
 
-def _is_blank(shown: ExplainedPicture) -> bool:
-    scene = scene_of(shown)
+def _is_blank(explained: ExplainedPicture) -> bool:
+    scene = scene_of(explained)
     bare = scene.backdrop.kind == "plain" and not (scene.objects or scene.strokes)
-    return bare or float(np.abs(shown.why.pixels).sum()) < _FAINT
+    return bare or float(np.abs(explained.why.pixels).sum()) < _FAINT

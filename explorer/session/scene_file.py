@@ -1,14 +1,18 @@
 """Where a composition is stored, and whether it has changed since."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.scene import Scene, load_scene, save_scene
-from core.scene.files import SCENE_SUFFIX
+from core.base.suffixes import SCENE_SUFFIX
+from core.scene import Scene, export_scene, load_scene, save_scene
+from core.scene.render import SceneRenderer
+from explorer.jobs.worker import Channel, Worker
 from explorer.session.autosave import SCENES_FOLDER, Autosave, DocumentFormat
 from explorer.session.composition import Composition
+from explorer.session.messages import Messages
 
 SCENES = DocumentFormat("scene", SCENES_FOLDER, SCENE_SUFFIX, save_scene, load_scene)
 
@@ -16,15 +20,14 @@ SCENES = DocumentFormat("scene", SCENES_FOLDER, SCENE_SUFFIX, save_scene, load_s
 class SceneFile(QObject):
     changed = pyqtSignal()
 
-    def __init__(self, composition: Composition) -> None:
+    def __init__(self, composition: Composition, worker: Worker, messages: Messages) -> None:
         super().__init__()
         self.path: Path | None = None
-        self._composition = composition
-        self._errands = composition.session.jobs.files
-        self._messages = composition.session.messages
+        self._composition, self._worker, self._messages = composition, worker, messages
+        self._opening = Channel(worker, self)
         self._saved: Scene | None = composition.scene
         self._autosave = Autosave(
-            composition.session, SCENES, lambda: composition.scene if self.unsaved else None
+            SCENES, lambda: composition.scene if self.unsaved else None, worker, messages
         )
         composition.changed.connect(self._autosave.write_soon)
         composition.changed.connect(self.changed)
@@ -43,18 +46,28 @@ class SceneFile(QObject):
         self._composition.load(scene)
         self.back_up()
 
+    def prepare(self, make: Callable[[], Scene], ready: Callable[[Scene], None]) -> None:
+        """Make a scene off this thread. Only the one last asked for arrives."""
+
+        def drawn() -> Scene:
+            scene = make()
+            SceneRenderer().render(scene)  # So that the window's thread finds its layers ready.
+            return scene
+
+        self._opening.request(drawn, ready)
+
     def recover_or(self, make: Callable[[], Scene]) -> None:
         """Begin with what a crash left, or else with a scene that is made off this thread."""
 
         def refused(error: Exception) -> None:
             self._messages.fail(error)
-            self._errands.run(make, self._begin_if_empty)
+            self._worker.run(make, self._begin_if_empty)
 
         def first() -> tuple[Scene, bool]:
             left = self._autosave.backups.recover()
             return left or make(), left is not None
 
-        self._errands.run(first, lambda found: self._begin_with(*found), refused)
+        self._worker.run(first, lambda found: self._begin_with(*found), refused)
 
     def save(self, path: Path, ended: Callable[[bool], object] = bool) -> None:
         """`ended` is told whether it worked. The user is told either way."""
@@ -72,7 +85,12 @@ class SceneFile(QObject):
             self._messages.fail(error)
             ended(False)
 
-        self._errands.run(lambda: save_scene(scene, path), saved, failed)
+        self._worker.run(lambda: save_scene(scene, path), saved, failed)
+
+    def export(self, path: Path) -> None:
+        """Save the scene as a picture."""
+        work = partial(export_scene, self._composition.scene, path)
+        self._worker.run(work, lambda _: self._messages.tell(f"Exported {path.name}."))
 
     def back_up(self) -> None:
         self._autosave.write()

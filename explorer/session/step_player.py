@@ -12,10 +12,9 @@ from core.tour import Tour, TourStep
 from core.tour.captions import Values, explained_values, removal_values
 from core.tour.values import ModelMark
 from explorer import bundled
-from explorer.jobs.worker import Channel
+from explorer.jobs.worker import Channel, Worker
 from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.session.models import select_bundled, select_file
-from explorer.session.session import Session
 from explorer.state.explained import ExplainedPicture, Frame
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import IMAGE
@@ -23,27 +22,27 @@ from explorer.state.view import IMAGE
 
 @dataclass(frozen=True)
 class StepModel:
-    choice: ModelSelection
+    model_selection: ModelSelection
     missing: str | None = None
-    """The name of the step's own model, when `choice` only stands in for it."""
+    """The name of the step's own model, when `model_selection` only stands in for it."""
 
 
 class StepModels:
-    """`bind` and `look_for` read files, so they belong off the window's thread."""
+    """Finds the model of each step. `bind` and `look_for` read files, off the window's thread."""
 
     def __init__(self) -> None:
         self._bundled: dict[str, ModelSelection] = {}
         self._own: dict[str, ModelSelection] = {}
 
-    def bind(self, step: TourStep, choice: ModelSelection) -> TourStep:
+    def bind(self, step: TourStep, model_selection: ModelSelection) -> TourStep:
         """The step, tied to this model, task and pair."""
         self._load_bundled()
-        step = replace(step, task=choice.task.name, classes=choice.classes)
+        step = replace(step, task=model_selection.task.name, classes=model_selection.classes)
         for key, each in self._bundled.items():
-            if choice.model is each.model:
+            if model_selection.model is each.model:
                 return replace(step, model=key, own_model=None)
-        mark = ModelMark.of(choice.name, choice.model, choice.task_name)
-        self._own[mark.fingerprint] = choice
+        mark = ModelMark.of(model_selection.name, model_selection.model, model_selection.task_name)
+        self._own[mark.fingerprint] = model_selection
         return replace(step, model=None, own_model=mark)
 
     def look_for(self, tour: Tour, paths: list[Path]) -> None:
@@ -56,21 +55,21 @@ class StepModels:
                     found = _by_fingerprint(select_file(path))
                     self._own |= {key: found[key] for key in wanted & found.keys()}
 
-    def model_for(self, step: TourStep, open_choice: ModelSelection) -> StepModel:
-        choice = self._choice(step, open_choice)
+    def model_for(self, step: TourStep, open_model: ModelSelection) -> StepModel:
+        model_selection = self._model_selection(step, open_model)
         with suppress(HmaxError):
-            if choice:
-                return StepModel(_for_step(choice, step))
+            if model_selection:
+                return StepModel(_for_step(model_selection, step))
         name = step.own_model.name if step.own_model else step.model or step.task
-        return StepModel(open_choice, name or " against ".join(step.classes or ()))
+        return StepModel(open_model, name or " against ".join(step.classes or ()))
 
-    def _choice(self, step: TourStep, open_choice: ModelSelection) -> ModelSelection | None:
+    def _model_selection(self, step: TourStep, open_model: ModelSelection) -> ModelSelection | None:
         if step.model is not None:
             return self._bundled.get(step.model)
         if step.own_model is None:
-            return open_choice
+            return open_model
         wanted = step.own_model.fingerprint
-        if wanted not in self._own and (found := _by_fingerprint(open_choice).get(wanted)):
+        if wanted not in self._own and (found := _by_fingerprint(open_model).get(wanted)):
             self._own[wanted] = found
         return self._own.get(wanted)
 
@@ -78,18 +77,25 @@ class StepModels:
         self._bundled = self._bundled or {key: select_bundled(key) for key in bundled.MODEL_TITLES}
 
 
-def _by_fingerprint(choice: ModelSelection) -> dict[str, ModelSelection]:
-    choices = [*(choice.with_task(task.name) for task in choice.whole_model.tasks), choice]
+def _by_fingerprint(model_selection: ModelSelection) -> dict[str, ModelSelection]:
+    choices = [
+        *(model_selection.with_task(task.name) for task in model_selection.whole_model.tasks),
+        model_selection,
+    ]
     return {ModelMark.of("", c.model, c.task_name).fingerprint: c for c in choices}
 
 
-def _for_step(choice: ModelSelection, step: TourStep) -> ModelSelection:
+def _for_step(model_selection: ModelSelection, step: TourStep) -> ModelSelection:
     """Raises `UsageError` if the model lacks the step's task or classes."""
-    if step.own_model is None and step.task not in (None, choice.task.name):
-        choice = choice.with_task(choice.model.task(step.task).name)
+    if step.own_model is None and step.task not in (None, model_selection.task.name):
+        model_selection = model_selection.with_task(model_selection.model.task(step.task).name)
     if step.classes is not None:
-        choice.task.checked_pair(step.classes)
-    return choice if choice.classes == step.classes else replace(choice, classes=step.classes)
+        model_selection.task.checked_pair(step.classes)
+    return (
+        model_selection
+        if model_selection.classes == step.classes
+        else replace(model_selection, classes=step.classes)
+    )
 
 
 @dataclass(frozen=True)
@@ -106,13 +112,13 @@ class ShownStep:
 
 
 class StepPlayer(QObject):
-    """`current` changes when the picture does, not when a step is asked for."""
+    """Shows a step. `current` changes when the picture does, not when a step is asked for."""
 
     changed = pyqtSignal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, composition: Composition, worker: Worker) -> None:
         super().__init__()
-        self.composition = Composition(session)
+        self.composition = composition
         self.inspection = self.composition.inspection
         self.current: ShownStep | None = None
         self.values: Values = {}
@@ -123,7 +129,7 @@ class StepPlayer(QObject):
         self._map_layer = "pixels"
         self._experiment: tuple[object, str] | None = None
         self._removal_values: Values = {}
-        self._channel = Channel(session.jobs.details, self)
+        self._channel = Channel(worker, self)
         for signal in (self.inspection.changed, self.inspection.moved, self.composition.changed):
             signal.connect(self._follow)
 
@@ -141,7 +147,7 @@ class StepPlayer(QObject):
             step, self._outdated = current.step, self.inspection.explained
             self._map_layer = step.layer if step.layer in MAP_LAYERS else "pixels"
             self.composition.load(step.scene)
-            self.composition.use_choice(current.model.choice)
+            self.composition.use_model(current.model.model_selection)
             self.inspection.set_view(layer=shown_layer(step), rule=step.rule)
 
     def toggle_map(self) -> None:
@@ -151,17 +157,23 @@ class StepPlayer(QObject):
         self.inspection.set_view(layer=self._map_layer if layer == IMAGE else IMAGE)
 
     def _follow(self) -> None:
-        shown, current = self.inspection.explained, self._asked
-        if current and shown and shown is self._outdated:
+        explained, current = self.inspection.explained, self._asked
+        if current and explained and explained is self._outdated:
             if not self._newest_is_live():
                 return  # The earlier step is still on show, and keeps its words.
-            shown = None
+            explained = None
         self.current, self.edited = (
             current,
-            current is not None and self._is_edited(current.step, shown),
+            current is not None and self._is_edited(current.step, explained),
         )
-        self._run_experiments(shown if current else None, current.step.caption if current else "")
-        known = explained_values(scene_of(shown), shown.why, written_shares(shown)) if shown else {}
+        self._run_experiments(
+            explained if current else None, current.step.caption if current else ""
+        )
+        known = (
+            explained_values(scene_of(explained), explained.why, written_shares(explained))
+            if explained
+            else {}
+        )
         self.values = known | self._removal_values
         self.changed.emit()
 
@@ -169,19 +181,27 @@ class StepPlayer(QObject):
         source = self.inspection.source
         return isinstance(source, Frame) and self.inspection.live_pixels is source.pixels
 
-    def _is_edited(self, step: TourStep, shown: ExplainedPicture | None) -> bool:
-        trailing = shown and (scene_of(shown) != step.scene or shown.why.rule != step.rule)
+    def _is_edited(self, step: TourStep, explained: ExplainedPicture | None) -> bool:
+        trailing = explained and (
+            scene_of(explained) != step.scene or explained.why.rule != step.rule
+        )
         return bool(trailing) or self.composition.scene != step.scene
 
-    def _run_experiments(self, shown: ExplainedPicture | None, caption: str) -> None:
+    def _run_experiments(self, explained: ExplainedPicture | None, caption: str) -> None:
         """Only for a scene at rest, so as not to slow a drag."""
         at_rest = not self.composition.dragging and self.inspection.live_pixels is None
-        experiment = (shown.why, caption) if shown and at_rest and "_without" in caption else None
+        experiment = (
+            (explained.why, caption) if explained and at_rest and "_without" in caption else None
+        )
         if experiment != self._experiment:
             self._experiment, self._removal_values = experiment, {}
             self._channel.cancel()
-            if shown and experiment:
-                model, why, scene = shown.request.model_selection.model, shown.why, scene_of(shown)
+            if explained and experiment:
+                model, why, scene = (
+                    explained.request.model_selection.model,
+                    explained.why,
+                    scene_of(explained),
+                )
                 self._channel.request(lambda: removal_values(caption, scene, model, why), self._add)
 
     def _add(self, values: Values) -> None:

@@ -1,14 +1,33 @@
-"""The open tour: its steps, the place in it, and the edits that can be undone."""
+"""The open tour: its steps, the place in it, edits that can be undone, and adding steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from core.base.arrays import Bytes
+from core.base.errors import UsageError
+from core.base.suffixes import SCENE_SUFFIX
+from core.imaging.decoding import PICTURE_SUFFIXES
+from core.imaging.pictures import open_picture, picture_from_array
+from core.model.maps import MAP_LAYERS
+from core.scene import Scene, load_scene, scene_from_picture
+from core.scene.files import is_scene_file
 from core.tour import Tour, TourStep
+from explorer.jobs.worker import Worker
+from explorer.session.messages import Messages
+from explorer.session.models import Models
+from explorer.session.step_player import StepModels
+from explorer.state.explained import ExplainedPicture
 from explorer.state.history import History
+from explorer.state.requests import AddToTour
+from explorer.state.view import IMAGE
+
+STEP_SUFFIXES = (*PICTURE_SUFFIXES, SCENE_SUFFIX)
+_CAPTION = "The model says {verdict}, with a score of {score}."
 
 
 class TourDocument(QObject):
@@ -115,3 +134,89 @@ class TourDocument(QObject):
         self.history, self._typing = history, typing
         self.index = max(min(index, len(history.present.steps) - 1), 0)
         self.changed.emit()
+
+
+class StepAdder:
+    """Makes steps off the window's thread, ties them to the model in use, and inserts them."""
+
+    def __init__(
+        self,
+        document: TourDocument,
+        step_models: StepModels,
+        models: Models,
+        worker: Worker,
+        messages: Messages,
+    ) -> None:
+        self._document, self._step_models, self._models = document, step_models, models
+        self._worker, self._messages = worker, messages
+
+    def add_explored(self, explained: ExplainedPicture | None) -> None:
+        if explained is None:
+            self._messages.warn("There is no picture in Explore yet. Open one first.")
+            return
+        view = explained.request.view
+        layer = view.layer if view.layer in (IMAGE, *MAP_LAYERS) else "pixels"
+        self._add(
+            lambda: replace(
+                _step(scene_from_picture(explained.picture)), rule=view.rule, layer=layer
+            )
+        )
+
+    def add_files(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            self._add(partial(_file_step, path))
+
+    def add_pixels(self, pixels: Bytes) -> None:
+        self._add(lambda: _step(scene_from_picture(picture_from_array(pixels, "Pasted picture"))))
+
+    def add_request(self, request: AddToTour, select: bool) -> None:
+        """From another tab, where the tour is out of sight: at its end, and the user is told."""
+
+        def append(step: TourStep) -> None:
+            count = len(self._document.tour.steps)
+            if self._insert(step, count, select):
+                title = self._document.tour.title
+                self._messages.tell(f"Added to the tour “{title}” as step {count + 1}.")
+
+        step = _step(request.scene, request.title, request.caption)
+        self._add(partial(replace, step, rule=request.rule, layer=request.layer), append)
+
+    def use_open_model(self) -> None:
+        if step := self._document.step:
+            self._add(lambda: step, partial(self._document.replace_step, step))
+
+    def _add(
+        self,
+        make: Callable[[], TourStep],
+        place: Callable[[TourStep], None] | None = None,
+    ) -> None:
+        chosen = self._models.current
+        self._worker.run(
+            lambda: self._step_models.bind(make(), chosen), place or self._put_after_selected
+        )
+
+    def _put_after_selected(self, step: TourStep) -> None:
+        self._insert(step, self._document.index + 1, select=True)
+
+    def duplicate(self) -> None:
+        if step := self._document.step:
+            self._put_after_selected(replace(step))
+
+    def _insert(self, step: TourStep, at: int, select: bool) -> bool:
+        try:
+            self._document.insert(step, at, select)
+        except UsageError as error:
+            self._messages.warn(f"“{step.title}” was not added: {error}.")
+            return False
+        return True
+
+
+def _step(scene: Scene, title: str = "", caption: str = "") -> TourStep:
+    return TourStep(title or scene.title or "A scene", caption or _CAPTION, scene)
+
+
+def _file_step(path: Path) -> TourStep:
+    if path.suffix.lower() == SCENE_SUFFIX or is_scene_file(path):
+        scene = load_scene(path)
+        return _step(scene, scene.title or path.stem)
+    return _step(scene_from_picture(open_picture(path)))

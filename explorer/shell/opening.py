@@ -7,6 +7,7 @@ from pathlib import Path
 from PyQt6.QtCore import QMimeData
 from PyQt6.QtWidgets import QMenu, QWidget
 
+from core.base.suffixes import DOCUMENT_SUFFIXES, MODEL_SUFFIX, SCENE_SUFFIX, TOUR_SUFFIX
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import picture_from_array
 from explorer.session.session import Session
@@ -16,7 +17,6 @@ from explorer.widgets.controls import action, plain_caption
 from explorer.widgets.images import local_paths, pasted_pixels
 
 _RECENT = "recent_files"
-_OWN_SUFFIXES = (".hmax", ".hmaxscene", ".hmaxtour")
 
 
 class Opener:
@@ -31,18 +31,18 @@ class Opener:
     def open(self, paths: Sequence[Path]) -> None:
         session = self._session
         pictures = tuple(
-            path for path in paths if path.suffix.lower() not in (".hmax", ".hmaxtour")
+            path for path in paths if path.suffix.lower() not in (MODEL_SUFFIX, TOUR_SUFFIX)
         )
-        if len(pictures) == 1 and pictures[0].suffix.lower() == ".hmaxscene":
+        if len(pictures) == 1 and pictures[0].suffix.lower() == SCENE_SUFFIX:
             pictures = ()  # A scene alone is for editing; among others, it joins the gallery.
         if pictures:
             session.go(OpenPictures(pictures))
         for path in paths:
-            if (suffix := path.suffix.lower()) == ".hmax":
+            if (suffix := path.suffix.lower()) == MODEL_SUFFIX:
                 session.models.open(path)
-            elif suffix == ".hmaxscene" and not pictures:
+            elif suffix == SCENE_SUFFIX and not pictures:
                 session.go(ComposeScene(path))
-            elif suffix == ".hmaxtour":
+            elif suffix == TOUR_SUFFIX:
                 session.go(OpenTour(path))
         if len(paths) == 1:
             session.settings.remember(_RECENT, paths[0])
@@ -59,9 +59,8 @@ class Opener:
             self._session.messages.warn("That is neither a picture nor a file on this computer.")
 
     def ask_files(self) -> None:
-        suffixes = sorted({*PICTURE_SUFFIXES, *_OWN_SUFFIXES})
-        patterns = " ".join(f"*{s} *{s.upper()}" for s in suffixes)
-        kinds = f"Pictures, scenes, tours and models ({patterns});;All files (*)"
+        suffixes = (*PICTURE_SUFFIXES, *DOCUMENT_SUFFIXES)
+        kinds = dialogs.file_filter("Pictures, scenes, tours and models", suffixes)
         self.open(dialogs.ask_files(self._window, self._session.settings, "Open", kinds))
 
     def ask_folder(self) -> None:

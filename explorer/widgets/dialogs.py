@@ -1,5 +1,6 @@
 """Every question that the window asks goes through here, and starts in the folder last used."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
@@ -9,6 +10,12 @@ from explorer.state.settings import Settings
 from explorer.widgets.controls import plain_caption
 
 _LAST_FOLDER = "last_folder"
+
+
+def file_filter(title: str, suffixes: Iterable[str]) -> str:
+    """The `kinds` of a dialog that opens files: these suffixes in either case, or any file."""
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(suffixes))
+    return f"{title} ({patterns});;All files (*)"
 
 
 def ask_files(parent: QWidget, settings: Settings, title: str, kinds: str) -> list[Path]:

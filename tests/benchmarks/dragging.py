@@ -123,7 +123,7 @@ def _object_drag(window, tab):
     scene = shelf.chair_and_dalmatian()
     dog, (width, height) = scene.objects[-1], scene.size
     scene = sc.scale_object(scene, dog.id, width / 3 / dog.sprite.size[0])
-    tab.file_bar.file.begin(replace(scene, title="Benchmark"))
+    tab.file.begin(replace(scene, title="Benchmark"))
     settle(window)
     canvas, start = (
         tab.stage.view.canvases[0],

@@ -12,7 +12,6 @@ from core.base.text import signed
 from core.scene import Scene, SceneObject, move_object, rotate_object, scale_object
 from core.scene.geometry import corners
 from core.scene.values import Point
-from explorer.panels.scene.object_actions import object_actions
 from explorer.panels.scene.overlay import (
     closed_path,
     in_scene,
@@ -24,8 +23,6 @@ from explorer.panels.scene.overlay import (
 from explorer.session.composition import Composition, written_shares
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside
 from explorer.widgets.theme import LIGHT
-
-__all__ = ["ArrangeTool", "object_actions"]
 
 Motion = Literal["move", "scale", "rotate"]
 
@@ -113,8 +110,8 @@ class ArrangeTool(Tool):
     def _paint_tag(
         self, canvas: PictureCanvas, painter: QPainter, item: SceneObject, points: list[QPointF]
     ) -> None:
-        shown, roomy = self._composition.inspection.explained, canvas.width() > _NARROW
-        share = written_shares(shown).objects.get(item.id) if shown and roomy else None
+        explained, roomy = self._composition.inspection.explained, canvas.width() > _NARROW
+        share = written_shares(explained).objects.get(item.id) if explained and roomy else None
         if share is not None:
             below = QPointF((points[0].x() + points[2].x()) / 2, max(p.y() for p in points))
             room = canvas.picture_rect().intersected(canvas.room())

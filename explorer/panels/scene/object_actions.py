@@ -1,18 +1,16 @@
 """The keys and menu entries that edit a scene's objects."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QMenu, QWidget
 
 from core import scene as sc
-from core.base.errors import UsageError
 from core.scene import Scene, SceneObject
-from explorer.session.composition import Composition
+from explorer.session.composition import Change, Composition
 from explorer.widgets.controls import action
 
-Change = Callable[[Scene, SceneObject], Scene]
 _Entry = tuple[str, str | Sequence[str], Change]
 
 _DIRECTIONS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
@@ -50,24 +48,6 @@ def object_actions(
         menu.menuAction(),
         *edits,
     ]
-
-
-def change_selected(composition: Composition, change: Change, held: bool = False) -> None:
-    """Apply a change to the selected object, if any. A copy that it makes becomes selected."""
-    item, before = composition.selected_object, composition.scene
-    if item is None:
-        return
-    try:
-        scene = change(before, item)
-    except UsageError as error:
-        composition.session.messages.warn(f"{item.name} was not changed: {error}.")
-        return
-    if held:
-        composition.adjust(scene, change)
-    else:
-        composition.edit(scene)
-    if len(scene.objects) > len(before.objects):
-        composition.select(scene.objects[-1].id)
 
 
 def flip(scene: Scene, item: SceneObject) -> Scene:
@@ -152,7 +132,7 @@ _EDITS: tuple[_Entry, ...] = (
 
 def _entry(owner: QWidget, composition: Composition, entry: _Entry, held: bool) -> QAction:
     text, keys, change = entry
-    return action(owner, text, partial(change_selected, composition, change, held), keys)
+    return action(owner, text, partial(composition.change_selected, change, held), keys)
 
 
 def _select(composition: Composition, by: int) -> None:

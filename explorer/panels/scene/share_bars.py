@@ -218,15 +218,15 @@ class ShareBars(QWidget):
         self._limit = _LEAST_LIMIT
 
     def _refresh(self) -> None:
-        shown = self._composition.inspection.explained
-        lines = share_lines(shown, self._composition.removal_scores) if shown else []
-        total = [ShareLine("Score", shown.why.score, shown.why.score)] if shown else []
+        explained = self._composition.inspection.explained
+        lines = share_lines(explained, self._composition.removal_scores) if explained else []
+        total = [ShareLine("Score", explained.why.score, explained.why.score)] if explained else []
         if lines:
             self._fit_limit(max(abs(line.share) for line in lines + total))
             self._area.setFixedHeight(min(len(lines), _MOST_LINES_SHOWN) * self.rows.line_height)
         self.rows.set_lines(lines, self._limit)
         self.total.set_lines(total, self._limit)
-        self.caution.setVisible(shown is not None and shown.why.rule == "paper")
+        self.caution.setVisible(explained is not None and explained.why.rule == "paper")
 
     def _fit_limit(self, longest: float) -> None:
         """As seldom as may be, so that a bar's length keeps its meaning."""
@@ -255,16 +255,16 @@ class ShareBars(QWidget):
                 self._area.ensureVisible(0, number * rows.line_height + half, 0, half)
 
 
-def share_lines(shown: ExplainedPicture, removal_scores: PartValues | None) -> list[ShareLine]:
+def share_lines(explained: ExplainedPicture, removal_scores: PartValues | None) -> list[ShareLine]:
     """From front to back, and then any bias: together they make the score."""
-    scene, why, shares = scene_of(shown), shown.why, shown.shares
+    scene, why, shares = scene_of(explained), explained.why, explained.shares
     assert shares is not None
     named = [
         *([(PAINT, "Paint", None, False)] if shares.paint is not None else []),
         *((o.id, o.name, sprite_thumbnail(o.sprite), not o.visible) for o in scene.objects[::-1]),
         (BACKDROP, "Backdrop", backdrop_thumbnail(scene.backdrop), False),
     ]
-    lines, written = [], written_shares(shown)
+    lines, written = [], written_shares(explained)
     for part, name, image, hidden in named:
         without = removal_scores.of(part) if removal_scores else None
         flips = without is not None and round(without, 2) * round(why.score, 2) < 0

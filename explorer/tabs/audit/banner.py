@@ -55,11 +55,11 @@ class SummaryBanner(QFrame):
         run.busy_changed.connect(self._enable)
 
     def show_side(self, seen: bool) -> None:
-        results, audit = self._run.results, self._run.shown
+        results, audit = self._run.results, self._run.explained
         assert results
         assert audit
         summary, mending = summarise(audit, seen), results.mending
-        self.subject.setText(f"{results.title}, with {model_phrase(self._run.shown_choice)}")
+        self.subject.setText(f"{results.title}, with {model_phrase(self._run.shown_model)}")
         self.headline.setText(wording.headline(summary))
         self.counts.setText(wording.counts_sentence(summary))
         if mending and not seen:
@@ -70,7 +70,7 @@ class SummaryBanner(QFrame):
         self.which.set_current("after" if self._run.shows_mended else "before")
         self.which.setVisible(bool(mending and mending.after.cases))
         self.mend_button.setVisible(not mending)
-        self.save_button.setVisible(bool(results.mended_choice and not results.mended_choice.path))
+        self.save_button.setVisible(bool(results.mended_model and not results.mended_model.path))
         self._enable()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -83,7 +83,7 @@ class SummaryBanner(QFrame):
     def _enable(self) -> None:
         for each in (self.mend_button, self.save_button, self.report_button):
             each.setEnabled(not self._run.job)
-        if self._run.shown and not self._run.shown.backgrounds:
+        if self._run.explained and not self._run.explained.backgrounds:
             self.mend_button.setEnabled(False)  # There would be no before and after to compare.
 
 

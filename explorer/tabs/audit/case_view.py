@@ -22,9 +22,9 @@ from core.base.arrays import Floats
 from core.base.text import signed
 from core.imaging.masks import Mask
 from core.model.maps import LayerMap, fitting_scale, layer_maps
-from explorer.jobs.worker import Channel
+from explorer.jobs.worker import Channel, Worker
 from explorer.session.messages import describe_failure
-from explorer.session.session import Session
+from explorer.session.palette import MapPalette
 from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.paint import (
     AMBER,
@@ -230,10 +230,10 @@ class CaseView(QFrame):
     loaded = pyqtSignal(object)
     """The `Closeup` on show, or None."""
 
-    def __init__(self, session: Session, commands: AuditCommands) -> None:
+    def __init__(self, commands: AuditCommands, palette: MapPalette, worker: Worker) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._session, self._channel = session, Channel(session.jobs.details, self)
+        self._palette, self._channel = palette, Channel(worker, self)
         self._loaded: _LoadedCase | None = None
         self.case: Case | None = None
         self.status, self.name = ElidedLabel(role="title"), ElidedLabel(role="muted")
@@ -251,7 +251,7 @@ class CaseView(QFrame):
         self._lower.addWidget(self.strip)
         self._lower.addWidget(self._no_verdict)
         self._arrange()
-        session.palette.changed.connect(self._colour)
+        palette.changed.connect(self._colour)
         theme.changed.connect(self._colour)
 
     def show_case(self, audit: Audit, case: Case) -> None:
@@ -331,7 +331,7 @@ class CaseView(QFrame):
 
     def _colour(self) -> None:
         loaded = self._loaded
-        scale = fitting_scale([loaded.layer_map], self._session.palette.name) if loaded else None
+        scale = fitting_scale([loaded.layer_map], self._palette.name) if loaded else None
         self.map.set_map(loaded.layer_map if loaded else None, scale)
         self.legend.set_scale(scale, loaded.closeup.why.classes if loaded else ("", ""))
         self.status.colour = status_ink(self.case.status) if self.case else None

@@ -14,10 +14,12 @@ from core.analysis.audit.running import Closeup
 from core.base.progress import OnProgress
 from core.base.text import counted
 from core.imaging.masks import Mask
+from core.imaging.pictures import Picture
 from core.reports.audit import save_audit_csv, save_report
 from core.scene import Scene, scene_from_picture
 from explorer.session.audit import AuditRun
 from explorer.session.session import Session
+from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, ComposePicture, ExplorePicture
 from explorer.tabs.audit.donors import DonorReview
 from explorer.tabs.audit.map_check import MapCheckDialog
@@ -81,19 +83,22 @@ class CaseCommands(QObject):
 
     def check(self) -> None:
         if closeup := self._closeup:
-            choice = replace(self._run.shown_choice, classes=None)
-            MapCheckDialog(self._session, closeup.picture, choice, self._parent).open()
+            audited = replace(self._run.shown_model, classes=None)
+            self._check(closeup.picture, audited, closeup.why.rule)
 
     def check_explored(self) -> None:
-        if shown := self._session.explored.explained:
-            choice, rule = shown.request.model_selection, shown.why.rule
-            MapCheckDialog(self._session, shown.picture, choice, self._parent, rule).open()
+        if explained := self._session.explored.explained:
+            self._check(explained.picture, explained.request.model_selection, explained.why.rule)
         else:
             self._session.messages.warn("Open a picture in Explore first.")
 
+    def _check(self, picture: Picture, model_selection: ModelSelection, rule: str) -> None:
+        jobs, palette = self._session.jobs, self._session.palette
+        MapCheckDialog(picture, model_selection, jobs, palette, self._parent, rule).open()
+
     def _use_audited_model(self) -> None:
         """Another model, or another pair of classes, would show another map."""
-        self._session.kept_models.borrow(replace(self._run.shown_choice, classes=None))
+        self._session.kept_models.borrow(replace(self._run.shown_model, classes=None))
 
 
 def _mask(closeup: Closeup) -> Mask | None:
@@ -168,30 +173,30 @@ class AuditCommands(QObject):
 
     def save_model(self) -> None:
         results = self._run.results
-        if not results or not (mended := results.mended_choice):
+        if not results or not (mended := results.mended_model):
             return
         path = ask_model_path(self._session.settings, mended, self._parent)
-        if path and path == results.choice.path:
+        if path and path == results.model_selection.path:
             self._session.messages.warn(f"{path} is the original model; choose a new name.")
         elif path:
             self._session.kept_models.save(mended, path, self._session.models.choose)
 
     def save_report(self) -> None:
-        if (found := self._run.results) and (audit := self._run.shown):
+        if (found := self._run.results) and (audit := self._run.explained):
             self._export("html", lambda path, p: save_report(audit, path, found.mending, p))
 
     def save_table(self) -> None:
-        if audit := self._run.shown:
+        if audit := self._run.explained:
             self._export("csv", lambda path, _: save_audit_csv(audit, path))
 
     def review_donors(self, seen: bool) -> None:
-        if audit := self._run.shown:
+        if audit := self._run.explained:
             review = DonorReview(audit, seen, self._parent)
             review.accepted.connect(lambda: self._reject_among(audit, review.rejected_names))
             review.open()
 
     def reject(self, name: str) -> None:
-        if audit := self._run.shown:
+        if audit := self._run.explained:
             self._reject_among(audit, audit.rejected | {name})
 
     def _reject_among(self, shown: Audit, names: frozenset[str]) -> None:

@@ -16,8 +16,9 @@ from core.imaging.colours import contribution_scale
 from core.imaging.erasing import erase
 from core.imaging.masks import resized
 from core.imaging.pictures import Picture, thumbnail
+from explorer.jobs.pool import Jobs
 from explorer.session.audit import model_phrase
-from explorer.session.session import Session
+from explorer.session.palette import MapPalette
 from explorer.state.model_selection import ModelSelection
 from explorer.tabs.audit.paint import MIDDLE, rounded, write
 from explorer.widgets.canvas import PictureCanvas, outline_rect
@@ -37,16 +38,18 @@ _METHOD = (
 class MapCheckDialog(QDialog):
     def __init__(
         self,
-        session: Session,
         picture: Picture,
-        choice: ModelSelection,
+        model_selection: ModelSelection,
+        jobs: Jobs,
+        palette: MapPalette,
         parent: QWidget,
         rule: str = "paper",
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Check This Map")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._session, self._picture, self._choice = session, picture, choice
+        self._picture, self._model_selection = picture, model_selection
+        self._jobs, self._palette = jobs, palette
         self._rgb = in_colour(thumbnail(picture, _LONGEST))
         self._boxes = cells(len(picture.image))
         self._erased: list[Bytes] = []
@@ -75,7 +78,9 @@ class MapCheckDialog(QDialog):
         return canvas
 
     def _arrange(self) -> None:
-        subject = ElidedLabel(f"{self._picture.name}, with {model_phrase(self._choice)}", "hint")
+        subject = ElidedLabel(
+            f"{self._picture.name}, with {model_phrase(self._model_selection)}", "hint"
+        )
         pictures, method = row(*self.canvases, spacing=14), label(_METHOD, "hint", wrap=True)
         foot = row(
             method, button("Close", "Close this check", self.reject), spacing=20, grow=method
@@ -89,8 +94,8 @@ class MapCheckDialog(QDialog):
 
     def _start(self) -> None:
         self.headline.setText("Erasing cell after cell…")
-        work = partial(_measure, self._picture, self._rgb, self._choice)
-        job = self._session.jobs.start("Checking the map", work, self._accept)
+        work = partial(_measure, self._picture, self._rgb, self._model_selection)
+        job = self._jobs.start("Checking the map", work, self._accept)
         job.progressed.connect(self._follow)
         job.cancelled.connect(self.reject)
         job.failed.connect(self.reject)
@@ -109,7 +114,7 @@ class MapCheckDialog(QDialog):
         if check := self.check:
             self.headline.setText(_finding(check.agreement))
             limit = max(np.abs(check.claimed).max(), np.abs(check.measured).max(), 0.01)
-            scale = contribution_scale(float(limit), self._session.palette.name)
+            scale = contribution_scale(float(limit), self._palette.name)
             self.legend.set_scale(scale, check.why.classes)
             self._show_cell(self._cell)
 
@@ -150,11 +155,13 @@ _TITLES = ("The picture", "What the map claims", "What erasing takes from the sc
 
 
 def _measure(
-    picture: Picture, rgb: Bytes, choice: ModelSelection, progress: OnProgress
+    picture: Picture, rgb: Bytes, model_selection: ModelSelection, progress: OnProgress
 ) -> tuple[dict[str, MapCheck], list[Bytes]]:
-    model, image = choice.model, picture.image
-    paper = check_map(model, image, "paper", choice.task_name, choice.classes, progress)
-    sharp = model.explain(image, "sharp", choice.task_name, choice.classes)
+    model, image = model_selection.model, picture.image
+    paper = check_map(
+        model, image, "paper", model_selection.task_name, model_selection.classes, progress
+    )
+    sharp = model.explain(image, "sharp", model_selection.task_name, model_selection.classes)
     erased = []
     for cell in np.eye(CELLS**2, dtype=bool):
         region = resized(

@@ -19,7 +19,6 @@ from PyQt6.QtWidgets import (
 from core.analysis.audit import wording
 from core.analysis.audit.cases import Case
 from explorer.session.audit import AuditRun
-from explorer.session.session import Session
 from explorer.tabs.audit.banner import SummaryBanner
 from explorer.tabs.audit.case_view import CaseView
 from explorer.tabs.audit.commands import AuditCommands
@@ -193,11 +192,11 @@ def _tip(x: float, y: float, data: str) -> str:
 
 
 class ResultsPage(QWidget):
-    def __init__(self, session: Session, run: AuditRun, commands: AuditCommands) -> None:
+    def __init__(self, run: AuditRun, commands: AuditCommands, case_view: CaseView) -> None:
         super().__init__()
         self._run = run
         self._shown_for: tuple[object, str] = (None, "")
-        self.banner, self.case_view = SummaryBanner(run, commands), CaseView(session, commands)
+        self.banner, self.case_view = SummaryBanner(run, commands), case_view
         self.sides, self.gallery, self.plot = Segments(_SIDES), CaseGallery(), EvidencePlot()
         self.donors_button = button(
             "Donors…", "Look through the backgrounds that were used, and reject or restore some",

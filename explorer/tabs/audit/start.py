@@ -8,8 +8,9 @@ from PyQt6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 from core.imaging.pictures import open_picture
 from core.scene import Scene, add_object, backdrop_from_picture, render_scene, sprite_from_picture
 from explorer import bundled
-from explorer.jobs.worker import Channel
-from explorer.session.session import Session
+from explorer.jobs.worker import Channel, Worker
+from explorer.session.gallery import GalleryModel
+from explorer.session.models import Models
 from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.paint import MIDDLE, draw_fitted, smooth, write
 from explorer.widgets.controls import (
@@ -34,9 +35,11 @@ _PLACES = {"lawn-with-fence": "A dalmatian here…", "room-with-blinds": "…but
 
 
 class StartPage(QWidget):
-    def __init__(self, session: Session, commands: AuditCommands) -> None:
+    def __init__(
+        self, commands: AuditCommands, gallery: GalleryModel, models: Models, worker: Worker
+    ) -> None:
         super().__init__()
-        self._session = session
+        self._gallery, self._models = gallery, models
         self.demo_button = button(
             "Run the Demo", "Find, prove and mend a planted shortcut", commands.demo, "play", True
         )
@@ -59,22 +62,22 @@ class StartPage(QWidget):
         for each in (title, idea, self._model_note):
             each.setAlignment(MIDDLE)
         check = row(None, label("Or test the picture in Explore:", "hint"), self.check_button, None)
-        parts = (title, idea, _Illustration(session), offers, self._model_note, check)
+        parts = (title, idea, _Illustration(worker), offers, self._model_note, check)
         page = holder(column(None, *parts, None, spacing=14))
         page.setFixedWidth(820)
         self.setLayout(row(None, page, None))
-        session.gallery.opened.connect(self.refresh)
-        session.models.changed.connect(self.refresh)
+        gallery.opened.connect(self.refresh)
+        models.changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
-        folder, choice = self._session.gallery.folder, self._session.models.current
+        folder, model_selection = self._gallery.folder, self._models.current
         self.open_button.setEnabled(folder is not None)
         self._open_note.setText(folder.name if folder else "No folder is open in Explore")
-        classes = ", ".join(choice.task.classes)
-        named = all(name in choice.name for name in choice.task.classes)
+        classes = ", ".join(model_selection.task.classes)
+        named = all(name in model_selection.name for name in model_selection.task.classes)
         known = "" if named else f" ({classes})"
-        self._model_note.setText(f"Your folders are audited with “{choice.name}”{known}.")
+        self._model_note.setText(f"Your folders are audited with “{model_selection.name}”{known}.")
 
 
 def _offer(action: QPushButton, note: QWidget) -> QFrame:
@@ -86,12 +89,12 @@ def _offer(action: QPushButton, note: QWidget) -> QFrame:
 
 
 class _Illustration(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, worker: Worker) -> None:
         super().__init__()
         self._images: list[QImage] = []
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         described(self, "One dalmatian on two backgrounds")
-        self._channel = Channel(session.jobs.details, self)
+        self._channel = Channel(worker, self)
         self._channel.request(lambda: [_dog_at(place) for place in _PLACES], self._show)
 
     def sizeHint(self) -> QSize:

@@ -5,6 +5,7 @@ from PyQt6.QtWidgets import QStackedWidget
 from explorer.session.audit import AuditRun
 from explorer.session.session import Session
 from explorer.state.requests import AuditFolder, CheckMap, Request
+from explorer.tabs.audit.case_view import CaseView
 from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.results import ResultsPage
 from explorer.tabs.audit.start import StartPage
@@ -22,15 +23,17 @@ class AuditTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.run = AuditRun(session)
+        self.run = AuditRun(session.jobs, session.notes, session.kept_models, session.settings)
         self.commands = AuditCommands(session, self.run, self)
-        self.start = StartPage(session, self.commands)
-        self.results = ResultsPage(session, self.run, self.commands)
+        self.start = StartPage(self.commands, session.gallery, session.models, session.jobs.details)
+        case_view = CaseView(self.commands, session.palette, session.jobs.details)
+        self.results = ResultsPage(self.run, self.commands, case_view)
         self.job_bar, self.pages = JobBar(), QStackedWidget()
         self.pages.addWidget(self.start)
         self.pages.addWidget(self.results)
         self.setLayout(column(self.pages, self.job_bar, margin=8, grow=self.pages))
         self.run.started.connect(self.job_bar.follow)
+        self.run.folder_audited.connect(session.gallery.remember_folder)
         self.run.changed.connect(self._show_results)
 
     def menus(self) -> Menus:

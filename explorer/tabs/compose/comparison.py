@@ -14,9 +14,11 @@ from core.reports.map_figures import Panel
 from explorer.panels.scene.share_bars import share_lines
 from explorer.panels.stage.stage import Stage
 from explorer.session.composition import Composition
+from explorer.session.inspection import Inspection
+from explorer.session.palette import MapPalette
 from explorer.state.explained import ExplainedPicture
 from explorer.state.scales import as_painted
-from explorer.state.view import IMAGE, View
+from explorer.state.view import IMAGE
 from explorer.widgets.canvas import TITLE_HEIGHT, PictureCanvas
 from explorer.widgets.controls import described
 
@@ -30,14 +32,16 @@ _MOST_SHARES = 6
 
 
 class BeforeAfter(QWidget):
-    """Both sides are always explained by the same model, pair and rule, on one colour scale."""
+    """Compares the scene with a frozen one, which `then` explains by the same model and rule."""
 
     changed = pyqtSignal()
 
-    def __init__(self, composition: Composition, stage: Stage) -> None:
+    def __init__(
+        self, composition: Composition, stage: Stage, then: Inspection, palette: MapPalette
+    ) -> None:
         super().__init__()
         self._composition, self._stage = composition, stage
-        self._then = composition.session.new_inspection(View(layer=IMAGE))
+        self._then, self._palette = then, palette
         self._frozen_at: int | None = None
         self._map: tuple[ExplainedPicture, LayerMap] | None = None
         self.before = described(PictureCanvas(stage.camera), "Before", "The scene as it was frozen")
@@ -78,8 +82,8 @@ class BeforeAfter(QWidget):
         if (both := self._comparable()) is None or after.layer_map is None:
             return (after,)
         before, difference = (
-            Panel(shown.picture.rgba, canvas.layer_map, f"{canvas.title}  {canvas.note}")
-            for shown, canvas in zip(both, (self.before, self.difference), strict=True)
+            Panel(explained.picture.rgba, canvas.layer_map, f"{canvas.title}  {canvas.note}")
+            for explained, canvas in zip(both, (self.before, self.difference), strict=True)
         )
         return before, after, difference
 
@@ -128,9 +132,9 @@ class BeforeAfter(QWidget):
         self.before.note = signed(before.why.score)
         self.difference.note = signed(round(after.why.score, 2) - round(before.why.score, 2))
         self.difference.title = f"Difference, colours ±{scale.high:.2g}" if own else "Difference"
-        for canvas, shown in ((self.before, before), (self.difference, after)):
+        for canvas, explained in ((self.before, before), (self.difference, after)):
             canvas.opacity = self._composition.inspection.look.opacity
-            canvas.set_picture(shown.picture.rgba)
+            canvas.set_picture(explained.picture.rgba)
             canvas.update()
         if len(canvases := self._stage.view.canvases) == 1:
             canvases[0].title, canvases[0].note = "After", signed(after.why.score)
@@ -142,20 +146,20 @@ class BeforeAfter(QWidget):
         whole = not (view.responses or view.active_split or after.request.only)
         if whole and old.layer in self._stage.scales:
             return self._stage.scales[old.layer], False
-        scale = fitting_scale([old], self._composition.session.palette.name)
+        scale = fitting_scale([old], self._palette.name)
         return as_painted(scale, self._composition.inspection.look), True
 
 
 def scene_figure(
     composition: Composition, comparison: BeforeAfter, figure: "MapFigure"
 ) -> "MapFigure":
-    shown = composition.inspection.explained
-    assert shown is not None
-    lines = share_lines(shown, None)
+    explained = composition.inspection.explained
+    assert explained is not None
+    lines = share_lines(explained, None)
     if len(lines) <= _MOST_SHARES:
         shares = ", ".join(f"{line.name} {signed(line.written)}" for line in lines)
         figure = replace(figure, subtitle=f"{figure.subtitle} Shares: {shares}.")
-    if len(figure.panels) == 1 and not (shown.request.view.responses or shown.request.only):
+    if len(figure.panels) == 1 and not (explained.request.view.responses or explained.request.only):
         panels = comparison.around(figure.panels[0])
         figure = replace(figure, panels=panels, columns=len(panels))
     return figure

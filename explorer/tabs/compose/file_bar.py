@@ -9,18 +9,15 @@ from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QMenu, QWidget
 
 from core import scene as sc
+from core.base.suffixes import SCENE_SUFFIX
 from core.scene import Scene
-from core.scene.files import EXPORT_SUFFIXES, SCENE_SUFFIX
-from core.scene.render import SceneRenderer
-from explorer.jobs.worker import Channel
+from core.scene.files import EXPORT_SUFFIXES
 from explorer.session.composition import Composition
 from explorer.session.scene_file import SceneFile
 from explorer.state import shelf
-from explorer.state.requests import AddToTour, ExplorePicture
-from explorer.state.view import ALL
+from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.controls import ElidedLabel, action, described, row, tool_button
-from explorer.widgets.picture_commands import ADD_TO_TOUR, EXPLORE
 
 _SCENES = f"Scenes (*{SCENE_SUFFIX})"
 _PICTURES = f"Pictures ({' '.join(f'*{suffix}' for suffix in EXPORT_SUFFIXES)})"
@@ -35,11 +32,9 @@ _NEW: tuple[tuple[str, str, Callable[[], Scene]], ...] = (
 class SceneFileBar(QWidget):
     """Shows the scene's name, with buttons for its file."""
 
-    def __init__(self, composition: Composition) -> None:
+    def __init__(self, composition: Composition, file: SceneFile, settings: Settings) -> None:
         super().__init__()
-        self._composition, self._session = composition, composition.session
-        self._opening = Channel(self._session.jobs.files, self)
-        self.file = SceneFile(composition)
+        self._composition, self.file, self._settings = composition, file, settings
         self.name = described(ElidedLabel(role="heading"), "The scene's name")
         self._new_menu = QMenu("&New Scene", self)
         for text, keys, make in _NEW:
@@ -58,9 +53,6 @@ class SceneFileBar(QWidget):
             action(self, "&Save the Scene", self.save, "Ctrl+S"),
             action(self, "Save the Scene &As…", self.save_as, "Ctrl+Shift+S"),
             action(self, "&Export as a Picture…", self.export, "Ctrl+Alt+E"),
-            None,
-            EXPLORE.entry(self, self.explore),
-            ADD_TO_TOUR.entry(self, self.add_to_tour),
         ]
 
     def open(self, path: Path) -> None:
@@ -71,17 +63,12 @@ class SceneFileBar(QWidget):
     ) -> None:
         """Make a scene off this thread. If that fails, or the user cancels, the open one stays."""
 
-        def drawn() -> Scene:
-            scene = make()
-            SceneRenderer().render(scene)  # So that the window's thread finds its layers ready.
-            return scene
-
         def arrive(scene: Scene) -> None:
             if self.may_discard():
                 self.file.begin(scene, path)
                 then()
 
-        self._opening.request(drawn, arrive)
+        self.file.prepare(make, arrive)
 
     def may_discard(self) -> bool:
         """Asks about unsaved work, and waits until it is saved if that is the answer."""
@@ -105,25 +92,12 @@ class SceneFileBar(QWidget):
             self.file.save(path)
 
     def export(self) -> None:
-        scene, session = self._composition.scene, self._session
         title, suggestion = "Export as a Picture", f"{self.file.name}.png"
-        if path := dialogs.ask_save_path(self, session.settings, title, suggestion, _PICTURES):
-            session.jobs.files.run(
-                lambda: sc.export_scene(scene, path),
-                lambda _: session.messages.tell(f"Exported {path.name}."),
-            )
-
-    def explore(self) -> None:
-        work = partial(sc.scene_picture, self._composition.scene, self.file.name)
-        self._session.jobs.files.run(work, lambda made: self._session.go(ExplorePicture(made)))
-
-    def add_to_tour(self) -> None:
-        scene, view = self._composition.scene, self._composition.inspection.view
-        layer = "pixels" if view.layer == ALL else view.layer
-        self._session.go(AddToTour(scene, self.file.name, rule=view.rule, layer=layer))
+        if path := dialogs.ask_save_path(self, self._settings, title, suggestion, _PICTURES):
+            self.file.export(path)
 
     def _ask_path(self) -> Path | None:
-        settings, suggestion = self._session.settings, self.file.name + SCENE_SUFFIX
+        settings, suggestion = self._settings, self.file.name + SCENE_SUFFIX
         path = dialogs.ask_save_path(self, settings, "Save the Scene", suggestion, _SCENES)
         if path is None or path.suffix.lower() == SCENE_SUFFIX:
             return path

@@ -19,9 +19,9 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
-from core.base.errors import UsageError
 from core.scene import Backdrop, Scene, set_backdrop
-from core.scene.values import MID_GREY, Point
+from core.scene.values import MID_GREY
+from explorer.jobs.worker import Worker
 from explorer.panels.scene.overlay import in_scene
 from explorer.panels.scene.thumbnails import backdrop_thumbnail, paint_thumbnail, sprite_thumbnail
 from explorer.panels.stage.canvas_grid import CanvasGrid
@@ -46,7 +46,7 @@ _DRAWN = {"Plain": shelf.PALE, **_PATTERNS}
 
 
 class ShelfTile(QAbstractButton):
-    """With `fill` the picture covers the tile; without, it is a thing that can be dragged off."""
+    """A picture to click. With `fill` it covers the tile; without, it can be dragged off."""
 
     carried = pyqtSignal(QPointF)
     """The pointer, on the screen."""
@@ -103,7 +103,7 @@ class ShelfTile(QAbstractButton):
             self.dropped.emit()
 
 
-def fill_grid(grid: QGridLayout, tiles: Sequence[ShelfTile], columns: int) -> None:
+def _fill_grid(grid: QGridLayout, tiles: Sequence[ShelfTile], columns: int) -> None:
     grid.setSpacing(2)
     for place in range(columns):
         grid.setColumnStretch(place, 1)
@@ -111,17 +111,21 @@ def fill_grid(grid: QGridLayout, tiles: Sequence[ShelfTile], columns: int) -> No
         grid.addWidget(tile, *divmod(number, columns))
 
 
-def set_tab_order(*widgets: QWidget) -> None:
+def _set_tab_order(*widgets: QWidget) -> None:
     """Tiles are made late, and would otherwise come last."""
     for earlier, later in pairwise(widgets):
         QWidget.setTabOrder(earlier, later)
 
 
 class ShelfPanel(QWidget):
-    """A thing is in the scene, and explained, as soon as it is carried over the canvas."""
+    """Objects to add. One is in the scene, and explained, once it is carried over the canvas."""
 
     def __init__(
-        self, composition: Composition, view: CanvasGrid, ask_picture: Callable[[], object]
+        self,
+        composition: Composition,
+        view: CanvasGrid,
+        worker: Worker,
+        ask_picture: Callable[[], object],
     ) -> None:
         super().__init__()
         self._composition, self._view = composition, view
@@ -140,20 +144,20 @@ class ShelfPanel(QWidget):
         layout.setStretchFactor(self._drawings, 50)
         layout.setStretchFactor(self._shapes, 20)
         self.setLayout(layout)
-        composition.session.jobs.files.run(_load_items, self._stock)
+        worker.run(_load_items, self._stock)
 
     def _stock(self, items: list[ShelfItem]) -> None:
         for grid, shapes, height in ((self._drawings, False, 50), (self._shapes, True, 32)):
             tiles = [self._tile(each, height) for each in items if (each.group == SHAPES) is shapes]
-            fill_grid(grid, tiles, _COLUMNS)
-        set_tab_order(self.add_picture, *self.tiles.values())
+            _fill_grid(grid, tiles, _COLUMNS)
+        _set_tab_order(self.add_picture, *self.tiles.values())
 
     def _tile(self, item: ShelfItem, height: int) -> ShelfTile:
         tip = f"{item.name}: click, or drag it into the scene"
         tile = self.tiles[item.name] = ShelfTile(
             item.name, tip, sprite_thumbnail(item.sprite), height
         )
-        tile.clicked.connect(lambda: put_down(self._composition, item))
+        tile.clicked.connect(lambda: self._composition.add(item))
         tile.carried.connect(partial(self._carry, item))
         tile.dropped.connect(self._composition.end_drag)
         return tile
@@ -164,25 +168,9 @@ class ShelfPanel(QWidget):
             position = canvas.mapFromGlobal(pointer)
             point = canvas.to_picture(position)
             if canvas.room().contains(position) and is_inside(point):
-                put_down(composition, item, in_scene(before, point), composition.drag)
+                composition.add(item, in_scene(before, point), dragged=True)
                 return
         composition.cancel_drag()
-
-
-def put_down(
-    composition: Composition,
-    item: ShelfItem,
-    centre: Point | None = None,
-    show: Callable[[Scene], None] | None = None,
-) -> None:
-    """Add a thing to the scene as it was before any drag, and select it."""
-    try:
-        scene = item.placed(composition.history.present, centre)
-    except UsageError as error:
-        composition.session.messages.warn(f"{item.name} was not added: {error}.")
-    else:
-        (show or composition.edit)(scene)
-        composition.select(scene.objects[-1].id)
 
 
 def _load_items() -> list[ShelfItem]:
@@ -196,7 +184,9 @@ class BackdropPanel(QWidget):
     received = pyqtSignal(QMimeData)
     """Something was dropped here."""
 
-    def __init__(self, composition: Composition, ask_picture: Callable[[], object]) -> None:
+    def __init__(
+        self, composition: Composition, worker: Worker, ask_picture: Callable[[], object]
+    ) -> None:
         super().__init__()
         self._composition = composition
         self._offered: dict[str, Backdrop] = {}
@@ -220,7 +210,7 @@ class BackdropPanel(QWidget):
         self.setLayout(layout)
         self.setAcceptDrops(True)
         composition.changed.connect(self._refresh)
-        composition.session.jobs.files.run(_load_backdrops, self._stock)
+        worker.run(_load_backdrops, self._stock)
         self._refresh()
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
@@ -250,8 +240,8 @@ class BackdropPanel(QWidget):
                 name, name, backdrop_thumbnail(backdrop), 40, fill=True
             )
             tile.clicked.connect(lambda _, name=name: self._choose(name))
-        fill_grid(self._grid, list(self.tiles.values()), 4)
-        set_tab_order(self.use_picture, *self.tiles.values())
+        _fill_grid(self._grid, list(self.tiles.values()), 4)
+        _set_tab_order(self.use_picture, *self.tiles.values())
         self._refresh()
 
     def _choose(self, name: str) -> None:

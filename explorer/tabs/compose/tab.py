@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QEvent, QMimeData, QObject, Qt
+from PyQt6.QtCore import QEvent, QMimeData, Qt
 from PyQt6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PyQt6.QtWidgets import (
     QAbstractItemView,
@@ -12,25 +12,33 @@ from PyQt6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QMenu,
-    QPushButton,
 )
 
+from core.base.suffixes import DOCUMENT_SUFFIXES
+from core.imaging.decoding import PICTURE_SUFFIXES
+from core.imaging.pictures import open_picture, picture_from_array
+from core.scene import scene_picture
 from explorer import bundled
+from explorer.panels.inspector.inspector import Inspector
+from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.scene.object_actions import object_actions
 from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import Stage
 from explorer.session.composition import Composition
+from explorer.session.importing import PictureImporter, Reader
 from explorer.session.models import select_bundled
+from explorer.session.scene_file import SceneFile
 from explorer.session.session import Session
 from explorer.state import shelf
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import ComposePicture, ComposeScene, Request
+from explorer.state.requests import AddToTour, ComposePicture, ComposeScene, ExplorePicture, Request
+from explorer.state.view import ALL, IMAGE, View
 from explorer.tabs.compose.account import SceneAccount
 from explorer.tabs.compose.comparison import BeforeAfter, scene_figure
 from explorer.tabs.compose.file_bar import SceneFileBar
-from explorer.tabs.compose.importing import PictureImporter
 from explorer.tabs.compose.shelf import BackdropPanel, ShelfPanel
 from explorer.tabs.compose.tools import SceneToolBar
+from explorer.widgets import dialogs
 from explorer.widgets.controls import (
     action,
     button,
@@ -41,52 +49,15 @@ from explorer.widgets.controls import (
     scrolling,
     tool_button,
 )
+from explorer.widgets.images import local_paths, pasted_pixels
+from explorer.widgets.picture_commands import ADD_TO_TOUR, EXPLORE
 from explorer.widgets.tab import Menus, Tab
 
 _THERE = ("Use the Shapes Model", "Switch to the model that tells an L from an inverted L")
 _BACK = ("Leave the Shapes Model", "Go back to the model that was in use before")
 
+_PICTURES = dialogs.file_filter("Pictures", PICTURE_SUFFIXES)
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
-
-
-class ModelSwitch(QObject):
-    """A scene with nothing that the other model knows gives way to a ready one."""
-
-    def __init__(
-        self, button: QPushButton, composition: Composition, file_bar: SceneFileBar
-    ) -> None:
-        super().__init__(button)
-        self._button, self._composition, self._file_bar = button, composition, file_bar
-        self._models = composition.session.models
-        self._earlier: ModelSelection | None = None
-        button.clicked.connect(self._switch)
-        self._models.changed.connect(self._refresh)
-        self._refresh()
-
-    @property
-    def _on_shapes(self) -> bool:
-        return self._models.current.path == bundled.model_path("shapes")
-
-    def _switch(self) -> None:
-        to_shapes, earlier = not self._on_shapes, self._earlier
-        if to_shapes:
-            self._earlier, earlier = self._models.current, None
-        self._composition.session.jobs.files.run(
-            lambda: earlier or select_bundled("shapes" if to_shapes else "default"),
-            partial(self._arrive, to_shapes),
-        )
-
-    def _arrive(self, to_shapes: bool, choice: ModelSelection) -> None:
-        choose, scene = partial(self._models.choose, choice), self._composition.scene
-        if any(shelf.is_shape(item.sprite) is to_shapes for item in scene.objects):
-            choose()
-        else:
-            ready = shelf.two_shapes if to_shapes else shelf.chair_and_dalmatian
-            self._file_bar.replace(ready, then=choose)
-
-    def _refresh(self) -> None:
-        text, tip = _BACK if self._on_shapes else _THERE
-        described(self._button, text, tip).setText(text)
 
 
 class ComposeTab(Tab):
@@ -101,25 +72,38 @@ class ComposeTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        composition = self.composition = Composition(session)
-        self.file_bar = SceneFileBar(composition)
-        self.importer = PictureImporter(composition, self)
+        worker, messages = session.jobs.files, session.messages
+        composition = self.composition = Composition(session.models, session.jobs, messages)
+        self.file = SceneFile(composition, worker, messages)
+        self.file_bar = SceneFileBar(composition, self.file, session.settings)
+        self.importer = PictureImporter(composition, session.notes, worker, messages)
         self.stage = Stage(composition.selection, session.palette)
-        self.comparison = BeforeAfter(composition, self.stage)
+        frozen = session.new_inspection(View(layer=IMAGE))
+        self.comparison = BeforeAfter(composition, self.stage, frozen, session.palette)
         amend = partial(scene_figure, composition, self.comparison)
         self.exporter = Exporter(
             self.stage, session.settings, session.jobs, session.messages, amend
         )
         self.tool_bar = SceneToolBar(composition, self.stage.view, self.importer.masks)
-        self.shelf = ShelfPanel(composition, self.stage.view, self.importer.ask_objects)
-        self.backdrops = BackdropPanel(composition, self.importer.ask_backdrop)
-        self.account = SceneAccount(composition, self.tool_bar, self.file_bar, self.exporter)
-        ModelSwitch(self.shelf.switch_model, composition, self.file_bar)
+        self.shelf = ShelfPanel(composition, self.stage.view, worker, self._ask_objects)
+        self.backdrops = BackdropPanel(composition, worker, self._ask_backdrop)
+        self.explore = EXPLORE.button(self._explore)
+        self.add_to_tour = ADD_TO_TOUR.button(self._add_to_tour)
+        foot = row(self.explore, self.add_to_tour, self.exporter.make_button())
+        sources = KernelSources(
+            session.gallery, session.settings, session.jobs, messages, session.go
+        )
+        inspector = Inspector(composition.selection, session.palette, sources, session.go)
+        self.account = SceneAccount(composition, self.tool_bar, inspector, foot)
+        self._before_shapes: ModelSelection | None = None
         self.setLayout(self._laid_out())
         self.stage.view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.stage.view.setAccessibleName("The scene")
         self.setFocusProxy(self.stage.view)
-        self.backdrops.received.connect(self.importer.take_backdrop)
+        self.backdrops.received.connect(self._take_backdrop)
+        self.shelf.switch_model.clicked.connect(self._switch_model)
+        session.models.changed.connect(self._follow_model)
+        self._follow_model()
         self.comparison.changed.connect(self._follow_comparison)
         composition.began.connect(self.stage.scale_keeper.forget)
         composition.changed.connect(self._follow_history)
@@ -158,9 +142,16 @@ class ComposeTab(Tab):
         tools.addActions(self.tool_bar.menu_entries())
         nodes.addActions([entry for entry in self.stage.node_entries() if entry])
         return {
-            "File": [*self.file_bar.menu_entries(), None, *self.exporter.file_entries()],
+            "File": [
+                *self.file_bar.menu_entries(),
+                None,
+                EXPLORE.entry(self, self._explore),
+                ADD_TO_TOUR.entry(self, self._add_to_tour),
+                None,
+                *self.exporter.file_entries(),
+            ],
             "Edit": [
-                action(self, "Paste as the Backdrop", self.importer.paste_backdrop, "Ctrl+Shift+V"),
+                action(self, "Paste as the Backdrop", self._paste_backdrop, "Ctrl+Shift+V"),
                 self.exporter.copy_entry,
                 None,
                 *object_actions(self, self.composition),
@@ -186,7 +177,10 @@ class ComposeTab(Tab):
                 self.file_bar.replace(lambda: scene)
 
     def take(self, mime: QMimeData) -> bool:
-        return self.importer.take(mime)
+        readers = _picture_readers(mime)
+        for read in readers:
+            self.importer.add_object(read)
+        return bool(readers)
 
     def escape(self) -> None:
         composition = self.composition
@@ -206,10 +200,10 @@ class ComposeTab(Tab):
 
     def wind_up(self) -> None:
         self.composition.end_drag()
-        self.file_bar.file.close()
+        self.file.close()
 
     def rescue(self) -> None:
-        self.file_bar.file.back_up()
+        self.file.back_up()
         self.composition.end_drag()
 
     def showEvent(self, event: QShowEvent | None) -> None:
@@ -233,6 +227,58 @@ class ComposeTab(Tab):
             return True
         return super().event(event)
 
+    def _take_backdrop(self, mime: QMimeData | None) -> None:
+        if mime and (readers := _picture_readers(mime)):
+            self.importer.set_backdrop(readers[0])
+        else:
+            self.session.messages.warn("That is not a picture, so it cannot be the backdrop.")
+
+    def _paste_backdrop(self) -> None:
+        clipboard = QApplication.clipboard()
+        self._take_backdrop(clipboard.mimeData() if clipboard else None)
+
+    def _ask_objects(self) -> None:
+        for path in dialogs.ask_files(self, self.session.settings, "Add", _PICTURES):
+            self.importer.add_object(partial(open_picture, path))
+
+    def _ask_backdrop(self) -> None:
+        if path := dialogs.ask_file(self, self.session.settings, "Backdrop", _PICTURES):
+            self.importer.set_backdrop(partial(open_picture, path))
+
+    def _explore(self) -> None:
+        work = partial(scene_picture, self.composition.scene, self.file.name)
+        self.session.jobs.files.run(work, lambda made: self.session.go(ExplorePicture(made)))
+
+    def _add_to_tour(self) -> None:
+        scene, view = self.composition.scene, self.composition.inspection.view
+        layer = "pixels" if view.layer == ALL else view.layer
+        self.session.go(AddToTour(scene, self.file.name, rule=view.rule, layer=layer))
+
+    @property
+    def _on_shapes(self) -> bool:
+        return self.session.models.current.path == bundled.model_path("shapes")
+
+    def _switch_model(self) -> None:
+        """A scene with nothing that the other model knows gives way to a ready one."""
+        models, to_shapes, earlier = self.session.models, not self._on_shapes, self._before_shapes
+        if to_shapes:
+            self._before_shapes, earlier = models.current, None
+
+        def arrive(model_selection: ModelSelection) -> None:
+            objects = self.composition.scene.objects
+            if any(shelf.is_shape(item.sprite) is to_shapes for item in objects):
+                models.choose(model_selection)
+            else:
+                ready = shelf.two_shapes if to_shapes else shelf.chair_and_dalmatian
+                self.file_bar.replace(ready, then=partial(models.choose, model_selection))
+
+        key = "shapes" if to_shapes else "default"
+        self.session.jobs.files.run(lambda: earlier or select_bundled(key), arrive)
+
+    def _follow_model(self) -> None:
+        text, tip = _BACK if self._on_shapes else _THERE
+        described(self.shelf.switch_model, text, tip).setText(text)
+
     def _toggle_comparison(self) -> None:
         self.comparison.freeze(not self.comparison.frozen)
 
@@ -250,3 +296,12 @@ class ComposeTab(Tab):
             self.composition.select(objects[-1].id)
         else:
             self.session.messages.tell("This picture has no mask. Cut Out (C) lifts an object off.")
+
+
+def _picture_readers(mime: QMimeData) -> list[Reader]:
+    """Empty for what is no picture: a folder, a model, a scene, a tour or text."""
+    if paths := local_paths(mime):
+        other = any(path.suffix.lower() in DOCUMENT_SUFFIXES or path.is_dir() for path in paths)
+        return [] if other else [partial(open_picture, path) for path in paths]
+    pixels = pasted_pixels(mime)
+    return [] if pixels is None else [partial(picture_from_array, pixels, "Pasted picture")]

@@ -8,8 +8,7 @@ from PyQt6.QtGui import QAction, QColor, QMouseEvent, QPainter, QPainterPath, QP
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.arrays import Bools
-from core.base.errors import UsageError
-from core.scene import Scene, add_stroke, clear_strokes, cut_out, mask_object
+from core.scene import add_stroke, clear_strokes, cut_out, mask_object
 from core.scene import values as scene_values
 from core.scene.edits import extend_stroke
 from explorer.panels.scene.arrange_tool import ArrangeTool
@@ -53,7 +52,7 @@ _TOOLS = {
 
 
 class BrushTool(Tool):
-    """A stroke belongs to the object on which it begins, or else to the canvas."""
+    """Erases, paints or restores: on the object where a stroke begins, or else on the canvas."""
 
     def __init__(self, composition: Composition, kind: scene_values.Tool, size: int) -> None:
         self._composition = composition
@@ -112,7 +111,7 @@ class BrushTool(Tool):
 
 
 class CutTool(Tool):
-    """It trims the object at the line's start or middle, or else lifts part of the backdrop."""
+    """Trims the object at the line's start or middle, or else lifts part of the backdrop."""
 
     def __init__(self, composition: Composition, finished: Callable[[], object]) -> None:
         self._composition, self._finished = composition, finished
@@ -143,28 +142,7 @@ class CutTool(Tool):
                 canvas, scene, bounds.center()
             )
             points, on = [in_scene(scene, each) for each in line], item.id if item else None
-            self.cut(lambda: cut_out(scene, points, on), on)
-
-    def cut(self, work: Callable[[], Scene], on: int | None) -> None:
-        """Do the cutting off this thread, and select what was cut out."""
-        composition, before = self._composition, self._composition.scene
-        messages = composition.session.messages
-
-        def done(scene: Scene) -> None:
-            if composition.scene != before:
-                messages.warn("The scene changed meanwhile, so nothing was cut out. Try again.")
-                return
-            composition.edit(scene)
-            composition.select(on or scene.objects[-1].id)
-            self._finished()
-
-        def failed(error: Exception) -> None:
-            if isinstance(error, UsageError):
-                messages.warn(f"Nothing was cut out: {error}.")
-            else:
-                messages.fail(error)
-
-        composition.session.jobs.files.run(work, done, failed)
+            self._composition.cut(lambda: cut_out(scene, points, on), on, self._finished)
 
     def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
         canvas.setCursor(Qt.CursorShape.CrossCursor)
@@ -188,7 +166,7 @@ def _corners(rect: QRectF) -> list[QPointF]:
 
 
 class SceneToolBar(QWidget):
-    """`masks` are those known for sprites, by the sprite's key."""
+    """Chooses the tool and its options. `masks` are those known for sprites, by their keys."""
 
     changed = pyqtSignal()
 
@@ -288,4 +266,5 @@ class SceneToolBar(QWidget):
         scene, item = self._composition.scene, self._composition.selected_object
         if item:
             mask = self._masks[item.sprite.key]
-            self.cutter.cut(lambda: mask_object(scene, item.id, mask), item.id)
+            work = partial(mask_object, scene, item.id, mask)
+            self._composition.cut(work, item.id, partial(self.use, "Arrange"))

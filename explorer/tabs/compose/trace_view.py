@@ -47,10 +47,10 @@ class TraceView(QWidget):
         self._recorded = None
 
     def _record(self) -> None:
-        shown = self._composition.inspection.explained
-        if shown and shown.request.source is not self._recorded:
-            self._recorded, self._classes = shown.request.source, shown.why.classes
-            self.trace.add(self._composition.steps_taken, shown.why.score)
+        explained = self._composition.inspection.explained
+        if explained and explained.request.source is not self._recorded:
+            self._recorded, self._classes = explained.request.source, explained.why.classes
+            self.trace.add(self._composition.steps_taken, explained.why.score)
             if not self._timer.isActive():
                 self._timer.start(_REPAINT_MS)
 

@@ -19,9 +19,8 @@ from core.base.arrays import Bytes
 from core.imaging.pictures import thumbnail
 from core.scene import Scene, render_scene
 from explorer.jobs.worker import Channel, Worker
-from explorer.session.session import Session
-from explorer.session.tour import TourDocument
-from explorer.tabs.tour.files import StepAdder, TourFiles
+from explorer.session.tour import StepAdder, TourDocument
+from explorer.tabs.tour.files import TourFiles
 from explorer.widgets.controls import (
     ElidedLabel,
     action,
@@ -125,8 +124,13 @@ def _icon(image: QImage) -> QIcon:
 
 class TourSidebar(QFrame):
     def __init__(
-        self, session: Session, document: TourDocument, files: TourFiles, adder: StepAdder
-    ):
+        self,
+        document: TourDocument,
+        files: TourFiles,
+        adder: StepAdder,
+        adding: list[QAction],
+        worker: Worker,
+    ) -> None:
         super().__init__()
         self._document = document
         self.present_button = button(
@@ -139,14 +143,10 @@ class TourSidebar(QFrame):
         self.title = described(QLineEdit(), "Tour's title", "The name of the tour")
         self.title.textEdited.connect(document.rename)
         self.status = ElidedLabel(role="hint")
-        self.steps = StepList(document, session.jobs.details)
+        self.steps = StepList(document, worker)
         self.file_entries = self._file_entries(files)
         self._undo = action(self, "Undo", document.undo, "Ctrl+Z")
         self._redo = action(self, "Redo", document.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
-        adding = [
-            action(self, "Add the Picture from Explore", adder.add_current_picture),
-            action(self, "Add Pictures or Scenes…", adder.ask_files),
-        ]
         self._step_entries = self._entries_for_a_step(adder)
         self.edit_entries = [self._undo, self._redo, None, *adding, *self._step_entries.values()]
         self.tools = {icon: _tool(icon, entry) for icon, entry in self._step_entries.items()}

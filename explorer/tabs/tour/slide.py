@@ -28,7 +28,6 @@ from explorer.panels.account.verdict import VerdictView
 from explorer.panels.scene.arrange_tool import ArrangeTool
 from explorer.panels.scene.share_bars import ShareBars
 from explorer.panels.stage.stage import Stage
-from explorer.session.session import Session
 from explorer.session.step_player import ShownStep, StepPlayer
 from explorer.state.view import IMAGE
 from explorer.state.words import STEP_TITLES
@@ -154,12 +153,12 @@ class ProgressDots(QWidget):
 
 
 class Slide(QFrame):
-    def __init__(self, session: Session, player: StepPlayer) -> None:
+    def __init__(self, player: StepPlayer, stage: Stage) -> None:
         super().__init__()
         self._player = player
         composition = player.composition
         self.title, self.caption = FittedText("Title", 38, bold=True), FittedText("Caption", 34)
-        self.stage = Stage(composition.selection, session.palette)
+        self.stage = stage
         self.view, self.legend = self.stage.view, self.stage.look_bar.legend
         self.view.set_tool(ArrangeTool(composition))
         self.layer_name = label(role="muted")
@@ -232,7 +231,7 @@ def _doubt(current: ShownStep, edited: bool) -> str:
         return _EDITED if edited else ""
     return (
         f"Made with “{current.model.missing[:40]}”, which is not open. These numbers are from "
-        f"“{current.model.choice.name[:40]}”, so the words may not hold."
+        f"“{current.model.model_selection.name[:40]}”, so the words may not hold."
     )
 
 

@@ -102,7 +102,7 @@ class StepEditor(QWidget):
     def _refresh_player(self) -> None:
         current = self._player.current
         missing = current.model.missing if current else None
-        name = current.model.choice.name if current else ""
+        name = current.model.model_selection.name if current else ""
         self.model.setText(name if missing is None else f"{missing} (not open)")
         self.keep.setEnabled(bool(current and self._player.composition.scene != current.step.scene))
 

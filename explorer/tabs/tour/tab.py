@@ -7,9 +7,11 @@ from PyQt6.QtCore import QMimeData, Qt
 from PyQt6.QtGui import QAction, QShowEvent
 from PyQt6.QtWidgets import QStackedWidget
 
+from explorer.panels.stage.stage import Stage
+from explorer.session.composition import Composition
 from explorer.session.session import Session
 from explorer.session.step_player import ShownStep, StepModels, StepPlayer
-from explorer.session.tour import TourDocument
+from explorer.session.tour import STEP_SUFFIXES, StepAdder, TourDocument
 from explorer.state.requests import (
     AddToTour,
     AuditFolder,
@@ -18,11 +20,12 @@ from explorer.state.requests import (
     Present,
     Request,
 )
-from explorer.tabs.tour.files import STEP_SUFFIXES, StepAdder, TourFiles
+from explorer.tabs.tour.files import TourFiles
 from explorer.tabs.tour.presenter import Presenter
 from explorer.tabs.tour.sidebar import TourSidebar
 from explorer.tabs.tour.slide import Slide, SlideScreen
 from explorer.tabs.tour.step_editor import StepEditor
+from explorer.widgets import dialogs
 from explorer.widgets.controls import action, card, column, label, row
 from explorer.widgets.images import local_paths, pasted_pixels
 from explorer.widgets.picture_commands import COMPOSE
@@ -50,13 +53,21 @@ class TourTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.document, self.player, self._models = TourDocument(), StepPlayer(session), StepModels()
-        self.files = TourFiles(session, self, self.document, self._models)
-        self.adder = StepAdder(session, self, self.document, self._models)
-        self.slide = Slide(session, self.player)
+        jobs, messages = session.jobs, session.messages
+        self.document, self._models = TourDocument(), StepModels()
+        self.player = StepPlayer(Composition(session.models, jobs, messages), jobs.details)
+        self.files = TourFiles(
+            self, self.document, self._models, session.settings, jobs.files, messages
+        )
+        self.adder = StepAdder(self.document, self._models, session.models, jobs.files, messages)
+        self.slide = Slide(self.player, Stage(self.player.composition.selection, session.palette))
         self.preview = SlideScreen(self.slide)
         self.presenter = Presenter(self, self.document, self.player)
-        self.sidebar = TourSidebar(session, self.document, self.files, self.adder)
+        adding = [
+            action(self, "Add the Picture from Explore", self._add_explored),
+            action(self, "Add Pictures or Scenes…", self._ask_steps),
+        ]
+        self.sidebar = TourSidebar(self.document, self.files, self.adder, adding, jobs.details)
         self.editor = StepEditor(self.document, self.player)
         self._notice = label("Opening the tour…", "muted", wrap=True)
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -162,6 +173,13 @@ class TourTab(Tab):
             self.player.show(ShownStep(step, model, document.index, len(document.tour.steps)))
         if not self.preview.presenting:
             self._pages.setCurrentWidget(self.preview if step else self._notice)
+
+    def _add_explored(self) -> None:
+        self.adder.add_explored(self.session.explored.explained)
+
+    def _ask_steps(self) -> None:
+        kinds = dialogs.file_filter("Pictures and scenes", STEP_SUFFIXES)
+        self.adder.add_files(dialogs.ask_files(self, self.session.settings, "Add Steps", kinds))
 
     def _present_from_start(self) -> None:
         self.document.go_to(0)

@@ -103,7 +103,7 @@ def test_two_windows_each_keep_their_own_autosave(open_composer, home, monkeypat
     tabs = []
     for key in ("F", "H"):
         tabs.append(tab := open_composer())
-        assert not tab.file_bar.file.unsaved
+        assert not tab.file.unsaved
         press(tab, "S", key)
         wait_until(lambda: len(autosaved(home)) == len(tabs))
     assert {sc.load_scene(path) for path in autosaved(home)} == {t.composition.scene for t in tabs}
@@ -115,7 +115,7 @@ def test_a_crash_is_recovered_by_one_window_only(open_composer, home):
     subprocess.run([sys.executable, "-c", _CRASH], check=False)
     first, second = open_composer(), open_composer()
     assert first.composition.scene.title == "left behind"
-    assert first.file_bar.file.unsaved
+    assert first.file.unsaved
     assert "recovered" in told(first)
     assert second.composition.scene.title == "Chair and dalmatian"
 
@@ -180,9 +180,9 @@ def test_pasting_makes_an_object_or_the_backdrop(tab, tmp_path):
 def test_the_scene_travels_to_the_tour_and_to_explore(tab):
     requests, score = [], tab.composition.inspection.explained.why.score
     tab.session.requested.connect(requests.append)
-    click(tab.account.add_to_tour)
+    click(tab.add_to_tour)
     assert requests == [AddToTour(tab.composition.scene, "Chair and dalmatian")]
-    click(tab.account.explore)
+    click(tab.explore)
     rest(tab)
     assert tab.window().tabs.current_name == "Explore"
     assert abs(tab.session.explored.explained.why.score - score) < 1e-6

@@ -18,8 +18,13 @@ def test_it_opens_on_a_chair_and_a_dalmatian_that_pull_apart(open_composer, tmp_
     tab = open_composer(bundled=True)
     composition, bars = tab.composition, tab.account.bars
     assert assert_true_to_the_export(tab, tmp_path).rule == "sharp"
-    assert composition.shares.of(1) > 0.5 > -0.5 > composition.shares.of(2)
-    assert abs(composition.shares.backdrop) < 0.02
+    assert (
+        composition.inspection.explained.shares.of(1)
+        > 0.5
+        > -0.5
+        > composition.inspection.explained.shares.of(2)
+    )
+    assert abs(composition.inspection.explained.shares.backdrop) < 0.02
     real = sc.removal_scores(composition.scene, composition.inspection.model_selection.model)
     lines = bars.rows.lines
     assert [line.without for line in lines] == pytest.approx([real.of(n) for n in (2, 1, 0)])
@@ -123,13 +128,13 @@ def test_nodes_can_be_clicked_and_follow_an_edit(tab):
 
 
 def test_a_hidden_composer_follows_the_model_only_once_it_is_shown(tab, tmp_path):
-    shown, models = tab.composition.inspection.explained, tab.session.models
+    explained, models = tab.composition.inspection.explained, tab.session.models
     tab.window().tabs.switch_to("Explore")
-    models.choose(replace(models.current, classes=shown.why.classes[::-1]))
+    models.choose(replace(models.current, classes=explained.why.classes[::-1]))
     rest(tab)
-    assert tab.composition.inspection.explained is shown
+    assert tab.composition.inspection.explained is explained
     tab.window().tabs.switch_to("Compose")
-    assert assert_true_to_the_export(tab, tmp_path).score == pytest.approx(-shown.why.score)
+    assert assert_true_to_the_export(tab, tmp_path).score == pytest.approx(-explained.why.score)
 
 
 def test_one_click_leads_to_the_shapes_and_one_back(tab):
@@ -137,7 +142,12 @@ def test_one_click_leads_to_the_shapes_and_one_back(tab):
     click(tab.shelf.switch_model)
     rest(tab)
     assert tab.composition.inspection.explained.why.classes == ("L", "inverted L")
-    assert tab.composition.shares.of(1) > 0.1 > -0.1 > tab.composition.shares.of(2)
+    assert (
+        tab.composition.inspection.explained.shares.of(1)
+        > 0.1
+        > -0.1
+        > tab.composition.inspection.explained.shares.of(2)
+    )
     click(tab.shelf.switch_model)
     rest(tab)
     assert tab.composition.inspection.explained.request.model_selection == earlier

@@ -41,10 +41,10 @@ def test_a_tour_is_made_edited_and_saved(window, tab, tmp_path, monkeypatch):
     press(window, "Ctrl+N")
     settle(window)
     assert not tab.sidebar.present_button.isEnabled()
-    tab.adder.add_current_picture()
+    tab.sidebar.edit_entries[3].trigger()
     settle(window)
     assert signed(window.session.explored.explained.why.score) in tab.slide.caption.text
-    tab.adder.ask_files()
+    tab.sidebar.edit_entries[4].trigger()
     settle(window)
     assert titles(tab) == ["welcome", "Rings"]
     assert "bad.png" in window.toasts.texts[0]
@@ -56,7 +56,7 @@ def test_a_tour_is_made_edited_and_saved(window, tab, tmp_path, monkeypatch):
     next(each for each in menu.actions() if each.text() == "ring").menu().actions()[0].trigger()
     click(tab.editor.rule.buttons["paper"])
     settle(window)
-    share = signed(tab.player.composition.shares.objects[1])
+    share = signed(tab.player.composition.inspection.explained.shares.objects[1])
     assert tab.slide.caption.text == f"<b>Ring</b> {share}"
     assert tab.player.inspection.explained.why.rule == "paper"
 

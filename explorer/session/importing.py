@@ -1,0 +1,72 @@
+"""Turning the user's pictures into objects, backdrops and scenes."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+
+from PIL import Image
+
+from core import scene as sc
+from core.base.arrays import Bools
+from core.base.errors import MaskError
+from core.data.mask_search import find_mask
+from core.imaging.masks import Mask
+from core.imaging.pictures import Picture
+from core.scene import Backdrop, Scene
+from explorer.jobs.worker import Worker
+from explorer.session.composition import Composition
+from explorer.session.messages import Messages
+from explorer.session.notes import Notes
+from explorer.state.shelf import ShelfItem
+
+Reader = Callable[[], Picture]
+"""Called off the window's thread."""
+
+
+class PictureImporter:
+    def __init__(
+        self, composition: Composition, notes: Notes, worker: Worker, messages: Messages
+    ) -> None:
+        self._composition, self._notes = composition, notes
+        self._worker, self._messages = worker, messages
+        self.masks: dict[str, Bools] = {}
+        """The mask of each added picture that has one, by its sprite's key."""
+
+    def scene_from(self, picture: Picture, mask: Mask | None) -> Scene:
+        """Off the window's thread."""
+        mask = mask or self._mask_of(picture)
+        return sc.scene_from_picture(picture, mask.pixels if mask else None, "Object")
+
+    def _mask_of(self, picture: Picture) -> Mask | None:
+        try:
+            return find_mask(picture, notebook=self._notes.notebook())
+        except MaskError as error:
+            self._messages.warn(f"{picture.name} is used without its mask. {error}")
+            return None
+
+    def add_object(self, read: Reader) -> None:
+        def work() -> tuple[ShelfItem, Bools | None]:
+            picture = read()
+            item = ShelfItem(PurePath(picture.name).stem, sc.sprite_from_picture(picture))
+            mask = self._mask_of(picture)
+            return item, _over_sprite(mask, picture) if mask else None
+
+        self._worker.run(work, lambda made: self._add(*made))
+
+    def _add(self, item: ShelfItem, mask: Bools | None) -> None:
+        if mask is not None:
+            self.masks[item.sprite.key] = mask
+            self._messages.tell(f"{item.name} has a mask: Cut Out (C) can use it.")
+        self._composition.end_drag()
+        self._composition.add(item)
+
+    def set_backdrop(self, read: Reader) -> None:
+        def use(backdrop: Backdrop) -> None:
+            self._composition.edit(sc.set_backdrop(self._composition.scene, backdrop))
+
+        self._worker.run(lambda: sc.backdrop_from_picture(read()), use)
+
+
+def _over_sprite(mask: Mask, picture: Picture) -> Bools:
+    """A sprite lacks its picture's transparent margin."""
+    left, top, right, bottom = Image.fromarray(picture.rgba).getbbox() or (0, 0, 1, 1)
+    return mask.pixels[top:bottom, left:right]
