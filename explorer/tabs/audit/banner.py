@@ -55,7 +55,7 @@ class SummaryBanner(QFrame):
         run.busy_changed.connect(self._enable)
 
     def show_side(self, seen: bool) -> None:
-        results, audit = self._run.results, self._run.explained
+        results, audit = self._run.results, self._run.shown
         assert results
         assert audit
         summary, mending = summarise(audit, seen), results.mending
@@ -83,7 +83,7 @@ class SummaryBanner(QFrame):
     def _enable(self) -> None:
         for each in (self.mend_button, self.save_button, self.report_button):
             each.setEnabled(not self._run.job)
-        if self._run.explained and not self._run.explained.backgrounds:
+        if self._run.shown and not self._run.shown.backgrounds:
             self.mend_button.setEnabled(False)  # There would be no before and after to compare.
 
 

@@ -182,21 +182,21 @@ class AuditCommands(QObject):
             self._session.kept_models.save(mended, path, self._session.models.choose)
 
     def save_report(self) -> None:
-        if (found := self._run.results) and (audit := self._run.explained):
+        if (found := self._run.results) and (audit := self._run.shown):
             self._export("html", lambda path, p: save_report(audit, path, found.mending, p))
 
     def save_table(self) -> None:
-        if audit := self._run.explained:
+        if audit := self._run.shown:
             self._export("csv", lambda path, _: save_audit_csv(audit, path))
 
     def review_donors(self, seen: bool) -> None:
-        if audit := self._run.explained:
+        if audit := self._run.shown:
             review = DonorReview(audit, seen, self._parent)
             review.accepted.connect(lambda: self._reject_among(audit, review.rejected_names))
             review.open()
 
     def reject(self, name: str) -> None:
-        if audit := self._run.explained:
+        if audit := self._run.shown:
             self._reject_among(audit, audit.rejected | {name})
 
     def _reject_among(self, shown: Audit, names: frozenset[str]) -> None:

@@ -103,7 +103,7 @@ def test_a_thing_is_explained_while_it_is_carried_from_the_shelf(tab):
     for position, count in ((over, 3), (QPointF(-9, 90), 2), (over, 3)):
         mouse(tile, QEvent.Type.MouseMove, position, NO_BUTTON)
         rest(tab)
-        assert len(tab.composition.inspection.shown.extra.objects) == count
+        assert len(tab.composition.inspection.explained.shares.objects) == count
     mouse(tile, QEvent.Type.MouseButtonRelease, over, LEFT, NO_BUTTON)
     assert tab.composition.selected_object.centre == pytest.approx((320, 120))
     click(tab.shelf.tiles["Lamp"])
