@@ -67,7 +67,7 @@ def _say(words: str) -> None:
 
 
 class Preloader(QTimer):
-    """Waits for a pause in browsing: an import holds the interpreter lock, and keys would lag."""
+    """Imports the other tabs in pauses: an import holds the interpreter lock, and keys lag."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -83,7 +83,7 @@ class Preloader(QTimer):
             self.start(_CALM_MS)
 
     def _import_next(self) -> None:
-        """One at a time, so that the user's own errands get in between."""
+        """One at a time, so that the user's own files get in between."""
         if self.waiting and not self.isActive() and not self._session.closed:
             work = partial(import_module, self.waiting.pop(0))
             self._session.jobs.files.run(work, self._imported)

@@ -14,8 +14,9 @@ _REPORT_SECONDS = 0.05
 
 
 class LongJob(QObject):
-    """Exactly one of `succeeded`, `failed` and `cancelled` fires, and then `ended`.
+    """Runs one piece of long work, and signals its progress and its end.
 
+    Exactly one of `succeeded`, `failed` and `cancelled` fires, and then `ended`.
     After `cancel`, it is `cancelled`, whatever the work went on to return.
     """
 

@@ -21,7 +21,7 @@ class _Task:
 
 
 class Worker(QObject):
-    """`work` runs on this thread and must not touch widgets; callbacks run on the window's."""
+    """Runs `work` on its thread, where no widget may be touched, and callbacks on the window's."""
 
     _finished = pyqtSignal(object)
 

@@ -27,7 +27,10 @@ _MOST_AT_ONCE = 1000
 
 
 class GalleryScorer(QObject):
-    """While `paused` the network rests, but known features are still judged anew."""
+    """Scores the gallery in the background.
+
+    While `paused` the network rests, but known features are still classified anew.
+    """
 
     changed = pyqtSignal()
     """Verdicts came or went, or the work paused or went on."""
@@ -60,11 +63,9 @@ class GalleryScorer(QObject):
         new, old = model_selection.model.network, self.model_selection.model.network
         if new is not old and new.fingerprint != old.fingerprint:
             self.scores.forget_features()
-        self.model_selection, self.classifier = (
-            model_selection,
-            GalleryClassifier(
-                model_selection.model, model_selection.task_name, model_selection.classes
-            ),
+        self.model_selection = model_selection
+        self.classifier = GalleryClassifier(
+            model_selection.model, model_selection.task_name, model_selection.classes
         )
         self.scores.forget_verdicts(model_selection.task.classes)
         self.resume()
@@ -126,12 +127,13 @@ class GalleryScorer(QObject):
 
 
 class GalleryModel(QObject):
-    """`current` is the number of the picture that Explore was last asked to show."""
+    """The open pictures. `current` numbers the one that Explore was last asked to show."""
 
     opened = pyqtSignal()
     """Another set of pictures was opened."""
     scored = pyqtSignal()
     """More of them have been scored, or the model changed and their verdicts went."""
+    model_changed = pyqtSignal()
     added = pyqtSignal()
     moved = pyqtSignal()
     """`current` changed."""
@@ -160,10 +162,6 @@ class GalleryModel(QObject):
     @property
     def shows_samples(self) -> bool:
         return self.collection is self._samples
-
-    @property
-    def paths(self) -> tuple[Path, ...]:
-        return tuple(item.source for item in self.scores.items if isinstance(item.source, Path))
 
     def most_exciting(self, kernel: int, count: int = 6) -> list[tuple[Path, float]]:
         """Of the pictures scored so far with the present network, with their C2 values."""
@@ -242,6 +240,7 @@ class GalleryModel(QObject):
 
     def _follow_model(self) -> None:
         self.scorer.use_model(self._models.current)
+        self.model_changed.emit()
 
     def _follow_explored(self) -> None:
         source, explained = self._explored.source, self._explored.explained

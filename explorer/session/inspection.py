@@ -20,8 +20,9 @@ _GRACE_MS = 150
 
 
 class Inspection(QObject):
-    """`explained` holds a picture together with its explanation, so the two change as one.
+    """Explains a picture off the window's thread, and keeps the answer on show.
 
+    `explained` holds the picture with its explanation, so the two change as one.
     An outdated answer stays for a moment, to avoid flicker, and is then taken down. Only during
     `drag` does the picture run ahead of its map.
     """
@@ -57,7 +58,7 @@ class Inspection(QObject):
 
     @property
     def busy(self) -> bool:
-        """Whether the answer to the newest question is still to come."""
+        """Whether the answer to the newest request is still to come."""
         answered = self.explained is not None and self.explained.request is self._request
         return self._request is not None and not answered and self.failure is None
 

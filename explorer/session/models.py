@@ -24,7 +24,7 @@ def select_bundled(key: str = "default") -> ModelSelection:
 
 
 def select_file(path: Path) -> ModelSelection:
-    """Raises `ModelFileError`."""
+    """The model in a file. Raises `ModelFileError`."""
     for key in bundled.MODEL_TITLES:
         if path == bundled.model_path(key):
             return select_bundled(key)
@@ -32,6 +32,8 @@ def select_file(path: Path) -> ModelSelection:
 
 
 class Models(QObject):
+    """Holds the `current` model, task and pair of classes, which every tab follows."""
+
     changed = pyqtSignal()
 
     def __init__(self, model_selection: ModelSelection, settings: Settings, files: Worker) -> None:
@@ -65,7 +67,7 @@ class Models(QObject):
 
 
 class KeptModels(QObject):
-    """Choosing another model loses nothing, so nobody need ask before doing it."""
+    """Keeps the unsaved models, so that choosing another loses nothing and needs no question."""
 
     saved = pyqtSignal(object)
     """The `ModelSelection`, now with its path."""

@@ -24,7 +24,7 @@ _Change = Callable[["Notebook"], object]
 
 
 class Notes(QObject):
-    """`entries` show a change at once, and what was stored once the notebook has answered."""
+    """The notebook for the window: `entries` show a change at once, and later what was stored."""
 
     changed = pyqtSignal(str)
     """The content hash whose entry changed, or "" for all."""

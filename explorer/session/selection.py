@@ -13,7 +13,7 @@ from explorer.state.view import ALL
 
 
 class Selection(QObject):
-    """`details` always belong to the explanation on show, and are None while they are computed."""
+    """What is selected. Its `details` belong to the explanation on show, or are None meanwhile."""
 
     changed = pyqtSignal()
 

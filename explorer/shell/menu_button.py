@@ -22,7 +22,7 @@ _MIDDLE = Qt.TextElideMode.ElideMiddle
 
 
 class MenuButton(QPushButton):
-    """Its text gives way when room is short."""
+    """Names the present choice, in text that gives way when room is short."""
 
     def __init__(self, name: str, menu: QMenu, widest: int) -> None:
         super().__init__()

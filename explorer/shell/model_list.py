@@ -16,9 +16,8 @@ from core.base.text import counted, percent
 from core.model.model import Model
 from core.model.task import Task
 from explorer import bundled
-from explorer.jobs.worker import Channel
-from explorer.session.models import RECENT_MODELS
-from explorer.session.session import Session
+from explorer.jobs.worker import Channel, Worker
+from explorer.session.models import RECENT_MODELS, KeptModels, Models
 from explorer.shell.menu_button import add_choice, fitted
 from explorer.state.model_selection import ModelSelection
 from explorer.tabs.training.network_form import settings_of
@@ -78,12 +77,19 @@ def _accuracy(task: Task) -> str:
 
 
 class ModelList(QMenu):
-    def __init__(self, session: Session, parent: QWidget, footer: Sequence[QAction] = ()) -> None:
+    def __init__(
+        self,
+        models: Models,
+        kept: KeptModels,
+        files: Worker,
+        parent: QWidget,
+        footer: Sequence[QAction] = (),
+    ) -> None:
         super().__init__("Switch &Model", parent)
-        self._session, self._footer = session, footer
+        self._models, self._kept, self._footer = models, kept, footer
         self._known: dict[Path, ModelSummary] = {}
         self._files: dict[Path, tuple[str, QAction]] = {}
-        self._reading = Channel(session.jobs.files, self)
+        self._reading = Channel(files, self)
         self.setToolTipsVisible(True)
         self.aboutToShow.connect(self._fill)
 
@@ -91,7 +97,7 @@ class ModelList(QMenu):
         self.clear()
         self._files = {}
         titles = {bundled.model_path(key): title for key, title in bundled.MODEL_TITLES.items()}
-        recent = self._session.settings.recent(RECENT_MODELS)
+        recent = self._kept.settings.recent(RECENT_MODELS)
         self._add_files("Bundled", titles)
         self._add_unsaved()
         self._add_files("Recent", {path: path.stem for path in recent if path not in titles})
@@ -107,7 +113,7 @@ class ModelList(QMenu):
         self.addAction(heading)
 
     def _add_files(self, heading: str, names: dict[Path, str]) -> None:
-        models = self._session.models
+        models = self._models
         if names:
             self._add_heading(heading)
         for path, name in names.items():
@@ -116,7 +122,7 @@ class ModelList(QMenu):
             self._label(entry, name, self._known.get(path, ModelSummary("reading…")), str(path))
 
     def _add_unsaved(self) -> None:
-        models, unsaved = self._session.models, self._session.kept_models.unsaved
+        models, unsaved = self._models, self._kept.unsaved
         if unsaved:
             self._add_heading("Not saved")
         for model_selection in unsaved:

@@ -7,9 +7,11 @@ from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QMenu, QWidget
 
 from core.base.text import counted
+from explorer.session.inspection import Inspection
+from explorer.session.models import Models
 from explorer.session.session import Session
 from explorer.shell.menu_button import MenuButton, add_choice
-from explorer.shell.model_list import ModelList, task_details
+from explorer.shell.model_list import AboutModel, ModelList, task_details
 from explorer.state.requests import AddTask
 from explorer.tabs.training.launcher import Launcher
 from explorer.widgets import dialogs
@@ -24,9 +26,9 @@ _SAVED_ICON, _UNSAVED_ICON = ("graph-outline", "text"), ("content-save-alert-out
 
 
 class PairChooser(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, models: Models, explored: Inspection) -> None:
         super().__init__()
-        self._session, self._models = session, session.models
+        self._models, self._explored = models, explored
         self.menus = [QMenu(f"{colour.title()} Class", self) for colour in _COLOURS]
         self.buttons = [self._button(side) for side in (0, 1)]
         self.swap_button = tool_button("swap-horizontal", "Swap red and blue", clicked=self._swap)
@@ -70,7 +72,7 @@ class PairChooser(QWidget):
 
     def _pair(self) -> tuple[str, str]:
         """The fixed pair, else the one on show."""
-        model_selection, explained = self._models.current, self._session.explored.explained
+        model_selection, explained = self._models.current, self._explored.explained
         known = model_selection.task.classes
         if model_selection.classes:
             return model_selection.classes
@@ -100,13 +102,16 @@ class ModelControls(QWidget):
             action(self, "&Train a Model…", self.launcher.train, "Ctrl+T"),
             action(self, "Add a Tas&k…", partial(session.go, AddTask())),
         ]
-        self.model_list = ModelList(session, self, self._commands)
+        self._new_list = partial(
+            ModelList, session.models, session.kept_models, session.jobs.files, self
+        )
+        self.model_list = self._new_list(self._commands)
         self.model_button = MenuButton("Model", self.model_list, widest=280)
         self.task_menu = QMenu("Task", self)
         self.task_menu.setToolTipsVisible(True)
         self.task_menu.aboutToShow.connect(self._fill_tasks)
         self.task_button = MenuButton("Task", self.task_menu, widest=220)
-        self.pair = PairChooser(session)
+        self.pair = PairChooser(session.models, session.explored)
         switch_on = partial(session.models.switch_off, frozenset())
         tip = "Every result leaves these kernels out. Click to switch them back on."
         self.what_if_button = button("What if", tip, switch_on, "close-circle", primary=True)
@@ -124,7 +129,7 @@ class ModelControls(QWidget):
     def menu_entries(self) -> list[QAction | None]:
         """Asked for once; submenus fill themselves as they open."""
         return [
-            ModelList(self._session, self).menuAction(),
+            self._new_list().menuAction(),
             self.task_menu.menuAction(),
             *self.pair.menu_entries(),
             self._back_entry,
@@ -192,6 +197,4 @@ class ModelControls(QWidget):
         save_model_as(self._session.kept_models, self._models.current, self)
 
     def _show_about(self) -> None:
-        from explorer.shell.model_list import AboutModel
-
         AboutModel(self._models.current, self).show()

@@ -126,7 +126,7 @@ def mention_unsaved_work(session: Session, tabs: Tabs, toasts: Toasts) -> None:
 
 
 class ErrorDialog(QDialog):
-    """Not modal, and one for all errors: a fault in painting must not bury the window."""
+    """Reports all our own faults, in one dialog: a fault in painting must not bury the window."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)

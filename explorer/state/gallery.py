@@ -60,7 +60,7 @@ HEADER = (
 
 
 class GalleryScores:
-    """Pictures are known by their number, which sorting and filtering leave alone."""
+    """What is known of each picture, by its number, which sorting and filtering leave alone."""
 
     def __init__(self, items: Sequence[Item], classes: tuple[str, ...]) -> None:
         self.items = list(items)
@@ -69,7 +69,7 @@ class GalleryScores:
         self.features: list[Floats | None] = [None] * len(items)
         self.predictions: list[Prediction | None]
         self.facts: NDArray[Any]
-        """The judgements as columns, for sorting and counting at once."""
+        """The predictions as columns, for sorting and counting at once."""
         self.forget_verdicts(classes)
 
     def __len__(self) -> int:
@@ -256,7 +256,7 @@ def _verdict(prediction: Prediction | None) -> tuple[object, ...]:
 
 
 class ScoringPass:
-    """Results wait in `ready`. Dropping the pass drops them, so none outlives its model."""
+    """Scores what has no verdict. Results wait in `ready`, so none outlives its pass and model."""
 
     def __init__(
         self, scores: GalleryScores, classifier: GalleryClassifier, network: Parameters | None

@@ -22,7 +22,7 @@ _PAN_BUTTONS = Qt.MouseButton.MiddleButton | Qt.MouseButton.RightButton
 
 
 class Camera(QObject):
-    """Points are in picture units: (0, 0) is the top left corner and (1, 1) the bottom right."""
+    """Zoom and pan, in picture units: (0, 0) is the top left corner and (1, 1) the bottom right."""
 
     changed = pyqtSignal()
 
@@ -73,7 +73,7 @@ class Tool:
 
 
 class PictureCanvas(QWidget):
-    """The wheel zooms, and the right or middle button pans."""
+    """Shows a picture under a map. The wheel zooms, and the right or middle button pans."""
 
     hovered = pyqtSignal(object)
     """A point in picture units, or None."""

@@ -201,7 +201,7 @@ def _filled(
 
 
 class Slider(QSlider):
-    """Qt's own takes a small step, and only for a click on its thin groove."""
+    """Jumps to a click. Qt's own takes a small step, and only for a click on its thin groove."""
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)

@@ -14,7 +14,7 @@ Menus = Mapping[str, Sequence[QAction | None]]
 
 
 class Tab(QWidget):
-    """Built when it is first needed."""
+    """A page of the window, built when it is first needed."""
 
     interrupted = pyqtSignal(bool)
     """Whether a talk was left for another tab, and waits to go on."""

@@ -18,7 +18,7 @@ MARGIN = 12
 
 
 @dataclass(frozen=True)
-class View:
+class Viewpoint:
     """Degrees that the object is turned towards the right, and that we look down on it."""
 
     turn: float = 20
@@ -36,7 +36,7 @@ class Skin:
 
 
 def photograph(
-    solids: Sequence[Solid], view: View, rng: np.random.Generator, long_side: int
+    solids: Sequence[Solid], view: Viewpoint, rng: np.random.Generator, long_side: int
 ) -> Image.Image:
     pixels = long_side * SUPERSAMPLING
     skin = _skin(solids, view, rng, pixels)
@@ -49,7 +49,7 @@ def photograph(
     return cut_out(_inked(colour, depth, pixels), long_side)
 
 
-def _skin(solids: Sequence[Solid], view: View, rng: np.random.Generator, pixels: int) -> Skin:
+def _skin(solids: Sequence[Solid], view: Viewpoint, rng: np.random.Generator, pixels: int) -> Skin:
     grids = [_seen_from(solid.grid, view) for solid in solids]
     corners = np.vstack([grid.reshape(-1, 3) for grid in grids])
     centre, span = (corners.min(0) + corners.max(0)) / 2, np.ptp(corners[:, :2], axis=0).max()
@@ -64,7 +64,7 @@ def _skin(solids: Sequence[Solid], view: View, rng: np.random.Generator, pixels:
     return Skin(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
-def _seen_from(points: Floats, view: View) -> Floats:
+def _seen_from(points: Floats, view: Viewpoint) -> Floats:
     seen = points.copy()
     seen[..., [0, 2]] = turned(seen[..., [0, 2]], -view.turn)
     seen[..., [1, 2]] = turned(seen[..., [1, 2]], view.tilt)

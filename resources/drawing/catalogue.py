@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from resources.drawing import chairs, dalmatians, indoors, outdoors, things
-from resources.drawing.camera import View
+from resources.drawing.camera import Viewpoint
 from resources.drawing.chairs import BEECH, CHERRY, TEAL, WALNUT, Build, draw_chair
 from resources.drawing.coat import Markings
 from resources.drawing.dalmatians import draw_dalmatian
@@ -52,25 +52,25 @@ CUTOUTS = [
         "ladder-back-chair",
         "Ladder-back chair",
         chairs.ladder_back,
-        Build(TEAL, BEECH, height=92, bars=3, view=View(-17, 9)),
+        Build(TEAL, BEECH, height=92, bars=3, view=Viewpoint(-17, 9)),
     ),
     _chair(
         "spindle-back-chair",
         "Spindle-back chair",
         chairs.spindle_back,
-        Build(CHERRY, CHERRY, half_width=24, bars=6, view=View(13, 8)),
+        Build(CHERRY, CHERRY, half_width=24, bars=6, view=Viewpoint(13, 8)),
     ),
     _chair(
         "padded-chair",
         "Padded chair",
         chairs.padded,
-        Build(WALNUT, Finish("#b5483f"), view=View(-18, 9)),
+        Build(WALNUT, Finish("#b5483f"), view=Viewpoint(-18, 9)),
     ),
     _chair(
         "armchair",
         "Armchair",
         chairs.armchair,
-        Build(WALNUT, Finish("#7d9a62"), half_width=28, bars=6, view=View(15, 9)),
+        Build(WALNUT, Finish("#7d9a62"), half_width=28, bars=6, view=Viewpoint(15, 9)),
     ),
     _dalmatian("dalmatian", "Sitting dalmatian", dalmatians.sitting, Markings()),
     _dalmatian("dalmatian-portrait", "Dalmatian's head", dalmatians.portrait, Markings()),

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PIL import Image
 
-from resources.drawing.camera import View, photograph
+from resources.drawing.camera import Viewpoint, photograph
 from resources.drawing.solids import UP, Finish, Solid, beam, rod
 
 OAK, WALNUT = Finish("#b57c48", 0.045), Finish("#74462c", 0.07)
@@ -28,7 +28,7 @@ class Build:
     height: float = 89
     half_width: float = 24.5
     bars: int = 5
-    view: View = field(default_factory=View)
+    view: Viewpoint = field(default_factory=Viewpoint)
 
 
 Design = Callable[[Build], list[Solid]]
@@ -141,7 +141,7 @@ def draw_chair(
 def random_build(rng: np.random.Generator) -> Build:
     finishes = [OAK, WALNUT, CHERRY, BEECH, TEAL, INK]
     frame = finishes[rng.integers(len(finishes))]
-    view = View(rng.choice(SIDES) * rng.uniform(10, 22), rng.uniform(7, 11))
+    view = Viewpoint(rng.choice(SIDES) * rng.uniform(10, 22), rng.uniform(7, 11))
     seat = frame if rng.random() < 0.6 else BEECH
     return Build(
         frame, seat, rng.uniform(85, 94), rng.uniform(23, 27), int(rng.integers(3, 6)), view

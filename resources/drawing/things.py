@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from resources.drawing.camera import View, photograph
+from resources.drawing.camera import Viewpoint, photograph
 from resources.drawing.canvas import Canvas, cut_out, mix
 from resources.drawing.curves import curve, oval, ribbon, spline
 from resources.drawing.solids import FRONT, Finish, Solid, rod, vessel
@@ -20,7 +20,7 @@ def mug(rng: np.random.Generator, long_side: int) -> Image.Image:
         vessel(curve("3.8,8.2 0.01,8.2"), Finish("#4c2a18")),
         rod(handle, [1.3, 1.05, 1.05, 1.2], glaze, FRONT),
     ]
-    return photograph(solids, View(-12, 22), rng, long_side)
+    return photograph(solids, Viewpoint(-12, 22), rng, long_side)
 
 
 def lamp(rng: np.random.Generator, long_side: int) -> Image.Image:
@@ -33,7 +33,7 @@ def lamp(rng: np.random.Generator, long_side: int) -> Image.Image:
         vessel(oval(16, 31, 0.3, 0.45), brass),
         vessel(oval(9.5, 51, 0.3, 0.45), brass),
     ]
-    return photograph(solids, View(0, 17), rng, long_side)
+    return photograph(solids, Viewpoint(0, 17), rng, long_side)
 
 
 def ball(rng: np.random.Generator, long_side: int) -> Image.Image:
@@ -47,7 +47,7 @@ def ball(rng: np.random.Generator, long_side: int) -> Image.Image:
     solids = [
         Solid(s.grid @ tipped, s.finish) for s in [*panels, Solid(globe[79:], Finish("#c9c5be"))]
     ]
-    return photograph(solids, View(20, 58), rng, long_side)
+    return photograph(solids, Viewpoint(20, 58), rng, long_side)
 
 
 def plant(rng: np.random.Generator, long_side: int) -> Image.Image:

@@ -17,7 +17,7 @@ from PyQt6.QtWidgets import (
     QSlider,
 )
 
-from explorer.shell.menus import shortcuts_of
+from explorer.shell.help import shortcuts_of
 from explorer.shell.tabs import TABS
 from explorer.widgets.tile import Tile
 from tests.explorer.driving import press, settle

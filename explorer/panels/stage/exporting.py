@@ -170,7 +170,7 @@ class FigureDialog(QDialog):
 
 
 class Exporter(QObject):
-    """Put its three entries into the menus of the tab that holds the stage.
+    """Saves and copies a stage's figure. Its three entries go into the menus of the stage's tab.
 
     `amend` adds to a figure what the tab shows beside its stage.
     """

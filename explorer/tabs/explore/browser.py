@@ -10,9 +10,14 @@ from PyQt6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QSizePolicy, QWi
 from core.base.tables import write_csv
 from core.base.text import counted, printable
 from core.gallery.collection import Collection
+from explorer.jobs.pool import Jobs
+from explorer.session.gallery import GalleryModel
+from explorer.session.messages import Messages
+from explorer.session.notes import Notes
 from explorer.session.session import Session
 from explorer.state.gallery import FILTERS, HEADER, SORTS, Order, table_rows
 from explorer.state.requests import ExplorePicture, OpenPictures
+from explorer.state.settings import Settings
 from explorer.tabs.explore.gallery import GalleryView
 from explorer.tabs.explore.picture_panel import PicturePanel
 from explorer.widgets import dialogs
@@ -54,9 +59,9 @@ GALLERY_GESTURES = (
 
 
 class OrderBar(QWidget):
-    def __init__(self, session: Session, view: GalleryView) -> None:
+    def __init__(self, gallery: GalleryModel, view: GalleryView) -> None:
         super().__init__()
-        self._models, self._view = session.models, view
+        self._gallery, self._view = gallery, view
         self.search = described(
             QLineEdit(), "Find", "List the pictures with this in their name or note (Ctrl+F)"
         )
@@ -74,8 +79,8 @@ class OrderBar(QWidget):
         for combo in (self.keep, self.sort):
             combo.activated.connect(self._apply)
             combo.currentIndexChanged.connect(self._share_room)
-        session.gallery.opened.connect(self._show_order)
-        session.models.changed.connect(self._list_filters)
+        gallery.opened.connect(self._show_order)
+        gallery.model_changed.connect(self._list_filters)
         self._list_filters()
 
     def start_search(self) -> None:
@@ -88,7 +93,7 @@ class OrderBar(QWidget):
         for key, title in FILTERS.items():
             self.keep.addItem(title, key)
         self.keep.insertSeparator(self.keep.count())
-        for name in self._models.current.task.classes:
+        for name in self._gallery.scorer.model_selection.task.classes:
             self.keep.addItem(f"Says {printable(name)}", _CLASS + name)
         _widen_list(self.keep)
         place = self.keep.findData(chosen) if chosen else 0
@@ -129,9 +134,9 @@ def _widen_list(combo: QComboBox) -> None:
 
 
 class GalleryFooter(QWidget):
-    def __init__(self, session: Session, view: GalleryView) -> None:
+    def __init__(self, gallery: GalleryModel, view: GalleryView) -> None:
         super().__init__()
-        self._gallery, self._view = session.gallery, view
+        self._gallery, self._view = gallery, view
         self.counts = described(label(role="hint", wrap=True), "Summary", _TIP)
         self.skipped = label(role="hint", wrap=True)
         self.mismatch = label(_MISMATCH, "warning", wrap=True)
@@ -146,11 +151,10 @@ class GalleryFooter(QWidget):
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self._refresh)
-        gallery = self._gallery
         for changed in (gallery.scored, gallery.listing_changed, view.arranged):
             changed.connect(self._soon.start)
         gallery.opened.connect(self._name_skipped)
-        for changed in (gallery.opened, session.models.changed):
+        for changed in (gallery.opened, gallery.model_changed):
             changed.connect(self._check_classes)
         self._name_skipped()
         self._check_classes()
@@ -206,8 +210,19 @@ def _reasons(collection: Collection) -> str:
 
 
 class GalleryFiles:
-    def __init__(self, session: Session, view: GalleryView) -> None:
-        self._session, self._view = session, view
+    """Exports the list as CSV, and exports and imports the notes."""
+
+    def __init__(
+        self,
+        gallery: GalleryModel,
+        view: GalleryView,
+        notes: Notes,
+        settings: Settings,
+        jobs: Jobs,
+        messages: Messages,
+    ) -> None:
+        self._gallery, self._view, self._notes = gallery, view, notes
+        self._settings, self._jobs, self._messages = settings, jobs, messages
         self.table_entry = action(view, "Export CSV…", self._export_table, "Ctrl+Shift+E")
 
     def menu_entries(self) -> list[QAction | None]:
@@ -220,7 +235,7 @@ class GalleryFiles:
 
     def notes_are_safe(self) -> bool:
         """Before quitting. True also if the user gives them up."""
-        notes = self._session.notes
+        notes = self._notes
         if notes.settle():
             return True
         answer = dialogs.ask(self._view, "Unsaved Notes", _UNSAVED, _EXPORT, _DISCARD)
@@ -228,40 +243,43 @@ class GalleryFiles:
         return notes.export_now(path) if path else answer == _DISCARD
 
     def _export_table(self) -> None:
-        session, view, gallery = self._session, self._view, self._session.gallery
+        view, gallery = self._view, self._gallery
         name = f"{gallery.collection.title}.csv"
-        path = dialogs.ask_save_path(view, session.settings, "Export CSV", name, "CSV (*.csv)")
+        path = dialogs.ask_save_path(view, self._settings, "Export CSV", name, "CSV (*.csv)")
         if path is None:
             return
         view.rearrange()
         scores, numbers = gallery.scores, view.rows.numbers.tolist()
-        rows = table_rows(scores, numbers, session.notes.entries, gallery.scorer.model_selection)
+        rows = table_rows(scores, numbers, self._notes.entries, gallery.scorer.model_selection)
         words = f"Saved {counted(len(numbers), 'row')} as {path.name}."
         if waiting := sum(not scores.predictions[n] and n not in scores.failures for n in numbers):
             words += f" Not scored yet, and left blank: {waiting:,}."
-        session.jobs.files.run(
-            lambda: write_csv(path, HEADER, rows), lambda _: session.messages.tell(words)
+        self._jobs.files.run(
+            lambda: write_csv(path, HEADER, rows), lambda _: self._messages.tell(words)
         )
 
     def _export_notes(self) -> None:
         if path := self._ask_notes_path():
-            self._session.notes.export(path)
+            self._notes.export(path)
 
     def _import_notes(self) -> None:
-        settings = self._session.settings
+        settings = self._settings
         if path := dialogs.ask_file(self._view, settings, "Import Notes", _NOTEBOOKS):
-            self._session.notes.import_from(path)
+            self._notes.import_from(path)
 
     def _ask_notes_path(self) -> Path | None:
         return dialogs.ask_save_path(
-            self._view, self._session.settings, "Export Notes", "notes.sqlite", _NOTEBOOKS
+            self._view, self._settings, "Export Notes", "notes.sqlite", _NOTEBOOKS
         )
 
 
 class Browser(QWidget):
+    """The tab's left column, which hands each of its panels the parts that it needs."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
+        gallery, notes = self._gallery, self._notes = session.gallery, session.notes
+        files = session.settings, session.jobs, session.messages
         self.open_button = button(
             "Open…",
             "Open pictures; you can also drop or paste them (Ctrl+O)",
@@ -275,11 +293,11 @@ class Browser(QWidget):
             "folder-open-outline",
         )
         self.title = ElidedLabel(role="heading")
-        self.view = GalleryView(session)
-        self.order_bar = OrderBar(session, self.view)
-        self.summary = GalleryFooter(session, self.view)
-        self.panel = PicturePanel(session)
-        self.files = GalleryFiles(session, self.view)
+        self.view = GalleryView(gallery, notes, session.jobs)
+        self.order_bar = OrderBar(gallery, self.view)
+        self.summary = GalleryFooter(gallery, self.view)
+        self.panel = PicturePanel(session.explored, gallery, notes, *files, session.go)
+        self.files = GalleryFiles(gallery, self.view, notes, *files)
         opening = row(self.open_button, self.folder_button, spacing=4)
         parts = (opening, self.title, self.order_bar, self.view, self.summary)
         pictures = card(*parts, margin=6, grow=self.view)
@@ -287,14 +305,14 @@ class Browser(QWidget):
         self.setMinimumWidth(216)
         self.setFocusProxy(self.view)
         self.panel.note.left.connect(self.view.setFocus)
-        session.gallery.opened.connect(self._show_title)
+        gallery.opened.connect(self._show_title)
         self._show_title()
 
     def serve(self, request: OpenPictures | ExplorePicture) -> None:
         if isinstance(request, OpenPictures):
-            self._session.gallery.open(request)
+            self._gallery.open(request)
         else:
-            self._session.gallery.show(request.picture)
+            self._gallery.show(request.picture)
         self.view.setFocus()
 
     def menus(self) -> Menus:
@@ -310,8 +328,8 @@ class Browser(QWidget):
 
     def event(self, event: QEvent | None) -> bool:
         if event and event.type() == QEvent.Type.WindowActivate:
-            self._session.notes.catch_up()
+            self._notes.catch_up()
         return super().event(event)
 
     def _show_title(self) -> None:
-        self.title.setText(printable(self._session.gallery.collection.title))
+        self.title.setText(printable(self._gallery.collection.title))

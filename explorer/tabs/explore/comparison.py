@@ -1,5 +1,6 @@
 """A pinned picture beside the current one, under the model that it was pinned with."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from PyQt6.QtCore import QObject, QPointF
@@ -13,7 +14,7 @@ from explorer.panels.stage.map_view import MapView
 from explorer.panels.stage.picking import PickTool
 from explorer.panels.stage.stage import Stage
 from explorer.session.inspection import Inspection
-from explorer.session.session import Session
+from explorer.session.selection import Selection
 from explorer.state.explained import knows_pair, model_words, pair_warning, verdict_words
 from explorer.state.model_selection import ModelSelection
 from explorer.widgets.canvas import PictureCanvas
@@ -70,9 +71,8 @@ class _HoverOnly(PickTool):
 
 
 class _PinnedView(MapView):
-    def __init__(self, session: Session, stage: Stage) -> None:
-        inspection = session.new_inspection(stage.inspection.view)
-        super().__init__(session.new_selection(inspection), stage.camera)
+    def __init__(self, selection: Selection, stage: Stage) -> None:
+        super().__init__(selection, stage.camera)
         self.tool = self.pick_tool = _HoverOnly(self.selection)
         self._leader = stage.inspection
 
@@ -90,9 +90,9 @@ class _PinnedView(MapView):
 
 
 class PinnedComparison(QObject):
-    def __init__(self, session: Session, stage: Stage) -> None:
+    def __init__(self, stage: Stage, new_selection: Callable[[], Selection]) -> None:
         super().__init__(stage)
-        self._session, self._stage, self._current = session, stage, stage.inspection
+        self._stage, self._current, self._new_selection = stage, stage.inspection, new_selection
         self._model_selection: ModelSelection | None = None
         """The pinned picture's, or None while nothing is pinned."""
         self.view: MapView | None = None
@@ -141,7 +141,7 @@ class PinnedComparison(QObject):
 
     def _build(self) -> MapView:
         stage, current = self._stage, self._current
-        view = _PinnedView(self._session, stage)
+        view = _PinnedView(self._new_selection(), stage)
         self.captions = [Caption("Pinned", view.inspection), Caption("Current", current)]
         side = holder(column(self.captions[0], view, grow=view))
         stage.view_row.removeWidget(stage.view)
@@ -178,7 +178,7 @@ class PinnedComparison(QObject):
 
 
 def _with_pair(model_selection: ModelSelection, classes: tuple[str, str]) -> ModelSelection:
-    """The same object if nothing changes, as a choice keeps its "what if" model."""
+    """The same object if nothing changes, as a selection keeps its "what if" model."""
     return (
         model_selection
         if model_selection.classes == classes

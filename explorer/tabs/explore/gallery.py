@@ -48,7 +48,9 @@ from core.gallery.collection import Item
 from core.gallery.scoring import PictureData, Prediction, read_thumbnail
 from core.imaging.pictures import Picture
 from explorer.jobs.long_job import LongJob
-from explorer.session.session import Session
+from explorer.jobs.pool import Jobs
+from explorer.session.gallery import GalleryModel
+from explorer.session.notes import Notes
 from explorer.state.gallery import Order, arrange
 from explorer.widgets.controls import described, plain_tip
 from explorer.widgets.icons import icon
@@ -77,11 +79,13 @@ _ENDS = {_Key.Key_Home: -1, _Key.Key_End: 1}
 
 
 class Thumbnails(QObject):
+    """Makes the thumbnails of the rows in view, and keeps the most recent."""
+
     arrived = pyqtSignal()
 
-    def __init__(self, session: Session, parent: QObject) -> None:
+    def __init__(self, gallery: GalleryModel, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
-        self._jobs, self._gallery = session.jobs, session.gallery
+        self._jobs, self._gallery = jobs, gallery
         self.kept: OrderedDict[int, tuple[str, QImage]] = OrderedDict()
         """By picture number: the content hash and its thumbnail, which is null if there is none."""
         self._wanted: Sequence[int] = ()
@@ -179,9 +183,9 @@ class GalleryRow:
 
 
 class GalleryRows(QAbstractTableModel):
-    def __init__(self, session: Session, parent: QObject) -> None:
+    def __init__(self, gallery: GalleryModel, notes: Notes, parent: QObject) -> None:
         super().__init__(parent)
-        self._gallery, self._notes = session.gallery, session.notes
+        self._gallery, self._notes = gallery, notes
         self.numbers: Ints = np.arange(0)
 
     def list_these(self, numbers: Ints) -> None:
@@ -220,7 +224,7 @@ class GalleryRows(QAbstractTableModel):
 
 
 class RowPainter(QStyledItemDelegate):
-    """Painted rows are kept: each call into Qt may have to wait for the interpreter lock."""
+    """Paints rows and keeps them: each call into Qt may have to wait for the interpreter lock."""
 
     def __init__(self, rows: GalleryRows, thumbnails: Thumbnails, parent: QObject) -> None:
         super().__init__(parent)
@@ -372,15 +376,18 @@ def _write(
 
 
 class GalleryView(QTableView):
-    """A table of one column: a list view would lay out every row."""
+    """Lists the pictures, as a table of one column: a list view would lay out every row."""
 
     arranged = pyqtSignal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, gallery: GalleryModel, notes: Notes, jobs: Jobs) -> None:
         super().__init__()
-        self._gallery, self._notes = session.gallery, session.notes
+        self._gallery, self._notes = gallery, notes
         self.order = Order()
-        self.rows, self.thumbnails = GalleryRows(session, self), Thumbnails(session, self)
+        self.rows, self.thumbnails = (
+            GalleryRows(gallery, notes, self),
+            Thumbnails(gallery, jobs, self),
+        )
         self._last_place = 0
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
@@ -392,7 +399,7 @@ class GalleryView(QTableView):
         self._gallery.scored.connect(self._follow_verdicts)
         self._notes.changed.connect(self.rearrange)
         self.thumbnails.arrived.connect(self._repaint)
-        session.models.changed.connect(self.rearrange)
+        gallery.model_changed.connect(self.rearrange)
         self.rearrange()
 
     def set_order(self, order: Order) -> None:
@@ -434,7 +441,7 @@ class GalleryView(QTableView):
             event.ignore()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        """The library says which row is selected, so a click only asks it to move."""
+        """The model says which row is selected, so a click only asks it to move."""
         if event and (index := self.indexAt(event.position().toPoint())).isValid():
             self._gallery.go_to(int(self.rows.numbers[index.row()]))
 

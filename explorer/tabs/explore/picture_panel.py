@@ -9,9 +9,13 @@ from PyQt6.QtWidgets import QMenu, QPlainTextEdit, QToolButton, QWidget
 from core.gallery.scoring import hash_of
 from core.imaging.pictures import Picture
 from core.model.maps import MAP_LAYERS
+from explorer.jobs.pool import Jobs
+from explorer.session.gallery import GalleryModel
+from explorer.session.inspection import Inspection
+from explorer.session.messages import Messages
 from explorer.session.notes import Notes
-from explorer.session.session import Session
-from explorer.state.requests import AddToTour, AuditFolder, CheckMap, ComposePicture
+from explorer.state.requests import AddToTour, AuditFolder, CheckMap, ComposePicture, Go
+from explorer.state.settings import Settings
 from explorer.state.view import IMAGE
 from explorer.widgets.controls import action, column, described, row, tool_button
 from explorer.widgets.icons import give_icon
@@ -21,7 +25,7 @@ _SAVE_MS = 600
 
 
 class NoteEditor(QPlainTextEdit):
-    """Typed text goes to the picture that it was typed for, whatever is shown by then."""
+    """Edits a note. Text goes to the picture that it was typed for, whatever is shown by then."""
 
     left = pyqtSignal()
 
@@ -87,10 +91,20 @@ class NoteEditor(QPlainTextEdit):
 
 
 class PicturePanel(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(
+        self,
+        explored: Inspection,
+        gallery: GalleryModel,
+        notes: Notes,
+        settings: Settings,
+        jobs: Jobs,
+        messages: Messages,
+        go: Go,
+    ) -> None:
         super().__init__()
-        self._session, self._gallery, self._notes = session, session.gallery, session.notes
-        check = partial(session.go, CheckMap())
+        self._explored, self._gallery, self._notes = explored, gallery, notes
+        self._settings, self._jobs, self._messages, self._go = settings, jobs, messages, go
+        check = partial(go, CheckMap())
         self.star = tool_button("star-outline", "Star", "Star this picture (S)", self.toggle_star)
         self.compose = COMPOSE.tool_button(self._compose)
         self.outline = OUTLINE.tool_button(self._outline)
@@ -107,13 +121,12 @@ class PicturePanel(QWidget):
         more = tool_button("dots-horizontal", "More", "Add to Tour, audit, and more exports")
         more.setMenu(self.more_menu)
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.note = NoteEditor(session.notes)
+        self.note = NoteEditor(notes)
         self.buttons = row(self.star, self.compose, self.outline, self.check, None, more, spacing=0)
         self.setLayout(column(self.buttons, self.note, spacing=4))
-        gallery = self._gallery
         for changed in (gallery.moved, gallery.scored, self._notes.changed):
             changed.connect(self._refresh)
-        session.explored.changed.connect(self._refresh)
+        explored.changed.connect(self._refresh)
         self._refresh()
 
     def menu_entries(self) -> list[QAction | None]:
@@ -130,19 +143,19 @@ class PicturePanel(QWidget):
             self._flip_star(known)
         else:
             source = self._gallery.scores.items[self._gallery.current].source
-            self._session.jobs.files.run(partial(hash_of, source), self._flip_star)
+            self._jobs.files.run(partial(hash_of, source), self._flip_star)
 
     def _flip_star(self, content_hash: str) -> None:
         if content_hash:
             self._notes.set_star(content_hash, not self._notes.starred(content_hash))
         else:
-            self._session.messages.warn("That file cannot be read, so it cannot be starred.")
+            self._messages.warn("That file cannot be read, so it cannot be starred.")
 
     def _hash(self) -> str:
         return self._gallery.scores.hashes[self._gallery.current]
 
     def _picture(self) -> Picture | None:
-        explained = self._session.explored.explained
+        explained = self._explored.explained
         return explained.picture if explained else None
 
     def _refresh(self) -> None:
@@ -157,30 +170,29 @@ class PicturePanel(QWidget):
 
     def _compose(self) -> None:
         if picture := self._picture():
-            self._session.go(ComposePicture(picture))
+            self._go(ComposePicture(picture))
 
     def _outline(self) -> None:
         from explorer.widgets.outline_editor import OutlineEditor
 
         if picture := self._picture():
-            session = self._session
-            editor = OutlineEditor(picture, session.notes, session.settings, session.jobs, self)
+            editor = OutlineEditor(picture, self._notes, self._settings, self._jobs, self)
             editor.finished.connect(editor.deleteLater)
             editor.open()
 
     def _add_to_tour(self) -> None:
         from core.scene import scene_from_picture
 
-        if explained := self._session.explored.explained:
+        if explained := self._explored.explained:
             view = explained.request.view
             layer = view.layer if view.layer in (IMAGE, *MAP_LAYERS) else "pixels"
-            self._session.jobs.files.run(
+            self._jobs.files.run(
                 lambda: AddToTour(
                     scene_from_picture(explained.picture), rule=view.rule, layer=layer
                 ),
-                self._session.go,
+                self._go,
             )
 
     def _audit(self) -> None:
         if folder := self._gallery.folder:
-            self._session.go(AuditFolder(folder))
+            self._go(AuditFolder(folder))

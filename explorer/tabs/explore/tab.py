@@ -13,9 +13,10 @@ from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import GESTURES, Stage
 from explorer.session.session import Session
 from explorer.state.requests import ExplorePicture, OpenPictures, Request
+from explorer.state.view import View
 from explorer.tabs.explore.browser import GALLERY_GESTURES, Browser
 from explorer.tabs.explore.comparison import PinnedComparison
-from explorer.widgets.controls import card, column, holder, row, tool_button
+from explorer.widgets.controls import card, column, holder, row
 from explorer.widgets.tab import Menus, Tab
 
 _LAYOUT = "explore_layout"
@@ -29,17 +30,19 @@ class ExploreTab(Tab):
         self.selection = session.new_selection(session.explored)
         self.browser = Browser(session)
         self.stage = Stage(self.selection, session.palette)
-        self.comparison = PinnedComparison(session, self.stage)
+        self.comparison = PinnedComparison(
+            self.stage, lambda: session.new_selection(session.new_inspection(View()))
+        )
         self.exporter = Exporter(self.stage, session.settings, session.jobs, session.messages)
         self._add_buttons()
         self.verdict = VerdictView(session.explored)
         self.totals = TotalsView(session.explored)
-        self.c2_bars = FeatureBars(self.selection)
+        self.feature_bars = FeatureBars(self.selection)
         sources = KernelSources(
             session.gallery, session.settings, session.jobs, session.messages, session.go
         )
         self.inspector = Inspector(self.selection, session.palette, sources, session.go)
-        account = card(self.verdict, self.totals, self.c2_bars)
+        account = card(self.verdict, self.totals, self.feature_bars)
         inspector = card(self.inspector, margin=0)
         side = holder(column(account, inspector, spacing=8, grow=inspector))
         side.setMinimumWidth(340)
@@ -57,11 +60,9 @@ class ExploreTab(Tab):
         self.setFocusProxy(self.browser)
 
     def _add_buttons(self) -> None:
-        tip = "Export this view as a figure (Ctrl+E)"
-        export = tool_button("export-variant", "Export Figure", tip, self.exporter.export_figure)
         panel = self.browser.panel
         panel.buttons.insertWidget(1, self.comparison.button)
-        panel.buttons.insertWidget(panel.buttons.count() - 1, export)
+        panel.buttons.insertWidget(panel.buttons.count() - 1, self.exporter.make_button())
         panel.more_menu.addSeparator()
         exports = (*self.exporter.file_entries(), self.browser.files.table_entry)
         panel.more_menu.addActions([*filter(None, exports), self.exporter.copy_entry])

@@ -74,7 +74,7 @@ def test_the_winner_is_named_even_outside_the_pair(window):
 
 def test_every_bar_selects_its_kernel(window):
     tab, c2 = window.tabs.current, window.session.explored.explained.why.c2
-    bars, order = tab.c2_bars.bars, np.argsort(c2, kind="stable")
+    bars, order = tab.feature_bars.bars, np.argsort(c2, kind="stable")
     QTest.mouseClick(bars, LEFT, pos=QPoint(bars.width() - 1, 10))
     assert tab.selection.target == core.Node("c2", (c2.argmax(),))
     QTest.mouseClick(bars, LEFT, pos=QPoint(0, 10))

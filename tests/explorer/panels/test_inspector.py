@@ -97,7 +97,7 @@ def test_the_table_sorts_and_the_map_of_links_can_be_clicked(window, tab, why):
 def test_ties_are_shown_as_ties(window, tab):
     window.session.explored.show(core.picture_from_array(np.zeros((9, 9), np.uint8), "blank"))
     settle(window)
-    QTest.keyClick(tab.c2_bars.bars, Qt.Key.Key_End)
+    QTest.keyClick(tab.feature_bars.bars, Qt.Key.Key_End)
     settle(window)
     page = tab.inspector.node_page
     click(page.parts.buttons["children"])

@@ -7,7 +7,7 @@ from PyQt6.QtGui import QDropEvent, QGuiApplication
 import core
 from core.base.text import signed
 from explorer import bundled
-from explorer.shell.menus import HelpPage
+from explorer.shell.help import HelpPage
 from explorer.widgets import dialogs
 from explorer.widgets.images import to_qimage
 from explorer.widgets.theme import DARK, theme

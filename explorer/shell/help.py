@@ -1,0 +1,98 @@
+"""The help pages: how to read a map, the shortcuts, and About."""
+
+import html
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+
+from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtWidgets import (
+    QDialog,
+    QTextBrowser,
+    QWidget,
+)
+
+from explorer.state.words import CLEAR_ZERO, RULE_HINTS, STEP_HINTS
+from explorer.widgets.controls import button, column, described, row
+from explorer.widgets.theme import theme
+
+Shortcuts = list[tuple[str, str]]
+
+_READING = """
+<h3>Colours</h3>
+<p><b style="color:{red}">Red</b> is evidence for the first class and
+<b style="color:{blue}">blue</b> for the second; the legend names both.
+Yellow and orange are weaker red, and turquoise is weaker blue.
+Green (white in the colour-blind palette) is no evidence.</p>
+<p><b>View &gt; {clear}</b> (Z) leaves the green out, on screen and in exported figures.
+Compose and the tour begin that way. Under a map the picture is grey, so colour only ever means
+evidence. Every layer's map adds up to the score, less any bias.</p>
+<h3>Layers</h3><ul>{layers}</ul>
+<h3>Rules</h3><ul>{rules}</ul>
+<h3>What a map cannot tell</h3>
+<ul><li>It shows where the score came from, not what would happen without that part: another
+patch may take over. Compose and Audit run that experiment.</li>
+<li>A high score does not mean that the object is there. Plain stripes can outscore a photo.</li>
+<li>Each picture gets its own colour scale unless you lock it.</li></ul>
+"""
+_ABOUT = """
+<h2>HMAX Explorer {version}</h2>
+<p>Shows why an HMAX network and a linear SVM classified a picture as they did.</p>
+<p>Contribution propagation: Landecker, Thomure, Bettencourt, Mitchell, Kenyon and Brumby,
+"Interpreting Individual Classifications of Hierarchical Networks", CIDM 2013.</p>
+<p>Parameter contribution: Scholte, Losch et al., "Visual pathways from the perspective of cost
+functions and multi-task deep neural networks", bioRxiv 146472, appendix A.</p>
+<p>The default model was trained on Caltech101 (Li, Andreeto, Ranzato and Perona;
+doi:10.22002/D1.20086; CC BY 4.0).</p>
+<p>Built with PyQt6, which is under the GPL.</p>
+"""
+
+
+class HelpPage(QDialog):
+    def __init__(self, parent: QWidget, title: str, body: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.page = described(QTextBrowser(), title)
+        self.page.setHtml(body)
+        closing = row(None, button("Close", "Close this page", self.accept))
+        self.setLayout(column(self.page, closing, margin=10))
+        self.resize(620, 580)
+        self.finished.connect(self.deleteLater)
+
+
+def show_reading_guide(parent: QWidget) -> None:
+    layers = _items(hint for hint in STEP_HINTS.values() if ": " in hint)
+    colours = {"red": theme.colours.red, "blue": theme.colours.blue}
+    rules = _items(RULE_HINTS.values())
+    body = _READING.format(layers=layers, rules=rules, clear=CLEAR_ZERO, **colours)
+    HelpPage(parent, "How to Read a Map", body).show()
+
+
+def show_about(parent: QWidget) -> None:
+    HelpPage(parent, "About HMAX Explorer", _ABOUT.format(version=version("hmax-explorer"))).show()
+
+
+def show_shortcuts(parent: QWidget, sections: dict[str, Shortcuts]) -> None:
+    body = "".join(
+        f'<tr><td colspan="2"><h3><br>{html.escape(name)}</h3></td></tr>'
+        + "".join(
+            f"<tr><td><b>{html.escape(keys)}</b>&nbsp;&nbsp;</td><td>{html.escape(what)}</td></tr>"
+            for keys, what in shortcuts
+        )
+        for name, shortcuts in sections.items()
+    )
+    HelpPage(parent, "Shortcuts", f'<table cellspacing="3">{body}</table>').show()
+
+
+def shortcuts_of(actions: Iterable[QAction | None]) -> Iterator[tuple[str, str]]:
+    """Read from the menus themselves, so that the list cannot go stale."""
+    for entry in actions:
+        if entry and (menu := entry.menu()):
+            yield from shortcuts_of(menu.actions())
+        elif entry and entry.shortcuts():
+            native = QKeySequence.SequenceFormat.NativeText
+            keys = "  or  ".join(key.toString(native) for key in entry.shortcuts())
+            yield keys, entry.text().replace("&", "").rstrip("…")
+
+
+def _items(lines: Iterable[str]) -> str:
+    return "".join(f"<li>{html.escape(line)}</li>" for line in lines)
