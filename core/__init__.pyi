@@ -63,6 +63,7 @@ from .data.notebook import Notebook as Notebook
 from .data.notebook import NotebookError as NotebookError
 from .families.hmax.compiled.loader import warm_up as warm_up
 from .families.hmax.config import NetworkConfig as NetworkConfig
+from .families.hmax.network import KernelOrigin as KernelOrigin
 from .imaging.erasing import erase as erase
 from .imaging.mask_files import load_mask as load_mask
 from .imaging.mask_files import save_mask as save_mask
@@ -74,7 +75,6 @@ from .imaging.pictures import open_picture as open_picture
 from .imaging.pictures import picture_from_array as picture_from_array
 from .model.draws import Draws as Draws
 from .model.explanation import Explanation as Explanation
-from .model.model import KernelOrigin as KernelOrigin
 from .model.model import Model as Model
 from .model.nodes import Link as Link
 from .model.nodes import Links as Links

@@ -12,6 +12,7 @@ from core.base.geometry import Box
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.imaging.erasing import erase
+from core.imaging.pictures import ImageLike
 from core.model.explanation import Explanation, explain
 from core.model.model import Model
 
@@ -43,28 +44,31 @@ class MapCheck:
 
 def check_map(
     model: Model,
-    image: Floats,
-    rule: str = "paper",
+    image: ImageLike,
+    rule: str | None = None,
     task: str | None = None,
     classes: Sequence[str] | None = None,
     progress: OnProgress = ignore_progress,
 ) -> MapCheck:
     """Erase each of 6×6 cells in turn. The arguments are those of `Model.explain`."""
     why = model.explain(image, rule, task, classes)
-    boxes = cells(len(image))
-    results = map_in_workers(_erased_score, boxes, model, image, task, why.classes, batch=CELLS)
+    boxes = cells(why.image.shape)
+    results = map_in_workers(_erased_score, boxes, model, why.image, task, why.classes, batch=CELLS)
     scores = np.array(list(tracked(results, "Erasing cell after cell", len(boxes), progress)))
     return MapCheck(why, (why.score - scores).reshape(CELLS, CELLS))
 
 
-def cells(side: int, count: int = CELLS) -> list[Box]:
-    """`count` × `count` boxes that tile a square picture, row by row."""
-    spans = list(pairwise(round(side * step / count) for step in range(count + 1)))
-    return [Box(top, left, bottom, right) for top, bottom in spans for left, right in spans]
+def cells(shape: tuple[int, ...], count: int = CELLS) -> list[Box]:
+    """`count` × `count` boxes that tile an image of this shape, row by row."""
+    rows, columns = (
+        list(pairwise(round(side * step / count) for step in range(count + 1)))
+        for side in shape[:2]
+    )
+    return [Box(top, left, bottom, right) for top, bottom in rows for left, right in columns]
 
 
 def cell_sums(pixels: Floats, count: int = CELLS) -> Floats:
-    sums = [pixels[box.slices].sum(dtype=np.float64) for box in cells(len(pixels), count)]
+    sums = [pixels[box.slices].sum(dtype=np.float64) for box in cells(pixels.shape, count)]
     return np.reshape(sums, (count, count))
 
 
@@ -79,11 +83,11 @@ def deletion(model: Model, why: Explanation, pixels: Floats | None = None) -> fl
 
     `pixels` is a map to judge in place of the explanation's own, positive for the red class.
     """
-    sign, side = (1 if why.score >= 0 else -1), len(why.image)
+    sign, shape = (1 if why.score >= 0 else -1), why.image.shape
     support = sign * cell_sums(why.pixels if pixels is None else pixels, _BLOCKS).ravel()
     best = np.argsort(-support, kind="stable")[: round(_DELETED_SHARE * len(support))]
-    blocks = cells(side, _BLOCKS)
-    erased = erase(why.image, _region(side, [blocks[index] for index in best]))
+    blocks = cells(shape, _BLOCKS)
+    erased = erase(why.image, _region(shape, [blocks[index] for index in best]))
     return sign * (why.score - model.score(erased, why.task.name, why.classes))
 
 
@@ -97,8 +101,8 @@ def shuffled_likeness(why: Explanation, rng: np.random.Generator) -> float | Non
     return correlation(why.pixels * why.pixels.size, shuffled.pixels * why.pixels.size)
 
 
-def _region(side: int, boxes: Sequence[Box]) -> Bools:
-    region = np.zeros((side, side), bool)
+def _region(shape: tuple[int, ...], boxes: Sequence[Box]) -> Bools:
+    region = np.zeros(shape[:2], bool)
     for box in boxes:
         region[box.slices] = True
     return region
@@ -107,4 +111,4 @@ def _region(side: int, boxes: Sequence[Box]) -> Bools:
 def _erased_score(
     box: Box, model: Model, image: Floats, task: str | None, classes: tuple[str, str]
 ) -> float:
-    return model.score(erase(image, _region(len(image), [box])), task, classes)
+    return model.score(erase(image, _region(image.shape, [box])), task, classes)

@@ -1,12 +1,15 @@
-"""Where nodes lie on the network's square input. Pixel i spans the coordinates i to i + 1."""
+"""Where nodes lie on the network's input. Pixel i spans the coordinates i to i + 1."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from core.base.arrays import Floats, Ints
+
+Size = tuple[int, int]
+"""(width, height), as Pillow has it."""
 
 
 class Box(NamedTuple):
@@ -22,94 +25,106 @@ class Box(NamedTuple):
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
 
+class Region(NamedTuple):
+    """A rectangle in fractions of a picture's width and height."""
+
+    left: float = 0.0
+    top: float = 0.0
+    right: float = 1.0
+    bottom: float = 1.0
+
+
 @dataclass(frozen=True)
-class Grid:
-    """A layer's nodes along one axis. Node i is centred on pixel `i * stride`."""
+class GridAxis:
+    """A layer's nodes along one side of the input. Node i is centred on `offset + i * stride`."""
 
-    image_size: int
-    side: int
-    stride: int
-    reach: int
+    length: int
+    """The input's pixels."""
+    count: int
+    stride: float = 1
+    reach: float = 0
     """Pixels from a node's centre to the edge of its receptive field."""
+    offset: float = 0
 
-    def above(self, size: int, stride: int) -> "Grid":
-        """The layer that reads windows of `size` of these nodes, centred on every `stride`-th."""
-        reach = self.reach + size // 2 * self.stride
-        return Grid(self.image_size, -(-self.side // stride), self.stride * stride, reach)
+    def above(self, size: int, stride: int, padding: int | None = None) -> "GridAxis":
+        """The layer that reads every `stride`-th window of `size` nodes; by default, centred."""
+        half, padding = (size - 1) / 2, size // 2 if padding is None else padding
+        return GridAxis(
+            self.length,
+            (self.count + 2 * padding - size) // stride + 1,
+            self.stride * stride,
+            self.reach + half * self.stride,
+            self.offset + (half - padding) * self.stride,
+        )
 
-    def node_at(self, coordinate: float) -> int:
-        """The node whose centre is nearest."""
-        return int(self._nearest(np.asarray(coordinate)))
+    def centre(self, node: int) -> float:
+        return self.offset + node * self.stride + 0.5
 
     def cell(self, node: int) -> tuple[float, float]:
         """The coordinates that are nearer to this node than to any other."""
-        start = (node - 0.5) * self.stride + 0.5
-        stop = self.image_size if node == self.side - 1 else start + self.stride
-        return max(start, 0.0), float(stop)
+        centre, half = self.centre(node), self.stride / 2
+        start, stop = np.clip([centre - half, centre + half], 0, self.length).tolist()
+        return start if node else 0.0, stop if node < self.count - 1 else float(self.length)
+
+    def field(self, node: int) -> tuple[int, int]:
+        centre = self.centre(node) - 0.5
+        first, last = math.floor(centre - self.reach), math.ceil(centre + self.reach)
+        return max(first, 0), min(last + 1, self.length)
+
+    def nearest(self, coordinates: Floats) -> Ints:
+        nodes = np.floor((coordinates - 0.5 - self.offset) / self.stride + 0.5)
+        return np.asarray(np.clip(nodes, 0, self.count - 1), np.intp)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where a layer's rows and columns lie on the input."""
+
+    rows: GridAxis
+    columns: GridAxis
+
+    @classmethod
+    def of_pixels(cls, height: int, width: int) -> "Grid":
+        return cls(GridAxis(height, height), GridAxis(width, width))
+
+    @classmethod
+    def whole(cls, height: int, width: int) -> "Grid":
+        """One node that sees everything."""
+        return cls(*(GridAxis(side, 1, side, side, (side - 1) / 2) for side in (height, width)))
+
+    def above(self, size: int, stride: int, padding: int | None = None) -> "Grid":
+        """As `GridAxis.above`, for square windows."""
+        return Grid(*(axis.above(size, stride, padding) for axis in (self.rows, self.columns)))
+
+    def node_at(self, y: float, x: float) -> tuple[int, int]:
+        """The row and column whose centre is nearest."""
+        return int(self.rows.nearest(np.asarray(y))), int(self.columns.nearest(np.asarray(x)))
+
+    def centre(self, row: int, column: int) -> tuple[float, float]:
+        return self.rows.centre(row), self.columns.centre(column)
+
+    def cell(self, row: int, column: int) -> tuple[float, float, float, float]:
+        """The part of the input that is nearest to a node, in the order of a `Box`."""
+        (top, bottom), (left, right) = self.rows.cell(row), self.columns.cell(column)
+        return top, left, bottom, right
 
     def field(self, row: int, column: int) -> Box:
-        y, x, size = row * self.stride, column * self.stride, self.image_size
-        return Box(
-            max(y - self.reach, 0),
-            max(x - self.reach, 0),
-            min(y + self.reach + 1, size),
-            min(x + self.reach + 1, size),
-        )
+        (top, bottom), (left, right) = self.rows.field(row), self.columns.field(column)
+        return Box(top, left, bottom, right)
 
     def cover(self, values: Floats) -> Floats:
-        """Repeat a (side, side) map so that, stretched over the picture, each value fills its cell.
+        """Repeat a (row, column) map so that, stretched over the input, each value fills its cell.
 
-        Stretching the map itself would shift it by nearly half a cell, because node 0 is centred
-        on pixel 0. Cells meet in the middle of pixels, so the result has half-pixel steps.
+        Stretching the map itself would shift it, by nearly half a cell where node 0 is centred on
+        pixel 0. Cells may meet in the middle of pixels, so the result has half-pixel steps.
         """
-        if self.stride == 1:
+        if self == Grid.of_pixels(self.rows.length, self.columns.length):
             return values
-        nodes = self._nearest((np.arange(2 * self.image_size) + 0.5) / 2)
-        return values.take(nodes, axis=1).take(nodes, axis=0)
-
-    def _nearest(self, coordinates: Floats) -> Ints:
-        nodes = np.floor((coordinates - 0.5) / self.stride + 0.5)
-        return np.asarray(np.clip(nodes, 0, self.side - 1), np.intp)
-
-
-def pad(maps: Floats, margin: int, value: float = 0.0) -> Floats:
-    """Surround the last two axes with a constant."""
-    widths = [(0, 0)] * (maps.ndim - 2) + [(margin, margin)] * 2
-    return np.pad(maps, widths, constant_values=value)
-
-
-def windows(padded: Floats, size: int, stride: int) -> Floats:
-    """A view (..., row, column, size, size) of every `stride`-th window of the last two axes."""
-    every: Floats = sliding_window_view(padded, (size, size), axis=(-2, -1))
-    return every[..., ::stride, ::stride, :, :]
-
-
-def add_windows(parts: Floats, stride: int, side: int) -> Floats:
-    """The transpose of `windows`: sum overlapping windows into maps of `side` plus the padding."""
-    *leading, count, _, size, _ = parts.shape
-    total = np.zeros((*leading, side + size - 1, side + size - 1), parts.dtype)
-    span = (count - 1) * stride + 1
-    for y, x in np.ndindex(size, size):
-        total[..., y : y + span : stride, x : x + span : stride] += parts[..., y, x]
-    return total
-
-
-def window_indices(nodes: Ints, size: int, stride: int) -> Ints:
-    """(nodes, size): what each node reads along one axis. Some may lie outside the layer."""
-    return nodes[:, None] * stride + np.arange(size) - size // 2
-
-
-def window_cells(rows: Ints, columns: Ints, size: int, stride: int, side: int) -> Ints:
-    """(nodes, size²): flat indices into the map beneath, and -1 outside it."""
-    y = window_indices(rows, size, stride)[:, :, None]
-    x = window_indices(columns, size, stride)[:, None, :]
-    inside = (y >= 0) & (y < side) & (x >= 0) & (x < side)
-    return np.where(inside, y * side + x, -1).reshape(len(rows), -1)
-
-
-def nodes_reading(child: int, size: int, stride: int, side: int) -> Ints:
-    """Along one axis, the nodes whose window holds `child`."""
-    return np.flatnonzero(np.abs(np.arange(side) * stride - child) <= size // 2)
+        rows, columns = (
+            axis.nearest((np.arange(2 * axis.length) + 0.5) / 2)
+            for axis in (self.rows, self.columns)
+        )
+        return values.take(columns, axis=1).take(rows, axis=0)
 
 
 def combinations(*axes: Ints | range | list[int]) -> Ints:

@@ -25,6 +25,7 @@ from core.base.workers import map_in_workers
 from core.data.datasets import Sample
 from core.imaging.pictures import load_image
 
+_BRIGHTNESS = np.array([0.299, 0.587, 0.114], np.float32)
 SIDE = 64
 
 _WAVES = 7
@@ -66,7 +67,8 @@ _Candidate = tuple[int, bool, Floats]  # An index, whether mirrored, and its pla
 
 def fingerprint(image: Floats) -> Bytes:
     """A network input as a 64×64 uint8 miniature: all that `group_duplicates` needs of it."""
-    full = Image.fromarray(np.asarray(image, dtype=np.float32))
+    grey = image if image.ndim == 2 else image @ _BRIGHTNESS
+    full = Image.fromarray(np.asarray(grey, dtype=np.float32))
     small = np.asarray(full.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
     return np.asarray(np.rint(small.clip(0, 1) * 255), dtype=np.uint8)
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from core.base.arrays import Bytes, Floats
 from core.base.errors import FileError, PictureError
 from core.base.files import content_hash
-from core.families.hmax import passes
-from core.families.hmax.parameters import Parameters
 from core.gallery.collection import Item
-from core.imaging.pictures import Picture, open_picture, picture_from_array, thumbnail
+from core.imaging.input_spec import InputSpec
+from core.imaging.pictures import Picture, made_for, open_picture, picture_from_array, thumbnail
 from core.model.features import file_features
-from core.model.model import Model
+from core.model.model import Model, imprinted_hashes
+from core.model.network import Network
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -24,10 +24,10 @@ class PictureData:
     failure: str = ""
 
 
-def picture_of(source: Path | Picture, size: int) -> Picture:
-    """For a network that reads `size` pixels. A scene gives its render. Raises `FileError`."""
+def picture_of(source: Path | Picture, size: InputSpec) -> Picture:
+    """For a network with this input. A scene gives its render. Raises `FileError`."""
     if isinstance(source, Picture):
-        if len(source.image) == size:
+        if made_for(source, size):
             return source
         if source.path is None:
             return picture_from_array(source.rgba, source.name, size)
@@ -49,7 +49,7 @@ def hash_of(source: Path | Picture) -> str:
     return ""
 
 
-def read_features(source: Path | Picture, network: Parameters) -> PictureData:
+def read_features(source: Path | Picture, network: Network) -> PictureData:
     try:
         return PictureData(hash_of(source), features=_features(source, network))
     except FileError as error:
@@ -58,17 +58,19 @@ def read_features(source: Path | Picture, network: Parameters) -> PictureData:
 
 def read_thumbnail(source: Path | Picture, longest: int) -> PictureData:
     try:
-        picture = source if isinstance(source, Picture) else picture_of(source, longest)
+        picture = (
+            source if isinstance(source, Picture) else picture_of(source, InputSpec.of(longest))
+        )
     except FileError as error:
         return PictureData(hash_of(source), failure=error.cause)
     return PictureData(picture.content_hash, thumbnail=thumbnail(picture, longest))
 
 
-def _features(source: Path | Picture, network: Parameters) -> Floats:
+def _features(source: Path | Picture, network: Network) -> Floats:
     if isinstance(source, Path):
         with suppress(PictureError):  # It may be a scene. If not, the cause comes again below.
             return file_features(source, network)
-    return passes.features(network, picture_of(source, network.config.image_size).image)
+    return network.features(picture_of(source, network.input).image)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,13 +91,13 @@ class Prediction:
 
 
 class GalleryClassifier:
-    """Turns C2 features into verdicts, so another task or pair needs no run of the network."""
+    """Turns features into verdicts, so another task or pair needs no run of the network."""
 
     def __init__(
         self, model: Model, task: str | None = None, classes: tuple[str, str] | None = None
     ) -> None:
         self.task, self._classes = model.task(task), classes
-        self._imprinted = {origin.content_hash for origin in model.origins}
+        self._imprinted = imprinted_hashes(model)
         self._recorded = {entry.content_hash: entry.label for entry in self.task.split}
         names = self.task.classes
         self._known = {name.casefold(): name for name in names} | {name: name for name in names}

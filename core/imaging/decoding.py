@@ -376,12 +376,13 @@ def visible(image: Image.Image) -> tuple[Image.Image, tuple[str, ...]]:
     return (image if image.mode == mode else image.convert(mode)), ()
 
 
-def grey_on_mid_grey(image: Image.Image) -> Bytes:
-    """The brightness (ITU-R 601) of `visible` pixels that lie on mid-grey, as (row, column)."""
-    grey = image if image.mode == "L" else image.convert("L")
+def on_mid_grey(image: Image.Image, channels: int) -> list[Bytes]:
+    """`visible` pixels on mid-grey, as (row, column) planes: brightness (ITU-R 601), or R, G, B."""
+    mode = "RGB" if channels == 3 else "L"
+    flat = image if image.mode == mode else image.convert(mode)
     if image.mode.endswith("A"):
-        grey = Image.composite(grey, Image.new("L", image.size, MID_GREY), image)
-    return np.asarray(grey)
+        flat = Image.composite(flat, Image.new(mode, image.size, (MID_GREY,) * channels), image)
+    return [np.asarray(plane) for plane in (flat.split() if channels == 3 else [flat])]
 
 
 def _from_inks(image: Image.Image) -> Image.Image:

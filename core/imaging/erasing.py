@@ -6,12 +6,12 @@ import numpy as np
 
 from core.base.arrays import Bools, Floats, frozen
 from core.base.errors import UsageError
+from core.imaging.input_spec import REFERENCE_SIDE
 
-NETWORK_SIDE = 256
 BLUR_SIGMA = 10.0
-"""Of the blur that replaces an erased region, in network pixels."""
+"""Of the blur that replaces an erased region, in pixels of the reference side."""
 FEATHER_SIGMA = 2.0
-"""Of the soft border of an erased region, in network pixels."""
+"""Of the soft border of an erased region, in pixels of the reference side."""
 
 
 def erase(image: Floats, mask: Bools | Floats) -> Floats:
@@ -32,8 +32,8 @@ def erase(image: Floats, mask: Bools | Floats) -> Floats:
 
 
 def picture_sigmas(sigma: float, size: tuple[int, int]) -> tuple[float, float]:
-    """The (x, y) widths that become `sigma` once a (width, height) picture is at network size."""
-    return sigma * size[0] / NETWORK_SIDE, sigma * size[1] / NETWORK_SIDE
+    """The (x, y) widths that become `sigma` once a picture is at the reference side."""
+    return sigma * size[0] / REFERENCE_SIDE, sigma * size[1] / REFERENCE_SIDE
 
 
 def blur(image: Floats, sigmas: tuple[float, float]) -> Floats:

@@ -12,6 +12,7 @@ from PIL import Image
 
 from core.base.arrays import Bools, Floats, Ints, frozen
 from core.base.errors import UsageError
+from core.imaging.input_spec import InputSpec
 
 Point = tuple[float, float]
 Polygon = tuple[Point, ...]
@@ -110,9 +111,10 @@ class Mask:
             raise UsageError(f"A mask must be bool of shape (height, width), not {found}.")
         object.__setattr__(self, "pixels", frozen(self.pixels.copy()))
 
-    def at_size(self, size: int = 256) -> Bools:
-        """(`size`, `size`): the mask stretched as the picture is for the network."""
-        return resized(self.pixels, size, size)
+    def at_size(self, size: int | InputSpec = 256) -> Bools:
+        """(row, column): the mask stretched as the picture is for the network; see `load_image`."""
+        whole, seen = InputSpec.of(size).framing((self.pixels.shape[1], self.pixels.shape[0]))
+        return resized(self.pixels, *whole)[seen.slices]
 
     def contours(self) -> list[Floats]:
         """The border as closed lines, holes included: each (n, 2) of (x, y), as in `Outline`."""

@@ -2,17 +2,18 @@
 
 import hashlib
 import io
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from core.base.arrays import Bytes, Floats, frozen
 from core.base.errors import PathLike, UsageError
-from core.imaging.decoding import blaming, decode, grey_on_mid_grey, reading, visible
-from core.imaging.stretching import stretch
+from core.imaging.decoding import blaming, decode, reading, visible
+from core.imaging.input_spec import InputSpec
 
 _LONGEST_SHOWN = 2048
 
@@ -29,6 +30,7 @@ class Picture:
         rgba: uint8 (row, column, 4) for display, in its own proportions, at most 2,048 long.
         image: The network's input, as from `load_image`.
         notes: What the user should know of how it was read, such as "First of 12 frames".
+        spec: The input that `image` was made for; None for a grey square of its size.
     """
 
     name: str
@@ -38,19 +40,42 @@ class Picture:
     rgba: Bytes = field(repr=False)
     image: Floats = field(repr=False)
     notes: tuple[str, ...] = ()
+    spec: InputSpec | None = field(default=None, repr=False)
 
 
-def load_image(path: PathLike, size: int = 256) -> Floats:
+ImageLike = Floats | Bytes | Picture | Image.Image | PathLike
+"""Whatever `as_image` takes."""
+
+
+def made_for(picture: Picture, spec: InputSpec) -> bool:
+    """Whether the picture's `image` is that input. Equal shapes may hide another crop."""
+    return (picture.spec or InputSpec.of(len(picture.image))) == spec
+
+
+def as_image(source: ImageLike, spec: InputSpec) -> Floats:
+    """The input for a file, a picture or uint8 pixels of any size. Floats are the input already."""
+    if isinstance(source, str | os.PathLike):
+        return load_image(source, spec)
+    if isinstance(source, Picture):
+        return source.image if made_for(source, spec) else network_input(source.rgba, spec)
+    if isinstance(source, Image.Image):
+        return spec.prepare(visible(ImageOps.exif_transpose(source))[0])
+    pixels: Any = np.asarray(source)
+    return network_input(pixels, spec) if pixels.dtype == np.uint8 else pixels
+
+
+def load_image(path: PathLike, size: int | InputSpec = 256) -> Floats:
     """A picture file as the network's input: float32 (row, column), `size`×`size`, in [0, 1].
 
-    The picture is turned upright, made grey, laid on mid-grey and stretched, never cropped.
+    The picture is turned upright, made grey, laid on mid-grey and stretched, never cropped. With
+    `model.network.input` as `size`, it gets that network's shape, colours and crop instead.
     Raises `PictureError` for a file that is missing, damaged, too large or no picture.
     """
     with reading(path) as file:
-        return stretch(grey_on_mid_grey(_read(file, path)[0]), size)
+        return InputSpec.of(size).prepare(_read(file, path)[0])
 
 
-def open_picture(path: PathLike, size: int = 256) -> Picture:
+def open_picture(path: PathLike, size: int | InputSpec = 256) -> Picture:
     """A picture file, for display and for the network. Raises `PictureError` as `load_image`."""
     with reading(path) as file:
         shown, notes = _read(file, path)
@@ -59,23 +84,23 @@ def open_picture(path: PathLike, size: int = 256) -> Picture:
         return _picture(shown, Path(path).name, Path(path), digest, size, notes)
 
 
-def picture_from_bytes(data: bytes, name: str, size: int = 256) -> Picture:
+def picture_from_bytes(data: bytes, name: str, size: int | InputSpec = 256) -> Picture:
     """As `open_picture`, for a file's content that was pasted or stored within another file."""
     with blaming(name):
         shown, notes = _read(io.BytesIO(data), name)
         return _picture(shown, name, None, hashlib.sha256(data).hexdigest(), size, notes)
 
 
-def picture_from_array(pixels: Bytes, name: str, size: int = 256) -> Picture:
+def picture_from_array(pixels: Bytes, name: str, size: int | InputSpec = 256) -> Picture:
     """As `open_picture`, for uint8 grey (row, column), RGB or RGBA (row, column, channel)."""
     shown = _from_pixels(pixels)
     digest = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
     return _picture(shown, name, None, digest, size, ())
 
 
-def network_input(pixels: Bytes, size: int = 256) -> Floats:
+def network_input(pixels: Bytes, size: int | InputSpec = 256) -> Floats:
     """Bit for bit what `load_image` gives for a PNG of these uint8 grey, RGB or RGBA pixels."""
-    return stretch(grey_on_mid_grey(_from_pixels(pixels)), size)
+    return InputSpec.of(size).prepare(_from_pixels(pixels))
 
 
 def thumbnail(picture: Picture | Bytes, longest: int = 96) -> Bytes:
@@ -100,11 +125,17 @@ def _from_pixels(pixels: Bytes) -> Image.Image:
 
 
 def _picture(
-    shown: Image.Image, name: str, path: Path | None, digest: str, size: int, notes: tuple[str, ...]
+    shown: Image.Image,
+    name: str,
+    path: Path | None,
+    digest: str,
+    size: int | InputSpec,
+    notes: tuple[str, ...],
 ) -> Picture:
-    image = frozen(stretch(grey_on_mid_grey(shown), size))
+    spec = InputSpec.of(size)
+    image = frozen(spec.prepare(shown))
     rgba = frozen(_fitted(shown, _LONGEST_SHOWN))
-    return Picture(name, path, digest, shown.size, rgba, image, notes)
+    return Picture(name, path, digest, shown.size, rgba, image, notes, spec)
 
 
 def _fitted(shown: Image.Image, longest: int) -> Bytes:

@@ -1,4 +1,4 @@
-"""Lanczos resampling to the network's square, in exact arithmetic.
+"""Lanczos resampling to the network's input, in exact arithmetic.
 
 The weights are whole numbers that total a power of two, and every sum fits a float64 exactly. So
 the order in which BLAS adds cannot matter: flat areas stay exactly flat, which keeps ties tied, and
@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from core.base.arrays import Bytes, Floats, frozen
-from core.base.errors import UsageError
+from core.base.geometry import Box, Size
 
 _LOBES = 3
 _ONE = 2.0**21  # Two passes and 8-bit pixels take 50 bits; the rest is room for overshoot.
@@ -22,32 +22,31 @@ _LONGEST = 32_768  # Longer sides are averaged down first, which bounds the weig
 _Band = tuple[slice, slice, Floats]
 
 
-def stretch(grey: Bytes, size: int) -> Floats:
-    """8-bit `grey` (row, column) stretched to `size`×`size`, as float32 in [0, 1]."""
-    if size < 1:
-        raise UsageError(f"The size of the network's input must be at least 1, not {size}.")
-    if max(grey.shape) > _LONGEST:
-        down, across = (-(-side // _LONGEST) for side in grey.shape)
-        grey = np.asarray(Image.fromarray(grey).reduce((across, down)))
-    rows = np.empty((size, grey.shape[1]))
-    for outputs, inputs, weights in _bands(grey.shape[0], size):
-        np.matmul(weights, grey[inputs].astype(np.float64), out=rows[outputs])
-    image = np.empty((size, size), dtype=np.float32)
-    for outputs, inputs, weights in _bands(grey.shape[1], size):
+def stretch(plane: Bytes, size: Size, part: Box) -> Floats:
+    """A `part` of an 8-bit (row, column) plane once stretched to `size`, as float32 in [0, 1]."""
+    if max(plane.shape) > _LONGEST:
+        down, across = (-(-side // _LONGEST) for side in plane.shape)
+        plane = np.asarray(Image.fromarray(plane).reduce((across, down)))
+    rows = np.empty((part.bottom - part.top, plane.shape[1]))
+    for outputs, inputs, weights in _bands(plane.shape[0], size[1], part.top, part.bottom):
+        np.matmul(weights, plane[inputs].astype(np.float64), out=rows[outputs])
+    image = np.empty((len(rows), part.right - part.left), dtype=np.float32)
+    for outputs, inputs, weights in _bands(plane.shape[1], size[0], part.left, part.right):
         np.divide(rows[:, inputs] @ weights.T, 255 * _ONE**2, out=image[:, outputs])
     return image.clip(0, 1, out=image)
 
 
 @lru_cache(maxsize=16)
-def _bands(length: int, size: int) -> tuple[_Band, ...]:
-    """The non-zero parts of the `size`×`length` resampling matrix."""
-    starts = range(0, size, _BAND)
-    return tuple(_band(slice(start, min(start + _BAND, size)), length, size) for start in starts)
+def _bands(length: int, size: int, start: int, stop: int) -> tuple[_Band, ...]:
+    """The non-zero parts of the rows `start` to `stop` of the `size`×`length` resampling matrix."""
+    count = stop - start
+    bands = (slice(first, min(first + _BAND, count)) for first in range(0, count, _BAND))
+    return tuple(_band(outputs, start, length, size) for outputs in bands)
 
 
-def _band(outputs: slice, length: int, size: int) -> _Band:
+def _band(outputs: slice, start: int, length: int, size: int) -> _Band:
     width = max(length / size, 1.0)
-    centres = (np.arange(outputs.start, outputs.stop) + 0.5) * (length / size)
+    centres = (np.arange(outputs.start, outputs.stop) + start + 0.5) * (length / size)
     first = max(int(centres[0] - _LOBES * width), 0)
     last = min(int(centres[-1] + _LOBES * width) + 1, length)
     x = (np.arange(first, last) + 0.5 - centres[:, None]) / width

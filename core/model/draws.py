@@ -2,15 +2,11 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 
 from core.base.arrays import Floats, frozen
 from core.base.errors import UsageError
-
-Layer = Literal["s2", "s1"]
-"""A representation is one S2 kernel, or one S1 filter (scale, orientation, phase)."""
 
 MOST_DRAWS = 10_000
 MOST_SIGMA = 100.0
@@ -46,12 +42,6 @@ class Draws:
         noise = self.noise(rows.shape[1])
         gain = 2 * (rows @ noise.T) + np.einsum("ij,ij->i", noise, noise)
         return np.asarray(np.sqrt(1 + gain.astype(np.float64)))
-
-
-def check_layer(layer: str) -> Layer:
-    if layer not in ("s2", "s1"):
-        raise UsageError(f"layer {layer!r} has no parameters; choose 's2' or 's1'")
-    return "s2" if layer == "s2" else "s1"
 
 
 @lru_cache(maxsize=4)

@@ -1,25 +1,16 @@
 """An explanation: a score traced through every layer, and the questions that it can answer."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from core.base import geometry
 from core.base.arrays import Bools, Floats, Ints, frozen
 from core.base.errors import UsageError
-from core.base.geometry import Box
-from core.families.hmax import passes
-from core.families.hmax.activations import Activations, SparseS2
-from core.families.hmax.passes import LAYER_NAMES, LAYERS, PARENT_LAYERS, depth_of, layer_named
-from core.families.hmax.rules import Rule
-from core.families.hmax.s2 import places_of
+from core.base.geometry import Box, combinations
+from core.model.network import PIXELS, Contributions, LayerInfo, Network, Run, Shares
 from core.model.nodes import Links, Node
 from core.model.task import Task, Verdict
-
-_PARENTS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,20 +20,20 @@ class Explanation:
     Those of each layer add up to `score - bias`.
     """
 
-    activations: Activations
+    activations: Run
     task: Task
     verdict: Verdict
     classes: tuple[str, str]
-    rule: Rule
+    rule: str
     bias: float
-    _layers: Mapping[str, Any]
+    _layers: Contributions
+    """A layer that is missing holds only zeros."""
     _part_of: "tuple[Explanation, Node] | None" = None
     """Set by `only`: the explanation that this was taken from, and the node."""
 
-    def __post_init__(self) -> None:
-        for contributions in self._layers.values():
-            if isinstance(contributions, np.ndarray):
-                frozen(contributions)
+    @property
+    def network(self) -> Network:
+        return self.activations.network
 
     @property
     def score(self) -> float:
@@ -59,93 +50,91 @@ class Explanation:
 
     @property
     def c2(self) -> Floats:
-        """(kernel,), by eq. 10."""
+        """HMAX only: (kernel,), by eq. 10."""
         return self.contributions("c2")
 
     @property
     def s2(self) -> Floats:
-        """(scale, row, column), summed over kernels. `s2_of` gives one kernel's."""
+        """HMAX only: (scale, row, column), summed over kernels. `s2_of` gives one kernel's."""
         return self.contributions("s2")
 
     @property
     def c1(self) -> Floats:
-        """(scale, orientation, row, column)."""
+        """HMAX only: (scale, orientation, row, column)."""
         return self.contributions("c1")
 
     @property
     def s1(self) -> Floats:
-        """(scale, orientation, phase, row, column)."""
+        """HMAX only: (scale, orientation, phase, row, column)."""
         return self.contributions("s1")
+
+    def s2_of(self, kernel: int | None) -> Floats:
+        """HMAX only: (scale, row, column) contributions of one kernel's S2 nodes, or of all."""
+        return self.contributions("s2", kernel)
 
     @property
     def pixels(self) -> Floats:
-        """(row, column)."""
-        return self.contributions("pixels")
+        """(row, column), at the size of the network's input."""
+        return self.contributions(PIXELS)
 
-    def contributions(self, layer: str) -> Floats:
-        """The attribute of that name."""
-        found = self._layers[layer_named(layer).name]
-        return self.s2_of(None) if isinstance(found, SparseS2) else np.asarray(found)
+    @property
+    def by_feature(self) -> Floats:
+        """(feature,), by eq. 10."""
+        if layers := self.network.layers:
+            return self.contributions(layers[0].name)
+        return self.task.difference(self.classes)[0] * self.activations.features
 
-    def s2_of(self, kernel: int | None) -> Floats:
-        """(scale, row, column) contributions of one kernel's S2 nodes, or the sum over all."""
-        sparse: SparseS2 = self._layers["s2"]
-        return sparse.by_place(kernel).reshape(self.activations.config.place_shape)
+    def contributions(self, layer: str, part: int | None = None) -> Floats:
+        """A layer's, or one `part` of its first axis. A sparse layer's are summed over that."""
+        info = self.network.layer(layer)
+        found = self._layers.get(layer)
+        if found is None:
+            return np.zeros(info.shape[info.sparse or part is not None :], np.float32)
+        if isinstance(found, np.ndarray):
+            return frozen(found) if part is None else frozen(found)[part]
+        return found.part(part)
 
     @cached_property
     def totals(self) -> dict[str, float]:
         """Each layer's own sum."""
-        return {name: float(self.contributions(name).sum(dtype=np.float64)) for name in LAYER_NAMES}
+        names = (layer.name for layer in self.network.layers)
+        return {name: float(self.contributions(name).sum(dtype=np.float64)) for name in names}
 
     @property
     def evidence(self) -> tuple[float, float]:
-        """The positive C2 contributions together, and the negative ones."""
-        return float(self.c2[self.c2 > 0].sum()), float(self.c2[self.c2 < 0].sum())
+        """The features' positive contributions together, and their negative ones."""
+        each = self.by_feature
+        return float(each[each > 0].sum()), float(each[each < 0].sum())
 
     def value(self, node: Node) -> float:
-        """What a node passes to its parents: after whitening for C1, after contrast for a pixel."""
-        return float(layer_named(node.layer).values(self.activations, self._checked(node))[0])
+        """What a node passes to its parents, after any normalisation."""
+        self._layer_of(node)
+        return self.activations.value(node)
 
     def contribution(self, node: Node) -> float:
-        return float(self._contributions_at(node.layer, self._checked(node))[0])
+        return float(self._contributions_at(self._layer_of(node).name, np.array([node.index]))[0])
 
     def receptive_field(self, node: Node) -> Box:
         """The pixels that the node's contribution can reach."""
-        self._checked(node)
-        row, column = node.index[-2:] if len(node.index) > 1 else (0, 0)
-        return layer_named(node.layer).grid(self.activations.config).field(row, column)
+        layer = self._layer_of(node)
+        return layer.grid.field(*layer.place(node))
 
     def children(self, node: Node) -> Links:
         """Every child. Their shares total 1, and their amounts the node's contribution."""
-        nodes, depth = self._checked(node), depth_of(node.layer)
-        if depth == len(PARENT_LAYERS):
+        layer = self._layer_of(node)
+        if (found := self.activations.children(node, self.rule)) is None:
             return _no_links(node)
-        layer, beneath = PARENT_LAYERS[depth], LAYERS[depth + 1]
-        cells, parts = layer.links(self.activations, nodes, self.rule)
-        flat, which = np.unique(cells[cells >= 0], return_inverse=True)
-        shares = np.asarray(np.bincount(which, parts[cells >= 0]), np.float64)
-        indices = np.stack(np.unravel_index(flat, beneath.shape(self.activations.network)), 1)
-        amounts = shares * self.contribution(node)
-        return _ranked(beneath.name, indices, shares, amounts, layer.takes_maximum)
+        return _ranked(found, found.shares * self.contribution(node), layer.takes_maximum)
 
     def parents(self, node: Node) -> Links:
         """Every parent, with this node's share in it. The amounts total its contribution."""
-        self._checked(node)
+        self._layer_of(node)
         if self._part_of and node == self._part_of[1]:
             return self._part_of[0].parents(node)
-        depth, run = depth_of(node.layer), self.activations
-        if depth == 0:
+        if (found := self.activations.parents(node, self.rule)) is None:
             return _no_links(node)
-        layer = PARENT_LAYERS[depth - 1]
-        flat = np.ravel_multi_index(node.index, LAYERS[depth].shape(run.network))
-        indices = layer.readers(run.network, node.index)
-        shares = np.zeros(len(indices))
-        for start in range(0, len(indices), _PARENTS_AT_ONCE):
-            some = slice(start, start + _PARENTS_AT_ONCE)
-            cells, parts = layer.links(run, indices[some], self.rule)
-            shares[some] = (parts * (cells == flat)).sum(axis=1)
-        amounts = shares * self._contributions_at(layer.name, indices)
-        return _ranked(layer.name, indices, shares, amounts, layer.takes_maximum)
+        amounts = found.shares * self._contributions_at(found.layer, found.indices)
+        return _ranked(found, amounts, self.network.layer(found.layer).takes_maximum)
 
     def nodes_at(self, layer: str, y: float, x: float) -> list[tuple[Node, float]]:
         """The nodes at a point of the input, with their contributions, largest in size first."""
@@ -159,14 +148,13 @@ class Explanation:
         """The first of `nodes_at`, or the first with one index, such as `part=("scale", 2)`."""
         indices, _ = self._ranked_at(layer, y, x)
         if part is not None:
-            indices = indices[indices[:, layer_named(layer).axes.index(part[0])] == part[1]]
+            indices = indices[indices[:, self.network.layer(layer).axes.index(part[0])] == part[1]]
         return Node(layer, tuple(indices[0]))
 
     def _ranked_at(self, layer: str, y: float, x: float) -> tuple[Ints, Floats]:
-        found = layer_named(layer)
-        grid, shape = found.grid(self.activations.config), found.shape(self.activations.network)
-        position = [[grid.node_at(y)], [grid.node_at(x)]] if len(shape) > 1 else []
-        indices = geometry.combinations(*map(range, shape[: len(shape) - len(position)]), *position)
+        info = self.network.layer(layer)
+        place = [[index] for index in info.grid.node_at(y, x)] if len(info.shape) > 1 else []
+        indices = combinations(*map(range, info.shape[: len(info.shape) - len(place)]), *place)
         amounts = self._contributions_at(layer, indices)
         order = np.argsort(-np.abs(amounts), kind="stable")
         return indices[order], amounts[order]
@@ -177,54 +165,54 @@ class Explanation:
         So the totals from the node's layer down equal its contribution, while `score`, `bias` and
         `verdict` stay the picture's. Links' amounts still total their node's contribution.
         """
-        run, amount = self.activations, self.contribution(node)
-        layers: dict[str, Any] = {
-            layer.name: np.zeros(layer.shape(run.network), np.float32)
-            for layer in LAYERS
-            if layer.name != "s2"
-        }
-        layers["s2"] = SparseS2.single(run.config.places, 0, 0, 0.0)
-        if node.layer == "s2":
-            (place,) = places_of(self._checked(node), run.config)
-            layers["s2"] = SparseS2.single(run.config.places, node.index[0], place, amount)
-        else:
-            layers[node.layer][node.index] = amount
-        layers |= passes.propagate(run, node.layer, layers[node.layer], self.rule)
+        layers = self.activations.propagate_node(node, self.contribution(node), self.rule)
         return replace(self, _layers=layers, _part_of=(self, node))
 
     def evidence_in(self, region: Box | Bools) -> Floats:
-        """(kernel,): what each kernel puts on the pixels of a box or a (row, column) mask."""
-        if self._part_of and self._part_of[1].layer != "c2":
-            raise UsageError("one node's part has no account by kernel; ask the whole explanation")
-        inside = _region_mask(region, self.pixels.shape)
-        return self.c2 * passes.fractions_inside(self.activations, inside, self.rule)
+        """(feature,): what each one puts on the pixels of a box or a (row, column) mask."""
+        inside = _region_mask(region, self.network.layer(PIXELS).shape)
+        if self._part_of and self._part_of[1].layer != self.network.layers[0].name:
+            noun = self.network.feature_noun
+            raise UsageError(f"one node's part has no account by {noun}; ask the whole explanation")
+        return self.by_feature * self.activations.fractions_inside(inside, self.rule)
 
     def _contributions_at(self, layer: str, indices: Ints) -> Floats:
-        found = self._layers[layer]
-        if isinstance(found, SparseS2):
-            return found.at(indices[:, 0], places_of(indices, self.activations.config))
-        return np.asarray(found[tuple(indices.T)], np.float64)
+        found = self._layers.get(layer)
+        if found is None:
+            return np.zeros(len(indices))
+        if isinstance(found, np.ndarray):
+            return np.asarray(found[tuple(indices.T)], np.float64)
+        return found.at(indices)
 
-    def _checked(self, node: Node) -> Ints:
-        layer = layer_named(node.layer)
-        shape = layer.shape(self.activations.network)
+    def _layer_of(self, node: Node) -> LayerInfo:
+        """Raises `UsageError` unless the node exists."""
+        layer = self.network.layer(node.layer)
+        shape, axes = layer.shape, ", ".join(layer.axes)
         if len(node.index) != len(shape) or not all(
             0 <= index < size for index, size in zip(node.index, shape, strict=True)
         ):
-            axes = ", ".join(layer.axes)
             raise UsageError(f"{node.layer} has no node {node.index}; its ({axes}) are {shape}")
-        return np.array([node.index])
+        return layer
 
 
-def explain(
-    run: Activations, task: Task, rule: Rule, classes: tuple[str, str] | None = None
-) -> Explanation:
-    """Eq. 10 at C2, then eq. 1 down to the pixels."""
-    verdict = task.verdict(run.c2)
+def explain(run: Run, task: Task, rule: str, classes: tuple[str, str] | None = None) -> Explanation:
+    """Eq. 10 at the features, then eq. 1 down to the pixels."""
+    verdict = task.verdict(run.features)
     pair = task.pair(verdict, classes)
     weights, bias = task.difference(pair)
-    layers = passes.propagate(run, "c2", weights * run.c2, rule)
-    return Explanation(run, task, verdict, pair, rule, bias, layers)
+    layers = run.network.layers
+    found = run.propagate(layers[0].name, weights * run.features, rule) if layers else {}
+    return Explanation(run, task, verdict, pair, rule, bias, found)
+
+
+def part_totals(why: Explanation, layer: str) -> Floats:
+    """A layer's contributions, summed at each index of its first axis."""
+    found = why._layers.get(layer)
+    if found is None:
+        return np.zeros(why.network.layer(layer).shape[0])
+    if isinstance(found, np.ndarray):
+        return np.asarray(found.reshape(len(found), -1).sum(axis=1))
+    return found.part_totals()
 
 
 def _region_mask(region: Box | Bools, shape: tuple[int, ...]) -> Floats:
@@ -238,12 +226,11 @@ def _region_mask(region: Box | Bools, shape: tuple[int, ...]) -> Floats:
     return np.asarray(region, bool).astype(np.float32)
 
 
-def _ranked(layer: str, indices: Ints, shares: Floats, amounts: Floats, maximum: bool) -> Links:
-    tied = maximum & (shares > 0) & (shares < 1)
-    links = Links(layer, indices, shares, amounts, tied)
-    return links.select(np.lexsort((-shares, -np.abs(amounts))))
+def _ranked(found: Shares, amounts: Floats, maximum: bool) -> Links:
+    tied = maximum & (found.shares > 0) & (found.shares < 1)
+    return Links(*found, amounts, tied).select(np.lexsort((-found.shares, -np.abs(amounts))))
 
 
 def _no_links(node: Node) -> Links:
     nothing = np.zeros(0)
-    return _ranked(node.layer, np.zeros((0, len(node.index)), int), nothing, nothing, False)
+    return _ranked(Shares(node.layer, np.zeros((0, len(node.index)), int), nothing), nothing, False)

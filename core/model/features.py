@@ -6,6 +6,7 @@ to look at more than a few files, and processes need no lock.
 """
 
 import hashlib
+import inspect
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -21,11 +22,10 @@ from core.base.files import content_hash, sealed, unsealed
 from core.base.folders import cache_folder
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
-from core.families.hmax import passes
-from core.families.hmax.compiled.loader import engine_for
-from core.families.hmax.parameters import Parameters
 from core.imaging.decoding import reading
+from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import load_image
+from core.model.network import Network
 
 MOST_BYTES = 512 * 2**20
 
@@ -34,10 +34,9 @@ _DISK_BLOCK = 4096
 
 
 class FeatureCache:
-    def __init__(self, network: Parameters, most_bytes: int = MOST_BYTES) -> None:
-        # The two paths differ in their last bits, and a seed must always give the same model.
-        engine = engine_for(network.config)
-        self._maker = f"{_code_digest()} {engine.key if engine else 'numpy'} {network.fingerprint}"
+    def __init__(self, network: Network, most_bytes: int = MOST_BYTES) -> None:
+        # Engines differ in their last bits, and a seed must always give the same model.
+        self._maker = f"{_code_digest(type(network))} {network.engine()} {network.fingerprint}"
         self._folder, self._room = cache_folder() / "features", most_bytes // _FOLDERS
 
     def read(self, content_hash: str) -> Floats | None:
@@ -72,20 +71,26 @@ class FeatureCache:
                 Path(entry).unlink(missing_ok=True)
 
 
+def source_files(family: type[Network]) -> list[Path]:
+    """The code between a picture's file and its features. It is found by import, not by path."""
+    folders = (Path(inspect.getfile(each)).parent for each in (InputSpec, family))
+    return [path for folder in folders for path in sorted(folder.glob("*.py"))]
+
+
 @cache
-def _code_digest() -> str:
+def _code_digest(family: type[Network]) -> str:
     """A release that reads pictures or runs the network differently starts afresh."""
-    digest, core = hashlib.sha256(PIL.__version__.encode()), Path(__file__).parent
-    for path in sorted([*core.glob("images/*.py"), *core.glob("network/*.py")]):
+    digest = hashlib.sha256(PIL.__version__.encode())
+    for path in source_files(family):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
-def file_features(path: Path, network: Parameters) -> Floats:
-    """(kernel,) C2 values of one picture file, from the cache if there. Raises `PictureError`."""
+def file_features(path: Path, network: Network) -> Floats:
+    """(feature,) values of one picture file, from the cache if there. Raises `PictureError`."""
     cache, digest = FeatureCache(network), _digest(path)
     if (features := cache.read(digest)) is None:
-        features = passes.features(network, load_image(path, network.config.image_size))
+        features = network.features(load_image(path, network.input))
         if _digest(path) == digest:  # Or else the file was rewritten while it was being read.
             cache.write(digest, features)
     return features
@@ -97,7 +102,7 @@ def _digest(path: Path) -> str:
 
 
 def stream_features(
-    network: Parameters, paths: Sequence[Path], progress: OnProgress = ignore_progress
+    network: Network, paths: Sequence[Path], progress: OnProgress = ignore_progress
 ) -> Iterator[Floats | PictureError]:
     """Each picture's features in order, or why it could not be read."""
     results = map_in_workers(_features_or_error, paths, network)
@@ -105,10 +110,10 @@ def stream_features(
 
 
 def feature_matrix(
-    network: Parameters, paths: Sequence[Path], progress: OnProgress = ignore_progress
+    network: Network, paths: Sequence[Path], progress: OnProgress = ignore_progress
 ) -> Floats:
-    """(picture, kernel) C2 values. Raises `PictureError` if any picture cannot be read."""
-    matrix = np.empty((len(paths), network.kernel_count), np.float32)
+    """(picture, feature) values. Raises `PictureError` if any picture cannot be read."""
+    matrix = np.empty((len(paths), network.feature_count), np.float32)
     for row, features in enumerate(stream_features(network, paths, progress)):
         if isinstance(features, PictureError):
             raise features
@@ -116,7 +121,7 @@ def feature_matrix(
     return matrix
 
 
-def _features_or_error(path: Path, network: Parameters) -> Floats | PictureError:
+def _features_or_error(path: Path, network: Network) -> Floats | PictureError:
     try:
         return file_features(path, network)
     except PictureError as error:

@@ -1,25 +1,21 @@
 """Flat maps of an explanation: a layer, whole or split along an axis, or one node's links."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.base.errors import UsageError
-from core.base.geometry import Grid
-from core.families.hmax.config import NetworkConfig
-from core.families.hmax.passes import layer_named
-from core.families.hmax.rules import radial_response
-from core.families.hmax.s2 import s2_responses
+from core.base.geometry import Grid, Region, Size
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale, contribution_scale
-from core.model.explanation import Explanation
+from core.imaging.input_spec import InputSpec
+from core.model.explanation import Explanation, part_totals
+from core.model.network import LayerInfo
 from core.model.nodes import Links
 
-MAP_LAYERS = ("s2", "c1", "s1", "pixels")
-LAYER_TITLES = {"c2": "C2", "s2": "S2", "c1": "C1", "s1": "S1", "pixels": "Pixels"}
-
-KERNELS_SHOWN = 12
+PARTS_SHOWN = 12
+_MOST_UNRANKED = 16
 _UNSATURATED = 0.99
 
 _MOST_PANELS = 8
@@ -35,14 +31,15 @@ class LayerMap:
     responses: bool = False
     part: tuple[str, int] | None = None
     """The axis and index that this map is confined to, if the layer was split."""
+    spec: InputSpec | None = None
+
+    def region(self, picture: Size) -> Region:
+        """The part of the picture that the map lies on: all of it, unless the network crops."""
+        return self.spec.region(picture) if self.spec else Region()
 
     def covering(self) -> Floats:
-        """The values laid out to be stretched over the whole picture; see `Grid.cover`."""
+        """The values laid out to be stretched over its `region`; see `Grid.cover`."""
         return self.grid.cover(self.values)
-
-
-def split_axes(layer: str) -> tuple[str, ...]:
-    return layer_named(layer).axes[:-2]
 
 
 def layer_maps(
@@ -50,38 +47,19 @@ def layer_maps(
 ) -> list[LayerMap]:
     """Contributions are summed over the other axes; of responses, the strongest is taken.
 
-    A split by kernel gives the kernels that contribute most, then one map for all the others.
+    A split along a long first axis gives the parts that contribute most, then all the others.
     """
-    if layer not in MAP_LAYERS or split not in (None, *split_axes(layer)):
+    info = next((each for each in why.network.map_layers if each.name == layer), None)
+    if info is None or split not in (None, *info.split_axes):
         raise UsageError(f"there is no map of {layer!r} split by {split!r}")
-    config = why.activations.config
-    grid = layer_named(layer).grid(config)
-    if split == "kernel":
-        return _kernel_maps(why, grid, responses)
-    values = _responses(why, layer) if responses else why.contributions(layer)
+    whole = LayerMap(layer, info.title, np.zeros(0), info.grid, responses, spec=why.network.input)
+    if split == info.axes[0] and (info.sparse or info.shape[0] > _MOST_UNRANKED):
+        return _ranked_maps(why, info, whole)
+    values = why.activations.responses(layer) if responses else why.contributions(layer)
     if split is None:
-        return [LayerMap(layer, LAYER_TITLES[layer], _flat(values, responses), grid, responses)]
-    parts = np.moveaxis(values, layer_named(layer).axes[-values.ndim :].index(split), 0)
-    return [
-        LayerMap(
-            layer, axis_title(config, split, n), _flat(v, responses), grid, responses, (split, n)
-        )
-        for n, v in enumerate(parts)
-    ]
-
-
-def axis_title(config: NetworkConfig, axis: str, index: int) -> str:
-    """Such as "scale 2 (6.9 px)". Indices count from 0, as in a `Node`."""
-    if axis == "scale":
-        return f"scale {index} ({config.wavelengths[index]:.1f} px)"
-    if axis == "orientation":
-        return f"orientation {index} ({edge_angle(config, index):.0f}°)"
-    return f"{axis} {index}"
-
-
-def edge_angle(config: NetworkConfig, orientation: int) -> float:
-    """The slope of the edge that a filter answers to, in degrees anticlockwise from level."""
-    return (90 - config.angle(orientation)) % 180
+        return [replace(whole, values=_flat(values, responses))]
+    parts = np.moveaxis(values, info.axes[-values.ndim :].index(split), 0)
+    return [_part_map(info, whole, split, index, part) for index, part in enumerate(parts)]
 
 
 def fitting_limit(maps: Iterable[LayerMap], least_total: float = 1.0) -> float:
@@ -112,27 +90,28 @@ def _flat(values: Floats, strongest: bool) -> Floats:
     return flat
 
 
-def _responses(why: Explanation, layer: str) -> Floats:
-    run = why.activations
-    if layer == "s2":
-        strongest: Floats = s2_responses(run, np.arange(run.network.kernel_count)).max(axis=0)
-        return strongest
-    if layer == "s1":
-        return radial_response(np.stack([run.s1_dots, -run.s1_dots], axis=2), run.config.s1_beta)
-    return run.c1 if layer == "c1" else run.contrast
+def _part_map(layer: LayerInfo, whole: LayerMap, axis: str, index: int, values: Floats) -> LayerMap:
+    flat = _flat(values, whole.responses)
+    return replace(whole, title=layer.label(axis, index), values=flat, part=(axis, index))
 
 
-def _kernel_maps(why: Explanation, grid: Grid, responses: bool) -> list[LayerMap]:
-    ranked = np.argsort(-np.abs(why.c2), kind="stable")
-    top = ranked if len(ranked) <= KERNELS_SHOWN else ranked[: KERNELS_SHOWN - 1]
-    parts = s2_responses(why.activations, top) if responses else [why.s2_of(k) for k in top]
+def _ranked_maps(why: Explanation, layer: LayerInfo, whole: LayerMap) -> list[LayerMap]:
+    ranked = np.argsort(-np.abs(part_totals(why, layer.name)), kind="stable")
+    top = ranked if len(ranked) <= PARTS_SHOWN else ranked[: PARTS_SHOWN - 1]
+    parts = (
+        why.activations.responses(layer.name, top)
+        if whole.responses
+        else [why.contributions(layer.name, index) for index in top]
+    )
     maps = [
-        LayerMap("s2", f"kernel {k}", _flat(part, responses), grid, responses, ("kernel", int(k)))
-        for k, part in zip(top, parts, strict=True)
+        _part_map(layer, whole, layer.axes[0], int(index), part)
+        for index, part in zip(top, parts, strict=True)
     ]
-    if len(top) < len(ranked) and not responses:
-        rest = _flat(why.s2, False) - np.sum([each.values for each in maps], axis=0)
-        maps.append(LayerMap("s2", f"the other {len(ranked) - len(top):,}", rest, grid))
+    if len(top) < len(ranked) and not whole.responses:
+        rest = _flat(why.contributions(layer.name), False) - np.sum(
+            [m.values for m in maps], axis=0
+        )
+        maps.append(replace(whole, title=f"the other {len(ranked) - len(top):,}", values=rest))
     return maps
 
 
@@ -145,10 +124,10 @@ class LinkMaps:
     """The same shape: the first of the links in each cell."""
 
 
-def link_maps(links: Links, values: Floats) -> LinkMaps:
+def link_maps(links: Links, values: Floats, layer: LayerInfo) -> LinkMaps:
     """A panel for each index of the one axis that varies; if several vary, their sum."""
     indices = links.indices if links.indices.shape[1] > 1 else np.zeros((len(links), 2), int)
-    axes = layer_named(links.layer).axes
+    axes = layer.axes
     varying = [axis for axis in range(indices.shape[1] - 2) if np.ptp(indices[:, axis])]
     panel, titles = np.zeros(len(links), int), ["all"]
     if len(varying) == 1 and indices[:, varying[0]].max() < _MOST_PANELS:

@@ -2,76 +2,75 @@
 
 import secrets
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from core.base.arrays import Floats
 from core.base.errors import PathLike, SaveError, UsageError
 from core.base.files import make_folder
 from core.base.folders import data_folder
-from core.base.geometry import Box
-from core.families.hmax import passes
-from core.families.hmax.config import NetworkConfig
-from core.families.hmax.parameters import Parameters
-from core.families.hmax.rules import check_rule
-from core.families.hmax.s2 import S2
+from core.imaging.pictures import ImageLike, as_image
 from core.model.explanation import Explanation, explain
+from core.model.model_file import read_model, write_model
+from core.model.network import Network, Origin
 from core.model.task import Task, Verdict
 
+if TYPE_CHECKING:  # For the released members alone.
+    from core.families.hmax.config import NetworkConfig
+    from core.families.hmax.network import KernelOrigin
 
-@dataclass(frozen=True)
-class KernelOrigin:
-    """The training picture, and the S2 node in it, from which a kernel was imprinted."""
-
-    name: str
-    content_hash: str
-    label: str
-    scale: int
-    row: int
-    column: int
-
-    def box(self, config: NetworkConfig) -> Box:
-        """The patch, in pixels of the network's input."""
-        return S2().grid(config).field(self.row, self.column)
+_RELEASED_FAMILY = "hmax"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`task` is a task's name, by default the first; `classes` is the pair (red, blue).
+    """A network, and the tasks that share it. It is frozen, so threads may share it.
 
-    An `image` is what `load_image` returns. A model is frozen, so threads may share it.
+    `task` is a task's name, by default the first; `classes` is the pair (red, blue). An `image` is
+    a path, a `Picture`, a PIL image or uint8 pixels of any size, or what `load_image` returns.
     """
 
-    network: Parameters
-    origins: tuple[KernelOrigin, ...]
+    network: Network
+    origins: tuple["KernelOrigin", ...]
+    """HMAX only: give () for another family, and use `with_tasks` rather than `replace`."""
     tasks: tuple[Task, ...]
 
     def __post_init__(self) -> None:
-        count = self.network.kernel_count
+        count, origins = self.network.feature_count, self.feature_origins
         names = [task.name for task in self.tasks]
         if not names or len(set(names)) < len(names):
             raise UsageError("a model needs one or more tasks, each with a name of its own")
-        if len(self.origins) != count or any(t.weights.shape[1] != count for t in self.tasks):
-            raise UsageError(f"each of the {count} kernels needs an origin, and a weight a class")
+        wanted = count if origins or self.network.family == _RELEASED_FAMILY else 0
+        if len(origins) != wanted or any(t.weights.shape[1] != count for t in self.tasks):
+            needs = "an origin, and a weight a class" if wanted else "a weight a class"
+            raise UsageError(f"each of the {count} {self.network.feature_noun}s needs {needs}")
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.network.describe()}; {', '.join(t.name for t in self.tasks)}>"
 
     @classmethod
     def load(cls, path: PathLike) -> "Model":
         """Raises `ModelFileError` for a missing, damaged, foreign or newer file."""
-        from core.model.model_file import read_model
-
-        return read_model(path)
+        return read_model(path, cls)
 
     def save(self, path: PathLike) -> None:
         """Write atomically, or raise `SaveError`."""
-        from core.model.model_file import write_model
-
-        write_model(self, path)
+        write_model(self.network, self.feature_origins, self.tasks, path)
 
     @property
-    def config(self) -> NetworkConfig:
-        return self.network.config
+    def feature_origins(self) -> tuple[Origin, ...]:
+        """Where each feature's pattern was copied from; empty for a family that copies none."""
+        origins: tuple[Origin, ...] = vars(self)["origins"]
+        return origins
+
+    @property
+    def config(self) -> "NetworkConfig":
+        """HMAX only."""
+        config: NetworkConfig = _hmax_member(self, self.network, "config")
+        return config
 
     def task(self, name: str | None = None) -> Task:
         for task in self.tasks:
@@ -82,23 +81,25 @@ class Model:
 
     def with_task(self, task: Task) -> "Model":
         """A copy with this task added, or in place of the one of the same name."""
-        tasks = {old.name: old for old in self.tasks} | {task.name: task}
-        return replace(self, tasks=tuple(tasks.values()))
+        return self.with_tasks(({old.name: old for old in self.tasks} | {task.name: task}).values())
+
+    def with_tasks(self, tasks: Iterable[Task]) -> "Model":
+        """A copy with exactly these tasks."""
+        return replace(self, origins=vars(self)["origins"], tasks=tuple(tasks))
 
     def trained_on(self, content_hash: str, task: str | None = None) -> bool:
-        """Whether the task's classifier, or any kernel, was learned from this picture."""
-        imprinted = any(origin.content_hash == content_hash for origin in self.origins)
-        return imprinted or self.task(task).trained_on(content_hash)
+        """Whether the task's classifier, or any feature, was learned from this picture."""
+        return content_hash in imprinted_hashes(self) or self.task(task).trained_on(content_hash)
 
-    def features(self, image: Floats) -> Floats:
-        """(kernel,) C2 values."""
-        return passes.features(self.network, image)
+    def features(self, image: ImageLike) -> Floats:
+        """(feature,) values, which the tasks weigh."""
+        return self.network.features(as_image(image, self.network.input))
 
-    def predict(self, image: Floats, task: str | None = None) -> Verdict:
+    def predict(self, image: ImageLike, task: str | None = None) -> Verdict:
         return self.task(task).verdict(self.features(image))
 
     def score(
-        self, image: Floats, task: str | None = None, classes: Sequence[str] | None = None
+        self, image: ImageLike, task: str | None = None, classes: Sequence[str] | None = None
     ) -> float:
         """Positive for the red class. With many classes: by default, winner against runner-up."""
         verdict = self.predict(image, task)
@@ -106,17 +107,41 @@ class Model:
 
     def explain(
         self,
-        image: Floats,
-        rule: str = "paper",
+        image: ImageLike,
+        rule: str | None = None,
         task: str | None = None,
         classes: Sequence[str] | None = None,
         previous: Explanation | None = None,
     ) -> Explanation:
-        """Trace the score to the pixels. Pass the `previous` one after an edit, to save work."""
-        chosen, known_rule = self.task(task), check_rule(rule)
+        """Trace the score to the pixels, by default with the network's first rule.
+
+        Pass the `previous` explanation after an edit, to save work.
+        """
+        network, chosen = self.network, self.task(task)
+        rule = network.checked_rule(rule)
         pair = None if classes is None else chosen.checked_pair(classes)
-        run = passes.forward(self.network, image, previous.activations if previous else None)
-        return explain(run, chosen, known_rule, pair)
+        run = network.run(
+            as_image(image, network.input), previous.activations if previous else None
+        )
+        return explain(run, chosen, rule, pair)
+
+
+def _hmax_member(model: Model, holder: object, name: str) -> Any:
+    if model.network.family != _RELEASED_FAMILY:
+        raise UsageError(f"only an HMAX model has `{name}`; this is {model.network.describe()}")
+    return vars(holder)[name]
+
+
+# A field that the constructor takes, and that refuses to be read for another family.
+Model.origins = property(  # type: ignore[assignment]
+    lambda model: _hmax_member(model, model, "origins"),
+    lambda model, origins: vars(model).update(origins=origins),
+)
+
+
+def imprinted_hashes(model: Model) -> set[str]:
+    """The pictures that the model's features were copied from."""
+    return {origin.content_hash for origin in model.feature_origins}
 
 
 def rescue_model(model: Model) -> Path:

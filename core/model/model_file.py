@@ -4,59 +4,69 @@ import io
 import json
 import math
 import zipfile
-from dataclasses import asdict, fields
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, fields
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from core.base.errors import ModelFileError, PathLike, os_cause
 from core.base.files import atomic_write, open_ordinary
-from core.families.hmax.config import NetworkConfig
-from core.families.hmax.parameters import Parameters
-from core.model.model import KernelOrigin, Model
+from core.model.network import FAMILIES, Network, Origin
 from core.model.task import SplitEntry, Task
 
 FORMAT = "hmax-explorer model"
-VERSION = 1
+VERSION = 2
+"""Version 2 names the network's family. Version 1 has only one, and is still written for it."""
 
+_FIRST_FAMILY = "hmax"
 _MOST_BYTES = 512 * 2**20
 _FOREIGN = "is not an HMAX Explorer model"
 
-_Value = TypeVar("_Value")
+_Model = TypeVar("_Model")
+_Build = Callable[[Network, Any, tuple[Task, ...]], _Model]
 
 
-def write_model(model: Model, path: PathLike) -> None:
+@dataclass(frozen=True)
+class _TaskRecord:
+    """A task without its arrays."""
+
+    name: str
+    classes: tuple[str, ...]
+    temperature: float
+    seed: int
+    source: str
+    held_out_accuracy: Annotated[float, msgspec.Meta(ge=0, le=1)] | None
+    split: tuple[SplitEntry, ...]
+
+
+def write_model(
+    network: Network, origins: Sequence[Origin], tasks: Sequence[Task], path: PathLike
+) -> None:
+    entries, network_arrays = network.stored(origins)
+    records = [_TaskRecord(*(getattr(t, f.name) for f in fields(_TaskRecord))) for t in tasks]
     metadata = {
         "format": FORMAT,
-        "version": VERSION,
-        "config": asdict(model.config),
-        "origins": [asdict(origin) for origin in model.origins],
-        "tasks": [_task_metadata(task) for task in model.tasks],
+        "version": network.format_version,
+        **({"family": network.family} if network.format_version > 1 else {}),
+        **entries,
+        "tasks": [asdict(record) for record in records],
     }
-    arrays: dict[str, Any] = {
-        "metadata": np.frombuffer(json.dumps(metadata).encode(), np.uint8),
-        "kernels": model.network.kernels,
-    }
-    for number, task in enumerate(model.tasks):
+    arrays: dict[str, Any] = {"metadata": np.frombuffer(json.dumps(metadata).encode(), np.uint8)}
+    arrays |= network_arrays
+    for number, task in enumerate(tasks):
         arrays |= {f"weights_{number}": task.weights, f"biases_{number}": task.biases}
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
 
 
-def _task_metadata(task: Task) -> dict[str, Any]:
-    return {
-        "name": task.name,
-        "classes": task.classes,
-        "temperature": task.temperature,
-        "seed": task.seed,
-        "source": task.source,
-        "held_out_accuracy": task.held_out_accuracy,
-        "split": [asdict(entry) for entry in task.split],
-    }
-
-
-def read_model(path: PathLike) -> Model:
+def read_model(path: PathLike, build: _Build[_Model]) -> _Model:
+    """What `build` makes of the network, origins and tasks. Raises `ModelFileError`."""
     try:
         file = open_ordinary(path)  # Only a failure to open is the system's fault.
     except OSError as error:
@@ -66,7 +76,7 @@ def read_model(path: PathLike) -> Model:
             if (start := file.read(2)) != b"PK":
                 raise ModelFileError(path, _FOREIGN if start else "is empty")
             with zipfile.ZipFile(file) as archive:
-                return _read_archive(archive, path)
+                return _read_archive(archive, path, build)
         except ModelFileError:
             raise
         except zipfile.BadZipFile as error:
@@ -76,7 +86,7 @@ def read_model(path: PathLike) -> Model:
             raise ModelFileError(path, f"is damaged ({detail[:200]}); use another copy") from error
 
 
-def _read_archive(archive: zipfile.ZipFile, path: PathLike) -> Model:
+def _read_archive(archive: zipfile.ZipFile, path: PathLike, build: _Build[_Model]) -> _Model:
     if "metadata.npy" not in archive.namelist():
         raise ModelFileError(path, _FOREIGN)
     if sum(entry.file_size for entry in archive.infolist()) > _MOST_BYTES:
@@ -84,17 +94,29 @@ def _read_archive(archive: zipfile.ZipFile, path: PathLike) -> Model:
     metadata = _read_metadata(archive)
     if not isinstance(metadata, dict) or metadata.get("format") != FORMAT:
         raise ModelFileError(path, _FOREIGN)
-    if (version := _typed(metadata["version"], int)) > VERSION:
+    if (version := msgspec.convert(metadata["version"], int)) > VERSION:
         raise ModelFileError(
             path,
             f"was saved by a newer HMAX Explorer (format {version}; this one reads up to "
             f"{VERSION}); update the app to open it",
         )
-    settings = {field.name: metadata["config"][field.name] for field in fields(NetworkConfig)}
-    network = Parameters(NetworkConfig(**settings), _read_array(archive, "kernels"))
-    origins = tuple(_read_origin(entry, network.config) for entry in metadata["origins"])
-    tasks = tuple(_read_task(archive, *numbered) for numbered in enumerate(metadata["tasks"]))
-    return Model(network, origins, tasks)
+    name = _FIRST_FAMILY if version < 2 else msgspec.convert(metadata["family"], str)
+    if (family := _family(name)) is None:
+        raise ModelFileError(path, f"holds an unknown kind of network, {name!r}; update the app")
+    array = partial(_read_array, archive)
+    records = msgspec.convert(metadata["tasks"], list[_TaskRecord])
+    tasks = tuple(
+        Task(weights=array(f"weights_{number}"), biases=array(f"biases_{number}"), **vars(record))
+        for number, record in enumerate(records)
+    )
+    return build(*family.restored(metadata, array), tasks)
+
+
+def _family(name: str) -> type[Network] | None:
+    """Importing a family registers it, so one that no model needs is never loaded."""
+    if name not in FAMILIES and name.isidentifier() and find_spec(f"core.families.{name}"):
+        import_module(f"core.families.{name}.network")
+    return FAMILIES.get(name)
 
 
 def _read_metadata(archive: zipfile.ZipFile) -> object:
@@ -116,38 +138,3 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
         raise ValueError(f"{name} does not match its header")
     numbers = np.frombuffer(data, dtype, offset=stream.tell())
     return numbers.reshape(shape, order="F" if fortran_order else "C")
-
-
-def _read_origin(entry: dict[str, Any], config: NetworkConfig) -> KernelOrigin:
-    origin = _record(KernelOrigin, entry)
-    place = (origin.scale, origin.row, origin.column)
-    if not all(0 <= index < size for index, size in zip(place, config.place_shape, strict=True)):
-        raise ValueError("a kernel's origin lies outside the picture")
-    return origin
-
-
-def _read_task(archive: zipfile.ZipFile, number: int, entry: dict[str, Any]) -> Task:
-    accuracy = entry["held_out_accuracy"]
-    if accuracy is not None and not 0 <= accuracy <= 1:
-        raise ValueError("a task's accuracy is not a fraction")
-    return Task(
-        name=_typed(entry["name"], str),
-        classes=tuple(_typed(name, str) for name in _typed(entry["classes"], list)),
-        weights=_read_array(archive, f"weights_{number}"),
-        biases=_read_array(archive, f"biases_{number}"),
-        temperature=float(entry["temperature"]),
-        split=tuple(_record(SplitEntry, picture) for picture in entry["split"]),
-        seed=_typed(entry["seed"], int),
-        source=_typed(entry["source"], str),
-        held_out_accuracy=None if accuracy is None else float(accuracy),
-    )
-
-
-def _record(kind: type[_Value], entry: dict[str, Any]) -> _Value:
-    return kind(**{name: _typed(entry[name], of) for name, of in kind.__annotations__.items()})
-
-
-def _typed(value: object, kind: type[_Value]) -> _Value:
-    if not isinstance(value, kind):
-        raise TypeError(f"{value!r} should be of type {kind.__name__}")
-    return value

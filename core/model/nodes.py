@@ -11,15 +11,7 @@ from core.base.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Node:
-    """A layer and an index into it.
-
-    | layer | index |
-    | "c2" | (kernel,) |
-    | "s2" | (kernel, scale, row, column) |
-    | "c1" | (scale, orientation, row, column) |
-    | "s1" | (scale, orientation, phase, row, column) |
-    | "pixels" | (row, column) |
-    """
+    """A layer, and an index along each of its axes, which `model.network.layers` names."""
 
     layer: str
     index: tuple[int, ...]

@@ -1,4 +1,4 @@
-"""A task: one linear classifier over a network's C2 features."""
+"""A task: one linear classifier over a network's features."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -55,7 +55,7 @@ class Task:
     name: str
     classes: tuple[str, ...]
     weights: Floats
-    """(class, kernel)."""
+    """(class, feature)."""
     biases: Floats
     """(class,): zeros when trained without a bias."""
     temperature: float
@@ -83,7 +83,7 @@ class Task:
         return bool(self.biases.any())
 
     def class_scores(self, features: Floats) -> Floats:
-        """(..., class) scores of (..., kernel) C2 values."""
+        """(..., class) scores of (..., feature) values."""
         return np.asarray(features, np.float64) @ self.weights.T + self.biases
 
     def verdict(self, features: Floats) -> Verdict:

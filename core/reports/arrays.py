@@ -6,7 +6,6 @@ import numpy as np
 
 from core.base.errors import PathLike
 from core.base.files import atomic_write
-from core.families.hmax.passes import LAYER_NAMES
 from core.model.explanation import Explanation
 
 VERSION = 1
@@ -15,11 +14,12 @@ VERSION = 1
 def save_arrays(why: Explanation, path: PathLike) -> None:
     """Write whole or not at all, or raise `SaveError`.
 
-    `input`, `c2`, `s2` (summed over kernels), `c1`, `s1` and `pixels` have the axes of the
-    explanation's own arrays. With them go `score`, `bias`, `label`, `classes` (red, blue), `rule`
-    and `version`.
+    `input`, and the contributions under each layer's name, have the axes of the explanation's own
+    arrays. With them go `score`, `bias`, `label`, `classes` (red, blue), `rule` and `version`.
     """
-    arrays: dict[str, Any] = {name: why.contributions(name) for name in LAYER_NAMES}
+    arrays: dict[str, Any] = {
+        each.name: why.contributions(each.name) for each in why.network.layers
+    }
     arrays |= {"input": why.image, "score": why.score, "bias": why.bias, "label": why.label}
     arrays |= {"classes": why.classes, "rule": why.rule, "version": VERSION}
     with atomic_write(path) as file:

@@ -18,11 +18,12 @@ from core.base.errors import PathLike, PictureError
 from core.base.files import atomic_write
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.tables import write_csv
-from core.base.text import counted, signed
+from core.base.text import signed
 from core.imaging.colours import ColourScale, under_map
 from core.imaging.masks import resized
 from core.imaging.pictures import thumbnail
 from core.model.maps import fitting_scale, layer_maps
+from core.model.network import PIXELS
 
 Record = dict[str, str | float | bool | list[str] | None]
 
@@ -212,8 +213,9 @@ def _tone(case: Case) -> str:
 def _outline_and_map(seen: Closeup) -> list[Html]:
     rgb, why, evidence = in_colour(thumbnail(seen.picture, _LONGEST)), seen.why, seen.case.evidence
     assert evidence
-    scale = fitting_scale(layer_maps(why, "pixels"))
-    colours = Image.fromarray(scale.colours(why.pixels)[..., :3]).resize(rgb.shape[1::-1])
+    scale = fitting_scale(layer_maps(why, PIXELS))
+    pixels = why.network.input.over_picture(why.pixels, seen.picture.size)
+    colours = Image.fromarray(scale.colours(pixels)[..., :3]).resize(rgb.shape[1::-1])
     mapped = (1 - _OPACITY) * under_map(rgb / 1.0, _OPACITY) + _OPACITY * np.asarray(colours)
     caption = tag("figcaption", "The outline that was used")
     first = tag("figure", image(_outlined(rgb, seen), "The picture and its outline"), caption)
@@ -377,13 +379,12 @@ def _left_out(audit: Audit) -> list[Html]:
 def _facts(audit: Audit) -> Html:
     task, network = audit.task, audit.model.network
     bias = "with" if task.has_bias else "without"
-    kernels = counted(network.kernel_count, "kernel")
     rejected = ": ".join(
         filter(None, [str(len(audit.rejected)), ", ".join(sorted(audit.rejected))])
     )
     return table(
         [
-            ("Model", f"HMAX with {kernels} ({network.fingerprint[:12]}), linear SVM {bias} bias"),
+            ("Model", f"{network.describe()} ({network.fingerprint[:12]}), linear SVM {bias} bias"),
             ("Task", f"{task.name} (classes: {', '.join(task.classes)})"),
             ("Trained on", f"{task.source or 'not recorded'}; seed {task.seed}"),
             ("Seed of the audit", str(audit.seed)),

@@ -19,10 +19,9 @@ from core.base.arrays import Bytes, Floats
 from core.base.errors import PathLike
 from core.base.tables import write_csv
 from core.base.text import counted, signed
-from core.families.hmax.config import PHASES, NetworkConfig
 from core.model.explanation import Explanation
-from core.model.maps import edge_angle
 from core.model.model import Model
+from core.model.network import ParameterSet
 from core.reports.figures import INK, MUTED, new_figure, plain, save_figure, style_axes
 
 if TYPE_CHECKING:
@@ -57,19 +56,18 @@ class Chart:
     caption: str
 
 
-def ranking_chart(importance: Importance) -> Chart:
+def ranking_chart(importance: Importance, parameters: ParameterSet) -> Chart:
     ranks = np.argsort(importance.ranking) + 1.0
-    noun = "kernel" if importance.layer == "s2" else "filter"
     return Chart(
-        f"{importance.layer.upper()} {noun}s: {importance.name}",
-        f"{noun}s, most important first",
+        f"{parameters.plural}: {importance.name}",
+        f"{parameters.noun}s, most important first",
         "importance (bits)",
         (Series(ranks, importance.bits, errors=importance.errors),),
         basis(importance),
     )
 
 
-def sharing_chart(sharing: Sharing, noun: str = "kernel") -> Chart:
+def sharing_chart(sharing: Sharing, noun: str) -> Chart:
     first, second = sharing.first, sharing.second
     return Chart(
         f"Importance of each {noun}",
@@ -81,15 +79,15 @@ def sharing_chart(sharing: Sharing, noun: str = "kernel") -> Chart:
     )
 
 
-def removal_chart(curves: RemovalCurves, measure: Measure) -> Chart:
+def removal_chart(curves: RemovalCurves, measure: Measure, noun: str) -> Chart:
     values, unit = (curves.accuracy, 100) if measure == "accuracy" else (curves.margin, 1)
     return Chart(
-        f"Test {measure} as kernels go",
-        "kernels switched off",
+        f"Test {measure} as {noun}s go",
+        f"{noun}s switched off",
         "accuracy (%)" if measure == "accuracy" else "mean margin",
         tuple(Series(curves.removed.astype(float), values[o] * unit, o) for o in ORDERS),
         f"On {counted(curves.images, 'test picture')}, without retraining. It jumps when more "
-        "of one class's kernels are gone than of another's."
+        f"of one class's {noun}s are gone than of another's."
         if measure == "accuracy"
         else "The margin is how far the true class leads its best rival. It shows a loss of "
         "confidence before any answer turns wrong.",
@@ -98,22 +96,23 @@ def removal_chart(curves: RemovalCurves, measure: Measure) -> Chart:
 
 def evidence_chart(why: Explanation, evidence: Evidence) -> Chart:
     contributions = contributions_for(why, evidence.label)
+    noun = why.network.feature_noun
     agreement = _figure(rank_correlation(contributions, evidence.bits), 3)
     return Chart(
-        "Two measures of each kernel in one picture",
+        f"Two measures of each {noun} in one picture",
         f"propagated contribution for {evidence.label}",
         f"weighted evidence for {evidence.label} (bits)",
         (Series(contributions, evidence.bits, errors=evidence.errors),),
         f"Rank correlation {agreement} at σ = {evidence.draws.sigma:g}. At σ = 1 the two nearly "
-        "coincide by construction; a smaller σ asks how much a kernel's exact shape matters.",
+        f"coincide by construction; a smaller σ asks how much a {noun}'s exact shape matters.",
     )
 
 
-def filter_evidence_chart(evidence: Evidence) -> Chart:
+def shared_evidence_chart(evidence: Evidence, parameters: ParameterSet) -> Chart:
     numbers, draws = np.arange(len(evidence.bits), dtype=float), evidence.draws
     return Chart(
-        "S1 filters in one picture",
-        "filter, by scale, then orientation, then phase",
+        f"{parameters.plural} in one picture",
+        ", ".join(filter(None, [parameters.noun, parameters.order])),
         f"weighted evidence for {evidence.label} (bits)",
         (Series(numbers, evidence.bits, errors=evidence.errors),),
         f"{counted(draws.count, 'draw')}, σ = {draws.sigma:g}, seed {draws.seed}.",
@@ -121,9 +120,9 @@ def filter_evidence_chart(evidence: Evidence) -> Chart:
 
 
 def contributions_for(why: Explanation, label: str) -> Floats:
-    """(kernel,) eq. 10 for one class against its best rival."""
+    """(feature,) eq. 10 for one class against its best rival."""
     rival = why.verdict.runner_up if label == why.label else why.label
-    return why.task.difference((label, rival))[0] * why.activations.c2
+    return why.task.difference((label, rival))[0] * why.activations.features
 
 
 def basis(importance: Importance) -> str:
@@ -150,18 +149,6 @@ def bits_words(found: Estimate | Evidence, index: int) -> str:
         return f"{signed(found.bits[index], 3)} bits (error {drawn})"
     chosen = f"{error_words(found.picture_errors[index])} from the pictures"
     return f"{found.bits[index]:.3f} bits (error {drawn}, {chosen})"
-
-
-def filter_name(config: NetworkConfig, index: int) -> str:
-    scale, rest = divmod(index, config.orientations * PHASES)
-    orientation, phase = divmod(rest, PHASES)
-    angle = edge_angle(config, orientation)
-    return f"scale {scale}, orientation {orientation} ({angle:.0f}°), phase {phase}"
-
-
-def grid_columns(config: NetworkConfig, layer: str, count: int) -> int:
-    """S1 has a row for each scale; S2 is a landscape block."""
-    return config.orientations * PHASES if layer == "s1" else int(np.ceil(np.sqrt(1.6 * count)))
 
 
 def _figure(correlation: float | None, digits: int = 2) -> str:
@@ -249,7 +236,7 @@ def save_importance_csv(path: PathLike, model: Model, results: Sequence[Importan
     )
     rows = (
         (
-            *(result.name, label, result.layer, index, _about(model, result.layer, index)),
+            *(result.name, label, result.layer, index, about_parameter(model, result.layer, index)),
             *(each.bits[index], each.errors[index], each.picture_errors[index], each.images),
             *astuple(result.draws),
         )
@@ -274,18 +261,22 @@ def save_removal_csv(path: PathLike, curves: Mapping[str, RemovalCurves]) -> Non
 def save_evidence_csv(
     path: PathLike, model: Model, why: Explanation, found: Mapping[str, Evidence]
 ) -> None:
-    """One picture's evidence, by layer. S2 kernels have their propagated contribution too."""
+    """One picture's evidence, by layer. The features have their propagated contribution too."""
     header = ("task", "class", "layer", "index", "about", "bits", "error", "contribution")
     rows = []
     for layer, each in found.items():
-        parts = contributions_for(why, each.label) if layer == "s2" else [None] * len(each.bits)
+        of_features = layer == model.network.parameter_set().name
+        parts = contributions_for(why, each.label) if of_features else [None] * len(each.bits)
         draws = astuple(each.draws)
         rows += [
-            (why.task.name, each.label, layer, n, _about(model, layer, n), *values, *draws)
+            (why.task.name, each.label, layer, n, about_parameter(model, layer, n), *values, *draws)
             for n, values in enumerate(zip(each.bits, each.errors, parts, strict=True))
         ]
     write_csv(path, (*header, *_DRAWS), rows)
 
 
-def _about(model: Model, layer: str, index: int) -> str:
-    return model.origins[index].name if layer == "s2" else filter_name(model.config, index)
+def about_parameter(model: Model, layer: str, index: int) -> str:
+    """What tells one pattern from the others: its label, or the picture that it came from."""
+    if labels := model.network.parameter_set(layer).labels:
+        return labels[index]
+    return model.feature_origins[index].name if model.feature_origins else ""

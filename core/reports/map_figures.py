@@ -4,19 +4,19 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from PIL import Image
 
 from core.base.arrays import Bytes
 from core.base.errors import PathLike, UsageError
-from core.base.geometry import Box
+from core.base.geometry import Region
 from core.base.text import signed
 from core.imaging.colours import ColourScale, under_map
 from core.imaging.pictures import Picture
 from core.model.explanation import Explanation
-from core.model.maps import MAP_LAYERS, LayerMap, fitting_scale, layer_maps
+from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.task import verdict_sentence
 from core.reports.figures import MUTED, Sheet, save_figure
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-_EXTENT = (0.0, 1.0, 1.0, 0.0)
 _MID_GREY = 0.5
 
 # Inches.
@@ -33,20 +32,6 @@ _MARGIN, _GAP, _TALLEST = 0.3, 0.14, 6.0
 _TITLE, _SUBTITLE, _CAPTION, _OWN_BAR, _LEGEND = 0.34, 0.3, 0.28, 0.42, 0.68
 _SHAPE = 0.5
 """Rows are added while that makes panels larger within this height for each unit of width."""
-
-
-class Region(NamedTuple):
-    """A rectangle, in fractions of the picture's width and height from its top left corner."""
-
-    left: float = 0.0
-    top: float = 0.0
-    right: float = 1.0
-    bottom: float = 1.0
-
-    @classmethod
-    def of(cls, box: Box, image_size: int) -> "Region":
-        """The same rectangle as a box on the network's input."""
-        return cls(*(edge / image_size for edge in (box.left, box.top, box.right, box.bottom)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +57,10 @@ def draw_panel(
     colours = panel.rgba.astype(np.float32) / 255
     rgb = _MID_GREY + (colours[..., :3] - _MID_GREY) * colours[..., 3:]
     shown = rgb if panel.layer_map is None else under_map(rgb, opacity)
-    _lay(axes, np.rint(shown.clip(0, 1) * 255).astype(np.uint8), 1.0)
+    _lay(axes, np.rint(shown.clip(0, 1) * 255).astype(np.uint8), 1.0, Region())
     if panel.layer_map is not None and scale is not None:
-        _lay(axes, scale.colours(panel.layer_map.covering()), opacity)
+        region = panel.layer_map.region((rgb.shape[1], rgb.shape[0]))
+        _lay(axes, scale.colours(panel.layer_map.covering()), opacity, region)
     axes.set(xlim=(zoom.left, zoom.right), ylim=(zoom.bottom, zoom.top))
     axes.set_axis_off()
 
@@ -88,10 +74,10 @@ def draw_box(axes: "Axes", box: Region) -> None:
         axes.add_artist(Rectangle((box.left, box.top), *size, fill=False, ec=colour, lw=width))
 
 
-def _lay(axes: "Axes", pixels: Bytes, opacity: float) -> None:
+def _lay(axes: "Axes", pixels: Bytes, opacity: float, region: Region) -> None:
     axes.imshow(
         pixels,
-        extent=_EXTENT,
+        extent=(region.left, region.right, region.bottom, region.top),
         origin="upper",
         aspect="auto",
         alpha=opacity,
@@ -217,8 +203,8 @@ def _headings(sheet: Sheet, title: str, subtitle: str) -> None:
 
 
 def explanation_panels(why: Explanation, rgba: Bytes, palette: str = "paper") -> list[Panel]:
-    """The picture, then each layer on a scale of its own: a node of S2 holds more than a pixel."""
-    maps = [layer_maps(why, layer)[0] for layer in MAP_LAYERS]
+    """The picture, then each layer on a scale of its own: a coarse node holds more than a pixel."""
+    maps = [layer_maps(why, layer.name)[0] for layer in why.network.map_layers]
     return [
         Panel(rgba, None, "Image"),
         Panel(_as_seen(why, rgba), None, "What the network sees"),
@@ -227,9 +213,10 @@ def explanation_panels(why: Explanation, rgba: Bytes, palette: str = "paper") ->
 
 
 def _as_seen(why: Explanation, rgba: Bytes) -> Bytes:
-    """The contrast-enhanced input, stretched back to the picture's proportions."""
-    grey = np.rint(255 * (0.5 + why.activations.contrast).clip(0, 1)).astype(np.uint8)
-    return np.asarray(Image.fromarray(grey).resize((rgba.shape[1], rgba.shape[0])).convert("RGBA"))
+    """The input as the first layer reads it, stretched back to the picture's proportions."""
+    size = (rgba.shape[1], rgba.shape[0])
+    seen = np.rint(255 * why.network.input.over_picture(why.activations.seen(), size, 0.5))
+    return np.asarray(Image.fromarray(seen.astype(np.uint8)).resize(size).convert("RGBA"))
 
 
 def save_explanation_figure(

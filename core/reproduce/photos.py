@@ -38,7 +38,7 @@ def accuracy_rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row
 
 
 def _row(caltech: Path, model: Model, bias: bool, progress: OnProgress) -> Row:
-    options = TrainingOptions(kernels=model.network.kernel_count, bias=bias)
+    options = TrainingOptions(kernels=model.network.feature_count, bias=bias)
     result = evaluate(caltech, CLASSES, options, progress=progress)
     return Row(
         "Accuracy (section V-B)",
@@ -74,7 +74,7 @@ def background_rows(caltech: Path, model: Model, progress: OnProgress) -> list[R
 
 
 def _trained(caltech: Path, like: Model, seed: int, progress: OnProgress) -> Model:
-    options = TrainingOptions(kernels=like.network.kernel_count, held_out=30, seed=seed)
+    options = TrainingOptions(kernels=like.network.feature_count, held_out=30, seed=seed)
     return train(caltech, CLASSES, options, progress).model
 
 

@@ -13,11 +13,11 @@ from core.base.progress import OnProgress, tracked
 from core.families.hmax import passes
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.imprinting import unit_length
-from core.families.hmax.parameters import Parameters
+from core.families.hmax.network import HmaxNetwork, KernelOrigin
 from core.families.hmax.rules import RULES
 from core.families.hmax.s2 import raw_patches
 from core.imaging.pictures import network_input
-from core.model.model import KernelOrigin, Model
+from core.model.model import Model
 from core.reproduce.experiment import Row
 from core.training.classifier import fit_task
 
@@ -104,7 +104,7 @@ def train_shapes(seed: int = 0) -> Model:
     images = [network_input(single_shape_picture(name, rng)) for name in labels]
     with serving(steady_choice()):
         kernels, origins = zip(*(_vertex_kernel(name, config) for name in CLASSES), strict=True)
-        network = Parameters(config, np.array(kernels))
+        network = HmaxNetwork(config, np.array(kernels))
         features = np.array([passes.features(network, image) for image in images])
     task = fit_task(" against ".join(CLASSES), CLASSES, features, labels, seed=seed)
     return Model(network, origins, (replace(task, source="20 generated pictures of shapes"),))

@@ -49,7 +49,7 @@ PAIRS = (
 
 
 def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
-    kernels = model.network.kernel_count
+    kernels = model.network.feature_count
     return [row for pair in PAIRS for row in pair_rows(caltech, pair, kernels, progress)]
 
 

@@ -8,8 +8,10 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.base.errors import UsageError
+from core.base.geometry import Size
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import rounded_to_total
+from core.imaging.input_spec import InputSpec, length_scale
 from core.imaging.pictures import network_input
 from core.scene.edits import hide_object, set_backdrop
 from core.scene.geometry import Rect
@@ -61,14 +63,20 @@ def ownership(scene: Scene, size: int = 256) -> Ints:
 
     That is the topmost one there, else the nearest within `RIM` pixels, else `BACKDROP`.
     """
-    return np.array(parts(scene))[_positions_of_owners(scene, size)]
+    return np.array(parts(scene))[_positions_of_owners(scene, (size, size))]
 
 
-def shares(scene: Scene, pixels: Floats) -> PartValues:
-    """An explanation's `pixels`, summed by owner. They total its score less any bias."""
-    if pixels.ndim != 2 or pixels.shape[0] != pixels.shape[1]:
-        raise UsageError(f"shares need a square map of the pixels, not the shape {pixels.shape}")
-    names, owners = parts(scene), _positions_of_owners(scene, len(pixels))
+def shares(scene: Scene, pixels: Floats, spec: InputSpec | None = None) -> PartValues:
+    """An explanation's `pixels`, summed by owner. They total its score less any bias.
+
+    For a network that crops, give `model.network.input` as `spec`.
+    """
+    if pixels.ndim != 2:
+        raise UsageError(
+            f"shares need a (row, column) map of the pixels, not the shape {pixels.shape}"
+        )
+    pixels = spec.over_picture(pixels, scene.size) if spec else pixels
+    names, owners = parts(scene), _positions_of_owners(scene, (pixels.shape[1], len(pixels)))
     sums = np.bincount(owners.ravel(), pixels.ravel(), len(names))
     return PartValues.from_parts(dict(zip(names, sums.tolist(), strict=True)))
 
@@ -98,7 +106,7 @@ def removal_scores(
     progress: OnProgress = ignore_progress,
 ) -> PartValues:
     """The real score `without` each part in turn, all for the whole scene's class pair."""
-    renderer, size = SceneRenderer(), model.config.image_size
+    renderer, size = SceneRenderer(), model.network.input
     verdict = model.predict(network_input(renderer.render(scene), size), task)
     pair, names = model.task(task).pair(verdict, classes), parts(scene)
     scores = {
@@ -108,15 +116,15 @@ def removal_scores(
     return PartValues.from_parts(scores)
 
 
-def _positions_of_owners(scene: Scene, size: int) -> Ints:
+def _positions_of_owners(scene: Scene, size: Size) -> Ints:
     """Each pixel's owner, as its position in `parts`."""
-    owners = np.zeros((size, size), np.int16)
-    nearest = np.full((size, size), RIM**2, np.int16)
+    owners = np.zeros(size[::-1], np.int16)
+    nearest = np.full_like(owners, min(round(RIM * length_scale(size)), RIM) ** 2)
     for position, footprint, (x, y) in _footprints(scene, size):
         box = footprint.box.shifted(
-            round(x * size / scene.size[0]), round(y * size / scene.size[1])
+            round(x * size[0] / scene.size[0]), round(y * size[1] / scene.size[1])
         )
-        shown = box.within(Rect(0, 0, size, size))
+        shown = box.within(Rect(0, 0, *size))
         distances = footprint.distances[shown.seen_from(box).slices]
         if shown.area and distances.min() == 0:  # what is off the canvas has no rim on it
             so_far = nearest[shown.slices]
@@ -125,7 +133,7 @@ def _positions_of_owners(scene: Scene, size: int) -> Ints:
     return owners
 
 
-def _footprints(scene: Scene, size: int) -> Iterator[tuple[int, Footprint, tuple[int, int]]]:
+def _footprints(scene: Scene, size: Size) -> Iterator[tuple[int, Footprint, tuple[int, int]]]:
     for position, item in enumerate(scene.objects, start=1):
         if layer := SHARED_STORE.layer(item, scene.size):
             yield position, layer.patch.footprint(size), anchor(item)

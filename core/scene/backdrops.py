@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from core.base.arrays import Bytes, Floats
-from core.scene.values import Backdrop, Size
+from core.base.geometry import Size
+from core.scene.values import Backdrop
 
 _DOT_RADIUS = 0.28
 """As a part of the period."""

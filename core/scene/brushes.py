@@ -13,9 +13,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from core.base.arrays import Floats, Ints
+from core.base.geometry import Size
 from core.imaging.erasing import BLUR_SIGMA, FEATHER_SIGMA, blur, picture_sigmas
 from core.scene.geometry import Rect, around
-from core.scene.values import Colour, Size, Tool
+from core.scene.values import Colour, Tool
 
 _SMOOTHING = ImageFilter.GaussianBlur(0.6)
 _RUBBING_EXTRA = 3

@@ -9,13 +9,14 @@ from PIL import Image, ImageFilter
 
 from core.base.arrays import Bools, Bytes
 from core.base.errors import UsageError
+from core.base.geometry import Size
 from core.imaging.inpainting import fill_in
 from core.imaging.masks import Outline, resized
 from core.imaging.pictures import Picture
 from core.scene.backdrops import draw_backdrop
 from core.scene.edits import add_object
 from core.scene.geometry import Rect, to_canvas, to_sprite
-from core.scene.values import Backdrop, Point, Scene, Size, Sprite
+from core.scene.values import Backdrop, Point, Scene, Sprite
 
 _CANVAS_SIDES = (128, 1024)
 """A picture whose longer side is within these keeps its size, and so its very score."""

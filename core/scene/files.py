@@ -9,6 +9,7 @@ from PIL import Image
 from core.base.errors import PathLike, SaveError, SceneError, os_cause
 from core.base.files import atomic_write, content_hash
 from core.base.suffixes import SCENE_SUFFIX
+from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, open_picture, picture_from_array
 from core.scene.archives import ArchiveFormat, Oversized, Record
 from core.scene.layers import LARGEST_WHOLE, extent
@@ -129,12 +130,12 @@ def export_scene(scene: Scene, path: PathLike) -> None:
         image.save(file, kind, **({"quality": 95} if kind == "JPEG" else {}))
 
 
-def scene_picture(scene: Scene, name: str | None = None, size: int = 256) -> Picture:
+def scene_picture(scene: Scene, name: str | None = None, size: int | InputSpec = 256) -> Picture:
     """The render as a picture, named by default after the scene's title."""
     return picture_from_array(render_scene(scene), name or scene.title or "scene", size)
 
 
-def open_picture_or_scene(path: PathLike, size: int = 256) -> Picture:
+def open_picture_or_scene(path: PathLike, size: int | InputSpec = 256) -> Picture:
     """As `open_picture`, but a scene file gives its render. Also raises `SceneError`."""
     if not (Path(path).suffix.lower() == SCENE_SUFFIX or is_scene_file(path)):
         return open_picture(path, size)

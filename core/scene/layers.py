@@ -15,11 +15,12 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from core.base.arrays import Ints
+from core.base.geometry import Size
 from core.imaging.erasing import BLUR_SIGMA, picture_sigmas
 from core.scene.backdrops import draw_backdrop
 from core.scene.brushes import Marks, Trace, erasing_blur
 from core.scene.geometry import Rect, orientation, to_canvas
-from core.scene.values import Scene, SceneObject, Size, Sprite
+from core.scene.values import Scene, SceneObject, Sprite
 
 _BORDER = 2
 """Transparent pixels around a sprite that is turned, which smooth its straight edges."""
@@ -149,9 +150,9 @@ class Footprint:
     box: Rect
 
 
-def footprint(alpha: Image.Image, box: Rect, canvas: Size, side: int) -> Footprint:
-    """Of a layer that fills `box`, for a network of `side` pixels. Boxes count from the anchor."""
-    x, y = canvas[0] / side, canvas[1] / side
+def footprint(alpha: Image.Image, box: Rect, canvas: Size, size: Size) -> Footprint:
+    """Of a layer that fills `box`, for an input of `size`. Boxes count from the anchor."""
+    x, y = canvas[0] / size[0], canvas[1] / size[1]
     left, top = math.floor(box.left / x), math.floor(box.top / y)
     cells = Rect(left, top, math.ceil(box.right / x), math.ceil(box.bottom / y))
     padded = box.grown(math.ceil(max(x, y)) + 1)
@@ -181,7 +182,7 @@ class Patch:
     image: Image.Image
     box: Rect
     canvas: Size
-    _footprints: dict[int, Footprint] = field(default_factory=dict)
+    _footprints: dict[Size, Footprint] = field(default_factory=dict)
 
     @property
     def size(self) -> Size:
@@ -191,10 +192,10 @@ class Patch:
     def alpha(self) -> Image.Image:
         return self.image.getchannel("A")
 
-    def footprint(self, side: int) -> Footprint:
-        if side not in self._footprints:
-            self._footprints[side] = footprint(self.alpha, self.box, self.canvas, side)
-        return self._footprints[side]
+    def footprint(self, size: Size) -> Footprint:
+        if size not in self._footprints:
+            self._footprints[size] = footprint(self.alpha, self.box, self.canvas, size)
+        return self._footprints[size]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,11 +16,11 @@ from PIL import Image
 
 from core.base.arrays import Bytes, frozen
 from core.base.errors import UsageError
+from core.base.geometry import Size
 
 MAX_SPRITE_SIDE = 2048
 
 Point = tuple[float, float]
-Size = tuple[int, int]
 Colour = tuple[int, int, int]
 BackdropKind = Literal["plain", "stripes", "dots", "noise", "picture"]
 Tool = Literal["erase", "paint", "restore"]

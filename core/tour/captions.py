@@ -57,11 +57,11 @@ def caption_values(
     Pass the `explanation` of the step's scene if you have it. Each part that the caption takes
     away costs one more forward pass. A part that the scene lacks gets no value.
     """
-    scene, size = step.scene, model.config.image_size
+    scene, size = step.scene, model.network.input
     why = explanation or model.explain(
         network_input(render_scene(scene), size), step.rule, step.task, step.classes
     )
-    values = explained_values(scene, why, shares(scene, why.pixels))
+    values = explained_values(scene, why, shares(scene, why.pixels, size))
     values |= removal_values(step.caption, scene, model, why)
     return {name: values[name] for name in _PLACEHOLDER.findall(step.caption) if name in values}
 
@@ -84,7 +84,7 @@ def removal_values(caption: str, scene: Scene, model: "Model", why: "Explanation
 
     @cache
     def verdict_without(part: int) -> "Verdict":
-        image = network_input(renderer.render(without(scene, part)), model.config.image_size)
+        image = network_input(renderer.render(without(scene, part)), model.network.input)
         return model.predict(image, why.task.name)
 
     values: Values = {}

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from core.base.errors import UsageError
-from core.families.hmax.passes import LAYER_NAMES
-from core.families.hmax.rules import RULES, Rule
 from core.scene.values import Scene, check_choice, check_text
 
 if TYPE_CHECKING:
@@ -31,8 +29,8 @@ class ModelMark:
     def of(cls, name: str, model: "Model", task: str | None = None) -> "ModelMark":
         """Moving the model's file, or adding another task to it, keeps the fingerprint."""
         chosen = model.task(task)
-        digest = hashlib.sha256()
-        for numbers in (model.network.kernels, chosen.weights, chosen.biases):
+        digest = hashlib.sha256(model.network.identity())
+        for numbers in (chosen.weights, chosen.biases):
             digest.update(numbers.astype("<f4").tobytes())
         return cls(name, digest.hexdigest())
 
@@ -55,7 +53,7 @@ class TourStep:
     caption: str
     scene: Scene
     model: str | None = None
-    rule: Rule = "sharp"
+    rule: str = "sharp"
     layer: str = "pixels"
     task: str | None = None
     classes: tuple[str, str] | None = None
@@ -65,8 +63,8 @@ class TourStep:
     def __post_init__(self) -> None:
         check_text("a step's title", self.title)
         check_text("a caption", self.caption)
-        check_choice("the rule", self.rule, RULES)
-        check_choice("the layer", self.layer, ("image", *LAYER_NAMES))
+        check_text("the rule", self.rule)
+        check_text("the layer", self.layer)
         check_choice("a step's action", self.action, (None, AUDIT_DEMO))
         if self.model is not None and self.own_model is not None:
             raise UsageError("a step has a bundled model or its own, not both")

@@ -23,7 +23,7 @@ _MOST_ITERATIONS = 1_000_000
 _LOG_TEMPERATURES = (np.log(1e-3), np.log(1e3))
 
 Weights = tuple[Floats, Floats]
-"""(class, kernel) weights and (class,) biases."""
+"""(class, feature) weights and (class,) biases."""
 
 
 def fit_task(
@@ -37,7 +37,7 @@ def fit_task(
     seed: int = 0,
     progress: OnProgress = ignore_progress,
 ) -> Task:
-    """A calibrated classifier for (picture, kernel) C2 values. The first class is the red one.
+    """A calibrated classifier for (picture, feature) values. The first class is the red one.
 
     With `copies`, each label stands for that many rows: versions of one picture. They share a
     fold, since apart they would make the probabilities too sure.

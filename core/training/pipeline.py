@@ -11,9 +11,9 @@ from core.base.progress import OnProgress, ignore_progress
 from core.data.datasets import Dataset, Sample, Skipped, scan_dataset
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
-from core.families.hmax.parameters import Parameters
 from core.model.features import feature_matrix
-from core.model.model import Model
+from core.model.model import Model, imprinted_hashes
+from core.model.network import Network
 from core.model.task import SplitEntry, Task
 from core.training.classifier import fit_task
 from core.training.options import TrainingOptions
@@ -106,7 +106,7 @@ def add_task(
     if any(task.name == name for task in model.tasks):
         raise UsageError(f"the model already has a task {name!r}; choose another name")
     pictures = _survey(dataset, progress)
-    chosen = choose_training(dataset, pictures, options, {o.content_hash for o in model.origins})
+    chosen = choose_training(dataset, pictures, options, imprinted_hashes(model))
     task, outcomes = _fit(model.network, dataset, pictures, chosen, options, progress)
     task = replace(task, name=name)
     return _result(model.with_task(task), task, outcomes, dataset, pictures)
@@ -132,7 +132,7 @@ def _survey(dataset: Dataset, progress: OnProgress) -> Survey:
 
 
 def _fit(
-    network: Parameters,
+    network: Network,
     dataset: Dataset,
     pictures: Survey,
     chosen: Bools,

@@ -8,8 +8,9 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
+from core.base.geometry import Region
 from core.imaging.colours import ColourScale
-from core.reports.map_figures import Panel, Region, save_map_figure
+from core.reports.map_figures import Panel, save_map_figure
 
 
 @dataclass(frozen=True, eq=False)

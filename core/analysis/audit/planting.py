@@ -14,7 +14,8 @@ from core.base.errors import DatasetError, ModelFileError, PathLike
 from core.base.files import atomic_write, content_hash, make_folder
 from core.base.folders import cache_folder
 from core.base.progress import OnProgress, ignore_progress, tracked
-from core.imaging.erasing import NETWORK_SIDE, blur
+from core.imaging.erasing import blur
+from core.imaging.input_spec import REFERENCE_SIDE
 from core.imaging.mask_files import save_mask
 from core.imaging.pictures import open_picture
 from core.model.model import Model
@@ -40,13 +41,13 @@ _GROUNDS = (  # Blur by (x, y), and the darkest and lightest colour: carpet, the
 
 def streaks(sigmas: tuple[float, float], rng: np.random.Generator) -> Floats:
     """White noise blurred by (x, y) pixels, on mid-grey."""
-    noise = blur(rng.normal(size=(NETWORK_SIDE, NETWORK_SIDE)), sigmas)
+    noise = blur(rng.normal(size=(REFERENCE_SIDE, REFERENCE_SIDE)), sigmas)
     return _on_mid_grey(noise)
 
 
 def slanted_streaks(rising: bool, rng: np.random.Generator) -> Floats:
     """As `streaks` by 8 and 1 pixels, along a diagonal."""
-    down, across = np.meshgrid(*[np.fft.fftfreq(NETWORK_SIDE)] * 2, indexing="ij")
+    down, across = np.meshgrid(*[np.fft.fftfreq(REFERENCE_SIDE)] * 2, indexing="ij")
     along, athwart = (across - down, across + down) if rising else (across + down, across - down)
     gain = np.exp(-(np.pi**2) * ((8 * along) ** 2 + athwart**2))
     return _on_mid_grey(np.fft.ifft2(np.fft.fft2(rng.normal(size=gain.shape)) * gain).real)
@@ -142,8 +143,8 @@ def _posed(path: Path, mirrored: bool, rng: np.random.Generator) -> tuple[Floats
     sprite = ImageOps.contain(ImageOps.mirror(sprite) if mirrored else sprite, (longest, longest))
     turn = rng.uniform(-_MOST_TURN, _MOST_TURN)
     sprite = sprite.rotate(turn, Image.Resampling.BICUBIC, expand=True)
-    left, top = (int(rng.integers(12, NETWORK_SIDE - side - 12)) for side in sprite.size)
-    canvas = Image.new("RGBA", (NETWORK_SIDE, NETWORK_SIDE))
+    left, top = (int(rng.integers(12, REFERENCE_SIDE - side - 12)) for side in sprite.size)
+    canvas = Image.new("RGBA", (REFERENCE_SIDE, REFERENCE_SIDE))
     canvas.paste(sprite, (left, top))
     pixels = np.asarray(canvas)
     return pixels[..., :3] / 255, pixels[..., 3] >= 128

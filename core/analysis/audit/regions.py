@@ -1,4 +1,4 @@
-"""The lead: how much of a map's evidence lies on the object, its rim and the background."""
+"""How much of a map's evidence lies on the object, its rim and the background."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from core.base.arrays import Bools, Floats
+from core.imaging.input_spec import length_scale
 from core.model.explanation import Explanation
 
 RIM_WIDTH = 8
-"""In network pixels. Nodes that straddle the outline spill the object's evidence this far."""
+"""At the reference side. Nodes that straddle the outline spill the object's evidence this far."""
 
 
 @dataclass(frozen=True)
@@ -32,30 +33,33 @@ class RegionEvidence:
 
 @dataclass(frozen=True)
 class PackedMask:
-    """A square mask at network size, small enough to keep one for every picture."""
+    """A mask at network size, small enough to keep one for every picture."""
 
     bits: bytes
-    side: int
+    shape: tuple[int, ...]
 
     @classmethod
     def of(cls, pixels: Bools) -> Self:
-        return cls(np.packbits(pixels).tobytes(), len(pixels))
+        return cls(np.packbits(pixels).tobytes(), pixels.shape)
 
     @property
     def pixels(self) -> Bools:
-        flat = np.unpackbits(np.frombuffer(self.bits, np.uint8), count=self.side**2)
-        return flat.reshape(self.side, self.side).astype(bool)
+        flat = np.unpackbits(
+            np.frombuffer(self.bits, np.uint8), count=self.shape[0] * self.shape[1]
+        )
+        return flat.reshape(self.shape).astype(bool)
 
 
 def with_rim(mask: Bools) -> Bools:
     """The object and every pixel within `RIM_WIDTH` of it (Euclidean)."""
-    side = 2 * RIM_WIDTH + 1
-    sums = np.pad(mask, ((RIM_WIDTH, RIM_WIDTH), (RIM_WIDTH + 1, RIM_WIDTH))).cumsum(axis=1)
+    rim = max(round(RIM_WIDTH * length_scale(mask.shape)), 1)
+    side = 2 * rim + 1
+    sums = np.pad(mask, ((rim, rim), (rim + 1, rim))).cumsum(axis=1)
     (height, width), near = mask.shape, np.zeros(mask.shape, bool)
     for row in range(side):  # A disc is a stack of level runs.
-        reach = int((RIM_WIDTH**2 - (row - RIM_WIDTH) ** 2) ** 0.5)
+        reach = int((rim**2 - (row - rim) ** 2) ** 0.5)
         band = sums[row : row + height]
-        left, right = RIM_WIDTH - reach, RIM_WIDTH + reach + 1
+        left, right = rim - reach, rim + reach + 1
         near |= band[:, right : right + width] > band[:, left : left + width]
     return near
 

@@ -37,6 +37,7 @@ from core.base.workers import call_in_worker, map_in_workers
 from core.data.datasets import Dataset, Sample, list_pictures, scan_dataset
 from core.data.duplicates import fingerprint, group_duplicates
 from core.data.mask_search import find_mask
+from core.imaging.input_spec import InputSpec
 from core.imaging.masks import Outline, resized
 from core.imaging.pictures import Picture, open_picture, thumbnail
 from core.model.explanation import Explanation
@@ -77,7 +78,7 @@ def inspect(
 ) -> tuple[Case, Bytes | None]:
     """A picture's case, and its fingerprint if it can be read."""
     try:
-        picture = open_picture(sample.path, model.config.image_size)
+        picture = open_picture(sample.path, model.network.input)
     except PictureError as error:
         return Case(sample, reason=str(error), failed=True), None
     case = Case(
@@ -87,9 +88,10 @@ def inspect(
         family=picture.content_hash,
         thumbnail=to_jpeg(in_colour(thumbnail(picture, _THUMBNAIL))),
     )
-    return _explained(_masked(case, picture, masks), picture, model, task), fingerprint(
-        picture.image
-    )
+    mark = fingerprint(picture.image)
+    return _explained(
+        _masked(case, picture, masks, model.network.input), picture, model, task
+    ), mark
 
 
 def explain_again(case: Case, model: Model, task: str) -> Case:
@@ -102,7 +104,7 @@ def explain_again(case: Case, model: Model, task: str) -> Case:
 
 def reopen(case: Case, model: Model) -> Picture:
     """Raises `PictureError` if the file has gone or is no longer the one that was audited."""
-    picture = open_picture(case.sample.path, model.config.image_size)
+    picture = open_picture(case.sample.path, model.network.input)
     if picture.content_hash != case.content_hash:
         raise PictureError(case.sample.path, "has changed since it was audited; audit again")
     return picture
@@ -112,7 +114,7 @@ def lost(case: Case, error: PictureError) -> Case:
     return Case(case.sample, seen=case.seen, reason=str(error), failed=True)
 
 
-def _masked(case: Case, picture: Picture, masks: MaskSources) -> Case:
+def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -> Case:
     outline = masks.outlines.get(picture.content_hash)
     try:
         mask = find_mask(
@@ -124,7 +126,7 @@ def _masked(case: Case, picture: Picture, masks: MaskSources) -> Case:
         return replace(case, reason=str(error), failed=True)
     if mask is None:
         return replace(case, reason=NO_MASK)
-    pixels = mask.at_size(len(picture.image))
+    pixels = mask.at_size(spec)
     if not pixels.any():
         return replace(case, reason="Its object is too small for the network to see.")
     share = float(1 - with_rim(pixels).mean())
@@ -134,7 +136,7 @@ def _masked(case: Case, picture: Picture, masks: MaskSources) -> Case:
 
 
 def _explained(case: Case, picture: Picture, model: Model, task: str) -> Case:
-    why = model.explain(picture.image, "paper", task)
+    why = model.explain(picture.image, task=task)
     evidence = weigh(why, case.mask.pixels) if case.mask else None
     return replace(case, verdict=why.verdict, score=why.score, evidence=evidence)
 
@@ -188,7 +190,7 @@ def with_backgrounds(
 def exchange_features(
     audit: Audit, plan: Mapping[str, Sequence[Case | None]], progress: OnProgress
 ) -> Iterator[Floats | PictureError]:
-    """For each picture, (donor, kernel) C2 values. None for a donor leaves the picture as it is."""
+    """For each picture, (donor, feature) values. None for a donor leaves the picture as it is."""
     jobs = (
         (audit.case(name), [audit.backgrounds[donor.name] if donor else None for donor in donors])
         for name, donors in plan.items()
@@ -228,7 +230,7 @@ def _exchange(audit: Audit, case: Case, donor: Case, features: Floats) -> Exchan
 def _lift(donor: Case, model: Model) -> Background | PictureError:
     assert donor.mask
     try:
-        return lift_background(reopen(donor, model), donor.mask.pixels)
+        return lift_background(reopen(donor, model), donor.mask.pixels, model.network.input)
     except PictureError as error:
         return error
 
@@ -358,11 +360,11 @@ class Closeup:
     case: Case
     picture: Picture
     why: Explanation
-    """By the `paper` rule, as the evidence was summed."""
+    """By the default rule, as the evidence was summed."""
     mask: Bools | None
     """The mask that the audit used, stretched back over `picture.rgba`."""
     pasted: dict[Exchange, Bytes]
-    """RGB at network size. The network saw them in grey."""
+    """RGB at network size. A grey network saw them in grey."""
 
     def score(self, exchange: Exchange) -> float:
         """Signed as the map is: positive for its red class."""
@@ -373,15 +375,17 @@ class Closeup:
 def close_up(audit: Audit, case: Case) -> Closeup:
     """Raises `PictureError` if the picture has gone or changed."""
     picture = reopen(case, audit.model)
-    why = audit.model.explain(picture.image, "paper", audit.task_name)
+    why = audit.model.explain(picture.image, task=audit.task_name)
     if case.mask is None:
         return Closeup(case, picture, why, None, {})
+    spec = audit.model.network.input
     mask, (height, width) = case.mask.pixels, picture.rgba.shape[:2]
-    colour = in_colour(picture.rgba, len(mask)).astype(np.float32)
+    colour = in_colour(picture.rgba, spec).astype(np.float32)
 
     def on_donor(exchange: Exchange) -> Bytes:
         background = from_jpeg(audit.backgrounds[exchange.donor].preview)
         return as_bytes(paste(colour, mask, background.astype(np.float32)))
 
     pasted = {exchange: on_donor(exchange) for exchange in case.exchanges}
-    return Closeup(case, picture, why, resized(mask, width, height), pasted)
+    placed = spec.over_picture(mask.astype(np.float32), picture.size) > 0
+    return Closeup(case, picture, why, resized(placed, width, height), pasted)

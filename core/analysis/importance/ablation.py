@@ -44,11 +44,11 @@ class RemovalCurves:
 
 def without_kernels(model: Model, kernels: Collection[int]) -> Model:
     """A copy in which these kernels have weight zero in every task, so they contribute nothing."""
-    kept = _kept(model.network.kernel_count, kernels)
+    kept = _kept(model.network.feature_count, kernels)
     if kept.all():
         return model
     tasks = (replace(t, weights=t.weights * kept, held_out_accuracy=None) for t in model.tasks)
-    return replace(model, tasks=tuple(tasks))
+    return model.with_tasks(tasks)
 
 
 def performance(test: HeldOut, off: Collection[int] = ()) -> Performance:
@@ -60,7 +60,7 @@ def removal_curves(test: HeldOut, importance: Estimate, seed: int = 0) -> Remova
     """Performance on all of the test pictures as more and more kernels are switched off."""
     count, rng = test.features.shape[1], np.random.default_rng(seed)
     if len(importance.bits) != count:
-        raise UsageError("the curves need the importance of this model's S2 kernels")
+        raise UsageError("the curves need the importance of this model's features")
     removed = np.unique(np.rint(np.linspace(0, count, _STEPS + 1)).astype(int))
     shuffled = [_curve(test, rng.permutation(count), removed) for _ in range(_RANDOM_ORDERS)]
     ranked = [

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.base.arrays import Bytes, Floats, Ints
 from core.base.errors import UsageError
-from core.model.draws import Draws, Layer
+from core.model.draws import Draws
 from core.model.task import Task
 
 _LN2 = float(np.log(2))
@@ -53,20 +53,20 @@ def weighted_evidence(known: float, unknown: float) -> float:
     return float(log_odds[0] - log_odds[1]) / _LN2
 
 
-def kernel_evidence(
+def feature_evidence(
     task: Task, label: str, features: Floats, changes: Floats, draws: Draws
 ) -> Evidence:
-    """For S2 kernels. `changes` is (kernel, draw): what a draw adds to its own kernel's C2."""
+    """For a pattern a feature. `changes` is (feature, draw): what a draw adds to its own."""
     step = max(_NUMBERS_AT_ONCE // (len(task.classes) * changes.shape[1]), 1)
     blocks = [slice(first, first + step) for first in range(0, len(changes), step)]
     shifts = (task.weights[:, block, None] * changes[block] for block in blocks)
     return joined([_evidence(task, label, features, each, draws) for each in shifts])
 
 
-def filter_evidence(
+def shared_evidence(
     task: Task, label: str, features: Floats, changes: Floats, draws: Draws
 ) -> Evidence:
-    """For one S1 filter. `changes` is (kernel, draw): what a draw adds to every C2 value."""
+    """For one shared pattern. `changes` is (feature, draw): what a draw adds to every feature."""
     return _evidence(task, label, features, (task.weights @ changes)[:, None, :], draws)
 
 
@@ -128,7 +128,7 @@ class Estimate:
 class Importance(Estimate):
     """A task's estimate, with that of each of its classes."""
 
-    layer: Layer
+    layer: str
     draws: Draws
     classes: tuple[Estimate, ...]
 
@@ -136,7 +136,7 @@ class Importance(Estimate):
 class EvidenceSums:
     """Sums evidence picture by picture, so that memory does not grow with their number."""
 
-    def __init__(self, task: Task, layer: Layer, draws: Draws, size: int) -> None:
+    def __init__(self, task: Task, layer: str, draws: Draws, size: int) -> None:
         self._task, self._layer, self._draws = task, layer, draws
         self._counts = np.zeros(len(task.classes), int)
         self._sums, self._squares = np.zeros((2, len(task.classes), size))

@@ -14,7 +14,7 @@ from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted
 from core.data.datasets import Sample, data_set_root, list_pictures
 from core.model.features import stream_features
-from core.model.model import Model
+from core.model.model import Model, imprinted_hashes
 from core.model.task import Task
 
 
@@ -30,7 +30,7 @@ class HeldOut:
     samples: tuple[Sample, ...] = field(repr=False)
     hashes: tuple[str, ...] = field(repr=False)
     features: Floats = field(repr=False)
-    """(picture, kernel) C2 values."""
+    """(picture, feature) values."""
     trained_on: int = 0
     """How many pictures were left out because the model learned from them."""
     failures: tuple[PictureError, ...] = ()
@@ -75,7 +75,7 @@ def find_held_out(
     task: str | None = None,
     progress: OnProgress = ignore_progress,
 ) -> HeldOut:
-    """A task's test pictures in one or more folders, with their C2 values.
+    """A task's test pictures in one or more folders, with their features.
 
     A picture's class is the one that the task recorded for it (as from a CSV), or else its folder.
     """
@@ -106,12 +106,12 @@ def held_out_among(
     known = _labelled(
         chosen, tracked(samples, "Finding test pictures", len(samples), progress), failures
     )
-    learned = {origin.content_hash for origin in model.origins}
+    learned = imprinted_hashes(model)
     unseen = {h: s for h, s in known.items() if h not in learned and not chosen.trained_on(h)}
     results = list(stream_features(model.network, [s.path for s in unseen.values()], progress))
     failures += [result for result in results if isinstance(result, PictureError)]
     read = {h: r for h, r in zip(unseen, results, strict=True) if not isinstance(r, PictureError)}
-    features = np.array(list(read.values()), np.float32).reshape(-1, model.network.kernel_count)
+    features = np.array(list(read.values()), np.float32).reshape(-1, model.network.feature_count)
     kept, left_out = tuple(unseen[digest] for digest in read), len(known) - len(unseen)
     return HeldOut(chosen, source, kept, tuple(read), features, left_out, tuple(failures))
 

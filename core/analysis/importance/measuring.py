@@ -15,9 +15,9 @@ from core.analysis.importance.evidence import (
     Evidence,
     EvidenceSums,
     Importance,
-    filter_evidence,
+    feature_evidence,
     joined,
-    kernel_evidence,
+    shared_evidence,
 )
 from core.analysis.importance.held_out import HeldOut
 from core.base.arrays import Floats
@@ -26,12 +26,10 @@ from core.base.files import atomic_write, make_folder
 from core.base.folders import cache_folder
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import call_in_worker, map_in_workers, worker_count
-from core.families.hmax import passes
-from core.families.hmax.parameters import Parameters
-from core.families.hmax.perturbation import filter_changes, filter_count, kernel_changes
-from core.imaging.pictures import load_image
-from core.model.draws import Draws, Layer, check_layer
+from core.imaging.pictures import ImageLike, as_image
+from core.model.draws import Draws
 from core.model.model import Model
+from core.model.network import Network, ParameterSet
 from core.model.task import Task
 
 VERSION = 1
@@ -42,10 +40,10 @@ _Question = tuple[Task, str]
 """A task, and the class whose odds are in question."""
 _Job = tuple[Path | Floats, list[_Question]]
 
-_STAGES = {"s2": "Measuring the S2 kernels", "s1": "Measuring the S1 filters"}
+_TIMED = 4
 
 
-def load(network: Parameters, test: HeldOut, layer: Layer, draws: Draws) -> Importance | None:
+def load(network: Network, test: HeldOut, layer: str, draws: Draws) -> Importance | None:
     path, task = _path(network, test, layer, draws), test.task
     counts = np.bincount(test.targets, minlength=len(task.classes)).tolist()
     try:
@@ -63,7 +61,7 @@ def load(network: Parameters, test: HeldOut, layer: Layer, draws: Draws) -> Impo
     return Importance(task.name, sum(counts), bits, errors, picture_errors, layer, draws, classes)
 
 
-def store(network: Parameters, test: HeldOut, result: Importance) -> None:
+def store(network: Network, test: HeldOut, result: Importance) -> None:
     """A cache that cannot be written costs time, and is no reason to lose the result."""
     path = _path(network, test, result.layer, result.draws)
     estimates = [[e.bits, e.errors, e.picture_errors] for e in (result, *result.classes)]
@@ -74,7 +72,7 @@ def store(network: Parameters, test: HeldOut, result: Importance) -> None:
         _trim(path.parent)
 
 
-def _path(network: Parameters, test: HeldOut, layer: Layer, draws: Draws) -> Path:
+def _path(network: Network, test: HeldOut, layer: str, draws: Draws) -> Path:
     task = test.task
     facts = (VERSION, network.fingerprint, layer, draws, task.temperature, test.hashes)
     arrays = (task.weights, task.biases, test.targets)
@@ -94,24 +92,28 @@ def _trim(folder: Path) -> None:
 
 def picture_evidence(
     model: Model,
-    image: Floats,
+    image: ImageLike,
     task: str | None = None,
     label: str | None = None,
     *,
-    layer: str = "s2",
+    layer: str | None = None,
     draws: Draws | None = None,
     progress: OnProgress = ignore_progress,
 ) -> Evidence:
-    """Eq. A.6 for each S2 kernel or S1 filter. `label` is by default the predicted class."""
+    """Eq. A.6 for each pattern of a layer, by default the features' own.
+
+    `label` is by default the predicted class.
+    """
+    network, image = model.network, as_image(image, model.network.input)
     chosen, draws = model.task(task), draws or Draws()
     label = model.predict(image, task).label if label is None else label
     if label not in chosen.classes:
         known = ", ".join(chosen.classes)
         raise UsageError(f"the model knows no class {label!r}; choose from {known}")
     job = (image, [(chosen, label)])
-    if check_layer(layer) == "s2":
-        return _weigh_kernels(job, model.network, draws)[0]
-    ((evidence,),) = _weigh_all([job], model.network, "s1", draws, progress)
+    if (parameters := network.parameter_set(layer)).name == network.parameter_set().name:
+        return _weigh_features(job, network, draws)[0]
+    ((evidence,),) = _weigh_all([job], network, parameters, draws, progress)
     return evidence
 
 
@@ -119,7 +121,7 @@ def measure_importance(
     model: Model,
     tests: Sequence[HeldOut],
     *,
-    layer: str = "s2",
+    layer: str | None = None,
     draws: Draws | None = None,
     per_class: int | None = None,
     progress: OnProgress = ignore_progress,
@@ -129,40 +131,39 @@ def measure_importance(
     Tasks that share a picture share the work. `per_class` limits the pictures of each class.
     Raises `DatasetError` if a class has no correctly classified picture.
     """
-    known_layer, draws = check_layer(layer), draws or Draws()
+    parameters, draws = model.network.parameter_set(layer), draws or Draws()
     usable = [each.usable(_checked_limit(per_class)) for each in tests]
-    results = {n: load(model.network, u, known_layer, draws) for n, u in enumerate(usable)}
+    results = {n: load(model.network, u, parameters.name, draws) for n, u in enumerate(usable)}
     missing = [number for number, result in results.items() if result is None]
-    fresh = _measure(model.network, [usable[n] for n in missing], known_layer, draws, progress)
+    fresh = _measure(model.network, [usable[n] for n in missing], parameters, draws, progress)
     for number, result in zip(missing, fresh, strict=True):
         store(model.network, usable[number], result)
         results[number] = result
     return [result for result in results.values() if result is not None]
 
 
-def s1_pictures_to_do(
-    model: Model, tests: Sequence[HeldOut], draws: Draws, per_class: int | None = None
+def pictures_to_do(
+    model: Model, tests: Sequence[HeldOut], layer: str, draws: Draws, per_class: int | None = None
 ) -> int:
-    """How many pictures `measure_importance` would have to weigh the S1 filters on."""
+    """How many pictures `measure_importance` would have to weigh the layer on."""
     usable = [each.usable(_checked_limit(per_class)) for each in tests]
-    missing = [u for u in usable if load(model.network, u, "s1", draws) is None]
+    missing = [u for u in usable if load(model.network, u, layer, draws) is None]
     return len({digest for each in missing for digest in each.hashes})
 
 
-def s1_seconds(model: Model, picture: Path | Floats, draws: Draws) -> float:
-    """About how long the S1 filters take for each picture, by timing a few on this machine."""
-    seconds = call_in_worker(_time_filters, picture, model.network, draws)
-    return seconds * filter_count(model.config) / worker_count()
+def shared_seconds(model: Model, picture: Path | Floats, layer: str, draws: Draws) -> float:
+    """About how long a layer of shared patterns takes for each picture, by timing a few here."""
+    seconds = call_in_worker(_time_shared, picture, model.network, layer, draws)
+    return seconds * model.network.parameter_set(layer).count / worker_count()
 
 
-def _time_filters(picture: Path | Floats, network: Parameters, draws: Draws) -> float:
+def _time_shared(picture: Path | Floats, network: Network, layer: str, draws: Draws) -> float:
     few = Draws(min(draws.count, 100), draws.sigma, draws.seed)
-    _weigh_filter(((picture, []), 0), network, Draws(2, 0.0))  # A worker's first pass is slow.
-    count, scales = filter_count(network.config), network.config.scales
-    start = time.perf_counter()
-    for index in range(count // scales // 2, count, count // scales):  # Fine scales prune worst.
-        _weigh_filter(((picture, []), index), network, few)
-    return (time.perf_counter() - start) / scales * draws.count / few.count
+    _weigh_shared(((picture, []), 0), network, layer, Draws(2, 0.0))  # A first pass is slow.
+    count, start = network.parameter_set(layer).count, time.perf_counter()
+    for step in range(_TIMED):  # Evenly spread, since some kinds prune worse than others.
+        _weigh_shared(((picture, []), int((step + 0.5) * count / _TIMED)), network, layer, few)
+    return (time.perf_counter() - start) / _TIMED * draws.count / few.count
 
 
 def _checked_limit(per_class: int | None) -> int | None:
@@ -172,17 +173,20 @@ def _checked_limit(per_class: int | None) -> int | None:
 
 
 def _measure(
-    network: Parameters, tests: list[HeldOut], layer: Layer, draws: Draws, progress: OnProgress
+    network: Network,
+    tests: list[HeldOut],
+    parameters: ParameterSet,
+    draws: Draws,
+    progress: OnProgress,
 ) -> list[Importance]:
-    size = network.kernel_count if layer == "s2" else filter_count(network.config)
-    tallies = [EvidenceSums(each.task, layer, draws, size) for each in tests]
+    tallies = [EvidenceSums(each.task, parameters.name, draws, parameters.count) for each in tests]
     jobs: dict[str, _Job] = {}
     askers: dict[str, list[EvidenceSums]] = {}
     for each, tally in zip(tests, tallies, strict=True):
         for sample, digest in zip(each.samples, each.hashes, strict=True):
             jobs.setdefault(digest, (sample.path, []))[1].append((each.task, sample.label))
             askers.setdefault(digest, []).append(tally)
-    answers = _weigh_all(list(jobs.values()), network, layer, draws, progress) if jobs else ()
+    answers = _weigh_all(list(jobs.values()), network, parameters, draws, progress) if jobs else ()
     for waiting, found in zip(askers.values(), answers, strict=True):
         for tally, evidence in zip(waiting, found, strict=True):
             tally.add(evidence)
@@ -190,37 +194,35 @@ def _measure(
 
 
 def _weigh_all(
-    jobs: list[_Job], network: Parameters, layer: Layer, draws: Draws, progress: OnProgress
+    jobs: list[_Job], network: Network, parameters: ParameterSet, draws: Draws, progress: OnProgress
 ) -> Iterator[list[Evidence]]:
     """For each picture, the answer to each of its questions."""
-    if layer == "s2":
-        results = map_in_workers(_weigh_kernels, jobs, network, draws)
-        yield from tracked(results, _STAGES[layer], len(jobs), progress)
+    stage, count = f"Measuring the {parameters.plural}", parameters.count
+    if parameters.name == network.parameter_set().name:
+        results = map_in_workers(_weigh_features, jobs, network, draws)
+        yield from tracked(results, stage, len(jobs), progress)
         return
-    # One filter at a time, so that even one picture uses every core, and cancels promptly.
-    count = filter_count(network.config)
+    # One pattern at a time, so that even one picture uses every core, and cancels promptly.
     steps = itertools.product(jobs, range(count))
-    results = map_in_workers(_weigh_filter, steps, network, draws, batch=1)
-    by_filter = []
-    for found in tracked(results, _STAGES[layer], len(jobs) * count, progress):
-        by_filter.append(found)
-        if len(by_filter) == count:
-            yield [joined(list(parts)) for parts in zip(*by_filter, strict=True)]
-            by_filter = []
+    results = map_in_workers(_weigh_shared, steps, network, parameters.name, draws, batch=1)
+    by_pattern = []
+    for found in tracked(results, stage, len(jobs) * count, progress):
+        by_pattern.append(found)
+        if len(by_pattern) == count:
+            yield [joined(list(parts)) for parts in zip(*by_pattern, strict=True)]
+            by_pattern = []
 
 
-def _weigh_kernels(job: _Job, network: Parameters, draws: Draws) -> list[Evidence]:
-    c1 = passes.c1_of(network.config, _image(job[0], network))
-    features, changes = kernel_changes(network, c1, draws)
-    return [kernel_evidence(task, label, features, changes, draws) for task, label in job[1]]
+def _weigh_features(job: _Job, network: Network, draws: Draws) -> list[Evidence]:
+    features, changes = network.feature_changes(as_image(job[0], network.input), draws)
+    return [feature_evidence(task, label, features, changes, draws) for task, label in job[1]]
 
 
-def _weigh_filter(step: tuple[_Job, int], network: Parameters, draws: Draws) -> list[Evidence]:
+def _weigh_shared(
+    step: tuple[_Job, int], network: Network, layer: str, draws: Draws
+) -> list[Evidence]:
     (picture, questions), index = step
-    run = passes.forward(network, _image(picture, network))
-    changes = filter_changes(run, index, draws)
-    return [filter_evidence(task, label, run.c2, changes, draws) for task, label in questions]
-
-
-def _image(picture: Path | Floats, network: Parameters) -> Floats:
-    return load_image(picture, network.config.image_size) if isinstance(picture, Path) else picture
+    features, changes = network.shared_changes(
+        as_image(picture, network.input), layer, index, draws
+    )
+    return [shared_evidence(task, label, features, changes, draws) for task, label in questions]

@@ -1,5 +1,6 @@
 """What one forward pass leaves behind. Of S2's millions of nodes, only the winners are kept."""
 
+import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -49,25 +50,33 @@ class S2Set:
 class SparseS2:
     """A number for each node of a set, and zero for every other S2 node."""
 
+    shape: tuple[int, ...]
+    """(kernel, scale, row, column)."""
     nodes: S2Set
     amounts: Floats
     """One for each pair: the number that each of its nodes holds."""
 
     @classmethod
-    def single(cls, places: int, kernel: int, place: int, amount: float) -> "SparseS2":
-        alone = S2Set(np.arange(places), np.array([kernel]), np.array([place]))
-        return cls(alone, np.array([amount]))
+    def single(cls, shape: tuple[int, ...], node: tuple[int, ...], amount: float) -> "SparseS2":
+        place = np.ravel_multi_index(node[1:], shape[1:])
+        alone = S2Set(np.arange(math.prod(shape[1:])), np.array(node[:1]), np.array([place]))
+        return cls(shape, alone, np.array([amount]))
 
-    def at(self, kernels: Ints, places: Ints) -> Floats:
-        pairs = self.nodes.pairs_at(kernels, places)
+    def at(self, indices: Ints) -> Floats:
+        places = np.asarray(np.ravel_multi_index(tuple(indices.T[1:]), self.shape[1:]))
+        pairs = self.nodes.pairs_at(indices[:, 0], places)
         return np.where(pairs >= 0, self.amounts[pairs], 0.0)
 
-    def by_place(self, kernel: int | None = None) -> Floats:
-        """One kernel's numbers, or the sum over all kernels, at each place."""
+    def part(self, index: int | None) -> Floats:
+        """(scale, row, column): one kernel's numbers, or the sum over all kernels."""
         nodes = self.nodes
-        amounts = self.amounts if kernel is None else self.amounts * (nodes.kernels == kernel)
+        amounts = self.amounts if index is None else self.amounts * (nodes.kernels == index)
         totals = np.bincount(nodes.leaders, amounts, minlength=len(nodes.leader_of))
-        return np.asarray(totals[nodes.leader_of], np.float64)
+        return np.asarray(totals[nodes.leader_of], np.float64).reshape(self.shape[1:])
+
+    def part_totals(self) -> Floats:
+        totals = np.bincount(self.nodes.kernels, self.amounts * self.nodes.sizes, self.shape[0])
+        return np.asarray(totals, np.float64)
 
 
 def group_leaders(*keys: Floats | Bools) -> Ints:
@@ -94,8 +103,8 @@ class Activations:
     """(scale, orientation, row, column): C1 as S2 sees it, after whitening."""
     winners: S2Set
     """The S2 nodes that hold or tie with their kernel's maximum."""
-    c2: Floats
-    """(kernel,): the features that the classifier reads."""
+    features: Floats
+    """(kernel,): the C2 values, which the classifier reads."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -105,3 +114,7 @@ class Activations:
     @property
     def config(self) -> NetworkConfig:
         return self.network.config
+
+    @property
+    def c2(self) -> Floats:
+        return self.features

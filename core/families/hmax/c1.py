@@ -4,13 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from core.base import geometry
 from core.base.arrays import Bools, Floats, Ints
+from core.base.geometry import Grid, combinations
 from core.families.hmax.activations import Activations
 from core.families.hmax.config import PHASES, NetworkConfig
 from core.families.hmax.parameters import Parameters
-from core.families.hmax.rules import Rule, radial_response
+from core.families.hmax.rules import radial_response
 from core.families.hmax.s1 import S1
+from core.families.hmax.windows import (
+    nodes_reading,
+    pad,
+    sliding_windows,
+    window_cells,
+)
 
 
 def pool(s1_dots: Floats, config: NetworkConfig) -> Floats:
@@ -34,8 +40,8 @@ def c1_responses(c1_dots: Floats, config: NetworkConfig) -> Floats:
 
 
 def _pools(maps: Floats, config: NetworkConfig, outside: float) -> Floats:
-    padded = geometry.pad(maps, config.c1_size // 2, outside)
-    return geometry.windows(padded, config.c1_size, config.c1_stride)
+    padded = pad(maps, config.c1_size // 2, outside)
+    return sliding_windows(padded, config.c1_size, config.c1_stride)
 
 
 def _signed_pools(run: Activations) -> Floats:
@@ -59,23 +65,22 @@ class C1:
 
     name = "c1"
     axes: tuple[str, ...] = ("scale", "orientation", "row", "column")
-    takes_maximum = True
 
     def shape(self, network: Parameters) -> tuple[int, ...]:
         config = network.config
         return (config.scales, config.orientations, config.c1_side, config.c1_side)
 
-    def grid(self, config: NetworkConfig) -> geometry.Grid:
+    def grid(self, config: NetworkConfig) -> Grid:
         return S1().grid(config).above(config.c1_size, config.c1_stride)
 
     def values(self, run: Activations, nodes: Ints) -> Floats:
         values: Floats = run.c1[tuple(nodes.T)]
         return values
 
-    def links(self, run: Activations, nodes: Ints, rule: Rule) -> tuple[Ints, Floats]:
+    def links(self, run: Activations, nodes: Ints, rule: str) -> tuple[Ints, Floats]:
         config, area = run.config, run.config.s1_side**2
         scale, orientation, row, column = nodes.T
-        cells = geometry.window_cells(row, column, config.c1_size, config.c1_stride, config.s1_side)
+        cells = window_cells(row, column, config.c1_size, config.c1_stride, config.s1_side)
         cells = cells[:, None, :]
         channel = (scale * config.orientations + orientation)[:, None, None]
         phase = np.arange(PHASES)[:, None]
@@ -88,24 +93,24 @@ class C1:
     def readers(self, network: Parameters, child: tuple[int, ...]) -> Ints:
         config = network.config
         rows, columns = (
-            geometry.nodes_reading(index, config.c1_size, config.c1_stride, config.c1_side)
+            nodes_reading(index, config.c1_size, config.c1_stride, config.c1_side)
             for index in child[3:]
         )
-        return geometry.combinations([child[0]], [child[1]], rows, columns)
+        return combinations([child[0]], [child[1]], rows, columns)
 
-    def propagate(self, run: Activations, contributions: Floats, rule: Rule) -> Floats:
+    def propagate(self, run: Activations, contributions: Floats, rule: str) -> Floats:
         config = run.config
         winners = list(_winners(run))
         each = (contributions / _tie_counts(winners)).astype(np.float32)[:, :, None]
         margin, stride = config.c1_size // 2, config.c1_stride
-        padded = geometry.pad(np.zeros(S1().shape(run.network), np.float32), margin)
+        padded = pad(np.zeros(S1().shape(run.network), np.float32), margin)
         span = (config.c1_side - 1) * stride + 1
         for y, x, tied in winners:
             padded[..., y : y + span : stride, x : x + span : stride] += each * tied
         inner = slice(margin, margin + config.s1_side)
         return padded[..., inner, inner].copy()
 
-    def gather(self, run: Activations, beneath: Floats, rule: Rule) -> Floats:
+    def gather(self, run: Activations, beneath: Floats, rule: str) -> Floats:
         winners, pools = list(_winners(run)), _pools(beneath, run.config, outside=0.0)
         totals = np.zeros(run.c1.shape)
         for y, x, tied in winners:

@@ -7,8 +7,7 @@ from core.base.geometry import Grid
 from core.families.hmax.activations import Activations, S2Set, SparseS2, group_leaders
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.parameters import Parameters
-from core.families.hmax.rules import Rule
-from core.families.hmax.s2 import real_children, s2_patches
+from core.families.hmax.s2 import S2, real_children, s2_patches
 
 _KERNELS_AT_ONCE = 1000
 
@@ -51,19 +50,17 @@ class C2:
 
     name = "c2"
     axes: tuple[str, ...] = ("kernel",)
-    takes_maximum = True
 
     def shape(self, network: Parameters) -> tuple[int, ...]:
         return (network.kernel_count,)
 
     def grid(self, config: NetworkConfig) -> Grid:
-        size = config.image_size
-        return Grid(size, side=1, stride=size, reach=size)
+        return Grid.whole(config.image_size, config.image_size)
 
     def values(self, run: Activations, nodes: Ints) -> Floats:
-        return run.c2[nodes[:, 0]]
+        return run.features[nodes[:, 0]]
 
-    def links(self, run: Activations, nodes: Ints, rule: Rule) -> tuple[Ints, Floats]:
+    def links(self, run: Activations, nodes: Ints, rule: str) -> tuple[Ints, Floats]:
         tied = np.array([run.winners.places_of(kernel) for kernel in nodes[:, 0]])
         children = nodes * run.config.places + np.arange(run.config.places)
         return children, tied / tied.sum(axis=1, keepdims=True)
@@ -71,9 +68,10 @@ class C2:
     def readers(self, network: Parameters, child: tuple[int, ...]) -> Ints:
         return np.array([child[:1]])
 
-    def propagate(self, run: Activations, contributions: Floats, rule: Rule) -> SparseS2:
-        return SparseS2(run.winners, (contributions / tie_counts(run))[run.winners.kernels])
+    def propagate(self, run: Activations, contributions: Floats, rule: str) -> SparseS2:
+        each = (contributions / tie_counts(run))[run.winners.kernels]
+        return SparseS2(S2().shape(run.network), run.winners, each)
 
-    def gather(self, run: Activations, beneath: SparseS2, rule: Rule) -> Floats:
+    def gather(self, run: Activations, beneath: SparseS2, rule: str) -> Floats:
         totals = np.bincount(run.winners.kernels, beneath.amounts * run.winners.sizes)
         return totals / tie_counts(run)

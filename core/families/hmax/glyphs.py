@@ -29,6 +29,11 @@ def stroke_glyph(values: Floats, config: NetworkConfig, cell: int = 14) -> Bytes
     return np.asarray(ground + tiles.reshape(side, side, 1) * (_INK - ground), np.uint8)
 
 
+def edge_angle(config: NetworkConfig, orientation: int) -> float:
+    """The slope of the edge that a filter answers to, in degrees anticlockwise from level."""
+    return (90 - config.angle(orientation)) % 180
+
+
 def grey_glyph(values: Floats) -> Bytes:
     """An S1 filter or patch, (row, column), as RGB: mid-grey is zero, white the largest value."""
     grey = 127.5 + 127.5 * values / max(float(np.abs(values).max()), 1e-6)

@@ -11,11 +11,10 @@ from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.survey import Survey
 from core.families.hmax.config import NetworkConfig
-from core.families.hmax.parameters import Parameters
+from core.families.hmax.network import HmaxNetwork, KernelOrigin
 from core.families.hmax.passes import c1_of
 from core.families.hmax.s2 import raw_patches
 from core.imaging.pictures import load_image
-from core.model.model import KernelOrigin
 
 
 def imprint(
@@ -25,7 +24,7 @@ def imprint(
     count: int,
     rng: np.random.Generator,
     progress: OnProgress = ignore_progress,
-) -> tuple[Parameters, tuple[KernelOrigin, ...]]:
+) -> tuple[HmaxNetwork, tuple[KernelOrigin, ...]]:
     """`count` kernels from each pool of picture indices in turn, reading a picture only once."""
     kernels = np.zeros((len(pools) * count, config.s2_length), np.float32)
     sources, places = np.full((2, len(kernels)), -1)
@@ -43,7 +42,7 @@ def imprint(
                 too_plain.append(picture)
             else:
                 kernels[takers[picture]], places[takers[picture]] = taken
-    network = Parameters(config, kernels.reshape(len(kernels), -1, config.s2_size, config.s2_size))
+    network = HmaxNetwork(config, kernels.reshape(len(kernels), -1, config.s2_size, config.s2_size))
     origins = (_origin(config, pictures, *each) for each in zip(sources, places, strict=True))
     return network, tuple(origins)
 

@@ -6,7 +6,6 @@ Compiled code serves when it is ready and fits the network. The NumPy here defin
 from typing import Any, Protocol
 
 from core.base.arrays import Floats, Ints
-from core.base.errors import UsageError
 from core.base.geometry import Grid
 from core.families.hmax import c1, c2, pixels, s1
 from core.families.hmax.activations import Activations
@@ -16,9 +15,10 @@ from core.families.hmax.compiled.loader import engine_for, engine_in_use
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.parameters import Parameters
 from core.families.hmax.pixels import Pixels
-from core.families.hmax.rules import Rule, radial_response
+from core.families.hmax.rules import radial_response
 from core.families.hmax.s1 import S1
 from core.families.hmax.s2 import S2
+from core.imaging.input_spec import InputSpec
 
 
 class HmaxLayer(Protocol):
@@ -39,9 +39,7 @@ class HmaxLayer(Protocol):
 class ParentLayer(HmaxLayer, Protocol):
     """A layer that reads the one beneath. Contributions are arrays, or `SparseS2` for S2."""
 
-    takes_maximum: bool
-
-    def links(self, run: Activations, nodes: Ints, rule: Rule) -> tuple[Ints, Floats]:
+    def links(self, run: Activations, nodes: Ints, rule: str) -> tuple[Ints, Floats]:
         """(n, m) flat indices of the nodes' children, and the children's shares.
 
         An index may repeat, and is -1 where no child exists. This defines the layer's way back;
@@ -51,10 +49,10 @@ class ParentLayer(HmaxLayer, Protocol):
     def readers(self, network: Parameters, child: tuple[int, ...]) -> Ints:
         """The nodes that have `child` among their children."""
 
-    def propagate(self, run: Activations, contributions: Any, rule: Rule) -> Any:
+    def propagate(self, run: Activations, contributions: Any, rule: str) -> Any:
         """Eq. 1: the contributions of the layer beneath."""
 
-    def gather(self, run: Activations, beneath: Any, rule: Rule) -> Any:
+    def gather(self, run: Activations, beneath: Any, rule: str) -> Any:
         """The transpose of `propagate`: each node's mean of `beneath`, weighted by its shares."""
 
 
@@ -67,8 +65,6 @@ LAYER_NAMES = tuple(layer.name for layer in LAYERS)
 
 def depth_of(name: str) -> int:
     """A layer's place in `LAYERS`."""
-    if name not in LAYER_NAMES:
-        raise UsageError(f"there is no layer {name!r}; choose from {', '.join(LAYER_NAMES)}")
     return LAYER_NAMES.index(name)
 
 
@@ -78,7 +74,7 @@ def layer_named(name: str) -> HmaxLayer:
 
 def c1_of(config: NetworkConfig, image: Floats) -> Floats:
     """C1 as S2 reads it. It needs no kernels, so imprinting starts here."""
-    image = pixels.checked_image(image, config)
+    image = _checked(image, config)
     if engine := engine_for(config):
         return engine.c1_of(config, image)
     return _c1_in_numpy(config, image)
@@ -91,7 +87,7 @@ def _c1_in_numpy(config: NetworkConfig, image: Floats) -> Floats:
 
 def features(network: Parameters, image: Floats) -> Floats:
     """(kernel,) C2 values, when no explanation is wanted."""
-    image = pixels.checked_image(image, network.config)
+    image = _checked(image, network.config)
     if engine := engine_for(network.config):
         return engine.features(network, image)
     best = c2.best_dots(network, _c1_in_numpy(network.config, image))
@@ -101,7 +97,7 @@ def features(network: Parameters, image: Floats) -> Floats:
 def forward(network: Parameters, image: Floats, previous: Activations | None = None) -> Activations:
     """Run the network. Work that `previous` already holds may be reused; the result is the same."""
     config = network.config
-    image = pixels.checked_image(image, config)
+    image = _checked(image, config)
     if engine := engine_for(config):
         return engine.forward(network, image, previous)
     contrast = pixels.enhance_contrast(image, config)
@@ -113,7 +109,7 @@ def forward(network: Parameters, image: Floats, previous: Activations | None = N
     return Activations(network, image, contrast, s1_dots, c1_dots, responses, winners, top)
 
 
-def propagate(run: Activations, layer: str, contributions: Any, rule: Rule) -> dict[str, Any]:
+def propagate(run: Activations, layer: str, contributions: Any, rule: str) -> dict[str, Any]:
     """Eq. 1, from `layer` downwards: the contributions of it and of each layer beneath, by name."""
     engine = engine_in_use()
     if engine and engine.made(run) and rule in engine.RULES and layer != LAYER_NAMES[-1]:
@@ -125,10 +121,15 @@ def propagate(run: Activations, layer: str, contributions: Any, rule: Rule) -> d
     return found
 
 
-def fractions_inside(run: Activations, region: Floats, rule: Rule) -> Floats:
+def fractions_inside(run: Activations, region: Floats, rule: str) -> Floats:
     """(kernel,): how much of each C2 node's contribution ends up in a (row, column) region."""
     fractions: Any = region
     for layer in reversed(PARENT_LAYERS):
         fractions = layer.gather(run, fractions, rule)
     by_kernel: Floats = fractions
     return by_kernel
+
+
+def _checked(image: Floats, config: NetworkConfig) -> Floats:
+    """Machine code checks no index, so no image reaches it unchecked."""
+    return InputSpec.of(config.image_size).checked(image)

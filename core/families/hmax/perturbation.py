@@ -86,10 +86,6 @@ def filter_shape(config: NetworkConfig) -> tuple[int, int, int]:
     return config.scales, config.orientations, PHASES
 
 
-def filter_count(config: NetworkConfig) -> int:
-    return config.channels * PHASES
-
-
 def filter_changes(run: Activations, index: int, draws: Draws) -> Floats:
     """(kernel, draw): what replacing one filter adds to each C2 value. Its other phase stays."""
     config, network = run.config, run.network
@@ -108,7 +104,7 @@ def filter_changes(run: Activations, index: int, draws: Draws) -> Floats:
         pooled = _over_windows(np.maximum(dots, -own), config.c1_size, config.c1_stride, np.maximum)
         best.append(_best_dots(network, _padded_c1(run, scale, orientation, pooled)))
     drawn = radial_response(np.concatenate(best, axis=1).astype(np.float64), config.s2_beta)
-    return drawn - run.c2[:, None]
+    return drawn - run.features[:, None]
 
 
 def _over_windows(maps: Floats, size: int, stride: int, combine: np.ufunc) -> Floats:

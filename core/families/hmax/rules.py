@@ -1,14 +1,14 @@
 """How an S node shares its contribution among its children."""
 
-from collections.abc import Callable
-from typing import Literal
-
 import numpy as np
 
 from core.base.arrays import Bools, Floats
-from core.base.errors import UsageError
 
-Rule = Literal["paper", "sharp"]
+RULE_HINTS = {
+    "paper": "The paper's rule: evidence spreads softly over each pattern's whole area.",
+    "sharp": "The sharp rule: evidence goes to the edges and spots that matched.",
+}
+RULES = tuple(RULE_HINTS)
 
 SHARP_ZERO = 1e-6
 """The sharp rule takes smaller inputs for rounding noise."""
@@ -28,18 +28,11 @@ def _sharp(patch: Floats, kernel: Floats, beta: float) -> Floats:
     return np.maximum(weights, 0, out=weights)
 
 
-_WEIGHTS: dict[Rule, Callable[[Floats, Floats, float], Floats]] = {"paper": _paper, "sharp": _sharp}
-RULES: tuple[Rule, ...] = tuple(_WEIGHTS)
-
-
-def check_rule(rule: str) -> Rule:
-    if rule not in RULES:
-        raise UsageError(f"there is no rule {rule!r}; choose {' or '.join(RULES)}")
-    return rule
+_WEIGHTS = {"paper": _paper, "sharp": _sharp}
 
 
 def child_shares(
-    rule: Rule, patch: Floats, kernel: Floats, beta: float, real: Bools | None = None
+    rule: str, patch: Floats, kernel: Floats, beta: float, real: Bools | None = None
 ) -> Floats:
     """Partial contributions along the last axis: none negative, and 1 in total (eq. 2 and 3).
 

@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from core.base import geometry
 from core.base.arrays import Floats, Ints
+from core.base.geometry import Grid, combinations
 from core.families.hmax.activations import Activations, group_leaders
 from core.families.hmax.config import PHASES, NetworkConfig
 from core.families.hmax.parameters import Parameters, gabor_filters
 from core.families.hmax.pixels import Pixels
-from core.families.hmax.rules import Rule, child_shares, radial_response
+from core.families.hmax.rules import child_shares, radial_response
+from core.families.hmax.windows import (
+    add_windows,
+    nodes_reading,
+    sliding_windows,
+    window_indices,
+)
 
 _LARGE_GROUP = 8
 _POSITIONS_AT_ONCE = 128
@@ -17,7 +23,7 @@ _POSITIONS_AT_ONCE = 128
 def pixel_windows(image: Floats, config: NetworkConfig) -> Floats:
     """A view (row, column, size, size) of each S1 position's pixels, mirrored at the borders."""
     padded = np.pad(image, config.s1_size // 2, mode="reflect")
-    return geometry.windows(padded, config.s1_size, config.s1_stride)
+    return sliding_windows(padded, config.s1_size, config.s1_stride)
 
 
 def scale_patches(windows: Floats) -> Floats:
@@ -48,13 +54,12 @@ def _fold_borders(padded: Floats, side: int) -> Floats:
 class S1:
     name = "s1"
     axes: tuple[str, ...] = ("scale", "orientation", "phase", "row", "column")
-    takes_maximum = False
 
     def shape(self, network: Parameters) -> tuple[int, ...]:
         config = network.config
         return (config.scales, config.orientations, PHASES, config.s1_side, config.s1_side)
 
-    def grid(self, config: NetworkConfig) -> geometry.Grid:
+    def grid(self, config: NetworkConfig) -> Grid:
         return Pixels().grid(config).above(config.s1_size, config.s1_stride)
 
     def values(self, run: Activations, nodes: Ints) -> Floats:
@@ -66,10 +71,10 @@ class S1:
         """(n, size²): what the nodes compared with their filters."""
         return scale_patches(pixel_windows(run.contrast, run.config)[nodes[:, 3], nodes[:, 4]])
 
-    def links(self, run: Activations, nodes: Ints, rule: Rule) -> tuple[Ints, Floats]:
+    def links(self, run: Activations, nodes: Ints, rule: str) -> tuple[Ints, Floats]:
         config, side = run.config, run.config.image_size
         y, x = (
-            _mirrored(geometry.window_indices(centres, config.s1_size, config.s1_stride), side)
+            _mirrored(window_indices(centres, config.s1_size, config.s1_stride), side)
             for centres in nodes.T[3:]
         )
         children = (y[:, :, None] * side + x[:, None, :]).reshape(len(nodes), -1)
@@ -79,12 +84,12 @@ class S1:
     def readers(self, network: Parameters, child: tuple[int, ...]) -> Ints:
         config = network.config
         rows, columns = (
-            geometry.nodes_reading(pixel, config.s1_size, config.s1_stride, config.s1_side)
+            nodes_reading(pixel, config.s1_size, config.s1_stride, config.s1_side)
             for pixel in child
         )
-        return geometry.combinations(*map(range, self.shape(network)[:3]), rows, columns)
+        return combinations(*map(range, self.shape(network)[:3]), rows, columns)
 
-    def propagate(self, run: Activations, contributions: Floats, rule: Rule) -> Floats:
+    def propagate(self, run: Activations, contributions: Floats, rule: str) -> Floats:
         config = run.config
         filters = run.network.filters.reshape(PHASES * config.channels, -1)
         amounts = contributions.reshape(len(filters), -1)
@@ -93,12 +98,10 @@ class S1:
         patches = scale_patches(windows[np.divmod(active, config.s1_side)])
         parts = np.zeros((amounts.shape[1], filters.shape[1]), np.float32)
         parts[active] = _share_out(patches, filters, amounts[:, active], rule, config.s1_beta)
-        padded = geometry.add_windows(
-            parts.reshape(windows.shape), config.s1_stride, config.image_size
-        )
+        padded = add_windows(parts.reshape(windows.shape), config.s1_stride, config.image_size)
         return _fold_borders(padded, config.image_size)
 
-    def gather(self, run: Activations, beneath: Floats, rule: Rule) -> Floats:
+    def gather(self, run: Activations, beneath: Floats, rule: str) -> Floats:
         config = run.config
         filters = run.network.filters.reshape(PHASES * config.channels, 1, -1)
         seen = pixel_windows(beneath, config).reshape(config.s1_side**2, -1)
@@ -114,9 +117,7 @@ class S1:
         return means.reshape(self.shape(run.network))
 
 
-def _share_out(
-    patches: Floats, filters: Floats, amounts: Floats, rule: Rule, beta: float
-) -> Floats:
+def _share_out(patches: Floats, filters: Floats, amounts: Floats, rule: str, beta: float) -> Floats:
     """(position, size²): what each patch's pixels get from the (filter, position) amounts."""
     parts = np.zeros_like(patches)
     if not len(patches):

@@ -5,21 +5,28 @@ from functools import lru_cache
 
 import numpy as np
 
-from core.base import geometry
 from core.base.arrays import Bools, Floats, Ints, frozen
+from core.base.geometry import Grid, combinations
 from core.families.hmax.activations import Activations, S2Set, SparseS2
 from core.families.hmax.c1 import C1
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.parameters import Parameters
-from core.families.hmax.rules import Rule, child_shares, radial_response
+from core.families.hmax.rules import child_shares, radial_response
+from core.families.hmax.windows import (
+    add_windows,
+    nodes_reading,
+    pad,
+    sliding_windows,
+    window_cells,
+)
 
 _PAIRS_AT_ONCE = 1024
 
 
 def raw_patches(c1: Floats, config: NetworkConfig, places: Ints | None = None) -> Floats:
     """(place, number): C1 around the given places, or all, with zeros outside the picture."""
-    padded = geometry.pad(c1, config.s2_size // 2)
-    windows = geometry.windows(padded, config.s2_size, config.s2_stride).transpose(0, 2, 3, 1, 4, 5)
+    padded = pad(c1, config.s2_size // 2)
+    windows = sliding_windows(padded, config.s2_size, config.s2_stride).transpose(0, 2, 3, 1, 4, 5)
     if places is not None:
         windows = windows[np.unravel_index(places, config.place_shape)]
     return np.array(windows, order="C").reshape(-1, config.s2_length)
@@ -50,7 +57,7 @@ def places_of(nodes: Ints, config: NetworkConfig) -> Ints:
     return np.asarray(np.ravel_multi_index(tuple(nodes.T[1:]), config.place_shape))
 
 
-def _pair_shares(run: Activations, nodes: S2Set, rule: Rule) -> Iterator[tuple[Ints, Floats]]:
+def _pair_shares(run: Activations, nodes: S2Set, rule: str) -> Iterator[tuple[Ints, Floats]]:
     """Batches of pairs, ordered by leader, with their children's shares."""
     config = run.config
     patches, real = s2_patches(run.c1, config), real_children(config)
@@ -64,12 +71,11 @@ def _pair_shares(run: Activations, nodes: S2Set, rule: Rule) -> Iterator[tuple[I
 class S2:
     name = "s2"
     axes: tuple[str, ...] = ("kernel", "scale", "row", "column")
-    takes_maximum = False
 
     def shape(self, network: Parameters) -> tuple[int, ...]:
         return (network.kernel_count, *network.config.place_shape)
 
-    def grid(self, config: NetworkConfig) -> geometry.Grid:
+    def grid(self, config: NetworkConfig) -> Grid:
         return C1().grid(config).above(config.s2_size, config.s2_stride)
 
     def patches(self, run: Activations, nodes: Ints) -> Floats:
@@ -80,10 +86,10 @@ class S2:
         dots = np.einsum("ij,ij->i", self.patches(run, nodes), run.network.kernel_rows[nodes[:, 0]])
         return radial_response(dots, run.config.s2_beta)
 
-    def links(self, run: Activations, nodes: Ints, rule: Rule) -> tuple[Ints, Floats]:
+    def links(self, run: Activations, nodes: Ints, rule: str) -> tuple[Ints, Floats]:
         config = run.config
         kernel, scale, row, column = nodes.T
-        cells = geometry.window_cells(row, column, config.s2_size, config.s2_stride, config.c1_side)
+        cells = window_cells(row, column, config.s2_size, config.s2_stride, config.c1_side)
         cells = cells[:, None, :]
         channel = (scale[:, None] * config.orientations + np.arange(config.orientations))[..., None]
         children = np.where(cells >= 0, channel * config.c1_side**2 + cells, -1)
@@ -94,12 +100,12 @@ class S2:
     def readers(self, network: Parameters, child: tuple[int, ...]) -> Ints:
         config = network.config
         rows, columns = (
-            geometry.nodes_reading(index, config.s2_size, config.s2_stride, config.s2_side)
+            nodes_reading(index, config.s2_size, config.s2_stride, config.s2_side)
             for index in child[2:]
         )
-        return geometry.combinations(range(network.kernel_count), [child[0]], rows, columns)
+        return combinations(range(network.kernel_count), [child[0]], rows, columns)
 
-    def propagate(self, run: Activations, contributions: SparseS2, rule: Rule) -> Floats:
+    def propagate(self, run: Activations, contributions: SparseS2, rule: str) -> Floats:
         config, nodes = run.config, contributions.nodes
         parts = np.zeros((config.places, config.s2_length), np.float32)
         for pairs, shares in _pair_shares(run, nodes, rule):
@@ -108,13 +114,11 @@ class S2:
         windows = parts[nodes.leader_of].reshape(
             *config.place_shape, config.orientations, config.s2_size, config.s2_size
         )
-        padded = geometry.add_windows(
-            windows.transpose(0, 3, 1, 2, 4, 5), config.s2_stride, config.c1_side
-        )
+        padded = add_windows(windows.transpose(0, 3, 1, 2, 4, 5), config.s2_stride, config.c1_side)
         inner = slice(config.s2_size // 2, config.s2_size // 2 + config.c1_side)
         return padded[..., inner, inner].copy()
 
-    def gather(self, run: Activations, beneath: Floats, rule: Rule) -> SparseS2:
+    def gather(self, run: Activations, beneath: Floats, rule: str) -> SparseS2:
         """For the winners only. The nodes of one pair get their common mean."""
         nodes = run.winners
         seen = np.zeros((run.config.places, run.config.s2_length))
@@ -122,4 +126,4 @@ class S2:
         totals = np.empty(len(nodes.kernels))
         for pairs, shares in _pair_shares(run, nodes, rule):
             totals[pairs] = (shares * seen[nodes.leaders[pairs]]).sum(axis=1)
-        return SparseS2(nodes, totals / nodes.sizes)
+        return SparseS2(self.shape(run.network), nodes, totals / nodes.sizes)

@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QWidget
 from core.base.arrays import Bytes
 from core.base.errors import FileError
 from core.data.datasets import locate_picture
+from core.families.hmax.network import KernelOrigin
 from core.imaging.pictures import thumbnail
-from core.model.model import KernelOrigin
 from core.model.nodes import Node
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel

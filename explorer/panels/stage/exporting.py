@@ -9,11 +9,12 @@ from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QAction, QGuiApplication, QImage
 from PyQt6.QtWidgets import QDialog, QSpinBox, QWidget
 
+from core.base.geometry import Region
 from core.base.workers import call_in_worker
 from core.imaging.colours import ColourScale
 from core.model.maps import LAYER_TITLES
 from core.reports.arrays import save_arrays
-from core.reports.map_figures import Panel, Region
+from core.reports.map_figures import Panel
 from explorer.jobs.pool import Jobs
 from explorer.panels.stage.map_view import MapView, network_view
 from explorer.panels.stage.picking import marked_boxes

@@ -165,7 +165,7 @@ def test_stopping_cancels_a_job_and_leaves_no_process(paused):
 
 _BUSY_APP = """
 import time
-from core.workers import map_in_workers
+from core.base.workers import map_in_workers
 for _ in map_in_workers(time.sleep, [0, 600, 600], batch=1):
     print(flush=True)
 """

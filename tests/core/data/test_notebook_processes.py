@@ -14,8 +14,9 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals a
 
 PRELUDE = """
 import os, resource, signal, sys
-from core.errors import SaveError
-from core.notebook import Notebook, storage
+from core.base.errors import SaveError
+from core.data import notebook as storage
+from core.data.notebook import Notebook
 path = sys.argv[1]
 """
 TYPE_AND_EXPORT = """

@@ -124,7 +124,7 @@ def test_under_a_memory_cap_huge_pictures_are_refused_and_the_next_is_read(tmp_p
     script = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-from core.errors import PictureError
+from core.base.errors import PictureError
 from core.imaging.pictures import load_image
 for path in sys.argv[1:]:
     try:

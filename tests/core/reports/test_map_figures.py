@@ -8,11 +8,12 @@ from matplotlib.text import Text
 from PIL import Image
 
 from core import NetworkConfig, SaveError, UsageError
+from core.base.geometry import Region
 from core.families.hmax.passes import layer_named
 from core.imaging.colours import contribution_scale
 from core.model.maps import MAP_LAYERS, LayerMap
 from core.reports.figures import new_figure, save_figure
-from core.reports.map_figures import Panel, Region, map_figure, map_figure_png, save_map_figure
+from core.reports.map_figures import Panel, map_figure, map_figure_png, save_map_figure
 
 SCALE, CLASSES = contribution_scale(0.25), ("chair", "dalmatian")
 

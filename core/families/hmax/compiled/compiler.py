@@ -41,10 +41,10 @@ def check(engine: Engine) -> None:
     image[:, :24] = 0.5
     run = engine.forward(network, image, None)
     with serving("numpy"):
-        pairs = [(run.c2, passes.features(network, image))]
+        pairs = [(run.features, passes.features(network, image))]
         for rule in RULES:
             ways = (engine.propagate, passes.propagate)
-            found, wanted = (way(run, "c2", run.c2, rule)["pixels"] for way in ways)
+            found, wanted = (way(run, "c2", run.features, rule)["pixels"] for way in ways)
             pairs.append((found, wanted))
     if not all(np.abs(found - wanted).max() <= 1e-4 * wanted.max() for found, wanted in pairs):
         raise ArithmeticError("the compiled code disagrees with NumPy")

@@ -31,7 +31,7 @@ from core.families.hmax.compiled.layouts import aligned
 from core.families.hmax.compiled.machine import Machine
 from core.families.hmax.config import PHASES, NetworkConfig
 from core.families.hmax.parameters import Parameters, gabor_filters
-from core.families.hmax.rules import Rule, radial_response
+from core.families.hmax.rules import radial_response
 
 KERNELS_AT_ONCE = 1024
 """As many as stay in a core's own cache when rounded to bytes."""
@@ -162,7 +162,7 @@ def _lists(room: int) -> Fields:
 
 
 class Engine:
-    """Loaded code. Threads may share it. Images must have passed `pixels.checked_image`."""
+    """Loaded code. Threads may share it. Images must have passed `InputSpec.checked`."""
 
     RULES = ("paper", "sharp")
     """Any other rule is left to NumPy."""
@@ -171,7 +171,8 @@ class Engine:
         self.key = machine.key
         self._entry, self._processor = machine.load(code), machine.processor
         self._packed: WeakKeyDictionary[Parameters, PackedKernels] = WeakKeyDictionary()
-        self._stored: WeakKeyDictionary[Activations, Fields] = WeakKeyDictionary()
+        self._stored: WeakKeyDictionary[S2Set, Fields] = WeakKeyDictionary()
+        """A run's layers as the machine code left them, for as long as its winners live."""
         self._idle: deque[WinnerSearch] = deque(maxlen=2)
 
     def c1_of(self, config: NetworkConfig, image: Floats) -> Floats:
@@ -188,7 +189,7 @@ class Engine:
     ) -> Activations:
         fields = _front_fields(network.config, image)
         if previous is not None and previous.config == network.config and self.made(previous):
-            old = self._stored[previous]
+            old = self._stored[previous.winners]
             fields |= {"old_contrast": old["contrast"], "old_s1_dots": old["s1_dots"]}
         best, pairs = self._climb(network, fields, ties=True, reuse=previous is not None)
         run = Activations(
@@ -201,20 +202,20 @@ class Engine:
             S2Set(fields["leader_of"], *map(np.concatenate, zip(*pairs, strict=True))),
             radial_response(best, network.config.s2_beta),
         )
-        self._stored[run] = {name: fields[name] for name in _LAYERS}
+        self._stored[run.winners] = {name: fields[name] for name in _LAYERS}
         return run
 
     def made(self, run: Activations) -> bool:
         """Whether the run's layers lie in memory as the machine code needs them."""
-        return run in self._stored
+        return run.winners in self._stored
 
-    def propagate(self, run: Activations, layer: str, amounts: Any, rule: Rule) -> dict[str, Any]:
+    def propagate(self, run: Activations, layer: str, amounts: Any, rule: str) -> dict[str, Any]:
         """For a run that this engine `made`, from any layer above the pixels."""
         if layer == "c2":
             beneath = C2().propagate(run, amounts, rule)
             return {"c2": amounts} | self.propagate(run, "s2", beneath, rule)
         config = run.config
-        fields = config_fields(config) | self._stored[run] | _back_fields(config, layer)
+        fields = config_fields(config) | self._stored[run.winners] | _back_fields(config, layer)
         tickets = {"s1_back": config.s1_side // BAND, "fold": 1}
         found = {"s1": layouts.phases_view(fields["s1_amounts"]), "pixels": fields["pixels"]}
         if layer != "s1":

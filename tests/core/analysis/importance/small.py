@@ -5,9 +5,9 @@ from PIL import Image
 
 from core.families.hmax import passes
 from core.families.hmax.config import NetworkConfig
-from core.families.hmax.parameters import Parameters
+from core.families.hmax.network import HmaxNetwork, KernelOrigin
 from core.families.hmax.s2 import raw_patches
-from core.model.model import KernelOrigin, Model
+from core.model.model import Model
 from core.model.task import Task
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
@@ -25,7 +25,7 @@ def random_model(rng, classes=2, kernels=6, config=CONFIG, temperature=0.3):
     patches = raw_patches(passes.c1_of(config, blotches(rng)), config)
     rows = patches[rng.choice(len(patches), kernels, replace=False)]
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    network = Parameters(config, rows.reshape(kernels, config.orientations, 3, 3))
+    network = HmaxNetwork(config, rows.reshape(kernels, config.orientations, 3, 3))
     weights, biases = rng.normal(size=(classes, kernels)), rng.normal(size=classes) / 4
     task = Task("task", tuple("abcdef"[:classes]), weights, biases, temperature)
     return Model(network, (KernelOrigin("none", "", "a", 0, 0, 0),) * kernels, (task,))

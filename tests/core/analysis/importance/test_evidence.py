@@ -9,7 +9,7 @@ from core.analysis.importance.evidence import weighted_evidence
 from core.analysis.importance.measuring import picture_evidence
 from core.base.errors import UsageError
 from core.families.hmax import passes
-from core.families.hmax.parameters import Parameters
+from core.families.hmax.network import HmaxNetwork
 from core.families.hmax.perturbation import best_sums, filter_changes
 from core.model.draws import Draws
 from tests.core.analysis.importance.small import CONFIG, blotches, random_model
@@ -63,7 +63,7 @@ def test_kernels_agree_with_brute_force(seed, sigma, classes):
     found = picture_evidence(model, image, label="a", draws=draws)
     for kernel, bits in enumerate(found.bits):
         networks = (
-            Parameters(CONFIG, replaced(model.network.kernels, kernel, noise))
+            HmaxNetwork(CONFIG, replaced(model.network.kernels, kernel, noise))
             for noise in draws.noise(CONFIG.s2_length)
         )
         drawn = [passes.features(network, image) for network in networks]

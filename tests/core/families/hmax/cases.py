@@ -3,7 +3,7 @@
 import numpy as np
 
 from core import KernelOrigin, Model, Task
-from core.families.hmax.parameters import Parameters
+from core.families.hmax.network import HmaxNetwork
 from tests.core.families.hmax.slow import SMALL
 
 
@@ -11,7 +11,7 @@ def random_model(seed=0, config=SMALL, kernels=5, classes="ab", bias=False):
     rng = np.random.default_rng(seed)
     rows = rng.normal(size=(kernels, config.s2_length))
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    network = Parameters(config, rows.reshape(kernels, -1, config.s2_size, config.s2_size))
+    network = HmaxNetwork(config, rows.reshape(kernels, -1, config.s2_size, config.s2_size))
     # Random kernels respond faintly, so the weights are large.
     weights, biases = rng.normal(size=(len(classes), kernels)), rng.normal(size=len(classes))
     task = Task("random", tuple(classes), 100 * weights, biases * bias, 1.0)

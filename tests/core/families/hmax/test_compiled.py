@@ -17,7 +17,7 @@ from core.families.hmax.compiled import compiler, job
 from core.families.hmax.compiled.engine import Engine
 from core.families.hmax.compiled.loader import engine_for
 from core.families.hmax.compiled.machine import WITHOUT, Machine
-from core.families.hmax.parameters import Parameters
+from core.families.hmax.network import HmaxNetwork
 from core.families.hmax.rules import RULES
 from core.families.hmax.s2 import s2_patches
 from explorer import bundled
@@ -39,7 +39,7 @@ def compiled():
 def trained(config):
     """The bundled model's real kernels, on a smaller picture."""
     model = bundled.load_model()
-    return replace(model, network=Parameters(config, model.network.kernels))
+    return replace(model, network=HmaxNetwork(config, model.network.kernels))
 
 
 def picture(kind, size, seed=0):
@@ -166,7 +166,7 @@ def test_any_number_of_kernels(kernels):
 
 def test_a_maximum_below_zero_is_found():
     kernels = -np.abs(random_model(config=TINY).network.kernels)
-    run = passes.forward(Parameters(replace(TINY, whiten=False), kernels), picture("noise", 32))
+    run = passes.forward(HmaxNetwork(replace(TINY, whiten=False), kernels), picture("noise", 32))
     assert run.c2.max() < slow.response(TINY.s2_beta, 0)
     assert_right_winners(run)
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from core import NetworkConfig, Node
 from core.families.hmax import passes
-from core.families.hmax.parameters import Parameters
+from core.families.hmax.network import HmaxNetwork
 from core.families.hmax.s2 import s2_responses
 from tests.core.families.hmax import slow
 from tests.core.families.hmax.cases import image_of, random_model
@@ -67,7 +67,7 @@ def test_partial_contributions_are_those_of_the_loops(case, rule):
 
 def test_the_interior_agrees_with_glimpse(test_data):
     with np.load(test_data / "reference" / "glimpse.npz") as reference:
-        network = Parameters(NetworkConfig(), reference["s2_kernels"])
+        network = HmaxNetwork(NetworkConfig(), reference["s2_kernels"])
         run = passes.forward(network, reference["image"].astype(np.float32) / 255)
         assert_allclose(network.filters, reference["gabors"], atol=1e-4)
         assert_allclose(run.contrast[7:249, 7:249], reference["contrast"], atol=1e-4)
