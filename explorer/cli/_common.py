@@ -15,9 +15,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
-from core.base.errors import FileError
+from core.base.errors import FileError, SaveError
 from core.base.progress import OnProgress, Progress
-from core.base.text import printable
+from core.base.text import counted, printable
 
 if TYPE_CHECKING:
     from core.data.datasets import Skipped
@@ -72,6 +72,21 @@ def add_seed_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=at_least(0), default=0, metavar="S", help=text)
 
 
+def add_classes_option(parser: argparse.ArgumentParser) -> None:
+    text = "the class folders to use, the red one first (default: all, in sorted order)"
+    parser.add_argument("--classes", nargs="+", metavar="CLASS", help=text)
+
+
+def add_kernels_option(parser: argparse.ArgumentParser) -> None:
+    text = "S2 kernels to imprint (default: 1000)"
+    parser.add_argument("--kernels", type=at_least(1), default=1000, metavar="N", help=text)
+
+
+def add_bias_option(parser: argparse.ArgumentParser) -> None:
+    text = "give the classifier a bias: a part of the score that belongs to no pixel"
+    parser.add_argument("--bias", action="store_true", help=text)
+
+
 def add_json_option(parser: argparse.ArgumentParser, what: str = "one JSON object") -> None:
     parser.add_argument("--json", action="store_true", help=f"print {what}")
 
@@ -109,6 +124,19 @@ def load_model(name: str | None) -> "Model":
     return Model.load(model_path(name))
 
 
+def save_or_rescue(model: "Model", path: Path) -> Path:
+    """Where the model was saved: at `path`, or else wherever it could be kept."""
+    from core.model.model import rescue_model
+
+    try:
+        model.save(path)
+    except SaveError as error:
+        report_error(error)
+        path = rescue_model(model)
+        note(f"The model was kept at {path} instead.")
+    return path
+
+
 def say(line: str = "") -> None:
     """One line of results."""
     _write(printable(line), sys.stdout)
@@ -144,6 +172,11 @@ def note_list(heading: str, lines: Sequence[str]) -> None:
 
 def note_skipped(skipped: "Iterable[Skipped]") -> None:
     note_list("Skipped:", [f"{each.path}: {each.reason}" for each in skipped])
+
+
+def note_duplicates(groups: Sequence[Sequence[str]], consequence: str) -> None:
+    heading = f"{counted(len(groups), 'group')} of duplicates, {consequence}:"
+    note_list(heading, [", ".join(group) for group in groups])
 
 
 def report_error(error: Exception | str) -> None:

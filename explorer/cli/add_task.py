@@ -1,4 +1,4 @@
-"""`hmax-explorer add-task`: a further classifier on a model's kernels."""
+"""`add-task`: a further classifier on a model's features."""
 
 import argparse
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from core.base.errors import UsageError
 from core.base.text import counted
 from explorer.cli import _common as cli
-from explorer.cli._training import save_or_rescue
 
 if TYPE_CHECKING:
     from core.data.labels import Labels
@@ -39,7 +38,7 @@ def register(subparsers: cli.Subparsers) -> None:
     add("--column", help="the heading or number of the labels' column, if the CSV has several")
     text = "training pictures of each class; the rest are held out"
     add("--per-class", type=cli.at_least(2), metavar="N", help=text)
-    add("--bias", action="store_true", help="give the classifier a bias")
+    cli.add_bias_option(parser)
     cli.add_seed_option(parser)
     cli.add_json_option(parser)
 
@@ -47,9 +46,8 @@ def register(subparsers: cli.Subparsers) -> None:
 def run(options: argparse.Namespace) -> int:
     from core.base.files import check_writable
     from core.data.datasets import scan_dataset
+    from core.training.further_task import learn_task
     from core.training.options import TrainingOptions
-    from core.training.pipeline import add_task
-    from core.training.split import with_known_split
 
     if options.column and not options.labels:
         raise UsageError("--column goes with --labels")
@@ -60,11 +58,10 @@ def run(options: argparse.Namespace) -> int:
     found = labels.dataset if labels else scan_dataset(options.folder, options.classes)
     name = options.name or (labels.task_name if labels else None)
     with cli.progress_bar() as progress:
-        dataset = with_known_split(found, model, training, progress)
-        result = add_task(model, dataset, None, name, training, progress)
-    saved = save_or_rescue(result.model, options.output)
+        result, same_split = learn_task(model, found, name, training, progress)
+    saved = cli.save_or_rescue(result.model, options.output)
     cli.note_skipped(result.skipped)
-    _report(result, saved, options.json, same_split=dataset is not found)
+    _report(result, saved, options.json, same_split)
     status = cli.report_failures(result.failures)
     return cli.FAILED if saved != options.output or (labels and labels.problems) else status
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from core.base.errors import PictureError, UsageError
 from explorer.cli import _common as cli
-from explorer.cli._training import save_or_rescue
 
 if TYPE_CHECKING:
     from core.analysis.audit.cases import Audit, Case
@@ -186,7 +185,7 @@ def _mend(
         raise MissingTrainingPicturesError(
             error.path, f"{error.cause} with --training-folder"
         ) from None
-    saved = save_or_rescue(mending.model, options.mend)
+    saved = cli.save_or_rescue(mending.model, options.mend)
     if not options.json:
         cli.say_table([("Unseen pictures", "before", "after"), *wording.comparison(mending)])
     cli.note(f"{wording.mending_sentence(mending)} Saved as {saved}")

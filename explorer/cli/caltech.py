@@ -1,4 +1,4 @@
-"""The `caltech` command."""
+"""`caltech`: get the Caltech101 photos."""
 
 import argparse
 

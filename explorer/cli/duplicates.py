@@ -1,4 +1,4 @@
-"""The `duplicates` command."""
+"""`duplicates`: list the pictures that are copies of one another."""
 
 import argparse
 

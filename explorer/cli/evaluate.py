@@ -1,10 +1,9 @@
-"""The `evaluate` command."""
+"""`evaluate`: measure accuracy by the paper's protocol."""
 
 import argparse
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
-from explorer.cli import _training as training
 
 if TYPE_CHECKING:
     from core.training.evaluation import Evaluation
@@ -21,7 +20,7 @@ def register(subparsers: cli.Subparsers) -> None:
         ["101_ObjectCategories --classes chair dalmatian", "pets/ --per-class 10 --splits 3"],
     )
     cli.add_folder_argument(parser)
-    training.add_classes_option(parser)
+    cli.add_classes_option(parser)
     parser.add_argument(
         "--per-class",
         type=cli.at_least(2),
@@ -32,8 +31,8 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument(
         "--splits", type=cli.at_least(1), default=10, metavar="K", help="how many (default: 10)"
     )
-    training.add_kernels_option(parser)
-    training.add_bias_option(parser)
+    cli.add_kernels_option(parser)
+    cli.add_bias_option(parser)
     cli.add_seed_option(parser)
     cli.add_json_option(parser)
 
@@ -48,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
     with cli.progress_bar() as progress:
         result = evaluate(options.folder, options.classes, choices, options.splits, progress)
     cli.note_skipped(result.skipped)
-    training.note_duplicates(
+    cli.note_duplicates(
         result.duplicates, "which may fall on both sides of a split and flatter the accuracy"
     )
     status = cli.report_failures(result.failures)

@@ -1,4 +1,4 @@
-"""The `explain` command."""
+"""`explain`: classify pictures, and trace each score to the pixels."""
 
 import argparse
 import itertools
@@ -60,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
         task.checked_pair(options.classes)
     inputs = list(_expanded(options.images))
     files = [each for each in inputs if isinstance(each, str)]
-    out = _Results(results_folder(options.out), files) if options.out else None
+    out = _OutputFolder(results_folder(options.out), files) if options.out else None
     status = cli.OK
     with cli.progress_bar() as progress:
         for each in tracked(inputs, "Explaining", len(inputs), progress):
@@ -93,7 +93,7 @@ def _expanded(names: Sequence[str]) -> Iterator[str | FileError]:
 
 
 def _explain(
-    path: str, model: "Model", options: argparse.Namespace, out: "_Results | None"
+    path: str, model: "Model", options: argparse.Namespace, out: "_OutputFolder | None"
 ) -> FileError | None:
     from core.scene.files import open_picture_or_scene
 
@@ -140,8 +140,8 @@ def _describe(path: str, why: "Explanation", seen: bool, saved: dict[str, Path])
         cli.say(f"  Saved {saved['figure']} and {saved['arrays']}")
 
 
-class _Results:
-    """Names that replace the results of an earlier run, but never a picture or each other."""
+class _OutputFolder:
+    """Gives names that replace the results of an earlier run, but never a picture or each other."""
 
     def __init__(self, folder: Path, inputs: Sequence[str]) -> None:
         self._folder = folder

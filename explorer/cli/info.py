@@ -1,4 +1,4 @@
-"""The `info` command."""
+"""`info`: describe a model and what it was trained on."""
 
 import argparse
 from typing import TYPE_CHECKING, Any

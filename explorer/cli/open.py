@@ -1,4 +1,4 @@
-"""The `open` command, which is also what runs when none is named."""
+"""`open`: open the window. It also runs when no command is named."""
 
 import argparse
 

@@ -1,9 +1,13 @@
-"""The `train` command."""
+"""`train`: make a model from a folder of class folders."""
 
 import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
-from explorer.cli import _training as training
+
+if TYPE_CHECKING:
+    from core.training.pipeline import TrainingResult
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -20,12 +24,29 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument(
         "-o", "--output", type=cli.path, required=True, metavar="MODEL", help="the file to write"
     )
-    training.add_classes_option(parser)
-    training.add_split_options(parser)
-    training.add_kernels_option(parser)
-    training.add_bias_option(parser)
+    cli.add_classes_option(parser)
+    _add_split_options(parser)
+    cli.add_kernels_option(parser)
+    cli.add_bias_option(parser)
     cli.add_seed_option(parser)
     cli.add_json_option(parser)
+
+
+def _add_split_options(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
+        "--per-class",
+        type=cli.at_least(2),
+        metavar="N",
+        help="train on N pictures of each class, and hold out the rest",
+    )
+    either.add_argument(
+        "--held-out",
+        type=float,
+        default=0.25,
+        metavar="X",
+        help="the share (under 1) or number of each class to hold out (default: 0.25)",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -43,6 +64,54 @@ def run(options: argparse.Namespace) -> int:
     check_writable(options.output)
     with cli.progress_bar() as progress:
         result = train(options.folder, options.classes, choices, progress)
-    saved = training.save_or_rescue(result.model, options.output)
-    status = training.report(result, saved, options.json)
+    saved = cli.save_or_rescue(result.model, options.output)
+    status = _report(result, saved, options.json)
     return status if saved == options.output else cli.FAILED
+
+
+def _report(result: "TrainingResult", saved: Path, as_json: bool) -> int:
+    """Print how training went, and return the exit status."""
+    cli.note_skipped(result.skipped)
+    cli.note_duplicates(result.duplicates, "each kept on one side of the split")
+    status = cli.report_failures(result.failures)
+    if as_json:
+        cli.say_json({"model": saved, **_record(result)})
+    else:
+        _describe(result)
+        cli.say(f"Saved {saved}")
+    return status
+
+
+def _record(result: "TrainingResult") -> dict[str, object]:
+    return {
+        "task": result.task.name,
+        "classes": result.task.classes,
+        "training_counts": result.training_counts,
+        "accuracy": result.accuracy,
+        "balanced_accuracy": result.balanced_accuracy,
+        "chance": result.chance,
+        "confusion": result.confusion,
+        "duplicates": result.duplicates,
+        "skipped": [{"path": each.path, "reason": each.reason} for each in result.skipped],
+        "errors": [{"path": each.path, "error": str(each)} for each in result.failures],
+    }
+
+
+def _describe(result: "TrainingResult") -> None:
+    from core.base.text import counted
+    from core.training.plan import sizes_note
+
+    counts, classes = result.training_counts, result.task.classes
+    sizes = ", ".join(f"{name} {count:,}" for name, count in counts.items())
+    cli.say(f"Trained {result.task.name!r} on {counted(sum(counts.values()), 'picture')}: {sizes}.")
+    if sizes_note(counts):
+        cli.say("The classes differ in size; each was given the same weight.")
+    if not result.outcomes:
+        cli.say("No picture was held out, so the accuracy is unknown.")
+        return
+    cli.say(
+        f"Accuracy on {counted(len(result.outcomes), 'held-out picture')}: {result.accuracy:.1%} "
+        f"(chance {result.chance:.1%}; mean over the classes {result.balanced_accuracy:.1%})."
+    )
+    rows = [[name, *map(str, row)] for name, row in zip(classes, result.confusion, strict=True)]
+    cli.say_table([["true class, taken for:", *classes], *rows], indent="  ")

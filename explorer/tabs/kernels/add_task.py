@@ -1,7 +1,5 @@
 """The dialog that teaches a model a further task."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,13 +14,9 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from core.base.progress import OnProgress
 from core.base.text import counted, percent
-from core.data.datasets import Dataset, scan_dataset
-from core.data.labels import LabelsError, read_labels
-from core.model.model import Model
-from core.training.pipeline import TrainingResult, add_task, task_name
-from core.training.split import with_known_split
+from core.training.further_task import TaskProposal, learn_task, propose_task
+from core.training.pipeline import TrainingResult
 from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
 from explorer.session.session import Session
@@ -42,8 +36,6 @@ from explorer.widgets.controls import (
 from explorer.widgets.job_bar import JobBar
 from explorer.widgets.model_saving import save_model_as
 
-_MOST_LISTED = 200
-
 _SOURCES = (
     ("folders", "Its Subfolders", "Each subfolder is a class"),
     ("table", "A CSV of Labels", "Each row gives a picture's name and its label"),
@@ -51,55 +43,7 @@ _SOURCES = (
 _CHECKED = Qt.CheckState.Checked
 
 
-@dataclass(frozen=True, eq=False)
-class Proposal:
-    """`dataset` is None if the chosen column is of no use, though another may be."""
-
-    dataset: Dataset | None
-    report: str
-    columns: Sequence[str] = ()
-    column: int = 0
-    heading: str | None = None
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return self.dataset.counts if self.dataset else {}
-
-    def name(self, classes: Sequence[str]) -> str:
-        return self.heading or task_name(classes)
-
-    def narrowed(self, classes: Sequence[str]) -> Dataset:
-        assert self.dataset is not None
-        samples = tuple(sample for sample in self.dataset.samples if sample.label in classes)
-        return replace(self.dataset, classes=tuple(classes), samples=samples)
-
-
-def propose(folder: Path, table: Path | None, heading: str | None) -> Proposal:
-    if table is None:
-        dataset = scan_dataset(folder)
-        return Proposal(
-            dataset, _report(dataset, [f"{s.path}: {s.reason}" for s in dataset.skipped])
-        )
-    found = read_labels(table, folder)
-    columns = list(found.columns)
-    heading = heading or found.usual_column or columns[0]
-    try:
-        labels = found.labels(heading)
-    except LabelsError as error:
-        return Proposal(None, str(error), columns, columns.index(heading))
-    left_out = [str(problem) for problem in labels.problems]
-    if labels.unlabelled:
-        left_out.append(f"{counted(labels.unlabelled, 'picture')} with no label")
-    report = _report(labels.dataset, left_out)
-    return Proposal(labels.dataset, report, columns, columns.index(heading), labels.task_name)
-
-
-def learn(model: Model, dataset: Dataset, name: str, progress: OnProgress) -> TrainingResult:
-    dataset = with_known_split(dataset, model, progress=progress)
-    return add_task(model, dataset, name=name, progress=progress)
-
-
-def outcome_words(result: TrainingResult) -> str:
+def _outcome_words(result: TrainingResult) -> str:
     lines = [f"Added “{result.task.name}”. It is not in a file until you save the model."]
     if result.accuracy is not None and result.chance is not None:
         tested = counted(len(result.outcomes), "held-out picture")
@@ -110,22 +54,15 @@ def outcome_words(result: TrainingResult) -> str:
     return "\n".join([*lines, *(f"Left out: {failure}" for failure in result.failures)])
 
 
-def _report(dataset: Dataset, left_out: list[str]) -> str:
-    pictures, classes = counted(len(dataset.samples), "picture"), len(dataset.classes)
-    lines = [f"{pictures} in {classes:,} classes." + " Left out:" * bool(left_out)]
-    more = [f"and {len(left_out) - _MOST_LISTED:,} more"] * (len(left_out) > _MOST_LISTED)
-    return "\n".join([*lines, *left_out[:_MOST_LISTED], *more])
-
-
 class AddTaskDialog(QDialog):
     added = pyqtSignal()
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
-        self._session, self._choice = session, session.models.current
+        self._session, self._model_selection = session, session.models.current
         self._folder = session.gallery.folder
         self._table: Path | None = None
-        self._proposal: Proposal | None = None
+        self._proposal: TaskProposal | None = None
         self._reading = Channel(session.jobs.files, self)
         self.source = Segments(_SOURCES)
         self.folder_name, self.table_name = ElidedLabel(), ElidedLabel()
@@ -196,10 +133,10 @@ class AddTaskDialog(QDialog):
         self._show(None, "Choose the CSV." if from_table else "Choose a folder of class folders.")
         if self._folder and (self._table or not from_table):
             self.report.setPlainText("Reading…")
-            work = partial(propose, self._folder, self._table if from_table else None, heading)
+            work = partial(propose_task, self._folder, self._table if from_table else None, heading)
             self._reading.request(work, self._show, self._refuse)
 
-    def _show(self, proposal: Proposal | None, words: str = "") -> None:
+    def _show(self, proposal: TaskProposal | None, words: str = "") -> None:
         self._proposal = None
         self.classes.clear()
         for name, count in proposal.counts.items() if proposal else ():
@@ -230,14 +167,16 @@ class AddTaskDialog(QDialog):
     def _start(self) -> None:
         assert self._proposal is not None
         name = self.name.text().strip() or self.name.placeholderText()
-        dataset, model = self._proposal.narrowed(self._ticked()), self._choice.whole_model
+        dataset, model = self._proposal.narrowed(self._ticked()), self._model_selection.whole_model
         if any(task.name == name for task in model.tasks):
             self.report.setPlainText(f"The model already has a task “{name}”. Choose another name.")
             self.name.setFocus()
             return
         self._allow(False)
         job = self._session.jobs.start(
-            "Adding a task", partial(learn, model, dataset, name), self._adopt
+            "Adding a task",
+            lambda progress: learn_task(model, dataset, name, None, progress)[0],
+            self._adopt,
         )
         job.failed.connect(self._report_failure)
         job.cancelled.connect(self._allow)
@@ -255,9 +194,11 @@ class AddTaskDialog(QDialog):
     def _adopt(self, result: TrainingResult) -> None:
         if self._folder:
             self._session.gallery.remember_folder(self._folder)
-        self._choice = ModelSelection(result.model, self._choice.name, None, result.task.name)
-        self._session.models.choose(self._choice)
-        self.report.setPlainText(outcome_words(result))
+        self._model_selection = ModelSelection(
+            result.model, self._model_selection.name, None, result.task.name
+        )
+        self._session.models.choose(self._model_selection)
+        self.report.setPlainText(_outcome_words(result))
         self.start.hide()
         self.save.show()
         self.leave.setText("Close")
@@ -265,4 +206,6 @@ class AddTaskDialog(QDialog):
         self.added.emit()
 
     def _save(self) -> None:
-        save_model_as(self._session.kept_models, self._choice, self, lambda _: self.accept())
+        save_model_as(
+            self._session.kept_models, self._model_selection, self, lambda _: self.accept()
+        )

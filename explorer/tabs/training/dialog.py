@@ -23,9 +23,10 @@ class TrainingDialog(WorkDialog):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session, window, "Train a Model")
         self._root = Path()
-        self.choice: ModelSelection | None = None
+        self.model_selection: ModelSelection | None = None
         """The model last trained."""
-        self.setup, self.outcome, self.pages = SetupPage(session), ResultPage(), QStackedWidget()
+        self.setup = SetupPage(session.jobs, session.settings)
+        self.outcome, self.pages = ResultPage(), QStackedWidget()
         self.pages.addWidget(self.setup)
         self.pages.addWidget(self.outcome)
         parts = (self.pages, self.problem, self.job_bar, self._buttons())
@@ -40,7 +41,7 @@ class TrainingDialog(WorkDialog):
 
     def open_folder(self, folder: Path) -> None:
         if self.busy:
-            self.complain("A model is being trained. Let it finish, or cancel it, first.")
+            self.show_problem("A model is being trained. Let it finish, or cancel it, first.")
         else:
             self._turn_to(self.setup)
             self.setup.open_folder(folder)
@@ -50,7 +51,9 @@ class TrainingDialog(WorkDialog):
         self.setup.setEnabled(not self.busy)
         self.train_button.setEnabled(self.setup.plan is not None and not self.busy and choosing)
         self.train_button.setVisible(choosing)
-        self.result_button.setVisible(choosing and self.choice is not None and not self.busy)
+        self.result_button.setVisible(
+            choosing and self.model_selection is not None and not self.busy
+        )
         for each in (self.back_button, self.save_button, self.use_button):
             each.setVisible(not choosing)
             each.setEnabled(not choosing)
@@ -79,7 +82,7 @@ class TrainingDialog(WorkDialog):
         return row(self.back_button, self.result_button, None, *right)
 
     def _turn_to(self, page: QWidget) -> None:
-        self.complain("")
+        self.show_problem("")
         self.pages.setCurrentWidget(page)
 
     def _train(self) -> None:
@@ -100,33 +103,39 @@ class TrainingDialog(WorkDialog):
         self.outcome.show_result(result, root)
         self._turn_to(self.outcome)
 
-    def _hold(self, choice: ModelSelection) -> None:
-        self.choice = choice
-        state = f"saved as {choice.path.name}" if choice.path else "not saved yet"
-        self.outcome.title.setText(f"{choice.task.name} ({state})")
+    def _hold(self, model_selection: ModelSelection) -> None:
+        self.model_selection = model_selection
+        state = f"saved as {model_selection.path.name}" if model_selection.path else "not saved yet"
+        self.outcome.title.setText(f"{model_selection.task.name} ({state})")
 
-    def _note_saved(self, choice: ModelSelection) -> None:
-        if self.choice and choice.whole_model is self.choice.whole_model:
-            self._hold(ModelSelection(choice.whole_model, choice.name, choice.path))
-            self.complain("")
+    def _note_saved(self, model_selection: ModelSelection) -> None:
+        if self.model_selection and model_selection.whole_model is self.model_selection.whole_model:
+            self._hold(
+                ModelSelection(
+                    model_selection.whole_model, model_selection.name, model_selection.path
+                )
+            )
+            self.show_problem("")
 
     def _save(self) -> None:
-        if self.choice:
-            save_model_as(self.session.kept_models, self.choice, self, failed=self._show_unsaved)
+        if self.model_selection:
+            save_model_as(
+                self.session.kept_models, self.model_selection, self, failed=self._show_unsaved
+            )
 
     def _show_unsaved(self, error: Exception) -> None:
-        self.complain(f"{describe_failure(error)}\nThe model is still here; save it elsewhere.")
+        self.show_problem(f"{describe_failure(error)}\nThe model is still here; save it elsewhere.")
         self.show()
 
     def _use(self) -> None:
-        if self.choice:
-            self.session.models.choose(self.choice)
+        if self.model_selection:
+            self.session.models.choose(self.model_selection)
             if self.session.gallery.shows_samples:  # Chairs and dogs would mean nothing to it.
                 self.session.go(OpenPictures((self._root,)))
             self.hide()
 
     def _open_pictures(self, request: OpenPictures) -> None:
-        if self.choice:
-            self.session.models.choose(self.choice)
+        if self.model_selection:
+            self.session.models.choose(self.model_selection)
             self.open_in_gallery(request)
             self.session.messages.tell("Ctrl+T returns to the confusion matrix.")

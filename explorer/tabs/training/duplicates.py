@@ -13,7 +13,7 @@ from core.data.datasets import Sample, Skipped, list_pictures
 from core.data.survey import Survey, survey
 from explorer.session.session import Session
 from explorer.state.requests import OpenPictures
-from explorer.tabs.training.findings import FolderIssues
+from explorer.tabs.training.folder_issues import FolderIssues
 from explorer.tabs.training.strip_list import StripList
 from explorer.tabs.training.work_dialog import WorkDialog
 from explorer.widgets import dialogs
@@ -35,11 +35,11 @@ class DuplicatesDialog(WorkDialog):
         tip = "It is searched with its subfolders"
         self.folder_button = button("Choose Folder…", tip, self.ask_folder, "folder-open-outline")
         self.groups = described(StripList(session.jobs), "Groups of duplicates")
-        self.findings = FolderIssues()
+        self.issues = FolderIssues()
         tip = "Open every group, one after another"
         self.all_button = button("Open All in the Gallery", tip, self._open_all, primary=True)
         top = row(self.folder_button, self.folder_name, spacing=10, grow=self.folder_name)
-        middle = card(self.summary, self.groups, self.findings, grow=self.groups)
+        middle = card(self.summary, self.groups, self.issues, grow=self.groups)
         foot = row(None, button("Close", "Close this window", self.reject), self.all_button)
         parts = (top, label(_ABOUT, "hint", wrap=True), middle, self.problem, self.job_bar, foot)
         self.setLayout(column(*parts, spacing=10, margin=14, grow=middle))
@@ -57,7 +57,7 @@ class DuplicatesDialog(WorkDialog):
             self._groups = []
             self.groups.fill([])
             self.summary.clear()
-            self.findings.tell(folder)
+            self.issues.show_issues(folder)
             self.folder_name.setText(str(folder))
             self.run("Finding duplicates", partial(_search, folder), partial(self._report, folder))
 
@@ -66,7 +66,7 @@ class DuplicatesDialog(WorkDialog):
         self._groups = [tuple(pictures.samples[i].path for i in group) for group in pictures.groups]
         texts = [f"{len(names)} copies\n{', '.join(names)}" for names in pictures.duplicates]
         self.groups.fill(list(zip(texts, self._groups, strict=True)))
-        self.findings.tell(folder, skipped, pictures.failures)
+        self.issues.show_issues(folder, skipped, pictures.failures)
         among = f"among {counted(len(pictures.samples), 'picture')}"
         self.summary.setText(
             f"{counted(len(texts), 'group')} of duplicates {among}. Click one to open it."

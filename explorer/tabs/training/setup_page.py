@@ -21,12 +21,12 @@ from core.base.progress import OnProgress
 from core.base.text import counted
 from core.data.datasets import Dataset, Sample, scan_dataset
 from core.training.options import MOST_KERNELS, TrainingOptions
+from core.training.plan import TrainingPlan
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
-from explorer.session.session import Session
-from explorer.tabs.training.findings import FolderIssues
+from explorer.state.settings import Settings
+from explorer.tabs.training.folder_issues import FolderIssues
 from explorer.tabs.training.network_form import NetworkForm
-from explorer.tabs.training.plan import Plan
 from explorer.tabs.training.strip_list import StripList
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
@@ -62,7 +62,7 @@ class ClassPicker(QWidget):
         super().__init__()
         self.samples: dict[str, list[Sample]] = {}
         self.items: dict[str, QListWidgetItem] = {}
-        self._ticked: tuple[str, ...] = ()
+        self.ticked: tuple[str, ...] = ()
         self.list = described(StripList(jobs), "Classes", "Tick the classes to tell apart (Space)")
         self.search = described(QLineEdit(), "Find a class")
         self.search.setPlaceholderText("Find a class")
@@ -75,10 +75,6 @@ class ClassPicker(QWidget):
         self.search.textChanged.connect(self._filter)
         self.list.itemChanged.connect(self._note_ticks)
         self.list.itemDoubleClicked.connect(_toggle)
-
-    @property
-    def ticked(self) -> tuple[str, ...]:
-        return self._ticked
 
     def show_dataset(self, dataset: Dataset | None) -> None:
         self.samples = defaultdict(list)
@@ -98,8 +94,8 @@ class ClassPicker(QWidget):
 
     def _note_ticks(self) -> None:
         ticked = tuple(name for name, item in self.items.items() if item.checkState() == _ON)
-        if ticked != self._ticked:
-            self._ticked = ticked
+        if ticked != self.ticked:
+            self.ticked = ticked
             self.changed.emit()
 
     def _filter(self, text: str) -> None:
@@ -195,27 +191,27 @@ class OptionsForm(QWidget):
         spin.valueChanged.connect(self.changed)
         return spin
 
-    def _show_advanced(self, shown: bool) -> None:
-        self.network.setVisible(shown)
-        give_icon(self.advanced_button, "chevron-up" if shown else "chevron-down")
+    def _show_advanced(self, explained: bool) -> None:
+        self.network.setVisible(explained)
+        give_icon(self.advanced_button, "chevron-up" if explained else "chevron-down")
 
 
 class SetupPage(QWidget):
     changed = pyqtSignal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, jobs: Jobs, settings: Settings) -> None:
         super().__init__()
-        self._session = session
+        self._jobs, self._settings = jobs, settings
         self._scan: LongJob | None = None
         self.dataset: Dataset | None = None
-        self.plan: Plan | None = None
+        self.plan: TrainingPlan | None = None
         """None while training cannot start."""
         self.folder_name = ElidedLabel("No folder chosen", "muted")
         tip = "A folder with a folder of pictures for each class (Ctrl+O)"
         self.folder_button = button("Choose Folder…", tip, self._ask_folder, "folder-open-outline")
         self.addAction(action(self, "Choose Folder", self._ask_folder, "Ctrl+O"))
-        self.classes, self.form, self.findings = (
-            ClassPicker(session.jobs),
+        self.classes, self.form, self.issues = (
+            ClassPicker(jobs),
             OptionsForm(),
             FolderIssues(),
         )
@@ -233,7 +229,7 @@ class SetupPage(QWidget):
             self._scan.cancel()
         self.folder_name.setText(str(folder))
         self._show_dataset(None, "Looking through the folder…")
-        self._scan = self._session.jobs.start("Listing", partial(_scan, folder), self._show_scan)
+        self._scan = self._jobs.start("Listing", partial(_scan, folder), self._show_scan)
 
     def suggest(self, folder: Path) -> None:
         """Start from this folder if the user has chosen none, and if it holds classes."""
@@ -243,10 +239,10 @@ class SetupPage(QWidget):
                 self._show_scan(found)
 
         if self.dataset is None and not (self._scan and self._scan.running):
-            self._scan = self._session.jobs.start("Listing", partial(_scan, folder), take)
+            self._scan = self._jobs.start("Listing", partial(_scan, folder), take)
 
     def _lay_out(self) -> None:
-        left = card(self.invitation, self.classes, self.findings, grow=self.classes)
+        left = card(self.invitation, self.classes, self.issues, grow=self.classes)
         right = card(self.form)
         right.setFixedWidth(380)
         top = row(self.folder_button, self.folder_name, spacing=10, grow=self.folder_name)
@@ -254,7 +250,7 @@ class SetupPage(QWidget):
         self.setLayout(column(top, middle, self.summary, self.obstacle, spacing=10, grow=middle))
 
     def _ask_folder(self) -> None:
-        if folder := dialogs.ask_folder(self, self._session.settings, "Folder of Classes"):
+        if folder := dialogs.ask_folder(self, self._settings, "Folder of Classes"):
             self.open_folder(folder)
 
     def _show_scan(self, found: Dataset | HmaxError) -> None:
@@ -271,7 +267,9 @@ class SetupPage(QWidget):
         self.invitation.setVisible(dataset is None)
         self.classes.setVisible(dataset is not None)
         self.classes.show_dataset(dataset)
-        self.findings.tell(dataset.root if dataset else Path(), dataset.skipped if dataset else ())
+        self.issues.show_issues(
+            dataset.root if dataset else Path(), dataset.skipped if dataset else ()
+        )
         self.form.held_out.setEnabled(not (dataset and dataset.has_given_split))
         self._offer_classes()
 
@@ -284,7 +282,7 @@ class SetupPage(QWidget):
         ticked = {name: self.classes.samples[name] for name in self.classes.ticked}
         try:
             options = self.form.options()
-            self.plan = Plan.of(ticked, options) if self.dataset else None
+            self.plan = TrainingPlan.of(ticked, options) if self.dataset else None
         except HmaxError as error:
             self._say("", str(error))
         else:

@@ -16,10 +16,8 @@ from explorer.widgets.job_bar import JobBar
 
 
 class WorkDialog(QDialog):
-    """Not modal, and a window of its own, so that the main one can come in front of it.
-
-    Closing it leaves its work running; it comes back when the work succeeds.
-    """
+    """A dialog with a job bar. It is not modal, and a window of its own, so that the main one
+    can come in front of it. Closing it leaves its work running; it returns on success."""
 
     def __init__(self, session: Session, window: QWidget, title: str) -> None:
         super().__init__(window, Qt.WindowType.Window)
@@ -46,7 +44,7 @@ class WorkDialog(QDialog):
     def refresh(self) -> None:
         """Called when work starts and ends."""
 
-    def complain(self, text: str) -> None:
+    def show_problem(self, text: str) -> None:
         self.problem.setText(text)
         self.problem.setVisible(bool(text))
 
@@ -57,10 +55,10 @@ class WorkDialog(QDialog):
         done: Callable[[Any], object],
         overall: bool = False,
     ) -> LongJob:
-        self.complain("")
+        self.show_problem("")
         job = self.session.jobs.start(title, work, done)
         self.job_bar.follow(job, overall)
-        job.failed.connect(lambda error: self.complain(describe_failure(error)))
+        job.failed.connect(lambda error: self.show_problem(describe_failure(error)))
         job.succeeded.connect(self.show)
         job.ended.connect(self.refresh)
         self.refresh()
@@ -68,9 +66,6 @@ class WorkDialog(QDialog):
 
     def open_in_gallery(self, request: OpenPictures) -> None:
         self.session.go(request)
-        self.show_window()
-
-    def show_window(self) -> None:
         self._window.raise_()
         self._window.activateWindow()
 

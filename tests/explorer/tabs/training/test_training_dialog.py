@@ -13,10 +13,10 @@ from core.families.hmax.config import NetworkConfig
 from core.model.model import Model
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
+from core.training.plan import TrainingPlan
 from explorer.tabs.training import dialog as dialog_module
+from explorer.tabs.training.confusion_matrix import ConfusionMatrix
 from explorer.tabs.training.network_form import NetworkForm
-from explorer.tabs.training.plan import Plan
-from explorer.tabs.training.result_page import ConfusionMatrix
 from tests.drawn import SMALL_CONFIG, drawn_folder, small_options, write_folder
 from tests.explorer.driving import LEFT, click, settle, wait_until
 from tests.explorer.tabs.training.steps import (
@@ -54,8 +54,8 @@ def test_the_choices_give_the_model_that_core_gives(open_window, monkeypatch, tm
     run_training(window, dialog)
     options = small_options(seed=1, bias=True, held_out=0.5)
     expected = train(drawn_folder(3), ["slants", "bars"], options)
-    assert dialog.choice.task.classes == ("slants", "bars")
-    assert np.array_equal(dialog.choice.task.weights, expected.task.weights)
+    assert dialog.model_selection.task.classes == ("slants", "bars")
+    assert np.array_equal(dialog.model_selection.task.weights, expected.task.weights)
     assert dialog.outcome.accuracy.number.text() == percent(expected.accuracy)
     assert dialog.outcome.chance.number.text() == "50%"
     assert not dialog.outcome.balanced.isVisible()
@@ -83,11 +83,11 @@ def test_a_messy_folder_is_reported_and_cells_open(open_window, monkeypatch, tmp
     window = open_window()
     requests, dialog = requests_of(window), open_training(window, root, monkeypatch)
     assert "Sizes differ" in dialog.setup.summary.text()
-    assert "<b>notes.txt" in dialog.setup.findings.topLevelItem(0).child(0).text(0)
+    assert "<b>notes.txt" in dialog.setup.issues.topLevelItem(0).child(0).text(0)
     run_training(window, dialog)
     expected, page = train(root, options=small_options()), dialog.outcome
     assert page.balanced.number.text() == percent(expected.balanced_accuracy)
-    assert "broken.png" in page.findings.topLevelItem(1).child(0).text(0)
+    assert "broken.png" in page.issues.topLevelItem(1).child(0).text(0)
     cells = page.matrix.model()
     shown = [[cells.index(row, column).data() for column in range(3)] for row in range(3)]
     assert shown == expected.confusion.tolist()
@@ -95,10 +95,10 @@ def test_a_messy_folder_is_reported_and_cells_open(open_window, monkeypatch, tmp
     click_cell(page.matrix, 0, 0)
     right = [o.sample.path for o in expected.outcomes if o.sample.label == o.predicted == "bars"]
     assert (requests[0].paths, requests[0].truths) == (tuple(right), ("bars",) * len(right))
-    assert window.session.models.current == dialog.choice
-    copies = page.findings.topLevelItem(0)
-    click_item(page.findings, copies)
-    click_item(page.findings, copies.child(0))
+    assert window.session.models.current == dialog.model_selection
+    copies = page.issues.topLevelItem(0)
+    click_item(page.issues, copies)
+    click_item(page.issues, copies.child(0))
     assert {path.name for path in requests[1].paths} == {"00.png", "copy.png"}
 
 
@@ -140,12 +140,12 @@ def test_training_guards_the_window_and_can_be_cancelled(open_window, monkeypatc
     assert "still being trained" in asked[0][2]
     click(dialog.job_bar.cancel_button)
     settle(window)
-    assert dialog.choice is None
+    assert dialog.model_selection is None
     assert dialog.train_button.isEnabled()
 
 
 def test_overall_progress_runs_once_from_start_to_end():
-    seen, plan = [], Plan(TrainingOptions(), {"bars": 6, "rings": 6}, 4)
+    seen, plan = [], TrainingPlan(TrainingOptions(), {"bars": 6, "rings": 6}, 4)
     train(drawn_folder(), options=small_options(), progress=plan.overall(seen.append))
     shares = [step.done / step.total for step in seen]
     assert shares == sorted(shares)

@@ -1,4 +1,4 @@
-"""What a training will do, and how far along it is. No Qt."""
+"""What a training will do, and how far along it is."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from core.families.hmax.config import NetworkConfig
 from core.training.classifier import LEAST_PER_CLASS
 from core.training.options import TrainingOptions
 
-UNEQUAL = 1.5
+_UNEQUAL = 1.5
 _STEPS = 1000
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     options: TrainingOptions
     trained: dict[str, int]
     """Training pictures of each class, before duplicates and unreadable files are known."""
@@ -80,7 +80,7 @@ class Plan:
 def sizes_note(trained: Mapping[str, int]) -> str:
     """Empty, unless the classes differ much in size."""
     small, large = min(trained, key=trained.__getitem__), max(trained, key=trained.__getitem__)
-    if trained[large] < UNEQUAL * trained[small]:
+    if trained[large] < _UNEQUAL * trained[small]:
         return ""
     return (
         f"Sizes differ, from {trained[small]:,} ({small}) to {trained[large]:,} ({large}); "

@@ -18,7 +18,7 @@ _REQUEST = Qt.ItemDataRole.UserRole
 
 
 class FolderIssues(QTreeWidget):
-    """Hidden while there is nothing to tell."""
+    """A tree with a section for each kind of issue. It hides while there is none."""
 
     chosen = pyqtSignal(object)
     """An `OpenPictures`."""
@@ -36,7 +36,7 @@ class FolderIssues(QTreeWidget):
         self.setExpandsOnDoubleClick(False)
         self.hide()
 
-    def tell(
+    def show_issues(
         self,
         root: Path,
         skipped: Sequence[Skipped] = (),

@@ -1,0 +1,174 @@
+"""A confusion matrix whose cells can be clicked."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QRect, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QKeyEvent, QPainter, QPen, QRegion, QResizeEvent
+from PyQt6.QtWidgets import (
+    QAbstractButton,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
+
+from core.base.arrays import Ints
+from core.base.text import counted
+from explorer.widgets.controls import (
+    described,
+    plain_tip,
+)
+from explorer.widgets.theme import theme
+
+_SMALLEST, _TALLEST, _WIDEST, _LONGEST_NAME = 24, 160, 260, 120
+_Role = Qt.ItemDataRole
+_ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+
+
+def cell_words(true: str, predicted: str) -> str:
+    return f"{true}, recognised" if true == predicted else f"{true}, taken for {predicted}"
+
+
+class _CountTable(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.classes: Sequence[str] = ()
+        self.counts: Ints = np.zeros((0, 0), int)
+
+    def rowCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.classes)
+
+    def columnCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.classes)
+
+    def data(self, index: QModelIndex, role: int = _Role.DisplayRole) -> Any:
+        row, column = index.row(), index.column()
+        count = int(self.counts[row, column])
+        if role not in (_Role.ToolTipRole, _Role.AccessibleTextRole):
+            return count if role == _Role.DisplayRole else None
+        total = counted(int(self.counts[row].sum()), "held-out picture")
+        words = f"{cell_words(self.classes[row], self.classes[column])}: {count:,} of {total}"
+        return plain_tip(words) if role == _Role.ToolTipRole else words
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role == _Role.ToolTipRole:
+            return plain_tip(self.classes[section])
+        return self.classes[section] if role == _Role.DisplayRole else None
+
+
+class _ClassHeader(QHeaderView):
+    """Elides long names, and stands them on end over narrow columns."""
+
+    def __init__(self, orientation: Qt.Orientation, counts: _CountTable) -> None:
+        super().__init__(orientation)
+        self._counts = counts
+        self.on_end = False
+        self.setMinimumSectionSize(1)
+        self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def longest(self) -> int:
+        widths = map(self.fontMetrics().horizontalAdvance, self._counts.classes)
+        return min(max(widths, default=0), _LONGEST_NAME) + 14
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.longest(), self.longest() if self.on_end else _SMALLEST)
+
+    def paintSection(self, painter: QPainter | None, rect: QRect, logicalIndex: int) -> None:
+        assert painter is not None
+        painter.fillRect(rect, QColor(theme.colours.panel))
+        painter.setPen(QColor(theme.colours.text))
+        align = Qt.AlignmentFlag
+        side = align.AlignRight if self.orientation() == _DOWN else align.AlignHCenter
+        if self.on_end:
+            painter.translate(rect.left(), rect.bottom())
+            painter.rotate(-90)
+            rect, side = QRect(0, 0, rect.height(), rect.width()), align.AlignLeft
+        rect = rect.adjusted(5, 0, -6, 0)
+        name, mode = self._counts.classes[logicalIndex], Qt.TextElideMode.ElideRight
+        explained = self.fontMetrics().elidedText(name, mode, rect.width())
+        painter.drawText(rect, side | align.AlignVCenter, explained)
+
+
+class _CountDelegate(QStyledItemDelegate):
+    """Shaded by the share of the row, so that a small class reads like a large one."""
+
+    def __init__(self, counts: _CountTable, view: QTableView) -> None:
+        super().__init__(view)
+        self._counts, self._view = counts, view
+
+    def paint(
+        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
+    ) -> None:
+        assert painter is not None
+        colours, counts = theme.colours, self._counts.counts[index.row()]
+        count, rect = int(counts[index.column()]), option.rect.adjusted(1, 1, -1, -1)
+        shade = QColor(colours.accent if index.row() == index.column() else colours.warning)
+        shade.setAlphaF(0.18 + 0.32 * count / max(int(counts.sum()), 1))
+        painter.save()
+        painter.fillRect(rect, shade if count else QColor(colours.window))
+        font = painter.font()
+        font.setPixelSize(18 if rect.height() > 44 else 12 if count < 100 else 9)
+        painter.setFont(font)
+        painter.setPen(QColor(colours.text if count else colours.muted))
+        if count or rect.height() > 30:
+            painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, str(count))
+        if self._view.hasFocus() and index == self._view.currentIndex():
+            painter.setPen(QPen(QColor(colours.text), 2))
+            painter.drawRect(rect.adjusted(1, 1, 0, 0))
+        painter.restore()
+
+
+class ConfusionMatrix(QTableView):
+    chosen = pyqtSignal(str, str)
+    """The true class and the answer of a cell that has pictures."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        described(self, "Confusion matrix")
+        self._counts = _CountTable()
+        self._across, self._down = (
+            _ClassHeader(_ACROSS, self._counts),
+            _ClassHeader(_DOWN, self._counts),
+        )
+        self.setHorizontalHeader(self._across)
+        self.setVerticalHeader(self._down)
+        self.setModel(self._counts)
+        self.setItemDelegate(_CountDelegate(self._counts, self))
+        self.setShowGrid(False)
+        self.setCornerButtonEnabled(False)
+        self.findChild(QAbstractButton).setMask(QRegion(-1, -1, 1, 1))  # The corner's stray rule.
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.clicked.connect(self._choose)
+
+    def show_counts(self, classes: Sequence[str], counts: Ints) -> None:
+        self._counts.beginResetModel()
+        self._counts.classes, self._counts.counts = classes, counts
+        self._counts.endResetModel()
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._choose(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid() and index.data():
+            classes = self._counts.classes
+            self.chosen.emit(classes[index.row()], classes[index.column()])
+
+    def _fit(self) -> None:
+        count, names = max(len(self._counts.classes), 1), self._down.longest()
+        width = min(max((self.width() - names - 12) // count, _SMALLEST), _WIDEST)
+        self._across.on_end = width < min(names, 80)
+        height = (self.height() - self._across.sizeHint().height() - 12) // count
+        self._across.setDefaultSectionSize(width)
+        self._down.setDefaultSectionSize(min(max(height, _SMALLEST), _TALLEST))
+        self.updateGeometries()
