@@ -17,10 +17,10 @@ from core.model.model import Model
 from core.model.task import Task
 from explorer import bundled
 from explorer.jobs.worker import Channel, Worker
+from explorer.panels.families.hmax.network_form import settings_of
 from explorer.session.models import RECENT_MODELS, KeptModels, Models
 from explorer.shell.menu_button import add_choice, fitted
 from explorer.state.model_selection import ModelSelection
-from explorer.tabs.training.network_form import settings_of
 from explorer.widgets.controls import button, column, described, plain_tip, row
 
 _MOST_NAMED = 8

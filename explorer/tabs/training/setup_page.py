@@ -24,9 +24,9 @@ from core.training.options import MOST_KERNELS, TrainingOptions
 from core.training.plan import TrainingPlan
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
+from explorer.panels.families.hmax.network_form import NetworkForm
 from explorer.state.settings import Settings
 from explorer.tabs.training.folder_issues import FolderIssues
-from explorer.tabs.training.network_form import NetworkForm
 from explorer.tabs.training.strip_list import StripList
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (

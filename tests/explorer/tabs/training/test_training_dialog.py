@@ -14,9 +14,9 @@ from core.model.model import Model
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 from core.training.plan import TrainingPlan
+from explorer.panels.families.hmax.network_form import NetworkForm
 from explorer.tabs.training import dialog as dialog_module
 from explorer.tabs.training.confusion_matrix import ConfusionMatrix
-from explorer.tabs.training.network_form import NetworkForm
 from tests.drawn import SMALL_CONFIG, drawn_folder, small_options, write_folder
 from tests.explorer.driving import LEFT, click, settle, wait_until
 from tests.explorer.tabs.training.steps import (
