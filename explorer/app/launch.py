@@ -19,6 +19,7 @@ from core.model.model import Model, rescue_model
 from explorer import bundled
 from explorer.app.interruption import Interruption
 from explorer.app.screenshot import Screenshot, unattended
+from explorer.panels.families.table import panels_of
 from explorer.session.models import RECENT_MODELS, select_bundled, select_file
 from explorer.session.session import Session
 from explorer.shell.main_window import MainWindow
@@ -170,11 +171,9 @@ def _collect_garbage_on(app: QApplication) -> None:
 
 
 def _warm_up_after_first_explanation(session: Session) -> None:
-    from core.families.hmax.compiled.loader import warm_up
-
     def once() -> None:
         session.explored.changed.disconnect(once)
-        warm_up(wait=False)
+        panels_of(session.explored.network).warm_up()
         QTimer.singleShot(_GALLERY_DELAY_MS, session.gallery.start)
         Preloader(session)
 

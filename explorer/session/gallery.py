@@ -163,10 +163,10 @@ class GalleryModel(QObject):
     def shows_samples(self) -> bool:
         return self.collection is self._samples
 
-    def most_exciting(self, kernel: int, count: int = 6) -> list[tuple[Path, float]]:
-        """Of the pictures scored so far with the present network, with their C2 values."""
+    def most_exciting(self, feature: int, count: int = 6) -> list[tuple[Path, float]]:
+        """Of the pictures scored so far with the present network, with its value in each."""
         same = self.scorer.model_selection.model.network is self._models.current.model.network
-        return self.scores.most_exciting(kernel, count) if same else []
+        return self.scores.most_exciting(feature, count) if same else []
 
     def remember_folder(self, folder: Path) -> None:
         """Training pictures are looked for in the folders that the user has worked with."""
@@ -276,7 +276,7 @@ class GalleryModel(QObject):
 
     def _learn(self, explained: ExplainedPicture) -> None:
         """The row takes its verdict from the explanation: sooner, and true to the file as it is."""
-        item, features = self.scores.items[self.current], explained.why.activations.c2.copy()
+        item, features = self.scores.items[self.current], explained.why.activations.features.copy()
         own = item.source if isinstance(item.source, Picture) else explained.picture
         prediction = self.scorer.classifier.judge(item, own.content_hash, features)
         if prediction != self.scores.predictions[self.current]:

@@ -12,7 +12,13 @@ from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.session.messages import Messages, describe_failure
 from explorer.session.models import Models
-from explorer.state.explained import ExplainedPicture, ExplainRequest, Frame, Source, answer
+from explorer.state.explained import (
+    ExplainedPicture,
+    ExplainRequest,
+    Frame,
+    Source,
+    explain_picture,
+)
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import Look, View
 
@@ -32,11 +38,16 @@ class Inspection(QObject):
     moved = pyqtSignal()
     """`live_pixels` changed."""
     view_changed = pyqtSignal()
+    """`view` changed, or the `network` that decides which views there are."""
     look_changed = pyqtSignal()
 
     def __init__(self, models: Models, jobs: Jobs, messages: Messages, view: View) -> None:
         super().__init__()
-        self.view, self.look = view, Look()
+        self.network = models.current.model.network
+        self.view, self.look = view.fitted(self.network), Look()
+        """`view` is always one that the network offers."""
+        self._wanted = view
+        """As it was asked for, to come back with a layer or a network that offers it."""
         self.source: Source | None = None
         self.only: Node | None = None
         self.explained: ExplainedPicture | None = None
@@ -82,10 +93,9 @@ class Inspection(QObject):
         self.moved.emit()
 
     def set_view(self, **changes: Any) -> None:
-        if (view := replace(self.view, **changes)) != self.view:
-            self.view = view
-            self._ask()
-            self.view_changed.emit()
+        self._wanted = replace(self._wanted, **changes)
+        if self._wanted.fitted(self.network) != self.view:
+            self._follow_view()
 
     def set_look(self, **changes: Any) -> None:
         if (look := replace(self.look, **changes)) != self.look:
@@ -93,6 +103,8 @@ class Inspection(QObject):
             self.look_changed.emit()
 
     def set_only(self, node: Node | None) -> None:
+        if self.explained and self.explained.why.network is not self.network:
+            node = None  # It belongs to the network that is being replaced.
         if node != self.only:
             self.only = node
             self._ask()
@@ -101,18 +113,27 @@ class Inspection(QObject):
         """Explain with this model, task and pair, or with None follow the session's again."""
         before, self._own_model = self.model_selection, model_selection
         if self.model_selection != before:
-            self._ask()
+            self._follow_network()
 
     def _follow_model(self) -> None:
         if self._own_model is None:
+            self._follow_network()
+
+    def _follow_network(self) -> None:
+        if (network := self.model_selection.model.network) is self.network:
             self._ask()
+        else:
+            self.network, self.only = network, None
+            self._follow_view()
+
+    def _follow_view(self) -> None:
+        self.view = self._wanted.fitted(self.network)
+        self._ask()
+        self.view_changed.emit()
 
     def _ask(self, trailing: bool = False) -> None:
         if self.source is None:
             return
-        network = self.model_selection.model.network
-        if self._request and self._request.model_selection.model.network is not network:
-            self.only = None
         request = self._request = ExplainRequest(
             self.source, self.model_selection, self.view, self.only
         )
@@ -125,7 +146,7 @@ class Inspection(QObject):
 
     def _answer(self, request: ExplainRequest) -> ExplainedPicture:
         """On the worker's thread, which alone uses `_latest`."""
-        self._latest = answer(request, self._latest)
+        self._latest = explain_picture(request, self._latest)
         return self._latest
 
     def _accept(self, explained: ExplainedPicture) -> None:

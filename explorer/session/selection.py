@@ -2,14 +2,17 @@
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.model.maps import MAP_LAYERS
+from core.model.network import PIXELS
 from core.model.nodes import Node
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.inspection import Inspection
 from explorer.state.details import Details, Target, details_of
 from explorer.state.explained import Frame
 from explorer.state.history import History
-from explorer.state.view import ALL
+from explorer.state.view import (
+    ALL,
+    nearest_map,
+)
 
 
 class Selection(QObject):
@@ -55,19 +58,19 @@ class Selection(QObject):
         self.alone = alone and isinstance(self.target, Node)
         self._apply_alone()
         if self.alone and self.inspection.view.layer != ALL:
-            self.inspection.set_view(layer="pixels")
+            self.inspection.set_view(layer=PIXELS)
         self.changed.emit()
 
     def _move(self, history: History[Target | None], show_layer: bool) -> None:
-        if history is self.history or self.inspection.explained is None:
+        explained = self.inspection.explained
+        if history is self.history or explained is None or not explained.why.network.layers:
             return
         self.history = history
         self.alone &= isinstance(self.target, Node)
         self._apply_alone()
         follows = show_layer and not self.alone and self.inspection.view.layer != ALL
         if follows and isinstance(self.target, Node):
-            layer = self.target.layer
-            self.inspection.set_view(layer=layer if layer in MAP_LAYERS else "s2")
+            self.inspection.set_view(layer=nearest_map(explained.why.network, self.target.layer))
         self._refresh()
 
     def _apply_alone(self) -> None:
@@ -79,7 +82,7 @@ class Selection(QObject):
         if explained is not None:
             source = explained.request.source
             picture = Frame if isinstance(source, Frame) else explained.picture.path or id(source)
-            if (subject := (picture, explained.why.activations.network)) != self._subject:
+            if (subject := (picture, explained.why.network)) != self._subject:
                 self._subject, self.history, self.alone = subject, History(None), False
                 self._apply_alone()
             if self._on_arrival and not self.inspection.busy:

@@ -11,7 +11,8 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from explorer.state.words import CLEAR_ZERO, RULE_HINTS, STEP_HINTS
+from core.model.network import Network
+from explorer.state.words import CLEAR_ZERO
 from explorer.widgets.controls import button, column, described, row
 from explorer.widgets.theme import theme
 
@@ -59,10 +60,10 @@ class HelpPage(QDialog):
         self.finished.connect(self.deleteLater)
 
 
-def show_reading_guide(parent: QWidget) -> None:
-    layers = _items(hint for hint in STEP_HINTS.values() if ": " in hint)
+def show_reading_guide(parent: QWidget, network: Network) -> None:
+    layers = _items(layer.hint for layer in network.map_layers)
     colours = {"red": theme.colours.red, "blue": theme.colours.blue}
-    rules = _items(RULE_HINTS.values())
+    rules = _items(network.rules.values())
     body = _READING.format(layers=layers, rules=rules, clear=CLEAR_ZERO, **colours)
     HelpPage(parent, "How to Read a Map", body).show()
 
@@ -88,7 +89,7 @@ def shortcuts_of(actions: Iterable[QAction | None]) -> Iterator[tuple[str, str]]
     for entry in actions:
         if entry and (menu := entry.menu()):
             yield from shortcuts_of(menu.actions())
-        elif entry and entry.shortcuts():
+        elif entry and entry.shortcuts() and entry.isVisible():
             native = QKeySequence.SequenceFormat.NativeText
             keys = "  or  ".join(key.toString(native) for key in entry.shortcuts())
             yield keys, entry.text().replace("&", "").rstrip("…")

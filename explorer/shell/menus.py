@@ -75,9 +75,14 @@ class MenuBar(QMenuBar):
         ]
 
     def _help_entries(self) -> list[QAction | None]:
-        window = self._window
+        window, models = self._window, self._session.models
         return [
-            action(self, "How to Read a Map", partial(show_reading_guide, window), "F1"),
+            action(
+                self,
+                "How to Read a Map",
+                lambda: show_reading_guide(window, models.current.model.network),
+                "F1",
+            ),
             action(self, "Shortcuts", self._show_shortcuts, ("?", "Ctrl+/")),
             action(self, "About", partial(show_about, window)),
         ]

@@ -17,7 +17,7 @@ from core.model.model import Model
 from core.model.task import Task
 from explorer import bundled
 from explorer.jobs.worker import Channel, Worker
-from explorer.panels.families.hmax.network_form import settings_of
+from explorer.panels.families.table import panels_of
 from explorer.session.models import RECENT_MODELS, KeptModels, Models
 from explorer.shell.menu_button import add_choice, fitted
 from explorer.state.model_selection import ModelSelection
@@ -184,8 +184,7 @@ class AboutModel(QDialog):
 
 def _page(model_selection: ModelSelection) -> str:
     model = model_selection.whole_model
-    kernels = ("S2 kernels", f"{model.network.kernel_count:,}")
-    settings = [kernels, *settings_of(model.config)]
+    settings = panels_of(model.network).settings(model.network)
     half = (len(settings) + 1) // 2
     columns = "".join(f"<td>{_table(part)}</td>" for part in (settings[:half], settings[half:]))
     return (

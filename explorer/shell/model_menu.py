@@ -161,9 +161,8 @@ class ModelControls(QWidget):
         if entry := self.task_menu.menuAction():
             entry.setVisible(several)
         self.pair.refresh()
-        self.what_if_button.setText(
-            f"What if: {counted(len(model_selection.switched_off), 'kernel')} off"
-        )
+        off = counted(len(model_selection.switched_off), model_selection.model.network.feature_noun)
+        self.what_if_button.setText(f"What if: {off} off")
         self.what_if_button.setVisible(bool(model_selection.switched_off))
         self._switch_on_entry.setVisible(bool(model_selection.switched_off))
         self._offer_way_back()

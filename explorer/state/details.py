@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from core.base.arrays import Floats
 from core.base.geometry import Box
-from core.families.hmax.passes import layer_named
 from core.model.explanation import Explanation
+from core.model.network import PIXELS, LayerInfo, Network
 from core.model.nodes import Links, Node
 from explorer.state.explained import ExplainedPicture
 
@@ -22,15 +22,15 @@ class NodeDetails:
     parents: Links
     neighbours: list[tuple[Node, float]]
     """It and the nodes at its position that contribute, with how much, largest first."""
-    by_kernel: Floats | None
-    """For a pixel: what each kernel puts on it."""
+    by_feature: Floats | None
+    """For a pixel: what each feature puts on it."""
 
 
 @dataclass(frozen=True, eq=False)
 class BoxDetails:
     explained: ExplainedPicture
     target: Box
-    by_kernel: Floats
+    by_feature: Floats
 
 
 Details = NodeDetails | BoxDetails
@@ -40,13 +40,28 @@ def details_of(explained: ExplainedPicture, target: Target) -> Details:
     why = explained.why
     if isinstance(target, Box):
         return BoxDetails(explained, target, why.evidence_in(target))
-    by_kernel = why.evidence_in(why.receptive_field(target)) if target.layer == "pixels" else None
+    by_feature = why.evidence_in(why.receptive_field(target)) if target.layer == PIXELS else None
     facts = why.value(target), why.contribution(target), why.children(target), why.parents(target)
-    return NodeDetails(explained, target, *facts, _neighbours(why, target), by_kernel)
+    return NodeDetails(explained, target, *facts, _neighbours(why, target), by_feature)
 
 
 def _neighbours(why: Explanation, node: Node) -> list[tuple[Node, float]]:
-    stride = layer_named(node.layer).grid(why.activations.config).stride
-    row, column = (0, 0) if node.layer == "c2" else node.index[-2:]
-    found = why.nodes_at(node.layer, row * stride + 0.5, column * stride + 0.5)
+    layer = why.network.layer(node.layer)
+    found = why.nodes_at(node.layer, *layer.grid.centre(*layer.place(node)))
     return [(each, amount) for each, amount in found if amount or each == node]
+
+
+def feature_node(network: Network, feature: int) -> Node:
+    return Node(network.layers[0].name, (feature,))
+
+
+def feature_layers(network: Network) -> tuple[LayerInfo, ...]:
+    """The layers whose first axis counts the features: theirs, and maybe the map that they pool."""
+    own = (network.feature_noun, network.feature_count)
+    return tuple(each for each in network.layers[:2] if (each.axes[0], each.shape[0]) == own)
+
+
+def feature_of(network: Network, target: Target | None) -> int | None:
+    """The one feature that a node feeds, if there is only one."""
+    names = [layer.name for layer in feature_layers(network)]
+    return target.index[0] if isinstance(target, Node) and target.layer in names else None

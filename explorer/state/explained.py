@@ -1,19 +1,25 @@
 """A request to explain a picture, and its whole answer: picture, explanation and maps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.base.arrays import Bytes
 from core.base.text import signed
 from core.gallery.scoring import picture_of
-from core.imaging.pictures import Picture, network_input
+from core.imaging.input_spec import InputSpec
+from core.imaging.pictures import Picture, made_for, network_input
 from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, layer_maps
+from core.model.network import Network
 from core.model.nodes import Node
 from core.model.task import verdict_word
 from explorer.state.model_selection import ModelSelection
-from explorer.state.view import View
+from explorer.state.view import (
+    IMAGE,
+    View,
+    mapped_layers,
+)
 
 if TYPE_CHECKING:
     from core.scene import PartValues, Scene
@@ -55,42 +61,44 @@ class ExplainedPicture:
     maps: tuple[LayerMap, ...]
     trained_on: bool
     shares: "PartValues | None" = None
-    """For a scene: the evidence that lies on each of its parts."""
+    """For a scene: the evidence on each of its parts, unless the network can only score."""
 
 
-def answer(request: ExplainRequest, earlier: ExplainedPicture | None) -> ExplainedPicture:
+def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -> ExplainedPicture:
     """Runs off the window's thread, and keeps whatever of `earlier` still holds."""
     source, model_selection, view = request.source, request.model_selection, request.view
-    size = model_selection.model.config.image_size
+    network = model_selection.model.network
     same = earlier if earlier and earlier.request.source is source else None
-    if same and len(same.picture.image) != size:
+    if same and not made_for(same.picture, network.input):
         same = None
-    picture = same.picture if same else _picture(source, size)
+    picture = same.picture if same else _picture(source, network.input)
     why = _explanation(request, picture, same, earlier)
     mapped = why.only(request.only) if request.only and not view.responses else why
     maps = [
-        m for n in view.layers for m in layer_maps(mapped, n, view.active_split, view.responses)
+        m
+        for n in mapped_layers(network, view.layer)
+        for m in layer_maps(mapped, n, view.split, view.responses)
     ]
     if not isinstance(source, Frame):
         _ = why.totals  # Cached here, so that the window's thread need not sum a million nodes.
     trained_on = model_selection.model.trained_on(picture.content_hash, model_selection.task_name)
-    shares = _shares(source.scene, why) if isinstance(source, Frame) else None
+    shares = _shares(source.scene, why) if isinstance(source, Frame) and network.layers else None
     return ExplainedPicture(request, picture, why, tuple(maps), trained_on, shares)
 
 
 def _shares(scene: "Scene", why: Explanation) -> "PartValues":
     from core.scene import shares  # Slow to import, and not needed at launch.
 
-    return shares(scene, why.pixels)
+    return shares(scene, why.pixels, why.network.input)
 
 
-def _picture(source: Source, size: int) -> Picture:
+def _picture(source: Source, spec: InputSpec) -> Picture:
     if isinstance(source, Frame):
         # A frame is no file: it needs neither a hash nor a copy, and both would slow a drag.
         height, width = source.pixels.shape[:2]
-        image = network_input(source.pixels, size)
-        return Picture(source.name, None, "", (width, height), source.pixels, image)
-    return picture_of(source, size)
+        image = network_input(source.pixels, spec)
+        return Picture(source.name, None, "", (width, height), source.pixels, image, spec=spec)
+    return picture_of(source, spec)
 
 
 def _explanation(
@@ -100,7 +108,7 @@ def _explanation(
     earlier: ExplainedPicture | None,
 ) -> Explanation:
     model_selection, rule = request.model_selection, request.view.rule
-    if same and same.why.activations.network is model_selection.model.network:
+    if same and same.why.network is model_selection.model.network:
         if request.explains_as(same.request):
             return same.why
         return explain(same.why.activations, model_selection.task, rule, model_selection.classes)
@@ -119,7 +127,11 @@ def model_words(model_selection: ModelSelection) -> str:
     if len(model_selection.whole_model.tasks) > 1:
         words += f", {model_selection.task.name}"
     off = len(model_selection.switched_off)
-    return f"{words}, {off:,} of the kernels off" if off else words
+    return (
+        f"{words}, {off:,} of the {model_selection.model.network.feature_noun}s off"
+        if off
+        else words
+    )
 
 
 def verdict_words(explained: ExplainedPicture) -> str:
@@ -135,3 +147,19 @@ def pair_warning(pinned: ExplainedPicture, current: ExplainedPicture) -> str:
         f"The pinned model cannot weigh {' against '.join(current.why.classes)}. "
         f"On its side red means {red} and blue means {blue}, whatever the legend says."
     )
+
+
+def counterpart(view: View, network: Network) -> View:
+    """The view to set beside another network's. It has no map if the network lacks that one."""
+    own = view.fitted(network)
+    return own if (own.layer, own.split) == (view.layer, view.split) else replace(own, layer=IMAGE)
+
+
+def view_warning(pinned: ExplainedPicture, current: ExplainedPicture) -> str:
+    """Empty where the pinned side's network offers the same map."""
+    own, other = pinned.request.view, current.request.view
+    if own != counterpart(other, pinned.why.network) or other.layer == IMAGE:
+        return ""
+    if own.layer != other.layer:
+        return "The pinned model's network has no such map."
+    return f"The pinned side uses the {own.rule} rule." if own.rule != other.rule else ""

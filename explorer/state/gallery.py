@@ -14,10 +14,10 @@ from core.base.arrays import Bools, Floats, Ints
 from core.base.progress import OnProgress, Progress
 from core.base.text import counted, percent
 from core.base.workers import map_in_workers
-from core.families.hmax.parameters import Parameters
 from core.gallery.collection import Item
 from core.gallery.scoring import GalleryClassifier, PictureData, Prediction, read_features
 from core.imaging.pictures import Picture
+from core.model.network import Network
 from explorer.state.model_selection import ModelSelection
 
 if TYPE_CHECKING:
@@ -129,9 +129,9 @@ class GalleryScores:
                 *(prediction.wrong, prediction.truth is not None, prediction.trained_on),
             )
 
-    def most_exciting(self, kernel: int, count: int) -> list[tuple[Path, float]]:
+    def most_exciting(self, feature: int, count: int) -> list[tuple[Path, float]]:
         found = (
-            (item.source, float(features[kernel]))
+            (item.source, float(features[feature]))
             for item, features in zip(self.items, self.features, strict=True)
             if features is not None and isinstance(item.source, Path)
         )
@@ -259,7 +259,7 @@ class ScoringPass:
     """Scores what has no verdict. Results wait in `ready`, so none outlives its pass and model."""
 
     def __init__(
-        self, scores: GalleryScores, classifier: GalleryClassifier, network: Parameters | None
+        self, scores: GalleryScores, classifier: GalleryClassifier, network: Network | None
     ) -> None:
         """Without a `network`, only the pictures whose features are known are judged."""
         self.urgent: Sequence[int] = ()
@@ -281,7 +281,7 @@ class ScoringPass:
             self._run_network(self._network, progress)
         self.finished = True
 
-    def _run_network(self, network: Parameters, progress: OnProgress) -> None:
+    def _run_network(self, network: Network, progress: OnProgress) -> None:
         sent: deque[int] = deque()
 
         def sources() -> Iterator[Path | Picture]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
-    from core.families.hmax.rules import Rule
     from core.imaging.masks import Mask
     from core.imaging.pictures import Picture
     from core.model.nodes import Node
@@ -93,7 +92,7 @@ class AddToTour(Request):
     scene: Scene
     title: str = ""
     caption: str = ""
-    rule: Rule = "sharp"
+    rule: str = "sharp"
     layer: str = "pixels"
 
 

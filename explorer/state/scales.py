@@ -9,10 +9,8 @@ import numpy as np
 from core.base.arrays import Bytes, frozen
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale, Palette, contribution_scale
 from core.model.maps import LayerMap, fitting_limit, fitting_scale
-from explorer.state.explained import ExplainedPicture
+from explorer.state.explained import ExplainedPicture, counterpart
 from explorer.state.view import Look
-
-_Kind = tuple[str, str | None, str, bool]
 
 _OPAQUE_FROM = 0.35
 """As a part of the scale's limit."""
@@ -49,7 +47,7 @@ class Scales:
     """One scale a layer, shared by its small multiples and by the pictures being compared."""
 
     def __init__(self) -> None:
-        self._limits: dict[_Kind, float] = {}
+        self._limits: dict[object, float] = {}
 
     def forget(self) -> None:
         """Locked scales will be fitted anew to the next maps."""
@@ -62,7 +60,9 @@ class Scales:
             self.forget()
         # A pinned picture may still be on its way to the first one's view.
         answers = [
-            explained for explained in answers if explained.request.view == answers[0].request.view
+            each
+            for each in answers
+            if each.request.view == counterpart(answers[0].request.view, each.why.network)
         ]
         layers = dict.fromkeys(each.layer for explained in answers for each in explained.maps)
         return {layer: self._scale(answers, layer, palette) for layer in layers}
@@ -73,8 +73,9 @@ class Scales:
         if maps[0].responses:
             return fitting_scale(maps)
         request = answers[0].request
-        kind = (layer, request.view.active_split, request.view.rule, request.only is not None)
+        view, whole = request.view, request.only is None
+        kind = (layer, maps[0].grid, view.split, view.rule, whole)
         if kind not in self._limits:
-            least = 1.0 if request.only is None else 1e-9  # One node's part is tiny by nature.
+            least = 1.0 if whole else 1e-9  # One node's part is tiny by nature.
             self._limits[kind] = max(fitting_limit(group, least) for group in groups if group)
         return contribution_scale(self._limits[kind], palette)

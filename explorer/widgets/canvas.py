@@ -4,13 +4,23 @@ from collections.abc import Callable
 
 from PIL import Image
 from PyQt6.QtCore import QEvent, QObject, QPointF, QRectF, QSize, QSizeF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PyQt6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPen,
+    QWheelEvent,
+)
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.arrays import Bytes
-from core.base.geometry import Box
+from core.base.geometry import Box, Region, Size
 from core.imaging.colours import ColourScale, greying
-from core.imaging.decoding import grey_on_mid_grey
+from core.imaging.decoding import on_mid_grey
+from core.imaging.input_spec import InputSpec
 from core.model.maps import LayerMap
 from explorer.widgets.images import MID_GREY, to_qimage
 from explorer.widgets.theme import theme
@@ -18,6 +28,8 @@ from explorer.widgets.theme import theme
 MOST_ZOOM = 40.0
 
 TITLE_HEIGHT = 20
+_UNSEEN = QColor(0, 0, 0, 120)
+"""Over what a network crops away, which would otherwise pass for having no evidence."""
 _PAN_BUTTONS = Qt.MouseButton.MiddleButton | Qt.MouseButton.RightButton
 
 
@@ -121,10 +133,22 @@ class PictureCanvas(QWidget):
     def room(self) -> QRectF:
         return QRectF(self.rect()).adjusted(0, TITLE_HEIGHT if self.title else 0, 0, 0)
 
+    @property
+    def picture_size(self) -> Size:
+        height, width = (1, 1) if self._pixels is None else self._pixels.shape[:2]
+        return width, height
+
     def picture_rect(self) -> QRectF:
         """Where the whole picture lies; when zoomed, beyond the widget."""
-        height, width = (1, 1) if self._pixels is None else self._pixels.shape[:2]
-        return self.camera.place(self.room(), QSizeF(width, height))
+        return self.camera.place(self.room(), QSizeF(*self.picture_size))
+
+    def box_rect(self, box: Box, spec: InputSpec) -> QRectF:
+        """Where a box of a network's input lies in the widget."""
+        return self.to_widget_rect(region_rect(spec.region(self.picture_size, box)))
+
+    def to_input(self, point: QPointF, spec: InputSpec) -> tuple[float, float]:
+        """The (y, x) of a network's input at a point of the picture."""
+        return spec.point(self.picture_size, point.x(), point.y())
 
     def to_widget(self, point: QPointF) -> QPointF:
         area = self.picture_rect()
@@ -163,17 +187,27 @@ class PictureCanvas(QWidget):
             if self._picture.isNull():
                 self._picture = _opaque(to_qimage(pixels))
             painter.drawImage(area, self._picture)
-        if drained > 0:
+        if drained > 0 and self.layer_map:
             if self._grey.isNull():
                 self._grey = _drained(pixels)
             painter.setOpacity(drained)
             painter.drawImage(area, self._grey)
-            # Smoothing smears a node into its neighbours' cells; but without, tiny cells drop out.
-            room = min(area.width(), area.height()) * self.devicePixelRatioF()
-            tiny = self.layer_map is not None and room < self.layer_map.grid.side
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, tiny)
             painter.setOpacity(1)
-            painter.drawImage(area, _faded(self._map, opacity))
+            self._paint_map(painter, area, self.layer_map)
+
+    def _paint_map(self, painter: QPainter, picture: QRectF, layer_map: LayerMap) -> None:
+        area = picture
+        if (region := layer_map.region(self.picture_size)) != Region():
+            area = self.to_widget_rect(region_rect(region))
+            unseen = QPainterPath()
+            unseen.addRect(picture)
+            unseen.addRect(area)
+            painter.fillPath(unseen, _UNSEEN)
+        # Smoothing smears a node into its neighbours' cells; but without, tiny cells drop out.
+        rows, columns = layer_map.values.shape
+        cell = min(area.width() / columns, area.height() / rows) * self.devicePixelRatioF()
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, cell < 1)
+        painter.drawImage(area, _faded(self._map, self.opacity))
 
     def _paint_title(self, painter: QPainter, visible: QRectF) -> None:
         if not self.title:
@@ -233,10 +267,9 @@ class PictureCanvas(QWidget):
             self.camera.look_at(point + shift, zoom)
 
 
-def box_rect(box: Box, size: int) -> QRectF:
+def region_rect(region: Region) -> QRectF:
     """In picture units."""
-    corner = QPointF(box.left / size, box.top / size)
-    return QRectF(corner, QPointF(box.right / size, box.bottom / size))
+    return QRectF(QPointF(region.left, region.top), QPointF(region.right, region.bottom))
 
 
 def is_inside(point: QPointF) -> bool:
@@ -266,7 +299,7 @@ def _opaque(image: QImage) -> QImage:
 
 def _drained(pixels: Bytes) -> QImage:
     """The network's own grey, which is also four times as quick as Qt's."""
-    return to_qimage(grey_on_mid_grey(Image.fromarray(pixels)))
+    return to_qimage(on_mid_grey(Image.fromarray(pixels), 1)[0])
 
 
 def _faded(image: QImage, opacity: float) -> QImage:

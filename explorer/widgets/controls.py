@@ -126,21 +126,34 @@ class Segments(QFrame):
 
     chosen = pyqtSignal(str)
 
-    def __init__(self, choices: Sequence[tuple[str, str, str]]) -> None:
+    def __init__(self, choices: Sequence[tuple[str, str, str]] = ()) -> None:
         """Each choice is (key, text, tooltip)."""
         super().__init__()
         self.setProperty("role", "segments")
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.buttons: dict[str, QPushButton] = {}
-        group = QButtonGroup(self)
+        self._choices: Sequence[tuple[str, str, str]] = ()
+        self._group, self._row = QButtonGroup(self), row(spacing=0, margin=2)
+        self.setLayout(self._row)
+        self.set_choices(choices)
+
+    def set_choices(self, choices: Sequence[tuple[str, str, str]]) -> None:
+        """If they differ from the present ones, the first is then down."""
+        if choices == self._choices:
+            return
+        for old in self.buttons.values():
+            self._group.removeButton(old)
+            old.hide()
+            old.deleteLater()
+        self._choices, self.buttons = choices, {}
         for key, text, tip in choices:
             made = self.buttons[key] = button(text, tip)
             made.setProperty("role", "segment")
             made.setCheckable(True)
+            made.setChecked(key == choices[0][0])
             made.clicked.connect(lambda _, key=key: self.chosen.emit(key))
-            group.addButton(made)
-        self.setLayout(row(*self.buttons.values(), spacing=0, margin=2))
-        self.set_current(choices[0][0])
+            self._group.addButton(made)
+            self._row.addWidget(made)
 
     @property
     def current(self) -> str:

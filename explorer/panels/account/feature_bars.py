@@ -1,4 +1,4 @@
-"""The C2 contributions as sorted bars."""
+"""The features' contributions as sorted bars."""
 
 import numpy as np
 from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
@@ -7,16 +7,13 @@ from PyQt6.QtWidgets import QWidget
 
 from core.base.arrays import Floats, Ints
 from core.base.text import counted, signed_small
-from core.model.nodes import Node
 from explorer.session.selection import Selection
+from explorer.state.details import feature_node, feature_of
 from explorer.widgets.controls import ElidedLabel, column, described
 from explorer.widgets.theme import theme
 
 _FEWEST_BARS = 24
-_TIP = (
-    "What each kernel adds to the score, from bluest to reddest. "
-    "Click a bar or use the arrow keys; the wheel zooms."
-)
+_TIP = "to the score, from bluest to reddest. Click a bar or use the arrow keys; the wheel zooms."
 
 
 class Bars(QWidget):
@@ -27,20 +24,19 @@ class Bars(QWidget):
         self._selection = selection
         self.order: Ints = np.zeros(0, int)
         self.values: Floats = np.zeros(0)
-        """Sorted; `order` gives their kernels."""
+        """Sorted; `order` gives their features."""
         self._first, self._count = 0, 0
         self.setFixedHeight(54)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        described(self, "C2 contributions", _TIP)
         selection.changed.connect(self.update)
 
-    def set_values(self, c2: Floats) -> None:
-        if len(c2) != len(self.values):
-            self._first, self._count = 0, len(c2)
-        self.order = np.argsort(c2, kind="stable")
-        self.values = c2[self.order]
+    def set_values(self, amounts: Floats) -> None:
+        if len(amounts) != len(self.values):
+            self._first, self._count = 0, len(amounts)
+        self.order = np.argsort(amounts, kind="stable")
+        self.values = amounts[self.order]
         self.update()
 
     def bar_centre(self, rank: int) -> QPointF:
@@ -119,17 +115,14 @@ class Bars(QWidget):
 
     def _select(self, rank: int) -> None:
         self._first = min(max(self._first, rank - self._count + 1), rank)
-        self._selection.select(Node("c2", (int(self.order[rank]),)))
+        if (explained := self._selection.inspection.explained) and explained.why.network.layers:
+            self._selection.select(feature_node(explained.why.network, int(self.order[rank])))
 
     def _selected_rank(self) -> int | None:
-        node = self._selection.target
-        if (
-            isinstance(node, Node)
-            and node.layer in ("c2", "s2")
-            and node.index[0] < len(self.order)
-        ):
-            return int(np.flatnonzero(self.order == node.index[0])[0])
-        return None
+        explained = self._selection.inspection.explained
+        feature = feature_of(explained.why.network, self._selection.target) if explained else None
+        ranks = np.flatnonzero(self.order == feature)
+        return int(ranks[0]) if len(ranks) else None
 
 
 class FeatureBars(QWidget):
@@ -145,16 +138,23 @@ class FeatureBars(QWidget):
 
     def _refresh(self) -> None:
         explained = self._inspection.explained
-        self.bars.set_values(explained.why.c2 if explained else np.zeros(0))
+        self.bars.set_values(explained.why.by_feature if explained else np.zeros(0))
+        network = explained.why.network if explained else self._inspection.network
+        self._noun, self._title = (
+            network.feature_noun,
+            next((each.title for each in network.layers), ""),
+        )
+        self.setHidden(not network.layers)
+        tip = f"What each {self._noun} adds {_TIP}"
+        described(self.bars, f"{self._title} contributions", tip)
         self._describe(None)
 
     def _describe(self, rank: int | None) -> None:
-        order, values = self.bars.order, self.bars.values
+        order, values, words = self.bars.order, self.bars.values, ""
         if rank is not None:
-            self.caption.setText(f"Kernel {order[rank]} adds {signed_small(float(values[rank]))}")
+            words = f"{self._noun.title()} {order[rank]} adds {signed_small(float(values[rank]))}"
         elif len(order):
-            self.caption.setText(
-                f"C2: what each of {counted(len(order), 'kernel')} adds. Click a bar."
+            words = (
+                f"{self._title}: what each of {counted(len(order), self._noun)} adds. Click a bar."
             )
-        else:
-            self.caption.setText("")
+        self.caption.setText(words)

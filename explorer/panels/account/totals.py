@@ -1,14 +1,31 @@
 """The evidence on each side, and each layer's total, which are visibly one number."""
 
+from collections.abc import Sequence
+
 from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from core.base.text import rounded_to_total, signed
-from core.model.maps import LAYER_TITLES, MAP_LAYERS
+from core.model.explanation import Explanation
+from core.model.network import LayerInfo
 from explorer.session.inspection import Inspection
-from explorer.widgets.controls import ElidedLabel, button, column, described, label, plain_tip, row
+from explorer.state.view import (
+    nearest_map,
+)
+from explorer.widgets.controls import (
+    ElidedLabel,
+    button,
+    column,
+    described,
+    label,
+    plain_caption,
+    plain_tip,
+    row,
+)
 from explorer.widgets.theme import theme
+
+_MOST_TOTALS, _MOST_LETTERS = 5, 32
 
 
 class _Balance(QWidget):
@@ -39,21 +56,23 @@ class TotalsView(QWidget):
         self.for_blue, self.for_red = ElidedLabel(), ElidedLabel()
         self.for_red.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._balance = _Balance()
-        self.totals = {layer: self._total_button(layer) for layer in LAYER_TITLES}
+        self._layers: Sequence[LayerInfo] = ()
+        self.totals = [self._total_button(place) for place in range(_MOST_TOTALS)]
+        self._signs = [label("=", "muted") for _ in self.totals]
         self.bias = label(role="hint", wrap=True)
-        equal = [part for each in self.totals.values() for part in (label("=", "muted"), each)]
+        equal = [part for pair in zip(self._signs, self.totals, strict=True) for part in pair]
         sides, sums = row(self.for_blue, self.for_red), row(*equal[1:], spacing=0)
         self.setLayout(column(sides, self._balance, sums, self.bias, spacing=3))
         inspection.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
         self._refresh()
 
-    def _total_button(self, layer: str) -> QPushButton:
-        step = layer if layer in MAP_LAYERS else "s2"
-        tip = f"The sum of all contributions in {LAYER_TITLES[layer]}. Click to see where they lie."
-        made = button(
-            f"{LAYER_TITLES[layer]} total", tip, lambda: self._inspection.set_view(layer=step)
-        )
+    def _total_button(self, place: int) -> QPushButton:
+        def show_layer() -> None:
+            layer = nearest_map(self._inspection.network, self._layers[place].name)
+            self._inspection.set_view(layer=layer)
+
+        made = button("Total", "", show_layer)
         made.setProperty("role", "total")
         made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         return made
@@ -69,10 +88,24 @@ class TotalsView(QWidget):
         exact = f"{signed(red, 4)} and {signed(blue, 4)} make {signed(red + blue, 4)}."
         for side in (self.for_red, self.for_blue) if why else ():
             side.setToolTip(plain_tip(f"{side.text()}\nWith more digits, {exact}"))
-        for layer, made in self.totals.items():
-            made.setText(f"{LAYER_TITLES[layer]}\n{signed(why.totals[layer]) if why else '–'}")
+        self._show_totals(why)
         self.bias.setVisible(bool(why and why.bias))
         if why and why.bias:
             self.bias.setText(
                 f"A bias of {signed(why.bias)}, from no pixel, makes {signed(why.score)}."
             )
+
+    def _show_totals(self, why: Explanation | None) -> None:
+        layers = (why.network if why else self._inspection.network).layers
+        crowded = sum(len(layer.title) for layer in layers) > _MOST_LETTERS
+        skipping = crowded or len(layers) > _MOST_TOTALS
+        self._layers = (*layers[:-1][:2], layers[-1]) if skipping else layers
+        self._signs[2].setText("= … =" if len(self._layers) < len(layers) else "=")
+        for place, made in enumerate(self.totals):
+            made.setVisible(place < len(self._layers))
+            self._signs[place].setVisible(0 < place < len(self._layers))
+        for layer, made in zip(self._layers, self.totals, strict=False):
+            total = signed(why.totals[layer.name]) if why else "–"
+            made.setText(f"{plain_caption(layer.title)}\n{total}")
+            tip = f"The sum of all contributions in {layer.title}. Click to see where they lie."
+            described(made, f"{layer.title} total", tip)

@@ -61,5 +61,5 @@ def remarks(explained: ExplainedPicture) -> list[str]:
     if why.label not in why.classes:
         said.append(f"The score and map weigh {why.classes[0]} against {why.classes[1]} only.")
     if off := len(explained.request.model_selection.switched_off):
-        said.append(f"What if: {off:,} of the kernels switched off.")
+        said.append(f"What if: {off:,} of the {why.network.feature_noun}s switched off.")
     return said

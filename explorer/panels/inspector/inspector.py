@@ -92,10 +92,12 @@ class Inspector(QWidget):
         self.clear.setVisible(target is not None)
         if isinstance(details, NodeDetails):
             self.node_page.show_details(details)
-            self._show(self.node_page, node_title(details.target))
+            self._show(self.node_page, node_title(details.target, details.explained.why.network))
         elif isinstance(details, BoxDetails):
             self.evidence_page.show_box(details)
             self._show(self.evidence_page, "Evidence in the box")
+        elif explained and not explained.why.network.layers:
+            self._show_waiting()
         elif explained and target is None and selection.inspection.live_pixels is None:
             self.evidence_page.show_whole(explained.why)
             self._show(self.evidence_page, "The whole picture")

@@ -10,18 +10,18 @@ from PyQt6.QtWidgets import QWidget
 from core.base.arrays import Bytes
 from core.base.errors import FileError
 from core.data.datasets import locate_picture
-from core.families.hmax.network import KernelOrigin
 from core.imaging.pictures import thumbnail
-from core.model.nodes import Node
+from core.model.network import Origin
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
+from explorer.state.details import feature_node
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import ExplorePicture, Go
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
-from explorer.widgets.canvas import box_rect
+from explorer.widgets.canvas import region_rect
 from explorer.widgets.controls import ElidedLabel, button, column, holder, label, row
 from explorer.widgets.tile import Tile
 
@@ -48,8 +48,14 @@ class KernelSources(QWidget):
         self._tested: list[tuple[Path, float]] = []
         self._heading = label(role="heading")
         self.top = holder(column(self._heading, row(*self.top_tiles, None), spacing=4))
-        words = column(
-            label("Imprinted from", "heading"), self.origin_name, self.origin_class, None, spacing=1
+        words = self._origin_words = holder(
+            column(
+                label("Imprinted from", "heading"),
+                self.origin_name,
+                self.origin_class,
+                None,
+                spacing=1,
+            )
         )
         self.setLayout(
             column(row(words, self.locate_button, self.origin_tile, grow=words), self.top)
@@ -88,8 +94,11 @@ class KernelSources(QWidget):
     def _find(self) -> None:
         self._finding.cancel()
         self._rank()
-        if self._subject:
-            origin = self._subject[1].model.origins[self._subject[0]]
+        self._origin_words.setVisible(
+            bool(self._subject and self._subject[1].model.feature_origins)
+        )
+        if self._subject and self._subject[1].model.feature_origins:
+            origin = self._subject[1].model.feature_origins[self._subject[0]]
             self.origin_name.setText(origin.name)
             self.origin_class.setText(f"a picture of class {origin.label}")
             self._finding.request(
@@ -99,10 +108,15 @@ class KernelSources(QWidget):
     def _show_origin(self, found: tuple[Path, Bytes] | None) -> None:
         assert self._subject
         kernel, model_selection = self._subject
-        origin, config = model_selection.model.origins[kernel], model_selection.model.config
+        origin, network = (
+            model_selection.model.feature_origins[kernel],
+            model_selection.model.network,
+        )
         self.locate_button.setVisible(found is None and bool(model_selection.model.tasks[0].split))
         if found:
-            self._origin_path, mark = found[0], box_rect(origin.box(config), config.image_size)
+            size = found[1].shape[1], found[1].shape[0]
+            self._origin_path = found[0]
+            mark = region_rect(network.input.region(size, network.origin_field(origin)))
             tip = f"{found[0]}\nThe box is the patch that became this kernel. Click to explore it."
             self.origin_tile.show_pixels(found[1], "origin", tip, mark)
 
@@ -137,26 +151,25 @@ class KernelSources(QWidget):
 
     def _explore(self, path: Path) -> None:
         if self._subject:
-            self._go(ExplorePicture(path, Node("c2", (self._subject[0],))))
+            kernel, model_selection = self._subject
+            self._go(ExplorePicture(path, feature_node(model_selection.model.network, kernel)))
 
     def _ask_folder(self) -> None:
         folder = dialogs.ask_folder(self, self._settings, "Choose the Folder of Training Pictures")
         if folder and self._subject:
-            origin = self._subject[1].model.origins[self._subject[0]]
+            origin = self._subject[1].model.feature_origins[self._subject[0]]
             self._gallery.remember_folder(folder)
             self._finding.request(
                 partial(_find_origin, origin, [folder]), partial(self._located, folder, origin)
             )
 
-    def _located(
-        self, folder: Path, origin: KernelOrigin, found: tuple[Path, Bytes] | None
-    ) -> None:
+    def _located(self, folder: Path, origin: Origin, found: tuple[Path, Bytes] | None) -> None:
         self._show_origin(found)
         if found is None:
             self._messages.warn(f"{folder}: does not hold {origin.name} as the model saw it.")
 
 
-def _find_origin(origin: KernelOrigin, folders: list[Path]) -> tuple[Path, Bytes] | None:
+def _find_origin(origin: Origin, folders: list[Path]) -> tuple[Path, Bytes] | None:
     from core.data.caltech import installed_caltech
 
     caltech = installed_caltech()

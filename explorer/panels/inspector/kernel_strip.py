@@ -1,22 +1,26 @@
-"""The kernels that contribute most to something, as rows of glyphs."""
+"""The kernels that contribute most to something, as rows of small pictures."""
 
-from functools import lru_cache, partial
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from core.base.arrays import Bytes, Floats
 from core.base.text import signed_small
-from core.families.hmax.glyphs import stroke_glyph
-from core.families.hmax.parameters import Parameters
-from core.model.nodes import Node
+from core.imaging.pictures import thumbnail
+from core.model.explanation import Explanation
+from core.model.network import Network
 from explorer.session.selection import Selection
+from explorer.state.details import feature_layers, feature_node
 from explorer.widgets.controls import ElidedLabel, column, row
 from explorer.widgets.theme import theme
 from explorer.widgets.tile import Tile
 
 _SIDE, _GAP, _CAPTION = 70, 6, 16
+_DIMMEST = 0.15
 _LEAST_COLUMNS, _MOST_COLUMNS, _MOST_ROWS = 4, 8, 4
+_PATTERNS: WeakKeyDictionary[Network, dict[int, Bytes | None]] = WeakKeyDictionary()
 
 
 class KernelStrip(QWidget):
@@ -28,7 +32,7 @@ class KernelStrip(QWidget):
         self.tiles: list[Tile] = []
         self._shape, self._grid = (0, 0), QGridLayout()
         self._grid.setSpacing(_GAP)
-        self._shown: tuple[str, Parameters, Floats] | None = None
+        self._shown: tuple[str, Explanation, Floats] | None = None
         self.setLayout(column(self.heading, row(self._grid, None), spacing=4))
         self.fill(0, 0)
 
@@ -48,9 +52,9 @@ class KernelStrip(QWidget):
         if self._shown:
             self.show_amounts(*self._shown)
 
-    def show_amounts(self, heading: str, network: Parameters, amounts: Floats) -> None:
+    def show_amounts(self, heading: str, why: Explanation, amounts: Floats) -> None:
         """`amounts` has a number for each kernel; the largest in size are shown."""
-        self._shown = heading, network, amounts
+        self._shown = heading, why, amounts
         largest = np.argsort(-np.abs(amounts), kind="stable")[: self._shape[0] * self._shape[1]]
         self.kernels = largest[amounts[largest] != 0].tolist()
         self.heading.setText(heading)
@@ -60,15 +64,35 @@ class KernelStrip(QWidget):
         for tile, kernel in zip(self.tiles, self.kernels, strict=False):
             amount = float(amounts[kernel])
             tile.colour = theme.colours.of_sign(amount)
-            glyph = _glyph(network, kernel)
-            tip = f"Kernel {kernel} adds {signed_small(amount)}. Click to see it and its origin."
-            tile.show_pixels(glyph, signed_small(amount), tip)
+            name = f"{why.network.feature_noun.title()} {kernel}"
+            tip = f"{name} adds {signed_small(amount)}. Click to see it and its origin."
+            tile.show_pixels(feature_picture(why, kernel), signed_small(amount), tip)
 
     def _pick(self, position: int) -> None:
-        self._selection.select(Node("c2", (self.kernels[position],)))
+        assert self._shown
+        self._selection.select(feature_node(self._shown[1].network, self.kernels[position]))
 
 
-@lru_cache(maxsize=512)
-def _glyph(network: Parameters, kernel: int) -> Bytes:
-    """The same few kernels lead in picture after picture."""
-    return stroke_glyph(network.kernels[kernel], network.config, cell=10)
+def feature_picture(why: Explanation, feature: int) -> Bytes:
+    """Its pattern; or if the network has none to show, the input, lit where the feature lies."""
+    if (pattern := _pattern(why.network, feature)) is not None:
+        return pattern
+    pixels = np.asarray(255 * why.image.clip(0, 1), np.uint8)
+    small = thumbnail(pixels, _SIDE)[..., :3]
+    light = np.zeros(small.shape[:2])
+    for layer in feature_layers(why.network)[1:]:
+        sizes = np.abs(why.contributions(layer.name, feature)).reshape(-1, *layer.shape[-2:]).sum(0)
+        rows, columns = (
+            axis.nearest((np.arange(len(line)) + 0.5) * axis.length / len(line))
+            for axis, line in ((layer.grid.rows, light), (layer.grid.columns, light.T))
+        )
+        light = sizes[np.ix_(rows, columns)] / (sizes.max() or 1)
+    return np.asarray(small * (_DIMMEST + (1 - _DIMMEST) * light[..., None]), np.uint8)
+
+
+def _pattern(network: Network, feature: int) -> Bytes | None:
+    """The same few lead in picture after picture. They go when their network does."""
+    known = _PATTERNS.setdefault(network, {})
+    if feature not in known:
+        known[feature] = network.feature_picture(feature, _SIDE)
+    return known[feature]

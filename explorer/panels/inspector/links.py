@@ -1,7 +1,5 @@
 """A node's partial contributions, as small maps and a table. A click walks to the linked node."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,8 @@ from PyQt6.QtWidgets import QHeaderView, QTableView, QWidget
 from core.base.text import signed_small, unsigned_small
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale, contribution_scale
 from core.model.maps import LinkMaps, link_maps
-from core.model.nodes import Link, Links, Node
+from core.model.network import LayerInfo, Network
+from core.model.nodes import Link, Links
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails
 from explorer.state.words import node_address, node_brief
@@ -44,20 +43,20 @@ class LinkMap(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         described(self, "Map of the links", "Where the links lead. Click a cell to walk there.")
 
-    def show_shares(self, links: Links, of_maximum: bool) -> str:
+    def show_shares(self, links: Links, layer: LayerInfo, of_maximum: bool) -> str:
         """Returns the key. An S node's shares differ so little that the colours span only them."""
         values = links.shares
         low, high = float(values.min()), float(values.max())
         scale = ColourScale(
             RESPONSE_PALETTE, 0.0 if of_maximum else low, max(high, low + 1e-4 / len(links))
         )
-        self._show(links, link_maps(links, values), scale)
+        self._show(links, link_maps(links, values, layer), scale)
         if of_maximum:
             return "Bright: held the maximum. Dark: no share."
         return f"Shares: {unsigned_small(low)} (dark) to {unsigned_small(high)} (bright)."
 
-    def show_amounts(self, links: Links, palette: str) -> str:
-        maps = link_maps(links, links.amounts)
+    def show_amounts(self, links: Links, layer: LayerInfo, palette: str) -> str:
+        maps = link_maps(links, links.amounts, layer)
         limit = float(np.abs(maps.values).max())
         self._show(links, maps, contribution_scale(limit or 1.0, palette))
         if not limit:
@@ -111,8 +110,7 @@ class LinkModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.links: Links | None = None
-        self.address: Callable[[Node], str] = node_brief
-        """A node's place in full, for its tooltip."""
+        self.network: Network | None = None
         self._ranked: Links | None = None
         self._order = (AMOUNT, Qt.SortOrder.DescendingOrder)
 
@@ -150,11 +148,13 @@ class LinkModel(QAbstractTableModel):
     def data(self, index: QModelIndex, role: int = _Role.DisplayRole) -> Any:
         if role == _Role.TextAlignmentRole:
             return _alignment(index.column())
-        if self.links and role == _Role.ToolTipRole:
-            return plain_tip(self.address(self.links[index.row()].node))
-        if self.links and role == _Role.DisplayRole:
+        if self.links and self.network and role == _Role.ToolTipRole:
+            return plain_tip(node_address(self.links[index.row()].node, self.network))
+        if self.links and self.network and role == _Role.DisplayRole:
             link = self.links[index.row()]
-            return (node_brief(link.node), _share(link), signed_small(link.amount))[index.column()]
+            return (node_brief(link.node, self.network), _share(link), signed_small(link.amount))[
+                index.column()
+            ]
         if self.links and role == _Role.ForegroundRole:
             amount = float(self.links.amounts[index.row()])
             if index.column() == AMOUNT or not amount:
@@ -226,8 +226,10 @@ class LinksView(QWidget):
         self.table.picked.connect(selection.walk_to)
 
     def show_children(self, details: NodeDetails) -> None:
-        links = details.children
-        key = self.link_map.show_shares(links, of_maximum=details.target.layer in ("c1", "c2"))
+        links, layer = details.children, details.explained.why.network.layer
+        key = self.link_map.show_shares(
+            links, layer(links.layer), layer(details.target.layer).takes_maximum
+        )
         if links.tied.any():
             key = f"Bright: {links.tied.sum():,} children tie for the maximum."
         self._show(
@@ -235,7 +237,8 @@ class LinksView(QWidget):
         )
 
     def show_parents(self, details: NodeDetails, palette: str) -> None:
-        key = self.link_map.show_amounts(details.parents, palette)
+        layer = details.explained.why.network.layer(details.parents.layer)
+        key = self.link_map.show_amounts(details.parents, layer, palette)
         self._show(
             details,
             details.parents,
@@ -248,8 +251,7 @@ class LinksView(QWidget):
         self.total.setText(total)
         for part in (self.link_map, self.key):
             part.setVisible(len(links) > 1)
-        config = details.explained.why.activations.config
-        self.table.link_model.address = partial(node_address, config=config)
+        self.table.link_model.network = details.explained.why.network
         self.table.link_model.set_links(links)
         self.table.scrollToTop()
 

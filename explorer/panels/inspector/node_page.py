@@ -2,25 +2,22 @@
 
 from math import ceil
 
-import numpy as np
 from PyQt6.QtCore import QStringListModel
 from PyQt6.QtWidgets import QComboBox, QWidget
 
 from core.base.arrays import Bytes
-from core.base.geometry import Box
+from core.base.geometry import Region
 from core.base.text import signed_small, unsigned_small
-from core.families.hmax.glyphs import grey_glyph, stroke_glyph
-from core.families.hmax.s1 import S1
-from core.families.hmax.s2 import S2
-from core.model.nodes import Node
+from core.model.network import PIXELS
+from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.inspector.kernel_strip import KernelStrip
 from explorer.panels.inspector.links import LinksView
 from explorer.session.palette import MapPalette
 from explorer.session.selection import Selection
-from explorer.state.details import NodeDetails
+from explorer.state.details import NodeDetails, feature_of
 from explorer.state.requests import Go, ShowKernel
-from explorer.state.words import NODE_HINTS, node_address, node_brief
+from explorer.state.words import node_address, node_brief
 from explorer.widgets.controls import ElidedLabel, Segments, button, column, described, label, row
 from explorer.widgets.theme import theme
 from explorer.widgets.tile import Tile
@@ -37,42 +34,30 @@ class Seen(QWidget):
         self.setLayout(row(self.kernel, self.patch, self.field, None))
 
     def show_details(self, details: NodeDetails) -> None:
-        """A C node has no kernel of its own, so it shows that of the child that won."""
-        node, run = details.target, details.explained.why.activations
-        self.setVisible(node.layer != "pixels")
-        if node.layer == "pixels":
+        """A maximum has no pattern of its own, so it shows that of the child that won."""
+        node, why, picture = details.target, details.explained.why, details.explained.picture
+        self.setVisible(node.layer != PIXELS)
+        if node.layer == PIXELS:
             return
-        seer = details.children[0].node if node.layer in ("c1", "c2") else node
-        seen = "what it saw" if seer is node else "best match"
-        nodes = np.array([seer.index])
-        if seer.layer == "s2":
-            tip = (
-                "Each stroke is an edge, the brighter the stronger; violet is less edge than usual"
+        seer = details.children[0].node if why.network.layer(node.layer).takes_maximum else node
+        if patterns := panels_of(why.network).patterns(why.activations, seer):
+            kernel, patch = patterns
+            self.kernel.show_pixels(*kernel)
+            self.patch.show_pixels(
+                *(patch if seer is node else patch._replace(caption="best match"))
             )
-            kernel = stroke_glyph(run.network.kernels[seer.index[0]], run.config)
-            patch = stroke_glyph(S2().patches(run, nodes)[0], run.config)
-        else:
-            tip = "Mid-grey is zero"
-            kernel = grey_glyph(run.network.filters[seer.index[:3]])
-            patch = grey_glyph(S1().patches(run, nodes).reshape(kernel.shape[:2]))
-        self.kernel.show_pixels(kernel, _kernel_name(seer), f"The pattern looked for. {tip}.")
-        self.patch.show_pixels(patch, seen, f"The input that it was compared with. {tip}.")
-        crop = _crop(
-            details.explained.picture.rgba,
-            details.explained.why.receptive_field(seer),
-            len(run.image),
+        for tile in (self.kernel, self.patch):
+            tile.setVisible(bool(patterns))
+        region = why.network.input.region(picture.size, why.receptive_field(seer))
+        self.field.show_pixels(
+            _crop(picture.rgba, region), "in the picture", "That patch's receptive field"
         )
-        self.field.show_pixels(crop, "in the picture", "That patch's receptive field")
 
 
-def _kernel_name(node: Node) -> str:
-    return f"kernel {node.index[0]}" if node.layer == "s2" else "filter"
-
-
-def _crop(pixels: Bytes, box: Box, size: int) -> Bytes:
-    down, across = pixels.shape[0] / size, pixels.shape[1] / size
-    rows = slice(int(box.top * down), ceil(box.bottom * down))
-    return pixels[rows, int(box.left * across) : ceil(box.right * across)]
+def _crop(pixels: Bytes, region: Region) -> Bytes:
+    height, width = pixels.shape[:2]
+    rows = slice(int(region.top * height), ceil(region.bottom * height))
+    return pixels[rows, int(region.left * width) : ceil(region.right * width)]
 
 
 class AboutNode(QWidget):
@@ -90,17 +75,16 @@ class AboutNode(QWidget):
         self.setLayout(column(self.seen, self.behind, self.sources, foot, None))
 
     def show_details(self, details: NodeDetails) -> None:
-        node, network = details.target, details.explained.why.activations.network
+        node, why = details.target, details.explained.why
         self.seen.show_details(details)
-        self.hint.setText(NODE_HINTS[node.layer])
-        if details.by_kernel is None:
+        self.hint.setText(why.network.layer(node.layer).node_hint)
+        if details.by_feature is None:
             self.behind.hide()
         else:
-            self.behind.show_amounts("The kernels behind this pixel", network, details.by_kernel)
-        has_kernel, self._kernel = node.layer in ("s2", "c2"), node.index[0]
-        self.sources.show_kernel(
-            self._kernel if has_kernel else None, details.explained.request.model_selection
-        )
+            heading = f"The {why.network.feature_noun}s behind this pixel"
+            self.behind.show_amounts(heading, why, details.by_feature)
+        feature, self._kernel = feature_of(why.network, node), node.index[0]
+        self.sources.show_kernel(feature, details.explained.request.model_selection)
         self.kernel_button.setVisible(self.sources.of_current_model)
 
 
@@ -150,6 +134,7 @@ class NodePage(QWidget):
 
     def show_details(self, details: NodeDetails) -> None:
         self._details = details
+        self.parts.buttons[ABOUT].setText(details.explained.why.network.feature_noun.title())
         self._list_neighbours(details)
         self.response.setText(f"Response {unsigned_small(details.value)}")
         self.contribution.colour = theme.colours.of_sign(details.contribution)
@@ -178,16 +163,17 @@ class NodePage(QWidget):
             self.links.show_parents(details, self._palette.name)
 
     def _list_neighbours(self, details: NodeDetails) -> None:
-        node, found = details.target, details.neighbours
+        node, found, network = details.target, details.neighbours, details.explained.why.network
         self._names.setStringList(
-            f"{rank}/{len(found)} {node_brief(each)}: {signed_small(amount)}"
+            f"{rank}/{len(found)} {node_brief(each, network)}: {signed_small(amount)}"
             if len(found) > 1
-            else node_brief(each)
+            else node_brief(each, network)
             for rank, (each, amount) in enumerate(found, start=1)
         )
         self.neighbours.setCurrentIndex([each for each, _ in found].index(node))
-        address = node_address(node, details.explained.why.activations.config)
-        tip = f"{NODE_HINTS[node.layer]}\n{address}\nThe list holds the nodes that contribute here."
+        address = node_address(node, network)
+        hint = network.layer(node.layer).node_hint
+        tip = f"{hint}\n{address}\nThe list holds the nodes that contribute here."
         described(self.neighbours, "Nodes at this place", tip)
 
     def _pick_neighbour(self, position: int) -> None:

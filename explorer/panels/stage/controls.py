@@ -1,17 +1,33 @@
 """The controls above and below the picture, and their menu entries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import Any
 
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QComboBox, QToolButton, QWidget
 
+from core.model.network import Network
+from explorer.panels.families.table import panels_of
 from explorer.session.inspection import Inspection
-from explorer.state.view import ALL, IMAGE, STEPS
-from explorer.state.words import CLEAR_ZERO, RULE_HINTS, STEP_HINTS, STEP_TITLES
-from explorer.widgets.controls import Segments, Slider, action, described, label, row, tool_button
+from explorer.state.view import ALL, IMAGE, layer_hint, layer_titles, split_axes
+from explorer.state.words import CLEAR_ZERO
+from explorer.widgets.controls import (
+    Segments,
+    Slider,
+    action,
+    described,
+    label,
+    plain_caption,
+    row,
+    tool_button,
+)
 from explorer.widgets.icons import give_icon
 from explorer.widgets.legend import Legend
+
+_DIGITS = 9
+_MOST_LETTERS = 44
+"""Of the layers' titles together, each with some room around it. More go into a list."""
 
 
 class LayerBar(QWidget):
@@ -20,29 +36,58 @@ class LayerBar(QWidget):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self._inspection = inspection
-        self.layers = Segments(
-            [(s, STEP_TITLES[s], f"{STEP_HINTS[s]} ({n})") for n, s in enumerate(STEPS, start=1)]
+        self.layers, self.rules = Segments(), Segments()
+        self.layer_list = described(
+            QComboBox(), "Layer", "The layer to show (, and . step through)"
         )
+        self.layer_list.setMaxVisibleItems(24)
+        self.layer_list.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.split = described(QComboBox(), "Split", "Show the layer whole, or in parts (X)")
         self.split.setFixedWidth(128)
-        self.rules = Segments([(r, r.title(), f"{hint} (R)") for r, hint in RULE_HINTS.items()])
-        self.layers.chosen.connect(lambda step: inspection.set_view(layer=step))
-        self.rules.chosen.connect(lambda rule: inspection.set_view(rule=rule))
-        self.split.activated.connect(lambda: inspection.set_view(split=self.split.currentData()))
-        self.setLayout(row(self.layers, self.split, None, label("Rule", "muted"), self.rules))
+        self._rule_label = label("Rule", "muted")
+        change = inspection.set_view
+        self.layers.chosen.connect(lambda layer: change(layer=layer))
+        self.layer_list.activated.connect(lambda: change(layer=self.layer_list.currentData()))
+        self.rules.chosen.connect(lambda rule: change(rule=rule))
+        self.split.activated.connect(lambda: change(split=self.split.currentData()))
+        layers = (self.layers, self.layer_list, self.split)
+        self.setLayout(row(*layers, None, self._rule_label, self.rules))
         inspection.view_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        view = self._inspection.view
-        self.layers.set_current(view.layer)
-        self.rules.set_current(view.rule)
-        self.split.clear()
-        self.split.addItem("Whole layer", None)
-        for axis in view.split_choices:
-            self.split.addItem(f"By {axis}", axis)
-        self.split.setCurrentIndex(max(self.split.findData(view.active_split), 0))
-        self.split.setVisible(bool(view.split_choices))
+        view, network = self._inspection.view, self._inspection.network
+        self._list_layers(network, view.layer)
+        self.rules.set_choices([(r, r.title(), f"{hint} (R)") for r, hint in network.rules.items()])
+        if view.rule:
+            self.rules.set_current(view.rule)
+        for part in (self._rule_label, self.rules):
+            part.setVisible(len(network.rules) > 1)
+        axes = split_axes(network, view.layer)
+        _offer(
+            self.split, {None: "Whole layer"} | {axis: f"By {axis}" for axis in axes}, view.split
+        )
+        self.split.setVisible(bool(axes))
+
+    def _list_layers(self, network: Network, current: str) -> None:
+        titles, keys = layer_titles(network), _layer_keys(network)
+        crowded = sum(len(title) + 3 for title in titles.values()) > _MOST_LETTERS
+        self.layers.setVisible(not crowded)
+        self.layer_list.setVisible(crowded)
+        if crowded:
+            _offer(self.layer_list, titles, current)
+        else:
+            self.layers.set_choices(
+                [(k, titles[k], f"{layer_hint(network, k)} ({n})") for n, k in enumerate(keys, 1)]
+            )
+            self.layers.set_current(current)
+
+
+def _offer(combo: QComboBox, titles: Mapping[Any, str], current: object) -> None:
+    combo.clear()
+    for key, title in titles.items():
+        combo.addItem(title, key)
+    combo.setCurrentIndex(list(titles).index(current))
 
 
 class LookBar(QWidget):
@@ -67,7 +112,7 @@ class LookBar(QWidget):
         self.network_view = _switch(
             "eye-outline",
             "Show what the network sees",
-            "Show the picture as the network sees it: grey, square, contrast-enhanced (W)",
+            "",
             lambda on: inspection.set_look(network_view=on),
         )
         self.clear_zero = _switch(
@@ -94,6 +139,9 @@ class LookBar(QWidget):
         give_icon(self.lock, "lock-outline" if look.locked else "lock-open-variant-outline")
         self.responses.setChecked(view.responses)
         self.network_view.setChecked(look.network_view)
+        seen = panels_of(self._inspection.network).input_words
+        tip = f"Show the picture as the network sees it: {seen} (W)"
+        described(self.network_view, self.network_view.accessibleName(), tip)
         self.clear_zero.setChecked(look.clear_zero)
         self.opacity.setValue(round(look.opacity * 100))
         self.opacity.setEnabled(view.layer != IMAGE)
@@ -101,55 +149,89 @@ class LookBar(QWidget):
 
 def view_actions(owner: QWidget, inspection: Inspection) -> list[QAction | None]:
     """The same entries and keys in every tab that shows layers."""
-    steps = [
-        action(
-            owner,
-            "All Layers Side by Side" if step == ALL else STEP_TITLES[step],
-            partial(inspection.set_view, layer=step),
-            str(number),
-        )
-        for number, step in enumerate(STEPS, start=1)
-    ]
     view, look = inspection.set_view, inspection.set_look
-    switches: list[tuple[str, str, Callable[[], bool], Callable[[bool], None]]] = [
-        ("Responses", "A", lambda: inspection.view.responses, lambda on: view(responses=on)),
-        (
-            "Sharp Rule",
-            "R",
-            lambda: inspection.view.rule == "sharp",
-            partial(_set_rule, inspection),
-        ),
-        (
+    toggle = partial(_toggle, owner, inspection)
+    return [
+        *layer_actions(owner, inspection),
+        action(owner, "Next Split", partial(_next_split, inspection), "X"),
+        None,
+        toggle("Responses", "A", lambda: inspection.view.responses, lambda on: view(responses=on)),
+        _rule_action(owner, inspection),
+        toggle(
             "What the Network Sees",
             "W",
             lambda: inspection.look.network_view,
             lambda on: look(network_view=on),
         ),
-        ("Lock the Colour Scale", "L", lambda: inspection.look.locked, lambda on: look(locked=on)),
-        (CLEAR_ZERO, "Z", lambda: inspection.look.clear_zero, lambda on: look(clear_zero=on)),
+        toggle(
+            "Lock the Colour Scale", "L", lambda: inspection.look.locked, lambda on: look(locked=on)
+        ),
+        toggle(CLEAR_ZERO, "Z", lambda: inspection.look.clear_zero, lambda on: look(clear_zero=on)),
     ]
+
+
+def layer_actions(owner: QWidget, inspection: Inspection) -> list[QAction]:
+    """A digit for each layer, whichever network is in use, and the keys that step through them."""
+
+    def show(place: int) -> None:
+        inspection.set_view(layer=_layer_keys(inspection.network)[place])
+
+    def rename() -> None:
+        titles = layer_titles(inspection.network) | {ALL: "All Layers Side by Side"}
+        keys = _layer_keys(inspection.network)
+        for place, entry in enumerate(digits):
+            entry.setVisible(place < len(keys))
+            entry.setText(plain_caption(titles[keys[place]]) if place < len(keys) else "No Layer")
+
+    digits = [action(owner, "", partial(show, place), str(place + 1)) for place in range(_DIGITS)]
+    inspection.view_changed.connect(rename)
+    rename()
     return [
-        *steps,
-        action(owner, "Previous Layer", partial(step_layer, inspection, -1), ","),
-        action(owner, "Next Layer", partial(step_layer, inspection, 1), "."),
-        action(owner, "Next Split", partial(_next_split, inspection), "X"),
-        None,
-        *(_toggle(owner, inspection, *switch) for switch in switches),
+        *digits,
+        action(owner, "Previous Layer", partial(_step_layer, inspection, -1), ","),
+        action(owner, "Next Layer", partial(_step_layer, inspection, 1), "."),
     ]
 
 
-def step_layer(inspection: Inspection, by: int) -> None:
-    inspection.set_view(layer=STEPS[(STEPS.index(inspection.view.layer) + by) % len(STEPS)])
+def _layer_keys(network: Network) -> list[str]:
+    """The layers that have a digit. The last two, the pixels and all of them, always do."""
+    keys = list(layer_titles(network))
+    return keys[:-2][: _DIGITS - 2] + keys[-2:]
 
 
-def _set_rule(inspection: Inspection, sharp: bool) -> None:
-    inspection.set_view(rule="sharp" if sharp else "paper")
+def _step_layer(inspection: Inspection, by: int) -> None:
+    inspection.set_view(
+        layer=_following(layer_titles(inspection.network), inspection.view.layer, by)
+    )
 
 
 def _next_split(inspection: Inspection) -> None:
-    choices = (None, *inspection.view.split_choices)
-    following = (choices.index(inspection.view.active_split) + 1) % len(choices)
-    inspection.set_view(split=choices[following])
+    if axes := split_axes(inspection.network, inspection.view.layer):
+        inspection.set_view(split=_following((None, *axes), inspection.view.split))
+
+
+def _rule_action(owner: QWidget, inspection: Inspection) -> QAction:
+    """With two rules it switches the second on and off; with more it steps through them."""
+
+    def step() -> None:
+        inspection.set_view(rule=_following(inspection.network.rules, inspection.view.rule))
+
+    def rename() -> None:
+        rules = list(inspection.network.rules)
+        made.setVisible(len(rules) > 1)
+        made.setCheckable(len(rules) == 2)
+        made.setChecked(inspection.view.rule in rules[1:])
+        made.setText(f"{rules[1].title()} Rule" if len(rules) == 2 else "Next Rule")
+
+    made = action(owner, "", step, "R")
+    inspection.view_changed.connect(rename)
+    rename()
+    return made
+
+
+def _following(choices: Iterable[str | None], current: str | None, by: int = 1) -> str | None:
+    listed = list(choices)
+    return listed[(listed.index(current) + by) % len(listed)]
 
 
 def _toggle(

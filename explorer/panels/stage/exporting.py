@@ -12,7 +12,6 @@ from PyQt6.QtWidgets import QDialog, QSpinBox, QWidget
 from core.base.geometry import Region
 from core.base.workers import call_in_worker
 from core.imaging.colours import ColourScale
-from core.model.maps import LAYER_TITLES
 from core.reports.arrays import save_arrays
 from core.reports.map_figures import Panel
 from explorer.jobs.pool import Jobs
@@ -76,7 +75,7 @@ def _compared(
     figure: MapFigure, answers: Sequence[ExplainedPicture], groups: list[list[Panel]]
 ) -> MapFigure:
     pinned, current = answers
-    count = len(groups[0])
+    count = max(map(len, groups))
     panels = [
         replace(panel, title=f"{side}: {panel.title if count > 1 else verdict_words(explained)}")
         for side, explained, group in zip("AB", answers, groups, strict=True)
@@ -109,7 +108,8 @@ def _panels(
         network_view(explained) if view.inspection.look.network_view else explained.picture.rgba
     )
     every_layer, panels = explained.request.view.layer == ALL, []
-    boxes = [Region.of(box, len(explained.why.image)) for box in marked_boxes(view.selection)]
+    spec = explained.why.network.input
+    boxes = [spec.region(explained.picture.size, box) for box in marked_boxes(view.selection)]
     for canvas in view.canvases:
         layer_map = canvas.layer_map
         own_scale = scales[layer_map.layer] if layer_map and every_layer else None
@@ -124,13 +124,16 @@ def _model(explained: ExplainedPicture) -> str:
 
 def _subject(explained: ExplainedPicture) -> str:
     view, only = explained.request.view, explained.request.only
-    if not view.layers:
+    if not explained.maps:
         return ""
-    layer = "Every layer" if view.layer == ALL else LAYER_TITLES[view.layer]
-    layer += f" by {view.active_split}" if view.active_split else ""
+    network = explained.why.network
+    layer = "Every layer" if view.layer == ALL else network.layer(view.layer).title
+    layer += f" by {view.split}" if view.split else ""
     if view.responses:
         return f"{layer}: responses. "
-    through = f" through one {node_title(only)} ({node_brief(only)})" if only else ""
+    through = (
+        f" through one {node_title(only, network)} ({node_brief(only, network)})" if only else ""
+    )
     return f"{layer}: contributions{through}, {view.rule} rule. "
 
 

@@ -1,6 +1,7 @@
 """One inspection's picture and maps, on as many canvases as its view needs."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PyQt6.QtCore import QPointF, Qt
@@ -10,6 +11,9 @@ from core.base.arrays import Bytes
 from core.base.text import signed, signed_small, unsigned_small
 from core.imaging.colours import ColourScale
 from core.model.maps import LayerMap
+from core.model.network import PIXELS
+from core.model.nodes import Node
+from explorer.panels.families.table import panels_of
 from explorer.panels.stage.canvas_grid import CanvasGrid
 from explorer.panels.stage.picking import PickTool, node_under, paint_selection
 from explorer.session.selection import Selection
@@ -97,10 +101,11 @@ class MapView(CanvasGrid):
 
     def _hover(self, canvas: PictureCanvas, point: QPointF | None) -> None:
         explained = self.inspection.explained
-        if point is None or explained is None or self.tool is not self.pick_tool:
+        node = node_under(explained.why, canvas, point) if explained and point is not None else None
+        if explained is None or node is None or self.tool is not self.pick_tool:
             self.readout.hide()
             return
-        self.readout.setText(_readout(explained, canvas.layer_map, point))
+        self.readout.setText(_readout(explained, canvas.layer_map, node))
         self.readout.adjustSize()
         visible = self.canvases[0].picture_rect().intersected(self.canvases[0].room())
         bottom = int(visible.bottom()) if len(self.canvases) == 1 else self.height()
@@ -110,8 +115,10 @@ class MapView(CanvasGrid):
 
 
 def network_view(explained: ExplainedPicture) -> Bytes:
-    """The input as S1 reads it: grey, square and contrast-enhanced, with mid-grey for zero."""
-    return np.asarray((explained.why.activations.contrast * 200 + 128).clip(0, 255), np.uint8)
+    """The input as the first layer reads it, with mid-grey for what a crop leaves out."""
+    network = explained.why.network
+    seen: Any = panels_of(network).seen_pixels(explained.why.activations)
+    return np.asarray(network.input.over_picture(seen, explained.picture.size, 128), np.uint8)
 
 
 def _captions(
@@ -128,13 +135,13 @@ def _captions(
     return layer_map.title, "" if layer_map.responses else signed(float(layer_map.values.sum()), 3)
 
 
-def _readout(explained: ExplainedPicture, layer_map: LayerMap | None, point: QPointF) -> str:
+def _readout(explained: ExplainedPicture, layer_map: LayerMap | None, node: Node) -> str:
     why = explained.why
-    node = node_under(why, layer_map, point)
     value, contribution = unsigned_small(why.value(node)), signed_small(why.contribution(node))
     own = f"response {value}, contribution {contribution}"
-    words = f"{node_title(node)} {node_brief(node).removeprefix('pixel ')}: {own}"
-    if layer_map is None or (layer_map.layer == "pixels" and explained.request.only is None):
+    brief = node_brief(node, why.network).removeprefix("pixel ")
+    words = f"{node_title(node, why.network)} {brief}: {own}"
+    if layer_map is None or (layer_map.layer == PIXELS and explained.request.only is None):
         return words
     here = float(layer_map.values[node.index[-2:]])
     if layer_map.responses:

@@ -7,25 +7,28 @@ from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QMouseEvent, QPainter
 
 from core.base.geometry import Box
-from core.families.hmax.passes import layer_named
+from core.imaging.input_spec import InputSpec
 from core.model.explanation import Explanation
-from core.model.maps import LayerMap
+from core.model.network import PIXELS
 from core.model.nodes import Node
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails
-from explorer.widgets.canvas import PictureCanvas, Tool, box_rect, is_inside, outline_rect
+from explorer.state.view import nearest_map
+from explorer.widgets.canvas import PictureCanvas, Tool, is_inside, outline_rect
 
 _LEAST_DRAG = 5
 _SMALLEST_MARK = 7.0
 _MOST_TIES_MARKED = 64
 
 
-def node_under(why: Explanation, layer_map: LayerMap | None, point: QPointF) -> Node:
-    """Of the nodes that a map shows at a point, the one with the largest contribution."""
-    size = why.activations.config.image_size
-    name = layer_map.layer if layer_map else "pixels"
-    part = layer_map.part if layer_map else None
-    return why.strongest_at(name, point.y() * size, point.x() * size, part)
+def node_under(why: Explanation, canvas: PictureCanvas, point: QPointF) -> Node | None:
+    """Of the nodes that a canvas shows at a point, the one with the largest contribution."""
+    spec, layer_map = why.network.input, canvas.layer_map
+    y, x = canvas.to_input(point, spec)
+    if not (why.network.layers and 0 <= y <= spec.height and 0 <= x <= spec.width):
+        return None
+    name, part = (layer_map.layer, layer_map.part) if layer_map else (PIXELS, None)
+    return why.strongest_at(name, y, x, part)
 
 
 class PickTool(Tool):
@@ -54,12 +57,9 @@ class PickTool(Tool):
         if pressed is None or explained is None:
             return
         if band is None:
-            inside = is_inside(point)
-            self._selection.select(
-                node_under(explained.why, canvas.layer_map, point) if inside else None
-            )
-        elif not band.isEmpty():
-            self._selection.select(_pixel_box(band, len(explained.why.image)))
+            self._selection.select(node_under(explained.why, canvas, point))
+        elif box := _pixel_box(canvas, band, explained.why.network.input):
+            self._selection.select(box)
 
     def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
         canvas.setCursor(
@@ -72,13 +72,14 @@ class PickTool(Tool):
 
 
 def marked_boxes(selection: Selection) -> list[Box]:
-    """The box, or the node's receptive field; for C2, the fields of the places that won."""
+    """The box, or the node's receptive field; for a feature, those of the places that won."""
     explained, target = selection.inspection.explained, selection.target
     if explained is None or target is None:
         return []
     if isinstance(target, Box):
         return [target]
-    if target.layer != "c2":
+    layer = explained.why.network.layer(target.layer)
+    if len(layer.axes) > 1 or not layer.takes_maximum:
         return [explained.why.receptive_field(target)]
     if not isinstance(selection.details, NodeDetails):
         return []
@@ -92,33 +93,40 @@ def paint_selection(selection: Selection, canvas: PictureCanvas, painter: QPaint
         return
     dashed = isinstance(selection.target, Box)
     for box in marked_boxes(selection):
-        rect = canvas.to_widget_rect(box_rect(box, len(explained.why.image)))
+        rect = canvas.box_rect(box, explained.why.network.input)
         grow = max(_SMALLEST_MARK - min(rect.width(), rect.height()), 0) / 2
         outline_rect(painter, rect.adjusted(-grow, -grow, grow, grow), dashed)
 
 
-def select_strongest(selection: Selection, layer: str) -> None:
-    """For the keyboard: the largest node where the layer's map is strongest."""
-    if explained := selection.inspection.explained:
+def select_strongest(selection: Selection) -> None:
+    """For the keyboard: the largest node where the map is strongest."""
+    if (explained := selection.inspection.explained) and explained.why.network.layers:
         why = explained.why
+        layer = nearest_map(why.network, explained.request.view.layer)
         values = why.contributions(layer)
         flat = np.abs(values.reshape(-1, *values.shape[-2:]).sum(axis=0))
-        stride = layer_named(layer).grid(why.activations.config).stride
-        row, column = divmod(int(flat.argmax()), len(flat))
-        selection.select(why.strongest_at(layer, row * stride + 0.5, column * stride + 0.5))
+        centre = why.network.layer(layer).grid.centre(*divmod(int(flat.argmax()), flat.shape[1]))
+        selection.select(why.strongest_at(layer, *centre))
 
 
 def move_selection(selection: Selection, down: int, right: int) -> None:
     """For the keyboard: the largest node of the neighbouring position."""
     explained, node = selection.inspection.explained, selection.target
-    if explained and isinstance(node, Node) and node.layer != "c2":
-        stride = layer_named(node.layer).grid(explained.why.activations.config).stride
-        y, x = (node.index[-2] + down) * stride + 0.5, (node.index[-1] + right) * stride + 0.5
-        selection.select(explained.why.strongest_at(node.layer, y, x))
+    if explained and isinstance(node, Node) and len(node.index) > 1:
+        grid = explained.why.network.layer(node.layer).grid
+        centre = grid.centre(node.index[-2] + down, node.index[-1] + right)
+        selection.select(explained.why.strongest_at(node.layer, *centre))
 
 
-def _pixel_box(band: QRectF, size: int) -> Box:
-    top, left = floor(band.top() * size), floor(band.left() * size)
-    return Box(
-        top, left, min(ceil(band.bottom() * size), size), min(ceil(band.right() * size), size)
+def _pixel_box(canvas: PictureCanvas, band: QRectF, spec: InputSpec) -> Box | None:
+    """None if the band covers nothing of the network's input."""
+    (top, left), (bottom, right) = (
+        canvas.to_input(corner, spec) for corner in (band.topLeft(), band.bottomRight())
     )
+    box = Box(
+        max(floor(top), 0),
+        max(floor(left), 0),
+        min(ceil(bottom), spec.height),
+        min(ceil(right), spec.width),
+    )
+    return box if not band.isEmpty() and box.top < box.bottom and box.left < box.right else None

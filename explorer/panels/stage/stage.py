@@ -7,15 +7,18 @@ from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QWidget
 
 from core.imaging.colours import ColourScale
-from core.model.maps import MAP_LAYERS
+from core.model.network import PIXELS
 from explorer.panels.stage.controls import LayerBar, LookBar, view_actions
 from explorer.panels.stage.map_view import MapView
 from explorer.panels.stage.picking import move_selection, select_strongest
 from explorer.session.palette import MapPalette
 from explorer.session.selection import Selection
 from explorer.state.scales import Scales, as_painted
-from explorer.state.view import ALL
-from explorer.state.words import RESPONSE_HINTS, STEP_HINTS, colour_words, node_brief, node_title
+from explorer.state.view import (
+    ALL,
+    layer_hint,
+)
+from explorer.state.words import colour_words, node_brief, node_title
 from explorer.widgets.canvas import Camera
 from explorer.widgets.controls import ElidedLabel, action, column, row
 
@@ -83,7 +86,7 @@ class Stage(QWidget):
         """For the Edit menu."""
         selection = self.selection
         return [
-            action(self, "Select the Strongest Node", self._select_strongest, "N"),
+            action(self, "Select the Strongest Node", partial(select_strongest, selection), "N"),
             *(
                 action(
                     self,
@@ -100,22 +103,15 @@ class Stage(QWidget):
             action(self, "Forward to the Next Node", selection.forward, "Alt+Right"),
         ]
 
-    def _select_strongest(self) -> None:
-        step = self.inspection.view.layer
-        select_strongest(self.selection, step if step in MAP_LAYERS else "s2")
-
     def _hint(self) -> str:
-        explained = self.inspection.explained
-        view, only = (
-            (explained.request.view, explained.request.only)
-            if explained
-            else (self.inspection.view, None)
-        )
-        if view.responses and view.layer in RESPONSE_HINTS:
-            return RESPONSE_HINTS[view.layer]
-        if only and view.layers:
-            return f"Only what passes through one node: {node_title(only)}, {node_brief(only)}."
-        if explained and view.layer == "pixels":
+        explained, view = self.inspection.explained, self.inspection.view
+        if explained is None:
+            return layer_hint(self.inspection.network, view.layer, view.responses)
+        view, only, network = explained.request.view, explained.request.only, explained.why.network
+        if only and explained.maps and not view.responses:
+            node = f"{node_title(only, network)}, {node_brief(only, network)}"
+            return f"Only what passes through one node: {node}."
+        if view.layer == PIXELS and not view.responses:
             clear = self.inspection.look.clear_zero
             return colour_words(explained.why.classes, self._palette.name, clear)
-        return STEP_HINTS[view.layer]
+        return layer_hint(network, view.layer, view.responses)

@@ -15,7 +15,14 @@ from explorer.panels.stage.picking import PickTool
 from explorer.panels.stage.stage import Stage
 from explorer.session.inspection import Inspection
 from explorer.session.selection import Selection
-from explorer.state.explained import knows_pair, model_words, pair_warning, verdict_words
+from explorer.state.explained import (
+    counterpart,
+    knows_pair,
+    model_words,
+    pair_warning,
+    verdict_words,
+    view_warning,
+)
 from explorer.state.model_selection import ModelSelection
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
@@ -79,7 +86,7 @@ class _PinnedView(MapView):
     def refresh(self, scales: dict[str, ColourScale]) -> None:
         """It is computed second. Until then, its last map must not be read by the new legend."""
         own, other = self.inspection.explained, self._leader.explained
-        if own and other and own.request.view != other.request.view:
+        if own and other and own.request.view != counterpart(other.request.view, own.why.network):
             lagging = True
         else:
             super().refresh(scales)
@@ -164,7 +171,7 @@ class PinnedComparison(QObject):
         if explained and knows_pair(self._model_selection, explained.why.classes):
             self._model_selection = _with_pair(self._model_selection, explained.why.classes)
         pinned.use_model(self._model_selection)
-        pinned.set_view(**asdict(self._current.view))
+        pinned.set_view(**asdict(counterpart(self._current.view, pinned.network)))
         pinned.set_look(**asdict(self._current.look))
         self._show_answer()
 
@@ -172,7 +179,9 @@ class PinnedComparison(QObject):
         if self.pinned and self.view:
             own, other = self.view.inspection.explained, self._current.explained
             if own and other:
-                self.warning.setText(pair_warning(own, other))
+                self.warning.setText(
+                    f"{pair_warning(own, other)} {view_warning(own, other)}".strip()
+                )
                 self.warning.setVisible(bool(self.warning.text()))
             self._stage.refresh()
 

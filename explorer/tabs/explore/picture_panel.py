@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QMenu, QPlainTextEdit, QToolButton, QWidget
 
 from core.gallery.scoring import hash_of
 from core.imaging.pictures import Picture
-from core.model.maps import MAP_LAYERS
+from core.model.network import PIXELS
 from explorer.jobs.pool import Jobs
 from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
@@ -16,7 +16,9 @@ from explorer.session.messages import Messages
 from explorer.session.notes import Notes
 from explorer.state.requests import AddToTour, AuditFolder, CheckMap, ComposePicture, Go
 from explorer.state.settings import Settings
-from explorer.state.view import IMAGE
+from explorer.state.view import (
+    ALL,
+)
 from explorer.widgets.controls import action, column, described, row, tool_button
 from explorer.widgets.icons import give_icon
 from explorer.widgets.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, OUTLINE
@@ -185,7 +187,7 @@ class PicturePanel(QWidget):
 
         if explained := self._explored.explained:
             view = explained.request.view
-            layer = view.layer if view.layer in (IMAGE, *MAP_LAYERS) else "pixels"
+            layer = PIXELS if view.layer == ALL else view.layer
             self._jobs.files.run(
                 lambda: AddToTour(
                     scene_from_picture(explained.picture), rule=view.rule, layer=layer

@@ -177,7 +177,7 @@ def gate(monkeypatch):
         opened.wait(60)
         return answer(*arguments)
 
-    monkeypatch.setattr(inspection, "answer", held)
+    monkeypatch.setattr(inspection, "explain_picture", held)
     yield entered, opened
     opened.set()
 
@@ -200,7 +200,7 @@ def test_a_slow_answer_takes_the_old_one_down_and_is_dropped_if_outdated(window,
 
 
 def test_a_failing_computation_is_shown_in_place_of_the_map(window, stage, monkeypatch):
-    monkeypatch.setattr(inspection, "answer", lambda *_: 1 / 0)
+    monkeypatch.setattr(inspection, "explain_picture", lambda *_: 1 / 0)
     press(window, "R")
     settle(window)
     assert not stage.view.canvases

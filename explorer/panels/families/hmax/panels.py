@@ -1,0 +1,50 @@
+"""HMAX's entry in the table of families."""
+
+import numpy as np
+
+from core.base.arrays import Bytes
+from core.families.hmax.compiled.loader import warm_up
+from core.families.hmax.glyphs import grey_glyph, stroke_glyph
+from core.families.hmax.network import HmaxNetwork, HmaxRun
+from core.families.hmax.s1 import S1
+from core.families.hmax.s2 import S2
+from core.model.network import Network, Run
+from core.model.nodes import Node
+from explorer.panels.families.hmax.network_form import settings_of
+from explorer.panels.families.table import FamilyPanels, Pattern
+
+_STROKES = "Each stroke is an edge, the brighter the stronger; violet is less edge than usual."
+
+
+class HmaxPanels(FamilyPanels):
+    input_words = "grey, square, contrast-enhanced"
+    feature_picture_hint = "Each stroke below is an edge that a kernel looks for."
+
+    def warm_up(self) -> None:
+        warm_up(wait=False)
+
+    def settings(self, network: Network) -> list[tuple[str, str]]:
+        assert isinstance(network, HmaxNetwork)
+        return [("S2 kernels", f"{network.kernel_count:,}"), *settings_of(network.config)]
+
+    def seen_pixels(self, run: Run) -> Bytes:
+        assert isinstance(run, HmaxRun)
+        return np.asarray((run.contrast * 200 + 128).clip(0, 255), np.uint8)
+
+    def patterns(self, run: Run, node: Node) -> tuple[Pattern, Pattern] | None:
+        assert isinstance(run, HmaxRun)
+        nodes = np.array([node.index])
+        if node.layer == "s2":
+            name, key = f"kernel {node.index[0]}", _STROKES
+            kernel = stroke_glyph(run.network.kernels[node.index[0]], run.config)
+            patch = stroke_glyph(S2().patches(run, nodes)[0], run.config)
+        elif node.layer == "s1":
+            name, key = "filter", "Mid-grey is zero."
+            kernel = grey_glyph(run.network.filters[node.index[:3]])
+            patch = grey_glyph(S1().patches(run, nodes).reshape(kernel.shape[:2]))
+        else:
+            return None
+        return (
+            Pattern(kernel, name, f"The pattern looked for. {key}"),
+            Pattern(patch, "what it saw", f"The input that it was compared with. {key}"),
+        )

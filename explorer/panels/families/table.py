@@ -1,0 +1,50 @@
+"""The one table from a family of networks to what only that family shows."""
+
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+import numpy as np
+
+from core.base.arrays import Bytes
+from core.model.network import Network, Run
+from core.model.nodes import Node
+
+# By name, so that a family's code loads only with one of its models.
+_PANELS = {"hmax": "explorer.panels.families.hmax.panels:HmaxPanels"}
+
+
+class Pattern(NamedTuple):
+    """A small picture of something inside a network."""
+
+    pixels: Bytes
+    caption: str
+    tip: str
+
+
+class FamilyPanels:
+    """What a family shows unless it has more to say."""
+
+    input_words = "at its size, and in its colours"
+    """How the network sees a picture."""
+    feature_picture_hint = "Each picture below is lit where its evidence lies."
+
+    def warm_up(self) -> None:
+        """Start, without waiting, whatever makes later explanations quicker."""
+
+    def settings(self, network: Network) -> list[tuple[str, str]]:
+        """(name, value) for About This Model."""
+        return [("Network", network.describe()), ("Input", network.input.describe())]
+
+    def seen_pixels(self, run: Run) -> Bytes:
+        """The input as the first layer reads it."""
+        return np.asarray(np.rint(255 * run.seen()), np.uint8)
+
+    def patterns(self, run: Run, node: Node) -> tuple[Pattern, Pattern] | None:
+        """What a node looks for, and the input that it was compared with."""
+        return None
+
+
+def panels_of(network: Network) -> FamilyPanels:
+    name = _PANELS.get(network.family)
+    panels: FamilyPanels = resolve_name(name)() if name else FamilyPanels()
+    return panels
