@@ -5,12 +5,13 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Self
+from typing import Self, TypedDict
 
 import numpy as np
 from PIL import Image
 
 from core.base.arrays import Bools, Floats, Ints, frozen
+from core.base.documents import NewerFormatError, read_document
 from core.base.errors import UsageError
 from core.imaging.input_spec import InputSpec
 
@@ -21,6 +22,10 @@ _VERSION = 1
 _MAX_POINTS = 100_000
 # A drag may leave the picture. A corner this far out was given in pixels by mistake.
 _MAX_COORDINATE = 10
+
+
+class _OutlineRecord(TypedDict):
+    polygons: list[list[tuple[float, float]]]
 
 
 @dataclass(frozen=True, init=False)
@@ -50,14 +55,13 @@ class Outline:
     def from_json(cls, text: str) -> Self:
         """Read what `to_json` wrote, or raise `UsageError`."""
         try:
-            fields = json.loads(text)
-            newer = fields["version"] > _VERSION
-            polygons = None if newer else fields["polygons"]
-        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            polygons = read_document(text, _OutlineRecord, _VERSION)["polygons"]
+        except NewerFormatError as error:
+            cause = "This outline is from a newer version of HMAX Explorer; update it."
+            raise UsageError(cause) from error
+        except UsageError as error:
             raise UsageError("This text is not an outline.") from error
-        if newer:
-            raise UsageError("This outline is from a newer version of HMAX Explorer; update it.")
-        return cls(polygons or ())
+        return cls(polygons)
 
     def to_json(self) -> str:
         return json.dumps({"version": _VERSION, "polygons": self.polygons}, separators=(",", ":"))

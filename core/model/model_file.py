@@ -5,16 +5,22 @@ import json
 import math
 import zipfile
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypedDict, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from core.base.documents import (
+    NewerFormatError,
+    checked_version,
+    record_of,
+    validated,
+)
 from core.base.errors import ModelFileError, PathLike, os_cause
 from core.base.files import atomic_write, open_ordinary
 from core.model.network import FAMILIES, Network, Origin
@@ -32,8 +38,7 @@ _Model = TypeVar("_Model")
 _Build = Callable[[Network, Any, tuple[Task, ...]], _Model]
 
 
-@dataclass(frozen=True)
-class _TaskRecord:
+class _TaskRecord(TypedDict):
     """A task without its arrays."""
 
     name: str
@@ -49,13 +54,12 @@ def write_model(
     network: Network, origins: Sequence[Origin], tasks: Sequence[Task], path: PathLike
 ) -> None:
     entries, network_arrays = network.stored(origins)
-    records = [_TaskRecord(*(getattr(t, f.name) for f in fields(_TaskRecord))) for t in tasks]
     metadata = {
         "format": FORMAT,
         "version": network.format_version,
         **({"family": network.family} if network.format_version > 1 else {}),
         **entries,
-        "tasks": [asdict(record) for record in records],
+        "tasks": [record_of(t, _TaskRecord, split=list(map(asdict, t.split))) for t in tasks],
     }
     arrays: dict[str, Any] = {"metadata": np.frombuffer(json.dumps(metadata).encode(), np.uint8)}
     arrays |= network_arrays
@@ -79,6 +83,8 @@ def read_model(path: PathLike, build: _Build[_Model]) -> _Model:
                 return _read_archive(archive, path, build)
         except ModelFileError:
             raise
+        except NewerFormatError as error:
+            raise ModelFileError(path, error.cause("format", VERSION)) from error
         except zipfile.BadZipFile as error:
             raise ModelFileError(path, "is damaged or cut off; use another copy") from error
         except Exception as error:  # zipfile, zlib, json and NumPy each have their own kinds.
@@ -94,19 +100,14 @@ def _read_archive(archive: zipfile.ZipFile, path: PathLike, build: _Build[_Model
     metadata = _read_metadata(archive)
     if not isinstance(metadata, dict) or metadata.get("format") != FORMAT:
         raise ModelFileError(path, _FOREIGN)
-    if (version := msgspec.convert(metadata["version"], int)) > VERSION:
-        raise ModelFileError(
-            path,
-            f"was saved by a newer HMAX Explorer (format {version}; this one reads up to "
-            f"{VERSION}); update the app to open it",
-        )
-    name = _FIRST_FAMILY if version < 2 else msgspec.convert(metadata["family"], str)
+    version = checked_version(metadata, VERSION)
+    name = _FIRST_FAMILY if version < 2 else validated(metadata["family"], str)
     if (family := _family(name)) is None:
         raise ModelFileError(path, f"holds an unknown kind of network, {name!r}; update the app")
     array = partial(_read_array, archive)
-    records = msgspec.convert(metadata["tasks"], list[_TaskRecord])
+    records = validated(metadata["tasks"], list[_TaskRecord])
     tasks = tuple(
-        Task(weights=array(f"weights_{number}"), biases=array(f"biases_{number}"), **vars(record))
+        Task(weights=array(f"weights_{number}"), biases=array(f"biases_{number}"), **record)
         for number, record in enumerate(records)
     )
     return build(*family.restored(metadata, array), tasks)

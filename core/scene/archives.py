@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, TypeVar
 import numpy as np
 from PIL import Image
 
+from core.base.documents import NewerFormatError, read_document
 from core.base.errors import PathLike, SaveError, SceneError, UsageError, os_cause
 from core.base.files import atomic_write
 from core.scene.values import MAX_SPRITE_SIDE, Sprite
@@ -24,7 +25,8 @@ _MOST_PNG_BYTES = 5 * MAX_SPRITE_SIDE**2
 _FIRST_NAME_AT = 30
 _FOLDER = "pictures/"
 
-Record = dict[str, Any]
+Record = Mapping[str, Any]
+_Record = TypeVar("_Record")
 _Value = TypeVar("_Value")
 
 
@@ -75,22 +77,27 @@ class ArchiveFormat:
                 archive.writestr(zipfile.ZipInfo(f"{_FOLDER}{key}.png"), sprite.png)
 
     def load(
-        self, path: PathLike, build: Callable[[Record, Mapping[str, Sprite]], _Value]
+        self,
+        path: PathLike,
+        kind: type[_Record],
+        build: Callable[[_Record, Mapping[str, Sprite]], _Value],
     ) -> _Value:
         """What `build` makes of the document and the sprites, or a `SceneError`."""
         with self._opened(path) as file:
             try:
                 with zipfile.ZipFile(file) as archive:
-                    record = self._read_document(archive, path)
-                    return build(record, _read_sprites(archive))
-            except SceneError:
-                raise
+                    entry = archive.getinfo(self._document)
+                    _check_totals(entry.file_size, 0)
+                    text = _read(archive, entry, MOST_DOCUMENT_BYTES)
+                    return build(read_document(text, kind, self.version), _read_sprites(archive))
+            except NewerFormatError as error:
+                raise SceneError(path, error.cause(f"{self.kind} format", self.version)) from error
             except Oversized as error:
                 raise SceneError(path, f"is too large to open: {error}") from error
             except (UsageError, KeyError) as error:
                 detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
                 raise SceneError(path, f"is damaged: {detail[:200]}") from error
-            except Exception as error:  # zipfile, zlib, json and Pillow each have their own kinds
+            except Exception as error:  # zipfile, zlib and Pillow each have their own kinds
                 raise SceneError(path, "is damaged or cut off; use another copy") from error
 
     def _opened(self, path: PathLike) -> BinaryIO:
@@ -107,21 +114,6 @@ class ArchiveFormat:
             return Path(path).open("rb")
         except OSError as error:
             raise SceneError(path, f"cannot be read: {os_cause(error)}") from error
-
-    def _read_document(self, archive: zipfile.ZipFile, path: PathLike) -> Record:
-        entry = archive.getinfo(self._document)
-        _check_totals(entry.file_size, 0)
-        record: Record = json.loads(_read(archive, entry, MOST_DOCUMENT_BYTES))
-        version = record["version"]
-        if type(version) is not int or version < 1:
-            raise UsageError(f"{version!r:.40} is not a version")
-        if version > self.version:
-            raise SceneError(
-                path,
-                f"was saved by a newer HMAX Explorer ({self.kind} format {version}; this one "
-                f"reads up to {self.version}); update the app to open it",
-            )
-        return record
 
 
 def _check_totals(document_bytes: int, pixels: int) -> None:

@@ -3,25 +3,33 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TypedDict
 
 from PIL import Image
 
+from core.base.documents import record_of
 from core.base.errors import PathLike, SaveError, SceneError, os_cause
 from core.base.files import atomic_write, content_hash
+from core.base.geometry import Size
 from core.base.suffixes import SCENE_SUFFIX
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, open_picture, picture_from_array
 from core.scene.archives import ArchiveFormat, Oversized, Record
 from core.scene.layers import LARGEST_WHOLE, extent
 from core.scene.render import render_scene
-from core.scene.values import Backdrop, Scene, SceneObject, Sprite, Stroke
+from core.scene.values import (
+    Backdrop,
+    BackdropKind,
+    Colour,
+    Point,
+    Scene,
+    SceneObject,
+    Sprite,
+    Stroke,
+    Tool,
+)
 
 MOST_DRAWN_PIXELS = 320_000_000
-
-# Spelt out, so that renaming a field cannot silently change the format.
-_BACKDROP_FIELDS = ("kind", "size", "angle", "contrast", "seed")
-_OBJECT_FIELDS = ("id", "name", "scale", "angle", "flipped", "opacity", "visible")
-
 
 _FORMAT = ArchiveFormat("scene", version=1)
 _EXPORTS = {
@@ -35,30 +43,77 @@ _EXPORTS = {
 EXPORT_SUFFIXES = tuple(_EXPORTS)
 
 
+# The format is spelt out, so that renaming a field of a scene cannot silently change it.
+class _StrokeRecord(TypedDict):
+    tool: Tool
+    radius: float
+    colour: Colour
+    points: tuple[Point, ...]
+
+
+class _BackdropRecord(TypedDict):
+    kind: BackdropKind
+    size: float
+    angle: float
+    contrast: float
+    seed: int
+    colour: Colour
+    picture: str | None
+
+
+class _ObjectRecord(TypedDict):
+    id: int
+    name: str
+    scale: float
+    angle: float
+    flipped: bool
+    opacity: float
+    visible: bool
+    centre: Point
+    picture: str
+    strokes: list[_StrokeRecord]
+
+
+class SceneRecord(TypedDict):
+    """A scene as JSON, which names its sprites by key."""
+
+    title: str
+    size: Size
+    backdrop: _BackdropRecord
+    objects: list[_ObjectRecord]
+    strokes: list[_StrokeRecord]
+
+
 def scene_record(scene: Scene, sprites: dict[str, Sprite]) -> Record:
     """Adds the scene's sprites to `sprites`."""
     _check_drawable(scene)
-    picture = scene.backdrop.picture
-    used = [item.sprite for item in scene.objects] + ([picture] if picture else [])
-    sprites.update({sprite.key: sprite for sprite in used})
-    backdrop = {name: getattr(scene.backdrop, name) for name in (*_BACKDROP_FIELDS, "colour")}
-    return {
-        "title": scene.title,
-        "size": scene.size,
-        "backdrop": {**backdrop, "picture": picture.key if picture else None},
-        "objects": [_object_record(item) for item in scene.objects],
-        "strokes": _stroke_records(scene.strokes),
-    }
+
+    def key(sprite: Sprite | None) -> str | None:
+        return sprite and sprites.setdefault(sprite.key, sprite).key
+
+    def strokes(owner: Scene | SceneObject) -> list[Record]:
+        return [record_of(stroke, _StrokeRecord) for stroke in owner.strokes]
+
+    objects = [
+        record_of(item, _ObjectRecord, picture=key(item.sprite), strokes=strokes(item))
+        for item in scene.objects
+    ]
+    backdrop = record_of(scene.backdrop, _BackdropRecord, picture=key(scene.backdrop.picture))
+    return record_of(scene, SceneRecord, backdrop=backdrop, objects=objects, strokes=strokes(scene))
 
 
-def scene_from_record(record: Record, sprites: Mapping[str, Sprite]) -> Scene:
-    scene = Scene(
-        tuple(record["size"]),
-        _backdrop(record["backdrop"], sprites),
-        tuple(_object(item, sprites) for item in record["objects"]),
-        _strokes(record["strokes"]),
-        record["title"],
-    )
+def scene_from_record(record: SceneRecord, sprites: Mapping[str, Sprite]) -> Scene:
+    def strokes(owner: Record) -> tuple[Stroke, ...]:
+        return tuple(Stroke(**stroke) for stroke in owner["strokes"])
+
+    def item(stored: Record) -> SceneObject:
+        values = {**stored, "strokes": strokes(stored)}
+        return SceneObject(sprite=sprites[values.pop("picture")], **values)
+
+    key = record["backdrop"]["picture"]
+    values: Record = {**record["backdrop"], "picture": None if key is None else sprites[key]}
+    objects = tuple(map(item, record["objects"]))
+    scene = Scene(record["size"], Backdrop(**values), objects, strokes(record), record["title"])
     _check_drawable(scene)
     return scene
 
@@ -69,42 +124,6 @@ def _check_drawable(scene: Scene) -> None:
         raise Oversized(f"its objects cover over {MOST_DRAWN_PIXELS // 10**6} million pixels")
 
 
-def _object_record(item: SceneObject) -> Record:
-    plain = {name: getattr(item, name) for name in (*_OBJECT_FIELDS, "centre")}
-    return {**plain, "picture": item.sprite.key, "strokes": _stroke_records(item.strokes)}
-
-
-def _stroke_records(strokes: tuple[Stroke, ...]) -> list[Record]:
-    return [
-        {"tool": s.tool, "radius": s.radius, "colour": s.colour, "points": s.points}
-        for s in strokes
-    ]
-
-
-def _backdrop(record: Record, sprites: Mapping[str, Sprite]) -> Backdrop:
-    return Backdrop(
-        colour=tuple(record["colour"]),
-        picture=None if record["picture"] is None else sprites[record["picture"]],
-        **{name: record[name] for name in _BACKDROP_FIELDS},
-    )
-
-
-def _object(record: Record, sprites: Mapping[str, Sprite]) -> SceneObject:
-    return SceneObject(
-        sprite=sprites[record["picture"]],
-        centre=tuple(record["centre"]),
-        strokes=_strokes(record["strokes"]),
-        **{name: record[name] for name in _OBJECT_FIELDS},
-    )
-
-
-def _strokes(records: list[Record]) -> tuple[Stroke, ...]:
-    return tuple(
-        Stroke(r["tool"], tuple((x, y) for x, y in r["points"]), r["radius"], tuple(r["colour"]))
-        for r in records
-    )
-
-
 def save_scene(scene: Scene, path: PathLike) -> None:
     """Write one self-contained file, whole or not at all. Raises `SaveError`."""
     _FORMAT.save(path, lambda sprites: scene_record(scene, sprites))
@@ -112,7 +131,7 @@ def save_scene(scene: Scene, path: PathLike) -> None:
 
 def load_scene(path: PathLike) -> Scene:
     """Raises `SceneError` for a file that is missing, damaged, foreign, oversized or newer."""
-    return _FORMAT.load(path, scene_from_record)
+    return _FORMAT.load(path, SceneRecord, scene_from_record)
 
 
 def is_scene_file(path: PathLike) -> bool:

@@ -2,15 +2,34 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from typing import TypedDict
 
+from core.base.documents import record_of
 from core.base.errors import PathLike
 from core.scene.archives import ArchiveFormat, Record
-from core.scene.files import scene_from_record, scene_record
+from core.scene.files import SceneRecord, scene_from_record, scene_record
 from core.scene.values import Sprite
 from core.tour.values import ModelMark, Tour, TourStep
 
 _FORMAT = ArchiveFormat("tour", version=1)
-_STEP_FIELDS = ("title", "caption", "model", "rule", "layer", "task", "action")
+
+
+class _StepRecord(TypedDict):
+    title: str
+    caption: str
+    model: str | None
+    rule: str
+    layer: str
+    task: str | None
+    action: str | None
+    classes: tuple[str, str] | None
+    own_model: ModelMark | None
+    scene: SceneRecord
+
+
+class _TourRecord(TypedDict):
+    title: str
+    steps: list[_StepRecord]
 
 
 def save_tour(tour: Tour, path: PathLike) -> None:
@@ -25,10 +44,10 @@ def save_tour(tour: Tour, path: PathLike) -> None:
 def load_tour(path: PathLike) -> Tour:
     """Raises `SceneError` for a file that is missing, damaged, foreign, oversized or newer."""
 
-    def build(record: Record, sprites: Mapping[str, Sprite]) -> Tour:
+    def build(record: _TourRecord, sprites: Mapping[str, Sprite]) -> Tour:
         return Tour(record["title"], tuple(_step(step, sprites) for step in record["steps"]))
 
-    return _FORMAT.load(path, build)
+    return _FORMAT.load(path, _TourRecord, build)
 
 
 def is_tour_file(path: PathLike) -> bool:
@@ -37,16 +56,12 @@ def is_tour_file(path: PathLike) -> bool:
 
 
 def _step_record(step: TourStep, sprites: dict[str, Sprite]) -> Record:
-    plain = {name: getattr(step, name) for name in (*_STEP_FIELDS, "classes")}
     own_model = asdict(step.own_model) if step.own_model else None
-    return {**plain, "own_model": own_model, "scene": scene_record(step.scene, sprites)}
-
-
-def _step(record: Record, sprites: Mapping[str, Sprite]) -> TourStep:
-    mark = record["own_model"]
-    return TourStep(
-        own_model=None if mark is None else ModelMark(mark["name"], mark["fingerprint"]),
-        scene=scene_from_record(record["scene"], sprites),
-        classes=None if record["classes"] is None else tuple(record["classes"]),
-        **{name: record[name] for name in _STEP_FIELDS},
+    return record_of(
+        step, _StepRecord, own_model=own_model, scene=scene_record(step.scene, sprites)
     )
+
+
+def _step(record: _StepRecord, sprites: Mapping[str, Sprite]) -> TourStep:
+    values: Record = {**record, "scene": scene_from_record(record["scene"], sprites)}
+    return TourStep(**values)

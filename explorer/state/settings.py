@@ -4,8 +4,10 @@ import json
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
+from core.base.documents import NewerFormatError, read_document
+from core.base.errors import UsageError
 from core.base.files import atomic_write, make_folder
 from core.base.folders import data_folder
 
@@ -13,6 +15,10 @@ VERSION = 1
 _MOST_RECENT = 12
 
 _Value = TypeVar("_Value", str, bool, int, float)
+
+
+class _SettingsRecord(TypedDict):
+    values: dict[str, Any]
 
 
 class Settings:
@@ -56,16 +62,15 @@ class Settings:
 
     def _read(self) -> dict[str, Any]:
         try:
-            stored = json.loads(self.path.read_bytes())
-            if stored["version"] <= VERSION:
-                return dict(stored["values"])
+            return read_document(self.path.read_bytes(), _SettingsRecord, VERSION)["values"]
+        except NewerFormatError:
             self._writable = False
             self.warning = (
                 f"{self.path} is from a newer version, so it is neither used nor changed."
             )
         except (FileNotFoundError, NotADirectoryError):
             pass
-        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        except (OSError, UsageError):
             aside = self.path.with_name(f"settings-damaged-{time.time_ns()}.json")
             self.warning = f"{self.path} cannot be read, so the default settings are used."
             with suppress(OSError):

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from core.base.arrays import Bytes, Floats, Ints
+from core.base.documents import validated
 from core.base.geometry import Box
 from core.base.text import counted
 from core.families.hmax import passes
@@ -138,7 +138,7 @@ class HmaxNetwork(Parameters, Network):
     ) -> tuple[Network, tuple[Origin, ...]]:
         # No setting may fall back on its default, or change its type: the fingerprint hashes both.
         config = NetworkConfig(*(metadata["config"][each.name] for each in fields(NetworkConfig)))
-        origins = msgspec.convert(metadata["origins"], tuple[KernelOrigin, ...])
+        origins = validated(metadata["origins"], tuple[KernelOrigin, ...])
         places = np.array([(each.scale, each.row, each.column) for each in origins]).reshape(-1, 3)
         if (places < 0).any() or (places >= config.place_shape).any():
             raise ValueError("a kernel's origin lies outside the picture")
