@@ -1,7 +1,6 @@
 """Pictures as the user sees them and as the network does."""
 
 import hashlib
-import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,7 @@ from PIL import Image, ImageOps
 
 from core.base.arrays import Bytes, Floats, frozen
 from core.base.errors import PathLike, UsageError
-from core.imaging.decoding import blaming, decode, reading, visible
+from core.imaging.decoding import decode, reading, visible
 from core.imaging.input_spec import InputSpec
 
 _LONGEST_SHOWN = 2048
@@ -82,13 +81,6 @@ def open_picture(path: PathLike, size: int | InputSpec = 256) -> Picture:
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         return _picture(shown, Path(path).name, Path(path), digest, size, notes)
-
-
-def picture_from_bytes(data: bytes, name: str, size: int | InputSpec = 256) -> Picture:
-    """As `open_picture`, for a file's content that was pasted or stored within another file."""
-    with blaming(name):
-        shown, notes = _read(io.BytesIO(data), name)
-        return _picture(shown, name, None, hashlib.sha256(data).hexdigest(), size, notes)
 
 
 def picture_from_array(pixels: Bytes, name: str, size: int | InputSpec = 256) -> Picture:

@@ -1,6 +1,5 @@
 """Figures of maps over their pictures, with a title and a legend."""
 
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -106,15 +105,6 @@ def save_map_figure(
     """Draw as `map_figure`, which takes the `options`, and save as `save_figure`."""
     figure = map_figure(panels, scale, classes, **options)
     save_figure(figure, target, width_px=width_px, format=format)
-
-
-def map_figure_png(
-    panels: Sequence[Panel], scale: ColourScale | None, classes: tuple[str, str], **options: Any
-) -> bytes:
-    """As `save_map_figure`, for the clipboard."""
-    data = io.BytesIO()
-    save_map_figure(data, panels, scale, classes, **options)
-    return data.getvalue()
 
 
 def map_figure(

@@ -11,7 +11,7 @@ from core.base.errors import UsageError
 from core.base.geometry import Size
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import rounded_to_total
-from core.imaging.input_spec import InputSpec, length_scale
+from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import network_input
 from core.scene.edits import hide_object, set_backdrop
 from core.scene.geometry import Rect
@@ -58,14 +58,6 @@ def parts(scene: Scene) -> list[int]:
     return [BACKDROP, *(item.id for item in scene.objects), *([PAINT] if painted else [])]
 
 
-def ownership(scene: Scene, size: int = 256) -> Ints:
-    """(row, column) at network size: the part that each pixel belongs to.
-
-    That is the topmost one there, else the nearest within `RIM` pixels, else `BACKDROP`.
-    """
-    return np.array(parts(scene))[_positions_of_owners(scene, (size, size))]
-
-
 def shares(scene: Scene, pixels: Floats, spec: InputSpec | None = None) -> PartValues:
     """An explanation's `pixels`, summed by owner. They total its score less any bias.
 
@@ -76,7 +68,7 @@ def shares(scene: Scene, pixels: Floats, spec: InputSpec | None = None) -> PartV
             f"shares need a (row, column) map of the pixels, not the shape {pixels.shape}"
         )
     pixels = spec.over_picture(pixels, scene.size) if spec else pixels
-    names, owners = parts(scene), _positions_of_owners(scene, (pixels.shape[1], len(pixels)))
+    names, owners = parts(scene), owner_positions(scene, (pixels.shape[1], len(pixels)))
     sums = np.bincount(owners.ravel(), pixels.ravel(), len(names))
     return PartValues.from_parts(dict(zip(names, sums.tolist(), strict=True)))
 
@@ -116,10 +108,13 @@ def removal_scores(
     return PartValues.from_parts(scores)
 
 
-def _positions_of_owners(scene: Scene, size: Size) -> Ints:
-    """Each pixel's owner, as its position in `parts`."""
+def owner_positions(scene: Scene, size: Size) -> Ints:
+    """Each pixel's owner, as its position in `parts`.
+
+    That is the topmost part there, else the nearest within `RIM` pixels, else `BACKDROP`.
+    """
     owners = np.zeros(size[::-1], np.int16)
-    nearest = np.full_like(owners, min(round(RIM * length_scale(size)), RIM) ** 2)
+    nearest = np.full_like(owners, RIM**2)
     for position, footprint, (x, y) in _footprints(scene, size):
         box = footprint.box.shifted(
             round(x * size[0] / scene.size[0]), round(y * size[1] / scene.size[1])

@@ -36,19 +36,6 @@ def sprite_from_picture(picture: Picture, mask: Bools | None = None) -> Sprite:
     return _trimmed(image, picture.name)[0]
 
 
-def sprite_from_lasso(picture: Picture, points: Sequence[Point]) -> Sprite:
-    """What lies within a closed line of (x, y) points."""
-    height, width = picture.rgba.shape[:2]
-    return sprite_from_picture(picture, _enclosed(points, (width, height)))
-
-
-def sprite_from_box(picture: Picture, corner: Point, opposite: Point) -> Sprite:
-    """The rectangle between two (x, y) corners, in either order."""
-    image = Image.fromarray(picture.rgba)
-    ends = np.sort([corner, opposite], axis=0).clip(0, image.size).round().astype(int)
-    return _trimmed(image.crop(Rect(*ends.ravel().tolist())), picture.name)[0]
-
-
 def backdrop_from_picture(picture: Picture) -> Backdrop:
     return Backdrop("picture", picture=Sprite(picture.rgba))
 

@@ -89,7 +89,7 @@ def scene_record(scene: Scene, sprites: dict[str, Sprite]) -> Record:
     _check_drawable(scene)
 
     def key(sprite: Sprite | None) -> str | None:
-        return sprite and sprites.setdefault(sprite.key, sprite).key
+        return sprites.setdefault(sprite.key, sprite).key if sprite else None
 
     def strokes(owner: Scene | SceneObject) -> list[Record]:
         return [record_of(stroke, _StrokeRecord) for stroke in owner.strokes]

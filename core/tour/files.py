@@ -50,11 +50,6 @@ def load_tour(path: PathLike) -> Tour:
     return _FORMAT.load(path, _TourRecord, build)
 
 
-def is_tour_file(path: PathLike) -> bool:
-    """Whether a file's content, whatever its name, is that of a tour. Never raises."""
-    return _FORMAT.matches(path)
-
-
 def _step_record(step: TourStep, sprites: dict[str, Sprite]) -> Record:
     own_model = asdict(step.own_model) if step.own_model else None
     return record_of(

@@ -19,7 +19,7 @@ def check(model):
 
 def test_cells_tile_the_picture():
     cover = np.zeros((256, 256), int)
-    for box in cells(256):
+    for box in cells((256, 256)):
         cover[box.slices] += 1
     assert (cover == 1).all()
     assert set(cell_sums(cover).ravel()) <= {42 * 42, 42 * 43, 43 * 43}

@@ -11,7 +11,8 @@ from PIL import Image, ImageOps
 
 from core.data.datasets import scan_dataset
 from core.data.duplicates import fingerprint, group_duplicates
-from core.imaging.pictures import load_image, picture_from_bytes
+from core.imaging.pictures import load_image
+from tests.core.imaging.scenery import picture_from_bytes
 
 COPIES = 100
 

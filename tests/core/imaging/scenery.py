@@ -1,10 +1,14 @@
 """Seeded pictures with detail at every scale, and the ways of storing them that Pillow lacks."""
 
 import struct
+import tempfile
 import zlib
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
+
+from core import open_picture
 
 
 def scenery(seed=0, size=(192, 144)):
@@ -40,3 +44,9 @@ def deep_png(values, transparent=None):
     """A 16-bit RGB PNG."""
     rows = [row.astype(">u2").tobytes() for row in values]
     return png_bytes(values.shape[1], values.shape[0], 16, 2, rows, transparent)
+
+
+def picture_from_bytes(data, name):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, name)).write_bytes(data)
+        return open_picture(path)

@@ -5,8 +5,8 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms
 
-from core.imaging.pictures import network_input, picture_from_bytes
-from tests.core.imaging.scenery import deep_png, png_bytes, scenery
+from core.imaging.pictures import network_input
+from tests.core.imaging.scenery import deep_png, picture_from_bytes, png_bytes, scenery
 
 PHOTO = scenery()
 RGB = np.asarray(PHOTO)

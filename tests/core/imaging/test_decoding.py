@@ -12,8 +12,8 @@ from PIL import Image, ImageOps
 from core.base.errors import PictureError
 from core.data.datasets import list_pictures
 from core.imaging.decoding import open_upright
-from core.imaging.pictures import load_image, network_input, open_picture, picture_from_bytes
-from tests.core.imaging.scenery import png_bytes, scenery
+from core.imaging.pictures import load_image, network_input, open_picture
+from tests.core.imaging.scenery import picture_from_bytes, png_bytes, scenery
 
 PHOTO = scenery()
 EXPECTED = network_input(np.asarray(PHOTO))

@@ -11,9 +11,9 @@ from core.imaging.pictures import (
     network_input,
     open_picture,
     picture_from_array,
-    picture_from_bytes,
     thumbnail,
 )
+from tests.core.imaging.scenery import picture_from_bytes
 
 sides = st.integers(1, 700)
 

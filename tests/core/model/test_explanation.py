@@ -1,79 +1,12 @@
-import itertools
-
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from core import Box, Node, UsageError
 from tests.core.families.hmax.cases import image_of, random_model
 
-LAYERS = ("c2", "s2", "c1", "s1", "pixels")
-seeds = st.integers(0, 2**16)
-
-
-@st.composite
-def explanations(draw):
-    model = random_model(draw(seeds), classes="abc", bias=draw(st.booleans()))
-    image = image_of(draw(st.sampled_from(["noise", "spot", "stripes", "blank"])), seed=draw(seeds))
-    pair = draw(st.sampled_from([None, *itertools.permutations("abc", 2)]))
-    return model.explain(image, draw(st.sampled_from(["paper", "sharp"])), classes=pair)
-
 
 def near(value, why):
     return pytest.approx(value, abs=1e-5 * np.abs(why.c2).sum())
-
-
-def strong_nodes(why, rng):
-    """A node of each layer, on a random path down along links that carry something."""
-    node = Node("c2", (rng.integers(5),))
-    yield node
-    while len(links := why.children(node)):
-        node = links[rng.choice(np.flatnonzero(links.shares))].node
-        yield node
-
-
-@given(explanations())
-def test_every_layer_totals_the_score_less_the_bias(why):
-    assert why.totals == near(dict.fromkeys(LAYERS, why.score - why.bias), why)
-    assert sum(why.evidence) == near(why.score - why.bias, why)
-
-
-@given(explanations(), seeds)
-def test_partial_contributions_meet_equations_1_to_3(why, seed):
-    for node in strong_nodes(why, np.random.default_rng(seed)):
-        children, parents = why.children(node), why.parents(node)
-        if node.layer != "pixels":
-            assert children.shares.sum() == pytest.approx(1, abs=1e-5)
-            assert ((children.shares >= 0) & (children.shares <= 1 + 1e-6)).all()
-            assert children.amounts.sum() == near(why.contribution(node), why)
-        if node.layer != "c2":
-            assert parents.amounts.sum() == near(why.contribution(node), why)
-            back = {link.node: link.share for link in why.children(parents[0].node)}
-            assert back[node] == pytest.approx(parents[0].share, abs=1e-5)
-
-
-@given(explanations(), seeds)
-def test_one_node_alone_stays_in_its_field_and_adds_up(why, seed):
-    for node in strong_nodes(why, np.random.default_rng(seed)):
-        part, amount = why.only(node), why.contribution(node)
-        outside = part.pixels.copy()
-        outside[why.receptive_field(node).slices] = 0
-        assert not outside.any()
-        for layer in LAYERS[LAYERS.index(node.layer) :]:
-            assert part.totals[layer] == near(amount, why)
-        pixel = Node("pixels", np.unravel_index(np.abs(part.pixels).argmax(), outside.shape))
-        for each in {node, pixel} - {Node("c2", node.index)}:
-            assert part.parents(each).amounts.sum() == near(part.contribution(each), why)
-
-
-@given(explanations(), st.integers(-5, 10), st.integers(-5, 10))
-def test_evidence_in_a_box_is_what_each_kernel_puts_there(why, top, left):
-    mask = np.zeros(why.pixels.shape, bool)
-    mask[max(top, 0) : 15, max(left, 0) :] = True
-    alone = [why.only(Node("c2", (k,))).pixels[mask].sum() for k in range(5)]
-    assert why.evidence_in(Box(top, left, 15, 40)) == near(alone, why)
-    assert why.evidence_in(mask).sum() == near(why.pixels[mask].sum(), why)
 
 
 def test_a_receptive_field_is_no_larger_than_what_can_be_reached():

@@ -1,16 +1,21 @@
 """Features on disk, and the files that they stand for."""
 
 import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
+import core
 from core import NetworkConfig, PictureError, load_image
 from core.base.engine_choice import serving
 from core.families.hmax import passes
-from core.model.features import FeatureCache, feature_matrix, file_features
+from core.model.features import FeatureCache, feature_matrix, file_features, source_files
 from tests.core.families.hmax.cases import random_model
 
 CONFIG = NetworkConfig(image_size=32)
@@ -103,3 +108,45 @@ def test_workers_give_the_same_bits_as_this_process(tmp_path):
     wanted = [passes.features(NETWORK, load_image(path, 32)) for path in paths]
     for _ in ("computed", "cached"):
         assert_array_equal(feature_matrix(NETWORK, paths), wanted)
+
+
+@pytest.mark.parametrize(
+    ("module", "old", "new"),
+    [
+        ("imaging/stretching.py", "_LOBES = 3", "_LOBES = 1"),
+        ("families/hmax/rules.py", "np.exp(2 * beta", "np.exp(3 * beta"),
+    ],
+)
+def test_a_change_to_the_code_is_noticed(tmp_path, module, old, new):
+    shutil.copytree(Path(core.__file__).parent, tmp_path / "core")
+    random_model(config=CONFIG).save(tmp_path / "model")
+    draw(tmp_path / "a.png")
+    program = (
+        "from core import Model; from core.model.features import file_features;"
+        "print(file_features('a.png', Model.load('model').network))"
+    )
+    setting = {"HMAX_EXPLORER_HOME": str(tmp_path / "home"), "HMAX_EXPLORER_ENGINE": "numpy"}
+
+    def features():
+        command = [sys.executable, "-c", program]
+        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | setting)
+
+    before, source = features(), tmp_path / "core" / module
+    assert len(list(tmp_path.glob("home/**/features/*/*"))) == 1
+    source.write_text(source.read_text("utf-8").replace(old, f"{new} "), "utf-8")
+    assert features() != before
+
+
+def test_all_code_between_a_file_and_its_features_is_watched(tmp_path):
+    path, root, called = draw(tmp_path / "a.png"), Path(core.__file__).parent, set()
+    with serving("numpy"):
+        sys.setprofile(lambda frame, *_: called.add(Path(frame.f_code.co_filename)))
+        try:
+            NETWORK.features(load_image(path, NETWORK.input))
+        finally:
+            sys.setprofile(None)
+    # `base` holds no arithmetic, and the engine's key stands for the compiled code.
+    ours = {each for each in called if root in each.parents}
+    ours = {each for each in ours if each.parent.name not in ("base", "compiled")}
+    assert len(ours) > 6
+    assert ours <= set(source_files(type(NETWORK)))

@@ -9,13 +9,18 @@ from PIL import Image
 
 from core import NetworkConfig, SaveError, UsageError
 from core.base.geometry import Region
-from core.families.hmax.passes import layer_named
+from core.families.hmax.passes import LAYER_NAMES, LAYERS
 from core.imaging.colours import contribution_scale
-from core.model.maps import MAP_LAYERS, LayerMap
+from core.model.maps import LayerMap
 from core.reports.figures import new_figure, save_figure
-from core.reports.map_figures import Panel, map_figure, map_figure_png, save_map_figure
+from core.reports.map_figures import Panel, map_figure, save_map_figure
 
 SCALE, CLASSES = contribution_scale(0.25), ("chair", "dalmatian")
+
+
+def map_figure_png(*given, **options):
+    save_map_figure(file := io.BytesIO(), *given, **options)
+    return file.getvalue()
 
 
 def decoded(data):
@@ -29,17 +34,17 @@ def bounds(mask):
 
 def marked(layer="s2", size=(60, 40)):
     """A white picture that is black on the cell of one node, and a map that is red there."""
-    grid = layer_named(layer).grid(NetworkConfig())
-    row, column = grid.side // 4, 5 * grid.side // 8
-    values = np.zeros((grid.side, grid.side), np.float32)
+    grid = LAYERS[LAYER_NAMES.index(layer)].grid(NetworkConfig())
+    row, column = grid.rows.count // 4, 5 * grid.rows.count // 8
+    values = np.zeros((grid.rows.count, grid.rows.count), np.float32)
     values[row, column] = 1
-    y, x = (np.array(grid.cell(node)) / 256 for node in (row, column))
+    y, x = (np.array(grid.rows.cell(node)) / 256 for node in (row, column))
     rgba = np.full((size[1], size[0], 4), 255, np.uint8)
     rgba[slice(*np.rint(y * size[1]).astype(int)), slice(*np.rint(x * size[0]).astype(int)), :3] = 0
     return Panel(rgba, LayerMap(layer, layer, values, grid)), Region(x[0], y[0], x[1], y[1])
 
 
-@pytest.mark.parametrize("layer", MAP_LAYERS)
+@pytest.mark.parametrize("layer", LAYER_NAMES[1:])
 @pytest.mark.parametrize("size", [(600, 200), (200, 600)])
 @pytest.mark.parametrize("zoom", [Region(), Region(0.5, 0.125, 0.75, 0.5)])
 def test_a_node_lies_over_its_own_part_of_the_picture(layer, size, zoom):

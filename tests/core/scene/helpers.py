@@ -3,6 +3,7 @@
 import numpy as np
 
 from core import scene as sc
+from core.scene.attribution import owner_positions, parts
 from core.scene.edits import extend_stroke
 from core.tour import Tour, TourStep
 from core.tour.values import ModelMark
@@ -97,3 +98,7 @@ def edit_history(seed, steps):
         scene = history[rng.integers(len(history))] if undoes else random_edit(scene, rng)
         history.append(scene)
     return history
+
+
+def ownership(scene, size=256):
+    return np.array(parts(scene))[owner_positions(scene, (size, size))]

@@ -7,11 +7,11 @@ from scipy.ndimage import distance_transform_edt
 from core import scene as sc
 from core.base.errors import Cancelled
 from core.imaging.pictures import network_input, open_picture
-from core.scene.attribution import ownership, parts, rounded_shares
+from core.scene.attribution import parts, rounded_shares
 from core.scene.layers import RIM
 from core.scene.values import MID_GREY
 from explorer.bundled import load_model, resource_path
-from tests.core.scene.helpers import block, edit_history, with_object
+from tests.core.scene.helpers import block, edit_history, ownership, with_object
 
 
 def drawing(name):

@@ -4,7 +4,6 @@ import pytest
 from core import scene as sc
 from core.base.errors import UsageError
 from core.imaging.pictures import picture_from_array
-from core.scene.cutting import sprite_from_box, sprite_from_lasso
 from core.scene.edits import extend_stroke
 from core.scene.geometry import corners, object_at, to_sprite
 from tests.core.scene.helpers import block, ring, with_object
@@ -61,8 +60,7 @@ def test_the_pointer_looks_through_holes():
         lambda scene: sc.Backdrop("picture"),
         lambda scene: sc.Scene((0, 10)),
         lambda scene: sc.Sprite(np.zeros((4, 4, 3), np.uint8)),
-        lambda scene: sprite_from_box(noise_picture(9, 9), (20, 20), (30, 30)),
-        lambda scene: sprite_from_lasso(noise_picture(9, 9), [(1, 1), (5, 5)]),
+        lambda scene: sc.cut_out(scene, [(1, 1), (5, 5)]),
         lambda scene: sc.sprite_from_picture(noise_picture(9, 9), np.zeros((9, 9), bool)),
     ],
 )
@@ -71,13 +69,9 @@ def test_mistakes_are_usage_errors(mistake):
         mistake(with_object(block()))
 
 
-def test_a_box_is_cut_exactly():
-    picture = noise_picture(60, 40)
-    assert np.array_equal(sprite_from_box(picture, (70, 30), (10, 5)).rgba, picture.rgba[5:30, 10:])
-
-
 def test_a_lasso_keeps_its_inside_and_nothing_of_the_rest():
-    sprite = sprite_from_lasso(noise_picture(60, 40), [(0, 0), (40, 0), (0, 40)])
+    scene = sc.scene_from_picture(noise_picture(60, 40))
+    sprite = sc.cut_out(scene, [(0, 0), (40, 0), (0, 40)]).objects[-1].sprite
     assert sprite.rgba[..., 3].sum() / 255 == pytest.approx(800, rel=0.04)
     assert sprite.rgba[5, 5, 3] == 255
     assert not sprite.rgba[35, 35].any()

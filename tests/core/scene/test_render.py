@@ -10,11 +10,10 @@ from PIL import Image
 
 from core import scene as sc
 from core.imaging.erasing import erase
-from core.scene.attribution import ownership
 from core.scene.geometry import object_at, to_canvas
 from core.scene.layers import LayerStore, PixelCache
 from core.scene.render import SceneRenderer
-from tests.core.scene.helpers import SIZE, block, edit_history, ring, with_object
+from tests.core.scene.helpers import SIZE, block, edit_history, ownership, ring, with_object
 
 NOISY = sc.Scene(SIZE, sc.Backdrop("noise", size=3, contrast=1))
 

@@ -8,7 +8,6 @@ from core import scene as sc
 from core import tour
 from core.base.errors import SceneError, UsageError
 from core.scene.files import is_scene_file
-from core.tour.files import is_tour_file
 from explorer.bundled import load_model
 from tests.core.scene.helpers import sample_scene, sample_tour
 
@@ -23,7 +22,6 @@ def test_a_tour_comes_back_the_same_and_stores_each_picture_once(tmp_path):
     long, path = replace(sample_tour(), steps=sample_tour().steps * 10), tmp_path / "talk"
     tour.save_tour(long, path)
     assert tour.load_tour(path) == long
-    assert is_tour_file(path)
     assert not is_scene_file(path)
     with zipfile.ZipFile(path) as archive:
         assert sum(name.endswith(".png") for name in archive.namelist()) == 2
@@ -38,9 +36,7 @@ def test_other_and_newer_files_are_refused(tmp_path):
         tour.load_tour(tmp_path / "new")
 
 
-@pytest.mark.parametrize(
-    "wrong", [{"rule": "x"}, {"layer": "x"}, {"classes": ("a",)}, {"model": 1}]
-)
+@pytest.mark.parametrize("wrong", [{"rule": 1}, {"layer": None}, {"classes": ("a",)}, {"model": 1}])
 def test_a_step_that_cannot_be_shown_is_refused(wrong):
     with pytest.raises(UsageError):
         tour.TourStep("", "", sc.Scene(), **wrong)

@@ -11,6 +11,7 @@ from core.analysis.audit.backgrounds import lift_background, paste
 from core.analysis.audit.cases import Case, Donors, Exchange, gap_interval
 from core.analysis.audit.regions import PackedMask, RegionEvidence, weigh, with_rim
 from core.data.datasets import Sample
+from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import load_image, picture_from_array
 from core.model.task import Verdict
 from explorer import bundled
@@ -28,10 +29,11 @@ def case(name, label="a", says="a", own=(), other=(), **more):
 
 
 @given(st.integers(0, 1000))
-def test_the_rim_is_every_pixel_within_eight(seed):
-    mask = np.random.default_rng(seed).random((40, 50)) < 0.003
-    mask[seed % 40, seed % 50] = True
-    assert np.array_equal(with_rim(mask), distance_transform_edt(~mask) <= 8)
+def test_the_rim_is_every_pixel_within_eight_at_a_side_of_256(seed):
+    for shape, rim in [((256, 256), 8), ((80, 115), 3)]:
+        mask = np.random.default_rng(seed).random(shape) < 0.003
+        mask[seed % 80, seed % 115] = True
+        assert np.array_equal(with_rim(mask), distance_transform_edt(~mask) <= rim)
 
 
 def test_a_packed_mask_comes_back_whole():
@@ -56,8 +58,8 @@ def test_the_rim_counts_for_the_object():
 
 
 def test_pasting_feathers_the_mask_by_one_pixel():
-    image, ground = np.random.default_rng(0).random((2, 64, 64))
-    mask = np.zeros((64, 64), bool)
+    image, ground = np.random.default_rng(0).random((2, 256, 256))
+    mask = np.zeros((256, 256), bool)
     mask[:30, 20:40] = True
     weight = gaussian_filter(mask.astype(float), 1, mode="mirror")
     assert paste(image, mask, ground) == pytest.approx(
@@ -68,7 +70,9 @@ def test_pasting_feathers_the_mask_by_one_pixel():
 def test_nothing_of_a_donors_object_or_rim_is_left():
     pixels, mask = np.full((256, 256), 60, np.uint8), np.zeros((256, 256), bool)
     pixels[93:157, 100:150], mask[100:150, 100:150] = 255, True
-    assert (lift_background(picture_from_array(pixels, "donor"), mask).grey == 60).all()
+    for spec in (InputSpec(256, 256), InputSpec(256, 256, 3)):
+        lifted = lift_background(picture_from_array(pixels, "donor", spec), mask, spec)
+        assert np.array_equal(lifted.image, np.full(spec.shape, 60))
 
 
 @pytest.mark.parametrize(

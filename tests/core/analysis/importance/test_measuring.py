@@ -12,8 +12,8 @@ from core.analysis.importance.held_out import NoTestPicturesError, find_held_out
 from core.analysis.importance.measuring import (
     measure_importance,
     picture_evidence,
-    s1_pictures_to_do,
-    s1_seconds,
+    pictures_to_do,
+    shared_seconds,
 )
 from core.base.errors import Cancelled, DatasetError, UsageError
 from core.data.datasets import scan_dataset
@@ -120,10 +120,10 @@ def test_the_cache_has_a_version_and_a_limit(model, held_out, own_cache, monkeyp
 
 def test_the_time_for_s1_is_told_beforehand(model, held_out):
     draws = Draws(3)
-    assert s1_seconds(model, held_out.samples[0].path, draws) > 0
-    assert s1_pictures_to_do(model, [held_out], draws, per_class=1) == 2
+    assert shared_seconds(model, held_out.samples[0].path, "s1", draws) > 0
+    assert pictures_to_do(model, [held_out], "s1", draws, per_class=1) == 2
     measure(model, held_out, layer="s1", draws=draws, per_class=1)
-    assert s1_pictures_to_do(model, [held_out], draws, per_class=1) == 0
+    assert pictures_to_do(model, [held_out], "s1", draws, per_class=1) == 0
 
 
 def test_a_task_from_a_csv_keeps_the_split_and_shares_the_work(model, folder, held_out, tmp_path):

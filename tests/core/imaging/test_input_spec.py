@@ -1,0 +1,49 @@
+"""Bringing pictures and masks to a network's input, and back."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from core import Mask, picture_from_array
+from core.imaging.input_spec import InputSpec
+from core.imaging.pictures import as_image, made_for, network_input
+from tests.core.imaging.scenery import scenery
+
+
+def test_each_colour_is_stretched_as_a_grey_picture_is():
+    pixels = np.array(scenery())
+    planes = [network_input(pixels[..., each].copy(), InputSpec(20, 30)) for each in range(3)]
+    assert np.array_equal(network_input(pixels, InputSpec(20, 30, 3)), np.dstack(planes))
+
+
+def test_transparency_lies_on_mid_grey_in_colour_too():
+    clear = np.zeros((9, 9, 4), np.uint8)
+    assert network_input(clear, InputSpec(4, 6, 3)) == pytest.approx(np.full((4, 6, 3), 128 / 255))
+
+
+def test_a_crop_is_the_middle_of_the_resized_picture():
+    picture = scenery(size=(192, 144))
+    wanted = np.asarray(picture.resize((40, 30), Image.Resampling.LANCZOS))[3:27, 8:32] / 255
+    assert as_image(picture, InputSpec(24, 24, 3, crop=0.8)) == pytest.approx(wanted, abs=0.02)
+
+
+@pytest.mark.parametrize("crop", [None, 0.75, 1])
+def test_a_mask_a_box_and_a_map_agree_on_where_a_mark_is(crop):
+    spec, size = InputSpec(30, 60, crop=crop), (240, 240)
+    marked = np.zeros((240, 240), bool)
+    marked[96:144, 48:120] = True
+    inside = Mask(marked, "mark").at_size(spec)
+    assert np.array_equal(inside, network_input(255 * marked.astype(np.uint8), spec) > 0.5)
+    rows, columns = np.nonzero(inside)
+    box = (rows.min(), columns.min(), rows.max() + 1, columns.max() + 1)
+    assert spec.region(size, box) == pytest.approx((0.2, 0.4, 0.5, 0.6), abs=1e-9)
+    assert spec.point(size, 0.2, 0.4) == pytest.approx(box[:2])
+    laid = Image.fromarray(spec.over_picture(inside, size)).resize(size, Image.Resampling.NEAREST)
+    assert np.array_equal(laid, marked)
+
+
+def test_equal_shapes_are_not_equal_inputs():
+    whole, cropped = InputSpec(16, 16), InputSpec(16, 16, crop=0.5)
+    picture = picture_from_array(np.array(scenery()), "scenery", whole)
+    assert (made_for(picture, whole), made_for(picture, cropped)) == (True, False)
+    assert np.array_equal(as_image(picture, cropped), network_input(picture.rgba, cropped))
