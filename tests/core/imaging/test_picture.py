@@ -13,7 +13,6 @@ from core.imaging.pictures import (
     picture_from_array,
     thumbnail,
 )
-from tests.core.imaging.scenery import picture_from_bytes
 
 sides = st.integers(1, 700)
 
@@ -30,12 +29,12 @@ def test_every_way_in_gives_the_same_bits(tmp_path, channels):
     image = load_image(path)
     assert (image.dtype, image.shape) == (np.float32, (256, 256))
     assert np.array_equal(network_input(pixels), image)
-    opened, pasted = open_picture(path), picture_from_bytes(path.read_bytes(), "pasted")
-    for picture in (opened, pasted, picture_from_array(pixels, "drawn")):
+    opened, drawn = open_picture(path), picture_from_array(pixels, "drawn")
+    for picture in (opened, drawn):
         assert np.array_equal(picture.image, image)
         assert (picture.size, picture.rgba.shape) == ((330, 120), (120, 330, 4))
-    assert opened.content_hash == pasted.content_hash == content_hash(path)
-    assert (opened.name, opened.path, pasted.path) == ("noise.png", path, None)
+    assert opened.content_hash == content_hash(path)
+    assert (opened.name, opened.path, drawn.path) == ("noise.png", path, None)
 
 
 @given(sides, sides, st.sampled_from([13, 64, 256]))

@@ -90,7 +90,7 @@ class Loader:
 
 def _start_compiler(yielding: bool) -> "subprocess.Popen[bytes]":
     options = ["--yielding"] if yielding else []
-    return start_python("core.families.hmax.compiled.compiler", *options, stderr=subprocess.PIPE)
+    return start_python("core.families.hmax.compiler", *options, stderr=subprocess.PIPE)
 
 
 _loader = Loader()

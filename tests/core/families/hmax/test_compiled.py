@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from core import NetworkConfig, Node, load_image
 from core.base.engine_choice import serving
-from core.families.hmax import passes
-from core.families.hmax.compiled import compiler, job
+from core.families.hmax import compiler, passes
+from core.families.hmax.compiled import job
 from core.families.hmax.compiled.engine import Engine
 from core.families.hmax.compiled.loader import engine_for
 from core.families.hmax.compiled.machine import WITHOUT, Machine
