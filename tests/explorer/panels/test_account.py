@@ -31,11 +31,11 @@ def test_the_numbers_are_cores(window):
         assert abs(shown[-1] - exact) < 0.01
         assert signed(exact, 4) in label.toolTip()
     assert signed(sum(shown)) == signed(why.score)
-    totals = {made.text().split("\n")[1] for made in tab.totals.totals.values()}
+    totals = {made.text().split("\n")[1] for made in tab.totals.totals}
     assert totals == {signed(why.score)}
     assert not tab.totals.bias.isVisible()
     assert not tab.verdict.remark.isVisible()
-    click(tab.totals.totals["c1"])
+    click(tab.totals.totals[2])
     assert tab.stage.layer_bar.layers.current == "c1"
 
 
@@ -44,7 +44,7 @@ def test_a_bias_is_a_line_of_its_own(window):
     assert totals.bias.isVisible()
     assert "+0.30" in totals.bias.text()
     assert signed(why.score) in totals.bias.text()
-    assert totals.totals["pixels"].text().endswith(signed(why.score - 0.3))
+    assert totals.totals[4].text().endswith(signed(why.score - 0.3))
 
 
 @pytest.mark.parametrize(("probability", "undecided"), [(0.59, True), (0.61, False)])

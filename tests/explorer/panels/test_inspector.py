@@ -28,7 +28,7 @@ def click_reddest(window, key):
     press(window, key)
     settle(window)
     canvas = window.tabs.current.stage.view.canvases[0]
-    values, stride = canvas.layer_map.values, canvas.layer_map.grid.stride
+    values, stride = canvas.layer_map.values, canvas.layer_map.grid.rows.stride
     row, column = np.unravel_index(values.argmax(), values.shape)
     click_at(canvas, (column * stride + 0.5) / 256, (row * stride + 0.5) / 256)
     settle(window)

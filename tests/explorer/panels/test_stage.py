@@ -170,7 +170,7 @@ def test_hovering_names_the_node_and_its_value(window, stage, why):
 @pytest.fixture
 def gate(monkeypatch):
     """Holds every computation until it is opened."""
-    entered, opened, answer = threading.Event(), threading.Event(), inspection.answer
+    entered, opened, answer = threading.Event(), threading.Event(), inspection.explain_picture
 
     def held(*arguments):
         entered.set()
