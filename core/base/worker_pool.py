@@ -28,7 +28,7 @@ class Pool:
         self.ended = False
         self._lock = threading.Lock()
         self._calls: queue.SimpleQueue[tuple[bytes, Future[Any]] | None] = queue.SimpleQueue()
-        self._workers = [_Worker() for _ in range(size)]
+        self._workers = [_WorkerProcess() for _ in range(size)]
         self._threads = [
             threading.Thread(target=self._serve, args=(each,), name="hmax-worker", daemon=True)
             for each in self._workers
@@ -54,7 +54,7 @@ class Pool:
         for thread in self._threads:
             thread.join()
 
-    def _serve(self, worker: "_Worker") -> None:
+    def _serve(self, worker: "_WorkerProcess") -> None:
         with suppress(WorkerError, Cancelled):
             worker.running()  # All start at once, while the first call is being prepared.
         while entry := self._calls.get():
@@ -63,7 +63,7 @@ class Pool:
         worker.clear_up()
 
 
-def _settle(worker: "_Worker", call: bytes, pending: Future[Any]) -> None:
+def _settle(worker: "_WorkerProcess", call: bytes, pending: Future[Any]) -> None:
     if pending.set_running_or_notify_cancel():
         try:
             pending.set_result(worker.ask(call))
@@ -71,7 +71,7 @@ def _settle(worker: "_Worker", call: bytes, pending: Future[Any]) -> None:
             pending.set_exception(error)
 
 
-class _Worker:
+class _WorkerProcess:
     """One thread talks to it. Any may dismiss it."""
 
     def __init__(self) -> None:

@@ -74,16 +74,16 @@ class _Job:
     def __init__(self, function: Callable[..., Any], shared: tuple[Any, ...]) -> None:
         self._pool, self._function = _shared_pool(), function
         self._setting = (steady_choice(), _working_folder())
-        self._parcel = pickle.dumps(shared)
-        self._name = hashlib.sha256(self._parcel).digest()
+        self._pickled = pickle.dumps(shared)
+        self._name = hashlib.sha256(self._pickled).digest()
         self._sent = 0
 
     def submit(self, chunk: list[Any], in_full: bool = False) -> _Pending:
         self._sent += 1
-        in_full |= self._sent <= worker_count() or len(self._parcel) < _SMALL_BYTES
-        parcel = self._parcel if in_full else None
+        in_full |= self._sent <= worker_count() or len(self._pickled) < _SMALL_BYTES
+        pickled = self._pickled if in_full else None
         return self._pool.submit(
-            _run_batch, self._function, chunk, self._name, parcel, self._setting
+            _run_batch, self._function, chunk, self._name, pickled, self._setting
         )
 
     def results(self, chunk: list[Any], pending: _Pending) -> list[Any]:
@@ -152,7 +152,7 @@ def _run_batch(
     function: Callable[..., Any],
     chunk: list[Any],
     name: bytes,
-    parcel: bytes | None,
+    pickled: bytes | None,
     setting: tuple[str, Path | None],
 ) -> list[Any] | None:
     """None if this worker does not have the shared arguments."""
@@ -160,10 +160,10 @@ def _run_batch(
     _enter(folder)
     if name in _kept:
         shared = _kept.pop(name)
-    elif parcel is None:
+    elif pickled is None:
         return None
     else:
-        shared = pickle.loads(parcel)
+        shared = pickle.loads(pickled)
     _kept[name] = shared
     if len(_kept) > _MOST_KEPT:
         del _kept[next(iter(_kept))]

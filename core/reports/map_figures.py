@@ -85,7 +85,7 @@ def _lay(axes: "Axes", pixels: Bytes, opacity: float, region: Region) -> None:
 
 
 @dataclass(frozen=True)
-class _Cells:
+class _PanelLayout:
     columns: int
     rows: int
     width: float
@@ -162,15 +162,15 @@ def _checked(panels: Sequence[Panel], scale: ColourScale | None, zoom: Region | 
     return shown
 
 
-def _arrange(aspects: Sequence[float], room: float, columns: int | None) -> _Cells:
+def _arrange(aspects: Sequence[float], room: float, columns: int | None) -> _PanelLayout:
     aspect = max(aspects)
 
-    def cells(count: int) -> _Cells:
+    def cells(count: int) -> _PanelLayout:
         width = (room - _GAP * (count - 1)) / count
         height = min(width * aspect, _TALLEST)
-        return _Cells(count, math.ceil(len(aspects) / count), width, height)
+        return _PanelLayout(count, math.ceil(len(aspects) / count), width, height)
 
-    def panel_width(each: _Cells) -> float:
+    def panel_width(each: _PanelLayout) -> float:
         return min(each.width, _SHAPE * room / each.rows / aspect)
 
     if columns or len(aspects) <= 2:
@@ -179,7 +179,7 @@ def _arrange(aspects: Sequence[float], room: float, columns: int | None) -> _Cel
     return cells(math.ceil(len(aspects) / best.rows))
 
 
-def _places(count: int, cells: _Cells, width: float) -> list[tuple[float, int]]:
+def _places(count: int, cells: _PanelLayout, width: float) -> list[tuple[float, int]]:
     """Each panel's middle, and its row."""
     step = cells.width + _GAP
     first = width / 2 - step * (cells.columns - 1) / 2

@@ -1,4 +1,4 @@
-"""Test scenes: objects on a backdrop, edited, rendered, stored and apportioned without Qt."""
+"""Test scenes: objects on a backdrop, edited, rendered, stored and explained without Qt."""
 
 from core.scene.attribution import BACKDROP, PAINT, PartValues, removal_scores, shares, without
 from core.scene.cutting import (

@@ -193,14 +193,14 @@ def report_failures(failures: Sequence[FileError]) -> int:
 @contextmanager
 def progress_bar() -> Iterator[OnProgress]:
     """A bar for each stage on a terminal; in a log, only for a stage that takes a while."""
-    bars = _Bars()
+    bars = _ProgressBars()
     try:
         yield bars.show
     finally:
         bars.close()
 
 
-class _Bars:
+class _ProgressBars:
     _LOG_SECONDS = 10
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ OnFailure = Callable[[Exception], None]
 
 
 @dataclass(frozen=True)
-class _Task:
+class _Call:
     work: Callable[[], Any]
     done: Callable[[Any], None]
     failed: OnFailure
@@ -28,7 +28,7 @@ class Worker(QObject):
     def __init__(self, name: str, on_failure: OnFailure) -> None:
         super().__init__()
         self.on_failure = on_failure
-        self._waiting: dict[object, _Task] = {}
+        self._waiting: dict[object, _Call] = {}
         self._undelivered = 0
         self._closing = False
         self._wake = threading.Condition()
@@ -49,7 +49,7 @@ class Worker(QObject):
         key: object = None,
     ) -> None:
         """Queue work. It replaces any that waits under the same `key`."""
-        task = _Task(work, partial(_call, done), failed or self.on_failure)
+        task = _Call(work, partial(_call, done), failed or self.on_failure)
         with self._wake:
             self._waiting[object() if key is None else key] = task
             self._wake.notify()
@@ -75,7 +75,7 @@ class Worker(QObject):
                 self._finished.emit(partial(task.failed, error))
             del task
 
-    def _next(self) -> _Task | None:
+    def _next(self) -> _Call | None:
         with self._wake:
             self._wake.wait_for(lambda: self._waiting or self._closing)
             if not self._waiting:

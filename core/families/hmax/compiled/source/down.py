@@ -189,7 +189,7 @@ def _parents(job: JobView, child: Value) -> tuple[Value, Value]:
     return first, minimum((child + reach) // STRIDE + 1, job.c1_side)
 
 
-class _Shares:
+class _FilterWeights:
     """Each filter's weights for one patch, kept for as long as the next patch is the same."""
 
     def __init__(self, job: JobView) -> None:
@@ -219,7 +219,7 @@ def _vectors(wide: Value) -> list[Value]:
 
 
 def _share_row(job: JobView, row: Value, amounts: Pointer, strip: Pointer, sharp: bool) -> None:
-    shares = _Shares(job)
+    shares = _FilterWeights(job)
     for column in loop(0, job.s1_side):
         own = amounts + column * _FILTERS
         active = bits_of(own.vector(0, _FILTERS).differs(0))
