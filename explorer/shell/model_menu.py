@@ -113,9 +113,8 @@ class ModelControls(QWidget):
         self.task_button = MenuButton("Task", self.task_menu, widest=220)
         self.pair = PairChooser(session.models, session.explored)
         switch_on = partial(session.models.switch_off, frozenset())
-        tip = "Every result leaves these kernels out. Click to switch them back on."
-        self.what_if_button = button("What if", tip, switch_on, "close-circle", primary=True)
-        self._switch_on_entry = action(self, "Switch All Kernels On", switch_on)
+        self.what_if_button = button("What if", "", switch_on, "close-circle", primary=True)
+        self._switch_on_entry = action(self, "", switch_on)
         back = session.kept_models.switch_back
         self.back_button = button(
             "Switch Back", "Use the earlier model again", back, "undo", primary=True
@@ -161,9 +160,13 @@ class ModelControls(QWidget):
         if entry := self.task_menu.menuAction():
             entry.setVisible(several)
         self.pair.refresh()
-        off = counted(len(model_selection.switched_off), model_selection.model.network.feature_noun)
+        noun = model_selection.model.network.feature_noun
+        off = counted(len(model_selection.switched_off), noun)
         self.what_if_button.setText(f"What if: {off} off")
         self.what_if_button.setVisible(bool(model_selection.switched_off))
+        self._switch_on_entry.setText(f"Switch All {noun.title()}s On")
+        tip = f"Every result leaves these {noun}s out. Click to switch them back on."
+        self.what_if_button.setToolTip(plain_tip(tip))
         self._switch_on_entry.setVisible(bool(model_selection.switched_off))
         self._offer_way_back()
 

@@ -1,22 +1,18 @@
 """A request to explain a picture, and its whole answer: picture, explanation and maps."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.base.arrays import Bytes
-from core.base.text import signed
 from core.gallery.scoring import picture_of
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, made_for, network_input
 from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, layer_maps
-from core.model.network import Network
 from core.model.nodes import Node
-from core.model.task import verdict_word
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import (
-    IMAGE,
     View,
     mapped_layers,
 )
@@ -116,50 +112,3 @@ def _explanation(
     return model_selection.model.explain(
         picture.image, rule, model_selection.task_name, model_selection.classes, previous
     )
-
-
-def knows_pair(model_selection: ModelSelection, classes: tuple[str, str]) -> bool:
-    return set(classes) <= set(model_selection.task.classes)
-
-
-def model_words(model_selection: ModelSelection) -> str:
-    words = model_selection.name
-    if len(model_selection.whole_model.tasks) > 1:
-        words += f", {model_selection.task.name}"
-    off = len(model_selection.switched_off)
-    return (
-        f"{words}, {off:,} of the {model_selection.model.network.feature_noun}s off"
-        if off
-        else words
-    )
-
-
-def verdict_words(explained: ExplainedPicture) -> str:
-    return f"{verdict_word(explained.why.verdict)} {signed(explained.why.score)}"
-
-
-def pair_warning(pinned: ExplainedPicture, current: ExplainedPicture) -> str:
-    """Empty where red and blue mean the same on both sides."""
-    if knows_pair(pinned.request.model_selection, current.why.classes):
-        return ""
-    red, blue = pinned.why.classes
-    return (
-        f"The pinned model cannot weigh {' against '.join(current.why.classes)}. "
-        f"On its side red means {red} and blue means {blue}, whatever the legend says."
-    )
-
-
-def counterpart(view: View, network: Network) -> View:
-    """The view to set beside another network's. It has no map if the network lacks that one."""
-    own = view.fitted(network)
-    return own if (own.layer, own.split) == (view.layer, view.split) else replace(own, layer=IMAGE)
-
-
-def view_warning(pinned: ExplainedPicture, current: ExplainedPicture) -> str:
-    """Empty where the pinned side's network offers the same map."""
-    own, other = pinned.request.view, current.request.view
-    if own != counterpart(other, pinned.why.network) or other.layer == IMAGE:
-        return ""
-    if own.layer != other.layer:
-        return "The pinned model's network has no such map."
-    return f"The pinned side uses the {own.rule} rule." if own.rule != other.rule else ""

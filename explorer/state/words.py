@@ -1,9 +1,24 @@
-"""The words for colours and nodes, the same in every panel and figure."""
+"""The words for models, verdicts, colours and nodes, the same in every panel and figure."""
 
+from core.base.text import signed, verdict_word
 from core.model.network import PIXELS, Network
 from core.model.nodes import Node
+from explorer.state.explained import ExplainedPicture
+from explorer.state.model_selection import ModelSelection
 
 CLEAR_ZERO = "Clear Where There Is No Evidence"
+
+
+def model_words(model_selection: ModelSelection) -> str:
+    words, model = model_selection.name, model_selection.whole_model
+    if len(model.tasks) > 1:
+        words += f", {model_selection.task.name}"
+    off = len(model_selection.switched_off)
+    return f"{words}, {off:,} of the {model.network.feature_noun}s off" if off else words
+
+
+def verdict_words(explained: ExplainedPicture) -> str:
+    return f"{verdict_word(explained.why.verdict)} {signed(explained.why.score)}"
 
 
 def colour_words(classes: tuple[str, str], palette: str, clear_zero: bool) -> str:
