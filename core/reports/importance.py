@@ -162,6 +162,11 @@ class SharingGrid:
     columns: int
 
 
+def sharing_charts(sharing: Sharing, parameters: ParameterSet) -> list[Chart | SharingGrid]:
+    grid = SharingGrid(parameters.plural, sharing, parameters.columns)
+    return [grid, sharing_chart(sharing, parameters.noun)]
+
+
 def save_charts(path: PathLike, panels: Sequence[Chart | SharingGrid]) -> None:
     """Two to a row, as PNG or SVG. Raises `SaveError`."""
     columns, rows = min(len(panels), 2), -(-len(panels) // 2)

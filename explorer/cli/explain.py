@@ -38,9 +38,8 @@ def register(subparsers: cli.Subparsers) -> None:
     )
     parser.add_argument(
         "--rule",
-        choices=("paper", "sharp"),
-        default="paper",
-        help="paper gives soft blobs (the default); sharp gives the edges and spots that matched",
+        help="one of the network's rules (default: its first). With HMAX, paper gives soft blobs, "
+        "and sharp the edges and spots that matched",
     )
     parser.add_argument(
         "--out",
@@ -56,6 +55,7 @@ def run(options: argparse.Namespace) -> int:
 
     model = cli.load_model(options.model)
     task = model.task(options.task)
+    model.network.checked_rule(options.rule)
     if options.classes:
         task.checked_pair(options.classes)
     inputs = list(_expanded(options.images))
@@ -98,7 +98,7 @@ def _explain(
     from core.scene.files import open_picture_or_scene
 
     try:
-        picture = open_picture_or_scene(path, model.config.image_size)
+        picture = open_picture_or_scene(path, model.network.input)
         why = model.explain(picture.image, options.rule, options.task, options.classes)
         saved = out.save(path, why, picture) if out else {}
     except FileError as error:

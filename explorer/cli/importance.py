@@ -1,8 +1,23 @@
-"""`hmax-explorer importance`: which kernels and filters each task depends on."""
+"""`importance`: which kernels and filters each task depends on."""
 
 import argparse
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from core.base.errors import DatasetError, FileError, UsageError
+from core.base.progress import OnProgress
+from core.base.text import counted, percent, signed
 from explorer.cli import _common as cli
+
+if TYPE_CHECKING:
+    from core.analysis.importance.evidence import Estimate, Evidence
+    from core.analysis.importance.held_out import HeldOut
+    from core.analysis.importance.tasks import ByTask
+    from core.model.draws import Draws
+    from core.model.model import Model
+
+_LISTED = 10
+_SHARED_PER_CLASS = 3
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -39,6 +54,166 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from explorer.cli import _importance
+    from core.base.files import results_folder
+    from core.model.draws import Draws
 
-    return _importance.run(options)
+    draws = Draws(options.samples, options.sigma, options.seed)
+    one_picture = len(options.folders) == 1 and options.folders[0].is_file()
+    if options.label and not one_picture:
+        raise UsageError("--class goes with a single picture; a folder's results have every class")
+    model = cli.load_model(options.model)
+    by_layer = {model.network.parameter_set().name: draws}
+    if options.s1 or options.s1_per_class or options.s1_samples:
+        if not (shared := model.network.parameter_sets[1:]):
+            raise UsageError(f"--s1 and its options do not apply to {model.network.describe()}")
+        by_layer[shared[0].name] = replace(draws, count=options.s1_samples or options.samples)
+    if options.out:
+        results_folder(options.out)
+    return (_of_picture if one_picture else _of_folders)(model, by_layer, options)
+
+
+def _of_folders(model: "Model", draws: "dict[str, Draws]", options: argparse.Namespace) -> int:
+    from core.reports.importance_summary import importance_record, save_importance
+
+    with cli.progress_bar() as progress:
+        tests, failures = _test_pictures(model, options, progress)
+        status = cli.report_failures(failures)
+        if not tests:
+            return cli.FAILED
+        found = _measure(model, tests, draws, options, progress)
+    if options.json:
+        cli.say_json(importance_record(found))
+    else:
+        _say_results(model, found)
+    if options.out:
+        save_importance(options.out, model, found)
+    return status
+
+
+def _test_pictures(
+    model: "Model", options: argparse.Namespace, progress: OnProgress
+) -> "tuple[list[HeldOut], list[FileError]]":
+    """A task whose pictures lie elsewhere is no failure, as long as another's are here."""
+    from core.analysis.importance.held_out import NoTestPicturesError, find_held_out
+
+    tests, absent, failures = [], list[FileError](), list[FileError]()
+    for task in [model.task(options.task)] if options.task else model.tasks:
+        try:
+            test = find_held_out(model, options.folders, task.name, progress)
+            failures += test.failures
+            test.usable()
+            tests.append(test)
+        except DatasetError as error:
+            (absent if isinstance(error, NoTestPicturesError) else failures).append(error)
+    if tests:
+        cli.note_list("Tasks left out:", [str(error) for error in absent])
+    return tests, list({str(f): f for f in (failures if tests else failures + absent)}.values())
+
+
+def _measure(
+    model: "Model",
+    tests: "list[HeldOut]",
+    draws: "dict[str, Draws]",
+    options: argparse.Namespace,
+    progress: OnProgress,
+) -> "ByTask":
+    from core.analysis.importance.measuring import (
+        measure_importance,
+        pictures_to_do,
+        shared_seconds,
+    )
+    from core.analysis.importance.tasks import measure_features, with_layer
+
+    (_, own), *shared = draws.items()
+    found = measure_features(model, tests, own, progress, options.per_class)
+    limit = options.s1_per_class or min(options.per_class or _SHARED_PER_CLASS, _SHARED_PER_CLASS)
+    for layer, each in shared:
+        if pictures := pictures_to_do(model, tests, layer, each, limit):
+            _forewarn(
+                model, layer, pictures, shared_seconds(model, tests[0].samples[0].path, layer, each)
+            )
+        results = measure_importance(
+            model, tests, layer=layer, draws=each, per_class=limit, progress=progress
+        )
+        found = with_layer(found, results)
+    return found
+
+
+def _forewarn(model: "Model", layer: str, pictures: int, seconds_each: float) -> None:
+    seconds = pictures * seconds_each
+    time = f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+    cli.note(
+        f"The {model.network.parameter_set(layer).plural} will take about {time} for "
+        f"{counted(pictures, 'picture')}. For less, lower --s1-per-class or --s1-samples."
+    )
+
+
+def _say_results(model: "Model", found: "ByTask") -> None:
+    from core.analysis.importance.ablation import ORDERS
+    from core.reports.importance import basis, sharing_chart
+    from core.reports.importance_summary import task_sharings
+
+    network = model.network
+    for name, task in found.items():
+        test, curves = task.test, task.curves
+        assert test
+        assert curves
+        cli.say(
+            f"{name}: {counted(len(test.samples), 'test picture')}, "
+            f"{percent(test.correct.mean())} right; {counted(test.trained_on, 'training picture')} "
+            "left out"
+        )
+        for layer, result in task.layers.items():
+            cli.say(f"The most important {network.parameter_set(layer).plural}. {basis(result)}")
+            _say_top(model, layer, result)
+        cli.say(f"With a tenth of the {network.feature_noun}s switched off:")
+        tenths = {"none off": curves.at(0, ORDERS[0]), **{o: curves.at(0.1, o) for o in ORDERS}}
+        rows = [(o, f"{p.accuracy:.1%}", signed(p.margin, 3)) for o, p in tenths.items()]
+        cli.say_table([("", "accuracy", "margin"), *rows], "  ")
+        cli.say()
+    for layer, sharing in task_sharings(found):
+        parameters, names = network.parameter_set(layer), (sharing.first.name, sharing.second.name)
+        caption = sharing_chart(sharing, parameters.noun).caption
+        cli.say(f"{parameters.title} shared by {' and '.join(names)}: {caption}")
+
+
+def _say_top(model: "Model", layer: str, found: "Estimate | Evidence") -> None:
+    from core.reports.importance import about_parameter, bits_words
+
+    copied = model.feature_origins and not model.network.parameter_set(layer).labels
+    top = (-abs(found.bits)).argsort(kind="stable")[:_LISTED]
+    names = (f"{n:>5}  {'from ' * bool(copied)}{about_parameter(model, layer, n)}" for n in top)
+    cli.say_table([(name, bits_words(found, n)) for name, n in zip(names, top, strict=True)])
+
+
+def _of_picture(model: "Model", draws: "dict[str, Draws]", options: argparse.Namespace) -> int:
+    from core.analysis.importance.measuring import picture_evidence, shared_seconds
+    from core.reports.importance import evidence_chart, save_charts, save_evidence_csv
+
+    (path,), task, network = options.folders, options.task, model.network
+    why, own = model.explain(path, task=task), network.parameter_set().name
+    found: dict[str, Evidence] = {}
+    with cli.progress_bar() as progress:
+        for layer, each in draws.items():
+            if layer != own:
+                _forewarn(model, layer, 1, shared_seconds(model, why.image, layer, each))
+            found[layer] = picture_evidence(
+                model, why.image, task, options.label, layer=layer, draws=each, progress=progress
+            )
+    chart, label = evidence_chart(why, found[own]), found[own].label
+    if options.json:
+        record = {"path": path, "task": why.task.name, "class": label}
+        record[network.layers[0].name] = chart.series[0].x
+        for layer, evidence in found.items():
+            record |= {layer: evidence.bits, f"{layer}_error": evidence.errors}
+        cli.say_json(record)
+    else:
+        for layer, evidence in found.items():
+            plural = network.parameter_set(layer).plural
+            cli.say(f"The {plural} with most evidence for or against {label}:")
+            _say_top(model, layer, evidence)
+        cli.say(f"Against propagated contribution: {chart.caption}")
+    if options.out:
+        save_evidence_csv(options.out / "evidence.csv", model, why, found)
+        save_charts(options.out / "evidence.png", [chart])
+    return cli.OK

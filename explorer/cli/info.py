@@ -24,22 +24,15 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from dataclasses import asdict
-
-    from core.base.text import counted
-
     path, model = cli.model_path(options.model), cli.load_model(options.model)
-    config, kernels = model.config, model.network.kernel_count
+    network = model.network
     tasks = {task.name: _record(task) for task in model.tasks}
     if options.json:
-        cli.say_json({"path": path, "kernels": kernels, "config": asdict(config), "tasks": tasks})
+        facts = {"kernels": network.feature_count, "config": network.settings()}
+        cli.say_json({"path": path, **facts, "tasks": tasks})
         return cli.OK
     cli.say(str(path))
-    cli.say(
-        f"Network: {config.image_size}×{config.image_size} input, "
-        f"{counted(config.scales, 'scale')}, {config.orientations} orientations, "
-        f"{counted(kernels, 'S2 kernel')}, whitening {'on' if config.whiten else 'off'}"
-    )
+    cli.say(f"Network: {network.outline()}")
     for name, record in tasks.items():
         _describe(name, record)
     return cli.OK

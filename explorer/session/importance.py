@@ -1,4 +1,4 @@
-"""What the tab's pages share: the measurements, the draws and the selected kernel."""
+"""The Kernels tab's controller: the measurements, the draws and the selected feature."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,67 +10,96 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from core.analysis.importance.evidence import Importance
 from core.analysis.importance.held_out import HeldOut, find_held_out
 from core.analysis.importance.measuring import measure_importance
+from core.analysis.importance.tasks import ByTask, TaskImportance, measure_tasks, with_layer
+from core.base.arrays import Floats
 from core.base.progress import OnProgress
 from core.model.draws import Draws
+from core.model.network import ParameterSet
 from core.model.task import Task
 from explorer.jobs.long_job import LongJob
-from explorer.session.session import Session
+from explorer.jobs.pool import Jobs
+from explorer.session.gallery import GalleryModel
+from explorer.session.inspection import Inspection
+from explorer.session.models import Models
+from explorer.state.drawn_samples import drawn_samples
 from explorer.state.explained import ExplainedPicture
-from explorer.state.importance import TaskImportances, measure_tasks, with_s1
 from explorer.state.model_selection import ModelSelection
 
 
 class ImportanceStudy(QObject):
-    """`findings` are those of `model` with every kernel on, and go when the model does."""
+    """Measures importance. `results` are `model`'s with every feature on, and go when it does."""
 
     changed = pyqtSignal()
-    """The model, the task or the findings."""
+    """The model, the task or the results."""
     switched = pyqtSignal()
-    """Which kernels are off, or the pair of classes."""
+    """Which features are off, or the pair of classes."""
     selected = pyqtSignal()
     draws_changed = pyqtSignal()
+    picture_changed = pyqtSignal()
     started = pyqtSignal(object)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(
+        self, models: Models, inspection: Inspection, gallery: GalleryModel, jobs: Jobs
+    ) -> None:
         super().__init__()
-        self.session = session
-        self.choice: ModelSelection = session.models.current
+        self._models, self._inspection = models, inspection
+        self._gallery, self._jobs = gallery, jobs
+        self.model_selection: ModelSelection = models.current
         """A copy that changes together with the rest, whoever hears of a new model first."""
-        self.model, self.task = self.choice.whole_model, self._chosen_task()
-        self.findings: dict[str, TaskImportances] = {}
+        self.model, self.task = self.model_selection.whole_model, self._chosen_task()
+        self.results: ByTask = {}
         self.draws = Draws()
-        self.kernel = self._leader()
+        self.feature = self._most_important()
         self._picked = False
-        """Until the user picks a kernel, the most important one is selected."""
+        """Until the user picks a feature, the most important one is selected."""
         self.job: LongJob | None = None
         self.untried = True
         """Whether measuring has yet to be started for this model. After a cancel, the user must."""
         self._folders: list[Path] = []
-        session.models.changed.connect(self._follow_choice)
+        models.changed.connect(self._follow_model)
+        inspection.changed.connect(self.picture_changed)
 
     @property
-    def current(self) -> TaskImportances:
-        return self.findings.get(self.task.name, TaskImportances())
+    def current(self) -> TaskImportance:
+        return self.results.get(self.task.name, TaskImportance())
+
+    @property
+    def parameters(self) -> ParameterSet:
+        """The features' own."""
+        return self.model.network.parameter_set()
 
     @property
     def tests(self) -> list[HeldOut]:
-        return [each.test for each in self.findings.values() if each.test and each.s2]
+        return [each.test for each in self.results.values() if each.test and each.features]
 
     @property
-    def shown(self) -> ExplainedPicture | None:
+    def explained(self) -> ExplainedPicture | None:
         """The current picture, once this model's network has run on it."""
-        shown = self.session.explored.explained
-        return shown if shown and shown.why.activations.network is self.model.network else None
+        explained = self._inspection.explained
+        return explained if explained and explained.why.network is self.model.network else None
 
-    def pick(self, kernel: int) -> None:
+    @property
+    def pair(self) -> tuple[str, str]:
+        """The classes that are being explained."""
+        task, why = self.task, self.explained and self.explained.why
+        if why and (why.task.name, why.task.classes) == (task.name, task.classes):
+            return self.model_selection.classes or why.classes
+        return self.model_selection.classes or (task.classes[0], task.classes[1])
+
+    @property
+    def weights(self) -> Floats:
+        """(feature,), for the `pair`."""
+        return self.task.difference(self.pair)[0]
+
+    def pick(self, feature: int) -> None:
         """As `select`, but the choice stands even if it was the selected one already."""
         self._picked = True
-        self.select(kernel)
+        self.select(feature)
 
-    def select(self, kernel: int) -> None:
-        if kernel != self.kernel:
+    def select(self, feature: int) -> None:
+        if feature != self.feature:
             self._picked = True
-            self.kernel = kernel
+            self.feature = feature
             self.selected.emit()
 
     def set_draws(self, **changes: Any) -> None:
@@ -78,46 +107,47 @@ class ImportanceStudy(QObject):
             self.draws = draws
             self.draws_changed.emit()
 
-    def toggle(self, kernels: set[int]) -> None:
+    def switch_off(self, features: frozenset[int] = frozenset()) -> None:
+        """Exactly these; all others are on."""
+        self._models.switch_off(features)
+
+    def toggle(self, features: set[int]) -> None:
         """Switch these off, or on again if all of them are off."""
-        off = self.choice.switched_off
-        self.session.models.switch_off(off - kernels if kernels <= off else off | kernels)
+        off = self.model_selection.switched_off
+        self.switch_off(off - features if features <= off else off | features)
 
     def measure(self, folder: Path | None = None) -> None:
-        """Measure the S2 kernels for every task, preferring the pictures in `folder`."""
+        """Measure the features for every task, preferring the pictures in `folder`."""
         model, draws, name = self.model, self.draws, self.task.name
         chosen = list(dict.fromkeys(filter(None, [folder, *self._folders])))
-        known = list(
-            filter(None, [self.session.gallery.folder, *self.session.gallery.known_folders()])
-        )
+        known = list(filter(None, [self._gallery.folder, *self._gallery.known_folders()]))
 
-        def work(progress: OnProgress) -> dict[str, TaskImportances]:
-            found = measure_tasks(model, chosen, known, draws, progress)
+        def work(progress: OnProgress) -> ByTask:
+            found = measure_tasks(model, chosen, known, draws, progress, drawn_samples)
             sources = {each.test.source for each in found.values() if each.test}
             if folder and str(folder) not in sources:
                 find_held_out(model, folder, name)  # This raises, and says what is wrong with it.
             return found
 
-        def accept(found: dict[str, TaskImportances]) -> None:
+        def accept(found: ByTask) -> None:
             self._folders = chosen
             if folder:
-                self.session.gallery.remember_folder(folder)
-            self._take({name: self._keeping_s1(name, each) for name, each in found.items()})
+                self._gallery.remember_folder(folder)
+            self._take({name: self._keeping_shared(name, each) for name, each in found.items()})
 
         self.untried = False
-        self.start("Measuring the kernels", work, accept)
+        self.start(f"Measuring the {self.parameters.noun}s", work, accept)
 
-    def measure_s1(self, draws: Draws, per_class: int) -> None:
-        model, tests = self.model, self.tests
+    def measure_shared(self, parameters: ParameterSet, draws: Draws, per_class: int) -> None:
+        model, tests, layer = self.model, self.tests, parameters.name
 
         def work(progress: OnProgress) -> list[Importance]:
             return measure_importance(
-                model, tests, layer="s1", draws=draws, per_class=per_class, progress=progress
+                model, tests, layer=layer, draws=draws, per_class=per_class, progress=progress
             )
 
-        self.start(
-            "Measuring the S1 filters", work, lambda s1: self._take(with_s1(self.findings, s1))
-        )
+        title = f"Measuring the {parameters.plural}"
+        self.start(title, work, lambda results: self._take(with_layer(self.results, results)))
 
     def start(
         self, title: str, work: Callable[[OnProgress], Any], done: Callable[[Any], None]
@@ -125,19 +155,19 @@ class ImportanceStudy(QObject):
         """One job at a time: a new one cancels the old."""
         if self.job:
             self.job.cancel()
-        self.job = self.session.jobs.start(title, work, done)
+        self.job = self._jobs.start(title, work, done)
         self.job.ended.connect(self._job_ended)
         self.started.emit(self.job)
         self.changed.emit()
 
-    def _keeping_s1(self, name: str, new: TaskImportances) -> TaskImportances:
-        """The slow S1 result stays while the pictures do. It names its own draws."""
-        old = self.findings.get(name, TaskImportances())
+    def _keeping_shared(self, name: str, new: TaskImportance) -> TaskImportance:
+        """Slow results of shared patterns stay while the pictures do. They name their draws."""
+        old = self.results.get(name, TaskImportance())
         same = old.test and new.test and old.test.hashes == new.test.hashes
-        return replace(new, s1=old.s1) if same else new
+        return replace(new, layers={**old.layers, **new.layers}) if same else new
 
-    def _take(self, findings: dict[str, TaskImportances]) -> None:
-        self.findings = findings
+    def _take(self, results: ByTask) -> None:
+        self.results = results
         self._announce()
 
     def _job_ended(self) -> None:
@@ -146,19 +176,19 @@ class ImportanceStudy(QObject):
             self._announce()
 
     def _announce(self) -> None:
-        self.kernel = self.kernel if self._picked else self._leader()
+        self.feature = self.feature if self._picked else self._most_important()
         self.changed.emit()
 
-    def _leader(self) -> int:
-        found = self.current.s2
+    def _most_important(self) -> int:
+        found = self.current.features
         return int((found.bits if found else abs(self.task.weights).max(axis=0)).argmax())
 
     def _chosen_task(self) -> Task:
-        return self.choice.whole_model.task(self.choice.task_name)
+        return self.model_selection.whole_model.task(self.model_selection.task_name)
 
-    def _follow_choice(self) -> None:
-        self.choice = self.session.models.current
-        model, task = self.choice.whole_model, self._chosen_task()
+    def _follow_model(self) -> None:
+        self.model_selection = self._models.current
+        model, task = self.model_selection.whole_model, self._chosen_task()
         if model is self.model and task is self.task:
             self.switched.emit()
             return
@@ -167,7 +197,7 @@ class ImportanceStudy(QObject):
                 self.job.cancel()
             same = model.network is self.model.network
             kept = [t.name for t in model.tasks if same and t in self.model.tasks]
-            self.findings = {name: each for name, each in self.findings.items() if name in kept}
+            self.results = {name: each for name, each in self.results.items() if name in kept}
             self._picked, self._folders = (self._picked, self._folders) if same else (False, [])
             self.untried = True
         self.model, self.task = model, task

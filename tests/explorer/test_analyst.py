@@ -11,13 +11,13 @@ from PyQt6.QtGui import QFont, QFontMetrics
 
 from core.analysis.audit import wording
 from core.analysis.importance.held_out import find_held_out
+from core.analysis.importance.tasks import measure_tasks
 from core.base.progress import Progress, ignore_progress
 from core.data.datasets import scan_dataset
 from core.imaging.colours import PALETTES, ColourScale
 from core.model.draws import Draws
 from explorer import bundled
 from explorer.session.audit import AUDITING, MENDING, numbered
-from explorer.state.importance import measure_tasks
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, AuditFolder, OpenPictures
 from explorer.tabs.audit.map_check import MapCheckDialog
@@ -111,7 +111,7 @@ def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tm
     headline = audit(window, window.session.gallery.folder).results.banner.headline
     assert headline.text() == "24 of 24 right answers rest on the background."
     found = measure_tasks(choice.model, [], [tmp_path], Draws(count=2), ignore_progress)
-    assert found["kind"].s2.images == 24
+    assert found["kind"].features.images == 24
 
 
 def test_explore_checks_a_map_and_adds_to_the_tour_what_is_on_show(window):

@@ -21,7 +21,6 @@ from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
-from explorer.tabs.kernels.page import chooser, offer
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -33,6 +32,7 @@ from explorer.widgets.controls import (
     label,
     row,
 )
+from explorer.widgets.fields import combo_box, set_entries
 from explorer.widgets.job_bar import JobBar
 from explorer.widgets.model_saving import save_model_as
 
@@ -68,7 +68,7 @@ class AddTaskDialog(QDialog):
         self.folder_name, self.table_name = ElidedLabel(), ElidedLabel()
         self.folder_button = button("Choose…", "Choose the folder of pictures", self._ask_folder)
         self.table_button = button("Choose…", "Choose the CSV", self._ask_table)
-        self.columns = chooser("Column", "The column that holds the labels", self._choose_column)
+        self.columns = combo_box("Column", "The column that holds the labels", self._choose_column)
         self.classes = described(QListWidget(), "Classes", "Tick two or more classes")
         self.name = described(QLineEdit(), "Name", "What the task is to be called")
         self.report = described(QPlainTextEdit(), "Report", "What was found, and what was left out")
@@ -103,7 +103,10 @@ class AddTaskDialog(QDialog):
         ):
             self._form.addRow(words, field)
         self._fields = holder(self._form)
-        words = "The kernels stay as they are. Only a new classifier is trained on their responses."
+        noun = self._model_selection.whole_model.network.feature_noun
+        words = (
+            f"The {noun}s stay as they are. Only a new classifier is trained on their responses."
+        )
         buttons = row(None, self.leave, self.start, self.save)
         parts = label(words, "muted", wrap=True), self._fields, self.report, self.job_bar, buttons
         self.setLayout(column(*parts, spacing=10, margin=14, grow=self._fields))
@@ -144,7 +147,7 @@ class AddTaskDialog(QDialog):
             item.setData(Qt.ItemDataRole.UserRole, name)
             item.setCheckState(_CHECKED if count > 2 else Qt.CheckState.Unchecked)
         if proposal:
-            offer(self.columns, proposal.columns, max(proposal.column, 0))
+            set_entries(self.columns, proposal.columns, max(proposal.column, 0))
             self._form.setRowVisible(self.columns, len(proposal.columns) > 1)
         self._proposal = proposal
         self.report.setPlainText(proposal.report if proposal else words)

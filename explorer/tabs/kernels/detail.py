@@ -1,27 +1,25 @@
-"""The selected kernel: its figures, where it fires in the current picture, and its sources."""
+"""The selected feature: its figures, where it fires in the current picture, and its sources."""
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PyQt6.QtCore import QRectF
-from PyQt6.QtGui import QPainter, QPixmap
+from PyQt6.QtGui import QPainter
 
+from core.analysis.importance.firing import Firing, find_firing
 from core.base.text import counted, signed
-from core.families.hmax.activations import Activations
-from core.families.hmax.glyphs import stroke_glyph
-from core.families.hmax.s2 import S2, s2_responses
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale
-from core.model.maps import LayerMap
 from core.model.nodes import Node
 from core.reports.importance import bits_words, error_words
+from explorer.jobs.worker import Worker
 from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.session.importance import ImportanceStudy
-from explorer.state.requests import ExplorePicture
-from explorer.tabs.kernels.page import Live
-from explorer.tabs.kernels.rows import weights_of
-from explorer.widgets.canvas import PictureCanvas, box_rect, outline_rect
+from explorer.state.explained import ExplainedPicture
+from explorer.state.requests import ExplorePicture, Go
+from explorer.tabs.kernels.page import LatestResult, StudyView
+from explorer.tabs.kernels.rows import feature_pixmap
+from explorer.widgets.canvas import PictureCanvas, outline_rect, region_rect
 from explorer.widgets.controls import (
     ElidedLabel,
     button,
@@ -32,26 +30,18 @@ from explorer.widgets.controls import (
     plain_tip,
     row,
 )
-from explorer.widgets.images import to_qimage
 from explorer.widgets.legend import Legend
 
 _GLYPH = 98
 
 
-@dataclass(frozen=True, eq=False)
-class Firing:
-    map: LayerMap
-    best: float
-    field: QRectF
-    """Of the best match, in picture units."""
-    ties: int
-
-
-class KernelDetail(Live):
-    def __init__(self, study: ImportanceStudy) -> None:
+class KernelDetail(StudyView):
+    def __init__(
+        self, study: ImportanceStudy, sources: KernelSources, worker: Worker, go: Go
+    ) -> None:
         super().__init__(study)
-        tip = "The edges that it looks for. A star is an edge of any direction; violet is none."
-        self.glyph = described(label(), "The kernel", tip)
+        self._latest, self._go = LatestResult(self, worker), go
+        self.glyph = described(label(), f"The {self.noun}", self.family.feature_picture_tip)
         self.glyph.setFixedSize(_GLYPH, _GLYPH)
         self.glyph.setScaledContents(True)
         self.title = ElidedLabel(role="title")
@@ -66,14 +56,12 @@ class KernelDetail(Live):
             "Switch Off", "See what the model does without it (Space)", self._toggle
         )
         self.explore = button("Show in Explore", "Follow it down to the pixels", self._explore)
-        session = study.session
-        self.sources = KernelSources(
-            session.gallery, session.settings, session.jobs, session.messages, session.go
-        )
-        self.firing: Firing | None = None
+        self.sources = sources
+        self.field: QRectF | None = None
+        """Where it responds most, in picture units."""
         self._lay_out()
         self.canvas.marks.append(self._paint_field)
-        for change in (study.selected, study.switched, study.session.explored.changed):
+        for change in (study.selected, study.switched, study.picture_changed):
             change.connect(self.refresh_now)
 
     def _lay_out(self) -> None:
@@ -88,21 +76,22 @@ class KernelDetail(Live):
         self.setLayout(column(card(*parts, grow=self.canvas)))
 
     def refresh(self) -> None:
-        study, kernel = self.study, self.study.kernel
-        config, off = study.model.config, kernel in study.choice.switched_off
-        cell = round(_GLYPH * self.devicePixelRatioF() / config.s2_size)
-        pixels = stroke_glyph(study.model.network.kernels[kernel], config, cell)
-        self.glyph.setPixmap(QPixmap.fromImage(to_qimage(pixels)))
-        self.title.setText(f"Kernel {kernel}" + " (off)" * off)
+        study, kernel = self.study, self.study.feature
+        off = kernel in study.model_selection.switched_off
+        self.glyph.setPixmap(
+            feature_pixmap(study, kernel, round(_GLYPH * self.devicePixelRatioF()))
+        )
+        self.title.setText(f"{self.noun.capitalize()} {kernel}" + " (off)" * off)
         self.switch.setText("Switch On" if off else "Switch Off")
-        self.explore.setEnabled(study.shown is not None)
+        self.explore.setEnabled(study.explained is not None)
         self._show_figures(kernel)
-        self.sources.show_kernel(kernel, study.choice)
+        self.sources.show_kernel(kernel, study.model_selection)
         self.sources.rank_among(self._most_exciting(kernel))
-        self._ask_for_firing(kernel)
+        self._find_firing(kernel)
 
     def _show_figures(self, kernel: int) -> None:
-        (weights, (red, blue)), found = weights_of(self.study), self.study.current.s2
+        weights, (red, blue) = self.study.weights, self.study.pair
+        found = self.study.current.features
         side = f", for {red if weights[kernel] > 0 else blue}" if weights[kernel] else ""
         self.weight.setText(f"Weight {signed(weights[kernel], 3)}{side}")
         if found is None:
@@ -125,47 +114,40 @@ class KernelDetail(Live):
         responses = test.features[:, kernel]
         return [(test.samples[n].path, float(responses[n])) for n in np.argsort(-responses)[:10]]
 
-    def _ask_for_firing(self, kernel: int) -> None:
-        shown = self.study.shown
-        if (question := (kernel, shown and shown.why.activations)) == self._asked:
+    def _find_firing(self, kernel: int) -> None:
+        explained = self.study.explained
+        if not self._latest.turn_to((kernel, explained and explained.why.activations)):
             return
-        self._asked, self.firing = question, None
-        self._channel.cancel()
+        self.field = None
         self.canvas.set_map(None)
-        self.canvas.set_picture(shown.picture.rgba if shown else None)
+        self.canvas.set_picture(explained.picture.rgba if explained else None)
         self.legend.set_scale(None)
-        self.here.setText("" if shown else "Open a picture in Explore.")
-        if shown:
-            self.ask(partial(_firing, shown.why.activations, kernel), self._show_firing)
+        self.here.setText("" if explained else "Open a picture in Explore.")
+        if explained:
+            work = partial(find_firing, explained.why.activations, kernel)
+            self._latest.request(work, partial(self._show_firing, explained, kernel))
 
-    def _show_firing(self, firing: Firing) -> None:
-        self.firing, scale = firing, ColourScale(RESPONSE_PALETTE, 0, max(firing.best, 1e-3))
+    def _show_firing(self, explained: ExplainedPicture, kernel: int, firing: Firing | None) -> None:
+        spec, size = explained.why.network.input, explained.picture.size
+        response = float(explained.why.activations.features[kernel])
+        if firing is None:
+            self.here.setText(f"It reads the whole picture, and responds with {response:.2f}.")
+            return
+        scale = ColourScale(RESPONSE_PALETTE, 0, max(float(firing.map.values.max()), 1e-3))
+        self.field = region_rect(spec.region(size, firing.box)) if firing.ties == 1 else None
+        self.canvas.set_input(spec, size)
         self.canvas.set_map(firing.map, scale)
         self.legend.set_scale(scale)
-        box = (
-            "The box is its best match"
-            if firing.ties == 1
-            else f"{firing.ties:,} places tie for best"
-        )
-        self.here.setText(f"{box}: {firing.best:.2f} out of 1.")
+        self.here.setText(self.family.firing_words(response, firing.ties))
 
     def _paint_field(self, canvas: PictureCanvas, painter: QPainter) -> None:
-        if self.firing and self.firing.ties == 1:
-            outline_rect(painter, canvas.to_widget_rect(self.firing.field))
+        if self.field:
+            outline_rect(painter, canvas.to_widget_rect(self.field))
 
     def _toggle(self) -> None:
-        self.study.toggle({self.study.kernel})
+        self.study.toggle({self.study.feature})
 
     def _explore(self) -> None:
-        if self.study.shown:
-            node = Node("c2", (self.study.kernel,))
-            self.study.session.go(ExplorePicture(self.study.shown.picture, node))
-
-
-def _firing(run: Activations, kernel: int) -> Firing:
-    strongest, grid = s2_responses(run, np.array([kernel]))[0].max(axis=0), S2().grid(run.config)
-    tied = run.winners.places_of(kernel).reshape(run.config.place_shape).any(axis=0)
-    row, column = np.argwhere(tied)[0].tolist()
-    field = box_rect(grid.field(row, column), run.config.image_size)
-    found = LayerMap("s2", f"kernel {kernel}", strongest, grid, responses=True)
-    return Firing(found, float(run.c2[kernel]), field, int(tied.sum()))
+        if self.study.explained:
+            node = Node(self.study.model.network.layers[0].name, (self.study.feature,))
+            self._go(ExplorePicture(self.study.explained.picture, node))

@@ -1,4 +1,4 @@
-"""All kernels, as a grid or a list."""
+"""All features, as a grid or a list."""
 
 from PyQt6.QtCore import QItemSelectionModel, QModelIndex, QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QFont, QKeySequence, QPainter, QPen, QResizeEvent, QShortcut
@@ -13,18 +13,16 @@ from PyQt6.QtWidgets import (
     QTableView,
 )
 
-from core.analysis.importance.evidence import Estimate, Importance
 from core.reports.importance import ranking_chart
 from explorer.session.importance import ImportanceStudy
-from explorer.tabs.kernels.page import Page, Panels, chooser, counter, offer
+from explorer.tabs.kernels.page import Charts, Page, choose_subject
 from explorer.tabs.kernels.rows import (
-    HEADINGS,
+    EXCITED,
     IMPORTANCE,
     NUMBER,
     ORIGIN,
     WEIGHT,
     KernelRows,
-    weights_of,
 )
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -36,6 +34,7 @@ from explorer.widgets.controls import (
     row,
     tool_button,
 )
+from explorer.widgets.fields import combo_box, spin_box
 from explorer.widgets.theme import theme
 
 _MARGIN, _FOOT = 6, 24
@@ -46,7 +45,7 @@ _Select = QItemSelectionModel.SelectionFlag
 
 
 class KernelGrid(QListView):
-    """Its tiles stretch, so that each row is filled."""
+    """A tile for each feature. They stretch, so that each row is filled."""
 
     def __init__(self, rows: KernelRows) -> None:
         super().__init__()
@@ -91,6 +90,8 @@ class _KernelTile(QStyledItemDelegate):
         side = whole.width() - 2 * _MARGIN
         square = QRectF(whole.left() + _MARGIN, whole.top() + _MARGIN, side, side)
         glyph = self._rows.glyph(kernel, round(side * self._grid.devicePixelRatioF()))
+        if glyph.isNull():
+            painter.fillRect(square, QColor(theme.colours.canvas))
         painter.setOpacity(0.2 if self._rows.is_off(kernel) else 1)
         painter.drawPixmap(square, glyph, QRectF(glyph.rect()))
         painter.setOpacity(1)
@@ -128,15 +129,6 @@ def _paint_off(painter: QPainter, square: QRectF) -> None:
     painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, "off")
 
 
-def subjects(classes: tuple[str, ...]) -> list[str]:
-    return ["the whole task", *(f"class {name}" for name in classes)]
-
-
-def estimate_for(importance: Importance | None, subject: int) -> Estimate | None:
-    """`subject` is an index into `subjects`."""
-    return (importance, *importance.classes)[subject] if importance else None
-
-
 class KernelsPage(Page):
     def __init__(self, study: ImportanceStudy) -> None:
         super().__init__(study)
@@ -144,10 +136,14 @@ class KernelsPage(Page):
         self.grid, self.list = KernelGrid(self.rows), QTableView()
         self._views = QStackedWidget()
         self.forms = Segments([("grid", "Grid", "Large tiles"), ("list", "List", "Every figure")])
-        self.subject = chooser("Importance for", "The task, or one class", self.refresh)
-        self.sorter = chooser("Sort by", "What to sort the kernels by", self._sort_as_chosen, 11)
-        self.sorter.addItems(HEADINGS)
-        self.finder = counter("Go to kernel", "Select a kernel by its number (Ctrl+F)", 0, 0, 0)
+        self.subject = combo_box("Importance for", "The task, or one class", self.refresh)
+        self.sorter = combo_box(
+            "Sort by", f"What to sort the {self.noun}s by", self._sort_as_chosen, 11
+        )
+        self.sorter.addItems(self.rows.headings)
+        self.finder = spin_box(
+            f"Go to {self.noun}", f"Select a {self.noun} by its number (Ctrl+F)", 0, 0, 0
+        )
         self.hint = ElidedLabel(role="hint")
         self._set_up_views()
         controls = row(
@@ -161,9 +157,9 @@ class KernelsPage(Page):
         self.forms.chosen.connect(self._show_form)
         self.finder.valueChanged.connect(study.select)
         self.rows.modelReset.connect(self._show_selection)
-        study.selected.connect(self._show_selection)
+        self.follow_selection(self._show_selection)
         study.switched.connect(self.refresh_now)
-        study.session.explored.changed.connect(self.refresh_soon)
+        study.picture_changed.connect(self.refresh_soon)
 
     def _set_up_views(self) -> None:
         self.list.setModel(self.rows)
@@ -172,7 +168,11 @@ class KernelsPage(Page):
         self._selection = selection
         selection.currentChanged.connect(self._pick)
         for view in (self.grid, self.list):
-            described(view, "Kernels", "Every kernel. Select one to see it in detail.")
+            described(
+                view,
+                f"{self.noun.capitalize()}s",
+                f"Every {self.noun}. Select one to see it in detail.",
+            )
             view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
             view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
             view.doubleClicked.connect(self.toggle_selected)
@@ -193,7 +193,7 @@ class KernelsPage(Page):
         across.setDefaultSectionSize(96)
         across.resizeSection(NUMBER, 116)
         across.setHighlightSections(False)
-        for section in range(ORIGIN, len(HEADINGS)):
+        for section in (ORIGIN, EXCITED):
             across.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
         across.setSortIndicator(*self.rows.sorting)
         across.sortIndicatorChanged.connect(self.sorter.setCurrentIndex)
@@ -206,24 +206,27 @@ class KernelsPage(Page):
 
     def refresh(self) -> None:
         study = self.study
-        offer(self.subject, subjects(study.task.classes))
-        self.rows.load(estimate_for(study.current.s2, self.subject.currentIndex()))
+        label = choose_subject(self.subject, study.task.classes)
+        self.rows.load(study.current.estimate(study.parameters.name, label))
+        no_origins = not study.model.feature_origins
+        self.list.setColumnHidden(ORIGIN, no_origins)
+        self.sorter.findChild(QListView).setRowHidden(ORIGIN, no_origins)
         self._explain_form()
         self._show_selection()
 
     def _explain_form(self) -> None:
-        red, blue = weights_of(self.study)[1]
+        red, blue = self.study.pair
         size = "importance in bits" if self.rows.estimate else "weight"
         key = (
             f"The bar is its {size}: red for {red}, blue for {blue}."
             if self.forms.current == "grid"
             else f"A positive weight is for {red}, a negative one for {blue}."
         )
-        self.hint.setText(f"A tile shows the edges that a kernel looks for; violet, none. {key}")
+        self.hint.setText(f"{self.family.tile_hint} {key}")
 
-    def panels(self) -> Panels:
-        found = self.study.current.s2
-        return [ranking_chart(found)] if found else []
+    def charts(self) -> Charts:
+        found = self.study.current.features
+        return [ranking_chart(found, self.study.parameters)] if found else []
 
     def toggle_selected(self) -> None:
         self.study.toggle({self.rows.kernel_at(i) for i in self._selection.selectedIndexes()})
@@ -233,9 +236,9 @@ class KernelsPage(Page):
             self.study.select(self.rows.kernel_at(index))
 
     def _show_selection(self) -> None:
-        kernel = self.study.kernel
+        kernel = self.study.feature
         self.finder.blockSignals(True)
-        self.finder.setMaximum(self.study.model.network.kernel_count - 1)
+        self.finder.setMaximum(len(self.rows.order) - 1)
         self.finder.setValue(kernel)
         self.finder.blockSignals(False)
         index = self.rows.index_of(kernel)

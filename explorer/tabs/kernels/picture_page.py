@@ -9,88 +9,88 @@ from core.model.draws import Draws
 from core.model.explanation import Explanation, explain
 from core.model.model import Model
 from core.reports.importance import Chart, evidence_chart, save_evidence_csv
+from explorer.jobs.worker import Worker
 from explorer.session.importance import ImportanceStudy
 from explorer.state.explained import ExplainedPicture
 from explorer.tabs.kernels.chart_view import ChartView
-from explorer.tabs.kernels.page import Page, Panels, Saver, chooser, offer
+from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
 from explorer.widgets.controls import ElidedLabel, button, card, column, label, row
+from explorer.widgets.fields import combo_box, set_entries
 
-_Answer = tuple[Explanation, Evidence, Chart]
+_Comparison = tuple[Explanation, Evidence, Chart]
 _SIGMAS = {
-    1: ("Any Pattern (σ = 1)", "Ask what is lost when a kernel could be anything"),
-    0.05: ("Nearly the Same (σ = 0.05)", "Ask how much a kernel's exact shape matters"),
+    1: ("Any Pattern (σ = 1)", "Ask what is lost when a {} could be anything"),
+    0.05: ("Nearly the Same (σ = 0.05)", "Ask how much a {}'s exact shape matters"),
 }
 
 
 class PicturePage(Page):
     file_name = "evidence"
 
-    def __init__(self, study: ImportanceStudy) -> None:
+    def __init__(self, study: ImportanceStudy, worker: Worker) -> None:
         super().__init__(study)
-        self.answer: _Answer | None = None
-        self.subject = chooser("Evidence for", "The class whose odds are in question", self.refresh)
+        self._latest = LatestResult(self, worker)
+        self.comparison: _Comparison | None = None
+        self.subject = combo_box(
+            "Evidence for", "The class whose odds are in question", self.refresh
+        )
         self.presets = {
-            sigma: button(*words, partial(study.set_draws, sigma=sigma))
-            for sigma, words in _SIGMAS.items()
+            sigma: button(text, tip.format(self.noun), partial(study.set_draws, sigma=sigma))
+            for sigma, (text, tip) in _SIGMAS.items()
         }
         self.chart = ChartView()
         hint = ElidedLabel(
-            "A dot is a kernel. Across: what it adds to the score. Up: how far the odds fall when "
-            "it is replaced by random ones; one bit is a factor of two.",
+            f"A dot is a {self.noun}. Across: what it adds to the score. Up: how far the odds fall "
+            "when it is replaced by random ones; one bit is a factor of two.",
             "hint",
         )
         controls = row(
             *(label("Evidence for", "muted"), self.subject, None),
-            *(label("Replace each kernel by", "muted"), *self.presets.values()),
+            *(label(f"Replace each {self.noun} by", "muted"), *self.presets.values()),
         )
         self.setLayout(column(card(controls, self.chart, hint, spacing=10, grow=self.chart)))
         self.chart.picked.connect(study.select)
-        self.follow_selection(lambda: self.chart.mark(study.kernel))
-        for change in (study.draws_changed, study.switched, study.session.explored.changed):
+        self.follow_selection(lambda: self.chart.mark(study.feature))
+        for change in (study.draws_changed, study.switched, study.picture_changed):
             change.connect(self.refresh_now)
 
     def refresh(self) -> None:
-        study, shown = self.study, self.study.shown
-        offer(self.subject, ["the predicted class", *study.task.classes])
+        study, explained = self.study, self.study.explained
+        set_entries(self.subject, ["the predicted class", *study.task.classes])
         for sigma, preset in self.presets.items():
             preset.setCheckable(True)
             preset.setChecked(sigma == study.draws.sigma)
         wanted = (None, *study.task.classes)[self.subject.currentIndex()]
-        question = (
-            shown and shown.why.activations,
-            study.choice.model,
-            study.task,
-            wanted,
-            study.draws,
-        )
-        if question == self._asked:
-            self.chart.mark(study.kernel)
+        run, model = explained and explained.why.activations, study.model_selection.model
+        if not self._latest.turn_to((run, model, study.task, wanted, study.draws)):
+            self.chart.mark(study.feature)
             return
-        self._asked, self.answer = question, None
-        self._channel.cancel()
-        self.chart.show_chart(None, "Measuring…" if shown else "Open a picture in Explore.")
-        if shown:
-            work = partial(_weigh, shown, study.choice.model, study.task.name, wanted, study.draws)
-            self.ask(work, self._show)
+        self.comparison = None
+        self.chart.show_chart(None, "Measuring…" if explained else "Open a picture in Explore.")
+        if explained:
+            work = partial(_weigh, explained, model, study.task.name, wanted, study.draws)
+            self._latest.request(work, self._show)
 
-    def panels(self) -> Panels:
-        return [self.answer[2]] if self.answer else []
+    def charts(self) -> Charts:
+        return [self.comparison[2]] if self.comparison else []
 
     def table(self) -> Saver | None:
-        if self.answer is None:
+        if self.comparison is None:
             return None
-        model, (why, evidence, _) = self.study.model, self.answer
-        return lambda path: save_evidence_csv(path, model, why, {"s2": evidence})
+        model, (why, evidence, _) = self.study.model, self.comparison
+        return lambda path: save_evidence_csv(
+            path, model, why, {model.network.parameter_set().name: evidence}
+        )
 
-    def _show(self, answer: _Answer) -> None:
-        self.answer = answer
-        self.chart.show_chart(answer[2])
-        self.chart.mark(self.study.kernel)
+    def _show(self, comparison: _Comparison) -> None:
+        self.comparison = comparison
+        self.chart.show_chart(comparison[2])
+        self.chart.mark(self.study.feature)
 
 
 def _weigh(
-    shown: ExplainedPicture, model: Model, task: str, wanted: str | None, draws: Draws
-) -> _Answer:
-    why = explain(shown.why.activations, model.task(task), shown.why.rule)
+    explained: ExplainedPicture, model: Model, task: str, wanted: str | None, draws: Draws
+) -> _Comparison:
+    why = explain(explained.why.activations, model.task(task), explained.why.rule)
     evidence = picture_evidence(model, why.image, task, wanted or why.label, draws=draws)
-    return why, evidence, replace(evidence_chart(why, evidence), title=shown.picture.name)
+    return why, evidence, replace(evidence_chart(why, evidence), title=explained.picture.name)

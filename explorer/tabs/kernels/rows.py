@@ -1,4 +1,4 @@
-"""The kernels as a sortable table, which the grid and the list both show."""
+"""The features as a sortable table, which the grid and the list both show."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,25 +9,17 @@ from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PyQt6.QtGui import QColor, QPixmap
 
 from core.analysis.importance.evidence import Estimate
+from core.analysis.importance.firing import lit_picture
 from core.base.arrays import Floats
 from core.base.text import signed
-from core.families.hmax.glyphs import stroke_glyph
 from core.reports.importance import bits_words, error_words
+from explorer.panels.families.table import panels_of
 from explorer.session.importance import ImportanceStudy
 from explorer.widgets.controls import plain_tip
 from explorer.widgets.images import to_qimage
 from explorer.widgets.theme import theme
 
-HEADINGS = {
-    "Kernel": "Its number",
-    "Importance": "Mean size of its weighted evidence over the test pictures, in bits",
-    "Error": "How far another seed would move its importance",
-    "Weight": "What the classifier multiplies its response by",
-    "Response": "How well it matches the current picture, from 0 to 1",
-    "Origin": "The training picture that it was cut from",
-    "Excited most by": "The test picture that it matches best",
-}
-NUMBER, IMPORTANCE, ERROR, WEIGHT, RESPONSE, ORIGIN, EXCITED = range(len(HEADINGS))
+NUMBER, IMPORTANCE, ERROR, WEIGHT, RESPONSE, ORIGIN, EXCITED = range(7)
 _Role = Qt.ItemDataRole
 
 
@@ -38,13 +30,12 @@ class _Column:
     words: Callable[[Any], str] = str
 
 
-def weights_of(study: ImportanceStudy) -> tuple[Floats, tuple[str, str]]:
-    """The weights for the pair of classes that is being explained, and that pair."""
-    task, shown = study.task, study.shown
-    current = shown and shown.why.task.name == task.name and shown.why.task.classes == task.classes
-    pair = study.choice.classes or (shown.why.classes if shown and current else None)
-    pair = pair or (task.classes[0], task.classes[1])
-    return task.difference(pair)[0], pair
+def feature_pixmap(study: ImportanceStudy, feature: int, side: int) -> QPixmap:
+    """The pattern that it looks for or, failing that, where it responds in the current picture."""
+    pixels = study.model.network.feature_picture(feature, side)
+    if pixels is None and study.explained:
+        pixels = lit_picture(study.explained.why.activations, feature, side)
+    return QPixmap() if pixels is None else QPixmap.fromImage(to_qimage(pixels))
 
 
 class KernelRows(QAbstractTableModel):
@@ -56,14 +47,27 @@ class KernelRows(QAbstractTableModel):
         self.order = np.zeros(0, int)
         self.sorting = (IMPORTANCE, Qt.SortOrder.DescendingOrder)
         self._columns: list[_Column] = []
-        self._network = study.model.network
+        noun, family = study.parameters.noun, panels_of(study.model.network)
+        self.headings = {
+            noun.capitalize(): "Its number",
+            "Importance": "Mean size of its weighted evidence over the test pictures, in bits",
+            "Error": "How far another seed would move its importance",
+            "Weight": "What the classifier multiplies its response by",
+            "Response": family.response_tip,
+            "Origin": "The training picture that it was cut from",
+            "Excited most by": "The test picture that it matches best",
+        }
+        self._pictured: object = None
         self._glyphs: dict[tuple[int, int], QPixmap] = {}
 
     def load(self, estimate: Estimate | None) -> None:
-        study, test, shown = self.study, self.study.current.test, self.study.shown
-        if study.model.network is not self._network:
-            self._network, self._glyphs = study.model.network, {}
-        self.estimate, self.weights = estimate, weights_of(study)[0]
+        study, test, explained = self.study, self.study.current.test, self.study.explained
+        network = study.model.network
+        own_pictures = network.feature_picture(0, 1) is not None
+        pictured = network if own_pictures else explained and explained.why.activations
+        if pictured is not self._pictured:
+            self._pictured, self._glyphs = pictured, {}
+        self.estimate, self.weights = estimate, study.weights
         best = (
             [test.samples[n].name for n in test.features.argmax(0)]
             if test and test.samples
@@ -74,8 +78,8 @@ class KernelRows(QAbstractTableModel):
             _Column(estimate and estimate.bits, "{:.3f}".format),
             _Column(estimate and estimate.errors, error_words),
             _Column(self.weights, lambda weight: signed(weight, 3)),
-            _Column(shown and shown.why.activations.c2, "{:.3f}".format),
-            _Column([origin.name for origin in study.model.origins]),
+            _Column(explained and explained.why.activations.features, "{:.3f}".format),
+            _Column([origin.name for origin in study.model.feature_origins] or None),
             _Column(best),
         ]
         self.sort(*self.sorting)
@@ -106,27 +110,23 @@ class KernelRows(QAbstractTableModel):
         return "–" if found.keys is None else found.words(found.keys[kernel])
 
     def is_off(self, kernel: int) -> bool:
-        return kernel in self.study.choice.switched_off
+        return kernel in self.study.model_selection.switched_off
 
     def glyph(self, kernel: int, side: int) -> QPixmap:
         if (kernel, side) not in self._glyphs:
-            config = self._network.config
-            pixels = stroke_glyph(
-                self._network.kernels[kernel], config, max(side // config.s2_size, 2)
-            )
-            self._glyphs[kernel, side] = QPixmap.fromImage(to_qimage(pixels))
+            self._glyphs[kernel, side] = feature_pixmap(self.study, kernel, side)
         return self._glyphs[kernel, side]
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
         return len(self.order)
 
     def columnCount(self, parent: QModelIndex | None = None) -> int:
-        return len(HEADINGS)
+        return len(self.headings)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
-        heading, tip = list(HEADINGS.items())[section]
+        heading, tip = list(self.headings.items())[section]
         answers: dict[int, Any] = {_Role.DisplayRole: heading, _Role.ToolTipRole: tip}
         return _alignment(section) if role == _Role.TextAlignmentRole else answers.get(role)
 
@@ -145,7 +145,8 @@ class KernelRows(QAbstractTableModel):
         return _alignment(column) if role == _Role.TextAlignmentRole else None
 
     def _tip(self, kernel: int) -> str:
-        lines = [f"Kernel {kernel}, from {self.words(kernel, ORIGIN)}"]
+        origin = f", from {self.words(kernel, ORIGIN)}" * bool(self._columns[ORIGIN].keys)
+        lines = [f"{next(iter(self.headings))} {kernel}{origin}"]
         lines.append(f"Weight {self.words(kernel, WEIGHT)}")
         if self.estimate:
             lines.append(f"Importance {bits_words(self.estimate, kernel)}")

@@ -4,34 +4,99 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget
+from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
 
 from core.base.workers import call_in_worker
 from core.reports.importance import save_charts
+from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.session.importance import ImportanceStudy
 from explorer.session.session import Session
 from explorer.state.requests import AddTask, Request, ShowKernel
 from explorer.tabs.kernels.add_task import AddTaskDialog
-from explorer.tabs.kernels.basis_bar import BasisBar
 from explorer.tabs.kernels.detail import KernelDetail
-from explorer.tabs.kernels.filters_page import FiltersPage
 from explorer.tabs.kernels.kernels_page import KernelsPage
+from explorer.tabs.kernels.measurement_bar import MeasurementBar
 from explorer.tabs.kernels.page import Page, Saver
 from explorer.tabs.kernels.picture_page import PicturePage
+from explorer.tabs.kernels.shared_page import SharedPage
 from explorer.tabs.kernels.sharing_page import SharingPage
 from explorer.tabs.kernels.what_if_page import WhatIfPage
 from explorer.widgets import dialogs
-from explorer.widgets.controls import Segments, action, button, column, row
+from explorer.widgets.controls import Segments, action, button, column, label, row
 from explorer.widgets.tab import Menus, Tab
 
-_PAGES: dict[str, tuple[Callable[[ImportanceStudy], Page], str]] = {
-    "S1 Filters": (FiltersPage, "How much each edge detector matters"),
-    "Sharing": (SharingPage, "Whether two tasks depend on the same kernels"),
-    "What If": (WhatIfPage, "Switch kernels off, and see what changes"),
-    "This Picture": (PicturePage, "Each kernel's evidence in the current picture"),
-}
-_KERNELS = "S2 Kernels"
+
+class PageBook(QWidget):
+    """The tab's pages, detail and controls, in the words of one kind of network."""
+
+    def __init__(self, study: ImportanceStudy, session: Session) -> None:
+        super().__init__()
+        jobs, (own, *shared) = session.jobs, study.model.network.parameter_sets
+        sources = KernelSources(
+            session.gallery, session.settings, jobs, session.messages, session.go
+        )
+        self.kernels, self.measurement = KernelsPage(study), MeasurementBar(study, session.settings)
+        self.detail = KernelDetail(study, sources, jobs.details, session.go)
+        self._makers: dict[str, tuple[Callable[[], Page], str]] = {
+            own.plural.title(): (lambda: self.kernels, "Every learned pattern"),
+            **{
+                each.plural.title(): (
+                    partial(SharedPage, study, jobs),
+                    self.kernels.family.shared_tip,
+                )
+                for each in shared[:1]
+            },
+            "Sharing": (
+                partial(SharingPage, study),
+                f"Whether two tasks depend on the same {own.noun}s",
+            ),
+            "What If": (
+                partial(WhatIfPage, study, jobs.details, session.palette),
+                f"Switch {own.noun}s off, and see what changes",
+            ),
+            "This Picture": (
+                partial(PicturePage, study, jobs.details),
+                f"Each {own.noun}'s evidence in the current picture",
+            ),
+        }
+        self.pages: dict[str, Page] = {}
+        self.page_bar = Segments([(name, name, tip) for name, (_, tip) in self._makers.items()])
+        self.add_button = button(
+            "Add a Task…", f"Teach the same {own.noun}s something else", None, "plus"
+        )
+        self.export_button = button("Export", "Save this page as a figure or as CSV")
+        self.export_button.setProperty("role", "menu")
+        self._stack = QStackedWidget()
+        self._lay_out()
+        self.page_bar.chosen.connect(self.show_page)
+        self.show_page()
+
+    @property
+    def page(self) -> Page:
+        return self.pages[self.page_bar.current]
+
+    def show_page(self, name: str | None = None) -> None:
+        """By default the first. Each is built when it is first shown."""
+        name = name or next(iter(self._makers))
+        if name not in self.pages:
+            self.pages[name] = self._makers[name][0]()
+            self._stack.addWidget(self.pages[name])
+        self.page_bar.set_current(name)
+        self._stack.setCurrentWidget(self.page)
+        self.setFocusProxy(self.page)
+
+    def _lay_out(self) -> None:
+        top, splitter = row(self.page_bar, None, self.add_button, self.export_button), QSplitter()
+        self.detail.setMinimumWidth(330)
+        for part, stretch in ((self._stack, 3), (self.detail, 1)):
+            splitter.addWidget(part)
+            splitter.setStretchFactor(splitter.count() - 1, stretch)
+        splitter.setHandleWidth(8)
+        splitter.setCollapsible(0, False)
+        splitter.setSizes([926, 330])
+        self.setLayout(column(top, splitter, self.measurement, spacing=6, margin=8, grow=splitter))
 
 
 class KernelsTab(Tab):
@@ -39,73 +104,45 @@ class KernelsTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.study = ImportanceStudy(session)
-        self.study.changed.connect(self._measure_if_new)
-        self.kernels, self.detail = KernelsPage(self.study), KernelDetail(self.study)
-        self.basis = BasisBar(self.study)
-        self.pages: dict[str, Page] = {_KERNELS: self.kernels}
+        self.study = ImportanceStudy(
+            session.models, session.explored, session.gallery, session.jobs
+        )
         self.dialog: AddTaskDialog | None = None
-        tips = {_KERNELS: "Every learned pattern"} | {
-            name: tip for name, (_, tip) in _PAGES.items()
-        }
-        self.page_bar = Segments([(name, name, tip) for name, tip in tips.items()])
+        self.notice = label(role="muted", wrap=True)
+        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._books: dict[object, PageBook] = {}
         self._stack = QStackedWidget()
+        self._stack.addWidget(self.notice)
+        self.setLayout(column(self._stack))
         self._exports = [
             action(self, "&Export Figure…", self._export_figure, "Ctrl+E"),
             action(self, "Export &CSV…", self._export_table, "Ctrl+Shift+E"),
         ]
-        self._lay_out()
-        self.page_bar.chosen.connect(self.show_page)
-
-    def _lay_out(self) -> None:
-        self._stack.addWidget(self.kernels)
-        export, menu = button("Export", "Save this page as a figure or as CSV"), QMenu(self)
-        menu.addActions(self._exports)
-        export.setProperty("role", "menu")
-        export.setMenu(menu)
-        self.add_button = button(
-            "Add a Task…", "Teach the same kernels something else", self._add_task, "plus"
-        )
-        top = row(self.page_bar, None, self.add_button, export)
-        splitter = QSplitter()
-        self.detail.setMinimumWidth(330)
-        for part, stretch in (
-            (self._stack, 3),
-            (self.detail, 1),
-        ):
-            splitter.addWidget(part)
-            splitter.setStretchFactor(splitter.count() - 1, stretch)
-        splitter.setHandleWidth(8)
-        splitter.setCollapsible(0, False)
-        splitter.setSizes([926, 330])
-        self.setLayout(column(top, splitter, self.basis, spacing=6, margin=8, grow=splitter))
-        self.setFocusProxy(self.kernels)
+        self._choose = action(self, "Choose Test &Pictures…", self._choose_pictures)
+        self._find = action(self, "&Go to Kernel", self._focus_finder, "Ctrl+F")
+        self._measure = action(self, "&Measure Importance", self.study.measure, "Ctrl+R")
+        # Before any page connects, so that none is refreshed for a network of another kind.
+        self.study.changed.connect(self._follow_network)
+        self._follow_network()
 
     @property
-    def page(self) -> Page:
-        return self.pages[self.page_bar.current]
-
-    def show_page(self, name: str) -> None:
-        if name not in self.pages:
-            self.pages[name] = _PAGES[name][0](self.study)
-            self._stack.addWidget(self.pages[name])
-        self.page_bar.set_current(name)
-        self._stack.setCurrentWidget(self.page)
-        self.setFocusProxy(self.page)
+    def book(self) -> PageBook:
+        """The one on show. There is none while the network has no parameters to vary."""
+        book = self._stack.currentWidget()
+        assert isinstance(book, PageBook)
+        return book
 
     def menus(self) -> Menus:
+        undo = action(self, "&Undo What If", self.study.switch_off, "Ctrl+Z")
         return {
-            "File": [action(self, "Choose Test &Pictures…", self.basis.ask_folder), *self._exports],
-            "Edit": [
-                action(self, "&Go to Kernel", self._find, "Ctrl+F"),
-                action(self, "&Undo What If", self._switch_all_on, "Ctrl+Z"),
-            ],
-            "Model": [action(self, "&Measure Importance", self.study.measure, "Ctrl+R")],
+            "File": [self._choose, *self._exports],
+            "Edit": [self._find, undo],
+            "Model": [self._measure],
         }
 
     def serve(self, request: Request) -> None:
-        if isinstance(request, ShowKernel):
-            self.show_page(_KERNELS)
+        if isinstance(request, ShowKernel) and self._measurable:
+            self.book.show_page()
             self.study.pick(request.kernel)
         elif isinstance(request, AddTask):
             self._add_task()
@@ -113,39 +150,67 @@ class KernelsTab(Tab):
     def showEvent(self, event: QShowEvent | None) -> None:
         self._measure_if_new()
 
+    @property
+    def _measurable(self) -> bool:
+        return bool(self.study.model.network.parameter_sets)
+
+    def _follow_network(self) -> None:
+        network = self.study.model.network
+        kind = (network.family, *((each.name, each.plural) for each in network.parameter_sets))
+        if self._measurable and kind not in self._books:
+            self._books[kind] = self._new_book()
+        self.notice.setText(
+            f"We cannot look inside {network.describe()}, so there is nothing to show here."
+        )
+        current = self._books.get(kind, self.notice)
+        self._stack.setCurrentWidget(current)
+        self.setFocusProxy(current)
+        for each in (self._choose, self._find, self._measure, *self._exports):
+            each.setEnabled(self._measurable)
+        self._measure_if_new()
+
+    def _new_book(self) -> PageBook:
+        book, menu = PageBook(self.study, self.session), QMenu(self)
+        menu.addActions(self._exports)
+        book.export_button.setMenu(menu)
+        book.add_button.clicked.connect(self._add_task)
+        self._stack.addWidget(book)
+        return book
+
     def _measure_if_new(self) -> None:
-        if self.study.untried and self.isVisible():
+        if self.study.untried and self._measurable and self.isVisible():
             self.study.measure()
 
-    def _switch_all_on(self) -> None:
-        self.session.models.switch_off(frozenset())
+    def _choose_pictures(self) -> None:
+        self.book.measurement.ask_folder()
 
-    def _find(self) -> None:
-        self.show_page(_KERNELS)
-        self.kernels.finder.setFocus()
-        self.kernels.finder.selectAll()
+    def _focus_finder(self) -> None:
+        self.book.show_page()
+        self.book.kernels.finder.setFocus()
+        self.book.kernels.finder.selectAll()
 
     def _add_task(self) -> None:
         if self.dialog is None or not self.dialog.isVisible():
             if self.dialog:
                 self.dialog.deleteLater()
             self.dialog = AddTaskDialog(self.session, self)
-            self.dialog.added.connect(partial(self.show_page, "Sharing"))
+            if self._measurable:
+                self.dialog.added.connect(partial(self.book.show_page, "Sharing"))
             self.dialog.open()
 
     def _export_figure(self) -> None:
-        panels = self.page.panels()
+        charts = self.book.page.charts()
 
         def save(path: Path) -> None:
-            call_in_worker(save_charts, path, panels)
+            call_in_worker(save_charts, path, charts)
 
-        self._export(save if panels else None, "Export Figure", "png", "Figures (*.png *.svg)")
+        self._export(save if charts else None, "Export Figure", "png", "Figures (*.png *.svg)")
 
     def _export_table(self) -> None:
-        self._export(self.page.table(), "Export CSV", "csv", "CSV (*.csv)")
+        self._export(self.book.page.table(), "Export CSV", "csv", "CSV (*.csv)")
 
     def _export(self, save: Saver | None, title: str, suffix: str, kinds: str) -> None:
-        session, name = self.session, f"{self.page.file_name}.{suffix}"
+        session, name = self.session, f"{self.book.page.file_name}.{suffix}"
         if save is None:
             session.messages.tell("There is nothing to export until it has been measured.")
         elif path := dialogs.ask_save_path(self, session.settings, title, name, kinds):

@@ -1,21 +1,25 @@
-"""Switching kernels off: the picture before and after, and the held-out accuracy."""
+"""Switching features off: the picture before and after, and the held-out accuracy."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from PyQt6.QtCore import QSignalBlocker
 
 from core.analysis.importance.ablation import ORDERS, performance
 from core.base.arrays import Ints
 from core.base.text import counted, signed
 from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, fitting_scale, layer_maps
+from core.model.network import PIXELS
 from core.model.task import Task, verdict_word
 from core.reports.importance import Measure, removal_chart, save_removal_csv
+from explorer.jobs.worker import Worker
 from explorer.session.importance import ImportanceStudy
+from explorer.session.palette import MapPalette
 from explorer.state.explained import ExplainedPicture
 from explorer.tabs.kernels.chart_view import ChartView
-from explorer.tabs.kernels.page import Page, Panels, Saver, chooser
+from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -27,13 +31,14 @@ from explorer.widgets.controls import (
     label,
     row,
 )
+from explorer.widgets.fields import combo_box
 from explorer.widgets.legend import Legend
 
 _MEASURES: tuple[Measure, ...] = ("accuracy", "margin")
 
 
 @dataclass(frozen=True, eq=False)
-class _Side:
+class _Outcome:
     why: Explanation
     map: LayerMap
     off: int
@@ -42,26 +47,26 @@ class _Side:
 class WhatIfPage(Page):
     file_name = "removal"
 
-    def __init__(self, study: ImportanceStudy) -> None:
+    def __init__(self, study: ImportanceStudy, worker: Worker, palette: MapPalette) -> None:
         super().__init__(study)
-        self.order = chooser("Order", "Which kernels go first", self._switch, 17)
+        self._latest, self._palette, noun = LatestResult(self, worker), palette, self.noun
+        self.order = combo_box("Order", f"Which {noun}s go first", self._switch, 17)
         self.order.addItems(ORDERS)
-        tip = "How many kernels to switch off"
-        self.slider = described(Slider(), "Kernels off", tip)
+        tip = f"How many {noun}s to switch off"
+        self.slider = described(Slider(), f"{noun.capitalize()}s off", tip)
         self.count = label(role="heading")
         self.count.setMinimumWidth(84)
         self.before, self.after, self.legend = PictureCanvas(), PictureCanvas(), Legend()
         self.after.camera = self.before.camera
         self.before.camera.changed.connect(self.after.update)
         self.figures = {name: ElidedLabel(role="title") for name in ("score", *_MEASURES)}
-        self.charts = {measure: ChartView() for measure in _MEASURES}
+        self.plots = {measure: ChartView() for measure in _MEASURES}
         self._charted: object = ()
-        self._pictured: object = None
         self._lay_out()
         self.slider.valueChanged.connect(self._switch)
         study.switched.connect(self.refresh_now)
-        study.session.explored.changed.connect(self.refresh_soon)
-        study.session.palette.changed.connect(self.refresh_soon)
+        study.picture_changed.connect(self.refresh_soon)
+        palette.changed.connect(self.refresh_soon)
 
     def _lay_out(self) -> None:
         parts = label("Switch off", "muted"), self.order, self.slider, self.count
@@ -76,7 +81,7 @@ class WhatIfPage(Page):
         maps = column(row(self.before, self.after, spacing=10), self.legend)
         above, beneath = (
             row(maps, figures, spacing=16, grow=maps),
-            row(*self.charts.values(), spacing=16),
+            row(*self.plots.values(), spacing=16),
         )
         page = column(row(*parts, spacing=8, grow=self.slider), above, beneath, spacing=8)
         page.setStretch(1, 9)
@@ -84,28 +89,29 @@ class WhatIfPage(Page):
         self.setLayout(column(card(page)))
 
     def refresh(self) -> None:
-        off, found = self.study.choice.switched_off, self.study.current
-        self.slider.blockSignals(True)
-        self.slider.setRange(0, self.study.model.network.kernel_count)
-        self.slider.setValue(len(off))
-        self.slider.blockSignals(False)
-        self.slider.setEnabled(found.s2 is not None)
-        self.order.setEnabled(found.s2 is not None)
-        self.count.setText(counted(len(off), "kernel"))
+        off, found = self.study.model_selection.switched_off, self.study.current
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, self.study.model.network.feature_count)
+            self.slider.setValue(len(off))
+        self.slider.setEnabled(found.features is not None)
+        self.order.setEnabled(found.features is not None)
+        self.count.setText(counted(len(off), self.noun))
         self._show_charts()
         self._show_performance()
-        self._ask_for_maps()
+        self._request_maps()
 
-    def panels(self) -> Panels:
+    def charts(self) -> Charts:
         curves = self.study.current.curves
-        return [removal_chart(curves, measure) for measure in _MEASURES] if curves else []
+        return (
+            [removal_chart(curves, measure, self.noun) for measure in _MEASURES] if curves else []
+        )
 
     def table(self) -> Saver | None:
         curves, name = self.study.current.curves, self.study.task.name
         return (lambda path: save_removal_csv(path, {name: curves})) if curves else None
 
     def _sequence(self) -> Ints | None:
-        if (found := self.study.current.s2) is None:
+        if (found := self.study.current.features) is None:
             return None
         shuffled = np.random.default_rng(found.draws.seed).permutation(len(found.bits))
         return (found.ranking, found.ranking[::-1], shuffled)[self.order.currentIndex()]
@@ -113,19 +119,20 @@ class WhatIfPage(Page):
     def _switch(self) -> None:
         if (sequence := self._sequence()) is not None:
             first = sequence[: self.slider.value()].tolist()
-            self.study.session.models.switch_off(frozenset(first))
+            self.study.switch_off(frozenset(first))
 
     def _show_charts(self) -> None:
         curves = self.study.current.curves
         if curves is None or curves is not self._charted:
             self._charted = curves
-            for measure, view in self.charts.items():
+            for measure, view in self.plots.items():
                 view.show_chart(
-                    removal_chart(curves, measure) if curves else None, self.waiting_words()
+                    removal_chart(curves, measure, self.noun) if curves else None,
+                    self.placeholder(),
                 )
 
     def _show_performance(self) -> None:
-        test, off = self.study.current.test, self.study.choice.switched_off
+        test, off = self.study.current.test, self.study.model_selection.switched_off
         if test is None or not test.samples:
             for measure in _MEASURES:
                 self.figures[measure].setText("–")
@@ -133,30 +140,30 @@ class WhatIfPage(Page):
         both = [performance(test), performance(test, off)][: 1 + bool(off)]
         self.figures["accuracy"].setText(" → ".join(f"{each.accuracy:.1%}" for each in both))
         self.figures["margin"].setText(" → ".join(signed(each.margin) for each in both))
-        self.charts["accuracy"].ring((len(off), 100 * both[-1].accuracy))
-        self.charts["margin"].ring((len(off), both[-1].margin))
+        self.plots["accuracy"].ring((len(off), 100 * both[-1].accuracy))
+        self.plots["margin"].ring((len(off), both[-1].margin))
 
-    def _ask_for_maps(self) -> None:
+    def _request_maps(self) -> None:
         """While the slider moves the maps may trail it, but they never outlive their picture."""
-        shown, choice = self.study.shown, self.study.choice
-        subject = shown and (shown.picture, self.study.task)
-        same, self._pictured = subject == self._pictured, subject
+        explained, model_selection = self.study.explained, self.study.model_selection
+        same = not self._latest.turn_to(explained and (explained.picture, self.study.task))
         if not same:
-            self._channel.cancel()
             self.figures["score"].setText("–")
             self.legend.set_scale(None)
             for canvas in (self.before, self.after):
                 canvas.title = canvas.note = ""
                 canvas.set_map(None)
-                canvas.set_picture(shown.picture.rgba if shown else None)
-        if shown:
-            tasks, off = (self.study.task, choice.task), len(choice.switched_off)
-            work = partial(_both_sides, shown, tasks, choice.classes, off)
-            self.ask(work, self._show_maps, trailing=same)
+                canvas.set_picture(explained.picture.rgba if explained else None)
+                if explained:
+                    canvas.set_input(explained.why.network.input, explained.picture.size)
+        if explained:
+            tasks, off = (self.study.task, model_selection.task), len(model_selection.switched_off)
+            work = partial(_both_sides, explained, tasks, model_selection.classes, off)
+            self._latest.request(work, self._show_maps, trailing=same)
 
-    def _show_maps(self, sides: tuple[_Side, _Side]) -> None:
-        scale = fitting_scale([sides[0].map], self.study.session.palette.name)
-        titles = "All kernels", f"{sides[1].off:,} off"
+    def _show_maps(self, sides: tuple[_Outcome, _Outcome]) -> None:
+        scale = fitting_scale([sides[0].map], self._palette.name)
+        titles = f"All {self.noun}s", f"{sides[1].off:,} off"
         for canvas, side, title in zip((self.before, self.after), sides, titles, strict=True):
             canvas.title, canvas.note = title, verdict_word(side.why.verdict)
             canvas.set_map(side.map, scale)
@@ -166,11 +173,11 @@ class WhatIfPage(Page):
 
 
 def _both_sides(
-    shown: ExplainedPicture, tasks: tuple[Task, Task], classes: tuple[str, str] | None, off: int
-) -> tuple[_Side, _Side]:
+    explained: ExplainedPicture, tasks: tuple[Task, Task], classes: tuple[str, str] | None, off: int
+) -> tuple[_Outcome, _Outcome]:
     """Both explain the same pair of classes, so that the colours never swap."""
-    run, rule = shown.why.activations, shown.why.rule
+    run, rule = explained.why.activations, explained.why.rule
     before = explain(run, tasks[0], rule, classes)
     after = explain(run, tasks[1], rule, before.classes) if off else before
-    first, second = (layer_maps(why, "pixels")[0] for why in (before, after))
-    return _Side(before, first, 0), _Side(after, second, off)
+    first, second = (layer_maps(why, PIXELS)[0] for why in (before, after))
+    return _Outcome(before, first, 0), _Outcome(after, second, off)

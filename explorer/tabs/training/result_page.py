@@ -124,7 +124,8 @@ class _Percentage(QWidget):
 
 def _summary(result: TrainingResult) -> str:
     counts = result.training_counts
-    kernels = counted(result.model.network.kernel_count, "kernel")
+    network = result.model.network
+    kernels = counted(network.feature_count, network.feature_noun)
     sentences = [f"Trained on {counted(sum(counts.values()), 'picture')}, with {kernels}."]
     if not result.outcomes:
         sentences.append("No picture was held out, so the accuracy is unknown.")

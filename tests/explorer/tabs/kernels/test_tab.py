@@ -45,9 +45,9 @@ def tab(open_window, model, folder):
 
 
 def turn_to(tab, name):
-    click(tab.page_bar.buttons[name])
+    click(tab.book.page_bar.buttons[name])
     settle(tab.window())
-    return tab.page
+    return tab.book.page
 
 
 def answer(monkeypatch, **answers):
@@ -56,7 +56,7 @@ def answer(monkeypatch, **answers):
 
 
 def click_tile(tab, row):
-    grid = tab.kernels.grid
+    grid = tab.book.kernels.grid
     QTest.mouseClick(
         grid.viewport(), LEFT, PLAIN, grid.visualRect(grid.model().index(row, 0)).center()
     )
@@ -65,28 +65,28 @@ def click_tile(tab, row):
 
 def test_it_measures_at_once_and_shows_where_a_kernel_fires(tab, model, folder):
     (wanted,) = measure_importance(model, [find_held_out(model, folder)])
-    assert np.array_equal(tab.kernels.rows.order, wanted.ranking)
-    assert "8 training pictures left out" in tab.basis.remark.text()
+    assert np.array_equal(tab.book.kernels.rows.order, wanted.ranking)
+    assert "8 training pictures left out" in tab.book.measurement.remark.text()
     click_tile(tab, 2)
     kernel, why = int(wanted.ranking[2]), tab.session.explored.explained.why
-    assert tab.detail.title.text() == f"Kernel {kernel}"
-    assert tab.detail.canvas.layer_map.values.max() == pytest.approx(
-        why.activations.c2[kernel], 1e-4
+    assert tab.book.detail.title.text() == f"Kernel {kernel}"
+    assert tab.book.detail.canvas.layer_map.values.max() == pytest.approx(
+        why.activations.features[kernel], 1e-4
     )
     box = why.receptive_field(why.children(Node("c2", (kernel,)))[0].node)
-    assert tab.detail.firing.field.topLeft() == QPointF(box.left / 32, box.top / 32)
+    assert tab.book.detail.field.topLeft() == QPointF(box.left / 32, box.top / 32)
 
 
 def test_the_list_sorts_and_keeps_the_kernel_that_was_asked_for(tab, model):
     tab.session.go(ShowKernel(7))
-    click(tab.kernels.forms.buttons["list"])
-    header = tab.kernels.list.horizontalHeader()
+    click(tab.book.kernels.forms.buttons["list"])
+    header = tab.book.kernels.list.horizontalHeader()
     weight = QPointF(header.sectionViewportPosition(3) + 20, 8).toPoint()
     QTest.mouseClick(header.viewport(), LEFT, PLAIN, weight)
     assert np.array_equal(
-        tab.kernels.rows.order, np.argsort(model.task().weights[0], kind="stable")
+        tab.book.kernels.rows.order, np.argsort(model.task().weights[0], kind="stable")
     )
-    assert tab.kernels.rows.kernel_at(tab.kernels.list.currentIndex()) == 7
+    assert tab.book.kernels.rows.kernel_at(tab.book.kernels.list.currentIndex()) == 7
 
 
 def test_what_if_changes_score_map_and_accuracy_and_is_undone(tab):
@@ -95,13 +95,13 @@ def test_what_if_changes_score_map_and_accuracy_and_is_undone(tab):
     click_tile(tab, 0)
     press(tab.window(), "Space")
     settle(tab.window())
-    assert explored.explained.why.score == pytest.approx(whole.score - whole.c2[tab.study.kernel])
+    assert explored.explained.why.score == pytest.approx(whole.score - whole.c2[tab.study.feature])
     page = turn_to(tab, "What If")
     for _ in range(4):
         QTest.keyClick(page.slider, Qt.Key.Key_Right)
     settle(tab.window())
-    off = set(tab.study.current.s2.ranking[:5].tolist())
-    assert tab.study.choice.switched_off == off
+    off = set(tab.study.current.features.ranking[:5].tolist())
+    assert tab.study.model_selection.switched_off == off
     assert page.after.layer_map.values.sum() == pytest.approx(
         explored.explained.why.score, abs=1e-4
     )
@@ -118,11 +118,11 @@ def test_one_picture_follows_sigma_and_the_picture(tab, model, folder):
     click(page.presets[0.05])
     tab.session.explored.show(folder / "upright" / "u1.png")
     settle(tab.window())
-    wanted = picture_evidence(model, tab.study.shown.why.image, draws=tab.study.draws)
-    assert (tab.basis.sigma.value(), wanted.label) == (0.05, "upright")
+    wanted = picture_evidence(model, tab.study.explained.why.image, draws=tab.study.draws)
+    assert (tab.book.measurement.sigma.value(), wanted.label) == (0.05, "upright")
     assert np.allclose(page.chart.dots.getData()[1], wanted.bits)
     assert "by construction" in page.chart.caption.text()
-    assert "Press Measure" in tab.basis.remark.text()
+    assert "Press Measure" in tab.book.measurement.remark.text()
 
 
 def test_filters_wait_to_be_asked_and_tell_their_time(tab):
@@ -139,7 +139,7 @@ def test_a_task_is_added_from_a_csv_compared_saved_and_exported(tab, folder, tmp
     table = width_labels(folder, tmp_path / "w.csv")
     table.write_text(table.read_text() + "\n<b>none.png,wide")
     answer(monkeypatch, ask_folder=folder, ask_file=table, ask_save_path=tmp_path / "two.hmax")
-    click(tab.add_button)
+    click(tab.book.add_button)
     dialog = tab.dialog
     for control in (dialog.source.buttons["table"], dialog.folder_button, dialog.table_button):
         click(control)
@@ -149,10 +149,10 @@ def test_a_task_is_added_from_a_csv_compared_saved_and_exported(tab, folder, tmp
         click(control)
         settle(tab.window())
     assert Model.load(tmp_path / "two.hmax").tasks[1].name == tab.study.task.name == "width"
-    assert tab.page.sharings["s2"].second.name == "width"
-    grid = tab.page.grids["s2"]
+    assert tab.book.page.sharings["s2"].second.name == "width"
+    grid = tab.book.page.grids["s2"]
     QTest.mouseClick(grid, LEFT, PLAIN, grid.cell_rect(11).center().toPoint())
-    assert tab.study.kernel == 11
+    assert tab.study.feature == 11
     for entry, name in zip(tab.menus()["File"][1:], ("a.svg", "a.csv"), strict=True):
         answer(monkeypatch, ask_save_path=tmp_path / name)
         entry.trigger()
@@ -167,28 +167,28 @@ def test_a_wrong_folder_or_a_cancel_loses_nothing(tab, tmp_path, monkeypatch):
     before, warnings = tab.study.current, []
     tab.session.messages.warned.connect(warnings.append)
     answer(monkeypatch, ask_folder=tmp_path)
-    click(tab.basis.choose)
+    click(tab.book.measurement.choose)
     settle(tab.window())
     assert "holds no pictures of the task" in warnings[0]
-    click(tab.basis.measure)
-    tab.basis.job_bar.cancel()
+    click(tab.book.measurement.measure)
+    tab.book.measurement.job_bar.cancel()
     settle(tab.window())
     assert tab.study.current is before
-    assert tab.basis.measure.isEnabled()
+    assert tab.book.measurement.measure.isEnabled()
 
 
 def test_results_go_with_their_model(tab):
-    for name in tab.page_bar.buttons:
+    for name in tab.book.page_bar.buttons:
         turn_to(tab, name)
     tab.session.go(ShowKernel(29))
     tab.session.models.choose(ModelSelection(random_model(np.random.default_rng(0), 3), "other"))
-    assert tab.study.current.s2 is None
-    assert tab.kernels.rows.rowCount() == 6
-    for name in tab.page_bar.buttons:
+    assert tab.study.current.features is None
+    assert tab.book.kernels.rows.rowCount() == 6
+    for name in tab.book.page_bar.buttons:
         turn_to(tab, name).grab()
-    assert "Choose a folder with test pictures" in tab.basis.remark.text()
-    assert not tab.pages["What If"].panels()
-    assert len(tab.page.chart.dots.getData()[0]) == 6
+    assert "Choose a folder with test pictures" in tab.book.measurement.remark.text()
+    assert not tab.book.pages["What If"].charts()
+    assert len(tab.book.page.chart.dots.getData()[0]) == 6
 
 
 def test_a_bundled_model_is_measured_on_our_drawings(open_window):
@@ -201,27 +201,27 @@ def test_a_bundled_model_is_measured_on_our_drawings(open_window):
 def test_a_change_of_model_reaches_hidden_pages_and_a_failed_picture(tab, model, tmp_path):
     """Each once looked up one model's kernel in the other."""
     session = tab.session
-    turn_to(tab, list(tab.page_bar.buttons)[-1])
-    turn_to(tab, next(iter(tab.page_bar.buttons)))
+    turn_to(tab, list(tab.book.page_bar.buttons)[-1])
+    turn_to(tab, next(iter(tab.book.page_bar.buttons)))
     session.models.choose(select_bundled())
     session.go(ShowKernel(999))
     session.explored.show(tmp_path / "gone.png")
     settle(tab.window())
-    assert tab.detail.title.text() == "Kernel 999"
+    assert tab.book.detail.title.text() == "Kernel 999"
     session.models.choose(ModelSelection(model, "stripes"))
     settle(tab.window())
-    assert tab.study.kernel < model.network.kernel_count
+    assert tab.study.feature < model.network.feature_count
 
 
 def test_a_late_result_for_the_old_model_is_dropped_by_a_hidden_page(tab):
-    session, gate, names = tab.session, threading.Event(), list(tab.page_bar.buttons)
+    session, gate, names = tab.session, threading.Event(), list(tab.book.page_bar.buttons)
     session.jobs.details.run(gate.wait)
-    click(tab.page_bar.buttons[names[-1]])
-    page = tab.page
-    click(tab.page_bar.buttons[names[0]])
+    click(tab.book.page_bar.buttons[names[-1]])
+    page = tab.book.page
+    click(tab.book.page_bar.buttons[names[0]])
     session.models.choose(select_bundled())
     session.go(ShowKernel(999))
     gate.set()
     settle(tab.window())
-    assert page.answer is None
-    assert len(turn_to(tab, names[-1]).answer[1].bits) == 1000
+    assert page.comparison is None
+    assert len(turn_to(tab, names[-1]).comparison[1].bits) == 1000

@@ -4,31 +4,29 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QDoubleSpinBox
 
+from core.analysis.importance.tasks import DRAWINGS
 from core.base.text import counted
 from core.model.draws import MOST_SIGMA
 from explorer.session.importance import ImportanceStudy
-from explorer.state.importance import DRAWINGS
-from explorer.tabs.kernels.page import Live, counter
+from explorer.state.settings import Settings
+from explorer.tabs.kernels.page import StudyView
 from explorer.widgets import dialogs
 from explorer.widgets.controls import ElidedLabel, button, column, described, holder, label, row
+from explorer.widgets.fields import spin_box
 from explorer.widgets.job_bar import JobBar
 
-_SIGMA_TIP = (
-    "How far the random kernels stray from the learned one. At 1 they could be anything; "
-    "at 0.05 they still resemble it."
-)
 
-
-class BasisBar(Live):
-    def __init__(self, study: ImportanceStudy) -> None:
+class MeasurementBar(StudyView):
+    def __init__(self, study: ImportanceStudy, settings: Settings) -> None:
         super().__init__(study)
+        self._settings = settings
         self.pictures, self.remark = ElidedLabel(), ElidedLabel(role="hint")
         self.words = holder(column(self.pictures, self.remark, spacing=0))
         self.job_bar = JobBar()
-        tip = "How many random kernels stand in for each learned one"
-        self.count = counter("Draws", tip, 2, 2000, study.draws.count)
-        self.seed = counter("Seed", "The same seed gives the same draws", 0, 999_999, 0)
-        self.sigma = described(QDoubleSpinBox(), "σ", _SIGMA_TIP)
+        tip = f"How many random {self.noun}s stand in for each learned one"
+        self.count = spin_box("Draws", tip, 2, 2000, study.draws.count)
+        self.seed = spin_box("Seed", "The same seed gives the same draws", 0, 999_999, 0)
+        self.sigma = described(QDoubleSpinBox(), "σ", self.family.sigma_tip)
         self.sigma.setDecimals(3)
         self.sigma.setRange(0, MOST_SIGMA)
         self.sigma.setSingleStep(0.05)
@@ -38,7 +36,9 @@ class BasisBar(Live):
         )
         self.choose = button("Test Pictures…", tip, self.ask_folder, "folder-open-outline")
         self.measure = button(
-            "Measure", "Measure the S2 kernels with these draws (Ctrl+R)", study.measure
+            "Measure",
+            f"Measure the {study.parameters.plural} with these draws (Ctrl+R)",
+            study.measure,
         )
         status = row(self.words, self.job_bar)
         numbers = (label(" Draws", "muted"), self.count, label(" σ", "muted"), self.sigma)
@@ -53,22 +53,23 @@ class BasisBar(Live):
 
     def ask_folder(self) -> None:
         title = "Choose a Folder of Test Pictures"
-        if folder := dialogs.ask_folder(self, self.study.session.settings, title):
+        if folder := dialogs.ask_folder(self, self._settings, title):
             self.study.measure(folder)
 
     def refresh(self) -> None:
-        self.sigma.blockSignals(True)
-        self.sigma.setValue(self.study.draws.sigma)
-        self.sigma.blockSignals(False)
+        draws = self.study.draws
+        self.count.setValue(draws.count)
+        self.seed.setValue(draws.seed)
+        self.sigma.setValue(draws.sigma)
         self.words.setVisible(self.study.job is None)
         self.measure.setEnabled(self.study.job is None)
-        for line, text in zip((self.pictures, self.remark), self._account(), strict=True):
+        for line, text in zip((self.pictures, self.remark), self._summary(), strict=True):
             line.setText(text)
 
-    def _account(self) -> tuple[str, str]:
-        test, found = self.study.current.test, self.study.current.s2
+    def _summary(self) -> tuple[str, str]:
+        test, found = self.study.current.test, self.study.current.features
         if test is None or found is None:
-            return "Importance is not measured yet.", self.waiting_words()
+            return "Importance is not measured yet.", self.placeholder()
         where = f"from {DRAWINGS}" if test.source == DRAWINGS else f"in {Path(test.source).name}"
         first = f"Measured on {counted(found.images, 'picture')} {where}"
         if wrong := len(test.samples) - found.images:

@@ -1,0 +1,32 @@
+"""Combo boxes and spin boxes that suit a crowded row."""
+
+from collections.abc import Callable, Sequence
+
+from PyQt6.QtWidgets import QComboBox, QSpinBox
+
+from explorer.widgets.controls import described
+
+
+def combo_box(name: str, tip: str, chosen: Callable[[], object], letters: int = 14) -> QComboBox:
+    """Long names do not widen it. `chosen` is called for the user's choices only."""
+    made = described(QComboBox(), name, tip)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setMinimumContentsLength(letters)
+    made.activated.connect(lambda: chosen())
+    return made
+
+
+def set_entries(box: QComboBox, entries: Sequence[str], first: int = 0) -> None:
+    """The present choice stays if the entries are the same."""
+    if list(entries) != [box.itemText(row) for row in range(box.count())]:
+        box.clear()
+        box.addItems(entries)
+        box.setCurrentIndex(first)
+
+
+def spin_box(name: str, tip: str, least: int, most: int, value: int) -> QSpinBox:
+    made = described(QSpinBox(), name, tip)
+    made.setRange(least, most)
+    made.setValue(value)
+    made.setKeyboardTracking(False)
+    return made
