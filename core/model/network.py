@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -199,6 +199,14 @@ class Network(ABC):
     def feature_noun(self) -> str:
         """What users call a feature, such as "kernel"."""
         return self.layers[0].axes[0] if self.layers else "feature"
+
+    def settings(self) -> dict[str, Any]:
+        """How it is set up, as JSON has it."""
+        return asdict(self.input)
+
+    def summary(self) -> str:
+        """The same, in one line."""
+        return f"{self.describe()}, {self.input.describe()} input"
 
     def engine(self) -> str:
         """Names whatever outside the family's source can change the features' last bits."""

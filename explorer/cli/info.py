@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
         cli.say_json({"path": path, **facts, "tasks": tasks})
         return cli.OK
     cli.say(str(path))
-    cli.say(f"Network: {network.outline()}")
+    cli.say(f"Network: {network.summary()}")
     for name, record in tasks.items():
         _describe(name, record)
     return cli.OK

@@ -147,6 +147,17 @@ class HmaxNetwork(Parameters, Network):
             raise ValueError("each kernel needs an origin")
         return network, origins
 
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.config)
+
+    def summary(self) -> str:
+        config = self.config
+        return (
+            f"{config.image_size}×{config.image_size} input, {counted(config.scales, 'scale')}, "
+            f"{config.orientations} orientations, {counted(self.kernel_count, 'S2 kernel')}, "
+            f"whitening {'on' if config.whiten else 'off'}"
+        )
+
     def engine(self) -> str:
         engine = engine_for(self.config)
         return engine.key if engine else "numpy"

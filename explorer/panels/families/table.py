@@ -1,13 +1,16 @@
 """The one table from a family of networks to what only that family shows."""
 
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from core.base.arrays import Bytes
 from core.model.network import Network, Run
 from core.model.nodes import Node
+
+if TYPE_CHECKING:
+    from explorer.panels.families.hmax.filter_sheet import FilterSheet
 
 # By name, so that a family's code loads only with one of its models.
 _PANELS = {"hmax": "explorer.panels.families.hmax.panels:HmaxPanels"}
@@ -27,6 +30,23 @@ class FamilyPanels:
     input_words = "at its size, and in its colours"
     """How the network sees a picture."""
     feature_picture_hint = "Each picture below is lit where its evidence lies."
+    feature_picture_tip = "The current picture, lit where its evidence lies"
+    tile_hint = "A tile is the current picture, lit where that evidence lies."
+    response_tip = "How strongly it responds to the current picture"
+    sigma_tip = (
+        "How far the random weights stray from the learned ones. At 0.05 they still resemble them."
+    )
+    shared_tip = "How much each pattern of an earlier layer matters"
+    shared_hint = "These feed every feature, so each draw runs the layers above again."
+    shared_grid_note = ""
+
+    def firing_words(self, response: float, ties: int) -> str:
+        """Of one feature in one picture, where it is strongest at `ties` places."""
+        return f"Its response is {response:.2f}" + ("; the box is its peak." if ties == 1 else ".")
+
+    def shared_sheet(self) -> "FilterSheet | None":
+        """What draws the patterns that all features share, if a chart will not do."""
+        return None
 
     def warm_up(self) -> None:
         """Start, without waiting, whatever makes later explanations quicker."""

@@ -10,11 +10,11 @@ from PyQt6.QtGui import QPainter
 from core.analysis.importance.firing import Firing, find_firing
 from core.base.text import counted, signed
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale
-from core.model.nodes import Node
 from core.reports.importance import bits_words, error_words
 from explorer.jobs.worker import Worker
 from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.session.importance import ImportanceStudy
+from explorer.state.details import feature_node
 from explorer.state.explained import ExplainedPicture
 from explorer.state.requests import ExplorePicture, Go
 from explorer.tabs.kernels.page import LatestResult, StudyView
@@ -135,7 +135,6 @@ class KernelDetail(StudyView):
             return
         scale = ColourScale(RESPONSE_PALETTE, 0, max(float(firing.map.values.max()), 1e-3))
         self.field = region_rect(spec.region(size, firing.box)) if firing.ties == 1 else None
-        self.canvas.set_input(spec, size)
         self.canvas.set_map(firing.map, scale)
         self.legend.set_scale(scale)
         self.here.setText(self.family.firing_words(response, firing.ties))
@@ -149,5 +148,5 @@ class KernelDetail(StudyView):
 
     def _explore(self) -> None:
         if self.study.explained:
-            node = Node(self.study.model.network.layers[0].name, (self.study.feature,))
+            node = feature_node(self.study.model.network, self.study.feature)
             self._go(ExplorePicture(self.study.explained.picture, node))

@@ -9,11 +9,11 @@ from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PyQt6.QtGui import QColor, QPixmap
 
 from core.analysis.importance.evidence import Estimate
-from core.analysis.importance.firing import lit_picture
 from core.base.arrays import Floats
 from core.base.text import signed
 from core.reports.importance import bits_words, error_words
 from explorer.panels.families.table import panels_of
+from explorer.panels.inspector.kernel_strip import feature_picture
 from explorer.session.importance import ImportanceStudy
 from explorer.widgets.controls import plain_tip
 from explorer.widgets.images import to_qimage
@@ -31,10 +31,10 @@ class _Column:
 
 
 def feature_pixmap(study: ImportanceStudy, feature: int, side: int) -> QPixmap:
-    """The pattern that it looks for or, failing that, where it responds in the current picture."""
+    """The pattern that it looks for or, failing that, where its evidence lies in the picture."""
     pixels = study.model.network.feature_picture(feature, side)
     if pixels is None and study.explained:
-        pixels = lit_picture(study.explained.why.activations, feature, side)
+        pixels = feature_picture(study.explained.why, feature)
     return QPixmap() if pixels is None else QPixmap.fromImage(to_qimage(pixels))
 
 
@@ -64,7 +64,7 @@ class KernelRows(QAbstractTableModel):
         study, test, explained = self.study, self.study.current.test, self.study.explained
         network = study.model.network
         own_pictures = network.feature_picture(0, 1) is not None
-        pictured = network if own_pictures else explained and explained.why.activations
+        pictured = network if own_pictures else explained and explained.why
         if pictured is not self._pictured:
             self._pictured, self._glyphs = pictured, {}
         self.estimate, self.weights = estimate, study.weights

@@ -104,9 +104,9 @@ class SharedPage(Page):
     def _chart(self) -> Chart | None:
         if self._for_picture:
             evidence = self._evidence()
-            return evidence and shared_evidence_chart(evidence, self._parameters)
+            return shared_evidence_chart(evidence, self._parameters) if evidence else None
         whole = self.study.current.layers.get(self._parameters.name)
-        return whole and ranking_chart(whole, self._parameters)
+        return ranking_chart(whole, self._parameters) if whole else None
 
     def table(self) -> Saver | None:
         if not self._for_picture:

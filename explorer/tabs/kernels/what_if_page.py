@@ -154,8 +154,6 @@ class WhatIfPage(Page):
                 canvas.title = canvas.note = ""
                 canvas.set_map(None)
                 canvas.set_picture(explained.picture.rgba if explained else None)
-                if explained:
-                    canvas.set_input(explained.why.network.input, explained.picture.size)
         if explained:
             tasks, off = (self.study.task, model_selection.task), len(model_selection.switched_off)
             work = partial(_both_sides, explained, tasks, model_selection.classes, off)

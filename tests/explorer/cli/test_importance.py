@@ -6,7 +6,12 @@ from PIL import Image
 
 from core.model.model import Model
 from explorer.cli import main
-from tests.core.analysis.importance.small import stripes_folder, stripes_model, width_labels
+from tests.core.analysis.importance.small import (
+    stripes_folder,
+    stripes_model,
+    tiny_stripes_model,
+    width_labels,
+)
 
 
 @pytest.fixture(scope="module")
@@ -80,3 +85,24 @@ def test_failures_are_explained(run, line, status, words):
     result, out, err = run(line)
     assert (result, out) == (status, "")
     assert words in err
+
+
+def test_the_commands_take_a_model_of_another_family(run, files):
+    model = tiny_stripes_model(files / "stripes")
+    model.save(files / "tiny.hmax")
+    assert "a tiny network, 36×24 colour input" in run("info @tiny.hmax")[1]
+    line = "explain @stripes/level/l0.png --model @tiny.hmax --json --out @why --rule "
+    record = json.loads(run(line + "even")[1])
+    total = pytest.approx(record["score"] - record["bias"], abs=1e-4)
+    assert record["totals"] == dict.fromkeys(["means", "parts", "spots", "pixels"], total)
+    assert run(line + "paper")[::2] == (
+        2,
+        "hmax-explorer: there is no rule 'paper'; choose positive or even\n",
+    )
+    assert run("add-task @stripes --labels @widths.csv --model @tiny.hmax -o @tiny2.hmax")[0] == 0
+    status, out, _ = run("importance @stripes --model @tiny2.hmax --samples 5 --out @motifs")
+    assert (status, "kernel" in out) == (0, False)
+    assert "Parts shared by level against upright and width" in out
+    one = json.loads(run("importance @stripes/level/l0.png --model @tiny.hmax --json")[1])
+    assert len(one["means"]) == len(one["parts"]) == 20
+    assert run("importance @stripes --model @tiny.hmax --s1")[0] == 2

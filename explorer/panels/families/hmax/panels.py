@@ -1,5 +1,7 @@
 """HMAX's entry in the table of families."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from core.base.arrays import Bytes
@@ -13,12 +15,38 @@ from core.model.nodes import Node
 from explorer.panels.families.hmax.network_form import settings_of
 from explorer.panels.families.table import FamilyPanels, Pattern
 
+if TYPE_CHECKING:
+    from explorer.panels.families.hmax.filter_sheet import FilterSheet
+
 _STROKES = "Each stroke is an edge, the brighter the stronger; violet is less edge than usual."
 
 
 class HmaxPanels(FamilyPanels):
     input_words = "grey, square, contrast-enhanced"
     feature_picture_hint = "Each stroke below is an edge that a kernel looks for."
+    feature_picture_tip = (
+        "The edges that it looks for. A star is an edge of any direction; violet is none."
+    )
+    tile_hint = "A tile shows the edges that a kernel looks for; violet, none."
+    response_tip = "How well it matches the current picture, from 0 to 1"
+    sigma_tip = (
+        "How far the random kernels stray from the learned one. At 1 they could be anything; "
+        "at 0.05 they still resemble it."
+    )
+    shared_tip = "How much each edge detector matters"
+    shared_hint = (
+        "These edge detectors feed every kernel, so each draw runs the layers above again."
+    )
+    shared_grid_note = ": a row for each scale"
+
+    def firing_words(self, response: float, ties: int) -> str:
+        place = "The box is its best match" if ties == 1 else f"{ties:,} places tie for best"
+        return f"{place}: {response:.2f} out of 1."
+
+    def shared_sheet(self) -> "FilterSheet":
+        from explorer.panels.families.hmax.filter_sheet import FilterSheet  # Not needed at launch.
+
+        return FilterSheet()
 
     def warm_up(self) -> None:
         warm_up(wait=False)

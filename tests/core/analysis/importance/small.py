@@ -10,7 +10,8 @@ from core.families.hmax.s2 import raw_patches
 from core.model.model import Model
 from core.model.task import Task
 from core.training.options import TrainingOptions
-from core.training.pipeline import train
+from core.training.pipeline import add_task, train
+from tests.tiny import tiny_model
 
 SIZES = {"image_size": 32, "wavelengths": (3.0, 6.0), "orientations": 4, "s1_size": 5, "s2_size": 3}
 CONFIG = NetworkConfig(**SIZES)
@@ -47,6 +48,12 @@ def stripes_folder(folder, count=8):
 
 def stripes_model(folder, kernels=30):
     return train(folder, options=TrainingOptions(kernels=kernels, per_class=4, config=CONFIG)).model
+
+
+def tiny_stripes_model(folder):
+    """The same task, on a network of another family."""
+    result = add_task(tiny_model(), folder, options=TrainingOptions(per_class=4, bias=True))
+    return result.model.with_tasks([result.task])
 
 
 def width_labels(folder, path):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QLabel, QPushButton
 
 from core.analysis.importance.ablation import performance
 from core.analysis.importance.held_out import find_held_out
@@ -19,6 +20,7 @@ from tests.core.analysis.importance.small import (
     random_model,
     stripes_folder,
     stripes_model,
+    tiny_stripes_model,
     width_labels,
 )
 from tests.explorer.driving import LEFT, PLAIN, click, press, settle
@@ -225,3 +227,41 @@ def test_a_late_result_for_the_old_model_is_dropped_by_a_hidden_page(tab):
     settle(tab.window())
     assert page.comparison is None
     assert len(turn_to(tab, names[-1]).comparison[1].bits) == 1000
+
+
+def test_another_family_passes_through_every_page(tab, folder, tmp_path, monkeypatch):
+    window, model = tab.window(), tiny_stripes_model(folder)
+    tab.session.models.choose(ModelSelection(model, "tiny"))
+    settle(window)
+    answer(monkeypatch, ask_folder=folder, ask_save_path=tmp_path / "tiny.csv")
+    click(tab.book.measurement.choose)
+    settle(window)
+    (wanted,) = measure_importance(model, [find_held_out(model, folder)])
+    assert list(tab.book.page_bar.buttons) == ["Parts Motifs", "Sharing", "What If", "This Picture"]
+    assert np.array_equal(tab.book.kernels.rows.order, wanted.ranking)
+    click_tile(tab, 1)
+    motif, why = int(wanted.ranking[1]), tab.session.explored.explained.why
+    assert tab.book.detail.title.text() == f"Motif {motif}"
+    responses = why.activations.responses("parts")[motif]
+    assert np.array_equal(tab.book.detail.canvas.layer_map.values, responses)
+    press(window, "Space")
+    page = turn_to(tab, "What If")
+    assert page.count.text() == "1 motif"
+    left = why.score - why.bias - why.by_feature[motif]
+    assert page.after.layer_map.values.sum() == pytest.approx(left, abs=1e-4)
+    press(window, "Ctrl+Z")
+    assert set(turn_to(tab, "Sharing").sharings) == {"parts"}
+    dots = turn_to(tab, "This Picture").chart.dots
+    assert np.allclose(dots.getData()[1], picture_evidence(model, why.image).bits)
+    press(window, "Ctrl+Shift+E")
+    settle(window)
+    assert (tmp_path / "tiny.csv").read_text("utf-8").count(",parts,") == 20
+    words = [
+        each.text() + each.toolTip()
+        for each in tab.book.findChildren((QLabel, QPushButton))
+        if each.isVisible()
+    ]
+    assert not [each for each in words if "kernel" in each.lower() or "S2" in each]
+    click(tab.book.detail.explore)
+    settle(window)
+    assert window.tabs.current is not tab
