@@ -197,7 +197,7 @@ def test_a_bundled_model_is_measured_on_our_drawings(open_window):
     window = open_window(select_bundled("shapes"))
     window.tabs.switch_to("Kernels")
     settle(window)
-    assert "from our own drawings" in window.tabs.current.basis.pictures.text()
+    assert "from our own drawings" in window.tabs.current.book.measurement.pictures.text()
 
 
 def test_a_change_of_model_reaches_hidden_pages_and_a_failed_picture(tab, model, tmp_path):
@@ -255,7 +255,7 @@ def test_another_family_passes_through_every_page(tab, folder, tmp_path, monkeyp
     assert np.allclose(dots.getData()[1], picture_evidence(model, why.image).bits)
     press(window, "Ctrl+Shift+E")
     settle(window)
-    assert (tmp_path / "tiny.csv").read_text("utf-8").count(",parts,") == 20
+    assert (tmp_path / "tiny.csv").read_text("utf-8").count('"parts"') == 20
     words = [
         each.text() + each.toolTip()
         for each in tab.book.findChildren((QLabel, QPushButton))
