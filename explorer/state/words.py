@@ -1,8 +1,9 @@
 """The words for models, verdicts, colours and nodes, the same in every panel and figure."""
 
-from core.base.text import signed, verdict_word
+from core.base.text import signed
 from core.model.network import PIXELS, Network
 from core.model.nodes import Node
+from core.model.task import verdict_word
 from explorer.state.explained import ExplainedPicture
 from explorer.state.model_selection import ModelSelection
 
