@@ -4,13 +4,14 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from PyQt6.QtWidgets import QWidget
 
 from core.base.arrays import Bytes
 from core.model.network import Network, Run
 from core.model.nodes import Node
 
 if TYPE_CHECKING:
-    from explorer.panels.families.hmax.filter_sheet import FilterSheet
+    from core.analysis.importance.evidence import Estimate, Evidence
 
 # By name, so that a family's code loads only with one of its models.
 _PANELS = {"hmax": "explorer.panels.families.hmax.panels:HmaxPanels"}
@@ -22,6 +23,13 @@ class Pattern(NamedTuple):
     pixels: Bytes
     caption: str
     tip: str
+
+
+class PatternSheet(QWidget):
+    """Draws the patterns that all features share, each with what was measured of it."""
+
+    def show_patterns(self, network: Network, found: "Estimate | Evidence | None") -> None:
+        raise NotImplementedError
 
 
 class FamilyPanels:
@@ -44,8 +52,8 @@ class FamilyPanels:
         """Of one feature in one picture, where it is strongest at `ties` places."""
         return f"Its response is {response:.2f}" + ("; the box is its peak." if ties == 1 else ".")
 
-    def shared_sheet(self) -> "FilterSheet | None":
-        """What draws the patterns that all features share, if a chart will not do."""
+    def shared_sheet(self) -> PatternSheet | None:
+        """None leaves the shared patterns to a chart."""
         return None
 
     def warm_up(self) -> None:

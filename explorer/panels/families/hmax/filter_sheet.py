@@ -3,7 +3,7 @@
 import numpy as np
 from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QSizePolicy, QWidget
+from PyQt6.QtWidgets import QSizePolicy
 
 from core.analysis.importance.evidence import Estimate, Evidence
 from core.base.text import signed
@@ -12,6 +12,7 @@ from core.families.hmax.glyphs import edge_angle, grey_glyph
 from core.families.hmax.network import HmaxNetwork
 from core.model.network import Network
 from core.reports.importance import error_words
+from explorer.panels.families.table import PatternSheet
 from explorer.widgets.images import to_qimage
 from explorer.widgets.theme import theme
 
@@ -19,7 +20,7 @@ _LEFT, _TOP, _GAP = 58, 20, 6
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
-class FilterSheet(QWidget):
+class FilterSheet(PatternSheet):
     def __init__(self) -> None:
         super().__init__()
         self.found: Estimate | Evidence | None = None

@@ -1,7 +1,5 @@
 """HMAX's entry in the table of families."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from core.base.arrays import Bytes
@@ -13,10 +11,7 @@ from core.families.hmax.s2 import S2
 from core.model.network import Network, Run
 from core.model.nodes import Node
 from explorer.panels.families.hmax.network_form import settings_of
-from explorer.panels.families.table import FamilyPanels, Pattern
-
-if TYPE_CHECKING:
-    from explorer.panels.families.hmax.filter_sheet import FilterSheet
+from explorer.panels.families.table import FamilyPanels, Pattern, PatternSheet
 
 _STROKES = "Each stroke is an edge, the brighter the stronger; violet is less edge than usual."
 
@@ -43,7 +38,7 @@ class HmaxPanels(FamilyPanels):
         place = "The box is its best match" if ties == 1 else f"{ties:,} places tie for best"
         return f"{place}: {response:.2f} out of 1."
 
-    def shared_sheet(self) -> "FilterSheet":
+    def shared_sheet(self) -> PatternSheet:
         from explorer.panels.families.hmax.filter_sheet import FilterSheet  # Not needed at launch.
 
         return FilterSheet()
