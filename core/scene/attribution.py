@@ -22,6 +22,9 @@ from core.scene.values import Backdrop, Scene
 if TYPE_CHECKING:
     from core.model.model import Model
 
+SCENE_RULE = "sharp"
+"""Scenes use this rule where a network has it, as it keeps evidence on what gave it."""
+
 BACKDROP = 0
 PAINT = -1
 """With the objects' ids, these name the parts of a scene. Paint on an object is that object's."""

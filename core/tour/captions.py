@@ -61,20 +61,26 @@ def caption_values(
     why = explanation or model.explain(
         network_input(render_scene(scene), size), step.rule, step.task, step.classes
     )
-    values = explained_values(scene, why, shares(scene, why.pixels, size))
+    values = explained_values(
+        scene, why, shares(scene, why.pixels, size) if why.network.layers else None
+    )
     values |= removal_values(step.caption, scene, model, why)
     return {name: values[name] for name in _PLACEHOLDER.findall(step.caption) if name in values}
 
 
-def explained_values(scene: Scene, why: "Explanation", shared: PartValues) -> Values:
-    """The values that an explanation already holds."""
+def explained_values(scene: Scene, why: "Explanation", shared: PartValues | None) -> Values:
+    """The values that an explanation already holds. Without `shared`, there are no shares."""
     return {
         "verdict": verdict_word(why.verdict),
         "score": why.score,
         "probability": why.verdict.probability,
         "red": why.classes[0],
         "blue": why.classes[1],
-        **{f"share:{name}": shared.of(part) for name, part in _parts_by_name(scene).items()},
+        **{
+            f"share:{name}": shared.of(part)
+            for name, part in _parts_by_name(scene).items()
+            if shared
+        },
     }
 
 

@@ -241,14 +241,12 @@ class AuditRun(QObject):
         self._jobs.files.run(lambda: bool(_stale(old.audit, notes.notebook())), redo)
 
 
-def model_phrase(model_selection: ModelSelection) -> str:
-    task = f" ({model_selection.task.name})" if len(model_selection.model.tasks) > 1 else ""
-    off = (
-        f", {counted(len(model_selection.switched_off), 'kernel')} off"
-        if model_selection.switched_off
-        else ""
-    )
-    return f"the model “{model_selection.name}”{task}{off}"
+def model_phrase(selection: ModelSelection) -> str:
+    """Such as: the model “pets” (breeds), 3 kernels off."""
+    model, off = selection.model, len(selection.switched_off)
+    task = f" ({selection.task.name})" if len(model.tasks) > 1 else ""
+    without = f", {counted(off, model.network.feature_noun)} off" if off else ""
+    return f"the model “{selection.name}”{task}{without}"
 
 
 def masks_beside(folder: Path) -> Path | None:

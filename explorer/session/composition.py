@@ -11,7 +11,7 @@ from core.base.workers import pause_workers
 from core.imaging.pictures import network_input
 from core.model.explanation import Explanation
 from core.scene import PartValues, Scene, SceneObject, without
-from core.scene.attribution import parts, rounded_shares
+from core.scene.attribution import SCENE_RULE, parts, rounded_shares
 from core.scene.render import SceneRenderer
 from core.scene.values import Point
 from explorer.jobs.pool import Jobs
@@ -32,7 +32,6 @@ Subject = tuple[Scene, ModelSelection, tuple[str, str]]
 Change = Callable[[Scene, SceneObject], Scene]
 """An edit of one object."""
 
-_SHARP = View(rule="sharp")
 _FAINT = 0.02
 """A map with less evidence than this in all is nothing to fit a colour scale to."""
 _PATIENCE_MS = 14
@@ -73,7 +72,7 @@ class RemovalScorer(QObject):
     def _score(self, subject: Subject, part: int) -> float:
         scene, model_selection, pair = subject
         pixels = self._renderer.render(without(scene, part))
-        image = network_input(pixels, model_selection.model.config.image_size)
+        image = network_input(pixels, model_selection.model.network.input)
         return model_selection.model.score(image, model_selection.task_name, pair)
 
 
@@ -99,7 +98,7 @@ class Composition(QObject):
         self.steps_taken = 0
         """Counts edits, drags, undos and redos."""
         self.loads = 0
-        self.inspection = Inspection(models, jobs, messages, _SHARP)
+        self.inspection = Inspection(models, jobs, messages, View(rule=SCENE_RULE))
         self.inspection.set_look(locked=True, clear_zero=True, opacity=0.95)
         self.inspection.changed.connect(self._follow_answer)
         self.selection = Selection(self.inspection, jobs.details)
@@ -330,13 +329,13 @@ def scene_of(explained: ExplainedPicture) -> Scene:
     return source.scene
 
 
-def written_shares(explained: ExplainedPicture) -> PartValues:
-    """As bars, tags and captions write them."""
-    assert explained.shares is not None
-    return rounded_shares(explained.shares, explained.why.score, explained.why.bias)
+def written_shares(explained: ExplainedPicture) -> PartValues | None:
+    """As bars, tags and captions write them. None if the network can only score."""
+    shares, why = explained.shares, explained.why
+    return shares and rounded_shares(shares, why.score, why.bias)
 
 
 def _is_blank(explained: ExplainedPicture) -> bool:
     scene = scene_of(explained)
     bare = scene.backdrop.kind == "plain" and not (scene.objects or scene.strokes)
-    return bare or float(np.abs(explained.why.pixels).sum()) < _FAINT
+    return bare or (bool(explained.shares) and np.abs(explained.why.pixels).sum().item() < _FAINT)

@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.errors import HmaxError
-from core.model.maps import MAP_LAYERS
+from core.model.network import PIXELS, Network
 from core.tour import Tour, TourStep
 from core.tour.captions import Values, explained_values, removal_values
 from core.tour.values import ModelMark
@@ -17,7 +18,7 @@ from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.session.models import select_bundled, select_file
 from explorer.state.explained import ExplainedPicture, Frame
 from explorer.state.model_selection import ModelSelection
-from explorer.state.view import IMAGE
+from explorer.state.view import ALL, IMAGE, View, nearest_map
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ class StepModels:
         """The step, tied to this model, task and pair."""
         self._load_bundled()
         step = replace(step, task=model_selection.task.name, classes=model_selection.classes)
+        if _lacking(step, network := model_selection.model.network):
+            view = step_view(step, network)
+            step = replace(step, layer=view.layer, rule=view.rule or step.rule)
         for key, each in self._bundled.items():
             if model_selection.model is each.model:
                 return replace(step, model=key, own_model=None)
@@ -110,6 +114,15 @@ class ShownStep:
         """All but the words."""
         return self.index, self.step.scene, self.step.layer, self.step.rule, self.model
 
+    @property
+    def view(self) -> View:
+        return step_view(self.step, self.model.model_selection.model.network)
+
+    @property
+    def lacking(self) -> list[str]:
+        """What the step asks for and its model does not have, such as "rule “x”"."""
+        return _lacking(self.step, self.model.model_selection.model.network)
+
 
 class StepPlayer(QObject):
     """Shows a step. `current` changes when the picture does, not when a step is asked for."""
@@ -126,8 +139,8 @@ class StepPlayer(QObject):
         """Whether the speaker changed the scene or the rule, and so what the words are about."""
         self._asked: ShownStep | None = None
         self._outdated: ExplainedPicture | None = None
-        self._map_layer = "pixels"
-        self._experiment: tuple[object, str] | None = None
+        self._map_layer = PIXELS
+        self._scored: tuple[object, str] | None = None
         self._removal_values: Values = {}
         self._channel = Channel(worker, self)
         for signal in (self.inspection.changed, self.inspection.moved, self.composition.changed):
@@ -144,11 +157,11 @@ class StepPlayer(QObject):
     def reset(self) -> None:
         """Show the step as it was made."""
         if current := self._asked:
-            step, self._outdated = current.step, self.inspection.explained
-            self._map_layer = step.layer if step.layer in MAP_LAYERS else "pixels"
-            self.composition.load(step.scene)
+            view, self._outdated = current.view, self.inspection.explained
+            self._map_layer = view.layer if view.layer == current.step.layer != IMAGE else PIXELS
+            self.composition.load(current.step.scene)
             self.composition.use_model(current.model.model_selection)
-            self.inspection.set_view(layer=shown_layer(step), rule=step.rule)
+            self.inspection.set_view(layer=view.layer, rule=view.rule)
 
     def toggle_map(self) -> None:
         layer = self.inspection.view.layer
@@ -162,53 +175,52 @@ class StepPlayer(QObject):
             if not self._newest_is_live():
                 return  # The earlier step is still on show, and keeps its words.
             explained = None
-        self.current, self.edited = (
-            current,
-            current is not None and self._is_edited(current.step, explained),
-        )
-        self._run_experiments(
+        self.current, self.values = current, {}
+        self.edited = current is not None and self._is_edited(current, explained)
+        self._score_removals(
             explained if current else None, current.step.caption if current else ""
         )
-        known = (
-            explained_values(scene_of(explained), explained.why, written_shares(explained))
-            if explained
-            else {}
-        )
-        self.values = known | self._removal_values
+        if explained:
+            shares = written_shares(explained)
+            self.values = explained_values(scene_of(explained), explained.why, shares)
+        self.values |= self._removal_values
         self.changed.emit()
 
     def _newest_is_live(self) -> bool:
         source = self.inspection.source
         return isinstance(source, Frame) and self.inspection.live_pixels is source.pixels
 
-    def _is_edited(self, step: TourStep, explained: ExplainedPicture | None) -> bool:
-        trailing = explained and (
-            scene_of(explained) != step.scene or explained.why.rule != step.rule
-        )
-        return bool(trailing) or self.composition.scene != step.scene
+    def _is_edited(self, current: ShownStep, explained: ExplainedPicture | None) -> bool:
+        made = current.step.scene, current.view.rule
+        trailing = explained is not None and (scene_of(explained), explained.why.rule) != made
+        return trailing or self.composition.scene != current.step.scene
 
-    def _run_experiments(self, explained: ExplainedPicture | None, caption: str) -> None:
+    def _score_removals(self, explained: ExplainedPicture | None, caption: str) -> None:
         """Only for a scene at rest, so as not to slow a drag."""
         at_rest = not self.composition.dragging and self.inspection.live_pixels is None
-        experiment = (
-            (explained.why, caption) if explained and at_rest and "_without" in caption else None
-        )
-        if experiment != self._experiment:
-            self._experiment, self._removal_values = experiment, {}
+        wanted = explained if at_rest and "_without" in caption else None
+        if (subject := (wanted.why, caption) if wanted else None) != self._scored:
+            self._scored, self._removal_values = subject, {}
             self._channel.cancel()
-            if explained and experiment:
-                model, why, scene = (
-                    explained.request.model_selection.model,
-                    explained.why,
-                    scene_of(explained),
-                )
-                self._channel.request(lambda: removal_values(caption, scene, model, why), self._add)
+            if wanted:
+                model, scene = wanted.request.model_selection.model, scene_of(wanted)
+                work = partial(removal_values, caption, scene, model, wanted.why)
+                self._channel.request(work, self._add)
 
     def _add(self, values: Values) -> None:
         self._removal_values = values
         self._follow()
 
 
-def shown_layer(step: TourStep) -> str:
-    """C2 has no places of its own; S2 shows where its values came from."""
-    return step.layer if step.layer in (IMAGE, *MAP_LAYERS) else "s2"
+def step_view(step: TourStep, network: Network) -> View:
+    """The nearest that the network offers. Features are shown where their values came from."""
+    known = any(layer.name == step.layer for layer in network.layers)
+    layer = nearest_map(network, step.layer) if known else step.layer
+    return View(PIXELS if layer == ALL else layer, step.rule).fitted(network)
+
+
+def _lacking(step: TourStep, network: Network) -> list[str]:
+    has_layer = step.layer in (IMAGE, *(layer.name for layer in network.layers))
+    has_rule = step.rule in network.rules or not network.rules
+    wanted = (("layer", step.layer, has_layer), ("rule", step.rule, has_rule))
+    return [f"{noun} “{name[:24]}”" for noun, name, there in wanted if not there]

@@ -13,7 +13,7 @@ from core.base.errors import UsageError
 from core.base.suffixes import SCENE_SUFFIX
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import open_picture, picture_from_array
-from core.model.maps import MAP_LAYERS
+from core.model.network import PIXELS
 from core.scene import Scene, load_scene, scene_from_picture
 from core.scene.files import is_scene_file
 from core.tour import Tour, TourStep
@@ -24,7 +24,7 @@ from explorer.session.step_player import StepModels
 from explorer.state.explained import ExplainedPicture
 from explorer.state.history import History
 from explorer.state.requests import AddToTour
-from explorer.state.view import IMAGE
+from explorer.state.view import ALL
 
 STEP_SUFFIXES = (*PICTURE_SUFFIXES, SCENE_SUFFIX)
 _CAPTION = "The model says {verdict}, with a score of {score}."
@@ -155,7 +155,7 @@ class StepAdder:
             self._messages.warn("There is no picture in Explore yet. Open one first.")
             return
         view = explained.request.view
-        layer = view.layer if view.layer in (IMAGE, *MAP_LAYERS) else "pixels"
+        layer = PIXELS if view.layer == ALL else view.layer
         self._add(
             lambda: replace(
                 _step(scene_from_picture(explained.picture)), rule=view.rule, layer=layer

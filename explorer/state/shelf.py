@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from core.imaging.input_spec import REFERENCE_SIDE
 from core.imaging.pictures import open_picture
 from core.scene import (
     Backdrop,
@@ -22,7 +23,6 @@ SHAPES = "The paper's shapes"
 PALE = Backdrop(colour=(206, 208, 214))
 """Wood is about as bright as mid-grey, on which a chair hardly shows under a map."""
 _SHAPE_ZOOM = 4
-_REFERENCE_SIDE = 256
 _SMALL_THINGS = {"ball": 0.28, "mug": 0.25, "plant": 0.5, "lamp": 0.45, "dalmatian-puppy": 0.5}
 _SPOTS = [(x, y) for y in (0.5, 0.7, 0.3) for x in (0.5, 0.25, 0.75)]
 
@@ -39,7 +39,7 @@ class ShelfItem:
         """By default where there is most room. A shape gets the size that its model knows."""
         (width, height), (wide, tall) = scene.size, self.sprite.size
         if self.group == SHAPES:
-            scale = math.sqrt(width * height) / _REFERENCE_SIDE / _SHAPE_ZOOM
+            scale = math.sqrt(width * height) / REFERENCE_SIDE / _SHAPE_ZOOM
         else:
             scale = self.extent * min(width / wide, height / tall)
         return add_object(scene, self.sprite, self.name, centre or _roomiest(scene), scale)

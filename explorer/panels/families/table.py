@@ -1,7 +1,7 @@
 """The one table from a family of networks to what only that family shows."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 from PyQt6.QtWidgets import QWidget
@@ -38,6 +38,8 @@ class FamilyPanels:
     input_words = "at its size, and in its colours"
     """How the network sees a picture."""
     feature_picture_hint = "Each picture below is lit where its evidence lies."
+    share_cautions: ClassVar[dict[str, str]] = {}
+    """By rule: what to know before reading the shares of a scene's parts."""
     feature_picture_tip = "The current picture, lit where its evidence lies"
     tile_hint = "A tile is the current picture, lit where that evidence lies."
     response_tip = "How strongly it responds to the current picture"

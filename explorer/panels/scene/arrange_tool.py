@@ -111,7 +111,8 @@ class ArrangeTool(Tool):
         self, canvas: PictureCanvas, painter: QPainter, item: SceneObject, points: list[QPointF]
     ) -> None:
         explained, roomy = self._composition.inspection.explained, canvas.width() > _NARROW
-        share = written_shares(explained).objects.get(item.id) if explained and roomy else None
+        shares = written_shares(explained) if explained and roomy else None
+        share = shares.objects.get(item.id) if shares else None
         if share is not None:
             below = QPointF((points[0].x() + points[2].x()) / 2, max(p.y() for p in points))
             room = canvas.picture_rect().intersected(canvas.room())

@@ -8,6 +8,8 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.text import signed
 from core.scene import BACKDROP, PAINT, PartValues
+from core.scene.attribution import parts
+from explorer.panels.families.table import panels_of
 from explorer.panels.scene.thumbnails import backdrop_thumbnail, paint_thumbnail, sprite_thumbnail
 from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.state.explained import ExplainedPicture
@@ -23,17 +25,14 @@ _DIFFERENCE = (
     "“Without” is the real score with the object gone, or on mid-grey. "
     "It can disagree with the share: another patch may take over a maximum."
 )
-_SPREAD = (
-    "Paper spreads evidence over whole receptive fields, so even a plain backdrop gets a share."
-)
 
 
 @dataclass(frozen=True)
 class ShareLine:
     name: str
     share: float
-    written: float
-    """The share, rounded so that the column adds up."""
+    written: float | None
+    """The share, rounded so that the column adds up. None if the network can only score."""
     part: int | None = None
     """None for a line that is no part of the scene."""
     without: float | None = None
@@ -135,8 +134,8 @@ class ShareRows(QWidget):
         if named:
             self._paint_name(painter, picture, name, line)
         self._paint_bar(painter, bar, line.share)
-        self._set_text(painter, colours.of_sign(round(line.written, 2)), True)
-        painter.drawText(share, _RIGHT, signed(line.written))
+        self._set_text(painter, colours.of_sign(round(line.written or 0, 2)), True)
+        painter.drawText(share, _RIGHT, "–" if line.written is None else signed(line.written))
         if line.part is not None:
             self._paint_without(painter, without, line)
 
@@ -172,12 +171,13 @@ class ShareRows(QWidget):
 
 
 def describe(line: ShareLine) -> str:
-    text = f"{line.name}: {signed(line.written)}"
+    text = line.name if line.written is None else f"{line.name}: {signed(line.written)}"
     if line.without is None or line.hidden:
         return text
     change = "With plain mid-grey instead" if line.part == BACKDROP else "Without it"
     turn = ", which favours the other class" if line.flips else ""
-    return f"{text} of the score. {change}, the score is {signed(line.without)}{turn}."
+    text += " of the score" * (line.written is not None)
+    return f"{text}. {change}, the score is {signed(line.without)}{turn}."
 
 
 def _names(lines: list[ShareLine]) -> list[object]:
@@ -191,7 +191,7 @@ def _fill(painter: QPainter, rect: QRectF, colour: str, radius: float) -> None:
 
 
 class ShareBars(QWidget):
-    """`large` is for a projector. A click on a line selects its object."""
+    """Each part's share, and their sum. A click selects an object; `large` is for a projector."""
 
     def __init__(self, composition: Composition, large: bool = False) -> None:
         super().__init__()
@@ -201,7 +201,7 @@ class ShareBars(QWidget):
         self.heading = ShareRows(size, heading=True)
         self.rows, self.total = ShareRows(size), ShareRows(size, bold=True)
         self.note = label(_DIFFERENCE, "muted" if large else "hint", wrap=True)
-        self.caution = label(_SPREAD, "warning", wrap=True)
+        self.caution = label(role="warning", wrap=True)
         self._area = scrolling(column(self.rows, None))
         table = column(self.heading, self._area, self.total, spacing=0)
         self.setLayout(column(table, self.note, self.caution, spacing=4))
@@ -226,7 +226,10 @@ class ShareBars(QWidget):
             self._area.setFixedHeight(min(len(lines), _MOST_LINES_SHOWN) * self.rows.line_height)
         self.rows.set_lines(lines, self._limit)
         self.total.set_lines(total, self._limit)
-        self.caution.setVisible(explained is not None and explained.why.rule == "paper")
+        why = explained.why if explained else None
+        caution = panels_of(why.network).share_cautions.get(why.rule, "") if why else ""
+        self.caution.setText(caution)
+        self.caution.setVisible(bool(caution))
 
     def _fit_limit(self, longest: float) -> None:
         """As seldom as may be, so that a bar's length keeps its meaning."""
@@ -258,9 +261,8 @@ class ShareBars(QWidget):
 def share_lines(explained: ExplainedPicture, removal_scores: PartValues | None) -> list[ShareLine]:
     """From front to back, and then any bias: together they make the score."""
     scene, why, shares = scene_of(explained), explained.why, explained.shares
-    assert shares is not None
     named = [
-        *([(PAINT, "Paint", None, False)] if shares.paint is not None else []),
+        *([(PAINT, "Paint", None, False)] if PAINT in parts(scene) else []),
         *((o.id, o.name, sprite_thumbnail(o.sprite), not o.visible) for o in scene.objects[::-1]),
         (BACKDROP, "Backdrop", backdrop_thumbnail(scene.backdrop), False),
     ]
@@ -268,7 +270,6 @@ def share_lines(explained: ExplainedPicture, removal_scores: PartValues | None) 
     for part, name, image, hidden in named:
         without = removal_scores.of(part) if removal_scores else None
         flips = without is not None and round(without, 2) * round(why.score, 2) < 0
-        lines.append(
-            ShareLine(name, shares.of(part), written.of(part), part, without, flips, image, hidden)
-        )
+        share, rounded = (shares.of(part), written.of(part)) if shares and written else (0, None)
+        lines.append(ShareLine(name, share, rounded, part, without, flips, image, hidden))
     return [*lines, ShareLine("Model's bias", why.bias, why.bias)] if why.bias else lines

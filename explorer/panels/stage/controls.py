@@ -156,7 +156,7 @@ def view_actions(owner: QWidget, inspection: Inspection) -> list[QAction | None]
         action(owner, "Next Split", partial(_next_split, inspection), "X"),
         None,
         toggle("Responses", "A", lambda: inspection.view.responses, lambda on: view(responses=on)),
-        _rule_action(owner, inspection),
+        rule_action(owner, inspection),
         toggle(
             "What the Network Sees",
             "W",
@@ -210,7 +210,7 @@ def _next_split(inspection: Inspection) -> None:
         inspection.set_view(split=_following((None, *axes), inspection.view.split))
 
 
-def _rule_action(owner: QWidget, inspection: Inspection) -> QAction:
+def rule_action(owner: QWidget, inspection: Inspection) -> QAction:
     """With two rules it switches the second on and off; with more it steps through them."""
 
     def step() -> None:

@@ -22,6 +22,7 @@ from core.base.arrays import Floats
 from core.base.text import signed
 from core.imaging.masks import Mask
 from core.model.maps import LayerMap, fitting_scale, layer_maps
+from core.model.network import PIXELS
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.messages import describe_failure
 from explorer.session.palette import MapPalette
@@ -358,4 +359,4 @@ def _cures(commands: AuditCommands) -> QLayout:
 def _load(audit: Audit, case: Case) -> _LoadedCase:
     closeup = close_up(audit, case)
     contours = Mask(case.mask.pixels, "").contours() if case.mask else []
-    return _LoadedCase(audit, closeup, layer_maps(closeup.why, "pixels")[0], contours)
+    return _LoadedCase(audit, closeup, layer_maps(closeup.why, PIXELS)[0], contours)

@@ -94,7 +94,10 @@ class CaseCommands(QObject):
 
     def _check(self, picture: Picture, model_selection: ModelSelection, rule: str) -> None:
         jobs, palette = self._session.jobs, self._session.palette
-        MapCheckDialog(picture, model_selection, jobs, palette, self._parent, rule).open()
+        if model_selection.model.network.layers:
+            MapCheckDialog(picture, model_selection, jobs, palette, self._parent, rule).open()
+        else:
+            self._session.messages.warn("This network can only score: it has no map to check.")
 
     def _use_audited_model(self) -> None:
         """Another model, or another pair of classes, would show another map."""

@@ -8,26 +8,27 @@ from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QDialog, QWidget
 
 from core.analysis.audit.backgrounds import as_bytes, in_colour
-from core.analysis.faithfulness import CELLS, MapCheck, cells, check_map
+from core.analysis.faithfulness import MapCheck, cells, check_map
 from core.base.arrays import Bytes, Floats
+from core.base.geometry import Region
 from core.base.progress import OnProgress, Progress
 from core.base.text import signed
 from core.imaging.colours import contribution_scale
 from core.imaging.erasing import erase
-from core.imaging.masks import resized
 from core.imaging.pictures import Picture, thumbnail
+from core.model.explanation import explain
 from explorer.jobs.pool import Jobs
 from explorer.session.audit import model_phrase
 from explorer.session.palette import MapPalette
 from explorer.state.model_selection import ModelSelection
 from explorer.tabs.audit.paint import MIDDLE, rounded, write
-from explorer.widgets.canvas import PictureCanvas, outline_rect
+from explorer.widgets.canvas import PictureCanvas, outline_rect, region_rect
 from explorer.widgets.controls import ElidedLabel, Segments, button, column, label, row
 from explorer.widgets.job_bar import JobBar
 from explorer.widgets.legend import Legend
 
 _LONGEST = 420
-_RULES = [("paper", "Paper", "The paper's rule"), ("sharp", "Sharp", "The rule that shows edges")]
+_TITLES = ("The picture", "What the map claims", "What erasing takes from the score")
 _HINT = "Point at a cell to see it erased."
 _METHOD = (
     "Agreement is the correlation of the two grids: 1 if they rise and fall together, 0 if they "
@@ -43,7 +44,7 @@ class MapCheckDialog(QDialog):
         jobs: Jobs,
         palette: MapPalette,
         parent: QWidget,
-        rule: str = "paper",
+        rule: str,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Check This Map")
@@ -51,12 +52,16 @@ class MapCheckDialog(QDialog):
         self._picture, self._model_selection = picture, model_selection
         self._jobs, self._palette = jobs, palette
         self._rgb = in_colour(thumbnail(picture, _LONGEST))
-        self._boxes = cells(len(picture.image))
+        network = model_selection.model.network
+        self._cells = [
+            network.input.region(picture.size, box) for box in cells(network.input.shape)
+        ]
         self._erased: list[Bytes] = []
         self._cell: int | None = None
         self.checks: dict[str, MapCheck] = {}
         self.headline, self.detail = ElidedLabel(role="title"), ElidedLabel()
-        self.rules, self.legend, self.job_bar = Segments(_RULES), Legend(), JobBar()
+        self.rules = Segments([(name, name.title(), hint) for name, hint in network.rules.items()])
+        self.legend, self.job_bar = Legend(), JobBar()
         self.rules.set_current(rule)
         self.rules.chosen.connect(self._refresh)
         self.canvases = [self._canvas(title) for title in _TITLES]
@@ -94,7 +99,7 @@ class MapCheckDialog(QDialog):
 
     def _start(self) -> None:
         self.headline.setText("Erasing cell after cell…")
-        work = partial(_measure, self._picture, self._rgb, self._model_selection)
+        work = partial(_measure, self._picture, self._rgb, self._cells, self._model_selection)
         job = self._jobs.start("Checking the map", work, self._accept)
         job.progressed.connect(self._follow)
         job.cancelled.connect(self.reject)
@@ -103,7 +108,7 @@ class MapCheckDialog(QDialog):
         self.job_bar.follow(job)
 
     def _follow(self, progress: Progress) -> None:
-        self._show_cell(min(progress.done, len(self._boxes) - 1))
+        self._show_cell(min(progress.done, len(self._cells) - 1))
 
     def _accept(self, result: tuple[dict[str, MapCheck], list[Bytes]]) -> None:
         self.checks, self._erased = result
@@ -120,7 +125,7 @@ class MapCheckDialog(QDialog):
 
     def _point_at(self, point: QPointF | None) -> None:
         if self.check:
-            inside = (n for n in range(len(self._boxes)) if point and self._unit(n).contains(point))
+            inside = (n for n in range(len(self._cells)) if point and self._unit(n).contains(point))
             self._show_cell(next(inside, None))
 
     def _show_cell(self, cell: int | None) -> None:
@@ -131,8 +136,7 @@ class MapCheckDialog(QDialog):
         self.update()
 
     def _unit(self, cell: int) -> QRectF:
-        top, left, bottom, right = np.divide(self._boxes[cell], len(self._picture.image)).tolist()
-        return QRectF(left, top, right - left, bottom - top)
+        return region_rect(self._cells[cell])
 
     def _paint_cell(self, canvas: PictureCanvas, painter: QPainter) -> None:
         if self._cell is not None:
@@ -151,24 +155,30 @@ class MapCheckDialog(QDialog):
             write(painter, plate, signed(values[cell]), "white", MIDDLE, size=11)
 
 
-_TITLES = ("The picture", "What the map claims", "What erasing takes from the score")
-
-
 def _measure(
-    picture: Picture, rgb: Bytes, model_selection: ModelSelection, progress: OnProgress
+    picture: Picture,
+    rgb: Bytes,
+    regions: list[Region],
+    selection: ModelSelection,
+    progress: OnProgress,
 ) -> tuple[dict[str, MapCheck], list[Bytes]]:
-    model, image = model_selection.model, picture.image
-    paper = check_map(
-        model, image, "paper", model_selection.task_name, model_selection.classes, progress
+    """The check under each rule, and `rgb` with each cell erased."""
+    model, task, classes = selection.model, selection.task_name, selection.classes
+    first = check_map(model, picture.image, None, task, classes, progress)
+    run, chosen = first.why.activations, first.why.task
+    checks = {
+        rule: MapCheck(explain(run, chosen, rule, first.why.classes), first.measured)
+        for rule in model.network.rules
+    }
+    return checks, [_erased(rgb, region) for region in regions]
+
+
+def _erased(rgb: Bytes, region: Region) -> Bytes:
+    y, x = ((np.arange(side) + 0.5) / side for side in rgb.shape[:2])
+    inside = np.outer(
+        (region.top <= y) & (y < region.bottom), (region.left <= x) & (x < region.right)
     )
-    sharp = model.explain(image, "sharp", model_selection.task_name, model_selection.classes)
-    erased = []
-    for cell in np.eye(CELLS**2, dtype=bool):
-        region = resized(
-            np.kron(cell.reshape(CELLS, -1), np.ones((64, 64), bool)), *rgb.shape[1::-1]
-        )
-        erased.append(as_bytes(erase(rgb.astype(np.float32), region)))
-    return {"paper": paper, "sharp": MapCheck(sharp, paper.measured)}, erased
+    return as_bytes(erase(rgb.astype(np.float32), inside))
 
 
 def _finding(agreement: float | None) -> str:

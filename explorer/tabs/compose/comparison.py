@@ -9,7 +9,8 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.text import signed
 from core.imaging.colours import ColourScale
-from core.model.maps import MAP_LAYERS, LayerMap, fitting_scale, layer_maps
+from core.model.maps import LayerMap, fitting_scale, layer_maps
+from core.model.network import PIXELS
 from core.reports.map_figures import Panel
 from explorer.panels.scene.share_bars import share_lines
 from explorer.panels.stage.stage import Stage
@@ -18,7 +19,7 @@ from explorer.session.inspection import Inspection
 from explorer.session.palette import MapPalette
 from explorer.state.explained import ExplainedPicture
 from explorer.state.scales import as_painted
-from explorer.state.view import IMAGE
+from explorer.state.view import ALL, IMAGE
 from explorer.widgets.canvas import TITLE_HEIGHT, PictureCanvas
 from explorer.widgets.controls import described
 
@@ -121,17 +122,13 @@ class BeforeAfter(QWidget):
         self.changed.emit()
 
     def _show(self, before: ExplainedPicture, after: ExplainedPicture) -> None:
-        step = after.request.view.layer
-        layer = step if step in MAP_LAYERS else "pixels"
-        if not (self._map and self._map[0] is before and self._map[1].layer == layer):
-            self._map = (before, layer_maps(before.why, layer)[0])
-        old, new = self._map[1], layer_maps(after.why, layer)[0]
-        scale, own = self._scale(after, old)
-        self.before.set_map(None if step == IMAGE else old, scale)
-        self.difference.set_map(replace(new, values=new.values - old.values), scale)
         self.before.note = signed(before.why.score)
         self.difference.note = signed(round(after.why.score, 2) - round(before.why.score, 2))
-        self.difference.title = f"Difference, colours ±{scale.high:.2g}" if own else "Difference"
+        if after.why.network.layers:
+            self._show_maps(before, after)
+        else:
+            for canvas in (self.before, self.difference):
+                canvas.set_map(None)
         for canvas, explained in ((self.before, before), (self.difference, after)):
             canvas.opacity = self._composition.inspection.look.opacity
             canvas.set_picture(explained.picture.rgba)
@@ -140,10 +137,21 @@ class BeforeAfter(QWidget):
             canvases[0].title, canvases[0].note = "After", signed(after.why.score)
             canvases[0].update()
 
+    def _show_maps(self, before: ExplainedPicture, after: ExplainedPicture) -> None:
+        wanted = after.request.view.layer
+        layer = PIXELS if wanted in (IMAGE, ALL) else wanted
+        if not (self._map and self._map[0] is before and self._map[1].layer == layer):
+            self._map = (before, layer_maps(before.why, layer)[0])
+        old, new = self._map[1], layer_maps(after.why, layer)[0]
+        scale, own = self._scale(after, old)
+        self.before.set_map(None if wanted == IMAGE else old, scale)
+        self.difference.set_map(replace(new, values=new.values - old.values), scale)
+        self.difference.title = f"Difference, colours ±{scale.high:.2g}" if own else "Difference"
+
     def _scale(self, after: ExplainedPicture, old: LayerMap) -> tuple[ColourScale, bool]:
         """The legend's, if that is for whole maps of contributions; and whether it is not."""
         view = after.request.view
-        whole = not (view.responses or view.active_split or after.request.only)
+        whole = not (view.responses or view.split or after.request.only)
         if whole and old.layer in self._stage.scales:
             return self._stage.scales[old.layer], False
         scale = fitting_scale([old], self._palette.name)
@@ -156,8 +164,8 @@ def scene_figure(
     explained = composition.inspection.explained
     assert explained is not None
     lines = share_lines(explained, None)
-    if len(lines) <= _MOST_SHARES:
-        shares = ", ".join(f"{line.name} {signed(line.written)}" for line in lines)
+    if explained.shares and len(lines) <= _MOST_SHARES:
+        shares = ", ".join(f"{line.name} {signed(line.written or 0)}" for line in lines)
         figure = replace(figure, subtitle=f"{figure.subtitle} Shares: {shares}.")
     if len(figure.panels) == 1 and not (explained.request.view.responses or explained.request.only):
         panels = comparison.around(figure.panels[0])

@@ -17,6 +17,7 @@ from PyQt6.QtWidgets import (
 from core.base.suffixes import DOCUMENT_SUFFIXES
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import open_picture, picture_from_array
+from core.model.network import PIXELS
 from core.scene import scene_picture
 from explorer import bundled
 from explorer.panels.inspector.inspector import Inspector
@@ -251,7 +252,7 @@ class ComposeTab(Tab):
 
     def _add_to_tour(self) -> None:
         scene, view = self.composition.scene, self.composition.inspection.view
-        layer = "pixels" if view.layer == ALL else view.layer
+        layer = PIXELS if view.layer == ALL else view.layer
         self.session.go(AddToTour(scene, self.file.name, rule=view.rule, layer=layer))
 
     @property

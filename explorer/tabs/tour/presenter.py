@@ -7,13 +7,13 @@ from PyQt6.QtGui import QAction, QCloseEvent, QKeyEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
 from explorer.panels.scene.object_actions import object_actions
-from explorer.panels.stage.controls import step_layer
+from explorer.panels.stage.controls import layer_actions, rule_action
 from explorer.session.step_player import StepPlayer
 from explorer.session.tour import TourDocument
-from explorer.state.view import STEPS
+from explorer.state.view import layer_titles
 from explorer.widgets.controls import action, column
 
-_TALKING = "← →  step     V  map     1–6  layers     S  select     E  compose     B  blank"
+_TALKING = "← →  step     V  map     1–{}  layers     S  select     E  compose     B  blank"
 _ARRANGING = "Shift+arrows  move     + −  size     H  hide     S  next object     0  reset"
 _LEAVING = "     Esc  leave"
 
@@ -41,7 +41,8 @@ class Presenter(QWidget):
 
     def hint(self) -> str:
         selected = self._player.composition.selected is not None
-        return (_ARRANGING if selected else _TALKING) + _LEAVING
+        digits = min(len(layer_titles(self._player.inspection.network)), 9)
+        return (_ARRANGING if selected else _TALKING.format(digits)) + _LEAVING
 
     def present(self, content: QWidget, beside: QWidget) -> None:
         """Fill the screen that `beside` is on. The caller takes `content` back on `left`."""
@@ -77,18 +78,9 @@ class Presenter(QWidget):
             blanking,
             action(self, "Show or Hide the Map", self._player.toggle_map, "V"),
             action(self, "Reset the Step", self._player.reset, "0"),
-            action(self, "Previous Layer", partial(step_layer, inspection, -1), ","),
-            action(self, "Next Layer", partial(step_layer, inspection, 1), "."),
-            action(self, "Other Rule", self._switch_rule, "R"),
-            *(
-                action(self, step, partial(inspection.set_view, layer=step), str(number))
-                for number, step in enumerate(STEPS, start=1)
-            ),
+            *layer_actions(self, inspection),
+            rule_action(self, inspection),
         ]
-
-    def _switch_rule(self) -> None:
-        inspection = self._player.inspection
-        inspection.set_view(rule="paper" if inspection.view.rule == "sharp" else "sharp")
 
     def _escape(self) -> None:
         composition = self._player.composition

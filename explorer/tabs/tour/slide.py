@@ -29,8 +29,7 @@ from explorer.panels.scene.arrange_tool import ArrangeTool
 from explorer.panels.scene.share_bars import ShareBars
 from explorer.panels.stage.stage import Stage
 from explorer.session.step_player import ShownStep, StepPlayer
-from explorer.state.view import IMAGE
-from explorer.state.words import STEP_TITLES
+from explorer.state.view import IMAGE, layer_titles
 from explorer.widgets.controls import (
     ElidedLabel,
     button,
@@ -215,10 +214,12 @@ class Slide(QFrame):
 
     def _show_parts(self, current: ShownStep | None) -> None:
         inspection = self._player.inspection
-        view = inspection.explained.request.view if inspection.explained else inspection.view
+        view, network = inspection.view, inspection.network
+        if explained := inspection.explained:
+            view, network = explained.request.view, explained.why.network
         mapped, acts = view.layer != IMAGE, bool(current and current.step.action)
         with_bars = bool(current and mapped and current.step.scene.objects)
-        self.layer_name.setText(f"Map: {STEP_TITLES[view.layer]}" if mapped else "")
+        self.layer_name.setText(f"Map: {layer_titles(network)[view.layer]}" if mapped else "")
         self.action_button.setVisible(acts)
         self.account.setVisible(current is not None and (mapped or not acts))
         self.bars.setVisible(with_bars)
@@ -227,12 +228,15 @@ class Slide(QFrame):
 
 def _doubt(current: ShownStep, edited: bool) -> str:
     """Why the step's words cannot be taken as they stand."""
-    if current.model.missing is None:
-        return _EDITED if edited else ""
-    return (
-        f"Made with “{current.model.missing[:40]}”, which is not open. These numbers are from "
-        f"“{current.model.model_selection.name[:40]}”, so the words may not hold."
-    )
+    model, doubts = current.model, []
+    if model.missing is not None:
+        doubts.append(
+            f"Made with “{model.missing[:40]}”, which is not open. These numbers are from "
+            f"“{model.model_selection.name[:40]}”, so the words may not hold."
+        )
+    if current.lacking:
+        doubts.append(f"This model has no {' and no '.join(current.lacking)}, so the map differs.")
+    return " ".join(doubts) or (_EDITED if edited else "")
 
 
 class SlideScreen(QGraphicsView):

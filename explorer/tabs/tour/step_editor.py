@@ -4,12 +4,10 @@ from functools import partial
 
 from PyQt6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QMenu, QPlainTextEdit, QWidget
 
-from core.model.maps import MAP_LAYERS
 from core.tour import placeholders
-from explorer.session.step_player import StepPlayer, shown_layer
+from explorer.session.step_player import StepPlayer, step_view
 from explorer.session.tour import TourDocument
-from explorer.state.view import IMAGE
-from explorer.state.words import RULE_HINTS, STEP_TITLES
+from explorer.state.view import ALL, IMAGE, layer_titles
 from explorer.widgets.controls import (
     ElidedLabel,
     Segments,
@@ -49,9 +47,8 @@ class StepEditor(QWidget):
         self.insert.setProperty("role", "menu")
         self.insert.setMenu(self.values_menu)
         self.layer = described(QComboBox(), "Layer", "The map that this step opens with")
-        for name in (IMAGE, *MAP_LAYERS):
-            self.layer.addItem("No map" if name == IMAGE else STEP_TITLES[name], name)
-        self.rule = Segments([(rule, rule.title(), hint) for rule, hint in RULE_HINTS.items()])
+        self.rule = Segments()
+        self.layer.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.model = ElidedLabel()
         self.rebind = button("Use the Open Model", "Tell this step with the model that is open now")
         self.keep = button(
@@ -82,6 +79,7 @@ class StepEditor(QWidget):
         self.rule.chosen.connect(lambda rule: document.change_step(rule=rule))
         self.values_menu.aboutToShow.connect(self._list_values)
         document.changed.connect(self._refresh)
+        self._player.inspection.view_changed.connect(self._offer_maps)
         self._player.changed.connect(self._refresh_player)
 
     def _refresh(self) -> None:
@@ -95,9 +93,21 @@ class StepEditor(QWidget):
             self.caption.blockSignals(True)
             self.caption.setPlainText(caption)
             self.caption.blockSignals(False)
+        self._offer_maps()
+
+    def _offer_maps(self) -> None:
+        """The layers and rules of the step's own network."""
+        step, network = self._document.step, self._player.inspection.network
+        self.layer.clear()
+        for name, title in layer_titles(network).items():
+            if name != ALL:
+                self.layer.addItem("No map" if name == IMAGE else title, name)
+        self.rule.set_choices([(rule, rule.title(), hint) for rule, hint in network.rules.items()])
         if step:
-            self.layer.setCurrentIndex(self.layer.findData(shown_layer(step)))
-            self.rule.set_current(step.rule)
+            view = step_view(step, network)
+            self.layer.setCurrentIndex(self.layer.findData(view.layer))
+            if view.rule:
+                self.rule.set_current(view.rule)
 
     def _refresh_player(self) -> None:
         current = self._player.current

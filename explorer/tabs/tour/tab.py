@@ -85,6 +85,7 @@ class TourTab(Tab):
         self.document.changed.connect(self._follow)
         self.session.models.changed.connect(self._follow)
         self.player.composition.selected_changed.connect(self._show_hint)
+        self.player.inspection.view_changed.connect(self._show_hint)
         self.presenter.left.connect(self._take_back_preview)
         self.presenter.composing.connect(self._compose)
         self.presenter.acting.connect(self._act)

@@ -1,5 +1,7 @@
 """HMAX's entry in the table of families."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from core.base.arrays import Bytes
@@ -19,6 +21,10 @@ _STROKES = "Each stroke is an edge, the brighter the stronger; violet is less ed
 class HmaxPanels(FamilyPanels):
     input_words = "grey, square, contrast-enhanced"
     feature_picture_hint = "Each stroke below is an edge that a kernel looks for."
+    share_cautions: ClassVar[dict[str, str]] = {
+        "paper": "Paper spreads evidence over whole receptive fields, "
+        "so even a plain backdrop gets a share."
+    }
     feature_picture_tip = (
         "The edges that it looks for. A star is an edge of any direction; violet is none."
     )

@@ -44,7 +44,7 @@ def assert_true_to_the_export(tab, folder):
     composition = tab.composition
     choice, view = composition.inspection.model_selection, composition.inspection.view
     sc.export_scene(composition.scene, folder / "export.png")
-    image = core.load_image(folder / "export.png", choice.model.config.image_size)
+    image = core.load_image(folder / "export.png", choice.model.network.input)
     fresh = choice.model.explain(image, view.rule, choice.task_name, choice.classes)
     expected = layer_maps(fresh, view.layer)[0].values
     np.testing.assert_allclose(canvas(tab).layer_map.values, expected, atol=1e-7)

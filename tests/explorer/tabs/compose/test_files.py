@@ -18,9 +18,9 @@ from tests.explorer.tabs.compose.steps import dog, press, rest, told
 _CRASH = """
 import os
 from core.scene import Scene
-from explorer.session.autosave import Copies
+from explorer.session.autosave import Backups
 from explorer.session.scene_file import SCENES
-copies = Copies(SCENES)
+copies = Backups(SCENES)
 copies.keep(Scene(title="left behind"))
 os._exit(1)
 """

@@ -1,0 +1,141 @@
+"""A network that is nothing like HMAX passes through Compose, Audit and a tour."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from core import scene as sc
+from core import tour
+from core.analysis.audit.cases import summarise
+from core.base.files import content_hash
+from core.base.text import signed
+from core.imaging.erasing import erase
+from core.model.model import Model
+from core.model.task import SplitEntry
+from core.training.classifier import fit_task
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import AuditFolder, OpenTour
+from explorer.tabs.audit.map_check import MapCheckDialog
+from tests.core.scene.helpers import sample_scene
+from tests.explorer.driving import click, hover_at, press, settle
+from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag
+from tests.tiny import TinyNetwork, tiny_model
+
+
+class ScoringNetwork(TinyNetwork):
+    layers, rules = (), {}
+
+    def __reduce__(self):
+        return ScoringNetwork, super().__reduce__()[1]
+
+
+def only_scoring(model):
+    return Model(ScoringNetwork(*model.network.__reduce__()[1]), (), model.tasks)
+
+
+def open_tab(open_window, model, name):
+    window = open_window(ModelSelection(model, "tiny"))
+    window.tabs.switch_to(name)
+    settle(window)
+    return window.tabs.current
+
+
+def colour_shortcut(folder, model, count=10):
+    """The model, trained on light and dark squares that stand on red and on green."""
+    rng, split = np.random.default_rng(0), []
+    mask = np.zeros((60, 80), np.uint8)
+    mask[18:42, 28:52] = 255
+    for label, thing, ground in (("chair", 200, (220, 30, 30)), ("dalmatian", 60, (30, 220, 30))):
+        for number in range(count):
+            blotches = np.kron(rng.normal(0, 14, (6, 8, 1)), np.ones((10, 10, 1)))
+            pixels = (np.where(mask[..., None], thing, ground) + blotches).clip(0, 255)
+            name = f"{label}/{number}.png"
+            for kind, content in (("masks", mask), ("pictures", pixels.astype(np.uint8))):
+                (folder / kind / label).mkdir(parents=True, exist_ok=True)
+                Image.fromarray(content).save(path := folder / kind / name)
+            split.append(SplitEntry(name, label, content_hash(path), number % 2 == 1))
+    trained = [entry for entry in split if not entry.held_out]
+    features = np.array([model.features(folder / "pictures" / entry.name) for entry in trained])
+    task = fit_task("tiny", model.task().classes, features, [e.label for e in trained], bias=True)
+    return model.with_task(replace(task, split=tuple(split)))
+
+
+@pytest.mark.parametrize("crop", [None, 0.8])
+def test_a_scene_is_dragged_and_compared(open_window, tmp_path, crop):
+    tab = open_tab(open_window, tiny_model(crop=crop), "Compose")
+    click(tab.freeze)
+    click(tab.stage.layer_bar.layers.buttons["spots"])
+    settle(tab)
+    drag(tab, (470, 288), (400, 260), (330, 240))
+    why = assert_true_to_the_export(tab, tmp_path)
+    assert (why.rule, tab.account.bars.rows.lines[-1].name) == ("positive", "Model's bias")
+    change = tab.comparison.difference.layer_map
+    assert change.values.shape == (6, 9)
+    assert change.values.sum() == pytest.approx(why.score - tab.comparison.score_before, abs=1e-4)
+    assert abs(change.values.sum()) > 1e-3
+
+
+def test_a_network_that_can_only_score_still_shows_what_each_object_does(open_window):
+    tab = open_tab(open_window, model := only_scoring(tiny_model()), "Compose")
+    click(tab.freeze)
+    drag(tab, (470, 288), (330, 240))
+    line = tab.account.bars.rows.lines[0]
+    hidden = sc.render_scene(sc.hide_object(tab.composition.scene, line.part))
+    assert (line.written, line.without) == (None, pytest.approx(model.score(hidden), abs=1e-5))
+    assert not tab.grab().isNull()
+
+
+def test_a_colour_shortcut_is_found_checked_and_mended(open_window, tmp_path):
+    model = colour_shortcut(tmp_path, tiny_model(crop=0.9))
+    tab = open_tab(open_window, model, "Audit")
+    tab.session.go(AuditFolder(tmp_path / "pictures"))
+    settle(tab)
+    assert summarise(tab.run.shown).driven.count == 10
+
+    view = tab.results.case_view
+    click(view.buttons["Check This Map"])
+    settle(tab)
+    dialog = tab.findChild(MapCheckDialog)
+    click(dialog.rules.buttons["even"])
+    why, cell = dialog.check.why, np.zeros((24, 36), bool)
+    cell[:4, 6:12] = True
+    corner = model.network.input.region((80, 60), (1, 7, 1, 7))
+    hover_at(dialog.canvases[1], corner.left, corner.top)
+    assert why.rule == "even"
+    assert dialog.detail.text().endswith(f"to {signed(model.score(erase(why.image, cell)))}.")
+    assert f"puts {signed(why.pixels[cell].sum())} here" in dialog.detail.text()
+    dialog.reject()
+
+    click(tab.results.banner.mend_button)
+    settle(tab)
+    assert tab.run.shows_mended
+    assert summarise(tab.run.shown).other.share > summarise(tab.run.results.audit).other.share
+
+
+def test_a_step_falls_back_on_what_its_model_has_and_says_so(open_window, tmp_path):
+    tab = open_tab(open_window, model := tiny_model(), "Tour")
+    step = tour.TourStep("Borrowed", "{score}", sample_scene(), layer="s2")
+    tour.save_tour(tour.Tour("Mine", (step,)), tmp_path / "t.hmaxtour")
+    tab.session.go(OpenTour(tmp_path / "t.hmaxtour"))
+    settle(tab)
+    assert "no layer “s2” and no rule “sharp”" in tab.slide.doubt.text()
+    assert tab.slide.caption.text == signed(model.score(sc.render_scene(step.scene)))
+    assert (tab.slide.layer_name.text(), tab.player.edited) == ("Map: Pixels", False)
+
+    click(tab.editor.rebind)
+    settle(tab)
+    click(tab.editor.rule.buttons["even"])
+    settle(tab)
+    assert (tab.document.step.layer, tab.document.step.rule) == ("pixels", "even")
+    assert not tab.slide.doubt.text()
+
+    click(tab.sidebar.present_button)
+    settle(tab)
+    for key in ("2", "R"):
+        press(tab.presenter, key)
+        settle(tab)
+    view = tab.player.inspection.explained.request.view
+    assert (view.layer, view.rule, tab.player.edited) == ("parts", "positive", True)
+    assert "1–5  layers" in tab.slide.hint.text()
