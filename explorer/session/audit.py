@@ -111,16 +111,16 @@ class AuditRun(QObject):
         self.changed.emit()
 
     def audit_folder(
-        self, folder: Path, model_selection: ModelSelection, masks: Path | None = None
+        self, folder: Path, selection: ModelSelection, masks: Path | None = None
     ) -> None:
         notes, refused = self._notes, self._rejected_hashes()
 
         def work(progress: OnProgress) -> AuditResults:
-            root = _data_set_of(folder.absolute(), model_selection)
+            root = _data_set_of(folder.absolute(), selection)
             sources = masks or masks_beside(root)
-            audit = _audit(root, model_selection, sources, notes.notebook(), progress)
+            audit = _audit(root, selection, sources, notes.notebook(), progress)
             names = [case.name for case in audit.cases if case.content_hash in refused]
-            return AuditResults(reject_donors(audit, names, progress), model_selection)
+            return AuditResults(reject_donors(audit, names, progress), selection)
 
         self._begin_anew("Auditing", work)
 
@@ -129,9 +129,9 @@ class AuditRun(QObject):
 
         def work(progress: OnProgress) -> AuditResults:
             demo = make_demo(bundled.resource_path("variety"), progress=progress)
-            model_selection = ModelSelection(demo.model, "Planted shortcut", demo.model_path)
-            audit = _audit(demo.pictures, model_selection, demo.masks, notes.notebook(), progress)
-            return AuditResults(audit, model_selection, is_demo=True)
+            selection = ModelSelection(demo.model, "Planted shortcut", demo.model_path)
+            audit = _audit(demo.pictures, selection, demo.masks, notes.notebook(), progress)
+            return AuditResults(audit, selection, is_demo=True)
 
         self._begin_anew("Running the demo", work)
 
@@ -175,13 +175,11 @@ class AuditRun(QObject):
 
     def _accept_mended(self, found: AuditResults) -> None:
         assert found.mending
-        model_selection = ModelSelection(
-            found.mending.model, f"{found.model_selection.name} (mended)"
-        )
-        model_selection = model_selection.with_task(found.audit.task_name)
+        selection = ModelSelection(found.mending.model, f"{found.model_selection.name} (mended)")
+        selection = selection.with_task(found.audit.task_name)
         if not found.is_demo:
-            model_selection = self._kept_models.keep(model_selection)
-        self._accept(replace(found, mended_model=model_selection), mended=True)
+            selection = self._kept_models.keep(selection)
+        self._accept(replace(found, mended_model=selection), mended=True)
 
     def _note_saved(self, filed: ModelSelection) -> None:
         self._saved_models.append(filed)
@@ -255,24 +253,24 @@ def masks_beside(folder: Path) -> Path | None:
     return next((place for place in places if os.path.isdir(place)), None)  # noqa: PTH112
 
 
-def _data_set_of(folder: Path, model_selection: ModelSelection) -> Path:
+def _data_set_of(folder: Path, selection: ModelSelection) -> Path:
     """One class alone has no other class's backgrounds, so its neighbours are audited with it."""
-    classes = model_selection.task.classes
+    classes = selection.task.classes
     holds_classes = any(os.path.isdir(folder / label) for label in classes)  # noqa: PTH112
     return folder.parent if folder.name in classes and not holds_classes else folder
 
 
 def _audit(
     folder: Path,
-    model_selection: ModelSelection,
+    selection: ModelSelection,
     masks: Path | None,
     notebook: Notebook,
     progress: OnProgress,
 ) -> Audit:
     return run_audit(
         folder,
-        model_selection.model,
-        task=model_selection.task_name,
+        selection.model,
+        task=selection.task_name,
         masks=masks,
         notebook=notebook,
         progress=numbered(progress, AUDITING),

@@ -70,10 +70,10 @@ class RemovalScorer(QObject):
             )
 
     def _score(self, subject: Subject, part: int) -> float:
-        scene, model_selection, pair = subject
+        scene, selection, pair = subject
         pixels = self._renderer.render(without(scene, part))
-        image = network_input(pixels, model_selection.model.network.input)
-        return model_selection.model.score(image, model_selection.task_name, pair)
+        image = network_input(pixels, selection.model.network.input)
+        return selection.model.score(image, selection.task_name, pair)
 
 
 class Composition(QObject):
@@ -250,9 +250,9 @@ class Composition(QObject):
             self.selected, self._adjusting = object_id, None
             self.selected_changed.emit()
 
-    def use_model(self, model_selection: ModelSelection | None) -> None:
+    def use_model(self, selection: ModelSelection | None) -> None:
         """Explain with this model, task and pair, or with None follow the session's again."""
-        self._own_model = model_selection
+        self._own_model = selection
         self._follow_model()
 
     def set_awake(self, awake: bool) -> None:

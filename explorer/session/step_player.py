@@ -35,18 +35,18 @@ class StepModels:
         self._bundled: dict[str, ModelSelection] = {}
         self._own: dict[str, ModelSelection] = {}
 
-    def bind(self, step: TourStep, model_selection: ModelSelection) -> TourStep:
+    def bind(self, step: TourStep, selection: ModelSelection) -> TourStep:
         """The step, tied to this model, task and pair."""
         self._load_bundled()
-        step = replace(step, task=model_selection.task.name, classes=model_selection.classes)
-        if _lacking(step, network := model_selection.model.network):
+        step = replace(step, task=selection.task.name, classes=selection.classes)
+        if _lacking(step, network := selection.model.network):
             view = step_view(step, network)
             step = replace(step, layer=view.layer, rule=view.rule or step.rule)
         for key, each in self._bundled.items():
-            if model_selection.model is each.model:
+            if selection.model is each.model:
                 return replace(step, model=key, own_model=None)
-        mark = ModelMark.of(model_selection.name, model_selection.model, model_selection.task_name)
-        self._own[mark.fingerprint] = model_selection
+        mark = ModelMark.of(selection.name, selection.model, selection.task_name)
+        self._own[mark.fingerprint] = selection
         return replace(step, model=None, own_model=mark)
 
     def look_for(self, tour: Tour, paths: list[Path]) -> None:
@@ -60,10 +60,10 @@ class StepModels:
                     self._own |= {key: found[key] for key in wanted & found.keys()}
 
     def model_for(self, step: TourStep, open_model: ModelSelection) -> StepModel:
-        model_selection = self._model_selection(step, open_model)
+        selection = self._model_selection(step, open_model)
         with suppress(HmaxError):
-            if model_selection:
-                return StepModel(_for_step(model_selection, step))
+            if selection:
+                return StepModel(_for_step(selection, step))
         name = step.own_model.name if step.own_model else step.model or step.task
         return StepModel(open_model, name or " against ".join(step.classes or ()))
 
@@ -81,24 +81,19 @@ class StepModels:
         self._bundled = self._bundled or {key: select_bundled(key) for key in bundled.MODEL_TITLES}
 
 
-def _by_fingerprint(model_selection: ModelSelection) -> dict[str, ModelSelection]:
-    choices = [
-        *(model_selection.with_task(task.name) for task in model_selection.whole_model.tasks),
-        model_selection,
-    ]
+def _by_fingerprint(selection: ModelSelection) -> dict[str, ModelSelection]:
+    choices = [*(selection.with_task(task.name) for task in selection.whole_model.tasks), selection]
     return {ModelMark.of("", c.model, c.task_name).fingerprint: c for c in choices}
 
 
-def _for_step(model_selection: ModelSelection, step: TourStep) -> ModelSelection:
+def _for_step(selection: ModelSelection, step: TourStep) -> ModelSelection:
     """Raises `UsageError` if the model lacks the step's task or classes."""
-    if step.own_model is None and step.task not in (None, model_selection.task.name):
-        model_selection = model_selection.with_task(model_selection.model.task(step.task).name)
+    if step.own_model is None and step.task not in (None, selection.task.name):
+        selection = selection.with_task(selection.model.task(step.task).name)
     if step.classes is not None:
-        model_selection.task.checked_pair(step.classes)
+        selection.task.checked_pair(step.classes)
     return (
-        model_selection
-        if model_selection.classes == step.classes
-        else replace(model_selection, classes=step.classes)
+        selection if selection.classes == step.classes else replace(selection, classes=step.classes)
     )
 
 

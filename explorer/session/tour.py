@@ -186,9 +186,7 @@ class StepAdder:
             self._add(lambda: step, partial(self._document.replace_step, step))
 
     def _add(
-        self,
-        make: Callable[[], TourStep],
-        place: Callable[[TourStep], None] | None = None,
+        self, make: Callable[[], TourStep], place: Callable[[TourStep], None] | None = None
     ) -> None:
         chosen = self._models.current
         self._worker.run(

@@ -92,10 +92,10 @@ class CaseCommands(QObject):
         else:
             self._session.messages.warn("Open a picture in Explore first.")
 
-    def _check(self, picture: Picture, model_selection: ModelSelection, rule: str) -> None:
+    def _check(self, picture: Picture, selection: ModelSelection, rule: str) -> None:
         jobs, palette = self._session.jobs, self._session.palette
-        if model_selection.model.network.layers:
-            MapCheckDialog(picture, model_selection, jobs, palette, self._parent, rule).open()
+        if selection.model.network.layers:
+            MapCheckDialog(picture, selection, jobs, palette, self._parent, rule).open()
         else:
             self._session.messages.warn("This network can only score: it has no map to check.")
 

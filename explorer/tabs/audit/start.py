@@ -71,13 +71,13 @@ class StartPage(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        folder, model_selection = self._gallery.folder, self._models.current
+        folder, selection = self._gallery.folder, self._models.current
         self.open_button.setEnabled(folder is not None)
         self._open_note.setText(folder.name if folder else "No folder is open in Explore")
-        classes = ", ".join(model_selection.task.classes)
-        named = all(name in model_selection.name for name in model_selection.task.classes)
+        classes = ", ".join(selection.task.classes)
+        named = all(name in selection.name for name in selection.task.classes)
         known = "" if named else f" ({classes})"
-        self._model_note.setText(f"Your folders are audited with “{model_selection.name}”{known}.")
+        self._model_note.setText(f"Your folders are audited with “{selection.name}”{known}.")
 
 
 def _offer(action: QPushButton, note: QWidget) -> QFrame:

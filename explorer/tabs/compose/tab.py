@@ -265,13 +265,13 @@ class ComposeTab(Tab):
         if to_shapes:
             self._before_shapes, earlier = models.current, None
 
-        def arrive(model_selection: ModelSelection) -> None:
+        def arrive(selection: ModelSelection) -> None:
             objects = self.composition.scene.objects
             if any(shelf.is_shape(item.sprite) is to_shapes for item in objects):
-                models.choose(model_selection)
+                models.choose(selection)
             else:
                 ready = shelf.two_shapes if to_shapes else shelf.chair_and_dalmatian
-                self.file_bar.replace(ready, then=partial(models.choose, model_selection))
+                self.file_bar.replace(ready, then=partial(models.choose, selection))
 
         key = "shapes" if to_shapes else "default"
         self.session.jobs.files.run(lambda: earlier or select_bundled(key), arrive)

@@ -12,14 +12,7 @@ from explorer.session.composition import Composition
 from explorer.session.session import Session
 from explorer.session.step_player import ShownStep, StepModels, StepPlayer
 from explorer.session.tour import STEP_SUFFIXES, StepAdder, TourDocument
-from explorer.state.requests import (
-    AddToTour,
-    AuditFolder,
-    ComposeScene,
-    OpenTour,
-    Present,
-    Request,
-)
+from explorer.state.requests import AddToTour, AuditFolder, ComposeScene, OpenTour, Present, Request
 from explorer.tabs.tour.files import TourFiles
 from explorer.tabs.tour.presenter import Presenter
 from explorer.tabs.tour.sidebar import TourSidebar
