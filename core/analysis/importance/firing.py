@@ -28,7 +28,7 @@ def find_firing(run: Run, feature: int) -> Firing | None:
     values = run.responses(beneath.name, np.array([feature]))
     strongest = values.reshape(-1, *values.shape[-2:]).max(axis=0)
     title = beneath.label(top.axes[0], feature)
-    found = LayerMap(beneath.name, title, strongest, beneath.grid, responses=True)
+    found = LayerMap(beneath.name, title, strongest, beneath.grid, True, spec=run.network.input)
     rule = run.network.checked_rule(None)
     if top.takes_maximum and (links := run.children(Node(top.name, (feature,)), rule)):
         places = np.unique(links.indices[links.shares > 0, -2:], axis=0)

@@ -52,7 +52,7 @@ def stripes_model(folder, kernels=30):
 
 def tiny_stripes_model(folder):
     """The same task, on a network of another family."""
-    result = add_task(tiny_model(), folder, options=TrainingOptions(per_class=4, bias=True))
+    result = add_task(tiny_model(crop=0.9), folder, options=TrainingOptions(per_class=4, bias=True))
     return result.model.with_tasks([result.task])
 
 

@@ -244,6 +244,7 @@ def test_another_family_passes_through_every_page(tab, folder, tmp_path, monkeyp
     assert tab.book.detail.title.text() == f"Motif {motif}"
     responses = why.activations.responses("parts")[motif]
     assert np.array_equal(tab.book.detail.canvas.layer_map.values, responses)
+    assert tab.book.detail.canvas.layer_map.region((32, 32)).top > 0.1
     press(window, "Space")
     page = turn_to(tab, "What If")
     assert page.count.text() == "1 motif"
