@@ -1,24 +1,21 @@
-"""Flat maps of an explanation: a layer, whole or split along an axis, or one node's links."""
+"""Flat maps of an explanation: a layer, whole or split along an axis."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.base.arrays import Floats, Ints
+from core.base.arrays import Floats
 from core.base.errors import UsageError
 from core.base.geometry import Grid, Region, Size
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale, contribution_scale
 from core.imaging.input_spec import InputSpec
 from core.model.explanation import Explanation, part_totals
 from core.model.network import LayerInfo
-from core.model.nodes import Links
 
 PARTS_SHOWN = 12
 _MOST_UNRANKED = 16
 _UNSATURATED = 0.99
-
-_MOST_PANELS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,29 +110,3 @@ def _ranked_maps(why: Explanation, layer: LayerInfo, whole: LayerMap) -> list[La
         )
         maps.append(replace(whole, title=f"the other {len(ranked) - len(top):,}", values=rest))
     return maps
-
-
-@dataclass(frozen=True, eq=False)
-class LinkMaps:
-    titles: tuple[str, ...]
-    values: Floats
-    """(panel, row, column), cropped to where the links lie."""
-    rows: Ints
-    """The same shape: the first of the links in each cell."""
-
-
-def link_maps(links: Links, values: Floats, layer: LayerInfo) -> LinkMaps:
-    """A panel for each index of the one axis that varies; if several vary, their sum."""
-    indices = links.indices if links.indices.shape[1] > 1 else np.zeros((len(links), 2), int)
-    axes = layer.axes
-    varying = [axis for axis in range(indices.shape[1] - 2) if np.ptp(indices[:, axis])]
-    panel, titles = np.zeros(len(links), int), ["all"]
-    if len(varying) == 1 and indices[:, varying[0]].max() < _MOST_PANELS:
-        panel = indices[:, varying[0]]
-        titles = [f"{axes[varying[0]]} {index}" for index in range(panel.max() + 1)]
-    cells = (panel, *(indices[:, -2:] - indices[:, -2:].min(axis=0)).T)
-    shape = tuple(int(axis.max()) + 1 for axis in cells)
-    totals, rows = np.zeros(shape), np.full(shape, len(links))
-    np.add.at(totals, cells, values)
-    np.minimum.at(rows, cells, np.arange(len(links)))
-    return LinkMaps(tuple(titles), totals, rows)

@@ -19,6 +19,7 @@ class Selection(QObject):
     """What is selected. Its `details` belong to the explanation on show, or are None meanwhile."""
 
     changed = pyqtSignal()
+    pointed_changed = pyqtSignal()
 
     def __init__(self, inspection: Inspection, worker: Worker) -> None:
         super().__init__()
@@ -26,6 +27,8 @@ class Selection(QObject):
         self.history: History[Target | None] = History(None)
         self.details: Details | None = None
         self.alone = False
+        self.pointed: Node | None = None
+        """The child or parent under the pointer."""
         self._channel = Channel(worker, self)
         self._subject: object = None
         self._on_arrival: Node | None = None
@@ -46,6 +49,12 @@ class Selection(QObject):
         """Walk to a node once the picture that was just asked for is on show."""
         self._on_arrival = node
         self._follow_explanation()
+
+    def point_at(self, linked: Node | None) -> None:
+        linked = linked if self.details else None  # A list may outlast its node for a moment.
+        if linked != self.pointed:
+            self.pointed = linked
+            self.pointed_changed.emit()
 
     def back(self) -> None:
         self._move(self.history.back(), show_layer=True)
@@ -93,7 +102,7 @@ class Selection(QObject):
 
     def _refresh(self) -> None:
         explained, target = self.inspection.explained, self.target
-        self.details = None
+        self.details = self.pointed = None
         self._channel.cancel()
         # Details of a frame that is already outdated would only slow the drag.
         if explained and target is not None and self.inspection.live_pixels is None:

@@ -25,6 +25,20 @@ class NodeDetails:
     by_feature: Floats | None
     """For a pixel: what each feature puts on it."""
 
+    @property
+    def network(self) -> Network:
+        return self.explained.why.network
+
+    @property
+    def layer(self) -> LayerInfo:
+        return self.network.layer(self.target.layer)
+
+    def counting(self, parents: bool) -> Links:
+        """The parents that hand something down, or the children that have a share."""
+        if parents:
+            return self.parents.select(self.parents.amounts != 0)
+        return self.children.select(self.children.shares > 0)
+
 
 @dataclass(frozen=True, eq=False)
 class BoxDetails:

@@ -130,6 +130,12 @@ class PictureCanvas(QWidget):
                 self._map = QImage()
             self.update()
 
+    def grey_picture(self) -> QImage:
+        """The picture as it lies under a map."""
+        if self._grey.isNull() and self._pixels is not None:
+            self._grey = _drained(self._pixels)
+        return self._grey
+
     def room(self) -> QRectF:
         return QRectF(self.rect()).adjusted(0, TITLE_HEIGHT if self.title else 0, 0, 0)
 
@@ -188,10 +194,8 @@ class PictureCanvas(QWidget):
                 self._picture = _opaque(to_qimage(pixels))
             painter.drawImage(area, self._picture)
         if drained > 0 and self.layer_map:
-            if self._grey.isNull():
-                self._grey = _drained(pixels)
             painter.setOpacity(drained)
-            painter.drawImage(area, self._grey)
+            painter.drawImage(area, self.grey_picture())
             painter.setOpacity(1)
             self._paint_map(painter, area, self.layer_map)
 

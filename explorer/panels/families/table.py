@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 from PyQt6.QtWidgets import QWidget
 
-from core.base.arrays import Bytes
+from core.base.arrays import Bytes, Floats
 from core.model.network import Network, Run
-from core.model.nodes import Node
+from core.model.nodes import Links, Node
 
 if TYPE_CHECKING:
     from core.analysis.importance.evidence import Estimate, Evidence
@@ -68,6 +68,15 @@ class FamilyPanels:
     def seen_pixels(self, run: Run) -> Bytes:
         """The input as the first layer reads it."""
         return np.asarray(np.rint(255 * run.seen()), np.uint8)
+
+    def node_name(self, network: Network, node: Node, brief: bool) -> str:
+        """What a node looks for, wherever it lies. `brief` is for a row of a list."""
+        layer = network.layer(node.layer)
+        return ", ".join(map(layer.label, layer.split_axes or layer.axes, node.index))
+
+    def edge_angles(self, network: Network, links: Links) -> Floats | None:
+        """If the linked nodes are edges: their slopes, in degrees anticlockwise from level."""
+        return None
 
     def patterns(self, run: Run, node: Node) -> tuple[Pattern, Pattern] | None:
         """What a node looks for, and the input that it was compared with."""

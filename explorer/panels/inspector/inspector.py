@@ -8,11 +8,10 @@ from core.model.nodes import Node
 from explorer.panels.inspector.evidence_page import EvidencePage
 from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.inspector.node_page import NodePage
-from explorer.session.palette import MapPalette
+from explorer.panels.inspector.words import node_title
 from explorer.session.selection import Selection
 from explorer.state.details import BoxDetails, NodeDetails
 from explorer.state.requests import Go
-from explorer.state.words import node_title
 from explorer.widgets.controls import (
     ElidedLabel,
     button,
@@ -25,14 +24,11 @@ from explorer.widgets.controls import (
 from explorer.widgets.theme import theme
 
 _GRACE_MS = 200
-_ROOMY = 700
 _SIDE_ROOM, _HEADER_ROOM = 30, 46
 
 
 class Inspector(QWidget):
-    def __init__(
-        self, selection: Selection, palette: MapPalette, sources: KernelSources, go: Go
-    ) -> None:
+    def __init__(self, selection: Selection, sources: KernelSources, go: Go) -> None:
         super().__init__()
         self._selection = selection
         self._explained: object = None
@@ -51,7 +47,7 @@ class Inspector(QWidget):
         self.clear = tool_button(
             "close", "Deselect", "Select nothing (Esc)", lambda: selection.select(None)
         )
-        self.node_page = NodePage(selection, palette, sources, go)
+        self.node_page = NodePage(selection, sources, go)
         self.evidence_page = EvidencePage(selection)
         self._waiting = label(role="muted")
         header = row(
@@ -70,8 +66,8 @@ class Inspector(QWidget):
         self._show(self._waiting)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self.node_page.set_roomy(self.height() >= _ROOMY)
-        self.evidence_page.fill(self.width() - _SIDE_ROOM, self.height() - _HEADER_ROOM)
+        for page in (self.node_page, self.evidence_page):
+            page.fill(self.width() - _SIDE_ROOM, self.height() - _HEADER_ROOM)
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._refresh()

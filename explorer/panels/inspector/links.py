@@ -1,186 +1,211 @@
-"""A node's partial contributions, as small maps and a table. A click walks to the linked node."""
+"""A node's partial contributions as a list with bars. A click walks to the linked node."""
 
 from typing import Any
 
 import numpy as np
-from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QHeaderView, QTableView, QWidget
+from PyQt6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter
+from PyQt6.QtWidgets import (
+    QHeaderView,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
-from core.base.text import signed_small, unsigned_small
-from core.imaging.colours import RESPONSE_PALETTE, ColourScale, contribution_scale
-from core.model.maps import LinkMaps, link_maps
-from core.model.network import LayerInfo, Network
-from core.model.nodes import Link, Links
+from core.base.text import signed_small
+from core.model.nodes import Links, Node
+from explorer.panels.inspector.words import (
+    capitalised,
+    counted_nodes,
+    node_address,
+    node_name,
+    place_words,
+    share_words,
+)
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails
-from explorer.state.words import node_address, node_brief
-from explorer.widgets.controls import ElidedLabel, column, described, plain_tip
-from explorer.widgets.images import to_qimage
+from explorer.widgets.controls import described, plain_tip
 from explorer.widgets.theme import theme
 
-_LARGEST_PANEL, _GAP, _TITLE = 56, 3, 13
-
 NODE, SHARE, AMOUNT = range(3)
-_HEADINGS = (
-    ("Node", "The node at the other end: its scale, orientation, phase, row and column"),
-    ("Share", "The child's part in its parent. A node's children total 1."),
-    ("Amount", "The share times the parent's contribution. Sorts by size."),
+_TIPS = (
+    "The nodes at the other end, and where they lie. Point at one to see it on the picture.",
+    "The partial contribution: a child's part in its parent. A node's children total 100%.",
+    "The share times the parent's contribution. Sorts by size.",
 )
-_ROW_HEIGHT = 20
-_Role = Qt.ItemDataRole
-
-
-class LinkMap(QWidget):
-    picked = pyqtSignal(object)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.maps: LinkMaps | None = None
-        self._links: Links | None = None
-        self._scale = contribution_scale(1.0)
-        self.setFixedHeight(_LARGEST_PANEL + _TITLE)
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-        described(self, "Map of the links", "Where the links lead. Click a cell to walk there.")
-
-    def show_shares(self, links: Links, layer: LayerInfo, of_maximum: bool) -> str:
-        """Returns the key. An S node's shares differ so little that the colours span only them."""
-        values = links.shares
-        low, high = float(values.min()), float(values.max())
-        scale = ColourScale(
-            RESPONSE_PALETTE, 0.0 if of_maximum else low, max(high, low + 1e-4 / len(links))
-        )
-        self._show(links, link_maps(links, values, layer), scale)
-        if of_maximum:
-            return "Bright: held the maximum. Dark: no share."
-        return f"Shares: {unsigned_small(low)} (dark) to {unsigned_small(high)} (bright)."
-
-    def show_amounts(self, links: Links, layer: LayerInfo, palette: str) -> str:
-        maps = link_maps(links, links.amounts, layer)
-        limit = float(np.abs(maps.values).max())
-        self._show(links, maps, contribution_scale(limit or 1.0, palette))
-        if not limit:
-            return "No parent hands anything down."
-        return f"Amounts by place, coloured up to ±{unsigned_small(limit)}."
-
-    def _show(self, links: Links, maps: LinkMaps, scale: ColourScale) -> None:
-        self._links, self.maps, self._scale = links, maps, scale
-        self.update()
-
-    def panel_rects(self) -> list[QRectF]:
-        if self.maps is None:
-            return []
-        count, rows, columns = self.maps.values.shape
-        side = min((self.width() + _GAP) / count - _GAP, _LARGEST_PANEL)
-        cell = side / max(rows, columns)
-        top = (_LARGEST_PANEL - side) / 2
-        return [QRectF(n * (side + _GAP), top, columns * cell, rows * cell) for n in range(count)]
-
-    def paintEvent(self, event: QPaintEvent | None) -> None:
-        if self.maps is None:
-            return
-        font = QFont(self.font())
-        font.setPixelSize(10)
-        with QPainter(self) as painter:
-            painter.setFont(font)
-            panels = zip(self.panel_rects(), self.maps.values, self.maps.titles, strict=True)
-            for area, values, title in panels:
-                painter.drawImage(area, to_qimage(self._scale.colours(values)))
-                painter.setPen(QColor(theme.colours.border))
-                painter.drawRect(area)
-                painter.setPen(QColor(theme.colours.muted))
-                if len(self.maps.titles) > 1:
-                    baseline = area.bottomLeft() + QPointF(0, _TITLE - 2)
-                    painter.drawText(baseline, title.replace("orientation", "ori"))
-
-    def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if not (event and self.maps and self._links):
-            return
-        for area, rows in zip(self.panel_rects(), self.maps.rows, strict=True):
-            offset = event.position() - area.topLeft()
-            if 0 <= offset.x() < area.width() and 0 <= offset.y() < area.height():
-                cell = area.width() / rows.shape[1]
-                self.picked.emit(
-                    self._links[rows[int(offset.y() / cell), int(offset.x() / cell)]].node
-                )
-                return
+_ROW_HEIGHT, _HEADER_HEIGHT, _FEWEST_ROWS, _PADDING = 20, 22, 3, 5
+_Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
+_RISING, _FALLING = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
 
 
 class LinkModel(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.links: Links | None = None
-        self.network: Network | None = None
-        self._ranked: Links | None = None
-        self._order = (AMOUNT, Qt.SortOrder.DescendingOrder)
+    """The children that have a share, or the parents that hand something down."""
 
-    def set_links(self, links: Links) -> None:
-        self._ranked = links
+    def __init__(self, of_parents: bool) -> None:
+        super().__init__()
+        self.of_parents = of_parents
+        self.links: Links | None = None
+        self._details: NodeDetails | None = None
+        self._order = (AMOUNT, _FALLING)
+        self._lengths = np.zeros(0)
+
+    def show_details(self, details: NodeDetails) -> None:
+        self._details = details
         self.sort(*self._order)
 
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+    def node(self, row: int) -> Node:
+        assert self.links is not None
+        return self.links[row].node
+
+    def bar_length(self, row: int) -> float:
+        """From 0 to 1. Bars start at zero, so that nearly equal ones look nearly equal."""
+        return float(self._lengths[row])
+
+    def place(self, row: int) -> str:
+        assert self._details
+        return place_words(self.node(row), self._details.target, self._details.network)
+
+    def sort(self, column: int, order: Qt.SortOrder = _RISING) -> None:
         self._order = (column, order)
-        if (links := self._ranked) is not None:
+        if self._details:
+            links = self._details.counting(self.of_parents)
             keys = (links.indices.T[::-1], links.shares[None], np.abs(links.amounts)[None])[column]
             self.beginResetModel()
-            self.links = links.select(
-                np.lexsort(keys if order == Qt.SortOrder.AscendingOrder else -keys)
-            )
+            self.links = links = links.select(np.lexsort(keys if order == _RISING else -keys))
+            sizes = np.abs(links.amounts) if self.of_parents else links.shares
+            self._lengths = sizes / sizes.max(initial=0)
             self.endResetModel()
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
         return len(self.links) if self.links else 0
 
     def columnCount(self, parent: QModelIndex | None = None) -> int:
-        return len(_HEADINGS)
+        return len(_TIPS)
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
     ) -> Any:
-        if orientation != Qt.Orientation.Horizontal:
+        if orientation != Qt.Orientation.Horizontal or not (self.links and self._details):
             return None
-        text, tip = _HEADINGS[section]
-        if section == self._order[0]:
-            text += " ▴" if self._order[1] == Qt.SortOrder.AscendingOrder else " ▾"
-        roles: dict[int, Any] = {_Role.DisplayRole: text, _Role.ToolTipRole: plain_tip(tip)}
-        return _alignment(section) if role == _Role.TextAlignmentRole else roles.get(role)
+        nodes = counted_nodes(len(self.links), self.links.layer, self._details.network)
+        text = (f"{'From' if self.of_parents else 'Goes to'} {nodes}", "Share", "Amount")
+        sorting = section == self._order[0] and len(self.links) > 1
+        arrow = (" ▴" if self._order[1] == _RISING else " ▾") * sorting
+        roles: dict[int, Any] = {
+            _Role.DisplayRole: text[section] + arrow,
+            _Role.ToolTipRole: plain_tip(f"{text[section]}\n{_TIPS[section]}"),
+            _Role.TextAlignmentRole: _alignment(section),
+        }
+        return roles.get(role)
 
     def data(self, index: QModelIndex, role: int = _Role.DisplayRole) -> Any:
-        if role == _Role.TextAlignmentRole:
-            return _alignment(index.column())
-        if self.links and self.network and role == _Role.ToolTipRole:
-            return plain_tip(node_address(self.links[index.row()].node, self.network))
-        if self.links and self.network and role == _Role.DisplayRole:
-            link = self.links[index.row()]
-            return (node_brief(link.node, self.network), _share(link), signed_small(link.amount))[
-                index.column()
-            ]
-        if self.links and role == _Role.ForegroundRole:
-            amount = float(self.links.amounts[index.row()])
-            if index.column() == AMOUNT or not amount:
-                return QColor(theme.colours.of_sign(amount))
-        return None
+        if not (self.links and self._details):
+            return None
+        if role == _Role.ToolTipRole:
+            node, network = self.node(index.row()), self._details.network
+            return plain_tip(
+                f"{capitalised(node_name(node, network))}\n{node_address(node, network)}"
+            )
+        if role != _Role.DisplayRole:
+            return None
+        link = self.links[index.row()]
+        name = node_name(link.node, self._details.network, brief=True)
+        return (capitalised(name), share_words(link.share), signed_small(link.amount))[
+            index.column()
+        ]
+
+
+class LinkPainter(QStyledItemDelegate):
+    """Paints a row's words over its bar."""
+
+    def paint(
+        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
+    ) -> None:
+        table, row, column = option.widget, index.row(), index.column()
+        assert painter is not None
+        assert isinstance(table, LinkTable)
+        model, colours, cell = table.link_model, theme.colours, QRectF(option.rect)
+        assert model.links is not None
+        side = QColor(colours.of_sign(float(model.links.amounts[row])))
+        painter.save()
+        if row == table.pointed_row:
+            painter.fillRect(cell, QColor(colours.selected))
+        if column == NODE:
+            bar = cell.adjusted(0, 1, 0, -1)
+            bar.setWidth(max(cell.width() * model.bar_length(row), 1))
+            painter.fillRect(bar, QColor(side.red(), side.green(), side.blue(), 48))
+        room = cell.adjusted(_PADDING * (column == NODE), 0, -_PADDING, 0)
+        metrics = option.fontMetrics
+        text = metrics.elidedText(index.data(), Qt.TextElideMode.ElideRight, int(room.width()) + 1)
+        painter.setFont(option.font)
+        painter.setPen(side if column == AMOUNT else QColor(colours.text))
+        painter.drawText(room, _alignment(column), text)
+        if (
+            column == NODE
+            and metrics.horizontalAdvance(f"{text} {model.place(row)}") <= room.width()
+        ):
+            painter.setPen(QColor(colours.muted))
+            painter.drawText(room, _alignment(AMOUNT), model.place(row))
+        painter.restore()
 
 
 class LinkTable(QTableView):
-    picked = pyqtSignal(object)
+    """As tall as its rows, if there is room. The row under the pointer is marked on the picture."""
 
-    def __init__(self) -> None:
+    def __init__(self, selection: Selection, of_parents: bool) -> None:
         super().__init__()
-        self.link_model = LinkModel()
+        self._selection = selection
+        self.link_model, self.pointed_row = LinkModel(of_parents), -1
         self.setModel(self.link_model)
+        self.setItemDelegate(LinkPainter(self))
         self.setProperty("role", "dense")
         self.setShowGrid(False)
-        self.setWordWrap(False)
+        self.setMouseTracking(True)
         self.setTabKeyNavigation(False)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setSortingEnabled(True)
-        self.sortByColumn(AMOUNT, Qt.SortOrder.DescendingOrder)
-        self.setMinimumHeight(5 * _ROW_HEIGHT)
+        self.sortByColumn(AMOUNT, _FALLING)
         self._size_sections()
-        described(self, "Links", "Click a row, or press Enter, to walk to its node")
-        self.clicked.connect(self._pick)
+        name = "Parents" if of_parents else "Children"
+        described(self, name, "Click a row, or press Enter, to walk to its node")
+        self.clicked.connect(self._walk)
+        self.entered.connect(lambda index: self._point_at(index.row()))
+
+    def show_details(self, details: NodeDetails) -> None:
+        self.pointed_row = -1
+        self.link_model.show_details(details)
+        rows = self.link_model.rowCount()
+        self.setVisible(rows > 0)
+        self.setMinimumHeight(_HEADER_HEIGHT + min(rows, _FEWEST_ROWS) * _ROW_HEIGHT)
+        self.setMaximumHeight(_HEADER_HEIGHT + min(rows, 100) * _ROW_HEIGHT)
+        self.scrollToTop()
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSize()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._walk(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+            self._point_at(self.currentIndex().row())
+
+    def focusInEvent(self, event: QFocusEvent | None) -> None:
+        super().focusInEvent(event)
+        self._point_at(self.currentIndex().row())
+
+    def focusOutEvent(self, event: QFocusEvent | None) -> None:
+        super().focusOutEvent(event)
+        self._point_at(-1)
+
+    def viewportEvent(self, event: QEvent | None) -> bool:
+        if event and event.type() == QEvent.Type.Leave:
+            self._point_at(-1)
+        return super().viewportEvent(event)
 
     def _size_sections(self) -> None:
         across, down = self.horizontalHeader(), self.verticalHeader()
@@ -189,72 +214,24 @@ class LinkTable(QTableView):
         down.hide()
         down.setMinimumSectionSize(_ROW_HEIGHT)
         down.setDefaultSectionSize(_ROW_HEIGHT)
+        across.setFixedHeight(_HEADER_HEIGHT)
         across.setHighlightSections(False)
         across.setSortIndicatorShown(False)
+        across.setTextElideMode(Qt.TextElideMode.ElideRight)
         across.setSectionResizeMode(NODE, QHeaderView.ResizeMode.Stretch)
-        across.resizeSection(SHARE, 64)
-        across.resizeSection(AMOUNT, 78)
+        across.resizeSection(SHARE, 60)
+        across.resizeSection(AMOUNT, 74)
 
-    def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._pick(self.currentIndex())
-        else:
-            super().keyPressEvent(event)
+    def _point_at(self, row: int) -> None:
+        if row != self.pointed_row and (viewport := self.viewport()):
+            self.pointed_row = row
+            self._selection.point_at(self.link_model.node(row) if row >= 0 else None)
+            viewport.update()
 
-    def _pick(self, index: QModelIndex) -> None:
-        if self.link_model.links and index.isValid():
-            self.picked.emit(self.link_model.links[index.row()].node)
-
-
-def _share(link: Link) -> str:
-    return f"tie 1/{round(1 / link.share)}" if link.tied else f"{link.share:.3g}"
+    def _walk(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._selection.walk_to(self.link_model.node(index.row()))
 
 
 def _alignment(column: int) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignLeft if column == NODE else Qt.AlignmentFlag.AlignRight
-    return side | Qt.AlignmentFlag.AlignVCenter
-
-
-class LinksView(QWidget):
-    def __init__(self, selection: Selection) -> None:
-        super().__init__()
-        self.total, self.key = ElidedLabel(role="hint"), ElidedLabel(role="hint")
-        self.link_map, self.table = LinkMap(), LinkTable()
-        parts = (self.link_map, self.key, self.table, self.total)
-        self.setLayout(column(*parts, spacing=2, grow=self.table))
-        self.link_map.picked.connect(selection.walk_to)
-        self.table.picked.connect(selection.walk_to)
-
-    def show_children(self, details: NodeDetails) -> None:
-        links, layer = details.children, details.explained.why.network.layer
-        key = self.link_map.show_shares(
-            links, layer(links.layer), layer(details.target.layer).takes_maximum
-        )
-        if links.tied.any():
-            key = f"Bright: {links.tied.sum():,} children tie for the maximum."
-        self._show(
-            details, links, key, f"Shares total {links.shares.sum():.3f}, amounts {_total(links)}."
-        )
-
-    def show_parents(self, details: NodeDetails, palette: str) -> None:
-        layer = details.explained.why.network.layer(details.parents.layer)
-        key = self.link_map.show_amounts(details.parents, layer, palette)
-        self._show(
-            details,
-            details.parents,
-            key,
-            f"Amounts total {_total(details.parents)}: the contribution.",
-        )
-
-    def _show(self, details: NodeDetails, links: Links, key: str, total: str) -> None:
-        self.key.setText(key)
-        self.total.setText(total)
-        for part in (self.link_map, self.key):
-            part.setVisible(len(links) > 1)
-        self.table.link_model.network = details.explained.why.network
-        self.table.link_model.set_links(links)
-        self.table.scrollToTop()
-
-
-def _total(links: Links) -> str:
-    return signed_small(float(links.amounts.sum()))
+    return (_Align.AlignLeft if column == NODE else _Align.AlignRight) | _Align.AlignVCenter

@@ -1,181 +1,190 @@
-"""Everything about one node: its figures, its links, and the pattern behind it."""
+"""Everything about one node: what it adds, where that comes from, and where it goes."""
 
-from math import ceil
+from math import ceil, isclose
 
 from PyQt6.QtCore import QStringListModel
 from PyQt6.QtWidgets import QComboBox, QWidget
 
 from core.base.arrays import Bytes
-from core.base.geometry import Region
 from core.base.text import signed_small, unsigned_small
 from core.model.network import PIXELS
+from core.model.nodes import Node
 from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_sources import KernelSources
-from explorer.panels.inspector.kernel_strip import KernelStrip
-from explorer.panels.inspector.links import LinksView
-from explorer.session.palette import MapPalette
+from explorer.panels.inspector.kernel_strip import KernelStrip, feature_picture
+from explorer.panels.inspector.links import LinkTable
+from explorer.panels.inspector.words import (
+    capitalised,
+    children_words,
+    node_address,
+    node_name,
+    parents_words,
+)
 from explorer.session.selection import Selection
-from explorer.state.details import NodeDetails, feature_of
+from explorer.state.details import NodeDetails, feature_node, feature_of
+from explorer.state.explained import ExplainedPicture
 from explorer.state.requests import Go, ShowKernel
-from explorer.state.words import node_address, node_brief
-from explorer.widgets.controls import ElidedLabel, Segments, button, column, described, label, row
+from explorer.widgets.controls import ElidedLabel, button, column, described, label, plain_tip, row
 from explorer.widgets.theme import theme
 from explorer.widgets.tile import Tile
 
-_SIDE = 92
+_SIDE = 66
+_ROOMY = 640
+"""From this height on, a feature's origin fits beneath the links of any of its nodes."""
 
-ABOUT, CHILDREN, PARENTS = "about", "children", "parents"
 
+class NodeSummary(QWidget):
+    """A node's figures, beside what it looks for and what it saw."""
 
-class Seen(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, selection: Selection) -> None:
         super().__init__()
-        self.kernel, self.patch, self.field = Tile(_SIDE), Tile(_SIDE), Tile(_SIDE)
-        self.setLayout(row(self.kernel, self.patch, self.field, None))
+        self._feature: Node | None = None
+        self.pattern, self.patch = Tile(_SIDE, clickable=True), Tile(_SIDE)
+        self.contribution, self.favours = ElidedLabel(role="title"), ElidedLabel()
+        self.facts = label(role="hint", wrap=True)
+        words = column(self.contribution, self.favours, self.facts, None, spacing=0)
+        self.setLayout(row(words, self.pattern, self.patch, spacing=4, grow=words))
+        self.pattern.clicked.connect(lambda: selection.select(self._feature))
 
     def show_details(self, details: NodeDetails) -> None:
+        amount, network = details.contribution, details.network
+        favoured = details.explained.why.classes[amount < 0]
+        side = f"for {favoured}" if amount else "for neither class"
+        for line, words in ((self.contribution, signed_small(amount)), (self.favours, side)):
+            line.colour = theme.colours.of_sign(amount)
+            line.setText(words)
+            line.update()
+        self.contribution.setToolTip(plain_tip("Its contribution: what it adds to the score"))
+        self.facts.setText(_facts(details))
+        feature = feature_of(network, details.target)
+        self._feature = None if feature is None else feature_node(network, feature)
+        self.pattern.setEnabled(self._feature not in (None, details.target))
+        self._show_pictures(details)
+
+    def _show_pictures(self, details: NodeDetails) -> None:
         """A maximum has no pattern of its own, so it shows that of the child that won."""
-        node, why, picture = details.target, details.explained.why, details.explained.picture
-        self.setVisible(node.layer != PIXELS)
-        if node.layer == PIXELS:
-            return
-        seer = details.children[0].node if why.network.layer(node.layer).takes_maximum else node
-        if patterns := panels_of(why.network).patterns(why.activations, seer):
-            kernel, patch = patterns
-            self.kernel.show_pixels(*kernel)
-            self.patch.show_pixels(
-                *(patch if seer is node else patch._replace(caption="best match"))
-            )
-        for tile in (self.kernel, self.patch):
-            tile.setVisible(bool(patterns))
-        region = why.network.input.region(picture.size, why.receptive_field(seer))
-        self.field.show_pixels(
-            _crop(picture.rgba, region), "in the picture", "That patch's receptive field"
-        )
-
-
-def _crop(pixels: Bytes, region: Region) -> Bytes:
-    height, width = pixels.shape[:2]
-    rows = slice(int(region.top * height), ceil(region.bottom * height))
-    return pixels[rows, int(region.left * width) : ceil(region.right * width)]
-
-
-class AboutNode(QWidget):
-    def __init__(self, selection: Selection, sources: KernelSources, go: Go) -> None:
-        super().__init__()
-        self._kernel = 0
-        self.seen, self.behind = Seen(), KernelStrip(selection)
-        self.sources, self.hint = sources, label(role="hint", wrap=True)
-        self.kernel_button = button(
-            "Show in Kernels",
-            "See this kernel among all the others",
-            lambda: go(ShowKernel(self._kernel)),
-        )
-        foot = row(self.hint, self.kernel_button, grow=self.hint)
-        self.setLayout(column(self.seen, self.behind, self.sources, foot, None))
-
-    def show_details(self, details: NodeDetails) -> None:
         node, why = details.target, details.explained.why
-        self.seen.show_details(details)
-        self.hint.setText(why.network.layer(node.layer).node_hint)
-        if details.by_feature is None:
-            self.behind.hide()
-        else:
-            heading = f"The {why.network.feature_noun}s behind this pixel"
-            self.behind.show_amounts(heading, why, details.by_feature)
-        feature, self._kernel = feature_of(why.network, node), node.index[0]
-        self.sources.show_kernel(feature, details.explained.request.model_selection)
-        self.kernel_button.setVisible(self.sources.of_current_model)
+        seer = (
+            details.children[0].node if details.layer.takes_maximum and details.children else node
+        )
+        patterns = panels_of(why.network).patterns(why.activations, seer)
+        more = " Click to see more of it." * self.pattern.isEnabled()
+        if patterns:
+            pattern, patch = patterns
+            self.pattern.show_pixels(pattern.pixels, pattern.caption, pattern.tip + more)
+            caption = patch.caption if seer is node else "best match"
+            self.patch.show_pixels(patch.pixels, caption, patch.tip)
+        elif self._feature:
+            tip = f"Where this {why.network.feature_noun} finds its evidence.{more}"
+            self.pattern.show_pixels(feature_picture(why, node.index[0]), "finds", tip)
+        elif node.layer != PIXELS:
+            tip = "Its receptive field: the part of the picture that it reads"
+            self.patch.show_pixels(_field_pixels(details.explained, seer), "sees", tip)
+        self.pattern.setVisible(bool(patterns or self._feature))
+        self.patch.setVisible(bool(patterns) or not (self._feature or node.layer == PIXELS))
+
+
+def _facts(details: NodeDetails) -> str:
+    node, why, response = details.target, details.explained.why, unsigned_small(details.value)
+    if len(node.index) == 1:
+        weight = float(why.task.difference(why.classes)[0][node.index[0]])
+        if isclose(weight * details.value, details.contribution, rel_tol=1e-4, abs_tol=1e-9):
+            return f"Response {response} times weight {signed_small(weight)}"
+    if len(found := details.neighbours) == 1 or not details.contribution:
+        return f"Response {response}"
+    rank = [each for each, _ in found].index(node) + 1
+    standing = "Largest" if rank == 1 else f"Number {rank:,}"
+    return f"Response {response}\n{standing} of {len(found):,} nodes here"
+
+
+def _field_pixels(explained: ExplainedPicture, node: Node) -> Bytes:
+    why, picture = explained.why, explained.picture
+    region = why.network.input.region(picture.size, why.receptive_field(node))
+    height, width = picture.rgba.shape[:2]
+    rows = slice(int(region.top * height), ceil(region.bottom * height))
+    return picture.rgba[rows, int(region.left * width) : ceil(region.right * width)]
 
 
 class NodePage(QWidget):
-    """Where there is room, the kernel stays on show above the links; else they take turns."""
-
-    def __init__(
-        self, selection: Selection, palette: MapPalette, sources: KernelSources, go: Go
-    ) -> None:
+    def __init__(self, selection: Selection, sources: KernelSources, go: Go) -> None:
         super().__init__()
-        self._palette, self._selection = palette, selection
+        self._selection, self._go = selection, go
         self._details: NodeDetails | None = None
-        self._wanted, self._roomy = ABOUT, False
+        self._roomy = False
+        self._names = QStringListModel(self)
         self.neighbours = described(QComboBox(), "Nodes at this place")
         self.neighbours.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self._names = QStringListModel(self)
         self.neighbours.setModel(self._names)
-        self.response, self.contribution = ElidedLabel(), ElidedLabel()
-        self.parts = Segments(
-            [
-                (ABOUT, "Kernel", "The pattern behind this node, and where it came from"),
-                (CHILDREN, "Children", "The nodes that this one reads, nearer the pixels"),
-                (PARENTS, "Parents", "The nodes that read this one, nearer the score"),
-            ]
-        )
-        self.about, self.links = AboutNode(selection, sources, go), LinksView(selection)
-        facts = row(self.response, self.contribution)
-        facts.setStretch(0, 4)
-        facts.setStretch(1, 5)
-        self._column = column(
-            self.neighbours, facts, self.parts, self.about, self.links, spacing=5, grow=self.links
-        )
-        self.setLayout(self._column)
         self.neighbours.activated.connect(self._pick_neighbour)
-        self.parts.chosen.connect(self._turn_to)
-        palette.changed.connect(self._show_part)
+        self.summary = NodeSummary(selection)
+        self.child_table, self.parent_table = (
+            LinkTable(selection, False),
+            LinkTable(selection, True),
+        )
+        self.child_words, self.parent_words = (label(role="hint", wrap=True) for _ in range(2))
+        self.behind, self.sources = KernelStrip(selection), sources
+        self.kernel_button = button("Show in Kernels", "See it among all the others", self._leave)
+        links = (self.child_table, self.child_words, self.parent_table, self.parent_words)
+        more = (self.behind, sources, row(None, self.kernel_button))
+        layout = column(self.neighbours, self.summary, *links, *more, spacing=4)
+        for table in (self.child_table, self.parent_table):
+            layout.setStretchFactor(table, 1)
+        layout.addStretch(0)
+        self.setLayout(layout)
 
-    def set_roomy(self, roomy: bool) -> None:
-        if roomy != self._roomy:
-            self._roomy = roomy
-            self._column.removeWidget(self.parts)
-            self._column.insertWidget(self._column.indexOf(self.about) + roomy, self.parts)
-            self.parts.buttons[ABOUT].setHidden(roomy)
-            self._show_part()
+    def fill(self, width: int, height: int) -> None:
+        self.behind.fill(width, 0)
+        self._roomy = height >= _ROOMY
+        if self._details:
+            self._show_feature(self._details)
 
     def show_details(self, details: NodeDetails) -> None:
         self._details = details
-        self.parts.buttons[ABOUT].setText(details.explained.why.network.feature_noun.title())
         self._list_neighbours(details)
-        self.response.setText(f"Response {unsigned_small(details.value)}")
-        self.contribution.colour = theme.colours.of_sign(details.contribution)
-        self.contribution.setText(f"Contribution {signed_small(details.contribution)}")
-        self.about.show_details(details)
-        self._show_part()
+        self.summary.show_details(details)
+        children, parents = details.children, details.parents
+        for table, line, words in (
+            (
+                self.child_table,
+                self.child_words,
+                children and children_words(children, details.layer.takes_maximum),
+            ),
+            (self.parent_table, self.parent_words, parents and parents_words(parents)),
+        ):
+            table.show_details(details)
+            line.setText(words or "")
+            line.setVisible(bool(words))
+        if details.by_feature is None:
+            self.behind.hide()
+        else:
+            heading = f"The {details.network.feature_noun}s behind this pixel"
+            self.behind.show_amounts(heading, details.explained.why, details.by_feature)
+        self._show_feature(details)
 
-    def _turn_to(self, part: str) -> None:
-        self._wanted = part
-        self._show_part()
-
-    def _show_part(self) -> None:
-        if (details := self._details) is None:
-            return
-        for name, links in ((CHILDREN, details.children), (PARENTS, details.parents)):
-            self.parts.buttons[name].setText(f"{name.title()} {len(links):,}")
-            self.parts.buttons[name].setVisible(bool(links))
-        offered = [name for name, each in self.parts.buttons.items() if not each.isHidden()]
-        part = self._wanted if self._wanted in offered else offered[0]
-        self.parts.set_current(part)
-        self.about.setVisible(self._roomy or part == ABOUT)
-        self.links.setVisible(part != ABOUT)
-        if part == CHILDREN:
-            self.links.show_children(details)
-        elif part == PARENTS:
-            self.links.show_parents(details, self._palette.name)
+    def _show_feature(self, details: NodeDetails) -> None:
+        wanted = self._roomy or len(details.target.index) == 1
+        feature = feature_of(details.network, details.target) if wanted else None
+        self.sources.show_kernel(feature, details.explained.request.model_selection)
+        self.kernel_button.setVisible(self.sources.of_current_model)
 
     def _list_neighbours(self, details: NodeDetails) -> None:
-        node, found, network = details.target, details.neighbours, details.explained.why.network
+        node, found, network = details.target, details.neighbours, details.network
         self._names.setStringList(
-            f"{rank}/{len(found)} {node_brief(each, network)}: {signed_small(amount)}"
-            if len(found) > 1
-            else node_brief(each, network)
-            for rank, (each, amount) in enumerate(found, start=1)
+            f"{capitalised(node_name(each, network))}: {signed_small(amount)}"
+            for each, amount in found
         )
         self.neighbours.setCurrentIndex([each for each, _ in found].index(node))
-        address = node_address(node, network)
-        hint = network.layer(node.layer).node_hint
-        tip = f"{hint}\n{address}\nThe list holds the nodes that contribute here."
+        self.neighbours.setVisible(node.layer != PIXELS)
+        lines = (details.layer.node_hint, node_address(node, network))
+        tip = "\n".join([*lines, "The list holds the nodes that contribute here."])
         described(self.neighbours, "Nodes at this place", tip)
 
     def _pick_neighbour(self, position: int) -> None:
         if self._details:
             self._selection.select(self._details.neighbours[position][0])
+
+    def _leave(self) -> None:
+        if self._details:
+            self._go(ShowKernel(self._details.target.index[0]))

@@ -15,8 +15,9 @@ from core.imaging.colours import ColourScale
 from core.reports.arrays import save_arrays
 from core.reports.map_figures import Panel
 from explorer.jobs.pool import Jobs
+from explorer.panels.inspector.marks import marked_boxes
+from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.map_view import MapView, network_view
-from explorer.panels.stage.picking import marked_boxes
 from explorer.panels.stage.stage import Stage
 from explorer.session.messages import Messages
 from explorer.state.comparison import pair_warning
@@ -24,7 +25,7 @@ from explorer.state.explained import ExplainedPicture
 from explorer.state.map_figure import MapFigure
 from explorer.state.settings import Settings
 from explorer.state.view import ALL
-from explorer.state.words import model_words, node_brief, node_title, verdict_words
+from explorer.state.words import model_words, verdict_words
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
@@ -132,9 +133,7 @@ def _subject(explained: ExplainedPicture) -> str:
     layer += f" by {view.split}" if view.split else ""
     if view.responses:
         return f"{layer}: responses. "
-    through = (
-        f" through one {node_title(only, network)} ({node_brief(only, network)})" if only else ""
-    )
+    through = f" through one {node_words(only, network)}" if only else ""
     return f"{layer}: contributions{through}, {view.rule} rule. "
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from PyQt6.QtCore import QPointF, Qt
-from PyQt6.QtGui import QPainter
 
 from core.base.arrays import Bytes
 from core.base.text import signed, signed_small, unsigned_small
@@ -14,12 +13,13 @@ from core.model.maps import LayerMap
 from core.model.network import PIXELS
 from core.model.nodes import Node
 from explorer.panels.families.table import panels_of
+from explorer.panels.inspector.marks import SelectionMarks
+from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.canvas_grid import CanvasGrid
-from explorer.panels.stage.picking import PickTool, node_under, paint_selection
+from explorer.panels.stage.picking import PickTool, node_under
 from explorer.session.selection import Selection
 from explorer.state.explained import ExplainedPicture
 from explorer.state.view import ALL
-from explorer.state.words import node_brief, node_title
 from explorer.widgets.canvas import Camera, PictureCanvas, Tool
 from explorer.widgets.controls import column, label
 
@@ -93,11 +93,8 @@ class MapView(CanvasGrid):
             canvas.set_picture(self._pixels())
 
     def _adopt(self, canvas: PictureCanvas) -> None:
-        canvas.marks.append(self._paint_selection)
+        SelectionMarks(self.selection, canvas)
         canvas.hovered.connect(partial(self._hover, canvas))
-
-    def _paint_selection(self, canvas: PictureCanvas, painter: QPainter) -> None:
-        paint_selection(self.selection, canvas, painter)
 
     def _hover(self, canvas: PictureCanvas, point: QPointF | None) -> None:
         explained = self.inspection.explained
@@ -139,8 +136,7 @@ def _readout(explained: ExplainedPicture, layer_map: LayerMap | None, node: Node
     why = explained.why
     value, contribution = unsigned_small(why.value(node)), signed_small(why.contribution(node))
     own = f"response {value}, contribution {contribution}"
-    brief = node_brief(node, why.network).removeprefix("pixel ")
-    words = f"{node_title(node, why.network)} {brief}: {own}"
+    words = f"{node_words(node, why.network)}: {own}"
     if layer_map is None or (layer_map.layer == PIXELS and explained.request.only is None):
         return words
     here = float(layer_map.values[node.index[-2:]])

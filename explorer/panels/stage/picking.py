@@ -1,4 +1,4 @@
-"""Selecting nodes and boxes on a canvas, and marking what is selected."""
+"""Selecting nodes and boxes on a canvas."""
 
 from math import ceil, floor
 
@@ -12,13 +12,10 @@ from core.model.explanation import Explanation
 from core.model.network import PIXELS
 from core.model.nodes import Node
 from explorer.session.selection import Selection
-from explorer.state.details import NodeDetails
 from explorer.state.view import nearest_map
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside, outline_rect
 
 _LEAST_DRAG = 5
-_SMALLEST_MARK = 7.0
-_MOST_TIES_MARKED = 64
 
 
 def node_under(why: Explanation, canvas: PictureCanvas, point: QPointF) -> Node | None:
@@ -69,33 +66,6 @@ class PickTool(Tool):
     def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
         if self._band is not None and self._pressed and self._pressed[0] is canvas:
             outline_rect(painter, canvas.to_widget_rect(self._band), dashed=True)
-
-
-def marked_boxes(selection: Selection) -> list[Box]:
-    """The box, or the node's receptive field; for a feature, those of the places that won."""
-    explained, target = selection.inspection.explained, selection.target
-    if explained is None or target is None:
-        return []
-    if isinstance(target, Box):
-        return [target]
-    layer = explained.why.network.layer(target.layer)
-    if len(layer.axes) > 1 or not layer.takes_maximum:
-        return [explained.why.receptive_field(target)]
-    if not isinstance(selection.details, NodeDetails):
-        return []
-    links = selection.details.children
-    winners = links.select(np.flatnonzero(links.shares > 0)[:_MOST_TIES_MARKED])
-    return [explained.why.receptive_field(link.node) for link in winners]
-
-
-def paint_selection(selection: Selection, canvas: PictureCanvas, painter: QPainter) -> None:
-    if (explained := selection.inspection.explained) is None:
-        return
-    dashed = isinstance(selection.target, Box)
-    for box in marked_boxes(selection):
-        rect = canvas.box_rect(box, explained.why.network.input)
-        grow = max(_SMALLEST_MARK - min(rect.width(), rect.height()), 0) / 2
-        outline_rect(painter, rect.adjusted(-grow, -grow, grow, grow), dashed)
 
 
 def select_strongest(selection: Selection) -> None:

@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QWidget
 
 from core.imaging.colours import ColourScale
 from core.model.network import PIXELS
+from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.controls import LayerBar, LookBar, view_actions
 from explorer.panels.stage.map_view import MapView
 from explorer.panels.stage.picking import move_selection, select_strongest
@@ -18,7 +19,7 @@ from explorer.state.view import (
     ALL,
     layer_hint,
 )
-from explorer.state.words import colour_words, node_brief, node_title
+from explorer.state.words import colour_words
 from explorer.widgets.canvas import Camera
 from explorer.widgets.controls import ElidedLabel, action, column, row
 
@@ -109,8 +110,8 @@ class Stage(QWidget):
             return layer_hint(self.inspection.network, view.layer, view.responses)
         view, only, network = explained.request.view, explained.request.only, explained.why.network
         if only and explained.maps and not view.responses:
-            node = f"{node_title(only, network)}, {node_brief(only, network)}"
-            return f"Only what passes through one node: {node}."
+            node = node_words(only, network)
+            return f"Only what passes through one {node}."
         if view.layer == PIXELS and not view.responses:
             clear = self.inspection.look.clear_zero
             return colour_words(explained.why.classes, self._palette.name, clear)

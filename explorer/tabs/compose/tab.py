@@ -94,7 +94,7 @@ class ComposeTab(Tab):
         sources = KernelSources(
             session.gallery, session.settings, session.jobs, messages, session.go
         )
-        inspector = Inspector(composition.selection, session.palette, sources, session.go)
+        inspector = Inspector(composition.selection, sources, session.go)
         self.account = SceneAccount(composition, self.tool_bar, inspector, foot)
         self._before_shapes: ModelSelection | None = None
         self.setLayout(self._laid_out())

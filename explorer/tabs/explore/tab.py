@@ -41,7 +41,7 @@ class ExploreTab(Tab):
         sources = KernelSources(
             session.gallery, session.settings, session.jobs, session.messages, session.go
         )
-        self.inspector = Inspector(self.selection, session.palette, sources, session.go)
+        self.inspector = Inspector(self.selection, sources, session.go)
         account = card(self.verdict, self.totals, self.feature_bars)
         inspector = card(self.inspector, margin=0)
         side = holder(column(account, inspector, spacing=8, grow=inspector))

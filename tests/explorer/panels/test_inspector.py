@@ -2,16 +2,27 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt
 from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication
 
 import core
 from core.base.text import signed, signed_small, unsigned_small
 from explorer import bundled
+from explorer.panels.inspector.marks import SelectionMarks
 from explorer.session.models import select_bundled
 from explorer.state.model_selection import ModelSelection
 from explorer.widgets import dialogs
-from tests.explorer.driving import LEFT, click, click_at, drag_along, press, settle
+from tests.explorer.driving import (
+    LEFT,
+    NO_BUTTON,
+    click,
+    click_at,
+    drag_along,
+    mouse,
+    press,
+    settle,
+)
 
 
 @pytest.fixture
@@ -35,26 +46,36 @@ def click_reddest(window, key):
     return window.tabs.current.selection.target
 
 
+def row_centre(table, row):
+    return table.visualRect(table.model().index(row, 0)).center()
+
+
 def click_row(window, table, row):
-    QTest.mouseClick(
-        table.viewport(), LEFT, pos=table.visualRect(table.model().index(row, 0)).center()
-    )
+    QTest.mouseClick(table.viewport(), LEFT, pos=row_centre(table, row))
     settle(window)
 
 
+def marks_of(tab):
+    canvas = tab.stage.view.canvases[0]
+    return canvas, canvas.findChild(SelectionMarks)
+
+
 @pytest.mark.parametrize("key", "2345")
-def test_a_clicked_node_shows_cores_numbers(window, tab, why, key):
+def test_a_click_shows_cores_numbers_at_once_without_idle_links(window, tab, why, key):
     node, page = click_reddest(window, key), tab.inspector.node_page
-    assert page.response.text() == f"Response {unsigned_small(why.value(node))}"
-    assert page.contribution.text() == f"Contribution {signed_small(why.contribution(node))}"
-    assert page.about.seen.patch.isVisible() == (node.layer != "pixels")
-    for side, links in (("children", why.children(node)), ("parents", why.parents(node))):
+    assert page.summary.facts.text().startswith(f"Response {unsigned_small(why.value(node))}")
+    assert page.summary.contribution.text() == signed_small(why.contribution(node))
+    assert page.summary.favours.text() == "for chair"
+    assert page.summary.patch.isVisible() == (node.layer != "pixels")
+    for table, links in (
+        (page.child_table, why.children(node)),
+        (page.parent_table, why.parents(node)),
+    ):
+        assert table.isVisible() == bool(links)
+        assert table.model().rowCount() == np.count_nonzero(links.amounts)
         if links:
-            click(page.parts.buttons[side])
-            model = page.links.table.model()
-            assert model.rowCount() == len(links)
-            assert model.index(0, 2).data() == signed_small(links[0].amount)
-            assert signed_small(why.contribution(node)) in page.links.total.text()
+            assert table.model().index(0, 2).data() == signed_small(links[0].amount)
+            assert table.geometry().bottom() < tab.inspector.height()
 
 
 def test_the_nodes_under_the_pointer_are_listed_largest_first(window, tab, why):
@@ -67,14 +88,15 @@ def test_the_nodes_under_the_pointer_are_listed_largest_first(window, tab, why):
 
 def test_walking_down_and_up_with_back_and_forward(window, tab, why):
     start, page = click_reddest(window, "2"), tab.inspector.node_page
-    click(page.parts.buttons["children"])
-    click_row(window, page.links.table, 1)
+    click_row(window, page.child_table, 1)
     child = why.children(start)[1].node
     assert tab.selection.target == child
     assert tab.stage.layer_bar.layers.current == "c1"
-    click(page.parts.buttons["parents"])
-    click_row(window, page.links.table, 0)
-    assert tab.selection.target == why.parents(child)[0].node
+    page.parent_table.setFocus(Qt.FocusReason.TabFocusReason)
+    press(window, "Down")
+    assert tab.selection.pointed == why.parents(child)[1].node
+    press(window, "Return")
+    assert tab.selection.target == why.parents(child)[1].node
     click(tab.inspector.back)
     press(window, "Alt+Left")
     assert tab.selection.target == start
@@ -82,16 +104,54 @@ def test_walking_down_and_up_with_back_and_forward(window, tab, why):
     assert tab.selection.target == child
 
 
-def test_the_table_sorts_and_the_map_of_links_can_be_clicked(window, tab, why):
+def test_nearly_equal_shares_look_nearly_equal(window, tab, why):
     node, page = click_reddest(window, "2"), tab.inspector.node_page
-    click(page.parts.buttons["children"])
-    header = page.links.table.horizontalHeader()
+    shares, model = why.children(node).shares, page.child_table.model()
+    assert 0.8 < (ratio := shares.min() / shares.max()) < 1
+    assert page.child_words.text().startswith("Nearly equal shares")
+    assert min(mark.size for mark in marks_of(tab)[1].links.marks) == pytest.approx(ratio)
+    header = page.child_table.horizontalHeader()
     QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionPosition(1) + 20, 5))
-    assert page.links.table.link_model.links.shares[0] == why.children(node).shares.min()
-    panel = page.links.link_map.panel_rects()[5]
-    QTest.mouseClick(page.links.link_map, LEFT, pos=panel.topLeft().toPoint() + QPoint(2, 2))
-    corner = why.children(node).indices[:, 2:].min(axis=0)
-    assert tab.selection.target == core.Node("c1", (node.index[1], 5, *corner))
+    assert model.bar_length(0) == pytest.approx(ratio)  # The smallest now comes first.
+    press(window, "R")
+    settle(window)
+    assert page.child_words.text().startswith("The largest")
+
+
+def test_the_loupe_shows_the_children_where_they_lie_and_a_click_walks_there(window, tab, why):
+    node, page = click_reddest(window, "4"), tab.inspector.node_page
+    canvas, marks = marks_of(tab)
+    area, to_loupe = marks.loupe()
+    field = why.receptive_field(node)
+    assert not area.intersects(canvas.box_rect(field, why.network.input))
+    row, column = field.top + 1, field.right - 3
+    spot = to_loupe.map(QPointF(column + 0.5, row + 0.5))
+    assert canvas.grab().toImage().pixelColor(spot.toPoint()).name() == "#ffffff"
+    mouse(
+        page.parent_table.viewport(),
+        QEvent.Type.MouseMove,
+        row_centre(page.parent_table, 0),
+        NO_BUTTON,
+        NO_BUTTON,
+    )
+    assert (marks.links.of_parents, tab.selection.pointed) == (True, why.parents(node)[0].node)
+    QApplication.sendEvent(page.parent_table.viewport(), QEvent(QEvent.Type.Leave))
+    click_at(canvas, canvas.to_picture(spot).x(), canvas.to_picture(spot).y())
+    assert tab.selection.target == core.Node("pixels", (row, column))
+
+
+def test_an_edge_is_drawn_and_named_as_it_lies_in_the_picture(window, tab):
+    y, x = np.mgrid[:256, :256]
+    light_above = y + 0.668 * x < 214  # Rises to the right by 34°.
+    window.session.explored.show(core.picture_from_array(np.uint8(255 * light_above), "edge"))
+    settle(window)
+    c1 = window.session.explored.explained.why.activations.responses("c1")[3, :, 32, 32]
+    tab.selection.select(core.Node("c1", (3, c1.argmax(), 32, 32)))
+    settle(window)
+    page = tab.inspector.node_page
+    assert marks_of(tab)[1].links.marks[-1].angle == pytest.approx(34, abs=0.5)
+    click_row(window, page.child_table, 0)
+    assert page.neighbours.currentText().startswith("Coarsest 34° edge, light above")
 
 
 def test_ties_are_shown_as_ties(window, tab):
@@ -100,9 +160,12 @@ def test_ties_are_shown_as_ties(window, tab):
     QTest.keyClick(tab.feature_bars.bars, Qt.Key.Key_End)
     settle(window)
     page = tab.inspector.node_page
-    click(page.parts.buttons["children"])
-    assert page.links.table.model().index(0, 1).data() == "tie 1/4096"
-    assert "4,096 children tie" in page.links.key.text()
+    assert page.child_table.model().index(0, 1).data() == "0.0244%"
+    assert (
+        page.child_table.model().headerData(0, Qt.Orientation.Horizontal)
+        == "Goes to 4,096 S2 nodes"
+    )
+    assert page.child_words.text() == "They tie for the maximum, and share equally."
 
 
 def test_only_this_node_maps_its_contribution_alone(window, tab, why):
@@ -129,16 +192,18 @@ def test_a_box_tells_its_evidence_and_its_kernels(window, tab, why):
 
 
 def test_two_clicks_lead_from_a_red_spot_to_its_kernels_origin(window, tab, why):
-    pixel, about = click_reddest(window, "5"), tab.inspector.node_page.about
-    click(about.behind.tiles[0])
+    pixel, page = click_reddest(window, "5"), tab.inspector.node_page
+    click(page.behind.tiles[0])
     settle(window)
     kernel = np.abs(why.evidence_in(why.receptive_field(pixel))).argmax()
     origin = bundled.load_model().origins[kernel]
-    assert about.seen.kernel.caption == f"kernel {kernel}"
-    assert about.sources.origin_name.isVisible()
-    assert about.sources.origin_name.text() == origin.name
-    assert origin.label in about.sources.origin_class.text()
-    assert not about.sources.origin_tile.isVisible()
+    assert page.summary.pattern.caption == f"kernel {kernel}"
+    assert page.child_table.model().rowCount() == 1
+    assert page.child_words.text().endswith("4,095 others get none.")
+    assert page.sources.origin_name.isVisible()
+    assert page.sources.origin_name.text() == origin.name
+    assert origin.label in page.sources.origin_class.text()
+    assert not page.sources.origin_tile.isVisible()
 
 
 def test_the_origin_is_shown_once_its_file_is_located(window, tab, tmp_path, monkeypatch):
@@ -150,7 +215,9 @@ def test_the_origin_is_shown_once_its_file_is_located(window, tab, tmp_path, mon
     model = replace(bundled.load_model(), origins=(origin,) * 1000)
     window.session.models.choose(ModelSelection(model, "moved", bundled.model_path()))
     click_reddest(window, "2")
-    sources = tab.inspector.node_page.about.sources
+    click(tab.inspector.node_page.summary.pattern)
+    settle(window)
+    sources = tab.inspector.node_page.sources
     for folder, found in ((tmp_path / "home", False), (tmp_path / "set", True)):
         monkeypatch.setattr(dialogs, "ask_folder", lambda *_, folder=folder: folder)
         click(sources.locate_button)

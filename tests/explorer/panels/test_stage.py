@@ -161,7 +161,7 @@ def test_hovering_names_the_node_and_its_value(window, stage, why):
     node, amount = why.nodes_at("c1", 0.7 * 256, 0.25 * 256)[0]
     text = stage.view.readout.text()
     assert stage.view.readout.isVisible()
-    assert f"at {node.index[2]},{node.index[3]}" in text
+    assert "C1 node (coarsest 124° edge)" in text
     assert (
         f"response {unsigned_small(why.value(node))}, contribution {signed_small(amount)}" in text
     )

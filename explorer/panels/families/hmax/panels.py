@@ -4,17 +4,22 @@ from typing import ClassVar
 
 import numpy as np
 
-from core.base.arrays import Bytes
+from core.base.arrays import Bytes, Floats
 from core.families.hmax.compiled.loader import warm_up
-from core.families.hmax.glyphs import grey_glyph, stroke_glyph
+from core.families.hmax.glyphs import edge_angle, grey_glyph, stroke_glyph
 from core.families.hmax.network import HmaxNetwork, HmaxRun
 from core.families.hmax.s1 import S1
 from core.families.hmax.s2 import S2
 from core.model.network import Network, Run
-from core.model.nodes import Node
+from core.model.nodes import Links, Node
 from explorer.panels.families.hmax.network_form import settings_of
 from explorer.panels.families.table import FamilyPanels, Pattern, PatternSheet
 
+_SCALES = {
+    2: ("fine", "coarse"),
+    3: ("fine", "medium", "coarse"),
+    4: ("finest", "fine", "coarse", "coarsest"),
+}
 _STROKES = "Each stroke is an edge, the brighter the stronger; violet is less edge than usual."
 
 
@@ -60,6 +65,33 @@ class HmaxPanels(FamilyPanels):
         assert isinstance(run, HmaxRun)
         return np.asarray((run.contrast * 200 + 128).clip(0, 255), np.uint8)
 
+    def node_name(self, network: Network, node: Node, brief: bool) -> str:
+        assert isinstance(network, HmaxNetwork)
+        if node.layer == "c2" or (brief and node.layer == "s2"):
+            return f"kernel {node.index[0]}"
+        wavelengths = network.config.wavelengths
+        scale = node.index[node.layer == "s2"]
+        words = _SCALES.get(len(wavelengths)) if list(wavelengths) == sorted(wavelengths) else None
+        size = words[scale] if words else f"{wavelengths[scale]:.1f} px"
+        if node.layer == "s2":
+            return f"kernel {node.index[0]}, {size} edges"
+        edge = f"{edge_angle(network.config, node.index[1]):.0f}° edge"
+        if brief:
+            return edge
+        light = (
+            f", light {_light_side(network.filters[node.index[:3]])}" if node.layer == "s1" else ""
+        )
+        return f"{size} {edge}{light}"
+
+    def edge_angles(self, network: Network, links: Links) -> Floats | None:
+        assert isinstance(network, HmaxNetwork)
+        if links.layer not in ("c1", "s1"):
+            return None
+        config = network.config
+        return np.array([edge_angle(config, k) for k in range(config.orientations)])[
+            links.indices[:, 1]
+        ]
+
     def patterns(self, run: Run, node: Node) -> tuple[Pattern, Pattern] | None:
         assert isinstance(run, HmaxRun)
         nodes = np.array([node.index])
@@ -77,3 +109,12 @@ class HmaxPanels(FamilyPanels):
             Pattern(kernel, name, f"The pattern looked for. {key}"),
             Pattern(patch, "what it saw", f"The input that it was compared with. {key}"),
         )
+
+
+def _light_side(weights: Floats) -> str:
+    """Of the edge that an S1 filter answers to. The filter is odd about its middle."""
+    middle = len(weights) // 2
+    right, below = weights[middle, middle + 1], weights[middle + 1, middle]
+    if abs(right) > abs(below):
+        return "right" if right > 0 else "left"
+    return "below" if below > 0 else "above"

@@ -54,8 +54,8 @@ def test_layers_splits_nodes_boxes_and_exports(open_window, photo, monkeypatch):
     assert tab.selection.target == node
     assert np.array_equal(tab.selection.details.children.shares, why.children(node).shares)
     page = tab.inspector.node_page
-    click(page.parts.buttons["children"])
-    page.links.table.clicked.emit(page.links.table.model().index(0, 0))
+    assert page.neighbours.currentText().startswith("Tint 4: ")
+    page.child_table.clicked.emit(page.child_table.model().index(0, 0))
     settle(window)
     assert (tab.selection.target.layer, bar.layers.current) == ("pixels", "pixels")
 
