@@ -5,7 +5,6 @@ import hashlib
 import os
 import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +16,7 @@ from typing import BinaryIO
 from core.base.errors import PathLike, SaveError, os_cause
 
 _ABANDONED_SECONDS = 3600
+_REPLACE_TRIES = 10 if os.name == "nt" else 0
 _PARTIAL = ".hmax-{}.partial"
 
 
@@ -50,12 +50,22 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(target)
+        _replace(partial, target)
     except OSError as error:
         raise SaveError(path, f"could not be saved: {os_cause(error)}") from error
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _replace(partial: Path, target: Path) -> None:
+    """Windows refuses while any program has either file open, as a virus scanner briefly does."""
+    for _ in range(_REPLACE_TRIES):
+        with suppress(PermissionError):
+            partial.replace(target)
+            return
+        time.sleep(0.05)
+    partial.replace(target)
 
 
 def _check_replaceable(path: PathLike, target: Path) -> None:
@@ -79,7 +89,7 @@ def check_writable(path: PathLike) -> None:
     target = Path(os.path.realpath(path))
     try:
         _check_replaceable(path, target)
-        tempfile.TemporaryFile(dir=target.parent).close()
+        _try_writing(target.parent)
     except OSError as error:
         raise SaveError(path, f"cannot be saved in that folder: {os_cause(error)}") from error
 
@@ -87,10 +97,17 @@ def check_writable(path: PathLike) -> None:
 def results_folder(path: PathLike) -> Path:
     """As `make_folder`, and make sure that files can be saved in it."""
     try:
-        tempfile.TemporaryFile(dir=make_folder(path)).close()
+        _try_writing(make_folder(path))
     except OSError as error:
         raise SaveError(path, f"nothing can be saved in this folder: {os_cause(error)}") from error
     return Path(path)
+
+
+def _try_writing(folder: Path) -> None:
+    """Not by `tempfile`: on Windows it takes a refusal for a name in use, and tries for ever."""
+    trial = folder / _PARTIAL.format(secrets.token_hex(6))
+    trial.touch(exist_ok=False)
+    trial.unlink()
 
 
 def make_folder(path: PathLike) -> Path:

@@ -3,11 +3,12 @@
 import os
 import pickle
 import queue
-import sys
 import threading
 import traceback
 from contextlib import suppress
 from typing import IO
+
+from core.base.processes import lower_priority, take_input
 
 GREETING = b"hmax-explorer worker\n"
 """Whatever precedes it was printed by Python's start-up, and is no answer."""
@@ -33,14 +34,13 @@ def _exactly(pipe: IO[bytes], count: int) -> bytes:
 
 
 def main() -> None:
-    if hasattr(os, "nice"):
-        os.nice(10)
+    lower_priority(10)
     # Whatever a library prints must not mix with the answers.
     quiet = os.open(os.devnull, os.O_WRONLY)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(quiet, 1)
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(calls,), daemon=True).start()
+    threading.Thread(target=_listen, args=(take_input(), calls), daemon=True).start()
     with suppress(OSError):
         answers.write(GREETING)
         while True:
@@ -49,11 +49,11 @@ def main() -> None:
     os._exit(0)
 
 
-def _listen(calls: "queue.SimpleQueue[bytes]") -> None:
+def _listen(pipe: IO[bytes], calls: "queue.SimpleQueue[bytes]") -> None:
     """A killed app cannot stop its workers, so they watch for it even as they work."""
     try:
         while True:
-            calls.put(receive(sys.stdin.buffer))
+            calls.put(receive(pipe))
     finally:
         os._exit(0)
 

@@ -12,7 +12,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,6 +27,7 @@ _Pending = Future[list[Any] | None]
 _MOST_WORKERS = 8
 _MOST_KEPT = 3
 _SMALL_BYTES = 50_000
+_HEED_SECONDS = 0.2
 _LONGEST_PAUSE = 1.0
 """Seconds. A paused job still creeps on, because only its next result lets it be cancelled."""
 
@@ -87,9 +88,15 @@ class _Job:
         )
 
     def results(self, chunk: list[Any], pending: _Pending) -> list[Any]:
-        while (results := pending.result()) is None:
+        while (results := _awaited(pending)) is None:
             pending = self.submit(chunk, in_full=True)
         return list(results)
+
+
+def _awaited(pending: _Pending) -> list[Any] | None:
+    while not wait([pending], _HEED_SECONDS).done:  # On Windows, Ctrl+C does not end a wait.
+        pass
+    return pending.result()
 
 
 def call_in_worker(function: Callable[..., _Result], first: Any, *rest: Any) -> _Result:

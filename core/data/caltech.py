@@ -22,8 +22,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO
 
 from core.base.errors import DatasetError, PathLike, SaveError, os_cause
-from core.base.files import make_folder, open_ordinary
-from core.base.folders import data_folder
+from core.base.files import open_ordinary, results_folder
+from core.base.folders import cache_folder, data_folder
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.data.downloads import download
 
@@ -194,14 +194,18 @@ def download_caltech(
     """Download, check and unpack Caltech101, and return its 101_ObjectCategories folder.
 
     `url` defaults to the variable `HMAX_EXPLORER_CALTECH_URL`, then to the official address.
-    Raises `DownloadError`, `DatasetError` or `SaveError`, and then leaves nothing behind.
+    Raises `DownloadError`, `DatasetError` or `SaveError`, and then installs nothing. What has
+    arrived is kept in the cache folder, and the next call resumes from there.
     """
     if url is None:
         url = os.environ.get("HMAX_EXPLORER_CALTECH_URL", ARCHIVE_URL)
     folder = _folder(destination)
-    with _staging(folder, url) as staging, tempfile.TemporaryFile(dir=staging) as file:
-        download(url, file, sha256, progress)
-        Unpacker(file, url, staging, progress).unpack()
+    part = cache_folder() / "downloads" / f"{sha256[:16]}.part"
+    with _staging(folder, url) as staging:
+        download(url, part, sha256, progress)
+        with part.open("rb") as file:
+            Unpacker(file, url, staging, progress).unpack()
+    part.unlink(missing_ok=True)
     return folder / PICTURES
 
 
@@ -254,7 +258,7 @@ def _staging(folder: Path, source: PathLike) -> Iterator[Path]:
     """A hidden folder, whose content moves into `folder` if all goes well."""
     created = [each for each in (folder, *folder.parents) if not os.path.lexists(each)]
     try:
-        _remove_abandoned(make_folder(folder))
+        _remove_abandoned(results_folder(folder))
         with (
             tempfile.TemporaryDirectory(prefix=_STAGING_PREFIX, dir=folder) as name,
             (Path(name) / _LOCK).open("wb") as lock,

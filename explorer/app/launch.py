@@ -36,6 +36,8 @@ _GALLERY_DELAY_MS = 50
 
 def leave_keeping_work(window: MainWindow) -> None:
     """Scenes and tours are recovered as after a crash. Models join the recent ones."""
+    if window.session.closed:
+        return
     window.hide()
     for tab in window.tabs.built.values():
         tab.rescue()
@@ -105,9 +107,9 @@ def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: 
         window = _window(app, model_selection, welcome=not paths)
         shot = Screenshot(window, screenshot) if screenshot else None
         _open(window, paths)
+        # At a logout, Windows ends the process without letting `exec` return.
+        app.aboutToQuit.connect(partial(leave_keeping_work, window))
         app.exec()
-        if not window.session.closed:
-            leave_keeping_work(window)
         stop_workers()
     if interruption.happened:
         return interruption.status

@@ -53,10 +53,10 @@ def install_advice(missing: list[str]) -> str:
     )
 
 
-def _debian_package(gallery: str) -> str:
+def _debian_package(library: str) -> str:
     """Debian's policy: the name in lower case, then the version, with a dash between digits."""
-    name, _, number = gallery.lower().partition(".so.")
-    return _PACKAGES.get(gallery, f"{name}{'-' if name[-1].isdigit() else ''}{number}")
+    name, _, number = library.lower().partition(".so.")
+    return _PACKAGES.get(library, f"{name}{'-' if name[-1].isdigit() else ''}{number}")
 
 
 def _platform() -> str:

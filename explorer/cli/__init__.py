@@ -5,19 +5,23 @@ Each module here whose name has no leading underscore is a command. Its `registe
 """
 
 import argparse
+import ctypes
+import errno
+import glob
 import importlib
 import io
 import os
 import pkgutil
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from difflib import get_close_matches
 
 from core.base.errors import Cancelled, HmaxError, UsageError
 from explorer.app.interruption import Interruption
 from explorer.cli._common import FAILED, PROGRAM, WRONG_USAGE, report_error
 
-__all__ = ["main"]
+__all__ = ["main", "window"]
 
 _FIRST = ("open", "explain", "train", "add-task", "evaluate", "audit", "importance", "reproduce")
 _EXAMPLES = f"""examples:
@@ -35,10 +39,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=_encoding(stream), errors="backslashreplace")
     with Interruption(last=arguments is None) as interruption:
         try:
-            return _run_and_report(list(sys.argv[1:] if arguments is None else arguments))
+            return _run_and_report(_typed_arguments() if arguments is None else list(arguments))
         except BaseException as error:
             # A library that is interrupted while it loads may turn that into another error.
             if not (interruption.happened or isinstance(error, KeyboardInterrupt | Cancelled)):
@@ -47,23 +51,61 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return interruption.status
 
 
+def window() -> int:
+    """`hmax-explorer-window`: `open` without a console. Why it failed, if so, is shown in a box."""
+    if sys.platform != "win32":
+        return main(["open", *sys.argv[1:]])
+    said = io.StringIO()
+    with redirect_stdout(said), redirect_stderr(said):
+        status = main(["open", *_typed_arguments()])
+    if status in (FAILED, WRONG_USAGE):
+        ctypes.windll.user32.MessageBoxW(None, said.getvalue()[-2000:], "HMAX Explorer", 0x10)
+    return status
+
+
+def _encoding(stream: io.TextIOWrapper) -> str:
+    """Windows would write a file or a pipe in a code page, which lacks most letters and "−"."""
+    chosen = os.environ.get("PYTHONIOENCODING")
+    return "utf-8" if sys.platform == "win32" and not chosen else stream.encoding
+
+
+def _typed_arguments() -> list[str]:
+    """Windows' shells leave wildcards to the program."""
+    return expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
+
+
+def expand_wildcards(arguments: Sequence[str]) -> list[str]:
+    """Only * and ? count, since names may hold brackets. What matches nothing stays as typed."""
+    expanded = []
+    for each in arguments:
+        wild = not each.startswith("-") and ("*" in each or "?" in each)
+        found = sorted(glob.glob(each.replace("[", "[[]"))) if wild else []  # noqa: PTH207
+        expanded += found or [each]
+    return expanded
+
+
 def _run_and_report(arguments: list[str]) -> int:
     try:
         status = _run(arguments)
         sys.stdout.flush()
     except Cancelled:
         raise
-    except BrokenPipeError:
-        # The reader has left, as `head` does. Python would complain again as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FAILED
     except (HmaxError, OSError) as error:
-        report_error(error)
+        if _reader_left(error):  # Python would complain again as it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        else:
+            report_error(error)
         return WRONG_USAGE if isinstance(error, UsageError) else FAILED
     except MemoryError:
         report_error("ran out of memory; close other programs, or use fewer kernels or pictures")
         return FAILED
     return status
+
+
+def _reader_left(error: Exception) -> bool:
+    """As `head` does. Windows reports that as an invalid argument, with no file's name."""
+    nameless = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (nameless and sys.platform == "win32")
 
 
 def _run(arguments: list[str]) -> int:

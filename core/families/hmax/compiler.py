@@ -3,11 +3,13 @@
 import os
 import sys
 import threading
+from typing import BinaryIO
 
 import numpy as np
 
 from core.base.engine_choice import serving
 from core.base.files import sealed
+from core.base.processes import lower_priority, take_input
 from core.families.hmax import passes
 from core.families.hmax.compiled import store
 from core.families.hmax.compiled.engine import Engine
@@ -18,9 +20,9 @@ from core.families.hmax.rules import RULES
 
 
 def main() -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    if "--yielding" in sys.argv and hasattr(os, "nice"):
-        os.nice(5)
+    threading.Thread(target=_exit_with_parent, args=(take_input(),), daemon=True).start()
+    if "--yielding" in sys.argv:
+        lower_priority(5)
     machine = Machine.here()
     with store.one_at_a_time():
         if (code := store.read(machine.key)) is None:
@@ -50,9 +52,9 @@ def check(engine: Engine) -> None:
         raise ArithmeticError("the compiled code disagrees with NumPy")
 
 
-def _exit_with_parent() -> None:
+def _exit_with_parent(pipe: BinaryIO) -> None:
     """The parent holds our input open for as long as it lives."""
-    os.read(sys.stdin.fileno(), 1)
+    os.read(pipe.fileno(), 1)
     os._exit(1)
 
 

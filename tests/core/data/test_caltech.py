@@ -56,12 +56,18 @@ def files_in(folder):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send_response({"/moved": 302, "/loop": 302, "/missing": 404}.get(self.path, 200))
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.server.asked.append(start)
+        if self.path not in ("/whole", "/flaky"):  # The others ignore a range.
+            start = 0
+        status = {"/moved": 302, "/loop": 302, "/missing": 404, "/busy": 503}.get(self.path)
+        self.send_response(status or (416 if start >= len(ZIP) else 206 if start else 200))
         self.send_header("Location", "/loop" if self.path == "/loop" else "/whole")
         if self.path != "/unsized":
-            self.send_header("Content-Length", len(ZIP))
+            self.send_header("Content-Length", len(ZIP) - start)
         self.end_headers()
-        self.wfile.write(ZIP[:100] if self.path in ("/cut", "/stalled") else ZIP)
+        broken = self.path in ("/cut", "/stalled", "/flaky")
+        self.wfile.write(ZIP[start : start + 100] if broken else ZIP[start:])
         if self.path == "/stalled":
             self.server.finished.wait()
 
@@ -74,12 +80,14 @@ def no_way_out(monkeypatch, tmp_path):
     monkeypatch.setattr(caltech, "ARCHIVE_URL", "off")
     monkeypatch.setenv("HMAX_EXPLORER_CALTECH_URL", "off")
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr(downloads, "RETRY_SECONDS", (0, 0))
     monkeypatch.setenv("HMAX_EXPLORER_HOME", str(tmp_path / "home"))
 
 
 @pytest.fixture
-def server():
+def server(request):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
+        request.node.asked = http.asked = []
         http.finished = threading.Event()
         thread = threading.Thread(target=http.serve_forever, args=(0.01,))
         thread.start()
@@ -116,12 +124,45 @@ def test_the_environment_can_name_a_mirror_or_turn_downloads_off(server, monkeyp
         ("/whole", "SHA-256 differs"),
         ("/missing", "error 404"),
         ("/loop", "error 302"),
+        ("/busy", "error 503"),
     ],
 )
-def test_a_failed_download_says_why_and_leaves_nothing(server, route, cause, tmp_path):
+def test_a_failed_download_says_why_and_installs_nothing(server, route, cause, tmp_path):
     with pytest.raises(DownloadError, match=f"{route}: .*{cause}"):
         download_caltech(url=server + route, sha256="0" * 64)
-    assert not any(tmp_path.iterdir())
+    assert not (tmp_path / "home" / "data").exists()
+
+
+def test_a_download_that_keeps_breaking_off_is_resumed_to_its_end(server, request, tmp_path):
+    pictures = download_caltech(url=f"{server}/flaky", sha256=SHA256)
+    assert files_in(pictures.parent) == PICTURES | OUTLINES
+    assert request.node.asked == list(range(0, len(ZIP), 100))
+    assert not files_in(tmp_path / "home" / "cache")
+
+
+@pytest.mark.parametrize(("route", "tries"), [("/busy", 3), ("/missing", 1)])
+def test_only_what_may_pass_is_tried_again(server, request, route, tries):
+    with pytest.raises(DownloadError):
+        download_caltech(url=server + route, sha256=SHA256)
+    assert len(request.node.asked) == tries
+
+
+@pytest.mark.parametrize("route", ["/whole", "/unsized"])
+def test_a_later_call_resumes_whether_or_not_the_server_takes_a_range(server, request, route):
+    with pytest.raises(DownloadError, match="it will resume"):
+        download_caltech(url=f"{server}/cut", sha256=SHA256)
+    assert download_caltech(url=server + route, sha256=SHA256).is_dir()
+    assert request.node.asked[-1] == 100
+
+
+def test_a_whole_file_is_not_fetched_again_and_a_wrong_one_is_dropped(server, request, tmp_path):
+    (part := tmp_path / "part").write_bytes(ZIP)
+    downloads.download(f"{server}/whole", part, SHA256, lambda _: None)
+    assert request.node.asked == [len(ZIP)]
+    part.write_bytes(b"other")
+    with pytest.raises(DownloadError, match="SHA-256 differs"):
+        downloads.download(f"{server}/whole", part, SHA256, lambda _: None)
+    assert not part.exists()
 
 
 def test_a_silent_or_endless_server_is_given_up(server, monkeypatch):
@@ -143,7 +184,7 @@ def test_a_silent_or_endless_server_is_given_up(server, monkeypatch):
         ("/whole", "Unpack", 6),
     ],
 )
-def test_cancelling_leaves_nothing(server, route, stage, after, tmp_path):
+def test_cancelling_installs_nothing(server, route, stage, after, tmp_path):
     seen = []
 
     def cancel(report):
@@ -153,7 +194,7 @@ def test_cancelling_leaves_nothing(server, route, stage, after, tmp_path):
 
     with pytest.raises(Cancelled):
         download_caltech(url=server + route, sha256=SHA256, progress=cancel)
-    assert not any(tmp_path.iterdir())
+    assert not (tmp_path / "home" / "data").exists()
 
 
 @pytest.mark.parametrize(
