@@ -38,6 +38,15 @@ class LayerMap:
         """The values laid out to be stretched over its `region`; see `Grid.cover`."""
         return self.grid.cover(self.values)
 
+    def per_pixel(self) -> Floats:
+        """Each contribution spread evenly over its cell of the input, so that the total stays."""
+        rows, columns = (
+            axis.nearest(np.arange(axis.length) + 0.5)
+            for axis in (self.grid.rows, self.grid.columns)
+        )
+        areas = np.outer(np.bincount(rows)[rows], np.bincount(columns)[columns])
+        return np.asarray(self.values[np.ix_(rows, columns)] / areas)
+
 
 def layer_maps(
     why: Explanation, layer: str, split: str | None = None, responses: bool = False

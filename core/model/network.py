@@ -119,6 +119,8 @@ class Network(ABC):
     family: ClassVar[str]
     """Model files carry it, so it never changes. `core.families.<family>.network` defines it."""
     format_version: ClassVar[int] = 2
+    slow_way_back: ClassVar[bool] = False
+    """Whether the first of the `map_layers` comes much sooner than the pixels."""
 
     def __init_subclass__(cls) -> None:
         if "family" in vars(cls):

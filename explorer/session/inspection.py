@@ -18,11 +18,13 @@ from explorer.state.explained import (
     Frame,
     Source,
     explain_picture,
+    may_draft,
 )
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import Look, View
 
 _GRACE_MS = 150
+_REST_MS = 250
 
 
 class Inspection(QObject):
@@ -61,6 +63,9 @@ class Inspection(QObject):
         self._grace = QTimer(self)
         self._grace.setSingleShot(True)
         self._grace.timeout.connect(self._take_down)
+        self._rest = QTimer(self)
+        self._rest.setSingleShot(True)
+        self._rest.timeout.connect(self.finish_draft)
         models.changed.connect(self._follow_model)
 
     @property
@@ -69,9 +74,10 @@ class Inspection(QObject):
 
     @property
     def busy(self) -> bool:
-        """Whether the answer to the newest request is still to come."""
+        """Whether the whole answer to the newest request is still to come."""
         answered = self.explained is not None and self.explained.request is self._request
-        return self._request is not None and not answered and self.failure is None
+        waiting = self._request is not None and (self._request.draft or not answered)
+        return waiting and self.failure is None
 
     def show(self, source: Source) -> None:
         self.source = source
@@ -89,8 +95,16 @@ class Inspection(QObject):
     def drag(self, frame: Frame) -> None:
         """Show these pixels at once; maps follow as fast as they come, ending with the last."""
         self.source, self.live_pixels = frame, frame.pixels
-        self._ask(trailing=True)
+        draft = self.only is None and may_draft(self.network, self.view)
+        self._ask(trailing=True, draft=draft)
+        if draft:
+            self._rest.start(_REST_MS)
         self.moved.emit()
+
+    def finish_draft(self) -> None:
+        """Go on to the pixels, as also happens whenever a drag rests."""
+        if self._request and self._request.draft:
+            self._ask(trailing=True)
 
     def set_view(self, **changes: Any) -> None:
         self._wanted = replace(self._wanted, **changes)
@@ -131,11 +145,11 @@ class Inspection(QObject):
         self._ask()
         self.view_changed.emit()
 
-    def _ask(self, trailing: bool = False) -> None:
+    def _ask(self, trailing: bool = False, draft: bool = False) -> None:
         if self.source is None:
             return
         request = self._request = ExplainRequest(
-            self.source, self.model_selection, self.view, self.only
+            self.source, self.model_selection, self.view, self.only, draft
         )
         self._channel.request(lambda: self._answer(request), self._accept, self._fail, trailing)
         if self.failure:

@@ -105,7 +105,8 @@ class Selection(QObject):
         self.details = self.pointed = None
         self._channel.cancel()
         # Details of a frame that is already outdated would only slow the drag.
-        if explained and target is not None and self.inspection.live_pixels is None:
+        current = explained and not explained.request.draft and self.inspection.live_pixels is None
+        if explained and current and target is not None:
             self._channel.request(lambda: details_of(explained, target), self._accept)
         self.changed.emit()
 

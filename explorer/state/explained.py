@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.base.arrays import Bytes
+from core.base.arrays import Bytes, Floats
 from core.gallery.scoring import picture_of
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, made_for, network_input
 from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, layer_maps
+from core.model.network import PIXELS, Network
 from core.model.nodes import Node
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import (
@@ -40,6 +41,8 @@ class ExplainRequest:
     view: View
     only: Node | None = None
     """Map this node's contribution alone."""
+    draft: bool = False
+    """Go no further back than the last map, which stands in for the pixels and gives the shares."""
 
     def explains_as(self, other: "ExplainRequest") -> bool:
         """Whether both have the same explanation, however they map it."""
@@ -60,6 +63,12 @@ class ExplainedPicture:
     """For a scene: the evidence on each of its parts, unless the network can only score."""
 
 
+def may_draft(network: Network, view: View) -> bool:
+    """Whether the last map would come sooner than the pixels, and can stand in for this view."""
+    plain = network.slow_way_back and network.layers and not (view.split or view.responses)
+    return bool(plain) and view.layer in (PIXELS, network.map_layers[0].name)
+
+
 def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -> ExplainedPicture:
     """Runs off the window's thread, and keeps whatever of `earlier` still holds."""
     source, model_selection, view = request.source, request.model_selection, request.view
@@ -70,22 +79,25 @@ def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -
     picture = same.picture if same else _picture(source, network.input)
     why = _explanation(request, picture, same, earlier)
     mapped = why.only(request.only) if request.only and not view.responses else why
+    layer = network.map_layers[0].name if request.draft else view.layer
     maps = [
         m
-        for n in mapped_layers(network, view.layer)
+        for n in mapped_layers(network, layer)
         for m in layer_maps(mapped, n, view.split, view.responses)
     ]
     if not isinstance(source, Frame):
         _ = why.totals  # Cached here, so that the window's thread need not sum a million nodes.
     trained_on = model_selection.model.trained_on(picture.content_hash, model_selection.task_name)
-    shares = _shares(source.scene, why) if isinstance(source, Frame) and network.layers else None
+    shares = None
+    if isinstance(source, Frame) and network.layers:
+        shares = _shares(source.scene, why, maps[0].per_pixel() if request.draft else why.pixels)
     return ExplainedPicture(request, picture, why, tuple(maps), trained_on, shares)
 
 
-def _shares(scene: "Scene", why: Explanation) -> "PartValues":
+def _shares(scene: "Scene", why: Explanation, pixels: Floats) -> "PartValues":
     from core.scene import shares  # Slow to import, and not needed at launch.
 
-    return shares(scene, why.pixels, why.network.input)
+    return shares(scene, pixels, why.network.input)
 
 
 def _picture(source: Source, spec: InputSpec) -> Picture:

@@ -104,8 +104,9 @@ class TotalsView(QWidget):
         for place, made in enumerate(self.totals):
             made.setVisible(place < len(self._layers))
             self._signs[place].setVisible(0 < place < len(self._layers))
+        drafted = self._inspection.explained and self._inspection.explained.request.draft
         for layer, made in zip(self._layers, self.totals, strict=False):
-            total = signed(why.totals[layer.name]) if why else "–"
+            total = signed(why.totals[layer.name]) if why and not drafted else "–"
             made.setText(f"{plain_caption(layer.title)}\n{total}")
             tip = f"The sum of all contributions in {layer.title}. Click to see where they lie."
             described(made, f"{layer.title} total", tip)

@@ -21,6 +21,7 @@ _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 
 _MOST_LINES_SHOWN = 6
 _LEAST_LIMIT, _HEADROOM = 0.1, 1.15
+_DRAFT = "While it moves, map and shares come from {}, which is coarse. The pixels follow."
 _DIFFERENCE = (
     "“Without” is the real score with the object gone, or on mid-grey. "
     "It can disagree with the share: another patch may take over a maximum."
@@ -228,6 +229,8 @@ class ShareBars(QWidget):
         self.total.set_lines(total, self._limit)
         why = explained.why if explained else None
         caution = panels_of(why.network).share_cautions.get(why.rule, "") if why else ""
+        drafted = explained.maps[0].title if explained and explained.request.draft else None
+        self.note.setText(_DRAFT.format(drafted) if drafted else _DIFFERENCE)
         self.caution.setText(caution)
         self.caution.setVisible(bool(caution))
 
