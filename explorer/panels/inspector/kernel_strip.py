@@ -4,6 +4,7 @@ from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from PIL import Image, ImageDraw
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from core.base.arrays import Bytes, Floats
@@ -18,7 +19,7 @@ from explorer.widgets.theme import theme
 from explorer.widgets.tile import Tile
 
 _SIDE, _GAP, _CAPTION = 70, 6, 16
-_DIMMEST = 0.15
+_DIMMEST = 0.25
 _LEAST_COLUMNS, _MOST_COLUMNS, _MOST_ROWS = 4, 8, 4
 _PATTERNS: WeakKeyDictionary[Network, dict[int, Bytes | None]] = WeakKeyDictionary()
 
@@ -77,17 +78,24 @@ def feature_picture(why: Explanation, feature: int) -> Bytes:
     """Its pattern; or if the network has none to show, the input, lit where the feature lies."""
     if (pattern := _pattern(why.network, feature)) is not None:
         return pattern
-    pixels = np.asarray(255 * why.image.clip(0, 1), np.uint8)
-    small = thumbnail(pixels, _SIDE)[..., :3]
-    light = np.zeros(small.shape[:2])
-    for layer in feature_layers(why.network)[1:]:
-        sizes = np.abs(why.contributions(layer.name, feature)).reshape(-1, *layer.shape[-2:]).sum(0)
-        rows, columns = (
-            axis.nearest((np.arange(len(line)) + 0.5) * axis.length / len(line))
-            for axis, line in ((layer.grid.rows, light), (layer.grid.columns, light.T))
-        )
-        light = sizes[np.ix_(rows, columns)] / (sizes.max() or 1)
+    layer = next(iter(feature_layers(why.network)[1:]), None)
+    if layer is None:
+        return _numbered(feature)
+    small = thumbnail(np.asarray(255 * why.image.clip(0, 1), np.uint8), _SIDE)[..., :3]
+    sizes = np.abs(why.contributions(layer.name, feature)).reshape(-1, *layer.shape[-2:]).sum(0)
+    rows, columns = (
+        axis.nearest((np.arange(count) + 0.5) * axis.length / count)
+        for axis, count in ((layer.grid.rows, len(small)), (layer.grid.columns, len(small[0])))
+    )
+    light = sizes[np.ix_(rows, columns)] / (sizes.max() or 1)
     return np.asarray(small * (_DIMMEST + (1 - _DIMMEST) * light[..., None]), np.uint8)
+
+
+def _numbered(feature: int) -> Bytes:
+    """For a feature that lies on no map."""
+    card = Image.new("L", (_SIDE, _SIDE), 40)
+    ImageDraw.Draw(card).text((_SIDE / 2, _SIDE / 2), str(feature), 235, anchor="mm", font_size=20)
+    return np.asarray(card)
 
 
 def _pattern(network: Network, feature: int) -> Bytes | None:

@@ -17,7 +17,7 @@ from core.base.text import signed_small
 from core.model.nodes import Links, Node
 from explorer.panels.inspector.words import (
     capitalised,
-    counted_nodes,
+    links_heading,
     node_address,
     node_name,
     place_words,
@@ -88,8 +88,11 @@ class LinkModel(QAbstractTableModel):
     ) -> Any:
         if orientation != Qt.Orientation.Horizontal or not (self.links and self._details):
             return None
-        nodes = counted_nodes(len(self.links), self.links.layer, self._details.network)
-        text = (f"{'From' if self.of_parents else 'Goes to'} {nodes}", "Share", "Amount")
+        text = (
+            links_heading(self.links, self.of_parents, self._details.network),
+            "Share",
+            "Amount",
+        )
         sorting = section == self._order[0] and len(self.links) > 1
         arrow = (" ▴" if self._order[1] == _RISING else " ▾") * sorting
         roles: dict[int, Any] = {
@@ -104,9 +107,8 @@ class LinkModel(QAbstractTableModel):
             return None
         if role == _Role.ToolTipRole:
             node, network = self.node(index.row()), self._details.network
-            return plain_tip(
-                f"{capitalised(node_name(node, network))}\n{node_address(node, network)}"
-            )
+            name, address = node_name(node, network), node_address(node, network)
+            return plain_tip(address if name in address else f"{capitalised(name)}\n{address}")
         if role != _Role.DisplayRole:
             return None
         link = self.links[index.row()]

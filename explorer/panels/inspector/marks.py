@@ -8,16 +8,18 @@ from PyQt6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPainterPath, QPen, QTransform
 
 from core.base.geometry import Box
+from core.model.explanation import Explanation
 from core.model.nodes import Node
 from explorer.panels.families.table import panels_of
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails
-from explorer.widgets.canvas import PictureCanvas, outline_rect
+from explorer.widgets.canvas import PictureCanvas, outline_rect, region_rect
 from explorer.widgets.theme import DARK
 
 _SMALLEST_BOX = 7.0
 _MOST_TIES_MARKED = 64
-_MOST_MARKS = 1024
+_MOST_MARKS, _LARGEST_DOT = 1024, 11
+_WIDEST_WINDOW, _FAINT = 15, 0.02
 _FEW_WINNERS, _WINNER_STEPS = 4, 3
 
 _LOUPE, _CAPTION, _GAP = 196, 20, 16
@@ -77,7 +79,9 @@ class LinkMarks:
         keys += 0 if angles is None else angles.astype(int)
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)
         sums = np.bincount(which, links.amounts if self.of_parents else links.shares)
-        sizes = np.abs(sums) / (np.abs(sums).max() or 1)
+        if not sums.any():
+            return []
+        sizes = np.abs(sums) / np.abs(sums).max()
         return [
             Mark(
                 node := links[first[each]].node,
@@ -99,9 +103,11 @@ class LinkMarks:
 
     @cached_property
     def extent(self) -> QRectF:
-        """Around every link, also those without a mark."""
+        """Around every link, also those without a mark. Of a wide window, the part that counts."""
         links = self.details.parents if self.of_parents else self.details.children
         grid, places = self.details.network.layer(links.layer).grid, links.indices[:, -2:]
+        if np.ptp(places, axis=0).max() >= _WIDEST_WINDOW:
+            places = np.array([mark.node.index[-2:] for mark in self.marks if mark.size >= _FAINT])
         first, last = (QPointF(*grid.centre(*end)[::-1]) for end in (places.min(0), places.max(0)))
         return QRectF(first - self.step / 2, last + self.step / 2)
 
@@ -125,7 +131,7 @@ class LinkMarks:
         for mark in self.marks:
             centre = to_screen.map(mark.centre)
             if mark.angle is None:
-                radius = min(0.42 * room, 16) * mark.size**0.5
+                radius = min(0.42 * room, _LARGEST_DOT) * mark.size**0.5
                 painter.setPen(QPen(_SHADOW, min(radius / 2, 1)))
                 painter.setBrush(QColor(mark.colour))
                 painter.drawEllipse(centre, radius, radius)
@@ -158,7 +164,8 @@ class SelectionMarks(QObject):
     def links(self) -> LinkMarks | None:
         """The children; the parents if there are none, or while one of them is pointed at."""
         details, pointed = self._selection.details, self._selection.pointed
-        if not isinstance(details, NodeDetails):
+        # A node alone is there to be looked at, so its links wait until one is pointed at.
+        if not isinstance(details, NodeDetails) or (self._selection.alone and not pointed):
             self._links = None
             return None
         upwards = pointed and pointed.layer == details.parents.layer and len(pointed.index) > 1
@@ -233,19 +240,42 @@ class SelectionMarks(QObject):
         for box in marked_boxes(selection):
             rect = canvas.box_rect(box, why.network.input)
             outline_rect(painter, _at_least(rect, _SMALLEST_BOX), isinstance(selection.target, Box))
-        if selection.pointed and len(selection.pointed.index) > 1:
-            _highlight(
-                painter, canvas.box_rect(why.receptive_field(selection.pointed), why.network.input)
-            )
+        if isinstance(selection.target, Node) and (cell := self._cell(why, selection.target)):
+            outline_rect(painter, cell)
+        if (node := selection.pointed) and len(node.index) > 1:
+            field = canvas.box_rect(why.receptive_field(node), why.network.input)
+            _highlight(painter, self._cell(why, node) or field)
         if links and loupe:
             self._paint_loupe(painter, links, *loupe)
         elif links and links.room(self._from_input(links)) >= _VISIBLE_STEP:
             self._paint_links(painter, links, self._from_input(links))
+            self._paint_key(painter, links.key)
+
+    def _paint_key(self, painter: QPainter, key: str) -> None:
+        visible = self._canvas.picture_rect().intersected(self._canvas.room())
+        pill = QRectF(visible.left() + 8, visible.top() + 8, _LOUPE - 16, _CAPTION)
+        if visible.width() >= 1.5 * _LOUPE:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(_SHADOW)
+            painter.drawRoundedRect(pill, 5, 5)
+            _write_key(painter, pill, key)
+
+    def _cell(self, why: Explanation, node: Node) -> QRectF | None:
+        """The node's own place, if its field is too wide to tell where that is."""
+        layer, spec, field = (
+            why.network.layer(node.layer),
+            why.network.input,
+            why.receptive_field(node),
+        )
+        if len(layer.axes) == 1 or 2 * (field.right - field.left) < spec.width:
+            return None
+        region = spec.region(self._canvas.picture_size, layer.grid.cell(*layer.place(node)))
+        return self._canvas.to_widget_rect(region_rect(region))
 
     def _paint_links(self, painter: QPainter, links: LinkMarks, to_screen: QTransform) -> None:
         links.paint(painter, to_screen)
         if (pointed := self._selection.pointed) and len(pointed.index) > 1:
-            radius = min(links.room(to_screen) / 2, 18) + 2
+            radius = min(links.room(to_screen) / 2, _LARGEST_DOT + 2) + 2
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.setPen(QPen(QColor(DARK.accent), 2))
             painter.drawEllipse(to_screen.map(links.centre_of(pointed)), radius, radius)
@@ -272,15 +302,17 @@ class SelectionMarks(QObject):
             outline_rect(painter, to_loupe.mapRect(QRectF(left, top, right - left, bottom - top)))
         self._paint_links(painter, links, to_loupe)
         painter.restore()
-        font = QFont(painter.font())
-        font.setPixelSize(11)
-        painter.setFont(font)
-        painter.setPen(QColor(DARK.text))
-        painter.drawText(
-            whole.adjusted(0, area.height(), 0, 0), Qt.AlignmentFlag.AlignCenter, links.key
-        )
+        _write_key(painter, whole.adjusted(0, area.height(), 0, 0), links.key)
         painter.restore()
         painter.strokePath(outline, QPen(QColor("white"), 1.5))
+
+
+def _write_key(painter: QPainter, strip: QRectF, key: str) -> None:
+    font = QFont(painter.font())
+    font.setPixelSize(11)
+    painter.setFont(font)
+    painter.setPen(QColor(DARK.text))
+    painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, key)
 
 
 def _at_least(rect: QRectF, side: float) -> QRectF:

@@ -21,7 +21,7 @@ from explorer.panels.inspector.words import (
     parents_words,
 )
 from explorer.session.selection import Selection
-from explorer.state.details import NodeDetails, feature_node, feature_of
+from explorer.state.details import NodeDetails, feature_layers, feature_node, feature_of
 from explorer.state.explained import ExplainedPicture
 from explorer.state.requests import Go, ShowKernel
 from explorer.widgets.controls import ElidedLabel, button, column, described, label, plain_tip, row
@@ -69,19 +69,19 @@ class NodeSummary(QWidget):
         )
         patterns = panels_of(why.network).patterns(why.activations, seer)
         more = " Click to see more of it." * self.pattern.isEnabled()
+        self.pattern.hide()
+        self.patch.hide()
         if patterns:
             pattern, patch = patterns
             self.pattern.show_pixels(pattern.pixels, pattern.caption, pattern.tip + more)
             caption = patch.caption if seer is node else "best match"
             self.patch.show_pixels(patch.pixels, caption, patch.tip)
-        elif self._feature:
+        elif self._feature and feature_layers(why.network)[1:]:
             tip = f"Where this {why.network.feature_noun} finds its evidence.{more}"
-            self.pattern.show_pixels(feature_picture(why, node.index[0]), "finds", tip)
+            self.pattern.show_pixels(feature_picture(why, node.index[0]), "fires here", tip)
         elif node.layer != PIXELS:
             tip = "Its receptive field: the part of the picture that it reads"
-            self.patch.show_pixels(_field_pixels(details.explained, seer), "sees", tip)
-        self.pattern.setVisible(bool(patterns or self._feature))
-        self.patch.setVisible(bool(patterns) or not (self._feature or node.layer == PIXELS))
+            self.patch.show_pixels(_field_pixels(details.explained, seer), "its field", tip)
 
 
 def _facts(details: NodeDetails) -> str:
@@ -151,7 +151,11 @@ class NodePage(QWidget):
                 self.child_words,
                 children and children_words(children, details.layer.takes_maximum),
             ),
-            (self.parent_table, self.parent_words, parents and parents_words(parents)),
+            (
+                self.parent_table,
+                self.parent_words,
+                len(details.target.index) > 1 and parents_words(parents),
+            ),
         ):
             table.show_details(details)
             line.setText(words or "")

@@ -7,8 +7,9 @@ from core.model.network import PIXELS, Network
 from core.model.nodes import Links, Node
 from explorer.panels.families.table import panels_of
 
-_EVEN = 0.4
-"""Shares are nearly equal if it takes this part of the children to hold half."""
+_EVEN = 0.1
+"""Shares are nearly equal if their deviation is below this part of their mean."""
+_SHORT_TITLE = 3
 _THIRDS = (
     ("top left", "top", "top right"),
     ("left", "middle", "right"),
@@ -58,8 +59,14 @@ def share_words(share: float) -> str:
     return "<0.001%" if share < 1e-5 else f"{round(100 * share, 4):.3g}%"
 
 
-def counted_nodes(count: int, layer: str, network: Network) -> str:
-    return counted(count, "pixel" if layer == PIXELS else f"{network.layer(layer).title} node")
+def links_heading(links: Links, of_parents: bool, network: Network) -> str:
+    """Such as "To 336 C1 nodes"; or with a longer title, "From 4,490 in Stage 1"."""
+    way, title = "From" if of_parents else "To", network.layer(links.layer).title
+    if links.layer == PIXELS:
+        return f"{way} {counted(len(links), 'pixel')}"
+    if len(title) > _SHORT_TITLE:
+        return f"{way} {len(links):,} in {title}"
+    return f"{way} {counted(len(links), f'{title} node')}"
 
 
 def children_words(children: Links, of_maximum: bool) -> str:
@@ -73,7 +80,7 @@ def children_words(children: Links, of_maximum: bool) -> str:
         words = "They tie for the maximum, and share equally."
     elif least == most:
         words = f"Equal shares, {total} in all."
-    elif half >= _EVEN * len(shares) and shares[0] < 1.5 / len(shares):
+    elif shares.std() < _EVEN * shares.mean():
         words = f"Nearly equal shares, from {least} to {most}, and {total} in all."
     else:
         largest = "The largest holds" if half == 1 else f"The largest {half:,} hold"
@@ -87,7 +94,7 @@ def parents_words(parents: Links) -> str:
     """That the amounts add up, and how many parents hand down nothing."""
     giving = int(np.count_nonzero(parents.amounts))
     if not giving:
-        return f"It gets nothing from the {counted(len(parents), 'node')} reading it."
+        return "No node above hands it anything."
     words = f"Together {signed_small(float(parents.amounts.sum()))}." if giving > 1 else ""
     if others := len(parents) - giving:
         words += f" {counted(others, 'other hands', 'others hand')} it nothing."

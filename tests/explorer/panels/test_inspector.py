@@ -161,10 +161,7 @@ def test_ties_are_shown_as_ties(window, tab):
     settle(window)
     page = tab.inspector.node_page
     assert page.child_table.model().index(0, 1).data() == "0.0244%"
-    assert (
-        page.child_table.model().headerData(0, Qt.Orientation.Horizontal)
-        == "Goes to 4,096 S2 nodes"
-    )
+    assert page.child_table.model().headerData(0, Qt.Orientation.Horizontal) == "To 4,096 S2 nodes"
     assert page.child_words.text() == "They tie for the maximum, and share equally."
 
 
