@@ -1,0 +1,78 @@
+"""Which of a network's classes a folder's name means.
+
+A class's name may list synonyms, as ImageNet's do: "dalmatian, coach dog, carriage dog".
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+_WORD = re.compile(r"[^\s_\-.'’/]+")
+_CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_NUMBERED_TWIN = re.compile(r" \(\d+\)$")
+_PLURALS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("es", ""), ("s", ""))
+
+
+def match_classes(names: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
+    """The class for each name that clearly means one. The other names are left out.
+
+    Case, separators and an English plural do not matter, and a number is a class's index.
+    """
+    found = {name: _namesakes(name, tuple(classes)) for name in names}
+    return {name: matches[0] for name, matches in found.items() if len(matches) == 1}
+
+
+def candidate_classes(name: str, classes: Sequence[str]) -> tuple[str, ...]:
+    """All that a name may mean: its namesakes, or else its kinds ("chair": "folding chair")."""
+    endings = tuple(f" {form}" for form in _forms(name))
+    return _namesakes(name, tuple(classes)) or tuple(
+        label
+        for label, synonyms in _synonyms(tuple(classes)).items()
+        if any(synonym.endswith(endings) for synonym in synonyms)
+    )
+
+
+def _namesakes(name: str, classes: tuple[str, ...]) -> tuple[str, ...]:
+    if name in classes:
+        return (name,)
+    for form in _forms(name):
+        spelt = form.replace(" ", "")
+        for rank in (slice(0, 2), slice(2, None)):  # A class's own name outranks another's synonym.
+            if found := tuple(
+                label
+                for label, synonyms in _synonyms(classes).items()
+                if any(synonym.replace(" ", "") == spelt for synonym in synonyms[rank])
+            ):
+                return found
+    if plurals := tuple(label for label in classes if _plain(name) in _forms(label)):
+        return plurals
+    # Where the classes' own names are numbers, an index would mean another class.
+    if name.isdecimal() and int(name) < len(classes) and not any(map(str.isdecimal, classes)):
+        return (classes[int(name)],)
+    return ()
+
+
+@lru_cache(maxsize=4)
+def _synonyms(classes: tuple[str, ...]) -> dict[str, list[str]]:
+    """For each class: its whole name, and then each part between commas."""
+    return {
+        label: [_plain(part) for part in (label, *_NUMBERED_TWIN.sub("", label).split(","))]
+        for label in classes
+    }
+
+
+def _forms(name: str) -> list[str]:
+    """The name, and what its singular may be."""
+    plain = _plain(name)
+    stems = [plain.removesuffix(end) + new for end, new in _PLURALS if plain.endswith(end)]
+    return [plain, *(stem for stem in reversed(stems) if len(stem) > 2)]
+
+
+def _plain(name: str) -> str:
+    if name.isdecimal():
+        return str(int(name))
+    if not any(map(str.isalpha, name)):  # In "-1" and "1.5", every character counts.
+        return name
+    spaced = _CAMEL_JOINT.sub(" ", unicodedata.normalize("NFKC", name))
+    return " ".join(_WORD.findall(spaced.casefold()))
