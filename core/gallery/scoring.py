@@ -11,6 +11,7 @@ from core.gallery.collection import Item
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, made_for, open_picture, picture_from_array, thumbnail
 from core.model.features import file_features
+from core.model.matching import Matches, best_of, match_folders
 from core.model.model import Model, imprinted_hashes
 from core.model.network import Network
 
@@ -94,23 +95,33 @@ class GalleryClassifier:
     """Turns features into verdicts, so another task or pair needs no run of the network."""
 
     def __init__(
-        self, model: Model, task: str | None = None, classes: tuple[str, str] | None = None
+        self,
+        model: Model,
+        task: str | None = None,
+        classes: tuple[str, str] | None = None,
+        corrections: Matches | None = None,
     ) -> None:
         self.task, self._classes = model.task(task), classes
         self._imprinted = imprinted_hashes(model)
         self._recorded = {entry.content_hash: entry.label for entry in self.task.split}
-        names = self.task.classes
-        self._known = {name.casefold(): name for name in names} | {name: name for name in names}
+        self._corrections = corrections
+        self._matched: dict[str, tuple[str, ...]] = {}
 
-    def truth(self, item: Item) -> str | None:
-        """The first clue that names one of the task's classes, in whatever case."""
-        spellings = (each for clue in item.clues for each in (clue, clue.casefold()))
-        return next((self._known[each] for each in spellings if each in self._known), None)
+    def true_classes(self, item: Item) -> tuple[str, ...]:
+        """Those of the first clue that matches any."""
+        return next(filter(None, map(self._classes_of, item.clues)), ())
+
+    def _classes_of(self, clue: str) -> tuple[str, ...]:
+        if clue not in self._matched:
+            self._matched[clue] = match_folders([clue], self.task, self._corrections).get(clue, ())
+        return self._matched[clue]
 
     def judge(self, item: Item, content_hash: str, features: Floats) -> Prediction:
         verdict = self.task.verdict(features)
         pair = self.task.pair(verdict, self._classes)
         trained_on = content_hash in self._imprinted or self.task.trained_on(content_hash)
         said = (verdict.label, verdict.probability, verdict.undecided)
-        truth = self.truth(item) or self._recorded.get(content_hash)  # As from a CSV of labels.
+        right = self.true_classes(item)
+        # Failing a folder, the label that the task recorded, as from a CSV.
+        truth = best_of(right, verdict) if right else self._recorded.get(content_hash)
         return Prediction(*said, pair, verdict.score(pair), truth, trained_on)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
@@ -110,7 +111,12 @@ class Task:
             raise UsageError(f"name two different classes, red then blue, not {classes!r}")
         for name in classes:
             if name not in self.classes:
-                known = ", ".join(self.classes)
+                near = get_close_matches(name, self.classes, 5, 0)
+                known = (
+                    ", ".join(self.classes)
+                    if len(self.classes) <= 20
+                    else f"{len(self.classes):,}, such as {'; '.join(near)}"
+                )
                 raise UsageError(f"the model knows no class {name!r}; choose from {known}")
         return classes[0], classes[1]
 

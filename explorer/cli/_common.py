@@ -22,6 +22,7 @@ from core.base.text import counted, printable
 if TYPE_CHECKING:
     from core.data.datasets import Skipped
     from core.model.model import Model
+    from core.model.task import Task
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -85,6 +86,29 @@ def add_kernels_option(parser: argparse.ArgumentParser) -> None:
 def add_bias_option(parser: argparse.ArgumentParser) -> None:
     text = "give the classifier a bias: a part of the score that belongs to no pixel"
     parser.add_argument("--bias", action="store_true", help=text)
+
+
+def add_match_option(parser: argparse.ArgumentParser) -> None:
+    """--match, for `corrections(options.match, task)`."""
+    text = (
+        "count a folder as a class of another name; repeat it for several. FOLDER alone takes the "
+        "classes whose names end in its own, and FOLDER= leaves it out"
+    )
+    parser.add_argument("--match", action="append", default=[], metavar="FOLDER=CLASS", help=text)
+
+
+def corrections(matches: Sequence[str], task: "Task") -> dict[str, list[str]]:
+    from core.data.class_matching import candidate_classes
+    from core.model.matching import class_named
+
+    found: dict[str, list[str]] = {}
+    for folder, equals, name in (each.partition("=") for each in matches):
+        classes = found.setdefault(folder, [])
+        if name:
+            classes.append(class_named(name, task))
+        elif not equals:
+            classes += candidate_classes(folder, task.classes) or [class_named(folder, task)]
+    return found
 
 
 def add_json_option(parser: argparse.ArgumentParser, what: str = "one JSON object") -> None:

@@ -39,6 +39,7 @@ def register(subparsers: cli.Subparsers) -> None:
     add("folders", type=cli.path, nargs="+", metavar="FOLDER", help="holds a folder for each class")
     cli.add_model_option(parser, task=False)
     add("--task", metavar="T", help="one task (default: all that have pictures here)")
+    cli.add_match_option(parser)
     add("--samples", type=count, default=100, metavar="N", help="draws (default: 100)")
     add("--sigma", type=float, default=1.0, metavar="X", help="the draws' spread (default: 1)")
     cli.add_seed_option(parser)
@@ -99,7 +100,12 @@ def _test_pictures(
     tests, absent, failures = [], list[FileError](), list[FileError]()
     for task in [model.task(options.task)] if options.task else model.tasks:
         try:
-            test = find_held_out(model, options.folders, task.name, progress)
+            # Without --task, the corrections are the first task's.
+            own = task is model.task(options.task)
+            matches = cli.corrections(options.match, task) if own else None
+            test = find_held_out(model, options.folders, task.name, progress, matches)
+            for line in test.notes:
+                cli.note(line)
             failures += test.failures
             test.usable()
             tests.append(test)

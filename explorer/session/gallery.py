@@ -12,6 +12,7 @@ from core.imaging.pictures import Picture
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
+from explorer.session.corrections import ClassCorrections
 from explorer.session.inspection import Inspection
 from explorer.session.models import Models
 from explorer.session.notes import Notes
@@ -35,12 +36,16 @@ class GalleryScorer(QObject):
     changed = pyqtSignal()
     """Verdicts came or went, or the work paused or went on."""
 
-    def __init__(self, jobs: Jobs, scores: GalleryScores, model_selection: ModelSelection) -> None:
+    def __init__(
+        self,
+        jobs: Jobs,
+        scores: GalleryScores,
+        model_selection: ModelSelection,
+        corrections: ClassCorrections,
+    ) -> None:
         super().__init__()
-        self.scores, self.model_selection = scores, model_selection
-        self.classifier = GalleryClassifier(
-            model_selection.model, model_selection.task_name, model_selection.classes
-        )
+        self.scores, self.model_selection, self._corrections = scores, model_selection, corrections
+        self.classifier = self._new_classifier()
         self.started = self.paused = False
         self._jobs = jobs
         self._urgent: Sequence[int] = ()
@@ -64,9 +69,7 @@ class GalleryScorer(QObject):
         if new is not old and new.fingerprint != old.fingerprint:
             self.scores.forget_features()
         self.model_selection = model_selection
-        self.classifier = GalleryClassifier(
-            model_selection.model, model_selection.task_name, model_selection.classes
-        )
+        self.classifier = self._new_classifier()
         self.scores.forget_verdicts(model_selection.task.classes)
         self.resume()
 
@@ -101,6 +104,11 @@ class GalleryScorer(QObject):
             self._pass = scoring, job
             self._deliveries.start()
         self.changed.emit()
+
+    def _new_classifier(self) -> GalleryClassifier:
+        chosen = self.model_selection
+        corrections = self._corrections.of(chosen.task)
+        return GalleryClassifier(chosen.model, chosen.task_name, chosen.classes, corrections)
 
     def _drop(self) -> None:
         if self._pass:
@@ -147,7 +155,8 @@ class GalleryModel(QObject):
         self._settings, self._jobs = settings, jobs
         self.collection = self._samples = _samples()
         self.scores = GalleryScores(self.collection.items, models.current.task.classes)
-        self.scorer = GalleryScorer(jobs, self.scores, models.current)
+        self.corrections = ClassCorrections(settings)
+        self.scorer = GalleryScorer(jobs, self.scores, models.current, self.corrections)
         self.folder: Path | None = None
         """The one that was opened, or else the known one that all the opened files are from."""
         self.current = 0
@@ -157,6 +166,7 @@ class GalleryModel(QObject):
         self._answered = False
         self.scorer.changed.connect(self.scored)
         models.changed.connect(self._follow_model)
+        self.corrections.changed.connect(self._follow_model)
         self._explored.changed.connect(self._follow_explored)
 
     @property

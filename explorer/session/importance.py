@@ -58,6 +58,8 @@ class ImportanceStudy(QObject):
         self._folders: list[Path] = []
         models.changed.connect(self._follow_model)
         inspection.changed.connect(self.picture_changed)
+        gallery.corrections.changed.connect(self._start_over)
+        gallery.opened.connect(self._try_again)
 
     @property
     def current(self) -> TaskImportance:
@@ -91,6 +93,12 @@ class ImportanceStudy(QObject):
         """(feature,), for the `pair`."""
         return self.task.difference(self.pair)[0]
 
+    def classes_of(self, task: Task) -> tuple[str, ...]:
+        """Those that have an importance, or will have: a task of 1,000 has pictures of few."""
+        if found := self.results.get(task.name, TaskImportance()).features:
+            return tuple(each.name for each in found.classes)
+        return task.classes if task.split or len(task.classes) == 2 else ()
+
     def pick(self, feature: int) -> None:
         """As `select`, but the choice stands even if it was the selected one already."""
         self._picked = True
@@ -122,11 +130,17 @@ class ImportanceStudy(QObject):
         chosen = list(dict.fromkeys(filter(None, [folder, *self._folders])))
         known = list(filter(None, [self._gallery.folder, *self._gallery.known_folders()]))
 
+        matches = {task.name: self._gallery.corrections.of(task) for task in model.tasks}
+        # A task that came with its network has no folder of its own, so the open one may serve.
+        opened = [] if self.task.split or not self._gallery.folder else [self._gallery.folder]
+
         def work(progress: OnProgress) -> ByTask:
-            found = measure_tasks(model, chosen, known, draws, progress, drawn_samples)
+            folders = [*chosen, *opened]
+            found = measure_tasks(model, folders, known, draws, progress, drawn_samples, matches)
             sources = {each.test.source for each in found.values() if each.test}
             if folder and str(folder) not in sources:
-                find_held_out(model, folder, name)  # This raises, and says what is wrong with it.
+                # This raises, and says what is wrong with it.
+                find_held_out(model, folder, name, matches=matches[name])
             return found
 
         def accept(found: ByTask) -> None:
@@ -165,6 +179,16 @@ class ImportanceStudy(QObject):
         old = self.results.get(name, TaskImportance())
         same = old.test and new.test and old.test.hashes == new.test.hashes
         return replace(new, layers={**old.layers, **new.layers}) if same else new
+
+    def _start_over(self) -> None:
+        if self.job:
+            self.job.cancel()
+        self.untried = True
+        self._take({})
+
+    def _try_again(self) -> None:
+        if not (self.task.split or self.current.features):
+            self._start_over()
 
     def _take(self, results: ByTask) -> None:
         self.results = results

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from PyQt6.QtCore import QSize
+from PyQt6.QtCore import QSize, QTimer
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QMenu, QWidget
+from PyQt6.QtWidgets import QApplication, QMenu, QWidget, QWidgetAction
 
-from core.base.text import counted
+from core.base.text import counted, percent
 from explorer.session.inspection import Inspection
 from explorer.session.models import Models
 from explorer.session.session import Session
@@ -15,6 +15,7 @@ from explorer.shell.model_list import AboutModel, ModelList, task_details
 from explorer.state.requests import AddTask
 from explorer.tabs.training.launcher import Launcher
 from explorer.widgets import dialogs
+from explorer.widgets.class_search import MANY_CLASSES, ClassSearch
 from explorer.widgets.controls import action, button, label, plain_tip, row, tool_button
 from explorer.widgets.icons import give_icon
 from explorer.widgets.model_saving import MODEL_FILES, models_are_safe, save_model_as
@@ -30,6 +31,7 @@ class PairChooser(QWidget):
         super().__init__()
         self._models, self._explored = models, explored
         self.menus = [QMenu(f"{colour.title()} Class", self) for colour in _COLOURS]
+        self._searches: dict[int, QWidgetAction] = {}
         self.buttons = [self._button(side) for side in (0, 1)]
         self.swap_button = tool_button("swap-horizontal", "Swap red and blue", clicked=self._swap)
         self._swap_entry = action(self, "Swap Red and Blue", self._swap)
@@ -66,9 +68,37 @@ class PairChooser(QWidget):
             menu, "Automatic: Winner Against Runner-Up", not model_selection.classes, automatic
         )
         menu.addSeparator()
+        if len(model_selection.task.classes) > MANY_CLASSES:
+            self._offer_search(side)
+            return
         for name in sorted(model_selection.task.classes, key=str.casefold):
             chosen = model_selection.classes is not None and model_selection.classes[side] == name
             add_choice(menu, name, chosen, partial(self._fix, side, name))
+
+    def _offer_search(self, side: int) -> None:
+        """The likeliest classes for the picture on show come first."""
+        menu, classes = self.menus[side], self._models.current.task.classes
+        if side not in self._searches:
+            self._searches[side], made = QWidgetAction(self), ClassSearch()
+            made.setFixedSize(340, 320)
+            made.setContentsMargins(6, 2, 6, 6)
+            made.chosen.connect(partial(self._fix_from_search, side))
+            self._searches[side].setDefaultWidget(made)
+        search, explained = self._searches[side].defaultWidget(), self._explored.explained
+        assert isinstance(search, ClassSearch)
+        if explained and explained.why.task.classes == classes:
+            verdict = explained.why.verdict
+            ranked = sorted(classes, key=verdict.scores.__getitem__, reverse=True)
+            search.offer([(name, percent(verdict.probabilities[name])) for name in ranked])
+        else:
+            search.offer([(name, "") for name in classes])
+        menu.addAction(self._searches[side])
+        QTimer.singleShot(0, search.setFocus)
+
+    def _fix_from_search(self, side: int, name: str) -> None:
+        while popup := QApplication.activePopupWidget():
+            popup.close()
+        self._fix(side, name)
 
     def _pair(self) -> tuple[str, str]:
         """The fixed pair, else the one on show."""
@@ -131,6 +161,7 @@ class ModelControls(QWidget):
             self._new_list().menuAction(),
             self.task_menu.menuAction(),
             *self.pair.menu_entries(),
+            action(self, "Match &Folders to Classes…", self._match_folders),
             self._back_entry,
             self._switch_on_entry,
             None,
@@ -197,6 +228,16 @@ class ModelControls(QWidget):
 
     def _save(self) -> None:
         save_model_as(self._session.kept_models, self._models.current, self)
+
+    def _match_folders(self) -> None:
+        """Of the folder that was last opened, audited or measured on."""
+        from explorer.panels.match_dialog import MatchDialog  # Not needed at launch.
+
+        session, gallery = self._session, self._session.gallery
+        folder, task = next(iter(gallery.known_folders()), None), self._models.current.task
+        MatchDialog(
+            folder, task, gallery.corrections, session.settings, session.jobs.files, self
+        ).open()
 
     def _show_about(self) -> None:
         AboutModel(self._models.current, self).show()

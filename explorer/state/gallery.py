@@ -129,6 +129,10 @@ class GalleryScores:
                 *(prediction.wrong, prediction.truth is not None, prediction.trained_on),
             )
 
+    def answers(self) -> list[str]:
+        """The classes that some picture is taken for."""
+        return [self.classes[n] for n in np.unique(self.facts["label"][self.facts["judged"]])]
+
     def most_exciting(self, feature: int, count: int) -> list[tuple[Path, float]]:
         found = (
             (item.source, float(features[feature]))

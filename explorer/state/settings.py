@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
-from core.base.documents import NewerFormatError, read_document
+from core.base.documents import NewerFormatError, read_document, validated
 from core.base.errors import UsageError
 from core.base.files import atomic_write, make_folder
 from core.base.folders import data_folder
@@ -36,8 +36,14 @@ class Settings:
         value = self._values.get(key)
         return value if type(value) is type(default) else default
 
-    def set(self, key: str, value: str | bool | float | list[str]) -> None:
+    def set(self, key: str, value: str | bool | float | list[str] | dict[str, list[str]]) -> None:
         self._values[key] = self._changed[key] = value
+
+    def lists(self, key: str) -> dict[str, list[str]]:
+        """Lists of names, by name."""
+        with suppress(UsageError):
+            return validated(self._values.get(key), dict[str, list[str]])
+        return {}
 
     def recent(self, key: str) -> list[Path]:
         """Newest first."""

@@ -83,10 +83,14 @@ def _curve(test: HeldOut, order: Ints, removed: Ints) -> Floats:
 
 
 def _judged(scores: Floats, targets: Ints) -> tuple[float, float]:
-    own = np.arange(scores.shape[1]) == targets[:, None]
-    margins = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
+    """The own scores are set aside in place: with 1,000 classes, copies would take most time."""
+    rows = np.arange(len(targets))
+    own, scores[rows, targets] = scores[rows, targets], -np.inf
+    rivals = scores.argmax(axis=1)
+    margins, scores[rows, targets] = own - scores[rows, rivals], own
+    right = (margins > 0) | ((margins == 0) & (targets < rivals))
     balanced = np.average(margins, weights=1 / np.bincount(targets)[targets])
-    return float((scores.argmax(axis=1) == targets).mean()), float(balanced)
+    return float(right.mean()), float(balanced)
 
 
 def _targets(test: HeldOut) -> Ints:

@@ -136,14 +136,16 @@ class Importance(Estimate):
 class EvidenceSums:
     """Sums evidence picture by picture, so that memory does not grow with their number."""
 
-    def __init__(self, task: Task, layer: str, draws: Draws, size: int) -> None:
-        self._task, self._layer, self._draws = task, layer, draws
-        self._counts = np.zeros(len(task.classes), int)
-        self._sums, self._squares = np.zeros((2, len(task.classes), size))
-        self._influence = np.zeros((len(task.classes), size, draws.count), np.float32)
+    def __init__(
+        self, name: str, classes: tuple[str, ...], layer: str, draws: Draws, size: int
+    ) -> None:
+        self._name, self._classes, self._layer, self._draws = name, classes, layer, draws
+        self._counts = np.zeros(len(classes), int)
+        self._sums, self._squares = np.zeros((2, len(classes), size))
+        self._influence = np.zeros((len(classes), size, draws.count), np.float32)
 
     def add(self, evidence: Evidence) -> None:
-        row = self._task.classes.index(evidence.label)
+        row = self._classes.index(evidence.label)
         self._counts[row] += 1
         self._sums[row] += np.abs(evidence.bits)
         self._squares[row] += np.square(evidence.bits)
@@ -156,7 +158,7 @@ class EvidenceSums:
         spread = (self._squares / counts - np.square(means)).clip(0)
         variances = spread / np.where(counts > 1, counts - 1, np.nan)
         by_class = zip(
-            self._task.classes,
+            self._classes,
             self._counts.tolist(),
             means,
             standard_error(influence),
@@ -164,7 +166,7 @@ class EvidenceSums:
             strict=True,
         )
         return Importance(
-            self._task.name,
+            self._name,
             int(counts.sum()),
             means.mean(axis=0),
             standard_error(influence.mean(axis=0)),

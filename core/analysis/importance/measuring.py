@@ -28,6 +28,7 @@ from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import call_in_worker, map_in_workers, worker_count
 from core.imaging.pictures import ImageLike, as_image
 from core.model.draws import Draws
+from core.model.matching import listed
 from core.model.model import Model
 from core.model.network import Network, ParameterSet
 from core.model.task import Task
@@ -45,13 +46,13 @@ _TIMED = 4
 
 def load(network: Network, test: HeldOut, layer: str, draws: Draws) -> Importance | None:
     path, task = _path(network, test, layer, draws), test.task
-    counts = np.bincount(test.targets, minlength=len(task.classes)).tolist()
+    counts = np.unique(test.targets, return_counts=True)[1].tolist()
     try:
         with path.open("rb") as file, np.load(file) as stored:
             whole, *by_class = stored["estimates"]
         classes = tuple(
             Estimate(label, count, *rows)
-            for label, count, rows in zip(task.classes, counts, by_class, strict=True)
+            for label, count, rows in zip(test.classes, counts, by_class, strict=True)
         )
         bits, errors, picture_errors = whole
     except Exception:  # Damage to an archive shows as errors of every type.
@@ -108,8 +109,9 @@ def picture_evidence(
     chosen, draws = model.task(task), draws or Draws()
     label = model.predict(image, task).label if label is None else label
     if label not in chosen.classes:
-        known = ", ".join(chosen.classes)
-        raise UsageError(f"the model knows no class {label!r}; choose from {known}")
+        raise UsageError(
+            f"the model knows no class {label!r}; choose from {listed(chosen.classes, 20)}"
+        )
     job = (image, [(chosen, label)])
     if (parameters := network.parameter_set(layer)).name == network.parameter_set().name:
         return _weigh_features(job, network, draws)[0]
@@ -179,7 +181,10 @@ def _measure(
     draws: Draws,
     progress: OnProgress,
 ) -> list[Importance]:
-    tallies = [EvidenceSums(each.task, parameters.name, draws, parameters.count) for each in tests]
+    tallies = [
+        EvidenceSums(each.task.name, each.classes, parameters.name, draws, parameters.count)
+        for each in tests
+    ]
     jobs: dict[str, _Job] = {}
     askers: dict[str, list[EvidenceSums]] = {}
     for each, tally in zip(tests, tallies, strict=True):

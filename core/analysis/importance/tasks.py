@@ -19,6 +19,7 @@ from core.base.progress import OnProgress
 from core.data.caltech import installed_caltech
 from core.data.datasets import Sample, data_set_root
 from core.model.draws import Draws
+from core.model.matching import Matches
 from core.model.model import Model
 from core.model.task import Task
 
@@ -80,17 +81,19 @@ def measure_tasks(
     draws: Draws,
     progress: OnProgress,
     drawings: Callable[[Task], Sequence[Sample]] = lambda _: (),
+    matches: Mapping[str, Matches] | None = None,
 ) -> ByTask:
     """As `measure_features`, finding the pictures too.
 
     Each task takes the first `chosen` folder that has its pictures; failing that, the `known` one
-    that it was trained from; failing that, `drawings` of its classes.
+    that it was trained from; failing that, `drawings` of its classes. `matches` is by task.
     """
     found: ByTask = {}
     for task in model.tasks:
         test, problem = None, ""
         try:
-            test = _first_held_out(model, task, [*chosen, *_homes(task, known)], progress)
+            folders, corrections = [*chosen, *_homes(task, known)], (matches or {}).get(task.name)
+            test = _first_held_out(model, task, folders, progress, corrections)
             if test is None and (drawn := drawings(task)):
                 test = held_out_among(model, drawn, task.name, DRAWINGS, progress)
             if test is None:
@@ -116,11 +119,11 @@ def _homes(task: Task, known: Sequence[Path]) -> list[Path]:
 
 
 def _first_held_out(
-    model: Model, task: Task, folders: Sequence[Path], progress: OnProgress
+    model: Model, task: Task, folders: Sequence[Path], progress: OnProgress, matches: Matches | None
 ) -> HeldOut | None:
     for folder in filter(os.path.isdir, folders):
         try:
-            return find_held_out(model, folder, task.name, progress)
+            return find_held_out(model, folder, task.name, progress, matches)
         except NoTestPicturesError:
             continue
     return None

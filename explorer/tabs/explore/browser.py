@@ -11,6 +11,7 @@ from core.base.tables import write_csv
 from core.base.text import counted, printable
 from core.gallery.collection import Collection
 from explorer.jobs.pool import Jobs
+from explorer.jobs.worker import Channel, Worker
 from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
 from explorer.session.notes import Notes
@@ -21,6 +22,7 @@ from explorer.state.settings import Settings
 from explorer.tabs.explore.gallery import GalleryView
 from explorer.tabs.explore.picture_panel import PicturePanel
 from explorer.widgets import dialogs
+from explorer.widgets.class_search import MANY_CLASSES
 from explorer.widgets.controls import (
     ElidedLabel,
     action,
@@ -81,19 +83,36 @@ class OrderBar(QWidget):
             combo.currentIndexChanged.connect(self._share_room)
         gallery.opened.connect(self._show_order)
         gallery.model_changed.connect(self._list_filters)
+        gallery.scored.connect(self._list_answers)
+        self._listed: list[str] = []
         self._list_filters()
 
     def start_search(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
 
+    def _classes(self) -> list[str]:
+        """Of many, only those that the model has answered, and the one that is chosen."""
+        classes = self._gallery.scorer.model_selection.task.classes
+        if len(classes) <= MANY_CLASSES:
+            return list(classes)
+        return sorted(
+            {*self._gallery.scores.answers(), *(c for c in classes if c == self._view.order.label)},
+            key=str.casefold,
+        )
+
+    def _list_answers(self) -> None:
+        popup = self.keep.view()
+        if not (popup and popup.isVisible()) and self._classes() != self._listed:
+            self._list_filters()
+
     def _list_filters(self) -> None:
-        chosen = self.keep.currentData()
+        chosen, self._listed = self.keep.currentData(), self._classes()
         self.keep.clear()
         for key, title in FILTERS.items():
             self.keep.addItem(title, key)
         self.keep.insertSeparator(self.keep.count())
-        for name in self._gallery.scorer.model_selection.task.classes:
+        for name in self._listed:
             self.keep.addItem(f"Says {printable(name)}", _CLASS + name)
         _widen_list(self.keep)
         place = self.keep.findData(chosen) if chosen else 0
@@ -134,9 +153,15 @@ def _widen_list(combo: QComboBox) -> None:
 
 
 class GalleryFooter(QWidget):
-    def __init__(self, gallery: GalleryModel, view: GalleryView) -> None:
+    def __init__(
+        self, gallery: GalleryModel, view: GalleryView, settings: Settings, worker: Worker
+    ) -> None:
         super().__init__()
-        self._gallery, self._view = gallery, view
+        self._gallery, self._view, self._settings, self._worker = gallery, view, settings, worker
+        self._matching = Channel(worker, self)
+        self._folders = self._unmatched = 0
+        tip = "Say which of the model's classes each folder holds"
+        self.match_button = button("Match Folders…", tip, self._match_folders)
         self.counts = described(label(role="hint", wrap=True), "Summary", _TIP)
         self.skipped = label(role="hint", wrap=True)
         self.mismatch = label(_MISMATCH, "warning", wrap=True)
@@ -146,7 +171,11 @@ class GalleryFooter(QWidget):
         self.pause = tool_button("pause", "Pause", clicked=self._toggle)
         words = column(self.activity, self.bar, spacing=2)
         self.work = holder(row(words, self.pause, grow=words))
-        self.setLayout(column(self.counts, self.skipped, self.mismatch, self.work, spacing=2))
+        self.setLayout(
+            column(
+                self.counts, self.skipped, self.mismatch, self.match_button, self.work, spacing=2
+            )
+        )
         # A progress bar paints the window at once, which must not happen halfway through a change.
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
@@ -166,7 +195,16 @@ class GalleryFooter(QWidget):
         self.counts.setText("\n".join([count, *scores.accuracy_lines()]))
         # Without this, elephants would be called chairs with no word of why.
         judged, labelled = (bool(scores.facts[fact].any()) for fact in ("judged", "labelled"))
-        self.mismatch.setVisible(self._foreign_folders and judged and not labelled)
+        foreign = self._unmatched == self._folders > 1 and judged and not labelled
+        self.mismatch.setVisible(foreign)
+        imported = not scorer.classifier.task.split
+        self.match_button.setVisible(
+            bool(self._gallery.folder) and (foreign or (imported and self._folders > 0))
+        )
+        some = 0 < self._unmatched < self._folders
+        self.match_button.setText(
+            f"Match {counted(self._unmatched, 'More Folder')}…" if some else "Match Folders…"
+        )
         done = len(scores) - scores.waiting
         progress = f"{done:,} of {len(scores):,}"
         if self._gallery.listing:
@@ -182,8 +220,23 @@ class GalleryFooter(QWidget):
     def _check_classes(self) -> None:
         classifier, items = self._gallery.scorer.classifier, self._gallery.collection.items
         places = {item.folder: item for item in items if item.folder}.values()
-        self._foreign_folders = len(places) > 1 and not any(map(classifier.truth, places))
+        self._folders = self._unmatched = 0
+        self._matching.request(
+            lambda: [bool(classifier.true_classes(each)) for each in places], self._count_folders
+        )
+
+    def _count_folders(self, matched: list[bool]) -> None:
+        self._folders, self._unmatched = len(matched), matched.count(False)
         self._soon.start()
+
+    def _match_folders(self) -> None:
+        from explorer.panels.match_dialog import MatchDialog  # Not needed at launch.
+
+        gallery = self._gallery
+        task = gallery.scorer.classifier.task
+        MatchDialog(
+            gallery.folder, task, gallery.corrections, self._settings, self._worker, self
+        ).open()
 
     def _show_work(self, words: str, icon: str, offer: str) -> None:
         self.activity.setText(words)
@@ -295,7 +348,7 @@ class Browser(QWidget):
         self.title = ElidedLabel(role="heading")
         self.view = GalleryView(gallery, notes, session.jobs)
         self.order_bar = OrderBar(gallery, self.view)
-        self.summary = GalleryFooter(gallery, self.view)
+        self.summary = GalleryFooter(gallery, self.view, session.settings, session.jobs.files)
         self.panel = PicturePanel(session.explored, gallery, notes, *files, session.go)
         self.files = GalleryFiles(gallery, self.view, notes, *files)
         opening = row(self.open_button, self.folder_button, spacing=4)

@@ -5,6 +5,7 @@ from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QSplitter
 
 from explorer.panels.account.feature_bars import FeatureBars
+from explorer.panels.account.top_classes import TopClasses
 from explorer.panels.account.totals import TotalsView
 from explorer.panels.account.verdict import VerdictView
 from explorer.panels.inspector.inspector import Inspector
@@ -42,7 +43,8 @@ class ExploreTab(Tab):
             session.gallery, session.settings, session.jobs, session.messages, session.go
         )
         self.inspector = Inspector(self.selection, sources, session.go)
-        account = card(self.verdict, self.totals, self.feature_bars)
+        self.top_classes = TopClasses(session.explored, session.models)
+        account = card(self.verdict, self.top_classes, self.totals, self.feature_bars)
         inspector = card(self.inspector, margin=0)
         side = holder(column(account, inspector, spacing=8, grow=inspector))
         side.setMinimumWidth(340)

@@ -206,7 +206,7 @@ class KernelsPage(Page):
 
     def refresh(self) -> None:
         study = self.study
-        label = choose_subject(self.subject, study.task.classes)
+        label = choose_subject(self.subject, study.classes_of(study.task))
         self.rows.load(study.current.estimate(study.parameters.name, label))
         no_origins = not study.model.feature_origins
         self.list.setColumnHidden(ORIGIN, no_origins)

@@ -80,6 +80,9 @@ class MeasurementBar(StudyView):
             remarks.append("Press Measure to use the new settings")
         elif test.source == DRAWINGS:
             remarks.append("Choose test pictures to measure on photos")
+        if (known := len(self.study.task.classes)) > len(found.classes):
+            remarks.append(f"{len(found.classes):,} of the model's {known:,} classes")
+        remarks += [note.removesuffix(".") for note in test.notes]
         if test.trained_on:
             remarks.append(f"{counted(test.trained_on, 'training picture')} left out")
         if test.failures:

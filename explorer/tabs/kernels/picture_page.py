@@ -14,6 +14,7 @@ from explorer.session.importance import ImportanceStudy
 from explorer.state.explained import ExplainedPicture
 from explorer.tabs.kernels.chart_view import ChartView
 from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
+from explorer.widgets.class_search import MANY_CLASSES
 from explorer.widgets.controls import ElidedLabel, button, card, column, label, row
 from explorer.widgets.fields import combo_box, set_entries
 
@@ -56,11 +57,14 @@ class PicturePage(Page):
 
     def refresh(self) -> None:
         study, explained = self.study, self.study.explained
-        set_entries(self.subject, ["the predicted class", *study.task.classes])
+        classes = study.task.classes
+        if len(classes) > MANY_CLASSES:  # The header's search sets the pair.
+            classes = study.pair
+        set_entries(self.subject, ["the predicted class", *classes])
         for sigma, preset in self.presets.items():
             preset.setCheckable(True)
             preset.setChecked(sigma == study.draws.sigma)
-        wanted = (None, *study.task.classes)[self.subject.currentIndex()]
+        wanted = (None, *classes)[self.subject.currentIndex()]
         run, model = explained and explained.why.activations, study.model_selection.model
         if not self._latest.turn_to((run, model, study.task, wanted, study.draws)):
             self.chart.mark(study.feature)

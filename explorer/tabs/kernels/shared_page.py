@@ -82,7 +82,7 @@ class SharedPage(Page):
 
     def refresh(self) -> None:
         study = self.study
-        self._label = choose_subject(self.subject, study.task.classes, _PICTURE)
+        self._label = choose_subject(self.subject, study.classes_of(study.task), _PICTURE)
         if isinstance(self.sheet, ChartView):
             self.sheet.show_chart(self._chart(), "Not measured yet.")
         else:

@@ -63,7 +63,7 @@ class SharingPage(Page):
         classes = [
             (task.name, name, f"class {name}" + f", of {task.name}" * (len(tasks) > 1))
             for task in tasks
-            for name in task.classes
+            for name in self.study.classes_of(task)
         ]
         return [*((task.name, None, f"task {task.name}") for task in tasks), *classes]
 
@@ -74,8 +74,8 @@ class SharingPage(Page):
 
     def refresh(self) -> None:
         alone, words = len(self.study.model.tasks) == 1, [each[2] for each in self._subjects()]
-        set_entries(self.first, words, int(alone))
-        set_entries(self.second, words, alone + 1)
+        set_entries(self.first, words, min(int(alone), len(words) - 1))
+        set_entries(self.second, words, min(alone + 1, len(words) - 1))
         self.sharings = {}
         for layer, grid in self.grids.items():
             first, second = (

@@ -27,10 +27,10 @@ def test_the_nearest_folder_that_names_a_class_is_the_truth(tmp_path):
         (tmp_path / folder).mkdir(parents=True)
         draw("bars", 0).save(tmp_path / folder / "a.png")
     judge = GalleryClassifier(small_model())
-    truths = {item.folder: judge.truth(item) for item in collect([tmp_path]).items}
-    assert truths == {"Rings/2019": "rings", "Rings/bars": "bars", "other": None}
-    assert judge.truth(collect([tmp_path / "Rings" / "bars"]).items[0]) == "bars"
-    assert judge.truth(Item.of(tmp_path / "Rings" / "bars" / "a.png")) == "bars"
+    truths = {item.folder: "".join(judge.true_classes(item)) for item in collect([tmp_path]).items}
+    assert truths == {"Rings/2019": "rings", "Rings/bars": "bars", "other": ""}
+    assert "".join(judge.true_classes(collect([tmp_path / "Rings" / "bars"]).items[0])) == "bars"
+    assert "".join(judge.true_classes(Item.of(tmp_path / "Rings" / "bars" / "a.png"))) == "bars"
 
 
 def test_a_missing_file_is_a_reading_with_its_cause(tmp_path):

@@ -1,11 +1,74 @@
 """What an imported network needs of the tabs: many classes, other names, and a slow way back."""
 
 import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtTest import QTest
 
-from tests.explorer.driving import wait_until
+from explorer.panels.match_dialog import MatchDialog
+from explorer.session.corrections import ClassCorrections
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import OpenPictures
+from explorer.state.settings import Settings
+from explorer.widgets.class_search import ClassSearch
+from tests.explorer.driving import click, settle, wait_until
 from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag
 from tests.explorer.tabs.test_second_family import open_tab
+from tests.imported import CHAIRS, DOG, coloured_grounds, many_class_model
 from tests.tiny import TinyNetwork, tiny_model
+
+
+@pytest.fixture
+def window(open_window, tmp_path):
+    folder = coloured_grounds(tmp_path)
+    window = open_window(ModelSelection(many_class_model(folder), "many"))
+    window.session.go(OpenPictures((folder,)))
+    settle(window)
+    return window
+
+
+def test_the_top_five_and_the_search_set_the_pair(window):
+    bars, explored = window.tabs.current.top_classes.bars, window.session.explored
+    scores = explored.explained.why.verdict.scores
+    assert [bar.label for bar in bars] == sorted(scores, key=scores.get, reverse=True)[:5]
+    winner, fourth = bars[0].label, bars[3].label
+    click(bars[3])
+    settle(window)
+    assert explored.explained.why.classes == (winner, fourth)
+    menu = window.model_controls.pair.menus[1]
+    for words, wanted in (("17 THING", "thing 17"), ("thing 2", "thing 2")):
+        menu.popup(window.pos())
+        QTest.keyClicks(field := menu.findChild(ClassSearch).search, words)
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        settle(window)
+        assert (explored.explained.why.classes, menu.isVisible()) == ((winner, wanted), False)
+    keep = window.tabs.current.browser.order_bar.keep
+    said = {each.label for each in window.session.gallery.scores.predictions}
+    assert sum(keep.itemText(n).startswith("Says") for n in range(keep.count())) == len(said) < 5
+
+
+def match_chairs(window):
+    footer = window.tabs.current.browser.summary
+    click(footer.match_button)
+    settle(window)
+    dialog = footer.findChild(MatchDialog)
+    click(dialog.suggest_button)
+    click(dialog.apply_button)
+    settle(window)
+
+
+def test_a_corrected_match_reaches_gallery_and_kernels_and_is_kept(window):
+    footer, session = window.tabs.current.browser.summary, window.session
+    assert "8 of 8 right" in footer.counts.text()
+    assert footer.match_button.text() == "Match 2 More Folders…"
+    match_chairs(window)
+    assert "16 of 16 right" in footer.counts.text()
+    window.tabs.switch_to("Kernels")
+    settle(window)
+    book = window.tabs.current.book
+    assert "2 of the model's 30 classes" in book.measurement.remark.text()
+    assert book.kernels.subject.itemText(2) == f"class {DOG}"
+    session.settings.save()
+    assert ClassCorrections(Settings()).of(session.models.current.task) == {"chair": list(CHAIRS)}
 
 
 def test_a_slow_way_back_waits_for_the_drag_to_rest(open_window, tmp_path, monkeypatch):

@@ -1,0 +1,77 @@
+"""The five likeliest classes, for a model that has many."""
+
+import heapq
+
+from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QAbstractButton, QWidget
+
+from core.base.text import percent, printable
+from explorer.session.inspection import Inspection
+from explorer.session.models import Models
+from explorer.widgets.controls import column, plain_tip
+from explorer.widgets.theme import theme
+
+_SHOWN = 5
+
+
+class ClassBar(QAbstractButton):
+    def __init__(self) -> None:
+        super().__init__()
+        self.label, self.probability, self.colour = "", 0.0, "muted"
+        self.setFixedHeight(self.fontMetrics().height() + 1)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if not self.label:
+            return
+        colours, whole = theme.colours, QRectF(self.rect())
+        tint, words = QColor(getattr(colours, self.colour)), whole.adjusted(4, 0, -4, 0)
+        tint.setAlphaF(0.25)
+        name = self.fontMetrics().elidedText(
+            printable(self.label), Qt.TextElideMode.ElideRight, self.width() - 60
+        )
+        with QPainter(self) as painter:
+            painter.fillRect(whole, QColor(colours.hover if self.hasFocus() else colours.window))
+            painter.fillRect(QRectF(0, 0, whole.width() * self.probability, whole.height()), tint)
+            painter.setPen(
+                QColor(colours.text if self.colour == "muted" else getattr(colours, self.colour))
+            )
+            painter.drawText(words, Qt.AlignmentFlag.AlignLeft, name)
+            painter.drawText(words, Qt.AlignmentFlag.AlignRight, percent(self.probability))
+
+
+class TopClasses(QWidget):
+    """A click weighs the winner against that class; one on the winner lets the pair go free."""
+
+    def __init__(self, inspection: Inspection, models: Models) -> None:
+        super().__init__()
+        self._inspection, self._models = inspection, models
+        self.bars = [ClassBar() for _ in range(_SHOWN)]
+        self.setLayout(column(*self.bars, spacing=1))
+        for bar in self.bars:
+            bar.clicked.connect(lambda _, bar=bar: self._choose(bar.label))
+        inspection.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.setHidden(len(self._inspection.model_selection.task.classes) <= _SHOWN)
+        why = self._inspection.explained.why if self._inspection.explained else None
+        scores = why.verdict.scores if why else {}
+        top = [*heapq.nlargest(_SHOWN, scores, key=scores.__getitem__), *[""] * _SHOWN]
+        colours = dict(zip(why.classes, ("red", "blue"), strict=True)) if why else {}
+        for place, (bar, name) in enumerate(zip(self.bars, top, strict=False)):
+            bar.label, bar.colour = name, colours.get(name, "muted")
+            bar.probability = why.verdict.probabilities.get(name, 0.0) if why else 0.0
+            offer = f"{top[0]} rather than this" if place else "the winner against the runner-up"
+            bar.setAccessibleName(
+                f"{name} {percent(bar.probability)}" if name else "A likely class"
+            )
+            bar.setToolTip(plain_tip(f"{name}\nClick to explain {offer}." if name else ""))
+            bar.update()
+
+    def _choose(self, name: str) -> None:
+        winner = self.bars[0].label
+        if {winner, name} <= set(self._models.current.task.classes):
+            self._models.choose_classes(None if name == winner else (winner, name))

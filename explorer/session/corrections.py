@@ -1,0 +1,38 @@
+"""The user's corrections to which folder is which class."""
+
+import hashlib
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from core.model.matching import Matches
+from core.model.task import Task
+from explorer.state.settings import Settings
+
+
+class ClassCorrections(QObject):
+    """They are kept in the settings by the task's classes, so all ImageNet models share them."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+
+    def of(self, task: Task) -> Matches:
+        stored = self._settings.lists(_key(task))
+        return {
+            folder: classes
+            for folder, classes in stored.items()
+            if set(classes) <= set(task.classes)
+        }
+
+    def amend(self, task: Task, corrections: Matches) -> None:
+        before = self.of(task)
+        after = {folder: list(classes) for folder, classes in {**before, **corrections}.items()}
+        if after != before:
+            self._settings.set(_key(task), after)
+            self.changed.emit()
+
+
+def _key(task: Task) -> str:
+    return f"class_matches_{hashlib.sha256(ascii(sorted(task.classes)).encode()).hexdigest()[:16]}"
