@@ -1,6 +1,7 @@
 """Taking an object out of a picture, and putting another in its place."""
 
 import io
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -38,16 +39,20 @@ def lift_background(picture: Picture, mask: Bools, spec: InputSpec) -> Backgroun
 
 def paste(image: Floats, mask: Bools, background: Floats) -> Floats:
     """What `mask` keeps of `image`, feathered, on `background`. Both may have channels."""
+    return np.asarray(background + _feathered(mask, image) * (image - background), np.float32)
+
+
+def exchanged(image: Floats, mask: Bools, backgrounds: Iterable[Bytes]) -> Iterator[Floats]:
+    """The network's input for an object on the `image` of each of these backgrounds."""
+    weight = _feathered(mask, image)
+    kept, rest = weight * image, (1 - weight) / np.float32(255)
+    return ((kept + rest * background).clip(0, 1) for background in backgrounds)
+
+
+def _feathered(mask: Bools, image: Floats) -> Floats:
     sigma = _FEATHER * length_scale(mask.shape)
     weight = blur(mask.astype(np.float32), (sigma, sigma)).clip(0, 1)
-    if image.ndim == 3:
-        weight = weight[..., None]
-    return np.asarray(background + weight * (image - background), np.float32)
-
-
-def exchanged(image: Floats, mask: Bools, background: Background) -> Floats:
-    """The network's input for an object on a donor's background."""
-    return paste(image, mask, background.image / np.float32(255)).clip(0, 1)
+    return weight[..., None] if image.ndim == 3 else weight
 
 
 def in_colour(rgba: Bytes, spec: InputSpec | None = None) -> Bytes:

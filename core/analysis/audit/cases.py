@@ -1,7 +1,8 @@
 """What an audit holds: a case for each picture, who lends backgrounds to whom, and the counts."""
 
+import datetime
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,7 @@ import numpy as np
 
 from core.analysis.audit.backgrounds import Background
 from core.analysis.audit.regions import PackedMask, RegionEvidence
+from core.analysis.audit.verdicts import LEAST_DONORS, LOOKS, Outcome, judge
 from core.base.errors import UsageError
 from core.data.datasets import Sample, Skipped
 from core.imaging.masks import Outline
@@ -20,15 +22,11 @@ from core.model.model import Model
 from core.model.task import Task, Verdict
 
 Status = Literal["driven", "fragile", "sound", "unproven", "wrong", "no mask", "failed"]
-"""In the order of the ranking. A fragile answer is lost even on its own class's backgrounds."""
+"""Coarser than an `Outcome`. A fragile answer is lost even on its own class's backgrounds."""
 
-
-DONORS_PER_SIDE = 3
 LEAST_BACKGROUND = 0.25
 _POOL = 60
 """Donors of a class at most, so that a user can look through them and memory stays small."""
-
-
 _Z95 = 1.96
 
 
@@ -63,11 +61,14 @@ class Case:
     background_share: float = 0.0
     evidence: RegionEvidence | None = None
     exchanges: tuple[Exchange, ...] = ()
+    """Those that the verdict rests on: own-class ones first, each side in the order drawn."""
     reason: str = ""
     failed: bool = False
     """Whether `reason` is a file that could not be used."""
     thumbnail: bytes = field(default=b"", repr=False)
     """A JPEG."""
+    spare_exchanges: tuple[Exchange, ...] = field(default=(), repr=False, compare=False)
+    """Computed under another seed or before a rejection, and kept in case they count again."""
 
     @property
     def name(self) -> str:
@@ -88,9 +89,23 @@ class Case:
     def flagged(self) -> bool | None:
         return None if self.evidence is None else self.evidence.flagged
 
+    def side(self, own_class: bool) -> list[Exchange]:
+        """The exchanges on its own class's backgrounds, or on the other's."""
+        return [each for each in self.exchanges if each.own_class == own_class]
+
     def mean_margin(self, own_class: bool) -> float | None:
-        margins = [each.margin for each in self.exchanges if each.own_class == own_class]
+        margins = [each.margin for each in self.side(own_class)]
         return fmean(margins) if margins else None
+
+    def wrong_on(self, own_class: bool) -> "Tally":
+        """On how many of that side's backgrounds the model names a wrong class."""
+        return _tally([each.label != self.sample.label for each in self.side(own_class)])
+
+    @cached_property
+    def outcome(self) -> Outcome | None:
+        """The audit's verdict, where `verdict` is the model's. None with too few exchanges."""
+        own, other = ([each.margin for each in self.side(side)] for side in (True, False))
+        return judge(bool(self.correct), own, other)
 
     @property
     def swing(self) -> float | None:
@@ -100,20 +115,30 @@ class Case:
 
     @property
     def background_driven(self) -> bool | None:
-        own, other = self.mean_margin(True), self.mean_margin(False)
-        return None if own is None or other is None else bool(self.correct) and own > 0 > other
+        """True only for a clear case."""
+        return None if self.outcome is None else self.outcome == "background_driven"
 
     @property
     def status(self) -> Status:
+        """By the mean scores. Where those turn with the background, but not clearly: "unproven"."""
         if self.failed:
             return "failed"
         if self.mask is None:
             return "no mask"
         if not self.correct:
             return "wrong"
-        if (own := self.mean_margin(True)) is None:
+        if self.background_driven:
+            return "driven"
+        own, other = self.mean_margin(True), self.mean_margin(False)
+        if own is None or other is None or own > 0 > other:
             return "unproven"
-        return "driven" if self.background_driven else "sound" if own > 0 else "fragile"
+        return "sound" if own > 0 else "fragile"
+
+
+def typical(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """Three to show: those at the quartiles of the margins, from the most right to the least."""
+    ranked = sorted(exchanges, key=lambda each: -each.margin)
+    return [ranked[len(ranked) * quarter // 4] for quarter in (1, 2, 3)] if ranked else []
 
 
 @dataclass(frozen=True)
@@ -140,6 +165,7 @@ class Audit:
     backgrounds: Mapping[str, Background] = field(default_factory=dict, repr=False)
     """By the donor's name."""
     skipped: tuple[Skipped, ...] = field(default=(), repr=False)
+    date: datetime.date = field(default_factory=datetime.date.today, repr=False)
 
     @property
     def task(self) -> Task:
@@ -172,7 +198,8 @@ class Audit:
 
 def _rank(case: Case) -> tuple[int, float, float]:
     lead = case.evidence.lead if case.evidence else 0.0
-    return get_args(Status).index(case.status), -(case.swing or 0.0), -lead
+    order = (*get_args(Outcome), *get_args(Status))
+    return order.index(case.outcome or case.status), -(case.swing or 0.0), -lead
 
 
 class Donors:
@@ -208,7 +235,7 @@ class Donors:
 
 def shortage(label: str, found: int, seen: bool) -> str:
     return (
-        f"Too few donors: it needs {DONORS_PER_SIDE} other {'training' if seen else 'unseen'} "
+        f"Too few donors: it needs {LEAST_DONORS} other {'training' if seen else 'unseen'} "
         f"pictures of {label} with a mask and a quarter of background, and has {found}."
     )
 
@@ -236,7 +263,10 @@ class Summary:
     driven: Tally
     """Of the right answers that have a verdict."""
     own: Tally
-    """Exchanges answered rightly, on backgrounds of the picture's own class."""
+    """Exchanges answered rightly, on own-class backgrounds.
+
+    Only each picture's first 8 donors a side count, so that stopping early biases nothing.
+    """
     other: Tally
     interval: tuple[float, float] | None
     """95%, of the gap."""
@@ -244,6 +274,12 @@ class Summary:
     without_donors: int
     failed: int
     rejected: int
+    outcomes: Mapping[Outcome, int] = field(default_factory=dict, hash=False)
+    """How many pictures got each verdict, in the order of the ranking."""
+
+    @property
+    def without_verdict(self) -> int:
+        return self.pictures - sum(self.outcomes.values())
 
     @property
     def gap(self) -> float | None:
@@ -252,8 +288,10 @@ class Summary:
         return None if own is None or other is None else own - other
 
 
-def summarise(audit: Audit, seen: bool = False) -> Summary:
-    cases = [case for case in audit.cases if case.seen == seen]
+def summarise(audit: Audit, seen: bool = False, label: str | None = None) -> Summary:
+    """Of the unseen pictures, or else the training ones; with `label`, of that class alone."""
+    cases = [c for c in audit.cases if c.seen == seen and label in (None, c.sample.label)]
+    outcomes = Counter(case.outcome for case in cases)
     proven = [case for case in cases if case.exchanges]
     return Summary(
         seen,
@@ -268,6 +306,7 @@ def summarise(audit: Audit, seen: bool = False) -> Summary:
         without_donors=sum(case.mask is not None and not case.exchanges for case in cases),
         failed=sum(case.failed for case in cases),
         rejected=sum(case.name in audit.rejected for case in cases),
+        outcomes={outcome: outcomes[outcome] for outcome in get_args(Outcome)},
     )
 
 
@@ -288,14 +327,14 @@ def _donor_variance(cases: Sequence[Case]) -> float:
     by_donor: dict[str, list[float]] = defaultdict(list)
     for own_class, sign in ((True, 1), (False, -1)):
         answers = np.array([right for case in cases for right in _answers(case, own_class)])
-        donors = [e.donor for case in cases for e in case.exchanges if e.own_class == own_class]
+        donors = [e.donor for case in cases for e in case.side(own_class)[: LOOKS[0]]]
         for donor, residual in zip(donors, answers - answers.mean(), strict=True):
             by_donor[donor].append(sign * residual / len(answers))
     return max(sum(sum(each) ** 2 - np.dot(each, each) for each in by_donor.values()), 0.0)
 
 
 def _answers(case: Case, own_class: bool) -> list[bool]:
-    return [e.label == case.sample.label for e in case.exchanges if e.own_class == own_class]
+    return [e.label == case.sample.label for e in case.side(own_class)[: LOOKS[0]]]
 
 
 def _tally(answers: Sequence[bool | None]) -> Tally:

@@ -7,19 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
+from core.analysis.audit.backgrounds import exchanged
 from core.analysis.audit.cases import Audit, Case, Donors
 from core.analysis.audit.running import (
+    EXCHANGING,
     Plan,
     audit_unseen_again,
-    exchange_features,
     find_cases,
+    reopen,
     with_backgrounds,
 )
-from core.base.arrays import Floats
-from core.base.errors import DatasetError, PathLike, PictureError, UsageError
+from core.base.arrays import Bytes, Floats
+from core.base.errors import DatasetError, PathLike, UsageError
 from core.base.files import content_hash
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted
+from core.base.workers import map_in_workers
 from core.data.datasets import Sample, list_pictures
 from core.model.model import Model
 from core.model.task import SplitEntry, Task
@@ -61,8 +64,12 @@ def mend(
     training = _training_audit(audit, training_folder, training_masks, progress)
     training, plan = with_backgrounds(training, _plan, progress)
     _check_exchanges(training, plan)
-    rows = exchange_features(training, {name: [None, *plan[name]] for name in plan}, progress)
-    blocks = [_or_raise(block) for block in rows]
+    jobs = (
+        (training.case(name), [training.backgrounds[donor.name].image for donor in donors])
+        for name, donors in plan.items()
+    )
+    results = map_in_workers(_features, jobs, audit.model, batch=2)
+    blocks = list(tracked(results, EXCHANGING, len(plan), progress))
     labels = [training.case(name).sample.label for name in plan]
     task = _refit(audit.task, blocks, labels, progress)
     after = audit_unseen_again(audit, audit.model.with_task(task), progress)
@@ -149,10 +156,12 @@ def _check_exchanges(training: Audit, plan: Plan) -> None:
             )
 
 
-def _or_raise(block: Floats | PictureError) -> Floats:
-    if isinstance(block, PictureError):
-        raise block
-    return block
+def _features(job: tuple[Case, list[Bytes]], model: Model) -> Floats:
+    """(copy, feature): the picture as it is, and then on each background."""
+    case, backgrounds = job
+    image = reopen(case, model).image
+    copies = exchanged(image, case.mask.pixels, backgrounds) if case.mask else ()
+    return np.array([model.features(each) for each in (image, *copies)])
 
 
 def _refit(task: Task, blocks: list[Floats], labels: Sequence[str], progress: OnProgress) -> Task:

@@ -1,11 +1,12 @@
 """Running an audit: locate each picture's evidence, then exchange its background."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -20,19 +21,20 @@ from core.analysis.audit.backgrounds import (
     to_jpeg,
 )
 from core.analysis.audit.cases import (
-    DONORS_PER_SIDE,
     Audit,
     Case,
     Donors,
     Exchange,
     MaskSources,
     shortage,
+    typical,
 )
 from core.analysis.audit.regions import PackedMask, weigh, with_rim
+from core.analysis.audit.verdicts import LEAST_DONORS, MOST_DONORS, donors_needed
 from core.base.arrays import Bools, Bytes, Floats
 from core.base.errors import DatasetError, MaskError, PathLike, PictureError, UsageError
 from core.base.files import content_hash
-from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.progress import OnProgress, Progress, ignore_progress, tracked
 from core.base.workers import call_in_worker, map_in_workers
 from core.data.datasets import Dataset, Sample, list_pictures, scan_dataset
 from core.data.duplicates import fingerprint, group_duplicates
@@ -49,10 +51,11 @@ if TYPE_CHECKING:
 
 
 NO_MASK = "It has no mask; draw its outline, or give a folder of masks."
+EXCHANGING = "Exchanging backgrounds"
 _THUMBNAIL = 160
 
 Plan = dict[str, list[Case]]
-"""The donors for each picture, by its name."""
+"""The donors that each picture may use, in order, by its name."""
 
 
 def find_cases(
@@ -88,16 +91,16 @@ def inspect(
         family=picture.content_hash,
         thumbnail=to_jpeg(in_colour(thumbnail(picture, _THUMBNAIL))),
     )
-    mark = fingerprint(picture.image)
-    return _explained(
-        _masked(case, picture, masks, model.network.input), picture, model, task
-    ), mark
+    case = _masked(case, picture, masks, model.network.input)
+    return _explained(case, picture, model, task), fingerprint(picture.image)
 
 
 def explain_again(case: Case, model: Model, task: str) -> Case:
     """The same picture and mask, before another model."""
     try:
-        return _explained(replace(case, exchanges=()), reopen(case, model), model, task)
+        return _explained(
+            replace(case, exchanges=(), spare_exchanges=()), reopen(case, model), model, task
+        )
     except PictureError as error:
         return lost(case, error)
 
@@ -137,32 +140,92 @@ def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -
 
 def _explained(case: Case, picture: Picture, model: Model, task: str) -> Case:
     why = model.explain(picture.image, task=task)
-    evidence = weigh(why, case.mask.pixels) if case.mask else None
+    evidence = weigh(why, case.mask.pixels) if case.mask and model.network.layers else None
     return replace(case, verdict=why.verdict, score=why.score, evidence=evidence)
 
 
 def prove(audit: Audit, progress: OnProgress) -> Audit:
     """Bring every case's exchanges up to date, computing only those that it lacks."""
     audit, plan = with_backgrounds(audit, _plan, progress)
-    lacking = {name: _lacking(audit.case(name), donors) for name, donors in plan.items()}
-    lacking = {name: donors for name, donors in lacking.items() if donors}
-    results = dict(zip(lacking, exchange_features(audit, lacking, progress), strict=True))
     donors = Donors(audit.cases, audit.seed, audit.rejected)
+    cases = {case.name: case for case in audit.cases}
+    waiting: deque[_Round] = deque()
+    for case in audit.cases:
+        if case.name in plan:
+            cases[case.name], lacking = _advanced(case, plan[case.name])
+            if lacking:
+                waiting.append(_Round(case, _grounds(audit, lacking, case)))
+        elif case.mask:
+            spare, reason = tuple(_known(case).values()), _shortage(case, donors)
+            cases[case.name] = replace(case, exchanges=(), spare_exchanges=spare, reason=reason)
+    cases |= {case.name: case for case in _run_rounds(audit, plan, waiting, progress)}
+    return replace(audit, cases=tuple(cases.values()))
 
-    def proven(case: Case) -> Case:
-        if case.mask is None:
-            return case
-        if case.name not in plan:
-            return replace(case, exchanges=(), reason=_shortage(case, donors))
-        features = results.get(case.name, ())
-        if isinstance(features, PictureError):
-            return lost(case, features)
-        known = {each.donor: each for each in case.exchanges}
-        for donor, row in zip(lacking.get(case.name, ()), features, strict=True):
-            known[donor.name] = _exchange(audit, case, donor, row)
-        return replace(case, exchanges=tuple(known[d.name] for d in plan[case.name]), reason="")
 
-    return replace(audit, cases=tuple(map(proven, audit.cases)))
+class _Round(NamedTuple):
+    """The exchanges that take one picture to the test's next look."""
+
+    case: Case
+    grounds: list[tuple[str, bool, Bytes]]
+    """Each donor's name, whether it is of the picture's own class, and its background."""
+    image: Floats | None = None
+    """From the round before, so that a large photo is decoded only once."""
+
+
+def _run_rounds(
+    audit: Audit, plan: Plan, waiting: deque[_Round], progress: OnProgress
+) -> Iterator[Case]:
+    """Yield each case when its test is over. Short rounds keep memory small and Cancel quick."""
+    done, total = 0, len(waiting)
+    progress(Progress(EXCHANGING, done, total))
+    while waiting:  # The last rounds under way may still call for more.
+        rounds = (waiting.popleft() for _ in iter(waiting.__len__, 0))
+        for case, image in map_in_workers(_exchange, rounds, audit.model, audit.task_name, batch=1):
+            case, lacking = (case, []) if case.failed else _advanced(case, plan[case.name])
+            if lacking:
+                waiting.appendleft(_Round(case, _grounds(audit, lacking, case), image))
+            else:
+                done += 1
+                yield case
+            progress(Progress(EXCHANGING, done, total))
+
+
+def _advanced(case: Case, donors: list[Case]) -> tuple[Case, list[Case]]:
+    """The donors that the test needs next; if none, the case with the exchanges that count."""
+    known, truth = _known(case), case.sample.label
+    own = [donor.name for donor in donors if donor.sample.label == truth]
+    other = [donor.name for donor in donors if donor.sample.label != truth]
+    margins = {name: each.margin for name, each in known.items()}
+    needed = donors_needed(bool(case.correct), own, other, margins)
+    if lacking := set(needed) - known.keys():
+        return case, [donor for donor in donors if donor.name in lacking]
+    counted = tuple(known.pop(name) for name in needed)
+    return replace(case, exchanges=counted, spare_exchanges=tuple(known.values()), reason=""), []
+
+
+def _known(case: Case) -> dict[str, Exchange]:
+    return {each.donor: each for each in (*case.exchanges, *case.spare_exchanges)}
+
+
+def _grounds(audit: Audit, donors: list[Case], case: Case) -> list[tuple[str, bool, Bytes]]:
+    truth = case.sample.label
+    return [(d.name, d.sample.label == truth, audit.backgrounds[d.name].image) for d in donors]
+
+
+def _exchange(job: _Round, model: Model, task: str) -> tuple[Case, Floats | None]:
+    """In a worker: the case with the round's exchanges among its spare ones."""
+    case, grounds, image = job
+    assert case.mask
+    try:
+        image = reopen(case, model).image if image is None else image
+    except PictureError as error:
+        return lost(case, error), None
+    images, new = exchanged(image, case.mask.pixels, (ground for *_, ground in grounds)), []
+    for (donor, own_class, _), each in zip(grounds, images, strict=True):
+        verdict = model.predict(each, task)
+        margin = verdict.score((case.sample.label, case.rival))
+        new.append(Exchange(donor, own_class, margin, verdict.label))
+    return replace(case, spare_exchanges=(*case.spare_exchanges, *new)), image
 
 
 def with_backgrounds(
@@ -187,44 +250,22 @@ def with_backgrounds(
         audit = replace(audit, cases=cases, backgrounds=backgrounds)
 
 
-def exchange_features(
-    audit: Audit, plan: Mapping[str, Sequence[Case | None]], progress: OnProgress
-) -> Iterator[Floats | PictureError]:
-    """For each picture, (donor, feature) values. None for a donor leaves the picture as it is."""
-    jobs = (
-        (audit.case(name), [audit.backgrounds[donor.name] if donor else None for donor in donors])
-        for name, donors in plan.items()
-    )
-    results = map_in_workers(_features, jobs, audit.model, batch=2)
-    return tracked(results, "Exchanging backgrounds", len(plan), progress)
-
-
 def _plan(audit: Audit) -> Plan:
-    donors = Donors(audit.cases, audit.seed, audit.rejected)
-    chosen = {
-        case.name: donors.choose(case, case.sample.label, DONORS_PER_SIDE)
-        + donors.choose(case, case.rival, DONORS_PER_SIDE)
-        for case in audit.cases
-        if case.mask
-    }
-    return {name: found for name, found in chosen.items() if len(found) == 2 * DONORS_PER_SIDE}
+    donors, plan = Donors(audit.cases, audit.seed, audit.rejected), {}
+    for case in audit.cases:
+        if case.mask:
+            own, other = (
+                donors.choose(case, c, MOST_DONORS) for c in (case.sample.label, case.rival)
+            )
+            if min(len(own), len(other)) >= LEAST_DONORS:
+                plan[case.name] = own + other
+    return plan
 
 
 def _shortage(case: Case, donors: Donors) -> str:
     labels = (case.sample.label, case.rival)
-    found, label = min((len(donors.choose(case, each, DONORS_PER_SIDE)), each) for each in labels)
+    found, label = min((len(donors.choose(case, each, LEAST_DONORS)), each) for each in labels)
     return shortage(label, found, case.seen)
-
-
-def _lacking(case: Case, donors: list[Case]) -> list[Case]:
-    known = {each.donor for each in case.exchanges}
-    return [donor for donor in donors if donor.name not in known]
-
-
-def _exchange(audit: Audit, case: Case, donor: Case, features: Floats) -> Exchange:
-    verdict, truth = audit.task.verdict(features), case.sample.label
-    margin = verdict.score((truth, case.rival))
-    return Exchange(donor.name, donor.sample.label == truth, margin, verdict.label)
 
 
 def _lift(donor: Case, model: Model) -> Background | PictureError:
@@ -233,19 +274,6 @@ def _lift(donor: Case, model: Model) -> Background | PictureError:
         return lift_background(reopen(donor, model), donor.mask.pixels, model.network.input)
     except PictureError as error:
         return error
-
-
-def _features(job: tuple[Case, list[Background | None]], model: Model) -> Floats | PictureError:
-    case, backgrounds = job
-    try:
-        image = reopen(case, model).image
-    except PictureError as error:
-        return error
-    images = (
-        exchanged(image, case.mask.pixels, each) if each and case.mask else image
-        for each in backgrounds
-    )
-    return np.array([model.features(each) for each in images])
 
 
 def run_audit(
@@ -287,6 +315,11 @@ def reject_donors(
     return prove(replace(audit, rejected=rejected), progress)
 
 
+def with_seed(audit: Audit, seed: int, progress: OnProgress = ignore_progress) -> Audit:
+    """The audit with donors drawn by another seed. No exchange is computed twice."""
+    return prove(replace(audit, seed=seed), progress)
+
+
 def with_outline(
     audit: Audit, name: str, outline: Outline | None, progress: OnProgress = ignore_progress
 ) -> Audit:
@@ -298,8 +331,8 @@ def with_outline(
 
     def revised(case: Case) -> Case:
         if case.name not in changed:
-            kept = tuple(each for each in case.exchanges if each.donor not in changed)
-            return replace(case, exchanges=kept)
+            kept = tuple(each for each in _known(case).values() if each.donor not in changed)
+            return replace(case, exchanges=(), spare_exchanges=kept)
         new, _ = call_in_worker(inspect, case.sample, audit.model, audit.task_name, masks)
         return replace(new, seen=case.seen, family=case.family)
 
@@ -364,16 +397,29 @@ class Closeup:
     mask: Bools | None
     """The mask that the audit used, stretched back over `picture.rgba`."""
     pasted: dict[Exchange, Bytes]
-    """RGB at network size. A grey network saw them in grey."""
+    """The exchanges on show, as RGB at network size. A grey network saw them in grey."""
 
     def score(self, exchange: Exchange) -> float:
         """Signed as the map is: positive for its red class."""
         red_is_true = self.why.classes[0] == self.case.sample.label
         return exchange.margin if red_is_true else -exchange.margin
 
+    @property
+    def sums(self) -> dict[str, float]:
+        """The map on each region, and any bias. They total the score, and are signed as it is."""
+        if (found := self.case.evidence) is None:
+            return {}
+        sign = 1 if self.why.label == self.why.classes[0] else -1
+        sums = {"Object": found.object, "Rim": found.rim, "Background": found.background}
+        bias = {"Bias": self.why.bias} if self.why.bias else {}
+        return {name: sign * value for name, value in sums.items()} | bias
 
-def close_up(audit: Audit, case: Case) -> Closeup:
-    """Raises `PictureError` if the picture has gone or changed."""
+
+def close_up(audit: Audit, case: Case, among: Collection[str] | None = None) -> Closeup:
+    """With typical exchanges of each side, by default among all of its donors.
+
+    Raises `PictureError` if the picture has gone or changed.
+    """
     picture = reopen(case, audit.model)
     why = audit.model.explain(picture.image, task=audit.task_name)
     if case.mask is None:
@@ -386,6 +432,7 @@ def close_up(audit: Audit, case: Case) -> Closeup:
         background = from_jpeg(audit.backgrounds[exchange.donor].preview)
         return as_bytes(paste(colour, mask, background.astype(np.float32)))
 
-    pasted = {exchange: on_donor(exchange) for exchange in case.exchanges}
+    sides = ([e for e in case.side(own) if not among or e.donor in among] for own in (True, False))
+    pasted = {exchange: on_donor(exchange) for side in sides for exchange in typical(side)}
     placed = spec.over_picture(mask.astype(np.float32), picture.size) > 0
     return Closeup(case, picture, why, resized(placed, width, height), pasted)

@@ -1,33 +1,131 @@
 """An audit in plain words, the same in the window, the report and the command line."""
 
-from core.analysis.audit.cases import Case, Status, Summary, Tally, summarise
+from collections import Counter
+
+from core.analysis.audit.cases import Audit, Case, Summary, Tally, summarise
 from core.analysis.audit.mending import Mending
+from core.analysis.audit.verdicts import Outcome
 from core.base.text import counted, percent, signed
 
-STATUS_TITLES: dict[Status, str] = {
-    "driven": "Background-driven",
+TITLES: dict[Outcome | None, str] = {
+    "background_driven": "Background-driven",
+    "misled": "Misled",
     "fragile": "Fragile",
-    "sound": "Passes",
-    "wrong": "Wrong answer",
-    "unproven": "No verdict",
-    "no mask": "No mask",
-    "failed": "Bad file",
+    "borderline": "Borderline",
+    "wrong": "Wrong",
+    "passes": "Passes",
+    None: "No verdict",
+}
+MEANINGS: dict[Outcome | None, str] = {
+    "background_driven": "Right, but clearly wrong on the other class's backgrounds.",
+    "misled": "Wrong, but clearly right on other backgrounds: its own is to blame.",
+    "fragile": "Right, but clearly wrong on other backgrounds of its own class.",
+    "borderline": "Right, but on exchanged backgrounds too close to call.",
+    "wrong": "Wrong, and other backgrounds do not clearly put it right.",
+    "passes": "Right, and clearly right on the backgrounds of both classes.",
+    None: "Not tested, for lack of a mask, of donors or of a readable file.",
 }
 LIMITS = (
     "A verdict shows that the answer follows the background when this object is pasted on these "
     "donors. Pasting leaves edges, and an outline may miss part of the object, so look at the "
     "outline and the donors before you believe it."
 )
+_NOTABLE_GAP, _STRONG_GAP = 0.2, 0.5
+
+
+def title(case: Case) -> str:
+    """Its verdict, or what stands in the way of one."""
+    return {"no mask": "No mask", "failed": "Bad file"}.get(case.status, TITLES[case.outcome])
+
+
+def verdict_counts(summary: Summary) -> dict[Outcome | None, int]:
+    """Every picture is counted once. None stands for those without a verdict."""
+    return {**dict(summary.outcomes.items()), None: summary.without_verdict}
 
 
 def headline(summary: Summary) -> str:
-    driven = summary.driven
-    if not driven.total:
+    """Accounts for every picture, so that one which moves to another bad verdict stays in sight."""
+    if summary.without_verdict == summary.pictures:
         return _why_no_verdict(summary)
-    answers = counted(driven.total, "right answer")
-    if not driven.count:
-        return f"0 of {answers} rest on the background."
-    return f"{driven.count:,} of {answers} rest{'s' * (driven.count == 1)} on the background."
+    words = {None: "without a verdict", "passes": "passing"}
+    parts = (
+        f"{count:,} {words.get(outcome, TITLES[outcome].lower())}"
+        for outcome, count in verdict_counts(summary).items()
+        if count or outcome in ("background_driven", "passes")
+    )
+    return f"{counted(summary.pictures, 'picture')}: {', '.join(parts)}."
+
+
+def finding(summary: Summary) -> str:
+    """The answer to the audit's question, in one sentence."""
+    if summary.gap is None or summary.interval is None:
+        return _why_no_verdict(summary)
+    if summary.interval[0] > 0:
+        strong = summary.interval[0] >= _STRONG_GAP
+        return f"The background {'decides' if strong else 'sways'} the model's answers."
+    if swayed := summary.driven.count + summary.outcomes.get("misled", 0):
+        answers = counted(swayed, "answer")
+        return f"The background decides {answers}, but no general reliance on it shows."
+    if _is_inconclusive(summary):
+        return "No reliance on the background shows, but the pictures are too few to rule it out."
+    return "The model shows no reliance on the background."
+
+
+def chance_sentence(summary: Summary) -> str:
+    if summary.interval is None:
+        return ""
+    low, high = summary.interval
+    if low <= 0 <= high:
+        return "The gap could be chance: its interval includes zero."
+    return "The gap is unlikely to be chance: its interval excludes zero."
+
+
+def advice(audit: Audit, mending: Mending | None) -> list[str]:
+    """What to do about the finding, the most pressing first."""
+    seen = audit.leads_with_seen
+    summary, steps = summarise(audit, seen), []
+    relies = summary.interval is not None and summary.interval[0] > 0
+    if relies:
+        steps.append(
+            f"Do not count on its {share(summary.right)} accuracy in new surroundings: on the "
+            f"other class's backgrounds it is right {share(summary.other)} of the time."
+        )
+    if mending and mending.after.cases:
+        steps.append(mending_result(mending))
+    elif relies:
+        steps.append(
+            "Mend the model by training it with exchanged backgrounds, and audit it again."
+        )
+    failures = Counter(
+        (case.sample.label, case.rival)
+        for case in audit.ranked(seen)
+        if case.outcome in ("background_driven", "misled")
+    )
+    for (label, rival), _ in failures.most_common(2):
+        steps.append(f"Collect training pictures of {label} in surroundings typical of {rival}.")
+    if summary.without_mask:
+        steps.append(f"Outline {counted(summary.without_mask, 'picture')} that had no mask.")
+    if seen:
+        steps.append("Audit pictures that the model was not trained on: they may fare worse.")
+    elif summary.without_donors or (not relies and _is_inconclusive(summary)):
+        steps.append("Audit more pictures of each class, for a firmer answer.")
+    return steps or ["Nothing needs doing about backgrounds. Audit again when the model changes."]
+
+
+def mending_result(mending: Mending) -> str:
+    """Judged by the pictures that pass, since a bad verdict may only have become another."""
+    before, after = summarise(mending.before), summarise(mending.after)
+    old, new = (each.outcomes["passes"] for each in (before, after))
+    figures = (
+        f"{new:,} of {counted(after.pictures, 'unseen picture')} pass with it, against {old:,} "
+        f"before; on the untouched pictures it is right {share(after.right)} of the time, "
+        f"against {share(before.right)}."
+    )
+    if new <= old:
+        return f"Keep the original model, as the mended one is no better: {figures}"
+    if after.right.count < before.right.count:
+        return f"Prefer the mended model where backgrounds vary: {figures}"
+    return f"Use the mended model: {figures}"
 
 
 def gap_sentence(summary: Summary) -> str:
@@ -56,29 +154,28 @@ def caveats(summary: Summary) -> list[str]:
 
 
 def counts_sentence(summary: Summary) -> str:
-    parts = [f"{summary.right.count:,} right", f"{summary.flagged.count:,} flagged by the map"]
-    return f"{scope(summary)}: {', '.join(parts + caveats(summary))}."
+    flagged = [f"{summary.flagged.count:,} flagged by the map"] if summary.flagged.total else []
+    parts = [f"{summary.right.count:,} right", *flagged, *caveats(summary)]
+    return f"{scope(summary)}: {', '.join(parts)}."
 
 
 def case_sentence(case: Case) -> str:
-    own, other, truth = case.mean_margin(True), case.mean_margin(False), case.sample.label
-    if case.status == "wrong":
-        return f"The model says {case.rival}, which is wrong, so there is no right answer to test."
-    if own is None or other is None:
+    if case.outcome is None:
         return case.reason
-    if case.background_driven:
-        return f"The answer is right, but on {case.rival} backgrounds it turns to {case.rival}."
-    if own > 0:
-        return f"The answer stays {truth} on the backgrounds of both classes."
-    if other > 0:
-        return f"The answer is lost on other {truth} backgrounds, yet not on {case.rival} ones."
-    return "The answer is lost on both kinds of background, so their class is not what decides."
+    other, own = (of(case.wrong_on(own_class)) for own_class in (False, True))
+    return (
+        f"Wrong on {other} {case.rival} backgrounds, and on {own} {case.sample.label} backgrounds."
+    )
+
+
+def sign_sentence(classes: tuple[str, str]) -> str:
+    return f"+ is for {classes[0]}, − for {classes[1]}"
 
 
 def flag_sentence(case: Case) -> str:
     if not case.flagged:
         return "Not flagged: object and rim outweigh the background." if case.evidence else ""
-    if case.status == "sound":
+    if case.outcome == "passes":
         return "Flagged, but a false alarm: either class's background gives the same answer."
     return "Flagged: the background outweighs object and rim. A flag alone proves nothing."
 
@@ -93,8 +190,11 @@ def comparison(mending: Mending) -> list[tuple[str, str, str]]:
         "Background gap": [
             f"{gap(each)} ({interval(each)})" if each.interval else "–" for each in both
         ],
-        "Right answers that rest on the background": [of(each.driven) for each in both],
     }
+    for outcome, name in TITLES.items():
+        counts = [verdict_counts(each)[outcome] for each in both]
+        if outcome or any(counts):
+            rows[name] = [f"{count:,}" for count in counts]
     return [(measure, before, after) for measure, (before, after) in rows.items()]
 
 
@@ -137,8 +237,10 @@ def _both(tally: Tally) -> str:
 def _why_no_verdict(summary: Summary) -> str:
     if not summary.right.total:
         return "No verdict: there is no picture that can be read."
-    if not summary.flagged.total:
+    if not summary.without_donors:
         return "No verdict: no picture has a mask yet."
-    if not summary.own.total:
-        return "No verdict: too few pictures can lend their backgrounds."
-    return "No verdict: the model gets none of the tested pictures right."
+    return "No verdict: too few pictures can lend their backgrounds."
+
+
+def _is_inconclusive(summary: Summary) -> bool:
+    return summary.interval is not None and summary.interval[1] > _NOTABLE_GAP
