@@ -1,7 +1,7 @@
 """An audit for other people and programs: one HTML page with no script, a CSV file, and records."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 import numpy as np
@@ -9,10 +9,10 @@ from PIL import Image
 
 from core.analysis.audit import wording
 from core.analysis.audit.backgrounds import as_bytes, in_colour, to_jpeg
-from core.analysis.audit.cases import DONORS_PER_SIDE, Audit, Case, Exchange, Summary, summarise
+from core.analysis.audit.cases import Audit, Case, Exchange, Summary, summarise
 from core.analysis.audit.mending import Mending
-from core.analysis.audit.regions import RIM_WIDTH
 from core.analysis.audit.running import Closeup, close_up
+from core.analysis.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LOOKS, MOST_DONORS, Outcome
 from core.base.arrays import Bytes
 from core.base.errors import PathLike, PictureError
 from core.base.files import atomic_write
@@ -27,70 +27,91 @@ from core.model.network import PIXELS
 
 Record = dict[str, str | float | bool | list[str] | None]
 
-STYLE = """
+COLOURS: dict[Outcome | None, tuple[str, str]] = {
+    "background_driven": ("#f09a1a", "#000"),
+    "misled": ("#a85a00", "#fff"),
+    "fragile": ("#f3d98b", "#000"),
+    "borderline": ("#c3b5ee", "#000"),
+    "wrong": ("#5f6673", "#fff"),
+    "passes": ("#7452dc", "#fff"),
+    None: ("#cfd2d9", "#000"),
+}
+"""For each verdict, a fill and text on it. Red, blue and green are left to mean evidence."""
+
+_STYLE = """
 :root { color-scheme: light dark; --ink: #1c2128; --soft: #59636e; --page: #f6f7f9; --card: #fff;
-  --line: #d8dde3; --alarm: #b4530a; --calm: #6741cf; }
-@media (prefers-color-scheme: dark) { :root { --ink: #e6e9ed; --soft: #9aa4af; --page: #15181c;
-  --card: #1f2329; --line: #363c45; --alarm: #f5a742; --calm: #a78bfa; } }
-body { font: 16px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page);
-  max-width: 1100px; margin: 0 auto; padding: 32px 20px; overflow-wrap: anywhere; }
+  --line: #d8dde3; --alarm: #b4530a; --calm: #6741cf; print-color-adjust: exact; }
+@media screen and (prefers-color-scheme: dark) { :root { --ink: #e6e9ed; --soft: #9aa4af;
+  --page: #15181c; --card: #1f2329; --line: #363c45; --alarm: #f5a742; --calm: #a78bfa; } }
+@media print { :root { --page: #fff; font-size: 11px; } }
+body { font: 1rem/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page);
+  max-width: 1100px; margin: 0 auto; padding: 32px 20px; overflow-wrap: break-word; }
 h1 { font-size: 2rem; line-height: 1.2; margin: .2em 0 .4em; }
-h2 { font-size: 1.25rem; margin: 1.8em 0 .5em; }
+h2 { font-size: 1.25rem; margin: 1.8em 0 .5em; break-after: avoid; }
 h3 { font-size: 1rem; margin: 0; }
-p { margin: .4em 0; }
+p, li { margin: .4em 0; }
 .soft, figcaption { color: var(--soft); }
 .alarm { color: var(--alarm); } .calm { color: var(--calm); }
-.tiles { display: flex; flex-wrap: wrap; gap: 12px; margin: 20px 0; }
-.tiles div, article, table { background: var(--card); border: 1px solid var(--line);
-  border-radius: 10px; }
-.tiles div { flex: 1 1 180px; padding: 12px 16px; }
+.tiles { display: flex; flex-wrap: wrap; gap: 12px; margin: 12px 0; }
+.tiles div, article, table, ol { background: var(--card); border: 1px solid var(--line);
+  border-radius: 10px; break-inside: avoid; }
+.tiles div { flex: 1 1 140px; padding: 12px 16px; }
 .tiles b { display: block; font-size: 1.7rem; }
-article { padding: 14px 16px; margin: 14px 0; break-inside: avoid; }
-.case { display: flex; flex-wrap: wrap; gap: 12px 20px; margin-top: 8px; }
-.case > div { flex: 1 1 300px; min-width: 0; }
-.case > div:first-child { flex: 1 1 480px; }
-.pair, .trio { display: grid; gap: 8px; }
+ol { margin: 0; padding: 8px 16px 8px 36px; }
+.bar { display: flex; gap: 2px; min-width: 11em; border-radius: 6px; overflow: hidden; }
+.bar span { min-width: max-content; padding: 0 3px; text-align: center; font-size: .85rem;
+  font-weight: 600; line-height: 1.9; }
+body > .bar span { line-height: 2.6; font-size: 1rem; }
+.swatch { display: inline-block; width: .8em; height: .8em; margin-right: .5em;
+  border-radius: 3px; }
+article { padding: 14px 16px; margin: 14px 0; }
+article p { margin: .6em 0 .3em; }
+.case { display: grid; grid-template-columns: repeat(3, 1fr); gap: 14px; align-items: start; }
+@media screen and (max-width: 640px) { .case { grid-template-columns: 1fr; }
+  table { display: block; overflow-x: auto; } }
+.pair, .trio { display: grid; gap: 6px; }
 .pair { grid-template-columns: 1fr 1fr; }
-.trio { grid-template-columns: repeat(3, 1fr); margin-bottom: 8px; }
+.trio { grid-template-columns: repeat(3, 1fr); }
+.side { color: var(--soft); font-size: .85rem; margin-bottom: 2px; }
 figure { margin: 0; position: relative; min-width: 0; }
 figcaption { font-size: .8rem; line-height: 1.3; }
-figcaption b { display: block; }
 img { display: block; width: 100%; border-radius: 6px; margin-bottom: 3px; }
-.pair img { max-height: 340px; object-fit: contain; }
+.pair img { max-height: 170px; object-fit: contain; }
 .trio img + img { position: absolute; top: 4px; right: 4px; width: 30%; aspect-ratio: 1;
   outline: 2px solid #fff; border-radius: 3px; }
-.scale { height: 8px; border-radius: 4px; margin: 4px 0 2px; }
+.trio .alarm img:first-child { outline: 3px solid #f09a1a; outline-offset: -3px; }
+.trio .alarm figcaption { color: var(--alarm); }
+.scale { height: 6px; border-radius: 3px; margin: 4px 0 2px; }
 .ends { display: flex; justify-content: space-between; gap: 8px; }
-table { border-spacing: 0; width: 100%; margin: 10px 0; }
-th, td { text-align: left; vertical-align: top; padding: 7px 14px; }
-th[scope=row] { font-weight: 400; color: var(--soft); width: 32%; }
+table { border-spacing: 0; width: 100%; margin: 10px 0; font-variant-numeric: tabular-nums; }
+th, td { text-align: left; padding: 6px 14px; }
+th[scope=col] { font-size: .85rem; color: var(--soft); vertical-align: bottom; }
+th[scope=row] { font-weight: 400; }
 tr + tr > * { border-top: 1px solid var(--line); }
 svg { width: 100%; max-width: 640px; font-size: 13px; fill: var(--soft); }
 svg line, svg rect { stroke: var(--line); fill: none; }
-svg line[stroke-dasharray] { stroke: var(--soft); }
-svg circle.alarm { fill: var(--alarm); } svg circle.calm { fill: var(--calm); }
+svg line[stroke-dasharray], svg circle { stroke: var(--soft); }
 """
 
 _LONGEST, _OPACITY = 400, 0.6
 _WIDTH, _HEIGHT, _MARGIN = 640, 400, 56
+_WORST, _WORSENED = 6, 2
 
-_WORST = 8
 _METHOD = (
-    "The map is contribution propagation (Landecker and others, CIDM 2013, eq. 1, 6, 8 and 10). It "
-    f"is summed on the object, on a rim of {RIM_WIDTH} pixels and on the background, and a picture "
-    "is flagged where the background outweighs the other two. A flag is only a lead.",
-    f"The verdict comes from an experiment. Each object is pasted on {DONORS_PER_SIDE} backgrounds "
-    f"of its own class and {DONORS_PER_SIDE} of the other class, taken from other pictures whose "
-    "objects were filled in. A right answer is background-driven if its mean score stays right on "
-    "the first and turns wrong on the second. Training and unseen pictures never lend to each "
-    "other. The gap's interval counts pictures, and allows for donors that they share.",
+    "Each object is cut out and pasted on the backgrounds of other pictures, the donors, whose own "
+    f"objects were filled in: up to {MOST_DONORS} of its own class and {MOST_DONORS} of the other. "
+    f"A mean score is clearly right or wrong if Student's t gives p < {FINAL_LEVEL}, or "
+    f"p < {EARLY_LEVEL} at a look after every {LOOKS[0]} donors. Training and unseen pictures "
+    f"never lend to each other. The gap uses each picture's first {LOOKS[0]} donors a side; its interval "
+    "counts pictures, and allows for donors that they share.",
+    "The maps are contribution propagation (Landecker and others, CIDM 2013), summed on the "
+    "object, on a narrow rim and on the background. Only the exchanges give a verdict.",
     wording.LIMITS,
 )
 
 
 def case_record(case: Case) -> Record:
-    """`label` and `score` are the model's answer. The evidence is positive for that answer, and
-    the two means of the exchanged scores are positive for `true_label`."""
+    """A picture's line of JSON, or its row of the CSV file. docs/audit.md lists the keys."""
     evidence = case.evidence
     record: Record = {
         "path": str(case.sample.path),
@@ -109,7 +130,10 @@ def case_record(case: Case) -> Record:
         "other_backgrounds": case.mean_margin(False),
         "donors": [each.donor for each in case.exchanges],
         "reason": case.reason or None,
+        "verdict": case.outcome,
     }
+    for side, tally in (("own", case.wrong_on(True)), ("other", case.wrong_on(False))):
+        record |= {f"{side}_tried": tally.total, f"{side}_wrong": tally.count}
     return record | {"error": case.reason} if case.failed else record
 
 
@@ -123,7 +147,11 @@ def save_audit_csv(audit: Audit, path: PathLike) -> None:
         }
         for case in (*audit.ranked(), *audit.ranked(seen=True))
     ]
-    columns = [key for key in records[0] if key != "error"] if records else []
+    columns = (
+        [key for key in records[0] if key not in ("error", "rejected_as_donor")] if records else []
+    )
+    if columns:  # Where it has always stood, for programs that count columns.
+        columns.insert(columns.index("reason") + 1, "rejected_as_donor")
     write_csv(path, columns, ([record[key] for key in columns] for record in records))
 
 
@@ -158,15 +186,43 @@ def table(rows: Iterable[Sequence[str]], head: Sequence[str] = ()) -> Html:
     return tag("table", *top, *body)
 
 
-def case_card(audit: Audit, case: Case) -> Html:
-    status = tag("span", wording.STATUS_TITLES[case.status], class_=_tone(case))
-    head = tag("h3", status, f" · {case.name}"), tag("p", wording.case_sentence(case))
-    try:
-        seen = close_up(audit, case)
-    except PictureError as error:
-        return tag("article", *head, tag("p", str(error), class_="soft"))
-    halves = tag("div", *_outline_and_map(seen)), tag("div", *_exchanges(audit, seen))
-    return tag("article", *head, tag("div", *halves, class_="case"))
+def verdict_bar(summary: Summary) -> Html:
+    """Every picture, by its verdict."""
+    parts = (
+        tag(
+            "span",
+            f"{count:,}",
+            style="flex: {} 1 0; background: {}; color: {}".format(count, *COLOURS[outcome]),
+            title=wording.TITLES[outcome],
+        )
+        for outcome, count in wording.verdict_counts(summary).items()
+        if count
+    )
+    return tag("div", *parts, class_="bar", role="img", aria_label=wording.headline(summary))
+
+
+def _verdict_name(outcome: Outcome | None, name: str = "") -> Html:
+    swatch = tag("span", class_="swatch", style=f"background: {COLOURS[outcome][0]}")
+    return tag("span", swatch, name or wording.TITLES[outcome])
+
+
+def case_card(name: str, audits: Mapping[str, Audit]) -> Html:
+    """One picture under each audit, by its caption, on the same backgrounds where possible."""
+    cases = [audit.case(name) for audit in audits.values()]
+    donors = list(set.intersection(*({each.donor for each in case.exchanges} for case in cases)))
+    parts = [tag("h3", name)]
+    for (caption, audit), case in zip(audits.items(), cases, strict=True):
+        verdict = tag("b", _verdict_name(case.outcome, f"{caption}{wording.title(case)}. "))
+        parts.append(tag("p", verdict, wording.case_sentence(case)))
+        try:
+            closeup = close_up(audit, case, donors)
+        except PictureError as error:
+            return tag("article", *parts, tag("p", error.cause, class_="soft"))
+        if len(parts) == 2:
+            donors = [each.donor for each in closeup.pasted]
+        sides = (_side(audit, closeup, own_class, donors) for own_class in (True, False))
+        parts.append(tag("div", _outline_and_map(closeup), *sides, class_="case"))
+    return tag("article", *parts)
 
 
 def evidence_plot(cases: Sequence[Case]) -> Html:
@@ -194,10 +250,19 @@ def evidence_plot(cases: Sequence[Case]) -> Html:
         tag("line", x1=left, y1=y(0), x2=right, y2=y(0)),
         *(text(signed(tick, 1), x(tick), bottom + 18) for tick in ticks),
         *(text(signed(tick, 1), left - 6, y(tick), "end", dy="4") for tick in ticks),
-        text("Evidence on the object and its rim", (left + right) / 2, _HEIGHT - 14),
+        text(
+            "Evidence for the answer, on the object and its rim", (left + right) / 2, _HEIGHT - 14
+        ),
         text("Evidence on the background", -bottom / 2, 12, transform="rotate(-90)"),
         *(
-            tag("circle", tag("title", case.name), cx=x(near), cy=y(far), r=5, class_=_tone(case))
+            tag(
+                "circle",
+                tag("title", case.name),
+                cx=x(near),
+                cy=y(far),
+                r=5,
+                fill=COLOURS[case.outcome][0],
+            )
             for case, near, far in points
         ),
         viewBox=f"0 0 {_WIDTH} {_HEIGHT}",
@@ -206,61 +271,62 @@ def evidence_plot(cases: Sequence[Case]) -> Html:
     )
 
 
-def _tone(case: Case) -> str:
-    return {"driven": "alarm", "sound": "calm"}.get(case.status, "soft")
+def _outline_and_map(closeup: Closeup) -> Html:
+    rgb, why = in_colour(thumbnail(closeup.picture, _LONGEST)), closeup.why
+    answer = _answer(why.label, why.score, bool(closeup.case.correct))
+    figures = [tag("figure", image(_outlined(rgb, closeup), "The picture and its outline"), answer)]
+    if why.network.layers:
+        scale = fitting_scale(layer_maps(why, PIXELS))
+        pixels = why.network.input.over_picture(why.pixels, closeup.picture.size)
+        colours = Image.fromarray(scale.colours(pixels)[..., :3]).resize(rgb.shape[1::-1])
+        mapped = (1 - _OPACITY) * under_map(rgb / 1.0, _OPACITY) + _OPACITY * np.asarray(colours)
+        jpeg = _outlined(as_bytes(mapped), closeup)
+        figures.append(tag("figure", image(jpeg, "Its map"), _key(scale, closeup)))
+    heading = tag("div", f"Untouched ({wording.sign_sentence(why.classes)})", class_="side")
+    return tag("div", heading, tag("div", *figures, class_="pair"))
 
 
-def _outline_and_map(seen: Closeup) -> list[Html]:
-    rgb, why, evidence = in_colour(thumbnail(seen.picture, _LONGEST)), seen.why, seen.case.evidence
-    assert evidence
-    scale = fitting_scale(layer_maps(why, PIXELS))
-    pixels = why.network.input.over_picture(why.pixels, seen.picture.size)
-    colours = Image.fromarray(scale.colours(pixels)[..., :3]).resize(rgb.shape[1::-1])
-    mapped = (1 - _OPACITY) * under_map(rgb / 1.0, _OPACITY) + _OPACITY * np.asarray(colours)
-    caption = tag("figcaption", "The outline that was used")
-    first = tag("figure", image(_outlined(rgb, seen), "The picture and its outline"), caption)
-    second = tag("figure", image(_outlined(as_bytes(mapped), seen), "Its map"), _key(scale, seen))
-    sums = (
-        f"Evidence for {why.label}: object {signed(evidence.object)}, rim {signed(evidence.rim)}, "
-        f"background {signed(evidence.background)}."
-    )
-    return [tag("div", first, second, class_="pair"), tag("p", sums)]
-
-
-def _outlined(rgb: Bytes, seen: Closeup) -> bytes:
+def _outlined(rgb: Bytes, closeup: Closeup) -> bytes:
     from scipy.ndimage import binary_dilation
 
-    assert seen.mask is not None
-    mask, drawn = resized(seen.mask, rgb.shape[1], rgb.shape[0]), rgb.copy()
+    if closeup.mask is None:
+        return to_jpeg(rgb)
+    mask, drawn = resized(closeup.mask, rgb.shape[1], rgb.shape[0]), rgb.copy()
     edge = binary_dilation(mask) & ~mask
     drawn[binary_dilation(edge)], drawn[edge] = 20, 255
     return to_jpeg(drawn)
 
 
-def _key(scale: ColourScale, seen: Closeup) -> Html:
+def _key(scale: ColourScale, closeup: Closeup) -> Html:
     gradient = f"background: linear-gradient(90deg, {', '.join(scale.palette.stops)})"
-    ends = (tag("span", name) for name in reversed(seen.why.classes))
+    ends = (tag("span", name) for name in reversed(closeup.why.classes))
     bar = tag("div", class_="scale", style=gradient)
     return tag("figcaption", bar, tag("div", *ends, class_="ends"))
 
 
-def _exchanges(audit: Audit, seen: Closeup) -> list[Html]:
-    case, parts = seen.case, []
-    for own_class, label in ((True, case.sample.label), (False, case.rival)):
-        tiles = [_tile(audit, seen, e) for e in case.exchanges if e.own_class == own_class]
-        parts += [tag("h3", f"On {label} backgrounds"), tag("div", *tiles, class_="trio")]
-    return parts if case.exchanges else []
+def _side(audit: Audit, closeup: Closeup, own_class: bool, order: list[str]) -> Html:
+    case = closeup.case
+    shown = [each for each in closeup.pasted if each.own_class == own_class]
+    shown.sort(key=lambda each: order.index(each.donor) if each.donor in order else 0)
+    heading = f"On {case.sample.label if own_class else case.rival} backgrounds" * bool(shown)
+    tiles = tag("div", *(_tile(audit, closeup, each) for each in shown), class_="trio")
+    return tag("div", tag("div", heading, class_="side"), tiles)
 
 
-def _tile(audit: Audit, seen: Closeup, exchange: Exchange) -> Html:
-    tone = "calm" if exchange.label == seen.case.sample.label else "alarm"
-    answer = tag("b", f"{exchange.label} {signed(seen.score(exchange))}", class_=tone)
+def _tile(audit: Audit, closeup: Closeup, exchange: Exchange) -> Html:
+    right = exchange.label == closeup.case.sample.label
     return tag(
         "figure",
-        image(to_jpeg(thumbnail(seen.pasted[exchange], 192)[..., :3]), "The pasted object"),
+        image(to_jpeg(thumbnail(closeup.pasted[exchange], 192)[..., :3]), "The pasted object"),
         image(audit.case(exchange.donor).thumbnail, "The donor"),
-        tag("figcaption", answer, exchange.donor.rpartition("/")[2], title=exchange.donor),
+        _answer(exchange.label, closeup.score(exchange), right),
+        title=exchange.donor,
+        class_="calm" if right else "alarm",
     )
+
+
+def _answer(label: str, score: float, right: bool) -> Html:
+    return tag("figcaption", f"{'✓' if right else '✗'}\N{NO-BREAK SPACE}{label} {signed(score)}")
 
 
 def save_report(
@@ -285,82 +351,134 @@ def report_html(
         tag("meta", charset="utf-8"),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", f"Background audit of {folder}"),
-        tag("style", Html(STYLE)),
+        tag("style", Html(_STYLE)),
     )
+    summary, day = summarise(audit, seen), f"{audit.date.day} {audit.date:%B %Y}"
+    subject = f"Background audit of {folder} · {audit.task_name}{stage} · {day}"
     body = tag(
         "body",
-        tag("p", f"Background audit of {folder} · {audit.task_name}{stage}", class_="soft"),
-        *_finding(summarise(audit, seen)),
-        *(_mended(mending, audit) if mending else ()),
-        *_worst(audit, audit.ranked(seen), progress),
+        tag("p", subject, class_="soft"),
+        *_finding(summary),
+        tag("h2", "What to do"),
+        tag("ol", *(tag("li", step) for step in wording.advice(audit, mending))),
+        *_gap(summary),
+        *_by_class(audit, seen),
+        *(_mended(mending) if mending else ()),
+        *_examples(audit, mending, progress),
         *_plot(audit.ranked(seen)),
         *(() if seen else _training(summarise(audit, seen=True))),
         *_left_out(audit),
         tag("h2", "Model and method"),
         _facts(audit),
-        *(tag("p", paragraph) for paragraph in _METHOD),
+        *(tag("p", paragraph, class_="soft") for paragraph in _METHOD),
     )
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en-GB')}\n"
 
 
 def _finding(summary: Summary) -> list[Html]:
+    which = "that the model was trained on" if summary.seen else "that the model had not seen"
+    idea = (
+        f"We moved the objects of pictures {which} onto other pictures' backgrounds, to learn "
+        "whether its answers follow the object or what lies behind it."
+    )
+    rows = [
+        (_verdict_name(outcome), f"{count:,}", wording.MEANINGS[outcome])
+        for outcome, count in wording.verdict_counts(summary).items()
+        if outcome or count
+    ]
+    return [
+        tag("h1", wording.finding(summary)),
+        tag("p", idea),
+        tag("p", tag("b", wording.headline(summary))),
+        verdict_bar(summary),
+        table(rows, ("Verdict", "Pictures", "The model's answer is")),
+    ]
+
+
+def _gap(summary: Summary) -> list[Html]:
     tiles = (
         (wording.share(summary.right), "right on the untouched pictures"),
         (wording.share(summary.own), "right on own-class backgrounds"),
         (wording.share(summary.other), "right on other-class backgrounds"),
-        (wording.gap(summary), "background gap"),
+        (wording.gap(summary), "gap between the last two"),
     )
-    warning = "The model was trained on all of these pictures; unseen ones may fare worse."
-    return [
-        tag("h1", wording.headline(summary)),
-        tag("p", wording.gap_sentence(summary)),
-        tag("p", wording.counts_sentence(summary), class_="soft"),
-        *([tag("p", warning, class_="alarm")] if summary.seen else []),
+    section = [
+        tag("h2", "How much the background matters"),
         tag("div", *(tag("div", tag("b", big), small) for big, small in tiles), class_="tiles"),
+        tag("p", f"{wording.gap_sentence(summary)} ", tag("b", wording.chance_sentence(summary))),
     ]
+    return [
+        *(section if summary.interval else ()),
+        tag("p", wording.counts_sentence(summary), class_="soft"),
+    ]
+
+
+def _by_class(audit: Audit, seen: bool) -> list[Html]:
+    rows = []
+    for label in dict.fromkeys(case.sample.label for case in audit.cases if case.seen == seen):
+        part = summarise(audit, seen, label)
+        shares = map(wording.share, (part.right, part.own, part.other))
+        rows.append(
+            (
+                label,
+                f"{part.pictures:,}",
+                verdict_bar(part),
+                *shares,
+                wording.gap_with_interval(part),
+            )
+        )
+    head = ("Class", "Pictures", "Verdicts", "Right untouched", "On own class", "On other", "Gap")
+    return [tag("h2", "By class"), table(rows, head)]
 
 
 def _which(mending: Mending, audit: Audit) -> str:
     return "mended" if audit.model is mending.model else "original"
 
 
-def _mended(mending: Mending, audit: Audit) -> list[Html]:
-    which = _which(mending, audit)
-    note = f"{wording.mending_sentence(mending)} The rest of this page is of the {which} model."
-    figures = table(wording.comparison(mending), ("Unseen pictures", "Before", "After"))
-    return [tag("h2", "Before and after mending"), figures, tag("p", note, class_="soft")]
+def _mended(mending: Mending) -> list[Html]:
+    both = summarise(mending.before), summarise(mending.after)
+    swatches = {name: _verdict_name(outcome) for outcome, name in wording.TITLES.items()}
+    rows = [(swatches.get(name, name), *rest) for name, *rest in wording.comparison(mending)]
+    rows.insert(4, ("Verdicts", *map(verdict_bar, both)))
+    figures = [table(rows, ("The same unseen pictures", "Before", "After"))]
+    note = tag("p", wording.mending_sentence(mending), class_="soft")
+    return [tag("h2", "Before and after mending"), *(figures if both[1].pictures else ()), note]
 
 
-def _worst(audit: Audit, ranked: list[Case], progress: OnProgress) -> list[Html]:
-    worst = [case for case in ranked if case.evidence][:_WORST]
+def _examples(audit: Audit, mending: Mending | None, progress: OnProgress) -> list[Html]:
+    """The worst pictures; after mending also some that it harmed, so as not to flatter it."""
+    title, audits, harmed = "The most telling pictures", {"": audit}, []
+    if mending and mending.after.cases:
+        title += ", before and after mending"
+        audit, audits = mending.before, {"Before: ": mending.before, "After: ": mending.after}
+        failing = (case.name for case in mending.after.ranked() if case.outcome != "passes")
+        harmed = [name for name in failing if audit.case(name).outcome == "passes"][:_WORSENED]
+    worst = [case.name for case in audit.ranked(audit.leads_with_seen) if case.mask][:_WORST]
+    names = list(dict.fromkeys(worst + harmed))
     note = (
-        "Under each exchange is the model's answer, with a score that is positive for the map's "
-        "red class. The donor is shown in the corner."
+        "Of each kind of background, three typical ones are shown, with the model's answer "
+        "beneath. The picture that lent the background is in the corner."
     )
-    cases = tracked(worst, "Writing the report", len(worst), progress)
-    cards = [case_card(audit, case) for case in cases]
-    head = [tag("h2", "The most surprising pictures"), tag("p", note, class_="soft")]
-    return head + cards if cards else []
+    note += " The last ones passed before mending, and no longer do." * bool(harmed)
+    cards = [
+        case_card(n, audits) for n in tracked(names, "Writing the report", len(names), progress)
+    ]
+    return [tag("h2", title), tag("p", note, class_="soft"), *cards] if cards else []
 
 
 def _plot(cases: list[Case]) -> list[Html]:
     if not any(case.evidence for case in cases):
         return []
-    key = tag(
-        "p",
-        "Above the dashed line a picture is flagged. The colour is the experiment's verdict: ",
-        tag("b", "background-driven", class_="alarm"),
-        ", ",
-        tag("b", "passes", class_="calm"),
-        ", or grey for the rest.",
+    key = (
+        "A point for each picture, in the colour of its verdict. Above the dashed line its map "
+        "puts more on the background than on the object, and it is flagged."
     )
-    return [tag("h2", "Where the evidence lies"), key, evidence_plot(cases)]
+    return [tag("h2", "Where the evidence lies"), tag("p", key), evidence_plot(cases)]
 
 
 def _training(summary: Summary) -> list[Html]:
-    lines = (f(summary) for f in (wording.headline, wording.gap_sentence, wording.counts_sentence))
-    section = [tag("h2", "The training pictures, counted apart"), tag("p", " ".join(lines))]
-    return section if summary.pictures else []
+    lines = tag("p", f"{wording.headline(summary)} {wording.gap_sentence(summary)}")
+    return [tag("h2", "The training pictures, counted apart"), lines] if summary.pictures else []
 
 
 def _left_out(audit: Audit) -> list[Html]:
@@ -384,7 +502,7 @@ def _facts(audit: Audit) -> Html:
     )
     return table(
         [
-            ("Model", f"{network.describe()} ({network.fingerprint[:12]}), linear SVM {bias} bias"),
+            ("Model", f"{network.describe()} ({network.fingerprint[:12]}), {bias} a bias"),
             ("Task", f"{task.name} (classes: {', '.join(task.classes)})"),
             ("Trained on", f"{task.source or 'not recorded'}; seed {task.seed}"),
             ("Seed of the audit", str(audit.seed)),

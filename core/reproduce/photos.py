@@ -56,18 +56,19 @@ def background_rows(caltech: Path, model: Model, progress: OnProgress) -> list[R
         _audits(caltech, _trained(caltech, model, seed, progress), progress)
         for seed in _FURTHER_SEEDS
     ]
-    photos = held_out(caltech, model)
-    redrawn = [
-        summarise(run_audit(photos, model, seed=s, progress=progress)) for s in _FURTHER_SEEDS
-    ]
-    first, gap = own[0], f"{wording.gap(own[0])} ({wording.interval(own[0])})"
+    first, gap = own[0], wording.gap_with_interval(own[0])
     return [
         *(_count(f"Background-driven, {_DONORS[n]}", [own[n]]) for n in (0, 1)),
         *(
             _count(f"The same on {len(further)} more splits, {_DONORS[n]}", [f[n] for f in further])
             for n in (0, 1)
         ),
-        _count(f"The first split, with donors drawn by {len(redrawn)} other seeds", redrawn),
+        Row(
+            _TITLE,
+            "All verdicts",
+            wording.headline(first),
+            first.outcomes["passes"] / first.pictures,
+        ),
         Row(_TITLE, "Flagged by the map", wording.of(first.flagged), first.flagged.share or 0),
         Row(_TITLE, "Background gap", gap, first.gap or 0),
     ]

@@ -13,13 +13,14 @@ from core.base.tables import write_csv
 from core.data.caltech import PICTURES
 from core.data.datasets import scan_dataset
 from core.model.model import Model
-from core.reproduce import erasure, shapes, sharing, shortcuts
+from core.reproduce import erasure, seeds, shapes, sharing, shortcuts
 from core.reproduce.experiment import CLASSES, Row
 from core.reproduce.photos import accuracy_rows, background_rows, side_by_side_rows
 
 _ON_PHOTOS = {
     "accuracy": accuracy_rows,
     "backgrounds": background_rows,
+    "seeds": seeds.rows,
     "side-by-side": side_by_side_rows,
     "erasure": erasure.rows,
     "shortcuts": shortcuts.rows,

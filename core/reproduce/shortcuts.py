@@ -45,6 +45,11 @@ PAIRS = (
         (partial(slanted_streaks, True), partial(streaks, (2.0, 2.0))),
         "slanted streaks and mottle",
     ),
+    ClassPair(
+        ("airplanes", "Motorbikes"),
+        (partial(slanted_streaks, True), partial(slanted_streaks, False)),
+        "rising and falling streaks",
+    ),
 )
 
 
@@ -91,7 +96,9 @@ def _figures(title: str, name: str, summary: Summary) -> Iterator[Row]:
     driven, right, other = summary.driven, summary.right, summary.other
     counts = f"{wording.of(driven)} right answers, of {summary.pictures} photos"
     yield Row(title, f"{name}: background-driven", counts, driven.share or 0)
-    gap = f"{wording.gap(summary)} ({wording.interval(summary)})"
+    passing = summary.outcomes["passes"] / summary.pictures
+    yield Row(title, f"{name}: all verdicts", wording.headline(summary), passing)
+    gap = wording.gap_with_interval(summary)
     yield Row(title, f"{name}: gap", gap, summary.gap or 0)
     for what, tally in (("on other-class backgrounds", other), ("untouched", right)):
         ours = f"{tally.share or 0:.1%} ({wording.of(tally)})"

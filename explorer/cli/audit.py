@@ -149,28 +149,28 @@ def _say_finding(audit: "Audit", agreements: dict[str, float | None]) -> None:
         if not cases:
             continue
         cli.say(wording.counts_sentence(summary))
-        for line in filter(None, (wording.headline(summary), wording.gap_sentence(summary))):
+        lines = (wording.headline, wording.gap_sentence, wording.chance_sentence)
+        for line in filter(None, (words(summary) for words in lines)):
             cli.say(f"  {line}")
         if known := [each for case in cases if (each := agreements.get(case.name)) is not None]:
             cli.say(f"  The maps' mean agreement with erasure is {sum(known) / len(known):.2f}.")
-        _say_worst([case for case in cases if case.background_driven])
+        _say_worst([case for case in cases if case.outcome in ("background_driven", "misled")])
         cli.say()
 
 
-def _say_worst(driven: "list[Case]") -> None:
-    from core.base.text import signed
+def _say_worst(cases: "list[Case]") -> None:
+    from core.analysis.audit import wording
 
     rows = [
-        [case.name, *(signed(case.mean_margin(own) or 0) for own in (True, False))]
-        for case in driven[:_WORST]
+        [case.name, wording.title(case), *(wording.of(case.wrong_on(own)) for own in (False, True))]
+        for case in cases[:_WORST]
     ]
     if rows:
         cli.say()
-        cli.say_table(
-            [["Score for its class, on backgrounds of", "own class", "other class"], *rows], "  "
-        )
-    if len(driven) > _WORST:
-        cli.say(f"  and {len(driven) - _WORST:,} more")
+        head = ["Picture", "Verdict", "Wrong on other-class backgrounds", "on own-class"]
+        cli.say_table([head, *rows], "  ")
+    if len(cases) > _WORST:
+        cli.say(f"  and {len(cases) - _WORST:,} more")
 
 
 def _mend(
@@ -188,6 +188,8 @@ def _mend(
     saved = cli.save_or_rescue(mending.model, options.mend)
     if not options.json:
         cli.say_table([("Unseen pictures", "before", "after"), *wording.comparison(mending)])
+        if mending.after.cases:
+            cli.say(f"\n{wording.mending_result(mending)}")
     cli.note(f"{wording.mending_sentence(mending)} Saved as {saved}")
     return mending, saved
 

@@ -25,7 +25,9 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument("caltech", type=cli.path, nargs="?", metavar="CALTECH_FOLDER", help=text)
     text = "write reproduce.md and reproduce.csv here"
     parser.add_argument("--out", type=cli.path, metavar="DIR", help=text)
-    text = "some of: shapes, accuracy, backgrounds, side-by-side, erasure, shortcuts, sharing"
+    text = (
+        "some of: shapes, accuracy, backgrounds, seeds, side-by-side, erasure, shortcuts, sharing"
+    )
     parser.add_argument("--only", nargs="+", metavar="NAME", help=text)
 
 

@@ -10,7 +10,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from core.analysis.audit.cases import Audit
 from core.analysis.audit.mending import Mending, mend
 from core.analysis.audit.planting import make_demo
-from core.analysis.audit.running import reject_donors, run_audit, with_outline
+from core.analysis.audit.running import EXCHANGING, reject_donors, run_audit, with_outline
 from core.base.progress import OnProgress, Progress
 from core.base.text import counted
 from core.data.notebook import Notebook
@@ -22,9 +22,8 @@ from explorer.session.notes import Notes
 from explorer.state.model_selection import ModelSelection
 from explorer.state.settings import Settings
 
-_EXCHANGING = "Exchanging backgrounds"
-AUDITING = ("Explaining the pictures", "Taking the objects out", _EXCHANGING)
-MENDING = (_EXCHANGING, "Fitting the classifier", "Auditing the mended model", _EXCHANGING)
+AUDITING = ("Explaining the pictures", "Taking the objects out", EXCHANGING)
+MENDING = (EXCHANGING, "Fitting the classifier", "Auditing the mended model", EXCHANGING)
 
 _REJECTED = "rejected_donors"
 """Content hashes, with spaces between: they outlast a move of the folder."""

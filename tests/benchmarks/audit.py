@@ -10,7 +10,7 @@ _WORK = "Audit 60 pictures"
 
 def rows(floor):
     if (folder := caltech_folder()) is None:
-        return [skipped(_WORK, 1500)]
+        return [skipped(_WORK, 3000, 1000)]
     model = bundled.load_model()
     photos, audits = held_out(folder, model), []
 
@@ -19,8 +19,9 @@ def rows(floor):
 
     first, again = auditing(), auditing()
     donor = audits[0].ranked()[0].exchanges[0].donor
+    exchanges = sum(len(case.exchanges) for case in audits[0].cases) / len(audits[0].cases)
     return [
-        Row(_WORK, again, 1500),
+        Row(_WORK, again, 3000, 1000, note=f"{exchanges:.0f} exchanges a picture"),
         Row("The same, with the workers' start and any compilation", first),
         Row("Reject one donor", floor.of_seconds(timed(reject_donors, audits[0], [donor]))),
     ]

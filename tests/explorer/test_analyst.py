@@ -165,7 +165,7 @@ def test_rejected_donors_outlast_a_move_and_verdicts_are_written_out(open_window
 
     font = QFont(tab.font())
     font.setPixelSize(11)
-    widest = max(map(QFontMetrics(font).horizontalAdvance, wording.STATUS_TITLES.values()))
+    widest = max(map(QFontMetrics(font).horizontalAdvance, wording.TITLES.values()))
     assert widest <= tab.results.gallery.gridSize().width() - 6
 
 

@@ -415,8 +415,8 @@ class Closeup:
         return {name: sign * value for name, value in sums.items()} | bias
 
 
-def close_up(audit: Audit, case: Case, among: Collection[str] | None = None) -> Closeup:
-    """With typical exchanges of each side, by default among all of its donors.
+def close_up(audit: Audit, case: Case, among: Collection[str] = ()) -> Closeup:
+    """With typical exchanges of each side: from the donors `among`, if it has enough of those.
 
     Raises `PictureError` if the picture has gone or changed.
     """
@@ -432,7 +432,10 @@ def close_up(audit: Audit, case: Case, among: Collection[str] | None = None) -> 
         background = from_jpeg(audit.backgrounds[exchange.donor].preview)
         return as_bytes(paste(colour, mask, background.astype(np.float32)))
 
-    sides = ([e for e in case.side(own) if not among or e.donor in among] for own in (True, False))
-    pasted = {exchange: on_donor(exchange) for side in sides for exchange in typical(side)}
+    pasted: dict[Exchange, Bytes] = {}
+    for side in (case.side(True), case.side(False)):
+        preferred = [each for each in side if each.donor in among]
+        shown = typical(preferred if len(preferred) >= LEAST_DONORS else side)
+        pasted |= {exchange: on_donor(exchange) for exchange in shown}
     placed = spec.over_picture(mask.astype(np.float32), picture.size) > 0
     return Closeup(case, picture, why, resized(placed, width, height), pasted)

@@ -43,13 +43,17 @@ def verdict_counts(summary: Summary) -> dict[Outcome | None, int]:
     return {**dict(summary.outcomes.items()), None: summary.without_verdict}
 
 
+def count_word(outcome: Outcome | None) -> str:
+    """What follows a count of pictures."""
+    return {None: "without a verdict", "passes": "passing"}.get(outcome, TITLES[outcome].lower())
+
+
 def headline(summary: Summary) -> str:
     """Accounts for every picture, so that one which moves to another bad verdict stays in sight."""
     if summary.without_verdict == summary.pictures:
         return _why_no_verdict(summary)
-    words = {None: "without a verdict", "passes": "passing"}
     parts = (
-        f"{count:,} {words.get(outcome, TITLES[outcome].lower())}"
+        f"{count:,} {count_word(outcome)}"
         for outcome, count in verdict_counts(summary).items()
         if count or outcome in ("background_driven", "passes")
     )
@@ -134,7 +138,7 @@ def gap_sentence(summary: Summary) -> str:
     return (
         f"With backgrounds exchanged, the model is right {share(summary.own)} of the time on those "
         f"of the object's own class ({of(summary.own)}) and {share(summary.other)} on the other "
-        f"class's ({of(summary.other)}): a gap of {gap(summary)} ({interval(summary)})."
+        f"class's ({of(summary.other)}): a gap of {gap_with_interval(summary)}."
     )
 
 
@@ -187,9 +191,7 @@ def comparison(mending: Mending) -> list[tuple[str, str, str]]:
         "Right on the untouched pictures": [_both(each.right) for each in both],
         "Right on own-class backgrounds": [_both(each.own) for each in both],
         "Right on other-class backgrounds": [_both(each.other) for each in both],
-        "Background gap": [
-            f"{gap(each)} ({interval(each)})" if each.interval else "–" for each in both
-        ],
+        "Background gap": [gap_with_interval(each) for each in both],
     }
     for outcome, name in TITLES.items():
         counts = [verdict_counts(each)[outcome] for each in both]
@@ -224,6 +226,10 @@ def interval(summary: Summary) -> str:
     if summary.interval is None:
         return ""
     return f"95% interval {_points(summary.interval[0])} to {_points(summary.interval[1])}"
+
+
+def gap_with_interval(summary: Summary) -> str:
+    return f"{gap(summary)} ({interval(summary)})" if summary.interval else "–"
 
 
 def _points(fraction: float) -> str:

@@ -6,15 +6,16 @@ from PyQt6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
 from core.analysis.audit import wording
 from core.analysis.audit.cases import Summary, summarise
+from core.reports.audit import COLOURS
 from explorer.session.audit import AuditRun, model_phrase
 from explorer.tabs.audit.commands import AuditCommands
-from explorer.tabs.audit.paint import AMBER, RIGHT, rounded, smooth, write
+from explorer.tabs.audit.paint import AMBER, MIDDLE, RIGHT, rounded, smooth, write
 from explorer.widgets.controls import ElidedLabel, Segments, button, column, described, label, row
 from explorer.widgets.theme import theme
 
 _NAMES = ("Right when untouched", "on own-class backgrounds", "on the other class's", "Gap")
 _WIDE = 1500
-_LINE, _NAMES_WIDTH, _COLUMN, _FIGURE = 18, 164, 156, 42
+_LINE, _NAMES_WIDTH, _COLUMN, _FIGURE, _CAPTION = 18, 164, 156, 42, 92
 
 
 class SummaryBanner(QFrame):
@@ -22,8 +23,9 @@ class SummaryBanner(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self._run = run
-        self.headline, self.counts = label(role="title", wrap=True), ElidedLabel(role="muted")
+        self.headline, self.counts = label(role="title", wrap=True), ElidedLabel(role="hint")
         self.subject, self.bars = ElidedLabel(role="hint"), AccuracyBars()
+        self.verdicts = VerdictBars()
         self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.mend_button = button(
             "Mend the Model", "Refit it with exchanged backgrounds, and audit again (Ctrl+M)",
@@ -48,7 +50,9 @@ class SummaryBanner(QFrame):
             ]
         )
         self.which.chosen.connect(lambda key: run.show_mended(key == "after"))
-        words = column(None, self.subject, self.headline, self.counts, None, spacing=2)
+        words = column(
+            None, self.subject, self.headline, self.verdicts, self.counts, None, spacing=2
+        )
         lower = row(self.report_button, self.new_button)
         buttons = column(None, self.mend_button, self.save_button, lower, None)
         self.setLayout(row(words, self.bars, buttons, spacing=18, margin=10, grow=words))
@@ -64,9 +68,11 @@ class SummaryBanner(QFrame):
         self.counts.setText(wording.counts_sentence(summary))
         if mending and not seen:
             sides = {"Before": mending.before, "After mending": mending.after}
-            self.bars.show_summaries({name: summarise(each) for name, each in sides.items()})
+            summaries = {name: summarise(each) for name, each in sides.items()}
         else:
-            self.bars.show_summaries({"": summary})
+            summaries = {"": summary}
+        self.bars.show_summaries(summaries)
+        self.verdicts.show_summaries(summaries)
         self.which.set_current("after" if self._run.shows_mended else "before")
         self.which.setVisible(bool(mending and mending.after.cases))
         self.mend_button.setVisible(not mending)
@@ -87,6 +93,44 @@ class SummaryBanner(QFrame):
             self.mend_button.setEnabled(False)  # There would be no before and after to compare.
 
 
+class VerdictBars(QWidget):
+    """Every picture by its verdict, in a bar for each summary."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.summaries: dict[str, Summary] = {}
+        meanings = (f"{name}: {wording.MEANINGS[each]}" for each, name in wording.TITLES.items())
+        described(self, "Pictures by verdict", "\n".join(meanings))
+
+    def show_summaries(self, summaries: dict[str, Summary]) -> None:
+        self.summaries = summaries
+        self.setFixedHeight(len(summaries) * _LINE)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        left = _CAPTION if any(self.summaries) else 0
+        with QPainter(self) as painter:
+            smooth(painter)
+            for line, (name, summary) in enumerate(self.summaries.items()):
+                area = QRectF(0, line * _LINE + 1, self.width(), _LINE - 2)
+                write(painter, area, name, theme.colours.muted)
+                _paint_verdicts(painter, area.adjusted(left, 0, 0, 0), summary)
+
+
+def _paint_verdicts(painter: QPainter, area: QRectF, summary: Summary) -> None:
+    for outcome, count in wording.verdict_counts(summary).items():
+        if count:
+            part = QRectF(area)
+            part.setWidth(max(area.width() * count / summary.pictures - 2, 1))
+            fill, ink = COLOURS[outcome]
+            painter.fillPath(rounded(part, 3), QColor(fill))
+            for text in (f"{count:,} {wording.count_word(outcome)}", f"{count:,}"):
+                if painter.fontMetrics().horizontalAdvance(text) < part.width():
+                    write(painter, part, text, ink, MIDDLE, size=11)
+                    break
+            area = area.translated(part.width() + 2, 0)
+
+
 class AccuracyBars(QWidget):
     """A column of bars for each summary."""
 
@@ -100,7 +144,10 @@ class AccuracyBars(QWidget):
 
     def show_summaries(self, summaries: dict[str, Summary]) -> None:
         self.summaries = summaries
-        sentences = (f"{name}\n{wording.gap_sentence(s)}".strip() for name, s in summaries.items())
+        sentences = (
+            f"{name}\n{wording.gap_sentence(each)} {wording.chance_sentence(each)}".strip()
+            for name, each in summaries.items()
+        )
         described(self, "Accuracy with exchanged backgrounds", "\n\n".join(sentences))
         self.update()
 

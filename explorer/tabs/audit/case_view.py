@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import (
     QColor,
     QImage,
@@ -16,8 +16,9 @@ from PyQt6.QtGui import (
 from PyQt6.QtWidgets import QFrame, QLayout, QSizePolicy, QStackedWidget, QWidget
 
 from core.analysis.audit import wording
-from core.analysis.audit.cases import DONORS_PER_SIDE, Audit, Case, Exchange
+from core.analysis.audit.cases import Audit, Case, Exchange
 from core.analysis.audit.running import Closeup, close_up
+from core.analysis.audit.verdicts import LEAST_DONORS
 from core.base.arrays import Floats
 from core.base.text import signed
 from core.imaging.masks import Mask
@@ -34,7 +35,7 @@ from explorer.tabs.audit.paint import (
     draw_fitted,
     rounded,
     smooth,
-    status_ink,
+    verdict_ink,
     write,
 )
 from explorer.widgets.canvas import Camera, PictureCanvas
@@ -53,8 +54,8 @@ from explorer.widgets.legend import Legend
 from explorer.widgets.picture_commands import OUTLINE
 from explorer.widgets.theme import theme
 
-_LINE, _NAME, _FIGURE = 24, 82, 44
-_TIP = "The map, summed on the object, on a rim of 8 pixels round it, and on the background"
+_LINE, _NAME, _FIGURE = 19, 82, 44
+_TIP = "The map, summed on the object, on a narrow rim round it, and on the background"
 
 _CAPTION, _GAP, _BETWEEN, _TITLE, _ROOMY = 26, 4, 14, 22, 150
 
@@ -62,30 +63,24 @@ _MARGIN = 12
 
 
 class EvidenceBars(QWidget):
-    """Bars run right for the model's answer, in the colour of the class that they support."""
+    """The map's sum on each region, signed and coloured as the map is."""
 
     def __init__(self) -> None:
         super().__init__()
         self.values: dict[str, float] = {}
-        self._red = 1
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         described(self, "Evidence by region", _TIP)
 
-    def sizeHint(self) -> QSize:
-        return QSize(200, 3 * _LINE)
-
-    def show_case(self, closeup: Closeup | None) -> None:
-        self.values = {}
-        if closeup and (found := closeup.case.evidence):
-            self.values = {"Object": found.object, "Rim": found.rim, "Background": found.background}
-            self._red = 1 if closeup.why.label == closeup.why.classes[0] else -1
+    def show_values(self, values: dict[str, float]) -> None:
+        self.values = values
+        self.setFixedHeight(len(values) * _LINE)
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if not self.values:
             return
-        low, high = min(0, *self.values.values()), max(0.1, *self.values.values())
-        unit = (self.width() - _NAME - _FIGURE) / (high - low)
+        low, high = min(0, *self.values.values()), max(0, *self.values.values())
+        unit = (self.width() - _NAME - _FIGURE) / max(high - low, 0.1)
         zero, colours = _NAME - low * unit, theme.colours
         with QPainter(self) as painter:
             smooth(painter)
@@ -93,21 +88,23 @@ class EvidenceBars(QWidget):
                 area = QRectF(0, line * _LINE, self.width(), _LINE)
                 write(painter, area, name, colours.muted)
                 write(painter, area, signed(value), colours.text, RIGHT)
-                bar = QRectF(zero, area.top() + 6, value * unit, _LINE - 12).normalized()
-                painter.fillPath(rounded(bar, 2), QColor(colours.of_sign(self._red * value)))
+                bar = QRectF(zero, area.top() + 4, value * unit, _LINE - 8).normalized()
+                painter.fillPath(rounded(bar, 2), QColor(colours.of_sign(value)))
             painter.setPen(QColor(colours.border))
             painter.drawLine(QLineF(zero, 2, zero, self.height() - 2))
 
 
 class ExchangeStrip(QWidget):
+    """Three typical exchanges of each side, under the count of them all."""
+
     rejected = pyqtSignal(str)
     donor_opened = pyqtSignal(str)
 
     def __init__(self) -> None:
         super().__init__()
-        self.tiles = [_ExchangeTile(self) for _ in range(2 * DONORS_PER_SIDE)]
+        self.tiles = [_ExchangeTile(self) for _ in range(2 * LEAST_DONORS)]
         self.titles = [ElidedLabel(role="heading"), ElidedLabel(role="heading")]
-        sides = (self.tiles[:DONORS_PER_SIDE], self.tiles[DONORS_PER_SIDE:])
+        sides = (self.tiles[:LEAST_DONORS], self.tiles[LEAST_DONORS:])
         groups = (
             column(title, row(*tiles, spacing=_GAP), spacing=4)
             for title, tiles in zip(self.titles, sides, strict=True)
@@ -124,10 +121,8 @@ class ExchangeStrip(QWidget):
         for title, name, own in zip(
             self.titles, (case.sample.label, case.rival), (True, False), strict=True
         ):
-            scores = [closeup.score(each) for each in case.exchanges if each.own_class == own]
-            mean = signed(sum(scores) / len(scores))
-            title.setText(f"On {name} backgrounds: mean score {mean}")
-        for tile, exchange in zip(self.tiles, case.exchanges, strict=True):
+            title.setText(f"On {name} backgrounds: wrong on {wording.of(case.wrong_on(own))}")
+        for tile, exchange in zip(self.tiles, closeup.pasted, strict=True):
             tile.show_exchange(audit, closeup, exchange)
 
     def clear(self) -> None:
@@ -160,7 +155,11 @@ class _ExchangeTile(QWidget):
         self.answer = f"{exchange.label} {signed(closeup.score(exchange))}"
         self._pasted = to_qimage(closeup.pasted[exchange])
         self._donor = QImage.fromData(audit.case(exchange.donor).thumbnail)
-        described(self, self.answer, f"The background of {self.donor}. Click to open that picture.")
+        described(
+            self,
+            self.answer,
+            f"A typical exchange: the background of {self.donor}. Click to open that picture.",
+        )
         self.reject_button.show()
         self.update()
 
@@ -223,7 +222,7 @@ class _ExchangeTile(QWidget):
 class _LoadedCase:
     audit: Audit
     closeup: Closeup
-    layer_map: LayerMap
+    layer_map: LayerMap | None
     contours: list[Floats]
 
 
@@ -238,7 +237,7 @@ class CaseView(QFrame):
         self._loaded: _LoadedCase | None = None
         self.case: Case | None = None
         self.status, self.name = ElidedLabel(role="title"), ElidedLabel(role="muted")
-        self.sentence = label(wrap=True)
+        self.sentence, self.meaning = label(wrap=True), ElidedLabel(role="muted")
         self.photo, self.map = self._canvases()
         self.legend, self.bars, self.strip = Legend(), EvidenceBars(), ExchangeStrip()
         self.answer, self.flag = ElidedLabel(role="heading"), label(role="hint", wrap=True)
@@ -259,13 +258,14 @@ class CaseView(QFrame):
         """The pictures of the last case go at once, so that they never stand under this name."""
         same = self.case is not None and self.case.content_hash == case.content_hash
         self.case = case
-        self.status.setText(wording.STATUS_TITLES[case.status])
+        self.status.setText(wording.title(case))
         self.name.setText(case.name + " · rejected as a donor" * (case.name in audit.rejected))
         self.sentence.setText(wording.case_sentence(case))
+        self.meaning.setText(wording.MEANINGS[case.outcome] if case.outcome else "")
         self.sentence.setVisible(bool(case.exchanges))
         self.reason.setText(case.reason)
         self._cures.setVisible(case.mask is None and case.verdict is not None)
-        self.photo.title = "Picture and outline" if case.mask else "Picture"
+        self.photo.note = ""
         self._lower.setCurrentWidget(self.strip if case.exchanges else self._no_verdict)
         self._clear(keep_picture=same and bool(case.verdict))
         if case.verdict:
@@ -277,7 +277,7 @@ class CaseView(QFrame):
     def _canvases(self) -> tuple[PictureCanvas, PictureCanvas]:
         self._camera = Camera()
         both = PictureCanvas(self._camera), PictureCanvas(self._camera)
-        for canvas, title in zip(both, ("Picture and outline", "Map"), strict=True):
+        for canvas, title in zip(both, ("Untouched", "Map"), strict=True):
             canvas.title = title
             canvas.marks.append(self._paint_outline)
         return both
@@ -287,10 +287,10 @@ class CaseView(QFrame):
         self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         head = row(self.status, self.name, *sending, spacing=8, grow=self.name)
         lead = column(self.answer, self.bars, self.flag, spacing=2)
-        side = holder(column(self.sentence, lead, None, row(outline, check), spacing=12))
+        side = holder(column(self.sentence, lead, None, row(outline, check), spacing=8))
         side.setFixedWidth(298)
         pictures = column(row(self.photo, self.map, spacing=10), self.legend, spacing=4)
-        layout = column(head, spacing=6, margin=_MARGIN)
+        layout = column(head, self.meaning, spacing=4, margin=_MARGIN)
         layout.addLayout(row(pictures, side, spacing=14, grow=pictures), 3)
         layout.addWidget(self._lower, 2)
         self.setLayout(layout)
@@ -311,16 +311,17 @@ class CaseView(QFrame):
         self._loaded, closeup = loaded, loaded.closeup
         for canvas in (self.photo, self.map):
             canvas.set_picture(closeup.picture.rgba)
-        self.map.note = f"{closeup.why.label} {signed(closeup.why.score)}"
-        if closeup.case.evidence:
-            self.answer.setText(f"Evidence for {closeup.why.label}")
+        self.map.setVisible(loaded.layer_map is not None)
+        mark = "✓" if closeup.case.correct else "✗"
+        self.photo.note = f"{mark} {closeup.why.label} {signed(closeup.why.score)}"
+        self.answer.setText(wording.sign_sentence(closeup.why.classes))
         self.flag.setText(wording.flag_sentence(closeup.case))
         if closeup.case.exchanges:
             self.strip.show_case(loaded.audit, closeup)
         self._announce(closeup)
 
     def _announce(self, closeup: Closeup | None) -> None:
-        self.bars.show_case(closeup)
+        self.bars.show_values(closeup.sums if closeup else {})
         self._colour()
         for each in self.buttons.values():
             each.setEnabled(closeup is not None)
@@ -332,10 +333,11 @@ class CaseView(QFrame):
 
     def _colour(self) -> None:
         loaded = self._loaded
-        scale = fitting_scale([loaded.layer_map], self._palette.name) if loaded else None
-        self.map.set_map(loaded.layer_map if loaded else None, scale)
+        layer_map = loaded.layer_map if loaded else None
+        scale = fitting_scale([layer_map], self._palette.name) if layer_map else None
+        self.map.set_map(layer_map, scale)
         self.legend.set_scale(scale, loaded.closeup.why.classes if loaded else ("", ""))
-        self.status.colour = status_ink(self.case.status) if self.case else None
+        self.status.colour = verdict_ink(self.case.outcome) if self.case else None
         self.update()
 
     def _paint_outline(self, canvas: PictureCanvas, painter: QPainter) -> None:
@@ -359,4 +361,5 @@ def _cures(commands: AuditCommands) -> QLayout:
 def _load(audit: Audit, case: Case) -> _LoadedCase:
     closeup = close_up(audit, case)
     contours = Mask(case.mask.pixels, "").contours() if case.mask else []
-    return _LoadedCase(audit, closeup, layer_maps(closeup.why, PIXELS)[0], contours)
+    layer_map = layer_maps(closeup.why, PIXELS)[0] if audit.model.network.layers else None
+    return _LoadedCase(audit, closeup, layer_map, contours)

@@ -68,7 +68,7 @@ class CaseCommands(QObject):
         case = closeup.case
 
         def add(scene: Scene) -> None:
-            title = wording.STATUS_TITLES[case.status] if case.exchanges else closeup.picture.name
+            title = wording.title(case) if case.exchanges else closeup.picture.name
             self._session.go(AddToTour(scene, title, rule=closeup.why.rule))
 
         self._session.jobs.details.run(
@@ -185,8 +185,8 @@ class AuditCommands(QObject):
             self._session.kept_models.save(mended, path, self._session.models.choose)
 
     def save_report(self) -> None:
-        if (found := self._run.results) and (audit := self._run.shown):
-            self._export("html", lambda path, p: save_report(audit, path, found.mending, p))
+        if found := self._run.results:
+            self._export("html", lambda path, p: save_report(found.audit, path, found.mending, p))
 
     def save_table(self) -> None:
         if audit := self._run.shown:

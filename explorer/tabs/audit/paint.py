@@ -3,7 +3,7 @@
 from PyQt6.QtCore import QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath
 
-from core.analysis.audit.cases import Status
+from core.analysis.audit.verdicts import Outcome
 from explorer.widgets.theme import theme
 
 AMBER = "#f09a1a"
@@ -13,12 +13,11 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 MIDDLE = Qt.AlignmentFlag.AlignCenter
 
 
-def status_fill(status: Status) -> str:
-    return {"driven": AMBER, "sound": theme.colours.accent}.get(status, theme.colours.muted)
-
-
-def status_ink(status: Status) -> str:
-    return theme.colours.warning if status == "driven" else status_fill(status)
+def verdict_ink(outcome: Outcome | None) -> str:
+    """For a verdict's name, on a panel."""
+    if outcome in ("background_driven", "misled"):
+        return theme.colours.warning
+    return theme.colours.accent if outcome == "passes" else theme.colours.muted
 
 
 def smooth(painter: QPainter) -> None:

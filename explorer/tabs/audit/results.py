@@ -18,6 +18,7 @@ from PyQt6.QtWidgets import (
 
 from core.analysis.audit import wording
 from core.analysis.audit.cases import Case
+from core.reports.audit import COLOURS
 from explorer.session.audit import AuditRun
 from explorer.tabs.audit.banner import SummaryBanner
 from explorer.tabs.audit.case_view import CaseView
@@ -27,8 +28,7 @@ from explorer.tabs.audit.paint import (
     draw_fitted,
     rounded,
     smooth,
-    status_fill,
-    status_ink,
+    verdict_ink,
     write,
 )
 from explorer.widgets.controls import Segments, button, card, column, described, plain_tip, row
@@ -39,8 +39,8 @@ _LEAST_WIDTH, _CAPTION = 112, 18
 """Wide enough for the longest verdict."""
 
 _TIP = (
-    "Where the map puts each picture's evidence. Above the dashed line the background outweighs "
-    "the object, and the picture is flagged. Click a point to open its picture."
+    "Where each picture's map puts the evidence for the model's answer. Above the dashed line the "
+    "background outweighs the object, and the picture is flagged. Click a point to open it."
 )
 
 _SIDES = [
@@ -94,7 +94,7 @@ class _CaseList(QAbstractListModel):
 
     def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         case = self.shown[index.row()]
-        words = f"{case.name}\n{wording.case_sentence(case)}"
+        words = f"{case.name}\n{wording.title(case)}. {wording.case_sentence(case)}"
         if role == Qt.ItemDataRole.ToolTipRole:
             return plain_tip(words)
         return words if role == Qt.ItemDataRole.AccessibleTextRole else None
@@ -125,8 +125,8 @@ class _CaseTile(QStyledItemDelegate):
         else:
             write(painter, picture, case.sample.path.name, theme.colours.muted, MIDDLE, size=11)
         caption = QRectF(area.left() + 3, picture.bottom(), area.width() - 6, _CAPTION)
-        title = wording.STATUS_TITLES[case.status]
-        write(painter, caption, title, status_ink(case.status), MIDDLE, size=11)
+        title = wording.title(case)
+        write(painter, caption, title, verdict_ink(case.outcome), MIDDLE, size=11)
         painter.restore()
 
 
@@ -178,10 +178,10 @@ class EvidencePlot(QWidget):
         self._note.setText(self._note.text, color=colours.muted)
         self._ring.setPen(pg.mkPen(colours.text, width=1.5))
         spots = [
-            {"pos": self._places[case.name], "data": case.name, "brush": status_fill(case.status)}
+            {"pos": self._places[case.name], "data": case.name, "brush": COLOURS[case.outcome][0]}
             for case in self._cases
         ]
-        self.points.setData(spots=spots, pen=pg.mkPen(colours.panel, width=0.8))
+        self.points.setData(spots=spots, pen=pg.mkPen(colours.muted, width=0.6))
 
     def _clicked(self, _item: Any, points: Sequence[Any]) -> None:
         self.chosen.emit(points[0].data())
@@ -205,7 +205,8 @@ class ResultsPage(QWidget):
         pictures = card(row(self.sides, None, self.donors_button), self.gallery, margin=6)
         left, lower = column(self.banner.which, spacing=8), row(spacing=8)
         left.addWidget(pictures, 2)
-        left.addWidget(card(self.plot, margin=4), 1)
+        self._plot_card = card(self.plot, margin=4)
+        left.addWidget(self._plot_card, 1)
         pictures.setMinimumWidth(364)
         lower.addLayout(left, 2)
         lower.addWidget(self.case_view, 7)
@@ -243,6 +244,7 @@ class ResultsPage(QWidget):
         self.banner.show_side(self.seen)
         self.gallery.show_cases(cases)
         self.plot.show_cases(cases)
+        self._plot_card.setVisible(bool(self._run.shown.model.network.layers))
         self.gallery.select(last if any(case.name == last for case in cases) else cases[0].name)
         self._enable()
 

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
+from core.analysis.audit.cases import Tally
 from core.base.progress import ignore_progress
-from core.reproduce import erasure, shortcuts
+from core.reproduce import erasure, seeds, shortcuts
 from core.reproduce.experiment import held_out
 from explorer import bundled
 
@@ -22,3 +25,19 @@ def test_the_audit_tells_a_planted_shortcut_from_the_control(caltech, monkeypatc
     assert found["Planted: gap"] >= 0.8
     assert abs(found["Control: gap"]) < 0.3
     assert abs(found["Planted, after mending: gap"]) < 0.3
+
+
+def test_a_verdict_survives_unless_another_seed_clearly_contradicts_it():
+    driven, close, passes = "background_driven", "borderline", "passes"
+    by_picture = {
+        "a": (driven, driven, close),
+        "b": (driven, close, passes),
+        "c": (close, passes, passes),
+    }
+    audits = []
+    for outcomes in zip(*by_picture.values(), strict=True):
+        cases = {
+            n: SimpleNamespace(name=n, outcome=o) for n, o in zip("abc", outcomes, strict=True)
+        }
+        audits.append(SimpleNamespace(cases=cases.values(), case=cases.get))
+    assert seeds.survivors(audits) == Tally(2, 3)

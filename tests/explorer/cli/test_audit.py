@@ -35,6 +35,17 @@ def test_json_has_a_line_for_every_picture_whatever_is_wrong_with_it(audit, tmp_
         None,
         None,
     )
+    assert (good["verdict"], maskless["verdict"], broken["verdict"]) == (
+        "background_driven",
+        None,
+        None,
+    )
+    assert [good[key] for key in ("own_wrong", "own_tried", "other_wrong", "other_tried")] == [
+        0,
+        3,
+        5,
+        5,
+    ]
     assert "no mask" in maskless["reason"]
     assert "zz.png" in broken["error"]
     assert "zz.png" in err
@@ -44,7 +55,7 @@ def test_the_report_is_written_even_if_mending_lacks_its_pictures(audit, tmp_pat
     options = ("--reject", "chair/chair-06a.png", "--out", tmp_path / "out")
     status, out, err = audit(*options, "--mend", tmp_path / "mended.hmax")
     assert status == 1
-    assert "10 of 10 right answers rest on the background" in out
+    assert "10 pictures: 10 background-driven, 0 passing." in out
     assert "1 donor rejected" in out
     assert "--training-folder" in err
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"audit.html", "audit.csv"}

@@ -1,23 +1,19 @@
 """A network that is nothing like HMAX passes through Compose, Audit and a tour."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from PIL import Image
 
 from core import scene as sc
 from core import tour
 from core.analysis.audit.cases import summarise
-from core.base.files import content_hash
 from core.base.text import signed
 from core.imaging.erasing import erase
 from core.model.model import Model
-from core.model.task import SplitEntry
-from core.training.classifier import fit_task
+from core.reports.audit import report_html
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder, OpenTour
 from explorer.tabs.audit.map_check import MapCheckDialog
+from tests.core.analysis.audit.planted import colour_shortcut
 from tests.core.scene.helpers import sample_scene
 from tests.explorer.driving import click, hover_at, press, settle
 from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag
@@ -40,26 +36,6 @@ def open_tab(open_window, model, name):
     window.tabs.switch_to(name)
     settle(window)
     return window.tabs.current
-
-
-def colour_shortcut(folder, model, count=10):
-    """The model, trained on light and dark squares that stand on red and on green."""
-    rng, split = np.random.default_rng(0), []
-    mask = np.zeros((60, 80), np.uint8)
-    mask[18:42, 28:52] = 255
-    for label, thing, ground in (("chair", 200, (220, 30, 30)), ("dalmatian", 60, (30, 220, 30))):
-        for number in range(count):
-            blotches = np.kron(rng.normal(0, 14, (6, 8, 1)), np.ones((10, 10, 1)))
-            pixels = (np.where(mask[..., None], thing, ground) + blotches).clip(0, 255)
-            name = f"{label}/{number}.png"
-            for kind, content in (("masks", mask), ("pictures", pixels.astype(np.uint8))):
-                (folder / kind / label).mkdir(parents=True, exist_ok=True)
-                Image.fromarray(content).save(path := folder / kind / name)
-            split.append(SplitEntry(name, label, content_hash(path), number % 2 == 1))
-    trained = [entry for entry in split if not entry.held_out]
-    features = np.array([model.features(folder / "pictures" / entry.name) for entry in trained])
-    task = fit_task("tiny", model.task().classes, features, [e.label for e in trained], bias=True)
-    return model.with_task(replace(task, split=tuple(split)))
 
 
 @pytest.mark.parametrize("crop", [None, 0.8])
@@ -112,6 +88,17 @@ def test_a_colour_shortcut_is_found_checked_and_mended(open_window, tmp_path):
     settle(tab)
     assert tab.run.shows_mended
     assert summarise(tab.run.shown).other.share > summarise(tab.run.results.audit).other.share
+
+
+def test_a_network_that_can_only_score_is_audited_without_a_map(open_window, tmp_path):
+    tab = open_tab(open_window, only_scoring(colour_shortcut(tmp_path, tiny_model())), "Audit")
+    tab.session.go(AuditFolder(tmp_path / "pictures"))
+    settle(tab)
+    view = tab.results.case_view
+    assert "10 background-driven" in tab.results.banner.headline.text()
+    assert (view.map.isVisible(), view.bars.values) == (False, {})
+    assert all(tile.donor for tile in view.strip.tiles)
+    assert "Its map" not in report_html(tab.run.shown)
 
 
 def test_a_step_falls_back_on_what_its_model_has_and_says_so(open_window, tmp_path):

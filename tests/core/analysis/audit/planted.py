@@ -1,13 +1,20 @@
-"""The demo, made once for all tests that need a model with a known shortcut."""
+"""Models with a known shortcut. The demo is made once for all tests."""
 
 import shutil
 import tempfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+
+import numpy as np
+from PIL import Image
 
 from core.analysis.audit.mending import mend
 from core.analysis.audit.planting import CACHE_NAME, make_demo
 from core.analysis.audit.running import run_audit
+from core.base.files import content_hash
+from core.model.task import SplitEntry
+from core.training.classifier import fit_task
 from explorer.bundled import resource_path
 
 _folder = tempfile.TemporaryDirectory(prefix="hmax-demo-")
@@ -36,3 +43,23 @@ def copy_some(folder, count=5, part="test"):
             for path in sorted((source / part / label).iterdir())[::2][:count]:
                 shutil.copy(path, folder / kind / label)
     return folder / "pictures", folder / "masks"
+
+
+def colour_shortcut(folder, model, count=10):
+    """The model, trained on light and dark squares that stand on red and on green."""
+    rng, split = np.random.default_rng(0), []
+    mask = np.zeros((60, 80), np.uint8)
+    mask[18:42, 28:52] = 255
+    for label, thing, ground in (("chair", 200, (220, 30, 30)), ("dalmatian", 60, (30, 220, 30))):
+        for number in range(count):
+            blotches = np.kron(rng.normal(0, 14, (6, 8, 1)), np.ones((10, 10, 1)))
+            pixels = (np.where(mask[..., None], thing, ground) + blotches).clip(0, 255)
+            name = f"{label}/{number}.png"
+            for kind, content in (("masks", mask), ("pictures", pixels.astype(np.uint8))):
+                (folder / kind / label).mkdir(parents=True, exist_ok=True)
+                Image.fromarray(content).save(path := folder / kind / name)
+            split.append(SplitEntry(name, label, content_hash(path), number % 2 == 1))
+    trained = [entry for entry in split if not entry.held_out]
+    features = np.array([model.features(folder / "pictures" / entry.name) for entry in trained])
+    task = fit_task("tiny", model.task().classes, features, [e.label for e in trained], bias=True)
+    return model.with_task(replace(task, split=tuple(split)))

@@ -7,8 +7,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import distance_transform_edt, gaussian_filter
 
+from core.analysis.audit import wording
 from core.analysis.audit.backgrounds import lift_background, paste
-from core.analysis.audit.cases import Case, Donors, Exchange, gap_interval
+from core.analysis.audit.cases import (
+    Audit,
+    Case,
+    Donors,
+    Exchange,
+    MaskSources,
+    Tally,
+    gap_interval,
+    summarise,
+    typical,
+)
+from core.analysis.audit.mending import Mending
 from core.analysis.audit.regions import PackedMask, RegionEvidence, weigh, with_rim
 from core.data.datasets import Sample
 from core.imaging.input_spec import InputSpec
@@ -75,18 +87,75 @@ def test_nothing_of_a_donors_object_or_rim_is_left():
         assert np.array_equal(lifted.image, np.full(spec.shape, 60))
 
 
+RIGHT, WRONG, UNCLEAR = (1, 1.1, 0.9), (-1, -1.1, -0.9), (1, 1, -1)
+
+
 @pytest.mark.parametrize(
-    ("says", "own", "other", "driven"),
+    ("says", "own", "other", "outcome", "status"),
     [
-        ("a", (1, 1, -1), (-1, -1, 1), True),
-        ("a", (1, 1, 1), (-1, -1, 3), False),
-        ("a", (1, 1, -3), (-1, -1, -1), False),
-        ("b", (1, 1, 1), (-1, -1, -1), False),
-        ("a", (), (), None),
+        ("a", RIGHT, WRONG, "background_driven", "driven"),
+        ("a", RIGHT, RIGHT, "passes", "sound"),
+        ("a", WRONG, RIGHT, "fragile", "fragile"),
+        ("a", RIGHT, UNCLEAR, "borderline", "sound"),
+        ("a", UNCLEAR, WRONG, "borderline", "unproven"),
+        ("a", (-1, -1, 1), WRONG, "borderline", "fragile"),
+        ("b", RIGHT, RIGHT, "misled", "wrong"),
+        ("b", RIGHT, WRONG, "wrong", "wrong"),
+        ("a", RIGHT, (-1, -1), None, "unproven"),
+        ("b", (), (), None, "wrong"),
     ],
 )
-def test_the_verdict_needs_a_right_answer_whose_mean_score_turns(says, own, other, driven):
-    assert case("x", says=says, own=own, other=other).background_driven is driven
+def test_a_verdict_needs_clear_means(says, own, other, outcome, status):
+    found = case("x", says=says, own=own, other=other, mask=PackedMask(b"", (0, 0)))
+    assert (found.outcome, found.status) == (outcome, status)
+    assert found.background_driven is (outcome and outcome == "background_driven")
+
+
+def test_typical_exchanges_lie_at_the_quartiles():
+    exchanges = case("x", own=(9, -9, 1, 2, 3, 4, 5, 6, 7)).exchanges
+    assert [each.margin for each in typical(exchanges)] == [6, 4, 2]
+
+
+def audit_of(*cases):
+    masked = (replace(each, mask=PackedMask(b"", (0, 0))) for each in cases)
+    return Audit(None, "", Path(), 0, MaskSources(), tuple(masked))
+
+
+def test_the_gap_counts_the_first_eight_donors_and_the_sentence_all_of_them():
+    long = case("long", own=(1,) * 8, other=(1,) * 4 + (-1,) * 26)
+    summary = summarise(audit_of(long, case("short", own=(1,) * 8, other=(1,) * 8)))
+    assert (summary.other, summary.gap) == (Tally(12, 16), 0.25)
+    assert wording.case_sentence(long) == (
+        "Wrong on 26 of 30 b backgrounds, and on 0 of 8 a backgrounds."
+    )
+
+
+def test_mending_that_only_changes_the_kind_of_failure_is_no_success():
+    before = audit_of(*(case(name, own=RIGHT, other=WRONG) for name in "xy"), case("z"))
+    fragile, wrong = case("x", own=WRONG, other=WRONG), case("y", "a", "b", WRONG, WRONG)
+    after = audit_of(fragile, wrong, case("z"))
+    assert wording.headline(summarise(after)) == (
+        "3 pictures: 0 background-driven, 1 fragile, 1 wrong, 0 passing, 1 without a verdict."
+    )
+    assert wording.mending_result(Mending(before, after, 0, 0)).startswith("Keep the original")
+
+
+@pytest.mark.parametrize(
+    ("driven", "passing", "finding", "chance", "advice"),
+    [
+        (40, 0, "decides the model's answers", False, "Mend the model"),
+        (10, 30, "sways", False, "Collect training pictures of a in surroundings typical of b"),
+        (1, 39, "decides 1 answer, but no general reliance", True, "Collect"),
+        (0, 4, "too few to rule it out", True, "Audit more pictures"),
+        (0, 40, "shows no reliance", True, "Nothing needs doing"),
+    ],
+)
+def test_the_finding_and_the_advice_follow_the_figures(driven, passing, finding, chance, advice):
+    others = [WRONG] * driven + [RIGHT] * passing
+    audit = audit_of(*(case(str(n), own=RIGHT, other=other) for n, other in enumerate(others)))
+    assert finding in wording.finding(summarise(audit))
+    assert ("could be chance" in wording.chance_sentence(summarise(audit))) is chance
+    assert advice in " ".join(wording.advice(audit, None))
 
 
 def test_donors_are_never_copies_crowded_or_from_the_other_side():

@@ -31,10 +31,24 @@ def test_the_page_holds_the_finding_and_all_of_its_pictures(tmp_path):
     for words in (wording.headline(summarise(audit)), audit.ranked()[0].name, "Seed", "After"):
         assert words in page.text
     sources = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
-    assert len(sources) == 8 * 14
+    assert len(sources) == 6 * 2 * 14
     assert all(source.startswith("data:image/jpeg") for source in sources)
     assert str(audit.root) not in page.text
-    assert page.text.index("the original model") < page.text.index("rest on the background")
+    order = [
+        f"the original model · {audit.date.day} {audit.date:%B %Y}",
+        "The background decides the model's answers.",
+        "What to do",
+        wording.mending_result(demo_mending()),
+        "unlikely to be chance",
+        "By class",
+        "Before and after mending",
+        "Before: Background-driven. Wrong on",
+        "After: ",
+    ]
+    places = [page.text.index(words) for words in order]
+    assert places == sorted(places)
+    donors = [a["title"] for name, a in page.tags if name == "figure" and "title" in a]
+    assert donors[:6] == donors[6:12] != donors[12:18]
 
 
 def test_names_stay_text(tmp_path):
@@ -54,6 +68,7 @@ def test_names_stay_text(tmp_path):
     with (tmp_path / "audit.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 9
+    assert list(rows[0])[15:18] == ["reason", "rejected_as_donor", "verdict"]
     assert {row["true_label"] for row in rows} == {f"'{ODD}", "dalmatian"}
     assert rows[-1]["score"] == ""
     assert "broken.png" in rows[-1]["reason"]

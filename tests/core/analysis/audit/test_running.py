@@ -6,14 +6,15 @@ import pytest
 from PIL import Image
 
 from core.analysis.audit import wording
-from core.analysis.audit.backgrounds import exchanged
+from core.analysis.audit.backgrounds import paste
 from core.analysis.audit.cases import summarise
-from core.analysis.audit.running import reject_donors, run_audit, with_outline
+from core.analysis.audit.running import reject_donors, run_audit, with_outline, with_seed
 from core.base.errors import Cancelled, DatasetError, MaskError, UsageError
 from core.data.notebook import Notebook
 from core.imaging.masks import Outline
 from core.imaging.pictures import load_image
-from tests.core.analysis.audit.planted import copy_some, demo, demo_audit
+from tests.core.analysis.audit.planted import colour_shortcut, copy_some, demo, demo_audit
+from tests.tiny import tiny_model
 
 
 def steps(stage, work):
@@ -38,16 +39,17 @@ def test_training_pictures_are_kept_apart():
     for case in audit.cases:
         side = case.name.split("/")[0]
         assert case.seen == (side == "train")
-        assert [each.donor.split("/")[0] for each in case.exchanges] == [side] * 6
+        assert {each.donor.split("/")[0] for each in case.exchanges} == {side}
+        assert min(len(case.side(True)), len(case.side(False))) >= 8
         assert case.name not in {each.donor for each in case.exchanges}
 
 
 def test_an_exchange_is_the_models_score_of_the_pasted_picture():
     audit = demo_audit()
     case = next(each for each in audit.cases if each.sample.label == "dalmatian")
-    for exchange in case.exchanges[2:4]:
+    for exchange in case.exchanges[::7]:
         ground = audit.backgrounds[exchange.donor]
-        image = exchanged(load_image(case.sample.path), case.mask.pixels, ground)
+        image = paste(load_image(case.sample.path), case.mask.pixels, ground.image / 255)
         assert exchange.margin == pytest.approx(-audit.model.score(image), abs=1e-4)
 
 
@@ -56,14 +58,27 @@ def test_rejecting_a_donor_redoes_only_its_exchanges_and_can_be_undone():
     donor = audit.ranked()[0].exchanges[0].donor
     users = [case.name for case in audit.cases if donor in {e.donor for e in case.exchanges}]
     count, after = steps("Exchanging backgrounds", lambda p: reject_donors(audit, [donor], p))
-    assert count == len(users)
+    assert 0 < count <= len(users)
     assert summarise(after).rejected == 1
     for old, new in zip(audit.cases, after.cases, strict=True):
-        assert len(new.exchanges) == 6
-        assert {e.donor for e in set(old.exchanges) - set(new.exchanges)} == (
-            {donor} if old.name in users else set()
-        )
-    assert summarise(reject_donors(after, [])) == summarise(audit)
+        assert donor not in {each.donor for each in new.exchanges}
+        assert (old.exchanges != new.exchanges) == (old.name in users)
+    count, restored = steps("Exchanging backgrounds", lambda p: reject_donors(after, [], p))
+    assert (count, restored.cases) == (0, audit.cases)
+
+
+def test_another_seed_reuses_exchanges_and_gives_what_a_fresh_audit_does(tmp_path):
+    model = colour_shortcut(tmp_path, tiny_model(), count=24)
+    first, afresh = (
+        run_audit(tmp_path / "pictures", model, masks=tmp_path / "masks", seed=seed)
+        for seed in (0, 1)
+    )
+    redrawn = with_seed(first, 1)
+    assert first.cases != redrawn.cases == afresh.cases
+    for case in redrawn.cases:
+        donors = [each.donor for each in (*case.exchanges, *case.spare_exchanges)]
+        assert len(set(donors)) == len(donors) > len(case.exchanges) - 1
+    assert steps("Exchanging backgrounds", lambda p: with_seed(redrawn, 0, p))[0] == 0
 
 
 def test_bad_files_cost_only_their_own_rows(tmp_path):
@@ -92,7 +107,7 @@ def test_too_few_donors_give_no_verdict_until_an_outline_is_drawn(tmp_path):
 
     outline = Outline.box(0.2, 0.2, 0.8, 0.8)
     drawn = with_outline(audit, name, outline)
-    assert all(len(case.exchanges) == 6 and not case.reason for case in drawn.cases)
+    assert all(len(case.exchanges) == 7 and not case.reason for case in drawn.cases)
     notebook = Notebook(tmp_path / "notes.sqlite")
     notebook.set_outline(audit.case(name).content_hash, outline)
     afresh = run_audit(pictures, demo().model, masks=masks, notebook=notebook)
@@ -110,7 +125,7 @@ def test_a_copy_is_no_donor_and_a_copy_of_a_training_picture_is_not_unseen(tmp_p
     Image.open(trained).save(pictures / "chair" / "resaved.jpg", quality=90)
     audit = run_audit(pictures, demo().model, masks=masks)
     donors = {each.donor for each in audit.case("chair/again.jpg").exchanges}
-    assert len(donors) == 6
+    assert len(donors) == 7
     assert f"chair/{original.name}" not in donors
     assert {case.name for case in audit.ranked(seen=True)} == {
         "chair/trained.png",
@@ -130,7 +145,7 @@ def test_with_three_classes_the_other_is_the_runner_up(tmp_path):
     audit = run_audit(pictures, demo().model.with_task(task), masks=masks)
     for case in audit.cases[:6]:
         assert case.verdict.runner_up == "pup"
-        assert [e.donor.split("/")[0] for e in case.exchanges] == ["chair"] * 3 + ["pup"] * 3
+        assert [e.donor.split("/")[0] for e in case.exchanges] == ["chair"] * 5 + ["pup"] * 3
 
 
 def test_a_donor_that_changed_on_disk_is_dropped_not_trusted(tmp_path):

@@ -51,7 +51,7 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     tab = window.tabs.current
     banner, view = tab.results.banner, tab.results.case_view
     settle(tab)
-    assert banner.headline.text() == "24 of 24 right answers rest on the background."
+    assert banner.headline.text() == "24 pictures: 24 background-driven, 0 passing."
     assert [tile.answer.split()[0] for tile in view.strip.tiles] == [
         *[view.case.sample.label] * 3,
         *[view.case.rival] * 3,
@@ -72,7 +72,7 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     assert window.session.models.current.name == "better"
     assert Model.load(tmp_path / "better.hmax").task().held_out_accuracy == after.right.share
     click(banner.which.buttons["before"])
-    assert banner.headline.text().startswith("24 of 24")
+    assert banner.headline.text().startswith("24 pictures: 24 back")
 
 
 def test_the_gallery_and_the_plot_open_pictures_and_never_mix_them(audited):
@@ -83,7 +83,7 @@ def test_the_gallery_and_the_plot_open_pictures_and_never_mix_them(audited):
     assert view.map.layer_map is None
     assert not any(tile.donor for tile in view.strip.tiles)
     settle(audited)
-    assert view.bars.values["Background"] == ranked[1].evidence.background
+    assert abs(view.bars.values["Background"]) == ranked[1].evidence.background
 
     lone = min(ranked, key=lambda case: case.evidence.object + case.evidence.rim)
     click_item(results.gallery, (ranked.index(lone) + 1) % 3)
@@ -91,6 +91,18 @@ def test_the_gallery_and_the_plot_open_pictures_and_never_mix_them(audited):
     at = plot.getViewBox().mapViewToScene(QPointF(found.object + found.rim, found.background))
     QTest.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(at))
     assert view.case.name == lone.name
+
+
+def test_a_positive_number_means_the_red_class_throughout_a_case(audited):
+    view = audited.results.case_view
+    for case in audited.run.shown.cases[::5]:
+        audited.results.gallery.select(case.name)
+        settle(audited)
+        assert view.answer.text() == "+ is for chair, − for dalmatian"
+        assert sum(view.bars.values.values()) == pytest.approx(case.score, abs=1e-4)
+        for words in (view.photo.note, *(tile.answer for tile in view.strip.tiles)):
+            assert "chair +" in words or "dalmatian −" in words
+        assert view.strip.titles[1].text() == f"On {case.rival} backgrounds: wrong on 5 of 5"
 
 
 def test_a_rejected_donor_is_replaced_remembered_and_restored(audited):

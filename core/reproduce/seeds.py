@@ -1,0 +1,65 @@
+"""Do the audit's verdicts on real photos survive another draw of donors?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from core.analysis.audit import wording
+from core.analysis.audit.cases import Audit, Tally, summarise
+from core.analysis.audit.running import run_audit, with_seed
+from core.base.errors import DatasetError
+from core.base.progress import OnProgress
+from core.data.datasets import scan_dataset
+from core.model.model import Model
+from core.reproduce.experiment import Row, held_out
+from core.training.options import TrainingOptions
+from core.training.pipeline import train
+
+PAIRS = (("chair", "dalmatian"), ("elephant", "kangaroo"), ("airplanes", "Motorbikes"))
+SEEDS = 5
+_TRAINED, _MOST_AUDITED = 30, 60
+"""Photos of a class."""
+
+
+def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
+    audits = (_audit(caltech, pair, model.network.feature_count, progress) for pair in PAIRS)
+    return [row for audit in audits for row in audit_rows(audit, progress)]
+
+
+def _audit(caltech: Path, pair: Sequence[str], kernels: int, progress: OnProgress) -> Audit:
+    photos = scan_dataset(caltech, pair)
+    first = (each for label in pair for each in photos.of_class(label)[: _TRAINED + _MOST_AUDITED])
+    options = TrainingOptions(kernels=kernels, per_class=_TRAINED)
+    model = train(replace(photos, samples=tuple(first)), pair, options, progress).model
+    audit = run_audit(held_out(caltech, model), model, progress=progress)
+    if not summarise(audit).driven.total:
+        raise DatasetError(caltech, "has no outlines; keep Caltech101's Annotations beside it")
+    return audit
+
+
+def audit_rows(first: Audit, progress: OnProgress) -> Iterator[Row]:
+    """Each seed in turn takes over the exchanges of those before it."""
+    audits = [first]
+    for seed in range(1, SEEDS):
+        audits.append(with_seed(audits[-1], first.seed + seed, progress))
+    summaries, classes = [summarise(audit) for audit in audits], first.task.classes
+    sizes = " + ".join(str(summarise(first, label=label).pictures) for label in classes)
+    title = f"Verdicts under {SEEDS} seeds: {' and '.join(classes)}, {sizes} held-out photos"
+    for outcome in ("background_driven", "borderline"):
+        counts = [each.outcomes[outcome] for each in summaries]
+        share = sum(counts) / sum(each.pictures for each in summaries)
+        words = f"{', '.join(map(str, counts))} ({share:.1%})"
+        yield Row(title, f"{wording.TITLES[outcome]}, by seed", words, share)
+    kept = survivors(audits)
+    measure = "Background-driven under one seed, and that or borderline under all the others"
+    yield Row(title, measure, wording.of(kept), 1 if kept.share is None else kept.share)
+
+
+def survivors(audits: Sequence[Audit]) -> Tally:
+    """Of the background-driven verdicts under any seed, those that no other seed contradicts."""
+    kept = total = 0
+    for case in audits[0].cases:
+        outcomes = [audit.case(case.name).outcome for audit in audits]
+        total += (count := outcomes.count("background_driven"))
+        kept += count * (set(outcomes) <= {"background_driven", "borderline"})
+    return Tally(kept, total)
