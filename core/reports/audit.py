@@ -102,8 +102,8 @@ _METHOD = (
     f"objects were filled in: up to {MOST_DONORS} of its own class and {MOST_DONORS} of the other. "
     f"A mean score is clearly right or wrong if Student's t gives p < {FINAL_LEVEL}, or "
     f"p < {EARLY_LEVEL} at a look after every {LOOKS[0]} donors. Training and unseen pictures "
-    f"never lend to each other. The gap uses each picture's first {LOOKS[0]} donors a side; its interval "
-    "counts pictures, and allows for donors that they share.",
+    f"never lend to each other. The gap uses each picture's first {LOOKS[0]} donors a side; "
+    "its interval counts pictures, and allows for donors that they share.",
     "The maps are contribution propagation (Landecker and others, CIDM 2013), summed on the "
     "object, on a narrow rim and on the background. Only the exchanges give a verdict.",
     wording.LIMITS,

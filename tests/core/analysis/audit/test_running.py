@@ -153,7 +153,7 @@ def test_a_donor_that_changed_on_disk_is_dropped_not_trusted(tmp_path):
     audit = run_audit(pictures, demo().model, masks=masks)
     victim = audit.cases[0]
     shutil.copy(audit.cases[-1].sample.path, victim.sample.path)
-    after = reject_donors(audit, [victim.exchanges[0].donor])
+    after = with_outline(audit, victim.exchanges[0].donor, Outline.box(0.2, 0.2, 0.8, 0.8))
     assert "has changed" in after.case(victim.name).reason
 
 
