@@ -74,7 +74,7 @@ article p { margin: .6em 0 .3em; }
 .trio { grid-template-columns: repeat(3, 1fr); }
 .side { color: var(--soft); font-size: .85rem; margin-bottom: 2px; }
 figure { margin: 0; position: relative; min-width: 0; }
-figcaption { font-size: .8rem; line-height: 1.3; }
+figcaption { font-size: .75rem; line-height: 1.3; }
 img { display: block; width: 100%; border-radius: 6px; margin-bottom: 3px; }
 .pair img { max-height: 170px; object-fit: contain; }
 .trio img + img { position: absolute; top: 4px; right: 4px; width: 30%; aspect-ratio: 1;
@@ -207,20 +207,19 @@ def _verdict_name(outcome: Outcome | None, name: str = "") -> Html:
 
 
 def case_card(name: str, audits: Mapping[str, Audit]) -> Html:
-    """One picture under each audit, by its caption, on the same backgrounds where possible."""
-    cases = [audit.case(name) for audit in audits.values()]
-    donors = list(set.intersection(*({each.donor for each in case.exchanges} for case in cases)))
+    """One picture under each audit, by its caption, on the backgrounds typical of the first."""
     parts = [tag("h3", name)]
-    for (caption, audit), case in zip(audits.items(), cases, strict=True):
+    shown: list[Exchange] = []
+    for caption, audit in audits.items():
+        case = audit.case(name)
         verdict = tag("b", _verdict_name(case.outcome, f"{caption}{wording.title(case)}. "))
         parts.append(tag("p", verdict, wording.case_sentence(case)))
         try:
-            closeup = close_up(audit, case, donors)
+            closeup = close_up(audit, case, shown)
         except PictureError as error:
-            return tag("article", *parts, tag("p", error.cause, class_="soft"))
-        if len(parts) == 2:
-            donors = [each.donor for each in closeup.pasted]
-        sides = (_side(audit, closeup, own_class, donors) for own_class in (True, False))
+            return tag("article", *parts, tag("p", f"The file {error.cause}.", class_="soft"))
+        shown = list(closeup.pasted)
+        sides = (_side(audit, closeup, own_class) for own_class in (True, False))
         parts.append(tag("div", _outline_and_map(closeup), *sides, class_="case"))
     return tag("article", *parts)
 
@@ -304,11 +303,9 @@ def _key(scale: ColourScale, closeup: Closeup) -> Html:
     return tag("figcaption", bar, tag("div", *ends, class_="ends"))
 
 
-def _side(audit: Audit, closeup: Closeup, own_class: bool, order: list[str]) -> Html:
-    case = closeup.case
+def _side(audit: Audit, closeup: Closeup, own_class: bool) -> Html:
     shown = [each for each in closeup.pasted if each.own_class == own_class]
-    shown.sort(key=lambda each: order.index(each.donor) if each.donor in order else 0)
-    heading = f"On {case.sample.label if own_class else case.rival} backgrounds" * bool(shown)
+    heading = f"On {audit.case(shown[0].donor).sample.label} backgrounds" if shown else ""
     tiles = tag("div", *(_tile(audit, closeup, each) for each in shown), class_="trio")
     return tag("div", tag("div", heading, class_="side"), tiles)
 
@@ -376,10 +373,10 @@ def report_html(
 
 
 def _finding(summary: Summary) -> list[Html]:
-    which = "that the model was trained on" if summary.seen else "that the model had not seen"
     idea = (
-        f"We moved the objects of pictures {which} onto other pictures' backgrounds, to learn "
-        "whether its answers follow the object or what lies behind it."
+        "Does the model answer by the object, or by what lies behind it? To find out, each object "
+        "was moved onto other pictures' backgrounds. The model had been trained on "
+        f"{'all' if summary.seen else 'none'} of these pictures."
     )
     rows = [
         (_verdict_name(outcome), f"{count:,}", wording.MEANINGS[outcome])
@@ -459,7 +456,7 @@ def _examples(audit: Audit, mending: Mending | None, progress: OnProgress) -> li
         "Of each kind of background, three typical ones are shown, with the model's answer "
         "beneath. The picture that lent the background is in the corner."
     )
-    note += " The last ones passed before mending, and no longer do." * bool(harmed)
+    note += " Pictures that mending made worse come last." * bool(harmed)
     cards = [
         case_card(n, audits) for n in tracked(names, "Writing the report", len(names), progress)
     ]

@@ -415,8 +415,8 @@ class Closeup:
         return {name: sign * value for name, value in sums.items()} | bias
 
 
-def close_up(audit: Audit, case: Case, among: Collection[str] = ()) -> Closeup:
-    """With typical exchanges of each side: from the donors `among`, if it has enough of those.
+def close_up(audit: Audit, case: Case, like: Collection[Exchange] = ()) -> Closeup:
+    """With typical exchanges of each side, or else on the donors of `like`, from before mending.
 
     Raises `PictureError` if the picture has gone or changed.
     """
@@ -432,10 +432,13 @@ def close_up(audit: Audit, case: Case, among: Collection[str] = ()) -> Closeup:
         background = from_jpeg(audit.backgrounds[exchange.donor].preview)
         return as_bytes(paste(colour, mask, background.astype(np.float32)))
 
-    pasted: dict[Exchange, Bytes] = {}
-    for side in (case.side(True), case.side(False)):
-        preferred = [each for each in side if each.donor in among]
-        shown = typical(preferred if len(preferred) >= LEAST_DONORS else side)
-        pasted |= {exchange: on_donor(exchange) for exchange in shown}
+    shown = [*typical(case.side(True)), *typical(case.side(False))]
+    if like:
+        known = _known(case)
+        lacking = [audit.case(each.donor) for each in like if each.donor not in known]
+        job = _Round(case, _grounds(audit, lacking, case), picture.image)
+        known = _known(_exchange(job, audit.model, audit.task_name)[0])
+        shown = [known[each.donor] for each in like]
+    pasted = {exchange: on_donor(exchange) for exchange in shown}
     placed = spec.over_picture(mask.astype(np.float32), picture.size) > 0
     return Closeup(case, picture, why, resized(placed, width, height), pasted)

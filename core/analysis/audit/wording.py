@@ -106,7 +106,9 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
         if case.outcome in ("background_driven", "misled")
     )
     for (label, rival), _ in failures.most_common(2):
-        steps.append(f"Collect training pictures of {label} in surroundings typical of {rival}.")
+        steps.append(
+            f"Collect training pictures of “{label}” in surroundings typical of “{rival}”."
+        )
     if summary.without_mask:
         steps.append(f"Outline {counted(summary.without_mask, 'picture')} that had no mask.")
     if seen:
@@ -121,15 +123,19 @@ def mending_result(mending: Mending) -> str:
     before, after = summarise(mending.before), summarise(mending.after)
     old, new = (each.outcomes["passes"] for each in (before, after))
     figures = (
-        f"{new:,} of {counted(after.pictures, 'unseen picture')} pass with it, against {old:,} "
-        f"before; on the untouched pictures it is right {share(after.right)} of the time, "
-        f"against {share(before.right)}."
+        f"{new:,} of {counted(after.pictures, 'unseen picture')} pass, against {old:,} before."
     )
+    if after.right != before.right:
+        change = f"from {share(before.right)} to {share(after.right)}"
+        figures += f" Its accuracy on untouched pictures goes {change}."
     if new <= old:
-        return f"Keep the original model, as the mended one is no better: {figures}"
-    if after.right.count < before.right.count:
-        return f"Prefer the mended model where backgrounds vary: {figures}"
-    return f"Use the mended model: {figures}"
+        return f"Keep the original model. Mending it did not help: {figures}"
+    if after.interval and after.interval[0] > 0:
+        figures += f" A gap of {gap(after)} remains."
+    where = " where backgrounds vary" * (after.right.count < before.right.count)
+    return (
+        f"Use the mended model{where}. It was retrained with exchanged backgrounds, and {figures}"
+    )
 
 
 def gap_sentence(summary: Summary) -> str:

@@ -144,7 +144,7 @@ def test_mending_that_only_changes_the_kind_of_failure_is_no_success():
     ("driven", "passing", "finding", "chance", "advice"),
     [
         (40, 0, "decides the model's answers", False, "Mend the model"),
-        (10, 30, "sways", False, "Collect training pictures of a in surroundings typical of b"),
+        (10, 30, "sways", False, "Collect training pictures of “a” in surroundings"),
         (1, 39, "decides 1 answer, but no general reliance", True, "Collect"),
         (0, 4, "too few to rule it out", True, "Audit more pictures"),
         (0, 40, "shows no reliance", True, "Nothing needs doing"),
