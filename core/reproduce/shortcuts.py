@@ -20,7 +20,7 @@ from core.data.mask_search import find_mask
 from core.data.survey import survey
 from core.imaging.pictures import open_picture
 from core.model.model import Model
-from core.reproduce.experiment import Row
+from core.reproduce.experiment import Row, held_out
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 
@@ -66,7 +66,7 @@ def pair_rows(caltech: Path, pair: ClassPair, kernels: int, progress: OnProgress
             audit = _audit(Path(folder), pair, kernels, progress)
             yield from _figures(title, name, summarise(audit))
             if planted:
-                after = summarise(mend(audit, progress=progress).after)
+                after = summarise(mend(audit, audit.root, progress=progress).after)
                 yield from _figures(title, "Planted, after mending", after)
 
 
@@ -89,7 +89,9 @@ def _write(caltech: Path, pair: ClassPair, planted: bool, root: Path, progress: 
 
 def _audit(root: Path, pair: ClassPair, kernels: int, progress: OnProgress) -> Audit:
     model = train(root / "pictures", pair.classes, TrainingOptions(kernels=kernels), progress).model
-    return run_audit(root / "pictures", model, masks=root / "masks", progress=progress)
+    return run_audit(
+        held_out(root / "pictures", model), model, masks=root / "masks", progress=progress
+    )
 
 
 def _figures(title: str, name: str, summary: Summary) -> Iterator[Row]:
