@@ -138,8 +138,8 @@ def _described(model: str, name: str) -> Generator[tuple[str, int], None, None]:
 
 
 def _pieces(model: str, name: str, size: int, start: int) -> Pieces:
-    from huggingface_hub import get_session, hf_hub_url
-    from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
+    from huggingface_hub import get_session, hf_hub_url, hf_raise_for_status
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
     if start >= size:
         return
