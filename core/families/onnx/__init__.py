@@ -1,0 +1,1 @@
+"""Convolutional networks in ONNX form, run and explained in onnxruntime."""

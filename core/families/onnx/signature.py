@@ -1,0 +1,90 @@
+"""What an ONNX graph takes, and whether that is a picture."""
+
+from dataclasses import dataclass
+
+import onnx
+
+from core.base.errors import UsageError
+
+DEFAULT_SIDE = 224
+_COLOUR_COUNTS = (1, 3)
+_PICTURE_TYPES = {
+    onnx.TensorProto.FLOAT,
+    onnx.TensorProto.FLOAT16,
+    onnx.TensorProto.DOUBLE,
+    onnx.TensorProto.UINT8,
+}
+
+
+class GraphError(UsageError):
+    """A graph that is no picture classifier. The message reads on from the file's name."""
+
+
+@dataclass(frozen=True)
+class PictureInput:
+    """A graph's picture input. `height` and `width` are None where it takes any."""
+
+    name: str
+    axes: str
+    """One letter an axis: batch n, colour c, row h, column w. As in "nchw", "nhwc" or "hw"."""
+    batch: int
+    channels: int
+    height: int | None
+    width: int | None
+    element_type: int
+
+    def size(self, wanted: tuple[int, int] | None) -> tuple[int, int]:
+        """(height, width): as wanted, if the graph allows that."""
+        if wanted is None:
+            return self.height or DEFAULT_SIDE, self.width or DEFAULT_SIDE
+        if self.height not in (None, wanted[0]) or self.width not in (None, wanted[1]):
+            raise GraphError(
+                f"takes only pictures {self.height or 'any number of'} pixels high and "
+                f"{self.width or 'any number'} wide, not {wanted[0]} by {wanted[1]}"
+            )
+        return wanted
+
+    def shape(self, size: tuple[int, int]) -> tuple[int, ...]:
+        lengths = {"n": self.batch, "c": self.channels, "h": size[0], "w": size[1]}
+        return tuple(lengths[axis] for axis in self.axes)
+
+
+def picture_input(proto: onnx.ModelProto) -> PictureInput:
+    """The graph's one real input. Old exporters list the weights as inputs too."""
+    weights = {tensor.name for tensor in proto.graph.initializer}
+    inputs = [value for value in proto.graph.input if value.name not in weights]
+    if len(inputs) != 1:
+        names = ", ".join(repr(value.name) for value in inputs[:4]) or "none"
+        raise GraphError(f"takes {len(inputs)} inputs ({names}), where one picture is needed")
+    name, tensor = inputs[0].name, inputs[0].type.tensor_type
+    lengths = [axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim]
+    axes = _axes(lengths) if tensor.HasField("shape") else "nchw"
+    if axes is None or tensor.elem_type not in _PICTURE_TYPES:
+        kind = onnx.TensorProto.DataType.Name(tensor.elem_type).lower()
+        shown = " × ".join(str(length or "any") for length in lengths) or "no shape"
+        raise GraphError(
+            f"takes no grey or colour picture: its input {name!r} is {shown}, of type {kind}"
+        )
+    of = dict(zip(axes, lengths or [None] * 4, strict=True))
+    channels = (of["c"] or 3) if "c" in of else 1
+    return PictureInput(
+        name, axes, of.get("n") or 1, channels, of["h"], of["w"], tensor.elem_type
+    )
+
+
+def _axes(lengths: list[int | None]) -> str | None:
+    if len(lengths) == 4:
+        if lengths[1] in _COLOUR_COUNTS:
+            return "nchw"
+        if lengths[3] in _COLOUR_COUNTS:
+            return "nhwc"
+        return "nchw" if lengths[1] is None else None
+    if len(lengths) == 3:
+        if lengths[0] == 3:
+            return "chw"
+        if lengths[2] in _COLOUR_COUNTS:
+            return "hwc"
+        return "nhw" if lengths[0] in (None, 1) else None
+    if len(lengths) == 2 and all(length is not None and length > 1 for length in lengths):
+        return "hw"
+    return None
