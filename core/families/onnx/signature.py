@@ -1,9 +1,13 @@
 """What an ONNX graph takes, and whether that is a picture."""
 
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import onnx
+from numpy.typing import NDArray
 
+from core.base.arrays import Floats
 from core.base.errors import UsageError
 
 DEFAULT_SIDE = 224
@@ -44,9 +48,13 @@ class PictureInput:
             )
         return wanted
 
-    def shape(self, size: tuple[int, int]) -> tuple[int, ...]:
-        lengths = {"n": self.batch, "c": self.channels, "h": size[0], "w": size[1]}
-        return tuple(lengths[axis] for axis in self.axes)
+    def arranged(self, planes: Floats) -> NDArray[Any]:
+        """(colour, row, column) values, as the graph takes them."""
+        batch = np.repeat(planes[None], self.batch, axis=0)
+        values = np.einsum(f"nchw->{self.axes}", batch)  # Any axis that it lacks has length 1.
+        if self.element_type == onnx.TensorProto.UINT8:
+            values = values.round().clip(0, 255)
+        return np.ascontiguousarray(values, onnx.helper.tensor_dtype_to_np_dtype(self.element_type))
 
 
 def picture_input(proto: onnx.ModelProto) -> PictureInput:

@@ -1,0 +1,114 @@
+"""The way back between two neighbouring layers, as ONNX graphs over the forward pass's tensors."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+import numpy as np
+
+from core.base.arrays import Floats
+from core.families.onnx.graph import Operation
+from core.families.onnx.rules import Rules, Sharing
+from core.families.onnx.runtime import GraphWriter, Program
+
+Tensors = Mapping[str, Floats]
+
+_GIVEN = "hmax:given"
+_ROUNDING = 2e-6
+"""The part of all contributions' size by which float32 alone may change their total."""
+
+
+class Stretch:
+    """The signal path from the tensor `bottom`, through which every path runs, up to the next.
+
+    The usual way down assumes that contributions lie on positive nodes wherever that is all but
+    certain. When it is not so, a thorough graph gives the answer instead.
+    """
+
+    def __init__(self, rules: Rules, bottom: str, operations: Sequence[Operation]) -> None:
+        self._rules, self._bottom, self._operations = rules, bottom, operations
+        self._top = operations[-1].output
+        self._positive = rules.positive_parents(operations)
+        self._programs: dict[str, Program] = {}
+        self._lock = threading.Lock()
+
+    def reads(self) -> set[str]:
+        """What the forward pass should keep for it."""
+        reads = (self._rules.reads(each, each.output in self._positive) for each in self._operations)
+        return {self._bottom, self._top}.union(*reads)
+
+    def down(self, tensors: Tensors, amounts: Floats) -> Floats:
+        """Eq. 1: the contributions at the bottom, of those at the top."""
+        amounts = np.asarray(amounts, np.float32).reshape(self._rules.graph.shapes[self._top])
+        if not self._positive or not np.any(amounts, where=tensors[self._top] <= 0):
+            beneath = self._run("usual", tensors, amounts, self._write_usual)
+            if not self._positive or _conserved(amounts, beneath):
+                return beneath
+        return self._run("thorough", tensors, amounts, self._write_thorough)
+
+    def up(self, tensors: Tensors, values: Floats) -> Floats:
+        """The transpose of `down`: each top node's mean of `values`, weighted by its shares."""
+        values = np.asarray(values, np.float32).reshape(self._rules.graph.shapes[self._bottom])
+        return self._run("up", tensors, values, self._write_up)
+
+    def _run(
+        self, name: str, tensors: Tensors, given: Floats, write: Callable[[Tensors], Program]
+    ) -> Floats:
+        with self._lock:
+            if name not in self._programs:
+                self._programs[name] = write(tensors)
+        feed = {**self._rules.graph.constants, **tensors, _GIVEN: np.ascontiguousarray(given)}
+        return self._programs[name](feed)[0]
+
+    def _write_usual(self, kept: Collection[str]) -> Program:
+        return self._write_down(GraphWriter(self._rules.graph, kept), self._positive)
+
+    def _write_thorough(self, kept: Collection[str]) -> Program:
+        return self._write_down(GraphWriter(self._rules.graph, kept, lean=True), set())
+
+    def _write_down(self, writer: GraphWriter, positive: set[str]) -> Program:
+        # By tensor and factor: terms with the same factor are summed before it multiplies them.
+        terms: dict[str, dict[str | None, list[str]]] = defaultdict(lambda: defaultdict(list))
+        terms[self._top][None].append(writer.input(_GIVEN, writer.graph.shapes[self._top]))
+
+        def contributions(tensor: str) -> str:
+            parts = terms[tensor].items()
+            return writer.total([_times(writer, writer.total(some), by) for by, some in parts])
+
+        for operation in reversed(self._operations):
+            amounts = contributions(operation.output)
+            for sharing in self._rules.sharings(writer, operation, operation.output in positive):
+                for_each_claim = _divided(writer, amounts, sharing)
+                for child, linear_map, factor in sharing.routes:
+                    terms[child][factor].append(linear_map.down(writer, for_each_claim))
+        return writer.program([writer.add("Identity", contributions(self._bottom))])
+
+    def _write_up(self, kept: Collection[str]) -> Program:
+        writer = GraphWriter(self._rules.graph, kept, lean=True)
+        values = {self._bottom: writer.input(_GIVEN, writer.graph.shapes[self._bottom])}
+        for operation in self._operations:
+            parts = []
+            for sharing in self._rules.sharings(writer, operation, positive=False):
+                claimed = [
+                    linear_map.up(writer, _times(writer, values[child], factor))
+                    for child, linear_map, factor in sharing.routes
+                ]
+                parts.append(_divided(writer, writer.total(claimed), sharing))
+            values[operation.output] = writer.total(parts)
+        return writer.program([writer.add("Identity", values[self._top])])
+
+
+def _times(writer: GraphWriter, tensor: str, factor: str | None) -> str:
+    return tensor if factor is None else writer.add("Mul", tensor, factor)
+
+
+def _divided(writer: GraphWriter, tensor: str, sharing: Sharing) -> str:
+    masked = _times(writer, tensor, sharing.mask)
+    return masked if sharing.total is None else writer.add("Div", masked, sharing.total)
+
+
+def _conserved(above: Floats, beneath: Floats) -> bool:
+    """The usual way down drops whatever a node with no claimants holds, so the totals tell."""
+    with np.errstate(invalid="ignore"):
+        lost = above.sum(dtype=np.float64) - beneath.sum(dtype=np.float64)
+    return bool(abs(lost) <= _ROUNDING * np.abs(above).sum())

@@ -1,0 +1,198 @@
+"""Writing ONNX graphs and running them: the one door to onnxruntime."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+from core.base.arrays import Floats
+from core.families.onnx.graph import Graph, Operation
+
+Operand = str | float | list[int] | NDArray[Any]
+"""A tensor's name, or a constant."""
+
+_OPSET, _IR_VERSION = 20, 9
+_MOST_THREADS = 8
+_SMALL = 20_000
+"""Numbers in a constant that is not worth keeping out of a graph."""
+_FATAL_ONLY = 4
+_INPUT_ATTRIBUTES = {
+    "Clip": ("min", "max"),
+    "Expand": ("shape",),
+    "Gather": ("indices",),
+    "Pad": ("pads",),
+    "ReduceMax": ("axes",),
+    "ReduceMean": ("axes",),
+    "ReduceSum": ("axes",),
+    "Reshape": ("shape",),
+}
+
+
+def thread_count() -> int:
+    """One in a worker process, which says so as it does to NumPy; else the usable cores."""
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked) > 0:
+        return int(asked)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_THREADS)
+
+
+def runtime_version() -> str:
+    from importlib.metadata import version
+
+    return version("onnxruntime")
+
+
+class Session:
+    """A graph made ready to run. Threads may share it."""
+
+    def __init__(
+        self, model: bytes, weights: Mapping[str, Floats] | None = None, optimised: bool = True
+    ) -> None:
+        """onnxruntime copies the `weights`, which the model marks as external."""
+        import onnxruntime
+
+        onnxruntime.set_default_logger_severity(_FATAL_ONLY)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = _FATAL_ONLY
+        options.intra_op_num_threads = thread_count()
+        # Or else each session's threads would spin on while the next session needs the cores.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        if not optimised:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+            options.enable_cpu_mem_arena = False
+        if weights:
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
+            options.add_external_initializers(list(weights), values)
+        self._session = onnxruntime.InferenceSession(
+            model, options, ["CPUExecutionProvider"], enable_fallback=False
+        )
+
+    def run(self, outputs: Sequence[str], inputs: Mapping[str, NDArray[Any]]) -> list[Any]:
+        return list(self._session.run(list(outputs), inputs))
+
+
+class Program:
+    """A session that picks what it needs from the tensors at hand."""
+
+    def __init__(self, session: Session, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        self._session, self._inputs, self._outputs = session, inputs, outputs
+
+    def __call__(
+        self, tensors: Mapping[str, Floats], outputs: Sequence[str] | None = None
+    ) -> list[Floats]:
+        inputs = {name: tensors[name] for name in self._inputs}
+        return self._session.run(outputs or self._outputs, inputs)
+
+
+class GraphWriter:
+    """Writes an ONNX graph over the tensors of a `Graph`.
+
+    Those that are `kept` become inputs, and any other is computed again from them. A `lean` graph
+    takes large weights as inputs too: it runs more slowly, but holds no copy of them.
+    """
+
+    def __init__(self, graph: Graph, kept: Collection[str], lean: bool = False) -> None:
+        self.graph, self._kept, self._lean = graph, kept, lean
+        self._nodes: list[onnx.NodeProto] = []
+        self._inputs: dict[str, Sequence[int | None]] = {}
+        self._constants: dict[str, NDArray[Any]] = {}
+        self._written: dict[object, str] = {}
+
+    def input(self, name: str, shape: Sequence[int | None]) -> str:
+        self._inputs[name] = shape
+        return name
+
+    def add(self, kind: str, *operands: Operand, **attributes: Any) -> str:
+        """Write a node, unless the same has been written, and name its output."""
+        inputs = [each if isinstance(each, str) else self._constant(each) for each in operands]
+        key = (kind, *inputs, repr(attributes))
+        if key not in self._written:
+            self._written[key] = output = f"hmax:{len(self._nodes)}"
+            self._nodes.append(helper.make_node(kind, inputs, [output], **attributes))
+        return self._written[key]
+
+    def total(self, terms: Sequence[str]) -> str:
+        return terms[0] if len(terms) == 1 else self.add("Add", self.total(terms[:-1]), terms[-1])
+
+    def weights(self, name: str) -> str | Floats:
+        """A constant of the graph: as an array, or as the input through which it will come."""
+        values = self.graph.constants[name]
+        return self.input(name, values.shape) if self._lean and values.size > _SMALL else values
+
+    def value(self, name: str) -> str:
+        """A computed tensor of the graph."""
+        if name in self._kept:
+            return self.input(name, self.graph.shapes[name])
+        if name not in self._written:
+            self.write(self.graph.makers[name])
+        return self._written[name]
+
+    def write(self, operation: Operation, changed: Mapping[str, str] | None = None) -> str:
+        """Write one of the graph's operations, perhaps with some of its inputs `changed`."""
+        operands: list[Operand] = [
+            self.weights(name)
+            if name in self.graph.constants
+            else (changed or {}).get(name) or self.value(name)
+            for name in operation.inputs
+        ]
+        kind, attributes = operation.kind, dict(operation.attributes)
+        operands += [attributes.pop(name) for name in _INPUT_ATTRIBUTES.get(kind, ())]
+        if kind != "Linear":
+            output = self.add(kind, *operands, **attributes)
+        else:
+            shape = self.graph.shapes[operation.output]
+            output = self.add("Add", self.linear(operands[0], operands[1], shape), operands[2])
+        if changed is None:
+            self._written[operation.output] = output
+        return output
+
+    def linear(self, x: Operand, weights: Operand, shape: Sequence[int], back: bool = False) -> str:
+        """`x @ weights.T`, or `x @ weights` for the way `back`, with a result of that shape."""
+        rows = self.add("Flatten", x, axis=-1)
+        product = self.add("Gemm", rows, weights, transB=int(not back))
+        return self.add("Reshape", product, [-1, *shape[1:]])
+
+    def program(self, outputs: Sequence[str]) -> Program:
+        large = {name: each for name, each in self._constants.items() if each.size > _SMALL}
+        graph = helper.make_graph(
+            self._nodes,
+            "hmax",
+            [
+                helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+                for name, shape in self._inputs.items()
+            ],
+            [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(outputs)],
+            [
+                _external(name, each) if name in large else numpy_helper.from_array(each, name)
+                for name, each in self._constants.items()
+            ],
+        )
+        opsets = [helper.make_opsetid("", _OPSET)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+        return Program(Session(model.SerializeToString(), large), list(self._inputs), outputs)
+
+    def _constant(self, value: float | list[int] | NDArray[Any]) -> str:
+        key = id(value) if isinstance(value, np.ndarray) else repr(value)
+        name = f"hmax:constant:{len(self._constants)}"
+        if key not in self._written:
+            array = np.asarray(value, np.int64 if isinstance(value, list) else np.float32, "C")
+            self._constants[name] = array
+            if array is not value and isinstance(value, np.ndarray):
+                return name  # The original may be freed, and its id used again.
+            self._written[key] = name
+        return self._written[key]
+
+
+def _external(name: str, values: NDArray[Any]) -> onnx.TensorProto:
+    """A stand-in, so that no serialised copy of the weights is ever made."""
+    return onnx.TensorProto(
+        name=name,
+        dims=values.shape,
+        data_type=helper.np_dtype_to_tensor_dtype(values.dtype),
+        data_location=onnx.TensorProto.EXTERNAL,
+        external_data=[onnx.StringStringEntryProto(key="location", value="memory")],
+    )

@@ -1,0 +1,383 @@
+"""From any exporter's ONNX graph to our plain `Graph`.
+
+One traced run gives every tensor's shape and every constant's value, so no opset's shape
+arithmetic has to be understood.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+from core.base.arrays import Floats
+from core.families.onnx.graph import ACTIVATIONS, INPUT, NORMALISATIONS, UNKNOWN, Graph, Operation, Shape
+from core.families.onnx.runtime import Session
+from core.families.onnx.signature import PictureInput
+
+Trace = Mapping[str, Any]
+"""The value of each tensor in one run."""
+
+_LARGEST = float(np.finfo(np.float32).max)
+_SHAPE_READERS = ("Shape", "Size")
+_OF_ANY_TYPE = ("Transpose", "Reshape", "Squeeze", "Unsqueeze", "Identity", "Gather")
+
+
+def with_outputs(proto: onnx.ModelProto, names: Iterable[str]) -> bytes:
+    """The model, serialised with more outputs. Joined messages merge, which spares a copy."""
+    known = {value.name for value in proto.graph.output}
+    outputs = [onnx.ValueInfoProto(name=name) for name in names if name not in known]
+    addition = onnx.ModelProto(graph=onnx.GraphProto(output=outputs))
+    return bytes(proto.SerializeToString() + addition.SerializeToString())
+
+
+def trace(proto: onnx.ModelProto, picture: PictureInput, planes: Floats) -> Trace:
+    """Run the graph as it is on (colour, row, column) values."""
+    graph, feed = proto.graph, {picture.name: picture.arranged(planes)}
+    used = {name for node in graph.node for name in node.input}
+    used |= {value.name for value in graph.output}
+    names = [name for node in graph.node for name in node.output if name and name in used]
+    values = Session(with_outputs(proto, names), optimised=False).run(names, feed)
+    return feed | dict(zip(names, values, strict=True))
+
+
+def translate(proto: onnx.ModelProto, picture: PictureInput, values: Trace) -> "Translation":
+    translation = Translation(proto, picture, values)
+    for node in proto.graph.node:
+        translation.take(node)
+    return translation
+
+
+class _Unknown(Exception):
+    """A use of an operator that we have no plain form for. It may say which use."""
+
+
+class Translation:
+    """A graph under way. Tensors keep their names, unless an operator merely passed one on."""
+
+    def __init__(self, proto: onnx.ModelProto, picture: PictureInput, values: Trace) -> None:
+        self._values, self._batch = values, picture.batch
+        self._stored = {tensor.name: tensor for tensor in proto.graph.initializer}
+        self._operations: list[Operation] = []
+        self._constants: dict[str, Floats] = {}
+        self._shapes: dict[str, Shape] = {}
+        self.names: dict[str, str] = {}
+        """Ours for each of the file's tensors that depends on the picture."""
+        self._enter(picture)
+
+    @property
+    def graph(self) -> Graph:
+        return Graph(tuple(self._operations), self._constants, self._shapes)
+
+    def take(self, node: onnx.NodeProto) -> None:
+        computed = tuple(self.names[name] for name in node.input if name in self.names)
+        nested = any(each.HasField("g") for each in node.attribute)
+        outputs = [name for name in node.output if name in self._values]
+        if not outputs or node.op_type in _SHAPE_READERS or not (computed or nested):
+            return
+        try:
+            if node.domain not in ("", "ai.onnx") or node.op_type not in _TRANSLATORS:
+                raise _Unknown
+            if outputs != [node.output[0]] and node.op_type != "Split":
+                raise _Unknown("with a second output")
+            if node.op_type not in _OF_ANY_TYPE and not is_float(self._values[outputs[0]]):
+                raise _Unknown("of whole numbers")
+            attributes = {each.name: _attribute(each) for each in node.attribute}
+            _TRANSLATORS[node.op_type](self, node, attributes)
+        except _Unknown as use:
+            for name in outputs:
+                operator = f"{node.op_type} {use}".strip()
+                self._emit(UNKNOWN, computed or (INPUT,), name, operator=operator)
+
+    def _enter(self, picture: PictureInput) -> None:
+        shape = self._shape(picture.name)
+        lengths = {"n": 1, "c": 1} | dict(zip(picture.axes, shape, strict=True))
+        self._shapes[INPUT] = tuple(lengths[axis] for axis in "nchw")
+        source = INPUT
+        if picture.axes.endswith("c"):
+            last = tuple(lengths[axis] for axis in "nhwc")
+            source = self._emit("Transpose", [INPUT], f"{INPUT}:last", last, perm=[0, 2, 3, 1])
+        self._reshaped(source, picture.name)
+
+    def _shape(self, name: str) -> Shape:
+        """For one picture, though the file may insist on several."""
+        shape = getattr(self._values[name], "shape", ())
+        return (max(shape[0] // self._batch, 1), *shape[1:]) if shape else shape
+
+    def _emit(
+        self,
+        kind: str,
+        inputs: Iterable[str | NDArray[Any]],
+        output: str,
+        shape_: Shape | None = None,
+        **attributes: Any,
+    ) -> str:
+        names = []
+        for number, each in enumerate(inputs):
+            if not isinstance(each, str):
+                self._constants[f"{output}:{number}"] = np.asarray(each, np.float32, order="C")
+            names.append(each if isinstance(each, str) else f"{output}:{number}")
+        self._operations.append(Operation(kind, tuple(names), output, attributes))
+        self._shapes[output] = self._shape(output) if shape_ is None else shape_
+        self.names[output] = output
+        return output
+
+    def _reshaped(self, source: str, output: str) -> None:
+        if self._shapes[source] == self._shape(output):
+            self.names[output] = source
+        else:
+            self._emit("Reshape", [source], output, shape=list(self._shape(output)))
+
+    def _first(self, node: onnx.NodeProto) -> str:
+        if node.input[0] not in self.names:
+            raise _Unknown("with computed weights")
+        return self.names[node.input[0]]
+
+    def _constant(self, node: onnx.NodeProto, position: int, default: Any = None) -> Any:
+        name = node.input[position] if position < len(node.input) else ""
+        if name in self.names:
+            raise _Unknown("of two computed tensors")
+        if name in self._stored:
+            return numpy_helper.to_array(self._stored[name])
+        return self._values[name] if name else default
+
+    def _operands(self, node: onnx.NodeProto) -> list[str | NDArray[Any]]:
+        return [
+            self.names.get(name) or self._constant(node, position)
+            for position, name in enumerate(node.input)
+            if name
+        ]
+
+    def _same(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        self._reshaped(self._first(node), node.output[0])
+
+    def _unchanged(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        self._emit(node.op_type, self._operands(node), node.output[0], **attributes)
+
+    def _clip(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        low = np.asarray(self._constant(node, 1, attributes.get("min", -_LARGEST))).item()
+        high = np.asarray(self._constant(node, 2, attributes.get("max", _LARGEST))).item()
+        limits = {"min": max(float(low), -_LARGEST), "max": min(float(high), _LARGEST)}
+        self._emit("Clip", [self._first(node)], node.output[0], None, **limits)
+
+    def _arithmetic(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        """Leaves any constant second, and has it added or multiplied where it can."""
+        kind, output, operands = node.op_type, node.output[0], self._operands(node)
+        if len(operands) == 1:
+            return self._same(node, attributes)
+        first, second = operands[:2]
+        if kind == "Sub" and not isinstance(second, str):
+            kind, operands = "Add", [first, -second]
+        elif kind == "Sub" and isinstance(second, str) and not self._is_mean_of(second, first):
+            negated = self._emit("Neg", [second], f"{output}:negated", self._shapes[second])
+            kind, operands = "Add", [first, negated]
+        elif kind == "Div" and not isinstance(second, str):
+            kind, operands = "Mul", [first, 1 / second.astype(np.float64)]
+        if kind in ("Sum", "Mean"):
+            if kind == "Mean":
+                total = self._emit("Sum", operands, f"{output}:sum", self._shape(output))
+                kind, operands = "Mul", [total, np.array(1 / len(operands))]
+            elif len(operands) == 2:
+                kind = "Add"
+        if kind not in ("Sub", "Div"):
+            operands.sort(key=lambda each: not isinstance(each, str))
+        self._emit(kind, operands, output)
+        return None
+
+    def _is_mean_of(self, tensor: str, source: object) -> bool:
+        return isinstance(source, str) and any(
+            (each.kind, each.inputs, each.output) == ("ReduceMean", (source,), tensor)
+            for each in self._operations
+        )
+
+    def _scaled(self, node: onnx.NodeProto, factors: Any, shifts: Any) -> None:
+        output = node.output[0]
+        shape = self._shape(output)
+        along = (-1, *[1] * (len(shape) - 2))
+        scaled = self._emit(
+            "Mul", [self._first(node), np.reshape(factors, along)], f"{output}:scaled", shape
+        )
+        self._emit("Add", [scaled, np.reshape(shifts, along)], output)
+
+    def _batch_norm(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        scale, shift, mean, variance = (
+            self._constant(node, position).astype(np.float64) for position in range(1, 5)
+        )
+        if attributes.get("training_mode") or scale.ndim != 1:
+            raise _Unknown("in training mode, or for each place")
+        factors = scale / np.sqrt(variance + attributes.get("epsilon", 1e-5))
+        self._scaled(node, factors, shift - mean * factors)
+
+    def _image_scaler(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        self._scaled(node, attributes.get("scale", 1.0), attributes.get("bias", 0.0))
+
+    def _window(
+        self, node: onnx.NodeProto, attributes: dict[str, Any], kernel: list[int]
+    ) -> dict[str, Any]:
+        """Kernel, strides, dilations and pads, all spelled out."""
+        if len(kernel) != 2:
+            raise _Unknown(f"in {len(kernel)}-D")
+        strides, dilations = (attributes.get(name) or [1, 1] for name in ("strides", "dilations"))
+        pads, mode = attributes.get("pads") or [0] * 4, attributes.get("auto_pad", "")
+        if mode.startswith("SAME"):
+            sides, counts = self._shapes[self._first(node)][2:], self._shape(node.output[0])[2:]
+            missing = [
+                max((count - 1) * stride + (size - 1) * dilation + 1 - side, 0)
+                for count, stride, size, dilation, side in zip(
+                    counts, strides, kernel, dilations, sides, strict=True
+                )
+            ]
+            less, more = [each // 2 for each in missing], [-(-each // 2) for each in missing]
+            pads = less + more if mode == "SAME_UPPER" else more + less
+        return {"kernel_shape": kernel, "strides": strides, "dilations": dilations, "pads": pads}
+
+    def _convolution(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        weights = self._constant(node, 1)
+        inputs = [self._first(node), weights, self._constant(node, 2, np.zeros(len(weights)))]
+        window = self._window(node, attributes, list(weights.shape[2:]))
+        self._emit("Conv", inputs, node.output[0], group=attributes.get("group", 1), **window)
+
+    def _linear(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        weights = self._constant(node, 1).astype(np.float32, copy=False)
+        if weights.ndim != 2 or attributes.get("transA"):
+            raise _Unknown("of a kind that is no linear layer")
+        weights = weights if attributes.get("transB") else weights.T
+        if attributes.get("alpha", 1) != 1:
+            weights = weights * attributes["alpha"]
+        bias = np.ravel(self._constant(node, 2, 0.0)) * attributes.get("beta", 1)
+        if bias.size not in (1, len(weights)):
+            raise _Unknown("with a bias for each row")
+        inputs = [self._first(node), weights, np.broadcast_to(bias, len(weights))]
+        self._emit("Linear", inputs, node.output[0])
+
+    def _pool(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        source, output = self._first(node), node.output[0]
+        window = self._window(node, attributes, attributes["kernel_shape"])
+        whole = np.greater_equal(window["kernel_shape"], self._shapes[source][2:]).all()
+        if whole and not any(window["pads"]) and window["dilations"] == [1, 1]:
+            return self._global_pool(node, attributes)
+        kept = {k: v for k, v in attributes.items() if k in ("ceil_mode", "count_include_pad")}
+        self._emit(node.op_type, [source], output, **window, **kept)
+        return None
+
+    def _global_pool(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        source, kind = self._first(node), "ReduceMax" if "Max" in node.op_type else "ReduceMean"
+        self._emit(kind, [source], node.output[0], axes=list(range(2, len(self._shapes[source]))))
+
+    def _reduction(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        source, output = self._first(node), node.output[0]
+        shape = self._shapes[source]
+        asked = list(self._constant(node, 1, attributes.get("axes", []))) or range(len(shape))
+        axes = sorted(int(axis) % len(shape) for axis in asked)
+        kept = tuple(1 if axis in axes else length for axis, length in enumerate(shape))
+        if kept == self._shape(output):
+            self._emit(node.op_type, [source], output, axes=axes)
+        else:
+            reduced = self._emit(node.op_type, [source], f"{output}:kept", kept, axes=axes)
+            self._reshaped(reduced, output)
+
+    def _transpose(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        source = self._first(node)
+        order = attributes.get("perm") or list(range(len(self._shapes[source])))[::-1]
+        self._emit("Transpose", [source], node.output[0], perm=order)
+
+    def _concat(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        if not all(name in self.names for name in node.input):
+            raise _Unknown("with a constant")
+        axis = attributes["axis"] % len(self._shape(node.output[0]))
+        self._emit("Concat", self._operands(node), node.output[0], axis=axis)
+
+    def _expand(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        output = node.output[0]
+        self._emit("Expand", [self._first(node)], output, shape=list(self._shape(output)))
+
+    def _picked(self, source: str, picks: Mapping[int, Any], output: str) -> None:
+        """Some indices, along each of some axes."""
+        for axis, indices in picks.items():
+            shape = list(self._shapes[source])
+            if list(indices) != list(range(shape[axis])):
+                shape[axis] = len(indices)
+                taken = {"axis": axis % len(shape), "indices": [int(index) for index in indices]}
+                source = self._emit("Gather", [source], f"{output}:{axis}th", tuple(shape), **taken)
+        self._reshaped(source, output)
+
+    def _gather(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        source, axis = self._first(node), attributes.get("axis", 0)
+        indices = np.ravel(self._constant(node, 1)) % self._shapes[source][axis]
+        self._picked(source, {axis: indices}, node.output[0])
+
+    def _slice(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        source = self._first(node)
+        starts = self._constant(node, 1, attributes.get("starts"))
+        ends = self._constant(node, 2, attributes.get("ends"))
+        axes = self._constant(node, 3, attributes.get("axes", range(len(starts))))
+        steps = self._constant(node, 4, [1] * len(starts))
+        picks = {
+            int(axis): range(self._shapes[source][axis])[start:end:step]
+            for axis, start, end, step in zip(axes, starts, ends, steps, strict=True)
+        }
+        self._picked(source, picks, node.output[0])
+
+    def _split(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        source, axis, start = self._first(node), attributes.get("axis", 0), 0
+        side, count = self._shapes[source][axis], len(node.output)
+        even = [math.ceil(side / count)] * count
+        lengths = self._constant(node, 1, attributes.get("split", even))
+        for output, length in zip(node.output, lengths, strict=True):
+            if output in self._values:
+                self._picked(source, {axis: range(side)[start : start + length]}, output)
+            start += length
+
+    def _pad(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        source, output = self._first(node), node.output[0]
+        shape, mode = self._shapes[source], attributes.get("mode", "constant")
+        pads = np.zeros((2, len(shape)), int)
+        axes = self._constant(node, 3, np.arange(len(shape)))
+        pads[:, axes] = np.reshape(self._constant(node, 1, attributes.get("pads")), (2, -1))
+        if (pads < 0).any() or np.any(self._constant(node, 2, attributes.get("value", 0))):
+            raise _Unknown("that crops, or adds anything but zeros")
+        if mode == "constant" and pads.any():
+            self._emit("Pad", [source], output, pads=pads.ravel().tolist())
+        else:
+            picks = {
+                axis: np.pad(np.arange(side), pads[:, axis], mode)
+                for axis, side in enumerate(shape)
+            }
+            self._picked(source, picks, output)
+
+
+_Translator = Callable[[Translation, onnx.NodeProto, dict[str, Any]], None]
+_SAME = ("Identity", "Dropout", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze", "Unsqueeze")
+_ARITHMETIC = ("Add", "Sum", "Mean", "Sub", "Mul", "Div", "Max", "Min")
+_TRANSLATORS: dict[str, _Translator] = {
+    **dict.fromkeys(_SAME, Translation._same),
+    **dict.fromkeys(ACTIVATIONS | NORMALISATIONS, Translation._unchanged),
+    **dict.fromkeys(_ARITHMETIC, Translation._arithmetic),
+    **dict.fromkeys(("Gemm", "MatMul"), Translation._linear),
+    **dict.fromkeys(("MaxPool", "AveragePool"), Translation._pool),
+    **dict.fromkeys(("GlobalMaxPool", "GlobalAveragePool"), Translation._global_pool),
+    **dict.fromkeys(("ReduceMax", "ReduceMean", "ReduceSum"), Translation._reduction),
+    "BatchNormalization": Translation._batch_norm,
+    "Clip": Translation._clip,
+    "Concat": Translation._concat,
+    "Conv": Translation._convolution,
+    "Expand": Translation._expand,
+    "Gather": Translation._gather,
+    "ImageScaler": Translation._image_scaler,
+    "Pad": Translation._pad,
+    "Slice": Translation._slice,
+    "Split": Translation._split,
+    "Transpose": Translation._transpose,
+}
+
+
+def _attribute(attribute: onnx.AttributeProto) -> Any:
+    value = helper.get_attribute_value(attribute)
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+
+def is_float(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "f"
