@@ -34,7 +34,9 @@ class Stretch:
 
     def reads(self) -> set[str]:
         """What the forward pass should keep for it."""
-        reads = (self._rules.reads(each, each.output in self._positive) for each in self._operations)
+        reads = (
+            self._rules.reads(each, each.output in self._positive) for each in self._operations
+        )
         return {self._bottom, self._top}.union(*reads)
 
     def down(self, tensors: Tensors, amounts: Floats) -> Floats:

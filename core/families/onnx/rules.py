@@ -138,12 +138,10 @@ def nonnegative_tensors(graph: Graph) -> set[str]:
     found: set[str] = set()
     keeping = MOVES | POOLS | MEANS | {"ReduceMax", "Add", "Sum", "Mul", "Max", "LRN"}
     for operation in graph.operations:
-        if _rectifies(operation) or operation.kind in ("Sigmoid", "HardSigmoid"):
-            found.add(operation.output)
-        elif operation.kind in keeping and all(
+        if _rectifies(operation) or operation.kind in ("Sigmoid", "HardSigmoid") or (operation.kind in keeping and all(
             name in found or (name in graph.constants and graph.constants[name].min() >= 0)
             for name in operation.inputs
-        ):
+        )):
             found.add(operation.output)
     return found
 
@@ -342,7 +340,9 @@ class Rules:
         total = writer.add("Mul", value, count) if operation.kind == "ReduceMean" else value
         claimed = writer.add("Greater", writer.add("Abs", total), _NOTHING)
         route = Route(child, self._unweighted(operation, child), writer.value(child))
-        exact = Sharing([route], writer.add("Where", claimed, total, 1.0), _as_mask(writer, claimed))
+        exact = Sharing(
+            [route], writer.add("Where", claimed, total, 1.0), _as_mask(writer, claimed)
+        )
         return [exact, self._equal(writer, operation, [exact])]
 
     def _maximum(self, writer: GraphWriter, operation: Operation) -> Sharing:

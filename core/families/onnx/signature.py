@@ -75,9 +75,7 @@ def picture_input(proto: onnx.ModelProto) -> PictureInput:
         )
     of = dict(zip(axes, lengths or [None] * 4, strict=True))
     channels = (of["c"] or 3) if "c" in of else 1
-    return PictureInput(
-        name, axes, of.get("n") or 1, channels, of["h"], of["w"], tensor.elem_type
-    )
+    return PictureInput(name, axes, of.get("n") or 1, channels, of["h"], of["w"], tensor.elem_type)
 
 
 def _axes(lengths: list[int | None]) -> str | None:

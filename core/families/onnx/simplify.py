@@ -103,7 +103,9 @@ def _channel_values(graph: Graph, weighted: Operation, step: Operation) -> Float
         return None
     values = np.array(graph.constants[step.inputs[1]], ndmin=len(shape))
     channels = values.shape[1 if weighted.kind == "Conv" else -1]
-    return values.ravel() if graph.shapes[step.output] == shape and values.size == channels else None
+    return (
+        values.ravel() if graph.shapes[step.output] == shape and values.size == channels else None
+    )
 
 
 def _flush_weights(graph: Graph) -> Graph:

@@ -14,7 +14,15 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from core.base.arrays import Floats
-from core.families.onnx.graph import ACTIVATIONS, INPUT, NORMALISATIONS, UNKNOWN, Graph, Operation, Shape
+from core.families.onnx.graph import (
+    ACTIVATIONS,
+    INPUT,
+    NORMALISATIONS,
+    UNKNOWN,
+    Graph,
+    Operation,
+    Shape,
+)
 from core.families.onnx.runtime import Session
 from core.families.onnx.signature import PictureInput
 

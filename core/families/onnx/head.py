@@ -1,0 +1,94 @@
+"""A graph's classifier: which tensor holds the logits, and which the features that they weigh."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.base.arrays import Floats
+from core.families.onnx.graph import ACTIVATIONS, MEANS, UNKNOWN, Graph, Operation
+from core.families.onnx.signature import GraphError
+
+_RESHAPING = {"Reshape", "Transpose"}
+_AFTER_PROBABILITIES = ("QuantizeLinear", "DequantizeLinear", "Log")
+_TO_PROBABILITIES = ("Softmax", "LogSoftmax", "Sigmoid")
+_MOST_PLAIN_CLASSES = 5000
+"""Without a linear layer, the classifier's weights are a square matrix of this side."""
+
+
+class Head(NamedTuple):
+    """The logits are `weights @ features + biases`."""
+
+    features: str
+    weights: Floats
+    biases: Floats
+
+
+def logits_of(graph: Graph, output: str) -> str:
+    """The tensor before any final softmax or sigmoid."""
+    tensor = output
+    while maker := graph.makers.get(tensor):
+        operator = maker.attributes["operator"].split()[0] if maker.kind == UNKNOWN else maker.kind
+        if operator in _TO_PROBABILITIES:
+            return maker.inputs[0]
+        if operator not in {*_RESHAPING, *_AFTER_PROBABILITIES, "Cast"}:
+            break
+        tensor = maker.inputs[0]
+    return output
+
+
+def head_of(graph: Graph) -> Head:
+    """The last linear layer of a graph that ends in logits; failing that, the logits themselves."""
+    last = graph.makers.get(graph.source(graph.output, _RESHAPING))
+    if last is None or not _is_linear_layer(graph, last):
+        return plain_head(graph.output, math.prod(graph.shapes[graph.output]))
+    features, weights, biases = last.inputs
+    matrix = graph.constants[weights]
+    return Head(features, matrix.reshape(len(matrix), -1), graph.constants[biases])
+
+
+def plain_head(logits: str, count: int) -> Head:
+    if count > _MOST_PLAIN_CLASSES:
+        raise GraphError(
+            f"has {count:,} outputs and no last linear layer; the limit for such a network is "
+            f"{_MOST_PLAIN_CLASSES:,} classes"
+        )
+    return Head(logits, np.eye(count, dtype=np.float32), np.zeros(count, np.float32))
+
+
+def _is_linear_layer(graph: Graph, operation: Operation) -> bool:
+    """Whether each output weighs all of the input once, as a convolution may too."""
+    if operation.kind not in ("Conv", "Linear") or any(operation.attributes.get("pads", ())):
+        return False
+    child, weights, _ = operation.inputs
+    return graph.constants[weights][0].size == math.prod(graph.shapes[child])
+
+
+def classifying_convolution(graph: Graph) -> Operation | None:
+    """The convolution that makes a map for each class, where the output is those maps' means."""
+    pooling = graph.behind(graph.output, MEANS | _RESHAPING)
+    if not any(each.kind in MEANS for each in pooling):
+        return None
+    maker = graph.makers.get(graph.source(pooling[-1].inputs[0], ACTIVATIONS))
+    return maker if maker and maker.kind == "Conv" else None
+
+
+def mean_of_input(graph: Graph, convolution: Operation) -> Graph:
+    """The graph whose output is the mean, over places, of what the convolution reads."""
+    tensor = convolution.inputs[0]
+    return graph.until(tensor).then("ReduceMean", (*graph.shapes[tensor][:2], 1, 1), axes=[2, 3])
+
+
+def with_mean_first(graph: Graph) -> Graph:
+    """A mean straight after a 1×1 convolution is a linear layer on a mean, bias and all."""
+    convolution = classifying_convolution(graph)
+    if convolution is None:
+        return graph
+    window, after = convolution.attributes, graph.readers[convolution.output][0]
+    pointwise = window["kernel_shape"] == window["strides"] == [1, 1] and not any(window["pads"])
+    if not pointwise or after.kind != "ReduceMean" or after.attributes["axes"] != [2, 3]:
+        return graph
+    pooled = mean_of_input(graph, convolution)
+    last = Operation("Conv", (pooled.output, *convolution.inputs[1:]), graph.output, window)
+    shapes = {**pooled.shapes, last.output: graph.shapes[after.output]}
+    return Graph((*pooled.operations, last), graph.constants, shapes)

@@ -1,0 +1,262 @@
+"""ONNX networks as one family: their runs, and their part of a model file."""
+
+import hashlib
+import math
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from core.base.arrays import Floats, Ints, frozen
+from core.base.errors import UsageError
+from core.base.text import counted
+from core.families.onnx.backward import Tensors
+from core.families.onnx.graph import INPUT
+from core.families.onnx.head import classifying_convolution, mean_of_input
+from core.families.onnx.passes import PlainPasses, passes_of
+from core.families.onnx.preprocessing import Preprocessing
+from core.families.onnx.rules import RULE_HINTS
+from core.families.onnx.runtime import runtime_version
+from core.families.onnx.storage import HEAD_BIASES, Definition
+from core.imaging.input_spec import InputSpec
+from core.model.draws import Draws
+from core.model.network import (
+    PIXELS,
+    Contributions,
+    LayerInfo,
+    Network,
+    Origin,
+    ParameterSet,
+    Run,
+    Shares,
+)
+from core.model.nodes import Node
+
+
+class OnnxNetwork(Network):
+    """A graph up to its features, and what it wants done to a picture first."""
+
+    family = "onnx"
+
+    def __init__(self, definition: Definition, preprocessing: Preprocessing, name: str) -> None:
+        self._passes = passes_of(definition)
+        self.definition, self.name = self._passes.definition, name
+        _, channels, height, width = self.definition.graph.shapes[INPUT]
+        if preprocessing.size not in (None, (height, width)):
+            raise UsageError(
+                f"{name} was built for pictures {height} high and {width} wide; "
+                f"import it again for {preprocessing.size[0]} by {preprocessing.size[1]}"
+            )
+        self.preprocessing = replace(preprocessing, size=(height, width))
+        self._input = InputSpec(height, width, channels, preprocessing.crop)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OnnxNetwork, (self.definition, self.preprocessing, self.name)
+
+    def with_preprocessing(self, preprocessing: Preprocessing) -> "OnnxNetwork":
+        """At no cost, but only for the same size."""
+        return OnnxNetwork(self.definition, preprocessing, self.name)
+
+    @property
+    def class_count(self) -> int:
+        """Of the classifier that the graph came with."""
+        return len(self.definition.graph.constants.get(HEAD_BIASES, ()))
+
+    @property
+    def obstacle(self) -> str | None:
+        foreign = self.definition.structure.foreign
+        return foreign.obstacle if foreign else None
+
+    @property
+    def input(self) -> InputSpec:
+        return self._input
+
+    @cached_property
+    def layers(self) -> tuple[LayerInfo, ...]:
+        return () if self.obstacle else tuple(layer.info for layer in self.plain.layers)
+
+    @property
+    def plain(self) -> PlainPasses:
+        if not isinstance(self._passes, PlainPasses):
+            raise UsageError(f"{self.name} can only score: it uses {self.obstacle}")
+        return self._passes
+
+    @property
+    def rules(self) -> Mapping[str, str]:
+        return {} if self.obstacle else RULE_HINTS
+
+    @property
+    def feature_count(self) -> int:
+        foreign = self.definition.structure.foreign
+        return foreign.feature_count if foreign else self.layers[0].shape[0]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(f"{self.definition.digest} {self.preprocessing}".encode()).hexdigest()
+
+    def describe(self) -> str:
+        if self.obstacle:
+            return f"{self.name}, which can only score because it uses {self.obstacle}"
+        return f"{self.name} with {counted(self.feature_count, self.feature_noun)}"
+
+    def engine(self) -> str:
+        return f"onnxruntime {runtime_version()}"
+
+    @cached_property
+    def backbone(self) -> "OnnxNetwork":
+        graph = self.definition.graph
+        last = self.definition.structure.scores_as_features and classifying_convolution(graph)
+        if not last:
+            return self
+        return OnnxNetwork(Definition.of(mean_of_input(graph, last)), self.preprocessing, self.name)
+
+    def features(self, image: Floats) -> Floats:
+        planes = self.preprocessing.apply(self.input.checked(image))
+        return self._finite(self._passes.features(planes))
+
+    def run(self, image: Floats, previous: Run | None = None) -> "OnnxRun":
+        image = frozen(self.input.checked(image))
+        same_network = isinstance(previous, OnnxRun) and previous.network is self
+        if isinstance(previous, OnnxRun) and same_network and np.array_equal(previous.image, image):
+            return previous
+        if self.obstacle:
+            return OnnxRun(self, image, frozen(self.features(image)), {})
+        tensors = self.plain.tensors(self.preprocessing.apply(image))
+        features = self._finite(tensors[self.plain.graph.output].flatten())
+        return OnnxRun(self, image, frozen(features), tensors)
+
+    def _finite(self, features: Floats) -> Floats:
+        if not np.isfinite(features).all():
+            raise UsageError(
+                f"{self.name} overflows or divides by zero on this picture; "
+                "import it again with the preprocessing that it was trained with"
+            )
+        return features
+
+    def stored(self, origins: Sequence[Origin]) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        entries = {
+            "name": self.name,
+            "preprocessing": asdict(self.preprocessing),
+            "graph": self.definition.entries,
+        }
+        return entries, {"data": self.definition.data}
+
+    @classmethod
+    def restored(
+        cls, metadata: Mapping[str, Any], array: Callable[[str], NDArray[Any]]
+    ) -> tuple[Network, tuple[Origin, ...]]:
+        definition = Definition.restored(metadata["graph"], array("data"))
+        preprocessing = msgspec.convert(metadata["preprocessing"], Preprocessing)
+        return cls(definition, preprocessing, msgspec.convert(metadata["name"], str)), ()
+
+    @property
+    def parameter_sets(self) -> tuple[ParameterSet, ...]:
+        if self.obstacle or not self.plain.perturbation:
+            return ()
+        count = self.feature_count
+        columns = math.ceil(math.sqrt(1.6 * count))
+        return (ParameterSet(self.layers[0].name, "Last-layer", self.feature_noun, count, columns),)
+
+    def feature_changes(self, image: Floats, draws: Draws) -> tuple[Floats, Floats]:
+        self.parameter_set()
+        run, perturbation = self.run(image), self.plain.perturbation
+        assert perturbation
+        return run.features, perturbation.changes(run.tensors, draws)
+
+
+@dataclass(frozen=True, eq=False)
+class OnnxRun(Run):
+    """Every path runs through each shown layer, so they form a chain whatever lies between."""
+
+    network: OnnxNetwork
+    tensors: Tensors
+
+    def responses(self, layer: str, parts: Ints | None = None) -> Floats:
+        if layer == PIXELS:
+            whole = self.image.mean(axis=2) if self.image.ndim == 3 else self.image
+        else:
+            shown = self.network.plain.layers[self._depth(layer)]
+            whole = self.tensors[shown.tensor].reshape(shown.info.shape)
+        return whole if parts is None else whole[parts]
+
+    def propagate(self, layer: str, amounts: Floats, rule: str) -> Contributions:
+        return _LazyContributions(self, self._depth(layer), amounts)
+
+    def children(self, node: Node, rule: str) -> Shares | None:
+        if node.layer == PIXELS:
+            return None
+        depth = self._depth(node.layer)
+        return self._shares(depth + 1, self.down(depth, self._alone(node)))
+
+    def parents(self, node: Node, rule: str) -> Shares | None:
+        depth = self._depth(node.layer)
+        return self._shares(depth - 1, self._up(depth, self._alone(node))) if depth else None
+
+    def fractions_inside(self, region: Floats, rule: str) -> Floats:
+        for depth in range(self._depth(PIXELS), 0, -1):
+            region = self._up(depth, region)
+        return region
+
+    def down(self, depth: int, amounts: Floats) -> Floats:
+        """From the layer at that depth to the next beneath."""
+        beneath = self.network.layers[depth + 1]
+        result = self.network.plain.stretches[depth].down(self.tensors, amounts)
+        return result[0].sum(axis=0) if beneath.name == PIXELS else result.reshape(beneath.shape)
+
+    def _up(self, depth: int, values: Floats) -> Floats:
+        if self.network.layers[depth].name == PIXELS:
+            values = np.broadcast_to(values, self.tensors[INPUT].shape)
+        result = self.network.plain.stretches[depth - 1].up(self.tensors, values)
+        return result.reshape(self.network.layers[depth - 1].shape)
+
+    def _depth(self, layer: str) -> int:
+        return self.network.layers.index(self.network.layer(layer))
+
+    def _alone(self, node: Node) -> Floats:
+        values = np.zeros(self.network.layer(node.layer).shape, np.float32)
+        values[node.index] = 1
+        return values
+
+    def _shares(self, depth: int, shares: Floats) -> Shares:
+        """Only the links that carry something: a stage's node reads most of the stage beneath."""
+        linked = shares != 0
+        layer = self.network.layers[depth].name
+        return Shares(layer, np.argwhere(linked), shares[linked].astype(np.float64))
+
+
+class _LazyContributions(Mapping[str, Floats]):
+    """A layer is worked out when it is first asked for, so the last map costs no way back."""
+
+    def __init__(self, run: OnnxRun, depth: int, amounts: Floats) -> None:
+        self._run, self._depth = run, depth
+        self._names = [layer.name for layer in run.network.layers[depth:]]
+        self._known = [frozen(np.array(amounts))]
+        self._lock = threading.Lock()
+
+    def __getitem__(self, layer: str) -> Floats:
+        if layer not in self._names:
+            raise KeyError(layer)
+        position = self._names.index(layer)
+        while position >= len(self._known):  # What is known never waits for what is under way.
+            with self._lock:
+                if position >= (count := len(self._known)):
+                    beneath = self._run.down(self._depth + count - 1, self._known[-1])
+                    self._known.append(frozen(beneath))
+        return self._known[position]
+
+    def __contains__(self, layer: object) -> bool:
+        return layer in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
