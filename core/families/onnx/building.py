@@ -125,11 +125,11 @@ def _class_output(proto: onnx.ModelProto, picture: PictureInput, values: Trace) 
             f"is no classifier: it gives {found or 'nothing'}, where a score for each class "
             "is needed"
         )
-    return min(lists, key=lambda name: values[name].size == picture.batch)
+    return str(min(lists, key=lambda name: values[name].size == picture.batch))
 
 
 def _first_picture(values: Floats, picture: PictureInput) -> Floats:
-    return np.reshape(values, (picture.batch, -1))[0].astype(np.float64)
+    return np.asarray(np.reshape(values, (picture.batch, -1))[0], np.float64)
 
 
 def _are_probabilities(outputs: Floats) -> bool:

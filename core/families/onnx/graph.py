@@ -108,7 +108,7 @@ class Graph:
             {name: shape for name, shape in self.shapes.items() if name in needed},
         )
 
-    def then(self, kind: str, shape: Shape, **attributes: Any) -> "Graph":
+    def then(self, kind: str, shape: Shape, /, **attributes: Any) -> "Graph":
         """With one more operation on the output."""
         last = Operation(kind, (self.output,), f"{self.output}:{kind}", attributes)
         shapes = {**self.shapes, last.output: shape}

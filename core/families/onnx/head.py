@@ -61,7 +61,7 @@ def _is_linear_layer(graph: Graph, operation: Operation) -> bool:
     if operation.kind not in ("Conv", "Linear") or any(operation.attributes.get("pads", ())):
         return False
     child, weights, _ = operation.inputs
-    return graph.constants[weights][0].size == math.prod(graph.shapes[child])
+    return math.prod(graph.constants[weights].shape[1:]) == math.prod(graph.shapes[child])
 
 
 def classifying_convolution(graph: Graph) -> Operation | None:

@@ -38,8 +38,8 @@ class Preprocessing:
             object.__setattr__(self, "size", tuple(map(int, self.size)))
             if len(self.size) != 2 or min(self.size) < 1:
                 raise UsageError(f"size needs a height and a width in pixels, not {self.size}")
-        if self.crop is not None and not 0 < self.crop <= 1:
-            raise UsageError(f"crop is a fraction above 0 and up to 1, not {self.crop}")
+        if self.crop is not None and not 0.1 <= self.crop <= 1:
+            raise UsageError(f"crop is a fraction from 0.1 to 1, not {self.crop}")
 
     def apply(self, image: Floats) -> Floats:
         """(colour, row, column) values for the network, of a (row, column[, colour]) image."""

@@ -138,10 +138,11 @@ def nonnegative_tensors(graph: Graph) -> set[str]:
     found: set[str] = set()
     keeping = MOVES | POOLS | MEANS | {"ReduceMax", "Add", "Sum", "Mul", "Max", "LRN"}
     for operation in graph.operations:
-        if _rectifies(operation) or operation.kind in ("Sigmoid", "HardSigmoid") or (operation.kind in keeping and all(
-            name in found or (name in graph.constants and graph.constants[name].min() >= 0)
+        kept = operation.kind in keeping and all(
+            graph.constants[name].min() >= 0 if name in graph.constants else name in found
             for name in operation.inputs
-        )):
+        )
+        if kept or _rectifies(operation) or operation.kind in ("Sigmoid", "HardSigmoid"):
             found.add(operation.output)
     return found
 

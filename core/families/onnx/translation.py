@@ -120,7 +120,8 @@ class Translation:
         kind: str,
         inputs: Iterable[str | NDArray[Any]],
         output: str,
-        shape_: Shape | None = None,
+        shape: Shape | None = None,
+        /,
         **attributes: Any,
     ) -> str:
         names = []
@@ -129,7 +130,7 @@ class Translation:
                 self._constants[f"{output}:{number}"] = np.asarray(each, np.float32, order="C")
             names.append(each if isinstance(each, str) else f"{output}:{number}")
         self._operations.append(Operation(kind, tuple(names), output, attributes))
-        self._shapes[output] = self._shape(output) if shape_ is None else shape_
+        self._shapes[output] = self._shape(output) if shape is None else shape
         self.names[output] = output
         return output
 
