@@ -17,7 +17,7 @@ from core.families.onnx.graph import Shape
 from core.families.onnx.runtime import GraphWriter, Operand
 
 _FEW_CHANNELS = 8
-"""onnxruntime rounds a convolution's outputs up to a block, so so few are better made together."""
+"""onnxruntime rounds a convolution's outputs up to a block, which wastes most of so few."""
 
 
 class LinearMap(Protocol):
@@ -173,11 +173,14 @@ class Convolving:
     window: dict[str, Any]
     groups: int = 1
 
-    def up(self, writer: GraphWriter, children: str) -> str:
-        return writer.add("Conv", children, self.weights, **self._attributes())
+    def up(self, writer: GraphWriter, children: str, added: float = 0) -> str:
+        """A constant is `added` at next to no cost."""
+        biases = [np.full(self.after[1], added, np.float32)] if added else []
+        return writer.add("Conv", children, self.weights, *biases, **self._attributes())
 
     def down(self, writer: GraphWriter, parents: str) -> str:
-        if isinstance(self.weights, str):
+        few = self.groups == 1 and self.before[1] < _FEW_CHANNELS
+        if few or isinstance(self.weights, str):
             extra = [max(-each, 0) for each in self._overhang()]
             attributes = self._attributes() | {"output_padding": extra}
             return writer.add("ConvTranspose", parents, self.weights, **attributes)
@@ -207,45 +210,31 @@ class Convolving:
         counts = [-(-height // strides[0]), -(-width // strides[1])]
         grouped = weights.reshape(self.groups, -1, *weights.shape[1:])
         turned = grouped.swapaxes(1, 2).reshape(channels, -1, *weights.shape[2:])
-        phases = list(np.ndindex(*strides))
-        together = self.groups == 1 and channels < _FEW_CHANNELS
         parts = [
-            self._phases(writer, parents, turned, some, counts)
-            for some in ([phases] if together else [[phase] for phase in phases])
+            self._phase(writer, parents, turned, phase, counts) for phase in np.ndindex(*strides)
         ]
-        whole = writer.add("Concat", *parts, axis=1) if len(parts) > 1 else parts[0]
         made = (batch, channels, counts[0] * strides[0], counts[1] * strides[1])
-        if len(phases) > 1:
-            whole = writer.add("Reshape", whole, [batch, *strides, channels, *counts])
-            whole = writer.add("Transpose", whole, perm=[0, 3, 4, 1, 5, 2])
-            whole = writer.add("Reshape", whole, list(made))
+        whole = _interleaved(writer, parts, made, strides)
         return _cropped(writer, whole, made, self.before)
 
-    def _phases(
-        self,
-        writer: GraphWriter,
-        parents: str,
-        turned: Floats,
-        phases: Sequence[tuple[int, ...]],
-        counts: list[int],
+    def _phase(
+        self, writer: GraphWriter, parents: str, turned: Floats, phase: Shape, counts: list[int]
     ) -> str:
-        shape = (self.before[0], len(phases) * len(turned), *counts)
-        taps = [[self._taps(axis, phase[axis]) for axis in (0, 1)] for phase in phases]
-        if not any(all(each) for each in taps):
+        shape = (*self.before[:2], *counts)
+        rows, columns = (self._taps(axis, phase[axis]) for axis in (0, 1))
+        if not rows or not columns:
             return writer.add("Expand", 0.0, list(shape))
-        shifts = [[0, *(shift for each in taps for shift in each[axis])] for axis in (0, 1)]
-        low, high = np.array([[min(each), max(each)] for each in shifts]).T
-        steps = np.array([math.gcd(*each) or 1 for each in shifts])
-        kernels = np.zeros((len(phases), *turned.shape[:2], *(high - low) // steps + 1), np.float32)
-        for kernel, (rows, columns) in zip(kernels, taps, strict=True):
-            for y, x in itertools.product(rows, columns):
-                row, column = ((y, x) - low) // steps
-                kernel[..., row, column] = turned[..., rows[y], columns[x]]
+        low, high = np.array([[min(0, *each), max(each)] for each in (rows, columns)]).T
+        steps = np.array([math.gcd(*each) or 1 for each in (rows, columns)])
+        kernels = np.zeros((*turned.shape[:2], *(high - low) // steps + 1), np.float32)
+        for y, x in itertools.product(rows, columns):
+            row, column = ((y, x) - low) // steps
+            kernels[..., row, column] = turned[..., rows[y], columns[x]]
         ends = high + counts - self.after[2:]
         result = writer.add(
             "Conv",
             parents,
-            kernels.reshape(-1, *kernels.shape[2:]),
+            kernels,
             pads=[*(-low).tolist(), *ends.clip(0).tolist()],
             dilations=steps.tolist(),
             group=self.groups,
@@ -259,6 +248,90 @@ class Convolving:
         )
         offsets = {tap: phase + pad - tap * dilation for tap in range(size)}
         return {offset // stride: tap for tap, offset in offsets.items() if offset % stride == 0}
+
+
+@dataclass(frozen=True, eq=False)
+class Winning:
+    """A pool in which each tap of the window counts only where its mask in `wins` is 1."""
+
+    before: Shape
+    after: Shape
+    window: dict[str, Any]
+    wins: Sequence[str] = ()
+
+    def taps(self, writer: GraphWriter, children: str, outside: float) -> list[str]:
+        """For each tap, the child that each window has there."""
+        padding, phases = self._padding(), self._phases()
+        rest = np.subtract(padding.after, self.before) - padding.start
+        padded = writer.add("Pad", children, [*padding.start, *rest.tolist()], outside)
+        apart = _separated(writer, padded, padding.after, self.window["strides"])
+        every = (math.prod(self.window["strides"]), *phases)
+        one = (1, *self.after)
+        return [
+            Chain(Reshaping(self.after, one), Placing(one, every, [phase, 0, 0, *shift])).down(
+                writer, apart
+            )
+            for phase, shift in self._places()
+        ]
+
+    def up(self, writer: GraphWriter, children: str) -> str:
+        pairs = zip(self.taps(writer, children, 0.0), self.wins, strict=True)
+        return writer.total([writer.add("Mul", *pair) for pair in pairs])
+
+    def down(self, writer: GraphWriter, parents: str) -> str:
+        phases, strides = self._phases(), self.window["strides"]
+        terms: list[list[str]] = [[] for _ in range(math.prod(strides))]
+        for (phase, shift), wins in zip(self._places(), self.wins, strict=True):
+            won = writer.add("Mul", parents, wins)
+            terms[phase].append(Placing(self.after, phases, [0, 0, *shift]).up(writer, won))
+        parts = [
+            writer.total(some) if some else writer.add("Expand", 0.0, list(phases))
+            for some in terms
+        ]
+        padding = self._padding()
+        return padding.down(writer, _interleaved(writer, parts, padding.after, strides))
+
+    def _places(self) -> list[tuple[int, list[int]]]:
+        """Each tap's phase, and its shift within that phase."""
+        strides, places = self.window["strides"], []
+        for tap in np.ndindex(*self.window["kernel_shape"]):
+            shift, phase = np.divmod(np.multiply(tap, self.window["dilations"]), strides)
+            places.append((int(phase[0] * strides[1] + phase[1]), shift.tolist()))
+        return places
+
+    def _phases(self) -> Shape:
+        """The shape of one: large enough for every window, and for every child."""
+        reach = np.add(self.after[2:], self._places()[-1][1])
+        held = -(-np.add(self.before[2:], self.window["pads"][:2]) // self.window["strides"])
+        return (*self.before[:2], *np.maximum(reach, held).tolist())
+
+    def _padding(self) -> Placing:
+        size = np.multiply(self._phases()[2:], self.window["strides"]).tolist()
+        return Placing(self.before, (*self.before[:2], *size), [0, 0, *self.window["pads"][:2]])
+
+
+def _interleaved(writer: GraphWriter, parts: list[str], shape: Shape, strides: list[int]) -> str:
+    """Whole maps, of one part for each phase.
+
+    It takes two steps, because onnxruntime is quick only at moving one axis at a time.
+    """
+    if len(parts) == 1:
+        return parts[0]
+    phases = writer.add("Concat", *parts, axis=0)
+    columns = writer.add("Reshape", phases, [*strides, -1])
+    columns = writer.add("Transpose", columns, perm=[0, 2, 1])
+    rows = writer.add("Reshape", columns, [strides[0], -1, shape[3]])
+    return writer.add("Reshape", writer.add("Transpose", rows, perm=[1, 0, 2]), list(shape))
+
+
+def _separated(writer: GraphWriter, whole: str, shape: Shape, strides: list[int]) -> str:
+    """(phase, batch, channel, row, column), of whole maps."""
+    rows = writer.add("Reshape", whole, [-1, strides[0], shape[3]])
+    rows = writer.add("Transpose", rows, perm=[1, 0, 2])
+    columns = writer.add("Reshape", rows, [strides[0], -1, strides[1]])
+    columns = writer.add("Transpose", columns, perm=[0, 2, 1])
+    counts = np.floor_divide(shape[2:], strides).tolist()
+    return writer.add("Reshape", columns, [-1, *shape[:2], *counts])
 
 
 def _cropped(writer: GraphWriter, tensor: str, shape: Shape, wanted: Shape) -> str:

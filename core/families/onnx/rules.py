@@ -7,11 +7,12 @@ of the parent's value. docs/method.md has the table for all operations.
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from core.base.arrays import Floats
 from core.families.onnx.graph import (
     ACTIVATIONS,
     MEANS,
@@ -35,6 +36,7 @@ from core.families.onnx.linear_maps import (
     Transposed,
     Transposing,
     Weighing,
+    Winning,
     broadcasting,
 )
 from core.families.onnx.runtime import GraphWriter
@@ -42,7 +44,7 @@ from core.families.onnx.runtime import GraphWriter
 RULE_HINTS = {"sharp": "Each node's contribution goes to the inputs that pushed it its own way."}
 
 _NOTHING = 1e-30
-"""A sum of shares below this counts as zero."""
+"""Added to divisors. Claims count as none unless they are far larger."""
 _SQUASHING = frozenset({"Sigmoid", "HardSigmoid", "Tanh", "Erf", "Clip"})
 _FEW_CHILDREN = 32
 """With fewer, it is common that none pushed a node its own way, and only its bias did."""
@@ -62,6 +64,14 @@ class Sharing(NamedTuple):
     routes: Sequence[Route]
     total: str | None = None
     mask: str | None = None
+
+
+class _Residual(NamedTuple):
+    """`result` is max(branch + shortcut, 0), where the shortcut is never negative."""
+
+    branch: str
+    shortcut: str
+    result: str
 
 
 def children_of(graph: Graph, operation: Operation) -> list[str]:
@@ -204,6 +214,8 @@ class Rules:
         children = children_of(self.graph, operation)
         if self._is_maximum(operation) or operation.output in self.signed:
             return [*children, operation.output]
+        if positive and (block := self._residual(operation)):
+            return [block.shortcut, block.result]
         if self._is_weighted_sum(operation):
             return children if positive else [*children, operation.output]
         return []
@@ -214,6 +226,8 @@ class Rules:
             return [self._maximum(writer, operation)]
         if operation.output in self.signed:
             return self._signed_mean(writer, operation)
+        if positive and (block := self._residual(operation)):
+            return [_residual_sharing(writer, block)]
         if self._is_weighted_sum(operation):
             return self._sharp(writer, operation, positive)
         return [Sharing(self._moves(operation))]
@@ -225,6 +239,15 @@ class Rules:
     def _is_weighted_sum(self, operation: Operation) -> bool:
         kinds = WEIGHTED | MEANS | {"AveragePool"}
         return operation.kind in kinds or _is_sum(self.graph, operation)
+
+    def _residual(self, operation: Operation) -> _Residual | None:
+        readers, inputs = self.graph.readers[operation.output], operation.inputs
+        if operation.kind != "Add" or [each.kind for each in readers] != ["Relu"]:
+            return None
+        branch, shortcut = sorted(inputs, key=self.nonnegative.__contains__)
+        alike = self.graph.shapes.get(branch) == self.graph.shapes.get(shortcut)
+        found = _Residual(branch, shortcut, readers[0].output)
+        return found if alike and shortcut in self.nonnegative else None
 
     def _moves(self, operation: Operation) -> list[Route]:
         """Along with the value. Activations, normalisations and gates move nothing."""
@@ -263,14 +286,13 @@ class Rules:
             ]
             if not routes:
                 continue
-            claims = writer.total([each.map.up(writer, str(each.factor)) for each in routes])
-            mask = None
+            claims, mask = _claims(writer, routes), None
             if not positive:
                 value = writer.value(operation.output)
                 has_sign = writer.add("Greater" if parent_sign > 0 else "Less", value, 0.0)
-                claimed = writer.add("Greater", claims, _NOTHING)
+                claimed = writer.add("Greater", claims, _NOTHING * 1e6)
                 mask = _as_mask(writer, writer.add("And", has_sign, claimed))
-            sharings.append(Sharing(routes, writer.add("Max", claims, _NOTHING), mask))
+            sharings.append(Sharing(routes, claims, mask))
         return sharings if positive else [*sharings, self._equal(writer, operation, sharings)]
 
     def _part(self, writer: GraphWriter, tensor: str, sign: int) -> str:
@@ -293,7 +315,7 @@ class Rules:
             part = (
                 writer.add("Relu", weights if sign > 0 else writer.add("Neg", weights))
                 if isinstance(weights, str)
-                else np.maximum(sign * weights, 0)
+                else _signed_part(weights, sign)
             )
             if operation.kind == "Linear":
                 maps.append((sign, Weighing(before, after, part)))
@@ -364,24 +386,38 @@ class Rules:
         return Sharing(routes, writer.total(counts))
 
     def _pool_winners(self, writer: GraphWriter, operation: Operation, largest: str) -> Sharing:
-        child, window = operation.inputs[0], operation.attributes
-        before, after = self.graph.shapes[child], self.graph.shapes[operation.output]
-        maps, taps = math.prod(before[:2]), math.prod(window["kernel_shape"])
-        single, pooled = (maps, 1, *before[2:]), (maps, 1, *after[2:])
-        laid_out = (maps, taps, *after[2:])
-        # One kernel for each tap copies every window's children side by side.
-        picks = np.eye(taps, dtype=np.float32).reshape(taps, 1, *window["kernel_shape"])
-        windows = Chain(Reshaping(before, single), Convolving(single, laid_out, picks, window))
-        one_map = (1, 1, *before[2:])
-        inside = Convolving(one_map, (1, *laid_out[1:]), picks, window).up(
-            writer, writer.add("Expand", 1.0, list(one_map))
-        )
-        largest = Reshaping(after, pooled).up(writer, largest)
-        equal = writer.add("Equal", windows.up(writer, writer.value(child)), largest)
-        wins = writer.add("Mul", _as_mask(writer, equal), inside)
-        summing = Chain(Summing(laid_out, pooled), Reshaping(pooled, after))
-        route = Route(child, Chain(windows, Masking(wins), summing))
-        return Sharing([route], summing.up(writer, wins))
+        child, shapes = operation.inputs[0], self.graph.shapes
+        pool = Winning(shapes[child], shapes[operation.output], operation.attributes)
+        taps = pool.taps(writer, writer.value(child), outside=-math.inf)
+        wins = [_as_mask(writer, writer.add("Equal", tap, largest)) for tap in taps]
+        return Sharing([Route(child, replace(pool, wins=wins))], writer.total(wins))
+
+
+def _residual_sharing(writer: GraphWriter, block: _Residual) -> Sharing:
+    """Without the branch's own values, so that the forward pass can do all three steps in one."""
+    shortcut = writer.value(block.shortcut)
+    claims = writer.add("Max", writer.value(block.result), shortcut)
+    branch = Route(block.branch, Chain(), writer.add("Sub", claims, shortcut))
+    routes = [branch, Route(block.shortcut, Chain(), shortcut)]
+    return Sharing(routes, writer.add("Max", claims, _NOTHING))
+
+
+def _claims(writer: GraphWriter, routes: Sequence[Route]) -> str:
+    """Each parent's sum of claims, and `_NOTHING` more, so that it can always be divided by."""
+    first, *others = routes
+    rest = [each.map.up(writer, str(each.factor)) for each in others]
+    if isinstance(first.map, Convolving):
+        return writer.total([first.map.up(writer, str(first.factor), _NOTHING), *rest])
+    return writer.add(
+        "Add", writer.total([first.map.up(writer, str(first.factor)), *rest]), _NOTHING
+    )
+
+
+def _signed_part(weights: Floats, sign: int) -> Floats:
+    """w⁺, or the size of w⁻. Scaling a parent's weights changes no share, and avoids denormals."""
+    largest = np.abs(weights).max(axis=tuple(range(1, weights.ndim)), keepdims=True)
+    part: Floats = weights * (sign / np.maximum(largest, _NOTHING))
+    return np.maximum(part, 0, out=part)
 
 
 def _summing_groups(shape: tuple[int, ...], groups: int) -> LinearMap:

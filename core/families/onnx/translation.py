@@ -265,8 +265,15 @@ class Translation:
     def _pool(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         source, output = self._first(node), node.output[0]
         window = self._window(node, attributes, attributes["kernel_shape"])
-        whole = np.greater_equal(window["kernel_shape"], self._shapes[source][2:]).all()
-        if whole and not any(window["pads"]) and window["dilations"] == [1, 1]:
+        size, kernel = self._shapes[source][2:], window["kernel_shape"]
+        whole = (np.subtract(kernel, window["pads"][:2]) >= size).all()
+        diluted = attributes.get("count_include_pad") and any(window["pads"])
+        if (
+            whole
+            and self._shape(output)[2:] == (1, 1)
+            and window["dilations"] == [1, 1]
+            and not diluted
+        ):
             return self._global_pool(node, attributes)
         kept = {k: v for k, v in attributes.items() if k in ("ceil_mode", "count_include_pad")}
         self._emit(node.op_type, [source], output, **window, **kept)

@@ -167,7 +167,9 @@ class Net:
     def join(self, kind, *inputs):
         """Add, Sum, Sub or Max of branches, which may broadcast."""
         shape = np.broadcast_shapes(*(x.shape for x in inputs))
-        numbers = [np.broadcast_to(np.arange(x.values.size).reshape(x.shape), shape) for x in inputs]
+        numbers = [
+            np.broadcast_to(np.arange(x.values.size).reshape(x.shape), shape) for x in inputs
+        ]
 
         def rule(index):
             read = [(x, each[index]) for x, each in zip(inputs, numbers, strict=True)]
