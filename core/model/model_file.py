@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import os
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -32,6 +33,9 @@ VERSION = 2
 
 _FIRST_FAMILY = "hmax"
 _MOST_BYTES = 512 * 2**20
+"""That unpacking may add to a file's size."""
+_MOST_COMPRESSED = 32 * 2**20
+"""Beyond that it is learned weights, which would take seconds to shrink by a tenth."""
 _FOREIGN = "is not an HMAX Explorer model"
 
 _Model = TypeVar("_Model")
@@ -65,8 +69,9 @@ def write_model(
     arrays |= network_arrays
     for number, task in enumerate(tasks):
         arrays |= {f"weights_{number}": task.weights, f"biases_{number}": task.biases}
+    small = sum(array.nbytes for array in arrays.values()) <= _MOST_COMPRESSED
     with atomic_write(path) as file:
-        np.savez_compressed(file, **arrays)
+        (np.savez_compressed if small else np.savez)(file, **arrays)
 
 
 def read_model(path: PathLike, build: _Build[_Model]) -> _Model:
@@ -80,7 +85,7 @@ def read_model(path: PathLike, build: _Build[_Model]) -> _Model:
             if (start := file.read(2)) != b"PK":
                 raise ModelFileError(path, _FOREIGN if start else "is empty")
             with zipfile.ZipFile(file) as archive:
-                return _read_archive(archive, path, build)
+                return _read_archive(archive, os.fstat(file.fileno()).st_size, path, build)
         except ModelFileError:
             raise
         except NewerFormatError as error:
@@ -92,10 +97,13 @@ def read_model(path: PathLike, build: _Build[_Model]) -> _Model:
             raise ModelFileError(path, f"is damaged ({detail[:200]}); use another copy") from error
 
 
-def _read_archive(archive: zipfile.ZipFile, path: PathLike, build: _Build[_Model]) -> _Model:
+def _read_archive(
+    archive: zipfile.ZipFile, size: int, path: PathLike, build: _Build[_Model]
+) -> _Model:
     if "metadata.npy" not in archive.namelist():
         raise ModelFileError(path, _FOREIGN)
-    if sum(entry.file_size for entry in archive.infolist()) > _MOST_BYTES:
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    if unpacked > _MOST_BYTES + size:
         raise ModelFileError(path, f"unpacks to over {_MOST_BYTES >> 20} MB, more than any model")
     metadata = _read_metadata(archive)
     if not isinstance(metadata, dict) or metadata.get("format") != FORMAT:

@@ -144,9 +144,10 @@ def _carried(graph: Graph, operation: Operation, child: str, place: _Place) -> _
     if kind == "Transpose":
         return place._replace(axes=tuple(attributes["perm"].index(axis) for axis in axes))
     if kind == "Reshape" or len(before) != len(after):
-        if before[min(axes) :] == after[min(axes) - len(before) :]:
-            return place._replace(axes=tuple(axis + len(after) - len(before) for axis in axes))
-        return place if before[: max(axes) + 1] == after[: max(axes) + 1] else None
+        # An axis survives if one of the same length has as many numbers before it.
+        found = {(math.prod(after[:axis]), length): axis for axis, length in enumerate(after)}
+        kept = tuple(found.get((math.prod(before[:axis]), before[axis]), -1) for axis in axes)
+        return None if -1 in kept else place._replace(axes=kept)
     if kind in {"Conv", *POOLS} and axes != _MAP_AXES:
         return None
     if kind == "Linear" and len(before) - 1 in axes:

@@ -42,6 +42,7 @@ class OnnxNetwork(Network):
     """A graph up to its features, and what it wants done to a picture first."""
 
     family = "onnx"
+    slow_way_back = True
 
     def __init__(self, definition: Definition, preprocessing: Preprocessing, name: str) -> None:
         self._passes = passes_of(definition)
@@ -103,6 +104,9 @@ class OnnxNetwork(Network):
         if self.obstacle:
             return f"{self.name}, which can only score because it uses {self.obstacle}"
         return f"{self.name} with {counted(self.feature_count, self.feature_noun)}"
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"preprocessing": asdict(self.preprocessing)}
 
     def engine(self) -> str:
         return f"onnxruntime {runtime_version()}"

@@ -40,6 +40,9 @@ class Preprocessing:
                 raise UsageError(f"size needs a height and a width in pixels, not {self.size}")
         if self.crop is not None and not 0.1 <= self.crop <= 1:
             raise UsageError(f"crop is a fraction from 0.1 to 1, not {self.crop}")
+        object.__setattr__(self, "scale", float(self.scale))  # The fingerprint tells 1 from 1.0.
+        object.__setattr__(self, "bgr", bool(self.bgr))
+        object.__setattr__(self, "crop", self.crop and float(self.crop))
 
     def apply(self, image: Floats) -> Floats:
         """(colour, row, column) values for the network, of a (row, column[, colour]) image."""

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from core.base.arrays import Floats
+from core.base.processes import usable_cores
 from core.families.onnx.graph import Graph, Operation
 
 Operand = str | float | list[int] | NDArray[Any]
@@ -36,13 +39,11 @@ def thread_count() -> int:
     """One in a worker process, which says so as it does to NumPy; else the usable cores."""
     if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked) > 0:
         return int(asked)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
+    return min(usable_cores(), _MOST_THREADS)
 
 
+@cache
 def runtime_version() -> str:
-    from importlib.metadata import version
-
     return version("onnxruntime")
 
 

@@ -71,7 +71,7 @@ class Net:
     def moved(self, name, move, *inputs):
         """`move` does to arrays what the operator does. Any zeros that it adds have no children."""
         ends = np.cumsum([1, *(x.values.size for x in inputs)])
-        numbers = [np.arange(a, b).reshape(x.shape) for x, a, b in zip(inputs, ends, ends[1:])]  # noqa: B905, RUF007
+        numbers = [np.arange(a, b).reshape(x.shape) for x, a, b in zip(inputs, ends, ends[1:])]  # noqa: B905
         shares = None
         if self.slow:
             shares = np.vstack([0 * inputs[0].shares[:1], *(x.shares for x in inputs)])
