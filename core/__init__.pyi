@@ -31,6 +31,8 @@ from .analysis.importance.held_out import NoTestPicturesError as NoTestPicturesE
 from .analysis.importance.held_out import find_held_out as find_held_out
 from .analysis.importance.measuring import measure_importance as measure_importance
 from .analysis.importance.measuring import picture_evidence as picture_evidence
+from .analysis.measured_map import MeasuredMap as MeasuredMap
+from .analysis.measured_map import measure_map as measure_map
 from .base.errors import Cancelled as Cancelled
 from .base.errors import DatasetError as DatasetError
 from .base.errors import FileError as FileError

@@ -27,6 +27,13 @@ def tiny_model(classes=("chair", "dalmatian"), seed=0, crop=None, bias=0.2):
     return Model(network, (), (Task("tiny", tuple(classes), weights, biases, 1.0),))
 
 
+def scoring_model(**options):
+    """The same network, with no way back through it."""
+    model = tiny_model(**options)
+    network = ScoringNetwork(model.network.spec, model.network.spots, model.network.parts)
+    return Model(network, (), model.tasks)
+
+
 def _matrix(filters, beneath, stride):
     """A convolution without padding, as (node, node beneath)."""
     size = filters.shape[-1]
@@ -47,7 +54,7 @@ class TinyNetwork(Network):
     family = "tiny"
 
     def __reduce__(self):
-        return TinyNetwork, (self.spec, self.spots, self.parts)
+        return type(self), (self.spec, self.spots, self.parts)
 
     @property
     def input(self):
@@ -120,6 +127,14 @@ class TinyNetwork(Network):
         patches = np.array([spots[:, y : y + 3, x : x + 3].ravel() for y, x in np.ndindex(4, 7)])
         drawn = rows[:, None] + draws.noise(rows.shape[1]) * rows.std()
         return run.features, np.maximum(drawn @ patches.T, 0).mean(axis=2) - run.features[:, None]
+
+
+class ScoringNetwork(TinyNetwork):
+    family, layers = "tiny, scoring", ()
+
+    @property
+    def rules(self):
+        return {}
 
 
 @dataclass(frozen=True, eq=False)

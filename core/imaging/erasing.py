@@ -1,11 +1,13 @@
 """Erasing: taking the detail out of a region without leaving an edge for the network to find."""
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import numpy as np
 
 from core.base.arrays import Bools, Floats, frozen
 from core.base.errors import UsageError
+from core.base.geometry import Box
 from core.imaging.input_spec import REFERENCE_SIDE
 
 BLUR_SIGMA = 10.0
@@ -22,12 +24,30 @@ def erase(image: Floats, mask: Bools | Floats) -> Floats:
     """
     if mask.shape != image.shape[:2]:
         raise UsageError(f"a mask of shape {mask.shape} does not fit a picture of {image.shape}")
-    size = (image.shape[1], image.shape[0])
-    blurred = blur(image, picture_sigmas(BLUR_SIGMA, size))
-    weight = blur(mask.astype(blurred.dtype), picture_sigmas(FEATHER_SIGMA, size))
+    soft, size = blurred(image), (image.shape[1], image.shape[0])
+    return _blend(image, soft, blur(mask.astype(soft.dtype), picture_sigmas(FEATHER_SIGMA, size)))
+
+
+def erase_boxes(image: Floats, boxes: Iterable[Box]) -> Iterator[Floats]:
+    """As `erase`, for each box alone, but blurring only once."""
+    soft = blurred(image)
+    down, across = (
+        _blur_matrix(side, FEATHER_SIGMA * side / REFERENCE_SIDE) for side in image.shape[:2]
+    )
+    for rows, columns in (box.slices for box in boxes):
+        edges = down[:, rows].sum(1, soft.dtype), across[:, columns].sum(1, soft.dtype)
+        yield _blend(image, soft, np.outer(*edges))
+
+
+def blurred(image: Floats) -> Floats:
+    """What takes the place of an erased region."""
+    return blur(image, picture_sigmas(BLUR_SIGMA, (image.shape[1], image.shape[0])))
+
+
+def _blend(image: Floats, soft: Floats, weight: Floats) -> Floats:
     if image.ndim == 3:
         weight = weight[..., None]
-    erased: Floats = image + weight * (blurred - image)
+    erased: Floats = image + weight * (soft - image)
     return np.clip(erased, image.min(), image.max())  # rounding must not push white past 1
 
 
@@ -42,8 +62,8 @@ def blur(image: Floats, sigmas: tuple[float, float]) -> Floats:
     down = _blur_matrix(image.shape[0], sigmas[1]).astype(dtype)
     across = _blur_matrix(image.shape[1], sigmas[0]).astype(dtype)
     planes = np.ascontiguousarray(np.moveaxis(np.atleast_3d(image), 2, 0), dtype=dtype)
-    blurred: Floats = down @ planes @ across.T
-    return np.moveaxis(blurred, 0, 2).reshape(image.shape)
+    smooth: Floats = down @ planes @ across.T
+    return np.moveaxis(smooth, 0, 2).reshape(image.shape)
 
 
 @lru_cache(maxsize=8)

@@ -17,7 +17,7 @@ from core.model.task import Task, Verdict
 class Explanation:
     """Contributions are positive for `classes[0]` (red) and negative for `classes[1]` (blue).
 
-    Those of each layer add up to `score - bias`.
+    Those of each layer add up to `score - bias - elsewhere`.
     """
 
     activations: Run
@@ -38,6 +38,12 @@ class Explanation:
     @property
     def score(self) -> float:
         return self.verdict.score(self.classes)
+
+    @cached_property
+    def elsewhere(self) -> float:
+        """Evidence that is found elsewhere too, and so lies on no pixel; zero under most rules."""
+        run, (weights, _) = self.activations, self.task.difference(self.classes)
+        return float(weights @ np.subtract(run.features, run.placed(self.rule), dtype=np.float64))
 
     @property
     def label(self) -> str:
@@ -79,7 +85,7 @@ class Explanation:
 
     @property
     def by_feature(self) -> Floats:
-        """(feature,), by eq. 10."""
+        """(feature,), by eq. 10, less what is found `elsewhere` too."""
         if layers := self.network.layers:
             return self.contributions(layers[0].name)
         return self.task.difference(self.classes)[0] * self.activations.features
@@ -162,8 +168,8 @@ class Explanation:
     def only(self, node: Node) -> "Explanation":
         """One node's contribution alone, propagated down. Every other node from there up is zero.
 
-        So the totals from the node's layer down equal its contribution, while `score`, `bias` and
-        `verdict` stay the picture's. Links' amounts still total their node's contribution.
+        So the totals from the node's layer down equal its contribution, while `score`, `bias`,
+        `elsewhere` and `verdict` stay the picture's. Links' amounts still total their node's.
         """
         layers = self.activations.propagate_node(node, self.contribution(node), self.rule)
         return replace(self, _layers=layers, _part_of=(self, node))
@@ -201,7 +207,7 @@ def explain(run: Run, task: Task, rule: str, classes: tuple[str, str] | None = N
     pair = task.pair(verdict, classes)
     weights, bias = task.difference(pair)
     layers = run.network.layers
-    found = run.propagate(layers[0].name, weights * run.features, rule) if layers else {}
+    found = run.propagate(layers[0].name, weights * run.placed(rule), rule) if layers else {}
     return Explanation(run, task, verdict, pair, rule, bias, found)
 
 

@@ -210,6 +210,11 @@ class Network(ABC):
         """The same, in one line."""
         return f"{self.describe()}, {self.input.describe()} input"
 
+    @property
+    def predictive_rules(self) -> tuple[str, ...]:
+        """The rules that show what would be missed, rather than where the score came from."""
+        return ()
+
     def engine(self) -> str:
         """Names whatever outside the family's source can change the features' last bits."""
         return ""
@@ -279,6 +284,10 @@ class Run(ABC):
     @abstractmethod
     def fractions_inside(self, region: Floats, rule: str) -> Floats:
         """(feature,): how much of each one's contribution ends in a (row, column) region."""
+
+    def placed(self, rule: str) -> Floats:
+        """(feature,): the part of each that the rule traces. The rest is found elsewhere too."""
+        return self.features
 
     def value(self, node: Node) -> float:
         """One node's response. A family with a `sparse` layer has a quicker way."""

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from core.analysis.measured_map import MEASURED, MeasuredMap
 from core.base.errors import PathLike
 from core.base.files import atomic_write
 from core.model.explanation import Explanation
@@ -11,16 +12,23 @@ from core.model.explanation import Explanation
 VERSION = 1
 
 
-def save_arrays(why: Explanation, path: PathLike) -> None:
+def save_arrays(why: Explanation, path: PathLike, measured: MeasuredMap | None = None) -> None:
     """Write whole or not at all, or raise `SaveError`.
 
     `input`, and the contributions under each layer's name, have the axes of the explanation's own
-    arrays. With them go `score`, `bias`, `label`, `classes` (red, blue), `rule` and `version`.
+    arrays. With them go `score`, `bias`, `elsewhere`, `label`, `classes` (red, blue), `rule`,
+    `version` and, if it is given, the `measured` map's pixels.
     """
     arrays: dict[str, Any] = {
         each.name: why.contributions(each.name) for each in why.network.layers
     }
     arrays |= {"input": why.image, "score": why.score, "bias": why.bias, "label": why.label}
-    arrays |= {"classes": why.classes, "rule": why.rule, "version": VERSION}
+    arrays |= {
+        "classes": why.classes,
+        "rule": why.rule,
+        "version": VERSION,
+        "elsewhere": why.elsewhere,
+    }
+    arrays |= {MEASURED: measured.pixels} if measured else {}
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from PIL import Image
 
+from core.analysis.measured_map import MeasuredMap
 from core.base.arrays import Bytes
 from core.base.errors import PathLike, UsageError
 from core.base.geometry import Region
@@ -192,9 +193,12 @@ def _headings(sheet: Sheet, title: str, subtitle: str) -> None:
     sheet.text(_MARGIN, _MARGIN + _TITLE * bool(title) + 0.07, subtitle, 10.5, room, color=MUTED)
 
 
-def explanation_panels(why: Explanation, rgba: Bytes, palette: str = "paper") -> list[Panel]:
+def explanation_panels(
+    why: Explanation, rgba: Bytes, palette: str = "paper", measured: MeasuredMap | None = None
+) -> list[Panel]:
     """The picture, then each layer on a scale of its own: a coarse node holds more than a pixel."""
     maps = [layer_maps(why, layer.name)[0] for layer in why.network.map_layers]
+    maps += [measured.layer_map(why.network.input)] if measured else []
     return [
         Panel(rgba, None, "Image"),
         Panel(_as_seen(why, rgba), None, "What the network sees"),
@@ -209,6 +213,13 @@ def _as_seen(why: Explanation, rgba: Bytes) -> Bytes:
     return np.asarray(Image.fromarray(seen.astype(np.uint8)).resize(size).convert("RGBA"))
 
 
+def score_words(why: Explanation) -> str:
+    """The score, with the parts of it that the maps leave out."""
+    apart = {"found elsewhere too": why.elsewhere, "bias": why.bias if why.rule else 0.0}
+    parts = " and ".join(f"{signed(part)} is {name}" for name, part in apart.items() if part)
+    return f"Score {signed(why.score)}" + (f", of which {parts}" if parts else "")
+
+
 def save_explanation_figure(
     why: Explanation,
     picture: Picture,
@@ -216,11 +227,13 @@ def save_explanation_figure(
     *,
     palette: str = "paper",
     width_px: int = 2200,
+    measured: MeasuredMap | None = None,
 ) -> None:
     """Every layer over the picture, with the verdict and a legend. Raises `SaveError`."""
-    bias = f", of which {signed(why.bias)} is bias" if why.bias else ""
-    facts = f"{verdict_sentence(why.verdict)} Score {signed(why.score)}{bias}; {why.rule} rule."
-    panels = explanation_panels(why, picture.rgba, palette)
+    rule = f"; {why.rule} rule" if why.rule else ""
+    facts = f"{verdict_sentence(why.verdict)} {score_words(why)}{rule}."
+    facts += " The measured map does not add up to the score." if measured else ""
+    panels = explanation_panels(why, picture.rgba, palette, measured)
     save_map_figure(
         target, panels, None, why.classes, title=picture.name, subtitle=facts, width_px=width_px
     )

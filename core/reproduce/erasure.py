@@ -6,22 +6,28 @@ from statistics import fmean
 import numpy as np
 
 from core.analysis.faithfulness import (
+    box_sums,
     cell_sums,
     check_map,
     correlation,
     deletion,
     shuffled_likeness,
+    slope,
 )
+from core.analysis.measured_map import MEASURED
+from core.base.files import content_hash
 from core.base.progress import OnProgress, tracked
 from core.base.text import signed
+from core.base.workers import map_in_workers
 from core.data.datasets import Sample
 from core.families.hmax.rules import RULES
-from core.imaging.pictures import load_image
 from core.model.model import Model
 from core.reproduce.experiment import Row, held_out
 
 _TITLE = "Do the maps tell the truth? (means over {} held-out photos)"
-_MAPS = {rule: f"{rule} rule" for rule in RULES} | {"random": "random map"}
+_MAPS = {rule: f"{rule} rule" for rule in RULES} | {
+    name: f"{name} map" for name in (MEASURED, "random")
+}
 
 Figures = dict[tuple[str, str], float]
 """By measure and map."""
@@ -32,11 +38,9 @@ def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
 
 
 def rows_for(samples: tuple[Sample, ...], model: Model, progress: OnProgress) -> list[Row]:
-    rng, title = np.random.default_rng(0), _TITLE.format(len(samples))
-    each = [
-        _measure(model, sample.path, rng)
-        for sample in tracked(samples, "Erasing parts of photos", len(samples), progress)
-    ]
+    title = _TITLE.format(len(samples))
+    results = map_in_workers(_measure, [sample.path for sample in samples], model, batch=1)
+    each = list(tracked(results, "Erasing parts of photos", len(samples), progress))
     mean = {key: fmean(figures[key] for figures in each) for key in each[0]}
     size = mean["size", ""]
 
@@ -50,6 +54,8 @@ def rows_for(samples: tuple[Sample, ...], model: Model, progress: OnProgress) ->
         return Row(title, f"Deletion, {_MAPS[name]}", ours, fall / size)
 
     return [
+        *(plain("Prediction", name) for name in _MAPS),
+        *(plain("Slope", name) for name in (*RULES, MEASURED)),
         *(plain("Agreement with erasure", name) for name in _MAPS),
         *map(deleted, _MAPS),
         *(plain("Correlation after shuffling the weights", rule) for rule in RULES),
@@ -57,16 +63,21 @@ def rows_for(samples: tuple[Sample, ...], model: Model, progress: OnProgress) ->
     ]
 
 
-def _measure(model: Model, path: Path, rng: np.random.Generator) -> Figures:
-    image = load_image(path, model.config.image_size)
-    check = check_map(model, image)
-    whys = {rule: model.explain(image, rule) for rule in RULES}
-    maps = {str(rule): why.pixels for rule, why in whys.items()}
-    figures = {("size", ""): abs(check.why.score)}
-    for name, pixels in (maps | {"random": rng.normal(size=image.shape)}).items():
-        agreement = correlation(cell_sums(pixels), check.measured)
+def _measure(path: Path, model: Model) -> Figures:
+    """The photo seeds its own rectangles, so its figures don't depend on its company."""
+    seed = int(content_hash(path)[:8], 16)
+    rng, measured = np.random.default_rng(seed), check_map(model, path, measured=True, seed=seed)
+    whys = {rule: model.explain(measured.why.image, rule) for rule in RULES}
+    maps = {rule: why.pixels for rule, why in whys.items()}
+    maps |= {MEASURED: measured.pixels, "random": rng.normal(size=measured.pixels.shape)}
+    figures, falls = {("size", ""): abs(measured.why.score)}, np.array(measured.falls)
+    for name, pixels in maps.items():
+        claims = box_sums(pixels, measured.rectangles)
+        figures["Prediction", name] = correlation(claims, falls) or 0.0
+        figures["Slope", name] = slope(claims, falls) or 0.0
+        agreement = correlation(cell_sums(pixels), measured.measured)
         figures["Agreement with erasure", name] = agreement or 0.0
-        figures["Deletion", name] = deletion(model, check.why, pixels)
+        figures["Deletion", name] = deletion(model, measured.why, pixels)
     for rule, why in whys.items():
         likeness = shuffled_likeness(why, rng) or 0.0
         figures["Correlation after shuffling the weights", rule] = likeness

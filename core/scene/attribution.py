@@ -62,7 +62,7 @@ def parts(scene: Scene) -> list[int]:
 
 
 def shares(scene: Scene, pixels: Floats, spec: InputSpec | None = None) -> PartValues:
-    """An explanation's `pixels`, summed by owner. They total its score less any bias.
+    """An explanation's `pixels`, summed by owner. They total its score less `bias` and `elsewhere`.
 
     For a network that crops, give `model.network.input` as `spec`.
     """
@@ -76,11 +76,12 @@ def shares(scene: Scene, pixels: Floats, spec: InputSpec | None = None) -> PartV
     return PartValues.from_parts(dict(zip(names, sums.tolist(), strict=True)))
 
 
-def rounded_shares(shared: PartValues, score: float, bias: float) -> PartValues:
-    """To two decimals that add up to the rounded score less the rounded bias."""
+def rounded_shares(shared: PartValues, score: float, *apart: float) -> PartValues:
+    """To two decimals that add up to the rounded score less each rounded line that stands `apart`."""
     exact = {**shared.objects, BACKDROP: shared.backdrop}
     exact |= {} if shared.paint is None else {PAINT: shared.paint}
-    rounded = rounded_to_total(list(exact.values()), round(score, 2) - round(bias, 2))
+    total = round(score, 2) - sum(round(each, 2) for each in apart)
+    rounded = rounded_to_total(list(exact.values()), total)
     return PartValues.from_parts(dict(zip(exact, rounded, strict=True)))
 
 

@@ -12,6 +12,7 @@ from core.base.progress import tracked
 from explorer.cli import _common as cli
 
 if TYPE_CHECKING:
+    from core.analysis.measured_map import MeasuredMap
     from core.imaging.pictures import Picture
     from core.model.explanation import Explanation
     from core.model.model import Model
@@ -95,20 +96,26 @@ def _expanded(names: Sequence[str]) -> Iterator[str | FileError]:
 def _explain(
     path: str, model: "Model", options: argparse.Namespace, out: "_OutputFolder | None"
 ) -> FileError | None:
+    from core.analysis.measured_map import measure_map
     from core.scene.files import open_picture_or_scene
 
     try:
         picture = open_picture_or_scene(path, model.network.input)
         why = model.explain(picture.image, options.rule, options.task, options.classes)
-        saved = out.save(path, why, picture) if out else {}
+        wanted = options.measured or (out and not model.network.layers)
+        measured = measure_map(model, why.image, options.task, why.classes) if wanted else None
+        saved = out.save(path, why, picture, measured) if out else {}
     except FileError as error:
         return error
     seen = model.trained_on(picture.content_hash, options.task)
     if options.json:
-        more = {"trained_on": seen, "notes": picture.notes, **saved}
+        more: dict[str, object] = {"trained_on": seen, "notes": picture.notes, **saved}
+        if measured:
+            falls = zip(measured.windows, measured.falls, strict=True)
+            more["windows"] = [{**box._asdict(), "fall": fall} for box, fall in falls]
         cli.say_json({"path": path, **_record(why), **more})
     else:
-        _describe(path, why, seen, saved)
+        _describe(path, why, seen, saved, measured)
     for remark in picture.notes:
         cli.note(f"{path}: {remark}")
     return None
@@ -122,18 +129,32 @@ def _record(why: "Explanation") -> dict[str, object]:
         "probability": why.verdict.probability,
         "undecided": why.verdict.undecided,
         "bias": why.bias,
+        "elsewhere": why.elsewhere,
         "totals": why.totals,
     }
 
 
-def _describe(path: str, why: "Explanation", seen: bool, saved: dict[str, Path]) -> None:
+def _describe(
+    path: str,
+    why: "Explanation",
+    seen: bool,
+    saved: dict[str, Path],
+    measured: "MeasuredMap | None",
+) -> None:
     from core.base.text import signed
     from core.model.task import verdict_sentence
 
     parts = [f"{signed(e)} for {name}" for e, name in zip(why.evidence, why.classes, strict=True)]
+    parts += [f"{signed(why.elsewhere)} found elsewhere too"] if why.elsewhere else []
     parts += [f"{signed(why.bias)} bias"] if why.bias else []
     cli.say(f"{path}: {verdict_sentence(why.verdict)}")
     cli.say(f"  Score {signed(why.score)}: {', '.join(parts)}.")
+    if measured:
+        scores = [measured.score - fall for fall in measured.falls]
+        cli.say(
+            f"  With one of {len(scores)} windows erased, it runs from {signed(min(scores))} to "
+            f"{signed(max(scores))}. The measured map does not add up to the score."
+        )
     if seen:
         cli.say("  The model was trained on this picture.")
     if saved:
@@ -147,13 +168,15 @@ class _OutputFolder:
         self._folder = folder
         self._taken = set(map(_identity, inputs))
 
-    def save(self, path: str, why: "Explanation", picture: "Picture") -> dict[str, Path]:
+    def save(
+        self, path: str, why: "Explanation", picture: "Picture", measured: "MeasuredMap | None"
+    ) -> dict[str, Path]:
         from core.reports.arrays import save_arrays
         from core.reports.map_figures import save_explanation_figure
 
         figure = self._claim(Path(path).stem)
-        save_arrays(why, figure.with_suffix(".npz"))
-        save_explanation_figure(why, picture, figure)
+        save_arrays(why, figure.with_suffix(".npz"), measured)
+        save_explanation_figure(why, picture, figure, measured=measured)
         return {"figure": figure, "arrays": figure.with_suffix(".npz")}
 
     def _claim(self, stem: str) -> Path:

@@ -332,7 +332,7 @@ def scene_of(explained: ExplainedPicture) -> Scene:
 def written_shares(explained: ExplainedPicture) -> PartValues | None:
     """As bars, tags and captions write them. None if the network can only score."""
     shares, why = explained.shares, explained.why
-    return shares and rounded_shares(shares, why.score, why.bias)
+    return shares and rounded_shares(shares, why.score, why.bias, why.elsewhere)
 
 
 def _is_blank(explained: ExplainedPicture) -> bool:

@@ -1,10 +1,12 @@
 """One picture at a time: scoring, explaining, and explaining again after an edit."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 from PIL import Image
 
+from core.analysis.measured_map import measure_map
 from core.imaging.pictures import load_image, network_input
 from explorer import bundled
 from tests.benchmarks.harness import Row, caltech_folder
@@ -93,6 +95,14 @@ def rows(floor):
     for rule in RULES:
         figure = _again(floor, model, edited, rule)
         found.append(Row(f"Explain again after a 64×64 region changed, `{rule}`", figure, 1.5, 0.7))
+    versus = {
+        "a new photo": lambda rule: explaining(pictures, rule),
+        "after a 64×64 region changed": lambda rule: _again(floor, model, edited, rule),
+    }
+    for name, cost in versus.items():
+        ratio = cost("decisive") / cost("sharp")
+        found.append(Row(f"Explain with `decisive`, {name}", ratio, 1.5, 1.1, "times `sharp`"))
+    found.append(Row("The measured map", floor.of_calls(partial(measure_map, model), pictures[:2])))
     for name, backdrop in backdrops().items():
         figure = _again(floor, model, drag(backdrop), "sharp")
         found.append(Row(f"Explain a step of a drag, `sharp`, without the window: {name}", figure))

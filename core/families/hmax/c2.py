@@ -7,6 +7,7 @@ from core.base.geometry import Grid
 from core.families.hmax.activations import Activations, S2Set, SparseS2, group_leaders
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.parameters import Parameters
+from core.families.hmax.rules import DECISIVE_REACH
 from core.families.hmax.s2 import S2, real_children, s2_patches
 
 _KERNELS_AT_ONCE = 1000
@@ -33,6 +34,27 @@ def find_winners(network: Parameters, c1: Floats) -> tuple[Floats, S2Set]:
         tied.append(first * len(leaders) + np.flatnonzero(dots >= thresholds[:, None]))
     kernels, groups = np.divmod(np.concatenate(tied), len(leaders))
     return np.concatenate(best), S2Set(leader_of, kernels, leaders[groups])
+
+
+def winning_places(run: Activations) -> tuple[Ints, Ints]:
+    """(kernel,) rows and columns of the winners; of several that tie, the first."""
+    first = np.full(len(run.features), run.config.places)
+    np.minimum.at(first, run.winners.kernels, run.winners.leaders)
+    _, rows, columns = np.unravel_index(first, run.config.place_shape)
+    return rows, columns
+
+
+def runner_up_dots(run: Activations) -> Floats:
+    """(kernel,): the largest dot product out of the winner's reach, or −∞ if no node is."""
+    patches, steps = s2_patches(run.c1, run.config), np.arange(run.config.s2_side)
+    rows, columns = (abs(steps - at[:, None]) > DECISIVE_REACH for at in winning_places(run))
+    found = []
+    for first, kernels in _kernel_blocks(run.network):
+        block = slice(first, first + len(kernels))
+        dots = (kernels @ patches.T).reshape(-1, *run.config.place_shape).max(axis=1)
+        far = rows[block, :, None] | columns[block, None, :]
+        found.append(dots.max(axis=(1, 2), where=far, initial=-np.inf))
+    return np.concatenate(found)
 
 
 def _kernel_blocks(network: Parameters) -> list[tuple[int, Floats]]:

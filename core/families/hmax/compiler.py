@@ -10,7 +10,7 @@ import numpy as np
 from core.base.engine_choice import serving
 from core.base.files import sealed
 from core.base.processes import lower_priority, take_input
-from core.families.hmax import passes
+from core.families.hmax import c2, passes
 from core.families.hmax.compiled import store
 from core.families.hmax.compiled.engine import Engine
 from core.families.hmax.compiled.machine import Machine
@@ -44,6 +44,7 @@ def check(engine: Engine) -> None:
     run = engine.forward(network, image, None)
     with serving("numpy"):
         pairs = [(run.features, passes.features(network, image))]
+        pairs.append((np.exp(engine.runner_up_dots(run)), np.exp(c2.runner_up_dots(run))))
         for rule in RULES:
             ways = (engine.propagate, passes.propagate)
             found, wanted = (way(run, "c2", run.features, rule)["pixels"] for way in ways)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from core.base.arrays import Bytes, Floats, Ints
+from core.base.arrays import Bytes, Floats, Ints, frozen
 from core.base.documents import validated
 from core.base.geometry import Box
 from core.base.text import counted
@@ -115,6 +115,10 @@ class HmaxNetwork(Parameters, Network):
         return RULE_HINTS
 
     @property
+    def predictive_rules(self) -> tuple[str, ...]:
+        return ("decisive",)
+
+    @property
     def feature_count(self) -> int:
         return self.kernel_count
 
@@ -212,6 +216,13 @@ class HmaxRun(Activations, Run):
 
     def value(self, node: Node) -> float:
         return float(LAYERS[depth_of(node.layer)].values(self, np.array([node.index]))[0])
+
+    def placed(self, rule: str) -> Floats:
+        return self._margins if rule == "decisive" else self.features
+
+    @cached_property
+    def _margins(self) -> Floats:
+        return frozen(passes.margins(self))
 
     def propagate(self, layer: str, amounts: Floats, rule: str) -> Contributions:
         return passes.propagate(self, layer, amounts, rule)

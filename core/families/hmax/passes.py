@@ -5,6 +5,8 @@ Compiled code serves when it is ready and fits the network. The NumPy here defin
 
 from typing import Any, Protocol
 
+import numpy as np
+
 from core.base.arrays import Floats, Ints
 from core.base.geometry import Grid
 from core.families.hmax import c1, c2, pixels, s1
@@ -109,10 +111,18 @@ def forward(network: Parameters, image: Floats, previous: Activations | None = N
     return Activations(network, image, contrast, s1_dots, c1_dots, responses, winners, top)
 
 
+def margins(run: Activations) -> Floats:
+    """(kernel,): how far each C2 value would fall if its best match were gone."""
+    config, engine = run.config, engine_in_use()
+    dots = engine.runner_up_dots(run) if engine and engine.made(run) else c2.runner_up_dots(run)
+    tied = radial_response(dots + np.float32(config.tie_tolerance), config.s2_beta) >= run.features
+    return np.where(tied, 0, run.features - radial_response(dots, config.s2_beta))
+
+
 def propagate(run: Activations, layer: str, contributions: Any, rule: str) -> dict[str, Any]:
     """Eq. 1, from `layer` downwards: the contributions of it and of each layer beneath, by name."""
     engine = engine_in_use()
-    if engine and engine.made(run) and rule in engine.RULES and layer != LAYER_NAMES[-1]:
+    if engine and engine.made(run) and layer != LAYER_NAMES[-1]:
         return engine.propagate(run, layer, contributions, rule)
     found = {layer: contributions}
     for depth in range(depth_of(layer), len(PARENT_LAYERS)):

@@ -7,8 +7,12 @@ from core.base.arrays import Bools, Floats
 RULE_HINTS = {
     "paper": "The paper's rule: evidence spreads softly over each pattern's whole area.",
     "sharp": "The sharp rule: evidence goes to the edges and spots that matched.",
+    "decisive": "The decisive rule: only the evidence that no other place could stand in for.",
 }
 RULES = tuple(RULE_HINTS)
+
+DECISIVE_REACH = 4
+"""S2 nodes this near a winner, in rows and columns, see much the same pixels and go with it."""
 
 SHARP_ZERO = 1e-6
 """The sharp rule takes smaller inputs for rounding noise."""
@@ -28,7 +32,7 @@ def _sharp(patch: Floats, kernel: Floats, beta: float) -> Floats:
     return np.maximum(weights, 0, out=weights)
 
 
-_WEIGHTS = {"paper": _paper, "sharp": _sharp}
+_WEIGHTS = {"paper": _paper, "sharp": _sharp, "decisive": _sharp}
 
 
 def child_shares(

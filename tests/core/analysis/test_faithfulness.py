@@ -5,6 +5,7 @@ from core.analysis.faithfulness import cell_sums, cells, check_map, deletion, sh
 from core.imaging.erasing import erase
 from core.imaging.pictures import load_image
 from explorer import bundled
+from tests.core.families.hmax.cases import image_of, random_model
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +36,23 @@ def test_a_cell_holds_what_erasing_it_does(model, check):
     assert check.agreement > 0.58
 
 
-def test_a_blank_picture_has_no_agreement_to_give(model):
-    assert check_map(model, np.full((256, 256), 0.5, np.float32)).agreement is None
+def test_prediction_and_slope_set_claims_against_real_falls(model, check):
+    assert len(set(check.rectangles)) == 30
+    for top, left, bottom, right in check.rectangles:
+        assert 0 <= top < bottom <= 256 >= right > left >= 0
+        assert 256 / 6 <= bottom - top <= 128 >= right - left >= 256 / 6
+    region = np.zeros((256, 256), bool)
+    region[check.rectangles[7].slices] = True
+    fall = check.why.score - model.score(erase(check.why.image, region))
+    assert check.falls[7] == pytest.approx(fall, abs=1e-4)
+    claims = np.array([check.why.pixels[box.slices].sum() for box in check.rectangles])
+    assert check.prediction == pytest.approx(np.corrcoef(claims, check.falls)[0, 1], abs=1e-4)
+    assert check.slope == pytest.approx(sum(claims * check.falls) / sum(claims**2), abs=1e-4)
+
+
+def test_a_blank_picture_has_no_figures_to_give():
+    check = check_map(random_model(), image_of("blank"))
+    assert (check.agreement, check.prediction) == (None, None)
 
 
 def test_deletion_erases_the_26_blocks_that_most_support_the_winner(model, check):

@@ -87,10 +87,11 @@ def test_the_layers_run_from_the_features_to_the_pixels(make):
 
 
 @given(st.data())
-def test_every_layer_totals_the_score_less_the_bias(make, data):
+def test_every_layer_totals_the_score_less_what_lies_on_no_pixel(make, data):
     why = explanation(make, data)
-    assert why.totals == near(dict.fromkeys(names(why), why.score - why.bias), why)
-    assert sum(why.evidence) == near(why.score - why.bias, why)
+    traced = why.score - why.bias - why.elsewhere
+    assert why.totals == near(dict.fromkeys(names(why), traced), why)
+    assert sum(why.evidence) == near(traced, why)
 
 
 @settings(max_examples=10)

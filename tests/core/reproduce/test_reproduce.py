@@ -16,6 +16,9 @@ def test_maps_of_held_out_photos_beat_a_random_one(caltech):
     for rule in ("paper", "sharp"):
         for measure in ("Agreement with erasure", "Deletion"):
             assert found[f"{measure}, {rule} rule"] > found[f"{measure}, random map"] + 0.2
+    assert found["Prediction, decisive rule"] > found["Prediction, random map"] + 0.4
+    assert found["Slope, sharp rule"] < 0.5 < found["Slope, decisive rule"] < 2
+    assert 0.5 < found["Slope, measured map"] < 2
 
 
 def test_the_audit_tells_a_planted_shortcut_from_the_control(caltech, monkeypatch):

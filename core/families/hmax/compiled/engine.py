@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from core.base.arrays import Floats, Ints
 from core.families.hmax.activations import Activations, S2Set, SparseS2
-from core.families.hmax.c2 import C2
+from core.families.hmax.c2 import C2, winning_places
 from core.families.hmax.compiled import job, layouts, team
 from core.families.hmax.compiled.job import (
     BAND,
@@ -112,6 +112,7 @@ class WinnerSearch:
         self._arrays = {
             "bounds": aligned((_PANELS, places, PANEL), np.uint8),
             "screened": np.zeros(places, np.uint8),
+            "spans": np.empty(4 * places, np.uint8),
             "links": np.empty(4 * places, np.int32),
             "counts": np.empty(PAIR_COUNT + 1, np.int64),
             "near_counts": np.empty(_PANELS, np.int64),
@@ -128,16 +129,21 @@ class WinnerSearch:
             self._lists = _lists(_USUAL_ROOM)
         return batch | self._arrays | self._lists | {"old_planes": old_planes}
 
-    def tickets(self, batch: Fields) -> dict[str, int]:
-        screening = {"group": 1, "screen": -(-self.config.places // BLOCK)}
-        return {"describe": self.config.s2_side} | screening | self.deciding(batch)
+    def holds(self, batch: Fields, planes: Floats) -> bool:
+        """Whether the latest search was this very one."""
+        last = self._screened_for
+        return last is not None and last[0] is batch and last[1] is planes
+
+    def screening(self) -> dict[str, int]:
+        blocks = -(-self.config.places // BLOCK)
+        return {"describe": self.config.s2_side, "group": 1, "screen": blocks}
 
     def deciding(self, batch: Fields) -> dict[str, int]:
-        return {"decide": -(-batch["kernel_count"] // PANEL), "collect": 1}
+        return {"decide": _panels(batch), "collect": 1}
 
     def more_room(self, batch: Fields) -> Fields | None:
         """Longer lists, if the ties did not fit."""
-        needed = max(self._arrays["near_counts"][: self.deciding(batch)["decide"]].tolist())
+        needed = max(self._arrays["near_counts"][: _panels(batch)].tolist())
         if needed <= self._lists["room"]:
             return None
         self._lists = _lists(needed)
@@ -149,6 +155,10 @@ class WinnerSearch:
         return self._lists["pair_kernels"][:count].copy(), self._lists["pair_leaders"][
             :count
         ].copy()
+
+
+def _panels(batch: Fields) -> int:
+    return -(-int(batch["kernel_count"]) // PANEL)
 
 
 def _lists(room: int) -> Fields:
@@ -163,9 +173,6 @@ def _lists(room: int) -> Fields:
 
 class Engine:
     """Loaded code. Threads may share it. Images must have passed `InputSpec.checked`."""
-
-    RULES = ("paper", "sharp")
-    """Any other rule is left to NumPy."""
 
     def __init__(self, machine: Machine, code: bytes) -> None:
         self.key = machine.key
@@ -209,6 +216,24 @@ class Engine:
         """Whether the run's layers lie in memory as the machine code needs them."""
         return run.winners in self._stored
 
+    def runner_up_dots(self, run: Activations) -> Floats:
+        """As `c2.runner_up_dots`, for a run that this engine `made`. The latest run is quickest."""
+        planes, best = self._stored[run.winners]["planes"], np.empty_like(run.features)
+        rows, columns = (
+            np.append(each, [0] * PANEL).astype(np.uint8) for each in winning_places(run)
+        )
+        # Screening again writes the groups again, so it gets a copy.
+        fields = {"planes": planes, "leader_of": run.winners.leader_of.copy()}
+        fields |= config_fields(run.config)
+        with self._search(run.config) as search:
+            for batch in reversed(self._pack(run.network).batches):
+                tickets = {} if search.holds(batch, planes) else search.screening()
+                first = batch["first_kernel"]
+                job = fields | search.begin(batch, planes, reuse=True) | {"best": best[first:]}
+                job |= {"winner_rows": rows[first:], "winner_columns": columns[first:]}
+                self._run(tickets | {"span": 1, "runner_up": _panels(batch)}, job)
+        return best
+
     def propagate(self, run: Activations, layer: str, amounts: Any, rule: str) -> dict[str, Any]:
         """For a run that this engine `made`, from any layer above the pixels."""
         if layer == "c2":
@@ -228,7 +253,7 @@ class Engine:
             }
         else:
             found[layer][...] = amounts
-        self._run(tickets, fields | {"sharp": rule == "sharp"})
+        self._run(tickets, fields | {"sharp": rule != "paper"})
         return {layer: amounts} | found
 
     def _climb(
@@ -241,7 +266,7 @@ class Engine:
             for batch in self._pack(network).batches:
                 job = fields | search.begin(batch, fields["planes"], reuse)
                 job["best"] = best[batch["first_kernel"] :]
-                self._run(front | search.tickets(batch), job)
+                self._run(front | search.screening() | search.deciding(batch), job)
                 front = {}
                 if ties and (longer := search.more_room(batch)):
                     self._run(search.deciding(batch), job | longer)

@@ -44,6 +44,8 @@ STAGES = (
     "screen",
     "decide",
     "collect",
+    "span",
+    "runner_up",
     "s2_back",
     "c1_split",
     "s1_back",
@@ -87,6 +89,10 @@ ARRAYS: dict[str, type[np.generic]] = {
     "near_counts": np.int64,
     "pair_kernels": np.int64,
     "pair_leaders": np.int64,
+    # The search for each kernel's runner-up.
+    "spans": np.uint8,
+    "winner_rows": np.uint8,
+    "winner_columns": np.uint8,
     # The way back.
     "pair_amounts": np.float64,
     "links": np.int32,

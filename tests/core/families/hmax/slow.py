@@ -182,10 +182,24 @@ def shares(run, layer, index, rule):
     return tuned_shares(rule, config.s1_beta, children, patch, gabor(config, *index[:3]))
 
 
+def margins(run):
+    """Each kernel's best response, less its best more than 4 rows or columns from the winner."""
+    found = []
+    for dots, responses in zip(run.s2_dots, run.s2, strict=True):
+        places = list(np.ndindex(dots.shape))
+        least = dots.max() - run.config.tie_tolerance
+        _, row, column = next(at for at in places if dots[at] >= least)
+        far = [at for at in places if abs(at[1] - row) > 4 or abs(at[2] - column) > 4]
+        tied = any(dots[at] >= least for at in far)
+        found.append(0 if tied else responses.max() - max((responses[at] for at in far), default=0))
+    return np.array(found)
+
+
 def backward(run, weights, rule):
     """Eq. 10 at C2, then eq. 1 downwards. S2 is (kernel, scale, row, column)."""
     shapes = {"s2": run.s2, "c1": run.c1, "s1": run.s1, "pixels": run.contrast}
-    out, above = {"c2": np.asarray(weights, float) * run.c2}, "c2"
+    traced, rule = (margins(run), "sharp") if rule == "decisive" else (run.c2, rule)
+    out, above = {"c2": np.asarray(weights, float) * traced}, "c2"
     for layer, like in shapes.items():
         out[layer] = np.zeros(like.shape)
         for parent in np.ndindex(out[above].shape):

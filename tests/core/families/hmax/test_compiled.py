@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from core import NetworkConfig, Node, load_image
 from core.base.engine_choice import serving
 from core.families.hmax import compiler, passes
+from core.families.hmax.c2 import runner_up_dots
 from core.families.hmax.compiled import job
 from core.families.hmax.compiled.engine import Engine
 from core.families.hmax.compiled.loader import engine_for
@@ -90,6 +91,7 @@ def assert_agrees_with_numpy(model, why):
         plain = model.explain(run.image, why.rule)
         same_ties = passes.propagate(run, "c2", why.c2, why.rule)
     assert why.score == pytest.approx(plain.score, abs=1e-5)
+    assert_allclose(engine_for(run.config).runner_up_dots(run), runner_up_dots(run), atol=ROUNDING)
     for name in ("contrast", "s1_dots", "c1_dots", "c1"):
         assert_allclose(getattr(run, name), getattr(plain.activations, name), atol=2 * ROUNDING)
     for layer in ("c1", "s1", "pixels"):
@@ -162,6 +164,25 @@ def test_any_number_of_kernels(kernels):
     model = random_model(config=TINY, kernels=kernels)
     first = model.explain(picture("noise", 32))
     assert_agrees_with_numpy(model, model.explain(picture("spot", 32), previous=first))
+
+
+def test_runners_up_are_found_for_an_older_run_and_for_many_kernels():
+    model = random_model(config=MEDIUM, kernels=1100)
+    older = model.explain(picture("drawing", 96))
+    assert_agrees_with_numpy(model, model.explain(picture("spot", 96), "decisive", previous=older))
+    assert_agrees_with_numpy(model, older)
+
+
+def test_nothing_is_decisive_that_has_a_twin_far_away():
+    model, tile = trained(NetworkConfig()), picture("drawing", 48)
+    image = picture("blank", 256)
+    image[40:88, 40:88] = tile
+    alone = model.explain(image, "decisive")
+    image[168:216, 168:216] = tile
+    twins = model.explain(image, "decisive", previous=alone)
+    assert np.abs(alone.pixels).sum() > 0.1
+    assert not twins.pixels.any()
+    assert twins.elsewhere == pytest.approx(twins.score, abs=1e-5)
 
 
 def test_a_maximum_below_zero_is_found():

@@ -42,7 +42,7 @@ def test_each_layer_responds_as_the_loops_do(case):
     assert_allclose(model.features(image), loops.c2, rtol=1e-3)
 
 
-@pytest.mark.parametrize("rule", ["paper", "sharp"])
+@pytest.mark.parametrize("rule", ["paper", "sharp", "decisive"])
 def test_each_layer_contributes_as_the_loops_do(case, rule):
     model, image, loops = case
     why, weights = model.explain(image, rule), model.task().weights
@@ -63,6 +63,14 @@ def test_partial_contributions_are_those_of_the_loops(case, rule):
         found = {link.node.index: link.share for link in why.children(Node(layer, index))}
         assert wanted.keys() <= found.keys()
         assert found == pytest.approx({child: wanted.get(child, 0) for child in found}, abs=1e-4)
+
+
+def test_what_is_found_elsewhere_too_is_each_kernels_runner_up(case):
+    model, image, loops = case
+    weights, _ = model.task().difference(("a", "b"))
+    wanted = weights @ (loops.c2 - slow.margins(loops))
+    assert model.explain(image, "decisive").elsewhere == pytest.approx(wanted, rel=1e-3)
+    assert model.explain(image, "sharp").elsewhere == 0
 
 
 def test_the_interior_agrees_with_glimpse(test_data):

@@ -30,8 +30,10 @@ from core.families.hmax.compiled.source.up import (
     decide,
     describe,
     group,
+    runner_up,
     s1,
     screen,
+    span,
 )
 
 _BODIES: dict[str, Callable[[JobView, Value], None]] = {
@@ -43,6 +45,8 @@ _BODIES: dict[str, Callable[[JobView, Value], None]] = {
     "screen": screen,
     "decide": decide,
     "collect": collect,
+    "span": span,
+    "runner_up": runner_up,
     "s2_back": s2_back,
     "c1_split": c1_split,
     "s1_back": s1_back,

@@ -1,10 +1,11 @@
-"""The stages from the pixels up to each kernel's maximum and its ties.
+"""The stages from the pixels up to each kernel's maximum, its ties and its runner-up.
 
 With x and k rounded to x̂ and k̂, Cauchy and Schwarz give
 x·k ≤ x̂·k̂ + ‖x − x̂‖‖k‖ + (‖x‖ + ‖x − x̂‖)‖k − k̂‖.
 A processor that multiplies bytes rounds to bytes; any other keeps the floats, with no error.
 """
 
+from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
@@ -67,6 +68,7 @@ from core.families.hmax.compiled.source.language import (
     where,
     zeros,
 )
+from core.families.hmax.rules import DECISIVE_REACH
 
 MARGIN = S1_SIZE // 2
 
@@ -407,18 +409,23 @@ def decide(job: JobView, panel: Value) -> None:
     job.near_counts[panel] = listed.value
 
 
-def _set_first_bars(job: JobView, panel: Value) -> None:
+def _set_first_bars(
+    job: JobView, panel: Value, allowed: Callable[[Value], Value] | None = None
+) -> None:
     """Each kernel's maximum is at least its exact product where its bound is highest."""
-    highest = Variable(constant([0] * PANEL, INT))
+    highest = Variable(constant([-1] * PANEL, INT))
     for index in loop(0, job.counts[LEADER_COUNT]):
         place = job.leaders[index]
         tagged = (_bounds(job, panel, place).view(INT) & ~_PLACE_MASK) | place
-        highest.value = maximum(highest.value, tagged)
+        higher = maximum(highest.value, tagged)
+        highest.value = where(allowed(place), higher, highest.value) if allowed else higher
     job.scratch.view(FLOAT)[0] = constant([float("inf")] * PANEL, FLOAT)
     places, first = job.scratch.view(INT) + PANEL, panel * PANEL
-    places[0] = highest.value & _PLACE_MASK
+    places[0] = highest.value
     for lane in loop(0, minimum(job.kernel_count - first, PANEL)):
-        _raise_bar(job, first, lane, _exact_dot(job, first + lane, places[lane]))
+        job.best[first + lane] = float("-inf")
+        with when(places.vector(lane, 0) >= 0):
+            _raise_bar(job, first, lane, _exact_dot(job, first + lane, places[lane] & _PLACE_MASK))
 
 
 def _raise_bar(job: JobView, first: Value, lane: Value, best: Value) -> None:
@@ -456,3 +463,41 @@ def collect(job: JobView, ticket: Value) -> None:
                 job.pair_leaders[kept.value] = job.near_nodes[entry] & _PLACE_MASK
                 kept.value += 1
     job.counts[PAIR_COUNT] = kept.value
+
+
+def span(job: JobView, ticket: Value) -> None:
+    """For each group, the first and last row, then column, of a winner that has all of it in reach.
+
+    Rows and columns count from `DECISIVE_REACH`, so that none is negative.
+    """
+    for index in loop(0, job.counts[LEADER_COUNT]):
+        job.spans[job.leaders[index] * 4] = constant([0, 127] * 2, BYTE)
+    for line in loop(0, job.places // job.s2_side):
+        row = line % job.s2_side
+        for column in loop(0, job.s2_side):
+            limits = job.spans + job.leader_of[line * job.s2_side + column] * 4
+            for first, at in ((0, row), (2, column)):
+                limits[first] = maximum(limits[first], at)
+                limits[first + 1] = minimum(limits[first + 1], at + 2 * DECISIVE_REACH)
+
+
+def runner_up(job: JobView, panel: Value) -> None:
+    """As `decide`, among the groups that have a place out of the winner's reach."""
+    first, bars = panel * PANEL, job.scratch.view(FLOAT)
+    rows, columns = (
+        each.vector(first, PANEL) + DECISIVE_REACH for each in (job.winner_rows, job.winner_columns)
+    )
+
+    def far(place: Value) -> Value:
+        top, bottom, left, right = (job.spans.vector(place * 4 + edge, 0) for edge in range(4))
+        flags: Value = (rows < top) | (rows > bottom) | (columns < left) | (columns > right)
+        return flags
+
+    _set_first_bars(job, panel, far)
+    for index in loop(0, job.counts[LEADER_COUNT]):
+        place = job.leaders[index]
+        possible = bits_of(_bounds(job, panel, place) >= bars.vector(0, PANEL))
+        with when(possible.differs(0)):
+            for lane in set_bits(possible & bits_of(far(place))):
+                dot = _exact_dot(job, first + lane, place)
+                _raise_bar(job, first, lane, maximum(dot, job.best[first + lane]))

@@ -1,0 +1,149 @@
+"""The measured map: what erasing each part of a picture really does. It needs only scores."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from core.base.arrays import Floats, Ints, frozen
+from core.base.geometry import Box, Grid
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.imaging.erasing import blur, blurred, erase_boxes
+from core.imaging.input_spec import InputSpec
+from core.imaging.pictures import ImageLike, as_image
+from core.model.maps import LayerMap
+from core.model.model import Model
+
+MEASURED = "measured"
+"""The map's name, wherever it stands among rules or layers."""
+
+_STEPS = 7
+WINDOWS = _STEPS**2
+
+_MOST_CELLS = 64
+"""Along a side of the grid on which the map is fitted."""
+_SMOOTHNESS, _DETAIL_SMOOTHNESS = 1 / 24, 1 / 64
+"""Widths of Gaussians, as shares of a side."""
+_NOISE = 0.1
+"""The part of a fall that no sum over pixels explains, as a share of its variance."""
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredMap:
+    """Positive where erasing lowers the score, which favours `classes[0]` (red).
+
+    Unlike an explanation's, its `pixels` don't add up to the score.
+    """
+
+    image: Floats
+    classes: tuple[str, str]
+    score: float
+    windows: tuple[Box, ...] = ()
+    """Those that were erased so far, each alone."""
+    falls: tuple[float, ...] = ()
+    """How far the score fell without each."""
+
+    @property
+    def complete(self) -> bool:
+        return len(self.falls) == WINDOWS
+
+    @cached_property
+    def pixels(self) -> Floats:
+        """(row, column): a smooth map whose sum over each window is near that window's fall.
+
+        It is the mean of a Gaussian process that expects more where erasing changes more.
+        """
+        height, width = self.image.shape[:2]
+        if not self.falls:
+            return frozen(np.zeros((height, width), np.float32))
+        detail = _detail(self.image)
+        rows, columns = detail.shape
+        spans = np.array(self.windows)
+        down, across = (
+            _overlap(spans[:, ::2], height, rows),
+            _overlap(spans[:, 1::2], width, columns),
+        )
+        read = down[:, :, None] * across[:, None, :] * detail
+        spread = _smoothed(read.transpose(1, 2, 0), _SMOOTHNESS)
+        covariance = np.tensordot(read, spread)
+        covariance += _NOISE * covariance.diagonal().mean() * np.eye(len(read))
+        cells = spread @ np.linalg.solve(covariance, self.falls) * detail
+        return frozen(_resized(cells * cells.size / (height * width), height, width))
+
+    def layer_map(self, spec: InputSpec) -> LayerMap:
+        """To be drawn over its picture, given the network's input."""
+        grid = Grid.of_pixels(spec.height, spec.width)
+        return LayerMap(MEASURED, "Measured by erasing", self.pixels, grid, spec=spec)
+
+
+def measure_map(
+    model: Model,
+    image: ImageLike,
+    task: str | None = None,
+    classes: Sequence[str] | None = None,
+    progress: OnProgress = ignore_progress,
+) -> MeasuredMap:
+    """Erase 49 overlapping windows in turn. The arguments are those of `Model.score`."""
+    steps = measure_stepwise(model, image, task, classes)
+    return deque(tracked(steps, "Erasing window after window", WINDOWS, progress), 1).pop()
+
+
+def measure_stepwise(
+    model: Model, image: ImageLike, task: str | None = None, classes: Sequence[str] | None = None
+) -> Iterator[MeasuredMap]:
+    """The map so far, after each window. The last is that of `measure_map`."""
+    spec, chosen = model.network.input, model.task(task)
+    pair = None if classes is None else chosen.checked_pair(classes)
+    image = frozen(spec.checked(as_image(image, spec)))
+    verdict = model.predict(image, task)
+    pair = chosen.pair(verdict, pair)
+    found, boxes = MeasuredMap(image, pair, verdict.score(pair)), windows(image.shape)
+    for box, score in zip(boxes, erased_scores(model, image, boxes, task, pair), strict=True):
+        falls = (*found.falls, found.score - score)
+        found = replace(found, windows=(*found.windows, box), falls=falls)
+        yield found
+
+
+def windows(shape: tuple[int, ...]) -> list[Box]:
+    """A quarter of the side wide and an eighth apart. The 16 that tile the image come first."""
+
+    def span(side: int, step: int) -> tuple[int, int]:
+        start = side * step // (_STEPS + 1)
+        return start, max(side * (step + 2) // (_STEPS + 1), start + 1)
+
+    steps = sorted(np.ndindex(_STEPS, _STEPS), key=lambda at: at[0] % 2 or at[1] % 2)
+    spans = ((span(shape[0], row), span(shape[1], column)) for row, column in steps)
+    return [Box(top, left, bottom, right) for (top, bottom), (left, right) in spans]
+
+
+def erased_scores(
+    model: Model, image: Floats, boxes: Iterable[Box], task: str | None, classes: tuple[str, str]
+) -> Iterator[float]:
+    """The score with each box alone erased."""
+    return (model.score(each, task, classes) for each in erase_boxes(image, boxes))
+
+
+def _detail(image: Floats) -> Floats:
+    """On the coarse grid: 1 where erasing changes nothing, and 2 on average."""
+    change = np.abs(np.atleast_3d(image - blurred(image))).mean(axis=2)
+    rows, columns = (min(side, _MOST_CELLS) for side in change.shape)
+    coarse = _smoothed(_resized(change, rows, columns), _DETAIL_SMOOTHNESS)
+    return 1 + coarse / max(float(coarse.mean()), 1e-4)
+
+
+def _overlap(spans: Ints, side: int, count: int) -> Floats:
+    """(span, cell): how much of each of `count` cells along a side lies within each span."""
+    edges = np.clip(spans[..., None] * count / side - np.arange(count), 0, 1)
+    return np.asarray(edges[:, 1] - edges[:, 0])
+
+
+def _smoothed(values: Floats, width: float) -> Floats:
+    return blur(values, (width * values.shape[1], width * len(values)))
+
+
+def _resized(values: Floats, rows: int, columns: int) -> Floats:
+    picture = Image.fromarray(values.astype(np.float32))
+    return np.array(picture.resize((columns, rows), Image.Resampling.BILINEAR))
