@@ -16,6 +16,7 @@ from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import ImageLike, as_image
 from core.model.maps import LayerMap
 from core.model.model import Model
+from core.model.network import PIXELS
 
 MEASURED = "measured"
 """The map's name, wherever it stands among rules or layers."""
@@ -76,7 +77,7 @@ class MeasuredMap:
     def layer_map(self, spec: InputSpec) -> LayerMap:
         """To be drawn over its picture, given the network's input."""
         grid = Grid.of_pixels(spec.height, spec.width)
-        return LayerMap(MEASURED, "Measured by erasing", self.pixels, grid, spec=spec)
+        return LayerMap(PIXELS, "Measured by erasing", self.pixels, grid, spec=spec)
 
 
 def measure_map(
@@ -87,21 +88,18 @@ def measure_map(
     progress: OnProgress = ignore_progress,
 ) -> MeasuredMap:
     """Erase 49 overlapping windows in turn. The arguments are those of `Model.score`."""
-    steps = measure_stepwise(model, image, task, classes)
+    image = frozen(model.network.input.checked(as_image(image, model.network.input)))
+    verdict = model.predict(image, task)
+    pair = model.task(task).pair(verdict, classes)
+    steps = measure_further(MeasuredMap(image, pair, verdict.score(pair)), model, task)
     return deque(tracked(steps, "Erasing window after window", WINDOWS, progress), 1).pop()
 
 
-def measure_stepwise(
-    model: Model, image: ImageLike, task: str | None = None, classes: Sequence[str] | None = None
-) -> Iterator[MeasuredMap]:
-    """The map so far, after each window. The last is that of `measure_map`."""
-    spec, chosen = model.network.input, model.task(task)
-    pair = None if classes is None else chosen.checked_pair(classes)
-    image = frozen(spec.checked(as_image(image, spec)))
-    verdict = model.predict(image, task)
-    pair = chosen.pair(verdict, pair)
-    found, boxes = MeasuredMap(image, pair, verdict.score(pair)), windows(image.shape)
-    for box, score in zip(boxes, erased_scores(model, image, boxes, task, pair), strict=True):
+def measure_further(found: MeasuredMap, model: Model, task: str | None) -> Iterator[MeasuredMap]:
+    """The map after each window that it still lacks."""
+    boxes = windows(found.image.shape)[len(found.falls) :]
+    scores = erased_scores(model, found.image, boxes, task, found.classes)
+    for box, score in zip(boxes, scores, strict=True):
         falls = (*found.falls, found.score - score)
         found = replace(found, windows=(*found.windows, box), falls=falls)
         yield found

@@ -77,7 +77,7 @@ def shares(scene: Scene, pixels: Floats, spec: InputSpec | None = None) -> PartV
 
 
 def rounded_shares(shared: PartValues, score: float, *apart: float) -> PartValues:
-    """To two decimals that add up to the rounded score less each rounded line that stands `apart`."""
+    """To two decimals that add up to the rounded score less each rounded line `apart`."""
     exact = {**shared.objects, BACKDROP: shared.backdrop}
     exact |= {} if shared.paint is None else {PAINT: shared.paint}
     total = round(score, 2) - sum(round(each, 2) for each in apart)

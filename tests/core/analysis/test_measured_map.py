@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import core
 from core.analysis.faithfulness import box_sums, rectangles
-from core.analysis.measured_map import MeasuredMap, measure_stepwise, windows
+from core.analysis.measured_map import MeasuredMap, measure_further, windows
 from core.imaging.erasing import erase, erase_boxes
 from tests.core.imaging.scenery import scenery
 from tests.tiny import scoring_model, tiny_model
@@ -26,7 +28,9 @@ def test_each_fall_is_what_erasing_its_window_does():
     assert (found.complete, found.classes, found.pixels.shape) == (True, ("c", "a"), (24, 36))
     for box, fall in zip(found.windows, found.falls, strict=True):
         erased = erase(found.image, region(found.image.shape, box))
-        assert fall == pytest.approx(found.score - model.score(erased, classes="ca"), abs=1e-5)
+        assert fall == pytest.approx(
+            found.score - model.score(erased, classes=["c", "a"]), abs=1e-5
+        )
 
 
 def test_windows_are_a_quarter_wide_and_an_eighth_apart_and_the_first_tile_the_image():
@@ -60,7 +64,9 @@ def test_where_falls_add_up_the_map_predicts_other_boxes_in_size_and_place(shape
 
 def test_it_fills_in_and_can_be_cancelled():
     model, picture = tiny_model(), scenery(0, (60, 44))
-    steps = list(measure_stepwise(model, picture))
+    whole = core.measure_map(model, picture)
+    steps = list(measure_further(replace(whole, windows=(), falls=()), model, None))
+    assert next(measure_further(steps[47], model, None)).falls == whole.falls
     assert [(len(each.falls), each.complete) for each in steps[47:]] == [(48, False), (49, True)]
     assert steps[0].pixels[:6, :9].any()
     assert not steps[0].pixels[18:].any()
