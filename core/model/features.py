@@ -1,15 +1,8 @@
-"""Features of many picture files, computed in worker processes and cached on disk.
-
-An entry is a checksum and the numbers, so one that is damaged or half written is simply a miss.
-Entries are spread over 256 folders, each with its part of the size limit: making room never has
-to look at more than a few files, and processes need no lock.
-"""
+"""Features of many picture files, computed in worker processes and cached on disk."""
 
 import hashlib
 import inspect
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -17,9 +10,9 @@ import numpy as np
 import PIL
 
 from core.base.arrays import Floats
+from core.base.disk_cache import MOST_BYTES, DiskCache
 from core.base.errors import PictureError
-from core.base.files import content_hash, sealed, unsealed
-from core.base.folders import cache_folder
+from core.base.files import content_hash
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.imaging.decoding import reading
@@ -27,48 +20,19 @@ from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import load_image
 from core.model.network import Network
 
-MOST_BYTES = 512 * 2**20
-
-_FOLDERS = 256
-_DISK_BLOCK = 4096
-
 
 class FeatureCache:
     def __init__(self, network: Network, most_bytes: int = MOST_BYTES) -> None:
         # Engines differ in their last bits, and a seed must always give the same model.
         self._maker = f"{_code_digest(type(network))} {network.engine()} {network.fingerprint}"
-        self._folder, self._room = cache_folder() / "features", most_bytes // _FOLDERS
+        self._disk = DiskCache("features", most_bytes)
 
     def read(self, content_hash: str) -> Floats | None:
-        path = self._path(content_hash)
-        with suppress(OSError):
-            if (numbers := unsealed(path.name, path.read_bytes())) is not None:
-                with suppress(OSError):
-                    os.utime(path)
-                return np.frombuffer(numbers, "<f4").astype(np.float32)
-        return None
+        numbers = self._disk.read(f"{self._maker} {content_hash}")
+        return None if numbers is None else np.frombuffer(numbers, "<f4").astype(np.float32)
 
     def write(self, content_hash: str, features: Floats) -> None:
-        """A full or read-only disk is no error."""
-        path = self._path(content_hash)
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(sealed(path.name, features.astype("<f4").tobytes()))
-            self._make_room(path.parent)
-
-    def _path(self, content_hash: str) -> Path:
-        name = hashlib.sha256(f"{self._maker} {content_hash}".encode()).hexdigest()
-        return self._folder / name[:2] / name[2:]
-
-    def _make_room(self, folder: Path) -> None:
-        """Drop the entries that were used longest ago."""
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: -entry.stat().st_mtime_ns)
-        used = 0
-        for entry in entries:
-            used += -(-entry.stat().st_size // _DISK_BLOCK) * _DISK_BLOCK
-            if used > self._room:
-                Path(entry).unlink(missing_ok=True)
+        self._disk.write(f"{self._maker} {content_hash}", features.astype("<f4").tobytes())
 
 
 def source_files(family: type[Network]) -> list[Path]:

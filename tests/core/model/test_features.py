@@ -24,7 +24,7 @@ NETWORK = random_model(config=CONFIG).network
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("core.model.features.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("core.base.disk_cache.cache_folder", lambda: tmp_path / "cache")
     with serving("compiled"):
         yield tmp_path / "cache"
 
