@@ -1,4 +1,4 @@
-"""The user's stars, notes and drawn outlines, kept in SQLite by each picture's content hash.
+"""The user's stars, notes, outlines and reviews, kept in SQLite by each picture's content hash.
 
 Each use opens its own connection, so that threads and processes meet only at SQLite's locks. The
 rollback journal is kept over WAL because it also works in read-only and network folders.
@@ -18,11 +18,12 @@ from pathlib import Path
 from core.base.errors import FileError, PathLike, SaveError, UsageError, os_cause
 from core.base.files import atomic_write
 from core.base.folders import data_folder
+from core.data.reviews import Review
 from core.imaging.masks import Outline
 
 _BREAK = "\n\n"
 
-VERSION = 1
+VERSION = 2
 LOCK_WAIT_SECONDS = 5.0
 
 _APPLICATION_ID = int.from_bytes(b"HMXN")
@@ -30,7 +31,8 @@ _TABLE = """CREATE TABLE entries (
     content_hash TEXT PRIMARY KEY NOT NULL,
     starred INTEGER NOT NULL,
     note TEXT NOT NULL,
-    outline TEXT
+    outline TEXT,
+    review TEXT
 )"""
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 _CAUSES = {
@@ -44,22 +46,24 @@ _CAUSES = {
 
 @dataclass(frozen=True)
 class Entry:
-    """A picture's star, note and drawn outline. False when it has none of them."""
+    """A picture's star, note, drawn outline and review of its automatic one. False if empty."""
 
     starred: bool = False
     note: str = ""
     outline: Outline | None = None
+    review: Review | None = None
 
     def __bool__(self) -> bool:
-        return self.starred or bool(self.note) or self.outline is not None
+        return bool(self.starred or self.note or self.outline or self.review)
 
 
 def merged(ours: Entry, theirs: Entry) -> Entry:
-    """Either star and both notes. Of two outlines, ours."""
+    """Either star and both notes. Of two outlines or reviews, ours."""
     return Entry(
         ours.starred or theirs.starred,
         joined_notes(ours.note, theirs.note),
         ours.outline or theirs.outline,
+        ours.review or theirs.review,
     )
 
 
@@ -101,6 +105,7 @@ def write(path: Path, changes: Mapping[str, Change]) -> dict[str, Entry]:
     with _transaction(path, "BEGIN IMMEDIATE", create=True) as database:
         if not _is_notebook(database, path):
             _create(database)
+        _migrate(database)
         entries = {
             key: change(_select(database, key).get(key, Entry())) for key, change in changes.items()
         }
@@ -162,7 +167,7 @@ def _transaction(path: Path, begin: str, *, create: bool = False) -> Iterator[sq
 def _is_notebook(database: sqlite3.Connection, path: Path) -> bool:
     """False for a blank file. Anything else that is not ours to change is refused."""
     (application,) = database.execute("PRAGMA application_id").fetchone()
-    (version,) = database.execute("PRAGMA user_version").fetchone()
+    version = _version(database)
     if application == _APPLICATION_ID and version > VERSION:
         cause = f"is from a newer version of HMAX Explorer (format {version}); update to open it"
         raise NotebookError(path, cause)
@@ -180,8 +185,20 @@ def _create(database: sqlite3.Connection) -> None:
     database.execute(_TABLE)
 
 
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(database: sqlite3.Connection) -> None:
+    """Within the transaction of the first change, so that a killed one leaves the old file."""
+    if _version(database) < 2:
+        database.execute("ALTER TABLE entries ADD COLUMN review TEXT")
+        database.execute("PRAGMA user_version = 2")
+
+
 def _select(database: sqlite3.Connection, content_hash: str | None) -> dict[str, Entry]:
-    query = "SELECT content_hash, starred, note, outline FROM entries"
+    review = "review" if _version(database) >= 2 else "NULL"
+    query = f"SELECT content_hash, starred, note, outline, {review} FROM entries"
     if content_hash is None:
         return dict(map(_from_row, database.execute(query)))
     return dict(map(_from_row, database.execute(f"{query} WHERE content_hash = ?", [content_hash])))
@@ -189,16 +206,19 @@ def _select(database: sqlite3.Connection, content_hash: str | None) -> dict[str,
 
 def _from_row(row: tuple[object, ...]) -> tuple[str, Entry]:
     match row:
-        case (str(key), int(starred), str(note), str() | None as outline):
-            return key, Entry(bool(starred), note, Outline.from_json(outline) if outline else None)
+        case (str(key), int(starred), str(note), str() | None as outline, str() | None as review):
+            drawn = Outline.from_json(outline) if outline else None
+            decided = Review.from_json(review) if review else None
+            return key, Entry(bool(starred), note, drawn, decided)
     raise ValueError("an entry has fields of the wrong type")
 
 
 def _store(database: sqlite3.Connection, entries: Mapping[str, Entry]) -> None:
     for key, entry in entries.items():
         if entry:
-            row = (key, entry.starred, entry.note, entry.outline and entry.outline.to_json())
-            database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
+            texts = (each and each.to_json() for each in (entry.outline, entry.review))
+            row = (key, entry.starred, entry.note, *texts)
+            database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", row)
         else:
             database.execute("DELETE FROM entries WHERE content_hash = ?", [key])
 
@@ -214,7 +234,7 @@ class ImportSummary:
 
 
 class Notebook:
-    """Stars, notes and drawn outlines by `Picture.content_hash`. Any thread may use it.
+    """Stars, notes, outlines and reviews by `Picture.content_hash`. Any thread may use it.
 
     Each change is on disk when its method returns. If it cannot be, the method raises `SaveError`,
     but the change stays readable, is part of `export`, and is saved with the next one that works.
@@ -272,6 +292,9 @@ class Notebook:
 
     def set_outline(self, content_hash: str, outline: Outline | None) -> Entry:
         return self._change(content_hash, lambda entry: replace(entry, outline=outline))
+
+    def set_review(self, content_hash: str, review: Review | None) -> Entry:
+        return self._change(content_hash, lambda entry: replace(entry, review=review))
 
     def save(self) -> None:
         """Try again to store the unsaved changes, or raise `SaveError`."""

@@ -18,6 +18,7 @@ from explorer.session.messages import Messages
 
 if TYPE_CHECKING:
     from core.data.notebook import Entry, ImportSummary, Notebook
+    from core.data.reviews import Review
     from core.imaging.masks import Outline
 
 _Change = Callable[["Notebook"], object]
@@ -77,6 +78,12 @@ class Notes(QObject):
         self._write(
             content_hash, lambda book: book.set_outline(content_hash, outline), outline=outline
         )
+
+    def review(self, content_hash: str) -> "Review | None":
+        return self.entries[content_hash].review if content_hash in self.entries else None
+
+    def set_review(self, content_hash: str, review: "Review | None") -> None:
+        self._write(content_hash, lambda book: book.set_review(content_hash, review), review=review)
 
     def export(self, path: Path) -> None:
         self._files.run(

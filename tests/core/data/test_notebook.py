@@ -1,5 +1,7 @@
 import shutil
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +12,7 @@ from core.base.errors import SaveError
 from core.base.folders import data_folder
 from core.data import notebook as storage
 from core.data.notebook import Entry, ImportSummary, Notebook, NotebookError
+from core.data.reviews import Click, Review
 from core.imaging.masks import Outline
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "notebook-v1.sqlite"
@@ -33,6 +36,45 @@ def test_version_1_opens(tmp_path):
         "b" * 64: Entry(note="Looks at the grass.\n\n草を見ている"),
         "c" * 64: Entry(True, "<b>both</b>", Outline([*BOX.polygons, *TRIANGLE.polygons])),
     }
+
+
+def test_version_2_opens(tmp_path):
+    notebook = Notebook(shutil.copy(SAMPLE.with_name("notebook-v2.sqlite"), tmp_path))
+    assert notebook.entries() == {
+        "a" * 64: Entry(True, "all", BOX, Review(TRIANGLE, (Click(0.5, 0.25, False),), True)),
+        "b" * 64: Entry(review=Review(None)),
+    }
+
+
+def test_version_1_is_migrated_by_its_first_change_and_not_by_reading(tmp_path):
+    path = Path(shutil.copy(SAMPLE, tmp_path))
+    before = Notebook(path).entries()
+    assert path.read_bytes() == SAMPLE.read_bytes()
+    Notebook(path).set_review("d", Review(BOX))
+    Notebook(path).export(tmp_path / "export")
+    other = Notebook(tmp_path / "other")
+    other.import_from(tmp_path / "export")
+    assert other.entries() == before | {"d": Entry(review=Review(BOX))}
+
+
+def test_a_migration_that_is_killed_half_way_loses_nothing(tmp_path):
+    path = Path(shutil.copy(SAMPLE, tmp_path))
+    before = Notebook(path).entries()
+    script = """
+import os, sys
+from core.data import notebook
+def die(database, entries):
+    database.execute("PRAGMA cache_size = 1")  # So that the changed pages reach the file.
+    database.execute("UPDATE entries SET note = ?, review = 'half'", ["x" * 200_000])
+    os._exit(9)
+notebook._store = die
+notebook.Notebook(sys.argv[1]).set_star("d", True)
+"""
+    assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 9
+    assert path.read_bytes() != SAMPLE.read_bytes()
+    assert Notebook(path).entries() == before
+    Notebook(path).set_review("d", Review(None))
+    assert Notebook(path).entries() == before | {"d": Entry(review=Review(None))}
 
 
 def test_the_default_is_in_the_data_folder_and_reading_creates_nothing(tmp_path, monkeypatch):
@@ -126,7 +168,7 @@ def test_a_failed_export_says_so(path, tmp_path):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("PRAGMA user_version = 2", "newer version"),
+        ("PRAGMA user_version = 3", "newer version"),
         ("PRAGMA application_id = 7", "another program"),
     ],
 )
