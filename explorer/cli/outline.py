@@ -1,0 +1,84 @@
+"""`outline`: write a mask of each photo's main object."""
+
+import argparse
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from explorer.cli import _common as cli
+from explorer.cli._outlines import add_outline_model_option, load_outliner
+
+if TYPE_CHECKING:
+    from core.analysis.outlines.masking import WrittenMask
+
+_COUNTED = {
+    "automatic": "Outlined automatically",
+    "drawn": "From outlines drawn in the window",
+    "kept": "Had a mask already (see --replace)",
+    "no object": "Left out: no clear object",
+    "rejected": "Left out: rejected in the review",
+    "failed": "Failed",
+}
+_SOURCES = {"automatic": "automatic", "drawn": "drawn", "kept": "file"}
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "outline",
+        run,
+        "write a mask of each photo's main object",
+        "It suits photos of one main object; those with none are left out. Outlines that were "
+        "drawn or reviewed in the window are used as they are.",
+        ["pets/ -o masks/", "pets/ -o masks/ --outline-model none"],
+    )
+    text = "searched with its subfolders"
+    parser.add_argument("folder", type=cli.path, metavar="FOLDER", help=text)
+    text = "write <class>/<stem>.png here, white on the object"
+    parser.add_argument("-o", "--out", type=cli.path, metavar="MASKS", required=True, help=text)
+    text = "overwrite the masks that are there, and remove those of pictures that are left out"
+    parser.add_argument("--replace", action="store_true", help=text)
+    add_outline_model_option(parser)
+    cli.add_json_option(parser, "a line of JSON for each picture")
+
+
+def run(options: argparse.Namespace) -> int:
+    from core.analysis.outlines.masking import mask_paths, outline_folder
+    from core.base.files import results_folder
+    from core.data.notebook import Notebook
+
+    mask_paths(options.folder, options.out)  # Whatever can be refused is, before any download.
+    results_folder(options.out)
+    notebook = Notebook(strict=False)
+    if notebook.warning:
+        cli.note(notebook.warning)
+    with cli.progress_bar() as progress:
+        outliner = load_outliner(options.outline_model, progress)
+        done = outline_folder(
+            options.folder,
+            options.out,
+            outliner,
+            notebook=notebook,
+            replace=options.replace,
+            progress=progress,
+        )
+    cli.note_skipped(done.skipped)
+    unclear = [str(each.picture) for each in done.masks if each.outcome == "no object"]
+    cli.note_list("No clear object:", unclear)
+    if options.json:
+        for each in done.masks:
+            cli.say_json(_record(each) | {"rough": outliner.rough})
+    else:
+        counts = Counter[str](each.outcome for each in done.masks)
+        cli.say_table([(text, f"{counts[key]:,}") for key, text in _COUNTED.items() if counts[key]])
+    return cli.report_failures([each.error for each in done.masks if each.error])
+
+
+def _record(written: "WrittenMask") -> dict[str, object]:
+    return {
+        "picture": written.picture,
+        "mask": written.mask,
+        "outcome": written.outcome,
+        "mask_source": _SOURCES.get(written.outcome),
+        "certainty": written.certainty,
+        "error": written.error and written.error.cause,
+    }
