@@ -99,7 +99,7 @@ class Marks:
         mask = Image.new("L", self.size)
         for trace in traces:
             if trace.tool != "paint":
-                _draw(mask, trace, region, 255 if trace.tool == "erase" else 0)
+                draw_trace(mask, trace, region, 255 if trace.tool == "erase" else 0)
         feather = ImageFilter.GaussianBlur(picture_sigmas(FEATHER_SIGMA, self.canvas))
         return mask.crop(region).filter(feather)
 
@@ -108,7 +108,7 @@ class Marks:
         for trace in traces:
             paints, box = trace.tool == "paint", trace.box.within(region)
             mask = Image.new("L", self.size)
-            _draw(mask, trace, box, 255, extra=0 if paints else _RUBBING_EXTRA)
+            draw_trace(mask, trace, box, 255, extra=0 if paints else _RUBBING_EXTRA)
             colour = (*trace.colour, 255) if paints else (0, 0, 0, 0)
             paint.paste(colour, box.seen_from(region), mask.crop(box).filter(_SMOOTHING))
         return paint.convert("RGBA")
@@ -123,7 +123,7 @@ def _differing_boxes(old: tuple[Trace, ...], new: tuple[Trace, ...]) -> Iterator
     yield from (trace.box for trace in old[len(new) :] + new[len(old) :])
 
 
-def _draw(mask: Image.Image, trace: Trace, box: Rect, ink: int, extra: int = 0) -> None:
+def draw_trace(mask: Image.Image, trace: Trace, box: Rect, ink: int, extra: int = 0) -> None:
     """Draw the segments of a stroke that come near `box`."""
     radius, ends = trace.radius + extra, trace.points
     starts, reach = np.concatenate([ends[:1], ends[:-1]]), box.grown(radius + 2)

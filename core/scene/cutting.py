@@ -14,9 +14,10 @@ from core.imaging.inpainting import fill_in
 from core.imaging.masks import Outline, resized
 from core.imaging.pictures import Picture
 from core.scene.backdrops import draw_backdrop
+from core.scene.brushes import Trace, draw_trace
 from core.scene.edits import add_object
 from core.scene.geometry import Rect, to_canvas, to_sprite
-from core.scene.values import Backdrop, Point, Scene, Sprite
+from core.scene.values import Backdrop, Point, Scene, SceneObject, Sprite, Stroke, Trim
 
 _CANVAS_SIDES = (128, 1024)
 """A picture whose longer side is within these keeps its size, and so its very score."""
@@ -51,20 +52,68 @@ def scene_from_picture(picture: Picture, mask: Bools | None = None, name: str = 
     hole = None if mask is None else _fitted(mask, size)
     if hole is None or not hole.any():
         return scene
-    return _lifted(scene, _widened(hole, max(round(_OUTLINE_SLACK * max(size)), 1)), name)
+    return _lifted(scene, _widened(hole, _slack(size)), name)
 
 
 def mask_object(scene: Scene, object_id: int, mask: Bools) -> Scene:
     """Keep what a mask over the object's sprite keeps of it, just where it is."""
     item = scene.find(object_id)
-    sprite, box = _trimmed(_masked(item.sprite.rgba, mask), item.name)
+    return _swapped(scene, _cut_to(item, _masked(item.sprite.rgba, mask)))
+
+
+def restore_trim(scene: Scene, object_id: int, along: Stroke | None = None) -> Scene:
+    """Bring back what was cut off an object: all of it, or what a stroke on the object covers."""
+    item = scene.find(object_id)
+    if (trim := item.trim) is None:
+        return scene
+    corner = (trim.left, trim.top)
+    everything = Rect(0, 0, *trim.whole.size).shifted(-trim.left, -trim.top)
+    whole = _reframed(item, trim.whole, everything, None)
+    if along is None:
+        return _swapped(scene, whole)
+    brushed = Image.new("L", trim.whole.size)
+    trace = Trace.of(along.tool, along.colour, along.radius, np.add(along.points, corner))
+    draw_trace(brushed, trace, Rect(0, 0, *brushed.size), 255)
+    kept = Image.new("L", brushed.size)
+    kept.paste(Image.fromarray(item.sprite.rgba[..., 3]), corner)
+    alpha = np.clip(np.asarray(brushed.filter(_FEATHER)), np.asarray(kept), trim.whole.rgba[..., 3])
+    image = Image.fromarray(np.dstack([trim.whole.rgba[..., :3], alpha]))
+    return _swapped(scene, _cut_to(whole, image))
+
+
+def _cut_to(item: SceneObject, image: Image.Image) -> SceneObject:
+    """`image` is the object's sprite, with less of it showing."""
+    sprite, box = _trimmed(image, item.name)
+    trim = item.trim or Trim(item.sprite)
+    return _reframed(item, sprite, box, Trim(trim.whole, trim.left + box.left, trim.top + box.top))
+
+
+def _reframed(item: SceneObject, sprite: Sprite, box: Rect, trim: Trim | None) -> SceneObject:
+    """With a sprite that covers `box` of the present one, so that nothing moves."""
     x, y = to_canvas(item, _middle(box)).tolist()
     strokes = tuple(
         replace(stroke, points=tuple((u - box.left, v - box.top) for u, v in stroke.points))
         for stroke in item.strokes
     )
-    cut = replace(item, sprite=sprite, centre=(x, y), strokes=strokes)
-    return replace(scene, objects=tuple(cut if each is item else each for each in scene.objects))
+    return replace(item, sprite=sprite, centre=(x, y), strokes=strokes, trim=trim)
+
+
+def _swapped(scene: Scene, item: SceneObject) -> Scene:
+    return replace(scene, objects=tuple(item if o.id == item.id else o for o in scene.objects))
+
+
+def uncut_pixels(scene: Scene, on: int | None) -> Bytes:
+    """What a cut works on: the sprite of the object `on`, or else the backdrop as it is drawn."""
+    if on is None:
+        return np.asarray(draw_backdrop(scene.backdrop, scene.size))
+    return scene.find(on).sprite.rgba
+
+
+def cut_outline(scene: Scene, outline: Outline, on: int | None = None) -> Scene:
+    """As `cut_out`, by an outline over `uncut_pixels`."""
+    if on is not None:
+        return mask_object(scene, on, outline.rasterise(*scene.find(on).sprite.size))
+    return _lifted(scene, _widened(outline.rasterise(*scene.size), _slack(scene.size)), "cut-out")
 
 
 def cut_out(scene: Scene, points: Sequence[Point], on: int | None = None) -> Scene:
@@ -105,6 +154,10 @@ def _masked(rgba: Bytes, mask: Bools) -> Image.Image:
     kept = Image.fromarray(_fitted(mask, size)).convert("L").filter(_FEATHER)
     alpha = (rgba[..., 3] * (np.asarray(kept) / 255)).round().astype(np.uint8)
     return Image.fromarray(np.dstack([rgba[..., :3], alpha]))
+
+
+def _slack(size: Size) -> int:
+    return max(round(_OUTLINE_SLACK * max(size)), 1)
 
 
 def _widened(mask: Bools, pixels: int) -> Image.Image:

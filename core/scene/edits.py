@@ -86,7 +86,19 @@ def reorder_object(scene: Scene, object_id: int, position: int) -> Scene:
 def duplicate_object(scene: Scene, object_id: int) -> Scene:
     """Put a copy in front, as `objects[-1]`, a little below and to the right."""
     item, offset = scene.find(object_id), round(_DUPLICATE_OFFSET * min(scene.size))
-    centre = _point(item.centre[0] + offset, item.centre[1] + offset)
+    return _with_copy(scene, item, _point(item.centre[0] + offset, item.centre[1] + offset))
+
+
+def paste_object(scene: Scene, item: SceneObject) -> Scene:
+    """Put a copy of any scene's object in front: on the canvas, and not exactly over another."""
+    x, y = (_clamp(at, 0, side) for at, side in zip(item.centre, scene.size, strict=True))
+    offset = max(round(_DUPLICATE_OFFSET * min(scene.size)), 1)
+    while any(each.centre == (x, y) for each in scene.objects):
+        x, y = x + offset, y + offset
+    return _with_copy(scene, replace(item, visible=True), (x, y))
+
+
+def _with_copy(scene: Scene, item: SceneObject, centre: Point) -> Scene:
     copy = replace(item, id=_free_id(scene), name=_free_name(scene, item.name), centre=centre)
     return replace(scene, objects=(*scene.objects, copy))
 

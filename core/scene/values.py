@@ -111,6 +111,15 @@ class Stroke:
 
 
 @dataclass(frozen=True)
+class Trim:
+    """The sprite that an object was cut from, and where in it the object's own sprite begins."""
+
+    whole: Sprite
+    left: int = 0
+    top: int = 0
+
+
+@dataclass(frozen=True)
 class SceneObject:
     """A sprite, flipped left to right, then scaled and turned about its middle, set at `centre`.
 
@@ -127,6 +136,8 @@ class SceneObject:
     opacity: float = 1.0
     visible: bool = True
     strokes: tuple[Stroke, ...] = ()
+    trim: Trim | None = field(default=None, compare=False, repr=False)
+    """For `restore_trim`. It is never saved, since what was cut away may be private."""
 
     def __post_init__(self) -> None:
         _check_number("an object's id", self.id, 1, 2**31 - 1, Integral)

@@ -215,11 +215,22 @@ class Composition(QObject):
         if len(scene.objects) > len(before.objects):
             self.select(scene.objects[-1].id)
 
-    def cut(self, work: Callable[[], Scene], on: int | None, then: Callable[[], object]) -> None:
-        """Cut the object `on`, or else the backdrop, off this thread, and select the result."""
-        before, messages = self.scene, self._messages
+    def cut(
+        self,
+        work: Callable[[], Scene],
+        on: int | None,
+        then: Callable[[], object],
+        start: Scene | None = None,
+        ended: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Cut the object `on`, or else the backdrop, off this thread, and select the result.
+
+        `work` begins from `start`, by default the present scene. `then` follows only a success.
+        """
+        before, messages = start or self.scene, self._messages
 
         def done(scene: Scene) -> None:
+            ended()
             if self.scene != before:
                 messages.warn("The scene changed meanwhile, so nothing was cut out. Try again.")
                 return
@@ -228,12 +239,26 @@ class Composition(QObject):
             then()
 
         def failed(error: Exception) -> None:
+            ended()
             if isinstance(error, UsageError):
                 messages.warn(f"Nothing was cut out: {error}.")
             else:
                 messages.fail(error)
 
         self._jobs.files.run(work, done, failed)
+
+    def finish_drag(self, work: Callable[[Scene], Scene]) -> None:
+        """End the drag with a slow edit, off this thread, as part of the same step."""
+        draft = self.scene
+
+        def done(scene: Scene) -> None:
+            if self._draft is draft:
+                self.drag(scene)
+                self.end_drag()
+            elif self.scene is draft:  # The next stroke may have ended this one already.
+                self.edit(scene)
+
+        self._jobs.files.run(lambda: work(draft), done)
 
     def undo(self) -> None:
         self.end_drag()

@@ -16,6 +16,7 @@ from explorer.jobs.worker import Worker
 from explorer.session.composition import Composition
 from explorer.session.messages import Messages
 from explorer.session.notes import Notes
+from explorer.session.own_shelf import OwnShelf
 from explorer.state.shelf import ShelfItem
 
 Reader = Callable[[], Picture]
@@ -23,10 +24,17 @@ Reader = Callable[[], Picture]
 
 
 class PictureImporter:
+    """Whatever it is given also goes on the shelf."""
+
     def __init__(
-        self, composition: Composition, notes: Notes, worker: Worker, messages: Messages
+        self,
+        composition: Composition,
+        shelf: OwnShelf,
+        notes: Notes,
+        worker: Worker,
+        messages: Messages,
     ) -> None:
-        self._composition, self._notes = composition, notes
+        self._composition, self._shelf, self._notes = composition, shelf, notes
         self._worker, self._messages = worker, messages
         self.masks: dict[str, Bools] = {}
         """The mask of each added picture that has one, by its sprite's key."""
@@ -58,12 +66,19 @@ class PictureImporter:
             self._messages.tell(f"{item.name} has a mask: Cut Out (C) can use it.")
         self._composition.end_drag()
         self._composition.add(item)
+        self._shelf.keep(item.name, item.sprite)
 
     def set_backdrop(self, read: Reader) -> None:
-        def use(backdrop: Backdrop) -> None:
-            self._composition.edit(sc.set_backdrop(self._composition.scene, backdrop))
+        def work() -> tuple[str, Backdrop]:
+            picture = read()
+            return PurePath(picture.name).stem, sc.backdrop_from_picture(picture)
 
-        self._worker.run(lambda: sc.backdrop_from_picture(read()), use)
+        def use(name: str, backdrop: Backdrop) -> None:
+            self._composition.edit(sc.set_backdrop(self._composition.scene, backdrop))
+            if backdrop.picture:
+                self._shelf.keep(name, backdrop.picture)
+
+        self._worker.run(work, lambda made: use(*made))
 
 
 def _over_sprite(mask: Mask, picture: Picture) -> Bools:

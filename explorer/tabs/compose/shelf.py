@@ -17,25 +17,44 @@ from PyQt6.QtGui import (
     QPaintEvent,
     QPen,
 )
-from PyQt6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QStackedWidget, QWidget
 
 from core.scene import Backdrop, Scene, set_backdrop
 from core.scene.values import MID_GREY
-from explorer.jobs.worker import Worker
+from explorer.jobs.worker import Channel, Worker
 from explorer.panels.scene.overlay import in_scene
 from explorer.panels.scene.thumbnails import backdrop_thumbnail, paint_thumbnail, sprite_thumbnail
 from explorer.panels.stage.canvas_grid import CanvasGrid
 from explorer.session.composition import Composition
+from explorer.session.own_shelf import OwnShelf, ShelfEntry
 from explorer.state import shelf
 from explorer.state.shelf import SHAPES, ShelfItem
 from explorer.tabs.compose.controls import ColourButton, LiveSlider, SliderRange, slider_grid
 from explorer.widgets.canvas import is_inside
-from explorer.widgets.controls import button, column, described, label, row, tool_button
+from explorer.widgets.controls import (
+    Segments,
+    action,
+    button,
+    column,
+    described,
+    holder,
+    label,
+    row,
+    scrolling,
+    tool_button,
+)
+from explorer.widgets.images import to_qimage
 from explorer.widgets.theme import theme
 
 _LEAST_DRAG = 6
 
 _COLUMNS = 5
+_OWN_COLUMNS, _OWN_HEIGHT = 3, 64
+_PAGES = (
+    ("drawings", "Drawings", "Ready-made objects"),
+    ("own", "Yours", "Your cut-outs and photos"),
+)
+_EMPTY = "Drop or paste a photo, then click an object in it with Cut Out (C). Both are kept here."
 
 _PATTERNS = {
     "Stripes": Backdrop("stripes", size=32),
@@ -123,6 +142,7 @@ class ShelfPanel(QWidget):
     def __init__(
         self,
         composition: Composition,
+        own: OwnShelf,
         view: CanvasGrid,
         worker: Worker,
         ask_picture: Callable[[], object],
@@ -138,13 +158,29 @@ class ShelfPanel(QWidget):
             ask_picture,
         )
         self.switch_model = button("Use the Shapes Model", "Switch the model")
-        heading = row(label("Objects", "heading"), None, self.add_picture)
+        self.page_switch = Segments(_PAGES)
+        heading = row(self.page_switch, None, self.add_picture)
         shapes = (label(SHAPES, "hint"), self._shapes, self.switch_model)
-        layout = column(heading, self._drawings, *shapes, None, spacing=4)
+        layout = column(self._drawings, *shapes, None, spacing=4)
         layout.setStretchFactor(self._drawings, 50)
         layout.setStretchFactor(self._shapes, 20)
-        self.setLayout(layout)
+        self.own_page = OwnPage(own, composition, worker, self._carry)
+        self._own, self._pages = own, QStackedWidget()
+        self._pages.addWidget(holder(layout))
+        self._pages.addWidget(scrolling(column(self.own_page, None)))
+        self.setLayout(column(heading, self._pages, spacing=4))
+        self.page_switch.chosen.connect(self._turn_to)
+        own.stocked.connect(partial(self._turn_to, "own"))
         worker.run(_load_items, self._stock)
+
+    def refresh(self) -> None:
+        if self.page_switch.current == "own":
+            self._own.refresh()
+
+    def _turn_to(self, page: str) -> None:
+        self.page_switch.set_current(page)
+        self._pages.setCurrentIndex(int(page == "own"))
+        self.refresh()
 
     def _stock(self, items: list[ShelfItem]) -> None:
         for grid, shapes, height in ((self._drawings, False, 50), (self._shapes, True, 32)):
@@ -171,6 +207,74 @@ class ShelfPanel(QWidget):
                 composition.add(item, in_scene(before, point), dragged=True)
                 return
         composition.cancel_drag()
+
+
+class OwnPage(QWidget):
+    """The user's cut-outs and photos. A tile's picture is read when it is pressed."""
+
+    def __init__(
+        self,
+        own: OwnShelf,
+        composition: Composition,
+        worker: Worker,
+        carry: Callable[[ShelfItem, QPointF], None],
+    ) -> None:
+        super().__init__()
+        self._own, self._composition, self._carry = own, composition, carry
+        self._worker, self._lifting = worker, Channel(worker, self)
+        self._lifted: ShelfItem | None = None
+        self.tiles: dict[ShelfEntry, ShelfTile] = {}
+        self._kept, self._open = QGridLayout(), QGridLayout()
+        self._empty = label(_EMPTY, "hint", wrap=True)
+        self._open_heading = label("Open in Explore", "hint")
+        self.setLayout(column(self._empty, self._kept, self._open_heading, self._open, spacing=4))
+        own.changed.connect(self._restock)
+        self._restock()
+
+    def _restock(self) -> None:
+        own, old = self._own, self.tiles
+        for tile in old.values():
+            self._kept.removeWidget(tile)
+            self._open.removeWidget(tile)
+        self.tiles = {e: old.pop(e) if e in old else self._tile(e) for e in (*own.kept, *own.open)}
+        for tile in old.values():
+            tile.hide()
+            tile.deleteLater()
+        for grid, entries in ((self._kept, own.kept), (self._open, own.open)):
+            _fill_grid(grid, [self.tiles[entry] for entry in entries], _OWN_COLUMNS)
+        self._empty.setVisible(not own.kept)
+        self._open_heading.setVisible(bool(own.open))
+
+    def _tile(self, entry: ShelfEntry) -> ShelfTile:
+        tip = f"{entry.name}: click, or drag it into the scene"
+        tip += ". Right-click to remove it" if entry.path else ""
+        tile = ShelfTile(entry.name, tip, to_qimage(entry.thumbnail), _OWN_HEIGHT)
+        tile.setFixedHeight(_OWN_HEIGHT)
+        tile.pressed.connect(partial(self._lift, entry))
+        tile.clicked.connect(lambda: self._worker.run(entry.load, partial(self._add, entry)))
+        tile.carried.connect(lambda pointer: self._lifted and self._carry(self._lifted, pointer))
+        tile.dropped.connect(partial(self._drop, entry))
+        if entry.path:
+            tile.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+            tile.addAction(action(tile, "Remove from the Shelf", partial(self._own.remove, entry)))
+        return tile
+
+    def _lift(self, entry: ShelfEntry) -> None:
+        self._lifted = None
+        self._lifting.request(entry.load, partial(setattr, self, "_lifted"))
+
+    def _add(self, entry: ShelfEntry, item: ShelfItem) -> None:
+        self._composition.add(item)
+        self._keep(entry, item)
+
+    def _drop(self, entry: ShelfEntry) -> None:
+        if self._lifted and self._composition.dragging:
+            self._keep(entry, self._lifted)
+        self._composition.end_drag()
+
+    def _keep(self, entry: ShelfEntry, item: ShelfItem) -> None:
+        if entry.path is None:
+            self._own.keep(item.name, item.sprite)
 
 
 def _load_items() -> list[ShelfItem]:

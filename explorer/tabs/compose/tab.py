@@ -28,6 +28,7 @@ from explorer.panels.stage.stage import Stage
 from explorer.session.composition import Composition
 from explorer.session.importing import PictureImporter, Reader
 from explorer.session.models import select_bundled
+from explorer.session.own_shelf import OwnShelf
 from explorer.session.scene_file import SceneFile
 from explorer.session.session import Session
 from explorer.state import shelf
@@ -35,6 +36,7 @@ from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, ComposePicture, ComposeScene, ExplorePicture, Request
 from explorer.state.view import ALL, IMAGE, View
 from explorer.tabs.compose.account import SceneAccount
+from explorer.tabs.compose.clipboard import ObjectClipboard
 from explorer.tabs.compose.comparison import BeforeAfter, scene_figure
 from explorer.tabs.compose.file_bar import SceneFileBar
 from explorer.tabs.compose.shelf import BackdropPanel, ShelfPanel
@@ -51,6 +53,7 @@ from explorer.widgets.controls import (
     tool_button,
 )
 from explorer.widgets.images import local_paths, pasted_pixels
+from explorer.widgets.outline_model import OutlinerChooser
 from explorer.widgets.picture_commands import ADD_TO_TOUR, EXPLORE
 from explorer.widgets.tab import Menus, Tab
 
@@ -77,7 +80,11 @@ class ComposeTab(Tab):
         composition = self.composition = Composition(session.models, session.jobs, messages)
         self.file = SceneFile(composition, worker, messages)
         self.file_bar = SceneFileBar(composition, self.file, session.settings)
-        self.importer = PictureImporter(composition, session.notes, worker, messages)
+        self.own_shelf = OwnShelf(session.gallery, worker, messages)
+        self.clipboard = ObjectClipboard(composition, messages)
+        self.importer = PictureImporter(
+            composition, self.own_shelf, session.notes, worker, messages
+        )
         self.stage = Stage(composition.selection, session.palette)
         frozen = session.new_inspection(View(layer=IMAGE))
         self.comparison = BeforeAfter(composition, self.stage, frozen, session.palette)
@@ -85,8 +92,13 @@ class ComposeTab(Tab):
         self.exporter = Exporter(
             self.stage, session.settings, session.jobs, session.messages, amend
         )
-        self.tool_bar = SceneToolBar(composition, self.stage.view, self.importer.masks)
-        self.shelf = ShelfPanel(composition, self.stage.view, worker, self._ask_objects)
+        self.exporter.copy_entry.setShortcuts([])
+        chooser = OutlinerChooser(self, session.settings, session.jobs)
+        self.tool_bar = SceneToolBar(composition, self.stage.view, self.importer.masks, chooser)
+        self.tool_bar.cut_made.connect(self._keep_selected)
+        self.shelf = ShelfPanel(
+            composition, self.own_shelf, self.stage.view, worker, self._ask_objects
+        )
         self.backdrops = BackdropPanel(composition, worker, self._ask_backdrop)
         self.explore = EXPLORE.button(self._explore)
         self.add_to_tour = ADD_TO_TOUR.button(self._add_to_tour)
@@ -152,6 +164,7 @@ class ComposeTab(Tab):
                 *self.exporter.file_entries(),
             ],
             "Edit": [
+                action(self, "Copy the Object, or Else the Figure", self._copy, "Ctrl+C"),
                 action(self, "Paste as the Backdrop", self._paste_backdrop, "Ctrl+Shift+V"),
                 self.exporter.copy_entry,
                 None,
@@ -178,6 +191,8 @@ class ComposeTab(Tab):
                 self.file_bar.replace(lambda: scene)
 
     def take(self, mime: QMimeData) -> bool:
+        if self.clipboard.paste(mime):
+            return True
         readers = _picture_readers(mime)
         for read in readers:
             self.importer.add_object(read)
@@ -209,6 +224,7 @@ class ComposeTab(Tab):
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self.composition.set_awake(True)
+        self.shelf.refresh()
 
     def hideEvent(self, event: QHideEvent | None) -> None:
         self.composition.set_awake(False)
@@ -227,6 +243,14 @@ class ComposeTab(Tab):
             event.accept()
             return True
         return super().event(event)
+
+    def _copy(self) -> None:
+        if not self.clipboard.copy():
+            self.exporter.copy_figure()
+
+    def _keep_selected(self) -> None:
+        if item := self.composition.selected_object:
+            self.own_shelf.keep(item.name, item.sprite)
 
     def _take_backdrop(self, mime: QMimeData | None) -> None:
         if mime and (readers := _picture_readers(mime)):
@@ -295,8 +319,10 @@ class ComposeTab(Tab):
         if objects := self.composition.scene.objects:
             self.tool_bar.use("Arrange")
             self.composition.select(objects[-1].id)
+            self._keep_selected()
         else:
-            self.session.messages.tell("This picture has no mask. Cut Out (C) lifts an object off.")
+            self.tool_bar.use("Cut Out")
+            self.session.messages.tell("This picture has no mask. Click an object to lift it off.")
 
 
 def _picture_readers(mime: QMimeData) -> list[Reader]:

@@ -2,15 +2,30 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
+from PyQt6 import sip
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QAction, QColor, QMouseEvent, QPainter, QPainterPath, QPolygonF
+from PyQt6.QtGui import (
+    QAction,
+    QColor,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPolygonF,
+    QTransform,
+)
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.arrays import Bools
-from core.scene import add_stroke, clear_strokes, cut_out, mask_object
+from core.base.workers import call_in_worker
+from core.scene import Scene, SceneObject, add_stroke, clear_strokes, cut_out, mask_object
 from core.scene import values as scene_values
+from core.scene.cutting import restore_trim
 from core.scene.edits import extend_stroke
+from core.scene.geometry import corners
 from explorer.panels.scene.arrange_tool import ArrangeTool
 from explorer.panels.scene.overlay import (
     closed_path,
@@ -23,7 +38,7 @@ from explorer.panels.scene.overlay import (
 from explorer.panels.stage.map_view import MapView
 from explorer.session.composition import Composition
 from explorer.tabs.compose.controls import ColourButton
-from explorer.widgets.canvas import PictureCanvas, Tool
+from explorer.widgets.canvas import PictureCanvas, Tool, is_inside
 from explorer.widgets.controls import (
     ElidedLabel,
     Segments,
@@ -37,17 +52,24 @@ from explorer.widgets.controls import (
     tool_button,
 )
 from explorer.widgets.icons import give_icon, refresh_icon
+from explorer.widgets.images import to_qimage
+from explorer.widgets.outline_model import OutlinerChooser
+
+if TYPE_CHECKING:
+    from core.analysis.outlines.outliner import Outliner
 
 _SMALLEST = 6
 """On screen. Anything smaller was a slip of the hand."""
+
+_GHOST = 0.3
 
 _TOOLS = {
     "Arrange": ("cursor-move", "V", "Move, scale or turn"),
     "Inspect": ("crosshairs", "I", "Click a node, or drag a box"),
     "Erase": ("eraser", "D", "Blur away the object that you start on, or else the backdrop"),
     "Paint": ("brush", "B", "Paint on the object that you start on, or else over everything"),
-    "Restore": ("restore", "U", "Take away erasing and paint"),
-    "Cut Out": ("content-cut", "C", "Trim an object, or lift a part of the backdrop"),
+    "Restore": ("restore", "U", "Take away erasing and paint, and bring back what was trimmed"),
+    "Cut Out": ("content-cut", "C", "Click an object in a photo to lift it out, or draw round it"),
 }
 
 
@@ -88,7 +110,7 @@ class BrushTool(Tool):
         self.hover(canvas, point)
 
     def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
-        item = object_under(canvas, self._composition.scene, point)
+        item = self._object_under(canvas, point)
         self._on, self._target = (item.id, item.name) if item else (None, self._canvas_word)
         self._pointer = (canvas, point)
         canvas.setCursor(Qt.CursorShape.CrossCursor)
@@ -105,18 +127,70 @@ class BrushTool(Tool):
         if not self._composition.dragging:
             paint_tag(painter, canvas.room(), centre + QPointF(0, radius), self._target, "")
 
+    def _object_under(self, canvas: PictureCanvas, point: QPointF) -> SceneObject | None:
+        return object_under(canvas, self._composition.scene, point)
+
     @property
     def _canvas_word(self) -> str:
         return "Over everything" if self.kind == "paint" else "Backdrop"
 
 
-class CutTool(Tool):
-    """Trims the object at the line's start or middle, or else lifts part of the backdrop."""
+class RestoreTool(BrushTool):
+    """Also shows what was trimmed off objects, faintly, and brushes it back."""
 
-    def __init__(self, composition: Composition, finished: Callable[[], object]) -> None:
-        self._composition, self._finished = composition, finished
-        self.boxed = False
+    def __init__(self, composition: Composition, size: int) -> None:
+        super().__init__(composition, "restore", size)
+        self._ghosts: WeakKeyDictionary[scene_values.Sprite, QImage] = WeakKeyDictionary()
+
+    def release(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        composition, on = self._composition, self._on
+        if composition.dragging and on is not None and composition.scene.find(on).trim:
+            composition.finish_drag(lambda now: restore_trim(now, on, now.find(on).strokes[-1]))
+        else:
+            super().release(canvas, point, event)
+
+    def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
+        scene = self._composition.scene
+        painter.save()
+        painter.setClipRect(canvas.picture_rect(), Qt.ClipOperation.IntersectClip)
+        painter.setOpacity(_GHOST)
+        for item in _untrimmed(scene).objects:
+            if item.shows and scene.find(item.id).trim:
+                if item.sprite not in self._ghosts:
+                    self._ghosts[item.sprite] = to_qimage(item.sprite.rgba)
+                places = (QPointF(x / scene.size[0], y / scene.size[1]) for x, y in corners(item))
+                transform = QTransform()
+                QTransform.squareToQuad(QPolygonF(map(canvas.to_widget, places)), transform)
+                painter.setTransform(transform)
+                painter.drawImage(QRectF(0, 0, 1, 1), self._ghosts[item.sprite])
+        painter.restore()
+        super().paint(canvas, painter)
+
+    def _object_under(self, canvas: PictureCanvas, point: QPointF) -> SceneObject | None:
+        whole = _untrimmed(self._composition.scene)
+        return super()._object_under(canvas, point) or object_under(canvas, whole, point)
+
+
+def _untrimmed(scene: Scene) -> Scene:
+    for item in scene.objects:
+        scene = restore_trim(scene, item.id)
+    return scene
+
+
+class CutTool(Tool):
+    """Trims the object at the line's start or middle, or else lifts part of the backdrop.
+
+    With the shape "object", what is kept is the thing under a click, or within a box.
+    """
+
+    def __init__(
+        self, composition: Composition, chooser: OutlinerChooser, finished: Callable[[], object]
+    ) -> None:
+        self._composition, self._chooser, self._finished = composition, chooser, finished
+        self.shape = "object"
         self._points: list[QPointF] = []
+        self._sought: QPointF | None = None
+        """Where an object is being looked for."""
 
     def abandon(self) -> bool:
         """Whether a line was under way."""
@@ -135,19 +209,45 @@ class CutTool(Tool):
         line, scene = self._line(), self._composition.scene
         self.abandon()
         canvas.update()
+        if not line or self._sought:
+            return
         bounds = QPolygonF(line).boundingRect()
         size = canvas.to_widget_rect(bounds).size()
-        if len(line) > 2 and min(size.width(), size.height()) >= _SMALLEST:
-            item = object_under(canvas, scene, line[0]) or object_under(
-                canvas, scene, bounds.center()
-            )
-            points, on = [in_scene(scene, each) for each in line], item.id if item else None
+        drawn = len(line) > 2 and min(size.width(), size.height()) >= _SMALLEST
+        item = object_under(canvas, scene, line[0]) or object_under(canvas, scene, bounds.center())
+        points, on = [in_scene(scene, each) for each in line], item.id if item else None
+        if self.shape == "object" and is_inside(bounds.center()):
+            places = points if drawn else points[:1]
+            self._chooser.request(partial(self._lift, canvas, bounds.center(), scene, places, on))
+        elif drawn:
             self._composition.cut(lambda: cut_out(scene, points, on), on, self._finished)
+
+    def _lift(
+        self,
+        canvas: PictureCanvas,
+        point: QPointF,
+        scene: Scene,
+        places: list[scene_values.Point],
+        on: int | None,
+        outliner: "Outliner",
+    ) -> None:
+        def seek(at: QPointF | None) -> None:
+            self._sought = at
+            if not sip.isdeleted(canvas):
+                canvas.update()
+
+        from core.scene.lifting import cut_object
+
+        seek(point)
+        work = partial(call_in_worker, cut_object, scene, places, on, outliner)
+        self._composition.cut(work, on, self._finished, scene, partial(seek, None))
 
     def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
         canvas.setCursor(Qt.CursorShape.CrossCursor)
 
     def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
+        if self._sought:
+            paint_tag(painter, canvas.room(), canvas.to_widget(self._sought), "Cutting out…", "")
         if len(self._points) > 1:
             kept = closed_path(map(canvas.to_widget, self._line()))
             shade = closed_path(_corners(canvas.picture_rect()))
@@ -156,7 +256,7 @@ class CutTool(Tool):
             outline_path(painter, kept)
 
     def _line(self) -> list[QPointF]:
-        if self.boxed and self._points:
+        if self.shape != "lasso" and self._points:
             return _corners(QRectF(self._points[0], self._points[-1]))
         return self._points
 
@@ -169,16 +269,24 @@ class SceneToolBar(QWidget):
     """Chooses the tool and its options. `masks` are those known for sprites, by their keys."""
 
     changed = pyqtSignal()
+    cut_made = pyqtSignal()
+    """The selected object is the result."""
 
-    def __init__(self, composition: Composition, view: MapView, masks: Mapping[str, Bools]) -> None:
+    def __init__(
+        self,
+        composition: Composition,
+        view: MapView,
+        masks: Mapping[str, Bools],
+        chooser: OutlinerChooser,
+    ) -> None:
         super().__init__()
         self._composition, self._view, self._masks = composition, view, masks
         self.brushes = {
             "Erase": BrushTool(composition, "erase", 110),
             "Paint": BrushTool(composition, "paint", 24),
-            "Restore": BrushTool(composition, "restore", 110),
+            "Restore": RestoreTool(composition, 110),
         }
-        self.cutter = CutTool(composition, partial(self.use, "Arrange"))
+        self.cutter = CutTool(composition, chooser, self._finish_cut)
         self._tools: dict[str, Tool] = {
             "Arrange": ArrangeTool(composition),
             "Inspect": view.pick_tool,
@@ -234,15 +342,19 @@ class SceneToolBar(QWidget):
         self.colour = ColourButton("Colour of the paint", self.brushes["Paint"].colour)
         self.colour.chosen.connect(partial(setattr, self.brushes["Paint"], "colour"))
         self.restore_all = tool_button(
-            "broom", "Restore all", "Take away all erasing and paint", self._restore_all
+            "broom", "Restore all", "Undo all erasing, paint and trimming", self._restore_all
         )
         return holder(row(label("Size", "muted"), self.brush_size, self.colour, self.restore_all))
 
     def _cut_row(self) -> QWidget:
         self.cut_shape = Segments(
-            [("lasso", "Lasso", "Draw around what to keep"), ("box", "Box", "Drag a box to keep")]
+            [
+                ("object", "Object", "Click an object in a photo, or drag a box round it"),
+                ("lasso", "Lasso", "Draw around what to keep"),
+                ("box", "Box", "Drag a box to keep"),
+            ]
         )
-        self.cut_shape.chosen.connect(lambda key: setattr(self.cutter, "boxed", key == "box"))
+        self.cut_shape.chosen.connect(partial(setattr, self.cutter, "shape"))
         self.by_mask = button(
             "Mask", "Cut the selected picture out by its mask, if it has one", self._cut_by_mask
         )
@@ -253,7 +365,7 @@ class SceneToolBar(QWidget):
             brush.size = size
 
     def _restore_all(self) -> None:
-        scene = clear_strokes(self._composition.scene)
+        scene = clear_strokes(_untrimmed(self._composition.scene))
         for item in scene.objects:
             scene = clear_strokes(scene, item.id)
         self._composition.edit(scene)
@@ -267,4 +379,8 @@ class SceneToolBar(QWidget):
         if item:
             mask = self._masks[item.sprite.key]
             work = partial(mask_object, scene, item.id, mask)
-            self._composition.cut(work, item.id, partial(self.use, "Arrange"))
+            self._composition.cut(work, item.id, self._finish_cut)
+
+    def _finish_cut(self) -> None:
+        self.use("Arrange")
+        self.cut_made.emit()

@@ -138,7 +138,7 @@ def test_the_figure_has_the_shares_and_the_comparison(tab):
     before, after, change = (panel.layer_map.values for panel in figure.panels)
     np.testing.assert_allclose(before + change, after, atol=1e-6)
     assert "Shares: Dalmatian " in figure.subtitle
-    press(tab, "Ctrl+C")
+    press(tab, "Esc", "Ctrl+C")
     assert QGuiApplication.clipboard().image().width() == 1600
     QGuiApplication.clipboard().clear()
 
