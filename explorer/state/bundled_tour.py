@@ -139,7 +139,8 @@ def _fooling() -> list[TourStep]:
         TourStep(
             "Right for the wrong reason",
             "If all its chairs stand on carpet and all its dogs on grass, "
-            "a model can learn just the ground.\nThe audit finds that, proves it and mends it.",
+            "a model can learn just the ground.\n"
+            "The audit tries each one on many grounds, and mends the model.",
             _planted_shortcut(),
             model="default",
             layer="image",

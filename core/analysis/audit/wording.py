@@ -17,12 +17,12 @@ TITLES: dict[Outcome | None, str] = {
     None: "No verdict",
 }
 MEANINGS: dict[Outcome | None, str] = {
-    "background_driven": "Right, but clearly wrong on the other class's backgrounds.",
-    "misled": "Wrong, but clearly right on other backgrounds: its own is to blame.",
-    "fragile": "Right, but clearly wrong on other backgrounds of its own class.",
+    "background_driven": "Right, but on the other class's backgrounds clearly wrong on average.",
+    "misled": "Wrong, but on other backgrounds clearly right on average: its own is to blame.",
+    "fragile": "Right, but even on its own class's backgrounds clearly wrong on average.",
     "borderline": "Right, but on exchanged backgrounds too close to call.",
     "wrong": "Wrong, and other backgrounds do not clearly put it right.",
-    "passes": "Right, and clearly right on the backgrounds of both classes.",
+    "passes": "Right, and on the backgrounds of both classes clearly right on average.",
     None: "Not tested, for lack of a mask, of donors or of a readable file.",
 }
 LIMITS = (

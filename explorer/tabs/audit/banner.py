@@ -1,5 +1,7 @@
 """The finding at a glance, with before and after once the model is mended."""
 
+import re
+
 from PyQt6.QtCore import QRectF, QSize
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
@@ -64,7 +66,8 @@ class SummaryBanner(QFrame):
         assert audit
         summary, mending = summarise(audit, seen), results.mending
         self.subject.setText(f"{results.title}, with {model_phrase(self._run.shown_model)}")
-        self.headline.setText(wording.headline(summary))
+        # A count must not end one line while its word begins the next.
+        self.headline.setText(re.sub(r"(?<=\d) ", "\N{NO-BREAK SPACE}", wording.headline(summary)))
         self.counts.setText(wording.counts_sentence(summary))
         if mending and not seen:
             sides = {"Before": mending.before, "After mending": mending.after}

@@ -20,7 +20,7 @@ from core.analysis.audit.cases import Audit, Case, Exchange
 from core.analysis.audit.running import Closeup, close_up
 from core.analysis.audit.verdicts import LEAST_DONORS
 from core.base.arrays import Floats
-from core.base.text import signed
+from core.base.text import rounded_to_total, signed
 from core.imaging.masks import Mask
 from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.network import PIXELS
@@ -84,10 +84,11 @@ class EvidenceBars(QWidget):
         zero, colours = _NAME - low * unit, theme.colours
         with QPainter(self) as painter:
             smooth(painter)
+            written = rounded_to_total(list(self.values.values()), sum(self.values.values()))
             for line, (name, value) in enumerate(self.values.items()):
                 area = QRectF(0, line * _LINE, self.width(), _LINE)
                 write(painter, area, name, colours.muted)
-                write(painter, area, signed(value), colours.text, RIGHT)
+                write(painter, area, signed(written[line]), colours.text, RIGHT)
                 bar = QRectF(zero, area.top() + 4, value * unit, _LINE - 8).normalized()
                 painter.fillPath(rounded(bar, 2), QColor(colours.of_sign(value)))
             painter.setPen(QColor(colours.border))

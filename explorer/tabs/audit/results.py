@@ -135,7 +135,9 @@ class EvidencePlot(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.view = make_plot("Evidence plot", _TIP, "Evidence on object and rim", "On background")
+        self.view = make_plot(
+            "Evidence plot", _TIP, "For the answer: on object and rim", "On background"
+        )
         self.points = pg.ScatterPlotItem(size=8, hoverable=True, hoverSize=12, tip=_tip)
         self._ring, self._border = (
             pg.ScatterPlotItem(size=16, brush=None),

@@ -95,7 +95,7 @@ def test_a_network_that_can_only_score_is_audited_without_a_map(open_window, tmp
     tab.session.go(AuditFolder(tmp_path / "pictures"))
     settle(tab)
     view = tab.results.case_view
-    assert "10 background-driven" in tab.results.banner.headline.text()
+    assert summarise(tab.run.shown).driven.count == 10
     assert (view.map.isVisible(), view.bars.values) == (False, {})
     assert all(tile.donor for tile in view.strip.tiles)
     assert "Its map" not in report_html(tab.run.shown)

@@ -38,6 +38,10 @@ def audited(tab, folder, monkeypatch):
     return tab
 
 
+def headline(tab):
+    return " ".join(tab.results.banner.headline.text().split())
+
+
 def click_item(view, row):
     QTest.mouseClick(
         view.viewport(), LEFT, pos=view.visualRect(view.model().index(row, 0)).center()
@@ -51,7 +55,7 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     tab = window.tabs.current
     banner, view = tab.results.banner, tab.results.case_view
     settle(tab)
-    assert banner.headline.text() == "24 pictures: 24 background-driven, 0 passing."
+    assert headline(tab) == "24 pictures: 24 background-driven, 0 passing."
     assert [tile.answer.split()[0] for tile in view.strip.tiles] == [
         *[view.case.sample.label] * 3,
         *[view.case.rival] * 3,
@@ -72,7 +76,7 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     assert window.session.models.current.name == "better"
     assert Model.load(tmp_path / "better.hmax").task().held_out_accuracy == after.right.share
     click(banner.which.buttons["before"])
-    assert banner.headline.text().startswith("24 pictures: 24 back")
+    assert headline(tab).startswith("24 pictures: 24 back")
 
 
 def test_the_gallery_and_the_plot_open_pictures_and_never_mix_them(audited):
@@ -162,7 +166,7 @@ def test_the_report_and_the_table_are_exported(audited, tmp_path, monkeypatch):
     for keys in ("Ctrl+E", "Ctrl+Shift+E"):
         press(audited, keys)
         settle(audited)
-    assert audited.results.banner.headline.text() in (tmp_path / "audit.html").read_text("utf-8")
+    assert headline(audited) in (tmp_path / "audit.html").read_text("utf-8")
     assert len((tmp_path / "audit.csv").read_text("utf-8").splitlines()) == 11
 
 
