@@ -6,7 +6,6 @@ import io
 import os
 import re
 import stat
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,11 +14,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageChops
+from PIL import ExifTags, Image
 
-from core.base.arrays import Bytes, Floats
+from core.base.arrays import Bytes
 from core.base.errors import HmaxError, PathLike, PictureError, os_cause
+from core.imaging.bit_depths import to_eight_bits
+from core.imaging.jpeg_ends import with_end_marker
 
 PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".tif", ".tiff", ".webp", ".bmp", ".gif"),
@@ -46,12 +46,7 @@ _SIGNATURES = {
     }.items()
 }
 
-_OVERSHOOT = 0.25  # Sharpening and resampling push floats a little past black and white.
-_WIDENED = 257  # 8-bit values become 16-bit ones by this factor.
-
-
-_DEEP_COLOUR = re.compile(r"RGB[AX]?;16[BLN]")
-_OTHER_END = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
+_DEEP_COLOUR = re.compile(r"RGBA?;16B")
 _GREY_STEPS = {"L;2": 85, "L;4": 17}
 
 MOST_PIXELS = 500_000_000
@@ -75,61 +70,9 @@ def format_of(head: bytes) -> str | None:
     return next((name for name, signature in _SIGNATURES.items() if signature.match(head)), None)
 
 
-def to_eight_bits(
-    values: NDArray[Any], hidden_value: int | None = None
-) -> tuple[Image.Image, tuple[str, ...]]:
-    """Grey (row, column) or RGB (row, column, 3) values as a picture, with a note on any guess.
-
-    Pixels that are not finite, or equal `hidden_value`, become transparent.
-    """
-    floats = values.dtype.kind == "f"
-    with np.errstate(over="ignore"):
-        scaled = values.astype(np.float32)
-    shown = np.isfinite(scaled)
-    if hidden_value is not None:
-        shown &= values != hidden_value
-    scaled[~shown] = 0
-    black, white = _black_and_white(scaled, shown, floats=floats)
-    scaled *= 255 / (white - black)
-    scaled -= 255 * black / (white - black)
-    image = Image.fromarray(np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8))
-    if not shown.all():
-        image.putalpha(Image.fromarray(np.atleast_3d(shown).all(axis=2)))
-    if (black, white) == (0, 1 if floats else 65535):
-        return image, ()
-    return image, (f"Values read with {black:g} as black and {white:g} as white",)
-
-
-def from_channels(values: NDArray[Any]) -> tuple[Image.Image, tuple[str, ...]]:
-    """As `to_eight_bits`, for (row, column, channel) with 1 or 3 channels and perhaps alpha."""
-    channels = values.shape[2]
-    image, notes = to_eight_bits(values[..., :3] if channels >= 3 else values[..., 0])
-    if channels in (2, 4):
-        alpha = to_eight_bits(values[..., -1])[0].getchannel(0)
-        finite = image.getchannel("A") if image.has_transparency_data else alpha
-        image.putalpha(ImageChops.darker(alpha, finite))
-    return image, notes
-
-
-def _black_and_white(values: Floats, shown: NDArray[Any], *, floats: bool) -> tuple[float, float]:
-    """The first usual range that holds the values, or else their own."""
-    low = float(values.min(where=shown, initial=np.inf)) if shown.any() else 0.0
-    high = float(values.max(where=shown, initial=low))
-    if not floats and low >= 0 and high <= 4095 and not (values % _WIDENED).any():
-        return 0, 65535
-    slack = _OVERSHOOT if floats else 0
-    for white in (1, 255, 4095, 65535) if floats else (255, 4095, 65535):
-        if -slack * max(high, 1) <= low and high <= white * (1 + slack):
-            return 0, white
-    return (low, high) if high > low else (low - abs(low), low + abs(low))
-
-
 def raw_mode(image: Image.Image) -> str:
-    """How a PNG or TIFF that is not loaded yet stores its pixels, such as "RGB;16B"."""
-    if image.format not in ("PNG", "TIFF") or not _tiles(image):
-        return ""
-    arguments = _tiles(image)[0].args
-    return str(arguments if isinstance(arguments, str) else arguments[0])
+    """How a PNG that is not loaded yet stores its pixels, such as "RGB;16B"."""
+    return str(_tiles(image)[0].args) if image.format == "PNG" and _tiles(image) else ""
 
 
 def mend_transparent_colour(image: Image.Image, layout: str) -> None:
@@ -150,12 +93,8 @@ def may_hold_twelve_bits(image: Image.Image, layout: str) -> bool:
 
 def with_low_bytes(image: Image.Image) -> Image.Image:
     """Make 16-bit colour that is not loaded yet load its low bytes, by swapping the byte order."""
-    layout = raw_mode(image)
-    swapped = layout[:-1] + _OTHER_END[layout[-1]]
-    _tiles(image)[:] = [
-        tile._replace(args=swapped if isinstance(tile.args, str) else (swapped, *tile.args[1:]))
-        for tile in _tiles(image)
-    ]
+    swapped = raw_mode(image).removesuffix("B") + "L"
+    _tiles(image)[:] = [tile._replace(args=swapped) for tile in _tiles(image)]
     return image
 
 
@@ -243,12 +182,49 @@ def blaming(name: PathLike) -> Iterator[None]:
 def decode(file: BinaryIO, name: PathLike, most_pixels: int = MOST_PIXELS) -> Decoded:
     """Decode an open file's first frame. Call it within `reading` or `blaming`."""
     kind = _format(file, name)
+    if kind == "TIFF" and (decoded := _decode_tiff(file, name, most_pixels)):
+        return decoded
     try:
-        image = _read_header(file, kind)
-    except SyntaxError as error:
-        if kind == "TIFF" and "unknown pixel mode" in str(error):
-            return _decode_scientific_tiff(file, name, most_pixels)
+        return _decode_with_pillow(file, kind, name, most_pixels)
+    except (OSError, ValueError) as error:
+        file.seek(0)
+        if kind == "PNG" and "MAX_TEXT" in str(error):
+            return _decode_with_pillow(_without_metadata(file.read()), kind, name, most_pixels)
+        if kind == "JPEG" and "truncated" in str(error) and (whole := with_end_marker(file.read())):
+            return _decode_with_pillow(io.BytesIO(whole), kind, name, most_pixels)
         raise
+
+
+def _decode_tiff(file: BinaryIO, name: PathLike, most_pixels: int) -> Decoded | None:
+    """None for the kinds that Pillow converts, such as YCbCr. It misreads several of the others."""
+    from tifffile import TiffFile
+
+    from core.imaging.tiffs import page_image
+
+    file.seek(0)
+    with TiffFile(file, name="picture.tif") as tiff:
+        page = tiff.pages.first
+        _check_size((page.imagewidth, page.imagelength), name, most_pixels)
+        if (read := page_image(page, name)) is None:
+            return None
+        orientation = _valid(page.tags.valueof(ExifTags.Base.Orientation))
+        notes = _first_of(len(tiff.pages)) + read[1]
+    return Decoded(turn_upright(read[0], orientation), orientation, notes)
+
+
+def _without_metadata(png: bytes) -> BinaryIO:
+    """Pillow refuses profiles and texts that unpack to over a megabyte. The pixels need neither."""
+    kept, at = [png[:8]], 8
+    while at < len(png):
+        end = at + 12 + int.from_bytes(png[at : at + 4])
+        if png[at + 4 : at + 8] not in (b"iCCP", b"tEXt", b"zTXt", b"iTXt"):
+            kept.append(png[at:end])
+        at = end
+    return io.BytesIO(b"".join(kept))
+
+
+def _decode_with_pillow(file: BinaryIO, kind: str, name: PathLike, most_pixels: int) -> Decoded:
+    image = _read_header(file, kind)
     _check_size(image.size, name, most_pixels)
     notes = _frame_notes(image)
     layout = raw_mode(image)
@@ -271,23 +247,6 @@ def _load_upright(image: Image.Image) -> tuple[Image.Image, int]:
         return image, image.info.get("original_orientation") or 1
     orientation = _orientation(image)
     return turn_upright(image, orientation), orientation
-
-
-def _decode_scientific_tiff(file: BinaryIO, name: PathLike, most_pixels: int) -> Decoded:
-    """Half and double precision, and colour in floats, which Pillow cannot read."""
-    from tifffile import TiffFile
-
-    file.seek(0)
-    with TiffFile(file, name="picture.tif") as tiff:
-        page = tiff.pages.first
-        _check_size((page.imagewidth, page.imagelength), name, most_pixels)
-        if page.samplesperpixel > 4 or page.imagedepth > 1 or page.photometric not in (1, 2):
-            raise PictureError(name, "a TIFF that is neither grey nor RGB; save it as one of those")
-        values = np.moveaxis(page.asarray(squeeze=False, maxworkers=1)[:, 0], 0, -1)
-        image, notes = from_channels(values.reshape(*values.shape[:2], -1))
-        orientation = _valid(page.tags.valueof(ExifTags.Base.Orientation))
-        notes = _first_of(len(tiff.pages)) + notes
-    return Decoded(turn_upright(image, orientation), orientation, notes)
 
 
 def _format(file: BinaryIO, name: PathLike) -> str:
@@ -367,7 +326,9 @@ def _cause(error: Exception) -> str:
 def visible(image: Image.Image) -> tuple[Image.Image, tuple[str, ...]]:
     """`image` in mode L, LA, RGB or RGBA, and notes on any guess that this took."""
     if image.mode.startswith(("I", "F")):
-        return to_eight_bits(np.asarray(image), image.info.get("transparency"))
+        return to_eight_bits(
+            np.asarray(image), image.info.get("transparency"), image.info.get("span")
+        )
     if image.mode == "CMYK":
         return _from_inks(image), ()
     mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"

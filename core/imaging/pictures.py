@@ -107,6 +107,7 @@ def _read(file: BinaryIO, name: PathLike) -> tuple[Image.Image, tuple[str, ...]]
 
 
 def _from_pixels(pixels: Bytes) -> Image.Image:
+    pixels = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
     shaped = pixels.ndim >= 2 and pixels.shape[2:] in ((), (3,), (4,)) and pixels.size > 0
     if pixels.dtype != np.uint8 or not shaped:
         raise UsageError(
