@@ -3,7 +3,6 @@
 import io
 import os
 import warnings
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -13,6 +12,7 @@ from core.base.errors import PathLike, SaveError, UsageError
 from core.base.files import atomic_write
 from core.base.text import printable, signed_small
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale
+from core.reports.fonts import families_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,10 +22,6 @@ if TYPE_CHECKING:
 INK, MUTED, FAINT = "#1c2128", "#5c6670", "#d0d5da"
 RED, BLUE = "#c8141e", "#1a4fd6"
 
-_WIDER_FONTS = (
-    *("Noto Sans CJK JP", "Noto Sans", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
-    *("Segoe UI", "Hiragino Sans", "Arial Unicode MS", "WenQuanYi Zen Hei"),
-)
 
 FIGURE_FORMATS = ("png", "svg")
 LEAST_WIDTH, MOST_WIDTH = 200, 10_000
@@ -71,15 +67,7 @@ def keep_text_literal(figure: "Figure") -> None:
             continue
         text.set_parse_math(False)
         text.set_usetex(False)
-        text.set_fontfamily(_families())
-
-
-@cache
-def _families() -> list[str]:
-    from matplotlib.font_manager import get_font_names
-
-    installed = set(get_font_names())
-    return ["DejaVu Sans", *(name for name in _WIDER_FONTS if name in installed)]
+        text.set_fontfamily(families_for(text.get_text()))
 
 
 def save_figure(
