@@ -60,6 +60,7 @@ from .data.labels import LabelsError as LabelsError
 from .data.labels import LabelTable as LabelTable
 from .data.labels import read_labels as read_labels
 from .data.mask_search import find_mask as find_mask
+from .data.mask_search import load_mask as load_mask
 from .data.notebook import Entry as Entry
 from .data.notebook import Notebook as Notebook
 from .data.notebook import NotebookError as NotebookError
@@ -67,7 +68,6 @@ from .families.hmax.compiled.loader import warm_up as warm_up
 from .families.hmax.config import NetworkConfig as NetworkConfig
 from .families.hmax.network import KernelOrigin as KernelOrigin
 from .imaging.erasing import erase as erase
-from .imaging.mask_files import load_mask as load_mask
 from .imaging.mask_files import save_mask as save_mask
 from .imaging.masks import Mask as Mask
 from .imaging.masks import Outline as Outline

@@ -5,7 +5,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -14,6 +14,9 @@ import numpy as np
 from core.base.arrays import Bools
 from core.base.errors import DatasetError, PathLike, UsageError, os_cause
 from core.base.files import content_hash
+from core.data import folder_names
+from core.data.folder_names import composed, is_layout_name, split_of
+from core.data.stray_masks import masks_among
 from core.imaging.decoding import HEAD_BYTES, PICTURE_SUFFIXES, format_of
 
 _NUMBER = re.compile(r"([0-9]+)")
@@ -21,9 +24,11 @@ _SYSTEM_NAMES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "@eadir"
 
 Part = Literal["train", "test"]
 
-_PARTS: tuple[Part, ...] = ("train", "test")
 _CALTECH_PICTURES = "101_ObjectCategories"
-_LAYOUT = "put each class's pictures in a folder of its own, such as chair/ and dalmatian/"
+_LAYOUT = (
+    "put each class's pictures in a folder of its own, such as chair/ and dalmatian/, "
+    "or give a CSV of labels or annotations"
+)
 
 _PASSES = 10
 
@@ -156,12 +161,18 @@ class Sample:
 
 @dataclass(frozen=True)
 class Dataset:
-    """The pictures of some classes, class by class and in natural order within each."""
+    """The pictures of some classes, class by class and in natural order within each.
+
+    `notes` say how the folder was read, such as which split is held out. `masks` is where it
+    keeps masks or annotations of its own, if it does.
+    """
 
     root: Path
     classes: tuple[str, ...]
     samples: tuple[Sample, ...] = field(repr=False)
     skipped: tuple[Skipped, ...] = field(default=(), repr=False)
+    notes: tuple[str, ...] = field(default=(), repr=False)
+    masks: Path | None = field(default=None, repr=False)
 
     def of_class(self, label: str) -> tuple[Sample, ...]:
         """The pictures of one class."""
@@ -175,8 +186,19 @@ class Dataset:
 
     @property
     def has_given_split(self) -> bool:
-        """Whether `train` and `test` folders say which pictures are held out."""
+        """Whether split folders, such as `train` and `val`, say which pictures are held out."""
         return any(sample.part is not None for sample in self.samples)
+
+    def with_classes(self, classes: Sequence[str]) -> "Dataset":
+        """Those of `classes` that it has, in their order and their spelling of accents."""
+        own = {composed(label): label for label in self.classes}
+        kept = tuple(label for label in classes if composed(label) in own)
+        samples = [
+            sample if sample.label == label else replace(sample, label=label)
+            for label in kept
+            for sample in self.of_class(own[composed(label)])
+        ]
+        return replace(self, classes=kept, samples=tuple(samples))
 
 
 @dataclass(frozen=True)
@@ -186,27 +208,54 @@ class _ClassFolder:
 
 
 def scan_dataset(
-    folder: PathLike, classes: Sequence[str] | None = None, *, least_classes: int = 2
+    folder: PathLike,
+    classes: Sequence[str] | None = None,
+    *,
+    least_classes: int = 2,
+    labels: PathLike | None = None,
+    column: str | None = None,
+    encoding: str | None = None,
 ) -> Dataset:
-    """Find the classes in `folder` and their pictures, without decoding any.
+    """Find the classes in `folder` and their pictures. Only a few that may be masks are decoded.
 
+    The classes are its folders, or come from `labels`: a CSV (see `read_labels` for `column` and
+    `encoding`), or an annotation file or folder. A flat folder is searched for those.
     `classes` picks and orders them; otherwise all that have pictures are taken, in sorted order.
     Raises `DatasetError` for an unknown or empty class, or for fewer than `least_classes`.
     """
-    root = data_set_root(folder)
-    skipped: list[Skipped] = []
-    found = _class_folders(root, skipped)
+    from core.data.flat_folders import scan_flat  # Its readers are built on this module.
+
+    root, skipped, notes = data_set_root(folder), list[Skipped](), list[str]()
+    found = {} if labels is not None else _class_folders(root, skipped, notes)
+    dataset = None
+    if all(map(is_layout_name, found)):
+        dataset = scan_flat(root, labels, column, encoding)
     if classes:
-        _check_names(root, classes, found)
-    samples = {label: _samples(root, found[label], skipped) for label in classes or sorted(found)}
-    empty = [label for label in samples if not samples[label]]
+        _check_names(root, classes, dataset.classes if dataset else sorted(found))
+    elif not dataset and least_classes and len(found) > 1 and all(map(split_of, found)):
+        raise DatasetError(root, f"has splits but no classes within them; {_LAYOUT}")
+    names = [composed(label) for label in classes or sorted(found)]
+    if dataset is None:
+        dataset = _from_class_folders(root, {name: found[name] for name in names}, skipped, notes)
+    empty = [label for label in names if label not in map(composed, dataset.classes)]
     if classes and empty:
         raise DatasetError(root, f"no pictures in {_quoted(empty)}; every class needs some")
-    skipped += [Skipped(each.path, "holds no pictures") for name in empty for each in found[name]]
-    kept = tuple(label for label in samples if samples[label])
-    if len(kept) < least_classes:
-        raise DatasetError(root, _too_few(kept, empty, least_classes, named=bool(classes)))
-    return Dataset(root, kept, tuple(s for label in kept for s in samples[label]), tuple(skipped))
+    dataset = dataset.with_classes(classes) if classes else dataset
+    if len(dataset.classes) < least_classes:
+        cause = _too_few(dataset.classes, empty, least_classes, named=bool(classes))
+        raise DatasetError(root, ". ".join([cause, *dataset.notes]))
+    return dataset
+
+
+def split_parts(splits: Mapping[str, str]) -> tuple[dict[str, Part], str]:
+    """The side of each of two or three splits that is used, and a sentence that says so.
+
+    `splits` has the user's own name for each of "train", "val" and "test" that is there.
+    """
+    first, *unused, last = (each for each in ("train", "val", "test") if each in splits)
+    sentence = f"{splits[first]} is trained on, and {splits[last]} is held out"
+    sentence += "".join(f"; {splits[each]} is not used" for each in unused)
+    return {first: "train", last: "test"}, f"The split is given: {sentence}."
 
 
 def data_set_root(folder: PathLike) -> Path:
@@ -215,20 +264,69 @@ def data_set_root(folder: PathLike) -> Path:
     return within if os.path.isdir(within) else Path(folder)  # noqa: PTH112 - it never raises.
 
 
-def _class_folders(root: Path, skipped: list[Skipped]) -> dict[str, list[_ClassFolder]]:
-    top = _subfolders(root, skipped)
-    sides = {part: path for part in _PARTS for path in top if path.name.lower() == part}
+def _class_folders(
+    root: Path, skipped: list[Skipped], notes: list[str]
+) -> dict[str, list[_ClassFolder]]:
+    top = _picture_folders(root, skipped)
     # With no folders in it, "train" is a class: the vehicle.
-    if len(sides) < len(_PARTS) or not _subfolders(sides["train"], []):
-        return {path.name: [_ClassFolder(path, None)] for path in top}
-    skipped += [
-        Skipped(path, "outside train and test") for path in top if path not in sides.values()
-    ]
+    sides = {path: split for path in top if (split := split_of(path.name))}
+    filled = {split: path.name for path, split in sides.items() if _subfolders(path, [])}
+    folders = [_ClassFolder(path, None) for path in top]
+    if len(filled) > 1 or ("train" in filled and len(sides) > 1):
+        parts: dict[str, Part] = {"train": "train"}
+        if len(filled) > 1:
+            parts, sentence = split_parts(filled)
+            notes.append(sentence)
+        used = [path for path in sides if sides[path] in parts]
+        used.sort(key=lambda path: parts[sides[path]] == "test")
+        outside = f"outside {' and '.join(path.name for path in used)}"
+        skipped += [Skipped(path, outside) for path in top if path not in used]
+        folders = [
+            _ClassFolder(path, parts[sides[side]])
+            for side in used
+            for path in _picture_folders(side, skipped)
+        ]
     found: dict[str, list[_ClassFolder]] = {}
-    for part, side in sides.items():
-        for path in _subfolders(side, skipped):
-            found.setdefault(path.name, []).append(_ClassFolder(path, part))
+    for each in folders:
+        found.setdefault(composed(each.path.name), []).append(each)
     return found
+
+
+def _picture_folders(folder: Path, skipped: list[Skipped]) -> list[Path]:
+    """Its folders, or those of its images/ if only the likes of masks/ lie beside that."""
+    top = _subfolders(folder, skipped)
+    within = [path for path in top if folder_names.names_pictures(path.name)]
+    if len(within) != 1 or any(folder_names.meaning_of(path.name) for path in top):
+        return top
+    if len(_subfolders(within[0], [])) < 2:
+        return top
+    skipped += [Skipped(path, f"outside {within[0].name}") for path in top if path != within[0]]
+    return _subfolders(within[0], skipped)
+
+
+def _from_class_folders(
+    root: Path, found: dict[str, list[_ClassFolder]], skipped: list[Skipped], notes: list[str]
+) -> Dataset:
+    beside = [each.path for each in skipped if each.reason.startswith("outside")]
+    samples = [each for label in found for each in _samples(root, label, found[label], skipped)]
+    filled = {sample.label for sample in samples}
+    skipped += [
+        Skipped(each.path, "holds no pictures")
+        for label in found
+        if label not in filled
+        for each in found[label]
+    ]
+    homes = {(each.path, label) for label in found for each in found[label]}
+    masks = masks_among([sample.path for sample in samples], dict(homes))
+    skipped += [Skipped(path, "masks, not pictures") for path in dict.fromkeys(masks.values())]
+    samples = [sample for sample in samples if sample.path not in masks]
+    own = {path for path in beside if is_layout_name(path.name) and not split_of(path.name)}
+    own |= set(masks.values())
+    source = next(iter(own)) if len(own) == 1 and os.path.isdir(*own) else root
+    kept = tuple(dict.fromkeys(sample.label for sample in samples))
+    return Dataset(
+        root, kept, tuple(samples), tuple(skipped), tuple(notes), source if own else None
+    )
 
 
 def _subfolders(folder: Path, skipped: list[Skipped]) -> list[Path]:
@@ -250,7 +348,9 @@ def _why_no_class(path: Path) -> str | None:
     return None
 
 
-def _samples(root: Path, folders: list[_ClassFolder], skipped: list[Skipped]) -> list[Sample]:
+def _samples(
+    root: Path, label: str, folders: list[_ClassFolder], skipped: list[Skipped]
+) -> list[Sample]:
     samples = []
     for folder in folders:
         try:
@@ -260,19 +360,19 @@ def _samples(root: Path, folders: list[_ClassFolder], skipped: list[Skipped]) ->
             continue
         skipped += listing.skipped
         samples += [
-            Sample(path, "/".join(path.parts[len(root.parts) :]), folder.path.name, folder.part)
+            Sample(path, "/".join(path.parts[len(root.parts) :]), label, folder.part)
             for path in listing.paths
         ]
     return samples
 
 
-def _check_names(root: Path, classes: Sequence[str], found: dict[str, list[_ClassFolder]]) -> None:
+def _check_names(root: Path, classes: Sequence[str], found: Sequence[str]) -> None:
     if isinstance(classes, str):
         raise UsageError(f"Give the classes as a list of names, not the single text {classes!r}.")
     if twice := [label for label, count in Counter(classes).items() if count > 1]:
         raise UsageError(f"Name each class once; {_quoted(twice)} came more than once.")
-    if unknown := [label for label in classes if label not in found]:
-        cure = f"the classes here are {_quoted(sorted(found))}" if found else _LAYOUT
+    if unknown := [label for label in classes if composed(label) not in map(composed, found)]:
+        cure = f"the classes here are {_quoted(found)}" if found else _LAYOUT
         raise DatasetError(root, f"has no class {_quoted(unknown)}; {cure}")
 
 

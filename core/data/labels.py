@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,8 +11,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from core.base.errors import DatasetError, FileError, PathLike, os_cause
+from core.base.errors import DatasetError, FileError, PathLike, UsageError, os_cause
 from core.data.datasets import Dataset, Sample, list_pictures, natural_key
+from core.data.folder_names import composed
+from core.data.stray_masks import masks_among
 from core.imaging.decoding import PICTURE_SUFFIXES
 
 SEPARATORS = ",;\t|"
@@ -24,8 +27,18 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_GUESSED = "cp1252"
+# What Western European text does not have: runs of accented letters, and symbols within words.
+_GARBLED = re.compile(
+    r"[^\0-\x7f]{3}|^[^\0-\x7f]{2}$|\ufffd|[a-zA-Z][\xa1-\xac\xaf\xb1-\xbf†‡ˆ‰‹›˜]\w"
+)
+_WHOLE_NUMBER = re.compile(r"([+-]?[0-9]+)(\.0+|,00?)")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a"))
 
+_CHOOSE = (
+    "choose its encoding (such as --encoding cp1251 for Cyrillic, cp1250 for Central European or "
+    "gbk for Chinese), or save it as UTF-8"
+)
 _EXAMPLE = "give each row a picture's name and its label, as in: chair/image_0001.jpg,wooden"
 
 _LABEL_HEADINGS = ("label", "labels", "class", "category")
@@ -37,6 +50,16 @@ class LabelsError(FileError):
     """A file of labels that cannot be used."""
 
 
+class ColumnError(LabelsError):
+    """A file of labels that has several `columns`, one of which must be chosen."""
+
+    columns: tuple[str, ...] = ()
+
+
+class EncodingError(LabelsError):
+    """A file of labels whose encoding must be chosen, or was chosen wrongly."""
+
+
 @dataclass(frozen=True)
 class CsvRow:
     line: int
@@ -46,7 +69,8 @@ class CsvRow:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, encoding: str | None = None) -> tuple[str, bool]:
+    """The text, and whether its encoding is a guess."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(_MOST_BYTES + 1)
@@ -58,10 +82,17 @@ def read_text(path: PathLike) -> str:
         )
     if data.startswith(_WORKBOOKS):
         raise LabelsError(path, "is a workbook; in the spreadsheet program, save it as CSV")
-    text = _decoded(data)
+    try:
+        text = _unicode(data) if encoding is None else data.decode(encoding)
+    except LookupError:
+        raise UsageError(f"there is no encoding {encoding!r}; try one such as cp1251") from None
+    except UnicodeError:
+        raise EncodingError(path, f"is not in the encoding {encoding}; {_CHOOSE}") from None
+    guessed = text is None
+    text = data.decode(_GUESSED, "replace") if text is None else text
     if "\0" in text:
         raise LabelsError(path, "is not text; save the labels as CSV")
-    return unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+    return unicodedata.normalize("NFC", text).translate(_INVISIBLE), guessed
 
 
 def split_rows(text: str, separator: str, path: PathLike) -> list[CsvRow]:
@@ -83,7 +114,13 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
-def _decoded(data: bytes) -> str:
+def _class_key(label: str) -> str:
+    """As `folded`, and equal for 1 and 1.0: a column with a gap in it is saved as decimals."""
+    number = _WHOLE_NUMBER.fullmatch(label.strip())
+    return number[1] if number else folded(label)
+
+
+def _unicode(data: bytes) -> str | None:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return data.decode(encoding, "replace")
@@ -93,7 +130,7 @@ def _decoded(data: bytes) -> str:
     try:
         return data.decode("utf-8")
     except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+        return None
 
 
 class NameIndex:
@@ -118,7 +155,9 @@ class NameIndex:
         key = folded(name)
         found = self._whole.get(key) or self._endings.get(key) or self._bare_endings.get(key)
         found = found or next((self._whole[e] for e in _endings(key) if e in self._whole), [])
-        exact = [number for number in found if f"/{self._names[number]}".endswith(f"/{name}")]
+        exact = [
+            number for number in found if composed(f"/{self._names[number]}").endswith(f"/{name}")
+        ]
         same_but_for_case = len({folded(self._names[number]) for number in found}) == 1
         return exact if exact and same_but_for_case else found
 
@@ -234,13 +273,16 @@ class LabelTable:
     _layout: Layout
     _names: Sequence[str]
     _index: NameIndex
+    _encoding_guessed: bool = False
 
     @cached_property
     def columns(self) -> dict[str, int]:
         """The columns that could hold classes, by heading: those in which a value repeats."""
         rows = [row for row in self._layout.rows if self._matches(row)]
         others = set(range(max(len(row.cells) for row in rows))) - {self._layout.name_column}
-        values = {n: [folded(row.cell(n)) for row in rows if row.cell(n)] for n in sorted(others)}
+        values = {
+            n: [_class_key(row.cell(n)) for row in rows if row.cell(n)] for n in sorted(others)
+        }
         filled = [n for n in values if values[n]]
         fitting = [n for n in filled if 1 < len(set(values[n])) < len(values[n])] or filled
         headings = [self._heading(n) for n in fitting]
@@ -262,20 +304,32 @@ class LabelTable:
         given = self._given(number, problems)
         spelling = _commonest_spellings(list(given.values()))
         classes = tuple(sorted(spelling.values(), key=natural_key))
+        notes = self._encoding_notes(classes, problems)
         if len(classes) < 2:
             first = f" ({len(problems):,} left out; {problems[0]})" if problems else ""
             found = f"only the class {classes[0]!r}" if classes else "no usable row"
             raise LabelsError(self.path, f"has {found}, and two classes are needed{first}")
         samples = [
-            Sample(self.root / self._names[n], self._names[n], spelling[folded(given[n])])
+            Sample(self.root / self._names[n], self._names[n], spelling[_class_key(given[n])])
             for n in sorted(given)
         ]
         samples.sort(key=lambda sample: natural_key(sample.label))
         dataset, unlabelled = (
-            Dataset(self.root, classes, tuple(samples)),
+            Dataset(self.root, classes, tuple(samples), notes=notes),
             len(self._names) - len(given),
         )
         return Labels(dataset, self._heading(number), tuple(sorted(problems)), unlabelled)
+
+    def _encoding_notes(self, classes: Sequence[str], problems: list[Problem]) -> tuple[str, ...]:
+        """Raises `EncodingError` rather than keep names that the guess has garbled."""
+        odd = [label for label in classes if not label.isascii()]
+        if not self._encoding_guessed or (not odd and all(str(x).isascii() for x in problems)):
+            return ()
+        if garbled := next(filter(_GARBLED.search, odd), None):
+            cause = f"is not in the encoding UTF-8, and in {_GUESSED} a label reads {garbled!r}"
+            raise EncodingError(self.path, f"{cause}; {_CHOOSE}")
+        read = f"{self.path.name} is not UTF-8, and was read in the encoding {_GUESSED}"
+        return (f"{read}. If {odd[0] if odd else 'a name'} looks wrong, {_CHOOSE}.",)
 
     def _given(self, column: int, problems: list[Problem]) -> dict[int, str]:
         """Each picture's label. One that has two is left out."""
@@ -287,8 +341,8 @@ class LabelTable:
                 rows.setdefault(self._matches(row)[0], []).append(row)
         given = {}
         for picture, (first, *others) in rows.items():
-            label = first.cell(column)
-            if rival := next((r for r in others if folded(r.cell(column)) != folded(label)), None):
+            label, key = first.cell(column), _class_key(first.cell(column))
+            if rival := next((r for r in others if _class_key(r.cell(column)) != key), None):
                 both = f"{rival.cell(column)!r} here and {label!r} on line {first.line}"
                 problems.append(Problem(rival.line, f"{self._names[picture]!r} is {both}"))
             else:
@@ -322,23 +376,39 @@ class LabelTable:
                 return number
         known = ", ".join(map(repr, self.columns))
         start = "has several columns of labels" if wanted is None else f"has no column {wanted!r}"
-        raise LabelsError(self.path, f"{start}; choose one of {known}")
+        error = ColumnError(self.path, f"{start}; choose one of {known}")
+        error.columns = tuple(self.columns)
+        raise error
 
 
-def read_labels(path: PathLike, folder: PathLike) -> LabelTable:
-    """Match a CSV's rows to the pictures in and below `folder`. Raises `LabelsError`."""
-    text, root = read_text(path), Path(folder)
-    names = ["/".join(p.parts[len(root.parts) :]) for p in list_pictures(root).paths]
+def read_labels(path: PathLike, folder: PathLike, encoding: str | None = None) -> LabelTable:
+    """Match a CSV's rows to the pictures in and below `folder`. Raises `LabelsError`.
+
+    Without `encoding`, a file that is not Unicode is taken for Western European.
+    """
+    (text, guessed), root = read_text(path, encoding), Path(folder)
+    paths = list_pictures(root).paths
+    masks = masks_among(paths, {root: ""})
+    names = ["/".join(p.parts[len(root.parts) :]) for p in paths if p not in masks]
     if not names:
         raise DatasetError(root, "holds no pictures; choose the folder that the labels are for")
     index = NameIndex(names)
-    return LabelTable(Path(path), root, find_layout(text, index, path, root), names, index)
+    try:
+        layout = find_layout(text, index, path, root)
+    except LabelsError as error:
+        if guessed:
+            raise EncodingError(path, f"{error.cause}. It is not UTF-8, so {_CHOOSE}") from None
+        raise
+    return LabelTable(Path(path), root, layout, names, index, guessed)
 
 
 def _commonest_spellings(labels: list[str]) -> dict[str, str]:
-    """Labels that differ only in letter case are one class."""
+    """Labels that differ only in letter case, or as 1 and 1.0 do, are one class."""
     counts = Counter(labels)
     return {
-        folded(label): label
-        for label in sorted(counts, key=lambda x: (counts[x], x.isascii(), -len(x), x))
+        _class_key(label): label
+        for label in sorted(
+            counts,
+            key=lambda x: (not _WHOLE_NUMBER.fullmatch(x), counts[x], x.isascii(), -len(x), x),
+        )
     }

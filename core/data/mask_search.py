@@ -1,15 +1,23 @@
 """Finding a picture's mask among the places where one can be."""
 
-import glob
 import os
-from collections.abc import Iterator
+import warnings
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from core.base.arrays import Bools
 from core.base.errors import MaskError, PathLike
+from core.base.files import open_ordinary
+from core.base.progress import OnProgress, ignore_progress, tracked
 from core.data.caltech import OUTLINES, PICTURES, outline_files
-from core.imaging.decoding import PICTURE_SUFFIXES
-from core.imaging.mask_files import load_mask
+from core.data.datasets import Sample
+from core.data.mask_folders import format_of_file, open_mask_folder, readings_of
+from core.data.mask_places import Format, MaskPlace
+from core.imaging.mask_readings import MaskReading
 from core.imaging.masks import Mask, Outline
 from core.imaging.pictures import Picture
 
@@ -18,101 +26,189 @@ if TYPE_CHECKING:
 
 DRAWN = "drawn outline"
 
-_OTHER_SIDE = {"train": "test", "test": "train"}
+_BESIDE: tuple[tuple[str, Format, bytes], ...] = (
+    (".json", "LabelMe", b'"shapes"'),
+    (".xml", "Pascal VOC", b"<bndbox"),
+)
+
+
+class AmbiguousMasksError(MaskError):
+    """A folder's mask images can be read in two ways, and the user must say which."""
+
+
+@dataclass(frozen=True)
+class MaskPlan:
+    """Where each picture of a data set has its mask, and how mask images are read.
+
+    It is made once, so that no worker searches a folder or parses a whole annotation file.
+    """
+
+    source: Path
+    places: Mapping[Path, MaskPlace | MaskError | None] = field(repr=False)
+    readings: tuple[MaskReading, ...]
+    """The one in use, then any that are plausible too."""
+    nothing_found: str = ""
+    """What was looked for, if no picture has a mask there."""
+
+    @property
+    def sentence(self) -> str:
+        """What was found, and how it is read."""
+        if self.nothing_found:
+            return self.nothing_found
+        found = [each for each in self.places.values() if isinstance(each, MaskPlace)]
+        kinds = " and ".join(kind for kind, _ in Counter(x.format for x in found).most_common())
+        text = f"{self.source.name} has masks for {len(found):,} of {len(self.places):,} pictures"
+        text += f" ({kinds})." if kinds else "."
+        images = [each for each in found if each.format == "mask images"]
+        if self.readings[0].chosen or any(not each.map_classes for each in images):
+            return f"{text} {self.readings[0].sentence}" if images else text
+        if images or any(each.format != "Caltech101" for each in found):
+            text += " The object is every instance of the picture's class."
+        return text
+
+    def check_settled(self) -> None:
+        """Raise `AmbiguousMasksError` if a second reading is plausible."""
+        if len(self.readings) > 1:
+            ways = " ".join(f"[{each.text}] {each.sentence}" for each in self.readings)
+            raise AmbiguousMasksError(
+                self.source,
+                f"its masks can be read in more than one way. {ways} Give the values that are not "
+                f"the object, as in --mask-background {self.readings[0].text!r} "
+                "(in Python, mask_background=)",
+            )
+
+
+def plan_masks(
+    source: PathLike,
+    samples: Sequence[Sample],
+    background: str | None = None,
+    progress: OnProgress = ignore_progress,
+) -> MaskPlan:
+    """Search a folder of masks or an annotation file for all of `samples`. Raises `MaskError`."""
+    chosen = () if background is None else (MaskReading.parse(background),)
+    folder = open_mask_folder(source, progress)
+    found = folder.places_of((sample.path, sample.label) for sample in samples)
+    found = tracked(found, "Looking for masks", len(samples), progress)
+    places = {sample.path: place for sample, place in zip(samples, found, strict=True)}
+    usable = [each for each in places.values() if isinstance(each, MaskPlace)]
+    if folder.problems and not usable:
+        raise folder.problems[0]
+    nothing = _looked_for(folder.path, samples[0]) if samples and not any(places.values()) else ""
+    return MaskPlan(folder.path, places, chosen or tuple(readings_of(usable)), nothing)
 
 
 def find_mask(
     picture: Picture,
     *,
     label: str | None = None,
-    masks_folder: PathLike | None = None,
+    masks_folder: PathLike | MaskPlan | None = None,
     notebook: "Notebook | None" = None,
     outline: Outline | None = None,
+    mask_background: str | None = None,
 ) -> Mask | None:
     """A picture's mask, or None. The first of these counts:
 
     1. `outline`, or else the one drawn in `notebook` (which cannot be sent to a worker process).
-    2. `<masks_folder>/<label>/<stem>.png`, with any folders that the picture is nested in, or a
-       Caltech101 outline in `masks_folder`. Without `label`, the picture's folders name its class.
-    3. The outline in the Annotations folder beside the picture's 101_ObjectCategories.
+    2. What `masks_folder` has for it. That is a folder of mask images, such as
+       `<label>/<stem>.png`, or any annotation file or folder. Without `label`, the picture's
+       folders name its class, and every annotated object counts.
+    3. A LabelMe or Pascal VOC file beside the picture, or its outline in Caltech101.
 
-    A mask that is there but unusable raises `MaskError`, and is never passed over for the next.
+    `mask_background` lists the values of mask images that are not the object, as in "0,255";
+    without it they are judged from the folder. A mask that is there but unusable raises
+    `MaskError`, and is never passed over for the next.
     """
     if outline is None and notebook is not None:
         outline = notebook.entry(picture.content_hash).outline
     if outline is not None:
-        return _drawn(outline, picture)
-    if masks_folder is not None and not os.path.isdir(masks_folder):  # noqa: PTH112 (never raises)
-        raise MaskError(masks_folder, "is not a folder of masks: there is no such folder")
-    if picture.path is not None:
-        for path in _places(Path(os.path.normpath(picture.path.absolute())), label, masks_folder):
-            if os.path.lexists(path):
-                return Mask(load_mask(path, picture), path.name)
-    return None
+        return _drawn(outline, picture, label, masks_folder)
+    place = _place(picture, label, masks_folder)
+    if place is None:
+        return None
+    if isinstance(masks_folder, MaskPlan):
+        return place.read(picture, label, masks_folder.readings[0])
+    if mask_background is not None:
+        return place.read(picture, label, MaskReading.parse(mask_background))
+    if masks_folder is None or place.format != "mask images" or place.map_classes:
+        return place.read(picture, label, MaskReading())
+    reading, *rivals = open_mask_folder(masks_folder).readings
+    mask = place.read(picture, label, reading)
+    said = [f"In this folder, {reading.sentence[:-1]}"] * bool(reading.background)
+    said += [f"Or perhaps: {each.sentence[:-1]}" for each in rivals]
+    return mask and replace(mask, notes=(*said, *mask.notes))
 
 
-def _drawn(outline: Outline, picture: Picture) -> Mask:
+def open_mask(path: PathLike, picture: Picture, mask_background: str | None = None) -> Mask:
+    """As `load_mask`, with its notes."""
+    reading = MaskReading() if mask_background is None else MaskReading.parse(mask_background)
+    kind = format_of_file(Path(path))
+    if kind in ("COCO", "CVAT"):
+        place = next(open_mask_folder(path).places_of([(picture.path or Path(picture.name), None)]))
+    else:
+        place = MaskPlace(Path(path), kind or "mask images")
+    if isinstance(place, MaskError):
+        raise place
+    if place is None or (mask := place.read(picture, None, reading)) is None:
+        raise MaskError(path, f"annotates no object in {picture.name}")
+    return mask
+
+
+def load_mask(path: PathLike, picture: Picture, mask_background: str | None = None) -> Bools:
+    """One mask image or annotation file as bool (row, column), aligned with `picture.rgba`.
+
+    It takes the likeliest reading, and issues any notes on that as warnings. Raises `MaskError`
+    for a file that is damaged, marks no object, or has other proportions than the picture.
+    """
+    mask = open_mask(path, picture, mask_background)
+    for note in mask.notes:
+        warnings.warn(f"{os.fspath(path)}: {note}", stacklevel=2)
+    return mask.pixels.copy()
+
+
+def _drawn(
+    outline: Outline, picture: Picture, label: str | None, source: PathLike | MaskPlan | None
+) -> Mask:
     height, width = picture.rgba.shape[:2]
     pixels = outline.rasterise(width, height)
     if not pixels.any():
         raise MaskError(picture.path or picture.name, "its outline encloses nothing; draw it again")
+    with suppress(MaskError):
+        if _place(picture, label, source):
+            return Mask(pixels, DRAWN, ("A drawn outline overrides the mask in a file",))
     return Mask(pixels, DRAWN)
 
 
-def _places(picture: Path, label: str | None, masks_folder: PathLike | None) -> Iterator[Path]:
-    if masks_folder is not None:
-        masks = Path(masks_folder)
-        yield from _mask_images(picture, label, masks)
-        for outlines in (masks, masks / OUTLINES):
-            yield from outline_files(outlines, label or picture.parent.name, picture.stem)
+def _place(
+    picture: Picture, label: str | None, source: PathLike | MaskPlan | None
+) -> MaskPlace | None:
+    folder = None if source is None or isinstance(source, MaskPlan) else open_mask_folder(source)
+    if picture.path is None:
+        return None
+    place = source.places.get(picture.path) if isinstance(source, MaskPlan) else None
+    if folder is not None:
+        place = next(folder.places_of([(picture.path, label)]))
+    if isinstance(place, MaskError):
+        raise MaskError(place.path, place.cause)
+    return place or _nearby(Path(os.path.normpath(picture.path.absolute())))
+
+
+def _nearby(picture: Path) -> MaskPlace | None:
     if picture.parent.parent.name == PICTURES:
-        yield from outline_files(picture.parents[2] / OUTLINES, picture.parent.name, picture.stem)
+        for path in outline_files(picture.parents[2] / OUTLINES, picture.parent.name, picture.stem):
+            if os.path.lexists(path):
+                return MaskPlace(path, "Caltech101")
+    for suffix, kind, sign in _BESIDE:
+        with suppress(OSError), open_ordinary(picture.with_suffix(suffix)) as file:
+            if sign in file.read(4096):  # Other programs keep other things in such files.
+                return MaskPlace(picture.with_suffix(suffix), kind)
+    return None
 
 
-def _mask_images(picture: Path, label: str | None, masks: Path) -> Iterator[Path]:
-    """The mask that repeats most of the picture's folders comes first."""
-    folders = picture.parent.parts[1:]
-    for start in range(len(folders)):
-        if label is None or label in folders[start:]:
-            for path in _pngs(masks.joinpath(*folders[start:]), picture):
-                _refuse_if_shared(path, picture, _on_other_side(picture, len(folders) - start))
-                yield path
-    if label is not None:
-        for path in _pngs(masks / label, picture):
-            classes = [folder for folder in picture.parents if folder.name == label]
-            rivals = [each for folder in classes[:1] for each in _namesakes(folder, picture, "**/")]
-            if not any(rival.parent == classes[0] for rival in rivals):  # Else it is that one's.
-                _refuse_if_shared(path, picture, rivals)
-                yield path
-
-
-def _pngs(folder: Path, picture: Path) -> Iterator[Path]:
-    for suffix in (".png", ".PNG"):
-        path = folder / f"{picture.stem}{suffix}"
-        if os.path.lexists(path) and os.path.realpath(path) != os.path.realpath(picture):
-            yield path
-
-
-def _on_other_side(picture: Path, depth: int) -> list[Path]:
-    """Namesakes across a train and test pair, if the last `depth` folders do not tell the side."""
-    side = picture.parents[depth]
-    if side.name not in _OTHER_SIDE:
-        return []
-    other = side.with_name(_OTHER_SIDE[side.name]) / picture.parent.relative_to(side)
-    return _namesakes(other, picture)
-
-
-def _namesakes(folder: Path, picture: Path, within: str = "") -> list[Path]:
-    return [
-        path
-        for path in sorted(folder.glob(f"{within}{glob.escape(picture.stem)}.*"))
-        if path.stem == picture.stem
-        and path.suffix.lower() in PICTURE_SUFFIXES
-        and path.parent != picture.parent
-    ]
-
-
-def _refuse_if_shared(mask: Path, picture: Path, rivals: list[Path]) -> None:
-    if rivals:
-        cure = "give the masks the same folders as the pictures"
-        raise MaskError(mask, f"could belong to {picture} or to {rivals[0]}; {cure}")
+def _looked_for(source: Path, sample: Sample) -> str:
+    stem = sample.path.stem
+    return (
+        f"No picture has a mask in {source}. For {sample.name}, these were looked for: an image "
+        f"({sample.label}/{stem}.png, {stem}.png or {stem}_mask.png), {stem}.json from LabelMe, "
+        f"{stem}.xml from Pascal VOC, {stem}.txt from YOLO, and the name {sample.path.name} in a "
+        "COCO or CVAT file."
+    )

@@ -12,8 +12,8 @@ from PyQt6.QtWidgets import QDialog, QLayout, QToolButton, QWidget
 from core.base.arrays import Bools, Floats
 from core.base.errors import MaskError, UsageError
 from core.base.text import counted
-from core.data.mask_search import DRAWN, find_mask
-from core.imaging.mask_files import load_mask, save_mask
+from core.data.mask_search import DRAWN, find_mask, load_mask
+from core.imaging.mask_files import save_mask
 from core.imaging.masks import Mask, Outline, resized, trace
 from core.imaging.pictures import Picture
 from explorer.jobs.pool import Jobs

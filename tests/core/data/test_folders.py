@@ -1,7 +1,11 @@
+import numpy as np
 import pytest
+from PIL import Image
 
 from core.base.errors import DatasetError, UsageError
 from core.data.datasets import list_pictures, scan_dataset
+from core.data.labels import LabelsError
+from core.data.mask_search import plan_masks
 
 
 def make(root, *names):
@@ -100,3 +104,90 @@ def test_a_refusal_says_what_is_needed(tmp_path, classes, message):
 def test_a_class_cannot_be_named_twice(tmp_path):
     with pytest.raises(UsageError, match="once"):
         scan_dataset(tmp_path, ["a", "a"])
+
+
+def draw(root, *names, mask=False):
+    rng = np.random.default_rng(0)
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        square = np.pad(np.full((8, 8), 255, np.uint8), 6)
+        Image.fromarray(square if mask else rng.integers(0, 256, (20, 20), np.uint8)).save(
+            root / name
+        )
+
+
+@pytest.mark.parametrize(
+    ("splits", "sentence"),
+    [
+        (["train", "val"], "train is trained on, and val is held out."),
+        (["Training", "VALIDATION"], "Training is trained on, and VALIDATION is held out."),
+        (["train", "valid", "Test"], "Test is held out; valid is not used."),
+        (["val", "test"], "val is trained on, and test is held out."),
+    ],
+)
+def test_splits_under_their_usual_names(tmp_path, splits, sentence):
+    make(tmp_path, *(f"{split}/{label}/1.png" for split in splits for label in "ab"))
+    dataset = scan_dataset(tmp_path)
+    assert dataset.classes == ("a", "b")
+    sides = {sample.name.split("/")[0]: sample.part for sample in dataset.samples}
+    assert sides == {splits[0]: "train", splits[-1]: "test"}
+    assert dataset.notes[0].endswith(sentence)
+
+
+@pytest.mark.parametrize(
+    ("picture", "mask"),
+    [
+        ("{0}/{1}.png", "masks/{0}/{1}.png"),
+        ("{0}/{1}.png", "silhouettes/{0}/{1}.png"),
+        ("{0}/{0}{1}.png", "silhouettes/{0}{1}.png"),
+        ("{0}/{1}.png", "{0}/masks/{1}.png"),
+        ("{0}/{1}.png", "{0}/{1}_mask.png"),
+        ("images/{0}/{1}.png", "masks/{0}/{1}.png"),
+    ],
+)
+def test_masks_within_a_data_set_are_no_pictures(tmp_path, picture, mask):
+    places = [(label, number) for label in ("cat", "dog") for number in range(2)]
+    draw(tmp_path, *(picture.format(*each) for each in places))
+    draw(tmp_path, *(mask.format(*each) for each in places), mask=True)
+    dataset = scan_dataset(tmp_path)
+    assert dataset.counts == {"cat": 2, "dog": 2}
+    plan = plan_masks(dataset.masks, dataset.samples)
+    assert [x.path for x in plan.places.values()] == [tmp_path / mask.format(*x) for x in places]
+
+
+def test_photos_of_masks_and_classes_of_silhouettes_are_classes(tmp_path):
+    draw(tmp_path / "photos", "masks/1.png", "hats/1.png", "hats/labels/1.png")
+    assert scan_dataset(tmp_path / "photos").counts == {"hats": 2, "masks": 1}
+    draw(tmp_path / "drawn", "masks/1.png", "hats/1.png", "caps/1.png", mask=True)
+    assert scan_dataset(tmp_path / "drawn").classes == ("caps", "hats", "masks")
+
+
+def test_accents_match_however_they_are_stored(tmp_path):
+    draw(tmp_path, "train/cafe\u0301/e\u0301.png", "val/café/2.png", "train/tea/1.png")
+    draw(tmp_path, "masks/train/café/é.png", mask=True)
+    dataset = scan_dataset(tmp_path)
+    assert dataset.counts == {"café": 2, "tea": 1}
+    assert scan_dataset(tmp_path, ["tea", "cafe\u0301"]).counts == {"tea": 1, "cafe\u0301": 2}
+    assert plan_masks(dataset.masks, dataset.samples).places[dataset.samples[0].path]
+
+
+def test_a_flat_folder_takes_its_classes_from_its_one_csv(tmp_path):
+    make(tmp_path, "1.png", "2.png", "3.png")
+    (tmp_path / "l.csv").write_text("1.png,cat\n2.png,dog\n4.png,dog")
+    dataset = scan_dataset(tmp_path)
+    assert dataset.counts == {"cat": 1, "dog": 1}
+    assert dataset.skipped[0].reason == "line 3: '4.png' matches no picture"
+    assert scan_dataset(tmp_path, ["dog", "cat"], labels=tmp_path / "l.csv").classes[0] == "dog"
+
+
+def test_the_shared_faulty_folders(test_data):
+    split = scan_dataset(test_data / "faults" / "train-val")
+    assert split.counts == {"cat": 6, "dog": 6}
+    assert all((each.part == "test") == each.name.startswith("val/") for each in split.samples)
+    assert scan_dataset(test_data / "faults" / "masks-inside").counts == {"cat": 3, "dog": 3}
+    folder = test_data / "faults" / "labels"
+    assert scan_dataset(folder, labels=folder / "numbers.csv").counts == {"0": 3, "1": 3}
+    with pytest.raises(LabelsError, match="--encoding cp1251"):
+        scan_dataset(folder, labels=folder / "cp1251.csv")
+    russian = scan_dataset(folder, labels=folder / "cp1251.csv", encoding="cp1251")
+    assert russian.classes == ("кошка", "собака")

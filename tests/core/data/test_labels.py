@@ -13,9 +13,9 @@ def read(tmp_path):
         (tmp_path / "pets" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "pets" / name).touch()
 
-    def read(content, column=None):
+    def read(content, column=None, encoding=None):
         (tmp_path / "l.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_labels(tmp_path / "l.csv", tmp_path / "pets").labels(column)
+        return read_labels(tmp_path / "l.csv", tmp_path / "pets", encoding).labels(column)
 
     return read
 
@@ -101,3 +101,31 @@ def test_several_columns_need_a_choice(read):
 def test_a_useless_file_is_refused_by_name(read, content, cause):
     with pytest.raises(LabelsError, match=rf"l\.csv: .*{cause}"):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "first", "second"),
+    [
+        ("cp1251", "кошка", "собака"),
+        ("cp1253", "γάτα", "σκύλος"),
+        ("cp1250", "żółw", "koń"),
+        ("gbk", "猫", "狗"),
+        ("shift_jis", "ねこ", "いぬ"),
+    ],
+)
+def test_another_code_page_is_refused_until_it_is_chosen(read, encoding, first, second):
+    content = f"tom,{first}\nrex,{second}".encode(encoding)
+    with pytest.raises(LabelsError, match="not in the encoding UTF-8.*--encoding"):  # noqa: RUF043
+        read(content)
+    assert set(read(content, encoding=encoding).dataset.classes) == {first, second}
+
+
+def test_western_labels_are_read_with_a_note_on_the_guess(read):
+    dataset = read("tom,café\nrex,größe".encode("cp1252")).dataset
+    assert dataset.classes == ("café", "größe")
+    assert "cp1252" in dataset.notes[0]
+
+
+def test_a_whole_number_is_one_label_however_it_is_written(read):
+    labels = read("tom;1.0\nrex;1\nzoë;1,00\ncat/1.jpg;1.5\ndog/1.jpg;10")
+    assert labels.dataset.counts == {"1": 3, "1.5": 1, "10": 1}

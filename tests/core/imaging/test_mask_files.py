@@ -10,10 +10,13 @@ import scipy.io
 from PIL import Image, ImageFilter, ImageOps
 
 from core.base.errors import MaskError
-from core.imaging.mask_files import load_mask, save_mask
+from core.data.mask_search import load_mask
+from core.imaging.mask_files import save_mask
 from core.imaging.masks import Mask
 from core.imaging.matfile import read_matrices
 from core.imaging.pictures import open_picture, picture_from_array
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(background|object):UserWarning")
 
 OBJECT = np.zeros((30, 40), bool)
 OBJECT[4:14, 6:26] = True
@@ -145,7 +148,7 @@ REFUSED = {
         lambda: png_bytes(painted(255, pixels=OBJECT.T)),
         "30×40 .* photo.jpg is 40×30",
     ),
-    "half.png": (lambda: png_bytes(painted(255, pixels=OBJECT[::2, ::2])), "20×15"),
+    "squat.png": (lambda: png_bytes(painted(255, pixels=OBJECT[::2])), "40×15"),
     "vast.png": (lambda: claiming(20_000, 20_000), "far larger, but photo.jpg is 40×30"),
     "black.png": (lambda: png_bytes(painted(0)), "marks no object"),
     "photo.png": (lambda: png_bytes(Image.fromarray(NOISE)), "photograph"),

@@ -3,7 +3,8 @@ import pytest
 from PIL import Image
 from PyQt6.QtCore import Qt
 
-from core.imaging.mask_files import load_mask, save_mask
+from core.data.mask_search import load_mask
+from core.imaging.mask_files import save_mask
 from core.imaging.masks import Mask, Outline
 from core.imaging.pictures import open_picture
 from explorer.widgets import dialogs

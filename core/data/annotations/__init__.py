@@ -1,0 +1,1 @@
+"""What annotation tools write: a reader for each format, and their shapes as a mask."""

@@ -1,0 +1,78 @@
+"""What a name says in the usual layouts: a split, a kind of file, or a class."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_SPLITS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation"], "val"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
+_PICTURE_WORDS = {"image", "img", "photo", "picture", "pic", "jpegimage", "visualization"}
+_MASK_WORDS = {"mask", "trimap", "seg", "segmentation", "gt", "groundtruth", "truth", "outline"}
+_ANNOTATION_WORDS = {"annotation", "ann", "label", "labelme", "xml", "json", "txt"}
+_FILLERS = {
+    *("jpeg", "jpg", "png", "clas", "object", "instance", "ground", "data", "dataset", "obj"),
+    *("voc", "vocdevkit", "coco", "yolo", "cvat", "annotated", "default", "export", "binary"),
+}
+_LAYOUT_WORDS = _PICTURE_WORDS | _MASK_WORDS | _ANNOTATION_WORDS | _FILLERS
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
+_MASK_ENDING = re.compile(r"[-_. ](mask|seg|segmentation|gt|label|trimap)s?$", re.IGNORECASE)
+
+
+def composed(name: str) -> str:
+    """The same for a name with its accents as separate characters, as macOS stores them."""
+    return unicodedata.normalize("NFC", name)
+
+
+def split_of(name: str) -> str | None:
+    """One of "train", "val" and "test", if a folder's name is a usual word for it."""
+    return _SPLITS.get(name.lower())
+
+
+def split_within(name: str) -> str | None:
+    """As `split_of`, for names such as instances_val2017 too."""
+    return next((_SPLITS[word] for word in _words(name) if word in _SPLITS), None)
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(folder: str) -> str:
+    """What a folder says of its files: "train" for train2017, and "" for JPEGImages or masks."""
+    words = _words(folder)
+    telling = [word for word in words if word not in _LAYOUT_WORDS]
+    if words and not telling:
+        return ""
+    if len(telling) == 1 and telling[0] in _SPLITS:
+        return _SPLITS[telling[0]]
+    return composed(folder).casefold()
+
+
+def is_layout_name(folder: str) -> bool:
+    """Whether it names a split or a kind of file, and so perhaps no class."""
+    return not meaning_of(folder) or meaning_of(folder) in _SPLITS
+
+
+def names_masks(folder: str) -> bool:
+    return not _MASK_WORDS.isdisjoint(_words(folder))
+
+
+def names_markup(folder: str) -> bool:
+    """Whether it names masks or annotations."""
+    return not (_MASK_WORDS | _ANNOTATION_WORDS).isdisjoint(_words(folder))
+
+
+def names_pictures(folder: str) -> bool:
+    words = set(_words(folder))
+    pictures = words & _PICTURE_WORDS and not names_markup(folder)
+    return is_layout_name(folder) and bool(pictures or "visualization" in words)
+
+
+def without_mask_ending(stem: str) -> str:
+    """tom for tom_mask."""
+    return _MASK_ENDING.sub("", stem)
+
+
+def _words(name: str) -> list[str]:
+    """In lower case and without a plural's s."""
+    return [word.lower().removesuffix("s") for word in _WORD.findall(name)]

@@ -1,0 +1,80 @@
+"""Where one picture's mask is: a mask image, an annotation file, or a record in one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from PIL import Image
+
+from core.base.arrays import Bools
+from core.data.annotations import shapes
+from core.data.annotations.labelme import read_labelme
+from core.data.annotations.voc import MapClass, read_voc
+from core.data.annotations.yolo import YoloClasses, read_yolo
+from core.imaging.decoding import open_upright
+from core.imaging.mask_files import read_mask_file
+from core.imaging.mask_readings import Marked, MaskLevels, MaskReading, labelled_pixels
+from core.imaging.masks import Mask
+from core.imaging.pictures import Picture
+
+if TYPE_CHECKING:
+    from core.data.annotations.coco import CocoRecord
+    from core.data.annotations.cvat import CvatRecord
+
+Format = Literal["mask images", "Caltech101", "LabelMe", "COCO", "CVAT", "YOLO", "Pascal VOC"]
+"""Where a picture has several, the first counts: those that may be only boxes come last."""
+
+
+@dataclass(frozen=True, slots=True)
+class MaskPlace:
+    """Small enough to send to a worker for every picture."""
+
+    path: Path
+    format: Format
+    record: "CocoRecord | CvatRecord | None" = None
+    yolo_classes: YoloClasses | None = None
+    map_classes: tuple[MapClass, ...] = ()
+
+    def read(self, picture: Picture, label: str | None, reading: MaskReading) -> Mask | None:
+        """None if it annotates no object. Raises `MaskError`."""
+        if self.format in ("mask images", "Caltech101"):
+            return read_mask_file(self.path, picture, lambda x: self._mark(x, label, reading))
+        annotation = self._annotation()
+        with shapes.blaming(self.path, f"its record of {picture.name} does not fit"):
+            return shapes.to_mask(annotation, picture, label, self.path.name)
+
+    def labels(self) -> list[str]:
+        """The class of each object in it. Raises `FileError`."""
+        if self.record is not None:
+            names = list(self.record.labels)
+        elif self.format in ("mask images", "Caltech101"):
+            image = open_upright(self.path).image if self.map_classes else None
+            names = [each.name for each in self._present(image)] if image else []
+        else:
+            names = [shape.label for shape in self._annotation().shapes]
+        return [name for name in names if name and shapes.is_object(name)]
+
+    def _annotation(self) -> shapes.Annotation:
+        if self.record is not None:
+            return self.record.read()
+        if self.format == "YOLO":
+            return read_yolo(self.path, self.yolo_classes or YoloClasses())
+        return read_labelme(self.path) if self.format == "LabelMe" else read_voc(self.path)
+
+    def _mark(self, image: Image.Image, label: str | None, reading: MaskReading) -> Marked:
+        present = {} if reading.chosen else self._present(image)
+        objects = [each for each in present if shapes.is_object(each.name)]
+        # With neither a palette nor its background in sight, the list may be about other files.
+        if not objects or (len(objects) == len(present) and image.mode != "P"):
+            return MaskLevels(image).object_pixels(reading)
+        key = shapes.class_key(label or "")
+        named = [each for each in objects if shapes.class_key(each.name) == key]
+        notes = (shapes.other_class_note(label),) if label and not named and objects[1:] else ()
+        return np.logical_or.reduce([present[each] for each in named or objects]), notes
+
+    def _present(self, image: Image.Image) -> dict[MapClass, Bools]:
+        if not self.map_classes:
+            return {}
+        found = labelled_pixels(image, [(each.number, each.colour) for each in self.map_classes])
+        return {self.map_classes[index]: pixels for index, pixels in found.items()}

@@ -1,0 +1,227 @@
+import json
+import pickle
+from itertools import combinations
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from core.base.errors import DatasetError, MaskError
+from core.data.annotations import coco as coco_reader
+from core.data.datasets import scan_dataset
+from core.data.mask_search import find_mask, load_mask, plan_masks
+from core.imaging.masks import Outline
+from core.imaging.pictures import open_picture
+from tests.core.data.encodings import BOXES, IMAGES, OUTLINES, Drawing, coco, cvat, labelme, yolo
+
+SIZE = (48, 36)
+CAT, DOG = [(5, 6), (22, 4), (25, 25), (9, 30)], [(30, 8), (43, 12), (33, 28)]
+BOTH = Drawing("both.png", SIZE, ("cat", CAT), ("big dog", DOG))
+PETS = [Drawing("cat/1.png", SIZE, ("cat", CAT)), Drawing("dog/1.png", SIZE, ("dog", DOG))]
+
+
+def photos(root, drawings):
+    noise = np.random.default_rng(0).integers(0, 256, SIZE[::-1], np.uint8)
+    for each in drawings:
+        Image.fromarray(noise).save(each.file(root, ".png"))
+    return [open_picture(root / each.name, 8) for each in drawings]
+
+
+@pytest.mark.parametrize("form", IMAGES | OUTLINES)
+def test_every_encoding_gives_the_outlines_own_pixels(form, tmp_path):
+    pictures, source = (
+        photos(tmp_path / "pets", PETS),
+        (IMAGES | OUTLINES)[form](PETS, tmp_path / "m"),
+    )
+    plan = plan_masks(source, scan_dataset(tmp_path / "pets").samples)
+    plan.check_settled()
+    for drawing, picture in zip(PETS, pictures, strict=True):
+        for masks in (source, pickle.loads(pickle.dumps(plan))):
+            mask = find_mask(picture, label=drawing.objects[0][0], masks_folder=masks)
+            assert np.array_equal(mask.pixels, drawing.pixels())
+            assert not mask.box_only
+    (stranger,) = photos(tmp_path / "pets", [Drawing("cat/2.png", SIZE)])
+    assert find_mask(stranger, label="cat", masks_folder=source) is None
+
+
+@pytest.mark.parametrize("form", OUTLINES)
+def test_the_object_is_the_pictures_class_or_else_everything(form, tmp_path):
+    ignored = ("__ignore__", [(3, 32), (40, 32), (40, 35)])
+    drawn = Drawing(BOTH.name, SIZE, *BOTH.objects, *[ignored] * (form != "VOC maps"))
+    (picture,), source = (
+        photos(tmp_path / "photos", [BOTH]),
+        OUTLINES[form]([drawn], tmp_path / "m"),
+    )
+    for label, corners in (("cat", CAT), ("Big_Dog", DOG), (None, None), ("__ignore__", None)):
+        mask = find_mask(picture, label=label, masks_folder=source)
+        assert np.array_equal(mask.pixels, BOTH.pixels(corners)), label
+    assert "No annotation is named" in mask.notes[0]
+
+
+@pytest.mark.parametrize("form", BOXES)
+def test_a_box_says_that_it_is_one(form, tmp_path):
+    (picture,) = photos(tmp_path / "photos", [BOTH])
+    mask = find_mask(picture, label="cat", masks_folder=BOXES[form]([BOTH], tmp_path / "m"))
+    assert mask.boxes == ((5 / 48, 4 / 36, 25 / 48, 30 / 36),)
+    assert mask.pixels.sum() == 20 * 26
+    assert "only a box" in mask.notes[0]
+
+
+def test_an_outline_beats_a_box_and_a_drawing_says_that_it_overrides(tmp_path):
+    (picture,) = photos(tmp_path / "JPEGImages", [BOTH])
+    BOXES["VOC boxes"]([BOTH], OUTLINES["VOC maps"]([BOTH], tmp_path))
+    assert np.array_equal(find_mask(picture, masks_folder=tmp_path).pixels, BOTH.pixels())
+    drawn = Outline.box(0, 0, 0.5, 0.5)
+    assert "overrides" in find_mask(picture, masks_folder=tmp_path, outline=drawn).notes[0]
+    assert find_mask(picture, outline=drawn).notes == ()
+
+
+def test_labelme_beside_its_picture_with_a_hole(tmp_path):
+    hole = [(12, 12), (18, 12), (18, 18), (12, 18)]
+    drawn = Drawing("a.png", SIZE, ("cat", CAT), ("_background_", hole))
+    (picture,) = photos(labelme([drawn], tmp_path), [drawn])
+    wanted = drawn.pixels(CAT) & ~drawn.pixels(hole)
+    assert np.array_equal(find_mask(picture).pixels, wanted)
+    assert np.array_equal(find_mask(picture, masks_folder=tmp_path).pixels, wanted)
+    assert np.array_equal(load_mask(tmp_path / "a.json", picture), wanted)
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_the_stated_size_tells_whether_shapes_lie_on_the_upright_picture(stored, tmp_path):
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.new("L", SIZE if stored else SIZE[::-1]).save(tmp_path / "both.png", exif=exif)
+    mask = find_mask(open_picture(tmp_path / "both.png"), masks_folder=labelme([BOTH], tmp_path))
+    assert np.array_equal(mask.pixels, np.rot90(BOTH.pixels(), -1) if stored else BOTH.pixels())
+
+
+@pytest.mark.parametrize("save", [coco("polygons"), cvat(), labelme, IMAGES["trimap"]])
+def test_a_bare_name_that_two_classes_share_is_given_to_neither(save, tmp_path):
+    cat, _ = photos(tmp_path / "pets", PETS)
+    source = save([Drawing("1.png", SIZE, ("pet", CAT))], tmp_path / "m")
+    with pytest.raises(MaskError, match="could belong to"):
+        find_mask(cat, label="cat", masks_folder=source)
+    assert find_mask(cat, masks_folder=save(PETS[1:], tmp_path / "dogs only")) is None
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"segmentation": [[1, 2, 3]]},
+        {"segmentation": [[1, 2, 3, float("nan"), 9, 9]]},
+        {"segmentation": [[1, 2, 3, 1e300, 9, 9]]},
+        {"segmentation": "text"},
+        {"segmentation": {"counts": [5, 5], "size": [36, 48]}},
+        {"segmentation": {"counts": "~~~", "size": [36, 48]}},
+        {"segmentation": {"counts": [10**12], "size": [10**6, 10**6]}},
+        {"segmentation": [], "bbox": [1, 2]},
+    ],
+)
+def test_a_bad_coco_record_costs_only_its_own_picture(fault, tmp_path):
+    (cat, dog), path = photos(tmp_path / "pets", PETS), coco("packed")(PETS, tmp_path)
+    fields = json.loads(path.read_text())
+    fields["annotations"][0] |= fault
+    fields["annotations"] += [None, {"id": 3}]
+    fields["images"].append(7)
+    path.write_text(json.dumps(fields, indent=1), "utf-8-sig")
+    with pytest.raises(MaskError, match=r"instances\.json: its record of .*1\.png"):
+        find_mask(cat, masks_folder=path)
+    assert np.array_equal(find_mask(dog, masks_folder=path).pixels, PETS[1].pixels())
+
+
+def test_a_coco_file_is_parsed_once_and_again_when_it_changes(tmp_path, monkeypatch):
+    pictures, path = photos(tmp_path / "pets", PETS), coco("polygons")(PETS, tmp_path)
+    calls, index = [], coco_reader.index_coco
+    monkeypatch.setattr(coco_reader, "index_coco", lambda path: calls.append(path) or index(path))
+    plan = plan_masks(path, scan_dataset(tmp_path / "pets").samples)
+    assert all(find_mask(each, masks_folder=masks) for each in pictures for masks in (path, plan))
+    assert len(calls) == 1
+    coco("polygons")(PETS[1:], tmp_path)
+    assert find_mask(pictures[0], label="cat", masks_folder=path) is None
+    with pytest.raises(MaskError, match="has changed"):
+        find_mask(pictures[0], masks_folder=plan)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("both.xml", '<!DOCTYPE a [<!ENTITY e "cat">]><annotation>&e;</annotation>', "entities"),
+        ("all.xml", '<!DOCTYPE a [<!ENTITY e "x">]><annotations>&e;</annotations>', "entities"),
+        ("all.xml", "<annotations><track/></annotations>", "CVAT for video"),
+        ("all.json", '{"images": [{"id": 1', "COCO"),
+        ("both.json", '{"shapes": [], "imageWidth"', "LabelMe"),
+        ("both.txt", "0 .5 .5 .2 .2\n1 24 18 10 10", "line 2 .* fractions"),
+    ],
+)
+def test_an_unusable_file_is_refused_by_name(name, text, cause, tmp_path):
+    (picture,) = photos(tmp_path / "images", [BOTH])
+    (tmp_path / name).write_text(text)
+    for source in (tmp_path, tmp_path / name):
+        with pytest.raises(MaskError, match=f"{name}: .*{cause}"):
+            find_mask(picture, masks_folder=source)
+
+
+def test_a_folder_that_yields_nothing_says_what_was_looked_for(tmp_path):
+    photos(tmp_path / "pets", PETS)
+    plan = plan_masks(yolo()([BOTH], tmp_path / "m"), scan_dataset(tmp_path / "pets").samples)
+    assert all(word in plan.sentence for word in ("cat/1.png", "1.txt", "1.xml", "COCO"))
+
+
+@pytest.mark.parametrize("form", OUTLINES | BOXES)
+def test_a_flat_folder_takes_its_classes_from_annotations(form, tmp_path):
+    flat = [Drawing(f"{n}.png", SIZE, (("cat", "dog")[n % 2], CAT)) for n in range(4)]
+    drawings = [*flat, Drawing("both.png", SIZE, ("cat", CAT), ("dog", DOG))]
+    photos(tmp_path / "images", [*drawings, Drawing("none.png", SIZE)])
+    source = (OUTLINES | BOXES)[form](drawings, tmp_path)
+    for dataset in (scan_dataset(tmp_path), scan_dataset(tmp_path / "images", labels=source)):
+        assert [(x.path.stem, x.label[0]) for x in dataset.samples] == list(
+            zip("0213", "ccdd", strict=True)
+        )
+        assert "several classes: 1 picture." in dataset.notes[1]
+        assert {each.path.name for each in dataset.skipped} == {"both.png", "none.png"}
+        assert all(plan_masks(dataset.masks, dataset.samples).places.values())
+
+
+def test_yolo_splits_keep_their_own_labels(tmp_path):
+    names = {"train/1": "cat", "train/2": "dog", "valid/1": "dog"}
+    drawings = [Drawing(f"{name}.png", SIZE, (label, CAT)) for name, label in names.items()]
+    photos(tmp_path / "images", drawings)
+    with pytest.raises(DatasetError, match="splits but no classes"):
+        scan_dataset(tmp_path)
+    yolo()(drawings, tmp_path)
+    for root in (tmp_path, tmp_path / "images"):
+        dataset = scan_dataset(root)
+        sides = [(each.label, each.part) for each in dataset.samples]
+        assert sides == [("cat", "train"), ("dog", "train"), ("dog", "test")]
+        assert "valid is held out" in dataset.notes[-1]
+
+
+@pytest.mark.parametrize("stem", ["2011_000003", "2011_000006", "2011_000025"])
+def test_the_three_forms_of_labelmes_example_agree(stem, test_data):
+    root = test_data / "annotations" / "labelme" / "instance_segmentation"
+    picture = open_picture(root / "data_annotated" / f"{stem}.jpg", 8)
+    forms = ("data_annotated", "data_dataset_coco", "data_dataset_voc")
+    masks = [find_mask(picture, masks_folder=root / form).pixels for form in forms]
+    assert all((a & b).sum() / (a | b).sum() >= 0.98 for a, b in combinations(masks, 2))
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "label", "area"),
+    [
+        ("datumaro/coco_dataset", "coco_instances/images/train/a.jpg", None, 3),
+        ("datumaro/coco_dataset", "coco_instances/images/val/b.jpg", "a", 2),
+        ("datumaro/coco_dataset", "coco_instances/images/val/b.jpg", "b", 20),
+        ("datumaro/cvat_dataset/for_images/export_task", "images/img0.jpg", None, 8),
+        ("datumaro/yolo_dataset/labels", "images/val/1.jpg", "label_2", 8),
+        ("datumaro/yolo_dataset/strict", "obj_train_data/1.jpg", "label_4", 6),
+        ("labelme/bbox_detection/data_dataset_voc", "JPEGImages/2011_000003.jpg", None, 60834),
+        ("labelme/primitives", "primitives.jpg", "rectangle", 100 * 100 + 151 * 102),
+        ("labelme/primitives", "primitives.jpg", "circle", pytest.approx(np.pi * 2581, 0.005)),
+        ("labelme/primitives", "primitives.jpg", "octagon", pytest.approx(7000, 0.1)),
+    ],
+)
+def test_files_that_tools_wrote(folder, name, label, area, test_data):
+    root = test_data / "annotations" / folder
+    assert (
+        find_mask(open_picture(root / name, 8), label=label, masks_folder=root).pixels.sum() == area
+    )
