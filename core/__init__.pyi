@@ -52,7 +52,6 @@ from .data.caltech import installed_caltech as installed_caltech
 from .data.datasets import Dataset as Dataset
 from .data.datasets import Sample as Sample
 from .data.datasets import list_pictures as list_pictures
-from .data.datasets import scan_dataset as scan_dataset
 from .data.downloads import DownloadError as DownloadError
 from .data.duplicates import find_duplicates as find_duplicates
 from .data.labels import Labels as Labels
@@ -64,6 +63,7 @@ from .data.mask_search import load_mask as load_mask
 from .data.notebook import Entry as Entry
 from .data.notebook import Notebook as Notebook
 from .data.notebook import NotebookError as NotebookError
+from .data.scanning import scan_dataset as scan_dataset
 from .families.hmax.compiled.loader import warm_up as warm_up
 from .families.hmax.config import NetworkConfig as NetworkConfig
 from .families.hmax.network import KernelOrigin as KernelOrigin

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from core.base.errors import DatasetError
 from core.base.files import content_hash
-from core.data.datasets import Dataset, scan_dataset
+from core.data.datasets import Dataset
+from core.data.scanning import scan_dataset
 from core.model.model import Model
 
 CLASSES = ("chair", "dalmatian")

@@ -11,7 +11,7 @@ from core.base.files import atomic_write, make_folder
 from core.base.progress import OnProgress, ignore_progress
 from core.base.tables import write_csv
 from core.data.caltech import PICTURES
-from core.data.datasets import scan_dataset
+from core.data.scanning import scan_dataset
 from core.model.model import Model
 from core.reproduce import erasure, seeds, shapes, sharing, shortcuts
 from core.reproduce.experiment import CLASSES, Row

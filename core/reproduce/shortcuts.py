@@ -15,8 +15,9 @@ from core.analysis.audit.planting import Texture, plant, slanted_streaks, streak
 from core.analysis.audit.running import run_audit
 from core.base.errors import DatasetError
 from core.base.progress import OnProgress, tracked
-from core.data.datasets import scan_dataset, split_samples
+from core.data.datasets import split_samples
 from core.data.mask_search import find_mask
+from core.data.scanning import scan_dataset
 from core.data.survey import survey
 from core.imaging.pictures import open_picture
 from core.model.model import Model

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from core.base.progress import OnProgress
 from core.base.text import counted
-from core.data.datasets import Dataset, scan_dataset
+from core.data.datasets import Dataset
 from core.data.labels import LabelsError, read_labels
+from core.data.scanning import scan_dataset
 from core.model.model import Model
 from core.training.options import TrainingOptions
 from core.training.pipeline import TrainingResult, add_task, task_name

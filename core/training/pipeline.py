@@ -8,7 +8,8 @@ import numpy as np
 from core.base.arrays import Bools, Ints
 from core.base.errors import PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress
-from core.data.datasets import Dataset, Sample, Skipped, scan_dataset
+from core.data.datasets import Dataset, Sample, Skipped
+from core.data.scanning import scan_dataset
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
 from core.model.features import feature_matrix

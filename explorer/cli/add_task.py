@@ -45,7 +45,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from core.base.files import check_writable
-    from core.data.datasets import scan_dataset
+    from core.data.scanning import scan_dataset
     from core.training.further_task import learn_task
     from core.training.options import TrainingOptions
 

@@ -13,7 +13,7 @@ from core.analysis.audit import wording
 from core.analysis.importance.held_out import find_held_out
 from core.analysis.importance.tasks import measure_tasks
 from core.base.progress import Progress, ignore_progress
-from core.data.datasets import scan_dataset
+from core.data.scanning import scan_dataset
 from core.imaging.colours import PALETTES, ColourScale
 from core.model.draws import Draws
 from explorer import bundled

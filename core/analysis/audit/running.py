@@ -36,9 +36,10 @@ from core.base.errors import DatasetError, MaskError, PathLike, PictureError, Us
 from core.base.files import content_hash
 from core.base.progress import OnProgress, Progress, ignore_progress, tracked
 from core.base.workers import call_in_worker, map_in_workers
-from core.data.datasets import Dataset, Sample, list_pictures, scan_dataset
+from core.data.datasets import Dataset, Sample, list_pictures
 from core.data.duplicates import fingerprint, group_duplicates
 from core.data.mask_search import find_mask
+from core.data.scanning import scan_dataset
 from core.imaging.input_spec import InputSpec
 from core.imaging.masks import Outline, resized
 from core.imaging.pictures import Picture, open_picture, thumbnail

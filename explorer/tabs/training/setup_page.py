@@ -19,7 +19,8 @@ from PyQt6.QtWidgets import (
 from core.base.errors import HmaxError
 from core.base.progress import OnProgress
 from core.base.text import counted
-from core.data.datasets import Dataset, Sample, scan_dataset
+from core.data.datasets import Dataset, Sample
+from core.data.scanning import scan_dataset
 from core.training.options import MOST_KERNELS, TrainingOptions
 from core.training.plan import TrainingPlan
 from explorer.jobs.long_job import LongJob

@@ -9,8 +9,8 @@ from collections import Counter
 import numpy as np
 from PIL import Image, ImageOps
 
-from core.data.datasets import scan_dataset
 from core.data.duplicates import fingerprint, group_duplicates
+from core.data.scanning import scan_dataset
 from core.imaging.pictures import load_image
 from tests.core.imaging.scenery import picture_from_bytes
 

@@ -8,8 +8,8 @@ from PIL import Image
 
 from core.base.errors import DatasetError, MaskError
 from core.data.annotations import coco as coco_reader
-from core.data.datasets import scan_dataset
 from core.data.mask_search import find_mask, load_mask, plan_masks
+from core.data.scanning import scan_dataset
 from core.imaging.masks import Outline
 from core.imaging.pictures import open_picture
 from tests.core.data.encodings import BOXES, IMAGES, OUTLINES, Drawing, coco, cvat, labelme, yolo

@@ -3,9 +3,10 @@ import pytest
 from PIL import Image
 
 from core.base.errors import DatasetError, UsageError
-from core.data.datasets import list_pictures, scan_dataset
+from core.data.datasets import list_pictures
 from core.data.labels import LabelsError
 from core.data.mask_search import plan_masks
+from core.data.scanning import scan_dataset
 
 
 def make(root, *names):

@@ -16,8 +16,8 @@ from core.analysis.importance.measuring import (
     shared_seconds,
 )
 from core.base.errors import Cancelled, DatasetError, UsageError
-from core.data.datasets import scan_dataset
 from core.data.labels import read_labels
+from core.data.scanning import scan_dataset
 from core.imaging.pictures import load_image
 from core.model.draws import Draws
 from core.training.pipeline import add_task
