@@ -51,6 +51,20 @@ class MaskPlan:
     """What was looked for, if no picture has a mask there."""
 
     @property
+    def has_images(self) -> bool:
+        """Whether any mask is an image, to which a reading applies."""
+        return any(
+            isinstance(x, MaskPlace) and x.format == "mask images" for x in self.places.values()
+        )
+
+    def covering(self, source: Path, samples: Sequence[Sample], progress: OnProgress) -> "MaskPlan":
+        """Itself if it has looked for all of `samples`, or else a plan for them."""
+        if all(sample.path in self.places for sample in samples):
+            return self
+        chosen = self.readings[0].text if self.readings[0].chosen else None
+        return plan_masks(source, samples, chosen, progress)
+
+    @property
     def sentence(self) -> str:
         """What was found, and how it is read."""
         if self.nothing_found:

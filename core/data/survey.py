@@ -6,10 +6,12 @@ from pathlib import Path
 
 from core.base.arrays import Bytes
 from core.base.errors import PictureError
+from core.base.files import content_hash
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample
 from core.data.duplicates import fingerprint, group_duplicates
+from core.imaging.decoding import reading
 from core.imaging.pictures import open_picture
 
 
@@ -30,6 +32,13 @@ class Survey:
     def duplicates(self) -> tuple[tuple[str, ...], ...]:
         """The groups, by name."""
         return tuple(tuple(self.samples[index].name for index in group) for group in self.groups)
+
+
+def check_unchanged(path: Path, digest: str) -> None:
+    """Raise `PictureError` if the file has gone, or is no longer the one that was surveyed."""
+    with reading(path):
+        if content_hash(path) != digest:
+            raise PictureError(path, "changed while the model was being trained")
 
 
 def survey(samples: Sequence[Sample], progress: OnProgress = ignore_progress) -> Survey:

@@ -1,10 +1,14 @@
 """Installed fonts that have the letters of users' names, for figures."""
 
+import logging
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 _USUAL = "DejaVu Sans"  # It comes with Matplotlib.
+
+# Or it prints a line for each font that has no bold.
+logging.getLogger("matplotlib.font_manager").addHandler(logging.NullHandler())
 
 
 def families_for(text: str) -> list[str]:

@@ -13,10 +13,10 @@ from core.base.workers import map_in_workers
 from core.data.datasets import Dataset, Skipped
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
-from core.model.features import feature_matrix
 from core.training.classifier import fit_weights
 from core.training.options import TrainingOptions
 from core.training.pipeline import as_dataset
+from core.training.rows import feature_rows
 from core.training.split import check_counts
 
 PAPER_PER_CLASS = 30
@@ -67,12 +67,19 @@ def evaluate(
     ]
     step = max(_KERNELS_AT_ONCE // options.kernels, 1)
     accuracies: list[float] = []
+    failures = {failure.path: failure for failure in pictures.failures}
     for first in range(0, splits, step):
-        accuracies += _run_splits(
+        found, lost = _run_splits(
             pictures, targets, halves[first : first + step], options, rng, progress
         )
+        accuracies += found
+        failures |= {failure.path: failure for failure in lost}
     return Evaluation(
-        dataset.classes, tuple(accuracies), pictures.duplicates, pictures.failures, dataset.skipped
+        dataset.classes,
+        tuple(accuracies),
+        pictures.duplicates,
+        tuple(failures.values()),
+        dataset.skipped,
     )
 
 
@@ -100,11 +107,15 @@ def _run_splits(
     options: TrainingOptions,
     rng: np.random.Generator,
     progress: OnProgress,
-) -> list[float]:
+) -> tuple[list[float], tuple[PictureError, ...]]:
     """The splits' kernels run as one network, so that S1 and C1 are computed once a picture."""
     pools = [np.flatnonzero(half) for half in halves]
     network, _ = imprint(options.config, pictures, pools, options.kernels, rng, progress)
-    features = feature_matrix(network, [sample.path for sample in pictures.samples], progress)
+    rows = feature_rows(network, pictures, progress)
+    features, halves = rows.features[rows.kept], [half[rows.kept] for half in halves]
+    classes, targets = set(targets), targets[rows.kept]
+    if any(set(targets[half]) != classes or half.all() for half in halves):
+        raise rows.failures[0]
     blocks = list(zip(np.split(features, len(halves), axis=1), halves, strict=True))
     jobs = ((block[half], targets[half]) for block, half in blocks)
     fits = map_in_workers(fit_weights, jobs, options.bias, options.seed, batch=1)
@@ -112,4 +123,4 @@ def _run_splits(
     return [
         float(np.mean((block[~half] @ weights.T + biases).argmax(axis=1) == targets[~half]))
         for (block, half), (weights, biases) in zip(blocks, fitted, strict=True)
-    ]
+    ], rows.failures

@@ -40,13 +40,15 @@ class TaskProposal:
         return replace(self.dataset, classes=tuple(classes), samples=samples)
 
 
-def propose_task(folder: Path, table: Path | None, heading: str | None) -> TaskProposal:
+def propose_task(
+    folder: Path, table: Path | None, heading: str | None, encoding: str | None = None
+) -> TaskProposal:
     if table is None:
         dataset = scan_dataset(folder)
         return TaskProposal(
             dataset, _report(dataset, [f"{s.path}: {s.reason}" for s in dataset.skipped])
         )
-    found = read_labels(table, folder)
+    found = read_labels(table, folder, encoding)
     columns = list(found.columns)
     heading = heading or found.usual_column or columns[0]
     try:
@@ -76,4 +78,4 @@ def _report(dataset: Dataset, left_out: list[str]) -> str:
     pictures, classes = counted(len(dataset.samples), "picture"), len(dataset.classes)
     lines = [f"{pictures} in {classes:,} classes." + " Left out:" * bool(left_out)]
     more = [f"and {len(left_out) - _MOST_LISTED:,} more"] * (len(left_out) > _MOST_LISTED)
-    return "\n".join([*lines, *left_out[:_MOST_LISTED], *more])
+    return "\n".join([*dataset.notes, *lines, *left_out[:_MOST_LISTED], *more])

@@ -1,5 +1,6 @@
 """From a folder of pictures to a model, and how it does on pictures that it has not seen."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,13 +13,13 @@ from core.data.datasets import Dataset, Sample, Skipped
 from core.data.scanning import scan_dataset
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
-from core.model.features import feature_matrix
 from core.model.model import Model, imprinted_hashes
 from core.model.network import Network
 from core.model.task import SplitEntry, Task
-from core.training.classifier import fit_task
+from core.training.classifier import LEAST_PER_CLASS, fit_task
 from core.training.options import TrainingOptions
-from core.training.split import choose_training
+from core.training.rows import feature_rows
+from core.training.split import check_counts, choose_training
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def train(
     chosen = choose_training(dataset, pictures, options)
     pool, rng = np.flatnonzero(chosen), np.random.default_rng([options.seed, 1])
     network, origins = imprint(options.config, pictures, [pool], options.kernels, rng, progress)
-    task, outcomes = _fit(network, dataset, pictures, chosen, options, progress)
+    task, outcomes, pictures = _fit(network, dataset, pictures, chosen, options, progress)
     return _result(Model(network, origins, (task,)), task, outcomes, dataset, pictures)
 
 
@@ -108,7 +109,7 @@ def add_task(
         raise UsageError(f"the model already has a task {name!r}; choose another name")
     pictures = _survey(dataset, progress)
     chosen = choose_training(dataset, pictures, options, imprinted_hashes(model))
-    task, outcomes = _fit(model.network, dataset, pictures, chosen, options, progress)
+    task, outcomes, pictures = _fit(model.network, dataset, pictures, chosen, options, progress)
     task = replace(task, name=name)
     return _result(model.with_task(task), task, outcomes, dataset, pictures)
 
@@ -139,10 +140,14 @@ def _fit(
     chosen: Bools,
     options: TrainingOptions,
     progress: OnProgress,
-) -> tuple[Task, tuple[Outcome, ...]]:
+) -> tuple[Task, tuple[Outcome, ...], Survey]:
+    """The survey comes back with any pictures that were lost meanwhile among its failures."""
     samples, classes = pictures.samples, dataset.classes
-    features = feature_matrix(network, [sample.path for sample in samples], progress)
+    rows = feature_rows(network, pictures, progress)
+    features, chosen, held_out = rows.features, chosen & rows.kept, ~chosen & rows.kept
     labels = [samples[row].label for row in np.flatnonzero(chosen)]
+    if rows.failures:
+        check_counts(dataset, Counter(labels), dict.fromkeys(classes, LEAST_PER_CLASS))
     task = fit_task(
         task_name(classes),
         classes,
@@ -153,16 +158,17 @@ def _fit(
         progress=progress,
     )
     outcomes = tuple(
-        Outcome(samples[row], task.verdict(features[row]).label) for row in np.flatnonzero(~chosen)
+        Outcome(samples[row], task.verdict(features[row]).label) for row in np.flatnonzero(held_out)
     )
     split = tuple(
-        SplitEntry(sample.name, sample.label, digest, held_out=not trained)
-        for sample, digest, trained in zip(samples, pictures.hashes, chosen, strict=True)
+        SplitEntry(samples[row].name, samples[row].label, pictures.hashes[row], not chosen[row])
+        for row in np.flatnonzero(rows.kept)
     )
     right = sum(outcome.predicted == outcome.sample.label for outcome in outcomes)
     accuracy = right / len(outcomes) if outcomes else None
     source = dataset.root.resolve().name
-    return replace(task, split=split, source=source, held_out_accuracy=accuracy), outcomes
+    task = replace(task, split=split, source=source, held_out_accuracy=accuracy)
+    return task, outcomes, replace(pictures, failures=pictures.failures + rows.failures)
 
 
 def _result(

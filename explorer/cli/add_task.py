@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from core.base.errors import UsageError
 from core.base.text import counted
 from explorer.cli import _common as cli
+from explorer.cli import _data
 
 if TYPE_CHECKING:
     from core.data.labels import Labels
@@ -35,7 +36,7 @@ def register(subparsers: cli.Subparsers) -> None:
     source = parser.add_mutually_exclusive_group().add_argument
     source("--classes", nargs="+", metavar="C", help="these subfolders only; the first is red")
     source("--labels", type=cli.path, metavar="CSV", help="take the classes from this table")
-    add("--column", help="the heading or number of the labels' column, if the CSV has several")
+    _data.add_table_options(parser)
     text = "training pictures of each class; the rest are held out"
     add("--per-class", type=cli.at_least(2), metavar="N", help=text)
     cli.add_bias_option(parser)
@@ -45,7 +46,6 @@ def register(subparsers: cli.Subparsers) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from core.base.files import check_writable
-    from core.data.scanning import scan_dataset
     from core.training.further_task import learn_task
     from core.training.options import TrainingOptions
 
@@ -55,7 +55,7 @@ def run(options: argparse.Namespace) -> int:
     model = cli.load_model(options.model)
     training = TrainingOptions(per_class=options.per_class, bias=options.bias, seed=options.seed)
     labels = _labels(options) if options.labels else None
-    found = labels.dataset if labels else scan_dataset(options.folder, options.classes)
+    found = labels.dataset if labels else _data.scan(options, options.classes)
     name = options.name or (labels.task_name if labels else None)
     with cli.progress_bar() as progress:
         result, same_split = learn_task(model, found, name, training, progress)
@@ -69,7 +69,9 @@ def run(options: argparse.Namespace) -> int:
 def _labels(options: argparse.Namespace) -> "Labels":
     from core.data.labels import read_labels
 
-    labels = read_labels(options.labels, options.folder).labels(options.column)
+    labels = read_labels(options.labels, options.folder, options.encoding).labels(options.column)
+    for line in labels.dataset.notes:
+        cli.note(line)
     for problem in labels.problems:
         cli.report_error(f"{options.labels}: {problem}")
     if labels.unlabelled:

@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
+from explorer.cli import _data
 
 if TYPE_CHECKING:
     from core.training.evaluation import Evaluation
@@ -21,6 +22,7 @@ def register(subparsers: cli.Subparsers) -> None:
     )
     cli.add_folder_argument(parser)
     cli.add_classes_option(parser)
+    _data.add_labels_options(parser)
     parser.add_argument(
         "--per-class",
         type=cli.at_least(2),
@@ -44,8 +46,9 @@ def run(options: argparse.Namespace) -> int:
     choices = TrainingOptions(
         kernels=options.kernels, per_class=options.per_class, bias=options.bias, seed=options.seed
     )
+    dataset = _data.scan(options, options.classes)
     with cli.progress_bar() as progress:
-        result = evaluate(options.folder, options.classes, choices, options.splits, progress)
+        result = evaluate(dataset, None, choices, options.splits, progress)
     cli.note_skipped(result.skipped)
     cli.note_duplicates(
         result.duplicates, "which may fall on both sides of a split and flatter the accuracy"

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
+from explorer.cli import _data
 
 if TYPE_CHECKING:
     from core.training.pipeline import TrainingResult
@@ -16,8 +17,8 @@ def register(subparsers: cli.Subparsers) -> None:
         "train",
         run,
         "make a model from your own pictures",
-        "Duplicates stay on one side of the split. If FOLDER holds train/ and test/, each with "
-        "a folder for each class, that split is used.",
+        "Duplicates stay on one side of the split. If FOLDER holds train/ and val/ or test/, that "
+        "split is used. Without class folders, the classes come from a CSV or from annotations.",
         ["pets/ -o pets.hmax", "pets/ -o pets.hmax --classes dog cat --per-class 30"],
     )
     cli.add_folder_argument(parser)
@@ -25,6 +26,7 @@ def register(subparsers: cli.Subparsers) -> None:
         "-o", "--output", type=cli.path, required=True, metavar="MODEL", help="the file to write"
     )
     cli.add_classes_option(parser)
+    _data.add_labels_options(parser)
     _add_split_options(parser)
     cli.add_kernels_option(parser)
     cli.add_bias_option(parser)
@@ -62,8 +64,9 @@ def run(options: argparse.Namespace) -> int:
         seed=options.seed,
     )
     check_writable(options.output)
+    dataset = _data.scan(options, options.classes)
     with cli.progress_bar() as progress:
-        result = train(options.folder, options.classes, choices, progress)
+        result = train(dataset, None, choices, progress)
     saved = cli.save_or_rescue(result.model, options.output)
     status = _report(result, saved, options.json)
     return status if saved == options.output else cli.FAILED

@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QDialog, QLayout, QToolButton, QWidget
 from core.base.arrays import Bools, Floats
 from core.base.errors import MaskError, UsageError
 from core.base.text import counted
-from core.data.mask_search import DRAWN, find_mask, load_mask
+from core.data.mask_search import DRAWN, find_mask, open_mask
 from core.imaging.mask_files import save_mask
 from core.imaging.masks import Mask, Outline, resized, trace
 from core.imaging.pictures import Picture
@@ -194,11 +194,13 @@ class OutlineEditor(QDialog):
             self._run_file_job(partial(_traced, mask.pixels, mask.source), self._start_from)
 
     def _load(self) -> None:
-        kinds = "Masks (*.png *.mat);;All files (*)"
+        kinds = dialogs.file_filter("Masks", (".png", ".tif", ".mat", ".json", ".xml", ".txt"))
         if path := dialogs.ask_file(self, self._settings, "Load Mask", kinds):
-            self._run_file_job(
-                lambda: _traced(load_mask(path, self.picture), path), self._start_from
-            )
+            self._run_file_job(partial(_loaded, path, self.picture), self._start_from_file)
+
+    def _start_from_file(self, loaded: tuple[Outline, Mask]) -> None:
+        self._start_from(loaded[0])
+        self._complain(" ".join(f"{note}." for note in loaded[1].notes))
 
     def _start_from(self, outline: Outline) -> None:
         self.history.commit(Sketch(outline.polygons))
@@ -237,6 +239,11 @@ def _look_up(notes: Notes, picture: Picture, mask: Mask | None) -> _Known:
     except MaskError as error:
         return _Known(outline, problem=str(error))
     return _Known(outline, mask, mask.contours() if mask else [])
+
+
+def _loaded(path: Path, picture: Picture) -> tuple[Outline, Mask]:
+    mask = open_mask(path, picture)
+    return _traced(mask.pixels, path), mask
 
 
 def _traced(pixels: Bools, source: Path | str) -> Outline:

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from core.base.arrays import Floats, Ints
-from core.base.errors import UsageError
+from core.base.errors import PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
-from core.data.survey import Survey
+from core.data.survey import Survey, check_unchanged
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.network import HmaxNetwork, KernelOrigin
 from core.families.hmax.passes import c1_of
@@ -35,7 +35,10 @@ def imprint(
         ):
             drawn[wanted] = rng.choice(_usable(pool, too_plain), wanted.sum())
         takers = {p: np.flatnonzero(missing & (sources == p)) for p in np.unique(sources[missing])}
-        jobs = [(pictures.samples[p].path, len(takers[p]), rng.integers(2**32)) for p in takers]
+        jobs = [
+            (pictures.samples[p].path, pictures.hashes[p], len(takers[p]), rng.integers(2**32))
+            for p in takers
+        ]
         results = tracked(map_in_workers(_take, jobs, config), "Imprinting", len(jobs), progress)
         for picture, taken in zip(takers, results, strict=True):
             if taken is None:
@@ -57,16 +60,21 @@ def _usable(pool: Ints, too_plain: list[int]) -> Ints:
     usable = np.setdiff1d(pool, too_plain)
     if not len(usable):
         raise UsageError(
-            "the training pictures are blank, or too faint to take kernels from; "
+            "the training pictures are gone, blank, or too faint to take kernels from; "
             "use pictures with visible edges"
         )
     return usable
 
 
-def _take(job: tuple[Path, int, int], config: NetworkConfig) -> tuple[Floats, Ints] | None:
+def _take(job: tuple[Path, str, int, int], config: NetworkConfig) -> tuple[Floats, Ints] | None:
     """Patches and their places, from among those that reach the norm floor."""
-    path, count, seed = job
-    patches = raw_patches(c1_of(config, load_image(path, config.image_size)), config)
+    path, digest, count, seed = job
+    try:
+        image = load_image(path, config.image_size)
+        check_unchanged(path, digest)
+    except PictureError:  # Another picture is drawn; this one is reported with its features.
+        return None
+    patches = raw_patches(c1_of(config, image), config)
     strong = np.flatnonzero(np.einsum("ij,ij->i", patches, patches) >= config.s2_norm_floor)
     if not len(strong):
         return None

@@ -34,6 +34,7 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.fields import combo_box, set_entries
 from explorer.widgets.job_bar import JobBar
+from explorer.widgets.labels_bar import encoding_box
 from explorer.widgets.model_saving import save_model_as
 
 _SOURCES = (
@@ -69,6 +70,7 @@ class AddTaskDialog(QDialog):
         self.folder_button = button("Choose…", "Choose the folder of pictures", self._ask_folder)
         self.table_button = button("Choose…", "Choose the CSV", self._ask_table)
         self.columns = combo_box("Column", "The column that holds the labels", self._choose_column)
+        self.encoding = encoding_box(self._read)
         self.classes = described(QListWidget(), "Classes", "Tick two or more classes")
         self.name = described(QLineEdit(), "Name", "What the task is to be called")
         self.report = described(QPlainTextEdit(), "Report", "What was found, and what was left out")
@@ -90,7 +92,9 @@ class AddTaskDialog(QDialog):
         self.resize(560, 520)
         self.report.setReadOnly(True)
         self.report.setFixedHeight(104)
-        self._table_row = holder(row(self.table_name, self.table_button, grow=self.table_name))
+        self._table_row = holder(
+            row(self.table_name, self.encoding, self.table_button, grow=self.table_name)
+        )
         self._form = QFormLayout()
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.addRow(
@@ -136,7 +140,8 @@ class AddTaskDialog(QDialog):
         self._show(None, "Choose the CSV." if from_table else "Choose a folder of class folders.")
         if self._folder and (self._table or not from_table):
             self.report.setPlainText("Reading…")
-            work = partial(propose_task, self._folder, self._table if from_table else None, heading)
+            table, encoding = self._table if from_table else None, self.encoding.currentData()
+            work = partial(propose_task, self._folder, table, heading, encoding)
             self._reading.request(work, self._show, self._refuse)
 
     def _show(self, proposal: TaskProposal | None, words: str = "") -> None:

@@ -89,10 +89,11 @@ class TrainingDialog(WorkDialog):
         plan, dataset = self.setup.plan, self.setup.dataset
         if plan and dataset:
             classes = self.setup.form.ordered(list(plan.trained))
+            chosen = dataset.with_classes(classes)
             self.session.gallery.remember_folder(dataset.root)
             self.run(
                 "Training",
-                lambda progress: train(dataset.root, classes, plan.options, plan.overall(progress)),
+                lambda progress: train(chosen, None, plan.options, plan.overall(progress)),
                 partial(self._show_result, dataset.root),
                 overall=True,
             )

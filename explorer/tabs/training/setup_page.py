@@ -20,12 +20,12 @@ from core.base.errors import HmaxError
 from core.base.progress import OnProgress
 from core.base.text import counted
 from core.data.datasets import Dataset, Sample
-from core.data.scanning import scan_dataset
 from core.training.options import MOST_KERNELS, TrainingOptions
 from core.training.plan import TrainingPlan
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
 from explorer.panels.families.hmax.network_form import NetworkForm
+from explorer.state.label_source import LabelSource
 from explorer.state.settings import Settings
 from explorer.tabs.training.folder_issues import FolderIssues
 from explorer.tabs.training.strip_list import StripList
@@ -42,6 +42,7 @@ from explorer.widgets.controls import (
     scrolling,
 )
 from explorer.widgets.icons import give_icon
+from explorer.widgets.labels_bar import LabelsBar
 
 _MOST_TICKED_AT_FIRST = 12
 _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -51,8 +52,8 @@ _MOST_SPUN = 2**31 - 1
 
 _INVITATION = (
     "Choose a folder that holds a folder of pictures for each class, "
-    "or drop it here.\n\nIf it holds train and test folders of that kind, their split "
-    "is used."
+    "or drop it here.\n\nSplit folders such as train and val are kept to. Without class folders, "
+    "the classes come from a CSV of labels, or from annotations."
 )
 
 
@@ -108,7 +109,7 @@ def _row(name: str, samples: list[Sample]) -> tuple[str, list[Path]]:
     size = counted(len(samples), "picture")
     if any(sample.part for sample in samples):
         tests = sum(sample.part == "test" for sample in samples)
-        size = f"{len(samples) - tests:,} in train, {tests:,} in test"
+        size = f"{len(samples) - tests:,} to train on, {tests:,} held out"
     return f"{name}\n{size}", [sample.path for sample in samples]
 
 
@@ -211,6 +212,9 @@ class SetupPage(QWidget):
         tip = "A folder with a folder of pictures for each class (Ctrl+O)"
         self.folder_button = button("Choose Folder…", tip, self._ask_folder, "folder-open-outline")
         self.addAction(action(self, "Choose Folder", self._ask_folder, "Ctrl+O"))
+        self._folder: Path | None = None
+        self.labels = LabelsBar(settings)
+        self.labels.chosen.connect(self._read)
         self.classes, self.form, self.issues = (
             ClassPicker(jobs),
             OptionsForm(),
@@ -226,11 +230,20 @@ class SetupPage(QWidget):
         self._show_dataset(None, _INVITATION)
 
     def open_folder(self, folder: Path) -> None:
+        self._folder = folder
+        self.labels.show_source(LabelSource())
+        self._read()
+
+    def _read(self) -> None:
+        source = self.labels.source
+        self._folder = folder = self._folder or (source.path and source.path.parent)
+        if folder is None:
+            return
         if self._scan:
             self._scan.cancel()
         self.folder_name.setText(str(folder))
         self._show_dataset(None, "Looking through the folder…")
-        self._scan = self._jobs.start("Listing", partial(_scan, folder), self._show_scan)
+        self._scan = self._jobs.start("Listing", partial(_scan, folder, source), self._show_scan)
 
     def suggest(self, folder: Path) -> None:
         """Start from this folder if the user has chosen none, and if it holds classes."""
@@ -239,14 +252,21 @@ class SetupPage(QWidget):
             if isinstance(found, Dataset):
                 self._show_scan(found)
 
-        if self.dataset is None and not (self._scan and self._scan.running):
-            self._scan = self._jobs.start("Listing", partial(_scan, folder), take)
+        if (
+            self._folder is None
+            and self.dataset is None
+            and not (self._scan and self._scan.running)
+        ):
+            self._scan = self._jobs.start("Listing", partial(_scan, folder, LabelSource()), take)
 
     def _lay_out(self) -> None:
         left = card(self.invitation, self.classes, self.issues, grow=self.classes)
         right = card(self.form)
         right.setFixedWidth(380)
-        top = row(self.folder_button, self.folder_name, spacing=10, grow=self.folder_name)
+        top = column(
+            row(self.folder_button, self.folder_name, spacing=10, grow=self.folder_name),
+            self.labels,
+        )
         middle = row(left, right, spacing=10, grow=left)
         self.setLayout(column(top, middle, self.summary, self.obstacle, spacing=10, grow=middle))
 
@@ -255,7 +275,9 @@ class SetupPage(QWidget):
             self.open_folder(folder)
 
     def _show_scan(self, found: Dataset | HmaxError) -> None:
+        self.labels.show_outcome(found)
         if isinstance(found, Dataset):
+            self._folder = found.root
             self.folder_name.setText(str(found.root))
             self._show_dataset(found, "")
         else:
@@ -287,8 +309,8 @@ class SetupPage(QWidget):
         except HmaxError as error:
             self._say("", str(error))
         else:
-            given = "" if self.form.held_out.isEnabled() else "Split as in train and test. "
-            self._say(given + self.plan.words() if self.plan else "", "")
+            notes = self.dataset.notes if self.dataset else ()
+            self._say(" ".join([*notes, self.plan.words()]) if self.plan else "", "")
         self.changed.emit()
 
     def _say(self, summary: str, obstacle: str) -> None:
@@ -297,8 +319,8 @@ class SetupPage(QWidget):
             line.setVisible(bool(text))
 
 
-def _scan(folder: Path, _: OnProgress) -> Dataset | HmaxError:
+def _scan(folder: Path, labels: LabelSource, _: OnProgress) -> Dataset | HmaxError:
     try:
-        return scan_dataset(folder.absolute())
+        return labels.scan(folder.absolute())
     except HmaxError as error:
         return error

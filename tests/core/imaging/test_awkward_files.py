@@ -8,8 +8,8 @@ import tifffile
 from PIL import Image, PngImagePlugin
 
 from core.base.errors import PictureError
-from core.imaging.pictures import open_picture, picture_from_bytes
-from tests.core.imaging.scenery import scenery
+from core.imaging.pictures import open_picture, picture_from_array
+from tests.core.imaging.scenery import picture_from_bytes, scenery
 
 RGB = np.asarray(scenery().resize((24, 18))) // 2 + 60  # Neither black nor white is in it.
 TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "f2", "f4", "f8"]
@@ -25,7 +25,7 @@ def as_type(pixels, kind):
 def read_tiff(values, **options):
     file = io.BytesIO()
     tifffile.imwrite(file, values, **options)
-    return picture_from_bytes(file.getvalue(), "picture", 8).rgba
+    return picture_from_bytes(file.getvalue(), "picture").rgba
 
 
 @pytest.mark.parametrize("kind", TYPES)
@@ -91,7 +91,7 @@ def test_large_metadata_in_a_png_is_passed_over(chunk):
             + zlib.crc32(body).to_bytes(4)
             + png[-12:]
         )
-    assert np.array_equal(picture_from_bytes(png, "picture", 8).rgba[..., :3], RGB)
+    assert np.array_equal(picture_from_bytes(png, "picture").rgba[..., :3], RGB)
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
@@ -99,10 +99,10 @@ def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(options):
     file = io.BytesIO()
     Image.fromarray(RGB).save(file, "JPEG", quality=60, **options)
     jpeg = file.getvalue()
-    whole, read = picture_from_bytes(jpeg, "whole", 8).rgba, []
+    whole, read = picture_from_bytes(jpeg, "whole").rgba, []
     for length in range(jpeg.index(b"\xff\xda"), len(jpeg)):
         try:
-            assert np.array_equal(picture_from_bytes(jpeg[:length], "cut", 8).rgba, whole), length
+            assert np.array_equal(picture_from_bytes(jpeg[:length], "cut").rgba, whole), length
             read.append(len(jpeg) - length)
         except PictureError as error:
             assert "cut off" in error.cause  # noqa: PT017
@@ -115,3 +115,9 @@ def test_the_shared_faulty_pictures_equal_the_plain_one(test_data):
     for name, picture in pictures.items():
         difference = np.abs(picture.rgba - pictures["plain.png"].rgba.astype(int))
         assert difference.mean() <= (2 if name.endswith(".jpg") else 0), name
+
+
+def test_an_array_of_one_channel_is_grey():
+    deep, flat = picture_from_array(RGB[..., :1], "deep"), picture_from_array(RGB[..., 0], "flat")
+    assert np.array_equal(deep.rgba, flat.rgba)
+    assert np.array_equal(deep.image, flat.image)

@@ -1,0 +1,101 @@
+"""Choosing a file of labels, and where that is in doubt its column and its encoding."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QComboBox, QWidget
+
+from core.base.errors import HmaxError
+from core.data.datasets import Dataset
+from core.data.labels import ColumnError, EncodingError
+from explorer.state.label_source import LabelSource
+from explorer.state.settings import Settings
+from explorer.widgets import dialogs
+from explorer.widgets.controls import Callback, ElidedLabel, button, row, tool_button
+from explorer.widgets.fields import combo_box, set_entries
+
+_KINDS = dialogs.file_filter("Labels and annotations", (".csv", ".tsv", ".json", ".xml", ".yaml"))
+_ENCODINGS = {
+    "Western European": "cp1252",
+    "Central European": "cp1250",
+    "Cyrillic": "cp1251",
+    "Greek": "cp1253",
+    "Turkish": "cp1254",
+    "Hebrew": "cp1255",
+    "Arabic": "cp1256",
+    "Baltic": "cp1257",
+    "Vietnamese": "cp1258",
+    "Thai": "cp874",
+    "Japanese": "cp932",
+    "Simplified Chinese": "gb18030",
+    "Traditional Chinese": "cp950",
+    "Korean": "cp949",
+    "Old Mac": "mac_roman",
+}
+
+
+def encoding_box(chosen: Callback) -> QComboBox:
+    """Its `currentData` is an encoding's name, or None."""
+    box = combo_box("Encoding", "The encoding in which the CSV was saved", chosen, 20)
+    box.addItem("Encoding: automatic", None)
+    for title, name in _ENCODINGS.items():
+        box.addItem(f"{title} ({name})", name)
+    return box
+
+
+class LabelsBar(QWidget):
+    """`chosen` fires when the user changes `source`."""
+
+    chosen = pyqtSignal()
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings, self.source = settings, LabelSource()
+        tip = "Take the classes from a CSV, or from a COCO, CVAT or YOLO file"
+        self.button = button("Choose Labels…", tip, self._ask, "table")
+        self.name = ElidedLabel(role="muted")
+        self.forget = tool_button("close", "Do without these labels", clicked=self._forget)
+        self.column = combo_box("Column", "The column that holds the classes", self._use_column)
+        self.column.setPlaceholderText("Which column?")
+        self.encoding = encoding_box(self._use_encoding)
+        parts = (self.button, self.name, self.column, self.encoding, self.forget)
+        self.setLayout(row(*parts, spacing=10, grow=self.name))
+        self.show_source(self.source)
+
+    def show_source(self, source: LabelSource) -> None:
+        self.source = source
+        self.name.setText(source.path.name if source.path else "")
+        self.forget.setVisible(source.path is not None)
+        self.column.setVisible(source.column is not None)
+        self.encoding.setVisible(source.encoding is not None)
+        self.encoding.setCurrentIndex(max(self.encoding.findData(source.encoding), 0))
+
+    def show_outcome(self, found: Dataset | HmaxError) -> None:
+        """Offer whichever choice the reading left open."""
+        if isinstance(found, ColumnError):
+            set_entries(self.column, found.columns, -1)
+            self.column.show()
+        notes = found.notes if isinstance(found, Dataset) else ()
+        if isinstance(found, EncodingError) or any("encoding" in note for note in notes):
+            self.encoding.show()
+
+    def choose(self, path: Path) -> None:
+        self._use(LabelSource(path))
+
+    def _ask(self) -> None:
+        if path := dialogs.ask_file(self, self._settings, "Choose the Labels", _KINDS):
+            self.choose(path)
+
+    def _forget(self) -> None:
+        self._use(LabelSource())
+
+    def _use_column(self) -> None:
+        self._use(replace(self.source, column=self.column.currentText()))
+
+    def _use_encoding(self) -> None:
+        self._use(replace(self.source, encoding=self.encoding.currentData(), column=None))
+
+    def _use(self, source: LabelSource) -> None:
+        self.show_source(source)
+        self.chosen.emit()
