@@ -9,7 +9,7 @@ from core.analysis.audit.cases import Audit, Tally, summarise
 from core.analysis.audit.running import run_audit, with_seed
 from core.base.errors import DatasetError
 from core.base.progress import OnProgress
-from core.data.datasets import scan_dataset
+from core.data.scanning import scan_dataset
 from core.model.model import Model
 from core.reproduce.experiment import Row, held_out
 from core.training.options import TrainingOptions

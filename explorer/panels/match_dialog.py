@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QDialog, QTreeWidget, QTreeWidgetItem, QWidget
 
 from core.base.text import printable
 from core.data.class_matching import candidate_classes
-from core.data.datasets import scan_dataset
+from core.data.scanning import scan_dataset
 from core.model.matching import Matches, listed, match_folders
 from core.model.task import Task
 from explorer.jobs.worker import Channel, Worker
