@@ -119,7 +119,7 @@ def test_train_and_test_folders_fix_the_split(open_window, monkeypatch, tmp_path
     write_folder(tmp_path / "set/train", {"bars": 3, "rings": 3})
     write_folder(tmp_path / "set/test", {"bars": 1, "rings": 2}, first_seed=20)
     setup = open_training(open_window(), tmp_path / "set", monkeypatch).setup
-    assert setup.classes.items["rings"].text() == "rings\n3 in train, 2 in test"
+    assert setup.classes.items["rings"].text() == "rings\n3 to train on, 2 held out"
     assert not setup.form.held_out.isEnabled()
     assert (setup.plan.trained, setup.plan.held_out) == ({"bars": 3, "rings": 3}, 3)
 
