@@ -166,7 +166,7 @@ def test_without_masks_the_finding_says_so(tmp_path):
 def test_wrong_arguments_are_named(tmp_path):
     pictures, _ = copy_some(tmp_path, 1)
     with pytest.raises(DatasetError, match="chair, dalmatian"):
-        run_audit(tmp_path, demo().model)
+        run_audit(pictures / "chair", demo().model)
     with pytest.raises(MaskError, match="nowhere"):
         run_audit(pictures, demo().model, masks=tmp_path / "nowhere")
     with pytest.raises(UsageError, match="nobody"):
