@@ -1,9 +1,10 @@
 """A task: one linear classifier over a network's features."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from core.base.arrays import Floats, frozen
 from core.base.errors import UsageError
 from core.base.text import percent
 
+_MANY = 20
 DECIDED_SHARE = 0.6
 """A winner with less of its own and the runner-up's probability together is undecided."""
 
@@ -83,6 +85,9 @@ class Task:
     def has_bias(self) -> bool:
         return bool(self.biases.any())
 
+    def short_name(self, label: str) -> str:
+        return _short_names(self.classes).get(label, label)
+
     def class_scores(self, features: Floats) -> Floats:
         """(..., class) scores of (..., feature) values."""
         return np.asarray(features, np.float64) @ self.weights.T + self.biases
@@ -114,7 +119,7 @@ class Task:
                 near = get_close_matches(name, self.classes, 5, 0)
                 known = (
                     ", ".join(self.classes)
-                    if len(self.classes) <= 20
+                    if len(self.classes) <= _MANY
                     else f"{len(self.classes):,}, such as {'; '.join(near)}"
                 )
                 raise UsageError(f"the model knows no class {name!r}; choose from {known}")
@@ -133,12 +138,26 @@ class Task:
         return frozenset(entry.content_hash for entry in self.split if not entry.held_out)
 
 
+@lru_cache(maxsize=8)
+def _short_names(classes: tuple[str, ...]) -> dict[str, str]:
+    """Among very many classes, a list of synonyms goes by its first, if no other starts alike."""
+    firsts = {label: label.partition(", ")[0] for label in classes if len(classes) > _MANY}
+    counts = Counter(firsts.values())
+    return {label: first for label, first in firsts.items() if first and counts[first] == 1}
+
+
 def verdict_word(verdict: Verdict) -> str:
-    return "undecided" if verdict.undecided else verdict.label
+    return "undecided" if verdict.undecided else _leaders(verdict)[0]
 
 
 def verdict_sentence(verdict: Verdict) -> str:
     first, second = (percent(verdict.probabilities[c]) for c in (verdict.label, verdict.runner_up))
+    winner, runner_up = _leaders(verdict)
     if verdict.undecided:
-        return f"Too close to call: {verdict.label} {first}, {verdict.runner_up} {second}."
-    return f"The model says {verdict.label} ({first}) rather than {verdict.runner_up} ({second})."
+        return f"Too close to call: {winner} {first}, {runner_up} {second}."
+    return f"The model says {winner} ({first}) rather than {runner_up} ({second})."
+
+
+def _leaders(verdict: Verdict) -> list[str]:
+    names = _short_names(tuple(verdict.scores))
+    return [names.get(label, label) for label in (verdict.label, verdict.runner_up)]

@@ -55,6 +55,8 @@ def _record(task: "Task") -> dict[str, Any]:
 
 
 def _describe(name: str, task: dict[str, Any]) -> None:
+    from core.model.matching import listed
+
     trained, held = task["training_counts"], task["held_out_counts"]
     cli.say()
     cli.say(f"Task {name!r}: {'with' if task['has_bias'] else 'no'} bias, seed {task['seed']}")
@@ -66,4 +68,4 @@ def _describe(name: str, task: dict[str, Any]) -> None:
         rows = [[label, f"{trained[label]:,}", f"{held[label]:,}"] for label in trained]
         cli.say_table([["class", "trained on", "held out"], *rows], indent="  ")
     else:
-        cli.say(f"  Classes: {', '.join(trained)}")
+        cli.say(f"  Classes: {listed(list(trained), 20)}")

@@ -13,6 +13,7 @@ from PyQt6.QtWidgets import QDialog, QMenu, QTextBrowser, QWidget
 
 from core.base.errors import FileError, os_cause
 from core.base.text import counted, percent
+from core.model.matching import listed
 from core.model.model import Model
 from core.model.task import Task
 from explorer import bundled
@@ -52,8 +53,7 @@ def summarise(model: Model) -> ModelSummary:
 def task_details(task: Task) -> str:
     counts = picture_counts(task, held_out=False)
     names = [f"{name} ({counts[name]:,})" if counts else name for name in task.classes]
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    lines = (f"Trained on {', '.join(names[:_MOST_NAMED])}{more}", *task_facts(task))
+    lines = (f"Trained on {listed(names, _MOST_NAMED)}", *task_facts(task))
     return "\n".join(lines)
 
 
@@ -201,6 +201,8 @@ def _task(task: Task) -> str:
     facts = "<br>".join(map(html.escape, [*task_facts(task), build]))
     rows = [(name, f"{trained[name]:,}", f"{held[name]:,}") for name in task.classes]
     table = _table(rows, ("Class", "Trained on", "Held out"))
+    if not task.split:  # It was trained elsewhere, so there is nothing to count.
+        table = f"<p>{html.escape(listed(task.classes, 3 * _MOST_NAMED))}</p>"
     return f"<h3>Task: {html.escape(task.name)}</h3><p>{facts}</p>{table}"
 
 

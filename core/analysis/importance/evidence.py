@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.base.arrays import Bytes, Floats, Ints
+from core.base.arrays import Bools, Bytes, Floats, Ints
 from core.base.errors import UsageError
 from core.model.draws import Draws
 from core.model.task import Task
 
 _LN2 = float(np.log(2))
 _NUMBERS_AT_ONCE = 1_000_000
+_FEW_CLASSES = 20
 
 _YELLOW, _BLUE = np.array([255, 199, 0]), np.array([0, 56, 255])
 """They add up to white."""
@@ -57,10 +58,29 @@ def feature_evidence(
     task: Task, label: str, features: Floats, changes: Floats, draws: Draws
 ) -> Evidence:
     """For a pattern a feature. `changes` is (feature, draw): what a draw adds to its own."""
+    if len(task.classes) > _FEW_CLASSES:
+        return _many_class_evidence(task, label, features, changes, draws)
     step = max(_NUMBERS_AT_ONCE // (len(task.classes) * changes.shape[1]), 1)
     blocks = [slice(first, first + step) for first in range(0, len(changes), step)]
     shifts = (task.weights[:, block, None] * changes[block] for block in blocks)
     return joined([_evidence(task, label, features, each, draws) for each in shifts])
+
+
+def _many_class_evidence(task: Task, label: str, features: Floats, changes: Floats, draws: Draws) -> Evidence:
+    """The same, with the rivals in single precision and one feature at a time, within the cache."""
+    own, logits = task.classes.index(label), task.class_scores(features) / task.temperature
+    weights, rivals = task.weights / task.temperature, np.delete(logits, own)
+    # Against the own class, so that each rival's logit is (weight, offset) times (change, 1).
+    lines = np.empty((len(changes), len(rivals), 2), np.float32)
+    lines[..., 0], lines[..., 1] = (np.delete(weights, own, 0) - weights[own]).T, rivals - logits[own]
+    points = np.stack([changes, np.ones_like(changes)], axis=2).astype(np.float32)
+    drawn, ones = np.empty(changes.shape), np.ones(len(rivals), np.float32)
+    for feature, (line, point) in enumerate(zip(lines, points, strict=True)):
+        leads = point @ line.T
+        leads -= (top := leads.max(axis=1))[:, None]
+        drawn[feature] = -top - np.log(np.exp(leads, out=leads) @ ones)
+    moved = weights.any(axis=0) & changes.any(axis=1)
+    return _weighed(label, _log_odds(logits, own), drawn, moved, draws)
 
 
 def shared_evidence(
@@ -80,10 +100,15 @@ def _evidence(task: Task, label: str, features: Floats, shifts: Floats, draws: D
     own, scores = task.classes.index(label), task.class_scores(features)
     known = _log_odds(scores / task.temperature, own)
     drawn = _log_odds((scores[:, None, None] + shifts) / task.temperature, own)
+    return _weighed(label, known, drawn, np.asarray(shifts.any(axis=(0, 2))), draws)
+
+
+def _weighed(label: str, known: Floats, drawn: Floats, moved: Bools, draws: Draws) -> Evidence:
+    """From the log odds as they are, and (representation, draw) as drawn."""
     log_yes = np.minimum(drawn, 0) - np.log1p(np.exp(-np.abs(drawn)))
     # The plain mean: the draws follow the prior already, so they are not weighted by it again.
     (yes, yes_parts), (no, no_parts) = _log_mean(log_yes), _log_mean(log_yes - drawn)
-    bits = np.where(shifts.any(axis=(0, 2)), (known - (yes - no)) / _LN2, 0.0)
+    bits = np.where(moved, (known - (yes - no)) / _LN2, 0.0)
     return Evidence(label, draws, bits, (no_parts - yes_parts) / _LN2)
 
 

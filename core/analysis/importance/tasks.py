@@ -7,6 +7,8 @@ from pathlib import Path
 
 from core.analysis.importance.ablation import RemovalCurves, removal_curves
 from core.analysis.importance.evidence import Estimate, Importance
+from core.analysis.importance.firing import best_patches
+from core.base.arrays import Bytes
 from core.analysis.importance.held_out import (
     HeldOut,
     NoTestPicturesError,
@@ -35,6 +37,8 @@ class TaskImportance:
     """By the name of a parameter set. The features' own comes first."""
     curves: RemovalCurves | None = None
     problem: str = ""
+    patches: Mapping[int, Bytes] = field(default_factory=dict, repr=False)
+    """What excites each feature most, if the network has no picture of it."""
 
     @property
     def features(self) -> Importance | None:
@@ -104,7 +108,11 @@ def measure_tasks(
             problem = str(error)
         found[task.name] = TaskImportance(test, problem=problem)
     tests = [each.test for each in found.values() if each.test and not each.problem]
-    return found | measure_features(model, tests, draws, progress)
+    found |= measure_features(model, tests, draws, progress)
+    for test in tests if model.network.feature_picture(0, 1) is None else ():
+        patches = best_patches(model.network, test, progress)
+        found[test.task.name] = replace(found[test.task.name], patches=patches)
+    return found
 
 
 def _homes(task: Task, known: Sequence[Path]) -> list[Path]:

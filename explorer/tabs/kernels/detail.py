@@ -90,7 +90,7 @@ class KernelDetail(StudyView):
         self._find_firing(kernel)
 
     def _show_figures(self, kernel: int) -> None:
-        weights, (red, blue) = self.study.weights, self.study.pair
+        weights, (red, blue) = self.study.weights, map(self.study.task.short_name, self.study.pair)
         found = self.study.current.features
         side = f", for {red if weights[kernel] > 0 else blue}" if weights[kernel] else ""
         self.weight.setText(f"Weight {signed(weights[kernel], 3)}{side}")

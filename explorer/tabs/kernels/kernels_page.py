@@ -37,6 +37,7 @@ from explorer.widgets.controls import (
 from explorer.widgets.fields import combo_box, spin_box
 from explorer.widgets.theme import theme
 
+_PATCHES = "A tile is the test patch that excites it most."
 _MARGIN, _FOOT = 6, 24
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
@@ -215,14 +216,15 @@ class KernelsPage(Page):
         self._show_selection()
 
     def _explain_form(self) -> None:
-        red, blue = self.study.pair
+        red, blue = map(self.study.task.short_name, self.study.pair)
         size = "importance in bits" if self.rows.estimate else "weight"
         key = (
             f"The bar is its {size}: red for {red}, blue for {blue}."
             if self.forms.current == "grid"
             else f"A positive weight is for {red}, a negative one for {blue}."
         )
-        self.hint.setText(f"{self.family.tile_hint} {key}")
+        tiles = _PATCHES if self.study.current.patches else self.family.tile_hint
+        self.hint.setText(f"{tiles} {key}")
 
     def charts(self) -> Charts:
         found = self.study.current.features

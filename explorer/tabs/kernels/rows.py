@@ -31,9 +31,11 @@ class _Column:
 
 
 def feature_pixmap(study: ImportanceStudy, feature: int, side: int) -> QPixmap:
-    """The pattern that it looks for or, failing that, where its evidence lies in the picture."""
+    """Its pattern; or its best test patch; or else where its evidence lies in the picture."""
     pixels = study.model.network.feature_picture(feature, side)
-    if pixels is None and study.explained:
+    if pixels is None and study.current.patches:
+        pixels = study.current.patches.get(feature)
+    elif pixels is None and study.explained:
         pixels = feature_picture(study.explained.why, feature)
     return QPixmap() if pixels is None else QPixmap.fromImage(to_qimage(pixels))
 
@@ -64,7 +66,7 @@ class KernelRows(QAbstractTableModel):
         study, test, explained = self.study, self.study.current.test, self.study.explained
         network = study.model.network
         own_pictures = network.feature_picture(0, 1) is not None
-        pictured = network if own_pictures else explained and explained.why
+        pictured = network if own_pictures else study.current.patches or (explained and explained.why)
         if pictured is not self._pictured:
             self._pictured, self._glyphs = pictured, {}
         self.estimate, self.weights = estimate, study.weights

@@ -17,6 +17,7 @@ from core.reports.importance import Measure, removal_chart, save_removal_csv
 from explorer.jobs.worker import Worker
 from explorer.session.importance import ImportanceStudy
 from explorer.session.palette import MapPalette
+from explorer.state.words import short_pair
 from explorer.state.explained import ExplainedPicture
 from explorer.tabs.kernels.chart_view import ChartView
 from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
@@ -165,7 +166,7 @@ class WhatIfPage(Page):
         for canvas, side, title in zip((self.before, self.after), sides, titles, strict=True):
             canvas.title, canvas.note = title, verdict_word(side.why.verdict)
             canvas.set_map(side.map, scale)
-        self.legend.set_scale(scale, sides[0].why.classes)
+        self.legend.set_scale(scale, short_pair(sides[0].why))
         scores = [signed(side.why.score) for side in sides[: 1 + bool(sides[1].off)]]
         self.figures["score"].setText(" → ".join(scores))
 
