@@ -67,8 +67,10 @@ class ImportanceStudy(QObject):
 
     @property
     def parameters(self) -> ParameterSet:
-        """The features' own."""
-        return self.model.network.parameter_set()
+        """The features' own, which can be listed and switched off even if none can be drawn."""
+        network = self.model.network
+        listed = ParameterSet("", "Last-layer", network.feature_noun, network.feature_count, 1)
+        return network.parameter_set() if network.parameter_sets else listed
 
     @property
     def tests(self) -> list[HeldOut]:

@@ -1,6 +1,7 @@
 """The words for models, verdicts and colours, the same in every panel and figure."""
 
 from core.base.text import signed
+from core.model.explanation import Explanation
 from core.model.task import verdict_word
 from explorer.state.explained import ExplainedPicture
 from explorer.state.model_selection import ModelSelection
@@ -23,3 +24,8 @@ def verdict_words(explained: ExplainedPicture) -> str:
 def colour_words(classes: tuple[str, str], palette: str, clear_zero: bool) -> str:
     nothing = "No colour" if clear_zero else "Green" if palette == "paper" else "White"
     return f"Red is evidence for {classes[0]}, and blue for {classes[1]}. {nothing} means none."
+
+
+def short_pair(why: Explanation) -> tuple[str, str]:
+    """(red, blue), without any list of synonyms."""
+    return why.task.short_name(why.classes[0]), why.task.short_name(why.classes[1])

@@ -66,20 +66,25 @@ def feature_evidence(
     return joined([_evidence(task, label, features, each, draws) for each in shifts])
 
 
-def _many_class_evidence(task: Task, label: str, features: Floats, changes: Floats, draws: Draws) -> Evidence:
+def _many_class_evidence(
+    task: Task, label: str, features: Floats, changes: Floats, draws: Draws
+) -> Evidence:
     """The same, with the rivals in single precision and one feature at a time, within the cache."""
     own, logits = task.classes.index(label), task.class_scores(features) / task.temperature
     weights, rivals = task.weights / task.temperature, np.delete(logits, own)
     # Against the own class, so that each rival's logit is (weight, offset) times (change, 1).
     lines = np.empty((len(changes), len(rivals), 2), np.float32)
-    lines[..., 0], lines[..., 1] = (np.delete(weights, own, 0) - weights[own]).T, rivals - logits[own]
+    lines[..., 0], lines[..., 1] = (
+        (np.delete(weights, own, 0) - weights[own]).T,
+        rivals - logits[own],
+    )
     points = np.stack([changes, np.ones_like(changes)], axis=2).astype(np.float32)
     drawn, ones = np.empty(changes.shape), np.ones(len(rivals), np.float32)
     for feature, (line, point) in enumerate(zip(lines, points, strict=True)):
         leads = point @ line.T
         leads -= (top := leads.max(axis=1))[:, None]
         drawn[feature] = -top - np.log(np.exp(leads, out=leads) @ ones)
-    moved = weights.any(axis=0) & changes.any(axis=1)
+    moved = np.asarray(weights.any(axis=0) & changes.any(axis=1))
     return _weighed(label, _log_odds(logits, own), drawn, moved, draws)
 
 

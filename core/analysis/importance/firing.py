@@ -1,6 +1,7 @@
 """Where a feature responds: in one picture, and in the test picture that excites it most."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -11,13 +12,9 @@ from core.base.errors import PictureError
 from core.base.progress import OnProgress, tracked
 from core.base.workers import map_in_workers
 from core.imaging.pictures import load_image
-from core.model.network import Network
-from pathlib import Path
-
 from core.model.maps import LayerMap
-from core.model.network import Run
+from core.model.network import Network, Run
 from core.model.nodes import Node
-
 
 _PATCH_SHARE, _PATCH_SIDE = 0.4, 80
 """Of the input's side; and in pixels."""
@@ -55,8 +52,16 @@ def find_firing(run: Run, feature: int) -> Firing | None:
 def best_patches(network: Network, test: HeldOut, progress: OnProgress) -> dict[int, Bytes]:
     """For each feature that responds at all: RGB, around its peak in its best test picture."""
     best, lit = test.features.argmax(axis=0), test.features.max(axis=0) > 0
-    jobs = [(test.samples[n].path, np.flatnonzero(lit & (best == n)).tolist()) for n in np.unique(best[lit])]
-    found = tracked(map_in_workers(_patches, jobs, network), "Cutting out their best patches", len(jobs), progress)
+    jobs = [
+        (test.samples[n].path, np.flatnonzero(lit & (best == n)).tolist())
+        for n in np.unique(best[lit])
+    ]
+    found = tracked(
+        map_in_workers(_patches, jobs, network),
+        "Cutting out their best patches",
+        len(jobs),
+        progress,
+    )
     return {feature: patch for patches in found for feature, patch in patches.items()}
 
 

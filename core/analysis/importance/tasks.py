@@ -8,7 +8,6 @@ from pathlib import Path
 from core.analysis.importance.ablation import RemovalCurves, removal_curves
 from core.analysis.importance.evidence import Estimate, Importance
 from core.analysis.importance.firing import best_patches
-from core.base.arrays import Bytes
 from core.analysis.importance.held_out import (
     HeldOut,
     NoTestPicturesError,
@@ -16,6 +15,7 @@ from core.analysis.importance.held_out import (
     held_out_among,
 )
 from core.analysis.importance.measuring import measure_importance
+from core.base.arrays import Bytes
 from core.base.errors import DatasetError
 from core.base.progress import OnProgress
 from core.data.caltech import installed_caltech
@@ -102,14 +102,19 @@ def measure_tasks(
                 test = held_out_among(model, drawn, task.name, DRAWINGS, progress)
             if test is None:
                 problem = f"Choose a folder with test pictures of “{task.name}”."
+            elif not model.network.parameter_sets:
+                problem = (
+                    f"Its {model.network.feature_noun}s share weights, so none can be drawn alone."
+                )
             else:
                 test.usable()
         except DatasetError as error:
             problem = str(error)
         found[task.name] = TaskImportance(test, problem=problem)
     tests = [each.test for each in found.values() if each.test and not each.problem]
-    found |= measure_features(model, tests, draws, progress)
-    for test in tests if model.network.feature_picture(0, 1) is None else ():
+    found |= measure_features(model, tests, draws, progress) if tests else {}
+    pictured = [each.test for each in found.values() if each.test and each.test.samples]
+    for test in pictured if model.network.feature_picture(0, 1) is None else ():
         patches = best_patches(model.network, test, progress)
         found[test.task.name] = replace(found[test.task.name], patches=patches)
     return found

@@ -13,6 +13,7 @@ from explorer.session.inspection import Inspection
 from explorer.state.view import (
     nearest_map,
 )
+from explorer.state.words import short_pair
 from explorer.widgets.controls import (
     ElidedLabel,
     button,
@@ -83,8 +84,8 @@ class TotalsView(QWidget):
         self._balance.update()
         self.for_red.colour, self.for_blue.colour = theme.colours.red, theme.colours.blue
         for_red, for_blue = rounded_to_total((red, blue), red + blue)
-        self.for_red.setText(f"{signed(for_red)} for {why.classes[0]}" if why else "")
-        self.for_blue.setText(f"{signed(for_blue)} for {why.classes[1]}" if why else "")
+        self.for_red.setText(f"{signed(for_red)} for {short_pair(why)[0]}" if why else "")
+        self.for_blue.setText(f"{signed(for_blue)} for {short_pair(why)[1]}" if why else "")
         exact = f"{signed(red, 4)} and {signed(blue, 4)} make {signed(red + blue, 4)}."
         for side in (self.for_red, self.for_blue) if why else ():
             side.setToolTip(plain_tip(f"{side.text()}\nWith more digits, {exact}"))

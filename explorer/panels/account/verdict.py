@@ -6,6 +6,7 @@ from core.base.text import signed
 from core.model.task import verdict_sentence, verdict_word
 from explorer.session.inspection import Inspection
 from explorer.state.explained import ExplainedPicture
+from explorer.state.words import short_pair
 from explorer.widgets.controls import ElidedLabel, column, described, label, row
 from explorer.widgets.theme import theme
 
@@ -59,7 +60,7 @@ def remarks(explained: ExplainedPicture) -> list[str]:
     if explained.trained_on:
         said.append("The model was trained on this picture.")
     if why.label not in why.classes:
-        said.append(f"The score and map weigh {why.classes[0]} against {why.classes[1]} only.")
+        said.append(f"The score and map weigh {' against '.join(short_pair(why))} only.")
     if off := len(explained.request.model_selection.switched_off):
         said.append(f"What if: {off:,} of the {why.network.feature_noun}s switched off.")
     return said

@@ -11,6 +11,7 @@ from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_strip import KernelStrip
 from explorer.session.selection import Selection
 from explorer.state.details import BoxDetails
+from explorer.state.words import short_pair
 from explorer.widgets.controls import column, label
 
 _WORDS_HEIGHT = 120
@@ -49,6 +50,6 @@ class EvidencePage(QWidget):
         self._show_kernels(why, details.by_feature)
 
     def _show_kernels(self, why: Explanation, amounts: Floats) -> None:
-        noun, (red, blue) = why.network.feature_noun, why.classes
+        noun, (red, blue) = why.network.feature_noun, short_pair(why)
         self.for_red.show_amounts(f"Strongest {noun}s for {red}", why, np.maximum(amounts, 0))
         self.for_blue.show_amounts(f"Strongest {noun}s for {blue}", why, np.minimum(amounts, 0))

@@ -25,7 +25,7 @@ from explorer.state.explained import ExplainedPicture
 from explorer.state.map_figure import MapFigure
 from explorer.state.settings import Settings
 from explorer.state.view import ALL
-from explorer.state.words import model_words, verdict_words
+from explorer.state.words import model_words, short_pair, verdict_words
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
@@ -64,7 +64,7 @@ def stage_figure(stage: Stage) -> MapFigure | None:
     figure = MapFigure(
         tuple(groups[-1]),
         stage.scales[current.maps[0].layer] if shared else None,
-        current.why.classes,
+        short_pair(current.why),
         current.picture.name,
         f"{verdict_words(current)}. {_subject(current)}Model: {_model(current)}.",
         stage.inspection.look.opacity,
@@ -90,7 +90,9 @@ def _compared(
         said = " ".join(f"{side}: {verdict_words(s)} ({_model(s)})." for side, s in sides)
     classes = figure.classes
     if pair_warning(pinned, current):
-        red, blue = (f"A: {a}, B: {b}" for a, b in zip(pinned.why.classes, classes, strict=True))
+        red, blue = (
+            f"A: {a}, B: {b}" for a, b in zip(short_pair(pinned.why), classes, strict=True)
+        )
         classes = red, blue
     columns = max(n for n in range(1, _MOST_COLUMNS + 1) if count % n == 0)
     return replace(

@@ -19,7 +19,7 @@ from explorer.state.view import (
     ALL,
     layer_hint,
 )
-from explorer.state.words import colour_words
+from explorer.state.words import colour_words, short_pair
 from explorer.widgets.canvas import Camera
 from explorer.widgets.controls import ElidedLabel, action, column, row
 
@@ -66,7 +66,7 @@ class Stage(QWidget):
         if explained and explained.maps:
             scale = self.scales[explained.maps[-1].layer]
             self.look_bar.legend.set_scale(
-                scale, explained.why.classes, explained.request.view.layer != ALL
+                scale, short_pair(explained.why), explained.request.view.layer != ALL
             )
         else:
             self.look_bar.legend.set_scale(None)
@@ -114,5 +114,5 @@ class Stage(QWidget):
             return f"Only what passes through one {node}."
         if view.layer == PIXELS and not view.responses:
             clear = self.inspection.look.clear_zero
-            return colour_words(explained.why.classes, self._palette.name, clear)
+            return colour_words(short_pair(explained.why), self._palette.name, clear)
         return layer_hint(network, view.layer, view.responses)

@@ -27,6 +27,7 @@ from core.model.network import PIXELS
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.messages import describe_failure
 from explorer.session.palette import MapPalette
+from explorer.state.words import short_pair
 from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.paint import (
     AMBER,
@@ -153,7 +154,9 @@ class _ExchangeTile(QWidget):
 
     def show_exchange(self, audit: Audit, closeup: Closeup, exchange: Exchange) -> None:
         self.donor, self._right = exchange.donor, exchange.label == closeup.case.sample.label
-        self.answer = f"{exchange.label} {signed(closeup.score(exchange))}"
+        self.answer = (
+            f"{closeup.why.task.short_name(exchange.label)} {signed(closeup.score(exchange))}"
+        )
         self._pasted = to_qimage(closeup.pasted[exchange])
         self._donor = QImage.fromData(audit.case(exchange.donor).thumbnail)
         described(
@@ -314,8 +317,10 @@ class CaseView(QFrame):
             canvas.set_picture(closeup.picture.rgba)
         self.map.setVisible(loaded.layer_map is not None)
         mark = "✓" if closeup.case.correct else "✗"
-        self.photo.note = f"{mark} {closeup.why.label} {signed(closeup.why.score)}"
-        self.answer.setText(wording.sign_sentence(closeup.why.classes))
+        self.photo.note = (
+            f"{mark} {closeup.why.task.short_name(closeup.why.label)} {signed(closeup.why.score)}"
+        )
+        self.answer.setText(wording.sign_sentence(short_pair(closeup.why)))
         self.flag.setText(wording.flag_sentence(closeup.case))
         if closeup.case.exchanges:
             self.strip.show_case(loaded.audit, closeup)
@@ -337,7 +342,7 @@ class CaseView(QFrame):
         layer_map = loaded.layer_map if loaded else None
         scale = fitting_scale([layer_map], self._palette.name) if layer_map else None
         self.map.set_map(layer_map, scale)
-        self.legend.set_scale(scale, loaded.closeup.why.classes if loaded else ("", ""))
+        self.legend.set_scale(scale, short_pair(loaded.closeup.why) if loaded else ("", ""))
         self.status.colour = verdict_ink(self.case.outcome) if self.case else None
         self.update()
 

@@ -21,6 +21,7 @@ from explorer.jobs.pool import Jobs
 from explorer.session.audit import model_phrase
 from explorer.session.palette import MapPalette
 from explorer.state.model_selection import ModelSelection
+from explorer.state.words import short_pair
 from explorer.tabs.audit.paint import MIDDLE, rounded, write
 from explorer.widgets.canvas import PictureCanvas, outline_rect, region_rect
 from explorer.widgets.controls import ElidedLabel, Segments, button, column, label, row
@@ -120,7 +121,7 @@ class MapCheckDialog(QDialog):
             self.headline.setText(_finding(check.agreement))
             limit = max(np.abs(check.claimed).max(), np.abs(check.measured).max(), 0.01)
             scale = contribution_scale(float(limit), self._palette.name)
-            self.legend.set_scale(scale, check.why.classes)
+            self.legend.set_scale(scale, short_pair(check.why))
             self._show_cell(self._cell)
 
     def _point_at(self, point: QPointF | None) -> None:

@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from core.base.text import signed
 from explorer.session.composition import Composition
 from explorer.state.score_trace import ScoreTrace, flips
+from explorer.state.words import short_pair
 from explorer.widgets.controls import described
 from explorer.widgets.theme import theme
 
@@ -49,7 +50,7 @@ class TraceView(QWidget):
     def _record(self) -> None:
         explained = self._composition.inspection.explained
         if explained and explained.request.source is not self._recorded:
-            self._recorded, self._classes = explained.request.source, explained.why.classes
+            self._recorded, self._classes = explained.request.source, short_pair(explained.why)
             self.trace.add(self._composition.steps_taken, explained.why.score)
             if not self._timer.isActive():
                 self._timer.start(_REPAINT_MS)

@@ -66,7 +66,9 @@ class KernelRows(QAbstractTableModel):
         study, test, explained = self.study, self.study.current.test, self.study.explained
         network = study.model.network
         own_pictures = network.feature_picture(0, 1) is not None
-        pictured = network if own_pictures else study.current.patches or (explained and explained.why)
+        pictured = (
+            network if own_pictures else study.current.patches or (explained and explained.why)
+        )
         if pictured is not self._pictured:
             self._pictured, self._glyphs = pictured, {}
         self.estimate, self.weights = estimate, study.weights

@@ -33,7 +33,7 @@ class PageBook(QWidget):
 
     def __init__(self, study: ImportanceStudy, session: Session) -> None:
         super().__init__()
-        jobs, (own, *shared) = session.jobs, study.model.network.parameter_sets
+        jobs, own, sets = session.jobs, study.parameters, study.model.network.parameter_sets
         sources = KernelSources(
             session.gallery, session.settings, jobs, session.messages, session.go
         )
@@ -46,7 +46,7 @@ class PageBook(QWidget):
                     partial(SharedPage, study, jobs),
                     self.kernels.family.shared_tip,
                 )
-                for each in shared[:1]
+                for each in sets[1:2]
             },
             "Sharing": (
                 partial(SharingPage, study),
@@ -61,6 +61,8 @@ class PageBook(QWidget):
                 f"Each {own.noun}'s evidence in the current picture",
             ),
         }
+        for name in () if sets else ("Sharing", "This Picture"):  # Both need draws.
+            del self._makers[name]
         self.pages: dict[str, Page] = {}
         self.page_bar = Segments([(name, name, tip) for name, (_, tip) in self._makers.items()])
         self.add_button = button(
@@ -127,7 +129,7 @@ class KernelsTab(Tab):
 
     @property
     def book(self) -> PageBook:
-        """The one on show. There is none while the network has no parameters to vary."""
+        """The one on show. There is none while the network can only score."""
         book = self._stack.currentWidget()
         assert isinstance(book, PageBook)
         return book
@@ -141,7 +143,7 @@ class KernelsTab(Tab):
         }
 
     def serve(self, request: Request) -> None:
-        if isinstance(request, ShowKernel) and self._measurable:
+        if isinstance(request, ShowKernel) and self._has_layers:
             self.book.show_page()
             self.study.pick(request.kernel)
         elif isinstance(request, AddTask):
@@ -151,22 +153,27 @@ class KernelsTab(Tab):
         self._measure_if_new()
 
     @property
-    def _measurable(self) -> bool:
-        return bool(self.study.model.network.parameter_sets)
+    def _has_layers(self) -> bool:
+        return bool(self.study.model.network.layers)
 
     def _follow_network(self) -> None:
         network = self.study.model.network
-        kind = (network.family, *((each.name, each.plural) for each in network.parameter_sets))
-        if self._measurable and kind not in self._books:
+        kind = (
+            network.family,
+            network.feature_noun,
+            *((each.name, each.plural) for each in network.parameter_sets),
+        )
+        if self._has_layers and kind not in self._books:
             self._books[kind] = self._new_book()
         self.notice.setText(
-            f"We cannot look inside {network.describe()}, so there is nothing to show here."
+            f"There are no kernels to show of {network.describe()}.\n"
+            "Explore, Compose and Audit work with it all the same."
         )
         current = self._books.get(kind, self.notice)
         self._stack.setCurrentWidget(current)
         self.setFocusProxy(current)
         for each in (self._choose, self._find, self._measure, *self._exports):
-            each.setEnabled(self._measurable)
+            each.setEnabled(self._has_layers)
         self._measure_if_new()
 
     def _new_book(self) -> PageBook:
@@ -178,7 +185,7 @@ class KernelsTab(Tab):
         return book
 
     def _measure_if_new(self) -> None:
-        if self.study.untried and self._measurable and self.isVisible():
+        if self.study.untried and self._has_layers and self.isVisible():
             self.study.measure()
 
     def _choose_pictures(self) -> None:
@@ -194,7 +201,7 @@ class KernelsTab(Tab):
             if self.dialog:
                 self.dialog.deleteLater()
             self.dialog = AddTaskDialog(self.session, self)
-            if self._measurable:
+            if self.study.model.network.parameter_sets:
                 self.dialog.added.connect(partial(self.book.show_page, "Sharing"))
             self.dialog.open()
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from core import UsageError, find_held_out, measure_importance, performance, picture_evidence
+from core.analysis.importance import evidence
 from core.model.matching import by_folder, match_folders, without_overlap
 from core.model.task import SplitEntry
 from tests.imported import CHAIRS, DOG, coloured_grounds, many_class_model
@@ -44,4 +45,21 @@ def test_importance_is_of_the_classes_that_have_pictures(tmp_path):
     for _ in ("measured", "cached"):
         (found,) = measure_importance(model, [test])
         assert [part.name for part in found.classes] == [CHAIRS[0], DOG]
-        assert found.bits == pytest.approx(np.mean(each, axis=0))
+        assert found.bits == pytest.approx(np.mean(each, axis=0), abs=1e-6)
+
+
+def test_many_classes_are_weighed_as_few_are(monkeypatch):
+    model, image = tiny_model(list("abcdefghijklmnopqrstuvwxyz")), np.full((24, 36, 3), 0.7)
+    quick = picture_evidence(model, image, label="k")
+    monkeypatch.setattr(evidence, "_FEW_CLASSES", 99)
+    plain = picture_evidence(model, image, label="k")
+    assert abs(plain.bits).max() > 0.1
+    assert quick.bits == pytest.approx(plain.bits, abs=1e-5)
+    assert quick.errors == pytest.approx(plain.errors, abs=1e-5)
+
+
+def test_synonyms_are_dropped_only_where_nothing_is_confused():
+    names = ("mole, benign", "mole, malignant", DOG)
+    task = tiny_model((*names, *map(str, range(30)))).task()
+    assert [task.short_name(name) for name in names] == [*names[:2], "dalmatian"]
+    assert TASK.short_name(DOG) == DOG

@@ -67,8 +67,23 @@ def test_a_corrected_match_reaches_gallery_and_kernels_and_is_kept(window):
     book = window.tabs.current.book
     assert "2 of the model's 30 classes" in book.measurement.remark.text()
     assert book.kernels.subject.itemText(2) == f"class {DOG}"
+    patch = window.tabs.current.study.current.patches[book.kernels.study.feature]
+    assert book.detail.glyph.pixmap().width() == len(patch)
     session.settings.save()
     assert ClassCorrections(Settings()).of(session.models.current.task) == {"chair": list(CHAIRS)}
+
+
+def test_channels_that_cannot_be_drawn_can_still_be_switched_off(window, monkeypatch):
+    monkeypatch.setattr(TinyNetwork, "parameter_sets", ())
+    window.tabs.switch_to("Kernels")
+    settle(window)
+    book = window.tabs.current.book
+    assert list(book.page_bar.buttons) == ["Last-Layer Motifs", "What If"]
+    assert "none can be drawn alone" in book.measurement.remark.text()
+    click(book.detail.switch)
+    click(book.page_bar.buttons["What If"])
+    settle(window)
+    assert book.page.figures["accuracy"].text().startswith("100.0% → ")
 
 
 def test_a_slow_way_back_waits_for_the_drag_to_rest(open_window, tmp_path, monkeypatch):
