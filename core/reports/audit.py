@@ -134,6 +134,11 @@ def case_record(case: Case) -> Record:
     }
     for side, tally in (("own", case.wrong_on(True)), ("other", case.wrong_on(False))):
         record |= {f"{side}_tried": tally.total, f"{side}_wrong": tally.count}
+    record |= {
+        "mask_source": case.mask_kind,
+        "mask_detail": case.mask_source or None,
+        "outline_certainty": case.automatic.certainty if case.automatic else None,
+    }
     return record | {"error": case.reason} if case.failed else record
 
 
@@ -213,7 +218,9 @@ def case_card(name: str, audits: Mapping[str, Audit]) -> Html:
     for caption, audit in audits.items():
         case = audit.case(name)
         verdict = tag("b", _verdict_name(case.outcome, f"{caption}{wording.title(case)}. "))
-        parts.append(tag("p", verdict, wording.case_sentence(case)))
+        parts.append(
+            tag("p", verdict, f"{wording.case_sentence(case)} {wording.mask_sentence(case)}")
+        )
         try:
             closeup = close_up(audit, case, shown)
         except PictureError as error:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.base.errors import PictureError, UsageError
 from explorer.cli import _common as cli
+from explorer.cli._outlines import add_outline_model_option, load_outliner
 
 if TYPE_CHECKING:
     from core.analysis.audit.cases import Audit, Case
@@ -23,10 +24,11 @@ def register(subparsers: cli.Subparsers) -> None:
         run,
         "find the pictures that are right because of their background",
         "Each object is pasted on other pictures' backgrounds, to see whether its answer survives. "
-        "Masks come from outlines drawn in the window, from --masks, or from Caltech101.",
+        "Masks come from outlines drawn in the window, from --masks or Caltech101, or else "
+        "from --auto-masks.",
         [
             "--demo --mend mended.hmax --out report/",
-            "pets/ --model pets.hmax --masks masks/ --out report/",
+            "pets/ --model pets.hmax --auto-masks --out report/",
             "pets/ --model pets.hmax --masks masks/ --reject dog/two-dogs.jpg",
         ],
     )
@@ -44,6 +46,9 @@ def register(subparsers: cli.Subparsers) -> None:
         ("--training-masks", "DIR", "for --mend: their masks, if not in --masks"),
     ):
         parser.add_argument(name, type=cli.path, metavar=metavar, help=text)
+    text = "outline the pictures that have no mask; it suits photos of one main object"
+    parser.add_argument("--auto-masks", action="store_true", help=text)
+    add_outline_model_option(parser)
     text = "pictures that may not lend their backgrounds, by their paths within FOLDER"
     parser.add_argument("--reject", nargs="+", action="extend", default=[], metavar="P", help=text)
     text = "also erase cell after cell of every picture, and give the agreement with its map"
@@ -53,12 +58,16 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from core.analysis.audit.running import NO_MASK
+
     _check(options)
     with cli.progress_bar() as progress:
         audit = _audit(options, progress)
         agreements = _agreements(audit, progress) if options.check_maps else {}
         cli.note_skipped(audit.skipped)
         (_say_records if options.json else _say_finding)(audit, agreements)
+        if any(case.reason == NO_MASK for case in audit.cases):
+            cli.note("Some pictures have no mask. --auto-masks outlines them.")
         failures = [case.reason for case in audit.cases if case.failed]
         for reason in failures:
             cli.report_error(reason)
@@ -80,6 +89,8 @@ def _check(options: argparse.Namespace) -> None:
         raise UsageError("the demo has its own model and masks; leave out --model and --masks")
     if (options.training_folder or options.training_masks) and not options.mend:
         raise UsageError("--training-folder and --training-masks are for --mend; add --mend MODEL")
+    if options.outline_model and not options.auto_masks:
+        raise UsageError("--outline-model is for --auto-masks; add that")
     if options.mend:
         if os.path.realpath(options.mend) == os.path.realpath(cli.model_path(options.model)):
             raise UsageError(f"{options.mend} is the model being audited; give --mend a new name")
@@ -103,6 +114,7 @@ def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
     notebook = Notebook(strict=False)
     if notebook.warning:
         cli.note(notebook.warning)
+    outliner = load_outliner(options.outline_model, progress) if options.auto_masks else None
     return run_audit(
         folder,
         model,
@@ -111,6 +123,7 @@ def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
         notebook=notebook,
         seed=options.seed,
         rejected=[Path(name).as_posix() for name in options.reject],
+        auto_masks=outliner,
         progress=progress,
     )
 

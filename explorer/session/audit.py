@@ -7,10 +7,19 @@ from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.analysis.audit.cases import Audit
+from core.analysis.audit.cases import Audit, MaskSources
 from core.analysis.audit.mending import Mending, mend
 from core.analysis.audit.planting import make_demo
-from core.analysis.audit.running import EXCHANGING, reject_donors, run_audit, with_outline
+from core.analysis.audit.running import (
+    EXCHANGING,
+    OUTLINING,
+    reject_donors,
+    run_audit,
+    stale_cases,
+    with_masks,
+)
+from core.analysis.outlines.masking import AutomaticMasks, reviews_in
+from core.analysis.outlines.outliner import Outliner
 from core.base.progress import OnProgress, Progress
 from core.base.text import counted
 from core.data.notebook import Notebook
@@ -82,7 +91,7 @@ class AuditRun(QObject):
         self._jobs, self._notes = jobs, notes
         self._kept_models, self._settings = kept_models, settings
         self._waiting: Callable[[], None] | None = None
-        self._outlines_changed = False
+        self._outlines_changed = self._outlines_held = False
         self._saved_models: list[ModelSelection] = []
         notes.changed.connect(self._note_changed)
         kept_models.saved.connect(self._note_saved)
@@ -112,12 +121,15 @@ class AuditRun(QObject):
     def audit_folder(
         self, folder: Path, selection: ModelSelection, masks: Path | None = None
     ) -> None:
+        """Automatic outlines carry over to another audit of the same folder."""
         notes, refused = self._notes, self._rejected_hashes()
+        old = self.results.audit if self.results else None
+        automatic = old.masks.automatic if old and old.root == folder.absolute() else None
 
         def work(progress: OnProgress) -> AuditResults:
             root = _data_set_of(folder.absolute(), selection)
             sources = masks or masks_beside(root)
-            audit = _audit(root, selection, sources, notes.notebook(), progress)
+            audit = _audit(root, selection, sources, notes.notebook(), progress, automatic)
             names = [case.name for case in audit.cases if case.content_hash in refused]
             return AuditResults(reject_donors(audit, names, progress), selection)
 
@@ -142,6 +154,22 @@ class AuditRun(QObject):
             return reject_donors(audit, present, progress)
 
         self._revise("Choosing other donors", revise)
+
+    def outline_automatically(self, outliner: Outliner) -> None:
+        """Audit the pictures that have no mask too."""
+        notes = self._notes
+
+        def revise(audit: Audit, progress: OnProgress) -> Audit:
+            masks = replace(audit.masks, automatic=AutomaticMasks(outliner))
+            stages = numbered(progress, (OUTLINING, *AUDITING[1:]))
+            return with_masks(audit, _as_noted(masks, notes.notebook()), stages)
+
+        self._revise("Outlining", revise)
+
+    def hold_outlines(self, held: bool) -> None:
+        """During a review, so that the audit follows once and not after every decision."""
+        self._outlines_held = held
+        self._follow_outlines()
 
     def mend(self, training_folder: Path | None = None) -> None:
         if (old := self.results) and not self.job:
@@ -225,17 +253,22 @@ class AuditRun(QObject):
 
     def _follow_outlines(self) -> None:
         """An outline drawn in any tab counts at once."""
-        if self.job or not self._outlines_changed or not (old := self.results):
+        if self.job or self._outlines_held or not self._outlines_changed:
+            return
+        if not (old := self.results):
             return
         self._outlines_changed, notes = False, self._notes
+
+        def noted(audit: Audit) -> MaskSources:
+            return _as_noted(audit.masks, notes.notebook())
 
         def redo(stale: bool) -> None:
             if stale and self.job:
                 self._outlines_changed = True
             elif stale:
-                self._revise("Using the outline", lambda a, p: _redrawn(a, notes.notebook(), p))
+                self._revise("Using the outlines", lambda a, p: with_masks(a, noted(a), p))
 
-        self._jobs.files.run(lambda: bool(_stale(old.audit, notes.notebook())), redo)
+        self._jobs.files.run(lambda: bool(stale_cases(old.audit, noted(old.audit))), redo)
 
 
 def model_phrase(selection: ModelSelection) -> str:
@@ -265,6 +298,7 @@ def _audit(
     masks: Path | None,
     notebook: Notebook,
     progress: OnProgress,
+    automatic: AutomaticMasks | None = None,
 ) -> Audit:
     return run_audit(
         folder,
@@ -272,18 +306,13 @@ def _audit(
         task=selection.task_name,
         masks=masks,
         notebook=notebook,
+        auto_masks=automatic.outliner if automatic and automatic.missing else None,
         progress=numbered(progress, AUDITING),
     )
 
 
-def _stale(audit: Audit, notebook: Notebook) -> list[str]:
-    drawn = {digest: entry.outline for digest, entry in notebook.entries().items()}
-    used = audit.masks.outlines
-    return [c.name for c in audit.cases if drawn.get(c.content_hash) != used.get(c.content_hash)]
-
-
-def _redrawn(audit: Audit, notebook: Notebook, progress: OnProgress) -> Audit:
-    for name in _stale(audit, notebook):
-        outline = notebook.entry(audit.case(name).content_hash).outline
-        audit = with_outline(audit, name, outline, progress)
-    return audit
+def _as_noted(masks: MaskSources, notebook: Notebook) -> MaskSources:
+    """With the notebook's present outlines and reviews."""
+    drawn = {digest: entry.outline for digest, entry in notebook.entries().items() if entry.outline}
+    automatic = masks.automatic and replace(masks.automatic, reviews=reviews_in(notebook))
+    return replace(masks, outlines=drawn, automatic=automatic)

@@ -15,6 +15,8 @@ import numpy as np
 from core.analysis.audit.backgrounds import Background
 from core.analysis.audit.regions import PackedMask, RegionEvidence
 from core.analysis.audit.verdicts import LEAST_DONORS, LOOKS, Outcome, judge
+from core.analysis.outlines.masking import NO_OBJECT, ROUGH, AutomaticMasks
+from core.analysis.outlines.outliner import AutomaticOutline
 from core.base.errors import UsageError
 from core.data.datasets import Sample, Skipped
 from core.imaging.masks import Outline
@@ -28,6 +30,9 @@ LEAST_BACKGROUND = 0.25
 _POOL = 60
 """Donors of a class at most, so that a user can look through them and memory stays small."""
 _Z95 = 1.96
+
+MaskKind = Literal["drawn", "file", "automatic"]
+"""Each wins over those after it."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,9 @@ class Case:
     """A JPEG."""
     spare_exchanges: tuple[Exchange, ...] = field(default=(), repr=False, compare=False)
     """Computed under another seed or before a rejection, and kept in case they count again."""
+    mask_kind: MaskKind | None = None
+    automatic: AutomaticOutline | None = field(default=None, repr=False)
+    """What was proposed for a picture that had no mask, before any review."""
 
     @property
     def name(self) -> str:
@@ -148,6 +156,7 @@ class MaskSources:
     folder: Path | None = None
     outlines: Mapping[str, Outline] = field(default_factory=dict)
     """Drawn ones, by content hash."""
+    automatic: AutomaticMasks | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -276,6 +285,12 @@ class Summary:
     rejected: int
     outcomes: Mapping[Outcome, int] = field(default_factory=dict, hash=False)
     """How many pictures got each verdict, in the order of the ranking."""
+    mask_kinds: Mapping[MaskKind, int] = field(default_factory=dict, hash=False)
+    """How many masks came from each source."""
+    rough_masks: int = 0
+    """Of the automatic ones, those found without the outline model."""
+    without_object: int = 0
+    """Of those without a mask, the pictures in which no clear object was found."""
 
     @property
     def without_verdict(self) -> int:
@@ -307,6 +322,11 @@ def summarise(audit: Audit, seen: bool = False, label: str | None = None) -> Sum
         failed=sum(case.failed for case in cases),
         rejected=sum(case.name in audit.rejected for case in cases),
         outcomes={outcome: outcomes[outcome] for outcome in get_args(Outcome)},
+        mask_kinds={k: sum(case.mask_kind == k for case in cases) for k in get_args(MaskKind)},
+        rough_masks=sum(
+            c.mask_kind == "automatic" and c.mask_source.startswith(ROUGH) for c in cases
+        ),
+        without_object=sum(case.reason == NO_OBJECT for case in cases),
     )
 
 

@@ -25,17 +25,20 @@ from core.analysis.audit.cases import (
     Case,
     Donors,
     Exchange,
+    MaskKind,
     MaskSources,
     shortage,
     typical,
 )
 from core.analysis.audit.regions import PackedMask, weigh, with_rim
 from core.analysis.audit.verdicts import LEAST_DONORS, MOST_DONORS, donors_needed
+from core.analysis.outlines.masking import AutomaticMasks, reviews_in
+from core.analysis.outlines.outliner import Outliner
 from core.base.arrays import Bools, Bytes, Floats
 from core.base.errors import DatasetError, MaskError, PathLike, PictureError, UsageError
 from core.base.files import content_hash
 from core.base.progress import OnProgress, Progress, ignore_progress, tracked
-from core.base.workers import call_in_worker, map_in_workers
+from core.base.workers import map_in_workers
 from core.data.datasets import Dataset, Sample, list_pictures
 from core.data.duplicates import fingerprint, group_duplicates
 from core.data.mask_search import find_mask
@@ -51,7 +54,8 @@ if TYPE_CHECKING:
     from core.data.notebook import Notebook
 
 
-NO_MASK = "It has no mask; draw its outline, or give a folder of masks."
+NO_MASK = "It has no mask; have it outlined automatically, draw its outline, or give masks."
+OUTLINING = "Outlining the objects"
 EXCHANGING = "Exchanging backgrounds"
 _THUMBNAIL = 160
 
@@ -128,6 +132,13 @@ def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -
             mask = find_mask(picture, masks_folder=masks.folder)
     except MaskError as error:
         return replace(case, reason=str(error), failed=True)
+    kind: MaskKind = "drawn" if outline else "file"
+    if mask is None and masks.automatic and masks.automatic.missing:
+        made, proposed = masks.automatic.in_place_of_none(picture)
+        case = replace(case, automatic=proposed)
+        if isinstance(made, str):
+            return replace(case, reason=made)
+        mask, kind = made, "automatic"
     if mask is None:
         return replace(case, reason=NO_MASK)
     pixels = mask.at_size(spec)
@@ -135,7 +146,11 @@ def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -
         return replace(case, reason="Its object is too small for the network to see.")
     share = float(1 - with_rim(pixels).mean())
     return replace(
-        case, mask=PackedMask.of(pixels), mask_source=mask.source, background_share=share
+        case,
+        mask=PackedMask.of(pixels),
+        mask_source=mask.source,
+        mask_kind=kind,
+        background_share=share,
     )
 
 
@@ -286,6 +301,7 @@ def run_audit(
     notebook: "Notebook | None" = None,
     seed: int = 0,
     rejected: Collection[str] = (),
+    auto_masks: Outliner | None = None,
     progress: OnProgress = ignore_progress,
 ) -> Audit:
     """Find and prove which right answers rest on the background.
@@ -294,6 +310,8 @@ def run_audit(
     pictures that it labelled. Masks come from outlines drawn in `notebook`, from the
     folder `masks`, or from Caltech101. `rejected` names, by their paths within `folder`, the
     pictures that may not lend their backgrounds.
+
+    `auto_masks` outlines the pictures that have no mask, and heeds the reviews in `notebook`.
     """
     chosen = model.task(task)
     dataset = _known_classes(folder, chosen, progress)
@@ -303,6 +321,8 @@ def run_audit(
             f"such as {dataset.samples[0].name!r}"
         )
     sources = _mask_sources(masks, notebook)
+    if auto_masks:
+        sources = replace(sources, automatic=AutomaticMasks(auto_masks, reviews_in(notebook)))
     cases = find_cases(dataset.samples, model, chosen.name, sources, progress)
     found = Audit(model, chosen.name, dataset.root, seed, sources, cases, frozenset(rejected))
     return prove(replace(found, skipped=dataset.skipped), progress)
@@ -328,18 +348,44 @@ def with_outline(
     digest = audit.case(name).content_hash
     outlines = {key: each for key, each in audit.masks.outlines.items() if key != digest}
     masks = replace(audit.masks, outlines=outlines | ({digest: outline} if outline else {}))
-    changed = {case.name for case in audit.cases if case.content_hash == digest}
+    return with_masks(audit, masks, progress)
+
+
+def with_masks(audit: Audit, masks: MaskSources, progress: OnProgress = ignore_progress) -> Audit:
+    """The audit with other outlines or reviews. Only what they change is computed again."""
+    stale = stale_cases(audit, masks)
+    samples = [case.sample for case in stale]
+    results = map_in_workers(inspect, samples, audit.model, audit.task_name, masks, batch=2)
+    inspected = tracked(results, OUTLINING, len(stale), progress)
+    fresh = {case.name: case for case, _ in inspected}
+    changed = {
+        old.name
+        for old in stale
+        if (old.mask, old.content_hash) != (fresh[old.name].mask, fresh[old.name].content_hash)
+    }
 
     def revised(case: Case) -> Case:
-        if case.name not in changed:
-            kept = tuple(each for each in _known(case).values() if each.donor not in changed)
-            return replace(case, exchanges=(), spare_exchanges=kept)
-        new, _ = call_in_worker(inspect, case.sample, audit.model, audit.task_name, masks)
-        return replace(new, seen=case.seen, family=case.family)
+        kept = (e for e in _known(case).values() if not changed & {case.name, e.donor})
+        new = replace(fresh.get(case.name, case), seen=case.seen, family=case.family)
+        return replace(new, exchanges=(), spare_exchanges=tuple(kept))
 
     cases = tuple(map(revised, audit.cases))
     backgrounds = {key: each for key, each in audit.backgrounds.items() if key not in changed}
     return prove(replace(audit, masks=masks, cases=cases, backgrounds=backgrounds), progress)
+
+
+def stale_cases(audit: Audit, masks: MaskSources) -> list[Case]:
+    """Those whose mask may differ under these outlines and reviews."""
+
+    def basis(case: Case, sources: MaskSources) -> object:
+        automatic, digest = sources.automatic, case.content_hash
+        if digest in sources.outlines or automatic is None:
+            return sources.outlines.get(digest)
+        if automatic.missing and (case.automatic or case.reason == NO_MASK):
+            return automatic.outliner, automatic.reviews.get(digest)
+        return None
+
+    return [case for case in audit.cases if basis(case, masks) != basis(case, audit.masks)]
 
 
 def audit_unseen_again(audit: Audit, model: Model, progress: OnProgress) -> Audit:

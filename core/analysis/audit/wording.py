@@ -109,8 +109,14 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
         steps.append(
             f"Collect training pictures of “{label}” in surroundings typical of “{rival}”."
         )
-    if summary.without_mask:
+    automatic = audit.masks.automatic
+    if summary.without_mask and not (automatic and automatic.missing):
         steps.append(f"Outline {counted(summary.without_mask, 'picture')} that had no mask.")
+    reviews = automatic.reviews if automatic else {}
+    outlined = (case for case in audit.ranked(seen) if case.automatic and case.mask)
+    if unchecked := sum(case.content_hash not in reviews for case in outlined):
+        outlines = counted(unchecked, "automatic outline")
+        steps.append(f"Review the least certain of the {outlines} that nobody has checked.")
     if seen:
         steps.append("Audit pictures that the model was not trained on: they may fare worse.")
     elif summary.without_donors or (not relies and _is_inconclusive(summary)):
@@ -154,8 +160,10 @@ def scope(summary: Summary) -> str:
 
 def caveats(summary: Summary) -> list[str]:
     """What the counts leave out."""
+    maskless = summary.without_mask - summary.without_object
     notes = (
-        (summary.without_mask, f"{summary.without_mask:,} without a mask"),
+        (maskless, f"{maskless:,} without a mask"),
+        (summary.without_object, f"{summary.without_object:,} with no clear object"),
         (summary.without_donors, f"{summary.without_donors:,} with too few donors for a verdict"),
         (summary.failed, counted(summary.failed, "bad file")),
         (summary.rejected, f"{counted(summary.rejected, 'donor')} rejected"),
@@ -166,7 +174,25 @@ def caveats(summary: Summary) -> list[str]:
 def counts_sentence(summary: Summary) -> str:
     flagged = [f"{summary.flagged.count:,} flagged by the map"] if summary.flagged.total else []
     parts = [f"{summary.right.count:,} right", *flagged, *caveats(summary)]
-    return f"{scope(summary)}: {', '.join(parts)}."
+    return f"{scope(summary)}: {', '.join(parts)}. {masks_sentence(summary)}".rstrip()
+
+
+def masks_sentence(summary: Summary) -> str:
+    kinds, rough = summary.mask_kinds, summary.rough_masks
+    counts = {
+        "drawn": kinds.get("drawn", 0),
+        "from files": kinds.get("file", 0),
+        "automatic": kinds.get("automatic", 0) - rough,
+        "automatic but rough (found without the outline model)": rough,
+    }
+    parts = [f"{count:,} {words}" for words, count in counts.items() if count]
+    return f"Masks: {', '.join(parts)}." if parts else ""
+
+
+def mask_sentence(case: Case) -> str:
+    """Where the mask behind a verdict came from."""
+    source = f"the file {case.mask_source}" if case.mask_kind == "file" else case.mask_source
+    return f"Mask: {source}." if case.mask else ""
 
 
 def case_sentence(case: Case) -> str:
@@ -249,6 +275,8 @@ def _both(tally: Tally) -> str:
 def _why_no_verdict(summary: Summary) -> str:
     if not summary.right.total:
         return "No verdict: there is no picture that can be read."
+    if summary.without_object and not summary.without_donors:
+        return "No verdict: no picture has a mask or a clear object."
     if not summary.without_donors:
         return "No verdict: no picture has a mask yet."
     return "No verdict: too few pictures can lend their backgrounds."

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 NO_OBJECT = "It has no clear object, so it is left out. Click one in the review, or draw it."
 REJECTED = "Its automatic outline was rejected, so it is left out."
+ROUGH = "rough automatic outline"
 
 Outcome = Literal["automatic", "drawn", "kept", "no object", "rejected", "failed"]
 
@@ -48,8 +49,13 @@ class AutomaticMasks:
         return _mask(picture, outline, f"{source}, {review.decision}" if review else source), found
 
 
+def reviews_in(notebook: "Notebook | None") -> dict[str, Review]:
+    entries = notebook.entries() if notebook else {}
+    return {digest: entry.review for digest, entry in entries.items() if entry.review}
+
+
 def _name(rough: bool) -> str:
-    return "rough automatic outline" if rough else "automatic outline"
+    return ROUGH if rough else "automatic outline"
 
 
 def _mask(picture: Picture, outline: Outline, source: str) -> Mask:

@@ -265,7 +265,8 @@ class CaseView(QFrame):
         self.status.setText(wording.title(case))
         self.name.setText(case.name + " · rejected as a donor" * (case.name in audit.rejected))
         self.sentence.setText(wording.case_sentence(case))
-        self.meaning.setText(wording.MEANINGS[case.outcome] if case.outcome else "")
+        meaning = wording.MEANINGS[case.outcome] if case.outcome else ""
+        self.meaning.setText(f"{meaning} {wording.mask_sentence(case)}".strip())
         self.sentence.setVisible(bool(case.exchanges))
         self.reason.setText(case.reason)
         self._cures.setVisible(case.mask is None and case.verdict is not None)
@@ -358,7 +359,7 @@ class CaseView(QFrame):
 
 
 def _cures(commands: AuditCommands) -> QLayout:
-    draw = button(OUTLINE.name, OUTLINE.tip, commands.case.draw, OUTLINE.icon, primary=True)
+    draw = button(OUTLINE.name, OUTLINE.tip, commands.case.draw, OUTLINE.icon)
     tip = "Audit again with masks named <class>/<picture>.png, white on the object"
     masks = button("Choose a Folder of Masks…", tip, commands.choose_masks, "folder-open-outline")
     return row(None, draw, masks, None)

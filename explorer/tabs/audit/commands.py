@@ -23,6 +23,7 @@ from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, ComposePicture, ExplorePicture
 from explorer.tabs.audit.donors import DonorReview
 from explorer.tabs.audit.map_check import MapCheckDialog
+from explorer.tabs.audit.outlines import OutlineCommands
 from explorer.widgets import dialogs
 from explorer.widgets.controls import action
 from explorer.widgets.model_saving import ask_model_path
@@ -113,6 +114,7 @@ class AuditCommands(QObject):
         super().__init__(parent)
         self._session, self._run, self._parent = session, run, parent
         self.case = CaseCommands(session, run, parent)
+        self.outlines = OutlineCommands(session, run, parent)
         self.beginnings = [
             action(self, "Audit Again With the Model in Use", self.audit_again, "Ctrl+R"),
             action(self, "Audit Again With a Folder of Masks…", self.choose_masks),

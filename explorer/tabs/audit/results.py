@@ -23,6 +23,7 @@ from explorer.session.audit import AuditRun
 from explorer.tabs.audit.banner import SummaryBanner
 from explorer.tabs.audit.case_view import CaseView
 from explorer.tabs.audit.commands import AuditCommands
+from explorer.tabs.audit.outlines import OutlineBar
 from explorer.tabs.audit.paint import (
     MIDDLE,
     draw_fitted,
@@ -212,7 +213,8 @@ class ResultsPage(QWidget):
         pictures.setMinimumWidth(364)
         lower.addLayout(left, 2)
         lower.addWidget(self.case_view, 7)
-        self.setLayout(column(self.banner, lower, spacing=8, grow=lower))
+        self.outline_bar = OutlineBar(run, commands.outlines)
+        self.setLayout(column(self.banner, self.outline_bar, lower, spacing=8, grow=lower))
         self.sides.chosen.connect(self._fill)
         self.gallery.chosen.connect(self._show_case)
         self.plot.chosen.connect(self.gallery.select)

@@ -1,0 +1,106 @@
+import json
+
+import pytest
+from PyQt6.QtWidgets import QApplication
+
+from core.analysis.audit.cases import summarise
+from core.base.files import content_hash
+from core.data.notebook import Notebook
+from core.imaging.mask_files import save_mask
+from core.imaging.masks import Outline
+from core.reports.audit import report_html
+from explorer.cli import main
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import AuditFolder
+from explorer.tabs.audit.review import ReviewSheet
+from explorer.widgets import dialogs, outline_model
+from explorer.widgets.outline_editor import OutlineEditor
+from tests.core.analysis.outlines.scenes import RED, YELLOW, disc, overlap, save
+from tests.drawn import small_model
+from tests.explorer.driving import click, click_at, press, settle, wait_until
+
+BALL, CLUTTER = disc(0.3, 0.5, 0.2), disc(0.72, 0.5, 0.2)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Four balls a class; one also has clutter, and a ninth picture is only grass."""
+    for number in range(8):
+        things = [(disc(0.3 + number / 20, 0.5, 0.2 + number % 3 / 20), RED)]
+        label = ("bars", "rings")[number % 2]
+        things += [(CLUTTER, YELLOW)] * (number == 0)
+        save(tmp_path / f"photos/{label}/{number}.png", *things, seed=number)
+    save(tmp_path / "photos/bars/grass.png")
+    return tmp_path / "photos"
+
+
+def activated(dialog):
+    dialog.activateWindow()
+    wait_until(lambda: QApplication.activeWindow() is dialog)
+    return dialog
+
+
+def test_from_no_masks_through_a_review_to_a_report(open_window, folder, monkeypatch):
+    monkeypatch.setattr(outline_model, "_at_hand", lambda _: None)
+    monkeypatch.setattr(dialogs, "ask", lambda *_: outline_model.ROUGH)
+    window = open_window(ModelSelection(small_model(), "small"))
+    window.session.go(AuditFolder(folder))
+    tab = window.tabs.current
+    bar = tab.results.outline_bar
+    settle(tab)
+    assert bar.text.text().startswith("9 pictures have no mask")
+    click(bar.outline_button)
+    settle(tab)
+    assert "roughly" in bar.text.text()
+    assert (
+        "1 with no clear object. Masks: 8 automatic but rough" in tab.results.banner.counts.text()
+    )
+    before = tab.run.shown
+    click(bar.review_button)
+    sheet = activated(tab.findChild(ReviewSheet))
+    names = [item.name for item in sheet.model.items]
+    certainties = [item.found.certainty for item in sheet.model.items]
+    assert (names[0], certainties) == ("bars/grass.png", sorted(certainties))
+
+    for key in ("A", "R", "R", "Ctrl+Z", "Return"):
+        press(sheet, key)
+    states = list(map(sheet.model.state, sheet.model.items))
+    assert (states[:4], sheet.item.name) == (
+        ["rejected", "rejected", "accepted", "to review"],
+        names[3],
+    )
+    settle(tab)
+    assert tab.run.shown is before
+    press(sheet, "D")
+    click(activated(sheet.findChild(OutlineEditor)).save_button)
+    settle(tab)
+    assert (sheet.model.state(sheet.model.items[3]), sheet.item.name) == ("drawn", names[4])
+    press(activated(sheet), "Ctrl+Z")
+    press(sheet, "Ctrl+Z")
+    sheet.sheet.setCurrentIndex(sheet.model.index(names.index("bars/0.png")))
+    settle(tab)
+    click_at(sheet.canvas, 0.72, 0.5)
+    click(sheet.done_button)  # Before the outline has come back.
+    settle(tab)
+    audit = tab.run.shown
+    corrected = audit.case("bars/0.png")
+    assert corrected.mask_source == "rough automatic outline, corrected"
+    assert overlap(Notebook().entry(corrected.content_hash).review.outline, BALL) > 0.8
+    assert corrected.mask != before.case("bars/0.png").mask
+    assert "Mask: rough automatic outline, corrected." in report_html(audit)
+    assert summarise(audit).without_object == 1
+
+
+def test_drawn_wins_over_a_file_and_that_over_automatic(folder, tmp_path, capsys):
+    small_model().save(tmp_path / "small.hmax")
+    (tmp_path / "masks/bars").mkdir(parents=True)
+    for name in ("0.png", "2.png"):
+        save_mask(BALL, tmp_path / "masks/bars" / name)
+    Notebook().set_outline(content_hash(folder / "bars/0.png"), Outline.box(0.1, 0.2, 0.5, 0.8))
+    options = ["--model", tmp_path / "small.hmax", "--masks", tmp_path / "masks", "--json"]
+    automatic = ["--auto-masks", "--outline-model", "none"]
+    assert main([*map(str, ["audit", folder, *options, *automatic])]) == 0
+    lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    sources = [line["mask_source"] for line in lines]
+    assert sources == ["drawn", "file", "automatic", "automatic", None, *["automatic"] * 4]
+    assert "no clear object" in lines[4]["reason"]
