@@ -48,6 +48,8 @@ def register(subparsers: cli.Subparsers) -> None:
         parser.add_argument(name, type=cli.path, metavar=metavar, help=text)
     text = "outline the pictures that have no mask; it suits photos of one main object"
     parser.add_argument("--auto-masks", action="store_true", help=text)
+    text = "as --auto-masks, and also tighten an annotation's boxes to the objects within them"
+    parser.add_argument("--refine-boxes", action="store_true", help=text)
     add_outline_model_option(parser)
     text = "pictures that may not lend their backgrounds, by their paths within FOLDER"
     parser.add_argument("--reject", nargs="+", action="extend", default=[], metavar="P", help=text)
@@ -89,6 +91,7 @@ def _check(options: argparse.Namespace) -> None:
         raise UsageError("the demo has its own model and masks; leave out --model and --masks")
     if (options.training_folder or options.training_masks) and not options.mend:
         raise UsageError("--training-folder and --training-masks are for --mend; add --mend MODEL")
+    options.auto_masks |= options.refine_boxes
     if options.outline_model and not options.auto_masks:
         raise UsageError("--outline-model is for --auto-masks; add that")
     if options.mend:
@@ -124,6 +127,7 @@ def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
         seed=options.seed,
         rejected=[Path(name).as_posix() for name in options.reject],
         auto_masks=outliner,
+        refine_boxes=options.refine_boxes,
         progress=progress,
     )
 

@@ -155,12 +155,13 @@ class AuditRun(QObject):
 
         self._revise("Choosing other donors", revise)
 
-    def outline_automatically(self, outliner: Outliner) -> None:
-        """Audit the pictures that have no mask too."""
+    def outline_automatically(self, outliner: Outliner, boxes: bool = False) -> None:
+        """Outline the pictures that have no mask; with `boxes`, also refine boxes from now on."""
         notes = self._notes
 
         def revise(audit: Audit, progress: OnProgress) -> Audit:
-            masks = replace(audit.masks, automatic=AutomaticMasks(outliner))
+            refined = boxes or bool(audit.masks.automatic and audit.masks.automatic.boxes)
+            masks = replace(audit.masks, automatic=AutomaticMasks(outliner, boxes=refined))
             stages = numbered(progress, (OUTLINING, *AUDITING[1:]))
             return with_masks(audit, _as_noted(masks, notes.notebook()), stages)
 
@@ -306,7 +307,8 @@ def _audit(
         task=selection.task_name,
         masks=masks,
         notebook=notebook,
-        auto_masks=automatic.outliner if automatic and automatic.missing else None,
+        auto_masks=automatic.outliner if automatic else None,
+        refine_boxes=bool(automatic and automatic.boxes),
         progress=numbered(progress, AUDITING),
     )
 

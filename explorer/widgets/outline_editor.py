@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QLineF, QPointF, Qt, pyqtSignal
 from PyQt6.QtGui import QPainter
@@ -12,9 +13,10 @@ from PyQt6.QtWidgets import QDialog, QLayout, QToolButton, QWidget
 from core.base.arrays import Bools, Floats
 from core.base.errors import MaskError, UsageError
 from core.base.text import counted
+from core.base.workers import call_in_worker
 from core.data.mask_search import DRAWN, find_mask, open_mask
 from core.imaging.mask_files import save_mask
-from core.imaging.masks import Mask, Outline, resized, trace
+from core.imaging.masks import Mask, Outline, Polygon, resized, trace
 from core.imaging.pictures import Picture
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
@@ -34,7 +36,11 @@ from explorer.widgets.controls import (
     row,
     tool_button,
 )
+from explorer.widgets.outline_model import OutlinerChooser
 from explorer.widgets.outline_tool import OutlineCanvas, Sketch, SketchHistory, stroke
+
+if TYPE_CHECKING:
+    from core.analysis.outlines.outliner import Outliner
 
 _SHAPES = (
     ("polygon", "Polygon", "Click corner after corner (P)"),
@@ -42,7 +48,7 @@ _SHAPES = (
 )
 _HINTS = {
     "polygon": "Click each corner; click the first again, or press Enter, to close the part.",
-    "box": "Drag from one corner to the opposite one.",
+    "box": "Drag from one corner to the opposite one. Fit to Object then tightens the box.",
 }
 _ALWAYS = (
     "Drag a corner to move it; Delete removes the one under the pointer. The wheel zooms and the "
@@ -80,6 +86,7 @@ class OutlineEditor(QDialog):
         self.picture, self._known = picture, _Known()
         self._notes, self._settings, self._jobs = notes, settings, jobs
         self.history = SketchHistory()
+        self._chooser = OutlinerChooser(self, settings, jobs)
         self.canvas = described(OutlineCanvas(self.history), "Picture to outline")
         self.canvas.setToolTip("")
         self.canvas.set_picture(picture.rgba)
@@ -133,7 +140,24 @@ class OutlineEditor(QDialog):
         self.save_button = button("Save Outline", tip, self._save, primary=True)
         self.addAction(action(self, "Save", self.save_button.click, "Ctrl+S"))
         self.cancel_button = button("Cancel", "Close without saving", self.reject)
-        return row(self.status, self.cancel_button, self.save_button, grow=self.status)
+        tip = "Tighten each box to the object in it; with nothing drawn, find the main object (F)"
+        self.fit_button = button("Fit to Object", tip, lambda: self._chooser.request(self._fit))
+        self.addAction(action(self, "Fit to Object", self.fit_button.click, "F"))
+        buttons = (self.fit_button, self.cancel_button, self.save_button)
+        return row(self.status, *buttons, grow=self.status)
+
+    def _fit(self, outliner: "Outliner") -> None:
+        sketch = self.history.sketch
+
+        def done(outline: Outline | None) -> None:
+            self._refresh()
+            if outline is None:
+                self._complain("There is no clear object. Drag a box round the one that you mean.")
+            elif self.history.sketch == sketch:
+                self._start_from(outline)
+
+        self.status.setText("Finding the object…")
+        self._run_file_job(partial(_fitted, self.picture, sketch.closed().parts, outliner), done)
 
     def reject(self) -> None:
         question = "The outline has changed. Save it?"
@@ -163,6 +187,7 @@ class OutlineEditor(QDialog):
         self.undo_button.setEnabled(bool(self.history.past))
         self.redo_button.setEnabled(bool(self.history.future))
         self.clear_button.setEnabled(self.history.sketch != Sketch())
+        self.fit_button.setEnabled(not outline or any(map(_is_box, outline.polygons)))
         self.trace_button.setVisible(bool(mask and not outline))
         self.export_button.setEnabled(bool(mask or outline))
         self.save_button.setEnabled(outline != self._known.outline)
@@ -244,6 +269,19 @@ def _look_up(notes: Notes, picture: Picture, mask: Mask | None) -> _Known:
 def _loaded(path: Path, picture: Picture) -> tuple[Outline, Mask]:
     mask = open_mask(path, picture)
     return _traced(mask.pixels, path), mask
+
+
+def _is_box(part: Polygon) -> bool:
+    return len(part) == 4 and all(len(set(values)) == 2 for values in zip(*part, strict=True))
+
+
+def _fitted(picture: Picture, parts: tuple[Polygon, ...], outliner: "Outliner") -> Outline | None:
+    if not parts:
+        return call_in_worker(outliner.outline, picture).outline
+    boxes = [(*min(part), *max(part)) for part in parts if _is_box(part)]
+    others = [part for part in parts if not _is_box(part)]
+    found = call_in_worker(outliner.refine_boxes, picture, boxes).polygons if boxes else ()
+    return Outline([*others, *found])
 
 
 def _traced(pixels: Bools, source: Path | str) -> Outline:

@@ -77,6 +77,8 @@ class Case:
     mask_kind: MaskKind | None = None
     automatic: AutomaticOutline | None = field(default=None, repr=False)
     """What was proposed for a picture that had no mask, before any review."""
+    boxed: bool = False
+    """Whether its annotation gives nothing but boxes, refined or not."""
 
     @property
     def name(self) -> str:

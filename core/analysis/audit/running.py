@@ -133,7 +133,10 @@ def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -
     except MaskError as error:
         return replace(case, reason=str(error), failed=True)
     kind: MaskKind = "drawn" if outline else "file"
-    if mask is None and masks.automatic and masks.automatic.missing:
+    case = replace(case, boxed=bool(mask and mask.boxes))
+    if mask and mask.boxes and masks.automatic and masks.automatic.boxes:
+        mask, kind = masks.automatic.in_place_of_boxes(picture, mask), "automatic"
+    if mask is None and masks.automatic:
         made, proposed = masks.automatic.in_place_of_none(picture)
         case = replace(case, automatic=proposed)
         if isinstance(made, str):
@@ -302,6 +305,7 @@ def run_audit(
     seed: int = 0,
     rejected: Collection[str] = (),
     auto_masks: Outliner | None = None,
+    refine_boxes: bool = False,
     progress: OnProgress = ignore_progress,
 ) -> Audit:
     """Find and prove which right answers rest on the background.
@@ -312,6 +316,7 @@ def run_audit(
     pictures that may not lend their backgrounds.
 
     `auto_masks` outlines the pictures that have no mask, and heeds the reviews in `notebook`.
+    With `refine_boxes`, it also finds the objects within an annotation's boxes.
     """
     chosen = model.task(task)
     dataset = _known_classes(folder, chosen, progress)
@@ -322,7 +327,10 @@ def run_audit(
         )
     sources = _mask_sources(masks, notebook)
     if auto_masks:
-        sources = replace(sources, automatic=AutomaticMasks(auto_masks, reviews_in(notebook)))
+        automatic = AutomaticMasks(auto_masks, reviews_in(notebook), refine_boxes)
+        sources = replace(sources, automatic=automatic)
+    elif refine_boxes:
+        raise UsageError("refine_boxes needs auto_masks, such as core.Outliner.load()")
     cases = find_cases(dataset.samples, model, chosen.name, sources, progress)
     found = Audit(model, chosen.name, dataset.root, seed, sources, cases, frozenset(rejected))
     return prove(replace(found, skipped=dataset.skipped), progress)
@@ -381,9 +389,9 @@ def stale_cases(audit: Audit, masks: MaskSources) -> list[Case]:
         automatic, digest = sources.automatic, case.content_hash
         if digest in sources.outlines or automatic is None:
             return sources.outlines.get(digest)
-        if automatic.missing and (case.automatic or case.reason == NO_MASK):
+        if case.automatic or case.reason == NO_MASK:
             return automatic.outliner, automatic.reviews.get(digest)
-        return None
+        return automatic.outliner if case.boxed and automatic.boxes else None
 
     return [case for case in audit.cases if basis(case, masks) != basis(case, audit.masks)]
 

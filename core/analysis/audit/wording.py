@@ -110,7 +110,7 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
             f"Collect training pictures of “{label}” in surroundings typical of “{rival}”."
         )
     automatic = audit.masks.automatic
-    if summary.without_mask and not (automatic and automatic.missing):
+    if summary.without_mask and not automatic:
         steps.append(f"Outline {counted(summary.without_mask, 'picture')} that had no mask.")
     reviews = automatic.reviews if automatic else {}
     outlined = (case for case in audit.ranked(seen) if case.automatic and case.mask)

@@ -29,15 +29,13 @@ Outcome = Literal["automatic", "drawn", "kept", "no object", "rejected", "failed
 
 @dataclass(frozen=True)
 class AutomaticMasks:
-    """Which masks `outliner` makes."""
+    """Makes the masks that an audit's pictures lack."""
 
     outliner: Outliner
     reviews: Mapping[str, Review] = field(default_factory=dict, repr=False)
     """By content hash."""
-    missing: bool = True
-    """For the pictures that have none."""
     boxes: bool = False
-    """In place of an annotation's boxes."""
+    """Whether an annotation's boxes are refined to the objects within them."""
 
     def in_place_of_none(self, picture: Picture) -> tuple[Mask | str, AutomaticOutline]:
         """The mask or why there is none, and what was proposed before any review."""
@@ -47,6 +45,11 @@ class AutomaticMasks:
             return REJECTED if review and found.outline else NO_OBJECT, found
         source = _name(review.rough if review else self.outliner.rough)
         return _mask(picture, outline, f"{source}, {review.decision}" if review else source), found
+
+    def in_place_of_boxes(self, picture: Picture, mask: Mask) -> Mask:
+        outline = self.outliner.refine_boxes(picture, mask.boxes)
+        source = f"{_name(self.outliner.rough)} within the box from {mask.source}"
+        return _mask(picture, outline, source)
 
 
 def reviews_in(notebook: "Notebook | None") -> dict[str, Review]:

@@ -1,5 +1,7 @@
 """The Audit tab's offer of automatic outlines, and the way to their review."""
 
+from functools import partial
+
 from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QFrame, QWidget
 
@@ -22,6 +24,9 @@ class OutlineCommands(QObject):
     def outline_missing(self) -> None:
         self._chooser.request(self._run.outline_automatically, settle_for_rough=False)
 
+    def refine_boxes(self) -> None:
+        self._chooser.request(partial(self._run.outline_automatically, boxes=True))
+
     def review(self) -> None:
         audit = self._run.results.audit if self._run.results else None
         if not (audit and audit.masks.automatic):
@@ -39,7 +44,7 @@ class OutlineCommands(QObject):
 
 
 class OutlineBar(QFrame):
-    """Shown while pictures lack a mask, or have an automatic one."""
+    """Shown while pictures lack a mask, have only a box, or have an automatic outline."""
 
     def __init__(self, run: AuditRun, commands: OutlineCommands) -> None:
         super().__init__()
@@ -53,7 +58,14 @@ class OutlineBar(QFrame):
         self.better_button = button("Get Better Outlines…", tip, commands.outline_missing)
         tip = "Accept, reject or correct each, the least certain first"
         self.review_button = button("Review Outlines…", tip, commands.review, "view-grid-outline")
-        self._buttons = (self.outline_button, self.better_button, self.review_button)
+        tip = "Tighten each box to the object within it, and outline any picture without a mask"
+        self.refine_button = button("Refine the Boxes", tip, commands.refine_boxes)
+        self._buttons = (
+            self.refine_button,
+            self.outline_button,
+            self.better_button,
+            self.review_button,
+        )
         layout = row(self.text, *self._buttons, spacing=8, grow=self.text)
         layout.setContentsMargins(10, 3, 10, 3)
         self.setLayout(layout)
@@ -67,12 +79,16 @@ class OutlineBar(QFrame):
         missing = sum(case.reason == NO_MASK for case in audit.cases)
         automatic = [case for case in audit.cases if case.automatic]
         rough = bool(audit.masks.automatic and audit.masks.automatic.outliner.rough)
+        boxes = sum(case.boxed and case.mask_kind == "file" for case in audit.cases)
+        refined = sum(case.boxed and case.mask_kind == "automatic" for case in audit.cases)
         sentences = [
+            f"Only a box marks the object in {counted(boxes, 'picture')}." if boxes else "",
+            f"The boxes were refined in {counted(refined, 'picture')}." if refined else "",
             _missing(missing) if missing else "",
             _reviewed(audit, automatic, rough) if automatic else "",
         ]
         self.text.setText(" ".join(filter(None, sentences)))
-        for each, shown in zip(self._buttons, (missing, rough, automatic), strict=True):
+        for each, shown in zip(self._buttons, (boxes, missing, rough, automatic), strict=True):
             each.setVisible(bool(shown))
         self.setVisible(any(sentences))
 

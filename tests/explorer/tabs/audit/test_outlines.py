@@ -1,13 +1,18 @@
 import json
+from dataclasses import replace
 
 import pytest
 from PyQt6.QtWidgets import QApplication
 
 from core.analysis.audit.cases import summarise
+from core.analysis.audit.running import run_audit, stale_cases, with_masks
+from core.analysis.outlines.masking import AutomaticMasks
+from core.analysis.outlines.outliner import Outliner
 from core.base.files import content_hash
 from core.data.notebook import Notebook
 from core.imaging.mask_files import save_mask
-from core.imaging.masks import Outline
+from core.imaging.masks import Outline, resized
+from core.imaging.pictures import open_picture
 from core.reports.audit import report_html
 from explorer.cli import main
 from explorer.state.model_selection import ModelSelection
@@ -17,7 +22,7 @@ from explorer.widgets import dialogs, outline_model
 from explorer.widgets.outline_editor import OutlineEditor
 from tests.core.analysis.outlines.scenes import RED, YELLOW, disc, overlap, save
 from tests.drawn import small_model
-from tests.explorer.driving import click, click_at, press, settle, wait_until
+from tests.explorer.driving import click, click_at, drag_along, press, settle, wait_until
 
 BALL, CLUTTER = disc(0.3, 0.5, 0.2), disc(0.72, 0.5, 0.2)
 
@@ -89,6 +94,34 @@ def test_from_no_masks_through_a_review_to_a_report(open_window, folder, monkeyp
     assert corrected.mask != before.case("bars/0.png").mask
     assert "Mask: rough automatic outline, corrected." in report_html(audit)
     assert summarise(audit).without_object == 1
+
+
+def test_an_annotations_box_is_refined_on_request(folder, tmp_path):
+    shape = {"label": "bars", "shape_type": "rectangle", "points": [[20, 32], [76, 88]]}
+    labelme = {"imagePath": "0.png", "imageWidth": 160, "imageHeight": 120, "shapes": [shape]}
+    (tmp_path / "boxes").mkdir()
+    (tmp_path / "boxes/0.json").write_text(json.dumps(labelme), "utf-8")
+    audit = run_audit(folder, small_model(), masks=tmp_path / "boxes", auto_masks=Outliner())
+    masks = replace(audit.masks, automatic=AutomaticMasks(Outliner(), boxes=True))
+    assert [case.name for case in stale_cases(audit, masks)] == ["bars/0.png"]
+    box, refined = (each.case("bars/0.png") for each in (audit, with_masks(audit, masks)))
+    assert (box.mask_kind, refined.mask_kind) == ("file", "automatic")
+    truth = resized(BALL, 64, 64)
+    assert overlap(refined.mask.pixels, truth) > 0.85 > overlap(box.mask.pixels, truth)
+
+
+def test_the_editor_fits_a_dragged_box_to_its_object(window, folder, monkeypatch):
+    monkeypatch.setattr(outline_model, "_at_hand", lambda _: Outliner())
+    parts = window.session.notes, window.session.settings, window.session.jobs
+    editor = OutlineEditor(open_picture(folder / "bars/0.png"), *parts, window)
+    editor.open()
+    press(activated(editor), "B")
+    drag_along(editor.canvas, [(0.56, 0.28), (0.88, 0.72)])
+    press(editor, "F")
+    settle(window)
+    assert overlap(editor.history.sketch.outline(), CLUTTER) > 0.85
+    click(editor.save_button)
+    settle(window)
 
 
 def test_drawn_wins_over_a_file_and_that_over_automatic(folder, tmp_path, capsys):
