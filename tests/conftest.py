@@ -1,5 +1,6 @@
 import os
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ os.environ.setdefault("HMAX_EXPLORER_ENGINE", "compiled")
 os.environ.setdefault("HMAX_EXPLORER_CODE_CACHE", str(_ROOT / ".pytest_cache" / "code"))
 os.environ["PYTEST_QT_API"] = "pyqt6"
 
-_QT_PROBLEM = start_up_problem()
+_QT_PROBLEM = start_up_problem() if find_spec("PyQt6") else "PyQt6 is not installed."
 pytest_plugins = [] if _QT_PROBLEM else ["pytestqt.plugin"]
 collect_ignore = ["explorer"] if _QT_PROBLEM else []
 
