@@ -1,6 +1,8 @@
+import gc
 import threading
 
 import pytest
+from PyQt6.QtCore import QCoreApplication, QEvent
 
 from explorer import bundled
 from explorer.session.session import Session
@@ -15,6 +17,16 @@ def home(tmp_path, monkeypatch):
     """Each test has settings and notes of its own."""
     monkeypatch.setenv("HMAX_EXPLORER_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def no_collecting_elsewhere():
+    """As in the app: a widget that the collector frees on another thread crashes Qt."""
+    gc.collect(1)
+    gc.disable()
+    yield
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.enable()
 
 
 @pytest.fixture
