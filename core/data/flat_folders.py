@@ -39,9 +39,19 @@ def scan_flat(
         if dataset := _from_annotations(root, path):
             return dataset
         raise DatasetError(path, f"annotates no picture in {root} with a class")
+    failure = None
     for source in (root, *_beside(root)):
-        if dataset := _from_annotations(root, source):
-            return dataset
+        try:
+            if dataset := _from_annotations(root, source):
+                return dataset
+        except DatasetError as error:  # Files of the pictures' names may be something else.
+            failure = failure or error
+    if (dataset := _from_only_table(root, column, encoding)) is None and failure:
+        raise failure
+    return dataset
+
+
+def _from_only_table(root: Path, column: str | None, encoding: str | None) -> Dataset | None:
     tables = [root / x.name for x in entries_of(root) if x.name.lower().endswith(_TABLES)]
     tables = [path for path in tables if not clutter_reason(path.name)]
     try:
@@ -69,7 +79,9 @@ def _from_table(root: Path, path: Path, column: str | None, encoding: str | None
     if labels.unlabelled:
         notes.append(f"Left out for want of a label: {counted(labels.unlabelled, 'picture')}.")
     skipped = [Skipped(path, str(problem)) for problem in labels.problems]
-    return _dataset(root, dict.fromkeys(labels.dataset.samples), skipped, notes, None)
+    inside = (x.name for x in entries_of(root) if names.is_layout_name(x.name) and x.is_dir())
+    masks = root if any(map(names.names_markup, inside)) else None
+    return _dataset(root, dict.fromkeys(labels.dataset.samples), skipped, notes, masks)
 
 
 def _from_annotations(root: Path, source: Path) -> Dataset | None:

@@ -33,6 +33,7 @@ _GARBLED = re.compile(
     r"[^\0-\x7f]{3}|^[^\0-\x7f]{2}$|\ufffd|[a-zA-Z][\xa1-\xac\xaf\xb1-\xbf†‡ˆ‰‹›˜]\w"
 )
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]+)(\.0+|,00?)")
+_EXPONENT = re.compile(r"-?[0-9](\.[0-9]+)?[eE][+-][0-9]{2}")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a"))
 
 _CHOOSE = (
@@ -42,7 +43,8 @@ _CHOOSE = (
 _EXAMPLE = "give each row a picture's name and its label, as in: chair/image_0001.jpg,wooden"
 
 _LABEL_HEADINGS = ("label", "labels", "class", "category")
-_NO_VALUE = ("", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "?")
+_CELL_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+_NO_VALUE = ("", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "?", *_CELL_ERRORS)
 _SHOWN = 3
 
 
@@ -116,6 +118,8 @@ def folded(text: str) -> str:
 
 def _class_key(label: str) -> str:
     """As `folded`, and equal for 1 and 1.0: a column with a gap in it is saved as decimals."""
+    if _EXPONENT.fullmatch(label):  # As NumPy saves any number.
+        label = str(float(label))
     number = _WHOLE_NUMBER.fullmatch(label.strip())
     return number[1] if number else folded(label)
 

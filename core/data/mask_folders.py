@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, get_args
 
 from core.base.errors import DatasetError, MaskError, PathLike, PictureError
 from core.base.files import open_ordinary
-from core.base.progress import OnProgress, Progress, ignore_progress
+from core.base.progress import OnProgress, Progress, ignore_progress, tracked
 from core.base.workers import call_in_worker
 from core.data import folder_names as names
 from core.data.annotations.cvat import index_cvat
@@ -22,6 +22,7 @@ from core.data.annotations.yolo import yolo_classes
 from core.data.caltech import OUTLINES, outline_files
 from core.data.datasets import clutter_reason, entries_of
 from core.data.mask_places import Format, MaskPlace
+from core.data.stray_masks import look_like_masks
 from core.imaging.decoding import PICTURE_SUFFIXES, open_upright
 from core.imaging.mask_readings import MaskLevels, MaskReading, likely_readings
 
@@ -51,11 +52,16 @@ class _Entry:
     stem: str
 
     @property
-    def rank(self) -> tuple[int, bool, bool]:
+    def rank(self) -> tuple[bool, int, bool, bool]:
         """Lower is better. A map of instances cannot tell their classes."""
-        path = self.place.path
-        order = get_args(Format).index(self.place.format)
-        return order, _holds_instances(path), path.suffix.lower() != ".png"
+        path, kind = self.place.path, self.place.format
+        doubtful = kind == "mask images" and _among_pictures(self.folders)
+        return (
+            doubtful,
+            get_args(Format).index(kind),
+            _holds_instances(path),
+            path.suffix.lower() != ".png",
+        )
 
 
 class MaskFolder:
@@ -66,6 +72,8 @@ class MaskFolder:
         self.problems: list[MaskError] = []
         """Files that may speak of any picture, and cannot be read."""
         self._entries: dict[str, list[_Entry]] = defaultdict(list)
+        self._listed_folders: set[str] = set()
+        """The last folder of each name in a record."""
         self._stamps: dict[Path, _Stamp] = {}
         self._started = time.time_ns()
         if os.path.isdir(path):  # noqa: PTH112 (never raises)
@@ -174,6 +182,7 @@ class MaskFolder:
             stem = name.rpartition(".")[0] if name.lower().endswith(PICTURE_SUFFIXES) else name
             entry = _Entry(MaskPlace(path, kind, record), (*within, split or "", *folders), stem)
             self._entries[_key(stem)].append(entry)
+            self._listed_folders.update(folders[-1:])
 
     def _homes(self, within: tuple[str, ...]) -> list[Path]:
         """Where a list of classes may lie: from the files' folder up to the data set's."""
@@ -212,6 +221,16 @@ class MaskFolder:
             for entry in self._entries.get(_key(picture.stem), ())
             if _fits(entry, picture, label) and not _is_itself(entry, picture)
         ]
+        folder = picture.parent.name
+        if folder in self._listed_folders and not names.is_layout_name(folder):
+            # The records know this folder, so one in another speaks of another picture.
+            entries = [
+                x
+                for x in entries
+                if x.folders[-1:] in ((), ("",), (folder,))
+                or not x.place.record
+                or names.is_layout_name(x.folders[-1])
+            ]
         return sorted(entries, key=lambda entry: _preference(entry, picture, label))
 
 
@@ -232,11 +251,14 @@ class _Slot:
 _slot = lru_cache(maxsize=4)(_Slot)
 
 
-def readings_of(places: Sequence[MaskPlace]) -> list[MaskReading]:
+def readings_of(
+    places: Sequence[MaskPlace], progress: OnProgress = ignore_progress
+) -> list[MaskReading]:
     """The plausible readings of the mask images among `places`, judged by an even sample."""
 
     def levels() -> Iterator[MaskLevels]:
-        for place in _sample(places):
+        sample = _sample(places)
+        for place in tracked(sample, "Reading a few masks", len(sample), progress):
             with suppress(PictureError, ValueError):  # It is reported when its turn comes.
                 yield MaskLevels(open_upright(place.path).image)
 
@@ -264,18 +286,29 @@ def _formats(files: list[Path], folders: tuple[str, ...]) -> dict[Path, Format]:
         if (kind := format_of_file(path))
         and not (kind == "COCO" and path.name.startswith(_COCO_WITHOUT_OUTLINES))
     }
-    said = [x for x in folders if names.names_masks(x) or names.names_pictures(x)][-1:]
-    of_pictures = any(names.names_pictures(x) and x in folders[1:] for x in said)
-    of_masks = any(map(names.names_masks, said))
+    of_pictures = _among_pictures(folders[1:])
+    of_masks = not of_pictures and any(map(names.names_masks, folders))
     annotated = {path.stem for path in found}
-    for path in files:
-        suffix, says_so = path.suffix.lower(), names.without_mask_ending(path.stem) != path.stem
-        lossless = suffix in _MASK_SUFFIXES
-        # Beside an annotation of its name, it is what was annotated.
-        likely = of_masks or (lossless and path.stem not in annotated)
-        if suffix in PICTURE_SUFFIXES and (says_so or (likely and not of_pictures)):
-            found[path] = "mask images"
-    return found
+    images = [
+        path
+        for path in files
+        if path.suffix.lower() in PICTURE_SUFFIXES
+        and (
+            of_masks
+            or names.without_mask_ending(path.stem) != path.stem
+            # Beside an annotation of its name, it is what was annotated.
+            or (path.suffix.lower() in _MASK_SUFFIXES and path.stem not in annotated)
+        )
+    ]
+    if of_pictures and not look_like_masks(images[:1]):  # The masks of a class called photos do.
+        images = [path for path in images if names.without_mask_ending(path.stem) != path.stem]
+    return found | dict.fromkeys(images, "mask images")
+
+
+def _among_pictures(folders: Sequence[str]) -> bool:
+    """Whether the last of them that names pictures or masks names pictures."""
+    said = [each for each in folders if names.names_masks(each) or names.names_pictures(each)]
+    return any(map(names.names_pictures, said[-1:]))
 
 
 def _sample(places: Sequence[MaskPlace]) -> list[MaskPlace]:
@@ -359,7 +392,8 @@ def _preference(entry: _Entry, picture: Path, label: str | None) -> tuple[object
     record = entry.place.record
     of_class = label in (record.labels if record else entry.folders)
     strangers = len(_meanings(entry.folders)) - shared
-    return -shared, entry.rank, strangers, not of_class, -same, -repeated
+    filed_as_such = not record and label in entry.folders and not names.meaning_of(label)
+    return -shared, not filed_as_such, entry.rank, strangers, not of_class, -same, -repeated
 
 
 def _refuse_doubt(
@@ -404,7 +438,10 @@ class _Neighbours:
         if home and home != picture.parent:
             found |= dict.fromkeys(self._below(home, True).get(key, ()), label)
         if theirs and theirs[-1] != names.meaning_of(picture.parent.name):
-            other = picture.parent.with_name(next(x for x in entry.folders[::-1] if _meanings([x])))
+            other = picture.parent.parent / next(x for x in entry.folders[::-1] if _meanings([x]))
+            found |= dict.fromkeys(self._in(other).get(key, ()), other.name)
+        if home and not theirs and entry.folders and entry.folders[-1]:  # A class called masks.
+            other = home.with_name(entry.folders[-1]) if entry.place.record is None else home
             found |= dict.fromkeys(self._in(other).get(key, ()), other.name)
         for side in picture.parents[:3]:
             if names.split_within(side.name) and names.is_layout_name(side.name):

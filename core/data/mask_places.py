@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Format = Literal["mask images", "Caltech101", "LabelMe", "COCO", "CVAT", "YOLO", "Pascal VOC"]
 """Where a picture has several, the first counts: those that may be only boxes come last."""
+FILES_OF_MASKS = ("mask images", "Caltech101")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,7 @@ class MaskPlace:
 
     def read(self, picture: Picture, label: str | None, reading: MaskReading) -> Mask | None:
         """None if it annotates no object. Raises `MaskError`."""
-        if self.format in ("mask images", "Caltech101"):
+        if self.format in FILES_OF_MASKS:
             return read_mask_file(self.path, picture, lambda x: self._mark(x, label, reading))
         annotation = self._annotation()
         with shapes.blaming(self.path, f"its record of {picture.name} does not fit"):
@@ -48,7 +49,7 @@ class MaskPlace:
         """The class of each object in it. Raises `FileError`."""
         if self.record is not None:
             names = list(self.record.labels)
-        elif self.format in ("mask images", "Caltech101"):
+        elif self.format in FILES_OF_MASKS:
             image = open_upright(self.path).image if self.map_classes else None
             names = [each.name for each in self._present(image)] if image else []
         else:

@@ -16,7 +16,7 @@ from core.base.progress import OnProgress, ignore_progress, tracked
 from core.data.caltech import OUTLINES, PICTURES, outline_files
 from core.data.datasets import Sample
 from core.data.mask_folders import format_of_file, open_mask_folder, readings_of
-from core.data.mask_places import Format, MaskPlace
+from core.data.mask_places import FILES_OF_MASKS, Format, MaskPlace
 from core.imaging.mask_readings import MaskReading
 from core.imaging.masks import Mask, Outline
 from core.imaging.pictures import Picture
@@ -45,10 +45,28 @@ class MaskPlan:
 
     source: Path
     places: Mapping[Path, MaskPlace | MaskError | None] = field(repr=False)
-    readings: tuple[MaskReading, ...]
-    """The one in use, then any that are plausible too."""
+    plausible: tuple[MaskReading, ...]
+    """The likeliest first."""
+    chosen: MaskReading | None = None
     nothing_found: str = ""
     """What was looked for, if no picture has a mask there."""
+
+    @property
+    def readings(self) -> tuple[MaskReading, ...]:
+        """The one in use, then any rivals that the user has not ruled out."""
+        return (self.chosen,) if self.chosen else self.plausible
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it found only masks that are white on black, or Caltech101's outlines."""
+        return (
+            not self.nothing_found
+            and self.readings == (MaskReading(),)
+            and all(
+                isinstance(x, MaskPlace) and x.format in FILES_OF_MASKS and not x.map_classes
+                for x in filter(None, self.places.values())
+            )
+        )
 
     @property
     def has_images(self) -> bool:
@@ -61,7 +79,7 @@ class MaskPlan:
         """Itself if it has looked for all of `samples`, or else a plan for them."""
         if all(sample.path in self.places for sample in samples):
             return self
-        chosen = self.readings[0].text if self.readings[0].chosen else None
+        chosen = self.chosen.text if self.chosen else None
         return plan_masks(source, samples, chosen, progress)
 
     @property
@@ -74,7 +92,9 @@ class MaskPlan:
         text = f"{self.source.name} has masks for {len(found):,} of {len(self.places):,} pictures"
         text += f" ({kinds})." if kinds else "."
         images = [each for each in found if each.format == "mask images"]
-        if self.readings[0].chosen or any(not each.map_classes for each in images):
+        if len(self.readings) > 1:
+            return text
+        if self.chosen or any(not each.map_classes for each in images):
             return f"{text} {self.readings[0].sentence}" if images else text
         if images or any(each.format != "Caltech101" for each in found):
             text += " The object is every instance of the picture's class."
@@ -99,7 +119,7 @@ def plan_masks(
     progress: OnProgress = ignore_progress,
 ) -> MaskPlan:
     """Search a folder of masks or an annotation file for all of `samples`. Raises `MaskError`."""
-    chosen = () if background is None else (MaskReading.parse(background),)
+    chosen = None if background is None else MaskReading.parse(background)
     folder = open_mask_folder(source, progress)
     found = folder.places_of((sample.path, sample.label) for sample in samples)
     found = tracked(found, "Looking for masks", len(samples), progress)
@@ -108,7 +128,7 @@ def plan_masks(
     if folder.problems and not usable:
         raise folder.problems[0]
     nothing = _looked_for(folder.path, samples[0]) if samples and not any(places.values()) else ""
-    return MaskPlan(folder.path, places, chosen or tuple(readings_of(usable)), nothing)
+    return MaskPlan(folder.path, places, tuple(readings_of(usable, progress)), chosen, nothing)
 
 
 def find_mask(

@@ -62,7 +62,9 @@ def scan_dataset(
         raise DatasetError(root, f"has splits but no classes within them; {_LAYOUT}")
     names = [composed(label) for label in classes or sorted(found)]
     if dataset is None:
-        dataset = _from_class_folders(root, {name: found[name] for name in names}, skipped, notes)
+        dataset = _from_class_folders(
+            root, {name: found[name] for name in names}, skipped, notes, bool(classes)
+        )
     empty = [label for label in names if label not in map(composed, dataset.classes)]
     if classes and empty:
         raise DatasetError(root, f"no pictures in {_quoted(empty)}; every class needs some")
@@ -114,8 +116,13 @@ def _picture_folders(folder: Path, skipped: list[Skipped]) -> list[Path]:
 
 
 def _from_class_folders(
-    root: Path, found: dict[str, list[_ClassFolder]], skipped: list[Skipped], notes: list[str]
+    root: Path,
+    found: dict[str, list[_ClassFolder]],
+    skipped: list[Skipped],
+    notes: list[str],
+    named: bool,
 ) -> Dataset:
+    """Classes that the user `named` are classes, whatever they look like."""
     beside = [each.path for each in skipped if each.reason.startswith("outside")]
     samples = [each for label in found for each in _samples(root, label, found[label], skipped)]
     filled = {sample.label for sample in samples}
@@ -125,8 +132,9 @@ def _from_class_folders(
         if label not in filled
         for each in found[label]
     ]
-    homes = {(each.path, label) for label in found for each in found[label]}
-    masks = masks_among([sample.path for sample in samples], dict(homes))
+    homes = {each.path: label for label in found for each in found[label]}
+    masks = masks_among([sample.path for sample in samples], homes)
+    masks = {path: place for path, place in masks.items() if not (named and place in homes)}
     skipped += [Skipped(path, "masks, not pictures") for path in dict.fromkeys(masks.values())]
     samples = [sample for sample in samples if sample.path not in masks]
     own = {path for path in beside if is_layout_name(path.name) and not split_of(path.name)}

@@ -26,11 +26,11 @@ def masks_among(paths: Sequence[Path], homes: Mapping[Path, str]) -> dict[Path, 
     stems = Counter(path.stem for each in pictures.values() for path in each)
     masks: dict[Path, Path] = {}
     for folder, own in suspects.items():
-        if _mostly([_stem(path) in stems for path in own]) and _look_like_masks(own):
+        if _mostly([_stem(path) in stems for path in own]) and look_like_masks(own):
             masks |= dict.fromkeys(own, folder)
     for home, own in pictures.items():
         twins = [path for path in own if _stem(path) != path.stem and _stem(path) in stems]
-        if len(twins) < len(own) and _look_like_masks(twins):
+        if len(twins) < len(own) and look_like_masks(twins):
             masks |= {path: path for path in twins}
         elif _holds_masks(home, pictures, stems, homes):
             masks |= dict.fromkeys(own, home)
@@ -59,11 +59,11 @@ def _holds_masks(
     # A stem that only one other picture has, unlike the 1.png of every class.
     paired = _mostly([stems[_stem(path)] - (_stem(path) == path.stem) == 1 for path in own])
     paired &= named or len(classes) > 1
-    if not others or not (named or mirrors or paired) or not _look_like_masks(own):
+    if not others or not (named or mirrors or paired) or not look_like_masks(own):
         return False
     if mirrors or (named and paired):
         return True
-    return not _look_like_masks([pictures[other][0] for other in sorted(others)])
+    return not look_like_masks([pictures[other][0] for other in sorted(others)])
 
 
 def _stem(path: Path) -> str:
@@ -74,7 +74,9 @@ def _mostly(answers: Sequence[bool]) -> bool:
     return 2 * sum(answers) > len(answers)
 
 
-def _look_like_masks(paths: Sequence[Path]) -> bool:
+def look_like_masks(paths: Sequence[Path]) -> bool:
+    """Whether most of a few of them do."""
+
     def is_mask(path: Path) -> bool:
         try:
             return MaskLevels(open_upright(path).image).is_unmistakable

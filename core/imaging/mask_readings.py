@@ -67,7 +67,7 @@ class MaskReading:
     @property
     def sentence(self) -> str:
         if not self.background:
-            return "Each mask is read by itself: white on black, or else by what lines its edge."
+            return "White is the object; in a mask of other values, its edge is the background."
         ignored = f", {_listed(self.ignored)} is taken as an ignored border" * bool(self.ignored)
         rest = _listed(self.objects) if len(self.objects) == 1 else "everything else"
         return f"{_listed(self.background)} is the background{ignored}, and {rest} is the object."

@@ -19,6 +19,8 @@ from core.imaging.input_spec import InputSpec
 Point = tuple[float, float]
 Polygon = tuple[Point, ...]
 
+INVERTED = "The object lines the picture's whole edge; the mask may be inverted"
+
 _VERSION = 1
 _MAX_POINTS = 100_000
 # A drag may leave the picture. A corner this far out was given in pixels by mistake.
@@ -151,7 +153,7 @@ def doubts_about(pixels: Bools) -> tuple[str, ...]:
     if pixels.mean() >= _WHOLE_FRAME:
         return ("The object is the whole frame; check the mask",)
     if along_edge(pixels).mean() >= _WHOLE_FRAME:
-        return ("The object lines the picture's whole edge; the mask may be inverted",)
+        return (INVERTED,)
     hemmed = np.ones_like(pixels)
     for axis in (0, 1):
         hemmed &= np.logical_or.accumulate(pixels, axis)

@@ -225,3 +225,22 @@ def test_files_that_tools_wrote(folder, name, label, area, test_data):
     assert (
         find_mask(open_picture(root / name, 8), label=label, masks_folder=root).pixels.sum() == area
     )
+
+
+def test_classes_named_like_a_layouts_folders_keep_their_own_masks(tmp_path):
+    drawings = [
+        Drawing(f"{label}/1.png", SIZE, (label, corners))
+        for label, corners in (("masks", CAT), ("photos", DOG), ("hats", CAT))
+    ]
+    pictures, source = photos(tmp_path / "data", drawings), tmp_path / "m"
+    IMAGES["black and white"](drawings[:2], source)
+    found = [find_mask(x, label=x.path.parent.name, masks_folder=source) for x in pictures]
+    assert [x and x.pixels.sum() for x in found] == [x.pixels().sum() for x in drawings[:2]] + [
+        None
+    ]
+
+
+def test_a_record_in_another_folder_is_another_pictures(tmp_path):
+    cat, _ = photos(tmp_path / "cats only", [PETS[0], Drawing("cat/2.png", SIZE)])
+    path = coco("polygons")([PETS[1], Drawing("cat/2.png", SIZE, ("cat", CAT))], tmp_path)
+    assert find_mask(cat, masks_folder=path) is None

@@ -127,5 +127,5 @@ def test_western_labels_are_read_with_a_note_on_the_guess(read):
 
 
 def test_a_whole_number_is_one_label_however_it_is_written(read):
-    labels = read("tom;1.0\nrex;1\nzoë;1,00\ncat/1.jpg;1.5\ndog/1.jpg;10")
+    labels = read("tom;1.0\nrex;1\nrex;1.000e+00\nzoë;1,00\ncat/1.jpg;1.5\ndog/1.jpg;10")
     assert labels.dataset.counts == {"1": 3, "1.5": 1, "10": 1}
