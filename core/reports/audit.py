@@ -24,6 +24,7 @@ from core.imaging.masks import resized
 from core.imaging.pictures import thumbnail
 from core.model.maps import fitting_scale, layer_maps
 from core.model.network import PIXELS
+from core.model.task import Task
 
 Record = dict[str, str | float | bool | list[str] | None]
 
@@ -50,12 +51,13 @@ h1 { font-size: 2rem; line-height: 1.2; margin: .2em 0 .4em; }
 h2 { font-size: 1.25rem; margin: 1.8em 0 .5em; break-after: avoid; }
 h3 { font-size: 1rem; margin: 0; }
 p, li { margin: .4em 0; }
+h2 + p { break-after: avoid; }
 .soft, figcaption { color: var(--soft); }
 .alarm { color: var(--alarm); } .calm { color: var(--calm); }
 .tiles { display: flex; flex-wrap: wrap; gap: 12px; margin: 12px 0; }
 .tiles div, article, table, ol { background: var(--card); border: 1px solid var(--line);
   border-radius: 10px; break-inside: avoid; }
-.tiles div { flex: 1 1 140px; padding: 12px 16px; }
+.tiles div { flex: 1 1 100px; padding: 12px 16px; }
 .tiles b { display: block; font-size: 1.7rem; }
 ol { margin: 0; padding: 8px 16px 8px 36px; }
 .bar { display: flex; gap: 2px; min-width: 11em; border-radius: 6px; overflow: hidden; }
@@ -95,7 +97,7 @@ svg line[stroke-dasharray], svg circle { stroke: var(--soft); }
 
 _LONGEST, _OPACITY = 400, 0.6
 _WIDTH, _HEIGHT, _MARGIN = 640, 400, 56
-_WORST, _WORSENED = 6, 2
+_WORST, _FEWEST, _WORSENED = 6, 3, 2
 
 _METHOD = (
     "Each object is cut out and pasted on the backgrounds of other pictures, the donors, whose own "
@@ -236,7 +238,7 @@ def evidence_plot(cases: Sequence[Case]) -> Html:
     points = [(c, e.object + e.rim, e.background) for c in cases if (e := c.evidence)]
     values = [0.0, *(value for _, *both in points for value in both)]
     low, high = min(values) - 0.05, max(values) + 0.05
-    left, right, top, bottom = _MARGIN, _WIDTH - 8, 8, _HEIGHT - _MARGIN
+    left, right, top, bottom = _MARGIN, _WIDTH - 24, 8, _HEIGHT - _MARGIN
 
     def x(value: float) -> str:
         return f"{np.interp(value, (low, high), (left, right)):.1f}"
@@ -362,7 +364,7 @@ def report_html(
     body = tag(
         "body",
         tag("p", subject, class_="soft"),
-        *_finding(summary),
+        *_finding(summary, audit.task),
         tag("h2", "What to do"),
         tag("ol", *(tag("li", step) for step in wording.advice(audit, mending))),
         *_gap(summary),
@@ -379,12 +381,13 @@ def report_html(
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en-GB')}\n"
 
 
-def _finding(summary: Summary) -> list[Html]:
+def _finding(summary: Summary, task: Task) -> list[Html]:
     idea = (
         "Does the model answer by the object, or by what lies behind it? To find out, each object "
-        "was moved onto other pictures' backgrounds. The model had been trained on "
-        f"{'all' if summary.seen else 'none'} of these pictures."
+        "was moved onto other pictures' backgrounds."
     )
+    if task.split:  # Of an imported network, nobody here knows.
+        idea += f" The model was trained on {'all' if summary.seen else 'none'} of these pictures."
     rows = [
         (_verdict_name(outcome), f"{count:,}", wording.MEANINGS[outcome])
         for outcome, count in wording.verdict_counts(summary).items()
@@ -457,7 +460,8 @@ def _examples(audit: Audit, mending: Mending | None, progress: OnProgress) -> li
         audit, audits = mending.before, {"Before: ": mending.before, "After: ": mending.after}
         failing = (case.name for case in mending.after.ranked() if case.outcome != "passes")
         harmed = [name for name in failing if audit.case(name).outcome == "passes"][:_WORSENED]
-    worst = [case.name for case in audit.ranked(audit.leads_with_seen) if case.mask][:_WORST]
+    ranked = [case for case in audit.ranked(audit.leads_with_seen) if case.mask][:_WORST]
+    worst = [c.name for n, c in enumerate(ranked) if n < _FEWEST or c.outcome != "passes"]
     names = list(dict.fromkeys(worst + harmed))
     note = (
         "Of each kind of background, three typical ones are shown, with the model's answer "
