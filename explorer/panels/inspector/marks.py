@@ -254,7 +254,7 @@ class SelectionMarks(QObject):
     def _paint_key(self, painter: QPainter, key: str) -> None:
         visible = self._canvas.picture_rect().intersected(self._canvas.room())
         pill = QRectF(visible.left() + 8, visible.top() + 8, _LOUPE - 16, _CAPTION)
-        if visible.width() >= 1.5 * _LOUPE:
+        if min(visible.width(), visible.height()) >= 1.5 * _LOUPE:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(_SHADOW)
             painter.drawRoundedRect(pill, 5, 5)

@@ -1,6 +1,6 @@
 """Everything about one node: what it adds, where that comes from, and where it goes."""
 
-from math import ceil, isclose
+from math import ceil
 
 from PyQt6.QtCore import QStringListModel
 from PyQt6.QtWidgets import QComboBox, QWidget
@@ -87,9 +87,12 @@ class NodeSummary(QWidget):
 def _facts(details: NodeDetails) -> str:
     node, why, response = details.target, details.explained.why, unsigned_small(details.value)
     if len(node.index) == 1:
-        weight = float(why.task.difference(why.classes)[0][node.index[0]])
-        if isclose(weight * details.value, details.contribution, rel_tol=1e-4, abs_tol=1e-9):
-            return f"Response {response} times weight {signed_small(weight)}"
+        weight = signed_small(float(why.task.difference(why.classes)[0][node.index[0]]))
+        placed = float(why.activations.placed(why.rule)[node.index[0]])
+        if placed == why.activations.features[node.index[0]]:
+            return f"Response {response} times weight {weight}"
+        lead = unsigned_small(placed)
+        return f"Weight {weight} times {lead}, its lead over the best match elsewhere"
     if len(found := details.neighbours) == 1 or not details.contribution:
         return f"Response {response}"
     rank = [each for each, _ in found].index(node) + 1

@@ -75,7 +75,7 @@ def children_words(children: Links, of_maximum: bool) -> str:
     half = int(np.searchsorted(shares.cumsum(), 0.5 - 1e-9)) + 1
     least, most, total = map(share_words, (shares[-1], shares[0], shares.sum()))
     if len(shares) == 1:
-        words = "It held the maximum, and takes all." if of_maximum else "It takes all."
+        words = "It held the maximum." if of_maximum else "It takes all."
     elif children.tied.any():
         words = "They tie for the maximum, and share equally."
     elif least == most:

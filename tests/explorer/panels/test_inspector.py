@@ -179,6 +179,21 @@ def test_only_this_node_maps_its_contribution_alone(window, tab, why):
     np.testing.assert_array_equal(tab.stage.view.canvases[0].layer_map.values, why.pixels)
 
 
+def test_under_the_decisive_rule_a_kernel_counts_by_its_lead(window, tab):
+    click(tab.stage.layer_bar.rules.buttons["decisive"])
+    node, page = click_reddest(window, "2"), tab.inspector.node_page
+    why = window.session.explored.explained.why
+    assert page.parent_table.model().index(0, 2).data() == signed_small(why.contribution(node))
+    click_row(window, page.parent_table, 0)
+    weight = why.task.difference(why.classes)[0][node.index[0]]
+    lead = unsigned_small(why.contribution(node) / weight)
+    assert page.summary.facts.text().startswith(f"Weight {signed_small(weight)} times {lead}, its")
+    click(tab.inspector.only)
+    settle(window)
+    alone = tab.stage.view.canvases[0].layer_map.values
+    assert alone.sum() == pytest.approx(why.contribution(node), rel=1e-4)
+
+
 def test_a_box_tells_its_evidence_and_its_kernels(window, tab, why):
     drag_along(tab.stage.view.canvases[0], [(0.499, 0.749), (0.3, 0.3), (0.001, 0.251)])
     settle(window)

@@ -5,15 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from PyQt6.QtCore import QPointF
+from PyQt6.QtCore import QPointF, Qt
+from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QFileDialog
 
 from core.base.geometry import Box
+from core.base.text import signed_small
 from core.model.maps import layer_maps
 from core.model.nodes import Node
+from explorer.panels.inspector.marks import SelectionMarks
 from explorer.panels.stage.exporting import FigureDialog
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
+from tests.core.families.onnx.graphs import residual_model
 from tests.explorer.driving import click, click_at, drag_along, hover_at, press, settle
 from tests.explorer.tabs.explore.browsing import browse, choose, rows_of, small_selection
 from tests.tiny import TinyNetwork, tiny_model
@@ -133,3 +137,17 @@ def test_a_network_that_can_only_score_shows_its_verdict(open_window, photo, mon
     assert tab.selection.target is None
     assert "can only score" in tab.stage.hint.text()
     assert window.session.explored.explained.why.score == model.score(photo)
+
+
+def test_a_residual_networks_nodes_can_be_walked_down_to_a_pixel(open_window, photo):
+    window, tab = explore(open_window, photo, model := residual_model())
+    why, page = model.explain(photo), tab.inspector.node_page
+    QTest.keyClick(tab.feature_bars.bars, Qt.Key.Key_End)
+    for layer in model.network.layers:
+        settle(window)
+        node = tab.selection.target
+        assert node.layer == layer.name
+        assert page.summary.contribution.text() == signed_small(why.contribution(node))
+        assert page.child_table.model().rowCount() == np.count_nonzero(why.children(node).shares)
+        assert tab.stage.view.canvases[0].findChild(SelectionMarks).links.marks
+        page.child_table.clicked.emit(page.child_table.model().index(0, 0))
