@@ -52,7 +52,7 @@ class GalleryScorer(QObject):
         self._pass: tuple[ScoringPass, LongJob] | None = None
         self._deliveries = QTimer(self)
         self._deliveries.setInterval(_DELIVERY_MS)
-        self._deliveries.timeout.connect(lambda: self._deliver(_MOST_AT_ONCE))
+        self._deliveries.timeout.connect(self._deliver_some)
 
     def start(self) -> None:
         """Score whatever has no verdict yet."""
@@ -115,6 +115,10 @@ class GalleryScorer(QObject):
             self._pass[1].cancel()
         self._pass = None
         self._deliveries.stop()
+
+    def _deliver_some(self) -> None:
+        """A method, as the timer outlives a closed window and Qt would call a collected lambda."""
+        self._deliver(_MOST_AT_ONCE)
 
     def _deliver(self, most: int | None = None) -> None:
         if self._pass and (ready := self._pass[0].ready):
