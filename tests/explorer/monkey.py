@@ -267,7 +267,7 @@ class Monkey:
                 ):
                     assert canvas._pixels is shown.picture.rgba, self.trail
             if shown:
-                wanted = shown.why.score - shown.why.bias
+                wanted = shown.why.score - shown.why.bias - shown.why.elsewhere
                 assert all(abs(total - wanted) < 1e-4 for total in shown.why.totals.values())
 
     def _check_against_core(self):

@@ -24,6 +24,7 @@ from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails, feature_layers, feature_node, feature_of
 from explorer.state.explained import ExplainedPicture
 from explorer.state.requests import Go, ShowKernel
+from explorer.state.words import short_pair
 from explorer.widgets.controls import ElidedLabel, button, column, described, label, plain_tip, row
 from explorer.widgets.theme import theme
 from explorer.widgets.tile import Tile
@@ -48,7 +49,7 @@ class NodeSummary(QWidget):
 
     def show_details(self, details: NodeDetails) -> None:
         amount, network = details.contribution, details.network
-        favoured = details.explained.why.classes[amount < 0]
+        favoured = short_pair(details.explained.why)[amount < 0]
         side = f"for {favoured}" if amount else "for neither class"
         for line, words in ((self.contribution, signed_small(amount)), (self.favours, side)):
             line.colour = theme.colours.of_sign(amount)
