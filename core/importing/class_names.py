@@ -1,0 +1,165 @@
+"""The names of a network's classes, in the order of its outputs, from the lists that people keep.
+
+A list is text with a name a line, numbered or not; a JSON or Python list; a table from numbers to
+names or the reverse; or a hub model's config.json.
+"""
+
+import ast
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from core.base.errors import PathLike, UsageError
+from core.base.progress import OnProgress, ignore_progress
+from core.data.hub import hub_file, is_hub_name
+from core.data.labels import LabelsError, read_text
+from core.importing.suffixes import LABEL_SUFFIXES
+
+IMAGENET_SOURCE = "microsoft/resnet-50"
+"""A hub model whose config.json names ImageNet's 1,000 classes, which timm's files do not."""
+
+_KEYS = ("id2label", "label_names", "labels", "names", "class_names", "classes", "categories")
+_HEADINGS = {"label", "labels", "name", "names", "class", "classes", "classname", "category"}
+_WORDNET_ID = re.compile(r"(n\d{8})[\s,:]+(.+)")
+_NUMBER_FIRST = re.compile(r"\"?(?P<number>\d+)\"?(?: *[,;:\t|=)] *|\. +)(?P<name>.*)")
+_NUMBER_LAST = re.compile(r"(?P<name>.+?) *[,;:\t|=] *\"?(?P<number>\d+)\"?")
+_NUMBER_AND_SPACE = re.compile(r"(?P<number>\d+) +(?P<name>.+)")
+_MOST_TITLE_LINES = 3
+
+
+def read_class_names(source: PathLike, progress: OnProgress = ignore_progress) -> tuple[str, ...]:
+    """From a file, or from the config.json of a hub model or its folder. Raises `LabelsError`."""
+    path = Path(source)
+    if path.is_dir() or (is_hub_name(source) and path.suffix.lower() not in LABEL_SUFFIXES):
+        source = hub_file(source, "config.json", progress)
+    try:
+        return parse_class_names(read_text(source))
+    except UsageError as error:
+        raise LabelsError(source, str(error)) from error
+
+
+def parse_class_names(text: str) -> tuple[str, ...]:
+    """Raises `UsageError`, with a message that reads on from the file's name."""
+    text = text.strip()
+    if text.startswith(("{", "[")):
+        return _from_value(_literal(text))
+    lines = [line.strip().rstrip(",;").strip() for line in text.splitlines()]
+    lines = [line for line in lines if line and not line.startswith("# ")]
+    if len(lines) == 1:
+        separator = max(",;\t", key=lines[0].count)
+        return distinct_names(next(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    if (numbered := _numbered(lines)) is not None:
+        return _in_order(numbered)
+    return distinct_names(map(_unquoted, lines))
+
+
+def stated_class_names(entries: Mapping[str, object]) -> tuple[str, ...] | None:
+    """The names in a file's metadata or a config.json, if there are any."""
+    for key in _KEYS:
+        with suppress(UsageError):
+            if value := entries.get(key):
+                names = parse_class_names(value) if isinstance(value, str) else _from_value(value)
+                if names != tuple(f"LABEL_{number}" for number in range(len(names))):
+                    return _described(names, entries.get("label_descriptions"))
+    return None
+
+
+def fitted_names(names: Sequence[str], count: int) -> tuple[str, ...]:
+    """Exactly one for each class, or `UsageError`: a list that is off by one misnames them all."""
+    if len(names) == count + 1 and re.sub(r"[\s_]", "", names[0]).lower() in _HEADINGS:
+        return tuple(names[1:])
+    if len(names) == count:
+        return tuple(names)
+    hint = ""
+    if abs(len(names) - count) == 1 and count > 2:
+        change = "remove" if len(names) > count else "add"
+        hint = f"; if the difference is a first class for the background, {change} that line"
+    elif count == 2:
+        hint = "; for a lone output, name what a low value means and then what a high one does"
+    raise UsageError(f"names {len(names):,} classes, and the network has {count:,}{hint}")
+
+
+def distinct_names(names: Iterable[object]) -> tuple[str, ...]:
+    """Namesakes get their numbers, as ImageNet's two cranes do; a WordNet id becomes a synonym."""
+    tidy = [" ".join(str(name).split()) or str(number) for number, name in enumerate(names)]
+    if not tidy:
+        raise UsageError("names no classes")
+    matches = (_WORDNET_ID.fullmatch(name) for name in tidy)
+    tidy = [f"{m[2]}, {m[1]}" if m else name for m, name in zip(matches, tidy, strict=True)]
+    counts = Counter(tidy)
+    return tuple(f"{name} ({n})" if counts[name] > 1 else name for n, name in enumerate(tidy))
+
+
+def _literal(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(text)  # What Python printed, as some exporters store it.
+        raise UsageError(f"is not valid JSON: {error}") from error
+
+
+def _from_value(value: object) -> tuple[str, ...]:
+    if isinstance(value, list | tuple):
+        return distinct_names(map(_name, value))
+    if isinstance(value, Mapping) and value:
+        if all(str(key).isdecimal() for key in value) and not _is_reversed(value):
+            return _in_order([(int(key), _name(name)) for key, name in value.items()])
+        if stated := stated_class_names(value):
+            return stated
+        if all(str(number).isdecimal() for number in value.values()):
+            return _in_order([(int(number), str(name)) for name, number in value.items()])
+    raise UsageError("names no classes; write a list of names, or a table from numbers to names")
+
+
+def _is_reversed(table: Mapping[object, object]) -> bool:
+    """PyTorch's `class_to_idx`, for folders that are named by numbers: text to whole numbers."""
+    return all(isinstance(key, str) and isinstance(value, int) for key, value in table.items())
+
+
+def _name(entry: object) -> str:
+    if isinstance(entry, list | tuple):
+        return ", ".join(map(_name, entry))
+    if not isinstance(entry, str | int | float):
+        raise UsageError(f"holds {str(entry)[:40]} where a class's name should be")
+    return str(entry)
+
+
+def _described(names: tuple[str, ...], descriptions: object) -> tuple[str, ...]:
+    if not isinstance(descriptions, Mapping):
+        return names
+    return distinct_names(f"{descriptions[n]}, {n}" if n in descriptions else n for n in names)
+
+
+def _numbered(lines: list[str]) -> list[tuple[int, str]] | None:
+    """(number, name) if all the lines are numbered in one way, bar a title and a heading."""
+    for pattern in (_NUMBER_FIRST, _NUMBER_LAST, _NUMBER_AND_SPACE):
+        matches = [pattern.fullmatch(line) for line in lines]
+        start = next((index for index, match in enumerate(matches) if match), len(lines))
+        entries = [(int(m["number"]), _unquoted(m["name"])) for m in matches[start:] if m]
+        if start > _MOST_TITLE_LINES or len(entries) < max(len(lines) - start, 2):
+            continue
+        numbers, names = zip(*entries, strict=True)
+        # In "0 stars", "1 star", "2 stars", and in "10 euro", the number is part of the name.
+        counting = sorted(numbers) == list(range(len(entries)))
+        if pattern is not _NUMBER_AND_SPACE or (counting and len(set(names)) > 0.9 * len(names)):
+            return entries
+    return None
+
+
+def _in_order(entries: list[tuple[int, str]]) -> tuple[str, ...]:
+    entries = sorted(entries)
+    for expected, (number, _) in enumerate(entries, start=min(entries[0][0], 1)):
+        if number != expected:
+            cause = f"two classes with the number {number}"
+            raise UsageError(f"has {cause if number < expected else f'no class {expected}'}")
+    return distinct_names(name for _, name in entries)
+
+
+def _unquoted(name: str) -> str:
+    quoted = len(name) > 1 and name[0] == name[-1] and name[0] in "\"'"
+    return name[1:-1].replace(name[0] * 2, name[0]) if quoted else name

@@ -1,0 +1,202 @@
+"""The ResNets of timm and of transformers, built as ONNX graphs from their weights.
+
+Depths, widths and groups are read off the weights. Whatever would change the arithmetic without
+showing in them is refused by name, as is any weight that the graph leaves unused.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from safetensors import SafetensorError, safe_open
+
+from core.base.arrays import Floats
+from core.base.errors import FileError, os_cause
+from core.data.hub import refuse_lfs_pointer
+from core.families.onnx.signature import GraphError
+
+_OPSET, _IR_VERSION = 17, 8
+_TIMM_NAME = re.compile(r"(wide_|se)?resne(t|xt)\d+[cdst]?(_\d+x\d+d|_2)?")
+_HARMLESS_ARGUMENTS = {"in_chans", "num_classes", "drop_rate", "drop_path_rate", "drop_block_rate"}
+_EXPORT = "export it to ONNX, and import that file"
+# transformers' names for the weights, and timm's.
+_RENAMINGS = (
+    (r"resnet\.embedder\.embedder\.convolution", "conv1"),
+    (r"resnet\.embedder\.embedder\.normalization", "bn1"),
+    (r"resnet\.encoder\.stages\.(\d+)\.layers", lambda found: f"layer{int(found[1]) + 1}"),
+    (r"layer\.(\d)\.convolution", lambda found: f"conv{int(found[1]) + 1}"),
+    (r"layer\.(\d)\.normalization", lambda found: f"bn{int(found[1]) + 1}"),
+    (r"shortcut\.convolution", "downsample.0"),
+    (r"shortcut\.normalization", "downsample.1"),
+    (r"classifier\.1", "fc"),
+)
+
+
+def check_resnet(config: Mapping[str, Any]) -> None:
+    """Raise `GraphError` unless this config.json describes a network that can be built here."""
+    if "architecture" in config:
+        kind = str(config["architecture"])
+        known = bool(_TIMM_NAME.fullmatch(kind))
+        unusual = set(config.get("model_args") or ()) - _HARMLESS_ARGUMENTS
+        unusual |= {"global_pool"} if config.get("global_pool", "avg") != "avg" else set()
+    else:
+        kind = str(config.get("model_type", "unnamed"))
+        known = kind == "resnet"
+        unusual = {"hidden_act"} if config.get("hidden_act", "relu") != "relu" else set()
+    if not known:
+        raise GraphError(f"is a {kind!r} network, and only ResNets are built from files; {_EXPORT}")
+    if unusual:
+        raise GraphError(f"is a ResNet with its own {', '.join(sorted(unusual))}; {_EXPORT}")
+
+
+def resnet_graph(config: Mapping[str, Any], weights: Path) -> onnx.ModelProto:
+    """The graph from pictures of any size to logits, with a .safetensors file's weights."""
+    check_resnet(config)
+    builder = _ResNetBuilder(_read_weights(weights))
+    tensor = builder.stem()
+    for stage in builder.numbered("layer{}.0.conv1", 1):
+        for block in builder.numbered(f"layer{stage}.{{}}.conv1", 0):
+            halves = block == 0 and (stage > 1 or bool(config.get("downsample_in_first_stage")))
+            early = bool(config.get("downsample_in_bottleneck"))
+            tensor = builder.block(f"layer{stage}.{block}", tensor, 2 if halves else 1, early)
+    return builder.classifier(tensor)
+
+
+def _read_weights(path: Path) -> dict[str, Floats]:
+    try:
+        refuse_lfs_pointer(path)
+        with safe_open(path, "np") as file:
+            names = [name for name in file.keys() if not name.endswith("num_batches_tracked")]  # noqa: SIM118
+            return {_timm_name(name): file.get_tensor(name).astype(np.float32) for name in names}
+    except OSError as error:
+        raise FileError(path, f"could not be read: {os_cause(error)}") from error
+    except (SafetensorError, TypeError) as error:
+        raise FileError(path, f"is cut off or damaged ({error}); get it again") from error
+
+
+def _timm_name(name: str) -> str:
+    for pattern, replacement in _RENAMINGS:
+        name = re.sub(pattern, replacement, name)  # type: ignore[call-overload]
+    return name
+
+
+class _ResNetBuilder:
+    """Each method adds nodes, named as timm names its modules, and returns the last one's name."""
+
+    def __init__(self, weights: dict[str, Floats]) -> None:
+        self._unused = weights
+        self._nodes: list[onnx.NodeProto] = []
+        self._tensors: list[onnx.TensorProto] = []
+        first = self._shape("conv1.0" if self._has("conv1.0") else "conv1")
+        self._channels = {"picture": first[1]}
+
+    def numbered(self, pattern: str, first: int) -> Iterator[int]:
+        return itertools.takewhile(lambda n: self._has(pattern.format(n)), itertools.count(first))
+
+    def stem(self) -> str:
+        deep = [("conv1.0", "conv1.1"), ("conv1.3", "conv1.4"), ("conv1.6", "bn1")]
+        tensor, stride = "picture", 2
+        for conv, norm in deep if self._has("conv1.0") else [("conv1", "bn1")]:
+            tensor = self._norm(norm, self._conv(conv, tensor, stride))
+            tensor, stride = self._node("Relu", f"{norm}.relu", tensor), 1
+        window = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1] * 4}
+        return self._node("MaxPool", "maxpool", tensor, **window)
+
+    def block(self, name: str, below: str, stride: int, strides_early: bool) -> str:
+        depth = 3 if self._has(f"{name}.conv3") else 2
+        strided = 1 if depth == 2 or strides_early else 2
+        tensor = below
+        for step in range(1, depth + 1):
+            tensor = self._conv(f"{name}.conv{step}", tensor, stride if step == strided else 1)
+            tensor = self._norm(f"{name}.bn{step}", tensor)
+            if step < depth:
+                tensor = self._node("Relu", f"{name}.act{step}", tensor)
+        if self._has(f"{name}.se.fc1"):
+            tensor = self._gate(f"{name}.se", tensor)
+        shortcut = self._shortcut(f"{name}.downsample", below, stride)
+        return self._node("Relu", name, self._node("Add", f"{name}.add", tensor, shortcut))
+
+    def classifier(self, tensor: str) -> onnx.ModelProto:
+        if not self._has("fc"):
+            raise GraphError("is no classifier: its weights end at the features, with no classes")
+        classes = self._shape("fc")[0]
+        tensor = self._node("Flatten", "features", self._node("GlobalAveragePool", "pool", tensor))
+        self._node("Gemm", "logits", tensor, *self._take("fc", "weight", "bias"), transB=1)
+        if self._unused:
+            raise GraphError(f"has weights that no ResNet uses ({min(self._unused)}); {_EXPORT}")
+        shape = [1, self._channels["picture"], "height", "width"]
+        graph = helper.make_graph(
+            self._nodes,
+            "resnet",
+            [helper.make_tensor_value_info("picture", onnx.TensorProto.FLOAT, shape)],
+            [helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, [1, classes])],
+            self._tensors,
+        )
+        opsets = [helper.make_opsetid("", _OPSET)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+
+    def _shortcut(self, name: str, tensor: str, stride: int) -> str:
+        if self._has(f"{name}.0"):
+            return self._norm(f"{name}.1", self._conv(f"{name}.0", tensor, stride))
+        if not self._has(f"{name}.1"):
+            return tensor
+        if stride > 1:  # The "d" and "t" variants average, where the others skip.
+            window = {"kernel_shape": [2, 2], "strides": [2, 2], "ceil_mode": 1}
+            tensor = self._node("AveragePool", f"{name}.0", tensor, **window)
+        return self._norm(f"{name}.2", self._conv(f"{name}.1", tensor))
+
+    def _gate(self, name: str, signal: str) -> str:
+        tensor = self._node("GlobalAveragePool", f"{name}.pool", signal)
+        tensor = self._node("Relu", f"{name}.act", self._conv(f"{name}.fc1", tensor))
+        tensor = self._node("Sigmoid", f"{name}.gate", self._conv(f"{name}.fc2", tensor))
+        return self._node("Mul", name, signal, tensor)
+
+    def _conv(self, name: str, below: str, stride: int = 1) -> str:
+        shape = self._shape(name)
+        if len(shape) != 4 or 0 in shape or self._channels[below] % shape[1]:
+            raise GraphError(f"has weights of a shape that fits no ResNet ({name}: {shape})")
+        parts = ("weight", "bias") if f"{name}.bias" in self._unused else ("weight",)
+        self._node(
+            "Conv",
+            name,
+            below,
+            *self._take(name, *parts),
+            kernel_shape=shape[2:],
+            strides=[stride] * 2,
+            pads=[side // 2 for side in shape[2:]] * 2,
+            group=self._channels[below] // shape[1],
+        )
+        self._channels[name] = shape[0]
+        return name
+
+    def _norm(self, name: str, below: str) -> str:
+        numbers = self._take(name, "weight", "bias", "running_mean", "running_var")
+        return self._node("BatchNormalization", name, below, *numbers)
+
+    def _node(self, operator: str, name: str, *inputs: str, **attributes: Any) -> str:
+        self._nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
+        self._channels[name] = self._channels[inputs[0]]
+        return name
+
+    def _has(self, module: str) -> bool:
+        return f"{module}.weight" in self._unused
+
+    def _shape(self, module: str) -> tuple[int, ...]:
+        return self._weight(f"{module}.weight").shape
+
+    def _take(self, module: str, *parts: str) -> list[str]:
+        names = [f"{module}.{part}" for part in parts]
+        for name in names:
+            self._tensors.append(numpy_helper.from_array(self._weight(name), name))
+            del self._unused[name]
+        return names
+
+    def _weight(self, name: str) -> Floats:
+        if name not in self._unused:
+            raise GraphError(f"is missing weights: a ResNet needs {name}")
+        return self._unused[name]

@@ -1,0 +1,1 @@
+"""The dialog that makes a model of a network from elsewhere."""

@@ -1,0 +1,188 @@
+"""The import dialog's settings: the names of a network's classes, and its preprocessing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core.families.onnx.preprocessing import Preprocessing
+from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QWidget,
+)
+
+from core.base.errors import UsageError
+from core.importing.class_names import fitted_names, parse_class_names
+from core.importing.presets import (
+    MOST_SIDE,
+    PRESET_HINTS,
+    PRESETS,
+    adjusted,
+    preset_name,
+)
+from explorer.widgets.controls import Segments, button, column, described, holder, label, row
+from explorer.widgets.fields import spin_box
+
+_OWN = {1: "own numbers, on 0 to 1", 255: "own numbers, on 0 to 255"}
+_IMAGENET_CLASSES = 1000
+_USUAL_CROP = 88
+
+
+class LabelsForm(QWidget):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._count = 0
+        self._given: tuple[str, ...] = ()
+        self.heading = label("Classes", "heading")
+        tip = "A name a line, in the order of the network's outputs"
+        self.text = described(QPlainTextEdit(), "Names of the classes", tip)
+        self.text.setPlaceholderText(
+            "Type one name a line. Without names, the classes are numbered."
+        )
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.text.setTabChangesFocus(True)
+        self.text.setMinimumHeight(48)
+        self.file_button = button("From a File…", "Read the names from text or JSON")
+        self.imagenet_button = button("ImageNet's", "The usual 1,000 names, from the model hub")
+        top = row(self.heading, None, self.imagenet_button, self.file_button)
+        self.setLayout(column(top, self.text))
+        self.text.textChanged.connect(self.changed)
+
+    def show_names(self, names: Sequence[str] | None, count: int) -> None:
+        self._count, self._given = count, tuple(names or ())
+        self.heading.setText(f"{count:,} classes")
+        self.imagenet_button.setVisible(count == _IMAGENET_CLASSES and not names)
+        self.text.setPlainText("\n".join(self._given))
+
+    def names(self) -> tuple[str, ...]:
+        """Raises `UsageError`."""
+        text = self.text.toPlainText()
+        if not text.strip():
+            return tuple(map(str, range(self._count)))
+        try:
+            unchanged = text == "\n".join(self._given)
+            return self._given if unchanged else fitted_names(parse_class_names(text), self._count)
+        except UsageError as error:
+            raise UsageError(f"The list {error}.") from error
+
+
+class PreprocessingForm(QWidget):
+    changed = pyqtSignal()
+    resized = pyqtSignal()
+    """Another size was entered, for which the network must be built again."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown = Preprocessing()
+        self.scaling = described(
+            QComboBox(), "Scaling", "The values that the network was trained on"
+        )
+        for name, hint in PRESET_HINTS.items():
+            self.scaling.addItem(f"{name}: {hint}", name)
+        for scale, text in _OWN.items():
+            self.scaling.addItem(text, scale)
+        self.mean = described(QLineEdit(), "Mean", "Subtracted from red, green and blue")
+        self.std = described(QLineEdit(), "Deviation", "Then red, green and blue are divided by it")
+        orders = [("rgb", "RGB", "Red first, as in PyTorch"), ("bgr", "BGR", "As in OpenCV, Caffe")]
+        self.order = Segments(orders)
+        fits = [("stretch", "Stretch", "Show it the whole picture"), ("crop", "Crop", "The centre")]
+        self.fit = Segments(fits)
+        self.crop = spin_box("Crop", "How much of the centre it sees", 10, 100, _USUAL_CROP)
+        self.crop.setSuffix("%")
+        self.sides = [
+            spin_box(side, f"{side} in pixels", 1, MOST_SIDE, 1) for side in ("Height", "Width")
+        ]
+        height, width = self.sides
+        self._size_row = holder(row(width, label("×"), height, None))
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.addRow("Scaling", self.scaling)
+        self._form.addRow("Mean", row(self.mean, label("Deviation"), self.std))
+        self._form.addRow("Colours", self.order)
+        self._form.addRow("Picture", row(self.fit, self.crop, None))
+        self._form.addRow("Size", self._size_row)
+        self._connect()
+
+    def show_settings(self, preprocessing: Preprocessing, channels: int, any_size: bool) -> None:
+        """`preprocessing` has its size."""
+        self._form.setRowVisible(self.order, channels == 3)
+        self._form.setRowVisible(self._size_row, any_size)
+        for spin, side in zip(self.sides, preprocessing.size or (), strict=True):
+            with QSignalBlocker(spin):
+                spin.setValue(side)
+        with QSignalBlocker(self.crop):
+            self.crop.setValue(round(100 * (preprocessing.crop or 0)) or _USUAL_CROP)
+        self.fit.set_current("stretch" if preprocessing.crop is None else "crop")
+        self._shown = preprocessing
+        self.show_scaling(preprocessing)
+
+    def show_scaling(self, preprocessing: Preprocessing) -> None:
+        """All but the size and the crop."""
+        scale = 1 if preprocessing.scale == 1 else 255
+        self.scaling.setCurrentIndex(self.scaling.findData(preset_name(preprocessing) or scale))
+        shown = PRESETS.get(self.scaling.currentData(), preprocessing)
+        factor = 1 if shown.scale in _OWN else scale / shown.scale
+        for editor, values in ((self.mean, shown.mean), (self.std, shown.std)):
+            editor.setText(" ".join(f"{value * factor:.6g}" for value in values))
+            editor.setCursorPosition(0)
+        self.order.set_current("bgr" if preprocessing.bgr else "rgb")
+        self._note_change()
+
+    def wanted_size(self) -> tuple[int, int]:
+        return self.sides[0].value(), self.sides[1].value()
+
+    def preprocessing(self) -> Preprocessing:
+        """Raises `UsageError`."""
+        crop = self.crop.value() / 100 if self.fit.current == "crop" else None
+        base, chosen = replace(self._shown, crop=crop), self.scaling.currentData()
+        bgr = self.order.current == "bgr"
+        if chosen in PRESETS:
+            return adjusted(base, chosen, bgr=bgr)
+        mean, std = _numbers(self.mean), _numbers(self.std)
+        if max(mean) > chosen:
+            raise UsageError(f"A mean of {max(mean):g} is beyond values from 0 to {chosen}.")
+        return adjusted(base, "unit" if chosen == 1 else "bytes", mean, std, bgr)
+
+    def _connect(self) -> None:
+        self.scaling.activated.connect(self._choose_scaling)
+        for editor in (self.mean, self.std):
+            editor.textEdited.connect(self._take_own_numbers)
+        for signal in (self.order.chosen, self.fit.chosen, self.crop.valueChanged):
+            signal.connect(self._note_change)
+        for spin in self.sides:
+            spin.editingFinished.connect(self._note_size)
+
+    def _choose_scaling(self) -> None:
+        if preset := PRESETS.get(self.scaling.currentData()):
+            self.show_scaling(preset)
+        else:
+            self._note_change()
+
+    def _take_own_numbers(self) -> None:
+        if preset := PRESETS.get(self.scaling.currentData()):
+            self.scaling.setCurrentIndex(self.scaling.findData(int(preset.scale)))
+        self._note_change()
+
+    def _note_size(self) -> None:
+        if self.wanted_size() != self._shown.size:
+            self.resized.emit()
+
+    def _note_change(self) -> None:
+        self.crop.setVisible(self.fit.current == "crop")
+        self.changed.emit()
+
+
+def _numbers(editor: QLineEdit) -> list[float]:
+    """One number, or three; as typed, or as pasted from a program."""
+    words = editor.text().strip("[]() ").replace("−", "-").replace(",", " ").split()
+    try:
+        if len(words) in (1, 3):
+            return [float(word) for word in words]
+    except ValueError:
+        pass
+    raise UsageError(f"{editor.accessibleName()} needs three numbers, such as 0.5 0.5 0.5.")

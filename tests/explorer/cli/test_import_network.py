@@ -1,0 +1,71 @@
+import json
+import shlex
+from pathlib import Path
+
+import onnx
+import pytest
+
+import core
+from explorer.cli import main
+from tests.networks import COLOURS, colour_network, import_in_process, write_colours
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command line beside net.onnx, names.txt and colours/: (status, output, errors)."""
+    import_in_process(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+    onnx.save(colour_network(), "net.onnx")
+    Path("names.txt").write_text("\n".join(COLOURS))
+    write_colours(Path("colours"))
+    return lambda line: (main(shlex.split(line)), *capsys.readouterr())
+
+
+def test_a_guess_and_nameless_classes_are_pointed_out(run):
+    status, out, err = run("import-network net.onnx -o net.hmax")
+    assert (status, "16×12 colour, stretched; imagenet, RGB" in out) == (0, True)
+    assert "is a guess" in err
+    assert "--labels" in err
+
+
+def test_the_check_shows_its_evidence_and_the_best_is_saved(run):
+    status, out, err = run("import-network net.onnx -o net.hmax --labels names.txt --check colours")
+    assert (status, err) == (0, "")
+    assert "Best: bytes, BGR, with 12 of 12 right. Rejected: imagenet, RGB, with 4." in out
+    assert core.Model.load("net.hmax").predict("colours/blue/0.png").label == "blue"
+
+
+def test_a_choice_that_the_check_rejects_is_saved_as_asked_and_fails(run):
+    line = "import-network net.onnx -o n --labels names.txt --preset bytes --check colours --json"
+    status, out, err = run(line)
+    record = json.loads(out)
+    assert (status, record["preprocessing"]["bgr"]) == (1, False)
+    assert record["check"]["trials"][0]["name"] == "bytes, BGR"
+    assert "rejects your choice" in err
+    assert run(f"{line} --bgr")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "cause"),
+    [
+        ("-o n --preset usual", 2, "no preset 'usual'"),
+        ("-o n --labels gone.txt", 1, "gone.txt: could not be read"),
+        ("-o n --size 9 9", 1, "net.onnx: takes only"),
+        ("-o net.onnx", 2, "would be overwritten"),
+    ],
+)
+def test_a_refusal_is_one_line_and_writes_nothing(run, options, status, cause):
+    got, out, err = run(f"import-network net.onnx {options}")
+    assert (got, out, len(err.splitlines()), Path("n").exists()) == (status, "", 1, False)
+    assert cause in err
+
+
+def test_train_and_evaluate_take_a_networks_features(run):
+    run("import-network net.onnx -o net.hmax --preset bytes")
+    status, out, _ = run("train colours -o own.hmax --network net.hmax --classes red blue --json")
+    model = core.Model.load("own.hmax")
+    assert (status, json.loads(out)["accuracy"]) == (0, 1)
+    assert [task.classes for task in model.tasks] == [("red", "blue")]
+    assert model.network.fingerprint == core.Model.load("net.hmax").network.fingerprint
+    status, out, _ = run("evaluate colours --network net.hmax --per-class 2 --splits 2 --json")
+    assert (status, json.loads(out)["accuracies"]) == (0, [1, 1])

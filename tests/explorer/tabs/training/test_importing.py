@@ -1,0 +1,109 @@
+import onnx
+import pytest
+from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PyQt6.QtGui import QDropEvent
+from PyQt6.QtTest import QTest
+
+import core
+from core.data import hub
+from tests.explorer.driving import LEFT, PLAIN, click, settle, wait_until
+from tests.explorer.tabs.training.steps import answer, click_item, command, open_training
+from tests.networks import COLOURS, colour_network, import_in_process, write_colours
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    import_in_process(monkeypatch)
+    onnx.save(colour_network(("height", "width")), tmp_path / "net.onnx")
+    (tmp_path / "names.txt").write_text("\n".join(COLOURS))
+    write_colours(tmp_path / "colours")
+    return tmp_path
+
+
+def drop(window, target, path):
+    mime = QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(str(path))])
+    target.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, mime, LEFT, PLAIN))
+    settle(window)
+    return window.model_controls.launcher.importing
+
+
+def retype(window, editor, text):
+    editor.selectAll()
+    QTest.keyClicks(editor, text)
+    settle(window)
+
+
+def test_from_a_dropped_file_to_a_trained_model(open_window, files, monkeypatch):
+    window = open_window()
+    dialog = drop(window, window, files / "net.onnx")
+    assert dialog.isVisible()
+    assert "does not say how to scale" in dialog.caution.text()
+    for name in ("names.txt", "colours/blue/0.png", "colours"):
+        drop(window, dialog, files / name)
+    top = dialog.preview.names[0]
+    assert (top.text(), dialog.trials.currentItem().text(0)) == ("blue", "bytes, BGR")
+    assert "Rejected: imagenet" in dialog.advice.text()
+
+    click(dialog.form.order.buttons["rgb"])
+    settle(window)
+    assert (top.text(), dialog.trials.currentItem().text(0)) == ("red", "bytes, RGB")
+    click_item(dialog.trials, dialog.trials.topLevelItem(0))
+    click(dialog.form.fit.buttons["crop"])
+    retype(window, dialog.form.sides[1], "32\r")
+    assert (top.text(), dialog.preview.view.image.width()) == ("blue", 32)
+
+    answer(monkeypatch, "ask_save_path", files / "net.hmax")
+    click(dialog.save_button)
+    settle(window)
+    click(dialog.use_button)
+    settle(window)
+    saved = core.Model.load(files / "net.hmax")
+    assert window.session.models.current.path == files / "net.hmax"
+    assert (saved.task().classes, saved.network.input.crop) == (COLOURS, 0.88)
+
+    window.activateWindow()
+    wait_until(window.isActiveWindow)
+    training = open_training(window, files / "colours", monkeypatch)
+    assert not training.setup.form.kernels.isVisible()
+    click(training.train_button)
+    settle(window)
+    trained = training.model_selection
+    assert trained.model.network.fingerprint == saved.network.fingerprint
+    assert trained.task.held_out_accuracy == 1
+
+
+def test_what_makes_no_sense_is_said_and_cannot_be_used(open_window, files):
+    window = open_window()
+    (files / "net.pt").write_bytes(b"\x80\x04")
+    dialog = drop(window, window, files / "net.pt")
+    assert "net.pt: is a PyTorch checkpoint" in dialog.problem.text()
+    drop(window, dialog, files / "net.onnx")
+    for editor, bad, cause, good in (
+        (dialog.labels.text, "a, b", "names 2 classes", "<b>, b, c"),
+        (dialog.form.std, "1 x", "Deviation needs three numbers", "0.001"),
+    ):
+        retype(window, editor, bad)
+        assert cause in dialog.problem.text()
+        assert (dialog.use_button.isEnabled(), dialog.preview.names[0].text()) == (False, "")
+        retype(window, editor, good)
+        assert dialog.use_button.isEnabled()
+    assert {each.text() for each in dialog.preview.names} == {"<b>", "b", "c", ""}
+    assert dialog.model.network.preprocessing.std == (0.001,) * 3
+
+
+def test_nothing_is_downloaded_without_consent(open_window, monkeypatch):
+    def download(model, *_):
+        raise core.DownloadError(model, "no connection")
+
+    monkeypatch.setattr(hub, "_download", download)
+    window = open_window()
+    command(window, "Import a Network…")
+    dialog = window.model_controls.launcher.importing
+    for reply, problem in ((None, ""), ("Download", "some/model: no connection")):
+        asked = answer(monkeypatch, "ask", reply)
+        retype(window, dialog.source.lineEdit(), "some/model\r")
+        wait_until(asked.__len__)
+        settle(window)
+        assert (len(asked), dialog.problem.text()) == (1, problem)
+        assert "some/model" in asked[0][2]
