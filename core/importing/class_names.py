@@ -6,6 +6,7 @@ names or the reverse; or a hub model's config.json.
 
 import ast
 import csv
+import itertools
 import json
 import re
 from collections import Counter
@@ -24,6 +25,7 @@ IMAGENET_SOURCE = "microsoft/resnet-50"
 
 _KEYS = ("id2label", "label_names", "labels", "names", "class_names", "classes", "categories")
 _HEADINGS = {"label", "labels", "name", "names", "class", "classes", "classname", "category"}
+_NUMBER_HEADINGS = {"", "id", "index", "idx", "number", "classid", "labelid", "classindex"}
 _WORDNET_ID = re.compile(r"(n\d{8})[\s,:]+(.+)")
 _NUMBER_FIRST = re.compile(r"\"?(?P<number>\d+)\"?(?: *[,;:\t|=)] *|\. +)(?P<name>.*)")
 _NUMBER_LAST = re.compile(r"(?P<name>.+?) *[,;:\t|=] *\"?(?P<number>\d+)\"?")
@@ -50,9 +52,8 @@ def parse_class_names(text: str) -> tuple[str, ...]:
     lines = [line.strip().rstrip(",;").strip() for line in text.splitlines()]
     lines = [line for line in lines if line and not line.startswith("# ")]
     if len(lines) == 1:
-        separator = max(",;\t", key=lines[0].count)
-        return distinct_names(next(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
-    if (numbered := _numbered(lines)) is not None:
+        return distinct_names(_cells(lines)[0])
+    if (numbered := _from_table(lines) or _numbered(lines)) is not None:
         return _in_order(numbered)
     return distinct_names(map(_unquoted, lines))
 
@@ -70,7 +71,7 @@ def stated_class_names(entries: Mapping[str, object]) -> tuple[str, ...] | None:
 
 def fitted_names(names: Sequence[str], count: int) -> tuple[str, ...]:
     """Exactly one for each class, or `UsageError`: a list that is off by one misnames them all."""
-    if len(names) == count + 1 and re.sub(r"[\s_]", "", names[0]).lower() in _HEADINGS:
+    if len(names) == count + 1 and _heading(names[0]) in _HEADINGS:
         return tuple(names[1:])
     if len(names) == count:
         return tuple(names)
@@ -133,6 +134,32 @@ def _described(names: tuple[str, ...], descriptions: object) -> tuple[str, ...]:
     if not isinstance(descriptions, Mapping):
         return names
     return distinct_names(f"{descriptions[n]}, {n}" if n in descriptions else n for n in names)
+
+
+def _cells(lines: list[str]) -> list[list[str]]:
+    separator = max(",;\t", key=lines[0].count)
+    try:
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise UsageError(f"is no list of names: {error}") from error
+
+
+def _heading(text: str) -> str:
+    return re.sub(r"[\s_]", "", text).lower()
+
+
+def _from_table(lines: list[str]) -> list[tuple[int, str]] | None:
+    """(number, name) from a table of three or more columns whose headings say which is which."""
+    rows = _cells(lines) if lines else [[]]
+    numbers, names = [], []
+    for heading, *cells in itertools.zip_longest(*rows, fillvalue=""):
+        if _heading(heading) in _NUMBER_HEADINGS | _HEADINGS and all(map(str.isdecimal, cells)):
+            numbers.append([int(cell) for cell in cells])
+        elif _heading(heading) in _HEADINGS:
+            names.append(cells)
+    if len(rows[0]) < 3 or not names:
+        return None
+    return list(zip(numbers[0] if numbers else itertools.count(), names[0], strict=False))
 
 
 def _numbered(lines: list[str]) -> list[tuple[int, str]] | None:

@@ -22,6 +22,7 @@ NAMES = ("cat", "dog, hound", "red fox")
         "0,cat\n1,dog, hound\n2,red fox",
         'id,name\n2,red fox\n0,cat\n1,"dog, hound"\n,\n',
         "Classes\n\nid;name\n1;cat\n2;dog, hound\n3;red fox",
+        'note,Class Name,index\nx,red fox,2\n,cat,0\ny,"dog, hound",1',
         "0 cat\n1 dog, hound\n2 red fox",
         "0: 'cat',\n1: 'dog, hound',\n2: 'red fox'",
         "1. cat\n2. dog, hound\n3. red fox",
