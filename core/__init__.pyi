@@ -49,6 +49,7 @@ from .base.progress import Progress as Progress
 from .data.caltech import download_caltech as download_caltech
 from .data.caltech import import_caltech as import_caltech
 from .data.caltech import installed_caltech as installed_caltech
+from .data.class_matching import match_classes as match_classes
 from .data.datasets import Dataset as Dataset
 from .data.datasets import Sample as Sample
 from .data.datasets import list_pictures as list_pictures
@@ -75,6 +76,12 @@ from .imaging.pictures import Picture as Picture
 from .imaging.pictures import load_image as load_image
 from .imaging.pictures import open_picture as open_picture
 from .imaging.pictures import picture_from_array as picture_from_array
+from .importing.checking import PreprocessingCheck as PreprocessingCheck
+from .importing.checking import PreprocessingTrial as PreprocessingTrial
+from .importing.checking import check_preprocessing as check_preprocessing
+from .importing.opening import GuessedPreprocessingWarning as GuessedPreprocessingWarning
+from .importing.opening import NetworkError as NetworkError
+from .importing.opening import import_network as import_network
 from .model.draws import Draws as Draws
 from .model.explanation import Explanation as Explanation
 from .model.model import Model as Model

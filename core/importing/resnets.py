@@ -81,7 +81,7 @@ def _read_weights(path: Path) -> dict[str, Floats]:
 
 def _timm_name(name: str) -> str:
     for pattern, replacement in _RENAMINGS:
-        name = re.sub(pattern, replacement, name)  # type: ignore[call-overload]
+        name = re.sub(pattern, replacement, name)
     return name
 
 
@@ -129,7 +129,7 @@ class _ResNetBuilder:
         self._node("Gemm", "logits", tensor, *self._take("fc", "weight", "bias"), transB=1)
         if self._unused:
             raise GraphError(f"has weights that no ResNet uses ({min(self._unused)}); {_EXPORT}")
-        shape = [1, self._channels["picture"], "height", "width"]
+        shape: list[int | str] = [1, self._channels["picture"], "height", "width"]
         graph = helper.make_graph(
             self._nodes,
             "resnet",

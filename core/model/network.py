@@ -198,6 +198,16 @@ class Network(ABC):
     # What follows is optional.
 
     @property
+    def obstacle(self) -> str | None:
+        """For a network that can only score: what it uses that stops the way back."""
+        return None
+
+    @property
+    def backbone(self) -> "Network":
+        """The one to fit a new classifier on: itself, unless its features are its old scores."""
+        return self
+
+    @property
     def feature_noun(self) -> str:
         """What users call a feature, such as "kernel"."""
         return self.layers[0].axes[0] if self.layers else "feature"

@@ -13,6 +13,8 @@ from core.base.workers import map_in_workers
 from core.data.datasets import Dataset, Skipped
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
+from core.model.model import Model, imprinted_hashes
+from core.model.network import Network
 from core.training.classifier import fit_weights
 from core.training.options import TrainingOptions
 from core.training.pipeline import as_dataset
@@ -49,10 +51,12 @@ def evaluate(
     options: TrainingOptions | None = None,
     splits: int = 10,
     progress: OnProgress = ignore_progress,
+    *,
+    network: Model | None = None,
 ) -> Evaluation:
     """Take the first 2N readable pictures of each class, and halve them at random for each split.
 
-    N is `options.per_class`, by default the paper's 30.
+    N is `options.per_class`, by default the paper's 30. `network` is as for `train`.
     """
     if splits < 1:
         raise UsageError(f"{splits} splits were asked for; at least 1 is needed")
@@ -65,12 +69,18 @@ def evaluate(
     halves = [
         np.concatenate([rng.permutation(half) for _ in dataset.classes]) for _ in range(splits)
     ]
-    step = max(_KERNELS_AT_ONCE // options.kernels, 1)
+    if network and imprinted_hashes(network).intersection(pictures.hashes):
+        raise UsageError(
+            "the network's kernels were imprinted from some of these pictures, which would flatter "
+            "the accuracy; evaluate on others, or without the network"
+        )
+    given = network.network.backbone if network else None
+    step = splits if given else max(_KERNELS_AT_ONCE // options.kernels, 1)
     accuracies: list[float] = []
     failures = {failure.path: failure for failure in pictures.failures}
     for first in range(0, splits, step):
         found, lost = _run_splits(
-            pictures, targets, halves[first : first + step], options, rng, progress
+            pictures, targets, halves[first : first + step], given, options, rng, progress
         )
         accuracies += found
         failures |= {failure.path: failure for failure in lost}
@@ -104,19 +114,21 @@ def _run_splits(
     pictures: Survey,
     targets: Ints,
     halves: list[Bools],
+    given: Network | None,
     options: TrainingOptions,
     rng: np.random.Generator,
     progress: OnProgress,
 ) -> tuple[list[float], tuple[PictureError, ...]]:
     """The splits' kernels run as one network, so that S1 and C1 are computed once a picture."""
     pools = [np.flatnonzero(half) for half in halves]
-    network, _ = imprint(options.config, pictures, pools, options.kernels, rng, progress)
+    network = given or imprint(options.config, pictures, pools, options.kernels, rng, progress)[0]
     rows = feature_rows(network, pictures, progress)
     features, halves = rows.features[rows.kept], [half[rows.kept] for half in halves]
     classes, targets = set(targets), targets[rows.kept]
     if any(set(targets[half]) != classes or half.all() for half in halves):
         raise rows.failures[0]
-    blocks = list(zip(np.split(features, len(halves), axis=1), halves, strict=True))
+    by_split = [features] * len(halves) if given else np.split(features, len(halves), axis=1)
+    blocks = list(zip(by_split, halves, strict=True))
     jobs = ((block[half], targets[half]) for block, half in blocks)
     fits = map_in_workers(fit_weights, jobs, options.bias, options.seed, batch=1)
     fitted = tracked(fits, "Fitting the classifiers", len(blocks), progress)

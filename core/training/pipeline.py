@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -77,18 +78,27 @@ def train(
     classes: Sequence[str] | None = None,
     options: TrainingOptions | None = None,
     progress: OnProgress = ignore_progress,
+    *,
+    network: Model | None = None,
 ) -> TrainingResult:
     """Imprint kernels and fit a classifier on a folder that holds a folder for each class.
 
     The first class is the red one. Unreadable pictures are left out and listed in the result.
+    With `network`, such as an imported model, its last features take the place of new kernels.
     """
     dataset, options = as_dataset(folder, classes), options or TrainingOptions()
     pictures = _survey(dataset, progress)
-    chosen = choose_training(dataset, pictures, options)
-    pool, rng = np.flatnonzero(chosen), np.random.default_rng([options.seed, 1])
-    network, origins = imprint(options.config, pictures, [pool], options.kernels, rng, progress)
-    task, outcomes, pictures = _fit(network, dataset, pictures, chosen, options, progress)
-    return _result(Model(network, origins, (task,)), task, outcomes, dataset, pictures)
+    seen = imprinted_hashes(network) if network else set()
+    chosen = choose_training(dataset, pictures, options, seen)
+    body: Network
+    origins: Any
+    if network:
+        body, origins = network.network.backbone, network.feature_origins
+    else:
+        pool, rng = np.flatnonzero(chosen), np.random.default_rng([options.seed, 1])
+        body, origins = imprint(options.config, pictures, [pool], options.kernels, rng, progress)
+    task, outcomes, pictures = _fit(body, dataset, pictures, chosen, options, progress)
+    return _result(Model(body, origins, (task,)), task, outcomes, dataset, pictures)
 
 
 def add_task(

@@ -23,7 +23,17 @@ from explorer.cli._common import FAILED, PROGRAM, WRONG_USAGE, report_error
 
 __all__ = ["main", "window"]
 
-_FIRST = ("open", "explain", "train", "add-task", "evaluate", "audit", "importance", "reproduce")
+_FIRST = (
+    "open",
+    "explain",
+    "import-network",
+    "train",
+    "add-task",
+    "evaluate",
+    "audit",
+    "importance",
+    "reproduce",
+)
 _EXAMPLES = f"""examples:
   {PROGRAM}                             open the window
   {PROGRAM} photos/                     open it on a folder

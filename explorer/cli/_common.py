@@ -78,9 +78,16 @@ def add_classes_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--classes", nargs="+", metavar="CLASS", help=text)
 
 
-def add_kernels_option(parser: argparse.ArgumentParser) -> None:
+def add_features_options(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
     text = "S2 kernels to imprint (default: 1000)"
-    parser.add_argument("--kernels", type=at_least(1), default=1000, metavar="N", help=text)
+    either.add_argument("--kernels", type=at_least(1), default=1000, metavar="N", help=text)
+    text = "use this model's last features instead, such as those of an imported network"
+    either.add_argument("--network", metavar="MODEL", help=text)
+
+
+def given_network(options: argparse.Namespace) -> "Model | None":
+    return None if options.network is None else load_model(options.network)
 
 
 def add_bias_option(parser: argparse.ArgumentParser) -> None:

@@ -12,7 +12,7 @@ def register(subparsers: cli.Subparsers) -> None:
         run,
         "get the Caltech101 photos, and print their folder",
         "It downloads 137 MB from data.caltech.edu unless they are here already, checks the "
-        "archive and unpacks it. No other command uses the network. Caltech101 is by Li, Andreeto, "
+        "archive and unpacks it. Caltech101 is by Li, Andreeto, "
         "Ranzato and Perona (doi:10.22002/D1.20086, CC BY 4.0).",
         ["", "--archive caltech-101.zip"],
     )

@@ -33,7 +33,7 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument(
         "--splits", type=cli.at_least(1), default=10, metavar="K", help="how many (default: 10)"
     )
-    cli.add_kernels_option(parser)
+    cli.add_features_options(parser)
     cli.add_bias_option(parser)
     cli.add_seed_option(parser)
     cli.add_json_option(parser)
@@ -46,9 +46,10 @@ def run(options: argparse.Namespace) -> int:
     choices = TrainingOptions(
         kernels=options.kernels, per_class=options.per_class, bias=options.bias, seed=options.seed
     )
+    network = cli.given_network(options)
     dataset = _data.scan(options, options.classes)
     with cli.progress_bar() as progress:
-        result = evaluate(dataset, None, choices, options.splits, progress)
+        result = evaluate(dataset, None, choices, options.splits, progress, network=network)
     cli.note_skipped(result.skipped)
     cli.note_duplicates(
         result.duplicates, "which may fall on both sides of a split and flatter the accuracy"

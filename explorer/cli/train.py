@@ -28,7 +28,7 @@ def register(subparsers: cli.Subparsers) -> None:
     cli.add_classes_option(parser)
     _data.add_labels_options(parser)
     _add_split_options(parser)
-    cli.add_kernels_option(parser)
+    cli.add_features_options(parser)
     cli.add_bias_option(parser)
     cli.add_seed_option(parser)
     cli.add_json_option(parser)
@@ -64,9 +64,10 @@ def run(options: argparse.Namespace) -> int:
         seed=options.seed,
     )
     check_writable(options.output)
+    network = cli.given_network(options)
     dataset = _data.scan(options, options.classes)
     with cli.progress_bar() as progress:
-        result = train(dataset, None, choices, progress)
+        result = train(dataset, None, choices, progress, network=network)
     saved = cli.save_or_rescue(result.model, options.output)
     status = _report(result, saved, options.json)
     return status if saved == options.output else cli.FAILED

@@ -17,10 +17,11 @@ from explorer.session.session import Session
 from explorer.shell.menus import MenuBar
 from explorer.shell.model_menu import ModelControls
 from explorer.shell.notices import ErrorDialog, Toasts, back_to_tour_button, mention_unsaved_work
-from explorer.shell.opening import Opener
+from explorer.shell.opening import Opener, network_among
 from explorer.shell.tabs import TABS, Tabs
 from explorer.state.requests import Request
 from explorer.widgets.controls import Segments, action, row
+from explorer.widgets.images import local_paths
 from explorer.widgets.tab import Menus
 from explorer.widgets.theme import apply_theme
 
@@ -35,9 +36,9 @@ class MainWindow(QMainWindow):
         self.session = session
         self.toasts = Toasts(self, session.messages)
         self.error_dialog: ErrorDialog | None = None
-        self.opener = Opener(session, self)
         self.tabs = Tabs(session)
         self.model_controls = ModelControls(session)
+        self.opener = Opener(session, self, self.model_controls.launcher.import_network)
         entries: Menus = {
             "Edit": [action(self, "&Paste", self._paste, "Ctrl+V")],
             "Model": self.model_controls.menu_entries(),
@@ -96,7 +97,7 @@ class MainWindow(QMainWindow):
 
     def _take(self, mime: QMimeData | None) -> None:
         mime = mime or QMimeData()
-        if not self.tabs.current.take(mime):
+        if network_among(local_paths(mime)) or not self.tabs.current.take(mime):
             self.opener.take(mime)
 
     def _report_crash(self, error: BaseException) -> None:

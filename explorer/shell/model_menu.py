@@ -129,6 +129,7 @@ class ModelControls(QWidget):
             action(self, "&Open Model…", self._open),
             action(self, "&Save Model As…", self._save),
             action(self, "&About This Model", self._show_about),
+            action(self, "&Import a Network…", self.launcher.import_network),
             action(self, "&Train a Model…", self.launcher.train, "Ctrl+T"),
             action(self, "Add a Tas&k…", partial(session.go, AddTask())),
         ]

@@ -1,6 +1,6 @@
 """Opening whatever the user names, drops or pastes, wherever it belongs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QMenu, QWidget
 from core.base.suffixes import DOCUMENT_SUFFIXES, MODEL_SUFFIX, SCENE_SUFFIX, TOUR_SUFFIX
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import picture_from_array
+from core.importing.suffixes import NETWORK_SUFFIXES, is_network
 from explorer.session.session import Session
 from explorer.state.requests import ComposeScene, ExplorePicture, OpenPictures, OpenTour
 from explorer.widgets import dialogs
@@ -19,9 +20,20 @@ from explorer.widgets.images import local_paths, pasted_pixels
 _RECENT = "recent_files"
 
 
+def network_among(paths: Sequence[Path]) -> Path | None:
+    """An .onnx file often comes with its weights or labels. Other kinds count only alone."""
+    if len(paths) == 1:
+        return paths[0] if is_network(paths[0]) else None
+    graphs = [path for path in paths if path.suffix.lower() == NETWORK_SUFFIXES[0]]
+    with_pictures = any(path.suffix.lower() in PICTURE_SUFFIXES for path in paths)
+    return graphs[0] if graphs and not with_pictures else None
+
+
 class Opener:
-    def __init__(self, session: Session, window: QWidget) -> None:
-        self._session, self._window = session, window
+    def __init__(
+        self, session: Session, window: QWidget, import_network: Callable[[Path], None]
+    ) -> None:
+        self._session, self._window, self._import_network = session, window, import_network
         self.recent_menu = QMenu("Open &Recent", window)
         self.recent_menu.aboutToShow.connect(self._list_recent)
         session.open_wanted.connect(
@@ -30,6 +42,9 @@ class Opener:
 
     def open(self, paths: Sequence[Path]) -> None:
         session = self._session
+        if network := network_among(paths):
+            self._import_network(network)
+            return
         pictures = tuple(
             path for path in paths if path.suffix.lower() not in (MODEL_SUFFIX, TOUR_SUFFIX)
         )
@@ -59,7 +74,7 @@ class Opener:
             self._session.messages.warn("That is neither a picture nor a file on this computer.")
 
     def ask_files(self) -> None:
-        suffixes = (*PICTURE_SUFFIXES, *DOCUMENT_SUFFIXES)
+        suffixes = (*PICTURE_SUFFIXES, *DOCUMENT_SUFFIXES, NETWORK_SUFFIXES[0])
         kinds = dialogs.file_filter("Pictures, scenes, tours and models", suffixes)
         self.open(dialogs.ask_files(self._window, self._session.settings, "Open", kinds))
 

@@ -15,10 +15,7 @@ from explorer.widgets.controls import ElidedLabel, button, column, label, row
 
 _ABOUT = "About 9,000 photographs of 101 kinds of object, each with its object outlined."
 _CREDIT = "By Li, Andreeto, Ranzato and Perona; CaltechDATA, doi:10.22002/D1.20086."
-_HOW = (
-    f"Download it ({ARCHIVE_BYTES / 1e6:.0f} MB), or import caltech-101.zip if you have it. "
-    "Nothing else in HMAX Explorer uses the network."
-)
+_HOW = f"Download it ({ARCHIVE_BYTES / 1e6:.0f} MB), or import caltech-101.zip if you have it."
 _ARCHIVES = "Archives (*.zip *.tar *.tar.gz *.tgz);;All files (*)"
 
 

@@ -37,6 +37,8 @@ class TrainingDialog(WorkDialog):
         self.pages.currentChanged.connect(self.refresh)
         self.outcome.opened.connect(self._open_pictures)
         session.kept_models.saved.connect(self._note_saved)
+        session.models.changed.connect(self._offer_features)
+        self._offer_features()
         self.refresh()
 
     def open_folder(self, folder: Path) -> None:
@@ -85,17 +87,23 @@ class TrainingDialog(WorkDialog):
         self.show_problem("")
         self.pages.setCurrentWidget(page)
 
+    def _offer_features(self) -> None:
+        self.setup.form.features.offer(self.session.models.current.whole_model)
+
     def _train(self) -> None:
         plan, dataset = self.setup.plan, self.setup.dataset
         if plan and dataset:
             classes = self.setup.form.ordered(list(plan.trained))
             chosen = dataset.with_classes(classes)
             self.session.gallery.remember_folder(dataset.root)
+            network = self.setup.form.features.network
+            work = partial(train, chosen, None, plan.options, network=network)
             self.run(
                 "Training",
-                lambda progress: train(chosen, None, plan.options, plan.overall(progress)),
+                # The plan knows the costs of HMAX's stages only.
+                work if network else lambda progress: work(plan.overall(progress)),
                 partial(self._show_result, dataset.root),
-                overall=True,
+                overall=network is None,
             )
 
     def _show_result(self, root: Path, result: TrainingResult) -> None:

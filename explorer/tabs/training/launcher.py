@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QWidget
 
 from explorer.session.session import Session
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from explorer.tabs.training.caltech import CaltechDialog
     from explorer.tabs.training.dialog import TrainingDialog
     from explorer.tabs.training.duplicates import DuplicatesDialog
+    from explorer.tabs.training.importing.dialog import ImportDialog
 
 
 class Launcher:
@@ -28,6 +30,12 @@ class Launcher:
         from explorer.tabs.training.dialog import TrainingDialog
 
         return TrainingDialog(self._session, self.window)
+
+    @cached_property
+    def importing(self) -> "ImportDialog":
+        from explorer.tabs.training.importing.dialog import ImportDialog
+
+        return ImportDialog(self._session, self.window)
 
     @cached_property
     def duplicates(self) -> "DuplicatesDialog":
@@ -49,6 +57,15 @@ class Launcher:
             self.training.open_folder(folder)
         elif opened := self._session.gallery.folder:
             self.training.setup.suggest(opened)
+
+    def import_network(self, source: Path | None = None) -> None:
+        # At launch the window is not shown yet, and would come to lie over the dialog.
+        if self.window.isVisible():
+            self.importing.present()
+        else:
+            QTimer.singleShot(0, self.importing.present)
+        if source:
+            self.importing.open_source(source)
 
     def find_duplicates(self) -> None:
         self.duplicates.present()

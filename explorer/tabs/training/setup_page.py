@@ -27,6 +27,7 @@ from explorer.jobs.pool import Jobs
 from explorer.panels.families.hmax.network_form import NetworkForm
 from explorer.state.label_source import LabelSource
 from explorer.state.settings import Settings
+from explorer.tabs.training.features_box import FeaturesBox
 from explorer.tabs.training.folder_issues import FolderIssues
 from explorer.tabs.training.strip_list import StripList
 from explorer.widgets import dialogs
@@ -129,6 +130,8 @@ class OptionsForm(QWidget):
         self.red_hint = label(role="hint", wrap=True)
         self.held_out = self._spin(0, 90, round(_DEFAULT.held_out * 100), 5)
         self.held_out.setSuffix("%")
+        self.features = FeaturesBox()
+        self.features.currentIndexChanged.connect(self._follow_features)
         self.kernels = self._spin(1, MOST_KERNELS, _DEFAULT.kernels, 100)
         self.seed = self._spin(0, _MOST_SPUN, _DEFAULT.seed, 1)
         self.bias = QCheckBox("Allow one")
@@ -138,7 +141,8 @@ class OptionsForm(QWidget):
         self.advanced_button.setCheckable(True)
         self.advanced_button.toggled.connect(self._show_advanced)
         self._show_advanced(False)
-        page = column(self._form(), self.red_hint, self.advanced_button, self.network, None)
+        self._rows = self._form()
+        page = column(self._rows, self.red_hint, self.advanced_button, self.network, None)
         page.setContentsMargins(0, 0, 4, 0)
         self.setLayout(column(scrolling(page)))
 
@@ -149,7 +153,7 @@ class OptionsForm(QWidget):
             held_out=self.held_out.value() / 100,
             bias=self.bias.isChecked(),
             seed=self.seed.value(),
-            config=self.network.config(),
+            config=_DEFAULT.config if self.features.network else self.network.config(),
         )
 
     def ordered(self, classes: Sequence[str]) -> list[str]:
@@ -174,6 +178,7 @@ class OptionsForm(QWidget):
 
     def _form(self) -> QFormLayout:
         form = QFormLayout()
+        form.addRow("Features", self.features)
         form.addRow("Red class", self.red)
         for title, editor, tip in (
             ("Held out", self.held_out, "The share of each class that is kept back as a test"),
@@ -192,6 +197,13 @@ class OptionsForm(QWidget):
         spin.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         spin.valueChanged.connect(self.changed)
         return spin
+
+    def _follow_features(self) -> None:
+        imprinting = self.features.network is None
+        self._rows.setRowVisible(self.kernels, imprinting)
+        self.advanced_button.setChecked(False)
+        self.advanced_button.setVisible(imprinting)
+        self.changed.emit()
 
     def _show_advanced(self, explained: bool) -> None:
         self.network.setVisible(explained)

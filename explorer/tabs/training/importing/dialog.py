@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.families.onnx.preprocessing import Preprocessing
 from PyQt6.QtCore import QSignalBlocker, Qt, QTimer
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QComboBox, QHeaderView, QLayout, QTreeWidget, QTreeWidgetItem, QWidget
@@ -16,6 +15,7 @@ from PyQt6.QtWidgets import QComboBox, QHeaderView, QLayout, QTreeWidget, QTreeW
 from core.base.errors import HmaxError
 from core.base.progress import OnProgress
 from core.data import hub
+from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import Picture
 from core.importing.class_names import IMAGENET_SOURCE

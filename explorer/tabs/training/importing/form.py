@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.families.onnx.preprocessing import Preprocessing
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import (
     QComboBox,
@@ -14,6 +13,7 @@ from PyQt6.QtWidgets import (
 )
 
 from core.base.errors import UsageError
+from core.families.onnx.preprocessing import Preprocessing
 from core.importing.class_names import fitted_names, parse_class_names
 from core.importing.presets import (
     MOST_SIDE,

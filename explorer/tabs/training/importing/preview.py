@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from core.families.onnx.preprocessing import Preprocessing
 from PyQt6.QtCore import QRect, Qt
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QGridLayout, QProgressBar, QSizePolicy, QWidget
 
 from core.base.arrays import Bytes
 from core.base.text import percent
+from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.pictures import Picture, as_image
 from core.model.model import Model
 from explorer.widgets.controls import ElidedLabel, button, column, described, label, row
