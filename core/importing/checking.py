@@ -11,7 +11,8 @@ from core.base.arrays import Floats
 from core.base.errors import DatasetError, PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.data.class_matching import candidate_classes
-from core.data.datasets import Dataset, Sample, scan_dataset
+from core.data.datasets import Dataset, Sample
+from core.data.scanning import scan_dataset
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.pictures import load_image

@@ -38,8 +38,11 @@ def read_class_names(source: PathLike, progress: OnProgress = ignore_progress) -
     path = Path(source)
     if path.is_dir() or (is_hub_name(source) and path.suffix.lower() not in LABEL_SUFFIXES):
         source = hub_file(source, "config.json", progress)
+    text, guessed = read_text(source)
+    if guessed:
+        raise LabelsError(source, "is in an encoding that can only be guessed; save it as UTF-8")
     try:
-        return parse_class_names(read_text(source))
+        return parse_class_names(text)
     except UsageError as error:
         raise LabelsError(source, str(error)) from error
 

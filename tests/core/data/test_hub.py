@@ -115,7 +115,7 @@ def test_each_refusal_names_the_model_and_its_cause(server, monkeypatch):
 def test_a_folder_of_that_name_comes_before_the_hub(server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "some/model").mkdir(parents=True)
-    (tmp_path / "some/model/config.json").write_text("[")
+    (tmp_path / "some/model/config.json").write_bytes(b"[")
     assert not hub.needs_download("some/model", ["weights"])
     with pytest.raises(hub.MissingHubFileError, match="holds no weights"):
         hub.hub_file("some/model", "weights")

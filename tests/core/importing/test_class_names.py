@@ -67,6 +67,7 @@ def test_any_json_list_gives_as_many_different_names(names):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("кошка\nсобака", "save it as UTF-8"),
         ("", "names no classes"),
         ("0,cat\n2,dog", "has no class 1"),
         ("0,cat\n1,dog\n1,fox", "two classes with the number 1"),
@@ -76,7 +77,7 @@ def test_any_json_list_gives_as_many_different_names(names):
     ],
 )
 def test_a_bad_list_is_refused_by_name(text, cause, tmp_path):
-    (tmp_path / "names.txt").write_text(text)
+    (tmp_path / "names.txt").write_text(text, "cp1251")
     with pytest.raises(LabelsError, match=f"names.txt: .*{cause}"):
         read_class_names(tmp_path / "names.txt")
 

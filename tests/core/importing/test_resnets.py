@@ -88,7 +88,7 @@ def relu(x):
 
 def write(folder, weights, config):
     save_file(weights, folder / "model.safetensors")
-    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "config.json").write_text(json.dumps(config), "utf-8")
     return folder
 
 
@@ -123,7 +123,7 @@ def test_a_transformers_folder_computes_the_same(tmp_path):
     weights = {as_transformers_names(name): each for name, each in slow.weights.items()}
     write(tmp_path, weights, {"model_type": "resnet", "id2label": {"1": "dog", "0": "cat"}})
     processor = {"size": {"height": SIZE[0], "width": SIZE[1]}, "do_normalize": False}
-    (tmp_path / "preprocessor_config.json").write_text(json.dumps(processor))
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(processor), "utf-8")
     scores = core.import_network(tmp_path).predict(IMAGE).scores
     assert scores == pytest.approx({"cat": cat, "dog": dog}, abs=1e-4)
 

@@ -7,6 +7,7 @@ import pytest
 
 import core
 from explorer.cli import main
+from tests.drawn import drawn_folder, small_model
 from tests.networks import COLOURS, colour_network, import_in_process, write_colours
 
 
@@ -16,7 +17,7 @@ def run(tmp_path, monkeypatch, capsys):
     import_in_process(monkeypatch)
     monkeypatch.chdir(tmp_path)
     onnx.save(colour_network(), "net.onnx")
-    Path("names.txt").write_text("\n".join(COLOURS))
+    Path("names.txt").write_text("\n".join(COLOURS), "utf-8")
     write_colours(Path("colours"))
     return lambda line: (main(shlex.split(line)), *capsys.readouterr())
 
@@ -69,3 +70,12 @@ def test_train_and_evaluate_take_a_networks_features(run):
     assert model.network.fingerprint == core.Model.load("net.hmax").network.fingerprint
     status, out, _ = run("evaluate colours --network net.hmax --per-class 2 --splits 2 --json")
     assert (status, json.loads(out)["accuracies"]) == (0, [1, 1])
+
+
+def test_kernels_are_never_tested_on_the_pictures_that_they_came_from():
+    model = small_model(3, bias=True)
+    with pytest.raises(core.UsageError, match="flatter the accuracy"):
+        core.evaluate(drawn_folder(), None, core.TrainingOptions(per_class=2), network=model)
+    trained = core.train(drawn_folder(), options=core.TrainingOptions(seed=5), network=model)
+    held_out = {entry.content_hash for entry in trained.task.split if entry.held_out}
+    assert not any(origin.content_hash in held_out for origin in model.origins)

@@ -15,7 +15,7 @@ from tests.networks import COLOURS, colour_network, import_in_process, write_col
 def files(tmp_path, monkeypatch):
     import_in_process(monkeypatch)
     onnx.save(colour_network(("height", "width")), tmp_path / "net.onnx")
-    (tmp_path / "names.txt").write_text("\n".join(COLOURS))
+    (tmp_path / "names.txt").write_text("\n".join(COLOURS), "utf-8")
     write_colours(tmp_path / "colours")
     return tmp_path
 
