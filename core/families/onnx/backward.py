@@ -2,11 +2,12 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from core.base.arrays import Floats
+from core.families.onnx.blocking import unblocked
 from core.families.onnx.graph import Operation
 from core.families.onnx.rules import Rules, Sharing
 from core.families.onnx.runtime import GraphWriter, Program
@@ -42,7 +43,7 @@ class Stretch:
     def down(self, tensors: Tensors, amounts: Floats) -> Floats:
         """Eq. 1: the contributions at the bottom, of those at the top."""
         amounts = np.asarray(amounts, np.float32).reshape(self._rules.graph.shapes[self._top])
-        if not self._positive or not np.any(amounts, where=tensors[self._top] <= 0):
+        if not self._positive or not _lies_on_zeros(amounts, tensors[self._top]):
             beneath = self._run("usual", tensors, amounts, self._write_usual)
             if not self._positive or _conserved(amounts, beneath):
                 return beneath
@@ -62,10 +63,10 @@ class Stretch:
         feed = {**self._rules.graph.constants, **tensors, _GIVEN: np.ascontiguousarray(given)}
         return self._programs[name](feed)[0]
 
-    def _write_usual(self, kept: Collection[str]) -> Program:
+    def _write_usual(self, kept: Tensors) -> Program:
         return self._write_down(GraphWriter(self._rules.graph, kept), self._positive)
 
-    def _write_thorough(self, kept: Collection[str]) -> Program:
+    def _write_thorough(self, kept: Tensors) -> Program:
         return self._write_down(GraphWriter(self._rules.graph, kept, lean=True), set())
 
     def _write_down(self, writer: GraphWriter, positive: set[str]) -> Program:
@@ -83,9 +84,9 @@ class Stretch:
                 for_each_claim = _divided(writer, amounts, sharing)
                 for child, linear_map, factor in sharing.routes:
                     terms[child][factor].append(linear_map.down(writer, for_each_claim))
-        return writer.program([writer.add("Identity", contributions(self._bottom))])
+        return writer.program([contributions(self._bottom)])
 
-    def _write_up(self, kept: Collection[str]) -> Program:
+    def _write_up(self, kept: Tensors) -> Program:
         writer = GraphWriter(self._rules.graph, kept, lean=True)
         values = {self._bottom: writer.input(_GIVEN, writer.graph.shapes[self._bottom])}
         for operation in self._operations:
@@ -97,7 +98,7 @@ class Stretch:
                 ]
                 parts.append(_divided(writer, writer.total(claimed), sharing))
             values[operation.output] = writer.total(parts)
-        return writer.program([writer.add("Identity", values[self._top])])
+        return writer.program([values[self._top]])
 
 
 def _times(writer: GraphWriter, tensor: str, factor: str | None) -> str:
@@ -109,8 +110,11 @@ def _divided(writer: GraphWriter, tensor: str, sharing: Sharing) -> str:
     return masked if sharing.total is None else writer.add("Div", masked, sharing.total)
 
 
+def _lies_on_zeros(amounts: Floats, values: Floats) -> bool:
+    return bool((unblocked(values <= 0, amounts.shape) & (amounts != 0)).any())
+
+
 def _conserved(above: Floats, beneath: Floats) -> bool:
     """The usual way down drops whatever a node with no claimants holds, so the totals tell."""
-    with np.errstate(invalid="ignore"):
-        lost = above.sum(dtype=np.float64) - beneath.sum(dtype=np.float64)
-    return bool(abs(lost) <= _ROUNDING * np.abs(above).sum())
+    with np.errstate(all="ignore"):
+        return bool(abs(above.sum() - beneath.sum()) <= _ROUNDING * np.abs(above).sum())

@@ -184,7 +184,7 @@ class Convolving:
             extra = [max(-each, 0) for each in self._overhang()]
             attributes = self._attributes() | {"output_padding": extra}
             return writer.add("ConvTranspose", parents, self.weights, **attributes)
-        return self._down_by_phase(writer, parents, self.weights)
+        return self.interleaved(writer, self.phases(writer, parents))
 
     def _overhang(self) -> list[int]:
         """How far the last window reaches past the children; negative if it stops short."""
@@ -199,47 +199,58 @@ class Convolving:
         kept = {name: self.window[name] for name in ("kernel_shape", "strides", "dilations")}
         return kept | {"pads": pads, "group": self.groups}
 
-    def _down_by_phase(self, writer: GraphWriter, parents: str, weights: Floats) -> str:
-        """As ordinary convolutions, which onnxruntime runs far faster than transposed ones.
+    def phases(self, writer: GraphWriter, parents: str) -> list[list[str]]:
+        """The way down as ordinary convolutions, which run far faster than transposed ones.
 
         With a stride, children are read through different taps according to their position modulo
-        the stride: their phase. Each phase is one convolution, and the results are interleaved.
+        the stride: their phase. Each phase gets one convolution, or none if nothing reads it.
         """
-        batch, channels, height, width = self.before
-        strides = self.window["strides"]
-        counts = [-(-height // strides[0]), -(-width // strides[1])]
+        weights = np.asarray(self.weights)
         grouped = weights.reshape(self.groups, -1, *weights.shape[1:])
-        turned = grouped.swapaxes(1, 2).reshape(channels, -1, *weights.shape[2:])
+        turned = grouped.swapaxes(1, 2).reshape(self.before[1], -1, *weights.shape[2:])
+        phases = np.ndindex(*self.window["strides"])
+        return [self._phase(writer, parents, turned, phase) for phase in phases]
+
+    def interleaved(self, writer: GraphWriter, phases: Sequence[Sequence[str]]) -> str:
+        """The children's maps, of the terms that make up each phase."""
+        strides, shape = self.window["strides"], self._phase_shape()
         parts = [
-            self._phase(writer, parents, turned, phase, counts) for phase in np.ndindex(*strides)
+            writer.total(terms) if terms else writer.add("Expand", 0.0, list(shape))
+            for terms in phases
         ]
-        made = (batch, channels, counts[0] * strides[0], counts[1] * strides[1])
-        whole = _interleaved(writer, parts, made, strides)
+        if len(parts) == 1:
+            return parts[0]
+        whole = writer.add("Concat", *parts, axis=1)
+        made = (*shape[:2], shape[2] * strides[0], shape[3] * strides[1])
+        if strides[0] == strides[1]:
+            whole = writer.add("DepthToSpace", whole, blocksize=strides[0])
+        else:
+            whole = writer.add("Reshape", whole, [shape[0], *strides, *shape[1:]])
+            whole = writer.add("Transpose", whole, perm=[0, 3, 4, 1, 5, 2])
+            whole = writer.add("Reshape", whole, list(made))
         return _cropped(writer, whole, made, self.before)
 
-    def _phase(
-        self, writer: GraphWriter, parents: str, turned: Floats, phase: Shape, counts: list[int]
-    ) -> str:
-        shape = (*self.before[:2], *counts)
-        rows, columns = (self._taps(axis, phase[axis]) for axis in (0, 1))
-        if not rows or not columns:
-            return writer.add("Expand", 0.0, list(shape))
-        low, high = np.array([[min(0, *each), max(each)] for each in (rows, columns)]).T
-        steps = np.array([math.gcd(*each) or 1 for each in (rows, columns)])
+    def _phase_shape(self) -> Shape:
+        sides = zip(self.before[2:], self.window["strides"], strict=True)
+        return (*self.before[:2], *(-(-side // stride) for side, stride in sides))
+
+    def _phase(self, writer: GraphWriter, parents: str, turned: Floats, phase: Shape) -> list[str]:
+        shape, shifts = self._phase_shape(), [self._taps(axis, phase[axis]) for axis in (0, 1)]
+        rows, columns = shifts
+        used = [(y, x) for y in rows for x in columns if turned[..., rows[y], columns[x]].any()]
+        if not used:
+            return []
+        low, high = np.min([(0, 0), *used], axis=0), np.max([(0, 0), *used], axis=0)
+        steps = np.maximum(np.gcd.reduce(used), 1)
         kernels = np.zeros((*turned.shape[:2], *(high - low) // steps + 1), np.float32)
-        for y, x in itertools.product(rows, columns):
+        for y, x in used:
             row, column = ((y, x) - low) // steps
             kernels[..., row, column] = turned[..., rows[y], columns[x]]
-        ends = high + counts - self.after[2:]
-        result = writer.add(
-            "Conv",
-            parents,
-            kernels,
-            pads=[*(-low).tolist(), *ends.clip(0).tolist()],
-            dilations=steps.tolist(),
-            group=self.groups,
-        )
-        return _cropped(writer, result, (*shape[:2], *(counts - ends.clip(None, 0))), shape)
+        ends = high + shape[2:] - self.after[2:]
+        pads = [*(-low).tolist(), *ends.clip(0).tolist()]
+        window = {"pads": pads, "dilations": steps.tolist(), "group": self.groups}
+        made = (*shape[:2], *(shape[2:] - ends.clip(None, 0)))
+        return [_cropped(writer, writer.add("Conv", parents, kernels, **window), made, shape)]
 
     def _taps(self, axis: int, phase: int) -> dict[int, int]:
         """For child `j * stride + phase`: by each shift, the tap of the parent `j + shift`."""
@@ -250,88 +261,31 @@ class Convolving:
         return {offset // stride: tap for tap, offset in offsets.items() if offset % stride == 0}
 
 
+def pool_taps(before: Shape, after: Shape, window: dict[str, Any]) -> list[Convolving]:
+    """For each tap of a pool's window, the map that copies the child there to its parent."""
+    size, channels = window["kernel_shape"], before[1]
+    picks = np.eye(math.prod(size), dtype=np.float32).reshape(-1, 1, 1, *size)
+    return [Convolving(before, after, each.repeat(channels, 0), window, channels) for each in picks]
+
+
 @dataclass(frozen=True, eq=False)
 class Winning:
-    """A pool in which each tap of the window counts only where its mask in `wins` is 1."""
+    """A pool in which each of the `taps` counts only where its mask in `wins` is 1."""
 
-    before: Shape
-    after: Shape
-    window: dict[str, Any]
-    wins: Sequence[str] = ()
-
-    def taps(self, writer: GraphWriter, children: str, outside: float) -> list[str]:
-        """For each tap, the child that each window has there."""
-        padding, phases = self._padding(), self._phases()
-        rest = np.subtract(padding.after, self.before) - padding.start
-        padded = writer.add("Pad", children, [*padding.start, *rest.tolist()], outside)
-        apart = _separated(writer, padded, padding.after, self.window["strides"])
-        every = (math.prod(self.window["strides"]), *phases)
-        one = (1, *self.after)
-        return [
-            Chain(Reshaping(self.after, one), Placing(one, every, [phase, 0, 0, *shift])).down(
-                writer, apart
-            )
-            for phase, shift in self._places()
-        ]
+    taps: Sequence[Convolving]
+    wins: Sequence[str]
 
     def up(self, writer: GraphWriter, children: str) -> str:
-        pairs = zip(self.taps(writer, children, 0.0), self.wins, strict=True)
-        return writer.total([writer.add("Mul", *pair) for pair in pairs])
+        pairs = zip(self.taps, self.wins, strict=True)
+        return writer.total(
+            [writer.add("Mul", tap.up(writer, children), won) for tap, won in pairs]
+        )
 
     def down(self, writer: GraphWriter, parents: str) -> str:
-        phases, strides = self._phases(), self.window["strides"]
-        terms: list[list[str]] = [[] for _ in range(math.prod(strides))]
-        for (phase, shift), wins in zip(self._places(), self.wins, strict=True):
-            won = writer.add("Mul", parents, wins)
-            terms[phase].append(Placing(self.after, phases, [0, 0, *shift]).up(writer, won))
-        parts = [
-            writer.total(some) if some else writer.add("Expand", 0.0, list(phases))
-            for some in terms
-        ]
-        padding = self._padding()
-        return padding.down(writer, _interleaved(writer, parts, padding.after, strides))
-
-    def _places(self) -> list[tuple[int, list[int]]]:
-        """Each tap's phase, and its shift within that phase."""
-        strides, places = self.window["strides"], []
-        for tap in np.ndindex(*self.window["kernel_shape"]):
-            shift, phase = np.divmod(np.multiply(tap, self.window["dilations"]), strides)
-            places.append((int(phase[0] * strides[1] + phase[1]), shift.tolist()))
-        return places
-
-    def _phases(self) -> Shape:
-        """The shape of one: large enough for every window, and for every child."""
-        reach = np.add(self.after[2:], self._places()[-1][1])
-        held = -(-np.add(self.before[2:], self.window["pads"][:2]) // self.window["strides"])
-        return (*self.before[:2], *np.maximum(reach, held).tolist())
-
-    def _padding(self) -> Placing:
-        size = np.multiply(self._phases()[2:], self.window["strides"]).tolist()
-        return Placing(self.before, (*self.before[:2], *size), [0, 0, *self.window["pads"][:2]])
-
-
-def _interleaved(writer: GraphWriter, parts: list[str], shape: Shape, strides: list[int]) -> str:
-    """Whole maps, of one part for each phase.
-
-    It takes two steps, because onnxruntime is quick only at moving one axis at a time.
-    """
-    if len(parts) == 1:
-        return parts[0]
-    phases = writer.add("Concat", *parts, axis=0)
-    columns = writer.add("Reshape", phases, [*strides, -1])
-    columns = writer.add("Transpose", columns, perm=[0, 2, 1])
-    rows = writer.add("Reshape", columns, [strides[0], -1, shape[3]])
-    return writer.add("Reshape", writer.add("Transpose", rows, perm=[1, 0, 2]), list(shape))
-
-
-def _separated(writer: GraphWriter, whole: str, shape: Shape, strides: list[int]) -> str:
-    """(phase, batch, channel, row, column), of whole maps."""
-    rows = writer.add("Reshape", whole, [-1, strides[0], shape[3]])
-    rows = writer.add("Transpose", rows, perm=[1, 0, 2])
-    columns = writer.add("Reshape", rows, [strides[0], -1, strides[1]])
-    columns = writer.add("Transpose", columns, perm=[0, 2, 1])
-    counts = np.floor_divide(shape[2:], strides).tolist()
-    return writer.add("Reshape", columns, [-1, *shape[:2], *counts])
+        pairs = zip(self.taps, self.wins, strict=True)
+        each = [tap.phases(writer, writer.add("Mul", parents, won)) for tap, won in pairs]
+        phases = [list(itertools.chain(*terms)) for terms in zip(*each, strict=True)]
+        return self.taps[0].interleaved(writer, phases)
 
 
 def _cropped(writer: GraphWriter, tensor: str, shape: Shape, wanted: Shape) -> str:

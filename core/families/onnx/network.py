@@ -131,7 +131,7 @@ class OnnxNetwork(Network):
         if self.obstacle:
             return OnnxRun(self, image, frozen(self.features(image)), {})
         tensors = self.plain.tensors(self.preprocessing.apply(image))
-        features = self._finite(tensors[self.plain.graph.output].flatten())
+        features = self._finite(self.plain.value(tensors, self.plain.graph.output).flatten())
         return OnnxRun(self, image, frozen(features), tensors)
 
     def _finite(self, features: Floats) -> Floats:
@@ -185,7 +185,7 @@ class OnnxRun(Run):
             whole = self.image.mean(axis=2) if self.image.ndim == 3 else self.image
         else:
             shown = self.network.plain.layers[self._depth(layer)]
-            whole = self.tensors[shown.tensor].reshape(shown.info.shape)
+            whole = self.network.plain.value(self.tensors, shown.tensor).reshape(shown.info.shape)
         return whole if parts is None else whole[parts]
 
     def propagate(self, layer: str, amounts: Floats, rule: str) -> Contributions:

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.base.arrays import Floats, frozen
 from core.families.onnx.backward import Stretch, Tensors
+from core.families.onnx.blocking import unblocked
 from core.families.onnx.graph import INPUT
 from core.families.onnx.layers import ShownLayer, shown_layers
 from core.families.onnx.perturbation import Perturbation
@@ -47,8 +48,10 @@ class PlainPasses:
         self._lock = threading.Lock()
 
     def features(self, planes: Floats) -> Floats:
-        (features,) = self._forward()({INPUT: planes[None]}, [self._outputs[self.graph.output]])
-        return features.flatten()
+        return self.value(self.tensors(planes), self.graph.output).flatten()
+
+    def value(self, tensors: Tensors, name: str) -> Floats:
+        return unblocked(tensors[name], self.graph.shapes[name])
 
     def tensors(self, planes: Floats) -> Tensors:
         """All that the way back reads, which includes each shown layer."""
@@ -56,14 +59,13 @@ class PlainPasses:
         return inputs | dict(zip(self._kept, map(frozen, self._forward()(inputs)), strict=True))
 
     def _forward(self) -> Program:
-        """One session serves both, so the weights are held once and the features are the same."""
         with self._lock:
             if self._program is None:
-                writer = GraphWriter(self.graph, {INPUT})
+                writer = GraphWriter(self.graph, {INPUT: None})
                 for operation in self.graph.operations:
                     writer.write(operation)
-                self._outputs = {name: writer.value(name) for name in self._kept}
-                self._program = writer.program(list(self._outputs.values()))
+                outputs = [writer.value(name) for name in self._kept]
+                self._program = writer.program(outputs, may_stay_blocked=True)
             return self._program
 
 

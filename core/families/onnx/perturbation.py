@@ -7,7 +7,7 @@ serves all channels, and only what lies between them and the features runs again
 
 import math
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -75,7 +75,7 @@ class Perturbation:
         features = np.concatenate(results).reshape(draws.count + 1, -1)
         return np.asarray((features[1:] - features[0]).T)
 
-    def _write(self, kept: Collection[str]) -> Program:
+    def _write(self, kept: Tensors) -> Program:
         """Draws take the place of the batch."""
         writer = GraphWriter(self._graph, kept)
         changed = {

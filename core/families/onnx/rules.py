@@ -7,7 +7,7 @@ of the parent's value. docs/method.md has the table for all operations.
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ from core.families.onnx.linear_maps import (
     Weighing,
     Winning,
     broadcasting,
+    pool_taps,
 )
 from core.families.onnx.runtime import GraphWriter
 
@@ -45,6 +46,8 @@ RULE_HINTS = {"sharp": "Each node's contribution goes to the inputs that pushed 
 
 _NOTHING = 1e-30
 """Added to divisors. Claims count as none unless they are far larger."""
+_NEGLIGIBLE = 1e-9
+"""Of a node's largest weight. Smaller ones would only breed slow denormal numbers."""
 _SQUASHING = frozenset({"Sigmoid", "HardSigmoid", "Tanh", "Erf", "Clip"})
 _FEW_CHILDREN = 32
 """With fewer, it is common that none pushed a node its own way, and only its bias did."""
@@ -67,7 +70,7 @@ class Sharing(NamedTuple):
 
 
 class _Residual(NamedTuple):
-    """`result` is max(branch + shortcut, 0), where the shortcut is never negative."""
+    """`result` is max(branch + shortcut, 0)."""
 
     branch: str
     shortcut: str
@@ -222,12 +225,14 @@ class Rules:
 
     def sharings(self, writer: GraphWriter, operation: Operation, positive: bool) -> list[Sharing]:
         """Together they cover each parent once; if `positive`, only parents above zero."""
+        if operation.kind == "MaxPool":
+            return [self._pool_winners(writer, operation, positive)]
         if self._is_maximum(operation):
             return [self._maximum(writer, operation)]
         if operation.output in self.signed:
             return self._signed_mean(writer, operation)
         if positive and (block := self._residual(operation)):
-            return [_residual_sharing(writer, block)]
+            return [_residual_sharing(writer, block, self._part(writer, block.shortcut, 1))]
         if self._is_weighted_sum(operation):
             return self._sharp(writer, operation, positive)
         return [Sharing(self._moves(operation))]
@@ -244,10 +249,10 @@ class Rules:
         readers, inputs = self.graph.readers[operation.output], operation.inputs
         if operation.kind != "Add" or [each.kind for each in readers] != ["Relu"]:
             return None
-        branch, shortcut = sorted(inputs, key=self.nonnegative.__contains__)
+        shortcut, branch = sorted(inputs, key=lambda name: len(self.graph.ancestors(name)))
         alike = self.graph.shapes.get(branch) == self.graph.shapes.get(shortcut)
         found = _Residual(branch, shortcut, readers[0].output)
-        return found if alike and shortcut in self.nonnegative else None
+        return found if alike and _is_sum(self.graph, operation) else None
 
     def _moves(self, operation: Operation) -> list[Route]:
         """Along with the value. Activations, normalisations and gates move nothing."""
@@ -291,7 +296,7 @@ class Rules:
                 value = writer.value(operation.output)
                 has_sign = writer.add("Greater" if parent_sign > 0 else "Less", value, 0.0)
                 claimed = writer.add("Greater", claims, _NOTHING * 1e6)
-                mask = _as_mask(writer, writer.add("And", has_sign, claimed))
+                mask = writer.add("Mul", _as_mask(writer, has_sign), _as_mask(writer, claimed))
             sharings.append(Sharing(routes, claims, mask))
         return sharings if positive else [*sharings, self._equal(writer, operation, sharings)]
 
@@ -371,8 +376,6 @@ class Rules:
     def _maximum(self, writer: GraphWriter, operation: Operation) -> Sharing:
         """Eq. 8: the children that hold the maximum share equally."""
         largest = writer.value(operation.output)
-        if operation.kind == "MaxPool":
-            return self._pool_winners(writer, operation, largest)
         routes, counts = [], []
         for child in children_of(self.graph, operation):
             wins = _as_mask(writer, writer.add("Equal", writer.value(child), largest))
@@ -385,21 +388,26 @@ class Rules:
                 counts.append(wins)
         return Sharing(routes, writer.total(counts))
 
-    def _pool_winners(self, writer: GraphWriter, operation: Operation, largest: str) -> Sharing:
-        child, shapes = operation.inputs[0], self.graph.shapes
-        pool = Winning(shapes[child], shapes[operation.output], operation.attributes)
-        taps = pool.taps(writer, writer.value(child), outside=-math.inf)
-        wins = [_as_mask(writer, writer.add("Equal", tap, largest)) for tap in taps]
-        return Sharing([Route(child, replace(pool, wins=wins))], writer.total(wins))
+    def _pool_winners(self, writer: GraphWriter, operation: Operation, positive: bool) -> Sharing:
+        child, shapes, wins = operation.inputs[0], self.graph.shapes, []
+        taps = pool_taps(shapes[child], shapes[operation.output], operation.attributes)
+        for tap in taps:
+            value = tap.up(writer, writer.value(child))
+            won = _as_mask(writer, writer.add("Equal", value, writer.value(operation.output)))
+            if not positive:  # Padding reads as 0, and must not tie with a maximum of 0.
+                won = writer.add("Mul", won, tap.up(writer, self._ones(writer, child)))
+            wins.append(won)
+        return Sharing([Route(child, Winning(taps, wins))], writer.total(wins))
 
 
-def _residual_sharing(writer: GraphWriter, block: _Residual) -> Sharing:
-    """Without the branch's own values, so that the forward pass can do all three steps in one."""
-    shortcut = writer.value(block.shortcut)
-    claims = writer.add("Max", writer.value(block.result), shortcut)
-    branch = Route(block.branch, Chain(), writer.add("Sub", claims, shortcut))
-    routes = [branch, Route(block.shortcut, Chain(), shortcut)]
-    return Sharing(routes, writer.add("Max", claims, _NOTHING))
+def _residual_sharing(writer: GraphWriter, block: _Residual, claim: str) -> Sharing:
+    """Of the shortcut's `claim` and the result alone, so that the forward pass can fuse the rest.
+
+    Where the result is the larger, the branch brought the difference; elsewhere it has no claim.
+    """
+    claims = writer.add("Max", writer.value(block.result), claim, _NOTHING)
+    branch = Route(block.branch, Chain(), writer.add("Sub", claims, claim))
+    return Sharing([branch, Route(block.shortcut, Chain(), claim)], claims)
 
 
 def _claims(writer: GraphWriter, routes: Sequence[Route]) -> str:
@@ -417,7 +425,8 @@ def _signed_part(weights: Floats, sign: int) -> Floats:
     """w⁺, or the size of w⁻. Scaling a parent's weights changes no share, and avoids denormals."""
     largest = np.abs(weights).max(axis=tuple(range(1, weights.ndim)), keepdims=True)
     part: Floats = weights * (sign / np.maximum(largest, _NOTHING))
-    return np.maximum(part, 0, out=part)
+    part[part < _NEGLIGIBLE] = 0
+    return part
 
 
 def _summing_groups(shape: tuple[int, ...], groups: int) -> LinearMap:

@@ -1,7 +1,10 @@
 """Writing ONNX graphs and running them: the one door to onnxruntime."""
 
+import itertools
 import os
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -13,7 +16,8 @@ from onnx import helper, numpy_helper
 
 from core.base.arrays import Floats
 from core.base.processes import usable_cores
-from core.families.onnx.graph import Graph, Operation
+from core.families.onnx.blocking import DOMAIN, BlockedGraph
+from core.families.onnx.graph import Graph, Operation, Shape
 
 Operand = str | float | list[int] | NDArray[Any]
 """A tensor's name, or a constant."""
@@ -76,17 +80,47 @@ class Session:
         return list(self._session.run(list(outputs), inputs))
 
 
+@dataclass(frozen=True)
 class Program:
     """A session that picks what it needs from the tensors at hand."""
 
-    def __init__(self, session: Session, inputs: Sequence[str], outputs: Sequence[str]) -> None:
-        self._session, self._inputs, self._outputs = session, inputs, outputs
+    session: Session
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    blocked: Collection[str] = ()
+    """The inputs and outputs that are in the blocked layout."""
 
-    def __call__(
-        self, tensors: Mapping[str, Floats], outputs: Sequence[str] | None = None
-    ) -> list[Floats]:
-        inputs = {name: tensors[name] for name in self._inputs}
-        return self._session.run(outputs or self._outputs, inputs)
+    def __call__(self, tensors: Mapping[str, Floats]) -> list[Floats]:
+        inputs = {name: tensors[name] for name in self.inputs}
+        for name in inputs.keys() & self.blocked:
+            batch, _, rows, columns, _ = inputs[name].shape
+            inputs[name] = inputs[name].reshape(batch, -1, rows, columns)
+        results = self.session.run(self.outputs, inputs)
+        return [
+            each.reshape(len(each), -1, *each.shape[2:], block_size())
+            if name in self.blocked
+            else each
+            for name, each in zip(self.outputs, results, strict=True)
+        ]
+
+
+@cache
+def block_size() -> int:
+    """Channels in a block; 0 unless blocked operators give here what the plain ones do."""
+    rng, shape = np.random.default_rng(0), (1, 32, 5, 4)
+    given = {"x": rng.random(shape, np.float32)}
+    writer = GraphWriter(Graph((), {}, {}), {})
+    x = writer.input("x", shape)
+    for reads, groups in ((32, 1), (1, 32)):
+        weights = rng.random((32, reads, 3, 3), np.float32) - 0.5
+        x = writer.add("Conv", x, weights, group=groups, pads=[1] * 4)
+        x = writer.add("Relu", writer.add("Add", x, "x"))
+    (wanted,) = writer.program([x], block=0)(given)
+    for block in (16, 8):
+        with suppress(Exception):  # onnxruntime's errors share no base of their own.
+            if np.allclose(writer.program([x], block=block)(given)[0], wanted, atol=1e-3):
+                return block
+    return 0
 
 
 class GraphWriter:
@@ -96,7 +130,7 @@ class GraphWriter:
     takes large weights as inputs too: it runs more slowly, but holds no copy of them.
     """
 
-    def __init__(self, graph: Graph, kept: Collection[str], lean: bool = False) -> None:
+    def __init__(self, graph: Graph, kept: Mapping[str, Floats | None], lean: bool = False) -> None:
         self.graph, self._kept, self._lean = graph, kept, lean
         self._nodes: list[onnx.NodeProto] = []
         self._inputs: dict[str, Sequence[int | None]] = {}
@@ -157,10 +191,48 @@ class GraphWriter:
         product = self.add("Gemm", rows, weights, transB=int(not back))
         return self.add("Reshape", product, [-1, *shape[1:]])
 
-    def program(self, outputs: Sequence[str]) -> Program:
-        large = {name: each for name, each in self._constants.items() if each.size > _SMALL}
+    def program(
+        self, outputs: Sequence[str], may_stay_blocked: bool = False, block: int | None = None
+    ) -> Program:
+        """`block` is by default this machine's, and 0 for plain operators only."""
+        nodes, constants, blocked = self._nodes, self._constants, self._blocked_inputs()
+        if block := block_size() if block is None else block:
+            graph = BlockedGraph(nodes, constants, self._shapes(), blocked, block)
+            nodes, outputs, stays = graph.finished(outputs, may_stay_blocked)
+            constants = graph.constants
+            blocked |= set(itertools.compress(outputs, stays))
+        large = {name: each for name, each in constants.items() if each.size > _SMALL}
+        model = self._model(nodes, constants, outputs).SerializeToString()
+        return Program(Session(model, large), list(self._inputs), outputs, blocked)
+
+    def _blocked_inputs(self) -> set[str]:
+        kept = {name: self._kept.get(name) for name in self._inputs}
+        return {
+            n for n, each in kept.items() if each is not None and each.ndim > len(self._inputs[n])
+        }
+
+    def _shapes(self) -> dict[str, Shape]:
+        """Those that are wholly known."""
+        graph = onnx.shape_inference.infer_shapes(
+            self._model(self._nodes, self._constants, ())
+        ).graph
+        tensors = {each.name: each.type.tensor_type for each in [*graph.input, *graph.value_info]}
+        shapes = {
+            name: tuple(axis.dim_value for axis in tensor.shape.dim)
+            for name, tensor in tensors.items()
+            if tensor.HasField("shape")
+        }
+        known = {name: shape for name, shape in shapes.items() if all(shape)}
+        return known | {name: each.shape for name, each in self._constants.items()}
+
+    def _model(
+        self,
+        nodes: Sequence[onnx.NodeProto],
+        constants: Mapping[str, NDArray[Any]],
+        outputs: Sequence[str],
+    ) -> onnx.ModelProto:
         graph = helper.make_graph(
-            self._nodes,
+            nodes,
             "hmax",
             [
                 helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
@@ -168,13 +240,12 @@ class GraphWriter:
             ],
             [onnx.ValueInfoProto(name=name) for name in dict.fromkeys(outputs)],
             [
-                _external(name, each) if name in large else numpy_helper.from_array(each, name)
-                for name, each in self._constants.items()
+                _external(name, each) if each.size > _SMALL else numpy_helper.from_array(each, name)
+                for name, each in constants.items()
             ],
         )
-        opsets = [helper.make_opsetid("", _OPSET)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
-        return Program(Session(model.SerializeToString(), large), list(self._inputs), outputs)
+        opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid(DOMAIN, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
 
     def _constant(self, value: float | list[int] | NDArray[Any]) -> str:
         key = id(value) if isinstance(value, np.ndarray) else repr(value)

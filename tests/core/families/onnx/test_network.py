@@ -48,7 +48,7 @@ def test_other_preprocessing_shares_the_sessions():
 
 
 def test_a_session_does_not_depend_on_the_arrays_that_it_was_made_from():
-    writer, weights = GraphWriter(Graph((), {}, {}), ()), np.ones(50_000, np.float32)
+    writer, weights = GraphWriter(Graph((), {}, {}), {}), np.ones(50_000, np.float32)
     program = writer.program([writer.add("Mul", writer.input("x", (1,)), weights)])
     weights[:] = 0
     assert program({"x": np.ones(1, np.float32)})[0].all()

@@ -145,6 +145,21 @@ def test_an_operator_shares_as_the_method_says(name, rectified):
     check(net, OPERATORS[name](net, net.relu(first) if rectified else first))
 
 
+@pytest.mark.parametrize("blocked", [True, False])
+def test_wide_maps_give_the_same_in_either_layout(blocked, monkeypatch):
+    """With 16 channels, maps stay in onnxruntime's blocked layout wherever it has one."""
+    if not blocked:
+        monkeypatch.setattr("core.families.onnx.runtime.block_size", lambda: 0)
+    n = Net(seed=int(blocked))
+    x = n.pool("MaxPool", n.relu(n.conv(n.input, 16)), (3, 3), pads=(1, 1, 1, 1))
+    x = n.relu(n.join("Add", n.conv(n.relu(n.conv(x, 16)), 16), x))
+    shortcut = n.conv(x, 16, (1, 1), (2, 2))
+    x = n.relu(n.join("Add", n.conv(n.relu(n.conv(x, 16, strides=(2, 2))), 16), shortcut))
+    last = n.concat(x, swish(n, n.conv(x, 16, group=16)))
+    assert_allclose(check(n, last).activations.responses("stage3"), last.values[0], atol=1e-4)
+    check(n, n.over_places(x, "eq. 10"))
+
+
 @settings(max_examples=12)
 @given(st.data())
 def test_any_window_of_a_convolution(data):
