@@ -81,7 +81,7 @@ class BlockedGraph:
     def _reordered(self, side: str, name: str, **attributes: Any) -> str:
         node = helper.make_node(f"Reorder{side}", [name], [f"{name}:{side}"], **attributes)
         self._write(node, [name], DOMAIN)
-        return node.output[0]
+        return str(node.output[0])
 
     def _took_blocked(self, node: onnx.NodeProto) -> bool:
         """Write the node's blocked form, if it has one that is worth it."""

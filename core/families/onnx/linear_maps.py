@@ -18,6 +18,8 @@ from core.families.onnx.runtime import GraphWriter, Operand
 
 _FEW_CHANNELS = 8
 """onnxruntime rounds a convolution's outputs up to a block, which wastes most of so few."""
+_TILE = 4
+"""Three colours at each pixel of a tile with this side fill whole blocks."""
 
 
 class LinearMap(Protocol):
@@ -180,6 +182,8 @@ class Convolving:
 
     def down(self, writer: GraphWriter, parents: str) -> str:
         few = self.groups == 1 and self.before[1] < _FEW_CHANNELS
+        if few and self.window["strides"] == [2, 2] and not isinstance(self.weights, str):
+            return self._down_by_tile(writer, parents)
         if few or isinstance(self.weights, str):
             extra = [max(-each, 0) for each in self._overhang()]
             attributes = self._attributes() | {"output_padding": extra}
@@ -205,55 +209,94 @@ class Convolving:
         With a stride, children are read through different taps according to their position modulo
         the stride: their phase. Each phase gets one convolution, or none if nothing reads it.
         """
-        weights = np.asarray(self.weights)
-        grouped = weights.reshape(self.groups, -1, *weights.shape[1:])
-        turned = grouped.swapaxes(1, 2).reshape(self.before[1], -1, *weights.shape[2:])
-        phases = np.ndindex(*self.window["strides"])
-        return [self._phase(writer, parents, turned, phase) for phase in phases]
+        strides, turned = self.window["strides"], self._turned()
+        return [
+            self._convolved(writer, parents, turned, [phase], strides)
+            for phase in np.ndindex(*strides)
+        ]
+
+    def _down_by_tile(self, writer: GraphWriter, parents: str) -> str:
+        """To the pixels: one convolution makes every phase of a tile."""
+        tile = [_TILE, _TILE]
+        terms = self._convolved(writer, parents, self._turned(), list(np.ndindex(*tile)), tile)
+        whole = terms[0] if terms else writer.add("Expand", 0.0, list(self._shape(tile, _TILE**2)))
+        return self._spread(writer, whole, tile)
 
     def interleaved(self, writer: GraphWriter, phases: Sequence[Sequence[str]]) -> str:
         """The children's maps, of the terms that make up each phase."""
-        strides, shape = self.window["strides"], self._phase_shape()
+        strides = self.window["strides"]
         parts = [
-            writer.total(terms) if terms else writer.add("Expand", 0.0, list(shape))
+            writer.total(terms) if terms else writer.add("Expand", 0.0, list(self._shape(strides)))
             for terms in phases
         ]
         if len(parts) == 1:
             return parts[0]
-        whole = writer.add("Concat", *parts, axis=1)
-        made = (*shape[:2], shape[2] * strides[0], shape[3] * strides[1])
-        if strides[0] == strides[1]:
-            whole = writer.add("DepthToSpace", whole, blocksize=strides[0])
+        return self._spread(writer, writer.add("Concat", *parts, axis=1), strides)
+
+    def _spread(self, writer: GraphWriter, phases: str, period: list[int]) -> str:
+        """The children's maps, of all their phases one after another along the channels."""
+        shape = self._shape(period)
+        made = (*shape[:2], shape[2] * period[0], shape[3] * period[1])
+        if period[0] == period[1]:
+            whole = writer.add("DepthToSpace", phases, blocksize=period[0])
         else:
-            whole = writer.add("Reshape", whole, [shape[0], *strides, *shape[1:]])
+            whole = writer.add("Reshape", phases, [shape[0], *period, *shape[1:]])
             whole = writer.add("Transpose", whole, perm=[0, 3, 4, 1, 5, 2])
             whole = writer.add("Reshape", whole, list(made))
         return _cropped(writer, whole, made, self.before)
 
-    def _phase_shape(self) -> Shape:
-        sides = zip(self.before[2:], self.window["strides"], strict=True)
-        return (*self.before[:2], *(-(-side // stride) for side, stride in sides))
+    def _shape(self, period: list[int], phases: int = 1) -> Shape:
+        counts = (-(-side // step) for side, step in zip(self.before[2:], period, strict=True))
+        return (self.before[0], phases * self.before[1], *counts)
 
-    def _phase(self, writer: GraphWriter, parents: str, turned: Floats, phase: Shape) -> list[str]:
-        shape, shifts = self._phase_shape(), [self._taps(axis, phase[axis]) for axis in (0, 1)]
-        rows, columns = shifts
-        used = [(y, x) for y in rows for x in columns if turned[..., rows[y], columns[x]].any()]
+    def _turned(self) -> Floats:
+        """The weights by child first."""
+        weights = np.asarray(self.weights)
+        grouped = weights.reshape(self.groups, -1, *weights.shape[1:])
+        return grouped.swapaxes(1, 2).reshape(self.before[1], -1, *weights.shape[2:])
+
+    def _convolved(
+        self,
+        writer: GraphWriter,
+        parents: str,
+        turned: Floats,
+        phases: Sequence[Shape],
+        period: list[int],
+    ) -> list[str]:
+        """One convolution for these phases of a `period`, which is a multiple of the strides."""
+        used = [
+            (number, (y, x), turned[..., row, column])
+            for number, phase in enumerate(phases)
+            for y, row in self._taps(0, phase[0]).items()
+            for x, column in self._taps(1, phase[1]).items()
+            if turned[..., row, column].any()
+        ]
         if not used:
             return []
-        low, high = np.min([(0, 0), *used], axis=0), np.max([(0, 0), *used], axis=0)
-        steps = np.maximum(np.gcd.reduce(used), 1)
-        kernels = np.zeros((*turned.shape[:2], *(high - low) // steps + 1), np.float32)
-        for y, x in used:
-            row, column = ((y, x) - low) // steps
-            kernels[..., row, column] = turned[..., rows[y], columns[x]]
-        ends = high + shape[2:] - self.after[2:]
-        pads = [*(-low).tolist(), *ends.clip(0).tolist()]
-        window = {"pads": pads, "dilations": steps.tolist(), "group": self.groups}
-        made = (*shape[:2], *(shape[2:] - ends.clip(None, 0)))
-        return [_cropped(writer, writer.add("Conv", parents, kernels, **window), made, shape)]
+        shifts = [(0, 0), *(shift for _, shift, _ in used)]
+        low, high = np.min(shifts, axis=0), np.max(shifts, axis=0)
+        steps = np.maximum(np.gcd.reduce(shifts), 1)
+        kernels = np.zeros((len(phases), *turned.shape[:2], *(high - low) // steps + 1), np.float32)
+        for number, shift, weights in used:
+            row, column = (shift - low) // steps
+            kernels[number, ..., row, column] = weights
+        shape = self._shape(period, len(phases))
+        strides = np.floor_divide(period, self.window["strides"])
+        ends = np.subtract(shape[2:], 1) * strides + high + 1 - self.after[2:]
+        result = writer.add(
+            "Conv",
+            parents,
+            kernels.reshape(-1, *kernels.shape[2:]),
+            pads=[*(-low).tolist(), *ends.clip(0).tolist()],
+            strides=strides.tolist(),
+            dilations=steps.tolist(),
+            group=self.groups,
+        )
+        made = (*shape[:2], *(shape[2:] + (-ends).clip(0) // strides))
+        return [_cropped(writer, result, made, shape)]
 
     def _taps(self, axis: int, phase: int) -> dict[int, int]:
-        """For child `j * stride + phase`: by each shift, the tap of the parent `j + shift`."""
+        """By each parent's position, the tap through which it reads the child at `phase`."""
         size, stride, dilation, pad = (
             self.window[name][axis] for name in ("kernel_shape", "strides", "dilations", "pads")
         )

@@ -99,6 +99,7 @@ OPERATORS = {
     "batch norm folded": lambda n, x: n.relu(n.conv(x, norm=True)),
     "padding apart": lambda n, x: n.conv(x, pads=[0, 0, 1, 1], strides=(2, 2), lone_pad=True),
     "depthwise": lambda n, x: n.relu(n.conv(x, 8, group=4, strides=(2, 2), bias=1)),
+    "stem": lambda n, x: n.relu(n.conv(x, 16, (5, 4), (2, 2), [2, 0, 1, 0])),
     "wide and strided": lambda n, x: n.relu(n.conv(n.relu(n.conv(x, 8)), strides=(2, 2))),
     "sparse shortcut": lambda n, x: n.conv(n.conv(x, 8), kernel=(1, 1), strides=(2, 2)),
     "maximum": lambda n, x: n.pool("MaxPool", x, (3, 3), pads=(1, 1, 1, 1)),
@@ -168,7 +169,7 @@ def test_any_window_of_a_convolution(data):
 
     net, kernel = Net(seed=data.draw(st.integers(0, 99))), pair(1, 3)
     pads = [data.draw(st.integers(0, side - 1)) for side in kernel * 2]
-    channels, group = data.draw(st.sampled_from([(4, 1), (8, 1), (8, 2), (4, 4)]))
+    channels, group = data.draw(st.sampled_from([(3, 1), (8, 1), (16, 1), (8, 2), (4, 4)]))
     x = net.relu(net.conv(net.input, channels, (1, 1)))
     last = net.conv(x, 4, kernel, pair(1, 3), pads, pair(1, 2), group)
     why = check(net, net.relu(last))
