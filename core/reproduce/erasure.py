@@ -22,9 +22,10 @@ from core.base.workers import map_in_workers
 from core.data.datasets import Sample
 from core.families.hmax.rules import RULES
 from core.model.model import Model
-from core.reproduce.experiment import Row, held_out
+from core.reproduce.experiment import PAIRS, Row, held_out, pair_model
 
-_TITLE = "Do the maps tell the truth? (means over {} held-out photos)"
+_TITLE = "Do the maps tell the truth? (means over {} held-out photos of {})"
+_HELD_OUT = 30
 _MAPS = {rule: f"{rule} rule" for rule in RULES} | {
     name: f"{name} map" for name in (MEASURED, "random")
 }
@@ -37,8 +38,17 @@ def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
     return rows_for(held_out(caltech, model).samples, model, progress)
 
 
+def other_pair_rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
+    """Prediction and slope for the classes on which nothing was chosen."""
+    found = []
+    for pair in PAIRS[1:]:
+        trained = pair_model(caltech, pair, model.network.feature_count, _HELD_OUT, progress)
+        found += rows_for(held_out(caltech, trained).samples, trained, progress)
+    return [row for row in found if row.measure.startswith(("Prediction", "Slope"))]
+
+
 def rows_for(samples: tuple[Sample, ...], model: Model, progress: OnProgress) -> list[Row]:
-    title = _TITLE.format(len(samples))
+    title = _TITLE.format(len(samples), " and ".join(model.task().classes))
     results = map_in_workers(_measure, [sample.path for sample in samples], model, batch=1)
     each = list(tracked(results, "Erasing parts of photos", len(samples), progress))
     mean = {key: fmean(figures[key] for figures in each) for key in each[0]}

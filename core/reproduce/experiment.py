@@ -4,16 +4,22 @@ An experiment is a module with `rows(caltech, model, progress) -> list[Row]`, wh
 the 101_ObjectCategories folder and `model` the chair-against-dalmatian model.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.base.errors import DatasetError
 from core.base.files import content_hash
+from core.base.progress import OnProgress
 from core.data.datasets import Dataset
 from core.data.scanning import scan_dataset
 from core.model.model import Model
+from core.training.options import TrainingOptions
+from core.training.pipeline import train
 
 CLASSES = ("chair", "dalmatian")
+PAIRS = (CLASSES, ("elephant", "kangaroo"), ("airplanes", "Motorbikes"))
+_TRAINED = 30
 
 
 @dataclass(frozen=True)
@@ -38,3 +44,13 @@ def held_out(folder: Path, model: Model) -> Dataset:
     if {each.label for each in kept} != set(task.classes):
         raise DatasetError(folder, "lacks the model's held-out photos; use Caltech101 unchanged")
     return replace(dataset, samples=kept)
+
+
+def pair_model(
+    caltech: Path, pair: Sequence[str], kernels: int, most_held_out: int, progress: OnProgress
+) -> Model:
+    """Trained on 30 of each class's first photos, with the rest of those held out."""
+    photos = scan_dataset(caltech, pair)
+    first = (each for label in pair for each in photos.of_class(label)[: _TRAINED + most_held_out])
+    options = TrainingOptions(kernels=kernels, per_class=_TRAINED)
+    return train(replace(photos, samples=tuple(first)), pair, options, progress).model

@@ -23,6 +23,7 @@ _ON_PHOTOS = {
     "seeds": seeds.rows,
     "side-by-side": side_by_side_rows,
     "erasure": erasure.rows,
+    "prediction": erasure.other_pair_rows,
     "shortcuts": shortcuts.rows,
 }
 DRAWN_EXPERIMENTS = ("shapes", "sharing")

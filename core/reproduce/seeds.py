@@ -1,7 +1,6 @@
 """Do the audit's verdicts on real photos survive another draw of donors?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from core.analysis.audit import wording
@@ -9,15 +8,11 @@ from core.analysis.audit.cases import Audit, Tally, summarise
 from core.analysis.audit.running import run_audit, with_seed
 from core.base.errors import DatasetError
 from core.base.progress import OnProgress
-from core.data.scanning import scan_dataset
 from core.model.model import Model
-from core.reproduce.experiment import Row, held_out
-from core.training.options import TrainingOptions
-from core.training.pipeline import train
+from core.reproduce.experiment import PAIRS, Row, held_out, pair_model
 
-PAIRS = (("chair", "dalmatian"), ("elephant", "kangaroo"), ("airplanes", "Motorbikes"))
 SEEDS = 5
-_TRAINED, _MOST_AUDITED = 30, 60
+_MOST_AUDITED = 60
 """Photos of a class."""
 
 
@@ -27,10 +22,7 @@ def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
 
 
 def _audit(caltech: Path, pair: Sequence[str], kernels: int, progress: OnProgress) -> Audit:
-    photos = scan_dataset(caltech, pair)
-    first = (each for label in pair for each in photos.of_class(label)[: _TRAINED + _MOST_AUDITED])
-    options = TrainingOptions(kernels=kernels, per_class=_TRAINED)
-    model = train(replace(photos, samples=tuple(first)), pair, options, progress).model
+    model = pair_model(caltech, pair, kernels, _MOST_AUDITED, progress)
     audit = run_audit(held_out(caltech, model), model, progress=progress)
     if not summarise(audit).driven.total:
         raise DatasetError(caltech, "has no outlines; keep Caltech101's Annotations beside it")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from core.analysis.measured_map import MEASURED, measure_map
 from core.base.text import percent, signed
 from core.imaging.pictures import network_input
 from core.model.task import verdict_word
@@ -29,6 +30,7 @@ _SIMPLE = (
     "probability",
     "red",
     "blue",
+    "elsewhere",
     "score_without_backdrop",
     "verdict_without_backdrop",
 )
@@ -58,12 +60,18 @@ def caption_values(
     away costs one more forward pass. A part that the scene lacks gets no value.
     """
     scene, size = step.scene, model.network.input
+    measured = step.rule == MEASURED or not model.network.layers
     why = explanation or model.explain(
-        network_input(render_scene(scene), size), step.rule, step.task, step.classes
+        network_input(render_scene(scene), size),
+        None if measured else step.rule,
+        step.task,
+        step.classes,
     )
-    values = explained_values(
-        scene, why, shares(scene, why.pixels, size) if why.network.layers else None
-    )
+    shared = None
+    if "{share:" in step.caption:
+        found = measure_map(model, why.image, why.task.name, why.classes) if measured else why
+        shared = shares(scene, found.pixels, size)
+    values = explained_values(scene, why, shared)
     values |= removal_values(step.caption, scene, model, why)
     return {name: values[name] for name in _PLACEHOLDER.findall(step.caption) if name in values}
 
@@ -74,6 +82,7 @@ def explained_values(scene: Scene, why: "Explanation", shared: PartValues | None
         "verdict": verdict_word(why.verdict),
         "score": why.score,
         "probability": why.verdict.probability,
+        "elsewhere": why.elsewhere,
         "red": why.classes[0],
         "blue": why.classes[1],
         **{

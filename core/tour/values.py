@@ -42,6 +42,7 @@ class TourStep:
     Attributes:
         caption: Plain text, which may hold placeholders such as {score}; see `caption_values`.
         model: The key of a bundled model, or None for `own_model`, or else the open one.
+        rule: One of the network's rules, or "measured" for the measured map.
         layer: The layer whose map is shown, or "image" for the scene without a map.
         task: As for `Model.explain`.
         classes: The pair (red, blue), as for `Model.explain`.

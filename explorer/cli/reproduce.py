@@ -26,7 +26,8 @@ def register(subparsers: cli.Subparsers) -> None:
     text = "write reproduce.md and reproduce.csv here"
     parser.add_argument("--out", type=cli.path, metavar="DIR", help=text)
     text = (
-        "some of: shapes, accuracy, backgrounds, seeds, side-by-side, erasure, shortcuts, sharing"
+        "some of: shapes, accuracy, backgrounds, seeds, side-by-side, erasure, prediction, "
+        "shortcuts, sharing"
     )
     parser.add_argument("--only", nargs="+", metavar="NAME", help=text)
 

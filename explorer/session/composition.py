@@ -355,12 +355,14 @@ def scene_of(explained: ExplainedPicture) -> Scene:
 
 
 def written_shares(explained: ExplainedPicture) -> PartValues | None:
-    """As bars, tags and captions write them. None if the network can only score."""
+    """As bars, tags and captions write them. Those of a measured map add up to nothing."""
     shares, why = explained.shares, explained.why
+    if explained.measured:
+        return shares
     return shares and rounded_shares(shares, why.score, why.bias, why.elsewhere)
 
 
 def _is_blank(explained: ExplainedPicture) -> bool:
     scene = scene_of(explained)
     bare = scene.backdrop.kind == "plain" and not (scene.objects or scene.strokes)
-    return bare or (bool(explained.shares) and np.abs(explained.why.pixels).sum().item() < _FAINT)
+    return bare or (not explained.measured and np.abs(explained.why.pixels).sum().item() < _FAINT)

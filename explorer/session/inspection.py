@@ -5,6 +5,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
+from core.analysis.measured_map import MeasuredMap
 from core.base.arrays import Bytes
 from core.base.errors import HmaxError
 from core.model.nodes import Node
@@ -19,6 +20,7 @@ from explorer.state.explained import (
     Source,
     explain_picture,
     may_draft,
+    measure_more,
 )
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import Look, View
@@ -36,7 +38,7 @@ class Inspection(QObject):
     """
 
     changed = pyqtSignal()
-    """`explained`, `failure` or `busy` changed."""
+    """`explained`, `failure`, `busy` or `measuring` changed."""
     moved = pyqtSignal()
     """`live_pixels` changed."""
     view_changed = pyqtSignal()
@@ -55,6 +57,14 @@ class Inspection(QObject):
         self.explained: ExplainedPicture | None = None
         self.failure: str | None = None
         self.live_pixels: Bytes | None = None
+        self.measuring = False
+        """Whether the measured map on show is still filling in."""
+        self.former_classes: tuple[str, str] | None = None
+        """Among many classes: what red and blue meant just before, if that was something else."""
+        self._coloured: tuple[Source, tuple[str, str]] | None = None
+        self._traced_rule = view.rule if not view.measured else ""
+        self._known: tuple[ExplainRequest, MeasuredMap] | None = None
+        self._erasures = Channel(jobs.details, self)
         self._models, self._messages = models, messages
         self._own_model: ModelSelection | None = None
         self._request: ExplainRequest | None = None
@@ -89,6 +99,7 @@ class Inspection(QObject):
     def clear(self) -> None:
         """Show nothing, until the next `show`."""
         self._channel.cancel()
+        self._stop_measuring()
         self.source = self.explained = self.failure = self.live_pixels = self._request = None
         self.changed.emit()
 
@@ -107,9 +118,26 @@ class Inspection(QObject):
             self._ask(trailing=True)
 
     def set_view(self, **changes: Any) -> None:
+        """Asking for what only a rule can show leaves the measured map for the last rule."""
+        if self._wanted.measured and "rule" not in changes and View(**changes).needs_layers:
+            changes["rule"] = self._traced_rule
         self._wanted = replace(self._wanted, **changes)
+        if not self._wanted.measured:
+            self._traced_rule = self._wanted.rule
         if self._wanted.fitted(self.network) != self.view:
             self._follow_view()
+
+    def leave_measured(self) -> None:
+        """Go back to the last rule, as nodes belong to no measured map."""
+        if self._wanted.measured:
+            self.set_view(rule=self._traced_rule)
+
+    def set_measuring(self, going: bool) -> None:
+        """Cancel the measured map, which stays as far as it came, or go on with it."""
+        self._stop_measuring()
+        if going:
+            self._measure()
+        self.changed.emit()
 
     def set_look(self, **changes: Any) -> None:
         if (look := replace(self.look, **changes)) != self.look:
@@ -148,6 +176,7 @@ class Inspection(QObject):
     def _ask(self, trailing: bool = False, draft: bool = False) -> None:
         if self.source is None:
             return
+        self._stop_measuring()
         request = self._request = ExplainRequest(
             self.source, self.model_selection, self.view, self.only, draft
         )
@@ -168,10 +197,41 @@ class Inspection(QObject):
         self.explained, self.failure = explained, None
         if explained.request is self._request:
             self.live_pixels = None
+        self._note_colours(explained)
+        self._measure()
         self.changed.emit()
+
+    def _note_colours(self, explained: ExplainedPicture) -> None:
+        source, why = explained.request.source, explained.why
+        before, self._coloured = self._coloured, (source, why.classes)
+        if before is None or len(why.task.classes) == 2:
+            self.former_classes = None
+        elif before[1] != why.classes:
+            self.former_classes = before[1]
+        elif before[0] is not source:
+            self.former_classes = None
+
+    def _measure(self) -> None:
+        """Take one more stint, from wherever an earlier look at this map left off."""
+        explained, self.measuring = self.explained, False
+        if not (explained and explained.measured and explained.request is self._request):
+            return
+        known = explained.measured
+        if known.falls:
+            self._known = (explained.request, known)
+        elif self._known and self._known[0].explains_as(explained.request):
+            known = self._known[1]
+        if explained.unfinished:
+            self.measuring = True
+            self._erasures.request(lambda: measure_more(explained, known), self._accept, self._fail)
+
+    def _stop_measuring(self) -> None:
+        self._erasures.cancel()
+        self.measuring = False
 
     def _fail(self, error: Exception) -> None:
         self._grace.stop()
+        self._stop_measuring()
         self.explained, self.failure, self.live_pixels = None, describe_failure(error), None
         self.changed.emit()
         if not isinstance(error, HmaxError):

@@ -33,6 +33,7 @@ class Selection(QObject):
         self._subject: object = None
         self._on_arrival: Node | None = None
         inspection.changed.connect(self._follow_explanation)
+        inspection.view_changed.connect(self._follow_view)
 
     @property
     def target(self) -> Target | None:
@@ -72,9 +73,11 @@ class Selection(QObject):
 
     def _move(self, history: History[Target | None], show_layer: bool) -> None:
         explained = self.inspection.explained
-        if history is self.history or explained is None or not explained.why.network.layers:
+        if history is self.history or explained is None:
             return
         self.history = history
+        if isinstance(self.target, Node):
+            self.inspection.leave_measured()
         self.alone &= isinstance(self.target, Node)
         self._apply_alone()
         follows = show_layer and not self.alone and self.inspection.view.layer != ALL
@@ -96,8 +99,17 @@ class Selection(QObject):
                 self._apply_alone()
             if self._on_arrival and not self.inspection.busy:
                 node, self._on_arrival = self._on_arrival, None
-                self.walk_to(node)
+                if explained.why.network.layers:
+                    self.walk_to(node)
         if not (explained and self.details and self.details.explained.why is explained.why):
+            self._refresh()
+        elif explained.measured:
+            self.changed.emit()  # What the map claims for a box grows with it.
+
+    def _follow_view(self) -> None:
+        if self.inspection.view.measured and isinstance(self.target, Node):
+            self.history, self.alone = self.history.visit(None), False
+            self._apply_alone()
             self._refresh()
 
     def _refresh(self) -> None:

@@ -18,7 +18,7 @@ from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.session.models import select_bundled, select_file
 from explorer.state.explained import ExplainedPicture, Frame
 from explorer.state.model_selection import ModelSelection
-from explorer.state.view import ALL, IMAGE, View, nearest_map
+from explorer.state.view import ALL, IMAGE, View, map_hints, nearest_map
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class StepModels:
         step = replace(step, task=selection.task.name, classes=selection.classes)
         if _lacking(step, network := selection.model.network):
             view = step_view(step, network)
-            step = replace(step, layer=view.layer, rule=view.rule or step.rule)
+            step = replace(step, layer=view.layer, rule=view.rule)
         for key, each in self._bundled.items():
             if selection.model is each.model:
                 return replace(step, model=key, own_model=None)
@@ -187,7 +187,9 @@ class StepPlayer(QObject):
 
     def _is_edited(self, current: ShownStep, explained: ExplainedPicture | None) -> bool:
         made = current.step.scene, current.view.rule
-        trailing = explained is not None and (scene_of(explained), explained.why.rule) != made
+        trailing = (
+            explained is not None and (scene_of(explained), explained.request.view.rule) != made
+        )
         return trailing or self.composition.scene != current.step.scene
 
     def _score_removals(self, explained: ExplainedPicture | None, caption: str) -> None:
@@ -215,7 +217,7 @@ def step_view(step: TourStep, network: Network) -> View:
 
 
 def _lacking(step: TourStep, network: Network) -> list[str]:
-    has_layer = step.layer in (IMAGE, *(layer.name for layer in network.layers))
-    has_rule = step.rule in network.rules or not network.rules
+    has_layer = step.layer in (IMAGE, PIXELS, *(layer.name for layer in network.layers))
+    has_rule = step.rule in map_hints(network) or not network.rules
     wanted = (("layer", step.layer, has_layer), ("rule", step.rule, has_rule))
     return [f"{noun} “{name[:24]}”" for noun, name, there in wanted if not there]

@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import (
 )
 
 from core.model.network import Network
+from explorer.state.view import map_hints, question_of
 from explorer.state.words import CLEAR_ZERO
 from explorer.widgets.controls import button, column, described, row
 from explorer.widgets.theme import theme
@@ -26,12 +27,12 @@ Yellow and orange are weaker red, and turquoise is weaker blue.
 Green (white in the colour-blind palette) is no evidence.</p>
 <p><b>View &gt; {clear}</b> (Z) leaves the green out, on screen and in exported figures.
 Compose and the tour begin that way. Under a map the picture is grey, so colour only ever means
-evidence. Every layer's map adds up to the score, less any bias.</p>
+evidence. Every layer's map adds up to the score, less any bias and what is found elsewhere too.</p>
 <h3>Layers</h3><ul>{layers}</ul>
-<h3>Rules</h3><ul>{rules}</ul>
+{rules}
 <h3>What a map cannot tell</h3>
-<ul><li>It shows where the score came from, not what would happen without that part: another
-patch may take over. Compose and Audit run that experiment.</li>
+<ul><li>Where the score came from is not what would happen without that part: another patch may
+take over. Drag a box to run that experiment.</li>
 <li>A high score does not mean that the object is there. Plain stripes can outscore a photo.</li>
 <li>Each picture gets its own colour scale unless you lock it.</li></ul>
 """
@@ -63,7 +64,10 @@ class HelpPage(QDialog):
 def show_reading_guide(parent: QWidget, network: Network) -> None:
     layers = _items(layer.hint for layer in network.map_layers)
     colours = {"red": theme.colours.red, "blue": theme.colours.blue}
-    rules = _items(network.rules.values())
+    hints: dict[str, list[str]] = {}
+    for rule, hint in map_hints(network).items():
+        hints.setdefault(question_of(network, rule), []).append(hint)
+    rules = "".join(f"<h3>{asked}</h3><ul>{_items(each)}</ul>" for asked, each in hints.items())
     body = _READING.format(layers=layers, rules=rules, clear=CLEAR_ZERO, **colours)
     HelpPage(parent, "How to Read a Map", body).show()
 

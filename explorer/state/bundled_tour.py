@@ -6,6 +6,7 @@ import numpy as np
 
 from core import scene as sc
 from core.analysis.audit.planting import streaks
+from core.analysis.measured_map import MEASURED
 from core.base.arrays import Bytes
 from core.imaging.pictures import picture_from_array
 from core.reproduce import shapes
@@ -105,6 +106,23 @@ def _tracing() -> list[TourStep]:
             "one score hides a tug of war.\nDrag one, or make it larger.",
             both,
         ),
+        TourStep(
+            "What would be missed?",
+            "Without the dog, the score only goes to {score_without:dalmatian}. "
+            "This map keeps just what no other place could supply: "
+            "the dog has {share:dalmatian}.",
+            both,
+            model="default",
+            rule="decisive",
+        ),
+        TourStep(
+            "Or simply try it",
+            "Erase one window after another, and map what the score loses.\n"
+            "That works for any model, but adds up to nothing.",
+            both,
+            model="default",
+            rule=MEASURED,
+        ),
     ]
 
 
@@ -148,7 +166,7 @@ def _fooling() -> list[TourStep]:
         ),
         _step(
             "What to take away",
-            "A map shows where a score came from. Taking a part away shows what it does.\n"
+            "Where a score came from is one question. What would be missed is another.\n"
             "Questions? Let us move things and see.",
             _with(_with(_empty(), "chair", 0.76, 0.27, 0.9), "dalmatian", 0.6, 0.72, 0.9),
         ),

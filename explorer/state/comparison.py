@@ -36,4 +36,5 @@ def view_warning(pinned: ExplainedPicture, current: ExplainedPicture) -> str:
         return ""
     if own.layer != other.layer:
         return "The pinned model's network has no such map."
-    return f"The pinned side uses the {own.rule} rule." if own.rule != other.rule else ""
+    used = "the measured map" if own.measured else f"the {own.rule} rule"
+    return f"The pinned side uses {used}." if own.rule != other.rule else ""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from core.analysis.measured_map import erased_scores
 from core.base.arrays import Floats
 from core.base.geometry import Box
 from core.model.explanation import Explanation
@@ -44,7 +45,10 @@ class NodeDetails:
 class BoxDetails:
     explained: ExplainedPicture
     target: Box
-    by_feature: Floats
+    by_feature: Floats | None
+    """What each feature puts there; None under the measured map."""
+    erased: float
+    """The real score with the box erased."""
 
 
 Details = NodeDetails | BoxDetails
@@ -53,7 +57,10 @@ Details = NodeDetails | BoxDetails
 def details_of(explained: ExplainedPicture, target: Target) -> Details:
     why = explained.why
     if isinstance(target, Box):
-        return BoxDetails(explained, target, why.evidence_in(target))
+        model, task = explained.request.model_selection.model, why.task.name
+        (erased,) = erased_scores(model, why.image, [target], task, why.classes)
+        inside = None if explained.measured else why.evidence_in(target)
+        return BoxDetails(explained, target, inside, erased)
     by_feature = why.evidence_in(why.receptive_field(target)) if target.layer == PIXELS else None
     facts = why.value(target), why.contribution(target), why.children(target), why.parents(target)
     return NodeDetails(explained, target, *facts, _neighbours(why, target), by_feature)

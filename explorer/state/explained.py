@@ -1,9 +1,11 @@
 """A request to explain a picture, and its whole answer: picture, explanation and maps."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from core.analysis.measured_map import MeasuredMap, measure_further
 from core.base.arrays import Bytes, Floats
 from core.gallery.scoring import picture_of
 from core.imaging.input_spec import InputSpec
@@ -14,12 +16,15 @@ from core.model.network import PIXELS, Network
 from core.model.nodes import Node
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import (
+    IMAGE,
     View,
     mapped_layers,
 )
 
 if TYPE_CHECKING:
     from core.scene import PartValues, Scene
+
+_STINT_SECONDS = 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,8 @@ class ExplainRequest:
     only: Node | None = None
     """Map this node's contribution alone."""
     draft: bool = False
-    """Go no further back than the last map, which stands in for the pixels and gives the shares."""
+    """Go no further back than the last map, which stands in for the pixels and gives the shares.
+    A measured map waits."""
 
     def explains_as(self, other: "ExplainRequest") -> bool:
         """Whether both have the same explanation, however they map it."""
@@ -60,11 +66,24 @@ class ExplainedPicture:
     maps: tuple[LayerMap, ...]
     trained_on: bool
     shares: "PartValues | None" = None
-    """For a scene: the evidence on each of its parts, unless the network can only score."""
+    """For a scene: the evidence on each of its parts, unless the map is unfinished."""
+    measured: MeasuredMap | None = None
+    """In a view of the measured map, as much as is known of it. `why` then has the default rule."""
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether a measured map is on show that still lacks windows."""
+        wanted = self.request.view.layer != IMAGE and not self.request.draft
+        return wanted and self.measured is not None and not self.measured.complete
 
 
 def may_draft(network: Network, view: View) -> bool:
-    """Whether the last map would come sooner than the pixels, and can stand in for this view."""
+    """Whether the last map would come sooner than the pixels, and can stand in for this view.
+
+    The measured map has no stand-in, but is too slow for a drag.
+    """
+    if view.measured:
+        return True
     plain = network.slow_way_back and network.layers and not (view.split or view.responses)
     return bool(plain) and view.layer in (PIXELS, network.map_layers[0].name)
 
@@ -78,6 +97,10 @@ def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -
         same = None
     picture = same.picture if same else _picture(source, network.input)
     why = _explanation(request, picture, same, earlier)
+    trained_on = model_selection.model.trained_on(picture.content_hash, model_selection.task_name)
+    if view.measured:
+        nothing = MeasuredMap(why.image, why.classes, why.score)
+        return ExplainedPicture(request, picture, why, (), trained_on, measured=nothing)
     mapped = why.only(request.only) if request.only and not view.responses else why
     layer = network.map_layers[0].name if request.draft else view.layer
     maps = [
@@ -87,11 +110,25 @@ def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -
     ]
     if not isinstance(source, Frame):
         _ = why.totals  # Cached here, so that the window's thread need not sum a million nodes.
-    trained_on = model_selection.model.trained_on(picture.content_hash, model_selection.task_name)
     shares = None
-    if isinstance(source, Frame) and network.layers:
+    if isinstance(source, Frame):
         shares = _shares(source.scene, why, maps[0].per_pixel() if request.draft else why.pixels)
     return ExplainedPicture(request, picture, why, tuple(maps), trained_on, shares)
+
+
+def measure_more(explained: ExplainedPicture, known: MeasuredMap) -> ExplainedPicture:
+    """The answer with `known` carried on for a moment, so that the thread is soon free again."""
+    source, selection = explained.request.source, explained.request.model_selection
+    why, until = explained.why, time.monotonic() + _STINT_SECONDS
+    found = known
+    for found in measure_further(known, selection.model, selection.task_name):  # noqa: B007
+        if time.monotonic() > until:
+            break
+    shares = None
+    if isinstance(source, Frame) and found.complete:
+        shares = _shares(source.scene, why, found.pixels)
+    maps = (found.layer_map(why.network.input),)
+    return replace(explained, maps=maps, shares=shares, measured=found)
 
 
 def _shares(scene: "Scene", why: Explanation, pixels: Floats) -> "PartValues":
@@ -115,7 +152,8 @@ def _explanation(
     same: ExplainedPicture | None,
     earlier: ExplainedPicture | None,
 ) -> Explanation:
-    model_selection, rule = request.model_selection, request.view.rule
+    model_selection, view = request.model_selection, request.view
+    rule = model_selection.model.network.checked_rule(None if view.measured else view.rule)
     if same and same.why.network is model_selection.model.network:
         if request.explains_as(same.request):
             return same.why

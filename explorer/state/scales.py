@@ -76,7 +76,8 @@ class Scales:
         request = answers[0].request
         view, whole = request.view, request.only is None
         kind = (layer, maps[0].grid, view.split, view.rule, whole)
-        if kind not in self._limits:
-            least = 1.0 if whole else 1e-9  # One node's part is tiny by nature.
-            self._limits[kind] = max(fitting_limit(group, least) for group in groups if group)
-        return contribution_scale(self._limits[kind], palette)
+        least = 1.0 if whole else 1e-9  # One node's part is tiny by nature.
+        limit = self._limits.get(kind) or max(fitting_limit(each, least) for each in groups if each)
+        if not any(each.unfinished for each in answers):
+            self._limits[kind] = limit
+        return contribution_scale(limit, palette)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from core.analysis.measured_map import MEASURED
 from core.model.network import PIXELS, Network
 
 IMAGE = "image"
@@ -12,7 +13,13 @@ _HINTS = {
     ALL: "Every layer side by side. Each holds the same total, spread more finely.",
 }
 _ALL_RESPONSES = "Each layer's strongest response at each place. Responses favour no class."
-_SCORE_ONLY = "This network can only score: its layers cannot be traced back."
+_SCORE_ONLY = "This network can only score, so its one map is measured by erasing."
+_MEASURED = (
+    "The measured map: what erasing each part really takes from the score. "
+    "It does not add up to the score."
+)
+
+CAME_FROM, MISSED = QUESTIONS = ("Where the score came from", "What would be missed")
 
 
 @dataclass(frozen=True)
@@ -22,15 +29,26 @@ class View:
     layer: str = PIXELS
     """A layer's name, `IMAGE` or `ALL`."""
     rule: str = ""
-    """Empty for the network's first."""
+    """One of the network's rules, or `MEASURED`; empty for the first."""
     split: str | None = None
     responses: bool = False
 
+    @property
+    def measured(self) -> bool:
+        return self.rule == MEASURED
+
+    @property
+    def needs_layers(self) -> bool:
+        """Whether it shows something that the measured map lacks."""
+        return self.layer not in (IMAGE, PIXELS) or self.responses
+
     def fitted(self, network: Network) -> "View":
         """The nearest view that the network offers."""
-        titles = layer_titles(network)
-        layer = next(each for each in (self.layer, PIXELS, IMAGE) if each in titles)
-        rule = self.rule if self.rule in network.rules else network.checked_rule(None)
+        offered = map_hints(network)
+        rule = self.rule if self.rule in offered else next(iter(offered))
+        if rule == MEASURED:
+            return View(IMAGE if self.layer == IMAGE else PIXELS, rule)
+        layer = self.layer if self.layer in layer_titles(network) else PIXELS
         split = self.split if self.split in split_axes(network, layer) else None
         return replace(self, layer=layer, rule=rule, split=split)
 
@@ -47,10 +65,24 @@ class Look:
     """Whether each kind of map keeps the colour scale that it had when first shown."""
 
 
+def map_hints(network: Network) -> dict[str, str]:
+    """A line for every value that `View.rule` can take."""
+    return {**network.rules, MEASURED: _MEASURED}
+
+
+def question_of(network: Network, rule: str) -> str:
+    """The one of the `QUESTIONS` that a map answers."""
+    return MISSED if rule in (MEASURED, *network.predictive_rules) else CAME_FROM
+
+
+def map_title(network: Network, rule: str) -> str:
+    return f"{question_of(network, rule)} ({rule})"
+
+
 def layer_titles(network: Network) -> dict[str, str]:
     """Every value that `View.layer` can take, in the order in which the user steps through."""
     titles = {layer.name: layer.title for layer in network.map_layers}
-    return {IMAGE: "Image", **titles, **({ALL: "All"} if titles else {})}
+    return {IMAGE: "Image", **titles, **({ALL: "All"} if titles else {PIXELS: "Map"})}
 
 
 def layer_hint(network: Network, layer: str, responses: bool = False) -> str:
@@ -69,7 +101,7 @@ def mapped_layers(network: Network, layer: str) -> list[str]:
 
 
 def split_axes(network: Network, layer: str) -> tuple[str, ...]:
-    return () if layer in (IMAGE, ALL) else network.layer(layer).split_axes
+    return () if layer in (IMAGE, PIXELS, ALL) else network.layer(layer).split_axes
 
 
 def nearest_map(network: Network, layer: str) -> str:

@@ -2,7 +2,7 @@
 
 from core.base.text import signed
 from core.model.explanation import Explanation
-from core.model.task import verdict_word
+from core.model.task import Verdict
 from explorer.state.explained import ExplainedPicture
 from explorer.state.model_selection import ModelSelection
 
@@ -17,8 +17,12 @@ def model_words(model_selection: ModelSelection) -> str:
     return f"{words}, {off:,} of the {model.network.feature_noun}s off" if off else words
 
 
+def verdict_name(verdict: Verdict) -> str:
+    return f"undecided, {verdict.label} ahead" if verdict.undecided else verdict.label
+
+
 def verdict_words(explained: ExplainedPicture) -> str:
-    return f"{verdict_word(explained.why.verdict)} {signed(explained.why.score)}"
+    return f"{verdict_name(explained.why.verdict)} {signed(explained.why.score)}"
 
 
 def colour_words(classes: tuple[str, str], palette: str, clear_zero: bool) -> str:
@@ -29,3 +33,18 @@ def colour_words(classes: tuple[str, str], palette: str, clear_zero: bool) -> st
 def short_pair(why: Explanation) -> tuple[str, str]:
     """(red, blue), without any list of synonyms."""
     return why.task.short_name(why.classes[0]), why.task.short_name(why.classes[1])
+def missed_words(explained: ExplainedPicture) -> str:
+    """The colours of a map of what would be missed."""
+    red, blue = short_pair(explained.why)
+    colours = f"Erase red and {red} loses; erase blue and {blue} does."
+    if not explained.measured:
+        return f"{colours} Drag a box to try it."
+    return f"{colours} It does not add up to the score."
+
+
+def new_colour_words(former: tuple[str, str], why: Explanation) -> str:
+    before = (why.task.short_name(name) if name in why.task.classes else name for name in former)
+    return " ".join(
+        f"{colour} still means {new}." if new == old else f"{colour} now means {new}, not {old}."
+        for colour, old, new in zip(("Red", "Blue"), before, short_pair(why), strict=True)
+    )

@@ -76,12 +76,12 @@ class ElidedLabel(QLabel):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         shown = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideRight, self.width()
+            self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width()
         )
         with QPainter(self) as painter:
             if self.colour:
                 painter.setPen(QColor(self.colour))
-            painter.drawText(self.rect(), self.alignment(), shown)
+            painter.drawText(self.contentsRect(), self.alignment(), shown)
 
 
 def button(
@@ -161,6 +161,13 @@ class Segments(QFrame):
 
     def set_current(self, key: str) -> None:
         self.buttons[key].setChecked(True)
+
+    def release(self) -> None:
+        """Leave none down, for a choice that goes on in another row."""
+        self._group.setExclusive(False)
+        for made in self.buttons.values():
+            made.setChecked(False)
+        self._group.setExclusive(True)
 
 
 def row(*parts: Part, spacing: int = 6, margin: int = 0, grow: Part = None) -> QBoxLayout:

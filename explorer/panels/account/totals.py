@@ -27,6 +27,11 @@ from explorer.widgets.controls import (
 from explorer.widgets.theme import theme
 
 _MOST_TOTALS, _MOST_LETTERS = 5, 32
+_NO_SUM = "The measured map does not add up to the score: each part was erased alone."
+_ELSEWHERE_TIP = (
+    "Evidence that another place in the picture would supply if its best place were erased. "
+    "It is part of the score, but lies on no pixel."
+)
 
 
 class _Balance(QWidget):
@@ -60,10 +65,13 @@ class TotalsView(QWidget):
         self._layers: Sequence[LayerInfo] = ()
         self.totals = [self._total_button(place) for place in range(_MOST_TOTALS)]
         self._signs = [label("=", "muted") for _ in self.totals]
+        self.elsewhere = described(label(wrap=True), "Found elsewhere too", _ELSEWHERE_TIP)
         self.bias = label(role="hint", wrap=True)
+        self.measured = label(role="hint", wrap=True)
         equal = [part for pair in zip(self._signs, self.totals, strict=True) for part in pair]
         sides, sums = row(self.for_blue, self.for_red), row(*equal[1:], spacing=0)
-        self.setLayout(column(sides, self._balance, sums, self.bias, spacing=3))
+        lines = (self.elsewhere, self.bias, self.measured)
+        self.setLayout(column(sides, self._balance, sums, *lines, spacing=3))
         inspection.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
         self._refresh()
@@ -79,7 +87,8 @@ class TotalsView(QWidget):
         return made
 
     def _refresh(self) -> None:
-        why = self._inspection.explained.why if self._inspection.explained else None
+        explained = self._inspection.explained
+        why = explained.why if explained else None
         red, blue = self._balance.evidence = why.evidence if why else (0.0, 0.0)
         self._balance.update()
         self.for_red.colour, self.for_blue.colour = theme.colours.red, theme.colours.blue
@@ -89,15 +98,15 @@ class TotalsView(QWidget):
         exact = f"{signed(red, 4)} and {signed(blue, 4)} make {signed(red + blue, 4)}."
         for side in (self.for_red, self.for_blue) if why else ():
             side.setToolTip(plain_tip(f"{side.text()}\nWith more digits, {exact}"))
-        self._show_totals(why)
-        self.bias.setVisible(bool(why and why.bias))
-        if why and why.bias:
-            self.bias.setText(
-                f"A bias of {signed(why.bias)}, from no pixel, makes {signed(why.score)}."
-            )
+        measured = explained.request.view.measured if explained else self._inspection.view.measured
+        network = why.network if why else self._inspection.network
+        self._show_totals(why, () if measured else network.layers)
+        said = (*_lines_apart(why), _NO_SUM * measured) if why else ("", "", "")
+        for line, words in zip((self.elsewhere, self.bias, self.measured), said, strict=True):
+            line.setText(words)
+            line.setVisible(bool(words))
 
-    def _show_totals(self, why: Explanation | None) -> None:
-        layers = (why.network if why else self._inspection.network).layers
+    def _show_totals(self, why: Explanation | None, layers: Sequence[LayerInfo]) -> None:
         crowded = sum(len(layer.title) for layer in layers) > _MOST_LETTERS
         skipping = crowded or len(layers) > _MOST_TOTALS
         self._layers = (*layers[:-1][:2], layers[-1]) if skipping else layers
@@ -111,3 +120,15 @@ class TotalsView(QWidget):
             made.setText(f"{plain_caption(layer.title)}\n{total}")
             tip = f"The sum of all contributions in {layer.title}. Click to see where they lie."
             described(made, f"{layer.title} total", tip)
+
+
+def _lines_apart(why: Explanation) -> tuple[str, str]:
+    """What is found elsewhere too, and the bias: with the layers' total they make the score."""
+    score, bias = signed(why.score), signed(why.bias)
+    # This line takes up the rounding, so that the written numbers add up.
+    rest = round(why.score, 2) - round(why.bias, 2) - round(sum(why.evidence), 2)
+    elsewhere = f"Found elsewhere too: {signed(rest)}" + ("" if why.bias else f", making {score}")
+    return (
+        elsewhere if why.elsewhere else "",
+        f"A bias of {bias}, from no pixel, makes {score}." if why.bias else "",
+    )

@@ -3,7 +3,7 @@
 from PyQt6.QtWidgets import QWidget
 
 from core.base.text import signed
-from core.model.task import verdict_sentence, verdict_word
+from core.model.task import verdict_sentence
 from explorer.session.inspection import Inspection
 from explorer.state.explained import ExplainedPicture
 from explorer.state.words import short_pair
@@ -14,6 +14,7 @@ _SCORE_TIP = (
     "The classifier's score: positive for the red class, negative for the blue one. "
     "A high score does not mean that the object is there: plain stripes can outscore a photo."
 )
+_UNDECIDED_TIP = "This class is ahead, but too narrowly to call."
 
 
 class VerdictView(QWidget):
@@ -24,7 +25,10 @@ class VerdictView(QWidget):
         self.score = described(label(role="hero"), "Score", _SCORE_TIP)
         self.sentence = label(wrap=True)
         self.remark = label(role="warning", wrap=True)
-        top = row(self.word, self.score, grow=self.word)
+        self.undecided = described(label("undecided", "warning"), "Undecided", _UNDECIDED_TIP)
+        top = row(
+            self.word, column(None, self.undecided, None, spacing=0), self.score, grow=self.word
+        )
         self.setLayout(column(top, self.sentence, self.remark, spacing=2))
         inspection.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
@@ -37,8 +41,9 @@ class VerdictView(QWidget):
             self.word.setText("no verdict" if self._inspection.failure else "…")
         else:
             self.word.colour = verdict_colour(explained)
-            self.word.setText(verdict_word(explained.why.verdict))
+            self.word.setText(explained.why.label)
         self.word.update()
+        self.undecided.setVisible(bool(explained and explained.why.verdict.undecided))
         self.score.setText(signed(explained.why.score) if explained else "")
         self.sentence.setText(verdict_sentence(explained.why.verdict) if explained else "")
         self.remark.setText(" ".join(remarks(explained)) if explained else "")

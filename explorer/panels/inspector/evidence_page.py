@@ -1,55 +1,89 @@
-"""The features behind the evidence in a box, or in the whole picture."""
+"""The whole picture's evidence, or a box's beside what erasing it does, with the features."""
 
 import numpy as np
 from PyQt6.QtWidgets import QWidget
 
+from core.analysis.measured_map import WINDOWS
 from core.base.arrays import Floats
 from core.base.text import signed
 from core.model.explanation import Explanation
-from core.model.network import PIXELS
 from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_strip import KernelStrip
 from explorer.session.selection import Selection
 from explorer.state.details import BoxDetails
 from explorer.state.words import short_pair
-from explorer.widgets.controls import column, label
+from explorer.state.explained import ExplainedPicture
+from explorer.widgets.controls import column, holder, label, row
 
-_WORDS_HEIGHT = 120
+_WORDS_HEIGHT = 140
 """Of the text and the two headings."""
 _INVITATION = (
-    "Click the picture to follow any spot back to its {}, or drag a box to measure the "
-    "evidence in it. {}"
+    "Click the picture to follow any spot back to its {}, or drag a box to see what it holds "
+    "and what erasing it does. {}"
+)
+_MEASURED = (
+    f"{WINDOWS} overlapping windows are blurred away, one at a time. The map shows how far the "
+    "score falls without each part. Drag a box to erase one of your own."
 )
 
 
 class EvidencePage(QWidget):
     def __init__(self, selection: Selection) -> None:
         super().__init__()
+        self._inspection = selection.inspection
+        self.claim, self.fall = label(role="title"), label(role="title")
+        self._pair = holder(
+            row(
+                column(label("The map claims", "hint"), self.claim, spacing=0),
+                column(label("Erasing really takes", "hint"), self.fall, spacing=0),
+            )
+        )
         self.words = label(wrap=True)
         self.for_red, self.for_blue = KernelStrip(selection), KernelStrip(selection)
-        self.setLayout(column(self.words, self.for_red, self.for_blue, None, spacing=10))
+        self.setLayout(column(self._pair, self.words, self.for_red, self.for_blue, None, spacing=8))
 
     def fill(self, width: int, height: int) -> None:
         for strip in (self.for_red, self.for_blue):
             strip.fill(width, (height - _WORDS_HEIGHT) // 2)
 
-    def show_whole(self, why: Explanation) -> None:
+    def show_whole(self, explained: ExplainedPicture) -> None:
+        why, measured = explained.why, explained.measured
         hint = panels_of(why.network).feature_picture_hint
-        self.words.setText(_INVITATION.format(why.network.feature_noun, hint))
-        self._show_kernels(why, why.by_feature)
+        self._pair.hide()
+        invitation = _INVITATION.format(why.network.feature_noun, hint)
+        self.words.setText(_MEASURED if measured else invitation)
+        self._show_kernels(why, None if measured else why.by_feature)
 
     def show_box(self, details: BoxDetails) -> None:
         why, box = details.explained.why, details.target
-        inside, total = float(details.by_feature.sum()), why.totals[PIXELS]
-        area = (box.bottom - box.top) * (box.right - box.left) / why.pixels.size
+        area = (box.bottom - box.top) * (box.right - box.left) / np.prod(why.image.shape[:2])
+        claim = self._claim(details)
+        self._pair.show()
+        self.claim.setText("…" if claim is None else signed(claim, 3))
+        self.fall.setText(signed(why.score - details.erased, 3))
         self.words.setText(
-            f"The pixels inside hold {signed(inside, 3)} and those outside "
-            f"{signed(total - inside, 3)}, which makes {signed(total, 3)}. "
-            f"The box covers {area:.1%} of the picture."
+            f"With this {area:.1%} of the picture erased, the score goes from "
+            f"{signed(why.score, 3)} to {signed(details.erased, 3)}."
         )
+        if claim is not None and details.by_feature is not None:
+            outside = signed(sum(why.evidence) - claim, 3)
+            self.words.setText(f"{self.words.text()} The pixels outside hold {outside}.")
         self._show_kernels(why, details.by_feature)
 
-    def _show_kernels(self, why: Explanation, amounts: Floats) -> None:
+    def _claim(self, details: BoxDetails) -> float | None:
+        """None until a measured map is whole."""
+        if details.by_feature is not None:
+            return float(details.by_feature.sum())
+        found = self._inspection.explained.measured if self._inspection.explained else None
+        return (
+            float(found.pixels[details.target.slices].sum()) if found and found.complete else None
+        )
+
+    def _show_kernels(self, why: Explanation, amounts: Floats | None) -> None:
+        for strip in (self.for_red, self.for_blue):
+            strip.setVisible(amounts is not None)
+        if amounts is None:
+            return
         noun, (red, blue) = why.network.feature_noun, short_pair(why)
         self.for_red.show_amounts(f"Strongest {noun}s for {red}", why, np.maximum(amounts, 0))
         self.for_blue.show_amounts(f"Strongest {noun}s for {blue}", why, np.minimum(amounts, 0))

@@ -92,10 +92,8 @@ class Inspector(QWidget):
         elif isinstance(details, BoxDetails):
             self.evidence_page.show_box(details)
             self._show(self.evidence_page, "Evidence in the box")
-        elif explained and not explained.why.network.layers:
-            self._show_waiting()
         elif explained and target is None and selection.inspection.live_pixels is None:
-            self.evidence_page.show_whole(explained.why)
+            self.evidence_page.show_whole(explained)
             self._show(self.evidence_page, "The whole picture")
         elif explained and explained.why is self._explained:
             # The page still tells the truth about another node, and leaving it avoids a flicker.

@@ -23,9 +23,13 @@ _MOST_LINES_SHOWN = 6
 _LEAST_LIMIT, _HEADROOM = 0.1, 1.15
 _DRAFT = "While it moves, map and shares come from {}, which is coarse. The pixels follow."
 _DIFFERENCE = (
-    "“Without” is the real score with the object gone, or on mid-grey. "
-    "It can disagree with the share: another patch may take over a maximum."
+    "A share is what the map puts on a part. “Without” is the real score with it gone, or on "
+    "mid-grey. They can disagree, as other parts can stand in for it."
 )
+_BRIEFLY = "Without: real score with it gone (backdrop: mid-grey)"
+_NO_SUM = "The measured map's shares do not add up to the score."
+_CLOSE, _CLOSE_PART = 0.05, 0.25
+"""A share agrees with a removal within this much, or within this part of it."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class ShareLine:
     name: str
     share: float
     written: float | None
-    """The share, rounded so that the column adds up. None if the network can only score."""
+    """The share, rounded so that the column adds up. None while the map is unfinished."""
     part: int | None = None
     """None for a line that is no part of the scene."""
     without: float | None = None
@@ -41,6 +45,11 @@ class ShareLine:
     """Whether the score without it favours the other class."""
     image: QImage | None = None
     hidden: bool = False
+
+    @property
+    def tested(self) -> bool:
+        """Whether it has both a share and a score without it."""
+        return not (self.hidden or self.written is None or self.without is None)
 
 
 class ShareRows(QWidget):
@@ -133,6 +142,7 @@ class ShareRows(QWidget):
         if line.part is not None and line.part == self.selected:
             _fill(painter, rect, colours.selected, 5)
         if named:
+            name = name if line.part is not None or self._bold else name.united(picture)
             self._paint_name(painter, picture, name, line)
         self._paint_bar(painter, bar, line.share)
         self._set_text(painter, colours.of_sign(round(line.written or 0, 2)), True)
@@ -181,6 +191,29 @@ def describe(line: ShareLine) -> str:
     return f"{text}. {change}, the score is {signed(line.without)}{turn}."
 
 
+def difference_words(line: ShareLine, score: float) -> str:
+    """How a part's share differs from what taking it away does."""
+    fall, gone = _fall(line, score), "on mid-grey" if line.part == BACKDROP else "without it"
+    name = line.name if len(line.name) <= 24 else f"{line.name[:23]}…"
+    opening, size = f"“{name}” has a share of {signed(line.written or 0)}", f"{abs(fall):.2f}"
+    moves = f"{gone} the score moves"
+    if _agrees(line, score):
+        return f"{opening}, and {moves} about that far: by {size}, to {signed(line.without or 0)}."
+    if abs(fall) <= _CLOSE or 0 < fall * line.share < line.share**2:
+        return f"{opening}, but {moves} only {size}: what is left stands in for it."
+    how = "" if fall * line.share > 0 or abs(line.share) <= _CLOSE else " the other way"
+    return f"{opening}, but {moves} {size}{how}: the rest counts differently once it is gone."
+
+
+def _fall(line: ShareLine, score: float) -> float:
+    """Between the numbers as they are written."""
+    return round(score, 2) - round(line.without or 0, 2)
+
+
+def _agrees(line: ShareLine, score: float) -> bool:
+    return abs(line.share - _fall(line, score)) <= max(_CLOSE, _CLOSE_PART * abs(line.share))
+
+
 def _names(lines: list[ShareLine]) -> list[object]:
     return [(line.name, line.part, id(line.image), line.hidden) for line in lines]
 
@@ -202,6 +235,7 @@ class ShareBars(QWidget):
         self.heading = ShareRows(size, heading=True)
         self.rows, self.total = ShareRows(size), ShareRows(size, bold=True)
         self.note = label(_DIFFERENCE, "muted" if large else "hint", wrap=True)
+        self._large = large
         self.caution = label(role="warning", wrap=True)
         self._area = scrolling(column(self.rows, None))
         table = column(self.heading, self._area, self.total, spacing=0)
@@ -229,10 +263,24 @@ class ShareBars(QWidget):
         self.total.set_lines(total, self._limit)
         why = explained.why if explained else None
         caution = panels_of(why.network).share_cautions.get(why.rule, "") if why else ""
-        drafted = explained.maps[0].title if explained and explained.request.draft else None
-        self.note.setText(_DRAFT.format(drafted) if drafted else _DIFFERENCE)
+        caution = _NO_SUM if explained and explained.measured else caution
+        self._explain()
         self.caution.setText(caution)
         self.caution.setVisible(bool(caution))
+
+    def _explain(self) -> None:
+        """In words, for the selected object, or else for the part whose share misleads most."""
+        explained, words = self._composition.inspection.explained, ""
+        if explained and explained.request.draft and explained.maps:
+            words = _DRAFT.format(explained.maps[0].title)
+        elif explained:
+            score, lines = explained.why.score, [line for line in self.rows.lines if line.tested]
+            chosen = [line for line in lines if line.part == self._composition.selected]
+            unlike = [] if self._large else [line for line in lines if not _agrees(line, score)]
+            if candidates := chosen or unlike:
+                line = max(candidates, key=lambda each: abs(each.share - _fall(each, score)))
+                words = difference_words(line, score)
+        self.note.setText(words or (_BRIEFLY if self._large else _DIFFERENCE))
 
     def _fit_limit(self, longest: float) -> None:
         """As seldom as may be, so that a bar's length keeps its meaning."""
@@ -254,6 +302,7 @@ class ShareBars(QWidget):
     def _show_selected(self) -> None:
         rows = self.rows
         rows.selected = self._composition.selected
+        self._explain()
         rows.update()
         for number, line in enumerate(rows.lines):
             if rows.selected is not None and line.part == rows.selected:
@@ -262,7 +311,7 @@ class ShareBars(QWidget):
 
 
 def share_lines(explained: ExplainedPicture, removal_scores: PartValues | None) -> list[ShareLine]:
-    """From front to back, and then any bias: together they make the score."""
+    """From front to back, and then what lies on no pixel: together they make the score."""
     scene, why, shares = scene_of(explained), explained.why, explained.shares
     named = [
         *([(PAINT, "Paint", None, False)] if PAINT in parts(scene) else []),
@@ -275,4 +324,6 @@ def share_lines(explained: ExplainedPicture, removal_scores: PartValues | None) 
         flips = without is not None and round(without, 2) * round(why.score, 2) < 0
         share, rounded = (shares.of(part), written.of(part)) if shares and written else (0, None)
         lines.append(ShareLine(name, share, rounded, part, without, flips, image, hidden))
-    return [*lines, ShareLine("Model's bias", why.bias, why.bias)] if why.bias else lines
+    apart = {"Found elsewhere too": why.elsewhere, "Model's bias": why.bias}
+    extra = [ShareLine(name, amount, amount) for name, amount in apart.items() if amount]
+    return lines if explained.measured else lines + extra

@@ -9,13 +9,15 @@ from PyQt6.QtWidgets import QComboBox, QToolButton, QWidget
 
 from core.model.network import Network
 from explorer.panels.families.table import panels_of
+from explorer.panels.stage.map_chooser import CAPTION_HEIGHT, MapChooser
 from explorer.session.inspection import Inspection
-from explorer.state.view import ALL, IMAGE, layer_hint, layer_titles, split_axes
+from explorer.state.view import ALL, IMAGE, layer_hint, layer_titles, map_hints, split_axes
 from explorer.state.words import CLEAR_ZERO
 from explorer.widgets.controls import (
     Segments,
     Slider,
     action,
+    column,
     described,
     label,
     plain_caption,
@@ -31,38 +33,35 @@ _MOST_LETTERS = 44
 
 
 class LayerBar(QWidget):
-    """Which layer, split how, under which rule."""
+    """Which layer, split how, of which map."""
 
     def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self._inspection = inspection
-        self.layers, self.rules = Segments(), Segments()
+        self.layers, self.rules = Segments(), MapChooser(" (R)")
         self.layer_list = described(
             QComboBox(), "Layer", "The layer to show (, and . step through)"
         )
         self.layer_list.setMaxVisibleItems(24)
         self.layer_list.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.split = described(QComboBox(), "Split", "Show the layer whole, or in parts (X)")
-        self.split.setFixedWidth(128)
-        self._rule_label = label("Rule", "muted")
+        self.split.setProperty("role", "caption")
+        self.split.setFixedHeight(CAPTION_HEIGHT)
+        self.split.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         change = inspection.set_view
         self.layers.chosen.connect(lambda layer: change(layer=layer))
         self.layer_list.activated.connect(lambda: change(layer=self.layer_list.currentData()))
         self.rules.chosen.connect(lambda rule: change(rule=rule))
         self.split.activated.connect(lambda: change(split=self.split.currentData()))
-        layers = (self.layers, self.layer_list, self.split)
-        self.setLayout(row(*layers, None, self._rule_label, self.rules))
+        layers = column(None, row(self.split, None), row(self.layers, self.layer_list), spacing=0)
+        self.setLayout(row(layers, None, self.rules))
         inspection.view_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         view, network = self._inspection.view, self._inspection.network
         self._list_layers(network, view.layer)
-        self.rules.set_choices([(r, r.title(), f"{hint} (R)") for r, hint in network.rules.items()])
-        if view.rule:
-            self.rules.set_current(view.rule)
-        for part in (self._rule_label, self.rules):
-            part.setVisible(len(network.rules) > 1)
+        self.rules.offer(network, view.rule)
         axes = split_axes(network, view.layer)
         _offer(
             self.split, {None: "Whole layer"} | {axis: f"By {axis}" for axis in axes}, view.split
@@ -138,6 +137,7 @@ class LookBar(QWidget):
         self.lock.setChecked(look.locked)
         give_icon(self.lock, "lock-outline" if look.locked else "lock-open-variant-outline")
         self.responses.setChecked(view.responses)
+        self.responses.setEnabled(bool(self._inspection.network.layers))
         self.network_view.setChecked(look.network_view)
         seen = panels_of(self._inspection.network).input_words
         tip = f"Show the picture as the network sees it: {seen} (W)"
@@ -211,22 +211,12 @@ def _next_split(inspection: Inspection) -> None:
 
 
 def rule_action(owner: QWidget, inspection: Inspection) -> QAction:
-    """With two rules it switches the second on and off; with more it steps through them."""
+    """Steps through the maps."""
 
     def step() -> None:
-        inspection.set_view(rule=_following(inspection.network.rules, inspection.view.rule))
+        inspection.set_view(rule=_following(map_hints(inspection.network), inspection.view.rule))
 
-    def rename() -> None:
-        rules = list(inspection.network.rules)
-        made.setVisible(len(rules) > 1)
-        made.setCheckable(len(rules) == 2)
-        made.setChecked(inspection.view.rule in rules[1:])
-        made.setText(f"{rules[1].title()} Rule" if len(rules) == 2 else "Next Rule")
-
-    made = action(owner, "", step, "R")
-    inspection.view_changed.connect(rename)
-    rename()
-    return made
+    return action(owner, "Next Map", step, "R")
 
 
 def _following(choices: Iterable[str | None], current: str | None, by: int = 1) -> str | None:

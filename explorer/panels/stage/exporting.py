@@ -9,7 +9,9 @@ from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QAction, QGuiApplication, QImage
 from PyQt6.QtWidgets import QDialog, QSpinBox, QWidget
 
+from core.analysis.measured_map import WINDOWS
 from core.base.geometry import Region
+from core.base.text import signed
 from core.base.workers import call_in_worker
 from core.imaging.colours import ColourScale
 from core.reports.arrays import save_arrays
@@ -54,7 +56,9 @@ def stage_figure(stage: Stage) -> MapFigure | None:
     """None unless every side has its answer."""
     views = stage.views[::-1]  # A pinned picture lies to the left.
     answers = [view.inspection.explained for view in views if view.inspection.explained]
-    if len(answers) < len(views) or any(view.inspection.busy for view in views):
+    if len(answers) < len(views) or any(
+        view.inspection.busy or view.inspection.measuring for view in views
+    ):
         return None
     current = answers[-1]
     groups = [
@@ -130,13 +134,18 @@ def _subject(explained: ExplainedPicture) -> str:
     view, only = explained.request.view, explained.request.only
     if not explained.maps:
         return ""
+    if measured := explained.measured:
+        count = "" if measured.complete else f" only {len(measured.falls)} of {WINDOWS} windows"
+        return f"Measured by erasing{count}; it does not add up to the score. "
     network = explained.why.network
     layer = "Every layer" if view.layer == ALL else network.layer(view.layer).title
     layer += f" by {view.split}" if view.split else ""
     if view.responses:
         return f"{layer}: responses. "
     through = f" through one {node_words(only, network)}" if only else ""
-    return f"{layer}: contributions{through}, {view.rule} rule. "
+    elsewhere = explained.why.elsewhere
+    rest = f"; {signed(elsewhere)} is found elsewhere too" if elsewhere else ""
+    return f"{layer}: contributions{through}, {view.rule} rule{rest}. "
 
 
 def _visible(canvas: PictureCanvas) -> Region:
@@ -220,10 +229,11 @@ class Exporter(QObject):
 
     def export_arrays(self) -> None:
         """The whole explanation of the current picture, whichever layer is on show."""
-        if (explained := self._stage.inspection.explained) is None:
+        if (explained := self._stage.inspection.explained) is None or explained.unfinished:
             self._messages.warn(_NOT_READY)
         elif path := self._ask_path("Export Arrays", self._stem(), "npz"):
-            work = partial(save_arrays, explained.why, path)
+            measured = explained.measured if explained.maps else None
+            work = partial(save_arrays, explained.why, path, measured)
             self._jobs.files.run(work, partial(self._saved, path))
 
     def _save_figure(self, figure: MapFigure, stem: str) -> None:

@@ -7,6 +7,8 @@ from core.model.network import Network
 from explorer.state.view import QUESTIONS, map_hints, question_of
 from explorer.widgets.controls import Segments, column, holder, label, row
 
+CAPTION_HEIGHT = 18
+
 
 class MapChooser(QWidget):
     """Rows of buttons under their questions, of which one button in all is down."""
@@ -22,6 +24,7 @@ class MapChooser(QWidget):
             buttons.chosen.connect(self._choose)
             heading = label(question, "hint")
             heading.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+            heading.setFixedHeight(CAPTION_HEIGHT)
             self._groups[question] = holder(column(heading, row(buttons), spacing=0))
         self.setLayout(row(*self._groups.values(), spacing=10))
 

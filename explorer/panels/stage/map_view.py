@@ -16,6 +16,7 @@ from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.marks import SelectionMarks
 from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.canvas_grid import CanvasGrid
+from explorer.panels.stage.measuring_bar import MeasuringBar
 from explorer.panels.stage.picking import PickTool, node_under
 from explorer.session.selection import Selection
 from explorer.state.explained import ExplainedPicture
@@ -38,6 +39,8 @@ class MapView(CanvasGrid):
         self.readout.setParent(self)
         self.readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.readout.hide()
+        self.measuring_bar = MeasuringBar(self.inspection, self)
+        self.resized.connect(self.measuring_bar.place)
         self._seen: tuple[object, Bytes] | None = None
         self.added.connect(self._adopt)
         self.inspection.moved.connect(self._show_picture)
@@ -99,7 +102,12 @@ class MapView(CanvasGrid):
     def _hover(self, canvas: PictureCanvas, point: QPointF | None) -> None:
         explained = self.inspection.explained
         node = node_under(explained.why, canvas, point) if explained and point is not None else None
-        if explained is None or node is None or self.tool is not self.pick_tool:
+        if (
+            explained is None
+            or explained.measured
+            or node is None
+            or self.tool is not self.pick_tool
+        ):
             self.readout.hide()
             return
         self.readout.setText(_readout(explained, canvas.layer_map, node))

@@ -54,7 +54,8 @@ class PickTool(Tool):
         if pressed is None or explained is None:
             return
         if band is None:
-            self._selection.select(node_under(explained.why, canvas, point))
+            node = None if explained.measured else node_under(explained.why, canvas, point)
+            self._selection.select(node)
         elif box := _pixel_box(canvas, band, explained.why.network.input):
             self._selection.select(box)
 

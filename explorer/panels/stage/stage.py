@@ -17,18 +17,22 @@ from explorer.session.selection import Selection
 from explorer.state.scales import Scales, as_painted
 from explorer.state.view import (
     ALL,
+    MISSED,
     layer_hint,
+    question_of,
 )
-from explorer.state.words import colour_words, short_pair
+from explorer.state.words import colour_words, missed_words, new_colour_words, short_pair
 from explorer.widgets.canvas import Camera
-from explorer.widgets.controls import ElidedLabel, action, column, row
+from explorer.widgets.controls import ElidedLabel, action, column, holder, row
 
 GESTURES = (
     ("Click", "Select the node under the pointer"),
-    ("Drag", "Measure the evidence in a box"),
+    ("Drag", "See what a box holds, and what erasing it does"),
     ("Wheel", "Zoom"),
     ("Right or middle drag", "Pan"),
 )
+_HINT_HEIGHT = 22
+"""Of either line, so that the picture stays put."""
 _MOVES = {"Up": (-1, 0), "Down": (1, 0), "Left": (0, -1), "Right": (0, 1)}
 
 
@@ -43,12 +47,14 @@ class Stage(QWidget):
         self.scale_keeper = Scales()
         self.scales: dict[str, ColourScale] = {}
         self.layer_bar = LayerBar(self.inspection)
-        self.hint = ElidedLabel()
+        self.hint, self.new_colours = ElidedLabel(), ElidedLabel(role="warning")
+        self.hint_row = holder(row(self.hint, self.new_colours))
+        self.hint_row.setFixedHeight(_HINT_HEIGHT)
         self.view = MapView(selection, self.camera)
         self.look_bar = LookBar(self.inspection)
         self.views = [self.view]
         self.view_row = row(self.view, spacing=8, grow=self.view)
-        parts = (self.layer_bar, self.hint, self.view_row, self.look_bar)
+        parts = (self.layer_bar, self.hint_row, self.view_row, self.look_bar)
         self.setLayout(column(*parts, grow=self.view_row))
         inspection = self.inspection
         for changed in (inspection.changed, inspection.look_changed, palette.changed):
@@ -71,6 +77,11 @@ class Stage(QWidget):
         else:
             self.look_bar.legend.set_scale(None)
         self.hint.setText(self._hint())
+        former = self.inspection.former_classes
+        news = new_colour_words(former, explained.why) if former and explained else ""
+        self.new_colours.setText(news)
+        self.new_colours.setVisible(bool(news))
+        self.hint.setVisible(not news)
         self.refreshed.emit()
 
     def menu_entries(self) -> list[QAction | None]:
@@ -113,6 +124,8 @@ class Stage(QWidget):
             node = node_words(only, network)
             return f"Only what passes through one {node}."
         if view.layer == PIXELS and not view.responses:
+            if question_of(network, view.rule) == MISSED:
+                return missed_words(explained)
             clear = self.inspection.look.clear_zero
             return colour_words(short_pair(explained.why), self._palette.name, clear)
         return layer_hint(network, view.layer, view.responses)

@@ -98,7 +98,9 @@ class BeforeAfter(QWidget):
     def _follow(self) -> None:
         now = self._composition.inspection
         self._then.use_model(now.model_selection)
-        self._then.set_view(rule=now.view.rule)
+        self._then.set_view(
+            rule=now.view.rule, layer=now.view.layer if now.view.measured else IMAGE
+        )
 
     def _comparable(self) -> tuple[ExplainedPicture, ExplainedPicture] | None:
         before, after = self._then.explained, self._composition.inspection.explained
@@ -124,8 +126,10 @@ class BeforeAfter(QWidget):
     def _show(self, before: ExplainedPicture, after: ExplainedPicture) -> None:
         self.before.note = signed(before.why.score)
         self.difference.note = signed(round(after.why.score, 2) - round(before.why.score, 2))
-        if after.why.network.layers:
+        if not after.measured:
             self._show_maps(before, after)
+        elif before.maps and after.maps and not (before.unfinished or after.unfinished):
+            self._show_difference(after, before.maps[0], after.maps[0])
         else:
             for canvas in (self.before, self.difference):
                 canvas.set_map(None)
@@ -142,9 +146,11 @@ class BeforeAfter(QWidget):
         layer = PIXELS if wanted in (IMAGE, ALL) else wanted
         if not (self._map and self._map[0] is before and self._map[1].layer == layer):
             self._map = (before, layer_maps(before.why, layer)[0])
-        old, new = self._map[1], layer_maps(after.why, layer)[0]
+        self._show_difference(after, self._map[1], layer_maps(after.why, layer)[0])
+
+    def _show_difference(self, after: ExplainedPicture, old: LayerMap, new: LayerMap) -> None:
         scale, own = self._scale(after, old)
-        self.before.set_map(None if wanted == IMAGE else old, scale)
+        self.before.set_map(None if after.request.view.layer == IMAGE else old, scale)
         self.difference.set_map(replace(new, values=new.values - old.values), scale)
         self.difference.title = f"Difference, colours ±{scale.high:.2g}" if own else "Difference"
 

@@ -158,7 +158,11 @@ class GalleryRow:
     def verdict(self) -> str:
         if self.prediction is None:
             return self.failure or "…"
-        return "undecided" if self.prediction.undecided else self.prediction.label
+        return (
+            f"undecided: {self.prediction.label}"
+            if self.prediction.undecided
+            else self.prediction.label
+        )
 
     def sentences(self) -> list[str]:
         """All that the row's marks stand for, in words."""

@@ -95,6 +95,7 @@ class PicturePage(Page):
 def _weigh(
     explained: ExplainedPicture, model: Model, task: str, wanted: str | None, draws: Draws
 ) -> _Comparison:
-    why = explain(explained.why.activations, model.task(task), explained.why.rule)
+    rule = explained.why.network.checked_rule(None)  # The chart is of whole contributions.
+    why = explain(explained.why.activations, model.task(task), rule)
     evidence = picture_evidence(model, why.image, task, wanted or why.label, draws=draws)
     return why, evidence, replace(evidence_chart(why, evidence), title=explained.picture.name)

@@ -12,13 +12,14 @@ from core.base.text import counted, signed
 from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.network import PIXELS
-from core.model.task import Task, verdict_word
+from core.model.task import Task
 from core.reports.importance import Measure, removal_chart, save_removal_csv
 from explorer.jobs.worker import Worker
 from explorer.session.importance import ImportanceStudy
 from explorer.session.palette import MapPalette
 from explorer.state.explained import ExplainedPicture
 from explorer.state.words import short_pair
+from explorer.state.words import verdict_name
 from explorer.tabs.kernels.chart_view import ChartView
 from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
 from explorer.widgets.canvas import PictureCanvas
@@ -164,7 +165,7 @@ class WhatIfPage(Page):
         scale = fitting_scale([sides[0].map], self._palette.name)
         titles = f"All {self.noun}s", f"{sides[1].off:,} off"
         for canvas, side, title in zip((self.before, self.after), sides, titles, strict=True):
-            canvas.title, canvas.note = title, verdict_word(side.why.verdict)
+            canvas.title, canvas.note = title, verdict_name(side.why.verdict)
             canvas.set_map(side.map, scale)
         self.legend.set_scale(scale, short_pair(sides[0].why))
         scores = [signed(side.why.score) for side in sides[: 1 + bool(sides[1].off)]]

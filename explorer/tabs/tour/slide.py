@@ -29,7 +29,7 @@ from explorer.panels.scene.arrange_tool import ArrangeTool
 from explorer.panels.scene.share_bars import ShareBars
 from explorer.panels.stage.stage import Stage
 from explorer.session.step_player import ShownStep, StepPlayer
-from explorer.state.view import IMAGE, layer_titles
+from explorer.state.view import IMAGE, layer_titles, map_title
 from explorer.widgets.controls import (
     ElidedLabel,
     button,
@@ -47,7 +47,6 @@ _DOT_PITCH = 18
 
 _SIDE_WIDTH = 468
 _EDITED = "Edited: the numbers are live, but the words may no longer hold."
-_WITHOUT = "Without: real score with it gone (backdrop: mid-grey)"
 
 _WIDTH, _HEIGHT = 1280, 720
 _TALLEST = 800
@@ -163,7 +162,6 @@ class Slide(QFrame):
         self.layer_name = label(role="muted")
         self.verdict = VerdictView(player.inspection)
         self.bars = ShareBars(composition, large=True)
-        self.bars.note.setText(_WITHOUT)
         self.account = card(self.verdict, self.bars, spacing=2, margin=12)
         self.doubt = label(role="warning", wrap=True)
         self.reset_button = button("Reset (0)", "Show the step as it was made", player.reset)
@@ -184,7 +182,7 @@ class Slide(QFrame):
         self.title.setFixedHeight(54)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.legend.setFixedHeight(42)
-        for controls in (self.stage.layer_bar, self.stage.hint, self.stage.look_bar):
+        for controls in (self.stage.layer_bar, self.stage.hint_row, self.stage.look_bar):
             controls.hide()
         doubt = row(self.doubt, self.reset_button, grow=self.doubt)
         parts = (self.caption, doubt, self.action_button, self.account)
@@ -219,7 +217,8 @@ class Slide(QFrame):
             view, network = explained.request.view, explained.why.network
         mapped, acts = view.layer != IMAGE, bool(current and current.step.action)
         with_bars = bool(current and mapped and current.step.scene.objects)
-        self.layer_name.setText(f"Map: {layer_titles(network)[view.layer]}" if mapped else "")
+        title = f"{layer_titles(network)[view.layer]}. {map_title(network, view.rule)}"
+        self.layer_name.setText(title if mapped else "")
         self.action_button.setVisible(acts)
         self.account.setVisible(current is not None and (mapped or not acts))
         self.bars.setVisible(with_bars)

@@ -7,10 +7,9 @@ from PyQt6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QMenu, QPlainText
 from core.tour import placeholders
 from explorer.session.step_player import StepPlayer, step_view
 from explorer.session.tour import TourDocument
-from explorer.state.view import ALL, IMAGE, layer_titles
+from explorer.state.view import ALL, IMAGE, layer_titles, map_hints, map_title
 from explorer.widgets.controls import (
     ElidedLabel,
-    Segments,
     action,
     button,
     described,
@@ -25,6 +24,7 @@ _MEANINGS = {
     "probability": "The Verdict's Probability",
     "red": "The Red Class",
     "blue": "The Blue Class",
+    "elsewhere": "What Is Found Elsewhere Too",
     "share": "Its Share of the Score",
     "score_without": "The Score Without It",
     "verdict_without": "The Verdict Without It",
@@ -47,7 +47,8 @@ class StepEditor(QWidget):
         self.insert.setProperty("role", "menu")
         self.insert.setMenu(self.values_menu)
         self.layer = described(QComboBox(), "Layer", "The map that this step opens with")
-        self.rule = Segments()
+        self.rule = described(QComboBox(), "Map", "The question that this step's map answers")
+        self.rule.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.layer.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.model = ElidedLabel()
         self.rebind = button("Use the Open Model", "Tell this step with the model that is open now")
@@ -66,7 +67,7 @@ class StepEditor(QWidget):
         grid.addLayout(row(self.title, self.insert, grow=self.title), 0, 1)
         grid.addWidget(self.caption, 1, 1)
         model = (label("  Model", "muted"), self.model, self.rebind)
-        parts = (self.layer, label("  Rule", "muted"), self.rule, *model, self.keep)
+        parts = (self.layer, self.rule, *model, self.keep)
         grid.addLayout(row(*parts, grow=self.model), 2, 1)
 
     def _connect(self) -> None:
@@ -76,7 +77,7 @@ class StepEditor(QWidget):
             lambda: document.type_into_step("caption", self.caption.toPlainText())
         )
         self.layer.activated.connect(lambda: document.change_step(layer=self.layer.currentData()))
-        self.rule.chosen.connect(lambda rule: document.change_step(rule=rule))
+        self.rule.activated.connect(lambda: document.change_step(rule=self.rule.currentData()))
         self.values_menu.aboutToShow.connect(self._list_values)
         document.changed.connect(self._refresh)
         self._player.inspection.view_changed.connect(self._offer_maps)
@@ -102,12 +103,13 @@ class StepEditor(QWidget):
         for name, title in layer_titles(network).items():
             if name != ALL:
                 self.layer.addItem("No map" if name == IMAGE else title, name)
-        self.rule.set_choices([(rule, rule.title(), hint) for rule, hint in network.rules.items()])
+        self.rule.clear()
+        for rule in map_hints(network):
+            self.rule.addItem(map_title(network, rule), rule)
         if step:
             view = step_view(step, network)
             self.layer.setCurrentIndex(self.layer.findData(view.layer))
-            if view.rule:
-                self.rule.set_current(view.rule)
+            self.rule.setCurrentIndex(self.rule.findData(view.rule))
 
     def _refresh_player(self) -> None:
         current = self._player.current

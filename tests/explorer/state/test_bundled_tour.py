@@ -23,7 +23,8 @@ def step_called(title):
 @cache
 def explained(title):
     step = step_called(title)
-    return bundled.load_model(step.model).explain(sc.scene_picture(step.scene).image, step.rule)
+    rule = None if step.rule == "measured" else step.rule
+    return bundled.load_model(step.model).explain(sc.scene_picture(step.scene).image, rule)
 
 
 @cache
@@ -73,6 +74,14 @@ def test_red_is_the_chair_and_blue_the_dog(title):
     pulls = min(values["share:chair"], -values["share:dalmatian"])
     assert pulls > abs(values["score"]) + MARGIN
     assert explained(title).pixels.sum() == pytest.approx(values["score"], abs=1e-4)
+
+
+def test_the_dog_would_hardly_be_missed_as_the_decisive_map_says():
+    values, measured = said("What would be missed?"), said("Or simply try it")
+    fall = values["score"] - values["score_without:dalmatian"]
+    assert values["share:dalmatian"] == pytest.approx(fall, abs=0.1)
+    assert said("Both at once")["share:dalmatian"] < fall - MARGIN
+    assert measured["share:dalmatian"] < 0 < measured["share:chair"]
 
 
 def test_the_two_corners_are_found_among_nine_shapes():

@@ -28,7 +28,9 @@ class HmaxPanels(FamilyPanels):
     feature_picture_hint = "Each stroke below is an edge that a kernel looks for."
     share_cautions: ClassVar[dict[str, str]] = {
         "paper": "Paper spreads evidence over whole receptive fields, "
-        "so even a plain backdrop gets a share."
+        "so even a plain backdrop gets a share.",
+        "decisive": "Decisive foretells erasing small parts. "
+        "A whole object takes its second-best matches with it too.",
     }
     feature_picture_tip = (
         "The edges that it looks for. A star is an edge of any direction; violet is none."

@@ -1,0 +1,150 @@
+"""Choosing a map by its question, the measured map, and claims beside real erasures."""
+
+import re
+
+import numpy as np
+import pytest
+
+import core
+from core import scene as sc
+from core.base.text import signed
+from explorer.panels.scene.share_bars import ShareLine, difference_words
+from explorer.state import explained as explaining
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import CheckMap, ComposeScene, ExplorePicture
+from explorer.tabs.audit.map_check import MapCheckDialog
+from tests.core.imaging.scenery import scenery
+from tests.core.scene.helpers import block, with_object
+from tests.explorer.driving import click, click_at, drag_along, press, settle, wait_until
+from tests.tiny import scoring_model, tiny_model
+
+
+def numbers(text):
+    return [float(each.replace("−", "-")) for each in re.findall(r"[+−]?\d+\.\d+", text)]
+
+
+def picture(seed=0):
+    return core.picture_from_array(np.array(scenery(seed, (90, 60))), f"scenery {seed}")
+
+
+def use(window, model):
+    window.session.models.choose(ModelSelection(model, "tiny"))
+    window.session.go(ExplorePicture(picture()))
+    settle(window)
+    return window.tabs.current, window.session.explored
+
+
+def test_the_decisive_map_has_its_own_line_and_a_box_is_really_erased(window):
+    tab, explored = window.tabs.current, window.session.explored
+    assert (explored.view.rule, tab.totals.elsewhere.isVisible()) == ("paper", False)
+    click(tab.stage.layer_bar.rules.buttons["decisive"])
+    settle(window)
+    down = [key for key, made in tab.stage.layer_bar.rules.buttons.items() if made.isChecked()]
+    assert down == ["decisive"]
+    why = explored.explained.why
+    (total,), (rest, score) = numbers(tab.totals.totals[4].text()), numbers(tab.totals.elsewhere.text())
+    assert total + rest == pytest.approx(score)
+    assert (rest, score) == pytest.approx((why.elsewhere, why.score), abs=0.011)
+    drag_along(tab.stage.view.canvases[0], [(0.05, 0.02), (0.4, 0.3)])
+    settle(window)
+    inside, page = np.zeros((256, 256), bool), tab.inspector.evidence_page
+    inside[tab.selection.target.slices] = True
+    fall = why.score - explored.model_selection.model.score(core.erase(why.image, inside))
+    shown = numbers(f"{page.claim.text()} {page.fall.text()}")
+    assert shown == pytest.approx([why.pixels[inside].sum(), fall], abs=6e-4)
+    press(window, "N")
+    press(window, "O")
+    settle(window)
+    alone = explored.explained.maps[0].values.sum()
+    assert alone == pytest.approx(why.contribution(tab.selection.target), rel=1e-3)
+
+
+def test_the_measured_map_fills_in_can_be_cancelled_and_taken_up(window, monkeypatch):
+    monkeypatch.setattr(explaining, "_STINT_SECONDS", 0)
+    tab, explored = use(window, model := tiny_model())
+    bar, counts = tab.stage.view.measuring_bar, []
+
+    def cancel_at_five():
+        counts.append(len(explored.explained.measured.falls) if explored.explained.measured else 0)
+        if counts[-1] == 5 and counts.count(5) == 1:
+            bar.button.click()
+
+    explored.changed.connect(cancel_at_five)
+    press(window, "N")
+    click(tab.stage.layer_bar.rules.buttons["measured"])
+    settle(window)
+    assert (sorted(set(counts)), tab.selection.target) == ([0, 1, 2, 3, 4, 5], None)
+    assert "only 5 of 49" in bar.text.text()
+    drag_along(tab.stage.view.canvases[0], [(0.1, 0.1), (0.6, 0.6)])
+    settle(window)
+    assert tab.inspector.evidence_page.claim.text() == "…"
+    click(bar.button)
+    settle(window)
+    explored.changed.disconnect(cancel_at_five)
+    wanted = core.measure_map(model, picture()).pixels
+    assert tab.stage.view.canvases[0].layer_map.values == pytest.approx(wanted, abs=1e-6)
+    claim = wanted[tab.selection.target.slices].sum()
+    assert tab.inspector.evidence_page.claim.text() == signed(claim, 3)
+    assert "does not add up" in tab.totals.measured.text()
+    assert not any(each.isVisible() for each in (bar, *tab.totals.totals))
+    click(tab.stage.layer_bar.layers.buttons["spots"])
+    settle(window)
+    assert (explored.view.rule, explored.explained.maps[0].layer) == ("positive", "spots")
+
+
+def test_a_network_that_can_only_score_has_the_measured_map_everywhere(window):
+    tab, explored = use(window, model := scoring_model())
+    assert list(tab.stage.layer_bar.rules.buttons) == ["measured"]
+    click_at(tab.stage.view.canvases[0], 0.5, 0.5)
+    for key in "1.XRNOAW":
+        press(window, key)
+    settle(window)
+    assert tab.selection.target is None
+    wanted = core.measure_map(model, picture()).pixels
+    assert explored.explained.maps[0].values == pytest.approx(wanted, abs=1e-6)
+
+    window.session.go(CheckMap())
+    settle(window)
+    dialog, check = window.findChild(MapCheckDialog), core.check_map(model, picture())
+    assert numbers(dialog.headline.text()) == [round(check.prediction, 2)]
+    assert numbers(dialog.sizes.text())[-2] == round(check.slope, 2)
+    assert len(dialog.plot.dots()) == 30
+    dialog.reject()
+
+    window.session.go(ComposeScene(with_object(block())))
+    settle(window)
+    composition = window.tabs.current.composition
+    composition.drag(moved := sc.change_object(composition.scene, 1, x=60))
+    composition.end_drag()
+    inspection = composition.inspection
+    wait_until(lambda: not inspection.busy and inspection.explained.shares)
+    wanted = sc.shares(moved, core.measure_map(model, sc.render_scene(moved)).pixels)
+    lines = window.tabs.current.account.bars.rows.lines
+    assert [line.share for line in lines] == pytest.approx([wanted.of(1), wanted.backdrop], abs=1e-5)
+
+
+def test_it_is_said_when_red_comes_to_mean_another_class(window):
+    tab, explored = use(window, tiny_model("abcde"))
+    red = explored.explained.why.classes[0]
+    window.session.go(ExplorePicture(picture()))
+    settle(window)
+    assert not tab.stage.new_colours.isVisible()
+    others = (picture(seed) for seed in range(1, 30))
+    other = next(p for p in others if explored.model_selection.model.predict(p).label != red)
+    window.session.go(ExplorePicture(other))
+    settle(window)
+    assert tab.stage.new_colours.isVisible()
+    assert f"Red now means {explored.explained.why.label}, not {red}." in tab.stage.new_colours.text()
+
+
+@pytest.mark.parametrize(
+    ("share", "without", "words"),
+    [
+        (-0.56, 0.32, "−0.56, but without it the score moves only 0.02: what is left stands in"),
+        (-0.56, 0.80, "−0.56, and without it the score moves about that far: by 0.50, to +0.80"),
+        (0.20, -0.60, "+0.20, but without it the score moves 0.90: the rest counts differently"),
+        (0.20, 0.60, "+0.20, but without it the score moves 0.30 the other way"),
+    ],
+)
+def test_the_composer_says_how_a_share_differs_from_a_removal(share, without, words):
+    assert words in difference_words(ShareLine("dog", share, share, 1, without), score=0.3)
