@@ -31,6 +31,8 @@ class Selection(QObject):
         """The child or parent under the pointer."""
         self._channel = Channel(worker, self)
         self._subject: object = None
+        self._detailed: object = None
+        """The explanation whose details are here or on their way."""
         self._on_arrival: Node | None = None
         inspection.changed.connect(self._follow_explanation)
         inspection.view_changed.connect(self._follow_view)
@@ -101,7 +103,7 @@ class Selection(QObject):
                 node, self._on_arrival = self._on_arrival, None
                 if explained.why.network.layers:
                     self.walk_to(node)
-        if not (explained and self.details and self.details.explained.why is explained.why):
+        if not (explained and self._detailed is explained.why):
             self._refresh()
         elif explained.measured:
             self.changed.emit()  # What the map claims for a box grows with it.
@@ -114,11 +116,12 @@ class Selection(QObject):
 
     def _refresh(self) -> None:
         explained, target = self.inspection.explained, self.target
-        self.details = self.pointed = None
+        self.details = self.pointed = self._detailed = None
         self._channel.cancel()
         # Details of a frame that is already outdated would only slow the drag.
         current = explained and not explained.request.draft and self.inspection.live_pixels is None
         if explained and current and target is not None:
+            self._detailed = explained.why
             self._channel.request(lambda: details_of(explained, target), self._accept)
         self.changed.emit()
 

@@ -33,6 +33,8 @@ def colour_words(classes: tuple[str, str], palette: str, clear_zero: bool) -> st
 def short_pair(why: Explanation) -> tuple[str, str]:
     """(red, blue), without any list of synonyms."""
     return why.task.short_name(why.classes[0]), why.task.short_name(why.classes[1])
+
+
 def missed_words(explained: ExplainedPicture) -> str:
     """The colours of a map of what would be missed."""
     red, blue = short_pair(explained.why)

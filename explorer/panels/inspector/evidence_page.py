@@ -11,8 +11,8 @@ from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_strip import KernelStrip
 from explorer.session.selection import Selection
 from explorer.state.details import BoxDetails
-from explorer.state.words import short_pair
 from explorer.state.explained import ExplainedPicture
+from explorer.state.words import short_pair
 from explorer.widgets.controls import column, holder, label, row
 
 _WORDS_HEIGHT = 140
@@ -51,7 +51,8 @@ class EvidencePage(QWidget):
         hint = panels_of(why.network).feature_picture_hint
         self._pair.hide()
         invitation = _INVITATION.format(why.network.feature_noun, hint)
-        self.words.setText(_MEASURED if measured else invitation)
+        only_map = "" if why.network.layers else "This network can only score. "
+        self.words.setText(only_map + _MEASURED if measured else invitation)
         self._show_kernels(why, None if measured else why.by_feature)
 
     def show_box(self, details: BoxDetails) -> None:

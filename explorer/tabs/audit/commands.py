@@ -97,10 +97,7 @@ class CaseCommands(QObject):
 
     def _check(self, picture: Picture, selection: ModelSelection, rule: str) -> None:
         jobs, palette = self._session.jobs, self._session.palette
-        if selection.model.network.layers:
-            MapCheckDialog(picture, selection, jobs, palette, self._parent, rule).open()
-        else:
-            self._session.messages.warn("This network can only score: it has no map to check.")
+        MapCheckDialog(picture, selection, jobs, palette, self._parent, rule).open()
 
     def _use_audited_model(self) -> None:
         """Another model, or another pair of classes, would show another map."""

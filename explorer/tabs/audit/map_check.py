@@ -24,8 +24,8 @@ from explorer.panels.stage.map_chooser import MapChooser
 from explorer.session.audit import model_phrase
 from explorer.session.palette import MapPalette
 from explorer.state.model_selection import ModelSelection
-from explorer.state.words import short_pair
 from explorer.state.view import View
+from explorer.state.words import short_pair
 from explorer.tabs.audit.paint import MIDDLE, RIGHT, rounded, smooth, write
 from explorer.widgets.canvas import TITLE_HEIGHT, PictureCanvas, outline_rect, region_rect
 from explorer.widgets.controls import ElidedLabel, button, column, described, label, row

@@ -18,8 +18,7 @@ from explorer.jobs.worker import Worker
 from explorer.session.importance import ImportanceStudy
 from explorer.session.palette import MapPalette
 from explorer.state.explained import ExplainedPicture
-from explorer.state.words import short_pair
-from explorer.state.words import verdict_name
+from explorer.state.words import short_pair, verdict_name
 from explorer.tabs.kernels.chart_view import ChartView
 from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
 from explorer.widgets.canvas import PictureCanvas

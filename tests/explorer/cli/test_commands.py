@@ -41,6 +41,19 @@ def test_explain_gives_cores_numbers_and_carries_on_after_a_bad_file(run):
     assert (good["classes"], good["undecided"]) == (list(why.classes), False)
 
 
+def test_explain_tells_what_would_be_missed(run):
+    _, out, _ = run(
+        "explain photo.jpg --model three.hmax --rule decisive --measured --out o --json"
+    )
+    line, wanted = json.loads(out), core.measure_map(small_model(3, bias=True), "photo.jpg")
+    traced = line["score"] - line["bias"] - line["elsewhere"]
+    assert abs(line["elsewhere"]) > 0.01
+    assert list(line["totals"].values()) == pytest.approx([traced] * 5, abs=1e-4)
+    assert [each["fall"] for each in line["windows"]] == pytest.approx(wanted.falls, abs=1e-5)
+    with np.load(line["arrays"]) as saved:
+        assert saved["measured"] == pytest.approx(wanted.pixels, abs=1e-6)
+
+
 def test_explain_takes_folders_and_scenes_and_passes_on_notes(run):
     draw("bars", 0).save("film.gif", save_all=True, append_images=[draw("bars", 1)])
     scene = ROOT / "tests/samples/scene-v1.hmaxscene"

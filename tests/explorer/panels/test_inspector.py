@@ -199,7 +199,7 @@ def test_a_box_tells_its_evidence_and_its_kernels(window, tab, why):
     settle(window)
     box, page = core.Box(64, 0, 192, 128), tab.inspector.evidence_page
     assert tab.selection.target == box
-    assert f"inside hold {signed(why.pixels[box.slices].sum(), 3)}" in page.words.text()
+    assert page.claim.text() == signed(why.pixels[box.slices].sum(), 3)
     assert page.for_red.kernels[0] == why.evidence_in(box).argmax()
 
 

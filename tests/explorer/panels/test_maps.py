@@ -27,11 +27,11 @@ def picture(seed=0):
     return core.picture_from_array(np.array(scenery(seed, (90, 60))), f"scenery {seed}")
 
 
-def use(window, model):
-    window.session.models.choose(ModelSelection(model, "tiny"))
+def explore(open_window, model):
+    window = open_window(ModelSelection(model, "tiny"))
     window.session.go(ExplorePicture(picture()))
     settle(window)
-    return window.tabs.current, window.session.explored
+    return window, window.tabs.current, window.session.explored
 
 
 def test_the_decisive_map_has_its_own_line_and_a_box_is_really_erased(window):
@@ -42,7 +42,10 @@ def test_the_decisive_map_has_its_own_line_and_a_box_is_really_erased(window):
     down = [key for key, made in tab.stage.layer_bar.rules.buttons.items() if made.isChecked()]
     assert down == ["decisive"]
     why = explored.explained.why
-    (total,), (rest, score) = numbers(tab.totals.totals[4].text()), numbers(tab.totals.elsewhere.text())
+    (total,), (rest, score) = (
+        numbers(tab.totals.totals[4].text()),
+        numbers(tab.totals.elsewhere.text()),
+    )
     assert total + rest == pytest.approx(score)
     assert (rest, score) == pytest.approx((why.elsewhere, why.score), abs=0.011)
     drag_along(tab.stage.view.canvases[0], [(0.05, 0.02), (0.4, 0.3)])
@@ -59,13 +62,14 @@ def test_the_decisive_map_has_its_own_line_and_a_box_is_really_erased(window):
     assert alone == pytest.approx(why.contribution(tab.selection.target), rel=1e-3)
 
 
-def test_the_measured_map_fills_in_can_be_cancelled_and_taken_up(window, monkeypatch):
+def test_the_measured_map_fills_in_can_be_cancelled_and_taken_up(open_window, monkeypatch):
     monkeypatch.setattr(explaining, "_STINT_SECONDS", 0)
-    tab, explored = use(window, model := tiny_model())
+    window, tab, explored = explore(open_window, model := tiny_model())
     bar, counts = tab.stage.view.measuring_bar, []
 
     def cancel_at_five():
-        counts.append(len(explored.explained.measured.falls) if explored.explained.measured else 0)
+        found = explored.explained and explored.explained.measured
+        counts.append(len(found.falls) if found else 0)
         if counts[-1] == 5 and counts.count(5) == 1:
             bar.button.click()
 
@@ -92,8 +96,8 @@ def test_the_measured_map_fills_in_can_be_cancelled_and_taken_up(window, monkeyp
     assert (explored.view.rule, explored.explained.maps[0].layer) == ("positive", "spots")
 
 
-def test_a_network_that_can_only_score_has_the_measured_map_everywhere(window):
-    tab, explored = use(window, model := scoring_model())
+def test_a_network_that_can_only_score_has_the_measured_map_everywhere(open_window):
+    window, tab, explored = explore(open_window, model := scoring_model())
     assert list(tab.stage.layer_bar.rules.buttons) == ["measured"]
     click_at(tab.stage.view.canvases[0], 0.5, 0.5)
     for key in "1.XRNOAW":
@@ -114,27 +118,34 @@ def test_a_network_that_can_only_score_has_the_measured_map_everywhere(window):
     window.session.go(ComposeScene(with_object(block())))
     settle(window)
     composition = window.tabs.current.composition
-    composition.drag(moved := sc.change_object(composition.scene, 1, x=60))
+    composition.drag(moved := sc.move_object(composition.scene, 1, (60, 60)))
     composition.end_drag()
     inspection = composition.inspection
     wait_until(lambda: not inspection.busy and inspection.explained.shares)
     wanted = sc.shares(moved, core.measure_map(model, sc.render_scene(moved)).pixels)
     lines = window.tabs.current.account.bars.rows.lines
-    assert [line.share for line in lines] == pytest.approx([wanted.of(1), wanted.backdrop], abs=1e-5)
+    assert [line.share for line in lines] == pytest.approx(
+        [wanted.of(1), wanted.backdrop], abs=1e-5
+    )
 
 
-def test_it_is_said_when_red_comes_to_mean_another_class(window):
-    tab, explored = use(window, tiny_model("abcde"))
+def test_it_is_said_when_red_comes_to_mean_another_class(open_window):
+    window, tab, explored = explore(open_window, tiny_model("abcdefgh", bias=0))
     red = explored.explained.why.classes[0]
     window.session.go(ExplorePicture(picture()))
     settle(window)
     assert not tab.stage.new_colours.isVisible()
-    others = (picture(seed) for seed in range(1, 30))
+    colours = (
+        np.full((20, 30, 3), rgb, np.uint8) for rgb in 255 * np.array(list(np.ndindex(2, 2, 2)))
+    )
+    others = (core.picture_from_array(each, "plain") for each in colours)
     other = next(p for p in others if explored.model_selection.model.predict(p).label != red)
     window.session.go(ExplorePicture(other))
     settle(window)
     assert tab.stage.new_colours.isVisible()
-    assert f"Red now means {explored.explained.why.label}, not {red}." in tab.stage.new_colours.text()
+    assert (
+        f"Red now means {explored.explained.why.label}, not {red}." in tab.stage.new_colours.text()
+    )
 
 
 @pytest.mark.parametrize(

@@ -207,7 +207,8 @@ def test_any_picture_can_have_its_map_checked(window):
     assert dialog.check.why.score == pytest.approx(window.session.explored.explained.why.score)
     click(dialog.rules.buttons["sharp"])
     assert dialog.check.why.rule == "sharp"
-    assert f"{dialog.check.agreement:.2f}" in dialog.headline.text()
+    assert f"{dialog.check.prediction:.2f}" in dialog.headline.text()
+    assert f"{dialog.check.agreement:.2f}" in dialog.sizes.text()
     hover_at(dialog.canvases[2], 0.25, 0.42)
     assert f"{abs(dialog.check.claimed[2, 1]):.2f} here" in dialog.detail.text()
     assert not dialog.grab().isNull()

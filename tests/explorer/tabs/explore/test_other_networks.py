@@ -20,7 +20,7 @@ from explorer.state.view import View
 from tests.core.families.onnx.graphs import residual_model
 from tests.explorer.driving import click, click_at, drag_along, hover_at, press, settle
 from tests.explorer.tabs.explore.browsing import browse, choose, rows_of, small_selection
-from tests.tiny import TinyNetwork, tiny_model
+from tests.tiny import tiny_model
 
 
 @pytest.fixture
@@ -42,7 +42,10 @@ def test_layers_splits_nodes_boxes_and_exports(open_window, photo, monkeypatch):
     bar, view = tab.stage.layer_bar, tab.stage.view
     assert rows_of(window)[0].prediction.score == pytest.approx(why.score)
     assert list(bar.layers.buttons) == ["image", "parts", "spots", "pixels", "all"]
-    assert (list(bar.rules.buttons), bar.rules.current) == (["positive", "even"], "positive")
+    assert (list(bar.rules.buttons), bar.rules.current) == (
+        ["positive", "even", "measured"],
+        "positive",
+    )
     titles = [each.text().split()[0] for each in tab.totals.totals if each.isVisible()]
     assert titles == ["Means", "Parts", "Spots", "Pixels"]
     assert "20 motifs" in tab.feature_bars.caption.text()
@@ -121,22 +124,6 @@ def test_switching_networks_leaves_a_valid_view_and_selection(open_window, photo
     window.session.models.choose(hmax)
     settle(window)
     assert explored.view == replace(before, layer="pixels", split=None)
-
-
-def test_a_network_that_can_only_score_shows_its_verdict(open_window, photo, monkeypatch):
-    monkeypatch.setattr(TinyNetwork, "layers", ())
-    monkeypatch.setattr(TinyNetwork, "rules", {})
-    window, tab = explore(open_window, photo, model := tiny_model())
-    (canvas,) = tab.stage.view.canvases
-    hover_at(canvas, 0.5, 0.5)
-    click_at(canvas, 0.5, 0.5)
-    drag_along(canvas, [(0.1, 0.1), (0.5, 0.5)])
-    for key in "2.XRNOAW":
-        press(window, key)
-    settle(window)
-    assert tab.selection.target is None
-    assert "can only score" in tab.stage.hint.text()
-    assert window.session.explored.explained.why.score == model.score(photo)
 
 
 def test_a_residual_networks_nodes_can_be_walked_down_to_a_pixel(open_window, photo):
