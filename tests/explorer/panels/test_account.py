@@ -51,7 +51,8 @@ def test_a_bias_is_a_line_of_its_own(window):
 def test_under_sixty_percent_is_undecided(window, probability, undecided):
     score = abs(window.session.explored.explained.why.score)
     with_task(window, temperature=score / np.log(probability / (1 - probability)))
-    assert (window.tabs.current.verdict.word.text() == "undecided") == undecided
+    shown = window.tabs.current.verdict
+    assert (shown.word.text(), shown.undecided.isVisible()) == ("chair", undecided)
 
 
 @pytest.mark.parametrize("held_out", [False, True])

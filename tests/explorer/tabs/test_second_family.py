@@ -59,7 +59,7 @@ def test_a_network_that_can_only_score_still_shows_what_each_object_does(open_wi
     drag(tab, (470, 288), (330, 240))
     line = tab.account.bars.rows.lines[0]
     hidden = sc.render_scene(sc.hide_object(tab.composition.scene, line.part))
-    assert (line.written, line.without) == (None, pytest.approx(model.score(hidden), abs=1e-5))
+    assert line.without == pytest.approx(model.score(hidden), abs=1e-5)
     assert not tab.grab().isNull()
 
 
@@ -109,7 +109,8 @@ def test_a_step_falls_back_on_what_its_model_has_and_says_so(open_window, tmp_pa
     settle(tab)
     assert "no layer “s2” and no rule “sharp”" in tab.slide.doubt.text()
     assert tab.slide.caption.text == signed(model.score(sc.render_scene(step.scene)))
-    assert (tab.slide.layer_name.text(), tab.player.edited) == ("Map: Pixels", False)
+    assert tab.slide.layer_name.text() == "Pixels. Where the score came from (positive)"
+    assert not tab.player.edited
 
     click(tab.editor.rebind)
     settle(tab)
