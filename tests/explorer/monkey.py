@@ -274,6 +274,8 @@ class Monkey:
         """Once it has caught up, each map is what a fresh explanation of its source gives."""
         wait_until(lambda: self.session.jobs.interaction.idle)
         for inspection in (view.inspection for view in self._views()):
+            if inspection.view.measured:  # It waits for a drag to rest.
+                wait_until(lambda waiting=inspection: not waiting.busy)
             assert not inspection.busy, self.trail
             if (shown := inspection.explained) is None:
                 continue
@@ -284,9 +286,10 @@ class Monkey:
             else:
                 image = shown.picture.image
                 assert shown.request.source is source
-            fresh = choice.model.explain(
-                image, inspection.view.rule, choice.task_name, choice.classes
-            )
+            rule = None if inspection.view.measured else inspection.view.rule
+            fresh = choice.model.explain(image, rule, choice.task_name, choice.classes)
+            if shown.measured:
+                assert (shown.measured.image == fresh.image).all(), self.trail
             assert abs(fresh.score - shown.why.score) < 1e-4, self.trail
             assert (
                 np.abs(fresh.pixels - shown.why.pixels).sum() <= 0.02 * np.abs(fresh.pixels).sum()

@@ -37,7 +37,7 @@ class TourTab(Tab):
         ("Left, Page Up", "Presenting: previous step"),
         ("Home, End", "Presenting: first and last step"),
         ("V", "Presenting: show or hide the map"),
-        ("1 to 6, R", "Presenting: layers, and the other rule"),
+        ("1 to 6, R", "Presenting: layers, and the next map"),
         ("S", "Presenting: select the next object"),
         ("Shift+arrows, +, -, H", "Presenting: move, scale or hide it"),
         ("B", "Presenting: blank the screen"),

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtTest import QTest
 
 from core import scene as sc
 from core import tour
@@ -114,7 +116,7 @@ def test_a_step_falls_back_on_what_its_model_has_and_says_so(open_window, tmp_pa
 
     click(tab.editor.rebind)
     settle(tab)
-    click(tab.editor.rule.buttons["even"])
+    QTest.keyClick(tab.editor.rule, Qt.Key.Key_Down)
     settle(tab)
     assert (tab.document.step.layer, tab.document.step.rule) == ("pixels", "even")
     assert not tab.slide.doubt.text()
@@ -125,5 +127,5 @@ def test_a_step_falls_back_on_what_its_model_has_and_says_so(open_window, tmp_pa
         press(tab.presenter, key)
         settle(tab)
     view = tab.player.inspection.explained.request.view
-    assert (view.layer, view.rule, tab.player.edited) == ("parts", "positive", True)
+    assert (view.layer, view.rule, tab.player.edited) == ("pixels", "measured", True)
     assert "1–5  layers" in tab.slide.hint.text()

@@ -104,12 +104,13 @@ def test_before_after_and_difference_follow_the_layer_and_the_rule(tab, tmp_path
     press(tab, "P")
     drag(tab, BELLY, (200, 200))
     press(tab, "R", "3")
-    before = tab.session.models.current.model.explain(first.image, "paper")
+    before = tab.session.models.current.model.explain(first.image, "decisive")
     after = assert_true_to_the_export(tab, tmp_path)
     old, change = comparison.before.layer_map.values, comparison.difference.layer_map.values
     np.testing.assert_allclose(old, before.c1.sum(axis=(0, 1)), atol=1e-6)
     np.testing.assert_allclose(old + change, canvas(tab).layer_map.values, atol=1e-6)
-    assert change.sum() == pytest.approx(after.score - before.score, abs=1e-4)
+    assert change.sum() == pytest.approx(after.totals["c1"] - before.totals["c1"], abs=1e-4)
+    assert tab.account.bars.rows.lines[-1].name == "Found elsewhere too"
     assert comparison.before._scale == comparison.difference._scale == canvas(tab)._scale
     press(tab, "P")
     assert not comparison.isVisible()

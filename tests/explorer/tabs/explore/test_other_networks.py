@@ -18,7 +18,7 @@ from explorer.panels.stage.exporting import FigureDialog
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
 from tests.core.families.onnx.graphs import residual_model
-from tests.explorer.driving import click, click_at, drag_along, hover_at, press, settle
+from tests.explorer.driving import click, click_at, drag_along, press, settle
 from tests.explorer.tabs.explore.browsing import browse, choose, rows_of, small_selection
 from tests.tiny import tiny_model
 

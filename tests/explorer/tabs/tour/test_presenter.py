@@ -15,7 +15,7 @@ from explorer import bundled
 from explorer.state.requests import AuditFolder
 from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle, wait_until
 
-SHAPES, BOTH, BEACH = 2, 9, 10
+SHAPES, BOTH, BEACH = 2, 9, 12
 
 
 @pytest.fixture
@@ -42,8 +42,9 @@ def go_to(tab, index):
 def true_caption(step, scene=None):
     step = tour.TourStep("", step.caption, scene or step.scene, step.model, step.rule)
     model = bundled.load_model(step.model)
-    why = model.explain(sc.scene_picture(step.scene).image, step.rule)
-    written = rounded_shares(sc.shares(step.scene, why.pixels), why.score, why.bias)
+    rule = None if step.rule == "measured" else step.rule
+    why = model.explain(sc.scene_picture(step.scene).image, rule)
+    written = rounded_shares(sc.shares(step.scene, why.pixels), why.score, why.bias, why.elsewhere)
     values = tour.caption_values(step, model, why) | explained_values(step.scene, why, written)
     return tour.fill_caption(step.caption, values)
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
 
 from core import scene as sc
@@ -54,7 +55,7 @@ def test_a_tour_is_made_edited_and_saved(window, tab, tmp_path, monkeypatch):
     menu = tab.editor.values_menu
     menu.aboutToShow.emit()
     next(each for each in menu.actions() if each.text() == "ring").menu().actions()[0].trigger()
-    click(tab.editor.rule.buttons["paper"])
+    QTest.keyClick(tab.editor.rule, Qt.Key.Key_Up)
     settle(window)
     share = signed(tab.player.composition.inspection.explained.shares.objects[1])
     assert tab.slide.caption.text == f"<b>Ring</b> {share}"
