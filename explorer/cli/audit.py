@@ -38,6 +38,7 @@ def register(subparsers: cli.Subparsers) -> None:
     text = "audit our own drawings, which have a shortcut planted in them"
     source.add_argument("--demo", action="store_true", help=text)
     cli.add_model_option(parser)
+    cli.add_match_option(parser)
     for name, metavar, text in (
         ("--masks", "DIR", "holds <class>/<image stem>.png, white on the object"),
         ("--out", "DIR", "write audit.html and audit.csv here"),
@@ -67,6 +68,8 @@ def run(options: argparse.Namespace) -> int:
         audit = _audit(options, progress)
         agreements = _agreements(audit, progress) if options.check_maps else {}
         cli.note_skipped(audit.skipped)
+        for line in audit.match_notes:
+            cli.note(line)
         (_say_records if options.json else _say_finding)(audit, agreements)
         if any(case.reason == NO_MASK for case in audit.cases):
             cli.note("Some pictures have no mask. --auto-masks outlines them.")
@@ -122,6 +125,7 @@ def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
         folder,
         model,
         task=options.task,
+        matches=cli.corrections(options.match, model.task(options.task)),
         masks=masks,
         notebook=notebook,
         seed=options.seed,

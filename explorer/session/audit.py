@@ -23,9 +23,11 @@ from core.analysis.outlines.outliner import Outliner
 from core.base.progress import OnProgress, Progress
 from core.base.text import counted
 from core.data.notebook import Notebook
+from core.model.matching import Matches, match_folders
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
+from explorer.session.corrections import ClassCorrections
 from explorer.session.models import KeptModels, as_saved
 from explorer.session.notes import Notes
 from explorer.state.model_selection import ModelSelection
@@ -69,7 +71,8 @@ class AuditResults:
         """Before and after must stay comparable, so a revision goes for both."""
         audit, mending = revise(self.audit), self.mending
         if mending:
-            mending = replace(mending, before=audit, after=revise(mending.after))
+            before = revise(mending.before) if mending.new_head else audit
+            mending = replace(mending, before=before, after=revise(mending.after))
         return replace(self, audit=audit, mending=mending)
 
 
@@ -82,7 +85,12 @@ class AuditRun(QObject):
     folder_audited = pyqtSignal(object)
 
     def __init__(
-        self, jobs: Jobs, notes: Notes, kept_models: KeptModels, settings: Settings
+        self,
+        jobs: Jobs,
+        notes: Notes,
+        kept_models: KeptModels,
+        settings: Settings,
+        corrections: ClassCorrections,
     ) -> None:
         super().__init__()
         self.results: AuditResults | None = None
@@ -90,6 +98,9 @@ class AuditRun(QObject):
         self._shows_mended = False
         self._jobs, self._notes = jobs, notes
         self._kept_models, self._settings = kept_models, settings
+        self._corrections = corrections
+        self._matched_with: Matches = {}
+        corrections.changed.connect(self._follow_corrections)
         self._waiting: Callable[[], None] | None = None
         self._outlines_changed = self._outlines_held = False
         self._saved_models: list[ModelSelection] = []
@@ -125,11 +136,12 @@ class AuditRun(QObject):
         notes, refused = self._notes, self._rejected_hashes()
         old = self.results.audit if self.results else None
         automatic = old.masks.automatic if old and old.root == folder.absolute() else None
+        matches = self._matched_with = self._corrections.of(selection.task)
 
         def work(progress: OnProgress) -> AuditResults:
-            root = _data_set_of(folder.absolute(), selection)
+            root = _data_set_of(folder.absolute(), selection, matches)
             sources = masks or masks_beside(root)
-            audit = _audit(root, selection, sources, notes.notebook(), progress, automatic)
+            audit = _audit(root, selection, sources, notes.notebook(), matches, progress, automatic)
             names = [case.name for case in audit.cases if case.content_hash in refused]
             return AuditResults(reject_donors(audit, names, progress), selection)
 
@@ -141,7 +153,7 @@ class AuditRun(QObject):
         def work(progress: OnProgress) -> AuditResults:
             demo = make_demo(bundled.resource_path("variety"), progress=progress)
             selection = ModelSelection(demo.model, "Planted shortcut", demo.model_path)
-            audit = _audit(demo.pictures, selection, demo.masks, notes.notebook(), progress)
+            audit = _audit(demo.pictures, selection, demo.masks, notes.notebook(), {}, progress)
             return AuditResults(audit, selection, is_demo=True)
 
         self._begin_anew("Running the demo", work)
@@ -204,7 +216,7 @@ class AuditRun(QObject):
     def _accept_mended(self, found: AuditResults) -> None:
         assert found.mending
         selection = ModelSelection(found.mending.model, f"{found.model_selection.name} (mended)")
-        selection = selection.with_task(found.audit.task_name)
+        selection = selection.with_task(found.mending.after.task_name)
         if not found.is_demo:
             selection = self._kept_models.keep(selection)
         self._accept(replace(found, mended_model=selection), mended=True)
@@ -248,6 +260,11 @@ class AuditRun(QObject):
         else:
             self._follow_outlines()
 
+    def _follow_corrections(self) -> None:
+        old = self.results
+        if old and not old.is_demo and self._corrections.of(old.audit.task) != self._matched_with:
+            self.audit_folder(old.audit.root, old.model_selection, old.audit.masks.folder)
+
     def _note_changed(self, _content_hash: str) -> None:
         self._outlines_changed = True
         self._follow_outlines()
@@ -286,11 +303,13 @@ def masks_beside(folder: Path) -> Path | None:
     return next((place for place in places if os.path.isdir(place)), None)  # noqa: PTH112
 
 
-def _data_set_of(folder: Path, selection: ModelSelection) -> Path:
+def _data_set_of(folder: Path, selection: ModelSelection, matches: Matches) -> Path:
     """One class alone has no other class's backgrounds, so its neighbours are audited with it."""
-    classes = selection.task.classes
-    holds_classes = any(os.path.isdir(folder / label) for label in classes)  # noqa: PTH112
-    return folder.parent if folder.name in classes and not holds_classes else folder
+    within = next(os.walk(folder), (folder, [], []))[1]
+    own, inner = (
+        match_folders(names, selection.task, matches) for names in ([folder.name], within)
+    )
+    return folder.parent if own and not inner else folder
 
 
 def _audit(
@@ -298,6 +317,7 @@ def _audit(
     selection: ModelSelection,
     masks: Path | None,
     notebook: Notebook,
+    matches: Matches,
     progress: OnProgress,
     automatic: AutomaticMasks | None = None,
 ) -> Audit:
@@ -307,6 +327,7 @@ def _audit(
         task=selection.task_name,
         masks=masks,
         notebook=notebook,
+        matches=matches,
         auto_masks=automatic.outliner if automatic else None,
         refine_boxes=bool(automatic and automatic.boxes),
         progress=numbered(progress, AUDITING),

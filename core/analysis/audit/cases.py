@@ -20,6 +20,7 @@ from core.analysis.outlines.outliner import AutomaticOutline
 from core.base.errors import UsageError
 from core.data.datasets import Sample, Skipped
 from core.imaging.masks import Outline
+from core.model.matching import Matches, best_of, by_folder
 from core.model.model import Model
 from core.model.task import Task, Verdict
 
@@ -74,6 +75,8 @@ class Case:
     """A JPEG."""
     spare_exchanges: tuple[Exchange, ...] = field(default=(), repr=False, compare=False)
     """Computed under another seed or before a rejection, and kept in case they count again."""
+    matches: Matches = field(default_factory=dict, repr=False, compare=False)
+    """The audit's. If there are any, `verdict` names folders in place of their classes."""
     mask_kind: MaskKind | None = None
     automatic: AutomaticOutline | None = field(default=None, repr=False)
     """What was proposed for a picture that had no mask, before any review."""
@@ -90,14 +93,27 @@ class Case:
 
     @property
     def rival(self) -> str:
-        """The "other class": the runner-up, or the winner where the model is wrong."""
+        """The "other class": the runner-up, or the winner where the model is wrong.
+
+        With `matches` it is the best-scoring other folder, as no other class has backgrounds.
+        """
         if self.verdict is None:
             raise UsageError(f"{self.name} could not be read, so it has no rival class")
+        if others := [folder for folder in self.matches if folder != self.sample.label]:
+            return best_of(others, self.verdict)
         return self.verdict.runner_up if self.correct else self.verdict.label
 
     @property
     def flagged(self) -> bool | None:
         return None if self.evidence is None else self.evidence.flagged
+
+    def exchange(self, donor: str, own_class: bool, verdict: Verdict) -> Exchange:
+        """With `matches`, any other class may take the answer away, not only the rival."""
+        truth, rival = self.sample.label, self.rival
+        if self.matches:
+            verdict = by_folder(verdict, self.matches)
+            rival = verdict.runner_up if verdict.label == truth else verdict.label
+        return Exchange(donor, own_class, verdict.score((truth, rival)), verdict.label)
 
     def side(self, own_class: bool) -> list[Exchange]:
         """The exchanges on its own class's backgrounds, or on the other's."""
@@ -177,6 +193,9 @@ class Audit:
     """By the donor's name."""
     skipped: tuple[Skipped, ...] = field(default=(), repr=False)
     date: datetime.date = field(default_factory=datetime.date.today, repr=False)
+    matches: Matches = field(default_factory=dict, repr=False)
+    """Each folder's classes. Empty if the cases are labelled with a trained task's own classes."""
+    match_notes: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def task(self) -> Task:

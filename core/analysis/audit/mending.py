@@ -14,6 +14,7 @@ from core.analysis.audit.running import (
     Plan,
     audit_unseen_again,
     find_cases,
+    prove,
     reopen,
     with_backgrounds,
 )
@@ -27,6 +28,7 @@ from core.data.datasets import Sample, list_pictures
 from core.model.model import Model
 from core.model.task import SplitEntry, Task
 from core.training.classifier import LEAST_PER_CLASS, fit_task
+from core.training.pipeline import task_name
 
 _OWN_COPIES, _OTHER_COPIES = 1, 2
 _MARK = "mended with exchanged backgrounds"
@@ -46,6 +48,11 @@ class Mending:
     """How many of the training pictures had a mask and donors; the rest were used as they are."""
 
     @property
+    def new_head(self) -> bool:
+        """Whether a classifier over the audited folders took the place of the model's own."""
+        return bool(self.before.matches)
+
+    @property
     def model(self) -> Model:
         return self.after.model
 
@@ -56,32 +63,94 @@ def mend(
     training_masks: PathLike | None = None,
     progress: OnProgress = ignore_progress,
 ) -> Mending:
-    """Keep the kernels, refit on the task's own training pictures, and audit the unseen ones again.
+    """Keep the network, refit on the task's own training pictures, and audit the unseen ones again.
 
     Training pictures are known by their content, among the audited ones or anywhere within
     `training_folder`. Raises `MissingTrainingPicturesError` unless all of them are found.
+
+    A task that came with its network has none. It gives way to a new one over the audited folders,
+    fitted on half of their pictures; the other half is audited before and after.
     """
+    if audit.matches:
+        return _mend_with_new_head(audit, progress)
     training = _training_audit(audit, training_folder, training_masks, progress)
+    task, counts = _fit(training, audit.model, audit.task, progress)
+    return _mending(audit, audit, audit.model.with_task(task), task, counts, progress)
+
+
+def _mend_with_new_head(audit: Audit, progress: OnProgress) -> Mending:
+    taught, readable = _training_families(audit), [case for case in audit.cases if case.verdict]
+    split = tuple(
+        SplitEntry(case.name, case.sample.label, case.content_hash, case.family not in taught)
+        for case in readable
+    )
+    classes, network = tuple(dict.fromkeys(e.label for e in split)), audit.model.network
+    if len(classes) < 2:
+        raise UsageError(
+            "mending fits a classifier on the audited classes, so it needs two or more"
+        )
+    blank = np.zeros((len(classes), network.feature_count))
+    task = Task(
+        task_name(classes), classes, blank, blank[:, 0], 1.0, split, audit.seed, audit.root.name
+    )
+    model = Model(network, audit.model.feature_origins, (task,))  # type: ignore[arg-type]
+    training = _among(audit, [replace(c, seen=True) for c in readable if c.family in taught])
+    task, counts = _fit(training, model, task, progress)
+    before = prove(_among(audit, [c for c in readable if c.family not in taught]), progress)
+    plain = tuple(replace(case, matches={}) for case in before.cases)
+    unseen = replace(before, task_name=task.name, cases=plain, matches={}, match_notes=())
+    return _mending(before, unseen, model.with_task(task), task, counts, progress)
+
+
+def _training_families(audit: Audit) -> set[str]:
+    """Every other one of each class, so that copies stay together and the masks are shared out."""
+    readable = [case for case in audit.cases if case.verdict]
+    order = np.random.default_rng(audit.seed).permutation(len(readable))
+    families: dict[str, dict[str, None]] = {}
+    for case in sorted((readable[n] for n in order), key=lambda case: case.mask is None):
+        families.setdefault(case.sample.label, {})[case.family] = None
+    halves = (family for each in families.values() for family in list(each)[::2])
+    return {*halves, *(case.family for case in readable if case.seen)}
+
+
+def _among(audit: Audit, cases: list[Case]) -> Audit:
+    return replace(audit, cases=tuple(cases), rejected=audit.rejected & {c.name for c in cases})
+
+
+def _fit(
+    training: Audit, model: Model, task: Task, progress: OnProgress
+) -> tuple[Task, tuple[int, int]]:
+    """The task fitted anew on the model's features; how many pictures; how many were exchanged."""
     training, plan = with_backgrounds(training, _plan, progress)
-    _check_exchanges(training, plan)
+    _check_exchanges(training, plan, task)
     jobs = (
         (training.case(name), [training.backgrounds[donor.name].image for donor in donors])
         for name, donors in plan.items()
     )
-    results = map_in_workers(_features, jobs, audit.model, batch=2)
+    results = map_in_workers(_features, jobs, model, batch=2)
     blocks = list(tracked(results, EXCHANGING, len(plan), progress))
     labels = [training.case(name).sample.label for name in plan]
-    task = _refit(audit.task, blocks, labels, progress)
-    after = audit_unseen_again(audit, audit.model.with_task(task), progress)
+    return _refit(task, blocks, labels, progress), (len(plan), sum(map(bool, plan.values())))
+
+
+def _mending(
+    before: Audit,
+    unseen: Audit,
+    model: Model,
+    task: Task,
+    counts: tuple[int, int],
+    progress: OnProgress,
+) -> Mending:
+    after = audit_unseen_again(unseen, model, progress)
     task = replace(task, held_out_accuracy=_held_out_accuracy(task, after))
-    after = replace(after, model=audit.model.with_task(task))
-    return Mending(audit, after, len(plan), sum(map(bool, plan.values())))
+    return Mending(before, replace(after, model=model.with_task(task)), *counts)
 
 
 def missing_training_pictures(audit: Audit) -> list[SplitEntry]:
     """The task's training pictures that are not among the audited ones."""
     present = {case.content_hash for case in audit.cases}
-    return [entry for entry in _training_entries(audit.task) if entry.content_hash not in present]
+    entries = [] if audit.matches else _training_entries(audit.task)
+    return [entry for entry in entries if entry.content_hash not in present]
 
 
 def _training_entries(task: Task) -> list[SplitEntry]:
@@ -94,8 +163,6 @@ def _training_audit(
 ) -> Audit:
     """The training pictures alone, under the names and classes that they were trained with."""
     entries = _training_entries(audit.task)
-    if not entries:
-        raise UsageError(f"task {audit.task_name!r} records no training pictures to mend it with")
     known = {case.content_hash: case for case in audit.cases}
     if missing := missing_training_pictures(audit):
         samples = _locate(missing, len(entries), audit.root, folder, progress)
@@ -144,10 +211,10 @@ def _plan(training: Audit) -> Plan:
     return {case.name: chosen(case) for case in training.cases}
 
 
-def _check_exchanges(training: Audit, plan: Plan) -> None:
+def _check_exchanges(training: Audit, plan: Plan, task: Task) -> None:
     """With one class exchanged and not the other, the edges of pasting would be a new shortcut."""
     labels = [training.case(name).sample.label for name in plan if plan[name]]
-    for label in training.task.classes:
+    for label in task.classes:
         if labels.count(label) < LEAST_PER_CLASS:
             raise UsageError(
                 f"too few training pictures of {label!r} have a mask and a donor "

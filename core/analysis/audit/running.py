@@ -46,7 +46,16 @@ from core.data.scanning import scan_dataset
 from core.imaging.input_spec import InputSpec
 from core.imaging.masks import Outline, resized
 from core.imaging.pictures import Picture, open_picture, thumbnail
-from core.model.explanation import Explanation
+from core.model.explanation import Explanation, explain
+from core.model.matching import (
+    Matches,
+    best_of,
+    by_folder,
+    listed,
+    match_folders,
+    match_notes,
+    without_overlap,
+)
 from core.model.model import Model
 from core.model.task import Task
 
@@ -64,10 +73,15 @@ Plan = dict[str, list[Case]]
 
 
 def find_cases(
-    samples: Sequence[Sample], model: Model, task: str, masks: MaskSources, progress: OnProgress
+    samples: Sequence[Sample],
+    model: Model,
+    task: str,
+    masks: MaskSources,
+    progress: OnProgress,
+    matches: Matches | None = None,
 ) -> tuple[Case, ...]:
     """A case for each sample, not yet proven. A bad file costs only its own case."""
-    results = map_in_workers(inspect, samples, model, task, masks)
+    results = map_in_workers(inspect, samples, model, task, masks, matches or {})
     found = list(tracked(results, "Explaining the pictures", len(samples), progress))
     cases = [case for case, _ in found]
     marks = {index: mark for index, (_, mark) in enumerate(found) if mark is not None}
@@ -82,7 +96,7 @@ def find_cases(
 
 
 def inspect(
-    sample: Sample, model: Model, task: str, masks: MaskSources
+    sample: Sample, model: Model, task: str, masks: MaskSources, matches: Matches
 ) -> tuple[Case, Bytes | None]:
     """A picture's case, and its fingerprint if it can be read."""
     try:
@@ -95,6 +109,7 @@ def inspect(
         seen=model.trained_on(picture.content_hash, task),
         family=picture.content_hash,
         thumbnail=to_jpeg(in_colour(thumbnail(picture, _THUMBNAIL))),
+        matches=matches,
     )
     case = _masked(case, picture, masks, model.network.input)
     return _explained(case, picture, model, task), fingerprint(picture.image)
@@ -158,9 +173,21 @@ def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -
 
 
 def _explained(case: Case, picture: Picture, model: Model, task: str) -> Case:
-    why = model.explain(picture.image, task=task)
+    why = _explanation(case, picture, model, task)
+    verdict = by_folder(why.verdict, case.matches) if case.matches else why.verdict
     evidence = weigh(why, case.mask.pixels) if case.mask and model.network.layers else None
-    return replace(case, verdict=why.verdict, score=why.score, evidence=evidence)
+    return replace(case, verdict=verdict, score=why.score, evidence=evidence)
+
+
+def _explanation(case: Case, picture: Picture, model: Model, task: str) -> Explanation:
+    """With matches: of the answer against its best rival or, if it is wrong, against the truth."""
+    why = model.explain(picture.image, task=task)
+    if not case.matches or len(why.task.classes) == 2:
+        return why
+    right = case.matches[case.sample.label]
+    others = [name for name in why.task.classes if (name in right) != (why.label in right)]
+    pair = (why.label, best_of(others, why.verdict)) if others else why.classes
+    return why if pair == why.classes else explain(why.activations, why.task, why.rule, pair)
 
 
 def prove(audit: Audit, progress: OnProgress) -> Audit:
@@ -241,9 +268,7 @@ def _exchange(job: _Round, model: Model, task: str) -> tuple[Case, Floats | None
         return lost(case, error), None
     images, new = exchanged(image, case.mask.pixels, (ground for *_, ground in grounds)), []
     for (donor, own_class, _), each in zip(grounds, images, strict=True):
-        verdict = model.predict(each, task)
-        margin = verdict.score((case.sample.label, case.rival))
-        new.append(Exchange(donor, own_class, margin, verdict.label))
+        new.append(case.exchange(donor, own_class, model.predict(each, task)))
     return replace(case, spare_exchanges=(*case.spare_exchanges, *new)), image
 
 
@@ -307,6 +332,7 @@ def run_audit(
     auto_masks: Outliner | None = None,
     refine_boxes: bool = False,
     progress: OnProgress = ignore_progress,
+    matches: Matches | None = None,
 ) -> Audit:
     """Find and prove which right answers rest on the background.
 
@@ -317,9 +343,10 @@ def run_audit(
 
     `auto_masks` outlines the pictures that have no mask, and heeds the reviews in `notebook`.
     With `refine_boxes`, it also finds the objects within an annotation's boxes.
+    `matches` gives the classes that count as right for a folder, where its name does not say.
     """
     chosen = model.task(task)
-    dataset = _known_classes(folder, chosen, progress)
+    dataset, matches, notes = _known_classes(folder, chosen, matches, progress)
     if unknown := sorted(set(rejected) - {sample.name for sample in dataset.samples}):
         raise UsageError(
             f"there is no picture {unknown[0]!r} to reject; give its path within the folder, "
@@ -331,9 +358,11 @@ def run_audit(
         sources = replace(sources, automatic=automatic)
     elif refine_boxes:
         raise UsageError("refine_boxes needs auto_masks, such as core.Outliner.load()")
-    cases = find_cases(dataset.samples, model, chosen.name, sources, progress)
+    cases = find_cases(dataset.samples, model, chosen.name, sources, progress, matches)
     found = Audit(model, chosen.name, dataset.root, seed, sources, cases, frozenset(rejected))
-    return prove(replace(found, skipped=dataset.skipped), progress)
+    return prove(
+        replace(found, matches=matches, match_notes=notes, skipped=dataset.skipped), progress
+    )
 
 
 def reject_donors(
@@ -363,7 +392,9 @@ def with_masks(audit: Audit, masks: MaskSources, progress: OnProgress = ignore_p
     """The audit with other outlines or reviews. Only what they change is computed again."""
     stale = stale_cases(audit, masks)
     samples = [case.sample for case in stale]
-    results = map_in_workers(inspect, samples, audit.model, audit.task_name, masks, batch=2)
+    results = map_in_workers(
+        inspect, samples, audit.model, audit.task_name, masks, audit.matches, batch=2
+    )
     inspected = tracked(results, OUTLINING, len(stale), progress)
     fresh = {case.name: case for case, _ in inspected}
     changed = {
@@ -405,21 +436,37 @@ def audit_unseen_again(audit: Audit, model: Model, progress: OnProgress) -> Audi
     return prove(replace(audit, model=model, cases=cases, rejected=rejected), progress)
 
 
-def _known_classes(folder: PathLike | Dataset, task: Task, progress: OnProgress) -> Dataset:
+def _known_classes(
+    folder: PathLike | Dataset, task: Task, corrections: Matches | None, progress: OnProgress
+) -> tuple[Dataset, Matches, tuple[str, ...]]:
+    """The pictures that have a class; the audit's `matches`; and notes on them."""
     if not isinstance(folder, Dataset):
         folder = scan_dataset(folder, least_classes=0)
     from_csv = not all(entry.label in entry.name.split("/") for entry in task.split)
-    if from_csv and not set(task.classes) & set(folder.classes):
+    if from_csv and not match_folders(folder.classes, task, corrections):
         folder = _as_recorded(folder.root, task, progress)
-    classes = tuple(label for label in task.classes if label in folder.classes)
-    if not classes:
+    found = match_folders(folder.classes, task, corrections)
+    if not found:
         raise DatasetError(
             folder.root,
-            f"has no folder of pictures for any of the model's classes ({', '.join(task.classes)});"
-            " choose the folder that holds those folders, or another model",
+            "has no folder of pictures for any of the model's classes "
+            f"({listed(task.classes, 8)}); choose the folder that holds those folders, match its "
+            "folders to classes, or choose another model",
         )
-    samples = tuple(sample for label in classes for sample in folder.of_class(label))
-    return replace(folder, classes=classes, samples=samples)
+    by_class = bool(task.split) and all(len(classes) == 1 for classes in found.values())
+    matches = {} if by_class else without_overlap(found)
+    owners = {label: name for name, classes in matches.items() for label in classes}
+    # A folder whose classes all went to others, as those of a namesake do, joins the first of them.
+    labels = {
+        name: name if name in matches else owners.get(classes[0], classes[0])
+        for name, classes in sorted(found.items(), key=lambda each: task.classes.index(each[1][0]))
+    }
+    samples = tuple(
+        replace(s, label=labels[name]) for name in labels for s in folder.of_class(name)
+    )
+    notes = match_notes(found if task.split else folder.classes, found)
+    classes = tuple(dict.fromkeys(labels.values()))
+    return replace(folder, classes=classes, samples=samples), matches, tuple(notes)
 
 
 def _as_recorded(root: Path, task: Task, progress: OnProgress) -> Dataset:
@@ -456,7 +503,8 @@ class Closeup:
 
     def score(self, exchange: Exchange) -> float:
         """Signed as the map is: positive for its red class."""
-        red_is_true = self.why.classes[0] == self.case.sample.label
+        truth = self.case.sample.label
+        red_is_true = self.why.classes[0] in self.case.matches.get(truth, [truth])
         return exchange.margin if red_is_true else -exchange.margin
 
     @property
@@ -476,7 +524,7 @@ def close_up(audit: Audit, case: Case, like: Collection[Exchange] = ()) -> Close
     Raises `PictureError` if the picture has gone or changed.
     """
     picture = reopen(case, audit.model)
-    why = audit.model.explain(picture.image, task=audit.task_name)
+    why = _explanation(case, picture, audit.model, audit.task_name)
     if case.mask is None:
         return Closeup(case, picture, why, None, {})
     spec = audit.model.network.input

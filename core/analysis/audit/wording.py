@@ -232,10 +232,21 @@ def comparison(mending: Mending) -> list[tuple[str, str, str]]:
     return [(measure, before, after) for measure, (before, after) in rows.items()]
 
 
+def new_head_sentence(audit: Audit) -> str:
+    """What mending does to a model that was trained elsewhere."""
+    own, theirs = len(audit.matches), len(audit.task.classes)
+    fewer = f" It chooses among your {own:,} classes only, which is easier than among {theirs:,}."
+    return (
+        "The network stays as it is, and its last linear layer is replaced by one fitted on half "
+        f"of these pictures; the other half is audited before and after.{fewer * (own < theirs)}"
+    )
+
+
 def mending_sentence(mending: Mending) -> str:
+    head = f" {new_head_sentence(mending.before)}" if mending.new_head else ""
     return (
         f"Refitted on {counted(mending.trained_on, 'training picture')}, {mending.exchanged:,} of "
-        "them also on exchanged backgrounds. No held-out picture was trained on."
+        f"them also on exchanged backgrounds. No held-out picture was trained on.{head}"
     )
 
 

@@ -12,10 +12,20 @@ from core.reports.audit import COLOURS
 from explorer.session.audit import AuditRun, model_phrase
 from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.paint import AMBER, MIDDLE, RIGHT, rounded, smooth, write
-from explorer.widgets.controls import ElidedLabel, Segments, button, column, described, label, row
+from explorer.widgets.controls import (
+    ElidedLabel,
+    Segments,
+    button,
+    column,
+    described,
+    label,
+    plain_tip,
+    row,
+)
 from explorer.widgets.theme import theme
 
 _NAMES = ("Right when untouched", "on own-class backgrounds", "on the other class's", "Gap")
+_MEND_TIP = "Refit it with exchanged backgrounds, and audit again (Ctrl+M)"
 _WIDE = 1500
 _LINE, _NAMES_WIDTH, _COLUMN, _FIGURE, _CAPTION = 18, 164, 156, 42, 92
 
@@ -27,12 +37,9 @@ class SummaryBanner(QFrame):
         self._run = run
         self.headline, self.counts = label(role="title", wrap=True), ElidedLabel(role="hint")
         self.subject, self.bars = ElidedLabel(role="hint"), AccuracyBars()
-        self.verdicts = VerdictBars()
+        self.verdicts, self.matching = VerdictBars(), ElidedLabel(role="hint")
         self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.mend_button = button(
-            "Mend the Model", "Refit it with exchanged backgrounds, and audit again (Ctrl+M)",
-            commands.mend, "auto-fix", primary=True,
-        )  # fmt: skip
+        self.mend_button = button("Mend the Model", _MEND_TIP, commands.mend, "auto-fix", True)
         self.save_button = button(
             "Save Mended Model…", "Save it as a new model, and use it (Ctrl+S)",
             commands.save_model, "content-save-outline", primary=True,
@@ -53,7 +60,14 @@ class SummaryBanner(QFrame):
         )
         self.which.chosen.connect(lambda key: run.show_mended(key == "after"))
         words = column(
-            None, self.subject, self.headline, self.verdicts, self.counts, None, spacing=2
+            None,
+            self.subject,
+            self.headline,
+            self.verdicts,
+            self.counts,
+            self.matching,
+            None,
+            spacing=2,
         )
         lower = row(self.report_button, self.new_button)
         buttons = column(None, self.mend_button, self.save_button, lower, None)
@@ -68,7 +82,14 @@ class SummaryBanner(QFrame):
         self.subject.setText(f"{results.title}, with {model_phrase(self._run.shown_model)}")
         # A count must not end one line while its word begins the next.
         self.headline.setText(re.sub(r"(?<=\d) ", "\N{NO-BREAK SPACE}", wording.headline(summary)))
+        notes = (
+            [wording.new_head_sentence(mending.before)]
+            if mending and mending.new_head
+            else audit.match_notes
+        )
         self.counts.setText(wording.counts_sentence(summary))
+        self.matching.setText(" ".join(notes))
+        self.matching.setVisible(bool(notes))
         if mending and not seen:
             sides = {"Before": mending.before, "After mending": mending.after}
             summaries = {name: summarise(each) for name, each in sides.items()}
@@ -79,6 +100,8 @@ class SummaryBanner(QFrame):
         self.which.set_current("after" if self._run.shows_mended else "before")
         self.which.setVisible(bool(mending and mending.after.cases))
         self.mend_button.setVisible(not mending)
+        tip = wording.new_head_sentence(audit) if audit.matches else _MEND_TIP
+        self.mend_button.setToolTip(plain_tip(tip))
         self.save_button.setVisible(bool(results.mended_model and not results.mended_model.path))
         self._enable()
 

@@ -74,7 +74,11 @@ class StartPage(QWidget):
         folder, selection = self._gallery.folder, self._models.current
         self.open_button.setEnabled(folder is not None)
         self._open_note.setText(folder.name if folder else "No folder is open in Explore")
-        classes = ", ".join(selection.task.classes)
+        classes = (
+            ", ".join(selection.task.classes)
+            if len(selection.task.classes) <= 8
+            else f"{len(selection.task.classes):,} classes"
+        )
         named = all(name in selection.name for name in selection.task.classes)
         known = "" if named else f" ({classes})"
         self._model_note.setText(f"Your folders are audited with “{selection.name}”{known}.")

@@ -23,7 +23,13 @@ class AuditTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.run = AuditRun(session.jobs, session.notes, session.kept_models, session.settings)
+        self.run = AuditRun(
+            session.jobs,
+            session.notes,
+            session.kept_models,
+            session.settings,
+            session.gallery.corrections,
+        )
         self.commands = AuditCommands(session, self.run, self)
         self.start = StartPage(self.commands, session.gallery, session.models, session.jobs.details)
         case_view = CaseView(self.commands, session.palette, session.jobs.details)

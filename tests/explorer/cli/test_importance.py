@@ -12,6 +12,7 @@ from tests.core.analysis.importance.small import (
     tiny_stripes_model,
     width_labels,
 )
+from tests.imported import DOG, coloured_grounds, many_class_model
 
 
 @pytest.fixture(scope="module")
@@ -106,3 +107,15 @@ def test_the_commands_take_a_model_of_another_family(run, files):
     one = json.loads(run("importance @stripes/level/l0.png --model @tiny.hmax --json")[1])
     assert len(one["means"]) == len(one["parts"]) == 20
     assert run("importance @stripes --model @tiny.hmax --s1")[0] == 2
+
+
+def test_folders_are_matched_to_classes_on_the_command_line(run, files):
+    many_class_model(coloured_grounds(files / "grounds", 4)).save(files / "many.hmax")
+    common = " @grounds/pictures --model @many.hmax --json --match "
+    (task,) = json.loads(run(f"importance{common}chair")[1])["tasks"].values()
+    assert list(task["classes"]) == ["folding chair", DOG]
+    _, out, err = run(f"audit{common}chair=folding_chair --masks @grounds/masks")
+    assert [json.loads(line)["correct"] for line in out.splitlines()] == [True] * 8
+    assert "Counted Dalmatians as dalmatian, coach dog; chair as folding chair." in err
+    status, _, err = run(f"audit{common}sky=chair")
+    assert (status, "choose from folding chair, rocking chair" in err) == (2, True)

@@ -7,7 +7,7 @@ from PyQt6.QtTest import QTest
 from explorer.panels.match_dialog import MatchDialog
 from explorer.session.corrections import ClassCorrections
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import OpenPictures
+from explorer.state.requests import AuditFolder, OpenPictures
 from explorer.state.settings import Settings
 from explorer.widgets.class_search import ClassSearch
 from tests.explorer.driving import click, settle, wait_until
@@ -84,6 +84,21 @@ def test_channels_that_cannot_be_drawn_can_still_be_switched_off(window, monkeyp
     click(book.page_bar.buttons["What If"])
     settle(window)
     assert book.page.figures["accuracy"].text().startswith("100.0% → ")
+
+
+def test_the_audit_follows_a_correction_and_mending_says_what_it_replaces(window):
+    window.session.go(AuditFolder(window.session.gallery.folder))
+    settle(window)
+    banner = window.tabs.current.results.banner
+    assert "want of a class: chair, sky" in banner.matching.text()
+    window.tabs.switch_to("Explore")
+    match_chairs(window)
+    window.tabs.switch_to("Audit")
+    assert "16\xa0background-driven" in banner.headline.text()
+    click(banner.mend_button)
+    settle(window)
+    assert "last linear layer is replaced" in banner.matching.text()
+    assert "8\xa0pictures: 0\xa0background-driven" in banner.headline.text()
 
 
 def test_a_slow_way_back_waits_for_the_drag_to_rest(open_window, tmp_path, monkeypatch):
