@@ -91,7 +91,7 @@ def run(options: argparse.Namespace) -> int:
     if not (labels or opened.labels):
         cli.note("The classes have only numbers. Give --labels to name them.")
     if opened.network.obstacle:
-        cli.note(f"Its maps will be measured, not traced: it uses {opened.network.obstacle}.")
+        cli.note("Its maps will be measured by erasing, not traced.")
     if options.json:
         record = {"model": saved, "classes": classes, "obstacle": opened.network.obstacle}
         used = asdict(preprocessing) | {"size": (spec.height, spec.width), "guessed": guessed}

@@ -48,7 +48,6 @@ _GUESSED = (
     "The network does not say how to scale pictures, and a wrong guess gives wrong answers with "
     "no error. A folder of labelled pictures can tell."
 )
-_STATED = "The scaling is that of the network's own files."
 
 
 class ImportDialog(WorkDialog):
@@ -58,6 +57,7 @@ class ImportDialog(WorkDialog):
         self.model: Model | None = None
         """With the settings on show; None while they make no sense."""
         self._source, self._last_settings = Path(), Preprocessing()
+        self._first_advice = ""
         self._saved: ModelSelection | None = None
         self._check: PreprocessingCheck | None = None
         self._picture: Picture | Path = bundled.welcome_picture_path()
@@ -227,6 +227,8 @@ class ImportDialog(WorkDialog):
 
     def _adopt(self, opened: OpenedNetwork, preprocessing: Preprocessing) -> None:
         self.opened, network = opened, opened.network
+        stated = describe_scaling(network.preprocessing, network.input.channels)
+        self._first_advice = _GUESSED if opened.guessed else f"Its own files ask for {stated}."
         measured = " Its maps will be measured by erasing, not traced."
         self.about.setText(f"{network.describe()}.{measured if network.obstacle else ''}")
         self._show_check(None)
@@ -287,7 +289,7 @@ class ImportDialog(WorkDialog):
             self.trials.clear()
         self.trials.setVisible(check is not None)
         if check is None:
-            self._advise(_GUESSED if guessed else _STATED, warn=guessed)
+            self._advise(self._first_advice, warn=guessed)
             return
         for trial in check.trials:
             cells = [trial.name, f"{trial.right} of {check.pictures}", f"{trial.probability:.0%}"]
