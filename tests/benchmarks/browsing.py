@@ -133,16 +133,16 @@ def peak_megabytes():
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
-def drive(scratch):
+def drive(scratch, driver=Driver, model=None):
     from explorer.app import launch
 
     class Driven(launch.MainWindow):
         def show(self):
             super().show()
-            self.driver = Driver(self, scratch)
+            self.driver = driver(self, scratch)
 
     launch.MainWindow = Driven
-    launch.launch([], None, None, None)
+    launch.launch([], model, None, None)
 
 
 def write_folders(scratch, caltech):

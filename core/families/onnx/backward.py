@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from core.base.arrays import Floats
+from core.base.processes import is_child
 from core.families.onnx.blocking import unblocked
 from core.families.onnx.graph import Operation
 from core.families.onnx.rules import Rules, Sharing
@@ -64,7 +65,8 @@ class Stretch:
         return self._programs[name](feed)[0]
 
     def _write_usual(self, kept: Tensors) -> Program:
-        return self._write_down(GraphWriter(self._rules.graph, kept), self._positive)
+        # Copies of the weights are twice the network's size: too much for each of eight workers.
+        return self._write_down(GraphWriter(self._rules.graph, kept, is_child()), self._positive)
 
     def _write_thorough(self, kept: Tensors) -> Program:
         return self._write_down(GraphWriter(self._rules.graph, kept, lean=True), set())

@@ -55,9 +55,16 @@ class Session:
     """A graph made ready to run. Threads may share it."""
 
     def __init__(
-        self, model: bytes, weights: Mapping[str, Floats] | None = None, optimised: bool = True
+        self,
+        model: bytes,
+        weights: Mapping[str, Floats] | None = None,
+        optimised: bool = True,
+        lean: bool = False,
     ) -> None:
-        """onnxruntime copies the `weights`, which the model marks as external."""
+        """onnxruntime copies the `weights`, which the model marks as external.
+
+        A `lean` session gives its working memory back after each run.
+        """
         import onnxruntime
 
         onnxruntime.set_default_logger_severity(_FATAL_ONLY)
@@ -68,7 +75,8 @@ class Session:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         if not optimised:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-            options.enable_cpu_mem_arena = False
+        options.enable_cpu_mem_arena = optimised and not lean
+        options.enable_mem_pattern = False  # It would set that memory aside a second time.
         if weights:
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
             options.add_external_initializers(list(weights), values)
@@ -203,7 +211,7 @@ class GraphWriter:
             blocked |= set(itertools.compress(outputs, stays))
         large = {name: each for name, each in constants.items() if each.size > _SMALL}
         model = self._model(nodes, constants, outputs).SerializeToString()
-        return Program(Session(model, large), list(self._inputs), outputs, blocked)
+        return Program(Session(model, large, lean=self._lean), list(self._inputs), outputs, blocked)
 
     def _blocked_inputs(self) -> set[str]:
         kept = {name: self._kept.get(name) for name in self._inputs}

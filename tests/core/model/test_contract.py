@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from functools import cache
 
 import numpy as np
 import pytest
@@ -16,14 +17,18 @@ from core import scene as sc
 from core.model.maps import layer_maps
 from core.model.network import PIXELS
 from tests.core.families.hmax.cases import random_model
+from tests.core.families.onnx.graphs import residual_model
 from tests.core.imaging.scenery import scenery
 from tests.core.scene.helpers import block, with_object
 from tests.tiny import tiny_model
+
+_onnx_model = cache(residual_model)  # Its sessions take far longer to start than to run.
 
 FAMILIES = {
     "hmax": lambda seed=0: random_model(seed, kernels=20, classes="abc", bias=seed % 2 == 0),
     "tiny": lambda seed=0: tiny_model("abc", seed),
     "tiny, cropped": lambda seed=0: tiny_model("abc", seed, crop=0.8),
+    "onnx": lambda seed=0: _onnx_model(seed % 3),
 }
 seeds = st.integers(0, 2**16)
 
