@@ -69,6 +69,10 @@ class ParameterSet:
     labels: Sequence[str] = ()
     order: str = ""
     """How they are numbered, if that means anything."""
+    size: int = 400
+    """Numbers in each pattern. Noise of deviation 1/√size is about as long as the pattern."""
+    sigma_hint: str = ""
+    """What σ means here, if the docs' account of kernels does not hold."""
 
     @property
     def plural(self) -> str:

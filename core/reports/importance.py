@@ -96,15 +96,20 @@ def removal_chart(curves: RemovalCurves, measure: Measure, noun: str) -> Chart:
 
 def evidence_chart(why: Explanation, evidence: Evidence) -> Chart:
     contributions = contributions_for(why, evidence.label)
-    noun = why.network.feature_noun
+    noun, hint = why.network.feature_noun, why.network.parameter_set().sigma_hint
+    remark = (
+        f"They may disagree: a silent {noun} adds nothing, yet with random weights it would fire."
+        if hint
+        else f"At σ = 1 the two nearly coincide by construction; a smaller σ asks how much a "
+        f"{noun}'s exact shape matters."
+    )
     agreement = _figure(rank_correlation(contributions, evidence.bits), 3)
     return Chart(
         f"Two measures of each {noun} in one picture",
         f"propagated contribution for {evidence.label}",
         f"weighted evidence for {evidence.label} (bits)",
         (Series(contributions, evidence.bits, errors=evidence.errors),),
-        f"Rank correlation {agreement} at σ = {evidence.draws.sigma:g}. At σ = 1 the two nearly "
-        f"coincide by construction; a smaller σ asks how much a {noun}'s exact shape matters.",
+        f"Rank correlation {agreement} at σ = {evidence.draws.sigma:g}. {remark}",
     )
 
 

@@ -160,6 +160,8 @@ def _say_results(model: "Model", found: "ByTask") -> None:
     from core.reports.importance_summary import task_sharings
 
     network = model.network
+    if hint := network.parameter_set().sigma_hint:
+        cli.say(hint)
     for name, task in found.items():
         test, curves = task.test, task.curves
         assert test

@@ -181,6 +181,7 @@ class Composition(QObject):
                 self._show_draft()
             self.history, self._draft = self.history.visit(self._draft), None
             pause_workers(False)
+            self.inspection.finish_draft()
             self._follow_answer()
             self.changed.emit()
 

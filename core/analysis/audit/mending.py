@@ -84,7 +84,7 @@ def _mend_with_new_head(audit: Audit, progress: OnProgress) -> Mending:
         SplitEntry(case.name, case.sample.label, case.content_hash, case.family not in taught)
         for case in readable
     )
-    classes, network = tuple(dict.fromkeys(e.label for e in split)), audit.model.network
+    classes, network = tuple(dict.fromkeys(e.label for e in split)), audit.model.network.backbone
     if len(classes) < 2:
         raise UsageError(
             "mending fits a classifier on the audited classes, so it needs two or more"

@@ -164,7 +164,12 @@ class OnnxNetwork(Network):
             return ()
         count = self.feature_count
         columns = math.ceil(math.sqrt(1.6 * count))
-        return (ParameterSet(self.layers[0].name, "Last-layer", self.feature_noun, count, columns),)
+        name, noun, size = self.layers[0].name, self.feature_noun, self.plain.perturbation.size
+        hint = (
+            f"σ is the noise on each of a {noun}'s {size:,} incoming weights, taken at length 1. "
+            f"At {size**-0.5:.2g} it is as long as they are; at 1 they could be anything."
+        )
+        return (ParameterSet(name, "Last-layer", noun, count, columns, size=size, sigma_hint=hint),)
 
     def feature_changes(self, image: Floats, draws: Draws) -> tuple[Floats, Floats]:
         self.parameter_set()

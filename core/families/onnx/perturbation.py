@@ -53,6 +53,11 @@ class Perturbation:
             wanted.update(inputs)
         return None if wanted else cls(graph, drawn, tail[::-1])
 
+    @property
+    def size(self) -> int:
+        """A channel's incoming weights; where they differ, those of the last operation."""
+        return int(self._graph.constants[self._drawn[0].inputs[1]][0].size)
+
     def changes(self, tensors: Tensors, draws: Draws) -> Floats:
         """(feature, draw): what drawing its own channel's weights adds to each feature."""
         with self._lock:

@@ -68,7 +68,9 @@ class TopClasses(QWidget):
             bar.setAccessibleName(
                 f"{name} {percent(bar.probability)}" if name else "A likely class"
             )
-            bar.setToolTip(plain_tip(f"{name}\nClick to explain {offer}." if name else ""))
+            bar.setToolTip(
+                plain_tip(f"{name}\nClick to explain {offer}." if name else "A likely class")
+            )
             bar.update()
 
     def _choose(self, name: str) -> None:

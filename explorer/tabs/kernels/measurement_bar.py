@@ -26,7 +26,9 @@ class MeasurementBar(StudyView):
         tip = f"How many random {self.noun}s stand in for each learned one"
         self.count = spin_box("Draws", tip, 2, 2000, study.draws.count)
         self.seed = spin_box("Seed", "The same seed gives the same draws", 0, 999_999, 0)
-        self.sigma = described(QDoubleSpinBox(), "σ", self.family.sigma_tip)
+        self.sigma = described(
+            QDoubleSpinBox(), "σ", study.parameters.sigma_hint or self.family.sigma_tip
+        )
         self.sigma.setDecimals(3)
         self.sigma.setRange(0, MOST_SIGMA)
         self.sigma.setSingleStep(0.05)

@@ -19,10 +19,6 @@ from explorer.widgets.controls import ElidedLabel, button, card, column, label, 
 from explorer.widgets.fields import combo_box, set_entries
 
 _Comparison = tuple[Explanation, Evidence, Chart]
-_SIGMAS = {
-    1: ("Any Pattern (σ = 1)", "Ask what is lost when a {} could be anything"),
-    0.05: ("Nearly the Same (σ = 0.05)", "Ask how much a {}'s exact shape matters"),
-}
 
 
 class PicturePage(Page):
@@ -35,9 +31,14 @@ class PicturePage(Page):
         self.subject = combo_box(
             "Evidence for", "The class whose odds are in question", self.refresh
         )
+        near = float(f"{study.parameters.size**-0.5:.1g}")
+        presets = {
+            1: ("Any Pattern", f"Ask what is lost when a {self.noun} could be anything"),
+            near: ("Nearly the Same", f"Ask how much a {self.noun}'s exact shape matters"),
+        }
         self.presets = {
-            sigma: button(text, tip.format(self.noun), partial(study.set_draws, sigma=sigma))
-            for sigma, (text, tip) in _SIGMAS.items()
+            sigma: button(f"{text} (σ = {sigma:g})", tip, partial(study.set_draws, sigma=sigma))
+            for sigma, (text, tip) in presets.items()
         }
         self.chart = ChartView()
         hint = ElidedLabel(
@@ -49,7 +50,10 @@ class PicturePage(Page):
             *(label("Evidence for", "muted"), self.subject, None),
             *(label(f"Replace each {self.noun} by", "muted"), *self.presets.values()),
         )
-        self.setLayout(column(card(controls, self.chart, hint, spacing=10, grow=self.chart)))
+        hints = column(hint, spacing=2)
+        if words := study.parameters.sigma_hint:
+            hints.addWidget(ElidedLabel(words, "hint"))
+        self.setLayout(column(card(controls, self.chart, hints, spacing=10, grow=self.chart)))
         self.chart.picked.connect(study.select)
         self.follow_selection(lambda: self.chart.mark(study.feature))
         for change in (study.draws_changed, study.switched, study.picture_changed):

@@ -161,7 +161,7 @@ class KernelsTab(Tab):
         kind = (
             network.family,
             network.feature_noun,
-            *((each.name, each.plural) for each in network.parameter_sets),
+            *((each.name, each.plural, each.size) for each in network.parameter_sets),
         )
         if self._has_layers and kind not in self._books:
             self._books[kind] = self._new_book()

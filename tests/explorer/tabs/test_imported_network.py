@@ -4,12 +4,17 @@ import pytest
 from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
 
+from core import tour
+from explorer import bundled
 from explorer.panels.match_dialog import MatchDialog
 from explorer.session.corrections import ClassCorrections
+from explorer.session.models import select_file
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import AuditFolder, OpenPictures
+from explorer.state.requests import AddToTour, AuditFolder, OpenPictures, OpenTour
 from explorer.state.settings import Settings
 from explorer.widgets.class_search import ClassSearch
+from tests.core.families.onnx.graphs import residual_model
+from tests.core.scene.helpers import sample_scene
 from tests.explorer.driving import click, settle, wait_until
 from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag
 from tests.explorer.tabs.test_second_family import open_tab
@@ -114,3 +119,29 @@ def test_a_slow_way_back_waits_for_the_drag_to_rest(open_window, tmp_path, monke
     assert total == pytest.approx(draft.why.score - draft.why.bias, abs=1e-4)
     tab.composition.end_drag()
     assert_true_to_the_export(tab, tmp_path)
+
+
+def test_an_onnx_network_says_what_sigma_means_and_serves_a_tour(open_window, tmp_path):
+    (model := residual_model()).save(path := tmp_path / "residual.hmax")
+    window = open_window(select_file(path))
+    window.session.explored.show(bundled.welcome_picture_path())
+    window.tabs.switch_to("Kernels")
+    book, size = window.tabs.current.book, model.network.parameter_set().size
+    click(book.page_bar.buttons["This Picture"])
+    settle(window)
+    assert f"a channel's {size} incoming weights" in book.measurement.sigma.toolTip()
+    assert min(book.page.presets) == pytest.approx(size**-0.5, rel=0.35)
+    assert "by construction" not in book.page.chart.caption.text()
+    window.session.go(AddToTour(sample_scene()))
+    settle(window)
+    window.tabs.switch_to("Tour")
+    settle(window)
+    tour.save_tour(window.tabs.current.document.tour, tmp_path / "own.hmaxtour")
+    window.session.settings.save()
+    later = open_window()
+    later.session.go(OpenTour(tmp_path / "own.hmaxtour"))
+    settle(later)
+    later.tabs.current.document.go_to(len(later.tabs.current.document.tour.steps) - 1)
+    settle(later)
+    why = later.tabs.current.player.inspection.explained.why
+    assert why.network.fingerprint == model.network.fingerprint
