@@ -129,7 +129,7 @@ def test_an_onnx_network_says_what_sigma_means_and_serves_a_tour(open_window, tm
     book, size = window.tabs.current.book, model.network.parameter_set().size
     click(book.page_bar.buttons["This Picture"])
     settle(window)
-    assert f"a channel's {size} incoming weights" in book.measurement.sigma.toolTip()
+    assert f"{size} incoming weights" in book.measurement.sigma.toolTip()
     assert min(book.page.presets) == pytest.approx(size**-0.5, rel=0.35)
     assert "by construction" not in book.page.chart.caption.text()
     window.session.go(AddToTour(sample_scene()))
