@@ -108,9 +108,8 @@ def _tracing() -> list[TourStep]:
         ),
         TourStep(
             "What would be missed?",
-            "Without the dog, the score only goes to {score_without:dalmatian}. "
-            "This map keeps just what no other place could supply: "
-            "the dog has {share:dalmatian}.",
+            "Without the dog, the score only goes from {score} to {score_without:dalmatian}. "
+            "This map keeps what nothing else could supply: {share:dalmatian}.",
             both,
             model="default",
             rule="decisive",
@@ -118,7 +117,7 @@ def _tracing() -> list[TourStep]:
         TourStep(
             "Or simply try it",
             "Erase one window after another, and map what the score loses.\n"
-            "That works for any model, but adds up to nothing.",
+            "Any model allows that, but this map does not add up.",
             both,
             model="default",
             rule=MEASURED,

@@ -75,10 +75,6 @@ def question_of(network: Network, rule: str) -> str:
     return MISSED if rule in (MEASURED, *network.predictive_rules) else CAME_FROM
 
 
-def map_title(network: Network, rule: str) -> str:
-    return f"{question_of(network, rule)} ({rule})"
-
-
 def layer_titles(network: Network) -> dict[str, str]:
     """Every value that `View.layer` can take, in the order in which the user steps through."""
     titles = {layer.name: layer.title for layer in network.map_layers}

@@ -40,7 +40,7 @@ def missed_words(explained: ExplainedPicture) -> str:
     red, blue = short_pair(explained.why)
     colours = f"Erase red and {red} loses; erase blue and {blue} does."
     if not explained.measured:
-        return f"{colours} Drag a box to try it."
+        return f"{colours} Foretold from one pass."
     return f"{colours} It does not add up to the score."
 
 

@@ -23,11 +23,11 @@ _MOST_LINES_SHOWN = 6
 _LEAST_LIMIT, _HEADROOM = 0.1, 1.15
 _DRAFT = "While it moves, map and shares come from {}, which is coarse. The pixels follow."
 _DIFFERENCE = (
-    "A share is what the map puts on a part. “Without” is the real score with it gone, or on "
-    "mid-grey. They can disagree, as other parts can stand in for it."
+    "“Without” is the real score with a part gone. Other parts can stand in, whatever its share."
 )
+_SHARE, _MEASURED_SHARE = "Share of the score", "Share of the map"
 _BRIEFLY = "Without: real score with it gone (backdrop: mid-grey)"
-_NO_SUM = "The measured map's shares do not add up to the score."
+_NO_SUM = "These shares do not add up to the score."
 _CLOSE, _CLOSE_PART = 0.05, 0.25
 """A share agrees with a removal within this much, or within this part of it."""
 
@@ -61,7 +61,7 @@ class ShareRows(QWidget):
         super().__init__()
         self.lines: list[ShareLine] = []
         self.selected: int | None = None
-        self.limit = 1.0
+        self.limit, self.title = 1.0, _SHARE
         self.spare = 0
         """Room to leave on the right, where the lines above have a scroll bar."""
         self.line_height = round(font_size * (1.4 if heading else 2))
@@ -131,7 +131,7 @@ class ShareRows(QWidget):
     def _paint_heading(self, painter: QPainter) -> None:
         _, name, _, share, without = self._columns(self._rect(0))
         self._set_text(painter, theme.colours.muted, False, 0.88)
-        painter.drawText(name.united(share), _RIGHT, "Share of the score")
+        painter.drawText(name.united(share), _RIGHT, self.title)
         painter.drawText(without.adjusted(-9, 0, 0, 0), _RIGHT, "Without")
 
     def _paint_line(self, painter: QPainter, rect: QRectF, line: ShareLine, named: bool) -> None:
@@ -153,12 +153,12 @@ class ShareRows(QWidget):
     def _paint_name(
         self, painter: QPainter, picture: QRectF, name: QRectF, line: ShareLine
     ) -> None:
-        colours = theme.colours
+        colours, size = theme.colours, 0.88 if line.part is None and not self._bold else 1
         if line.image is not None:
             side = picture.height() - 4
             tile = QRectF(picture.left() + 2, picture.top() + 2, side, side)
             paint_thumbnail(painter, tile, line.image, fill=line.part == BACKDROP)
-        self._set_text(painter, colours.muted if line.hidden else colours.text, self._bold)
+        self._set_text(painter, colours.muted if line.hidden else colours.text, self._bold, size)
         room = int(name.width()) - 4
         text = painter.fontMetrics().elidedText(line.name, Qt.TextElideMode.ElideRight, room)
         painter.drawText(name.adjusted(2, 0, 0, 0), _LEFT | Qt.TextFlag.TextSingleLine, text)
@@ -263,7 +263,11 @@ class ShareBars(QWidget):
         self.total.set_lines(total, self._limit)
         why = explained.why if explained else None
         caution = panels_of(why.network).share_cautions.get(why.rule, "") if why else ""
-        caution = _NO_SUM if explained and explained.measured else caution
+        measured = explained is not None and explained.measured is not None
+        caution = _NO_SUM if measured else caution
+        if (title := _MEASURED_SHARE if measured else _SHARE) != self.heading.title:
+            self.heading.title = title
+            self.heading.update()
         self._explain()
         self.caution.setText(caution)
         self.caution.setVisible(bool(caution))

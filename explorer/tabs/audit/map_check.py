@@ -55,7 +55,7 @@ class ClaimPlot(QWidget):
         self.marked: int | None = None
         self.setMouseTracking(True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        described(self, "Claims against real falls", "Point at a dot to see its box erased")
+        described(self, "Claims against real falls")
 
     def dots(self) -> list[QPointF]:
         if self.check is None:
@@ -84,7 +84,7 @@ class ClaimPlot(QWidget):
         with QPainter(self) as painter:
             smooth(painter)
             title = QRectF(room.left(), room.top() - TITLE_HEIGHT, room.width(), TITLE_HEIGHT)
-            write(painter, title, "30 random boxes", colours.text, bold=True, size=13)
+            write(painter, title, "30 random boxes", colours.text, size=13)
             painter.fillPath(rounded(room), QColor(colours.canvas))
             painter.setPen(QColor(colours.border))
             painter.drawLine(QLineF(room.left(), middle.y(), room.right(), middle.y()))

@@ -29,7 +29,7 @@ from explorer.panels.scene.arrange_tool import ArrangeTool
 from explorer.panels.scene.share_bars import ShareBars
 from explorer.panels.stage.stage import Stage
 from explorer.session.step_player import ShownStep, StepPlayer
-from explorer.state.view import IMAGE, layer_titles, map_title
+from explorer.state.view import IMAGE, layer_titles
 from explorer.widgets.controls import (
     ElidedLabel,
     button,
@@ -217,7 +217,7 @@ class Slide(QFrame):
             view, network = explained.request.view, explained.why.network
         mapped, acts = view.layer != IMAGE, bool(current and current.step.action)
         with_bars = bool(current and mapped and current.step.scene.objects)
-        title = f"{layer_titles(network)[view.layer]}. {map_title(network, view.rule)}"
+        title = f"Map: {layer_titles(network)[view.layer]}, {view.rule}"
         self.layer_name.setText(title if mapped else "")
         self.action_button.setVisible(acts)
         self.account.setVisible(current is not None and (mapped or not acts))

@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QMenu, QPlainText
 from core.tour import placeholders
 from explorer.session.step_player import StepPlayer, step_view
 from explorer.session.tour import TourDocument
-from explorer.state.view import ALL, IMAGE, layer_titles, map_hints, map_title
+from explorer.state.view import ALL, IMAGE, layer_titles, map_hints, question_of
 from explorer.widgets.controls import (
     ElidedLabel,
     action,
@@ -105,7 +105,7 @@ class StepEditor(QWidget):
                 self.layer.addItem("No map" if name == IMAGE else title, name)
         self.rule.clear()
         for rule in map_hints(network):
-            self.rule.addItem(map_title(network, rule), rule)
+            self.rule.addItem(f"{question_of(network, rule)} ({rule})", rule)
         if step:
             view = step_view(step, network)
             self.layer.setCurrentIndex(self.layer.findData(view.layer))

@@ -111,7 +111,7 @@ def test_a_step_falls_back_on_what_its_model_has_and_says_so(open_window, tmp_pa
     settle(tab)
     assert "no layer “s2” and no rule “sharp”" in tab.slide.doubt.text()
     assert tab.slide.caption.text == signed(model.score(sc.render_scene(step.scene)))
-    assert tab.slide.layer_name.text() == "Pixels. Where the score came from (positive)"
+    assert tab.slide.layer_name.text() == "Map: Pixels, positive"
     assert not tab.player.edited
 
     click(tab.editor.rebind)
