@@ -181,6 +181,12 @@ class Network(ABC):
         """Those that lie on the picture: all but the features."""
         return self.layers[1:]
 
+    @property
+    def pooled_layer(self) -> LayerInfo | None:
+        """The map of which each feature pools one part. A hidden linear layer leaves none."""
+        own = (self.feature_noun, self.feature_count)
+        return next((e for e in self.layers[1:2] if (e.axes[0], e.shape[0]) == own), None)
+
     def layer(self, name: str) -> LayerInfo:
         for layer in self.layers:
             if layer.name == name:
@@ -302,6 +308,13 @@ class Run(ABC):
     def placed(self, rule: str) -> Floats:
         """(feature,): the part of each that the rule traces. The rest is found elsewhere too."""
         return self.features
+
+    def peaks(self) -> Ints | None:
+        """(feature, 2): each one's strongest row and column of the `pooled_layer`, if any."""
+        if (layer := self.network.pooled_layer) is None:
+            return None
+        strongest = self.responses(layer.name).reshape(len(self.features), -1).argmax(axis=1)
+        return np.stack(np.unravel_index(strongest, layer.shape[1:])[-2:], axis=1)
 
     def value(self, node: Node) -> float:
         """One node's response. A family with a `sparse` layer has a quicker way."""

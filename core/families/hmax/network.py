@@ -14,6 +14,7 @@ from core.base.geometry import Box
 from core.base.text import counted
 from core.families.hmax import passes
 from core.families.hmax.activations import Activations, SparseS2
+from core.families.hmax.c2 import winning_places
 from core.families.hmax.compiled.loader import engine_for
 from core.families.hmax.config import PHASES, NetworkConfig
 from core.families.hmax.glyphs import edge_angle, stroke_glyph
@@ -213,6 +214,9 @@ class HmaxRun(Activations, Run):
         else:
             whole = {"c2": self.features, "c1": self.c1, "pixels": self.contrast}[layer]
         return whole if parts is None else whole[parts]
+
+    def peaks(self) -> Ints:
+        return np.stack(winning_places(self), axis=1)
 
     def value(self, node: Node) -> float:
         return float(LAYERS[depth_of(node.layer)].values(self, np.array([node.index]))[0])
