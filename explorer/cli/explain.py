@@ -40,7 +40,12 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument(
         "--rule",
         help="one of the network's rules (default: its first). With HMAX, paper gives soft blobs, "
-        "and sharp the edges and spots that matched",
+        "sharp the edges and spots that matched, and decisive what would be missed",
+    )
+    parser.add_argument(
+        "--measured",
+        action="store_true",
+        help="also erase 49 windows in turn, and map what that does to the score",
     )
     parser.add_argument(
         "--out",
