@@ -18,6 +18,8 @@ Tensors = Mapping[str, Floats]
 _GIVEN = "hmax:given"
 _ROUNDING = 2e-6
 """The part of all contributions' size by which float32 alone may change their total."""
+_NEGLIGIBLE_PART, _NEGLIGIBLE = 1e-5, 1e-4
+"""A loss that is below both, as a part of that size and in logits, is not worth a second run."""
 
 
 class Stretch:
@@ -118,5 +120,7 @@ def _lies_on_zeros(amounts: Floats, values: Floats) -> bool:
 
 def _conserved(above: Floats, beneath: Floats) -> bool:
     """The usual way down drops whatever a node with no claimants holds, so the totals tell."""
+    size = np.abs(above).sum()
+    allowed = max(_ROUNDING * size, min(_NEGLIGIBLE_PART * size, _NEGLIGIBLE))
     with np.errstate(all="ignore"):
-        return bool(abs(above.sum() - beneath.sum()) <= _ROUNDING * np.abs(above).sum())
+        return bool(abs(above.sum() - beneath.sum()) <= allowed)

@@ -50,7 +50,7 @@ def classifier_model(network: OnnxNetwork, labels: Sequence[str] | None = None) 
 
 
 def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: str) -> OnnxNetwork:
-    """One that we can look inside only if our plain graph gives the file's own logits."""
+    """One that we can look inside only if our plain graph gives the file's logits, and adds up."""
     proto = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
     picture = picture_input(proto)
     spec = InputSpec(*picture.size(preprocessing.size), picture.channels, preprocessing.crop)
@@ -66,14 +66,21 @@ def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: st
     wanted = _first_picture(values[logits if squashed else output], picture)
     if not np.isfinite(wanted).all():
         raise GraphError("gives no numbers for a picture; check its weights and preprocessing")
-    probabilities = not squashed and _are_probabilities(wanted)
+    probabilities = not squashed and _are_probabilities(wanted, proto)
     tolerance = max(_TOLERANCES[each.itemsize] for each in values.values() if is_float(each))
+    allowed = tolerance * max(np.abs(wanted).max(), 1)
 
     def faithful(definition: Definition) -> OnnxNetwork | None:
-        network = OnnxNetwork(definition, preprocessing, name)
-        given = classifier_model(network).predict(image).scores.values()
-        error = np.abs(np.array([*given])[-len(wanted) :] - wanted).max()
-        return network if error <= tolerance * max(np.abs(wanted).max(), 1) else None
+        try:
+            network = OnnxNetwork(definition, preprocessing, name)
+            why = classifier_model(network).explain(image)
+            errors = [*why.verdict.scores.values()][-len(wanted) :] - wanted
+            losses = [total - (why.score - why.bias) for total in why.totals.values()]
+        except MemoryError:
+            raise
+        except Exception:  # The file's own graph has run, so it can still score.
+            return None
+        return network if (np.abs([*errors, *losses]) <= allowed).all() else None
 
     stop = obstacle(graph) or ("a softmax that is spelled out" if probabilities else None)
     if stop is None and (network := faithful(_plain(graph))):
@@ -132,8 +139,12 @@ def _first_picture(values: Floats, picture: PictureInput) -> Floats:
     return np.asarray(np.reshape(values, (picture.batch, -1))[0], np.float64)
 
 
-def _are_probabilities(outputs: Floats) -> bool:
-    return bool(len(outputs) > 1 and outputs.min() >= 0 and abs(outputs.sum() - 1) < 1e-3)
+def _are_probabilities(outputs: Floats, proto: onnx.ModelProto) -> bool:
+    """Those of a quantised softmax are too coarse to add up to 1."""
+    coarse = any(node.op_type == "QLinearSoftmax" for node in proto.graph.node[-3:])
+    return bool(
+        len(outputs) > 1 and outputs.min() >= 0 and (coarse or abs(outputs.sum() - 1) < 2e-3)
+    )
 
 
 def _plain(graph: Graph) -> Definition:

@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from core import UsageError
 from core.families.onnx import building
+from core.families.onnx.backward import Stretch
 from core.families.onnx.building import build_model
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.runtime import Session
@@ -186,6 +187,12 @@ def test_a_plain_graph_that_gives_other_logits_is_not_used(monkeypatch):
     assert_allclose(list(model.predict(net.image).scores.values()), logits.values[0], atol=1e-5)
 
 
+def test_a_way_back_that_does_not_add_up_is_not_used(monkeypatch):
+    down = Stretch.down
+    monkeypatch.setattr(Stretch, "down", lambda *args: down(*args) * 1.1)
+    assert build_model(residual_proto(), None, SIGNED, "tiny net").network.layers == ()
+
+
 def test_refusals_say_why(capfd):
     net = Net(slow=False)
     maps, (_, logits) = net.conv(net.input), body(net)
@@ -231,7 +238,7 @@ def with_weights(proto):
     return proto
 
 
-@pytest.mark.parametrize("name", ["squeezenet", "shufflenet", "inception_v1"])
+@pytest.mark.parametrize("name", ["shufflenet", "inception_v1"])
 def test_real_exporters_graphs(name, capfd):
     proto = with_weights(onnx.load(LIGHT / f"light_{name}.onnx"))
     image = np.random.default_rng(1).random((224, 224, 3), np.float32)

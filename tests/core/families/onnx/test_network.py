@@ -27,9 +27,9 @@ IMAGE = (np.arange(24 * 20 * 3).reshape(24, 20, 3) * 7 % 31 / 30).astype(np.floa
 
 
 def test_a_layer_is_worked_out_only_when_asked_for_and_only_once(monkeypatch):
-    steps, down = [], Stretch.down
+    model, steps, down = residual_model(), [], Stretch.down
     monkeypatch.setattr(Stretch, "down", lambda *args: steps.append(1) or down(*args))
-    why = residual_model().explain(IMAGE)
+    why = model.explain(IMAGE)
     why.contributions(why.network.map_layers[0].name)
     assert len(steps) == 1
     assert len(why.totals) == 5
