@@ -164,6 +164,9 @@ class GalleryModel(QObject):
         self.folder: Path | None = None
         """The one that was opened, or else the known one that all the opened files are from."""
         self.current = 0
+        self.visitor: Path | None = None
+        """The picture on show in place of `current`, if it is none of the open ones."""
+        self._visited: set[Path] = set()
         self.listing: LongJob | None = None
         """The search of a folder that is being opened."""
         self._asked: Source | None = None
@@ -219,8 +222,15 @@ class GalleryModel(QObject):
         self.stop_listing()
         self._show(self._number_of(source), source)
 
+    def visit(self, path: Path) -> None:
+        """Explore a picture, and leave the gallery as it is."""
+        self.stop_listing()
+        self._visited.add(path)
+        self._explored.show(path)
+        self._follow_explored()
+
     def _show(self, number: int, source: Path | Picture) -> None:
-        self.current, self._asked = number, source
+        self.current, self._asked, self.visitor = number, source, None
         self._explored.show(source)
         self.moved.emit()
 
@@ -261,9 +271,13 @@ class GalleryModel(QObject):
         if source is None or isinstance(source, Frame):
             return
         if source is not self._asked:
-            self.current, self._asked = self._number_of(source), source
+            self._asked, self.visitor = source, None
+            if isinstance(source, Path) and source in self._visited:
+                self.visitor = source if self.scores.find(Item.of(source)) is None else None
+            if not self.visitor:
+                self.current = self._number_of(source)
             self.moved.emit()
-        if explained is None and self._explored.failure is None:
+        if self.visitor or (explained is None and self._explored.failure is None):
             return
         if not self._answered:
             self._answered = True

@@ -1,5 +1,9 @@
 """The node or box that the user clicked, and the way back through earlier ones."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.model.network import PIXELS
@@ -7,12 +11,19 @@ from core.model.nodes import Node
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.inspection import Inspection
 from explorer.state.details import Details, Target, details_of
-from explorer.state.explained import Frame
+from explorer.state.explained import Frame, Source
 from explorer.state.history import History
 from explorer.state.view import (
     ALL,
     nearest_map,
 )
+
+
+class _Stop(NamedTuple):
+    """A picture on the way, with the nodes that were visited in it."""
+
+    source: Source
+    history: History[Target | None]
 
 
 class Selection(QObject):
@@ -25,12 +36,16 @@ class Selection(QObject):
         super().__init__()
         self.inspection = inspection
         self.history: History[Target | None] = History(None)
+        self.behind: list[_Stop] = []
+        self.ahead: list[_Stop] = []
+        """Other pictures that Back and Forward reach, the nearest last."""
+        self._bound_for: _Stop | None = None
         self.details: Details | None = None
         self.alone = False
         self.pointed: Node | None = None
         """The child or parent under the pointer."""
         self._channel = Channel(worker, self)
-        self._subject: object = None
+        self._subject: tuple[object, object] | None = None
         self._detailed: object = None
         """The explanation whose details are here or on their way."""
         self._on_arrival: Node | None = None
@@ -53,6 +68,16 @@ class Selection(QObject):
         self._on_arrival = node
         self._follow_explanation()
 
+    def set_out(self, path: Path, node: Node, show: Callable[[Path], None]) -> None:
+        """Have another picture shown with a node selected, and keep the way back to this one."""
+        explained = self.inspection.explained
+        if explained and explained.picture.path == path:
+            self.walk_to(node)
+            return
+        self.ahead.clear()
+        self._leave(self.behind, _Stop(path, History(node)))
+        show(path)
+
     def point_at(self, linked: Node | None) -> None:
         linked = linked if self.details else None  # A list may outlast its node for a moment.
         if linked != self.pointed:
@@ -60,10 +85,16 @@ class Selection(QObject):
             self.pointed_changed.emit()
 
     def back(self) -> None:
-        self._move(self.history.back(), show_layer=True)
+        if self.behind and (self._bound_for or not self.history.past):
+            self.inspection.show(self._leave(self.ahead, self.behind.pop()))
+        else:
+            self._move(self.history.back(), show_layer=True)
 
     def forward(self) -> None:
-        self._move(self.history.forward(), show_layer=True)
+        if self.ahead and (self._bound_for or not self.history.future):
+            self.inspection.show(self._leave(self.behind, self.ahead.pop()))
+        else:
+            self._move(self.history.forward(), show_layer=True)
 
     def set_alone(self, alone: bool) -> None:
         """Show only the selected node's contribution, carried down to the pixels."""
@@ -72,6 +103,20 @@ class Selection(QObject):
         if self.alone and self.inspection.view.layer != ALL:
             self.inspection.set_view(layer=PIXELS)
         self.changed.emit()
+
+    def _leave(self, trail: list[_Stop], stop: _Stop) -> Source:
+        if source := self.inspection.source:
+            trail.append(self._bound_for or _Stop(source, self.history))
+        self._bound_for, self._on_arrival = stop, None
+        return stop.source
+
+    def _arrive(self, network_changed: bool) -> None:
+        """At another picture or network. Only Back, Forward and `set_out` keep the trail."""
+        stop, self._bound_for = self._bound_for, None
+        if stop and stop.source is self.inspection.source and not network_changed:
+            self._move(stop.history, show_layer=True)
+        else:
+            self.behind, self.ahead = [], []
 
     def _move(self, history: History[Target | None], show_layer: bool) -> None:
         explained = self.inspection.explained
@@ -97,8 +142,13 @@ class Selection(QObject):
             source = explained.request.source
             picture = Frame if isinstance(source, Frame) else explained.picture.path or id(source)
             if (subject := (picture, explained.why.network)) != self._subject:
+                changed = self._subject is not None and self._subject[1] is not subject[1]
                 self._subject, self.history, self.alone = subject, History(None), False
                 self._apply_alone()
+                if source is self.inspection.source:
+                    self._arrive(changed)
+            elif self._bound_for and source is self._bound_for.source:
+                self._arrive(False)  # Back came before the other picture did.
             if self._on_arrival and not self.inspection.busy:
                 node, self._on_arrival = self._on_arrival, None
                 if explained.why.network.layers:

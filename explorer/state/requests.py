@@ -44,6 +44,15 @@ class ExplorePicture(Request):
 
 
 @dataclass(frozen=True)
+class VisitPicture(Request):
+    """Look at a picture that need not join the gallery. Back returns from it."""
+
+    tab = "Explore"
+    path: Path
+    node: Node
+
+
+@dataclass(frozen=True)
 class ComposePicture(Request):
     """Without a mask, the composer looks for one."""
 

@@ -81,8 +81,8 @@ class Inspector(QWidget):
             selection.target,
             selection.details,
         )
-        self.back.setEnabled(bool(selection.history.past))
-        self.forward.setEnabled(bool(selection.history.future))
+        self.back.setEnabled(bool(selection.history.past or selection.behind))
+        self.forward.setEnabled(bool(selection.history.future or selection.ahead))
         self.only.setChecked(selection.alone)
         self.only.setVisible(isinstance(target, Node))
         self.clear.setVisible(target is not None)

@@ -18,7 +18,7 @@ from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
 from explorer.state.details import feature_node
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import ExplorePicture, Go
+from explorer.state.requests import Go, VisitPicture
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import region_rect
@@ -152,7 +152,7 @@ class KernelSources(QWidget):
     def _explore(self, path: Path) -> None:
         if self._subject:
             kernel, model_selection = self._subject
-            self._go(ExplorePicture(path, feature_node(model_selection.model.network, kernel)))
+            self._go(VisitPicture(path, feature_node(model_selection.model.network, kernel)))
 
     def _ask_folder(self) -> None:
         folder = dialogs.ask_folder(self, self._settings, "Choose the Folder of Training Pictures")

@@ -497,7 +497,7 @@ class GalleryView(QTableView):
     def _go_to_place(self, place: int) -> None:
         if len(numbers := self.rows.numbers):
             number = int(numbers[min(max(place, 0), len(numbers) - 1)])
-            if number != self._gallery.current:
+            if number != self._gallery.current or self._gallery.visitor:
                 self._gallery.go_to(number)
 
     def _start_afresh(self) -> None:
@@ -517,7 +517,7 @@ class GalleryView(QTableView):
         self.scrollTo(self.currentIndex())
 
     def _mark_current(self) -> None:
-        place = self.rows.place_of(self._gallery.current)
+        place = None if self._gallery.visitor else self.rows.place_of(self._gallery.current)
         if place is None:
             self.clearSelection()
             self.setCurrentIndex(QModelIndex())

@@ -144,7 +144,8 @@ class PicturePanel(QWidget):
         if known := self._hash():
             self._flip_star(known)
         else:
-            source = self._gallery.scores.items[self._gallery.current].source
+            gallery = self._gallery
+            source = gallery.visitor or gallery.scores.items[gallery.current].source
             self._jobs.files.run(partial(hash_of, source), self._flip_star)
 
     def _flip_star(self, content_hash: str) -> None:
@@ -154,6 +155,9 @@ class PicturePanel(QWidget):
             self._messages.warn("That file cannot be read, so it cannot be starred.")
 
     def _hash(self) -> str:
+        if visitor := self._gallery.visitor:
+            picture = self._picture()
+            return picture.content_hash if picture and picture.path == visitor else ""
         return self._gallery.scores.hashes[self._gallery.current]
 
     def _picture(self) -> Picture | None:

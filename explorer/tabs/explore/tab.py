@@ -13,7 +13,7 @@ from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import GESTURES, Stage
 from explorer.session.session import Session
-from explorer.state.requests import ExplorePicture, OpenPictures, Request
+from explorer.state.requests import ExplorePicture, OpenPictures, Request, VisitPicture
 from explorer.state.view import View
 from explorer.tabs.explore.browser import GALLERY_GESTURES, Browser
 from explorer.tabs.explore.comparison import PinnedComparison
@@ -82,6 +82,8 @@ class ExploreTab(Tab):
             self.browser.serve(request)
         if isinstance(request, ExplorePicture):
             self.selection.select_on_arrival(request.node)
+        if isinstance(request, VisitPicture):
+            self.selection.set_out(request.path, request.node, self.session.gallery.visit)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         """Keys that the focused widget had no use for."""

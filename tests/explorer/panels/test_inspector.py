@@ -236,10 +236,22 @@ def test_the_origin_is_shown_once_its_file_is_located(window, tab, tmp_path, mon
         settle(window)
         assert sources.origin_tile.isVisible() == found
     assert "does not hold chair/a.png" in window.toasts.texts[0]
+    gallery, kernel = window.session.gallery, tab.selection.target
+    listed = list(gallery.scores.items)
     click(sources.origin_tile)
+    for keys, shown in (("", path), ("Alt+Left", listed[0].source), ("Alt+Right", path)):
+        if keys:
+            press(window, keys)
+        settle(window)
+        assert window.session.explored.explained.picture.path == shown
+        assert (tab.selection.target, gallery.scores.items) == (kernel, listed)
+        assert tab.browser.view.currentIndex().isValid() == (shown != path)
+    press(window, "S")
     settle(window)
-    assert window.session.explored.explained.picture.path == path
-    assert tab.selection.target.layer == "c2"
+    assert window.session.notes.starred(origin.content_hash)
+    gallery.go_to(1)
+    settle(window)
+    assert not tab.inspector.back.isEnabled()
 
 
 def test_nodes_can_be_selected_by_keyboard(window, tab, why):
