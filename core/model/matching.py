@@ -54,9 +54,9 @@ def listed(names: Sequence[str], most: int = _MOST_NAMED) -> str:
 def match_notes(folders: Collection[str], matches: Matches) -> list[str]:
     """Sentences on whatever a reader would not guess: other names, and folders left out."""
     renamed = [
-        f"{folder} as {listed(classes)}"
+        f"{folder} as {' or '.join(names) if len(names) <= _MOST_NAMED else listed(names)}"
         for folder, classes in matches.items()
-        if list(classes) != [folder]
+        if (names := [label.partition(", ")[0] for label in classes]) != [folder]
     ]
     left_out = [folder for folder in folders if folder not in matches]
     return [

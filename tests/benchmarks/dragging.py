@@ -53,7 +53,7 @@ class Stopwatch(QObject):
 
     def _note_map(self, canvas, painter):
         shown = self._composition.inspection.explained
-        if shown and canvas.layer_map is shown.maps[0]:
+        if shown and shown.maps and canvas.layer_map is shown.maps[0]:
             self._drawn = shown.request.source
 
     def drag(self, widget, path):
@@ -85,22 +85,28 @@ class Stopwatch(QObject):
         return statistics.mean(gaps), statistics.median(delays)
 
 
-def rows(floor):
+def open_composer(model_selection=None):
+    """The application, the Compose tab and a `Stopwatch` on that."""
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app = QApplication.instance() or QApplication([])
     sys.setswitchinterval(launch._SWITCH_SECONDS)
-    window = MainWindow(Session())
+    window = MainWindow(Session(model_selection=model_selection))
     window.resize(1280, 720)
     window.show()
     window.tabs.switch_to("Compose")
     settle(window)
     gc.freeze()
     tab = window.tabs.current
-    watch = Stopwatch(window, tab.composition, tab.stage.view.canvases[0])
-    between, delay = _in_floors(floor, watch, *_object_drag(window, tab))
+    tab.may_close = window.model_controls.may_close = lambda: True
+    return app, tab, Stopwatch(window, tab.composition, tab.stage.view.canvases[0])
+
+
+def rows(floor):
+    app, tab, watch = open_composer()
+    window = tab.window()
+    between, delay = _in_floors(floor, watch, *object_drag(window, tab))
     sliding, _ = _in_floors(floor, watch, *_slider_drag(window, tab))
-    tab.may_close = lambda: True
     window.close()
     rate = f"{1 / (between * min(floor.history)):.0f} a second, on {app.platformName()}"
     return [
@@ -119,7 +125,7 @@ def _in_floors(floor, watch, widget, path):
     return [statistics.median(each) / min(floors) for each in zip(*results, strict=True)]
 
 
-def _object_drag(window, tab):
+def object_drag(window, tab):
     scene = shelf.chair_and_dalmatian()
     dog, (width, height) = scene.objects[-1], scene.size
     scene = sc.scale_object(scene, dog.id, width / 3 / dog.sprite.size[0])

@@ -41,7 +41,7 @@ class VerdictView(QWidget):
             self.word.setText("no verdict" if self._inspection.failure else "…")
         else:
             self.word.colour = verdict_colour(explained)
-            self.word.setText(explained.why.label)
+            self.word.setText(explained.why.task.short_name(explained.why.label))
         self.word.update()
         self.undecided.setVisible(bool(explained and explained.why.verdict.undecided))
         self.score.setText(signed(explained.why.score) if explained else "")

@@ -94,6 +94,9 @@ class KernelDetail(StudyView):
         found = self.study.current.features
         side = f", for {red if weights[kernel] > 0 else blue}" if weights[kernel] else ""
         self.weight.setText(f"Weight {signed(weights[kernel], 3)}{side}")
+        if len(readers := np.flatnonzero(self.study.task.weights[:, kernel])) == 1:
+            task = self.study.task  # As in SqueezeNet, whose last channels are its classes.
+            self.weight.setText(f"The score of {task.short_name(task.classes[readers[0]])}")
         if found is None:
             self.importance.setText("Importance not measured")
             self.errors.setText("")

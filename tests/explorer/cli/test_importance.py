@@ -116,6 +116,6 @@ def test_folders_are_matched_to_classes_on_the_command_line(run, files):
     assert list(task["classes"]) == ["folding chair", DOG]
     _, out, err = run(f"audit{common}chair=folding_chair --masks @grounds/masks")
     assert [json.loads(line)["correct"] for line in out.splitlines()] == [True] * 8
-    assert "Counted Dalmatians as dalmatian, coach dog; chair as folding chair." in err
+    assert "Counted Dalmatians as dalmatian, chair as folding chair." in err
     status, _, err = run(f"audit{common}sky=chair")
     assert (status, "choose from folding chair, rocking chair" in err) == (2, True)
