@@ -167,8 +167,7 @@ class RestoreTool(BrushTool):
         super().paint(canvas, painter)
 
     def _object_under(self, canvas: PictureCanvas, point: QPointF) -> SceneObject | None:
-        whole = _untrimmed(self._composition.scene)
-        return super()._object_under(canvas, point) or object_under(canvas, whole, point)
+        return object_under(canvas, _untrimmed(self._composition.scene), point)
 
 
 def _untrimmed(scene: Scene) -> Scene:
@@ -317,7 +316,7 @@ class SceneToolBar(QWidget):
         self.cutter.abandon()
         self.tools.set_current(name)
         for key, each in self.tools.buttons.items():
-            each.setText(key if key == name else "")
+            each.setText(key if key == name != "Cut Out" else "")  # Its options need the room.
             refresh_icon(each)
         self._view.set_tool(self._tools[name])
         self._hint.setText(_TOOLS[name][2] if name in ("Arrange", "Inspect") else "")
