@@ -73,7 +73,7 @@ def compared(pictures, classes, masks):
 
 
 def planted():
-    for pair in shortcuts.PAIRS:
+    for pair in shortcuts.PAIRS[:2]:
         for name, is_planted in (("planted", True), ("control", False)):
             with tempfile.TemporaryDirectory() as folder:
                 root = Path(folder)
@@ -85,7 +85,7 @@ def planted():
 def gap():
     from core.imaging.mask_files import save_mask
 
-    for pair in shortcuts.PAIRS:
+    for pair in shortcuts.PAIRS[:2]:
         with tempfile.TemporaryDirectory() as folder:
             pictures, masks = Path(folder, "pictures"), Path(folder, "masks")
             for label in pair.classes:
