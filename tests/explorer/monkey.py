@@ -38,6 +38,7 @@ from explorer.panels.stage.map_view import MapView
 from explorer.state.explained import Frame
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
+from explorer.widgets.outline_model import DOWNLOAD
 from tests import drawn
 from tests.explorer.driving import LEFT, NO_BUTTON, PLAIN, mouse, wait_until
 
@@ -247,7 +248,13 @@ class Monkey:
                 choose([saved, saved, saved / "gone"]) / f"file{Path(name).suffix}"
             ),
         )
-        patch(dialogs, "ask", lambda _p, _t, _x, *answers: choose([None, *answers]))
+        patch(
+            dialogs,
+            "ask",
+            lambda _p, _t, _x, *answers: choose(
+                [None, *(each for each in answers if each != DOWNLOAD)]
+            ),
+        )
 
     def _views(self):
         tops = [top for top in QApplication.topLevelWidgets() if top.isVisible()]

@@ -198,6 +198,7 @@ class ResultsPage(QWidget):
     def __init__(self, run: AuditRun, commands: AuditCommands, case_view: CaseView) -> None:
         super().__init__()
         self._run = run
+        self._had_verdicts = False
         self._shown_for: tuple[object, str] = (None, "")
         self.banner, self.case_view = SummaryBanner(run, commands), case_view
         self.sides, self.gallery, self.plot = Segments(_SIDES), CaseGallery(), EvidencePlot()
@@ -231,7 +232,9 @@ class ResultsPage(QWidget):
     def refresh(self) -> None:
         if not (audit := self._run.shown):
             return
-        if self._shown_for[0] is None or self._shown_for[0] != audit.root:
+        had, self._had_verdicts = self._had_verdicts, any(c.exchanges for c in audit.cases)
+        first_verdicts = self._had_verdicts and not had
+        if self._shown_for[0] != audit.root or first_verdicts:
             self._shown_for = (audit.root, "")
             self.sides.set_current("seen" if audit.leads_with_seen else "unseen")
         counts = {key: sum(c.seen == (key == "seen") for c in audit.cases) for key, _, _ in _SIDES}

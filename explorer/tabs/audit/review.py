@@ -14,7 +14,16 @@ from PyQt6.QtCore import (
     QSizeF,
     Qt,
 )
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen, QPolygonF
+from PyQt6.QtGui import (
+    QColor,
+    QImage,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPolygonF,
+)
 from PyQt6.QtWidgets import (
     QDialog,
     QLayout,
@@ -46,12 +55,12 @@ from explorer.widgets.theme import DARK, theme
 _TILE = QSize(124, 124)
 _COLUMNS = 4
 _CAPTION = 20
-_SHADE = QColor(20, 20, 28, 150)
+_SHADE = QColor(20, 20, 28, 130)
 _HINT = (
     "Click whatever is wrong: a missed part of the object, or background that was kept. "
     "Outlines that you don't review are used as they are."
 )
-_TO_DO, _NO_OBJECT = "to review", "no clear object"
+_TO_DO, _NO_OBJECT, _OUT = "to review", "no clear object", "left out"
 
 
 @dataclass(frozen=True)
@@ -95,7 +104,7 @@ class ReviewModel(QAbstractListModel):
         if entry and entry.outline:
             return "drawn"
         if entry and entry.review:
-            return entry.review.decision
+            return entry.review.decision if entry.review.outline or item.found.outline else _OUT
         return _TO_DO if item.found.outline else _NO_OBJECT
 
 
@@ -127,7 +136,9 @@ class _TilePainter(QStyledItemDelegate):
         painter.drawImage(area, image)
         _paint_outline(painter, area, self._model.outline(item), 1)
         state = self._model.state(item)
-        inks = {_TO_DO: colours.muted, _NO_OBJECT: colours.warning, "rejected": colours.warning}
+        inks = {_TO_DO: colours.muted} | dict.fromkeys(
+            (_NO_OBJECT, _OUT, "rejected"), colours.warning
+        )
         painter.setPen(QColor(inks.get(state, colours.accent)))
         tile.setTop(room.bottom())
         painter.drawText(tile, Qt.AlignmentFlag.AlignCenter, state)
@@ -233,7 +244,8 @@ class ReviewSheet(QDialog):
         return row(column(heading, self.sheet), right, spacing=12, margin=12, grow=right)
 
     def _command(self, name: str, tip: str, act: Callable[[], None], *keys: str) -> QPushButton:
-        made = button(f"{name} ({keys[0]})", tip, act)
+        key = QKeySequence(keys[0]).toString(QKeySequence.SequenceFormat.NativeText)
+        made = button(f"{name} ({key})", tip, act)
         self.addAction(action(self, name, made.click, keys))
         return made
 
@@ -317,8 +329,9 @@ class ReviewSheet(QDialog):
             clicks = (*self._clicks(), Click(place.x, place.y, not inside))
             self._remember()
             self._pending[item.content_hash] = clicks
+            find = partial(self._outliner.outline, only_clicked=item.found.outline is None)
             self._jobs.details.run(
-                partial(call_in_worker, self._outliner.outline, picture, clicks),
+                partial(call_in_worker, find, picture, clicks),
                 partial(self._store, item.content_hash, clicks),
                 partial(self._give_up, item.content_hash, clicks),
             )

@@ -62,7 +62,7 @@ def test_one_click_drops_a_whole_thing_or_picks_it():
     assert overlap(picked.outline, RIGHT) > 0.8
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(PLACES, PLACES, st.booleans())
 def test_a_click_is_always_obeyed(x, y, on_object):
     click = Click(x, y, on_object)

@@ -71,7 +71,7 @@ def test_from_no_masks_through_a_review_to_a_report(open_window, folder, monkeyp
         press(sheet, key)
     states = list(map(sheet.model.state, sheet.model.items))
     assert (states[:4], sheet.item.name) == (
-        ["rejected", "rejected", "accepted", "to review"],
+        ["left out", "rejected", "accepted", "to review"],
         names[3],
     )
     settle(tab)
