@@ -18,7 +18,7 @@ Tensors = Mapping[str, Floats]
 _GIVEN = "hmax:given"
 _ROUNDING = 2e-6
 """The part of all contributions' size by which float32 alone may change their total."""
-_NEGLIGIBLE_PART, _NEGLIGIBLE = 1e-5, 1e-4
+_NEGLIGIBLE_PART, _NEGLIGIBLE = 1e-4, 2e-4
 """A loss that is below both, as a part of that size and in logits, is not worth a second run."""
 
 
