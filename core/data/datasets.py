@@ -22,6 +22,8 @@ _SYSTEM_NAMES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "@eadir"
 
 Part = Literal["train", "test"]
 
+GIVEN_SPLIT = "The split is given"
+
 _CALTECH_PICTURES = "101_ObjectCategories"
 
 _PASSES = 10
@@ -203,7 +205,7 @@ def split_parts(splits: Mapping[str, str]) -> tuple[dict[str, Part], str]:
     first, *unused, last = (each for each in ("train", "val", "test") if each in splits)
     sentence = f"{splits[first]} is trained on, and {splits[last]} is held out"
     sentence += "".join(f"; {splits[each]} is not used" for each in unused)
-    return {first: "train", last: "test"}, f"The split is given: {sentence}."
+    return {first: "train", last: "test"}, f"{GIVEN_SPLIT}: {sentence}."
 
 
 def data_set_root(folder: PathLike) -> Path:

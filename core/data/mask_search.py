@@ -75,13 +75,6 @@ class MaskPlan:
             isinstance(x, MaskPlace) and x.format == "mask images" for x in self.places.values()
         )
 
-    def covering(self, source: Path, samples: Sequence[Sample], progress: OnProgress) -> "MaskPlan":
-        """Itself if it has looked for all of `samples`, or else a plan for them."""
-        if all(sample.path in self.places for sample in samples):
-            return self
-        chosen = self.chosen.text if self.chosen else None
-        return plan_masks(source, samples, chosen, progress)
-
     @property
     def sentence(self) -> str:
         """What was found, and how it is read."""

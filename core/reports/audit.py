@@ -10,6 +10,7 @@ from PIL import Image
 from core.analysis.audit import wording
 from core.analysis.audit.backgrounds import as_bytes, in_colour, to_jpeg
 from core.analysis.audit.cases import Audit, Case, Exchange, Summary, summarise
+from core.analysis.audit.mask_checks import input_notes
 from core.analysis.audit.mending import Mending
 from core.analysis.audit.running import Closeup, close_up
 from core.analysis.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LOOKS, MOST_DONORS, Outcome
@@ -139,6 +140,7 @@ def case_record(case: Case) -> Record:
     record |= {
         "mask_source": case.mask_kind,
         "mask_detail": case.mask_source or None,
+        "mask_notes": list(case.mask_notes),
         "outline_certainty": case.automatic.certainty if case.automatic else None,
     }
     return record | {"error": case.reason} if case.failed else record
@@ -150,6 +152,7 @@ def save_audit_csv(audit: Audit, path: PathLike) -> None:
         case_record(case)
         | {
             "donors": "; ".join(each.donor for each in case.exchanges),
+            "mask_notes": "; ".join(case.mask_notes),
             "rejected_as_donor": case.name in audit.rejected,
         }
         for case in (*audit.ranked(), *audit.ranked(seen=True))
@@ -376,6 +379,7 @@ def report_html(
         *_left_out(audit),
         tag("h2", "Model and method"),
         _facts(audit),
+        *_inputs(audit),
         *(tag("p", paragraph, class_="soft") for paragraph in _METHOD),
     )
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en-GB')}\n"
@@ -495,11 +499,18 @@ def _left_out(audit: Audit) -> list[Html]:
     for case in audit.cases:
         if case.reason:
             reason = case.reason.replace(str(case.sample.path), case.name)
-            if audit.masks.folder:
-                reason = reason.replace(str(audit.masks.folder), "masks")
+            if plan := audit.masks.plan:
+                reason = reason.replace(str(plan.source), plan.source.name)
             names.setdefault(reason, []).append(case.name)
     rows = [(reason, ", ".join(each)) for reason, each in names.items()]
     return [tag("h2", "Pictures without a verdict"), table(rows)] if rows else []
+
+
+def _inputs(audit: Audit) -> list[Html]:
+    notes, plan = input_notes(audit), audit.masks.plan
+    if plan:  # As in `_left_out`.
+        notes = [note.replace(str(plan.source), plan.source.name) for note in notes]
+    return [tag("p", " ".join(notes))] if notes else []
 
 
 def _facts(audit: Audit) -> Html:

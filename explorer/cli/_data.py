@@ -24,9 +24,12 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 
 def scan(
-    options: argparse.Namespace, classes: Sequence[str] | None, least_classes: int = 2
+    options: argparse.Namespace,
+    classes: Sequence[str] | None,
+    least_classes: int = 2,
+    quiet: bool = False,
 ) -> "Dataset":
-    """The folder's data set, having said how it was read."""
+    """The folder's data set, having said how it was read unless `quiet`."""
     from core.data.scanning import scan_dataset
 
     dataset = scan_dataset(
@@ -37,6 +40,6 @@ def scan(
         column=options.column,
         encoding=options.encoding,
     )
-    for line in dataset.notes:
+    for line in () if quiet else dataset.notes:
         cli.note(line)
     return dataset

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.base.errors import PictureError, UsageError
 from explorer.cli import _common as cli
+from explorer.cli import _data
 from explorer.cli._outlines import add_outline_model_option, load_outliner
 
 if TYPE_CHECKING:
@@ -39,14 +40,21 @@ def register(subparsers: cli.Subparsers) -> None:
     source.add_argument("--demo", action="store_true", help=text)
     cli.add_model_option(parser)
     cli.add_match_option(parser)
+    _data.add_labels_options(parser)
     for name, metavar, text in (
-        ("--masks", "DIR", "holds <class>/<image stem>.png, white on the object"),
+        (
+            "--masks",
+            "PATH",
+            "a folder of masks, or a COCO, LabelMe, VOC, YOLO or CVAT file or folder",
+        ),
         ("--out", "DIR", "write audit.html and audit.csv here"),
         ("--mend", "MODEL", "refit with exchanged backgrounds, and save as this new model"),
         ("--training-folder", "DIR", "for --mend: where the training pictures are, if elsewhere"),
-        ("--training-masks", "DIR", "for --mend: their masks, if not in --masks"),
+        ("--training-masks", "PATH", "for --mend: their masks, if not in --masks"),
     ):
         parser.add_argument(name, type=cli.path, metavar=metavar, help=text)
+    text = "the values in mask images that are not the object, such as 0,255 or white"
+    parser.add_argument("--mask-background", metavar="VALUES", help=text)
     text = "outline the pictures that have no mask; it suits photos of one main object"
     parser.add_argument("--auto-masks", action="store_true", help=text)
     text = "as --auto-masks, and also tighten an annotation's boxes to the objects within them"
@@ -61,6 +69,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from core.analysis.audit.mask_checks import input_notes
     from core.analysis.audit.running import NO_MASK
 
     _check(options)
@@ -68,7 +77,7 @@ def run(options: argparse.Namespace) -> int:
         audit = _audit(options, progress)
         agreements = _agreements(audit, progress) if options.check_maps else {}
         cli.note_skipped(audit.skipped)
-        for line in audit.match_notes:
+        for line in (*audit.match_notes, *input_notes(audit)):
             cli.note(line)
         (_say_records if options.json else _say_finding)(audit, agreements)
         if any(case.reason == NO_MASK for case in audit.cases):
@@ -83,15 +92,18 @@ def run(options: argparse.Namespace) -> int:
         finally:  # The audit is worth keeping even if mending fails.
             if options.out:
                 _save(audit, mending, options.out, progress)
-    return cli.FAILED if failures or saved != options.mend else cli.OK
+    in_vain = options.masks and not any(case.mask for case in audit.cases)
+    return cli.FAILED if failures or in_vain or saved != options.mend else cli.OK
 
 
 def _check(options: argparse.Namespace) -> None:
     """Whatever can be refused is refused before the long work."""
     from core.base.files import check_writable, make_folder, results_folder
 
-    if options.demo and (options.model or options.masks):
-        raise UsageError("the demo has its own model and masks; leave out --model and --masks")
+    if options.demo and (options.model or options.masks or options.labels):
+        raise UsageError(
+            "the demo has its own model and masks; leave out --model, --masks and --labels"
+        )
     if (options.training_folder or options.training_masks) and not options.mend:
         raise UsageError("--training-folder and --training-masks are for --mend; add --mend MODEL")
     options.auto_masks |= options.refine_boxes
@@ -117,16 +129,18 @@ def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
         folder, model, masks = demo.pictures, demo.model, demo.masks
     else:
         folder, model, masks = options.folder, cli.load_model(options.model), options.masks
+    labelled = not options.demo and (options.labels or options.column or options.encoding)
     notebook = Notebook(strict=False)
     if notebook.warning:
         cli.note(notebook.warning)
     outliner = load_outliner(options.outline_model, progress) if options.auto_masks else None
     return run_audit(
-        folder,
+        _data.scan(options, None, least_classes=0, quiet=True) if labelled else folder,
         model,
         task=options.task,
         matches=cli.corrections(options.match, model.task(options.task)),
         masks=masks,
+        mask_background=options.mask_background,
         notebook=notebook,
         seed=options.seed,
         rejected=[Path(name).as_posix() for name in options.reject],

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
@@ -22,11 +23,14 @@ from core.analysis.outlines.masking import AutomaticMasks, reviews_in
 from core.analysis.outlines.outliner import Outliner
 from core.base.progress import OnProgress, Progress
 from core.base.text import counted
+from core.data.datasets import Dataset
+from core.data.mask_search import MaskPlan
 from core.data.notebook import Notebook
 from core.model.matching import Matches, match_folders
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
+from explorer.session.audit_inputs import AuditInputs, PreparedAudit, masks_beside, prepare_audit
 from explorer.session.corrections import ClassCorrections
 from explorer.session.models import KeptModels, as_saved
 from explorer.session.notes import Notes
@@ -62,6 +66,12 @@ class AuditResults:
     is_demo: bool = False
     mending: Mending | None = None
     mended_model: ModelSelection | None = None
+    inputs: AuditInputs | None = None
+
+    @property
+    def same_inputs(self) -> AuditInputs:
+        """For another audit of the same pictures and masks."""
+        return self.inputs or AuditInputs(self.audit.root, self.audit.masks.folder)
 
     @property
     def title(self) -> str:
@@ -83,6 +93,8 @@ class AuditRun(QObject):
     started = pyqtSignal(object)
     busy_changed = pyqtSignal()
     folder_audited = pyqtSignal(object)
+    prepared = pyqtSignal(object)
+    """A `PreparedAudit` to show."""
 
     def __init__(
         self,
@@ -130,20 +142,45 @@ class AuditRun(QObject):
         self.changed.emit()
 
     def audit_folder(
-        self, folder: Path, selection: ModelSelection, masks: Path | None = None
+        self, inputs: AuditInputs, selection: ModelSelection, seen: bool = False
     ) -> None:
+        """Look at the masks, then audit unless the user should see them first and has not."""
+        matches = self._corrections.of(selection.task)
+
+        def work(progress: OnProgress) -> PreparedAudit:
+            root = _data_set_of(inputs.folder.absolute(), selection, matches)
+            return prepare_audit(replace(inputs, folder=root), selection.task, matches, progress)
+
+        def go_on(prepared: PreparedAudit) -> None:
+            waits = not prepared.can_start if seen else prepared.needs_a_look
+            if waits or (prepared.plan and not seen):
+                self.prepared.emit(prepared)
+            if not waits:
+                self.audit_prepared(prepared, selection)
+
+        self._begin_anew("Looking at the masks", work, go_on)
+
+    def look_again(self, inputs: AuditInputs, selection: ModelSelection) -> None:
+        """As `audit_folder`, and always wait for the user."""
+        work = partial(prepare_audit, inputs, selection.task, self._corrections.of(selection.task))
+        self._begin_anew("Looking at the masks", work, self.prepared.emit)
+
+    def audit_prepared(self, prepared: PreparedAudit, selection: ModelSelection) -> None:
         """Automatic outlines carry over to another audit of the same folder."""
-        notes, refused = self._notes, self._rejected_hashes()
+        notes, refused, dataset = self._notes, self._rejected_hashes(), prepared.dataset
+        assert dataset
         old = self.results.audit if self.results else None
-        automatic = old.masks.automatic if old and old.root == folder.absolute() else None
+        automatic = old.masks.automatic if old and old.root == dataset.root else None
         matches = self._matched_with = self._corrections.of(selection.task)
 
         def work(progress: OnProgress) -> AuditResults:
-            root = _data_set_of(folder.absolute(), selection, matches)
-            sources = masks or masks_beside(root)
-            audit = _audit(root, selection, sources, notes.notebook(), matches, progress, automatic)
+            notebook = notes.notebook()
+            audit = _audit(
+                dataset, selection, prepared.plan, notebook, matches, progress, automatic
+            )
             names = [case.name for case in audit.cases if case.content_hash in refused]
-            return AuditResults(reject_donors(audit, names, progress), selection)
+            audit = reject_donors(audit, names, progress)
+            return AuditResults(audit, selection, inputs=prepared.inputs)
 
         self._begin_anew("Auditing", work)
 
@@ -202,12 +239,18 @@ class AuditRun(QObject):
         self.started.emit(self.job)
         self.busy_changed.emit()
 
-    def _begin_anew(self, title: str, work: Callable[[OnProgress], AuditResults]) -> None:
+    def _begin_anew(
+        self,
+        title: str,
+        work: Callable[[OnProgress], object],
+        done: Callable[..., object] | None = None,
+    ) -> None:
+        """Without `done`, the work's result is the new audit."""
         if self.job:
             self.job.cancel()
-            self._waiting = lambda: self._begin_anew(title, work)
+            self._waiting = lambda: self._begin_anew(title, work, done)
         else:
-            self.start(title, work, lambda found: self._accept(found, mended=False))
+            self.start(title, work, done or partial(self._accept, mended=False))
 
     def _revise(self, title: str, revise: Callable[[Audit, OnProgress], Audit]) -> None:
         if (old := self.results) and not self.job:
@@ -263,7 +306,7 @@ class AuditRun(QObject):
     def _follow_corrections(self) -> None:
         old = self.results
         if old and not old.is_demo and self._corrections.of(old.audit.task) != self._matched_with:
-            self.audit_folder(old.audit.root, old.model_selection, old.audit.masks.folder)
+            self.audit_folder(old.same_inputs, old.model_selection, seen=True)
 
     def _note_changed(self, _content_hash: str) -> None:
         self._outlines_changed = True
@@ -297,12 +340,6 @@ def model_phrase(selection: ModelSelection) -> str:
     return f"the model “{selection.name}”{task}{without}"
 
 
-def masks_beside(folder: Path) -> Path | None:
-    """A folder called masks, within the data set's or next to it."""
-    places = (folder / "masks", folder.parent / "masks")
-    return next((place for place in places if os.path.isdir(place)), None)  # noqa: PTH112
-
-
 def _data_set_of(folder: Path, selection: ModelSelection, matches: Matches) -> Path:
     """One class alone has no other class's backgrounds, so its neighbours are audited with it."""
     within = next(os.walk(folder), (folder, [], []))[1]
@@ -313,9 +350,9 @@ def _data_set_of(folder: Path, selection: ModelSelection, matches: Matches) -> P
 
 
 def _audit(
-    folder: Path,
+    folder: Path | Dataset,
     selection: ModelSelection,
-    masks: Path | None,
+    masks: Path | MaskPlan | None,
     notebook: Notebook,
     matches: Matches,
     progress: OnProgress,

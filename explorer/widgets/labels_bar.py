@@ -94,7 +94,9 @@ class LabelsBar(QWidget):
         self._use(replace(self.source, column=self.column.currentText()))
 
     def _use_encoding(self) -> None:
-        self._use(replace(self.source, encoding=self.encoding.currentData(), column=None))
+        column = self.source.column
+        column = column if column and column.isascii() else None  # Or it is spelt otherwise now.
+        self._use(replace(self.source, encoding=self.encoding.currentData(), column=column))
 
     def _use(self, source: LabelSource) -> None:
         self.show_source(source)

@@ -19,6 +19,7 @@ from core.analysis.outlines.masking import NO_OBJECT, ROUGH, AutomaticMasks
 from core.analysis.outlines.outliner import AutomaticOutline
 from core.base.errors import UsageError
 from core.data.datasets import Sample, Skipped
+from core.data.mask_search import MaskPlan
 from core.imaging.masks import Outline
 from core.model.matching import Matches, best_of, by_folder
 from core.model.model import Model
@@ -82,6 +83,8 @@ class Case:
     """What was proposed for a picture that had no mask, before any review."""
     boxed: bool = False
     """Whether its annotation gives nothing but boxes, refined or not."""
+    mask_notes: tuple[str, ...] = ()
+    """As `Mask.notes`."""
 
     @property
     def name(self) -> str:
@@ -175,6 +178,8 @@ class MaskSources:
     outlines: Mapping[str, Outline] = field(default_factory=dict)
     """Drawn ones, by content hash."""
     automatic: AutomaticMasks | None = None
+    plan: MaskPlan | None = field(default=None, compare=False)
+    """What `folder`, which may also be an annotation file, has for each picture."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,6 +201,8 @@ class Audit:
     matches: Matches = field(default_factory=dict, repr=False)
     """Each folder's classes. Empty if the cases are labelled with a trained task's own classes."""
     match_notes: tuple[str, ...] = field(default=(), repr=False)
+    notes: tuple[str, ...] = field(default=(), repr=False)
+    """Where its classes and masks came from, and how the masks were read."""
 
     @property
     def task(self) -> Task:

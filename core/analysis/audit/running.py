@@ -1,6 +1,5 @@
 """Running an audit: locate each picture's evidence, then exchange its background."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -30,6 +29,7 @@ from core.analysis.audit.cases import (
     shortage,
     typical,
 )
+from core.analysis.audit.mask_checks import masks_for, planned
 from core.analysis.audit.regions import PackedMask, weigh, with_rim
 from core.analysis.audit.verdicts import LEAST_DONORS, MOST_DONORS, donors_needed
 from core.analysis.outlines.masking import AutomaticMasks, reviews_in
@@ -39,9 +39,10 @@ from core.base.errors import DatasetError, MaskError, PathLike, PictureError, Us
 from core.base.files import content_hash
 from core.base.progress import OnProgress, Progress, ignore_progress, tracked
 from core.base.workers import map_in_workers
-from core.data.datasets import Dataset, Sample, list_pictures
+from core.data.datasets import GIVEN_SPLIT, Dataset, Sample, list_pictures
 from core.data.duplicates import fingerprint, group_duplicates
-from core.data.mask_search import find_mask
+from core.data.labels import LabelsError
+from core.data.mask_search import MaskPlan, find_mask
 from core.data.scanning import scan_dataset
 from core.imaging.input_spec import InputSpec
 from core.imaging.masks import Outline, resized
@@ -81,6 +82,7 @@ def find_cases(
     matches: Matches | None = None,
 ) -> tuple[Case, ...]:
     """A case for each sample, not yet proven. A bad file costs only its own case."""
+    masks = planned(masks, samples, progress)
     results = map_in_workers(inspect, samples, model, task, masks, matches or {})
     found = list(tracked(results, "Explaining the pictures", len(samples), progress))
     cases = [case for case, _ in found]
@@ -140,11 +142,7 @@ def lost(case: Case, error: PictureError) -> Case:
 def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -> Case:
     outline = masks.outlines.get(picture.content_hash)
     try:
-        mask = find_mask(
-            picture, label=case.sample.label, masks_folder=masks.folder, outline=outline
-        )
-        if mask is None and case.sample.label not in case.sample.path.parts:  # It is from a CSV.
-            mask = find_mask(picture, masks_folder=masks.folder)
+        mask = find_mask(picture, label=case.sample.label, masks_folder=masks.plan, outline=outline)
     except MaskError as error:
         return replace(case, reason=str(error), failed=True)
     kind: MaskKind = "drawn" if outline else "file"
@@ -168,6 +166,7 @@ def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -
         mask=PackedMask.of(pixels),
         mask_source=mask.source,
         mask_kind=kind,
+        mask_notes=mask.notes,
         background_share=share,
     )
 
@@ -325,7 +324,7 @@ def run_audit(
     model: Model,
     *,
     task: str | None = None,
-    masks: PathLike | None = None,
+    masks: PathLike | MaskPlan | None = None,
     notebook: "Notebook | None" = None,
     seed: int = 0,
     rejected: Collection[str] = (),
@@ -333,13 +332,15 @@ def run_audit(
     refine_boxes: bool = False,
     progress: OnProgress = ignore_progress,
     matches: Matches | None = None,
+    mask_background: str | None = None,
 ) -> Audit:
     """Find and prove which right answers rest on the background.
 
     Of `folder`, the class folders that the task knows are read; for a task from a CSV, the
-    pictures that it labelled. Masks come from outlines drawn in `notebook`, from the
-    folder `masks`, or from Caltech101. `rejected` names, by their paths within `folder`, the
-    pictures that may not lend their backgrounds.
+    pictures that it labelled. Masks come from outlines drawn in `notebook`, from `masks` (a folder
+    or an annotation file; by default the data set's own), or from Caltech101. `find_mask` tells of
+    `mask_background`, which masks with two plausible readings need. `rejected` names, by their
+    paths within `folder`, the pictures that may not lend their backgrounds.
 
     `auto_masks` outlines the pictures that have no mask, and heeds the reviews in `notebook`.
     With `refine_boxes`, it also finds the objects within an annotation's boxes.
@@ -352,7 +353,7 @@ def run_audit(
             f"there is no picture {unknown[0]!r} to reject; give its path within the folder, "
             f"such as {dataset.samples[0].name!r}"
         )
-    sources = _mask_sources(masks, notebook)
+    sources = _mask_sources(masks, masks_for(dataset, masks, mask_background, progress), notebook)
     if auto_masks:
         automatic = AutomaticMasks(auto_masks, reviews_in(notebook), refine_boxes)
         sources = replace(sources, automatic=automatic)
@@ -360,9 +361,10 @@ def run_audit(
         raise UsageError("refine_boxes needs auto_masks, such as core.Outliner.load()")
     cases = find_cases(dataset.samples, model, chosen.name, sources, progress, matches)
     found = Audit(model, chosen.name, dataset.root, seed, sources, cases, frozenset(rejected))
-    return prove(
-        replace(found, matches=matches, match_notes=notes, skipped=dataset.skipped), progress
-    )
+    read = [note for note in dataset.notes if not note.startswith(GIVEN_SPLIT)]
+    read += [sources.plan.sentence] if sources.plan else []
+    found = replace(found, matches=matches, match_notes=notes, notes=tuple(read))
+    return prove(replace(found, skipped=dataset.skipped), progress)
 
 
 def reject_donors(
@@ -441,10 +443,15 @@ def _known_classes(
 ) -> tuple[Dataset, Matches, tuple[str, ...]]:
     """The pictures that have a class; the audit's `matches`; and notes on them."""
     if not isinstance(folder, Dataset):
-        folder = scan_dataset(folder, least_classes=0)
+        root = Path(folder)
+        try:
+            folder = scan_dataset(root, least_classes=0)
+        except LabelsError:  # A task from that table needs no choice of column or encoding.
+            if not (folder := _as_recorded(root, task, progress)).samples:
+                raise
     from_csv = not all(entry.label in entry.name.split("/") for entry in task.split)
     if from_csv and not match_folders(folder.classes, task, corrections):
-        folder = _as_recorded(folder.root, task, progress)
+        folder = replace(_as_recorded(folder.root, task, progress), masks=folder.masks)
     found = match_folders(folder.classes, task, corrections)
     if not found:
         raise DatasetError(
@@ -482,12 +489,13 @@ def _as_recorded(root: Path, task: Task, progress: OnProgress) -> Dataset:
     return Dataset(root, tuple({sample.label: None for sample in samples}), tuple(samples))
 
 
-def _mask_sources(masks: PathLike | None, notebook: "Notebook | None") -> MaskSources:
-    if masks is not None and not os.path.isdir(masks):  # noqa: PTH112 (never raises)
-        raise MaskError(masks, "is not a folder of masks: there is no such folder")
+def _mask_sources(
+    masks: PathLike | MaskPlan | None, plan: MaskPlan | None, notebook: "Notebook | None"
+) -> MaskSources:
     entries = notebook.entries() if notebook else {}
     outlines = {digest: entry.outline for digest, entry in entries.items() if entry.outline}
-    return MaskSources(None if masks is None else Path(masks), outlines)
+    given = None if masks is None or isinstance(masks, MaskPlan) else Path(masks)
+    return MaskSources(given or (plan.source if plan else None), outlines, plan=plan)
 
 
 @dataclass(frozen=True, eq=False)

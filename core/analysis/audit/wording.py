@@ -192,7 +192,7 @@ def masks_sentence(summary: Summary) -> str:
 def mask_sentence(case: Case) -> str:
     """Where the mask behind a verdict came from."""
     source = f"the file {case.mask_source}" if case.mask_kind == "file" else case.mask_source
-    return f"Mask: {source}." if case.mask else ""
+    return " ".join(f"{x}." for x in (f"Mask: {source}", *case.mask_notes)) if case.mask else ""
 
 
 def case_sentence(case: Case) -> str:

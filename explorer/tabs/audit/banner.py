@@ -8,6 +8,8 @@ from PyQt6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
 
 from core.analysis.audit import wording
 from core.analysis.audit.cases import Summary, summarise
+from core.analysis.audit.mask_checks import tallied_notes
+from core.data.annotations.shapes import BOX_NOTE
 from core.reports.audit import COLOURS
 from explorer.session.audit import AuditRun, model_phrase
 from explorer.tabs.audit.commands import AuditCommands
@@ -88,8 +90,10 @@ class SummaryBanner(QFrame):
             else audit.match_notes
         )
         self.counts.setText(wording.counts_sentence(summary))
-        self.matching.setText(" ".join(notes))
-        self.matching.setVisible(bool(notes))
+        # Mere boxes have a line of their own below.
+        odd = ((c.name, [x for x in c.mask_notes if x != BOX_NOTE]) for c in audit.cases)
+        self.matching.setText(" ".join([*notes, *tallied_notes(odd)]))
+        self.matching.setVisible(bool(self.matching.text()))
         if mending and not seen:
             sides = {"Before": mending.before, "After mending": mending.after}
             summaries = {name: summarise(each) for name, each in sides.items()}

@@ -360,9 +360,11 @@ class CaseView(QFrame):
 
 def _cures(commands: AuditCommands) -> QLayout:
     draw = button(OUTLINE.name, OUTLINE.tip, commands.case.draw, OUTLINE.icon)
-    tip = "Audit again with masks named <class>/<picture>.png, white on the object"
+    tip = "Audit again with a folder of mask images, or of LabelMe, VOC or YOLO files"
     masks = button("Choose a Folder of Masks…", tip, commands.choose_masks, "folder-open-outline")
-    return row(None, draw, masks, None)
+    tip = "Audit again with a COCO or CVAT file"
+    file = button("Annotation File…", tip, commands.choose_annotations, "file-outline")
+    return row(None, draw, masks, file, None)
 
 
 def _load(audit: Audit, case: Case) -> _LoadedCase:

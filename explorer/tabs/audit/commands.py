@@ -18,11 +18,13 @@ from core.imaging.pictures import Picture
 from core.reports.audit import save_audit_csv, save_report
 from core.scene import Scene, scene_from_picture
 from explorer.session.audit import AuditRun
+from explorer.session.audit_inputs import AuditInputs
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, ComposePicture, ExplorePicture
 from explorer.tabs.audit.donors import DonorReview
 from explorer.tabs.audit.map_check import MapCheckDialog
+from explorer.tabs.audit.mask_page import ask_annotation_file
 from explorer.tabs.audit.outlines import OutlineCommands
 from explorer.widgets import dialogs
 from explorer.widgets.controls import action
@@ -117,6 +119,7 @@ class AuditCommands(QObject):
         self.beginnings = [
             action(self, "Audit Again With the Model in Use", self.audit_again, "Ctrl+R"),
             action(self, "Audit Again With a Folder of Masks…", self.choose_masks),
+            action(self, "Audit Again With an Annotation File…", self.choose_annotations),
             action(self, "Audit the Folder Open in Explore", self.audit_open_folder),
             action(self, "Audit Another Folder…", self.choose_folder),
             action(self, "Run the Audit Demo", self.demo),
@@ -142,9 +145,9 @@ class AuditCommands(QObject):
     def demo(self) -> None:
         self._run.audit_demo()
 
-    def audit(self, folder: Path | None, masks: Path | None = None) -> None:
+    def audit(self, folder: Path | None) -> None:
         if folder:
-            self._run.audit_folder(folder, self._session.models.current, masks)
+            self._run.audit_folder(AuditInputs(folder), self._session.models.current)
 
     def audit_open_folder(self) -> None:
         self.audit(self._session.gallery.folder)
@@ -154,11 +157,18 @@ class AuditCommands(QObject):
 
     def audit_again(self) -> None:
         if results := self._run.results:
-            self.audit(results.audit.root, results.audit.masks.folder)
+            self._run.audit_folder(results.same_inputs, self._session.models.current, seen=True)
 
     def choose_masks(self) -> None:
-        if (results := self._run.results) and (masks := self._ask_folder("Choose the Masks")):
-            self.audit(results.audit.root, masks)
+        self._audit_with(self._ask_folder("Choose the Masks"))
+
+    def choose_annotations(self) -> None:
+        self._audit_with(ask_annotation_file(self._parent, self._session.settings))
+
+    def _audit_with(self, masks: Path | None) -> None:
+        if masks and (results := self._run.results):
+            inputs = replace(results.same_inputs, masks=masks, background=None)
+            self._run.audit_folder(inputs, self._session.models.current)
 
     def mend(self) -> None:
         if not (results := self._run.results):
@@ -223,7 +233,7 @@ class AuditCommands(QObject):
 
     def _enable(self) -> None:
         results, free = self._run.results, not self._run.job
-        for each in (*self.beginnings[:2], *self._on_results):
+        for each in (*self.beginnings[:3], *self._on_results):
             each.setEnabled(free and results is not None)
-        self.beginnings[2].setEnabled(self._session.gallery.folder is not None)
+        self.beginnings[3].setEnabled(self._session.gallery.folder is not None)
         self._save.setEnabled(free and bool(results and results.mending))

@@ -3,10 +3,12 @@
 from PyQt6.QtWidgets import QStackedWidget
 
 from explorer.session.audit import AuditRun
+from explorer.session.audit_inputs import PreparedAudit
 from explorer.session.session import Session
 from explorer.state.requests import AuditFolder, CheckMap, Request
 from explorer.tabs.audit.case_view import CaseView
 from explorer.tabs.audit.commands import AuditCommands
+from explorer.tabs.audit.mask_page import MaskPage
 from explorer.tabs.audit.results import ResultsPage
 from explorer.tabs.audit.start import StartPage
 from explorer.widgets.controls import column
@@ -34,13 +36,21 @@ class AuditTab(Tab):
         self.start = StartPage(self.commands, session.gallery, session.models, session.jobs.details)
         case_view = CaseView(self.commands, session.palette, session.jobs.details)
         self.results = ResultsPage(self.run, self.commands, case_view)
+        self.masks = MaskPage(session.settings)
         self.job_bar, self.pages = JobBar(), QStackedWidget()
         self.pages.addWidget(self.start)
         self.pages.addWidget(self.results)
+        self.pages.addWidget(self.masks)
         self.setLayout(column(self.pages, self.job_bar, margin=8, grow=self.pages))
         self.run.started.connect(self.job_bar.follow)
         self.run.folder_audited.connect(session.gallery.remember_folder)
         self.run.changed.connect(self._show_results)
+        self.run.prepared.connect(self._show_masks)
+        self.run.busy_changed.connect(lambda: self.masks.set_busy(self.run.job is not None))
+        models = session.models
+        self.masks.revised.connect(lambda inputs: self.run.look_again(inputs, models.current))
+        self.masks.accepted.connect(lambda ready: self.run.audit_prepared(ready, models.current))
+        self.masks.dismissed.connect(self._go_back)
 
     def menus(self) -> Menus:
         return self.commands.menus()
@@ -53,6 +63,13 @@ class AuditTab(Tab):
                 self.commands.demo()
             else:
                 self.commands.audit(request.folder)
+
+    def _show_masks(self, prepared: PreparedAudit) -> None:
+        self.masks.show_prepared(prepared)
+        self.pages.setCurrentWidget(self.masks)
+
+    def _go_back(self) -> None:
+        self.pages.setCurrentWidget(self.results if self.run.results else self.start)
 
     def _show_results(self) -> None:
         self.pages.setCurrentWidget(self.results)

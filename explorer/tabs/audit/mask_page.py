@@ -1,0 +1,193 @@
+"""Before an audit: how its masks are read, with a few over their pictures."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
+from PyQt6.QtWidgets import (
+    QButtonGroup,
+    QGridLayout,
+    QLineEdit,
+    QRadioButton,
+    QSizePolicy,
+    QWidget,
+)
+
+from core.analysis.audit.mask_checks import MaskPreview
+from core.base.arrays import Floats
+from core.data.mask_folders import ANNOTATION_SUFFIXES
+from explorer.session.audit_inputs import PREVIEWS, PreparedAudit
+from explorer.state.settings import Settings
+from explorer.tabs.audit.paint import MIDDLE, draw_fitted, smooth, write
+from explorer.widgets import dialogs
+from explorer.widgets.controls import (
+    button,
+    card,
+    column,
+    described,
+    holder,
+    label,
+    plain_caption,
+    row,
+)
+from explorer.widgets.images import to_qimage
+from explorer.widgets.labels_bar import LabelsBar
+from explorer.widgets.theme import theme
+
+_COLUMNS, _CAPTION = 4, 40
+_OUTLINE, _DIMMED = "#ffd21e", 0.35
+_VALUES_TIP = "The values that are not the object, such as 0,255 or white or #00c8fa"
+
+
+def ask_annotation_file(parent: QWidget, settings: Settings) -> Path | None:
+    kinds = dialogs.file_filter("Annotation files", ANNOTATION_SUFFIXES)
+    return dialogs.ask_file(parent, settings, "Choose an Annotation File", kinds)
+
+
+class MaskPage(QWidget):
+    revised = pyqtSignal(object)
+    """The `AuditInputs` to look at instead."""
+    accepted = pyqtSignal(object)
+    """The `PreparedAudit` to run."""
+    dismissed = pyqtSignal()
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings, self._busy = settings, False
+        self.prepared: PreparedAudit | None = None
+        self.title, self.finding = label(role="title"), label(role="muted", wrap=True)
+        self.problem = label(role="warning", wrap=True)
+        self.choices: list[QRadioButton] = []
+        self._group, self._choice_list = QButtonGroup(self), column(spacing=4)
+        self.values = described(QLineEdit(), "Not the object", _VALUES_TIP)
+        self.values.setFixedWidth(130)
+        self.values.returnPressed.connect(lambda: self._read_as(self.values.text().strip() or None))
+        self._values_row = holder(row(label("Not the object:", "muted"), self.values))
+        self.labels = LabelsBar(settings)
+        self.labels.chosen.connect(lambda: self._revise(labels=self.labels.source))
+        self.tiles, grid = [_Tile() for _ in range(PREVIEWS)], QGridLayout()
+        for number, tile in enumerate(self.tiles):
+            grid.addWidget(tile, *divmod(number, _COLUMNS))
+        self._sheet = card(grid)
+        tip = "Take the masks from another folder"
+        self.folder_button = button("Masks Folder…", tip, self._ask_folder, "folder-open-outline")
+        tip = "Take the masks from a COCO, CVAT or YOLO file"
+        self.file_button = button("Annotation File…", tip, self._ask_file, "file-outline")
+        self.back_button = button("Back", "Leave without auditing", self.dismissed.emit)
+        self.start_button = button(
+            "Start Audit", "Audit with these masks", self._start, "play", True
+        )
+        sources = (self.folder_button, self.file_button, self._values_row)
+        self._controls = holder(
+            row(*sources, None, self.back_button, self.start_button, spacing=10)
+        )
+        parts = (self.title, self.finding, self.problem, self._choice_list, self.labels)
+        self._room = holder(column(self._sheet))
+        self.setLayout(column(*parts, self._room, self._controls, margin=8, grow=self._room))
+
+    def show_prepared(self, prepared: PreparedAudit) -> None:
+        self.prepared, plan = prepared, prepared.plan
+        subject = "masks" if prepared.dataset else "classes"
+        self.title.setText(f"The {subject} of {prepared.inputs.folder.name}")
+        for line, text in ((self.finding, prepared.finding), (self.problem, prepared.problem)):
+            line.setText(text)
+            line.setVisible(bool(text))
+        self._offer_readings(prepared)
+        self._values_row.setVisible(bool(plan and plan.has_images))
+        self.values.setText(prepared.inputs.background or "")
+        self.values.setPlaceholderText(plan.readings[0].text if plan else "")
+        self.labels.show_source(prepared.inputs.labels)
+        if outcome := prepared.dataset or prepared.error:
+            self.labels.show_outcome(outcome)
+        self.labels.setVisible(prepared.needs_labels)
+        self._sheet.setVisible(bool(prepared.previews))
+        for number, tile in enumerate(self.tiles):
+            tile.show_preview(prepared.previews[number] if prepared.previews[number:] else None)
+        self.set_busy(self._busy)
+
+    def set_busy(self, busy: bool) -> None:
+        self._busy = busy
+        for each in (self._controls, self.labels, *self.choices):
+            each.setEnabled(not busy)
+        self.start_button.setEnabled(bool(self.prepared and self.prepared.can_start))
+
+    def _offer_readings(self, prepared: PreparedAudit) -> None:
+        for old in self.choices:
+            self._group.removeButton(old)
+            old.hide()
+            old.deleteLater()
+        self.choices = []
+        for reading in prepared.rivals:
+            choice = QRadioButton(plain_caption(reading.sentence))
+            described(choice, reading.sentence, "Read the masks this way")
+            choice.setChecked(reading.text == prepared.inputs.background)
+            choice.clicked.connect(lambda _, text=reading.text: self._read_as(text))
+            self._group.addButton(choice)
+            self._choice_list.addWidget(choice)
+            self.choices.append(choice)
+
+    def _read_as(self, background: str | None) -> None:
+        self._revise(background=background)
+
+    def _ask_folder(self) -> None:
+        if folder := dialogs.ask_folder(self, self._settings, "Choose the Masks"):
+            self._revise(masks=folder, background=None)
+
+    def _ask_file(self) -> None:
+        if path := ask_annotation_file(self, self._settings):
+            self._revise(masks=path, background=None)
+
+    def _revise(self, **changes: Any) -> None:
+        if self.prepared:
+            self.revised.emit(replace(self.prepared.inputs, **changes))
+
+    def _start(self) -> None:
+        self.accepted.emit(self.prepared)
+
+
+class _Tile(QWidget):
+    """A picture with its object outlined and the rest dimmed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.preview: MaskPreview | None = None
+        self._image, self._contours, self._remark = QImage(), list[Floats](), ""
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_preview(self, preview: MaskPreview | None) -> None:
+        self.preview, self._image, self._contours = preview, QImage(), []
+        self.setVisible(preview is not None)
+        if preview is None:
+            return
+        self._remark = preview.problem or ". ".join(preview.mask.notes if preview.mask else ())
+        described(self, preview.name, f"{preview.name}\n{self._remark}".strip())
+        if preview.picture is not None:
+            pixels = preview.picture.copy()
+            if preview.mask:
+                pixels[~preview.mask.pixels, :3] = pixels[~preview.mask.pixels, :3] * _DIMMED
+                self._contours = preview.mask.contours()
+            self._image = to_qimage(pixels)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if self.preview is None:
+            return
+        room = QRectF(self.rect()).adjusted(4, 4, -4, -_CAPTION)
+        size = QSizeF(self._image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        place = QRectF(QPointF(), size)
+        place.moveCenter(room.center())
+        line = QRectF(room.left(), place.bottom() + 3, room.width(), 17)
+        with QPainter(self) as painter:
+            smooth(painter)
+            draw_fitted(painter, place, self._image)
+            write(painter, line, self.preview.name, theme.colours.text, MIDDLE)
+            write(painter, line.translated(0, 17), self._remark, theme.colours.warning, MIDDLE)
+            painter.setPen(QPen(QColor(_OUTLINE), 1.5))
+            for contour in self._contours:
+                points = contour * np.array([place.width(), place.height()])
+                painter.drawPolyline(
+                    QPolygonF(place.topLeft() + QPointF(x, y) for x, y in points.tolist())
+                )
