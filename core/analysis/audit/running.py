@@ -328,9 +328,9 @@ def run_audit(
     notebook: "Notebook | None" = None,
     seed: int = 0,
     rejected: Collection[str] = (),
+    progress: OnProgress = ignore_progress,
     auto_masks: Outliner | None = None,
     refine_boxes: bool = False,
-    progress: OnProgress = ignore_progress,
     matches: Matches | None = None,
     mask_background: str | None = None,
 ) -> Audit:

@@ -189,7 +189,8 @@ def test_mending_asks_for_the_training_pictures(audited, monkeypatch):
 
 def test_a_wrong_folder_or_a_cancel_leaves_the_findings(audited, tmp_path):
     results = audited.run.results
-    audited.session.go(AuditFolder(tmp_path))
+    (tmp_path / "empty").mkdir()
+    audited.session.go(AuditFolder(tmp_path / "empty"))
     settle(audited)
     assert "no folder of pictures" in audited.window().warnings[0]
     audited.session.go(AuditFolder(demo().pictures))
