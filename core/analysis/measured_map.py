@@ -77,7 +77,7 @@ class MeasuredMap:
     def layer_map(self, spec: InputSpec) -> LayerMap:
         """To be drawn over its picture, given the network's input."""
         grid = Grid.of_pixels(spec.height, spec.width)
-        return LayerMap(PIXELS, "Measured by erasing", self.pixels, grid, spec=spec)
+        return LayerMap(PIXELS, "Measured (does not add up)", self.pixels, grid, spec=spec)
 
 
 def measure_map(

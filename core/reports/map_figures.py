@@ -232,8 +232,14 @@ def save_explanation_figure(
     """Every layer over the picture, with the verdict and a legend. Raises `SaveError`."""
     rule = f"; {why.rule} rule" if why.rule else ""
     facts = f"{verdict_sentence(why.verdict)} {score_words(why)}{rule}."
-    facts += " The measured map does not add up to the score." if measured else ""
     panels = explanation_panels(why, picture.rgba, palette, measured)
     save_map_figure(
-        target, panels, None, why.classes, title=picture.name, subtitle=facts, width_px=width_px
+        target,
+        panels,
+        None,
+        why.classes,
+        title=picture.name,
+        subtitle=facts,
+        width_px=width_px,
+        columns=3 if len(panels) == 3 else None,
     )

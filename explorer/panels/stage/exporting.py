@@ -144,7 +144,7 @@ def _subject(explained: ExplainedPicture) -> str:
         return f"{layer}: responses. "
     through = f" through one {node_words(only, network)}" if only else ""
     elsewhere = explained.why.elsewhere
-    rest = f"; {signed(elsewhere)} is found elsewhere too" if elsewhere else ""
+    rest = f"; {signed(elsewhere)} found elsewhere too" if elsewhere else ""
     return f"{layer}: contributions{through}, {view.rule} rule{rest}. "
 
 
