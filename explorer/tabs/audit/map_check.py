@@ -60,9 +60,9 @@ class ClaimPlot(QWidget):
     def dots(self) -> list[QPointF]:
         if self.check is None:
             return []
-        room, claims, falls = self._room(), self.check.claims, self.check.falls
-        scale = 0.46 * room.width() / max(np.abs([claims, falls]).max(), 0.01)
-        pairs = zip(claims.tolist(), falls, strict=True)
+        room, claims, falls = self._room(), self.check.claims, np.array(self.check.falls)
+        scale = 0.46 * room.width() / max(np.abs(claims).max(), np.abs(falls).max(), 0.01)
+        pairs = zip(claims.tolist(), falls.tolist(), strict=True)
         return [room.center() + QPointF(claim, -fall) * float(scale) for claim, fall in pairs]
 
     def _room(self) -> QRectF:
