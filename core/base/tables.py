@@ -27,6 +27,11 @@ def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[obj
         file.write(text.getvalue().encode("utf-8-sig", "backslashreplace"))
 
 
+def unguarded(text: str) -> str:
+    """A cell's text as it was given to `write_csv`."""
+    return text[1:] if text.startswith("'") and _cell(text[1:]) == text else text
+
+
 def _cell(value: object) -> str | int | float:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"

@@ -1,4 +1,4 @@
-"""The user's stars, notes, outlines and reviews, kept in SQLite by each picture's content hash.
+"""The user's stars, notes, outlines, reviews and label edits, in SQLite by content hash.
 
 Each use opens its own connection, so that threads and processes meet only at SQLite's locks. The
 rollback journal is kept over WAL because it also works in read-only and network folders.
@@ -18,6 +18,7 @@ from pathlib import Path
 from core.base.errors import FileError, PathLike, SaveError, UsageError, os_cause
 from core.base.files import atomic_write
 from core.base.folders import data_folder
+from core.data.label_edits import LabelEdit
 from core.data.reviews import Review
 from core.imaging.masks import Outline
 
@@ -32,7 +33,8 @@ _TABLE = """CREATE TABLE entries (
     starred INTEGER NOT NULL,
     note TEXT NOT NULL,
     outline TEXT,
-    review TEXT
+    review TEXT,
+    label_edit TEXT
 )"""
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 _CAUSES = {
@@ -46,24 +48,26 @@ _CAUSES = {
 
 @dataclass(frozen=True)
 class Entry:
-    """A picture's star, note, drawn outline and review of its automatic one. False if empty."""
+    """The user's notes on a picture; `review` is of its automatic outline. False if empty."""
 
     starred: bool = False
     note: str = ""
     outline: Outline | None = None
     review: Review | None = None
+    label_edit: LabelEdit | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.starred or self.note or self.outline or self.review)
+        return bool(self.starred or self.note or self.outline or self.review or self.label_edit)
 
 
 def merged(ours: Entry, theirs: Entry) -> Entry:
-    """Either star and both notes. Of two outlines or reviews, ours."""
+    """Either star and both notes. Of two outlines, reviews or label edits, ours."""
     return Entry(
         ours.starred or theirs.starred,
         joined_notes(ours.note, theirs.note),
         ours.outline or theirs.outline,
         ours.review or theirs.review,
+        ours.label_edit or theirs.label_edit,
     )
 
 
@@ -193,12 +197,13 @@ def _migrate(database: sqlite3.Connection) -> None:
     """Within the transaction of the first change, so that a killed one leaves the old file."""
     if _version(database) < 2:
         database.execute("ALTER TABLE entries ADD COLUMN review TEXT")
+        database.execute("ALTER TABLE entries ADD COLUMN label_edit TEXT")
         database.execute("PRAGMA user_version = 2")
 
 
 def _select(database: sqlite3.Connection, content_hash: str | None) -> dict[str, Entry]:
-    review = "review" if _version(database) >= 2 else "NULL"
-    query = f"SELECT content_hash, starred, note, outline, {review} FROM entries"
+    later = "review, label_edit" if _version(database) >= 2 else "NULL, NULL"
+    query = f"SELECT content_hash, starred, note, outline, {later} FROM entries"
     if content_hash is None:
         return dict(map(_from_row, database.execute(query)))
     return dict(map(_from_row, database.execute(f"{query} WHERE content_hash = ?", [content_hash])))
@@ -206,19 +211,28 @@ def _select(database: sqlite3.Connection, content_hash: str | None) -> dict[str,
 
 def _from_row(row: tuple[object, ...]) -> tuple[str, Entry]:
     match row:
-        case (str(key), int(starred), str(note), str() | None as outline, str() | None as review):
+        case (
+            str(key),
+            int(starred),
+            str(note),
+            str() | None as outline,
+            str() | None as review,
+            str() | None as edit,
+        ):
             drawn = Outline.from_json(outline) if outline else None
             decided = Review.from_json(review) if review else None
-            return key, Entry(bool(starred), note, drawn, decided)
+            edited = LabelEdit.from_json(edit) if edit else None
+            return key, Entry(bool(starred), note, drawn, decided, edited)
     raise ValueError("an entry has fields of the wrong type")
 
 
 def _store(database: sqlite3.Connection, entries: Mapping[str, Entry]) -> None:
     for key, entry in entries.items():
         if entry:
-            texts = (each and each.to_json() for each in (entry.outline, entry.review))
+            parts = (entry.outline, entry.review, entry.label_edit)
+            texts = (each and each.to_json() for each in parts)
             row = (key, entry.starred, entry.note, *texts)
-            database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", row)
+            database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", row)
         else:
             database.execute("DELETE FROM entries WHERE content_hash = ?", [key])
 
@@ -234,7 +248,7 @@ class ImportSummary:
 
 
 class Notebook:
-    """Stars, notes, outlines and reviews by `Picture.content_hash`. Any thread may use it.
+    """The user's `Entry` for each `Picture.content_hash`. Any thread may use it.
 
     Each change is on disk when its method returns. If it cannot be, the method raises `SaveError`,
     but the change stays readable, is part of `export`, and is saved with the next one that works.
@@ -296,6 +310,14 @@ class Notebook:
     def set_review(self, content_hash: str, review: Review | None) -> Entry:
         return self._change(content_hash, lambda entry: replace(entry, review=review))
 
+    def label_edits(self) -> dict[str, LabelEdit]:
+        """By content hash, as `train` and `with_label_edits` take them."""
+        return {key: e.label_edit for key, e in self.entries().items() if e.label_edit}
+
+    def set_label_edits(self, edits: Mapping[str, LabelEdit | None]) -> None:
+        """Store them all at once. None gives a picture its own label back."""
+        self._change_all({key: partial(replace, label_edit=edit) for key, edit in edits.items()})
+
     def save(self) -> None:
         """Try again to store the unsaved changes, or raise `SaveError`."""
         with self._lock:
@@ -331,12 +353,17 @@ class Notebook:
         return ImportSummary(len(theirs), changed, kept)
 
     def _change(self, content_hash: str, change: Change) -> Entry:
-        if not content_hash:
+        with self._lock:
+            self._change_all({content_hash: change})
+            return self._current(content_hash)
+
+    def _change_all(self, changes: Mapping[str, Change]) -> None:
+        if not all(changes):
             raise UsageError("A picture needs a content hash to have a star, note or outline.")
         with self._lock:
-            self._unsaved.setdefault(content_hash, []).append(change)
+            for key, change in changes.items():
+                self._unsaved.setdefault(key, []).append(change)
             self.save()
-            return self._current(content_hash)
 
     def _current(self, content_hash: str) -> Entry:
         return self._with_unsaved(content_hash, self._seen.get(content_hash, Entry()))

@@ -11,6 +11,7 @@ import pytest
 from core.base.errors import SaveError
 from core.base.folders import data_folder
 from core.data import notebook as storage
+from core.data.label_edits import LabelEdit
 from core.data.notebook import Entry, ImportSummary, Notebook, NotebookError
 from core.data.reviews import Click, Review
 from core.imaging.masks import Outline
@@ -43,6 +44,8 @@ def test_version_2_opens(tmp_path):
     assert notebook.entries() == {
         "a" * 64: Entry(True, "all", BOX, Review(TRIANGLE, (Click(0.5, 0.25, False),), True)),
         "b" * 64: Entry(review=Review(None)),
+        "c" * 64: Entry(label_edit=LabelEdit("犬", "cat", "cat/1.png")),
+        "d" * 64: Entry(label_edit=LabelEdit(None, "cat", "cat/2.png")),
     }
 
 
@@ -51,10 +54,11 @@ def test_version_1_is_migrated_by_its_first_change_and_not_by_reading(tmp_path):
     before = Notebook(path).entries()
     assert path.read_bytes() == SAMPLE.read_bytes()
     Notebook(path).set_review("d", Review(BOX))
+    Notebook(path).set_label_edits({"d": LabelEdit("dog")})
     Notebook(path).export(tmp_path / "export")
     other = Notebook(tmp_path / "other")
     other.import_from(tmp_path / "export")
-    assert other.entries() == before | {"d": Entry(review=Review(BOX))}
+    assert other.entries() == before | {"d": Entry(review=Review(BOX), label_edit=LabelEdit("dog"))}
 
 
 def test_a_migration_that_is_killed_half_way_loses_nothing(tmp_path):
