@@ -14,6 +14,9 @@ from .analysis.audit.regions import RegionEvidence as RegionEvidence
 from .analysis.audit.running import reject_donors as reject_donors
 from .analysis.audit.running import run_audit as run_audit
 from .analysis.audit.running import with_outline as with_outline
+from .analysis.comparison import ComparedPicture as ComparedPicture
+from .analysis.comparison import ModelComparison as ModelComparison
+from .analysis.comparison import compare_models as compare_models
 from .analysis.faithfulness import MapCheck as MapCheck
 from .analysis.faithfulness import check_map as check_map
 from .analysis.importance.ablation import Performance as Performance
@@ -55,6 +58,10 @@ from .data.datasets import Sample as Sample
 from .data.datasets import list_pictures as list_pictures
 from .data.downloads import DownloadError as DownloadError
 from .data.duplicates import find_duplicates as find_duplicates
+from .data.label_edits import LabelEdit as LabelEdit
+from .data.label_edits import read_label_edits as read_label_edits
+from .data.label_edits import save_label_edits as save_label_edits
+from .data.label_edits import with_label_edits as with_label_edits
 from .data.labels import Labels as Labels
 from .data.labels import LabelsError as LabelsError
 from .data.labels import LabelTable as LabelTable
@@ -91,6 +98,7 @@ from .model.nodes import Node as Node
 from .model.task import SplitEntry as SplitEntry
 from .model.task import Task as Task
 from .model.task import Verdict as Verdict
+from .model.transformer import NetworkFeatures as NetworkFeatures
 from .reports.arrays import save_arrays as save_arrays
 from .reports.audit import save_audit_csv as save_audit_csv
 from .reports.audit import save_report as save_report
@@ -100,7 +108,9 @@ from .reproduce.shapes import shapes_found as shapes_found
 from .reproduce.shapes import train_shapes as train_shapes
 from .training.evaluation import Evaluation as Evaluation
 from .training.evaluation import evaluate as evaluate
+from .training.label_checks import LabelCheck as LabelCheck
 from .training.options import TrainingOptions as TrainingOptions
+from .training.pipeline import EditedPicture as EditedPicture
 from .training.pipeline import Outcome as Outcome
 from .training.pipeline import TrainingResult as TrainingResult
 from .training.pipeline import add_task as add_task

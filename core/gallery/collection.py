@@ -1,7 +1,7 @@
 """The pictures among the files and folders that a user names."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,8 @@ class Item:
     """Where it lies below the opened folder, with forward slashes."""
     clues: tuple[str, ...] = ()
     """Names that may be its true class, the likeliest first."""
+    remark: str = ""
+    """Why it is in this list."""
 
     @property
     def full_name(self) -> str:
@@ -45,7 +47,9 @@ class Collection:
     """Those that were opened."""
 
 
-def collect(paths: Sequence[Path], title: str = "", truths: Sequence[str] = ()) -> Collection:
+def collect(
+    paths: Sequence[Path], title: str = "", truths: Sequence[str] = (), remarks: Sequence[str] = ()
+) -> Collection:
     """Files are listed unopened, so that a broken or missing one can be shown with its cause.
 
     `truths` gives each path's class; without it, folder names are the clue. Raises `DatasetError`
@@ -56,7 +60,8 @@ def collect(paths: Sequence[Path], title: str = "", truths: Sequence[str] = ()) 
     items: dict[Path | Picture, Item] = {}
     skipped: list[Skipped] = []
     folders: list[Path] = []
-    for given, truth in zip(paths, truths or [""] * len(paths), strict=True):
+    blanks = [""] * len(paths)
+    for given, truth, remark in zip(paths, truths or blanks, remarks or blanks, strict=True):
         path = given.absolute()
         try:
             if _is_folder(path, alone=len(paths) == 1):
@@ -70,7 +75,8 @@ def collect(paths: Sequence[Path], title: str = "", truths: Sequence[str] = ()) 
             skipped.append(Skipped(path, error.cause))
             continue
         for item in found:
-            known = Item(item.source, item.name, item.folder, (truth,)) if truth else item
+            clues = (truth,) if truth else item.clues
+            known = replace(item, clues=clues, remark=remark) if truth or remark else item
             items.setdefault(item.source, known)
     if not items:
         raise UsageError("There are no pictures among the files and folders that were opened.")

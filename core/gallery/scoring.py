@@ -7,6 +7,7 @@ from pathlib import Path
 from core.base.arrays import Bytes, Floats
 from core.base.errors import FileError, PictureError
 from core.base.files import content_hash
+from core.data.label_edits import LabelEdits
 from core.gallery.collection import Item
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, made_for, open_picture, picture_from_array, thumbnail
@@ -100,7 +101,9 @@ class GalleryClassifier:
         task: str | None = None,
         classes: tuple[str, str] | None = None,
         corrections: Matches | None = None,
+        edits: LabelEdits | None = None,
     ) -> None:
+        self.edits = edits or {}
         self.task, self._classes = model.task(task), classes
         self._imprinted = imprinted_hashes(model)
         self._recorded = {entry.content_hash: entry.label for entry in self.task.split}
@@ -110,6 +113,21 @@ class GalleryClassifier:
     def true_classes(self, item: Item) -> tuple[str, ...]:
         """Those of the first clue that matches any."""
         return next(filter(None, map(self._classes_of, item.clues)), ())
+
+    def given_label(self, item: Item, content_hash: str) -> str:
+        """The picture's class as its data set spells it, whatever its edit; empty if unknown."""
+        matching = (clue for clue in item.clues if self._classes_of(clue))
+        return next(matching, "") or self._recorded.get(content_hash) or "".join(item.clues[:1])
+
+    def _truths(self, item: Item, content_hash: str) -> tuple[str, ...]:
+        if edit := self.edits.get(content_hash):
+            if edit.label and (classes := self._classes_of(edit.label)):
+                return classes
+            if edit.label is None or edit.was == self.given_label(item, content_hash):
+                return ()
+        # Failing a folder, the label that the task recorded, as from a CSV.
+        recorded = self._recorded.get(content_hash)
+        return self.true_classes(item) or ((recorded,) if recorded else ())
 
     def _classes_of(self, clue: str) -> tuple[str, ...]:
         if clue not in self._matched:
@@ -121,7 +139,6 @@ class GalleryClassifier:
         pair = self.task.pair(verdict, self._classes)
         trained_on = content_hash in self._imprinted or self.task.trained_on(content_hash)
         said = (verdict.label, verdict.probability, verdict.undecided)
-        right = self.true_classes(item)
-        # Failing a folder, the label that the task recorded, as from a CSV.
-        truth = best_of(right, verdict) if right else self._recorded.get(content_hash)
+        right = self._truths(item, content_hash)
+        truth = best_of(right, verdict) if right else None
         return Prediction(*said, pair, verdict.score(pair), truth, trained_on)

@@ -6,15 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from core.base.arrays import Bools, Floats, Ints, frozen
+from core.base.display import Displayable
 from core.base.errors import UsageError
 from core.base.geometry import Box, combinations
+from core.base.text import percent, signed
 from core.model.network import PIXELS, Contributions, LayerInfo, Network, Run, Shares
 from core.model.nodes import Links, Node
 from core.model.task import Task, Verdict
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
+class Explanation(Displayable):
     """Contributions are positive for `classes[0]` (red) and negative for `classes[1]` (blue).
 
     Those of each layer add up to `score - bias - elsewhere`.
@@ -30,6 +32,12 @@ class Explanation:
     """A layer that is missing holds only zeros."""
     _part_of: "tuple[Explanation, Node] | None" = None
     """Set by `only`: the explanation that this was taken from, and the node."""
+
+    def __repr__(self) -> str:
+        red, blue = map(self.task.short_name, self.classes)
+        said = f"{self.task.short_name(self.label)} ({percent(self.verdict.probability)})"
+        rule = f"; {self.rule} rule" if self.rule else ""
+        return f"<Explanation: {said}; {signed(self.score)} for {red} against {blue}{rule}>"
 
     @property
     def network(self) -> Network:

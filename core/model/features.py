@@ -50,13 +50,15 @@ def _code_digest(family: type[Network]) -> str:
     return digest.hexdigest()
 
 
-def file_features(path: Path, network: Network) -> Floats:
+def file_features(path: Path, network: Network, mirrored: bool = False) -> Floats:
     """(feature,) values of one picture file, from the cache if there. Raises `PictureError`."""
     cache, digest = FeatureCache(network), _digest(path)
-    if (features := cache.read(digest)) is None:
-        features = network.features(load_image(path, network.input))
+    key = f"{digest} mirrored" if mirrored else digest
+    if (features := cache.read(key)) is None:
+        image = load_image(path, network.input)
+        features = network.features(image[:, ::-1] if mirrored else image)
         if _digest(path) == digest:  # Or else the file was rewritten while it was being read.
-            cache.write(digest, features)
+            cache.write(key, features)
     return features
 
 

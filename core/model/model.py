@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core.base.arrays import Floats
+from core.base.display import Displayable
 from core.base.errors import PathLike, SaveError, UsageError
 from core.base.files import make_folder
 from core.base.folders import data_folder
@@ -26,7 +27,7 @@ _RELEASED_FAMILY = "hmax"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Displayable):
     """A network, and the tasks that share it. It is frozen, so threads may share it.
 
     `task` is a task's name, by default the first; `classes` is the pair (red, blue). An `image` is

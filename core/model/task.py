@@ -37,6 +37,9 @@ class Verdict:
     scores: Mapping[str, float]
     probabilities: Mapping[str, float]
 
+    def __repr__(self) -> str:
+        return f"<Verdict: {self.label} ({percent(self.probability)}), then {self.runner_up}>"
+
     @property
     def probability(self) -> float:
         return self.probabilities[self.label]
@@ -80,6 +83,10 @@ class Task:
             raise UsageError(f"task {self.name!r} has weights that are not ordinary numbers")
         if not 1e-12 < self.temperature < 1e12:
             raise UsageError(f"task {self.name!r} needs a positive temperature")
+
+    def __repr__(self) -> str:
+        classes, features = self.weights.shape
+        return f"<Task {self.name!r}: {classes:,} classes, {features:,} features>"
 
     @property
     def has_bias(self) -> bool:

@@ -18,6 +18,10 @@ from core.model.task import Task
 LEAST_PER_CLASS = 2
 """Calibration must leave a picture of each class out, and still have one to train on."""
 
+PAPER_C = 1.0
+
+_CANDIDATES = (PAPER_C, 0.1, 10.0, 0.01, 0.001, 0.0001)
+"""Values of C, the earlier of which wins a tie. A smaller one regularises more."""
 _FOLDS = 5
 _MOST_ITERATIONS = 1_000_000
 _LOG_TEMPERATURES = (np.log(1e-3), np.log(1e3))
@@ -36,12 +40,25 @@ def fit_task(
     bias: bool = False,
     seed: int = 0,
     progress: OnProgress = ignore_progress,
+    svm_c: float = PAPER_C,
 ) -> Task:
     """A calibrated classifier for (picture, feature) values. The first class is the red one.
 
     With `copies`, each label stands for that many rows: versions of one picture. They share a
     fold, since apart they would make the probabilities too sure.
     """
+    targets, fold_of = _targets_and_folds(classes, labels, copies, seed)
+    kept = [fold_of != fold for fold in range(fold_of.max() + 1)] + [fold_of >= 0]
+    jobs = ((features[rows], targets[rows]) for rows in kept)
+    fits = map_in_workers(fit_weights, jobs, bias, seed, svm_c, batch=1)
+    *by_fold, (weights, biases) = tracked(fits, "Fitting the classifier", len(kept), progress)
+    scores = _held_out_scores(features, fold_of, by_fold)
+    return Task(name, tuple(classes), weights, biases, fit_temperature(scores, targets), seed=seed)
+
+
+def _targets_and_folds(
+    classes: Sequence[str], labels: Sequence[str], copies: Sequence[int] | None, seed: int
+) -> tuple[Ints, Ints]:
     targets = np.array([list(classes).index(label) for label in labels], int)
     counts = np.bincount(targets, minlength=len(classes))
     if counts.min() < LEAST_PER_CLASS:
@@ -52,40 +69,76 @@ def fit_task(
     fold_of = _stratified_folds(targets, min(_FOLDS, int(counts.min())), seed)
     if copies is not None:
         targets, fold_of = np.repeat(targets, copies), np.repeat(fold_of, copies)
-    kept = [fold_of != fold for fold in range(fold_of.max() + 1)] + [fold_of >= 0]
-    jobs = ((features[rows], targets[rows]) for rows in kept)
-    fits = map_in_workers(fit_weights, jobs, bias, seed, batch=1)
-    *by_fold, (weights, biases) = tracked(fits, "Fitting the classifier", len(kept), progress)
-    scores = np.empty((len(targets), len(classes)))
-    for fold, (fold_weights, fold_biases) in enumerate(by_fold):
-        scores[fold_of == fold] = features[fold_of == fold] @ fold_weights.T + fold_biases
-    return Task(name, tuple(classes), weights, biases, fit_temperature(scores, targets), seed=seed)
+    return targets, fold_of
 
 
-def fit_weights(data: tuple[Floats, Ints], bias: bool, seed: int) -> Weights:
+def _held_out_scores(features: Floats, fold_of: Ints, by_fold: Sequence[Weights]) -> Floats:
+    scores = np.empty((len(features), len(by_fold[0][1])))
+    for fold, (weights, biases) in enumerate(by_fold):
+        scores[fold_of == fold] = features[fold_of == fold] @ weights.T + biases
+    return scores
+
+
+def choose_c(
+    classes: Sequence[str],
+    features: Floats,
+    labels: Sequence[str],
+    *,
+    copies: Sequence[int] | None = None,
+    bias: bool = False,
+    seed: int = 0,
+    progress: OnProgress = ignore_progress,
+) -> float:
+    """The `svm_c` for `fit_task` that has the best balanced accuracy over its folds."""
+    targets, fold_of = _targets_and_folds(classes, labels, copies, seed)
+    kept = [fold_of != fold for fold in range(fold_of.max() + 1)]
+    jobs = ((features[rows], targets[rows], c) for c in _CANDIDATES for rows in kept)
+    results = map_in_workers(_try_fit, jobs, bias, seed, batch=1)
+    stage, total = "Choosing the regularisation", len(_CANDIDATES) * len(kept)
+    fits = list(tracked(results, stage, total, progress))
+    accuracies = {}
+    for number, c in enumerate(_CANDIDATES):
+        by_fold = [each for each in fits[number * len(kept) :][: len(kept)] if each]
+        if len(by_fold) == len(kept):
+            right = _held_out_scores(features, fold_of, by_fold).argmax(axis=1) == targets
+            accuracies[c] = round((np.bincount(targets, right) / np.bincount(targets)).mean(), 9)
+    return max(accuracies, key=accuracies.__getitem__, default=PAPER_C)
+
+
+def _try_fit(job: tuple[Floats, Ints, float], bias: bool, seed: int) -> Weights | None:
+    try:
+        return fit_weights(job[:2], bias, seed, job[2])
+    except UsageError:  # It did not converge, so this C is not to be had.
+        return None
+
+
+def fit_weights(
+    data: tuple[Floats, Ints], bias: bool, seed: int, svm_c: float = PAPER_C
+) -> Weights:
     """Fit (features, class numbers): one SVM for two classes, else each against the rest."""
     features, targets = np.asarray(data[0], np.float64), data[1]
     count = int(targets.max()) + 1
     # Each class weighs the same, so that a small one is not given up.
     emphasis = len(targets) / (count * np.bincount(targets)[targets])
+    sides = [targets == each for each in range(count if count > 2 else 1)]
+    fits = [_fit_svm(features, positive, emphasis, bias, seed, svm_c) for positive in sides]
     if count == 2:
-        weights, offset = _fit_svm(features, targets == 0, emphasis, bias, seed)
+        weights, offset = fits[0]
         return np.array([weights, -weights]) / 2, np.array([offset, -offset]) / 2
-    fits = [_fit_svm(features, targets == each, emphasis, bias, seed) for each in range(count)]
     return np.array([fit[0] for fit in fits]), np.array([fit[1] for fit in fits])
 
 
 def _fit_svm(
-    features: Floats, positive: Bools, emphasis: Floats, bias: bool, seed: int
+    features: Floats, positive: Bools, emphasis: Floats, bias: bool, seed: int, svm_c: float
 ) -> tuple[Floats, float]:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import SVC, LinearSVC
 
     if bias:  # LinearSVC would penalise the bias as if it were a weight.
-        svm = SVC(kernel="linear", C=1.0, tol=1e-4).fit(features, positive, emphasis)
+        svm = SVC(kernel="linear", C=svm_c, tol=1e-4).fit(features, positive, emphasis)
         return svm.coef_[0], float(svm.intercept_[0])
     svm = LinearSVC(
-        loss="hinge", C=1.0, fit_intercept=False, max_iter=_MOST_ITERATIONS, random_state=seed
+        loss="hinge", C=svm_c, fit_intercept=False, max_iter=_MOST_ITERATIONS, random_state=seed
     )
     with warnings.catch_warnings():
         warnings.simplefilter("error", ConvergenceWarning)

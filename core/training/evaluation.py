@@ -1,12 +1,12 @@
 """The paper's protocol (section V-B): repeated random halves, imprinting anew for each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.base.arrays import Bools, Ints
+from core.base.arrays import Bools, Floats, Ints
 from core.base.errors import PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
@@ -15,9 +15,9 @@ from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
 from core.model.model import Model, imprinted_hashes
 from core.model.network import Network
-from core.training.classifier import fit_weights
+from core.training.classifier import Weights, fit_weights
 from core.training.options import TrainingOptions
-from core.training.pipeline import as_dataset
+from core.training.pipeline import as_dataset, fitting_rows
 from core.training.rows import feature_rows
 from core.training.split import check_counts
 
@@ -122,17 +122,29 @@ def _run_splits(
     """The splits' kernels run as one network, so that S1 and C1 are computed once a picture."""
     pools = [np.flatnonzero(half) for half in halves]
     network = given or imprint(options.config, pictures, pools, options.kernels, rng, progress)[0]
-    rows = feature_rows(network, pictures, progress)
-    features, halves = rows.features[rows.kept], [half[rows.kept] for half in halves]
+    mirror = np.any(halves, axis=0) if options.mirrored else None
+    rows = feature_rows(network, pictures, progress, mirror)
+    features, halves = rows.versions(rows.kept), [half[rows.kept] for half in halves]
     classes, targets = set(targets), targets[rows.kept]
     if any(set(targets[half]) != classes or half.all() for half in halves):
         raise rows.failures[0]
-    by_split = [features] * len(halves) if given else np.split(features, len(halves), axis=1)
+    by_split = [features] * len(halves) if given else np.split(features, len(halves), axis=2)
     blocks = list(zip(by_split, halves, strict=True))
-    jobs = ((block[half], targets[half]) for block, half in blocks)
-    fits = map_in_workers(fit_weights, jobs, options.bias, options.seed, batch=1)
+
+    def jobs() -> Iterator[tuple[Floats, Ints, float]]:
+        names = [str(each) for each in sorted(classes)]
+        for block, half in blocks:
+            labels = [names[target] for target in targets[half]]
+            values, copies, svm_c = fitting_rows(block[half], names, labels, options, progress)
+            yield values, np.repeat(targets[half], copies), svm_c
+
+    fits = map_in_workers(_fit_split, jobs(), options.bias, options.seed, batch=1)
     fitted = tracked(fits, "Fitting the classifiers", len(blocks), progress)
     return [
-        float(np.mean((block[~half] @ weights.T + biases).argmax(axis=1) == targets[~half]))
+        float(np.mean((block[~half, 0] @ weights.T + biases).argmax(axis=1) == targets[~half]))
         for (block, half), (weights, biases) in zip(blocks, fitted, strict=True)
     ], rows.failures
+
+
+def _fit_split(job: tuple[Floats, Ints, float], bias: bool, seed: int) -> Weights:
+    return fit_weights(job[:2], bias, seed, job[2])

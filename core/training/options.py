@@ -22,6 +22,10 @@ class TrainingOptions:
     config: NetworkConfig = field(default_factory=NetworkConfig)
     together: tuple[tuple[str, ...], ...] = ()
     """Groups of relative names to keep on one side of the split, besides the duplicates found."""
+    regularise: bool = False
+    """Choose the SVM's C by cross-validation on the training pictures, in place of 1."""
+    mirrored: bool = False
+    """Train on each training picture's mirror image too."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.kernels <= MOST_KERNELS:

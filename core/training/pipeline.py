@@ -2,22 +2,26 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from core.base.arrays import Bools, Ints
+from core.base.arrays import Bools, Floats, Ints
+from core.base.display import Displayable
 from core.base.errors import PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress
+from core.base.text import percent
 from core.data.datasets import Dataset, Sample, Skipped
+from core.data.label_edits import LabelEdits, edited_label
 from core.data.scanning import scan_dataset
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
 from core.model.model import Model, imprinted_hashes
 from core.model.network import Network
 from core.model.task import SplitEntry, Task
-from core.training.classifier import LEAST_PER_CLASS, fit_task
+from core.training.classifier import LEAST_PER_CLASS, PAPER_C, choose_c, fit_task
+from core.training.label_checks import LabelCheck, check_labels
 from core.training.options import TrainingOptions
 from core.training.rows import feature_rows
 from core.training.split import check_counts, choose_training
@@ -31,8 +35,17 @@ class Outcome:
     predicted: str
 
 
+@dataclass(frozen=True)
+class EditedPicture:
+    """A picture as the data set has it, and the class that an edit gave it: None if excluded."""
+
+    sample: Sample
+    label: str | None
+    held_out: bool
+
+
 @dataclass(frozen=True, eq=False)
-class TrainingResult:
+class TrainingResult(Displayable):
     model: Model
     task: Task
     """The task that was trained; one of the model's."""
@@ -41,6 +54,21 @@ class TrainingResult:
     """Groups of copies, by relative name. Each lies on one side of the split."""
     failures: tuple[PictureError, ...]
     skipped: tuple[Skipped, ...]
+    options: TrainingOptions = field(default_factory=TrainingOptions)
+    svm_c: float = PAPER_C
+    training_accuracy: float | None = None
+    label_checks: tuple[LabelCheck, ...] = ()
+    """Every training picture, the likeliest to have a wrong label first."""
+    edited: tuple[EditedPicture, ...] = ()
+
+    def __repr__(self) -> str:
+        right = "none" if self.accuracy is None else f"{percent(self.accuracy)} right of those"
+        return f"<TrainingResult: {self.task.name}; {right} held out>"
+
+    @property
+    def doubtful_labels(self) -> list[LabelCheck]:
+        """The checks of those training pictures that look more like another class."""
+        return [each for each in self.label_checks if each.doubtful]
 
     @property
     def confusion(self) -> Ints:
@@ -80,16 +108,20 @@ def train(
     progress: OnProgress = ignore_progress,
     *,
     network: Model | None = None,
+    edits: LabelEdits | None = None,
 ) -> TrainingResult:
     """Imprint kernels and fit a classifier on a folder that holds a folder for each class.
 
     The first class is the red one. Unreadable pictures are left out and listed in the result.
     With `network`, such as an imported model, its last features take the place of new kernels.
+    `edits` apply once the split is drawn, so the same pictures are held out as without them.
     """
     dataset, options = as_dataset(folder, classes), options or TrainingOptions()
     pictures = _survey(dataset, progress)
     seen = imprinted_hashes(network) if network else set()
     chosen = choose_training(dataset, pictures, options, seen)
+    duplicates = pictures.duplicates
+    pictures, chosen, edited = _apply_edits(edits or {}, dataset, pictures, chosen)
     body: Network
     origins: Any
     if network:
@@ -97,8 +129,8 @@ def train(
     else:
         pool, rng = np.flatnonzero(chosen), np.random.default_rng([options.seed, 1])
         body, origins = imprint(options.config, pictures, [pool], options.kernels, rng, progress)
-    task, outcomes, pictures = _fit(body, dataset, pictures, chosen, options, progress)
-    return _result(Model(body, origins, (task,)), task, outcomes, dataset, pictures)
+    result = _fit(body, origins, dataset, pictures, chosen, options, progress)
+    return replace(result, duplicates=duplicates, edited=edited)
 
 
 def add_task(
@@ -119,9 +151,11 @@ def add_task(
         raise UsageError(f"the model already has a task {name!r}; choose another name")
     pictures = _survey(dataset, progress)
     chosen = choose_training(dataset, pictures, options, imprinted_hashes(model))
-    task, outcomes, pictures = _fit(model.network, dataset, pictures, chosen, options, progress)
-    task = replace(task, name=name)
-    return _result(model.with_task(task), task, outcomes, dataset, pictures)
+    result = _fit(
+        model.network, model.feature_origins, dataset, pictures, chosen, options, progress
+    )
+    task = replace(result.task, name=name)
+    return replace(result, model=model.with_task(task), task=task)
 
 
 def as_dataset(folder: PathLike | Dataset, classes: Sequence[str] | None) -> Dataset:
@@ -138,52 +172,99 @@ def task_name(classes: Sequence[str]) -> str:
     return ", ".join(classes) if len(classes) <= 4 else f"{len(classes)} classes"
 
 
+def fitting_rows(
+    versions: Floats,
+    classes: Sequence[str],
+    labels: Sequence[str],
+    options: TrainingOptions,
+    progress: OnProgress,
+) -> tuple[Floats, list[int], float]:
+    """(picture, version, feature) values as rows, how many each picture has, and the C to use."""
+    rows, copies = versions.reshape(-1, versions.shape[-1]), [versions.shape[1]] * len(versions)
+    if not options.regularise:
+        return rows, copies, PAPER_C
+    bias, seed = options.bias, options.seed
+    best = choose_c(classes, rows, labels, copies=copies, bias=bias, seed=seed, progress=progress)
+    return rows, copies, best
+
+
 def _survey(dataset: Dataset, progress: OnProgress) -> Survey:
     """In sorted class order, so that choosing the red class changes neither split nor kernels."""
     return survey(sorted(dataset.samples, key=lambda sample: sample.label), progress)
 
 
+def _apply_edits(
+    edits: LabelEdits, dataset: Dataset, pictures: Survey, chosen: Bools
+) -> tuple[Survey, Bools, tuple[EditedPicture, ...]]:
+    """The pictures that stay, with their sides of the split, and those that were edited."""
+    found = [
+        EditedPicture(sample, edited_label(edits, digest, sample.label, dataset.classes), not side)
+        for sample, digest, side in zip(pictures.samples, pictures.hashes, chosen, strict=True)
+    ]
+    if not (edited := tuple(each for each in found if each.label != each.sample.label)):
+        return pictures, chosen, ()
+    left = Counter(each.label for each in found if not each.held_out)
+    for label in dataset.classes:
+        if left[label] < LEAST_PER_CLASS:
+            raise UsageError(
+                f"the label edits leave too few training pictures of {label!r}: {left[label]}, "
+                f"where at least {LEAST_PER_CLASS} are needed; restore some"
+            )
+    rows = [row for row, each in enumerate(found) if each.label is not None]
+    samples = tuple(replace(e.sample, label=e.label) for e in found if e.label is not None)
+    hashes = tuple(pictures.hashes[row] for row in rows)
+    return Survey(samples, hashes, (), pictures.failures), chosen[rows], edited
+
+
 def _fit(
     network: Network,
+    origins: Any,
     dataset: Dataset,
     pictures: Survey,
     chosen: Bools,
     options: TrainingOptions,
     progress: OnProgress,
-) -> tuple[Task, tuple[Outcome, ...], Survey]:
-    """The survey comes back with any pictures that were lost meanwhile among its failures."""
+) -> TrainingResult:
+    """Pictures that were lost since the survey join its failures."""
     samples, classes = pictures.samples, dataset.classes
-    rows = feature_rows(network, pictures, progress)
+    rows = feature_rows(network, pictures, progress, chosen if options.mirrored else None)
     features, chosen, held_out = rows.features, chosen & rows.kept, ~chosen & rows.kept
-    labels = [samples[row].label for row in np.flatnonzero(chosen)]
+    trained = [samples[row] for row in np.flatnonzero(chosen)]
+    labels = [sample.label for sample in trained]
     if rows.failures:
         check_counts(dataset, Counter(labels), dict.fromkeys(classes, LEAST_PER_CLASS))
+    versions, copies, svm_c = fitting_rows(
+        rows.versions(chosen), classes, labels, options, progress
+    )
     task = fit_task(
         task_name(classes),
         classes,
-        features[chosen],
+        versions,
         labels,
+        copies=copies,
         bias=options.bias,
         seed=options.seed,
         progress=progress,
+        svm_c=svm_c,
     )
-    outcomes = tuple(
-        Outcome(samples[row], task.verdict(features[row]).label) for row in np.flatnonzero(held_out)
-    )
+    answers = [classes[number] for number in task.class_scores(features).argmax(axis=1)]
+    right = np.array([answer == s.label for answer, s in zip(answers, samples, strict=True)])
     split = tuple(
         SplitEntry(samples[row].name, samples[row].label, pictures.hashes[row], not chosen[row])
         for row in np.flatnonzero(rows.kept)
     )
-    right = sum(outcome.predicted == outcome.sample.label for outcome in outcomes)
-    accuracy = right / len(outcomes) if outcomes else None
+    accuracy = float(right[held_out].mean()) if held_out.any() else None
     source = dataset.root.resolve().name
     task = replace(task, split=split, source=source, held_out_accuracy=accuracy)
-    return task, outcomes, replace(pictures, failures=pictures.failures + rows.failures)
-
-
-def _result(
-    model: Model, task: Task, outcomes: tuple[Outcome, ...], dataset: Dataset, pictures: Survey
-) -> TrainingResult:
     return TrainingResult(
-        model, task, outcomes, pictures.duplicates, pictures.failures, dataset.skipped
+        Model(network, origins, (task,)),
+        task,
+        tuple(Outcome(samples[row], answers[row]) for row in np.flatnonzero(held_out)),
+        pictures.duplicates,
+        pictures.failures + rows.failures,
+        dataset.skipped,
+        options,
+        svm_c,
+        float(right[chosen].mean()),
+        check_labels(trained, features[chosen], classes, progress),
     )

@@ -22,6 +22,8 @@ class TrainingPlan:
     trained: dict[str, int]
     """Training pictures of each class, before duplicates and unreadable files are known."""
     held_out: int
+    imprinting: bool = True
+    """False where a given network's features are used."""
 
     @classmethod
     def of(cls, classes: Mapping[str, Sequence[Sample]], options: TrainingOptions) -> Self:
@@ -68,12 +70,16 @@ class TrainingPlan:
         front = config.s1_side**2 * config.channels / (usual.s1_side**2 * usual.channels)
         matching = config.places * config.s2_length / (usual.places * usual.s2_length)
         thousands = self.options.kernels / 1000
+        copies = trained * self.options.mirrored
+        fitting = thousands * (trained + copies) * (classes if classes > 2 else 1)
         return {
             "Reading pictures": 8 * pictures,
             "Looking for duplicates": 15 * pictures,
-            "Imprinting": 20 * front * min(trained, self.options.kernels),
-            "Running the network": (15 * front + 15 * matching * thousands) * pictures,
-            "Fitting the classifier": 3000 + thousands * trained * (classes if classes > 2 else 1),
+            "Imprinting": 20 * front * min(trained, self.options.kernels) * self.imprinting,
+            "Running the network": (15 * front + 15 * matching * thousands) * (pictures + copies),
+            "Choosing the regularisation": 5 * fitting * self.options.regularise,
+            "Fitting the classifier": 3000 + fitting,
+            "Checking the labels": thousands * trained,
         }
 
 

@@ -17,7 +17,9 @@ from core.analysis.audit.regions import PackedMask, RegionEvidence
 from core.analysis.audit.verdicts import LEAST_DONORS, LOOKS, Outcome, judge
 from core.analysis.outlines.masking import NO_OBJECT, ROUGH, AutomaticMasks
 from core.analysis.outlines.outliner import AutomaticOutline
+from core.base.display import Displayable
 from core.base.errors import UsageError
+from core.base.text import counted
 from core.data.datasets import Sample, Skipped
 from core.data.mask_search import MaskPlan
 from core.imaging.masks import Outline
@@ -183,7 +185,7 @@ class MaskSources:
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
+class Audit(Displayable):
     """Frozen: rejecting a donor or drawing an outline makes a new one."""
 
     model: Model = field(repr=False)
@@ -203,6 +205,11 @@ class Audit:
     match_notes: tuple[str, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
     """Where its classes and masks came from, and how the masks were read."""
+
+    def __repr__(self) -> str:
+        driven = sum(bool(case.background_driven) for case in self.cases)
+        pictures = f"{counted(len(self.cases), 'picture')} of {self.root.name!r}"
+        return f"<Audit of {self.task_name!r}: {pictures}, {driven:,} background-driven>"
 
     @property
     def task(self) -> Task:

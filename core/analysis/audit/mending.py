@@ -19,6 +19,7 @@ from core.analysis.audit.running import (
     with_backgrounds,
 )
 from core.base.arrays import Bytes, Floats
+from core.base.display import Displayable
 from core.base.errors import DatasetError, PathLike, UsageError
 from core.base.files import content_hash
 from core.base.progress import OnProgress, ignore_progress, tracked
@@ -39,7 +40,7 @@ class MissingTrainingPicturesError(DatasetError):
 
 
 @dataclass(frozen=True, eq=False)
-class Mending:
+class Mending(Displayable):
     before: Audit
     after: Audit
     """The unseen pictures only."""

@@ -1,0 +1,150 @@
+"""How models, explanations and results look in Jupyter: a picture, or a few lines and a table."""
+
+import base64
+import io
+from dataclasses import replace
+from functools import singledispatch
+
+from core.analysis.audit import wording as audit_wording
+from core.analysis.audit.backgrounds import as_bytes
+from core.analysis.audit.cases import Audit, summarise
+from core.analysis.audit.mending import Mending
+from core.analysis.comparison import ModelComparison
+from core.base.text import percent, printable, signed
+from core.imaging.pictures import picture_from_array
+from core.model.explanation import Explanation
+from core.model.maps import fitting_scale, layer_maps
+from core.model.matching import listed
+from core.model.model import Model
+from core.model.network import PIXELS
+from core.model.task import verdict_sentence
+from core.reports.audit import Html, image, table, tag
+from core.reports.map_figures import Panel, save_map_figure, score_words
+from core.training import wording as training_wording
+from core.training.pipeline import TrainingResult
+
+_MOST_ROWS = 10
+_WIDTH_PX = 760
+
+
+@singledispatch
+def mime_bundle(value: object) -> dict[str, str]:
+    """By MIME type. Jupyter adds the `repr` as plain text."""
+    return {}
+
+
+@mime_bundle.register
+def _explanation(why: Explanation) -> dict[str, str]:
+    """On the network's input, which is all that an explanation holds of its picture."""
+    rgba = picture_from_array(as_bytes(255 * why.image), "input").rgba
+    maps = [replace(m, spec=None) for m in layer_maps(why, PIXELS)] if why.network.layers else []
+    panels = [Panel(rgba, None, "The network's input")]
+    panels += [Panel(rgba, each, f"Evidence, by the {why.rule} rule") for each in maps]
+    red, blue = map(why.task.short_name, why.classes)
+    file = io.BytesIO()
+    save_map_figure(
+        file,
+        panels,
+        fitting_scale(maps) if maps else None,
+        (red, blue),
+        title=verdict_sentence(why.verdict),
+        subtitle=score_words(why),
+        width_px=_WIDTH_PX if maps else _WIDTH_PX * 2 // 3,
+    )
+    return {"image/png": base64.b64encode(file.getvalue()).decode()}
+
+
+@mime_bundle.register
+def _model(model: Model) -> dict[str, str]:
+    rows = (
+        (
+            task.name,
+            listed(task.classes, _MOST_ROWS),
+            f"{sum(not entry.held_out for entry in task.split):,}" if task.split else "–",
+            _share(task.held_out_accuracy),
+        )
+        for task in model.tasks
+    )
+    head = ("Task", "Classes", "Training pictures", "Held-out accuracy")
+    return _page(model.network.describe(), "", table(rows, head))
+
+
+@mime_bundle.register
+def _training(result: TrainingResult) -> dict[str, str]:
+    title = (
+        f"{result.task.name}: {_share(result.accuracy)} right on held-out pictures "
+        f"(chance {_share(result.chance)}), {_share(result.training_accuracy)} on training ones"
+    )
+    words = (
+        training_wording.remedies_sentence(result),
+        training_wording.edits_sentence(result),
+        training_wording.gap_sentence(result),
+    )
+    classes, parts = result.task.classes, []
+    if result.outcomes and len(classes) <= _MOST_ROWS:
+        rows = ([c, *map(str, row)] for c, row in zip(classes, result.confusion, strict=True))
+        parts.append(table(rows, ("True class, taken for", *classes)))
+    if doubtful := result.doubtful_labels[:_MOST_ROWS]:
+        doubts = ((each.sample.name, each.sample.label, each.rival) for each in doubtful)
+        parts.append(table(doubts, ("Likeliest wrong labels", "Labelled", "Looks like")))
+    return _page(title, " ".join(words), *parts)
+
+
+@mime_bundle.register
+def _audit(audit: Audit) -> dict[str, str]:
+    summary = summarise(audit, audit.leads_with_seen)
+    rows = (
+        (
+            case.name,
+            _thumbnail(case.thumbnail),
+            audit_wording.title(case),
+            *(_score(case.mean_margin(own_class)) for own_class in (True, False)),
+        )
+        for case in audit.ranked(summary.seen)[:_MOST_ROWS]
+    )
+    head = (
+        f"Of {audit_wording.scope(summary)}",
+        "",
+        "Verdict",
+        "Score on own backgrounds",
+        "On the other class's",
+    )
+    says = (audit_wording.headline, audit_wording.gap_sentence)
+    words = " ".join(say(summary) for say in says)
+    return _page(audit_wording.finding(summary), words, table(rows, head))
+
+
+@mime_bundle.register
+def _mending(mending: Mending) -> dict[str, str]:
+    rows = table(audit_wording.comparison(mending), ("", "Before", "After"))
+    return _page("Mending", audit_wording.mending_result(mending), rows)
+
+
+@mime_bundle.register
+def _comparison(found: ModelComparison) -> dict[str, str]:
+    rows = [
+        (each.sample.name, change, each.sample.label, *each.answers)
+        for change, pictures in (("broken", found.broken), ("mended", found.mended))
+        for each in pictures[:_MOST_ROWS]
+    ]
+    changes = [table(rows, ("Picture", "", "True class", "Before", "After"))] if rows else []
+    return _page(found.headline(), f"{found.chance_sentence()} {found.edits_sentence()}", *changes)
+
+
+def _page(title: str, words: str, *tables: Html) -> dict[str, str]:
+    # The classes keep MathJax from reading the dollar signs in users' names as mathematics.
+    lines = tag("p", tag("b", title)), tag("p", words.strip())
+    page = tag("div", *lines, *tables, class_="tex2jax_ignore mathjax_ignore")
+    return {"text/html": printable(page)}
+
+
+def _thumbnail(jpeg: bytes) -> str:
+    return tag("div", image(jpeg, ""), style="width: 72px") if jpeg else ""
+
+
+def _share(fraction: float | None) -> str:
+    return "–" if fraction is None else percent(fraction)
+
+
+def _score(margin: float | None) -> str:
+    return "–" if margin is None else signed(margin)

@@ -1,0 +1,39 @@
+"""A training's result in plain words, the same in the window, a notebook and the command line."""
+
+from core.base.text import percent
+from core.data.label_edits import edit_words
+from core.training.pipeline import TrainingResult
+
+_NOTABLE_GAP = 0.1
+
+
+def overfits(result: TrainingResult) -> bool:
+    """Whether it does much better on its training pictures than on the held-out ones."""
+    trained, held_out = result.training_accuracy, result.accuracy
+    return trained is not None and held_out is not None and trained - held_out > _NOTABLE_GAP
+
+
+def gap_sentence(result: TrainingResult) -> str:
+    """Empty unless the model `overfits`."""
+    if not overfits(result):
+        return ""
+    trained, held_out = (percent(each or 0) for each in (result.training_accuracy, result.accuracy))
+    return f"It has learned its training pictures ({trained}) better than the classes ({held_out})."
+
+
+def remedies_sentence(result: TrainingResult) -> str:
+    """Empty for the paper's way of training."""
+    options = result.options
+    parts = ["Each picture was also mirrored."] * options.mirrored
+    parts += [f"Cross-validation chose C = {result.svm_c:g}."] * options.regularise
+    return " ".join(parts)
+
+
+def edits_sentence(result: TrainingResult) -> str:
+    """Empty if no edit applied."""
+    if not result.edited:
+        return ""
+    sentence = f"Label edits: {edit_words([each.label for each in result.edited])}."
+    if held_out := sum(each.held_out for each in result.edited):
+        sentence += f" With {held_out:,} of them held out, the accuracy may be flattered."
+    return sentence
