@@ -30,6 +30,7 @@ _FIRST = (
     "train",
     "add-task",
     "evaluate",
+    "compare",
     "audit",
     "importance",
     "reproduce",

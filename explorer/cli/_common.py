@@ -95,6 +95,13 @@ def add_bias_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--bias", action="store_true", help=text)
 
 
+def add_remedy_options(parser: argparse.ArgumentParser) -> None:
+    text = "choose the classifier's C by cross-validation on the training pictures (default: 1)"
+    parser.add_argument("--regularise", action="store_true", help=text)
+    text = "train on each picture's mirror image too, unless left and right matter"
+    parser.add_argument("--mirror", action="store_true", help=text)
+
+
 def add_match_option(parser: argparse.ArgumentParser) -> None:
     """--match, for `corrections(options.match, task)`."""
     text = (

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from core.base.errors import UsageError
 from core.base.text import counted
 from explorer.cli import _common as cli
-from explorer.cli import _data
+from explorer.cli import _data, _edits
 
 if TYPE_CHECKING:
     from core.data.labels import Labels
@@ -37,9 +37,11 @@ def register(subparsers: cli.Subparsers) -> None:
     source("--classes", nargs="+", metavar="C", help="these subfolders only; the first is red")
     source("--labels", type=cli.path, metavar="CSV", help="take the classes from this table")
     _data.add_table_options(parser)
+    _edits.add_option(parser)
     text = "training pictures of each class; the rest are held out"
     add("--per-class", type=cli.at_least(2), metavar="N", help=text)
     cli.add_bias_option(parser)
+    cli.add_remedy_options(parser)
     cli.add_seed_option(parser)
     cli.add_json_option(parser)
 
@@ -53,9 +55,16 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--column goes with --labels")
     check_writable(options.output)
     model = cli.load_model(options.model)
-    training = TrainingOptions(per_class=options.per_class, bias=options.bias, seed=options.seed)
+    training = TrainingOptions(
+        per_class=options.per_class,
+        bias=options.bias,
+        seed=options.seed,
+        regularise=options.regularise,
+        mirrored=options.mirror,
+    )
     labels = _labels(options) if options.labels else None
     found = labels.dataset if labels else _data.scan(options, options.classes)
+    found = _edits.applied(options.edits, found)
     name = options.name or (labels.task_name if labels else None)
     with cli.progress_bar() as progress:
         result, same_split = learn_task(model, found, name, training, progress)

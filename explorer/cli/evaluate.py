@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
-from explorer.cli import _data
+from explorer.cli import _data, _edits
 
 if TYPE_CHECKING:
     from core.training.evaluation import Evaluation
@@ -23,6 +23,7 @@ def register(subparsers: cli.Subparsers) -> None:
     cli.add_folder_argument(parser)
     cli.add_classes_option(parser)
     _data.add_labels_options(parser)
+    _edits.add_option(parser)
     parser.add_argument(
         "--per-class",
         type=cli.at_least(2),
@@ -35,6 +36,7 @@ def register(subparsers: cli.Subparsers) -> None:
     )
     cli.add_features_options(parser)
     cli.add_bias_option(parser)
+    cli.add_remedy_options(parser)
     cli.add_seed_option(parser)
     cli.add_json_option(parser)
 
@@ -44,10 +46,15 @@ def run(options: argparse.Namespace) -> int:
     from core.training.options import TrainingOptions
 
     choices = TrainingOptions(
-        kernels=options.kernels, per_class=options.per_class, bias=options.bias, seed=options.seed
+        kernels=options.kernels,
+        per_class=options.per_class,
+        bias=options.bias,
+        seed=options.seed,
+        regularise=options.regularise,
+        mirrored=options.mirror,
     )
     network = cli.given_network(options)
-    dataset = _data.scan(options, options.classes)
+    dataset = _edits.applied(options.edits, _data.scan(options, options.classes))
     with cli.progress_bar() as progress:
         result = evaluate(dataset, None, choices, options.splits, progress, network=network)
     cli.note_skipped(result.skipped)

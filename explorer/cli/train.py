@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
-from explorer.cli import _data
+from explorer.cli import _data, _edits
 
 if TYPE_CHECKING:
     from core.training.pipeline import TrainingResult
@@ -27,9 +27,11 @@ def register(subparsers: cli.Subparsers) -> None:
     )
     cli.add_classes_option(parser)
     _data.add_labels_options(parser)
+    _edits.add_option(parser)
     _add_split_options(parser)
     cli.add_features_options(parser)
     cli.add_bias_option(parser)
+    cli.add_remedy_options(parser)
     cli.add_seed_option(parser)
     cli.add_json_option(parser)
 
@@ -62,12 +64,16 @@ def run(options: argparse.Namespace) -> int:
         held_out=options.held_out,
         bias=options.bias,
         seed=options.seed,
+        regularise=options.regularise,
+        mirrored=options.mirror,
     )
     check_writable(options.output)
-    network = cli.given_network(options)
+    network, edits = cli.given_network(options), _edits.read(options.edits)
     dataset = _data.scan(options, options.classes)
     with cli.progress_bar() as progress:
-        result = train(dataset, None, choices, progress, network=network)
+        result = train(dataset, None, choices, progress, network=network, edits=edits)
+    if options.edits and not result.edited:
+        cli.note("No label edit concerns these pictures.")
     saved = cli.save_or_rescue(result.model, options.output)
     status = _report(result, saved, options.json)
     return status if saved == options.output else cli.FAILED
@@ -82,6 +88,7 @@ def _report(result: "TrainingResult", saved: Path, as_json: bool) -> int:
         cli.say_json({"model": saved, **_record(result)})
     else:
         _describe(result)
+        _advise(result)
         cli.say(f"Saved {saved}")
     return status
 
@@ -98,6 +105,16 @@ def _record(result: "TrainingResult") -> dict[str, object]:
         "duplicates": result.duplicates,
         "skipped": [{"path": each.path, "reason": each.reason} for each in result.skipped],
         "errors": [{"path": each.path, "error": str(each)} for each in result.failures],
+        "training_accuracy": result.training_accuracy,
+        "svm_c": result.svm_c,
+        "doubtful_labels": [
+            {"path": c.sample.path, "label": c.sample.label, "rival": c.rival, "margin": c.margin}
+            for c in result.doubtful_labels
+        ],
+        "edited": [
+            {"path": e.sample.path, "was": e.sample.label, "label": e.label, "held_out": e.held_out}
+            for e in result.edited
+        ],
     }
 
 
@@ -110,6 +127,7 @@ def _describe(result: "TrainingResult") -> None:
     cli.say(f"Trained {result.task.name!r} on {counted(sum(counts.values()), 'picture')}: {sizes}.")
     if sizes_note(counts):
         cli.say("The classes differ in size; each was given the same weight.")
+    cli.say(f"Accuracy on the training pictures: {result.training_accuracy:.1%}.")
     if not result.outcomes:
         cli.say("No picture was held out, so the accuracy is unknown.")
         return
@@ -119,3 +137,26 @@ def _describe(result: "TrainingResult") -> None:
     )
     rows = [[name, *map(str, row)] for name, row in zip(classes, result.confusion, strict=True)]
     cli.say_table([["true class, taken for:", *classes], *rows], indent="  ")
+
+
+def _advise(result: "TrainingResult") -> None:
+    from core.training import wording
+
+    options = result.options
+    untried = ["--regularise"] * (not options.regularise) + ["--mirror"] * (not options.mirrored)
+    cure = f"Try {' and '.join(untried)}." if untried else "Try more pictures, or another network."
+    gap = wording.gap_sentence(result)
+    lines = (
+        wording.remedies_sentence(result),
+        wording.edits_sentence(result),
+        gap and f"{gap} {cure}",
+    )
+    for line in filter(None, lines):
+        cli.say(line)
+    cli.note_list(
+        "Training pictures that look more like another class, the likeliest wrong label first:",
+        [
+            f"{c.sample.name}: {c.rival} rather than {c.sample.label}"
+            for c in result.doubtful_labels
+        ],
+    )

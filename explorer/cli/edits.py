@@ -1,0 +1,35 @@
+"""`edits`: list or export the relabellings and exclusions that were made in the window."""
+
+import argparse
+
+from core.base.text import counted
+from explorer.cli import _common as cli
+from explorer.cli import _edits
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "edits",
+        run,
+        "list or export your relabellings and exclusions",
+        "They are made in the window's gallery. Other commands heed them with --edits.",
+        ["", "-o edits.csv"],
+    )
+    parser.add_argument("-o", "--output", type=cli.path, metavar="CSV", help="the file to write")
+
+
+def run(options: argparse.Namespace) -> int:
+    from core.data.label_edits import save_label_edits
+
+    edits = _edits.read(_edits.NOTES)
+    if options.output:
+        save_label_edits(edits, options.output)
+        cli.say(f"Saved {counted(len(edits), 'edit')} as {options.output}")
+    elif not edits:
+        cli.note("No picture has been relabelled or excluded.")
+    else:
+        for edit in sorted(edits.values(), key=lambda each: each.name):
+            change = "excluded" if edit.label is None else f"relabelled {edit.label}"
+            cli.say(f"{edit.name}: {change}")
+    return cli.OK

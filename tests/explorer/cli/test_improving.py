@@ -1,0 +1,34 @@
+import json
+
+from core.data.label_edits import LabelEdit
+from core.data.notebook import Notebook
+from core.model.model import Model
+from explorer.cli import main
+from tests.drawn import drawn_folder, small_model
+
+
+def test_the_windows_edits_reach_training_and_comparing(tmp_path, monkeypatch, capsys):
+    def run(*words):
+        assert main([*map(str, words)]) == 0
+        return capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    small_model().save("old.hmax")
+    moved = next(entry for entry in small_model().task().split if entry.held_out)
+    Notebook().set_label_edits({moved.content_hash: LabelEdit("rings", "bars", moved.name)})
+    assert run("edits") == f"{moved.name}: relabelled rings\n"
+    run("edits", "-o", "edits.csv")
+    training = ("train", drawn_folder(), "--network", "old.hmax", "-o", "new.hmax")
+    assert json.loads(run(*training, "--json"))["edited"] == []
+    (edited,) = json.loads(run(*training, "--json", "--edits", "edits.csv"))["edited"]
+    assert (edited["was"], edited["label"], edited["held_out"]) == ("bars", "rings", True)
+    said = run(*training, "--edits", "notes", "--mirror")
+    assert "Accuracy on the training pictures" in said
+    assert "Try --regularise." in said
+    assert {e.name: e.label for e in Model.load("new.hmax").task().split}[moved.name] == "rings"
+    comparing = ("compare", "old.hmax", "new.hmax", drawn_folder())
+    assert "held-out labels were edited" in run(*comparing)
+    record = json.loads(run(*comparing, "--json"))
+    assert (record["pictures"], record["relabelled"], record["accuracy_before"]) == (4, 1, 0.75)
+    assert main([*map(str, training), "--edits", "missing.csv"]) == 1
+    assert "missing.csv" in capsys.readouterr().err
