@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
+from core.data.label_edits import LabelEdits
 from core.gallery.collection import Collection, Item, collect
 from core.gallery.scoring import GalleryClassifier, PictureData, read_thumbnail
 from core.imaging.pictures import Picture
@@ -45,6 +46,7 @@ class GalleryScorer(QObject):
     ) -> None:
         super().__init__()
         self.scores, self.model_selection, self._corrections = scores, model_selection, corrections
+        self._edits: LabelEdits = {}
         self.classifier = self._new_classifier()
         self.started = self.paused = False
         self._jobs = jobs
@@ -71,6 +73,21 @@ class GalleryScorer(QObject):
         self.model_selection = model_selection
         self.classifier = self._new_classifier()
         self.scores.forget_verdicts(model_selection.task.classes)
+        self.resume()
+
+    def use_edits(self, edits: LabelEdits) -> None:
+        """Only the pictures concerned are judged anew, so that the list keeps its place."""
+        old, scores = self._edits, self.scores
+        if not (changed := {key for key in {*old, *edits} if old.get(key) != edits.get(key)}):
+            return
+        self._deliver()
+        self._drop()
+        self._edits = edits
+        self.classifier = self._new_classifier()
+        for number, (key, features) in enumerate(zip(scores.hashes, scores.features, strict=True)):
+            if key in changed and features is not None:
+                prediction = self.classifier.judge(scores.items[number], key, features)
+                scores.record(number, PictureData(key, features), prediction)
         self.resume()
 
     def set_paused(self, paused: bool) -> None:
@@ -108,7 +125,9 @@ class GalleryScorer(QObject):
     def _new_classifier(self) -> GalleryClassifier:
         chosen = self.model_selection
         corrections = self._corrections.of(chosen.task)
-        return GalleryClassifier(chosen.model, chosen.task_name, chosen.classes, corrections)
+        return GalleryClassifier(
+            chosen.model, chosen.task_name, chosen.classes, corrections, self._edits
+        )
 
     def _drop(self) -> None:
         if self._pass:
@@ -173,6 +192,7 @@ class GalleryModel(QObject):
         self._answered = False
         self.scorer.changed.connect(self.scored)
         models.changed.connect(self._follow_model)
+        notes.changed.connect(self._follow_edits)
         self.corrections.changed.connect(self._follow_model)
         self._explored.changed.connect(self._follow_explored)
 
@@ -202,7 +222,7 @@ class GalleryModel(QObject):
         self.stop_listing()
         job = self.listing = self._jobs.start(
             "Looking for pictures",
-            lambda _: collect(request.paths, request.title, request.truths),
+            lambda _: collect(request.paths, request.title, request.truths, request.remarks),
             self._adopt,
         )
         job.ended.connect(partial(self._listed, job))
@@ -265,6 +285,9 @@ class GalleryModel(QObject):
     def _follow_model(self) -> None:
         self.scorer.use_model(self._models.current)
         self.model_changed.emit()
+
+    def _follow_edits(self) -> None:
+        self.scorer.use_edits(self._notes.label_edits())
 
     def _follow_explored(self) -> None:
         source, explained = self._explored.source, self._explored.explained

@@ -8,6 +8,8 @@ from core.base.errors import Cancelled, HmaxError
 class Messages(QObject):
     told = pyqtSignal(str)
     warned = pyqtSignal(str)
+    withdrawn = pyqtSignal(str)
+    """A warning that no longer holds."""
     crashed = pyqtSignal(object)
 
     def tell(self, text: str) -> None:

@@ -1,8 +1,8 @@
-"""The user's stars, notes and outlines, read and written off the window's thread."""
+"""The user's stars, notes, outlines and label edits, read and written off the window's thread."""
 
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -13,6 +13,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.errors import SaveError
 from core.base.text import counted
+from core.data.label_edits import LabelEdit, save_label_edits
 from explorer.jobs.worker import Worker
 from explorer.session.messages import Messages
 
@@ -85,6 +86,23 @@ class Notes(QObject):
     def set_review(self, content_hash: str, review: "Review | None") -> None:
         self._write(content_hash, lambda book: book.set_review(content_hash, review), review=review)
 
+    def label_edit(self, content_hash: str) -> LabelEdit | None:
+        return self.entries[content_hash].label_edit if content_hash in self.entries else None
+
+    def label_edits(self) -> dict[str, LabelEdit]:
+        return {key: e.label_edit for key, e in self.entries.items() if e.label_edit}
+
+    def set_label_edits(self, edits: Mapping[str, LabelEdit | None]) -> None:
+        fields = {key: {"label_edit": edit} for key, edit in edits.items()}
+        self._write_all(lambda book: book.set_label_edits(edits), fields)
+
+    def export_label_edits(self, path: Path) -> None:
+        def save() -> str:
+            save_label_edits(edits := self.notebook().label_edits(), path)
+            return f"Saved {counted(len(edits), 'label edit')} as {path.name}."
+
+        self._files.run(save, self._messages.tell)
+
     def export(self, path: Path) -> None:
         self._files.run(
             lambda: self.notebook().export(path),
@@ -122,36 +140,40 @@ class Notes(QObject):
         return outcome.result()
 
     def _write(self, content_hash: str, change: _Change, **fields: Any) -> None:
+        self._write_all(change, {content_hash: fields})
+
+    def _write_all(self, change: _Change, fields: Mapping[str, Mapping[str, Any]]) -> None:
+        """`fields` says, by content hash, what `change` will do."""
         from core.data.notebook import Entry
 
-        self._writing[content_hash] += 1
-        self._files.run(
-            partial(self._store, content_hash, change), partial(self._stored, content_hash)
-        )
-        self._show(content_hash, replace(self.entries.get(content_hash, Entry()), **fields))
+        self._writing.update(list(fields))
+        self._files.run(partial(self._store, list(fields), change), self._stored)
+        self._show({k: replace(self.entries.get(k, Entry()), **new) for k, new in fields.items()})
 
-    def _store(self, content_hash: str, change: _Change) -> "tuple[Entry, str | None]":
+    def _store(self, hashes: list[str], change: _Change) -> "tuple[dict[str, Entry], str | None]":
         """A change that could not be saved stays in the notebook's memory."""
         book, complaint = self.notebook(), None
         try:
             change(book)
         except SaveError as error:
             complaint = str(error)
-        return book.entry(content_hash), complaint
+        return {key: book.entry(key) for key in hashes}, complaint
 
-    def _stored(self, content_hash: str, outcome: "tuple[Entry, str | None]") -> None:
-        entry, complaint = outcome
-        self._writing -= Counter([content_hash])
-        if content_hash not in self._writing and entry != self.entries.get(content_hash):
-            self._show(content_hash, entry)
+    def _stored(self, outcome: "tuple[dict[str, Entry], str | None]") -> None:
+        entries, complaint = outcome
+        self._writing -= Counter(list(entries))
+        settled = {key: entry for key, entry in entries.items() if key not in self._writing}
+        if news := {k: e for k, e in settled.items() if (e or None) != self.entries.get(k)}:
+            self._show(news)
         self._warn_once(complaint)
 
-    def _show(self, content_hash: str, entry: "Entry") -> None:
-        if entry:
-            self.entries[content_hash] = entry
-        else:
-            self.entries.pop(content_hash, None)
-        self.changed.emit(content_hash)
+    def _show(self, entries: "Mapping[str, Entry]") -> None:
+        for key, entry in entries.items():
+            if entry:
+                self.entries[key] = entry
+            else:
+                self.entries.pop(key, None)
+        self.changed.emit(next(iter(entries)) if len(entries) == 1 else "")
 
     def _loaded(self, stored: "dict[str, Entry]") -> None:
         newer = {key: self.entries[key] for key in self._writing if key in self.entries}

@@ -11,6 +11,7 @@ from explorer.session.models import KeptModels, Models, select_bundled
 from explorer.session.notes import Notes
 from explorer.session.palette import MapPalette
 from explorer.session.selection import Selection
+from explorer.session.training import Training
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import Request
 from explorer.state.settings import Settings
@@ -34,6 +35,7 @@ class Session(QObject):
         self.jobs = Jobs(self.messages.fail)
         self.models = Models(model_selection or select_bundled(), self.settings, self.jobs.files)
         self.kept_models = KeptModels(self.models, self.settings, self.jobs.files, self.messages)
+        self.training = Training(self.kept_models, self.jobs, self.messages)
         self.notes = Notes(self.jobs.files, self.messages)
         self.explored = self.new_inspection(View())
         """The picture in Explore, which other tabs know as the current one."""

@@ -169,6 +169,7 @@ class ModelControls(QWidget):
             *self._commands[:3],
             None,
             *self._commands[3:],
+            action(self, "Com&pare Models…", self.launcher.compare),
             action(self, "Find &Duplicates…", self.launcher.find_duplicates),
             action(self, "Get &Caltech101…", self.launcher.get_caltech),
         ]

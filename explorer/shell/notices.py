@@ -49,6 +49,7 @@ class Toasts:
         self._shown: list[_Toast] = []
         messages.told.connect(lambda text: self._add(text, warning=False))
         messages.warned.connect(lambda text: self._add(text, warning=True))
+        messages.withdrawn.connect(lambda text: self.withdraw(text))
 
     @property
     def texts(self) -> list[str]:

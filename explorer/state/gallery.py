@@ -43,6 +43,7 @@ FILTERS = {
     "undecided": "Undecided",
     "starred": "Starred",
     "noted": "With a note",
+    "edited": "Label edited",
     "unseen": "Unseen",
     "trained_on": "Trained on",
     "broken": "Broken",
@@ -192,6 +193,8 @@ def _kept(scores: GalleryScores, keep: str, entries: Entries) -> Bools:
     if keep in ("starred", "noted"):
         wanted = {k for k, e in entries.items() if (e.starred if keep == "starred" else e.note)}
         return _among(scores, wanted)
+    if keep == "edited":
+        return _among(scores, {key for key, entry in entries.items() if entry.label_edit})
     if keep == "broken":
         return np.isin(np.arange(len(scores)), list(scores.failures))
     kept: Bools = facts["judged"] & ~facts["trained_on"] if keep == "unseen" else facts[keep]

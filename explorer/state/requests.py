@@ -34,6 +34,8 @@ class OpenPictures(Request):
     title: str = ""
     truths: tuple[str, ...] = ()
     """Each path's true class, where the sender knows better than the folder names."""
+    remarks: tuple[str, ...] = ()
+    """For each path, a few words on why it is listed. The order then matters."""
 
 
 @dataclass(frozen=True)

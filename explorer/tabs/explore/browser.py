@@ -13,6 +13,7 @@ from core.gallery.collection import Collection
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.gallery import GalleryModel
+from explorer.session.label_editor import LabelEditor
 from explorer.session.messages import Messages
 from explorer.session.notes import Notes
 from explorer.session.session import Session
@@ -20,6 +21,7 @@ from explorer.state.gallery import FILTERS, HEADER, SORTS, Order, table_rows
 from explorer.state.requests import ExplorePicture, OpenPictures
 from explorer.state.settings import Settings
 from explorer.tabs.explore.gallery import GalleryView
+from explorer.tabs.explore.label_bar import LabelEditBar
 from explorer.tabs.explore.picture_panel import PicturePanel
 from explorer.widgets import dialogs
 from explorer.widgets.class_search import MANY_CLASSES
@@ -57,6 +59,7 @@ _UNSAVED = "Some stars, notes or outlines could not be saved, and will be lost w
 GALLERY_GESTURES = (
     ("Arrow keys", "Previous or next picture"),
     ("Page Up, Page Down, Home, End", "Further through the pictures"),
+    ("Shift with a click or an arrow", "Select several pictures, to relabel or exclude"),
 )
 
 
@@ -281,6 +284,7 @@ class GalleryFiles:
     def menu_entries(self) -> list[QAction | None]:
         return [
             self.table_entry,
+            action(self._view, "Export Label Edits…", self._export_edits),
             None,
             action(self._view, _EXPORT, self._export_notes),
             action(self._view, "Import Notes…", self._import_notes),
@@ -310,6 +314,11 @@ class GalleryFiles:
         self._jobs.files.run(
             lambda: write_csv(path, HEADER, rows), lambda _: self._messages.tell(words)
         )
+
+    def _export_edits(self) -> None:
+        title, name = "Export Label Edits", "label-edits.csv"
+        if path := dialogs.ask_save_path(self._view, self._settings, title, name, "CSV (*.csv)"):
+            self._notes.export_label_edits(path)
 
     def _export_notes(self) -> None:
         if path := self._ask_notes_path():
@@ -351,8 +360,11 @@ class Browser(QWidget):
         self.summary = GalleryFooter(gallery, self.view, session.settings, session.jobs.files)
         self.panel = PicturePanel(session.explored, gallery, notes, *files, session.go)
         self.files = GalleryFiles(gallery, self.view, notes, *files)
+        editor = LabelEditor(gallery, notes, session.jobs.files, session.messages)
+        train_again = session.training.again_wanted.emit
+        self.label_bar = LabelEditBar(editor, gallery, self.view, notes, train_again)
         opening = row(self.open_button, self.folder_button, spacing=4)
-        parts = (opening, self.title, self.order_bar, self.view, self.summary)
+        parts = (opening, self.title, self.order_bar, self.view, self.summary, self.label_bar)
         pictures = card(*parts, margin=6, grow=self.view)
         self.setLayout(column(pictures, card(self.panel, margin=6), spacing=8, grow=pictures))
         self.setMinimumWidth(216)
@@ -370,7 +382,8 @@ class Browser(QWidget):
 
     def menus(self) -> Menus:
         find = action(self, "Find a Picture", self.order_bar.start_search, "Ctrl+F")
-        return {"File": self.files.menu_entries(), "Edit": [find, None, *self.panel.menu_entries()]}
+        edits = [find, None, *self.label_bar.menu_entries(), None, *self.panel.menu_entries()]
+        return {"File": self.files.menu_entries(), "Edit": edits}
 
     def may_close(self) -> bool:
         self.panel.note.save()

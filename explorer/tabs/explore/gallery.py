@@ -25,6 +25,7 @@ from PyQt6.QtGui import (
     QFont,
     QImage,
     QKeyEvent,
+    QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -44,6 +45,7 @@ from core.base.arrays import Ints
 from core.base.progress import OnProgress, tracked
 from core.base.text import percent, printable, signed
 from core.base.workers import map_in_workers
+from core.data.label_edits import LabelEdit
 from core.gallery.collection import Item
 from core.gallery.scoring import PictureData, Prediction, read_thumbnail
 from core.imaging.pictures import Picture
@@ -73,9 +75,10 @@ _MIDDLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 _ROWS_AHEAD = 8
 _REARRANGE_MS = 400
 _Key = Qt.Key
-_STEPS = {_Key.Key_Up: -1, _Key.Key_Left: -1, _Key.Key_Down: 1, _Key.Key_Right: 1}
-_PAGES = {_Key.Key_PageUp: -1, _Key.Key_PageDown: 1}
-_ENDS = {_Key.Key_Home: -1, _Key.Key_End: 1}
+_SHIFT = Qt.KeyboardModifier.ShiftModifier
+_STEPS: dict[int, int] = {_Key.Key_Up: -1, _Key.Key_Left: -1, _Key.Key_Down: 1, _Key.Key_Right: 1}
+_PAGES: dict[int, int] = {_Key.Key_PageUp: -1, _Key.Key_PageDown: 1}
+_ENDS: dict[int, int] = {_Key.Key_Home: -1, _Key.Key_End: 1}
 
 
 class Thumbnails(QObject):
@@ -153,6 +156,15 @@ class GalleryRow:
     failure: str
     starred: bool
     note: str
+    edit: LabelEdit | None
+    selected: bool
+
+    @property
+    def remark(self) -> str:
+        """What the user did to its label, or else why it is listed."""
+        if self.edit is None:
+            return self.item.remark
+        return "excluded" if self.edit.label is None else f"relabelled {self.edit.label}"
 
     @property
     def verdict(self) -> str:
@@ -182,6 +194,7 @@ class GalleryRow:
                 )
             if prediction.trained_on:
                 lines.append("The model was trained on this picture")
+        lines += [self.remark[:1].upper() + self.remark[1:]] * bool(self.remark)
         lines += ["Starred"] * self.starred
         return [*lines, f"Note: {self.note[:_LONGEST_NOTE]}"] if self.note else lines
 
@@ -191,6 +204,8 @@ class GalleryRows(QAbstractTableModel):
         super().__init__(parent)
         self._gallery, self._notes = gallery, notes
         self.numbers: Ints = np.arange(0)
+        self.marked: set[int] = set()
+        """The numbers of a selection of several; empty if only the current one is selected."""
 
     def list_these(self, numbers: Ints) -> None:
         """Only the change in length is announced: a reset would lose the place in the list."""
@@ -211,7 +226,8 @@ class GalleryRows(QAbstractTableModel):
         number, scores, notes = int(self.numbers[place]), self._gallery.scores, self._notes
         key, failure = scores.hashes[number], scores.failures.get(number, "")
         item, prediction = scores.items[number], scores.predictions[number]
-        return GalleryRow(number, item, prediction, failure, notes.starred(key), notes.note(key))
+        noted = notes.starred(key), notes.note(key), notes.label_edit(key)
+        return GalleryRow(number, item, prediction, failure, *noted, number in self.marked)
 
     def rowCount(self, parent: QModelIndex = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.numbers)
@@ -267,7 +283,9 @@ def _painted(
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        _paint_ground(painter, area, option.state)
+        selected = QStyle.StateFlag.State_Selected
+        _paint_ground(painter, area, option.state | selected if row.selected else option.state)
+        painter.setOpacity(0.45 if row.edit and row.edit.label is None else 1)
         _paint_thumbnail(painter, frame, image, bool(row.failure))
         _paint_words(painter, words, row, option.font)
     return pixmap
@@ -282,7 +300,7 @@ def _class_colour(prediction: Prediction) -> str:
 
 def _has_third_line(row: GalleryRow) -> bool:
     remark = row.prediction and (row.prediction.truth or row.prediction.trained_on)
-    return bool(row.failure or row.item.folder or remark)
+    return bool(row.failure or row.item.folder or row.remark or remark)
 
 
 def _paint_ground(painter: QPainter, area: QRect, state: QStyle.StateFlag) -> None:
@@ -342,7 +360,10 @@ def _paint_truth(painter: QPainter, line: QRect, row: GalleryRow) -> None:
     colours, prediction = theme.colours, row.prediction
     trained = [("school-outline", colours.muted)] if prediction and prediction.trained_on else []
     room = _paint_marks(painter, line, trained)
-    if prediction and prediction.wrong:
+    if row.remark:
+        painter.setOpacity(1)
+        _write(painter, room, row.remark, colours.accent if row.edit else colours.warning)
+    elif prediction and prediction.wrong:
         _write(painter, room, f"wrong: it is {prediction.truth}", colours.warning)
     elif prediction and (prediction.truth or prediction.trained_on):
         right = ["narrowly right" if prediction.undecided else "right"] if prediction.truth else []
@@ -383,6 +404,7 @@ class GalleryView(QTableView):
     """Lists the pictures, as a table of one column: a list view would lay out every row."""
 
     arranged = pyqtSignal()
+    selection_changed = pyqtSignal()
 
     def __init__(self, gallery: GalleryModel, notes: Notes, jobs: Jobs) -> None:
         super().__init__()
@@ -393,6 +415,8 @@ class GalleryView(QTableView):
             Thumbnails(gallery, jobs, self),
         )
         self._last_place = 0
+        self._anchor: int | None = None
+        """The picture from which Shift extends the selection."""
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self.rearrange)
@@ -422,6 +446,15 @@ class GalleryView(QTableView):
         self._ask_for_visible()
         self.arranged.emit()
 
+    def selected(self) -> list[int]:
+        """The numbers of the selected pictures. One that has left the list is not among them."""
+        wanted = [] if self._gallery.visitor else list(self.rows.marked or [self._gallery.current])
+        numbers: list[int] = self.rows.numbers[np.isin(self.rows.numbers, wanted)].tolist()
+        return numbers
+
+    def selectAll(self) -> None:
+        self._mark(set(self.rows.numbers.tolist()))
+
     def move_by_key(self, event: QKeyEvent) -> bool:
         """Whether the key was one that moves through the pictures."""
         if event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
@@ -441,13 +474,32 @@ class GalleryView(QTableView):
         self._go_to_place(place + rows)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        if event and not self.move_by_key(event):
+        if event is None:
+            return
+        place, step = self.rows.place_of(self._gallery.current), _STEPS.get(event.key())
+        if event.matches(QKeySequence.StandardKey.SelectAll):
+            self.selectAll()
+        elif event.modifiers() & _SHIFT and step and place is not None:
+            self._extend_to(min(max(place + step, 0), len(self.rows.numbers) - 1))
+        elif not self.move_by_key(event):
             event.ignore()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        """The model says which row is selected, so a click only asks it to move."""
-        if event and (index := self.indexAt(event.position().toPoint())).isValid():
-            self._gallery.go_to(int(self.rows.numbers[index.row()]))
+        """The model says which row is current, so a click only asks it to move."""
+        if not event or not (index := self.indexAt(event.position().toPoint())).isValid():
+            return
+        number = int(self.rows.numbers[index.row()])
+        if event.modifiers() & _SHIFT:
+            self._extend_to(index.row())
+        elif event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            if marked := set(self.selected()) ^ {number}:
+                stays = number not in marked and self._gallery.current in marked
+                shown = number if number in marked else min(marked)
+                self._gallery.go_to(self._gallery.current if stays else shown)
+                self._mark(marked)
+        elif event.button() != Qt.MouseButton.RightButton or number not in self.selected():
+            self._gallery.go_to(number)
+            self._mark(set())
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         """Dragging would select rows without showing them."""
@@ -483,6 +535,7 @@ class GalleryView(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setTabKeyNavigation(False)
         self.setAutoScroll(False)
         self.setShowGrid(False)
@@ -499,9 +552,24 @@ class GalleryView(QTableView):
             number = int(numbers[min(max(place, 0), len(numbers) - 1)])
             if number != self._gallery.current or self._gallery.visitor:
                 self._gallery.go_to(number)
+            self._mark(set())
+
+    def _extend_to(self, place: int) -> None:
+        anchor = self._gallery.current if self._anchor is None else self._anchor
+        start = self.rows.place_of(anchor)
+        first, last = sorted((place, place if start is None else start))
+        self._gallery.go_to(int(self.rows.numbers[place]))
+        self._mark(set(self.rows.numbers[first : last + 1].tolist()), anchor)
+
+    def _mark(self, numbers: set[int], anchor: int | None = None) -> None:
+        self.rows.marked, self._anchor = numbers, anchor
+        self._repaint()
+        self.selection_changed.emit()
 
     def _start_afresh(self) -> None:
-        self.order = Order(self.order.sort if self.order.fixed else "listed")
+        ranked = any(item.remark for item in self._gallery.scores.items)
+        self.order = Order(self.order.sort if self.order.fixed and not ranked else "listed")
+        self._mark(set())
         self.rearrange()
 
     def _follow_verdicts(self) -> None:
@@ -513,6 +581,8 @@ class GalleryView(QTableView):
             self.rearrange()
 
     def _follow_current(self) -> None:
+        if self._gallery.visitor or self._gallery.current not in self.rows.marked:
+            self._mark(set())
         self._mark_current()
         self.scrollTo(self.currentIndex())
 

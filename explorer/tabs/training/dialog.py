@@ -1,16 +1,23 @@
 """Train a Model: choose, wait, and see the result."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QLayout, QStackedWidget, QWidget
 
+from core.base.progress import OnProgress
 from core.training.pipeline import TrainingResult, train
+from core.training.plan import TrainingPlan
 from explorer.session.messages import describe_failure
 from explorer.session.session import Session
+from explorer.session.training import TRAINING
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
+from explorer.state.training import LastTraining, TrainingRecipe, recipe_of
 from explorer.tabs.training.result_page import ResultPage
 from explorer.tabs.training.setup_page import SetupPage
 from explorer.tabs.training.work_dialog import WorkDialog
@@ -18,13 +25,17 @@ from explorer.widgets.controls import action, button, column, row
 from explorer.widgets.images import local_paths
 from explorer.widgets.model_saving import save_model_as
 
+_BUSY = "A model is being trained. Let it finish, or cancel it, first."
+
 
 class TrainingDialog(WorkDialog):
+    comparison_wanted = pyqtSignal()
+
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session, window, "Train a Model")
-        self._root = Path()
-        self.model_selection: ModelSelection | None = None
-        """The model last trained."""
+        self._shown: TrainingResult | None = None
+        self._opened = session.gallery.folder
+        """The folder that was opened in the gallery since one was last chosen here."""
         self.setup = SetupPage(session.jobs, session.settings)
         self.outcome, self.pages = ResultPage(), QStackedWidget()
         self.pages.addWidget(self.setup)
@@ -36,17 +47,51 @@ class TrainingDialog(WorkDialog):
         self.setup.changed.connect(self.refresh)
         self.pages.currentChanged.connect(self.refresh)
         self.outcome.opened.connect(self._open_pictures)
-        session.kept_models.saved.connect(self._note_saved)
+        self.outcome.remedies_wanted.connect(partial(self._repeat, remedies=True))
+        self.setup.folder_chosen.connect(self._forget_opened)
+        session.gallery.opened.connect(self._note_opened)
+        session.training.changed.connect(self._show_last)
         session.models.changed.connect(self._offer_features)
+        session.notes.changed.connect(self._offer_edits)
+        session.notes.load()
         self._offer_features()
-        self.refresh()
+        self._offer_edits()
+        self._show_last()
+
+    @property
+    def model_selection(self) -> ModelSelection | None:
+        """The model last trained."""
+        last = self.session.training.last
+        return last.model_selection if last else None
 
     def open_folder(self, folder: Path) -> None:
         if self.busy:
-            self.show_problem("A model is being trained. Let it finish, or cancel it, first.")
+            self.show_problem(_BUSY)
         else:
             self._turn_to(self.setup)
             self.setup.open_folder(folder)
+
+    def start_from_open_folder(self) -> None:
+        if self._opened and not self.busy and self.pages.currentWidget() is self.setup:
+            self.setup.suggest(self._opened)
+            self._forget_opened()
+
+    def train_again(self) -> None:
+        """With the label edits: the model in use if it knows these pictures, else the last one."""
+        gallery, last = self.session.gallery, self.session.training.last
+        current, folder = self.session.models.current, gallery.folder
+        known = not {entry.content_hash for entry in current.task.split}.isdisjoint(
+            gallery.scores.hashes
+        )
+        if self.busy:
+            self.show_problem(_BUSY)
+        elif last and _within(folder, last) and (not known or _concerns(last, current)):
+            self._repeat()
+        elif folder and known:
+            self._start(partial(recipe_of, current, folder), current)
+        else:
+            self._train_another()
+            self.show_problem("No model was trained on these pictures yet. Your edits will apply.")
 
     def refresh(self) -> None:
         choosing = self.pages.currentWidget() is self.setup
@@ -59,6 +104,11 @@ class TrainingDialog(WorkDialog):
         for each in (self.back_button, self.save_button, self.use_button):
             each.setVisible(not choosing)
             each.setEnabled(not choosing)
+        last = self.session.training.last
+        self.again_button.setVisible(not choosing)
+        self.compare_button.setVisible(not choosing and bool(last and last.previous))
+        for each in (self.again_button, self.outcome.remedy_button):
+            each.setEnabled(not self.busy)
         self.close_button.setText("Hide" if self.busy else "Close")
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
@@ -70,8 +120,12 @@ class TrainingDialog(WorkDialog):
             self.open_folder(paths[0])
 
     def _buttons(self) -> QLayout:
-        back, forward = partial(self._turn_to, self.setup), partial(self._turn_to, self.outcome)
-        self.back_button = button("Train Another", "This model stays in the Model menu", back)
+        forward, tip = partial(self._turn_to, self.outcome), "This model stays in the Model menu"
+        self.back_button = button("Train Another", tip, self._train_another)
+        tip = "Train as before, with your label edits, and hold out the same pictures"
+        self.again_button = button("Train Again", tip, self._repeat)
+        tip = "See what this model mends and breaks, against the one before it"
+        self.compare_button = button("Compare", tip, self.comparison_wanted.emit)
         self.result_button = button("Last Result", "Return to the model last trained", forward)
         self.close_button = button("Close", "Ctrl+T brings this window back as it is", self.reject)
         self.train_button = button("Train", "Start training (Ctrl+R)", self._train, primary=True)
@@ -81,7 +135,14 @@ class TrainingDialog(WorkDialog):
         self.addAction(action(self, "Train", self.train_button.click, "Ctrl+R"))
         self.addAction(action(self, "Save", self.save_button.click, "Ctrl+S"))
         right = (self.close_button, self.save_button, self.train_button, self.use_button)
-        return row(self.back_button, self.result_button, None, *right)
+        return row(
+            self.back_button,
+            self.again_button,
+            self.compare_button,
+            self.result_button,
+            None,
+            *right,
+        )
 
     def _turn_to(self, page: QWidget) -> None:
         self.show_problem("")
@@ -90,41 +151,77 @@ class TrainingDialog(WorkDialog):
     def _offer_features(self) -> None:
         self.setup.form.features.offer(self.session.models.current.whole_model)
 
+    def _offer_edits(self) -> None:
+        self.setup.form.offer_edits(bool(self.session.notes.label_edits()))
+
+    def _note_opened(self) -> None:
+        """A list of mistakes has a folder too, but nobody chose it."""
+        if self.session.gallery.collection.folders:
+            self._opened = self.session.gallery.folder
+
+    def _forget_opened(self) -> None:
+        self._opened = None
+
+    def _train_another(self) -> None:
+        self._turn_to(self.setup)
+        self.start_from_open_folder()
+
     def _train(self) -> None:
-        plan, dataset = self.setup.plan, self.setup.dataset
+        plan, dataset, form = self.setup.plan, self.setup.dataset, self.setup.form
         if plan and dataset:
-            classes = self.setup.form.ordered(list(plan.trained))
-            chosen = dataset.with_classes(classes)
-            self.session.gallery.remember_folder(dataset.root)
-            network = self.setup.form.features.network
-            work = partial(train, chosen, None, plan.options, network=network)
-            self.run(
-                "Training",
-                # The plan knows the costs of HMAX's stages only.
-                work if network else lambda progress: work(plan.overall(progress)),
-                partial(self._show_result, dataset.root),
-                overall=network is None,
+            chosen = dataset.with_classes(form.ordered(list(plan.trained)))
+            recipe = TrainingRecipe(chosen, plan.options, form.features.network)
+            alike = (
+                each
+                for each in (self.model_selection, self.session.models.current)
+                if each and set(each.task.classes) == set(chosen.classes)
             )
+            self._start(lambda _: recipe, next(alike, None), form.edits.isChecked())
 
-    def _show_result(self, root: Path, result: TrainingResult) -> None:
-        self._root = root
-        self._hold(self.session.kept_models.keep(ModelSelection(result.model, result.task.name)))
-        self.outcome.show_result(result, root)
-        self._turn_to(self.outcome)
+    def _repeat(self, remedies: bool = False) -> None:
+        if last := self.session.training.last:
+            recipe = last.recipe
+            if remedies:
+                options = replace(recipe.options, regularise=True, mirrored=True)
+                recipe = replace(recipe, options=options)
+            self._start(lambda _: recipe, last.model_selection)
 
-    def _hold(self, model_selection: ModelSelection) -> None:
-        self.model_selection = model_selection
-        state = f"saved as {model_selection.path.name}" if model_selection.path else "not saved yet"
-        self.outcome.title.setText(f"{model_selection.task.name} ({state})")
+    def _start(
+        self,
+        make_recipe: Callable[[OnProgress], TrainingRecipe],
+        previous: ModelSelection | None,
+        edited: bool = True,
+    ) -> None:
+        edits = self.session.notes.label_edits() if edited else {}
 
-    def _note_saved(self, model_selection: ModelSelection) -> None:
-        if self.model_selection and model_selection.whole_model is self.model_selection.whole_model:
-            self._hold(
-                ModelSelection(
-                    model_selection.whole_model, model_selection.name, model_selection.path
-                )
-            )
+        def work(progress: OnProgress) -> tuple[TrainingRecipe, TrainingResult]:
+            recipe = make_recipe(progress)
+            dataset, options, network = recipe.dataset, recipe.options, recipe.network
+            overall = _plan(recipe).overall(progress)
+            return recipe, train(dataset, None, options, overall, network=network, edits=edits)
+
+        self.run(TRAINING, work, partial(self._keep, previous), overall=True)
+
+    def _keep(
+        self, previous: ModelSelection | None, found: tuple[TrainingRecipe, TrainingResult]
+    ) -> None:
+        recipe, result = found
+        self.session.gallery.remember_folder(recipe.dataset.root)
+        kept = self.session.kept_models.keep(ModelSelection(result.model, result.task.name))
+        self.session.training.show(LastTraining(recipe, result, kept, previous))
+
+    def _show_last(self) -> None:
+        if last := self.session.training.last:
+            path = last.model_selection.path
+            name = last.result.task.name if path else last.model_selection.name
+            state = f"saved as {path.name}" if path else "not saved yet"
+            self.outcome.title.setText(f"{name} ({state})")
             self.show_problem("")
+            if last.result is not self._shown:
+                self._shown = last.result
+                self.outcome.show_result(last)
+                self._turn_to(self.outcome)
+        self.refresh()
 
     def _save(self) -> None:
         if self.model_selection:
@@ -137,10 +234,10 @@ class TrainingDialog(WorkDialog):
         self.show()
 
     def _use(self) -> None:
-        if self.model_selection:
-            self.session.models.choose(self.model_selection)
+        if last := self.session.training.last:
+            self.session.models.choose(last.model_selection)
             if self.session.gallery.shows_samples:  # Chairs and dogs would mean nothing to it.
-                self.session.go(OpenPictures((self._root,)))
+                self.session.go(OpenPictures((last.recipe.dataset.root,)))
             self.hide()
 
     def _open_pictures(self, request: OpenPictures) -> None:
@@ -148,3 +245,19 @@ class TrainingDialog(WorkDialog):
             self.session.models.choose(self.model_selection)
             self.open_in_gallery(request)
             self.session.messages.tell("Ctrl+T returns to the confusion matrix.")
+
+
+def _plan(recipe: TrainingRecipe) -> TrainingPlan:
+    classes = {label: recipe.dataset.of_class(label) for label in recipe.dataset.classes}
+    return replace(TrainingPlan.of(classes, recipe.options), imprinting=recipe.network is None)
+
+
+def _within(folder: Path | None, last: LastTraining) -> bool:
+    """Whether the gallery may hold pictures of that training."""
+    root = last.recipe.dataset.root
+    return folder is None or folder.is_relative_to(root) or root.is_relative_to(folder)
+
+
+def _concerns(last: LastTraining, selection: ModelSelection) -> bool:
+    models = (each.whole_model for each in (last.model_selection, last.previous) if each)
+    return selection.whole_model in models

@@ -12,6 +12,7 @@ from explorer.widgets import dialogs
 
 if TYPE_CHECKING:
     from explorer.tabs.training.caltech import CaltechDialog
+    from explorer.tabs.training.comparing import CompareDialog
     from explorer.tabs.training.dialog import TrainingDialog
     from explorer.tabs.training.duplicates import DuplicatesDialog
     from explorer.tabs.training.importing.dialog import ImportDialog
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 class Launcher:
     def __init__(self, session: Session, owner: QWidget) -> None:
         self._session, self._owner = session, owner
+        session.training.again_wanted.connect(self.train_again)
 
     @property
     def window(self) -> QWidget:
@@ -29,7 +31,15 @@ class Launcher:
     def training(self) -> "TrainingDialog":
         from explorer.tabs.training.dialog import TrainingDialog
 
-        return TrainingDialog(self._session, self.window)
+        dialog = TrainingDialog(self._session, self.window)
+        dialog.comparison_wanted.connect(self._compare_last)
+        return dialog
+
+    @cached_property
+    def comparing(self) -> "CompareDialog":
+        from explorer.tabs.training.comparing import CompareDialog
+
+        return CompareDialog(self._session, self.window)
 
     @cached_property
     def importing(self) -> "ImportDialog":
@@ -55,8 +65,27 @@ class Launcher:
         self.training.present()
         if folder:
             self.training.open_folder(folder)
-        elif opened := self._session.gallery.folder:
-            self.training.setup.suggest(opened)
+        else:
+            self.training.start_from_open_folder()
+
+    def train_again(self) -> None:
+        self.training.present()
+        self.training.train_again()
+
+    def compare(self) -> None:
+        """The model in use against its forerunner, or else against one still to be chosen."""
+        session = self._session
+        last, current = session.training.last, session.models.current
+        if last and last.previous and last.model_selection.whole_model is current.whole_model:
+            self._compare_last()
+        else:
+            self.comparing.present()
+            self.comparing.compare(None, current, session.gallery.folder)
+
+    def _compare_last(self) -> None:
+        if last := self._session.training.last:
+            self.comparing.present()
+            self.comparing.compare(last.previous, last.model_selection, last.recipe.dataset)
 
     def import_network(self, source: Path | None = None) -> None:
         # At launch the window is not shown yet, and would come to lie over the dialog.

@@ -80,7 +80,7 @@ class ClassPicker(QWidget):
         self.list.itemDoubleClicked.connect(_toggle)
 
     def show_dataset(self, dataset: Dataset | None) -> None:
-        self.samples = defaultdict(list)
+        self.samples, self.items = defaultdict(list), {}
         for sample in dataset.samples if dataset else ():
             self.samples[sample.label].append(sample)
         self.list.fill([_row(name, samples) for name, samples in self.samples.items()])
@@ -135,6 +135,12 @@ class OptionsForm(QWidget):
         self.kernels = self._spin(1, MOST_KERNELS, _DEFAULT.kernels, 100)
         self.seed = self._spin(0, _MOST_SPUN, _DEFAULT.seed, 1)
         self.bias = QCheckBox("Allow one")
+        self.regularise = QCheckBox("By cross-validation")
+        self.mirror = QCheckBox("Add mirrored copies")
+        self.edits = QCheckBox("Relabel and exclude as noted")
+        self.edits.setChecked(True)
+        for box in (self.bias, self.regularise, self.mirror):
+            box.toggled.connect(self.changed)
         self.network = NetworkForm()
         self.network.changed.connect(self.changed)
         self.advanced_button = button("Advanced", "Show the network's own settings")
@@ -153,8 +159,13 @@ class OptionsForm(QWidget):
             held_out=self.held_out.value() / 100,
             bias=self.bias.isChecked(),
             seed=self.seed.value(),
+            regularise=self.regularise.isChecked(),
+            mirrored=self.mirror.isChecked(),
             config=_DEFAULT.config if self.features.network else self.network.config(),
         )
+
+    def offer_edits(self, any_made: bool) -> None:
+        self._rows.setRowVisible(self.edits, any_made)
 
     def ordered(self, classes: Sequence[str]) -> list[str]:
         """With the red one first."""
@@ -184,6 +195,9 @@ class OptionsForm(QWidget):
             ("Held out", self.held_out, "The share of each class that is kept back as a test"),
             ("Kernels", self.kernels, "Patches that S2 learns. More are slower, and often better"),
             ("Bias", self.bias, "A bias is a part of the score that belongs to no pixel"),
+            ("Regularise", self.regularise, "Let the training pictures choose the SVM's C"),
+            ("Mirror", self.mirror, "Twice the training pictures, unless left and right matter"),
+            ("Label edits", self.edits, "Those that you made in the gallery"),
             ("Seed", self.seed, "The same pictures, settings and seed give the same model"),
         ):
             form.addRow(title, described(editor, title, tip))
@@ -212,6 +226,7 @@ class OptionsForm(QWidget):
 
 class SetupPage(QWidget):
     changed = pyqtSignal()
+    folder_chosen = pyqtSignal()
 
     def __init__(self, jobs: Jobs, settings: Settings) -> None:
         super().__init__()
@@ -243,6 +258,7 @@ class SetupPage(QWidget):
 
     def open_folder(self, folder: Path) -> None:
         self._folder = folder
+        self.folder_chosen.emit()
         self.labels.show_source(LabelSource())
         self._read()
 
@@ -258,17 +274,14 @@ class SetupPage(QWidget):
         self._scan = self._jobs.start("Listing", partial(_scan, folder, source), self._show_scan)
 
     def suggest(self, folder: Path) -> None:
-        """Start from this folder if the user has chosen none, and if it holds classes."""
+        """Start from this folder, if it holds classes."""
 
         def take(found: Dataset | HmaxError) -> None:
             if isinstance(found, Dataset):
+                self.labels.show_source(LabelSource())
                 self._show_scan(found)
 
-        if (
-            self._folder is None
-            and self.dataset is None
-            and not (self._scan and self._scan.running)
-        ):
+        if folder != self._folder and not (self._scan and self._scan.running):
             self._scan = self._jobs.start("Listing", partial(_scan, folder, LabelSource()), take)
 
     def _lay_out(self) -> None:

@@ -23,13 +23,13 @@ _MOST_ILLUSTRATED = 500
 class StripList(QListWidget):
     _drawn = pyqtSignal(object, int, object)
 
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, jobs: Jobs, places: int = PLACES) -> None:
         super().__init__()
-        self._jobs = jobs
+        self._jobs, self._places = jobs, places
         self._job: LongJob | None = None
         self._filling = object()
         self.rows: list[QListWidgetItem] = []
-        self.setIconSize(QSize(PLACES * (SIDE + GAP), SIDE))
+        self.setIconSize(QSize(places * (SIDE + GAP), SIDE))
         self.setUniformItemSizes(True)
         self.setWordWrap(False)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -52,7 +52,7 @@ class StripList(QListWidget):
             self._job = self._jobs.start("Reading thumbnails", work)
 
     def _draw(self, filling: object, pictures: list[Sequence[Path]], progress: OnProgress) -> None:
-        strips = map_in_workers(strip, pictures, batch=2)
+        strips = map_in_workers(strip, pictures, self._places, batch=2)
         for index, pixels in enumerate(tracked(strips, "Thumbnails", len(pictures), progress)):
             self._drawn.emit(filling, index, pixels)
 

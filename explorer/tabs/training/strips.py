@@ -15,11 +15,11 @@ PLACES, SIDE, GAP = 4, 44, 3
 _DENSITY = 2
 
 
-def strip(paths: Sequence[Path]) -> Bytes:
+def strip(paths: Sequence[Path], places: int = PLACES) -> Bytes:
     """RGBA, with a square for each of a few pictures spread through `paths`."""
     side, step = SIDE * _DENSITY, (SIDE + GAP) * _DENSITY
-    sheet = Image.new("RGBA", (PLACES * step, side))
-    for place, path in enumerate(paths[:: max(len(paths) // PLACES, 1)][:PLACES]):
+    sheet = Image.new("RGBA", (places * step, side))
+    for place, path in enumerate(paths[:: max(len(paths) // places, 1)][:places]):
         with suppress(PictureError):  # Training names it; here it leaves a gap.
             whole = Image.fromarray(open_picture(path, 16).rgba)
             sheet.paste(ImageOps.fit(whole, (side, side)), (place * step, 0))

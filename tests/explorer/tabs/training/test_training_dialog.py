@@ -125,7 +125,7 @@ def test_train_and_test_folders_fix_the_split(open_window, monkeypatch, tmp_path
 
 
 def test_training_guards_the_window_and_can_be_cancelled(open_window, monkeypatch):
-    def endless(folder, classes, options, progress, network):
+    def endless(folder, classes, options, progress, network, edits):
         while not threading.Event().wait(0.005):
             progress(Progress("Imprinting", 1, 2))
 

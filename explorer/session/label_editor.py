@@ -1,0 +1,89 @@
+"""Relabelling and excluding the gallery's pictures, with undo."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from core.data.label_edits import LabelEdit
+from core.gallery.collection import Item
+from core.gallery.scoring import GalleryClassifier, hash_of
+from explorer.jobs.worker import Worker
+from explorer.session.gallery import GalleryModel
+from explorer.session.messages import Messages
+from explorer.session.notes import Notes
+
+_Step = Mapping[str, LabelEdit | None]
+_Decide = Callable[[Item, str], LabelEdit | None]
+
+
+class LabelEditor(QObject):
+    """Pictures are given by their numbers in the gallery."""
+
+    changed = pyqtSignal()
+    """There is something else to undo or to redo."""
+
+    def __init__(
+        self, gallery: GalleryModel, notes: Notes, files: Worker, messages: Messages
+    ) -> None:
+        super().__init__()
+        self._gallery, self._notes, self._files, self._messages = gallery, notes, files, messages
+        self.to_undo: list[_Step] = []
+        """What each step replaced. Whole snapshots would also undo another window's edits."""
+        self.to_redo: list[_Step] = []
+
+    def classes(self) -> Sequence[str]:
+        """The model's if it was trained on classes like these, and else the folders'."""
+        scores, task = self._gallery.scores, self._gallery.scorer.classifier.task
+        folders = sorted({item.clues[0] for item in scores.items if item.clues})
+        own = task.split and scores.facts["labelled"].any()
+        return task.classes if own or len(folders) < 2 else folders
+
+    def relabel(self, numbers: Sequence[int], label: str | None) -> None:
+        """None excludes them."""
+        self._edit(numbers, partial(self._edit_for, self._gallery.scorer.classifier, label))
+
+    def restore(self, numbers: Sequence[int]) -> None:
+        self._edit(numbers, lambda item, digest: None)
+
+    def undo(self) -> None:
+        if self.to_undo:
+            self._apply(self.to_undo.pop(), self.to_redo)
+
+    def redo(self) -> None:
+        if self.to_redo:
+            self._apply(self.to_redo.pop(), self.to_undo)
+
+    def _edit_for(
+        self, classifier: GalleryClassifier, label: str | None, item: Item, digest: str
+    ) -> LabelEdit | None:
+        """Giving a picture its own class is no edit."""
+        earlier = self._notes.label_edit(digest)
+        was = earlier.was if earlier else classifier.given_label(item, digest)
+        name = item.full_name if item.folder or not was else f"{was}/{item.name}"
+        return None if label == was else LabelEdit(label, was, earlier.name if earlier else name)
+
+    def _edit(self, numbers: Sequence[int], decide: _Decide) -> None:
+        scores = self._gallery.scores
+        items, hashes = [scores.items[n] for n in numbers], [scores.hashes[n] for n in numbers]
+        finish = partial(self._finish, items, decide)
+        if all(hashes):
+            finish(hashes)
+        else:
+            pairs = list(zip(items, hashes, strict=True))
+            self._files.run(lambda: [h or hash_of(item.source) for item, h in pairs], finish)
+
+    def _finish(self, items: list[Item], decide: _Decide, hashes: list[str]) -> None:
+        pairs = list(zip(items, hashes, strict=True))
+        if unread := [item.name for item, digest in pairs if not digest]:
+            others = f" and {len(unread) - 1:,} more" * (len(unread) > 1)
+            self._messages.warn(f"Not edited, as the file cannot be read: {unread[0]}{others}.")
+        wanted = {digest: decide(item, digest) for item, digest in pairs if digest}
+        if step := {h: edit for h, edit in wanted.items() if edit != self._notes.label_edit(h)}:
+            self.to_redo.clear()
+            self._apply(step, self.to_undo)
+
+    def _apply(self, step: _Step, way_back: list[_Step]) -> None:
+        way_back.append({digest: self._notes.label_edit(digest) for digest in step})
+        self._notes.set_label_edits(step)
+        self.changed.emit()

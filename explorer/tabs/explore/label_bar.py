@@ -1,0 +1,113 @@
+"""Beneath the gallery: relabel or exclude the selected pictures, and train again."""
+
+from functools import partial
+
+from PyQt6.QtCore import QPoint, QTimer
+from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtWidgets import QMenu, QWidget
+
+from core.base.text import counted, printable
+from core.data.label_edits import edit_words
+from explorer.session.gallery import GalleryModel
+from explorer.session.label_editor import LabelEditor
+from explorer.session.notes import Notes
+from explorer.tabs.explore.gallery import GalleryView
+from explorer.widgets.controls import (
+    Callback,
+    action,
+    button,
+    column,
+    plain_caption,
+    plain_tip,
+    row,
+    tool_button,
+)
+
+_NO_FILE = "It is kept in your notes, and no file is changed"
+
+
+class LabelEditBar(QWidget):
+    def __init__(
+        self,
+        editor: LabelEditor,
+        gallery: GalleryModel,
+        view: GalleryView,
+        notes: Notes,
+        train_again: Callback,
+    ) -> None:
+        super().__init__()
+        self._editor, self._gallery, self._view, self._notes = editor, gallery, view, notes
+        self.class_menu = QMenu("Relabel As", self)
+        self.class_menu.setProperty("role", "long")
+        self.class_menu.aboutToShow.connect(self._list_classes)
+        self._exclude = action(self, "Exclude", partial(self._relabel, None))
+        self._restore = action(self, "Restore Label", lambda: editor.restore(view.selected()))
+        self._undo = action(self, "Undo Label Edit", editor.undo, "Ctrl+Z")
+        self._redo = action(self, "Redo Label Edit", editor.redo, "Ctrl+Shift+Z")
+        self._again = action(self, "Train Again", train_again)
+        self.context_menu = QMenu(self)
+        for entry in self.menu_entries():
+            self.context_menu.addAction(entry) if entry else self.context_menu.addSeparator()
+        self.relabel_button = button("Relabel", f"Give the selection another class. {_NO_FILE}")
+        self.relabel_button.setProperty("role", "menu")
+        self.relabel_button.setMenu(self.class_menu)
+        tip = f"Leave the selection out of training and testing, or take it back. {_NO_FILE}"
+        self.exclude_button = button("Exclude", tip, self._toggle_exclusion)
+        keys = self._undo.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        self.undo_button = tool_button("undo", "Undo", f"Undo a label edit ({keys})", editor.undo)
+        self.again_button = button("Train Again", "", train_again, primary=True)
+        edits = row(self.relabel_button, self.exclude_button, self.undo_button, spacing=2)
+        self.setLayout(column(edits, self.again_button, spacing=4))
+        self._soon = QTimer(self)
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self._refresh)
+        for changed in (view.selection_changed, view.arranged, gallery.scored, editor.changed):
+            changed.connect(self._soon.start)
+        view.customContextMenuRequested.connect(self._pop_up)
+        self._refresh()
+
+    def menu_entries(self) -> list[QAction | None]:
+        edits = (self.class_menu.menuAction(), self._exclude, self._restore)
+        return [*edits, None, self._undo, self._redo, None, self._again]
+
+    def _pop_up(self, place: QPoint) -> None:
+        self._refresh()
+        self.context_menu.popup(self._view.mapToGlobal(place))
+
+    def _list_classes(self) -> None:
+        self.class_menu.clear()
+        for name in self._editor.classes():
+            text, choose = plain_caption(printable(name)), partial(self._relabel, name)
+            self.class_menu.addAction(action(self.class_menu, text, choose))
+
+    def _relabel(self, label: str | None) -> None:
+        self._editor.relabel(self._view.selected(), label)
+
+    def _labels(self, numbers: list[int] | range) -> list[str | None]:
+        """What the edits of those pictures say."""
+        edits, hashes = self._notes.label_edits(), self._gallery.scores.hashes
+        return [edits[hashes[n]].label for n in numbers if hashes[n] in edits] if edits else []
+
+    def _all_excluded(self) -> bool:
+        selected = self._view.selected()
+        return bool(selected) and self._labels(selected).count(None) == len(selected)
+
+    def _toggle_exclusion(self) -> None:
+        (self._restore if self._all_excluded() else self._exclude).trigger()
+
+    def _refresh(self) -> None:
+        gallery, selected = self._gallery, self._view.selected()
+        for each in (self.relabel_button, self.exclude_button, self.class_menu):
+            each.setEnabled(bool(selected))
+        self._exclude.setEnabled(bool(selected))
+        self._restore.setEnabled(bool(self._labels(selected)))
+        self.exclude_button.setText("Restore" if self._all_excluded() else "Exclude")
+        self._undo.setEnabled(bool(self._editor.to_undo))
+        self._redo.setEnabled(bool(self._editor.to_redo))
+        self.undo_button.setEnabled(bool(self._editor.to_undo))
+        here = self._labels(range(len(gallery.scores)))
+        self.again_button.setVisible(bool(here))
+        self.again_button.setText(f"Train Again ({counted(len(here), 'edit')} here)")
+        tip = f"Train as before, with all your edits. In this list: {edit_words(here)}"
+        self.again_button.setToolTip(plain_tip(tip))
+        self.setVisible(bool(here or gallery.folder or gallery.scores.facts["labelled"].any()))
