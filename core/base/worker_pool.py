@@ -5,7 +5,6 @@ a worker that dies halfway through an answer hangs them, and a killed app leaves
 """
 
 import pickle
-import queue
 import subprocess
 import threading
 from collections.abc import Callable
@@ -26,41 +25,52 @@ class Pool:
 
     def __init__(self, size: int) -> None:
         self.ended = False
-        self._lock = threading.Lock()
-        self._calls: queue.SimpleQueue[tuple[bytes, Future[Any]] | None] = queue.SimpleQueue()
+        self._changed = threading.Condition()
+        self._calls: list[tuple[int, bytes, Future[Any]]] = []
         self._workers = [_WorkerProcess() for _ in range(size)]
         self._threads = [
-            threading.Thread(target=self._serve, args=(each,), name="hmax-worker", daemon=True)
-            for each in self._workers
+            threading.Thread(target=self._serve, args=each, name="hmax-worker", daemon=True)
+            for each in enumerate(self._workers)
         ]
         for thread in self._threads:
             thread.start()
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    def submit(self, width: int, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        """For one of the first `width` workers."""
         call, pending = pickle.dumps((function, arguments)), Future[Any]()
-        with self._lock:
+        with self._changed:
             if self.ended:
                 raise Cancelled(_STOPPED)
-            self._calls.put((call, pending))
+            self._calls.append((width, call, pending))
+            self._changed.notify_all()
         return pending
 
     def end(self) -> None:
         """Kill the workers, and return when they are gone. Their calls raise `Cancelled`."""
-        with self._lock:
-            self.ended = True
         for worker in self._workers:
             worker.dismiss()
-            self._calls.put(None)
+        with self._changed:
+            self.ended = True
+            self._changed.notify_all()
         for thread in self._threads:
             thread.join()
 
-    def _serve(self, worker: "_WorkerProcess") -> None:
+    def _serve(self, number: int, worker: "_WorkerProcess") -> None:
         with suppress(WorkerError, Cancelled):
             worker.running()  # All start at once, while the first call is being prepared.
-        while entry := self._calls.get():
+        while entry := self._next_call(number):
             _settle(worker, *entry)
             del entry
         worker.clear_up()
+
+    def _next_call(self, number: int) -> tuple[bytes, Future[Any]] | None:
+        """The oldest that this worker may take; None once the pool has ended and none is left."""
+        with self._changed:
+            while not (places := [n for n, each in enumerate(self._calls) if number < each[0]]):
+                if self.ended:
+                    return None
+                self._changed.wait()
+            return self._calls.pop(places[0])[1:]
 
 
 def _settle(worker: "_WorkerProcess", call: bytes, pending: Future[Any]) -> None:

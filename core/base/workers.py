@@ -5,6 +5,7 @@ All jobs share one pool, and cancelling one job leaves the others running.
 
 import atexit
 import hashlib
+import io
 import itertools
 import os
 import pickle
@@ -51,7 +52,8 @@ def map_in_workers(
 
     Only a few batches are under way at a time, so memory does not grow with the number of items,
     and abandoning the iterator cancels the rest. Workers keep `shared` from batch to batch, so the
-    function must not change it. Everything is pickled, so the function must be importable.
+    function must not change it. Everything is pickled, so the function must be importable. A shared
+    value with `most_workers` goes to no more workers than that, which bounds their memory.
     Raises `WorkerError` if a worker dies.
     """
     job, remaining = _Job(function, shared), iter(items)
@@ -69,13 +71,26 @@ def map_in_workers(
             pending.cancel()
 
 
+class _Packer(pickle.Pickler):
+    """Notes the `most_workers` of anything that it pickles, such as a network of 100 MB."""
+
+    width = _MOST_WORKERS
+
+    def reducer_override(self, value: Any) -> Any:
+        if hasattr(type(value), "most_workers"):
+            self.width = min(self.width, value.most_workers)
+        return NotImplemented
+
+
 class _Job:
     """A model is megabytes, so only a job's first batches carry it; later ones name it."""
 
     def __init__(self, function: Callable[..., Any], shared: tuple[Any, ...]) -> None:
         self._pool, self._function = _shared_pool(), function
         self._setting = (steady_choice(), _working_folder())
-        self._pickled = pickle.dumps(shared)
+        packer = _Packer(file := io.BytesIO())
+        packer.dump(shared)
+        self._pickled, self._width = file.getvalue(), packer.width
         self._name = hashlib.sha256(self._pickled).digest()
         self._sent = 0
 
@@ -84,7 +99,7 @@ class _Job:
         in_full |= self._sent <= worker_count() or len(self._pickled) < _SMALL_BYTES
         pickled = self._pickled if in_full else None
         return self._pool.submit(
-            _run_batch, self._function, chunk, self._name, pickled, self._setting
+            self._width, _run_batch, self._function, chunk, self._name, pickled, self._setting
         )
 
     def results(self, chunk: list[Any], pending: _Pending) -> list[Any]:

@@ -118,7 +118,7 @@ def _try_apart(
     """Not among the shared workers, since only ending the process cancels an endless network."""
     pool = Pool(1)
     try:
-        pending = pool.submit(_try, source, size)
+        pending = pool.submit(1, _try, source, size)
         while not wait([pending], _POLL_SECONDS).done:
             progress(Progress("Trying the network", 0, 0))
         opened: OpenedNetwork = pending.result()

@@ -37,6 +37,8 @@ from core.model.network import (
 )
 from core.model.nodes import Node
 
+_WORKERS_BYTES = 10**9
+
 
 class OnnxNetwork(Network):
     """A graph up to its features, and what it wants done to a picture first."""
@@ -58,6 +60,11 @@ class OnnxNetwork(Network):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OnnxNetwork, (self.definition, self.preprocessing, self.name)
+
+    @property
+    def most_workers(self) -> int:
+        """Each holds about two and a half times the weights, in onnxruntime's own layout."""
+        return max(int(_WORKERS_BYTES / (2.5 * self.definition.data.nbytes + 1)), 2)
 
     def with_preprocessing(self, preprocessing: Preprocessing) -> "OnnxNetwork":
         """At no cost, but only for the same size."""

@@ -179,3 +179,16 @@ def test_workers_end_when_the_app_is_killed():
         app.kill()
     assert len(family) >= workers.worker_count()
     wait_until_gone(family)
+
+
+class Heavy:
+    most_workers = 1
+
+
+def process_of(_item, _shared):
+    time.sleep(0.02)
+    return os.getpid()
+
+
+def test_a_heavy_value_goes_to_few_workers():
+    assert len(set(workers.map_in_workers(process_of, range(20), [Heavy()], batch=1))) == 1
