@@ -24,6 +24,7 @@ from core.imaging.colours import ColourScale, under_map
 from core.imaging.masks import resized
 from core.imaging.pictures import thumbnail
 from core.model.maps import fitting_scale, layer_maps
+from core.model.matching import listed
 from core.model.network import PIXELS
 from core.model.task import Task
 
@@ -522,7 +523,8 @@ def _facts(audit: Audit) -> Html:
     return table(
         [
             ("Model", f"{network.describe()} ({network.fingerprint[:12]}), {bias} a bias"),
-            ("Task", f"{task.name} (classes: {', '.join(task.classes)})"),
+            ("Task", f"{task.name} (classes: {listed(task.classes, 20)})"),
+            *([("Folders", " ".join(audit.match_notes))] if audit.match_notes else []),
             ("Trained on", f"{task.source or 'not recorded'}; seed {task.seed}"),
             ("Seed of the audit", str(audit.seed)),
             ("Donors rejected", rejected),

@@ -235,10 +235,10 @@ def comparison(mending: Mending) -> list[tuple[str, str, str]]:
 def new_head_sentence(audit: Audit) -> str:
     """What mending does to a model that was trained elsewhere."""
     own, theirs = len(audit.matches), len(audit.task.classes)
-    fewer = f" It chooses among your {own:,} classes only, which is easier than among {theirs:,}."
+    fewer = f" Choosing among {own:,} is easier than among {theirs:,}." * (own < theirs)
     return (
-        "The network stays as it is, and its last linear layer is replaced by one fitted on half "
-        f"of these pictures; the other half is audited before and after.{fewer * (own < theirs)}"
+        f"A new last layer, for your {own:,} classes only, is fitted on half of these pictures and "
+        f"compared on the rest.{fewer} The other layers stay as they are."
     )
 
 

@@ -86,8 +86,7 @@ class CaseCommands(QObject):
 
     def check(self) -> None:
         if closeup := self._closeup:
-            audited = replace(self._run.shown_model, classes=None)
-            self._check(closeup.picture, audited, closeup.why.rule)
+            self._check(closeup.picture, self._audited_model(), closeup.why.rule)
 
     def check_explored(self) -> None:
         if explained := self._session.explored.explained:
@@ -101,9 +100,15 @@ class CaseCommands(QObject):
         jobs, palette = self._session.jobs, self._session.palette
         MapCheckDialog(picture, selection, jobs, palette, self._parent, rule).open()
 
+    def _audited_model(self) -> ModelSelection:
+        """With the pair on show, where that is not the one that the model takes by itself."""
+        why = self._closeup.why if self._closeup else None
+        pair = why.classes if why and why.classes != why.task.pair(why.verdict) else None
+        return replace(self._run.shown_model, classes=pair)
+
     def _use_audited_model(self) -> None:
         """Another model, or another pair of classes, would show another map."""
-        self._session.kept_models.borrow(replace(self._run.shown_model, classes=None))
+        self._session.kept_models.borrow(self._audited_model())
 
 
 def _mask(closeup: Closeup) -> Mask | None:

@@ -102,7 +102,7 @@ def test_the_audit_follows_a_correction_and_mending_says_what_it_replaces(window
     assert "16\xa0background-driven" in banner.headline.text()
     click(banner.mend_button)
     settle(window)
-    assert "last linear layer is replaced" in banner.matching.text()
+    assert "A new last layer, for your 2 classes" in banner.matching.text()
     assert "8\xa0pictures: 0\xa0background-driven" in banner.headline.text()
 
 

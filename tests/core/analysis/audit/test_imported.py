@@ -53,9 +53,7 @@ def test_mending_fits_a_new_head_on_one_half_and_compares_on_the_other(audit, tm
     before, after = (summarise(each) for each in (mending.before, mending.after))
     assert (before.pictures, before.other.share) == (12, 0)
     assert after.other.share > 0.9
-    assert "among your 2 classes only, which is easier than among 30" in wording.mending_sentence(
-        mending
-    )
+    assert "among 2 is easier than among 30" in wording.mending_sentence(mending)
 
 
 def test_a_trained_task_keeps_its_own_names(audit, tmp_path):
