@@ -37,8 +37,8 @@ _EXPONENT = re.compile(r"-?[0-9](\.[0-9]+)?[eE][+-][0-9]{2}")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a"))
 
 _CHOOSE = (
-    "choose its encoding (such as --encoding cp1251 for Cyrillic, cp1250 for Central European or "
-    "gbk for Chinese), or save it as UTF-8"
+    "choose its encoding, such as cp1251 for Cyrillic or gbk for Chinese (--encoding on the "
+    "command line), or save it as UTF-8"
 )
 _EXAMPLE = "give each row a picture's name and its label, as in: chair/image_0001.jpg,wooden"
 

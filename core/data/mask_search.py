@@ -82,8 +82,8 @@ class MaskPlan:
             return self.nothing_found
         found = [each for each in self.places.values() if isinstance(each, MaskPlace)]
         kinds = " and ".join(kind for kind, _ in Counter(x.format for x in found).most_common())
-        text = f"{self.source.name} has masks for {len(found):,} of {len(self.places):,} pictures"
-        text += f" ({kinds})." if kinds else "."
+        text = f"Masks for {len(found):,} of {len(self.places):,} pictures"
+        text += f"{f' ({kinds})' * bool(kinds)} come from “{self.source.name}”."
         images = [each for each in found if each.format == "mask images"]
         if len(self.readings) > 1:
             return text

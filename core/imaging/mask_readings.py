@@ -66,6 +66,8 @@ class MaskReading:
 
     @property
     def sentence(self) -> str:
+        if not self.background and self.chosen:
+            return "Each mask's background is whatever lines its own edge."
         if not self.background:
             return "White is the object; in a mask of other values, its edge is the background."
         ignored = f", {_listed(self.ignored)} is taken as an ignored border" * bool(self.ignored)
@@ -125,7 +127,11 @@ class MaskLevels:
             own = likely_readings([self])[0]
             if not self.crisp:
                 own = MaskReading((self._soft_background(),))
-            if own.background and (self.crisp or reading.background):
+            if reading == MaskReading(chosen=True):  # The user asked for just this.
+                own = (
+                    MaskReading((max(self.edge, key=self.edge.__getitem__),)) if self.plain else own
+                )
+            elif own.background and (self.crisp or reading.background):
                 notes = (own.sentence.removesuffix("."),)
             elif reading.background:
                 notes = ("Unlike the folder's other masks, this one is white on black",)
@@ -258,7 +264,7 @@ def _readings(crisp: list[_Census]) -> list[MaskReading]:
     unsure = marks - sure if numbered else set()
     readings = [reading(each, sure | unsure) for each in backgrounds]
     if len(backgrounds) > 1 and _differ_at_the_edge(masks):
-        readings.append(MaskReading())
+        readings.append(MaskReading(chosen=True))
     return readings + [reading(backgrounds[0], sure)] * bool(unsure - set(backgrounds))
 
 

@@ -59,7 +59,7 @@ class LabelsBar(QWidget):
         self.column = combo_box("Column", "The column that holds the classes", self._use_column)
         self.column.setPlaceholderText("Which column?")
         self.encoding = encoding_box(self._use_encoding)
-        parts = (self.button, self.name, self.column, self.encoding, self.forget)
+        parts = (self.button, self.column, self.encoding, self.forget, self.name)
         self.setLayout(row(*parts, spacing=10, grow=self.name))
         self.show_source(self.source)
 

@@ -37,8 +37,9 @@ from explorer.widgets.images import to_qimage
 from explorer.widgets.labels_bar import LabelsBar
 from explorer.widgets.theme import theme
 
-_COLUMNS, _CAPTION = 4, 40
+_COLUMNS, _CAPTION = 4, 54
 _OUTLINE, _DIMMED = "#ffd21e", 0.35
+_WRAPPED = Qt.AlignmentFlag.AlignHCenter.value | Qt.TextFlag.TextWordWrap.value
 _VALUES_TIP = "The values that are not the object, such as 0,255 or white or #00c8fa"
 
 
@@ -71,7 +72,9 @@ class MaskPage(QWidget):
         self.tiles, grid = [_Tile() for _ in range(PREVIEWS)], QGridLayout()
         for number, tile in enumerate(self.tiles):
             grid.addWidget(tile, *divmod(number, _COLUMNS))
-        self._sheet = card(grid)
+        self._awaited = label("Once there are masks, a few show here over their pictures.", "muted")
+        self._awaited.setAlignment(MIDDLE)
+        sheet = card(grid, self._awaited)
         tip = "Take the masks from another folder"
         self.folder_button = button("Masks Folder…", tip, self._ask_folder, "folder-open-outline")
         tip = "Take the masks from a COCO, CVAT or YOLO file"
@@ -85,8 +88,7 @@ class MaskPage(QWidget):
             row(*sources, None, self.back_button, self.start_button, spacing=10)
         )
         parts = (self.title, self.finding, self.problem, self._choice_list, self.labels)
-        self._room = holder(column(self._sheet))
-        self.setLayout(column(*parts, self._room, self._controls, margin=8, grow=self._room))
+        self.setLayout(column(*parts, sheet, self._controls, margin=8, grow=sheet))
 
     def show_prepared(self, prepared: PreparedAudit) -> None:
         self.prepared, plan = prepared, prepared.plan
@@ -103,13 +105,15 @@ class MaskPage(QWidget):
         if outcome := prepared.dataset or prepared.error:
             self.labels.show_outcome(outcome)
         self.labels.setVisible(prepared.needs_labels)
-        self._sheet.setVisible(bool(prepared.previews))
+        self._awaited.setVisible(not prepared.previews)
         for number, tile in enumerate(self.tiles):
             tile.show_preview(prepared.previews[number] if prepared.previews[number:] else None)
         self.set_busy(self._busy)
 
     def set_busy(self, busy: bool) -> None:
         self._busy = busy
+        if busy and self.isAncestorOf(self.focusWidget()) and self.isVisible():
+            self.setFocus()  # Or else it leaves the tab along with the disabled control.
         for each in (self._controls, self.labels, *self.choices):
             each.setEnabled(not busy)
         self.start_button.setEnabled(bool(self.prepared and self.prepared.can_start))
@@ -184,7 +188,8 @@ class _Tile(QWidget):
             smooth(painter)
             draw_fitted(painter, place, self._image)
             write(painter, line, self.preview.name, theme.colours.text, MIDDLE)
-            write(painter, line.translated(0, 17), self._remark, theme.colours.warning, MIDDLE)
+            painter.setPen(QColor(theme.colours.warning))
+            painter.drawText(line.adjusted(0, 17, 0, 33), _WRAPPED, self._remark)
             painter.setPen(QPen(QColor(_OUTLINE), 1.5))
             for contour in self._contours:
                 points = contour * np.array([place.width(), place.height()])

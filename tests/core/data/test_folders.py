@@ -188,7 +188,7 @@ def test_the_shared_faulty_folders(test_data):
     assert scan_dataset(test_data / "faults" / "masks-inside").counts == {"cat": 3, "dog": 3}
     folder = test_data / "faults" / "labels"
     assert scan_dataset(folder, labels=folder / "numbers.csv").counts == {"0": 3, "1": 3}
-    with pytest.raises(LabelsError, match="--encoding cp1251"):
+    with pytest.raises(LabelsError, match=r"cp1251 .*--encoding"):
         scan_dataset(folder, labels=folder / "cp1251.csv")
     russian = scan_dataset(folder, labels=folder / "cp1251.csv", encoding="cp1251")
     assert russian.classes == ("кошка", "собака")

@@ -75,7 +75,7 @@ def test_the_reading_is_said_and_other_masks_can_be_chosen(audit, tmp_path, monk
     answer(monkeypatch, "ask_file", OUTLINES["COCO runs"](drawings, tmp_path))
     click(page.file_button)
     settle(tab)
-    assert "instances.json has masks for 8 of 8 pictures (COCO)" in page.finding.text()
+    assert "8 of 8 pictures (COCO) come from “instances.json”" in page.finding.text()
     assert covered(page) == before
     click(page.back_button)
     assert tab.start.isVisible()
