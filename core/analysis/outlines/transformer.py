@@ -37,9 +37,9 @@ class VisionTransformer:
             places = tensors["embeddings.position_embeddings"][0]
             self._class_token = tensors["embeddings.cls_token"][0] + places[:1]
             self._places = places[1:].reshape(math.isqrt(len(places) - 1), -1, places.shape[1])
-            self._session = onnxruntime.InferenceSession(
-                _Encoder(tensors, config).serialised(), options, ["CPUExecutionProvider"]
-            )
+            graph = _Encoder(tensors, config).serialised()
+            tensors.clear()  # The session makes copies of its own.
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except MemoryError:
             raise
         except Exception as error:  # Neither library's errors share a base.
