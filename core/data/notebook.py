@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from core.base.errors import FileError, PathLike, SaveError, UsageError, os_cause
 from core.base.files import atomic_write
@@ -150,12 +151,22 @@ def identity(path: Path) -> int | None:
         raise NotebookError(path, os_cause(error)) from error
 
 
+def sqlite_address(path: PurePath) -> str:
+    """As `as_uri`, but a network share's server is part of the path: SQLite takes no host."""
+    name = path.as_posix()
+    return f"file://{'/' * (not name.startswith('/'))}{quote(os.fsencode(name), '/:')}"
+
+
 @contextmanager
 def _transaction(path: Path, begin: str, *, create: bool = False) -> Iterator[sqlite3.Connection]:
     # Readers ask for writing too: they may have to roll back what a killed writer left.
-    address = f"{Path(os.path.realpath(path)).as_uri()}?mode={'rwc' if create else 'rw'}"
+    address = f"{sqlite_address(Path(os.path.realpath(path)))}?mode={'rwc' if create else 'rw'}"
     try:
         connection = sqlite3.connect(address, LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+    except sqlite3.Error as error:  # Nothing has been read yet, so this says nothing of damage.
+        code = error.sqlite_errorcode & 0xFF
+        raise NotebookError(path, _CAUSES.get(code, f"cannot be opened: {error}")) from error
+    try:
         with closing(connection) as database:
             database.text_factory = bytes.decode
             database.execute(begin)

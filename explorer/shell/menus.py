@@ -37,8 +37,10 @@ class MenuBar(QMenuBar):
         for menu in self.menus.values():
             self.addMenu(menu)
         self._before: Menus = {"File": self._opening_entries(opener), **extra}
+        leave = action(self, "&Quit", window.close, "Ctrl+Q")
+        leave.setMenuRole(QAction.MenuRole.QuitRole)
         self._after: Menus = {
-            "File": [action(self, "&Quit", window.close, "Ctrl+Q")],
+            "File": [leave],
             "View": self._view_entries(),
             "Help": self._help_entries(),
         }
@@ -76,6 +78,8 @@ class MenuBar(QMenuBar):
 
     def _help_entries(self) -> list[QAction | None]:
         window, models = self._window, self._session.models
+        about = action(self, "About", partial(show_about, window))
+        about.setMenuRole(QAction.MenuRole.AboutRole)
         return [
             action(
                 self,
@@ -84,7 +88,7 @@ class MenuBar(QMenuBar):
                 "F1",
             ),
             action(self, "Shortcuts", self._show_shortcuts, ("?", "Ctrl+/")),
-            action(self, "About", partial(show_about, window)),
+            about,
         ]
 
     def _choices(

@@ -22,7 +22,7 @@ from explorer.panels.families.table import panels_of
 from explorer.session.models import RECENT_MODELS, KeptModels, Models
 from explorer.shell.menu_button import add_choice, fitted
 from explorer.state.model_selection import ModelSelection
-from explorer.widgets.controls import button, column, described, plain_tip, row
+from explorer.widgets.controls import action, button, column, described, plain_tip, row
 
 _MOST_NAMED = 8
 
@@ -108,7 +108,7 @@ class ModelList(QMenu):
 
     def _add_heading(self, text: str) -> None:
         self.addSeparator()
-        heading = QAction(text, self)
+        heading = action(self, text, lambda: None)
         heading.setEnabled(False)
         self.addAction(heading)
 

@@ -25,7 +25,7 @@ _NEWS_MS = 4500
 _WIDEST = 620
 _BREAK_AFTER = 40
 
-_SCENE = "An unsaved scene from last time is waiting in Compose (Ctrl+2)."
+_SCENE = "An unsaved scene from last time is waiting in Compose."
 _TOUR = "A tour was left unsaved. In the Tour tab, choose File > Recover an Unsaved Tour."
 
 _MOST_LOG_BYTES = 1_000_000

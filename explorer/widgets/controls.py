@@ -1,6 +1,7 @@
 """Small widgets. Text given to them is always plain, and every control has a name and a tooltip."""
 
 import html
+import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -31,6 +32,8 @@ Callback = Callable[[], object]
 Part = QWidget | QLayout | None
 """None stands for stretch."""
 
+_SHORTCUT = re.compile(r"(?<=\()(?:Ctrl|Alt|Shift)\+\S+(?=\)$)")
+
 
 def plain_tip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so make it HTML that shows exactly this text."""
@@ -42,9 +45,15 @@ def plain_caption(text: str) -> str:
     return text.replace("&", "&&").replace("\t", " ").replace("\n", " ")
 
 
+def native_keys(keys: str) -> str:
+    """A shortcut as this keyboard labels it: "Ctrl+S" is ⌘S on a Mac."""
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
+
+
 def described(widget: _Widget, name: str, tip: str = "") -> _Widget:
+    """The `tip` may end in its shortcut, in brackets."""
     widget.setAccessibleName(name)
-    widget.setToolTip(plain_tip(tip or name))
+    widget.setToolTip(plain_tip(_SHORTCUT.sub(lambda keys: native_keys(keys[0]), tip) or name))
     return widget
 
 
@@ -115,7 +124,10 @@ def action(
 ) -> QAction:
     """A menu entry. Its keys work while its tab is shown, and appear in the list of shortcuts."""
     made = QAction(text, owner)
-    each_key = [keys] if isinstance(keys, str) else keys
+    # Or macOS would move every entry that starts with "About" or "Settings" to the app's own menu.
+    made.setMenuRole(QAction.MenuRole.NoRole)
+    each_key = [keys] if isinstance(keys, str) else list(keys)
+    each_key += ["Backspace"] * ("Del" in each_key)  # A Mac's delete key.
     made.setShortcuts([QKeySequence(key) for key in each_key if key])
     made.triggered.connect(lambda: triggered())
     return made

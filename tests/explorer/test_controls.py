@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -15,10 +16,12 @@ from PyQt6.QtWidgets import (
     QMenuBar,
     QPlainTextEdit,
     QSlider,
+    QWidget,
 )
 
 from explorer.shell.help import shortcuts_of
 from explorer.shell.tabs import TABS
+from explorer.widgets import controls
 from explorer.widgets.tile import Tile
 from tests.explorer.driving import press, settle
 
@@ -81,3 +84,23 @@ def test_no_two_entries_share_a_shortcut(window, tab):
 def test_the_window_fits_a_small_screen(window, tab):
     assert window.minimumSizeHint().width() <= 1280
     assert window.minimumSizeHint().height() <= 690
+
+
+def test_a_mac_gets_its_own_keys_and_one_about_entry(open_window, monkeypatch):
+    monkeypatch.setattr(controls, "native_keys", lambda keys: keys.replace("Ctrl+", "⌘"))
+    window = open_window()
+    for name in TABS:
+        window.tabs.switch_to(name)
+        settle(window)
+    tips = [each.toolTip() for each in window.findChildren(QWidget)]
+    assert [tip for tip in tips if "Ctrl" in tip] == []
+    assert any("(⌘S)" in tip for tip in tips)
+    entries = window.findChildren(QAction)
+    heuristic, roles = QAction.MenuRole.TextHeuristicRole, QAction.MenuRole
+    abouts = [each for each in entries if each.text().replace("&", "").startswith("About")]
+    assert sorted(each.menuRole().name for each in abouts) == ["AboutRole", "NoRole"]
+    assert not [each for each in entries if each.shortcuts() and each.menuRole() == heuristic]
+    assert [each.text() for each in entries if each.menuRole() == roles.QuitRole] == ["&Quit"]
+    deleting = [each for each in entries if QKeySequence("Del") in each.shortcuts()]
+    assert len(deleting) > 1
+    assert all(QKeySequence("Backspace") in each.shortcuts() for each in deleting)

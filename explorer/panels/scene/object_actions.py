@@ -126,7 +126,7 @@ _EDITS: tuple[_Entry, ...] = (
     ("Bring Back to the Middle", "G", _recall),
     ("Hide or Show", "H", hide_or_show),
     ("Duplicate", "Ctrl+D", duplicate),
-    ("Delete", ("Del", "Backspace"), delete),
+    ("Delete", "Del", delete),
 )
 
 

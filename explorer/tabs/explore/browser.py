@@ -45,7 +45,7 @@ _CLASS = "class:"
 _WIDEST_LIST = 320
 
 _MOST_NAMED = 12
-_MISMATCH = "No folder here is a class of this model. Switch models, or train one (Ctrl+T)."
+_MISMATCH = "No folder here is a class of this model. Switch models, or train one."
 _TIP = (
     "Folder names give the truth, or else the labels that the model was given. Pictures that it "
     "was trained on are counted apart, and marked with a mortarboard. An undecided picture counts "

@@ -21,7 +21,7 @@ from explorer.state.training import LastTraining, TrainingRecipe, recipe_of
 from explorer.tabs.training.result_page import ResultPage
 from explorer.tabs.training.setup_page import SetupPage
 from explorer.tabs.training.work_dialog import WorkDialog
-from explorer.widgets.controls import action, button, column, row
+from explorer.widgets.controls import action, button, column, native_keys, row
 from explorer.widgets.images import local_paths
 from explorer.widgets.model_saving import save_model_as
 
@@ -127,7 +127,9 @@ class TrainingDialog(WorkDialog):
         tip = "See what this model mends and breaks, against the one before it"
         self.compare_button = button("Compare", tip, self.comparison_wanted.emit)
         self.result_button = button("Last Result", "Return to the model last trained", forward)
-        self.close_button = button("Close", "Ctrl+T brings this window back as it is", self.reject)
+        self.close_button = button(
+            "Close", "Train a Model brings this window back as it is (Ctrl+T)", self.reject
+        )
         self.train_button = button("Train", "Start training (Ctrl+R)", self._train, primary=True)
         self.save_button = button("Save…", "Save this model as a file (Ctrl+S)", self._save)
         tip = "Explain pictures with this model"
@@ -244,7 +246,7 @@ class TrainingDialog(WorkDialog):
         if self.model_selection:
             self.session.models.choose(self.model_selection)
             self.open_in_gallery(request)
-            self.session.messages.tell("Ctrl+T returns to the confusion matrix.")
+            self.session.messages.tell(f"{native_keys('Ctrl+T')} returns to the confusion matrix.")
 
 
 def _plan(recipe: TrainingRecipe) -> TrainingPlan:
