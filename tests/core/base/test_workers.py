@@ -3,6 +3,7 @@
 import itertools
 import operator
 import os
+import stat
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ from core.base import engine_choice, workers
 from core.base.engine_choice import serving
 from core.base.workers import call_in_worker, map_in_workers, pause_workers, stop_workers
 from tests.core.base.processes import wait_until_gone
+from tests.platforms import WINDOWS
 
 
 @pytest.fixture(autouse=True)
@@ -192,3 +194,16 @@ def process_of(_item, _shared):
 
 def test_a_heavy_value_goes_to_few_workers():
     assert len(set(workers.map_in_workers(process_of, range(20), [Heavy()], batch=1))) == 1
+
+
+def surroundings(_):
+    import scipy.linalg  # noqa: F401  (On Windows it loaded only once the parent's pipe closed.)
+
+    return stat.S_ISFIFO(os.fstat(0).st_mode), psutil.Process().nice()
+
+
+def test_a_worker_has_low_priority_and_no_pipe_as_its_standard_input():
+    piped, priority = call_in_worker(surroundings, None)
+    assert not piped
+    lowered = psutil.BELOW_NORMAL_PRIORITY_CLASS if WINDOWS else min(os.nice(0) + 10, 19)
+    assert priority == lowered

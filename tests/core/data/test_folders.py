@@ -7,6 +7,7 @@ from core.data.datasets import list_pictures
 from core.data.labels import LabelsError
 from core.data.mask_search import plan_masks
 from core.data.scanning import scan_dataset
+from tests.platforms import posix_only
 
 
 def make(root, *names):
@@ -33,6 +34,7 @@ def test_listing_is_natural_recursive_and_says_what_it_skips(tmp_path):
     }
 
 
+@posix_only("symbolic links for ordinary users")
 def test_links_are_followed_but_never_in_circles(tmp_path):
     make(tmp_path, "root/real/1.png", "outside/2.png", "beside.png")
     root = tmp_path / "root"

@@ -1,19 +1,15 @@
 """The notebook under what only real processes meet: rivals, kills and limits."""
 
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import pytest
-
 from core.data.notebook import Entry, Notebook
-
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
+from tests.platforms import posix_only
 
 PRELUDE = """
-import os, resource, signal, sys
+import os, psutil, sys
 from core.base.errors import SaveError
 from core.data import notebook as storage
 from core.data.notebook import Notebook
@@ -67,13 +63,13 @@ def test_a_kill_in_mid_write_leaves_the_earlier_notes_whole(tmp_path):
 store = storage._store
 def store_and_die(*arguments):
     store(*arguments)
-    os.kill(os.getpid(), signal.SIGKILL)
+    psutil.Process().kill()
 storage._store = store_and_die
 Notebook(path).set_note("a", "x" * 8_000_000)
 """
     writer = start(script, path)
     writer.communicate()
-    assert writer.returncode == -9
+    assert writer.returncode not in (0, 1)
     assert path.stat().st_size > size
     notebook = Notebook(path)
     assert (notebook.entries(), notebook.warning) == ({"a": Entry(note="earlier")}, None)
@@ -91,8 +87,10 @@ def check_nothing_is_lost(limit, path, export, cause):
     }
 
 
+@posix_only("limit on the size of a process's files")
 def test_a_full_disk_loses_nothing(tmp_path):
     limit = """
+import resource
 before = resource.getrlimit(resource.RLIMIT_FSIZE)
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, before[1]))
 lift_limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, before)
@@ -100,6 +98,7 @@ lift_limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, before)
     check_nothing_is_lost(limit, tmp_path / "notes", tmp_path / "export", "the disk is full")
 
 
+@posix_only("read-only mode for folders")
 def test_a_read_only_home_loses_nothing(tmp_path):
     # Root may write anywhere, so a root process gives up that right for the while.
     limit = """

@@ -14,6 +14,7 @@ from core.data.datasets import list_pictures
 from core.imaging.decoding import open_upright
 from core.imaging.pictures import load_image, network_input, open_picture
 from tests.core.imaging.scenery import picture_from_bytes, png_bytes, scenery
+from tests.platforms import file_name
 
 PHOTO = scenery()
 EXPECTED = network_input(np.asarray(PHOTO))
@@ -42,7 +43,7 @@ def cause(path):
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_content_decides_whatever_the_name(tmp_path, kind):
-    path = tmp_path / "<b>é 犬 =1+1.TXT"
+    path = tmp_path / file_name("<b>é 犬 =1+1.TXT")
     path.write_bytes(encoded(PHOTO, kind))
     assert np.abs(load_image(path) - EXPECTED).mean() <= FORMATS[kind]
     assert list_pictures(tmp_path).paths == (path,)

@@ -16,6 +16,7 @@ import core
 from explorer import bundled
 from explorer.cli import _commands, _parser, main
 from tests.drawn import draw, drawn_folder, small_model, write_folder
+from tests.platforms import WINDOWS, posix_only
 
 ROOT = Path(__file__).parents[3]
 PROGRAM = [sys.executable, "-m", "explorer"]
@@ -177,16 +178,20 @@ def test_parsing_imports_nothing_heavy():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-@pytest.mark.parametrize("ending", ["interrupt", "closed pipe"])
+@pytest.mark.parametrize(
+    "ending", [pytest.param("interrupt", marks=posix_only("SIGINT for one process")), "closed pipe"]
+)
 def test_being_stopped_leaves_no_traceback(run, ending):
-    line = [*PROGRAM, "explain", "--model", "three.hmax", *["photo.jpg"] * 5000]
+    line = [*PROGRAM, "explain", "--model", "three.hmax", *["photo.jpg"] * 2000]
     with subprocess.Popen(
         line,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
         # A job in a shell's background inherits an ignored Ctrl+C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        preexec_fn=None
+        if WINDOWS
+        else lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         assert process.stdout.readline()
         if ending == "interrupt":

@@ -7,8 +7,9 @@ from core.analysis.audit.cases import summarise
 from core.analysis.audit.running import run_audit
 from core.reports.audit import report_html, save_audit_csv, save_report
 from tests.core.analysis.audit.planted import copy_some, demo, demo_audit, demo_mending
+from tests.platforms import file_name
 
-ODD = "=<b a='1'>&amp; ü"
+ODD = file_name("=<b a='1'>&amp; ü")
 
 
 class Page(HTMLParser):
