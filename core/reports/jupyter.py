@@ -59,7 +59,7 @@ def _model(model: Model) -> dict[str, str]:
     rows = (
         (
             task.name,
-            listed(task.classes, _MOST_ROWS),
+            listed([task.short_name(name) for name in task.classes], _MOST_ROWS),
             f"{sum(not entry.held_out for entry in task.split):,}" if task.split else "–",
             _share(task.held_out_accuracy),
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -60,7 +61,9 @@ class LabelEditor(QObject):
         """Giving a picture its own class is no edit."""
         earlier = self._notes.label_edit(digest)
         was = earlier.was if earlier else classifier.given_label(item, digest)
-        name = item.full_name if item.folder or not was else f"{was}/{item.name}"
+        path, folder, name = item.source, self._gallery.folder, item.full_name
+        if isinstance(path, Path) and folder and path.is_relative_to(folder):
+            name = path.relative_to(folder).as_posix()
         return None if label == was else LabelEdit(label, was, earlier.name if earlier else name)
 
     def _edit(self, numbers: Sequence[int], decide: _Decide) -> None:

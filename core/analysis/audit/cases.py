@@ -207,9 +207,8 @@ class Audit(Displayable):
     """Where its classes and masks came from, and how the masks were read."""
 
     def __repr__(self) -> str:
-        driven = sum(bool(case.background_driven) for case in self.cases)
-        pictures = f"{counted(len(self.cases), 'picture')} of {self.root.name!r}"
-        return f"<Audit of {self.task_name!r}: {pictures}, {driven:,} background-driven>"
+        pictures = counted(len(self.cases), "picture")
+        return f"<Audit of {self.task_name!r} on {pictures} in {self.root.name!r}>"
 
     @property
     def task(self) -> Task:

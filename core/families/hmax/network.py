@@ -82,6 +82,9 @@ class HmaxNetwork(Parameters, Network):
     family = "hmax"
     format_version = 1
 
+    def __repr__(self) -> str:
+        return f"<{self.describe()}>"
+
     @cached_property
     def input(self) -> InputSpec:
         return InputSpec.of(self.config.image_size)
@@ -205,6 +208,9 @@ class HmaxRun(Activations, Run):
     """The layers form a chain, so each node's links come from its own layer or the one above."""
 
     network: HmaxNetwork
+
+    def __repr__(self) -> str:
+        return f"<A run of {self.network.describe()}>"
 
     def responses(self, layer: str, parts: Ints | None = None) -> Floats:
         if layer == "s2":

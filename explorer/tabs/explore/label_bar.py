@@ -57,7 +57,8 @@ class LabelEditBar(QWidget):
         self.undo_button = tool_button("undo", "Undo", f"Undo a label edit ({keys})", editor.undo)
         self.again_button = button("Train Again", "", train_again, primary=True)
         edits = row(self.relabel_button, self.exclude_button, self.undo_button, spacing=2)
-        self.setLayout(column(edits, self.again_button, spacing=4))
+        # Above, so that it never appears under the pointer that has just made an edit.
+        self.setLayout(column(self.again_button, edits, spacing=4))
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self._refresh)

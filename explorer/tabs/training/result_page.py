@@ -105,7 +105,7 @@ class ResultPage(QWidget):
     def _advise(self, result: TrainingResult) -> None:
         gap, edits = wording.gap_sentence(result), wording.edits_sentence(result)
         tried = result.options.regularise and result.options.mirrored
-        cure = "More pictures, or another network's features, would help." if gap and tried else ""
+        cure = "More pictures, or another network's features, may help." if gap and tried else ""
         self.caution.setText(" ".join(filter(None, (gap, cure, edits * _flattered(result)))))
         self._advice.setVisible(bool(self.caution.text()))
         self.remedy_button.setVisible(bool(gap) and not tried)
@@ -139,7 +139,7 @@ class ResultPage(QWidget):
 
     def _open_doubts(self) -> None:
         checks = self._result.label_checks if self._result else ()
-        remarks = [f"{c.sample.label}, looks like {c.rival}" * c.doubtful for c in checks]
+        remarks = [f"really {each.sample.label}?" * each.doubtful for each in checks]
         self._open([each.sample for each in checks], "Likely wrong labels first", remarks)
 
     def _open(self, samples: list[Sample], title: str, remarks: Sequence[str] = ()) -> None:

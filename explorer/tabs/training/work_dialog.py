@@ -37,6 +37,7 @@ class WorkDialog(QDialog):
         if not self.testAttribute(Qt.WidgetAttribute.WA_Moved):
             # Qt's own place is higher, which on a low screen hides the title bar.
             self.move(self._window.geometry().center() - self.rect().center())
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
         self.activateWindow()

@@ -23,6 +23,7 @@ def test_an_explanation_is_a_line_and_a_picture(make, mapped):
     why = model.explain(draw("rings", 70))
     assert max(len(repr(each)) for each in (model, why, why.task, why.verdict)) < 120
     assert why.label in repr(why)
+    assert len(repr(small_model().network)) < 120
     png = base64.b64decode(why._repr_mimebundle_()["image/png"])
     pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), int)
     assert (np.ptp(pixels, axis=2) > 60).any() == mapped

@@ -91,7 +91,7 @@ def test_a_wrong_label_is_found_and_put_right(open_window, monkeypatch, tmp_path
     click(dialog.outcome.doubts_button)
     settle(window)
     top = browser.view.rows.at(0)
-    assert (top.item.source, top.remark) == (stray, "bars, looks like rings")
+    assert (top.item.source, top.remark) == (stray, "really bars?")
     pick(window, browser.label_bar.class_menu, "rings")
     click(browser.label_bar.again_button)
     settle(window)
