@@ -36,6 +36,13 @@ from .analysis.importance.measuring import measure_importance as measure_importa
 from .analysis.importance.measuring import picture_evidence as picture_evidence
 from .analysis.measured_map import MeasuredMap as MeasuredMap
 from .analysis.measured_map import measure_map as measure_map
+from .analysis.patterns.crops import Atlas as Atlas
+from .analysis.patterns.crops import ClassPatterns as ClassPatterns
+from .analysis.patterns.crops import Crop as Crop
+from .analysis.patterns.crops import class_patterns as class_patterns
+from .analysis.patterns.crops import make_atlas as make_atlas
+from .analysis.patterns.suspects import Suspect as Suspect
+from .analysis.patterns.suspects import find_suspects as find_suspects
 from .base.errors import Cancelled as Cancelled
 from .base.errors import DatasetError as DatasetError
 from .base.errors import FileError as FileError

@@ -11,6 +11,7 @@ from core.analysis.importance.evidence import Importance
 from core.analysis.importance.held_out import HeldOut, find_held_out
 from core.analysis.importance.measuring import measure_importance
 from core.analysis.importance.tasks import ByTask, TaskImportance, measure_tasks, with_layer
+from core.analysis.patterns.crops import against_rest
 from core.base.arrays import Floats
 from core.base.progress import OnProgress
 from core.model.draws import Draws
@@ -34,6 +35,7 @@ class ImportanceStudy(QObject):
     switched = pyqtSignal()
     """Which features are off, or the pair of classes."""
     selected = pyqtSignal()
+    focused = pyqtSignal()
     draws_changed = pyqtSignal()
     picture_changed = pyqtSignal()
     started = pyqtSignal(object)
@@ -49,6 +51,8 @@ class ImportanceStudy(QObject):
         self.model, self.task = self.model_selection.whole_model, self._chosen_task()
         self.results: ByTask = {}
         self.draws = Draws()
+        self.focus: str | None = None
+        """The class that the page on show is about, if it is about one."""
         self.feature = self._most_important()
         self._picked = False
         """Until the user picks a feature, the most important one is selected."""
@@ -91,9 +95,24 @@ class ImportanceStudy(QObject):
         return self.model_selection.classes or (task.classes[0], task.classes[1])
 
     @property
+    def sides(self) -> tuple[str, str]:
+        """What red and blue stand for. Two classes never swap their colours."""
+        red, blue = map(self.task.short_name, self.pair)
+        if self.focus and len(self.task.classes) > 2:
+            return self.task.short_name(self.focus), "the other classes"
+        return red, blue
+
+    @property
     def weights(self) -> Floats:
-        """(feature,), for the `pair`."""
+        """(feature,), for the `sides`."""
+        if self.focus and len(self.task.classes) > 2:
+            return against_rest(self.task, self.focus)
         return self.task.difference(self.pair)[0]
+
+    def focus_on(self, label: str | None) -> None:
+        if label != self.focus:
+            self.focus = label
+            self.focused.emit()
 
     def classes_of(self, task: Task) -> tuple[str, ...]:
         """Those that have an importance, or will have: a task of 1,000 has pictures of few."""
@@ -227,4 +246,5 @@ class ImportanceStudy(QObject):
             self._picked, self._folders = (self._picked, self._folders) if same else (False, [])
             self.untried = True
         self.model, self.task = model, task
+        self.focus = self.focus if self.focus in task.classes else None
         self._announce()

@@ -4,6 +4,7 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from core.base.errors import SaveError
 from explorer.jobs.pool import Jobs
+from explorer.session.atlas import AtlasKeeper
 from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
 from explorer.session.messages import Messages
@@ -42,6 +43,7 @@ class Session(QObject):
         self.gallery = GalleryModel(
             self.explored, self.models, self.notes, self.settings, self.jobs
         )
+        self.atlas = AtlasKeeper(self.gallery, self.jobs)
         self._saver = QTimer(self)
         self._saver.timeout.connect(self._save_settings)
         self._saver.start(_SAVE_MS)

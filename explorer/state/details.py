@@ -78,8 +78,7 @@ def feature_node(network: Network, feature: int) -> Node:
 
 def feature_layers(network: Network) -> tuple[LayerInfo, ...]:
     """The layers whose first axis counts the features: theirs, and maybe the map that they pool."""
-    own = (network.feature_noun, network.feature_count)
-    return tuple(each for each in network.layers[:2] if (each.axes[0], each.shape[0]) == own)
+    return network.layers[: 2 if network.pooled_layer else 1]
 
 
 def feature_of(network: Network, target: Target | None) -> int | None:

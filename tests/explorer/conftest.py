@@ -5,6 +5,7 @@ import pytest
 from PyQt6.QtCore import QCoreApplication, QEvent
 
 from explorer import bundled
+from explorer.session import atlas
 from explorer.session.session import Session
 from explorer.shell.main_window import MainWindow
 from tests.explorer.driving import settle
@@ -17,6 +18,12 @@ def home(tmp_path, monkeypatch):
     """Each test has settings and notes of its own."""
     monkeypatch.setenv("HMAX_EXPLORER_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def crops_wait(monkeypatch):
+    """Cutting them costs a second in every window. A test that wants them sets this to 0."""
+    monkeypatch.setattr(atlas, "DELAY_MS", 10**8)
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from core.analysis.importance.ablation import RemovalCurves, removal_curves
 from core.analysis.importance.evidence import Estimate, Importance
-from core.analysis.importance.firing import best_patches
 from core.analysis.importance.held_out import (
     HeldOut,
     NoTestPicturesError,
@@ -15,7 +14,6 @@ from core.analysis.importance.held_out import (
     held_out_among,
 )
 from core.analysis.importance.measuring import measure_importance
-from core.base.arrays import Bytes
 from core.base.errors import DatasetError
 from core.base.progress import OnProgress
 from core.data.caltech import installed_caltech
@@ -37,8 +35,6 @@ class TaskImportance:
     """By the name of a parameter set. The features' own comes first."""
     curves: RemovalCurves | None = None
     problem: str = ""
-    patches: Mapping[int, Bytes] = field(default_factory=dict, repr=False)
-    """What excites each feature most, if the network has no picture of it."""
 
     @property
     def features(self) -> Importance | None:
@@ -113,10 +109,6 @@ def measure_tasks(
         found[task.name] = TaskImportance(test, problem=problem)
     tests = [each.test for each in found.values() if each.test and not each.problem]
     found |= measure_features(model, tests, draws, progress) if tests else {}
-    pictured = [each.test for each in found.values() if each.test and each.test.samples]
-    for test in pictured if model.network.feature_picture(0, 1) is None else ():
-        patches = best_patches(model.network, test, progress)
-        found[test.task.name] = replace(found[test.task.name], patches=patches)
     return found
 
 

@@ -40,7 +40,7 @@ class FamilyPanels:
     feature_picture_hint = "Each picture below is lit where its evidence lies."
     share_cautions: ClassVar[dict[str, str]] = {}
     """By rule: what to know before reading the shares of a scene's parts."""
-    feature_picture_tip = "The test patch that excites it most; until measured, its evidence here"
+    feature_picture_tip = "The crops that excite it most; until there are any, its evidence here"
     tile_hint = "A tile is the current picture, lit where that evidence lies."
     response_tip = "How strongly it responds to the current picture"
     sigma_tip = (

@@ -9,6 +9,7 @@ from core.base.text import signed
 from core.model.explanation import Explanation
 from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_strip import KernelStrip
+from explorer.session.atlas import AtlasKeeper
 from explorer.session.selection import Selection
 from explorer.state.details import BoxDetails
 from explorer.state.explained import ExplainedPicture
@@ -21,6 +22,7 @@ _INVITATION = (
     "Click the picture to follow any spot back to its {}, or drag a box to see what it holds "
     "and what erasing it does. {}"
 )
+_PHOTOS = "Each tile shows the crops that excite it most."
 _MEASURED = (
     f"{WINDOWS} overlapping windows are blurred away, one at a time. The map shows how far the "
     "score falls without each part. Drag a box to erase one of your own."
@@ -28,9 +30,9 @@ _MEASURED = (
 
 
 class EvidencePage(QWidget):
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, keeper: AtlasKeeper) -> None:
         super().__init__()
-        self._inspection = selection.inspection
+        self._inspection, self._keeper = selection.inspection, keeper
         self.claim, self.fall = label(role="title"), label(role="title")
         self._pair = holder(
             row(
@@ -39,7 +41,7 @@ class EvidencePage(QWidget):
             )
         )
         self.words = label(wrap=True)
-        self.for_red, self.for_blue = KernelStrip(selection), KernelStrip(selection)
+        self.for_red, self.for_blue = KernelStrip(selection, keeper), KernelStrip(selection, keeper)
         self.setLayout(column(self._pair, self.words, self.for_red, self.for_blue, None, spacing=8))
 
     def fill(self, width: int, height: int) -> None:
@@ -48,7 +50,8 @@ class EvidencePage(QWidget):
 
     def show_whole(self, explained: ExplainedPicture) -> None:
         why, measured = explained.why, explained.measured
-        hint = panels_of(why.network).feature_picture_hint
+        photos = self._keeper.shows_photos(why.network)
+        hint = _PHOTOS if photos else panels_of(why.network).feature_picture_hint
         self._pair.hide()
         invitation = _INVITATION.format(why.network.feature_noun, hint)
         only_map = "" if why.network.layers else "This network can only score. "

@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QWidget
 from core.model.nodes import Node
 from explorer.panels.inspector.evidence_page import EvidencePage
 from explorer.panels.inspector.kernel_sources import KernelSources
+from explorer.panels.inspector.kernel_strip import StrokesButton
 from explorer.panels.inspector.node_page import NodePage
 from explorer.panels.inspector.words import node_title
 from explorer.session.selection import Selection
@@ -48,10 +49,18 @@ class Inspector(QWidget):
             "close", "Deselect", "Select nothing (Esc)", lambda: selection.select(None)
         )
         self.node_page = NodePage(selection, sources, go)
-        self.evidence_page = EvidencePage(selection)
+        self.evidence_page = EvidencePage(selection, sources.keeper)
+        self.strokes = StrokesButton(sources.keeper)
         self._waiting = label(role="muted")
         header = row(
-            self.back, self.forward, self.title, self.only, self.clear, spacing=2, grow=self.title
+            self.back,
+            self.forward,
+            self.title,
+            self.strokes,
+            self.only,
+            self.clear,
+            spacing=2,
+            grow=self.title,
         )
         header.setContentsMargins(4, 5, 4, 0)
         pages = column(self.node_page, self.evidence_page, self._waiting, margin=10)
@@ -62,6 +71,7 @@ class Inspector(QWidget):
         self._grace.setSingleShot(True)
         self._grace.timeout.connect(self._show_waiting)
         selection.changed.connect(self._refresh)
+        sources.keeper.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
         self._show(self._waiting)
 
@@ -85,6 +95,8 @@ class Inspector(QWidget):
         self.forward.setEnabled(bool(selection.history.future or selection.ahead))
         self.only.setChecked(selection.alone)
         self.only.setVisible(isinstance(target, Node))
+        roomy = explained and not explained.measured and not isinstance(target, Node)
+        self.strokes.offer_for(explained.why.network if explained and roomy else None)
         self.clear.setVisible(target is not None)
         if isinstance(details, NodeDetails):
             self.node_page.show_details(details)

@@ -1,8 +1,9 @@
-"""Where a kernel was imprinted, and which of the open pictures excite it most."""
+"""Where a kernel was imprinted, and the crops that excite it most."""
 
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QWidget
@@ -10,10 +11,13 @@ from PyQt6.QtWidgets import QWidget
 from core.base.arrays import Bytes
 from core.base.errors import FileError
 from core.data.datasets import locate_picture
+from core.gallery.collection import Item
+from core.gallery.scoring import GalleryClassifier
 from core.imaging.pictures import thumbnail
-from core.model.network import Origin
+from core.model.network import Network, Origin
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
+from explorer.session.atlas import AtlasKeeper, sample_of
 from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
 from explorer.state.details import feature_node
@@ -23,7 +27,11 @@ from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import region_rect
 from explorer.widgets.controls import ElidedLabel, button, column, holder, label, row
+from explorer.widgets.crop_row import CropRow
 from explorer.widgets.tile import Tile
+
+if TYPE_CHECKING:
+    from core.analysis.patterns.crops import Crop
 
 _TOP_PICTURES = 5
 _RESCORED_MS = 700
@@ -31,23 +39,28 @@ _RESCORED_MS = 700
 
 class KernelSources(QWidget):
     def __init__(
-        self, gallery: GalleryModel, settings: Settings, jobs: Jobs, messages: Messages, go: Go
+        self,
+        keeper: AtlasKeeper,
+        gallery: GalleryModel,
+        settings: Settings,
+        jobs: Jobs,
+        messages: Messages,
+        go: Go,
     ) -> None:
         super().__init__()
         self._gallery, self._settings, self._messages, self._go = gallery, settings, messages, go
         self._subject: tuple[int, ModelSelection] | None = None
         self._origin_path: Path | None = None
-        self._top_paths: list[Path] = []
+        self.keeper = keeper
+        self._ranked: object = None
         self._finding = Channel(jobs.details, self)
         self._ranking = Channel(jobs.details, self)
         self.origin_tile = Tile(72, clickable=True)
         self.origin_name, self.origin_class = ElidedLabel(), ElidedLabel(role="hint")
         tip = "Choose the folder of training pictures, to see the patch that became this kernel"
         self.locate_button = button("Locate…", tip, self._ask_folder)
-        self.top_tiles = [Tile(52, clickable=True) for _ in range(_TOP_PICTURES)]
-        self._tested: list[tuple[Path, float]] = []
-        self._heading = label(role="heading")
-        self.top = holder(column(self._heading, row(*self.top_tiles, None), spacing=4))
+        self.crops = CropRow(57, _TOP_PICTURES, "Click to explore it.")
+        self.top = holder(column(label("What excites it most", "heading"), self.crops, spacing=4))
         words = self._origin_words = holder(
             column(
                 label("Imprinted from", "heading"),
@@ -58,11 +71,11 @@ class KernelSources(QWidget):
             )
         )
         self.setLayout(
-            column(row(words, self.locate_button, self.origin_tile, grow=words), self.top)
+            column(self.top, row(words, self.locate_button, self.origin_tile, grow=words))
         )
         self.origin_tile.clicked.connect(self._open_origin)
-        for rank, tile in enumerate(self.top_tiles):
-            tile.clicked.connect(partial(self._open_top, rank))
+        self.crops.clicked.connect(self._open_crop)
+        keeper.changed.connect(self._rank)
         self._rescored = QTimer(self)
         self._rescored.setSingleShot(True)
         self._rescored.timeout.connect(self._rank)
@@ -80,16 +93,10 @@ class KernelSources(QWidget):
         subject = None if kernel is None else (kernel, model_selection)
         self.setHidden(subject is None)
         if subject != self._subject:
-            self._subject, self._origin_path, self._top_paths = subject, None, []
+            self._subject, self._origin_path, self._ranked = subject, None, None
             for part in (self.origin_tile, self.locate_button, self.top):
                 part.hide()
             self._find()
-
-    def rank_among(self, tested: list[tuple[Path, float]]) -> None:
-        """Test pictures and the kernel's responses, largest first, in place of the open ones."""
-        if (best := tested[:_TOP_PICTURES]) != self._tested:
-            self._tested = best
-            self._rank()
 
     def _find(self) -> None:
         self._finding.cancel()
@@ -125,29 +132,41 @@ class KernelSources(QWidget):
             self._rescored.start(_RESCORED_MS)
 
     def _rank(self) -> None:
+        """The atlas answers at once. A large gallery may hold better pictures, which follow."""
+        if not (self._subject and self.of_current_model):
+            self._ranking.cancel()
+            return
+        kernel, network = self._subject[0], self._subject[1].model.network
+        atlas, gallery = self.keeper.of(network), self._gallery
+        crops = atlas.crops(kernel, _TOP_PICTURES) if atlas else []
+        known = {each.sample.path for each in atlas.sightings} if atlas else set()
+        least = crops[-1].response if len(crops) == _TOP_PICTURES else 0
+        best = (
+            [] if atlas and gallery.shows_samples else gallery.most_exciting(kernel, _TOP_PICTURES)
+        )
+        paths = [path for path, value in best if value > least and path not in known]
+        if (ranked := (atlas, paths)) == self._ranked:
+            return
+        self._ranked = ranked
         self._ranking.cancel()
-        if self._subject and self.of_current_model:
-            kind = "Test" if self._tested else "Open"
-            best = self._tested or self._gallery.most_exciting(self._subject[0], _TOP_PICTURES)
-            self._heading.setText(f"{kind} pictures that excite it most")
-            self._ranking.request(partial(_with_thumbnails, best), self._show_top)
+        if crops:
+            self._show_top(crops)
+        if paths:
+            items = [item for item in gallery.scores.items if item.source in paths]
+            work = partial(_with_better, crops, items, gallery.scorer.classifier, network, kernel)
+            self._ranking.request(work, self._show_top)
 
-    def _show_top(self, best: list[tuple[Path, float, Bytes]]) -> None:
-        self._top_paths = [path for path, _, _ in best]
-        self.top.setVisible(bool(best))
-        for tile in self.top_tiles[len(best) :]:
-            tile.hide()
-        for tile, (path, value, pixels) in zip(self.top_tiles, best, strict=False):
-            tile.show_pixels(
-                pixels, f"{value:.2f}", f"{path.name}\nResponse {value:.3g}. Click to see where."
-            )
+    def _show_top(self, crops: "list[Crop]") -> None:
+        assert self._subject
+        self.top.setVisible(bool(crops))
+        self.crops.show_crops(crops, self._subject[1].task)
 
     def _open_origin(self) -> None:
         if self._origin_path:
             self._explore(self._origin_path)
 
-    def _open_top(self, rank: int) -> None:
-        self._explore(self._top_paths[rank])
+    def _open_crop(self, crop: "Crop") -> None:
+        self._explore(crop.sample.path)
 
     def _explore(self, path: Path) -> None:
         if self._subject:
@@ -159,6 +178,7 @@ class KernelSources(QWidget):
         if folder and self._subject:
             origin = self._subject[1].model.feature_origins[self._subject[0]]
             self._gallery.remember_folder(folder)
+            self.keeper.renew()
             self._finding.request(
                 partial(_find_origin, origin, [folder]), partial(self._located, folder, origin)
             )
@@ -179,13 +199,19 @@ def _find_origin(origin: Origin, folders: list[Path]) -> tuple[Path, Bytes] | No
     return None
 
 
-def _with_thumbnails(best: list[tuple[Path, float]]) -> list[tuple[Path, float, Bytes]]:
+def _with_better(
+    crops: "list[Crop]",
+    items: list[Item],
+    classifier: GalleryClassifier,
+    network: Network,
+    kernel: int,
+) -> "list[Crop]":
     """The gallery reports pictures that have become unreadable; here they are left out."""
-    found = []
-    for path, value in best:
-        with suppress(FileError, OSError):
-            found.append((path, value, _thumbnail(path, path.stat().st_mtime_ns)))
-    return found
+    from core.analysis.patterns.crops import sight
+
+    sightings = filter(None, (sight(sample_of(item, classifier), network) for item in items))
+    crops = [*crops, *(each.crop(network, kernel) for each in sightings)]
+    return sorted(crops, key=lambda crop: -crop.response)[:_TOP_PICTURES]
 
 
 @lru_cache(maxsize=64)

@@ -5,16 +5,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL import Image, ImageDraw
-from PyQt6.QtWidgets import QGridLayout, QWidget
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from core.base.arrays import Bytes, Floats
 from core.base.text import signed_small
 from core.imaging.pictures import thumbnail
 from core.model.explanation import Explanation
 from core.model.network import Network
+from explorer.session.atlas import AtlasKeeper
 from explorer.session.selection import Selection
 from explorer.state.details import feature_layers, feature_node
-from explorer.widgets.controls import ElidedLabel, column, row
+from explorer.widgets.controls import ElidedLabel, column, described, row
 from explorer.widgets.theme import theme
 from explorer.widgets.tile import Tile
 
@@ -24,10 +26,30 @@ _LEAST_COLUMNS, _MOST_COLUMNS, _MOST_ROWS = 4, 8, 4
 _PATTERNS: WeakKeyDictionary[Network, dict[int, Bytes | None]] = WeakKeyDictionary()
 
 
+class StrokesButton(QPushButton):
+    """Switches all of the window between crops of photos and a network's own pictures."""
+
+    def __init__(self, keeper: AtlasKeeper) -> None:
+        super().__init__("Strokes")
+        self._keeper = keeper
+        described(self, "Strokes", "Draw the edges that each kernel looks for, in place of photos")
+        self.setCheckable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.clicked.connect(keeper.show_strokes)
+        self.hide()
+
+    def offer_for(self, network: Network | None) -> None:
+        """Only where there are both."""
+        self.setChecked(self._keeper.strokes)
+        self.setVisible(
+            bool(network and _pattern(network, 0) is not None and self._keeper.of(network))
+        )
+
+
 class KernelStrip(QWidget):
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, keeper: AtlasKeeper) -> None:
         super().__init__()
-        self._selection = selection
+        self._selection, self._keeper = selection, keeper
         self.kernels: list[int] = []
         self.heading = ElidedLabel(role="heading")
         self.tiles: list[Tile] = []
@@ -66,8 +88,10 @@ class KernelStrip(QWidget):
             amount = float(amounts[kernel])
             tile.colour = theme.colours.of_sign(amount)
             name = f"{why.network.feature_noun.title()} {kernel}"
-            tip = f"{name} adds {signed_small(amount)}. Click to see it and its origin."
-            tile.show_pixels(feature_picture(why, kernel), signed_small(amount), tip)
+            crops = self._keeper.tile(why.network, kernel, round(_SIDE * self.devicePixelRatioF()))
+            pixels, words = crops or (feature_picture(why, kernel), "")
+            lines = (f"{name} adds {signed_small(amount)}.", words, "Click to see more of it.")
+            tile.show_pixels(pixels, signed_small(amount), "\n".join(filter(None, lines)))
 
     def _pick(self, position: int) -> None:
         assert self._shown

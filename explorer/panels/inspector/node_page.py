@@ -20,6 +20,7 @@ from explorer.panels.inspector.words import (
     node_name,
     parents_words,
 )
+from explorer.session.atlas import AtlasKeeper
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails, feature_layers, feature_node, feature_of
 from explorer.state.explained import ExplainedPicture
@@ -37,8 +38,9 @@ _ROOMY = 640
 class NodeSummary(QWidget):
     """A node's figures, beside what it looks for and what it saw."""
 
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, keeper: AtlasKeeper) -> None:
         super().__init__()
+        self._keeper = keeper
         self._feature: Node | None = None
         self.pattern, self.patch = Tile(_SIDE, clickable=True), Tile(_SIDE)
         self.contribution, self.favours = ElidedLabel(role="title"), ElidedLabel()
@@ -72,7 +74,14 @@ class NodeSummary(QWidget):
         more = " Click to see more of it." * self.pattern.isEnabled()
         self.pattern.hide()
         self.patch.hide()
-        if patterns:
+        # A feature's own page has its crops beneath, which leaves this place to the strokes.
+        in_map = self._feature not in (None, node)
+        if in_map and (crops := self._keeper.tile(why.network, node.index[0], 2 * _SIDE)):
+            name = f"{why.network.feature_noun} {node.index[0]}"
+            self.pattern.show_pixels(crops[0], name, crops[1] + more)
+            tip = "Its receptive field: the part of this picture that it reads"
+            self.patch.show_pixels(_field_pixels(details.explained, node), "here", tip)
+        elif patterns:
             pattern, patch = patterns
             self.pattern.show_pixels(pattern.pixels, pattern.caption, pattern.tip + more)
             caption = patch.caption if seer is node else "best match"
@@ -122,13 +131,13 @@ class NodePage(QWidget):
         )
         self.neighbours.setModel(self._names)
         self.neighbours.activated.connect(self._pick_neighbour)
-        self.summary = NodeSummary(selection)
+        self.summary = NodeSummary(selection, sources.keeper)
         self.child_table, self.parent_table = (
             LinkTable(selection, False),
             LinkTable(selection, True),
         )
         self.child_words, self.parent_words = (label(role="hint", wrap=True) for _ in range(2))
-        self.behind, self.sources = KernelStrip(selection), sources
+        self.behind, self.sources = KernelStrip(selection, sources.keeper), sources
         self.kernel_button = button("Show in Kernels", "See it among all the others", self._leave)
         links = (self.child_table, self.child_words, self.parent_table, self.parent_words)
         more = (self.behind, sources, row(None, self.kernel_button))

@@ -10,6 +10,7 @@ from PyQt6.QtGui import QColor, QImage, QPainter, QPen, QResizeEvent
 from PyQt6.QtWidgets import (
     QListView,
     QSizePolicy,
+    QStackedWidget,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -18,6 +19,7 @@ from PyQt6.QtWidgets import (
 
 from core.analysis.audit import wording
 from core.analysis.audit.cases import Case
+from core.base.text import counted
 from core.reports.audit import COLOURS
 from explorer.session.audit import AuditRun
 from explorer.tabs.audit.banner import SummaryBanner
@@ -32,7 +34,17 @@ from explorer.tabs.audit.paint import (
     verdict_ink,
     write,
 )
-from explorer.widgets.controls import Segments, button, card, column, described, plain_tip, row
+from explorer.tabs.audit.suspects import SuspectsView
+from explorer.widgets.controls import (
+    Segments,
+    button,
+    card,
+    column,
+    described,
+    plain_caption,
+    plain_tip,
+    row,
+)
 from explorer.widgets.plots import make_plot
 from explorer.widgets.theme import theme
 
@@ -47,6 +59,10 @@ _TIP = (
 _SIDES = [
     ("unseen", "Unseen", "The pictures that the model was not trained on"),
     ("seen", "Trained On", "The pictures that the model was trained on, and their copies"),
+]
+_VIEWS = [
+    ("case", "This Picture", "The chosen picture, on other backgrounds"),
+    ("suspects", "Suspect Patterns", "What it is in the backgrounds that the model goes by"),
 ]
 
 
@@ -195,7 +211,9 @@ def _tip(x: float, y: float, data: str) -> str:
 
 
 class ResultsPage(QWidget):
-    def __init__(self, run: AuditRun, commands: AuditCommands, case_view: CaseView) -> None:
+    def __init__(
+        self, run: AuditRun, commands: AuditCommands, case_view: CaseView, suspects: SuspectsView
+    ) -> None:
         super().__init__()
         self._run = run
         self._had_verdicts = False
@@ -206,20 +224,30 @@ class ResultsPage(QWidget):
             "Donors…", "Look through the backgrounds that were used, and reject or restore some",
             lambda: commands.review_donors(self.seen),
         )  # fmt: skip
-        pictures = card(row(self.sides, None, self.donors_button), self.gallery, margin=6)
-        left, lower = column(self.banner.which, spacing=8), row(spacing=8)
+        self.suspects, self.views, self._stack = suspects, Segments(_VIEWS), QStackedWidget()
+        self._stack.addWidget(case_view)
+        self._stack.addWidget(suspects)
+        self.all_button = button("All", "List all the pictures again", suspects.list_all, "close")
+        self.all_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        choices = row(self.sides, None, self.donors_button)
+        pictures = card(choices, self.all_button, self.gallery, margin=6)
+        left, lower = column(self.banner.which, self.views, spacing=8), row(spacing=8)
         left.addWidget(pictures, 2)
         self._plot_card = card(self.plot, margin=4)
         left.addWidget(self._plot_card, 1)
         pictures.setMinimumWidth(364)
         lower.addLayout(left, 2)
-        lower.addWidget(self.case_view, 7)
+        lower.addWidget(self._stack, 7)
         self.outline_bar = OutlineBar(run, commands.outlines)
         self.setLayout(column(self.banner, self.outline_bar, lower, spacing=8, grow=lower))
         self.sides.chosen.connect(self._fill)
+        self.views.chosen.connect(self._show_view)
         self.gallery.chosen.connect(self._show_case)
-        self.plot.chosen.connect(self.gallery.select)
-        self.case_view.strip.donor_opened.connect(self.gallery.select)
+        self.gallery.clicked.connect(lambda: self._show_view("case"))
+        self.gallery.activated.connect(lambda: self._show_view("case"))
+        suspects.listed.connect(self._list_only)
+        for wanted in (self.plot.chosen, case_view.strip.donor_opened, suspects.case_wanted):
+            wanted.connect(self._open)
         self.case_view.strip.rejected.connect(commands.reject)
         self.case_view.loaded.connect(commands.case.follow)
         run.changed.connect(self.refresh)
@@ -246,14 +274,37 @@ class ResultsPage(QWidget):
         self._fill()
 
     def _fill(self) -> None:
-        assert self._run.shown
-        cases, last = self._run.shown.ranked(self.seen), self._shown_for[1]
+        audit = self._run.shown
+        assert audit
         self.banner.show_side(self.seen)
-        self.gallery.show_cases(cases)
-        self.plot.show_cases(cases)
-        self._plot_card.setVisible(bool(self._run.shown.model.network.layers))
-        self.gallery.select(last if any(case.name == last for case in cases) else cases[0].name)
+        self.plot.show_cases(audit.ranked(self.seen))
+        for each in (self._plot_card, self.views):
+            each.setVisible(bool(audit.model.network.layers))
+        if not audit.model.network.layers:
+            self._show_view("case")
+        self.suspects.follow(audit, self.seen)
+        self.suspects.list_all()
         self._enable()
+
+    def _list_only(self, title: str, names: Sequence[str] | None) -> None:
+        """The pictures that a suspect pattern concerns; with None, all."""
+        audit, last = self._run.shown, self._shown_for[1]
+        assert audit
+        cases = [audit.case(name) for name in names] if names else audit.ranked(self.seen)
+        self.all_button.setText(plain_caption(f"{title}: {counted(len(cases), 'picture')}"))
+        self.all_button.setVisible(bool(names))
+        self.gallery.show_cases(cases)
+        self.gallery.select(last if any(case.name == last for case in cases) else cases[0].name)
+
+    def _open(self, name: str) -> None:
+        if all(case.name != name for case in self.gallery.cases.shown):
+            self.suspects.list_all()
+        self.gallery.select(name)
+        self._show_view("case")
+
+    def _show_view(self, key: str) -> None:
+        self.views.set_current(key)
+        self._stack.setCurrentWidget(self.case_view if key == "case" else self.suspects)
 
     def _show_case(self, name: str) -> None:
         if audit := self._run.shown:

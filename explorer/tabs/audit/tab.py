@@ -11,6 +11,7 @@ from explorer.tabs.audit.commands import AuditCommands
 from explorer.tabs.audit.mask_page import MaskPage
 from explorer.tabs.audit.results import ResultsPage
 from explorer.tabs.audit.start import StartPage
+from explorer.tabs.audit.suspects import SuspectsView
 from explorer.widgets.controls import column
 from explorer.widgets.job_bar import JobBar
 from explorer.widgets.tab import Menus, Tab
@@ -35,7 +36,8 @@ class AuditTab(Tab):
         self.commands = AuditCommands(session, self.run, self)
         self.start = StartPage(self.commands, session.gallery, session.models, session.jobs.details)
         case_view = CaseView(self.commands, session.palette, session.jobs.details)
-        self.results = ResultsPage(self.run, self.commands, case_view)
+        suspects = SuspectsView(self.run, session.models, session.kept_models)
+        self.results = ResultsPage(self.run, self.commands, case_view, suspects)
         self.masks = MaskPage(session.settings)
         self.job_bar, self.pages = JobBar(), QStackedWidget()
         self.pages.addWidget(self.start)

@@ -104,7 +104,7 @@ class ComposeTab(Tab):
         self.add_to_tour = ADD_TO_TOUR.button(self._add_to_tour)
         foot = row(self.explore, self.add_to_tour, self.exporter.make_button())
         sources = KernelSources(
-            session.gallery, session.settings, session.jobs, messages, session.go
+            session.atlas, session.gallery, session.settings, session.jobs, messages, session.go
         )
         inspector = Inspector(composition.selection, sources, session.go)
         self.account = SceneAccount(composition, self.tool_bar, inspector, foot)

@@ -40,7 +40,12 @@ class ExploreTab(Tab):
         self.totals = TotalsView(session.explored)
         self.feature_bars = FeatureBars(self.selection)
         sources = KernelSources(
-            session.gallery, session.settings, session.jobs, session.messages, session.go
+            session.atlas,
+            session.gallery,
+            session.settings,
+            session.jobs,
+            session.messages,
+            session.go,
         )
         self.inspector = Inspector(self.selection, sources, session.go)
         self.top_classes = TopClasses(session.explored, session.models)

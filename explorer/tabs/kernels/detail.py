@@ -1,11 +1,10 @@
 """The selected feature: its figures, where it fires in the current picture, and its sources."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from PyQt6.QtCore import QRectF
-from PyQt6.QtGui import QPainter
+from PyQt6.QtGui import QPainter, QPixmap
 
 from core.analysis.importance.firing import Firing, find_firing
 from core.base.text import counted, signed
@@ -30,7 +29,9 @@ from explorer.widgets.controls import (
     plain_tip,
     row,
 )
+from explorer.widgets.images import to_qimage
 from explorer.widgets.legend import Legend
+from explorer.widgets.theme import theme
 
 _GLYPH = 98
 
@@ -61,7 +62,13 @@ class KernelDetail(StudyView):
         """Where it responds most, in picture units."""
         self._lay_out()
         self.canvas.marks.append(self._paint_field)
-        for change in (study.selected, study.switched, study.picture_changed):
+        for change in (
+            study.selected,
+            study.focused,
+            study.switched,
+            study.picture_changed,
+            sources.keeper.changed,
+        ):
             change.connect(self.refresh_now)
 
     def _lay_out(self) -> None:
@@ -78,21 +85,30 @@ class KernelDetail(StudyView):
     def refresh(self) -> None:
         study, kernel = self.study, self.study.feature
         off = kernel in study.model_selection.switched_off
-        self.glyph.setPixmap(
-            feature_pixmap(study, kernel, round(_GLYPH * self.devicePixelRatioF()))
-        )
+        self._show_glyph(kernel)
         self.title.setText(f"{self.noun.capitalize()} {kernel}" + " (off)" * off)
         self.switch.setText("Switch On" if off else "Switch Off")
         self.explore.setEnabled(study.explained is not None)
         self._show_figures(kernel)
         self.sources.show_kernel(kernel, study.model_selection)
-        self.sources.rank_among(self._most_exciting(kernel))
         self._find_firing(kernel)
 
+    def _show_glyph(self, kernel: int) -> None:
+        """Its crops are beneath, so a network's own picture of it comes first here."""
+        side = round(_GLYPH * self.devicePixelRatioF())
+        own = self.study.model.network.feature_picture(kernel, side)
+        self.glyph.setPixmap(
+            feature_pixmap(self.study, self.sources.keeper, kernel, side)
+            if own is None
+            else QPixmap.fromImage(to_qimage(own))
+        )
+
     def _show_figures(self, kernel: int) -> None:
-        weights, (red, blue) = self.study.weights, map(self.study.task.short_name, self.study.pair)
-        found = self.study.current.features
+        study = self.study
+        weights, (red, blue) = study.weights, study.sides
+        found = study.current.estimate(study.parameters.name, study.focus)
         side = f", for {red if weights[kernel] > 0 else blue}" if weights[kernel] else ""
+        self.weight.colour = theme.colours.of_sign(weights[kernel])
         self.weight.setText(f"Weight {signed(weights[kernel], 3)}{side}")
         if len(readers := np.flatnonzero(self.study.task.weights[:, kernel])) == 1:
             task = self.study.task  # As in SqueezeNet, whose last channels are its classes.
@@ -102,7 +118,12 @@ class KernelDetail(StudyView):
             self.errors.setText("")
             self.rank.setText("")
             return
-        self.importance.setText(f"Importance {found.bits[kernel]:.3f} bits")
+        bits = f"{found.bits[kernel]:.3f} bits"
+        self.importance.setText(
+            f"{bits} for {study.task.short_name(study.focus)}"
+            if study.focus
+            else f"Importance {bits}"
+        )
         drawn, chosen = (error_words(e[kernel]) for e in (found.errors, found.picture_errors))
         self.errors.setText(f"Error {drawn} from draws, {chosen} from pictures")
         self.errors.setToolTip(plain_tip(bits_words(found, kernel)))
@@ -110,12 +131,6 @@ class KernelDetail(StudyView):
         self.rank.setText(
             f"Rank {place:,} of {len(found.bits):,}, on {counted(found.images, 'picture')}"
         )
-
-    def _most_exciting(self, kernel: int) -> list[tuple[Path, float]]:
-        if (test := self.study.current.test) is None:
-            return []
-        responses = test.features[:, kernel]
-        return [(test.samples[n].path, float(responses[n])) for n in np.argsort(-responses)[:10]]
 
     def _find_firing(self, kernel: int) -> None:
         explained = self.study.explained

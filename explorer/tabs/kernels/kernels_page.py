@@ -14,6 +14,8 @@ from PyQt6.QtWidgets import (
 )
 
 from core.reports.importance import ranking_chart
+from explorer.panels.inspector.kernel_strip import StrokesButton
+from explorer.session.atlas import AtlasKeeper
 from explorer.session.importance import ImportanceStudy
 from explorer.tabs.kernels.page import Charts, Page, choose_subject
 from explorer.tabs.kernels.rows import (
@@ -37,7 +39,7 @@ from explorer.widgets.controls import (
 from explorer.widgets.fields import combo_box, spin_box
 from explorer.widgets.theme import theme
 
-_PATCHES = "A tile is the test patch that excites it most."
+_PHOTOS = "A tile shows the crops that excite it most."
 _MARGIN, _FOOT = 6, 24
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
@@ -131,9 +133,10 @@ def _paint_off(painter: QPainter, square: QRectF) -> None:
 
 
 class KernelsPage(Page):
-    def __init__(self, study: ImportanceStudy) -> None:
+    def __init__(self, study: ImportanceStudy, keeper: AtlasKeeper) -> None:
         super().__init__(study)
-        self.rows = KernelRows(study)
+        self._keeper = keeper
+        self.rows, self.strokes = KernelRows(study, keeper), StrokesButton(keeper)
         self.grid, self.list = KernelGrid(self.rows), QTableView()
         self._views = QStackedWidget()
         self.forms = Segments([("grid", "Grid", "Large tiles"), ("list", "List", "Every figure")])
@@ -148,7 +151,7 @@ class KernelsPage(Page):
         self.hint = ElidedLabel(role="hint")
         self._set_up_views()
         controls = row(
-            *(self.forms, None, label("Importance for", "muted"), self.subject),
+            *(self.forms, self.strokes, None, label("Importance for", "muted"), self.subject),
             *(label(" Sort by", "muted"), self.sorter),
             tool_button("swap-vertical", "Reverse the order", clicked=self._reverse),
             *(label(" Go to", "muted"), self.finder),
@@ -160,6 +163,7 @@ class KernelsPage(Page):
         self.rows.modelReset.connect(self._show_selection)
         self.follow_selection(self._show_selection)
         study.switched.connect(self.refresh_now)
+        keeper.changed.connect(self.refresh_now)
         study.picture_changed.connect(self.refresh_soon)
 
     def _set_up_views(self) -> None:
@@ -207,7 +211,9 @@ class KernelsPage(Page):
 
     def refresh(self) -> None:
         study = self.study
-        label = choose_subject(self.subject, study.classes_of(study.task))
+        label = self.focus = choose_subject(self.subject, study.classes_of(study.task))
+        study.focus_on(label)
+        self.strokes.offer_for(study.model.network)
         self.rows.load(study.current.estimate(study.parameters.name, label))
         no_origins = not study.model.feature_origins
         self.list.setColumnHidden(ORIGIN, no_origins)
@@ -216,14 +222,15 @@ class KernelsPage(Page):
         self._show_selection()
 
     def _explain_form(self) -> None:
-        red, blue = map(self.study.task.short_name, self.study.pair)
+        red, blue = self.study.sides
         size = "importance in bits" if self.rows.estimate else "weight"
         key = (
             f"The bar is its {size}: red for {red}, blue for {blue}."
             if self.forms.current == "grid"
             else f"A positive weight is for {red}, a negative one for {blue}."
         )
-        tiles = _PATCHES if self.study.current.patches else self.family.tile_hint
+        photos = self._keeper.shows_photos(self.study.model.network)
+        tiles = _PHOTOS if photos else self.family.tile_hint
         self.hint.setText(f"{tiles} {key}")
 
     def charts(self) -> Charts:

@@ -95,6 +95,8 @@ class Page(StudyView):
     """A view that can be exported."""
 
     file_name = "importance"
+    focus: str | None = None
+    """The class that it is about, as of its last refresh."""
 
     def charts(self) -> Charts:
         """What is on show, for a figure. Empty while there is nothing."""

@@ -14,12 +14,14 @@ from core.base.text import signed
 from core.reports.importance import bits_words, error_words
 from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_strip import feature_picture
+from explorer.session.atlas import AtlasKeeper
 from explorer.session.importance import ImportanceStudy
 from explorer.widgets.controls import plain_tip
 from explorer.widgets.images import to_qimage
 from explorer.widgets.theme import theme
 
 NUMBER, IMPORTANCE, ERROR, WEIGHT, RESPONSE, ORIGIN, EXCITED = range(7)
+_TILE = 96
 _Role = Qt.ItemDataRole
 
 
@@ -30,20 +32,20 @@ class _Column:
     words: Callable[[Any], str] = str
 
 
-def feature_pixmap(study: ImportanceStudy, feature: int, side: int) -> QPixmap:
-    """Its pattern; or its best test patch; or else where its evidence lies in the picture."""
-    pixels = study.model.network.feature_picture(feature, side)
-    if pixels is None and study.current.patches:
-        pixels = study.current.patches.get(feature)
-    elif pixels is None and study.explained:
+def feature_pixmap(study: ImportanceStudy, keeper: AtlasKeeper, feature: int, side: int) -> QPixmap:
+    """Its crops; or its pattern; or else where its evidence lies in the picture."""
+    network = study.model.network
+    tile = keeper.tile(network, feature, side)
+    pixels = tile[0] if tile else network.feature_picture(feature, side)
+    if pixels is None and study.explained:
         pixels = feature_picture(study.explained.why, feature)
     return QPixmap() if pixels is None else QPixmap.fromImage(to_qimage(pixels))
 
 
 class KernelRows(QAbstractTableModel):
-    def __init__(self, study: ImportanceStudy) -> None:
+    def __init__(self, study: ImportanceStudy, keeper: AtlasKeeper) -> None:
         super().__init__()
-        self.study = study
+        self.study, self._keeper = study, keeper
         self.estimate: Estimate | None = None
         self.weights: Floats = np.zeros(0)
         self.order = np.zeros(0, int)
@@ -66,9 +68,9 @@ class KernelRows(QAbstractTableModel):
         study, test, explained = self.study, self.study.current.test, self.study.explained
         network = study.model.network
         own_pictures = network.feature_picture(0, 1) is not None
-        pictured = (
-            network if own_pictures else study.current.patches or (explained and explained.why)
-        )
+        pictured: object = network if own_pictures else explained and explained.why
+        if self._keeper.shows_photos(network):
+            pictured = self._keeper.of(network)
         if pictured is not self._pictured:
             self._pictured, self._glyphs = pictured, {}
         self.estimate, self.weights = estimate, study.weights
@@ -118,7 +120,7 @@ class KernelRows(QAbstractTableModel):
 
     def glyph(self, kernel: int, side: int) -> QPixmap:
         if (kernel, side) not in self._glyphs:
-            self._glyphs[kernel, side] = feature_pixmap(self.study, kernel, side)
+            self._glyphs[kernel, side] = feature_pixmap(self.study, self._keeper, kernel, side)
         return self._glyphs[kernel, side]
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
@@ -154,6 +156,8 @@ class KernelRows(QAbstractTableModel):
         lines.append(f"Weight {self.words(kernel, WEIGHT)}")
         if self.estimate:
             lines.append(f"Importance {bits_words(self.estimate, kernel)}")
+        if tile := self._keeper.tile(self.study.model.network, kernel, _TILE):
+            lines.append(tile[1])
         return "\n".join(lines)
 
 

@@ -15,6 +15,7 @@ from explorer.session.importance import ImportanceStudy
 from explorer.session.session import Session
 from explorer.state.requests import AddTask, Request, ShowKernel
 from explorer.tabs.kernels.add_task import AddTaskDialog
+from explorer.tabs.kernels.class_page import ClassPage
 from explorer.tabs.kernels.detail import KernelDetail
 from explorer.tabs.kernels.kernels_page import KernelsPage
 from explorer.tabs.kernels.measurement_bar import MeasurementBar
@@ -35,12 +36,17 @@ class PageBook(QWidget):
         super().__init__()
         jobs, own, sets = session.jobs, study.parameters, study.model.network.parameter_sets
         sources = KernelSources(
-            session.gallery, session.settings, jobs, session.messages, session.go
+            session.atlas, session.gallery, session.settings, jobs, session.messages, session.go
         )
-        self.kernels, self.measurement = KernelsPage(study), MeasurementBar(study, session.settings)
+        self.kernels = KernelsPage(study, session.atlas)
+        self.measurement, self._study = MeasurementBar(study, session.settings), study
         self.detail = KernelDetail(study, sources, jobs.details, session.go)
         self._makers: dict[str, tuple[Callable[[], Page], str]] = {
             own.plural.title(): (lambda: self.kernels, "Every learned pattern"),
+            "By Class": (
+                partial(ClassPage, study, session.atlas),
+                "The patterns that speak most for a class, and against it",
+            ),
             **{
                 each.plural.title(): (
                     partial(SharedPage, study, jobs),
@@ -88,6 +94,8 @@ class PageBook(QWidget):
         self.page_bar.set_current(name)
         self._stack.setCurrentWidget(self.page)
         self.setFocusProxy(self.page)
+        if not self.page.stale:
+            self._study.focus_on(self.page.focus)
 
     def _lay_out(self) -> None:
         top, splitter = row(self.page_bar, None, self.add_button, self.export_button), QSplitter()
@@ -157,7 +165,9 @@ class KernelsTab(Tab):
         return bool(self.study.model.network.layers)
 
     def _follow_network(self) -> None:
-        network = self.study.model.network
+        network, test = self.study.model.network, self.study.current.test
+        if test:
+            self.session.atlas.offer(test.samples)
         kind = (
             network.family,
             network.feature_noun,
@@ -206,6 +216,9 @@ class KernelsTab(Tab):
             self.dialog.open()
 
     def _export_figure(self) -> None:
+        if isinstance(self.book.page, ClassPage):
+            self.session.messages.tell("This page has no figure; export it as CSV.")
+            return
         charts = self.book.page.charts()
 
         def save(path: Path) -> None:

@@ -72,8 +72,6 @@ def test_a_corrected_match_reaches_gallery_and_kernels_and_is_kept(window):
     book = window.tabs.current.book
     assert "2 of the model's 30 classes" in book.measurement.remark.text()
     assert book.kernels.subject.itemText(2) == f"class {DOG}"
-    patch = window.tabs.current.study.current.patches[book.kernels.study.feature]
-    assert book.detail.glyph.pixmap().width() == len(patch)
     session.settings.save()
     assert ClassCorrections(Settings()).of(session.models.current.task) == {"chair": list(CHAIRS)}
 

@@ -1,0 +1,204 @@
+"""The photos from which the window cuts every feature's crops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+
+from core.base.arrays import Bytes
+from core.base.progress import OnProgress
+from core.gallery.collection import Item
+from core.gallery.scoring import GalleryClassifier
+from core.model.model import Model
+from core.model.network import Network
+from explorer.jobs.long_job import LongJob
+from explorer.jobs.pool import Jobs
+from explorer.session.gallery import GalleryModel
+
+if TYPE_CHECKING:  # None of these is needed at launch.
+    from core.analysis.patterns.crops import Atlas, Crop
+    from core.data.datasets import Sample
+
+DELAY_MS = 300
+
+_LEAST_PICTURES = 4
+"""The best match among fewer says nothing of a feature."""
+_HEAD_START = 600
+"""Pictures that the gallery scores first."""
+_SINGLE_SIDE = 60
+"""A smaller tile has room for one crop only."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Made:
+    atlas: Atlas
+    modified: dict[Path, int]
+
+
+class AtlasKeeper(QObject):
+    """Makes the model's atlas in the background, once a panel has asked for it.
+
+    It draws on the open pictures, the test pictures, and the training pictures if they are in a
+    known folder. Failing all those, it takes our own drawings.
+    """
+
+    changed = pyqtSignal()
+    """The atlas, or `strokes`."""
+    started = pyqtSignal(object)
+
+    def __init__(self, gallery: GalleryModel, jobs: Jobs) -> None:
+        super().__init__()
+        self._gallery, self._jobs = gallery, jobs
+        self.strokes = False
+        """Whether the user prefers the network's own pictures of its features, if it has any."""
+        self.job: LongJob | None = None
+        self._made: _Made | None = None
+        self._tested: Sequence[Sample] = ()
+        self._wanted, self._outdated = False, True
+        self._model = self._present_model()
+        self._soon = QTimer(self)
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self._make)
+        gallery.opened.connect(self.renew)
+        gallery.model_changed.connect(self._follow_model)
+        gallery.scored.connect(self._make_soon)
+
+    def of(self, network: Network) -> Atlas | None:
+        """None while there is none, or if the network is not the window's."""
+        self._wanted = True
+        self._make_soon()
+        atlas = self._made.atlas if self._made else None
+        enough = atlas and atlas.network is network and len(atlas.sightings) >= _LEAST_PICTURES
+        return atlas if enough else None
+
+    def shows_photos(self, network: Network) -> bool:
+        prefers_strokes = self.strokes and network.feature_picture(0, 1) is not None
+        return not prefers_strokes and self.of(network) is not None
+
+    def tile(self, network: Network, feature: int, side: int) -> tuple[Bytes, str] | None:
+        """Its best crops as one square, and a sentence on them; None if strokes must serve."""
+        if not (self.shows_photos(network) and (atlas := self.of(network))):
+            return None
+        from core.analysis.patterns.crops import mosaic
+
+        crops = atlas.crops(feature, 1 if side < _SINGLE_SIDE else 4)
+        crops = crops if len(crops) == 4 else crops[:1]
+        return (mosaic(crops, side), _sentence(crops)) if crops else None
+
+    def show_strokes(self, strokes: bool) -> None:
+        if strokes != self.strokes:
+            self.strokes = strokes
+            self.changed.emit()
+
+    def offer(self, tested: Sequence[Sample]) -> None:
+        """Test pictures of the present model."""
+        if tested != self._tested:
+            self._tested = tested
+            self.renew()
+
+    def renew(self) -> None:
+        """There may be other pictures now. The old atlas serves until the new one is ready."""
+        self._outdated = True
+        if self.job:
+            self.job.cancel()
+        self._make_soon()
+
+    def _present_model(self) -> Model:
+        return self._gallery.scorer.model_selection.whole_model
+
+    def _follow_model(self) -> None:
+        old, self._model = self._model, self._present_model()
+        if self._model.network is not old.network:
+            self._made = None
+        if self._model is not old:
+            self._tested = ()
+        self.renew()  # Another task, or other matches, give the pictures other classes.
+
+    def _make_soon(self) -> None:
+        if self._wanted and self._outdated and not self._soon.isActive():
+            self._soon.start(DELAY_MS)
+
+    def _make(self) -> None:
+        gallery, scorer = self._gallery, self._gallery.scorer
+        scored = len(gallery.scores) - gallery.scores.waiting
+        busy = scorer.started and gallery.scores.waiting and scored < _HEAD_START
+        if self._jobs.closed or busy or scorer.paused or not self._model.network.layers:
+            return
+        items = () if gallery.shows_samples else gallery.collection.items
+        find = partial(_candidates, scorer.classifier, items, self._tested, gallery.known_folders())
+        work = partial(_made_anew, self._model, find, self._made)
+        self._outdated = False
+        self.job = self._jobs.start("Cutting out crops", work, self._accept)
+        self.started.emit(self.job)
+
+    def _accept(self, made: _Made) -> None:
+        old, self._made = self._made, made
+        if old and old.atlas.sightings == made.atlas.sightings:
+            self._made = old
+        else:
+            self.changed.emit()
+
+
+def _made_anew(
+    model: Model, find: partial[list[Sample]], old: _Made | None, progress: OnProgress
+) -> _Made:
+    from core.analysis.patterns.crops import MOST_PICTURES, dealt, make_atlas
+
+    samples, modified = dealt(find(), MOST_PICTURES), {}
+    for sample in samples:
+        with suppress(OSError):
+            modified[sample.path] = sample.path.stat().st_mtime_ns
+    known = [
+        each
+        for each in (old.atlas.sightings if old else ())
+        if old and old.modified.get(each.sample.path) == modified.get(each.sample.path)
+    ]
+    return _Made(make_atlas(model, samples, progress=progress, known=known), modified)
+
+
+def _candidates(
+    classifier: GalleryClassifier,
+    items: Sequence[Item],
+    tested: Sequence[Sample],
+    folders: list[Path],
+) -> list[Sample]:
+    from explorer.state.drawn_samples import drawn_samples
+
+    labelled = {each.path: each for each in (*_own_pictures(classifier, folders), *tested)}
+    opened = [sample_of(item, classifier) for item in items if isinstance(item.source, Path)]
+    found = [labelled.get(each.path, each) for each in opened] + list(labelled.values())
+    return found if len(found) >= _LEAST_PICTURES else found + drawn_samples(classifier.task)
+
+
+def _own_pictures(classifier: GalleryClassifier, folders: list[Path]) -> list[Sample]:
+    """Those that the task was trained and tested on, if the first is found as it was."""
+    from core.data.caltech import installed_caltech
+    from core.data.datasets import Sample, locate_picture
+
+    split, places = classifier.task.split, [*folders, *filter(None, [installed_caltech()])]
+    path = locate_picture(split[0].name, split[0].content_hash, places) if split else None
+    if path is None:
+        return []
+    root = Path(*path.parts[: -len(PurePosixPath(split[0].name).parts)])
+    return [Sample(root / entry.name, entry.name, entry.label) for entry in split]
+
+
+def sample_of(item: Item, classifier: GalleryClassifier) -> Sample:
+    """With its class if that is clear, or else with the name of the folder that it was found in."""
+    from core.data.datasets import Sample
+
+    assert isinstance(item.source, Path)
+    classes = classifier.true_classes(item)
+    label = classes[0] if len(classes) == 1 else item.folder.rpartition("/")[2]
+    return Sample(item.source, item.full_name, label)
+
+
+def _sentence(crops: Sequence[Crop]) -> str:
+    classes = "; ".join(crop.sample.label or crop.sample.path.name for crop in crops)
+    return f"It is excited most by these, from: {classes}."
