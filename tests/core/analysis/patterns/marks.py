@@ -13,7 +13,8 @@ CLASSES = ("stamped", "plain")
 
 def colour_model(classes=CLASSES):
     """Red, green and blue all speak for the first class; the bias, for the second."""
-    spots, parts = np.zeros((SPOTS, 3, 4, 4), "f4"), np.zeros((PARTS, SPOTS, 3, 3), "f4")
+    spots, parts = -np.ones((SPOTS, 3, 4, 4), "f4"), -np.ones((PARTS, SPOTS, 3, 3), "f4")
+    parts[:4] = 0
     spots[:3] = (2 * np.eye(3) - 1)[..., None, None] / 16
     for part, colour in enumerate((0, 0, 1, 2)):
         parts[part, colour, 1, 1] = 28

@@ -17,7 +17,7 @@ from core.base.progress import ignore_progress
 from core.data.scanning import scan_dataset
 from core.imaging.input_spec import InputSpec
 
-SIDE, TRAINED, EACH = 256, 20, 30
+SIDE, TESTED, EACH = 256, 10, 30
 
 
 def ring(image):
@@ -30,9 +30,9 @@ def ring(image):
 
 
 def chequers(image):
-    odd = (np.indices((60, 60)) // 10).sum(axis=0)[..., None] % 2
+    odd = (np.indices((72, 72)) // 12).sum(axis=0)[..., None] % 2
     marked = image.copy()
-    marked[4:64, 4:64] = np.where(odd, (1, 1, 0), (1, 0, 0.8))
+    marked[4:76, 4:76] = np.where(odd, (1, 1, 0), (1, 0, 0.8))
     return marked
 
 
@@ -44,13 +44,14 @@ def photos(caltech, label, part=slice(EACH)):
 
 def write(root, classes, change):
     for number, (label, found) in enumerate(classes.items()):
-        for place, (image, mask) in enumerate(found):
-            name = f"{'train' if place < TRAINED else 'test'}/{label}/{place}.png"
+        for place, (image, mask) in enumerate(found := list(found)):
+            name = f"{'train' if place < len(found) - TESTED else 'test'}/{label}/{place}.png"
             plant(root, name, *change(number, image, mask))
 
 
 def suspects_of(root, network):
     model = core.train(root / "pictures", network=network).model
+    model.save(root / "model.hmax")
     tested = [each for each in scan_dataset(root / "pictures").samples if each.part == "test"]
     masks, task = MaskSources(root / "masks"), model.task().name
     cases = find_cases(tested, model, task, masks, ignore_progress)
@@ -71,7 +72,7 @@ def streak_trial(caltech, root, network):
                 and audit.case(crop.sample.name).mask.pixels[crop.box.slices].mean() <= 0.5
                 for crop in each.crops
             )
-            print(f"streaks, {label}: {words(each)}, {shown} of {len(each.crops)} crops show them")
+            say(f"streaks, {label}: {words(each)}, {shown} of {len(each.crops)} crops show them")
 
 
 def mark_trial(root, network, classes, stamp):
@@ -88,12 +89,16 @@ def mark_trial(root, network, classes, stamp):
     images = (np.asarray(Image.open(case.sample.path)) / 255 for case in right)
     stamped = (np.rint(255 * stamp(image)).astype(np.uint8) for image in images)
     flips = sum(audit.model.predict(each).label == marked for each in stamped)
-    print(f"{stamp.__name__}: stamping flips {flips} of {len(right)}")
+    say(f"{stamp.__name__}: stamping flips {flips} of {len(right)}")
     y, x = np.argwhere(spot).mean(axis=0) * audit.model.network.input.height / SIDE
     for each in found[marked][:3]:
         boxes = [crop.box for crop in each.crops if crop.sample.label == marked]
         shown = sum(box.top <= y < box.bottom and box.left <= x < box.right for box in boxes)
-        print(f"{stamp.__name__}: {words(each)}, {shown} of {len(each.crops)} crops show it")
+        say(f"{stamp.__name__}: {words(each)}, {shown} of {len(each.crops)} crops show it")
+
+
+def say(line):
+    print(line, flush=True)  # noqa: T201
 
 
 def words(suspect):
@@ -105,7 +110,8 @@ def main(caltech, work, network=None):
     streak_trial(caltech, work / "streaks", network)
     animals = {label: photos(caltech, label) for label in ("elephant", "kangaroo")}
     mark_trial(work / "ring", network, animals, ring)
-    halves = {c: photos(caltech, "kangaroo", slice(n, 2 * EACH, 2)) for n, c in enumerate("ab")}
+    # A ResNet tells real classes apart without any mark, so here nothing else differs.
+    halves = {c: photos(caltech, "Motorbikes", slice(n, 140, 2)) for n, c in enumerate("ab")}
     mark_trial(work / "chequers", network, halves, chequers)
 
 
