@@ -61,11 +61,12 @@ class AtlasKeeper(QObject):
         self._made: _Made | None = None
         self._tested: Sequence[Sample] = ()
         self._wanted, self._outdated = False, True
-        self._model = self._present_model()
+        self._model, self._task = self._present()
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self._make)
         gallery.opened.connect(self.renew)
+        gallery.corrections.changed.connect(self.renew)
         gallery.model_changed.connect(self._follow_model)
         gallery.scored.connect(self._make_soon)
 
@@ -109,16 +110,18 @@ class AtlasKeeper(QObject):
             self.job.cancel()
         self._make_soon()
 
-    def _present_model(self) -> Model:
-        return self._gallery.scorer.model_selection.whole_model
+    def _present(self) -> tuple[Model, str]:
+        chosen = self._gallery.scorer.model_selection
+        return chosen.whole_model, chosen.task.name
 
     def _follow_model(self) -> None:
-        old, self._model = self._model, self._present_model()
+        if self._present() == (self._model, self._task):
+            return
+        old, (self._model, self._task) = self._model, self._present()
         if self._model.network is not old.network:
             self._made = None
-        if self._model is not old:
-            self._tested = ()
-        self.renew()  # Another task, or other matches, give the pictures other classes.
+        self._tested = ()
+        self.renew()  # Another task gives the pictures other classes.
 
     def _make_soon(self) -> None:
         if self._wanted and self._outdated and not self._soon.isActive():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QShowEvent
@@ -37,6 +38,10 @@ _SHARE_TIP = (
 )
 
 
+def _title(suspect: Suspect) -> str:
+    return f"{percent(suspect.share)} of the evidence for {suspect.label}"
+
+
 class SuspectRow(QWidget):
     def __init__(self) -> None:
         super().__init__()
@@ -59,9 +64,9 @@ class SuspectRow(QWidget):
         words.setFixedWidth(268)
         self.setLayout(column(row(words, self.crops, grow=self.crops), self.trial, spacing=0))
 
-    def show_suspect(self, number: int, suspect: Suspect, audit: Audit, off: bool) -> None:
-        self.title.setText(f"{number}. {percent(suspect.share)} of the evidence for the class")
-        self.title.setToolTip(plain_tip(_SHARE_TIP))
+    def show_suspect(self, suspect: Suspect, audit: Audit, off: bool) -> None:
+        self.title.setText(_title(suspect))
+        self.title.setToolTip(plain_tip(f"{_title(suspect)}\n{_SHARE_TIP}"))
         members = counted(len(suspect.features), audit.model.network.feature_noun)
         self.facts.setText(f"{members}, {percent(suspect.outside)} outside the objects")
         self.facts.setToolTip(plain_tip(", ".join(f"#{each}" for each in suspect.features)))
@@ -94,7 +99,7 @@ class SuspectsView(QWidget):
         self._known: dict[tuple[Audit, bool], Mapping[str, tuple[Suspect, ...]] | str] = {}
         """The suspects by class, or a sentence on why there are none."""
         self._listed: Suspect | None = None
-        self.classes = combo_box("Class", "The most suspect class comes first", self._refresh, 22)
+        self.classes = combo_box("Class", "All classes, or one", self._refresh, 22)
         self.rows = [SuspectRow() for _ in range(MOST_SUSPECTS)]
         self.notice = label(role="muted", wrap=True)
         self.retry = button("Find Them", "Look for the suspect patterns again", self._find)
@@ -113,7 +118,12 @@ class SuspectsView(QWidget):
     def suspects(self) -> tuple[Suspect, ...]:
         """Those on show."""
         found = self._known.get(self._subject) if self._subject else None
-        return () if isinstance(found, str | None) else found[self.classes.currentText()]
+        if isinstance(found, str | None):
+            return ()
+        if place := self.classes.currentIndex():
+            return found[list(found)[place - 1]]
+        every = chain.from_iterable(found.values())
+        return tuple(sorted(every, key=lambda each: -each.share)[:MOST_SUSPECTS])
 
     def follow(self, audit: Audit, seen: bool) -> None:
         if (audit, seen) != self._subject:
@@ -154,9 +164,8 @@ class SuspectsView(QWidget):
         if isinstance(found, str):
             words = found or ("Looking for them…" if busy else "The search was stopped.")
         else:
-            ranked = sorted(found, key=lambda name: -sum(each.share for each in found[name]))
-            set_entries(self.classes, ranked)
-            words = "" if self.suspects else "Nothing outside the objects sets this class apart."
+            set_entries(self.classes, ["any class", *(f"class {name}" for name in found)])
+            words = "" if self.suspects else "Nothing outside the objects sets a class apart."
         self.classes.setEnabled(not isinstance(found, str))
         self.notice.setText(words)
         self.notice.setVisible(bool(words))
@@ -165,7 +174,7 @@ class SuspectsView(QWidget):
             each.setVisible(place < len(suspects))
             if place < len(suspects):
                 suspect = suspects[place]
-                each.show_suspect(place + 1, suspect, audit, off.issuperset(suspect.features))
+                each.show_suspect(suspect, audit, off.issuperset(suspect.features))
                 each.list_button.setChecked(suspect is self._listed)
 
     def _switched_off(self) -> frozenset[int]:
@@ -176,7 +185,7 @@ class SuspectsView(QWidget):
     def _list(self, place: int, on: bool) -> None:
         suspect = self._listed = self.suspects[place] if on else None
         if suspect:
-            self.listed.emit(f"Pattern {place + 1} of {suspect.label}", suspect.pictures)
+            self.listed.emit(f"With a pattern for {suspect.label}", suspect.pictures)
         else:
             self.listed.emit("", None)
         self._refresh()

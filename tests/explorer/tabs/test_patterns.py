@@ -123,7 +123,8 @@ def test_one_click_lists_a_suspects_pictures_and_one_tries_the_model_without(win
     click(results.views.buttons["suspects"])
     settle(window)
     red, green, third = results.suspects.rows[:3]
-    assert (results.suspects.classes.currentText(), third.isVisible()) == ("stamped", False)
+    assert red.title.text().endswith("of the evidence for stamped")
+    assert not third.isVisible()
     click(green.list_button)
     assert {case.name for case in results.gallery.cases.shown} == {
         f"stamped/{number}.png" for number in (1, 3, 5)
