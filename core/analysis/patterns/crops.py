@@ -1,5 +1,6 @@
 """Each feature as crops of the photos that excite it most."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -114,7 +115,7 @@ def make_atlas(
 
     `known` are sightings by the same network, which are not made again.
     """
-    if isinstance(pictures, str) or not isinstance(pictures, Dataset | Sequence):
+    if isinstance(pictures, str | os.PathLike):
         pictures = scan_dataset(pictures, least_classes=1)
     samples = dealt(pictures.samples if isinstance(pictures, Dataset) else pictures, most)
     found: dict[Sample, Sighting | None] = {each.sample: each for each in known}
