@@ -36,6 +36,11 @@ from .analysis.importance.measuring import measure_importance as measure_importa
 from .analysis.importance.measuring import picture_evidence as picture_evidence
 from .analysis.measured_map import MeasuredMap as MeasuredMap
 from .analysis.measured_map import measure_map as measure_map
+from .analysis.outlines.masking import OutlinedFolder as OutlinedFolder
+from .analysis.outlines.masking import WrittenMask as WrittenMask
+from .analysis.outlines.masking import outline_folder as outline_folder
+from .analysis.outlines.outliner import AutomaticOutline as AutomaticOutline
+from .analysis.outlines.outliner import Outliner as Outliner
 from .analysis.patterns.crops import Atlas as Atlas
 from .analysis.patterns.crops import ClassPatterns as ClassPatterns
 from .analysis.patterns.crops import Crop as Crop
@@ -78,6 +83,8 @@ from .data.mask_search import load_mask as load_mask
 from .data.notebook import Entry as Entry
 from .data.notebook import Notebook as Notebook
 from .data.notebook import NotebookError as NotebookError
+from .data.reviews import Click as Click
+from .data.reviews import Review as Review
 from .data.scanning import scan_dataset as scan_dataset
 from .families.hmax.compiled.loader import warm_up as warm_up
 from .families.hmax.config import NetworkConfig as NetworkConfig
