@@ -237,7 +237,13 @@ def test_another_family_passes_through_every_page(tab, folder, tmp_path, monkeyp
     click(tab.book.measurement.choose)
     settle(window)
     (wanted,) = measure_importance(model, [find_held_out(model, folder)])
-    assert list(tab.book.page_bar.buttons) == ["Parts Motifs", "Sharing", "What If", "This Picture"]
+    assert list(tab.book.page_bar.buttons) == [
+        "Parts Motifs",
+        "By Class",
+        "Sharing",
+        "What If",
+        "This Picture",
+    ]
     assert np.array_equal(tab.book.kernels.rows.order, wanted.ranking)
     click_tile(tab, 1)
     motif, why = int(wanted.ranking[1]), tab.session.explored.explained.why
