@@ -15,11 +15,12 @@ from PIL import Image
 
 import core
 from core.analysis.audit import wording
+from core.analysis.faithfulness import box_sums, erased_scores, rectangles
 from core.base.progress import ignore_progress
 from core.reproduce import shortcuts
 from tests.benchmarks.harness import caltech_folder
 
-_CHECKED, _AUDITED = 8, 24
+_TRAINED, _CHECKED, _AUDITED = 30, 15, 20
 """Photos of each class."""
 
 # Model-labelled: ImageNet has no motorcycle, and Caltech101's leopards include their relatives.
@@ -35,7 +36,7 @@ _MATCHES = {
 
 
 def on_features(model, folder, classes):
-    result = core.add_task(model, folder, classes)
+    result = core.add_task(model, folder, classes, options=core.TrainingOptions(per_class=_TRAINED))
     return result.model.with_tasks([result.task]), result
 
 
@@ -54,10 +55,18 @@ def beside(left, right):
     return canvas
 
 
+def prediction(model, path):
+    """As `check_map` has it, without the 36 cells."""
+    why = model.explain(path)
+    boxes = rectangles(why.image.shape, np.random.default_rng(0))
+    falls = why.score - np.array([*erased_scores(model, why.image, boxes, None, why.classes)])
+    return np.corrcoef(box_sums(why.pixels, boxes), falls)[0, 1]
+
+
 def maps(imported):
     right, predictions = [], []
     for pair in shortcuts.PAIRS:
-        model, result = on_features(imported, first_photos(pair.classes, 60), None)
+        model, result = on_features(imported, first_photos(pair.classes, 2 * _TRAINED), None)
         reds, blues = (
             [o.sample.path for o in result.outcomes if o.sample.label == c] for c in pair.classes
         )
@@ -65,9 +74,11 @@ def maps(imported):
             for way in (1, -1):
                 halves = np.hsplit(model.explain(beside(*(red, blue)[::way])).pixels, 2)[::way]
                 right.append(halves[0].sum() > 0 > halves[1].sum())
-        checks = [core.check_map(model, path) for path in reds[:_CHECKED] + blues[:_CHECKED]]
-        predictions.append(fmean(check.prediction for check in checks))
-        print(f"{pair.classes}: {result.accuracy:.0%} right; prediction {predictions[-1]:.2f}")
+        by_class = [
+            fmean(prediction(model, p) for p in paths[:_CHECKED]) for paths in (reds, blues)
+        ]
+        predictions += by_class
+        print(f"{pair.classes}: {result.accuracy:.0%} right; prediction {np.round(by_class, 2)}")
     print(f"Side by side: {sum(right)} of {len(right)}. Mean prediction: {fmean(predictions):.2f}")
 
 
