@@ -54,7 +54,8 @@ class EvidencePage(QWidget):
         hint = _PHOTOS if photos else panels_of(why.network).feature_picture_hint
         self._pair.hide()
         invitation = _INVITATION.format(why.network.feature_noun, hint)
-        only_map = "" if why.network.layers else "This network can only score. "
+        cause = f", because it uses {why.network.obstacle}" if why.network.obstacle else ""
+        only_map = "" if why.network.layers else f"This network can only score{cause}. "
         self.words.setText(only_map + _MEASURED if measured else invitation)
         self._show_kernels(why, None if measured else why.by_feature)
 
