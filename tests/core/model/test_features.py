@@ -86,7 +86,7 @@ def test_the_limit_holds_and_what_was_used_last_stays(folder):
     for number in range(1500):
         assert cache.read("favourite") is not None
         cache.write(str(number), features)
-        os.utime(cache._path(str(number)), (number, number))
+        os.utime(cache._disk._path(f"{cache._maker} {number}"), (number, number))
     assert 450 < len(entries(folder)) <= 512
 
 
