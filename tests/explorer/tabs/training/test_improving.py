@@ -139,6 +139,17 @@ def test_training_starts_from_the_open_folder_and_old_complaints_go(open_window,
     assert dialog.model_selection
     assert not window.toasts.texts
     assert not dialog.problem.isVisible()
+    assert not dialog.outcome.remedy_button.isVisible()
+    Notebook().set_label_edits(dict.fromkeys(bars))
+    window.session.notes.load()
+    settle(window)
+    last = window.session.training.last
+    poor = replace(last.result, task=replace(last.result.task, held_out_accuracy=0.72))
+    window.session.training.show(replace(last, result=poor))
+    assert "(100%) better than the classes (72%)" in dialog.outcome.caution.text()
+    click(dialog.outcome.remedy_button)
+    settle(window)
+    assert "mirrored. Cross-validation chose C" in dialog.outcome.summary.text()
     show_folder(window, drawn_folder(3))
     click(dialog.back_button)
     settle(window)
