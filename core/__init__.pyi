@@ -7,6 +7,8 @@ from .analysis.audit.cases import Exchange as Exchange
 from .analysis.audit.cases import Summary as Summary
 from .analysis.audit.cases import Tally as Tally
 from .analysis.audit.cases import summarise as summarise
+from .analysis.audit.files import load_audit as load_audit
+from .analysis.audit.files import save_audit as save_audit
 from .analysis.audit.mending import Mending as Mending
 from .analysis.audit.mending import MissingTrainingPicturesError as MissingTrainingPicturesError
 from .analysis.audit.mending import mend as mend

@@ -165,6 +165,13 @@ def find_mask(
     return mask and replace(mask, notes=(*said, *mask.notes))
 
 
+def mask_file_of(picture: Path, plan: MaskPlan | None) -> Path | None:
+    """The file that `find_mask` reads for a picture, if it has no drawn outline."""
+    place = plan.places.get(picture) if plan else None
+    place = place or _nearby(Path(os.path.normpath(picture.absolute())))
+    return Path(place.path) if place else None
+
+
 def open_mask(path: PathLike, picture: Picture, mask_background: str | None = None) -> Mask:
     """As `load_mask`, with its notes."""
     reading = MaskReading() if mask_background is None else MaskReading.parse(mask_background)

@@ -1,0 +1,269 @@
+"""Frozen results on disk: a zip of one JSON document and the bytes that it points into.
+
+The stored form follows the dataclasses' own fields and types, so a new field is carried without
+further code. Reading builds only the types that those declare: a file cannot name any other.
+"""
+
+import datetime
+import hashlib
+import json
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import (
+    Any,
+    Generic,
+    Literal,
+    TypedDict,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
+
+import numpy as np
+
+from core.base.documents import NewerFormatError, read_document, validated
+from core.base.errors import FileError, PathLike, UsageError, os_cause
+from core.base.files import atomic_write, open_ordinary
+
+_DOCUMENT, _DATA = "snapshot.json", "data"
+_MARK, _SAME = "#", "="
+_PLAIN = (str, int, float, bool)
+_SEQUENCES = (tuple, list, frozenset, Sequence)
+_MANY_SCORES = 16
+_MOST_DOCUMENT_BYTES = 2**30
+
+_Value = TypeVar("_Value")
+
+
+class _SnapshotRecord(TypedDict):
+    holds: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class SnapshotFormat(Generic[_Value]):
+    """Values of type `outside` are stored elsewhere, and the snapshot holds only a key to each.
+
+    `names` gives the types that a dataclass imports for its annotations alone.
+    """
+
+    noun: str
+    kind: type[_Value]
+    version: int
+    outside: type | None = None
+    names: Mapping[str, type] = field(default_factory=dict)
+
+    def save(self, value: _Value, path: PathLike, key_of: Callable[[Any], str] = str) -> None:
+        """Write it whole or not at all. Raises `SaveError`."""
+        writer = _Writer(self, key_of)
+        record = {"version": self.version, "holds": self.noun}
+        text = json.dumps(
+            record | {"value": writer.stored(value, self.kind)}, separators=(",", ":")
+        )
+        with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+            archive.writestr(zipfile.ZipInfo(_DOCUMENT), text, zipfile.ZIP_DEFLATED, 1)
+            with archive.open(zipfile.ZipInfo(_DATA), "w", force_zip64=True) as data:
+                data.writelines(writer.pieces)
+
+    def load(self, path: PathLike, find: Callable[[str], object] = str) -> _Value:
+        """Raises `FileError` for a missing, damaged, foreign or newer file, as `find` may too."""
+        try:
+            with open_ordinary(path) as file, zipfile.ZipFile(file) as archive:
+                text, data = archive.getinfo(_DOCUMENT), archive.getinfo(_DATA)
+                if text.file_size > _MOST_DOCUMENT_BYTES or data.compress_type:
+                    raise UsageError("it unpacks to too much")
+                record = read_document(archive.read(text), _SnapshotRecord, self.version)
+                if record["holds"] != self.noun:
+                    raise FileError(path, f"holds no {self.noun}")
+                reader = _Reader(self, find, archive.read(data))
+            value: _Value = reader.restored(record["value"], self.kind)
+        except FileError:
+            raise
+        except OSError as error:
+            raise FileError(path, f"cannot be read: {os_cause(error)}") from error
+        except NewerFormatError as error:
+            raise FileError(path, error.cause(f"{self.noun} format", self.version)) from error
+        except Exception as error:  # zipfile, zlib and every constructor have their own kinds.
+            raise FileError(path, f"is damaged ({str(error)[:200]})") from error
+        return value
+
+
+class _Types:
+    def __init__(self, form: SnapshotFormat[Any]) -> None:
+        self.outside, self._names = form.outside, dict(form.names)
+        self._fields: dict[type, dict[str, Any]] = {}
+
+    def fields_of(self, kind: type) -> dict[str, Any]:
+        if kind not in self._fields:
+            hints = get_type_hints(kind, localns=self._names)
+            self._fields[kind] = {each.name: hints[each.name] for each in fields(kind) if each.init}
+        return self._fields[kind]
+
+
+def _origin(kind: Any) -> Any:
+    origin = get_origin(kind) or kind
+    if hasattr(origin, "__value__"):  # An alias, as NumPy's `NDArray` may be.
+        return _origin(origin.__value__)
+    return UnionType if origin is Union else origin
+
+
+def _choices(union: Any) -> dict[str, Any]:
+    return {_origin(each).__name__: each for each in get_args(union) if each is not NoneType}
+
+
+def _item_kinds(kind: Any, count: int) -> Sequence[Any]:
+    kinds = get_args(kind)
+    return kinds if _origin(kind) is tuple and ... not in kinds else kinds[:1] * count
+
+
+class _Writer(_Types):
+    def __init__(self, form: SnapshotFormat[Any], key_of: Callable[[Any], str]) -> None:
+        super().__init__(form)
+        self.pieces: list[bytes] = []
+        self._key_of = key_of
+        self._spans: dict[bytes, tuple[int, int]] = {}
+        self._size = 0
+        self._written: dict[int, tuple[int, dict[str, Any]]] = {}
+
+    def stored(self, value: Any, kind: Any) -> Any:
+        if value is None or kind in _PLAIN or kind is Any or (origin := _origin(kind)) is Literal:
+            return value.item() if isinstance(value, np.generic) else value
+        if origin is UnionType:
+            return self._choice(value, _choices(kind))
+        if origin is self.outside:
+            return self._key_of(value)
+        if origin in _SEQUENCES:
+            items = sorted(value) if origin is frozenset else value
+            return [self.stored(*x) for x in zip(items, _item_kinds(kind, len(items)), strict=True)]
+        if origin in (Mapping, dict) or is_dataclass(origin):
+            return self._once(value, kind)
+        return self._leaf(value, origin)
+
+    def _choice(self, value: Any, choices: dict[str, Any]) -> Any:
+        if len(choices) == 1:
+            return self.stored(value, *choices.values())
+        name = next(name for name, each in choices.items() if isinstance(value, _origin(each)))
+        return {name: self.stored(value, choices[name])}
+
+    def _once(self, value: Any, kind: Any) -> dict[str, Any]:
+        """What is shared in memory is stored once, and is shared again when read."""
+        if id(value) in self._written:
+            number, record = self._written[id(value)]
+            record[_MARK] = number
+            return {_SAME: number}
+        if isinstance(value, Mapping):
+            record = self._mapping(value, *get_args(kind))
+        else:
+            record = {x: self.stored(getattr(value, x), k) for x, k in self.fields_of(kind).items()}
+        self._written[id(value)] = (len(self._written), record)
+        return record
+
+    def _mapping(self, value: Mapping[Any, Any], keys: Any, values: Any) -> dict[str, Any]:
+        if (keys, values) == (str, float) and len(value) > _MANY_SCORES:
+            # As text, a thousand scores for each picture would hold up every thread.
+            numbers = np.fromiter(value.values(), "<f8").tobytes()
+            names = json.dumps(list(value)).encode()
+            return {"keys": self._span(names), "floats": self._span(numbers)}
+        return {"items": [(self.stored(k, keys), self.stored(v, values)) for k, v in value.items()]}
+
+    def _leaf(self, value: Any, kind: Any) -> Any:
+        if kind is Path:
+            return value.absolute().as_posix()
+        if kind is bytes:
+            return self._span(value)
+        if kind is datetime.date:
+            return value.isoformat()
+        if kind is np.ndarray:
+            return [value.dtype.str, value.shape, self._span(value.tobytes())]
+        if isinstance(kind, type) and issubclass(kind, FileError):
+            return [value.path, value.cause]
+        raise TypeError(f"a snapshot cannot hold a {kind}")
+
+    def _span(self, piece: bytes) -> tuple[int, int]:
+        if (key := hashlib.sha256(piece).digest()) not in self._spans:
+            self._spans[key] = (self._size, len(piece))
+            self._size += len(piece)
+            self.pieces.append(piece)
+        return self._spans[key]
+
+
+class _Reader(_Types):
+    def __init__(
+        self, form: SnapshotFormat[Any], find: Callable[[str], object], data: bytes
+    ) -> None:
+        super().__init__(form)
+        self._find, self._data = find, data
+        self._shared: dict[int, Any] = {}
+        self._keys: dict[int, list[str]] = {}
+
+    def restored(self, stored: Any, kind: Any) -> Any:
+        if type(stored) is kind and kind in _PLAIN:
+            return stored
+        if kind in _PLAIN or kind is Any or (origin := _origin(kind)) is Literal:
+            return validated(stored, kind)
+        if origin is UnionType:
+            return self._choice(stored, kind)
+        if origin is self.outside:
+            return self._find(validated(stored, str))
+        if origin in _SEQUENCES:
+            pairs = zip(validated(stored, list), _item_kinds(kind, len(stored)), strict=True)
+            return (tuple if origin is Sequence else origin)(self.restored(*x) for x in pairs)
+        if origin in (Mapping, dict) or is_dataclass(origin):
+            return self._once(stored, kind)
+        return self._leaf(stored, origin)
+
+    def _choice(self, stored: Any, kind: Any) -> Any:
+        if stored is None and NoneType in get_args(kind):
+            return None
+        if len(choices := _choices(kind)) == 1:
+            return self.restored(stored, *choices.values())
+        ((name, inner),) = stored.items()
+        return self.restored(inner, choices[name])
+
+    def _once(self, record: dict[str, Any], kind: Any) -> Any:
+        if _SAME in record:
+            if not isinstance(shared := self._shared[record[_SAME]], _origin(kind)):
+                raise UsageError(f"a {type(shared).__name__} stands in for a {kind}")
+            return shared
+        number = record.pop(_MARK, None)
+        value = self._instance(record, kind) if is_dataclass(kind) else self._mapping(record, kind)
+        if number is not None:
+            self._shared[number] = value
+        return value
+
+    def _instance(self, record: dict[str, Any], kind: Any) -> Any:
+        """A field that the file lacks is newer than it, and takes its default."""
+        known = self.fields_of(kind)
+        if unknown := record.keys() - known.keys():
+            raise UsageError(f"this version's {kind.__name__} has no {min(unknown)!r}")
+        return kind(**{name: self.restored(each, known[name]) for name, each in record.items()})
+
+    def _mapping(self, record: dict[str, Any], kind: Any) -> dict[Any, Any]:
+        if "floats" in record:
+            if (start := record["keys"][0]) not in self._keys:
+                self._keys[start] = validated(json.loads(self._piece(record["keys"])), list[str])
+            numbers = np.frombuffer(self._piece(record["floats"]), "<f8").tolist()
+            return dict(zip(self._keys[start], numbers, strict=True))
+        keys, values = get_args(kind)
+        return {self.restored(k, keys): self.restored(v, values) for k, v in record["items"]}
+
+    def _leaf(self, stored: Any, kind: Any) -> Any:
+        if kind is Path:
+            return Path(stored)
+        if kind is bytes:
+            return self._piece(stored)
+        if kind is np.ndarray:
+            dtype, shape, span = stored
+            return np.frombuffer(self._piece(span), dtype).reshape(shape)
+        return validated(stored, kind) if kind is datetime.date else kind(*map(str, stored))
+
+    def _piece(self, span: Sequence[int]) -> bytes:
+        start, length = span
+        if len(piece := self._data[start : start + length]) != length:
+            raise UsageError("its data is cut off")
+        return piece
