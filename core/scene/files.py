@@ -1,9 +1,9 @@
 """Saving, opening and exporting scenes."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from PIL import Image
 
@@ -21,6 +21,7 @@ from core.scene.values import (
     Backdrop,
     BackdropKind,
     Colour,
+    ModelMark,
     Point,
     Scene,
     SceneObject,
@@ -84,6 +85,10 @@ class SceneRecord(TypedDict):
     strokes: list[_StrokeRecord]
 
 
+class _SceneFileRecord(SceneRecord):
+    model: NotRequired[ModelMark]
+
+
 def scene_record(scene: Scene, sprites: dict[str, Sprite]) -> Record:
     """Adds the scene's sprites to `sprites`."""
     _check_drawable(scene)
@@ -126,12 +131,17 @@ def _check_drawable(scene: Scene) -> None:
 
 def save_scene(scene: Scene, path: PathLike) -> None:
     """Write one self-contained file, whole or not at all. Raises `SaveError`."""
-    _FORMAT.save(path, lambda sprites: scene_record(scene, sprites))
+    model = {"model": asdict(scene.model)} if scene.model else {}
+    _FORMAT.save(path, lambda sprites: {**scene_record(scene, sprites), **model})
 
 
 def load_scene(path: PathLike) -> Scene:
     """Raises `SceneError` for a file that is missing, damaged, foreign, oversized or newer."""
-    return _FORMAT.load(path, SceneRecord, scene_from_record)
+
+    def build(record: _SceneFileRecord, sprites: Mapping[str, Sprite]) -> Scene:
+        return replace(scene_from_record(record, sprites), model=record.get("model"))
+
+    return _FORMAT.load(path, _SceneFileRecord, build)
 
 
 def is_scene_file(path: PathLike) -> bool:

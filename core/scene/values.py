@@ -9,7 +9,7 @@ import io
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 from PIL import Image
@@ -17,6 +17,9 @@ from PIL import Image
 from core.base.arrays import Bytes, frozen
 from core.base.errors import UsageError
 from core.base.geometry import Size
+
+if TYPE_CHECKING:
+    from core.model.model import Model
 
 MAX_SPRITE_SIDE = 2048
 
@@ -157,6 +160,34 @@ class SceneObject:
 
 
 @dataclass(frozen=True)
+class ModelMark:
+    """Names the model of a scene or a tour's step, and tells it from any other of that name."""
+
+    name: str
+    fingerprint: str
+
+    def __post_init__(self) -> None:
+        check_text("a model's name", self.name)
+        check_text("a model's fingerprint", self.fingerprint)
+
+    @classmethod
+    def of(cls, name: str, model: "Model", task: str | None = None) -> "ModelMark":
+        """Moving the model's file, or adding another task to it, keeps the fingerprint."""
+        chosen = model.task(task)
+        digest = hashlib.sha256(model.network.identity())
+        for numbers in (chosen.weights, chosen.biases):
+            digest.update(numbers.astype("<f4").tobytes())
+        return cls(name, digest.hexdigest())
+
+    def contrast(self, other: "ModelMark") -> str:
+        """What to say after a scene's name when `other` explains it; "" for the same model."""
+        if other.fingerprint == self.fingerprint:
+            return ""
+        now = "another of that name" if other.name == self.name else f"“{other.name}”"
+        return f"was saved with the model “{self.name}”, but is explained here by {now}"
+
+
+@dataclass(frozen=True)
 class Scene:
     """A (width, height) canvas, its objects from back to front, and the strokes on the canvas."""
 
@@ -165,6 +196,8 @@ class Scene:
     objects: tuple[SceneObject, ...] = ()
     strokes: tuple[Stroke, ...] = ()
     title: str = ""
+    model: ModelMark | None = field(default=None, compare=False)
+    """The one that it was last saved with, if that is known."""
 
     def __post_init__(self) -> None:
         _check_numbers("the canvas's size", self.size, 2, 1, MAX_CANVAS_SIDE, Integral)

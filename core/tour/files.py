@@ -8,8 +8,8 @@ from core.base.documents import record_of
 from core.base.errors import PathLike
 from core.scene.archives import ArchiveFormat, Record
 from core.scene.files import SceneRecord, scene_from_record, scene_record
-from core.scene.values import Sprite
-from core.tour.values import ModelMark, Tour, TourStep
+from core.scene.values import ModelMark, Sprite
+from core.tour.values import Tour, TourStep
 
 _FORMAT = ArchiveFormat("tour", version=1)
 

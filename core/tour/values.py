@@ -1,38 +1,12 @@
 """What a tour is."""
 
-import hashlib
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from core.base.errors import UsageError
-from core.scene.values import Scene, check_choice, check_text
-
-if TYPE_CHECKING:
-    from core.model.model import Model
+from core.scene.values import ModelMark, Scene, check_choice, check_text
 
 MAX_STEPS = 500
 AUDIT_DEMO = "audit-demo"
-
-
-@dataclass(frozen=True)
-class ModelMark:
-    """Names a model that a tour does not hold, and tells it from any other of that name."""
-
-    name: str
-    fingerprint: str
-
-    def __post_init__(self) -> None:
-        check_text("a model's name", self.name)
-        check_text("a model's fingerprint", self.fingerprint)
-
-    @classmethod
-    def of(cls, name: str, model: "Model", task: str | None = None) -> "ModelMark":
-        """Moving the model's file, or adding another task to it, keeps the fingerprint."""
-        chosen = model.task(task)
-        digest = hashlib.sha256(model.network.identity())
-        for numbers in (chosen.weights, chosen.biases):
-            digest.update(numbers.astype("<f4").tobytes())
-        return cls(name, digest.hexdigest())
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,6 @@ from explorer.session.models import RECENT_MODELS, select_bundled, select_file
 from explorer.session.session import Session
 from explorer.shell.main_window import MainWindow
 from explorer.shell.tabs import TABS
-from explorer.state.model_selection import ModelSelection
 
 MODULES = ("pyqtgraph", *(f"explorer.tabs.{name.lower()}.tab" for name in TABS))
 _CALM_MS = 1000
@@ -35,14 +34,16 @@ _GALLERY_DELAY_MS = 50
 
 
 def leave_keeping_work(window: MainWindow) -> None:
-    """Scenes and tours are recovered as after a crash. Models join the recent ones."""
+    """All comes back as after a crash. Models that the workspace lacks join the recent ones."""
     if window.session.closed:
         return
     window.hide()
     for tab in window.tabs.built.values():
         tab.rescue()
+    window.session.workspace.write_now()
     for model_selection in window.session.kept_models.unsaved:
-        _keep_model(window.session, model_selection.whole_model)
+        if not window.session.workspace.holds(model_selection.whole_model):
+            _keep_model(window.session, model_selection.whole_model)
     _keep_notes(window.session)
     window.session.close()
 
@@ -104,7 +105,10 @@ def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: 
     # Qt aborts if KeyboardInterrupt passes through it. Unlike `quit`, `exit` asks no questions.
     interruption = Interruption(lambda: QTimer.singleShot(0, app.exit))
     with interruption, unattended() if screenshot else nullcontext():
-        window = _window(app, model_selection, welcome=not paths)
+        session = Session(model_selection=model_selection)
+        if not screenshot:
+            session.workspace.begin(restore=not (paths or model or task))
+        window = _window(app, session, welcome=not (paths or session.workspace.returning))
         shot = Screenshot(window, screenshot) if screenshot else None
         _open(window, paths)
         # At a logout, Windows ends the process without letting `exec` return.
@@ -125,8 +129,7 @@ def _application() -> QApplication:
     return app
 
 
-def _window(app: QApplication, model_selection: ModelSelection, welcome: bool) -> MainWindow:
-    session = Session(model_selection=model_selection)
+def _window(app: QApplication, session: Session, welcome: bool) -> MainWindow:
     if welcome:
         session.explored.show(bundled.welcome_picture_path())  # Computed while the window is built.
     window = MainWindow(session)
@@ -139,7 +142,7 @@ def _window(app: QApplication, model_selection: ModelSelection, welcome: bool) -
 def _open(window: MainWindow, paths: list[Path]) -> None:
     session = window.session
     window.opener.open(paths)
-    if session.explored.source is None and session.gallery.listing is None:
+    if not (session.explored.source or session.gallery.listing or session.workspace.returning):
         session.explored.show(bundled.welcome_picture_path())
     window.show()
     window.activateWindow()  # Without a window manager, no shortcut would work otherwise.

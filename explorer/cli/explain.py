@@ -102,10 +102,11 @@ def _explain(
     path: str, model: "Model", options: argparse.Namespace, out: "_OutputFolder | None"
 ) -> FileError | None:
     from core.analysis.measured_map import measure_map
-    from core.scene.files import open_picture_or_scene
+    from core.scene.files import is_scene_file, load_scene, open_picture_or_scene
 
     try:
         picture = open_picture_or_scene(path, model.network.input)
+        mark = load_scene(path).model if is_scene_file(path) else None
         why = model.explain(picture.image, options.rule, options.task, options.classes)
         wanted = options.measured or (out and not model.network.layers)
         measured = measure_map(model, why.image, options.task, why.classes) if wanted else None
@@ -123,6 +124,9 @@ def _explain(
         _describe(path, why, seen, saved, measured)
     for remark in picture.notes:
         cli.note(f"{path}: {remark}")
+    name = cli.model_path(options.model).stem
+    if mark and (contrast := mark.contrast(mark.of(name, model, options.task))):
+        cli.note(f"{path} {contrast}")
     return None
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -34,6 +34,7 @@ from explorer.session.audit_inputs import AuditInputs, PreparedAudit, masks_besi
 from explorer.session.corrections import ClassCorrections
 from explorer.session.models import KeptModels, as_saved
 from explorer.session.notes import Notes
+from explorer.state.chosen_masks import ChosenMasks, choose_masks, masks_chosen_for
 from explorer.state.model_selection import ModelSelection
 from explorer.state.settings import Settings
 
@@ -67,6 +68,8 @@ class AuditResults:
     mending: Mending | None = None
     mended_model: ModelSelection | None = None
     inputs: AuditInputs | None = None
+    corrections: Matches = field(default_factory=dict)
+    """The user's, when it was run."""
 
     @property
     def same_inputs(self) -> AuditInputs:
@@ -111,7 +114,6 @@ class AuditRun(QObject):
         self._jobs, self._notes = jobs, notes
         self._kept_models, self._settings = kept_models, settings
         self._corrections = corrections
-        self._matched_with: Matches = {}
         corrections.changed.connect(self._follow_corrections)
         self._waiting: Callable[[], None] | None = None
         self._outlines_changed = self._outlines_held = False
@@ -149,7 +151,8 @@ class AuditRun(QObject):
 
         def work(progress: OnProgress) -> PreparedAudit:
             root = _data_set_of(inputs.folder.absolute(), selection, matches)
-            return prepare_audit(replace(inputs, folder=root), selection.task, matches, progress)
+            wanted = _with_chosen_masks(replace(inputs, folder=root), self._settings)
+            return prepare_audit(wanted, selection.task, matches, progress)
 
         def go_on(prepared: PreparedAudit) -> None:
             waits = not prepared.can_start if seen else prepared.needs_a_look
@@ -171,7 +174,8 @@ class AuditRun(QObject):
         assert dataset
         old = self.results.audit if self.results else None
         automatic = old.masks.automatic if old and old.root == dataset.root else None
-        matches = self._matched_with = self._corrections.of(selection.task)
+        matches = self._corrections.of(selection.task)
+        self._share_masks(dataset.root, prepared.plan, prepared.inputs.background)
 
         def work(progress: OnProgress) -> AuditResults:
             notebook = notes.notebook()
@@ -180,7 +184,7 @@ class AuditRun(QObject):
             )
             names = [case.name for case in audit.cases if case.content_hash in refused]
             audit = reject_donors(audit, names, progress)
-            return AuditResults(audit, selection, inputs=prepared.inputs)
+            return AuditResults(audit, selection, inputs=prepared.inputs, corrections=matches)
 
         self._begin_anew("Auditing", work)
 
@@ -194,6 +198,12 @@ class AuditRun(QObject):
             return AuditResults(audit, selection, is_demo=True)
 
         self._begin_anew("Running the demo", work)
+
+    def restore(self, results: AuditResults, mended: bool) -> None:
+        """Show a stored audit, and follow the outlines and matches that have changed since."""
+        self._accept(results, mended)
+        self._note_changed("")
+        self._follow_corrections()
 
     def reject(self, names: Collection[str]) -> None:
         """Reject exactly these donors."""
@@ -284,7 +294,15 @@ class AuditRun(QObject):
         self._shows_mended = self._shows_mended if mended is None else mended
         if not results.is_demo:
             self._remember(results.audit)
+        else:
+            self._share_masks(results.audit.root, results.audit.masks.plan)
         self.changed.emit()
+
+    def _share_masks(
+        self, root: Path, plan: MaskPlan | None, background: str | None = None
+    ) -> None:
+        if plan and not plan.nothing_found:
+            choose_masks(self._settings, ChosenMasks(root, plan.source, background))
 
     def _remember(self, audit: Audit) -> None:
         elsewhere = self._rejected_hashes() - {case.content_hash for case in audit.cases}
@@ -305,7 +323,7 @@ class AuditRun(QObject):
 
     def _follow_corrections(self) -> None:
         old = self.results
-        if old and not old.is_demo and self._corrections.of(old.audit.task) != self._matched_with:
+        if old and not old.is_demo and self._corrections.of(old.audit.task) != old.corrections:
             self.audit_folder(old.same_inputs, old.model_selection, seen=True)
 
     def _note_changed(self, _content_hash: str) -> None:
@@ -347,6 +365,13 @@ def _data_set_of(folder: Path, selection: ModelSelection, matches: Matches) -> P
         match_folders(names, selection.task, matches) for names in ([folder.name], within)
     )
     return folder.parent if own and not inner else folder
+
+
+def _with_chosen_masks(inputs: AuditInputs, settings: Settings) -> AuditInputs:
+    chosen = None if inputs.masks else masks_chosen_for(settings, inputs.folder)
+    if chosen is None or not os.path.lexists(chosen.source):
+        return inputs
+    return replace(inputs, masks=chosen.source, background=chosen.background)
 
 
 def _audit(

@@ -35,7 +35,7 @@ def orphaned_backup(folder: str) -> Path | None:
     """The newest copy that no running window holds. Reads the disk."""
     with suppress(OSError):
         found = (data_folder() / folder).glob("[!.]*.hmax*")
-        return next(filter(_is_free, sorted(found, key=_modified, reverse=True)), None)
+        return next(filter(_is_free, sorted(found, key=modified, reverse=True)), None)
     return None
 
 
@@ -55,7 +55,7 @@ class Backups(Generic[_Document]):
         """Raises `SaveError`."""
         if self._held is None:
             path = make_folder(self._folder) / f"{secrets.token_hex(8)}{self._format.suffix}"
-            self._held = (path, _lock_of(path))
+            self._held = (path, lock_of(path))
             self._held[1].tryLock(0)
         if document is not self._kept:
             self._format.save(document, self._held[0])
@@ -78,7 +78,7 @@ class Backups(Generic[_Document]):
 
     def adopt(self, path: Path) -> bool:
         """Make a copy that was left behind this window's own, unless another was quicker."""
-        lock = _lock_of(path)
+        lock = lock_of(path)
         if taken := lock.tryLock(0):
             self.drop()
             self._held = (path, lock)
@@ -140,7 +140,7 @@ class Autosave(QObject, Generic[_Document]):
             self._messages.warn(words)
 
 
-def _lock_of(path: Path) -> QLockFile:
+def lock_of(path: Path) -> QLockFile:
     lock = QLockFile(str(path.with_suffix(".lock")))
     # However old, it holds while its process lives. Age only frees one that a power cut garbled.
     lock.setStaleLockTime(1000)
@@ -148,13 +148,13 @@ def _lock_of(path: Path) -> QLockFile:
 
 
 def _is_free(path: Path) -> bool:
-    lock = _lock_of(path)
+    lock = lock_of(path)
     free = lock.tryLock(0) and path.exists()
     lock.unlock()
     return free
 
 
-def _modified(path: Path) -> float:
+def modified(path: Path) -> float:
     with suppress(OSError):
         return path.stat().st_mtime
     return 0.0

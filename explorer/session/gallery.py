@@ -180,6 +180,8 @@ class GalleryModel(QObject):
         self.scores = GalleryScores(self.collection.items, models.current.task.classes)
         self.corrections = ClassCorrections(settings)
         self.scorer = GalleryScorer(jobs, self.scores, models.current, self.corrections)
+        self.request: OpenPictures | None = None
+        """What was opened, unless the samples are on show."""
         self.folder: Path | None = None
         """The one that was opened, or else the known one that all the opened files are from."""
         self.current = 0
@@ -217,16 +219,20 @@ class GalleryModel(QObject):
         if not self.scorer.started and not self._jobs.closed:
             self.scorer.start()
 
-    def open(self, request: OpenPictures) -> None:
+    def open(self, request: OpenPictures, keep_picture: bool = False) -> None:
         """If there is no picture to open, the user is told and the gallery stays as it is."""
         self.stop_listing()
         job = self.listing = self._jobs.start(
             "Looking for pictures",
             lambda _: collect(request.paths, request.title, request.truths, request.remarks),
-            self._adopt,
+            partial(self._adopt, request, keep_picture),
         )
         job.ended.connect(partial(self._listed, job))
         self.listing_changed.emit()
+
+    def show_samples(self) -> None:
+        self.stop_listing()
+        self._adopt(None, False, self._samples)
 
     def stop_listing(self) -> None:
         if job := self.listing:
@@ -263,15 +269,18 @@ class GalleryModel(QObject):
             self.added.emit()
         return number
 
-    def _adopt(self, collection: Collection) -> None:
-        self.collection, self.current = collection, 0
+    def _adopt(
+        self, request: OpenPictures | None, keep_picture: bool, collection: Collection
+    ) -> None:
+        kept = self._explored.source if keep_picture else None
+        self.request, self.collection, self.current = request, collection, 0
         self.scores = GalleryScores(collection.items, self.scorer.model_selection.task.classes)
         self.scorer.use_scores(self.scores)
         for folder in collection.folders:
             self.remember_folder(folder)
         self.folder = _home_of(collection, self.known_folders())
         self.opened.emit()
-        self.go_to(0)
+        self.go_to(self._number_of(kept) if isinstance(kept, Path | Picture) else 0)
         if self._answered:
             self.scorer.start()
 

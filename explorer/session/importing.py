@@ -8,7 +8,6 @@ from PIL import Image
 from core import scene as sc
 from core.base.arrays import Bools
 from core.base.errors import MaskError
-from core.data.mask_search import find_mask
 from core.imaging.masks import Mask
 from core.imaging.pictures import Picture
 from core.scene import Backdrop, Scene
@@ -17,6 +16,8 @@ from explorer.session.composition import Composition
 from explorer.session.messages import Messages
 from explorer.session.notes import Notes
 from explorer.session.own_shelf import OwnShelf
+from explorer.state.chosen_masks import mask_of
+from explorer.state.settings import Settings
 from explorer.state.shelf import ShelfItem
 
 Reader = Callable[[], Picture]
@@ -31,11 +32,12 @@ class PictureImporter:
         composition: Composition,
         shelf: OwnShelf,
         notes: Notes,
+        settings: Settings,
         worker: Worker,
         messages: Messages,
     ) -> None:
         self._composition, self._shelf, self._notes = composition, shelf, notes
-        self._worker, self._messages = worker, messages
+        self._settings, self._worker, self._messages = settings, worker, messages
         self.masks: dict[str, Bools] = {}
         """The mask of each added picture that has one, by its sprite's key."""
 
@@ -46,7 +48,8 @@ class PictureImporter:
 
     def _mask_of(self, picture: Picture) -> Mask | None:
         try:
-            return find_mask(picture, notebook=self._notes.notebook())
+            outline = self._notes.notebook().entry(picture.content_hash).outline
+            return mask_of(picture, self._settings, outline)
         except MaskError as error:
             self._messages.warn(f"{picture.name} is used without its mask. {error}")
             return None

@@ -90,11 +90,17 @@ class Inspection(QObject):
         return waiting and self.failure is None
 
     def show(self, source: Source) -> None:
+        previewed = self.live_pixels if self.source is None else None
         self.source = source
         self._ask()
         if self.explained is None:
-            self.live_pixels = source.pixels if isinstance(source, Frame) else None
+            self.live_pixels = source.pixels if isinstance(source, Frame) else previewed
             self.changed.emit()
+
+    def preview(self, pixels: Bytes | None) -> None:
+        """Show the picture that the first `show` will be given; with None, no longer."""
+        self.live_pixels = pixels
+        self.moved.emit()
 
     def clear(self) -> None:
         """Show nothing, until the next `show`."""

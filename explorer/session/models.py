@@ -81,6 +81,8 @@ class KeptModels(QObject):
         self.unsaved: list[ModelSelection] = []
         self.earlier: ModelSelection | None = None
         """The user's own choice, for as long as a borrowed model stands in for it."""
+        self.carried: Callable[[Model], bool] = lambda _: False
+        """Whether an unsaved model is in use, and will come back at the next start."""
         self._borrowed: Model | None = None
         self._given = self._models.current.whole_model
         """Whoever opened the window with it still has it."""
@@ -89,7 +91,12 @@ class KeptModels(QObject):
 
     @property
     def at_risk(self) -> list[ModelSelection]:
-        return [each for each in self.unsaved if each.whole_model is not self._given]
+        own = (each for each in self.unsaved if each.whole_model is not self._given)
+        return [each for each in own if not self.carried(each.whole_model)]
+
+    def discard_at_risk(self) -> None:
+        at_risk = self.at_risk
+        self.unsaved = [each for each in self.unsaved if each not in at_risk]
 
     def keep(self, model_selection: ModelSelection) -> ModelSelection:
         """Returns it under a name that no other unsaved model has."""

@@ -1,18 +1,24 @@
 """Where a composition is stored, and whether it has changed since."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.suffixes import SCENE_SUFFIX
+from core.base.text import printable
 from core.scene import Scene, export_scene, load_scene, save_scene
 from core.scene.render import SceneRenderer
+from core.scene.values import ModelMark
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.autosave import SCENES_FOLDER, Autosave, DocumentFormat
 from explorer.session.composition import Composition
 from explorer.session.messages import Messages
+from explorer.session.models import Models
+from explorer.state.model_selection import ModelSelection
+from explorer.state.settings import RECENT_FILES, Settings
 
 SCENES = DocumentFormat("scene", SCENES_FOLDER, SCENE_SUFFIX, save_scene, load_scene)
 
@@ -20,17 +26,28 @@ SCENES = DocumentFormat("scene", SCENES_FOLDER, SCENE_SUFFIX, save_scene, load_s
 class SceneFile(QObject):
     changed = pyqtSignal()
 
-    def __init__(self, composition: Composition, worker: Worker, messages: Messages) -> None:
+    def __init__(
+        self,
+        composition: Composition,
+        models: Models,
+        settings: Settings,
+        worker: Worker,
+        messages: Messages,
+    ) -> None:
         super().__init__()
         self.path: Path | None = None
         self._composition, self._worker, self._messages = composition, worker, messages
-        self._opening = Channel(worker, self)
+        self._models, self._settings = models, settings
+        self._opening, self._comparing = Channel(worker, self), Channel(worker, self)
+        self._own_model: ModelMark | None = None
+        self._warning = ""
         self._saved: Scene | None = composition.scene
         self._autosave = Autosave(
             SCENES, lambda: composition.scene if self.unsaved else None, worker, messages
         )
         composition.changed.connect(self._autosave.write_soon)
         composition.changed.connect(self.changed)
+        models.changed.connect(self._compare_models)
 
     @property
     def unsaved(self) -> bool:
@@ -44,6 +61,7 @@ class SceneFile(QObject):
         """Replace the open scene by one that is stored, or that can be made again."""
         self.path, self._saved = path, scene
         self._composition.load(scene)
+        self._belong_to(scene.model if path else None)
         self.back_up()
 
     def prepare(self, make: Callable[[], Scene], ready: Callable[[Scene], None]) -> None:
@@ -72,10 +90,16 @@ class SceneFile(QObject):
     def save(self, path: Path, ended: Callable[[bool], object] = bool) -> None:
         """`ended` is told whether it worked. The user is told either way."""
         scene, opened = self._composition.scene, self._composition.loads
+        selection = self._models.current
+
+        def write() -> None:
+            save_scene(replace(scene, model=_mark_of(selection)), path)
 
         def saved(_: None) -> None:
+            self._settings.remember(RECENT_FILES, path)
             if self._composition.loads == opened:
                 self.path, self._saved = path, scene
+                self._belong_to(None)
                 self.back_up()
                 self.changed.emit()
             self._messages.tell(f"Saved {path.name}.")
@@ -85,7 +109,7 @@ class SceneFile(QObject):
             self._messages.fail(error)
             ended(False)
 
-        self._worker.run(lambda: save_scene(scene, path), saved, failed)
+        self._worker.run(write, saved, failed)
 
     def export(self, path: Path) -> None:
         """Save the scene as a picture."""
@@ -100,6 +124,28 @@ class SceneFile(QObject):
         if self._composition.loads:  # Otherwise a recovered scene has not been seen yet.
             self._autosave.drop()
 
+    def _belong_to(self, mark: ModelMark | None) -> None:
+        self._own_model = mark
+        self._compare_models()
+
+    def _compare_models(self) -> None:
+        """Until the scene has been seen under its own model; later switches are deliberate."""
+        if mark := self._own_model:
+            selection = self._models.current
+            self._comparing.request(lambda: mark.contrast(_mark_of(selection)), self._warn)
+        else:
+            self._comparing.cancel()
+            self._warn("")
+
+    def _warn(self, contrast: str) -> None:
+        if self._warning:
+            self._messages.withdrawn.emit(self._warning)
+        self._warning = contrast and f"The scene “{self.name}” {contrast}."
+        if contrast:
+            self._messages.warn(self._warning)
+        else:
+            self._own_model = None
+
     def _begin_with(self, scene: Scene, recovered: bool) -> None:
         if recovered:
             self._saved = None
@@ -111,3 +157,9 @@ class SceneFile(QObject):
     def _begin_if_empty(self, scene: Scene) -> None:
         if self._composition.inspection.source is None:
             self.begin(scene)
+
+
+def _mark_of(selection: ModelSelection) -> ModelMark:
+    model = selection.whole_model
+    task = f" ({selection.task.name})" if len(model.tasks) > 1 else ""
+    return ModelMark.of(printable(selection.name + task), model, selection.task_name)

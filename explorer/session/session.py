@@ -13,6 +13,7 @@ from explorer.session.notes import Notes
 from explorer.session.palette import MapPalette
 from explorer.session.selection import Selection
 from explorer.session.training import Training
+from explorer.session.workspace import Workspace
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import Request
 from explorer.state.settings import Settings
@@ -44,6 +45,8 @@ class Session(QObject):
             self.explored, self.models, self.notes, self.settings, self.jobs
         )
         self.atlas = AtlasKeeper(self.gallery, self.jobs)
+        parts = (self.models, self.kept_models, self.explored, self.gallery, self.training)
+        self.workspace = Workspace(*parts, self.jobs, self.messages)
         self._saver = QTimer(self)
         self._saver.timeout.connect(self._save_settings)
         self._saver.start(_SAVE_MS)
@@ -64,6 +67,7 @@ class Session(QObject):
 
     def close(self) -> None:
         self._saver.stop()
+        self.workspace.close()
         self._save_settings()
         self.jobs.close()
 

@@ -9,9 +9,9 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.errors import HmaxError
 from core.model.network import PIXELS, Network
+from core.scene.values import ModelMark
 from core.tour import Tour, TourStep
 from core.tour.captions import Values, explained_values, removal_values
-from core.tour.values import ModelMark
 from explorer import bundled
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.composition import Composition, scene_of, written_shares

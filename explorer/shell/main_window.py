@@ -55,6 +55,8 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.tab_bar.chosen.connect(self.tabs.switch_to)
         self.tabs.switched.connect(self.tab_bar.set_current)
+        self.tabs.switched.connect(session.workspace.note_tab)
+        session.workspace.tab_wanted.connect(self._return_to)
         session.requested.connect(self._route)
         session.messages.crashed.connect(self._report_crash)
         self.tabs.switch_to("Explore")
@@ -90,6 +92,9 @@ class MainWindow(QMainWindow):
         if request.comes_forward:
             self.tabs.switch_to(request.tab)
         self.tabs.tab(request.tab).serve(request)
+
+    def _return_to(self, tab: str) -> None:
+        self.tabs.switch_to(tab if tab in TABS else self.tabs.current_name)
 
     def _paste(self) -> None:
         clipboard = QGuiApplication.clipboard()
@@ -131,4 +136,5 @@ class MainWindow(QMainWindow):
             for tab in tabs:
                 tab.wind_up()
             self.session.settings.set(GEOMETRY, self.saveGeometry().toBase64().data().decode())
+            self.session.kept_models.discard_at_risk()
             self.session.close()

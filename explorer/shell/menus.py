@@ -61,6 +61,7 @@ class MenuBar(QMenuBar):
             action(self, "&Open…", opener.ask_files, "Ctrl+O"),
             action(self, "Open &Folder…", opener.ask_folder, "Ctrl+Shift+O"),
             opener.recent_menu.menuAction(),
+            action(self, "Return to the Opening &Demo", self._session.workspace.show_demo),
         ]
 
     def _view_entries(self) -> list[QAction | None]:

@@ -13,11 +13,10 @@ from core.imaging.pictures import picture_from_array
 from core.importing.suffixes import NETWORK_SUFFIXES, is_network
 from explorer.session.session import Session
 from explorer.state.requests import ComposeScene, ExplorePicture, OpenPictures, OpenTour
+from explorer.state.settings import RECENT_FILES
 from explorer.widgets import dialogs
 from explorer.widgets.controls import action, plain_caption
 from explorer.widgets.images import local_paths, pasted_pixels
-
-_RECENT = "recent_files"
 
 
 def network_among(paths: Sequence[Path]) -> Path | None:
@@ -60,7 +59,7 @@ class Opener:
             elif suffix == TOUR_SUFFIX:
                 session.go(OpenTour(path))
         if len(paths) == 1:
-            session.settings.remember(_RECENT, paths[0])
+            session.settings.remember(RECENT_FILES, paths[0])
 
     def take(self, mime: QMimeData) -> None:
         if paths := local_paths(mime):
@@ -85,7 +84,7 @@ class Opener:
     def _list_recent(self) -> None:
         menu = self.recent_menu
         menu.clear()
-        for path in self._session.settings.recent(_RECENT):
+        for path in self._session.settings.recent(RECENT_FILES):
             text = plain_caption(f"{path.name}  ({path.parent})")
             menu.addAction(action(menu, text, partial(self.open, [path])))
         if menu.isEmpty():

@@ -12,6 +12,7 @@ from core.base.files import atomic_write, make_folder
 from core.base.folders import data_folder
 
 VERSION = 1
+RECENT_FILES = "recent_files"
 _MOST_RECENT = 12
 
 _Value = TypeVar("_Value", str, bool, int, float)

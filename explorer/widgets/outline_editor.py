@@ -22,6 +22,7 @@ from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
 from explorer.session.notes import Notes
+from explorer.state.chosen_masks import mask_of
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
@@ -102,7 +103,7 @@ class OutlineEditor(QDialog):
         self._set_shape("polygon")
         self._refresh()
         self.canvas.setFocus()
-        self._run_file_job(partial(_look_up, notes, picture, mask), self._show_known)
+        self._run_file_job(partial(_look_up, notes, settings, picture, mask), self._show_known)
 
     def _tools(self) -> QLayout:
         history, camera = self.history, self.canvas.camera
@@ -257,10 +258,10 @@ class OutlineEditor(QDialog):
         self.accept()
 
 
-def _look_up(notes: Notes, picture: Picture, mask: Mask | None) -> _Known:
+def _look_up(notes: Notes, settings: Settings, picture: Picture, mask: Mask | None) -> _Known:
     outline = notes.notebook().entry(picture.content_hash).outline
     try:
-        mask = mask if mask and mask.source != DRAWN else find_mask(picture)
+        mask = mask if mask and mask.source != DRAWN else mask_of(picture, settings)
     except MaskError as error:
         return _Known(outline, problem=str(error))
     return _Known(outline, mask, mask.contours() if mask else [])

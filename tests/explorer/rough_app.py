@@ -5,6 +5,7 @@ input. FOLDER is the test's own, and holds any `pictures` to train on.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from signal import SIGINT, raise_signal
 
@@ -42,7 +43,8 @@ def training(window, folder):
 def edits(window, _folder):
     """An unsaved model, scene, tour and note, the last of them too new for any timer."""
     models = window.session.models
-    models.choose(ModelSelection(type(models.current.model).load(models.current.path), "unsaved"))
+    model = models.current.model
+    models.choose(ModelSelection(model.with_tasks([replace(model.task(), name=KEPT)]), "unsaved"))
     composition, document = tab(window, "Compose").composition, tab(window, "Tour").document
     note = tab(window, "Explore").browser.panel.note
     composition.edit(rename_object(composition.scene, composition.scene.objects[0].id, KEPT))

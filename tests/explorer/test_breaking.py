@@ -75,10 +75,9 @@ def test_a_signal_ends_the_window_without_questions_and_loses_nothing(home, tmp_
         complaints = stop(app, signal.SIGTERM)
     assert app.returncode == 143
     assert_documents_kept(home)
-    (model,) = home.glob("data/models/*.hmax")
-    assert Model.load(model).task().classes == ("chair", "dalmatian")
-    assert str(model) in complaints
-    assert str(model) in (home / "data/settings.json").read_text()
+    (model,) = home.glob("data/workspaces/*/*.hmax")
+    assert Model.load(model).task().name == KEPT
+    assert complaints == ""
 
 
 def test_an_unexpected_error_is_shown_and_logged_and_the_work_is_kept(home, tmp_path):

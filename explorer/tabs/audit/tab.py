@@ -53,6 +53,7 @@ class AuditTab(Tab):
         self.masks.revised.connect(lambda inputs: self.run.look_again(inputs, models.current))
         self.masks.accepted.connect(lambda ready: self.run.audit_prepared(ready, models.current))
         self.masks.dismissed.connect(self._go_back)
+        session.workspace.follow_audit(self.run)
 
     def menus(self) -> Menus:
         return self.commands.menus()

@@ -78,12 +78,12 @@ class ComposeTab(Tab):
         super().__init__(session)
         worker, messages = session.jobs.files, session.messages
         composition = self.composition = Composition(session.models, session.jobs, messages)
-        self.file = SceneFile(composition, worker, messages)
+        self.file = SceneFile(composition, session.models, session.settings, worker, messages)
         self.file_bar = SceneFileBar(composition, self.file, session.settings)
         self.own_shelf = OwnShelf(session.gallery, worker, messages)
         self.clipboard = ObjectClipboard(composition, messages)
         self.importer = PictureImporter(
-            composition, self.own_shelf, session.notes, worker, messages
+            composition, self.own_shelf, session.notes, session.settings, worker, messages
         )
         self.stage = Stage(composition.selection, session.palette)
         frozen = session.new_inspection(View(layer=IMAGE))

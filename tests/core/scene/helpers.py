@@ -5,8 +5,8 @@ import numpy as np
 from core import scene as sc
 from core.scene.attribution import owner_positions, parts
 from core.scene.edits import extend_stroke
+from core.scene.values import ModelMark
 from core.tour import Tour, TourStep
-from core.tour.values import ModelMark
 
 SIZE = (160, 120)
 

@@ -147,3 +147,11 @@ def test_any_wrong_value_is_refused_or_can_be_drawn(tmp_path):
         assert sc.render_scene(scene).shape[1::-1] == scene.size
         assert sc.shares(scene, np.ones((256, 256))).total == 256**2
     assert 40 < opened < 300
+
+
+def test_a_scene_keeps_its_model_through_a_file_and_an_edit(tmp_path):
+    assert sc.load_scene(SAMPLE).model is None
+    scene = sc.load_scene(SAMPLES / "scene-v1-model.hmaxscene")
+    assert (scene.model.name, scene.model.fingerprint) == ("pets", "ab" * 32)
+    sc.save_scene(sc.set_backdrop(scene, sc.Backdrop("dots")), tmp_path / "s")
+    assert sc.load_scene(tmp_path / "s").model == scene.model

@@ -1,0 +1,101 @@
+"""A workspace's results as files, and what still holds of each when it is opened again.
+
+Import it only when there is such a result: launch must not wait for the audit.
+"""
+
+import os
+from dataclasses import dataclass, replace
+
+from core.analysis.audit.files import ANNOTATED_TYPES, AuditChanges, AuditSources
+from core.base.errors import DatasetError
+from core.base.file_marks import GONE, FileMarks, change_words, changed_files, mark_files
+from core.base.progress import OnProgress
+from core.base.snapshots import SnapshotFormat
+from core.model.model import Model
+from explorer.session.audit import AuditResults
+from explorer.session.model_store import ModelStore
+from explorer.state.training import LastTraining
+from explorer.state.workspace import AUDIT, TRAINING
+
+
+@dataclass(frozen=True, eq=False)
+class StoredAudit:
+    value: AuditResults
+    sources: AuditSources
+
+    @classmethod
+    def of(cls, value: AuditResults, before: "StoredResult | None") -> "StoredAudit":
+        earlier = None
+        if isinstance(before, StoredAudit) and _revises(value, before.value):
+            earlier = before.sources
+        return cls(value, AuditSources.of(value.audit, earlier, value.same_inputs.labels.path))
+
+    def current(self, models: ModelStore, progress: OnProgress) -> tuple[AuditResults, str, bool]:
+        """What still holds, what to say of the rest, and whether any was left out."""
+        found = self.value
+        changes = AuditChanges.since(found.audit, self.sources, progress)
+        found = replace(
+            found.revised(lambda audit: changes.left_out(audit, progress)),
+            model_selection=models.as_filed(found.model_selection),
+            mended_model=found.mended_model and models.as_filed(found.mended_model),
+        )
+        return found, changes.sentence, bool(changes.cases)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTraining:
+    value: LastTraining
+    marks: FileMarks
+
+    @classmethod
+    def of(cls, value: LastTraining, before: "StoredResult | None") -> "StoredTraining":
+        hashes = {entry.name: entry.content_hash for entry in value.result.task.split}
+        used = {x.path: hashes[x.name] for x in value.recipe.dataset.samples if x.name in hashes}
+        return cls(value, mark_files(used, before.marks if isinstance(before, cls) else {}))
+
+    def current(self, models: ModelStore, progress: OnProgress) -> tuple[LastTraining, str, bool]:
+        """The file stays whole, so that a picture that is put back counts again."""
+        last, result, root = self.value, self.value.result, self.value.recipe.dataset.root
+        if not os.path.isdir(root):  # noqa: PTH112 (never raises)
+            raise DatasetError(root, GONE)
+        changes = changed_files(self.marks, progress)
+        outcomes = tuple(each for each in result.outcomes if each.sample.path not in changes)
+        if {each.sample.label for each in outcomes} != {x.sample.label for x in result.outcomes}:
+            raise DatasetError(root, change_words(changes))
+        checks = tuple(each for each in result.label_checks if each.sample.path not in changes)
+        task = result.model.task(result.task.name)
+        last = replace(
+            last,
+            result=replace(result, task=task, outcomes=outcomes, label_checks=checks),
+            model_selection=models.as_filed(last.model_selection),
+            previous=last.previous and models.as_filed(last.previous),
+        )
+        words = change_words(changes)
+        return (
+            last,
+            words and f"Since the last training, {words}. Its result leaves them out.",
+            False,
+        )
+
+
+StoredResult = StoredAudit | StoredTraining
+
+_KINDS: dict[str, type[StoredAudit] | type[StoredTraining]] = {
+    AUDIT: StoredAudit,
+    TRAINING: StoredTraining,
+}
+
+
+def format_of(name: str) -> SnapshotFormat[StoredResult]:
+    return SnapshotFormat(f"window's {name}", _KINDS[name], 1, Model, ANNOTATED_TYPES)
+
+
+def stored_form(value: object, before: StoredResult | None) -> StoredResult:
+    if isinstance(value, AuditResults):
+        return StoredAudit.of(value, before)
+    assert isinstance(value, LastTraining)
+    return StoredTraining.of(value, before)
+
+
+def _revises(new: AuditResults, old: AuditResults) -> bool:
+    return new.inputs is old.inputs and new.audit.masks.plan is old.audit.masks.plan

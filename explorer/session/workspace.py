@@ -1,0 +1,301 @@
+"""Carrying on where the user left off: the window's work is kept as it changes, and comes back."""
+
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+
+from core.base.arrays import Bytes
+from core.base.errors import SaveError
+from core.base.file_marks import GONE
+from core.imaging.pictures import Picture, open_picture
+from core.model.model import Model
+from explorer import bundled
+from explorer.jobs.pool import Jobs
+from explorer.session.gallery import GalleryModel
+from explorer.session.inspection import Inspection
+from explorer.session.messages import Messages
+from explorer.session.models import KeptModels, Models, select_bundled
+from explorer.session.training import Training
+from explorer.session.workspace_folder import (
+    OpenedResult,
+    WorkspaceFolder,
+    other_work_waits,
+    take_workspace,
+)
+from explorer.state.chosen_masks import masks_chosen_for
+from explorer.state.model_selection import ModelSelection
+from explorer.state.view import View
+from explorer.state.workspace import (
+    AUDIT,
+    FIRST_TAB,
+    PASTED,
+    TRAINING,
+    Place,
+    PlaceRecord,
+    WorkspaceRecord,
+    WorkspaceState,
+)
+
+if TYPE_CHECKING:
+    from explorer.session.audit import AuditRun
+
+_WRITE_MS = 400
+_MOST_ATTEMPTS = 2
+_DIED = (
+    "The app stopped twice while returning to your work, so it starts on the opening demo. "
+    "Unsaved models and results come back at the next start."
+)
+_TRAINING_BACK = "Your last training result is back, under Model > Train a Model."
+_OTHER_WORK = "Another window's work was kept too. Start the app once more to return to it."
+
+
+class Workspace(QObject):
+    """It neither reads nor writes until `begin`."""
+
+    tab_wanted = pyqtSignal(str)
+
+    def __init__(
+        self,
+        models: Models,
+        kept_models: KeptModels,
+        explored: Inspection,
+        gallery: GalleryModel,
+        training: Training,
+        jobs: Jobs,
+        messages: Messages,
+    ) -> None:
+        super().__init__()
+        self._models, self._kept_models, self._explored = models, kept_models, explored
+        self._gallery, self._training = gallery, training
+        self._jobs, self._messages, self._settings = jobs, messages, kept_models.settings
+        self.folder: WorkspaceFolder | None = None
+        self.returning = False
+        """Whether the model and picture from last time are still to come."""
+        self._restores = self._all_unsaved = self._warned = False
+        self._tab, self._demo_view = FIRST_TAB, explored.view
+        self._relisting: object = None
+        self._audit: AuditRun | None = None
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.timeout.connect(self._write)
+
+    def begin(self, restore: bool) -> None:
+        """Keep the work from now on. Without `restore`, earlier results wait for another launch."""
+        folder, warnings = take_workspace()
+        self.folder = folder
+        self._kept_models.carried = lambda model: model in folder.in_use
+        self._models.changed.connect(self._note_model)
+        self._kept_models.saved.connect(partial(self._note_file, just_saved=True))
+        gallery, explored = self._gallery, self._explored
+        moves = (gallery.moved, gallery.listing_changed, explored.changed, explored.view_changed)
+        for changed in (*moves, self._training.changed):
+            changed.connect(self._write_soon)
+        if restore and folder.record != WorkspaceRecord():
+            if folder.begin_attempt() < _MOST_ATTEMPTS:
+                self._start_back(folder)
+            else:
+                folder.end_attempt()
+                warnings.append(_DIED)
+        # Through the worker, as the window that shows them is still to be built.
+        self._jobs.files.run(lambda: warnings, self._warn)
+        self._note_file(self._models.current)
+
+    def follow_audit(self, run: "AuditRun") -> None:
+        """The last audit is opened only now that there is a tab to show it."""
+        self._audit = run
+        run.changed.connect(self._note_audit)
+        if self._restores and self.folder and AUDIT in self.folder.record.results:
+            mended = self.folder.record.shows_mended
+            show = partial(self._show_result, partial(run.restore, mended=mended))
+            run.start("Opening the last audit", partial(self.folder.read_result, AUDIT), show)
+
+    def note_tab(self, name: str) -> None:
+        self._tab = name
+        self._write_soon()
+
+    def show_demo(self) -> None:
+        """Nothing is lost: unsaved models, the last training and the audit stay where they are."""
+        self.returning = False
+        self._explored.clear()
+        self._models.choose(select_bundled())
+        self._explored.set_view(**asdict(View()))
+        self._gallery.show_samples()
+        self.tab_wanted.emit(FIRST_TAB)
+
+    def holds(self, model: Model) -> bool:
+        return self.folder is not None and model in self.folder.held
+
+    def write_now(self) -> None:
+        """For leaving only: this blocks."""
+        written = threading.Event()
+        self._write()
+        self._jobs.files.run(written.set)
+        written.wait()
+
+    def close(self) -> None:
+        if self.folder:
+            self._write()
+            self._jobs.files.run(self.folder.release)
+
+    def _start_back(self, folder: WorkspaceFolder) -> None:
+        self._restores = True
+        self._explored.changed.connect(self._follow_first_answer)
+        place = folder.record.place
+        if place == PlaceRecord() and PASTED not in folder.record.results:
+            return
+        self.returning = True
+        if place.selection and place.picture:  # A large network takes a while to load.
+            self._jobs.details.run(
+                lambda: open_picture(place.picture).rgba, self._preview, lambda _: None
+            )
+        arrive = partial(self._arrive, self._models.current)
+        self._jobs.files.run(
+            partial(self._read_place, folder), lambda found: arrive(*found), self._fail_to_arrive
+        )
+
+    def _read_place(self, folder: WorkspaceFolder) -> tuple[Place, list[str]]:
+        place, said = folder.read_place()
+        path = place.opened.paths[0] if place.opened else place.picture
+        masks = masks_chosen_for(self._settings, path) if isinstance(path, Path) else None
+        if masks and not os.path.lexists(masks.source):
+            said.append(f"{masks.source}, which held the masks, {GONE}.")
+        return place, said
+
+    def _preview(self, pixels: Bytes) -> None:
+        if self.returning and self._explored.source is None:
+            self._explored.preview(pixels)
+
+    def _fail_to_arrive(self, error: Exception) -> None:
+        self._arrive(self._models.current, Place(), [])
+        self._messages.fail(error)
+
+    def _arrive(self, at_launch: ModelSelection, place: Place, said: list[str]) -> None:
+        """Whatever the user has chosen meanwhile stays."""
+        if not self.returning:
+            return
+        self.returning, gallery = False, self._gallery
+        if self._explored.source is None and (gallery.listing or not place.picture):
+            self._explored.preview(None)
+        if place.selection and self._models.current is at_launch:
+            self._models.choose(place.selection)
+        if self._explored.source is None and gallery.listing is None:
+            self._explored.set_view(**asdict(place.view))
+            if place.picture or not place.opened:
+                gallery.show(place.picture or bundled.welcome_picture_path())
+            if place.opened:
+                gallery.open(place.opened, keep_picture=True)
+                self._relisting = gallery.listing
+        self._warn(said)
+        if self._tab == FIRST_TAB != place.tab:
+            self._tab = place.tab  # At once for the record; building a tab can wait for a paint.
+            QTimer.singleShot(0, self._turn_to_tab)
+        self._write_soon()
+
+    def _turn_to_tab(self) -> None:
+        if not self._jobs.closed:
+            self.tab_wanted.emit(self._tab)
+
+    def _follow_first_answer(self) -> None:
+        if self.folder and (self._explored.explained or self._explored.failure):
+            self._explored.changed.disconnect(self._follow_first_answer)
+            self._jobs.files.run(self.folder.read_unsaved, lambda x: self._keep_unsaved(*x))
+
+    def _keep_unsaved(self, unsaved: list[ModelSelection], said: list[str]) -> None:
+        assert self.folder
+        for selection in unsaved:
+            self._kept_models.keep(selection)
+        self._all_unsaved = True
+        self._warn(said)
+        self._jobs.files.run(self.folder.end_attempt)
+        self._jobs.files.run(other_work_waits, self._mention_other_work)
+        if TRAINING in self.folder.record.results and self._training.last is None:
+            read = partial(self.folder.read_result, TRAINING)
+            self._jobs.start("Opening the last training", read, self._show_training)
+        self._write()
+
+    def _mention_other_work(self, waits: bool) -> None:
+        if waits:
+            self._messages.tell(_OTHER_WORK)
+
+    def _show_training(self, opened: OpenedResult) -> None:
+        if self._training.last is None:
+            self._show_result(self._training.show, opened)
+            if opened.value:
+                self._messages.tell(_TRAINING_BACK)
+
+    def _show_result(self, show: Callable[..., object], opened: OpenedResult) -> None:
+        assert self.folder
+        self._jobs.files.run(partial(self.folder.note_opened, opened), failed=self._failed)
+        if opened.value:
+            show(opened.value)
+        self._warn([opened.words] if opened.words else [])
+
+    def _warn(self, sentences: list[str]) -> None:
+        """As one message, since only a few are shown at a time."""
+        if sentences:
+            self._messages.warn(" ".join(sentences))
+
+    def _note_model(self) -> None:
+        self._note_file(self._models.current)
+
+    def _note_audit(self) -> None:
+        if self._audit and self._audit.results:
+            self._note_file(self._audit.results.model_selection)
+
+    def _note_file(self, selection: ModelSelection, just_saved: bool = False) -> None:
+        if self.folder:
+            self._jobs.files.run(partial(self.folder.models.note_file, selection, just_saved))
+            self._write_soon()
+
+    def _write_soon(self) -> None:
+        if self.folder and not self._timer.isActive():
+            self._timer.start(_WRITE_MS)
+
+    def _write(self) -> None:
+        self._timer.stop()
+        if self.folder and not self._jobs.closed:
+            files = self._jobs.files
+            files.withdraw(self)  # It must come after any file that was noted meanwhile.
+            files.run(partial(self.folder.write, self._state()), failed=self._failed, key=self)
+            files.run(self._settings.save, failed=lambda _: None, key=(self, self._settings))
+
+    def _state(self) -> WorkspaceState:
+        audit = self._audit if self._audit and self._audit.results else None
+        results = {TRAINING: self._training.last, AUDIT: audit and audit.results}
+        waiting = self.returning or (self._relisting and self._relisting is self._gallery.listing)
+        return WorkspaceState(
+            None if waiting else self._place(),
+            tuple(self._kept_models.unsaved),
+            self._all_unsaved,
+            {name: value for name, value in results.items() if value},
+            audit.shows_mended if audit else None,
+        )
+
+    def _place(self) -> Place:
+        gallery, selection, view = self._gallery, self._models.current, self._explored.view
+        source, explained = gallery.scores.items[gallery.current].source, self._explored.explained
+        chosen = selection.task_name or selection.classes or selection.switched_off
+        place = Place(
+            selection if chosen or selection.path != bundled.model_path() else None,
+            gallery.request,
+            view=View() if view == self._demo_view else view,
+            tab=self._tab,
+        )
+        if source == bundled.welcome_picture_path():
+            return place
+        shown = explained and not isinstance(source, Picture) and explained.picture.path == source
+        digest = explained.picture.content_hash if explained and shown else ""
+        return replace(place, picture=source, picture_hash=digest)
+
+    def _failed(self, error: Exception) -> None:
+        if not isinstance(error, SaveError):
+            self._messages.fail(error)
+        elif not self._warned:
+            self._warned = True
+            self._messages.warn(f"This work will not come back at the next start. {error}")

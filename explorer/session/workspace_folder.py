@@ -1,0 +1,305 @@
+"""One window's workspace on disk: a record, and the models and results that it names.
+
+A window locks its folder, so no two ever write to the same. New files are complete before the
+record names them, and old ones go only afterwards: a kill at any moment leaves a whole workspace.
+"""
+
+import json
+import os
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PyQt6.QtCore import QLockFile
+
+from core.base.documents import NewerFormatError, read_document
+from core.base.errors import Cancelled, FileError, HmaxError, UsageError
+from core.base.file_marks import CHANGED, GONE
+from core.base.files import atomic_write, content_hash, make_folder, open_ordinary
+from core.base.folders import data_folder
+from core.base.progress import OnProgress
+from core.base.snapshots import SnapshotFormat
+from core.base.suffixes import MODEL_SUFFIX
+from core.imaging.pictures import Picture
+from core.model.model import Model
+from explorer.session.autosave import lock_of, modified
+from explorer.session.model_store import SNAPSHOT_SUFFIX, ChangedModelError, ModelStore
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import OpenPictures
+from explorer.state.workspace import (
+    PASTED,
+    VERSION,
+    OpenedRecord,
+    Place,
+    PlaceRecord,
+    ResultRecord,
+    WorkspaceRecord,
+    WorkspaceState,
+)
+
+if TYPE_CHECKING:
+    from explorer.session.stored_results import StoredResult
+
+FOLDER, RECORD = "workspaces", "workspace.json"
+_ATTEMPTS = "attempts"
+_PICTURE = SnapshotFormat("picture", Picture, 1)
+
+
+@dataclass(frozen=True)
+class OpenedResult:
+    """`value` is None if the result could not be opened, and `words` then say why."""
+
+    name: str
+    value: Any
+    words: str
+    stored: "StoredResult | None" = None
+    revised: bool = False
+
+
+def take_workspace() -> tuple["WorkspaceFolder", list[str]]:
+    """The one last worked in that no window holds, or else a new one; and any warnings."""
+    warnings: list[str] = []
+    for path in _records():
+        lock = lock_of(path.parent)
+        if not lock.tryLock(0):
+            continue
+        try:
+            return WorkspaceFolder(path.parent, _read(path), lock), warnings
+        except NewerFormatError as error:
+            warnings.append(f"{path} {error.cause('workspace format', VERSION)}.")
+        except (OSError, UsageError):
+            warnings.append(f"{path} cannot be read. Any unsaved models are still in that folder.")
+            with suppress(OSError):
+                path.replace(path.with_name("workspace-damaged.json"))
+        lock.unlock()
+    folder = data_folder() / FOLDER / secrets.token_hex(4)
+    return WorkspaceFolder(folder, WorkspaceRecord(), lock_of(folder)), warnings
+
+
+def other_work_waits() -> bool:
+    """Whether a workspace that no window holds has unsaved models or results."""
+    for path in _records():
+        if (lock := lock_of(path.parent)).tryLock(0):
+            lock.unlock()
+            with suppress(NewerFormatError, OSError, UsageError):
+                if (record := _read(path)).unsaved or record.results:
+                    return True
+    return False
+
+
+def _records() -> list[Path]:
+    with suppress(OSError):
+        return sorted((data_folder() / FOLDER).glob(f"*/{RECORD}"), key=modified, reverse=True)
+    return []
+
+
+def _read(path: Path) -> WorkspaceRecord:
+    with open_ordinary(path) as file:
+        return read_document(file.read(), WorkspaceRecord, VERSION)
+
+
+class WorkspaceFolder:
+    """Only the files' thread changes `record`. Nothing is written until there is something."""
+
+    def __init__(self, path: Path, record: WorkspaceRecord, lock: QLockFile) -> None:
+        self.path, self.record, self._lock = path, record, lock
+        self.models = ModelStore(path, record.models)
+        self.in_use: frozenset[Model] = frozenset()
+        """The unsaved models that are on disk, and that the place or a result needs."""
+        self.held: frozenset[Model] = frozenset()
+        """All the unsaved models that are on disk."""
+        self._earlier = record.unsaved
+        self._values: dict[str, object] = {}
+        self._stored: dict[str, StoredResult] = {}
+
+    def write(self, state: WorkspaceState) -> None:
+        """Results come last, so that a failure there costs nothing else. Raises `SaveError`."""
+        unsaved = [self.models.record_of(each) for each in state.unsaved]
+        earlier = () if state.all_unsaved else self._earlier
+        merged = {each.model: each for each in (*earlier, *unsaved)}
+        record = replace(self.record, unsaved=tuple(merged.values()))
+        if state.place:
+            record = self._with_place(record, state.place)
+        if state.shows_mended is not None:
+            record = replace(record, shows_mended=state.shows_mended)
+        self._commit(record)
+        self.held = frozenset(each.whole_model for each in state.unsaved)
+        for name, value in state.results.items():
+            if self._values.get(name) is not value:
+                self._write_result(name, value)
+        needed = self.record.models_in_use
+        self.in_use = frozenset(x for x in self.held if self.models.key_of(x) in needed)
+
+    def release(self) -> None:
+        self.end_attempt()
+        self._lock.unlock()
+
+    def begin_attempt(self) -> int:
+        """How many launches before this one died on their way back to the place."""
+        with suppress(OSError), (self.path / _ATTEMPTS).open("ab") as file:
+            file.write(b".")
+            return file.tell() - 1
+        return 0
+
+    def end_attempt(self) -> None:
+        with suppress(OSError):
+            (self.path / _ATTEMPTS).unlink()
+
+    def read_place(self) -> tuple[Place, list[str]]:
+        """As much of it as is still there, and a sentence on each thing that is not."""
+        stored, said = self.record.place, list[str]()
+        selection, opened = None, stored.opened
+        try:
+            selection = self.models.selection_of(stored.selection) if stored.selection else None
+        except ChangedModelError as error:
+            selection = error.selection
+            said.append(f"The model {error.path} {CHANGED}, and is used as it is now.")
+        except HmaxError as error:
+            said.append(f"The model could not be opened, so the bundled one is in use: {error}.")
+        if opened and said:
+            opened = replace(opened, remarks=())  # They tell what that model answered.
+        request = _still_there(opened, said) if opened else None
+        picture = self._read_picture(said, folder_gone=bool(opened and not request))
+        return Place(selection, request, picture, "", stored.view, stored.tab), said
+
+    def read_unsaved(self) -> tuple[list[ModelSelection], list[str]]:
+        found, said = [], []
+        for record in self._earlier:
+            try:
+                found.append(self.models.selection_of(record))
+            except HmaxError as error:
+                said.append(f"The unsaved model “{record.name}” could not be opened: {error}.")
+                self._set_aside(record.model)
+        return [each for each in found if each.path is None], said
+
+    def read_result(self, name: str, progress: OnProgress) -> OpenedResult:
+        """On any thread but the window's. `note_opened` must follow."""
+        from explorer.session.stored_results import format_of
+
+        record = self.record.results[name]
+        try:
+            stored = format_of(name).load(self.path / record.file, self.models.find)
+            value, words, revised = stored.current(self.models, progress)
+        except Cancelled:
+            raise
+        except HmaxError as error:
+            words = f"The last {name} is not shown: {error}."
+            return OpenedResult(name, None, "" if words == record.complaint else words)
+        return OpenedResult(name, value, words, stored, revised)
+
+    def note_opened(self, opened: OpenedResult) -> None:
+        """One that failed is kept: its drive may be back tomorrow."""
+        name, record = opened.name, self.record.results[opened.name]
+        if opened.stored:
+            self._stored[name] = opened.stored
+            self._values[name] = None if opened.revised else opened.value
+        if opened.stored or opened.words:
+            noted = replace(record, complaint="" if opened.stored else opened.words)
+            self._commit(replace(self.record, results=self.record.results | {name: noted}))
+
+    def _with_place(self, record: WorkspaceRecord, place: Place) -> WorkspaceRecord:
+        results = {name: each for name, each in record.results.items() if name != PASTED}
+        if isinstance(pasted := place.picture, Picture):
+            if self._values.get(PASTED) is pasted and PASTED in record.results:
+                results[PASTED] = record.results[PASTED]
+            else:
+                results[PASTED] = ResultRecord(self._new_file(lambda x: _PICTURE.save(pasted, x)))
+                self._values[PASTED] = pasted
+        opened = None
+        if request := place.opened:
+            paths = tuple(str(path.absolute()) for path in request.paths)
+            opened = OpenedRecord(paths, request.title, request.truths, request.remarks)
+        path = str(place.picture.absolute()) if isinstance(place.picture, Path) else ""
+        selection = self.models.record_of(place.selection) if place.selection else None
+        stored = PlaceRecord(selection, opened, path, place.picture_hash, place.view, place.tab)
+        return replace(record, place=stored, results=results)
+
+    def _write_result(self, name: str, value: object) -> None:
+        from explorer.session.stored_results import format_of, stored_form
+
+        self._values[name] = value  # One that cannot be written is not tried at every change.
+        stored, keys = stored_form(value, self._stored.get(name)), set[str]()
+
+        def key_of(model: Model) -> str:
+            keys.add(key := self.models.key_of(model))
+            return key
+
+        file = self._new_file(lambda path: format_of(name).save(stored, path, key_of))
+        results = self.record.results | {name: ResultRecord(file, tuple(sorted(keys)))}
+        self._commit(replace(self.record, results=results))
+        self._stored[name] = stored
+
+    def _new_file(self, save: Callable[[Path], None]) -> str:
+        self._make()
+        save(self.path / (name := secrets.token_hex(8) + SNAPSHOT_SUFFIX))
+        return name
+
+    def _make(self) -> None:
+        """With a record from the start, so that whatever a kill leaves is found and cleared."""
+        if not os.path.exists(self.path / RECORD):  # noqa: PTH110 (never raises)
+            make_folder(self.path)
+            if not self._lock.isLocked():
+                self._lock.tryLock(0)
+            self._write_record(self.record)
+
+    def _commit(self, record: WorkspaceRecord) -> None:
+        if record == WorkspaceRecord() == self.record:
+            return
+        self._make()
+        keys = record.models_in_use | {each.model for each in record.unsaved}
+        record = replace(record, models=self.models.store(keys))
+        if record != self.record:
+            self._write_record(record)
+            self.record = record
+            self._clear_up()
+
+    def _write_record(self, record: WorkspaceRecord) -> None:
+        with atomic_write(self.path / RECORD) as file:
+            file.write(json.dumps({"version": VERSION, **asdict(record)}, indent=1).encode())
+
+    def _clear_up(self) -> None:
+        named = {each.file for each in self.record.results.values()}
+        named |= {name for x in self.record.models.values() for name in (x.network, x.tasks)}
+        with suppress(OSError):
+            for path in self.path.iterdir():
+                if path.suffix in (MODEL_SUFFIX, SNAPSHOT_SUFFIX) and path.name not in named:
+                    path.unlink()
+
+    def _set_aside(self, key: str) -> None:
+        """Out of the way of `_clear_up`, since a later version may open it."""
+        if record := self.record.models.get(key):
+            with suppress(OSError, FileError):
+                name = Path(record.tasks or record.network).name
+                if name:
+                    (self.path / name).replace(make_folder(self.path / "unreadable") / name)
+
+    def _read_picture(self, said: list[str], folder_gone: bool) -> Path | Picture | None:
+        place, pasted = self.record.place, self.record.results.get(PASTED)
+        try:
+            if pasted:
+                self._values[PASTED] = picture = _PICTURE.load(self.path / pasted.file)
+                return picture
+            if place.picture and place.picture_hash not in (content_hash(place.picture), ""):
+                said.append(f"The picture {place.picture} {CHANGED}, and is shown as it is now.")
+        except FileError as error:
+            said.append(f"The pasted picture could not be opened: {error}.")
+            return None
+        except OSError as error:
+            cause = GONE if isinstance(error, FileNotFoundError) else "cannot be read"
+            said += [] if folder_gone else [f"The picture {place.picture} {cause}."]
+            return None
+        return Path(place.picture) if place.picture else None
+
+
+def _still_there(opened: OpenedRecord, said: list[str]) -> OpenPictures | None:
+    """Among several files, the gallery itself marks those that are missing."""
+    gone = [path for path in opened.paths if not os.path.lexists(path)]
+    if gone:
+        more = f", like {len(gone) - 1:,} more of those that were open" if gone[1:] else ""
+        said.append(f"{gone[0]} {GONE}{more}.")
+    if len(gone) == len(opened.paths):
+        return None
+    return OpenPictures(tuple(map(Path, opened.paths)), opened.title, opened.truths, opened.remarks)
