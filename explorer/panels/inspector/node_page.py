@@ -77,8 +77,7 @@ class NodeSummary(QWidget):
         # A feature's own page has its crops beneath, which leaves this place to the strokes.
         in_map = self._feature not in (None, node)
         if in_map and (crops := self._keeper.tile(why.network, node.index[0], 2 * _SIDE)):
-            name = f"{why.network.feature_noun} {node.index[0]}"
-            self.pattern.show_pixels(crops[0], name, crops[1] + more)
+            self.pattern.show_pixels(crops[0], f"#{node.index[0]}", crops[1] + more)
             tip = "Its receptive field: the part of this picture that it reads"
             self.patch.show_pixels(_field_pixels(details.explained, node), "here", tip)
         elif patterns:

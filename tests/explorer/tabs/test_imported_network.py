@@ -81,7 +81,7 @@ def test_channels_that_cannot_be_drawn_can_still_be_switched_off(window, monkeyp
     window.tabs.switch_to("Kernels")
     settle(window)
     book = window.tabs.current.book
-    assert list(book.page_bar.buttons) == ["Last-Layer Motifs", "What If"]
+    assert list(book.page_bar.buttons) == ["Last-Layer Motifs", "By Class", "What If"]
     assert "none can be drawn alone" in book.measurement.remark.text()
     click(book.detail.switch)
     click(book.page_bar.buttons["What If"])
