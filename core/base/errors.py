@@ -59,5 +59,7 @@ class Cancelled(HmaxError):
 
 def os_cause(error: OSError) -> str:
     """The operating system's reason in lower case, without error number or path."""
+    if isinstance(error, FileNotFoundError):  # Windows has several wordings for it.
+        return "no such file or directory"
     reason = error.strerror or str(error)
     return reason[:1].lower() + reason[1:]

@@ -15,6 +15,7 @@ from core.data.label_edits import LabelEdit
 from core.data.notebook import Entry, ImportSummary, Notebook, NotebookError, sqlite_address
 from core.data.reviews import Click, Review
 from core.imaging.masks import Outline
+from tests.platforms import file_name
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "notebook-v1.sqlite"
 BOX = Outline.box(0.25, 0.125, 0.75, 0.5)
@@ -23,7 +24,7 @@ TRIANGLE = Outline([[(0, 0), (1, 0), (0.5, 1)]])
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "my notes #1 100%?" / "notebook.sqlite"
+    return tmp_path / file_name("my notes #1 100%?") / "notebook.sqlite"
 
 
 def run_sql(path, statement):
