@@ -20,12 +20,12 @@ def rows(floor):
         return [skipped(_WORK, _MUST, _GOAL, "passes", "it could not be downloaded")]
     image = core.load_image(bundled.welcome_picture_path(), model.network.input)
     bare, planes = bare_pass(source, model), model.network.preprocessing.apply(image)[None]
-    _, tab, watch = open_composer(ModelSelection(model, "ResNet-18"))
+    app, tab, watch = open_composer(ModelSelection(model, "ResNet-18"))
     window = tab.window()
     drag, ratios = object_drag(window, tab), []
     for _ in range(_ROUNDS):
         between, _ = watch.drag(*drag)
         ratios.append(between / statistics.median(timed(bare, planes) for _ in range(9)))
     window.close()
-    note = f"{1 / between:.0f} a second"
+    note = f"{1 / between:.0f} a second, on {app.platformName()}"
     return [Row(_WORK, statistics.median(ratios), _MUST, _GOAL, "passes", note)]
