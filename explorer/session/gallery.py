@@ -280,7 +280,12 @@ class GalleryModel(QObject):
             self.remember_folder(folder)
         self.folder = _home_of(collection, self.known_folders())
         self.opened.emit()
-        self.go_to(self._number_of(kept) if isinstance(kept, Path | Picture) else 0)
+        if isinstance(kept, Path | Picture):  # Showing it anew would restart its explanation.
+            self.current = self._number_of(kept)
+            self.moved.emit()
+            self._follow_explored()
+        else:
+            self.go_to(0)
         if self._answered:
             self.scorer.start()
 

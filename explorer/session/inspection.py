@@ -98,7 +98,7 @@ class Inspection(QObject):
             self.changed.emit()
 
     def preview(self, pixels: Bytes | None) -> None:
-        """Show the picture that the first `show` will be given; with None, no longer."""
+        """Show the first picture while its map is still to come; with None, no longer."""
         self.live_pixels = pixels
         self.moved.emit()
 

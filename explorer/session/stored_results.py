@@ -73,7 +73,7 @@ class StoredTraining:
         words = change_words(changes)
         return (
             last,
-            words and f"Since the last training, {words}. Its result leaves them out.",
+            words and f"Left out of the last training's result: {words}.",
             False,
         )
 

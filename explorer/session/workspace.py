@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
-from core.base.arrays import Bytes
 from core.base.errors import SaveError
 from core.base.file_marks import GONE
 from core.imaging.pictures import Picture, open_picture
@@ -121,7 +120,7 @@ class Workspace(QObject):
 
     def show_demo(self) -> None:
         """Nothing is lost: unsaved models, the last training and the audit stay where they are."""
-        self.returning = False
+        self.returning, self._tab = False, FIRST_TAB
         self._explored.clear()
         self._models.choose(select_bundled())
         self._explored.set_view(**asdict(View()))
@@ -151,9 +150,8 @@ class Workspace(QObject):
             return
         self.returning = True
         if place.selection and place.picture:  # A large network takes a while to load.
-            self._jobs.details.run(
-                lambda: open_picture(place.picture).rgba, self._preview, lambda _: None
-            )
+            read = partial(open_picture, place.picture)
+            self._jobs.details.run(read, self._preview, lambda _: None)
         arrive = partial(self._arrive, self._models.current)
         self._jobs.files.run(
             partial(self._read_place, folder), lambda found: arrive(*found), self._fail_to_arrive
@@ -167,9 +165,11 @@ class Workspace(QObject):
             said.append(f"{masks.source}, which held the masks, {GONE}.")
         return place, said
 
-    def _preview(self, pixels: Bytes) -> None:
-        if self.returning and self._explored.source is None:
-            self._explored.preview(pixels)
+    def _preview(self, picture: Picture) -> None:
+        explored = self._explored
+        wanted = explored.source == picture.path if explored.source else self.returning
+        if wanted and not (explored.explained or explored.failure):
+            explored.preview(picture.rgba)
 
     def _fail_to_arrive(self, error: Exception) -> None:
         self._arrive(self._models.current, Place(), [])
@@ -193,13 +193,9 @@ class Workspace(QObject):
                 self._relisting = gallery.listing
         self._warn(said)
         if self._tab == FIRST_TAB != place.tab:
-            self._tab = place.tab  # At once for the record; building a tab can wait for a paint.
-            QTimer.singleShot(0, self._turn_to_tab)
+            self._tab = place.tab
+            self.tab_wanted.emit(place.tab)
         self._write_soon()
-
-    def _turn_to_tab(self) -> None:
-        if not self._jobs.closed:
-            self.tab_wanted.emit(self._tab)
 
     def _follow_first_answer(self) -> None:
         if self.folder and (self._explored.explained or self._explored.failure):

@@ -56,7 +56,7 @@ class MainWindow(QMainWindow):
         self.tab_bar.chosen.connect(self.tabs.switch_to)
         self.tabs.switched.connect(self.tab_bar.set_current)
         self.tabs.switched.connect(session.workspace.note_tab)
-        session.workspace.tab_wanted.connect(self._return_to)
+        session.workspace.tab_wanted.connect(self.tabs.switch_when_ready)
         session.requested.connect(self._route)
         session.messages.crashed.connect(self._report_crash)
         self.tabs.switch_to("Explore")
@@ -92,9 +92,6 @@ class MainWindow(QMainWindow):
         if request.comes_forward:
             self.tabs.switch_to(request.tab)
         self.tabs.tab(request.tab).serve(request)
-
-    def _return_to(self, tab: str) -> None:
-        self.tabs.switch_to(tab if tab in TABS else self.tabs.current_name)
 
     def _paste(self) -> None:
         clipboard = QGuiApplication.clipboard()

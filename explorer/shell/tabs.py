@@ -1,6 +1,8 @@
 """The tabs, each imported and built when it is first needed, so that the window opens at once."""
 
+from functools import partial
 from importlib import import_module
+from types import ModuleType
 
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QStackedWidget
@@ -35,7 +37,7 @@ class Tabs(QStackedWidget):
 
     def tab(self, name: str) -> Tab:
         if name not in self.built:
-            module = import_module(f"explorer.tabs.{name.lower()}.tab")
+            module = _module_of(name)
             tab = self.built[name] = getattr(module, f"{name}Tab")(self._session)
             self.menus[name] = tab.menus()
             tab.interrupted.connect(self.interrupted)
@@ -49,3 +51,18 @@ class Tabs(QStackedWidget):
             self.setCurrentWidget(tab)
             tab.setFocus()
             self.switched.emit(name)
+
+    def switch_when_ready(self, name: str) -> None:
+        """Import it off this thread first, and stay if the user has gone elsewhere meanwhile."""
+        before = self.current_name
+        if name in self.built:
+            self.switch_to(name)
+        elif name in TABS:
+            self._session.jobs.files.run(
+                partial(_module_of, name),
+                lambda _: self.switch_to(name) if self.current_name == before else None,
+            )
+
+
+def _module_of(name: str) -> ModuleType:
+    return import_module(f"explorer.tabs.{name.lower()}.tab")

@@ -82,7 +82,7 @@ class AuditChanges:
     def sentence(self) -> str:
         """Empty if all is as it was."""
         words = change_words({**self.files, **dict.fromkeys(self.added, "is new")})
-        return words and f"Since the audit, {words}. It leaves them out until you audit again."
+        return words and f"Left out of the audit until it is run again: {words}."
 
     def left_out(self, audit: Audit, progress: OnProgress) -> Audit:
         """Only the exchanges that had one of those pictures as their donor are made anew."""

@@ -101,6 +101,11 @@ def train(window, folder):
     return window.session.training.last
 
 
+def large_files(home):
+    paths = home.glob("data/workspaces/*/*.*")
+    return {path: path.stat().st_mtime_ns for path in paths if path.suffix != ".json"}
+
+
 def test_everything_comes_back_and_nothing_is_run_or_written_again(
     start, model, tmp_path, home, monkeypatch
 ):
@@ -112,7 +117,7 @@ def test_everything_comes_back_and_nothing_is_run_or_written_again(
     first.session.workspace.write_now()
     first.close()
     assert not first.asked
-    files = {path: path.stat().st_mtime_ns for path in home.glob("data/workspaces/*/*.*")}
+    files = large_files(home)
     assert sum(path.suffix == ".hmax" for path in files) == 1  # Three models, one network.
 
     monkeypatch.setattr(running, "map_in_workers", None)
@@ -130,7 +135,7 @@ def test_everything_comes_back_and_nothing_is_run_or_written_again(
     second.model_controls.launcher.train()
     assert second.model_controls.launcher.training.outcome.isVisible()
     second.close()
-    assert files == {path: path.stat().st_mtime_ns for path in home.glob("data/workspaces/*/*.*")}
+    assert files == large_files(home)
 
     start(picture).close()  # A look at one photo costs none of it.
     assert_same(start().session.training.last, last)

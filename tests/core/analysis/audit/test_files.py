@@ -40,7 +40,7 @@ def test_what_changed_is_named_and_counts_no_more(audit, tmp_path):
     shutil.copy(tmp_path / "pictures/chair/3.png", tmp_path / "pictures/chair/1.png")
     shutil.copy(tmp_path / "pictures/chair/3.png", tmp_path / "pictures/chair/late.png")
     (tmp_path / "masks/dalmatian/2.png").unlink()
-    with pytest.warns(UserWarning, match="Since the audit") as caught:
+    with pytest.warns(UserWarning, match="Left out of the audit") as caught:
         found = load_audit(tmp_path / "a", audit.model)
     for words in ("chair/1.png has changed", "dalmatian/2.png has been moved", "late.png is new"):
         assert words in str(caught[0].message)
