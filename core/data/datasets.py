@@ -69,9 +69,9 @@ def entries_of(folder: Path) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
             return sorted(entries, key=lambda entry: entry.name)
-    except NotADirectoryError as error:
-        raise DatasetError(folder, "is a file, and a folder is needed") from error
     except OSError as error:
+        if os.path.isfile(folder):  # noqa: PTH113 (never raises)
+            raise DatasetError(folder, "is a file, and a folder is needed") from error
         raise DatasetError(folder, f"could not be read: {os_cause(error)}") from error
 
 

@@ -44,7 +44,7 @@ _Stamp = tuple[int, int] | None
 
 
 @dataclass(frozen=True, slots=True)
-class _Entry:
+class _MaskEntry:
     """`folders` lead to it from the masks folder, or are part of its name in a record."""
 
     place: MaskPlace
@@ -71,7 +71,7 @@ class MaskFolder:
         self.path = path
         self.problems: list[MaskError] = []
         """Files that may speak of any picture, and cannot be read."""
-        self._entries: dict[str, list[_Entry]] = defaultdict(list)
+        self._entries: dict[str, list[_MaskEntry]] = defaultdict(list)
         self._listed_folders: set[str] = set()
         """The last folder of each name in a record."""
         self._stamps: dict[Path, _Stamp] = {}
@@ -167,7 +167,7 @@ class MaskFolder:
             if stem.lower().endswith(PICTURE_SUFFIXES):  # As in tom.jpg.json.
                 stem = stem.rpartition(".")[0]
             for each in {stem, names.without_mask_ending(stem)}:
-                self._entries[_key(each)].append(_Entry(place, within, stem))
+                self._entries[_key(each)].append(_MaskEntry(place, within, stem))
 
     def _add_records(self, path: Path, kind: Format, within: tuple[str, ...]) -> None:
         self._stamps[path] = _stamp(path)
@@ -180,7 +180,9 @@ class MaskFolder:
         for record in records:
             *folders, name = record.name.replace("\\", "/").split("/")
             stem = name.rpartition(".")[0] if name.lower().endswith(PICTURE_SUFFIXES) else name
-            entry = _Entry(MaskPlace(path, kind, record), (*within, split or "", *folders), stem)
+            entry = _MaskEntry(
+                MaskPlace(path, kind, record), (*within, split or "", *folders), stem
+            )
             self._entries[_key(stem)].append(entry)
             self._listed_folders.update(folders[-1:])
 
@@ -214,7 +216,7 @@ class MaskFolder:
                 return entry.place
         return None
 
-    def _candidates(self, picture: Path, label: str | None) -> list[_Entry]:
+    def _candidates(self, picture: Path, label: str | None) -> list[_MaskEntry]:
         """Those that could be the picture's, the best first."""
         entries = [
             entry
@@ -353,7 +355,7 @@ def _own_meanings(picture: Path) -> list[str]:
     return [meaning for each in picture.parent.parts[1:] if (meaning := names.meaning_of(each))]
 
 
-def _fits(entry: _Entry, picture: Path, label: str | None) -> bool:
+def _fits(entry: _MaskEntry, picture: Path, label: str | None) -> bool:
     """Whether a file's folders repeat the picture's last ones, or those down to its class."""
     if entry.place.record is not None:  # Its name may be a path on another machine.
         return True
@@ -369,12 +371,12 @@ def _fits(entry: _Entry, picture: Path, label: str | None) -> bool:
     return beside or not theirs or any(each[-len(theirs) :] == theirs for each in endings)
 
 
-def _is_itself(entry: _Entry, picture: Path) -> bool:
+def _is_itself(entry: _MaskEntry, picture: Path) -> bool:
     path = entry.place.path
     return path.name == picture.name and os.path.realpath(path) == os.path.realpath(picture)
 
 
-def _claim(entry: _Entry, picture: Path, label: str | None) -> tuple[int, int, int]:
+def _claim(entry: _MaskEntry, picture: Path, label: str | None) -> tuple[int, int, int]:
     """How much of the picture's path the entry repeats: in meaning, in its name, and in folders."""
     own = {*_own_meanings(picture), names.meaning_of(label or "")}
     shared = sum(meaning in own for meaning in _meanings(entry.folders))
@@ -386,7 +388,7 @@ def _claim(entry: _Entry, picture: Path, label: str | None) -> tuple[int, int, i
     return shared, same, [*equal, False].index(False)
 
 
-def _preference(entry: _Entry, picture: Path, label: str | None) -> tuple[object, ...]:
+def _preference(entry: _MaskEntry, picture: Path, label: str | None) -> tuple[object, ...]:
     """Lower is better."""
     shared, same, repeated = _claim(entry, picture, label)
     record = entry.place.record
@@ -397,7 +399,11 @@ def _preference(entry: _Entry, picture: Path, label: str | None) -> tuple[object
 
 
 def _refuse_doubt(
-    entry: _Entry, entries: list[_Entry], picture: Path, label: str | None, rivals: list[Path]
+    entry: _MaskEntry,
+    entries: list[_MaskEntry],
+    picture: Path,
+    label: str | None,
+    rivals: list[Path],
 ) -> None:
     path, record = entry.place.path, entry.place.record
     if rivals:
@@ -423,7 +429,7 @@ class _Neighbours:
         self._folders: dict[Path, list[Path]] = {}
 
     def namesakes(
-        self, picture: Path, label: str | None, entry: _Entry
+        self, picture: Path, label: str | None, entry: _MaskEntry
     ) -> Iterator[tuple[Path, str | None]]:
         """Each with its class."""
         if entry.place.record is None and entry.place.path.parent == picture.parent:

@@ -125,7 +125,7 @@ class Outliner:
         clicks: Sequence[Click] = (),
         only_clicked: bool = False,
         within: Box | None = None,
-    ) -> "_Look":
+    ) -> "_RegionFinding":
         rgb, (left, top, right, bottom) = _cropped(picture.rgba, region), region
         width, height = right - left, bottom - top
         local = [replace(c, x=(c.x - left) / width, y=(c.y - top) / height) for c in clicks]
@@ -133,7 +133,9 @@ class Outliner:
         if within:
             corners = (np.reshape(within, (2, 2)) - (left, top)) / (width, height)
             allowed = Outline.box(*corners.ravel()).rasterise(rgb.shape[1], rgb.shape[0])
-        return _Look(region, grid, segmentation.segment(rgb, grid, local, allowed, only_clicked))
+        return _RegionFinding(
+            region, grid, segmentation.segment(rgb, grid, local, allowed, only_clicked)
+        )
 
     def _patches(self, rgb: Bytes) -> patches.Patches:
         if self.rough:
@@ -155,7 +157,7 @@ def _transformer(outliner: Outliner) -> VisionTransformer:
 
 
 @dataclass(frozen=True, eq=False)
-class _Look:
+class _RegionFinding:
     """What was found in one region of a picture."""
 
     region: Box

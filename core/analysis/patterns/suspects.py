@@ -82,7 +82,7 @@ def find_suspects(
     results = map_in_workers(_read, _with_mapping(cases), audit.model)
     readings = list(filter(None, tracked(results, "Finding the patterns", len(cases), progress)))
     _need_two_classes(audit, {each.sighting.sample.label for each in readings})
-    survey = _Survey(audit, readings)
+    survey = _EvidenceTable(audit, readings)
     labels = tracked(survey.classes, "Grouping the patterns", len(survey.classes), progress)
     return {label: survey.suspects(label) for label in labels}
 
@@ -136,7 +136,7 @@ def _coarse_maps(run: Run, background: Bools) -> Floats:
     return np.asarray(values[:, np.asarray(shares) > 0.5])
 
 
-class _Survey:
+class _EvidenceTable:
     """Arrays are (picture, feature), unless they say otherwise."""
 
     def __init__(self, audit: Audit, readings: Sequence[_Reading]) -> None:

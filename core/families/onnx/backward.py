@@ -10,7 +10,7 @@ from core.base.arrays import Floats
 from core.base.processes import is_child
 from core.families.onnx.blocking import unblocked
 from core.families.onnx.graph import Operation
-from core.families.onnx.rules import Rules, Sharing
+from core.families.onnx.rules import Rules, ShareRule
 from core.families.onnx.runtime import GraphWriter, Program
 
 Tensors = Mapping[str, Floats]
@@ -109,7 +109,7 @@ def _times(writer: GraphWriter, tensor: str, factor: str | None) -> str:
     return tensor if factor is None else writer.add("Mul", tensor, factor)
 
 
-def _divided(writer: GraphWriter, tensor: str, sharing: Sharing) -> str:
+def _divided(writer: GraphWriter, tensor: str, sharing: ShareRule) -> str:
     masked = _times(writer, tensor, sharing.mask)
     return masked if sharing.total is None else writer.add("Div", masked, sharing.total)
 

@@ -26,7 +26,7 @@ class ShownLayer(NamedTuple):
     """The signal path from the layer beneath."""
 
 
-class _Place(NamedTuple):
+class _PictureAxes(NamedTuple):
     """Which of a tensor's axes are the picture's rows and columns, and where they lie."""
 
     axes: tuple[int, ...]
@@ -119,7 +119,7 @@ def _stage(number: int, count: int, shape: tuple[int, ...], grid: Grid) -> Layer
 def _grids(graph: Graph, path: Sequence[Operation]) -> dict[str, Grid]:
     """Of the tensors that are (1, channel, row, column) maps of the picture."""
     pixels = Grid.of_pixels(*graph.shapes[INPUT][2:])
-    places = {INPUT: _Place(_MAP_AXES, (pixels.rows, pixels.columns))}
+    places = {INPUT: _PictureAxes(_MAP_AXES, (pixels.rows, pixels.columns))}
     for operation in path:
         found = [
             _carried(graph, operation, child, places[child]) if child in places else None
@@ -137,7 +137,9 @@ def _grids(graph: Graph, path: Sequence[Operation]) -> dict[str, Grid]:
     }
 
 
-def _carried(graph: Graph, operation: Operation, child: str, place: _Place) -> _Place | None:
+def _carried(
+    graph: Graph, operation: Operation, child: str, place: _PictureAxes
+) -> _PictureAxes | None:
     """Where the operation puts this child's places; None if it mixes them up."""
     before, after = graph.shapes[child], graph.shapes[operation.output]
     kind, attributes, axes = operation.kind, operation.attributes, place.axes
@@ -156,7 +158,7 @@ def _carried(graph: Graph, operation: Operation, child: str, place: _Place) -> _
         _side_above(operation, axis, side, after[axis])
         for axis, side in zip(axes, place.sides, strict=True)
     ]
-    return _Place(axes, (sides[0], sides[1])) if sides[0] and sides[1] else None
+    return _PictureAxes(axes, (sides[0], sides[1])) if sides[0] and sides[1] else None
 
 
 def _side_above(operation: Operation, axis: int, side: GridAxis, count: int) -> GridAxis | None:
@@ -187,7 +189,7 @@ def _side_above(operation: Operation, axis: int, side: GridAxis, count: int) -> 
     return GridAxis(side.length, count, side.stride * stride, reach, offset)
 
 
-def _joined(places: Sequence[_Place | None]) -> _Place | None:
+def _joined(places: Sequence[_PictureAxes | None]) -> _PictureAxes | None:
     """Where branches meet, a node sees all that any of them does."""
     known = [place for place in places if place]
     if len(known) < len(places) or len({place.axes for place in known}) != 1:
@@ -202,4 +204,4 @@ def _joined(places: Sequence[_Place | None]) -> _Place | None:
         ]
         reach = np.add(apart, [side.reach for side in branches]).max()
         sides.append(replace(main, reach=float(reach)))
-    return _Place(known[0].axes, tuple(sides))
+    return _PictureAxes(known[0].axes, tuple(sides))

@@ -12,7 +12,7 @@ from core.families.onnx.graph import INPUT
 from core.families.onnx.layers import ShownLayer, shown_layers
 from core.families.onnx.perturbation import Perturbation
 from core.families.onnx.rules import Rules
-from core.families.onnx.runtime import GraphWriter, Program, Session
+from core.families.onnx.runtime import GraphSession, GraphWriter, Program
 from core.families.onnx.storage import Definition, ForeignGraph
 
 _LEAST_PROBABILITY = 1e-30
@@ -74,12 +74,12 @@ class ForeignPasses:
 
     def __init__(self, definition: Definition, foreign: ForeignGraph) -> None:
         self.definition, self._foreign = definition, foreign
-        self._session: Session | None = None
+        self._session: GraphSession | None = None
         self._lock = threading.Lock()
 
     def features(self, planes: Floats) -> Floats:
         with self._lock:
-            self._session = self._session or Session(self.definition.foreign_file)
+            self._session = self._session or GraphSession(self.definition.foreign_file)
         picture = self._foreign.picture
         inputs = {picture.name: picture.arranged(planes)}
         (values,) = self._session.run([self._foreign.features], inputs)

@@ -61,7 +61,7 @@ class Route(NamedTuple):
     factor: str | None = None
 
 
-class Sharing(NamedTuple):
+class ShareRule(NamedTuple):
     """The parents where `mask` is 1 (by default all) meet their claims divided by `total`."""
 
     routes: Sequence[Route]
@@ -223,7 +223,9 @@ class Rules:
             return children if positive else [*children, operation.output]
         return []
 
-    def sharings(self, writer: GraphWriter, operation: Operation, positive: bool) -> list[Sharing]:
+    def sharings(
+        self, writer: GraphWriter, operation: Operation, positive: bool
+    ) -> list[ShareRule]:
         """Together they cover each parent once; if `positive`, only parents above zero."""
         if operation.kind == "MaxPool":
             return [self._pool_winners(writer, operation, positive)]
@@ -235,7 +237,7 @@ class Rules:
             return [_residual_sharing(writer, block, self._part(writer, block.shortcut, 1))]
         if self._is_weighted_sum(operation):
             return self._sharp(writer, operation, positive)
-        return [Sharing(self._moves(operation))]
+        return [ShareRule(self._moves(operation))]
 
     def _is_maximum(self, operation: Operation) -> bool:
         between = operation.kind == "Max" and len(self.graph.computed(operation)) > 1
@@ -276,7 +278,7 @@ class Rules:
             routes.append(Route(child, move))
         return routes
 
-    def _sharp(self, writer: GraphWriter, operation: Operation, positive: bool) -> list[Sharing]:
+    def _sharp(self, writer: GraphWriter, operation: Operation, positive: bool) -> list[ShareRule]:
         maps = [
             (child, sign, each)
             for child in children_of(self.graph, operation)
@@ -297,7 +299,7 @@ class Rules:
                 has_sign = writer.add("Greater" if parent_sign > 0 else "Less", value, 0.0)
                 claimed = writer.add("Greater", claims, _NOTHING * 1e6)
                 mask = writer.add("Mul", _as_mask(writer, has_sign), _as_mask(writer, claimed))
-            sharings.append(Sharing(routes, claims, mask))
+            sharings.append(ShareRule(routes, claims, mask))
         return sharings if positive else [*sharings, self._equal(writer, operation, sharings)]
 
     def _part(self, writer: GraphWriter, tensor: str, sign: int) -> str:
@@ -348,18 +350,20 @@ class Rules:
             Transposed(_summing_groups(after, groups)),
         )
 
-    def _equal(self, writer: GraphWriter, operation: Operation, others: list[Sharing]) -> Sharing:
+    def _equal(
+        self, writer: GraphWriter, operation: Operation, others: list[ShareRule]
+    ) -> ShareRule:
         """Equal shares, for the parents that the `others` leave."""
         children = children_of(self.graph, operation)
         routes = [Route(child, self._unweighted(operation, child)) for child in children]
         counts = [each.map.up(writer, self._ones(writer, each.child)) for each in routes]
         rest = writer.add("Sub", 1.0, writer.total([str(each.mask) for each in others]))
-        return Sharing(routes, writer.add("Max", writer.total(counts), 1.0), rest)
+        return ShareRule(routes, writer.add("Max", writer.total(counts), 1.0), rest)
 
     def _ones(self, writer: GraphWriter, tensor: str) -> str:
         return writer.add("Expand", 1.0, list(self.graph.shapes[tensor]))
 
-    def _signed_mean(self, writer: GraphWriter, operation: Operation) -> list[Sharing]:
+    def _signed_mean(self, writer: GraphWriter, operation: Operation) -> list[ShareRule]:
         """Eq. 10: each place gets what it adds to the score, whichever its sign."""
         child, shapes = operation.inputs[0], self.graph.shapes
         count = math.prod(shapes[child]) / math.prod(shapes[operation.output])
@@ -368,12 +372,12 @@ class Rules:
         total = writer.add("Mul", value, count) if operation.kind == "ReduceMean" else value
         claimed = writer.add("Greater", writer.add("Abs", total), _NOTHING)
         route = Route(child, self._unweighted(operation, child), writer.value(child))
-        exact = Sharing(
+        exact = ShareRule(
             [route], writer.add("Where", claimed, total, 1.0), _as_mask(writer, claimed)
         )
         return [exact, self._equal(writer, operation, [exact])]
 
-    def _maximum(self, writer: GraphWriter, operation: Operation) -> Sharing:
+    def _maximum(self, writer: GraphWriter, operation: Operation) -> ShareRule:
         """Eq. 8: the children that hold the maximum share equally."""
         largest = writer.value(operation.output)
         routes, counts = [], []
@@ -386,9 +390,9 @@ class Rules:
             else:
                 routes.append(Route(child, Chain(spread, Masking(wins))))
                 counts.append(wins)
-        return Sharing(routes, writer.total(counts))
+        return ShareRule(routes, writer.total(counts))
 
-    def _pool_winners(self, writer: GraphWriter, operation: Operation, positive: bool) -> Sharing:
+    def _pool_winners(self, writer: GraphWriter, operation: Operation, positive: bool) -> ShareRule:
         child, shapes, wins = operation.inputs[0], self.graph.shapes, []
         taps = pool_taps(shapes[child], shapes[operation.output], operation.attributes)
         for tap in taps:
@@ -397,17 +401,17 @@ class Rules:
             if not positive:  # Padding reads as 0, and must not tie with a maximum of 0.
                 won = writer.add("Mul", won, tap.up(writer, self._ones(writer, child)))
             wins.append(won)
-        return Sharing([Route(child, Winning(taps, wins))], writer.total(wins))
+        return ShareRule([Route(child, Winning(taps, wins))], writer.total(wins))
 
 
-def _residual_sharing(writer: GraphWriter, block: _Residual, claim: str) -> Sharing:
+def _residual_sharing(writer: GraphWriter, block: _Residual, claim: str) -> ShareRule:
     """Of the shortcut's `claim` and the result alone, so that the forward pass can fuse the rest.
 
     Where the result is the larger, the branch brought the difference; elsewhere it has no claim.
     """
     claims = writer.add("Max", writer.value(block.result), claim, _NOTHING)
     branch = Route(block.branch, Chain(), writer.add("Sub", claims, claim))
-    return Sharing([branch, Route(block.shortcut, Chain(), claim)], claims)
+    return ShareRule([branch, Route(block.shortcut, Chain(), claim)], claims)
 
 
 def _claims(writer: GraphWriter, routes: Sequence[Route]) -> str:

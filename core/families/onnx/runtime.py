@@ -51,7 +51,7 @@ def runtime_version() -> str:
     return version("onnxruntime")
 
 
-class Session:
+class GraphSession:
     """A graph made ready to run. Threads may share it."""
 
     def __init__(
@@ -92,7 +92,7 @@ class Session:
 class Program:
     """A session that picks what it needs from the tensors at hand."""
 
-    session: Session
+    session: GraphSession
     inputs: Sequence[str]
     outputs: Sequence[str]
     blocked: Collection[str] = ()
@@ -211,7 +211,9 @@ class GraphWriter:
             blocked |= set(itertools.compress(outputs, stays))
         large = {name: each for name, each in constants.items() if each.size > _SMALL}
         model = self._model(nodes, constants, outputs).SerializeToString()
-        return Program(Session(model, large, lean=self._lean), list(self._inputs), outputs, blocked)
+        return Program(
+            GraphSession(model, large, lean=self._lean), list(self._inputs), outputs, blocked
+        )
 
     def _blocked_inputs(self) -> set[str]:
         kept = {name: self._kept.get(name) for name in self._inputs}

@@ -23,7 +23,7 @@ from core.families.onnx.graph import (
     Operation,
     Shape,
 )
-from core.families.onnx.runtime import Session
+from core.families.onnx.runtime import GraphSession
 from core.families.onnx.signature import PictureInput
 
 Trace = Mapping[str, Any]
@@ -48,7 +48,7 @@ def trace(proto: onnx.ModelProto, picture: PictureInput, planes: Floats) -> Trac
     used = {name for node in graph.node for name in node.input}
     used |= {value.name for value in graph.output}
     names = [name for node in graph.node for name in node.output if name and name in used]
-    values = Session(with_outputs(proto, names), optimised=False).run(names, feed)
+    values = GraphSession(with_outputs(proto, names), optimised=False).run(names, feed)
     return feed | dict(zip(names, values, strict=True))
 
 

@@ -69,7 +69,7 @@ class MaskPage(QWidget):
         self._values_row = holder(row(label("Not the object:", "muted"), self.values))
         self.labels = LabelsBar(settings)
         self.labels.chosen.connect(lambda: self._revise(labels=self.labels.source))
-        self.tiles, grid = [_Tile() for _ in range(PREVIEWS)], QGridLayout()
+        self.tiles, grid = [_MaskTile() for _ in range(PREVIEWS)], QGridLayout()
         for number, tile in enumerate(self.tiles):
             grid.addWidget(tile, *divmod(number, _COLUMNS))
         self._awaited = label("Once there are masks, a few show here over their pictures.", "muted")
@@ -152,7 +152,7 @@ class MaskPage(QWidget):
         self.accepted.emit(self.prepared)
 
 
-class _Tile(QWidget):
+class _MaskTile(QWidget):
     """A picture with its object outlined and the rest dimmed."""
 
     def __init__(self) -> None:

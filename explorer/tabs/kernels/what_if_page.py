@@ -39,7 +39,7 @@ _MEASURES: tuple[Measure, ...] = ("accuracy", "margin")
 
 
 @dataclass(frozen=True, eq=False)
-class _Outcome:
+class _WhatIf:
     why: Explanation
     map: LayerMap
     off: int
@@ -160,7 +160,7 @@ class WhatIfPage(Page):
             work = partial(_both_sides, explained, tasks, model_selection.classes, off)
             self._latest.request(work, self._show_maps, trailing=same)
 
-    def _show_maps(self, sides: tuple[_Outcome, _Outcome]) -> None:
+    def _show_maps(self, sides: tuple[_WhatIf, _WhatIf]) -> None:
         scale = fitting_scale([sides[0].map], self._palette.name)
         titles = f"All {self.noun}s", f"{sides[1].off:,} off"
         for canvas, side, title in zip((self.before, self.after), sides, titles, strict=True):
@@ -173,10 +173,10 @@ class WhatIfPage(Page):
 
 def _both_sides(
     explained: ExplainedPicture, tasks: tuple[Task, Task], classes: tuple[str, str] | None, off: int
-) -> tuple[_Outcome, _Outcome]:
+) -> tuple[_WhatIf, _WhatIf]:
     """Both explain the same pair of classes, so that the colours never swap."""
     run, rule = explained.why.activations, explained.why.rule
     before = explain(run, tasks[0], rule, classes)
     after = explain(run, tasks[1], rule, before.classes) if off else before
     first, second = (layer_maps(why, PIXELS)[0] for why in (before, after))
-    return _Outcome(before, first, 0), _Outcome(after, second, off)
+    return _WhatIf(before, first, 0), _WhatIf(after, second, off)

@@ -19,7 +19,7 @@ from core.base import engine_choice, workers
 from core.base.engine_choice import serving
 from core.base.workers import call_in_worker, map_in_workers, pause_workers, stop_workers
 from tests.core.base.processes import wait_until_gone
-from tests.platforms import WINDOWS
+from tests.platforms import WINDOWS, posix_only
 
 
 @pytest.fixture(autouse=True)
@@ -125,7 +125,7 @@ def test_a_worker_that_dies_halfway_through_its_answer_is_reported():
 def test_a_worker_that_died_while_idle_is_replaced_unnoticed():
     for process in running_workers():
         process.kill()
-        os.waitpid(process.pid, 0)
+        process.wait()
     assert list(map_in_workers(abs, range(9), batch=1)) == list(range(9))
 
 
@@ -144,6 +144,13 @@ def test_workers_follow_the_working_folder(tmp_path, monkeypatch):
         (tmp_path / name / "file").write_text(name)
         monkeypatch.chdir(tmp_path / name)
         assert set(map_in_workers(Path.read_text, [Path("file")] * 9, batch=1)) == {name}
+
+
+@posix_only("way to delete a working folder")
+def test_a_working_folder_that_is_gone_does_not_stand_for_an_earlier_one(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.chdir(tmp_path)
+    assert set(map_in_workers(Path.read_text, [Path("file")] * 9, batch=1)) == {""}
     (tmp_path / "gone").mkdir()
     monkeypatch.chdir(tmp_path / "gone")
     (tmp_path / "gone").rmdir()

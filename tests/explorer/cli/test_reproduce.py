@@ -10,13 +10,14 @@ def test_without_caltech_the_shapes_run_and_the_rest_is_explained(tmp_path, caps
     assert "need Caltech101" in err
     assert out == (tmp_path / "out" / "reproduce.md").read_text("utf-8")
     with (tmp_path / "out" / "reproduce.csv").open(encoding="utf-8-sig") as file:
-        assert [float(row["value"]) >= 0.95 for row in csv.DictReader(file)] == [True, True]
+        assert [float(row["value"]) >= 0.95 for row in csv.DictReader(file)] == [True] * 3
 
 
 def test_a_chair_beside_a_dalmatian_gets_its_own_colour(caltech, capsys):
     assert main(["reproduce", str(caltech.parent), "--only", "side-by-side"]) == 0
     cells = [line.split("|")[2] for line in capsys.readouterr().out.splitlines() if "rule" in line]
-    assert [int(cell.split()[0]) >= 54 for cell in cells] == [True, True]
+    paper, sharp, _decisive = (int(cell.split()[0]) for cell in cells)
+    assert min(paper, sharp) >= 54
 
 
 def test_a_wrong_folder_or_experiment_is_named(tmp_path, capsys):

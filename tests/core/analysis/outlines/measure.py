@@ -49,7 +49,6 @@ def scored(path, outliner):
 
 def overlap():
     # By name, for the workers cannot import __main__.
-    from tests.core.analysis.outlines.measure import scored
 
     for method, outliner in (("DINOv2", Outliner.load()), ("no download", Outliner())):
         for classes in (TUNED, APART):

@@ -14,7 +14,7 @@ from core.families.onnx import building
 from core.families.onnx.backward import Stretch
 from core.families.onnx.building import build_model
 from core.families.onnx.preprocessing import Preprocessing
-from core.families.onnx.runtime import Session
+from core.families.onnx.runtime import GraphSession
 from core.families.onnx.signature import GraphError
 from tests.core.families.onnx.graphs import SIGNED, Net, Tensor, attention_proto, residual_proto
 
@@ -34,7 +34,7 @@ def assert_explains(model, net, features, logits):
 
 def own_logits(proto, planes):
     (name,) = {each.name for each in proto.graph.input} - {t.name for t in proto.graph.initializer}
-    session = Session(proto.SerializeToString())
+    session = GraphSession(proto.SerializeToString())
     return session.run([proto.graph.output[0].name], {name: planes[None]})[0].ravel()
 
 
