@@ -337,13 +337,13 @@ def visible(image: Image.Image) -> tuple[Image.Image, tuple[str, ...]]:
     return (image if image.mode == mode else image.convert(mode)), ()
 
 
-def on_mid_grey(image: Image.Image, channels: int) -> list[Bytes]:
-    """`visible` pixels on mid-grey, as (row, column) planes: brightness (ITU-R 601), or R, G, B."""
+def on_mid_grey(image: Image.Image, channels: int) -> Bytes:
+    """`visible` pixels on mid-grey, as (plane, row, column): brightness (ITU-R 601), or R, G, B."""
     mode = "RGB" if channels == 3 else "L"
     flat = image if image.mode == mode else image.convert(mode)
     if image.mode.endswith("A"):
         flat = Image.composite(flat, Image.new(mode, image.size, (MID_GREY,) * channels), image)
-    return [np.asarray(plane) for plane in (flat.split() if channels == 3 else [flat])]
+    return np.array(flat.split()) if channels == 3 else np.asarray(flat)[None]
 
 
 def _from_inks(image: Image.Image) -> Image.Image:

@@ -53,8 +53,8 @@ class InputSpec:
     def prepare(self, picture: Image.Image) -> Floats:
         """The image for a picture in mode L, LA, RGB or RGBA. Transparency lies on mid-grey."""
         whole, seen = self.framing(picture.size)
-        planes = [stretch(each, whole, seen) for each in on_mid_grey(picture, self.channels)]
-        return np.dstack(planes) if self.channels == 3 else planes[0]
+        planes = stretch(on_mid_grey(picture, self.channels), whole, seen)
+        return np.dstack(list(planes)) if self.channels == 3 else planes[0]
 
     def checked(self, image: Floats) -> Floats:
         """A float32 copy of a valid image, so that the caller may go on changing the original."""

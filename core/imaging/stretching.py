@@ -22,18 +22,23 @@ _LONGEST = 32_768  # Longer sides are averaged down first, which bounds the weig
 _Band = tuple[slice, slice, Floats]
 
 
-def stretch(plane: Bytes, size: Size, part: Box) -> Floats:
-    """A `part` of an 8-bit (row, column) plane once stretched to `size`, as float32 in [0, 1]."""
-    if max(plane.shape) > _LONGEST:
-        down, across = (-(-side // _LONGEST) for side in plane.shape)
-        plane = np.asarray(Image.fromarray(plane).reduce((across, down)))
-    rows = np.empty((part.bottom - part.top, plane.shape[1]))
-    for outputs, inputs, weights in _bands(plane.shape[0], size[1], part.top, part.bottom):
-        np.matmul(weights, plane[inputs].astype(np.float64), out=rows[outputs])
-    image = np.empty((len(rows), part.right - part.left), dtype=np.float32)
-    for outputs, inputs, weights in _bands(plane.shape[1], size[0], part.left, part.right):
-        np.divide(rows[:, inputs] @ weights.T, 255 * _ONE**2, out=image[:, outputs])
-    return image.clip(0, 1, out=image)
+def stretch(planes: Bytes, size: Size, part: Box) -> Floats:
+    """A `part` of 8-bit (plane, row, column) once stretched to `size`, as float32 in [0, 1].
+
+    The planes go together, since each call into NumPy may wait for the interpreter lock.
+    """
+    if max(planes.shape) > _LONGEST:
+        down, across = (-(-side // _LONGEST) for side in planes.shape[1:])
+        planes = np.array([Image.fromarray(each).reduce((across, down)) for each in planes])
+    count, height, width = planes.shape
+    rows = np.empty((count, part.bottom - part.top, width))
+    for outputs, inputs, weights in _bands(height, size[1], part.top, part.bottom):
+        np.matmul(weights, planes[:, inputs], out=rows[:, outputs])
+    sums = np.empty((*rows.shape[:2], part.right - part.left))
+    for outputs, inputs, weights in _bands(width, size[0], part.left, part.right):
+        np.matmul(rows[..., inputs], weights.T, out=sums[..., outputs])
+    image = np.divide(sums, 255 * _ONE**2, out=np.empty(sums.shape, np.float32))
+    return np.asarray(image.clip(0, 1, out=image))
 
 
 @lru_cache(maxsize=16)

@@ -13,6 +13,7 @@ from core.base.errors import UsageError
 from core.base.text import percent
 
 _MANY = 20
+_FEW_CLASSES = 8
 DECIDED_SHARE = 0.6
 """A winner with less of its own and the runner-up's probability together is undecided."""
 
@@ -97,7 +98,11 @@ class Task:
 
     def class_scores(self, features: Floats) -> Floats:
         """(..., class) scores of (..., feature) values."""
-        return np.asarray(features, np.float64) @ self.weights.T + self.biases
+        values = np.asarray(features, np.float64)
+        if values.ndim == 1 and len(self.classes) > _FEW_CLASSES:
+            # BLAS would wake its threads, which then spin on the cores that the network needs.
+            return np.asarray(np.einsum("cf,f->c", self.weights, values) + self.biases)
+        return values @ self.weights.T + self.biases
 
     def verdict(self, features: Floats) -> Verdict:
         scores = self.class_scores(features)

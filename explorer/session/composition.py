@@ -35,7 +35,10 @@ Change = Callable[[Scene, SceneObject], Scene]
 _FAINT = 0.02
 """A map with less evidence than this in all is nothing to fit a colour scale to."""
 _PATIENCE_MS = 14
-"""Less than a frame of the screen: the longest that a move is held, to be drawn with a map."""
+"""Less than a frame of the screen: the longest that a move is held, to be drawn with a map.
+
+A slow network gets twice that, as every frame that is drawn takes a core from it.
+"""
 
 
 class RemovalScorer(QObject):
@@ -173,7 +176,7 @@ class Composition(QObject):
         if first or not self.inspection.busy:
             self._show_draft()
         elif not self._held.isActive():
-            self._held.start(_PATIENCE_MS)
+            self._held.start(_PATIENCE_MS * (1 + self.inspection.network.slow_way_back))
 
     def end_drag(self) -> None:
         if self._draft is not None:

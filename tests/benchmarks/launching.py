@@ -14,7 +14,7 @@ _RUNS = 5
 _PROGRAM = """
 import os, sys
 from explorer.cli import main
-from explorer.tabs.common.canvas import PictureCanvas
+from explorer.widgets.canvas import PictureCanvas
 
 def paint_then_leave(canvas, event, paint=PictureCanvas.paintEvent):
     paint(canvas, event)

@@ -109,7 +109,7 @@ def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tm
     )
     assert not browser_of(window).summary.mismatch.isVisible()
     headline = audit(window, window.session.gallery.folder).results.banner.headline
-    assert headline.text() == "24 of 24 right answers rest on the background."
+    assert " ".join(headline.text().split()) == "24 pictures: 24 background-driven, 0 passing."
     found = measure_tasks(choice.model, [], [tmp_path], Draws(count=2), ignore_progress)
     assert found["kind"].features.images == 24
 
@@ -241,7 +241,7 @@ def test_preloading_leaves_no_import_for_the_first_click():
     script = """
 import sys
 from PyQt6.QtWidgets import QApplication
-from explorer.preloading import Preloader
+from explorer.app.launch import Preloader
 from explorer.session.session import Session
 from tests.explorer.driving import wait_until
 app, session = QApplication([]), Session()

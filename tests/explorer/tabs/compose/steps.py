@@ -40,6 +40,7 @@ def told(tab):
 
 def assert_true_to_the_export(tab, folder):
     """The map on screen is that of the exported picture, and the bars add up to its score."""
+    tab.composition.inspection.leave_measured()  # That map adds up to nothing.
     rest(tab)
     composition = tab.composition
     choice, view = composition.inspection.model_selection, composition.inspection.view
