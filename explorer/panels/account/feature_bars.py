@@ -154,7 +154,5 @@ class FeatureBars(QWidget):
         if rank is not None:
             words = f"{self._noun.title()} {order[rank]} adds {signed_small(float(values[rank]))}"
         elif len(order):
-            words = (
-                f"{self._title}: what each of {counted(len(order), self._noun)} adds. Click a bar."
-            )
+            words = f"What each of {counted(len(order), self._noun)} adds. Click a bar."
         self.caption.setText(words)

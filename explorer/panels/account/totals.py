@@ -124,9 +124,10 @@ class TotalsView(QWidget):
 
 def _lines_apart(why: Explanation) -> tuple[str, str]:
     """What is found elsewhere too, and the bias: with the layers' total they make the score."""
-    score, bias = signed(why.score), signed(why.bias)
-    # This line takes up the rounding, so that the written numbers add up.
-    rest = round(why.score, 2) - round(why.bias, 2) - round(sum(why.evidence), 2)
+    # The first of these lines takes up the rounding, so that the written numbers add up.
+    apart = round(why.score, 2) - round(sum(why.evidence), 2)
+    score, bias = signed(why.score), signed(why.bias if why.elsewhere else apart)
+    rest = apart - round(why.bias, 2)
     elsewhere = f"Found elsewhere too: {signed(rest)}" + ("" if why.bias else f", making {score}")
     return (
         elsewhere if why.elsewhere else "",

@@ -177,7 +177,6 @@ def test_parsing_imports_nothing_heavy():
     assert not heavy, "a command's module imports one of these at its top; see python -X importtime"
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 @pytest.mark.parametrize(
     "ending", [pytest.param("interrupt", marks=posix_only("SIGINT for one process")), "closed pipe"]
 )
