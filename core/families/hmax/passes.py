@@ -70,10 +70,6 @@ def depth_of(name: str) -> int:
     return LAYER_NAMES.index(name)
 
 
-def layer_named(name: str) -> HmaxLayer:
-    return LAYERS[depth_of(name)]
-
-
 def c1_of(config: NetworkConfig, image: Floats) -> Floats:
     """C1 as S2 reads it. It needs no kernels, so imprinting starts here."""
     image = _checked(image, config)

@@ -8,11 +8,11 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from core.base.arrays import Floats, Ints, frozen
+from core.base.documents import validated
 from core.base.errors import UsageError
 from core.base.text import counted
 from core.families.onnx.backward import Tensors
@@ -162,8 +162,8 @@ class OnnxNetwork(Network):
         cls, metadata: Mapping[str, Any], array: Callable[[str], NDArray[Any]]
     ) -> tuple[Network, tuple[Origin, ...]]:
         definition = Definition.restored(metadata["graph"], array("data"))
-        preprocessing = msgspec.convert(metadata["preprocessing"], Preprocessing)
-        return cls(definition, preprocessing, msgspec.convert(metadata["name"], str)), ()
+        preprocessing = validated(metadata["preprocessing"], Preprocessing, strict=True)
+        return cls(definition, preprocessing, validated(metadata["name"], str, strict=True)), ()
 
     @property
     def parameter_sets(self) -> tuple[ParameterSet, ...]:

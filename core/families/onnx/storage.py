@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 
 from core.base.arrays import Bytes, Floats, frozen
+from core.base.documents import validated
 from core.base.errors import SaveError
 from core.base.files import atomic_write
 from core.base.folders import cache_folder
@@ -70,7 +71,7 @@ class Definition:
     @classmethod
     def restored(cls, entries: Mapping[str, Any], data: Bytes) -> "Definition":
         """Raises one error or another for what no release wrote."""
-        definition = cls(msgspec.convert(entries, Structure), data)
+        definition = cls(validated(entries, Structure, strict=True), data)
         graph = definition.graph
         known = {INPUT, *graph.constants}
         for operation in graph.operations:

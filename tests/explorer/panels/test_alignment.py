@@ -10,7 +10,7 @@ from PyQt6.QtCore import QEvent, QPointF
 from PyQt6.QtGui import QColor
 
 from core.families.hmax.config import NetworkConfig
-from core.families.hmax.passes import layer_named
+from core.families.hmax.passes import LAYERS, depth_of
 from core.imaging.colours import contribution_scale
 from core.imaging.pictures import picture_from_array
 from core.model.maps import LayerMap
@@ -81,7 +81,9 @@ def test_a_node_is_painted_where_it_lies(qtbot, size, layer):
     values = np.zeros((256 // stride,) * 2, np.float32)
     values[row, column] = 1
     scale = contribution_scale(1.0)
-    canvas.set_map(LayerMap(layer, "", values, layer_named(layer).grid(NetworkConfig())), scale)
+    canvas.set_map(
+        LayerMap(layer, "", values, LAYERS[depth_of(layer)].grid(NetworkConfig())), scale
+    )
     x, y = (column * stride + 0.5) / 256, (row * stride + 0.5) / 256
     for zoom in (1, 6):
         canvas.camera.look_at(QPointF(x, y), zoom)
