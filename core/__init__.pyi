@@ -16,7 +16,6 @@ from .analysis.audit.regions import RegionEvidence as RegionEvidence
 from .analysis.audit.running import reject_donors as reject_donors
 from .analysis.audit.running import run_audit as run_audit
 from .analysis.audit.running import with_outline as with_outline
-from .analysis.comparison import ComparedPicture as ComparedPicture
 from .analysis.comparison import ModelComparison as ModelComparison
 from .analysis.comparison import compare_models as compare_models
 from .analysis.faithfulness import MapCheck as MapCheck
@@ -38,14 +37,9 @@ from .analysis.importance.measuring import measure_importance as measure_importa
 from .analysis.importance.measuring import picture_evidence as picture_evidence
 from .analysis.measured_map import MeasuredMap as MeasuredMap
 from .analysis.measured_map import measure_map as measure_map
-from .analysis.outlines.masking import OutlinedFolder as OutlinedFolder
-from .analysis.outlines.masking import WrittenMask as WrittenMask
 from .analysis.outlines.masking import outline_folder as outline_folder
-from .analysis.outlines.outliner import AutomaticOutline as AutomaticOutline
 from .analysis.outlines.outliner import Outliner as Outliner
 from .analysis.patterns.crops import Atlas as Atlas
-from .analysis.patterns.crops import ClassPatterns as ClassPatterns
-from .analysis.patterns.crops import Crop as Crop
 from .analysis.patterns.crops import class_patterns as class_patterns
 from .analysis.patterns.crops import make_atlas as make_atlas
 from .analysis.patterns.suspects import Suspect as Suspect
@@ -66,7 +60,6 @@ from .base.progress import Progress as Progress
 from .data.caltech import download_caltech as download_caltech
 from .data.caltech import import_caltech as import_caltech
 from .data.caltech import installed_caltech as installed_caltech
-from .data.class_matching import match_classes as match_classes
 from .data.datasets import Dataset as Dataset
 from .data.datasets import Sample as Sample
 from .data.datasets import list_pictures as list_pictures
@@ -86,7 +79,6 @@ from .data.notebook import Entry as Entry
 from .data.notebook import Notebook as Notebook
 from .data.notebook import NotebookError as NotebookError
 from .data.reviews import Click as Click
-from .data.reviews import Review as Review
 from .data.scanning import scan_dataset as scan_dataset
 from .families.hmax.compiled.loader import warm_up as warm_up
 from .families.hmax.config import NetworkConfig as NetworkConfig
@@ -100,7 +92,6 @@ from .imaging.pictures import load_image as load_image
 from .imaging.pictures import open_picture as open_picture
 from .imaging.pictures import picture_from_array as picture_from_array
 from .importing.checking import PreprocessingCheck as PreprocessingCheck
-from .importing.checking import PreprocessingTrial as PreprocessingTrial
 from .importing.checking import check_preprocessing as check_preprocessing
 from .importing.opening import GuessedPreprocessingWarning as GuessedPreprocessingWarning
 from .importing.opening import NetworkError as NetworkError
@@ -116,17 +107,15 @@ from .model.task import Task as Task
 from .model.task import Verdict as Verdict
 from .model.transformer import NetworkFeatures as NetworkFeatures
 from .reports.arrays import save_arrays as save_arrays
-from .reports.audit import save_audit_csv as save_audit_csv
 from .reports.audit import save_report as save_report
+from .reports.audit_records import save_audit_csv as save_audit_csv
 from .reports.map_figures import save_explanation_figure as save_explanation_figure
 from .reproduce.shapes import nine_shapes_picture as nine_shapes_picture
 from .reproduce.shapes import shapes_found as shapes_found
 from .reproduce.shapes import train_shapes as train_shapes
 from .training.evaluation import Evaluation as Evaluation
 from .training.evaluation import evaluate as evaluate
-from .training.label_checks import LabelCheck as LabelCheck
 from .training.options import TrainingOptions as TrainingOptions
-from .training.pipeline import EditedPicture as EditedPicture
 from .training.pipeline import Outcome as Outcome
 from .training.pipeline import TrainingResult as TrainingResult
 from .training.pipeline import add_task as add_task

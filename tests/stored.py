@@ -10,8 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from core.base.errors import FileError
-from core.model.digests import model_digest
-from core.model.model import Model
+from core.model.model import Model, model_digest
 
 _LEAVES = (str, int, float, bool, bytes, NoneType, Any, ..., Path, datetime.date, Model)
 _CONTAINERS = (tuple, list, frozenset, Sequence, Mapping, dict, Union, UnionType)

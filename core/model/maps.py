@@ -1,4 +1,4 @@
-"""Flat maps of an explanation: a layer, whole or split along an axis."""
+"""Flat maps: a layer, whole or split along an axis, and where one feature responds."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,8 @@ from core.base.geometry import Grid, Region, Size
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale, contribution_scale
 from core.imaging.input_spec import InputSpec
 from core.model.explanation import Explanation, part_totals
-from core.model.network import LayerInfo
+from core.model.network import LayerInfo, Run
+from core.model.nodes import Node
 
 PARTS_SHOWN = 12
 _MOST_UNRANKED = 16
@@ -119,3 +120,32 @@ def _ranked_maps(why: Explanation, layer: LayerInfo, whole: LayerMap) -> list[La
         )
         maps.append(replace(whole, title=f"the other {len(ranked) - len(top):,}", values=rest))
     return maps
+
+
+@dataclass(frozen=True, eq=False)
+class Firing:
+    """A feature's responses over the picture, and the place of the strongest."""
+
+    map: LayerMap
+    box: tuple[float, float, float, float]
+    """In pixels of the input, in the order of a `Box`."""
+    ties: int
+    """How many places are the strongest."""
+
+
+def find_firing(run: Run, feature: int) -> Firing | None:
+    """None unless each feature pools one part of the layer beneath, as a hidden layer's do not."""
+    top, beneath = run.network.layers[0], run.network.pooled_layer
+    if beneath is None:
+        return None
+    values = run.responses(beneath.name, np.array([feature]))
+    strongest = values.reshape(-1, *values.shape[-2:]).max(axis=0)
+    title = beneath.label(top.axes[0], feature)
+    found = LayerMap(beneath.name, title, strongest, beneath.grid, True, spec=run.network.input)
+    rule = run.network.checked_rule(None)
+    if top.takes_maximum and (links := run.children(Node(top.name, (feature,)), rule)):
+        places = np.unique(links.indices[links.shares > 0, -2:], axis=0)
+        return Firing(found, found.grid.field(*places[0].tolist()), len(places))
+    # A deep node's receptive field may span the picture, so its own cell says more.
+    places = np.argwhere(found.values == found.values.max())
+    return Firing(found, found.grid.cell(*places[0].tolist()), len(places))

@@ -1,5 +1,7 @@
 """A model: one network, and the tasks that share it."""
 
+import hashlib
+import json
 import secrets
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -22,6 +24,7 @@ from core.model.task import Task, Verdict
 if TYPE_CHECKING:  # For the released members alone.
     from core.families.hmax.config import NetworkConfig
     from core.families.hmax.network import KernelOrigin
+
 
 _RELEASED_FAMILY = "hmax"
 
@@ -154,3 +157,22 @@ def rescue_model(model: Model) -> Path:
             model.save(path)
             return path
     raise SaveError(name, "no other folder could take the model either; free some space")
+
+
+def network_digest(model: Model) -> str:
+    """Equal for models that differ in their tasks alone."""
+    origins = [origin.content_hash for origin in model.feature_origins]
+    return hashlib.sha256(json.dumps([model.network.fingerprint, origins]).encode()).hexdigest()
+
+
+def model_digest(model: Model) -> str:
+    """Saving and loading keep it. Unlike a `ModelMark`, it covers every task and its pictures."""
+    digest = hashlib.sha256(network_digest(model).encode())
+    for task in model.tasks:
+        split = [(each.name, each.label, each.content_hash, each.held_out) for each in task.split]
+        digest.update(
+            json.dumps([task.name, task.classes, float(task.temperature), split]).encode()
+        )
+        for numbers in (task.weights, task.biases):
+            digest.update(numbers.astype("<f8").tobytes())
+    return digest.hexdigest()

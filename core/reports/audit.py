@@ -1,8 +1,6 @@
-"""An audit for other people and programs: one HTML page with no script, a CSV file, and records."""
+"""An audit's report: one HTML page with no script."""
 
-import base64
-from collections.abc import Iterable, Mapping, Sequence
-from html import escape
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from PIL import Image
@@ -10,15 +8,14 @@ from PIL import Image
 from core.analysis.audit import wording
 from core.analysis.audit.backgrounds import as_bytes, in_colour, to_jpeg
 from core.analysis.audit.cases import Audit, Case, Exchange, Summary, summarise
+from core.analysis.audit.closeups import Closeup, close_up
 from core.analysis.audit.mask_checks import input_notes
 from core.analysis.audit.mending import Mending
-from core.analysis.audit.running import Closeup, close_up
 from core.analysis.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LOOKS, MOST_DONORS, Outcome
 from core.base.arrays import Bytes
 from core.base.errors import PathLike, PictureError
 from core.base.files import atomic_write
 from core.base.progress import OnProgress, ignore_progress, tracked
-from core.base.tables import write_csv
 from core.base.text import signed
 from core.imaging.colours import ColourScale, under_map
 from core.imaging.masks import resized
@@ -27,8 +24,7 @@ from core.model.maps import fitting_scale, layer_maps
 from core.model.matching import listed
 from core.model.network import PIXELS
 from core.model.task import Task
-
-Record = dict[str, str | float | bool | list[str] | None]
+from core.reports.markup import Html, image, table, tag
 
 COLOURS: dict[Outcome | None, tuple[str, str]] = {
     "background_driven": ("#f09a1a", "#000"),
@@ -112,89 +108,6 @@ _METHOD = (
     "object, on a narrow rim and on the background. Only the exchanges give a verdict.",
     wording.LIMITS,
 )
-
-
-def case_record(case: Case) -> Record:
-    """A picture's line of JSON, or its row of the CSV file. docs/audit.md lists the keys."""
-    evidence = case.evidence
-    record: Record = {
-        "path": str(case.sample.path),
-        "label": case.verdict.label if case.verdict else None,
-        "correct": case.correct,
-        "score": case.score,
-        "object": evidence.object if evidence else None,
-        "rim": evidence.rim if evidence else None,
-        "background": evidence.background if evidence else None,
-        "flagged": case.flagged,
-        "background_driven": case.background_driven,
-        "true_label": case.sample.label,
-        "seen_in_training": case.seen if case.verdict else None,
-        "other_class": case.rival if case.verdict else None,
-        "own_backgrounds": case.mean_margin(True),
-        "other_backgrounds": case.mean_margin(False),
-        "donors": [each.donor for each in case.exchanges],
-        "reason": case.reason or None,
-        "verdict": case.outcome,
-    }
-    for side, tally in (("own", case.wrong_on(True)), ("other", case.wrong_on(False))):
-        record |= {f"{side}_tried": tally.total, f"{side}_wrong": tally.count}
-    record |= {
-        "mask_source": case.mask_kind,
-        "mask_detail": case.mask_source or None,
-        "mask_notes": list(case.mask_notes),
-        "outline_certainty": case.automatic.certainty if case.automatic else None,
-    }
-    return record | {"error": case.reason} if case.failed else record
-
-
-def save_audit_csv(audit: Audit, path: PathLike) -> None:
-    """A CSV file: unseen pictures first, and the most surprising first. Raises `SaveError`."""
-    records = [
-        case_record(case)
-        | {
-            "donors": "; ".join(each.donor for each in case.exchanges),
-            "mask_notes": "; ".join(case.mask_notes),
-            "rejected_as_donor": case.name in audit.rejected,
-        }
-        for case in (*audit.ranked(), *audit.ranked(seen=True))
-    ]
-    columns = (
-        [key for key in records[0] if key not in ("error", "rejected_as_donor")] if records else []
-    )
-    if columns:  # Where it has always stood, for programs that count columns.
-        columns.insert(columns.index("reason") + 1, "rejected_as_donor")
-    write_csv(path, columns, ([record[key] for key in columns] for record in records))
-
-
-class Html(str):
-    """Markup that is safe as it is."""
-
-    __slots__ = ()
-
-
-def tag(name: str, /, *children: str, **attributes: object) -> Html:
-    """An underscore in an attribute's name becomes a hyphen, or is dropped from its end."""
-    opening = name + "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
-        for key, value in attributes.items()
-    )
-    inner = "".join(each if isinstance(each, Html) else escape(each) for each in children)
-    return Html(f"<{opening}>" if name in ("img", "meta") else f"<{opening}>{inner}</{name}>")
-
-
-def image(jpeg: bytes, description: str) -> Html:
-    source = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-    return tag("img", src=source, alt=description)
-
-
-def table(rows: Iterable[Sequence[str]], head: Sequence[str] = ()) -> Html:
-    """The first cell of each row is its heading."""
-    top = [tag("tr", *(tag("th", cell, scope="col") for cell in head))] if head else []
-    body = (
-        tag("tr", tag("th", first, scope="row"), *(tag("td", cell) for cell in rest))
-        for first, *rest in rows
-    )
-    return tag("table", *top, *body)
 
 
 def verdict_bar(summary: Summary) -> Html:

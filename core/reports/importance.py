@@ -1,9 +1,11 @@
-"""Parameter contribution as charts, which the window draws too, as figures, and as CSV."""
+"""Parameter contribution as charts, which the window draws too, as figures, CSV and JSON."""
 
+import itertools
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from core.analysis.importance.evidence import (
     Sharing,
     rank_correlation,
 )
+from core.analysis.importance.tasks import ByTask
 from core.base.arrays import Bytes, Floats
 from core.base.errors import PathLike
 from core.base.tables import write_csv
@@ -290,3 +293,67 @@ def about_parameter(model: Model, layer: str, index: int) -> str:
     if labels := model.network.parameter_set(layer).labels:
         return labels[index]
     return model.feature_origins[index].name if model.feature_origins else ""
+
+
+def task_sharings(found: ByTask) -> list[tuple[str, Sharing]]:
+    """Each layer, with each pair of tasks."""
+    return [
+        (layer, Sharing(*pair))
+        for layer, results in _by_layer(found).items()
+        for pair in itertools.combinations(results, 2)
+    ]
+
+
+def importance_record(found: ByTask) -> dict[str, Any]:
+    tasks: dict[str, Any] = {}
+    for name, each in found.items():
+        assert each.test
+        assert each.curves
+        tasks[name] = {
+            "test_images": len(each.test.samples),
+            "training_images_left_out": each.test.trained_on,
+            "accuracy": each.test.correct.mean(),
+            "without_a_tenth": {order: vars(each.curves.at(0.1, order)) for order in ORDERS},
+            "classes": {part.name: {} for part in each.features.classes} if each.features else {},
+        }
+        for layer, result in each.layers.items():
+            count_key = "images" if result is each.features else f"{layer}_images"
+            tasks[name] |= _estimate_record(layer, result, count_key)
+            for part in result.classes:
+                tasks[name]["classes"][part.name] |= _estimate_record(layer, part, count_key)
+    sharing = [
+        {"tasks": [s.first.name, s.second.name], "layer": layer}
+        | {"rank_correlation": s.rank_correlation, "correlation": s.correlation}
+        for layer, s in task_sharings(found)
+    ]
+    return {"tasks": tasks, "sharing": sharing}
+
+
+def save_importance(folder: Path, model: Model, found: ByTask) -> None:
+    """Write importance.csv, removal.csv and importance.png."""
+    network, (own, *shared) = model.network, _by_layer(found).values()
+    curves = {name: each.curves for name, each in found.items() if each.curves}
+    save_importance_csv(folder / "importance.csv", model, [*own, *itertools.chain(*shared)])
+    save_removal_csv(folder / "removal.csv", curves)
+    charts: list[Chart | SharingGrid] = []
+    for each in own:
+        charts.append(ranking_chart(each, network.parameter_set()))
+        charts.append(removal_chart(curves[each.name], "accuracy", network.feature_noun))
+    for layer, sharing in task_sharings(found):
+        charts += sharing_charts(sharing, network.parameter_set(layer))
+    charts += [ranking_chart(e, network.parameter_set(e.layer)) for e in itertools.chain(*shared)]
+    save_charts(folder / "importance.png", charts)
+
+
+def _by_layer(found: ByTask) -> dict[str, list[Importance]]:
+    layers = next(iter(found.values())).layers
+    return {layer: [each.layers[layer] for each in found.values()] for layer in layers}
+
+
+def _estimate_record(layer: str, estimate: Estimate, count_key: str) -> dict[str, Any]:
+    return {
+        count_key: estimate.images,
+        layer: estimate.bits,
+        f"{layer}_error": estimate.errors,
+        f"{layer}_picture_error": estimate.picture_errors,
+    }

@@ -18,8 +18,8 @@ from core.model.matching import listed
 from core.model.model import Model
 from core.model.network import PIXELS
 from core.model.task import verdict_sentence
-from core.reports.audit import Html, image, table, tag
 from core.reports.map_figures import Panel, save_map_figure, score_words
+from core.reports.markup import Html, image, table, tag
 from core.training import wording as training_wording
 from core.training.pipeline import TrainingResult
 

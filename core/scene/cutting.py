@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -10,14 +11,19 @@ from PIL import Image, ImageFilter
 from core.base.arrays import Bools, Bytes
 from core.base.errors import UsageError
 from core.base.geometry import Size
+from core.data.reviews import Click
 from core.imaging.inpainting import fill_in
 from core.imaging.masks import Outline, resized
-from core.imaging.pictures import Picture
+from core.imaging.pictures import Picture, picture_from_array
 from core.scene.backdrops import draw_backdrop
 from core.scene.brushes import Trace, draw_trace
 from core.scene.edits import add_object
 from core.scene.geometry import Rect, to_canvas, to_sprite
 from core.scene.values import Backdrop, Point, Scene, SceneObject, Sprite, Stroke, Trim
+
+if TYPE_CHECKING:
+    from core.analysis.outlines.outliner import Outliner
+
 
 _CANVAS_SIDES = (128, 1024)
 """A picture whose longer side is within these keeps its size, and so its very score."""
@@ -187,3 +193,20 @@ def _trimmed(image: Image.Image, name: str) -> tuple[Sprite, Rect]:
     if box is None:
         raise UsageError(f"nothing of {name} would show; choose a part that is not transparent")
     return Sprite(np.asarray(image.crop(box))), Rect(*box)
+
+
+def cut_object(
+    scene: Scene, points: Sequence[Point], on: int | None, outliner: "Outliner"
+) -> Scene:
+    """As `cut_out`, for the thing at one point of the canvas, or in the box around several."""
+    if on is None and scene.backdrop.kind != "picture":
+        raise UsageError("there is no photo here; add one, and click an object in it")
+    picture = picture_from_array(uncut_pixels(scene, on), "the scene")
+    places = np.divide(points if on is None else to_sprite(scene.find(on), points), picture.size)
+    if len(places) > 1:
+        outline = outliner.refine_boxes(picture, [(*places.min(axis=0), *places.max(axis=0))])
+    elif found := outliner.outline(picture, [Click(*places[0])], only_clicked=True).outline:
+        outline = found
+    else:
+        raise UsageError("no object was found there; drag a box round it")
+    return cut_outline(scene, outline, on)

@@ -69,8 +69,8 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from core.analysis.audit.inspection import NO_MASK
     from core.analysis.audit.mask_checks import input_notes
-    from core.analysis.audit.running import NO_MASK
 
     _check(options)
     with cli.progress_bar() as progress:
@@ -151,7 +151,7 @@ def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
 
 
 def _agreements(audit: "Audit", progress: "OnProgress") -> dict[str, float | None]:
-    from core.analysis.audit.running import reopen
+    from core.analysis.audit.inspection import reopen
     from core.analysis.faithfulness import check_map
     from core.base.progress import tracked
 
@@ -167,7 +167,7 @@ def _agreements(audit: "Audit", progress: "OnProgress") -> dict[str, float | Non
 
 
 def _say_records(audit: "Audit", agreements: dict[str, float | None]) -> None:
-    from core.reports.audit import case_record
+    from core.reports.audit_records import case_record
 
     for case in audit.cases:
         cli.say_json(
@@ -230,7 +230,8 @@ def _mend(
 
 
 def _save(audit: "Audit", mending: "Mending | None", out: Path, progress: "OnProgress") -> None:
-    from core.reports.audit import save_audit_csv, save_report
+    from core.reports.audit import save_report
+    from core.reports.audit_records import save_audit_csv
 
     save_audit_csv(audit, out / "audit.csv")
     save_report(audit, out / "audit.html", mending, progress)

@@ -74,7 +74,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _of_folders(model: "Model", draws: "dict[str, Draws]", options: argparse.Namespace) -> int:
-    from core.reports.importance_summary import importance_record, save_importance
+    from core.reports.importance import importance_record, save_importance
 
     with cli.progress_bar() as progress:
         tests, failures = _test_pictures(model, options, progress)
@@ -156,8 +156,7 @@ def _forewarn(model: "Model", layer: str, pictures: int, seconds_each: float) ->
 
 def _say_results(model: "Model", found: "ByTask") -> None:
     from core.analysis.importance.ablation import ORDERS
-    from core.reports.importance import basis, sharing_chart
-    from core.reports.importance_summary import task_sharings
+    from core.reports.importance import basis, sharing_chart, task_sharings
 
     network = model.network
     if hint := network.parameter_set().sigma_hint:

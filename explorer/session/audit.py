@@ -9,16 +9,10 @@ from pathlib import Path
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.analysis.audit.cases import Audit, MaskSources
+from core.analysis.audit.exchanges import EXCHANGING
 from core.analysis.audit.mending import Mending, mend
 from core.analysis.audit.planting import make_demo
-from core.analysis.audit.running import (
-    EXCHANGING,
-    OUTLINING,
-    reject_donors,
-    run_audit,
-    stale_cases,
-    with_masks,
-)
+from core.analysis.audit.running import OUTLINING, reject_donors, run_audit, stale_cases, with_masks
 from core.analysis.outlines.masking import AutomaticMasks, reviews_in
 from core.analysis.outlines.outliner import Outliner
 from core.base.progress import OnProgress, Progress

@@ -15,8 +15,7 @@ from core.base.errors import ModelFileError
 from core.base.file_marks import CHANGED, GONE
 from core.base.snapshots import SnapshotFormat
 from core.base.suffixes import MODEL_SUFFIX
-from core.model.digests import model_digest, network_digest
-from core.model.model import Model
+from core.model.model import Model, model_digest, network_digest
 from core.model.task import Task
 from explorer import bundled
 from explorer.session.models import select_file

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 import numpy as np
 
 import core
+from core.base.onnx_sessions import thread_count
 from core.base.progress import ignore_progress
 from core.families.onnx.graph import INPUT
-from core.families.onnx.runtime import thread_count
 from core.importing.sources import file_source
 from explorer import bundled
 from tests.benchmarks.harness import Row, skipped, timed

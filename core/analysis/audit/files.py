@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from core.analysis.audit.cases import Audit, Case
-from core.analysis.audit.running import lost, prove
+from core.analysis.audit.exchanges import prove
+from core.analysis.audit.inspection import lost
 from core.base.errors import DatasetError, FileError, PathLike, PictureError
 from core.base.file_marks import GONE, FileMark, FileMarks, change_words, changed_files, mark_files
 from core.base.progress import OnProgress, ignore_progress
@@ -17,8 +18,7 @@ from core.data.annotations.coco import CocoRecord
 from core.data.annotations.cvat import CvatRecord
 from core.data.datasets import list_pictures
 from core.data.mask_search import mask_file_of
-from core.model.digests import model_digest
-from core.model.model import Model
+from core.model.model import Model, model_digest
 
 ANNOTATED_TYPES = {"CocoRecord": CocoRecord, "CvatRecord": CvatRecord}
 """Those that an audit's parts name without importing them."""

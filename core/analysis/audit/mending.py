@@ -9,15 +9,9 @@ import numpy as np
 
 from core.analysis.audit.backgrounds import exchanged
 from core.analysis.audit.cases import Audit, Case, Donors
-from core.analysis.audit.running import (
-    EXCHANGING,
-    Plan,
-    audit_unseen_again,
-    find_cases,
-    prove,
-    reopen,
-    with_backgrounds,
-)
+from core.analysis.audit.exchanges import EXCHANGING, Plan, prove, with_backgrounds
+from core.analysis.audit.inspection import find_cases, reopen
+from core.analysis.audit.running import audit_unseen_again
 from core.base.arrays import Bytes, Floats
 from core.base.display import Displayable
 from core.base.errors import DatasetError, PathLike, UsageError

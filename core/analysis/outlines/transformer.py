@@ -10,6 +10,7 @@ from PIL import Image
 
 from core.base.arrays import Bytes, Floats, Ints
 from core.base.errors import FileError
+from core.base.onnx_sessions import GraphSession
 
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
@@ -17,17 +18,11 @@ _OPSET, _IR_VERSION = 20, 9
 
 
 class VisionTransformer:
-    """Runs on one thread, as each worker process has its own.
-
-    Raises `FileError` for weights that are damaged or do not fit `config`.
-    """
+    """Raises `FileError` for weights that are damaged or do not fit `config`."""
 
     def __init__(self, weights: Path, config: Mapping[str, Any]) -> None:
-        import onnxruntime
         from safetensors.numpy import load_file
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
         try:
             tensors = {
                 key: np.asarray(each, np.float32) for key, each in load_file(weights).items()
@@ -39,8 +34,8 @@ class VisionTransformer:
             self._places = places[1:].reshape(math.isqrt(len(places) - 1), -1, places.shape[1])
             graph = _Encoder(tensors, config).serialised()
             tensors.clear()  # The session makes copies of its own.
-            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        except MemoryError:
+            self._session = GraphSession(graph)
+        except (MemoryError, ImportError):
             raise
         except Exception as error:  # Neither library's errors share a base.
             raise _damaged(weights, error) from error
@@ -48,7 +43,7 @@ class VisionTransformer:
     def run(self, rgb: Bytes, grid: tuple[int, int]) -> tuple[Floats, Floats]:
         """For a picture stretched to (rows, columns) of patches: the tokens (patch, channel), and
         the last layer's attention from the class token (head, patch)."""
-        tokens, attention = self._session.run(None, {"tokens": self._embedded(rgb, *grid)})
+        tokens, attention = self._session.run((), {"tokens": self._embedded(rgb, *grid)})
         return tokens[1:], attention[:, 1:]
 
     def _embedded(self, rgb: Bytes, rows: int, columns: int) -> Floats:

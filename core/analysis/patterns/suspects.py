@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from core.analysis.audit.cases import Audit, Case, Tally
+from core.analysis.audit.inspection import reopen
 from core.analysis.audit.regions import with_rim
-from core.analysis.audit.running import reopen
 from core.analysis.patterns.crops import Crop, Sighting
 from core.base.arrays import Bools, Floats, Ints
 from core.base.errors import DatasetError, PictureError, UsageError

@@ -6,13 +6,14 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from core.base.arrays import Floats, frozen
+from core.base.onnx_sessions import GraphSession
 from core.families.onnx.backward import Stretch, Tensors
 from core.families.onnx.blocking import unblocked
 from core.families.onnx.graph import INPUT
 from core.families.onnx.layers import ShownLayer, shown_layers
 from core.families.onnx.perturbation import Perturbation
 from core.families.onnx.rules import Rules
-from core.families.onnx.runtime import GraphSession, GraphWriter, Program
+from core.families.onnx.runtime import GraphWriter, Program
 from core.families.onnx.storage import Definition, ForeignGraph
 
 _LEAST_PROBABILITY = 1e-30

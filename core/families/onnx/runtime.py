@@ -1,7 +1,6 @@
-"""Writing ONNX graphs and running them: the one door to onnxruntime."""
+"""Writing ONNX graphs over a network's tensors, and running them."""
 
 import itertools
-import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from core.base.arrays import Floats
-from core.base.processes import usable_cores
+from core.base.onnx_sessions import GraphSession
 from core.families.onnx.blocking import DOMAIN, BlockedGraph
 from core.families.onnx.graph import Graph, Operation, Shape
 
@@ -23,10 +22,8 @@ Operand = str | float | list[int] | NDArray[Any]
 """A tensor's name, or a constant."""
 
 _OPSET, _IR_VERSION = 20, 9
-_MOST_THREADS = 8
 _SMALL = 20_000
 """Numbers in a constant that is not worth keeping out of a graph."""
-_FATAL_ONLY = 4
 _INPUT_ATTRIBUTES = {
     "Clip": ("min", "max"),
     "Expand": ("shape",),
@@ -39,53 +36,9 @@ _INPUT_ATTRIBUTES = {
 }
 
 
-def thread_count() -> int:
-    """One in a worker process, which says so as it does to NumPy; else the usable cores."""
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked) > 0:
-        return int(asked)
-    return min(usable_cores(), _MOST_THREADS)
-
-
 @cache
 def runtime_version() -> str:
     return version("onnxruntime")
-
-
-class GraphSession:
-    """A graph made ready to run. Threads may share it."""
-
-    def __init__(
-        self,
-        model: bytes,
-        weights: Mapping[str, Floats] | None = None,
-        optimised: bool = True,
-        lean: bool = False,
-    ) -> None:
-        """onnxruntime copies the `weights`, which the model marks as external.
-
-        A `lean` session gives its working memory back after each run.
-        """
-        import onnxruntime
-
-        onnxruntime.set_default_logger_severity(_FATAL_ONLY)
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = _FATAL_ONLY
-        options.intra_op_num_threads = thread_count()
-        # Or else each session's threads would spin on while the next session needs the cores.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        if not optimised:
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.enable_cpu_mem_arena = optimised and not lean
-        options.enable_mem_pattern = False  # It would set that memory aside a second time.
-        if weights:
-            values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]
-            options.add_external_initializers(list(weights), values)
-        self._session = onnxruntime.InferenceSession(
-            model, options, ["CPUExecutionProvider"], enable_fallback=False
-        )
-
-    def run(self, outputs: Sequence[str], inputs: Mapping[str, NDArray[Any]]) -> list[Any]:
-        return list(self._session.run(list(outputs), inputs))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from core.base.arrays import Floats
+from core.base.onnx_sessions import GraphSession
 from core.families.onnx.graph import (
     ACTIVATIONS,
     INPUT,
@@ -23,7 +24,6 @@ from core.families.onnx.graph import (
     Operation,
     Shape,
 )
-from core.families.onnx.runtime import GraphSession
 from core.families.onnx.signature import PictureInput
 
 Trace = Mapping[str, Any]

@@ -17,7 +17,7 @@ from PyQt6.QtWidgets import QFrame, QLayout, QSizePolicy, QStackedWidget, QWidge
 
 from core.analysis.audit import wording
 from core.analysis.audit.cases import Audit, Case, Exchange
-from core.analysis.audit.running import Closeup, close_up
+from core.analysis.audit.closeups import Closeup, close_up
 from core.analysis.audit.verdicts import LEAST_DONORS
 from core.base.arrays import Floats
 from core.base.text import rounded_to_total, signed

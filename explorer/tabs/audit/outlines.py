@@ -6,7 +6,7 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QFrame, QWidget
 
 from core.analysis.audit.cases import Audit, Case
-from core.analysis.audit.running import NO_MASK
+from core.analysis.audit.inspection import NO_MASK
 from core.base.text import counted
 from explorer.session.audit import AuditRun
 from explorer.session.session import Session

@@ -23,7 +23,7 @@ from core.base.arrays import Bools
 from core.base.workers import call_in_worker
 from core.scene import Scene, SceneObject, add_stroke, clear_strokes, cut_out, mask_object
 from core.scene import values as scene_values
-from core.scene.cutting import restore_trim
+from core.scene.cutting import cut_object, restore_trim
 from core.scene.edits import extend_stroke
 from core.scene.geometry import corners
 from explorer.panels.scene.arrange_tool import ArrangeTool
@@ -234,8 +234,6 @@ class CutTool(Tool):
             self._sought = at
             if not sip.isdeleted(canvas):
                 canvas.update()
-
-        from core.scene.lifting import cut_object
 
         seek(point)
         work = partial(call_in_worker, cut_object, scene, places, on, outliner)

@@ -6,9 +6,9 @@ import numpy as np
 from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QPainter, QPixmap
 
-from core.analysis.importance.firing import Firing, find_firing
 from core.base.text import counted, signed
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale
+from core.model.maps import Firing, find_firing
 from core.reports.importance import bits_words, error_words
 from explorer.jobs.worker import Worker
 from explorer.panels.inspector.kernel_sources import KernelSources

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from core.analysis.audit import running
+from core.analysis.audit import exchanges, running
 from core.analysis.audit.cases import summarise
 from core.analysis.audit.files import AUDIT_FORMAT, load_audit, save_audit
 from core.base.errors import FileError
@@ -26,7 +26,7 @@ def test_it_comes_back_whole_without_the_network_and_only_for_its_model(
     audit, tmp_path, monkeypatch
 ):
     assert any(case.exchanges for case in audit.cases)
-    monkeypatch.setattr(running, "map_in_workers", None)
+    monkeypatch.setattr(exchanges, "map_in_workers", None)
     (tmp_path / "masks/chair/1.png").touch()
     assert_same(load_audit(tmp_path / "a", audit.model), audit)
     with pytest.raises(FileError, match="another model"):

@@ -7,7 +7,7 @@ import pytest
 from core import DatasetError, Model, mend, run_audit
 from core.analysis.audit import wording
 from core.analysis.audit.cases import summarise
-from core.analysis.audit.running import close_up
+from core.analysis.audit.closeups import close_up
 from core.model.task import SplitEntry
 from tests.imported import CHAIRS, DOG, coloured_grounds, many_class_model
 

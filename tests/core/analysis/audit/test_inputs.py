@@ -6,7 +6,8 @@ from core.analysis.audit.mask_checks import tallied_notes
 from core.analysis.audit.running import run_audit
 from core.base.errors import MaskError
 from core.data.scanning import scan_dataset
-from core.reports.audit import case_record, report_html
+from core.reports.audit import report_html
+from core.reports.audit_records import case_record
 from tests.core.data.encodings import BOXES, IMAGES, OUTLINES, Drawing
 from tests.tiny import tiny_model
 

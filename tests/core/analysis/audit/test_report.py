@@ -5,7 +5,8 @@ from html.parser import HTMLParser
 from core.analysis.audit import wording
 from core.analysis.audit.cases import summarise
 from core.analysis.audit.running import run_audit
-from core.reports.audit import report_html, save_audit_csv, save_report
+from core.reports.audit import report_html, save_report
+from core.reports.audit_records import save_audit_csv
 from tests.core.analysis.audit.planted import copy_some, demo, demo_audit, demo_mending
 from tests.platforms import file_name
 

@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw
 
 import core
 from core.analysis.audit.cases import MaskSources
+from core.analysis.audit.inspection import find_cases
 from core.analysis.audit.planting import plant, streaks
-from core.analysis.audit.running import find_cases
 from core.base.progress import ignore_progress
 from core.data.scanning import scan_dataset
 from core.imaging.input_spec import InputSpec

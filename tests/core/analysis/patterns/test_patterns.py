@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import core
-from core.analysis.importance.firing import find_firing
 from core.analysis.patterns.crops import against_rest, dealt, mosaic
 from core.base.errors import DatasetError, UsageError
 from core.data.datasets import Sample
+from core.model.maps import find_firing
 from tests.core.analysis.patterns.marks import (
     ALSO_RED,
     BLUE,

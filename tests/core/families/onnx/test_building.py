@@ -10,11 +10,11 @@ from onnx import TensorProto, helper, numpy_helper
 from scipy.special import expit, softmax
 
 from core import UsageError
+from core.base.onnx_sessions import GraphSession
 from core.families.onnx import building
 from core.families.onnx.backward import Stretch
 from core.families.onnx.building import build_model
 from core.families.onnx.preprocessing import Preprocessing
-from core.families.onnx.runtime import GraphSession
 from core.families.onnx.signature import GraphError
 from tests.core.families.onnx.graphs import SIGNED, Net, Tensor, attention_proto, residual_proto
 
