@@ -125,6 +125,8 @@ class Network(ABC):
     format_version: ClassVar[int] = 2
     slow_way_back: ClassVar[bool] = False
     """Whether the first of the `map_layers` comes much sooner than the pixels."""
+    soft_margin: ClassVar[bool] = False
+    """Whether an SVM on its features takes the softest margin that costs it no accuracy."""
 
     def __init_subclass__(cls) -> None:
         if "family" in vars(cls):

@@ -20,8 +20,10 @@ LEAST_PER_CLASS = 2
 
 PAPER_C = 1.0
 
-_CANDIDATES = (PAPER_C, 0.1, 10.0, 0.01, 0.001, 0.0001)
-"""Values of C, the earlier of which wins a tie. A smaller one regularises more."""
+CANDIDATES = (PAPER_C, 0.1, 10.0, 0.01, 0.001, 0.0001)
+"""Values of C. A smaller one regularises more."""
+_SOFT = (0.1, 0.3)
+"""Values of C for features of length 1."""
 _FOLDS = 5
 _MOST_ITERATIONS = 1_000_000
 _LOG_TEMPERATURES = (np.log(1e-3), np.log(1e3))
@@ -79,25 +81,38 @@ def _held_out_scores(features: Floats, fold_of: Ints, by_fold: Sequence[Weights]
     return scores
 
 
+def soft_margins(features: Floats) -> tuple[float, ...]:
+    """Values of C that leave most pictures inside the margin, whatever the features' scale.
+
+    A hard margin also weighs faint features that happen to part the training pictures. Erasing
+    switches those on, so the score moves in ways that no map of the picture foretells.
+    """
+    squared_length = float(np.square(features, dtype=np.float64).sum(axis=1).mean())
+    return tuple(float(f"{each / squared_length:.2g}") for each in _SOFT if squared_length)
+
+
 def choose_c(
     classes: Sequence[str],
     features: Floats,
     labels: Sequence[str],
+    candidates: Sequence[float] = CANDIDATES,
     *,
     copies: Sequence[int] | None = None,
     bias: bool = False,
     seed: int = 0,
     progress: OnProgress = ignore_progress,
 ) -> float:
-    """The `svm_c` for `fit_task` that has the best balanced accuracy over its folds."""
+    """The first `svm_c` for `fit_task` that has the best balanced accuracy over its folds."""
+    if len(candidates) == 1:
+        return candidates[0]
     targets, fold_of = _targets_and_folds(classes, labels, copies, seed)
     kept = [fold_of != fold for fold in range(fold_of.max() + 1)]
-    jobs = ((features[rows], targets[rows], c) for c in _CANDIDATES for rows in kept)
+    jobs = ((features[rows], targets[rows], c) for c in candidates for rows in kept)
     results = map_in_workers(_try_fit, jobs, bias, seed, batch=1)
-    stage, total = "Choosing the regularisation", len(_CANDIDATES) * len(kept)
+    stage, total = "Choosing the regularisation", len(candidates) * len(kept)
     fits = list(tracked(results, stage, total, progress))
     accuracies = {}
-    for number, c in enumerate(_CANDIDATES):
+    for number, c in enumerate(candidates):
         by_fold = [each for each in fits[number * len(kept) :][: len(kept)] if each]
         if len(by_fold) == len(kept):
             right = _held_out_scores(features, fold_of, by_fold).argmax(axis=1) == targets

@@ -135,7 +135,9 @@ def _run_splits(
         names = [str(each) for each in sorted(classes)]
         for block, half in blocks:
             labels = [names[target] for target in targets[half]]
-            values, copies, svm_c = fitting_rows(block[half], names, labels, options, progress)
+            values, copies, svm_c = fitting_rows(
+                network, block[half], names, labels, options, progress
+            )
             yield values, np.repeat(targets[half], copies), svm_c
 
     fits = map_in_workers(_fit_split, jobs(), options.bias, options.seed, batch=1)

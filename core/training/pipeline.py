@@ -20,7 +20,14 @@ from core.families.hmax.imprinting import imprint
 from core.model.model import Model, imprinted_hashes
 from core.model.network import Network
 from core.model.task import SplitEntry, Task
-from core.training.classifier import LEAST_PER_CLASS, PAPER_C, choose_c, fit_task
+from core.training.classifier import (
+    CANDIDATES,
+    LEAST_PER_CLASS,
+    PAPER_C,
+    choose_c,
+    fit_task,
+    soft_margins,
+)
 from core.training.label_checks import LabelCheck, check_labels
 from core.training.options import TrainingOptions
 from core.training.rows import feature_rows
@@ -173,6 +180,7 @@ def task_name(classes: Sequence[str]) -> str:
 
 
 def fitting_rows(
+    network: Network,
     versions: Floats,
     classes: Sequence[str],
     labels: Sequence[str],
@@ -181,10 +189,12 @@ def fitting_rows(
 ) -> tuple[Floats, list[int], float]:
     """(picture, version, feature) values as rows, how many each picture has, and the C to use."""
     rows, copies = versions.reshape(-1, versions.shape[-1]), [versions.shape[1]] * len(versions)
-    if not options.regularise:
-        return rows, copies, PAPER_C
+    candidates = soft_margins(rows) if network.soft_margin else ()
+    candidates += CANDIDATES if options.regularise else (PAPER_C,)
     bias, seed = options.bias, options.seed
-    best = choose_c(classes, rows, labels, copies=copies, bias=bias, seed=seed, progress=progress)
+    best = choose_c(
+        classes, rows, labels, candidates, copies=copies, bias=bias, seed=seed, progress=progress
+    )
     return rows, copies, best
 
 
@@ -234,7 +244,7 @@ def _fit(
     if rows.failures:
         check_counts(dataset, Counter(labels), dict.fromkeys(classes, LEAST_PER_CLASS))
     versions, copies, svm_c = fitting_rows(
-        rows.versions(chosen), classes, labels, options, progress
+        network, rows.versions(chosen), classes, labels, options, progress
     )
     task = fit_task(
         task_name(classes),

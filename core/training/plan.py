@@ -77,7 +77,8 @@ class TrainingPlan:
             "Looking for duplicates": 15 * pictures,
             "Imprinting": 20 * front * min(trained, self.options.kernels) * self.imprinting,
             "Running the network": (15 * front + 15 * matching * thousands) * (pictures + copies),
-            "Choosing the regularisation": 5 * fitting * self.options.regularise,
+            "Choosing the regularisation": fitting
+            * (5 * self.options.regularise + 2 * (not self.imprinting)),
             "Fitting the classifier": 3000 + fitting,
             "Checking the labels": thousands * trained,
         }

@@ -2,6 +2,7 @@
 
 from core.base.text import percent
 from core.data.label_edits import edit_words
+from core.training.classifier import PAPER_C
 from core.training.pipeline import TrainingResult
 
 _NOTABLE_GAP = 0.1
@@ -25,7 +26,8 @@ def remedies_sentence(result: TrainingResult) -> str:
     """Empty for the paper's way of training."""
     options = result.options
     parts = ["Each picture was also mirrored."] * options.mirrored
-    parts += [f"Cross-validation chose C = {result.svm_c:g}."] * options.regularise
+    if options.regularise or result.svm_c != PAPER_C:
+        parts.append(f"Cross-validation chose C = {result.svm_c:g}.")
     return " ".join(parts)
 
 

@@ -45,6 +45,7 @@ class OnnxNetwork(Network):
 
     family = "onnx"
     slow_way_back = True
+    soft_margin = True
 
     def __init__(self, definition: Definition, preprocessing: Preprocessing, name: str) -> None:
         self._passes = passes_of(definition)

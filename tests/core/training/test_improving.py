@@ -8,7 +8,7 @@ import core
 from core.base.files import content_hash
 from core.data.label_edits import LabelEdit, read_label_edits, save_label_edits, with_label_edits
 from core.training import wording
-from core.training.classifier import choose_c, fit_task
+from core.training.classifier import choose_c, fit_task, soft_margins
 from core.training.label_checks import left_out_scores
 from tests.drawn import drawn_folder, small_model, small_options, write_folder
 from tests.tiny import tiny_model
@@ -86,6 +86,19 @@ def test_regularisation_is_chosen_where_it_helps_and_not_where_all_do_alike():
     plain, tuned = (np.mean(t.class_scores(features[80:])[:, 0] * signs[80:] > 0) for t in tasks)
     assert tuned > plain + 0.02
     assert choose_c("ab", data + 9 * signs[:80, None], labels[:80]) == 1
+
+
+@pytest.mark.parametrize("scale", [0.1, 1, 10])
+def test_a_soft_margin_is_taken_only_where_it_costs_no_accuracy(scale):
+    rng, signs = np.random.default_rng(0), np.tile([1, -1], 30)
+    labels = ["ab"[int(sign < 0)] for sign in signs]
+    plain = scale * rng.normal(2 * signs[:, None], 1, (60, 8))
+    soft = soft_margins(plain)
+    assert soft[0] * np.square(plain).sum(axis=1).mean() == pytest.approx(0.1, rel=0.05)
+    assert choose_c("ab", plain, labels, (*soft, 1.0)) == soft[0]
+    # Only the difference of the two tells the classes apart, which a soft margin cannot find.
+    subtle = 3 * rng.normal(size=(60, 1)) + np.outer(signs, [1, 0])
+    assert choose_c("ab", subtle, labels, (*soft_margins(subtle), 1.0)) == 1
 
 
 def test_mirrored_copies_are_the_training_pictures_flipped(tmp_path):
