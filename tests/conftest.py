@@ -15,6 +15,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 _home = tempfile.TemporaryDirectory(prefix="hmax-tests-", ignore_cleanup_errors=True)
 os.environ["HMAX_EXPLORER_HOME"] = _home.name
 os.environ["HMAX_EXPLORER_CALTECH_URL"] = "off"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import onnxruntime themselves.
 
 # One path throughout, compiled once: the two differ in their last bits.
 os.environ.setdefault("HMAX_EXPLORER_ENGINE", "compiled")

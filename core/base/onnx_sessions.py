@@ -34,6 +34,8 @@ class GraphSession:
 
         A `lean` session gives its working memory back after each run.
         """
+        # Or else it reports to its makers, and only this stops that before the first event.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         onnxruntime.set_default_logger_severity(_FATAL_ONLY)

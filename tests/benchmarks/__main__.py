@@ -38,6 +38,7 @@ def main():
     print(f"|{'-' * 68}|{'-' * 15}:|{'-' * 7}:|{'-' * 7}:|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="hmax-benchmarks-") as home:
         os.environ["HMAX_EXPLORER_HOME"] = home
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         return max(_in_own_process(topic) for topic in chosen)
 
 

@@ -30,13 +30,6 @@ _TOLERANCES = {2: 2e-2, 4: 1e-3, 8: 1e-3}
 """By a number's bytes: the part of the largest logit by which our graph may miss the file's."""
 
 
-def build_model(
-    proto: onnx.ModelProto, labels: Sequence[str] | None, preprocessing: Preprocessing, name: str
-) -> Model:
-    """Raises `GraphError` if the graph is no picture classifier, or does not run."""
-    return classifier_model(build_network(proto, preprocessing, name), labels)
-
-
 def classifier_model(network: OnnxNetwork, labels: Sequence[str] | None = None) -> Model:
     """The network with the classifier that it came with. Classes are numbers without `labels`."""
     count, constants = network.class_count, network.definition.graph.constants
@@ -50,7 +43,10 @@ def classifier_model(network: OnnxNetwork, labels: Sequence[str] | None = None) 
 
 
 def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: str) -> OnnxNetwork:
-    """One that we can look inside only if our plain graph gives the file's logits, and adds up."""
+    """One that we can look inside only if our plain graph gives the file's logits, and adds up.
+
+    Raises `GraphError` if the graph is no picture classifier, or does not run.
+    """
     proto = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
     picture = picture_input(proto)
     spec = InputSpec(*picture.size(preprocessing.size), picture.channels, preprocessing.crop)

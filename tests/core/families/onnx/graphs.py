@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from core.families.onnx.building import build_model
+from core.families.onnx.building import build_network, classifier_model
 from core.families.onnx.preprocessing import Preprocessing
 
 SIGNED = Preprocessing(mean=(0.5, 0.5, 0.5), std=(0.25, 0.25, 0.25))
@@ -233,6 +233,10 @@ class Net:
 
     def model(self, *outputs, labels=None, preprocessing=SIGNED, shape=None):
         return build_model(self.proto(*outputs, shape=shape), labels, preprocessing, "tiny net")
+
+
+def build_model(proto, labels, preprocessing, name):
+    return classifier_model(build_network(proto, preprocessing, name), labels)
 
 
 def residual_proto(seed=0, classes=3, size=(24, 20), channels=3):

@@ -13,10 +13,16 @@ from core import UsageError
 from core.base.onnx_sessions import GraphSession
 from core.families.onnx import building
 from core.families.onnx.backward import Stretch
-from core.families.onnx.building import build_model
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signature import GraphError
-from tests.core.families.onnx.graphs import SIGNED, Net, Tensor, attention_proto, residual_proto
+from tests.core.families.onnx.graphs import (
+    SIGNED,
+    Net,
+    Tensor,
+    attention_proto,
+    build_model,
+    residual_proto,
+)
 
 LIGHT = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"
 

@@ -15,11 +15,16 @@ from core import Draws, Model, ModelFileError, UsageError
 from core.base.folders import cache_folder
 from core.families.onnx import storage
 from core.families.onnx.backward import Stretch
-from core.families.onnx.building import build_model
 from core.families.onnx.graph import Graph
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.runtime import GraphWriter
-from tests.core.families.onnx.graphs import SIGNED, Net, attention_proto, residual_model
+from tests.core.families.onnx.graphs import (
+    SIGNED,
+    Net,
+    attention_proto,
+    build_model,
+    residual_model,
+)
 from tests.core.families.onnx.test_rules import excited, swish
 
 SAMPLES = Path(__file__).parents[3] / "samples"
