@@ -40,10 +40,11 @@ class Jobs(QObject):
         title: str,
         work: Callable[[OnProgress], Any],
         done: Callable[[Any], object] | None = None,
+        failed: OnFailure | None = None,
     ) -> LongJob:
-        """Run `work(progress)`. A failure is reported to the user."""
+        """Run `work(progress)`. A failure is reported to the user, unless `failed` takes it."""
         job = LongJob(title, work)
-        job.failed.connect(self._on_failure)
+        job.failed.connect(failed or self._on_failure)
         job.ended.connect(partial(self.running.remove, job))
         job.ended.connect(lambda: self.files.run(_return_free_memory, key=self))
         if done:

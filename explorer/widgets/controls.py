@@ -14,6 +14,7 @@ from PyQt6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -67,6 +68,21 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return made
 
 
+class Note(QLabel):
+    """Wrapped text that takes no room while there is none."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setWordWrap(True)
+        self.hide()
+
+    def setText(self, text: str | None) -> None:
+        super().setText(text)
+        self.setVisible(bool(text))
+
+
 class ElidedLabel(QLabel):
     """One line that gives way when room is short, with the whole text as its tooltip."""
 
@@ -104,6 +120,36 @@ def button(
         give_icon(made, icon, "on_accent" if primary else "text")
     if clicked:
         made.clicked.connect(lambda: clicked())
+    return made
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Change its style once it is on show."""
+    if role != widget.property("role") and (style := widget.style()):
+        widget.setProperty("role", role)
+        style.unpolish(widget)
+        style.polish(widget)
+        if isinstance(widget, QPushButton) and (name := widget.property("icon_name")):
+            give_icon(widget, name, "on_accent" if role == "primary" else "text")
+
+
+def menu_button(text: str, tip: str, entries: Sequence[QAction | None]) -> QPushButton:
+    """None stands for a separator."""
+    made = button(text, tip)
+    made.setProperty("role", "menu")
+    menu = QMenu(made)
+    for entry in entries:
+        menu.addAction(entry) if entry else menu.addSeparator()
+    made.setMenu(menu)
+    return made
+
+
+def disclosure(text: str, tip: str, folded: QWidget) -> QPushButton:
+    """A button that shows `folded` while it is down."""
+    made = button(text, tip, icon="tune-variant")
+    made.setCheckable(True)
+    made.toggled.connect(folded.setVisible)
+    folded.hide()
     return made
 
 
