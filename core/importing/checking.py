@@ -47,7 +47,7 @@ class PreprocessingCheck:
     """Trials of each preset in each order of the colours, all on the same pictures."""
 
     trials: tuple[PreprocessingTrial, ...]
-    """The best first: by the mean probability of the right class."""
+    """The best first: by the mean probability of the right class, but `current` wins a tie."""
     current: PreprocessingTrial
     """The one of `trials` with the model's own preprocessing."""
     pictures: int
@@ -129,8 +129,12 @@ def check_preprocessing(
         PreprocessingTrial(name, settings[name], models[n], int(right[n].sum()), probabilities[n])
         for n, name in enumerate(settings)
     ]
+    ranked = sorted(trials, key=lambda trial: -trial.probability)
+    # Values that are far too large make a network surer, though no more often right.
+    if trials[0].right >= ranked[0].right:
+        ranked.sort(key=lambda trial: trial is not trials[0])
     return PreprocessingCheck(
-        trials=tuple(sorted(trials, key=lambda trial: -trial.probability)),
+        trials=tuple(ranked),
         current=trials[0],
         pictures=len(rows),
         chance=float(np.mean(shares)),

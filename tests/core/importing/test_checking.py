@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import core
@@ -19,12 +21,15 @@ def test_the_check_finds_the_scaling_and_the_order_of_colours(net, tmp_path):
     assert "Rejected: imagenet, RGB" in check.conclusion()
 
 
-def test_stated_numbers_give_way_only_to_clearly_better_ones(net, tmp_path):
+def test_a_surer_trial_that_is_no_more_often_right_does_not_win(net, tmp_path):
     model = core.import_network(net, COLOURS, mean=(1.1, 1.1, 1.1), bgr=True)
     check = core.check_preprocessing(model, write_colours(tmp_path / "colours"))
-    assert check.best is not check.current
-    assert check.proposed(guessed=False) is check.current
-    assert check.proposed(guessed=True) is check.best
+    assert check.trials[1].probability > check.current.probability
+    assert check.proposed(guessed=True) is check.best is check.current
+
+    surer = replace(check, trials=check.trials[1:])
+    assert surer.proposed(guessed=False) is check.current
+    assert surer.proposed(guessed=True) is surer.best
 
 
 def test_labels_in_the_wrong_order_get_no_proposal(net, tmp_path):
