@@ -37,7 +37,7 @@ class Session(QObject):
         self.jobs = Jobs(self.messages.fail)
         self.models = Models(model_selection or select_bundled(), self.settings, self.jobs.files)
         self.kept_models = KeptModels(self.models, self.settings, self.jobs.files, self.messages)
-        self.training = Training(self.kept_models, self.jobs, self.messages)
+        self.training = Training(self.kept_models)
         self.notes = Notes(self.jobs.files, self.messages)
         self.explored = self.new_inspection(View())
         """The picture in Explore, which other tabs know as the current one."""

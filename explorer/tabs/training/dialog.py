@@ -14,7 +14,6 @@ from core.training.pipeline import TrainingResult, train
 from core.training.plan import TrainingPlan
 from explorer.session.messages import describe_failure
 from explorer.session.session import Session
-from explorer.session.training import TRAINING
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
 from explorer.state.training import LastTraining, TrainingRecipe, recipe_of
@@ -202,7 +201,7 @@ class TrainingDialog(WorkDialog):
             overall = _plan(recipe).overall(progress)
             return recipe, train(dataset, None, options, overall, network=network, edits=edits)
 
-        self.run(TRAINING, work, partial(self._keep, previous), overall=True)
+        self.run("Training", work, partial(self._keep, previous), overall=True)
 
     def _keep(
         self, previous: ModelSelection | None, found: tuple[TrainingRecipe, TrainingResult]

@@ -6,6 +6,7 @@ from typing import Any
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QWidget
 
+from core.base.errors import HmaxError
 from core.base.progress import OnProgress
 from explorer.jobs.long_job import LongJob
 from explorer.session.messages import describe_failure
@@ -17,7 +18,7 @@ from explorer.widgets.job_bar import JobBar
 
 class WorkDialog(QDialog):
     """A dialog with a job bar. It is not modal, and a window of its own, so that the main one
-    can come in front of it. Closing it leaves its work running; it returns on success."""
+    can come in front of it. Closing it leaves its work running; it returns when that ends."""
 
     def __init__(self, session: Session, window: QWidget, title: str) -> None:
         super().__init__(window, Qt.WindowType.Window)
@@ -49,6 +50,13 @@ class WorkDialog(QDialog):
         self.problem.setText(text)
         self.problem.setVisible(bool(text))
 
+    def show_failure(self, error: Exception, advice: str = "") -> None:
+        """Here and not in a toast, which would outlast the next try."""
+        self.show_problem(f"{describe_failure(error)}\n{advice}".strip())
+        self.show()
+        if not isinstance(error, HmaxError):
+            self.session.messages.fail(error)
+
     def run(
         self,
         title: str,
@@ -57,9 +65,8 @@ class WorkDialog(QDialog):
         overall: bool = False,
     ) -> LongJob:
         self.show_problem("")
-        job = self.session.jobs.start(title, work, done)
+        job = self.session.jobs.start(title, work, done, self.show_failure)
         self.job_bar.follow(job, overall)
-        job.failed.connect(lambda error: self.show_problem(describe_failure(error)))
         job.succeeded.connect(self.show)
         job.ended.connect(self.refresh)
         self.refresh()

@@ -133,7 +133,7 @@ def test_training_starts_from_the_open_folder_and_old_complaints_go(open_window,
     window = open_window()
     dialog = open_training(window, drawn_folder(), monkeypatch)
     run_training(window, dialog)
-    assert "too few training pictures" in window.toasts.texts[0]
+    assert "too few training pictures" in dialog.problem.text()
     QTest.keyClick(dialog.setup.form.edits, Qt.Key.Key_Space)
     run_training(window, dialog)
     assert dialog.model_selection
