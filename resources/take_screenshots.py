@@ -1,62 +1,109 @@
-"""Take the pictures of docs/first-tour.md from the real window, with our own drawings only:
-`python -m resources.take_screenshots`.
+"""Take the manual's pictures from the real window, with our own drawings only:
+`python -m resources.take_screenshots resnet18.onnx imagenet-classes.txt`.
+
+It follows the guides and clicks buttons by their labels, so it fails where a guide has gone stale.
 """
 
 import argparse
-from collections.abc import Callable
+import shutil
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 from PIL import Image
+from PyQt6.QtWidgets import QAbstractButton, QWidget
 
-from core.scene import set_backdrop
 from explorer import bundled
 from explorer.shell.main_window import MainWindow
-from explorer.state import shelf
-from explorer.state.requests import AuditFolder
 from explorer.tabs.compose.tab import ComposeTab
+from explorer.tabs.explore.tab import ExploreTab
 from explorer.tabs.tour.tab import TourTab
+from explorer.widgets import dialogs
 from resources.staging import IMAGES, photograph, settle, staged_window
 
 _PAUSE_MS = 150
 _MOST_BYTES = 250_000
+_IMAGENET_PAIR = ("folding chair", "dalmatian, coach dog, carriage dog")
+
+Shots = Iterator[tuple[str, QWidget]]
+"""Each picture's name, and the widget that shows it now."""
 
 
-def _explore(window: MainWindow) -> None:
-    window.session.explored.show(bundled.welcome_picture_path())
+def _click(window: MainWindow, text: str) -> None:
+    buttons = window.findChildren(QAbstractButton)
+    found = [each for each in buttons if each.text() == text and each.isVisible()]
+    if not found:
+        raise SystemExit(f"No button on show is called {text}")
+    found[0].click()
+    settle(window, _PAUSE_MS)
+
+
+def _first_steps(window: MainWindow) -> Shots:
     window.opener.open([])
+    window.session.explored.show(bundled.welcome_picture_path())
     window.session.gallery.start()
+    yield "explore", window
+    _click(window, "S2")
+    tab, explained = window.tabs.current, window.session.explored.explained
+    assert isinstance(tab, ExploreTab)
+    assert explained
+    spots = 140, 176  # The dog's chest, as a row and column of the input.
+    tab.selection.select(explained.why.strongest_at("s2", *spots))
+    yield "node", window
+    tab.selection.select(None)
+    _click(window, "Pixels")
+    _click(window, "Kernels")
+    yield "kernels", window
 
 
-def _compose(window: MainWindow) -> None:
-    tab = window.tabs.current
-    assert isinstance(tab, ComposeTab)
-    composition = tab.composition
-    composition.edit(set_backdrop(composition.scene, shelf.places()["Pebble beach"]))
-    composition.select(composition.scene.objects[0].id)
-
-
-def _audit(window: MainWindow) -> None:
-    window.session.go(AuditFolder(None))
-
-
-def _kernels(window: MainWindow) -> None:
-    """As it opens."""
-
-
-def _tour(window: MainWindow) -> None:
+def _tour(window: MainWindow) -> Shots:
+    _click(window, "Tour")
     tab = window.tabs.current
     assert isinstance(tab, TourTab)
     titles = [step.title for step in tab.document.tour.steps]
     tab.document.go_to(titles.index("It works both ways"))
+    yield "tour", window
 
 
-_SHOTS: dict[str, Callable[[MainWindow], None]] = {
-    "Explore": _explore,
-    "Compose": _compose,
-    "Kernels": _kernels,
-    "Tour": _tour,
-    "Audit": _audit,
-}
+def _import(window: MainWindow, network: Path, labels: Path) -> Shots:
+    _click(window, "Explore")
+    launcher = window.model_controls.launcher
+    launcher.import_network(network)
+    settle(window, _PAUSE_MS)
+    with patch.object(dialogs, "ask_file", return_value=labels):
+        _click(window, "From a File…")
+    with tempfile.TemporaryDirectory() as folder:
+        for cutout in bundled.cutouts().values():
+            if (kind := cutout.path.stem.split("-")[0]) in ("chair", "dalmatian"):
+                Path(folder, kind).mkdir(exist_ok=True)
+                shutil.copy(cutout.path, Path(folder, kind))
+        with patch.object(dialogs, "ask_folder", return_value=Path(folder)):
+            _click(window, "Check on a Folder…")
+    yield "import", launcher.importing
+    _click(window, "Use This Model")
+
+
+def _both_families(window: MainWindow, network: Path, labels: Path) -> Shots:
+    _click(window, "Explore")
+    explore = window.tabs.current
+    assert isinstance(explore, ExploreTab)
+    _click(window, "Sharp")
+    explore.comparison.toggle()
+    yield from _import(window, network, labels)
+    window.session.models.choose_classes(_IMAGENET_PAIR)
+    yield "families", window
+    _click(window, "Compose")
+    assert isinstance(window.tabs.current, ComposeTab)
+    yield "compose", window
+
+
+def _audit(window: MainWindow) -> Shots:
+    _click(window, "Audit")
+    _click(window, "Run the Demo")
+    yield "audit", window
+    _click(window, "Mend the Model")
+    yield "mended", window
 
 
 def _save(image: Image.Image, path: Path) -> None:
@@ -69,17 +116,18 @@ def _save(image: Image.Image, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Take the manual's screenshots.")
-    parser.add_argument("folder", nargs="?", type=Path, default=IMAGES)
-    folder = parser.parse_args().folder
-    folder.mkdir(parents=True, exist_ok=True)
+    parser.add_argument("network", type=Path, help="an ImageNet ResNet: a file or a hub name")
+    parser.add_argument("labels", type=Path, help="the names of its classes")
+    parser.add_argument("--out", type=Path, default=IMAGES)
+    options = parser.parse_args()
+    options.out.mkdir(parents=True, exist_ok=True)
     with staged_window(1280, 720) as window:
-        for name, prepare in _SHOTS.items():
-            window.tabs.switch_to(name)
-            settle(window, _PAUSE_MS)
-            prepare(window)
-            settle(window, _PAUSE_MS)
-            window.toasts.dismiss_all()
-            _save(photograph(window), folder / f"{name.lower()}.webp")
+        families = _both_families(window, options.network, options.labels)
+        for shots in (_first_steps(window), _tour(window), _audit(window), families):
+            for name, widget in shots:
+                settle(window, _PAUSE_MS)
+                window.toasts.dismiss_all()
+                _save(photograph(widget), options.out / f"{name}.webp")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ from explorer.cli import main
 from tests.drawn import draw, write_folder
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page.stem: page.read_text("utf-8") for page in sorted((ROOT / "docs").glob("*.md"))}
+FILES = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = {page.stem: page.read_text("utf-8") for page in FILES}
 SCRIPTS = {
     name: found
     for name, text in PAGES.items()
@@ -38,7 +39,6 @@ def write_pets(root):
         (root / "masks" / label).mkdir(parents=True)
         for path in folder.iterdir():
             mask.save(root / "masks" / label / f"{path.stem}.png")
-    shutil.copytree(root / "masks", root / "pet-masks")
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,6 @@ def examples_files(tmp_path_factory):
     draw("rings", 100).save(root / "photo.jpg")
     shutil.copy(bundled.cutouts()["dalmatian"].path, root / "chair.png")
     shutil.copy(bundled.model_path("default"), root / "chairs.hmax")
-    shutil.copy(ROOT / "tests/samples/notebook-v1.sqlite", root / "from-a-colleague.sqlite")
     model = core.train(root / "pets", options=core.TrainingOptions(kernels=24)).model
     core.add_task(model, root / "pets", ["dog", "cat"], "mood").model.save(root / "pets.hmax")
     return root
@@ -60,22 +59,12 @@ def in_a_users_folder(examples_files, tmp_path, monkeypatch):
     monkeypatch.setenv("HMAX_EXPLORER_HOME", str(tmp_path / "home"))
 
 
-@pytest.fixture
-def caltech_at_hand(in_a_users_folder):
-    """Imported already, so that the example which would download it does not."""
-    write_folder(Path("tar/101_ObjectCategories"), {"bars": 1})
-    shutil.make_archive("archive/101_ObjectCategories", "gztar", "tar")
-    core.import_caltech(shutil.make_archive("caltech-101", "zip", "archive"))
-
-
-@pytest.mark.usefixtures("caltech_at_hand")
+@pytest.mark.usefixtures("in_a_users_folder")
 @pytest.mark.parametrize("page", SCRIPTS)
 def test_a_pages_python_runs_from_top_to_bottom(page):
-    names = {"core": core}
-    if "import core" not in SCRIPTS[page][0] and "Model.load" not in SCRIPTS[page][0]:  # Fragments.
-        names |= {"model": core.Model.load("pets.hmax"), "image": core.load_image("photo.jpg")}
+    names = {}
     for script in SCRIPTS[page]:
-        exec(compile(script, f"docs/{page}.md", "exec"), names)
+        exec(compile(script, f"{page}.md", "exec"), names)
 
 
 @pytest.mark.usefixtures("in_a_users_folder")
@@ -86,7 +75,8 @@ def test_a_pages_commands_succeed(page):
 
 
 def test_the_examples_are_found():
-    assert {"python", "audit", "kernels"} <= SCRIPTS.keys()
+    assert len(PAGES) == len(FILES)
+    assert {"python", "composer", "kernels"} <= SCRIPTS.keys()
     assert len(COMMANDS["command-line"]) > 5
 
 
@@ -101,9 +91,18 @@ def test_the_python_page_lists_every_public_name_and_no_other():
     assert [name for name in core.__all__ if not re.search(rf"[`.]{name}\b", text)] == []
 
 
-def test_links_between_pages_lead_somewhere():
-    for name, text in PAGES.items():
-        for page, heading in re.findall(r"\]\(([\w-]+)\.md#([\w-]+)\)", text):
-            titles = re.findall(r"^#+ (.*)", PAGES[page], re.M)
-            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles]
-            assert heading in anchors, (name, page)
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles]
+
+
+def test_every_link_leads_somewhere_and_every_file_is_linked():
+    linked = set()
+    for page in (ROOT / "README.md", *FILES):
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text("utf-8")):
+            name, _, heading = link.partition("#")
+            target = (page.parent / name if name else page).resolve()
+            assert target.is_file(), (page.name, link)
+            assert not heading or heading in anchors(target), (page.name, link)
+            linked.add(target)
+    assert {path.resolve() for path in (ROOT / "docs").rglob("[!.]*.*")} - linked == set()
