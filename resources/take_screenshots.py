@@ -12,7 +12,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from PIL import Image
-from PyQt6.QtWidgets import QAbstractButton, QWidget
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QAbstractButton, QLabel, QLayout, QWidget
 
 from explorer import bundled
 from explorer.shell.main_window import MainWindow
@@ -20,6 +21,7 @@ from explorer.tabs.compose.tab import ComposeTab
 from explorer.tabs.explore.tab import ExploreTab
 from explorer.tabs.tour.tab import TourTab
 from explorer.widgets import dialogs
+from explorer.widgets.controls import column, holder, label, row
 from resources.staging import IMAGES, photograph, settle, staged_window
 
 _PAUSE_MS = 150
@@ -74,27 +76,33 @@ def _import(window: MainWindow, network: Path, labels: Path) -> Shots:
     with patch.object(dialogs, "ask_file", return_value=labels):
         _click(window, "From a File…")
     with tempfile.TemporaryDirectory() as folder:
-        for cutout in bundled.cutouts().values():
-            if (kind := cutout.path.stem.split("-")[0]) in ("chair", "dalmatian"):
-                Path(folder, kind).mkdir(exist_ok=True)
-                shutil.copy(cutout.path, Path(folder, kind))
+        for kind in ("chair", "dalmatian"):
+            Path(folder, kind).mkdir()
+            for name, cutout in bundled.cutouts().items():
+                if kind in name:
+                    shutil.copy(cutout.path, Path(folder, kind))
         with patch.object(dialogs, "ask_folder", return_value=Path(folder)):
             _click(window, "Check on a Folder…")
     yield "import", launcher.importing
     _click(window, "Use This Model")
 
 
+def _titled_map(window: MainWindow, title: str) -> QLayout:
+    _click(window, "Compose")
+    tab = window.tabs.current
+    assert isinstance(tab, ComposeTab)
+    picture = QLabel()
+    picture.setPixmap(tab.stage.view.grab())
+    heading = label(title, "hero")
+    heading.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return column(heading, picture, spacing=0)
+
+
 def _both_families(window: MainWindow, network: Path, labels: Path) -> Shots:
-    _click(window, "Explore")
-    explore = window.tabs.current
-    assert isinstance(explore, ExploreTab)
-    _click(window, "Sharp")
-    explore.comparison.toggle()
+    hmax = _titled_map(window, "HMAX")
     yield from _import(window, network, labels)
     window.session.models.choose_classes(_IMAGENET_PAIR)
-    yield "families", window
-    _click(window, "Compose")
-    assert isinstance(window.tabs.current, ComposeTab)
+    yield "families", holder(row(hmax, _titled_map(window, "ResNet"), spacing=12, margin=12))
     yield "compose", window
 
 

@@ -8,7 +8,7 @@ Record = dict[str, str | float | bool | list[str] | None]
 
 
 def case_record(case: Case) -> Record:
-    """A picture's line of JSON, or its row of the CSV file. docs/audit.md lists the keys."""
+    """A picture's line of JSON, or its row of the CSV. docs/reference/audit.md lists the keys."""
     evidence = case.evidence
     record: Record = {
         "path": str(case.sample.path),

@@ -1,7 +1,7 @@
 """How each operation's nodes share their contributions among their children.
 
 The one rule is `sharp`: child i gets a share in proportion to max(s·xᵢwᵢ, 0), where s is the sign
-of the parent's value. docs/method.md has the table for all operations.
+of the parent's value. docs/reference/method.md has the table for all operations.
 """
 
 import math
