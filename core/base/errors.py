@@ -49,6 +49,10 @@ class SaveError(FileError):
     """A file that could not be written. Any earlier file of that name is untouched."""
 
 
+class LibraryError(HmaxError, ImportError):
+    """A library that cannot be loaded on this computer, which is no fault of any file."""
+
+
 class WorkerError(HmaxError):
     """A worker process died."""
 

@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from core.base.arrays import Floats
+from core.base.errors import LibraryError
 from core.base.processes import usable_cores
 
 _MOST_THREADS = 8
@@ -18,6 +19,19 @@ def thread_count() -> int:
     if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked) > 0:
         return int(asked)
     return min(usable_cores(), _MOST_THREADS)
+
+
+def _runtime() -> Any:
+    # Its own default is to report usage over the network. Only this stops that from the start.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    try:
+        import onnxruntime
+    except ImportError as error:
+        cure = "install it again; on Windows it also needs the Visual C++ Redistributable"
+        raise LibraryError(f"onnxruntime cannot be loaded ({error}); {cure}") from error
+    onnxruntime.disable_telemetry_events()
+    onnxruntime.set_default_logger_severity(_FATAL_ONLY)
+    return onnxruntime
 
 
 class GraphSession:
@@ -34,11 +48,7 @@ class GraphSession:
 
         A `lean` session gives its working memory back after each run.
         """
-        # Or else it reports to its makers, and only this stops that before the first event.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        onnxruntime.set_default_logger_severity(_FATAL_ONLY)
+        onnxruntime = _runtime()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads = thread_count()

@@ -1,5 +1,6 @@
 """Reading a gallery's pictures in workers, and setting a model's verdicts against the truth."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from core.gallery.collection import Item
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, made_for, open_picture, picture_from_array, thumbnail
 from core.model.features import file_features
-from core.model.matching import Matches, best_of, match_folders
+from core.model.matching import Matches, best_of, edited_classes, match_folders
 from core.model.model import Model, imprinted_hashes
 from core.model.network import Network
 
@@ -119,15 +120,14 @@ class GalleryClassifier:
         matching = (clue for clue in item.clues if self._classes_of(clue))
         return next(matching, "") or self._recorded.get(content_hash) or "".join(item.clues[:1])
 
-    def _truths(self, item: Item, content_hash: str) -> tuple[str, ...]:
-        if edit := self.edits.get(content_hash):
-            if edit.label and (classes := self._classes_of(edit.label)):
-                return classes
-            if edit.label is None or edit.was == self.given_label(item, content_hash):
-                return ()
+    def _truths(self, item: Item, content_hash: str) -> Sequence[str]:
         # Failing a folder, the label that the task recorded, as from a CSV.
         recorded = self._recorded.get(content_hash)
-        return self.true_classes(item) or ((recorded,) if recorded else ())
+        classes = self.true_classes(item) or ((recorded,) if recorded else ())
+        if edit := self.edits.get(content_hash):
+            given = self.given_label(item, content_hash)
+            return edited_classes(edit, given, classes, self.task, self._corrections)
+        return classes
 
     def _classes_of(self, clue: str) -> tuple[str, ...]:
         if clue not in self._matched:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from core.base.errors import UsageError
 from core.data.class_matching import candidate_classes, match_classes
+from core.data.label_edits import LabelEdit
 from core.model.task import Task, Verdict
 
 Matches = Mapping[str, Sequence[str]]
@@ -27,6 +28,22 @@ def match_folders(
         elif label := _namesake(name, task.classes, by_index=not task.split):
             found[name] = (label,) if label == name or label not in names else ()
     return {name: classes for name, classes in found.items() if classes}
+
+
+def edited_classes(
+    edit: LabelEdit,
+    given: str,
+    classes: Sequence[str],
+    task: Task,
+    corrections: Matches | None = None,
+) -> Sequence[str]:
+    """What counts as right for a picture that was filed as `given`, and so had `classes`.
+
+    None at all leaves it out. A relabelling that was made for another task changes nothing.
+    """
+    if edit.label and (found := match_folders([edit.label], task, corrections)):
+        return found[edit.label]
+    return () if edit.label is None or edit.was == given else classes
 
 
 def class_named(name: str, task: Task) -> str:

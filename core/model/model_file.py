@@ -86,8 +86,11 @@ def read_model(path: PathLike, build: _Build[_Model]) -> _Model:
                 raise ModelFileError(path, _FOREIGN if start else "is empty")
             with zipfile.ZipFile(file) as archive:
                 return _read_archive(archive, os.fstat(file.fileno()).st_size, path, build)
-        except ModelFileError:
+        except (ModelFileError, MemoryError):
             raise
+        except ImportError as error:
+            cause = f"needs a library that cannot be loaded ({error}); install the app again"
+            raise ModelFileError(path, cause) from error
         except NewerFormatError as error:
             raise ModelFileError(path, error.cause("format", VERSION)) from error
         except zipfile.BadZipFile as error:

@@ -12,11 +12,12 @@ from core.analysis.audit.closeups import Closeup, close_up
 from core.analysis.audit.mask_checks import input_notes
 from core.analysis.audit.mending import Mending
 from core.analysis.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LOOKS, MOST_DONORS, Outcome
+from core.analysis.patterns.suspects import Suspect, find_suspects
 from core.base.arrays import Bytes
-from core.base.errors import PathLike, PictureError
+from core.base.errors import DatasetError, PathLike, PictureError, UsageError
 from core.base.files import atomic_write
 from core.base.progress import OnProgress, ignore_progress, tracked
-from core.base.text import signed
+from core.base.text import counted, percent, signed
 from core.imaging.colours import ColourScale, under_map
 from core.imaging.masks import resized
 from core.imaging.pictures import thumbnail
@@ -69,7 +70,8 @@ article p { margin: .6em 0 .3em; }
 .case { display: grid; grid-template-columns: repeat(3, 1fr); gap: 14px; align-items: start; }
 @media screen and (max-width: 640px) { .case { grid-template-columns: 1fr; }
   table { display: block; overflow-x: auto; } }
-.pair, .trio { display: grid; gap: 6px; }
+.pair, .trio, .crops { display: grid; gap: 6px; }
+.crops { grid-template-columns: repeat(8, 1fr); }
 .pair { grid-template-columns: 1fr 1fr; }
 .trio { grid-template-columns: repeat(3, 1fr); }
 .side { color: var(--soft); font-size: .85rem; margin-bottom: 2px; }
@@ -96,6 +98,8 @@ svg line[stroke-dasharray], svg circle { stroke: var(--soft); }
 _LONGEST, _OPACITY = 400, 0.6
 _WIDTH, _HEIGHT, _MARGIN = 640, 400, 56
 _WORST, _FEWEST, _WORSENED = 6, 3, 2
+_SUSPECTS = 2
+"""Of each class."""
 
 _METHOD = (
     "Each object is cut out and pasted on the backgrounds of other pictures, the donors, whose own "
@@ -277,7 +281,8 @@ def report_html(
         tag("style", Html(_STYLE)),
     )
     summary, day = summarise(audit, seen), f"{audit.date.day} {audit.date:%B %Y}"
-    subject = f"Background audit of {folder} · {audit.task_name}{stage} · {day}"
+    name = audit.task_name if audit.task.split else audit.model.network.describe()
+    subject = f"Background audit of {folder} · {name}{stage} · {day}"
     body = tag(
         "body",
         tag("p", subject, class_="soft"),
@@ -288,6 +293,7 @@ def report_html(
         *_by_class(audit, seen),
         *(_mended(mending) if mending else ()),
         *_examples(audit, mending, progress),
+        *_suspects(mending.before if mending and mending.after.cases else audit, progress),
         *_plot(audit.ranked(seen)),
         *(() if seen else _training(summarise(audit, seen=True))),
         *_left_out(audit),
@@ -392,6 +398,36 @@ def _examples(audit: Audit, mending: Mending | None, progress: OnProgress) -> li
     return [tag("h2", title), tag("p", note, class_="soft"), *cards] if cards else []
 
 
+def _suspects(audit: Audit, progress: OnProgress) -> list[Html]:
+    """Only where the background matters: every model has some pattern that strays onto it."""
+    summary = summarise(audit, audit.leads_with_seen)
+    if not (wording.relies(summary) or wording.swayed(summary)):
+        return []
+    try:
+        found = find_suspects(audit, summary.seen, progress)
+    except (DatasetError, UsageError):  # The pictures have gone, or the network can only score.
+        return []
+    cards = [_suspect_card(audit, each) for own in found.values() for each in own[:_SUSPECTS]]
+    note = (
+        "Each row is one thing outside the objects that speaks for a class, cut from the pictures "
+        "that show it most. It is a lead, not a proof."
+    )
+    return [tag("h2", "Suspect patterns"), tag("p", note, class_="soft"), *cards] if cards else []
+
+
+def _suspect_card(audit: Audit, suspect: Suspect) -> Html:
+    members = counted(len(suspect.features), audit.model.network.feature_noun)
+    (before, after), label = suspect.right, suspect.label
+    facts = (
+        f"{members}, {percent(suspect.outside)} outside the objects, in "
+        f"{counted(len(suspect.pictures), 'picture')}. Without it, {wording.of(after)} {label} "
+        f"pictures are right, against {before.count:,} with it."
+    )
+    crops = (image(to_jpeg(crop.pixels), crop.sample.name) for crop in suspect.crops)
+    heading = tag("h3", f"{percent(suspect.share)} of the evidence for {label}")
+    return tag("article", heading, tag("p", facts), tag("div", *crops, class_="crops"))
+
+
 def _plot(cases: list[Case]) -> list[Html]:
     if not any(case.evidence for case in cases):
         return []
@@ -430,9 +466,7 @@ def _inputs(audit: Audit) -> list[Html]:
 def _facts(audit: Audit) -> Html:
     task, network = audit.task, audit.model.network
     bias = "with" if task.has_bias else "without"
-    rejected = ": ".join(
-        filter(None, [str(len(audit.rejected)), ", ".join(sorted(audit.rejected))])
-    )
+    rejected = ", ".join(sorted(audit.rejected)) or "none"
     return table(
         [
             ("Model", f"{network.describe()} ({network.fingerprint[:12]}), {bias} a bias"),

@@ -139,7 +139,7 @@ def _commands() -> list[str]:
 def _parser(commands: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=PROGRAM,
-        description="See why an HMAX image classifier decided as it did.",
+        description="See why an image classifier decided as it did.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

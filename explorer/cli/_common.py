@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from core.data.datasets import Skipped
     from core.model.model import Model
     from core.model.task import Task
+    from core.training.options import TrainingOptions
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -90,16 +91,23 @@ def given_network(options: argparse.Namespace) -> "Model | None":
     return None if options.network is None else load_model(options.network)
 
 
-def add_bias_option(parser: argparse.ArgumentParser) -> None:
+def add_fitting_options(parser: argparse.ArgumentParser) -> None:
+    """For `training_options`."""
     text = "give the classifier a bias: a part of the score that belongs to no pixel"
     parser.add_argument("--bias", action="store_true", help=text)
-
-
-def add_remedy_options(parser: argparse.ArgumentParser) -> None:
     text = "choose the classifier's C by cross-validation on the training pictures (default: 1)"
     parser.add_argument("--regularise", action="store_true", help=text)
     text = "train on each picture's mirror image too, unless left and right matter"
     parser.add_argument("--mirror", action="store_true", help=text)
+    add_seed_option(parser)
+
+
+def training_options(options: argparse.Namespace) -> "TrainingOptions":
+    from core.training.options import TrainingOptions
+
+    names = ("kernels", "per_class", "held_out", "bias", "seed", "regularise")
+    given = {name: getattr(options, name) for name in names if name in options}
+    return TrainingOptions(**given, mirrored=options.mirror)
 
 
 def add_match_option(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from core.base.errors import UsageError
 from core.base.text import counted
 from explorer.cli import _common as cli
-from explorer.cli import _data, _edits
+from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.data.labels import Labels
@@ -36,35 +36,26 @@ def register(subparsers: cli.Subparsers) -> None:
     source = parser.add_mutually_exclusive_group().add_argument
     source("--classes", nargs="+", metavar="C", help="these subfolders only; the first is red")
     source("--labels", type=cli.path, metavar="CSV", help="take the classes from this table")
-    _data.add_table_options(parser)
-    _edits.add_option(parser)
+    _inputs.add_table_options(parser)
+    _inputs.add_edits_option(parser)
     text = "training pictures of each class; the rest are held out"
     add("--per-class", type=cli.at_least(2), metavar="N", help=text)
-    cli.add_bias_option(parser)
-    cli.add_remedy_options(parser)
-    cli.add_seed_option(parser)
+    cli.add_fitting_options(parser)
     cli.add_json_option(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from core.base.files import check_writable
     from core.training.further_task import learn_task
-    from core.training.options import TrainingOptions
 
     if options.column and not options.labels:
         raise UsageError("--column goes with --labels")
     check_writable(options.output)
     model = cli.load_model(options.model)
-    training = TrainingOptions(
-        per_class=options.per_class,
-        bias=options.bias,
-        seed=options.seed,
-        regularise=options.regularise,
-        mirrored=options.mirror,
-    )
+    training = cli.training_options(options)
     labels = _labels(options) if options.labels else None
-    found = labels.dataset if labels else _data.scan(options, options.classes)
-    found = _edits.applied(options.edits, found)
+    found = labels.dataset if labels else _inputs.scan(options, options.classes)
+    found = _inputs.with_edits(options.edits, found)
     name = options.name or (labels.task_name if labels else None)
     with cli.progress_bar() as progress:
         result, same_split = learn_task(model, found, name, training, progress)

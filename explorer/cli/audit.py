@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.base.errors import PictureError, UsageError
 from explorer.cli import _common as cli
-from explorer.cli import _data
-from explorer.cli._outlines import add_outline_model_option, load_outliner
+from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.analysis.audit.cases import Audit, Case
@@ -40,7 +39,8 @@ def register(subparsers: cli.Subparsers) -> None:
     source.add_argument("--demo", action="store_true", help=text)
     cli.add_model_option(parser)
     cli.add_match_option(parser)
-    _data.add_labels_options(parser)
+    _inputs.add_labels_options(parser)
+    _inputs.add_edits_option(parser, _inputs.NOTES)
     for name, metavar, text in (
         (
             "--masks",
@@ -59,7 +59,7 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument("--auto-masks", action="store_true", help=text)
     text = "as --auto-masks, and also tighten an annotation's boxes to the objects within them"
     parser.add_argument("--refine-boxes", action="store_true", help=text)
-    add_outline_model_option(parser)
+    _inputs.add_outline_model_option(parser)
     text = "pictures that may not lend their backgrounds, by their paths within FOLDER"
     parser.add_argument("--reject", nargs="+", action="extend", default=[], metavar="P", help=text)
     text = "also erase cell after cell of every picture, and give the agreement with its map"
@@ -121,7 +121,6 @@ def _check(options: argparse.Namespace) -> None:
 def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
     from core.analysis.audit.planting import make_demo
     from core.analysis.audit.running import run_audit
-    from core.data.notebook import Notebook
     from explorer import bundled
 
     if options.demo:
@@ -130,18 +129,19 @@ def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
     else:
         folder, model, masks = options.folder, cli.load_model(options.model), options.masks
     labelled = not options.demo and (options.labels or options.column or options.encoding)
-    notebook = Notebook(strict=False)
-    if notebook.warning:
-        cli.note(notebook.warning)
-    outliner = load_outliner(options.outline_model, progress) if options.auto_masks else None
+    notebook = _inputs.open_notebook()
+    outliner = (
+        _inputs.load_outliner(options.outline_model, progress) if options.auto_masks else None
+    )
     return run_audit(
-        _data.scan(options, None, least_classes=0, quiet=True) if labelled else folder,
+        _inputs.scan(options, None, least_classes=0, quiet=True) if labelled else folder,
         model,
         task=options.task,
         matches=cli.corrections(options.match, model.task(options.task)),
         masks=masks,
         mask_background=options.mask_background,
         notebook=notebook,
+        edits=None if options.edits == _inputs.NOTES else _inputs.read_edits(options.edits),
         seed=options.seed,
         rejected=[Path(name).as_posix() for name in options.reject],
         auto_masks=outliner,

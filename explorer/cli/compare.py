@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
-from explorer.cli import _edits
+from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.analysis.comparison import ComparedPicture, ModelComparison
@@ -23,7 +23,7 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument("after", metavar="AFTER", help="the model to set against it")
     cli.add_folder_argument(parser)
     parser.add_argument("--task", metavar="T", help="a task of both (default: each one's first)")
-    _edits.add_option(parser)
+    _inputs.add_edits_option(parser)
     cli.add_json_option(parser)
 
 
@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
     from core.analysis.comparison import compare_models
 
     before, after = cli.load_model(options.before), cli.load_model(options.after)
-    tasks, edits = (options.task, options.task), _edits.read(options.edits)
+    tasks, edits = (options.task, options.task), _inputs.read_edits(options.edits)
     with cli.progress_bar() as progress:
         found = compare_models(
             before, after, options.folder, tasks=tasks, edits=edits, progress=progress

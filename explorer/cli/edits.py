@@ -4,7 +4,7 @@ import argparse
 
 from core.base.text import counted
 from explorer.cli import _common as cli
-from explorer.cli import _edits
+from explorer.cli import _inputs
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -13,7 +13,8 @@ def register(subparsers: cli.Subparsers) -> None:
         "edits",
         run,
         "list or export your relabellings and exclusions",
-        "They are made in the window's gallery. Other commands heed them with --edits.",
+        "They are made in the window's gallery. audit and importance heed them; the other "
+        "commands do with --edits notes.",
         ["", "-o edits.csv"],
     )
     parser.add_argument("-o", "--output", type=cli.path, metavar="CSV", help="the file to write")
@@ -22,7 +23,7 @@ def register(subparsers: cli.Subparsers) -> None:
 def run(options: argparse.Namespace) -> int:
     from core.data.label_edits import save_label_edits
 
-    edits = _edits.read(_edits.NOTES)
+    edits = _inputs.read_edits(_inputs.NOTES)
     if options.output:
         save_label_edits(edits, options.output)
         cli.say(f"Saved {counted(len(edits), 'edit')} as {options.output}")

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
-from explorer.cli import _data, _edits
+from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.training.evaluation import Evaluation
@@ -22,8 +22,8 @@ def register(subparsers: cli.Subparsers) -> None:
     )
     cli.add_folder_argument(parser)
     cli.add_classes_option(parser)
-    _data.add_labels_options(parser)
-    _edits.add_option(parser)
+    _inputs.add_labels_options(parser)
+    _inputs.add_edits_option(parser)
     parser.add_argument(
         "--per-class",
         type=cli.at_least(2),
@@ -35,26 +35,16 @@ def register(subparsers: cli.Subparsers) -> None:
         "--splits", type=cli.at_least(1), default=10, metavar="K", help="how many (default: 10)"
     )
     cli.add_features_options(parser)
-    cli.add_bias_option(parser)
-    cli.add_remedy_options(parser)
-    cli.add_seed_option(parser)
+    cli.add_fitting_options(parser)
     cli.add_json_option(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from core.training.evaluation import evaluate
-    from core.training.options import TrainingOptions
 
-    choices = TrainingOptions(
-        kernels=options.kernels,
-        per_class=options.per_class,
-        bias=options.bias,
-        seed=options.seed,
-        regularise=options.regularise,
-        mirrored=options.mirror,
-    )
+    choices = cli.training_options(options)
     network = cli.given_network(options)
-    dataset = _edits.applied(options.edits, _data.scan(options, options.classes))
+    dataset = _inputs.with_edits(options.edits, _inputs.scan(options, options.classes))
     with cli.progress_bar() as progress:
         result = evaluate(dataset, None, choices, options.splits, progress, network=network)
     cli.note_skipped(result.skipped)

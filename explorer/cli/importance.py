@@ -8,6 +8,7 @@ from core.base.errors import DatasetError, FileError, UsageError
 from core.base.progress import OnProgress
 from core.base.text import counted, percent, signed
 from explorer.cli import _common as cli
+from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.analysis.importance.evidence import Estimate, Evidence
@@ -40,6 +41,7 @@ def register(subparsers: cli.Subparsers) -> None:
     cli.add_model_option(parser, task=False)
     add("--task", metavar="T", help="one task (default: all that have pictures here)")
     cli.add_match_option(parser)
+    _inputs.add_edits_option(parser, _inputs.NOTES)
     add("--samples", type=count, default=100, metavar="N", help="draws (default: 100)")
     add("--sigma", type=float, default=1.0, metavar="X", help="the draws' spread (default: 1)")
     cli.add_seed_option(parser)
@@ -98,12 +100,13 @@ def _test_pictures(
     from core.analysis.importance.held_out import NoTestPicturesError, find_held_out
 
     tests, absent, failures = [], list[FileError](), list[FileError]()
+    edits = _inputs.read_edits(options.edits, strict=False)
     for task in [model.task(options.task)] if options.task else model.tasks:
         try:
             # Without --task, the corrections are the first task's.
             own = task is model.task(options.task)
             matches = cli.corrections(options.match, task) if own else None
-            test = find_held_out(model, options.folders, task.name, progress, matches)
+            test = find_held_out(model, options.folders, task.name, progress, matches, edits)
             for line in test.notes:
                 cli.note(line)
             failures += test.failures

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
-from explorer.cli._outlines import add_outline_model_option, load_outliner
+from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.analysis.outlines.masking import WrittenMask
@@ -37,22 +37,19 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument("-o", "--out", type=cli.path, metavar="MASKS", required=True, help=text)
     text = "overwrite the masks that are there, and remove those of pictures that are left out"
     parser.add_argument("--replace", action="store_true", help=text)
-    add_outline_model_option(parser)
+    _inputs.add_outline_model_option(parser)
     cli.add_json_option(parser, "a line of JSON for each picture")
 
 
 def run(options: argparse.Namespace) -> int:
     from core.analysis.outlines.masking import mask_paths, outline_folder
     from core.base.files import results_folder
-    from core.data.notebook import Notebook
 
     mask_paths(options.folder, options.out)  # Whatever can be refused is, before any download.
     results_folder(options.out)
-    notebook = Notebook(strict=False)
-    if notebook.warning:
-        cli.note(notebook.warning)
+    notebook = _inputs.open_notebook()
     with cli.progress_bar() as progress:
-        outliner = load_outliner(options.outline_model, progress)
+        outliner = _inputs.load_outliner(options.outline_model, progress)
         done = outline_folder(
             options.folder,
             options.out,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
-from explorer.cli import _data, _edits
+from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.training.pipeline import TrainingResult
@@ -26,13 +26,11 @@ def register(subparsers: cli.Subparsers) -> None:
         "-o", "--output", type=cli.path, required=True, metavar="MODEL", help="the file to write"
     )
     cli.add_classes_option(parser)
-    _data.add_labels_options(parser)
-    _edits.add_option(parser)
+    _inputs.add_labels_options(parser)
+    _inputs.add_edits_option(parser)
     _add_split_options(parser)
     cli.add_features_options(parser)
-    cli.add_bias_option(parser)
-    cli.add_remedy_options(parser)
-    cli.add_seed_option(parser)
+    cli.add_fitting_options(parser)
     cli.add_json_option(parser)
 
 
@@ -55,24 +53,15 @@ def _add_split_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from core.base.files import check_writable
-    from core.training.options import TrainingOptions
     from core.training.pipeline import train
 
-    choices = TrainingOptions(
-        kernels=options.kernels,
-        per_class=options.per_class,
-        held_out=options.held_out,
-        bias=options.bias,
-        seed=options.seed,
-        regularise=options.regularise,
-        mirrored=options.mirror,
-    )
+    choices = cli.training_options(options)
     check_writable(options.output)
-    network, edits = cli.given_network(options), _edits.read(options.edits)
-    dataset = _data.scan(options, options.classes)
+    network, edits = cli.given_network(options), _inputs.read_edits(options.edits)
+    dataset = _inputs.scan(options, options.classes)
     with cli.progress_bar() as progress:
         result = train(dataset, None, choices, progress, network=network, edits=edits)
-    if options.edits and not result.edited:
+    if options.edits != "none" and not result.edited:
         cli.note("No label edit concerns these pictures.")
     saved = cli.save_or_rescue(result.model, options.output)
     status = _report(result, saved, options.json)

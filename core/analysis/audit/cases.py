@@ -21,6 +21,7 @@ from core.base.display import Displayable
 from core.base.errors import UsageError
 from core.base.text import counted
 from core.data.datasets import Sample, Skipped
+from core.data.label_edits import LabelEdits
 from core.data.mask_search import MaskPlan
 from core.imaging.masks import Outline
 from core.model.matching import Matches, best_of, by_folder
@@ -205,6 +206,8 @@ class Audit(Displayable):
     match_notes: tuple[str, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
     """Where its classes and masks came from, and how the masks were read."""
+    edits: LabelEdits = field(default_factory=dict, repr=False)
+    """The relabellings and exclusions that it heeds, of its own pictures and the task's."""
 
     def __repr__(self) -> str:
         pictures = counted(len(self.cases), "picture")

@@ -72,10 +72,12 @@ def find_case(
         picture = open_picture(sample.path, model.network.input)
     except PictureError as error:
         return Case(sample, reason=str(error), failed=True), None
+    # A task that came with its network records no pictures, so the data set's split must do.
+    presumed = sample.part == "train" and not model.task(task).split
     case = Case(
         sample,
         picture.content_hash,
-        seen=model.trained_on(picture.content_hash, task),
+        seen=presumed or model.trained_on(picture.content_hash, task),
         family=picture.content_hash,
         thumbnail=to_jpeg(in_colour(thumbnail(picture, _THUMBNAIL))),
         matches=matches,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +21,11 @@ from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample, list_pictures
+from core.model.matching import edited_classes
 from core.model.model import Model
+from core.model.network import Network
 from core.model.task import SplitEntry, Task
-from core.training.classifier import LEAST_PER_CLASS, fit_task
+from core.training.classifier import LEAST_PER_CLASS, PAPER_C, choose_c, fit_task, hard_margins
 from core.training.pipeline import task_name
 
 _OWN_COPIES, _OTHER_COPIES = 1, 2
@@ -64,12 +67,12 @@ def mend(
     `training_folder`. Raises `MissingTrainingPicturesError` unless all of them are found.
 
     A task that came with its network has none. It gives way to a new one over the audited folders,
-    fitted on half of their pictures; the other half is audited before and after.
+    fitted on the data set's training part or else on half; the rest is audited before and after.
     """
     if audit.matches:
         return _mend_with_new_head(audit, progress)
     training = _training_audit(audit, training_folder, training_masks, progress)
-    task, counts = _fit(training, audit.model, audit.task, progress)
+    task, counts = _fit(training, audit.model, _edited_task(audit), progress)
     return _mending(audit, audit, audit.model.with_task(task), task, counts, progress)
 
 
@@ -97,15 +100,23 @@ def _mend_with_new_head(audit: Audit, progress: OnProgress) -> Mending:
     return _mending(before, unseen, model.with_task(task), task, counts, progress)
 
 
+def has_given_split(audit: Audit) -> bool:
+    """Whether a new classifier would be fitted on the data set's own training part."""
+    return any(case.sample.part == "test" for case in audit.cases)
+
+
 def _training_families(audit: Audit) -> set[str]:
-    """Every other one of each class, so that copies stay together and the masks are shared out."""
+    """Without a given split, every other one of each class, so that the masks are shared out."""
     readable = [case for case in audit.cases if case.verdict]
+    seen = {case.family for case in readable if case.seen}
+    if seen and has_given_split(audit):
+        return seen
     order = np.random.default_rng(audit.seed).permutation(len(readable))
     families: dict[str, dict[str, None]] = {}
     for case in sorted((readable[n] for n in order), key=lambda case: case.mask is None):
         families.setdefault(case.sample.label, {})[case.family] = None
     halves = (family for each in families.values() for family in list(each)[::2])
-    return {*halves, *(case.family for case in readable if case.seen)}
+    return {*halves, *seen}
 
 
 def _among(audit: Audit, cases: list[Case]) -> Audit:
@@ -125,7 +136,10 @@ def _fit(
     results = map_in_workers(_features, jobs, model, batch=2)
     blocks = list(tracked(results, EXCHANGING, len(plan), progress))
     labels = [training.case(name).sample.label for name in plan]
-    return _refit(task, blocks, labels, progress), (len(plan), sum(map(bool, plan.values())))
+    return _refit(model.network, task, blocks, labels, progress), (
+        len(plan),
+        sum(map(bool, plan.values())),
+    )
 
 
 def _mending(
@@ -144,20 +158,34 @@ def _mending(
 def missing_training_pictures(audit: Audit) -> list[SplitEntry]:
     """The task's training pictures that are not among the audited ones."""
     present = {case.content_hash for case in audit.cases}
-    entries = [] if audit.matches else _training_entries(audit.task)
+    entries = [] if audit.matches else _training_entries(audit)
     return [entry for entry in entries if entry.content_hash not in present]
 
 
-def _training_entries(task: Task) -> list[SplitEntry]:
-    held_out = {entry.content_hash for entry in task.split if entry.held_out}
-    return [entry for entry in task.split if entry.content_hash not in held_out]
+def _training_entries(audit: Audit) -> list[SplitEntry]:
+    split = _edited_task(audit).split
+    held_out = {entry.content_hash for entry in split if entry.held_out}
+    return [entry for entry in split if entry.content_hash not in held_out]
+
+
+def _edited_task(audit: Audit) -> Task:
+    """With its pictures relabelled and excluded as the audit's are."""
+    task, split = audit.task, []
+    audited = {case.content_hash: [case.sample.label] for case in audit.cases}
+    for entry in task.split:
+        classes: Sequence[str] = [entry.label]
+        if edit := audit.edits.get(entry.content_hash):
+            edited = edited_classes(edit, entry.label, classes, task)
+            classes = audited.get(entry.content_hash, edited)
+        split += [replace(entry, label=label) for label in classes[:1]]
+    return replace(task, split=tuple(split))
 
 
 def _training_audit(
     audit: Audit, folder: PathLike | None, masks: PathLike | None, progress: OnProgress
 ) -> Audit:
     """The training pictures alone, under the names and classes that they were trained with."""
-    entries = _training_entries(audit.task)
+    entries = _training_entries(audit)
     known = {case.content_hash: case for case in audit.cases}
     if missing := missing_training_pictures(audit):
         samples = _locate(missing, len(entries), audit.root, folder, progress)
@@ -226,17 +254,16 @@ def _features(job: tuple[Case, list[Bytes]], model: Model) -> Floats:
     return np.array([model.features(each) for each in (image, *copies)])
 
 
-def _refit(task: Task, blocks: list[Floats], labels: Sequence[str], progress: OnProgress) -> Task:
-    fitted = fit_task(
-        task.name,
-        task.classes,
-        np.concatenate(blocks),
-        labels,
-        copies=[len(block) for block in blocks],
-        bias=task.has_bias,
-        seed=task.seed,
-        progress=progress,
-    )
+def _refit(
+    network: Network, task: Task, blocks: list[Floats], labels: Sequence[str], progress: OnProgress
+) -> Task:
+    rows = np.concatenate(blocks)
+    copies = [len(block) for block in blocks]
+    how: dict[str, Any] = {"copies": copies, "bias": task.has_bias, "seed": task.seed}
+    # What tells the objects apart may be faint beside the shortcut, and need a harder margin.
+    candidates = (PAPER_C, *(hard_margins(rows) if network.soft_margin else ()))
+    svm_c = choose_c(task.classes, rows, labels, candidates, progress=progress, **how)
+    fitted = fit_task(task.name, task.classes, rows, labels, progress=progress, svm_c=svm_c, **how)
     source = task.source if _MARK in task.source else f"{task.source}; {_MARK}".lstrip("; ")
     return replace(fitted, split=task.split, source=source)
 

@@ -13,13 +13,14 @@ from core.analysis.audit.cases import (
 from core.analysis.audit.exchanges import known_exchanges, prove
 from core.analysis.audit.inspection import NO_MASK, explain_again, find_case, find_cases
 from core.analysis.audit.mask_checks import masks_for
-from core.analysis.audit.truth import known_classes
+from core.analysis.audit.truth import ground_truth
 from core.analysis.outlines.masking import AutomaticMasks, reviews_in
 from core.analysis.outlines.outliner import Outliner
 from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
-from core.data.datasets import GIVEN_SPLIT, Dataset
+from core.data.datasets import Dataset
+from core.data.label_edits import LabelEdits
 from core.data.mask_search import MaskPlan
 from core.imaging.masks import Outline
 from core.model.matching import (
@@ -46,6 +47,7 @@ def run_audit(
     refine_boxes: bool = False,
     matches: Matches | None = None,
     mask_background: str | None = None,
+    edits: LabelEdits | None = None,
 ) -> Audit:
     """Find and prove which right answers rest on the background.
 
@@ -58,9 +60,13 @@ def run_audit(
     `auto_masks` outlines the pictures that have no mask, and heeds the reviews in `notebook`.
     With `refine_boxes`, it also finds the objects within an annotation's boxes.
     `matches` gives the classes that count as right for a folder, where its name does not say.
+    `edits` relabel and exclude pictures, and are by default those in `notebook`.
     """
     chosen = model.task(task)
-    dataset, matches, notes = known_classes(folder, chosen, matches, progress)
+    if edits is None:
+        edits = notebook.label_edits() if notebook else {}
+    truth = ground_truth(folder, chosen, matches, edits, progress)
+    dataset = truth.filed
     if unknown := sorted(set(rejected) - {sample.name for sample in dataset.samples}):
         raise UsageError(
             f"there is no picture {unknown[0]!r} to reject; give its path within the folder, "
@@ -72,12 +78,29 @@ def run_audit(
         sources = replace(sources, automatic=automatic)
     elif refine_boxes:
         raise UsageError("refine_boxes needs auto_masks, such as core.Outliner.load()")
-    cases = find_cases(dataset.samples, model, chosen.name, sources, progress, matches)
-    found = Audit(model, chosen.name, dataset.root, seed, sources, cases, frozenset(rejected))
-    read = [note for note in dataset.notes if not note.startswith(GIVEN_SPLIT)]
-    read += [sources.plan.sentence] if sources.plan else []
-    found = replace(found, matches=matches, match_notes=notes, notes=tuple(read))
-    return prove(replace(found, skipped=dataset.skipped), progress)
+    cases = find_cases(truth.samples, model, chosen.name, sources, progress, truth.matches)
+    found = Audit(
+        model,
+        chosen.name,
+        dataset.root,
+        seed,
+        sources,
+        cases,
+        frozenset(rejected),
+        skipped=dataset.skipped,
+        matches=truth.matches,
+        match_notes=truth.match_notes,
+        notes=(*truth.notes, *([sources.plan.sentence] if sources.plan else [])),
+        edits=truth.edits,
+    )
+    return prove(found, progress)
+
+
+def edits_changed(audit: Audit, edits: LabelEdits) -> bool:
+    """Whether these label edits call for a new audit, as others do not concern its pictures."""
+    concerned = {*audit.edits, *(case.content_hash for case in audit.cases)}
+    concerned |= {entry.content_hash for entry in audit.task.split}
+    return audit.edits != {digest: edit for digest, edit in edits.items() if digest in concerned}
 
 
 def reject_donors(

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from core.analysis.audit.cases import Audit, Case, Summary, Tally, summarise
-from core.analysis.audit.mending import Mending
+from core.analysis.audit.mending import Mending, has_given_split
 from core.analysis.audit.verdicts import Outcome
 from core.base.text import counted, percent, signed
 
@@ -60,15 +60,25 @@ def headline(summary: Summary) -> str:
     return f"{counted(summary.pictures, 'picture')}: {', '.join(parts)}."
 
 
+def relies(summary: Summary) -> bool:
+    """Whether the gap is clearly above zero."""
+    return summary.interval is not None and summary.interval[0] > 0
+
+
+def swayed(summary: Summary) -> int:
+    """How many answers, right or wrong, the background clearly decides."""
+    return summary.driven.count + summary.outcomes.get("misled", 0)
+
+
 def finding(summary: Summary) -> str:
     """The answer to the audit's question, in one sentence."""
     if summary.gap is None or summary.interval is None:
         return _why_no_verdict(summary)
-    if summary.interval[0] > 0:
+    if relies(summary):
         strong = summary.interval[0] >= _STRONG_GAP
         return f"The background {'decides' if strong else 'sways'} the model's answers."
-    if swayed := summary.driven.count + summary.outcomes.get("misled", 0):
-        answers = counted(swayed, "answer")
+    if swayed(summary):
+        answers = counted(swayed(summary), "answer")
         return f"The background decides {answers}, but no general reliance on it shows."
     if _is_inconclusive(summary):
         return "No reliance on the background shows, but the pictures are too few to rule it out."
@@ -88,15 +98,14 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
     """What to do about the finding, the most pressing first."""
     seen = audit.leads_with_seen
     summary, steps = summarise(audit, seen), []
-    relies = summary.interval is not None and summary.interval[0] > 0
-    if relies:
+    if relies(summary):
         steps.append(
             f"Do not count on its {share(summary.right)} accuracy in new surroundings: on the "
             f"other class's backgrounds it is right {share(summary.other)} of the time."
         )
     if mending and mending.after.cases:
         steps.append(mending_result(mending))
-    elif relies:
+    elif relies(summary):
         steps.append(
             "Mend the model by training it with exchanged backgrounds, and audit it again."
         )
@@ -119,7 +128,7 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
         steps.append(f"Review the least certain of the {outlines} that nobody has checked.")
     if seen:
         steps.append("Audit pictures that the model was not trained on: they may fare worse.")
-    elif summary.without_donors or (not relies and _is_inconclusive(summary)):
+    elif summary.without_donors or (not relies(summary) and _is_inconclusive(summary)):
         steps.append("Audit more pictures of each class, for a firmer answer.")
     return steps or ["Nothing needs doing about backgrounds. Audit again when the model changes."]
 
@@ -136,7 +145,7 @@ def mending_result(mending: Mending) -> str:
         figures += f" Its accuracy on untouched pictures goes {change}."
     if new <= old:
         return f"Keep the original model. Mending it did not help: {figures}"
-    if after.interval and after.interval[0] > 0:
+    if relies(after):
         figures += f" A gap of {gap(after)} remains."
     where = " where backgrounds vary" * (after.right.count < before.right.count)
     return (
@@ -236,8 +245,9 @@ def new_head_sentence(audit: Audit) -> str:
     """What mending does to a model that was trained elsewhere."""
     own, theirs = len(audit.matches), len(audit.task.classes)
     fewer = f" Choosing among {own:,} is easier than among {theirs:,}." * (own < theirs)
+    part = "the training pictures" if has_given_split(audit) else "half of these pictures"
     return (
-        f"A new last layer, for your {own:,} classes only, is fitted on half of these pictures and "
+        f"A new last layer, for your {own:,} classes only, is fitted on {part} and "
         f"compared on the rest.{fewer} The other layers stay as they are."
     )
 

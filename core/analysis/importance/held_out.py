@@ -1,7 +1,7 @@
 """A task's test pictures: those with a known class that the model never learned from."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,9 +12,11 @@ from core.base.errors import DatasetError, PathLike, PictureError, os_cause
 from core.base.files import content_hash
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted
-from core.data.datasets import Sample, data_set_root, list_pictures
+from core.data.datasets import Part, Sample, data_set_root, list_pictures
+from core.data.folder_names import split_of
+from core.data.label_edits import LabelEdits, edit_words
 from core.model.features import stream_features
-from core.model.matching import Matches, best_of, match_folders, match_notes
+from core.model.matching import Matches, best_of, edited_classes, match_folders, match_notes
 from core.model.model import Model, imprinted_hashes
 from core.model.task import Task
 
@@ -36,7 +38,7 @@ class HeldOut:
     """How many pictures were left out because the model learned from them."""
     failures: tuple[PictureError, ...] = ()
     notes: tuple[str, ...] = ()
-    """On folders that were counted under another name, or left out."""
+    """On folders that were counted under another name or left out, and on label edits."""
 
     @property
     def targets(self) -> Ints:
@@ -90,19 +92,19 @@ def find_held_out(
     task: str | None = None,
     progress: OnProgress = ignore_progress,
     matches: Matches | None = None,
+    edits: LabelEdits | None = None,
 ) -> HeldOut:
     """A task's test pictures in one or more folders, with their features.
 
-    A picture's class is the one that the task recorded for it (as from a CSV), or else that of
-    its folder. `matches` corrects what folders' names say; of several, the best-scoring counts.
+    A picture's class is that of its edit, else the one that the task recorded for it (as from a
+    CSV), else its folder's. `matches` corrects what folders' names say; of several, the
+    best-scoring counts.
     """
     chosen = model.task(task)
     roots = [Path(f) for f in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
-    samples = [
-        sample for root in roots for sample in _candidates(data_set_root(root), chosen, matches)
-    ]
+    samples = [each for root in roots for each in _by_folder(data_set_root(root), chosen, matches)]
     source = ", ".join(map(str, roots))
-    found = held_out_among(model, samples, chosen.name, source, progress, matches)
+    found = held_out_among(model, samples, chosen.name, source, progress, matches, edits)
     if not (found.samples or found.trained_on or found.failures):
         classes = ", ".join(map(repr, chosen.classes))
         cure = "choose the folder that it was trained from, or one with a folder for each of "
@@ -120,18 +122,37 @@ def held_out_among(
     source: str = "the pictures",
     progress: OnProgress = ignore_progress,
     matches: Matches | None = None,
+    edits: LabelEdits | None = None,
 ) -> HeldOut:
     """As `find_held_out`, for pictures at hand. Identical files count once."""
-    chosen, failures = model.task(task), list[PictureError]()
+    chosen, edits, corrections = model.task(task), edits or {}, matches
     folders = dict.fromkeys(sample.label for sample in samples if sample.label)
-    matches = match_folders(folders, chosen, matches)
-    if not chosen.split:  # Else the task may have recorded a class for any of them.
-        samples = [sample for sample in samples if sample.label in matches]
-    known = _labelled(
-        chosen, matches, tracked(samples, "Finding test pictures", len(samples), progress), failures
-    )
-    learned = imprinted_hashes(model)
-    unseen = {h: s for h, s in known.items() if h not in learned and not chosen.trained_on(h)}
+    matches = match_folders(folders, chosen, corrections)
+    recorded = {entry.content_hash: entry.label for entry in chosen.split}
+    if not edits:  # Only those that may have a class are read: the folder may be a large one.
+        names = {entry.name.rpartition("/")[2] for entry in chosen.split}
+        samples = [s for s in samples if s.label in matches or s.path.name in names]
+    known: dict[str, tuple[Sample, Sequence[str]]] = {}
+    changes: dict[str, str | None] = {}
+    failures, learned = list[PictureError](), imprinted_hashes(model)
+    presumed = not chosen.split and any(sample.part == "test" for sample in samples)
+    for sample in tracked(samples, "Finding test pictures", len(samples), progress):
+        try:
+            digest = content_hash(sample.path)
+        except OSError as error:
+            failures.append(PictureError(sample.path, f"could not be read: {os_cause(error)}"))
+            continue
+        given = (recorded[digest],) if digest in recorded else matches.get(sample.label, ())
+        classes: Sequence[str] = given
+        if edit := edits.get(digest):
+            filed = sample.label if sample.label in matches else recorded.get(digest, "")
+            if (classes := edited_classes(edit, filed, given, chosen, corrections)) != given:
+                changes[digest] = edit.label if classes else None
+        if classes:
+            known.setdefault(digest, (sample, classes))
+        if chosen.trained_on(digest) or (presumed and sample.part == "train"):
+            learned.add(digest)
+    unseen = {digest: each for digest, each in known.items() if digest not in learned}
     results = list(stream_features(model.network, [s.path for s, _ in unseen.values()], progress))
     failures += [result for result in results if isinstance(result, PictureError)]
     read = {h: r for h, r in zip(unseen, results, strict=True) if not isinstance(r, PictureError)}
@@ -139,6 +160,8 @@ def held_out_among(
     kept = tuple(_classed(*unseen[digest], chosen, values) for digest, values in read.items())
     left_out = len(known) - len(unseen)
     notes = tuple(match_notes(matches if chosen.split else folders, matches))
+    if edited := [label for digest, label in changes.items() if digest not in learned]:
+        notes += (f"Label edits: {edit_words(edited)}.",)
     return HeldOut(chosen, source, kept, tuple(read), features, left_out, tuple(failures), notes)
 
 
@@ -147,33 +170,15 @@ def _classed(sample: Sample, classes: Sequence[str], task: Task, features: Float
     return replace(sample, label=label)
 
 
-def _labelled(
-    task: Task, matches: Matches, samples: Iterable[Sample], failures: list[PictureError]
-) -> dict[str, tuple[Sample, Sequence[str]]]:
-    """The samples that have classes, with those classes, by content hash."""
-    recorded = {entry.content_hash: entry.label for entry in task.split}
-    found: dict[str, tuple[Sample, Sequence[str]]] = {}
-    for sample in samples:
-        try:
-            digest = content_hash(sample.path)
-        except OSError as error:
-            failures.append(PictureError(sample.path, f"could not be read: {os_cause(error)}"))
-            continue
-        if classes := [recorded[digest]] if digest in recorded else matches.get(sample.label):
-            found.setdefault(digest, (sample, classes))
-    return found
-
-
-def _candidates(root: Path, task: Task, corrections: Matches | None) -> list[Sample]:
-    """Pictures under their folders' names. A trained task's need a class or a recorded name."""
-    recorded = {entry.name.rsplit("/", 1)[-1] for entry in task.split}
+def _by_folder(root: Path, task: Task, corrections: Matches | None) -> list[Sample]:
+    """Every picture under the name of its folder, which may lie within train, val or test."""
     places = {path: path.parts[len(root.parts) :] for path in list_pictures(root).paths}
     names = (folder for parts in places.values() for folder in parts[:-1][:2])
     matches, samples = match_folders(names, task, corrections), []
     for path, (*folders, name) in places.items():
-        sided = len(folders) > 1 and folders[0].lower() in ("train", "test")
-        labels = [folder for folder in folders[: 1 + sided] if folder in matches]
-        if labels or name in recorded or not task.split:
-            label = "".join((labels or folders[: 1 + sided])[-1:])
-            samples.append(Sample(path, "/".join([*folders, name]), label))
+        side = split_of(folders[0]) if len(folders) > 1 else None
+        outer = folders[: 2 if side else 1]
+        label = "".join(([folder for folder in outer if folder in matches] or outer)[-1:])
+        part: Part | None = None if side is None else "train" if side == "train" else "test"
+        samples.append(Sample(path, "/".join([*folders, name]), label, part))
     return samples

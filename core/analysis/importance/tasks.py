@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from core.base.errors import DatasetError
 from core.base.progress import OnProgress
 from core.data.caltech import installed_caltech
 from core.data.datasets import Sample, data_set_root
+from core.data.label_edits import LabelEdits
 from core.model.draws import Draws
 from core.model.matching import Matches
 from core.model.model import Model
@@ -82,6 +84,7 @@ def measure_tasks(
     progress: OnProgress,
     drawings: Callable[[Task], Sequence[Sample]] = lambda _: (),
     matches: Mapping[str, Matches] | None = None,
+    edits: LabelEdits | None = None,
 ) -> ByTask:
     """As `measure_features`, finding the pictures too.
 
@@ -93,7 +96,10 @@ def measure_tasks(
         test, problem = None, ""
         try:
             folders, corrections = [*chosen, *_homes(task, known)], (matches or {}).get(task.name)
-            test = _first_held_out(model, task, folders, progress, corrections)
+            for folder in filter(os.path.isdir, folders):
+                with suppress(NoTestPicturesError):
+                    test = find_held_out(model, folder, task.name, progress, corrections, edits)
+                    break
             if test is None and (drawn := drawings(task)):
                 test = held_out_among(model, drawn, task.name, DRAWINGS, progress)
             if test is None:
@@ -121,14 +127,3 @@ def _homes(task: Task, known: Sequence[Path]) -> list[Path]:
         for folder in (place, data_set_root(place))
         if any(os.path.isfile(folder / name) for name in names)  # noqa: PTH113 - it never raises.
     ]
-
-
-def _first_held_out(
-    model: Model, task: Task, folders: Sequence[Path], progress: OnProgress, matches: Matches | None
-) -> HeldOut | None:
-    for folder in filter(os.path.isdir, folders):
-        try:
-            return find_held_out(model, folder, task.name, progress, matches)
-        except NoTestPicturesError:
-            continue
-    return None

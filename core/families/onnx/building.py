@@ -72,7 +72,7 @@ def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: st
             why = classifier_model(network).explain(image)
             errors = [*why.verdict.scores.values()][-len(wanted) :] - wanted
             losses = [total - (why.score - why.bias) for total in why.totals.values()]
-        except MemoryError:
+        except (MemoryError, ImportError):
             raise
         except Exception:  # The file's own graph has run, so it can still score.
             return None
@@ -96,7 +96,7 @@ def _traced(
 ) -> Trace:
     try:
         return trace(proto, picture, planes)
-    except MemoryError:
+    except (MemoryError, ImportError):
         raise
     except Exception as error:  # onnxruntime's errors share no base of their own.
         cause = re.sub(

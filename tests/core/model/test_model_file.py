@@ -6,12 +6,15 @@ import subprocess
 import sys
 import tracemalloc
 import zipfile
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from core import Model, ModelFileError, SaveError, picture_from_array
+from core.base.errors import HmaxError
+from core.model.network import FAMILIES
 from tests.drawn import draw
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "model-v1.hmax"
@@ -173,3 +176,14 @@ def test_saving_keeps_a_file_private_and_replaces_only_files(path):
     os.mkfifo(path.with_name("pipe"))
     with pytest.raises(SaveError, match="name a file"):
         Model.load(path).save(path.with_name("pipe"))
+
+
+@pytest.mark.parametrize("module", ["core.families.onnx.network", "onnxruntime"])
+def test_a_library_that_does_not_load_is_not_blamed_on_the_file(module, monkeypatch):
+    import_module("core.families.onnx.network")
+    monkeypatch.setitem(sys.modules, module, None)
+    if module != "onnxruntime":
+        monkeypatch.delitem(FAMILIES, "onnx")
+    sample = Path(__file__).parents[2] / "samples" / "model-v2-onnx.hmax"
+    with pytest.raises(HmaxError, match="cannot be loaded"):
+        Model.load(sample).predict(np.zeros((8, 8), np.uint8))

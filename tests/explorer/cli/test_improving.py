@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 from core.data.label_edits import LabelEdit
 from core.data.notebook import Notebook
@@ -32,3 +33,14 @@ def test_the_windows_edits_reach_training_and_comparing(tmp_path, monkeypatch, c
     assert (record["pictures"], record["relabelled"], record["accuracy_before"]) == (4, 1, 0.75)
     assert main([*map(str, training), "--edits", "missing.csv"]) == 1
     assert "missing.csv" in capsys.readouterr().err
+
+    def true_label(*more):
+        lines = run("audit", drawn_folder(), "--model", "old.hmax", "--json", *more).splitlines()
+        records = (json.loads(line) for line in lines)
+        return next(r["true_label"] for r in records if Path(r["path"]).match(moved.name))
+
+    assert (true_label(), true_label("--edits", "none")) == ("rings", "bars")
+    weighing = ("importance", drawn_folder(), "--model", "old.hmax", "--samples", "2", "--json")
+    for more, accuracy in (((), 0.75), (("--edits", "none"), 1)):
+        (task,) = json.loads(run(*weighing, *more))["tasks"].values()
+        assert task["accuracy"] == accuracy

@@ -33,7 +33,9 @@ def test_the_page_holds_the_finding_and_all_of_its_pictures(tmp_path):
     for words in (wording.headline(summarise(audit)), audit.ranked()[0].name, "Seed", "After"):
         assert words in page.text
     sources = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
-    assert len(sources) == 6 * 2 * 14
+    crops = [a["alt"] for name, a in page.tags if name == "img" and a["alt"].endswith(".png")]
+    assert {name.split("/")[1] for name in crops} == {"chair", "dalmatian"}
+    assert len(sources) == 6 * 2 * 14 + len(crops)
     assert all(source.startswith("data:image/jpeg") for source in sources)
     assert str(audit.root) not in page.text
     order = [
@@ -46,6 +48,8 @@ def test_the_page_holds_the_finding_and_all_of_its_pictures(tmp_path):
         "Before and after mending",
         "Before: Background-driven. Wrong on",
         "After: ",
+        "Suspect patterns",
+        "of the evidence for chair",
     ]
     places = [page.text.index(words) for words in order]
     assert places == sorted(places)

@@ -1,0 +1,115 @@
+"""The options and loading that commands share for pictures: classes, label edits and outlines."""
+
+import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from explorer.cli import _common as cli
+
+if TYPE_CHECKING:
+    from core.analysis.outlines.outliner import Outliner
+    from core.base.progress import OnProgress
+    from core.data.datasets import Dataset
+    from core.data.label_edits import LabelEdits
+    from core.data.notebook import Notebook
+
+
+NOTES, _NONE = "notes", "none"
+
+
+def add_labels_options(parser: argparse.ArgumentParser) -> None:
+    text = "take the classes from this table, or from this annotation file or folder"
+    parser.add_argument("--labels", type=cli.path, metavar="CSV", help=text)
+    add_table_options(parser)
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    text = "the heading or number of the labels' column, if the CSV has several"
+    parser.add_argument("--column", help=text)
+    text = "the CSV's encoding, such as cp1251, if it is not Unicode"
+    parser.add_argument("--encoding", metavar="NAME", help=text)
+
+
+def scan(
+    options: argparse.Namespace,
+    classes: Sequence[str] | None,
+    least_classes: int = 2,
+    quiet: bool = False,
+) -> "Dataset":
+    """The folder's data set, having said how it was read unless `quiet`."""
+    from core.data.scanning import scan_dataset
+
+    dataset = scan_dataset(
+        options.folder,
+        classes,
+        least_classes=least_classes,
+        labels=options.labels,
+        column=options.column,
+        encoding=options.encoding,
+    )
+    for line in () if quiet else dataset.notes:
+        cli.note(line)
+    return dataset
+
+
+def add_edits_option(parser: argparse.ArgumentParser, default: str = _NONE) -> None:
+    text = (
+        f'relabel and exclude pictures as in "{NOTES}" (the window\'s), in an exported CSV, or '
+        f'"{_NONE}" (default: {default})'
+    )
+    parser.add_argument("--edits", default=default, metavar="SOURCE", help=text)
+
+
+def open_notebook(strict: bool = False) -> "Notebook":
+    """The window's, having said if anything is wrong with it."""
+    from core.data.notebook import Notebook
+
+    notebook = Notebook(strict=strict)
+    if notebook.warning:
+        cli.note(notebook.warning)
+    return notebook
+
+
+def read_edits(source: str, strict: bool = True) -> "LabelEdits":
+    """A file called "notes" is reached as ./notes."""
+    from core.data.label_edits import read_label_edits
+
+    if source == NOTES:
+        return open_notebook(strict).label_edits()
+    return {} if source == _NONE else read_label_edits(source)
+
+
+def with_edits(source: str, dataset: "Dataset") -> "Dataset":
+    """The data set as edited, having said what changed."""
+    from core.data.label_edits import with_label_edits
+
+    if source == _NONE:
+        return dataset
+    with cli.progress_bar() as progress:
+        edited = with_label_edits(dataset, read_edits(source), progress)
+    cli.note(edited.notes[-1])
+    return edited
+
+
+def add_outline_model_option(parser: argparse.ArgumentParser) -> None:
+    text = (
+        "a folder with the files of facebook/dinov2-small, which is otherwise downloaded once "
+        f'(88 MB); or "{_NONE}", for rougher outlines with no download'
+    )
+    parser.add_argument("--outline-model", metavar="DIR", help=text)
+
+
+def load_outliner(source: str | None, progress: "OnProgress") -> "Outliner":
+    """A model that was named must load. The usual one gives way to the rough method."""
+    from core.analysis.outlines.outliner import MODEL, Outliner
+    from core.data.downloads import DownloadError
+
+    if source != _NONE:
+        try:
+            return Outliner.load(source or MODEL, progress)
+        except DownloadError as error:
+            if source:
+                raise
+            cli.note(f"The outline model could not be fetched. {error}")
+    cli.note("Outlining by colour and texture alone, which is rougher: look at the outlines.")
+    return Outliner()
