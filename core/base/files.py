@@ -20,6 +20,11 @@ _REPLACE_TRIES = 10 if os.name == "nt" else 0
 _PARTIAL = ".hmax-{}.partial"
 
 
+def absolute(path: PathLike) -> Path:
+    """Without any "..", but with its links as they are."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
 def open_ordinary(path: PathLike) -> BufferedReader:
     """Open a file for reading, or raise `OSError`. Opening a pipe would wait for ever."""
     if Path(path).is_fifo():
@@ -31,6 +36,17 @@ def content_hash(path: PathLike) -> str:
     """The SHA-256 of a file's bytes, in hexadecimal."""
     with open_ordinary(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+Stamp = tuple[int, int]
+
+
+def file_stamp(path: Path) -> Stamp | None:
+    """A file's or folder's size and time of change in nanoseconds; None if it is out of reach."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns
+    return None
 
 
 @contextmanager

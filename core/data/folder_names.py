@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 _SPLITS = {
@@ -66,6 +67,17 @@ def names_pictures(folder: str) -> bool:
     words = set(_words(folder))
     pictures = words & _PICTURE_WORDS and not names_markup(folder)
     return is_layout_name(folder) and bool(pictures or "visualization" in words)
+
+
+def among_pictures(folders: Sequence[str]) -> bool:
+    """Whether the last of them that names pictures or masks names pictures."""
+    said = [each for each in folders if names_masks(each) or names_pictures(each)]
+    return any(map(names_pictures, said[-1:]))
+
+
+def names_instances(folder: str) -> bool:
+    """Whether its label maps number the objects, and so cannot tell their classes."""
+    return folder.lower().endswith(("object", "instance", "instances"))
 
 
 def without_mask_ending(stem: str) -> str:

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from core.base.errors import DatasetError, FileError, PathLike, UsageError, os_cause
+from core.base.files import open_ordinary
 from core.data.datasets import Dataset, Sample, list_pictures, natural_key
 from core.data.folder_names import composed
 from core.data.stray_masks import masks_among
@@ -74,7 +75,7 @@ class CsvRow:
 def read_text(path: PathLike, encoding: str | None = None) -> tuple[str, bool]:
     """The text, and whether its encoding is a guess."""
     try:
-        with Path(path).open("rb") as file:
+        with open_ordinary(path) as file:
             data = file.read(_MOST_BYTES + 1)
     except OSError as error:
         raise LabelsError(path, f"could not be read: {os_cause(error)}") from error
@@ -88,7 +89,10 @@ def read_text(path: PathLike, encoding: str | None = None) -> tuple[str, bool]:
         text = _unicode(data) if encoding is None else data.decode(encoding)
     except LookupError:
         raise UsageError(f"there is no encoding {encoding!r}; try one such as cp1251") from None
-    except UnicodeError:
+    except UnicodeError as error:
+        if encoding is None:
+            cause = f"is Unicode text that is damaged or cut off ({error}); save it again"
+            raise LabelsError(path, cause) from None
         raise EncodingError(path, f"is not in the encoding {encoding}; {_CHOOSE}") from None
     guessed = text is None
     text = data.decode(_GUESSED, "replace") if text is None else text
@@ -127,10 +131,10 @@ def _class_key(label: str) -> str:
 def _unicode(data: bytes) -> str | None:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
-            return data.decode(encoding, "replace")
+            return data.decode(encoding)
     even, odd = data[0::2].count(0), data[1::2].count(0)
     if max(even, odd) > len(data) / 4:
-        return data.decode("utf-16-le" if odd > even else "utf-16-be", "replace")
+        return data.decode("utf-16-le" if odd > even else "utf-16-be")
     try:
         return data.decode("utf-8")
     except UnicodeDecodeError:
@@ -318,10 +322,8 @@ class LabelTable:
             for n in sorted(given)
         ]
         samples.sort(key=lambda sample: natural_key(sample.label))
-        dataset, unlabelled = (
-            Dataset(self.root, classes, tuple(samples), notes=notes),
-            len(self._names) - len(given),
-        )
+        dataset = Dataset(self.root, classes, tuple(samples), notes=notes)
+        unlabelled = len(self._names) - len(given)
         return Labels(dataset, self._heading(number), tuple(sorted(problems)), unlabelled)
 
     def _encoding_notes(self, classes: Sequence[str], problems: list[Problem]) -> tuple[str, ...]:

@@ -1,30 +1,36 @@
 """Where one picture's mask is: a mask image, an annotation file, or a record in one."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from PIL import Image
 
 from core.base.arrays import Bools
+from core.base.files import absolute, open_ordinary
 from core.data.annotations import shapes
+from core.data.annotations.coco import CocoRecord
+from core.data.annotations.cvat import CvatRecord
 from core.data.annotations.labelme import read_labelme
 from core.data.annotations.voc import MapClass, read_voc
 from core.data.annotations.yolo import YoloClasses, read_yolo
+from core.data.caltech import OUTLINES, PICTURES, outline_files
 from core.imaging.decoding import open_upright
 from core.imaging.mask_files import read_mask_file
 from core.imaging.mask_readings import Marked, MaskLevels, MaskReading, labelled_pixels
 from core.imaging.masks import Mask
 from core.imaging.pictures import Picture
 
-if TYPE_CHECKING:
-    from core.data.annotations.coco import CocoRecord
-    from core.data.annotations.cvat import CvatRecord
-
 Format = Literal["mask images", "Caltech101", "LabelMe", "COCO", "CVAT", "YOLO", "Pascal VOC"]
 """Where a picture has several, the first counts: those that may be only boxes come last."""
 FILES_OF_MASKS = ("mask images", "Caltech101")
+Record = CocoRecord | CvatRecord
+
+_LABELME_KEYS = (b'"shapes"', b'"imagePath"', b'"imageData"')
+_COCO_KEYS = (b'"images"', b'"annotations"', b'"categories"', b'"licenses"', b'"info"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +39,7 @@ class MaskPlace:
 
     path: Path
     format: Format
-    record: "CocoRecord | CvatRecord | None" = None
+    record: Record | None = None
     yolo_classes: YoloClasses | None = None
     map_classes: tuple[MapClass, ...] = ()
 
@@ -79,3 +85,40 @@ class MaskPlace:
             return {}
         found = labelled_pixels(image, [(each.number, each.colour) for each in self.map_classes])
         return {self.map_classes[index]: pixels for index, pixels in found.items()}
+
+
+def format_of_file(path: Path) -> Format | None:
+    """The annotation format that a file's suffix and first bytes suggest."""
+    if (suffix := path.suffix.lower()) not in (".json", ".xml"):
+        return "YOLO" if suffix == ".txt" else None
+    if suffix == ".xml":
+        return "CVAT" if _head_has(path, b"<annotations", b"DOCTYPE annotations") else "Pascal VOC"
+    many = not _head_has(path, *_LABELME_KEYS) and _head_has(path, *_COCO_KEYS)
+    return "COCO" if many else "LabelMe"
+
+
+def place_beside(picture: Path) -> MaskPlace | None:
+    """A picture's LabelMe or Pascal VOC file, or its outline in Caltech101."""
+    picture = absolute(picture)
+    if picture.parent.parent.name == PICTURES and (
+        place := caltech_place(picture.parents[2] / OUTLINES, picture.parent.name, picture)
+    ):
+        return place
+    # Other programs keep other things in such files.
+    if _head_has(path := picture.with_suffix(".json"), b'"shapes"', b'"imageData"'):
+        return MaskPlace(path, "LabelMe")
+    path = picture.with_suffix(".xml")
+    return MaskPlace(path, "Pascal VOC") if _head_has(path, b"<bndbox") else None
+
+
+def caltech_place(outlines: Path, category: str, picture: Path) -> MaskPlace | None:
+    paths = filter(os.path.lexists, outline_files(outlines, category, picture.stem))
+    return next((MaskPlace(path, "Caltech101") for path in paths), None)
+
+
+def _head_has(path: Path, *signs: bytes) -> bool:
+    """Whether a file's first page has any of them, even in UTF-16."""
+    with suppress(OSError), open_ordinary(path) as file:
+        head = file.read(4096).replace(b"\0", b"")
+        return any(sign in head for sign in signs)
+    return False

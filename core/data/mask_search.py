@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from core.base.arrays import Bools
 from core.base.errors import MaskError, PathLike
-from core.base.files import open_ordinary
+from core.base.files import absolute
 from core.base.progress import OnProgress, ignore_progress, tracked
-from core.data.caltech import OUTLINES, PICTURES, outline_files
+from core.data.annotations.yolo import yolo_classes
 from core.data.datasets import Sample
-from core.data.mask_folders import format_of_file, open_mask_folder, readings_of
-from core.data.mask_places import FILES_OF_MASKS, Format, MaskPlace
+from core.data.mask_folders import folders_up, open_mask_folder, readings_of
+from core.data.mask_places import FILES_OF_MASKS, MaskPlace, format_of_file, place_beside
 from core.imaging.mask_readings import MaskReading
 from core.imaging.masks import Mask, Outline
 from core.imaging.pictures import Picture
@@ -25,11 +25,6 @@ if TYPE_CHECKING:
     from core.data.notebook import Notebook
 
 DRAWN = "drawn outline"
-
-_BESIDE: tuple[tuple[str, Format, bytes], ...] = (
-    (".json", "LabelMe", b'"shapes"'),
-    (".xml", "Pascal VOC", b"<bndbox"),
-)
 
 
 class AmbiguousMasksError(MaskError):
@@ -168,7 +163,7 @@ def find_mask(
 def mask_file_of(picture: Path, plan: MaskPlan | None) -> Path | None:
     """The file that `find_mask` reads for a picture, if it has no drawn outline."""
     place = plan.places.get(picture) if plan else None
-    place = place or _nearby(Path(os.path.normpath(picture.absolute())))
+    place = place or place_beside(picture)
     return Path(place.path) if place else None
 
 
@@ -179,7 +174,9 @@ def open_mask(path: PathLike, picture: Picture, mask_background: str | None = No
     if kind in ("COCO", "CVAT"):
         place = next(open_mask_folder(path).places_of([(picture.path or Path(picture.name), None)]))
     else:
-        place = MaskPlace(Path(path), kind or "mask images")
+        # Only the data set's own file tells keypoints from a polygon.
+        classes = yolo_classes(folders_up(absolute(path).parent)) if kind == "YOLO" else None
+        place = MaskPlace(Path(path), kind or "mask images", yolo_classes=classes)
     if isinstance(place, MaskError):
         raise place
     if place is None or (mask := place.read(picture, None, reading)) is None:
@@ -223,19 +220,7 @@ def _place(
         place = next(folder.places_of([(picture.path, label)]))
     if isinstance(place, MaskError):
         raise MaskError(place.path, place.cause)
-    return place or _nearby(Path(os.path.normpath(picture.path.absolute())))
-
-
-def _nearby(picture: Path) -> MaskPlace | None:
-    if picture.parent.parent.name == PICTURES:
-        for path in outline_files(picture.parents[2] / OUTLINES, picture.parent.name, picture.stem):
-            if os.path.lexists(path):
-                return MaskPlace(path, "Caltech101")
-    for suffix, kind, sign in _BESIDE:
-        with suppress(OSError), open_ordinary(picture.with_suffix(suffix)) as file:
-            if sign in file.read(4096):  # Other programs keep other things in such files.
-                return MaskPlace(picture.with_suffix(suffix), kind)
-    return None
+    return place or place_beside(picture.path)
 
 
 def _looked_for(source: Path, sample: Sample) -> str:

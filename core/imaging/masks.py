@@ -75,13 +75,9 @@ class Outline:
         """(height, width): true where a pixel's centre is inside a polygon."""
         inside = np.zeros((height, width), bool)
         for polygon in self.polygons:
-            inside |= inside_polygon(np.array(polygon), width, height)
+            # Unlike even-odd filling, this makes no hole where a drag crosses its own path.
+            inside |= winding_numbers(np.array(polygon), width, height) != 0
         return inside
-
-
-def inside_polygon(corners: Floats, width: int, height: int) -> Bools:
-    """As `Outline.rasterise`, for one polygon given as (n, 2) of (x, y)."""
-    return np.asarray(_winding_numbers(corners * (width, height) - 0.5, width, height) != 0)
 
 
 def _check(polygons: tuple[Polygon, ...]) -> None:
@@ -93,10 +89,10 @@ def _check(polygons: tuple[Polygon, ...]) -> None:
         raise UsageError("An outline's corners are fractions of the picture's size, from 0 to 1.")
 
 
-def _winding_numbers(corners: Floats, width: int, height: int) -> Ints:
-    """How often a polygon circles each pixel. Unlike even-odd filling, an overlap is no hole."""
+def winding_numbers(corners: Floats, width: int, height: int) -> Ints:
+    """How often a polygon, given as in `Outline`, circles each pixel's centre."""
     steps = np.zeros((height, width + 1), np.int32)
-    points = corners.tolist()
+    points = (corners * (width, height) - 0.5).tolist()
     for (x0, y0), (x1, y1) in zip(points, points[1:] + points[:1], strict=True):
         rows = np.arange(max(math.ceil(min(y0, y1)), 0), min(math.ceil(max(y0, y1)), height))
         if rows.size:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress, ignore_progress
+from core.base.text import printable
 from core.data.hub import hub_file, is_hub_name
 from core.data.labels import LabelsError, read_text
 from core.importing.suffixes import LABEL_SUFFIXES
@@ -45,6 +46,8 @@ def read_class_names(source: PathLike, progress: OnProgress = ignore_progress) -
         return parse_class_names(text)
     except UsageError as error:
         raise LabelsError(source, str(error)) from error
+    except (ValueError, RecursionError) as error:  # A number or a nesting past Python's limit.
+        raise LabelsError(source, f"is no list of names: {error}") from error
 
 
 def parse_class_names(text: str) -> tuple[str, ...]:
@@ -64,7 +67,7 @@ def parse_class_names(text: str) -> tuple[str, ...]:
 def stated_class_names(entries: Mapping[str, object]) -> tuple[str, ...] | None:
     """The names in a file's metadata or a config.json, if there are any."""
     for key in _KEYS:
-        with suppress(UsageError):
+        with suppress(ValueError, RecursionError):
             if value := entries.get(key):
                 names = parse_class_names(value) if isinstance(value, str) else _from_value(value)
                 if names != tuple(f"LABEL_{number}" for number in range(len(names))):
@@ -89,7 +92,7 @@ def fitted_names(names: Sequence[str], count: int) -> tuple[str, ...]:
 
 def distinct_names(names: Iterable[object]) -> tuple[str, ...]:
     """Namesakes get their numbers, as ImageNet's two cranes do; a WordNet id becomes a synonym."""
-    tidy = [" ".join(str(name).split()) or str(number) for number, name in enumerate(names)]
+    tidy = [printable(" ".join(str(name).split())) or str(n) for n, name in enumerate(names)]
     if not tidy:
         raise UsageError("names no classes")
     matches = (_WORDNET_ID.fullmatch(name) for name in tidy)
@@ -156,7 +159,8 @@ def _from_table(lines: list[str]) -> list[tuple[int, str]] | None:
     rows = _cells(lines) if lines else [[]]
     numbers, names = [], []
     for heading, *cells in itertools.zip_longest(*rows, fillvalue=""):
-        if _heading(heading) in _NUMBER_HEADINGS | _HEADINGS and all(map(str.isdecimal, cells)):
+        numeric = _NUMBER_HEADINGS if "name" in _heading(heading) else _NUMBER_HEADINGS | _HEADINGS
+        if _heading(heading) in numeric and all(map(str.isdecimal, cells)):
             numbers.append([int(cell) for cell in cells])
         elif _heading(heading) in _HEADINGS:
             names.append(cells)
@@ -167,6 +171,7 @@ def _from_table(lines: list[str]) -> list[tuple[int, str]] | None:
 
 def _numbered(lines: list[str]) -> list[tuple[int, str]] | None:
     """(number, name) if all the lines are numbered in one way, bar a title and a heading."""
+    found = []
     for pattern in (_NUMBER_FIRST, _NUMBER_LAST, _NUMBER_AND_SPACE):
         matches = [pattern.fullmatch(line) for line in lines]
         start = next((index for index, match in enumerate(matches) if match), len(lines))
@@ -177,8 +182,8 @@ def _numbered(lines: list[str]) -> list[tuple[int, str]] | None:
         # In "0 stars", "1 star", "2 stars", and in "10 euro", the number is part of the name.
         counting = sorted(numbers) == list(range(len(entries)))
         if pattern is not _NUMBER_AND_SPACE or (counting and len(set(names)) > 0.9 * len(names)):
-            return entries
-    return None
+            found.append(entries)
+    return max(found, key=len, default=None)
 
 
 def _in_order(entries: list[tuple[int, str]]) -> tuple[str, ...]:

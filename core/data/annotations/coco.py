@@ -18,7 +18,7 @@ import numpy as np
 
 from core.base.arrays import Ints
 from core.base.errors import MaskError
-from core.base.files import open_ordinary
+from core.base.files import Stamp, file_stamp, open_ordinary
 from core.data.annotations import shapes
 from core.data.annotations.shapes import Annotation, Shape
 
@@ -36,7 +36,7 @@ class _Sections(msgspec.Struct):
 
 class _Owners(msgspec.Struct, gc=False):
     image_id: _Id
-    category_id: Any = None
+    category_id: Any = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class CocoRecord:
     """Where a picture's annotations lie in the file, and the class of each."""
 
     path: Path
-    stamp: tuple[int, int]
+    stamp: Stamp | None
     name: str
     size: tuple[Any, Any]
     labels: tuple[str, ...]
@@ -54,28 +54,25 @@ class CocoRecord:
 
     def read(self) -> Annotation:
         with shapes.blaming(self.path, f"its record of {self.name} cannot be read"):
-            if stamp_of(self.path) != self.stamp:
+            if file_stamp(self.path) != self.stamp:
                 raise MaskError(self.path, "has changed since it was read; start again")
             if self.shares_id:
                 raise ValueError("another picture has the same id")
-            size, found = shapes.stated_size(*self.size), list[Shape]()
-            spans = np.frombuffer(self.spans, np.int64).reshape(-1, 2).tolist()
+            parts = []
             with open_ordinary(self.path) as file:
-                for label, (start, length) in zip(self.labels, spans, strict=True):
+                for start, length in np.frombuffer(self.spans, np.int64).reshape(-1, 2).tolist():
                     file.seek(start)
-                    found += _shapes(label, json.loads(file.read(length)), size)
-            painted = (each.pixels.shape[::-1] for each in found if each.pixels is not None)
-            return Annotation(size or next(painted, None), found)
-
-
-def stamp_of(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
+                    parts.append(json.loads(file.read(length)))
+            outlines = (each.get("segmentation") for each in parts)
+            sizes = [self.size, *(x["size"][::-1] for x in outlines if x and isinstance(x, dict))]
+            size = next(filter(None, (shapes.stated_size(*each) for each in sizes)), None)
+            pairs = zip(self.labels, parts, strict=True)
+            return Annotation(size, [shape for each in pairs for shape in _shapes(*each, size)])
 
 
 def index_coco(path: Path) -> list[CocoRecord]:
     with shapes.blaming(path, "cannot be read as COCO"):
-        stamp, data = stamp_of(path), shapes.read_bytes(path)
+        stamp, data = file_stamp(path), shapes.read_bytes(path)
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise UnicodeError
         sections, parsed = _sections(data)
@@ -149,7 +146,7 @@ def _shapes(label: str, fields: dict[str, Any], size: shapes.Size | None) -> lis
     outline = fields.get("segmentation")
     if isinstance(outline, dict) and outline:
         counts, (height, width) = outline["counts"], outline["size"]
-        if size not in (None, (width, height)):
+        if size != (width, height):
             raise ValueError(f"its run lengths are for a size of {width}×{height}, not its own")
         runs = _unpacked(counts) if isinstance(counts, str) else np.array(counts, np.int64)
         return [shapes.patch(label, shapes.from_runs(runs, width, height).T)]
@@ -159,11 +156,15 @@ def _shapes(label: str, fields: dict[str, Any], size: shapes.Size | None) -> lis
         parts = outline if isinstance(outline[0], list) else [outline]
         # Tracing a mask leaves specks of a corner or two beside the real polygons.
         real = [part for part in parts if np.size(part) not in (0, 2, 4)]
-        return [shapes.polygon(label, part) for part in real or parts]
+        return [shapes.polygon_or_box(label, part) for part in real or parts]
     if not fields.get("bbox"):
         return []
     left, top, width, height = map(float, fields["bbox"])
-    return [shapes.box(label, [left, top, left + width, top + height])]
+    if min(width, height) < 0:
+        raise ValueError("a box has a negative size")
+    attributes = fields.get("attributes")  # Where CVAT keeps a box's angle.
+    degrees = float(attributes.get("rotation") or 0) if isinstance(attributes, dict) else 0
+    return [shapes.box(label, [left, top, left + width, top + height], degrees)]
 
 
 def _unpacked(text: str) -> Ints:

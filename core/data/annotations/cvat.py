@@ -1,7 +1,7 @@
 """CVAT for images: one XML file for many pictures."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -27,8 +27,9 @@ class CvatRecord:
 
     def read(self) -> Annotation:
         with shapes.blaming(self.path, f"its record of {self.name} cannot be read"):
-            ordered = sorted(self.parts, key=lambda part: int(part[1].get("z_order", 0)))
-            return Annotation(shapes.stated_size(*self.size), [_shape(*each) for each in ordered])
+            found = [replace(_shape(*x), layer=int(x[1].get("z_order", 0))) for x in self.parts]
+            found.sort(key=lambda shape: shape.layer)
+            return Annotation(shapes.stated_size(*self.size), found)
 
 
 def index_cvat(path: Path) -> list[CvatRecord]:

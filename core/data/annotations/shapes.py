@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from core.base.arrays import Bools, Floats, Ints
-from core.base.errors import HmaxError, MaskError, os_cause
+from core.base.errors import FileError, HmaxError, MaskError, os_cause
 from core.base.files import open_ordinary
 from core.data.folder_names import composed
 from core.imaging.decoding import MOST_PIXELS
 from core.imaging.mask_files import fit, picture_orientation, turned, upright
-from core.imaging.masks import Mask, doubts_about, inside_polygon, resized
+from core.imaging.masks import Mask, doubts_about, resized, winding_numbers
 from core.imaging.pictures import Picture
 
 Size = tuple[int, int]
@@ -37,6 +37,8 @@ class Shape:
     corners: Floats
     pixels: Bools | None = None
     is_box: bool = False
+    layer: int = 0
+    """It hides the shapes of lower layers."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,15 @@ def polygon(label: str, numbers: Any) -> Shape:
     return Shape(label, corners)
 
 
+def polygon_or_box(label: str, numbers: Any) -> Shape:
+    """For formats in which a box, turned or not, may be written as its four corners."""
+    corners = polygon(label, numbers).corners
+    ring = corners[:-1] if (corners[0] == corners[-1]).all() else corners
+    # Opposite corners have the same middle, even in fractions of a picture that is not square.
+    skew = np.abs(ring[0] - ring[1] + ring[2] - ring[3]).max() if len(ring) == 4 else math.inf
+    return Shape(label, corners, is_box=bool(skew <= 1e-3 * np.ptp(ring, axis=0).max()))
+
+
 def box(label: str, numbers: Any, degrees: float = 0) -> Shape:
     """Between two opposite corners, turned clockwise about its middle."""
     (left, top), (right, bottom) = _points(numbers)
@@ -68,12 +79,16 @@ def ellipse(label: str, centre: Any, radii: Any, degrees: float = 0) -> Shape:
 
 
 def patch(label: str, pixels: Bools, left: Any = 0, top: Any = 0) -> Shape:
-    return Shape(label, _points([left, top]), pixels)
+    """Only the part that is on is kept: a picture may have hundreds, each of its own size."""
+    x, y, right, bottom = _extent(pixels) if pixels.any() else (0, 0, 0, 0)
+    corner = np.trunc(_points([left, top])) + np.array([x, y])
+    return Shape(label, corner, pixels[y:bottom, x:right].copy())
 
 
 def from_runs(runs: Ints, lines: int, length: int) -> Bools:
     """(lines, length), from the lengths of runs that are by turns off and on."""
-    if runs.ndim != 1 or (runs < 0).any() or not runs.sum() == lines * length <= MOST_PIXELS:
+    in_range = runs.ndim == 1 and ((runs >= 0) & (runs <= MOST_PIXELS)).all()  # Or sums wrap.
+    if not in_range or not runs.sum() == lines * length <= MOST_PIXELS:
         raise ValueError("its run lengths do not add up to its size")
     return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(lines, length)
 
@@ -115,9 +130,14 @@ def to_mask(
             turn, notes = fit(size, picture, (picture_orientation(picture),))
     draw = partial(_drawn, size=size, canvas=turned(picture.rgba.shape[1::-1], turn))
     pixels = draw(chosen[0])
-    for shape in annotation.shapes:
-        if shape in chosen[1:]:
-            pixels |= draw(shape)
+    wanted, layer = set(chosen[1:]), chosen[0].layer
+    # Within a layer, other classes go first, so that they hide only what lies below it.
+    others = set(objects) - wanted
+    for shape in sorted(annotation.shapes, key=lambda shape: (shape.layer, shape not in others)):
+        if shape in wanted:
+            pixels, layer = pixels | draw(shape), shape.layer
+        elif shape.layer > layer and not shape.is_box:
+            pixels &= ~draw(shape)
         elif not is_object(shape.label) and _is_hole(hole := draw(shape), pixels):
             pixels &= ~hole
     if not pixels.any():
@@ -129,7 +149,11 @@ def to_mask(
         notes += (other_class_note(label),)
     pixels = upright(pixels, turn)
     drawn = (upright(draw(shape), turn) for shape in chosen if all(boxes))
-    extents = tuple(_extent(each) for each in drawn if each.any())
+    height, width = pixels.shape
+    extents = tuple(
+        (left / width, top / height, right / width, bottom / height)
+        for left, top, right, bottom in map(_extent, filter(np.any, drawn))
+    )
     return Mask(pixels, source, notes + doubts_about(pixels), extents)
 
 
@@ -145,6 +169,8 @@ def blaming(path: Path, what: str) -> Iterator[None]:
     """Turn whatever a malformed record causes into a `MaskError` that starts with `what`."""
     try:
         yield
+    except FileError as error:  # Such as that of a picture within it.
+        raise MaskError(error.path, error.cause) from error
     except HmaxError:
         raise
     except OSError as error:
@@ -161,7 +187,7 @@ def blaming(path: Path, what: str) -> Iterator[None]:
 
 def _points(numbers: Any) -> Floats:
     points = np.array(numbers, float)
-    if points.size % 2 or not np.isfinite(points).all():
+    if points.size % 2 or not (np.abs(points) <= MOST_PIXELS).all():
         raise ValueError("its coordinates are not pairs of numbers")
     return points.reshape(-1, 2)
 
@@ -169,12 +195,9 @@ def _points(numbers: Any) -> Floats:
 def _rotated(corners: Floats, degrees: float) -> Floats:
     if not degrees:
         return corners
-    cos, sin, middle = (
-        math.cos(math.radians(degrees)),
-        math.sin(math.radians(degrees)),
-        corners.mean(0),
-    )
-    return np.asarray((corners - middle) @ np.array([[cos, sin], [-sin, cos]]) + middle)
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    middle = corners.mean(axis=0)
+    return _points((corners - middle) @ np.array([[cos, sin], [-sin, cos]]) + middle)
 
 
 def _drawn(shape: Shape, size: Size, canvas: Size) -> Bools:
@@ -182,7 +205,8 @@ def _drawn(shape: Shape, size: Size, canvas: Size) -> Bools:
     if np.abs(corners).max() > _FAR_OUTSIDE:
         raise ValueError("a shape lies far outside the picture")
     if shape.pixels is None:
-        return inside_polygon(corners, *canvas)
+        # Even-odd, as the tools fill: a ring drawn in one stroke keeps its hole.
+        return np.asarray(winding_numbers(corners, *canvas) & 1, bool)
     left, top = (int(each) for each in shape.corners[0])
     whole = np.zeros(size[::-1], bool)
     within = whole[max(top, 0) :, max(left, 0) :]
@@ -199,11 +223,11 @@ def _is_hole(hole: Bools, pixels: Bools) -> bool:
 
 def _without_enclosing_boxes(shapes: list[Shape]) -> list[Shape]:
     """An object that has both an outline and a box is its outline."""
-    outlines = [_bounds(shape) for shape in shapes if not shape.is_box]
+    outlines = np.reshape([_bounds(shape) for shape in shapes if not shape.is_box], (-1, 2, 2))
 
     def encloses(bounds: Floats) -> bool:
         slack = 0.1 * (bounds[1] - bounds[0])
-        return any((np.abs(bounds - each) <= slack).all() for each in outlines)
+        return bool((np.abs(bounds - outlines) <= slack).all(axis=(1, 2)).any())
 
     return [shape for shape in shapes if not (shape.is_box and encloses(_bounds(shape)))]
 
@@ -213,7 +237,6 @@ def _bounds(shape: Shape) -> Floats:
     return np.array([shape.corners.min(axis=0), shape.corners.max(axis=0) + extent])
 
 
-def _extent(pixels: Bools) -> tuple[float, float, float, float]:
+def _extent(pixels: Bools) -> tuple[int, int, int, int]:
     rows, columns = (np.flatnonzero(pixels.any(axis=axis)).tolist() for axis in (1, 0))
-    height, width = pixels.shape
-    return columns[0] / width, rows[0] / height, (columns[-1] + 1) / width, (rows[-1] + 1) / height
+    return columns[0], rows[0], columns[-1] + 1, rows[-1] + 1

@@ -42,7 +42,9 @@ def read_voc(path: Path) -> Annotation:
         if root.tag != "annotation":
             raise ValueError(f"it starts with <{root.tag}>, not <annotation>")
         size = shapes.stated_size(root.findtext("size/width"), root.findtext("size/height"))
-        return Annotation(size, [_shape(each) for each in root.iterfind("object")])
+        # MIT's LabelMe writes this format too, and keeps what was deleted.
+        kept = [x for x in root.iterfind("object") if x.findtext("deleted", "").strip() != "1"]
+        return Annotation(size, [_shape(each) for each in kept])
 
 
 def _shape(element: Element) -> Shape:
@@ -53,7 +55,8 @@ def _shape(element: Element) -> Shape:
     left, top, right, bottom = (float(fields[key]) for key in ("xmin", "ymin", "xmax", "ymax"))
     # The format counts pixels from 1 and includes the last; tools that write fractions do neither.
     first = all("." not in text for text in fields.values())
-    return shapes.box(label, [left - first, top - first, right, bottom])
+    degrees = element.findtext("attributes/attribute[name='rotation']/value")  # From CVAT.
+    return shapes.box(label, [left - first, top - first, right, bottom], float(degrees or 0))
 
 
 def map_classes(folders: list[Path]) -> tuple[MapClass, ...]:
@@ -77,4 +80,4 @@ def _map_class(line: str, number: int) -> MapClass:
     name, colour = [*line.split(":"), ""][:2]
     if colour.count(",") != 2:
         return MapClass(name if line.count(":") == 3 else line, number)
-    return MapClass(name, number, tuple(map(int, colour.split(","))))
+    return MapClass(name, number, tuple(bytes(map(int, colour.split(",")))))

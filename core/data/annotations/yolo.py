@@ -1,5 +1,6 @@
 """YOLO: a text file for each picture, with a class's number and a box or polygon on each line."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,10 @@ import numpy as np
 from core.data.annotations import shapes
 from core.data.annotations.shapes import Annotation, Shape
 
+YAML_SUFFIXES = (".yaml", ".yml")
+
 _NAME_FILES = ("data.yaml", "dataset.yaml", "*.yaml", "*.yml", "*.names", "classes.txt")
+_ABOUT_CLASSES = re.compile(r"""(^|[{,]\s*)["']?(names|kpt_shape)\b""")
 _MOST_BYTES = 50_000_000
 _MOST_OVERHANG = 0.5
 
@@ -34,25 +38,30 @@ def _shape(words: list[str], classes: YoloClasses) -> Shape:
     if len(words) < 5:
         raise ValueError("it needs a class and at least four numbers")
     number, *numbers = (float(word.rstrip(",").replace(",", ".")) for word in words)
-    if not number.is_integer():
+    if not number.is_integer() or number < 0:
         raise ValueError("it does not start with a class's number")
     label = classes.names.get(int(number), str(int(number)))
     # A last, odd number is a confidence.
     points = np.reshape(numbers[: 4 if classes.has_keypoints else len(numbers) // 2 * 2], (-1, 2))
-    if np.abs(points - 0.5).max() > 0.5 + _MOST_OVERHANG:
+    if not np.abs(points - 0.5).max() <= 0.5 + _MOST_OVERHANG:
         raise ValueError("its numbers must be fractions of the picture's size, from 0 to 1")
     if len(points) > 2:
-        return shapes.polygon(label, points)
+        return shapes.polygon_or_box(label, points)
     return shapes.box(label, [points[0] - points[1] / 2, points[0] + points[1] / 2])
 
 
-def yolo_classes(folders: list[Path]) -> YoloClasses:
-    """From the first file in `folders` that names them. Without one, they go by their numbers."""
-    for path in (p for each in folders for name in _NAME_FILES for p in sorted(each.glob(name))):
-        if path.suffix not in (".yaml", ".yml"):
-            return YoloClasses({n: x.strip() for n, x in enumerate(_lines(path)) if x.strip()})
-        if any(line.startswith("names") for line in _lines(path)):
-            return _from_yaml(path)
+def yolo_classes(places: list[Path]) -> YoloClasses:
+    """From the first of these files, or of those in these folders, that tells of them.
+
+    Without one, they go by their numbers.
+    """
+    for place in places:
+        within = [path for name in _NAME_FILES for path in sorted(place.glob(name))]
+        for path in [place] if place.is_file() else within:
+            if path.suffix.lower() not in YAML_SUFFIXES:
+                return YoloClasses({n: x.strip() for n, x in enumerate(_lines(path)) if x.strip()})
+            if any(map(_ABOUT_CLASSES.search, _lines(path))):
+                return _from_yaml(path)
     return YoloClasses()
 
 
@@ -62,7 +71,7 @@ def _from_yaml(path: Path) -> YoloClasses:
     with shapes.blaming(path, "cannot be read as YOLO's list of classes"):
         # This loader keeps every value as text, so a class called "no" stays that.
         fields = yaml.load(shapes.read_bytes(path, _MOST_BYTES), yaml.BaseLoader)
-        names = fields["names"]
+        names = fields.get("names") or []
         pairs = list(names.items() if isinstance(names, dict) else enumerate(names))
         if isinstance(names, str) or not all(isinstance(name, str) for _, name in pairs):
             raise ValueError("its names are no list of names")

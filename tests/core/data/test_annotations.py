@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from core.base.errors import DatasetError, MaskError
-from core.data.annotations import coco as coco_reader
+from core.data import mask_folders
 from core.data.mask_search import find_mask, load_mask, plan_masks
 from core.data.scanning import scan_dataset
 from core.imaging.masks import Outline
@@ -131,8 +131,8 @@ def test_a_bad_coco_record_costs_only_its_own_picture(fault, tmp_path):
 
 def test_a_coco_file_is_parsed_once_and_again_when_it_changes(tmp_path, monkeypatch):
     pictures, path = photos(tmp_path / "pets", PETS), coco("polygons")(PETS, tmp_path)
-    calls, index = [], coco_reader.index_coco
-    monkeypatch.setattr(coco_reader, "index_coco", lambda path: calls.append(path) or index(path))
+    calls, index = [], mask_folders.index_coco
+    monkeypatch.setattr(mask_folders, "index_coco", lambda path: calls.append(path) or index(path))
     plan = plan_masks(path, scan_dataset(tmp_path / "pets").samples)
     assert all(find_mask(each, masks_folder=masks) for each in pictures for masks in (path, plan))
     assert len(calls) == 1
