@@ -64,7 +64,6 @@ from .data.datasets import Dataset as Dataset
 from .data.datasets import Sample as Sample
 from .data.datasets import list_pictures as list_pictures
 from .data.downloads import DownloadError as DownloadError
-from .data.duplicates import find_duplicates as find_duplicates
 from .data.label_edits import LabelEdit as LabelEdit
 from .data.label_edits import read_label_edits as read_label_edits
 from .data.label_edits import save_label_edits as save_label_edits
@@ -80,6 +79,7 @@ from .data.notebook import Notebook as Notebook
 from .data.notebook import NotebookError as NotebookError
 from .data.reviews import Click as Click
 from .data.scanning import scan_dataset as scan_dataset
+from .data.survey import find_duplicates as find_duplicates
 from .families.hmax.compiled.loader import warm_up as warm_up
 from .families.hmax.config import NetworkConfig as NetworkConfig
 from .families.hmax.network import KernelOrigin as KernelOrigin

@@ -53,7 +53,7 @@ def validated(value: Any, kind: type[_Document], strict: bool = False) -> _Docum
     """
     try:
         return msgspec.convert(value, kind, strict=strict)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:  # The latter for a lone surrogate.
         raise UsageError(str(error)) from error
 
 

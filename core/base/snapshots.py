@@ -7,9 +7,11 @@ further code. Reading builds only the types that those declare: a file cannot na
 import datetime
 import hashlib
 import json
+import os
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import (
@@ -47,20 +49,16 @@ class _SnapshotRecord(TypedDict):
 
 @dataclass(frozen=True)
 class SnapshotFormat(Generic[_Value]):
-    """Values of type `outside` are stored elsewhere, and the snapshot holds only a key to each.
-
-    `names` gives the types that a dataclass imports for its annotations alone.
-    """
+    """Values of type `outside` are stored elsewhere, and the snapshot holds a key to each."""
 
     noun: str
     kind: type[_Value]
     version: int
     outside: type | None = None
-    names: Mapping[str, type] = field(default_factory=dict)
 
     def save(self, value: _Value, path: PathLike, key_of: Callable[[Any], str] = str) -> None:
         """Write it whole or not at all. Raises `SaveError`."""
-        writer = _Writer(self, key_of)
+        writer = _Writer(self.outside, key_of)
         record = {"version": self.version, "holds": self.noun}
         text = json.dumps(
             record | {"value": writer.stored(value, self.kind)}, separators=(",", ":")
@@ -80,7 +78,7 @@ class SnapshotFormat(Generic[_Value]):
                 record = read_document(archive.read(text), _SnapshotRecord, self.version)
                 if record["holds"] != self.noun:
                     raise FileError(path, f"holds no {self.noun}")
-                reader = _Reader(self, find, archive.read(data))
+                reader = _Reader(self.outside, find, archive.read(data))
             value: _Value = reader.restored(record["value"], self.kind)
         except FileError:
             raise
@@ -93,16 +91,10 @@ class SnapshotFormat(Generic[_Value]):
         return value
 
 
-class _Types:
-    def __init__(self, form: SnapshotFormat[Any]) -> None:
-        self.outside, self._names = form.outside, dict(form.names)
-        self._fields: dict[type, dict[str, Any]] = {}
-
-    def fields_of(self, kind: type) -> dict[str, Any]:
-        if kind not in self._fields:
-            hints = get_type_hints(kind, localns=self._names)
-            self._fields[kind] = {each.name: hints[each.name] for each in fields(kind) if each.init}
-        return self._fields[kind]
+@cache
+def _fields_of(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {each.name: hints[each.name] for each in fields(kind) if each.init}
 
 
 def _origin(kind: Any) -> Any:
@@ -121,9 +113,9 @@ def _item_kinds(kind: Any, count: int) -> Sequence[Any]:
     return kinds if _origin(kind) is tuple and ... not in kinds else kinds[:1] * count
 
 
-class _Writer(_Types):
-    def __init__(self, form: SnapshotFormat[Any], key_of: Callable[[Any], str]) -> None:
-        super().__init__(form)
+class _Writer:
+    def __init__(self, outside: type | None, key_of: Callable[[Any], str]) -> None:
+        self._outside = outside
         self.pieces: list[bytes] = []
         self._key_of = key_of
         self._spans: dict[bytes, tuple[int, int]] = {}
@@ -135,7 +127,7 @@ class _Writer(_Types):
             return value.item() if isinstance(value, np.generic) else value
         if origin is UnionType:
             return self._choice(value, _choices(kind))
-        if origin is self.outside:
+        if origin is self._outside:
             return self._key_of(value)
         if origin in _SEQUENCES:
             items = sorted(value) if origin is frozenset else value
@@ -159,7 +151,7 @@ class _Writer(_Types):
         if isinstance(value, Mapping):
             record = self._mapping(value, *get_args(kind))
         else:
-            record = {x: self.stored(getattr(value, x), k) for x, k in self.fields_of(kind).items()}
+            record = {x: self.stored(getattr(value, x), k) for x, k in _fields_of(kind).items()}
         self._written[id(value)] = (len(self._written), record)
         return record
 
@@ -192,11 +184,9 @@ class _Writer(_Types):
         return self._spans[key]
 
 
-class _Reader(_Types):
-    def __init__(
-        self, form: SnapshotFormat[Any], find: Callable[[str], object], data: bytes
-    ) -> None:
-        super().__init__(form)
+class _Reader:
+    def __init__(self, outside: type | None, find: Callable[[str], object], data: bytes) -> None:
+        self._outside = outside
         self._find, self._data = find, data
         self._shared: dict[int, Any] = {}
         self._keys: dict[int, list[str]] = {}
@@ -208,7 +198,7 @@ class _Reader(_Types):
             return validated(stored, kind)
         if origin is UnionType:
             return self._choice(stored, kind)
-        if origin is self.outside:
+        if origin is self._outside:
             return self._find(validated(stored, str))
         if origin in _SEQUENCES:
             pairs = zip(validated(stored, list), _item_kinds(kind, len(stored)), strict=True)
@@ -238,7 +228,7 @@ class _Reader(_Types):
 
     def _instance(self, record: dict[str, Any], kind: Any) -> Any:
         """A field that the file lacks is newer than it, and takes its default."""
-        known = self.fields_of(kind)
+        known = _fields_of(kind)
         if unknown := record.keys() - known.keys():
             raise UsageError(f"this version's {kind.__name__} has no {min(unknown)!r}")
         return kind(**{name: self.restored(each, known[name]) for name, each in record.items()})
@@ -254,6 +244,8 @@ class _Reader(_Types):
 
     def _leaf(self, stored: Any, kind: Any) -> Any:
         if kind is Path:
+            if b"\0" in os.fsencode(stored):  # Either would raise at the path's first use.
+                raise UsageError("it holds a path that no file can have")
             return Path(stored)
         if kind is bytes:
             return self._piece(stored)

@@ -25,9 +25,10 @@ from core.base.errors import DatasetError, PathLike, SaveError, os_cause
 from core.base.files import open_ordinary, results_folder
 from core.base.folders import cache_folder, data_folder
 from core.base.progress import OnProgress, Progress, ignore_progress
+from core.data.datasets import CALTECH_PICTURES
 from core.data.downloads import download
 
-PICTURES = "101_ObjectCategories"
+PICTURES = CALTECH_PICTURES
 OUTLINES = "Annotations"
 
 _OUTLINE_FOLDERS = {

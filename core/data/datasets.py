@@ -24,7 +24,7 @@ Part = Literal["train", "test"]
 
 GIVEN_SPLIT = "The split is given"
 
-_CALTECH_PICTURES = "101_ObjectCategories"
+CALTECH_PICTURES = "101_ObjectCategories"
 
 _PASSES = 10
 
@@ -210,7 +210,7 @@ def split_parts(splits: Mapping[str, str]) -> tuple[dict[str, Part], str]:
 
 def data_set_root(folder: PathLike) -> Path:
     """`folder` itself, unless it is Caltech101's, whose classes lie one level down."""
-    within = Path(folder) / _CALTECH_PICTURES
+    within = Path(folder) / CALTECH_PICTURES
     return within if os.path.isdir(within) else Path(folder)  # noqa: PTH112 - it never raises.
 
 
@@ -316,7 +316,7 @@ def locate_picture(name: str, digest: str, folders: Iterable[Path]) -> Path | No
     parts = [part for part in PurePosixPath(name).parts if part not in ("/", "..")]
     for folder in folders:
         # The user may have opened the data set, one class of it, or the folder that holds it.
-        roots = (folder, folder.parent, folder.parent.parent, folder / "101_ObjectCategories")
+        roots = (folder, folder.parent, folder.parent.parent, folder / CALTECH_PICTURES)
         tails = [folder.joinpath(*parts[start:]) for start in range(1, len(parts))]
         for path in (*(root.joinpath(*parts) for root in roots), *tails):
             with suppress(OSError, ValueError):

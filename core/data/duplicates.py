@@ -1,8 +1,7 @@
 """Finding pictures that are copies or crops of one another: a quick search, then a close match.
 
 Look-alikes, such as two airliners on white, share a layout. Only copies share their detail too.
-
-Their layouts differ, but some small patches around blobs agree, and agree on one shift.
+Overlapping crops have different layouts, but some small patches agree, and agree on one shift.
 """
 
 import itertools
@@ -11,19 +10,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from core.base.arrays import Bools, Bytes, Floats, Ints, frozen
-from core.base.errors import PictureError
-from core.base.files import content_hash
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
-from core.data.datasets import Sample
-from core.imaging.pictures import load_image
 
 _BRIGHTNESS = np.array([0.299, 0.587, 0.114], np.float32)
 SIDE = 64
@@ -315,17 +309,6 @@ def _peaks(strength: Floats) -> Floats:
     return np.asarray(np.stack([y, x], axis=1) + 0.5 + (before - after) / (2 * curvature))
 
 
-def find_duplicates(
-    samples: Sequence[Sample], progress: OnProgress = ignore_progress
-) -> list[tuple[Sample, ...]]:
-    """Read the samples and group the copies among them. Unreadable files are in no group."""
-    results = map_in_workers(_identify, [sample.path for sample in samples], batch=16)
-    marks = list(tracked(results, "Reading pictures", len(samples), progress))
-    read = [(sample, *mark) for sample, mark in zip(samples, marks, strict=True) if mark]
-    groups = group_duplicates([each[1] for each in read], [each[2] for each in read], progress)
-    return [tuple(read[index][0] for index in group) for group in groups]
-
-
 def group_duplicates(
     fingerprints: Sequence[Bytes], hashes: Sequence[str], progress: OnProgress = ignore_progress
 ) -> list[list[int]]:
@@ -413,10 +396,3 @@ def _overlaps(recent: dict[int, Landmarks], index: int, known: Bools) -> list[_C
     others = [other for other in recent if not known[other]]
     found = likely_overlaps(recent[index], [recent[other] for other in others])
     return [(others[position], mirrored, place) for position, mirrored, place in found]
-
-
-def _identify(path: Path) -> tuple[Bytes, str] | None:
-    try:
-        return fingerprint(load_image(path)), content_hash(path)
-    except (PictureError, OSError):
-        return None

@@ -15,8 +15,8 @@ from core.base.workers import call_in_worker
 from core.data import folder_names as names
 from core.data.annotations.coco import index_coco
 from core.data.annotations.cvat import index_cvat
-from core.data.annotations.voc import map_classes
-from core.data.annotations.yolo import YAML_SUFFIXES, yolo_classes
+from core.data.annotations.voc import map_class_files, map_classes
+from core.data.annotations.yolo import YAML_SUFFIXES, yolo_class_files, yolo_classes
 from core.data.caltech import OUTLINES
 from core.data.datasets import clutter_reason, entries_of
 from core.data.mask_matching import SETTLED_NS, MaskEntries, MaskEntry, Neighbours
@@ -117,8 +117,14 @@ class MaskFolder:
         self, files: dict[Path, Format], within: tuple[str, ...], progress: OnProgress
     ) -> None:
         kinds, above = set(files.values()), folders_up(self._root, within)
+        lists = self._yaml + yolo_class_files(above) if "YOLO" in kinds else []
+        # A file that is mended in place leaves its folder's stamp as it was.
+        watched = lists + (map_class_files(above) if "mask images" in kinds else [])
+        if len(self._stamps) + len(files) <= _SURVEYED:  # One may be COCO, too broken to tell.
+            watched += files
+        self._stamps |= {path: file_stamp(path) for path in watched}
         try:
-            yolo = yolo_classes(self._yaml + above) if "YOLO" in kinds else None
+            yolo = yolo_classes(lists) if "YOLO" in kinds else None
             classes = map_classes(above) if "mask images" in kinds else ()
         except MaskError as error:
             self.problems.append(error)

@@ -13,7 +13,7 @@ from core.base.arrays import Bools
 from core.base.errors import MaskError, PathLike
 from core.base.files import absolute
 from core.base.progress import OnProgress, ignore_progress, tracked
-from core.data.annotations.yolo import yolo_classes
+from core.data.annotations.yolo import yolo_class_files, yolo_classes
 from core.data.datasets import Sample
 from core.data.mask_folders import folders_up, open_mask_folder, readings_of
 from core.data.mask_places import FILES_OF_MASKS, MaskPlace, format_of_file, place_beside
@@ -175,8 +175,8 @@ def open_mask(path: PathLike, picture: Picture, mask_background: str | None = No
         place = next(open_mask_folder(path).places_of([(picture.path or Path(picture.name), None)]))
     else:
         # Only the data set's own file tells keypoints from a polygon.
-        classes = yolo_classes(folders_up(absolute(path).parent)) if kind == "YOLO" else None
-        place = MaskPlace(Path(path), kind or "mask images", yolo_classes=classes)
+        lists = yolo_class_files(folders_up(absolute(path).parent)) if kind == "YOLO" else []
+        place = MaskPlace(Path(path), kind or "mask images", yolo_classes=yolo_classes(lists))
     if isinstance(place, MaskError):
         raise place
     if place is None or (mask := place.read(picture, None, reading)) is None:

@@ -12,7 +12,7 @@ from core.base.workers import map_in_workers
 from core.data.datasets import Sample
 from core.data.duplicates import fingerprint, group_duplicates
 from core.imaging.decoding import reading
-from core.imaging.pictures import open_picture
+from core.imaging.pictures import load_image
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,17 @@ def survey(samples: Sequence[Sample], progress: OnProgress = ignore_progress) ->
     return Survey(tuple(each[0] for each in read), hashes, tuple(map(tuple, groups)), failures)
 
 
+def find_duplicates(
+    samples: Sequence[Sample], progress: OnProgress = ignore_progress
+) -> list[tuple[Sample, ...]]:
+    """Read the samples and group the copies among them. Unreadable files are in no group."""
+    found = survey(samples, progress)
+    return [tuple(found.samples[index] for index in group) for group in found.groups]
+
+
 def _identify(path: Path) -> tuple[str, Bytes] | PictureError:
     try:
-        picture = open_picture(path)
+        with reading(path):
+            return content_hash(path), fingerprint(load_image(path))
     except PictureError as error:
         return error
-    return picture.content_hash, fingerprint(picture.image)

@@ -6,7 +6,7 @@ Import it only when there is such a result: launch must not wait for the audit.
 import os
 from dataclasses import dataclass, replace
 
-from core.analysis.audit.files import ANNOTATED_TYPES, AuditChanges, AuditSources
+from core.analysis.audit.files import AuditChanges, AuditSources
 from core.base.errors import DatasetError
 from core.base.file_marks import GONE, FileMarks, change_words, changed_files, mark_files
 from core.base.progress import OnProgress
@@ -87,7 +87,7 @@ _KINDS: dict[str, type[StoredAudit] | type[StoredTraining]] = {
 
 
 def format_of(name: str) -> SnapshotFormat[StoredResult]:
-    return SnapshotFormat(f"window's {name}", _KINDS[name], 1, Model, ANNOTATED_TYPES)
+    return SnapshotFormat(f"window's {name}", _KINDS[name], 1, Model)
 
 
 def stored_form(value: object, before: StoredResult | None) -> StoredResult:

@@ -14,14 +14,9 @@ from core.base.errors import DatasetError, FileError, PathLike, PictureError
 from core.base.file_marks import GONE, FileMark, FileMarks, change_words, changed_files, mark_files
 from core.base.progress import OnProgress, ignore_progress
 from core.base.snapshots import SnapshotFormat
-from core.data.annotations.coco import CocoRecord
-from core.data.annotations.cvat import CvatRecord
 from core.data.datasets import list_pictures
 from core.data.mask_search import mask_file_of
 from core.model.model import Model, model_digest
-
-ANNOTATED_TYPES = {"CocoRecord": CocoRecord, "CvatRecord": CvatRecord}
-"""Those that an audit's parts name without importing them."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +102,7 @@ class _AuditFile:
     sources: AuditSources
 
 
-AUDIT_FORMAT = SnapshotFormat("audit", _AuditFile, 1, Model, ANNOTATED_TYPES)
+AUDIT_FORMAT = SnapshotFormat("audit", _AuditFile, 1, Model)
 
 
 def save_audit(audit: Audit, path: PathLike) -> None:

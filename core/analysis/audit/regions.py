@@ -38,6 +38,11 @@ class PackedMask:
     bits: bytes
     shape: tuple[int, ...]
 
+    def __post_init__(self) -> None:
+        height, width = self.shape
+        if min(height, width) < 1 or len(self.bits) != -(-height * width // 8):
+            raise ValueError(f"a mask's bits do not fill its shape of {self.shape}")
+
     @classmethod
     def of(cls, pixels: Bools) -> Self:
         return cls(np.packbits(pixels).tobytes(), pixels.shape)

@@ -59,17 +59,20 @@ def _shape(element: Element) -> Shape:
     return shapes.box(label, [left - first, top - first, right, bottom], float(degrees or 0))
 
 
+def map_class_files(folders: list[Path]) -> list[Path]:
+    return [path for each in folders for name in _NAME_FILES if (path := each / name).is_file()]
+
+
 def map_classes(folders: list[Path]) -> tuple[MapClass, ...]:
     """From the first list of names in `folders` that says which of them is the background."""
-    for path in (folder / name for folder in folders for name in _NAME_FILES):
-        if path.is_file():
-            with shapes.blaming(path, "cannot be read as a list of classes"):
-                text = shapes.read_bytes(path, _MOST_NAME_BYTES).decode("utf-8-sig", "replace")
-                lines = [line.strip() for line in text.splitlines()]
-                lines = [x for x in lines if x and x != "__ignore__" and not x.startswith("#")]
-                classes = tuple(_map_class(line, number) for number, line in enumerate(lines))
-            if any(not shapes.is_object(each.name) for each in classes):
-                return classes
+    for path in map_class_files(folders):
+        with shapes.blaming(path, "cannot be read as a list of classes"):
+            text = shapes.read_bytes(path, _MOST_NAME_BYTES).decode("utf-8-sig", "replace")
+            lines = [line.strip() for line in text.splitlines()]
+            lines = [x for x in lines if x and x != "__ignore__" and not x.startswith("#")]
+            classes = tuple(_map_class(line, number) for number, line in enumerate(lines))
+        if any(not shapes.is_object(each.name) for each in classes):
+            return classes
     if any(folder.name in _OWN_FOLDERS for folder in folders):
         return tuple(MapClass(name, number) for number, name in enumerate(_OWN_CLASSES))
     return ()

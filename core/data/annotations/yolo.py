@@ -50,18 +50,17 @@ def _shape(words: list[str], classes: YoloClasses) -> Shape:
     return shapes.box(label, [points[0] - points[1] / 2, points[0] + points[1] / 2])
 
 
-def yolo_classes(places: list[Path]) -> YoloClasses:
-    """From the first of these files, or of those in these folders, that tells of them.
+def yolo_class_files(folders: list[Path]) -> list[Path]:
+    return [path for each in folders for name in _NAME_FILES for path in sorted(each.glob(name))]
 
-    Without one, they go by their numbers.
-    """
-    for place in places:
-        within = [path for name in _NAME_FILES for path in sorted(place.glob(name))]
-        for path in [place] if place.is_file() else within:
-            if path.suffix.lower() not in YAML_SUFFIXES:
-                return YoloClasses({n: x.strip() for n, x in enumerate(_lines(path)) if x.strip()})
-            if any(map(_ABOUT_CLASSES.search, _lines(path))):
-                return _from_yaml(path)
+
+def yolo_classes(files: list[Path]) -> YoloClasses:
+    """From the first file that tells of them. Without one, they go by their numbers."""
+    for path in files:
+        if path.suffix.lower() not in YAML_SUFFIXES:
+            return YoloClasses({n: x.strip() for n, x in enumerate(_lines(path)) if x.strip()})
+        if any(map(_ABOUT_CLASSES.search, _lines(path))):
+            return _from_yaml(path)
     return YoloClasses()
 
 

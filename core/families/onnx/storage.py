@@ -1,8 +1,10 @@
 """A network's definition as model files hold it, and as worker processes are handed it."""
 
 import hashlib
+import json
 import math
 import os
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,6 +25,7 @@ from core.families.onnx.signature import PictureInput
 
 HEAD_WEIGHTS, HEAD_BIASES = "hmax:head:weights", "hmax:head:biases"
 
+_CHECKSUM = "crc32"
 _SMALL_BYTES = 2**20
 _MOST_SHARED = 4
 """Networks in the cache folder."""
@@ -71,6 +74,9 @@ class Definition:
     @classmethod
     def restored(cls, entries: Mapping[str, Any], data: Bytes) -> "Definition":
         """Raises one error or another for what no release wrote."""
+        # onnxruntime may abort on an altered graph, and altered shapes give a wrong map.
+        if _CHECKSUM in entries and entries[_CHECKSUM] != _checksum(entries, data):
+            raise ValueError("its graph was changed after it was saved")
         definition = cls(validated(entries, Structure, strict=True), data)
         graph = definition.graph
         known = {INPUT, *graph.constants}
@@ -85,7 +91,7 @@ class Definition:
     @property
     def entries(self) -> dict[str, Any]:
         entries: dict[str, Any] = msgspec.to_builtins(self.structure)
-        return entries
+        return entries | {_CHECKSUM: _checksum(entries, self.data)}
 
     @cached_property
     def graph(self) -> Graph:
@@ -123,6 +129,12 @@ class Definition:
             _make_room(path.parent)
             return path
         return None
+
+
+def _checksum(entries: Mapping[str, Any], data: Bytes) -> int:
+    """Of the stored form, unlike `digest`, so that it outlasts new fields in `Structure`."""
+    text = json.dumps({key: value for key, value in entries.items() if key != _CHECKSUM})
+    return zlib.crc32(data.data, zlib.crc32(text.encode()))
 
 
 def _make_room(folder: Path) -> None:

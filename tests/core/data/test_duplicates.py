@@ -3,8 +3,9 @@ import pytest
 from PIL import Image, ImageOps
 
 from core.base.errors import Cancelled
-from core.data.duplicates import find_duplicates, fingerprint, group_duplicates
+from core.data.duplicates import fingerprint, group_duplicates
 from core.data.scanning import scan_dataset
+from core.data.survey import find_duplicates
 from core.imaging.pictures import network_input
 from tests.core.data.measure import groups_of, resaved
 from tests.core.imaging.scenery import scenery
