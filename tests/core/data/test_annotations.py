@@ -244,3 +244,75 @@ def test_a_record_in_another_folder_is_another_pictures(tmp_path):
     cat, _ = photos(tmp_path / "cats only", [PETS[0], Drawing("cat/2.png", SIZE)])
     path = coco("polygons")([PETS[1], Drawing("cat/2.png", SIZE, ("cat", CAT))], tmp_path)
     assert find_mask(cat, masks_folder=path) is None
+
+
+def cat_in(folder, files):
+    (picture,) = photos(folder / "photos", [BOTH])
+    for name, text in files.items():
+        (folder / name).write_text(text if isinstance(text, str) else json.dumps(text))
+    return find_mask(picture, label="cat", masks_folder=folder / next(iter(files)))
+
+
+def in_coco(**fields):
+    images = [{"id": 1, "file_name": "both.png"}]
+    return {"c.json": {"images": images, "annotations": [{"image_id": 1, **fields}]}}
+
+
+def in_cvat(*parts):
+    return {"c.xml": f'<annotations><image name="both.png">{"".join(parts)}</image></annotations>'}
+
+
+def in_voc(*objects):
+    text = "".join(f"<object><name>cat</name>{each}</object>" for each in objects)
+    return {"both.xml": f"<annotation>{text}</annotation>"}
+
+
+VOC_BOX = "<bndbox><xmin>11</xmin><ymin>15</ymin><xmax>30</xmax><ymax>22</ymax></bndbox>"
+VOC_TURN = "<attributes><attribute><name>rotation</name><value>30</value></attribute></attributes>"
+TURNED = [(13.34, 9.536), (30.66, 19.536), (26.66, 26.464), (9.34, 16.464)]  # Clockwise.
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        in_coco(bbox=[10, 14, 20, 8], attributes={"rotation": 30}),
+        in_coco(segmentation=[np.ravel(TURNED).tolist()]),
+        in_cvat('<box label="cat" xtl="10" ytl="14" xbr="30" ybr="22" rotation="30"/>'),
+        in_voc(VOC_BOX + VOC_TURN, VOC_BOX + "<deleted>1</deleted>"),
+        {"both.txt": " ".join(map(str, [0, *np.divide(TURNED, SIZE).ravel()]))},
+    ],
+)
+def test_a_turned_box_in_each_format(files, tmp_path):
+    mask = cat_in(tmp_path, files)
+    assert np.array_equal(mask.pixels, BOTH.pixels(TURNED))
+    assert mask.box_only
+
+
+def test_a_ring_in_one_stroke_keeps_its_hole(tmp_path):
+    outer, inner = [2, 2, 22, 2, 22, 22, 2, 22, 2, 2], [7, 7, 17, 7, 17, 17, 7, 17, 7, 7]
+    assert cat_in(tmp_path, in_coco(segmentation=[outer + inner])).pixels.sum() == 400 - 100
+
+
+@pytest.mark.parametrize(("layer", "area"), [(-1, 100), (0, 100), (1, 60)])
+def test_in_cvat_a_higher_layer_hides_a_lower(layer, area, tmp_path):
+    cat = '<polygon label="cat" points="0,0;10,0;10,10;0,10"/>'
+    dog = f'<polygon label="dog" points="6,0;20,0;20,20;6,20" z_order="{layer}"/>'
+    assert cat_in(tmp_path, in_cvat(cat, dog)).pixels.sum() == area
+
+
+def test_run_lengths_whose_sum_wraps_round_are_refused(tmp_path):
+    counts = [2**63 - 1, 2**63 - 1, 48 * 36 + 2]
+    with pytest.raises(MaskError, match="do not add up"):
+        cat_in(tmp_path, in_coco(segmentation={"counts": counts, "size": [36, 48]}))
+
+
+def test_yolos_classes_come_from_the_chosen_file_as_it_is_now(tmp_path, monkeypatch):
+    monkeypatch.setattr(mask_folders, "SETTLED_NS", 0)
+    rows = "0 .25 .5 .5 1 .1 .1 .2 .2\n1 .75 .5 .25 1 .7 .1 .8 .2"
+    pose = "kpt_shape: [2, 2]\n"
+    files = {"own.yaml": pose + "names: [dog, cat]", "data.yaml": pose + "nc: 2", "both.txt": rows}
+    assert cat_in(tmp_path, files).boxes == ((0.625, 0, 0.875, 1),)
+    assert cat_in(tmp_path, {"own.yaml": pose + "names: {0: cat}"}).boxes == ((0, 0, 0.5, 1),)
+    with pytest.warns(UserWarning, match="only a box"):
+        pixels = load_mask(tmp_path / "both.txt", open_picture(tmp_path / "photos/both.png", 8))
+    assert pixels.mean() == 0.75
