@@ -3,12 +3,13 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from core.base.arrays import Floats
 from core.base.processes import is_child
-from core.families.onnx.blocking import unblocked
+from core.families.onnx.blocking import laid_out_as
 from core.families.onnx.graph import Operation
 from core.families.onnx.rules import Rules, ShareRule
 from core.families.onnx.runtime import GraphWriter, Program
@@ -20,6 +21,20 @@ _ROUNDING = 2e-6
 """The part of all contributions' size by which float32 alone may change their total."""
 _NEGLIGIBLE_PART, _NEGLIGIBLE = 1e-4, 2e-4
 """A loss that is below both, as a part of that size and in logits, is not worth a second run."""
+
+
+class Amounts(NamedTuple):
+    """A tensor's contributions in either layout, with what the next stretch need not find out."""
+
+    values: Floats
+    total: float
+    on_positive: bool = False
+    """Whether they are known to lie on positive nodes alone."""
+
+    @classmethod
+    def of(cls, values: Floats, on_positive: bool = False) -> "Amounts":
+        with np.errstate(all="ignore"):
+            return cls(values, float(values.sum()), on_positive)
 
 
 class Stretch:
@@ -43,14 +58,16 @@ class Stretch:
         )
         return {self._bottom, self._top}.union(*reads)
 
-    def down(self, tensors: Tensors, amounts: Floats) -> Floats:
+    def down(self, tensors: Tensors, amounts: Amounts) -> Amounts:
         """Eq. 1: the contributions at the bottom, of those at the top."""
-        amounts = np.asarray(amounts, np.float32).reshape(self._rules.graph.shapes[self._top])
-        if not self._positive or not _lies_on_zeros(amounts, tensors[self._top]):
-            beneath = self._run("usual", tensors, amounts, self._write_usual)
+        top = tensors[self._top]
+        given = laid_out_as(top, amounts.values, self._rules.graph.shapes[self._top])
+        if not self._positive or amounts.on_positive or not given[top <= 0].any():
+            values = self._run("usual", tensors, given, self._write_usual)
+            beneath = Amounts.of(values, self._bottom in self._positive)
             if not self._positive or _conserved(amounts, beneath):
                 return beneath
-        return self._run("thorough", tensors, amounts, self._write_thorough)
+        return Amounts.of(self._run("thorough", tensors, given, self._write_thorough))
 
     def up(self, tensors: Tensors, values: Floats) -> Floats:
         """The transpose of `down`: each top node's mean of `values`, weighted by its shares."""
@@ -60,11 +77,11 @@ class Stretch:
     def _run(
         self, name: str, tensors: Tensors, given: Floats, write: Callable[[Tensors], Program]
     ) -> Floats:
+        kept = {**tensors, _GIVEN: np.ascontiguousarray(given)}
         with self._lock:
             if name not in self._programs:
-                self._programs[name] = write(tensors)
-        feed = {**self._rules.graph.constants, **tensors, _GIVEN: np.ascontiguousarray(given)}
-        return self._programs[name](feed)[0]
+                self._programs[name] = write(kept)
+        return self._programs[name]({**self._rules.graph.constants, **kept})[0]
 
     def _write_usual(self, kept: Tensors) -> Program:
         # Copies of the weights are twice the network's size: too much for each of eight workers.
@@ -88,7 +105,7 @@ class Stretch:
                 for_each_claim = _divided(writer, amounts, sharing)
                 for child, linear_map, factor in sharing.routes:
                     terms[child][factor].append(linear_map.down(writer, for_each_claim))
-        return writer.program([contributions(self._bottom)])
+        return writer.program([contributions(self._bottom)], may_stay_blocked=True)
 
     def _write_up(self, kept: Tensors) -> Program:
         writer = GraphWriter(self._rules.graph, kept, lean=True)
@@ -114,13 +131,12 @@ def _divided(writer: GraphWriter, tensor: str, sharing: ShareRule) -> str:
     return masked if sharing.total is None else writer.add("Div", masked, sharing.total)
 
 
-def _lies_on_zeros(amounts: Floats, values: Floats) -> bool:
-    return bool((unblocked(values <= 0, amounts.shape) & (amounts != 0)).any())
-
-
-def _conserved(above: Floats, beneath: Floats) -> bool:
+def _conserved(above: Amounts, beneath: Amounts) -> bool:
     """The usual way down drops whatever a node with no claimants holds, so the totals tell."""
-    size = np.abs(above).sum()
-    allowed = max(_ROUNDING * size, min(_NEGLIGIBLE_PART * size, _NEGLIGIBLE))
-    with np.errstate(all="ignore"):
-        return bool(abs(above.sum() - beneath.sum()) <= allowed)
+
+    def negligible(size: float) -> bool:
+        allowed = max(_ROUNDING * size, min(_NEGLIGIBLE_PART * size, _NEGLIGIBLE))
+        return abs(above.total - beneath.total) <= allowed
+
+    # The total is a lower bound of the size, and spares adding that up.
+    return negligible(abs(above.total)) or negligible(float(np.abs(above.values).sum()))

@@ -14,6 +14,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper
 
+from core.base.arrays import Floats
 from core.families.onnx.graph import ELEMENTWISE, Shape
 
 DOMAIN = "com.microsoft.nchwc"
@@ -24,6 +25,15 @@ _ANY_LAYOUT = ELEMENTWISE | {"Greater", "Less", "Equal", "Cast"}
 def unblocked(values: NDArray[Any], shape: Shape) -> NDArray[Any]:
     """A tensor of that shape, from either layout."""
     return np.moveaxis(values, -1, 2).reshape(shape) if values.ndim > len(shape) else values
+
+
+def laid_out_as(other: NDArray[Any], values: NDArray[Any], shape: Shape) -> Floats:
+    """The values of a tensor of that shape, from either layout, in that of the `other`."""
+    if values.shape != other.shape:
+        values = unblocked(values, shape).reshape(shape)
+        if other.ndim > len(shape):
+            values = np.moveaxis(values.reshape(shape[0], -1, other.shape[-1], *shape[2:]), 2, -1)
+    return np.asarray(values, np.float32)
 
 
 class BlockedGraph:

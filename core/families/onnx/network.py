@@ -15,7 +15,8 @@ from core.base.arrays import Floats, Ints, frozen
 from core.base.documents import validated
 from core.base.errors import UsageError
 from core.base.text import counted
-from core.families.onnx.backward import Tensors
+from core.families.onnx.backward import Amounts, Tensors
+from core.families.onnx.blocking import unblocked
 from core.families.onnx.graph import INPUT
 from core.families.onnx.head import classifying_convolution, mean_of_input
 from core.families.onnx.passes import PlainPasses, passes_of
@@ -208,7 +209,8 @@ class OnnxRun(Run):
         if node.layer == PIXELS:
             return None
         depth = self._depth(node.layer)
-        return self._shares(depth + 1, self.down(depth, self._alone(node)))
+        beneath = self.network.layers[depth + 1].name
+        return self._shares(depth + 1, self.propagate(node.layer, self._alone(node), rule)[beneath])
 
     def parents(self, node: Node, rule: str) -> Shares | None:
         depth = self._depth(node.layer)
@@ -218,12 +220,6 @@ class OnnxRun(Run):
         for depth in range(self._depth(PIXELS), 0, -1):
             region = self._up(depth, region)
         return region
-
-    def down(self, depth: int, amounts: Floats) -> Floats:
-        """From the layer at that depth to the next beneath."""
-        beneath = self.network.layers[depth + 1]
-        result = self.network.plain.stretches[depth].down(self.tensors, amounts)
-        return result[0].sum(axis=0) if beneath.name == PIXELS else result.reshape(beneath.shape)
 
     def _up(self, depth: int, values: Floats) -> Floats:
         if self.network.layers[depth].name == PIXELS:
@@ -250,30 +246,34 @@ class _LazyContributions(Mapping[str, Floats]):
     """A layer is worked out when it is first asked for, so the last map costs no way back."""
 
     def __init__(self, run: OnnxRun, depth: int, amounts: Floats) -> None:
-        self._run, self._depth = run, depth
-        self._names = [layer.name for layer in run.network.layers[depth:]]
-        self._known = [frozen(np.array(amounts))]
+        self._tensors, self._shapes = run.tensors, run.network.plain.graph.shapes
+        self._stretches = run.network.plain.stretches[depth:]
+        self._layers = {each.info.name: each for each in run.network.plain.layers[depth:]}
+        self._known = [Amounts.of(np.array(amounts))]
         self._lock = threading.Lock()
 
     def __getitem__(self, layer: str) -> Floats:
-        if layer not in self._names:
-            raise KeyError(layer)
-        position = self._names.index(layer)
+        shown, position = self._layers[layer], list(self._layers).index(layer)
         while position >= len(self._known):  # What is known never waits for what is under way.
             with self._lock:
                 if position >= (count := len(self._known)):
-                    beneath = self._run.down(self._depth + count - 1, self._known[-1])
-                    self._known.append(frozen(beneath))
-        return self._known[position]
+                    stretch = self._stretches[count - 1]
+                    self._known.append(stretch.down(self._tensors, self._known[-1]))
+        known = self._known[position]
+        if known.values.shape != shown.info.shape:
+            values = unblocked(known.values, self._shapes[shown.tensor])
+            values = values[0].sum(axis=0) if layer == PIXELS else values.reshape(shown.info.shape)
+            self._known[position] = known = known._replace(values=values)
+        return frozen(known.values)
 
     def __contains__(self, layer: object) -> bool:
-        return layer in self._names
+        return layer in self._layers
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        return iter(self._layers)
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self._layers)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)

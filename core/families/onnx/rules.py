@@ -182,7 +182,7 @@ class Rules:
         return cls(graph, nonnegative_tensors(graph), signed)
 
     def positive_parents(self, operations: Sequence[Operation]) -> set[str]:
-        """The outputs of a stretch of the signal path whose contributions lie on positive nodes.
+        """The tensors of a stretch of the signal path whose contributions lie on positive nodes.
 
         Their rule is a third of the work. It holds if no zero at the top has a contribution, and no
         node among them owes its sign to its bias alone; the caller must check both.
@@ -195,7 +195,7 @@ class Rules:
             for child in children_of(self.graph, operation):
                 passed = verdicts[operation.output] and self._keeps_positive(operation, child)
                 verdicts[child] = verdicts.get(child, True) and passed
-        return {each.output for each in operations if verdicts[each.output]}
+        return {tensor for tensor, positive in verdicts.items() if positive}
 
     def _has_few_children(self, operation: Operation) -> bool:
         child, weights, _ = operation.inputs
@@ -409,9 +409,10 @@ def _residual_sharing(writer: GraphWriter, block: _Residual, claim: str) -> Shar
 
     Where the result is the larger, the branch brought the difference; elsewhere it has no claim.
     """
-    claims = writer.add("Max", writer.value(block.result), claim, _NOTHING)
+    claims = writer.add("Max", writer.value(block.result), claim)
     branch = Route(block.branch, Chain(), writer.add("Sub", claims, claim))
-    return ShareRule([branch, Route(block.shortcut, Chain(), claim)], claims)
+    routes = [branch, Route(block.shortcut, Chain(), claim)]
+    return ShareRule(routes, writer.add("Add", claims, _NOTHING))
 
 
 def _claims(writer: GraphWriter, routes: Sequence[Route]) -> str:

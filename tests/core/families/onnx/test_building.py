@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 from core import UsageError
 from core.base.onnx_sessions import GraphSession
 from core.families.onnx import building
-from core.families.onnx.backward import Stretch
+from core.families.onnx.backward import Amounts, Stretch
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signature import GraphError
 from tests.core.families.onnx.graphs import (
@@ -195,7 +195,7 @@ def test_a_plain_graph_that_gives_other_logits_is_not_used(monkeypatch):
 
 def test_a_way_back_that_does_not_add_up_is_not_used(monkeypatch):
     down = Stretch.down
-    monkeypatch.setattr(Stretch, "down", lambda *args: down(*args) * 1.1)
+    monkeypatch.setattr(Stretch, "down", lambda *args: Amounts.of(down(*args).values * 1.1))
     assert build_model(residual_proto(), None, SIGNED, "tiny net").network.layers == ()
 
 
