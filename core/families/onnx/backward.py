@@ -11,6 +11,7 @@ from core.base.arrays import Floats
 from core.base.processes import is_child
 from core.families.onnx.blocking import laid_out_as
 from core.families.onnx.graph import Operation
+from core.families.onnx.linear_maps import Chain, LinearMap, summed_down
 from core.families.onnx.rules import Rules, ShareRule
 from core.families.onnx.runtime import GraphWriter, Program
 
@@ -92,19 +93,23 @@ class Stretch:
 
     def _write_down(self, writer: GraphWriter, positive: set[str]) -> Program:
         # By tensor and factor: terms with the same factor are summed before it multiplies them.
-        terms: dict[str, dict[str | None, list[str]]] = defaultdict(lambda: defaultdict(list))
-        terms[self._top][None].append(writer.input(_GIVEN, writer.graph.shapes[self._top]))
+        terms: dict[str, dict[str | None, list[tuple[LinearMap, str]]]]
+        terms = defaultdict(lambda: defaultdict(list))
+        given = writer.input(_GIVEN, writer.graph.shapes[self._top])
+        terms[self._top][None].append((Chain(), given))
 
         def contributions(tensor: str) -> str:
             parts = terms[tensor].items()
-            return writer.total([_times(writer, writer.total(some), by) for by, some in parts])
+            return writer.total(
+                [_times(writer, summed_down(writer, some), by) for by, some in parts]
+            )
 
         for operation in reversed(self._operations):
             amounts = contributions(operation.output)
             for sharing in self._rules.sharings(writer, operation, operation.output in positive):
                 for_each_claim = _divided(writer, amounts, sharing)
                 for child, linear_map, factor in sharing.routes:
-                    terms[child][factor].append(linear_map.down(writer, for_each_claim))
+                    terms[child][factor].append((linear_map, for_each_claim))
         return writer.program([contributions(self._bottom)], may_stay_blocked=True)
 
     def _write_up(self, kept: Tensors) -> Program:

@@ -55,6 +55,7 @@ class BlockedGraph:
         self._blocked = {name: name for name in given}
         self._plain: dict[str, str] = {}
         self._born_blocked = set(given)
+        self._makers = {node.output[0]: node for node in nodes}
         for node in nodes:
             if not self._took_blocked(node):
                 self._write(node, [self._as_plain(name) for name in node.input])
@@ -68,8 +69,10 @@ class BlockedGraph:
             name if stay else self._as_plain(name)
             for name, stay in zip(outputs, stays, strict=True)
         ]
-        nodes = _fused(self._nodes, names, self.constants)
-        used = {name for node in nodes for name in node.input}
+        used = set(names)
+        for node in reversed(self._nodes):
+            used.update(node.input if node.output[0] in used else ())
+        nodes = _fused([n for n in self._nodes if n.output[0] in used], names, self.constants)
         self.constants = {name: each for name, each in self.constants.items() if name in used}
         return nodes, names, stays
 
@@ -106,8 +109,8 @@ class BlockedGraph:
             self._write(node, operands, DOMAIN)
         elif kind == "MaxPool" and born[0]:
             self._write(node, inputs, DOMAIN)
-        elif kind == "DepthToSpace" and born[0]:
-            self._interleave(inputs[0], output, node.attribute[0].i)
+        elif kind == "DepthToSpace" and born[0] and self._makers[inputs[0]].op_type == "Concat":
+            self._interleave(self._makers[inputs[0]], output, node.attribute[0].i)
         elif any(born) and ((kind in _ANY_LAYOUT and alike) or self._joins_blocks(node)):
             self._write(node, [self._as_blocked(name) if name in maps else name for name in inputs])
         else:
@@ -123,19 +126,25 @@ class BlockedGraph:
             name in self._shapes and self._shapes[name][1] % self._block == 0 for name in node.input
         )
 
-    def _interleave(self, source: str, output: str, stride: int) -> None:
-        """DepthToSpace, moving whole blocks."""
-        batch, _, _, columns = self._shapes[source]
-        apart, moved = f"{output}:apart", f"{output}:moved"
-        self.constants[f"{apart}:shape"] = np.array(
-            [batch, stride, stride, -1, columns, self._block], np.int64
-        )
-        self.constants[f"{output}:shape"] = np.array(self._shapes[output], np.int64)
-        self._nodes += [
-            helper.make_node("Reshape", [source, f"{apart}:shape"], [apart]),
-            helper.make_node("Transpose", [apart], [moved], perm=[0, 3, 1, 4, 2, 5]),
-            helper.make_node("Reshape", [moved, f"{output}:shape"], [output]),
+    def _interleave(self, phases: onnx.NodeProto, output: str, stride: int) -> None:
+        """DepthToSpace of joined `phases`, moving whole blocks. A Transpose takes one thread."""
+        parts, shape = [self._as_blocked(name) for name in phases.input], self._shapes[output]
+        rows = [
+            self._joined(parts[row * stride :][:stride], self._block, f"{output}:row{row}")
+            for row in range(stride)
         ]
+        self._reshaped(self._joined(rows, shape[3] * self._block, f"{output}:all"), shape, output)
+
+    def _joined(self, parts: Sequence[str], length: int, output: str) -> str:
+        """Runs of that many numbers, from each part in turn."""
+        runs = [self._reshaped(x, (-1, length), f"{output}:{k}") for k, x in enumerate(parts)]
+        self._nodes.append(helper.make_node("Concat", runs, [output], axis=1))
+        return output
+
+    def _reshaped(self, source: str, shape: Shape, output: str) -> str:
+        self.constants[f"{output}:shape"] = np.array(shape, np.int64)
+        self._nodes.append(helper.make_node("Reshape", [source, f"{output}:shape"], [output]))
+        return output
 
     def _convolution_operands(self, node: onnx.NodeProto) -> list[str] | None:
         source, name, *bias = node.input

@@ -5,7 +5,7 @@ through the maps themselves.
 """
 
 import itertools
-import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -181,14 +181,18 @@ class Convolving:
         return writer.add("Conv", children, self.weights, *biases, **self._attributes())
 
     def down(self, writer: GraphWriter, parents: str) -> str:
-        few = self.groups == 1 and self.before[1] < _FEW_CHANNELS
-        if few and self.window["strides"] == [2, 2] and not isinstance(self.weights, str):
+        if self.goes_by_phase:
+            return self.interleaved(writer, self.phases(writer, parents))
+        if self.window["strides"] == [2, 2] and not isinstance(self.weights, str):
             return self._down_by_tile(writer, parents)
-        if few or isinstance(self.weights, str):
-            extra = [max(-each, 0) for each in self._overhang()]
-            attributes = self._attributes() | {"output_padding": extra}
-            return writer.add("ConvTranspose", parents, self.weights, **attributes)
-        return self.interleaved(writer, self.phases(writer, parents))
+        extra = [max(-each, 0) for each in self._overhang()]
+        attributes = self._attributes() | {"output_padding": extra}
+        return writer.add("ConvTranspose", parents, self.weights, **attributes)
+
+    @property
+    def goes_by_phase(self) -> bool:
+        few = self.groups == 1 and self.before[1] < _FEW_CHANNELS
+        return not (few or isinstance(self.weights, str))
 
     def _overhang(self) -> list[int]:
         """How far the last window reaches past the children; negative if it stops short."""
@@ -304,11 +308,37 @@ class Convolving:
         return {offset // stride: tap for tap, offset in offsets.items() if offset % stride == 0}
 
 
+def summed_down(writer: GraphWriter, terms: Sequence[tuple[LinearMap, str]]) -> str:
+    """The sum of each map's way down from its parents. Like strides are interleaved only once."""
+    whole: list[str] = []
+    by_strides: dict[Shape, list[tuple[Convolving, str]]] = defaultdict(list)
+    for linear_map, parents in terms:
+        if isinstance(linear_map, Convolving) and linear_map.goes_by_phase:
+            by_strides[tuple(linear_map.window["strides"])].append((linear_map, parents))
+        else:
+            whole.append(linear_map.down(writer, parents))
+    # Those without a stride come last, so that they can add the others as they go.
+    for _, alike in sorted(by_strides.items(), reverse=True):
+        each = [convolving.phases(writer, parents) for convolving, parents in alike]
+        phases = [list(itertools.chain(*parts)) for parts in zip(*each, strict=True)]
+        whole.append(alike[0][0].interleaved(writer, phases))
+    return writer.total(whole)
+
+
 def pool_taps(before: Shape, after: Shape, window: dict[str, Any]) -> list[Convolving]:
     """For each tap of a pool's window, the map that copies the child there to its parent."""
-    size, channels = window["kernel_shape"], before[1]
-    picks = np.eye(math.prod(size), dtype=np.float32).reshape(-1, 1, 1, *size)
-    return [Convolving(before, after, each.repeat(channels, 0), window, channels) for each in picks]
+    taps = []
+    for tap in np.ndindex(*window["kernel_shape"]):
+        offsets = np.multiply(tap, window["dilations"]) - window["pads"][:2]
+        pads, place = (-offsets).clip(0), offsets.clip(0)
+        # The smallest kernel that makes no more parents than there are.
+        least = before[2:] + pads - np.multiply(after[2:], window["strides"]) + 1
+        size = np.maximum(place + 1, least).tolist()
+        weights = np.zeros((before[1], 1, *size), np.float32)
+        weights[..., place[0], place[1]] = 1
+        own = {"kernel_shape": size, "dilations": [1, 1], "pads": pads.tolist()}
+        taps.append(Convolving(before, after, weights, window | own, before[1]))
+    return taps
 
 
 @dataclass(frozen=True, eq=False)
@@ -326,9 +356,7 @@ class Winning:
 
     def down(self, writer: GraphWriter, parents: str) -> str:
         pairs = zip(self.taps, self.wins, strict=True)
-        each = [tap.phases(writer, writer.add("Mul", parents, won)) for tap, won in pairs]
-        phases = [list(itertools.chain(*terms)) for terms in zip(*each, strict=True)]
-        return self.taps[0].interleaved(writer, phases)
+        return summed_down(writer, [(tap, writer.add("Mul", parents, won)) for tap, won in pairs])
 
 
 def _cropped(writer: GraphWriter, tensor: str, shape: Shape, wanted: Shape) -> str:
