@@ -4,12 +4,11 @@ Look-alikes, such as two airliners on white, share a layout. Only copies share t
 Overlapping crops have different layouts, but some small patches agree, and agree on one shift.
 """
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -25,7 +24,7 @@ SIDE = 64
 _WAVES = 7
 _TRIMS = (0.0, 0.1, 0.2, 0.3)
 # The parts of a side, as fractions, that the search tries as crops. The first is all of it.
-_SPANS = tuple((a, 1 - b) for a, b in itertools.product(_TRIMS, _TRIMS) if a + b < 0.35)
+_SPANS = tuple((a, 1 - b) for a, b in product(_TRIMS, _TRIMS) if a + b < 0.35)
 
 _BLOCK = 48  # Products this small stay on one thread, and leave the other cores to the window.
 
@@ -40,7 +39,7 @@ _LEAST_RANGE = 32
 _LEAST_SHARED = 0.12
 _NOISE = 3.0  # Grey levels: fainter detail is compression's, not the photo's.
 
-_COUNT = 64
+_LANDMARKS = 64
 _LANDMARK_WAVES = 6
 _REACH = 8.0
 _MARGIN = 3
@@ -67,7 +66,7 @@ def fingerprint(image: Floats) -> Bytes:
     return np.asarray(np.rint(small.clip(0, 1) * 255), dtype=np.uint8)
 
 
-class FingerprintIndex:
+class _FingerprintIndex:
     """Compares coarse layouts: crops of one picture, mirrored or not, against all others whole."""
 
     def __init__(self, fingerprints: Sequence[Bytes]) -> None:
@@ -76,7 +75,7 @@ class FingerprintIndex:
         self._blocks = padded.reshape(-1, _BLOCK, _WAVES**2)
 
     def likeness(self, crops: Floats) -> Floats:
-        """For each picture, its best correlation with any of these `crop_layouts`."""
+        """For each picture, its best correlation with any of these `_crop_layouts`."""
         columns = np.ascontiguousarray(crops.T)
         starts = range(0, len(self._blocks), 16)
         best = [(self._blocks[start : start + 16] @ columns).max(axis=2) for start in starts]
@@ -89,13 +88,13 @@ class FingerprintIndex:
         return bool(mirrored), np.array([_SPANS[down], _SPANS[across]])
 
 
-def crop_layouts(mark: Bytes) -> Floats:
+def _crop_layouts(mark: Bytes) -> Floats:
     """The layout of each crop of a fingerprint, then of each one's mirror image."""
     layouts = _layouts(mark, len(_SPANS))
-    return np.concatenate([layouts, mirrored_layouts(layouts)])
+    return np.concatenate([layouts, _mirrored_layouts(layouts)])
 
 
-def tapered_waves(starts: Floats, ends: Floats, count: int) -> Floats:
+def _tapered_waves(starts: Floats, ends: Floats, count: int) -> Floats:
     """(..., wave, pixel): cosines over spans of pixels. All but the first ignore brightness."""
     x = (np.arange(SIDE) + 0.5 - starts[..., None, None]) / (ends - starts)[..., None, None]
     angle = np.pi * x.clip(0, 1).astype(np.float32)
@@ -106,7 +105,7 @@ def tapered_waves(starts: Floats, ends: Floats, count: int) -> Floats:
     return waves
 
 
-def unit_layouts(strengths: Floats, emphasis: float) -> Floats:
+def _unit_layouts(strengths: Floats, emphasis: float) -> Floats:
     """Unit vectors from the strengths of waves, given as (layout, down, across)."""
     # Long waves are strong in every photo, and would drown what tells photos apart.
     weights = np.hypot(*np.indices(strengths.shape[1:], dtype=np.float32)) ** emphasis
@@ -115,7 +114,7 @@ def unit_layouts(strengths: Floats, emphasis: float) -> Floats:
     return unit
 
 
-def mirrored_layouts(layouts: Floats) -> Floats:
+def _mirrored_layouts(layouts: Floats) -> Floats:
     """Mirroring left to right changes the sign of the odd waves across."""
     count = math.isqrt(layouts.shape[1])
     return np.where(np.tile(np.arange(count) % 2 == 1, count), -layouts, layouts)
@@ -124,21 +123,16 @@ def mirrored_layouts(layouts: Floats) -> Floats:
 def _layouts(mark: Bytes, spans: int) -> Floats:
     waves = _crop_waves()[: spans * _WAVES]
     grid = (waves @ mark.astype(np.float32) @ waves.T).reshape(spans, _WAVES, spans, _WAVES)
-    return unit_layouts(grid.transpose(0, 2, 1, 3).reshape(-1, _WAVES, _WAVES), 1)
+    return _unit_layouts(grid.transpose(0, 2, 1, 3).reshape(-1, _WAVES, _WAVES), 1)
 
 
 @cache
 def _crop_waves() -> Floats:
     starts, ends = np.array(_SPANS).T * SIDE
-    return frozen(tapered_waves(starts, ends, _WAVES).reshape(-1, SIDE))
+    return frozen(_tapered_waves(starts, ends, _WAVES).reshape(-1, SIDE))
 
 
-def is_copy(first: Bytes, second: Bytes, place: Floats) -> bool:
-    """Whether `second`, from about `place` within `first`, shows the same detail."""
-    return detail_likeness(first, second, place) >= _COPY
-
-
-def is_same(first: Bytes, second: Bytes) -> bool:
+def _is_same(first: Bytes, second: Bytes) -> bool:
     """Whether two fingerprints agree as they lie: the only test for drawings and patterns.
 
     Flat ones never do, since they may stand for different textures that are too fine to show.
@@ -147,7 +141,7 @@ def is_same(first: Bytes, second: Bytes) -> bool:
     return bool(difference.max() <= _SAME_LEVELS and np.ptp(first) >= _LEAST_RANGE)
 
 
-def detail_likeness(first: Bytes, second: Bytes, place: Floats) -> float:
+def _detail_likeness(first: Bytes, second: Bytes, place: Floats) -> float:
     """The correlation of two fingerprints' fine detail where they overlap; 0 if they do not align.
 
     `place` is about where `second` lies in `first`: [[top, bottom], [left, right]], as fractions.
@@ -219,8 +213,8 @@ def _shared(whole: Floats, part: Floats, place: Floats, side: int) -> tuple[Floa
 
 def _detail(view: Floats) -> Floats:
     """Fine detail with its local contrast evened out, so that a strong outline cannot decide."""
-    fine = view - blurred(view, 1.5)
-    even: Floats = fine / np.sqrt(blurred(fine * fine, 2.5) + _NOISE**2)
+    fine = view - _blurred(view, 1.5)
+    even: Floats = fine / np.sqrt(_blurred(fine * fine, 2.5) + _NOISE**2)
     return even[2:-2, 2:-2]
 
 
@@ -229,7 +223,7 @@ def _unit(view: Floats) -> Floats:
     return centred / max(float(np.linalg.norm(centred)), 1e-2)
 
 
-def blurred(view: Floats, sigma: float) -> Floats:
+def _blurred(view: Floats, sigma: float) -> Floats:
     """A fingerprint under a Gaussian blur."""
     return _gaussian(sigma) @ view @ _gaussian(sigma).T
 
@@ -248,25 +242,27 @@ def _slope(side: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Landmarks:
+class _Landmarks:
     """Positions (row, column) in a fingerprint, and the layout around each; zeros fill up."""
 
     points: Floats
     layouts: Floats
 
 
-def find_landmarks(mark: Bytes) -> Landmarks:
+def _find_landmarks(mark: Bytes) -> _Landmarks:
     """The strongest light and dark blobs of a fingerprint."""
     grey = mark.astype(np.float32)
-    found = _peaks(np.abs(blurred(grey, 1.2) - blurred(grey, 2.2)))
-    waves = tapered_waves(found - _REACH, found + _REACH, _LANDMARK_WAVES)
-    layouts = unit_layouts(waves[:, 0] @ grey @ waves[:, 1].transpose(0, 2, 1), 1.5)
-    missing = ((0, _COUNT - len(found)), (0, 0))
-    return Landmarks(np.pad(found, missing), np.pad(layouts, missing))
+    found = _peaks(np.abs(_blurred(grey, 1.2) - _blurred(grey, 2.2)))
+    waves = _tapered_waves(found - _REACH, found + _REACH, _LANDMARK_WAVES)
+    layouts = _unit_layouts(waves[:, 0] @ grey @ waves[:, 1].transpose(0, 2, 1), 1.5)
+    missing = ((0, _LANDMARKS - len(found)), (0, 0))
+    return _Landmarks(np.pad(found, missing), np.pad(layouts, missing))
 
 
-def likely_overlaps(ours: Landmarks, others: Sequence[Landmarks]) -> list[tuple[int, bool, Floats]]:
-    """The few `others` that may overlap: position, whether mirrored, and place as for `is_copy`."""
+def _likely_overlaps(
+    ours: _Landmarks, others: Sequence[_Landmarks]
+) -> list[tuple[int, bool, Floats]]:
+    """The few `others` that may overlap: position, whether mirrored, and place."""
     if not others:
         return []
     views, shifts, weights = _matches(ours, others)
@@ -283,13 +279,15 @@ def likely_overlaps(ours: Landmarks, others: Sequence[Landmarks]) -> list[tuple[
     return [(view // 2, view % 2 == 1, place) for view, place in found.items()]
 
 
-def _matches(ours: Landmarks, others: Sequence[Landmarks]) -> tuple[Ints, Floats, Floats]:
+def _matches(ours: _Landmarks, others: Sequence[_Landmarks]) -> tuple[Ints, Floats, Floats]:
     """The best pairs of landmarks: twice the other's position plus 1 if mirrored, shift, weight."""
-    both_ways = np.concatenate([ours.layouts, mirrored_layouts(ours.layouts)])
+    both_ways = np.concatenate([ours.layouts, _mirrored_layouts(ours.layouts)])
     likeness = (both_ways @ np.array([other.layouts.T for other in others])).ravel()
     pairs = np.flatnonzero(likeness > _LEAST_OVERLAP_LIKENESS)
     pairs = pairs[np.argsort(-likeness[pairs], kind="stable")[:_MATCHES]]
-    views, our_index, their_index = np.unravel_index(pairs, (2 * len(others), _COUNT, _COUNT))
+    views, our_index, their_index = np.unravel_index(
+        pairs, (2 * len(others), _LANDMARKS, _LANDMARKS)
+    )
     theirs = np.array([other.points for other in others])[views // 2, their_index]
     theirs[:, 1] = np.where(views % 2, SIDE - theirs[:, 1], theirs[:, 1])
     return views, ours.points[our_index] - theirs, likeness[pairs] - _LEAST_OVERLAP_LIKENESS
@@ -301,7 +299,7 @@ def _peaks(strength: Floats) -> Floats:
     down = sliding_window_view(inner, 3, axis=0).max(axis=2)
     around = sliding_window_view(down, 3, axis=1).max(axis=2)
     y, x = np.argwhere((inner[1:-1, 1:-1] == around) & (around > 1)).T + _MARGIN + 1
-    best = np.argsort(-strength[y, x], kind="stable")[:_COUNT]
+    best = np.argsort(-strength[y, x], kind="stable")[:_LANDMARKS]
     y, x = y[best], x[best]
     before = np.stack([strength[y - 1, x], strength[y, x - 1]], axis=1)
     after = np.stack([strength[y + 1, x], strength[y, x + 1]], axis=1)
@@ -331,7 +329,7 @@ def group_duplicates(
 
 def _leaders(marks: Sequence[Bytes], progress: OnProgress) -> Ints:
     """For each fingerprint, a number that it shares with its copies alone."""
-    shared = (np.array(marks), FingerprintIndex(marks))
+    shared = (np.array(marks), _FingerprintIndex(marks))
     everything = np.arange(len(marks))
     leaders = _joined(everything, everything, shared, "Looking for duplicates", progress)
     if len(marks) > _RUN:  # No run knew of the copies that the others found.
@@ -343,7 +341,7 @@ def _leaders(marks: Sequence[Bytes], progress: OnProgress) -> Ints:
 def _joined(
     known: Ints,
     indices: Ints,
-    shared: tuple[Bytes, FingerprintIndex],
+    shared: tuple[Bytes, _FingerprintIndex],
     stage: str,
     progress: OnProgress,
 ) -> Ints:
@@ -358,15 +356,15 @@ def _joined(
 
 
 def _copies(
-    run: list[int], leaders: Ints, marks: Bytes, search: FingerprintIndex
+    run: list[int], leaders: Ints, marks: Bytes, search: _FingerprintIndex
 ) -> list[tuple[int, list[int]]]:
     """Each picture of the run, with those of its copies that were not known yet."""
     leaders, found = leaders.copy(), []
-    recent: dict[int, Landmarks] = {}
+    recent: dict[int, _Landmarks] = {}
     for index in run:
         mark, copies = marks[index], []
         near = range(max(index - _NEIGHBOURS, 0), index + 1)
-        recent = {each: recent.get(each) or find_landmarks(marks[each]) for each in near}
+        recent = {each: recent.get(each) or _find_landmarks(marks[each]) for each in near}
         known = leaders == leaders[index]  # Known copies must not crowd out new ones.
         for other, mirrored, place in (
             *_crops(search, mark, known),
@@ -374,7 +372,7 @@ def _copies(
         ):
             turned = marks[other][:, ::-1] if mirrored else marks[other]
             if leaders[other] != leaders[index] and (
-                is_same(mark, marks[other]) or is_copy(mark, turned, place)
+                _is_same(mark, marks[other]) or _detail_likeness(mark, turned, place) >= _COPY
             ):
                 leaders[leaders == leaders[other]] = leaders[index]
                 copies.append(other)
@@ -382,17 +380,17 @@ def _copies(
     return found
 
 
-def _crops(search: FingerprintIndex, mark: Bytes, known: Bools) -> list[_Candidate]:
+def _crops(search: _FingerprintIndex, mark: Bytes, known: Bools) -> list[_Candidate]:
     """The pictures that look most like this one, or like a crop of it."""
-    crops = crop_layouts(mark)
+    crops = _crop_layouts(mark)
     likeness = search.likeness(crops)
     alike = np.flatnonzero((likeness >= _LEAST_LIKENESS) & ~known)
     best = alike[np.argsort(-likeness[alike], kind="stable")[:_CANDIDATES]].tolist()
     return [(other, *search.best_crop(crops, other)) for other in best]
 
 
-def _overlaps(recent: dict[int, Landmarks], index: int, known: Bools) -> list[_Candidate]:
+def _overlaps(recent: dict[int, _Landmarks], index: int, known: Bools) -> list[_Candidate]:
     """The pictures, of those just before this one, that may share a part with it."""
     others = [other for other in recent if not known[other]]
-    found = likely_overlaps(recent[index], [recent[other] for other in others])
+    found = _likely_overlaps(recent[index], [recent[other] for other in others])
     return [(others[position], mirrored, place) for position, mirrored, place in found]

@@ -101,7 +101,7 @@ def read_text(path: PathLike, encoding: str | None = None) -> tuple[str, bool]:
     return unicodedata.normalize("NFC", text).translate(_INVISIBLE), guessed
 
 
-def split_rows(text: str, separator: str, path: PathLike) -> list[CsvRow]:
+def _split_rows(text: str, separator: str, path: PathLike) -> list[CsvRow]:
     """The rows that hold anything, with their cells trimmed."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows, line = [], 1
@@ -183,9 +183,9 @@ class Layout:
     name_column: int
 
 
-def find_layout(text: str, index: NameIndex, path: PathLike, folder: PathLike) -> Layout:
+def _find_layout(text: str, index: NameIndex, path: PathLike, folder: PathLike) -> Layout:
     """The reading under which most rows name a picture and have something beside it."""
-    readings = [split_rows(text, separator, path) for separator in SEPARATORS]
+    readings = [_split_rows(text, separator, path) for separator in SEPARATORS]
     if not readings[0]:
         raise LabelsError(path, f"is empty; {_EXAMPLE}")
     counts = [_matches_by_column(rows, index) for rows in readings]
@@ -200,7 +200,7 @@ def find_layout(text: str, index: NameIndex, path: PathLike, folder: PathLike) -
 def _matches_by_column(rows: list[CsvRow], index: NameIndex) -> Counter[int]:
     """Different pictures are counted, since labels such as 1 and 2 may be pictures' names too."""
     found = {
-        (column, matches[0], looks_like_picture(cell))
+        (column, matches[0], _looks_like_picture(cell))
         for row in rows
         if sum(map(bool, row.cells)) > 1
         for column, cell in enumerate(row.cells)
@@ -233,16 +233,16 @@ def _header(above: list[CsvRow], body: list[CsvRow], names: int) -> CsvRow | Non
 
 
 def _is_entry(row: CsvRow, body: list[CsvRow], names: int) -> bool:
-    if looks_like_picture(row.cell(names)):
+    if _looks_like_picture(row.cell(names)):
         return True
     shaped = any(character.isdigit() or character in "/\\" for character in row.cell(names))
     beside = [(n, folded(cell)) for n, cell in enumerate(row.cells) if cell and n != names]
-    plain_names = not looks_like_picture(body[0].cell(names))
+    plain_names = not _looks_like_picture(body[0].cell(names))
     known_label = any(folded(other.cell(n)) == cell for n, cell in beside for other in body)
     return known_label and (shaped or (plain_names and row.cells != body[-1].cells))
 
 
-def looks_like_picture(name: str) -> bool:
+def _looks_like_picture(name: str) -> bool:
     return name.lower().endswith(PICTURE_SUFFIXES)
 
 
@@ -400,7 +400,7 @@ def read_labels(path: PathLike, folder: PathLike, encoding: str | None = None) -
         raise DatasetError(root, "holds no pictures; choose the folder that the labels are for")
     index = NameIndex(names)
     try:
-        layout = find_layout(text, index, path, root)
+        layout = _find_layout(text, index, path, root)
     except LabelsError as error:
         if guessed:
             raise EncodingError(path, f"{error.cause}. It is not UTF-8, so {_CHOOSE}") from None

@@ -70,12 +70,12 @@ def format_of(head: bytes) -> str | None:
     return next((name for name, signature in _SIGNATURES.items() if signature.match(head)), None)
 
 
-def raw_mode(image: Image.Image) -> str:
+def _raw_mode(image: Image.Image) -> str:
     """How a PNG that is not loaded yet stores its pixels, such as "RGB;16B"."""
     return str(_tiles(image)[0].args) if image.format == "PNG" and _tiles(image) else ""
 
 
-def mend_transparent_colour(image: Image.Image, layout: str) -> None:
+def _mend_transparent_colour(image: Image.Image, layout: str) -> None:
     """Pillow scales a PNG's pixels to 8 bits, but not the colour that marks the hidden ones."""
     key = image.info.get("transparency")
     if key and layout in _GREY_STEPS and key * _GREY_STEPS[layout] <= 255:
@@ -84,21 +84,21 @@ def mend_transparent_colour(image: Image.Image, layout: str) -> None:
         image.info["transparency"] = tuple(channel >> 8 for channel in key)
 
 
-def may_hold_twelve_bits(image: Image.Image, layout: str) -> bool:
+def _may_hold_twelve_bits(image: Image.Image, layout: str) -> bool:
     """Whether 16-bit colour, of which Pillow keeps the high bytes, uses its lowest 12 bits only."""
     if not _DEEP_COLOUR.fullmatch(layout) or "transparency" in image.info:
         return False
     return not any(any(image.getchannel(band).histogram()[16:]) for band in "RGB")
 
 
-def with_low_bytes(image: Image.Image) -> Image.Image:
+def _with_low_bytes(image: Image.Image) -> Image.Image:
     """Make 16-bit colour that is not loaded yet load its low bytes, by swapping the byte order."""
-    swapped = raw_mode(image).removesuffix("B") + "L"
+    swapped = _raw_mode(image).removesuffix("B") + "L"
     _tiles(image)[:] = [tile._replace(args=swapped) for tile in _tiles(image)]
     return image
 
 
-def from_both_bytes(high: Image.Image, low: Image.Image) -> tuple[Image.Image, tuple[str, ...]]:
+def _from_both_bytes(high: Image.Image, low: Image.Image) -> tuple[Image.Image, tuple[str, ...]]:
     """16-bit colour put together again and brought to 8 bits by its range, with any note."""
     values = np.asarray(high)[..., :3].astype(np.uint16) << 8 | np.asarray(low)[..., :3]
     image, notes = to_eight_bits(values)
@@ -227,12 +227,12 @@ def _decode_with_pillow(file: BinaryIO, kind: str, name: PathLike, most_pixels: 
     image = _read_header(file, kind)
     _check_size(image.size, name, most_pixels)
     notes = _frame_notes(image)
-    layout = raw_mode(image)
-    mend_transparent_colour(image, layout)
+    layout = _raw_mode(image)
+    _mend_transparent_colour(image, layout)
     upright, orientation = _load_upright(image)
-    if may_hold_twelve_bits(upright, layout):
-        low_bytes = _load_upright(with_low_bytes(_read_header(file, kind)))[0]
-        upright, range_notes = from_both_bytes(upright, low_bytes)
+    if _may_hold_twelve_bits(upright, layout):
+        low_bytes = _load_upright(_with_low_bytes(_read_header(file, kind)))[0]
+        upright, range_notes = _from_both_bytes(upright, low_bytes)
         notes += range_notes
     return Decoded(upright, orientation, notes)
 

@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 from core.base.arrays import Bools, Floats
 from core.base.errors import MaskError, PathLike, PictureError
 from core.base.files import atomic_write
+from core.base.geometry import Size
 from core.imaging import matfile
 from core.imaging.decoding import Decoded, decode, open_upright, reading, turn_upright
 from core.imaging.mask_readings import Marked
@@ -22,8 +23,6 @@ _MOST_OVERHANG = 0.1
 _ALWAYS_DECODED = 50_000_000
 _MOST_BYTES_A_PIXEL = 10
 _MOST_STRETCH = 0.05
-
-_Size = tuple[int, int]
 
 
 def read_mask_file(path: PathLike, picture: Picture, mark: Callable[[Image.Image], Marked]) -> Mask:
@@ -55,7 +54,7 @@ def save_mask(mask: Mask | Bools, path: PathLike) -> None:
         Image.fromarray(pixels).convert("L").save(file, "PNG", exif=exif)
 
 
-def fit(size: _Size, picture: Picture, turns: tuple[int, ...]) -> tuple[int, tuple[str, ...]]:
+def fit(size: Size, picture: Picture, turns: tuple[int, ...]) -> tuple[int, tuple[str, ...]]:
     """The first orientation under which `size` has the picture's proportions, and any note.
 
     Raises `ValueError` if there is none.
@@ -150,7 +149,7 @@ def _has_orientation(mask: Decoded) -> bool:
         return False
 
 
-def turned(size: _Size, orientation: int) -> _Size:
+def turned(size: Size, orientation: int) -> Size:
     return (size[1], size[0]) if orientation >= 5 else size
 
 

@@ -215,7 +215,7 @@ class MaskLevels:
 
 
 @dataclass(frozen=True)
-class _Census:
+class _MaskSummary:
     """What a folder's reading needs of a file, without its pixels."""
 
     values: frozenset[int]
@@ -229,11 +229,11 @@ def likely_readings(masks: Iterable[MaskLevels]) -> list[MaskReading]:
     """The plausible readings of masks that were saved alike, the likeliest first."""
     crisp = (mask for mask in masks if mask.crisp and mask.cut_out is None)
     return _readings(
-        [_Census(frozenset(m.areas), m.edge, m.borders, m.plain, m.indexed) for m in crisp]
+        [_MaskSummary(frozenset(m.areas), m.edge, m.borders, m.plain, m.indexed) for m in crisp]
     )
 
 
-def _readings(crisp: list[_Census]) -> list[MaskReading]:
+def _readings(crisp: list[_MaskSummary]) -> list[MaskReading]:
     values = {value for mask in crisp if not mask.plain for value in mask.values}
     masks = [mask for mask in crisp if mask.values <= values]
     if not values:
@@ -245,8 +245,8 @@ def _readings(crisp: list[_Census]) -> list[MaskReading]:
 
     edge = {v: sum(mask.edge.get(v, 0) for mask in masks) / len(masks) for v in sorted(values)}
     commonest = max(edge, key=edge.__getitem__)
-    kin = {value for mask in masks if commonest in mask.values for value in mask.values}
-    if kin != values and len(alike := [m for m in masks if m.values <= kin]) < len(masks):
+    related = {value for mask in masks if commonest in mask.values for value in mask.values}
+    if related != values and len(alike := [m for m in masks if m.values <= related]) < len(masks):
         # The others come from another tool, and each will be read by itself.
         return _readings(alike) if len(alike) > len(masks) / 2 else [MaskReading()]
     marks = values & set(_IGNORE_MARKS)
@@ -280,7 +280,7 @@ def _backgrounds(edge: Mapping[int, float], borders: set[int]) -> list[int]:
     return [first] if share >= _CLEAR_EDGE else ranked[:2]
 
 
-def _differ_at_the_edge(masks: list[_Census]) -> bool:
+def _differ_at_the_edge(masks: list[_MaskSummary]) -> bool:
     """Whether one value lines each file's edge, but not the same in all."""
     lining = [[v for v, share in mask.edge.items() if share >= _CLEAR_EDGE] for mask in masks]
     return all(lining) and len({each[0] for each in lining}) > 1

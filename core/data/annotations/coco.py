@@ -19,6 +19,7 @@ import numpy as np
 from core.base.arrays import Ints
 from core.base.errors import MaskError
 from core.base.files import Stamp, file_stamp, open_ordinary
+from core.base.geometry import Size
 from core.data.annotations import shapes
 from core.data.annotations.shapes import Annotation, Shape
 
@@ -142,7 +143,7 @@ def _key(number: Any) -> str:
     return str(number).removesuffix(".0")
 
 
-def _shapes(label: str, fields: dict[str, Any], size: shapes.Size | None) -> list[Shape]:
+def _shapes(label: str, fields: dict[str, Any], size: Size | None) -> list[Shape]:
     outline = fields.get("segmentation")
     if isinstance(outline, dict) and outline:
         counts, (height, width) = outline["counts"], outline["size"]

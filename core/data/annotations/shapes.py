@@ -13,13 +13,12 @@ import numpy as np
 from core.base.arrays import Bools, Floats, Ints
 from core.base.errors import FileError, HmaxError, MaskError, os_cause
 from core.base.files import open_ordinary
+from core.base.geometry import Size
 from core.data.folder_names import composed
 from core.imaging.decoding import MOST_PIXELS
 from core.imaging.mask_files import fit, picture_orientation, turned, upright
 from core.imaging.masks import Mask, doubts_about, resized, winding_numbers
 from core.imaging.pictures import Picture
-
-Size = tuple[int, int]
 
 MOST_BYTES = 2_000_000_000
 BOX_NOTE = "The mask is only a box, so some background counts as the object"
