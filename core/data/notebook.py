@@ -172,7 +172,7 @@ def _transaction(path: Path, begin: str, *, create: bool = False) -> Iterator[sq
             database.execute(begin)
             yield database
             database.execute("COMMIT")
-    except (sqlite3.Error, ValueError) as error:
+    except (sqlite3.Error, ValueError, RecursionError) as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
         if code in _DAMAGE:
             raise DamagedError(path, "is damaged, or is not a notebook") from error

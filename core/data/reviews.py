@@ -2,13 +2,16 @@
 
 import json
 from dataclasses import astuple, dataclass
-from typing import Literal, Self, TypedDict
+from typing import Annotated, Literal, Self, TypedDict
+
+import msgspec
 
 from core.base.documents import validated
 from core.base.errors import UsageError
 from core.imaging.masks import Outline, Polygon
 
 Decision = Literal["accepted", "corrected", "rejected"]
+_Finite = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Click:
 
 class _ReviewRecord(TypedDict):
     polygons: tuple[Polygon, ...] | None
-    clicks: list[tuple[float, float, bool]]
+    clicks: list[tuple[_Finite, _Finite, bool]]
     rough: bool
 
 

@@ -28,7 +28,7 @@ _KEYS = ("id2label", "label_names", "labels", "names", "class_names", "classes",
 _HEADINGS = {"label", "labels", "name", "names", "class", "classes", "classname", "category"}
 _NUMBER_HEADINGS = {"", "id", "index", "idx", "number", "classid", "labelid", "classindex"}
 _WORDNET_ID = re.compile(r"(n\d{8})[\s,:]+(.+)")
-_NUMBER_FIRST = re.compile(r"\"?(?P<number>\d+)\"?(?: *[,;:\t|=)] *|\. +)(?P<name>.*)")
+_NUMBER_FIRST = re.compile(r"\"?(?P<number>\d+)(?:\.0+)?\"?(?: *[,;:\t|=)] *|\. +)(?P<name>.*)")
 _NUMBER_LAST = re.compile(r"(?P<name>.+?) *[,;:\t|=] *\"?(?P<number>\d+)\"?")
 _NUMBER_AND_SPACE = re.compile(r"(?P<number>\d+) +(?P<name>.+)")
 _MOST_TITLE_LINES = 3
@@ -56,7 +56,7 @@ def parse_class_names(text: str) -> tuple[str, ...]:
     if text.startswith(("{", "[")):
         return _from_value(_literal(text))
     lines = [line.strip().rstrip(",;").strip() for line in text.splitlines()]
-    lines = [line for line in lines if line and not line.startswith("# ")]
+    lines = [line for line in lines if line and not line.startswith(("# ", "```"))]
     if len(lines) == 1:
         return distinct_names(_cells(lines)[0])
     if (numbered := _from_table(lines) or _numbered(lines)) is not None:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
-from core.base.errors import SaveError
+from core.base.errors import SaveError, UsageError
 from core.base.folders import data_folder
 from core.data import notebook as storage
 from core.data.label_edits import LabelEdit
@@ -254,3 +254,9 @@ def test_a_file_that_cannot_be_opened_is_not_called_damaged(tmp_path, monkeypatc
     with pytest.raises(NotebookError, match="cannot be opened"):
         Notebook(path)
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("x", ["NaN", "Infinity"])
+def test_a_stored_click_must_be_somewhere(x):
+    with pytest.raises(UsageError, match="not a review"):
+        Review.from_json(f'{{"polygons": null, "clicks": [[{x}, 0, true]], "rough": false}}')

@@ -97,3 +97,10 @@ def test_both_shared_lists_agree(test_data):
     )
     assert text[:-1] == table[:-1]  # The text ends in a stray quotation mark.
     assert (len(text), text[281], text[517]) == (1000, "tabby, tabby cat", "crane (517)")
+
+
+@pytest.mark.parametrize(
+    "text", ["id,name,size\n0,7,9\n1,12,9", "```\nid,name\n0.0,7\n1.0,12\n```"]
+)
+def test_names_that_are_numbers_are_not_taken_for_the_index(text):
+    assert parse_class_names(text) == ("7", "12")
