@@ -2,11 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.base.arrays import Floats, Ints
+
+_Number = TypeVar("_Number", bound=np.generic)
 
 Size = tuple[int, int]
 """(width, height), as Pillow has it."""
@@ -112,7 +115,7 @@ class Grid:
         (top, bottom), (left, right) = self.rows.field(row), self.columns.field(column)
         return Box(top, left, bottom, right)
 
-    def cover(self, values: Floats) -> Floats:
+    def cover(self, values: NDArray[_Number]) -> NDArray[_Number]:
         """Repeat a (row, column) map so that, stretched over the input, each value fills its cell.
 
         Stretching the map itself would shift it, by nearly half a cell where node 0 is centred on

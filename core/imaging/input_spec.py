@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from core.base.arrays import Floats
+from core.base.arrays import Bytes, Floats
 from core.base.errors import UsageError
 from core.base.geometry import Box, Region, Size
 from core.imaging.decoding import on_mid_grey
-from core.imaging.stretching import stretch
+from core.imaging.stretching import stretch, stretch_change
 
 REFERENCE_SIDE = 256
 """The method's lengths, such as a blur's width, are given for an input of this side."""
@@ -55,6 +55,24 @@ class InputSpec:
         whole, seen = self.framing(picture.size)
         planes = stretch(on_mid_grey(picture, self.channels), whole, seen)
         return np.dstack(list(planes)) if self.channels == 3 else planes[0]
+
+    def prepare_again(self, pixels: Bytes, before: Bytes, image: Floats) -> Floats:
+        """As `prepare`, bit for bit, for a scene's RGB `pixels`. Those `before` gave `image`."""
+        height, width, colours = pixels.shape
+        differs = (pixels != before).reshape(height, -1)
+        rows = np.flatnonzero(differs.any(axis=1)).tolist()
+        if not rows:
+            return image
+        columns = (np.flatnonzero(differs[rows[0] : rows[-1] + 1].any(axis=0)) // colours).tolist()
+        box, planes = stretch_change(
+            lambda box: on_mid_grey(Image.fromarray(pixels[box.slices]), self.channels),
+            Box(0, 0, height, width),
+            Box(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1),
+            *self.framing((width, height)),
+        )
+        image = image.copy()
+        np.atleast_3d(image)[box.slices] = np.moveaxis(planes, 0, 2)
+        return image
 
     def checked(self, image: Floats) -> Floats:
         """A float32 copy of a valid image, so that the caller may go on changing the original."""

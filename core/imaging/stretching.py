@@ -3,10 +3,12 @@
 The weights are whole numbers that total a power of two, and every sum fits a float64 exactly. So
 the order in which BLAS adds cannot matter: flat areas stay exactly flat, which keeps ties tied, and
 an edit changes no pixel beyond the filter's reach. Working in bands also spares a float copy of
-the whole picture, and is fast enough for every frame of a drag.
+the whole picture, and lets a drag redo only those that it touches.
 """
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -19,7 +21,11 @@ _ONE = 2.0**21  # Two passes and 8-bit pixels take 50 bits; the rest is room for
 _BAND = 8  # Outputs to a matrix product: few enough to skip most zeros and stay on one thread.
 _LONGEST = 32_768  # Longer sides are averaged down first, which bounds the weights' memory.
 
-_Band = tuple[slice, slice, Floats]
+
+class _Band(NamedTuple):
+    outputs: slice
+    inputs: slice
+    weights: Floats
 
 
 def stretch(planes: Bytes, size: Size, part: Box) -> Floats:
@@ -30,15 +36,46 @@ def stretch(planes: Bytes, size: Size, part: Box) -> Floats:
     if max(planes.shape) > _LONGEST:
         down, across = (-(-side // _LONGEST) for side in planes.shape[1:])
         planes = np.array([Image.fromarray(each).reduce((across, down)) for each in planes])
-    count, height, width = planes.shape
-    rows = np.empty((count, part.bottom - part.top, width))
-    for outputs, inputs, weights in _bands(height, size[1], part.top, part.bottom):
-        np.matmul(weights, planes[:, inputs], out=rows[:, outputs])
-    sums = np.empty((*rows.shape[:2], part.right - part.left))
-    for outputs, inputs, weights in _bands(width, size[0], part.left, part.right):
-        np.matmul(rows[..., inputs], weights.T, out=sums[..., outputs])
+    whole = Box(0, 0, *planes.shape[1:])
+    return stretch_change(lambda box: planes[:, *box.slices], whole, whole, size, part)[1]
+
+
+def stretch_change(
+    read: Callable[[Box], Bytes], whole: Box, changed: Box, size: Size, part: Box
+) -> tuple[Box, Floats]:
+    """Where the result of `stretch` can depend on the `changed` pixels, and its values there.
+
+    `read` gives the planes within any box of the `whole` picture.
+    """
+    down = _touched(_bands(whole.bottom, size[1], part.top, part.bottom), changed.slices[0])
+    across = _touched(_bands(whole.right, size[0], part.left, part.right), changed.slices[1])
+    if not (down and across):
+        return Box(0, 0, 0, 0), np.zeros((1, 0, 0), np.float32)
+    source = _span([each.inputs for each in down], [each.inputs for each in across])
+    target = _span([each.outputs for each in down], [each.outputs for each in across])
+    planes = read(source)
+    rows = np.empty((len(planes), target.bottom - target.top, planes.shape[2]))
+    for outputs, inputs, weights in down:
+        into = rows[:, _from(target.top, outputs)]
+        np.matmul(weights, planes[:, _from(source.top, inputs)], out=into)
+    sums = np.empty((*rows.shape[:2], target.right - target.left))
+    for outputs, inputs, weights in across:
+        into = sums[..., _from(target.left, outputs)]
+        np.matmul(rows[..., _from(source.left, inputs)], weights.T, out=into)
     image = np.divide(sums, 255 * _ONE**2, out=np.empty(sums.shape, np.float32))
-    return np.asarray(image.clip(0, 1, out=image))
+    return target, np.asarray(image.clip(0, 1, out=image))
+
+
+def _touched(bands: Sequence[_Band], run: slice) -> list[_Band]:
+    return [each for each in bands if each.inputs.start < run.stop and run.start < each.inputs.stop]
+
+
+def _span(rows: Sequence[slice], columns: Sequence[slice]) -> Box:
+    return Box(rows[0].start, columns[0].start, rows[-1].stop, columns[-1].stop)
+
+
+def _from(origin: int, run: slice) -> slice:
+    return slice(run.start - origin, run.stop - origin)
 
 
 @lru_cache(maxsize=16)
@@ -58,4 +95,4 @@ def _band(outputs: slice, start: int, length: int, size: int) -> _Band:
     running = np.cumsum(np.sinc(x) * np.sinc(x / _LOBES) * (np.abs(x) < _LOBES), axis=1)
     # Rounding the running total, not each weight, makes every row total exactly `_ONE`.
     weights = np.diff(np.rint(running / running[:, -1:] * _ONE), axis=1, prepend=0)
-    return outputs, slice(first, last), frozen(weights)
+    return _Band(outputs, slice(first, last), frozen(weights))

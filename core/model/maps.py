@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.base.arrays import Floats
+from core.base.arrays import Bytes, Floats
 from core.base.errors import UsageError
 from core.base.geometry import Grid, Region, Size
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale, contribution_scale
@@ -35,9 +35,9 @@ class LayerMap:
         """The part of the picture that the map lies on: all of it, unless the network crops."""
         return self.spec.region(picture) if self.spec else Region()
 
-    def covering(self) -> Floats:
-        """The values laid out to be stretched over its `region`; see `Grid.cover`."""
-        return self.grid.cover(self.values)
+    def covering(self, scale: ColourScale) -> Bytes:
+        """Its RGBA colours, laid out to be stretched over its `region`; see `Grid.cover`."""
+        return self.grid.cover(scale.colours(self.values))
 
     def per_pixel(self) -> Floats:
         """Each contribution spread evenly over its cell of the input, so that the total stays."""
@@ -45,8 +45,9 @@ class LayerMap:
             axis.nearest(np.arange(axis.length) + 0.5)
             for axis in (self.grid.rows, self.grid.columns)
         )
-        areas = np.outer(np.bincount(rows)[rows], np.bincount(columns)[columns])
-        return np.asarray(self.values[np.ix_(rows, columns)] / areas)
+        sides = zip((rows, columns), self.values.shape, strict=True)
+        areas = np.outer(*(np.bincount(n, minlength=c).clip(1) for n, c in sides))
+        return np.asarray((self.values / areas).take(columns, axis=1).take(rows, axis=0))
 
 
 def layer_maps(

@@ -101,8 +101,16 @@ class Task:
         values = np.asarray(features, np.float64)
         if values.ndim == 1 and len(self.classes) > _FEW_CLASSES:
             # BLAS would wake its threads, which then spin on the cores that the network needs.
-            return np.asarray(np.einsum("cf,f->c", self.weights, values) + self.biases)
+            weights = self._compact_weights
+            sums = np.einsum("cf,f->c", weights, values.astype(weights.dtype))
+            return np.asarray(sums + self.biases)
         return values @ self.weights.T + self.biases
+
+    @cached_property
+    def _compact_weights(self) -> Floats:
+        """In float32 where that loses nothing, as for a network's own classifier."""
+        compact = self.weights.astype(np.float32)
+        return compact if np.array_equal(compact, self.weights) else self.weights
 
     def verdict(self, features: Floats) -> Verdict:
         scores = self.class_scores(features)

@@ -60,7 +60,7 @@ def draw_panel(
     _lay(axes, np.rint(shown.clip(0, 1) * 255).astype(np.uint8), 1.0, Region())
     if panel.layer_map is not None and scale is not None:
         region = panel.layer_map.region((rgb.shape[1], rgb.shape[0]))
-        _lay(axes, scale.colours(panel.layer_map.covering()), opacity, region)
+        _lay(axes, panel.layer_map.covering(scale), opacity, region)
     axes.set(xlim=(zoom.left, zoom.right), ylim=(zoom.bottom, zoom.top))
     axes.set_axis_off()
 

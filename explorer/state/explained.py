@@ -95,7 +95,7 @@ def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -
     same = earlier if earlier and earlier.request.source is source else None
     if same and not made_for(same.picture, network.input):
         same = None
-    picture = same.picture if same else _picture(source, network.input)
+    picture = same.picture if same else _picture(source, network.input, earlier)
     why = _explanation(request, picture, same, earlier)
     trained_on = model_selection.model.trained_on(picture.content_hash, model_selection.task_name)
     if view.measured:
@@ -137,13 +137,18 @@ def _shares(scene: "Scene", why: Explanation, pixels: Floats) -> "PartValues":
     return shares(scene, pixels, why.network.input)
 
 
-def _picture(source: Source, spec: InputSpec) -> Picture:
-    if isinstance(source, Frame):
-        # A frame is no file: it needs neither a hash nor a copy, and both would slow a drag.
-        height, width = source.pixels.shape[:2]
-        image = network_input(source.pixels, spec)
-        return Picture(source.name, None, "", (width, height), source.pixels, image, spec=spec)
-    return picture_of(source, spec)
+def _picture(source: Source, spec: InputSpec, earlier: ExplainedPicture | None) -> Picture:
+    if not isinstance(source, Frame):
+        return picture_of(source, spec)
+    pixels = source.pixels
+    last = earlier.picture if earlier and isinstance(earlier.request.source, Frame) else None
+    if last and made_for(last, spec) and last.rgba.shape == pixels.shape:
+        image = spec.prepare_again(pixels, last.rgba, last.image)
+    else:
+        image = network_input(pixels, spec)
+    # A frame is no file: it needs neither a hash nor a copy, and both would slow a drag.
+    size = (pixels.shape[1], len(pixels))
+    return Picture(source.name, None, "", size, pixels, image, spec=spec)
 
 
 def _explanation(

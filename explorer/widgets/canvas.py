@@ -125,7 +125,7 @@ class PictureCanvas(QWidget):
         if layer_map is not self.layer_map or scale != self._scale:
             self.layer_map, self._scale = layer_map, scale
             if layer_map and scale:
-                self._map = to_qimage(scale.colours(layer_map.covering()))
+                self._map = to_qimage(layer_map.covering(scale))
             else:
                 self._map = QImage()
             self.update()

@@ -210,7 +210,7 @@ class OnnxRun(Run):
             return None
         depth = self._depth(node.layer)
         beneath = self.network.layers[depth + 1].name
-        return self._shares(depth + 1, self.propagate(node.layer, self._alone(node), rule)[beneath])
+        return self._shares(depth + 1, _LazyContributions(self, depth, self._alone(node))[beneath])
 
     def parents(self, node: Node, rule: str) -> Shares | None:
         depth = self._depth(node.layer)

@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from core import Mask, picture_from_array
+from core.base.arrays import frozen
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import as_image, made_for, network_input
 from tests.core.imaging.scenery import scenery
@@ -47,3 +50,16 @@ def test_equal_shapes_are_not_equal_inputs():
     picture = picture_from_array(np.array(scenery()), "scenery", whole)
     assert (made_for(picture, whole), made_for(picture, cropped)) == (True, False)
     assert np.array_equal(as_image(picture, cropped), network_input(picture.rgba, cropped))
+
+
+@given(st.data())
+def test_preparing_an_edit_again_gives_the_same_bits_as_preparing_it_anew(data):
+    height, width, *sides = (data.draw(st.integers(1, 90)) for _ in range(4))
+    spec = InputSpec(*sides, *map(data.draw, map(st.sampled_from, ([1, 3], [None, 0.3, 1]))))
+    rng = np.random.default_rng(height)
+    before = rng.integers(0, 256, (height, width, 3), np.uint8)
+    rows, columns = (slice(*sorted(rng.integers(0, side + 1, 2))) for side in (height, width))
+    pixels = before.copy()
+    pixels[rows, columns, data.draw(st.integers(0, 2))] ^= 255
+    image = frozen(network_input(before, spec))
+    assert np.array_equal(spec.prepare_again(pixels, before, image), network_input(pixels, spec))
