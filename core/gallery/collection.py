@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.base.errors import DatasetError, UsageError
+from core.base.errors import DatasetError, FileError, UsageError
 from core.base.text import counted
 from core.imaging.pictures import Picture
 
@@ -52,8 +52,9 @@ def collect(
 ) -> Collection:
     """Files are listed unopened, so that a broken or missing one can be shown with its cause.
 
-    `truths` gives each path's class; without it, folder names are the clue. Raises `DatasetError`
-    if a single path is missing or holds no picture, and `UsageError` if none of several does.
+    `truths` gives each path's class; without it, a folder's labels or its folder names do.
+    Raises `DatasetError` if a single path is missing or holds no picture, and `UsageError` if none
+    of several does.
     """
     from core.data.datasets import Skipped
 
@@ -104,12 +105,31 @@ def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Itera
     skipped.extend(each for each in listing.skipped if each not in scenes)
     depth, own_name = len(root.parts), root.resolve().name
     places: dict[tuple[str, ...], tuple[str, tuple[str, ...]]] = {}
+    labels = _labels_in(root, listing.paths, skipped)
     for path in (*listing.paths, *(scene.path for scene in scenes)):
         below = path.parts[depth:-1]
         if below not in places:
             shown = (own_name, *below) if with_root else below
             places[below] = "/".join(shown), (*reversed(below), own_name)
-        yield Item(path, path.name, *places[below])
+        folder, clues = places[below]
+        yield Item(path, path.name, folder, (labels[path],) if path in labels else clues)
+
+
+def _labels_in(root: Path, paths: Sequence[Path], skipped: "list[Skipped]") -> dict[Path, str]:
+    """From the table or the annotations of a folder that has no class folders, as in training."""
+    from core.data.datasets import Skipped
+    from core.data.flat_folders import scan_flat
+    from core.data.folder_names import is_layout_name
+
+    depth = len(root.parts)
+    if not all(map(is_layout_name, {name for path in paths for name in path.parts[depth:-1]})):
+        return {}
+    try:
+        dataset = scan_flat(root, None, None, None)
+    except FileError as error:
+        skipped.insert(0, Skipped(error.path, f"no labels were read: {error.cause}"))
+        return {}
+    return {sample.path: sample.label for sample in dataset.samples} if dataset else {}
 
 
 def _is_scene(path: Path) -> bool:

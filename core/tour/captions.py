@@ -83,8 +83,8 @@ def explained_values(scene: Scene, why: "Explanation", shared: PartValues | None
         "score": why.score,
         "probability": why.verdict.probability,
         "elsewhere": why.elsewhere,
-        "red": why.classes[0],
-        "blue": why.classes[1],
+        "red": why.task.short_name(why.classes[0]),
+        "blue": why.task.short_name(why.classes[1]),
         **{
             f"share:{name}": shared.of(part)
             for name, part in _parts_by_name(scene).items()

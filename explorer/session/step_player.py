@@ -105,7 +105,7 @@ class ShownStep:
     count: int
 
     @property
-    def staging(self) -> object:
+    def setup(self) -> object:
         """All but the words."""
         return self.index, self.step.scene, self.step.layer, self.step.rule, self.model
 
@@ -132,6 +132,8 @@ class StepPlayer(QObject):
         self.values: Values = {}
         self.edited = False
         """Whether the speaker changed the scene or the rule, and so what the words are about."""
+        self.other_model: ModelSelection | None = None
+        """The model whose answer is on show, if that is not the step's own."""
         self._asked: ShownStep | None = None
         self._outdated: ExplainedPicture | None = None
         self._map_layer = PIXELS
@@ -144,7 +146,7 @@ class StepPlayer(QObject):
     def show(self, current: ShownStep | None) -> None:
         """The speaker's edits stay if only the words have changed."""
         before, self._asked = self._asked, current
-        if current and not (before and before.staging == current.staging):
+        if current and not (before and before.setup == current.setup):
             self.reset()
         elif current != before:
             self._follow()
@@ -157,6 +159,10 @@ class StepPlayer(QObject):
             self.composition.load(current.step.scene)
             self.composition.use_model(current.model.model_selection)
             self.inspection.set_view(layer=view.layer, rule=view.rule)
+
+    def try_model(self, selection: ModelSelection) -> None:
+        """Show the scene as it stands under this model, until the step changes or is reset."""
+        self.composition.use_model(selection)
 
     def toggle_map(self) -> None:
         layer = self.inspection.view.layer
@@ -171,6 +177,9 @@ class StepPlayer(QObject):
                 return  # The earlier step is still on show, and keeps its words.
             explained = None
         self.current, self.values = current, {}
+        shown = (explained.request if explained else self.inspection).model_selection
+        own = current.model.model_selection if current else shown
+        self.other_model = None if shown.whole_model is own.whole_model else shown
         self.edited = current is not None and self._is_edited(current, explained)
         self._score_removals(
             explained if current else None, current.step.caption if current else ""

@@ -15,6 +15,7 @@ from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import open_picture, picture_from_array
 from core.model.network import PIXELS
 from core.scene import Scene, load_scene, scene_from_picture
+from core.scene.attribution import SCENE_RULE
 from core.scene.files import is_scene_file
 from core.tour import Tour, TourStep
 from explorer.jobs.worker import Worker
@@ -24,7 +25,6 @@ from explorer.session.step_player import StepModels
 from explorer.state.explained import ExplainedPicture
 from explorer.state.history import History
 from explorer.state.requests import AddToTour
-from explorer.state.view import ALL
 
 STEP_SUFFIXES = (*PICTURE_SUFFIXES, SCENE_SUFFIX)
 _CAPTION = "The model says {verdict}, with a score of {score}."
@@ -155,12 +155,7 @@ class StepAdder:
             self._messages.warn("There is no picture in Explore yet. Open one first.")
             return
         view = explained.request.view
-        layer = PIXELS if view.layer == ALL else view.layer
-        self._add(
-            lambda: replace(
-                _step(scene_from_picture(explained.picture)), rule=view.rule, layer=layer
-            )
-        )
+        self._add(lambda: _step(scene_from_picture(explained.picture), "", view.rule, view.layer))
 
     def add_files(self, paths: Sequence[Path]) -> None:
         for path in paths:
@@ -178,8 +173,7 @@ class StepAdder:
                 title = self._document.tour.title
                 self._messages.tell(f"Added to the tour “{title}” as step {count + 1}.")
 
-        step = _step(request.scene, request.title, request.caption)
-        self._add(partial(replace, step, rule=request.rule, layer=request.layer), append)
+        self._add(partial(_step, request.scene, request.title, request.rule, request.layer), append)
 
     def use_open_model(self) -> None:
         if step := self._document.step:
@@ -209,8 +203,8 @@ class StepAdder:
         return True
 
 
-def _step(scene: Scene, title: str = "", caption: str = "") -> TourStep:
-    return TourStep(title or scene.title or "A scene", caption or _CAPTION, scene)
+def _step(scene: Scene, title: str = "", rule: str = SCENE_RULE, layer: str = PIXELS) -> TourStep:
+    return TourStep(title or scene.title or "A scene", _CAPTION, scene, rule=rule, layer=layer)
 
 
 def _file_step(path: Path) -> TourStep:

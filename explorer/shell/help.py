@@ -38,7 +38,7 @@ take over. Drag a box to run that experiment.</li>
 """
 _ABOUT = """
 <h2>HMAX Explorer {version}</h2>
-<p>Shows why an HMAX network and a linear SVM classified a picture as they did.</p>
+<p>Shows why an image classifier decided as it did: HMAX, or a network of your own.</p>
 <p>Contribution propagation: Landecker, Thomure, Bettencourt, Mitchell, Kenyon and Brumby,
 "Interpreting Individual Classifications of Hierarchical Networks", CIDM 2013.</p>
 <p>Parameter contribution: Scholte, Losch et al., "Visual pathways from the perspective of cost
@@ -54,6 +54,7 @@ class HelpPage(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.page = described(QTextBrowser(), title)
+        self.page.setToolTip("")
         self.page.setHtml(body)
         closing = row(None, button("Close", "Close this page", self.accept))
         self.setLayout(column(self.page, closing, margin=10))

@@ -33,7 +33,7 @@ class MenuButton(QPushButton):
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.setMenu(menu)
 
-    def tell(self, caption: str, tip: str, state: str = "") -> None:
+    def set_caption(self, caption: str, tip: str, state: str = "") -> None:
         """`state` follows the caption, and stays whole when a long caption is cut."""
         self.caption, self._state = caption.replace("\n", " ") + state, state
         self.setText(plain_caption(self.caption))

@@ -1,17 +1,12 @@
 """The menu bar: the window's own entries, around those of the tab on show."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
 
 from PyQt6.QtGui import QAction, QActionGroup
-from PyQt6.QtWidgets import (
-    QAbstractButton,
-    QApplication,
-    QMenu,
-    QMenuBar,
-    QWidget,
-)
+from PyQt6.QtWidgets import QAbstractButton, QApplication, QMenu, QMenuBar, QWidget
 
 from core.imaging.colours import PALETTES
 from explorer.session.session import Session
@@ -19,12 +14,21 @@ from explorer.shell.help import shortcuts_of, show_about, show_reading_guide, sh
 from explorer.shell.opening import Opener
 from explorer.shell.tabs import TABS, Tabs
 from explorer.state.requests import Present
-from explorer.widgets.controls import action
+from explorer.state.settings import Settings
+from explorer.widgets.controls import action, filled
 from explorer.widgets.icons import refresh_icon
 from explorer.widgets.tab import Menus
 from explorer.widgets.theme import THEMES, apply_theme
 
 _MENUS = ("File", "Edit", "View", "Model", "Help")
+_SCALE = "scale"
+_SIZES = {"1": "Normal", "1.25": "Large", "1.5": "Largest, for a Full HD Projector"}
+
+
+def apply_scale(settings: Settings) -> None:
+    """Qt reads this once, as the application is made."""
+    if (factor := settings.get(_SCALE, "1")) != "1" and factor in _SIZES:
+        os.environ.setdefault("QT_SCALE_FACTOR", factor)
 
 
 class MenuBar(QMenuBar):
@@ -50,11 +54,7 @@ class MenuBar(QMenuBar):
         for name, menu in self.menus.items():
             menu.clear()
             for part in (self._before, self._tabs.menus[tab], self._after):
-                for entry in (*part.get(name, ()), None):
-                    if entry:
-                        menu.addAction(entry)
-                    else:
-                        menu.addSeparator()
+                filled(menu, (*part.get(name, ()), None))
 
     def _opening_entries(self, opener: Opener) -> list[QAction | None]:
         return [
@@ -73,6 +73,7 @@ class MenuBar(QMenuBar):
         return [
             self._choices("Map Colours", palettes, session.palette.name, session.palette.choose),
             self._choices("Theme", themes, session.settings.get("theme", "system"), self.set_theme),
+            self._choices("Text Size", _SIZES, session.settings.get(_SCALE, "1"), self._set_scale),
             go.menuAction(),
             action(self, "Present the Tour", partial(session.go, Present()), "F5"),
         ]
@@ -110,6 +111,10 @@ class MenuBar(QMenuBar):
         for widget in QApplication.allWidgets():
             if isinstance(widget, QAbstractButton):
                 refresh_icon(widget)
+
+    def _set_scale(self, factor: str) -> None:
+        self._session.settings.set(_SCALE, factor)
+        self._session.messages.warn("The text size changes when you next start the app.")
 
     def _show_shortcuts(self) -> None:
         name, read = self._tabs.current_name, shortcuts_of

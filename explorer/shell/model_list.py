@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QDialog, QMenu, QTextBrowser, QWidget
+from PyQt6.QtWidgets import QMenu, QWidget
 
 from core.base.errors import FileError, os_cause
 from core.base.text import counted, percent
@@ -22,7 +22,7 @@ from explorer.panels.families.table import panels_of
 from explorer.session.models import RECENT_MODELS, KeptModels, Models
 from explorer.shell.menu_button import add_choice, fitted
 from explorer.state.model_selection import ModelSelection
-from explorer.widgets.controls import action, button, column, described, plain_tip, row
+from explorer.widgets.controls import action, plain_tip
 
 _MOST_NAMED = 8
 
@@ -38,13 +38,11 @@ class ModelSummary:
 
 def summarise(model: Model) -> ModelSummary:
     task = model.task()
-    trained = sum(picture_counts(task, held_out=False).values())
     parts = (
-        ", ".join(task.classes) if len(task.classes) <= 3 else f"{len(task.classes)} classes",
-        counted(trained, "picture") if trained else "",
+        model.network.describe(),
+        ", ".join(task.classes) if len(task.classes) <= 3 else f"{len(task.classes):,} classes",
         "" if task.held_out_accuracy is None else f"{percent(task.held_out_accuracy)} right",
         f"{len(model.tasks)} tasks" if len(model.tasks) > 1 else "",
-        task.source,
     )
     details = "\n\n".join(task_details(each) for each in model.tasks[:4])
     return ModelSummary(" · ".join(filter(None, parts)), details)
@@ -125,17 +123,10 @@ class ModelList(QMenu):
         models, unsaved = self._models, self._kept.unsaved
         if unsaved:
             self._add_heading("Not saved")
-        for model_selection in unsaved:
-            in_use = model_selection.whole_model is models.current.whole_model
-            entry = add_choice(
-                self, model_selection.name, in_use, partial(models.choose, model_selection)
-            )
-            self._label(
-                entry,
-                model_selection.name,
-                summarise(model_selection.whole_model),
-                model_selection.name,
-            )
+        for each in unsaved:
+            in_use = each.whole_model is models.current.whole_model
+            entry = add_choice(self, each.name, in_use, partial(models.choose, each))
+            self._label(entry, each.name, summarise(each.whole_model), each.name)
 
     def _label(self, entry: QAction, name: str, summary: ModelSummary, place: str) -> None:
         # What follows a tab goes in the menu's second column.
@@ -169,20 +160,8 @@ def _summary_of(path: Path, *_version: int) -> ModelSummary:
     return summarise(Model.load(path))
 
 
-class AboutModel(QDialog):
-    def __init__(self, model_selection: ModelSelection, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.page = described(QTextBrowser(), "About this model")
-        self.page.setToolTip("")
-        self.page.setHtml(_page(model_selection))
-        close = button("Close", "Close this window", self.reject)
-        self.setLayout(column(self.page, row(None, close), margin=12, spacing=10))
-        self.setWindowTitle("About This Model")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(620, 580)
-
-
-def _page(model_selection: ModelSelection) -> str:
+def about_model(model_selection: ModelSelection) -> str:
+    """As HTML."""
     model = model_selection.whole_model
     settings = panels_of(model.network).settings(model.network)
     half = (len(settings) + 1) // 2

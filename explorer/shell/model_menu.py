@@ -10,8 +10,9 @@ from core.base.text import counted, percent
 from explorer.session.inspection import Inspection
 from explorer.session.models import Models
 from explorer.session.session import Session
+from explorer.shell.help import HelpPage
 from explorer.shell.menu_button import MenuButton, add_choice
-from explorer.shell.model_list import AboutModel, ModelList, task_details
+from explorer.shell.model_list import ModelList, about_model, task_details
 from explorer.state.requests import AddTask
 from explorer.tabs.training.launcher import Launcher
 from explorer.widgets import dialogs
@@ -36,21 +37,23 @@ class PairChooser(QWidget):
         self.swap_button = tool_button("swap-horizontal", "Swap red and blue", clicked=self._swap)
         self._swap_entry = action(self, "Swap Red and Blue", self._swap)
         red, blue = self.buttons
-        self.setLayout(row(red, label("rather than", "hint"), blue, self.swap_button, spacing=4))
+        self.setLayout(row(red, label("vs", "hint"), blue, self.swap_button, spacing=4))
 
     def menu_entries(self) -> list[QAction | None]:
         return [*(menu.menuAction() for menu in self.menus), self._swap_entry]
 
     def refresh(self) -> None:
-        model_selection = self._models.current
-        many = len(model_selection.task.classes) > 2
+        current = self._models.current
+        many = len(current.task.classes) > 2
         self.setVisible(many)
         for entry in filter(None, self.menu_entries()):
             entry.setVisible(many)
-        names = model_selection.classes or _AUTOMATIC
+        names = current.classes or _AUTOMATIC
         for made, name, colour in zip(self.buttons, names, _COLOURS, strict=True):
-            whose = name if model_selection.classes else f"each picture's {name}"
-            made.tell(name, f"Evidence for {whose} is {colour}. Click to choose another class.")
+            whose = name if current.classes else f"each picture's {name}"
+            made.set_caption(
+                name, f"Evidence for {whose} is {colour}. Click to choose another class."
+            )
 
     def _button(self, side: int) -> MenuButton:
         self.menus[side].setProperty("role", "long")
@@ -61,18 +64,16 @@ class PairChooser(QWidget):
         return made
 
     def _fill(self, side: int) -> None:
-        menu, model_selection = self.menus[side], self._models.current
+        menu, current = self.menus[side], self._models.current
         menu.clear()
         automatic = partial(self._models.choose_classes, None)
-        add_choice(
-            menu, "Automatic: Winner Against Runner-Up", not model_selection.classes, automatic
-        )
+        add_choice(menu, "Automatic: Winner Against Runner-Up", not current.classes, automatic)
         menu.addSeparator()
-        if len(model_selection.task.classes) > MANY_CLASSES:
+        if len(current.task.classes) > MANY_CLASSES:
             self._offer_search(side)
             return
-        for name in sorted(model_selection.task.classes, key=str.casefold):
-            chosen = model_selection.classes is not None and model_selection.classes[side] == name
+        for name in sorted(current.task.classes, key=str.casefold):
+            chosen = current.classes is not None and current.classes[side] == name
             add_choice(menu, name, chosen, partial(self._fix, side, name))
 
     def _offer_search(self, side: int) -> None:
@@ -102,10 +103,10 @@ class PairChooser(QWidget):
 
     def _pair(self) -> tuple[str, str]:
         """The fixed pair, else the one on show."""
-        model_selection, explained = self._models.current, self._explored.explained
-        known = model_selection.task.classes
-        if model_selection.classes:
-            return model_selection.classes
+        current, explained = self._models.current, self._explored.explained
+        known = current.task.classes
+        if current.classes:
+            return current.classes
         if explained and set(explained.why.classes) <= set(known):
             return explained.why.classes
         return known[0], known[1]
@@ -136,7 +137,7 @@ class ModelControls(QWidget):
         self._new_list = partial(
             ModelList, session.models, session.kept_models, session.jobs.files, self
         )
-        self.model_list = self._new_list(self._commands)
+        self.model_list = self._new_list([*self._commands[:2], *self._commands[3:5]])
         self.model_button = MenuButton("Model", self.model_list, widest=280)
         self.task_menu = QMenu("Task", self)
         self.task_menu.setToolTipsVisible(True)
@@ -181,26 +182,26 @@ class ModelControls(QWidget):
         )
 
     def _refresh(self) -> None:
-        model_selection = self._models.current
-        task, several = model_selection.task, len(model_selection.whole_model.tasks) > 1
-        state = "" if model_selection.path else " (not saved)"
-        self.model_button.tell(
-            model_selection.name, f"{model_selection.name}{state}\n{task_details(task)}", state
+        current = self._models.current
+        task, several = current.task, len(current.whole_model.tasks) > 1
+        state = "" if current.path else " (not saved)"
+        self.model_button.set_caption(
+            current.name, f"{current.name}{state}\n{task_details(task)}", state
         )
-        give_icon(self.model_button, *(_SAVED_ICON if model_selection.path else _UNSAVED_ICON))
-        self.task_button.tell(task.name, f"Task: {task.name}. This model has others.")
+        give_icon(self.model_button, *(_SAVED_ICON if current.path else _UNSAVED_ICON))
+        self.task_button.set_caption(task.name, f"Task: {task.name}. This model has others.")
         self.task_button.setVisible(several)
         if entry := self.task_menu.menuAction():
             entry.setVisible(several)
         self.pair.refresh()
-        noun = model_selection.model.network.feature_noun
-        off = counted(len(model_selection.switched_off), noun)
+        noun = current.model.network.feature_noun
+        off = counted(len(current.switched_off), noun)
         self.what_if_button.setText(f"What if: {off} off")
-        self.what_if_button.setVisible(bool(model_selection.switched_off))
+        self.what_if_button.setVisible(bool(current.switched_off))
         self._switch_on_entry.setText(f"Switch All {noun.title()}s On")
         tip = f"Every result leaves these {noun}s out. Click to switch them back on."
         self.what_if_button.setToolTip(plain_tip(tip))
-        self._switch_on_entry.setVisible(bool(model_selection.switched_off))
+        self._switch_on_entry.setVisible(bool(current.switched_off))
         self._offer_way_back()
 
     def _offer_way_back(self) -> None:
@@ -212,13 +213,13 @@ class ModelControls(QWidget):
             self.back_button.setToolTip(plain_tip(f"Use the model “{earlier.name}” again"))
 
     def _fill_tasks(self) -> None:
-        model_selection = self._models.current
+        current = self._models.current
         self.task_menu.clear()
-        for task in model_selection.whole_model.tasks:
-            in_use = task.name == model_selection.task.name
+        for task in current.whole_model.tasks:
+            in_use = task.name == current.task.name
             choose = partial(
                 self._models.choose,
-                model_selection if in_use else model_selection.with_task(task.name),
+                current if in_use else current.with_task(task.name),
             )
             add_choice(self.task_menu, task.name, in_use, choose).setToolTip(
                 plain_tip(task_details(task))
@@ -242,4 +243,4 @@ class ModelControls(QWidget):
         ).open()
 
     def _show_about(self) -> None:
-        AboutModel(self._models.current, self).show()
+        HelpPage(self, "About This Model", about_model(self._models.current)).show()

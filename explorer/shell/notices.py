@@ -106,7 +106,7 @@ def _breakable(text: str) -> str:
 def back_to_tour_button(session: Session, tabs: Tabs) -> QPushButton:
     """Shown while a talk waits for the answer to a question, or for the audit's demo."""
     present = partial(session.go, Present())
-    made = button("Back to the Tour (F5)", "Go on with the talk", present, "play", primary=True)
+    made = button("Resume Tour", "Go on with the talk (F5)", present, "play", primary=True)
     made.hide()
     tabs.interrupted.connect(made.setVisible)
     return made

@@ -38,7 +38,8 @@ def _reading() -> list[TourStep]:
     return [
         _step(
             "Why did it say that?",
-            "This model tells chairs from dalmatians. Shown this chair, it says {verdict}.\n"
+            "This model, HMAX, tells chairs from dalmatians. "
+            "Shown this chair, it says {verdict}.\n"
             "We drew the scene to fool it. Let us see how.",
             _chair_on_the_beach(),
             "image",

@@ -102,8 +102,8 @@ class AddToTour(Request):
     comes_forward = False
     scene: Scene
     title: str = ""
-    caption: str = ""
-    rule: str = "sharp"
+    rule: str = ""
+    """As in a `View`. The step gets the nearest rule and layer that its model offers."""
     layer: str = "pixels"
 
 

@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from PyQt6.QtCore import QObject, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QAction, QColor, QKeySequence, QMouseEvent, QPainter, QPaintEvent
+from PyQt6.QtCore import QObject, QSize, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QAction, QColor, QFont, QKeySequence, QMouseEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -33,6 +33,7 @@ Callback = Callable[[], object]
 Part = QWidget | QLayout | None
 """None stands for stretch."""
 
+_LEAST_HERO = 0.55
 _SHORTCUT = re.compile(r"(?<=\()(?:Ctrl|Alt|Shift)\+\S+(?=\)$)")
 
 
@@ -100,13 +101,22 @@ class ElidedLabel(QLabel):
             self.setToolTip(plain_tip(text or ""))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        shown = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width()
-        )
         with QPainter(self) as painter:
             if self.colour:
                 painter.setPen(QColor(self.colour))
-            painter.drawText(self.contentsRect(), self.alignment(), shown)
+            text, room = self.text(), self.contentsRect()
+            wanted = painter.fontMetrics().horizontalAdvance(text)
+            if self.property("role") == "hero" and wanted > room.width():  # Large enough to shrink.
+                scale = max(0.95 * room.width() / wanted, _LEAST_HERO)
+                set_type_size(painter, int(self.fontInfo().pixelSize() * scale))
+            text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room.width())
+            painter.drawText(room, self.alignment(), text)
+
+
+def set_type_size(painter: QPainter, pixels: int) -> None:
+    font = QFont(painter.font())
+    font.setPixelSize(pixels)
+    painter.setFont(font)
 
 
 def button(
@@ -133,14 +143,10 @@ def set_role(widget: QWidget, role: str) -> None:
             give_icon(widget, name, "on_accent" if role == "primary" else "text")
 
 
-def menu_button(text: str, tip: str, entries: Sequence[QAction | None]) -> QPushButton:
-    """None stands for a separator."""
+def menu_button(text: str, tip: str, entries: Sequence[QAction | None] | QMenu) -> QPushButton:
     made = button(text, tip)
     made.setProperty("role", "menu")
-    menu = QMenu(made)
-    for entry in entries:
-        menu.addAction(entry) if entry else menu.addSeparator()
-    made.setMenu(menu)
+    made.setMenu(entries if isinstance(entries, QMenu) else filled(QMenu(made), entries))
     return made
 
 
@@ -176,6 +182,21 @@ def action(
     each_key += ["Backspace"] * ("Del" in each_key)  # A Mac's delete key.
     made.setShortcuts([QKeySequence(key) for key in each_key if key])
     made.triggered.connect(lambda: triggered())
+    return made
+
+
+def filled(menu: QMenu, entries: Iterable[QAction | None]) -> QMenu:
+    """None is a separator."""
+    for entry in entries:
+        menu.addAction(entry) if entry else menu.addSeparator()
+    return menu
+
+
+def single_shot(owner: QObject, run: Callback) -> QTimer:
+    """A timer that is not started yet. Starting it again puts it off."""
+    made = QTimer(owner)
+    made.setSingleShot(True)
+    made.timeout.connect(run)
     return made
 
 

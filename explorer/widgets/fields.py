@@ -1,6 +1,7 @@
 """Combo boxes and spin boxes that suit a crowded row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from PyQt6.QtWidgets import QComboBox, QSpinBox
 
@@ -22,6 +23,14 @@ def set_entries(box: QComboBox, entries: Sequence[str], first: int = 0) -> None:
         box.clear()
         box.addItems(entries)
         box.setCurrentIndex(first)
+
+
+def set_choices(box: QComboBox, titles: Mapping[Any, str], current: object) -> None:
+    """Each key is its entry's data."""
+    box.clear()
+    for key, title in titles.items():
+        box.addItem(title, key)
+    box.setCurrentIndex(list(titles).index(current) if current in titles else -1)
 
 
 def spin_box(name: str, tip: str, least: int, most: int, value: int) -> QSpinBox:

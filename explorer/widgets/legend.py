@@ -6,7 +6,7 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.text import signed_small
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale
-from explorer.widgets.controls import described
+from explorer.widgets.controls import described, set_type_size
 from explorer.widgets.images import to_qimage
 from explorer.widgets.theme import theme
 
@@ -78,9 +78,7 @@ class Legend(QWidget):
             bar = self._paint_names(painter)
             painter.fillRect(bar, QColor(_UNDER_THE_MAP))
             painter.drawImage(bar, to_qimage(self.scale.palette.table[None]))
-            font = QFont(self.font())
-            font.setPixelSize(max(round(self.height() * 0.35), 9))
-            painter.setFont(font)
+            set_type_size(painter, max(round(self.height() * 0.35), 9))
             painter.setPen(QColor(theme.colours.muted))
             beneath = QRectF(bar.bottomLeft() + QPointF(0, 1), QPointF(bar.right(), self.height()))
             widest = max(map(painter.fontMetrics().horizontalAdvance, self.ticks()))

@@ -33,6 +33,12 @@ class Colours:
         """The colour of evidence for the first class (positive) or the second."""
         return self.red if value > 0 else self.blue if value < 0 else self.muted
 
+    def of_class(self, label: str, pair: tuple[str, str], undecided: bool) -> str:
+        """The colour that a winner's evidence has on the map, if it is one of the pair."""
+        if undecided:
+            return self.muted
+        return {pair[0]: self.red, pair[1]: self.blue}.get(label, self.text)
+
 
 LIGHT = Colours(
     *("#f3f3f6", "#ffffff", "#e7e7ec", "#ececf3", "#d5d5de", "#1d1d26", "#62626f"),

@@ -1,12 +1,12 @@
 """A small captioned picture, which may be clicked."""
 
 from PyQt6.QtCore import QRectF, QSize, QSizeF, Qt
-from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent, QPen, QTransform
+from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QTransform
 from PyQt6.QtWidgets import QAbstractButton
 
 from core.base.arrays import Bytes
 from explorer.widgets.canvas import outline_rect
-from explorer.widgets.controls import described
+from explorer.widgets.controls import described, set_type_size
 from explorer.widgets.images import MID_GREY, to_qimage
 from explorer.widgets.theme import theme
 
@@ -59,9 +59,7 @@ class Tile(QAbstractButton):
                 outline_rect(painter, to_area.mapRect(self._mark))
 
     def _paint_caption(self, painter: QPainter) -> None:
-        font = QFont(self.font())
-        font.setPixelSize(11)
-        painter.setFont(font)
+        set_type_size(painter, 11)
         painter.setPen(QColor(self.colour or theme.colours.muted))
         text = painter.fontMetrics().elidedText(
             self.caption, Qt.TextElideMode.ElideRight, self._side

@@ -123,7 +123,7 @@ def test_explore_checks_a_map_and_adds_to_the_tour_what_is_on_show(window):
     assert isinstance(requests[0], AddToTour)
     step = window.tabs.tab("Tour").document.tour.steps[-1]
     assert (step.layer, step.rule) == (view.layer, view.rule) == ("s2", "paper")
-    click(panel.check)
+    pick(window, panel.more_menu, "Check This Map…")
     assert window.findChild(MapCheckDialog).isVisible()
 
 

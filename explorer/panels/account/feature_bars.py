@@ -140,13 +140,10 @@ class FeatureBars(QWidget):
         explained = self._inspection.explained
         self.bars.set_values(explained.why.by_feature if explained else np.zeros(0))
         network = explained.why.network if explained else self._inspection.network
-        self._noun, self._title = (
-            network.feature_noun,
-            next((each.title for each in network.layers), ""),
-        )
+        self._noun, title = network.feature_noun, next((x.title for x in network.layers), "")
         self.setHidden(not network.layers)
         tip = f"What each {self._noun} adds {_TIP}"
-        described(self.bars, f"{self._title} contributions", tip)
+        described(self.bars, f"{title} contributions", tip)
         self._describe(None)
 
     def _describe(self, rank: int | None) -> None:

@@ -18,8 +18,8 @@ _SHOWN = 5
 class ClassBar(QAbstractButton):
     def __init__(self) -> None:
         super().__init__()
-        self.label, self.probability, self.colour = "", 0.0, "muted"
-        self.setFixedHeight(self.fontMetrics().height() + 1)
+        self.label, self.name, self.probability, self.colour = "", "", 0.0, "muted"
+        self.setFixedHeight(self.fontMetrics().height() + 3)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
@@ -27,10 +27,10 @@ class ClassBar(QAbstractButton):
         if not self.label:
             return
         colours, whole = theme.colours, QRectF(self.rect())
-        tint, words = QColor(getattr(colours, self.colour)), whole.adjusted(4, 0, -4, 0)
+        tint, words = QColor(getattr(colours, self.colour)), whole.adjusted(4, 1, -4, 0)
         tint.setAlphaF(0.25)
         name = self.fontMetrics().elidedText(
-            printable(self.label), Qt.TextElideMode.ElideRight, self.width() - 60
+            printable(self.name), Qt.TextElideMode.ElideRight, self.width() - 60
         )
         with QPainter(self) as painter:
             painter.fillRect(whole, QColor(colours.hover if self.hasFocus() else colours.window))
@@ -63,6 +63,7 @@ class TopClasses(QWidget):
         colours = dict(zip(why.classes, ("red", "blue"), strict=True)) if why else {}
         for place, (bar, name) in enumerate(zip(self.bars, top, strict=False)):
             bar.label, bar.colour = name, colours.get(name, "muted")
+            bar.name = why.task.short_name(name) if why else ""
             bar.probability = why.verdict.probabilities.get(name, 0.0) if why else 0.0
             offer = f"{top[0]} rather than this" if place else "the winner against the runner-up"
             bar.setAccessibleName(

@@ -10,12 +10,11 @@ from core.base.text import rounded_to_total, signed
 from core.model.explanation import Explanation
 from core.model.network import LayerInfo
 from explorer.session.inspection import Inspection
-from explorer.state.view import (
-    nearest_map,
-)
+from explorer.state.view import nearest_map
 from explorer.state.words import short_pair
 from explorer.widgets.controls import (
     ElidedLabel,
+    Note,
     button,
     column,
     described,
@@ -65,13 +64,12 @@ class TotalsView(QWidget):
         self._layers: Sequence[LayerInfo] = ()
         self.totals = [self._total_button(place) for place in range(_MOST_TOTALS)]
         self._signs = [label("=", "muted") for _ in self.totals]
-        self.elsewhere = described(label(wrap=True), "Found elsewhere too", _ELSEWHERE_TIP)
-        self.bias = label(role="hint", wrap=True)
-        self.measured = label(role="hint", wrap=True)
+        self.elsewhere = described(Note(), "Found elsewhere too", _ELSEWHERE_TIP)
+        self.bias, self.measured = Note("hint"), Note("hint")
         equal = [part for pair in zip(self._signs, self.totals, strict=True) for part in pair]
-        sides, sums = row(self.for_blue, self.for_red), row(*equal[1:], spacing=0)
+        self._sides, sums = row(self.for_blue, self.for_red), row(*equal[1:], spacing=0)
         lines = (self.elsewhere, self.bias, self.measured)
-        self.setLayout(column(sides, self._balance, sums, *lines, spacing=3))
+        self.setLayout(column(self._sides, self._balance, sums, *lines, spacing=3))
         inspection.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
         self._refresh()
@@ -97,6 +95,7 @@ class TotalsView(QWidget):
         self.for_blue.setText(f"{signed(for_blue)} for {short_pair(why)[1]}" if why else "")
         exact = f"{signed(red, 4)} and {signed(blue, 4)} make {signed(red + blue, 4)}."
         for side in (self.for_red, self.for_blue) if why else ():
+            self._sides.setStretchFactor(side, side.fontMetrics().horizontalAdvance(side.text()))
             side.setToolTip(plain_tip(f"{side.text()}\nWith more digits, {exact}"))
         measured = explained.request.view.measured if explained else self._inspection.view.measured
         network = why.network if why else self._inspection.network
@@ -104,7 +103,6 @@ class TotalsView(QWidget):
         said = (*_lines_apart(why), _NO_SUM * measured) if why else ("", "", "")
         for line, words in zip((self.elsewhere, self.bias, self.measured), said, strict=True):
             line.setText(words)
-            line.setVisible(bool(words))
 
     def _show_totals(self, why: Explanation | None, layers: Sequence[LayerInfo]) -> None:
         crowded = sum(len(layer.title) for layer in layers) > _MOST_LETTERS

@@ -7,7 +7,7 @@ from core.model.task import verdict_sentence
 from explorer.session.inspection import Inspection
 from explorer.state.explained import ExplainedPicture
 from explorer.state.words import short_pair
-from explorer.widgets.controls import ElidedLabel, column, described, label, row
+from explorer.widgets.controls import ElidedLabel, Note, column, described, label, row
 from explorer.widgets.theme import theme
 
 _SCORE_TIP = (
@@ -24,7 +24,7 @@ class VerdictView(QWidget):
         self.word = ElidedLabel(role="hero")
         self.score = described(label(role="hero"), "Score", _SCORE_TIP)
         self.sentence = label(wrap=True)
-        self.remark = label(role="warning", wrap=True)
+        self.remark = Note("warning")
         self.undecided = described(label("undecided", "warning"), "Undecided", _UNDECIDED_TIP)
         top = row(
             self.word, column(None, self.undecided, None, spacing=0), self.score, grow=self.word
@@ -47,16 +47,11 @@ class VerdictView(QWidget):
         self.score.setText(signed(explained.why.score) if explained else "")
         self.sentence.setText(verdict_sentence(explained.why.verdict) if explained else "")
         self.remark.setText(" ".join(remarks(explained)) if explained else "")
-        self.remark.setVisible(bool(self.remark.text()))
 
 
 def verdict_colour(explained: ExplainedPicture) -> str:
-    why, colours = explained.why, theme.colours
-    if why.verdict.undecided:
-        return colours.muted
-    return dict(zip(why.classes, (colours.red, colours.blue), strict=True)).get(
-        why.label, colours.text
-    )
+    why = explained.why
+    return theme.colours.of_class(why.label, why.classes, why.verdict.undecided)
 
 
 def remarks(explained: ExplainedPicture) -> list[str]:

@@ -37,7 +37,7 @@ class FamilyPanels:
 
     input_words = "at its size, and in its colours"
     """How the network sees a picture."""
-    feature_picture_hint = "Each picture below is lit where its evidence lies."
+    feature_picture_hint = "Each tile is lit where its evidence lies."
     share_cautions: ClassVar[dict[str, str]] = {}
     """By rule: what to know before reading the shares of a scene's parts."""
     feature_picture_tip = "The crops that excite it most; until there are any, its evidence here"

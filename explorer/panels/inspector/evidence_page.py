@@ -16,13 +16,10 @@ from explorer.state.explained import ExplainedPicture
 from explorer.state.words import short_pair
 from explorer.widgets.controls import column, holder, label, row
 
-_WORDS_HEIGHT = 140
+_WORDS_HEIGHT = 120
 """Of the text and the two headings."""
-_INVITATION = (
-    "Click the picture to follow any spot back to its {}, or drag a box to see what it holds "
-    "and what erasing it does. {}"
-)
-_PHOTOS = "Each tile shows the crops that excite it most."
+_INVITATION = "Click the picture to see what a spot is made of, or drag a box to erase a part."
+_PHOTOS = "A tile holds the crops that excite its {} most."
 _MEASURED = (
     f"{WINDOWS} overlapping windows are blurred away, one at a time. The map shows how far the "
     "score falls without each part. Drag a box to erase one of your own."
@@ -40,9 +37,10 @@ class EvidencePage(QWidget):
                 column(label("Erasing really takes", "hint"), self.fall, spacing=0),
             )
         )
-        self.words = label(wrap=True)
+        self.words, self.hint = label(wrap=True), label(role="hint", wrap=True)
         self.for_red, self.for_blue = KernelStrip(selection, keeper), KernelStrip(selection, keeper)
-        self.setLayout(column(self._pair, self.words, self.for_red, self.for_blue, None, spacing=8))
+        parts = (self._pair, self.words, self.for_red, self.for_blue, self.hint)
+        self.setLayout(column(*parts, None))
 
     def fill(self, width: int, height: int) -> None:
         for strip in (self.for_red, self.for_blue):
@@ -51,12 +49,13 @@ class EvidencePage(QWidget):
     def show_whole(self, explained: ExplainedPicture) -> None:
         why, measured = explained.why, explained.measured
         photos = self._keeper.shows_photos(why.network)
-        hint = _PHOTOS if photos else panels_of(why.network).feature_picture_hint
+        noun, panels = why.network.feature_noun, panels_of(why.network)
+        self.hint.setText(_PHOTOS.format(noun) if photos else panels.feature_picture_hint)
         self._pair.hide()
-        invitation = _INVITATION.format(why.network.feature_noun, hint)
         cause = f", because it uses {why.network.obstacle}" if why.network.obstacle else ""
         only_map = "" if why.network.layers else f"This network can only score{cause}. "
-        self.words.setText(only_map + _MEASURED if measured else invitation)
+        self.words.setText(only_map + _MEASURED if measured else _INVITATION)
+        self.hint.setHidden(bool(measured))
         self._show_kernels(why, None if measured else why.by_feature)
 
     def show_box(self, details: BoxDetails) -> None:
@@ -64,6 +63,7 @@ class EvidencePage(QWidget):
         area = (box.bottom - box.top) * (box.right - box.left) / np.prod(why.image.shape[:2])
         claim = self._claim(details)
         self._pair.show()
+        self.hint.hide()
         self.claim.setText("…" if claim is None else signed(claim, 3))
         self.fall.setText(signed(why.score - details.erased, 3))
         self.words.setText(

@@ -1,6 +1,5 @@
 """The selected node or box, with the way back and forward."""
 
-from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QWidget
 
@@ -20,6 +19,7 @@ from explorer.widgets.controls import (
     label,
     row,
     scrolling,
+    single_shot,
     tool_button,
 )
 from explorer.widgets.theme import theme
@@ -52,24 +52,15 @@ class Inspector(QWidget):
         self.evidence_page = EvidencePage(selection, sources.keeper)
         self.strokes = StrokesButton(sources.keeper)
         self._waiting = label(role="muted")
-        header = row(
-            self.back,
-            self.forward,
-            self.title,
-            self.strokes,
-            self.only,
-            self.clear,
-            spacing=2,
-            grow=self.title,
-        )
-        header.setContentsMargins(4, 5, 4, 0)
+        parts = (self.back, self.forward, self.title, self.strokes, self.only, self.clear)
+        header = row(*parts, spacing=2, grow=self.title)
+        header.setContentsMargins(6, 5, 4, 0)
+        self.title.setContentsMargins(4, 4, 0, 4)
         pages = column(self.node_page, self.evidence_page, self._waiting, margin=10)
         pages.setContentsMargins(10, 2, 10, 8)
         area = scrolling(pages)
         self.setLayout(column(header, area, spacing=4, grow=area))
-        self._grace = QTimer(self)
-        self._grace.setSingleShot(True)
-        self._grace.timeout.connect(self._show_waiting)
+        self._grace = single_shot(self, self._show_waiting)
         selection.changed.connect(self._refresh)
         sources.keeper.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
@@ -86,13 +77,12 @@ class Inspector(QWidget):
         if not self.isVisible():
             return
         selection = self._selection
-        explained, target, details = (
-            selection.inspection.explained,
-            selection.target,
-            selection.details,
-        )
+        explained, target = selection.inspection.explained, selection.target
+        details = selection.details
         self.back.setEnabled(bool(selection.history.past or selection.behind))
         self.forward.setEnabled(bool(selection.history.future or selection.ahead))
+        for arrow in (self.back, self.forward):
+            arrow.setVisible(self.back.isEnabled() or self.forward.isEnabled())
         self.only.setChecked(selection.alone)
         self.only.setVisible(isinstance(target, Node))
         roomy = explained and not explained.measured and not isinstance(target, Node)

@@ -5,7 +5,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QWidget
 
 from core.base.arrays import Bytes
@@ -26,7 +25,7 @@ from explorer.state.requests import Go, VisitPicture
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import region_rect
-from explorer.widgets.controls import ElidedLabel, button, column, holder, label, row
+from explorer.widgets.controls import ElidedLabel, button, column, holder, label, row, single_shot
 from explorer.widgets.crop_row import CropRow
 from explorer.widgets.tile import Tile
 
@@ -61,24 +60,15 @@ class KernelSources(QWidget):
         self.locate_button = button("Locate…", tip, self._ask_folder)
         self.crops = CropRow(57, _TOP_PICTURES, "Click to explore it.")
         self.top = holder(column(label("What excites it most", "heading"), self.crops, spacing=4))
-        words = self._origin_words = holder(
-            column(
-                label("Imprinted from", "heading"),
-                self.origin_name,
-                self.origin_class,
-                None,
-                spacing=1,
-            )
-        )
+        lines = (label("Imprinted from", "heading"), self.origin_name, self.origin_class)
+        words = self._origin_words = holder(column(*lines, None, spacing=1))
         self.setLayout(
             column(self.top, row(words, self.locate_button, self.origin_tile, grow=words))
         )
-        self.origin_tile.clicked.connect(self._open_origin)
-        self.crops.clicked.connect(self._open_crop)
+        self.origin_tile.clicked.connect(lambda: self._explore(self._origin_path))
+        self.crops.clicked.connect(lambda crop: self._explore(crop.sample.path))
         keeper.changed.connect(self._rank)
-        self._rescored = QTimer(self)
-        self._rescored.setSingleShot(True)
-        self._rescored.timeout.connect(self._rank)
+        self._rescored = single_shot(self, self._rank)
         gallery.scored.connect(self._rank_soon)
         gallery.opened.connect(self._find)
         self.hide()
@@ -114,12 +104,9 @@ class KernelSources(QWidget):
 
     def _show_origin(self, found: tuple[Path, Bytes] | None) -> None:
         assert self._subject
-        kernel, model_selection = self._subject
-        origin, network = (
-            model_selection.model.feature_origins[kernel],
-            model_selection.model.network,
-        )
-        self.locate_button.setVisible(found is None and bool(model_selection.model.tasks[0].split))
+        kernel, model = self._subject[0], self._subject[1].model
+        origin, network = model.feature_origins[kernel], model.network
+        self.locate_button.setVisible(found is None and bool(model.tasks[0].split))
         if found:
             size = found[1].shape[1], found[1].shape[0]
             self._origin_path = found[0]
@@ -161,15 +148,8 @@ class KernelSources(QWidget):
         self.top.setVisible(bool(crops))
         self.crops.show_crops(crops, self._subject[1].task)
 
-    def _open_origin(self) -> None:
-        if self._origin_path:
-            self._explore(self._origin_path)
-
-    def _open_crop(self, crop: "Crop") -> None:
-        self._explore(crop.sample.path)
-
-    def _explore(self, path: Path) -> None:
-        if self._subject:
+    def _explore(self, path: Path | None) -> None:
+        if self._subject and path:
             kernel, model_selection = self._subject
             self._go(VisitPicture(path, feature_node(model_selection.model.network, kernel)))
 

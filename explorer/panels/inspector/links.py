@@ -88,11 +88,8 @@ class LinkModel(QAbstractTableModel):
     ) -> Any:
         if orientation != Qt.Orientation.Horizontal or not (self.links and self._details):
             return None
-        text = (
-            links_heading(self.links, self.of_parents, self._details.network),
-            "Share",
-            "Amount",
-        )
+        heading = links_heading(self.links, self.of_parents, self._details.network)
+        text = (heading, "Share", "Amount")
         sorting = section == self._order[0] and len(self.links) > 1
         arrow = (" ▴" if self._order[1] == _RISING else " ▾") * sorting
         roles: dict[int, Any] = {
@@ -113,9 +110,8 @@ class LinkModel(QAbstractTableModel):
             return None
         link = self.links[index.row()]
         name = node_name(link.node, self._details.network, brief=True)
-        return (capitalised(name), share_words(link.share), signed_small(link.amount))[
-            index.column()
-        ]
+        cells = (capitalised(name), share_words(link.share), signed_small(link.amount))
+        return cells[index.column()]
 
 
 class LinkPainter(QStyledItemDelegate):

@@ -5,20 +5,22 @@ from functools import cached_property
 
 import numpy as np
 from PyQt6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPainterPath, QPen, QTransform
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPen, QTransform
 
 from core.base.geometry import Box
 from core.model.explanation import Explanation
 from core.model.nodes import Node
 from explorer.panels.families.table import panels_of
+from explorer.panels.inspector.words import nearly_equal
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails
 from explorer.widgets.canvas import PictureCanvas, outline_rect, region_rect
+from explorer.widgets.controls import set_type_size
 from explorer.widgets.theme import DARK
 
 _SMALLEST_BOX = 7.0
 _MOST_TIES_MARKED = 64
-_MOST_MARKS, _LARGEST_DOT = 1024, 11
+_MOST_MARKS, _LARGEST_DOT, _EVEN_DOT = 1024, 11, 2
 _WIDEST_WINDOW, _FAINT = 15, 0.02
 _FEW_WINNERS, _WINNER_STEPS = 4, 3
 
@@ -68,13 +70,19 @@ class LinkMarks:
     of_parents: bool
 
     @cached_property
+    def even(self) -> bool:
+        """Whether many children share alike. Small dots then say it all, and hide nothing."""
+        shares = self.details.counting(False).shares
+        return not self.of_parents and len(shares) > _FEW_WINNERS and nearly_equal(shares)
+
+    @cached_property
     def marks(self) -> list[Mark]:
         links, network = self.details.counting(self.of_parents), self.details.network
         layer = network.layer(links.layer)
         boxed = len(self.details.layer.axes) == 1 and self.details.layer.takes_maximum
         if boxed or len(layer.axes) == 1 or not links:
             return []
-        angles = panels_of(network).edge_angles(network, links)
+        angles = None if self.even else panels_of(network).edge_angles(network, links)
         keys = 180 * np.ravel_multi_index(tuple(links.indices[:, -2:].T), layer.shape[-2:])
         keys += 0 if angles is None else angles.astype(int)
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)
@@ -118,6 +126,8 @@ class LinkMarks:
 
     @property
     def key(self) -> str:
+        if self.even:
+            return f"{len(self.details.counting(False)):,} nearly equal parts"
         shape = "Larger dot" if self.marks[0].angle is None else "Longer edge"
         return f"{shape}, larger {'amount' if self.of_parents else 'share'}"
 
@@ -131,7 +141,7 @@ class LinkMarks:
         for mark in self.marks:
             centre = to_screen.map(mark.centre)
             if mark.angle is None:
-                radius = min(0.42 * room, _LARGEST_DOT) * mark.size**0.5
+                radius = min(0.42 * room, _EVEN_DOT if self.even else _LARGEST_DOT) * mark.size**0.5
                 painter.setPen(QPen(_SHADOW, min(radius / 2, 1)))
                 painter.setBrush(QColor(mark.colour))
                 painter.drawEllipse(centre, radius, radius)
@@ -176,7 +186,7 @@ class SelectionMarks(QObject):
     def loupe(self) -> tuple[QRectF, QTransform] | None:
         """Where it lies in the canvas, and the way there from the input."""
         links, room = self.links, self._canvas.room()
-        if links is None or min(room.width(), room.height()) < 1.5 * _LOUPE:
+        if links is None or links.even or min(room.width(), room.height()) < 1.5 * _LOUPE:
             return None
         to_canvas = self._from_input(links)
         source = to_canvas.mapRect(links.extent)
@@ -250,6 +260,8 @@ class SelectionMarks(QObject):
         elif links and links.room(self._from_input(links)) >= _VISIBLE_STEP:
             self._paint_links(painter, links, self._from_input(links))
             self._paint_key(painter, links.key)
+        elif links and links.even:
+            self._paint_key(painter, links.key)
 
     def _paint_key(self, painter: QPainter, key: str) -> None:
         visible = self._canvas.picture_rect().intersected(self._canvas.room())
@@ -262,11 +274,8 @@ class SelectionMarks(QObject):
 
     def _cell(self, why: Explanation, node: Node) -> QRectF | None:
         """The node's own place, if its field is too wide to tell where that is."""
-        layer, spec, field = (
-            why.network.layer(node.layer),
-            why.network.input,
-            why.receptive_field(node),
-        )
+        layer, spec = why.network.layer(node.layer), why.network.input
+        field = why.receptive_field(node)
         if len(layer.axes) == 1 or 2 * (field.right - field.left) < spec.width:
             return None
         region = spec.region(self._canvas.picture_size, layer.grid.cell(*layer.place(node)))
@@ -308,9 +317,7 @@ class SelectionMarks(QObject):
 
 
 def _write_key(painter: QPainter, strip: QRectF, key: str) -> None:
-    font = QFont(painter.font())
-    font.setPixelSize(11)
-    painter.setFont(font)
+    set_type_size(painter, 11)
     painter.setPen(QColor(DARK.text))
     painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, key)
 

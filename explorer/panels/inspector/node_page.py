@@ -26,7 +26,16 @@ from explorer.state.details import NodeDetails, feature_layers, feature_node, fe
 from explorer.state.explained import ExplainedPicture
 from explorer.state.requests import Go, ShowKernel
 from explorer.state.words import short_pair
-from explorer.widgets.controls import ElidedLabel, button, column, described, label, plain_tip, row
+from explorer.widgets.controls import (
+    ElidedLabel,
+    Note,
+    button,
+    column,
+    described,
+    label,
+    plain_tip,
+    row,
+)
 from explorer.widgets.theme import theme
 from explorer.widgets.tile import Tile
 
@@ -67,10 +76,9 @@ class NodeSummary(QWidget):
     def _show_pictures(self, details: NodeDetails) -> None:
         """A maximum has no pattern of its own, so it shows that of the child that won."""
         node, why = details.target, details.explained.why
-        seer = (
-            details.children[0].node if details.layer.takes_maximum and details.children else node
-        )
-        patterns = panels_of(why.network).patterns(why.activations, seer)
+        pools = details.layer.takes_maximum and details.children
+        winner = details.children[0].node if pools else node
+        patterns = panels_of(why.network).patterns(why.activations, winner)
         more = " Click to see more of it." * self.pattern.isEnabled()
         self.pattern.hide()
         self.patch.hide()
@@ -83,14 +91,14 @@ class NodeSummary(QWidget):
         elif patterns:
             pattern, patch = patterns
             self.pattern.show_pixels(pattern.pixels, pattern.caption, pattern.tip + more)
-            caption = patch.caption if seer is node else "best match"
+            caption = patch.caption if winner is node else "best match"
             self.patch.show_pixels(patch.pixels, caption, patch.tip)
         elif self._feature and feature_layers(why.network)[1:]:
             tip = f"Where this {why.network.feature_noun} finds its evidence.{more}"
             self.pattern.show_pixels(feature_picture(why, node.index[0]), "fires here", tip)
         elif node.layer != PIXELS:
             tip = "Its receptive field: the part of the picture that it reads"
-            self.patch.show_pixels(_field_pixels(details.explained, seer), "its field", tip)
+            self.patch.show_pixels(_field_pixels(details.explained, winner), "its field", tip)
 
 
 def _facts(details: NodeDetails) -> str:
@@ -131,16 +139,14 @@ class NodePage(QWidget):
         self.neighbours.setModel(self._names)
         self.neighbours.activated.connect(self._pick_neighbour)
         self.summary = NodeSummary(selection, sources.keeper)
-        self.child_table, self.parent_table = (
-            LinkTable(selection, False),
-            LinkTable(selection, True),
-        )
-        self.child_words, self.parent_words = (label(role="hint", wrap=True) for _ in range(2))
+        self.child_table = LinkTable(selection, of_parents=False)
+        self.parent_table = LinkTable(selection, of_parents=True)
+        self.child_words, self.parent_words = Note("hint"), Note("hint")
         self.behind, self.sources = KernelStrip(selection, sources.keeper), sources
         self.kernel_button = button("Show in Kernels", "See it among all the others", self._leave)
         links = (self.child_table, self.child_words, self.parent_table, self.parent_words)
-        more = (self.behind, sources, row(None, self.kernel_button))
-        layout = column(self.neighbours, self.summary, *links, *more, spacing=4)
+        more = (sources, row(None, self.kernel_button))
+        layout = column(self.neighbours, self.summary, self.behind, *links, *more, spacing=4)
         for table in (self.child_table, self.parent_table):
             layout.setStretchFactor(table, 1)
         layout.addStretch(0)
@@ -156,26 +162,17 @@ class NodePage(QWidget):
         self._details = details
         self._list_neighbours(details)
         self.summary.show_details(details)
-        children, parents = details.children, details.parents
-        for table, line, words in (
-            (
-                self.child_table,
-                self.child_words,
-                children and children_words(children, details.layer.takes_maximum),
-            ),
-            (
-                self.parent_table,
-                self.parent_words,
-                len(details.target.index) > 1 and parents_words(parents),
-            ),
-        ):
-            table.show_details(details)
-            line.setText(words or "")
-            line.setVisible(bool(words))
+        self.child_table.show_details(details)
+        self.parent_table.show_details(details)
+        children, pools = details.children, details.layer.takes_maximum
+        self.child_words.setText(children_words(children, pools) if children else "")
+        self.parent_words.setText(
+            parents_words(details.parents) if details.target.index[1:] else ""
+        )
         if details.by_feature is None:
             self.behind.hide()
         else:
-            heading = f"The {details.network.feature_noun}s behind this pixel"
+            heading = f"The {details.network.feature_noun}s that put the most on it"
             self.behind.show_amounts(heading, details.explained.why, details.by_feature)
         self._show_feature(details)
 

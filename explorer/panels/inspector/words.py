@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from core.base.arrays import Floats
 from core.base.text import counted, signed_small
 from core.model.network import PIXELS, Network
 from core.model.nodes import Links, Node
@@ -9,7 +10,6 @@ from explorer.panels.families.table import panels_of
 
 _EVEN = 0.1
 """Shares are nearly equal if their deviation is below this part of their mean."""
-_SHORT_TITLE = 3
 _THIRDS = (
     ("top left", "top", "top right"),
     ("left", "middle", "right"),
@@ -60,13 +60,14 @@ def share_words(share: float) -> str:
 
 
 def links_heading(links: Links, of_parents: bool, network: Network) -> str:
-    """Such as "To 336 C1 nodes"; or with a longer title, "From 4,490 in Stage 1"."""
-    way, title = "From" if of_parents else "To", network.layer(links.layer).title
-    if links.layer == PIXELS:
-        return f"{way} {counted(len(links), 'pixel')}"
-    if len(title) > _SHORT_TITLE:
-        return f"{way} {len(links):,} in {title}"
-    return f"{way} {counted(len(links), f'{title} node')}"
+    """Such as "Its parts: 336 in C1", or "Part of: 4,490 in Stage 1"."""
+    way, title = "Part of" if of_parents else "Its parts", network.layer(links.layer).title
+    nodes = counted(len(links), "pixel") if links.layer == PIXELS else f"{len(links):,} in {title}"
+    return f"{way}: {nodes}"
+
+
+def nearly_equal(shares: Floats) -> bool:
+    return bool(shares.std() < _EVEN * shares.mean())
 
 
 def children_words(children: Links, of_maximum: bool) -> str:
@@ -80,7 +81,7 @@ def children_words(children: Links, of_maximum: bool) -> str:
         words = "They tie for the maximum, and share equally."
     elif least == most:
         words = f"Equal shares, {total} in all."
-    elif shares.std() < _EVEN * shares.mean():
+    elif nearly_equal(shares):
         words = f"Nearly equal shares, from {least} to {most}, and {total} in all."
     else:
         largest = "The largest holds" if half == 1 else f"The largest {half:,} hold"

@@ -13,7 +13,7 @@ from explorer.panels.families.table import panels_of
 from explorer.panels.scene.thumbnails import backdrop_thumbnail, paint_thumbnail, sprite_thumbnail
 from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.state.explained import ExplainedPicture
-from explorer.widgets.controls import column, described, label, plain_tip, scrolling
+from explorer.widgets.controls import Note, column, described, label, plain_tip, scrolling
 from explorer.widgets.theme import theme
 
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
@@ -236,7 +236,7 @@ class ShareBars(QWidget):
         self.rows, self.total = ShareRows(size), ShareRows(size, bold=True)
         self.note = label(_DIFFERENCE, "muted" if large else "hint", wrap=True)
         self._large = large
-        self.caution = label(role="warning", wrap=True)
+        self.caution = Note("warning")
         self._area = scrolling(column(self.rows, None))
         table = column(self.heading, self._area, self.total, spacing=0)
         self.setLayout(column(table, self.note, self.caution, spacing=4))
@@ -270,7 +270,6 @@ class ShareBars(QWidget):
             self.heading.update()
         self._explain()
         self.caution.setText(caution)
-        self.caution.setVisible(bool(caution))
 
     def _explain(self) -> None:
         """In words, for the selected object, or else for the part whose share misleads most."""

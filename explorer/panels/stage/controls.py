@@ -1,11 +1,10 @@
 """The controls above and below the picture, and their menu entries."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
 
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QComboBox, QToolButton, QWidget
+from PyQt6.QtWidgets import QComboBox, QMenu, QWidget
 
 from core.model.network import Network
 from explorer.panels.families.table import panels_of
@@ -19,11 +18,13 @@ from explorer.widgets.controls import (
     action,
     column,
     described,
+    filled,
     label,
+    menu_button,
     plain_caption,
     row,
-    tool_button,
 )
+from explorer.widgets.fields import set_choices
 from explorer.widgets.icons import give_icon
 from explorer.widgets.legend import Legend
 
@@ -63,7 +64,7 @@ class LayerBar(QWidget):
         self._list_layers(network, view.layer)
         self.rules.offer(network, view.rule)
         axes = split_axes(network, view.layer)
-        _offer(
+        set_choices(
             self.split, {None: "Whole layer"} | {axis: f"By {axis}" for axis in axes}, view.split
         )
         self.split.setVisible(bool(axes))
@@ -74,19 +75,12 @@ class LayerBar(QWidget):
         self.layers.setVisible(not crowded)
         self.layer_list.setVisible(crowded)
         if crowded:
-            _offer(self.layer_list, titles, current)
+            set_choices(self.layer_list, titles, current)
         else:
             self.layers.set_choices(
                 [(k, titles[k], f"{layer_hint(network, k)} ({n})") for n, k in enumerate(keys, 1)]
             )
             self.layers.set_current(current)
-
-
-def _offer(combo: QComboBox, titles: Mapping[Any, str], current: object) -> None:
-    combo.clear()
-    for key, title in titles.items():
-        combo.addItem(title, key)
-    combo.setCurrentIndex(list(titles).index(current))
 
 
 class LookBar(QWidget):
@@ -95,79 +89,45 @@ class LookBar(QWidget):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self._inspection = inspection
+        view, look = inspection.set_view, inspection.set_look
         self.legend = Legend()
-        self.lock = _switch(
-            "lock-open-variant-outline",
-            "Lock the colour scale",
-            "Keep this colour scale for the next pictures, so that weak evidence looks weak (L)",
-            lambda on: inspection.set_look(locked=on),
-        )
-        self.responses = _switch(
-            "pulse",
-            "Show responses",
-            "Show how strongly nodes respond, instead of what they contribute (A)",
-            lambda on: inspection.set_view(responses=on),
-        )
-        self.network_view = _switch(
-            "eye-outline",
-            "Show what the network sees",
-            "",
-            lambda on: inspection.set_look(network_view=on),
-        )
-        self.clear_zero = _switch(
-            "water-off-outline",
-            CLEAR_ZERO.capitalize(),
-            f"{CLEAR_ZERO.capitalize()}, instead of colouring the whole picture (Z)",
-            lambda on: inspection.set_look(clear_zero=on),
-        )
+        self.responses = self._toggle("Responses", "A", view, "responses")
+        self.network_view = self._toggle("What the Network Sees", "W", look, "network_view")
+        self.lock = self._toggle("Lock the Colour Scale", "L", look, "locked")
+        self.clear_zero = self._toggle(CLEAR_ZERO, "Z", look, "clear_zero")
+        self.entries = [self.responses, self.network_view, self.lock, self.clear_zero]
+        self.responses.setToolTip("How strongly nodes respond, instead of what they contribute")
+        self.lock.setToolTip("Keep this scale for the next pictures: weak evidence then looks weak")
+        self.clear_zero.setToolTip("Instead of colouring the whole picture")
+        menu = filled(QMenu(self), self.entries)
+        menu.setToolTipsVisible(True)
+        self.display = menu_button("Display", "What the map shows, and how it is painted", menu)
         self.opacity = described(Slider(), "Opacity of the map")
         self.opacity.setRange(0, 100)
         self.opacity.setSingleStep(5)
-        self.opacity.setFixedWidth(80)
-        self.opacity.valueChanged.connect(lambda value: inspection.set_look(opacity=value / 100))
-        switches = row(self.lock, self.responses, self.network_view, self.clear_zero, spacing=0)
-        opacity = label("Opacity", "muted")
-        self.setLayout(row(self.legend, switches, opacity, self.opacity, grow=self.legend))
+        self.opacity.setFixedWidth(70)
+        self.opacity.valueChanged.connect(lambda value: look(opacity=value / 100))
+        opacity = (label("Opacity", "muted"), self.opacity)
+        self.setLayout(row(self.legend, *opacity, self.display, grow=self.legend))
         inspection.view_changed.connect(self._refresh)
         inspection.look_changed.connect(self._refresh)
         self._refresh()
 
+    def _toggle(self, text: str, key: str, change: Callable[..., None], field: str) -> QAction:
+        made: QAction = action(self, text, lambda: change(**{field: made.isChecked()}), key)
+        made.setCheckable(True)
+        return made
+
     def _refresh(self) -> None:
-        view, look = self._inspection.view, self._inspection.look
-        self.lock.setChecked(look.locked)
-        give_icon(self.lock, "lock-outline" if look.locked else "lock-open-variant-outline")
-        self.responses.setChecked(view.responses)
-        self.responses.setEnabled(bool(self._inspection.network.layers))
-        self.network_view.setChecked(look.network_view)
-        seen = panels_of(self._inspection.network).input_words
-        tip = f"Show the picture as the network sees it: {seen} (W)"
-        described(self.network_view, self.network_view.accessibleName(), tip)
-        self.clear_zero.setChecked(look.clear_zero)
+        view, look, network = self._inspection.view, self._inspection.look, self._inspection.network
+        states = (view.responses, look.network_view, look.locked, look.clear_zero)
+        for entry, on in zip(self.entries, states, strict=True):
+            entry.setChecked(on)
+        self.responses.setEnabled(bool(network.layers))
+        self.network_view.setToolTip(f"The picture as it is read: {panels_of(network).input_words}")
+        give_icon(self.display, "lock-outline" if look.locked else "eye-outline")
         self.opacity.setValue(round(look.opacity * 100))
         self.opacity.setEnabled(view.layer != IMAGE)
-
-
-def view_actions(owner: QWidget, inspection: Inspection) -> list[QAction | None]:
-    """The same entries and keys in every tab that shows layers."""
-    view, look = inspection.set_view, inspection.set_look
-    toggle = partial(_toggle, owner, inspection)
-    return [
-        *layer_actions(owner, inspection),
-        action(owner, "Next Split", partial(_next_split, inspection), "X"),
-        None,
-        toggle("Responses", "A", lambda: inspection.view.responses, lambda on: view(responses=on)),
-        rule_action(owner, inspection),
-        toggle(
-            "What the Network Sees",
-            "W",
-            lambda: inspection.look.network_view,
-            lambda on: look(network_view=on),
-        ),
-        toggle(
-            "Lock the Colour Scale", "L", lambda: inspection.look.locked, lambda on: look(locked=on)
-        ),
-        toggle(CLEAR_ZERO, "Z", lambda: inspection.look.clear_zero, lambda on: look(clear_zero=on)),
-    ]
 
 
 def layer_actions(owner: QWidget, inspection: Inspection) -> list[QAction]:
@@ -200,12 +160,11 @@ def _layer_keys(network: Network) -> list[str]:
 
 
 def _step_layer(inspection: Inspection, by: int) -> None:
-    inspection.set_view(
-        layer=_following(layer_titles(inspection.network), inspection.view.layer, by)
-    )
+    layers = layer_titles(inspection.network)
+    inspection.set_view(layer=_following(layers, inspection.view.layer, by))
 
 
-def _next_split(inspection: Inspection) -> None:
+def next_split(inspection: Inspection) -> None:
     if axes := split_axes(inspection.network, inspection.view.layer):
         inspection.set_view(split=_following((None, *axes), inspection.view.split))
 
@@ -222,25 +181,3 @@ def rule_action(owner: QWidget, inspection: Inspection) -> QAction:
 def _following(choices: Iterable[str | None], current: str | None, by: int = 1) -> str | None:
     listed = list(choices)
     return listed[(listed.index(current) + by) % len(listed)]
-
-
-def _toggle(
-    owner: QWidget,
-    inspection: Inspection,
-    text: str,
-    key: str,
-    read: Callable[[], bool],
-    write: Callable[[bool], None],
-) -> QAction:
-    made = action(owner, text, lambda: write(not read()), key)
-    made.setCheckable(True)
-    made.setChecked(read())
-    for changed in (inspection.view_changed, inspection.look_changed):
-        changed.connect(lambda: made.setChecked(read()))
-    return made
-
-
-def _switch(icon: str, name: str, tip: str, write: Callable[[bool], None]) -> QToolButton:
-    made = tool_button(icon, name, tip, checkable=True)
-    made.clicked.connect(write)
-    return made

@@ -38,7 +38,6 @@ from explorer.widgets.controls import (
     described,
     label,
     row,
-    tool_button,
 )
 
 _MOST_COLUMNS = 6
@@ -201,10 +200,6 @@ class Exporter(QObject):
         super().__init__(stage)
         self._stage, self._amend = stage, amend
         self._settings, self._jobs, self._messages = settings, jobs, messages
-        tip = "Export this view as a figure (Ctrl+E)"
-        self.make_button = partial(
-            tool_button, "export-variant", "Export Figure", tip, self.export_figure
-        )
         self.figure_entry = action(self, "Export Figure…", self.export_figure, "Ctrl+E")
         self.arrays_entry = action(self, "Export Arrays…", self.export_arrays)
         self.copy_entry = action(self, "Copy Figure", self.copy_figure, "Ctrl+C")
@@ -256,9 +251,8 @@ class Exporter(QObject):
         return Path(explained.picture.name).stem if explained else ""
 
     def _ask_path(self, title: str, stem: str, suffix: str) -> Path | None:
-        kinds = f"{suffix.upper()} (*.{suffix})"
-        settings = self._settings
-        return dialogs.ask_save_path(self._stage, settings, title, f"{stem}.{suffix}", kinds)
+        name, kinds = f"{stem}.{suffix}", f"{suffix.upper()} (*.{suffix})"
+        return dialogs.ask_save_path(self._stage, self._settings, title, name, kinds)
 
     def _copy(self, image: QImage) -> None:
         if clipboard := QGuiApplication.clipboard():

@@ -1,11 +1,10 @@
 """How far the measured map has come, over the picture, with the way to cancel it or go on."""
 
-from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QFrame, QWidget
 
 from core.analysis.measured_map import WINDOWS
 from explorer.session.inspection import Inspection
-from explorer.widgets.controls import button, label, row
+from explorer.widgets.controls import button, label, row, single_shot
 
 _PATIENCE_MS = 400
 """A map that is whole sooner needs no bar."""
@@ -19,9 +18,7 @@ class MeasuringBar(QFrame):
         self.text = label()
         self.button = button("Cancel", "Stop measuring, or go on with it", self._toggle)
         self.setLayout(row(self.text, self.button, spacing=10, margin=6))
-        self._patience = QTimer(self)
-        self._patience.setSingleShot(True)
-        self._patience.timeout.connect(self.show)
+        self._patience = single_shot(self, self.show)
         self.hide()
         inspection.changed.connect(self._refresh)
 

@@ -4,26 +4,21 @@ from functools import partial
 
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QMenu, QWidget
 
 from core.imaging.colours import ColourScale
 from core.model.network import PIXELS
 from explorer.panels.inspector.words import node_words
-from explorer.panels.stage.controls import LayerBar, LookBar, view_actions
+from explorer.panels.stage.controls import LayerBar, LookBar, layer_actions, next_split, rule_action
 from explorer.panels.stage.map_view import MapView
 from explorer.panels.stage.picking import move_selection, select_strongest
 from explorer.session.palette import MapPalette
 from explorer.session.selection import Selection
 from explorer.state.scales import Scales, as_painted
-from explorer.state.view import (
-    ALL,
-    MISSED,
-    layer_hint,
-    question_of,
-)
+from explorer.state.view import ALL, MISSED, layer_hint, question_of
 from explorer.state.words import colour_words, missed_words, new_colour_words, short_pair
 from explorer.widgets.canvas import Camera
-from explorer.widgets.controls import ElidedLabel, action, column, holder, row
+from explorer.widgets.controls import ElidedLabel, action, column, filled, holder, row
 
 GESTURES = (
     ("Click", "Select the node under the pointer"),
@@ -33,7 +28,12 @@ GESTURES = (
 )
 _HINT_HEIGHT = 22
 """Of either line, so that the picture stays put."""
-_MOVES = {"Up": (-1, 0), "Down": (1, 0), "Left": (0, -1), "Right": (0, 1)}
+_MOVES = {
+    "Up": ("Above", -1, 0),
+    "Down": ("Below", 1, 0),
+    "Left": ("to the Left", 0, -1),
+    "Right": ("to the Right", 0, 1),
+}
 
 
 class Stage(QWidget):
@@ -87,33 +87,32 @@ class Stage(QWidget):
     def menu_entries(self) -> list[QAction | None]:
         """For the View menu."""
         return [
-            *view_actions(self, self.inspection),
+            *layer_actions(self, self.inspection),
+            action(self, "Next Split", partial(next_split, self.inspection), "X"),
+            rule_action(self, self.inspection),
+            None,
+            *self.look_bar.entries,
             None,
             action(self, "Zoom In", partial(self.camera.zoom_by, 1.5), ("Ctrl++", "Ctrl+=")),
             action(self, "Zoom Out", partial(self.camera.zoom_by, 1 / 1.5), "Ctrl+-"),
             action(self, "Fit the Picture", self.camera.reset, "Ctrl+0"),
         ]
 
-    def node_entries(self) -> list[QAction | None]:
+    def node_menu(self) -> QAction | None:
         """For the Edit menu."""
-        selection = self.selection
-        return [
+        selection, menu = self.selection, QMenu("Nodes", self)
+        move = partial(move_selection, selection)
+        entries = [
             action(self, "Select the Strongest Node", partial(select_strongest, selection), "N"),
             *(
-                action(
-                    self,
-                    f"Select the Node {word}",
-                    partial(move_selection, selection, *step),
-                    f"Ctrl+Alt+{key}",
-                )
-                for (key, step), word in zip(
-                    _MOVES.items(), ("Above", "Below", "to the Left", "to the Right"), strict=True
-                )
+                action(self, f"Select the Node {where}", partial(move, y, x), f"Ctrl+Alt+{key}")
+                for key, (where, y, x) in _MOVES.items()
             ),
             action(self, "Only This Node", lambda: selection.set_alone(not selection.alone), "O"),
             action(self, "Back to the Previous Node", selection.back, "Alt+Left"),
             action(self, "Forward to the Next Node", selection.forward, "Alt+Right"),
         ]
+        return filled(menu, entries).menuAction()
 
     def _hint(self) -> str:
         explained, view = self.inspection.explained, self.inspection.view

@@ -66,10 +66,9 @@ class LiveSlider(QSlider):
         self.sliderReleased.connect(composition.end_drag)
 
     def show_value(self, value: float | None) -> None:
-        """None disables the slider."""
-        for part in (self, self.caption):
-            part.setEnabled(value is not None)
-        self.readout.setVisible(value is not None)
+        """None hides the slider."""
+        for part in (self, self.caption, self.readout):
+            part.setVisible(value is not None)
         self.readout.setText("" if value is None else f"{value:.0f}{self._span.unit}")
         if not self.isSliderDown():
             with QSignalBlocker(self):

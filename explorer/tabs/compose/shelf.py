@@ -48,10 +48,10 @@ from explorer.widgets.theme import theme
 
 _LEAST_DRAG = 6
 
-_COLUMNS = 5
-_OWN_COLUMNS, _OWN_HEIGHT = 3, 64
+_DRAWING_COLUMNS, _COLUMNS, _OWN_HEIGHT = 4, 3, 64
 _PAGES = (
     ("drawings", "Drawings", "Ready-made objects"),
+    ("shapes", "Shapes", SHAPES),
     ("own", "Yours", "Your cut-outs and photos"),
 )
 _EMPTY = "Drop or paste a photo, then click an object in it with Cut Out (C). Both are kept here."
@@ -151,27 +151,19 @@ class ShelfPanel(QWidget):
         self._composition, self._view = composition, view
         self.tiles: dict[str, ShelfTile] = {}
         self._drawings, self._shapes = QGridLayout(), QGridLayout()
-        self.add_picture = tool_button(
-            "image-plus-outline",
-            "Add a picture",
-            "Add a picture of your own as an object. You can also drop or paste one.",
-            ask_picture,
-        )
+        tip = "Add a picture of your own as an object. You can also drop or paste one."
+        self.add_picture = button("Add a Picture…", tip, ask_picture, "image-plus-outline")
         self.switch_model = button("Use the Shapes Model", "Switch the model")
         self.page_switch = Segments(_PAGES)
-        heading = row(self.page_switch, None, self.add_picture)
-        shapes = (label(SHAPES, "hint"), self._shapes, self.switch_model)
-        layout = column(self._drawings, *shapes, None, spacing=4)
-        layout.setStretchFactor(self._drawings, 50)
-        layout.setStretchFactor(self._shapes, 20)
         self.own_page = OwnPage(own, composition, worker, self._carry)
         self._own, self._pages = own, QStackedWidget()
-        self._pages.addWidget(holder(layout))
-        self._pages.addWidget(scrolling(column(self.own_page, None)))
-        self.setLayout(column(heading, self._pages, spacing=4))
+        self._pages.addWidget(holder(column(self._drawings)))
+        self._pages.addWidget(holder(column(self._shapes, self.switch_model, grow=self._shapes)))
+        self._pages.addWidget(scrolling(column(self.add_picture, self.own_page, None)))
+        self.setLayout(column(self.page_switch, self._pages, spacing=4))
         self.page_switch.chosen.connect(self._turn_to)
         own.stocked.connect(partial(self._turn_to, "own"))
-        worker.run(_load_items, self._stock)
+        worker.run(_load_items, self._add_tiles)
 
     def refresh(self) -> None:
         if self.page_switch.current == "own":
@@ -179,20 +171,19 @@ class ShelfPanel(QWidget):
 
     def _turn_to(self, page: str) -> None:
         self.page_switch.set_current(page)
-        self._pages.setCurrentIndex(int(page == "own"))
+        self._pages.setCurrentIndex(list(self.page_switch.buttons).index(page))
         self.refresh()
 
-    def _stock(self, items: list[ShelfItem]) -> None:
-        for grid, shapes, height in ((self._drawings, False, 50), (self._shapes, True, 32)):
-            tiles = [self._tile(each, height) for each in items if (each.group == SHAPES) is shapes]
-            _fill_grid(grid, tiles, _COLUMNS)
-        _set_tab_order(self.add_picture, *self.tiles.values())
+    def _add_tiles(self, items: list[ShelfItem]) -> None:
+        pages = ((self._drawings, False, _DRAWING_COLUMNS), (self._shapes, True, _COLUMNS))
+        for grid, shapes, columns in pages:
+            tiles = [self._tile(each) for each in items if (each.group == SHAPES) is shapes]
+            _fill_grid(grid, tiles, columns)
+        _set_tab_order(self.page_switch.buttons["own"], *self.tiles.values(), self.switch_model)
 
-    def _tile(self, item: ShelfItem, height: int) -> ShelfTile:
+    def _tile(self, item: ShelfItem) -> ShelfTile:
         tip = f"{item.name}: click, or drag it into the scene"
-        tile = self.tiles[item.name] = ShelfTile(
-            item.name, tip, sprite_thumbnail(item.sprite), height
-        )
+        tile = self.tiles[item.name] = ShelfTile(item.name, tip, sprite_thumbnail(item.sprite), 50)
         tile.clicked.connect(lambda: self._composition.add(item))
         tile.carried.connect(partial(self._carry, item))
         tile.dropped.connect(self._composition.end_drag)
@@ -221,17 +212,17 @@ class OwnPage(QWidget):
     ) -> None:
         super().__init__()
         self._own, self._composition, self._carry = own, composition, carry
-        self._worker, self._lifting = worker, Channel(worker, self)
-        self._lifted: ShelfItem | None = None
+        self._worker, self._loading = worker, Channel(worker, self)
+        self._loaded: ShelfItem | None = None
         self.tiles: dict[ShelfEntry, ShelfTile] = {}
         self._kept, self._open = QGridLayout(), QGridLayout()
         self._empty = label(_EMPTY, "hint", wrap=True)
         self._open_heading = label("Open in Explore", "hint")
         self.setLayout(column(self._empty, self._kept, self._open_heading, self._open, spacing=4))
-        own.changed.connect(self._restock)
-        self._restock()
+        own.changed.connect(self._refresh)
+        self._refresh()
 
-    def _restock(self) -> None:
+    def _refresh(self) -> None:
         own, old = self._own, self.tiles
         for tile in old.values():
             self._kept.removeWidget(tile)
@@ -241,7 +232,7 @@ class OwnPage(QWidget):
             tile.hide()
             tile.deleteLater()
         for grid, entries in ((self._kept, own.kept), (self._open, own.open)):
-            _fill_grid(grid, [self.tiles[entry] for entry in entries], _OWN_COLUMNS)
+            _fill_grid(grid, [self.tiles[entry] for entry in entries], _COLUMNS)
         self._empty.setVisible(not own.kept)
         self._open_heading.setVisible(bool(own.open))
 
@@ -250,26 +241,26 @@ class OwnPage(QWidget):
         tip += ". Right-click to remove it" if entry.path else ""
         tile = ShelfTile(entry.name, tip, to_qimage(entry.thumbnail), _OWN_HEIGHT)
         tile.setFixedHeight(_OWN_HEIGHT)
-        tile.pressed.connect(partial(self._lift, entry))
+        tile.pressed.connect(partial(self._load, entry))
         tile.clicked.connect(lambda: self._worker.run(entry.load, partial(self._add, entry)))
-        tile.carried.connect(lambda pointer: self._lifted and self._carry(self._lifted, pointer))
+        tile.carried.connect(lambda pointer: self._loaded and self._carry(self._loaded, pointer))
         tile.dropped.connect(partial(self._drop, entry))
         if entry.path:
             tile.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
             tile.addAction(action(tile, "Remove from the Shelf", partial(self._own.remove, entry)))
         return tile
 
-    def _lift(self, entry: ShelfEntry) -> None:
-        self._lifted = None
-        self._lifting.request(entry.load, partial(setattr, self, "_lifted"))
+    def _load(self, entry: ShelfEntry) -> None:
+        self._loaded = None
+        self._loading.request(entry.load, partial(setattr, self, "_loaded"))
 
     def _add(self, entry: ShelfEntry, item: ShelfItem) -> None:
         self._composition.add(item)
         self._keep(entry, item)
 
     def _drop(self, entry: ShelfEntry) -> None:
-        if self._lifted and self._composition.dragging:
-            self._keep(entry, self._lifted)
+        if self._loaded and self._composition.dragging:
+            self._keep(entry, self._loaded)
         self._composition.end_drag()
 
     def _keep(self, entry: ShelfEntry, item: ShelfItem) -> None:
@@ -314,7 +305,7 @@ class BackdropPanel(QWidget):
         self.setLayout(layout)
         self.setAcceptDrops(True)
         composition.changed.connect(self._refresh)
-        worker.run(_load_backdrops, self._stock)
+        worker.run(_load_backdrops, self._add_tiles)
         self._refresh()
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
@@ -337,7 +328,7 @@ class BackdropPanel(QWidget):
         scene = self._composition.scene
         return set_backdrop(scene, replace(scene.backdrop, **changes))
 
-    def _stock(self, offered: dict[str, Backdrop]) -> None:
+    def _add_tiles(self, offered: dict[str, Backdrop]) -> None:
         self._offered = offered
         for name, backdrop in offered.items():
             tile = self.tiles[name] = ShelfTile(

@@ -17,7 +17,6 @@ from PyQt6.QtWidgets import (
 from core.base.suffixes import DOCUMENT_SUFFIXES
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import open_picture, picture_from_array
-from core.model.network import PIXELS
 from core.scene import scene_picture
 from explorer import bundled
 from explorer.panels.inspector.inspector import Inspector
@@ -34,7 +33,7 @@ from explorer.session.session import Session
 from explorer.state import shelf
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, ComposePicture, ComposeScene, ExplorePicture, Request
-from explorer.state.view import ALL, IMAGE, View
+from explorer.state.view import IMAGE, View
 from explorer.tabs.compose.account import SceneAccount
 from explorer.tabs.compose.clipboard import ObjectClipboard
 from explorer.tabs.compose.comparison import BeforeAfter, scene_figure
@@ -48,6 +47,7 @@ from explorer.widgets.controls import (
     card,
     column,
     described,
+    filled,
     row,
     scrolling,
     tool_button,
@@ -89,9 +89,7 @@ class ComposeTab(Tab):
         frozen = session.new_inspection(View(layer=IMAGE))
         self.comparison = BeforeAfter(composition, self.stage, frozen, session.palette)
         amend = partial(scene_figure, composition, self.comparison)
-        self.exporter = Exporter(
-            self.stage, session.settings, session.jobs, session.messages, amend
-        )
+        self.exporter = Exporter(self.stage, session.settings, session.jobs, messages, amend)
         self.exporter.copy_entry.setShortcuts([])
         chooser = OutlinerChooser(self, session.settings, session.jobs)
         self.tool_bar = SceneToolBar(composition, self.stage.view, self.importer.masks, chooser)
@@ -102,7 +100,7 @@ class ComposeTab(Tab):
         self.backdrops = BackdropPanel(composition, worker, self._ask_backdrop)
         self.explore = EXPLORE.button(self._explore)
         self.add_to_tour = ADD_TO_TOUR.button(self._add_to_tour)
-        foot = row(self.explore, self.add_to_tour, self.exporter.make_button())
+        foot = row(self.explore, self.add_to_tour)
         sources = KernelSources(
             session.atlas, session.gallery, session.settings, session.jobs, messages, session.go
         )
@@ -151,9 +149,7 @@ class ComposeTab(Tab):
         return row(self.tool_bar, self.undo, self.redo, self.freeze, spacing=2, grow=self.tool_bar)
 
     def menus(self) -> Menus:
-        tools, nodes = QMenu("Tool", self), QMenu("Nodes", self)
-        tools.addActions(self.tool_bar.menu_entries())
-        nodes.addActions([entry for entry in self.stage.node_entries() if entry])
+        tools = filled(QMenu("Tool", self), self.tool_bar.menu_entries())
         return {
             "File": [
                 *self.file_bar.menu_entries(),
@@ -171,7 +167,7 @@ class ComposeTab(Tab):
                 *object_actions(self, self.composition),
                 None,
                 tools.menuAction(),
-                nodes.menuAction(),
+                self.stage.node_menu(),
             ],
             "View": [
                 *self.stage.menu_entries(),
@@ -276,8 +272,7 @@ class ComposeTab(Tab):
 
     def _add_to_tour(self) -> None:
         scene, view = self.composition.scene, self.composition.inspection.view
-        layer = PIXELS if view.layer == ALL else view.layer
-        self.session.go(AddToTour(scene, self.file.name, rule=view.rule, layer=layer))
+        self.session.go(AddToTour(scene, self.file.name, view.rule, view.layer))
 
     @property
     def _on_shapes(self) -> bool:

@@ -188,7 +188,7 @@ class CutTool(Tool):
         self._composition, self._chooser, self._finished = composition, chooser, finished
         self.shape = "object"
         self._points: list[QPointF] = []
-        self._sought: QPointF | None = None
+        self._cutting_at: QPointF | None = None
         """Where an object is being looked for."""
 
     def abandon(self) -> bool:
@@ -208,7 +208,7 @@ class CutTool(Tool):
         line, scene = self._line(), self._composition.scene
         self.abandon()
         canvas.update()
-        if not line or self._sought:
+        if not line or self._cutting_at:
             return
         bounds = QPolygonF(line).boundingRect()
         size = canvas.to_widget_rect(bounds).size()
@@ -231,7 +231,7 @@ class CutTool(Tool):
         outliner: "Outliner",
     ) -> None:
         def seek(at: QPointF | None) -> None:
-            self._sought = at
+            self._cutting_at = at
             if not sip.isdeleted(canvas):
                 canvas.update()
 
@@ -243,8 +243,10 @@ class CutTool(Tool):
         canvas.setCursor(Qt.CursorShape.CrossCursor)
 
     def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
-        if self._sought:
-            paint_tag(painter, canvas.room(), canvas.to_widget(self._sought), "Cutting out…", "")
+        if self._cutting_at:
+            paint_tag(
+                painter, canvas.room(), canvas.to_widget(self._cutting_at), "Cutting out…", ""
+            )
         if len(self._points) > 1:
             kept = closed_path(map(canvas.to_widget, self._line()))
             shade = closed_path(_corners(canvas.picture_rect()))

@@ -1,14 +1,14 @@
 """The score over the recent edits, with each flip marked."""
 
-from PyQt6.QtCore import QPointF, QRectF, QSize, Qt, QTimer
-from PyQt6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF
+from PyQt6.QtCore import QPointF, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.text import signed
 from explorer.session.composition import Composition
 from explorer.state.score_trace import ScoreTrace, flips
 from explorer.state.words import short_pair
-from explorer.widgets.controls import described
+from explorer.widgets.controls import described, set_type_size, single_shot
 from explorer.widgets.theme import theme
 
 _REPAINT_MS = 40
@@ -26,9 +26,7 @@ class TraceView(QWidget):
         self._classes = ("", "")
         self._recorded: object = None
         self._before: float | None = None
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self.update)
+        self._timer = single_shot(self, self.update)
         self.setMinimumHeight(56)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         described(self, "Trace of the score", _TIP)
@@ -64,9 +62,7 @@ class TraceView(QWidget):
         middle, reach = room.center().y(), max(room.height() / 2 - 17, room.height() / 4) / limit
         line = [QPointF(x * room.width(), middle - score * reach) for x, score in points]
         with QPainter(self) as painter:
-            font = QFont(self.font())
-            font.setPixelSize(11)
-            painter.setFont(font)
+            set_type_size(painter, 11)
             self._paint_frame(painter, room, ends)
             if self._before is not None:
                 self._paint_before(painter, room, middle - self._before * reach)

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QEvent, Qt, QTimer
+from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QSizePolicy, QWidget
 
@@ -36,8 +36,10 @@ from explorer.widgets.controls import (
     label,
     plain_tip,
     row,
+    single_shot,
     tool_button,
 )
+from explorer.widgets.fields import set_choices
 from explorer.widgets.icons import give_icon
 from explorer.widgets.tab import Menus
 
@@ -47,9 +49,9 @@ _WIDEST_LIST = 320
 _MOST_NAMED = 12
 _MISMATCH = "No folder here is a class of this model. Switch models, or train one."
 _TIP = (
-    "Folder names give the truth, or else the labels that the model was given. Pictures that it "
-    "was trained on are counted apart, and marked with a mortarboard. An undecided picture counts "
-    "for the class that it leans to."
+    "A table of labels or the folder names give the truth, or else the labels that the model was "
+    "given. Pictures that it was trained on are counted apart, and marked with a mortarboard. "
+    "An undecided picture counts for the class that it leans to."
 )
 
 _NOTEBOOKS = "Notes (*.sqlite);;All files (*)"
@@ -72,10 +74,9 @@ class OrderBar(QWidget):
         )
         self.search.setPlaceholderText("Find a name or note")
         self.search.setClearButtonEnabled(True)
-        self.keep = _combo("Filter", "Which pictures to list. Folder names say which are wrong")
+        self.keep = _combo("Filter", "Which pictures to list")
         self.sort = _combo("Sort", "The order of the list")
-        for key, title in SORTS.items():
-            self.sort.addItem(title, key)
+        set_choices(self.sort, SORTS, view.order.sort)
         _widen_list(self.sort)
         self._choices = row(self.keep, self.sort, spacing=4)
         self.setLayout(column(self.search, self._choices, spacing=4))
@@ -89,8 +90,10 @@ class OrderBar(QWidget):
         gallery.scored.connect(self._list_answers)
         self._listed: list[str] = []
         self._list_filters()
+        self.setHidden(gallery.shows_samples)
 
     def start_search(self) -> None:
+        self.show()
         self.search.setFocus()
         self.search.selectAll()
 
@@ -115,8 +118,9 @@ class OrderBar(QWidget):
         for key, title in FILTERS.items():
             self.keep.addItem(title, key)
         self.keep.insertSeparator(self.keep.count())
+        short_name = self._gallery.scorer.classifier.task.short_name
         for name in self._listed:
-            self.keep.addItem(f"Says {printable(name)}", _CLASS + name)
+            self.keep.addItem(f"Says {printable(short_name(name))}", _CLASS + name)
         _widen_list(self.keep)
         place = self.keep.findData(chosen) if chosen else 0
         self.keep.setCurrentIndex(max(place, 0))
@@ -136,6 +140,7 @@ class OrderBar(QWidget):
             self._choices.setStretch(place, min(max(width, 60), 110) + 28)
 
     def _show_order(self) -> None:
+        self.setHidden(self._gallery.shows_samples)  # They are few enough to see at a glance.
         self.keep.setCurrentIndex(0)
         self.sort.setCurrentIndex(self.sort.findData(self._view.order.sort))
         self.search.clear()
@@ -180,9 +185,7 @@ class GalleryFooter(QWidget):
             )
         )
         # A progress bar paints the window at once, which must not happen halfway through a change.
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self._refresh)
+        self._soon = single_shot(self, self._refresh)
         for changed in (gallery.scored, gallery.listing_changed, view.arranged):
             changed.connect(self._soon.start)
         gallery.opened.connect(self._name_skipped)
@@ -388,9 +391,6 @@ class Browser(QWidget):
     def may_close(self) -> bool:
         self.panel.note.save()
         return self.files.notes_are_safe()
-
-    def wind_up(self) -> None:
-        self.panel.note.save()
 
     def event(self, event: QEvent | None) -> bool:
         if event and event.type() == QEvent.Type.WindowActivate:

@@ -21,11 +21,11 @@ from explorer.state.words import model_words, verdict_words
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
     ElidedLabel,
+    Note,
     action,
     card,
     column,
     holder,
-    label,
     row,
     tool_button,
 )
@@ -56,11 +56,8 @@ class Caption(QWidget):
         self.verdict.colour = verdict_colour(explained) if explained else theme.colours.muted
         self.verdict.setText(verdict_words(explained) if explained else "…")
         self.verdict.update()
-        self.model.setText(
-            model_words(
-                explained.request.model_selection if explained else self._inspection.model_selection
-            )
-        )
+        asked = explained.request if explained else self._inspection
+        self.model.setText(model_words(asked.model_selection))
 
 
 class _HoverOnly(PickTool):
@@ -101,7 +98,7 @@ class PinnedComparison(QObject):
         self.button = tool_button("pin-outline", "Pin", _TIP, self.toggle, checkable=True)
         self.entry = action(self, "Pin for Comparison", self.toggle, "P")
         self.entry.setCheckable(True)
-        self.warning = label(role="warning", wrap=True)
+        self.warning = Note("warning")
         self._parts: list[QWidget] = []
 
     @property
@@ -152,7 +149,6 @@ class PinnedComparison(QObject):
         sides.setStretch(1, 1)
         stage.view_row.insertLayout(0, column(sides, self.warning, grow=sides), 1)
         self._parts = [side, self.captions[1]]
-        self.warning.hide()
         for changed in (current.changed, current.view_changed, current.look_changed):
             changed.connect(self._follow)
         view.inspection.changed.connect(self._show_answer)
@@ -176,14 +172,10 @@ class PinnedComparison(QObject):
                 self.warning.setText(
                     f"{pair_warning(own, other)} {view_warning(own, other)}".strip()
                 )
-                self.warning.setVisible(bool(self.warning.text()))
             self._stage.refresh()
 
 
 def _with_pair(model_selection: ModelSelection, classes: tuple[str, str]) -> ModelSelection:
     """The same object if nothing changes, as a selection keeps its "what if" model."""
-    return (
-        model_selection
-        if model_selection.classes == classes
-        else replace(model_selection, classes=classes)
-    )
+    same = model_selection.classes == classes
+    return model_selection if same else replace(model_selection, classes=classes)

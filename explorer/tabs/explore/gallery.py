@@ -1,9 +1,7 @@
 """The list of pictures. Only the rows in view cost anything, however many there are."""
 
-from collections import OrderedDict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +15,12 @@ from PyQt6.QtCore import (
     QRectF,
     QSize,
     Qt,
-    QTimer,
     pyqtSignal,
 )
 from PyQt6.QtGui import (
     QColor,
     QFont,
+    QFontMetrics,
     QImage,
     QKeyEvent,
     QKeySequence,
@@ -42,26 +40,19 @@ from PyQt6.QtWidgets import (
 )
 
 from core.base.arrays import Ints
-from core.base.progress import OnProgress, tracked
 from core.base.text import percent, printable, signed
-from core.base.workers import map_in_workers
 from core.data.label_edits import LabelEdit
 from core.gallery.collection import Item
-from core.gallery.scoring import PictureData, Prediction, read_thumbnail
-from core.imaging.pictures import Picture
-from explorer.jobs.long_job import LongJob
+from core.gallery.scoring import Prediction
 from explorer.jobs.pool import Jobs
 from explorer.session.gallery import GalleryModel
 from explorer.session.notes import Notes
 from explorer.state.gallery import Order, arrange
-from explorer.widgets.controls import described, plain_tip
+from explorer.tabs.explore.thumbnails import Thumbnails
+from explorer.widgets.controls import described, plain_tip, single_shot
 from explorer.widgets.icons import icon
-from explorer.widgets.images import MID_GREY, to_qimage
+from explorer.widgets.images import MID_GREY
 from explorer.widgets.theme import theme
-
-MOST_KEPT = 200
-_LONGEST = 112
-_AT_ONCE = 8
 
 _ROOT = QModelIndex()
 _LONGEST_NOTE = 300
@@ -81,73 +72,6 @@ _PAGES: dict[int, int] = {_Key.Key_PageUp: -1, _Key.Key_PageDown: 1}
 _ENDS: dict[int, int] = {_Key.Key_Home: -1, _Key.Key_End: 1}
 
 
-class Thumbnails(QObject):
-    """Makes the thumbnails of the rows in view, and keeps the most recent."""
-
-    arrived = pyqtSignal()
-
-    def __init__(self, gallery: GalleryModel, jobs: Jobs, parent: QObject) -> None:
-        super().__init__(parent)
-        self._jobs, self._gallery = jobs, gallery
-        self.kept: OrderedDict[int, tuple[str, QImage]] = OrderedDict()
-        """By picture number: the content hash and its thumbnail, which is null if there is none."""
-        self._wanted: Sequence[int] = ()
-        self._job: LongJob | None = None
-        self._gallery.opened.connect(self._forget)
-
-    def get(self, number: int) -> QImage | None:
-        """None also where the file has changed since."""
-        content_hash, image = self.kept.get(number, (None, None))
-        return image if content_hash == self._gallery.scores.hashes[number] else None
-
-    def want(self, numbers: Sequence[int]) -> None:
-        self._wanted = numbers[:MOST_KEPT]
-        for number in self._wanted:
-            if number in self.kept:
-                self.kept.move_to_end(number)
-        missing = [number for number in self._wanted if self.get(number) is None][:_AT_ONCE]
-        if missing and self._job is None and self._gallery.scorer.started:
-            sources = [self._gallery.scores.items[number].source for number in missing]
-            job = self._job = self._jobs.start(
-                "Making thumbnails", partial(_read, sources), partial(self._accept, missing)
-            )
-            job.failed.connect(partial(self._give_up, missing))
-            job.ended.connect(partial(self._ended, job))
-
-    def _accept(self, numbers: list[int], results: list[PictureData]) -> None:
-        for number, data in zip(numbers, results, strict=True):
-            image = QImage() if data.thumbnail is None else to_qimage(data.thumbnail)
-            self._keep(number, data.content_hash, image)
-            self._gallery.scorer.note(number, data)
-        self.arrived.emit()
-
-    def _give_up(self, numbers: list[int], _error: Exception) -> None:
-        """Asking again could end one worker after another."""
-        for number in numbers:
-            self._keep(number, self._gallery.scores.hashes[number], QImage())
-
-    def _keep(self, number: int, content_hash: str, image: QImage) -> None:
-        self.kept[number] = content_hash, image
-        while len(self.kept) > MOST_KEPT:
-            self.kept.popitem(last=False)
-
-    def _ended(self, job: LongJob) -> None:
-        if job is self._job:
-            self._job = None
-            self.want(self._wanted)
-
-    def _forget(self) -> None:
-        if self._job:
-            self._job.cancel()
-        self._job, self._wanted = None, ()
-        self.kept.clear()
-
-
-def _read(sources: list[Path | Picture], progress: OnProgress) -> list[PictureData]:
-    results = map_in_workers(read_thumbnail, sources, _LONGEST)
-    return list(tracked(results, "Making thumbnails", len(sources), progress))
-
-
 @dataclass(frozen=True)
 class GalleryRow:
     number: int
@@ -158,6 +82,8 @@ class GalleryRow:
     note: str
     edit: LabelEdit | None
     selected: bool
+    short_name: Callable[[str], str] = field(compare=False)
+    """Of a class, without its synonyms."""
 
     @property
     def remark(self) -> str:
@@ -166,15 +92,18 @@ class GalleryRow:
             return self.item.remark
         return "excluded" if self.edit.label is None else f"relabelled {self.edit.label}"
 
-    @property
-    def verdict(self) -> str:
-        if self.prediction is None:
-            return self.failure or "…"
-        return (
-            f"undecided: {self.prediction.label}"
-            if self.prediction.undecided
-            else self.prediction.label
-        )
+    def footnote(self) -> tuple[str, str]:
+        """The row's last line, and the name of its colour."""
+        said = self.prediction
+        if self.remark:
+            return self.remark, "accent" if self.edit else "warning"
+        if said and said.truth and said.wrong:
+            return f"wrong: it is {self.short_name(said.truth)}", "warning"
+        facts = []
+        if said:
+            verdict = ("", "undecided") if said.truth is None else ("right", "narrowly right")
+            facts = [verdict[said.undecided], "trained on" * said.trained_on]
+        return ", ".join(filter(None, facts)) or self.item.folder, "muted"
 
     def sentences(self) -> list[str]:
         """All that the row's marks stand for, in words."""
@@ -227,7 +156,8 @@ class GalleryRows(QAbstractTableModel):
         key, failure = scores.hashes[number], scores.failures.get(number, "")
         item, prediction = scores.items[number], scores.predictions[number]
         noted = notes.starred(key), notes.note(key), notes.label_edit(key)
-        return GalleryRow(number, item, prediction, failure, *noted, number in self.marked)
+        marked, task = number in self.marked, self._gallery.scorer.classifier.task
+        return GalleryRow(number, item, prediction, failure, *noted, marked, task.short_name)
 
     def rowCount(self, parent: QModelIndex = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.numbers)
@@ -255,11 +185,8 @@ class RowPainter(QStyledItemDelegate):
         self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
     ) -> None:
         assert painter is not None
-        row, area, ratio = (
-            self._rows.at(index.row()),
-            option.rect,
-            option.widget.devicePixelRatioF(),
-        )
+        row, area = self._rows.at(index.row()), option.rect
+        ratio = option.widget.devicePixelRatioF()
         image = self._thumbnails.get(row.number)
         key = (row, image and image.cacheKey(), option.state, area.width(), ratio, theme.colours)
         pixmap = self._painted.pop(key, None) or _painted(row, image, option, ratio)
@@ -278,8 +205,6 @@ def _painted(
     pixmap.fill(QColor(theme.colours.panel))
     frame = QRect(QPoint(5, 5), _THUMBNAIL)
     words = QRect(frame.right() + 8, 4, area.right() - frame.right() - 13, _LINE)
-    if not _has_third_line(row):
-        words.translate(0, _LINE // 2)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
@@ -289,18 +214,6 @@ def _painted(
         _paint_thumbnail(painter, frame, image, bool(row.failure))
         _paint_words(painter, words, row, option.font)
     return pixmap
-
-
-def _class_colour(prediction: Prediction) -> str:
-    """The colour that the winner's evidence has on the map, if it is one of the pair."""
-    colours = theme.colours
-    pair = dict(zip(prediction.classes, (colours.red, colours.blue), strict=True))
-    return colours.muted if prediction.undecided else pair.get(prediction.label, colours.text)
-
-
-def _has_third_line(row: GalleryRow) -> bool:
-    remark = row.prediction and (row.prediction.truth or row.prediction.trained_on)
-    return bool(row.failure or row.item.folder or row.remark or remark)
 
 
 def _paint_ground(painter: QPainter, area: QRect, state: QStyle.StateFlag) -> None:
@@ -328,56 +241,46 @@ def _paint_thumbnail(painter: QPainter, frame: QRect, image: QImage | None, brok
     painter.drawImage(place, image)
 
 
-def _paint_words(painter: QPainter, line: QRect, row: GalleryRow, font: QFont) -> None:
-    colours, prediction = theme.colours, row.prediction
-    marks = [("star", colours.accent)] * row.starred
-    marks += [("note-text-outline", colours.muted)] * bool(row.note)
-    painter.setFont(font)
-    name_room = _paint_marks(painter, line, marks)
-    _write(painter, name_room, row.item.name, colours.text, Qt.TextElideMode.ElideMiddle)
-    second, third = line.translated(0, _LINE), line.translated(0, 2 * _LINE)
+def _paint_words(painter: QPainter, first: QRect, row: GalleryRow, font: QFont) -> None:
+    """The name, the verdict and a footnote. The score goes where it cuts none of them short."""
+    colours, said, (footnote, tint) = theme.colours, row.prediction, row.footnote()
     small, bold = QFont(font), QFont(font)
     small.setPixelSize(11)
     bold.setWeight(QFont.Weight.DemiBold)
-    if row.failure:
+    verdict, score = (row.short_name(said.label), signed(said.score)) if said else ("…", "")
+    reserved = QFontMetrics(bold).horizontalAdvance(f" {score}")
+    crowded = QFontMetrics(bold).horizontalAdvance(verdict) > first.width() - reserved
+    if not (footnote or crowded or row.failure):
+        first.translate(0, _LINE // 2)
+    second, third = first.translated(0, _LINE), first.translated(0, 2 * _LINE)
+    marks = [("star", colours.accent)] * row.starred
+    first = _paint_marks(
+        painter, first, marks + [("note-text-outline", colours.muted)] * bool(row.note)
+    )
+    if said:
+        third = _paint_marks(painter, third, [("school-outline", colours.muted)] * said.trained_on)
+        free = QFontMetrics(small).horizontalAdvance(footnote) <= third.width() - reserved
+        line = second if not crowded else third if free else first
+        painter.setFont(bold)
+        painter.setPen(QColor(colours.muted if said.undecided else colours.of_sign(said.score)))
+        painter.drawText(line, _MIDDLE | Qt.AlignmentFlag.AlignRight, score)
+        line.setRight(line.right() - reserved)
+    painter.setFont(font)
+    _write(painter, first, row.item.name, colours.text, Qt.TextElideMode.ElideMiddle)
+    if row.failure:  # As much of it as two lines hold. The tooltip has it all.
         painter.setFont(small)
         painter.setPen(QColor(colours.warning))
-        painter.drawText(second.united(third), Qt.TextFlag.TextWordWrap, _fit(painter, row, line))
+        room = int(1.6 * second.width())
+        failure = painter.fontMetrics().elidedText(row.failure, Qt.TextElideMode.ElideRight, room)
+        painter.drawText(second.united(third), Qt.TextFlag.TextWordWrap, failure)
         return
     painter.setFont(bold)
-    if prediction:
-        score = signed(prediction.score)
-        side = colours.muted if prediction.undecided else colours.of_sign(prediction.score)
-        painter.setPen(QColor(side))
-        painter.drawText(second, _MIDDLE | Qt.AlignmentFlag.AlignRight, score)
-        second.setRight(second.right() - painter.fontMetrics().horizontalAdvance(score) - 4)
-    _write(painter, second, row.verdict, _class_colour(prediction) if prediction else colours.muted)
+    colour = colours.of_class(said.label, said.classes, said.undecided) if said else colours.muted
+    _write(painter, second, verdict, colour)
     painter.setFont(small)
-    _paint_truth(painter, third, row)
-
-
-def _paint_truth(painter: QPainter, line: QRect, row: GalleryRow) -> None:
-    colours, prediction = theme.colours, row.prediction
-    trained = [("school-outline", colours.muted)] if prediction and prediction.trained_on else []
-    room = _paint_marks(painter, line, trained)
-    if row.remark:
-        painter.setOpacity(1)
-        _write(painter, room, row.remark, colours.accent if row.edit else colours.warning)
-    elif prediction and prediction.wrong:
-        _write(painter, room, f"wrong: it is {prediction.truth}", colours.warning)
-    elif prediction and (prediction.truth or prediction.trained_on):
-        right = ["narrowly right" if prediction.undecided else "right"] if prediction.truth else []
-        _write(
-            painter, room, ", ".join(right + ["trained on"] * prediction.trained_on), colours.muted
-        )
-    else:
-        _write(painter, room, row.item.folder, colours.muted, Qt.TextElideMode.ElideLeft)
-
-
-def _fit(painter: QPainter, row: GalleryRow, line: QRect) -> str:
-    """As much of the failure as two lines hold. The tooltip has it all."""
-    room = int(1.6 * line.width())
-    return painter.fontMetrics().elidedText(row.failure, Qt.TextElideMode.ElideRight, room)
+    painter.setOpacity(1)
+    cut = Qt.TextElideMode.ElideLeft if footnote == row.item.folder else Qt.TextElideMode.ElideRight
+    _write(painter, third, footnote, getattr(colours, tint), cut)
 
 
 def _paint_marks(painter: QPainter, line: QRect, marks: list[tuple[str, str]]) -> QRect:
@@ -410,16 +313,12 @@ class GalleryView(QTableView):
         super().__init__()
         self._gallery, self._notes = gallery, notes
         self.order = Order()
-        self.rows, self.thumbnails = (
-            GalleryRows(gallery, notes, self),
-            Thumbnails(gallery, jobs, self),
-        )
+        self.rows = GalleryRows(gallery, notes, self)
+        self.thumbnails = Thumbnails(gallery, jobs, self)
         self._last_place = 0
         self._anchor: int | None = None
         """The picture from which Shift extends the selection."""
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self.rearrange)
+        self._soon = single_shot(self, self.rearrange)
         self._set_up()
         self._gallery.opened.connect(self._start_afresh)
         self._gallery.added.connect(self.rearrange)

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PyQt6.QtCore import QPoint, QTimer
-from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtCore import QPoint
+from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QMenu, QWidget
 
 from core.base.text import counted, printable
@@ -17,9 +17,12 @@ from explorer.widgets.controls import (
     action,
     button,
     column,
+    filled,
+    menu_button,
     plain_caption,
     plain_tip,
     row,
+    single_shot,
     tool_button,
 )
 
@@ -45,23 +48,17 @@ class LabelEditBar(QWidget):
         self._undo = action(self, "Undo Label Edit", editor.undo, "Ctrl+Z")
         self._redo = action(self, "Redo Label Edit", editor.redo, "Ctrl+Shift+Z")
         self._again = action(self, "Train Again", train_again)
-        self.context_menu = QMenu(self)
-        for entry in self.menu_entries():
-            self.context_menu.addAction(entry) if entry else self.context_menu.addSeparator()
-        self.relabel_button = button("Relabel", f"Give the selection another class. {_NO_FILE}")
-        self.relabel_button.setProperty("role", "menu")
-        self.relabel_button.setMenu(self.class_menu)
+        self.context_menu = filled(QMenu(self), self.menu_entries())
+        tip = f"Give the selection another class. {_NO_FILE}"
+        self.relabel_button = menu_button("Relabel", tip, self.class_menu)
         tip = f"Leave the selection out of training and testing, or take it back. {_NO_FILE}"
         self.exclude_button = button("Exclude", tip, self._toggle_exclusion)
-        keys = self._undo.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        self.undo_button = tool_button("undo", "Undo", f"Undo a label edit ({keys})", editor.undo)
+        self.undo_button = tool_button("undo", "Undo", "Undo a label edit (Ctrl+Z)", editor.undo)
         self.again_button = button("Train Again", "", train_again, primary=True)
         edits = row(self.relabel_button, self.exclude_button, self.undo_button, spacing=2)
         # Above, so that it never appears under the pointer that has just made an edit.
         self.setLayout(column(self.again_button, edits, spacing=4))
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self._refresh)
+        self._soon = single_shot(self, self._refresh)
         for changed in (view.selection_changed, view.arranged, gallery.scored, editor.changed):
             changed.connect(self._soon.start)
         view.customContextMenuRequested.connect(self._pop_up)

@@ -2,13 +2,12 @@
 
 from functools import partial
 
-from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QFocusEvent, QKeyEvent, QTextCursor
-from PyQt6.QtWidgets import QMenu, QPlainTextEdit, QToolButton, QWidget
+from PyQt6.QtWidgets import QMenu, QPlainTextEdit, QWidget
 
 from core.gallery.scoring import hash_of
 from core.imaging.pictures import Picture
-from core.model.network import PIXELS
 from explorer.jobs.pool import Jobs
 from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
@@ -16,10 +15,16 @@ from explorer.session.messages import Messages
 from explorer.session.notes import Notes
 from explorer.state.requests import AddToTour, AuditFolder, CheckMap, ComposePicture, Go
 from explorer.state.settings import Settings
-from explorer.state.view import (
-    ALL,
+from explorer.widgets.controls import (
+    action,
+    column,
+    described,
+    filled,
+    menu_button,
+    row,
+    single_shot,
+    tool_button,
 )
-from explorer.widgets.controls import action, column, described, row, tool_button
 from explorer.widgets.icons import give_icon
 from explorer.widgets.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, OUTLINE
 
@@ -37,9 +42,7 @@ class NoteEditor(QPlainTextEdit):
         self._hash = ""
         self._stored = self._shown = ""
         """The note that the text started from, as stored and as Qt spells its line breaks."""
-        self._saver = QTimer(self)
-        self._saver.setSingleShot(True)
-        self._saver.timeout.connect(self.save)
+        self._saver = single_shot(self, self.save)
         described(self, "Note", "Your note on this picture, saved as you type (T; Esc to leave)")
         self.setPlaceholderText("Note on this picture")
         self.setTabChangesFocus(True)
@@ -106,25 +109,18 @@ class PicturePanel(QWidget):
         super().__init__()
         self._explored, self._gallery, self._notes = explored, gallery, notes
         self._settings, self._jobs, self._messages, self._go = settings, jobs, messages, go
-        check = partial(go, CheckMap())
         self.star = tool_button("star-outline", "Star", "Star this picture (S)", self.toggle_star)
-        self.compose = COMPOSE.tool_button(self._compose)
-        self.outline = OUTLINE.tool_button(self._outline)
-        self.check = CHECK_MAP.tool_button(check)
         self._on_picture = [
             COMPOSE.entry(self, self._compose),
             OUTLINE.entry(self, self._outline),
-            CHECK_MAP.entry(self, check),
+            CHECK_MAP.entry(self, partial(go, CheckMap())),
             ADD_TO_TOUR.entry(self, self._add_to_tour),
         ]
         self.audit_entry = action(self, "Audit This Folder", self._audit)
-        self.more_menu = QMenu(self)
-        self.more_menu.addActions([*self._on_picture, self.audit_entry])
-        more = tool_button("dots-horizontal", "More", "Add to Tour, audit, and more exports")
-        more.setMenu(self.more_menu)
-        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.more_menu = filled(QMenu(self), [*self._on_picture, self.audit_entry])
+        more = menu_button("More", "Edit, outline, check or export this picture", self.more_menu)
         self.note = NoteEditor(notes)
-        self.buttons = row(self.star, self.compose, self.outline, self.check, None, more, spacing=0)
+        self.buttons = row(self.star, None, more, spacing=0)
         self.setLayout(column(self.buttons, self.note, spacing=4))
         for changed in (gallery.moved, gallery.scored, self._notes.changed):
             changed.connect(self._refresh)
@@ -168,8 +164,6 @@ class PicturePanel(QWidget):
         self.note.attach(self._hash())
         starred = self._notes.starred(self._hash())
         give_icon(self.star, *(("star", "accent") if starred else ("star-outline", "text")))
-        for each in (self.compose, self.outline, self.check):
-            each.setEnabled(self._picture() is not None)
         for entry in self._on_picture:
             entry.setEnabled(self._picture() is not None)
         self.audit_entry.setEnabled(self._gallery.folder is not None)
@@ -190,13 +184,9 @@ class PicturePanel(QWidget):
         from core.scene import scene_from_picture
 
         if explained := self._explored.explained:
-            view = explained.request.view
-            layer = PIXELS if view.layer == ALL else view.layer
+            view, work = explained.request.view, partial(scene_from_picture, explained.picture)
             self._jobs.files.run(
-                lambda: AddToTour(
-                    scene_from_picture(explained.picture), rule=view.rule, layer=layer
-                ),
-                self._go,
+                work, lambda scene: self._go(AddToTour(scene, "", view.rule, view.layer))
             )
 
     def _audit(self) -> None:

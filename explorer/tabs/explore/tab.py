@@ -17,7 +17,7 @@ from explorer.state.requests import ExplorePicture, OpenPictures, Request, Visit
 from explorer.state.view import View
 from explorer.tabs.explore.browser import GALLERY_GESTURES, Browser
 from explorer.tabs.explore.comparison import PinnedComparison
-from explorer.widgets.controls import card, column, holder, row
+from explorer.widgets.controls import card, column, filled, holder, row
 from explorer.widgets.tab import Menus, Tab
 
 _LAYOUT = "explore_layout"
@@ -39,14 +39,8 @@ class ExploreTab(Tab):
         self.verdict = VerdictView(session.explored)
         self.totals = TotalsView(session.explored)
         self.feature_bars = FeatureBars(self.selection)
-        sources = KernelSources(
-            session.atlas,
-            session.gallery,
-            session.settings,
-            session.jobs,
-            session.messages,
-            session.go,
-        )
+        services = (session.settings, session.jobs, session.messages, session.go)
+        sources = KernelSources(session.atlas, session.gallery, *services)
         self.inspector = Inspector(self.selection, sources, session.go)
         self.top_classes = TopClasses(session.explored, session.models)
         account = card(self.verdict, self.top_classes, self.totals, self.feature_bars)
@@ -69,16 +63,14 @@ class ExploreTab(Tab):
     def _add_buttons(self) -> None:
         panel = self.browser.panel
         panel.buttons.insertWidget(1, self.comparison.button)
-        panel.buttons.insertWidget(panel.buttons.count() - 1, self.exporter.make_button())
-        panel.more_menu.addSeparator()
         exports = (*self.exporter.file_entries(), self.browser.files.table_entry)
-        panel.more_menu.addActions([*filter(None, exports), self.exporter.copy_entry])
+        filled(panel.more_menu, [None, *exports, self.exporter.copy_entry])
 
     def menus(self) -> Menus:
         browser = self.browser.menus()
         return {
             "File": [*self.exporter.file_entries(), *browser["File"]],
-            "Edit": [self.exporter.copy_entry, *browser["Edit"], None, *self.stage.node_entries()],
+            "Edit": [self.exporter.copy_entry, *browser["Edit"], None, self.stage.node_menu()],
             "View": [*self.stage.menu_entries(), None, self.comparison.entry],
         }
 
@@ -105,5 +97,5 @@ class ExploreTab(Tab):
         self.browser.panel.note.save()
 
     def wind_up(self) -> None:
-        self.browser.wind_up()
+        self.rescue()
         self.session.settings.set(_LAYOUT, self.splitter.saveState().toBase64().data().decode())

@@ -16,7 +16,7 @@ from explorer.session.models import RECENT_MODELS
 from explorer.session.step_player import StepModels
 from explorer.session.tour import TourDocument
 from explorer.state.bundled_tour import bundled_tour
-from explorer.state.settings import Settings
+from explorer.state.settings import RECENT_FILES, Settings
 from explorer.widgets import dialogs
 
 _TOURS = DocumentFormat("tour", TOURS_FOLDER, TOUR_SUFFIX, save_tour, load_tour)
@@ -71,7 +71,7 @@ class TourFiles:
     def save_as(self) -> None:
         self._save(self._ask_path())
 
-    def may_let_go(self) -> bool:
+    def may_discard(self) -> bool:
         """Ask about unsaved work. This waits for the save: the answer depends on its success."""
         document = self._document
         if not document.unsaved:
@@ -82,6 +82,7 @@ class TourFiles:
             try:
                 save_tour(document.tour, path)
                 document.mark_saved(document.tour, path)
+                self._settings.remember(RECENT_FILES, path)
             except SaveError as error:
                 self._messages.fail(error)
         return answer == _DISCARD or not document.unsaved
@@ -98,8 +99,10 @@ class TourFiles:
             return tour
 
         def begin(tour: Tour) -> None:
-            if self.may_let_go():
+            if self.may_discard():
                 self._document.begin(tour, path, unsaved=copy is not None)
+                if path:
+                    self._settings.remember(RECENT_FILES, path)
                 if copy:
                     self._worker.run(partial(self.autosave.backups.adopt, copy))
 
@@ -118,6 +121,7 @@ class TourFiles:
         def saved(_: None) -> None:
             if edition == self._document.begun:
                 self._document.mark_saved(tour, path)
+            self._settings.remember(RECENT_FILES, path)
             self._messages.tell(f"Saved the tour as {path.name}.")
 
         self._worker.run(partial(save_tour, tour, path), saved)

@@ -24,6 +24,8 @@ class Presenter(QWidget):
     """The speaker wants the scene in the composer."""
     acting = pyqtSignal()
     """The speaker wants the step's action run."""
+    switching = pyqtSignal()
+    """The speaker wants the scene under the next model."""
 
     def __init__(self, parent: QWidget, document: TourDocument, player: StepPlayer) -> None:
         super().__init__(parent, Qt.WindowType.Window)
@@ -77,6 +79,7 @@ class Presenter(QWidget):
         return [
             blanking,
             action(self, "Show or Hide the Map", self._player.toggle_map, "V"),
+            action(self, "Next Model", self.switching.emit, "M"),
             action(self, "Reset the Step", self._player.reset, "0"),
             *layer_actions(self, inspection),
             rule_action(self, inspection),

@@ -10,9 +10,6 @@ from PyQt6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
-    QMenu,
-    QPushButton,
-    QToolButton,
 )
 
 from core.base.arrays import Bytes
@@ -27,10 +24,9 @@ from explorer.widgets.controls import (
     button,
     column,
     described,
-    plain_caption,
+    menu_button,
     plain_tip,
     row,
-    tool_button,
 )
 from explorer.widgets.images import to_qimage
 
@@ -110,11 +106,8 @@ def _icon(image: QImage) -> QIcon:
     tile = QPixmap(_ICON * _SHARPNESS)
     tile.fill(Qt.GlobalColor.transparent)
     if not image.isNull():
-        keep, smooth = (
-            Qt.AspectRatioMode.KeepAspectRatio,
-            Qt.TransformationMode.SmoothTransformation,
-        )
-        image = image.scaled(tile.size(), keep, smooth)
+        keep = Qt.AspectRatioMode.KeepAspectRatio
+        image = image.scaled(tile.size(), keep, Qt.TransformationMode.SmoothTransformation)
         with QPainter(tile) as painter:
             painter.drawImage(tile.rect().center() - image.rect().center(), image)
     icon = QIcon(tile)
@@ -133,12 +126,8 @@ class TourSidebar(QFrame):
     ) -> None:
         super().__init__()
         self._document = document
-        self.present_button = button(
-            "Present (F5)",
-            "Give the tour in full screen, from this step",
-            icon="play",
-            primary=True,
-        )
+        tip = "Give the tour in full screen, from this step"
+        self.present_button = button("Present (F5)", tip, icon="play", primary=True)
         self.present_button.setMinimumHeight(44)
         self.title = described(QLineEdit(), "Tour's title", "The name of the tour")
         self.title.textEdited.connect(document.rename)
@@ -147,13 +136,17 @@ class TourSidebar(QFrame):
         self.file_entries = self._file_entries(files)
         self._undo = action(self, "Undo", document.undo, "Ctrl+Z")
         self._redo = action(self, "Redo", document.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
-        self._step_entries = self._entries_for_a_step(adder)
-        self.edit_entries = [self._undo, self._redo, None, *adding, *self._step_entries.values()]
-        self.tools = {icon: _tool(icon, entry) for icon, entry in self._step_entries.items()}
-        file_menu = self._menu_button("Tour", "Begin, open or save a tour", self.file_entries)
-        add = self._menu_button("Add", "Add a step after this one", list(adding))
-        heading = row(self.title, file_menu, grow=self.title)
-        foot = row(add, None, *self.tools.values(), spacing=2)
+        self._step_entries = [
+            action(self, "Move the Step Up", partial(document.move_by, -1), "Ctrl+Up"),
+            action(self, "Move the Step Down", partial(document.move_by, 1), "Ctrl+Down"),
+            action(self, "Duplicate the Step", adder.duplicate, "Ctrl+D"),
+            action(self, "Delete the Step", document.delete, "Del"),
+        ]
+        self.edit_entries = [self._undo, self._redo, None, *adding, *self._step_entries]
+        file_menu = menu_button("Tour", "Begin, open or save a tour", self.file_entries)
+        add = menu_button("Add", "Add a step after this one", adding)
+        self.step_button = menu_button("This Step", "Move, copy or delete it", self._step_entries)
+        heading, foot = row(self.title, file_menu, grow=self.title), row(add, self.step_button)
         parts = (self.present_button, heading, self.status, self.steps, foot)
         self.setLayout(column(*parts, margin=10, grow=self.steps))
         self.setProperty("role", "card")
@@ -171,29 +164,6 @@ class TourSidebar(QFrame):
             action(self, "Save the Tour As…", files.save_as, "Ctrl+Shift+S"),
         ]
 
-    def _entries_for_a_step(self, adder: StepAdder) -> dict[str, QAction]:
-        """By their icons."""
-        document = self._document
-        return {
-            "arrow-up": action(self, "Move the Step Up", lambda: document.move_by(-1), "Ctrl+Up"),
-            "arrow-down": action(
-                self, "Move the Step Down", lambda: document.move_by(1), "Ctrl+Down"
-            ),
-            "content-copy": action(self, "Duplicate the Step", adder.duplicate, "Ctrl+D"),
-            "delete-outline": action(self, "Delete the Step", document.delete, "Del"),
-        }
-
-    def _menu_button(self, text: str, tip: str, entries: list[QAction | None]) -> QPushButton:
-        made, menu = button(text, tip), QMenu(plain_caption(text), self)
-        for entry in entries:
-            if entry:
-                menu.addAction(entry)
-            else:
-                menu.addSeparator()
-        made.setProperty("role", "menu")
-        made.setMenu(menu)
-        return made
-
     def _refresh(self) -> None:
         document = self._document
         if self.title.text() != document.tour.title:
@@ -202,15 +172,10 @@ class TourSidebar(QFrame):
         self.status.setText(_status(document))
         self._undo.setEnabled(bool(document.history.past))
         self._redo.setEnabled(bool(document.history.future))
-        for widget in (self.present_button, *self.tools.values()):
+        for widget in (self.present_button, self.step_button):
             widget.setEnabled(document.step is not None)
-        for entry in self._step_entries.values():
+        for entry in self._step_entries:
             entry.setEnabled(document.step is not None)
-
-
-def _tool(icon: str, entry: QAction) -> QToolButton:
-    tip = f"{entry.text().capitalize()} ({entry.shortcut().toString()})"
-    return tool_button(icon, entry.text(), tip, entry.trigger)
 
 
 def _status(document: TourDocument) -> str:

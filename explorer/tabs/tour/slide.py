@@ -32,6 +32,7 @@ from explorer.session.step_player import ShownStep, StepPlayer
 from explorer.state.view import IMAGE, layer_titles
 from explorer.widgets.controls import (
     ElidedLabel,
+    Note,
     button,
     card,
     column,
@@ -47,6 +48,9 @@ _DOT_PITCH = 18
 
 _SIDE_WIDTH = 468
 _EDITED = "Edited: the numbers are live, but the words may no longer hold."
+
+_OTHER_MODEL = "It says {verdict}, with a score of {score}."
+_COLOURS = "\nRed is now evidence for {red}, and blue for {blue}."
 
 _WIDTH, _HEIGHT = 1280, 720
 _TALLEST = 800
@@ -163,13 +167,14 @@ class Slide(QFrame):
         self.verdict = VerdictView(player.inspection)
         self.bars = ShareBars(composition, large=True)
         self.account = card(self.verdict, self.bars, spacing=2, margin=12)
-        self.doubt = label(role="warning", wrap=True)
+        self.doubt = Note("warning")
         self.reset_button = button("Reset (0)", "Show the step as it was made", player.reset)
         self.action_button = button(
             "Run the Audit Demo (Enter)",
             "Find, prove and mend a planted shortcut in the Audit tab",
             primary=True,
         )
+        self.model_button = button("Next Model", "Show this scene under another model (M)")
         self.dots, self.hint = ProgressDots(), ElidedLabel(role="hint")
         self._lay_out()
         composition.began.connect(self._begin)
@@ -191,7 +196,8 @@ class Slide(QFrame):
         picture = column(self.stage, self.legend, spacing=8, grow=self.stage)
         middle = row(picture, side, spacing=26, grow=picture)
         foot = row(self.dots, self.layer_name, self.hint, grow=self.hint)
-        layout = column(self.title, middle, foot, spacing=6, grow=middle)
+        head = row(self.title, self.model_button, grow=self.title)
+        layout = column(head, middle, foot, spacing=6, grow=middle)
         layout.setContentsMargins(30, 16, 30, 10)
         self.setLayout(layout)
 
@@ -201,21 +207,25 @@ class Slide(QFrame):
 
     def _refresh_words(self) -> None:
         player, current = self._player, self._player.current
+        title, caption = (current.step.title, current.step.caption) if current else ("", "")
         doubt = _doubt(current, player.edited) if current else ""
-        self.title.set_words(current.step.title if current else "", player.values, bool(doubt))
-        self.caption.set_words(current.step.caption if current else "", player.values, bool(doubt))
+        if other := player.other_model:  # The step's words are about its own model.
+            name = other.name[:40].replace("{", "(").replace("}", ")")
+            title, doubt = f"The same scene under {name}", ""
+            caption = _OTHER_MODEL + _COLOURS * (player.inspection.view.layer != IMAGE)
+        self.title.set_words(title, player.values, bool(doubt))
+        self.caption.set_words(caption, player.values, bool(doubt))
         self.doubt.setText(doubt)
-        self.doubt.setVisible(bool(doubt))
-        self.reset_button.setVisible(player.edited)
+        self.reset_button.setVisible(player.edited and not other)
         self.dots.set_place(*((current.index, current.count) if current else (0, 0)))
         self._show_parts(current)
 
     def _show_parts(self, current: ShownStep | None) -> None:
-        inspection = self._player.inspection
+        inspection, other = self._player.inspection, self._player.other_model
         view, network = inspection.view, inspection.network
         if explained := inspection.explained:
             view, network = explained.request.view, explained.why.network
-        mapped, acts = view.layer != IMAGE, bool(current and current.step.action)
+        mapped, acts = view.layer != IMAGE, bool(current and current.step.action and not other)
         with_bars = bool(current and mapped and current.step.scene.objects)
         title = f"Map: {layer_titles(network)[view.layer]}, {view.rule}"
         self.layer_name.setText(title if mapped else "")

@@ -7,16 +7,18 @@ from PyQt6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QMenu, QPlainText
 from core.tour import placeholders
 from explorer.session.step_player import StepPlayer, step_view
 from explorer.session.tour import TourDocument
-from explorer.state.view import ALL, IMAGE, layer_titles, map_hints, question_of
+from explorer.state.view import ALL, IMAGE, View, layer_titles, map_hints, question_of
 from explorer.widgets.controls import (
     ElidedLabel,
     action,
     button,
     described,
     label,
+    menu_button,
     plain_caption,
     row,
 )
+from explorer.widgets.fields import set_choices
 
 _MEANINGS = {
     "verdict": "The Verdict",
@@ -43,9 +45,8 @@ class StepEditor(QWidget):
         self.caption.setTabChangesFocus(True)
         self.caption.setFixedHeight(64)
         self.values_menu = QMenu(self)
-        self.insert = button("Insert a Live Value", "A number or word that the model fills in")
-        self.insert.setProperty("role", "menu")
-        self.insert.setMenu(self.values_menu)
+        tip = "A number or word that the model fills in"
+        self.insert = menu_button("Insert a Live Value", tip, self.values_menu)
         self.layer = described(QComboBox(), "Layer", "The map that this step opens with")
         self.rule = described(QComboBox(), "Map", "The question that this step's map answers")
         self.rule.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -99,24 +100,18 @@ class StepEditor(QWidget):
     def _offer_maps(self) -> None:
         """The layers and rules of the step's own network."""
         step, network = self._document.step, self._player.inspection.network
-        self.layer.clear()
-        for name, title in layer_titles(network).items():
-            if name != ALL:
-                self.layer.addItem("No map" if name == IMAGE else title, name)
-        self.rule.clear()
-        for rule in map_hints(network):
-            self.rule.addItem(f"{question_of(network, rule)} ({rule})", rule)
-        if step:
-            view = step_view(step, network)
-            self.layer.setCurrentIndex(self.layer.findData(view.layer))
-            self.rule.setCurrentIndex(self.rule.findData(view.rule))
+        view = step_view(step, network) if step else View()
+        layers = layer_titles(network) | {IMAGE: "No map"}
+        rules = {rule: f"{question_of(network, rule)} ({rule})" for rule in map_hints(network)}
+        set_choices(self.layer, {key: layers[key] for key in layers if key != ALL}, view.layer)
+        set_choices(self.rule, rules, view.rule)
 
     def _refresh_player(self) -> None:
         current = self._player.current
         missing = current.model.missing if current else None
         name = current.model.model_selection.name if current else ""
         self.model.setText(name if missing is None else f"{missing} (not open)")
-        self.keep.setEnabled(bool(current and self._player.composition.scene != current.step.scene))
+        self.keep.setVisible(bool(current and self._player.composition.scene != current.step.scene))
 
     def _keep(self) -> None:
         self._document.change_step(scene=self._player.composition.scene)

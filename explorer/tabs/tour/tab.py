@@ -2,16 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PyQt6.QtCore import QMimeData, Qt
 from PyQt6.QtGui import QAction, QShowEvent
 from PyQt6.QtWidgets import QStackedWidget
 
+from explorer import bundled
+from explorer.jobs.worker import Channel
 from explorer.panels.stage.stage import Stage
 from explorer.session.composition import Composition
+from explorer.session.models import RECENT_MODELS, select_file
 from explorer.session.session import Session
 from explorer.session.step_player import ShownStep, StepModels, StepPlayer
 from explorer.session.tour import STEP_SUFFIXES, StepAdder, TourDocument
+from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, AuditFolder, ComposeScene, OpenTour, Present, Request
 from explorer.tabs.tour.files import TourFiles
 from explorer.tabs.tour.presenter import Presenter
@@ -19,7 +24,7 @@ from explorer.tabs.tour.sidebar import TourSidebar
 from explorer.tabs.tour.slide import Slide, SlideScreen
 from explorer.tabs.tour.step_editor import StepEditor
 from explorer.widgets import dialogs
-from explorer.widgets.controls import action, card, column, label, row
+from explorer.widgets.controls import action, card, column, label, plain_caption, row
 from explorer.widgets.images import local_paths, pasted_pixels
 from explorer.widgets.picture_commands import COMPOSE
 from explorer.widgets.tab import Menus, Tab
@@ -38,6 +43,7 @@ class TourTab(Tab):
         ("Home, End", "Presenting: first and last step"),
         ("V", "Presenting: show or hide the map"),
         ("1 to 6, R", "Presenting: layers, and the next map"),
+        ("M", "Presenting: the same scene under your next model"),
         ("S", "Presenting: select the next object"),
         ("Shift+arrows, +, -, H", "Presenting: move, scale or hide it"),
         ("B", "Presenting: blank the screen"),
@@ -68,6 +74,7 @@ class TourTab(Tab):
         self._pages.addWidget(self._notice)
         self._pages.addWidget(self.preview)
         self._talk_begun = False
+        self._loading = Channel(jobs.files, self)
         main = column(self._pages, card(self.editor), spacing=8, grow=self._pages)
         self.setLayout(row(self.sidebar, main, spacing=8, margin=8, grow=main))
         self.setFocusProxy(self.sidebar.steps)
@@ -83,6 +90,9 @@ class TourTab(Tab):
         self.presenter.composing.connect(self._compose)
         self.presenter.acting.connect(self._act)
         self.slide.action_button.clicked.connect(self._act)
+        self.presenter.switching.connect(self._switch_model)
+        self.slide.model_button.clicked.connect(self._switch_model)
+        self.player.changed.connect(self._offer_model)
         self.slide.dots.chosen.connect(self.document.go_to)
         self.editor.rebind.clicked.connect(self.adder.use_open_model)
         self.sidebar.present_button.clicked.connect(self.present)
@@ -139,7 +149,7 @@ class TourTab(Tab):
 
     def may_close(self) -> bool:
         self.presenter.close()
-        return self.files.may_let_go()
+        return self.files.may_discard()
 
     def wind_up(self) -> None:
         self.presenter.close()
@@ -163,10 +173,38 @@ class TourTab(Tab):
             self._notice.setText(_EMPTY)
             self.player.show(None)
         else:
-            model = self._models.model_for(step, self.session.models.current)
+            self._loading.cancel()
+            model = self._models.model_for(step, current := self.session.models.current)
             self.player.show(ShownStep(step, model, document.index, len(document.tour.steps)))
+            tied = not model.missing and (step.model or step.own_model)
+            self.editor.rebind.setHidden(bool(tied) and model.model_selection == current)
         if not self.preview.presenting:
             self._pages.setCurrentWidget(self.preview if step else self._notice)
+
+    def _next_model(self) -> ModelSelection | Path | None:
+        """From the step's own, through the speaker's and the default, and back."""
+        if (current := self.player.current) is None:
+            return None
+        session, own = self.session, current.model.model_selection
+        files = [*session.settings.recent(RECENT_MODELS), bundled.model_path()]
+        models: dict[object, ModelSelection | Path] = {}
+        for each in (own, session.models.current, *session.kept_models.unsaved, *files):
+            models.setdefault(_identity(each), each)
+        keys, shown = list(models), _identity(self.player.inspection.model_selection)
+        place = keys.index(shown) + 1 if shown in models else 0
+        return models[keys[place % len(keys)]] if len(keys) > 1 else None
+
+    def _offer_model(self) -> None:
+        following, made = self._next_model(), self.slide.model_button
+        made.setVisible(following is not None and self.preview.presenting)
+        if following:
+            made.setText(plain_caption(f"Switch to {_name(following)[:28]} (M)"))
+
+    def _switch_model(self) -> None:
+        if isinstance(following := self._next_model(), Path):
+            self._loading.request(partial(select_file, following), self.player.try_model)
+        elif following:
+            self.player.try_model(following)
 
     def _add_explored(self) -> None:
         self.adder.add_explored(self.session.explored.explained)
@@ -182,6 +220,7 @@ class TourTab(Tab):
 
     def _show_hint(self) -> None:
         self.slide.hint.setText(self.presenter.hint() if self.preview.presenting else "")
+        self._offer_model()
 
     def _take_back_preview(self) -> None:
         self.preview.set_presenting(False)
@@ -208,3 +247,13 @@ class TourTab(Tab):
         self.session.go(request)
         if self._talk_begun:
             self.interrupted.emit(True)
+
+
+def _identity(model: ModelSelection | Path) -> object:
+    return model if isinstance(model, Path) else model.path or id(model.whole_model)
+
+
+def _name(model: ModelSelection | Path) -> str:
+    if model == bundled.model_path():
+        return bundled.MODEL_TITLES["default"]
+    return model.stem if isinstance(model, Path) else model.name

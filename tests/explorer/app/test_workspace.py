@@ -33,7 +33,7 @@ from explorer.state.workspace import AUDIT, TRAINING
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
 from tests.core.analysis.audit.planted import colour_shortcut
-from tests.explorer.driving import click, press, settle, wait_until
+from tests.explorer.driving import press, settle, wait_until
 from tests.stored import assert_same, fields_not_carried
 from tests.tiny import tiny_model
 
@@ -319,7 +319,7 @@ def test_masks_chosen_in_the_audit_are_known_everywhere(start, model, tmp_path):
     window.close()
     window = start()
     window.tabs.switch_to("Explore")
-    click(window.tabs.current.browser.panel.outline)
+    press(window, "M")
     settle(window)
     editor = window.findChild(OutlineEditor)
     assert f"the mask from {picture.name}" in editor.status.text()

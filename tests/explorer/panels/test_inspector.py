@@ -109,22 +109,27 @@ def test_nearly_equal_shares_look_nearly_equal(window, tab, why):
     shares, model = why.children(node).shares, page.child_table.model()
     assert 0.8 < (ratio := shares.min() / shares.max()) < 1
     assert page.child_words.text().startswith("Nearly equal shares")
-    assert min(mark.size for mark in marks_of(tab)[1].links.marks) == pytest.approx(ratio)
+    marks = marks_of(tab)[1]
+    assert min(mark.size for mark in marks.links.marks) >= ratio
+    assert (marks.links.key, marks.loupe()) == (f"{len(shares)} nearly equal parts", None)
     header = page.child_table.horizontalHeader()
     QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionPosition(1) + 20, 5))
     assert model.bar_length(0) == pytest.approx(ratio)  # The smallest now comes first.
     press(window, "R")
     settle(window)
     assert page.child_words.text().startswith("The largest")
+    assert marks.links.key == "Longer edge, larger share"
 
 
-def test_the_loupe_shows_the_children_where_they_lie_and_a_click_walks_there(window, tab, why):
+def test_the_loupe_shows_the_children_where_they_lie_and_a_click_walks_there(window, tab):
+    press(window, "R")
     node, page = click_reddest(window, "4"), tab.inspector.node_page
+    why = window.session.explored.explained.why
     canvas, marks = marks_of(tab)
     area, to_loupe = marks.loupe()
     field = why.receptive_field(node)
     assert not area.intersects(canvas.box_rect(field, why.network.input))
-    row, column = field.top + 1, field.right - 3
+    row, column = why.children(node)[1].node.index
     spot = to_loupe.map(QPointF(column + 0.5, row + 0.5))
     assert canvas.grab().toImage().pixelColor(spot.toPoint()).name() == "#ffffff"
     mouse(
@@ -161,7 +166,10 @@ def test_ties_are_shown_as_ties(window, tab):
     settle(window)
     page = tab.inspector.node_page
     assert page.child_table.model().index(0, 1).data() == "0.0244%"
-    assert page.child_table.model().headerData(0, Qt.Orientation.Horizontal) == "To 4,096 S2 nodes"
+    assert (
+        page.child_table.model().headerData(0, Qt.Orientation.Horizontal)
+        == "Its parts: 4,096 in S2"
+    )
     assert page.child_words.text() == "They tie for the maximum, and share equally."
 
 

@@ -91,7 +91,7 @@ def test_rule_and_responses_switch(window, stage, why):
     sharp = bundled.load_model().explain(why.image, "sharp").pixels
     np.testing.assert_allclose(stage.view.canvases[0].layer_map.values, sharp, atol=1e-7)
     press(window, "3")
-    click(stage.look_bar.responses)
+    stage.look_bar.responses.trigger()
     settle(window)
     strongest = why.activations.c1.max(axis=(0, 1))
     np.testing.assert_allclose(stage.view.canvases[0].layer_map.values, strongest, atol=1e-5)
@@ -134,7 +134,7 @@ def test_clearing_zero_holds_for_the_map_the_legend_and_the_figure(window, stage
     canvas = stage.view.canvases[0]
     green = colour_at(canvas, 0.5, 0.5)
     assert green.green() > max(green.red(), green.blue()) + 20
-    click(stage.look_bar.clear_zero)
+    stage.look_bar.clear_zero.trigger()
     assert colour_at(canvas, 0.5, 0.5) == QColor(128, 128, 128)
     assert stage.look_bar.legend.scale.palette.table[127, 3] == 0
     figure = Image.open(io.BytesIO(stage_figure(stage).png(800)))
@@ -146,7 +146,7 @@ def test_a_locked_scale_outlasts_the_picture(window, stage):
     first = legend.scale
     assert first.low == -first.high
     assert signed_small(first.high) in legend.ticks()[2]
-    click(stage.look_bar.lock)
+    stage.look_bar.lock.trigger()
     explored.show(blank())
     settle(window)
     assert legend.scale == first

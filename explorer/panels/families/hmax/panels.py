@@ -25,7 +25,7 @@ _STROKES = "Each stroke is an edge, the brighter the stronger; violet is less ed
 
 class HmaxPanels(FamilyPanels):
     input_words = "grey, square, contrast-enhanced"
-    feature_picture_hint = "Each stroke below is an edge that a kernel looks for."
+    feature_picture_hint = "Each stroke is an edge that a kernel looks for."
     share_cautions: ClassVar[dict[str, str]] = {
         "paper": "Paper spreads evidence over whole receptive fields, "
         "so even a plain backdrop gets a share.",

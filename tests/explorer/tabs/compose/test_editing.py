@@ -113,8 +113,9 @@ def test_a_thing_is_explained_while_it_is_carried_from_the_shelf(tab):
 
 def test_a_backdrop_follows_its_slider_in_one_step(tab, tmp_path):
     slider = tab.backdrops.angle
-    assert not slider.isEnabled()
+    assert not slider.isVisible()
     click(tab.backdrops.tiles["Stripes"])
+    rest(tab)
     mouse(slider, QEvent.Type.MouseButtonPress, QPointF(6, 9))
     for x in (20, 40, 60):
         mouse(slider, QEvent.Type.MouseMove, QPointF(x, 9), NO_BUTTON)
@@ -169,7 +170,7 @@ def test_any_edits_leave_the_map_of_the_exported_picture(tab, tmp_path, seed):
             points = [(rng.uniform(0, 640), rng.uniform(0, 480)) for _ in range(3)]
             drag(tab, *points, release=rng.random() < 0.8)
         elif luck < 0.45:
-            click(rng.choice(tiles))
+            rng.choice(tiles).click()
         else:
             QTest.keySequence(tab.stage.view, rng.choice(keys))
         if step % 10 == 0:
@@ -220,10 +221,6 @@ def test_a_button_with_text_keeps_its_icon_clear_of_it_and_a_disabled_icon_is_fa
     press(tab, "D")
     assert tools["Arrange"].iconSize().width() < tools["Erase"].iconSize().width()
     assert to_array(tab.undo.icon().pixmap(18, QIcon.Mode.Disabled).toImage())[..., 3].max() < 100
-
-
-def test_the_backdrops_sliders_fill_their_line_while_they_have_no_value(tab):
-    assert tab.backdrops.grain.geometry().right() == tab.backdrops.rect().right()
 
 
 def test_an_edit_takes_the_tag_off_an_object_that_was_under_the_pointer(tab):

@@ -181,7 +181,7 @@ def test_the_scene_travels_to_the_tour_and_to_explore(tab):
     requests, score = [], tab.composition.inspection.explained.why.score
     tab.session.requested.connect(requests.append)
     click(tab.add_to_tour)
-    assert requests == [AddToTour(tab.composition.scene, "Chair and dalmatian")]
+    assert requests == [AddToTour(tab.composition.scene, "Chair and dalmatian", "sharp")]
     click(tab.explore)
     rest(tab)
     assert tab.window().tabs.current_name == "Explore"

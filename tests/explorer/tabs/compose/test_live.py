@@ -140,6 +140,7 @@ def test_a_hidden_composer_follows_the_model_only_once_it_is_shown(tab, tmp_path
 
 def test_one_click_leads_to_the_shapes_and_one_back(tab):
     earlier = tab.session.models.current
+    click(tab.shelf.page_switch.buttons["shapes"])
     click(tab.shelf.switch_model)
     rest(tab)
     assert tab.composition.inspection.explained.why.classes == ("L", "inverted L")

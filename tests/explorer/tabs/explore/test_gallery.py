@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
@@ -16,7 +17,7 @@ from core.scene import load_scene, scene_picture
 from explorer import bundled
 from explorer.state import gallery as gallery_scoring
 from explorer.state.requests import AuditFolder, ComposePicture, ExplorePicture, OpenPictures
-from explorer.tabs.explore import gallery as thumbnails
+from explorer.tabs.explore import thumbnails
 from explorer.widgets import dialogs
 from explorer.widgets.images import to_qimage
 from tests.drawn import draw, drawn_folder, write_folder
@@ -71,7 +72,7 @@ def test_a_folder_is_scored_and_summed_up(open_window, mixed):
     assert_rows_are_cores(window)
     (broken,) = [row for row in rows_of(window) if row.failure]
     assert (broken.item.name, broken.prediction) == ("cut.png", None)
-    assert "cut off" in broken.verdict
+    assert "cut off" in broken.failure
     unseen = [
         row.prediction
         for row in rows_of(window)
@@ -213,6 +214,15 @@ def test_pausing_and_a_dead_worker(open_window, monkeypatch):
     click(summary.pause)
     settle(window)
     assert_rows_are_cores(window)
+
+
+def test_a_flat_folder_takes_its_truths_from_its_table(open_window, tmp_path):
+    first, second = small_selection().task.classes
+    for name in "abc":
+        Image.new("L", (8, 8), ord(name)).save(tmp_path / f"{name}.png")
+    (tmp_path / "labels.csv").write_text(f"file,label\na.png,{second}\nb.png,{first}\n")
+    rows = rows_of(browse(open_window, tmp_path))
+    assert [row.prediction.truth for row in rows] == [second, first, None]
 
 
 def test_thumbnails_are_bounded(open_window, monkeypatch):

@@ -1,4 +1,5 @@
 from contextlib import contextmanager
+from dataclasses import replace
 from threading import Event
 
 import pytest
@@ -12,6 +13,8 @@ from core.base.text import signed
 from core.scene.attribution import rounded_shares
 from core.tour.captions import explained_values
 from explorer import bundled
+from explorer.session.models import RECENT_MODELS
+from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder
 from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle, wait_until
 
@@ -177,6 +180,29 @@ def test_a_question_is_answered_in_the_composer_with_the_same_model(window, talk
     keys(talk, "Esc")
     assert not talk.presenter.isVisible()
     assert talk.preview.isVisible()
+
+
+def test_one_key_shows_the_same_scene_under_each_of_the_speakers_models(talk, tmp_path):
+    slide, session = talk.slide, talk.session
+    assert not slide.model_button.isVisible()
+    other = session.kept_models.keep(ModelSelection(replace(bundled.load_model("shapes")), "{red}"))
+    other.model.save(path := tmp_path / "filed.hmax")
+    session.settings.remember(RECENT_MODELS, path)
+    go_to(talk, BOTH)
+    keys(talk, "S", "+")
+    scene, own = talk.player.composition.scene, slide.caption.text
+    score = other.model.explain(sc.scene_picture(scene).image).score
+    assert slide.model_button.text() == "Switch to {red} (M)"
+    for name in ("(red)", "filed"):
+        keys(talk, "M")
+        assert slide.title.text == f"The same scene under {name}"
+        assert f"{signed(score)}.\nRed is now evidence for L," in slide.caption.text
+    assert slide.model_button.text() == "Switch to Chair against dalmatian (M)"
+    keys(talk, "M")
+    assert (slide.caption.text, talk.player.composition.scene) == (own, scene)
+    keys(talk, "M", "Left")
+    assert slide.caption.text == true_caption(talk.document.step)
+    assert session.models.current.path == bundled.model_path()
 
 
 def test_a_step_runs_the_audit_demo_and_the_way_back_stays_in_sight(window, talk):

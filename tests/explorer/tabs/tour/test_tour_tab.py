@@ -11,6 +11,7 @@ from explorer import bundled
 from explorer.session.models import select_bundled, select_file
 from explorer.state.bundled_tour import bundled_tour
 from explorer.state.requests import AddToTour, OpenTour
+from explorer.state.settings import RECENT_FILES
 from explorer.widgets import dialogs
 from tests.core.scene.helpers import sample_scene
 from tests.drawn import small_model
@@ -64,6 +65,7 @@ def test_a_tour_is_made_edited_and_saved(window, tab, tmp_path, monkeypatch):
     answer(monkeypatch, None, tmp_path / "mine.hmaxtour")
     press(window, "Ctrl+S")
     settle(window)
+    assert window.session.settings.recent(RECENT_FILES)[0] == tab.document.path
     assert tour.load_tour(tmp_path / "mine.hmaxtour") == tab.document.tour
     assert tab.may_close()
 

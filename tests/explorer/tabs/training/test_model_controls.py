@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from explorer import bundled
-from explorer.shell.model_list import AboutModel
+from explorer.shell.help import HelpPage
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddTask
 from tests.drawn import small_model
@@ -92,7 +92,7 @@ def test_long_names_fit_the_header_and_stay_text(window, controls):
     assert controls.geometry().right() < 1280
     assert controls.minimumSizeHint().width() <= 600
     command(window, "About This Model")
-    assert names[2] in controls.findChild(AboutModel).page.toPlainText()
+    assert names[2] in controls.findChild(HelpPage).page.toPlainText()
 
 
 def test_an_unsaved_model_outlives_a_switch_and_guards_closing(
