@@ -156,8 +156,8 @@ class StepPlayer(QObject):
         if current := self._asked:
             view, self._outdated = current.view, self.inspection.explained
             self._map_layer = view.layer if view.layer == current.step.layer != IMAGE else PIXELS
-            self.composition.load(current.step.scene)
             self.composition.use_model(current.model.model_selection)
+            self.composition.load(current.step.scene)
             self.inspection.set_view(layer=view.layer, rule=view.rule)
 
     def try_model(self, selection: ModelSelection) -> None:
