@@ -118,7 +118,7 @@ def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Itera
 def _labels_in(root: Path, paths: Sequence[Path], skipped: "list[Skipped]") -> dict[Path, str]:
     """From the table or the annotations of a folder that has no class folders, as in training."""
     from core.data.datasets import Skipped
-    from core.data.flat_folders import scan_flat
+    from  import scan_flat
     from core.data.folder_names import is_layout_name
 
     depth = len(root.parts)
@@ -127,7 +127,7 @@ def _labels_in(root: Path, paths: Sequence[Path], skipped: "list[Skipped]") -> d
     try:
         dataset = scan_flat(root, None, None, None)
     except FileError as error:
-        skipped.insert(0, Skipped(error.path, f"no labels were read: {error.cause}"))
+        skipped.insert(0, Skipped(Path(error.path), f"no labels were read: {error.cause}"))
         return {}
     return {sample.path: sample.label for sample in dataset.samples} if dataset else {}
 

@@ -75,6 +75,7 @@ class TourTab(Tab):
         self._pages.addWidget(self.preview)
         self._talk_begun = False
         self._loading = Channel(jobs.files, self)
+        self._unreadable: set[Path] = set()
         main = column(self._pages, card(self.editor), spacing=8, grow=self._pages)
         self.setLayout(row(self.sidebar, main, spacing=8, margin=8, grow=main))
         self.setFocusProxy(self.sidebar.steps)
@@ -186,10 +187,13 @@ class TourTab(Tab):
         if (current := self.player.current) is None:
             return None
         session, own = self.session, current.model.model_selection
-        files = [*session.settings.recent(RECENT_MODELS), bundled.model_path()]
+        in_memory = (own, session.models.current, *session.kept_models.unsaved)
         models: dict[object, ModelSelection | Path] = {}
-        for each in (own, session.models.current, *session.kept_models.unsaved, *files):
+        for each in in_memory:
             models.setdefault(_identity(each), each)
+        for path in (*session.settings.recent(RECENT_MODELS), bundled.model_path()):
+            if path not in self._unreadable:
+                models.setdefault(path, path)
         keys, shown = list(models), _identity(self.player.inspection.model_selection)
         place = keys.index(shown) + 1 if shown in models else 0
         return models[keys[place % len(keys)]] if len(keys) > 1 else None
@@ -202,9 +206,17 @@ class TourTab(Tab):
 
     def _switch_model(self) -> None:
         if isinstance(following := self._next_model(), Path):
-            self._loading.request(partial(select_file, following), self.player.try_model)
+            load, skip = partial(select_file, following), partial(self._pass_over, following)
+            self._loading.request(load, self.player.try_model, skip)
         elif following:
             self.player.try_model(following)
+
+    def _pass_over(self, path: Path, error: Exception) -> None:
+        """A file that has gone must not hold up a talk. The message waits in the window."""
+        self._unreadable.add(path)
+        self.session.messages.fail(error)
+        self._offer_model()
+        self._switch_model()
 
     def _add_explored(self) -> None:
         self.adder.add_explored(self.session.explored.explained)
@@ -249,8 +261,8 @@ class TourTab(Tab):
             self.interrupted.emit(True)
 
 
-def _identity(model: ModelSelection | Path) -> object:
-    return model if isinstance(model, Path) else model.path or id(model.whole_model)
+def _identity(model: ModelSelection) -> object:
+    return model.path or id(model.whole_model)
 
 
 def _name(model: ModelSelection | Path) -> str:

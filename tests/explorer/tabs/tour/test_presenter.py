@@ -187,7 +187,8 @@ def test_one_key_shows_the_same_scene_under_each_of_the_speakers_models(talk, tm
     assert not slide.model_button.isVisible()
     other = session.kept_models.keep(ModelSelection(replace(bundled.load_model("shapes")), "{red}"))
     other.model.save(path := tmp_path / "filed.hmax")
-    session.settings.remember(RECENT_MODELS, path)
+    for each in (path, tmp_path / "gone.hmax"):
+        session.settings.remember(RECENT_MODELS, each)
     go_to(talk, BOTH)
     keys(talk, "S", "+")
     scene, own = talk.player.composition.scene, slide.caption.text

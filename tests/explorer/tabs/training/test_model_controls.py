@@ -35,7 +35,7 @@ def test_recent_models_say_what_they_are_or_that_they_are_gone(
     pick(window, controls.model_list, bundled.MODEL_TITLES["shapes"])
     assert controls.model_button.caption == bundled.MODEL_TITLES["shapes"]
     listed = entries(controls.model_list)
-    assert "bars, rings · 12 pictures" in listed["kept"].text()
+    assert "HMAX with 24 kernels · bars, rings" in listed["kept"].text()
     assert "4 held-out pictures" in listed["kept"].toolTip()
     assert "missing" in listed["gone"].text()
     assert "cannot be opened" in listed["spoilt"].text()
