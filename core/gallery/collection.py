@@ -112,24 +112,24 @@ def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Itera
             shown = (own_name, *below) if with_root else below
             places[below] = "/".join(shown), (*reversed(below), own_name)
         folder, clues = places[below]
-        yield Item(path, path.name, folder, (labels[path],) if path in labels else clues)
+        yield Item(path, path.name, folder, (labels[path], *clues) if path in labels else clues)
 
 
 def _labels_in(root: Path, paths: Sequence[Path], skipped: "list[Skipped]") -> dict[Path, str]:
     """From the table or the annotations of a folder that has no class folders, as in training."""
     from core.data.datasets import Skipped
-    from  import scan_flat
     from core.data.folder_names import is_layout_name
+    from core.data.scanning import scan_dataset
 
     depth = len(root.parts)
     if not all(map(is_layout_name, {name for path in paths for name in path.parts[depth:-1]})):
         return {}
     try:
-        dataset = scan_flat(root, None, None, None)
+        dataset = scan_dataset(root, least_classes=0)
     except FileError as error:
         skipped.insert(0, Skipped(Path(error.path), f"no labels were read: {error.cause}"))
         return {}
-    return {sample.path: sample.label for sample in dataset.samples} if dataset else {}
+    return {sample.path: sample.label for sample in dataset.samples}
 
 
 def _is_scene(path: Path) -> bool:

@@ -111,9 +111,9 @@ class ShareRows(QWidget):
     def _columns(self, rect: QRectF) -> list[QRectF]:
         """Picture, name, bar, share, and the score without."""
         unit = self._unit
-        free = rect.width() - 9.7 * unit
+        free = rect.width() - 10.4 * unit
         columns, left = [], rect.left()
-        for width in (2.1 * unit, 0.63 * free, 0.37 * free, 3.3 * unit, 4.0 * unit):
+        for width in (2.1 * unit, 0.63 * free, 0.37 * free, 3.6 * unit, 4.4 * unit):
             columns.append(QRectF(left, rect.top(), width, rect.height()))
             left += width
         return columns

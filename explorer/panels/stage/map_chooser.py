@@ -26,7 +26,7 @@ class MapChooser(QWidget):
             heading.setAlignment(Qt.AlignmentFlag.AlignHCenter)
             heading.setFixedHeight(CAPTION_HEIGHT)
             self._groups[question] = holder(column(heading, row(buttons), spacing=0))
-        self.setLayout(row(*self._groups.values(), spacing=10))
+        self.setLayout(row(*self._groups.values(), spacing=22))
 
     @property
     def buttons(self) -> dict[str, QPushButton]:
