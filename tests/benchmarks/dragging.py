@@ -34,16 +34,18 @@ class Stopwatch(QObject):
         self._composition, self._canvas = composition, canvas
         self.moved_at = 0.0
         self.asked, self.painted = {}, {}
-        self._window, self._drawn = window, None
+        self._window, self._drawn, self._painting = window, None, False
         composition.changed.connect(self._note_scene)
         canvas.marks.append(self._note_map)
         window.installEventFilter(self)
 
     def eventFilter(self, watched, event):
         """The window paints all that changed, and puts it on the screen, within this one event."""
-        if event.type() != QEvent.Type.UpdateRequest:
+        if event.type() != QEvent.Type.UpdateRequest or self._painting:
             return False
-        watched.event(event)
+        self._painting = True
+        QApplication.sendEvent(watched, event)  # Like the event loop, it frees the interpreter.
+        self._painting = False
         if self._drawn in self.asked:
             self.painted.setdefault(self._drawn, time.perf_counter())
         return True
