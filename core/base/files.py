@@ -29,7 +29,10 @@ def open_ordinary(path: PathLike) -> BufferedReader:
     """Open a file for reading, or raise `OSError`. Opening a pipe would wait for ever."""
     if Path(path).is_fifo():
         raise OSError(errno.ESPIPE, "It is a pipe, and an ordinary file is needed")
-    return Path(path).open("rb")
+    try:
+        return Path(path).open("rb")
+    except ValueError as error:  # A damaged record may give a name with a null in it.
+        raise OSError(errno.EINVAL, "No file can have such a name") from error
 
 
 def content_hash(path: PathLike) -> str:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from core.data.datasets import Dataset
 
 _HEADER = ("name", "label", "was", "excluded", "content_hash")
+_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ def with_label_edits(
 def save_label_edits(edits: LabelEdits, path: PathLike) -> None:
     """A CSV file with a row for each picture. Raises `SaveError`."""
     ordered = sorted(edits.items(), key=lambda each: each[1].name)
-    write_csv(path, _HEADER, ((e.name, e.label, e.was, e.label is None, h) for h, e in ordered))
+    rows = ((e.name, e.label, e.was, e.label is None, digest, _VERSION) for digest, e in ordered)
+    write_csv(path, (*_HEADER, "version"), rows)
 
 
 def read_label_edits(path: PathLike) -> dict[str, LabelEdit]:
@@ -111,6 +113,8 @@ def read_label_edits(path: PathLike) -> dict[str, LabelEdit]:
 
 
 def _from_row(row: Mapping[str, str]) -> LabelEdit:
+    if (version := row.get("version") or "1") != str(_VERSION):
+        raise UsageError(f"its version is {version!r}; update the app to open it")
     name, label, was, excluded, digest = (unguarded(row[key]) for key in _HEADER)
     if not digest or excluded not in ("yes", "no") or not (label or excluded == "yes"):
         raise UsageError(f"{name!r} needs its content hash, and either a label or excluded = yes")

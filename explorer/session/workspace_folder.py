@@ -271,7 +271,7 @@ class WorkspaceFolder:
     def _set_aside(self, key: str) -> None:
         """Out of the way of `_clear_up`, since a later version may open it."""
         if record := self.record.models.get(key):
-            with suppress(OSError, FileError):
+            with suppress(OSError, ValueError, FileError):
                 name = Path(record.tasks or record.network).name
                 if name:
                     (self.path / name).replace(make_folder(self.path / "unreadable") / name)

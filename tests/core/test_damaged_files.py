@@ -76,7 +76,7 @@ def test_an_onnx_model_never_opens_with_another_graph(tmp_path):
     def damage(data, rng):
         return with_entry(data, "metadata.npy", partial(in_array, rng=rng))
 
-    (model := Model.load(SAMPLES / "model-v2-onnx.hmax")).save(path := tmp_path / "m.hmax")
+    (model := Model.load(SAMPLES / "model-v2-onnx-checksum.hmax")).save(path := tmp_path / "m")
     found = [Model.load(path), *survivors(path, lambda: Model.load(path), 30, damage)]
     assert {each.network.definition.digest for each in found} == {model.network.definition.digest}
 

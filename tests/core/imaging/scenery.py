@@ -46,7 +46,7 @@ def deep_png(values, transparent=None):
     return png_bytes(values.shape[1], values.shape[0], 16, 2, rows, transparent)
 
 
-def picture_from_bytes(data, name):
+def picture_from_bytes(data, name, size=256):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, name)).write_bytes(data)
-        return open_picture(path)
+        return open_picture(path, size)

@@ -25,7 +25,7 @@ def as_type(pixels, kind):
 def read_tiff(values, **options):
     file = io.BytesIO()
     tifffile.imwrite(file, values, **options)
-    return picture_from_bytes(file.getvalue(), "picture").rgba
+    return picture_from_bytes(file.getvalue(), "picture", 8).rgba
 
 
 @pytest.mark.parametrize("kind", TYPES)
