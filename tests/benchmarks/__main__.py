@@ -34,8 +34,6 @@ def main():
         parser.error(f"no topic is called {', '.join(sorted(unknown))}")
     for name in _FLATTERING:
         os.environ.pop(name, None)
-    print(f"| {'Work':<66} | {'Measured':>14} | {'Must':>6} | {'Goal':>6} | Result |")
-    print(f"|{'-' * 68}|{'-' * 15}:|{'-' * 7}:|{'-' * 7}:|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="hmax-benchmarks-") as home:
         os.environ["HMAX_EXPLORER_HOME"] = home
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -50,29 +48,18 @@ def _in_own_process(topic):
 
 def print_topic(topic):
     from core.families.hmax.compiled.loader import warm_up
-    from tests.benchmarks.harness import Floor
+    from tests.benchmarks.harness import Floor, print_table
 
     warm_up(wait=True)
     floor = Floor()
     rows = importlib.import_module(f"tests.benchmarks.{topic}").rows(floor)
-    for row in rows:
-        measured = "" if row.measured is None else f"{_number(row.measured)} {row.unit}"
-        result = "; ".join(filter(None, [row.verdict, row.note]))
-        limits = f"{_number(row.must):>6} | {_number(row.goal):>6}"
-        print(f"| {row.work:<66} | {measured:>14} | {limits} | {result} |")
+    quickest = min(floor.history, default=0)
+    missed = print_table(rows, quickest)
     if floor.history:
-        quickest = f"{min(floor.history) * 1000:.1f} ms"
-        steady = statistics.median(floor.history) < _STEADY * min(floor.history)
-        warning = "" if steady else "the machine was busy: do not trust these rows "
-        title = f"(the floor during {topic})"
-        print(f"| {title:<66} | {quickest:>14} | {'':6} | {'':6} | {warning}|")
-    sys.exit(any(row.verdict == "MISSED" for row in rows))
-
-
-def _number(value):
-    if value is None:
-        return ""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+        steady = statistics.median(floor.history) < _STEADY * quickest
+        warning = "" if steady else " The machine was busy: do not trust these rows."
+        print(f"During {topic}, a floor was {quickest * 1000:.1f} ms.{warning}")
+    sys.exit(missed)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What every benchmark topic shares: the floor, the rows of the table, and the test data."""
 
+import operator
 import os
 import statistics
 import time
@@ -14,7 +15,7 @@ _SPIN_SECONDS = 0.15
 
 @dataclass(frozen=True)
 class Row:
-    """One line of the table. Smaller is better; `measured` is None where the row was skipped."""
+    """One line of the table. `measured` is None where the row was skipped."""
 
     work: str
     measured: float | None
@@ -22,16 +23,42 @@ class Row:
     goal: float | None = None
     unit: str = "floors"
     note: str = ""
+    larger_is_better: bool = False
 
     @property
     def verdict(self):
         if self.measured is None:
             return "skipped"
-        if self.goal is not None and self.measured <= self.goal:
+        meets = operator.ge if self.larger_is_better else operator.le
+        if self.goal is not None and meets(self.measured, self.goal):
             return "goal met"
         if self.must is None:
             return ""
-        return "must met" if self.measured <= self.must else "MISSED"
+        return "must met" if meets(self.measured, self.must) else "MISSED"
+
+
+def at_least(work, measured, must, goal=None):
+    return Row(work, measured, must, goal, "", larger_is_better=True)
+
+
+def print_table(rows, floor_seconds=0):
+    """Whether any must was missed."""
+    print(f"\n| {'Work':<66} | {'Measured':>14} | {'Must':>6} | {'Goal':>6} | Result |")
+    print(f"|{'-' * 68}|{'-' * 15}:|{'-' * 7}:|{'-' * 7}:|---|")
+    for row in rows:
+        measured = "" if row.measured is None else f"{_number(row.measured)} {row.unit}"
+        timing = row.unit == "floors" and row.measured and floor_seconds
+        time_taken = timing and f"{_number(row.measured * floor_seconds * 1000)} ms"
+        result = "; ".join(filter(None, [row.verdict, time_taken, row.note]))
+        limits = f"{_number(row.must):>6} | {_number(row.goal):>6}"
+        print(f"| {row.work:<66} | {measured:>14} | {limits} | {result} |", flush=True)
+    return any(row.verdict == "MISSED" for row in rows)
+
+
+def _number(value):
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 class Floor:

@@ -18,7 +18,7 @@ from core.analysis.audit import wording
 from core.analysis.faithfulness import box_sums, erased_scores, rectangles
 from core.base.progress import ignore_progress
 from core.reproduce import shortcuts
-from tests.benchmarks.harness import caltech_folder
+from tests.benchmarks.harness import at_least, caltech_folder, print_table
 
 _TRAINED, _CHECKED, _AUDITED = 30, 15, 20
 """Photos of each class."""
@@ -79,7 +79,12 @@ def maps(imported):
         ]
         predictions += by_class
         print(f"{pair.classes}: {result.accuracy:.0%} right; prediction {np.round(by_class, 2)}")
-    print(f"Side by side: {sum(right)} of {len(right)}. Mean prediction: {fmean(predictions):.2f}")
+    print_table(
+        [
+            at_least(f"Side by side, {sum(right)} of {len(right)}", fmean(right), 0.9, 1),
+            at_least("Mean prediction", fmean(predictions), 0.55, 0.8),
+        ]
+    )
 
 
 def planted(imported):

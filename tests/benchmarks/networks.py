@@ -112,7 +112,8 @@ def rows_of(name, source):
     bare, last = bare_pass(source, model), model.network.map_layers[0].name
     full = in_passes(lambda image: model.explain(image).pixels, images, bare, planes)
     first = in_passes(lambda image: model.explain(image).contributions(last), images, bare, planes)
-    note = f"a pass is {min(timed(bare, each) for each in planes) * 1000:.0f} ms"
+    milliseconds = 1000 * statistics.median(timed(bare, each) for each in planes)
+    note = f"{full * milliseconds:.0f} ms; a pass is {milliseconds:.0f} ms"
     return [
         Row(f"Explain a photo down to the pixels, {name}", full, 4, 2.2, "passes", note),
         Row(f"Explain it down to the last stage, as a drag does, {name}", first, unit="passes"),

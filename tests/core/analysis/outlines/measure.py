@@ -5,6 +5,7 @@ The parts are `overlap`, `planted` and `gap`. They need the test data, and downl
 
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from core.base.errors import MaskError
 from core.base.progress import ignore_progress
 from core.base.workers import map_in_workers
 from core.data.mask_search import find_mask
+from core.imaging.mask_files import save_mask
 from core.imaging.pictures import open_picture
 from core.reproduce import shortcuts
 from core.training.options import TrainingOptions
@@ -48,8 +50,7 @@ def scored(path, outliner):
 
 
 def overlap():
-    # By name, for the workers cannot import __main__.
-
+    yield "DINOv2 must overlap 0.70 and cover 0.90. The goals: 0.85, 0.97, and 80% of the worst."
     for method, outliner in (("DINOv2", Outliner.load()), ("no download", Outliner())):
         for classes in (TUNED, APART):
             paths = [path for label in classes for path in photos(label)]
@@ -72,6 +73,7 @@ def compared(pictures, classes, masks):
 
 
 def planted():
+    yield "With automatic outlines, 85% must be found where planted, and at most 5% in the control."
     for pair in shortcuts.PAIRS[:2]:
         for name, is_planted in (("planted", True), ("control", False)):
             with tempfile.TemporaryDirectory() as folder:
@@ -82,8 +84,7 @@ def planted():
 
 
 def gap():
-    from core.imaging.mask_files import save_mask
-
+    yield "The two gaps must lie within 8 points. The goal: 3."
     for pair in shortcuts.PAIRS[:2]:
         with tempfile.TemporaryDirectory() as folder:
             pictures, masks = Path(folder, "pictures"), Path(folder, "masks")
@@ -103,7 +104,8 @@ def _left_out(summary):
 
 
 if __name__ == "__main__":
+    module = import_module(__spec__.name)  # By name, for the workers cannot import __main__.
     for part in sys.argv[1:] or ("overlap", "planted", "gap"):
-        for line in globals()[part]():
+        for line in getattr(module, part)():
             sys.stdout.write(f"{line}\n")
             sys.stdout.flush()

@@ -181,6 +181,17 @@ def test_any_window_of_a_convolution(data):
         assert field.bottom - field.top <= 2 * kernel[0] - 1
 
 
+@settings(max_examples=8)
+@given(st.data())
+def test_any_window_of_a_maximum(data):
+    kernel, strides = ([data.draw(st.integers(1, 3)) for _ in range(2)] for _ in range(2))
+    pads = [data.draw(st.integers(0, side // 2)) for side in kernel * 2]
+    net = Net(seed=data.draw(st.integers(0, 99)))
+    x = net.conv(net.input, data.draw(st.sampled_from([4, 16])), (1, 1))
+    x = net.relu(x) if data.draw(st.booleans()) else x
+    check(net, net.pool("MaxPool", x, kernel, strides, pads))
+
+
 @pytest.mark.parametrize("name", ["maximum", "global maximum", "maximum, rounded up"])
 def test_ties_on_a_flat_picture_share_equally(name):
     net = Net(np.full((7, 6, 3), 0.9, np.float32))
