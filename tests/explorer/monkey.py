@@ -1,7 +1,8 @@
 """A seeded monkey for the whole window: python -m tests.explorer.monkey [STEPS] [SEED]
 
-It clicks, types, drags, changes tabs and models and cancels at random, on drawn pictures in a
-temporary home. After every step, whatever is on show must be true.
+It clicks, types, drags, imports, trains, audits, changes tabs and models, cancels, quits and starts
+again, on drawn pictures in a temporary home. It prefers what it has tried least. After every step,
+whatever is on show must be true. At the end it lists the jobs, dialogs and maps that it reached.
 """
 
 import gc
@@ -10,13 +11,15 @@ import random
 import sys
 import tempfile
 import time
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
 from PyQt6 import sip
 from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt
-from PyQt6.QtGui import QWheelEvent
+from PyQt6.QtGui import QAction, QWheelEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import (
     QAbstractButton,
@@ -33,14 +36,18 @@ from PyQt6.QtWidgets import (
 )
 
 import core
-from explorer import bundled
+from core.gallery.scoring import picture_of
+from core.model.model import model_digest
+from explorer.app import launch
 from explorer.panels.stage.map_view import MapView
+from explorer.session.session import Session
+from explorer.shell.main_window import MainWindow
 from explorer.state.explained import Frame
+from explorer.state.requests import AuditFolder
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
-from explorer.widgets.outline_model import DOWNLOAD
-from tests import drawn
-from tests.explorer.driving import LEFT, NO_BUTTON, PLAIN, mouse, wait_until
+from explorer.widgets.outline_model import DOWNLOAD, ROUGH
+from tests.explorer.driving import LEFT, NO_BUTTON, PLAIN, mouse, settle, wait_until
 
 Key = Qt.Key
 _KEYS = [
@@ -48,6 +55,7 @@ _KEYS = [
     *(Key.Key_Home, Key.Key_End, Key.Key_Tab, Key.Key_Escape, Key.Key_Delete, Key.Key_Return),
     *(Key(ord(letter)) for letter in "123456ABEHNOPRSWX,.[]+-"),
 ]
+_SELECTING = [Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier]
 _TEXTS = ["", "a", "<b>x</b>", "=1+1", "{score} {", "é & 椅子", "0", "long " * 40]
 _CONTROLS = (
     QAbstractButton,
@@ -61,41 +69,105 @@ _CONTROLS = (
 
 
 class Monkey:
-    def __init__(self, window, folder, seed, patch=setattr):
-        self.window, self.session, self.random = window, window.session, random.Random(seed)
-        self.trail, self.checked = [], 0
-        self._folder = Path(folder)
-        self._pictures = _pictures(self._folder / "pictures")
-        self._models = [
-            bundled.model_path(),
-            bundled.model_path("shapes"),
-            _small_model(self._folder),
-        ]
+    def __init__(self, files, folder, seed, patch=setattr, patience=20):
+        """It saves into `folder`, and waits at most `patience` seconds for work to end."""
+        self.random, self.trail, self.crashes = random.Random(seed), [], []
+        self.steps = self.checked = 0
+        self.reached, self._tried = Counter(), Counter()
+        self._files, self._saved, self._patience = files, Path(folder) / "saved", patience
         self._answer_dialogs(patch)
-        moves = {
-            self.use_control: 28, self.click_canvas: 10, self.drag: 12, self.press_key: 17,
-            self.use_menu: 17, self.click_anywhere: 5, self.change_tab: 5, self.wheel: 2,
-            self.change_model: 1.5, self.open_something: 1.5, self.cancel: 1,
+        self.odds = {
+            self.use_control: 28, self.click_canvas: 7, self.drag: 9, self.press_key: 14,
+            self.use_menu: 17, self.go_on: 7, self.click_anywhere: 4, self.change_tab: 4,
+            self.wheel: 1, self.change_model: 2.5, self.open_something: 2, self.audit: 0.7,
+            self.cancel: 1, self.quit_and_return: 0.15,
         }  # fmt: skip
-        self._moves, self._odds = list(moves), list(moves.values())
+        self._start()
 
     def run(self, steps):
-        for step in range(steps):
-            (move,) = self.random.choices(self._moves, self._odds)
-            self.trail = [*self.trail[-14:], move.__name__]
-            move()
-            QTest.qWait(self.random.choice([0, 0, 1, 5]))
-            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-            for popup in QApplication.topLevelWidgets():
-                if popup.isVisible() and popup.windowType() == Qt.WindowType.Popup:
-                    popup.close()
-            self._check_views()
-            if step % 25 == 24:
-                self._check_against_core()
-            if self.window.crashes:
-                raise AssertionError(f"step {step}, after {self.trail}") from self.window.crashes[0]
+        for _ in range(steps):
+            self.step(*self.random.choices(list(self.odds), list(self.odds.values())))
         self.cancel()
         wait_until(lambda: self.session.jobs.idle)
+
+    def step(self, move):
+        self.trail = [*self.trail[-14:], move.__name__]
+        self.steps += 1
+        move()
+        QTest.qWait(self.random.choice([0, 0, 1, 5]))
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        for popup in QApplication.topLevelWidgets():
+            if popup.isVisible() and popup.windowType() == Qt.WindowType.Popup:
+                popup.close()
+        self._check_views()
+        if self.steps % 25 == 0:
+            self._check_against_core()
+            self._check_gallery()
+        if self.crashes:
+            raise AssertionError(f"step {self.steps}, after {self.trail}") from self.crashes[0]
+
+    def _start(self):
+        """As a launch does."""
+        session = self.session = Session()
+        session.messages.crashed.connect(self.crashes.append)
+        session.jobs.started.connect(
+            lambda job: job.succeeded.connect(partial(self._note, f"job: {job.title}"))
+        )
+        session.workspace.begin(restore=True)
+        self.window = MainWindow(session)
+        launch._open(self.window, [])
+        settle(self.window)
+        session.gallery.start()
+
+    def _note(self, what, *_):
+        self.reached[what] += 1
+
+    def quit_and_return(self):
+        """The place, the last results and the notes come back, unless a warning says why not."""
+        self.cancel()
+        settle(self.window)
+        before, old = self._work(), self.window
+        if not old.close():
+            return
+        for top in QApplication.topLevelWidgets():
+            top.hide()
+        old.deleteLater()
+        self._start()
+        if before["audit"]:
+            self.window.tabs.tab("Audit")
+        settle(self.window)
+        after = self._work()
+        lost = {key: (each, after[key]) for key, each in before.items() if after[key] != each}
+        said = " ".join(self.window.toasts.texts)
+        assert not lost or "has changed" in said, (lost, said, self.trail)
+        self._note("quit and returned")
+
+    def _work(self):
+        session, tabs = self.session, self.window.tabs
+        chosen, source = session.models.current, session.explored.source
+        audit = tabs.built["Audit"].run.results if "Audit" in tabs.built else None
+        return {
+            "model": (model_digest(chosen.whole_model), chosen.task.name, chosen.switched_off),
+            "pictures": session.gallery.request,
+            "picture": isinstance(source, Path) and source,
+            "view": session.explored.view,
+            "tab": tabs.current_name,
+            "training": session.training.last and session.training.last.result.accuracy,
+            "audit": audit and [case.name for case in audit.audit.cases],
+            "label edits": session.notes.label_edits(),
+        }
+
+    def go_on(self):
+        """Take the step that the page offers, and see it through, to get deep into long work."""
+        if offered := self._pick(QAbstractButton, lambda x: x.property("role") == "primary"):
+            self._click(offered)
+        until = time.monotonic() + self._patience
+        wait_until(lambda: self.session.jobs.idle or time.monotonic() > until)
+
+    def audit(self):
+        if self._top() is self.window:
+            self.session.go(AuditFolder(self._files.pictures))
+            self.go_on()
 
     def use_control(self):
         control = self._pick(_CONTROLS)
@@ -109,7 +181,8 @@ class Monkey:
             QTest.keyClick(control, self.random.choice([Key.Key_Up, Key.Key_Down]))
         elif isinstance(control, QAbstractItemView):
             click = self.random.choice([QTest.mouseClick, QTest.mouseClick, QTest.mouseDClick])
-            click(control.viewport(), LEFT, pos=self._point(control.viewport()))
+            held = self.random.choice([PLAIN] * 6 + _SELECTING)
+            click(control.viewport(), LEFT, held, self._point(control.viewport()))
         elif control:
             self._click(control)
 
@@ -165,11 +238,11 @@ class Monkey:
             self._click(self.random.choice(list(self.window.tab_bar.buttons.values())))
 
     def change_model(self):
-        self.window.opener.open([self.random.choice([*self._models, self._models[0]])])
+        self.window.opener.open([self.random.choice(self._files.models)])
 
     def open_something(self):
         self.window.opener.open(
-            [self._any_file() if self.random.random() < 0.5 else self._pictures]
+            [self._any_file() if self.random.random() < 0.5 else self._files.pictures]
         )
 
     def cancel(self):
@@ -184,7 +257,7 @@ class Monkey:
             if e.isEnabled() and not e.isSeparator() and "Quit" not in e.text()
         ]
         if entries:
-            entry = self.random.choice(entries)
+            entry = self._least_tried(entries, QAction.text)
             self.trail[-1] += f" {entry.text()}"
             self._trigger(entry.menu()) if entry.menu() else entry.trigger()
 
@@ -208,6 +281,7 @@ class Monkey:
             top.close()
             return self._top()
         top = top or self.window
+        self._note(f"window: {type(top).__name__}")
         if not top.isActiveWindow():
             top.activateWindow()
             QTest.qWait(0)
@@ -221,7 +295,15 @@ class Monkey:
             if w.isVisible() and w.isEnabled() and w.window() is top
         ]
         usable = [w for w in usable if wanted(w) and w.width() > 0 and w.height() > 0]
-        return self.random.choice(usable) if usable else None
+        return self._least_tried(usable, QWidget.accessibleName) if usable else None
+
+    def _least_tried(self, options, name_of):
+        keys = [(type(each).__name__, name_of(each)) for each in options]
+        alike = Counter(keys)
+        odds = [1 / (1 + self._tried[key]) / alike[key] for key in keys]
+        (place,) = self.random.choices(range(len(options)), odds)
+        self._tried[keys[place]] += 1
+        return options[place]
 
     def _point(self, widget):
         return QPoint(
@@ -229,18 +311,21 @@ class Monkey:
             self.random.randrange(max(widget.height(), 1)),
         )
 
-    def _any_file(self):
-        saved = sorted((self._folder / "saved").glob("*"))
-        return self.random.choice(
-            saved if saved and self.random.random() < 0.6 else sorted(self._pictures.glob("*/*"))
-        )
+    def _any_file(self, kinds=""):
+        """Mostly one of the `kinds` that a dialog asks for."""
+        files = [*self._files.files, *self._files.models, *sorted(self._saved.glob("*"))]
+        suffixes = sorted({path.suffix for path in files})
+        fitting = [each for each in suffixes if f"*{each}" in kinds and self.random.random() < 0.9]
+        suffix = self.random.choice(fitting or suffixes)
+        return self.random.choice([path for path in files if path.suffix == suffix])
 
     def _answer_dialogs(self, patch):
-        (saved := self._folder / "saved").mkdir()
-        choose = self.random.choice
-        patch(dialogs, "ask_file", lambda *_: choose([None, self._any_file(), self._any_file()]))
-        patch(dialogs, "ask_files", lambda *_: [self._any_file()])
-        patch(dialogs, "ask_folder", lambda *_: choose([None, saved, *[self._pictures] * 4]))
+        (saved := self._saved).mkdir()
+        choose, files = self.random.choice, self._files
+        folders = [None, saved, *files.folders, *[files.pictures] * 8]
+        patch(dialogs, "ask_file", lambda *asked: choose([None, *[self._any_file(asked[-1])] * 4]))
+        patch(dialogs, "ask_files", lambda *asked: [self._any_file(asked[-1])])
+        patch(dialogs, "ask_folder", lambda *_: choose(folders))
         patch(
             dialogs,
             "ask_save_path",
@@ -253,6 +338,7 @@ class Monkey:
             "ask",
             lambda _p, _t, _x, *answers: choose(
                 [None, *(each for each in answers if each != DOWNLOAD)]
+                + [ROUGH] * 4 * (ROUGH in answers)
             ),
         )
 
@@ -287,7 +373,7 @@ class Monkey:
             if (shown := inspection.explained) is None:
                 continue
             source, choice = inspection.source, inspection.model_selection
-            size = choice.model.config.image_size
+            size = choice.model.network.input
             if isinstance(source, Frame):
                 image = core.picture_from_array(source.pixels, "", size).image
             else:
@@ -298,58 +384,50 @@ class Monkey:
             if shown.measured:
                 assert (shown.measured.image == fresh.image).all(), self.trail
             assert abs(fresh.score - shown.why.score) < 1e-4, self.trail
-            assert (
-                np.abs(fresh.pixels - shown.why.pixels).sum() <= 0.02 * np.abs(fresh.pixels).sum()
-            )
+            if fresh.network.layers:
+                apart = np.abs(fresh.pixels - shown.why.pixels).sum()
+                assert apart <= 0.02 * np.abs(fresh.pixels).sum(), self.trail
+            family = type(fresh.network).__name__ + ", score only" * (not fresh.network.layers)
+            self._note(f"map: {family}, {inspection.view.rule}")
             self.checked += 1
 
-
-def _pictures(folder):
-    for kind in ("chair", "dalmatian"):
-        (folder / kind).mkdir(parents=True)
-        for number in range(5):
-            source = bundled.resource_path(f"variety/{kind}-{number:02}.png")
-            (folder / kind / f"<b>{number}.png").write_bytes(source.read_bytes())
-    (folder / "chair" / "broken.jpg").write_bytes(b"\xff\xd8\xff")
-    return folder
-
-
-def _small_model(folder):
-    """Three classes, a bias and another input size: unlike the bundled ones in every way."""
-    drawn.small_model(classes=3, bias=True).save(folder / "small.hmax")
-    return folder / "small.hmax"
+    def _check_gallery(self):
+        """A row's score is what the model in use gives for that row's picture."""
+        scores, chosen = self.session.gallery.scores, self.session.models.current
+        number = self.random.randrange(len(scores))
+        source, row = scores.items[number].source, scores.predictions[number]
+        if row and not (isinstance(source, Path) and self._saved in source.parents):
+            image = picture_of(source, chosen.model.network.input).image
+            fresh = chosen.model.score(image, chosen.task_name, row.classes)
+            assert abs(fresh - row.score) < 1e-3, (source, row, fresh, self.trail)
 
 
 def main(steps=10_000, seed=0):
-    from explorer.session.session import Session
-    from explorer.shell.main_window import MainWindow
+    from tests.explorer.monkey_files import write_files
 
-    app = QApplication(["monkey"])
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        os.environ["HMAX_EXPLORER_HOME"] = f"{folder}/home"
-        window = MainWindow(Session())
-        window.crashes = []
-        window.session.messages.crashed.connect(window.crashes.append)
-        sys.excepthook = lambda _kind, error, _trace: window.crashes.append(error)
-        window.session.explored.show(bundled.welcome_picture_path())
-        window.show()
-        monkey, start = Monkey(window, folder, seed), time.monotonic()
-        for done in range(0, steps, 500):
-            monkey.run(min(500, steps - done))
+        os.environ["HMAX_EXPLORER_HOME"] = os.environ["HF_HOME"] = f"{folder}/home"
+        files, app = write_files(Path(folder, "files")), launch._application()
+        launch._collect_garbage_on(app)
+        monkey, start = Monkey(files, folder, seed), time.monotonic()
+        sys.excepthook = lambda _kind, error, _trace: monkey.crashes.append(error)
+        while monkey.steps < steps:
+            monkey.run(min(500, steps - monkey.steps))
             gc.collect()
             megabytes = psutil.Process().memory_info().rss / 2**20
-            sys.stdout.write(
-                f"{min(done + 500, steps):6} steps {time.monotonic() - start:5.0f} s "
-                f"{megabytes:5.0f} MB {len(app.allWidgets()):5} widgets "
-                f"{monkey.checked} maps checked\n"
+            print(  # noqa: T201
+                f"{monkey.steps:6} steps {time.monotonic() - start:5.0f} s {megabytes:5.0f} MB",
+                f"{len(app.allWidgets()):5} widgets {monkey.checked} maps checked",
+                flush=True,
             )
-            sys.stdout.flush()
-        window.session.close()
+        print(*(f"{count:6} {what}" for what, count in sorted(monkey.reached.items())), sep="\n")  # noqa: T201
+        monkey.session.close()
 
 
 if __name__ == "__main__":
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ["HMAX_EXPLORER_CALTECH_URL"] = "off"
+    os.environ["HF_HUB_OFFLINE"] = "1"
     try:
         main(*map(int, sys.argv[1:]))
     finally:
