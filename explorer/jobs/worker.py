@@ -1,13 +1,14 @@
-"""A thread for short work, on which the newest request of each kind wins."""
+"""Short work for later: on a thread where the newest request of each kind wins, or on a timer."""
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from PyQt6 import sip
-from PyQt6.QtCore import QObject, Qt, pyqtSignal
+from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 _Result = TypeVar("_Result")
 OnFailure = Callable[[Exception], None]
@@ -53,6 +54,20 @@ class Worker(QObject):
         with self._wake:
             self._waiting[object() if key is None else key] = task
             self._wake.notify()
+
+    def wait_for(self, work: Callable[[], object]) -> Exception | None:
+        """For quitting only, as it blocks until all earlier work is done too. Returns any error."""
+        outcome: Future[Exception | None] = Future()
+
+        def attempt() -> None:
+            try:
+                work()
+                outcome.set_result(None)
+            except Exception as error:
+                outcome.set_result(error)
+
+        self.run(attempt)
+        return outcome.result()
 
     def withdraw(self, key: object) -> None:
         with self._wake:
@@ -119,6 +134,20 @@ class Channel:
     def _deliver(self, number: int, callback: Callable[[Any], object], value: Any) -> None:
         if number >= self._oldest_wanted and not sip.isdeleted(self._owner):
             callback(value)
+
+
+class Delay(QTimer):
+    """A single-shot timer that calls `due`, a method of `owner`."""
+
+    def __init__(self, owner: QObject, due: Callable[[], object]) -> None:
+        super().__init__(owner)
+        self.setSingleShot(True)
+        self.timeout.connect(due)
+
+    def start_if_idle(self, milliseconds: int) -> None:
+        """Unlike `start`, a stream of these does not put the call off."""
+        if not self.isActive():
+            self.start(milliseconds)
 
 
 def _call(callback: Callable[[Any], object] | None, value: Any) -> None:

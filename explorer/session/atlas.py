@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.arrays import Bytes
 from core.base.progress import OnProgress
@@ -19,10 +18,11 @@ from core.model.model import Model
 from core.model.network import Network
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
+from explorer.jobs.worker import Delay
 from explorer.session.gallery import GalleryModel
 
 if TYPE_CHECKING:  # None of these is needed at launch.
-    from core.analysis.patterns.crops import Atlas, Crop
+    from core.analysis.patterns.crops import Atlas
     from core.data.datasets import Sample
 
 DELAY_MS = 300
@@ -33,12 +33,16 @@ _HEAD_START = 600
 """Pictures that the gallery scores first."""
 _SINGLE_SIDE = 60
 """A smaller tile has room for one crop only."""
+_MOST_TILES = 256
 
 
-@dataclass(frozen=True, eq=False)
-class _Made:
-    atlas: Atlas
-    modified: dict[Path, int]
+class _StoredAtlas:
+    """An atlas, when each of its files was last modified, and the tiles lately cut from it."""
+
+    def __init__(self, atlas: Atlas, modified: dict[Path, int]) -> None:
+        self.atlas, self.modified = atlas, modified
+        # Cutting them anew for every picture would double the window's work while browsing.
+        self.tile = lru_cache(_MOST_TILES)(partial(_tile, atlas))
 
 
 class AtlasKeeper(QObject):
@@ -58,13 +62,11 @@ class AtlasKeeper(QObject):
         self.strokes = False
         """Whether the user prefers the network's own pictures of its features, if it has any."""
         self.job: LongJob | None = None
-        self._made: _Made | None = None
+        self._stored: _StoredAtlas | None = None
         self._tested: Sequence[Sample] = ()
         self._wanted, self._outdated = False, True
         self._model, self._task = self._present()
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self._make)
+        self._soon = Delay(self, self._make)
         gallery.opened.connect(self.renew)
         gallery.corrections.changed.connect(self.renew)
         gallery.model_changed.connect(self._follow_model)
@@ -74,7 +76,7 @@ class AtlasKeeper(QObject):
         """None while there is none, or if the network is not the window's."""
         self._wanted = True
         self._make_soon()
-        atlas = self._made.atlas if self._made else None
+        atlas = self._stored.atlas if self._stored else None
         enough = atlas and atlas.network is network and len(atlas.sightings) >= _LEAST_PICTURES
         return atlas if enough else None
 
@@ -84,13 +86,8 @@ class AtlasKeeper(QObject):
 
     def tile(self, network: Network, feature: int, side: int) -> tuple[Bytes, str] | None:
         """Its best crops as one square, and a sentence on them; None if strokes must serve."""
-        if not (self.shows_photos(network) and (atlas := self.of(network))):
-            return None
-        from core.analysis.patterns.crops import mosaic
-
-        crops = atlas.crops(feature, 1 if side < _SINGLE_SIDE else 4)
-        crops = crops if len(crops) == 4 else crops[:1]
-        return (mosaic(crops, side), _sentence(crops)) if crops else None
+        stored = self._stored if self.shows_photos(network) else None
+        return stored.tile(feature, side) if stored else None
 
     def show_strokes(self, strokes: bool) -> None:
         if strokes != self.strokes:
@@ -119,13 +116,13 @@ class AtlasKeeper(QObject):
             return
         old, (self._model, self._task) = self._model, self._present()
         if self._model.network is not old.network:
-            self._made = None
+            self._stored = None
         self._tested = ()
         self.renew()  # Another task gives the pictures other classes.
 
     def _make_soon(self) -> None:
-        if self._wanted and self._outdated and not self._soon.isActive():
-            self._soon.start(DELAY_MS)
+        if self._wanted and self._outdated:
+            self._soon.start_if_idle(DELAY_MS)
 
     def _make(self) -> None:
         gallery, scorer = self._gallery, self._gallery.scorer
@@ -135,22 +132,20 @@ class AtlasKeeper(QObject):
             return
         items = () if gallery.shows_samples else gallery.collection.items
         find = partial(_candidates, scorer.classifier, items, self._tested, gallery.known_folders())
-        work = partial(_made_anew, self._model, find, self._made)
+        work = partial(_make_atlas, self._model, find, self._stored)
         self._outdated = False
         self.job = self._jobs.start("Cutting out crops", work, self._accept)
         self.started.emit(self.job)
 
-    def _accept(self, made: _Made) -> None:
-        old, self._made = self._made, made
-        if old and old.atlas.sightings == made.atlas.sightings:
-            self._made = old
-        else:
+    def _accept(self, new: _StoredAtlas) -> None:
+        if not (self._stored and self._stored.atlas.sightings == new.atlas.sightings):
+            self._stored = new
             self.changed.emit()
 
 
-def _made_anew(
-    model: Model, find: partial[list[Sample]], old: _Made | None, progress: OnProgress
-) -> _Made:
+def _make_atlas(
+    model: Model, find: partial[list[Sample]], old: _StoredAtlas | None, progress: OnProgress
+) -> _StoredAtlas:
     from core.analysis.patterns.crops import MOST_PICTURES, dealt, make_atlas
 
     samples, modified = dealt(find(), MOST_PICTURES), {}
@@ -162,7 +157,7 @@ def _made_anew(
         for each in (old.atlas.sightings if old else ())
         if old and old.modified.get(each.sample.path) == modified.get(each.sample.path)
     ]
-    return _Made(make_atlas(model, samples, progress=progress, known=known), modified)
+    return _StoredAtlas(make_atlas(model, samples, progress=progress, known=known), modified)
 
 
 def _candidates(
@@ -202,6 +197,12 @@ def sample_of(item: Item, classifier: GalleryClassifier) -> Sample:
     return Sample(item.source, item.full_name, label)
 
 
-def _sentence(crops: Sequence[Crop]) -> str:
+def _tile(atlas: Atlas, feature: int, side: int) -> tuple[Bytes, str] | None:
+    from core.analysis.patterns.crops import mosaic
+
+    crops = atlas.crops(feature, 1 if side < _SINGLE_SIDE else 4)
+    crops = crops if len(crops) == 4 else crops[:1]
     classes = "; ".join(crop.sample.label or crop.sample.path.name for crop in crops)
-    return f"It is excited most by these, from: {classes}."
+    return (
+        (mosaic(crops, side), f"It is excited most by these, from: {classes}.") if crops else None
+    )

@@ -71,9 +71,9 @@ class Sighting:
 
 def _span(axis: GridAxis, node: int) -> tuple[int, int]:
     """A deep node's receptive field may span the picture, but its middle counts most."""
-    share = np.clip(_CONTEXT * (2 * axis.reach + 1) / axis.length, _LEAST_SHARE, _MOST_SHARE)
+    share = min(max(_CONTEXT * (2 * axis.reach + 1) / axis.length, _LEAST_SHARE), _MOST_SHARE)
     side = max(round(share * axis.length), 1)
-    start = int(np.clip(round(sum(axis.cell(node)) / 2 - side / 2), 0, axis.length - side))
+    start = min(max(round(sum(axis.cell(node)) / 2 - side / 2), 0), axis.length - side)
     return start, start + side
 
 

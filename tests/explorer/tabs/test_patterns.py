@@ -40,6 +40,16 @@ def with_crops(window, folder):
     settle(window)
 
 
+def test_browsing_cuts_no_tile_twice(window, folder, monkeypatch):
+    with_crops(window, folder)
+    monkeypatch.setattr("core.analysis.patterns.crops.mosaic", None)
+    strip = window.tabs.current.inspector.evidence_page.for_red
+    strip.tiles[0].setToolTip("")
+    window.session.gallery.go_to(0)
+    settle(window)
+    assert "excited most by these" in strip.tiles[0].toolTip()
+
+
 def test_explore_shows_crops_with_their_classes_until_the_network_changes(window, folder):
     with_crops(window, folder)
     inspector = window.tabs.current.inspector
