@@ -34,6 +34,11 @@ def model_path(key: str = "default") -> Path:
     return resource_path(f"models/{key}.hmax")
 
 
+def model_key(path: Path | None) -> str:
+    """Empty unless it is a bundled model's file."""
+    return next((key for key in MODEL_TITLES if model_path(key) == path), "")
+
+
 def load_model(key: str = "default") -> Model:
     """A bundled model: "default" (chair against dalmatian) or "shapes"."""
     return _model_at(model_path(key))

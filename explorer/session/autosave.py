@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from PyQt6.QtCore import QLockFile, QObject, QTimer
+from PyQt6.QtCore import QLockFile, QObject
 
 from core.base.errors import SceneError
 from core.base.files import make_folder
 from core.base.folders import data_folder
-from explorer.jobs.worker import Worker
+from explorer.jobs.worker import Delay, Worker
 from explorer.session.messages import Messages
 
 AUTOSAVE_MS = 2000
@@ -43,7 +43,7 @@ class Backups(Generic[_Document]):
     """The backup files of one kind of document.
 
     Each window locks a file of its own, so a file whose lock is free was left by a crash.
-    Every method touches the disk: call them on the worker' thread only.
+    Every method touches the disk: call them on the files' thread only.
     """
 
     def __init__(self, form: DocumentFormat[_Document]) -> None:
@@ -110,16 +110,13 @@ class Autosave(QObject, Generic[_Document]):
     ) -> None:
         super().__init__()
         self.backups = Backups(form)
-        self._noun, self._unsaved = form.noun, unsaved
-        self._worker, self._messages = worker, messages
-        self._warned = False
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self.write)
+        self._unsaved, self._worker = unsaved, worker
+        unprotected = f"The {form.noun} is not protected against a crash."
+        self._failed = partial(messages.fail_to_store, unprotected)
+        self._timer = Delay(self, self.write)
 
     def write_soon(self) -> None:
-        if not self._timer.isActive():
-            self._timer.start(AUTOSAVE_MS)
+        self._timer.start_if_idle(AUTOSAVE_MS)
 
     def write(self) -> None:
         document = self._unsaved()
@@ -129,15 +126,9 @@ class Autosave(QObject, Generic[_Document]):
         """The user has saved the work, or let it go."""
         self._run(self.backups.drop)
 
-    def _run(self, errand: Callable[[], None]) -> None:
+    def _run(self, work: Callable[[], None]) -> None:
         self._timer.stop()
-        self._worker.run(errand, failed=self._failed, key=self)
-
-    def _failed(self, error: Exception) -> None:
-        if not self._warned:
-            self._warned = True
-            words = f"The {self._noun} is not protected against a crash. {error}"
-            self._messages.warn(words)
+        self._worker.run(work, failed=self._failed, key=self)
 
 
 def lock_of(path: Path) -> QLockFile:

@@ -2,7 +2,7 @@
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.base.errors import Cancelled, HmaxError
+from core.base.errors import Cancelled, HmaxError, SaveError
 
 
 class Messages(QObject):
@@ -12,6 +12,10 @@ class Messages(QObject):
     """A warning that no longer holds."""
     crashed = pyqtSignal(object)
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._topics: set[str] = set()
+
     def tell(self, text: str) -> None:
         """Good news, which fades."""
         self.told.emit(text)
@@ -19,6 +23,19 @@ class Messages(QObject):
     def warn(self, text: str) -> None:
         """Bad news, which stays until it is dismissed."""
         self.warned.emit(text)
+
+    def warn_once(self, text: str, topic: str = "") -> None:
+        """For bad news that would come again at every change."""
+        if (topic := topic or text) not in self._topics:
+            self._topics.add(topic)
+            self.warn(text)
+
+    def fail_to_store(self, consequence: str, error: BaseException) -> None:
+        """For what is saved unasked, again and again."""
+        if isinstance(error, SaveError):
+            self.warn_once(f"{consequence} {error}", consequence)
+        else:
+            self.fail(error)
 
     def fail(self, error: BaseException) -> None:
         """An `HmaxError` is a warning. Anything else is our fault, and gets the error dialog."""

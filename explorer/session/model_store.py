@@ -47,9 +47,8 @@ class ModelStore:
 
     def key_of(self, model: Model) -> str:
         with self._lock:
-            key = next((k for k, x in self._models.items() if x is model), "") or model_digest(
-                model
-            )
+            known = (key for key, each in self._models.items() if each is model)
+            key = next(known, "") or model_digest(model)
             self._models[key] = model
             return key
 
@@ -99,15 +98,13 @@ class ModelStore:
             return replace(selection, path=None)
         if path == selection.path:
             return selection
-        return replace(
-            selection, name=bundled.MODEL_TITLES.get(_key_at(path), path.stem), path=path
-        )
+        name = bundled.MODEL_TITLES.get(bundled.model_key(path), path.stem)
+        return replace(selection, name=name, path=path)
 
     def _stored(self, key: str) -> ModelRecord | None:
         if path := self._paths.get(key):
-            return (
-                ModelRecord(bundled=name) if (name := _key_at(path)) else ModelRecord("", str(path))
-            )
+            name = bundled.model_key(path)  # The app may be installed elsewhere next time.
+            return ModelRecord(bundled=name) if name else ModelRecord(path=str(path))
         old, model = self._records.get(key), self._models.get(key)
         files = [self._folder / name for name in (old.network, old.tasks) if name] if old else []
         if model is None or (files and all(map(os.path.exists, files))):
@@ -141,8 +138,3 @@ def _path_of(record: ModelRecord) -> Path | None:
     if record.bundled in bundled.MODEL_TITLES:
         return bundled.model_path(record.bundled)
     return Path(record.path) if record.path else None
-
-
-def _key_at(path: Path) -> str:
-    """A bundled model goes by its key, as the app may be installed elsewhere."""
-    return next((key for key in bundled.MODEL_TITLES if bundled.model_path(key) == path), "")

@@ -25,9 +25,8 @@ def select_bundled(key: str = "default") -> ModelSelection:
 
 def select_file(path: Path) -> ModelSelection:
     """The model in a file. Raises `ModelFileError`."""
-    for key in bundled.MODEL_TITLES:
-        if path == bundled.model_path(key):
-            return select_bundled(key)
+    if key := bundled.model_key(path):
+        return select_bundled(key)
     return ModelSelection(Model.load(path), path.stem, path.absolute())
 
 
@@ -62,7 +61,7 @@ class Models(QObject):
 
     def _remember(self) -> None:
         path = self.current.path
-        if path and path not in map(bundled.model_path, bundled.MODEL_TITLES):
+        if path and not bundled.model_key(path):
             self._settings.remember(RECENT_MODELS, path)
 
 
@@ -100,17 +99,14 @@ class KeptModels(QObject):
 
     def keep(self, model_selection: ModelSelection) -> ModelSelection:
         """Returns it under a name that no other unsaved model has."""
-        if all(each.whole_model is not model_selection.whole_model for each in self.unsaved):
-            self._forget(model_selection.whole_model)
+        model = model_selection.whole_model
+        if all(each.whole_model is not model for each in self.unsaved):
+            self._forget(model)
             names = {each.name for each in self.unsaved}
             numbered = (f"{model_selection.name} ({number})" for number in range(2, len(names) + 2))
             name = next(each for each in (model_selection.name, *numbered) if each not in names)
-            self.unsaved.append(
-                ModelSelection(model_selection.whole_model, name, None, model_selection.task_name)
-            )
-        return next(
-            each for each in self.unsaved if each.whole_model is model_selection.whole_model
-        )
+            self.unsaved.append(ModelSelection(model, name, None, model_selection.task_name))
+        return next(each for each in self.unsaved if each.whole_model is model)
 
     def borrow(self, model_selection: ModelSelection) -> None:
         """Switch models as a side effect of something else: say so, and keep the way back."""
@@ -167,7 +163,7 @@ class KeptModels(QObject):
             then(filed)
 
     def _forget(self, model: Model) -> None:
-        """Also forgets its forerunners, to which it only adds tasks."""
+        """Also forgets its earlier versions, to which it only adds tasks."""
         self.unsaved = [each for each in self.unsaved if not _holds(model, each.whole_model)]
 
 

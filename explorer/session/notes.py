@@ -3,7 +3,6 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -38,7 +37,6 @@ class Notes(QObject):
         self._notebook: Notebook | None = None
         self._opening = threading.Lock()
         self._writing: Counter[str] = Counter()
-        self._said: set[str] = set()
 
     def notebook(self) -> "Notebook":
         """It may wait for another window's lock, so never call this on the window's thread."""
@@ -118,26 +116,13 @@ class Notes(QObject):
         """For quitting only, as it blocks: whether every change is on disk."""
         if self._notebook is None and not self._writing:
             return True
-        return self._wait_for(lambda book: book.save()) is None
+        return self._files.wait_for(lambda: self.notebook().save()) is None
 
     def export_now(self, path: Path) -> bool:
         """For quitting only, as it blocks. A failure is reported."""
-        if error := self._wait_for(lambda book: book.export(path)):
+        if error := self._files.wait_for(lambda: self.notebook().export(path)):
             self._messages.fail(error)
         return error is None
-
-    def _wait_for(self, work: _Change) -> Exception | None:
-        outcome: Future[Exception | None] = Future()
-
-        def attempt() -> None:
-            try:
-                work(self.notebook())
-                outcome.set_result(None)
-            except Exception as error:
-                outcome.set_result(error)
-
-        self._files.run(attempt)
-        return outcome.result()
 
     def _write(self, content_hash: str, change: _Change, **fields: Any) -> None:
         self._write_all(change, {content_hash: fields})
@@ -193,6 +178,5 @@ class Notes(QObject):
 
     def _warn_once(self, complaint: str | None) -> None:
         for words in (self._notebook.warning if self._notebook else None, complaint):
-            if words and words not in self._said:
-                self._said.add(words)
-                self._messages.warn(words)
+            if words:
+                self._messages.warn_once(words)

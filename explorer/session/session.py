@@ -1,8 +1,9 @@
 """The parts that every tab of one window shares."""
 
+from functools import partial
+
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
-from core.base.errors import SaveError
 from explorer.jobs.pool import Jobs
 from explorer.session.atlas import AtlasKeeper
 from explorer.session.gallery import GalleryModel
@@ -72,11 +73,5 @@ class Session(QObject):
         self.jobs.close()
 
     def _save_settings(self) -> None:
-        self.jobs.files.run(self.settings.save, failed=self._settings_unsaved, key=self.settings)
-
-    def _settings_unsaved(self, error: Exception) -> None:
-        self._saver.stop()  # Once is enough to say it.
-        if isinstance(error, SaveError):
-            self.messages.warn(f"Settings will not be remembered. {error}")
-        else:
-            self.messages.fail(error)
+        failed = partial(self.messages.fail_to_store, "Settings will not be remembered.")
+        self.jobs.files.run(self.settings.save, failed=failed, key=self.settings)

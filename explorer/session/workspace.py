@@ -1,21 +1,20 @@
 """Carrying on where the user left off: the window's work is kept as it changes, and comes back."""
 
 import os
-import threading
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.base.errors import SaveError
 from core.base.file_marks import GONE
 from core.imaging.pictures import Picture, open_picture
 from core.model.model import Model
 from explorer import bundled
 from explorer.jobs.pool import Jobs
+from explorer.jobs.worker import Delay
 from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
 from explorer.session.messages import Messages
@@ -50,6 +49,7 @@ _DIED = (
     "The app stopped twice while returning to your work, so it starts on the opening demo. "
     "Unsaved models and results come back at the next start."
 )
+_NOT_KEPT = "This work will not come back at the next start."
 _TRAINING_BACK = "Your last training result is back, under Model > Train a Model."
 _OTHER_WORK = "Another window's work was kept too. Start the app once more to return to it."
 
@@ -76,13 +76,12 @@ class Workspace(QObject):
         self.folder: WorkspaceFolder | None = None
         self.returning = False
         """Whether the model and picture from last time are still to come."""
-        self._restores = self._all_unsaved = self._warned = False
+        self._restores = self._all_unsaved = False
         self._tab, self._demo_view = FIRST_TAB, explored.view
         self._relisting: object = None
         self._audit: AuditRun | None = None
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._write)
+        self._timer = Delay(self, self._write)
+        self._failed = partial(messages.fail_to_store, _NOT_KEPT)
 
     def begin(self, restore: bool) -> None:
         """Keep the work from now on. Without `restore`, earlier results wait for another launch."""
@@ -132,10 +131,8 @@ class Workspace(QObject):
 
     def write_now(self) -> None:
         """For leaving only: this blocks."""
-        written = threading.Event()
         self._write()
-        self._jobs.files.run(written.set)
-        written.wait()
+        self._jobs.files.wait_for(lambda: None)
 
     def close(self) -> None:
         if self.folder:
@@ -250,8 +247,8 @@ class Workspace(QObject):
             self._write_soon()
 
     def _write_soon(self) -> None:
-        if self.folder and not self._timer.isActive():
-            self._timer.start(_WRITE_MS)
+        if self.folder:
+            self._timer.start_if_idle(_WRITE_MS)
 
     def _write(self) -> None:
         self._timer.stop()
@@ -259,7 +256,6 @@ class Workspace(QObject):
             files = self._jobs.files
             files.withdraw(self)  # It must come after any file that was noted meanwhile.
             files.run(partial(self.folder.write, self._state()), failed=self._failed, key=self)
-            files.run(self._settings.save, failed=lambda _: None, key=(self, self._settings))
 
     def _state(self) -> WorkspaceState:
         audit = self._audit if self._audit and self._audit.results else None
@@ -288,10 +284,3 @@ class Workspace(QObject):
         shown = explained and not isinstance(source, Picture) and explained.picture.path == source
         digest = explained.picture.content_hash if explained and shown else ""
         return replace(place, picture=source, picture_hash=digest)
-
-    def _failed(self, error: Exception) -> None:
-        if not isinstance(error, SaveError):
-            self._messages.fail(error)
-        elif not self._warned:
-            self._warned = True
-            self._messages.warn(f"This work will not come back at the next start. {error}")
