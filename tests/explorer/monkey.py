@@ -74,7 +74,7 @@ class Monkey:
         self.random, self.trail, self.crashes = random.Random(seed), [], []
         self.steps = self.checked = 0
         self.reached, self._tried = Counter(), Counter()
-        self._files, self._saved, self._patience = files, Path(folder) / "saved", patience
+        self.files, self._saved, self._patience = files, Path(folder) / "saved", patience
         self._answer_dialogs(patch)
         self.odds = {
             self.use_control: 28, self.click_canvas: 7, self.drag: 9, self.press_key: 14,
@@ -166,7 +166,7 @@ class Monkey:
 
     def audit(self):
         if self._top() is self.window:
-            self.session.go(AuditFolder(self._files.pictures))
+            self.session.go(AuditFolder(self.files.pictures))
             self.go_on()
 
     def use_control(self):
@@ -238,11 +238,11 @@ class Monkey:
             self._click(self.random.choice(list(self.window.tab_bar.buttons.values())))
 
     def change_model(self):
-        self.window.opener.open([self.random.choice(self._files.models)])
+        self.window.opener.open([self.random.choice(self.files.models)])
 
     def open_something(self):
         self.window.opener.open(
-            [self._any_file() if self.random.random() < 0.5 else self._files.pictures]
+            [self._any_file() if self.random.random() < 0.5 else self.files.pictures]
         )
 
     def cancel(self):
@@ -313,7 +313,7 @@ class Monkey:
 
     def _any_file(self, kinds=""):
         """Mostly one of the `kinds` that a dialog asks for."""
-        files = [*self._files.files, *self._files.models, *sorted(self._saved.glob("*"))]
+        files = [*self.files.files, *self.files.models, *sorted(self._saved.glob("*"))]
         suffixes = sorted({path.suffix for path in files})
         fitting = [each for each in suffixes if f"*{each}" in kinds and self.random.random() < 0.9]
         suffix = self.random.choice(fitting or suffixes)
@@ -321,7 +321,7 @@ class Monkey:
 
     def _answer_dialogs(self, patch):
         (saved := self._saved).mkdir()
-        choose, files = self.random.choice, self._files
+        choose, files = self.random.choice, self.files
         folders = [None, saved, *files.folders, *[files.pictures] * 8]
         patch(dialogs, "ask_file", lambda *asked: choose([None, *[self._any_file(asked[-1])] * 4]))
         patch(dialogs, "ask_files", lambda *asked: [self._any_file(asked[-1])])

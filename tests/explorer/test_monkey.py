@@ -1,11 +1,26 @@
 import pytest
 
 from tests.explorer.monkey import Monkey
+from tests.explorer.monkey_files import write_files
+from tests.networks import import_in_process
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_short_run_finds_no_fault(window, tmp_path, monkeypatch, seed):
-    monkey = Monkey(window, tmp_path, seed, monkeypatch.setattr)
-    monkey.run(300)
-    assert monkey.checked
-    assert len(window.tabs.built) > 2
+@pytest.fixture
+def monkey(qtbot, tmp_path, monkeypatch):
+    import_in_process(monkeypatch)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    made = Monkey(write_files(tmp_path / "files"), tmp_path, 1, monkeypatch.setattr, patience=0.1)
+    yield made
+    made.session.close()
+    made.window.hide()
+    made.window.deleteLater()
+    qtbot.wait(1)
+
+
+def test_a_short_run_finds_no_fault_with_any_kind_of_model(monkey):
+    for path in monkey.files.models:
+        monkey.window.opener.open([path])
+        monkey.run(75)
+    monkey.step(monkey.quit_and_return)
+    maps = " ".join(what for what in monkey.reached if what.startswith("map"))
+    assert all(family in maps for family in ("Hmax", "Onnx"))
