@@ -127,7 +127,9 @@ class Monkey:
         self.cancel()
         settle(self.window)
         before, old = self._work(), self.window
-        if not old.close():
+        old.close()  # It may ask, and save models first.
+        wait_until(lambda: self.session.closed or self.session.jobs.files.idle)
+        if not self.session.closed:
             return
         for top in QApplication.topLevelWidgets():
             top.hide()

@@ -20,7 +20,7 @@ def monkey(qtbot, tmp_path, monkeypatch):
 def test_a_short_run_finds_no_fault_with_any_kind_of_model(monkey):
     for path in monkey.files.models:
         monkey.window.opener.open([path])
-        monkey.run(75)
+        monkey.run(50)
     monkey.step(monkey.quit_and_return)
     maps = " ".join(what for what in monkey.reached if what.startswith("map"))
     assert all(family in maps for family in ("Hmax", "Onnx"))

@@ -61,12 +61,13 @@ class KernelRows(QAbstractTableModel):
             "Origin": "The training picture that it was cut from",
             "Excited most by": "The test picture that it matches best",
         }
+        self._network = study.model.network
         self._pictured: object = None
         self._glyphs: dict[tuple[int, int], QPixmap] = {}
 
     def load(self, estimate: Estimate | None) -> None:
         study, test, explained = self.study, self.study.current.test, self.study.explained
-        network = study.model.network
+        network = self._network = study.model.network
         own_pictures = network.feature_picture(0, 1) is not None
         pictured: object = network if own_pictures else explained and explained.why
         if self._keeper.shows_photos(network):
@@ -137,6 +138,8 @@ class KernelRows(QAbstractTableModel):
         return _alignment(section) if role == _Role.TextAlignmentRole else answers.get(role)
 
     def data(self, index: QModelIndex, role: int = 0) -> Any:
+        if self._network is not self.study.model.network:
+            return None  # A hidden page keeps the rows of an earlier model, and Qt may still ask.
         kernel, column = self.kernel_at(index), index.column()
         if role == _Role.DisplayRole:
             return self.words(kernel, column) + "  off" * (column == NUMBER and self.is_off(kernel))
