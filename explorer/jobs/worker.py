@@ -136,18 +136,12 @@ class Channel:
             callback(value)
 
 
-class Delay(QTimer):
-    """A single-shot timer that calls `due`, a method of `owner`."""
-
-    def __init__(self, owner: QObject, due: Callable[[], object]) -> None:
-        super().__init__(owner)
-        self.setSingleShot(True)
-        self.timeout.connect(due)
-
-    def start_if_idle(self, milliseconds: int) -> None:
-        """Unlike `start`, a stream of these does not put the call off."""
-        if not self.isActive():
-            self.start(milliseconds)
+def single_shot(owner: QObject, run: Callable[[], object]) -> QTimer:
+    """A timer that is not started yet. Starting it again puts it off."""
+    made = QTimer(owner)
+    made.setSingleShot(True)
+    made.timeout.connect(run)
+    return made
 
 
 def _call(callback: Callable[[Any], object] | None, value: Any) -> None:

@@ -18,7 +18,7 @@ from core.model.model import Model
 from core.model.network import Network
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
-from explorer.jobs.worker import Delay
+from explorer.jobs.worker import single_shot
 from explorer.session.gallery import GalleryModel
 
 if TYPE_CHECKING:  # None of these is needed at launch.
@@ -66,7 +66,7 @@ class AtlasKeeper(QObject):
         self._tested: Sequence[Sample] = ()
         self._wanted, self._outdated = False, True
         self._model, self._task = self._present()
-        self._soon = Delay(self, self._make)
+        self._soon = single_shot(self, self._make)
         gallery.opened.connect(self.renew)
         gallery.corrections.changed.connect(self.renew)
         gallery.model_changed.connect(self._follow_model)
@@ -121,8 +121,8 @@ class AtlasKeeper(QObject):
         self.renew()  # Another task gives the pictures other classes.
 
     def _make_soon(self) -> None:
-        if self._wanted and self._outdated:
-            self._soon.start_if_idle(DELAY_MS)
+        if self._wanted and self._outdated and not self._soon.isActive():
+            self._soon.start(DELAY_MS)
 
     def _make(self) -> None:
         gallery, scorer = self._gallery, self._gallery.scorer

@@ -13,7 +13,7 @@ from PyQt6.QtCore import QLockFile, QObject
 from core.base.errors import SceneError
 from core.base.files import make_folder
 from core.base.folders import data_folder
-from explorer.jobs.worker import Delay, Worker
+from explorer.jobs.worker import Worker, single_shot
 from explorer.session.messages import Messages
 
 AUTOSAVE_MS = 2000
@@ -113,10 +113,11 @@ class Autosave(QObject, Generic[_Document]):
         self._unsaved, self._worker = unsaved, worker
         unprotected = f"The {form.noun} is not protected against a crash."
         self._failed = partial(messages.fail_to_store, unprotected)
-        self._timer = Delay(self, self.write)
+        self._timer = single_shot(self, self.write)
 
     def write_soon(self) -> None:
-        self._timer.start_if_idle(AUTOSAVE_MS)
+        if not self._timer.isActive():
+            self._timer.start(AUTOSAVE_MS)
 
     def write(self) -> None:
         document = self._unsaved()

@@ -14,7 +14,7 @@ from core.imaging.pictures import Picture, open_picture
 from core.model.model import Model
 from explorer import bundled
 from explorer.jobs.pool import Jobs
-from explorer.jobs.worker import Delay
+from explorer.jobs.worker import single_shot
 from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
 from explorer.session.messages import Messages
@@ -80,7 +80,7 @@ class Workspace(QObject):
         self._tab, self._demo_view = FIRST_TAB, explored.view
         self._relisting: object = None
         self._audit: AuditRun | None = None
-        self._timer = Delay(self, self._write)
+        self._timer = single_shot(self, self._write)
         self._failed = partial(messages.fail_to_store, _NOT_KEPT)
 
     def begin(self, restore: bool) -> None:
@@ -247,8 +247,8 @@ class Workspace(QObject):
             self._write_soon()
 
     def _write_soon(self) -> None:
-        if self.folder:
-            self._timer.start_if_idle(_WRITE_MS)
+        if self.folder and not self._timer.isActive():
+            self._timer.start(_WRITE_MS)
 
     def _write(self) -> None:
         self._timer.stop()
