@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from PyQt6.QtCore import QObject, QSize, Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import QObject, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QColor, QFont, QKeySequence, QMouseEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
@@ -190,14 +190,6 @@ def filled(menu: QMenu, entries: Iterable[QAction | None]) -> QMenu:
     for entry in entries:
         menu.addAction(entry) if entry else menu.addSeparator()
     return menu
-
-
-def single_shot(owner: QObject, run: Callback) -> QTimer:
-    """A timer that is not started yet. Starting it again puts it off."""
-    made = QTimer(owner)
-    made.setSingleShot(True)
-    made.timeout.connect(run)
-    return made
 
 
 class Segments(QFrame):

@@ -1,8 +1,12 @@
 import pytest
+from PyQt6.QtCore import Qt
 
+from explorer.state.model_selection import ModelSelection
+from tests.drawn import small_model
 from tests.explorer.monkey import Monkey
 from tests.explorer.monkey_files import write_files
 from tests.networks import import_in_process
+from tests.tiny import tiny_model
 
 
 @pytest.fixture
@@ -24,3 +28,12 @@ def test_a_short_run_finds_no_fault_with_any_kind_of_model(monkey):
     monkey.step(monkey.quit_and_return)
     maps = " ".join(what for what in monkey.reached if what.startswith("map"))
     assert all(family in maps for family in ("Hmax", "Onnx"))
+
+
+def test_a_hidden_list_of_kernels_survives_a_model_with_fewer(open_window):
+    window = open_window(ModelSelection(small_model(), "24 kernels"))
+    window.tabs.switch_to("Kernels")
+    rows = window.tabs.current.book.kernels.rows
+    window.tabs.switch_to("Explore")
+    window.session.models.choose(ModelSelection(tiny_model(), "20 features"))
+    assert rows.data(rows.index_of(23), Qt.ItemDataRole.DecorationRole) is None

@@ -4,6 +4,7 @@ from PyQt6.QtGui import QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from core.model.nodes import Node
+from explorer.jobs.worker import single_shot
 from explorer.panels.inspector.evidence_page import EvidencePage
 from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.inspector.kernel_strip import StrokesButton
@@ -19,7 +20,6 @@ from explorer.widgets.controls import (
     label,
     row,
     scrolling,
-    single_shot,
     tool_button,
 )
 from explorer.widgets.theme import theme

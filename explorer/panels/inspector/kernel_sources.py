@@ -15,7 +15,7 @@ from core.gallery.scoring import GalleryClassifier
 from core.imaging.pictures import thumbnail
 from core.model.network import Network, Origin
 from explorer.jobs.pool import Jobs
-from explorer.jobs.worker import Channel
+from explorer.jobs.worker import Channel, single_shot
 from explorer.session.atlas import AtlasKeeper, sample_of
 from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
@@ -25,7 +25,7 @@ from explorer.state.requests import Go, VisitPicture
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import region_rect
-from explorer.widgets.controls import ElidedLabel, button, column, holder, label, row, single_shot
+from explorer.widgets.controls import ElidedLabel, button, column, holder, label, row
 from explorer.widgets.crop_row import CropRow
 from explorer.widgets.tile import Tile
 

@@ -3,8 +3,9 @@
 from PyQt6.QtWidgets import QFrame, QWidget
 
 from core.analysis.measured_map import WINDOWS
+from explorer.jobs.worker import single_shot
 from explorer.session.inspection import Inspection
-from explorer.widgets.controls import button, label, row, single_shot
+from explorer.widgets.controls import button, label, row
 
 _PATIENCE_MS = 400
 """A map that is whole sooner needs no bar."""

@@ -5,10 +5,11 @@ from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.text import signed
+from explorer.jobs.worker import single_shot
 from explorer.session.composition import Composition
 from explorer.state.score_trace import ScoreTrace, flips
 from explorer.state.words import short_pair
-from explorer.widgets.controls import described, set_type_size, single_shot
+from explorer.widgets.controls import described, set_type_size
 from explorer.widgets.theme import theme
 
 _REPAINT_MS = 40

@@ -11,7 +11,7 @@ from core.base.tables import write_csv
 from core.base.text import counted, printable
 from core.gallery.collection import Collection
 from explorer.jobs.pool import Jobs
-from explorer.jobs.worker import Channel, Worker
+from explorer.jobs.worker import Channel, Worker, single_shot
 from explorer.session.gallery import GalleryModel
 from explorer.session.label_editor import LabelEditor
 from explorer.session.messages import Messages
@@ -36,7 +36,6 @@ from explorer.widgets.controls import (
     label,
     plain_tip,
     row,
-    single_shot,
     tool_button,
 )
 from explorer.widgets.fields import set_choices

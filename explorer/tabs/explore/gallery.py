@@ -45,11 +45,12 @@ from core.data.label_edits import LabelEdit
 from core.gallery.collection import Item
 from core.gallery.scoring import Prediction
 from explorer.jobs.pool import Jobs
+from explorer.jobs.worker import single_shot
 from explorer.session.gallery import GalleryModel
 from explorer.session.notes import Notes
 from explorer.state.gallery import Order, arrange
 from explorer.tabs.explore.thumbnails import Thumbnails
-from explorer.widgets.controls import described, plain_tip, single_shot
+from explorer.widgets.controls import described, plain_tip
 from explorer.widgets.icons import icon
 from explorer.widgets.images import MID_GREY
 from explorer.widgets.theme import theme

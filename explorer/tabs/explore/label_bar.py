@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QMenu, QWidget
 
 from core.base.text import counted, printable
 from core.data.label_edits import edit_words
+from explorer.jobs.worker import single_shot
 from explorer.session.gallery import GalleryModel
 from explorer.session.label_editor import LabelEditor
 from explorer.session.notes import Notes
@@ -22,7 +23,6 @@ from explorer.widgets.controls import (
     plain_caption,
     plain_tip,
     row,
-    single_shot,
     tool_button,
 )
 

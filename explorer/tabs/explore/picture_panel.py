@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QMenu, QPlainTextEdit, QWidget
 from core.gallery.scoring import hash_of
 from core.imaging.pictures import Picture
 from explorer.jobs.pool import Jobs
+from explorer.jobs.worker import single_shot
 from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
 from explorer.session.messages import Messages
@@ -22,7 +23,6 @@ from explorer.widgets.controls import (
     filled,
     menu_button,
     row,
-    single_shot,
     tool_button,
 )
 from explorer.widgets.icons import give_icon
