@@ -12,7 +12,14 @@ from core.analysis.audit.cases import Audit, MaskSources
 from core.analysis.audit.exchanges import EXCHANGING
 from core.analysis.audit.mending import Mending, mend
 from core.analysis.audit.planting import make_demo
-from core.analysis.audit.running import OUTLINING, reject_donors, run_audit, stale_cases, with_masks
+from core.analysis.audit.running import (
+    OUTLINING,
+    edits_changed,
+    reject_donors,
+    run_audit,
+    stale_cases,
+    with_masks,
+)
 from core.analysis.outlines.masking import AutomaticMasks, reviews_in
 from core.analysis.outlines.outliner import Outliner
 from core.base.progress import OnProgress, Progress
@@ -25,7 +32,7 @@ from explorer import bundled
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
 from explorer.session.audit_inputs import AuditInputs, PreparedAudit, masks_beside, prepare_audit
-from explorer.session.corrections import ClassCorrections
+from explorer.session.corrections import ClassCorrections, suggested_matches
 from explorer.session.models import KeptModels, as_saved
 from explorer.session.notes import Notes
 from explorer.state.chosen_masks import ChosenMasks, choose_masks, masks_chosen_for
@@ -92,6 +99,8 @@ class AuditRun(QObject):
     folder_audited = pyqtSignal(object)
     prepared = pyqtSignal(object)
     """A `PreparedAudit` to show."""
+    matches_wanted = pyqtSignal(object, object)
+    """The inputs and the model of an audit that waits for folders to be matched to classes."""
 
     def __init__(
         self,
@@ -138,9 +147,9 @@ class AuditRun(QObject):
         self.changed.emit()
 
     def audit_folder(
-        self, inputs: AuditInputs, selection: ModelSelection, seen: bool = False
+        self, inputs: AuditInputs, selection: ModelSelection, again: bool = False
     ) -> None:
-        """Look at the masks, then audit unless the user should see them first and has not."""
+        """Look at the masks, then audit unless they need a look; `again`, they have had one."""
         matches = self._corrections.of(selection.task)
 
         def work(progress: OnProgress) -> PreparedAudit:
@@ -149,8 +158,13 @@ class AuditRun(QObject):
             return prepare_audit(wanted, selection.task, matches, progress)
 
         def go_on(prepared: PreparedAudit) -> None:
-            waits = not prepared.can_start if seen else prepared.needs_a_look
-            if waits or (prepared.plan and not seen):
+            by_name = not again and not inputs.labels.path
+            folders = prepared.dataset.classes if prepared.dataset and by_name else ()
+            if suggested_matches(folders, selection.task, matches):
+                self.matches_wanted.emit(prepared.inputs, selection)
+                return
+            waits = not prepared.can_start if again else prepared.needs_a_look
+            if waits or (prepared.plan and not again):
                 self.prepared.emit(prepared)
             if not waits:
                 self.audit_prepared(prepared, selection)
@@ -198,6 +212,20 @@ class AuditRun(QObject):
         self._accept(results, mended)
         self._note_changed("")
         self._follow_corrections()
+        self.follow_label_edits()
+
+    def follow_label_edits(self) -> None:
+        """Audit again if pictures were relabelled or excluded since. That costs a whole audit."""
+        old, notes = self.results, self._notes
+
+        def redo(stale: bool) -> None:
+            if stale and old and self.results is old and not self.job:
+                self.audit_folder(old.same_inputs, old.model_selection, again=True)
+
+        if old and not old.is_demo:
+            self._jobs.files.run(
+                lambda: edits_changed(old.audit, notes.notebook().label_edits()), redo
+            )
 
     def reject(self, names: Collection[str]) -> None:
         """Reject exactly these donors."""
@@ -318,7 +346,7 @@ class AuditRun(QObject):
     def _follow_corrections(self) -> None:
         old = self.results
         if old and not old.is_demo and self._corrections.of(old.audit.task) != old.corrections:
-            self.audit_folder(old.same_inputs, old.model_selection, seen=True)
+            self.audit_folder(old.same_inputs, old.model_selection, again=True)
 
     def _note_changed(self, _content_hash: str) -> None:
         self._outlines_changed = True

@@ -1,10 +1,12 @@
 """The user's corrections to which folder is which class."""
 
 import hashlib
+from collections.abc import Sequence
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.model.matching import Matches
+from core.data.class_matching import candidate_classes
+from core.model.matching import Matches, match_folders
 from core.model.task import Task
 from explorer.state.settings import Settings
 
@@ -32,6 +34,13 @@ class ClassCorrections(QObject):
         if after != before:
             self._settings.set(_key(task), after)
             self.changed.emit()
+
+
+def suggested_matches(folders: Sequence[str], task: Task, corrections: Matches) -> Matches:
+    """For the folders whose class is still open: "chair" may mean every kind of chair."""
+    settled = {*match_folders(folders, task, corrections), *corrections}
+    kinds = {name: candidate_classes(name, task.classes) for name in folders if name not in settled}
+    return {name: classes for name, classes in kinds.items() if classes}
 
 
 def _key(task: Task) -> str:

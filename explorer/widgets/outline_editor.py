@@ -28,6 +28,7 @@ from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
     ElidedLabel,
+    Note,
     Segments,
     action,
     button,
@@ -38,7 +39,7 @@ from explorer.widgets.controls import (
     tool_button,
 )
 from explorer.widgets.outline_model import OutlinerChooser
-from explorer.widgets.outline_tool import OutlineCanvas, Sketch, SketchHistory, stroke
+from explorer.widgets.outline_tool import OutlineCanvas, Sketch, SketchHistory, is_box, stroke
 
 if TYPE_CHECKING:
     from core.analysis.outlines.outliner import Outliner
@@ -93,7 +94,7 @@ class OutlineEditor(QDialog):
         self.canvas.set_picture(picture.rgba)
         self.canvas.marks.append(self._paint_known)
         self.status, self.hint = ElidedLabel(), label(role="hint", wrap=True)
-        self.problem = label(role="warning", wrap=True)
+        self.problem = Note("warning")
         parts = (self._tools(), self.canvas, self.problem, self.hint, self._foot())
         self.setLayout(column(*parts, spacing=8, margin=12, grow=self.canvas))
         self.setWindowTitle(f"Outline the Object in {picture.name}")
@@ -153,7 +154,9 @@ class OutlineEditor(QDialog):
         def done(outline: Outline | None) -> None:
             self._refresh()
             if outline is None:
-                self._complain("There is no clear object. Drag a box round the one that you mean.")
+                self.problem.setText(
+                    "There is no clear object. Drag a box round the one that you mean."
+                )
             elif self.history.sketch == sketch:
                 self._start_from(outline)
 
@@ -181,33 +184,29 @@ class OutlineEditor(QDialog):
         if known.outline and not self.history.past:
             self.history.reset(Sketch(known.outline.polygons))
         self._refresh()
-        self._complain(known.problem)
+        self.problem.setText(known.problem)
 
     def _refresh(self) -> None:
         outline, mask = self.history.sketch.outline(), self._known.mask
         self.undo_button.setEnabled(bool(self.history.past))
         self.redo_button.setEnabled(bool(self.history.future))
         self.clear_button.setEnabled(self.history.sketch != Sketch())
-        self.fit_button.setEnabled(not outline or any(map(_is_box, outline.polygons)))
+        self.fit_button.setEnabled(not outline or any(map(is_box, outline.polygons)))
         self.trace_button.setVisible(bool(mask and not outline))
         self.export_button.setEnabled(bool(mask or outline))
         self.save_button.setEnabled(outline != self._known.outline)
         removing = self._known.outline and not outline
         self.save_button.setText("Remove Outline" if removing else "Save Outline")
         self.status.setText(_status(outline, mask))
-        self._complain("")
+        self.problem.setText("")
         self.canvas.update()
-
-    def _complain(self, text: str) -> None:
-        self.problem.setText(text)
-        self.problem.setVisible(bool(text))
 
     def _run_file_job(self, work: Callable[[], object], done: Callable[..., object]) -> None:
         Channel(self._jobs.files, self).request(work, done, self._show_failure)
 
     def _show_failure(self, error: Exception) -> None:
         self._refresh()
-        self._complain(describe_failure(error))
+        self.problem.setText(describe_failure(error))
 
     def _paint_known(self, canvas: PictureCanvas, painter: QPainter) -> None:
         if not self.history.sketch.parts:
@@ -226,7 +225,7 @@ class OutlineEditor(QDialog):
 
     def _start_from_file(self, loaded: tuple[Outline, Mask]) -> None:
         self._start_from(loaded[0])
-        self._complain(" ".join(f"{note}." for note in loaded[1].notes))
+        self.problem.setText(" ".join(f"{note}." for note in loaded[1].notes))
 
     def _start_from(self, outline: Outline) -> None:
         self.history.commit(Sketch(outline.polygons))
@@ -272,15 +271,11 @@ def _loaded(path: Path, picture: Picture) -> tuple[Outline, Mask]:
     return _traced(mask.pixels, path), mask
 
 
-def _is_box(part: Polygon) -> bool:
-    return len(part) == 4 and all(len(set(values)) == 2 for values in zip(*part, strict=True))
-
-
 def _fitted(picture: Picture, parts: tuple[Polygon, ...], outliner: "Outliner") -> Outline | None:
     if not parts:
         return call_in_worker(outliner.outline, picture).outline
-    boxes = [(*min(part), *max(part)) for part in parts if _is_box(part)]
-    others = [part for part in parts if not _is_box(part)]
+    boxes = [(*min(part), *max(part)) for part in parts if is_box(part)]
+    others = [part for part in parts if not is_box(part)]
     found = call_in_worker(outliner.refine_boxes, picture, boxes).polygons if boxes else ()
     return Outline([*others, *found])
 

@@ -8,6 +8,7 @@ from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygon
 
 from core.imaging.masks import Outline, Point, Polygon
 from explorer.widgets.canvas import PictureCanvas, Tool
+from explorer.widgets.painting import polyline
 from explorer.widgets.theme import DARK
 
 _REACH = 8
@@ -130,7 +131,7 @@ class OutlineTool(Tool):
             self.history.commit(replace(sketch, unfinished=sketch.unfinished[:-1]))
         elif found := self._corner_at_pointer(canvas):
             part, corner = sketch.parts[found[0]], found[1]
-            rest = () if _is_box(part) else part[:corner] + part[corner + 1 :]
+            rest = () if is_box(part) else part[:corner] + part[corner + 1 :]
             self.history.commit(sketch.with_part(found[0], rest))
 
     def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
@@ -169,7 +170,7 @@ class OutlineTool(Tool):
             return sketch
         index, corner = self._held
         part = sketch.parts[index]
-        if self.boxes and _is_box(part):
+        if self.boxes and is_box(part):
             return sketch.with_part(index, _box(part[corner - 2], self._here))
         return sketch.with_part(index, tuple(self._here if p == part[corner] else p for p in part))
 
@@ -232,9 +233,7 @@ def stroke(painter: QPainter, lines: list[QLineF], colour: str = "white") -> Non
 
 
 def _on_canvas(canvas: PictureCanvas, part: Polygon) -> list[QPointF]:
-    area = canvas.picture_rect()
-    left, top, width, height = area.x(), area.y(), area.width(), area.height()
-    return [QPointF(left + x * width, top + y * height) for x, y in part]
+    return list(polyline(canvas.picture_rect(), part))
 
 
 def _paint_part(painter: QPainter, points: list[QPointF]) -> None:
@@ -260,5 +259,5 @@ def _box(corner: Point, opposite: Point) -> Polygon:
     return Outline.box(*corner, *opposite).polygons[0]
 
 
-def _is_box(part: Polygon) -> bool:
+def is_box(part: Polygon) -> bool:
     return len(part) == 4 and part == _box(part[0], part[2])

@@ -16,24 +16,21 @@ from core.base.progress import Progress, ignore_progress
 from core.data.scanning import scan_dataset
 from core.imaging.colours import PALETTES, ColourScale
 from core.model.draws import Draws
+from core.model.model import Model
 from explorer import bundled
 from explorer.session.audit import AUDITING, MENDING, numbered
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import AddToTour, AuditFolder, OpenPictures
+from explorer.state.requests import AddToTour, OpenPictures
 from explorer.tabs.audit.map_check import MapCheckDialog
 from explorer.widgets.controls import Slider
 from explorer.widgets.legend import Legend
-from tests.core.analysis.audit.planted import copy_some, demo
+from tests.core.analysis.audit.planted import colour_shortcut
 from tests.drawn import drawn_folder, small_model
 from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle
+from tests.explorer.tabs.audit.steps import audit, planted, reject_first_donor
 from tests.explorer.tabs.explore.browsing import browse, browser_of, heard, rows_of
 from tests.explorer.tabs.training.steps import answer, command, open_training, pick
-
-
-def audit(window, folder):
-    window.session.go(AuditFolder(folder))
-    settle(window)
-    return window.tabs.current
+from tests.tiny import tiny_model
 
 
 def test_the_folder_above_caltechs_classes_serves_as_well(tmp_path):
@@ -91,15 +88,15 @@ def test_the_gallery_says_when_its_folders_are_not_the_models_classes(window):
 
 
 def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tmp_path):
-    inner = shutil.copytree(demo().pictures, tmp_path / "101_ObjectCategories")
-    shutil.copytree(demo().masks, tmp_path / "masks")
-    task, names = demo().model.task(), {"chair": "furniture", "dalmatian": "animal"}
+    model = colour_shortcut(tmp_path, tiny_model())
+    inner = (tmp_path / "pictures").rename(tmp_path / "101_ObjectCategories")
+    task, names = model.task(), {"chair": "furniture", "dalmatian": "animal"}
     split = tuple(
         replace(each, name=f"{inner.name}/{each.name}", label=names[each.label])
         for each in task.split
     )
     task = replace(task, name="kind", classes=tuple(map(names.get, task.classes)), split=split)
-    choice = ModelSelection(replace(demo().model, tasks=(task,)), "labelled", tmp_path / "m.hmax")
+    choice = ModelSelection(Model(model.network, (), (task,)), "labelled", tmp_path / "m.hmax")
     window = browse(open_window, tmp_path, model_selection=choice)
     window.session.gallery.start()
     settle(window)
@@ -109,9 +106,9 @@ def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tm
     )
     assert not browser_of(window).summary.mismatch.isVisible()
     headline = audit(window, window.session.gallery.folder).results.banner.headline
-    assert " ".join(headline.text().split()) == "24 pictures: 24 background-driven, 0 passing."
+    assert headline.text() == "10 pictures: 10 background-driven, 0 passing."
     found = measure_tasks(choice.model, [], [tmp_path], Draws(count=2), ignore_progress)
-    assert found["kind"].features.images == 24
+    assert found["kind"].features.images == 10
 
 
 def test_explore_checks_a_map_and_adds_to_the_tour_what_is_on_show(window):
@@ -128,12 +125,12 @@ def test_explore_checks_a_map_and_adds_to_the_tour_what_is_on_show(window):
 
 
 def test_the_audits_model_is_only_borrowed(open_window, tmp_path, monkeypatch):
-    window = open_window(ModelSelection(demo().model, "planted", demo().model_path))
-    tab, controls = audit(window, copy_some(tmp_path)[0]), window.model_controls
+    window = open_window(planted(tmp_path))
+    tab, controls = audit(window, tmp_path / "unseen/pictures"), window.model_controls
     own = ModelSelection(small_model(), "mine")
     window.session.models.choose(own)
     asked = answer(monkeypatch, "ask", None)
-    click(tab.results.case_view.buttons["Show in Explore"])
+    click(tab.results.case_view.explore_button)
     assert (window.session.models.current.name, asked) == ("planted", [])
     assert "returns to “mine”" in window.toasts.texts[-1]
     click(controls.back_button)
@@ -142,24 +139,21 @@ def test_the_audits_model_is_only_borrowed(open_window, tmp_path, monkeypatch):
 
 
 def test_a_model_saved_after_its_audit_stays_saved(open_window, tmp_path, monkeypatch):
-    window = open_window(ModelSelection(demo().model, "planted"))
-    tab = audit(window, copy_some(tmp_path)[0])
+    window = open_window(planted(tmp_path, saved=False))
+    tab = audit(window, tmp_path / "unseen/pictures")
     answer(monkeypatch, "ask_save_path", tmp_path / "kept.hmax")
     command(window, "Save Model As…")
-    click(tab.results.case_view.buttons["Show in Explore"])
+    click(tab.results.case_view.explore_button)
     assert window.session.models.current.path == tmp_path / "kept.hmax"
     assert not window.session.kept_models.unsaved
 
 
 def test_rejected_donors_outlast_a_move_and_verdicts_are_written_out(open_window, tmp_path):
-    window = open_window(ModelSelection(demo().model, "planted", demo().model_path))
-    folder = copy_some(tmp_path / "here")[0]
+    window = open_window(planted(tmp_path))
+    folder = tmp_path / "unseen/pictures"
     tab = audit(window, folder)
-    tile = tab.results.case_view.strip.tiles[0]
-    donor = tile.donor
-    click(tile.reject_button)
-    settle(window)
-    moved = (tmp_path / "here").rename(tmp_path / "there") / folder.name
+    donor = reject_first_donor(tab)
+    moved = (tmp_path / "unseen").rename(tmp_path / "there") / folder.name
     assert audit(window, moved).run.shown.rejected == {donor}
     assert tab.run.shown.root == moved
 
@@ -169,15 +163,15 @@ def test_rejected_donors_outlast_a_move_and_verdicts_are_written_out(open_window
     assert widest <= tab.results.gallery.gridSize().width() - 6
 
 
-def test_auditing_and_mending_count_their_steps(open_window, monkeypatch):
-    window = open_window(ModelSelection(demo().model, "planted", demo().model_path))
+def test_auditing_and_mending_count_their_steps(open_window, tmp_path, monkeypatch):
+    window = open_window(planted(tmp_path))
     stages = []
 
     def noted(progress, expected):
         return numbered(lambda step: stages.append(step.stage), expected)
 
     monkeypatch.setattr("explorer.session.audit.numbered", noted)
-    click(audit(window, demo().pictures).results.banner.mend_button)
+    click(audit(window, tmp_path / "all/pictures").results.banner.mend_button)
     settle(window)
     counted = [stage.partition(".")[0] for stage in dict.fromkeys(stages) if "Step" in stage]
     assert counted == [

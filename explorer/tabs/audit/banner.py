@@ -1,79 +1,64 @@
 """The finding at a glance, with before and after once the model is mended."""
 
-import re
-
 from PyQt6.QtCore import QRectF, QSize
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
-from PyQt6.QtWidgets import QFrame, QMenu, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from core.analysis.audit import wording
-from core.analysis.audit.cases import Summary, summarise
+from core.analysis.audit.cases import Audit, Summary, summarise
 from core.analysis.audit.mask_checks import tallied_notes
+from core.analysis.audit.mending import Mending
 from core.data.annotations.shapes import BOX_NOTE
 from core.reports.audit import COLOURS
 from explorer.session.audit import AuditRun, model_phrase
+from explorer.tabs.audit.colours import AMBER
 from explorer.tabs.audit.commands import AuditCommands
-from explorer.tabs.audit.paint import AMBER, MIDDLE, RIGHT, rounded, smooth, write
+from explorer.tabs.audit.outlines import OutlineBar
 from explorer.widgets.controls import (
     ElidedLabel,
-    Segments,
+    Note,
     button,
     column,
     described,
     label,
+    menu_button,
     plain_tip,
     row,
+    set_role,
 )
+from explorer.widgets.painting import MIDDLE, RIGHT, rounded, smooth, write
 from explorer.widgets.theme import theme
 
 _NAMES = ("Right when untouched", "on own-class backgrounds", "on the other class's", "Gap")
 _MEND_TIP = "Refit it with exchanged backgrounds, and audit again (Ctrl+M)"
+_NEEDS_MASKS = "To move objects onto other backgrounds, the audit needs their outlines."
 _WIDE = 1500
 _LINE, _NAMES_WIDTH, _COLUMN, _FIGURE, _CAPTION = 18, 164, 156, 42, 92
 
 
 class SummaryBanner(QFrame):
-    def __init__(self, run: AuditRun, commands: AuditCommands) -> None:
+    def __init__(self, run: AuditRun, commands: AuditCommands, outlines: OutlineBar) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._run = run
-        self.headline, self.counts = label(role="title", wrap=True), ElidedLabel(role="hint")
-        self.subject, self.bars = ElidedLabel(role="hint"), AccuracyBars()
-        self.verdicts, self.matching = VerdictBars(), ElidedLabel(role="hint")
-        self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.mend_button = button("Mend the Model", _MEND_TIP, commands.mend, "auto-fix", True)
-        self.save_button = button(
-            "Save Mended Model…", "Save it as a new model, and use it (Ctrl+S)",
-            commands.save_model, "content-save-outline", primary=True,
-        )  # fmt: skip
-        self.report_button = button(
-            "Report…", "Export one HTML page to hand to a colleague (Ctrl+E)", commands.save_report
-        )
-        self.new_button = button("Audit", "Audit again, or audit something else")
-        self.new_button.setProperty("role", "menu")
-        self._menu = QMenu(self)
-        self._menu.addActions(commands.beginnings)
-        self.new_button.setMenu(self._menu)
-        self.which = Segments(
-            [
-                ("before", "Before", "Show the original model's audit"),
-                ("after", "After Mending", "Show the mended model's audit"),
-            ]
-        )
-        self.which.chosen.connect(lambda key: run.show_mended(key == "after"))
-        words = column(
-            None,
-            self.subject,
-            self.headline,
-            self.verdicts,
-            self.counts,
-            self.matching,
-            None,
-            spacing=2,
-        )
-        lower = row(self.report_button, self.new_button)
-        buttons = column(None, self.mend_button, self.save_button, lower, None)
-        self.setLayout(row(words, self.bars, buttons, spacing=18, margin=10, grow=words))
+        self._run, self.outlines = run, outlines
+        self.subject, self.finding = ElidedLabel(role="hint"), label(role="title", wrap=True)
+        self.headline, self.notes = Note(), Note("hint")
+        self.verdicts, self.bars = VerdictBars(), AccuracyBars()
+        for each in (self.finding, self.headline, self.notes):
+            each.setMinimumWidth(1)  # Or a long name would widen the window.
+        self.mend_button = button("Mend the Model", _MEND_TIP, commands.mend, "auto-fix")
+        tip = "Save it as a new model, and use it (Ctrl+S)"
+        self.save_button = button("Save Mended Model…", tip, commands.save_model)
+        tip = "Export one HTML page to hand to a colleague (Ctrl+E)"
+        self.report_button = button("Export Report…", tip, commands.save_report)
+        self._steps = (self.mend_button, self.save_button, self.report_button)
+        tip = "Audit again or something else, review the donors, or export a table"
+        self.more_button = menu_button("More", tip, commands.more)
+        words = column(self.subject, self.finding, self.headline, self.verdicts, None, spacing=2)
+        steps = column(*self._steps, None)
+        above = row(words, self.bars, steps, spacing=18, grow=words)
+        below = row(self.notes, outlines, self.more_button, grow=self.notes)
+        self.setLayout(column(above, below, spacing=4, margin=10))
         run.busy_changed.connect(self._enable)
 
     def show_side(self, seen: bool) -> None:
@@ -81,46 +66,55 @@ class SummaryBanner(QFrame):
         assert results
         assert audit
         summary, mending = summarise(audit, seen), results.mending
-        self.subject.setText(f"{results.title}, with {model_phrase(self._run.shown_model)}")
-        # A count must not end one line while its word begins the next.
-        self.headline.setText(re.sub(r"(?<=\d) ", "\N{NO-BREAK SPACE}", wording.headline(summary)))
-        notes = (
-            [wording.new_head_sentence(mending.before)]
-            if mending and mending.new_head
-            else audit.match_notes
-        )
-        self.counts.setText(wording.counts_sentence(summary))
-        # Mere boxes have a line of their own below.
-        odd = ((c.name, [x for x in c.mask_notes if x != BOX_NOTE]) for c in audit.cases)
-        self.matching.setText(" ".join([*notes, *tallied_notes(odd)]))
-        self.matching.setVisible(bool(self.matching.text()))
-        if mending and not seen:
+        summaries = {"": summary}
+        if mending and mending.after.cases and not seen:
             sides = {"Before": mending.before, "After mending": mending.after}
             summaries = {name: summarise(each) for name, each in sides.items()}
-        else:
-            summaries = {"": summary}
-        self.bars.show_summaries(summaries)
-        self.verdicts.show_summaries(summaries)
-        self.which.set_current("after" if self._run.shows_mended else "before")
-        self.which.setVisible(bool(mending and mending.after.cases))
-        self.mend_button.setVisible(not mending)
+        passing = [each.outcomes["passes"] for each in summaries.values()]
+        helped, proven = passing[-1] > passing[0], summary.gap is not None
+        self.subject.setText(f"{results.title}, with {model_phrase(self._run.shown_model)}")
+        matters = bool(summary.interval and summary.interval[0] > 0)
+        outcome = "Mending did not help. Keep the original model."
+        if helped:
+            outcome = f"Mending helped{', but the background still counts' * matters}."
+        self.finding.setText(outcome if self._run.shows_mended else wording.finding(summary))
+        lacking = _NEEDS_MASKS * bool(summary.without_mask)
+        self.headline.setText(wording.headline(summary) if proven else lacking)
+        for bars in (self.bars, self.verdicts):
+            bars.show_summaries(summaries)
+            bars.setVisible(proven)
+        outlines = self.outlines.offer_for(results.audit)
+        self.notes.setText(
+            " ".join([wording.counts_sentence(summary), *outlines, *_remarks(audit, mending)])
+        )
+        self.mend_button.setVisible(not mending and bool(audit.backgrounds))
         tip = wording.new_head_sentence(audit) if audit.matches else _MEND_TIP
         self.mend_button.setToolTip(plain_tip(tip))
-        self.save_button.setVisible(bool(results.mended_model and not results.mended_model.path))
+        unsaved = bool(results.mended_model and not results.mended_model.path)
+        self.save_button.setVisible(unsaved)
+        self.report_button.setVisible(proven)
+        relies = matters or summary.driven.count
+        worth_saving = unsaved and (helped or len(summaries) == 1)
+        first = self.mend_button if relies and not mending else self.report_button
+        for each in self._steps:
+            is_next = proven and each is (self.save_button if worth_saving else first)
+            set_role(each, "primary" if is_next else "")
         self._enable()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        role = "hero" if self.width() >= _WIDE else "title"
-        if role != self.headline.property("role") and (style := self.style()):
-            self.headline.setProperty("role", role)
-            style.unpolish(self.headline)
-            style.polish(self.headline)
+        set_role(self.finding, "hero" if self.width() >= _WIDE else "title")
 
     def _enable(self) -> None:
-        for each in (self.mend_button, self.save_button, self.report_button):
+        for each in self._steps:
             each.setEnabled(not self._run.job)
-        if self._run.shown and not self._run.shown.backgrounds:
-            self.mend_button.setEnabled(False)  # There would be no before and after to compare.
+
+
+def _remarks(audit: Audit, mending: Mending | None) -> list[str]:
+    """On the classes, and on odd masks. Mere boxes have a sentence of their own."""
+    odd = ((c.name, [x for x in c.mask_notes if x != BOX_NOTE]) for c in audit.cases)
+    if mending and mending.new_head:
+        return [wording.new_head_sentence(mending.before), *tallied_notes(odd)]
+    return [*audit.match_notes, *tallied_notes(odd)]
 
 
 class VerdictBars(QWidget):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import (
     QColor,
+    QEnterEvent,
     QImage,
     QMouseEvent,
     QPainter,
     QPaintEvent,
     QPen,
-    QPolygonF,
     QResizeEvent,
 )
 from PyQt6.QtWidgets import QFrame, QLayout, QSizePolicy, QStackedWidget, QWidget
@@ -28,17 +28,8 @@ from explorer.jobs.worker import Channel, Worker
 from explorer.session.messages import describe_failure
 from explorer.session.palette import MapPalette
 from explorer.state.words import short_pair
+from explorer.tabs.audit.colours import AMBER, verdict_ink
 from explorer.tabs.audit.commands import AuditCommands
-from explorer.tabs.audit.paint import (
-    AMBER,
-    MIDDLE,
-    RIGHT,
-    draw_fitted,
-    rounded,
-    smooth,
-    verdict_ink,
-    write,
-)
 from explorer.widgets.canvas import Camera, PictureCanvas
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -47,12 +38,14 @@ from explorer.widgets.controls import (
     described,
     holder,
     label,
+    menu_button,
     row,
     tool_button,
 )
 from explorer.widgets.images import to_qimage
 from explorer.widgets.legend import Legend
-from explorer.widgets.picture_commands import OUTLINE
+from explorer.widgets.painting import MIDDLE, RIGHT, draw_fitted, polyline, rounded, smooth, write
+from explorer.widgets.picture_commands import EXPLORE, OUTLINE
 from explorer.widgets.theme import theme
 
 _LINE, _NAME, _FIGURE = 19, 82, 44
@@ -164,7 +157,7 @@ class _ExchangeTile(QWidget):
             self.answer,
             f"A typical exchange: the background of {self.donor}. Click to open that picture.",
         )
-        self.reject_button.show()
+        self.reject_button.setVisible(self.underMouse())
         self.update()
 
     def clear(self) -> None:
@@ -188,8 +181,12 @@ class _ExchangeTile(QWidget):
             self._hovered = self._inset().contains(event.position())
             self.update()
 
+    def enterEvent(self, event: QEnterEvent | None) -> None:
+        self.reject_button.setVisible(bool(self.donor))
+
     def leaveEvent(self, event: QEvent | None) -> None:
         self._hovered = False
+        self.reject_button.hide()
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
@@ -231,30 +228,31 @@ class _LoadedCase:
 
 
 class CaseView(QFrame):
-    loaded = pyqtSignal(object)
-    """The `Closeup` on show, or None."""
-
     def __init__(self, commands: AuditCommands, palette: MapPalette, worker: Worker) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._palette, self._channel = palette, Channel(worker, self)
+        self._commands = commands.case
         self._loaded: _LoadedCase | None = None
         self.case: Case | None = None
         self.status, self.name = ElidedLabel(role="title"), ElidedLabel(role="muted")
-        self.sentence, self.meaning = label(wrap=True), ElidedLabel(role="muted")
+        self.meaning = ElidedLabel(role="muted")
         self.photo, self.map = self._canvases()
         self.legend, self.bars, self.strip = Legend(), EvidenceBars(), ExchangeStrip()
         self.answer, self.flag = ElidedLabel(role="heading"), label(role="hint", wrap=True)
         self.reason = label(role="muted", wrap=True)
         self.reason.setAlignment(MIDDLE)
         self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.buttons = {each.name: each.button(run) for each, run in commands.case.offered.items()}
-        self._cures = holder(_cures(commands))
-        self._no_verdict = holder(column(None, self.reason, self._cures, None, spacing=10))
+        self.explore_button = EXPLORE.button(commands.case.explore)
+        tip = "Edit, outline or check this picture, or add it to a tour"
+        self.more_button = menu_button("More", tip, commands.case.actions[1:])
+        self._mask_offers = holder(_mask_offers(commands))
+        self._no_verdict = holder(column(None, self.reason, self._mask_offers, None, spacing=10))
         self._lower = QStackedWidget()
         self._lower.addWidget(self.strip)
         self._lower.addWidget(self._no_verdict)
         self._arrange()
+        self.strip.rejected.connect(commands.reject)
         palette.changed.connect(self._colour)
         theme.changed.connect(self._colour)
 
@@ -264,13 +262,11 @@ class CaseView(QFrame):
         self.case = case
         self.status.setText(wording.title(case))
         self.name.setText(case.name + " · rejected as a donor" * (case.name in audit.rejected))
-        self.sentence.setText(wording.case_sentence(case))
         meaning = wording.MEANINGS[case.outcome] if case.outcome else ""
         self.meaning.setText(f"{meaning} {wording.mask_sentence(case)}".strip())
-        self.sentence.setVisible(bool(case.exchanges))
         self.reason.setText(case.reason)
-        self._cures.setVisible(case.mask is None and case.verdict is not None)
-        self.photo.note = ""
+        self._mask_offers.setVisible(case.mask is None and case.verdict is not None)
+        self.photo.title = "The picture"
         self._lower.setCurrentWidget(self.strip if case.exchanges else self._no_verdict)
         self._clear(keep_picture=same and bool(case.verdict))
         if case.verdict:
@@ -282,19 +278,18 @@ class CaseView(QFrame):
     def _canvases(self) -> tuple[PictureCanvas, PictureCanvas]:
         self._camera = Camera()
         both = PictureCanvas(self._camera), PictureCanvas(self._camera)
-        for canvas, title in zip(both, ("Untouched", "Map"), strict=True):
+        for canvas, title in zip(both, ("The picture", "Its map"), strict=True):
             canvas.title = title
             canvas.marks.append(self._paint_outline)
         return both
 
     def _arrange(self) -> None:
-        *sending, outline, check = self.buttons.values()
+        buttons = self.explore_button, self.more_button
         self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        head = row(self.status, self.name, *sending, spacing=8, grow=self.name)
-        lead = column(self.answer, self.bars, self.flag, spacing=2)
-        side = holder(column(self.sentence, lead, None, row(outline, check), spacing=8))
-        side.setFixedWidth(298)
-        pictures = column(row(self.photo, self.map, spacing=10), self.legend, spacing=4)
+        head = row(self.status, self.name, *buttons, spacing=8, grow=self.name)
+        side = holder(column(None, self.answer, self.bars, self.flag, None, self.legend, spacing=2))
+        side.setFixedWidth(340)
+        pictures = row(self.photo, self.map, spacing=10)
         layout = column(head, self.meaning, spacing=4, margin=_MARGIN)
         layout.addLayout(row(pictures, side, spacing=14, grow=pictures), 3)
         layout.addWidget(self._lower, 2)
@@ -318,10 +313,10 @@ class CaseView(QFrame):
             canvas.set_picture(closeup.picture.rgba)
         self.map.setVisible(loaded.layer_map is not None)
         mark = "✓" if closeup.case.correct else "✗"
-        self.photo.note = (
+        self.photo.title = (
             f"{mark} {closeup.why.task.short_name(closeup.why.label)} {signed(closeup.why.score)}"
         )
-        self.answer.setText(wording.sign_sentence(short_pair(closeup.why)))
+        self.answer.setText(wording.sign_sentence(short_pair(closeup.why)) * bool(closeup.sums))
         self.flag.setText(wording.flag_sentence(closeup.case))
         if closeup.case.exchanges:
             self.strip.show_case(loaded.audit, closeup)
@@ -330,9 +325,8 @@ class CaseView(QFrame):
     def _announce(self, closeup: Closeup | None) -> None:
         self.bars.show_values(closeup.sums if closeup else {})
         self._colour()
-        for each in self.buttons.values():
-            each.setEnabled(closeup is not None)
-        self.loaded.emit(closeup)
+        self.explore_button.setEnabled(closeup is not None)
+        self._commands.follow(closeup)
 
     def _fail(self, error: Exception) -> None:
         self.reason.setText(describe_failure(error))
@@ -348,17 +342,14 @@ class CaseView(QFrame):
         self.update()
 
     def _paint_outline(self, canvas: PictureCanvas, painter: QPainter) -> None:
-        area = canvas.picture_rect()
-        painter.translate(area.topLeft())
         for contour in self._loaded.contours if self._loaded else ():
-            points = (contour * (area.width(), area.height())).tolist()
-            line = QPolygonF([QPointF(x, y) for x, y in points])
+            line = polyline(canvas.picture_rect(), contour.tolist())
             for pen in (QPen(QColor(0, 0, 0, 150), 2.6), QPen(QColor("white"), 1.1)):
                 painter.setPen(pen)
                 painter.drawPolyline(line)
 
 
-def _cures(commands: AuditCommands) -> QLayout:
+def _mask_offers(commands: AuditCommands) -> QLayout:
     draw = button(OUTLINE.name, OUTLINE.tip, commands.case.draw, OUTLINE.icon)
     tip = "Audit again with a folder of mask images, or of LabelMe, VOC or YOLO files"
     masks = button("Choose a Folder of Masks…", tip, commands.choose_masks, "folder-open-outline")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QObject
@@ -18,6 +19,7 @@ from core.imaging.pictures import Picture
 from core.reports.audit import save_report
 from core.reports.audit_records import save_audit_csv
 from core.scene import Scene, scene_from_picture
+from explorer.panels.match_dialog import MatchDialog
 from explorer.session.audit import AuditRun
 from explorer.session.audit_inputs import AuditInputs
 from explorer.session.session import Session
@@ -26,7 +28,6 @@ from explorer.state.requests import AddToTour, ComposePicture, ExplorePicture
 from explorer.tabs.audit.donors import DonorReview
 from explorer.tabs.audit.map_check import MapCheckDialog
 from explorer.tabs.audit.mask_page import ask_annotation_file
-from explorer.tabs.audit.outlines import OutlineCommands
 from explorer.widgets import dialogs
 from explorer.widgets.controls import action
 from explorer.widgets.model_saving import ask_model_path
@@ -40,14 +41,14 @@ class CaseCommands(QObject):
         super().__init__(parent)
         self._session, self._run, self._parent = session, run, parent
         self._closeup: Closeup | None = None
-        self.offered = {
+        offered = {
             EXPLORE: self.explore,
             COMPOSE: self.compose,
             ADD_TO_TOUR: self.add_to_tour,
             OUTLINE: self.draw,
             CHECK_MAP: self.check,
         }
-        self.actions = [command.entry(self, run) for command, run in self.offered.items()]
+        self.actions = [command.entry(self, run) for command, run in offered.items()]
         self.follow(None)
 
     def follow(self, closeup: Closeup | None) -> None:
@@ -121,35 +122,32 @@ class AuditCommands(QObject):
         super().__init__(parent)
         self._session, self._run, self._parent = session, run, parent
         self.case = CaseCommands(session, run, parent)
-        self.outlines = OutlineCommands(session, run, parent)
-        self.beginnings = [
+        self._again = [
             action(self, "Audit Again With the Model in Use", self.audit_again, "Ctrl+R"),
             action(self, "Audit Again With a Folder of Masks…", self.choose_masks),
             action(self, "Audit Again With an Annotation File…", self.choose_annotations),
-            action(self, "Audit the Folder Open in Explore", self.audit_open_folder),
-            action(self, "Audit Another Folder…", self.choose_folder),
-            action(self, "Run the Audit Demo", self.demo),
         ]
-        self._on_results = [
-            action(self, "Export Report…", self.save_report, "Ctrl+E"),
-            action(self, "Export CSV…", self.save_table, "Ctrl+Shift+E"),
-            action(self, "Mend the Model", self.mend, "Ctrl+M"),
-        ]
+        self._open = action(self, "Audit the Folder Open in Explore", self.audit_open_folder)
+        other = action(self, "Audit Another Folder…", self.choose_folder)
+        self._audits = [*self._again, self._open, other]
+        self._audits.append(action(self, "Run the Audit Demo", run.audit_demo))
+        self._report = action(self, "Export Report…", self.save_report, "Ctrl+E")
+        self._table = action(self, "Export CSV…", self.save_table, "Ctrl+Shift+E")
+        self._donors = action(self, "Review Donors…", self.review_donors)
+        self._mend = action(self, "Mend the Model", self.mend, "Ctrl+M")
         self._save = action(self, "Save Mended Model…", self.save_model, "Ctrl+S")
+        self.more = [*self._audits, None, self._donors, self._table]
         for changed in (run.changed, run.busy_changed, session.gallery.opened):
             changed.connect(self._enable)
+        run.matches_wanted.connect(self._match_first)
         self._enable()
 
     def menus(self) -> Menus:
-        *exports, mend = self._on_results
         return {
-            "File": [*self.beginnings, None, *exports],
+            "File": [*self._audits, None, self._report, self._table],
             "Edit": self.case.actions,
-            "Model": [mend, self._save],
+            "Model": [self._mend, self._save],
         }
-
-    def demo(self) -> None:
-        self._run.audit_demo()
 
     def audit(self, folder: Path | None) -> None:
         if folder:
@@ -163,7 +161,7 @@ class AuditCommands(QObject):
 
     def audit_again(self) -> None:
         if results := self._run.results:
-            self._run.audit_folder(results.same_inputs, self._session.models.current, seen=True)
+            self._run.audit_folder(results.same_inputs, self._session.models.current, again=True)
 
     def choose_masks(self) -> None:
         self._audit_with(self._ask_folder("Choose the Masks"))
@@ -175,6 +173,13 @@ class AuditCommands(QObject):
         if masks and (results := self._run.results):
             inputs = replace(results.same_inputs, masks=masks, background=None)
             self._run.audit_folder(inputs, self._session.models.current)
+
+    def _match_first(self, inputs: AuditInputs, selection: ModelSelection) -> None:
+        session = self._session
+        parts = session.gallery.corrections, session.settings, session.jobs.files, self._parent
+        dialog = MatchDialog(inputs.folder, selection.task, *parts)
+        dialog.accepted.connect(lambda: self._run.audit_folder(inputs, selection))
+        dialog.open()
 
     def mend(self) -> None:
         if not (results := self._run.results):
@@ -203,15 +208,17 @@ class AuditCommands(QObject):
 
     def save_report(self) -> None:
         if found := self._run.results:
-            self._export("html", lambda path, p: save_report(found.audit, path, found.mending, p))
+            self._export(
+                "audit.html", lambda path, p: save_report(found.audit, path, found.mending, p)
+            )
 
     def save_table(self) -> None:
         if audit := self._run.shown:
-            self._export("csv", lambda path, _: save_audit_csv(audit, path))
+            self._export("audit.csv", lambda path, _: save_audit_csv(audit, path))
 
-    def review_donors(self, seen: bool) -> None:
+    def review_donors(self) -> None:
         if audit := self._run.shown:
-            review = DonorReview(audit, seen, self._parent)
+            review = DonorReview(audit, self._parent)
             review.accepted.connect(lambda: self._reject_among(audit, review.rejected_names))
             review.open()
 
@@ -225,21 +232,25 @@ class AuditCommands(QObject):
             others = results.audit.rejected - {case.name for case in shown.cases}
             self._run.reject(others | names)
 
-    def _export(self, suffix: str, save: Callable[[Path, OnProgress], None]) -> None:
-        if path := self._ask_path("Export the Audit", "audit", suffix):
-            tell = self._session.messages.tell
-            self._run.start("Exporting", lambda p: save(path, p), lambda _: tell(f"Saved {path}"))
+    def _export(self, name: str, save: Callable[[Path, OnProgress], None]) -> None:
+        suffix, session = name.rpartition(".")[2], self._session
+        kinds = f"{suffix.upper()} files (*.{suffix})"
+        path = dialogs.ask_save_path(
+            self._parent, session.settings, "Export the Audit", name, kinds
+        )
+        if path:
+            tell = session.messages.tell
+            self._run.start("Exporting", partial(save, path), lambda _: tell(f"Saved {path}"))
 
     def _ask_folder(self, title: str) -> Path | None:
         return dialogs.ask_folder(self._parent, self._session.settings, title)
 
-    def _ask_path(self, title: str, stem: str, suffix: str) -> Path | None:
-        kinds, settings = f"{suffix.upper()} files (*.{suffix})", self._session.settings
-        return dialogs.ask_save_path(self._parent, settings, title, f"{stem}.{suffix}", kinds)
-
     def _enable(self) -> None:
         results, free = self._run.results, not self._run.job
-        for each in (*self.beginnings[:3], *self._on_results):
+        for each in (*self._again, self._report, self._table):
             each.setEnabled(free and results is not None)
-        self.beginnings[3].setEnabled(self._session.gallery.folder is not None)
+        for each in (self._donors, self._mend):
+            shown = self._run.shown
+            each.setEnabled(free and bool(shown and (shown.backgrounds or shown.rejected)))
+        self._open.setEnabled(self._session.gallery.folder is not None)
         self._save.setEnabled(free and bool(results and results.mending))

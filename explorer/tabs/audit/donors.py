@@ -6,8 +6,16 @@ from PyQt6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
 from core.analysis.audit.cases import Audit
 from core.base.text import counted
-from explorer.tabs.audit.paint import AMBER, MIDDLE, smooth, write
-from explorer.widgets.controls import button, column, described, label, plain_tip, row
+from explorer.tabs.audit.colours import AMBER
+from explorer.widgets.controls import (
+    button,
+    column,
+    described,
+    label,
+    plain_tip,
+    row,
+)
+from explorer.widgets.painting import MIDDLE, smooth, write
 
 _SIDE = 120
 _ADVICE = (
@@ -17,13 +25,12 @@ _ADVICE = (
 
 
 class DonorReview(QDialog):
-    def __init__(self, audit: Audit, seen: bool, parent: QWidget) -> None:
+    def __init__(self, audit: Audit, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Donors")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         used = {each.donor for case in audit.cases for each in case.exchanges} | audit.rejected
-        self._names = [c.name for c in audit.cases if c.name in used and c.seen == seen]
-        self._elsewhere = audit.rejected - set(self._names)
+        self._names = [c.name for c in sorted(audit.cases, key=lambda c: c.seen) if c.name in used]
         self.list = described(
             QListWidget(), "Donors", "Click a donor, or press Space, to reject or restore it"
         )
@@ -50,7 +57,7 @@ class DonorReview(QDialog):
 
     @property
     def rejected_names(self) -> frozenset[str]:
-        return self._elsewhere | {self._names[at.row()] for at in self.list.selectedIndexes()}
+        return frozenset(self._names[at.row()] for at in self.list.selectedIndexes())
 
     def _count(self) -> None:
         total = counted(len(self._names), "donor")

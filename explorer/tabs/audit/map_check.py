@@ -26,11 +26,11 @@ from explorer.session.palette import MapPalette
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
 from explorer.state.words import short_pair
-from explorer.tabs.audit.paint import MIDDLE, RIGHT, rounded, smooth, write
 from explorer.widgets.canvas import TITLE_HEIGHT, PictureCanvas, outline_rect, region_rect
 from explorer.widgets.controls import ElidedLabel, button, column, described, label, row
 from explorer.widgets.job_bar import JobBar
 from explorer.widgets.legend import Legend
+from explorer.widgets.painting import MIDDLE, RIGHT, rounded, smooth, write
 from explorer.widgets.theme import theme
 
 _LONGEST = 420

@@ -4,9 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
+from PyQt6.QtCore import QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import (
     QButtonGroup,
     QGridLayout,
@@ -21,9 +20,9 @@ from core.base.arrays import Floats
 from core.data.mask_folders import ANNOTATION_SUFFIXES
 from explorer.session.audit_inputs import PREVIEWS, PreparedAudit
 from explorer.state.settings import Settings
-from explorer.tabs.audit.paint import MIDDLE, draw_fitted, smooth, write
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
+    Note,
     button,
     card,
     column,
@@ -35,6 +34,7 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.images import to_qimage
 from explorer.widgets.labels_bar import LabelsBar
+from explorer.widgets.painting import MIDDLE, draw_fitted, polyline, smooth, write
 from explorer.widgets.theme import theme
 
 _COLUMNS, _CAPTION = 4, 54
@@ -59,8 +59,8 @@ class MaskPage(QWidget):
         super().__init__()
         self._settings, self._busy = settings, False
         self.prepared: PreparedAudit | None = None
-        self.title, self.finding = label(role="title"), label(role="muted", wrap=True)
-        self.problem = label(role="warning", wrap=True)
+        self.title, self.finding = label(role="title"), Note("muted")
+        self.problem = Note("warning")
         self.choices: list[QRadioButton] = []
         self._group, self._choice_list = QButtonGroup(self), column(spacing=4)
         self.values = described(QLineEdit(), "Not the object", _VALUES_TIP)
@@ -94,9 +94,8 @@ class MaskPage(QWidget):
         self.prepared, plan = prepared, prepared.plan
         subject = "masks" if prepared.dataset else "classes"
         self.title.setText(f"The {subject} of {prepared.inputs.folder.name}")
-        for line, text in ((self.finding, prepared.finding), (self.problem, prepared.problem)):
-            line.setText(text)
-            line.setVisible(bool(text))
+        self.finding.setText(prepared.finding)
+        self.problem.setText(prepared.problem)
         self._offer_readings(prepared)
         self._values_row.setVisible(bool(plan and plan.has_images))
         self.values.setText(prepared.inputs.background or "")
@@ -180,19 +179,13 @@ class _MaskTile(QWidget):
         if self.preview is None:
             return
         room = QRectF(self.rect()).adjusted(4, 4, -4, -_CAPTION)
-        size = QSizeF(self._image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        place = QRectF(QPointF(), size)
-        place.moveCenter(room.center())
-        line = QRectF(room.left(), place.bottom() + 3, room.width(), 17)
         with QPainter(self) as painter:
             smooth(painter)
-            draw_fitted(painter, place, self._image)
+            place = draw_fitted(painter, room, self._image)
+            line = QRectF(room.left(), place.bottom() + 3, room.width(), 17)
             write(painter, line, self.preview.name, theme.colours.text, MIDDLE)
             painter.setPen(QColor(theme.colours.warning))
             painter.drawText(line.adjusted(0, 17, 0, 33), _WRAPPED, self._remark)
             painter.setPen(QPen(QColor(_OUTLINE), 1.5))
             for contour in self._contours:
-                points = contour * np.array([place.width(), place.height()])
-                painter.drawPolyline(
-                    QPolygonF(place.topLeft() + QPointF(x, y) for x, y in points.tolist())
-                )
+                painter.drawPolyline(polyline(place, contour.tolist()))

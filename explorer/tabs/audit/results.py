@@ -1,19 +1,15 @@
-"""An audit's results: the finding above, the ranked pictures and their plot, and one case."""
+"""An audit's results: the finding above, the ranked pictures, and a closer look."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QPainter, QPen, QResizeEvent
+from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QImage, QPainter
 from PyQt6.QtWidgets import (
-    QListView,
     QSizePolicy,
     QStackedWidget,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QWidget,
 )
 
@@ -24,16 +20,7 @@ from core.reports.audit import COLOURS
 from explorer.session.audit import AuditRun
 from explorer.tabs.audit.banner import SummaryBanner
 from explorer.tabs.audit.case_view import CaseView
-from explorer.tabs.audit.commands import AuditCommands
-from explorer.tabs.audit.outlines import OutlineBar
-from explorer.tabs.audit.paint import (
-    MIDDLE,
-    draw_fitted,
-    rounded,
-    smooth,
-    verdict_ink,
-    write,
-)
+from explorer.tabs.audit.colours import verdict_ink
 from explorer.tabs.audit.suspects import SuspectsView
 from explorer.widgets.controls import (
     Segments,
@@ -41,19 +28,22 @@ from explorer.widgets.controls import (
     card,
     column,
     described,
+    label,
     plain_caption,
     plain_tip,
     row,
 )
+from explorer.widgets.painting import MIDDLE, draw_fitted, write
 from explorer.widgets.plots import make_plot
 from explorer.widgets.theme import theme
+from explorer.widgets.tile_grid import TileGrid
 
-_LEAST_WIDTH, _CAPTION = 112, 18
+_LEAST_WIDTH, _CAPTION = 112, 14
 """Wide enough for the longest verdict."""
 
 _TIP = (
-    "Where each picture's map puts the evidence for the model's answer. Above the dashed line the "
-    "background outweighs the object, and the picture is flagged. Click a point to open it."
+    "A dot is a picture, in the colour of its verdict. Above the dashed line, its map puts more on "
+    "the background than on the object. Click a dot to open it."
 )
 
 _SIDES = [
@@ -63,22 +53,21 @@ _SIDES = [
 _VIEWS = [
     ("case", "This Picture", "The chosen picture, on other backgrounds"),
     ("suspects", "Suspect Patterns", "What it is in the backgrounds that the model goes by"),
+    ("plot", "All Pictures", "Each picture's evidence on the object and on the background"),
+]
+_MODELS = [
+    ("before", "Before", "Show the original model's audit"),
+    ("after", "After Mending", "Show the mended model's audit"),
 ]
 
 
-class CaseGallery(QListView):
+class CaseGallery(TileGrid):
     chosen = pyqtSignal(str)
 
     def __init__(self) -> None:
-        super().__init__()
-        self.cases = _CaseList(self)
-        self.setModel(self.cases)
-        self.setItemDelegate(_CaseTile(self))
-        self.setViewMode(QListView.ViewMode.IconMode)
-        self.setMovement(QListView.Movement.Static)
-        self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        cases = _CaseList()
+        super().__init__(cases, _LEAST_WIDTH, _CAPTION)
+        self.cases = cases
         described(self, "Audited pictures", "Most surprising first")
 
     def show_cases(self, cases: Sequence[Case]) -> None:
@@ -95,12 +84,14 @@ class CaseGallery(QListView):
         if current.isValid():
             self.chosen.emit(self.cases.shown[current.row()].name)
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        if event:
-            room = event.size().width() - 2
-            side = room // max(room // _LEAST_WIDTH, 1)
-            self.setGridSize(QSize(side, side + _CAPTION - 4))
-        super().resizeEvent(event)
+    def paint_tile(self, painter: QPainter, row: int, square: QRectF, foot: QRectF) -> None:
+        case = self.cases.shown[row]
+        if case.thumbnail:
+            draw_fitted(painter, square, QImage.fromData(case.thumbnail))
+        else:
+            write(painter, square, case.sample.path.name, theme.colours.muted, MIDDLE, size=11)
+        ink = verdict_ink(case.outcome)
+        write(painter, foot.adjusted(-3, 0, 3, 0), wording.title(case), ink, MIDDLE, size=11)
 
 
 class _CaseList(QAbstractListModel):
@@ -117,54 +108,23 @@ class _CaseList(QAbstractListModel):
         return words if role == Qt.ItemDataRole.AccessibleTextRole else None
 
 
-class _CaseTile(QStyledItemDelegate):
-    def __init__(self, gallery: CaseGallery) -> None:
-        super().__init__(gallery)
-        self._gallery = gallery
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
-        return self._gallery.gridSize()
-
-    def paint(
-        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
-    ) -> None:
-        assert painter
-        case, area = self._gallery.cases.shown[index.row()], QRectF(option.rect)
-        painter.save()
-        smooth(painter)
-        if option.state & QStyle.StateFlag.State_Selected:
-            frame = rounded(area.adjusted(1, 1, -1, -1), 7)
-            painter.fillPath(frame, QColor(theme.colours.selected))
-            painter.strokePath(frame, QPen(QColor(theme.colours.accent), 1.5))
-        picture = area.adjusted(5, 5, -5, -_CAPTION - 1)
-        if case.thumbnail:
-            draw_fitted(painter, picture, QImage.fromData(case.thumbnail))
-        else:
-            write(painter, picture, case.sample.path.name, theme.colours.muted, MIDDLE, size=11)
-        caption = QRectF(area.left() + 3, picture.bottom(), area.width() - 6, _CAPTION)
-        title = wording.title(case)
-        write(painter, caption, title, verdict_ink(case.outcome), MIDDLE, size=11)
-        painter.restore()
-
-
 class EvidencePlot(QWidget):
     chosen = pyqtSignal(str)
 
     def __init__(self) -> None:
         super().__init__()
         self.view = make_plot(
-            "Evidence plot", _TIP, "For the answer: on object and rim", "On background"
+            "Evidence plot",
+            _TIP,
+            "Evidence on the object and its rim",
+            "Evidence on the background",
         )
-        self.points = pg.ScatterPlotItem(size=8, hoverable=True, hoverSize=12, tip=_tip)
+        self.points = pg.ScatterPlotItem(size=11, hoverable=True, hoverSize=15, tip=_tip)
         self._ring, self._border = (
-            pg.ScatterPlotItem(size=16, brush=None),
+            pg.ScatterPlotItem(size=20, brush=None),
             pg.InfiniteLine(angle=45),
         )
         self._ring.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self._note = pg.LabelItem(
-            "flagged above the line", parent=self.view.getViewBox(), size="8pt"
-        )
-        self._note.anchor(itemPos=(0, 0), parentPos=(0, 0), offset=(4, -6))
         for item in (self._border, self.points, self._ring):
             self.view.addItem(item)
         for side in ("left", "bottom"):
@@ -173,7 +133,7 @@ class EvidencePlot(QWidget):
         self._places: dict[str, tuple[float, float]] = {}
         self.points.sigClicked.connect(self._clicked)
         theme.changed.connect(self._colour)
-        self.setLayout(column(self.view))
+        self.setLayout(column(card(self.view, label(_TIP, "hint", wrap=True), grow=self.view)))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
     def show_cases(self, cases: Sequence[Case]) -> None:
@@ -183,7 +143,6 @@ class EvidencePlot(QWidget):
         }
         spread = np.array([(-0.1, -0.1), (0.5, 0.5), *self._places.values()])
         across, up = zip(spread.min(axis=0), spread.max(axis=0), strict=True)
-        up = (up[0], up[1] + 0.15 * (up[1] - up[0]))  # Room for the note.
         self.view.setRange(xRange=across, yRange=up, padding=0.08)
         self._colour()
 
@@ -194,7 +153,6 @@ class EvidencePlot(QWidget):
     def _colour(self) -> None:
         colours = theme.colours
         self._border.setPen(pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine))
-        self._note.setText(self._note.text, color=colours.muted)
         self._ring.setPen(pg.mkPen(colours.text, width=1.5))
         spots = [
             {"pos": self._places[case.name], "data": case.name, "brush": COLOURS[case.outcome][0]}
@@ -212,34 +170,26 @@ def _tip(x: float, y: float, data: str) -> str:
 
 class ResultsPage(QWidget):
     def __init__(
-        self, run: AuditRun, commands: AuditCommands, case_view: CaseView, suspects: SuspectsView
+        self, run: AuditRun, banner: SummaryBanner, case_view: CaseView, suspects: SuspectsView
     ) -> None:
         super().__init__()
-        self._run = run
+        self._run, self.banner, self.case_view, self.suspects = run, banner, case_view, suspects
         self._had_verdicts = False
         self._shown_for: tuple[object, str] = (None, "")
-        self.banner, self.case_view = SummaryBanner(run, commands), case_view
-        self.sides, self.gallery, self.plot = Segments(_SIDES), CaseGallery(), EvidencePlot()
-        self.donors_button = button(
-            "Donors…", "Look through the backgrounds that were used, and reject or restore some",
-            lambda: commands.review_donors(self.seen),
-        )  # fmt: skip
-        self.suspects, self.views, self._stack = suspects, Segments(_VIEWS), QStackedWidget()
-        self._stack.addWidget(case_view)
-        self._stack.addWidget(suspects)
+        self.which, self.sides, self.views = map(Segments, (_MODELS, _SIDES, _VIEWS))
+        self.gallery, self.plot, self._stack = CaseGallery(), EvidencePlot(), QStackedWidget()
+        self._pages = {"case": case_view, "suspects": suspects, "plot": self.plot}
+        for page in self._pages.values():
+            self._stack.addWidget(page)
         self.all_button = button("All", "List all the pictures again", suspects.list_all, "close")
         self.all_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        choices = row(self.sides, None, self.donors_button)
-        pictures = card(choices, self.all_button, self.gallery, margin=6)
-        left, lower = column(self.banner.which, self.views, spacing=8), row(spacing=8)
-        left.addWidget(pictures, 2)
-        self._plot_card = card(self.plot, margin=4)
-        left.addWidget(self._plot_card, 1)
+        pictures = card(self.sides, self.all_button, self.gallery, margin=6)
         pictures.setMinimumWidth(364)
-        lower.addLayout(left, 2)
-        lower.addWidget(self._stack, 7)
-        self.outline_bar = OutlineBar(run, commands.outlines)
-        self.setLayout(column(self.banner, self.outline_bar, lower, spacing=8, grow=lower))
+        lower = row(spacing=8)
+        lower.addLayout(column(self.which, pictures), 2)
+        lower.addLayout(column(self.views, self._stack), 7)
+        self.setLayout(column(banner, lower, spacing=8, grow=lower))
+        self.which.chosen.connect(lambda key: run.show_mended(key == "after"))
         self.sides.chosen.connect(self._fill)
         self.views.chosen.connect(self._show_view)
         self.gallery.chosen.connect(self._show_case)
@@ -248,10 +198,7 @@ class ResultsPage(QWidget):
         suspects.listed.connect(self._list_only)
         for wanted in (self.plot.chosen, case_view.strip.donor_opened, suspects.case_wanted):
             wanted.connect(self._open)
-        self.case_view.strip.rejected.connect(commands.reject)
-        self.case_view.loaded.connect(commands.case.follow)
         run.changed.connect(self.refresh)
-        run.busy_changed.connect(self._enable)
 
     @property
     def seen(self) -> bool:
@@ -268,7 +215,10 @@ class ResultsPage(QWidget):
         counts = {key: sum(c.seen == (key == "seen") for c in audit.cases) for key, _, _ in _SIDES}
         for key, title, _ in _SIDES:
             self.sides.buttons[key].setText(f"{title} {counts[key]:,}")
-            self.sides.buttons[key].setVisible(counts[key] > 0)
+        self.sides.setVisible(all(counts.values()))
+        mending = self._run.results and self._run.results.mending
+        self.which.setVisible(bool(mending and mending.after.cases))
+        self.which.set_current("after" if self._run.shows_mended else "before")
         if not counts[self.sides.current]:
             self.sides.set_current("unseen" if self.seen else "seen")
         self._fill()
@@ -278,13 +228,12 @@ class ResultsPage(QWidget):
         assert audit
         self.banner.show_side(self.seen)
         self.plot.show_cases(audit.ranked(self.seen))
-        for each in (self._plot_card, self.views):
-            each.setVisible(bool(audit.model.network.layers))
-        if not audit.model.network.layers:
+        traced = any(case.evidence for case in audit.cases)
+        self.views.setVisible(traced)
+        if not traced:
             self._show_view("case")
         self.suspects.follow(audit, self.seen)
         self.suspects.list_all()
-        self._enable()
 
     def _list_only(self, title: str, names: Sequence[str] | None) -> None:
         """The pictures that a suspect pattern concerns; with None, all."""
@@ -304,18 +253,10 @@ class ResultsPage(QWidget):
 
     def _show_view(self, key: str) -> None:
         self.views.set_current(key)
-        self._stack.setCurrentWidget(self.case_view if key == "case" else self.suspects)
+        self._stack.setCurrentWidget(self._pages[key])
 
     def _show_case(self, name: str) -> None:
         if audit := self._run.shown:
             self._shown_for = (audit.root, name)
             self.case_view.show_case(audit, audit.case(name))
             self.plot.mark(name)
-
-    def _enable(self) -> None:
-        audit, free = self._run.shown, not self._run.job
-        self.donors_button.setEnabled(
-            free and bool(audit and (audit.backgrounds or audit.rejected))
-        )
-        for tile in self.case_view.strip.tiles:
-            tile.reject_button.setEnabled(free)

@@ -10,8 +10,6 @@ from PyQt6.QtCore import (
     QModelIndex,
     QPointF,
     QRectF,
-    QSize,
-    QSizeF,
     Qt,
 )
 from PyQt6.QtGui import (
@@ -22,16 +20,11 @@ from PyQt6.QtGui import (
     QPainter,
     QPainterPath,
     QPen,
-    QPolygonF,
 )
 from PyQt6.QtWidgets import (
     QDialog,
     QLayout,
-    QListView,
     QPushButton,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QWidget,
 )
 
@@ -47,14 +40,23 @@ from explorer.session.messages import describe_failure
 from explorer.session.notes import Notes
 from explorer.state.settings import Settings
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside
-from explorer.widgets.controls import ElidedLabel, action, button, column, described, label, row
+from explorer.widgets.controls import (
+    ElidedLabel,
+    Note,
+    action,
+    button,
+    column,
+    described,
+    label,
+    row,
+)
 from explorer.widgets.outline_editor import OutlineEditor
 from explorer.widgets.outline_tool import Sketch
+from explorer.widgets.painting import MIDDLE, draw_fitted, polyline, write
 from explorer.widgets.theme import DARK, theme
+from explorer.widgets.tile_grid import TileGrid
 
-_TILE = QSize(124, 124)
-_COLUMNS = 4
-_CAPTION = 20
+_TILE, _COLUMNS, _CAPTION = 124, 4, 14
 _SHADE = QColor(20, 20, 28, 130)
 _HINT = (
     "Click whatever is wrong: a missed part of the object, or background that was kept. "
@@ -108,41 +110,20 @@ class ReviewModel(QAbstractListModel):
         return _TO_DO if item.found.outline else _NO_OBJECT
 
 
-class _TilePainter(QStyledItemDelegate):
+class _ReviewGrid(TileGrid):
     def __init__(self, model: ReviewModel) -> None:
-        super().__init__(model)
+        super().__init__(model, _TILE, _CAPTION)
         self._model = model
+        self.setFixedWidth(_COLUMNS * _TILE + 24)
+        self.setAccessibleName("Outlines, least certain first")
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
-        return _TILE
-
-    def paint(
-        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
-    ) -> None:
-        assert painter
-        item, colours = self._model.items[index.row()], theme.colours
-        tile, image = QRectF(option.rect).adjusted(2, 2, -2, -2), QImage.fromData(item.thumbnail)
-        room = tile.adjusted(4, 4, -4, -_CAPTION)
-        size = QSizeF(image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        area = QRectF(QPointF(), size)
-        area.moveCenter(room.center())
-        painter.save()
-        hints = QPainter.RenderHint
-        painter.setRenderHints(hints.Antialiasing | hints.SmoothPixmapTransform)
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(QPen(QColor(colours.accent), 2))
-            painter.setBrush(QColor(colours.selected))
-            painter.drawRoundedRect(tile, 5, 5)
-        painter.drawImage(area, image)
+    def paint_tile(self, painter: QPainter, row: int, square: QRectF, foot: QRectF) -> None:
+        item, colours = self._model.items[row], theme.colours
+        area = draw_fitted(painter, square, QImage.fromData(item.thumbnail))
         _paint_outline(painter, area, self._model.outline(item), 1)
         state = self._model.state(item)
-        inks = {_TO_DO: colours.muted} | dict.fromkeys(
-            (_NO_OBJECT, _OUT, "rejected"), colours.warning
-        )
-        painter.setPen(QColor(inks.get(state, colours.accent)))
-        tile.setTop(room.bottom())
-        painter.drawText(tile, Qt.AlignmentFlag.AlignCenter, state)
-        painter.restore()
+        ink = colours.warning if state in (_NO_OBJECT, _OUT, "rejected") else colours.accent
+        write(painter, foot, state, colours.muted if state == _TO_DO else ink, MIDDLE)
 
 
 def _paint_outline(painter: QPainter, area: QRectF, outline: Outline | None, width: float) -> None:
@@ -150,9 +131,8 @@ def _paint_outline(painter: QPainter, area: QRectF, outline: Outline | None, wid
     shade, edge = QPainterPath(), QPainterPath()
     shade.addRect(area)
     for polygon in outline.polygons if outline else ():
-        offsets = (QPointF(x * area.width(), y * area.height()) for x, y in polygon)
         part = QPainterPath()
-        part.addPolygon(QPolygonF(area.topLeft() + offset for offset in offsets))
+        part.addPolygon(polyline(area, polygon))
         part.closeSubpath()
         edge = edge.united(part) if not edge.isEmpty() else part
     shade.addPath(edge)
@@ -190,14 +170,16 @@ class ReviewSheet(QDialog):
         """By content hash: the clicks whose outline is still being found."""
         self._undo: list[tuple[int, Review | None]] = []
         self._closing = False
-        self.sheet = self._make_sheet()
+        self.sheet = _ReviewGrid(self.model)
+        if selection := self.sheet.selectionModel():
+            selection.currentChanged.connect(self._open)
         self.canvas = described(PictureCanvas(), "The outline under review")
         self.canvas.setToolTip("")
         self.canvas.setCursor(Qt.CursorShape.CrossCursor)
         self.canvas.tool = _ClickTool(self._correct)
         self.canvas.marks.append(self._paint_marks)
         self.title, self.count = ElidedLabel(role="heading"), label(role="muted")
-        self.problem = label(role="warning", wrap=True)
+        self.problem = Note("warning")
         self.setLayout(self._laid_out())
         self.setWindowTitle("Review Rough Outlines" if outliner.rough else "Review Outlines")
         self.resize(1160, 640)
@@ -214,20 +196,6 @@ class ReviewSheet(QDialog):
     @property
     def item(self) -> ReviewItem:
         return self.model.items[self._row]
-
-    def _make_sheet(self) -> QListView:
-        sheet = described(QListView(), "Outlines, least certain first")
-        sheet.setToolTip("")
-        sheet.setViewMode(QListView.ViewMode.IconMode)
-        sheet.setMovement(QListView.Movement.Static)
-        sheet.setUniformItemSizes(True)
-        sheet.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        sheet.setFixedWidth(_COLUMNS * _TILE.width() + 24)
-        sheet.setModel(self.model)
-        sheet.setItemDelegate(_TilePainter(self.model))
-        if selection := sheet.selectionModel():
-            selection.currentChanged.connect(self._open)
-        return sheet
 
     def _laid_out(self) -> QLayout:
         command = self._command
@@ -262,7 +230,7 @@ class ReviewSheet(QDialog):
         self.picture = None
         self.canvas.set_picture(None)
         self.canvas.camera.reset()
-        self._complain("")
+        self.problem.setText("")
         self._refresh()
         self._opening.request(partial(_reopened, self.item), self._show, self._fail)
 
@@ -322,7 +290,7 @@ class ReviewSheet(QDialog):
     def _correct(self, point: QPointF) -> None:
         picture, item = self.picture, self.item
         if self.model.state(item) == "drawn":
-            self._complain("You drew this outline, so clicks don't change it. Draw (D) does.")
+            self.problem.setText("You drew this outline, so clicks don't change it. Draw (D) does.")
         elif picture:
             outline, place = self.model.outline(item), Click(point.x(), point.y())
             inside = outline is not None and _encloses(outline, place)
@@ -362,11 +330,7 @@ class ReviewSheet(QDialog):
             editor.open()
 
     def _fail(self, error: Exception) -> None:
-        self._complain(describe_failure(error))
-
-    def _complain(self, text: str) -> None:
-        self.problem.setText(text)
-        self.problem.setVisible(bool(text))
+        self.problem.setText(describe_failure(error))
 
 
 def _encloses(outline: Outline, click: Click) -> bool:

@@ -1,30 +1,29 @@
-"""What the tab shows before any audit: the idea, and three ways to begin."""
+"""What the tab shows before any audit: the idea, and the ways to begin."""
 
 import numpy as np
 from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.imaging.pictures import open_picture
 from core.scene import Scene, add_object, backdrop_from_picture, render_scene, sprite_from_picture
 from explorer import bundled
 from explorer.jobs.worker import Channel, Worker
-from explorer.session.gallery import GalleryModel
-from explorer.session.models import Models
+from explorer.session.audit import AuditRun, model_phrase
+from explorer.session.session import Session
 from explorer.tabs.audit.commands import AuditCommands
-from explorer.tabs.audit.paint import MIDDLE, draw_fitted, smooth, write
 from explorer.widgets.controls import (
     ElidedLabel,
     button,
-    card,
     column,
     described,
-    holder,
     label,
+    plain_caption,
     row,
+    set_role,
 )
 from explorer.widgets.images import to_qimage
-from explorer.widgets.picture_commands import CHECK_MAP
+from explorer.widgets.painting import MIDDLE, draw_fitted, smooth, write
 from explorer.widgets.theme import theme
 
 _IDEA = (
@@ -35,61 +34,42 @@ _PLACES = {"lawn-with-fence": "A dalmatian here…", "room-with-blinds": "…but
 
 
 class StartPage(QWidget):
-    def __init__(
-        self, commands: AuditCommands, gallery: GalleryModel, models: Models, worker: Worker
-    ) -> None:
+    def __init__(self, session: Session, run: AuditRun, commands: AuditCommands) -> None:
         super().__init__()
-        self._gallery, self._models = gallery, models
-        self.demo_button = button(
-            "Run the Demo", "Find, prove and mend a planted shortcut", commands.demo, "play", True
-        )
-        self.open_button = button(
-            "Audit the Open Folder", "Audit the folder that is open in Explore",
-            commands.audit_open_folder, "image-multiple-outline",
-        )  # fmt: skip
+        self._session = session
+        tip = "Audit the folder that is open in Explore"
+        self.open_button = button("Audit", tip, commands.audit_open_folder, "play")
+        self.open_button.setMaximumWidth(300)
+        tip = "It holds a folder for each class, or train and val. Masks are optional"
         self.other_button = button(
-            "Choose a Folder…", "Audit any folder", commands.choose_folder, "folder-open-outline"
+            "Audit a Folder…", tip, commands.choose_folder, "folder-open-outline"
         )
-        self.check_button = CHECK_MAP.button(commands.case.check_explored)
-        self._open_note, self._model_note = ElidedLabel(role="muted"), ElidedLabel(role="hint")
-        offers = row(
-            _offer(self.demo_button, label("Drawings with a planted shortcut", "muted")),
-            _offer(self.open_button, self._open_note),
-            _offer(self.other_button, label("With a folder for each class", "muted")),
-            spacing=12,
-        )
+        tip = "Find, prove and mend a shortcut that was planted in drawings"
+        self.demo_button = button("Run the Demo", tip, run.audit_demo, "flask-outline")
+        self._offers = (self.open_button, self.other_button, self.demo_button)
+        for offer in self._offers:
+            offer.setMinimumSize(190, 40)
         title, idea = label("Right for the wrong reason?", "hero"), label(_IDEA, "muted")
+        self._model_note = ElidedLabel(role="muted")
         for each in (title, idea, self._model_note):
             each.setAlignment(MIDDLE)
-        check = row(None, label("Or test the picture in Explore:", "hint"), self.check_button, None)
-        parts = (title, idea, _Illustration(worker), offers, self._model_note, check)
-        page = holder(column(None, *parts, None, spacing=14))
-        page.setFixedWidth(820)
-        self.setLayout(row(None, page, None))
-        gallery.opened.connect(self.refresh)
-        models.changed.connect(self.refresh)
+        offers = row(None, *self._offers, None, spacing=12)
+        parts = (title, idea, _Illustration(session.jobs.details), offers, self._model_note)
+        self.setLayout(column(None, *parts, None, spacing=18))
+        session.gallery.opened.connect(self.refresh)
+        session.models.changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
-        folder, selection = self._gallery.folder, self._models.current
-        self.open_button.setEnabled(folder is not None)
-        self._open_note.setText(folder.name if folder else "No folder is open in Explore")
-        classes = (
-            ", ".join(selection.task.classes)
-            if len(selection.task.classes) <= 8
-            else f"{len(selection.task.classes):,} classes"
-        )
-        named = all(name in selection.name for name in selection.task.classes)
-        known = "" if named else f" ({classes})"
-        self._model_note.setText(f"Your folders are audited with “{selection.name}”{known}.")
-
-
-def _offer(action: QPushButton, note: QWidget) -> QFrame:
-    note.setProperty("alignment", MIDDLE)
-    action.setMinimumHeight(36)
-    made = card(action, note, spacing=8, margin=12)
-    made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-    return made
+        folder, selection = self._session.gallery.folder, self._session.models.current
+        self.open_button.setVisible(folder is not None)
+        self.open_button.setText(plain_caption(f"Audit “{folder.name}”" if folder else ""))
+        is_bundled = selection.path in map(bundled.model_path, bundled.MODEL_TITLES)
+        first = self._offers[0 if folder else 2 if is_bundled else 1]
+        for each in self._offers:
+            set_role(each, "primary" if each is first else "")
+        own = " For your own, choose Model › Import a Network." * is_bundled
+        self._model_note.setText(f"Folders are audited with {model_phrase(selection)}.{own}")
 
 
 class _Illustration(QWidget):

@@ -18,6 +18,7 @@ from explorer.session.audit import AuditRun
 from explorer.session.models import KeptModels, Models
 from explorer.widgets.controls import (
     ElidedLabel,
+    Note,
     button,
     card,
     column,
@@ -101,7 +102,7 @@ class SuspectsView(QWidget):
         self._listed: Suspect | None = None
         self.classes = combo_box("Class", "All classes, or one", self._refresh, 22)
         self.rows = [SuspectRow() for _ in range(MOST_SUSPECTS)]
-        self.notice = label(role="muted", wrap=True)
+        self.notice = Note("muted")
         self.retry = button("Find Them", "Look for the suspect patterns again", self._find)
         heading = label("What in the backgrounds speaks for", "heading")
         area = scrolling(column(self.notice, row(self.retry, None), *self.rows, None, spacing=8))
@@ -168,7 +169,6 @@ class SuspectsView(QWidget):
             words = "" if self.suspects else "Nothing outside the objects sets a class apart."
         self.classes.setEnabled(not isinstance(found, str))
         self.notice.setText(words)
-        self.notice.setVisible(bool(words))
         suspects, off = self.suspects, self._switched_off()
         for place, each in enumerate(self.rows):
             each.setVisible(place < len(suspects))

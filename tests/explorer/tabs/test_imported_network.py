@@ -56,7 +56,6 @@ def match_chairs(window):
     click(footer.match_button)
     settle(window)
     dialog = footer.findChild(MatchDialog)
-    click(dialog.suggest_button)
     click(dialog.apply_button)
     settle(window)
 
@@ -92,16 +91,21 @@ def test_channels_that_cannot_be_drawn_can_still_be_switched_off(window, monkeyp
 def test_the_audit_follows_a_correction_and_mending_says_what_it_replaces(window):
     window.session.go(AuditFolder(window.session.gallery.folder))
     settle(window)
-    banner = window.tabs.current.results.banner
-    assert "want of a class: chair, sky" in banner.matching.text()
-    window.tabs.switch_to("Explore")
-    match_chairs(window)
-    window.tabs.switch_to("Audit")
-    assert "16\xa0background-driven" in banner.headline.text()
+    tab = window.tabs.current
+    banner, dialog = tab.results.banner, tab.findChild(MatchDialog)
+    assert dialog.table.currentItem().text(1).startswith(f"suggested: {CHAIRS[0]}")
+    assert tab.run.results is None
+    click(dialog.apply_button)
+    settle(window)
+    assert "want of a class: sky" in banner.notes.text()
+    assert "16 background-driven" in banner.headline.text()
     click(banner.mend_button)
     settle(window)
-    assert "A new last layer, for your 2 classes" in banner.matching.text()
-    assert "8\xa0pictures: 0\xa0background-driven" in banner.headline.text()
+    assert "A new last layer, for your 2 classes" in banner.notes.text()
+    assert "8 pictures: 0 background-driven" in banner.headline.text()
+    window.session.gallery.corrections.amend(window.session.models.current.task, {"chair": []})
+    settle(window)
+    assert "want of a class: chair, sky" in banner.notes.text()
 
 
 def test_a_slow_way_back_waits_for_the_drag_to_rest(open_window, tmp_path, monkeypatch):

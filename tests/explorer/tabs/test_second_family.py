@@ -18,6 +18,7 @@ from explorer.tabs.audit.map_check import MapCheckDialog
 from tests.core.analysis.audit.planted import colour_shortcut
 from tests.core.scene.helpers import sample_scene
 from tests.explorer.driving import click, hover_at, press, settle
+from tests.explorer.tabs.audit.steps import pick_more
 from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag
 from tests.tiny import TinyNetwork, tiny_model
 
@@ -73,7 +74,7 @@ def test_a_colour_shortcut_is_found_checked_and_mended(open_window, tmp_path):
     assert summarise(tab.run.shown).driven.count == 10
 
     view = tab.results.case_view
-    click(view.buttons["Check This Map"])
+    pick_more(tab, view, "Check This Map…")
     settle(tab)
     dialog = tab.findChild(MapCheckDialog)
     click(dialog.rules.buttons["even"])

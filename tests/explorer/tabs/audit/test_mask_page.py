@@ -7,7 +7,7 @@ from PyQt6.QtTest import QTest
 from explorer.state.model_selection import ModelSelection
 from tests.core.analysis.audit.test_inputs import MODEL, pets
 from tests.core.data.encodings import IMAGES, OUTLINES
-from tests.explorer.driving import LEFT, click, settle
+from tests.explorer.driving import LEFT, click, press, settle
 from tests.explorer.tabs.training.steps import answer, open_training
 
 
@@ -50,7 +50,7 @@ def test_two_readings_are_shown_and_one_must_be_chosen(audit, tmp_path):
     assert all(case.mask.pixels.mean() < 0.25 for case in tab.run.results.audit.cases)
 
     first = tab.run.results
-    tab.commands.beginnings[0].trigger()  # It does not ask again.
+    press(tab, "Ctrl+R")  # It does not ask again.
     settle(tab)
     assert tab.run.results is not first
 

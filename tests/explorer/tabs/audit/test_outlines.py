@@ -23,6 +23,7 @@ from explorer.widgets.outline_editor import OutlineEditor
 from tests.core.analysis.outlines.scenes import RED, YELLOW, disc, overlap, save
 from tests.drawn import small_model
 from tests.explorer.driving import click, click_at, drag_along, press, settle, wait_until
+from tests.explorer.tabs.audit.steps import next_steps
 
 BALL, CLUTTER = disc(0.3, 0.5, 0.2), disc(0.72, 0.5, 0.2)
 
@@ -51,18 +52,16 @@ def test_from_no_masks_through_a_review_to_a_report(open_window, folder, monkeyp
     window = open_window(ModelSelection(small_model(), "small"))
     window.session.go(AuditFolder(folder))
     tab = window.tabs.current
-    bar = tab.results.outline_bar
+    bar = tab.results.banner.outlines
     settle(tab)
-    assert bar.text.text().startswith("9 pictures have no mask")
+    assert next_steps(tab) == ["Outline Them Automatically"]
     click(bar.outline_button)
     settle(tab)
-    assert "roughly" in bar.text.text()
-    assert (
-        "1 with no clear object. Masks: 8 automatic but rough" in tab.results.banner.counts.text()
-    )
+    assert bar.better_button.isVisible()
+    assert "1 with no clear object. Masks: 8 automatic but rough" in tab.results.banner.notes.text()
     before = tab.run.shown
     click(bar.review_button)
-    sheet = activated(tab.findChild(ReviewSheet))
+    sheet = activated(window.findChild(ReviewSheet))
     names = [item.name for item in sheet.model.items]
     certainties = [item.found.certainty for item in sheet.model.items]
     assert (names[0], certainties) == ("bars/grass.png", sorted(certainties))

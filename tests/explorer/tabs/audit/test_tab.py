@@ -5,25 +5,26 @@ from PyQt6.QtCore import QPointF
 from PyQt6.QtTest import QTest
 
 from core.analysis.audit.cases import summarise
+from core.data.label_edits import LabelEdit
 from core.model.model import Model
-from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, AuditFolder, ComposePicture
 from explorer.tabs.audit.donors import DonorReview
 from explorer.tabs.audit.map_check import MapCheckDialog
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
-from tests.core.analysis.audit.planted import copy_some, demo
+from tests.core.analysis.audit.planted import demo
 from tests.explorer.driving import LEFT, click, drag_along, hover_at, press, settle, wait_until
+from tests.explorer.tabs.audit.steps import next_steps, pick_more, planted, reject_first_donor
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return copy_some(tmp_path)[0]
+    return tmp_path / "unseen/pictures"
 
 
 @pytest.fixture
-def tab(open_window):
-    window = open_window(ModelSelection(demo().model, "<b>planted", demo().model_path))
+def tab(open_window, tmp_path):
+    window = open_window(planted(tmp_path, "<b>planted"))
     window.tabs.switch_to("Audit")
     window.warnings = []
     window.session.messages.warned.connect(window.warnings.append)
@@ -39,7 +40,7 @@ def audited(tab, folder, monkeypatch):
 
 
 def headline(tab):
-    return " ".join(tab.results.banner.headline.text().split())
+    return tab.results.banner.headline.text()
 
 
 def click_item(view, row):
@@ -56,11 +57,13 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     banner, view = tab.results.banner, tab.results.case_view
     settle(tab)
     assert headline(tab) == "24 pictures: 24 background-driven, 0 passing."
+    assert banner.finding.text() == "The background decides the model's answers."
+    assert next_steps(tab) == ["Mend the Model"]
     assert [tile.answer.split()[0] for tile in view.strip.tiles] == [
         *[view.case.sample.label] * 3,
         *[view.case.rival] * 3,
     ]
-    click(view.buttons["Show in Explore"])
+    click(view.explore_button)
     settle(tab)
     assert window.session.explored.explained.why.score == pytest.approx(view.case.score, abs=1e-4)
 
@@ -69,13 +72,15 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     settle(tab)
     before, after = banner.bars.summaries.values()
     assert before.other.share < 0.1 < 0.9 < after.other.share
+    assert (banner.finding.text(), next_steps(tab)) == ("Mending helped.", ["Save Mended Model…"])
     assert window.minimumSizeHint().width() <= 1260
     monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: tmp_path / "better.hmax")
     click(banner.save_button)
     settle(tab)
     assert window.session.models.current.name == "better"
     assert Model.load(tmp_path / "better.hmax").task().held_out_accuracy == after.right.share
-    click(banner.which.buttons["before"])
+    assert next_steps(tab) == ["Export Report…"]
+    click(tab.results.which.buttons["before"])
     assert headline(tab).startswith("24 pictures: 24 back")
 
 
@@ -91,10 +96,12 @@ def test_the_gallery_and_the_plot_open_pictures_and_never_mix_them(audited):
 
     lone = min(ranked, key=lambda case: case.evidence.object + case.evidence.rim)
     click_item(results.gallery, (ranked.index(lone) + 1) % 3)
+    click(results.views.buttons["plot"])
+    settle(audited)
     plot, found = results.plot.view, lone.evidence
     at = plot.getViewBox().mapViewToScene(QPointF(found.object + found.rim, found.background))
     QTest.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(at))
-    assert view.case.name == lone.name
+    assert (view.case.name, view.isVisible()) == (lone.name, True)
 
 
 def test_a_positive_number_means_the_red_class_throughout_a_case(audited):
@@ -104,23 +111,21 @@ def test_a_positive_number_means_the_red_class_throughout_a_case(audited):
         settle(audited)
         assert view.answer.text() == "+ is for chair, − for dalmatian"
         assert sum(view.bars.values.values()) == pytest.approx(case.score, abs=1e-4)
-        for words in (view.photo.note, *(tile.answer for tile in view.strip.tiles)):
+        for words in (view.photo.title, *(tile.answer for tile in view.strip.tiles)):
             assert "chair +" in words or "dalmatian −" in words
         assert view.strip.titles[1].text() == f"On {case.rival} backgrounds: wrong on 5 of 5"
 
 
 def test_a_rejected_donor_is_replaced_remembered_and_restored(audited):
     view = audited.results.case_view
-    donor, shown = view.strip.tiles[0].donor, view.case.name
-    click(view.strip.tiles[0].reject_button)
-    settle(audited)
+    shown, donor = view.case.name, reject_first_donor(audited)
     assert view.case.name == shown
     assert donor not in [tile.donor for tile in view.strip.tiles]
     press(audited, "Ctrl+R")
     settle(audited)
-    assert "1 donor rejected" in audited.results.banner.counts.text()
+    assert "1 donor rejected" in audited.results.banner.notes.text()
 
-    click(audited.results.donors_button)
+    pick_more(audited, audited.results.banner, "Review Donors…")
     review = audited.findChild(DonorReview)
     click_item(review.list, review.list.selectedIndexes()[0].row())
     click(review.apply_button)
@@ -132,12 +137,12 @@ def test_an_outline_drawn_on_the_spot_earns_a_verdict(tab, folder):
     sorted((folder.parent / "masks" / "chair").iterdir())[0].unlink()
     tab.session.go(AuditFolder(folder / "chair"))
     settle(tab)
-    assert "1 without a mask" in tab.results.banner.counts.text()
+    assert "1 without a mask" in tab.results.banner.notes.text()
     press(tab, "End")
     settle(tab)
     view = tab.results.case_view
     assert "no mask" in view.reason.text()
-    click(view.buttons["Draw Outline"])
+    pick_more(tab, view, "Draw Outline…")
     editor = tab.findChild(OutlineEditor)
     editor.activateWindow()
     wait_until(editor.isActiveWindow)
@@ -153,11 +158,13 @@ def test_a_picture_goes_to_the_composer_and_the_tour_with_its_object(audited, mo
     sent = []
     monkeypatch.setattr(audited.session, "go", sent.append)
     view = audited.results.case_view
-    click(view.buttons["Edit in Composer"])
-    click(view.buttons["Add to Tour"])
+    pick_more(audited, view, "Edit in Composer")
+    pick_more(audited, view, "Add to Tour")
     settle(audited)
     assert [type(request) for request in sent] == [ComposePicture, AddToTour]
-    assert (sent[0].mask.at_size() == view.case.mask.pixels).all()
+    assert (
+        sent[0].mask.at_size(audited.run.shown.model.network.input) == view.case.mask.pixels
+    ).all()
     assert [item.name for item in sent[1].scene.objects] == [view.case.sample.label]
 
 
@@ -170,16 +177,16 @@ def test_the_report_and_the_table_are_exported(audited, tmp_path, monkeypatch):
     assert len((tmp_path / "audit.csv").read_text("utf-8").splitlines()) == 11
 
 
-def test_mending_asks_for_the_training_pictures(audited, monkeypatch):
+def test_mending_asks_for_the_training_pictures(audited, tmp_path, monkeypatch):
     asked = []
     monkeypatch.setattr(dialogs, "ask", lambda *question: asked.append(question[2]) or "yes")
-    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: demo().pictures)
+    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: tmp_path / "all/pictures")
     click(audited.results.banner.mend_button)
     settle(audited)
-    assert "36 pictures" in asked[0]
+    assert "10 pictures" in asked[0]
     assert audited.run.shows_mended
 
-    click(audited.results.case_view.buttons["Show in Explore"])
+    click(audited.results.case_view.explore_button)
     assert audited.session.models.current.name == "<b>planted (mended)"
     del asked[:]
     monkeypatch.setattr(dialogs, "ask", lambda *question: asked.append(question[2]) or "Discard")
@@ -193,11 +200,27 @@ def test_a_wrong_folder_or_a_cancel_leaves_the_findings(audited, tmp_path):
     audited.session.go(AuditFolder(tmp_path / "empty"))
     settle(audited)
     assert "no folder of pictures" in audited.window().warnings[0]
-    audited.session.go(AuditFolder(demo().pictures))
+    assert audited.window().toasts.texts
+    audited.session.go(AuditFolder(tmp_path / "all/pictures"))
+    assert not audited.window().toasts.texts
     click(audited.job_bar.cancel_button)
     settle(audited)
     assert audited.run.results is results
     assert audited.results.banner.mend_button.isEnabled()
+
+
+def test_label_edits_count_once_the_tab_is_shown_again(audited):
+    window, first = audited.window(), audited.run.shown
+    window.tabs.switch_to("Kernels")
+    settle(window)
+    study = window.tabs.current.study
+    assert len(study.current.test.samples) == 10
+    window.session.notes.set_label_edits({first.cases[0].content_hash: LabelEdit(None)})
+    settle(window)
+    assert (len(study.current.test.samples), audited.run.shown) == (9, first)
+    window.tabs.switch_to("Audit")
+    settle(window)
+    assert headline(audited).startswith("9 pictures")
 
 
 def test_any_picture_can_have_its_map_checked(window):

@@ -1,23 +1,13 @@
-"""Colours and strokes that the audit's widgets share."""
+"""Strokes for widgets that paint themselves."""
 
-from PyQt6.QtCore import QRectF, QSizeF, Qt
-from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath
+from collections.abc import Iterable, Sequence
 
-from core.analysis.audit.verdicts import Outcome
-from explorer.widgets.theme import theme
+from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPolygonF
 
-AMBER = "#f09a1a"
-"""For what is background-driven: red, blue and green mean evidence."""
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 MIDDLE = Qt.AlignmentFlag.AlignCenter
-
-
-def verdict_ink(outcome: Outcome | None) -> str:
-    """For a verdict's name, on a panel."""
-    if outcome in ("background_driven", "misled"):
-        return theme.colours.warning
-    return theme.colours.accent if outcome == "passes" else theme.colours.muted
 
 
 def smooth(painter: QPainter) -> None:
@@ -50,10 +40,8 @@ def rounded(area: QRectF, radius: float = 5) -> QPainterPath:
     return path
 
 
-def draw_fitted(painter: QPainter, area: QRectF, image: QImage) -> None:
-    """In the middle of `area`, in its own proportions, with round corners."""
-    if image.isNull():
-        return
+def draw_fitted(painter: QPainter, area: QRectF, image: QImage) -> QRectF:
+    """In the middle of `area`, in its own proportions, with round corners. Returns where."""
     place = QRectF(area)
     place.setSize(QSizeF(image.size()).scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
     place.moveCenter(area.center())
@@ -61,3 +49,10 @@ def draw_fitted(painter: QPainter, area: QRectF, image: QImage) -> None:
     painter.setClipPath(rounded(place), Qt.ClipOperation.IntersectClip)
     painter.drawImage(place, image)
     painter.restore()
+    return place
+
+
+def polyline(area: QRectF, points: Iterable[Sequence[float]]) -> QPolygonF:
+    """`points` are (x, y), from 0 to 1 across `area`."""
+    left, top, width, height = area.x(), area.y(), area.width(), area.height()
+    return QPolygonF([QPointF(left + x * width, top + y * height) for x, y in points])

@@ -1,0 +1,44 @@
+"""What the tests of the Audit tab share: a tiny model with a shortcut, and ways to drive it."""
+
+import shutil
+
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import AuditFolder
+from tests.core.analysis.audit.planted import colour_shortcut
+from tests.explorer.driving import click, settle
+from tests.explorer.tabs.training.steps import pick
+from tests.tiny import tiny_model
+
+
+def planted(root, name="planted", saved=True):
+    """Writes all/pictures, and as unseen/pictures the held-out half, each beside its masks."""
+    model = colour_shortcut(root / "all", tiny_model())
+    shutil.copytree(root / "all", root / "unseen", ignore=shutil.ignore_patterns("[02468].png"))
+    return ModelSelection(model, name, root / "planted.hmax" if saved else None)
+
+
+def audit(window, folder):
+    window.session.go(AuditFolder(folder))
+    settle(window)
+    return window.tabs.current
+
+
+def pick_more(tab, owner, text):
+    assert owner.more_button.isVisible()
+    pick(tab.window(), owner.more_button.menu(), text)
+
+
+def next_steps(tab):
+    """The banner's buttons that stand out."""
+    buttons = tab.results.banner.findChildren(type(tab.results.banner.more_button))
+    return [b.text() for b in buttons if b.isVisible() and b.property("role") == "primary"]
+
+
+def reject_first_donor(tab):
+    tile = tab.results.case_view.strip.tiles[0]
+    donor = tile.donor
+    assert not tile.reject_button.isVisible()
+    tile.enterEvent(None)
+    click(tile.reject_button)
+    settle(tab)
+    return donor
