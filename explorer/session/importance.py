@@ -22,6 +22,7 @@ from explorer.jobs.pool import Jobs
 from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
 from explorer.session.models import Models
+from explorer.session.notes import Notes
 from explorer.state.drawn_samples import drawn_samples
 from explorer.state.explained import ExplainedPicture
 from explorer.state.model_selection import ModelSelection
@@ -41,11 +42,17 @@ class ImportanceStudy(QObject):
     started = pyqtSignal(object)
 
     def __init__(
-        self, models: Models, inspection: Inspection, gallery: GalleryModel, jobs: Jobs
+        self,
+        models: Models,
+        inspection: Inspection,
+        gallery: GalleryModel,
+        notes: Notes,
+        jobs: Jobs,
     ) -> None:
         super().__init__()
         self._models, self._inspection = models, inspection
-        self._gallery, self._jobs = gallery, jobs
+        self._gallery, self._notes, self._jobs = gallery, notes, jobs
+        self._edits = notes.label_edits()
         self.model_selection: ModelSelection = models.current
         """A copy that changes together with the rest, whoever hears of a new model first."""
         self.model, self.task = self.model_selection.whole_model, self._chosen_task()
@@ -64,6 +71,8 @@ class ImportanceStudy(QObject):
         inspection.changed.connect(self.picture_changed)
         gallery.corrections.changed.connect(self._start_over)
         gallery.opened.connect(self._try_again)
+        notes.changed.connect(self._follow_label_edits)
+        notes.load()
 
     @property
     def current(self) -> TaskImportance:
@@ -147,7 +156,7 @@ class ImportanceStudy(QObject):
 
     def measure(self, folder: Path | None = None) -> None:
         """Measure the features for every task, preferring the pictures in `folder`."""
-        model, draws, name = self.model, self.draws, self.task.name
+        model, draws, name, edits = self.model, self.draws, self.task.name, self._edits
         chosen = list(dict.fromkeys(filter(None, [folder, *self._folders])))
         known = list(filter(None, [self._gallery.folder, *self._gallery.known_folders()]))
 
@@ -157,7 +166,9 @@ class ImportanceStudy(QObject):
 
         def work(progress: OnProgress) -> ByTask:
             folders = [*chosen, *opened]
-            found = measure_tasks(model, folders, known, draws, progress, drawn_samples, matches)
+            found = measure_tasks(
+                model, folders, known, draws, progress, drawn_samples, matches, edits
+            )
             sources = {each.test.source for each in found.values() if each.test}
             if folder and str(folder) not in sources:
                 # This raises, and says what is wrong with it.
@@ -206,6 +217,11 @@ class ImportanceStudy(QObject):
             self.job.cancel()
         self.untried = True
         self._take({})
+
+    def _follow_label_edits(self) -> None:
+        if (edits := self._notes.label_edits()) != self._edits:
+            self._edits = edits
+            self._start_over()
 
     def _try_again(self) -> None:
         if not (self.task.split or self.current.features):

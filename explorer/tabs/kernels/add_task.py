@@ -185,8 +185,8 @@ class AddTaskDialog(QDialog):
             "Adding a task",
             lambda progress: learn_task(model, dataset, name, None, progress)[0],
             self._adopt,
+            self._report_failure,
         )
-        job.failed.connect(self._report_failure)
         job.cancelled.connect(self._allow)
         self.job_bar.follow(job)
 

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QPainter, QPixmap
 from core.base.text import counted, signed
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale
 from core.model.maps import Firing, find_firing
-from core.reports.importance import bits_words, error_words
+from core.reports.importance import bits_words
 from explorer.jobs.worker import Worker
 from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.session.importance import ImportanceStudy
@@ -47,12 +47,8 @@ class KernelDetail(StudyView):
         self.glyph.setScaledContents(True)
         self.title = ElidedLabel(role="title")
         self.weight, self.importance = ElidedLabel(), ElidedLabel()
-        self.errors, self.rank = ElidedLabel(role="hint"), ElidedLabel(role="hint")
-        self.canvas, self.legend, self.here = (
-            PictureCanvas(),
-            Legend(),
-            ElidedLabel(role="hint"),
-        )
+        self.rank = ElidedLabel(role="hint")
+        self.canvas, self.legend, self.here = PictureCanvas(), Legend(), ElidedLabel(role="hint")
         self.switch = button(
             "Switch Off", "See what the model does without it (Space)", self._toggle
         )
@@ -75,7 +71,7 @@ class KernelDetail(StudyView):
         facts = column(self.title, self.weight, self.importance, self.rank, spacing=1)
         heading = ElidedLabel("Where it fires in the current picture", "heading")
         parts = (
-            *(row(self.glyph, facts, spacing=10, grow=facts), self.errors),
+            row(self.glyph, facts, spacing=10, grow=facts),
             row(self.switch, self.explore),
             *(column(heading, self.here, spacing=0), self.canvas, self.legend, self.sources),
         )
@@ -115,7 +111,6 @@ class KernelDetail(StudyView):
             self.weight.setText(f"The score of {task.short_name(task.classes[readers[0]])}")
         if found is None:
             self.importance.setText("Importance not measured")
-            self.errors.setText("")
             self.rank.setText("")
             return
         bits = f"{found.bits[kernel]:.3f} bits"
@@ -124,9 +119,7 @@ class KernelDetail(StudyView):
             if study.focus
             else f"Importance {bits}"
         )
-        drawn, chosen = (error_words(e[kernel]) for e in (found.errors, found.picture_errors))
-        self.errors.setText(f"Error {drawn} from draws, {chosen} from pictures")
-        self.errors.setToolTip(plain_tip(bits_words(found, kernel)))
+        self.importance.setToolTip(plain_tip(bits_words(found, kernel)))
         place = int((found.bits > found.bits[kernel]).sum()) + 1
         self.rank.setText(
             f"Rank {place:,} of {len(found.bits):,}, on {counted(found.images, 'picture')}"

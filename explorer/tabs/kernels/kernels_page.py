@@ -1,15 +1,12 @@
 """All features, as a grid or a list."""
 
-from PyQt6.QtCore import QItemSelectionModel, QModelIndex, QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QFont, QKeySequence, QPainter, QPen, QResizeEvent, QShortcut
+from PyQt6.QtCore import QItemSelectionModel, QModelIndex, QRectF, Qt
+from PyQt6.QtGui import QColor, QKeySequence, QPainter, QShortcut
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
     QListView,
     QStackedWidget,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QTableView,
 )
 
@@ -34,102 +31,48 @@ from explorer.widgets.controls import (
     described,
     label,
     row,
-    tool_button,
 )
 from explorer.widgets.fields import combo_box, spin_box
+from explorer.widgets.painting import MIDDLE, RIGHT, rounded, write
 from explorer.widgets.theme import theme
+from explorer.widgets.tile_grid import TileGrid
 
 _PHOTOS = "A tile shows the crops that excite it most."
-_MARGIN, _FOOT = 6, 24
-_LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
-
 _RISING, _FALLING = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
 _Select = QItemSelectionModel.SelectionFlag
 
 
-class KernelGrid(QListView):
-    """A tile for each feature. They stretch, so that each row is filled."""
-
+class KernelGrid(TileGrid):
     def __init__(self, rows: KernelRows) -> None:
-        super().__init__()
-        self.setModel(rows)
-        self.setViewMode(QListView.ViewMode.IconMode)
-        self.setMovement(QListView.Movement.Static)
-        self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setUniformItemSizes(True)
-        self.setGridSize(QSize(96, 96 + _FOOT))
-        self.setItemDelegate(_KernelTile(self, rows))
+        super().__init__(rows, 96, 20)
+        self._rows = rows
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        width = self.maximumViewportSize().width() - 16
-        side = width // max(width // (92 if width < 1100 else 112), 1)
-        self.setGridSize(QSize(side, side + _FOOT))
-        super().resizeEvent(event)
-
-
-class _KernelTile(QStyledItemDelegate):
-    def __init__(self, grid: KernelGrid, rows: KernelRows) -> None:
-        super().__init__(grid)
-        self._grid, self._rows = grid, rows
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
-        return self._grid.gridSize()
-
-    def paint(
-        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
-    ) -> None:
-        assert painter is not None
-        kernel, whole, colours = self._rows.kernel_at(index), QRectF(option.rect), theme.colours
-        painter.save()
-        painter.setRenderHints(
-            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-        )
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(QPen(QColor(colours.accent), 2))
-            painter.setBrush(QColor(colours.selected))
-            painter.drawRoundedRect(whole.adjusted(1, 1, -1, -1), 6, 6)
-        side = whole.width() - 2 * _MARGIN
-        square = QRectF(whole.left() + _MARGIN, whole.top() + _MARGIN, side, side)
-        glyph = self._rows.glyph(kernel, round(side * self._grid.devicePixelRatioF()))
+    def paint_tile(self, painter: QPainter, row: int, square: QRectF, foot: QRectF) -> None:
+        kernel = int(self._rows.order[row])
+        glyph = self._rows.glyph(kernel, round(square.width() * self.devicePixelRatioF()))
         if glyph.isNull():
             painter.fillRect(square, QColor(theme.colours.canvas))
         painter.setOpacity(0.2 if self._rows.is_off(kernel) else 1)
         painter.drawPixmap(square, glyph, QRectF(glyph.rect()))
         painter.setOpacity(1)
-        self._paint_foot(painter, QRectF(square.left(), square.bottom() + 3, side, _FOOT), kernel)
+        self._paint_foot(painter, foot, kernel)
         if self._rows.is_off(kernel):
-            _paint_off(painter, square)
-        painter.restore()
+            badge = QRectF(0, 0, 36, 20)
+            badge.moveCenter(square.center())
+            painter.fillPath(rounded(badge), QColor(theme.colours.warning_panel))
+            write(painter, badge, "off", theme.colours.warning, MIDDLE)
 
     def _paint_foot(self, painter: QPainter, foot: QRectF, kernel: int) -> None:
         """A bar as long as its importance (or, until that is known, its weight), and figures."""
         rows, colours = self._rows, theme.colours
         sizes = rows.estimate.bits if rows.estimate else abs(rows.weights)
-        bar, colour = (
-            QRectF(foot.x(), foot.y(), foot.width(), 4),
-            colours.of_sign(rows.weights[kernel]),
-        )
+        bar, line = QRectF(foot.x(), foot.y(), foot.width(), 4), foot.adjusted(0, 4, 0, 0)
         painter.fillRect(bar, QColor(colours.canvas))
         bar.setWidth(foot.width() * float(sizes[kernel] / (sizes.max() or 1)))
-        painter.fillRect(bar, QColor(colour))
-        font, line = QFont(self._grid.font()), foot.adjusted(0, 6, 0, 0)
-        font.setPixelSize(11)
-        painter.setFont(font)
-        painter.setPen(QColor(colours.muted))
-        painter.drawText(line, _LEFT, f"#{kernel}")
-        painter.setPen(QColor(colours.text))
-        painter.drawText(line, _RIGHT, rows.words(kernel, IMPORTANCE if rows.estimate else WEIGHT))
-
-
-def _paint_off(painter: QPainter, square: QRectF) -> None:
-    badge = QRectF(0, 0, 36, 20)
-    badge.moveCenter(square.center())
-    painter.setBrush(QColor(theme.colours.warning_panel))
-    painter.setPen(QColor(theme.colours.warning))
-    painter.drawRoundedRect(badge, 5, 5)
-    painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, "off")
+        painter.fillRect(bar, QColor(colours.of_sign(rows.weights[kernel])))
+        figure = rows.words(kernel, IMPORTANCE if rows.estimate else WEIGHT)
+        write(painter, line, f"#{kernel}", colours.muted, size=11)
+        write(painter, line, figure, colours.text, RIGHT, size=11)
 
 
 class KernelsPage(Page):
@@ -148,13 +91,14 @@ class KernelsPage(Page):
         self.finder = spin_box(
             f"Go to {self.noun}", f"Select a {self.noun} by its number (Ctrl+F)", 0, 0, 0
         )
+        self.finder.setPrefix("#")
+        self.finder.hide()  # Until it is asked for.
         self.hint = ElidedLabel(role="hint")
         self._set_up_views()
         controls = row(
             *(self.forms, self.strokes, None, label("Importance for", "muted"), self.subject),
             *(label(" Sort by", "muted"), self.sorter),
-            tool_button("swap-vertical", "Reverse the order", clicked=self._reverse),
-            *(label(" Go to", "muted"), self.finder),
+            self.finder,
         )
         self.setLayout(column(card(controls, self._views, self.hint, grow=self._views)))
         self.setFocusProxy(self._views)
@@ -173,11 +117,8 @@ class KernelsPage(Page):
         self._selection = selection
         selection.currentChanged.connect(self._pick)
         for view in (self.grid, self.list):
-            described(
-                view,
-                f"{self.noun.capitalize()}s",
-                f"Every {self.noun}. Select one to see it in detail.",
-            )
+            tip = f"Every {self.noun}. Select one to see it in detail."
+            described(view, f"{self.noun.capitalize()}s", tip)
             view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
             view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
             view.doubleClicked.connect(self.toggle_selected)
@@ -263,13 +204,6 @@ class KernelsPage(Page):
 
     def _sort_as_chosen(self) -> None:
         chosen = self.sorter.currentIndex()
-        self._sort(chosen, _FALLING if NUMBER < chosen < ORIGIN else _RISING)
-
-    def _reverse(self) -> None:
-        chosen, order = self.rows.sorting
-        self._sort(chosen, _RISING if order == _FALLING else _FALLING)
-
-    def _sort(self, chosen: int, order: Qt.SortOrder) -> None:
-        self._header.setSortIndicator(chosen, order)
+        self._header.setSortIndicator(chosen, _FALLING if NUMBER < chosen < ORIGIN else _RISING)
         self.grid.scrollToTop()
         self.list.scrollToTop()

@@ -11,7 +11,16 @@ from explorer.session.importance import ImportanceStudy
 from explorer.state.settings import Settings
 from explorer.tabs.kernels.page import StudyView
 from explorer.widgets import dialogs
-from explorer.widgets.controls import ElidedLabel, button, column, described, holder, label, row
+from explorer.widgets.controls import (
+    ElidedLabel,
+    button,
+    column,
+    described,
+    disclosure,
+    holder,
+    label,
+    row,
+)
 from explorer.widgets.fields import spin_box
 from explorer.widgets.job_bar import JobBar
 
@@ -37,15 +46,13 @@ class MeasurementBar(StudyView):
             "Measure on a folder that has a folder for each class. Training pictures are left out."
         )
         self.choose = button("Test Pictures…", tip, self.ask_folder, "folder-open-outline")
-        self.measure = button(
-            "Measure",
-            f"Measure the {study.parameters.plural} with these draws (Ctrl+R)",
-            study.measure,
-        )
+        tip = f"Measure the {study.parameters.plural} with these draws (Ctrl+R)"
+        self.measure = button("Measure", tip, study.measure)
+        numbers = (label("Draws", "muted"), self.count, label(" σ", "muted"), self.sigma)
+        draws = holder(row(*numbers, label(" Seed", "muted"), self.seed))
+        self.more_button = disclosure("Settings", "How the importance is measured", draws)
         status = row(self.words, self.job_bar)
-        numbers = (label(" Draws", "muted"), self.count, label(" σ", "muted"), self.sigma)
-        controls = (self.choose, *numbers, label(" Seed", "muted"), self.seed, self.measure)
-        self.setLayout(row(status, *controls, grow=status))
+        self.setLayout(row(status, draws, self.measure, self.choose, self.more_button, grow=status))
         self.setFixedHeight(38)
         self.count.valueChanged.connect(lambda count: study.set_draws(count=count))
         self.sigma.valueChanged.connect(lambda sigma: study.set_draws(sigma=sigma))
@@ -64,7 +71,8 @@ class MeasurementBar(StudyView):
         self.seed.setValue(draws.seed)
         self.sigma.setValue(draws.sigma)
         self.words.setVisible(self.study.job is None)
-        self.measure.setEnabled(self.study.job is None)
+        found = self.study.current.features
+        self.measure.setVisible(not self.study.job and not (found and found.draws == draws))
         for line, text in zip((self.pictures, self.remark), self._summary(), strict=True):
             line.setText(text)
 

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QMenu, QSplitter, QStackedWidget, QWidget
+from PyQt6.QtGui import QAction, QShowEvent
+from PyQt6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from core.base.workers import call_in_worker
 from core.reports.importance import save_charts
@@ -25,14 +25,16 @@ from explorer.tabs.kernels.shared_page import SharedPage
 from explorer.tabs.kernels.sharing_page import SharingPage
 from explorer.tabs.kernels.what_if_page import WhatIfPage
 from explorer.widgets import dialogs
-from explorer.widgets.controls import Segments, action, button, column, label, row
+from explorer.widgets.controls import Segments, action, column, label, menu_button, row
 from explorer.widgets.tab import Menus, Tab
 
 
 class PageBook(QWidget):
     """The tab's pages, detail and controls, in the words of one kind of network."""
 
-    def __init__(self, study: ImportanceStudy, session: Session) -> None:
+    def __init__(
+        self, study: ImportanceStudy, session: Session, more: list[QAction | None]
+    ) -> None:
         super().__init__()
         jobs, own, sets = session.jobs, study.parameters, study.model.network.parameter_sets
         sources = KernelSources(
@@ -71,11 +73,7 @@ class PageBook(QWidget):
             del self._makers[name]
         self.pages: dict[str, Page] = {}
         self.page_bar = Segments([(name, name, tip) for name, (_, tip) in self._makers.items()])
-        self.add_button = button(
-            "Add a Task…", f"Teach the same {own.noun}s something else", None, "plus"
-        )
-        self.export_button = button("Export", "Save this page as a figure or as CSV")
-        self.export_button.setProperty("role", "menu")
+        self.more_button = menu_button("More", "Add a task, or export this page", more)
         self._stack = QStackedWidget()
         self._lay_out()
         self.page_bar.chosen.connect(self.show_page)
@@ -98,7 +96,7 @@ class PageBook(QWidget):
             self._study.focus_on(self.page.focus)
 
     def _lay_out(self) -> None:
-        top, splitter = row(self.page_bar, None, self.add_button, self.export_button), QSplitter()
+        top, splitter = row(self.page_bar, None, self.more_button), QSplitter()
         self.detail.setMinimumWidth(330)
         for part, stretch in ((self._stack, 3), (self.detail, 1)):
             splitter.addWidget(part)
@@ -115,7 +113,7 @@ class KernelsTab(Tab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.study = ImportanceStudy(
-            session.models, session.explored, session.gallery, session.jobs
+            session.models, session.explored, session.gallery, session.notes, session.jobs
         )
         self.dialog: AddTaskDialog | None = None
         self.notice = label(role="muted", wrap=True)
@@ -129,7 +127,8 @@ class KernelsTab(Tab):
             action(self, "Export &CSV…", self._export_table, "Ctrl+Shift+E"),
         ]
         self._choose = action(self, "Choose Test &Pictures…", self._choose_pictures)
-        self._find = action(self, "&Go to Kernel", self._focus_finder, "Ctrl+F")
+        self._add = action(self, "&Add a Task…", self._add_task)
+        self._find = action(self, "&Go to Number", self._focus_finder, "Ctrl+F")
         self._measure = action(self, "&Measure Importance", self.study.measure, "Ctrl+R")
         # Before any page connects, so that none is refreshed for a network of another kind.
         self.study.changed.connect(self._follow_network)
@@ -174,7 +173,9 @@ class KernelsTab(Tab):
             *((each.name, each.plural, each.size) for each in network.parameter_sets),
         )
         if self._has_layers and kind not in self._books:
-            self._books[kind] = self._new_book()
+            more = [self._add, self._find, None, *self._exports]
+            self._books[kind] = PageBook(self.study, self.session, more)
+            self._stack.addWidget(self._books[kind])
         self.notice.setText(
             f"There are no kernels to show of {network.describe()}.\n"
             "Explore, Compose and Audit work with it all the same."
@@ -186,14 +187,6 @@ class KernelsTab(Tab):
             each.setEnabled(self._has_layers)
         self._measure_if_new()
 
-    def _new_book(self) -> PageBook:
-        book, menu = PageBook(self.study, self.session), QMenu(self)
-        menu.addActions(self._exports)
-        book.export_button.setMenu(menu)
-        book.add_button.clicked.connect(self._add_task)
-        self._stack.addWidget(book)
-        return book
-
     def _measure_if_new(self) -> None:
         if self.study.untried and self._has_layers and self.isVisible():
             self.study.measure()
@@ -203,6 +196,7 @@ class KernelsTab(Tab):
 
     def _focus_finder(self) -> None:
         self.book.show_page()
+        self.book.kernels.finder.show()
         self.book.kernels.finder.setFocus()
         self.book.kernels.finder.selectAll()
 

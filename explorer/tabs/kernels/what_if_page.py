@@ -7,7 +7,6 @@ import numpy as np
 from PyQt6.QtCore import QSignalBlocker
 
 from core.analysis.importance.ablation import ORDERS, performance
-from core.base.arrays import Ints
 from core.base.text import counted, signed
 from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, fitting_scale, layer_maps
@@ -32,10 +31,11 @@ from explorer.widgets.controls import (
     label,
     row,
 )
-from explorer.widgets.fields import combo_box
+from explorer.widgets.fields import combo_box, set_entries
 from explorer.widgets.legend import Legend
 
 _MEASURES: tuple[Measure, ...] = ("accuracy", "margin")
+_UNMEASURED_ORDERS = ("largest weight first", "smallest weight first", ORDERS[2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,6 @@ class WhatIfPage(Page):
         super().__init__(study)
         self._latest, self._palette, noun = LatestResult(self, worker), palette, self.noun
         self.order = combo_box("Order", f"Which {noun}s go first", self._switch, 17)
-        self.order.addItems(ORDERS)
         tip = f"How many {noun}s to switch off"
         self.slider = described(Slider(), f"{noun.capitalize()}s off", tip)
         self.count = label(role="heading")
@@ -94,8 +93,8 @@ class WhatIfPage(Page):
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, self.study.model.network.feature_count)
             self.slider.setValue(len(off))
-        self.slider.setEnabled(found.features is not None)
-        self.order.setEnabled(found.features is not None)
+        orders = ORDERS if found.features else _UNMEASURED_ORDERS
+        set_entries(self.order, orders, max(self.order.currentIndex(), 0))
         self.count.setText(counted(len(off), self.noun))
         self._show_charts()
         self._show_performance()
@@ -111,16 +110,14 @@ class WhatIfPage(Page):
         curves, name = self.study.current.curves, self.study.task.name
         return (lambda path: save_removal_csv(path, {name: curves})) if curves else None
 
-    def _sequence(self) -> Ints | None:
-        if (found := self.study.current.features) is None:
-            return None
-        shuffled = np.random.default_rng(found.draws.seed).permutation(len(found.bits))
-        return (found.ranking, found.ranking[::-1], shuffled)[self.order.currentIndex()]
-
     def _switch(self) -> None:
-        if (sequence := self._sequence()) is not None:
-            first = sequence[: self.slider.value()].tolist()
-            self.study.switch_off(frozenset(first))
+        """Until the importance is measured, the weights stand in for it."""
+        study, found = self.study, self.study.current.features
+        ranking = found.ranking if found else np.argsort(-abs(study.weights), kind="stable")
+        seed = (found.draws if found else study.draws).seed
+        shuffled = np.random.default_rng(seed).permutation(len(ranking))
+        order = (ranking, ranking[::-1], shuffled)[self.order.currentIndex()]
+        study.switch_off(frozenset(order[: self.slider.value()].tolist()))
 
     def _show_charts(self) -> None:
         curves = self.study.current.curves

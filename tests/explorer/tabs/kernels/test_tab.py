@@ -24,6 +24,7 @@ from tests.core.analysis.importance.small import (
     width_labels,
 )
 from tests.explorer.driving import LEFT, PLAIN, click, press, settle
+from tests.explorer.tabs.training.steps import pick
 
 
 @pytest.fixture(scope="module")
@@ -141,7 +142,7 @@ def test_a_task_is_added_from_a_csv_compared_saved_and_exported(tab, folder, tmp
     table = width_labels(folder, tmp_path / "w.csv")
     table.write_text(table.read_text() + "\n<b>none.png,wide")
     answer(monkeypatch, ask_folder=folder, ask_file=table, ask_save_path=tmp_path / "two.hmax")
-    click(tab.book.add_button)
+    pick(tab.window(), tab.book.more_button.menu(), "Add a Task…")
     dialog = tab.dialog
     for control in (dialog.source.buttons["table"], dialog.folder_button, dialog.table_button):
         click(control)
@@ -172,11 +173,13 @@ def test_a_wrong_folder_or_a_cancel_loses_nothing(tab, tmp_path, monkeypatch):
     click(tab.book.measurement.choose)
     settle(tab.window())
     assert "holds no pictures of the task" in warnings[0]
+    click(tab.book.measurement.more_button)
+    QTest.keyClick(tab.book.measurement.seed, Qt.Key.Key_Up)
     click(tab.book.measurement.measure)
     tab.book.measurement.job_bar.cancel()
     settle(tab.window())
     assert tab.study.current is before
-    assert tab.book.measurement.measure.isEnabled()
+    assert tab.book.measurement.measure.isVisible()
 
 
 def test_results_go_with_their_model(tab):
@@ -191,6 +194,8 @@ def test_results_go_with_their_model(tab):
     assert "Choose a folder with test pictures" in tab.book.measurement.remark.text()
     assert not tab.book.pages["What If"].charts()
     assert len(tab.book.page.chart.dots.getData()[0]) == 6
+    QTest.keyClick(turn_to(tab, "What If").slider, Qt.Key.Key_Right)
+    assert tab.study.model_selection.switched_off == {abs(tab.study.weights).argmax()}
 
 
 def test_a_bundled_model_is_measured_on_our_drawings(open_window):
