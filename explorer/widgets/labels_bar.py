@@ -12,7 +12,7 @@ from core.data.labels import ColumnError, EncodingError
 from explorer.state.label_source import LabelSource
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
-from explorer.widgets.controls import Callback, ElidedLabel, button, row, tool_button
+from explorer.widgets.controls import Callback, button, label, row, tool_button
 from explorer.widgets.fields import combo_box, set_entries
 
 _KINDS = dialogs.file_filter("Labels and annotations", (".csv", ".tsv", ".json", ".xml", ".yaml"))
@@ -54,18 +54,20 @@ class LabelsBar(QWidget):
         self._settings, self.source = settings, LabelSource()
         tip = "Take the classes from a CSV, or from a COCO, CVAT or YOLO file"
         self.button = button("Choose Labels…", tip, self._ask, "table")
-        self.name = ElidedLabel(role="muted")
+        self.name = label(role="muted")
+        self.name.setMaximumWidth(200)
         self.forget = tool_button("close", "Do without these labels", clicked=self._forget)
         self.column = combo_box("Column", "The column that holds the classes", self._use_column)
         self.column.setPlaceholderText("Which column?")
         self.encoding = encoding_box(self._use_encoding)
         parts = (self.button, self.column, self.encoding, self.forget, self.name)
-        self.setLayout(row(*parts, spacing=10, grow=self.name))
+        self.setLayout(row(*parts, None, spacing=10))
         self.show_source(self.source)
 
     def show_source(self, source: LabelSource) -> None:
         self.source = source
         self.name.setText(source.path.name if source.path else "")
+        self.name.setVisible(source.path is not None)
         self.forget.setVisible(source.path is not None)
         self.column.setVisible(source.column is not None)
         self.encoding.setVisible(source.encoding is not None)

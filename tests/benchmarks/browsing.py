@@ -108,7 +108,7 @@ class Driver:
         dialogs.ask_folder = lambda *_: self.scratch / "training"
         press(self.window, "Ctrl+T")
         dialog = self.window.model_controls.launcher.training
-        click(dialog.setup.folder_button)
+        click(dialog.setup.chooser.button)
         yield from until(lambda: self.session.jobs.idle and dialog.train_button.isEnabled())
         self.phase = "training"
         click(dialog.train_button)

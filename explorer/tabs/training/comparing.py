@@ -27,6 +27,7 @@ from explorer.widgets import dialogs
 from explorer.widgets.canvas import Camera, PictureCanvas
 from explorer.widgets.controls import (
     ElidedLabel,
+    Note,
     button,
     card,
     column,
@@ -35,6 +36,7 @@ from explorer.widgets.controls import (
     label,
     row,
 )
+from explorer.widgets.folder_chooser import FolderChooser
 from explorer.widgets.legend import Legend
 from explorer.widgets.model_saving import MODEL_FILES
 
@@ -113,10 +115,10 @@ class CompareDialog(WorkDialog):
         self._listed: list[ComparedPicture] = []
         self.boxes = _ModelBox("Before"), _ModelBox("After")
         tip = "Pictures that either model was trained on are left out"
-        self.folder_button = button("Choose Folder…", tip, self._ask_folder, "folder-open-outline")
-        self.folder_name = ElidedLabel("No folder chosen", "muted")
-        self.headline, self.chance = label(role="title", wrap=True), label(role="muted", wrap=True)
-        self.caution = label(role="warning", wrap=True)
+        self.chooser = FolderChooser(session.settings, "Folder to Compare On", tip)
+        self.chooser.chosen.connect(self._compare_on)
+        self.headline, self.chance = Note("title"), label(role="muted", wrap=True)
+        self.caution = Note("warning")
         self.changes = described(StripList(session.jobs, places=1), "Broken and mended pictures")
         self.changes.setFixedWidth(270)
         camera = Camera()
@@ -145,14 +147,13 @@ class CompareDialog(WorkDialog):
         models = row(label("Before"), before, label("After"), after)
         for place in (1, 3):
             models.setStretch(place, 1)
-        folder = row(self.folder_button, self.folder_name, spacing=10, grow=self.folder_name)
         middle = row(self.changes, *self.sides, spacing=8)
         for place in (1, 2):
             middle.setStretch(place, 1)
         self._middle = holder(middle)
-        foot = row(None, button("Close", "Close this window", self.reject), self.open_button)
+        foot = row(None, self.close_button, self.open_button)
         words = (self.headline, self.chance, self.caution, self.problem)
-        layout = column(models, folder, *words, self._middle, self.job_bar, foot, margin=14)
+        layout = column(models, self.chooser, *words, self._middle, self.job_bar, foot, margin=14)
         layout.setStretchFactor(self._middle, 1)
         layout.insertStretch(layout.count() - 2, 0)
         self.setLayout(layout)
@@ -163,17 +164,16 @@ class CompareDialog(WorkDialog):
             box.offer(self.session, dialogs.ask_file(self, settings, "Open Model", MODEL_FILES))
         self._start()
 
-    def _ask_folder(self) -> None:
-        if folder := dialogs.ask_folder(self, self.session.settings, "Folder to Compare On"):
-            self._pictures = folder
-            self._start()
+    def _compare_on(self, folder: Path) -> None:
+        self._pictures = folder
+        self._start()
 
     def _start(self) -> None:
         self.job_bar.cancel()
         self._show_found([], None)
         pictures, chosen = self._pictures, [box.currentData() for box in self.boxes]
         root = pictures.root if isinstance(pictures, Dataset) else pictures
-        self.folder_name.setText(str(root or "No folder chosen"))
+        self.chooser.show_folder(root)
         if pictures is None or None in chosen:
             self.chance.setText(_INVITATION)
             return
@@ -195,12 +195,10 @@ class CompareDialog(WorkDialog):
 
     def _show_found(self, models: list[ModelSelection], found: ModelComparison | None) -> None:
         self._models, self._listed = models, [*found.broken, *found.mended] if found else []
-        self.show_problem("")
+        self.problem.setText("")
         self.headline.setText(found.headline() if found else "")
         self.chance.setText(found.chance_sentence() if found else "")
         self.caution.setText(_cautions(found) if found else "")
-        for line in (self.headline, self.caution):
-            line.setVisible(bool(line.text()))
         self.changes.fill([(_row_words(each), [each.sample.path]) for each in self._listed])
         self._middle.setVisible(bool(self._listed))
         self.open_button.setEnabled(bool(self._listed))

@@ -87,8 +87,8 @@ class _ClassHeader(QHeaderView):
             rect, side = QRect(0, 0, rect.height(), rect.width()), align.AlignLeft
         rect = rect.adjusted(5, 0, -6, 0)
         name, mode = self._counts.classes[logicalIndex], Qt.TextElideMode.ElideRight
-        explained = self.fontMetrics().elidedText(name, mode, rect.width())
-        painter.drawText(rect, side | align.AlignVCenter, explained)
+        shown = self.fontMetrics().elidedText(name, mode, rect.width())
+        painter.drawText(rect, side | align.AlignVCenter, shown)
 
 
 class _CountDelegate(QStyledItemDelegate):

@@ -6,13 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QLayout, QStackedWidget, QWidget
 
 from core.base.progress import OnProgress
 from core.training.pipeline import TrainingResult, train
 from core.training.plan import TrainingPlan
-from explorer.session.messages import describe_failure
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
@@ -21,10 +19,6 @@ from explorer.tabs.training.result_page import ResultPage
 from explorer.tabs.training.setup_page import SetupPage
 from explorer.tabs.training.work_dialog import WorkDialog
 from explorer.widgets.controls import action, button, column, native_keys, row
-from explorer.widgets.images import local_paths
-from explorer.widgets.model_saving import save_model_as
-
-_BUSY = "A model is being trained. Let it finish, or cancel it, first."
 
 
 class TrainingDialog(WorkDialog):
@@ -63,10 +57,11 @@ class TrainingDialog(WorkDialog):
         last = self.session.training.last
         return last.model_selection if last else None
 
+    def take_dropped(self, path: Path) -> None:
+        self.open_folder(path)
+
     def open_folder(self, folder: Path) -> None:
-        if self.busy:
-            self.show_problem(_BUSY)
-        else:
+        if self.is_free():
             self._turn_to(self.setup)
             self.setup.open_folder(folder)
 
@@ -82,15 +77,17 @@ class TrainingDialog(WorkDialog):
         known = not {entry.content_hash for entry in current.task.split}.isdisjoint(
             gallery.scores.hashes
         )
-        if self.busy:
-            self.show_problem(_BUSY)
-        elif last and _within(folder, last) and (not known or _concerns(last, current)):
+        if not self.is_free():
+            return
+        if last and _within(folder, last) and (not known or _concerns(last, current)):
             self._repeat()
         elif folder and known:
             self._start(partial(recipe_of, current, folder), current)
         else:
             self._train_another()
-            self.show_problem("No model was trained on these pictures yet. Your edits will apply.")
+            self.problem.setText(
+                "No model was trained on these pictures yet. Your edits will apply."
+            )
 
     def refresh(self) -> None:
         choosing = self.pages.currentWidget() is self.setup
@@ -108,15 +105,6 @@ class TrainingDialog(WorkDialog):
         self.compare_button.setVisible(not choosing and bool(last and last.previous))
         for each in (self.again_button, self.outcome.remedy_button):
             each.setEnabled(not self.busy)
-        self.close_button.setText("Hide" if self.busy else "Close")
-
-    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
-        if event and (mime := event.mimeData()) and local_paths(mime):
-            event.acceptProposedAction()
-
-    def dropEvent(self, event: QDropEvent | None) -> None:
-        if event and (mime := event.mimeData()) and (paths := local_paths(mime)):
-            self.open_folder(paths[0])
 
     def _buttons(self) -> QLayout:
         forward, tip = partial(self._turn_to, self.outcome), "This model stays in the Model menu"
@@ -126,9 +114,6 @@ class TrainingDialog(WorkDialog):
         tip = "See what this model mends and breaks, against the one before it"
         self.compare_button = button("Compare", tip, self.comparison_wanted.emit)
         self.result_button = button("Last Result", "Return to the model last trained", forward)
-        self.close_button = button(
-            "Close", "Train a Model brings this window back as it is (Ctrl+T)", self.reject
-        )
         self.train_button = button("Train", "Start training (Ctrl+R)", self._train, primary=True)
         self.save_button = button("Save…", "Save this model as a file (Ctrl+S)", self._save)
         tip = "Explain pictures with this model"
@@ -136,24 +121,18 @@ class TrainingDialog(WorkDialog):
         self.addAction(action(self, "Train", self.train_button.click, "Ctrl+R"))
         self.addAction(action(self, "Save", self.save_button.click, "Ctrl+S"))
         right = (self.close_button, self.save_button, self.train_button, self.use_button)
-        return row(
-            self.back_button,
-            self.again_button,
-            self.compare_button,
-            self.result_button,
-            None,
-            *right,
-        )
+        left = (self.back_button, self.again_button, self.compare_button, self.result_button)
+        return row(*left, None, *right)
 
     def _turn_to(self, page: QWidget) -> None:
-        self.show_problem("")
+        self.problem.setText("")
         self.pages.setCurrentWidget(page)
 
     def _offer_features(self) -> None:
         self.setup.form.features.offer(self.session.models.current.whole_model)
 
     def _offer_edits(self) -> None:
-        self.setup.form.offer_edits(bool(self.session.notes.label_edits()))
+        self.setup.form.edits.setVisible(bool(self.session.notes.label_edits()))
 
     def _note_opened(self) -> None:
         """A list of mistakes has a folder too, but nobody chose it."""
@@ -217,7 +196,7 @@ class TrainingDialog(WorkDialog):
             name = last.result.task.name if path else last.model_selection.name
             state = f"saved as {path.name}" if path else "not saved yet"
             self.outcome.title.setText(f"{name} ({state})")
-            self.show_problem("")
+            self.problem.setText("")
             if last.result is not self._shown:
                 self._shown = last.result
                 self.outcome.show_result(last)
@@ -226,13 +205,7 @@ class TrainingDialog(WorkDialog):
 
     def _save(self) -> None:
         if self.model_selection:
-            save_model_as(
-                self.session.kept_models, self.model_selection, self, failed=self._show_unsaved
-            )
-
-    def _show_unsaved(self, error: Exception) -> None:
-        self.show_problem(f"{describe_failure(error)}\nThe model is still here; save it elsewhere.")
-        self.show()
+            self.save_model(self.model_selection)
 
     def _use(self) -> None:
         if last := self.session.training.last:

@@ -16,8 +16,8 @@ from explorer.state.requests import OpenPictures
 from explorer.tabs.training.folder_issues import FolderIssues
 from explorer.tabs.training.strip_list import StripList
 from explorer.tabs.training.work_dialog import WorkDialog
-from explorer.widgets import dialogs
-from explorer.widgets.controls import ElidedLabel, button, card, column, described, label, row
+from explorer.widgets.controls import button, card, column, described, label, row
+from explorer.widgets.folder_chooser import FolderChooser
 
 _ABOUT = (
     "Also finds copies that were saved anew, rescaled, mirrored or cropped. No file is changed."
@@ -28,20 +28,17 @@ class DuplicatesDialog(WorkDialog):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session, window, "Find Duplicates")
         self._groups: list[tuple[Path, ...]] = []
-        self.folder_name, self.summary = (
-            ElidedLabel("No folder chosen", "muted"),
-            label(role="heading"),
-        )
-        tip = "It is searched with its subfolders"
-        self.folder_button = button("Choose Folder…", tip, self.ask_folder, "folder-open-outline")
+        self.summary, tip = label(role="heading"), "It is searched with its subfolders"
+        self.chooser = FolderChooser(session.settings, "Folder to Search", tip)
+        self.chooser.chosen.connect(self._search)
         self.groups = described(StripList(session.jobs), "Groups of duplicates")
         self.issues = FolderIssues()
         tip = "Open every group, one after another"
         self.all_button = button("Open All in the Gallery", tip, self._open_all, primary=True)
-        top = row(self.folder_button, self.folder_name, spacing=10, grow=self.folder_name)
         middle = card(self.summary, self.groups, self.issues, grow=self.groups)
-        foot = row(None, button("Close", "Close this window", self.reject), self.all_button)
-        parts = (top, label(_ABOUT, "hint", wrap=True), middle, self.problem, self.job_bar, foot)
+        foot = row(None, self.close_button, self.all_button)
+        about = label(_ABOUT, "hint", wrap=True)
+        parts = (self.chooser, about, middle, self.problem, self.job_bar, foot)
         self.setLayout(column(*parts, spacing=10, margin=14, grow=middle))
         self.resize(760, 520)
         self.groups.itemClicked.connect(self._open_group)
@@ -49,17 +46,15 @@ class DuplicatesDialog(WorkDialog):
         self.refresh()
 
     def refresh(self) -> None:
-        self.folder_button.setEnabled(not self.busy)
+        self.chooser.setEnabled(not self.busy)
         self.all_button.setEnabled(bool(self._groups))
 
-    def ask_folder(self) -> None:
-        if folder := dialogs.ask_folder(self, self.session.settings, "Folder to Search"):
-            self._groups = []
-            self.groups.fill([])
-            self.summary.clear()
-            self.issues.show_issues(folder)
-            self.folder_name.setText(str(folder))
-            self.run("Finding duplicates", partial(_search, folder), partial(self._report, folder))
+    def _search(self, folder: Path) -> None:
+        self._groups = []
+        self.groups.fill([])
+        self.summary.clear()
+        self.issues.show_issues(folder)
+        self.run("Finding duplicates", partial(_search, folder), partial(self._report, folder))
 
     def _report(self, folder: Path, found: tuple[Survey, tuple[Skipped, ...]]) -> None:
         pictures, skipped = found

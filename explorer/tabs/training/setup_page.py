@@ -1,18 +1,13 @@
 """The training dialog's first page: the folder, its classes and the options."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QFormLayout,
     QLineEdit,
     QListWidgetItem,
-    QSpinBox,
     QWidget,
 )
 
@@ -20,36 +15,31 @@ from core.base.errors import HmaxError
 from core.base.progress import OnProgress
 from core.base.text import counted
 from core.data.datasets import Dataset, Sample
-from core.training.options import MOST_KERNELS, TrainingOptions
 from core.training.plan import TrainingPlan
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
-from explorer.panels.families.hmax.network_form import NetworkForm
 from explorer.state.label_source import LabelSource
 from explorer.state.settings import Settings
-from explorer.tabs.training.features_box import FeaturesBox
 from explorer.tabs.training.folder_issues import FolderIssues
+from explorer.tabs.training.options_form import OptionsForm
 from explorer.tabs.training.strip_list import StripList
-from explorer.widgets import dialogs
 from explorer.widgets.controls import (
-    ElidedLabel,
+    Note,
     action,
     button,
     card,
     column,
     described,
+    disclosure,
+    holder,
     label,
     row,
-    scrolling,
 )
-from explorer.widgets.icons import give_icon
+from explorer.widgets.folder_chooser import FolderChooser
 from explorer.widgets.labels_bar import LabelsBar
 
-_MOST_TICKED_AT_FIRST = 12
+_MOST_IN_SIGHT, _MOST_TICKED_AT_FIRST = 6, 12
 _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
-
-_DEFAULT = TrainingOptions()
-_MOST_SPUN = 2**31 - 1
 
 _INVITATION = (
     "Choose a folder that holds a folder of pictures for each class, "
@@ -74,7 +64,8 @@ class ClassPicker(QWidget):
         self.none_button = button(
             "None", "Untick every class shown", lambda: self._tick_shown(_OFF)
         )
-        self.setLayout(column(row(self.search, self.all_button, self.none_button), self.list))
+        self._tools = holder(row(self.search, self.all_button, self.none_button))
+        self.setLayout(column(self._tools, self.list))
         self.search.textChanged.connect(self._filter)
         self.list.itemChanged.connect(self._note_ticks)
         self.list.itemDoubleClicked.connect(_toggle)
@@ -86,6 +77,7 @@ class ClassPicker(QWidget):
         self.list.fill([_row(name, samples) for name, samples in self.samples.items()])
         self.items = dict(zip(self.samples, self.list.rows, strict=True))
         self.search.clear()
+        self._tools.setVisible(len(self.items) > _MOST_IN_SIGHT)
         self._tick_shown(_ON if len(self.items) <= _MOST_TICKED_AT_FIRST else _OFF)
 
     def _tick_shown(self, state: Qt.CheckState) -> None:
@@ -118,139 +110,29 @@ def _toggle(item: QListWidgetItem) -> None:
     item.setCheckState(_OFF if item.checkState() == _ON else _ON)
 
 
-class OptionsForm(QWidget):
-    changed = pyqtSignal()
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.red = described(QComboBox(), "Red class", "Evidence for this class is drawn in red")
-        self.red.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.red_hint = label(role="hint", wrap=True)
-        self.held_out = self._spin(0, 90, round(_DEFAULT.held_out * 100), 5)
-        self.held_out.setSuffix("%")
-        self.features = FeaturesBox()
-        self.features.currentIndexChanged.connect(self._follow_features)
-        self.kernels = self._spin(1, MOST_KERNELS, _DEFAULT.kernels, 100)
-        self.seed = self._spin(0, _MOST_SPUN, _DEFAULT.seed, 1)
-        self.bias = QCheckBox("Allow one")
-        self.regularise = QCheckBox("By cross-validation")
-        self.mirror = QCheckBox("Add mirrored copies")
-        self.edits = QCheckBox("Relabel and exclude as noted")
-        self.edits.setChecked(True)
-        for box in (self.bias, self.regularise, self.mirror):
-            box.toggled.connect(self.changed)
-        self.network = NetworkForm()
-        self.network.changed.connect(self.changed)
-        self.advanced_button = button("Advanced", "Show the network's own settings")
-        self.advanced_button.setCheckable(True)
-        self.advanced_button.toggled.connect(self._show_advanced)
-        self._show_advanced(False)
-        self._rows = self._form()
-        page = column(self._rows, self.red_hint, self.advanced_button, self.network, None)
-        page.setContentsMargins(0, 0, 4, 0)
-        self.setLayout(column(scrolling(page)))
-
-    def options(self) -> TrainingOptions:
-        """Raises `UsageError`."""
-        return TrainingOptions(
-            kernels=self.kernels.value(),
-            held_out=self.held_out.value() / 100,
-            bias=self.bias.isChecked(),
-            seed=self.seed.value(),
-            regularise=self.regularise.isChecked(),
-            mirrored=self.mirror.isChecked(),
-            config=_DEFAULT.config if self.features.network else self.network.config(),
-        )
-
-    def offer_edits(self, any_made: bool) -> None:
-        self._rows.setRowVisible(self.edits, any_made)
-
-    def ordered(self, classes: Sequence[str]) -> list[str]:
-        """With the red one first."""
-        return sorted(classes, key=lambda name: name != self.red.currentText())
-
-    def offer(self, classes: Sequence[str]) -> None:
-        ordered = self.ordered(classes)
-        self.red.clear()
-        self.red.addItems(classes)
-        self.red.setCurrentIndex(classes.index(ordered[0]) if classes else -1)
-        self.red.setEnabled(len(classes) == 2)
-        many = len(classes) > 2
-        if many:
-            self.red.setPlaceholderText("The winner")
-            self.red.setCurrentIndex(-1)
-        self.red_hint.setText(
-            "With three or more classes, the winner is red and the runner-up blue, until you fix "
-            "a pair in the window's header."
-        )
-        self.red_hint.setVisible(many)
-
-    def _form(self) -> QFormLayout:
-        form = QFormLayout()
-        form.addRow("Features", self.features)
-        form.addRow("Red class", self.red)
-        for title, editor, tip in (
-            ("Held out", self.held_out, "The share of each class that is kept back as a test"),
-            ("Kernels", self.kernels, "Patches that S2 learns. More are slower, and often better"),
-            ("Bias", self.bias, "A bias is a part of the score that belongs to no pixel"),
-            ("Regularise", self.regularise, "Let the training pictures choose the SVM's C"),
-            ("Mirror", self.mirror, "Twice the training pictures, unless left and right matter"),
-            ("Label edits", self.edits, "Those that you made in the gallery"),
-            ("Seed", self.seed, "The same pictures, settings and seed give the same model"),
-        ):
-            form.addRow(title, described(editor, title, tip))
-        return form
-
-    def _spin(self, least: int, most: int, value: int, step: int) -> QSpinBox:
-        spin = QSpinBox()
-        spin.setRange(least, most)
-        spin.setValue(value)
-        spin.setSingleStep(step)
-        spin.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        spin.valueChanged.connect(self.changed)
-        return spin
-
-    def _follow_features(self) -> None:
-        imprinting = self.features.network is None
-        self._rows.setRowVisible(self.kernels, imprinting)
-        self.advanced_button.setChecked(False)
-        self.advanced_button.setVisible(imprinting)
-        self.changed.emit()
-
-    def _show_advanced(self, explained: bool) -> None:
-        self.network.setVisible(explained)
-        give_icon(self.advanced_button, "chevron-up" if explained else "chevron-down")
-
-
 class SetupPage(QWidget):
     changed = pyqtSignal()
     folder_chosen = pyqtSignal()
 
     def __init__(self, jobs: Jobs, settings: Settings) -> None:
         super().__init__()
-        self._jobs, self._settings = jobs, settings
+        self._jobs = jobs
         self._scan: LongJob | None = None
         self.dataset: Dataset | None = None
         self.plan: TrainingPlan | None = None
         """None while training cannot start."""
-        self.folder_name = ElidedLabel("No folder chosen", "muted")
         tip = "A folder with a folder of pictures for each class (Ctrl+O)"
-        self.folder_button = button("Choose Folder…", tip, self._ask_folder, "folder-open-outline")
-        self.addAction(action(self, "Choose Folder", self._ask_folder, "Ctrl+O"))
+        self.chooser = FolderChooser(settings, "Folder of Classes", tip)
+        self.chooser.chosen.connect(self.open_folder)
+        self.addAction(action(self, "Choose Folder", self.chooser.button.click, "Ctrl+O"))
         self._folder: Path | None = None
         self.labels = LabelsBar(settings)
         self.labels.chosen.connect(self._read)
-        self.classes, self.form, self.issues = (
-            ClassPicker(jobs),
-            OptionsForm(),
-            FolderIssues(),
-        )
+        self.classes, self.form, self.issues = ClassPicker(jobs), OptionsForm(), FolderIssues()
         self.invitation = label(role="muted", wrap=True)
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.invitation.setMargin(30)
-        self.summary, self.obstacle = label(wrap=True), label(role="warning", wrap=True)
+        self.summary, self.obstacle = Note(), Note("warning")
         self._lay_out()
         self.classes.changed.connect(self._offer_classes)
         self.form.changed.connect(self._replan)
@@ -269,7 +151,7 @@ class SetupPage(QWidget):
             return
         if self._scan:
             self._scan.cancel()
-        self.folder_name.setText(str(folder))
+        self.chooser.show_folder(folder)
         self._show_dataset(None, "Looking through the folder…")
         self._scan = self._jobs.start("Listing", partial(_scan, folder, source), self._show_scan)
 
@@ -286,24 +168,22 @@ class SetupPage(QWidget):
 
     def _lay_out(self) -> None:
         left = card(self.invitation, self.classes, self.issues, grow=self.classes)
-        right = card(self.form)
+        right, form = card(self.form), self.form
         right.setFixedWidth(380)
-        top = column(
-            row(self.folder_button, self.folder_name, spacing=10, grow=self.folder_name),
-            self.labels,
+        self.more_button = disclosure(
+            "More Settings", "The split, the seed and the classifier", right
         )
         middle = row(left, right, spacing=10, grow=left)
-        self.setLayout(column(top, middle, self.summary, self.obstacle, spacing=10, grow=middle))
-
-    def _ask_folder(self) -> None:
-        if folder := dialogs.ask_folder(self, self._settings, "Folder of Classes"):
-            self.open_folder(folder)
+        main = row(label("Learn from"), form.features, form.edits, None, self.more_button)
+        top = row(self.chooser, self.labels, spacing=10, grow=self.chooser)
+        parts = top, middle, main, self.summary, self.obstacle
+        self.setLayout(column(*parts, spacing=10, grow=middle))
 
     def _show_scan(self, found: Dataset | HmaxError) -> None:
         self.labels.show_outcome(found)
         if isinstance(found, Dataset):
             self._folder = found.root
-            self.folder_name.setText(str(found.root))
+            self.chooser.show_folder(found.root)
             self._show_dataset(found, "")
         else:
             self._show_dataset(None, _INVITATION)
@@ -339,9 +219,8 @@ class SetupPage(QWidget):
         self.changed.emit()
 
     def _say(self, summary: str, obstacle: str) -> None:
-        for line, text in ((self.summary, summary), (self.obstacle, obstacle)):
-            line.setText(text)
-            line.setVisible(bool(text))
+        self.summary.setText(summary)
+        self.obstacle.setText(obstacle)
 
 
 def _scan(folder: Path, labels: LabelSource, _: OnProgress) -> Dataset | HmaxError:

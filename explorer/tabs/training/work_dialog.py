@@ -1,9 +1,12 @@
 """What the dialogs that run long work share."""
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QDialog, QWidget
 
 from core.base.errors import HmaxError
@@ -11,9 +14,12 @@ from core.base.progress import OnProgress
 from explorer.jobs.long_job import LongJob
 from explorer.session.messages import describe_failure
 from explorer.session.session import Session
+from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
-from explorer.widgets.controls import label
+from explorer.widgets.controls import Note, button
+from explorer.widgets.images import local_paths
 from explorer.widgets.job_bar import JobBar
+from explorer.widgets.model_saving import save_model_as
 
 
 class WorkDialog(QDialog):
@@ -24,9 +30,9 @@ class WorkDialog(QDialog):
         super().__init__(window, Qt.WindowType.Window)
         self.session, self._window = session, window
         self.job_bar = JobBar()
-        self.problem = label(role="warning", wrap=True)
+        self.problem = Note("warning")
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.problem.hide()
+        self.close_button = button("Close", "The Model menu brings this back as it is", self.reject)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
 
@@ -46,13 +52,30 @@ class WorkDialog(QDialog):
     def refresh(self) -> None:
         """Called when work starts and ends."""
 
-    def show_problem(self, text: str) -> None:
-        self.problem.setText(text)
-        self.problem.setVisible(bool(text))
+    def take_dropped(self, path: Path) -> None:
+        """For a dialog that accepts drops."""
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and (mime := event.mimeData()) and local_paths(mime):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event and (mime := event.mimeData()) and (paths := local_paths(mime)):
+            self.take_dropped(paths[0])
+
+    def is_free(self) -> bool:
+        """If not, the user is told."""
+        if self.busy:
+            self.problem.setText("Let the work under way finish, or cancel it, first.")
+        return not self.busy
+
+    def save_model(self, selection: ModelSelection) -> None:
+        failed = partial(self.show_failure, advice="The model is still here; save it elsewhere.")
+        save_model_as(self.session.kept_models, selection, self, failed=failed)
 
     def show_failure(self, error: Exception, advice: str = "") -> None:
         """Here and not in a toast, which would outlast the next try."""
-        self.show_problem(f"{describe_failure(error)}\n{advice}".strip())
+        self.problem.setText(f"{describe_failure(error)}\n{advice}".strip())
         self.show()
         if not isinstance(error, HmaxError):
             self.session.messages.fail(error)
@@ -64,13 +87,17 @@ class WorkDialog(QDialog):
         done: Callable[[Any], object],
         overall: bool = False,
     ) -> LongJob:
-        self.show_problem("")
+        self.problem.setText("")
         job = self.session.jobs.start(title, work, done, self.show_failure)
         self.job_bar.follow(job, overall)
         job.succeeded.connect(self.show)
-        job.ended.connect(self.refresh)
-        self.refresh()
+        job.ended.connect(self._follow_job)
+        self._follow_job()
         return job
+
+    def _follow_job(self) -> None:
+        self.close_button.setText("Hide" if self.busy else "Close")
+        self.refresh()
 
     def open_in_gallery(self, request: OpenPictures) -> None:
         self.session.go(request)

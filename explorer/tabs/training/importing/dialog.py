@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QSignalBlocker, Qt, QTimer
-from PyQt6.QtGui import QDragEnterEvent, QDropEvent
-from PyQt6.QtWidgets import QComboBox, QHeaderView, QLayout, QTreeWidget, QTreeWidgetItem, QWidget
+from PyQt6.QtWidgets import (
+    QComboBox,
+    QHeaderView,
+    QLayout,
+    QStackedWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from core.base.errors import HmaxError
 from core.base.progress import OnProgress
 from core.data import hub
+from core.data.scanning import scan_dataset
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import Picture
@@ -27,27 +36,36 @@ from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import OpenPictures
 from explorer.tabs.training.importing.form import LabelsForm, PreprocessingForm
-from explorer.tabs.training.importing.preview import ImportPreview, glimpse
+from explorer.tabs.training.importing.preview import ImportPreview, network_input
 from explorer.tabs.training.work_dialog import WorkDialog
 from explorer.widgets import dialogs
-from explorer.widgets.controls import action, button, card, column, described, holder, label, row
-from explorer.widgets.images import local_paths
-from explorer.widgets.model_saving import save_model_as
+from explorer.widgets.controls import (
+    ElidedLabel,
+    Note,
+    action,
+    button,
+    card,
+    column,
+    described,
+    disclosure,
+    holder,
+    label,
+    row,
+    set_role,
+)
 
 if TYPE_CHECKING:  # These load onnxruntime, which is left to a job's thread.
     from core.importing.checking import PreprocessingCheck
     from core.importing.opening import OpenedNetwork
 
 _HUB_NAMES = ("microsoft/resnet-50", "timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k")
-_INVITATION = (
-    "Drop an .onnx classifier here, or the folder of a pretrained ResNet.\n\n"
-    "For a ResNet from the model hub, pick or type its name above."
-)
 _GUESSED = (
     "The network does not say how to scale pictures, and a wrong guess gives wrong answers with "
-    "no error. A folder of labelled pictures can tell."
+    "no error. Your own pictures can tell."
 )
+_NAMED = "The classes are named after the folders, in the order that PyTorch and Keras give them. "
 
 
 class ImportDialog(WorkDialog):
@@ -57,20 +75,17 @@ class ImportDialog(WorkDialog):
         self.model: Model | None = None
         """With the settings on show; None while they make no sense."""
         self._source, self._last_settings = Path(), Preprocessing()
-        self._first_advice = ""
         self._saved: ModelSelection | None = None
         self._check: PreprocessingCheck | None = None
+        self._checked_folder: Path | None = None
         self._picture: Picture | Path = bundled.welcome_picture_path()
-        self._glimpses = Channel(session.jobs.details, self)
+        self._previews = Channel(session.jobs.details, self)
         self.preview, self.labels, self.form = ImportPreview(), LabelsForm(), PreprocessingForm()
-        self.invitation = label(_INVITATION, "muted", wrap=True)
-        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.about = label(role="muted", wrap=True)
-        self._empty, self._settings = card(self.invitation), self._settings_page()
-        self._chooser = holder(self._source_row())
-        page = holder(column(self._empty, self._settings))
-        parts = (self._chooser, page, self.about, self.problem, self.job_bar, self._buttons())
-        self.setLayout(column(*parts, spacing=10, margin=14, grow=page))
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._source_page())
+        self._pages.addWidget(self._settings_page())
+        parts = (self._pages, self.problem, self.job_bar, self._buttons())
+        self.setLayout(column(*parts, spacing=10, margin=14, grow=self._pages))
         self.resize(960, 620)
         self.setAcceptDrops(True)
         self._connect()
@@ -78,30 +93,25 @@ class ImportDialog(WorkDialog):
 
     def open_source(self, source: Path, may_download: bool = False) -> None:
         """A file, a folder or a hub name. The last is downloaded only once the user agrees."""
-        if self._is_free():
-            self.source.setEditText(source.as_posix() if hub.is_hub_name(source) else str(source))
+        if self.is_free():
             work = partial(_open, source, None, may_download)
             self.run("Importing", work, partial(self._show_opened, source))
 
     def refresh(self) -> None:
-        self._empty.setVisible(self.opened is None)
-        self._settings.setVisible(self.opened is not None)
-        self.about.setVisible(self.opened is not None)
-        for part in (self._chooser, self._settings):
-            part.setEnabled(not self.busy)
+        self._pages.setCurrentIndex(int(self.opened is not None))
+        for each in (self._pages, self.back_button):
+            each.setEnabled(not self.busy)
+        for each in (self.back_button, self.save_button, self.use_button):
+            each.setVisible(self.opened is not None)
         for each in (self.check_button, self.save_button, self.use_button):
             each.setEnabled(self.model is not None and not self.busy)
-        self.close_button.setText("Hide" if self.busy else "Close")
+        in_doubt = bool(self.caution.text())
+        set_role(self.check_button, "primary" if in_doubt else "")
+        set_role(self.use_button, "" if in_doubt else "primary")
+        if self.model and self.focusWidget() in (self.close_button, self.job_bar.cancel_button):
+            (self.check_button if in_doubt else self.use_button).setFocus()  # Work took it away.
 
-    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
-        if event and (mime := event.mimeData()) and local_paths(mime):
-            event.acceptProposedAction()
-
-    def dropEvent(self, event: QDropEvent | None) -> None:
-        if event and (mime := event.mimeData()) and (paths := local_paths(mime)):
-            self._take(paths[0])
-
-    def _take(self, path: Path) -> None:
+    def take_dropped(self, path: Path) -> None:
         if self.opened is None or is_network(path):
             self.open_source(path)
         elif path.is_dir():
@@ -111,50 +121,59 @@ class ImportDialog(WorkDialog):
         else:
             self._show_picture(path)
 
-    def _source_row(self) -> QLayout:
-        tip = "An .onnx file, a folder with a pretrained model's files, or a name on the model hub"
+    def _source_page(self) -> QWidget:
+        tip = "Choose a classifier that was exported to ONNX (Ctrl+O)"
+        self.file_button = button(
+            "Choose an .onnx File…", tip, self._ask_file, "file-outline", True
+        )
+        self.file_button.setMinimumSize(240, 40)
+        self.addAction(action(self, "Choose File", self._ask_file, "Ctrl+O"))
+        tip = "A name on the model hub, or a path; then Enter"
         self.source = described(QComboBox(), "Network", tip)
         self.source.setEditable(True)
         self.source.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.source.setFixedWidth(300)
         self.source.addItems(_HUB_NAMES)
         self.source.setCurrentIndex(-1)
         self.source.textActivated.connect(self._open_typed)
         if editor := self.source.lineEdit():
-            editor.setPlaceholderText("A file, a folder or a hub name; then Enter")
+            editor.setPlaceholderText("Pick or type its name on the model hub")
             editor.returnPressed.connect(self._open_typed)
-        tip = "Choose an .onnx file"
-        self.file_button = button("Choose File…", tip, self._ask_file, "file-outline")
         tip = "Choose a folder with config.json and model.safetensors"
-        self.folder_button = button("Folder…", tip, self._ask_folder, "folder-open-outline")
-        self.addAction(action(self, "Choose File", self.file_button.click, "Ctrl+O"))
-        return row(self.file_button, self.folder_button, self.source, grow=self.source)
+        folder_button = button("From a Folder…", tip, self._ask_folder)
+        own = [label("Your own classifier", "title")], [self.file_button]
+        own_hint = [label("or drop it here", "muted")]
+        pretrained = [label("A pretrained ResNet", "title")], [self.source, folder_button]
+        lines = [row(None, *each, None) for each in (*own, own_hint, *pretrained)]
+        return card(None, *lines[:3], None, *lines[3:], None, spacing=12)
 
     def _settings_page(self) -> QWidget:
         tip = "Try every scaling on a folder that holds a folder for each of some of its classes"
-        self.check_button = button("Check on a Folder…", tip, self._ask_check)
-        self.advice, self.caution = label(role="hint", wrap=True), label(role="warning", wrap=True)
+        self.check_button = button("Check on Your Pictures…", tip, self._ask_check)
+        self.about, self.scaling = label(role="title", wrap=True), ElidedLabel(role="heading")
+        self.advice, self.caution = Note("muted"), Note("warning")
         self.trials = described(QTreeWidget(), "Trials", "Click a line to use its settings")
         self.trials.setHeaderLabels(["Tried", "Right", "Mean probability"])
         self.trials.setRootIsDecorated(False)
         self.trials.setProperty("role", "dense")
-        self.trials.setMinimumHeight(80)
-        self.trials.setMaximumHeight(130)
+        self.trials.setFixedHeight(100)
         if header := self.trials.header():
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        heading = row(label("Preprocessing", "heading"), None, self.check_button)
-        below = (heading, self.form, self.advice, self.caution, self.trials)
-        right = card(self.labels, *below, grow=self.labels)
+        settings = holder(column(self.form, self.trials))
+        self.more_button = disclosure("Set by Hand", "Scaling, colours, crop and size", settings)
+        buttons = row(self.check_button, None, self.more_button)
+        below = (self.scaling, self.advice, self.caution, buttons, settings)
+        right, left = card(self.labels, *below, grow=self.labels), card(self.preview)
         right.setFixedWidth(480)
-        left = card(self.preview)
-        return holder(row(left, right, spacing=10, grow=left))
+        both = row(left, right, spacing=10, grow=left)
+        return holder(column(self.about, both, grow=both))
 
     def _buttons(self) -> QLayout:
-        self.close_button = button("Close", "The Model menu brings this back as it is", self.reject)
-        self.save_button = button("Save…", "Save it as one model file", self._save)
-        tip = "Explain pictures with this network"
-        self.use_button = button("Use This Model", tip, self._use, primary=True)
+        self.back_button = button("Another Network", "Start again", self._start_again)
+        self.save_button = button("Save…", "Save it as one model file (Ctrl+S)", self._save)
+        self.use_button = button("Use This Model", "Explain pictures with this network", self._use)
         self.addAction(action(self, "Save", self.save_button.click, "Ctrl+S"))
-        return row(None, self.close_button, self.save_button, self.use_button)
+        return row(self.back_button, None, self.close_button, self.save_button, self.use_button)
 
     def _connect(self) -> None:
         self.labels.changed.connect(partial(self._show_check, None))  # It judged other labels.
@@ -167,10 +186,10 @@ class ImportDialog(WorkDialog):
         self.trials.currentItemChanged.connect(self._use_trial)
         self.session.kept_models.saved.connect(self._note_saved)
 
-    def _is_free(self) -> bool:
-        if self.busy:
-            self.show_problem("Let the work under way finish, or cancel it, first.")
-        return not self.busy
+    def _start_again(self) -> None:
+        self.opened = None
+        self.problem.setText("")
+        self._apply()
 
     def _open_typed(self) -> None:
         # Enter on one of the listed names signals twice.
@@ -192,8 +211,8 @@ class ImportDialog(WorkDialog):
             self._read_labels(path)
 
     def _ask_imagenet(self) -> None:
-        at_hand = not hub.needs_download(IMAGENET_SOURCE, ["config.json"])
-        if at_hand or self._may_download(f"the list of ImageNet's classes in {IMAGENET_SOURCE}"):
+        what = f"the list of ImageNet's classes in {IMAGENET_SOURCE}"
+        if _names_at_hand() or self._may_download(what):
             self._read_labels(Path(IMAGENET_SOURCE))
 
     def _ask_picture(self) -> None:
@@ -214,23 +233,24 @@ class ImportDialog(WorkDialog):
             # Not from within the job's own signal, where the dialog still counts as busy.
             QTimer.singleShot(0, partial(self._offer_download, source))
             return
-        self._source, self.opened = source, None
+        self._source, self.opened, self._checked_folder = source, None, None
         if explained := self.session.explored.explained:
             self._picture = explained.picture
-        self.preview.show_glimpse(None)
+        self.preview.show_input(None)
         self.labels.show_names(opened.labels, opened.network.class_count)
         self._adopt(opened, opened.network.preprocessing)
 
     def _offer_download(self, source: Path) -> None:
-        if self._may_download(source.as_posix()):
+        if self._may_download(
+            source.as_posix() + " and ImageNet's names" * _knows_imagenet(source)
+        ):
             self.open_source(source, may_download=True)
 
     def _adopt(self, opened: OpenedNetwork, preprocessing: Preprocessing) -> None:
         self.opened, network = opened, opened.network
-        stated = describe_scaling(network.preprocessing, network.input.channels)
-        self._first_advice = _GUESSED if opened.guessed else f"Its own files ask for {stated}."
-        measured = " Its maps will be measured by erasing, not traced."
-        self.about.setText(f"{network.describe()}.{measured if network.obstacle else ''}")
+        measured = ". Its maps will be measured by erasing, not traced." * bool(network.obstacle)
+        self.about.setText(network.describe() + measured)
+        set_role(self.about, "warning" if measured else "title")
         self._show_check(None)
         sized = replace(preprocessing, size=(network.input.height, network.input.width))
         self.form.show_settings(sized, network.input.channels, opened.any_size)
@@ -245,23 +265,23 @@ class ImportDialog(WorkDialog):
 
     def _keep_size(self, opened: OpenedNetwork, why: str) -> None:
         self._adopt(opened, self._last_settings)
-        self.show_problem(why)
+        self.problem.setText(why)
 
     def _apply(self) -> None:
         self.model = None
-        self._glimpses.cancel()
+        self._previews.cancel()
         if self.opened:
             try:
                 self._last_settings = settings = self.form.preprocessing()
                 self.model = self.opened.model(self.labels.names(), settings)
             except HmaxError as error:
-                self.show_problem(str(error))
-                self.preview.show_glimpse(None)
+                self.problem.setText(str(error))
+                self.preview.show_input(None)
             else:
-                self.show_problem("")
-                work = partial(glimpse, self.model, settings, self._picture)
-                self._glimpses.request(work, self.preview.show_glimpse, self._show_unseen)
-                self._mark_trial()
+                self.problem.setText("")
+                work = partial(network_input, self.model, settings, self._picture)
+                self._previews.request(work, self.preview.show_input, self._show_unseen)
+                self._show_scaling(describe_scaling(settings, self.model.network.input.channels))
         self.refresh()
 
     def _show_picture(self, path: Path) -> None:
@@ -269,49 +289,55 @@ class ImportDialog(WorkDialog):
         self._apply()
 
     def _show_unseen(self, error: Exception) -> None:
-        self.preview.show_glimpse(None)
-        self.show_problem(describe_failure(error))
+        self.preview.show_input(None)
+        self.problem.setText(describe_failure(error))
 
     def _read_labels(self, source: Path) -> None:
-        if (opened := self.opened) and self._is_free():
+        if (opened := self.opened) and self.is_free():
             show = partial(self.labels.show_names, count=opened.network.class_count)
             self.run("Reading the names", partial(opened.fitted_labels, source), show)
 
     def _check_on(self, folder: Path) -> None:
-        from core.importing.checking import check_preprocessing
+        if (opened := self.opened) and self.model and self.is_free():
+            named = self.labels.names() if self.labels.text.toPlainText().strip() else None
+            work = partial(_check, opened, named, self._last_settings, folder)
+            self.run("Checking", work, lambda found: self._take_check(folder, *found))
 
-        if self.model and self._is_free():
-            self.run("Checking", partial(check_preprocessing, self.model, folder), self._show_check)
+    def _take_check(
+        self, folder: Path, names: tuple[str, ...], picture: Path, check: PreprocessingCheck
+    ) -> None:
+        self._checked_folder, self._picture = folder, picture
+        if names:
+            self.labels.show_names(names, len(names))
+        self._show_check(check, _NAMED * bool(names))
+        self.form.show_scaling(
+            check.proposed(bool(self.opened and self.opened.guessed)).preprocessing
+        )
 
-    def _show_check(self, check: PreprocessingCheck | None) -> None:
-        self._check, guessed = check, bool(self.opened and self.opened.guessed)
+    def _show_check(self, check: PreprocessingCheck | None, words: str = "") -> None:
+        self._check, opened = check, self.opened
         with QSignalBlocker(self.trials):
             self.trials.clear()
         self.trials.setVisible(check is not None)
-        if check is None:
-            self._advise(self._first_advice, warn=guessed)
-            return
-        for trial in check.trials:
-            cells = [trial.name, f"{trial.right} of {check.pictures}", f"{trial.probability:.0%}"]
-            self.trials.addTopLevelItem(QTreeWidgetItem(cells))
-        left_out = (
-            f" No class is named {', '.join(check.unmatched[:3])}." if check.unmatched else ""
-        )
-        self._advise(check.conclusion() + left_out, warn=not check.conclusive)
-        self.form.show_scaling(check.proposed(guessed).preprocessing)
+        warn = not check.conclusive if check else bool(opened and opened.guessed)
+        if check:
+            for trial in check.trials:
+                right = f"{trial.right} of {check.pictures}"
+                QTreeWidgetItem(self.trials, [trial.name, right, f"{trial.probability:.0%}"])
+            left_out = f" No class is named {', '.join(check.unmatched[:3])}."
+            words += check.conclusion() + left_out * bool(check.unmatched)
+        elif opened:
+            stated = describe_scaling(opened.network.preprocessing, opened.network.input.channels)
+            words = _GUESSED if warn else f"Its own files ask for {stated}."
+        self.advice.setText("" if warn else words)
+        self.caution.setText(words if warn else "")
 
-    def _advise(self, text: str, warn: bool) -> None:
-        for line, shown in ((self.advice, not warn), (self.caution, warn)):
-            line.setText(text if shown else "")
-            line.setVisible(shown)
-
-    def _mark_trial(self) -> None:
-        """The line in use is the marked one, however it came to be in use."""
-        if self._check and self.model:
-            name = describe_scaling(self._last_settings, self.model.network.input.channels)
-            lines = self.trials.findItems(name, Qt.MatchFlag.MatchExactly)
-            with QSignalBlocker(self.trials):
-                self.trials.setCurrentItem(lines[0] if lines else None)
+    def _show_scaling(self, name: str) -> None:
+        """The trial in use is the marked one, however it came to be in use."""
+        self.scaling.setText(f"Preprocessing: {name}")
+        lines = self.trials.findItems(name, Qt.MatchFlag.MatchExactly)
+        with QSignalBlocker(self.trials):
+            self.trials.setCurrentItem(lines[0] if lines else None)
 
     def _use_trial(self, line: QTreeWidgetItem | None) -> None:
         if self._check and line:
@@ -330,18 +356,15 @@ class ImportDialog(WorkDialog):
 
     def _save(self) -> None:
         if self.model:
-            selection = self._selection(self.model)
-            save_model_as(self.session.kept_models, selection, self, failed=self._show_unsaved)
-
-    def _show_unsaved(self, error: Exception) -> None:
-        self.show_problem(f"{describe_failure(error)}\nThe model is still here; save it elsewhere.")
-        self.show()
+            self.save_model(self._selection(self.model))
 
     def _use(self) -> None:
         if self.model:
             selection = self._selection(self.model)
             kept = selection if selection.path else self.session.kept_models.keep(selection)
             self.session.models.choose(kept)
+            if self._checked_folder and self.session.gallery.shows_samples:
+                self.session.gallery.open(OpenPictures((self._checked_folder,)))
             self.hide()
 
 
@@ -352,6 +375,40 @@ def _open(
     from core.importing.opening import open_network
     from core.importing.sources import needs_download
 
-    return (
-        open_network(source, size, progress) if may_download or not needs_download(source) else None
+    if needs_download(source) and not may_download:
+        return None
+    opened = open_network(source, size, progress)
+    if not opened.labels and _knows_imagenet(source) and (may_download or _names_at_hand()):
+        with suppress(HmaxError):  # The classes are then numbered, and the user may name them.
+            return replace(opened, labels=opened.fitted_labels(IMAGENET_SOURCE, progress))
+    return opened
+
+
+def _knows_imagenet(source: Path) -> bool:
+    """timm's names end in the data set of their classes, which its files do not list."""
+    return source.name.endswith("in1k")
+
+
+def _names_at_hand() -> bool:
+    return not hub.needs_download(IMAGENET_SOURCE, ["config.json"])
+
+
+def _check(
+    opened: OpenedNetwork,
+    labels: tuple[str, ...] | None,
+    settings: Preprocessing,
+    folder: Path,
+    progress: OnProgress,
+) -> tuple[tuple[str, ...], Path, PreprocessingCheck]:
+    """The folders' names, if they are to name the classes; one of the pictures; and the check."""
+    from core.importing.checking import check_preprocessing
+
+    dataset = scan_dataset(folder, least_classes=1)
+    fit = len(dataset.classes) == opened.network.class_count
+    names = tuple(sorted(dataset.classes)) if fit and not labels else ()
+    numbers = tuple(map(str, range(opened.network.class_count)))
+    names = () if set(names) == set(numbers) else names
+    check = check_preprocessing(
+        opened.model(labels or names or numbers, settings), folder, progress
     )
+    return names, dataset.samples[0].path, check

@@ -41,7 +41,7 @@ class LabelsForm(QWidget):
         tip = "A name a line, in the order of the network's outputs"
         self.text = described(QPlainTextEdit(), "Names of the classes", tip)
         self.text.setPlaceholderText(
-            "Type one name a line. Without names, the classes are numbered."
+            "One name a line. Or leave it to the check below, which takes the folders' names."
         )
         self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -20,7 +20,7 @@ _ANSWERS = 5
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class NetworkInput:
     """One picture, as one model takes it."""
 
     pixels: Bytes
@@ -28,7 +28,9 @@ class Glimpse:
     answers: list[tuple[str, float]]
 
 
-def glimpse(model: Model, preprocessing: Preprocessing, picture: Picture | Path) -> Glimpse:
+def network_input(
+    model: Model, preprocessing: Preprocessing, picture: Picture | Path
+) -> NetworkInput:
     """Runs off the window's thread."""
     spec = model.network.input
     image = as_image(picture, spec)
@@ -36,7 +38,7 @@ def glimpse(model: Model, preprocessing: Preprocessing, picture: Picture | Path)
     span = f"values from {values.min():.3g} to {values.max():.3g}".replace("-", "−")
     ranked = sorted(verdict.probabilities.items(), key=lambda answer: -answer[1])
     pixels = np.round(255 * image.clip(0, 1)).astype(np.uint8)
-    return Glimpse(pixels, f"{picture.name}: {spec.describe()}, {span}", ranked[:_ANSWERS])
+    return NetworkInput(pixels, f"{picture.name}: {spec.describe()}, {span}", ranked[:_ANSWERS])
 
 
 class _InputView(QWidget):
@@ -79,9 +81,9 @@ class ImportPreview(QWidget):
         top = row(label("What the network sees", "heading"), None, self.picture_button)
         parts_below = (self.caption, label("Its top answers", "heading"), answers)
         self.setLayout(column(top, self.view, *parts_below, grow=self.view))
-        self.show_glimpse(None)
+        self.show_input(None)
 
-    def show_glimpse(self, seen: Glimpse | None) -> None:
+    def show_input(self, seen: NetworkInput | None) -> None:
         self.view.image = to_qimage(seen.pixels) if seen else QImage()
         self.view.update()
         self.caption.setText(seen.caption if seen else "")

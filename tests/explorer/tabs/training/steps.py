@@ -49,6 +49,6 @@ def open_training(window, folder, monkeypatch):
     press(window, "Ctrl+T")
     dialog = window.model_controls.launcher.training
     answer(monkeypatch, "ask_folder", folder)
-    click(dialog.setup.folder_button)
+    click(dialog.setup.chooser.button)
     settle(window)
     return dialog

@@ -67,7 +67,7 @@ def test_an_imported_archive_leads_on_to_training(open_window, tmp_path, monkeyp
     settle(window)
     click(launcher.caltech.train_button)
     assert launcher.training.isVisible()
-    assert launcher.training.setup.folder_name.text() == str(installed_caltech())
+    assert launcher.training.setup.chooser.name.text() == str(installed_caltech())
 
 
 def test_duplicates_open_in_the_gallery(open_window, tmp_path, monkeypatch):
@@ -77,7 +77,7 @@ def test_duplicates_open_in_the_gallery(open_window, tmp_path, monkeypatch):
     requests, dialog = requests_of(window), window.model_controls.launcher.duplicates
     command(window, "Find Duplicates…")
     answer(monkeypatch, "ask_folder", root)
-    click(dialog.folder_button)
+    click(dialog.chooser.button)
     settle(window)
     assert dialog.summary.text().startswith("1 group of duplicates among 7 pictures")
     click_item(dialog.groups, dialog.groups.item(0))

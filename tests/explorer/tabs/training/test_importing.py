@@ -6,6 +6,7 @@ from PyQt6.QtTest import QTest
 
 import core
 from core.data import hub
+from explorer.tabs.training.importing import dialog as import_dialog
 from tests.explorer.driving import LEFT, PLAIN, click, settle, wait_until
 from tests.explorer.tabs.training.steps import answer, click_item, command, open_training
 from tests.networks import COLOURS, colour_network, import_in_process, write_colours
@@ -39,6 +40,7 @@ def test_from_a_dropped_file_to_a_trained_model(open_window, files, monkeypatch)
     dialog = drop(window, window, files / "net.onnx")
     assert dialog.isVisible()
     assert "does not say how to scale" in dialog.caution.text()
+    click(dialog.more_button)
     for name in ("names.txt", "colours/blue/0.png", "colours"):
         drop(window, dialog, files / name)
     top = dialog.preview.names[0]
@@ -71,6 +73,34 @@ def test_from_a_dropped_file_to_a_trained_model(open_window, files, monkeypatch)
     trained = training.model_selection
     assert trained.model.network.fingerprint == saved.network.fingerprint
     assert trained.task.held_out_accuracy == 1
+
+
+def test_the_check_names_the_classes_and_its_folder_opens(open_window, files, monkeypatch):
+    for number, name in enumerate(COLOURS):
+        (files / "colours" / name).rename(files / f"colours/{'abc'[number]} {name}")
+    window = open_window()
+    dialog = drop(window, window, files / "net.onnx")
+    assert (dialog.check_button.property("role"), dialog.form.isVisible()) == ("primary", False)
+    answer(monkeypatch, "ask_folder", files / "colours")
+    click(dialog.check_button)
+    settle(window)
+    assert dialog.preview.names[0].text() == f"a {COLOURS[0]}"
+    assert dialog.use_button.property("role") == "primary"
+    click(dialog.use_button)
+    settle(window)
+    assert window.session.gallery.folder == files / "colours"
+
+
+def test_a_timm_network_gets_imagenets_names(open_window, files, monkeypatch):
+    monkeypatch.setattr(import_dialog, "IMAGENET_SOURCE", files / "names.txt")
+    monkeypatch.setattr(import_dialog, "_names_at_hand", lambda: True)
+    (files / "net.a1_in1k").mkdir()
+    (files / "net.a1_in1k/config.json").write_text("{}", "utf-8")
+    (files / "net.onnx").rename(files / "net.a1_in1k/model.onnx")
+    window = open_window()
+    command(window, "Import a Network…")
+    dialog = drop(window, window.model_controls.launcher.importing, files / "net.a1_in1k")
+    assert dialog.model.task().classes == COLOURS
 
 
 def test_what_makes_no_sense_is_said_and_cannot_be_used(open_window, files):

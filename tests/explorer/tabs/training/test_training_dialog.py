@@ -107,7 +107,7 @@ def test_the_dialog_says_what_is_needed(open_window, monkeypatch, tmp_path):
     dialog = open_training(window, root, monkeypatch)
     assert "at least 2 classes" in dialog.setup.obstacle.text()
     write_folder(root, {"rings": 1})
-    click(dialog.setup.folder_button)
+    click(dialog.setup.chooser.button)
     settle(window)
     assert "“rings” has 1 picture" in dialog.setup.obstacle.text()
     toggle_class(dialog, "rings")
