@@ -154,4 +154,6 @@ def turned(size: Size, orientation: int) -> Size:
 
 
 def upright(pixels: Bools, orientation: int) -> Bools:
+    if orientation == 1:
+        return pixels
     return np.asarray(turn_upright(Image.fromarray(pixels).convert("L"), orientation)) > 0

@@ -76,7 +76,7 @@ class Outline:
         inside = np.zeros((height, width), bool)
         for polygon in self.polygons:
             # Unlike even-odd filling, this makes no hole where a drag crosses its own path.
-            inside |= winding_numbers(np.array(polygon), width, height) != 0
+            inside |= winding_numbers(np.array(polygon) * (width, height), width, height) != 0
         return inside
 
 
@@ -90,9 +90,9 @@ def _check(polygons: tuple[Polygon, ...]) -> None:
 
 
 def winding_numbers(corners: Floats, width: int, height: int) -> Ints:
-    """How often a polygon, given as in `Outline`, circles each pixel's centre."""
+    """How often a polygon, as (n, 2) of (x, y) in pixels, circles each pixel's centre."""
     steps = np.zeros((height, width + 1), np.int32)
-    points = (corners * (width, height) - 0.5).tolist()
+    points = (corners - 0.5).tolist()
     for (x0, y0), (x1, y1) in zip(points, points[1:] + points[:1], strict=True):
         rows = np.arange(max(math.ceil(min(y0, y1)), 0), min(math.ceil(max(y0, y1)), height))
         if rows.size:

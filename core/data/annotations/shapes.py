@@ -1,7 +1,7 @@
 """One picture's labelled shapes, whichever tool drew them, and the mask that they make."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -128,17 +128,7 @@ def to_mask(
         except ValueError:
             turn, notes = fit(size, picture, (picture_orientation(picture),))
     draw = partial(_drawn, size=size, canvas=turned(picture.rgba.shape[1::-1], turn))
-    pixels = draw(chosen[0])
-    wanted, layer = set(chosen[1:]), chosen[0].layer
-    # Within a layer, other classes go first, so that they hide only what lies below it.
-    others = set(objects) - wanted
-    for shape in sorted(annotation.shapes, key=lambda shape: (shape.layer, shape not in others)):
-        if shape in wanted:
-            pixels, layer = pixels | draw(shape), shape.layer
-        elif shape.layer > layer and not shape.is_box:
-            pixels &= ~draw(shape)
-        elif not is_object(shape.label) and _is_hole(hole := draw(shape), pixels):
-            pixels &= ~hole
+    pixels = upright(_painted(annotation.shapes, chosen, draw), turn)
     if not pixels.any():
         raise ValueError("its shapes enclose nothing within the picture")
     boxes = [shape.is_box for shape in chosen]
@@ -146,7 +136,6 @@ def to_mask(
         notes += (BOX_NOTE if all(boxes) else "Some of the objects are only boxes",)
     if label and not named and len({class_key(shape.label) for shape in objects}) > 1:
         notes += (other_class_note(label),)
-    pixels = upright(pixels, turn)
     drawn = (upright(draw(shape), turn) for shape in chosen if all(boxes))
     height, width = pixels.shape
     extents = tuple(
@@ -199,19 +188,45 @@ def _rotated(corners: Floats, degrees: float) -> Floats:
     return _points((corners - middle) @ np.array([[cos, sin], [-sin, cos]]) + middle)
 
 
+def _painted(shapes: Sequence[Shape], chosen: list[Shape], draw: Callable[[Shape], Bools]) -> Bools:
+    """The `chosen` among `shapes`, less their holes and whatever higher layers hide."""
+    pixels = draw(chosen[0])
+    wanted, layer = set(chosen[1:]), chosen[0].layer
+    # Within a layer, other classes go first, so that they hide only what lies below it.
+    others = {shape for shape in shapes if is_object(shape.label)} - wanted
+    for shape in sorted(shapes, key=lambda shape: (shape.layer, shape not in others)):
+        if shape in wanted:
+            pixels, layer = pixels | draw(shape), shape.layer
+        elif shape.layer > layer and not shape.is_box:
+            pixels &= ~draw(shape)
+        elif not is_object(shape.label) and _is_hole(hole := draw(shape), pixels):
+            pixels &= ~hole
+    return pixels
+
+
 def _drawn(shape: Shape, size: Size, canvas: Size) -> Bools:
     corners = shape.corners / size
     if np.abs(corners).max() > _FAR_OUTSIDE:
         raise ValueError("a shape lies far outside the picture")
     if shape.pixels is None:
-        # Even-odd, as the tools fill: a ring drawn in one stroke keeps its hole.
-        return np.asarray(winding_numbers(corners, *canvas) & 1, bool)
+        return _filled(corners * canvas, canvas)
     left, top = (int(each) for each in shape.corners[0])
     whole = np.zeros(size[::-1], bool)
     within = whole[max(top, 0) :, max(left, 0) :]
     part = shape.pixels[max(-top, 0) :, max(-left, 0) :][: len(within), : within.shape[1]]
     within[: len(part), : part.shape[1]] = part
     return resized(whole, *canvas)
+
+
+def _filled(corners: Floats, canvas: Size) -> Bools:
+    """Even-odd, as the tools fill: a ring drawn in one stroke keeps its hole."""
+    # Only its own rectangle is worked on, since a picture may have hundreds.
+    ends = np.clip([np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))], 0, canvas)
+    (left, top), (right, bottom) = ends.astype(int).tolist()
+    turns = winding_numbers(corners - ends[0], right - left, bottom - top)
+    pixels = np.zeros(canvas[::-1], bool)
+    pixels[top:bottom, left:right] = turns & 1
+    return pixels
 
 
 def _is_hole(hole: Bools, pixels: Bools) -> bool:
