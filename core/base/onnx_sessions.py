@@ -43,6 +43,7 @@ class GraphSession:
         weights: Mapping[str, Floats] | None = None,
         optimised: bool = True,
         lean: bool = False,
+        threaded: bool = True,
     ) -> None:
         """onnxruntime copies the `weights`, which the model marks as external.
 
@@ -51,7 +52,7 @@ class GraphSession:
         onnxruntime = _runtime()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
-        options.intra_op_num_threads = thread_count()
+        options.intra_op_num_threads = thread_count() if threaded else 1
         # Or else each session's threads would spin on while the next session needs the cores.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         if not optimised:

@@ -397,7 +397,9 @@ class Rules:
         taps = pool_taps(shapes[child], shapes[operation.output], operation.attributes)
         for tap in taps:
             value = tap.up(writer, writer.value(child))
-            won = _as_mask(writer, writer.add("Equal", value, writer.value(operation.output)))
+            behind = writer.add("Sub", value, writer.value(operation.output))
+            # 1 at zero and 0 beneath. It works in place, unlike a comparison and a cast.
+            won = writer.add("HardSigmoid", behind, alpha=1 / _NOTHING, beta=1.0)
             if not positive:  # Padding reads as 0, and must not tie with a maximum of 0.
                 won = writer.add("Mul", won, tap.up(writer, self._ones(writer, child)))
             wins.append(won)

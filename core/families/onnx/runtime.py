@@ -164,9 +164,10 @@ class GraphWriter:
             blocked |= set(itertools.compress(outputs, stays))
         large = {name: each for name, each in constants.items() if each.size > _SMALL}
         model = self._model(nodes, constants, outputs).SerializeToString()
-        return Program(
-            GraphSession(model, large, lean=self._lean), list(self._inputs), outputs, blocked
-        )
+        # Without weights, waking further threads takes longer than the work.
+        threaded = any(node.op_type in ("Conv", "ConvTranspose", "Gemm") for node in nodes)
+        session = GraphSession(model, large, lean=self._lean, threaded=threaded)
+        return Program(session, list(self._inputs), outputs, blocked)
 
     def _blocked_inputs(self) -> set[str]:
         kept = {name: self._kept.get(name) for name in self._inputs}
