@@ -8,18 +8,15 @@ from itertools import pairwise
 import numpy as np
 
 from core.analysis.measured_map import MeasuredMap, erased_scores, measure_map
-from core.base.arrays import Bools, Floats
+from core.base.arrays import Floats
 from core.base.geometry import Box
 from core.base.progress import OnProgress, ignore_progress, tracked
-from core.imaging.erasing import erase
 from core.imaging.pictures import ImageLike
-from core.model.explanation import Explanation, explain
+from core.model.explanation import Explanation
 from core.model.model import Model
 
 CELLS = 6
 RECTANGLES = 30
-_BLOCKS = 16
-_DELETED_SHARE = 0.1
 _FLAT = 1e-6
 """Cells that differ by less than this differ by rounding alone."""
 
@@ -133,33 +130,3 @@ def correlation(first: Floats, second: Floats) -> float | None:
     if min(np.ptp(first), np.ptp(second)) < _FLAT:
         return None
     return float(np.corrcoef(first.ravel(), second.ravel())[0, 1])
-
-
-def deletion(model: Model, why: Explanation, pixels: Floats | None = None) -> float:
-    """How far the winner's score falls without the tenth of the picture that most supports it.
-
-    `pixels` is a map to judge in place of the explanation's own, positive for the red class.
-    """
-    sign, shape = (1 if why.score >= 0 else -1), why.image.shape
-    support = sign * cell_sums(why.pixels if pixels is None else pixels, _BLOCKS).ravel()
-    best = np.argsort(-support, kind="stable")[: round(_DELETED_SHARE * len(support))]
-    blocks = cells(shape, _BLOCKS)
-    erased = erase(why.image, _region(shape, [blocks[index] for index in best]))
-    return sign * (why.score - model.score(erased, why.task.name, why.classes))
-
-
-def shuffled_likeness(why: Explanation, rng: np.random.Generator) -> float | None:
-    """The map's correlation with the one that shuffled SVM weights give.
-
-    A map that only traced the picture's edges would not notice the difference.
-    """
-    task = replace(why.task, weights=rng.permutation(why.task.weights, axis=1))
-    shuffled = explain(why.activations, task, why.rule, why.classes)
-    return correlation(why.pixels * why.pixels.size, shuffled.pixels * why.pixels.size)
-
-
-def _region(shape: tuple[int, ...], boxes: Sequence[Box]) -> Bools:
-    region = np.zeros(shape[:2], bool)
-    for box in boxes:
-        region[box.slices] = True
-    return region

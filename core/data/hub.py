@@ -143,7 +143,9 @@ def _pieces(model: str, name: str, size: int, start: int) -> Pieces:
 
     if start >= size:
         return
-    headers = build_hf_headers() | ({"Range": f"bytes={start}-"} if start else {})
+    # A range counts the bytes as they are sent, so they must not be compressed.
+    headers = build_hf_headers() | {"Accept-Encoding": "identity"}
+    headers |= {"Range": f"bytes={start}-"} if start else {}
     try:
         with get_session().stream(
             "GET", hf_hub_url(model, name), headers=headers, timeout=downloads.TIMEOUT_SECONDS

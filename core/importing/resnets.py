@@ -42,8 +42,10 @@ def check_resnet(config: Mapping[str, Any]) -> None:
     if "architecture" in config:
         kind = str(config["architecture"])
         known = bool(_TIMM_NAME.fullmatch(kind))
-        unusual = set(config.get("model_args") or ()) - _HARMLESS_ARGUMENTS
-        unusual |= {"global_pool"} if config.get("global_pool", "avg") != "avg" else set()
+        arguments = config.get("model_args") or {}
+        given = {"global_pool": config.get("global_pool", "avg"), **arguments}
+        unusual = given.keys() - _HARMLESS_ARGUMENTS
+        unusual -= {"global_pool"} if given["global_pool"] == "avg" else set()
     else:
         kind = str(config.get("model_type", "unnamed"))
         known = kind == "resnet"

@@ -69,6 +69,8 @@ def file_source(source: PathLike, progress: OnProgress) -> NetworkSource:
         return NetworkSource(path.stem, path)
     name = path.resolve().name
     graphs = sorted(path.glob("*.onnx"))
+    if len(graphs) > 1 and not (path / _WEIGHTS).exists():
+        raise GraphError(f"holds {len(graphs)} .onnx files; choose one, such as {graphs[0].name}")
     if len(graphs) == 1 and not (path / _CONFIG).exists():
         return NetworkSource(name, graphs[0])
     config = hub.hub_json(source, _CONFIG, progress)

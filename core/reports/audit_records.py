@@ -51,9 +51,7 @@ def save_audit_csv(audit: Audit, path: PathLike) -> None:
         }
         for case in (*audit.ranked(), *audit.ranked(seen=True))
     ]
-    columns = (
-        [key for key in records[0] if key not in ("error", "rejected_as_donor")] if records else []
-    )
+    columns = [key for key in (records or [{}])[0] if key not in ("error", "rejected_as_donor")]
     if columns:  # Where it has always stood, for programs that count columns.
         columns.insert(columns.index("reason") + 1, "rejected_as_donor")
     write_csv(path, columns, ([record[key] for key in columns] for record in records))

@@ -36,6 +36,7 @@ Measure = Literal["accuracy", "margin"]
 _CURVES = (("#6a45d1", "-"), ("#c77700", "-"), (MUTED, "--"))
 _WIDTH, _HEIGHT = 5.6, 4.4
 
+_COLUMNS = ("task", "class", "layer", "index", "about", "bits", "error")
 _DRAWS = ("draws", "sigma", "seed")
 
 
@@ -236,17 +237,7 @@ def _head(axes: "Axes", title: str, caption: str) -> None:
 
 def save_importance_csv(path: PathLike, model: Model, results: Sequence[Importance]) -> None:
     """A row for each representation of each task (whose class is empty) and of each class."""
-    header = (
-        "task",
-        "class",
-        "layer",
-        "index",
-        "about",
-        "bits",
-        "error",
-        "picture_error",
-        "images",
-    )
+    header = (*_COLUMNS, "picture_error", "images")
     rows = (
         (
             *(result.name, label, result.layer, index, about_parameter(model, result.layer, index)),
@@ -275,7 +266,7 @@ def save_evidence_csv(
     path: PathLike, model: Model, why: Explanation, found: Mapping[str, Evidence]
 ) -> None:
     """One picture's evidence, by layer. The features have their propagated contribution too."""
-    header = ("task", "class", "layer", "index", "about", "bits", "error", "contribution")
+    header = (*_COLUMNS, "contribution")
     rows = []
     for layer, each in found.items():
         of_features = layer == model.network.parameter_set().name

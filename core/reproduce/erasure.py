@@ -1,5 +1,6 @@
 """Whether the maps foretell what erasing does. The paper has no such figures."""
 
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -8,19 +9,21 @@ import numpy as np
 from core.analysis.faithfulness import (
     box_sums,
     cell_sums,
+    cells,
     check_map,
     correlation,
-    deletion,
-    shuffled_likeness,
     slope,
 )
 from core.analysis.measured_map import MEASURED
+from core.base.arrays import Floats
 from core.base.files import content_hash
 from core.base.progress import OnProgress, tracked
 from core.base.text import signed
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample
 from core.families.hmax.rules import RULES
+from core.imaging.erasing import erase
+from core.model.explanation import Explanation, explain
 from core.model.model import Model
 from core.reproduce.experiment import PAIRS, Row, held_out, pair_model
 
@@ -32,6 +35,8 @@ _MAPS = {rule: f"{rule} rule" for rule in RULES} | {
 
 Figures = dict[tuple[str, str], float]
 """By measure and map."""
+_BLOCKS = 16
+_DELETED_SHARE = 0.1
 
 
 def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
@@ -93,3 +98,29 @@ def _measure(path: Path, model: Model) -> Figures:
         figures["Correlation after shuffling the weights", rule] = likeness
         figures["The same without its sign", rule] = abs(likeness)
     return figures
+
+
+def deletion(model: Model, why: Explanation, pixels: Floats | None = None) -> float:
+    """How far the winner's score falls without the tenth of the picture that most supports it.
+
+    `pixels` is a map to judge in place of the explanation's own, positive for the red class.
+    """
+    sign, shape = (1 if why.score >= 0 else -1), why.image.shape
+    support = sign * cell_sums(why.pixels if pixels is None else pixels, _BLOCKS).ravel()
+    best = np.argsort(-support, kind="stable")[: round(_DELETED_SHARE * len(support))]
+    blocks = cells(shape, _BLOCKS)
+    region = np.zeros(shape[:2], bool)
+    for index in best:
+        region[blocks[index].slices] = True
+    erased = erase(why.image, region)
+    return sign * (why.score - model.score(erased, why.task.name, why.classes))
+
+
+def shuffled_likeness(why: Explanation, rng: np.random.Generator) -> float | None:
+    """The map's correlation with the one that shuffled SVM weights give.
+
+    A map that only traced the picture's edges would not notice the difference.
+    """
+    task = replace(why.task, weights=rng.permutation(why.task.weights, axis=1))
+    shuffled = explain(why.activations, task, why.rule, why.classes)
+    return correlation(why.pixels * why.pixels.size, shuffled.pixels * why.pixels.size)

@@ -1,13 +1,15 @@
 """What the experiments share: the held-out photos, and a row of the table of results.
 
-An experiment is a module with `rows(caltech, model, progress) -> list[Row]`, where `caltech` is
-the 101_ObjectCategories folder and `model` the chair-against-dalmatian model.
+An experiment on photos takes `(caltech, model, progress)` and returns rows. `caltech` is the
+101_ObjectCategories folder, and `model` the chair-against-dalmatian model.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from core.analysis.audit.cases import Audit
+from core.analysis.audit.running import run_audit
 from core.base.errors import DatasetError
 from core.base.files import content_hash
 from core.base.progress import OnProgress
@@ -20,6 +22,7 @@ from core.training.pipeline import train
 CLASSES = ("chair", "dalmatian")
 PAIRS = (CLASSES, ("elephant", "kangaroo"), ("airplanes", "Motorbikes"))
 _TRAINED = 30
+NO_OUTLINES = "has no outlines; keep Caltech101's Annotations beside it"
 
 
 @dataclass(frozen=True)
@@ -54,3 +57,12 @@ def pair_model(
     first = (each for label in pair for each in photos.of_class(label)[: _TRAINED + most_held_out])
     options = TrainingOptions(kernels=kernels, per_class=_TRAINED)
     return train(replace(photos, samples=tuple(first)), pair, options, progress).model
+
+
+def held_out_audit(
+    folder: Path, model: Model, progress: OnProgress, masks: Path | None = None
+) -> Audit:
+    audit = run_audit(held_out(folder, model), model, masks=masks, progress=progress)
+    if not any(case.mask for case in audit.cases):
+        raise DatasetError(folder, NO_OUTLINES)
+    return audit

@@ -8,15 +8,14 @@ from PIL import Image
 
 from core.analysis.audit import wording
 from core.analysis.audit.cases import Summary, summarise
-from core.analysis.audit.running import reject_donors, run_audit
+from core.analysis.audit.running import reject_donors
 from core.base.arrays import Floats
-from core.base.errors import DatasetError
 from core.base.progress import OnProgress, tracked
 from core.base.workers import map_in_workers
 from core.families.hmax.rules import RULES
 from core.imaging.pictures import network_input, open_picture
 from core.model.model import Model
-from core.reproduce.experiment import CLASSES, Row, held_out
+from core.reproduce.experiment import CLASSES, Row, held_out, held_out_audit
 from core.training.evaluation import evaluate
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
@@ -80,9 +79,7 @@ def _trained(caltech: Path, like: Model, seed: int, progress: OnProgress) -> Mod
 
 
 def _audits(caltech: Path, model: Model, progress: OnProgress) -> tuple[Summary, Summary]:
-    audit = run_audit(held_out(caltech, model), model, progress=progress)
-    if not summarise(audit).driven.total:
-        raise DatasetError(caltech, "has no outlines; keep Caltech101's Annotations beside it")
+    audit = held_out_audit(caltech, model, progress)
     names = _OTHER_DOGS & {case.name for case in audit.cases}
     return summarise(audit), summarise(reject_donors(audit, names, progress))
 

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from core.analysis.audit import wording
 from core.analysis.audit.cases import Audit, Tally, summarise
-from core.analysis.audit.running import run_audit, with_seed
-from core.base.errors import DatasetError
+from core.analysis.audit.running import with_seed
 from core.base.progress import OnProgress
 from core.model.model import Model
-from core.reproduce.experiment import PAIRS, Row, held_out, pair_model
+from core.reproduce.experiment import PAIRS, Row, held_out_audit, pair_model
 
 SEEDS = 5
 _MOST_AUDITED = 60
@@ -17,16 +16,10 @@ _MOST_AUDITED = 60
 
 
 def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
-    audits = (_audit(caltech, pair, model.network.feature_count, progress) for pair in PAIRS)
+    kernels = model.network.feature_count
+    models = (pair_model(caltech, pair, kernels, _MOST_AUDITED, progress) for pair in PAIRS)
+    audits = (held_out_audit(caltech, each, progress) for each in models)
     return [row for audit in audits for row in audit_rows(audit, progress)]
-
-
-def _audit(caltech: Path, pair: Sequence[str], kernels: int, progress: OnProgress) -> Audit:
-    model = pair_model(caltech, pair, kernels, _MOST_AUDITED, progress)
-    audit = run_audit(held_out(caltech, model), model, progress=progress)
-    if not summarise(audit).driven.total:
-        raise DatasetError(caltech, "has no outlines; keep Caltech101's Annotations beside it")
-    return audit
 
 
 def audit_rows(first: Audit, progress: OnProgress) -> Iterator[Row]:

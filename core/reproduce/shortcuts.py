@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from core.analysis.audit import wording
-from core.analysis.audit.cases import Audit, Summary, summarise
+from core.analysis.audit.cases import Summary, summarise
 from core.analysis.audit.mending import mend
 from core.analysis.audit.planting import Texture, plant, slanted_streaks, streaks
-from core.analysis.audit.running import run_audit
 from core.base.errors import DatasetError
 from core.base.progress import OnProgress, tracked
 from core.data.datasets import split_samples
@@ -21,7 +20,7 @@ from core.data.scanning import scan_dataset
 from core.data.survey import survey
 from core.imaging.pictures import open_picture
 from core.model.model import Model
-from core.reproduce.experiment import Row, held_out
+from core.reproduce.experiment import NO_OUTLINES, Row, held_out_audit
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 
@@ -64,7 +63,9 @@ def pair_rows(caltech: Path, pair: ClassPair, kernels: int, progress: OnProgress
     for name, planted in (("Planted", True), ("Control", False)):
         with tempfile.TemporaryDirectory(prefix="hmax-planted-") as folder:
             _write(caltech, pair, planted, Path(folder), progress)
-            audit = _audit(Path(folder), pair, kernels, progress)
+            pictures, options = Path(folder, "pictures"), TrainingOptions(kernels=kernels)
+            model = train(pictures, pair.classes, options, progress).model
+            audit = held_out_audit(pictures, model, progress, Path(folder, "masks"))
             yield from _figures(title, name, summarise(audit))
             if planted:
                 after = summarise(mend(audit, audit.root, progress=progress).after)
@@ -82,17 +83,10 @@ def _write(caltech: Path, pair: ClassPair, planted: bool, root: Path, progress: 
         sample = photos.samples[index]
         picture = open_picture(sample.path)
         if (mask := find_mask(picture)) is None:
-            raise DatasetError(caltech, "has no outlines; keep Caltech101's Annotations beside it")
+            raise DatasetError(caltech, NO_OUTLINES)
         texture = pair.textures[pair.classes.index(sample.label) if planted else dealt % 2]
         name = f"{'train' if trained[index] else 'test'}/{sample.label}/{sample.path.stem}.png"
         plant(root, name, picture.image, mask.at_size(), texture(rng))
-
-
-def _audit(root: Path, pair: ClassPair, kernels: int, progress: OnProgress) -> Audit:
-    model = train(root / "pictures", pair.classes, TrainingOptions(kernels=kernels), progress).model
-    return run_audit(
-        held_out(root / "pictures", model), model, masks=root / "masks", progress=progress
-    )
 
 
 def _figures(title: str, name: str, summary: Summary) -> Iterator[Row]:

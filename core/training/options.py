@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from core.base.errors import UsageError
 from core.families.hmax.config import NetworkConfig
+from core.model.draws import MOST_SEED
 from core.training.classifier import LEAST_PER_CLASS
 
 MOST_KERNELS = 20_000
-MOST_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,7 @@ from core.analysis.audit.cases import (
     Exchange,
     shortage,
 )
-from core.analysis.audit.inspection import lost, reopen
+from core.analysis.audit.inspection import failed_case, reopen
 from core.analysis.audit.verdicts import LEAST_DONORS, MOST_DONORS, donors_needed
 from core.base.arrays import Bytes, Floats
 from core.base.errors import PictureError
@@ -30,11 +30,11 @@ if TYPE_CHECKING:
 
 EXCHANGING = "Exchanging backgrounds"
 
-Plan = dict[str, list[Case]]
+DonorPlan = dict[str, list[Case]]
 """The donors that each picture may use, in order, by its name."""
 
 
-def prove(audit: Audit, progress: OnProgress) -> Audit:
+def run_exchanges(audit: Audit, progress: OnProgress) -> Audit:
     """Bring every case's exchanges up to date, computing only those that it lacks."""
     audit, plan = with_backgrounds(audit, _plan, progress)
     donors = Donors(audit.cases, audit.seed, audit.rejected)
@@ -63,7 +63,7 @@ class _Round(NamedTuple):
 
 
 def _run_rounds(
-    audit: Audit, plan: Plan, waiting: deque[_Round], progress: OnProgress
+    audit: Audit, plan: DonorPlan, waiting: deque[_Round], progress: OnProgress
 ) -> Iterator[Case]:
     """Yield each case when its test is over. Short rounds keep memory small and Cancel quick."""
     done, total = 0, len(waiting)
@@ -109,7 +109,7 @@ def _exchange(job: _Round, model: Model, task: str) -> tuple[Case, Floats | None
     try:
         image = reopen(case, model).image if image is None else image
     except PictureError as error:
-        return lost(case, error), None
+        return failed_case(case, error), None
     images, new = exchanged(image, case.mask.pixels, (ground for *_, ground in grounds)), []
     for (donor, own_class, _), each in zip(grounds, images, strict=True):
         new.append(case.exchange(donor, own_class, model.predict(each, task)))
@@ -125,8 +125,8 @@ def exchanges_on(audit: Audit, case: Case, image: Floats, donors: Sequence[str])
 
 
 def with_backgrounds(
-    audit: Audit, planner: Callable[[Audit], Plan], progress: OnProgress
-) -> tuple[Audit, Plan]:
+    audit: Audit, planner: Callable[[Audit], DonorPlan], progress: OnProgress
+) -> tuple[Audit, DonorPlan]:
     """A plan, and the audit with all of its backgrounds. A donor that has gone is replaced."""
     while True:
         plan = planner(audit)
@@ -139,14 +139,14 @@ def with_backgrounds(
         backgrounds, gone = dict(audit.backgrounds), {}
         for donor, result in zip(new, lifted, strict=True):
             if isinstance(result, PictureError):
-                gone[donor.name] = lost(donor, result)
+                gone[donor.name] = failed_case(donor, result)
             else:
                 backgrounds[donor.name] = result
         cases = tuple(gone.get(case.name, case) for case in audit.cases)
         audit = replace(audit, cases=cases, backgrounds=backgrounds)
 
 
-def _plan(audit: Audit) -> Plan:
+def _plan(audit: Audit) -> DonorPlan:
     donors, plan = Donors(audit.cases, audit.seed, audit.rejected), {}
     for case in audit.cases:
         if case.mask:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from core.analysis.audit.cases import Audit, Case
-from core.analysis.audit.exchanges import prove
-from core.analysis.audit.inspection import lost
+from core.analysis.audit.exchanges import run_exchanges
+from core.analysis.audit.inspection import failed_case
 from core.base.errors import DatasetError, FileError, PathLike, PictureError
 from core.base.file_marks import GONE, FileMark, FileMarks, change_words, changed_files, mark_files
 from core.base.progress import OnProgress, ignore_progress
@@ -84,7 +84,7 @@ class AuditChanges:
 
         def revised(case: Case) -> Case:
             if path := self.cases.get(case.name):
-                return lost(case, PictureError(path, f"{self.files[path]} since the audit"))
+                return failed_case(case, PictureError(path, f"{self.files[path]} since the audit"))
             known = (*case.exchanges, *case.spare_exchanges)
             spare = tuple(each for each in known if each.donor not in self.cases)
             return replace(case, exchanges=(), spare_exchanges=spare)
@@ -93,7 +93,7 @@ class AuditChanges:
             return audit
         grounds = {name: x for name, x in audit.backgrounds.items() if name not in self.cases}
         cases = tuple(map(revised, audit.cases))
-        return prove(replace(audit, cases=cases, backgrounds=grounds), progress)
+        return run_exchanges(replace(audit, cases=cases, backgrounds=grounds), progress)
 
 
 @dataclass(frozen=True)

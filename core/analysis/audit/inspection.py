@@ -48,7 +48,7 @@ def find_cases(
     progress: OnProgress,
     matches: Matches | None = None,
 ) -> tuple[Case, ...]:
-    """A case for each sample, not yet proven. A bad file costs only its own case."""
+    """A case for each sample, with no exchanges yet. A bad file costs only its own case."""
     masks = planned(masks, samples, progress)
     results = map_in_workers(find_case, samples, model, task, masks, matches or {})
     found = list(tracked(results, "Explaining the pictures", len(samples), progress))
@@ -93,7 +93,7 @@ def explain_again(case: Case, model: Model, task: str) -> Case:
             replace(case, exchanges=(), spare_exchanges=()), reopen(case, model), model, task
         )
     except PictureError as error:
-        return lost(case, error)
+        return failed_case(case, error)
 
 
 def reopen(case: Case, model: Model) -> Picture:
@@ -104,7 +104,7 @@ def reopen(case: Case, model: Model) -> Picture:
     return picture
 
 
-def lost(case: Case, error: PictureError) -> Case:
+def failed_case(case: Case, error: PictureError) -> Case:
     return Case(case.sample, seen=case.seen, reason=str(error), failed=True)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from core.analysis.audit.backgrounds import exchanged
 from core.analysis.audit.cases import Audit, Case, Donors
-from core.analysis.audit.exchanges import EXCHANGING, Plan, prove, with_backgrounds
+from core.analysis.audit.exchanges import EXCHANGING, DonorPlan, run_exchanges, with_backgrounds
 from core.analysis.audit.inspection import find_cases, reopen
 from core.analysis.audit.running import audit_unseen_again
 from core.base.arrays import Bytes, Floats
@@ -94,7 +94,7 @@ def _mend_with_new_head(audit: Audit, progress: OnProgress) -> Mending:
     model = Model(network, audit.model.feature_origins, (task,))  # type: ignore[arg-type]
     training = _among(audit, [replace(c, seen=True) for c in readable if c.family in taught])
     task, counts = _fit(training, model, task, progress)
-    before = prove(_among(audit, [c for c in readable if c.family not in taught]), progress)
+    before = run_exchanges(_among(audit, [c for c in readable if c.family not in taught]), progress)
     plain = tuple(replace(case, matches={}) for case in before.cases)
     unseen = replace(before, task_name=task.name, cases=plain, matches={}, match_notes=())
     return _mending(before, unseen, model.with_task(task), task, counts, progress)
@@ -224,7 +224,7 @@ def _locate(
     return [Sample(found[entry.content_hash], entry.name, entry.label) for entry in missing]
 
 
-def _plan(training: Audit) -> Plan:
+def _plan(training: Audit) -> DonorPlan:
     donors = Donors(training.cases, training.seed, training.rejected)
 
     def chosen(case: Case) -> list[Case]:
@@ -234,7 +234,7 @@ def _plan(training: Audit) -> Plan:
     return {case.name: chosen(case) for case in training.cases}
 
 
-def _check_exchanges(training: Audit, plan: Plan, task: Task) -> None:
+def _check_exchanges(training: Audit, plan: DonorPlan, task: Task) -> None:
     """With one class exchanged and not the other, the edges of pasting would be a new shortcut."""
     labels = [training.case(name).sample.label for name in plan if plan[name]]
     for label in task.classes:

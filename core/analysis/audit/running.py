@@ -10,7 +10,7 @@ from core.analysis.audit.cases import (
     Case,
     MaskSources,
 )
-from core.analysis.audit.exchanges import known_exchanges, prove
+from core.analysis.audit.exchanges import known_exchanges, run_exchanges
 from core.analysis.audit.inspection import NO_MASK, explain_again, find_case, find_cases
 from core.analysis.audit.mask_checks import masks_for
 from core.analysis.audit.truth import ground_truth
@@ -93,7 +93,7 @@ def run_audit(
         notes=(*truth.notes, *([sources.plan.sentence] if sources.plan else [])),
         edits=truth.edits,
     )
-    return prove(found, progress)
+    return run_exchanges(found, progress)
 
 
 def edits_changed(audit: Audit, edits: LabelEdits) -> bool:
@@ -108,12 +108,12 @@ def reject_donors(
 ) -> Audit:
     """The audit with exactly these donors rejected. Only exchanges that change are computed."""
     rejected = frozenset(audit.case(name).name for name in names)
-    return prove(replace(audit, rejected=rejected), progress)
+    return run_exchanges(replace(audit, rejected=rejected), progress)
 
 
 def with_seed(audit: Audit, seed: int, progress: OnProgress = ignore_progress) -> Audit:
     """The audit with donors drawn by another seed. No exchange is computed twice."""
-    return prove(replace(audit, seed=seed), progress)
+    return run_exchanges(replace(audit, seed=seed), progress)
 
 
 def with_outline(
@@ -148,7 +148,9 @@ def with_masks(audit: Audit, masks: MaskSources, progress: OnProgress = ignore_p
 
     cases = tuple(map(revised, audit.cases))
     backgrounds = {key: each for key, each in audit.backgrounds.items() if key not in changed}
-    return prove(replace(audit, masks=masks, cases=cases, backgrounds=backgrounds), progress)
+    return run_exchanges(
+        replace(audit, masks=masks, cases=cases, backgrounds=backgrounds), progress
+    )
 
 
 def stale_cases(audit: Audit, masks: MaskSources) -> list[Case]:
@@ -171,7 +173,7 @@ def audit_unseen_again(audit: Audit, model: Model, progress: OnProgress) -> Audi
     results = map_in_workers(explain_again, unseen, model, audit.task_name)
     cases = tuple(tracked(results, "Auditing the mended model", len(unseen), progress))
     rejected = audit.rejected & {case.name for case in cases}
-    return prove(replace(audit, model=model, cases=cases, rejected=rejected), progress)
+    return run_exchanges(replace(audit, model=model, cases=cases, rejected=rejected), progress)
 
 
 def _mask_sources(

@@ -24,7 +24,7 @@ NO_OBJECT = "It has no clear object, so it is left out. Click one in the review,
 REJECTED = "Its automatic outline was rejected, so it is left out."
 ROUGH = "rough automatic outline"
 
-Outcome = Literal["automatic", "drawn", "kept", "no object", "rejected", "failed"]
+MaskOutcome = Literal["automatic", "drawn", "kept", "no object", "rejected", "failed"]
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class WrittenMask:
     picture: Path
     mask: Path | None
     """None if the picture has no mask now."""
-    outcome: Outcome
+    outcome: MaskOutcome
     """"kept" is a file that was there before."""
     certainty: float | None = None
     error: FileError | None = None
@@ -165,7 +165,7 @@ def _write(
 
 def _chosen(
     picture: Picture, outliner: Outliner, entry: "Entry | None"
-) -> tuple[Outline | None, Outcome, float | None]:
+) -> tuple[Outline | None, MaskOutcome, float | None]:
     if entry and entry.outline:
         return entry.outline, "drawn", None
     if entry and entry.review:

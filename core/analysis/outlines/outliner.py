@@ -25,13 +25,13 @@ from core.imaging.pictures import Picture
 MODEL = "facebook/dinov2-small"
 ABOUT_MODEL = "DINOv2 small (88 MB, Apache 2.0 licence)"
 
-Box = tuple[float, float, float, float]
+Bounds = tuple[float, float, float, float]
 """(left, top, right, bottom), as fractions of the picture."""
 
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _CACHE_VERSION = 1
 """Renumber this whenever the same weights and pixels give other `Patches`."""
-_WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+_WHOLE: Bounds = (0.0, 0.0, 1.0, 1.0)
 _LONGEST = 400
 """Pixels at which edges are found."""
 _SMALL = 0.3
@@ -106,7 +106,7 @@ class Outliner:
         certainty = segmentation.certainty(first.patches, first.pixels)
         return AutomaticOutline(certainty, best.outline().to_json())
 
-    def refine_boxes(self, picture: Picture, boxes: Iterable[Box]) -> Outline:
+    def refine_boxes(self, picture: Picture, boxes: Iterable[Bounds]) -> Outline:
         """The object within each box. A box in which too little is found stays as it is."""
         outlines = []
         for box in boxes:
@@ -121,10 +121,10 @@ class Outliner:
     def _look(
         self,
         picture: Picture,
-        region: Box,
+        region: Bounds,
         clicks: Sequence[Click] = (),
         only_clicked: bool = False,
-        within: Box | None = None,
+        within: Bounds | None = None,
     ) -> "_RegionFinding":
         rgb, (left, top, right, bottom) = _cropped(picture.rgba, region), region
         width, height = right - left, bottom - top
@@ -160,7 +160,7 @@ def _transformer(outliner: Outliner) -> VisionTransformer:
 class _RegionFinding:
     """What was found in one region of a picture."""
 
-    region: Box
+    region: Bounds
     patches: patches.Patches
     pixels: Bools
 
@@ -173,7 +173,7 @@ class _RegionFinding:
         return float(self.pixels.mean()) * _area(self.region)
 
     @property
-    def box(self) -> Box:
+    def box(self) -> Bounds:
         rows, columns = np.nonzero(self.pixels)
         corners = np.array([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]])
         return _clipped(self._in_picture(corners).ravel())
@@ -189,7 +189,7 @@ class _RegionFinding:
         return np.asarray(start + points / self.pixels.shape[::-1] * (end - start))
 
 
-def _cropped(rgba: Bytes, region: Box) -> Bytes:
+def _cropped(rgba: Bytes, region: Bounds) -> Bytes:
     """RGB on mid-grey. A small picture is enlarged, so that edges are judged at one scale."""
     picture = Image.fromarray(rgba)
     left, top, right, bottom = np.multiply(region, picture.size * 2).tolist()
@@ -199,19 +199,19 @@ def _cropped(rgba: Bytes, region: Box) -> Bytes:
     return np.asarray(Image.alpha_composite(Image.new("RGBA", size, "grey"), part).convert("RGB"))
 
 
-def _around(boxes: Sequence[Sequence[float]], margin: float) -> Box:
+def _around(boxes: Sequence[Sequence[float]], margin: float) -> Bounds:
     """With a margin, and widened to a grid, so that a small change still hits the cache."""
     start, end = np.min(boxes, axis=0)[:2], np.max(boxes, axis=0)[2:]
     reach = margin * (end - start) + 0.005
     return _clipped([*np.floor((start - reach) * 32) / 32, *np.ceil((end + reach) * 32) / 32])
 
 
-def _clipped(box: Iterable[float]) -> Box:
+def _clipped(box: Iterable[float]) -> Bounds:
     x0, y0, x1, y1 = (min(max(float(each), 0.0), 1.0) for each in box)
     return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
 
 
-def _area(box: Box) -> float:
+def _area(box: Bounds) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 

@@ -54,7 +54,7 @@ class Suspect:
 
 
 @dataclass(frozen=True, eq=False)
-class _Reading:
+class _BackgroundResponses:
     sighting: Sighting
     outside: Floats
     """(feature,): the share of each one's contribution that ends on the background."""
@@ -79,12 +79,12 @@ def find_suspects(
         raise UsageError(f"there are no patterns to suspect in {network.describe()}")
     cases = [case for case in audit.cases if case.seen == seen and case.mask and case.verdict]
     _need_two_classes(audit, {case.sample.label for case in cases})
-    results = map_in_workers(_read, _with_mapping(cases), audit.model)
-    readings = list(filter(None, tracked(results, "Finding the patterns", len(cases), progress)))
-    _need_two_classes(audit, {each.sighting.sample.label for each in readings})
-    survey = _EvidenceTable(audit, readings)
-    labels = tracked(survey.classes, "Grouping the patterns", len(survey.classes), progress)
-    return {label: survey.suspects(label) for label in labels}
+    results = map_in_workers(_measure, _with_mapping(cases), audit.model)
+    measured = list(filter(None, tracked(results, "Finding the patterns", len(cases), progress)))
+    _need_two_classes(audit, {each.sighting.sample.label for each in measured})
+    table = _EvidenceTable(audit, measured)
+    labels = tracked(table.classes, "Grouping the patterns", len(table.classes), progress)
+    return {label: table.suspects(label) for label in labels}
 
 
 def _need_two_classes(audit: Audit, labels: set[str]) -> None:
@@ -101,7 +101,7 @@ def _with_mapping(cases: Sequence[Case]) -> Iterator[tuple[Case, bool]]:
         yield case, counts[case.sample.label] <= quota
 
 
-def _read(job: tuple[Case, bool], model: Model) -> _Reading | None:
+def _measure(job: tuple[Case, bool], model: Model) -> _BackgroundResponses | None:
     """None if the picture has gone or changed since the audit."""
     (case, mapped), network = job, model.network
     assert case.mask
@@ -120,7 +120,7 @@ def _read(job: tuple[Case, bool], model: Model) -> _Reading | None:
         places = (np.stack([y, x], axis=1) / background.shape).astype(np.float32)
         clear = background[y.astype(int), x.astype(int)]
     maps = _coarse_maps(run, background) if mapped else None
-    return _Reading(sighting, outside.astype(np.float32), maps, places, clear)
+    return _BackgroundResponses(sighting, outside.astype(np.float32), maps, places, clear)
 
 
 def _coarse_maps(run: Run, background: Bools) -> Floats:
@@ -139,14 +139,14 @@ def _coarse_maps(run: Run, background: Bools) -> Floats:
 class _EvidenceTable:
     """Arrays are (picture, feature), unless they say otherwise."""
 
-    def __init__(self, audit: Audit, readings: Sequence[_Reading]) -> None:
-        self._network, self._task, self._readings = audit.model.network, audit.task, readings
-        self._labels = np.array([each.sighting.sample.label for each in readings])
+    def __init__(self, audit: Audit, measured: Sequence[_BackgroundResponses]) -> None:
+        self._network, self._task, self._measured = audit.model.network, audit.task, measured
+        self._labels = np.array([each.sighting.sample.label for each in measured])
         self.classes: list[str] = list(dict.fromkeys(self._labels.tolist()))
-        self._features = np.array([each.sighting.features for each in readings], np.float64)
-        self._outside = self._features * [each.outside for each in readings]
-        self._clear = np.array([each.clear for each in readings])
-        self._maps = np.hstack([each.maps for each in readings if each.maps is not None])
+        self._features = np.array([each.sighting.features for each in measured], np.float64)
+        self._outside = self._features * [each.outside for each in measured]
+        self._clear = np.array([each.clear for each in measured])
+        self._maps = np.hstack([each.maps for each in measured if each.maps is not None])
         self._scores = self._task.class_scores(self._features)
         self._rows = {
             label: [self._task.classes.index(each) for each in audit.matches.get(label, [label])]
@@ -193,7 +193,7 @@ class _EvidenceTable:
         maps /= np.linalg.norm(maps, axis=1, keepdims=True).clip(1e-30)
         met, present = np.zeros((2, len(features), len(features)))
         for row in np.flatnonzero(own)[:_MAPPED]:
-            if (places := self._readings[row].places) is not None:
+            if (places := self._measured[row].places) is not None:
                 near = (abs(places[features, None] - places[features]) < _NEAR).all(axis=2)
                 both = np.outer(*[abs(self._outside[row, features])] * 2)
                 met, present = met + both * near, present + both
@@ -212,7 +212,7 @@ class _EvidenceTable:
             strongest = group[
                 np.lexsort((parts[row], self._clear[row, group] & (parts[row] > 0)))[-1]
             ]
-            crops.append(self._readings[row].sighting.crop(self._network, int(strongest)))
+            crops.append(self._measured[row].sighting.crop(self._network, int(strongest)))
         without = self._scores - self._features[:, group] @ self._task.weights[:, group].T
         before, after = self._right(self._scores), self._right(without)
         right, others_right = ((_tally(before[side]), _tally(after[side])) for side in (own, ~own))
@@ -222,7 +222,7 @@ class _EvidenceTable:
             evidence,
             share,
             float(given[own].sum() / (self._features[own][:, group] @ weights).sum()),
-            tuple(self._readings[row].sighting.sample.name for row in concerned),
+            tuple(self._measured[row].sighting.sample.name for row in concerned),
             tuple(crops),
             right,
             others_right,

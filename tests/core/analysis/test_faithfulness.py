@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from core.analysis.faithfulness import cell_sums, cells, check_map, deletion, shuffled_likeness
+from core.analysis.faithfulness import cell_sums, cells, check_map
 from core.imaging.erasing import erase
 from core.imaging.pictures import load_image
+from core.reproduce.erasure import deletion, shuffled_likeness
 from explorer import bundled
 from tests.core.families.hmax.cases import image_of, random_model
 

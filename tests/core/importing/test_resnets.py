@@ -15,6 +15,7 @@ SIZE = (13, 18)
 IMAGE = np.random.default_rng(1).random((*SIZE, 3), np.float32)
 TIMM = {
     "architecture": "resnet18",
+    "model_args": {"num_classes": 2, "in_chans": 3, "global_pool": "avg"},  # As timm saves them.
     "label_names": ["n1", "n2"],
     "label_descriptions": {"n1": "cat", "n2": "dog"},
     "pretrained_cfg": {"input_size": [3, *SIZE], "mean": [0] * 3, "std": [1] * 3, "crop_pct": 0.9},
@@ -140,6 +141,7 @@ def test_what_cannot_be_built_exactly_is_refused(tmp_path):
         (whole, {"model_type": "vit"}, "is a 'vit' network.*export it to ONNX"),
         (whole, TIMM | {"architecture": "resnetaa50"}, "'resnetaa50' network"),
         (whole, TIMM | {"model_args": {"output_stride": 8}}, "its own output_stride"),
+        (whole, TIMM | {"model_args": {"global_pool": "max"}}, "its own global_pool"),
         (whole, TIMM | {"pretrained_cfg": 3}, "settings that make no sense"),
         (whole | {"extra": whole["fc.bias"]}, TIMM, r"no ResNet uses \(extra\)"),
         (without("fc"), TIMM, "is no classifier"),
@@ -153,6 +155,10 @@ def test_what_cannot_be_built_exactly_is_refused(tmp_path):
         core.import_network(tmp_path)
     path.rename(tmp_path / "pytorch_model.bin")
     with pytest.raises(core.NetworkError, match="checkpoint is never opened"):
+        core.import_network(tmp_path)
+    for name in ("a.onnx", "b.onnx"):
+        (tmp_path / name).touch()
+    with pytest.raises(core.NetworkError, match=r"2 \.onnx files; choose one"):
         core.import_network(tmp_path)
 
 

@@ -152,9 +152,8 @@ class WinnerSearch:
     def pairs(self) -> tuple[Ints, Ints]:
         """The winners' kernels and leaders."""
         count = self._arrays["counts"][PAIR_COUNT]
-        return self._lists["pair_kernels"][:count].copy(), self._lists["pair_leaders"][
-            :count
-        ].copy()
+        kernels, leaders = self._lists["pair_kernels"], self._lists["pair_leaders"]
+        return kernels[:count].copy(), leaders[:count].copy()
 
 
 def _panels(batch: Fields) -> int:
