@@ -16,6 +16,7 @@ from core.base.files import content_hash
 from core.model.task import SplitEntry
 from core.training.classifier import fit_task
 from explorer.bundled import resource_path
+from tests.tiny import tiny_model
 
 _folder = tempfile.TemporaryDirectory(prefix="hmax-demo-")
 
@@ -63,3 +64,11 @@ def colour_shortcut(folder, model, count=10):
     features = np.array([model.features(folder / "pictures" / entry.name) for entry in trained])
     task = fit_task("tiny", model.task().classes, features, [e.label for e in trained], bias=True)
     return model.with_task(replace(task, split=tuple(split)))
+
+
+@cache
+def tiny_mending():
+    """As `demo_mending`, at a fraction of the cost. The even pictures are the training ones."""
+    folder = Path(_folder.name) / "tiny"
+    model = colour_shortcut(folder, tiny_model(), 12)
+    return mend(run_audit(folder / "pictures", model, masks=folder / "masks"))

@@ -10,7 +10,12 @@ from core.analysis.audit.running import run_audit
 from core.base.errors import UsageError
 from core.model.model import Model
 from explorer.bundled import resource_path
-from tests.core.analysis.audit.planted import copy_some, demo, demo_audit, demo_mending
+from tests.core.analysis.audit.planted import (
+    demo,
+    demo_audit,
+    demo_mending,
+    tiny_mending,
+)
 
 
 def test_mending_breaks_the_shortcut_and_keeps_the_kernels_and_the_split(tmp_path):
@@ -30,18 +35,24 @@ def test_mending_breaks_the_shortcut_and_keeps_the_kernels_and_the_split(tmp_pat
 
 
 def test_training_pictures_are_found_by_content_and_held_out_ones_play_no_part(tmp_path):
-    pictures, masks = copy_some(tmp_path, 4)
-    audit = run_audit(pictures, demo().model, masks=masks)
-    with pytest.raises(MissingTrainingPicturesError, match="36 of the 36"):
+    whole = tiny_mending().before
+    for case in whole.cases:
+        for source, seen, unseen in (
+            ("pictures", "moved", "new"),
+            ("masks", "their masks", "masks"),
+        ):
+            place = tmp_path / (seen if case.seen else unseen) / case.sample.label
+            place.mkdir(parents=True, exist_ok=True)
+            name = f"renamed {case.sample.path.name}"
+            shutil.copy(whole.root.with_name(source) / case.name, place / name)
+    (tmp_path / "new" / "chair" / "renamed 1.png").unlink()
+    audit = run_audit(tmp_path / "new", whole.model, masks=tmp_path / "masks")
+    with pytest.raises(MissingTrainingPicturesError, match="12 of the 12"):
         mend(audit)
-    for kind, source in (("moved", demo().pictures), ("their masks", demo().masks)):
-        for path in (source / "train").glob("*/*"):
-            (tmp_path / kind / path.parent.name).mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, tmp_path / kind / path.parent.name / f"renamed {path.name}")
     with pytest.raises(UsageError, match="have a mask"):
         mend(audit, tmp_path / "moved")
     task = mend(audit, tmp_path / "moved", tmp_path / "their masks").model.task()
-    assert np.allclose(task.weights, demo_mending().model.task().weights, atol=1e-2)
+    assert np.allclose(task.weights, tiny_mending().model.task().weights, atol=1e-2)
     assert task.held_out_accuracy is None
 
 
