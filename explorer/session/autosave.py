@@ -33,10 +33,7 @@ class DocumentFormat(Generic[_Document]):
 
 def orphaned_backup(folder: str) -> Path | None:
     """The newest copy that no running window holds. Reads the disk."""
-    with suppress(OSError):
-        found = (data_folder() / folder).glob("[!.]*.hmax*")
-        return next(filter(_is_free, sorted(found, key=modified, reverse=True)), None)
-    return None
+    return next(filter(is_free, newest_first(folder, "[!.]*.hmax*")), None)
 
 
 class Backups(Generic[_Document]):
@@ -139,14 +136,21 @@ def lock_of(path: Path) -> QLockFile:
     return lock
 
 
-def _is_free(path: Path) -> bool:
+def is_free(path: Path) -> bool:
     lock = lock_of(path)
     free = lock.tryLock(0) and path.exists()
     lock.unlock()
     return free
 
 
-def modified(path: Path) -> float:
+def newest_first(folder: str, pattern: str) -> list[Path]:
+    """The files that match, within a folder of the user's data."""
+    with suppress(OSError):
+        return sorted((data_folder() / folder).glob(pattern), key=_modified, reverse=True)
+    return []
+
+
+def _modified(path: Path) -> float:
     with suppress(OSError):
         return path.stat().st_mtime
     return 0.0

@@ -278,7 +278,7 @@ class GalleryModel(QObject):
         self.scorer.use_scores(self.scores)
         for folder in collection.folders:
             self.remember_folder(folder)
-        self.folder = _home_of(collection, self.known_folders())
+        self.folder = _common_folder(collection, self.known_folders())
         self.opened.emit()
         if isinstance(kept, Path | Picture):  # Showing it anew would restart its explanation.
             self.current = self._number_of(kept)
@@ -326,11 +326,11 @@ class GalleryModel(QObject):
             and explained.request.source is source
             and explained.request.model_selection == self.scorer.model_selection
         ):
-            self._learn(explained)
+            self._score_row(explained)
         elif explained is None and self.current not in self.scores.failures:
-            self._look_again()
+            self._check_file()
 
-    def _look_again(self) -> None:
+    def _check_file(self) -> None:
         """The picture failed on the stage: its file may have broken or gone since it was scored."""
         scores, number = self.scores, self.current
         self._jobs.details.run(
@@ -339,7 +339,7 @@ class GalleryModel(QObject):
             key=self,
         )
 
-    def _learn(self, explained: ExplainedPicture) -> None:
+    def _score_row(self, explained: ExplainedPicture) -> None:
         """The row takes its verdict from the explanation: sooner, and true to the file as it is."""
         item, features = self.scores.items[self.current], explained.why.activations.features.copy()
         own = item.source if isinstance(item.source, Picture) else explained.picture
@@ -349,11 +349,11 @@ class GalleryModel(QObject):
             self.scored.emit()
 
 
-def _home_of(collection: Collection, known: list[Path]) -> Path | None:
+def _common_folder(collection: Collection, known: list[Path]) -> Path | None:
     if collection.folders:
         return collection.folders[0] if len(collection.folders) == 1 else None
     places = {item.source.parent for item in collection.items if isinstance(item.source, Path)}
-    return next((home for home in known if all(p.is_relative_to(home) for p in places)), None)
+    return next((folder for folder in known if all(p.is_relative_to(folder) for p in places)), None)
 
 
 def _samples() -> Collection:

@@ -42,7 +42,7 @@ class ModelStore:
         self._paths = {key: path for key, each in records.items() if (path := _path_of(each))}
         self._models = WeakValueDictionary[str, Model]()
         self._networks = WeakValueDictionary[str, Model]()
-        self._met = WeakSet[Model]()
+        self._seen = WeakSet[Model]()
         self._lock = threading.RLock()
 
     def key_of(self, model: Model) -> str:
@@ -55,14 +55,14 @@ class ModelStore:
     def note_file(self, selection: ModelSelection, just_saved: bool = False) -> None:
         """A path counts only when the model is first met: the file may since hold another."""
         with self._lock:
-            if selection.path and (just_saved or selection.whole_model not in self._met):
+            if selection.path and (just_saved or selection.whole_model not in self._seen):
                 others = {key: path for key, path in self._paths.items() if path != selection.path}
                 self._paths = others | {self.key_of(selection.whole_model): selection.path}
-            elif selection.whole_model not in self._met:  # Training again can repeat a lost model.
+            elif selection.whole_model not in self._seen:  # Training again can repeat a lost model.
                 key = self.key_of(selection.whole_model)
                 if key in self._paths and not os.path.lexists(self._paths[key]):
                     del self._paths[key]
-            self._met.add(selection.whole_model)
+            self._seen.add(selection.whole_model)
 
     def record_of(self, selection: ModelSelection) -> SelectionRecord:
         self.note_file(selection)
@@ -83,16 +83,16 @@ class ModelStore:
         with self._lock:
             if (model := self._models.get(key)) is None:
                 model = self._models[key] = self._load(key)
-                self._met.add(model)
+                self._seen.add(model)
             return model
 
     def selection_of(self, record: SelectionRecord) -> ModelSelection:
         model, off = self.find(record.model), frozenset(record.switched_off)
         task = model.task(record.task)
         classes = record.classes and task.checked_pair(record.classes)
-        return self.as_filed(ModelSelection(model, record.name, None, record.task, classes, off))
+        return self.with_path(ModelSelection(model, record.name, None, record.task, classes, off))
 
-    def as_filed(self, selection: ModelSelection) -> ModelSelection:
+    def with_path(self, selection: ModelSelection) -> ModelSelection:
         """With the file that holds its model now, which may have been saved or overwritten."""
         if (path := self._paths.get(self.key_of(selection.whole_model))) is None:
             return replace(selection, path=None)

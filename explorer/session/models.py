@@ -80,7 +80,7 @@ class KeptModels(QObject):
         self.unsaved: list[ModelSelection] = []
         self.earlier: ModelSelection | None = None
         """The user's own choice, for as long as a borrowed model stands in for it."""
-        self.carried: Callable[[Model], bool] = lambda _: False
+        self.restorable: Callable[[Model], bool] = lambda _: False
         """Whether an unsaved model is in use, and will come back at the next start."""
         self._borrowed: Model | None = None
         self._given = self._models.current.whole_model
@@ -91,7 +91,7 @@ class KeptModels(QObject):
     @property
     def at_risk(self) -> list[ModelSelection]:
         own = (each for each in self.unsaved if each.whole_model is not self._given)
-        return [each for each in own if not self.carried(each.whole_model)]
+        return [each for each in own if not self.restorable(each.whole_model)]
 
     def discard_at_risk(self) -> None:
         at_risk = self.at_risk
@@ -132,10 +132,10 @@ class KeptModels(QObject):
         failed: Callable[[Exception], None] | None = None,
     ) -> None:
         """After a failure the model is still here, to be saved elsewhere."""
-        filed = replace(model_selection, name=path.stem, path=path.absolute())
+        saved = replace(model_selection, name=path.stem, path=path.absolute())
         self._files.run(
             partial(model_selection.whole_model.save, path),
-            lambda _: self._note_saved(filed, then),
+            lambda _: self._note_saved(saved, then),
             failed,
         )
 
@@ -149,28 +149,28 @@ class KeptModels(QObject):
             self.keep(model_selection)
 
     def _note_saved(
-        self, filed: ModelSelection, then: Callable[[ModelSelection], object] | None
+        self, saved: ModelSelection, then: Callable[[ModelSelection], object] | None
     ) -> None:
-        assert filed.path
-        self._forget(filed.whole_model)
-        self.settings.remember(RECENT_MODELS, filed.path)
-        self.earlier = self.earlier and as_saved(self.earlier, filed)
-        if self._models.current.whole_model is filed.whole_model:
-            self._models.choose(as_saved(self._models.current, filed))
-        self._messages.tell(f"Saved the model as {filed.path}")
-        self.saved.emit(filed)
+        assert saved.path
+        self._forget(saved.whole_model)
+        self.settings.remember(RECENT_MODELS, saved.path)
+        self.earlier = self.earlier and as_saved(self.earlier, saved)
+        if self._models.current.whole_model is saved.whole_model:
+            self._models.choose(as_saved(self._models.current, saved))
+        self._messages.tell(f"Saved the model as {saved.path}")
+        self.saved.emit(saved)
         if then:
-            then(filed)
+            then(saved)
 
     def _forget(self, model: Model) -> None:
         """Also forgets its earlier versions, to which it only adds tasks."""
         self.unsaved = [each for each in self.unsaved if not _holds(model, each.whole_model)]
 
 
-def as_saved(model_selection: ModelSelection, filed: ModelSelection) -> ModelSelection:
+def as_saved(model_selection: ModelSelection, saved: ModelSelection) -> ModelSelection:
     """With the new name and path, if it is the model that was saved."""
-    same = model_selection.whole_model is filed.whole_model
-    return replace(model_selection, name=filed.name, path=filed.path) if same else model_selection
+    same = model_selection.whole_model is saved.whole_model
+    return replace(model_selection, name=saved.name, path=saved.path) if same else model_selection
 
 
 def _holds(model: Model, other: Model) -> bool:

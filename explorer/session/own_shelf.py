@@ -4,7 +4,6 @@ Each is a scene file of one object, named after its pixels, so the same one is k
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePath
@@ -21,10 +20,12 @@ from core.imaging.pictures import Picture, thumbnail
 from core.scene import Scene, Sprite, add_object, load_scene, save_scene, sprite_from_picture
 from core.scene.files import open_picture_or_scene
 from explorer.jobs.worker import Channel, Worker
+from explorer.session.autosave import newest_first
 from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
 from explorer.state.shelf import ShelfItem
 
+_FOLDER = "shelf"
 _MOST_OPEN = 6
 _THUMBNAIL = 128
 
@@ -59,7 +60,7 @@ class OwnShelf(QObject):
 
     def refresh(self) -> None:
         """Catch up with the folder and with Explore, a file at a time, to delay no save."""
-        self._stored.request(_listed, self._read_stored)
+        self._stored.request(partial(newest_first, _FOLDER, f"*{SCENE_SUFFIX}"), self._read_stored)
         gallery = self._gallery
         samples = len(gallery.collection.items) if gallery.shows_samples else 0
         items = list(gallery.scores.items[samples:])
@@ -114,22 +115,10 @@ class OwnShelf(QObject):
             self._photos.request(partial(_open_entry, items[0]), add)
 
 
-def _folder() -> Path:
-    return data_folder() / "shelf"
-
-
-def _listed() -> list[Path]:
-    dated = []
-    for path in _folder().glob(f"*{SCENE_SUFFIX}"):
-        with suppress(OSError):
-            dated.append((path.stat().st_mtime_ns, path))
-    return [path for _, path in sorted(dated, reverse=True)]
-
-
 def _store(name: str, sprite: Sprite) -> ShelfEntry:
-    path = make_folder(_folder()) / f"{sprite.key}{SCENE_SUFFIX}"
+    path = make_folder(data_folder() / _FOLDER) / f"{sprite.key}{SCENE_SUFFIX}"
     save_scene(add_object(Scene(), sprite, name), path)
-    return ShelfEntry(name, thumbnail(sprite.rgba, _THUMBNAIL), partial(_stored_item, path), path)
+    return _stored_entry(path)
 
 
 def _delete(entry: ShelfEntry) -> None:
@@ -147,9 +136,7 @@ def _stored_item(path: Path) -> ShelfItem:
 
 
 def _stored_entry(path: Path) -> ShelfEntry:
-    item = _stored_item(path)
-    small = thumbnail(item.sprite.rgba, _THUMBNAIL)
-    return ShelfEntry(item.name, small, partial(_stored_item, path), path)
+    return _entry(partial(_stored_item, path), path)
 
 
 def _open_item(item: Item) -> ShelfItem:
@@ -161,8 +148,11 @@ def _open_item(item: Item) -> ShelfItem:
 def _open_entry(item: Item) -> ShelfEntry | None:
     """None for a picture that cannot be used. Explore says why."""
     try:
-        loaded = _open_item(item)
+        return _entry(partial(_open_item, item))
     except HmaxError:
         return None
-    small = thumbnail(loaded.sprite.rgba, _THUMBNAIL)
-    return ShelfEntry(loaded.name, small, partial(_open_item, item))
+
+
+def _entry(load: Callable[[], ShelfItem], path: Path | None = None) -> ShelfEntry:
+    item = load()
+    return ShelfEntry(item.name, thumbnail(item.sprite.rgba, _THUMBNAIL), load, path)

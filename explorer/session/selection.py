@@ -13,13 +13,10 @@ from explorer.session.inspection import Inspection
 from explorer.state.details import Details, Target, details_of
 from explorer.state.explained import Frame, Source
 from explorer.state.history import History
-from explorer.state.view import (
-    ALL,
-    nearest_map,
-)
+from explorer.state.view import ALL, nearest_map
 
 
-class _Stop(NamedTuple):
+class _Visit(NamedTuple):
     """A picture on the way, with the nodes that were visited in it."""
 
     source: Source
@@ -36,10 +33,10 @@ class Selection(QObject):
         super().__init__()
         self.inspection = inspection
         self.history: History[Target | None] = History(None)
-        self.behind: list[_Stop] = []
-        self.ahead: list[_Stop] = []
+        self.behind: list[_Visit] = []
+        self.ahead: list[_Visit] = []
         """Other pictures that Back and Forward reach, the nearest last."""
-        self._bound_for: _Stop | None = None
+        self._destination: _Visit | None = None
         self.details: Details | None = None
         self.alone = False
         self.pointed: Node | None = None
@@ -75,7 +72,7 @@ class Selection(QObject):
             self.walk_to(node)
             return
         self.ahead.clear()
-        self._leave(self.behind, _Stop(path, History(node)))
+        self._leave(self.behind, _Visit(path, History(node)))
         show(path)
 
     def point_at(self, linked: Node | None) -> None:
@@ -85,13 +82,13 @@ class Selection(QObject):
             self.pointed_changed.emit()
 
     def back(self) -> None:
-        if self.behind and (self._bound_for or not self.history.past):
+        if self.behind and (self._destination or not self.history.past):
             self.inspection.show(self._leave(self.ahead, self.behind.pop()))
         else:
             self._move(self.history.back(), show_layer=True)
 
     def forward(self) -> None:
-        if self.ahead and (self._bound_for or not self.history.future):
+        if self.ahead and (self._destination or not self.history.future):
             self.inspection.show(self._leave(self.behind, self.ahead.pop()))
         else:
             self._move(self.history.forward(), show_layer=True)
@@ -104,17 +101,17 @@ class Selection(QObject):
             self.inspection.set_view(layer=PIXELS)
         self.changed.emit()
 
-    def _leave(self, trail: list[_Stop], stop: _Stop) -> Source:
+    def _leave(self, trail: list[_Visit], visit: _Visit) -> Source:
         if source := self.inspection.source:
-            trail.append(self._bound_for or _Stop(source, self.history))
-        self._bound_for, self._on_arrival = stop, None
-        return stop.source
+            trail.append(self._destination or _Visit(source, self.history))
+        self._destination, self._on_arrival = visit, None
+        return visit.source
 
     def _arrive(self, network_changed: bool) -> None:
         """At another picture or network. Only Back, Forward and `set_out` keep the trail."""
-        stop, self._bound_for = self._bound_for, None
-        if stop and stop.source is self.inspection.source and not network_changed:
-            self._move(stop.history, show_layer=True)
+        visit, self._destination = self._destination, None
+        if visit and visit.source is self.inspection.source and not network_changed:
+            self._move(visit.history, show_layer=True)
         else:
             self.behind, self.ahead = [], []
 
@@ -147,7 +144,7 @@ class Selection(QObject):
                 self._apply_alone()
                 if source is self.inspection.source:
                     self._arrive(changed)
-            elif self._bound_for and source is self._bound_for.source:
+            elif self._destination and source is self._destination.source:
                 self._arrive(False)  # Back came before the other picture did.
             if self._on_arrival and not self.inspection.busy:
                 node, self._on_arrival = self._on_arrival, None

@@ -36,8 +36,8 @@ class StoredAudit:
         changes = AuditChanges.since(found.audit, self.sources, progress)
         found = replace(
             found.revised(lambda audit: changes.left_out(audit, progress)),
-            model_selection=models.as_filed(found.model_selection),
-            mended_model=found.mended_model and models.as_filed(found.mended_model),
+            model_selection=models.with_path(found.model_selection),
+            mended_model=found.mended_model and models.with_path(found.mended_model),
         )
         return found, changes.sentence, bool(changes.cases)
 
@@ -67,15 +67,11 @@ class StoredTraining:
         last = replace(
             last,
             result=replace(result, task=task, outcomes=outcomes, label_checks=checks),
-            model_selection=models.as_filed(last.model_selection),
-            previous=last.previous and models.as_filed(last.previous),
+            model_selection=models.with_path(last.model_selection),
+            previous=last.previous and models.with_path(last.previous),
         )
         words = change_words(changes)
-        return (
-            last,
-            words and f"Left out of the last training's result: {words}.",
-            False,
-        )
+        return last, words and f"Left out of the last training's result: {words}.", False
 
 
 StoredResult = StoredAudit | StoredTraining

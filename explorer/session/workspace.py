@@ -87,7 +87,7 @@ class Workspace(QObject):
         """Keep the work from now on. Without `restore`, earlier results wait for another launch."""
         folder, warnings = take_workspace()
         self.folder = folder
-        self._kept_models.carried = lambda model: model in folder.in_use
+        self._kept_models.restorable = lambda model: model in folder.in_use
         self._models.changed.connect(self._note_model)
         self._kept_models.saved.connect(partial(self._note_file, just_saved=True))
         gallery, explored = self._gallery, self._explored
@@ -96,7 +96,7 @@ class Workspace(QObject):
             changed.connect(self._write_soon)
         if restore and folder.record != WorkspaceRecord():
             if folder.begin_attempt() < _MOST_ATTEMPTS:
-                self._start_back(folder)
+                self._start_restoring(folder)
             else:
                 folder.end_attempt()
                 warnings.append(_DIED)
@@ -139,7 +139,7 @@ class Workspace(QObject):
             self._write()
             self._jobs.files.run(self.folder.release)
 
-    def _start_back(self, folder: WorkspaceFolder) -> None:
+    def _start_restoring(self, folder: WorkspaceFolder) -> None:
         self._restores = True
         self._explored.changed.connect(self._follow_first_answer)
         place = folder.record.place
@@ -149,18 +149,18 @@ class Workspace(QObject):
         if place.selection and place.picture:  # A large network takes a while to load.
             read = partial(open_picture, place.picture)
             self._jobs.details.run(read, self._preview, lambda _: None)
-        arrive = partial(self._arrive, self._models.current)
+        restore = partial(self._restore_place, self._models.current)
         self._jobs.files.run(
-            partial(self._read_place, folder), lambda found: arrive(*found), self._fail_to_arrive
+            partial(self._read_place, folder), lambda found: restore(*found), self._restore_nothing
         )
 
     def _read_place(self, folder: WorkspaceFolder) -> tuple[Place, list[str]]:
-        place, said = folder.read_place()
+        place, warnings = folder.read_place()
         path = place.opened.paths[0] if place.opened else place.picture
         masks = masks_chosen_for(self._settings, path) if isinstance(path, Path) else None
         if masks and not os.path.lexists(masks.source):
-            said.append(f"{masks.source}, which held the masks, {GONE}.")
-        return place, said
+            warnings.append(f"{masks.source}, which held the masks, {GONE}.")
+        return place, warnings
 
     def _preview(self, picture: Picture) -> None:
         explored = self._explored
@@ -168,11 +168,11 @@ class Workspace(QObject):
         if wanted and not (explored.explained or explored.failure):
             explored.preview(picture.rgba)
 
-    def _fail_to_arrive(self, error: Exception) -> None:
-        self._arrive(self._models.current, Place(), [])
+    def _restore_nothing(self, error: Exception) -> None:
+        self._restore_place(self._models.current, Place(), [])
         self._messages.fail(error)
 
-    def _arrive(self, at_launch: ModelSelection, place: Place, said: list[str]) -> None:
+    def _restore_place(self, at_launch: ModelSelection, place: Place, warnings: list[str]) -> None:
         """Whatever the user has chosen meanwhile stays."""
         if not self.returning:
             return
@@ -188,7 +188,7 @@ class Workspace(QObject):
             if place.opened:
                 gallery.open(place.opened, keep_picture=True)
                 self._relisting = gallery.listing
-        self._warn(said)
+        self._warn(warnings)
         if self._tab == FIRST_TAB != place.tab:
             self._tab = place.tab
             self.tab_wanted.emit(place.tab)
@@ -199,12 +199,12 @@ class Workspace(QObject):
             self._explored.changed.disconnect(self._follow_first_answer)
             self._jobs.files.run(self.folder.read_unsaved, lambda x: self._keep_unsaved(*x))
 
-    def _keep_unsaved(self, unsaved: list[ModelSelection], said: list[str]) -> None:
+    def _keep_unsaved(self, unsaved: list[ModelSelection], warnings: list[str]) -> None:
         assert self.folder
         for selection in unsaved:
             self._kept_models.keep(selection)
         self._all_unsaved = True
-        self._warn(said)
+        self._warn(warnings)
         self._jobs.files.run(self.folder.end_attempt)
         self._jobs.files.run(other_work_waits, self._mention_other_work)
         if TRAINING in self.folder.record.results and self._training.last is None:

@@ -25,7 +25,7 @@ from core.base.snapshots import SnapshotFormat
 from core.base.suffixes import MODEL_SUFFIX
 from core.imaging.pictures import Picture
 from core.model.model import Model
-from explorer.session.autosave import lock_of, modified
+from explorer.session.autosave import is_free, lock_of, newest_first
 from explorer.session.model_store import SNAPSHOT_SUFFIX, ChangedModelError, ModelStore
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
@@ -62,7 +62,7 @@ class OpenedResult:
 def take_workspace() -> tuple["WorkspaceFolder", list[str]]:
     """The one last worked in that no window holds, or else a new one; and any warnings."""
     warnings: list[str] = []
-    for path in _records():
+    for path in newest_first(FOLDER, f"*/{RECORD}"):
         lock = lock_of(path.parent)
         if not lock.tryLock(0):
             continue
@@ -81,19 +81,11 @@ def take_workspace() -> tuple["WorkspaceFolder", list[str]]:
 
 def other_work_waits() -> bool:
     """Whether a workspace that no window holds has unsaved models or results."""
-    for path in _records():
-        if (lock := lock_of(path.parent)).tryLock(0):
-            lock.unlock()
-            with suppress(NewerFormatError, OSError, UsageError):
-                if (record := _read(path)).unsaved or record.results:
-                    return True
+    for path in newest_first(FOLDER, f"*/{RECORD}"):
+        with suppress(NewerFormatError, OSError, UsageError):
+            if is_free(path.parent) and ((record := _read(path)).unsaved or record.results):
+                return True
     return False
-
-
-def _records() -> list[Path]:
-    with suppress(OSError):
-        return sorted((data_folder() / FOLDER).glob(f"*/{RECORD}"), key=modified, reverse=True)
-    return []
 
 
 def _read(path: Path) -> WorkspaceRecord:
@@ -150,30 +142,30 @@ class WorkspaceFolder:
 
     def read_place(self) -> tuple[Place, list[str]]:
         """As much of it as is still there, and a sentence on each thing that is not."""
-        stored, said = self.record.place, list[str]()
+        stored, warnings = self.record.place, list[str]()
         selection, opened = None, stored.opened
         try:
             selection = self.models.selection_of(stored.selection) if stored.selection else None
         except ChangedModelError as error:
             selection = error.selection
-            said.append(f"The model {error.path} {CHANGED}, and is used as it is now.")
+            warnings.append(f"The model {error.path} {CHANGED}, and is used as it is now.")
         except HmaxError as error:
-            said.append(f"The model could not be opened, so the bundled one is in use: {error}.")
-        if opened and said:
+            warnings.append(f"The model did not open, so the bundled one is in use: {error}.")
+        if opened and warnings:
             opened = replace(opened, remarks=())  # They tell what that model answered.
-        request = _still_there(opened, said) if opened else None
-        picture = self._read_picture(said, folder_gone=bool(opened and not request))
-        return Place(selection, request, picture, "", stored.view, stored.tab), said
+        request = _still_there(opened, warnings) if opened else None
+        picture = self._read_picture(warnings, folder_gone=bool(opened and not request))
+        return Place(selection, request, picture, "", stored.view, stored.tab), warnings
 
     def read_unsaved(self) -> tuple[list[ModelSelection], list[str]]:
-        found, said = [], []
+        found, warnings = [], []
         for record in self._earlier:
             try:
                 found.append(self.models.selection_of(record))
             except HmaxError as error:
-                said.append(f"The unsaved model “{record.name}” could not be opened: {error}.")
+                warnings.append(f"The unsaved model “{record.name}” could not be opened: {error}.")
                 self._set_aside(record.model)
-        return [each for each in found if each.path is None], said
+        return [each for each in found if each.path is None], warnings
 
     def read_result(self, name: str, progress: OnProgress) -> OpenedResult:
         """On any thread but the window's. `note_opened` must follow."""
@@ -276,30 +268,30 @@ class WorkspaceFolder:
                 if name:
                     (self.path / name).replace(make_folder(self.path / "unreadable") / name)
 
-    def _read_picture(self, said: list[str], folder_gone: bool) -> Path | Picture | None:
+    def _read_picture(self, warnings: list[str], folder_gone: bool) -> Path | Picture | None:
         place, pasted = self.record.place, self.record.results.get(PASTED)
         try:
             if pasted:
                 self._values[PASTED] = picture = _PICTURE.load(self.path / pasted.file)
                 return picture
             if place.picture and place.picture_hash not in (content_hash(place.picture), ""):
-                said.append(f"The picture {place.picture} {CHANGED}, and is shown as it is now.")
+                warnings.append(f"The picture {place.picture} {CHANGED}, and is shown as it is.")
         except FileError as error:
-            said.append(f"The pasted picture could not be opened: {error}.")
+            warnings.append(f"The pasted picture could not be opened: {error}.")
             return None
         except OSError as error:
             cause = GONE if isinstance(error, FileNotFoundError) else "cannot be read"
-            said += [] if folder_gone else [f"The picture {place.picture} {cause}."]
+            warnings += [] if folder_gone else [f"The picture {place.picture} {cause}."]
             return None
         return Path(place.picture) if place.picture else None
 
 
-def _still_there(opened: OpenedRecord, said: list[str]) -> OpenPictures | None:
+def _still_there(opened: OpenedRecord, warnings: list[str]) -> OpenPictures | None:
     """Among several files, the gallery itself marks those that are missing."""
     gone = [path for path in opened.paths if not os.path.lexists(path)]
     if gone:
         more = f", like {len(gone) - 1:,} more of those that were open" if gone[1:] else ""
-        said.append(f"{gone[0]} {GONE}{more}.")
+        warnings.append(f"{gone[0]} {GONE}{more}.")
     if len(gone) == len(opened.paths):
         return None
     return OpenPictures(tuple(map(Path, opened.paths)), opened.title, opened.truths, opened.remarks)

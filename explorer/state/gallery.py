@@ -120,15 +120,9 @@ class GalleryScores:
             self.failures[number] = data.failure
         elif prediction:
             self.features[number], self.predictions[number] = data.features, prediction
-            self.facts[number] = (
-                *(
-                    prediction.score,
-                    self.classes.index(prediction.label),
-                    True,
-                    prediction.undecided,
-                ),
-                *(prediction.wrong, prediction.truth is not None, prediction.trained_on),
-            )
+            label, labelled = self.classes.index(prediction.label), prediction.truth is not None
+            flags = (True, prediction.undecided, prediction.wrong, labelled, prediction.trained_on)
+            self.facts[number] = (prediction.score, label, *flags)
 
     def answers(self) -> list[str]:
         """The classes that some picture is taken for."""
@@ -231,14 +225,14 @@ def table_rows(
     scores: GalleryScores, numbers: Sequence[int], entries: Entries, model_selection: ModelSelection
 ) -> Iterator[tuple[object, ...]]:
     """The rows as they stand now, however late and on whichever thread they are read."""
-    items, judgements, hashes = scores.items[:], scores.predictions[:], scores.hashes[:]
+    items, predictions, hashes = scores.items[:], scores.predictions[:], scores.hashes[:]
     failures, notes = dict(scores.failures), dict(entries)
     model = (model_selection.name, model_selection.task.name, len(model_selection.switched_off))
 
     def row(number: int) -> tuple[object, ...]:
         entry = notes.get(hashes[number])
         marks = (entry.starred, entry.note) if entry else (False if hashes[number] else None, "")
-        prediction = _verdict(judgements[number])
+        prediction = _verdict(predictions[number])
         return (*_names(items[number]), *prediction, *marks, failures.get(number), *model)
 
     return map(row, numbers)
@@ -248,18 +242,12 @@ def _names(item: Item) -> tuple[str, Path | None]:
     return item.name, item.source if isinstance(item.source, Path) else None
 
 
-def _verdict(prediction: Prediction | None) -> tuple[object, ...]:
-    if prediction is None:
+def _verdict(found: Prediction | None) -> tuple[object, ...]:
+    if found is None:
         return (None,) * len(_VERDICT)
-    correct = None if prediction.truth is None else not prediction.wrong
-    verdict = (
-        prediction.label,
-        prediction.probability,
-        prediction.undecided,
-        *prediction.classes,
-        prediction.score,
-    )
-    return (*verdict, prediction.truth, correct, prediction.trained_on)
+    correct = None if found.truth is None else not found.wrong
+    verdict = (found.label, found.probability, found.undecided, *found.classes, found.score)
+    return (*verdict, found.truth, correct, found.trained_on)
 
 
 class ScoringPass:
@@ -281,9 +269,8 @@ class ScoringPass:
 
     def run(self, progress: OnProgress) -> None:
         for number in self._take(known=True):
-            self._deliver(
-                number, PictureData(self._hashes[number], self._features[number]), progress
-            )
+            known = PictureData(self._hashes[number], self._features[number])
+            self._deliver(number, known, progress)
         if self._network is not None and self._open.any():
             self._run_network(self._network, progress)
         self.finished = True

@@ -9,9 +9,8 @@ import numpy as np
 from core.base.arrays import Bytes, frozen
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale, Palette, contribution_scale
 from core.model.maps import LayerMap, fitting_limit, fitting_scale
-from explorer.state.comparison import counterpart
 from explorer.state.explained import ExplainedPicture
-from explorer.state.view import Look
+from explorer.state.view import Look, counterpart
 
 _OPAQUE_FROM = 0.35
 """As a part of the scale's limit."""

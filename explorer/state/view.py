@@ -104,3 +104,9 @@ def nearest_map(network: Network, layer: str) -> str:
     """The layer itself if it lies on the picture, and otherwise the highest that does."""
     names = [each.name for each in network.map_layers]
     return layer if layer in names else next(iter(names), IMAGE)
+
+
+def counterpart(view: View, network: Network) -> View:
+    """The view to set beside another network's. It has no map if the network lacks that one."""
+    own = view.fitted(network)
+    return own if (own.layer, own.split) == (view.layer, view.split) else replace(own, layer=IMAGE)

@@ -1,10 +1,11 @@
-"""The words for models, verdicts and colours, the same in every panel and figure."""
+"""The words for models, verdicts, colours and comparisons, the same in every panel and figure."""
 
 from core.base.text import signed
 from core.model.explanation import Explanation
 from core.model.task import Verdict
 from explorer.state.explained import ExplainedPicture
 from explorer.state.model_selection import ModelSelection
+from explorer.state.view import IMAGE, counterpart
 
 CLEAR_ZERO = "Clear Where There Is No Evidence"
 
@@ -50,3 +51,29 @@ def new_colour_words(former: tuple[str, str], why: Explanation) -> str:
         f"{colour} still means {new}." if new == old else f"{colour} now means {new}, not {old}."
         for colour, old, new in zip(("Red", "Blue"), before, short_pair(why), strict=True)
     )
+
+
+def knows_pair(model_selection: ModelSelection, classes: tuple[str, str]) -> bool:
+    return set(classes) <= set(model_selection.task.classes)
+
+
+def pair_warning(pinned: ExplainedPicture, current: ExplainedPicture) -> str:
+    """Empty where red and blue mean the same on both sides."""
+    if knows_pair(pinned.request.model_selection, current.why.classes):
+        return ""
+    red, blue = pinned.why.classes
+    return (
+        f"The pinned model cannot weigh {' against '.join(current.why.classes)}. "
+        f"On its side red means {red} and blue means {blue}, whatever the legend says."
+    )
+
+
+def view_warning(pinned: ExplainedPicture, current: ExplainedPicture) -> str:
+    """Empty where the pinned side's network offers the same map."""
+    own, other = pinned.request.view, current.request.view
+    if own != counterpart(other, pinned.why.network) or other.layer == IMAGE:
+        return ""
+    if own.layer != other.layer:
+        return "The pinned model's network has no such map."
+    used = "the measured map" if own.measured else f"the {own.rule} rule"
+    return f"The pinned side uses {used}." if own.rule != other.rule else ""

@@ -22,12 +22,11 @@ from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.map_view import MapView, network_view
 from explorer.panels.stage.stage import Stage
 from explorer.session.messages import Messages
-from explorer.state.comparison import pair_warning
 from explorer.state.explained import ExplainedPicture
 from explorer.state.map_figure import MapFigure
 from explorer.state.settings import Settings
 from explorer.state.view import ALL
-from explorer.state.words import model_words, short_pair, verdict_words
+from explorer.state.words import model_words, pair_warning, short_pair, verdict_words
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (

@@ -15,9 +15,9 @@ from explorer.panels.stage.picking import PickTool
 from explorer.panels.stage.stage import Stage
 from explorer.session.inspection import Inspection
 from explorer.session.selection import Selection
-from explorer.state.comparison import counterpart, knows_pair, pair_warning, view_warning
 from explorer.state.model_selection import ModelSelection
-from explorer.state.words import model_words, verdict_words
+from explorer.state.view import counterpart
+from explorer.state.words import knows_pair, model_words, pair_warning, verdict_words, view_warning
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
     ElidedLabel,
