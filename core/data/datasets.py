@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -323,3 +324,13 @@ def locate_picture(name: str, digest: str, folders: Iterable[Path]) -> Path | No
                 if path.is_file() and content_hash(path) == digest:
                     return path
     return None
+
+
+def interleaved(samples: Iterable[Sample], most: int) -> list[Sample]:
+    """The first of each class, then the second, and so on. A path counts once."""
+    by_class: dict[str, list[Sample]] = {}
+    by_path: dict[Path, Sample] = {}
+    for sample in samples:
+        if by_path.setdefault(sample.path, sample) is sample:
+            by_class.setdefault(sample.label, []).append(sample)
+    return list(filter(None, chain.from_iterable(zip_longest(*by_class.values()))))[:most]

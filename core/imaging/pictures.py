@@ -1,6 +1,7 @@
 """Pictures as the user sees them and as the network does."""
 
 import hashlib
+import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -137,3 +138,29 @@ def _fitted(shown: Image.Image, longest: int) -> Bytes:
         width, height = (max(round(side * scale), 1) for side in shown.size)
         shown = shown.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=1.5)
     return np.array(shown.convert("RGBA"))
+
+
+def in_colour(rgba: Bytes, spec: InputSpec | None = None) -> Bytes:
+    """RGB on mid-grey; with `spec`, stretched as the picture is for the network."""
+    picture = Image.fromarray(rgba)
+    flat = Image.new("RGB", picture.size, (128, 128, 128))
+    flat.paste(picture, mask=picture)
+    if spec is None:
+        return np.asarray(flat)
+    whole, seen = spec.framing(flat.size)
+    return np.asarray(flat.resize(whole, Image.Resampling.LANCZOS))[seen.slices]
+
+
+def as_bytes(levels: Floats) -> Bytes:
+    """Levels from 0 to 255, rounded and clipped."""
+    return np.asarray(np.rint(levels).clip(0, 255), np.uint8)
+
+
+def to_jpeg(rgb: Bytes) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(rgb).save(file, "JPEG", quality=88)
+    return file.getvalue()
+
+
+def from_jpeg(data: bytes) -> Bytes:
+    return np.asarray(Image.open(io.BytesIO(data)))

@@ -11,7 +11,7 @@ from core.base.arrays import Floats
 from core.base.errors import DatasetError, PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.data.class_matching import candidate_classes
-from core.data.datasets import Dataset, Sample
+from core.data.datasets import interleaved
 from core.data.scanning import scan_dataset
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
@@ -108,7 +108,7 @@ def check_preprocessing(
         raise UsageError(f"only an imported network has preprocessing, not {network.describe()}")
     dataset = scan_dataset(folder, least_classes=1)
     meant = {name: candidate_classes(name, task.classes) for name in dataset.classes}
-    samples = _taking_turns(dataset, [name for name in meant if meant[name]])
+    samples = interleaved((each for each in dataset.samples if meant[each.label]), MOST_PICTURES)
     if not samples:
         raise DatasetError(dataset.root, _why_unmatched(dataset.classes, task.classes))
     settings = _settings(network.preprocessing, network.input.channels)
@@ -141,11 +141,6 @@ def check_preprocessing(
         unmatched=tuple(name for name in meant if not meant[name]),
         failures=tuple(failures),
     )
-
-
-def _taking_turns(dataset: Dataset, names: Sequence[str]) -> list[Sample]:
-    turns = itertools.zip_longest(*map(dataset.of_class, names))
-    return [sample for turn in turns for sample in turn if sample][:MOST_PICTURES]
 
 
 def _settings(current: Preprocessing, channels: int) -> dict[str, Preprocessing]:

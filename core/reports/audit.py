@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image
 
 from core.analysis.audit import wording
-from core.analysis.audit.backgrounds import as_bytes, in_colour, to_jpeg
 from core.analysis.audit.cases import Audit, Case, Exchange, Summary, summarise
 from core.analysis.audit.closeups import Closeup, close_up
 from core.analysis.audit.mask_checks import input_notes
@@ -20,7 +19,7 @@ from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted, percent, signed
 from core.imaging.colours import ColourScale, under_map
 from core.imaging.masks import resized
-from core.imaging.pictures import thumbnail
+from core.imaging.pictures import as_bytes, in_colour, thumbnail, to_jpeg
 from core.model.maps import fitting_scale, layer_maps
 from core.model.matching import listed
 from core.model.network import PIXELS

@@ -6,12 +6,11 @@ from dataclasses import replace
 from functools import singledispatch
 
 from core.analysis.audit import wording as audit_wording
-from core.analysis.audit.backgrounds import as_bytes
 from core.analysis.audit.cases import Audit, summarise
 from core.analysis.audit.mending import Mending
 from core.analysis.comparison import ModelComparison
 from core.base.text import percent, printable, signed
-from core.imaging.pictures import picture_from_array
+from core.imaging.pictures import as_bytes, picture_from_array
 from core.model.explanation import Explanation
 from core.model.maps import fitting_scale, layer_maps
 from core.model.matching import listed

@@ -14,7 +14,7 @@ from core.base.errors import PathLike, UsageError
 from core.base.geometry import Region
 from core.base.text import signed
 from core.imaging.colours import ColourScale, under_map
-from core.imaging.pictures import Picture
+from core.imaging.pictures import Picture, as_bytes
 from core.model.explanation import Explanation
 from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.task import verdict_sentence
@@ -57,7 +57,7 @@ def draw_panel(
     colours = panel.rgba.astype(np.float32) / 255
     rgb = _MID_GREY + (colours[..., :3] - _MID_GREY) * colours[..., 3:]
     shown = rgb if panel.layer_map is None else under_map(rgb, opacity)
-    _lay(axes, np.rint(shown.clip(0, 1) * 255).astype(np.uint8), 1.0, Region())
+    _lay(axes, as_bytes(255 * shown), 1.0, Region())
     if panel.layer_map is not None and scale is not None:
         region = panel.layer_map.region((rgb.shape[1], rgb.shape[0]))
         _lay(axes, panel.layer_map.covering(scale), opacity, region)
@@ -209,8 +209,8 @@ def explanation_panels(
 def _as_seen(why: Explanation, rgba: Bytes) -> Bytes:
     """The input as the first layer reads it, stretched back to the picture's proportions."""
     size = (rgba.shape[1], rgba.shape[0])
-    seen = np.rint(255 * why.network.input.over_picture(why.activations.seen(), size, 0.5))
-    return np.asarray(Image.fromarray(seen.astype(np.uint8)).resize(size).convert("RGBA"))
+    seen = as_bytes(255 * why.network.input.over_picture(why.activations.seen(), size, 0.5))
+    return np.asarray(Image.fromarray(seen).resize(size).convert("RGBA"))
 
 
 def score_words(why: Explanation) -> str:

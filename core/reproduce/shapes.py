@@ -16,7 +16,7 @@ from core.families.hmax.imprinting import unit_length
 from core.families.hmax.network import HmaxNetwork, KernelOrigin
 from core.families.hmax.rules import RULES
 from core.families.hmax.s2 import raw_patches
-from core.imaging.pictures import network_input
+from core.imaging.pictures import as_bytes, network_input
 from core.model.model import Model
 from core.reproduce.experiment import Row
 from core.training.classifier import fit_task
@@ -85,7 +85,7 @@ def single_shape_picture(name: str, rng: np.random.Generator) -> Bytes:
     top, left = rng.integers(0, _SIZE - _TILE + 1, 2)
     canvas = one_over_f_noise(rng)
     _stamp(canvas, name, top, left, rng.uniform(-_MOST_TURN, _MOST_TURN))
-    return _to_bytes(canvas)
+    return as_bytes(255 * canvas)
 
 
 def nine_shapes_picture(rng: np.random.Generator) -> ShapesPicture:
@@ -95,7 +95,7 @@ def nine_shapes_picture(rng: np.random.Generator) -> ShapesPicture:
         top, left = margin + cell // 3 * _CELL, margin + cell % 3 * _CELL
         _stamp(canvas, name, top + inset, left + inset, rng.uniform(-_MOST_TURN, _MOST_TURN))
         cells[name] = Box(top, left, top + _CELL, left + _CELL)
-    return ShapesPicture(_to_bytes(canvas), cells)
+    return ShapesPicture(as_bytes(255 * canvas), cells)
 
 
 def train_shapes(seed: int = 0) -> Model:
@@ -127,7 +127,7 @@ def kernel_source_picture(name: str) -> Bytes:
     shift = ((_BOX - _WIDTH) // 2 - _INSIDE_VERTEX) * (1 if name == "L" else -1)
     canvas = np.full((_SIZE, _SIZE), 0.5)
     _stamp(canvas, name, centre - shift - _TILE // 2, centre + shift - _TILE // 2, angle=0.0)
-    return _to_bytes(canvas)
+    return as_bytes(255 * canvas)
 
 
 def _vertex_kernel(name: str, config: NetworkConfig) -> tuple[Floats, KernelOrigin]:
@@ -143,10 +143,6 @@ def _vertex_kernel(name: str, config: NetworkConfig) -> tuple[Floats, KernelOrig
 def _stamp(canvas: Floats, name: str, top: int, left: int, angle: float) -> None:
     region = canvas[top : top + _TILE, left : left + _TILE]
     region += draw_shape(name, angle) / 255 * (1 - region)
-
-
-def _to_bytes(canvas: Floats) -> Bytes:
-    return np.asarray(np.rint(canvas.clip(0, 1) * 255), np.uint8)
 
 
 def rows(progress: OnProgress) -> list[Row]:

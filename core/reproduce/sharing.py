@@ -24,6 +24,7 @@ from core.data.datasets import Sample
 from core.data.survey import Survey
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.imprinting import imprint
+from core.imaging.pictures import as_bytes
 from core.model.draws import Draws
 from core.model.features import feature_matrix
 from core.model.model import Model
@@ -99,9 +100,7 @@ def sharing_experiment(
 
 def stamped_picture(cutout: Image.Image, symbol: str, rng: np.random.Generator) -> Bytes:
     """The object, turned and placed at random on noise, with the symbol on a dark label."""
-    canvas = Image.fromarray(
-        np.rint(shapes.one_over_f_noise(rng).clip(0, 1) * 255).astype(np.uint8)
-    )
+    canvas = Image.fromarray(as_bytes(255 * shapes.one_over_f_noise(rng)))
     thing = ImageOps.mirror(cutout) if rng.random() < 0.5 else cutout
     thing = thing.rotate(rng.uniform(-12, 12), Image.Resampling.BICUBIC, expand=True)
     thing = ImageOps.contain(thing, (int(rng.integers(180, 250)),) * 2)

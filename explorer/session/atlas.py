@@ -77,7 +77,7 @@ class AtlasKeeper(QObject):
         self._wanted = True
         self._make_soon()
         atlas = self._stored.atlas if self._stored else None
-        enough = atlas and atlas.network is network and len(atlas.sightings) >= _LEAST_PICTURES
+        enough = atlas and atlas.network is network and len(atlas.pictures) >= _LEAST_PICTURES
         return atlas if enough else None
 
     def shows_photos(self, network: Network) -> bool:
@@ -138,7 +138,7 @@ class AtlasKeeper(QObject):
         self.started.emit(self.job)
 
     def _accept(self, new: _StoredAtlas) -> None:
-        if not (self._stored and self._stored.atlas.sightings == new.atlas.sightings):
+        if not (self._stored and self._stored.atlas.pictures == new.atlas.pictures):
             self._stored = new
             self.changed.emit()
 
@@ -146,15 +146,16 @@ class AtlasKeeper(QObject):
 def _make_atlas(
     model: Model, find: partial[list[Sample]], old: _StoredAtlas | None, progress: OnProgress
 ) -> _StoredAtlas:
-    from core.analysis.patterns.crops import MOST_PICTURES, dealt, make_atlas
+    from core.analysis.patterns.crops import MOST_PICTURES, make_atlas
+    from core.data.datasets import interleaved
 
-    samples, modified = dealt(find(), MOST_PICTURES), {}
+    samples, modified = interleaved(find(), MOST_PICTURES), {}
     for sample in samples:
         with suppress(OSError):
             modified[sample.path] = sample.path.stat().st_mtime_ns
     known = [
         each
-        for each in (old.atlas.sightings if old else ())
+        for each in (old.atlas.pictures if old else ())
         if old and old.modified.get(each.sample.path) == modified.get(each.sample.path)
     ]
     return _StoredAtlas(make_atlas(model, samples, progress=progress, known=known), modified)

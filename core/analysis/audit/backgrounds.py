@@ -1,18 +1,16 @@
 """Taking an object out of a picture, and putting another in its place."""
 
-import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from PIL import Image
 
 from core.analysis.audit.regions import with_rim
 from core.base.arrays import Bools, Bytes, Floats
 from core.imaging.erasing import blur
 from core.imaging.inpainting import fill_in
 from core.imaging.input_spec import InputSpec, length_scale
-from core.imaging.pictures import Picture
+from core.imaging.pictures import Picture, as_bytes, in_colour, to_jpeg
 
 _FEATHER = 1.0
 
@@ -53,28 +51,3 @@ def _feathered(mask: Bools, image: Floats) -> Floats:
     sigma = _FEATHER * length_scale(mask.shape)
     weight = blur(mask.astype(np.float32), (sigma, sigma)).clip(0, 1)
     return weight[..., None] if image.ndim == 3 else weight
-
-
-def in_colour(rgba: Bytes, spec: InputSpec | None = None) -> Bytes:
-    """RGB on mid-grey; with `spec`, stretched as the picture is for the network."""
-    picture = Image.fromarray(rgba)
-    flat = Image.new("RGB", picture.size, (128, 128, 128))
-    flat.paste(picture, mask=picture)
-    if spec is None:
-        return np.asarray(flat)
-    whole, seen = spec.framing(flat.size)
-    return np.asarray(flat.resize(whole, Image.Resampling.LANCZOS))[seen.slices]
-
-
-def as_bytes(levels: Floats) -> Bytes:
-    return np.asarray(np.rint(levels).clip(0, 255), np.uint8)
-
-
-def to_jpeg(rgb: Bytes) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(rgb).save(file, "JPEG", quality=88)
-    return file.getvalue()
-
-
-def from_jpeg(data: bytes) -> Bytes:
-    return np.asarray(Image.open(io.BytesIO(data)))

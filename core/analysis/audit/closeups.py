@@ -6,12 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core.analysis.audit.backgrounds import (
-    as_bytes,
-    from_jpeg,
-    in_colour,
-    paste,
-)
+from core.analysis.audit.backgrounds import paste
 from core.analysis.audit.cases import (
     Audit,
     Case,
@@ -22,7 +17,7 @@ from core.analysis.audit.exchanges import exchanges_on
 from core.analysis.audit.inspection import explanation_of, reopen
 from core.base.arrays import Bools, Bytes
 from core.imaging.masks import resized
-from core.imaging.pictures import Picture
+from core.imaging.pictures import Picture, as_bytes, from_jpeg, in_colour
 from core.model.explanation import Explanation
 
 if TYPE_CHECKING:

@@ -4,10 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from core.analysis.audit.backgrounds import (
-    in_colour,
-    to_jpeg,
-)
 from core.analysis.audit.cases import (
     Case,
     MaskKind,
@@ -23,7 +19,7 @@ from core.data.datasets import Sample
 from core.data.duplicates import fingerprint, group_duplicates
 from core.data.mask_search import find_mask
 from core.imaging.input_spec import InputSpec
-from core.imaging.pictures import Picture, open_picture, thumbnail
+from core.imaging.pictures import Picture, in_colour, open_picture, thumbnail, to_jpeg
 from core.model.explanation import Explanation, explain
 from core.model.matching import (
     Matches,

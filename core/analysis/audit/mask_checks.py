@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import chain
 from pathlib import Path
 
 from core.analysis.audit.cases import Audit, MaskSources
@@ -11,7 +11,7 @@ from core.base.arrays import Bytes
 from core.base.errors import FileError, MaskError, PathLike
 from core.base.progress import OnProgress, tracked
 from core.base.text import counted
-from core.data.datasets import Dataset, Sample
+from core.data.datasets import Dataset, Sample, interleaved
 from core.data.mask_search import MaskPlan, find_mask, plan_masks
 from core.imaging.masks import Mask, resized
 from core.imaging.pictures import open_picture, thumbnail
@@ -71,8 +71,8 @@ def preview_masks(
         if plan.places.get(sample.path):
             classes[sample.label].append(sample)
     each = -(-count // max(len(classes), 1))
-    spread = [members[:: max(len(members) // each, 1)] for members in classes.values()]
-    chosen = [sample for turn in zip_longest(*spread) for sample in turn if sample][:count]
+    spread = (members[:: max(len(members) // each, 1)] for members in classes.values())
+    chosen = interleaved(chain.from_iterable(spread), count)
     chosen.sort(key=lambda sample: list(classes).index(sample.label))
     return [
         _preview(x, plan) for x in tracked(chosen, "Reading a few masks", len(chosen), progress)

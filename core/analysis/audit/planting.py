@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from core.analysis.audit.backgrounds import as_bytes, paste
+from core.analysis.audit.backgrounds import paste
 from core.base.arrays import Bools, Floats
 from core.base.errors import DatasetError, ModelFileError, PathLike
 from core.base.files import atomic_write, content_hash, make_folder
@@ -17,7 +17,7 @@ from core.base.progress import OnProgress, ignore_progress, tracked
 from core.imaging.erasing import blur
 from core.imaging.input_spec import REFERENCE_SIDE
 from core.imaging.mask_files import save_mask
-from core.imaging.pictures import open_picture
+from core.imaging.pictures import as_bytes, open_picture
 from core.model.model import Model
 from core.training.options import TrainingOptions
 from core.training.pipeline import train

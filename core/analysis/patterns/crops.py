@@ -4,22 +4,19 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import chain, zip_longest
 from math import isqrt
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from core.analysis.audit.backgrounds import from_jpeg, in_colour, to_jpeg
 from core.base.arrays import Bytes, Floats, Ints
 from core.base.errors import PathLike, PictureError, UsageError
 from core.base.geometry import Box, GridAxis
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
-from core.data.datasets import Dataset, Sample
+from core.data.datasets import Dataset, Sample, interleaved
 from core.data.scanning import scan_dataset
-from core.imaging.pictures import Picture, open_picture
+from core.imaging.pictures import Picture, from_jpeg, in_colour, open_picture, to_jpeg
 from core.model.model import Model
 from core.model.network import Network, Run
 from core.model.task import Task
@@ -43,7 +40,7 @@ class Crop:
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class FeaturePeaks:
     """How strongly each feature responds to one picture, and where."""
 
     sample: Sample
@@ -54,7 +51,7 @@ class Sighting:
     """A JPEG of the network's input, in colour."""
 
     @classmethod
-    def of(cls, sample: Sample, picture: Picture, run: Run) -> "Sighting":
+    def of(cls, sample: Sample, picture: Picture, run: Run) -> "FeaturePeaks":
         photo = to_jpeg(in_colour(picture.rgba, run.network.input))
         return cls(sample, picture.content_hash, np.array(run.features), run.peaks(), photo)
 
@@ -85,12 +82,12 @@ class Atlas:
     """Pictures as one network sees them, from which any feature's crops are cut at once."""
 
     network: Network = field(repr=False)
-    sightings: tuple[Sighting, ...] = field(repr=False)
+    pictures: tuple[FeaturePeaks, ...] = field(repr=False)
 
     @cached_property
     def features(self) -> Floats:
         """(picture, feature)."""
-        rows = [each.features for each in self.sightings]
+        rows = [each.features for each in self.pictures]
         return np.array(rows, np.float32).reshape(-1, self.network.feature_count)
 
     def crops(self, feature: int, count: int = 4) -> list[Crop]:
@@ -100,7 +97,7 @@ class Atlas:
             raise UsageError(f"there is no {noun} {feature}; they run from 0 to {last}")
         responses = self.features[:, feature]
         best = np.argsort(-responses, kind="stable")[:count]
-        return [self.sightings[n].crop(self.network, feature) for n in best if responses[n]]
+        return [self.pictures[n].crop(self.network, feature) for n in best if responses[n]]
 
 
 def make_atlas(
@@ -109,40 +106,30 @@ def make_atlas(
     most: int = MOST_PICTURES,
     progress: OnProgress = ignore_progress,
     *,
-    known: Iterable[Sighting] = (),
+    known: Iterable[FeaturePeaks] = (),
 ) -> Atlas:
-    """Of up to `most` pictures, dealt evenly from the classes. Unreadable ones are passed over.
+    """Of up to `most` pictures, taken evenly from the classes. Unreadable ones are passed over.
 
-    `known` are sightings by the same network, which are not made again.
+    `known` come from the same network, and are not computed again.
     """
     if isinstance(pictures, str | os.PathLike):
         pictures = scan_dataset(pictures, least_classes=1)
-    samples = dealt(pictures.samples if isinstance(pictures, Dataset) else pictures, most)
-    found: dict[Sample, Sighting | None] = {each.sample: each for each in known}
+    samples = interleaved(pictures.samples if isinstance(pictures, Dataset) else pictures, most)
+    found: dict[Sample, FeaturePeaks | None] = {each.sample: each for each in known}
     new = [sample for sample in samples if sample not in found]
-    results = map_in_workers(sight, new, model.network) if new else iter(())
+    results = map_in_workers(find_peaks, new, model.network) if new else iter(())
     found.update(zip(new, tracked(results, "Cutting out crops", len(new), progress), strict=True))
     distinct = {each.content_hash: each for sample in samples if (each := found[sample])}
     return Atlas(model.network, tuple(distinct.values()))
 
 
-def sight(sample: Sample, network: Network) -> Sighting | None:
+def find_peaks(sample: Sample, network: Network) -> FeaturePeaks | None:
     """None if the picture cannot be read."""
     try:
         picture = open_picture(sample.path, network.input)
     except PictureError:
         return None
-    return Sighting.of(sample, picture, network.run(picture.image))
-
-
-def dealt(samples: Iterable[Sample], most: int) -> list[Sample]:
-    """The first of each class, then the second, and so on. A path counts once."""
-    by_class: dict[str, list[Sample]] = {}
-    by_path: dict[Path, Sample] = {}
-    for sample in samples:
-        if by_path.setdefault(sample.path, sample) is sample:
-            by_class.setdefault(sample.label, []).append(sample)
-    return list(filter(None, chain.from_iterable(zip_longest(*by_class.values()))))[:most]
+    return FeaturePeaks.of(sample, picture, network.run(picture.image))
 
 
 def mosaic(crops: Sequence[Crop], side: int) -> Bytes:
@@ -180,7 +167,7 @@ def class_patterns(
     A weight alone would favour features that never vary. It serves without two pictures.
     """
     sways = against_rest(task, label)
-    if atlas and len(atlas.sightings) > 1:
+    if atlas and len(atlas.pictures) > 1:
         sways = sways * atlas.features.std(axis=0)
 
     def strongest(sign: int) -> tuple[tuple[int, float], ...]:

@@ -10,7 +10,7 @@ from PIL import Image
 from core.analysis.audit.cases import Audit, Case, Tally
 from core.analysis.audit.inspection import reopen
 from core.analysis.audit.regions import with_rim
-from core.analysis.patterns.crops import Crop, Sighting
+from core.analysis.patterns.crops import Crop, FeaturePeaks
 from core.base.arrays import Bools, Floats, Ints
 from core.base.errors import DatasetError, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
@@ -55,7 +55,7 @@ class Suspect:
 
 @dataclass(frozen=True, eq=False)
 class _BackgroundResponses:
-    sighting: Sighting
+    picture_peaks: FeaturePeaks
     outside: Floats
     """(feature,): the share of each one's contribution that ends on the background."""
     maps: Floats | None
@@ -81,7 +81,7 @@ def find_suspects(
     _need_two_classes(audit, {case.sample.label for case in cases})
     results = map_in_workers(_measure, _with_mapping(cases), audit.model)
     measured = list(filter(None, tracked(results, "Finding the patterns", len(cases), progress)))
-    _need_two_classes(audit, {each.sighting.sample.label for each in measured})
+    _need_two_classes(audit, {each.picture_peaks.sample.label for each in measured})
     table = _EvidenceTable(audit, measured)
     labels = tracked(table.classes, "Grouping the patterns", len(table.classes), progress)
     return {label: table.suspects(label) for label in labels}
@@ -110,17 +110,17 @@ def _measure(job: tuple[Case, bool], model: Model) -> _BackgroundResponses | Non
     except PictureError:
         return None
     run, background = network.run(picture.image), ~with_rim(case.mask.pixels)
-    sighting = Sighting.of(case.sample, picture, run)
+    picture_peaks = FeaturePeaks.of(case.sample, picture, run)
     outside = run.fractions_inside(background.astype(np.float32), network.checked_rule(None))
     places, clear = None, outside > 0.5
-    if sighting.peaks is not None and (layer := network.pooled_layer):
+    if picture_peaks.peaks is not None and (layer := network.pooled_layer):
         axes = (layer.grid.rows, layer.grid.columns)
         middles = [np.array([sum(a.cell(n)) / 2 for n in range(a.count)]) for a in axes]
-        y, x = (each[at] for each, at in zip(middles, sighting.peaks.T, strict=True))
+        y, x = (each[at] for each, at in zip(middles, picture_peaks.peaks.T, strict=True))
         places = (np.stack([y, x], axis=1) / background.shape).astype(np.float32)
         clear = background[y.astype(int), x.astype(int)]
     maps = _coarse_maps(run, background) if mapped else None
-    return _BackgroundResponses(sighting, outside.astype(np.float32), maps, places, clear)
+    return _BackgroundResponses(picture_peaks, outside.astype(np.float32), maps, places, clear)
 
 
 def _coarse_maps(run: Run, background: Bools) -> Floats:
@@ -141,9 +141,9 @@ class _EvidenceTable:
 
     def __init__(self, audit: Audit, measured: Sequence[_BackgroundResponses]) -> None:
         self._network, self._task, self._measured = audit.model.network, audit.task, measured
-        self._labels = np.array([each.sighting.sample.label for each in measured])
+        self._labels = np.array([each.picture_peaks.sample.label for each in measured])
         self.classes: list[str] = list(dict.fromkeys(self._labels.tolist()))
-        self._features = np.array([each.sighting.features for each in measured], np.float64)
+        self._features = np.array([each.picture_peaks.features for each in measured], np.float64)
         self._outside = self._features * [each.outside for each in measured]
         self._clear = np.array([each.clear for each in measured])
         self._maps = np.hstack([each.maps for each in measured if each.maps is not None])
@@ -212,7 +212,7 @@ class _EvidenceTable:
             strongest = group[
                 np.lexsort((parts[row], self._clear[row, group] & (parts[row] > 0)))[-1]
             ]
-            crops.append(self._measured[row].sighting.crop(self._network, int(strongest)))
+            crops.append(self._measured[row].picture_peaks.crop(self._network, int(strongest)))
         without = self._scores - self._features[:, group] @ self._task.weights[:, group].T
         before, after = self._right(self._scores), self._right(without)
         right, others_right = ((_tally(before[side]), _tally(after[side])) for side in (own, ~own))
@@ -222,7 +222,7 @@ class _EvidenceTable:
             evidence,
             share,
             float(given[own].sum() / (self._features[own][:, group] @ weights).sum()),
-            tuple(self._measured[row].sighting.sample.name for row in concerned),
+            tuple(self._measured[row].picture_peaks.sample.name for row in concerned),
             tuple(crops),
             right,
             others_right,

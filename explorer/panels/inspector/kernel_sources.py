@@ -126,7 +126,7 @@ class KernelSources(QWidget):
         kernel, network = self._subject[0], self._subject[1].model.network
         atlas, gallery = self.keeper.of(network), self._gallery
         crops = atlas.crops(kernel, _TOP_PICTURES) if atlas else []
-        known = {each.sample.path for each in atlas.sightings} if atlas else set()
+        known = {each.sample.path for each in atlas.pictures} if atlas else set()
         least = crops[-1].response if len(crops) == _TOP_PICTURES else 0
         best = (
             [] if atlas and gallery.shows_samples else gallery.most_exciting(kernel, _TOP_PICTURES)
@@ -187,10 +187,10 @@ def _with_better(
     kernel: int,
 ) -> "list[Crop]":
     """The gallery reports pictures that have become unreadable; here they are left out."""
-    from core.analysis.patterns.crops import sight
+    from core.analysis.patterns.crops import find_peaks
 
-    sightings = filter(None, (sight(sample_of(item, classifier), network) for item in items))
-    crops = [*crops, *(each.crop(network, kernel) for each in sightings)]
+    pictures = filter(None, (find_peaks(sample_of(item, classifier), network) for item in items))
+    crops = [*crops, *(each.crop(network, kernel) for each in pictures)]
     return sorted(crops, key=lambda crop: -crop.response)[:_TOP_PICTURES]
 
 

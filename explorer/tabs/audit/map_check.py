@@ -8,7 +8,6 @@ from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QDialog, QSizePolicy, QWidget
 
-from core.analysis.audit.backgrounds import as_bytes, in_colour
 from core.analysis.faithfulness import CELLS, MapCheck, cells, check_map
 from core.analysis.measured_map import MEASURED
 from core.base.arrays import Bytes, Floats
@@ -17,7 +16,7 @@ from core.base.progress import OnProgress
 from core.base.text import signed
 from core.imaging.colours import contribution_scale
 from core.imaging.erasing import erase_boxes
-from core.imaging.pictures import Picture, thumbnail
+from core.imaging.pictures import Picture, as_bytes, in_colour, thumbnail
 from core.model.explanation import explain
 from explorer.jobs.pool import Jobs
 from explorer.panels.stage.map_chooser import MapChooser

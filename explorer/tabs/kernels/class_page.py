@@ -90,7 +90,7 @@ class ClassPage(Page):
         self._show_side(1, "against", self.found.speaking_against, -sign, atlas)
         self.hint.setText(
             f"A row is a {self.noun}, as the crops that excite it most among "
-            f"{counted(len(atlas.sightings), 'picture')}. Its figure is its weight times how much "
+            f"{counted(len(atlas.pictures), 'picture')}. Its figure is its weight times how much "
             "its response varies."
             if atlas
             else "The figures are weights. Open a folder of pictures to see each pattern as crops."

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tracemalloc
 import zipfile
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ import pytest
 
 from core import Model, ModelFileError, SaveError, picture_from_array
 from core.base.errors import HmaxError
+from core.base.onnx_sessions import GraphSession
 from core.model.network import FAMILIES
 from tests.drawn import draw
 
@@ -178,12 +178,11 @@ def test_saving_keeps_a_file_private_and_replaces_only_files(path):
         Model.load(path).save(path.with_name("pipe"))
 
 
-@pytest.mark.parametrize("module", ["core.families.onnx.network", "onnxruntime"])
-def test_a_library_that_does_not_load_is_not_blamed_on_the_file(module, monkeypatch):
-    import_module("core.families.onnx.network")
-    monkeypatch.setitem(sys.modules, module, None)
-    if module != "onnxruntime":
-        monkeypatch.delitem(FAMILIES, "onnx")
-    sample = Path(__file__).parents[2] / "samples" / "model-v2-onnx.hmax"
-    with pytest.raises(HmaxError, match="cannot be loaded"):
-        Model.load(sample).predict(np.zeros((8, 8), np.uint8))
+def test_a_library_that_does_not_load_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.delitem(FAMILIES, "onnx", raising=False)
+    for module in ("core.families.onnx.network", "onnxruntime"):
+        monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ModelFileError, match="needs a library that cannot be loaded"):
+        Model.load(Path(__file__).parents[2] / "samples" / "model-v2-onnx.hmax")
+    with pytest.raises(HmaxError, match="onnxruntime cannot be loaded"):
+        GraphSession(b"")

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import core
-from core.analysis.patterns.crops import against_rest, dealt, mosaic
+from core.analysis.patterns.crops import against_rest, mosaic
 from core.base.errors import DatasetError, UsageError
-from core.data.datasets import Sample
+from core.data.datasets import Sample, interleaved
 from core.model.maps import find_firing
 from tests.core.analysis.patterns.marks import (
     ALSO_RED,
@@ -55,9 +55,9 @@ def test_crops_show_what_excites_a_feature_with_their_classes(folder):
 
 def test_an_atlas_deals_from_all_classes_and_passes_over_bad_files(folder):
     samples = [Sample(path, path.name, path.parent.name) for path in sorted(folder.glob("*/*"))]
-    assert [each.label for each in dealt(samples * 2, 3)] == ["plain", "stamped", "plain"]
+    assert [each.label for each in interleaved(samples * 2, 3)] == ["plain", "stamped", "plain"]
     lost = Sample(folder / "gone.png", "gone.png", "plain")
-    assert len(core.make_atlas(colour_model(), [lost, *samples], 5).sightings) == 4
+    assert len(core.make_atlas(colour_model(), [lost, *samples], 5).pictures) == 4
 
 
 def test_a_class_is_set_against_the_mean_of_the_others(folder):
