@@ -78,6 +78,7 @@ class Legend(QWidget):
             bar = self._paint_names(painter)
             painter.fillRect(bar, QColor(_UNDER_THE_MAP))
             painter.drawImage(bar, to_qimage(self.scale.palette.table[None]))
+            painter.setFont(self.font())
             set_type_size(painter, max(round(self.height() * 0.35), 9))
             painter.setPen(QColor(theme.colours.muted))
             beneath = QRectF(bar.bottomLeft() + QPointF(0, 1), QPointF(bar.right(), self.height()))

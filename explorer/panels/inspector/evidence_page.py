@@ -18,8 +18,8 @@ from explorer.widgets.controls import column, holder, label, row
 
 _WORDS_HEIGHT = 120
 """Of the text and the two headings."""
-_INVITATION = "Click the picture to see what a spot is made of, or drag a box to erase a part."
-_PHOTOS = "A tile holds the crops that excite its {} most."
+_INVITATION = "Click the picture to see what lies behind a spot, or drag a box to test erasing it."
+_PHOTOS = "A {} is a learned pattern. Its tile shows the crops that excite it most."
 _MEASURED = (
     f"{WINDOWS} overlapping windows are blurred away, one at a time. The map shows how far the "
     "score falls without each part. Drag a box to erase one of your own."

@@ -10,6 +10,7 @@ from explorer.panels.families.table import panels_of
 
 _EVEN = 0.1
 """Shares are nearly equal if their deviation is below this part of their mean."""
+_SHORT_TITLE = 3
 _THIRDS = (
     ("top left", "top", "top right"),
     ("left", "middle", "right"),
@@ -60,10 +61,11 @@ def share_words(share: float) -> str:
 
 
 def links_heading(links: Links, of_parents: bool, network: Network) -> str:
-    """Such as "Its parts: 336 in C1", or "Part of: 4,490 in Stage 1"."""
-    way, title = "Part of" if of_parents else "Its parts", network.layer(links.layer).title
-    nodes = counted(len(links), "pixel") if links.layer == PIXELS else f"{len(links):,} in {title}"
-    return f"{way}: {nodes}"
+    """Such as "Made of 336 C1 nodes"; or with a longer title, "Part of 4,490 in Stage 1"."""
+    way, title = "Part of" if of_parents else "Made of", network.layer(links.layer).title
+    if links.layer != PIXELS and len(title) > _SHORT_TITLE:
+        return f"{way} {len(links):,} in {title}"
+    return f"{way} {counted(len(links), 'pixel' if links.layer == PIXELS else f'{title} node')}"
 
 
 def nearly_equal(shares: Floats) -> bool:

@@ -168,7 +168,7 @@ def test_ties_are_shown_as_ties(window, tab):
     assert page.child_table.model().index(0, 1).data() == "0.0244%"
     assert (
         page.child_table.model().headerData(0, Qt.Orientation.Horizontal)
-        == "Its parts: 4,096 in S2"
+        == "Made of 4,096 S2 nodes"
     )
     assert page.child_words.text() == "They tie for the maximum, and share equally."
 
