@@ -132,6 +132,8 @@ class StepPlayer(QObject):
         self.values: Values = {}
         self.edited = False
         """Whether the speaker changed the scene or the rule, and so what the words are about."""
+        self.model_selection = self.inspection.model_selection
+        """As it was asked for, without the pair of classes that a scene holds on to."""
         self.other_model: ModelSelection | None = None
         """The model whose answer is on show, if that is not the step's own."""
         self._asked: ShownStep | None = None
@@ -156,12 +158,13 @@ class StepPlayer(QObject):
         if current := self._asked:
             view, self._outdated = current.view, self.inspection.explained
             self._map_layer = view.layer if view.layer == current.step.layer != IMAGE else PIXELS
-            self.composition.use_model(current.model.model_selection)
+            self.use_model(current.model.model_selection)
             self.composition.load(current.step.scene)
             self.inspection.set_view(layer=view.layer, rule=view.rule)
 
-    def try_model(self, selection: ModelSelection) -> None:
+    def use_model(self, selection: ModelSelection) -> None:
         """Show the scene as it stands under this model, until the step changes or is reset."""
+        self.model_selection = selection
         self.composition.use_model(selection)
 
     def toggle_map(self) -> None:

@@ -21,7 +21,7 @@ from explorer.widgets.theme import theme
 from explorer.widgets.tile import Tile
 
 _SIDE, _GAP, _CAPTION = 70, 6, 16
-_DIMMEST = 0.25
+_DIMMEST = 0.35
 _LEAST_COLUMNS, _MOST_COLUMNS, _MOST_ROWS = 4, 8, 4
 _PATTERNS: WeakKeyDictionary[Network, dict[int, Bytes | None]] = WeakKeyDictionary()
 

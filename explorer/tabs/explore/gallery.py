@@ -59,7 +59,7 @@ _ROOT = QModelIndex()
 _LONGEST_NOTE = 300
 
 ROW_HEIGHT = 56
-_THUMBNAIL = QSize(56, 46)
+_THUMBNAIL = QSize(48, 46)
 _MOST_PAINTED = 80
 _MARK, _LINE = 14, 16
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
@@ -233,7 +233,7 @@ def _paint_thumbnail(painter: QPainter, frame: QRect, image: QImage | None, brok
         painter.fillRect(frame, QColor(theme.colours.canvas))
         if broken:
             mark = icon("image-broken-variant", theme.colours.warning)
-            mark.paint(painter, frame.adjusted(12, 10, -12, -10))
+            mark.paint(painter, frame.adjusted(10, 10, -10, -10))
         return
     size = image.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
     place = QRect(frame.topLeft(), size.expandedTo(QSize(1, 1)))
@@ -249,11 +249,12 @@ def _paint_words(painter: QPainter, first: QRect, row: GalleryRow, font: QFont) 
     small.setPixelSize(11)
     bold.setWeight(QFont.Weight.DemiBold)
     verdict, score = (row.short_name(said.label), signed(said.score)) if said else ("…", "")
-    reserved = QFontMetrics(bold).horizontalAdvance(f" {score}")
+    reserved = QFontMetrics(font).horizontalAdvance(f" {score}")
     crowded = QFontMetrics(bold).horizontalAdvance(verdict) > first.width() - reserved
     if not (footnote or crowded or row.failure):
         first.translate(0, _LINE // 2)
     second, third = first.translated(0, _LINE), first.translated(0, 2 * _LINE)
+    painter.setFont(font)
     marks = [("star", colours.accent)] * row.starred
     first = _paint_marks(
         painter, first, marks + [("note-text-outline", colours.muted)] * bool(row.note)
@@ -262,11 +263,9 @@ def _paint_words(painter: QPainter, first: QRect, row: GalleryRow, font: QFont) 
         third = _paint_marks(painter, third, [("school-outline", colours.muted)] * said.trained_on)
         free = QFontMetrics(small).horizontalAdvance(footnote) <= third.width() - reserved
         line = second if not crowded else third if free else first
-        painter.setFont(bold)
         painter.setPen(QColor(colours.muted if said.undecided else colours.of_sign(said.score)))
         painter.drawText(line, _MIDDLE | Qt.AlignmentFlag.AlignRight, score)
         line.setRight(line.right() - reserved)
-    painter.setFont(font)
     _write(painter, first, row.item.name, colours.text, Qt.TextElideMode.ElideMiddle)
     if row.failure:  # As much of it as two lines hold. The tooltip has it all.
         painter.setFont(small)

@@ -43,6 +43,7 @@ class ExploreTab(Tab):
         sources = KernelSources(session.atlas, session.gallery, *services)
         self.inspector = Inspector(self.selection, sources, session.go)
         self.top_classes = TopClasses(session.explored, session.models)
+        session.explored.changed.connect(self._say_it_once)
         account = card(self.verdict, self.top_classes, self.totals, self.feature_bars)
         inspector = card(self.inspector, margin=0)
         side = holder(column(account, inspector, spacing=8, grow=inspector))
@@ -59,6 +60,10 @@ class ExploreTab(Tab):
         self.setLayout(row(self.splitter, margin=8))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # A click on the picture frees the arrows.
         self.setFocusProxy(self.browser)
+
+    def _say_it_once(self) -> None:
+        """The likeliest classes tell all that the sentence does."""
+        self.verdict.sentence.setVisible(self.top_classes.isHidden())
 
     def _add_buttons(self) -> None:
         panel = self.browser.panel

@@ -49,8 +49,8 @@ _DOT_PITCH = 18
 _SIDE_WIDTH = 468
 _EDITED = "Edited: the numbers are live, but the words may no longer hold."
 
-_OTHER_MODEL = "It says {verdict}, with a score of {score}."
-_COLOURS = "\nRed is now evidence for {red}, and blue for {blue}."
+_OTHER_MODEL = "It weighs {red} against {blue}, with a score of {score}."
+_COLOURS = "\nRed and blue now stand for these two."
 
 _WIDTH, _HEIGHT = 1280, 720
 _TALLEST = 800
@@ -62,7 +62,7 @@ class FittedText(QWidget):
     def __init__(self, name: str, largest: int, bold: bool = False) -> None:
         super().__init__()
         self.text = ""
-        self.doubted = False
+        self.dimmed = False
         """Dims the typed words, and leaves the live values bright."""
         self._largest, self._bold = largest, bold
         self._document = QTextDocument(self)
@@ -71,10 +71,10 @@ class FittedText(QWidget):
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def set_words(self, words: str, values: Mapping[str, float | str], doubted: bool) -> None:
-        self.text, self.doubted = fill_caption(words, values), doubted
+    def set_words(self, words: str, values: Mapping[str, float | str], dimmed: bool) -> None:
+        self.text, self.dimmed = fill_caption(words, values), dimmed
         body = "".join(_marked_up(piece, values) for piece in caption_pieces(words, values))
-        colour = theme.colours.muted if doubted else theme.colours.text
+        colour = theme.colours.muted if dimmed else theme.colours.text
         opening = f'<p style="color:{colour}; margin:0 0 14px 0; line-height:106%">'
         markup = opening + body.replace("\n", f"</p>{opening}") + "</p>"
         if markup != self._markup:
@@ -167,7 +167,7 @@ class Slide(QFrame):
         self.verdict = VerdictView(player.inspection)
         self.bars = ShareBars(composition, large=True)
         self.account = card(self.verdict, self.bars, spacing=2, margin=12)
-        self.doubt = Note("warning")
+        self.warning = Note("warning")
         self.reset_button = button("Reset (0)", "Show the step as it was made", player.reset)
         self.action_button = button(
             "Run the Audit Demo (Enter)",
@@ -189,8 +189,8 @@ class Slide(QFrame):
         self.legend.setFixedHeight(42)
         for controls in (self.stage.layer_bar, self.stage.hint_row, self.stage.look_bar):
             controls.hide()
-        doubt = row(self.doubt, self.reset_button, grow=self.doubt)
-        parts = (self.caption, doubt, self.action_button, self.account)
+        warning = row(self.warning, self.reset_button, grow=self.warning)
+        parts = (self.caption, warning, self.action_button, self.account)
         side = holder(column(*parts, spacing=8, grow=self.caption))
         side.setFixedWidth(_SIDE_WIDTH)
         picture = column(self.stage, self.legend, spacing=8, grow=self.stage)
@@ -208,14 +208,14 @@ class Slide(QFrame):
     def _refresh_words(self) -> None:
         player, current = self._player, self._player.current
         title, caption = (current.step.title, current.step.caption) if current else ("", "")
-        doubt = _doubt(current, player.edited) if current else ""
+        warning = _warning(current, player.edited) if current else ""
         if other := player.other_model:  # The step's words are about its own model.
             name = other.name[:40].replace("{", "(").replace("}", ")")
-            title, doubt = f"The same scene under {name}", ""
+            title, warning = f"Same scene, under {name}", ""
             caption = _OTHER_MODEL + _COLOURS * (player.inspection.view.layer != IMAGE)
-        self.title.set_words(title, player.values, bool(doubt))
-        self.caption.set_words(caption, player.values, bool(doubt))
-        self.doubt.setText(doubt)
+        self.title.set_words(title, player.values, bool(warning))
+        self.caption.set_words(caption, player.values, bool(warning))
+        self.warning.setText(warning)
         self.reset_button.setVisible(player.edited and not other)
         self.dots.set_place(*((current.index, current.count) if current else (0, 0)))
         self._show_parts(current)
@@ -235,17 +235,17 @@ class Slide(QFrame):
         self.verdict.sentence.setVisible(not with_bars)
 
 
-def _doubt(current: ShownStep, edited: bool) -> str:
+def _warning(current: ShownStep, edited: bool) -> str:
     """Why the step's words cannot be taken as they stand."""
-    model, doubts = current.model, []
+    model, causes = current.model, []
     if model.missing is not None:
-        doubts.append(
+        causes.append(
             f"Made with “{model.missing[:40]}”, which is not open. These numbers are from "
             f"“{model.model_selection.name[:40]}”, so the words may not hold."
         )
     if current.lacking:
-        doubts.append(f"This model has no {' and no '.join(current.lacking)}, so the map differs.")
-    return " ".join(doubts) or (_EDITED if edited else "")
+        causes.append(f"This model has no {' and no '.join(current.lacking)}, so the map differs.")
+    return " ".join(causes) or (_EDITED if edited else "")
 
 
 class SlideScreen(QGraphicsView):

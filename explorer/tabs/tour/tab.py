@@ -194,7 +194,7 @@ class TourTab(Tab):
         for path in (*session.settings.recent(RECENT_MODELS), bundled.model_path()):
             if path not in self._unreadable:
                 models.setdefault(path, path)
-        keys, shown = list(models), _identity(self.player.inspection.model_selection)
+        keys, shown = list(models), _identity(self.player.model_selection)
         place = keys.index(shown) + 1 if shown in models else 0
         return models[keys[place % len(keys)]] if len(keys) > 1 else None
 
@@ -207,9 +207,9 @@ class TourTab(Tab):
     def _switch_model(self) -> None:
         if isinstance(following := self._next_model(), Path):
             load, skip = partial(select_file, following), partial(self._pass_over, following)
-            self._loading.request(load, self.player.try_model, skip)
+            self._loading.request(load, self.player.use_model, skip)
         elif following:
-            self.player.try_model(following)
+            self.player.use_model(following)
 
     def _pass_over(self, path: Path, error: Exception) -> None:
         """A file that has gone must not hold up a talk. The message waits in the window."""
@@ -247,7 +247,7 @@ class TourTab(Tab):
             self.presenter.close()
             scene = self.player.composition.scene
             # With another model than the step's, the composer would show another score.
-            self.session.kept_models.borrow(self.player.inspection.model_selection)
+            self.session.kept_models.borrow(self.player.model_selection)
             self._leave_for(ComposeScene(replace(scene, title=scene.title or step.title)))
 
     def _act(self) -> None:

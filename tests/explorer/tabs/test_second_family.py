@@ -110,7 +110,7 @@ def test_a_step_falls_back_on_what_its_model_has_and_says_so(open_window, tmp_pa
     tour.save_tour(tour.Tour("Mine", (step,)), tmp_path / "t.hmaxtour")
     tab.session.go(OpenTour(tmp_path / "t.hmaxtour"))
     settle(tab)
-    assert "no layer “s2” and no rule “sharp”" in tab.slide.doubt.text()
+    assert "no layer “s2” and no rule “sharp”" in tab.slide.warning.text()
     assert tab.slide.caption.text == signed(model.score(sc.render_scene(step.scene)))
     assert tab.slide.layer_name.text() == "Map: Pixels, positive"
     assert not tab.player.edited
@@ -120,7 +120,7 @@ def test_a_step_falls_back_on_what_its_model_has_and_says_so(open_window, tmp_pa
     QTest.keyClick(tab.editor.rule, Qt.Key.Key_Down)
     settle(tab)
     assert (tab.document.step.layer, tab.document.step.rule) == ("pixels", "even")
-    assert not tab.slide.doubt.text()
+    assert not tab.slide.warning.text()
 
     click(tab.sidebar.present_button)
     settle(tab)

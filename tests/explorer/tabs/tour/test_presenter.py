@@ -68,7 +68,7 @@ def test_the_whole_tour_by_keyboard_in_large_type(talk):
         assert (talk.slide.title.text, talk.slide.dots.index) == (step.title, index)
         assert talk.slide.caption.text == true_caption(step)
         assert talk.slide.caption.type_size() >= 26
-        assert not talk.slide.caption.doubted
+        assert not talk.slide.caption.dimmed
         keys(talk, ("Right", "Space", "PgDown")[index % 3])
     last = talk.document.index
     for key, index in [("Left", last - 1), ("PgUp", last - 2), ("Home", 0), ("End", last)]:
@@ -114,16 +114,16 @@ def test_an_edit_by_keyboard_moves_the_numbers_doubts_the_words_and_resets(talk)
     assert scene.objects[0].scale > step.scene.objects[0].scale
     assert scene.objects[0].centre < step.scene.objects[0].centre
     assert slide.caption.text == true_caption(step, scene) != true_caption(step)
-    assert slide.caption.doubted
-    assert slide.doubt.isVisible()
+    assert slide.caption.dimmed
+    assert slide.warning.isVisible()
     assert not talk.document.unsaved
     keys(talk, "H")
     assert not talk.player.composition.scene.objects[0].visible
     keys(talk, "0")
     assert slide.caption.text == true_caption(step)
-    assert not slide.doubt.isVisible()
+    assert not slide.warning.isVisible()
     keys(talk, "R")
-    assert slide.caption.doubted
+    assert slide.caption.dimmed
 
 
 @pytest.mark.parametrize("size", [(1280, 720), (3840, 2160), (1024, 768)])
@@ -196,8 +196,8 @@ def test_one_key_shows_the_same_scene_under_each_of_the_speakers_models(talk, tm
     assert slide.model_button.text() == "Switch to {red} (M)"
     for name in ("(red)", "filed"):
         keys(talk, "M")
-        assert slide.title.text == f"The same scene under {name}"
-        assert f"{signed(score)}.\nRed is now evidence for L," in slide.caption.text
+        assert slide.title.text == f"Same scene, under {name}"
+        assert f"L against inverted L, with a score of {signed(score)}." in slide.caption.text
     assert slide.model_button.text() == "Switch to Chair against dalmatian (M)"
     keys(talk, "M")
     assert (slide.caption.text, talk.player.composition.scene) == (own, scene)

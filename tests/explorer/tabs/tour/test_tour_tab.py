@@ -125,28 +125,28 @@ def test_a_step_keeps_its_own_model_or_says_that_it_cannot(open_window, tmp_path
     window.session.settings.save()
 
     found = open_tour(open_window(), path)
-    assert (found.slide.caption.text, found.slide.caption.doubted) == (words, False)
+    assert (found.slide.caption.text, found.slide.caption.dimmed) == (words, False)
 
     (tmp_path / "marks.hmax").rename(tmp_path / "moved.hmax")
     small_model(2).save(tmp_path / "marks.hmax")
     window = open_window()
     lost = open_tour(window, path)
-    assert lost.slide.caption.doubted
-    assert "“marks”, which is not open" in lost.slide.doubt.text()
+    assert lost.slide.caption.dimmed
+    assert "“marks”, which is not open" in lost.slide.warning.text()
     window.session.models.open(tmp_path / "moved.hmax")
     settle(window)
-    assert (lost.slide.caption.text, lost.slide.caption.doubted) == (words, False)
+    assert (lost.slide.caption.text, lost.slide.caption.dimmed) == (words, False)
 
 
 @pytest.mark.parametrize("odd", [{"model": "gone"}, {"task": "gone"}, {"classes": ("a", "b")}])
 def test_a_step_that_names_what_is_not_there_can_be_given_the_open_model(window, tmp_path, odd):
     step = tour.TourStep("Odd", "{score}", sample_scene(), layer="c2", **odd)
     tab = open_tour(window, tmp_path / "t.hmaxtour", step)
-    assert tab.slide.caption.doubted
+    assert tab.slide.caption.dimmed
     click(tab.editor.rebind)
     settle(window)
     score = bundled.load_model().score(sc.scene_picture(step.scene).image)
-    assert (tab.slide.caption.text, tab.slide.caption.doubted) == (signed(score), False)
+    assert (tab.slide.caption.text, tab.slide.caption.dimmed) == (signed(score), False)
 
 
 def test_unsaved_work_is_not_lost(window, tab, tmp_path, monkeypatch):
