@@ -51,9 +51,8 @@ class PairChooser(QWidget):
         names = current.classes or _AUTOMATIC
         for made, name, colour in zip(self.buttons, names, _COLOURS, strict=True):
             whose = name if current.classes else f"each picture's {name}"
-            made.set_caption(
-                name, f"Evidence for {whose} is {colour}. Click to choose another class."
-            )
+            tip = f"Evidence for {whose} is {colour}. Click to choose another class."
+            made.set_caption(current.task.short_name(name), tip)
 
     def _button(self, side: int) -> MenuButton:
         self.menus[side].setProperty("role", "long")
