@@ -136,10 +136,13 @@ class GalleryScores:
         )
         return heapq.nlargest(count, found, key=lambda each: each[1])
 
-    def accuracy_lines(self) -> list[str]:
+    def accuracy_lines(self, split_known: bool = True) -> list[str]:
         """Pictures that the model was trained on would flatter it, so they are counted apart."""
         facts, lines = self.facts, []
-        for name, trained_on in (("Unseen", False), ("Trained on", True)):
+        for name, trained_on in (
+            ("Unseen" if split_known else "In all", False),
+            ("Trained on", True),
+        ):
             counted_in = facts["labelled"] & (facts["trained_on"] == trained_on)
             if total := int(counted_in.sum()):
                 right = total - int((counted_in & facts["wrong"]).sum())

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import pytest
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import (
@@ -36,14 +35,6 @@ CONTROLS = (
 )
 
 
-@pytest.fixture(params=TABS)
-def tab(request, window):
-    press(window, f"Ctrl+{list(TABS).index(request.param) + 1}")
-    assert window.tabs.current_name == request.param
-    settle(window)
-    return window.tabs.current
-
-
 def own_controls(window):
     """Those that we made, rather than the parts that Qt builds them from."""
     for control in window.findChildren(CONTROLS):
@@ -57,7 +48,18 @@ def own_controls(window):
             yield control
 
 
-def test_every_control_has_a_name_a_tooltip_and_a_way_in_by_keyboard(window, tab):
+def test_every_tab_keeps_the_rules_for_controls(window):
+    for number, name in enumerate(TABS, start=1):
+        press(window, f"Ctrl+{number}")
+        assert window.tabs.current_name == name
+        settle(window)
+        assert_every_control_has_a_name_a_tooltip_and_a_way_in_by_keyboard(window)
+        assert_no_label_guesses_that_text_is_html(window)
+        assert_no_two_entries_share_a_shortcut(window)
+        assert_the_window_fits_a_small_screen(window)
+
+
+def assert_every_control_has_a_name_a_tooltip_and_a_way_in_by_keyboard(window):
     for control in own_controls(window):
         which = (type(control).__name__, control.accessibleName(), control.parent())
         assert control.accessibleName(), which
@@ -66,7 +68,7 @@ def test_every_control_has_a_name_a_tooltip_and_a_way_in_by_keyboard(window, tab
         assert grouped or control.focusPolicy().value & Qt.FocusPolicy.TabFocus.value, which
 
 
-def test_no_label_guesses_that_text_is_html(window, tab):
+def assert_no_label_guesses_that_text_is_html(window):
     guessing = [
         each.text()
         for each in window.findChildren(QLabel)
@@ -75,13 +77,13 @@ def test_no_label_guesses_that_text_is_html(window, tab):
     assert not guessing
 
 
-def test_no_two_entries_share_a_shortcut(window, tab):
+def assert_no_two_entries_share_a_shortcut(window):
     listed = shortcuts_of(window.menu_bar.actions())
     counts = Counter(key for keys, _ in listed for key in keys.split("  or  "))
     assert [key for key, count in counts.items() if count > 1] == []
 
 
-def test_the_window_fits_a_small_screen(window, tab):
+def assert_the_window_fits_a_small_screen(window):
     assert window.minimumSizeHint().width() <= 1280
     assert window.minimumSizeHint().height() <= 690
 

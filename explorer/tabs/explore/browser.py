@@ -197,12 +197,12 @@ class GalleryFooter(QWidget):
     def _refresh(self) -> None:
         scores, scorer = self._gallery.scores, self._gallery.scorer
         count = scores.count_words(len(self._view.rows.numbers))
-        self.counts.setText("\n".join([count, *scores.accuracy_lines()]))
+        imported = not scorer.classifier.task.split
+        self.counts.setText("\n".join([count, *scores.accuracy_lines(split_known=not imported)]))
         # Without this, elephants would be called chairs with no word of why.
         judged, labelled = (bool(scores.facts[fact].any()) for fact in ("judged", "labelled"))
         foreign = self._unmatched == self._folders > 1 and judged and not labelled
         self.mismatch.setVisible(foreign)
-        imported = not scorer.classifier.task.split
         self.match_button.setVisible(
             bool(self._gallery.folder) and (foreign or (imported and self._folders > 0))
         )

@@ -60,22 +60,23 @@ def marks_of(tab):
     return canvas, canvas.findChild(SelectionMarks)
 
 
-@pytest.mark.parametrize("key", "2345")
-def test_a_click_shows_cores_numbers_at_once_without_idle_links(window, tab, why, key):
-    node, page = click_reddest(window, key), tab.inspector.node_page
-    assert page.summary.facts.text().startswith(f"Response {unsigned_small(why.value(node))}")
-    assert page.summary.contribution.text() == signed_small(why.contribution(node))
-    assert page.summary.favours.text() == "for chair"
-    assert page.summary.patch.isVisible() == (node.layer != "pixels")
-    for table, links in (
-        (page.child_table, why.children(node)),
-        (page.parent_table, why.parents(node)),
-    ):
-        assert table.isVisible() == bool(links)
-        assert table.model().rowCount() == np.count_nonzero(links.amounts)
-        if links:
-            assert table.model().index(0, 2).data() == signed_small(links[0].amount)
-            assert table.geometry().bottom() < tab.inspector.height()
+def test_a_click_shows_cores_numbers_at_once_without_idle_links(window, tab, why):
+    for key in "2345":
+        press(window, "Esc")
+        node, page = click_reddest(window, key), tab.inspector.node_page
+        assert page.summary.facts.text().startswith(f"Response {unsigned_small(why.value(node))}")
+        assert page.summary.contribution.text() == signed_small(why.contribution(node))
+        assert page.summary.favours.text() == "for chair"
+        assert page.summary.patch.isVisible() == (node.layer != "pixels")
+        for table, links in (
+            (page.child_table, why.children(node)),
+            (page.parent_table, why.parents(node)),
+        ):
+            assert table.isVisible() == bool(links)
+            assert table.model().rowCount() == np.count_nonzero(links.amounts)
+            if links:
+                assert table.model().index(0, 2).data() == signed_small(links[0].amount)
+                assert table.geometry().bottom() < tab.inspector.height()
 
 
 def test_the_nodes_under_the_pointer_are_listed_largest_first(window, tab, why):

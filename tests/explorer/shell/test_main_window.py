@@ -1,13 +1,15 @@
+import os
 import shutil
 
 import numpy as np
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PyQt6.QtGui import QDropEvent, QGuiApplication
+from PyQt6.QtGui import QAction, QDropEvent, QGuiApplication
 
 import core
 from core.base.text import signed
 from explorer import bundled
 from explorer.shell.help import HelpPage
+from explorer.shell.menus import apply_scale
 from explorer.widgets import dialogs
 from explorer.widgets.images import to_qimage
 from explorer.widgets.theme import DARK, theme
@@ -81,3 +83,13 @@ def test_an_unexpected_error_is_shown_logged_and_can_be_copied(window, home):
     QGuiApplication.clipboard().clear()
     assert "Traceback" in (home / "data" / "errors.log").read_text()
     assert window.session.explored.explained is not None
+
+
+def test_a_larger_text_size_is_handed_to_qt_at_the_next_start(open_window, monkeypatch):
+    window = open_window()
+    next(each for each in window.findChildren(QAction) if "Projector" in each.text()).trigger()
+    assert "next start" in window.toasts.texts[0]
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "environ", {})
+        apply_scale(window.session.settings)
+        assert os.environ == {"QT_SCALE_FACTOR": "1.5"}

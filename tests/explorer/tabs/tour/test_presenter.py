@@ -126,29 +126,30 @@ def test_an_edit_by_keyboard_moves_the_numbers_doubts_the_words_and_resets(talk)
     assert slide.caption.dimmed
 
 
-@pytest.mark.parametrize("size", [(1280, 720), (3840, 2160), (1024, 768)])
-def test_the_slide_fills_any_screen_and_can_be_dragged(talk, size):
+def test_the_slide_fills_any_screen_and_can_be_dragged(talk):
     go_to(talk, BOTH)
-    talk.presenter.setFixedSize(*size)
-    settle(talk)
     screen, canvas = talk.preview, talk.slide.view.canvases[0]
-    assert screen.transform().m11() * talk.slide.width() == pytest.approx(size[0])
-    x, y = talk.document.step.scene.objects[1].centre
 
     def at(x, y):
         on_slide = canvas.mapTo(talk.slide, canvas.to_widget(QPointF(x / 800, y / 600)))
         return screen.mapFromScene(on_slide)
 
-    mouse(screen.viewport(), QEvent.Type.MouseButtonPress, at(x, y))
-    mouse(screen.viewport(), QEvent.Type.MouseMove, at(x - 100, y - 50), NO_BUTTON)
-    settle(talk)
-    scene = talk.player.composition.scene
-    assert talk.player.composition.dragging
-    assert scene.objects[1].centre == pytest.approx((x - 100, y - 50), abs=3)
-    assert talk.slide.caption.text == true_caption(talk.document.step, scene)
-    keys(talk, "Esc")
-    assert talk.presenter.isVisible()
-    assert not talk.player.edited
+    for size in [(1280, 720), (3840, 2160), (1024, 768)]:
+        talk.presenter.setFixedSize(*size)
+        settle(talk)
+        assert screen.transform().m11() * talk.slide.width() == pytest.approx(size[0])
+        x, y = talk.document.step.scene.objects[1].centre
+        mouse(screen.viewport(), QEvent.Type.MouseButtonPress, at(x, y))
+        mouse(screen.viewport(), QEvent.Type.MouseMove, at(x - 100, y - 50), NO_BUTTON)
+        settle(talk)
+        scene = talk.player.composition.scene
+        assert talk.player.composition.dragging
+        assert scene.objects[1].centre == pytest.approx((x - 100, y - 50), abs=3)
+        assert talk.slide.caption.text == true_caption(talk.document.step, scene)
+        keys(talk, "Esc")
+        assert talk.presenter.isVisible()
+        assert not talk.player.edited
+        mouse(screen.viewport(), QEvent.Type.MouseButtonRelease, at(x, y), held=NO_BUTTON)
 
 
 def test_map_layer_and_blank_keys(talk):
