@@ -79,7 +79,7 @@ class Monkey:
         self.odds = {
             self.use_control: 28, self.click_canvas: 7, self.drag: 9, self.press_key: 14,
             self.use_menu: 17, self.go_on: 7, self.click_anywhere: 4, self.change_tab: 4,
-            self.wheel: 1, self.change_model: 2.5, self.open_something: 2, self.audit: 0.7,
+            self.wheel: 1, self.change_model: 2.5, self.open_something: 2, self.audit: 1,
             self.cancel: 1, self.quit_and_return: 0.15,
         }  # fmt: skip
         self._start()
@@ -167,9 +167,14 @@ class Monkey:
         wait_until(lambda: self.session.jobs.idle or time.monotonic() > until)
 
     def audit(self):
+        """Few walks at random would get as far as its results."""
         if self._top() is self.window:
             self.session.go(AuditFolder(self.files.pictures))
-            self.go_on()
+            for _ in range(self.random.randint(2, 4)):
+                self.go_on()
+            for _ in range(8):
+                self.use_control()
+                QTest.qWait(1)
 
     def use_control(self):
         control = self._pick(_CONTROLS)

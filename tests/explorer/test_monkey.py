@@ -1,12 +1,14 @@
 import pytest
 from PyQt6.QtCore import Qt
 
+from explorer import bundled
 from explorer.state.model_selection import ModelSelection
 from tests.drawn import small_model
+from tests.explorer.driving import settle
 from tests.explorer.monkey import Monkey
 from tests.explorer.monkey_files import write_files
 from tests.networks import import_in_process
-from tests.tiny import tiny_model
+from tests.tiny import scoring_model, tiny_model
 
 
 @pytest.fixture
@@ -37,3 +39,16 @@ def test_a_hidden_list_of_kernels_survives_a_model_with_fewer(open_window):
     window.tabs.switch_to("Explore")
     window.session.models.choose(ModelSelection(tiny_model(), "20 features"))
     assert rows.data(rows.index_of(23), Qt.ItemDataRole.DecorationRole) is None
+
+
+def test_resizing_brings_back_no_tiles_beside_a_measured_map(open_window):
+    window = open_window(ModelSelection(tiny_model(), "tiny"))
+    window.session.explored.show(bundled.welcome_picture_path())
+    settle(window)
+    strip = window.tabs.current.inspector.evidence_page.for_red
+    assert strip.isVisible()
+    window.session.models.choose(ModelSelection(scoring_model(), "score only"))
+    settle(window)
+    window.resize(1920, 1080)
+    settle(window)
+    assert not strip.isVisible()

@@ -72,7 +72,7 @@ class KernelStrip(QWidget):
         for position, tile in enumerate(self.tiles):
             self._grid.removeWidget(tile)
             self._grid.addWidget(tile, *divmod(position, columns))
-        if self._shown:
+        if self._shown and not self.isHidden():  # If it is, they are of an earlier picture.
             self.show_amounts(*self._shown)
 
     def show_amounts(self, heading: str, why: Explanation, amounts: Floats) -> None:
