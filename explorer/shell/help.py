@@ -5,11 +5,7 @@ from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 
 from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import (
-    QDialog,
-    QTextBrowser,
-    QWidget,
-)
+from PyQt6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from core.model.network import Network
 from explorer.state.view import map_hints, question_of

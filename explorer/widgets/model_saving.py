@@ -10,7 +10,7 @@ from explorer.state.model_selection import ModelSelection
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 
-MODEL_FILES = "HMAX models (*.hmax);;All files (*)"
+MODEL_FILES = "Models (*.hmax);;All files (*)"
 
 
 def ask_model_path(

@@ -29,15 +29,7 @@ from explorer.state.view import ALL
 from explorer.state.words import model_words, pair_warning, short_pair, verdict_words
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
-from explorer.widgets.controls import (
-    Segments,
-    action,
-    button,
-    column,
-    described,
-    label,
-    row,
-)
+from explorer.widgets.controls import Segments, action, button, column, described, label, row
 
 _MOST_COLUMNS = 6
 

@@ -101,9 +101,8 @@ class ComposeTab(Tab):
         self.explore = EXPLORE.button(self._explore)
         self.add_to_tour = ADD_TO_TOUR.button(self._add_to_tour)
         foot = row(self.explore, self.add_to_tour)
-        sources = KernelSources(
-            session.atlas, session.gallery, session.settings, session.jobs, messages, session.go
-        )
+        services = (session.settings, session.jobs, messages, session.go)
+        sources = KernelSources(session.atlas, session.gallery, *services)
         inspector = Inspector(composition.selection, sources, session.go)
         self.account = SceneAccount(composition, self.tool_bar, inspector, foot)
         self._before_shapes: ModelSelection | None = None

@@ -5,13 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import (
-    QObject,
-    pyqtSignal,
-)
-from PyQt6.QtGui import (
-    QImage,
-)
+from PyQt6.QtCore import QObject, pyqtSignal
+from PyQt6.QtGui import QImage
 
 from core.base.progress import OnProgress, tracked
 from core.base.workers import map_in_workers

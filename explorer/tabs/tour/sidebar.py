@@ -4,13 +4,7 @@ from functools import partial
 
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QAction, QDropEvent, QIcon, QImage, QPainter, QPixmap, QShowEvent
-from PyQt6.QtWidgets import (
-    QAbstractItemView,
-    QFrame,
-    QLineEdit,
-    QListWidget,
-    QListWidgetItem,
-)
+from PyQt6.QtWidgets import QAbstractItemView, QFrame, QLineEdit, QListWidget, QListWidgetItem
 
 from core.base.arrays import Bytes
 from core.imaging.pictures import thumbnail

@@ -42,7 +42,7 @@ class TourTab(Tab):
         ("Left, Page Up", "Presenting: previous step"),
         ("Home, End", "Presenting: first and last step"),
         ("V", "Presenting: show or hide the map"),
-        ("1 to 6, R", "Presenting: layers, and the next map"),
+        ("Digits, R", "Presenting: layers, and the next map"),
         ("M", "Presenting: the same scene under your next model"),
         ("S", "Presenting: select the next object"),
         ("Shift+arrows, +, -, H", "Presenting: move, scale or hide it"),
@@ -266,6 +266,6 @@ def _identity(model: ModelSelection) -> object:
 
 
 def _name(model: ModelSelection | Path) -> str:
-    if model == bundled.model_path():
-        return bundled.MODEL_TITLES["default"]
-    return model.stem if isinstance(model, Path) else model.name
+    if not isinstance(model, Path):
+        return model.name
+    return bundled.MODEL_TITLES.get(bundled.model_key(model), model.stem)
