@@ -42,6 +42,7 @@ from explorer.state.settings import Settings
 AUDITING = ("Explaining the pictures", "Taking the objects out", EXCHANGING)
 MENDING = (EXCHANGING, "Fitting the classifier", "Auditing the mended model", EXCHANGING)
 
+_LAST_CASE = "audit_picture"
 _REJECTED = "rejected_donors"
 """Content hashes, with spaces between: they outlast a move of the folder."""
 
@@ -113,6 +114,8 @@ class AuditRun(QObject):
         super().__init__()
         self.results: AuditResults | None = None
         self.job: LongJob | None = None
+        self.wanted_case = ""
+        """The picture to open on, once, after a restore."""
         self._shows_mended = False
         self._jobs, self._notes = jobs, notes
         self._kept_models, self._settings = kept_models, settings
@@ -141,6 +144,9 @@ class AuditRun(QObject):
         assert self.results
         mended = self.results.mended_model
         return mended if mended and self.shows_mended else self.results.model_selection
+
+    def note_case(self, name: str) -> None:
+        self._settings.set(_LAST_CASE, name)
 
     def show_mended(self, mended: bool) -> None:
         self._shows_mended = mended
@@ -209,6 +215,7 @@ class AuditRun(QObject):
 
     def restore(self, results: AuditResults, mended: bool) -> None:
         """Show a stored audit, and follow the outlines and matches that have changed since."""
+        self.wanted_case = self._settings.get(_LAST_CASE, "")
         self._accept(results, mended)
         self._note_changed("")
         self._follow_corrections()

@@ -8,7 +8,7 @@ from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygon
 
 from core.imaging.masks import Outline, Point, Polygon
 from explorer.widgets.canvas import PictureCanvas, Tool
-from explorer.widgets.painting import polyline
+from explorer.widgets.painting import placed
 from explorer.widgets.theme import DARK
 
 _REACH = 8
@@ -233,7 +233,7 @@ def stroke(painter: QPainter, lines: list[QLineF], colour: str = "white") -> Non
 
 
 def _on_canvas(canvas: PictureCanvas, part: Polygon) -> list[QPointF]:
-    return list(polyline(canvas.picture_rect(), part))
+    return placed(canvas.picture_rect(), part)
 
 
 def _paint_part(painter: QPainter, points: list[QPointF]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPolygonF
+from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -52,7 +52,7 @@ def draw_fitted(painter: QPainter, area: QRectF, image: QImage) -> QRectF:
     return place
 
 
-def polyline(area: QRectF, points: Iterable[Sequence[float]]) -> QPolygonF:
+def placed(area: QRectF, points: Iterable[Sequence[float]]) -> list[QPointF]:
     """`points` are (x, y), from 0 to 1 across `area`."""
     left, top, width, height = area.x(), area.y(), area.width(), area.height()
-    return QPolygonF([QPointF(left + x * width, top + y * height) for x, y in points])
+    return [QPointF(left + x * width, top + y * height) for x, y in points]

@@ -133,8 +133,23 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
     return steps or ["Nothing needs doing about backgrounds. Audit again when the model changes."]
 
 
-def mending_result(mending: Mending) -> str:
+def helped(mending: Mending) -> bool:
     """Judged by the pictures that pass, since a bad verdict may only have become another."""
+    return (
+        summarise(mending.after).outcomes["passes"] > summarise(mending.before).outcomes["passes"]
+    )
+
+
+def mending_finding(mending: Mending) -> str:
+    before, after = summarise(mending.before), summarise(mending.after)
+    if not helped(mending):
+        return "Mending did not help. Keep the original model."
+    if after.interval and after.interval[0] > 0:
+        return "Mending helped, but the background still counts."
+    return f"Mending helped{', at a cost in accuracy' * (after.right.count < before.right.count)}."
+
+
+def mending_result(mending: Mending) -> str:
     before, after = summarise(mending.before), summarise(mending.after)
     old, new = (each.outcomes["passes"] for each in (before, after))
     figures = (
@@ -143,7 +158,7 @@ def mending_result(mending: Mending) -> str:
     if after.right != before.right:
         change = f"from {share(before.right)} to {share(after.right)}"
         figures += f" Its accuracy on untouched pictures goes {change}."
-    if new <= old:
+    if not helped(mending):
         return f"Keep the original model. Mending it did not help: {figures}"
     if relies(after):
         figures += f" A gap of {gap(after)} remains."

@@ -1,5 +1,7 @@
 """The finding at a glance, with before and after once the model is mended."""
 
+import re
+
 from PyQt6.QtCore import QRectF, QSize
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
@@ -70,16 +72,15 @@ class SummaryBanner(QFrame):
         if mending and mending.after.cases and not seen:
             sides = {"Before": mending.before, "After mending": mending.after}
             summaries = {name: summarise(each) for name, each in sides.items()}
-        passing = [each.outcomes["passes"] for each in summaries.values()]
-        helped, proven = passing[-1] > passing[0], summary.gap is not None
+        proven, mended = summary.gap is not None, mending if self._run.shows_mended else None
         self.subject.setText(f"{results.title}, with {model_phrase(self._run.shown_model)}")
-        matters = bool(summary.interval and summary.interval[0] > 0)
-        outcome = "Mending did not help. Keep the original model."
-        if helped:
-            outcome = f"Mending helped{', but the background still counts' * matters}."
-        self.finding.setText(outcome if self._run.shows_mended else wording.finding(summary))
+        self.finding.setText(
+            wording.mending_finding(mended) if mended else wording.finding(summary)
+        )
         lacking = _NEEDS_MASKS * bool(summary.without_mask)
-        self.headline.setText(wording.headline(summary) if proven else lacking)
+        # A count must not end one line while its word begins the next.
+        counts = re.sub(r"(?<=\d) ", "\N{NO-BREAK SPACE}", wording.headline(summary))
+        self.headline.setText(counts if proven else lacking)
         for bars in (self.bars, self.verdicts):
             bars.show_summaries(summaries)
             bars.setVisible(proven)
@@ -93,8 +94,8 @@ class SummaryBanner(QFrame):
         unsaved = bool(results.mended_model and not results.mended_model.path)
         self.save_button.setVisible(unsaved)
         self.report_button.setVisible(proven)
-        relies = matters or summary.driven.count
-        worth_saving = unsaved and (helped or len(summaries) == 1)
+        relies = summary.driven.count or (summary.interval and summary.interval[0] > 0)
+        worth_saving = mending and unsaved and (wording.helped(mending) or not mending.after.cases)
         first = self.mend_button if relies and not mending else self.report_button
         for each in self._steps:
             is_next = proven and each is (self.save_button if worth_saving else first)

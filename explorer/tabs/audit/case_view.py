@@ -11,6 +11,7 @@ from PyQt6.QtGui import (
     QPainter,
     QPaintEvent,
     QPen,
+    QPolygonF,
     QResizeEvent,
 )
 from PyQt6.QtWidgets import QFrame, QLayout, QSizePolicy, QStackedWidget, QWidget
@@ -44,7 +45,7 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.images import to_qimage
 from explorer.widgets.legend import Legend
-from explorer.widgets.painting import MIDDLE, RIGHT, draw_fitted, polyline, rounded, smooth, write
+from explorer.widgets.painting import MIDDLE, RIGHT, draw_fitted, placed, rounded, smooth, write
 from explorer.widgets.picture_commands import EXPLORE, OUTLINE
 from explorer.widgets.theme import theme
 
@@ -292,6 +293,7 @@ class CaseView(QFrame):
         pictures = row(self.photo, self.map, spacing=10)
         layout = column(head, self.meaning, spacing=4, margin=_MARGIN)
         layout.addLayout(row(pictures, side, spacing=14, grow=pictures), 3)
+        layout.addSpacing(6)
         layout.addWidget(self._lower, 2)
         self.setLayout(layout)
 
@@ -343,7 +345,7 @@ class CaseView(QFrame):
 
     def _paint_outline(self, canvas: PictureCanvas, painter: QPainter) -> None:
         for contour in self._loaded.contours if self._loaded else ():
-            line = polyline(canvas.picture_rect(), contour.tolist())
+            line = QPolygonF(placed(canvas.picture_rect(), contour.tolist()))
             for pen in (QPen(QColor(0, 0, 0, 150), 2.6), QPen(QColor("white"), 1.1)):
                 painter.setPen(pen)
                 painter.drawPolyline(line)

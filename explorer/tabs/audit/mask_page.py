@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
 from PyQt6.QtWidgets import (
     QButtonGroup,
     QGridLayout,
@@ -34,7 +34,7 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.images import to_qimage
 from explorer.widgets.labels_bar import LabelsBar
-from explorer.widgets.painting import MIDDLE, draw_fitted, polyline, smooth, write
+from explorer.widgets.painting import MIDDLE, draw_fitted, placed, smooth, write
 from explorer.widgets.theme import theme
 
 _COLUMNS, _CAPTION = 4, 54
@@ -188,4 +188,4 @@ class _MaskTile(QWidget):
             painter.drawText(line.adjusted(0, 17, 0, 33), _WRAPPED, self._remark)
             painter.setPen(QPen(QColor(_OUTLINE), 1.5))
             for contour in self._contours:
-                painter.drawPolyline(polyline(place, contour.tolist()))
+                painter.drawPolyline(QPolygonF(placed(place, contour.tolist())))

@@ -210,8 +210,10 @@ class ResultsPage(QWidget):
         had, self._had_verdicts = self._had_verdicts, any(c.exchanges for c in audit.cases)
         first_verdicts = self._had_verdicts and not had
         if self._shown_for[0] != audit.root or first_verdicts:
-            self._shown_for = (audit.root, "")
-            self.sides.set_current("seen" if audit.leads_with_seen else "unseen")
+            wanted, self._run.wanted_case = self._run.wanted_case, ""
+            self._shown_for = (audit.root, wanted)
+            seen = audit.leads_with_seen or any(c.seen for c in audit.cases if c.name == wanted)
+            self.sides.set_current("seen" if seen else "unseen")
         counts = {key: sum(c.seen == (key == "seen") for c in audit.cases) for key, _, _ in _SIDES}
         for key, title, _ in _SIDES:
             self.sides.buttons[key].setText(f"{title} {counts[key]:,}")
@@ -260,3 +262,4 @@ class ResultsPage(QWidget):
             self._shown_for = (audit.root, name)
             self.case_view.show_case(audit, audit.case(name))
             self.plot.mark(name)
+            self._run.note_case(name)

@@ -20,6 +20,7 @@ from PyQt6.QtGui import (
     QPainter,
     QPainterPath,
     QPen,
+    QPolygonF,
 )
 from PyQt6.QtWidgets import (
     QDialog,
@@ -52,7 +53,7 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.outline_editor import OutlineEditor
 from explorer.widgets.outline_tool import Sketch
-from explorer.widgets.painting import MIDDLE, draw_fitted, polyline, write
+from explorer.widgets.painting import MIDDLE, draw_fitted, placed, write
 from explorer.widgets.theme import DARK, theme
 from explorer.widgets.tile_grid import TileGrid
 
@@ -132,7 +133,7 @@ def _paint_outline(painter: QPainter, area: QRectF, outline: Outline | None, wid
     shade.addRect(area)
     for polygon in outline.polygons if outline else ():
         part = QPainterPath()
-        part.addPolygon(polyline(area, polygon))
+        part.addPolygon(QPolygonF(placed(area, polygon)))
         part.closeSubpath()
         edge = edge.united(part) if not edge.isEmpty() else part
     shade.addPath(edge)

@@ -40,7 +40,7 @@ def audited(tab, folder, monkeypatch):
 
 
 def headline(tab):
-    return tab.results.banner.headline.text()
+    return " ".join(tab.results.banner.headline.text().split())
 
 
 def click_item(view, row):
@@ -72,7 +72,8 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     settle(tab)
     before, after = banner.bars.summaries.values()
     assert before.other.share < 0.1 < 0.9 < after.other.share
-    assert (banner.finding.text(), next_steps(tab)) == ("Mending helped.", ["Save Mended Model…"])
+    assert banner.finding.text().startswith("Mending helped")
+    assert next_steps(tab) == ["Save Mended Model…"]
     assert window.minimumSizeHint().width() <= 1260
     monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: tmp_path / "better.hmax")
     click(banner.save_button)
@@ -102,6 +103,18 @@ def test_the_gallery_and_the_plot_open_pictures_and_never_mix_them(audited):
     at = plot.getViewBox().mapViewToScene(QPointF(found.object + found.rim, found.background))
     QTest.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(at))
     assert (view.case.name, view.isVisible()) == (lone.name, True)
+
+
+def test_a_restored_audit_opens_on_the_picture_last_seen(audited, open_window):
+    press(audited, "Right")
+    name = audited.results.case_view.case.name
+    audited.session.settings.save()
+    later = open_window()
+    later.tabs.switch_to("Audit")
+    later.tabs.current.run.restore(audited.run.results, mended=False)
+    assert (
+        later.tabs.current.results.case_view.case.name == name != audited.run.shown.ranked()[0].name
+    )
 
 
 def test_a_positive_number_means_the_red_class_throughout_a_case(audited):
