@@ -1,10 +1,10 @@
 """Choosing a file of labels, and where that is in doubt its column and its encoding."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QComboBox, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.base.errors import HmaxError
 from core.data.datasets import Dataset
@@ -12,10 +12,11 @@ from core.data.labels import ColumnError, EncodingError
 from explorer.state.label_source import LabelSource
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
-from explorer.widgets.controls import Callback, button, label, row, tool_button
-from explorer.widgets.fields import combo_box, set_entries
+from explorer.widgets.controls import button, label, row, tool_button
+from explorer.widgets.fields import combo_box, set_choices
 
-_KINDS = dialogs.file_filter("Labels and annotations", (".csv", ".tsv", ".json", ".xml", ".yaml"))
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_KINDS = dialogs.file_filter("Labels and annotations", (*TABLE_SUFFIXES, ".json", ".xml", ".yaml"))
 _ENCODINGS = {
     "Western European": "cp1252",
     "Central European": "cp1250",
@@ -35,15 +36,6 @@ _ENCODINGS = {
 }
 
 
-def encoding_box(chosen: Callback) -> QComboBox:
-    """Its `currentData` is an encoding's name, or None."""
-    box = combo_box("Encoding", "The encoding in which the CSV was saved", chosen, 20)
-    box.addItem("Encoding: automatic", None)
-    for title, name in _ENCODINGS.items():
-        box.addItem(f"{title} ({name})", name)
-    return box
-
-
 class LabelsBar(QWidget):
     """`chosen` fires when the user changes `source`."""
 
@@ -59,7 +51,10 @@ class LabelsBar(QWidget):
         self.forget = tool_button("close", "Do without these labels", clicked=self._forget)
         self.column = combo_box("Column", "The column that holds the classes", self._use_column)
         self.column.setPlaceholderText("Which column?")
-        self.encoding = encoding_box(self._use_encoding)
+        tip = "The encoding in which the CSV was saved"
+        self.encoding = combo_box("Encoding", tip, self._use_encoding, 20)
+        titles = {name: f"{title} ({name})" for title, name in _ENCODINGS.items()}
+        set_choices(self.encoding, {None: "Encoding: automatic", **titles}, None)
         parts = (self.button, self.column, self.encoding, self.forget, self.name)
         self.setLayout(row(*parts, None, spacing=10))
         self.show_source(self.source)
@@ -76,18 +71,18 @@ class LabelsBar(QWidget):
     def show_outcome(self, found: Dataset | HmaxError) -> None:
         """Offer whichever choice the reading left open."""
         if isinstance(found, ColumnError):
-            set_entries(self.column, found.columns, -1)
-            self.column.show()
+            self.offer_columns(found.columns, None)
         notes = found.notes if isinstance(found, Dataset) else ()
         if isinstance(found, EncodingError) or any("encoding" in note for note in notes):
             self.encoding.show()
 
-    def choose(self, path: Path) -> None:
-        self._use(LabelSource(path))
+    def offer_columns(self, columns: Sequence[str], current: str | None) -> None:
+        set_choices(self.column, {name: name for name in columns}, current)
+        self.column.show()
 
     def _ask(self) -> None:
         if path := dialogs.ask_file(self, self._settings, "Choose the Labels", _KINDS):
-            self.choose(path)
+            self._use(LabelSource(path))
 
     def _forget(self) -> None:
         self._use(LabelSource())

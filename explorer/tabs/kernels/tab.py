@@ -14,7 +14,6 @@ from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.session.importance import ImportanceStudy
 from explorer.session.session import Session
 from explorer.state.requests import AddTask, Request, ShowKernel
-from explorer.tabs.kernels.add_task import AddTaskDialog
 from explorer.tabs.kernels.class_page import ClassPage
 from explorer.tabs.kernels.detail import KernelDetail
 from explorer.tabs.kernels.kernels_page import KernelsPage
@@ -24,6 +23,7 @@ from explorer.tabs.kernels.picture_page import PicturePage
 from explorer.tabs.kernels.shared_page import SharedPage
 from explorer.tabs.kernels.sharing_page import SharingPage
 from explorer.tabs.kernels.what_if_page import WhatIfPage
+from explorer.tabs.training.add_task import AddTaskDialog
 from explorer.widgets import dialogs
 from explorer.widgets.controls import Segments, action, column, label, menu_button, row
 from explorer.widgets.tab import Menus, Tab
@@ -201,13 +201,14 @@ class KernelsTab(Tab):
         self.book.kernels.finder.selectAll()
 
     def _add_task(self) -> None:
-        if self.dialog is None or not self.dialog.isVisible():
-            if self.dialog:
-                self.dialog.deleteLater()
-            self.dialog = AddTaskDialog(self.session, self)
-            if self.study.model.network.parameter_sets:
-                self.dialog.added.connect(partial(self.book.show_page, "Sharing"))
-            self.dialog.open()
+        if self.dialog is None:
+            self.dialog = AddTaskDialog(self.session, self.window() or self)
+            self.dialog.added.connect(self._show_sharing)
+        self.dialog.present()
+
+    def _show_sharing(self) -> None:
+        if self.study.model.network.parameter_sets:
+            self.book.show_page("Sharing")
 
     def _export_figure(self) -> None:
         if isinstance(self.book.page, ClassPage):

@@ -37,7 +37,7 @@ class TrainingDialog(WorkDialog):
         self.setLayout(column(*parts, spacing=10, margin=14, grow=self.pages))
         self.resize(960, 620)
         self.setAcceptDrops(True)
-        self.setup.changed.connect(self.refresh)
+        self.setup.planned.connect(self.refresh)
         self.pages.currentChanged.connect(self.refresh)
         self.outcome.opened.connect(self._open_pictures)
         self.outcome.remedies_wanted.connect(partial(self._repeat, remedies=True))

@@ -1,230 +1,175 @@
-"""The training dialog's first page: the folder, its classes and the options."""
+"""The training dialog's first page: the pictures, whose features to learn from, and the options."""
 
-from collections import defaultdict
-from functools import partial
-from pathlib import Path
+from collections.abc import Sequence
 
-from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtWidgets import (
-    QLineEdit,
-    QListWidgetItem,
-    QWidget,
-)
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
 from core.base.errors import HmaxError
-from core.base.progress import OnProgress
-from core.base.text import counted
-from core.data.datasets import Dataset, Sample
+from core.model.model import Model
+from core.training.options import MOST_KERNELS, TrainingOptions
 from core.training.plan import TrainingPlan
-from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
-from explorer.state.label_source import LabelSource
+from explorer.panels.families.hmax.network_form import NetworkForm
 from explorer.state.settings import Settings
-from explorer.tabs.training.folder_issues import FolderIssues
-from explorer.tabs.training.options_form import OptionsForm
-from explorer.tabs.training.strip_list import StripList
+from explorer.tabs.training.dataset_picker import DatasetPicker
 from explorer.widgets.controls import (
     Note,
-    action,
-    button,
     card,
     column,
     described,
     disclosure,
-    holder,
     label,
     row,
+    scrolling,
 )
-from explorer.widgets.folder_chooser import FolderChooser
-from explorer.widgets.labels_bar import LabelsBar
+from explorer.widgets.fields import combo_box, spin_box
 
-_MOST_IN_SIGHT, _MOST_TICKED_AT_FIRST = 6, 12
-_ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
-
-_INVITATION = (
-    "Choose a folder that holds a folder of pictures for each class, "
-    "or drop it here.\n\nSplit folders such as train and val are kept to. Without class folders, "
-    "the classes come from a CSV of labels, or from annotations."
+_DEFAULT = TrainingOptions()
+_MOST_SEED = 2**31 - 1
+_TIP = (
+    "A pretrained network's features are far more accurate than HMAX's. "
+    "Import or open one from the Model menu, and it is listed here."
 )
 
 
-class ClassPicker(QWidget):
-    changed = pyqtSignal()
-
-    def __init__(self, jobs: Jobs) -> None:
+class FeaturesBox(QComboBox):
+    def __init__(self) -> None:
         super().__init__()
-        self.samples: dict[str, list[Sample]] = {}
-        self.items: dict[str, QListWidgetItem] = {}
-        self.ticked: tuple[str, ...] = ()
-        self.list = described(StripList(jobs), "Classes", "Tick the classes to tell apart (Space)")
-        self.search = described(QLineEdit(), "Find a class")
-        self.search.setPlaceholderText("Find a class")
-        self.search.setClearButtonEnabled(True)
-        self.all_button = button("All", "Tick every class shown", lambda: self._tick_shown(_ON))
-        self.none_button = button(
-            "None", "Untick every class shown", lambda: self._tick_shown(_OFF)
-        )
-        self._tools = holder(row(self.search, self.all_button, self.none_button))
-        self.setLayout(column(self._tools, self.list))
-        self.search.textChanged.connect(self._filter)
-        self.list.itemChanged.connect(self._note_ticks)
-        self.list.itemDoubleClicked.connect(_toggle)
+        self._offered: list[Model | None] = [None]
+        self._user_chose = False
+        self.addItem("HMAX, learned anew")
+        self.setMinimumContentsLength(26)
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.activated.connect(self._note_choice)
+        described(self, "Features", _TIP)
 
-    def show_dataset(self, dataset: Dataset | None) -> None:
-        self.samples, self.items = defaultdict(list), {}
-        for sample in dataset.samples if dataset else ():
-            self.samples[sample.label].append(sample)
-        self.list.fill([_row(name, samples) for name, samples in self.samples.items()])
-        self.items = dict(zip(self.samples, self.list.rows, strict=True))
-        self.search.clear()
-        self._tools.setVisible(len(self.items) > _MOST_IN_SIGHT)
-        self._tick_shown(_ON if len(self.items) <= _MOST_TICKED_AT_FIRST else _OFF)
+    @property
+    def network(self) -> Model | None:
+        return self._offered[self.currentIndex()]
 
-    def _tick_shown(self, state: Qt.CheckState) -> None:
-        with QSignalBlocker(self.list):
-            for item in self.items.values():
-                if not item.isHidden():
-                    item.setCheckState(state)
-        self._note_ticks()
+    def offer(self, model: Model) -> None:
+        """List it if it was imported, and choose it unless the user has chosen."""
+        if model.feature_origins:
+            return
+        known = [each and each.network.backbone for each in self._offered]
+        if model.network.backbone not in known:
+            self._offered.append(model)
+            self.addItem(model.network.describe())
+            if not self._user_chose:
+                self.setCurrentIndex(self.count() - 1)
 
-    def _note_ticks(self) -> None:
-        ticked = tuple(name for name, item in self.items.items() if item.checkState() == _ON)
-        if ticked != self.ticked:
-            self.ticked = ticked
-            self.changed.emit()
-
-    def _filter(self, text: str) -> None:
-        for name, item in self.items.items():
-            item.setHidden(text.casefold() not in name.casefold())
+    def _note_choice(self) -> None:
+        self._user_chose = True
 
 
-def _row(name: str, samples: list[Sample]) -> tuple[str, list[Path]]:
-    size = counted(len(samples), "picture")
-    if any(sample.part for sample in samples):
-        tests = sum(sample.part == "test" for sample in samples)
-        size = f"{len(samples) - tests:,} to train on, {tests:,} held out"
-    return f"{name}\n{size}", [sample.path for sample in samples]
+class OptionsForm(QWidget):
+    """`features` and `edits` matter most, and are left to its owner to place."""
 
-
-def _toggle(item: QListWidgetItem) -> None:
-    item.setCheckState(_OFF if item.checkState() == _ON else _ON)
-
-
-class SetupPage(QWidget):
     changed = pyqtSignal()
-    folder_chosen = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.features = FeaturesBox()
+        self.edits = _check_box("With my label edits", "Relabel and exclude as in the gallery")
+        self.edits.setChecked(True)
+        self.red = combo_box("Red class", "Of two classes, the one drawn in red", self.changed.emit)
+        self.red.setPlaceholderText("The winner")
+        tip = "The share of each class that is kept back as a test"
+        self.held_out = spin_box("Held out", tip, 0, 90, round(_DEFAULT.held_out * 100))
+        self.held_out.setSuffix("%")
+        self.held_out.setSingleStep(5)
+        tip = "Patches that S2 learns. More are slower, and often better"
+        self.kernels = spin_box("Kernels", tip, 1, MOST_KERNELS, _DEFAULT.kernels)
+        self.kernels.setSingleStep(100)
+        tip = "The same pictures, settings and seed give the same model"
+        self.seed = spin_box("Seed", tip, 0, _MOST_SEED, _DEFAULT.seed)
+        self.bias = _check_box("Allow a bias", "A part of the score that belongs to no pixel")
+        self.regularise = _check_box("Regularise", "Choose the SVM's C by cross-validation")
+        tip = "Twice the training pictures, unless left and right matter"
+        self.mirror = _check_box("Add mirrored copies", tip)
+        self.network, self._rows = NetworkForm(), QFormLayout()
+        self.network_button = disclosure("Network", "The network's own settings", self.network)
+        self._rows.addRow("Red class", self.red)
+        for spin in (self.held_out, self.kernels, self.seed):
+            spin.setKeyboardTracking(True)
+            spin.valueChanged.connect(self.changed)
+            self._rows.addRow(spin.accessibleName(), spin)
+        for box in (self.bias, self.regularise, self.mirror):
+            box.toggled.connect(self.changed)
+            self._rows.addRow(box)
+        self.network.changed.connect(self.changed)
+        self.features.currentIndexChanged.connect(self._follow_features)
+        page = column(self._rows, self.network_button, self.network, None)
+        page.setContentsMargins(0, 0, 4, 0)
+        self.setLayout(column(scrolling(page)))
+
+    def options(self) -> TrainingOptions:
+        """Raises `UsageError`."""
+        return TrainingOptions(
+            kernels=self.kernels.value(),
+            held_out=self.held_out.value() / 100,
+            bias=self.bias.isChecked(),
+            seed=self.seed.value(),
+            regularise=self.regularise.isChecked(),
+            mirrored=self.mirror.isChecked(),
+            config=_DEFAULT.config if self.features.network else self.network.config(),
+        )
+
+    def ordered(self, classes: Sequence[str]) -> list[str]:
+        """With the red one first."""
+        return sorted(classes, key=lambda name: name != self.red.currentText())
+
+    def offer(self, classes: Sequence[str]) -> None:
+        ordered = self.ordered(classes)
+        self.red.clear()
+        self.red.addItems(classes)
+        self.red.setCurrentIndex(classes.index(ordered[0]) if len(classes) == 2 else -1)
+        self.red.setEnabled(len(classes) == 2)
+
+    def _follow_features(self) -> None:
+        imprinting = self.features.network is None
+        self._rows.setRowVisible(self.kernels, imprinting)
+        self.network_button.setChecked(False)
+        self.network_button.setVisible(imprinting)
+        self.changed.emit()
+
+
+def _check_box(text: str, tip: str) -> QCheckBox:
+    return described(QCheckBox(text), text, tip)
+
+
+class SetupPage(DatasetPicker):
+    planned = pyqtSignal()
 
     def __init__(self, jobs: Jobs, settings: Settings) -> None:
-        super().__init__()
-        self._jobs = jobs
-        self._scan: LongJob | None = None
-        self.dataset: Dataset | None = None
+        super().__init__(jobs, settings)
         self.plan: TrainingPlan | None = None
         """None while training cannot start."""
-        tip = "A folder with a folder of pictures for each class (Ctrl+O)"
-        self.chooser = FolderChooser(settings, "Folder of Classes", tip)
-        self.chooser.chosen.connect(self.open_folder)
-        self.addAction(action(self, "Choose Folder", self.chooser.button.click, "Ctrl+O"))
-        self._folder: Path | None = None
-        self.labels = LabelsBar(settings)
-        self.labels.chosen.connect(self._read)
-        self.classes, self.form, self.issues = ClassPicker(jobs), OptionsForm(), FolderIssues()
-        self.invitation = label(role="muted", wrap=True)
-        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.invitation.setMargin(30)
-        self.summary, self.obstacle = Note(), Note("warning")
-        self._lay_out()
-        self.classes.changed.connect(self._offer_classes)
+        self.form, self.summary, self.obstacle = OptionsForm(), Note(), Note("warning")
+        folded, tip = card(self.form), "The split, the seed and the classifier"
+        folded.setFixedWidth(380)
+        self.more_button = disclosure("More Settings", tip, folded)
+        self._middle.addWidget(folded)
+        main = row(label("Learn from"), self.form.features, self.form.edits, None, self.more_button)
+        self._column.addLayout(column(main, self.summary, self.obstacle, spacing=10))
+        self.changed.connect(self._offer_classes)
         self.form.changed.connect(self._replan)
-        self._show_dataset(None, _INVITATION)
-
-    def open_folder(self, folder: Path) -> None:
-        self._folder = folder
-        self.folder_chosen.emit()
-        self.labels.show_source(LabelSource())
-        self._read()
-
-    def _read(self) -> None:
-        source = self.labels.source
-        self._folder = folder = self._folder or (source.path and source.path.parent)
-        if folder is None:
-            return
-        if self._scan:
-            self._scan.cancel()
-        self.chooser.show_folder(folder)
-        self._show_dataset(None, "Looking through the folder…")
-        self._scan = self._jobs.start("Listing", partial(_scan, folder, source), self._show_scan)
-
-    def suggest(self, folder: Path) -> None:
-        """Start from this folder, if it holds classes."""
-
-        def take(found: Dataset | HmaxError) -> None:
-            if isinstance(found, Dataset):
-                self.labels.show_source(LabelSource())
-                self._show_scan(found)
-
-        if folder != self._folder and not (self._scan and self._scan.running):
-            self._scan = self._jobs.start("Listing", partial(_scan, folder, LabelSource()), take)
-
-    def _lay_out(self) -> None:
-        left = card(self.invitation, self.classes, self.issues, grow=self.classes)
-        right, form = card(self.form), self.form
-        right.setFixedWidth(380)
-        self.more_button = disclosure(
-            "More Settings", "The split, the seed and the classifier", right
-        )
-        middle = row(left, right, spacing=10, grow=left)
-        main = row(label("Learn from"), form.features, form.edits, None, self.more_button)
-        top = row(self.chooser, self.labels, spacing=10, grow=self.chooser)
-        parts = top, middle, main, self.summary, self.obstacle
-        self.setLayout(column(*parts, spacing=10, grow=middle))
-
-    def _show_scan(self, found: Dataset | HmaxError) -> None:
-        self.labels.show_outcome(found)
-        if isinstance(found, Dataset):
-            self._folder = found.root
-            self.chooser.show_folder(found.root)
-            self._show_dataset(found, "")
-        else:
-            self._show_dataset(None, _INVITATION)
-            self._say("", str(found))
-
-    def _show_dataset(self, dataset: Dataset | None, instead: str) -> None:
-        self.dataset = dataset
-        self.invitation.setText(instead)
-        self.invitation.setVisible(dataset is None)
-        self.classes.setVisible(dataset is not None)
-        self.classes.show_dataset(dataset)
-        self.issues.show_issues(
-            dataset.root if dataset else Path(), dataset.skipped if dataset else ()
-        )
-        self.form.held_out.setEnabled(not (dataset and dataset.has_given_split))
-        self._offer_classes()
 
     def _offer_classes(self) -> None:
+        self.form.held_out.setEnabled(not (self.dataset and self.dataset.has_given_split))
         self.form.offer(self.classes.ticked)
         self._replan()
 
     def _replan(self) -> None:
-        self.plan = None
+        self.plan, obstacle = None, self.problem
         ticked = {name: self.classes.samples[name] for name in self.classes.ticked}
         try:
             options = self.form.options()
             self.plan = TrainingPlan.of(ticked, options) if self.dataset else None
         except HmaxError as error:
-            self._say("", str(error))
-        else:
-            notes = self.dataset.notes if self.dataset else ()
-            self._say(" ".join([*notes, self.plan.words()]) if self.plan else "", "")
-        self.changed.emit()
-
-    def _say(self, summary: str, obstacle: str) -> None:
-        self.summary.setText(summary)
+            obstacle = str(error)
+        notes = self.dataset.notes if self.dataset else ()
+        self.summary.setText(" ".join([*notes, self.plan.words()]) if self.plan else "")
         self.obstacle.setText(obstacle)
-
-
-def _scan(folder: Path, labels: LabelSource, _: OnProgress) -> Dataset | HmaxError:
-    try:
-        return labels.scan(folder.absolute())
-    except HmaxError as error:
-        return error
+        self.planned.emit()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,9 +20,6 @@ from PyQt6.QtWidgets import (
 )
 
 from core.base.errors import HmaxError
-from core.base.progress import OnProgress
-from core.data import hub
-from core.data.scanning import scan_dataset
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import Picture
@@ -39,6 +35,12 @@ from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
 from explorer.tabs.training.importing.form import LabelsForm, PreprocessingForm
 from explorer.tabs.training.importing.preview import ImportPreview, network_input
+from explorer.tabs.training.importing.work import (
+    check_on,
+    knows_imagenet,
+    names_at_hand,
+    open_source,
+)
 from explorer.tabs.training.work_dialog import WorkDialog
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
@@ -94,7 +96,7 @@ class ImportDialog(WorkDialog):
     def open_source(self, source: Path, may_download: bool = False) -> None:
         """A file, a folder or a hub name. The last is downloaded only once the user agrees."""
         if self.is_free():
-            work = partial(_open, source, None, may_download)
+            work = partial(open_source, source, None, may_download)
             self.run("Importing", work, partial(self._show_opened, source))
 
     def refresh(self) -> None:
@@ -212,7 +214,7 @@ class ImportDialog(WorkDialog):
 
     def _ask_imagenet(self) -> None:
         what = f"the list of ImageNet's classes in {IMAGENET_SOURCE}"
-        if _names_at_hand() or self._may_download(what):
+        if names_at_hand() or self._may_download(what):
             self._read_labels(Path(IMAGENET_SOURCE))
 
     def _ask_picture(self) -> None:
@@ -241,9 +243,7 @@ class ImportDialog(WorkDialog):
         self._adopt(opened, opened.network.preprocessing)
 
     def _offer_download(self, source: Path) -> None:
-        if self._may_download(
-            source.as_posix() + " and ImageNet's names" * _knows_imagenet(source)
-        ):
+        if self._may_download(source.as_posix() + " and ImageNet's names" * knows_imagenet(source)):
             self.open_source(source, may_download=True)
 
     def _adopt(self, opened: OpenedNetwork, preprocessing: Preprocessing) -> None:
@@ -258,7 +258,7 @@ class ImportDialog(WorkDialog):
     def _resize_input(self) -> None:
         if (earlier := self.opened) and not self.busy:
             settings = self._last_settings
-            work = partial(_open, self._source, self.form.wanted_size(), False)
+            work = partial(open_source, self._source, self.form.wanted_size(), False)
             job = self.run("Resizing", work, lambda new: self._adopt(new or earlier, settings))
             job.failed.connect(lambda error: self._keep_size(earlier, describe_failure(error)))
             job.cancelled.connect(lambda: self._keep_size(earlier, ""))
@@ -300,7 +300,7 @@ class ImportDialog(WorkDialog):
     def _check_on(self, folder: Path) -> None:
         if (opened := self.opened) and self.model and self.is_free():
             named = self.labels.names() if self.labels.text.toPlainText().strip() else None
-            work = partial(_check, opened, named, self._last_settings, folder)
+            work = partial(check_on, opened, named, self._last_settings, folder)
             self.run("Checking", work, lambda found: self._take_check(folder, *found))
 
     def _take_check(
@@ -366,49 +366,3 @@ class ImportDialog(WorkDialog):
             if self._checked_folder and self.session.gallery.shows_samples:
                 self.session.gallery.open(OpenPictures((self._checked_folder,)))
             self.hide()
-
-
-def _open(
-    source: Path, size: tuple[int, int] | None, may_download: bool, progress: OnProgress
-) -> OpenedNetwork | None:
-    """None if it would have to be downloaded, and may not."""
-    from core.importing.opening import open_network
-    from core.importing.sources import needs_download
-
-    if needs_download(source) and not may_download:
-        return None
-    opened = open_network(source, size, progress)
-    if not opened.labels and _knows_imagenet(source) and (may_download or _names_at_hand()):
-        with suppress(HmaxError):  # The classes are then numbered, and the user may name them.
-            return replace(opened, labels=opened.fitted_labels(IMAGENET_SOURCE, progress))
-    return opened
-
-
-def _knows_imagenet(source: Path) -> bool:
-    """timm's names end in the data set of their classes, which its files do not list."""
-    return source.name.endswith("in1k")
-
-
-def _names_at_hand() -> bool:
-    return not hub.needs_download(IMAGENET_SOURCE, ["config.json"])
-
-
-def _check(
-    opened: OpenedNetwork,
-    labels: tuple[str, ...] | None,
-    settings: Preprocessing,
-    folder: Path,
-    progress: OnProgress,
-) -> tuple[tuple[str, ...], Path, PreprocessingCheck]:
-    """The folders' names, if they are to name the classes; one of the pictures; and the check."""
-    from core.importing.checking import check_preprocessing
-
-    dataset = scan_dataset(folder, least_classes=1)
-    fit = len(dataset.classes) == opened.network.class_count
-    names = tuple(sorted(dataset.classes)) if fit and not labels else ()
-    numbers = tuple(map(str, range(opened.network.class_count)))
-    names = () if set(names) == set(numbers) else names
-    check = check_preprocessing(
-        opened.model(labels or names or numbers, settings), folder, progress
-    )
-    return names, dataset.samples[0].path, check

@@ -144,13 +144,15 @@ def test_a_task_is_added_from_a_csv_compared_saved_and_exported(tab, folder, tmp
     answer(monkeypatch, ask_folder=folder, ask_file=table, ask_save_path=tmp_path / "two.hmax")
     pick(tab.window(), tab.book.more_button.menu(), "Add a Task…")
     dialog = tab.dialog
-    for control in (dialog.source.buttons["table"], dialog.folder_button, dialog.table_button):
+    for control in (dialog.picker.chooser.button, dialog.picker.labels.button):
         click(control)
     settle(tab.window())
-    assert "line 18: '<b>none.png' matches no picture" in dialog.report.toPlainText()
+    skipped = dialog.picker.issues.topLevelItem(0).child(0).text(0)
+    assert "line 18: '<b>none.png' matches no picture" in skipped
     for control in (dialog.start, dialog.save):
         click(control)
         settle(tab.window())
+    assert not dialog.isVisible()
     assert Model.load(tmp_path / "two.hmax").tasks[1].name == tab.study.task.name == "width"
     assert tab.book.page.sharings["s2"].second.name == "width"
     grid = tab.book.page.grids["s2"]
@@ -164,6 +166,22 @@ def test_a_task_is_added_from_a_csv_compared_saved_and_exported(tab, folder, tmp
     with (tmp_path / "a.csv").open(encoding="utf-8-sig") as file:
         assert {row["task"] for row in csv.DictReader(file)} == {"level against upright", "width"}
     assert tab.minimumSizeHint().width() <= 1260
+
+
+def test_a_task_may_come_from_any_column_of_a_table(tab, folder, tmp_path, monkeypatch):
+    rows = width_labels(folder, tmp_path / "w.csv").read_text().splitlines()
+    more = [f"{row},{'ab'[n % 2] if n else 'label'}" for n, row in enumerate(rows)]
+    (tmp_path / "w.csv").write_text("\n".join(more))
+    answer(monkeypatch, ask_folder=folder, ask_file=tmp_path / "w.csv")
+    pick(tab.window(), tab.book.more_button.menu(), "Add a Task…")
+    picker = tab.dialog.picker
+    click(picker.chooser.button)
+    click(picker.labels.button)
+    settle(tab.window())
+    assert picker.classes.ticked == ("a", "b")
+    QTest.keyClicks(picker.labels.column, "w")
+    settle(tab.window())
+    assert ("wide" in picker.classes.ticked, tab.dialog.name.placeholderText()) == (True, "width")
 
 
 def test_a_wrong_folder_or_a_cancel_loses_nothing(tab, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from PyQt6.QtTest import QTest
 
 import core
 from core.data import hub
-from explorer.tabs.training.importing import dialog as import_dialog
+from explorer.tabs.training.importing import work
 from tests.explorer.driving import LEFT, PLAIN, click, settle, wait_until
 from tests.explorer.tabs.training.steps import answer, click_item, command, open_training
 from tests.networks import COLOURS, colour_network, import_in_process, write_colours
@@ -92,8 +92,8 @@ def test_the_check_names_the_classes_and_its_folder_opens(open_window, files, mo
 
 
 def test_a_timm_network_gets_imagenets_names(open_window, files, monkeypatch):
-    monkeypatch.setattr(import_dialog, "IMAGENET_SOURCE", files / "names.txt")
-    monkeypatch.setattr(import_dialog, "_names_at_hand", lambda: True)
+    monkeypatch.setattr(work, "IMAGENET_SOURCE", files / "names.txt")
+    monkeypatch.setattr(work, "names_at_hand", lambda: True)
     (files / "net.a1_in1k").mkdir()
     (files / "net.a1_in1k/config.json").write_text("{}", "utf-8")
     (files / "net.onnx").rename(files / "net.a1_in1k/model.onnx")

@@ -1,0 +1,211 @@
+"""Choosing what to learn from: a folder, where its classes come from, and which of them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
+from PyQt6.QtWidgets import (
+    QLineEdit,
+    QListWidgetItem,
+    QWidget,
+)
+
+from core.base.errors import HmaxError
+from core.base.progress import OnProgress
+from core.base.text import counted
+from core.data.datasets import Dataset, Sample
+from core.data.labels import read_labels
+from explorer.jobs.long_job import LongJob
+from explorer.jobs.pool import Jobs
+from explorer.state.label_source import LabelSource
+from explorer.state.settings import Settings
+from explorer.tabs.training.folder_issues import FolderIssues
+from explorer.tabs.training.strip_list import StripList
+from explorer.widgets.controls import (
+    action,
+    button,
+    card,
+    column,
+    described,
+    holder,
+    label,
+    row,
+)
+from explorer.widgets.folder_chooser import FolderChooser
+from explorer.widgets.labels_bar import TABLE_SUFFIXES, LabelsBar
+
+_MOST_IN_SIGHT, _MOST_TICKED_AT_FIRST = 6, 12
+_ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+_INVITATION = (
+    "Choose a folder that holds a folder of pictures for each class, "
+    "or drop it here.\n\nSplit folders such as train and val are kept to. Without class folders, "
+    "the classes come from a CSV of labels, or from annotations."
+)
+
+
+class ClassPicker(QWidget):
+    changed = pyqtSignal()
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self.samples: dict[str, list[Sample]] = {}
+        self.items: dict[str, QListWidgetItem] = {}
+        self.ticked: tuple[str, ...] = ()
+        self.list = described(StripList(jobs), "Classes", "Tick the classes to tell apart (Space)")
+        self.search = described(QLineEdit(), "Find a class")
+        self.search.setPlaceholderText("Find a class")
+        self.search.setClearButtonEnabled(True)
+        self.all_button = button("All", "Tick every class shown", lambda: self._tick_shown(_ON))
+        self.none_button = button(
+            "None", "Untick every class shown", lambda: self._tick_shown(_OFF)
+        )
+        self._tools = holder(row(self.search, self.all_button, self.none_button))
+        self.setLayout(column(self._tools, self.list))
+        self.search.textChanged.connect(self._filter)
+        self.list.itemChanged.connect(self._note_ticks)
+        self.list.itemDoubleClicked.connect(_toggle)
+
+    def show_dataset(self, dataset: Dataset | None) -> None:
+        self.samples, self.items = defaultdict(list), {}
+        for sample in dataset.samples if dataset else ():
+            self.samples[sample.label].append(sample)
+        self.list.fill([_row(name, samples) for name, samples in self.samples.items()])
+        self.items = dict(zip(self.samples, self.list.rows, strict=True))
+        self.search.clear()
+        self._tools.setVisible(len(self.items) > _MOST_IN_SIGHT)
+        self._tick_shown(_ON if len(self.items) <= _MOST_TICKED_AT_FIRST else _OFF)
+
+    def _tick_shown(self, state: Qt.CheckState) -> None:
+        with QSignalBlocker(self.list):
+            for item in self.items.values():
+                if not item.isHidden():
+                    item.setCheckState(state)
+        self._note_ticks()
+
+    def _note_ticks(self) -> None:
+        ticked = tuple(name for name, item in self.items.items() if item.checkState() == _ON)
+        if ticked != self.ticked:
+            self.ticked = ticked
+            self.changed.emit()
+
+    def _filter(self, text: str) -> None:
+        for name, item in self.items.items():
+            item.setHidden(text.casefold() not in name.casefold())
+
+
+def _row(name: str, samples: list[Sample]) -> tuple[str, list[Path]]:
+    size = counted(len(samples), "picture")
+    if any(sample.part for sample in samples):
+        tests = sum(sample.part == "test" for sample in samples)
+        size = f"{len(samples) - tests:,} to train on, {tests:,} held out"
+    return f"{name}\n{size}", [sample.path for sample in samples]
+
+
+def _toggle(item: QListWidgetItem) -> None:
+    item.setCheckState(_OFF if item.checkState() == _ON else _ON)
+
+
+class _Scan(NamedTuple):
+    found: Dataset | HmaxError
+    columns: Sequence[str] = ()
+    column: str | None = None
+    heading: str | None = None
+
+
+class DatasetPicker(QWidget):
+    changed = pyqtSignal()
+    folder_chosen = pyqtSignal()
+
+    def __init__(self, jobs: Jobs, settings: Settings) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._scan: LongJob | None = None
+        self.dataset: Dataset | None = None
+        self.heading: str | None = None
+        """That of the labels' column, if it could name a task."""
+        self.problem = ""
+        tip = "A folder with a folder of pictures for each class (Ctrl+O)"
+        self.chooser = FolderChooser(settings, "Folder of Classes", tip)
+        self.chooser.chosen.connect(self.open_folder)
+        self.addAction(action(self, "Choose Folder", self.chooser.button.click, "Ctrl+O"))
+        self._folder: Path | None = None
+        self.labels = LabelsBar(settings)
+        self.labels.chosen.connect(self._read)
+        self.classes, self.issues = ClassPicker(jobs), FolderIssues()
+        self.invitation = label(role="muted", wrap=True)
+        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.invitation.setMargin(30)
+        listed = card(self.invitation, self.classes, self.issues, grow=self.classes)
+        self._middle = row(listed, spacing=10, grow=listed)
+        top = row(self.chooser, self.labels, spacing=10, grow=self.chooser)
+        self._column = column(top, self._middle, spacing=10, grow=self._middle)
+        self.setLayout(self._column)
+        self.classes.changed.connect(self.changed)
+        self._show_dataset(None, _INVITATION)
+
+    def open_folder(self, folder: Path) -> None:
+        self._folder = folder
+        self.folder_chosen.emit()
+        self.labels.show_source(LabelSource())
+        self._read()
+
+    def _read(self) -> None:
+        source = self.labels.source
+        self._folder = folder = self._folder or (source.path and source.path.parent)
+        if folder is None:
+            return
+        if self._scan:
+            self._scan.cancel()
+        self.chooser.show_folder(folder)
+        self._show_dataset(None, "Looking through the folder…")
+        self._scan = self._jobs.start("Listing", partial(_scan, folder, source), self._show_scan)
+
+    def suggest(self, folder: Path) -> None:
+        """Start from this folder, if it holds classes."""
+
+        def take(scan: _Scan) -> None:
+            if isinstance(scan.found, Dataset):
+                self.labels.show_source(LabelSource())
+                self._show_scan(scan)
+
+        if folder != self._folder and not (self._scan and self._scan.running):
+            self._scan = self._jobs.start("Listing", partial(_scan, folder, LabelSource()), take)
+
+    def _show_scan(self, scan: _Scan) -> None:
+        found, self.heading = scan.found, scan.heading
+        self.labels.show_outcome(found)
+        if len(scan.columns) > 1:
+            self.labels.offer_columns(scan.columns, scan.column)
+        if isinstance(found, Dataset):
+            self._folder = found.root
+            self.chooser.show_folder(found.root)
+            self._show_dataset(found, "")
+        else:
+            self._show_dataset(None, _INVITATION, str(found))
+
+    def _show_dataset(self, dataset: Dataset | None, instead: str, problem: str = "") -> None:
+        self.dataset, self.problem = dataset, problem
+        self.invitation.setText(instead)
+        self.invitation.setVisible(dataset is None)
+        self.classes.setVisible(dataset is not None)
+        self.classes.show_dataset(dataset)
+        root, skipped = (dataset.root, dataset.skipped) if dataset else (Path(), ())
+        self.issues.show_issues(root, skipped)
+        self.changed.emit()
+
+
+def _scan(folder: Path, source: LabelSource, _: OnProgress) -> _Scan:
+    """A table's columns are told even if this one is of no use, as another may be."""
+    columns, column, heading = list[str](), None, None
+    try:
+        if source.path and source.path.suffix.lower() in TABLE_SUFFIXES:
+            table = read_labels(source.path, folder, source.encoding)
+            columns, column = list(table.columns), source.column or table.usual_column
+            heading = table.labels(column).task_name
+        return _Scan(source.scan(folder.absolute()), columns, column, heading)
+    except HmaxError as error:
+        return _Scan(error, columns, column)
