@@ -64,7 +64,7 @@ class StartPage(QWidget):
         folder, selection = self._session.gallery.folder, self._session.models.current
         self.open_button.setVisible(folder is not None)
         self.open_button.setText(plain_caption(f"Audit “{folder.name}”" if folder else ""))
-        is_bundled = bundled.model_key(selection.path) is not None
+        is_bundled = bool(bundled.model_key(selection.path))
         first = self._offers[0 if folder else 2 if is_bundled else 1]
         for each in self._offers:
             set_role(each, "primary" if each is first else "")

@@ -34,6 +34,7 @@ def tab(open_window, tmp_path):
 @pytest.fixture
 def audited(tab, folder, monkeypatch):
     monkeypatch.setattr(dialogs, "ask_folder", lambda *_: folder)
+    assert tab.start.other_button.property("role") == "primary"
     click(tab.start.other_button)
     settle(tab)
     return tab
