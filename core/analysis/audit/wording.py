@@ -1,6 +1,7 @@
 """An audit in plain words, the same in the window, the report and the command line."""
 
 from collections import Counter
+from statistics import fmean
 
 from core.analysis.audit.cases import Audit, Case, Summary, Tally, summarise
 from core.analysis.audit.mending import Mending, has_given_split
@@ -31,6 +32,7 @@ LIMITS = (
     "outline and the donors before you believe it."
 )
 _NOTABLE_GAP, _STRONG_GAP = 0.2, 0.5
+_ABOVE_CHANCE = 0.1
 
 
 def title(case: Case) -> str:
@@ -135,9 +137,15 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
 
 def helped(mending: Mending) -> bool:
     """Judged by the pictures that pass, since a bad verdict may only have become another."""
-    return (
-        summarise(mending.after).outcomes["passes"] > summarise(mending.before).outcomes["passes"]
-    )
+    old, new = (summarise(each).outcomes["passes"] for each in (mending.before, mending.after))
+    return new > old and not _guesses(mending.after)
+
+
+def _guesses(audit: Audit) -> bool:
+    """A model that always names one class passes on all of that class's pictures."""
+    labels = {case.sample.label for case in audit.cases if case.verdict and not case.seen}
+    shares = [summarise(audit, label=label).right.share or 0 for label in labels]
+    return len(shares) > 1 and fmean(shares) < 1 / len(shares) + _ABOVE_CHANCE
 
 
 def mending_finding(mending: Mending) -> str:
@@ -158,6 +166,8 @@ def mending_result(mending: Mending) -> str:
     if after.right != before.right:
         change = f"from {share(before.right)} to {share(after.right)}"
         figures += f" Its accuracy on untouched pictures goes {change}."
+    if _guesses(mending.after):
+        figures += " That is hardly better than always naming one class."
     if not helped(mending):
         return f"Keep the original model. Mending it did not help: {figures}"
     if relies(after):

@@ -140,6 +140,15 @@ def test_mending_that_only_changes_the_kind_of_failure_is_no_success():
     assert wording.mending_result(Mending(before, after, 0, 0)).startswith("Keep the original")
 
 
+def test_a_mended_model_that_always_names_one_class_is_no_success():
+    before = audit_of(*(case(label, label, label, RIGHT, WRONG) for label in "ab"))
+    passing = case("a", "a", "a", RIGHT, RIGHT)
+    constant = Mending(before, audit_of(passing, case("b", "b", "a", WRONG, WRONG)), 0, 0)
+    assert wording.mending_result(constant).startswith("Keep the original")
+    assert "always naming one class" in wording.mending_result(constant)
+    assert wording.helped(Mending(before, audit_of(passing, before.case("b")), 0, 0))
+
+
 @pytest.mark.parametrize(
     ("driven", "passing", "finding", "chance", "advice"),
     [
