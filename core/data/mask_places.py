@@ -117,8 +117,9 @@ def caltech_place(outlines: Path, category: str, picture: Path) -> MaskPlace | N
 
 
 def _head_has(path: Path, *signs: bytes) -> bool:
-    """Whether a file's first page has any of them, even in UTF-16."""
+    """Whether a file's start has any of them, even in UTF-16."""
+    size = 65536 if path.suffix.lower() == ".xml" else 4096  # A comment may precede the root.
     with suppress(OSError), open_ordinary(path) as file:
-        head = file.read(4096).replace(b"\0", b"")
+        head = file.read(size).replace(b"\0", b"")
         return any(sign in head for sign in signs)
     return False

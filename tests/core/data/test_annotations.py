@@ -316,3 +316,8 @@ def test_yolos_classes_come_from_the_chosen_file_as_it_is_now(tmp_path, monkeypa
     with pytest.warns(UserWarning, match="only a box"):
         pixels = load_mask(tmp_path / "both.txt", open_picture(tmp_path / "photos/both.png", 8))
     assert pixels.mean() == 0.75
+
+
+def test_a_long_comment_does_not_hide_that_a_file_is_cvats(tmp_path):
+    (text,) = in_cvat('<box label="cat" xtl="0" ytl="0" xbr="5" ybr="4"/>').values()
+    assert cat_in(tmp_path, {"c.xml": f"<!--{'licence ' * 999}-->{text}"}).pixels.sum() == 20
