@@ -29,7 +29,7 @@ from explorer.widgets.controls import Segments, action, column, label, menu_butt
 from explorer.widgets.tab import Menus, Tab
 
 
-class PageBook(QWidget):
+class KernelPages(QWidget):
     """The tab's pages, detail and controls, in the words of one kind of network."""
 
     def __init__(
@@ -118,7 +118,7 @@ class KernelsTab(Tab):
         self.dialog: AddTaskDialog | None = None
         self.notice = label(role="muted", wrap=True)
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._books: dict[object, PageBook] = {}
+        self._books: dict[object, KernelPages] = {}
         self._stack = QStackedWidget()
         self._stack.addWidget(self.notice)
         self.setLayout(column(self._stack))
@@ -135,10 +135,10 @@ class KernelsTab(Tab):
         self._follow_network()
 
     @property
-    def book(self) -> PageBook:
+    def book(self) -> KernelPages:
         """The one on show. There is none while the network can only score."""
         book = self._stack.currentWidget()
-        assert isinstance(book, PageBook)
+        assert isinstance(book, KernelPages)
         return book
 
     def menus(self) -> Menus:
@@ -174,7 +174,7 @@ class KernelsTab(Tab):
         )
         if self._has_layers and kind not in self._books:
             more = [self._add, self._find, None, *self._exports]
-            self._books[kind] = PageBook(self.study, self.session, more)
+            self._books[kind] = KernelPages(self.study, self.session, more)
             self._stack.addWidget(self._books[kind])
         self.notice.setText(
             f"There are no kernels to show of {network.describe()}.\n"

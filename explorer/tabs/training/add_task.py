@@ -25,6 +25,7 @@ class AddTaskDialog(WorkDialog):
         self._added: ModelSelection | None = None
         self.picker, self.report = DatasetPicker(session.jobs, session.settings), Note()
         self.name = described(QLineEdit(), "Name", "What the task is to be called")
+        self.name.setMinimumWidth(260)
         self.start = button("Add the Task", "Train a classifier for it", self._start)
         tip = "Keep the model with its new task"
         self.save = button("Save Model…", tip, self._save, primary=True)

@@ -54,7 +54,7 @@ class DuplicatesDialog(WorkDialog):
         self.groups.fill([])
         self.summary.clear()
         self.issues.show_issues(folder)
-        self.run("Finding duplicates", partial(_search, folder), partial(self._report, folder))
+        self.run("Finding duplicates", partial(_survey, folder), partial(self._report, folder))
 
     def _report(self, folder: Path, found: tuple[Survey, tuple[Skipped, ...]]) -> None:
         pictures, skipped = found
@@ -77,7 +77,7 @@ class DuplicatesDialog(WorkDialog):
         self.open_in_gallery(OpenPictures(paths, "Duplicates"))
 
 
-def _search(folder: Path, progress: OnProgress) -> tuple[Survey, tuple[Skipped, ...]]:
+def _survey(folder: Path, progress: OnProgress) -> tuple[Survey, tuple[Skipped, ...]]:
     listing = list_pictures(folder)
     if not listing.paths:
         raise DatasetError(folder, "holds no pictures")
