@@ -106,7 +106,7 @@ RIGHT, WRONG, UNCLEAR = (1, 1.1, 0.9), (-1, -1.1, -0.9), (1, 1, -1)
     ],
 )
 def test_a_verdict_needs_clear_means(says, own, other, outcome, status):
-    found = case("x", says=says, own=own, other=other, mask=PackedMask(b"", (0, 0)))
+    found = case("x", says=says, own=own, other=other, mask=PackedMask.of(np.ones((1, 1), bool)))
     assert (found.outcome, found.status) == (outcome, status)
     assert found.background_driven is (outcome and outcome == "background_driven")
 
@@ -117,7 +117,7 @@ def test_typical_exchanges_lie_at_the_quartiles():
 
 
 def audit_of(*cases):
-    masked = (replace(each, mask=PackedMask(b"", (0, 0))) for each in cases)
+    masked = (replace(each, mask=PackedMask.of(np.ones((1, 1), bool))) for each in cases)
     return Audit(None, "", Path(), 0, MaskSources(), tuple(masked))
 
 
