@@ -3,6 +3,7 @@ from PyQt6.QtCore import Qt
 
 from explorer import bundled
 from explorer.state.model_selection import ModelSelection
+from explorer.tabs.training.setup_page import FeaturesBox
 from tests.drawn import small_model
 from tests.explorer.driving import settle
 from tests.explorer.monkey import Monkey
@@ -52,3 +53,12 @@ def test_resizing_brings_back_no_tiles_beside_a_measured_map(open_window):
     window.resize(1920, 1080)
     settle(window)
     assert not strip.isVisible()
+
+
+def test_a_network_that_is_opened_again_is_offered_and_held_once(qtbot):
+    box, first, second = FeaturesBox(), tiny_model(), tiny_model()
+    qtbot.addWidget(box)
+    box.offer(first)
+    box.offer(second)
+    assert box.count() == 2
+    assert box.network is second

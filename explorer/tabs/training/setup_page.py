@@ -52,8 +52,10 @@ class FeaturesBox(QComboBox):
         """List it if it was imported, and choose it unless the user has chosen."""
         if model.feature_origins:
             return
-        known = [each and each.network.backbone for each in self._offered]
-        if model.network.backbone not in known:
+        known = [each and each.network.backbone.fingerprint for each in self._offered]
+        if (fingerprint := model.network.backbone.fingerprint) in known:
+            self._offered[known.index(fingerprint)] = model  # Or each reading would stay in memory.
+        else:
             self._offered.append(model)
             self.addItem(model.network.describe())
             if not self._user_chose:
