@@ -79,8 +79,8 @@ class Monkey:
         self.odds = {
             self.use_control: 28, self.click_canvas: 7, self.drag: 9, self.press_key: 14,
             self.use_menu: 17, self.go_on: 7, self.click_anywhere: 4, self.change_tab: 4,
-            self.wheel: 1, self.change_model: 2.5, self.open_something: 2, self.audit: 1,
-            self.cancel: 1, self.quit_and_return: 0.15,
+            self.wheel: 1, self.change_model: 2.5, self.open_something: 2,
+            self.start_long_work: 1.5, self.cancel: 1, self.quit_and_return: 0.15,
         }  # fmt: skip
         self._start()
 
@@ -163,18 +163,30 @@ class Monkey:
         """Take the step that the page offers, and see it through, to get deep into long work."""
         if offered := self._pick(QAbstractButton, lambda x: x.property("role") == "primary"):
             self._click(offered)
+        self._wait()
+
+    def _wait(self):
         until = time.monotonic() + self._patience
         wait_until(lambda: self.session.jobs.idle or time.monotonic() > until)
 
-    def audit(self):
-        """Few walks at random would get as far as its results."""
-        if self._top() is self.window:
-            self.session.go(AuditFolder(self.files.pictures))
-            for _ in range(self.random.randint(2, 4)):
-                self.go_on()
-            for _ in range(8):
-                self.use_control()
-                QTest.qWait(1)
+    def start_long_work(self):
+        """Few walks at random would get as far as the results."""
+        while (top := self._top()) is not self.window and top.close():
+            pass
+        launcher, pictures = self.window.model_controls.launcher, self.files.pictures
+        starts = [
+            *[partial(self.session.go, AuditFolder(pictures))] * 4,
+            partial(self.window.opener.open, [self._any_file("*.onnx")]),
+            partial(launcher.train, pictures),
+            launcher.compare,
+        ]
+        self.random.choice(starts)()
+        self._wait()
+        for _ in range(self.random.randint(1, 3)):
+            self.go_on()
+        for _ in range(8):
+            self.use_control()
+            QTest.qWait(1)
 
     def use_control(self):
         control = self._pick(_CONTROLS)
