@@ -12,8 +12,8 @@ from core.data.scanning import scan_dataset
 from core.model.matching import Matches, listed, match_folders
 from core.model.task import Task
 from explorer.jobs.worker import Channel, Worker
-from explorer.session.corrections import ClassCorrections, suggested_matches
 from explorer.session.messages import describe_failure
+from explorer.session.preferences import ClassCorrections, suggested_matches
 from explorer.state.settings import Settings
 from explorer.widgets.class_search import ClassSearch
 from explorer.widgets.controls import button, column, described, label, plain_tip, row

@@ -45,7 +45,7 @@ class _StoredAtlas:
         self.tile = lru_cache(_MOST_TILES)(partial(_tile, atlas))
 
 
-class AtlasKeeper(QObject):
+class AtlasModel(QObject):
     """Makes the model's atlas in the background, once a panel has asked for it.
 
     It draws on the open pictures, the test pictures, and the training pictures if they are in a

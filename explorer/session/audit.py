@@ -32,10 +32,10 @@ from explorer import bundled
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
 from explorer.session.audit_inputs import AuditInputs, PreparedAudit, masks_beside, prepare_audit
-from explorer.session.corrections import ClassCorrections, suggested_matches
 from explorer.session.models import KeptModels, as_saved
 from explorer.session.notes import Notes
-from explorer.state.chosen_masks import ChosenMasks, choose_masks, masks_chosen_for
+from explorer.session.preferences import ClassCorrections, suggested_matches
+from explorer.state.annotation_sources import ChosenMasks, choose_masks, masks_chosen_for
 from explorer.state.model_selection import ModelSelection
 from explorer.state.settings import Settings
 

@@ -15,7 +15,7 @@ from core.imaging.mask_readings import MaskReading
 from core.imaging.masks import INVERTED
 from core.model.matching import Matches, match_folders
 from core.model.task import Task
-from explorer.state.label_source import LabelSource
+from explorer.state.annotation_sources import LabelSource
 
 PREVIEWS = 8
 

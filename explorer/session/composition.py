@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
 from core.base.errors import UsageError
 from core.base.workers import pause_workers
@@ -15,7 +15,7 @@ from core.scene.attribution import SCENE_RULE, parts, rounded_shares
 from core.scene.render import SceneRenderer
 from core.scene.values import Point
 from explorer.jobs.pool import Jobs
-from explorer.jobs.worker import Channel, Worker
+from explorer.jobs.worker import Channel, Worker, single_shot
 from explorer.session.inspection import Inspection
 from explorer.session.messages import Messages
 from explorer.session.models import Models
@@ -109,10 +109,8 @@ class Composition(QObject):
         self._removals.changed.connect(self.measured)
         self._renderer = SceneRenderer()
         self._draft: Scene | None = None
-        self._held = QTimer(self)
-        self._held.setSingleShot(True)
+        self._held = single_shot(self, self._show_draft)
         self._held.setTimerType(Qt.TimerType.PreciseTimer)
-        self._held.timeout.connect(self._show_draft)
         self._adjusting: object = None
         self._own_model: ModelSelection | None = None
         self._awake = self._fresh = True

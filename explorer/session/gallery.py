@@ -13,10 +13,10 @@ from core.imaging.pictures import Picture
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
-from explorer.session.corrections import ClassCorrections
 from explorer.session.inspection import Inspection
 from explorer.session.models import Models
 from explorer.session.notes import Notes
+from explorer.session.preferences import ClassCorrections
 from explorer.state.explained import ExplainedPicture, Frame, Source
 from explorer.state.gallery import GalleryScores, ScoringPass
 from explorer.state.model_selection import ModelSelection

@@ -16,7 +16,7 @@ from explorer.session.composition import Composition
 from explorer.session.messages import Messages
 from explorer.session.notes import Notes
 from explorer.session.own_shelf import OwnShelf
-from explorer.state.chosen_masks import mask_of
+from explorer.state.annotation_sources import mask_of
 from explorer.state.settings import Settings
 from explorer.state.shelf import ShelfItem
 

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.analysis.measured_map import MeasuredMap
 from core.base.arrays import Bytes
 from core.base.errors import HmaxError
 from core.model.nodes import Node
 from explorer.jobs.pool import Jobs
-from explorer.jobs.worker import Channel
+from explorer.jobs.worker import Channel, single_shot
 from explorer.session.messages import Messages, describe_failure
 from explorer.session.models import Models
 from explorer.state.explained import (
@@ -70,12 +70,8 @@ class Inspection(QObject):
         self._request: ExplainRequest | None = None
         self._latest: ExplainedPicture | None = None
         self._channel = Channel(jobs.interaction, self)
-        self._grace = QTimer(self)
-        self._grace.setSingleShot(True)
-        self._grace.timeout.connect(self._take_down)
-        self._rest = QTimer(self)
-        self._rest.setSingleShot(True)
-        self._rest.timeout.connect(self.finish_draft)
+        self._grace = single_shot(self, self._take_down)
+        self._rest = single_shot(self, self.finish_draft)
         models.changed.connect(self._follow_model)
 
     @property
@@ -218,7 +214,7 @@ class Inspection(QObject):
             self.former_classes = None
 
     def _measure(self) -> None:
-        """Take one more stint, from wherever an earlier look at this map left off."""
+        """Measure a little more, from wherever an earlier look at this map left off."""
         explained, self.measuring = self.explained, False
         if not (explained and explained.measured and explained.request is self._request):
             return

@@ -5,13 +5,13 @@ from functools import partial
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from explorer.jobs.pool import Jobs
-from explorer.session.atlas import AtlasKeeper
+from explorer.session.atlas import AtlasModel
 from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
 from explorer.session.messages import Messages
 from explorer.session.models import KeptModels, Models, select_bundled
 from explorer.session.notes import Notes
-from explorer.session.palette import MapPalette
+from explorer.session.preferences import MapPalette
 from explorer.session.selection import Selection
 from explorer.session.training import Training
 from explorer.session.workspace import Workspace
@@ -45,7 +45,7 @@ class Session(QObject):
         self.gallery = GalleryModel(
             self.explored, self.models, self.notes, self.settings, self.jobs
         )
-        self.atlas = AtlasKeeper(self.gallery, self.jobs)
+        self.atlas = AtlasModel(self.gallery, self.jobs)
         parts = (self.models, self.kept_models, self.explored, self.gallery, self.training)
         self.workspace = Workspace(*parts, self.jobs, self.messages)
         self._saver = QTimer(self)

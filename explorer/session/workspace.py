@@ -26,7 +26,7 @@ from explorer.session.workspace_folder import (
     other_work_waits,
     take_workspace,
 )
-from explorer.state.chosen_masks import masks_chosen_for
+from explorer.state.annotation_sources import masks_chosen_for
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
 from explorer.state.workspace import (

@@ -15,16 +15,12 @@ from core.model.maps import LayerMap, layer_maps
 from core.model.network import PIXELS, Network
 from core.model.nodes import Node
 from explorer.state.model_selection import ModelSelection
-from explorer.state.view import (
-    IMAGE,
-    View,
-    mapped_layers,
-)
+from explorer.state.view import IMAGE, View, mapped_layers
 
 if TYPE_CHECKING:
     from core.scene import PartValues, Scene
 
-_STINT_SECONDS = 0.06
+_SLICE_SECONDS = 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +115,7 @@ def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -
 def measure_more(explained: ExplainedPicture, known: MeasuredMap) -> ExplainedPicture:
     """The answer with `known` carried on for a moment, so that the thread is soon free again."""
     source, selection = explained.request.source, explained.request.model_selection
-    why, until = explained.why, time.monotonic() + _STINT_SECONDS
+    why, until = explained.why, time.monotonic() + _SLICE_SECONDS
     found = known
     for found in measure_further(known, selection.model, selection.task_name):  # noqa: B007
         if time.monotonic() > until:

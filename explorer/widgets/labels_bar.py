@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QWidget
 from core.base.errors import HmaxError
 from core.data.datasets import Dataset
 from core.data.labels import ColumnError, EncodingError
-from explorer.state.label_source import LabelSource
+from explorer.state.annotation_sources import LabelSource
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.controls import button, label, row, tool_button

@@ -22,7 +22,7 @@ from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
 from explorer.session.notes import Notes
-from explorer.state.chosen_masks import mask_of
+from explorer.state.annotation_sources import mask_of
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas

@@ -9,7 +9,7 @@ from core.base.text import signed
 from core.model.explanation import Explanation
 from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_strip import KernelStrip
-from explorer.session.atlas import AtlasKeeper
+from explorer.session.atlas import AtlasModel
 from explorer.session.selection import Selection
 from explorer.state.details import BoxDetails
 from explorer.state.explained import ExplainedPicture
@@ -27,9 +27,9 @@ _MEASURED = (
 
 
 class EvidencePage(QWidget):
-    def __init__(self, selection: Selection, keeper: AtlasKeeper) -> None:
+    def __init__(self, selection: Selection, atlas_model: AtlasModel) -> None:
         super().__init__()
-        self._inspection, self._keeper = selection.inspection, keeper
+        self._inspection, self._atlas_model = selection.inspection, atlas_model
         self.claim, self.fall = label(role="title"), label(role="title")
         self._pair = holder(
             row(
@@ -38,7 +38,10 @@ class EvidencePage(QWidget):
             )
         )
         self.words, self.hint = label(wrap=True), label(role="hint", wrap=True)
-        self.for_red, self.for_blue = KernelStrip(selection, keeper), KernelStrip(selection, keeper)
+        self.for_red, self.for_blue = (
+            KernelStrip(selection, atlas_model),
+            KernelStrip(selection, atlas_model),
+        )
         parts = (self._pair, self.words, self.for_red, self.for_blue, self.hint)
         self.setLayout(column(*parts, None))
 
@@ -48,7 +51,7 @@ class EvidencePage(QWidget):
 
     def show_whole(self, explained: ExplainedPicture) -> None:
         why, measured = explained.why, explained.measured
-        photos = self._keeper.shows_photos(why.network)
+        photos = self._atlas_model.shows_photos(why.network)
         noun, panels = why.network.feature_noun, panels_of(why.network)
         self.hint.setText(_PHOTOS.format(noun) if photos else panels.feature_picture_hint)
         self._pair.hide()

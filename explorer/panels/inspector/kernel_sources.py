@@ -16,7 +16,7 @@ from core.imaging.pictures import thumbnail
 from core.model.network import Network, Origin
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel, single_shot
-from explorer.session.atlas import AtlasKeeper, sample_of
+from explorer.session.atlas import AtlasModel, sample_of
 from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
 from explorer.state.details import feature_node
@@ -39,7 +39,7 @@ _RESCORED_MS = 700
 class KernelSources(QWidget):
     def __init__(
         self,
-        keeper: AtlasKeeper,
+        atlas_model: AtlasModel,
         gallery: GalleryModel,
         settings: Settings,
         jobs: Jobs,
@@ -50,7 +50,7 @@ class KernelSources(QWidget):
         self._gallery, self._settings, self._messages, self._go = gallery, settings, messages, go
         self._subject: tuple[int, ModelSelection] | None = None
         self._origin_path: Path | None = None
-        self.keeper = keeper
+        self.atlas_model = atlas_model
         self._ranked: object = None
         self._finding = Channel(jobs.details, self)
         self._ranking = Channel(jobs.details, self)
@@ -67,7 +67,7 @@ class KernelSources(QWidget):
         )
         self.origin_tile.clicked.connect(lambda: self._explore(self._origin_path))
         self.crops.clicked.connect(lambda crop: self._explore(crop.sample.path))
-        keeper.changed.connect(self._rank)
+        atlas_model.changed.connect(self._rank)
         self._rescored = single_shot(self, self._rank)
         gallery.scored.connect(self._rank_soon)
         gallery.opened.connect(self._find)
@@ -124,7 +124,7 @@ class KernelSources(QWidget):
             self._ranking.cancel()
             return
         kernel, network = self._subject[0], self._subject[1].model.network
-        atlas, gallery = self.keeper.of(network), self._gallery
+        atlas, gallery = self.atlas_model.of(network), self._gallery
         crops = atlas.crops(kernel, _TOP_PICTURES) if atlas else []
         known = {each.sample.path for each in atlas.pictures} if atlas else set()
         least = crops[-1].response if len(crops) == _TOP_PICTURES else 0
@@ -158,7 +158,7 @@ class KernelSources(QWidget):
         if folder and self._subject:
             origin = self._subject[1].model.feature_origins[self._subject[0]]
             self._gallery.remember_folder(folder)
-            self.keeper.renew()
+            self.atlas_model.renew()
             self._finding.request(
                 partial(_find_origin, origin, [folder]), partial(self._located, folder, origin)
             )

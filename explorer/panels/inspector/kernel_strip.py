@@ -13,7 +13,7 @@ from core.base.text import signed_small
 from core.imaging.pictures import thumbnail
 from core.model.explanation import Explanation
 from core.model.network import Network
-from explorer.session.atlas import AtlasKeeper
+from explorer.session.atlas import AtlasModel
 from explorer.session.selection import Selection
 from explorer.state.details import feature_layers, feature_node
 from explorer.widgets.controls import ElidedLabel, column, described, row
@@ -29,27 +29,27 @@ _PATTERNS: WeakKeyDictionary[Network, dict[int, Bytes | None]] = WeakKeyDictiona
 class StrokesButton(QPushButton):
     """Switches all of the window between crops of photos and a network's own pictures."""
 
-    def __init__(self, keeper: AtlasKeeper) -> None:
+    def __init__(self, atlas_model: AtlasModel) -> None:
         super().__init__("Strokes")
-        self._keeper = keeper
+        self._atlas_model = atlas_model
         described(self, "Strokes", "Draw the edges that each kernel looks for, in place of photos")
         self.setCheckable(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.clicked.connect(keeper.show_strokes)
+        self.clicked.connect(atlas_model.show_strokes)
         self.hide()
 
     def offer_for(self, network: Network | None) -> None:
         """Only where there are both."""
-        self.setChecked(self._keeper.strokes)
+        self.setChecked(self._atlas_model.strokes)
         self.setVisible(
-            bool(network and _pattern(network, 0) is not None and self._keeper.of(network))
+            bool(network and _pattern(network, 0) is not None and self._atlas_model.of(network))
         )
 
 
 class KernelStrip(QWidget):
-    def __init__(self, selection: Selection, keeper: AtlasKeeper) -> None:
+    def __init__(self, selection: Selection, atlas_model: AtlasModel) -> None:
         super().__init__()
-        self._selection, self._keeper = selection, keeper
+        self._selection, self._atlas_model = selection, atlas_model
         self.kernels: list[int] = []
         self.heading = ElidedLabel(role="heading")
         self.tiles: list[Tile] = []
@@ -88,7 +88,9 @@ class KernelStrip(QWidget):
             amount = float(amounts[kernel])
             tile.colour = theme.colours.of_sign(amount)
             name = f"{why.network.feature_noun.title()} {kernel}"
-            crops = self._keeper.tile(why.network, kernel, round(_SIDE * self.devicePixelRatioF()))
+            crops = self._atlas_model.tile(
+                why.network, kernel, round(_SIDE * self.devicePixelRatioF())
+            )
             pixels, words = crops or (feature_picture(why, kernel), "")
             lines = (f"{name} adds {signed_small(amount)}.", words, "Click to see more of it.")
             tile.show_pixels(pixels, signed_small(amount), "\n".join(filter(None, lines)))

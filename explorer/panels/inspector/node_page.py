@@ -20,7 +20,7 @@ from explorer.panels.inspector.words import (
     node_name,
     parents_words,
 )
-from explorer.session.atlas import AtlasKeeper
+from explorer.session.atlas import AtlasModel
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails, feature_layers, feature_node, feature_of
 from explorer.state.explained import ExplainedPicture
@@ -47,9 +47,9 @@ _ROOMY = 640
 class NodeSummary(QWidget):
     """A node's figures, beside what it looks for and what it saw."""
 
-    def __init__(self, selection: Selection, keeper: AtlasKeeper) -> None:
+    def __init__(self, selection: Selection, atlas_model: AtlasModel) -> None:
         super().__init__()
-        self._keeper = keeper
+        self._atlas_model = atlas_model
         self._feature: Node | None = None
         self.pattern, self.patch = Tile(_SIDE, clickable=True), Tile(_SIDE)
         self.contribution, self.favours = ElidedLabel(role="title"), ElidedLabel()
@@ -84,7 +84,7 @@ class NodeSummary(QWidget):
         self.patch.hide()
         # A feature's own page has its crops beneath, which leaves this place to the strokes.
         in_map = self._feature not in (None, node)
-        if in_map and (crops := self._keeper.tile(why.network, node.index[0], 2 * _SIDE)):
+        if in_map and (crops := self._atlas_model.tile(why.network, node.index[0], 2 * _SIDE)):
             self.pattern.show_pixels(crops[0], f"#{node.index[0]}", crops[1] + more)
             tip = "Its receptive field: the part of this picture that it reads"
             self.patch.show_pixels(_field_pixels(details.explained, node), "here", tip)
@@ -138,11 +138,11 @@ class NodePage(QWidget):
         )
         self.neighbours.setModel(self._names)
         self.neighbours.activated.connect(self._pick_neighbour)
-        self.summary = NodeSummary(selection, sources.keeper)
+        self.summary = NodeSummary(selection, sources.atlas_model)
         self.child_table = LinkTable(selection, of_parents=False)
         self.parent_table = LinkTable(selection, of_parents=True)
         self.child_words, self.parent_words = Note("hint"), Note("hint")
-        self.behind, self.sources = KernelStrip(selection, sources.keeper), sources
+        self.behind, self.sources = KernelStrip(selection, sources.atlas_model), sources
         self.kernel_button = button("Show in Kernels", "See it among all the others", self._leave)
         links = (self.child_table, self.child_words, self.parent_table, self.parent_words)
         more = (sources, row(None, self.kernel_button))

@@ -12,7 +12,7 @@ from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.controls import LayerBar, LookBar, layer_actions, next_split, rule_action
 from explorer.panels.stage.map_view import MapView
 from explorer.panels.stage.picking import move_selection, select_strongest
-from explorer.session.palette import MapPalette
+from explorer.session.preferences import MapPalette
 from explorer.session.selection import Selection
 from explorer.state.scales import Scales, as_painted
 from explorer.state.view import ALL, MISSED, layer_hint, question_of

@@ -27,7 +27,7 @@ from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.network import PIXELS
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.messages import describe_failure
-from explorer.session.palette import MapPalette
+from explorer.session.preferences import MapPalette
 from explorer.state.words import short_pair
 from explorer.tabs.audit.colours import AMBER, verdict_ink
 from explorer.tabs.audit.commands import AuditCommands

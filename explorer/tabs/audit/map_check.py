@@ -21,7 +21,7 @@ from core.model.explanation import explain
 from explorer.jobs.pool import Jobs
 from explorer.panels.stage.map_chooser import MapChooser
 from explorer.session.audit import model_phrase
-from explorer.session.palette import MapPalette
+from explorer.session.preferences import MapPalette
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
 from explorer.state.words import short_pair

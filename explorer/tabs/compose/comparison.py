@@ -16,7 +16,7 @@ from explorer.panels.scene.share_bars import share_lines
 from explorer.panels.stage.stage import Stage
 from explorer.session.composition import Composition
 from explorer.session.inspection import Inspection
-from explorer.session.palette import MapPalette
+from explorer.session.preferences import MapPalette
 from explorer.state.explained import ExplainedPicture
 from explorer.state.scales import as_painted
 from explorer.state.view import ALL, IMAGE

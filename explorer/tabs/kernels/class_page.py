@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QComboBox, QCompleter, QWidget
 from core.analysis.patterns.crops import Atlas, ClassPatterns, class_patterns
 from core.base.tables import write_csv
 from core.base.text import counted, signed_small
-from explorer.session.atlas import AtlasKeeper
+from explorer.session.atlas import AtlasModel
 from explorer.session.importance import ImportanceStudy
 from explorer.tabs.kernels.page import Charts, Page, Saver
 from explorer.widgets.class_search import MANY_CLASSES
@@ -57,9 +57,9 @@ class PatternRow(QWidget):
 class ClassPage(Page):
     file_name = "class-patterns"
 
-    def __init__(self, study: ImportanceStudy, keeper: AtlasKeeper) -> None:
+    def __init__(self, study: ImportanceStudy, atlas_model: AtlasModel) -> None:
         super().__init__(study)
-        self._keeper = keeper
+        self._atlas_model = atlas_model
         self.found = ClassPatterns((), ())
         self.subject = combo_box("Class", "The class whose patterns are shown", self.refresh, 24)
         self.headings = [ElidedLabel(role="heading") for _ in range(2)]
@@ -73,8 +73,8 @@ class ClassPage(Page):
         headings = row(*self.headings, spacing=16)
         self.setLayout(column(card(controls, headings, area, self.hint, grow=area)))
         self.follow_selection(self._mark)
-        keeper.started.connect(self.job_bar.follow)
-        for change in (keeper.changed, study.switched, theme.changed):
+        atlas_model.started.connect(self.job_bar.follow)
+        for change in (atlas_model.changed, study.switched, theme.changed):
             change.connect(self.refresh_now)
 
     def refresh(self) -> None:
@@ -83,7 +83,7 @@ class ClassPage(Page):
         self._offer_search(len(classes) > MANY_CLASSES)
         name = self.focus = classes[self.subject.currentIndex()]
         study.focus_on(name)
-        atlas = self._keeper.of(study.model.network)
+        atlas = self._atlas_model.of(study.model.network)
         self.found = class_patterns(study.task, name, atlas, _ROWS)
         sign = -1 if len(classes) == 2 and name == study.pair[1] else 1
         self._show_side(0, "for", self.found.speaking_for, sign, atlas)

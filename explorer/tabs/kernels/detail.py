@@ -63,7 +63,7 @@ class KernelDetail(StudyView):
             study.focused,
             study.switched,
             study.picture_changed,
-            sources.keeper.changed,
+            sources.atlas_model.changed,
         ):
             change.connect(self.refresh_now)
 
@@ -94,7 +94,7 @@ class KernelDetail(StudyView):
         side = round(_GLYPH * self.devicePixelRatioF())
         own = self.study.model.network.feature_picture(kernel, side)
         self.glyph.setPixmap(
-            feature_pixmap(self.study, self.sources.keeper, kernel, side)
+            feature_pixmap(self.study, self.sources.atlas_model, kernel, side)
             if own is None
             else QPixmap.fromImage(to_qimage(own))
         )

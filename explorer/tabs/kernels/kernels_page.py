@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import (
 
 from core.reports.importance import ranking_chart
 from explorer.panels.inspector.kernel_strip import StrokesButton
-from explorer.session.atlas import AtlasKeeper
+from explorer.session.atlas import AtlasModel
 from explorer.session.importance import ImportanceStudy
 from explorer.tabs.kernels.page import Charts, Page, choose_subject
 from explorer.tabs.kernels.rows import (
@@ -76,10 +76,10 @@ class KernelGrid(TileGrid):
 
 
 class KernelsPage(Page):
-    def __init__(self, study: ImportanceStudy, keeper: AtlasKeeper) -> None:
+    def __init__(self, study: ImportanceStudy, atlas_model: AtlasModel) -> None:
         super().__init__(study)
-        self._keeper = keeper
-        self.rows, self.strokes = KernelRows(study, keeper), StrokesButton(keeper)
+        self._atlas_model = atlas_model
+        self.rows, self.strokes = KernelRows(study, atlas_model), StrokesButton(atlas_model)
         self.grid, self.list = KernelGrid(self.rows), QTableView()
         self._views = QStackedWidget()
         self.forms = Segments([("grid", "Grid", "Large tiles"), ("list", "List", "Every figure")])
@@ -107,7 +107,7 @@ class KernelsPage(Page):
         self.rows.modelReset.connect(self._show_selection)
         self.follow_selection(self._show_selection)
         study.switched.connect(self.refresh_now)
-        keeper.changed.connect(self.refresh_now)
+        atlas_model.changed.connect(self.refresh_now)
         study.picture_changed.connect(self.refresh_soon)
 
     def _set_up_views(self) -> None:
@@ -170,7 +170,7 @@ class KernelsPage(Page):
             if self.forms.current == "grid"
             else f"A positive weight is for {red}, a negative one for {blue}."
         )
-        photos = self._keeper.shows_photos(self.study.model.network)
+        photos = self._atlas_model.shows_photos(self.study.model.network)
         tiles = _PHOTOS if photos else self.family.tile_hint
         self.hint.setText(f"{tiles} {key}")
 

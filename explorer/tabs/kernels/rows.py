@@ -14,7 +14,7 @@ from core.base.text import signed
 from core.reports.importance import bits_words, error_words
 from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_strip import feature_picture
-from explorer.session.atlas import AtlasKeeper
+from explorer.session.atlas import AtlasModel
 from explorer.session.importance import ImportanceStudy
 from explorer.widgets.controls import plain_tip
 from explorer.widgets.images import to_qimage
@@ -32,10 +32,12 @@ class _Column:
     words: Callable[[Any], str] = str
 
 
-def feature_pixmap(study: ImportanceStudy, keeper: AtlasKeeper, feature: int, side: int) -> QPixmap:
+def feature_pixmap(
+    study: ImportanceStudy, atlas_model: AtlasModel, feature: int, side: int
+) -> QPixmap:
     """Its crops; or its pattern; or else where its evidence lies in the picture."""
     network = study.model.network
-    tile = keeper.tile(network, feature, side)
+    tile = atlas_model.tile(network, feature, side)
     pixels = tile[0] if tile else network.feature_picture(feature, side)
     if pixels is None and study.explained:
         pixels = feature_picture(study.explained.why, feature)
@@ -43,9 +45,9 @@ def feature_pixmap(study: ImportanceStudy, keeper: AtlasKeeper, feature: int, si
 
 
 class KernelRows(QAbstractTableModel):
-    def __init__(self, study: ImportanceStudy, keeper: AtlasKeeper) -> None:
+    def __init__(self, study: ImportanceStudy, atlas_model: AtlasModel) -> None:
         super().__init__()
-        self.study, self._keeper = study, keeper
+        self.study, self._atlas_model = study, atlas_model
         self.estimate: Estimate | None = None
         self.weights: Floats = np.zeros(0)
         self.order = np.zeros(0, int)
@@ -70,8 +72,8 @@ class KernelRows(QAbstractTableModel):
         network = self._network = study.model.network
         own_pictures = network.feature_picture(0, 1) is not None
         pictured: object = network if own_pictures else explained and explained.why
-        if self._keeper.shows_photos(network):
-            pictured = self._keeper.of(network)
+        if self._atlas_model.shows_photos(network):
+            pictured = self._atlas_model.of(network)
         if pictured is not self._pictured:
             self._pictured, self._glyphs = pictured, {}
         self.estimate, self.weights = estimate, study.weights
@@ -121,7 +123,7 @@ class KernelRows(QAbstractTableModel):
 
     def glyph(self, kernel: int, side: int) -> QPixmap:
         if (kernel, side) not in self._glyphs:
-            self._glyphs[kernel, side] = feature_pixmap(self.study, self._keeper, kernel, side)
+            self._glyphs[kernel, side] = feature_pixmap(self.study, self._atlas_model, kernel, side)
         return self._glyphs[kernel, side]
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
@@ -159,7 +161,7 @@ class KernelRows(QAbstractTableModel):
         lines.append(f"Weight {self.words(kernel, WEIGHT)}")
         if self.estimate:
             lines.append(f"Importance {bits_words(self.estimate, kernel)}")
-        if tile := self._keeper.tile(self.study.model.network, kernel, _TILE):
+        if tile := self._atlas_model.tile(self.study.model.network, kernel, _TILE):
             lines.append(tile[1])
         return "\n".join(lines)
 

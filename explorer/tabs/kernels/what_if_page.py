@@ -15,7 +15,7 @@ from core.model.task import Task
 from core.reports.importance import Measure, removal_chart, save_removal_csv
 from explorer.jobs.worker import Worker
 from explorer.session.importance import ImportanceStudy
-from explorer.session.palette import MapPalette
+from explorer.session.preferences import MapPalette
 from explorer.state.explained import ExplainedPicture
 from explorer.state.words import short_pair, verdict_name
 from explorer.tabs.kernels.chart_view import ChartView

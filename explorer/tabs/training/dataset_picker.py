@@ -20,7 +20,7 @@ from core.data.datasets import Dataset, Sample
 from core.data.labels import read_labels
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
-from explorer.state.label_source import LabelSource
+from explorer.state.annotation_sources import LabelSource
 from explorer.state.settings import Settings
 from explorer.tabs.training.folder_issues import FolderIssues
 from explorer.tabs.training.strip_list import StripList

@@ -7,8 +7,8 @@ from PyQt6.QtTest import QTest
 from core import tour
 from explorer import bundled
 from explorer.panels.match_dialog import MatchDialog
-from explorer.session.corrections import ClassCorrections
 from explorer.session.models import select_file
+from explorer.session.preferences import ClassCorrections
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, AuditFolder, OpenPictures, OpenTour
 from explorer.state.settings import Settings

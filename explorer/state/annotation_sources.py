@@ -1,4 +1,4 @@
-"""The masks that go with a folder of pictures: chosen once, and known in every tab."""
+"""Where a folder's labels and masks come from. Masks are chosen once, and known in every tab."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +8,31 @@ from core.imaging.pictures import Picture
 from explorer.state.settings import Settings
 
 if TYPE_CHECKING:
+    from core.data.datasets import Dataset
     from core.imaging.masks import Mask, Outline
 
 _KEY = "chosen_masks"
 _MOST_FOLDERS = 50
+
+
+@dataclass(frozen=True)
+class LabelSource:
+    """Without a `path`, they are its class folders, or whatever labels it holds."""
+
+    path: Path | None = None
+    column: str | None = None
+    encoding: str | None = None
+
+    def scan(self, folder: Path, least_classes: int = 2) -> "Dataset":
+        from core.data.scanning import scan_dataset  # Not needed at launch.
+
+        return scan_dataset(
+            folder,
+            least_classes=least_classes,
+            labels=self.path,
+            column=self.column,
+            encoding=self.encoding,
+        )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The user's corrections to which folder is which class."""
+"""Choices that are kept in the settings, and that every tab follows at once."""
 
 import hashlib
 from collections.abc import Sequence
@@ -6,13 +6,33 @@ from collections.abc import Sequence
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.data.class_matching import candidate_classes
+from core.imaging.colours import PALETTES
 from core.model.matching import Matches, match_folders
 from core.model.task import Task
 from explorer.state.settings import Settings
 
 
+class MapPalette(QObject):
+    """The colours in which every map is painted."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+
+    @property
+    def name(self) -> str:
+        name = self._settings.get("palette", "paper")
+        return name if name in PALETTES else "paper"
+
+    def choose(self, name: str) -> None:
+        self._settings.set("palette", name)
+        self.changed.emit()
+
+
 class ClassCorrections(QObject):
-    """They are kept in the settings by the task's classes, so all ImageNet models share them."""
+    """Which folder is which class. Kept by the task's classes, so ImageNet models share them."""
 
     changed = pyqtSignal()
 
