@@ -6,8 +6,9 @@ from PyQt6.QtWidgets import QAbstractButton
 
 from core.base.arrays import Bytes
 from explorer.widgets.canvas import outline_rect
-from explorer.widgets.controls import described, set_type_size
+from explorer.widgets.controls import described
 from explorer.widgets.images import MID_GREY, to_qimage
+from explorer.widgets.painting import MIDDLE, write
 from explorer.widgets.theme import theme
 
 _CAPTION_HEIGHT = 16
@@ -49,7 +50,8 @@ class Tile(QAbstractButton):
             painter.drawImage(area, self._image)
             painter.setPen(QColor(theme.colours.border))  # A kernel is as dark as a dark panel.
             painter.drawRect(area.adjusted(0, 0, -1, -1))
-            self._paint_caption(painter)
+            strip = QRectF(0, self._side, self._side, _CAPTION_HEIGHT)
+            write(painter, strip, self.caption, self.colour or theme.colours.muted, MIDDLE, size=11)
             if self.hasFocus() or (self._clickable and self.underMouse()):
                 painter.setPen(QPen(QColor(theme.colours.accent), 2))
                 painter.drawRect(area.adjusted(1, 1, -1, -1))
@@ -57,12 +59,3 @@ class Tile(QAbstractButton):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 to_area = QTransform(area.width(), 0, 0, area.height(), area.left(), area.top())
                 outline_rect(painter, to_area.mapRect(self._mark))
-
-    def _paint_caption(self, painter: QPainter) -> None:
-        set_type_size(painter, 11)
-        painter.setPen(QColor(self.colour or theme.colours.muted))
-        text = painter.fontMetrics().elidedText(
-            self.caption, Qt.TextElideMode.ElideRight, self._side
-        )
-        strip = QRectF(0, self._side, self._side, _CAPTION_HEIGHT)
-        painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text)

@@ -10,6 +10,7 @@ from core.base.text import percent, printable
 from explorer.session.inspection import Inspection
 from explorer.session.models import Models
 from explorer.widgets.controls import column, plain_tip
+from explorer.widgets.painting import RIGHT, write
 from explorer.widgets.theme import theme
 
 _SHOWN = 5
@@ -27,19 +28,14 @@ class ClassBar(QAbstractButton):
         if not self.label:
             return
         colours, whole = theme.colours, QRectF(self.rect())
-        tint, words = QColor(getattr(colours, self.colour)), whole.adjusted(4, 1, -4, 0)
+        tint, words = QColor(getattr(colours, self.colour)), whole.adjusted(4, 0, -4, 0)
+        ink = colours.text if self.colour == "muted" else tint.name()
         tint.setAlphaF(0.25)
-        name = self.fontMetrics().elidedText(
-            printable(self.name), Qt.TextElideMode.ElideRight, self.width() - 60
-        )
         with QPainter(self) as painter:
             painter.fillRect(whole, QColor(colours.hover if self.hasFocus() else colours.window))
             painter.fillRect(QRectF(0, 0, whole.width() * self.probability, whole.height()), tint)
-            painter.setPen(
-                QColor(colours.text if self.colour == "muted" else getattr(colours, self.colour))
-            )
-            painter.drawText(words, Qt.AlignmentFlag.AlignLeft, name)
-            painter.drawText(words, Qt.AlignmentFlag.AlignRight, percent(self.probability))
+            write(painter, words.adjusted(0, 0, -52, 0), printable(self.name), ink, size=13)
+            write(painter, words, percent(self.probability), ink, RIGHT, size=13)
 
 
 class TopClasses(QWidget):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from PyQt6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPen, QTransform
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QTransform
 
 from core.base.geometry import Box
 from core.model.explanation import Explanation
@@ -15,7 +15,7 @@ from explorer.panels.inspector.words import nearly_equal
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails
 from explorer.widgets.canvas import PictureCanvas, outline_rect, region_rect
-from explorer.widgets.controls import set_type_size
+from explorer.widgets.painting import MIDDLE, rounded, write
 from explorer.widgets.theme import DARK
 
 _SMALLEST_BOX = 7.0
@@ -267,10 +267,8 @@ class SelectionMarks(QObject):
         visible = self._canvas.picture_rect().intersected(self._canvas.room())
         pill = QRectF(visible.left() + 8, visible.top() + 8, _LOUPE - 16, _CAPTION)
         if min(visible.width(), visible.height()) >= 1.5 * _LOUPE:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(_SHADOW)
-            painter.drawRoundedRect(pill, 5, 5)
-            _write_key(painter, pill, key)
+            painter.fillPath(rounded(pill), _SHADOW)
+            write(painter, pill, key, DARK.text, MIDDLE, size=11)
 
     def _cell(self, why: Explanation, node: Node) -> QRectF | None:
         """The node's own place, if its field is too wide to tell where that is."""
@@ -293,8 +291,8 @@ class SelectionMarks(QObject):
         self, painter: QPainter, links: LinkMarks, area: QRectF, to_loupe: QTransform
     ) -> None:
         canvas, to_canvas = self._canvas, self._from_input(links)
-        whole, outline = area.adjusted(0, 0, 0, _CAPTION), QPainterPath()
-        outline.addRoundedRect(whole, 8, 8)
+        whole = area.adjusted(0, 0, 0, _CAPTION)
+        outline, strip = rounded(whole, 8), whole.adjusted(0, area.height(), 0, 0)
         _paint_beam(painter, to_canvas.mapRect(links.extent), whole)
         painter.save()
         painter.setClipPath(outline, Qt.ClipOperation.IntersectClip)
@@ -311,15 +309,9 @@ class SelectionMarks(QObject):
             outline_rect(painter, to_loupe.mapRect(QRectF(left, top, right - left, bottom - top)))
         self._paint_links(painter, links, to_loupe)
         painter.restore()
-        _write_key(painter, whole.adjusted(0, area.height(), 0, 0), links.key)
+        write(painter, strip, links.key, DARK.text, MIDDLE, size=11)
         painter.restore()
         painter.strokePath(outline, QPen(QColor("white"), 1.5))
-
-
-def _write_key(painter: QPainter, strip: QRectF, key: str) -> None:
-    set_type_size(painter, 11)
-    painter.setPen(QColor(DARK.text))
-    painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, key)
 
 
 def _at_least(rect: QRectF, side: float) -> QRectF:

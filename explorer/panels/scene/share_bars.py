@@ -14,10 +14,8 @@ from explorer.panels.scene.thumbnails import backdrop_thumbnail, paint_thumbnail
 from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.state.explained import ExplainedPicture
 from explorer.widgets.controls import Note, column, described, label, plain_tip, scrolling
+from explorer.widgets.painting import LEFT, RIGHT
 from explorer.widgets.theme import theme
-
-_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
-_RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 
 _MOST_LINES_SHOWN = 6
 _LEAST_LIMIT, _HEADROOM = 0.1, 1.15
@@ -131,8 +129,8 @@ class ShareRows(QWidget):
     def _paint_heading(self, painter: QPainter) -> None:
         _, name, _, share, without = self._columns(self._rect(0))
         self._set_text(painter, theme.colours.muted, False, 0.88)
-        painter.drawText(name.united(share), _RIGHT, self.title)
-        painter.drawText(without.adjusted(-9, 0, 0, 0), _RIGHT, "Without")
+        painter.drawText(name.united(share), RIGHT, self.title)
+        painter.drawText(without.adjusted(-9, 0, 0, 0), RIGHT, "Without")
 
     def _paint_line(self, painter: QPainter, rect: QRectF, line: ShareLine, named: bool) -> None:
         colours = theme.colours
@@ -146,7 +144,7 @@ class ShareRows(QWidget):
             self._paint_name(painter, picture, name, line)
         self._paint_bar(painter, bar, line.share)
         self._set_text(painter, colours.of_sign(round(line.written or 0, 2)), True)
-        painter.drawText(share, _RIGHT, "–" if line.written is None else signed(line.written))
+        painter.drawText(share, RIGHT, "–" if line.written is None else signed(line.written))
         if line.part is not None:
             self._paint_without(painter, without, line)
 
@@ -161,7 +159,7 @@ class ShareRows(QWidget):
         self._set_text(painter, colours.muted if line.hidden else colours.text, self._bold, size)
         room = int(name.width()) - 4
         text = painter.fontMetrics().elidedText(line.name, Qt.TextElideMode.ElideRight, room)
-        painter.drawText(name.adjusted(2, 0, 0, 0), _LEFT | Qt.TextFlag.TextSingleLine, text)
+        painter.drawText(name.adjusted(2, 0, 0, 0), LEFT | Qt.TextFlag.TextSingleLine, text)
 
     def _paint_bar(self, painter: QPainter, room: QRectF, share: float) -> None:
         colours, middle = theme.colours, room.center()
@@ -174,11 +172,11 @@ class ShareRows(QWidget):
         colours = theme.colours
         if line.hidden or line.without is None:
             self._set_text(painter, colours.muted, False)
-            painter.drawText(room, _RIGHT, "hidden" if line.hidden else "…")
+            painter.drawText(room, RIGHT, "hidden" if line.hidden else "…")
             return
         colour = colours.of_sign(line.without) if line.flips else colours.muted
         self._set_text(painter, colour, line.flips)
-        painter.drawText(room, _RIGHT, signed(line.without))
+        painter.drawText(room, RIGHT, signed(line.without))
 
 
 def describe(line: ShareLine) -> str:

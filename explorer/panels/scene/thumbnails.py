@@ -1,6 +1,5 @@
 """Small pictures of sprites and backdrops."""
 
-from dataclasses import replace
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
@@ -13,6 +12,7 @@ from core.scene import Backdrop, Sprite
 from core.scene.backdrops import draw_backdrop
 from core.scene.values import MID_GREY
 from explorer.widgets.images import to_qimage
+from explorer.widgets.painting import smooth
 
 _SIDE = 96
 _made: WeakKeyDictionary[Sprite, QImage] = WeakKeyDictionary()
@@ -39,15 +39,14 @@ def backdrop_thumbnail(backdrop: Backdrop) -> QImage:
     """Patterns are drawn at one size and angle, so that a slider draws nothing here."""
     if backdrop.kind == "picture" and backdrop.picture:
         return sprite_thumbnail(backdrop.picture)
-    return _pattern(replace(Backdrop(backdrop.kind, backdrop.colour), size=_size(backdrop.kind)))
+    size = 8.0 if backdrop.kind == "noise" else 24.0
+    return _pattern(Backdrop(backdrop.kind, backdrop.colour, size=size))
 
 
 def paint_thumbnail(painter: QPainter, rect: QRectF, image: QImage, fill: bool = False) -> None:
     """On a tile of a grey on which both white and black things show. `fill` crops to the tile."""
     painter.save()
-    painter.setRenderHints(
-        QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-    )
+    smooth(painter)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(128, 128, 140, 70))
     painter.drawRoundedRect(rect, 4, 4)
@@ -63,10 +62,6 @@ def paint_thumbnail(painter: QPainter, rect: QRectF, image: QImage, fill: bool =
         place.moveCenter(rect.center())
         painter.drawImage(place, image)
     painter.restore()
-
-
-def _size(kind: str) -> float:
-    return 8.0 if kind == "noise" else 24.0
 
 
 @lru_cache(maxsize=16)

@@ -53,6 +53,7 @@ from explorer.tabs.explore.thumbnails import Thumbnails
 from explorer.widgets.controls import described, plain_tip
 from explorer.widgets.icons import icon
 from explorer.widgets.images import MID_GREY
+from explorer.widgets.painting import smooth
 from explorer.widgets.theme import theme
 
 _ROOT = QModelIndex()
@@ -207,8 +208,7 @@ def _painted(
     frame = QRect(QPoint(5, 5), _THUMBNAIL)
     words = QRect(frame.right() + 8, 4, area.right() - frame.right() - 13, _LINE)
     with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        smooth(painter)
         selected = QStyle.StateFlag.State_Selected
         _paint_ground(painter, area, option.state | selected if row.selected else option.state)
         painter.setOpacity(0.45 if row.edit and row.edit.label is None else 1)
