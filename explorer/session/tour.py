@@ -27,7 +27,7 @@ from explorer.state.history import History
 from explorer.state.requests import AddToTour
 
 STEP_SUFFIXES = (*PICTURE_SUFFIXES, SCENE_SUFFIX)
-_CAPTION = "The model says {verdict}, with a score of {score}."
+_CAPTION = "The verdict is {verdict}, with a score of {score}."
 
 
 class TourDocument(QObject):

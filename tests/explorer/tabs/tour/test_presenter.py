@@ -16,6 +16,7 @@ from explorer import bundled
 from explorer.session.models import RECENT_MODELS
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder
+from tests.core.families.onnx.graphs import residual_model
 from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle, wait_until
 
 SHAPES, BOTH, BEACH = 2, 9, 12
@@ -205,6 +206,16 @@ def test_one_key_shows_the_same_scene_under_each_of_the_speakers_models(talk, tm
     keys(talk, "M", "Left")
     assert slide.caption.text == true_caption(talk.document.step)
     assert session.models.current.path == bundled.model_path()
+
+
+def test_composing_under_a_model_of_many_classes_leaves_the_pair_free(window, talk):
+    other = talk.session.kept_models.keep(ModelSelection(residual_model(), "tiny"))
+    go_to(talk, BOTH)
+    keys(talk, "M")
+    keys(talk, "E")
+    wait_until(window.isActiveWindow)
+    assert window.tabs.current.composition.inspection.network is other.model.network
+    assert talk.session.models.current.classes is None
 
 
 def test_a_step_runs_the_audit_demo_and_the_way_back_stays_in_sight(window, talk):
