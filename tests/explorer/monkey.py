@@ -146,16 +146,17 @@ class Monkey:
 
     def _work(self):
         session, tabs = self.session, self.window.tabs
-        chosen, source = session.models.current, session.explored.source
+        chosen, gallery = session.models.current, session.gallery
+        source = gallery.scores.items[gallery.current].source
         audit = tabs.built["Audit"].run.results if "Audit" in tabs.built else None
         return {
             "model": (model_digest(chosen.whole_model), chosen.task.name, chosen.switched_off),
-            "pictures": session.gallery.request,
-            "picture": isinstance(source, Path) and source,
+            "pictures": gallery.request,
+            "picture": source if isinstance(source, Path) else source.content_hash,
             "view": session.explored.view,
             "tab": tabs.current_name,
             "training": session.training.last and session.training.last.result.accuracy,
-            "audit": audit and [case.name for case in audit.audit.cases],
+            "audit": audit and (audit.audit.root, model_digest(audit.audit.model)),
             "label edits": session.notes.label_edits(),
         }
 
