@@ -11,6 +11,7 @@ import random
 import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -38,7 +39,9 @@ from PyQt6.QtWidgets import (
 import core
 from core.gallery.scoring import picture_of
 from core.model.model import model_digest
+from core.model.network import Network
 from explorer.app import launch
+from explorer.jobs.pool import _return_free_memory
 from explorer.panels.stage.map_view import MapView
 from explorer.session.session import Session
 from explorer.shell.main_window import MainWindow
@@ -56,6 +59,7 @@ _KEYS = [
     *(Key(ord(letter)) for letter in "123456ABEHNOPRSWX,.[]+-"),
 ]
 _SELECTING = [Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier]
+_MOST_FAULTS = 10
 _TEXTS = ["", "a", "<b>x</b>", "=1+1", "{score} {", "é & 椅子", "0", "long " * 40]
 _CONTROLS = (
     QAbstractButton,
@@ -422,6 +426,19 @@ class Monkey:
             assert abs(fresh - row.score) < 1e-3, (source, row, fresh, self.trail)
 
 
+def _memory():
+    """What is in use: neither garbage, nor freed memory that the allocator still holds."""
+    gc.collect()
+    _return_free_memory()
+    megabytes = psutil.Process().memory_info().rss / 2**20
+    networks = sum(issubclass(type(each), Network) for each in gc.get_objects())
+    return f"{megabytes:5.0f} MB {len(QApplication.allWidgets()):5} widgets {networks:3} networks"
+
+
+def _say(line):
+    print(line, flush=True)  # noqa: T201
+
+
 def main(steps=10_000, seed=0):
     from tests.explorer.monkey_files import write_files
 
@@ -431,17 +448,21 @@ def main(steps=10_000, seed=0):
         launch._collect_garbage_on(app)
         monkey, start = Monkey(files, folder, seed), time.monotonic()
         sys.excepthook = lambda _kind, error, _trace: monkey.crashes.append(error)
-        while monkey.steps < steps:
-            monkey.run(min(500, steps - monkey.steps))
-            gc.collect()
-            megabytes = psutil.Process().memory_info().rss / 2**20
-            print(  # noqa: T201
-                f"{monkey.steps:6} steps {time.monotonic() - start:5.0f} s {megabytes:5.0f} MB",
-                f"{len(app.allWidgets()):5} widgets {monkey.checked} maps checked",
-                flush=True,
-            )
-        print(*(f"{count:6} {what}" for what, count in sorted(monkey.reached.items())), sep="\n")  # noqa: T201
+        faults = 0
+        while monkey.steps < steps and faults < _MOST_FAULTS:
+            try:
+                monkey.run(min(500 - monkey.steps % 500, steps - monkey.steps))
+            except Exception:
+                _say(f"FAULT at step {monkey.steps}\n{traceback.format_exc()}")
+                monkey.crashes.clear()
+                faults += 1
+            else:
+                seconds = time.monotonic() - start
+                _say(f"{monkey.steps:6} steps {seconds:5.0f} s {_memory()} {monkey.checked} maps")
+        for what, count in [*sorted(monkey.reached.items()), ("faults", faults)]:
+            _say(f"{count:6} {what}")
         monkey.session.close()
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":
@@ -449,6 +470,6 @@ if __name__ == "__main__":
     os.environ["HMAX_EXPLORER_CALTECH_URL"] = "off"
     os.environ["HF_HUB_OFFLINE"] = "1"
     try:
-        main(*map(int, sys.argv[1:]))
+        sys.exit(main(*map(int, sys.argv[1:])))
     finally:
         sys.excepthook = sys.__excepthook__
