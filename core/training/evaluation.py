@@ -13,12 +13,12 @@ from core.base.workers import map_in_workers
 from core.data.datasets import Dataset, Skipped
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
+from core.model.features import feature_rows
 from core.model.model import Model, imprinted_hashes
 from core.model.network import Network
 from core.training.classifier import Weights, fit_weights
 from core.training.options import TrainingOptions
 from core.training.pipeline import as_dataset, fitting_rows
-from core.training.rows import feature_rows
 from core.training.split import check_counts
 
 PAPER_PER_CLASS = 30

@@ -17,6 +17,7 @@ from core.data.label_edits import LabelEdits, edited_label
 from core.data.scanning import scan_dataset
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
+from core.model.features import feature_rows
 from core.model.model import Model, imprinted_hashes
 from core.model.network import Network
 from core.model.task import SplitEntry, Task
@@ -30,8 +31,7 @@ from core.training.classifier import (
 )
 from core.training.label_checks import LabelCheck, check_labels
 from core.training.options import TrainingOptions
-from core.training.rows import feature_rows
-from core.training.split import check_counts, choose_training
+from core.training.split import check_counts, choose_training, with_known_split
 
 
 @dataclass(frozen=True)
@@ -278,3 +278,15 @@ def _fit(
         float(right[chosen].mean()),
         check_labels(trained, features[chosen], classes, progress),
     )
+
+
+def learn_task(
+    model: Model,
+    dataset: Dataset,
+    name: str | None,
+    options: TrainingOptions | None,
+    progress: OnProgress,
+) -> tuple[TrainingResult, bool]:
+    """Add a task on the split that the model knows, and say whether it knew any picture."""
+    split = with_known_split(dataset, model, options, progress)
+    return add_task(model, split, None, name, options, progress), split is not dataset

@@ -46,7 +46,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from core.base.files import check_writable
-    from core.training.further_task import learn_task
+    from core.training.pipeline import learn_task
 
     if options.column and not options.labels:
         raise UsageError("--column goes with --labels")

@@ -6,8 +6,7 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QLineEdit, QWidget
 
 from core.base.text import counted, percent
-from core.training.further_task import learn_task
-from core.training.pipeline import TrainingResult, task_name
+from core.training.pipeline import TrainingResult, learn_task, task_name
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.tabs.training.dataset_picker import DatasetPicker
