@@ -47,6 +47,7 @@ def _first_steps(window: MainWindow) -> Shots:
     window.session.gallery.start()
     yield "explore", window
     _click(window, "S2")
+    _click(window, "Sharp")
     tab, explained = window.tabs.current, window.session.explored.explained
     assert isinstance(tab, ExploreTab)
     assert explained
@@ -55,6 +56,7 @@ def _first_steps(window: MainWindow) -> Shots:
     yield "node", window
     tab.selection.select(None)
     _click(window, "Pixels")
+    _click(window, "Paper")
     _click(window, "Kernels")
     yield "kernels", window
 
@@ -65,7 +67,7 @@ def _tour(window: MainWindow) -> Shots:
     assert isinstance(tab, TourTab)
     titles = [step.title for step in tab.document.tour.steps]
     tab.document.go_to(titles.index("It works both ways"))
-    yield "tour", window
+    yield "tour", tab.slide
 
 
 def _import(window: MainWindow, network: Path, labels: Path) -> Shots:
@@ -82,9 +84,9 @@ def _import(window: MainWindow, network: Path, labels: Path) -> Shots:
                 if kind in name:
                     shutil.copy(cutout.path, Path(folder, kind))
         with patch.object(dialogs, "ask_folder", return_value=Path(folder)):
-            _click(window, "Check on a Folder…")
-    yield "import", launcher.importing
-    _click(window, "Use This Model")
+            _click(window, "Check on Your Pictures…")
+        yield "import", launcher.importing
+        _click(window, "Use This Model")
 
 
 def _titled_map(window: MainWindow, title: str) -> QLayout:
@@ -104,6 +106,13 @@ def _both_families(window: MainWindow, network: Path, labels: Path) -> Shots:
     window.session.models.choose_classes(_IMAGENET_PAIR)
     yield "families", holder(row(hmax, _titled_map(window, "ResNet"), spacing=12, margin=12))
     yield "compose", window
+    _click(window, "Tour")
+    tab = window.tabs.current
+    assert isinstance(tab, TourTab)
+    tab.document.go_to(len(tab.document.tour.steps) - 1)
+    settle(window, _PAUSE_MS)
+    tab.presenter.switching.emit()
+    yield "tour-resnet", tab.slide
 
 
 def _audit(window: MainWindow) -> Shots:
