@@ -39,20 +39,20 @@ def assert_same(found, wanted, where="value"):
         assert found == wanted, where
 
 
-def fields_not_carried(kind, names, where="", seen=None):
+def fields_not_carried(kind, where="", seen=None):
     """By the declared types, so that a field counts even while no example fills it."""
     seen, origin = set() if seen is None else seen, get_origin(kind) or kind
     if kind in _LEAVES or origin is Literal or "ndarray" in repr(kind).lower()[:22]:
         return []
     if origin in _CONTAINERS:
-        return [x for each in get_args(kind) for x in fields_not_carried(each, names, where, seen)]
+        return [x for each in get_args(kind) for x in fields_not_carried(each, where, seen)]
     if not is_dataclass(kind):
         return [] if isinstance(kind, type) and issubclass(kind, FileError) else [where]
     if kind in seen:
         return []
     seen.add(kind)
-    hints, lost = get_type_hints(kind, localns=dict(names)), []
+    hints, lost = get_type_hints(kind), []
     for each in fields(kind):
         name = f"{kind.__name__}.{each.name}"
-        lost += fields_not_carried(hints[each.name], names, name, seen) if each.init else [name]
+        lost += fields_not_carried(hints[each.name], name, seen) if each.init else [name]
     return lost

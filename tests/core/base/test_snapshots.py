@@ -100,8 +100,8 @@ def test_an_unusable_file_is_refused_by_name(saved, change, cause):
 
 def test_a_type_that_cannot_be_stored_is_never_dropped_in_silence(tmp_path):
     odd = make_dataclass("Odd", [("value", complex | None)])
-    assert fields_not_carried(odd, {}) == ["Odd.value"]
-    assert fields_not_carried(Everything, {}) == []
+    assert fields_not_carried(odd) == ["Odd.value"]
+    assert fields_not_carried(Everything) == []
     with pytest.raises(TypeError):
         SnapshotFormat("odd", odd, 1).save(odd(1j), tmp_path / "s")
     assert not list(tmp_path.iterdir())

@@ -144,7 +144,7 @@ def test_everything_comes_back_and_nothing_is_run_or_written_again(
 @pytest.mark.parametrize("name", [AUDIT, TRAINING])
 def test_every_field_of_a_result_is_carried(name):
     form = format_of(name)
-    assert fields_not_carried(form.kind, form.names) == []
+    assert fields_not_carried(form.kind) == []
 
 
 def test_what_changed_or_moved_is_named_and_not_shown(start, model, tmp_path):
