@@ -79,7 +79,13 @@ class _Packer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if hasattr(type(value), "most_workers"):
             self.width = min(self.width, value.most_workers)
-        return NotImplemented
+        if callable(value) or not hasattr(value, "__dict__"):
+            return NotImplemented
+        # Another thread may fill a `cached_property` meanwhile, so attributes go as a copy.
+        parts, own = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL), vars(value)
+        if isinstance(parts, str):
+            return parts
+        return tuple(own.copy() if part is own else part for part in parts)
 
 
 class _Job:

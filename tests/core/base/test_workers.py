@@ -190,6 +190,26 @@ def test_workers_end_when_the_app_is_killed():
     wait_until_gone(family)
 
 
+class Meddler:
+    """Gives its owner an attribute while that is pickled, as another thread's first use would."""
+
+    def __init__(self, owner):
+        self.owner = owner
+
+    def __reduce__(self):
+        self.owner.cached = 1
+        return int, ()
+
+
+class Owner:
+    def __init__(self):
+        self.meddler, self.size = Meddler(self), 7
+
+
+def test_a_shared_value_may_gain_a_cached_attribute_while_it_is_sent():
+    assert call_in_worker(operator.call, operator.attrgetter("size"), Owner()) == 7
+
+
 class Heavy:
     most_workers = 1
 
