@@ -81,7 +81,7 @@ def test_strokes_are_the_second_view(open_window):
     photos = tile.grab().toImage()
     click(inspector.strokes)
     assert tile.grab().toImage() != photos
-    assert "Each stroke" in inspector.evidence_page.words.text()
+    assert "Each stroke" in inspector.evidence_page.hint.text()
 
 
 def test_a_class_shows_its_patterns_for_and_against(window, folder, tmp_path, monkeypatch):
