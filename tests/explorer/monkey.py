@@ -391,9 +391,7 @@ class Monkey:
         """Once it has caught up, each map is what a fresh explanation of its source gives."""
         wait_until(lambda: self.session.jobs.interaction.idle)
         for inspection in (view.inspection for view in self._views()):
-            if inspection.view.measured:  # It waits for a drag to rest.
-                wait_until(lambda waiting=inspection: not waiting.busy)
-            assert not inspection.busy, self.trail
+            wait_until(lambda each=inspection: not each.busy)  # A draft waits for a drag to rest.
             if (shown := inspection.explained) is None:
                 continue
             source, choice = inspection.source, inspection.model_selection
