@@ -224,7 +224,8 @@ def _mend(
     if not options.json:
         cli.say_table([("Unseen pictures", "before", "after"), *wording.comparison(mending)])
         if mending.after.cases:
-            cli.say(f"\n{wording.mending_result(mending)}")
+            cli.say()
+            cli.say(wording.mending_result(mending))
     cli.note(f"{wording.mending_sentence(mending)} Saved as {saved}")
     return mending, saved
 
