@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.model.network import PIXELS
+from core.model.network import PIXELS, Network
 from core.model.nodes import Node
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.inspection import Inspection
@@ -45,7 +45,7 @@ class Selection(QObject):
         self._subject: tuple[object, object] | None = None
         self._detailed: object = None
         """The explanation whose details are here or on their way."""
-        self._on_arrival: Node | None = None
+        self._on_arrival: tuple[Node, Network] | None = None
         inspection.changed.connect(self._follow_explanation)
         inspection.view_changed.connect(self._follow_view)
 
@@ -62,7 +62,7 @@ class Selection(QObject):
 
     def select_on_arrival(self, node: Node | None) -> None:
         """Walk to a node once the picture that was just asked for is on show."""
-        self._on_arrival = node
+        self._on_arrival = (node, self.inspection.network) if node else None
         self._follow_explanation()
 
     def set_out(self, path: Path, node: Node, show: Callable[[Path], None]) -> None:
@@ -147,8 +147,8 @@ class Selection(QObject):
             elif self._destination and source is self._destination.source:
                 self._arrive(False)  # Back came before the other picture did.
             if self._on_arrival and not self.inspection.busy:
-                node, self._on_arrival = self._on_arrival, None
-                if explained.why.network.layers:
+                (node, network), self._on_arrival = self._on_arrival, None
+                if network is explained.why.network and network.layers:
                     self.walk_to(node)
         if not (explained and self._detailed is explained.why):
             self._refresh()

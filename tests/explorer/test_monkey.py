@@ -2,7 +2,9 @@ import pytest
 from PyQt6.QtCore import Qt
 
 from explorer import bundled
+from explorer.state.details import feature_node
 from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import ExplorePicture
 from explorer.tabs.training.setup_page import FeaturesBox
 from tests.drawn import small_model
 from tests.explorer.driving import settle
@@ -62,3 +64,12 @@ def test_a_network_that_is_opened_again_is_offered_and_held_once(qtbot):
     box.offer(second)
     assert box.count() == 2
     assert box.network is second
+
+
+def test_a_node_that_waits_for_its_picture_goes_with_its_network(open_window):
+    window = open_window(ModelSelection(model := tiny_model(), "tiny"))
+    node = feature_node(model.network, 3)
+    window.session.go(ExplorePicture(bundled.welcome_picture_path(), node))
+    window.session.models.choose(ModelSelection(small_model(), "small"))
+    settle(window)
+    assert window.tabs.current.selection.target is None
