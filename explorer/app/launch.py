@@ -5,7 +5,7 @@ import secrets
 import sys
 import tempfile
 import threading
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -103,11 +103,14 @@ def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: 
     model_selection = select_file(model) if model else select_bundled()
     if task:
         model_selection = model_selection.with_task(model_selection.model.task(task).name)
-    apply_scale(settings := Settings())
-    app = _application()
-    # Qt aborts if KeyboardInterrupt passes through it. Unlike `quit`, `exit` asks no questions.
-    interruption = Interruption(lambda: QTimer.singleShot(0, app.exit))
-    with interruption, unattended() if screenshot else nullcontext():
+    with ExitStack() as stack:
+        if screenshot:
+            stack.enter_context(unattended())
+        apply_scale(settings := Settings())
+        app = _application()
+        # Qt aborts if KeyboardInterrupt passes through it. Unlike `quit`, `exit` asks no questions.
+        interruption = Interruption(lambda: QTimer.singleShot(0, app.exit))
+        stack.enter_context(interruption)
         session = Session(settings, model_selection)
         if not screenshot:
             session.workspace.begin(restore=not (paths or model or task))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -28,6 +29,7 @@ from core.data.datasets import Dataset
 from core.data.mask_search import MaskPlan
 from core.data.notebook import Notebook
 from core.model.matching import Matches, match_folders
+from core.model.model import Model
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
@@ -123,7 +125,7 @@ class AuditRun(QObject):
         corrections.changed.connect(self._follow_corrections)
         self._waiting: Callable[[], None] | None = None
         self._outlines_changed = self._outlines_held = False
-        self._saved_models: list[ModelSelection] = []
+        self._files: WeakKeyDictionary[Model, tuple[str, Path | None]] = WeakKeyDictionary()
         notes.changed.connect(self._note_changed)
         kept_models.saved.connect(self._note_saved)
 
@@ -304,14 +306,15 @@ class AuditRun(QObject):
         self._accept(replace(found, mended_model=selection), mended=True)
 
     def _note_saved(self, filed: ModelSelection) -> None:
-        self._saved_models.append(filed)
+        self._files[filed.whole_model] = filed.name, filed.path
         if self.results:
             self.results = self._with_files(self.results)
             self.changed.emit()
 
     def _with_files(self, found: AuditResults) -> AuditResults:
         """A model may be saved at any time, even while a job is at work on it."""
-        for filed in self._saved_models:
+        for model, (name, path) in self._files.items():
+            filed = ModelSelection(model, name, path)
             mended = found.mended_model and as_saved(found.mended_model, filed)
             found = replace(
                 found, model_selection=as_saved(found.model_selection, filed), mended_model=mended

@@ -91,7 +91,7 @@ class MainWindow(QMainWindow):
     def _route(self, request: Request) -> None:
         if request.comes_forward:
             self.tabs.switch_to(request.tab)
-        self.tabs.tab(request.tab).serve(request)
+        self.tabs.tab(request.tab).handle(request)
 
     def _paste(self) -> None:
         clipboard = QGuiApplication.clipboard()
@@ -131,7 +131,7 @@ class MainWindow(QMainWindow):
             event.ignore()
         elif not self.session.closed:
             for tab in tabs:
-                tab.wind_up()
+                tab.shut_down()
             self.session.settings.set(GEOMETRY, self.saveGeometry().toBase64().data().decode())
             self.session.kept_models.discard_at_risk()
             self.session.close()

@@ -29,7 +29,7 @@ class Tab(QWidget):
         """Asked once. These entries and their keys are offered while the tab is shown."""
         return {}
 
-    def serve(self, request: Request) -> None:
+    def handle(self, request: Request) -> None:
         """Do what another part of the window asked through `Session.go`."""
 
     def take(self, mime: QMimeData) -> bool:
@@ -40,7 +40,7 @@ class Tab(QWidget):
         """The place to ask about unsaved work."""
         return True
 
-    def wind_up(self) -> None:
+    def shut_down(self) -> None:
         """The window closes: store what should be remembered, and stop timers."""
 
     def rescue(self) -> None:

@@ -64,7 +64,7 @@ class AuditTab(Tab):
     def menus(self) -> Menus:
         return self.commands.menus()
 
-    def serve(self, request: Request) -> None:
+    def handle(self, request: Request) -> None:
         if isinstance(request, CheckMap):
             self.commands.case.check_explored()
         elif isinstance(request, AuditFolder):

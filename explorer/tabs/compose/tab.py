@@ -175,7 +175,7 @@ class ComposeTab(Tab):
             ],
         }
 
-    def serve(self, request: Request) -> None:
+    def handle(self, request: Request) -> None:
         if isinstance(request, ComposePicture):
             make = partial(self.importer.scene_from, request.picture, request.mask)
             self.file_bar.replace(make, then=self._offer_lifted_object)
@@ -209,7 +209,7 @@ class ComposeTab(Tab):
     def may_close(self) -> bool:
         return self.file_bar.may_discard()
 
-    def wind_up(self) -> None:
+    def shut_down(self) -> None:
         self.composition.end_drag()
         self.file.close()
 

@@ -375,7 +375,7 @@ class Browser(QWidget):
         gallery.opened.connect(self._show_title)
         self._show_title()
 
-    def serve(self, request: OpenPictures | ExplorePicture) -> None:
+    def handle(self, request: OpenPictures | ExplorePicture) -> None:
         if isinstance(request, OpenPictures):
             self._gallery.open(request)
         else:

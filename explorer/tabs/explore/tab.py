@@ -79,9 +79,9 @@ class ExploreTab(Tab):
             "View": [*self.stage.menu_entries(), None, self.comparison.entry],
         }
 
-    def serve(self, request: Request) -> None:
+    def handle(self, request: Request) -> None:
         if isinstance(request, OpenPictures | ExplorePicture):
-            self.browser.serve(request)
+            self.browser.handle(request)
         if isinstance(request, ExplorePicture):
             self.selection.select_on_arrival(request.node)
         if isinstance(request, VisitPicture):
@@ -101,6 +101,6 @@ class ExploreTab(Tab):
     def rescue(self) -> None:
         self.browser.panel.note.save()
 
-    def wind_up(self) -> None:
+    def shut_down(self) -> None:
         self.rescue()
         self.session.settings.set(_LAYOUT, self.splitter.saveState().toBase64().data().decode())

@@ -149,7 +149,7 @@ class KernelsTab(Tab):
             "Model": [self._measure],
         }
 
-    def serve(self, request: Request) -> None:
+    def handle(self, request: Request) -> None:
         if isinstance(request, ShowKernel) and self._has_layers:
             self.book.show_page()
             self.study.pick(request.kernel)

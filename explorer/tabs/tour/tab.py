@@ -114,7 +114,7 @@ class TourTab(Tab):
             "View": showing,
         }
 
-    def serve(self, request: Request) -> None:
+    def handle(self, request: Request) -> None:
         if isinstance(request, AddToTour):
             self.adder.add_request(request, select=not self._talk_begun)
         elif isinstance(request, OpenTour):
@@ -152,7 +152,7 @@ class TourTab(Tab):
         self.presenter.close()
         return self.files.may_discard()
 
-    def wind_up(self) -> None:
+    def shut_down(self) -> None:
         self.presenter.close()
         self.files.autosave.drop()
 

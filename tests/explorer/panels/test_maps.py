@@ -63,7 +63,7 @@ def test_the_decisive_map_has_its_own_line_and_a_box_is_really_erased(window):
 
 
 def test_the_measured_map_fills_in_can_be_cancelled_and_taken_up(open_window, monkeypatch):
-    monkeypatch.setattr(explaining, "_STINT_SECONDS", 0)
+    monkeypatch.setattr(explaining, "_SLICE_SECONDS", 0)
     window, tab, explored = explore(open_window, model := tiny_model())
     bar, counts = tab.stage.view.measuring_bar, []
 

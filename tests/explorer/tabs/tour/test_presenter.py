@@ -220,7 +220,7 @@ def test_composing_under_a_model_of_many_classes_leaves_the_pair_free(window, ta
 
 def test_a_step_runs_the_audit_demo_and_the_way_back_stays_in_sight(window, talk):
     requests = []
-    window.tabs.tab("Audit").serve = requests.append
+    window.tabs.tab("Audit").handle = requests.append
     keys(talk, "Return")
     assert not requests
     keys(talk, "End", "Left", "Return")
