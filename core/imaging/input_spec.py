@@ -64,8 +64,14 @@ class InputSpec:
         if not rows:
             return image
         columns = (np.flatnonzero(differs[rows[0] : rows[-1] + 1].any(axis=0)) // colours).tolist()
+
+        def read(box: Box) -> Bytes:
+            if self.channels == 3:
+                return np.moveaxis(pixels[box.slices], 2, 0).copy()
+            return on_mid_grey(Image.fromarray(pixels[box.slices]), 1)
+
         box, planes = stretch_change(
-            lambda box: on_mid_grey(Image.fromarray(pixels[box.slices]), self.channels),
+            read,
             Box(0, 0, height, width),
             Box(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1),
             *self.framing((width, height)),

@@ -1,5 +1,6 @@
 """A scene under the user's hand: its history, its explanation and each part's say in it."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -34,11 +35,12 @@ Change = Callable[[Scene, SceneObject], Scene]
 
 _FAINT = 0.02
 """A map with less evidence than this in all is nothing to fit a colour scale to."""
+_READING_SECONDS = 0.04
+"""In a drag, shares are announced no more often: drawing them takes time from the maps."""
 _PATIENCE_MS = 14
-"""Less than a frame of the screen: the longest that a move is held, to be drawn with a map.
-
-A slow network gets twice that, as every frame that is drawn takes a core from it.
-"""
+"""Less than a frame of the screen: the longest that a move is held, to be drawn with a map."""
+_SLOW_PATIENCE_MS = 45
+"""The same for a slow network, as every frame that is drawn takes a core from it."""
 
 
 class RemovalScorer(QObject):
@@ -114,6 +116,7 @@ class Composition(QObject):
         self._adjusting: object = None
         self._own_model: ModelSelection | None = None
         self._awake = self._fresh = True
+        self._measured_at = 0.0
         self._follow_model()
         models.changed.connect(self._follow_model_if_awake)
 
@@ -174,7 +177,8 @@ class Composition(QObject):
         if first or not self.inspection.busy:
             self._show_draft()
         elif not self._held.isActive():
-            self._held.start(_PATIENCE_MS * (1 + self.inspection.network.slow_way_back))
+            slow = self.inspection.network.slow_way_back
+            self._held.start(_SLOW_PATIENCE_MS if slow else _PATIENCE_MS)
 
     def end_drag(self) -> None:
         if self._draft is not None:
@@ -339,7 +343,10 @@ class Composition(QObject):
             self._removals.follow(
                 (scene_of(explained), explained.request.model_selection, explained.why.classes)
             )
-        self.measured.emit()
+        now, more_to_come = time.monotonic(), self.dragging and self.inspection.busy
+        if not more_to_come or now - self._measured_at >= _READING_SECONDS:
+            self._measured_at = now
+            self.measured.emit()
 
     def _hold_pair(self, why: Explanation) -> None:
         if self._followed.classes is not None or len(why.task.classes) == 2:

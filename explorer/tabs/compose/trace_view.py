@@ -5,20 +5,18 @@ from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.text import signed
-from explorer.jobs.worker import single_shot
 from explorer.session.composition import Composition
 from explorer.state.score_trace import ScoreTrace, flips
 from explorer.state.words import short_pair
 from explorer.widgets.controls import described, set_type_size
 from explorer.widgets.theme import theme
 
-_REPAINT_MS = 40
 _LEAST_LIMIT = 0.6
 _TIP = "The score over your last edits. A ring marks where the other class took the lead."
 
 
 class TraceView(QWidget):
-    """Painted by hand and at most 25 times a second, as it shares the drag's time."""
+    """Painted by hand, and only along with the shares, as it shares the drag's time."""
 
     def __init__(self, composition: Composition) -> None:
         super().__init__()
@@ -27,12 +25,12 @@ class TraceView(QWidget):
         self._classes = ("", "")
         self._recorded: object = None
         self._before: float | None = None
-        self._timer = single_shot(self, self.update)
         self.setMinimumHeight(56)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         described(self, "Trace of the score", _TIP)
         composition.began.connect(self._restart)
         composition.inspection.changed.connect(self._record)
+        composition.measured.connect(self.update)
 
     def sizeHint(self) -> QSize:
         return QSize(300, 64)
@@ -51,8 +49,6 @@ class TraceView(QWidget):
         if explained and explained.request.source is not self._recorded:
             self._recorded, self._classes = explained.request.source, short_pair(explained.why)
             self.trace.add(self._composition.steps_taken, explained.why.score)
-            if not self._timer.isActive():
-                self._timer.start(_REPAINT_MS)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         points, ends = self.trace.curve()
