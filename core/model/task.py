@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 
@@ -170,7 +170,10 @@ def verdict_word(verdict: Verdict) -> str:
     return "undecided" if verdict.undecided else _leaders(verdict)[0]
 
 
-def verdict_sentence(verdict: Verdict) -> str:
+def verdict_sentence(verdict: Verdict, classes: Sequence[str] = ()) -> str:
+    """Beside a score of the winner against another of `classes`, it names that one."""
+    if verdict.label in classes and not verdict.undecided:
+        verdict = replace(verdict, runner_up=next(c for c in classes if c != verdict.label))
     first, second = (percent(verdict.probabilities[c]) for c in (verdict.label, verdict.runner_up))
     winner, runner_up = _leaders(verdict)
     if verdict.undecided:

@@ -45,7 +45,8 @@ class VerdictView(QWidget):
         self.word.update()
         self.undecided.setVisible(bool(explained and explained.why.verdict.undecided))
         self.score.setText(signed(explained.why.score) if explained else "")
-        self.sentence.setText(verdict_sentence(explained.why.verdict) if explained else "")
+        why = explained.why if explained else None
+        self.sentence.setText(verdict_sentence(why.verdict, why.classes) if why else "")
         self.remark.setText(" ".join(remarks(explained)) if explained else "")
 
 

@@ -71,6 +71,10 @@ def test_the_winner_is_named_even_outside_the_pair(window):
     verdict = window.tabs.current.verdict
     assert verdict.word.text() == "<i>x</i>"
     assert "dalmatian against chair" in verdict.remark.text()
+    assert "rather than chair" in verdict.sentence.text()
+    window.session.models.choose_classes(("<i>x</i>", "dalmatian"))
+    settle(window)
+    assert "rather than dalmatian" in verdict.sentence.text()
 
 
 def test_every_bar_selects_its_kernel(window):
