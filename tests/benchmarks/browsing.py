@@ -177,7 +177,7 @@ def rows(floor):
     found = [Row("A folder of 10,000 pictures is usable", figures["usable"], 1, None, "s", filled)]
     for phase, words in _STALLS.items():
         stall, busy = figures[phase]
-        note = f"{stall * 1000:.0f} ms; its own work took at most {busy * 1000:.0f} ms"
+        note = f"its own work took at most {busy * 1000:.0f} ms"
         found.append(Row(f"Longest stall: {words}", stall * second, 5, 1.6, note=note))
     early = f"{figures['early memory']:.0f} MB after 200"
     work = "Peak memory of the window while browsing 1,000 pictures"

@@ -66,7 +66,7 @@ def _on_one_core(title, work, inputs):
         product = kernels @ patches
         least = min(seconds(np.matmul, kernels, patches, product) for _ in range(7))
         mean = np.mean([seconds(work, each) for each in inputs])
-    return Row(title, float(mean / least), note=f"in one-core floors; {mean * 1000:.0f} ms")
+    return Row(title, float(mean / least), unit="core-floors", note=f"{mean * 1000:.0f} ms")
 
 
 def _seeds(model, test):
