@@ -8,6 +8,9 @@ import numpy as np
 from core.base.arrays import Floats
 from core.base.errors import UsageError
 
+_LARGEST = 1e30
+"""A value that still fits float32."""
+
 
 @dataclass(frozen=True)
 class Preprocessing:
@@ -34,6 +37,8 @@ class Preprocessing:
             object.__setattr__(self, name, values)
         if min(self.std) <= 0 or not 0 < self.scale < math.inf:
             raise UsageError(f"std and scale must be above 0, not {self.std} and {self.scale}")
+        if max(self.scale, *map(abs, self.mean)) > _LARGEST * min(self.std):
+            raise UsageError(f"mean {self.mean} or scale {self.scale} is huge for std {self.std}")
         if self.size is not None:
             object.__setattr__(self, "size", tuple(map(int, self.size)))
             if len(self.size) != 2 or min(self.size) < 1:

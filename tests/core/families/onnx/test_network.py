@@ -166,3 +166,9 @@ def test_only_a_few_networks_stay_in_the_cache_folder(monkeypatch):
     for model in (first, second, first):
         assert pickle.loads(pickle.dumps(model)).score(IMAGE) == model.score(IMAGE)
     assert len(list((cache_folder() / "networks").iterdir())) == 1
+
+
+@pytest.mark.parametrize("odd", [{"mean": (1e308, 0, 0)}, {"std": (1, 1e-40, 1)}, {"scale": 1e39}])
+def test_preprocessing_that_would_overflow_is_refused(odd):
+    with pytest.raises(UsageError, match="is huge for std"):
+        Preprocessing(**odd)
