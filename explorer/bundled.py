@@ -39,6 +39,11 @@ def model_key(path: Path | None) -> str:
     return next((key for key in MODEL_TITLES if model_path(key) == path), "")
 
 
+def model_name(path: Path) -> str:
+    """A bundled model's title, or any other's file name."""
+    return MODEL_TITLES.get(model_key(path), path.stem)
+
+
 def load_model(key: str = "default") -> Model:
     """A bundled model: "default" (chair against dalmatian) or "shapes"."""
     return _model_at(model_path(key))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from core.data.notebook import Notebook
 
 
-NOTES, _NONE = "notes", "none"
+NOTES, NONE = "notes", "none"
 
 
 def add_labels_options(parser: argparse.ArgumentParser) -> None:
@@ -52,10 +52,10 @@ def scan(
     return dataset
 
 
-def add_edits_option(parser: argparse.ArgumentParser, default: str = _NONE) -> None:
+def add_edits_option(parser: argparse.ArgumentParser, default: str = NONE) -> None:
     text = (
         f'relabel and exclude pictures as in "{NOTES}" (the window\'s), in an exported CSV, or '
-        f'"{_NONE}" (default: {default})'
+        f'"{NONE}" (default: {default})'
     )
     parser.add_argument("--edits", default=default, metavar="SOURCE", help=text)
 
@@ -76,14 +76,14 @@ def read_edits(source: str, strict: bool = True) -> "LabelEdits":
 
     if source == NOTES:
         return open_notebook(strict).label_edits()
-    return {} if source == _NONE else read_label_edits(source)
+    return {} if source == NONE else read_label_edits(source)
 
 
 def with_edits(source: str, dataset: "Dataset") -> "Dataset":
     """The data set as edited, having said what changed."""
     from core.data.label_edits import with_label_edits
 
-    if source == _NONE:
+    if source == NONE:
         return dataset
     with cli.progress_bar() as progress:
         edited = with_label_edits(dataset, read_edits(source), progress)
@@ -94,7 +94,7 @@ def with_edits(source: str, dataset: "Dataset") -> "Dataset":
 def add_outline_model_option(parser: argparse.ArgumentParser) -> None:
     text = (
         "a folder with the files of facebook/dinov2-small, which is otherwise downloaded once "
-        f'(88 MB); or "{_NONE}", for rougher outlines with no download'
+        f'(88 MB); or "{NONE}", for rougher outlines with no download'
     )
     parser.add_argument("--outline-model", metavar="DIR", help=text)
 
@@ -104,7 +104,7 @@ def load_outliner(source: str | None, progress: "OnProgress") -> "Outliner":
     from core.analysis.outlines.outliner import MODEL, Outliner
     from core.data.downloads import DownloadError
 
-    if source != _NONE:
+    if source != NONE:
         try:
             return Outliner.load(source or MODEL, progress)
         except DownloadError as error:

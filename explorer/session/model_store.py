@@ -98,8 +98,7 @@ class ModelStore:
             return replace(selection, path=None)
         if path == selection.path:
             return selection
-        name = bundled.MODEL_TITLES.get(bundled.model_key(path), path.stem)
-        return replace(selection, name=name, path=path)
+        return replace(selection, name=bundled.model_name(path), path=path)
 
     def _stored(self, key: str) -> ModelRecord | None:
         if path := self._paths.get(key):

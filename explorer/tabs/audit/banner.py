@@ -94,7 +94,7 @@ class SummaryBanner(QFrame):
         unsaved = bool(results.mended_model and not results.mended_model.path)
         self.save_button.setVisible(unsaved)
         self.report_button.setVisible(proven)
-        relies = summary.driven.count or (summary.interval and summary.interval[0] > 0)
+        relies = summary.driven.count or wording.relies(summary)
         worth_saving = mending and unsaved and (wording.helped(mending) or not mending.after.cases)
         first = self.mend_button if relies and not mending else self.report_button
         for each in self._steps:

@@ -266,6 +266,4 @@ def _identity(model: ModelSelection) -> object:
 
 
 def _name(model: ModelSelection | Path) -> str:
-    if not isinstance(model, Path):
-        return model.name
-    return bundled.MODEL_TITLES.get(bundled.model_key(model), model.stem)
+    return bundled.model_name(model) if isinstance(model, Path) else model.name
