@@ -21,7 +21,7 @@ from core.base.files import atomic_write
 from core.base.folders import data_folder
 from core.data.label_edits import LabelEdit
 from core.data.reviews import Review
-from core.imaging.masks import Outline
+from core.imaging.outline import Outline
 
 _BREAK = "\n\n"
 

@@ -8,7 +8,7 @@ import msgspec
 
 from core.base.documents import validated
 from core.base.errors import UsageError
-from core.imaging.masks import Outline, Polygon
+from core.imaging.outline import Outline, Polygon
 
 Decision = Literal["accepted", "corrected", "rejected"]
 _Finite = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]

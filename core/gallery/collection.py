@@ -119,7 +119,7 @@ def _labels_in(root: Path, paths: Sequence[Path], skipped: "list[Skipped]") -> d
     """From the table or the annotations of a folder that has no class folders, as in training."""
     from core.data.datasets import Skipped
     from core.data.folder_names import is_layout_name
-    from core.data.scanning import scan_dataset
+    from core.scanning.layouts import scan_dataset
 
     depth = len(root.parts)
     if not all(map(is_layout_name, {name for path in paths for name in path.parts[depth:-1]})):

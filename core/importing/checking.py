@@ -12,12 +12,12 @@ from core.base.errors import DatasetError, PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.data.class_matching import candidate_classes
 from core.data.datasets import interleaved
-from core.data.scanning import scan_dataset
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.pictures import load_image
 from core.importing.presets import PRESETS, describe_scaling
 from core.model.model import Model
+from core.scanning.layouts import scan_dataset
 
 MOST_PICTURES = 32
 _CLEAR_ERRORS = 2.0

@@ -18,8 +18,8 @@ from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress, ignore_progress
 from core.base.text import printable
 from core.data.hub import hub_file, is_hub_name
-from core.data.labels import LabelsError, read_text
 from core.importing.suffixes import LABEL_SUFFIXES
+from core.scanning.labels import LabelsError, read_text
 
 IMAGENET_SOURCE = "microsoft/resnet-50"
 """A hub model whose config.json names ImageNet's 1,000 classes, which timm's files do not."""

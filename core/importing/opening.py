@@ -13,7 +13,6 @@ import onnx
 from core.base.errors import FileError, PathLike, UsageError, WorkerError
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.base.worker_pool import Pool
-from core.data.labels import LabelsError
 from core.families.onnx.building import build_network, classifier_model
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
@@ -22,6 +21,7 @@ from core.importing import class_names, presets
 from core.importing.onnx_files import check_limits
 from core.importing.sources import NetworkSource, file_source, module_source
 from core.model.model import Model
+from core.scanning.labels import LabelsError
 
 _POLL_SECONDS = 0.1
 _CRASHED = (

@@ -5,26 +5,26 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image
 
-from core.analysis.audit import wording
-from core.analysis.audit.cases import Audit, Case, Exchange, Summary, summarise
-from core.analysis.audit.closeups import Closeup, close_up
-from core.analysis.audit.mask_checks import input_notes
-from core.analysis.audit.mending import Mending
-from core.analysis.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LOOKS, MOST_DONORS, Outcome
-from core.analysis.patterns.suspects import Suspect, find_suspects
 from core.base.arrays import Bytes
 from core.base.errors import DatasetError, PathLike, PictureError, UsageError
 from core.base.files import atomic_write
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted, percent, signed
 from core.imaging.colours import ColourScale, under_map
-from core.imaging.masks import resized
 from core.imaging.pictures import as_bytes, in_colour, thumbnail, to_jpeg
+from core.masks.mask import resized
 from core.model.maps import fitting_scale, layer_maps
 from core.model.matching import listed
 from core.model.network import PIXELS
 from core.model.task import Task
 from core.reports.markup import Html, image, table, tag
+from core.shortcuts.audit import wording
+from core.shortcuts.audit.cases import Audit, Case, Exchange, Summary, summarise
+from core.shortcuts.audit.closeups import Closeup, close_up
+from core.shortcuts.audit.mask_checks import input_notes
+from core.shortcuts.audit.mending import Mending
+from core.shortcuts.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LOOKS, MOST_DONORS, Outcome
+from core.shortcuts.suspects import Suspect, find_suspects
 
 COLOURS: dict[Outcome | None, tuple[str, str]] = {
     "background_driven": ("#f09a1a", "#000"),

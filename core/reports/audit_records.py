@@ -1,8 +1,8 @@
 """An audit for programs: a record for each picture, and a CSV file of them."""
 
-from core.analysis.audit.cases import Audit, Case
 from core.base.errors import PathLike
 from core.base.tables import write_csv
+from core.shortcuts.audit.cases import Audit, Case
 
 Record = dict[str, str | float | bool | list[str] | None]
 

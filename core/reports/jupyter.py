@@ -5,9 +5,6 @@ import io
 from dataclasses import replace
 from functools import singledispatch
 
-from core.analysis.audit import wording as audit_wording
-from core.analysis.audit.cases import Audit, summarise
-from core.analysis.audit.mending import Mending
 from core.analysis.comparison import ModelComparison
 from core.base.text import percent, printable, signed
 from core.imaging.pictures import as_bytes, picture_from_array
@@ -19,6 +16,9 @@ from core.model.network import PIXELS
 from core.model.task import verdict_sentence
 from core.reports.map_figures import Panel, save_map_figure, score_words
 from core.reports.markup import Html, image, table, tag
+from core.shortcuts.audit import wording as audit_wording
+from core.shortcuts.audit.cases import Audit, summarise
+from core.shortcuts.audit.mending import Mending
 from core.training import wording as training_wording
 from core.training.pipeline import TrainingResult
 

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.analysis.audit.cases import Audit
-from core.analysis.audit.running import run_audit
 from core.base.errors import DatasetError
 from core.base.files import content_hash
 from core.base.progress import OnProgress
 from core.data.datasets import Dataset
-from core.data.scanning import scan_dataset
 from core.model.model import Model
+from core.scanning.layouts import scan_dataset
+from core.shortcuts.audit.cases import Audit
+from core.shortcuts.audit.running import run_audit
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 

@@ -6,9 +6,6 @@ from statistics import fmean
 import numpy as np
 from PIL import Image
 
-from core.analysis.audit import wording
-from core.analysis.audit.cases import Summary, summarise
-from core.analysis.audit.running import reject_donors
 from core.base.arrays import Floats
 from core.base.progress import OnProgress, tracked
 from core.base.workers import map_in_workers
@@ -16,6 +13,9 @@ from core.families.hmax.rules import RULES
 from core.imaging.pictures import network_input, open_picture
 from core.model.model import Model
 from core.reproduce.experiment import CLASSES, Row, held_out, held_out_audit
+from core.shortcuts.audit import wording
+from core.shortcuts.audit.cases import Summary, summarise
+from core.shortcuts.audit.running import reject_donors
 from core.training.evaluation import evaluate
 from core.training.options import TrainingOptions
 from core.training.pipeline import train

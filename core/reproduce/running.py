@@ -11,11 +11,11 @@ from core.base.files import atomic_write, make_folder
 from core.base.progress import OnProgress, ignore_progress
 from core.base.tables import write_csv
 from core.data.caltech import PICTURES
-from core.data.scanning import scan_dataset
 from core.model.model import Model
 from core.reproduce import erasure, seeds, shapes, sharing, shortcuts
 from core.reproduce.experiment import CLASSES, Row
 from core.reproduce.photos import accuracy_rows, background_rows, side_by_side_rows
+from core.scanning.layouts import scan_dataset
 
 _ON_PHOTOS = {
     "accuracy": accuracy_rows,

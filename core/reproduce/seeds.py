@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from core.analysis.audit import wording
-from core.analysis.audit.cases import Audit, Tally, summarise
-from core.analysis.audit.running import with_seed
 from core.base.progress import OnProgress
 from core.model.model import Model
 from core.reproduce.experiment import PAIRS, Row, held_out_audit, pair_model
+from core.shortcuts.audit import wording
+from core.shortcuts.audit.cases import Audit, Tally, summarise
+from core.shortcuts.audit.running import with_seed
 
 SEEDS = 5
 _MOST_AUDITED = 60

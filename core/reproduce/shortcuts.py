@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from core.analysis.audit import wording
-from core.analysis.audit.cases import Summary, summarise
-from core.analysis.audit.mending import mend
-from core.analysis.audit.planting import Texture, plant, slanted_streaks, streaks
 from core.base.errors import DatasetError
 from core.base.progress import OnProgress, tracked
 from core.data.datasets import split_samples
-from core.data.mask_search import find_mask
-from core.data.scanning import scan_dataset
 from core.data.survey import survey
 from core.imaging.pictures import open_picture
+from core.masks.search import find_mask
 from core.model.model import Model
 from core.reproduce.experiment import NO_OUTLINES, Row, held_out_audit
+from core.scanning.layouts import scan_dataset
+from core.shortcuts.audit import wording
+from core.shortcuts.audit.cases import Summary, summarise
+from core.shortcuts.audit.mending import mend
+from core.shortcuts.audit.planting import Texture, plant, slanted_streaks, streaks
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 

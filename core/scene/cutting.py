@@ -13,8 +13,9 @@ from core.base.errors import UsageError
 from core.base.geometry import Size
 from core.data.reviews import Click
 from core.imaging.inpainting import fill_in
-from core.imaging.masks import Outline, resized
+from core.imaging.outline import Outline
 from core.imaging.pictures import Picture, picture_from_array
+from core.masks.mask import resized
 from core.scene.backdrops import draw_backdrop
 from core.scene.brushes import Trace, draw_trace
 from core.scene.edits import add_object
@@ -22,7 +23,7 @@ from core.scene.geometry import Rect, to_canvas, to_sprite
 from core.scene.values import Backdrop, Point, Scene, SceneObject, Sprite, Stroke, Trim
 
 if TYPE_CHECKING:
-    from core.analysis.outlines.outliner import Outliner
+    from core.masks.automatic.outliner import Outliner
 
 
 _CANVAS_SIDES = (128, 1024)

@@ -14,13 +14,13 @@ from core.base.progress import OnProgress, ignore_progress
 from core.base.text import percent
 from core.data.datasets import Dataset, Sample, Skipped
 from core.data.label_edits import LabelEdits, edited_label
-from core.data.scanning import scan_dataset
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
 from core.model.features import feature_rows
 from core.model.model import Model, imprinted_hashes
 from core.model.network import Network
 from core.model.task import SplitEntry, Task
+from core.scanning.layouts import scan_dataset
 from core.training.classifier import (
     CANDIDATES,
     LEAST_PER_CLASS,

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from explorer.cli import _common as cli
 
 if TYPE_CHECKING:
-    from core.analysis.outlines.outliner import Outliner
     from core.base.progress import OnProgress
     from core.data.datasets import Dataset
     from core.data.label_edits import LabelEdits
     from core.data.notebook import Notebook
+    from core.masks.automatic.outliner import Outliner
 
 
 NOTES, NONE = "notes", "none"
@@ -37,7 +37,7 @@ def scan(
     quiet: bool = False,
 ) -> "Dataset":
     """The folder's data set, having said how it was read unless `quiet`."""
-    from core.data.scanning import scan_dataset
+    from core.scanning.layouts import scan_dataset
 
     dataset = scan_dataset(
         options.folder,
@@ -101,8 +101,8 @@ def add_outline_model_option(parser: argparse.ArgumentParser) -> None:
 
 def load_outliner(source: str | None, progress: "OnProgress") -> "Outliner":
     """A model that was named must load. The usual one gives way to the rough method."""
-    from core.analysis.outlines.outliner import MODEL, Outliner
     from core.data.downloads import DownloadError
+    from core.masks.automatic.outliner import MODEL, Outliner
 
     if source != NONE:
         try:

@@ -10,7 +10,7 @@ from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
 if TYPE_CHECKING:
-    from core.data.labels import Labels
+    from core.scanning.labels import Labels
     from core.training.pipeline import TrainingResult
 
 
@@ -67,7 +67,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _labels(options: argparse.Namespace) -> "Labels":
-    from core.data.labels import read_labels
+    from core.scanning.labels import read_labels
 
     labels = read_labels(options.labels, options.folder, options.encoding).labels(options.column)
     for line in labels.dataset.notes:

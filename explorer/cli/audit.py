@@ -10,9 +10,9 @@ from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
 if TYPE_CHECKING:
-    from core.analysis.audit.cases import Audit, Case
-    from core.analysis.audit.mending import Mending
     from core.base.progress import OnProgress
+    from core.shortcuts.audit.cases import Audit, Case
+    from core.shortcuts.audit.mending import Mending
 
 _WORST = 10
 
@@ -69,8 +69,8 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.analysis.audit.inspection import NO_MASK
-    from core.analysis.audit.mask_checks import input_notes
+    from core.shortcuts.audit.inspection import NO_MASK
+    from core.shortcuts.audit.mask_checks import input_notes
 
     _check(options)
     with cli.progress_bar() as progress:
@@ -119,8 +119,8 @@ def _check(options: argparse.Namespace) -> None:
 
 
 def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
-    from core.analysis.audit.planting import make_demo
-    from core.analysis.audit.running import run_audit
+    from core.shortcuts.audit.planting import make_demo
+    from core.shortcuts.audit.running import run_audit
     from explorer import bundled
 
     if options.demo:
@@ -151,9 +151,9 @@ def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
 
 
 def _agreements(audit: "Audit", progress: "OnProgress") -> dict[str, float | None]:
-    from core.analysis.audit.inspection import reopen
     from core.analysis.faithfulness import check_map
     from core.base.progress import tracked
+    from core.shortcuts.audit.inspection import reopen
 
     def agreement(case: "Case") -> float | None:
         try:
@@ -176,8 +176,8 @@ def _say_records(audit: "Audit", agreements: dict[str, float | None]) -> None:
 
 
 def _say_finding(audit: "Audit", agreements: dict[str, float | None]) -> None:
-    from core.analysis.audit import wording
-    from core.analysis.audit.cases import summarise
+    from core.shortcuts.audit import wording
+    from core.shortcuts.audit.cases import summarise
 
     for seen in (False, True):
         summary, cases = summarise(audit, seen), audit.ranked(seen)
@@ -194,7 +194,7 @@ def _say_finding(audit: "Audit", agreements: dict[str, float | None]) -> None:
 
 
 def _say_worst(cases: "list[Case]") -> None:
-    from core.analysis.audit import wording
+    from core.shortcuts.audit import wording
 
     rows = [
         [case.name, wording.title(case), *(wording.of(case.wrong_on(own)) for own in (False, True))]
@@ -211,8 +211,8 @@ def _say_worst(cases: "list[Case]") -> None:
 def _mend(
     audit: "Audit", options: argparse.Namespace, progress: "OnProgress"
 ) -> "tuple[Mending, Path]":
-    from core.analysis.audit import wording
-    from core.analysis.audit.mending import MissingTrainingPicturesError, mend
+    from core.shortcuts.audit import wording
+    from core.shortcuts.audit.mending import MissingTrainingPicturesError, mend
 
     try:
         mending = mend(audit, options.training_folder, options.training_masks, progress)

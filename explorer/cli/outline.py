@@ -8,7 +8,7 @@ from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
 if TYPE_CHECKING:
-    from core.analysis.outlines.masking import WrittenMask
+    from core.masks.automatic.masking import WrittenMask
 
 _COUNTED = {
     "automatic": "Outlined automatically",
@@ -42,8 +42,8 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.analysis.outlines.masking import mask_paths, outline_folder
     from core.base.files import results_folder
+    from core.masks.automatic.masking import mask_paths, outline_folder
 
     mask_paths(options.folder, options.out)  # Whatever can be refused is, before any download.
     results_folder(options.out)

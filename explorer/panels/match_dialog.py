@@ -8,9 +8,9 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QDialog, QTreeWidget, QTreeWidgetItem, QWidget
 
 from core.base.text import printable
-from core.data.scanning import scan_dataset
 from core.model.matching import Matches, listed, match_folders
 from core.model.task import Task
+from core.scanning.layouts import scan_dataset
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.messages import describe_failure
 from explorer.session.preferences import ClassCorrections, suggested_matches

@@ -9,11 +9,20 @@ from weakref import WeakKeyDictionary
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.analysis.audit.cases import Audit, MaskSources
-from core.analysis.audit.exchanges import EXCHANGING
-from core.analysis.audit.mending import Mending, mend
-from core.analysis.audit.planting import make_demo
-from core.analysis.audit.running import (
+from core.base.progress import OnProgress, Progress
+from core.base.text import counted
+from core.data.datasets import Dataset
+from core.data.notebook import Notebook
+from core.masks.automatic.masking import AutomaticMasks, reviews_in
+from core.masks.automatic.outliner import Outliner
+from core.masks.search import MaskPlan
+from core.model.matching import Matches, match_folders
+from core.model.model import Model
+from core.shortcuts.audit.cases import Audit, MaskSources
+from core.shortcuts.audit.exchanges import EXCHANGING
+from core.shortcuts.audit.mending import Mending, mend
+from core.shortcuts.audit.planting import make_demo
+from core.shortcuts.audit.running import (
     OUTLINING,
     edits_changed,
     reject_donors,
@@ -21,15 +30,6 @@ from core.analysis.audit.running import (
     stale_cases,
     with_masks,
 )
-from core.analysis.outlines.masking import AutomaticMasks, reviews_in
-from core.analysis.outlines.outliner import Outliner
-from core.base.progress import OnProgress, Progress
-from core.base.text import counted
-from core.data.datasets import Dataset
-from core.data.mask_search import MaskPlan
-from core.data.notebook import Notebook
-from core.model.matching import Matches, match_folders
-from core.model.model import Model
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs

@@ -8,8 +8,8 @@ from PIL import Image
 from core import scene as sc
 from core.base.arrays import Bools
 from core.base.errors import MaskError
-from core.imaging.masks import Mask
 from core.imaging.pictures import Picture
+from core.masks.mask import Mask
 from core.scene import Backdrop, Scene
 from explorer.jobs.worker import Worker
 from explorer.session.composition import Composition

@@ -19,7 +19,7 @@ from explorer.session.messages import Messages
 if TYPE_CHECKING:
     from core.data.notebook import Entry, ImportSummary, Notebook
     from core.data.reviews import Review
-    from core.imaging.masks import Outline
+    from core.imaging.outline import Outline
 
 _Change = Callable[["Notebook"], object]
 

@@ -6,12 +6,12 @@ Import it only when there is such a result: launch must not wait for the audit.
 import os
 from dataclasses import dataclass, replace
 
-from core.analysis.audit.files import AuditChanges, AuditSources
 from core.base.errors import DatasetError
 from core.base.file_marks import GONE, FileMarks, change_words, changed_files, mark_files
 from core.base.progress import OnProgress
 from core.base.snapshots import SnapshotFormat
 from core.model.model import Model
+from core.shortcuts.audit.files import AuditChanges, AuditSources
 from explorer.session.audit import AuditResults
 from explorer.session.model_store import ModelStore
 from explorer.state.training import LastTraining

@@ -9,7 +9,8 @@ from explorer.state.settings import Settings
 
 if TYPE_CHECKING:
     from core.data.datasets import Dataset
-    from core.imaging.masks import Mask, Outline
+    from core.imaging.outline import Outline
+    from core.masks.mask import Mask
 
 _KEY = "chosen_masks"
 _MOST_FOLDERS = 50
@@ -24,7 +25,7 @@ class LabelSource:
     encoding: str | None = None
 
     def scan(self, folder: Path, least_classes: int = 2) -> "Dataset":
-        from core.data.scanning import scan_dataset  # Not needed at launch.
+        from core.scanning.layouts import scan_dataset  # Not needed at launch.
 
         return scan_dataset(
             folder,
@@ -65,7 +66,7 @@ def mask_of(
 ) -> "Mask | None":
     """As `find_mask`, with the masks that were chosen for the picture's folder."""
     from core.data.folder_names import is_layout_name
-    from core.data.mask_search import find_mask
+    from core.masks.search import find_mask
 
     if not picture.path or not (chosen := masks_chosen_for(settings, picture.path)):
         return find_mask(picture, outline=outline)

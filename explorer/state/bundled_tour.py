@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 
 from core import scene as sc
-from core.analysis.audit.planting import streaks
 from core.analysis.measured_map import MEASURED
 from core.base.arrays import Bytes
 from core.imaging.pictures import picture_from_array
 from core.reproduce import shapes
 from core.scene import Backdrop, Scene, Sprite
+from core.shortcuts.audit.planting import streaks
 from core.tour import Tour, TourStep
 from core.tour.values import AUDIT_DEMO
 from explorer import bundled

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
-    from core.imaging.masks import Mask
     from core.imaging.pictures import Picture
+    from core.masks.mask import Mask
     from core.model.nodes import Node
     from core.scene import Scene
 

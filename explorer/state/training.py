@@ -5,8 +5,8 @@ from pathlib import Path
 
 from core.base.progress import OnProgress
 from core.data.datasets import Dataset
-from core.data.scanning import scan_dataset
 from core.model.model import Model
+from core.scanning.layouts import scan_dataset
 from core.training.options import TrainingOptions
 from core.training.pipeline import TrainingResult
 from core.training.split import with_known_split

@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QWidget
 
 from core.base.errors import HmaxError
 from core.data.datasets import Dataset
-from core.data.labels import ColumnError, EncodingError
+from core.scanning.labels import ColumnError, EncodingError
 from explorer.state.annotation_sources import LabelSource
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs

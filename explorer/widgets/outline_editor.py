@@ -14,10 +14,11 @@ from core.base.arrays import Bools, Floats
 from core.base.errors import MaskError, UsageError
 from core.base.text import counted
 from core.base.workers import call_in_worker
-from core.data.mask_search import DRAWN, find_mask, open_mask
-from core.imaging.mask_files import save_mask
-from core.imaging.masks import Mask, Outline, Polygon, resized, trace
+from core.imaging.outline import Outline, Polygon, trace
 from core.imaging.pictures import Picture
+from core.masks.files import save_mask
+from core.masks.mask import Mask, resized
+from core.masks.search import DRAWN, find_mask, open_mask
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
@@ -42,7 +43,7 @@ from explorer.widgets.outline_model import OutlinerChooser
 from explorer.widgets.outline_tool import OutlineCanvas, Sketch, SketchHistory, is_box, stroke
 
 if TYPE_CHECKING:
-    from core.analysis.outlines.outliner import Outliner
+    from core.masks.automatic.outliner import Outliner
 
 _SHAPES = (
     ("polygon", "Polygon", "Click corner after corner (P)"),

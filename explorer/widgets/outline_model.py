@@ -17,7 +17,7 @@ from explorer.widgets.controls import column
 from explorer.widgets.job_bar import JobBar
 
 if TYPE_CHECKING:
-    from core.analysis.outlines.outliner import Outliner
+    from core.masks.automatic.outliner import Outliner
 
 DOWNLOAD, FOLDER, ROUGH = "Download", "Choose a Folder…", "Do Without"
 
@@ -47,7 +47,7 @@ class OutlinerChooser:
             )
 
     def _ask(self, then: Then) -> None:
-        from core.analysis.outlines.outliner import ABOUT_MODEL, MODEL, Outliner
+        from core.masks.automatic.outliner import ABOUT_MODEL, MODEL, Outliner
 
         question = (
             f"Objects are found by a pretrained model, {ABOUT_MODEL}. Download it once from "
@@ -88,8 +88,8 @@ class _WaitingDialog(QDialog):
 
 
 def _at_hand(folder: str) -> "Outliner | None":
-    from core.analysis.outlines.outliner import MODEL, Outliner
     from core.base.errors import FileError
+    from core.masks.automatic.outliner import MODEL, Outliner
 
     for source in filter(None, (folder, MODEL)):
         try:
@@ -101,6 +101,6 @@ def _at_hand(folder: str) -> "Outliner | None":
 
 
 def _loaded(folder: str, progress: OnProgress) -> "Outliner":
-    from core.analysis.outlines.outliner import MODEL, Outliner
+    from core.masks.automatic.outliner import MODEL, Outliner
 
     return Outliner.load(folder or MODEL, progress)

@@ -6,7 +6,7 @@ import numpy as np
 from PyQt6.QtCore import QLineF, QObject, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
 
-from core.imaging.masks import Outline, Point, Polygon
+from core.imaging.outline import Outline, Point, Polygon
 from explorer.widgets.canvas import PictureCanvas, Tool
 from explorer.widgets.painting import placed
 from explorer.widgets.theme import DARK

@@ -1,7 +1,7 @@
 """Auditing the default model's 60 held-out photos, with nothing kept from an earlier run."""
 
-from core.analysis.audit.running import reject_donors, run_audit
 from core.reproduce.experiment import held_out
+from core.shortcuts.audit.running import reject_donors, run_audit
 from explorer import bundled
 from tests.benchmarks.harness import Row, caltech_folder, skipped, timed
 

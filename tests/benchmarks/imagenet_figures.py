@@ -14,10 +14,10 @@ import numpy as np
 from PIL import Image
 
 import core
-from core.analysis.audit import wording
 from core.analysis.faithfulness import box_sums, erased_scores, rectangles
 from core.base.progress import ignore_progress
 from core.reproduce import shortcuts
+from core.shortcuts.audit import wording
 from tests.benchmarks.harness import at_least, caltech_folder, print_table
 
 _TRAINED, _CHECKED, _AUDITED = 30, 15, 20

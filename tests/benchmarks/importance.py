@@ -13,11 +13,11 @@ from threadpoolctl import threadpool_limits
 from core.analysis.importance.ablation import ORDERS, removal_curves
 from core.analysis.importance.held_out import find_held_out
 from core.analysis.importance.measuring import measure_importance, picture_evidence
-from core.data.scanning import scan_dataset
 from core.families.hmax import passes
 from core.families.hmax.perturbation import filter_changes
 from core.imaging.pictures import load_image
 from core.model.draws import Draws
+from core.scanning.layouts import scan_dataset
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 from explorer import bundled

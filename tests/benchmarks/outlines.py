@@ -8,13 +8,13 @@ from pathlib import Path
 import psutil
 from threadpoolctl import threadpool_limits
 
-from core.analysis.outlines.masking import outline_folder
-from core.analysis.outlines.outliner import Outliner
-from core.analysis.outlines.patches import grid_for
-from core.analysis.outlines.transformer import VisionTransformer
 from core.base.workers import stop_workers
-from core.imaging.mask_files import save_mask
 from core.imaging.pictures import open_picture
+from core.masks.automatic.masking import outline_folder
+from core.masks.automatic.outliner import Outliner
+from core.masks.automatic.patches import grid_for
+from core.masks.automatic.transformer import VisionTransformer
+from core.masks.files import save_mask
 from tests.benchmarks.harness import Row, caltech_folder, skipped, timed
 
 _WORK = "Outline a picture, from its file to its mask's"

@@ -11,15 +11,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.analysis.audit.files import AUDIT_FORMAT
 from core.base.errors import FileError
-from core.data.labels import read_labels
-from core.data.mask_search import find_mask
 from core.data.notebook import Notebook
 from core.imaging.pictures import open_picture
 from core.importing.class_names import read_class_names
+from core.masks.search import find_mask
 from core.model.model import Model
-from tests.core.data.encodings import BOXES, OUTLINES, Drawing
+from core.scanning.labels import read_labels
+from core.shortcuts.audit.files import AUDIT_FORMAT
+from tests.core.masks.encodings import BOXES, OUTLINES, Drawing
 from tests.mutation import mutated, with_entry
 from tests.tiny import tiny_model
 

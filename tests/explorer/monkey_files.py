@@ -11,7 +11,7 @@ from PIL import Image
 import core
 from explorer import bundled
 from tests import drawn
-from tests.core.data.encodings import Drawing, coco, labelme
+from tests.core.masks.encodings import Drawing, coco, labelme
 
 _CLASSES = ("chair", "dalmatian, coach dog", "<b>mug", "=1+1")
 _CORNERS = np.array([(0.3, 0.25), (0.7, 0.25), (0.75, 0.8), (0.25, 0.8)])

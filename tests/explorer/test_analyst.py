@@ -9,14 +9,14 @@ import pytest
 from PyQt6.QtCore import QEvent, QPointF
 from PyQt6.QtGui import QFont, QFontMetrics
 
-from core.analysis.audit import wording
 from core.analysis.importance.held_out import find_held_out
 from core.analysis.importance.tasks import measure_tasks
 from core.base.progress import Progress, ignore_progress
-from core.data.scanning import scan_dataset
 from core.imaging.colours import PALETTES, ColourScale
 from core.model.draws import Draws
 from core.model.model import Model
+from core.scanning.layouts import scan_dataset
+from core.shortcuts.audit import wording
 from explorer import bundled
 from explorer.session.audit import AUDITING, MENDING, numbered
 from explorer.state.model_selection import ModelSelection
@@ -24,7 +24,7 @@ from explorer.state.requests import AddToTour, OpenPictures
 from explorer.tabs.audit.map_check import MapCheckDialog
 from explorer.widgets.controls import Slider
 from explorer.widgets.legend import Legend
-from tests.core.analysis.audit.planted import colour_shortcut
+from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.drawn import drawn_folder, small_model
 from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle
 from tests.explorer.tabs.audit.steps import audit, planted, reject_first_donor

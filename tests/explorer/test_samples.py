@@ -9,7 +9,7 @@ import pytest
 from core.base.errors import FileError
 from core.base.snapshots import SnapshotFormat
 from core.data.label_edits import LabelEdit, read_label_edits
-from core.data.mask_search import MaskPlan
+from core.masks.search import MaskPlan
 from explorer.session.preferences import ClassCorrections
 from explorer.session.workspace_folder import take_workspace
 from explorer.state.annotation_sources import masks_chosen_for

@@ -15,11 +15,11 @@ from core.base.geometry import Box, GridAxis
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Dataset, Sample, interleaved
-from core.data.scanning import scan_dataset
 from core.imaging.pictures import Picture, from_jpeg, in_colour, open_picture, to_jpeg
 from core.model.model import Model
 from core.model.network import Network, Run
 from core.model.task import Task
+from core.scanning.layouts import scan_dataset
 
 MOST_PICTURES = 300
 

@@ -6,12 +6,12 @@ from PyQt6.QtCore import QRectF, QSize
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from core.analysis.audit import wording
-from core.analysis.audit.cases import Audit, Summary, summarise
-from core.analysis.audit.mask_checks import tallied_notes
-from core.analysis.audit.mending import Mending
-from core.data.annotations.shapes import BOX_NOTE
+from core.masks.annotations.shapes import BOX_NOTE
 from core.reports.audit import COLOURS
+from core.shortcuts.audit import wording
+from core.shortcuts.audit.cases import Audit, Summary, summarise
+from core.shortcuts.audit.mask_checks import tallied_notes
+from core.shortcuts.audit.mending import Mending
 from explorer.session.audit import AuditRun, model_phrase
 from explorer.tabs.audit.colours import AMBER
 from explorer.tabs.audit.commands import AuditCommands

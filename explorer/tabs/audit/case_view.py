@@ -16,15 +16,15 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QFrame, QLayout, QSizePolicy, QStackedWidget, QWidget
 
-from core.analysis.audit import wording
-from core.analysis.audit.cases import Audit, Case, Exchange
-from core.analysis.audit.closeups import Closeup, close_up
-from core.analysis.audit.verdicts import LEAST_DONORS
 from core.base.arrays import Floats
 from core.base.text import rounded_to_total, signed
-from core.imaging.masks import Mask
+from core.masks.mask import Mask
 from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.network import PIXELS
+from core.shortcuts.audit import wording
+from core.shortcuts.audit.cases import Audit, Case, Exchange
+from core.shortcuts.audit.closeups import Closeup, close_up
+from core.shortcuts.audit.verdicts import LEAST_DONORS
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.messages import describe_failure
 from explorer.session.preferences import MapPalette

@@ -1,7 +1,7 @@
 """The colours of the audit's verdicts. Red, blue and green are left to mean evidence."""
 
-from core.analysis.audit.verdicts import Outcome
 from core.reports.audit import COLOURS
+from core.shortcuts.audit.verdicts import Outcome
 from explorer.widgets.theme import theme
 
 AMBER = COLOURS["background_driven"][0]

@@ -8,17 +8,17 @@ from pathlib import Path
 from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QWidget
 
-from core.analysis.audit import wording
-from core.analysis.audit.cases import Audit
-from core.analysis.audit.closeups import Closeup
-from core.analysis.audit.mending import missing_training_pictures
 from core.base.progress import OnProgress
 from core.base.text import counted
-from core.imaging.masks import Mask
 from core.imaging.pictures import Picture
+from core.masks.mask import Mask
 from core.reports.audit import save_report
 from core.reports.audit_records import save_audit_csv
 from core.scene import Scene, scene_from_picture
+from core.shortcuts.audit import wording
+from core.shortcuts.audit.cases import Audit
+from core.shortcuts.audit.closeups import Closeup
+from core.shortcuts.audit.mending import missing_training_pictures
 from explorer.panels.match_dialog import MatchDialog
 from explorer.session.audit import AuditRun
 from explorer.session.audit_inputs import AuditInputs

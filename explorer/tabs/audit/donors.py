@@ -4,8 +4,8 @@ from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QIcon, QImage, QPainter, QPixmap
 from PyQt6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
-from core.analysis.audit.cases import Audit
 from core.base.text import counted
+from core.shortcuts.audit.cases import Audit
 from explorer.tabs.audit.colours import AMBER
 from explorer.widgets.controls import (
     button,

@@ -15,9 +15,9 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from core.analysis.audit.mask_checks import MaskPreview
 from core.base.arrays import Floats
-from core.data.mask_folders import ANNOTATION_SUFFIXES
+from core.masks.folders import ANNOTATION_SUFFIXES
+from core.shortcuts.audit.mask_checks import MaskPreview
 from explorer.session.audit_inputs import PREVIEWS, PreparedAudit
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs

@@ -4,9 +4,9 @@ from functools import partial
 
 from PyQt6.QtWidgets import QWidget
 
-from core.analysis.audit.cases import Audit
-from core.analysis.audit.inspection import NO_MASK
 from core.base.text import counted
+from core.shortcuts.audit.cases import Audit
+from core.shortcuts.audit.inspection import NO_MASK
 from explorer.session.audit import AuditRun
 from explorer.session.session import Session
 from explorer.tabs.audit.review import ReviewItem, ReviewSheet

@@ -13,10 +13,10 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from core.analysis.audit import wording
-from core.analysis.audit.cases import Case
 from core.base.text import counted
 from core.reports.audit import COLOURS
+from core.shortcuts.audit import wording
+from core.shortcuts.audit.cases import Case
 from explorer.session.audit import AuditRun
 from explorer.tabs.audit.banner import SummaryBanner
 from explorer.tabs.audit.case_view import CaseView

@@ -29,12 +29,12 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from core.analysis.outlines.outliner import AutomaticOutline, Outliner
 from core.base.errors import PictureError
 from core.base.workers import call_in_worker
 from core.data.reviews import Click, Review
-from core.imaging.masks import Outline
+from core.imaging.outline import Outline
 from core.imaging.pictures import Picture, open_picture
+from core.masks.automatic.outliner import AutomaticOutline, Outliner
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure

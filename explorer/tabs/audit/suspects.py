@@ -8,12 +8,12 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
-from core.analysis.audit import wording
-from core.analysis.audit.cases import Audit
-from core.analysis.patterns.suspects import MOST_SUSPECTS, Suspect, find_suspects
 from core.base.errors import DatasetError, UsageError
 from core.base.progress import OnProgress
 from core.base.text import counted, percent
+from core.shortcuts.audit import wording
+from core.shortcuts.audit.cases import Audit
+from core.shortcuts.suspects import MOST_SUSPECTS, Suspect, find_suspects
 from explorer.session.audit import AuditRun
 from explorer.session.models import KeptModels, Models
 from explorer.widgets.controls import (

@@ -56,7 +56,7 @@ from explorer.widgets.images import to_qimage
 from explorer.widgets.outline_model import OutlinerChooser
 
 if TYPE_CHECKING:
-    from core.analysis.outlines.outliner import Outliner
+    from core.masks.automatic.outliner import Outliner
 
 _SMALLEST = 6
 """On screen. Anything smaller was a slip of the hand."""

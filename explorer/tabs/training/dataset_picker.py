@@ -17,7 +17,7 @@ from core.base.errors import HmaxError
 from core.base.progress import OnProgress
 from core.base.text import counted
 from core.data.datasets import Dataset, Sample
-from core.data.labels import read_labels
+from core.scanning.labels import read_labels
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
 from explorer.state.annotation_sources import LabelSource

@@ -4,10 +4,10 @@ from PIL import Image, ImageOps
 
 from core.base.errors import Cancelled
 from core.data.duplicates import fingerprint, group_duplicates
-from core.data.scanning import scan_dataset
 from core.data.survey import find_duplicates
 from core.imaging.pictures import network_input
-from tests.core.data.measure import groups_of, resaved
+from core.scanning.layouts import scan_dataset
+from tests.benchmarks.duplicate_figures import groups_of, resaved
 from tests.core.imaging.scenery import scenery
 
 

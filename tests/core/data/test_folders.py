@@ -4,9 +4,9 @@ from PIL import Image
 
 from core.base.errors import DatasetError, UsageError
 from core.data.datasets import list_pictures
-from core.data.labels import LabelsError
-from core.data.mask_search import plan_masks
-from core.data.scanning import scan_dataset
+from core.masks.search import plan_masks
+from core.scanning.labels import LabelsError
+from core.scanning.layouts import scan_dataset
 from tests.platforms import posix_only
 
 

@@ -14,7 +14,7 @@ from core.data import notebook as storage
 from core.data.label_edits import LabelEdit
 from core.data.notebook import Entry, ImportSummary, Notebook, NotebookError, sqlite_address
 from core.data.reviews import Click, Review
-from core.imaging.masks import Outline
+from core.imaging.outline import Outline
 from tests.platforms import file_name
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "notebook-v1.sqlite"

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.base.errors import UsageError
-from core.imaging.masks import Mask, Outline
+from core.imaging.outline import Outline
 from core.imaging.pictures import network_input
+from core.masks.mask import Mask
 
 
 def winding_by_angles(polygon, x, y):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from core.base.errors import UsageError
-from core.imaging.masks import trace
+from core.imaging.outline import trace
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

@@ -8,7 +8,7 @@ from PIL import Image
 
 import core
 from core.analysis.comparison import compare_models
-from tests.core.analysis.audit.planted import colour_shortcut
+from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.drawn import draw, drawn_folder, small_model, small_options
 from tests.tiny import scoring_model, tiny_model
 

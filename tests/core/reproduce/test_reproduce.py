@@ -1,9 +1,9 @@
 from types import SimpleNamespace
 
-from core.analysis.audit.cases import Tally
 from core.base.progress import ignore_progress
 from core.reproduce import erasure, seeds, shortcuts
 from core.reproduce.experiment import held_out
+from core.shortcuts.audit.cases import Tally
 from explorer import bundled
 
 

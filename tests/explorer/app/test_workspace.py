@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from PyQt6.QtGui import QAction
 
-from core.analysis.audit import running
-from core.data.scanning import scan_dataset
 from core.imaging.pictures import open_picture, picture_from_array
 from core.model.model import Model
+from core.scanning.layouts import scan_dataset
 from core.scene import load_scene
+from core.shortcuts.audit import running
 from core.training.options import TrainingOptions
 from explorer import bundled
 from explorer.app import launch
@@ -32,7 +32,7 @@ from explorer.state.training import TrainingRecipe
 from explorer.state.workspace import AUDIT, TRAINING
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
-from tests.core.analysis.audit.planted import colour_shortcut
+from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.explorer.driving import press, settle, wait_until
 from tests.stored import assert_same, fields_not_carried
 from tests.tiny import tiny_model

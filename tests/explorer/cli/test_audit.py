@@ -5,7 +5,7 @@ import pytest
 
 from core.model.model import Model
 from explorer.cli import main
-from tests.core.analysis.audit.planted import colour_shortcut
+from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.drawn import small_model, write_folder
 from tests.tiny import tiny_model
 

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from explorer.cli import main
-from tests.core.analysis.audit.test_inputs import MODEL, pets
-from tests.core.data.encodings import IMAGES
+from tests.core.masks.encodings import IMAGES
+from tests.core.shortcuts.audit.test_inputs import MODEL, pets
 
 
 @pytest.fixture

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.analysis.outlines.outliner import Outliner
 from core.base.files import content_hash
 from core.data.downloads import DownloadError
 from core.data.notebook import Notebook
 from core.data.reviews import Review
-from core.imaging.masks import Outline
+from core.imaging.outline import Outline
+from core.masks.automatic.outliner import Outliner
 from explorer.cli import main
-from tests.core.analysis.outlines.scenes import RED, disc, overlap, save, write_model
+from tests.core.masks.automatic.scenes import RED, disc, overlap, save, write_model
 
 
 @pytest.fixture

@@ -7,16 +7,16 @@ from PyQt6.QtTest import QTest
 
 from core import scene as sc
 from core import tour
-from core.analysis.audit.cases import summarise
 from core.base.text import signed
 from core.imaging.erasing import erase
 from core.model.model import Model
 from core.reports.audit import report_html
+from core.shortcuts.audit.cases import summarise
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder, OpenTour
 from explorer.tabs.audit.map_check import MapCheckDialog
-from tests.core.analysis.audit.planted import colour_shortcut
 from tests.core.scene.helpers import sample_scene
+from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.explorer.driving import click, hover_at, press, settle
 from tests.explorer.tabs.audit.steps import pick_more
 from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag

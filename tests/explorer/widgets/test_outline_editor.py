@@ -3,10 +3,11 @@ import pytest
 from PIL import Image
 from PyQt6.QtCore import Qt
 
-from core.data.mask_search import load_mask
-from core.imaging.mask_files import save_mask
-from core.imaging.masks import Mask, Outline
+from core.imaging.outline import Outline
 from core.imaging.pictures import open_picture
+from core.masks.files import save_mask
+from core.masks.mask import Mask
+from core.masks.search import load_mask
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
 from tests.drawn import draw

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from core.base.errors import HmaxError
 from core.base.progress import OnProgress
 from core.data import hub
-from core.data.scanning import scan_dataset
 from core.families.onnx.preprocessing import Preprocessing
 from core.importing.class_names import IMAGENET_SOURCE
+from core.scanning.layouts import scan_dataset
 
 if TYPE_CHECKING:  # These load onnxruntime, which is left to a job's thread.
     from core.importing.checking import PreprocessingCheck

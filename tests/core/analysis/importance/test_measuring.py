@@ -16,10 +16,10 @@ from core.analysis.importance.measuring import (
     shared_seconds,
 )
 from core.base.errors import Cancelled, DatasetError, UsageError
-from core.data.labels import read_labels
-from core.data.scanning import scan_dataset
 from core.imaging.pictures import load_image
 from core.model.draws import Draws
+from core.scanning.labels import read_labels
+from core.scanning.layouts import scan_dataset
 from core.training.pipeline import add_task
 from core.training.split import with_known_split
 from tests.core.analysis.importance.small import width_labels

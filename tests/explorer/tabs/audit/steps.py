@@ -4,7 +4,7 @@ import shutil
 
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder
-from tests.core.analysis.audit.planted import colour_shortcut
+from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.explorer.driving import click, settle
 from tests.explorer.tabs.training.steps import pick
 from tests.tiny import tiny_model

@@ -5,8 +5,8 @@ from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtTest import QTest
 
 from explorer.state.model_selection import ModelSelection
-from tests.core.analysis.audit.test_inputs import MODEL, pets
-from tests.core.data.encodings import IMAGES, OUTLINES
+from tests.core.masks.encodings import IMAGES, OUTLINES
+from tests.core.shortcuts.audit.test_inputs import MODEL, pets
 from tests.explorer.driving import LEFT, click, press, settle
 from tests.explorer.tabs.training.steps import answer, open_training
 

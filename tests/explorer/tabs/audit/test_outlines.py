@@ -4,23 +4,24 @@ from dataclasses import replace
 import pytest
 from PyQt6.QtWidgets import QApplication
 
-from core.analysis.audit.cases import summarise
-from core.analysis.audit.running import run_audit, stale_cases, with_masks
-from core.analysis.outlines.masking import AutomaticMasks
-from core.analysis.outlines.outliner import Outliner
 from core.base.files import content_hash
 from core.data.notebook import Notebook
-from core.imaging.mask_files import save_mask
-from core.imaging.masks import Outline, resized
+from core.imaging.outline import Outline
 from core.imaging.pictures import open_picture
+from core.masks.automatic.masking import AutomaticMasks
+from core.masks.automatic.outliner import Outliner
+from core.masks.files import save_mask
+from core.masks.mask import resized
 from core.reports.audit import report_html
+from core.shortcuts.audit.cases import summarise
+from core.shortcuts.audit.running import run_audit, stale_cases, with_masks
 from explorer.cli import main
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder
 from explorer.tabs.audit.review import ReviewSheet
 from explorer.widgets import dialogs, outline_model
 from explorer.widgets.outline_editor import OutlineEditor
-from tests.core.analysis.outlines.scenes import RED, YELLOW, disc, overlap, save
+from tests.core.masks.automatic.scenes import RED, YELLOW, disc, overlap, save
 from tests.drawn import small_model
 from tests.explorer.driving import click, click_at, drag_along, press, settle, wait_until
 from tests.explorer.tabs.audit.steps import next_steps

@@ -4,15 +4,15 @@ import pytest
 from PyQt6.QtCore import QPointF
 from PyQt6.QtTest import QTest
 
-from core.analysis.audit.cases import summarise
 from core.data.label_edits import LabelEdit
 from core.model.model import Model
+from core.shortcuts.audit.cases import summarise
 from explorer.state.requests import AddToTour, AuditFolder, ComposePicture
 from explorer.tabs.audit.donors import DonorReview
 from explorer.tabs.audit.map_check import MapCheckDialog
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
-from tests.core.analysis.audit.planted import demo
+from tests.core.shortcuts.audit.planted import demo
 from tests.explorer.driving import LEFT, click, drag_along, hover_at, press, settle, wait_until
 from tests.explorer.tabs.audit.steps import next_steps, pick_more, planted, reject_first_donor
 

@@ -6,7 +6,7 @@ from core import scene as sc
 from core.imaging.pictures import open_picture
 from explorer.state.requests import ComposePicture, OpenPictures
 from explorer.widgets import outline_model
-from tests.core.analysis.outlines.scenes import RED, YELLOW, disc, save, write_model
+from tests.core.masks.automatic.scenes import RED, YELLOW, disc, save, write_model
 from tests.explorer.driving import click
 from tests.explorer.tabs.compose.steps import dog, drag, press, rest, told
 

@@ -8,7 +8,7 @@ from PyQt6.QtGui import QGuiApplication
 
 import core
 from core import scene as sc
-from core.imaging.masks import Outline
+from core.imaging.outline import Outline
 from explorer.session import autosave
 from explorer.state.requests import AddToTour, ComposePicture, ComposeScene
 from explorer.widgets.images import to_qimage

@@ -1,0 +1,1 @@
+"""All that finds, reads or makes a mask of a picture's object."""

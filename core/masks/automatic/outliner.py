@@ -1,0 +1,230 @@
+"""Outlining a picture's main object, a clicked one, or the one in a box."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from PIL import Image
+
+from core.base.arrays import Bools, Bytes, Floats
+from core.base.disk_cache import DiskCache
+from core.base.errors import FileError, PathLike
+from core.base.files import content_hash
+from core.base.progress import OnProgress, ignore_progress
+from core.data.hub import hub_file, hub_json, needs_download, refuse_lfs_pointer
+from core.data.reviews import Click
+from core.imaging.outline import Outline, trace
+from core.imaging.pictures import Picture
+from core.masks.automatic import patches, segmentation
+from core.masks.automatic.transformer import VisionTransformer, check_weights
+
+MODEL = "facebook/dinov2-small"
+ABOUT_MODEL = "DINOv2 small (88 MB, Apache 2.0 licence)"
+
+Bounds = tuple[float, float, float, float]
+"""(left, top, right, bottom), as fractions of the picture."""
+
+_CONFIG, _WEIGHTS = "config.json", "model.safetensors"
+_CACHE_VERSION = 1
+"""Renumber this whenever the same weights and pixels give other `Patches`."""
+_WHOLE: Bounds = (0.0, 0.0, 1.0, 1.0)
+_LONGEST = 400
+"""Pixels at which edges are found."""
+_SMALL = 0.3
+"""An object gets a closer look if it fits, with a margin, in this share of the picture."""
+_MARGIN = 0.25
+_BOX_MARGIN = 0.12
+_LEAST_SPAN = 0.55
+"""Of a box's area, by the box around what is found in it. An object reaches its box's sides."""
+_TOLERANCE = 0.7
+"""Pixels by which an outline may stray, for the sake of fewer corners."""
+
+
+@dataclass(frozen=True)
+class AutomaticOutline:
+    certainty: float = 0.0
+    """From 0 to 1. It ranks outlines for review, and is no probability."""
+    _json: str = field(default="", repr=False)
+    """An audit keeps one for every picture, and text is an eighth of the size."""
+
+    @property
+    def outline(self) -> Outline | None:
+        """None if the picture has no clear object."""
+        return Outline.from_json(self._json) if self._json else None
+
+
+@dataclass(frozen=True)
+class Outliner:
+    """Finds objects. `Outliner.load()` uses DINOv2; `Outliner()` needs no download, and is rougher.
+
+    An outline depends on its picture alone. The model's work is cached by the pixels that it saw.
+    """
+
+    weights: Path | None = None
+    config: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    fingerprint: str = field(default="", repr=False)
+
+    @classmethod
+    def load(cls, source: PathLike = MODEL, progress: OnProgress = ignore_progress) -> Self:
+        """From a hub name, downloaded once, or a folder with config.json and model.safetensors.
+
+        Raises `FileError` if the model cannot be had, or is of another kind.
+        """
+        config = hub_json(source, _CONFIG, progress)
+        if config.get("model_type") != "dinov2" or config.get("use_swiglu_ffn"):
+            raise FileError(source, f"is not a model that can outline; {MODEL} is")
+        weights = hub_file(source, _WEIGHTS, progress).absolute()
+        refuse_lfs_pointer(weights)
+        check_weights(weights)
+        return cls(weights, config, content_hash(weights))
+
+    @staticmethod
+    def needs_download(source: PathLike = MODEL) -> bool:
+        return needs_download(source, (_CONFIG, _WEIGHTS))
+
+    @property
+    def rough(self) -> bool:
+        return self.weights is None
+
+    def outline(
+        self, picture: Picture, clicks: Sequence[Click] = (), *, only_clicked: bool = False
+    ) -> AutomaticOutline:
+        """The main object, corrected by `clicks`; with `only_clicked`, just what they are on."""
+        first = self._look(picture, _WHOLE, clicks, only_clicked)
+        pointed_at = any(click.on_object for click in clicks)
+        if not first.pixels.any() or not (pointed_at or first.clear):
+            return AutomaticOutline()
+        best, region = first, _around([first.box, *((c.x, c.y) * 2 for c in clicks)], _MARGIN)
+        if _area(region) < _SMALL:
+            closer = self._look(picture, region, clicks, only_clicked)
+            if closer.clear and 0.4 < closer.area / first.area < 1.6:  # Else it saw something else.
+                best = closer
+        certainty = segmentation.certainty(first.patches, first.pixels)
+        return AutomaticOutline(certainty, best.outline().to_json())
+
+    def refine_boxes(self, picture: Picture, boxes: Iterable[Bounds]) -> Outline:
+        """The object within each box. A box in which too little is found stays as it is."""
+        outlines = []
+        for box in boxes:
+            outline, inside = Outline.box(*box), _clipped(box)
+            if _area(inside) > 0:
+                found = self._look(picture, _around([inside], _BOX_MARGIN), within=inside)
+                if found.pixels.any() and _area(found.box) > _LEAST_SPAN * _area(inside):
+                    outline = found.outline()
+            outlines.append(outline)
+        return Outline(polygon for each in outlines for polygon in each.polygons)
+
+    def _look(
+        self,
+        picture: Picture,
+        region: Bounds,
+        clicks: Sequence[Click] = (),
+        only_clicked: bool = False,
+        within: Bounds | None = None,
+    ) -> "_RegionFinding":
+        rgb, (left, top, right, bottom) = _cropped(picture.rgba, region), region
+        width, height = right - left, bottom - top
+        local = [replace(c, x=(c.x - left) / width, y=(c.y - top) / height) for c in clicks]
+        grid, allowed = self._patches(rgb), None
+        if within:
+            corners = (np.reshape(within, (2, 2)) - (left, top)) / (width, height)
+            allowed = Outline.box(*corners.ravel()).rasterise(rgb.shape[1], rgb.shape[0])
+        return _RegionFinding(
+            region, grid, segmentation.segment(rgb, grid, local, allowed, only_clicked)
+        )
+
+    def _patches(self, rgb: Bytes) -> patches.Patches:
+        if self.rough:
+            return patches.from_colours(rgb)
+        cache, pixels = DiskCache("outlines"), hashlib.sha256(rgb.tobytes()).hexdigest()
+        key = f"{_CACHE_VERSION} {self.fingerprint} {rgb.shape} {pixels}"
+        if (stored := cache.read(key)) is None:
+            grid = patches.grid_for(rgb)
+            stored = patches.from_attention(*_transformer(self).run(rgb, grid), grid).to_bytes()
+            cache.write(key, stored)
+        return patches.Patches.from_bytes(stored)
+
+
+@lru_cache(maxsize=1)
+def _transformer(outliner: Outliner) -> VisionTransformer:
+    """Built once in each process that runs it."""
+    assert outliner.weights
+    return VisionTransformer(outliner.weights, outliner.config)
+
+
+@dataclass(frozen=True, eq=False)
+class _RegionFinding:
+    """What was found in one region of a picture."""
+
+    region: Bounds
+    patches: patches.Patches
+    pixels: Bools
+
+    @property
+    def clear(self) -> bool:
+        return segmentation.has_clear_object(self.patches, self.pixels)
+
+    @property
+    def area(self) -> float:
+        return float(self.pixels.mean()) * _area(self.region)
+
+    @property
+    def box(self) -> Bounds:
+        rows, columns = np.nonzero(self.pixels)
+        corners = np.array([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]])
+        return _clipped(self._in_picture(corners).ravel())
+
+    def outline(self) -> Outline:
+        polygons = [
+            np.array(each) * self.pixels.shape[::-1] for each in trace(self.pixels).polygons
+        ]
+        return Outline(self._in_picture(_simplified(each)).round(4).tolist() for each in polygons)
+
+    def _in_picture(self, points: Floats) -> Floats:
+        start, end = np.reshape(self.region, (2, 2))
+        return np.asarray(start + points / self.pixels.shape[::-1] * (end - start))
+
+
+def _cropped(rgba: Bytes, region: Bounds) -> Bytes:
+    """RGB on mid-grey. A small picture is enlarged, so that edges are judged at one scale."""
+    picture = Image.fromarray(rgba)
+    left, top, right, bottom = np.multiply(region, picture.size * 2).tolist()
+    scale = _LONGEST / max(right - left, bottom - top)
+    size = (max(round((right - left) * scale), 8), max(round((bottom - top) * scale), 8))
+    part = picture.resize(size, Image.Resampling.BICUBIC, (left, top, right, bottom))
+    return np.asarray(Image.alpha_composite(Image.new("RGBA", size, "grey"), part).convert("RGB"))
+
+
+def _around(boxes: Sequence[Sequence[float]], margin: float) -> Bounds:
+    """With a margin, and widened to a grid, so that a small change still hits the cache."""
+    start, end = np.min(boxes, axis=0)[:2], np.max(boxes, axis=0)[2:]
+    reach = margin * (end - start) + 0.005
+    return _clipped([*np.floor((start - reach) * 32) / 32, *np.ceil((end + reach) * 32) / 32])
+
+
+def _clipped(box: Iterable[float]) -> Bounds:
+    x0, y0, x1, y1 = (min(max(float(each), 0.0), 1.0) for each in box)
+    return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+
+
+def _area(box: Bounds) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def _simplified(polygon: Floats) -> Floats:
+    """Douglas and Peucker's method, on (corner, 2) pixels."""
+    points = np.append(polygon @ (1, 1j), polygon[0] @ (1, 1j))
+    kept, spans = [0], [(0, len(polygon))]
+    while spans:
+        first, last = spans.pop()
+        chord, offsets = points[last] - points[first], points[first:last] - points[first]
+        along = (offsets * chord.conjugate()).real / max(abs(chord) ** 2, 1e-9)
+        strays = np.abs(offsets - along.clip(0, 1) * chord)
+        if strays.max() > _TOLERANCE:
+            kept.append(middle := first + int(strays.argmax()))
+            spans += [(first, middle), (middle, last)]
+    return polygon[sorted(kept)] if len(kept) >= 3 else polygon

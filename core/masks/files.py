@@ -1,0 +1,160 @@
+"""Reading and writing mask files so that they lie exactly over their pictures."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from core.base.arrays import Bools, Floats
+from core.base.errors import MaskError, PathLike, PictureError
+from core.base.files import atomic_write
+from core.base.geometry import Size
+from core.imaging.decoding import Decoded, decode, open_upright, reading, turn_upright
+from core.imaging.outline import Outline
+from core.imaging.pictures import Picture
+from core.masks import matfile
+from core.masks.mask import Mask, doubts_about, resized
+from core.masks.readings import Marked
+
+# Caltech101's outlines stray a little past the edge; more means that it is another picture's.
+_MOST_OVERHANG = 0.1
+# Up to this many pixels, or 16 times its picture's, a mask is decoded: it may be the original's.
+_ALWAYS_DECODED = 50_000_000
+_MOST_BYTES_A_PIXEL = 10
+_MOST_STRETCH = 0.05
+
+
+def read_mask_file(path: PathLike, picture: Picture, mark: Callable[[Image.Image], Marked]) -> Mask:
+    """A mask image, whose object `mark` tells, or a Caltech101 outline. Raises `MaskError`.
+
+    A mask follows its picture's EXIF orientation, unless it carries an orientation of its own or
+    its shape fits only the upright picture.
+    """
+    content = _read(path, picture)
+    try:
+        if isinstance(content, bytes):
+            pixels, notes = _from_caltech(content, picture), tuple[str, ...]()
+        else:
+            pixels, notes = _from_image(content, picture, mark)
+    except ValueError as error:
+        raise MaskError(path, str(error)) from error
+    if not pixels.any():
+        cure = ". ".join(notes) or "a mask is white on the object, black elsewhere"
+        raise MaskError(path, f"marks no object; {cure}")
+    return Mask(pixels, Path(path).name, notes + doubts_about(pixels))
+
+
+def save_mask(mask: Mask | Bools, path: PathLike) -> None:
+    """Write a PNG, white on the object, which `load_mask` reads back exactly."""
+    pixels = mask.pixels if isinstance(mask, Mask) else np.asarray(mask, bool)
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 1  # Says "upright already", whatever the picture's tag is.
+    with atomic_write(path) as file:
+        Image.fromarray(pixels).convert("L").save(file, "PNG", exif=exif)
+
+
+def fit(size: Size, picture: Picture, turns: tuple[int, ...]) -> tuple[int, tuple[str, ...]]:
+    """The first orientation under which `size` has the picture's proportions, and any note.
+
+    Raises `ValueError` if there is none.
+    """
+    for turn in turns:
+        if turned(size, turn) in (picture.size, picture.rgba.shape[1::-1]):
+            return turn, ()
+    width, height = picture.size
+    for turn in turns:
+        across, down = turned(size, turn)
+        # Whoever scaled it rounded each side of the smaller of the two.
+        slack = min(1 / min(across, width) + 1 / min(down, height), _MOST_STRETCH)
+        if abs(across * height / (down * width) - 1) <= slack:
+            change = "enlarged" if across < width else "reduced"
+            return turn, (f"The mask was {change} from {across}×{down} to its picture's size",)
+    raise ValueError(_misfit(f"{size[0]}×{size[1]} pixels", picture))
+
+
+def _read(path: PathLike, picture: Picture) -> bytes | Decoded:
+    """A MAT-file's bytes, or an image, which is not decoded if it is far too large to fit."""
+    most_pixels = max(16 * picture.size[0] * picture.size[1], _ALWAYS_DECODED)
+    try:
+        with reading(path) as file:
+            head = file.read(6)
+            if head == b"MATLAB" or Path(path).suffix.lower() == ".mat":
+                return head + file.read(matfile.MAX_BYTES)
+            if Path(path).stat().st_size > _MOST_BYTES_A_PIXEL * most_pixels:
+                raise MaskError(path, _misfit("far larger", picture))
+            # From memory, since reading a file allocates whatever length a damaged chunk claims.
+            return decode(io.BytesIO(head + file.read()), path, most_pixels)
+    except PictureError as error:
+        if error.cause.startswith("too large:"):
+            raise MaskError(path, _misfit("far larger", picture)) from error
+        raise MaskError(path, error.cause) from error
+
+
+def _from_image(mask: Decoded, picture: Picture, mark: Callable[[Image.Image], Marked]) -> Marked:
+    height, width = picture.rgba.shape[:2]
+    orientation = picture_orientation(picture)
+    turns = (1, orientation) if _has_orientation(mask) else (orientation, 1)
+    turn, scaled = fit(mask.image.size, picture, turns)
+    pixels, notes = mark(mask.image)
+    return resized(upright(pixels, turn), width, height), scaled + notes
+
+
+def _misfit(size: str, picture: Picture) -> str:
+    width, height = picture.size
+    return f"is {size}, but {picture.name} is {width}×{height}; it needs the same proportions"
+
+
+def _from_caltech(content: bytes, picture: Picture) -> Bools:
+    orientation = picture_orientation(picture)  # MATLAB reads pictures as they are stored.
+    corners = (_caltech_corners(content) + 0.5) / turned(picture.size, orientation)
+    if not (np.abs(corners - 0.5) <= 0.5 + _MOST_OVERHANG).all():
+        raise ValueError(f"its outline does not fit inside {picture.name}")
+    height, width = picture.rgba.shape[:2]
+    stored = Outline([corners.tolist()]).rasterise(*turned((width, height), orientation))
+    return upright(stored, orientation)
+
+
+def _caltech_corners(content: bytes) -> Floats:
+    """(n, 2) of (x, y), with the first pixel's centre at (0, 0)."""
+    try:
+        matrices = matfile.read_matrices(content)
+    except ValueError as error:
+        raise ValueError(f"cannot be read as a Caltech101 outline: {error}") from error
+    box, contour = matrices.get("box_coord"), matrices.get("obj_contour")
+    if box is None or contour is None or box.size != 4 or len(contour) != 2:
+        raise ValueError("is not a Caltech101 outline: it needs box_coord and obj_contour")
+    if contour.shape[1] < 3:
+        raise ValueError("its outline has fewer than three points; draw one instead")
+    top, _, left, _ = box.ravel()
+    with np.errstate(all="ignore"):
+        return np.asarray(contour.T + np.array([left, top]) - 1)
+
+
+def picture_orientation(picture: Picture) -> int:
+    """The EXIF orientation that turns what was drawn on the stored pixels upright."""
+    if picture.path is None:
+        return 1
+    decoded = open_upright(picture.path)
+    # Every HEIC decoder turns the picture itself, so no mask was drawn on the stored pixels.
+    return 1 if decoded.image.format == "HEIF" else decoded.orientation
+
+
+def _has_orientation(mask: Decoded) -> bool:
+    if mask.orientation != 1:
+        return True
+    try:
+        return ExifTags.Base.Orientation in mask.image.getexif()
+    except Exception:  # Damaged metadata is no reason to refuse sound pixels.
+        return False
+
+
+def turned(size: Size, orientation: int) -> Size:
+    return (size[1], size[0]) if orientation >= 5 else size
+
+
+def upright(pixels: Bools, orientation: int) -> Bools:
+    if orientation == 1:
+        return pixels
+    return np.asarray(turn_upright(Image.fromarray(pixels).convert("L"), orientation)) > 0

@@ -1,0 +1,240 @@
+"""What a folder of masks or annotations holds: its index, and how its images are read."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from core.base.errors import DatasetError, MaskError, PathLike, PictureError
+from core.base.files import Stamp, absolute, file_stamp
+from core.base.progress import OnProgress, Progress, ignore_progress, tracked
+from core.base.workers import call_in_worker
+from core.data import folder_names as names
+from core.data.caltech import OUTLINES
+from core.data.datasets import clutter_reason, entries_of
+from core.imaging.decoding import PICTURE_SUFFIXES, open_upright
+from core.masks.annotations.coco import index_coco
+from core.masks.annotations.cvat import index_cvat
+from core.masks.annotations.voc import map_class_files, map_classes
+from core.masks.annotations.yolo import YAML_SUFFIXES, yolo_class_files, yolo_classes
+from core.masks.matching import SETTLED_NS, MaskEntries, MaskEntry, Neighbours
+from core.masks.places import Format, MaskPlace, Record, caltech_place, format_of_file
+from core.masks.readings import MaskLevels, MaskReading, likely_readings
+from core.masks.strays import look_like_masks
+
+ANNOTATION_SUFFIXES = (".json", ".xml", ".txt", *YAML_SUFFIXES)
+
+_MASK_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".pbm")
+_COCO_WITHOUT_OUTLINES = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")
+_SURVEYED = 32
+_LONG_READ = 20_000_000
+
+
+class MaskFolder:
+    """A folder, or one annotation file, indexed by the stems of the pictures that it speaks of."""
+
+    def __init__(self, path: Path, progress: OnProgress = ignore_progress) -> None:
+        self.path = path
+        self.problems: list[MaskError] = []
+        """Files that may speak of any picture, and cannot be read."""
+        self._entries = MaskEntries()
+        self._stamps: dict[Path, Stamp | None] = {}
+        self._started = time.time_ns()
+        self._root = path if os.path.isdir(path) else path.parent  # noqa: PTH112 (never raises)
+        self._yaml = (
+            [path] if path.suffix.lower() in YAML_SUFFIXES and os.path.lexists(path) else []
+        )
+        if self._root == path or self._yaml:
+            self._walk(progress)
+        else:
+            self._take_alone(progress)
+
+    def is_current(self) -> bool:
+        return all(
+            stamp and stamp == file_stamp(path) and stamp[1] < self._started - SETTLED_NS
+            for path, stamp in list(self._stamps.items())
+        )
+
+    @cached_property
+    def readings(self) -> list[MaskReading]:
+        """The plausible ones for all its mask images, the likeliest first."""
+        places = self._entries.places
+        self._stamps |= {place.path: file_stamp(place.path) for place in _sample(places)}
+        return readings_of(places)
+
+    def places_of(
+        self, pictures: Iterable[tuple[Path, str | None]]
+    ) -> Iterator[MaskPlace | MaskError | None]:
+        """For each (picture, class), where its mask is, or why that cannot be told."""
+        neighbours = Neighbours()
+        for path, label in pictures:
+            picture = absolute(path)
+            try:
+                place = self._entries.place_of(picture, label, neighbours)
+                yield place or self._caltech(picture, label) or next(iter(self.problems), None)
+            except MaskError as error:
+                yield error
+
+    def _take_alone(self, progress: OnProgress) -> None:
+        if not os.path.lexists(self.path):
+            cause = (
+                "is not a folder of masks or an annotation file: there is no such folder or file"
+            )
+            raise MaskError(self.path, cause)
+        if (kind := format_of_file(self.path)) is None:
+            raise MaskError(self.path, "is neither a folder of masks nor an annotation file")
+        self._stamps[self.path] = file_stamp(self.path)
+        self._add({self.path: kind}, (), progress)
+        if self.problems:
+            raise self.problems[0]
+
+    def _walk(self, progress: OnProgress) -> None:
+        waiting, seen = [self._root], set[Path]()
+        while waiting:
+            folder = waiting.pop()
+            if (real := folder.resolve()) in seen:
+                continue
+            seen.add(real)
+            progress(Progress("Looking for masks", 0, 0))
+            self._stamps[folder], within = file_stamp(folder), folder.relative_to(self._root).parts
+            try:
+                entries = [each for each in entries_of(folder) if not clutter_reason(each.name)]
+            except DatasetError as error:
+                if folder == self._root:
+                    raise MaskError(folder, error.cause) from error
+                continue
+            paths = {folder / each.name: os.path.isdir(each) for each in entries}  # noqa: PTH112
+            # A link upwards is a loop.
+            above = [p for p in paths if paths[p] and real.is_relative_to(p.resolve())]
+            waiting += [path for path in paths if paths[path] and path not in above]
+            files = [path for path in paths if not paths[path]]
+            self._add(_formats(files, (self._root.name, *within)), within, progress)
+
+    def _add(
+        self, files: dict[Path, Format], within: tuple[str, ...], progress: OnProgress
+    ) -> None:
+        kinds, above = set(files.values()), folders_up(self._root, within)
+        lists = self._yaml + yolo_class_files(above) if "YOLO" in kinds else []
+        # A file that is mended in place leaves its folder's stamp as it was.
+        watched = lists + (map_class_files(above) if "mask images" in kinds else [])
+        if len(self._stamps) + len(files) <= _SURVEYED:  # One may be COCO, too broken to tell.
+            watched += files
+        self._stamps |= {path: file_stamp(path) for path in watched}
+        try:
+            yolo = yolo_classes(lists) if "YOLO" in kinds else None
+            classes = map_classes(above) if "mask images" in kinds else ()
+        except MaskError as error:
+            self.problems.append(error)
+            return
+        for path, kind in files.items():
+            if kind in ("COCO", "CVAT"):
+                progress(Progress(f"Reading {path.name}", 0, 0))
+                self._add_records(path, kind, within)
+                continue
+            place = MaskPlace(
+                path, kind, None, yolo, () if names.names_instances(path.parent.name) else classes
+            )
+            self._entries.add(MaskEntry(place, within, _stem(path.stem)))  # As in tom.jpg.json.
+
+    def _add_records(self, path: Path, kind: Format, within: tuple[str, ...]) -> None:
+        self._stamps[path] = file_stamp(path)
+        try:
+            records = _records(path, kind, self._stamps[path])
+        except MaskError as error:
+            self.problems.append(error)
+            return
+        split = names.split_within(path.stem)
+        for record in records:
+            *folders, name = record.name.replace("\\", "/").split("/")
+            place = MaskPlace(path, kind, record)
+            self._entries.add(MaskEntry(place, (*within, split or "", *folders), _stem(name)))
+            self._entries.listed_folders.update(folders[-1:])
+
+    def _caltech(self, picture: Path, label: str | None) -> MaskPlace | None:
+        categories = [label or picture.parent.name, picture.parent.name]
+        folders = (self.path, self.path / OUTLINES)
+        found = (caltech_place(each, name, picture) for each in folders for name in categories)
+        return next(filter(None, found), None)
+
+
+def open_mask_folder(path: PathLike, progress: OnProgress = ignore_progress) -> MaskFolder:
+    """The index from the last call, if nothing has changed since. Raises `MaskError`."""
+    latest = _latest_index(path := absolute(path))
+    if not latest or not latest[0].is_current():
+        latest[:] = [MaskFolder(path, progress)]
+    return latest[0]
+
+
+@lru_cache(maxsize=4)
+def _latest_index(path: Path) -> list[MaskFolder]:
+    return []
+
+
+def folders_up(root: Path, within: tuple[str, ...] = ()) -> list[Path]:
+    """Where a list of classes may lie: from a folder within `root` up to the data set's."""
+    found = [root.joinpath(*within[:depth]) for depth in range(len(within), -1, -1)]
+    while names.is_layout_name(found[-1].name) and len(found) < len(within) + 3:
+        found.append(found[-1].parent)
+    return found
+
+
+def readings_of(
+    places: Sequence[MaskPlace], progress: OnProgress = ignore_progress
+) -> list[MaskReading]:
+    """The plausible readings of the mask images among `places`, judged by an even sample."""
+
+    def levels() -> Iterator[MaskLevels]:
+        sample = _sample(places)
+        for place in tracked(sample, "Reading a few masks", len(sample), progress):
+            with suppress(PictureError, ValueError):  # It is reported when its turn comes.
+                yield MaskLevels(open_upright(place.path).image)
+
+    return likely_readings(levels())
+
+
+def _formats(files: list[Path], folders: tuple[str, ...]) -> dict[Path, Format]:
+    """Of one folder's files, those that may be masks or annotations."""
+    found: dict[Path, Format] = {
+        path: kind
+        for path in files
+        if (kind := format_of_file(path))
+        and not (kind == "COCO" and path.name.startswith(_COCO_WITHOUT_OUTLINES))
+    }
+    of_pictures = names.among_pictures(folders[1:])
+    of_masks = not of_pictures and any(map(names.names_masks, folders))
+    annotated = {path.stem for path in found}
+    images = [
+        path
+        for path in files
+        if path.suffix.lower() in PICTURE_SUFFIXES
+        and (
+            of_masks
+            or names.without_mask_ending(path.stem) != path.stem
+            # Beside an annotation of its name, it is what was annotated.
+            or (path.suffix.lower() in _MASK_SUFFIXES and path.stem not in annotated)
+        )
+    ]
+    if of_pictures and not look_like_masks(images[:1]):  # The masks of a class called photos do.
+        images = [path for path in images if names.without_mask_ending(path.stem) != path.stem]
+    return found | dict.fromkeys(images, "mask images")
+
+
+def _stem(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(PICTURE_SUFFIXES) else name
+
+
+def _sample(places: Sequence[MaskPlace]) -> list[MaskPlace]:
+    images = [each for each in places if each.format == "mask images" and not each.map_classes]
+    return sorted(images, key=lambda place: place.path)[:: -(-len(images) // _SURVEYED) or 1]
+
+
+@lru_cache(maxsize=8)
+def _records(path: Path, kind: Format, stamp: Stamp | None) -> Sequence[Record]:
+    index: Callable[[Path], Sequence[Record]] = index_coco if kind == "COCO" else index_cvat
+    # Parsing holds the interpreter lock, which a window on the main thread cannot spare.
+    if stamp and stamp[0] > _LONG_READ and threading.current_thread() != threading.main_thread():
+        return call_in_worker(index, path)
+    return index(path)

@@ -1,0 +1,125 @@
+"""Where one picture's mask is: a mask image, an annotation file, or a record in one."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from core.base.arrays import Bools
+from core.base.files import absolute, open_ordinary
+from core.data.caltech import OUTLINES, PICTURES, outline_files
+from core.imaging.decoding import open_upright
+from core.imaging.pictures import Picture
+from core.masks.annotations import shapes
+from core.masks.annotations.coco import CocoRecord
+from core.masks.annotations.cvat import CvatRecord
+from core.masks.annotations.labelme import read_labelme
+from core.masks.annotations.voc import MapClass, read_voc
+from core.masks.annotations.yolo import YoloClasses, read_yolo
+from core.masks.files import read_mask_file
+from core.masks.mask import Mask
+from core.masks.readings import Marked, MaskLevels, MaskReading, labelled_pixels
+
+Format = Literal["mask images", "Caltech101", "LabelMe", "COCO", "CVAT", "YOLO", "Pascal VOC"]
+"""Where a picture has several, the first counts: those that may be only boxes come last."""
+FILES_OF_MASKS = ("mask images", "Caltech101")
+Record = CocoRecord | CvatRecord
+
+_LABELME_KEYS = (b'"shapes"', b'"imagePath"', b'"imageData"')
+_COCO_KEYS = (b'"images"', b'"annotations"', b'"categories"', b'"licenses"', b'"info"')
+
+
+@dataclass(frozen=True, slots=True)
+class MaskPlace:
+    """Small enough to send to a worker for every picture."""
+
+    path: Path
+    format: Format
+    record: Record | None = None
+    yolo_classes: YoloClasses | None = None
+    map_classes: tuple[MapClass, ...] = ()
+
+    def read(self, picture: Picture, label: str | None, reading: MaskReading) -> Mask | None:
+        """None if it annotates no object. Raises `MaskError`."""
+        if self.format in FILES_OF_MASKS:
+            return read_mask_file(self.path, picture, lambda x: self._mark(x, label, reading))
+        annotation = self._annotation()
+        with shapes.blaming(self.path, f"its record of {picture.name} does not fit"):
+            return shapes.to_mask(annotation, picture, label, self.path.name)
+
+    def labels(self) -> list[str]:
+        """The class of each object in it. Raises `FileError`."""
+        if self.record is not None:
+            names = list(self.record.labels)
+        elif self.format in FILES_OF_MASKS:
+            image = open_upright(self.path).image if self.map_classes else None
+            names = [each.name for each in self._present(image)] if image else []
+        else:
+            names = [shape.label for shape in self._annotation().shapes]
+        return [name for name in names if name and shapes.is_object(name)]
+
+    def _annotation(self) -> shapes.Annotation:
+        if self.record is not None:
+            return self.record.read()
+        if self.format == "YOLO":
+            return read_yolo(self.path, self.yolo_classes or YoloClasses())
+        return read_labelme(self.path) if self.format == "LabelMe" else read_voc(self.path)
+
+    def _mark(self, image: Image.Image, label: str | None, reading: MaskReading) -> Marked:
+        present = {} if reading.chosen else self._present(image)
+        objects = [each for each in present if shapes.is_object(each.name)]
+        # With neither a palette nor its background in sight, the list may be about other files.
+        if not objects or (len(objects) == len(present) and image.mode != "P"):
+            return MaskLevels(image).object_pixels(reading)
+        key = shapes.class_key(label or "")
+        named = [each for each in objects if shapes.class_key(each.name) == key]
+        notes = (shapes.other_class_note(label),) if label and not named and objects[1:] else ()
+        return np.logical_or.reduce([present[each] for each in named or objects]), notes
+
+    def _present(self, image: Image.Image) -> dict[MapClass, Bools]:
+        if not self.map_classes:
+            return {}
+        found = labelled_pixels(image, [(each.number, each.colour) for each in self.map_classes])
+        return {self.map_classes[index]: pixels for index, pixels in found.items()}
+
+
+def format_of_file(path: Path) -> Format | None:
+    """The annotation format that a file's suffix and first bytes suggest."""
+    if (suffix := path.suffix.lower()) not in (".json", ".xml"):
+        return "YOLO" if suffix == ".txt" else None
+    if suffix == ".xml":
+        return "CVAT" if _head_has(path, b"<annotations", b"DOCTYPE annotations") else "Pascal VOC"
+    many = not _head_has(path, *_LABELME_KEYS) and _head_has(path, *_COCO_KEYS)
+    return "COCO" if many else "LabelMe"
+
+
+def place_beside(picture: Path) -> MaskPlace | None:
+    """A picture's LabelMe or Pascal VOC file, or its outline in Caltech101."""
+    picture = absolute(picture)
+    if picture.parent.parent.name == PICTURES and (
+        place := caltech_place(picture.parents[2] / OUTLINES, picture.parent.name, picture)
+    ):
+        return place
+    # Other programs keep other things in such files.
+    if _head_has(path := picture.with_suffix(".json"), b'"shapes"', b'"imageData"'):
+        return MaskPlace(path, "LabelMe")
+    path = picture.with_suffix(".xml")
+    return MaskPlace(path, "Pascal VOC") if _head_has(path, b"<bndbox") else None
+
+
+def caltech_place(outlines: Path, category: str, picture: Path) -> MaskPlace | None:
+    paths = filter(os.path.lexists, outline_files(outlines, category, picture.stem))
+    return next((MaskPlace(path, "Caltech101") for path in paths), None)
+
+
+def _head_has(path: Path, *signs: bytes) -> bool:
+    """Whether a file's start has any of them, even in UTF-16."""
+    size = 65536 if path.suffix.lower() == ".xml" else 4096  # A comment may precede the root.
+    with suppress(OSError), open_ordinary(path) as file:
+        head = file.read(size).replace(b"\0", b"")
+        return any(sign in head for sign in signs)
+    return False

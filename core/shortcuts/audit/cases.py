@@ -1,0 +1,399 @@
+"""What an audit holds: a case for each picture, who lends backgrounds to whom, and the counts."""
+
+import datetime
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, get_args
+
+import numpy as np
+
+from core.base.display import Displayable
+from core.base.errors import UsageError
+from core.base.text import counted
+from core.data.datasets import Sample, Skipped
+from core.data.label_edits import LabelEdits
+from core.imaging.outline import Outline
+from core.masks.automatic.masking import NO_OBJECT, ROUGH, AutomaticMasks
+from core.masks.automatic.outliner import AutomaticOutline
+from core.masks.search import MaskPlan
+from core.model.matching import Matches, best_of, by_folder
+from core.model.model import Model
+from core.model.task import Task, Verdict
+from core.shortcuts.audit.backgrounds import Background
+from core.shortcuts.audit.regions import PackedMask, RegionEvidence
+from core.shortcuts.audit.verdicts import LEAST_DONORS, LOOKS, Outcome, judge
+
+Status = Literal["driven", "fragile", "sound", "unproven", "wrong", "no mask", "failed"]
+"""Coarser than an `Outcome`. A fragile answer is lost even on its own class's backgrounds."""
+
+LEAST_BACKGROUND = 0.25
+_POOL = 60
+"""Donors of a class at most, so that a user can look through them and memory stays small."""
+_Z95 = 1.96
+
+MaskKind = Literal["drawn", "file", "automatic"]
+"""Each wins over those after it."""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A picture's object on one donor's background."""
+
+    donor: str
+    """The donor's name within the data set."""
+    own_class: bool
+    margin: float
+    """The score of the picture's true class against its rival: positive is right."""
+    label: str
+    """The class that the model names."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """One picture of an audit. What could not be found out is None, and `reason` says why."""
+
+    sample: Sample
+    content_hash: str = ""
+    verdict: Verdict | None = None
+    score: float | None = None
+    """As `Model.score`."""
+    seen: bool = False
+    """Whether the model learned from this picture, or from a copy of it."""
+    family: str = ""
+    """Shared by the copies of one picture."""
+    mask: PackedMask | None = field(default=None, repr=False)
+    mask_source: str = ""
+    background_share: float = 0.0
+    evidence: RegionEvidence | None = None
+    exchanges: tuple[Exchange, ...] = ()
+    """Those that the verdict rests on: own-class ones first, each side in the order drawn."""
+    reason: str = ""
+    failed: bool = False
+    """Whether `reason` is a file that could not be used."""
+    thumbnail: bytes = field(default=b"", repr=False)
+    """A JPEG."""
+    spare_exchanges: tuple[Exchange, ...] = field(default=(), repr=False, compare=False)
+    """Computed under another seed or before a rejection, and kept in case they count again."""
+    matches: Matches = field(default_factory=dict, repr=False, compare=False)
+    """The audit's. If there are any, `verdict` names folders in place of their classes."""
+    mask_kind: MaskKind | None = None
+    automatic: AutomaticOutline | None = field(default=None, repr=False)
+    """What was proposed for a picture that had no mask, before any review."""
+    boxed: bool = False
+    """Whether its annotation gives nothing but boxes, refined or not."""
+    mask_notes: tuple[str, ...] = ()
+    """As `Mask.notes`."""
+
+    @property
+    def name(self) -> str:
+        return self.sample.name
+
+    @property
+    def correct(self) -> bool | None:
+        return None if self.verdict is None else self.verdict.label == self.sample.label
+
+    @property
+    def rival(self) -> str:
+        """The "other class": the runner-up, or the winner where the model is wrong.
+
+        With `matches` it is the best-scoring other folder, as no other class has backgrounds.
+        """
+        if self.verdict is None:
+            raise UsageError(f"{self.name} could not be read, so it has no rival class")
+        if others := [folder for folder in self.matches if folder != self.sample.label]:
+            return best_of(others, self.verdict)
+        return self.verdict.runner_up if self.correct else self.verdict.label
+
+    @property
+    def flagged(self) -> bool | None:
+        return None if self.evidence is None else self.evidence.flagged
+
+    def exchange(self, donor: str, own_class: bool, verdict: Verdict) -> Exchange:
+        """With `matches`, any other class may take the answer away, not only the rival."""
+        truth, rival = self.sample.label, self.rival
+        if self.matches:
+            verdict = by_folder(verdict, self.matches)
+            rival = verdict.runner_up if verdict.label == truth else verdict.label
+        return Exchange(donor, own_class, verdict.score((truth, rival)), verdict.label)
+
+    def side(self, own_class: bool) -> list[Exchange]:
+        """The exchanges on its own class's backgrounds, or on the other's."""
+        return [each for each in self.exchanges if each.own_class == own_class]
+
+    def mean_margin(self, own_class: bool) -> float | None:
+        margins = [each.margin for each in self.side(own_class)]
+        return fmean(margins) if margins else None
+
+    def wrong_on(self, own_class: bool) -> "Tally":
+        """On how many of that side's backgrounds the model names a wrong class."""
+        return _tally([each.label != self.sample.label for each in self.side(own_class)])
+
+    @cached_property
+    def outcome(self) -> Outcome | None:
+        """The audit's verdict, where `verdict` is the model's. None with too few exchanges."""
+        own, other = ([each.margin for each in self.side(side)] for side in (True, False))
+        return judge(bool(self.correct), own, other)
+
+    @property
+    def swing(self) -> float | None:
+        """How far the mean score falls from own-class backgrounds to the other class's."""
+        own, other = self.mean_margin(True), self.mean_margin(False)
+        return None if own is None or other is None else own - other
+
+    @property
+    def background_driven(self) -> bool | None:
+        """True only for a clear case."""
+        return None if self.outcome is None else self.outcome == "background_driven"
+
+    @property
+    def status(self) -> Status:
+        """By the mean scores. Where those turn with the background, but not clearly: "unproven"."""
+        if self.failed:
+            return "failed"
+        if self.mask is None:
+            return "no mask"
+        if not self.correct:
+            return "wrong"
+        if self.background_driven:
+            return "driven"
+        own, other = self.mean_margin(True), self.mean_margin(False)
+        if own is None or other is None or own > 0 > other:
+            return "unproven"
+        return "sound" if own > 0 else "fragile"
+
+
+def typical(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """Three to show: those at the quartiles of the margins, from the most right to the least."""
+    ranked = sorted(exchanges, key=lambda each: -each.margin)
+    return [ranked[len(ranked) * quarter // 4] for quarter in (1, 2, 3)] if ranked else []
+
+
+@dataclass(frozen=True)
+class MaskSources:
+    """Where masks come from, besides Caltech101's own: see `find_mask`."""
+
+    folder: Path | None = None
+    outlines: Mapping[str, Outline] = field(default_factory=dict)
+    """Drawn ones, by content hash."""
+    automatic: AutomaticMasks | None = None
+    plan: MaskPlan | None = field(default=None, compare=False)
+    """What `folder`, which may also be an annotation file, has for each picture."""
+
+
+@dataclass(frozen=True, eq=False)
+class Audit(Displayable):
+    """Frozen: rejecting a donor or drawing an outline makes a new one."""
+
+    model: Model = field(repr=False)
+    task_name: str
+    root: Path
+    seed: int
+    masks: MaskSources = field(repr=False)
+    cases: tuple[Case, ...] = field(repr=False)
+    rejected: frozenset[str] = frozenset()
+    """The names of the pictures that may not lend their backgrounds."""
+    backgrounds: Mapping[str, Background] = field(default_factory=dict, repr=False)
+    """By the donor's name."""
+    skipped: tuple[Skipped, ...] = field(default=(), repr=False)
+    date: datetime.date = field(default_factory=datetime.date.today, repr=False)
+    matches: Matches = field(default_factory=dict, repr=False)
+    """Each folder's classes. Empty if the cases are labelled with a trained task's own classes."""
+    match_notes: tuple[str, ...] = field(default=(), repr=False)
+    notes: tuple[str, ...] = field(default=(), repr=False)
+    """Where its classes and masks came from, and how the masks were read."""
+    edits: LabelEdits = field(default_factory=dict, repr=False)
+    """The relabellings and exclusions that it heeds, of its own pictures and the task's."""
+
+    def __repr__(self) -> str:
+        pictures = counted(len(self.cases), "picture")
+        return f"<Audit of {self.task_name!r} on {pictures} in {self.root.name!r}>"
+
+    @property
+    def task(self) -> Task:
+        return self.model.task(self.task_name)
+
+    def case(self, name: str) -> Case:
+        if name not in self._by_name:
+            raise UsageError(
+                f"the audit has no picture {name!r}; give its path within the folder, "
+                f"such as {self.cases[0].name!r}"
+                if self.cases
+                else f"the audit has no picture {name!r}"
+            )
+        return self._by_name[name]
+
+    def ranked(self, seen: bool = False) -> list[Case]:
+        """The unseen pictures, or else the training ones, most surprising first."""
+        return sorted((case for case in self.cases if case.seen == seen), key=_rank)
+
+    @property
+    def leads_with_seen(self) -> bool:
+        """Whether there are only training pictures to report on."""
+        readable = [case for case in self.cases if case.verdict]
+        return bool(readable) and all(case.seen for case in readable)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Case]:
+        return {case.name: case for case in self.cases}
+
+
+def _rank(case: Case) -> tuple[int, float, float]:
+    lead = case.evidence.lead if case.evidence else 0.0
+    order = (*get_args(Outcome), *get_args(Status))
+    return order.index(case.outcome or case.status), -(case.swing or 0.0), -lead
+
+
+class Donors:
+    """Every picture puts the donors in a seeded order of its own and takes the first that will do.
+
+    So rejecting a donor changes nothing for the pictures that did not use it. Training pictures
+    lend only to training pictures, and unseen ones to unseen ones.
+    """
+
+    def __init__(self, cases: Sequence[Case], seed: int, rejected: Collection[str]) -> None:
+        self._seed = seed
+        self._rejected = {case.content_hash for case in cases if case.name in rejected}
+        groups: dict[tuple[str, bool], list[Case]] = defaultdict(list)
+        for case in cases:
+            if case.background_share >= LEAST_BACKGROUND:
+                groups[case.sample.label, case.seen].append(case)
+        self._pools = {key: self._shuffled(group, "")[:_POOL] for key, group in groups.items()}
+
+    def choose(self, case: Case, label: str, count: int) -> list[Case]:
+        """Up to `count` donors of a class: never the picture, a copy of it, or two of a kind."""
+        chosen: dict[str, Case] = {}
+        for donor in self._shuffled(self._pools.get((label, case.seen), ()), case.content_hash):
+            if donor.family != case.family and donor.content_hash not in self._rejected:
+                chosen.setdefault(donor.family, donor)
+        return list(chosen.values())[:count]
+
+    def _shuffled(self, cases: Iterable[Case], salt: str) -> list[Case]:
+        def place(case: Case) -> bytes:
+            return hashlib.sha256(f"{self._seed} {salt} {case.content_hash}".encode()).digest()
+
+        return sorted(cases, key=place)
+
+
+def shortage(label: str, found: int, seen: bool) -> str:
+    return (
+        f"Too few donors: it needs {LEAST_DONORS} other {'training' if seen else 'unseen'} "
+        f"pictures of {label} with a mask and a quarter of background, and has {found}."
+    )
+
+
+@dataclass(frozen=True)
+class Tally:
+    count: int
+    total: int
+
+    @property
+    def share(self) -> float | None:
+        return self.count / self.total if self.total else None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Of the unseen pictures, or of the training ones: never both together."""
+
+    seen: bool
+    pictures: int
+    right: Tally
+    """Of the readable pictures, untouched."""
+    flagged: Tally
+    """Of those with a mask."""
+    driven: Tally
+    """Of the right answers that have a verdict."""
+    own: Tally
+    """Exchanges answered rightly, on own-class backgrounds.
+
+    Only each picture's first 8 donors a side count, so that stopping early biases nothing.
+    """
+    other: Tally
+    interval: tuple[float, float] | None
+    """95%, of the gap."""
+    without_mask: int
+    without_donors: int
+    failed: int
+    rejected: int
+    outcomes: Mapping[Outcome, int] = field(default_factory=dict, hash=False)
+    """How many pictures got each verdict, in the order of the ranking."""
+    mask_kinds: Mapping[MaskKind, int] = field(default_factory=dict, hash=False)
+    """How many masks came from each source."""
+    rough_masks: int = 0
+    """Of the automatic ones, those found without the outline model."""
+    without_object: int = 0
+    """Of those without a mask, the pictures in which no clear object was found."""
+
+    @property
+    def without_verdict(self) -> int:
+        return self.pictures - sum(self.outcomes.values())
+
+    @property
+    def gap(self) -> float | None:
+        """Accuracy on own-class backgrounds less that on the other class's, as a fraction."""
+        own, other = self.own.share, self.other.share
+        return None if own is None or other is None else own - other
+
+
+def summarise(audit: Audit, seen: bool = False, label: str | None = None) -> Summary:
+    """Of the unseen pictures, or else the training ones; with `label`, of that class alone."""
+    cases = [c for c in audit.cases if c.seen == seen and label in (None, c.sample.label)]
+    outcomes = Counter(case.outcome for case in cases)
+    proven = [case for case in cases if case.exchanges]
+    return Summary(
+        seen,
+        len(cases),
+        right=_tally([case.correct for case in cases]),
+        flagged=_tally([case.flagged for case in cases]),
+        driven=_tally([case.background_driven for case in cases if case.correct]),
+        own=_tally([right for case in proven for right in _answers(case, True)]),
+        other=_tally([right for case in proven for right in _answers(case, False)]),
+        interval=gap_interval(proven) if proven else None,
+        without_mask=sum(case.status == "no mask" for case in cases),
+        without_donors=sum(case.mask is not None and not case.exchanges for case in cases),
+        failed=sum(case.failed for case in cases),
+        rejected=sum(case.name in audit.rejected for case in cases),
+        outcomes={outcome: outcomes[outcome] for outcome in get_args(Outcome)},
+        mask_kinds={k: sum(case.mask_kind == k for case in cases) for k in get_args(MaskKind)},
+        rough_masks=sum(
+            c.mask_kind == "automatic" and c.mask_source.startswith(ROUGH) for c in cases
+        ),
+        without_object=sum(case.reason == NO_OBJECT for case in cases),
+    )
+
+
+def gap_interval(cases: Sequence[Case]) -> tuple[float, float]:
+    """A 95% interval that counts pictures, not exchanges, and allows for shared donors.
+
+    Two imagined pictures, with gaps of +1 and −1, keep it from closing where all agree.
+    """
+    gaps = [np.mean(_answers(case, True)) - np.mean(_answers(case, False)) for case in cases]
+    padded = np.array([*gaps, 1.0, -1.0])
+    reach = _Z95 * np.sqrt(padded.var() / len(padded) + _donor_variance(cases))
+    low, high = padded.mean() - reach, padded.mean() + reach
+    return float(np.clip(low, -1, np.mean(gaps))), float(np.clip(high, np.mean(gaps), 1))
+
+
+def _donor_variance(cases: Sequence[Case]) -> float:
+    """The covariance of exchanges that share a donor, as in two-way clustered errors."""
+    by_donor: dict[str, list[float]] = defaultdict(list)
+    for own_class, sign in ((True, 1), (False, -1)):
+        answers = np.array([right for case in cases for right in _answers(case, own_class)])
+        donors = [e.donor for case in cases for e in case.side(own_class)[: LOOKS[0]]]
+        for donor, residual in zip(donors, answers - answers.mean(), strict=True):
+            by_donor[donor].append(sign * residual / len(answers))
+    return max(sum(sum(each) ** 2 - np.dot(each, each) for each in by_donor.values()), 0.0)
+
+
+def _answers(case: Case, own_class: bool) -> list[bool]:
+    return [e.label == case.sample.label for e in case.side(own_class)[: LOOKS[0]]]
+
+
+def _tally(answers: Sequence[bool | None]) -> Tally:
+    known = [answer for answer in answers if answer is not None]
+    return Tally(sum(known), len(known))

@@ -1,0 +1,154 @@
+"""An audit's first stage: each picture's answer, its mask, and where its evidence lies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from core.base.arrays import Bytes
+from core.base.errors import MaskError, PictureError
+from core.base.progress import OnProgress, tracked
+from core.base.workers import map_in_workers
+from core.data.datasets import Sample
+from core.data.duplicates import fingerprint, group_duplicates
+from core.imaging.input_spec import InputSpec
+from core.imaging.pictures import Picture, in_colour, open_picture, thumbnail, to_jpeg
+from core.masks.search import find_mask
+from core.model.explanation import Explanation, explain
+from core.model.matching import (
+    Matches,
+    best_of,
+    by_folder,
+)
+from core.model.model import Model
+from core.shortcuts.audit.cases import (
+    Case,
+    MaskKind,
+    MaskSources,
+)
+from core.shortcuts.audit.mask_checks import planned
+from core.shortcuts.audit.regions import PackedMask, weigh, with_rim
+
+if TYPE_CHECKING:
+    pass
+
+
+NO_MASK = "It has no mask; have it outlined automatically, draw its outline, or give masks."
+_THUMBNAIL = 160
+
+
+def find_cases(
+    samples: Sequence[Sample],
+    model: Model,
+    task: str,
+    masks: MaskSources,
+    progress: OnProgress,
+    matches: Matches | None = None,
+) -> tuple[Case, ...]:
+    """A case for each sample, with no exchanges yet. A bad file costs only its own case."""
+    masks = planned(masks, samples, progress)
+    results = map_in_workers(find_case, samples, model, task, masks, matches or {})
+    found = list(tracked(results, "Explaining the pictures", len(samples), progress))
+    cases = [case for case, _ in found]
+    marks = {index: mark for index, (_, mark) in enumerate(found) if mark is not None}
+    readable = list(marks)
+    hashes = [cases[index].content_hash for index in readable]
+    for group in group_duplicates(list(marks.values()), hashes, progress):
+        members = [readable[each] for each in group]
+        seen, family = any(cases[each].seen for each in members), cases[members[0]].family
+        for each in members:
+            cases[each] = replace(cases[each], seen=seen, family=family)
+    return tuple(cases)
+
+
+def find_case(
+    sample: Sample, model: Model, task: str, masks: MaskSources, matches: Matches
+) -> tuple[Case, Bytes | None]:
+    """A picture's case, and its fingerprint if it can be read."""
+    try:
+        picture = open_picture(sample.path, model.network.input)
+    except PictureError as error:
+        return Case(sample, reason=str(error), failed=True), None
+    # A task that came with its network records no pictures, so the data set's split must do.
+    presumed = sample.part == "train" and not model.task(task).split
+    case = Case(
+        sample,
+        picture.content_hash,
+        seen=presumed or model.trained_on(picture.content_hash, task),
+        family=picture.content_hash,
+        thumbnail=to_jpeg(in_colour(thumbnail(picture, _THUMBNAIL))),
+        matches=matches,
+    )
+    case = _masked(case, picture, masks, model.network.input)
+    return _explained(case, picture, model, task), fingerprint(picture.image)
+
+
+def explain_again(case: Case, model: Model, task: str) -> Case:
+    """The same picture and mask, before another model."""
+    try:
+        return _explained(
+            replace(case, exchanges=(), spare_exchanges=()), reopen(case, model), model, task
+        )
+    except PictureError as error:
+        return failed_case(case, error)
+
+
+def reopen(case: Case, model: Model) -> Picture:
+    """Raises `PictureError` if the file has gone or is no longer the one that was audited."""
+    picture = open_picture(case.sample.path, model.network.input)
+    if picture.content_hash != case.content_hash:
+        raise PictureError(case.sample.path, "has changed since it was audited; audit again")
+    return picture
+
+
+def failed_case(case: Case, error: PictureError) -> Case:
+    return Case(case.sample, seen=case.seen, reason=str(error), failed=True)
+
+
+def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -> Case:
+    outline = masks.outlines.get(picture.content_hash)
+    try:
+        mask = find_mask(picture, label=case.sample.label, masks_folder=masks.plan, outline=outline)
+    except MaskError as error:
+        return replace(case, reason=str(error), failed=True)
+    kind: MaskKind = "drawn" if outline else "file"
+    case = replace(case, boxed=bool(mask and mask.boxes))
+    if mask and mask.boxes and masks.automatic and masks.automatic.boxes:
+        mask, kind = masks.automatic.in_place_of_boxes(picture, mask), "automatic"
+    if mask is None and masks.automatic:
+        made, proposed = masks.automatic.in_place_of_none(picture)
+        case = replace(case, automatic=proposed)
+        if isinstance(made, str):
+            return replace(case, reason=made)
+        mask, kind = made, "automatic"
+    if mask is None:
+        return replace(case, reason=NO_MASK)
+    pixels = mask.at_size(spec)
+    if not pixels.any():
+        return replace(case, reason="Its object is too small for the network to see.")
+    share = float(1 - with_rim(pixels).mean())
+    return replace(
+        case,
+        mask=PackedMask.of(pixels),
+        mask_source=mask.source,
+        mask_kind=kind,
+        mask_notes=mask.notes,
+        background_share=share,
+    )
+
+
+def _explained(case: Case, picture: Picture, model: Model, task: str) -> Case:
+    why = explanation_of(case, picture, model, task)
+    verdict = by_folder(why.verdict, case.matches) if case.matches else why.verdict
+    evidence = weigh(why, case.mask.pixels) if case.mask and model.network.layers else None
+    return replace(case, verdict=verdict, score=why.score, evidence=evidence)
+
+
+def explanation_of(case: Case, picture: Picture, model: Model, task: str) -> Explanation:
+    """With matches: of the answer against its best rival or, if it is wrong, against the truth."""
+    why = model.explain(picture.image, task=task)
+    if not case.matches or len(why.task.classes) == 2:
+        return why
+    right = case.matches[case.sample.label]
+    others = [name for name in why.task.classes if (name in right) != (why.label in right)]
+    pair = (why.label, best_of(others, why.verdict)) if others else why.classes
+    return why if pair == why.classes else explain(why.activations, why.task, why.rule, pair)

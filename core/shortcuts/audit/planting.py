@@ -1,0 +1,150 @@
+"""Data sets with a planted shortcut, where the truth about the backgrounds is known."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from core.base.arrays import Bools, Floats
+from core.base.errors import DatasetError, ModelFileError, PathLike
+from core.base.files import atomic_write, content_hash, make_folder
+from core.base.folders import cache_folder
+from core.base.progress import OnProgress, ignore_progress, tracked
+from core.imaging.erasing import blur
+from core.imaging.input_spec import REFERENCE_SIDE
+from core.imaging.pictures import as_bytes, open_picture
+from core.masks.files import save_mask
+from core.model.model import Model
+from core.shortcuts.audit.backgrounds import paste
+from core.training.options import TrainingOptions
+from core.training.pipeline import train
+
+Texture = Callable[[np.random.Generator], Floats]
+"""Draws a background at network size, in [0, 1]."""
+
+_DEVIATION = 0.15
+
+CACHE_NAME = "audit-demo-1"
+"""Renumber this whenever the demo is drawn differently."""
+_POSES = {"train": 3, "test": 2}
+_KERNELS = 300
+_LONGEST_SIDE = (140, 175)
+_MOST_TURN = 8
+_GROUNDS = (  # Blur by (x, y), and the darkest and lightest colour: carpet, then grass.
+    ((8.0, 1.0), (30, 42, 72), (215, 228, 255)),
+    ((1.0, 8.0), (10, 48, 14), (205, 250, 150)),
+)
+
+
+def streaks(sigmas: tuple[float, float], rng: np.random.Generator) -> Floats:
+    """White noise blurred by (x, y) pixels, on mid-grey."""
+    noise = blur(rng.normal(size=(REFERENCE_SIDE, REFERENCE_SIDE)), sigmas)
+    return _on_mid_grey(noise)
+
+
+def slanted_streaks(rising: bool, rng: np.random.Generator) -> Floats:
+    """As `streaks` by 8 and 1 pixels, along a diagonal."""
+    down, across = np.meshgrid(*[np.fft.fftfreq(REFERENCE_SIDE)] * 2, indexing="ij")
+    along, athwart = (across - down, across + down) if rising else (across + down, across - down)
+    gain = np.exp(-(np.pi**2) * ((8 * along) ** 2 + athwart**2))
+    return _on_mid_grey(np.fft.ifft2(np.fft.fft2(rng.normal(size=gain.shape)) * gain).real)
+
+
+def plant(root: Path, name: str, image: Floats, mask: Bools, background: Floats) -> None:
+    """Write the object on its background as `root`/pictures/`name`, and `root`/masks/`name`."""
+    picture, mask_file = root / "pictures" / name, root / "masks" / name
+    make_folder(picture.parent)
+    make_folder(mask_file.parent)
+    with atomic_write(picture) as file:
+        pixels = as_bytes(255 * paste(image, mask, background))
+        Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+    save_mask(mask, mask_file)
+
+
+def _on_mid_grey(noise: Floats) -> Floats:
+    return np.asarray(0.5 + noise * _DEVIATION / noise.std()).clip(0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Demo:
+    pictures: Path
+    masks: Path
+    model: Model
+    model_path: Path
+
+
+def make_demo(
+    drawings: PathLike,
+    folder: PathLike | None = None,
+    seed: int = 0,
+    progress: OnProgress = ignore_progress,
+) -> Demo:
+    """Put the first class's cut-outs on carpet and the second's on grass, and train on half.
+
+    `drawings` is a folder of files named `<class>-<number>.png`; none ends on both sides of the
+    split. A demo that `folder` (by default in the cache) holds intact is used again.
+    """
+    root = cache_folder() / CACHE_NAME if folder is None else Path(folder)
+    pictures, masks, model_file = root / "pictures", root / "masks", root / "demo.hmax"
+    with suppress(ModelFileError, OSError):
+        model = Model.load(model_file)
+        if model.task().seed == seed and _is_intact(model, pictures, masks):
+            return Demo(pictures, masks, model, model_file)
+    by_class = _by_class(drawings)
+    _draw(by_class, root, np.random.default_rng(seed), progress)
+    options = TrainingOptions(kernels=_KERNELS, seed=seed)
+    result = train(pictures, list(by_class), options, progress)
+    model = result.model.with_task(replace(result.task, source="drawings with a planted shortcut"))
+    model.save(model_file)
+    return Demo(pictures, masks, model, model_file)
+
+
+def _by_class(drawings: PathLike) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for path in sorted(Path(drawings).glob("*-*.png")):
+        found.setdefault(path.stem.rpartition("-")[0], []).append(path)
+    if len(found) != len(_GROUNDS) or min(map(len, found.values())) < 4:
+        raise DatasetError(drawings, "the demo needs four or more drawings each of two classes")
+    return found
+
+
+def _is_intact(model: Model, pictures: Path, masks: Path) -> bool:
+    return all(
+        content_hash(pictures / entry.name) == entry.content_hash and (masks / entry.name).is_file()
+        for entry in model.task().split
+    )
+
+
+def _draw(
+    drawings: Mapping[str, Sequence[Path]],
+    root: Path,
+    rng: np.random.Generator,
+    progress: OnProgress,
+) -> None:
+    jobs = [
+        (f"{part}/{label}/{path.stem}{'abc'[pose]}.png", path, pose, ground)
+        for (label, paths), ground in zip(drawings.items(), _GROUNDS, strict=True)
+        for part, half in (("train", paths[: len(paths) // 2]), ("test", paths[len(paths) // 2 :]))
+        for path in half
+        for pose in range(_POSES[part])
+    ]
+    for name, path, pose, ground in tracked(jobs, "Drawing the demo", len(jobs), progress):
+        sigmas, dark, light = ground
+        background = (dark + streaks(sigmas, rng)[..., None] * np.subtract(light, dark)) / 255
+        plant(root, name, *_posed(path, pose % 2 == 1, rng), background)
+
+
+def _posed(path: Path, mirrored: bool, rng: np.random.Generator) -> tuple[Floats, Bools]:
+    sprite = Image.fromarray(open_picture(path).rgba)
+    longest = int(rng.integers(*_LONGEST_SIDE))
+    sprite = ImageOps.contain(ImageOps.mirror(sprite) if mirrored else sprite, (longest, longest))
+    turn = rng.uniform(-_MOST_TURN, _MOST_TURN)
+    sprite = sprite.rotate(turn, Image.Resampling.BICUBIC, expand=True)
+    left, top = (int(rng.integers(12, REFERENCE_SIDE - side - 12)) for side in sprite.size)
+    canvas = Image.new("RGBA", (REFERENCE_SIDE, REFERENCE_SIDE))
+    canvas.paste(sprite, (left, top))
+    pixels = np.asarray(canvas)
+    return pixels[..., :3] / 255, pixels[..., 3] >= 128

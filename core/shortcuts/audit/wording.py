@@ -1,0 +1,332 @@
+"""An audit in plain words, the same in the window, the report and the command line."""
+
+from collections import Counter
+from statistics import fmean
+
+from core.base.text import counted, percent, signed
+from core.shortcuts.audit.cases import Audit, Case, Summary, Tally, summarise
+from core.shortcuts.audit.mending import Mending, has_given_split
+from core.shortcuts.audit.verdicts import Outcome
+
+TITLES: dict[Outcome | None, str] = {
+    "background_driven": "Background-driven",
+    "misled": "Misled",
+    "fragile": "Fragile",
+    "borderline": "Borderline",
+    "wrong": "Wrong",
+    "passes": "Passes",
+    None: "No verdict",
+}
+MEANINGS: dict[Outcome | None, str] = {
+    "background_driven": "Right, but on the other class's backgrounds clearly wrong on average.",
+    "misled": "Wrong, but on other backgrounds clearly right on average: its own is to blame.",
+    "fragile": "Right, but even on its own class's backgrounds clearly wrong on average.",
+    "borderline": "Right, but on exchanged backgrounds too close to call.",
+    "wrong": "Wrong, and other backgrounds do not clearly put it right.",
+    "passes": "Right, and on the backgrounds of both classes clearly right on average.",
+    None: "Not tested, for lack of a mask, of donors or of a readable file.",
+}
+LIMITS = (
+    "A verdict shows that the answer follows the background when this object is pasted on these "
+    "donors. Pasting leaves edges, and an outline may miss part of the object, so look at the "
+    "outline and the donors before you believe it."
+)
+_NOTABLE_GAP, _STRONG_GAP = 0.2, 0.5
+_ABOVE_CHANCE = 0.1
+
+
+def title(case: Case) -> str:
+    """Its verdict, or what stands in the way of one."""
+    return {"no mask": "No mask", "failed": "Bad file"}.get(case.status, TITLES[case.outcome])
+
+
+def verdict_counts(summary: Summary) -> dict[Outcome | None, int]:
+    """Every picture is counted once. None stands for those without a verdict."""
+    return {**dict(summary.outcomes.items()), None: summary.without_verdict}
+
+
+def count_word(outcome: Outcome | None) -> str:
+    """What follows a count of pictures."""
+    return {None: "without a verdict", "passes": "passing"}.get(outcome, TITLES[outcome].lower())
+
+
+def headline(summary: Summary) -> str:
+    """Accounts for every picture, so that one which moves to another bad verdict stays in sight."""
+    if summary.without_verdict == summary.pictures:
+        return _why_no_verdict(summary)
+    parts = (
+        f"{count:,} {count_word(outcome)}"
+        for outcome, count in verdict_counts(summary).items()
+        if count or outcome in ("background_driven", "passes")
+    )
+    return f"{counted(summary.pictures, 'picture')}: {', '.join(parts)}."
+
+
+def relies(summary: Summary) -> bool:
+    """Whether the gap is clearly above zero."""
+    return summary.interval is not None and summary.interval[0] > 0
+
+
+def swayed(summary: Summary) -> int:
+    """How many answers, right or wrong, the background clearly decides."""
+    return summary.driven.count + summary.outcomes.get("misled", 0)
+
+
+def finding(summary: Summary) -> str:
+    """The answer to the audit's question, in one sentence."""
+    if summary.gap is None or summary.interval is None:
+        return _why_no_verdict(summary)
+    if relies(summary):
+        strong = summary.interval[0] >= _STRONG_GAP
+        return f"The background {'decides' if strong else 'sways'} the model's answers."
+    if swayed(summary):
+        answers = counted(swayed(summary), "answer")
+        return f"The background decides {answers}, but no general reliance on it shows."
+    if _is_inconclusive(summary):
+        return "No reliance on the background shows, but the pictures are too few to rule it out."
+    return "The model shows no reliance on the background."
+
+
+def chance_sentence(summary: Summary) -> str:
+    if summary.interval is None:
+        return ""
+    low, high = summary.interval
+    if low <= 0 <= high:
+        return "The gap could be chance: its interval includes zero."
+    return "The gap is unlikely to be chance: its interval excludes zero."
+
+
+def advice(audit: Audit, mending: Mending | None) -> list[str]:
+    """What to do about the finding, the most pressing first."""
+    seen = audit.leads_with_seen
+    summary, steps = summarise(audit, seen), []
+    if relies(summary):
+        steps.append(
+            f"Do not count on its {share(summary.right)} accuracy in new surroundings: on the "
+            f"other class's backgrounds it is right {share(summary.other)} of the time."
+        )
+    if mending and mending.after.cases:
+        steps.append(mending_result(mending))
+    elif relies(summary):
+        steps.append(
+            "Mend the model by training it with exchanged backgrounds, and audit it again."
+        )
+    failures = Counter(
+        (case.sample.label, case.rival)
+        for case in audit.ranked(seen)
+        if case.outcome in ("background_driven", "misled")
+    )
+    for (label, rival), _ in failures.most_common(2):
+        steps.append(
+            f"Collect training pictures of “{label}” in surroundings typical of “{rival}”."
+        )
+    automatic = audit.masks.automatic
+    if summary.without_mask and not automatic:
+        steps.append(f"Outline {counted(summary.without_mask, 'picture')} that had no mask.")
+    reviews = automatic.reviews if automatic else {}
+    outlined = (case for case in audit.ranked(seen) if case.automatic and case.mask)
+    if unchecked := sum(case.content_hash not in reviews for case in outlined):
+        outlines = counted(unchecked, "automatic outline")
+        steps.append(f"Review the least certain of the {outlines} that nobody has checked.")
+    if seen:
+        steps.append("Audit pictures that the model was not trained on: they may fare worse.")
+    elif summary.without_donors or (not relies(summary) and _is_inconclusive(summary)):
+        steps.append("Audit more pictures of each class, for a firmer answer.")
+    return steps or ["Nothing needs doing about backgrounds. Audit again when the model changes."]
+
+
+def helped(mending: Mending) -> bool:
+    """Judged by the pictures that pass, since a bad verdict may only have become another."""
+    old, new = (summarise(each).outcomes["passes"] for each in (mending.before, mending.after))
+    return new > old and not _guesses(mending.after)
+
+
+def _guesses(audit: Audit) -> bool:
+    """A model that always names one class passes on all of that class's pictures."""
+    labels = {case.sample.label for case in audit.cases if case.verdict and not case.seen}
+    shares = [summarise(audit, label=label).right.share or 0 for label in labels]
+    return len(shares) > 1 and fmean(shares) < 1 / len(shares) + _ABOVE_CHANCE
+
+
+def mending_finding(mending: Mending) -> str:
+    before, after = summarise(mending.before), summarise(mending.after)
+    if not helped(mending):
+        return "Mending did not help. Keep the original model."
+    if after.interval and after.interval[0] > 0:
+        return "Mending helped, but the background still counts."
+    return f"Mending helped{', at a cost in accuracy' * (after.right.count < before.right.count)}."
+
+
+def mending_result(mending: Mending) -> str:
+    before, after = summarise(mending.before), summarise(mending.after)
+    old, new = (each.outcomes["passes"] for each in (before, after))
+    figures = (
+        f"{new:,} of {counted(after.pictures, 'unseen picture')} pass, against {old:,} before."
+    )
+    if after.right != before.right:
+        change = f"from {share(before.right)} to {share(after.right)}"
+        figures += f" Its accuracy on untouched pictures goes {change}."
+    if _guesses(mending.after):
+        figures += " That is hardly better than always naming one class."
+    if not helped(mending):
+        return f"Keep the original model. Mending it did not help: {figures}"
+    if relies(after):
+        figures += f" A gap of {gap(after)} remains."
+    where = " where backgrounds vary" * (after.right.count < before.right.count)
+    return (
+        f"Use the mended model{where}. It was retrained with exchanged backgrounds, and {figures}"
+    )
+
+
+def gap_sentence(summary: Summary) -> str:
+    if summary.gap is None:
+        return ""
+    return (
+        f"With backgrounds exchanged, the model is right {share(summary.own)} of the time on those "
+        f"of the object's own class ({of(summary.own)}) and {share(summary.other)} on the other "
+        f"class's ({of(summary.other)}): a gap of {gap_with_interval(summary)}."
+    )
+
+
+def scope(summary: Summary) -> str:
+    return counted(summary.pictures, f"{'training' if summary.seen else 'unseen'} picture")
+
+
+def caveats(summary: Summary) -> list[str]:
+    """What the counts leave out."""
+    maskless = summary.without_mask - summary.without_object
+    notes = (
+        (maskless, f"{maskless:,} without a mask"),
+        (summary.without_object, f"{summary.without_object:,} with no clear object"),
+        (summary.without_donors, f"{summary.without_donors:,} with too few donors for a verdict"),
+        (summary.failed, counted(summary.failed, "bad file")),
+        (summary.rejected, f"{counted(summary.rejected, 'donor')} rejected"),
+    )
+    return [text for count, text in notes if count]
+
+
+def counts_sentence(summary: Summary) -> str:
+    flagged = [f"{summary.flagged.count:,} flagged by the map"] if summary.flagged.total else []
+    parts = [f"{summary.right.count:,} right", *flagged, *caveats(summary)]
+    return f"{scope(summary)}: {', '.join(parts)}. {masks_sentence(summary)}".rstrip()
+
+
+def masks_sentence(summary: Summary) -> str:
+    kinds, rough = summary.mask_kinds, summary.rough_masks
+    counts = {
+        "drawn": kinds.get("drawn", 0),
+        "from files": kinds.get("file", 0),
+        "automatic": kinds.get("automatic", 0) - rough,
+        "automatic but rough (found without the outline model)": rough,
+    }
+    parts = [f"{count:,} {words}" for words, count in counts.items() if count]
+    return f"Masks: {', '.join(parts)}." if parts else ""
+
+
+def mask_sentence(case: Case) -> str:
+    """Where the mask behind a verdict came from."""
+    source = f"the file {case.mask_source}" if case.mask_kind == "file" else case.mask_source
+    return " ".join(f"{x}." for x in (f"Mask: {source}", *case.mask_notes)) if case.mask else ""
+
+
+def case_sentence(case: Case) -> str:
+    if case.outcome is None:
+        return case.reason
+    other, own = (of(case.wrong_on(own_class)) for own_class in (False, True))
+    return (
+        f"Wrong on {other} {case.rival} backgrounds, and on {own} {case.sample.label} backgrounds."
+    )
+
+
+def sign_sentence(classes: tuple[str, str]) -> str:
+    return f"+ is for {classes[0]}, − for {classes[1]}"
+
+
+def flag_sentence(case: Case) -> str:
+    if not case.flagged:
+        return "Not flagged: object and rim outweigh the background." if case.evidence else ""
+    if case.outcome == "passes":
+        return "Flagged, but a false alarm: either class's background gives the same answer."
+    return "Flagged: the background outweighs object and rim. A flag alone proves nothing."
+
+
+def comparison(mending: Mending) -> list[tuple[str, str, str]]:
+    """(measure, before, after), on the unseen pictures."""
+    both = summarise(mending.before), summarise(mending.after)
+    rows = {
+        "Right on the untouched pictures": [_both(each.right) for each in both],
+        "Right on own-class backgrounds": [_both(each.own) for each in both],
+        "Right on other-class backgrounds": [_both(each.other) for each in both],
+        "Background gap": [gap_with_interval(each) for each in both],
+    }
+    for outcome, name in TITLES.items():
+        counts = [verdict_counts(each)[outcome] for each in both]
+        if outcome or any(counts):
+            rows[name] = [f"{count:,}" for count in counts]
+    return [(measure, before, after) for measure, (before, after) in rows.items()]
+
+
+def new_head_sentence(audit: Audit) -> str:
+    """What mending does to a model that was trained elsewhere."""
+    own, theirs = len(audit.matches), len(audit.task.classes)
+    fewer = f" Choosing among {own:,} is easier than among {theirs:,}." * (own < theirs)
+    part = "the training pictures" if has_given_split(audit) else "half of these pictures"
+    return (
+        f"A new last layer, for your {own:,} classes only, is fitted on {part} and "
+        f"compared on the rest.{fewer} The other layers stay as they are."
+    )
+
+
+def mending_sentence(mending: Mending) -> str:
+    head = f" {new_head_sentence(mending.before)}" if mending.new_head else ""
+    return (
+        f"Refitted on {counted(mending.trained_on, 'training picture')}, {mending.exchanged:,} of "
+        f"them also on exchanged backgrounds. No held-out picture was trained on.{head}"
+    )
+
+
+def of(tally: Tally) -> str:
+    return f"{tally.count:,} of {tally.total:,}" if tally.total else "–"
+
+
+def share(tally: Tally) -> str:
+    return "–" if tally.share is None else percent(tally.share)
+
+
+def gap(summary: Summary) -> str:
+    if summary.gap is None:
+        return "–"
+    text = _points(summary.gap)
+    return f"{text} point{'s' * (text.lstrip('−') != '1')}"
+
+
+def interval(summary: Summary) -> str:
+    if summary.interval is None:
+        return ""
+    return f"95% interval {_points(summary.interval[0])} to {_points(summary.interval[1])}"
+
+
+def gap_with_interval(summary: Summary) -> str:
+    return f"{gap(summary)} ({interval(summary)})" if summary.interval else "–"
+
+
+def _points(fraction: float) -> str:
+    return signed(100 * fraction, 0).lstrip("+")
+
+
+def _both(tally: Tally) -> str:
+    return f"{share(tally)} ({of(tally)})" if tally.total else "–"
+
+
+def _why_no_verdict(summary: Summary) -> str:
+    if not summary.right.total:
+        return "No verdict: there is no picture that can be read."
+    if summary.without_object and not summary.without_donors:
+        return "No verdict: no picture has a mask or a clear object."
+    if not summary.without_donors:
+        return "No verdict: no picture has a mask yet."
+    return "No verdict: too few pictures can lend their backgrounds."
+
+
+def _is_inconclusive(summary: Summary) -> bool:
+    return summary.interval is not None and summary.interval[1] > _NOTABLE_GAP
