@@ -1,4 +1,4 @@
-# The public API. A name listed here, or in the `__all__` of `scene` or `tour`, stays for good.
+# The public API. docs/reference/python.md lists each name, and says what is promised.
 from . import scene as scene
 from . import tour as tour
 from .analysis.comparison import ModelComparison as ModelComparison

@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -78,17 +77,6 @@ def test_the_examples_are_found():
     assert len(PAGES) == len(FILES)
     assert {"python", "composer", "kernels"} <= SCRIPTS.keys()
     assert len(COMMANDS["command-line"]) > 5
-
-
-def test_the_python_page_lists_every_public_name_and_no_other():
-    text = PAGES["python"]
-    tables = "".join(re.findall(r"^\|.*", text, re.M))
-    listed = set(re.findall(r"`([\w.]+)`", tables)) - {"ValueError", "path", "cause"}
-    for name in listed:
-        reduce(getattr, name.split("."), core)
-    assert {name.split(".")[0] for name in listed} <= set(core.__all__)
-    assert set(re.findall(r"\bcore\.([A-Za-z]\w*)", text)) <= set(core.__all__)
-    assert [name for name in core.__all__ if not re.search(rf"[`.]{name}\b", text)] == []
 
 
 def anchors(page):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from core.analysis.importance.held_out import HeldOut, find_held_out, held_out_among
-from core.base.display import Displayable
 from core.base.errors import DatasetError, PathLike, PictureError
+from core.base.hooks import Displayable
 from core.base.progress import OnProgress, ignore_progress
 from core.base.text import counted, percent
 from core.data.datasets import Dataset, Sample

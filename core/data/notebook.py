@@ -283,11 +283,6 @@ class Notebook:
                 raise
             self.warning = str(error)
 
-    @property
-    def has_unsaved(self) -> bool:
-        """Whether some change exists only in memory. Offer `export` before quitting."""
-        return bool(self._unsaved)
-
     def entry(self, content_hash: str) -> Entry:
         """A picture's entry, which is empty if it has none."""
         with self._lock:

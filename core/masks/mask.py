@@ -40,11 +40,6 @@ class Mask:
             raise UsageError(f"A mask must be bool of shape (height, width), not {found}.")
         object.__setattr__(self, "pixels", frozen(self.pixels.copy()))
 
-    @property
-    def box_only(self) -> bool:
-        """Whether it is only boxes, which hold some background too."""
-        return bool(self.boxes)
-
     def at_size(self, size: int | InputSpec = 256) -> Bools:
         """(row, column): the mask stretched as the picture is for the network; see `load_image`."""
         whole, seen = InputSpec.of(size).framing((self.pixels.shape[1], self.pixels.shape[0]))

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from core.base.arrays import Bools, Floats, Ints, frozen
-from core.base.display import Displayable
 from core.base.errors import UsageError
 from core.base.geometry import Box, combinations
+from core.base.hooks import Displayable
 from core.base.text import percent, signed
 from core.model.network import PIXELS, Contributions, LayerInfo, Network, Run, Shares
 from core.model.nodes import Links, Node
@@ -22,7 +22,7 @@ class Explanation(Displayable):
     Those of each layer add up to `score - bias - elsewhere`.
     """
 
-    activations: Run
+    run: Run
     task: Task
     verdict: Verdict
     classes: tuple[str, str]
@@ -41,7 +41,7 @@ class Explanation(Displayable):
 
     @property
     def network(self) -> Network:
-        return self.activations.network
+        return self.run.network
 
     @property
     def score(self) -> float:
@@ -50,7 +50,7 @@ class Explanation(Displayable):
     @cached_property
     def elsewhere(self) -> float:
         """Evidence that is found elsewhere too, and so lies on no pixel; zero under most rules."""
-        run, (weights, _) = self.activations, self.task.difference(self.classes)
+        run, (weights, _) = self.run, self.task.difference(self.classes)
         return float(weights @ np.subtract(run.features, run.placed(self.rule), dtype=np.float64))
 
     @property
@@ -60,31 +60,12 @@ class Explanation(Displayable):
 
     @property
     def image(self) -> Floats:
-        return self.activations.image
+        return self.run.image
 
     @property
     def c2(self) -> Floats:
         """HMAX only: (kernel,), by eq. 10."""
         return self.contributions("c2")
-
-    @property
-    def s2(self) -> Floats:
-        """HMAX only: (scale, row, column), summed over kernels. `s2_of` gives one kernel's."""
-        return self.contributions("s2")
-
-    @property
-    def c1(self) -> Floats:
-        """HMAX only: (scale, orientation, row, column)."""
-        return self.contributions("c1")
-
-    @property
-    def s1(self) -> Floats:
-        """HMAX only: (scale, orientation, phase, row, column)."""
-        return self.contributions("s1")
-
-    def s2_of(self, kernel: int | None) -> Floats:
-        """HMAX only: (scale, row, column) contributions of one kernel's S2 nodes, or of all."""
-        return self.contributions("s2", kernel)
 
     @property
     def pixels(self) -> Floats:
@@ -96,7 +77,7 @@ class Explanation(Displayable):
         """(feature,), by eq. 10, less what is found `elsewhere` too."""
         if layers := self.network.layers:
             return self.contributions(layers[0].name)
-        return self.task.difference(self.classes)[0] * self.activations.features
+        return self.task.difference(self.classes)[0] * self.run.features
 
     def contributions(self, layer: str, part: int | None = None) -> Floats:
         """A layer's, or one `part` of its first axis. A sparse layer's are summed over that."""
@@ -123,7 +104,7 @@ class Explanation(Displayable):
     def value(self, node: Node) -> float:
         """What a node passes to its parents, after any normalisation."""
         self._layer_of(node)
-        return self.activations.value(node)
+        return self.run.value(node)
 
     def contribution(self, node: Node) -> float:
         return float(self._contributions_at(self._layer_of(node).name, np.array([node.index]))[0])
@@ -136,7 +117,7 @@ class Explanation(Displayable):
     def children(self, node: Node) -> Links:
         """Every child. Their shares total 1, and their amounts the node's contribution."""
         layer = self._layer_of(node)
-        if (found := self.activations.children(node, self.rule)) is None:
+        if (found := self.run.children(node, self.rule)) is None:
             return _no_links(node)
         return _ranked(found, found.shares * self.contribution(node), layer.takes_maximum)
 
@@ -145,7 +126,7 @@ class Explanation(Displayable):
         self._layer_of(node)
         if self._part_of and node == self._part_of[1]:
             return self._part_of[0].parents(node)
-        if (found := self.activations.parents(node, self.rule)) is None:
+        if (found := self.run.parents(node, self.rule)) is None:
             return _no_links(node)
         amounts = found.shares * self._contributions_at(found.layer, found.indices)
         return _ranked(found, amounts, self.network.layer(found.layer).takes_maximum)
@@ -179,7 +160,7 @@ class Explanation(Displayable):
         So the totals from the node's layer down equal its contribution, while `score`, `bias`,
         `elsewhere` and `verdict` stay the picture's. Links' amounts still total their node's.
         """
-        layers = self.activations.propagate_node(node, self.contribution(node), self.rule)
+        layers = self.run.propagate_node(node, self.contribution(node), self.rule)
         return replace(self, _layers=layers, _part_of=(self, node))
 
     def evidence_in(self, region: Box | Bools) -> Floats:
@@ -188,7 +169,7 @@ class Explanation(Displayable):
         if self._part_of and self._part_of[1].layer != self.network.layers[0].name:
             noun = self.network.feature_noun
             raise UsageError(f"one node's part has no account by {noun}; ask the whole explanation")
-        return self.by_feature * self.activations.fractions_inside(inside, self.rule)
+        return self.by_feature * self.run.fractions_inside(inside, self.rule)
 
     def _contributions_at(self, layer: str, indices: Ints) -> Floats:
         found = self._layers.get(layer)

@@ -63,7 +63,7 @@ def layer_maps(
     whole = LayerMap(layer, info.title, np.zeros(0), info.grid, responses, spec=why.network.input)
     if split == info.axes[0] and (info.sparse or info.shape[0] > _MOST_UNRANKED):
         return _ranked_maps(why, info, whole)
-    values = why.activations.responses(layer) if responses else why.contributions(layer)
+    values = why.run.responses(layer) if responses else why.contributions(layer)
     if split is None:
         return [replace(whole, values=_flat(values, responses))]
     parts = np.moveaxis(values, info.axes[-values.ndim :].index(split), 0)
@@ -107,7 +107,7 @@ def _ranked_maps(why: Explanation, layer: LayerInfo, whole: LayerMap) -> list[La
     ranked = np.argsort(-np.abs(part_totals(why, layer.name)), kind="stable")
     top = ranked if len(ranked) <= PARTS_SHOWN else ranked[: PARTS_SHOWN - 1]
     parts = (
-        why.activations.responses(layer.name, top)
+        why.run.responses(layer.name, top)
         if whole.responses
         else [why.contributions(layer.name, index) for index in top]
     )

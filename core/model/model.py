@@ -8,25 +8,17 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from core.base.arrays import Floats
-from core.base.display import Displayable
 from core.base.errors import PathLike, SaveError, UsageError
 from core.base.files import make_folder
 from core.base.folders import data_folder
+from core.base.hooks import Displayable
 from core.imaging.pictures import ImageLike, as_image
 from core.model.explanation import Explanation, explain
 from core.model.model_file import read_model, write_model
 from core.model.network import Network, Origin
 from core.model.task import Task, Verdict
-
-if TYPE_CHECKING:  # For the released members alone.
-    from core.families.hmax.config import NetworkConfig
-    from core.families.hmax.network import KernelOrigin
-
-
-_RELEASED_FAMILY = "hmax"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,8 +30,8 @@ class Model(Displayable):
     """
 
     network: Network
-    origins: tuple["KernelOrigin", ...]
-    """HMAX only: give () for another family, and use `with_tasks` rather than `replace`."""
+    feature_origins: tuple[Origin, ...]
+    """Where each feature's pattern was copied from; empty for a family that copies none."""
     tasks: tuple[Task, ...]
 
     def __post_init__(self) -> None:
@@ -47,7 +39,7 @@ class Model(Displayable):
         names = [task.name for task in self.tasks]
         if not names or len(set(names)) < len(names):
             raise UsageError("a model needs one or more tasks, each with a name of its own")
-        wanted = count if origins or self.network.family == _RELEASED_FAMILY else 0
+        wanted = count if origins or self.network.imprinted else 0
         if len(origins) != wanted or any(t.weights.shape[1] != count for t in self.tasks):
             needs = "an origin, and a weight a class" if wanted else "a weight a class"
             raise UsageError(f"each of the {count} {self.network.feature_noun}s needs {needs}")
@@ -64,18 +56,6 @@ class Model(Displayable):
         """Write atomically, or raise `SaveError`."""
         write_model(self.network, self.feature_origins, self.tasks, path)
 
-    @property
-    def feature_origins(self) -> tuple[Origin, ...]:
-        """Where each feature's pattern was copied from; empty for a family that copies none."""
-        origins: tuple[Origin, ...] = vars(self)["origins"]
-        return origins
-
-    @property
-    def config(self) -> "NetworkConfig":
-        """HMAX only."""
-        config: NetworkConfig = _hmax_member(self, self.network, "config")
-        return config
-
     def task(self, name: str | None = None) -> Task:
         for task in self.tasks:
             if name in (None, task.name):
@@ -89,7 +69,7 @@ class Model(Displayable):
 
     def with_tasks(self, tasks: Iterable[Task]) -> "Model":
         """A copy with exactly these tasks."""
-        return replace(self, origins=vars(self)["origins"], tasks=tuple(tasks))
+        return replace(self, tasks=tuple(tasks))
 
     def trained_on(self, content_hash: str, task: str | None = None) -> bool:
         """Whether the task's classifier, or any feature, was learned from this picture."""
@@ -124,23 +104,8 @@ class Model(Displayable):
         network, chosen = self.network, self.task(task)
         rule = network.checked_rule(rule)
         pair = None if classes is None else chosen.checked_pair(classes)
-        run = network.run(
-            as_image(image, network.input), previous.activations if previous else None
-        )
+        run = network.run(as_image(image, network.input), previous.run if previous else None)
         return explain(run, chosen, rule, pair)
-
-
-def _hmax_member(model: Model, holder: object, name: str) -> Any:
-    if model.network.family != _RELEASED_FAMILY:
-        raise UsageError(f"only an HMAX model has `{name}`; this is {model.network.describe()}")
-    return vars(holder)[name]
-
-
-# A field that the constructor takes, and that refuses to be read for another family.
-Model.origins = property(  # type: ignore[assignment]
-    lambda model: _hmax_member(model, model, "origins"),
-    lambda model, origins: vars(model).update(origins=origins),
-)
 
 
 def imprinted_hashes(model: Model) -> set[str]:
@@ -159,15 +124,11 @@ def rescue_model(model: Model) -> Path:
     raise SaveError(name, "no other folder could take the model either; free some space")
 
 
-def network_digest(model: Model) -> str:
-    """Equal for models that differ in their tasks alone."""
-    origins = [origin.content_hash for origin in model.feature_origins]
-    return hashlib.sha256(json.dumps([model.network.fingerprint, origins]).encode()).hexdigest()
-
-
 def model_digest(model: Model) -> str:
-    """Saving and loading keep it. Unlike a `ModelMark`, it covers every task and its pictures."""
-    digest = hashlib.sha256(network_digest(model).encode())
+    """Tells whole models apart, as `Network.fingerprint` does networks. Stored files hold it."""
+    origins = [origin.content_hash for origin in model.feature_origins]
+    network = hashlib.sha256(json.dumps([model.network.fingerprint, origins]).encode())
+    digest = hashlib.sha256(network.hexdigest().encode())
     for task in model.tasks:
         split = [(each.name, each.label, each.content_hash, each.held_out) for each in task.split]
         digest.update(

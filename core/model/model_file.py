@@ -8,14 +8,13 @@ import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any, TypedDict, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from core.base import hooks
 from core.base.documents import (
     NewerFormatError,
     checked_version,
@@ -113,7 +112,8 @@ def _read_archive(
         raise ModelFileError(path, _FOREIGN)
     version = checked_version(metadata, VERSION)
     name = _FIRST_FAMILY if version < 2 else validated(metadata["family"], str)
-    if (family := _family(name)) is None:
+    hooks.load_family(name)
+    if (family := FAMILIES.get(name)) is None:
         raise ModelFileError(path, f"holds an unknown kind of network, {name!r}; update the app")
     array = partial(_read_array, archive)
     records = validated(metadata["tasks"], list[_TaskRecord])
@@ -122,13 +122,6 @@ def _read_archive(
         for number, record in enumerate(records)
     )
     return build(*family.restored(metadata, array), tasks)
-
-
-def _family(name: str) -> type[Network] | None:
-    """Importing a family registers it, so one that no model needs is never loaded."""
-    if name not in FAMILIES and name.isidentifier() and find_spec(f"core.families.{name}"):
-        import_module(f"core.families.{name}.network")
-    return FAMILIES.get(name)
 
 
 def _read_metadata(archive: zipfile.ZipFile) -> object:

@@ -123,6 +123,8 @@ class Network(ABC):
     family: ClassVar[str]
     """Model files carry it, so it never changes. `core.families.<family>.network` defines it."""
     format_version: ClassVar[int] = 2
+    imprinted: ClassVar[bool] = False
+    """Whether each feature is copied from a picture, and so has an `Origin`."""
     slow_way_back: ClassVar[bool] = False
     """Whether the first of the `map_layers` comes much sooner than the pixels."""
     soft_margin: ClassVar[bool] = False

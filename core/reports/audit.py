@@ -23,10 +23,10 @@ from core.shortcuts.audit.cases import Audit, Case, Exchange, Summary, summarise
 from core.shortcuts.audit.closeups import Closeup, close_up
 from core.shortcuts.audit.mask_checks import input_notes
 from core.shortcuts.audit.mending import Mending
-from core.shortcuts.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LOOKS, MOST_DONORS, Outcome
+from core.shortcuts.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LOOKS, MOST_DONORS, AuditVerdict
 from core.shortcuts.suspects import Suspect, find_suspects
 
-COLOURS: dict[Outcome | None, tuple[str, str]] = {
+COLOURS: dict[AuditVerdict | None, tuple[str, str]] = {
     "background_driven": ("#f09a1a", "#000"),
     "misled": ("#a85a00", "#fff"),
     "fragile": ("#f3d98b", "#000"),
@@ -128,7 +128,7 @@ def verdict_bar(summary: Summary) -> Html:
     return tag("div", *parts, class_="bar", role="img", aria_label=wording.headline(summary))
 
 
-def _verdict_name(outcome: Outcome | None, name: str = "") -> Html:
+def _verdict_name(outcome: AuditVerdict | None, name: str = "") -> Html:
     swatch = tag("span", class_="swatch", style=f"background: {COLOURS[outcome][0]}")
     return tag("span", swatch, name or wording.TITLES[outcome])
 

@@ -209,7 +209,7 @@ def explanation_panels(
 def _as_seen(why: Explanation, rgba: Bytes) -> Bytes:
     """The input as the first layer reads it, stretched back to the picture's proportions."""
     size = (rgba.shape[1], rgba.shape[0])
-    seen = as_bytes(255 * why.network.input.over_picture(why.activations.seen(), size, 0.5))
+    seen = as_bytes(255 * why.network.input.over_picture(why.run.seen(), size, 0.5))
     return np.asarray(Image.fromarray(seen).resize(size).convert("RGBA"))
 
 

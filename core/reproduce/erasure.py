@@ -122,5 +122,5 @@ def shuffled_likeness(why: Explanation, rng: np.random.Generator) -> float | Non
     A map that only traced the picture's edges would not notice the difference.
     """
     task = replace(why.task, weights=rng.permutation(why.task.weights, axis=1))
-    shuffled = explain(why.activations, task, why.rule, why.classes)
+    shuffled = explain(why.run, task, why.rule, why.classes)
     return correlation(why.pixels * why.pixels.size, shuffled.pixels * why.pixels.size)

@@ -1,10 +1,13 @@
 """What a user chooses before training."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from core.base.errors import UsageError
 from core.families.hmax.config import NetworkConfig
+from core.families.hmax.network import HmaxNetwork
 from core.model.draws import MOST_SEED
+from core.model.model import Model
+from core.model.task import Task
 from core.training.classifier import LEAST_PER_CLASS
 
 MOST_KERNELS = 20_000
@@ -44,3 +47,11 @@ class TrainingOptions:
         if self.held_out >= 1:
             return max(available - int(self.held_out), LEAST_PER_CLASS)
         return max(available - round(available * self.held_out), LEAST_PER_CLASS)
+
+
+def options_of(model: Model, task: Task) -> TrainingOptions:
+    """What a model's file tells of how one of its tasks was trained."""
+    options = TrainingOptions(bias=task.has_bias, seed=task.seed)
+    if isinstance(network := model.network, HmaxNetwork):
+        return replace(options, kernels=network.feature_count, config=network.config)
+    return options

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from core.base.arrays import Bools, Floats, Ints
-from core.base.display import Displayable
 from core.base.errors import PathLike, PictureError, UsageError
+from core.base.hooks import Displayable
 from core.base.progress import OnProgress, ignore_progress
 from core.base.text import percent
 from core.data.datasets import Dataset, Sample, Skipped

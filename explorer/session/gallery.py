@@ -341,7 +341,7 @@ class GalleryModel(QObject):
 
     def _score_row(self, explained: ExplainedPicture) -> None:
         """The row takes its verdict from the explanation: sooner, and true to the file as it is."""
-        item, features = self.scores.items[self.current], explained.why.activations.features.copy()
+        item, features = self.scores.items[self.current], explained.why.run.features.copy()
         own = item.source if isinstance(item.source, Picture) else explained.picture
         prediction = self.scorer.classifier.judge(item, own.content_hash, features)
         if prediction != self.scores.predictions[self.current]:

@@ -1,7 +1,7 @@
 """The models that a workspace refers to: by their files where they have one, or else as copies.
 
-A copy is a network's file and a small one of tasks, so a network is written once however many
-models share it.
+A copy is a network's file and a small one of tasks, so an imported network is written once
+however many models share it.
 """
 
 import os
@@ -15,7 +15,7 @@ from core.base.errors import ModelFileError
 from core.base.file_marks import CHANGED, GONE
 from core.base.snapshots import SnapshotFormat
 from core.base.suffixes import MODEL_SUFFIX
-from core.model.model import Model, model_digest, network_digest
+from core.model.model import Model, model_digest
 from core.model.task import Task
 from explorer import bundled
 from explorer.session.models import select_file
@@ -108,7 +108,8 @@ class ModelStore:
         files = [self._folder / name for name in (old.network, old.tasks) if name] if old else []
         if model is None or (files and all(map(os.path.exists, files))):
             return old
-        network, tasks = network_digest(model)[:32] + MODEL_SUFFIX, key[:32] + SNAPSHOT_SUFFIX
+        shared = key if model.feature_origins else model.network.fingerprint
+        network, tasks = shared[:32] + MODEL_SUFFIX, key[:32] + SNAPSHOT_SUFFIX
         self._networks[network] = model
         if not os.path.exists(self._folder / network):  # noqa: PTH110 (never raises)
             model.save(self._folder / network)

@@ -158,7 +158,7 @@ def _explanation(
     if same and same.why.network is model_selection.model.network:
         if request.explains_as(same.request):
             return same.why
-        return explain(same.why.activations, model_selection.task, rule, model_selection.classes)
+        return explain(same.why.run, model_selection.task, rule, model_selection.classes)
     previous = earlier.why if earlier and isinstance(request.source, Frame) else None
     return model_selection.model.explain(
         picture.image, rule, model_selection.task_name, model_selection.classes, previous

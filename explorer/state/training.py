@@ -7,7 +7,7 @@ from core.base.progress import OnProgress
 from core.data.datasets import Dataset
 from core.model.model import Model
 from core.scanning.layouts import scan_dataset
-from core.training.options import TrainingOptions
+from core.training.options import TrainingOptions, options_of
 from core.training.pipeline import TrainingResult
 from core.training.split import with_known_split
 from explorer.state.model_selection import ModelSelection
@@ -34,11 +34,7 @@ class LastTraining:
 def recipe_of(selection: ModelSelection, folder: Path, progress: OnProgress) -> TrainingRecipe:
     """What a model's file tells of its training, with the same pictures held out."""
     model, task = selection.whole_model, selection.task
-    options = TrainingOptions(bias=task.has_bias, seed=task.seed)
-    if imprinted := model.feature_origins:
-        options = TrainingOptions(
-            kernels=len(imprinted), bias=task.has_bias, seed=task.seed, config=model.config
-        )
+    options = options_of(model, task)
     dataset = scan_dataset(folder, task.classes)
     dataset = with_known_split(dataset, model.with_tasks([task]), options, progress)
-    return TrainingRecipe(dataset, options, None if imprinted else model)
+    return TrainingRecipe(dataset, options, None if model.feature_origins else model)

@@ -16,7 +16,7 @@ def port(model):
     import torch
     from torch.nn import functional as nn
 
-    config, task = model.config, model.task()
+    config, task = model.network.config, model.task()
     filters = torch.tensor(model.network.filters[:, :, 0]).flatten(0, 1)[:, None]
     kernels = torch.tensor(model.network.kernels)
     weights = torch.tensor(task.difference(task.classes)[0], dtype=torch.float32)

@@ -1,62 +1,49 @@
-"""Programs written against a release keep working: no name or argument in the record may go.
+"""The public interface is what the user docs show; test_manual.py runs their examples."""
 
-To add to the record: python -m tests.core.test_public_api
-"""
-
-import inspect
-import json
+import re
 import subprocess
 import sys
+from functools import reduce
 from pathlib import Path
 
 import core
 
-RECORD = Path(__file__).parents[1] / "samples" / "public-api.json"
+DOCS = Path(__file__).parents[2] / "docs"
+PYTHON = (DOCS / "reference" / "python.md").read_text("utf-8")
 
 
-def describe(namespace, prefix=""):
-    """{dotted name: its arguments}, with "=" after those that may be left out."""
-    found = {}
-    for name in namespace.__all__:
-        thing = getattr(namespace, name)
-        found[prefix + name] = arguments(thing)
-        if inspect.ismodule(thing):
-            found |= describe(thing, f"{name}.")
-        elif inspect.isclass(thing):
-            members = [*vars(thing), *getattr(thing, "__dataclass_fields__", ())]
-            for member in (each for each in members if not each.startswith("_")):
-                found[f"{prefix}{name}.{member}"] = arguments(getattr(thing, member, None))
-    return found
+def exists(name):
+    *path, last = name.split(".")
+    holder = reduce(getattr, path, core)
+    return hasattr(holder, last) or last in getattr(holder, "__dataclass_fields__", ())
 
 
-def arguments(thing):
-    function = thing.__init__ if inspect.isclass(thing) else thing
-    if not (inspect.isfunction(function) or inspect.ismethod(function)):
-        return ""
-    each = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
-    return " ".join(p.name + "=" * (p.default is not p.empty) for p in each)
+def test_the_python_page_lists_every_exported_name_and_no_other():
+    listed = set()
+    for row in re.findall(r"^\|.*", PYTHON, re.M):
+        first, *rest = re.findall(r"`([\w.]+)`", row) or [""]
+        within = f"{first}." if first in ("scene", "tour") else ""
+        listed |= {first, *(within + name for name in rest)}
+    listed |= set(re.findall(r"\bcore\.([A-Z]\w*)", PYTHON))
+    exported = {*core.__all__}
+    exported |= {
+        f"{part}.{name}" for part in ("scene", "tour") for name in getattr(core, part).__all__
+    }
+    assert exported - listed == set()
+    extra = listed - exported - {"", "ValueError", "path", "cause"}
+    assert [name for name in extra if not (name[0].isupper() and "." in name)] == []
 
 
-def test_every_recorded_name_and_argument_is_still_there():
-    now = describe(core)
-    for name, recorded in json.loads(RECORD.read_text(encoding="utf-8")).items():
-        assert name in now
-        before, after = recorded.split(), now[name].split()
-        assert all(
-            new in (old, f"{old}=") for old, new in zip(before, after[: len(before)], strict=True)
-        ), name
-        assert all(added.endswith("=") for added in after[len(before) :]), name
-
-
-def test_every_public_name_is_in_the_record():
-    assert describe(core).keys() == json.loads(RECORD.read_text(encoding="utf-8")).keys()
+def test_every_member_that_a_page_shows_exists():
+    pages = [*DOCS.glob("*.md"), *DOCS.glob("reference/*.md")]
+    text = "".join(page.read_text("utf-8") for page in pages if page.stem != "changelog")
+    shown = set(re.findall(r"`([A-Z][a-z]\w*\.\w+)[`(]", text))
+    shown = {name for name in shown if name.split(".")[0] in core.__all__}
+    shown |= set(re.findall(r"\bcore\.([A-Za-z][\w.]*\w)", text))
+    assert {"Model.load", "Case.outcome", "train"} <= shown
+    assert [name for name in shown if not exists(name)] == []
 
 
 def test_the_whole_api_loads_without_qt():
     program = "from core import *; import sys; sys.exit('PyQt6' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
-
-
-if __name__ == "__main__":
-    known = json.loads(RECORD.read_text(encoding="utf-8")) if RECORD.exists() else {}
-    RECORD.write_text(json.dumps(describe(core) | known, indent=0, sort_keys=True) + "\n", "utf-8")

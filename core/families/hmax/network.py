@@ -80,6 +80,7 @@ class HmaxNetwork(Parameters, Network):
     """The paper's network: S1, C1, S2 and C2 over a grey square."""
 
     family = "hmax"
+    imprinted = True
     format_version = 1
 
     def __repr__(self) -> str:

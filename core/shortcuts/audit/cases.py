@@ -12,8 +12,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from core.base.display import Displayable
 from core.base.errors import UsageError
+from core.base.hooks import Displayable
 from core.base.text import counted
 from core.data.datasets import Sample, Skipped
 from core.data.label_edits import LabelEdits
@@ -26,10 +26,7 @@ from core.model.model import Model
 from core.model.task import Task, Verdict
 from core.shortcuts.audit.backgrounds import Background
 from core.shortcuts.audit.regions import PackedMask, RegionEvidence
-from core.shortcuts.audit.verdicts import LEAST_DONORS, LOOKS, Outcome, judge
-
-Status = Literal["driven", "fragile", "sound", "unproven", "wrong", "no mask", "failed"]
-"""Coarser than an `Outcome`. A fragile answer is lost even on its own class's backgrounds."""
+from core.shortcuts.audit.verdicts import LEAST_DONORS, LOOKS, AuditVerdict, judge
 
 LEAST_BACKGROUND = 0.25
 _POOL = 60
@@ -134,7 +131,7 @@ class Case:
         return _tally([each.label != self.sample.label for each in self.side(own_class)])
 
     @cached_property
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> AuditVerdict | None:
         """The audit's verdict, where `verdict` is the model's. None with too few exchanges."""
         own, other = ([each.margin for each in self.side(side)] for side in (True, False))
         return judge(bool(self.correct), own, other)
@@ -149,22 +146,6 @@ class Case:
     def background_driven(self) -> bool | None:
         """True only for a clear case."""
         return None if self.outcome is None else self.outcome == "background_driven"
-
-    @property
-    def status(self) -> Status:
-        """By the mean scores. Where those turn with the background, but not clearly: "unproven"."""
-        if self.failed:
-            return "failed"
-        if self.mask is None:
-            return "no mask"
-        if not self.correct:
-            return "wrong"
-        if self.background_driven:
-            return "driven"
-        own, other = self.mean_margin(True), self.mean_margin(False)
-        if own is None or other is None or own > 0 > other:
-            return "unproven"
-        return "sound" if own > 0 else "fragile"
 
 
 def typical(exchanges: Sequence[Exchange]) -> list[Exchange]:
@@ -244,8 +225,10 @@ class Audit(Displayable):
 
 def _rank(case: Case) -> tuple[int, float, float]:
     lead = case.evidence.lead if case.evidence else 0.0
-    order = (*get_args(Outcome), *get_args(Status))
-    return order.index(case.outcome or case.status), -(case.swing or 0.0), -lead
+    verdicts = get_args(AuditVerdict)
+    without_one = len(verdicts) + (case.mask is None) + case.failed
+    place = verdicts.index(case.outcome) if case.outcome else without_one
+    return place, -(case.swing or 0.0), -lead
 
 
 class Donors:
@@ -320,7 +303,7 @@ class Summary:
     without_donors: int
     failed: int
     rejected: int
-    outcomes: Mapping[Outcome, int] = field(default_factory=dict, hash=False)
+    outcomes: Mapping[AuditVerdict, int] = field(default_factory=dict, hash=False)
     """How many pictures got each verdict, in the order of the ranking."""
     mask_kinds: Mapping[MaskKind, int] = field(default_factory=dict, hash=False)
     """How many masks came from each source."""
@@ -354,11 +337,11 @@ def summarise(audit: Audit, seen: bool = False, label: str | None = None) -> Sum
         own=_tally([right for case in proven for right in _answers(case, True)]),
         other=_tally([right for case in proven for right in _answers(case, False)]),
         interval=gap_interval(proven) if proven else None,
-        without_mask=sum(case.status == "no mask" for case in cases),
+        without_mask=sum(case.mask is None and not case.failed for case in cases),
         without_donors=sum(case.mask is not None and not case.exchanges for case in cases),
         failed=sum(case.failed for case in cases),
         rejected=sum(case.name in audit.rejected for case in cases),
-        outcomes={outcome: outcomes[outcome] for outcome in get_args(Outcome)},
+        outcomes={outcome: outcomes[outcome] for outcome in get_args(AuditVerdict)},
         mask_kinds={k: sum(case.mask_kind == k for case in cases) for k in get_args(MaskKind)},
         rough_masks=sum(
             c.mask_kind == "automatic" and c.mask_source.startswith(ROUGH) for c in cases

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,9 +18,6 @@ from core.shortcuts.audit.cases import (
 )
 from core.shortcuts.audit.exchanges import exchanges_on
 from core.shortcuts.audit.inspection import explanation_of, reopen
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)

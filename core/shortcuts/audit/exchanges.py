@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from core.base.arrays import Bytes, Floats
 from core.base.errors import PictureError
@@ -24,9 +24,6 @@ from core.shortcuts.audit.cases import (
 )
 from core.shortcuts.audit.inspection import failed_case, reopen
 from core.shortcuts.audit.verdicts import LEAST_DONORS, MOST_DONORS, donors_needed
-
-if TYPE_CHECKING:
-    pass
 
 EXCHANGING = "Exchanging backgrounds"
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from core.base.arrays import Bytes
 from core.base.errors import MaskError, PictureError
@@ -27,10 +26,6 @@ from core.shortcuts.audit.cases import (
 )
 from core.shortcuts.audit.mask_checks import planned
 from core.shortcuts.audit.regions import PackedMask, weigh, with_rim
-
-if TYPE_CHECKING:
-    pass
-
 
 NO_MASK = "It has no mask; have it outlined automatically, draw its outline, or give masks."
 _THUMBNAIL = 160
@@ -151,4 +146,4 @@ def explanation_of(case: Case, picture: Picture, model: Model, task: str) -> Exp
     right = case.matches[case.sample.label]
     others = [name for name in why.task.classes if (name in right) != (why.label in right)]
     pair = (why.label, best_of(others, why.verdict)) if others else why.classes
-    return why if pair == why.classes else explain(why.activations, why.task, why.rule, pair)
+    return why if pair == why.classes else explain(why.run, why.task, why.rule, pair)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from core.base.arrays import Bytes, Floats
-from core.base.display import Displayable
 from core.base.errors import DatasetError, PathLike, UsageError
 from core.base.files import content_hash
+from core.base.hooks import Displayable
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted
 from core.base.workers import map_in_workers
@@ -91,7 +91,7 @@ def _mend_with_new_head(audit: Audit, progress: OnProgress) -> Mending:
     task = Task(
         task_name(classes), classes, blank, blank[:, 0], 1.0, split, audit.seed, audit.root.name
     )
-    model = Model(network, audit.model.feature_origins, (task,))  # type: ignore[arg-type]
+    model = Model(network, audit.model.feature_origins, (task,))
     training = _among(audit, [replace(c, seen=True) for c in readable if c.family in taught])
     task, counts = _fit(training, model, task, progress)
     before = run_exchanges(_among(audit, [c for c in readable if c.family not in taught]), progress)

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-Outcome = Literal["background_driven", "misled", "fragile", "borderline", "wrong", "passes"]
+AuditVerdict = Literal["background_driven", "misled", "fragile", "borderline", "wrong", "passes"]
 """A picture's verdict, in the order of the ranking."""
 
 LEAST_DONORS, MOST_DONORS = 3, 40
@@ -28,7 +28,7 @@ def clear_sign(margins: Sequence[float], level: float = FINAL_LEVEL) -> int:
     return int(np.sign(mean)) if abs(mean) > error * stdtrit(count - 1, 1 - level / 2) else 0
 
 
-def judge(correct: bool, own: Sequence[float], other: Sequence[float]) -> Outcome | None:
+def judge(correct: bool, own: Sequence[float], other: Sequence[float]) -> AuditVerdict | None:
     """From the margins for the true class, on its own class's backgrounds and on the other's."""
     if min(len(own), len(other)) < LEAST_DONORS:
         return None

@@ -6,9 +6,9 @@ from statistics import fmean
 from core.base.text import counted, percent, signed
 from core.shortcuts.audit.cases import Audit, Case, Summary, Tally, summarise
 from core.shortcuts.audit.mending import Mending, has_given_split
-from core.shortcuts.audit.verdicts import Outcome
+from core.shortcuts.audit.verdicts import AuditVerdict
 
-TITLES: dict[Outcome | None, str] = {
+TITLES: dict[AuditVerdict | None, str] = {
     "background_driven": "Background-driven",
     "misled": "Misled",
     "fragile": "Fragile",
@@ -17,7 +17,7 @@ TITLES: dict[Outcome | None, str] = {
     "passes": "Passes",
     None: "No verdict",
 }
-MEANINGS: dict[Outcome | None, str] = {
+MEANINGS: dict[AuditVerdict | None, str] = {
     "background_driven": "Right, but on the other class's backgrounds clearly wrong on average.",
     "misled": "Wrong, but on other backgrounds clearly right on average: its own is to blame.",
     "fragile": "Right, but even on its own class's backgrounds clearly wrong on average.",
@@ -37,15 +37,17 @@ _ABOVE_CHANCE = 0.1
 
 def title(case: Case) -> str:
     """Its verdict, or what stands in the way of one."""
-    return {"no mask": "No mask", "failed": "Bad file"}.get(case.status, TITLES[case.outcome])
+    if case.failed:
+        return "Bad file"
+    return "No mask" if case.mask is None else TITLES[case.outcome]
 
 
-def verdict_counts(summary: Summary) -> dict[Outcome | None, int]:
+def verdict_counts(summary: Summary) -> dict[AuditVerdict | None, int]:
     """Every picture is counted once. None stands for those without a verdict."""
     return {**dict(summary.outcomes.items()), None: summary.without_verdict}
 
 
-def count_word(outcome: Outcome | None) -> str:
+def count_word(outcome: AuditVerdict | None) -> str:
     """What follows a count of pictures."""
     return {None: "without a verdict", "passes": "passing"}.get(outcome, TITLES[outcome].lower())
 

@@ -78,7 +78,7 @@ class NodeSummary(QWidget):
         node, why = details.target, details.explained.why
         pools = details.layer.takes_maximum and details.children
         winner = details.children[0].node if pools else node
-        patterns = panels_of(why.network).patterns(why.activations, winner)
+        patterns = panels_of(why.network).patterns(why.run, winner)
         more = " Click to see more of it." * self.pattern.isEnabled()
         self.pattern.hide()
         self.patch.hide()
@@ -105,8 +105,8 @@ def _facts(details: NodeDetails) -> str:
     node, why, response = details.target, details.explained.why, unsigned_small(details.value)
     if len(node.index) == 1:
         weight = signed_small(float(why.task.difference(why.classes)[0][node.index[0]]))
-        placed = float(why.activations.placed(why.rule)[node.index[0]])
-        if placed == why.activations.features[node.index[0]]:
+        placed = float(why.run.placed(why.rule)[node.index[0]])
+        if placed == why.run.features[node.index[0]]:
             return f"Response {response} times weight {weight}"
         lead = unsigned_small(placed)
         return f"Weight {weight} times {lead}, its lead over the best match elsewhere"

@@ -87,8 +87,8 @@ class MapView(CanvasGrid):
             return live
         if not self.inspection.look.network_view:
             return explained.picture.rgba
-        if self._seen is None or self._seen[0] is not explained.why.activations:
-            self._seen = (explained.why.activations, network_view(explained))
+        if self._seen is None or self._seen[0] is not explained.why.run:
+            self._seen = (explained.why.run, network_view(explained))
         return self._seen[1]
 
     def _show_picture(self) -> None:
@@ -122,7 +122,7 @@ class MapView(CanvasGrid):
 def network_view(explained: ExplainedPicture) -> Bytes:
     """The input as the first layer reads it, with mid-grey for what a crop leaves out."""
     network = explained.why.network
-    seen: Any = panels_of(network).seen_pixels(explained.why.activations)
+    seen: Any = panels_of(network).seen_pixels(explained.why.run)
     return np.asarray(network.input.over_picture(seen, explained.picture.size, 128), np.uint8)
 
 

@@ -237,7 +237,7 @@ def _measure(
     measured = check_map(model, picture, None, task, classes, progress, measured=True)
     why, checks = measured.why, {MEASURED: measured}
     for rule in model.network.rules:
-        traced = explain(why.activations, why.task, rule, why.classes)
+        traced = explain(why.run, why.task, rule, why.classes)
         checks[rule] = replace(measured, why=traced, measured_map=None)
     for check in checks.values():
         _ = check.claims  # The way back may be slow, so it is taken on this thread.

@@ -127,7 +127,7 @@ class KernelDetail(StudyView):
 
     def _find_firing(self, kernel: int) -> None:
         explained = self.study.explained
-        if not self._latest.turn_to((kernel, explained and explained.why.activations)):
+        if not self._latest.turn_to((kernel, explained and explained.why.run)):
             return
         self.field = None
         self.canvas.set_map(None)
@@ -135,12 +135,12 @@ class KernelDetail(StudyView):
         self.legend.set_scale(None)
         self.here.setText("" if explained else "Open a picture in Explore.")
         if explained:
-            work = partial(find_firing, explained.why.activations, kernel)
+            work = partial(find_firing, explained.why.run, kernel)
             self._latest.request(work, partial(self._show_firing, explained, kernel))
 
     def _show_firing(self, explained: ExplainedPicture, kernel: int, firing: Firing | None) -> None:
         spec, size = explained.why.network.input, explained.picture.size
-        response = float(explained.why.activations.features[kernel])
+        response = float(explained.why.run.features[kernel])
         if firing is None:
             self.here.setText(f"It reads the whole picture, and responds with {response:.2f}.")
             return

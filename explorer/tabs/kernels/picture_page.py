@@ -69,7 +69,7 @@ class PicturePage(Page):
             preset.setCheckable(True)
             preset.setChecked(sigma == study.draws.sigma)
         wanted = (None, *classes)[self.subject.currentIndex()]
-        run, model = explained and explained.why.activations, study.model_selection.model
+        run, model = explained and explained.why.run, study.model_selection.model
         if not self._latest.turn_to((run, model, study.task, wanted, study.draws)):
             self.chart.mark(study.feature)
             return
@@ -100,6 +100,6 @@ def _weigh(
     explained: ExplainedPicture, model: Model, task: str, wanted: str | None, draws: Draws
 ) -> _Comparison:
     rule = explained.why.network.checked_rule(None)  # The chart is of whole contributions.
-    why = explain(explained.why.activations, model.task(task), rule)
+    why = explain(explained.why.run, model.task(task), rule)
     evidence = picture_evidence(model, why.image, task, wanted or why.label, draws=draws)
     return why, evidence, replace(evidence_chart(why, evidence), title=explained.picture.name)

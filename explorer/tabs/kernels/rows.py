@@ -87,7 +87,7 @@ class KernelRows(QAbstractTableModel):
             _Column(estimate and estimate.bits, "{:.3f}".format),
             _Column(estimate and estimate.errors, error_words),
             _Column(self.weights, lambda weight: signed(weight, 3)),
-            _Column(explained and explained.why.activations.features, "{:.3f}".format),
+            _Column(explained and explained.why.run.features, "{:.3f}".format),
             _Column([origin.name for origin in study.model.feature_origins] or None),
             _Column(best),
         ]

@@ -119,7 +119,7 @@ class SharedPage(Page):
 
     def _evidence(self) -> Evidence | None:
         explained, known = self.study.explained, self._of_picture
-        if explained and known and known[0].activations is explained.why.activations:
+        if explained and known and known[0].run is explained.why.run:
             return known[1] if known[0].task is self.study.task else None
         return None
 
@@ -174,7 +174,7 @@ class SharedPage(Page):
             model, task, layer = study.model, study.task, self._parameters.name
 
             def work(progress: OnProgress) -> tuple[Explanation, Evidence]:
-                why = explain(explained.why.activations, task, explained.why.rule)
+                why = explain(explained.why.run, task, explained.why.rule)
                 return why, picture_evidence(
                     model, why.image, task.name, layer=layer, draws=draws, progress=progress
                 )

@@ -172,7 +172,7 @@ def _both_sides(
     explained: ExplainedPicture, tasks: tuple[Task, Task], classes: tuple[str, str] | None, off: int
 ) -> tuple[_WhatIf, _WhatIf]:
     """Both explain the same pair of classes, so that the colours never swap."""
-    run, rule = explained.why.activations, explained.why.rule
+    run, rule = explained.why.run, explained.why.rule
     before = explain(run, tasks[0], rule, classes)
     after = explain(run, tasks[1], rule, before.classes) if off else before
     first, second = (layer_maps(why, PIXELS)[0] for why in (before, after))

@@ -230,9 +230,8 @@ def test_a_locked_file_is_not_mistaken_for_a_damaged_one(path, monkeypatch):
         with pytest.raises(SaveError, match="locked"):
             notebook.set_star("a", True)
         assert notebook.entries() == {"a": Entry(True, "earlier")}
-        assert notebook.has_unsaved
     notebook.save()
-    assert (notebook.has_unsaved, notebook.set_aside) == (False, None)
+    assert notebook.set_aside is None
     assert Notebook(path).entries() == {"a": Entry(True, "earlier")}
 
 

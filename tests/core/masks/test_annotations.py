@@ -39,7 +39,7 @@ def test_every_encoding_gives_the_outlines_own_pixels(form, tmp_path):
         for masks in (source, pickle.loads(pickle.dumps(plan))):
             mask = find_mask(picture, label=drawing.objects[0][0], masks_folder=masks)
             assert np.array_equal(mask.pixels, drawing.pixels())
-            assert not mask.box_only
+            assert not mask.boxes
     (stranger,) = photos(tmp_path / "pets", [Drawing("cat/2.png", SIZE)])
     assert find_mask(stranger, label="cat", masks_folder=source) is None
 
@@ -285,7 +285,7 @@ TURNED = [(13.34, 9.536), (30.66, 19.536), (26.66, 26.464), (9.34, 16.464)]  # C
 def test_a_turned_box_in_each_format(files, tmp_path):
     mask = cat_in(tmp_path, files)
     assert np.array_equal(mask.pixels, BOTH.pixels(TURNED))
-    assert mask.box_only
+    assert mask.boxes
 
 
 def test_a_ring_in_one_stroke_keeps_its_hole(tmp_path):

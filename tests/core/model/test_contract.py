@@ -87,7 +87,7 @@ def test_the_layers_run_from_the_features_to_the_pixels(make):
         assert layer.axes[-2:] == ("row", "column")
         assert (layer.grid.rows.count, layer.grid.columns.count) == layer.shape[-2:]
         assert why.contributions(layer.name).shape == layer.shape[layer.sparse :]
-        assert why.activations.responses(layer.name).shape == layer.shape
+        assert why.run.responses(layer.name).shape == layer.shape
         assert all([layer.title, layer.hint, layer.response_hint, layer.node_hint])
 
 
@@ -105,7 +105,7 @@ def test_partial_contributions_meet_equations_1_to_3(make, data):
     why = explanation(make, data)
     for node in strong_nodes(why, data):
         children, parents = why.children(node), why.parents(node)
-        response = why.activations.responses(node.layer)[node.index]
+        response = why.run.responses(node.layer)[node.index]
         assert why.value(node) == pytest.approx(response, rel=1e-4, abs=1e-6)
         if node.layer != PIXELS:
             assert children.shares.sum() == pytest.approx(1, abs=1e-5)
@@ -203,14 +203,8 @@ def test_the_analyses_and_formats_take_any_family(make, tmp_path):
     assert set(np.load(tmp_path / "arrays.npz")) >= set(names(why))
 
 
-@pytest.mark.parametrize("member", ["config", "origins", "c2", "s2", "c1", "s1"])
-def test_what_only_hmax_has_is_refused_for_another_family(member):
-    holder = Model if member in ("config", "origins") else core.Explanation
-    hmax, tiny = (
-        each if holder is Model else each.explain(picture())
-        for each in (FAMILIES["hmax"](), tiny_model())
-    )
-    assert hasattr(holder, member)
-    assert getattr(hmax, member) is not None
-    with pytest.raises(UsageError, match=member):
-        getattr(tiny, member)
+def test_what_only_hmax_has_is_refused_for_another_family():
+    why = FAMILIES["hmax"]().explain(picture())
+    assert np.array_equal(why.c2, why.by_feature)
+    with pytest.raises(UsageError, match="c2"):
+        _ = tiny_model().explain(picture()).c2

@@ -21,7 +21,7 @@ def test_ties_are_shared_equally_and_marked():
     model = random_model()
     tied = model.explain(image_of("blank")).children(Node("c2", (0,)))
     assert tied.tied.all()
-    assert tied.shares == pytest.approx(1 / model.config.places)
+    assert tied.shares == pytest.approx(1 / model.network.config.places)
     clear = model.explain(image_of("noise")).children(Node("c2", (0,)))
     assert (clear[0].share, clear.tied.any()) == (1, False)
 
@@ -30,7 +30,9 @@ def test_nodes_at_a_point_come_largest_first():
     why = random_model().explain(image_of("noise"))
     found = why.nodes_at("c1", y=4.5, x=12.5)
     assert {node.index[2:] for node, _ in found} == {(1, 3)}
-    assert [abs(amount) for _, amount in found] == sorted(np.abs(why.c1[..., 1, 3]).flat)[::-1]
+    assert [abs(amount) for _, amount in found] == sorted(
+        np.abs(why.contributions("c1")[..., 1, 3]).flat
+    )[::-1]
 
 
 def test_swapping_the_pair_negates_the_map_and_keeps_the_winner():

@@ -44,7 +44,7 @@ def refusal(path):
         model = Model.load(path)
     except ModelFileError as error:
         return str(error)
-    size = model.config.image_size
+    size = model.network.config.image_size
     assert np.isfinite(model.score(np.eye(size, dtype=np.float32)))
     return None
 
@@ -60,7 +60,10 @@ def test_saving_loses_nothing(tmp_path):
     model = Model.load(SAMPLE)
     model.save(tmp_path / "again")
     again = Model.load(tmp_path / "again")
-    assert (again.network.fingerprint, again.origins) == (model.network.fingerprint, model.origins)
+    assert (again.network.fingerprint, again.feature_origins) == (
+        model.network.fingerprint,
+        model.feature_origins,
+    )
     for old, new in zip(model.tasks, again.tasks, strict=True):
         np.testing.assert_equal(vars(old), vars(new))
 

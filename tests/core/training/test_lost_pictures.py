@@ -27,7 +27,7 @@ def test_a_picture_that_vanishes_or_changes_costs_only_its_row(stage, tmp_path):
     assert ["changed" in failure.cause for failure in result.failures] == [True, False]
     assert result.accuracy == 1
     if stage == "Imprinting":
-        assert not lost & {origin.name for origin in result.model.origins}
+        assert not lost & {origin.name for origin in result.model.feature_origins}
 
 
 def test_an_evaluation_goes_on_without_them(tmp_path):

@@ -39,7 +39,7 @@ def test_the_same_seed_gives_the_same_file_and_another_does_not(tmp_path):
 
 def test_each_kernel_matches_a_training_picture_where_its_origin_says():
     model = small_model()
-    for kernel, origin in enumerate(model.origins):
+    for kernel, origin in enumerate(model.feature_origins):
         picture = core.open_picture(drawn_folder() / origin.name, 64)
         node = core.Node("s2", (kernel, origin.scale, origin.row, origin.column))
         assert model.explain(picture.image).value(node) == pytest.approx(1, abs=1e-4)
@@ -82,7 +82,7 @@ def test_an_added_task_shares_the_kernels_and_never_tests_on_their_sources():
     result = core.add_task(model, drawn_folder(3), ["slants", "rings"], "more", options)
     assert result.model.network is model.network
     assert [task.name for task in result.model.tasks] == ["bars against rings", "more"]
-    assert not any(sides(result).get(origin.name) for origin in model.origins)
+    assert not any(sides(result).get(origin.name) for origin in model.feature_origins)
     with pytest.raises(core.UsageError, match="already has"):
         core.add_task(model, drawn_folder())
 

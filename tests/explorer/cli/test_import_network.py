@@ -78,4 +78,4 @@ def test_kernels_are_never_tested_on_the_pictures_that_they_came_from():
         core.evaluate(drawn_folder(), None, core.TrainingOptions(per_class=2), network=model)
     trained = core.train(drawn_folder(), options=core.TrainingOptions(seed=5), network=model)
     held_out = {entry.content_hash for entry in trained.task.split if entry.held_out}
-    assert not any(origin.content_hash in held_out for origin in model.origins)
+    assert not any(origin.content_hash in held_out for origin in model.feature_origins)

@@ -151,7 +151,7 @@ def test_an_edge_is_drawn_and_named_as_it_lies_in_the_picture(window, tab):
     light_above = y + 0.668 * x < 214  # Rises to the right by 34°.
     window.session.explored.show(core.picture_from_array(np.uint8(255 * light_above), "edge"))
     settle(window)
-    c1 = window.session.explored.explained.why.activations.responses("c1")[3, :, 32, 32]
+    c1 = window.session.explored.explained.why.run.responses("c1")[3, :, 32, 32]
     tab.selection.select(core.Node("c1", (3, c1.argmax(), 32, 32)))
     settle(window)
     page = tab.inspector.node_page
@@ -217,7 +217,7 @@ def test_two_clicks_lead_from_a_red_spot_to_its_kernels_origin(window, tab, why)
     click(page.behind.tiles[0])
     settle(window)
     kernel = np.abs(why.evidence_in(why.receptive_field(pixel))).argmax()
-    origin = bundled.load_model().origins[kernel]
+    origin = bundled.load_model().feature_origins[kernel]
     assert page.summary.pattern.caption == f"kernel {kernel}"
     assert page.child_table.model().rowCount() == 1
     assert page.child_words.text().endswith("4,095 others get none.")
@@ -233,7 +233,7 @@ def test_the_origin_is_shown_once_its_file_is_located(window, tab, tmp_path, mon
     origin = core.KernelOrigin(
         "chair/a.png", core.open_picture(path).content_hash, "chair", 1, 9, 4
     )
-    model = replace(bundled.load_model(), origins=(origin,) * 1000)
+    model = replace(bundled.load_model(), feature_origins=(origin,) * 1000)
     window.session.models.choose(ModelSelection(model, "moved", bundled.model_path()))
     click_reddest(window, "2")
     click(tab.inspector.node_page.summary.pattern)

@@ -93,7 +93,7 @@ def test_rule_and_responses_switch(window, stage, why):
     press(window, "3")
     stage.look_bar.responses.trigger()
     settle(window)
-    strongest = why.activations.c1.max(axis=(0, 1))
+    strongest = why.run.c1.max(axis=(0, 1))
     np.testing.assert_allclose(stage.view.canvases[0].layer_map.values, strongest, atol=1e-5)
     assert stage.look_bar.legend.scale.palette is RESPONSE_PALETTE
 

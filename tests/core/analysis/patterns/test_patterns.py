@@ -35,7 +35,7 @@ def colour_of(crop):
 
 @pytest.mark.parametrize("family", ["hmax", "tiny", "onnx"])
 def test_a_peak_is_where_the_feature_responds_most(family):
-    run = FAMILIES[family]().explain(picture()).activations
+    run = FAMILIES[family]().explain(picture()).run
     for feature, peak in enumerate(run.peaks()):
         values = find_firing(run, feature).map.values
         assert values[tuple(peak)] == pytest.approx(values.max(), rel=1e-3)

@@ -84,7 +84,7 @@ def assert_right_winners(run):
 
 
 def assert_agrees_with_numpy(model, why):
-    run = why.activations
+    run = why.run
     assert engine_for(run.config).made(run)
     assert_right_winners(run)
     with serving("numpy"):
@@ -93,7 +93,7 @@ def assert_agrees_with_numpy(model, why):
     assert why.score == pytest.approx(plain.score, abs=1e-5)
     assert_allclose(engine_for(run.config).runner_up_dots(run), runner_up_dots(run), atol=ROUNDING)
     for name in ("contrast", "s1_dots", "c1_dots", "c1"):
-        assert_allclose(getattr(run, name), getattr(plain.activations, name), atol=2 * ROUNDING)
+        assert_allclose(getattr(run, name), getattr(plain.run, name), atol=2 * ROUNDING)
     for layer in ("c1", "s1", "pixels"):
         wanted = same_ties[layer]
         assert_allclose(why.contributions(layer), wanted, atol=3e-5 * np.abs(wanted).max())
@@ -113,7 +113,7 @@ def test_after_any_edits_every_layer_is_that_of_the_slow_loops(start, changes, r
     for edit in changes:
         why = model.explain(edited(why.image, edit), rule, previous=why)
     loops = slow.forward(TINY, model.network.kernels, why.image)
-    assert_allclose(why.activations.c1, loops.whitened, atol=ROUNDING)
+    assert_allclose(why.run.c1, loops.whitened, atol=ROUNDING)
     weights, _ = model.task().difference(why.classes)
     assert why.score == pytest.approx(weights @ loops.c2, abs=1e-5)
     for layer, wanted in slow.backward(loops, weights, rule).items():
@@ -150,13 +150,13 @@ def test_it_agrees_with_numpy_on_a_photo(caltech):
 )
 def test_other_configurations_give_right_results(change):
     model = trained(replace(NetworkConfig(image_size=64), **change))
-    why = model.explain(picture("drawing", model.config.image_size), "sharp")
-    assert_right_winners(why.activations)
+    why = model.explain(picture("drawing", model.network.config.image_size), "sharp")
+    assert_right_winners(why.run)
     assert why.totals["pixels"] == pytest.approx(why.score, abs=1e-4)
-    if job.fits(model.config):
+    if job.fits(model.network.config):
         assert_agrees_with_numpy(model, why)
     else:
-        assert engine_for(model.config) is None
+        assert engine_for(model.network.config) is None
 
 
 @pytest.mark.parametrize("kernels", [1, 65, 2100])
@@ -207,7 +207,7 @@ def test_reusing_any_earlier_explanation_changes_no_bit(start, changes, rule, ra
         history.append(model.explain(image, rule, previous=random.choice(history)))
     for why in history:
         assert_identical(why, model.explain(why.image, rule))
-    assert_right_winners(history[-1].activations)
+    assert_right_winners(history[-1].run)
 
 
 def test_a_previous_explanation_by_another_model_or_by_numpy_does_no_harm():
@@ -230,7 +230,7 @@ def test_equal_patches_give_equal_dots_wherever_they_lie():
 @pytest.mark.parametrize("layer", ["c2", "s2", "c1", "s1", "pixels"])
 def test_one_node_alone_goes_down_as_in_numpy(layer):
     why = trained(MEDIUM).explain(picture("drawing", 96), "sharp")
-    amounts = why.s2_of(3)[None] if layer == "s2" else why.contributions(layer)
+    amounts = why.contributions("s2", 3)[None] if layer == "s2" else why.contributions(layer)
     index = np.unravel_index(np.abs(amounts).argmax(), amounts.shape)
     node = Node(layer, (3, *index[1:]) if layer == "s2" else index)
     with serving("numpy"):
@@ -271,9 +271,9 @@ def test_memory_is_never_reused_while_any_view_of_it_lives():
     why = model.explain(picture("drawing", 96))
     views = [
         why.pixels[3:],
-        why.s1[1].T,
-        why.activations.c1[0],
-        memoryview(why.activations.s1_dots),
+        why.contributions("s1")[1].T,
+        why.run.c1[0],
+        memoryview(why.run.s1_dots),
     ]
     copies = [np.array(view) for view in views]
     del why

@@ -33,7 +33,7 @@ def case(request):
 
 def test_each_layer_responds_as_the_loops_do(case):
     model, image, loops = case
-    run = model.explain(image).activations
+    run = model.explain(image).run
     assert_allclose(run.contrast, loops.contrast, atol=1e-5)
     assert_allclose(run.s1_dots, loops.s1_dots[:, :, 0], atol=1e-5)
     assert_allclose(run.c1, loops.whitened, atol=1e-5)
@@ -49,7 +49,11 @@ def test_each_layer_contributes_as_the_loops_do(case, rule):
     expected = slow.backward(loops, weights[0] - weights[1], rule)
     for layer, wanted in expected.items():
         s2 = layer == "s2"
-        found = np.array([why.s2_of(k) for k in range(5)]) if s2 else why.contributions(layer)
+        found = (
+            np.array([why.contributions("s2", k) for k in range(5)])
+            if s2
+            else why.contributions(layer)
+        )
         assert_allclose(found, wanted, atol=1e-3 * np.abs(wanted).max(), err_msg=layer)
 
 

@@ -130,7 +130,7 @@ def test_a_pointwise_convolution_and_a_mean_are_a_linear_layer():
     beneath = net.relu(net.conv(net.input, 5))
     logits = net.flatten(net.over_places(net.conv(beneath, 2, (1, 1))))
     why = net.model(logits).explain(net.image)
-    assert_allclose(why.activations.features, beneath.values.mean((0, 2, 3)), atol=1e-5)
+    assert_allclose(why.run.features, beneath.values.mean((0, 2, 3)), atol=1e-5)
     assert why.score == pytest.approx(logits.values[0, 0] - logits.values[0, 1], abs=1e-5)
     assert why.bias != 0
 

@@ -19,13 +19,13 @@ def check(net, features):
     why = net.model(logits).explain(net.image)
     assert why.network.obstacle is None
     assert why.score == pytest.approx(logits.values[0, 0] - logits.values[0, 1], abs=1e-4)
-    assert_allclose(why.activations.features, features.values[0], atol=1e-4)
+    assert_allclose(why.run.features, features.values[0], atol=1e-4)
     assert_allclose(why.pixels.ravel(), why.by_feature @ features.shares, atol=2e-4)
     amounts = net.random(features.shape[1])
-    anywhere = why.activations.propagate("features", amounts, "sharp")["pixels"]
+    anywhere = why.run.propagate("features", amounts, "sharp")["pixels"]
     assert_allclose(anywhere.ravel(), amounts @ features.shares, atol=2e-3)
     region = net.rng.random(why.pixels.shape) < 0.5
-    fractions = why.activations.fractions_inside(region.astype(np.float32), "sharp")
+    fractions = why.run.fractions_inside(region.astype(np.float32), "sharp")
     assert_allclose(fractions, features.shares @ region.ravel(), atol=1e-3)
     for feature in (0, len(amounts) // 2, len(amounts) - 1):
         outside = features.shares[feature].reshape(region.shape).copy()
@@ -157,7 +157,7 @@ def test_wide_maps_give_the_same_in_either_layout(blocked, monkeypatch):
     shortcut = n.conv(x, 16, (1, 1), (2, 2))
     x = n.relu(n.join("Add", n.conv(n.relu(n.conv(x, 16, strides=(2, 2))), 16), shortcut))
     last = n.concat(x, swish(n, n.conv(x, 16, group=16)))
-    assert_allclose(check(n, last).activations.responses("stage3"), last.values[0], atol=1e-4)
+    assert_allclose(check(n, last).run.responses("stage3"), last.values[0], atol=1e-4)
     check(n, n.over_places(x, "eq. 10"))
 
 

@@ -91,23 +91,23 @@ RIGHT, WRONG, UNCLEAR = (1, 1.1, 0.9), (-1, -1.1, -0.9), (1, 1, -1)
 
 
 @pytest.mark.parametrize(
-    ("says", "own", "other", "outcome", "status"),
+    ("says", "own", "other", "outcome"),
     [
-        ("a", RIGHT, WRONG, "background_driven", "driven"),
-        ("a", RIGHT, RIGHT, "passes", "sound"),
-        ("a", WRONG, RIGHT, "fragile", "fragile"),
-        ("a", RIGHT, UNCLEAR, "borderline", "sound"),
-        ("a", UNCLEAR, WRONG, "borderline", "unproven"),
-        ("a", (-1, -1, 1), WRONG, "borderline", "fragile"),
-        ("b", RIGHT, RIGHT, "misled", "wrong"),
-        ("b", RIGHT, WRONG, "wrong", "wrong"),
-        ("a", RIGHT, (-1, -1), None, "unproven"),
-        ("b", (), (), None, "wrong"),
+        ("a", RIGHT, WRONG, "background_driven"),
+        ("a", RIGHT, RIGHT, "passes"),
+        ("a", WRONG, RIGHT, "fragile"),
+        ("a", RIGHT, UNCLEAR, "borderline"),
+        ("a", UNCLEAR, WRONG, "borderline"),
+        ("a", (-1, -1, 1), WRONG, "borderline"),
+        ("b", RIGHT, RIGHT, "misled"),
+        ("b", RIGHT, WRONG, "wrong"),
+        ("a", RIGHT, (-1, -1), None),
+        ("b", (), (), None),
     ],
 )
-def test_a_verdict_needs_clear_means(says, own, other, outcome, status):
+def test_a_verdict_needs_clear_means(says, own, other, outcome):
     found = case("x", says=says, own=own, other=other, mask=PackedMask.of(np.ones((1, 1), bool)))
-    assert (found.outcome, found.status) == (outcome, status)
+    assert found.outcome == outcome
     assert found.background_driven is (outcome and outcome == "background_driven")
 
 

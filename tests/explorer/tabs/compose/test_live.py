@@ -107,7 +107,7 @@ def test_before_after_and_difference_follow_the_layer_and_the_rule(tab, tmp_path
     before = tab.session.models.current.model.explain(first.image, "decisive")
     after = assert_true_to_the_export(tab, tmp_path)
     old, change = comparison.before.layer_map.values, comparison.difference.layer_map.values
-    np.testing.assert_allclose(old, before.c1.sum(axis=(0, 1)), atol=1e-6)
+    np.testing.assert_allclose(old, before.contributions("c1").sum(axis=(0, 1)), atol=1e-6)
     np.testing.assert_allclose(old + change, canvas(tab).layer_map.values, atol=1e-6)
     assert change.sum() == pytest.approx(after.totals["c1"] - before.totals["c1"], abs=1e-4)
     assert tab.account.bars.rows.lines[-1].name == "Found elsewhere too"

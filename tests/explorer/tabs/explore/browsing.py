@@ -36,7 +36,7 @@ def selected(window):
 
 
 def core_score(model_selection, path):
-    image = load_image(path, model_selection.model.config.image_size)
+    image = load_image(path, model_selection.model.network.config.image_size)
     return model_selection.model.score(image, model_selection.task_name, model_selection.classes)
 
 

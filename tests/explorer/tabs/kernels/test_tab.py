@@ -74,7 +74,7 @@ def test_it_measures_at_once_and_shows_where_a_kernel_fires(tab, model, folder):
     kernel, why = int(wanted.ranking[2]), tab.session.explored.explained.why
     assert tab.book.detail.title.text() == f"Kernel {kernel}"
     assert tab.book.detail.canvas.layer_map.values.max() == pytest.approx(
-        why.activations.features[kernel], 1e-4
+        why.run.features[kernel], 1e-4
     )
     box = why.receptive_field(why.children(Node("c2", (kernel,)))[0].node)
     assert tab.book.detail.field.topLeft() == QPointF(box.left / 32, box.top / 32)
@@ -271,7 +271,7 @@ def test_another_family_passes_through_every_page(tab, folder, tmp_path, monkeyp
     click_tile(tab, 1)
     motif, why = int(wanted.ranking[1]), tab.session.explored.explained.why
     assert tab.book.detail.title.text() == f"Motif {motif}"
-    responses = why.activations.responses("parts")[motif]
+    responses = why.run.responses("parts")[motif]
     assert np.array_equal(tab.book.detail.canvas.layer_map.values, responses)
     assert tab.book.detail.canvas.layer_map.region((32, 32)).top > 0.1
     press(window, "Space")

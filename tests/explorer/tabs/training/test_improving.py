@@ -74,7 +74,10 @@ def test_a_selection_is_relabelled_or_excluded_with_undo(open_window, monkeypatc
     settle(window)
     before, last = small_model().task().split, window.session.training.last
     assert set(last.result.task.split) == {e for e in before if e.content_hash not in exported}
-    assert (last.result.model.config, len(last.result.model.origins)) == (SMALL_CONFIG, 24)
+    assert (last.result.model.network.config, len(last.result.model.feature_origins)) == (
+        SMALL_CONFIG,
+        24,
+    )
 
 
 def test_a_wrong_label_is_found_and_put_right(open_window, monkeypatch, tmp_path):
