@@ -1,6 +1,7 @@
 """Relabelling and excluding the gallery's pictures, with undo."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -13,9 +14,17 @@ from explorer.jobs.worker import Worker
 from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
 from explorer.session.notes import Notes
+from explorer.state.history import History
 
-_Step = Mapping[str, LabelEdit | None]
 _Decide = Callable[[Item, str], LabelEdit | None]
+
+
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """The pictures concerned alone: whole snapshots would also undo another window's edits."""
+
+    before: Mapping[str, LabelEdit | None]
+    after: Mapping[str, LabelEdit | None]
 
 
 class LabelEditor(QObject):
@@ -29,9 +38,7 @@ class LabelEditor(QObject):
     ) -> None:
         super().__init__()
         self._gallery, self._notes, self._files, self._messages = gallery, notes, files, messages
-        self.to_undo: list[_Step] = []
-        """What each step replaced. Whole snapshots would also undo another window's edits."""
-        self.to_redo: list[_Step] = []
+        self.history: History[_Step] = History(_Step({}, {}))
 
     def classes(self) -> Sequence[str]:
         """The model's if it was trained on classes like these, and else the folders'."""
@@ -48,12 +55,11 @@ class LabelEditor(QObject):
         self._edit(numbers, lambda item, digest: None)
 
     def undo(self) -> None:
-        if self.to_undo:
-            self._apply(self.to_undo.pop(), self.to_redo)
+        self._apply(self.history.present.before, self.history.back())
 
     def redo(self) -> None:
-        if self.to_redo:
-            self._apply(self.to_redo.pop(), self.to_undo)
+        if self.history.future:
+            self._apply(self.history.future[0].after, self.history.forward())
 
     def _edit_for(
         self, classifier: GalleryClassifier, label: str | None, item: Item, digest: str
@@ -83,10 +89,11 @@ class LabelEditor(QObject):
             self._messages.warn(f"Not edited, as the file cannot be read: {unread[0]}{others}.")
         wanted = {digest: decide(item, digest) for item, digest in pairs if digest}
         if step := {h: edit for h, edit in wanted.items() if edit != self._notes.label_edit(h)}:
-            self.to_redo.clear()
-            self._apply(step, self.to_undo)
+            before = {digest: self._notes.label_edit(digest) for digest in step}
+            self._apply(step, self.history.visit(_Step(before, step)))
 
-    def _apply(self, step: _Step, way_back: list[_Step]) -> None:
-        way_back.append({digest: self._notes.label_edit(digest) for digest in step})
-        self._notes.set_label_edits(step)
-        self.changed.emit()
+    def _apply(self, edits: Mapping[str, LabelEdit | None], history: History[_Step]) -> None:
+        if history is not self.history:
+            self.history = history
+            self._notes.set_label_edits(edits)
+            self.changed.emit()

@@ -182,15 +182,15 @@ class OutlineEditor(QDialog):
 
     def _show_known(self, known: _Known) -> None:
         self._known = known
-        if known.outline and not self.history.past:
+        if known.outline and not self.history.steps.past:
             self.history.reset(Sketch(known.outline.polygons))
         self._refresh()
         self.problem.setText(known.problem)
 
     def _refresh(self) -> None:
         outline, mask = self.history.sketch.outline(), self._known.mask
-        self.undo_button.setEnabled(bool(self.history.past))
-        self.redo_button.setEnabled(bool(self.history.future))
+        self.undo_button.setEnabled(bool(self.history.steps.past))
+        self.redo_button.setEnabled(bool(self.history.steps.future))
         self.clear_button.setEnabled(self.history.sketch != Sketch())
         self.fit_button.setEnabled(not outline or any(map(is_box, outline.polygons)))
         self.trace_button.setVisible(bool(mask and not outline))

@@ -7,6 +7,7 @@ from PyQt6.QtCore import QLineF, QObject, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
 
 from core.imaging.outline import Outline, Point, Polygon
+from explorer.state.history import History
 from explorer.widgets.canvas import PictureCanvas, Tool
 from explorer.widgets.painting import placed
 from explorer.widgets.theme import DARK
@@ -45,29 +46,28 @@ class SketchHistory(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.sketch = Sketch()
-        self.past: list[Sketch] = []
-        self.future: list[Sketch] = []
+        self.steps = History(Sketch())
+
+    @property
+    def sketch(self) -> Sketch:
+        return self.steps.present
 
     def commit(self, sketch: Sketch) -> None:
-        if sketch != self.sketch:
-            self.past.append(self.sketch)
-            self.future.clear()
-            self.reset(sketch)
+        self._go(self.steps.visit(sketch))
 
     def reset(self, sketch: Sketch) -> None:
-        self.sketch = sketch
-        self.changed.emit()
+        self._go(replace(self.steps, present=sketch))
 
     def undo(self) -> None:
-        if self.past:
-            self.future.append(self.sketch)
-            self.reset(self.past.pop())
+        self._go(self.steps.back())
 
     def redo(self) -> None:
-        if self.future:
-            self.past.append(self.sketch)
-            self.reset(self.future.pop())
+        self._go(self.steps.forward())
+
+    def _go(self, steps: History[Sketch]) -> None:
+        if steps is not self.steps:
+            self.steps = steps
+            self.changed.emit()
 
 
 class OutlineTool(Tool):

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath
 
+from explorer.widgets.theme import theme
+
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 MIDDLE = Qt.AlignmentFlag.AlignCenter
@@ -26,7 +28,7 @@ def write(
 ) -> None:
     """One line, elided to fit."""
     font = QFont(painter.font())
-    font.setPixelSize(size)
+    font.setPixelSize(theme.px(size))
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     painter.setFont(font)
     painter.setPen(QColor(colour))

@@ -53,6 +53,12 @@ DARK = Colours(
 class _Theme(QObject):
     changed = pyqtSignal()
     colours = LIGHT
+    scale = 1.0
+    """Of all text."""
+
+    def px(self, pixels: float) -> int:
+        """A size of type, or a length that must hold text, at the user's text size."""
+        return round(pixels * self.scale)
 
 
 theme = _Theme()

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QImage, QPainter
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import (
     QSizePolicy,
     QStackedWidget,
@@ -27,18 +27,16 @@ from explorer.widgets.controls import (
     button,
     card,
     column,
-    described,
     label,
     plain_caption,
     plain_tip,
     row,
 )
-from explorer.widgets.painting import MIDDLE, draw_fitted, write
 from explorer.widgets.plots import make_plot
 from explorer.widgets.theme import theme
-from explorer.widgets.tile_grid import TileGrid
+from explorer.widgets.tile_grid import Tile, TileGrid
 
-_LEAST_WIDTH, _CAPTION = 112, 14
+_LEAST_WIDTH = 112
 """Wide enough for the longest verdict."""
 
 _TIP = (
@@ -62,50 +60,23 @@ _MODELS = [
 
 
 class CaseGallery(TileGrid):
-    chosen = pyqtSignal(str)
-
     def __init__(self) -> None:
-        cases = _CaseList()
-        super().__init__(cases, _LEAST_WIDTH, _CAPTION)
-        self.cases = cases
-        described(self, "Audited pictures", "Most surprising first")
+        super().__init__("Audited pictures, the most surprising first", _LEAST_WIDTH)
+        self.shown: list[Case] = []
 
     def show_cases(self, cases: Sequence[Case]) -> None:
-        self.cases.beginResetModel()
-        self.cases.shown = list(cases)
-        self.cases.endResetModel()
+        self.shown = list(cases)
+        self.show_tiles(0, self._tile)
+        self.show_tiles(len(cases), self._tile)
 
-    def select(self, name: str) -> None:
-        place = [case.name for case in self.cases.shown].index(name)
-        self.setCurrentIndex(self.cases.index(place))
+    def select_case(self, name: str) -> None:
+        self.select([case.name for case in self.shown].index(name))
 
-    def currentChanged(self, current: QModelIndex, previous: QModelIndex) -> None:
-        super().currentChanged(current, previous)
-        if current.isValid():
-            self.chosen.emit(self.cases.shown[current.row()].name)
-
-    def paint_tile(self, painter: QPainter, row: int, square: QRectF, foot: QRectF) -> None:
-        case = self.cases.shown[row]
-        if case.thumbnail:
-            draw_fitted(painter, square, QImage.fromData(case.thumbnail))
-        else:
-            write(painter, square, case.sample.path.name, theme.colours.muted, MIDDLE, size=11)
-        ink = verdict_ink(case.outcome)
-        write(painter, foot.adjusted(-3, 0, 3, 0), wording.title(case), ink, MIDDLE, size=11)
-
-
-class _CaseList(QAbstractListModel):
-    shown: Sequence[Case] = ()
-
-    def rowCount(self, parent: QModelIndex | None = None) -> int:
-        return len(self.shown)
-
-    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        case = self.shown[index.row()]
-        words = f"{case.name}\n{wording.title(case)}. {wording.case_sentence(case)}"
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return plain_tip(words)
-        return words if role == Qt.ItemDataRole.AccessibleTextRole else None
+    def _tile(self, number: int) -> Tile:
+        case = self.shown[number]
+        tip = f"{case.name}\n{wording.title(case)}. {wording.case_sentence(case)}"
+        image = QImage.fromData(case.thumbnail) if case.thumbnail else None
+        return Tile(image, wording.title(case), tip, verdict_ink(case.outcome))
 
 
 class EvidencePlot(QWidget):
@@ -192,7 +163,7 @@ class ResultsPage(QWidget):
         self.which.chosen.connect(lambda key: run.show_mended(key == "after"))
         self.sides.chosen.connect(self._fill)
         self.views.chosen.connect(self._show_view)
-        self.gallery.chosen.connect(self._show_case)
+        self.gallery.moved.connect(lambda n: self._show_case(self.gallery.shown[n].name))
         self.gallery.clicked.connect(lambda: self._show_view("case"))
         self.gallery.activated.connect(lambda: self._show_view("case"))
         suspects.listed.connect(self._list_only)
@@ -245,12 +216,14 @@ class ResultsPage(QWidget):
         self.all_button.setText(plain_caption(f"{title}: {counted(len(cases), 'picture')}"))
         self.all_button.setVisible(bool(names))
         self.gallery.show_cases(cases)
-        self.gallery.select(last if any(case.name == last for case in cases) else cases[0].name)
+        self.gallery.select_case(
+            last if any(case.name == last for case in cases) else cases[0].name
+        )
 
     def _open(self, name: str) -> None:
-        if all(case.name != name for case in self.gallery.cases.shown):
+        if all(case.name != name for case in self.gallery.shown):
             self.suspects.list_all()
-        self.gallery.select(name)
+        self.gallery.select_case(name)
         self._show_view("case")
 
     def _show_view(self, key: str) -> None:

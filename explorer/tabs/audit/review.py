@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import (
-    QAbstractListModel,
-    QModelIndex,
     QPointF,
     QRectF,
     Qt,
@@ -53,11 +51,11 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.outline_editor import OutlineEditor
 from explorer.widgets.outline_tool import Sketch
-from explorer.widgets.painting import MIDDLE, draw_fitted, placed, write
+from explorer.widgets.painting import placed
 from explorer.widgets.theme import DARK, theme
-from explorer.widgets.tile_grid import TileGrid
+from explorer.widgets.tile_grid import Tile, TileGrid
 
-_TILE, _COLUMNS, _CAPTION = 124, 4, 14
+_TILE, _COLUMNS = 124, 4
 _SHADE = QColor(20, 20, 28, 130)
 _HINT = (
     "Click whatever is wrong: a missed part of the object, or background that was kept. "
@@ -76,21 +74,12 @@ class ReviewItem:
     found: AutomaticOutline
 
 
-class ReviewModel(QAbstractListModel):
+class ReviewModel:
     """The pictures, least certain first, with what the notes say of each."""
 
-    def __init__(self, items: Sequence[ReviewItem], notes: Notes, parent: QWidget) -> None:
-        super().__init__(parent)
+    def __init__(self, items: Sequence[ReviewItem], notes: Notes) -> None:
         self.items = sorted(items, key=lambda item: item.found.certainty)
         self._notes = notes
-
-    def rowCount(self, parent: QModelIndex = QModelIndex()) -> int:  # noqa: B008
-        return 0 if parent.isValid() else len(self.items)
-
-    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        item = self.items[index.row()]
-        spoken = role == Qt.ItemDataRole.AccessibleTextRole
-        return f"{item.name}, {self.state(item)}" if spoken else None
 
     def decided(self, item: ReviewItem) -> bool:
         entry = self._notes.entries.get(item.content_hash)
@@ -111,20 +100,17 @@ class ReviewModel(QAbstractListModel):
         return _TO_DO if item.found.outline else _NO_OBJECT
 
 
-class _ReviewGrid(TileGrid):
-    def __init__(self, model: ReviewModel) -> None:
-        super().__init__(model, _TILE, _CAPTION)
-        self._model = model
-        self.setFixedWidth(_COLUMNS * _TILE + 24)
-        self.setAccessibleName("Outlines, least certain first")
-
-    def paint_tile(self, painter: QPainter, row: int, square: QRectF, foot: QRectF) -> None:
-        item, colours = self._model.items[row], theme.colours
-        area = draw_fitted(painter, square, QImage.fromData(item.thumbnail))
-        _paint_outline(painter, area, self._model.outline(item), 1)
-        state = self._model.state(item)
-        ink = colours.warning if state in (_NO_OBJECT, _OUT, "rejected") else colours.accent
-        write(painter, foot, state, colours.muted if state == _TO_DO else ink, MIDDLE)
+def _tile(model: ReviewModel, number: int) -> Tile:
+    item, colours = model.items[number], theme.colours
+    state = model.state(item)
+    ink = colours.warning if state in (_NO_OBJECT, _OUT, "rejected") else colours.accent
+    return Tile(
+        QImage.fromData(item.thumbnail),
+        state,
+        f"{item.name}, {state}",
+        "" if state == _TO_DO else ink,
+        overlay=partial(_paint_outline, outline=model.outline(item), width=1),
+    )
 
 
 def _paint_outline(painter: QPainter, area: QRectF, outline: Outline | None, width: float) -> None:
@@ -164,16 +150,17 @@ class ReviewSheet(QDialog):
     ) -> None:
         super().__init__(parent)
         self._outliner, self._notes, self._settings, self._jobs = outliner, notes, settings, jobs
-        self.model = ReviewModel(items, notes, self)
+        self.model = ReviewModel(items, notes)
         self.picture: Picture | None = None
         self._opening = Channel(jobs.details, self)
         self._pending: dict[str, tuple[Click, ...]] = {}
         """By content hash: the clicks whose outline is still being found."""
         self._undo: list[tuple[int, Review | None]] = []
         self._closing = False
-        self.sheet = _ReviewGrid(self.model)
-        if selection := self.sheet.selectionModel():
-            selection.currentChanged.connect(self._open)
+        self.sheet = TileGrid("Outlines, least certain first", _TILE)
+        self.sheet.setFixedWidth(_COLUMNS * _TILE + 24)
+        self.sheet.show_tiles(len(items), partial(_tile, self.model))
+        self.sheet.moved.connect(self._open)
         self.canvas = described(PictureCanvas(), "The outline under review")
         self.canvas.setToolTip("")
         self.canvas.setCursor(Qt.CursorShape.CrossCursor)
@@ -225,7 +212,7 @@ class ReviewSheet(QDialog):
             super().reject()
 
     def _go_to(self, number: int) -> None:
-        self.sheet.setCurrentIndex(self.model.index(min(number, len(self.model.items) - 1)))
+        self.sheet.select(min(number, len(self.model.items) - 1))
 
     def _open(self) -> None:
         self.picture = None
@@ -249,8 +236,7 @@ class ReviewSheet(QDialog):
         self.draw_button.setEnabled(self.picture is not None)
         self.undo_button.setEnabled(bool(self._undo))
         self.canvas.update()
-        if viewport := self.sheet.viewport():
-            viewport.update()
+        self.sheet.refresh()
 
     def _paint_marks(self, canvas: PictureCanvas, painter: QPainter) -> None:
         _paint_outline(painter, canvas.picture_rect(), self.model.outline(self.item), 1.5)

@@ -1,7 +1,7 @@
 """All features, as a grid or a list."""
 
-from PyQt6.QtCore import QItemSelectionModel, QModelIndex, QRectF, Qt
-from PyQt6.QtGui import QColor, QKeySequence, QPainter, QShortcut
+from PyQt6.QtCore import QItemSelectionModel, QModelIndex, Qt
+from PyQt6.QtGui import QKeySequence, QShortcut
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -33,46 +33,12 @@ from explorer.widgets.controls import (
     row,
 )
 from explorer.widgets.fields import combo_box, spin_box
-from explorer.widgets.painting import MIDDLE, RIGHT, rounded, write
 from explorer.widgets.theme import theme
-from explorer.widgets.tile_grid import TileGrid
+from explorer.widgets.tile_grid import Tile, TileGrid
 
 _PHOTOS = "A tile shows the crops that excite it most."
 _RISING, _FALLING = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
 _Select = QItemSelectionModel.SelectionFlag
-
-
-class KernelGrid(TileGrid):
-    def __init__(self, rows: KernelRows) -> None:
-        super().__init__(rows, 96, 20)
-        self._rows = rows
-
-    def paint_tile(self, painter: QPainter, row: int, square: QRectF, foot: QRectF) -> None:
-        kernel = int(self._rows.order[row])
-        glyph = self._rows.glyph(kernel, round(square.width() * self.devicePixelRatioF()))
-        if glyph.isNull():
-            painter.fillRect(square, QColor(theme.colours.canvas))
-        painter.setOpacity(0.2 if self._rows.is_off(kernel) else 1)
-        painter.drawPixmap(square, glyph, QRectF(glyph.rect()))
-        painter.setOpacity(1)
-        self._paint_foot(painter, foot, kernel)
-        if self._rows.is_off(kernel):
-            badge = QRectF(0, 0, 36, 20)
-            badge.moveCenter(square.center())
-            painter.fillPath(rounded(badge), QColor(theme.colours.warning_panel))
-            write(painter, badge, "off", theme.colours.warning, MIDDLE)
-
-    def _paint_foot(self, painter: QPainter, foot: QRectF, kernel: int) -> None:
-        """A bar as long as its importance (or, until that is known, its weight), and figures."""
-        rows, colours = self._rows, theme.colours
-        sizes = rows.estimate.bits if rows.estimate else abs(rows.weights)
-        bar, line = QRectF(foot.x(), foot.y(), foot.width(), 4), foot.adjusted(0, 4, 0, 0)
-        painter.fillRect(bar, QColor(colours.canvas))
-        bar.setWidth(foot.width() * float(sizes[kernel] / (sizes.max() or 1)))
-        painter.fillRect(bar, QColor(colours.of_sign(rows.weights[kernel])))
-        figure = rows.words(kernel, IMPORTANCE if rows.estimate else WEIGHT)
-        write(painter, line, f"#{kernel}", colours.muted, size=11)
-        write(painter, line, figure, colours.text, RIGHT, size=11)
 
 
 class KernelsPage(Page):
@@ -80,7 +46,7 @@ class KernelsPage(Page):
         super().__init__(study)
         self._atlas_model = atlas_model
         self.rows, self.strokes = KernelRows(study, atlas_model), StrokesButton(atlas_model)
-        self.grid, self.list = KernelGrid(self.rows), QTableView()
+        self.grid, self.list = TileGrid("Kernels", 96), QTableView()
         self._views = QStackedWidget()
         self.forms = Segments([("grid", "Grid", "Large tiles"), ("list", "List", "Every figure")])
         self.subject = combo_box("Importance for", "The task, or one class", self.refresh)
@@ -112,6 +78,8 @@ class KernelsPage(Page):
 
     def _set_up_views(self) -> None:
         self.list.setModel(self.rows)
+        self.grid.setModel(self.rows)
+        self.grid.tile = self._tile
         self.list.setSelectionModel(selection := self.grid.selectionModel())
         assert selection is not None
         self._selection = selection
@@ -128,6 +96,13 @@ class KernelsPage(Page):
             self._views.addWidget(view)
         self._views.setFocusProxy(self.grid)
         self._set_up_list()
+
+    def _tile(self, row: int) -> Tile:
+        rows, kernel = self.rows, int(self.rows.order[row])
+        figure = rows.words(kernel, IMPORTANCE if rows.estimate else WEIGHT)
+        colour, off = theme.colours.of_sign(rows.weights[kernel]), rows.is_off(kernel)
+        caption = f"#{kernel}  {'off' if off else figure}"
+        return Tile(rows.glyph(kernel, 96).toImage(), caption, colour=colour, faint=off)
 
     def _set_up_list(self) -> None:
         across, down = self.list.horizontalHeader(), self.list.verticalHeader()

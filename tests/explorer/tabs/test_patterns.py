@@ -136,7 +136,7 @@ def test_one_click_lists_a_suspects_pictures_and_one_tries_the_model_without(win
     assert red.title.text().endswith("of the evidence for stamped")
     assert not third.isVisible()
     click(green.list_button)
-    assert {case.name for case in results.gallery.cases.shown} == {
+    assert {case.name for case in results.gallery.shown} == {
         f"stamped/{number}.png" for number in (1, 3, 5)
     }
     click(red.try_button)
@@ -147,4 +147,4 @@ def test_one_click_lists_a_suspects_pictures_and_one_tries_the_model_without(win
     click(red.crops.tiles[6])
     settle(window)
     assert results.case_view.isVisible()
-    assert (results.case_view.case.name, len(results.gallery.cases.shown)) == ("plain/0.png", 12)
+    assert (results.case_view.case.name, len(results.gallery.shown)) == ("plain/0.png", 12)

@@ -82,7 +82,7 @@ def test_from_no_masks_through_a_review_to_a_report(open_window, folder, monkeyp
     assert (sheet.model.state(sheet.model.items[3]), sheet.item.name) == ("drawn", names[4])
     press(activated(sheet), "Ctrl+Z")
     press(sheet, "Ctrl+Z")
-    sheet.sheet.setCurrentIndex(sheet.model.index(names.index("bars/0.png")))
+    sheet.sheet.select(names.index("bars/0.png"))
     settle(tab)
     click_at(sheet.canvas, 0.72, 0.5)
     click(sheet.done_button)  # Before the outline has come back.

@@ -121,7 +121,7 @@ def test_a_restored_audit_opens_on_the_picture_last_seen(audited, open_window):
 def test_a_positive_number_means_the_red_class_throughout_a_case(audited):
     view = audited.results.case_view
     for case in audited.run.shown.cases[::5]:
-        audited.results.gallery.select(case.name)
+        audited.results.gallery.select_case(case.name)
         settle(audited)
         assert view.answer.text() == "+ is for chair, − for dalmatian"
         assert sum(view.bars.values.values()) == pytest.approx(case.score, abs=1e-4)
