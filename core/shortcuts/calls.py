@@ -1,0 +1,88 @@
+"""The user's call on a finding, and their name for it. Both outlive the search and the model.
+
+A finding is known again by its pictures, and for a mark by where it lies in them. Each call is a
+file of its own, so that two windows never overwrite each other's.
+"""
+
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from core.base.documents import NewerFormatError, read_document
+from core.base.errors import UsageError
+from core.base.files import atomic_write, make_folder
+from core.base.folders import data_folder
+from core.shortcuts.findings import Anchors, Finding, Shortcuts
+
+Decision = Literal["should_not_matter", "part_of_object"]
+
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Call:
+    decision: Decision | None = None
+    name: str = ""
+
+
+def read_calls(shortcuts: Shortcuts) -> dict[str, Call]:
+    """By id, for every finding. One that the user has said nothing of has an empty call."""
+    records = dict(_records())
+    paths = {finding.id: _path_of(finding, records) for finding in shortcuts}
+    return {id: records[path].call if path else Call() for id, path in paths.items()}
+
+
+def save_call(finding: Finding, call: Call) -> None:
+    """Raises `SaveError`."""
+    path = _path_of(finding, dict(_records()))
+    path = path or make_folder(data_folder() / "calls") / f"{secrets.token_hex(8)}.json"
+    record = _Record(_VERSION, call, finding.label, finding.intervention.name, finding.anchors)
+    with atomic_write(path) as file:
+        file.write(json.dumps(asdict(record)).encode())
+
+
+@dataclass(frozen=True)
+class _Record:
+    version: int
+    call: Call
+    label: str
+    what: str
+    anchors: Anchors
+
+
+def _records() -> Iterator[tuple[Path, _Record]]:
+    """A file that is damaged, or from a later release, is left as it is."""
+    for path in sorted((data_folder() / "calls").glob("*.json")):
+        with suppress(OSError, UsageError, NewerFormatError):
+            yield path, read_document(path.read_bytes(), _Record, _VERSION)
+
+
+def _path_of(finding: Finding, records: dict[Path, _Record]) -> Path | None:
+    own = (finding.label, finding.intervention.name)
+    agreements = {
+        path: _agreement(finding.anchors, record.anchors)
+        for path, record in records.items()
+        if (record.label, record.what) == own
+    }
+    return max(
+        (p for p in agreements if agreements[p] > 0.5), key=agreements.__getitem__, default=None
+    )
+
+
+def _agreement(ours: Anchors, theirs: Anchors) -> float:
+    """The share of the smaller set's pictures in which both lie at one place."""
+    same = sum(_overlap(ours[key], theirs[key]) for key in ours.keys() & theirs.keys())
+    return same / max(min(len(ours), len(theirs)), 1)
+
+
+def _overlap(*regions: tuple[float, float, float, float]) -> bool:
+    """Whether they share a third of the larger."""
+    starts, ends = np.array(regions)[:, :2], np.array(regions)[:, 2:]
+    shared = (ends.min(axis=0) - starts.max(axis=0)).clip(0).prod()
+    return bool(3 * shared > (ends - starts).prod(axis=1).max())

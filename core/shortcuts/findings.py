@@ -1,0 +1,173 @@
+"""What a search for shortcuts holds: findings, each with its experiment and its proof."""
+
+import datetime
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from core.base.errors import UsageError
+from core.base.geometry import Region
+from core.base.text import counted
+from core.data.datasets import Sample, Skipped
+from core.model.matching import Matches
+from core.model.model import Model
+from core.model.task import Task
+from core.shortcuts.audit.cases import MaskSources, Tally
+from core.shortcuts.intervention import Intervention, Kind
+
+Reliance = Literal["relied_on", "cannot_tell", "not_relied_on"]
+Anchors = Mapping[str, tuple[float, float, float, float]]
+"""Where a finding lies, as the edges of a `Region`, by the start of each picture's pixel hash."""
+
+_NONE = Tally(0, 0)
+
+
+@dataclass(frozen=True)
+class BoxedMark:
+    """Something that the user points out, in any picture."""
+
+    picture: Path
+    region: Region
+
+
+@dataclass(frozen=True)
+class Answered:
+    """A picture as a JPEG, and what the model calls it."""
+
+    jpeg: bytes = field(repr=False)
+    label: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Proof:
+    """One pair of the experiment, to show side by side."""
+
+    sample: Sample
+    added: bool
+    """Whether the twin gained the shortcut, rather than lost it."""
+    original: Answered
+    twin: Answered
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """What adding a shortcut to some pictures, and taking it from others, did to the model."""
+
+    verdict: Reliance = "cannot_tell"
+    effect: float = 0.0
+    """The mean change of score toward the finding's class, less the control's."""
+    interval: tuple[float, float] | None = None
+    """Of the effect. None with too few pictures."""
+    distance: float = 0.0
+    """Between the classes' mean scores. A tenth of it is an effect that matters."""
+    added: Tally = _NONE
+    """Of the other classes' pictures that gained it, those that turned into the finding's class."""
+    removed: Tally = _NONE
+    """Of the class's own pictures that lost it, those that turned into another."""
+    more_needed: int = 0
+    """For `cannot_tell`: about how many more pictures would settle it, or 0 if unknown."""
+    proofs: tuple[Proof, ...] = field(default=(), repr=False)
+    """A few pairs, the most telling first."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """Something that recurs in one class's pictures, and whether the model relies on it."""
+
+    id: str
+    """The same for the same folder, model and seed."""
+    label: str
+    intervention: Intervention = field(repr=False)
+    samples: tuple[Sample, ...] = field(repr=False)
+    """The pictures that show it, of any class."""
+    counts: Mapping[str, Tally] = field(repr=False)
+    """By class: the pictures that show it, of those that were looked through."""
+    crops: tuple[bytes, ...] = field(default=(), repr=False)
+    """JPEGs of it, from several pictures."""
+    experiment: Experiment = field(default=Experiment(), repr=False)
+    foreign: float = 0.5
+    """From 0 to 1: how little it looks like a part of the object. It only orders findings."""
+    boxed: BoxedMark | None = field(default=None, repr=False)
+    anchors: Anchors = field(default_factory=dict, repr=False)
+
+    @property
+    def kind(self) -> Kind:
+        return self.intervention.kind
+
+    @property
+    def pictures(self) -> tuple[Path, ...]:
+        return tuple(sample.path for sample in self.samples)
+
+    @property
+    def verdict(self) -> Reliance:
+        return self.experiment.verdict
+
+    @property
+    def effect(self) -> float:
+        return self.experiment.effect
+
+    @property
+    def effect_interval(self) -> tuple[float, float] | None:
+        return self.experiment.interval
+
+    @property
+    def flips(self) -> int:
+        """Of the pictures `tried`, those whose answer followed the shortcut."""
+        return self.experiment.added.count + self.experiment.removed.count
+
+    @property
+    def tried(self) -> int:
+        return self.experiment.added.total + self.experiment.removed.total
+
+
+@dataclass(frozen=True, eq=False)
+class Shortcuts:
+    """A search of one folder, as far as it got. Iterating gives its findings."""
+
+    model: Model = field(repr=False)
+    task_name: str
+    root: Path
+    seed: int
+    samples: tuple[Sample, ...]
+    """Under their true classes, after any label edits."""
+    findings: tuple[Finding, ...] = ()
+    """The most suspect first."""
+    searched: tuple[Kind, ...] = ()
+    """The kinds for which the search has ended."""
+    complete: bool = False
+    """False while it runs, and if it was cancelled."""
+    untold: tuple[str, ...] = ()
+    """Sentences on what could not be told, and why."""
+    matches: Matches = field(default_factory=dict)
+    """As in an `Audit`."""
+    masks: MaskSources = field(default_factory=MaskSources)
+    notes: tuple[str, ...] = ()
+    """How the folder, its classes and its masks were read."""
+    skipped: tuple[Skipped, ...] = ()
+    failures: tuple[Skipped, ...] = ()
+    """The pictures that could not be read."""
+    date: datetime.date = field(default_factory=datetime.date.today)
+
+    def __repr__(self) -> str:
+        return f"<Shortcuts: {counted(len(self.findings), 'finding')} in {self.root.name!r}>"
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    @property
+    def task(self) -> Task:
+        return self.model.task(self.task_name)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(sample.label for sample in self.samples))
+
+    def finding(self, id: str) -> Finding:
+        for each in self.findings:
+            if each.id == id:
+                return each
+        known = ", ".join(each.id for each in self.findings)
+        cure = f"choose from {known}" if known else "nothing was found"
+        raise UsageError(f"there is no finding {id!r}; {cure}")
