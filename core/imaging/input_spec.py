@@ -9,6 +9,7 @@ from core.base.arrays import Bytes, Floats
 from core.base.errors import UsageError
 from core.base.geometry import Box, Region, Size
 from core.imaging.decoding import on_mid_grey
+from core.imaging.resizing import Resizing
 from core.imaging.stretching import stretch, stretch_change
 
 REFERENCE_SIDE = 256
@@ -28,6 +29,8 @@ class InputSpec:
     crop: float | None = None
     """None stretches the whole picture. Else this share of the largest central part that has the
     input's proportions is taken."""
+    resizing: Resizing | None = None
+    """None is our own: Lanczos in exact arithmetic, with equal margins."""
 
     def __post_init__(self) -> None:
         if (side := min(self.height, self.width)) < 1:
@@ -53,7 +56,8 @@ class InputSpec:
     def prepare(self, picture: Image.Image) -> Floats:
         """The image for a picture in mode L, LA, RGB or RGBA. Transparency lies on mid-grey."""
         whole, seen = self.framing(picture.size)
-        planes = stretch(on_mid_grey(picture, self.channels), whole, seen)
+        resize = self.resizing.apply if self.resizing else stretch
+        planes = resize(on_mid_grey(picture, self.channels), whole, seen)
         return np.dstack(list(planes)) if self.channels == 3 else planes[0]
 
     def prepare_again(self, pixels: Bytes, before: Bytes, image: Floats) -> Floats:
@@ -63,6 +67,8 @@ class InputSpec:
         rows = np.flatnonzero(differs.any(axis=1)).tolist()
         if not rows:
             return image
+        if self.resizing:
+            return self.prepare(Image.fromarray(pixels))
         columns = (np.flatnonzero(differs[rows[0] : rows[-1] + 1].any(axis=0)) // colours).tolist()
 
         def read(box: Box) -> Bytes:
@@ -99,14 +105,21 @@ class InputSpec:
 
     def framing(self, picture: Size) -> tuple[Size, Box]:
         """The size to which a picture is stretched, and the part of that which the network sees."""
-        left = top = 0
-        if self.crop is not None:
+        whole, left, top = (self.width, self.height), 0, 0
+        if self.crop is not None and self.resizing:
+            # The slack lets a crop of 224 / 232 give 232 again.
+            across, down = (int(side / self.crop + 1e-6) for side in whole)
+            across, down = self.resizing.covering(picture, (across, down))
+            most = 1 + 2 * _MOST_MARGIN
+            whole = min(across, most * self.width), min(down, most * self.height)
+            left, top = map(self.resizing.margin, (whole[0] - self.width, whole[1] - self.height))
+        elif self.crop is not None:
             scale = max(self.width / picture[0], self.height / picture[1]) / self.crop
             left, top = (
                 min(round((side * scale - kept) / 2), _MOST_MARGIN * kept)
                 for side, kept in zip(picture, (self.width, self.height), strict=True)
             )
-        whole = (self.width + 2 * left, self.height + 2 * top)
+            whole = (self.width + 2 * left, self.height + 2 * top)
         return whole, Box(top, left, top + self.height, left + self.width)
 
     def region(self, picture: Size, box: tuple[float, float, float, float] | None = None) -> Region:
@@ -126,9 +139,9 @@ class InputSpec:
         """A map of the input, at a whole multiple of its size, padded to span the picture."""
         if self.crop is None:
             return values
-        _, seen = self.framing(picture)
-        down, across = (len(values) // self.height * margin for margin in seen[:2])
-        widths = [(down, down), (across, across), *[(0, 0)] * (values.ndim - 2)]
+        (width, height), seen = self.framing(picture)
+        margins = [(seen.top, height - seen.bottom), (seen.left, width - seen.right), (0, 0)]
+        widths = len(values) // self.height * np.array(margins[: values.ndim])
         return np.pad(values, widths, constant_values=outside)
 
 

@@ -49,7 +49,7 @@ def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: st
     """
     proto = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
     picture = picture_input(proto)
-    spec = InputSpec(*picture.size(preprocessing.size), picture.channels, preprocessing.crop)
+    spec = preprocessing.spec(*picture.size(preprocessing.size), picture.channels)
     image = np.random.default_rng(0).random(spec.shape, np.float32)
     values = _traced(proto, picture, preprocessing.apply(image), spec)
     translation = translate(proto, picture, values)

@@ -58,7 +58,7 @@ class OnnxNetwork(Network):
                 f"import it again for {preprocessing.size[0]} by {preprocessing.size[1]}"
             )
         self.preprocessing = replace(preprocessing, size=(height, width))
-        self._input = InputSpec(height, width, channels, preprocessing.crop)
+        self._input = preprocessing.spec(height, width, channels)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OnnxNetwork, (self.definition, self.preprocessing, self.name)

@@ -1,12 +1,14 @@
 """What a network wants done to a picture before it reads it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from core.base.arrays import Floats
 from core.base.errors import UsageError
+from core.imaging.input_spec import InputSpec
+from core.imaging.resizing import Resizing
 
 _LARGEST = 1e30
 """A value that still fits float32."""
@@ -28,6 +30,13 @@ class Preprocessing:
     """(height, width). By default the graph's own, or 224 where the graph takes any."""
     crop: float | None = None
     """The central fraction of the picture that the network sees. None stretches all of it."""
+    resizing: Resizing | None = None
+    """None in models of format 2; see `InputSpec`."""
+
+    def __repr__(self) -> str:
+        """Fingerprints hash this, so it names `resizing` only where a model has one."""
+        names = (each.name for each in fields(self) if each.name != "resizing" or self.resizing)
+        return f"Preprocessing({', '.join(f'{n}={getattr(self, n)!r}' for n in names)})"
 
     def __post_init__(self) -> None:
         for name in ("mean", "std"):
@@ -48,6 +57,9 @@ class Preprocessing:
         object.__setattr__(self, "scale", float(self.scale))  # The fingerprint tells 1 from 1.0.
         object.__setattr__(self, "bgr", bool(self.bgr))
         object.__setattr__(self, "crop", self.crop and float(self.crop))
+
+    def spec(self, height: int, width: int, channels: int) -> InputSpec:
+        return InputSpec(height, width, channels, self.crop, self.resizing)
 
     def apply(self, image: Floats) -> Floats:
         """(colour, row, column) values for the network, of a (row, column[, colour]) image."""

@@ -1,0 +1,46 @@
+"""What our exported ONNX files say of themselves, so that importing one needs no settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+import onnx
+
+from core.base.documents import NewerFormatError, read_document
+from core.base.errors import UsageError
+from core.families.onnx.preprocessing import Preprocessing
+from core.families.onnx.signature import GraphError
+
+KEY, VERSION = "hmax_explorer", 1
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """The JSON under `KEY`."""
+
+    version: int
+    classes: tuple[str, ...]
+    preprocessing: Preprocessing
+    multi_label: bool
+
+
+def write_metadata(
+    proto: onnx.ModelProto,
+    classes: Sequence[str],
+    preprocessing: Preprocessing,
+    multi_label: bool = False,
+) -> None:
+    """In place of all that the file said before. `preprocessing` is what its input wants."""
+    document = msgspec.json.encode(Metadata(VERSION, tuple(classes), preprocessing, multi_label))
+    onnx.helper.set_model_props(proto, {KEY: document.decode()})
+
+
+def read_metadata(proto: onnx.ModelProto) -> Metadata | None:
+    """None for another program's file. Raises `GraphError`."""
+    text = next((entry.value for entry in proto.metadata_props if entry.key == KEY), None)
+    try:
+        return None if text is None else read_document(text, Metadata, VERSION)
+    except NewerFormatError as error:
+        raise GraphError(error.cause("metadata", VERSION)) from error
+    except UsageError as error:
+        raise GraphError(f"has damaged metadata ({error}); export it again") from error
