@@ -24,7 +24,7 @@ def test_the_python_page_lists_every_exported_name_and_no_other():
         first, *rest = re.findall(r"`([\w.]+)`", row) or [""]
         within = f"{first}." if first in ("scene", "tour") else ""
         listed |= {first, *(within + name for name in rest)}
-    listed |= set(re.findall(r"\bcore\.([A-Z]\w*)", PYTHON))
+    listed |= set(re.findall(r"`(?:core\.)?(HmaxError|Progress|Cancelled)`", PYTHON))
     exported = {*core.__all__}
     exported |= {
         f"{part}.{name}" for part in ("scene", "tour") for name in getattr(core, part).__all__
