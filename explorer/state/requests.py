@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
+    from core.base.geometry import Region
     from core.imaging.pictures import Picture
     from core.masks.mask import Mask
     from core.model.nodes import Node
@@ -71,10 +72,30 @@ class ComposeScene(Request):
 
 @dataclass(frozen=True)
 class AuditFolder(Request):
-    """None runs the demo."""
+    """Find the shortcuts in it. None runs the demo."""
 
     tab = "Audit"
     folder: Path | None
+
+
+@dataclass(frozen=True)
+class FindMark(Request):
+    """Find what the user boxed in one picture across the folder, and test it."""
+
+    tab = "Audit"
+    folder: Path
+    picture: Path
+    region: Region
+
+
+@dataclass(frozen=True)
+class UseCounterexamples(Request):
+    """Offer these pictures, each with its true class, for mending the model on the folder."""
+
+    tab = "Audit"
+    folder: Path
+    paths: tuple[Path, ...]
+    truths: tuple[str, ...]
 
 
 @dataclass(frozen=True)
