@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from pathlib import Path, PurePosixPath
@@ -14,9 +13,9 @@ import numpy as np
 
 from core.base.arrays import Bools
 from core.base.errors import DatasetError, PathLike, os_cause
-from core.base.files import content_hash
 from core.data.folder_names import composed
 from core.imaging.decoding import HEAD_BYTES, PICTURE_SUFFIXES, format_of
+from core.imaging.identity import Identified, identify, same_picture
 
 _NUMBER = re.compile(r"([0-9]+)")
 _SYSTEM_NAMES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
@@ -161,7 +160,8 @@ class Dataset:
     """The pictures of some classes, class by class and in natural order within each.
 
     `notes` say how the folder was read, such as which split is held out. `masks` is where it
-    keeps masks or annotations of its own, if it does.
+    keeps masks or annotations of its own, if it does. `labels` are the tables or annotations that
+    gave the classes, unless class folders did.
     """
 
     root: Path
@@ -170,6 +170,7 @@ class Dataset:
     skipped: tuple[Skipped, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
     masks: Path | None = field(default=None, repr=False)
+    labels: tuple[Path, ...] = field(default=(), repr=False)
 
     def of_class(self, label: str) -> tuple[Sample, ...]:
         """The pictures of one class."""
@@ -312,7 +313,7 @@ def _choose_spanning(
     return [unit for unit, taken in zip(spanning, best, strict=True) if taken]
 
 
-def locate_picture(name: str, digest: str, folders: Iterable[Path]) -> Path | None:
+def locate_picture(name: str, picture: Identified | str, folders: Iterable[Path]) -> Path | None:
     """The file with this relative name and content in, or near, one of the folders."""
     parts = [part for part in PurePosixPath(name).parts if part not in ("/", "..")]
     for folder in folders:
@@ -320,9 +321,8 @@ def locate_picture(name: str, digest: str, folders: Iterable[Path]) -> Path | No
         roots = (folder, folder.parent, folder.parent.parent, folder / CALTECH_PICTURES)
         tails = [folder.joinpath(*parts[start:]) for start in range(1, len(parts))]
         for path in (*(root.joinpath(*parts) for root in roots), *tails):
-            with suppress(OSError, ValueError):
-                if path.is_file() and content_hash(path) == digest:
-                    return path
+            if same_picture(picture, identify(path)):
+                return path
     return None
 
 

@@ -11,15 +11,16 @@ from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample
 from core.data.duplicates import fingerprint, group_duplicates
-from core.imaging.decoding import reading
-from core.imaging.pictures import load_image
+from core.imaging.decoding import blaming, reading
+from core.imaging.identity import Identity, read_identified
+from core.imaging.input_spec import InputSpec
 
 
 @dataclass(frozen=True)
 class Survey:
     samples: tuple[Sample, ...]
     """The readable ones."""
-    hashes: tuple[str, ...]
+    identities: tuple[Identity, ...]
     groups: tuple[tuple[int, ...], ...]
     """Indices of duplicates and near-duplicates."""
     failures: tuple[PictureError, ...]
@@ -34,10 +35,10 @@ class Survey:
         return tuple(tuple(self.samples[index].name for index in group) for group in self.groups)
 
 
-def check_unchanged(path: Path, digest: str) -> None:
+def check_unchanged(path: Path, identity: Identity) -> None:
     """Raise `PictureError` if the file has gone, or is no longer the one that was surveyed."""
     with reading(path):
-        if content_hash(path) != digest:
+        if content_hash(path) != identity.content_hash:
             raise PictureError(path, "changed while the model was being trained")
 
 
@@ -45,10 +46,11 @@ def survey(samples: Sequence[Sample], progress: OnProgress = ignore_progress) ->
     results = map_in_workers(_identify, [sample.path for sample in samples], batch=16)
     marks = list(tracked(results, "Reading pictures", len(samples), progress))
     read = [(s, *m) for s, m in zip(samples, marks, strict=True) if not isinstance(m, PictureError)]
-    hashes = tuple(digest for _, digest, _ in read)
+    identities = tuple(identity for _, identity, _ in read)
+    hashes = [identity.pixel_hash for identity in identities]
     groups = group_duplicates([mark for _, _, mark in read], hashes, progress)
     failures = tuple(mark for mark in marks if isinstance(mark, PictureError))
-    return Survey(tuple(each[0] for each in read), hashes, tuple(map(tuple, groups)), failures)
+    return Survey(tuple(each[0] for each in read), identities, tuple(map(tuple, groups)), failures)
 
 
 def find_duplicates(
@@ -59,9 +61,10 @@ def find_duplicates(
     return [tuple(found.samples[index] for index in group) for group in found.groups]
 
 
-def _identify(path: Path) -> tuple[str, Bytes] | PictureError:
+def _identify(path: Path) -> tuple[Identity, Bytes] | PictureError:
     try:
-        with reading(path):
-            return content_hash(path), fingerprint(load_image(path))
+        identity, shown, _ = read_identified(path)
+        with blaming(path):
+            return identity, fingerprint(InputSpec.of(256).prepare(shown))
     except PictureError as error:
         return error

@@ -14,7 +14,7 @@ from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, made_for, open_picture, picture_from_array, thumbnail
 from core.model.features import file_features
 from core.model.matching import Matches, best_of, edited_classes, match_folders
-from core.model.model import Model, imprinted_hashes
+from core.model.model import Model
 from core.model.network import Network
 
 
@@ -106,7 +106,7 @@ class GalleryClassifier:
     ) -> None:
         self.edits = edits or {}
         self.task, self._classes = model.task(task), classes
-        self._imprinted = imprinted_hashes(model)
+        self._model = model
         self._recorded = {entry.content_hash: entry.label for entry in self.task.split}
         self._corrections = corrections
         self._matched: dict[str, tuple[str, ...]] = {}
@@ -137,7 +137,7 @@ class GalleryClassifier:
     def judge(self, item: Item, content_hash: str, features: Floats) -> Prediction:
         verdict = self.task.verdict(features)
         pair = self.task.pair(verdict, self._classes)
-        trained_on = content_hash in self._imprinted or self.task.trained_on(content_hash)
+        trained_on = self._model.trained_on(content_hash, self.task.name)
         said = (verdict.label, verdict.probability, verdict.undecided)
         right = self._truths(item, content_hash)
         truth = best_of(right, verdict) if right else None

@@ -5,14 +5,15 @@ import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from core.base.arrays import Bytes, Floats, frozen
 from core.base.errors import PathLike, UsageError
-from core.imaging.decoding import decode, reading, visible
+from core.imaging.decoding import blaming, decode, reading, visible
+from core.imaging.identity import Identity, pixel_hash, read_identified
 from core.imaging.input_spec import InputSpec
 
 _LONGEST_SHOWN = 2048
@@ -31,6 +32,7 @@ class Picture:
         image: The network's input, as from `load_image`.
         notes: What the user should know of how it was read, such as "First of 12 frames".
         spec: The input that `image` was made for; None for a grey square of its size.
+        pixel_hash: That of its pixels, which a change of metadata leaves as it is.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Picture:
     image: Floats = field(repr=False)
     notes: tuple[str, ...] = ()
     spec: InputSpec | None = field(default=None, repr=False)
+    pixel_hash: str = field(default="", repr=False)
 
 
 ImageLike = Floats | Bytes | Picture | Image.Image | PathLike
@@ -72,23 +75,22 @@ def load_image(path: PathLike, size: int | InputSpec = 256) -> Floats:
     Raises `PictureError` for a file that is missing, damaged, too large or no picture.
     """
     with reading(path) as file:
-        return InputSpec.of(size).prepare(_read(file, path)[0])
+        return InputSpec.of(size).prepare(visible(decode(file, path).image)[0])
 
 
 def open_picture(path: PathLike, size: int | InputSpec = 256) -> Picture:
     """A picture file, for display and for the network. Raises `PictureError` as `load_image`."""
-    with reading(path) as file:
-        shown, notes = _read(file, path)
-        file.seek(0)
-        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-        return _picture(shown, Path(path).name, Path(path), digest, size, notes)
+    identity, shown, notes = read_identified(path)
+    with blaming(path):
+        return _picture(shown, Path(path).name, Path(path), identity, size, notes)
 
 
 def picture_from_array(pixels: Bytes, name: str, size: int | InputSpec = 256) -> Picture:
     """As `open_picture`, for uint8 grey (row, column), RGB or RGBA (row, column, channel)."""
     shown = _from_pixels(pixels)
     digest = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
-    return _picture(shown, name, None, digest, size, ())
+    identity = Identity(digest, digest if pixels.shape[2:] == (3,) else pixel_hash(shown))
+    return _picture(shown, name, None, identity, size, ())
 
 
 def network_input(pixels: Bytes, size: int | InputSpec = 256) -> Floats:
@@ -99,12 +101,6 @@ def network_input(pixels: Bytes, size: int | InputSpec = 256) -> Floats:
 def thumbnail(picture: Picture | Bytes, longest: int = 96) -> Bytes:
     """uint8 RGBA in the picture's own proportions, shrunk if need be to at most `longest`."""
     return _fitted(_from_pixels(picture.rgba if isinstance(picture, Picture) else picture), longest)
-
-
-def _read(file: BinaryIO, name: PathLike) -> tuple[Image.Image, tuple[str, ...]]:
-    decoded = decode(file, name)
-    shown, notes = visible(decoded.image)
-    return shown, decoded.notes + notes
 
 
 def _from_pixels(pixels: Bytes) -> Image.Image:
@@ -122,14 +118,15 @@ def _picture(
     shown: Image.Image,
     name: str,
     path: Path | None,
-    digest: str,
+    identity: Identity,
     size: int | InputSpec,
     notes: tuple[str, ...],
 ) -> Picture:
     spec = InputSpec.of(size)
     image = frozen(spec.prepare(shown))
     rgba = frozen(_fitted(shown, _LONGEST_SHOWN))
-    return Picture(name, path, digest, shown.size, rgba, image, notes, spec)
+    digest, pixels = identity
+    return Picture(name, path, digest, shown.size, rgba, image, notes, spec, pixels)
 
 
 def _fitted(shown: Image.Image, longest: int) -> Bytes:

@@ -17,9 +17,9 @@ from core.base.files import content_hash
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.survey import Survey, check_unchanged
-from core.imaging.decoding import reading
+from core.imaging.decoding import blaming, reading
+from core.imaging.identity import Identity, read_identified, remember
 from core.imaging.input_spec import InputSpec
-from core.imaging.pictures import load_image
 from core.model.network import Network
 
 
@@ -57,9 +57,12 @@ def file_features(path: Path, network: Network, mirrored: bool = False) -> Float
     cache, digest = FeatureCache(network), _digest(path)
     key = f"{digest} mirrored" if mirrored else digest
     if (features := cache.read(key)) is None:
-        image = load_image(path, network.input)
+        identity, shown, _ = read_identified(path)
+        with blaming(path):
+            image = network.input.prepare(shown)
         features = network.features(image[:, ::-1] if mirrored else image)
-        if _digest(path) == digest:  # Or else the file was rewritten while it was being read.
+        if identity.content_hash == digest:  # Or else the file was rewritten meanwhile.
+            remember(identity)
             cache.write(key, features)
     return features
 
@@ -118,7 +121,7 @@ def feature_rows(
     """A row for each surveyed picture that is still there, and still the same."""
     paths = [sample.path for sample in pictures.samples]
     twice = [False] * len(paths) if mirror is None else mirror.tolist()
-    jobs = list(zip(paths, pictures.hashes, twice, strict=True))
+    jobs = list(zip(paths, pictures.identities, twice, strict=True))
     features = np.zeros((1 + any(twice), len(jobs), network.feature_count), np.float32)
     kept, failures = np.ones(len(jobs), bool), []
     results = map_in_workers(_row, jobs, network)
@@ -131,11 +134,11 @@ def feature_rows(
     return FeatureRows(features[0], kept, tuple(failures), features[1] if any(twice) else None)
 
 
-def _row(job: tuple[Path, str, bool], network: Network) -> list[Floats] | PictureError:
-    path, digest, twice = job
+def _row(job: tuple[Path, Identity, bool], network: Network) -> list[Floats] | PictureError:
+    path, identity, twice = job
     try:
         features = [file_features(path, network, mirrored) for mirrored in sorted({False, twice})]
-        check_unchanged(path, digest)
+        check_unchanged(path, identity)
     except PictureError as error:
         return error
     return features

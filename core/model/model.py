@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from core.base.arrays import Floats
@@ -14,6 +15,7 @@ from core.base.errors import PathLike, SaveError, UsageError
 from core.base.files import make_folder
 from core.base.folders import data_folder
 from core.base.hooks import Displayable
+from core.imaging.identity import Identified, found_in, keyed
 from core.imaging.pictures import ImageLike, as_image
 from core.model.explanation import Explanation, explain
 from core.model.model_file import read_model, write_model
@@ -71,9 +73,25 @@ class Model(Displayable):
         """A copy with exactly these tasks."""
         return replace(self, tasks=tuple(tasks))
 
-    def trained_on(self, content_hash: str, task: str | None = None) -> bool:
-        """Whether the task's classifier, or any feature, was learned from this picture."""
-        return content_hash in imprinted_hashes(self) or self.task(task).trained_on(content_hash)
+    def trained_on(
+        self, picture: Identified | str, task: str | None = None, part: str | None = None
+    ) -> bool:
+        """Whether the task's classifier, or any feature, was learned from this picture.
+
+        A task that came with its network records no pictures, so it is taken to have learned from
+        those whose `part` of a data set's own split is "train".
+        """
+        chosen = self.task(task)
+        presumed = part == "train" and not chosen.split
+        return presumed or chosen.trained_on(picture) or self.imprinted_from(picture)
+
+    def imprinted_from(self, picture: Identified | str) -> bool:
+        """Whether any feature was copied from this picture."""
+        return found_in(self._origins_by_picture, picture) is not None
+
+    @cached_property
+    def _origins_by_picture(self) -> dict[str, Origin]:
+        return keyed((origin, origin) for origin in self.feature_origins)
 
     def features(self, image: ImageLike) -> Floats:
         """(feature,) values, which the tasks weigh."""
@@ -106,11 +124,6 @@ class Model(Displayable):
         pair = None if classes is None else chosen.checked_pair(classes)
         run = network.run(as_image(image, network.input), previous.run if previous else None)
         return explain(run, chosen, rule, pair)
-
-
-def imprinted_hashes(model: Model) -> set[str]:
-    """The pictures that the model's features were copied from."""
-    return {origin.content_hash for origin in model.feature_origins}
 
 
 def rescue_model(model: Model) -> Path:

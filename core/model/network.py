@@ -87,6 +87,7 @@ class Origin:
     name: str
     content_hash: str
     label: str
+    pixel_hash: str = field(default="", kw_only=True)
 
 
 class Shares(NamedTuple):

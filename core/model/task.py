@@ -11,6 +11,7 @@ import numpy as np
 from core.base.arrays import Floats, frozen
 from core.base.errors import UsageError
 from core.base.text import percent
+from core.imaging.identity import Identified, found_in, keyed
 
 _MANY = 20
 _FEW_CLASSES = 8
@@ -27,6 +28,9 @@ class SplitEntry:
     label: str
     content_hash: str
     held_out: bool
+    pixel_hash: str = ""
+    edited: bool = False
+    """Whether `label` came from a label edit, which may since have been undone."""
 
 
 @dataclass(frozen=True)
@@ -150,12 +154,16 @@ class Task:
         red, blue = map(self.classes.index, classes)
         return self.weights[red] - self.weights[blue], float(self.biases[red] - self.biases[blue])
 
-    def trained_on(self, content_hash: str) -> bool:
-        return content_hash in self._training_hashes
+    def recorded(self, picture: Identified | str) -> SplitEntry | None:
+        """Its entry in the split. Of a picture that is on both sides, the training one."""
+        return found_in(self._entries, picture)
+
+    def trained_on(self, picture: Identified | str) -> bool:
+        return (entry := self.recorded(picture)) is not None and not entry.held_out
 
     @cached_property
-    def _training_hashes(self) -> frozenset[str]:
-        return frozenset(entry.content_hash for entry in self.split if not entry.held_out)
+    def _entries(self) -> dict[str, SplitEntry]:
+        return keyed((e, e) for e in sorted(self.split, key=lambda entry: not entry.held_out))
 
 
 @lru_cache(maxsize=8)

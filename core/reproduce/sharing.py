@@ -24,6 +24,7 @@ from core.data.datasets import Sample
 from core.data.survey import Survey
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.imprinting import imprint
+from core.imaging.identity import Identity
 from core.imaging.pictures import as_bytes
 from core.model.draws import Draws
 from core.model.features import feature_matrix
@@ -131,9 +132,9 @@ def _generate(
             path, compress_level=1
         )
         samples.append(Sample(path, path.name, coarse))
-    hashes = tuple(content_hash(sample.path) for sample in samples)
+    identities = tuple(Identity(content_hash(sample.path)) for sample in samples)
     labels = dict(zip(("coarse", *_PAIRS), map(list, zip(*plan, strict=True)), strict=True))
-    return Survey(tuple(samples), hashes, (), ()), labels
+    return Survey(tuple(samples), identities, (), ()), labels
 
 
 def _opened(path: Path) -> Image.Image:
@@ -148,9 +149,8 @@ def _trained(
     half = len(labels) // 2
     task = fit_task(name, sorted(set(labels)), features[:half], labels[:half], progress=progress)
     samples = tuple(replace(s, label=x) for s, x in zip(pictures.samples, labels, strict=True))
-    return HeldOut(
-        task, "generated pictures", samples[half:], pictures.hashes[half:], features[half:]
-    )
+    hashes = tuple(each.content_hash for each in pictures.identities)
+    return HeldOut(task, "generated pictures", samples[half:], hashes[half:], features[half:])
 
 
 def _shuffled(

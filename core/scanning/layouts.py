@@ -246,7 +246,8 @@ def _from_table(root: Path, path: Path, column: str | None, encoding: str | None
     skipped = [Skipped(path, str(problem)) for problem in labels.problems]
     inside = (x.name for x in entries_of(root) if is_layout_name(x.name) and x.is_dir())
     masks = root if any(map(folder_names.names_markup, inside)) else None
-    return _flat_dataset(root, dict.fromkeys(labels.dataset.samples), skipped, notes, masks)
+    found = _flat_dataset(root, dict.fromkeys(labels.dataset.samples), skipped, notes, masks)
+    return replace(found, labels=(path,))
 
 
 def _from_annotations(root: Path, source: Path) -> Dataset | None:
@@ -282,7 +283,7 @@ def _from_annotations(root: Path, source: Path) -> Dataset | None:
         notes.append(
             f"Left out for having objects of several classes: {counted(several, 'picture')}."
         )
-    return _flat_dataset(root, samples, skipped, notes, source)
+    return replace(_flat_dataset(root, samples, skipped, notes, source), labels=(source,))
 
 
 def _is_preview(path: Path, root: Path) -> bool:

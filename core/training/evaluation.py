@@ -7,21 +7,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.base.arrays import Bools, Floats, Ints
-from core.base.errors import PathLike, PictureError, UsageError
+from core.base.errors import DatasetError, PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
-from core.data.datasets import Dataset, Skipped
+from core.data.datasets import Dataset, Skipped, split_samples
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
 from core.model.features import feature_rows
-from core.model.model import Model, imprinted_hashes
+from core.model.model import Model
 from core.model.network import Network
-from core.training.classifier import Weights, fit_weights
+from core.training.classifier import LEAST_PER_CLASS, Weights, fit_weights
 from core.training.options import TrainingOptions
 from core.training.pipeline import as_dataset, fitting_rows
-from core.training.split import check_counts
+from core.training.split import check_counts, joined_groups
 
 PAPER_PER_CLASS = 30
+MOST_SPLITS = 1000
 _KERNELS_AT_ONCE = 10_000
 
 
@@ -31,7 +32,7 @@ class Evaluation:
     accuracies: tuple[float, ...]
     """One for each split, as fractions."""
     duplicates: tuple[tuple[str, ...], ...]
-    """The protocol lets these copies fall on both sides, which flatters the accuracy."""
+    """Groups of copies, by relative name. Each lies on one side of every split."""
     failures: tuple[PictureError, ...]
     skipped: tuple[Skipped, ...]
 
@@ -56,20 +57,18 @@ def evaluate(
 ) -> Evaluation:
     """Take the first 2N readable pictures of each class, and halve them at random for each split.
 
-    N is `options.per_class`, by default the paper's 30. `network` is as for `train`.
+    N is `options.per_class`, by default the paper's 30. Copies of a picture stay in one half,
+    which the paper does not ask. `network` is as for `train`.
     """
-    if splits < 1:
-        raise UsageError(f"{splits} splits were asked for; at least 1 is needed")
+    if not 1 <= splits <= MOST_SPLITS:
+        raise UsageError(f"{splits:,} splits were asked for; use 1 to {MOST_SPLITS:,}")
     dataset, options = as_dataset(folder, classes), options or TrainingOptions()
     per_class = options.per_class or PAPER_PER_CLASS
     pictures = _first_readable(dataset, 2 * per_class, progress)
     targets = np.array([dataset.classes.index(label) for label in pictures.labels])
     rng = np.random.default_rng(options.seed)
-    half = np.arange(2 * per_class) < per_class
-    halves = [
-        np.concatenate([rng.permutation(half) for _ in dataset.classes]) for _ in range(splits)
-    ]
-    if network and imprinted_hashes(network).intersection(pictures.hashes):
+    halves = [_half(dataset, pictures, options, rng) for _ in range(splits)]
+    if network and any(map(network.imprinted_from, pictures.identities)):
         raise UsageError(
             "the network's kernels were imprinted from some of these pictures, which would flatter "
             "the accuracy; evaluate on others, or without the network"
@@ -91,6 +90,22 @@ def evaluate(
         tuple(failures.values()),
         dataset.skipped,
     )
+
+
+def _half(
+    dataset: Dataset, pictures: Survey, options: TrainingOptions, rng: np.random.Generator
+) -> Bools:
+    """True for the pictures to train on: as near half of each class as its copies allow."""
+    labels, count = pictures.labels, options.per_class or PAPER_PER_CLASS
+    if not (groups := joined_groups(pictures, options.together)):
+        return np.concatenate([rng.permutation(2 * count) < count for _ in dataset.classes])
+    half = split_samples(labels, groups, rng, train_counts=dict.fromkeys(dataset.classes, count))
+    trained = Counter(labels[row] for row in np.flatnonzero(half))
+    for label in dataset.classes:
+        if not LEAST_PER_CLASS <= trained[label] < 2 * count:
+            cause = f"too many of the first {2 * count} pictures of {label!r} are copies of one"
+            raise DatasetError(dataset.root, f"{cause} another to be halved; remove the copies")
+    return half
 
 
 def _first_readable(dataset: Dataset, count: int, progress: OnProgress) -> Survey:

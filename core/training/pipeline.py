@@ -17,7 +17,7 @@ from core.data.label_edits import LabelEdits, edited_label
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
 from core.model.features import feature_rows
-from core.model.model import Model, imprinted_hashes
+from core.model.model import Model
 from core.model.network import Network
 from core.model.task import SplitEntry, Task
 from core.scanning.layouts import scan_dataset
@@ -125,8 +125,7 @@ def train(
     """
     dataset, options = as_dataset(folder, classes), options or TrainingOptions()
     pictures = _survey(dataset, progress)
-    seen = imprinted_hashes(network) if network else set()
-    chosen = choose_training(dataset, pictures, options, seen)
+    chosen = choose_training(dataset, pictures, options, network)
     duplicates = pictures.duplicates
     pictures, chosen, edited = _apply_edits(edits or {}, dataset, pictures, chosen)
     body: Network
@@ -157,7 +156,7 @@ def add_task(
     if any(task.name == name for task in model.tasks):
         raise UsageError(f"the model already has a task {name!r}; choose another name")
     pictures = _survey(dataset, progress)
-    chosen = choose_training(dataset, pictures, options, imprinted_hashes(model))
+    chosen = choose_training(dataset, pictures, options, model)
     result = _fit(
         model.network, model.feature_origins, dataset, pictures, chosen, options, progress
     )
@@ -208,8 +207,10 @@ def _apply_edits(
 ) -> tuple[Survey, Bools, tuple[EditedPicture, ...]]:
     """The pictures that stay, with their sides of the split, and those that were edited."""
     found = [
-        EditedPicture(sample, edited_label(edits, digest, sample.label, dataset.classes), not side)
-        for sample, digest, side in zip(pictures.samples, pictures.hashes, chosen, strict=True)
+        EditedPicture(
+            sample, edited_label(edits, digest[0], sample.label, dataset.classes), not side
+        )
+        for sample, digest, side in zip(pictures.samples, pictures.identities, chosen, strict=True)
     ]
     if not (edited := tuple(each for each in found if each.label != each.sample.label)):
         return pictures, chosen, ()
@@ -222,7 +223,7 @@ def _apply_edits(
             )
     rows = [row for row, each in enumerate(found) if each.label is not None]
     samples = tuple(replace(e.sample, label=e.label) for e in found if e.label is not None)
-    hashes = tuple(pictures.hashes[row] for row in rows)
+    hashes = tuple(pictures.identities[row] for row in rows)
     return Survey(samples, hashes, (), pictures.failures), chosen[rows], edited
 
 
@@ -260,8 +261,11 @@ def _fit(
     answers = [classes[number] for number in task.class_scores(features).argmax(axis=1)]
     right = np.array([answer == s.label for answer, s in zip(answers, samples, strict=True)])
     split = tuple(
-        SplitEntry(samples[row].name, samples[row].label, pictures.hashes[row], not chosen[row])
-        for row in np.flatnonzero(rows.kept)
+        SplitEntry(sample.name, sample.label, digest, not trained, pixels)
+        for sample, (digest, pixels), trained, kept in zip(
+            samples, pictures.identities, chosen, rows.kept, strict=True
+        )
+        if kept
     )
     accuracy = float(right[held_out].mean()) if held_out.any() else None
     source = dataset.root.resolve().name

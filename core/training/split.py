@@ -1,27 +1,27 @@
 """Choosing the training pictures, so that no held-out picture has a copy among them."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from core.base.arrays import Bools
 from core.base.errors import DatasetError
-from core.base.files import content_hash
-from core.base.progress import OnProgress, ignore_progress, tracked
-from core.data.datasets import Dataset, Sample, split_samples
+from core.base.progress import OnProgress, ignore_progress
+from core.data.datasets import Dataset, split_samples
 from core.data.survey import Survey
+from core.imaging.identity import found_in, identify_all, keyed
 from core.model.model import Model
 from core.training.classifier import LEAST_PER_CLASS
 from core.training.options import TrainingOptions
 
 
 def choose_training(
-    dataset: Dataset, pictures: Survey, options: TrainingOptions, seen: Collection[str] = ()
+    dataset: Dataset, pictures: Survey, options: TrainingOptions, network: Model | None = None
 ) -> Bools:
-    """True for each surveyed picture to train on, which includes any whose hash was `seen`."""
-    groups = _joined_groups(pictures, options.together)
+    """True for each surveyed picture to train on, as any that `network` was imprinted from."""
+    groups = joined_groups(pictures, options.together)
     rng = np.random.default_rng(options.seed)
     if dataset.has_given_split:
         train = _given_split(dataset, pictures, options, rng)
@@ -29,7 +29,8 @@ def choose_training(
         counts = _training_counts(dataset, Counter(pictures.labels), options)
         train = split_samples(pictures.labels, groups, rng, train_counts=counts)
         _top_up(train, pictures.labels)
-    train |= np.array([digest in seen for digest in pictures.hashes])
+    if network:
+        train |= np.array([network.imprinted_from(each) for each in pictures.identities])
     for group in groups:
         train[group] = train[group].any()
     return train
@@ -75,7 +76,7 @@ def _top_up(train: Bools, labels: Sequence[str]) -> None:
         train[members[~train[members]][:lacking]] = True
 
 
-def _joined_groups(pictures: Survey, together: Sequence[Sequence[str]]) -> list[list[int]]:
+def joined_groups(pictures: Survey, together: Sequence[Sequence[str]]) -> list[list[int]]:
     index_of = {sample.name: index for index, sample in enumerate(pictures.samples)}
     groups = [set(group) for group in pictures.groups]
     for names in together:
@@ -97,11 +98,11 @@ def with_known_split(
     would be left with a class that cannot be trained or tested.
     """
     options = options or TrainingOptions()
-    held_out = {e.content_hash: e.held_out for task in model.tasks[::-1] for e in task.split}
+    held_out = keyed((e, e.held_out) for task in model.tasks[::-1] for e in task.split)
     if dataset.has_given_split or not held_out:
         return dataset
-    samples = tracked(dataset.samples, "Reading pictures", len(dataset.samples), progress)
-    sides = [held_out.get(_hash(sample)) for sample in samples]
+    identities = identify_all([sample.path for sample in dataset.samples], progress)
+    sides = [found_in(held_out, each) for each in identities]
     new = [s.label for s, side in zip(dataset.samples, sides, strict=True) if side is None]
     counts = {
         label: round(count * _training_share(options)) for label, count in Counter(new).items()
@@ -118,10 +119,3 @@ def with_known_split(
 
 def _training_share(options: TrainingOptions) -> float:
     return 1 - (options.held_out if options.held_out < 1 else TrainingOptions.held_out)
-
-
-def _hash(sample: Sample) -> str:
-    try:
-        return content_hash(sample.path)
-    except OSError:
-        return ""  # Training reports it.

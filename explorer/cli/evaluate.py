@@ -32,7 +32,11 @@ def register(subparsers: cli.Subparsers) -> None:
         help="training pictures of each class; as many again are tested (default: 30)",
     )
     parser.add_argument(
-        "--splits", type=cli.at_least(1), default=10, metavar="K", help="how many (default: 10)"
+        "--splits",
+        type=cli.at_least(1),
+        default=10,
+        metavar="K",
+        help="1 to 1,000 (default: 10)",
     )
     cli.add_features_options(parser)
     cli.add_fitting_options(parser)
@@ -48,9 +52,7 @@ def run(options: argparse.Namespace) -> int:
     with cli.progress_bar() as progress:
         result = evaluate(dataset, None, choices, options.splits, progress, network=network)
     cli.note_skipped(result.skipped)
-    cli.note_duplicates(
-        result.duplicates, "which may fall on both sides of a split and flatter the accuracy"
-    )
+    cli.note_duplicates(result.duplicates, "each kept on one side of every split")
     status = cli.report_failures(result.failures)
     if options.json:
         names = ("accuracy_mean", "accuracy_std", "accuracies", "classes", "duplicates")

@@ -113,7 +113,7 @@ def _explain(
         saved = out.save(path, why, picture, measured) if out else {}
     except FileError as error:
         return error
-    seen = model.trained_on(picture.content_hash, options.task)
+    seen = model.trained_on(picture, options.task)
     if options.json:
         more: dict[str, object] = {"trained_on": seen, "notes": picture.notes, **saved}
         if measured:

@@ -181,7 +181,7 @@ def _own_pictures(classifier: GalleryClassifier, folders: list[Path]) -> list[Sa
     from core.data.datasets import Sample, locate_picture
 
     split, places = classifier.task.split, [*folders, *filter(None, [installed_caltech()])]
-    path = locate_picture(split[0].name, split[0].content_hash, places) if split else None
+    path = locate_picture(split[0].name, split[0], places) if split else None
     if path is None:
         return []
     root = Path(*path.parts[: -len(PurePosixPath(split[0].name).parts)])

@@ -93,7 +93,7 @@ def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -
         same = None
     picture = same.picture if same else _picture(source, network.input, earlier)
     why = _explanation(request, picture, same, earlier)
-    trained_on = model_selection.model.trained_on(picture.content_hash, model_selection.task_name)
+    trained_on = model_selection.model.trained_on(picture, model_selection.task_name)
     if view.measured:
         nothing = MeasuredMap(why.image, why.classes, why.score)
         return ExplainedPicture(request, picture, why, (), trained_on, measured=nothing)

@@ -17,7 +17,7 @@ from core.data.folder_names import split_of
 from core.data.label_edits import LabelEdits, edit_words
 from core.model.features import stream_features
 from core.model.matching import Matches, best_of, edited_classes, match_folders, match_notes
-from core.model.model import Model, imprinted_hashes
+from core.model.model import Model
 from core.model.task import Task
 
 
@@ -134,7 +134,7 @@ def held_out_among(
         samples = [s for s in samples if s.label in matches or s.path.name in names]
     known: dict[str, tuple[Sample, Sequence[str]]] = {}
     changes: dict[str, str | None] = {}
-    failures, learned = list[PictureError](), imprinted_hashes(model)
+    failures, learned = list[PictureError](), set[str]()
     presumed = not chosen.split and any(sample.part == "test" for sample in samples)
     for sample in tracked(samples, "Finding test pictures", len(samples), progress):
         try:
@@ -150,7 +150,7 @@ def held_out_among(
                 changes[digest] = edit.label if classes else None
         if classes:
             known.setdefault(digest, (sample, classes))
-        if chosen.trained_on(digest) or (presumed and sample.part == "train"):
+        if model.trained_on(digest, task) or (presumed and sample.part == "train"):
             learned.add(digest)
     unseen = {digest: each for digest, each in known.items() if digest not in learned}
     results = list(stream_features(model.network, [s.path for s, _ in unseen.values()], progress))

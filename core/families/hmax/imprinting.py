@@ -14,6 +14,7 @@ from core.families.hmax.config import NetworkConfig
 from core.families.hmax.network import HmaxNetwork, KernelOrigin
 from core.families.hmax.passes import c1_of
 from core.families.hmax.s2 import raw_patches
+from core.imaging.identity import Identity
 from core.imaging.pictures import load_image
 
 
@@ -36,7 +37,7 @@ def imprint(
             drawn[wanted] = rng.choice(_usable(pool, too_plain), wanted.sum())
         takers = {p: np.flatnonzero(missing & (sources == p)) for p in np.unique(sources[missing])}
         jobs = [
-            (pictures.samples[p].path, pictures.hashes[p], len(takers[p]), rng.integers(2**32))
+            (pictures.samples[p].path, pictures.identities[p], len(takers[p]), rng.integers(2**32))
             for p in takers
         ]
         results = tracked(map_in_workers(_take, jobs, config), "Imprinting", len(jobs), progress)
@@ -66,12 +67,14 @@ def _usable(pool: Ints, too_plain: list[int]) -> Ints:
     return usable
 
 
-def _take(job: tuple[Path, str, int, int], config: NetworkConfig) -> tuple[Floats, Ints] | None:
+def _take(
+    job: tuple[Path, Identity, int, int], config: NetworkConfig
+) -> tuple[Floats, Ints] | None:
     """Patches and their places, from among those that reach the norm floor."""
-    path, digest, count, seed = job
+    path, identity, count, seed = job
     try:
         image = load_image(path, config.image_size)
-        check_unchanged(path, digest)
+        check_unchanged(path, identity)
     except PictureError:  # Another picture is drawn; this one is reported with its features.
         return None
     patches = raw_patches(c1_of(config, image), config)
@@ -83,9 +86,6 @@ def _take(job: tuple[Path, str, int, int], config: NetworkConfig) -> tuple[Float
 
 
 def _origin(config: NetworkConfig, pictures: Survey, source: int, place: int) -> KernelOrigin:
-    sample, (scale, row, column) = (
-        pictures.samples[source],
-        np.unravel_index(place, config.place_shape),
-    )
-    digest = pictures.hashes[source]
-    return KernelOrigin(sample.name, digest, sample.label, int(scale), int(row), int(column))
+    sample, (digest, pixels) = pictures.samples[source], pictures.identities[source]
+    node = map(int, np.unravel_index(place, config.place_shape))
+    return KernelOrigin(sample.name, digest, sample.label, *node, pixel_hash=pixels)

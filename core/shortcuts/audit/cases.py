@@ -85,6 +85,7 @@ class Case:
     """Whether its annotation gives nothing but boxes, refined or not."""
     mask_notes: tuple[str, ...] = ()
     """As `Mask.notes`."""
+    pixel_hash: str = field(default="", repr=False)
 
     @property
     def name(self) -> str:

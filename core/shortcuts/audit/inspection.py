@@ -9,6 +9,7 @@ from core.base.progress import OnProgress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample
 from core.data.duplicates import fingerprint, group_duplicates
+from core.imaging.identity import found_in, same_picture
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, in_colour, open_picture, thumbnail, to_jpeg
 from core.masks.search import find_mask
@@ -46,7 +47,7 @@ def find_cases(
     cases = [case for case, _ in found]
     marks = {index: mark for index, (_, mark) in enumerate(found) if mark is not None}
     readable = list(marks)
-    hashes = [cases[index].content_hash for index in readable]
+    hashes = [cases[index].pixel_hash for index in readable]
     for group in group_duplicates(list(marks.values()), hashes, progress):
         members = [readable[each] for each in group]
         seen, family = any(cases[each].seen for each in members), cases[members[0]].family
@@ -63,15 +64,14 @@ def find_case(
         picture = open_picture(sample.path, model.network.input)
     except PictureError as error:
         return Case(sample, reason=str(error), failed=True), None
-    # A task that came with its network records no pictures, so the data set's split must do.
-    presumed = sample.part == "train" and not model.task(task).split
     case = Case(
         sample,
         picture.content_hash,
-        seen=presumed or model.trained_on(picture.content_hash, task),
+        seen=model.trained_on(picture, task, sample.part),
         family=picture.content_hash,
         thumbnail=to_jpeg(in_colour(thumbnail(picture, _THUMBNAIL))),
         matches=matches,
+        pixel_hash=picture.pixel_hash,
     )
     case = _masked(case, picture, masks, model.network.input)
     return _explained(case, picture, model, task), fingerprint(picture.image)
@@ -90,7 +90,7 @@ def explain_again(case: Case, model: Model, task: str) -> Case:
 def reopen(case: Case, model: Model) -> Picture:
     """Raises `PictureError` if the file has gone or is no longer the one that was audited."""
     picture = open_picture(case.sample.path, model.network.input)
-    if picture.content_hash != case.content_hash:
+    if not same_picture(picture, case):
         raise PictureError(case.sample.path, "has changed since it was audited; audit again")
     return picture
 
@@ -100,7 +100,7 @@ def failed_case(case: Case, error: PictureError) -> Case:
 
 
 def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -> Case:
-    outline = masks.outlines.get(picture.content_hash)
+    outline = found_in(masks.outlines, picture)
     try:
         mask = find_mask(picture, label=case.sample.label, masks_folder=masks.plan, outline=outline)
     except MaskError as error:

@@ -173,7 +173,7 @@ def _find_origin(origin: Origin, folders: list[Path]) -> tuple[Path, Bytes] | No
     from core.data.caltech import installed_caltech
 
     caltech = installed_caltech()
-    path = locate_picture(origin.name, origin.content_hash, [*folders, *filter(None, [caltech])])
+    path = locate_picture(origin.name, origin, [*folders, *filter(None, [caltech])])
     with suppress(FileError, OSError):
         return (path, _thumbnail(path, path.stat().st_mtime_ns)) if path else None
     return None

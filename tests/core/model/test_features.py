@@ -15,6 +15,7 @@ import core
 from core import NetworkConfig, PictureError, load_image
 from core.base.engine_choice import serving
 from core.families.hmax import passes
+from core.imaging.identity import read_identified
 from core.model.features import FeatureCache, feature_matrix, file_features, source_files
 from tests.core.families.hmax.cases import random_model
 
@@ -74,7 +75,7 @@ def test_a_damaged_entry_is_computed_again_and_mended(tmp_path, folder, passes_r
 
 def test_a_file_that_changes_while_it_is_read_is_not_cached(tmp_path, folder, monkeypatch):
     monkeypatch.setattr(
-        "core.model.features.load_image", lambda p, size: load_image(draw(p, 1), size)
+        "core.model.features.read_identified", lambda path: read_identified(draw(path, 1))
     )
     file_features(draw(tmp_path / "a.png"), NETWORK)
     assert not entries(folder)

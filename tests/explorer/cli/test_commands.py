@@ -59,7 +59,7 @@ def test_explain_takes_folders_and_scenes_and_passes_on_notes(run):
     draw("bars", 0).save("film.gif", save_all=True, append_images=[draw("bars", 1)])
     scene = ROOT / "tests/samples/scene-v1.hmaxscene"
     status, out, err = run("explain --model three.hmax film.gif", drawn_folder() / "bars", scene)
-    assert (status, out.count("Score"), out.count("trained on this")) == (0, 10, 6)
+    assert (status, out.count("Score"), out.count("trained on this")) == (0, 10, 7)
     assert "film.gif: First of 2" in err
 
 
@@ -138,7 +138,7 @@ def test_evaluate_and_duplicates_find_a_copy(run):
     status, out, err = run("evaluate --per-class 2 --splits 2 --kernels 8 --json", pets)
     result = json.loads(out)
     assert (status, result["accuracy_mean"]) == (0, np.mean(result["accuracies"]))
-    assert "flatter" in err
+    assert "one side" in err
     (group,) = json.loads(run("duplicates --json", pets)[1])["duplicates"]
     assert list(map(Path, group)) == [pets / "bars/00.png", pets / "bars/01.png"]
 
