@@ -133,7 +133,7 @@ def _save(image: Image.Image, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Take the manual's screenshots.")
-    parser.add_argument("network", type=Path, help="an ImageNet ResNet: a file or a hub name")
+    parser.add_argument("network", type=Path, help="an ImageNet ResNet: a file or a folder")
     parser.add_argument("labels", type=Path, help="the names of its classes")
     parser.add_argument("--out", type=Path, default=IMAGES)
     options = parser.parse_args()

@@ -8,9 +8,9 @@ import pickle
 import subprocess
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self, TypeVar
 
 from core.base import worker_process
 from core.base.errors import Cancelled, WorkerError, os_cause
@@ -18,6 +18,9 @@ from core.base.processes import start_python
 
 _STOPPED = "The workers were stopped."
 _DIED = "A worker process stopped unexpectedly, perhaps for lack of memory. Try again."
+_POLL_SECONDS = 0.1
+
+_Result = TypeVar("_Result")
 
 
 class Pool:
@@ -71,6 +74,26 @@ class Pool:
                     return None
                 self._changed.wait()
             return self._calls.pop(places[0])[1:]
+
+
+class OwnProcess:
+    """For calls that may crash, hang or change a library's settings. Leaving the block ends it."""
+
+    def __enter__(self) -> Self:
+        self._pool = Pool(1)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.end()
+
+    def run(
+        self, watch: Callable[[], None], function: Callable[..., _Result], *arguments: Any
+    ) -> _Result:
+        """`watch` is called often meanwhile, and cancels by raising."""
+        pending: Future[_Result] = self._pool.submit(1, function, *arguments)
+        while not wait([pending], _POLL_SECONDS).done:
+            watch()
+        return pending.result()
 
 
 def _settle(worker: "_WorkerProcess", call: bytes, pending: Future[Any]) -> None:

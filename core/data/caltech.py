@@ -4,29 +4,25 @@ Only the bytes of plain files are taken, and only into the data set's two folder
 owners and permissions are never recreated.
 """
 
-import gzip
-import io
 import lzma
 import os
 import re
 import shutil
-import sys
 import tarfile
-import tempfile
-import time
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from gzip import BadGzipFile
 from pathlib import Path, PurePosixPath
-from typing import IO, BinaryIO
+from typing import IO
 
 from core.base.errors import DatasetError, PathLike, SaveError, os_cause
-from core.base.files import open_ordinary, results_folder
+from core.base.files import make_folder, open_ordinary, results_folder
 from core.base.folders import cache_folder, data_folder
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.data.datasets import CALTECH_PICTURES
-from core.data.downloads import download
+from core.data.downloads import DownloadError, download
 
 PICTURES = CALTECH_PICTURES
 OUTLINES = "Annotations"
@@ -44,18 +40,14 @@ MAX_FILE_BYTES = 20_000_000
 MAX_FILES = 100_000
 TAR_ENDINGS = (".tar", ".tar.gz", ".tgz")
 
-_MAX_DEPTH = 8
 _STAGE = "Unpacking Caltech101"
-_TOO_LARGE = "unpacks to far more than Caltech101 does, so it was not unpacked"
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError)
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, BadGzipFile, zlib.error, lzma.LZMAError)
 
 ARCHIVE_URL = "https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip?download=1"
 ARCHIVE_SHA256 = "331234750fc7f77520e50d9565e8b6907b03565e30320da1401130db08c61f91"
 ARCHIVE_BYTES = 137_414_764
 
-_STAGING_PREFIX = ".hmax-unpacking-"
-_LOCK = "lock"
-_ABANDONED_SECONDS = 24 * 3600
+_STAGING = ".hmax-unpacking"
 
 
 def outline_files(outlines: Path, category: str, stem: str) -> list[Path]:
@@ -67,91 +59,51 @@ def outline_files(outlines: Path, category: str, stem: str) -> list[Path]:
     return [outlines / folder / f"annotation_{match[1]}.mat" for folder in folders]
 
 
-class Unpacker:
-    """Unpacks one archive, called `name` in messages, into `folder`. Progress is in its bytes."""
-
-    def __init__(self, file: IO[bytes], name: str, folder: Path, progress: OnProgress) -> None:
-        self._file, self._name, self._folder, self._progress = file, name, folder, progress
-        self._size = file.seek(0, io.SEEK_END)
-        self._done = self._files = self._bytes = 0
-
-    def unpack(self) -> None:
-        self._file.seek(0)
-        with _reading(self._name):
-            if _starts_with(self._file, b"PK"):
-                self._unpack_zip()
-            else:
-                self._unpack_tar(self._file)
-        self._progress(Progress(_STAGE, self._size, self._size))
-
-    def _unpack_zip(self) -> None:
-        with zipfile.ZipFile(self._file) as archive:
-            for member in archive.infolist():
-                if member.filename.endswith(TAR_ENDINGS) and not _is_litter(member.filename):
-                    with archive.open(member) as inner:
-                        self._unpack_tar(inner)
-
-    def _unpack_tar(self, file: IO[bytes]) -> None:
-        plain = gzip.GzipFile(fileobj=file, mode="rb") if _starts_with(file, b"\x1f\x8b") else file
-        stream = _BoundedStream(plain, self._name)
-        with tarfile.open(fileobj=stream, mode="r:") as archive:
-            for member in archive:
-                self._count(member.size)
-                target = self._target(member.name)
-                if target and member.isreg() and (content := archive.extractfile(member)):
-                    _write(target, content.read(), self._folder.parent)
-        # tarfile takes a missing or broken header for the end of the archive.
-        if stream.last_read != bytes(tarfile.BLOCKSIZE):
-            raise tarfile.ReadError("no end marker")
-        while stream.read(1 << 20):  # Checksums are compared at the very end.
-            self._count(0)
-
-    def _count(self, size: int) -> None:
-        self._files += 1
-        self._bytes += size
-        if self._files > MAX_FILES or self._bytes > MAX_BYTES or not 0 <= size <= MAX_FILE_BYTES:
-            raise DatasetError(self._name, _TOO_LARGE)
-        self._done = max(self._done, self._file.tell())
-        self._progress(Progress(_STAGE, self._done, self._size))
-
-    def _target(self, name: str) -> Path | None:
-        path = PurePosixPath(name)
-        escapes = path.is_absolute() or ".." in path.parts or "\\" in name or ":" in name
-        if escapes or len(path.parts) > _MAX_DEPTH:
-            raise DatasetError(
-                self._name, f"holds the unsafe path {name!r}, so it was not unpacked"
+def _unpack(path: Path, name: PathLike, folder: Path, progress: OnProgress) -> None:
+    """One archive, called `name` in messages. Progress is in its bytes."""
+    with _reading(name), open_ordinary(path) as file:
+        size, done, unpacked = path.stat().st_size, 0, 0
+        for count, (archive, member) in enumerate(_members(file)):
+            unpacked += member.size
+            if count >= MAX_FILES or unpacked > MAX_BYTES or member.size > MAX_FILE_BYTES:
+                raise DatasetError(name, "unpacks to far more than Caltech101 does")
+            # tarfile's own filter is missing from Python 3.11.2, which Debian 12 has.
+            if re.search(r"^/|[\\:]|(^|/)\.\.(/|$)", member.name):
+                raise DatasetError(name, f"holds the unsafe path {member.name!r}")
+            place = PurePosixPath(member.name)
+            wanted = place.parent.parts[:1] in ((PICTURES,), (OUTLINES,)) and not _is_litter(
+                member.name
             )
-        wanted = len(path.parts) > 1 and path.parts[0] in (PICTURES, OUTLINES)
-        return self._folder / path if wanted and not _is_litter(name) else None
+            if wanted and member.isreg() and (content := archive.extractfile(member)):
+                _write(folder / place, content.read(), folder.parent)
+            progress(Progress(_STAGE, done := max(done, file.tell()), size))
+    progress(Progress(_STAGE, size, size))
 
 
-class _BoundedStream(io.BytesIO):
-    """Stops tarfile from reading or skipping as much as a false header tells it to."""
-
-    def __init__(self, file: IO[bytes] | gzip.GzipFile, name: str) -> None:
-        self._file, self._name = file, name
-        self.last_read = b""
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        if size is None or not 0 <= size <= MAX_FILE_BYTES or self.tell() > MAX_BYTES:
-            raise DatasetError(self._name, _TOO_LARGE)
-        self.last_read = self._file.read(size)
-        return self.last_read
-
-    def seek(self, position: int, whence: int = io.SEEK_SET, /) -> int:
-        if position > MAX_BYTES:
-            raise DatasetError(self._name, _TOO_LARGE)
-        return self._file.seek(position, whence)
-
-    def tell(self) -> int:
-        return self._file.tell()
+def _members(file: IO[bytes]) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
+    """Of a tar file, or of those in a zip file."""
+    zipped = file.read(2) == b"PK"
+    file.seek(0)
+    if zipped:
+        with zipfile.ZipFile(file) as outer:
+            for name in outer.namelist():
+                if name.endswith(TAR_ENDINGS) and not _is_litter(name):
+                    with outer.open(name) as inner:
+                        yield from _members(inner)
+        return
+    with tarfile.open(fileobj=file) as archive:
+        yield from ((archive, member) for member in archive)
+        # tarfile takes a broken header for the end, and stops before gzip's checksum.
+        rest = archive.fileobj.read(MAX_FILE_BYTES)
+        if not rest or any(rest):
+            raise tarfile.ReadError("no end marker")
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def _reading(name: PathLike) -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, EOFError, ValueError, RuntimeError) as error:
+    except (*_DAMAGE, EOFError, ValueError, RuntimeError, MemoryError) as error:
         cause = "is damaged or cut off, or is not a zip or tar archive; download it again"
         raise DatasetError(name, cause) from error
     except OSError as error:
@@ -164,12 +116,6 @@ def _write(target: Path, content: bytes, destination: Path) -> None:
         target.write_bytes(content)
     except OSError as error:
         raise SaveError(destination, f"could not be unpacked into: {os_cause(error)}") from error
-
-
-def _starts_with(file: IO[bytes], signature: bytes) -> bool:
-    found = file.read(len(signature))
-    file.seek(0)
-    return found == signature
 
 
 def _is_litter(name: str) -> bool:
@@ -195,18 +141,18 @@ def download_caltech(
     """Download, check and unpack Caltech101, and return its 101_ObjectCategories folder.
 
     `url` defaults to the variable `HMAX_EXPLORER_CALTECH_URL`, then to the official address.
-    Raises `DownloadError`, `DatasetError` or `SaveError`, and then installs nothing. What has
-    arrived is kept in the cache folder, and the next call resumes from there.
+    Raises `DownloadError`, `DatasetError` or `SaveError`, and then installs nothing.
     """
     if url is None:
         url = os.environ.get("HMAX_EXPLORER_CALTECH_URL", ARCHIVE_URL)
+    if url == "off":
+        raise DownloadError("Caltech101", "downloading is switched off here; import the archive")
     folder = _folder(destination)
-    part = cache_folder() / "downloads" / f"{sha256[:16]}.part"
     with _staging(folder, url) as staging:
-        download(url, part, sha256, progress)
-        with part.open("rb") as file:
-            Unpacker(file, url, staging, progress).unpack()
-    part.unlink(missing_ok=True)
+        download(
+            url, staging / "archive", sha256, ARCHIVE_BYTES, "Downloading Caltech101", progress
+        )
+        _unpack(staging / "archive", url, staging, progress)
     return folder / PICTURES
 
 
@@ -224,8 +170,7 @@ def import_caltech(
     folder, paths = _folder(destination), _archives(Path(archive))
     with _staging(folder, archive) as staging:
         for path in paths:
-            with _open(path) as file:
-                Unpacker(file, str(path), staging, progress).unpack()
+            _unpack(path, path, staging, progress)
     return folder / PICTURES
 
 
@@ -247,56 +192,30 @@ def _tar_files(folder: Path, stem: str) -> list[Path]:
     return [path for ending in TAR_ENDINGS if (path := folder / f"{stem}{ending}").is_file()][:1]
 
 
-def _open(path: Path) -> BinaryIO:
-    try:
-        return open_ordinary(path)
-    except OSError as error:
-        raise DatasetError(path, f"could not be read: {os_cause(error)}") from error
-
-
 @contextmanager
 def _staging(folder: Path, source: PathLike) -> Iterator[Path]:
     """A hidden folder, whose content moves into `folder` if all goes well."""
+    from filelock import FileLock, Timeout
+
     created = [each for each in (folder, *folder.parents) if not os.path.lexists(each)]
     try:
-        _remove_abandoned(results_folder(folder))
-        with (
-            tempfile.TemporaryDirectory(prefix=_STAGING_PREFIX, dir=folder) as name,
-            (Path(name) / _LOCK).open("wb") as lock,
-        ):
-            _try_lock(lock)
-            yield Path(name)
-            _move_in(Path(name), folder, source)
+        with FileLock(make_folder(cache_folder()) / "caltech.lock", timeout=0):
+            staging = results_folder(folder) / _STAGING
+            shutil.rmtree(staging, ignore_errors=True)  # What a killed process left.
+            try:
+                staging.mkdir()
+                yield staging
+                _move_in(staging, folder, source)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+    except Timeout as error:
+        raise SaveError(folder, "Caltech101 is being installed already; wait for that") from error
     except OSError as error:
         raise SaveError(folder, f"could not be written to: {os_cause(error)}") from error
     finally:
         for each in created:
             with suppress(OSError):
                 each.rmdir()  # Succeeds only where nothing was installed.
-
-
-def _remove_abandoned(folder: Path) -> None:
-    """Clear up after a killed process."""
-    for staging in folder.glob(f"{_STAGING_PREFIX}*"):
-        with suppress(OSError):
-            if time.time() - staging.stat().st_mtime > _ABANDONED_SECONDS or _is_let_go(staging):
-                shutil.rmtree(staging)
-
-
-def _is_let_go(staging: Path) -> bool:
-    with (staging / _LOCK).open("r+b") as file:
-        return _try_lock(file)
-
-
-def _try_lock(file: BinaryIO) -> bool:
-    """The system lets go of it however the process ends."""
-    if sys.platform != "win32":
-        import fcntl
-
-        with suppress(OSError):
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return True
-    return False
 
 
 def _move_in(staging: Path, folder: Path, source: PathLike) -> None:

@@ -1,65 +1,97 @@
-"""The files of a pretrained model, from a model hub or from a folder that holds them.
+"""Pretrained models' files, from a model hub through huggingface-hub and its cache.
 
-huggingface-hub gives the addresses, the user's token and the connection. The bytes are written
-by `downloads`, because its own download throws a partial file away and so cannot resume.
+It works in a process of its own, where a download can be cancelled, and where its telemetry can be
+switched off without changing the calling program's settings.
 """
 
-import hashlib
+import glob
 import json
 import os
 import re
-from collections.abc import Generator, Iterable
-from contextlib import closing
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from core.base.errors import FileError, PathLike, SaveError, os_cause
-from core.base.files import content_hash, open_ordinary
-from core.base.folders import data_folder
+from core.base.errors import FileError, PathLike, os_cause
+from core.base.files import open_ordinary
 from core.base.progress import OnProgress, Progress, ignore_progress
-from core.data import downloads
-from core.data.downloads import BrokenOffError, DownloadError, Pieces
+from core.base.worker_pool import OwnProcess
+from core.data.downloads import DownloadError
 
 MOST_BYTES = 1_000_000_000
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
 
-_HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
-_SHA256 = re.compile(r"[0-9a-f]{64}")
+_ADDRESS = "https://huggingface.co/"
+_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+_FILE_ENDING = re.compile(
+    r"\.(onnx|safetensors|pth?|ckpt|pkl|bin|h(df)?5|keras|tflite|pb|hmax|zip|txt|json|[ct]sv|ya?ml|names)$",
+    re.IGNORECASE,
+)
 _MOST_JSON_BYTES = 20_000_000
 
 
-class MissingHubFileError(FileError):
-    """A model, on the hub or in a folder, that lacks a file."""
+def hub_name(source: PathLike) -> str | None:
+    """The "owner/model" in a text, or in a model's address. None for whatever may be a path.
 
-
-def is_hub_name(source: PathLike) -> bool:
-    """Whether this reads as "owner/model", and names nothing on disk."""
-    return bool(_HUB_NAME.fullmatch(Path(source).as_posix())) and not os.path.lexists(source)
-
-
-def needs_download(source: PathLike, names: Iterable[str]) -> bool:
-    """Whether `hub_file` would go to the hub for any of these files. This never does."""
-    return is_hub_name(source) and not all(_at_hand(Path(source).as_posix(), n) for n in names)
-
-
-def hub_file(source: PathLike, name: str, progress: OnProgress = ignore_progress) -> Path:
-    """One file of a hub model, downloaded unless it is here already, or of a folder.
-
-    Progress is in bytes. A download that was cancelled or cut off resumes at the next call.
-    Raises `MissingHubFileError`, `DownloadError` or `SaveError`.
+    A `Path` is never a name, since it forgets a leading "./".
     """
-    if is_hub_name(source):
-        model = Path(source).as_posix()
-        return _at_hand(model, name) or _download(model, name, progress)
-    if not Path(source, name).is_file():
-        cause = f"holds no {name}" if Path(source).is_dir() else "is no folder and no hub name"
-        raise MissingHubFileError(source, cause)
-    return Path(source, name)
+    if not isinstance(source, str):
+        return None
+    if source.startswith(_ADDRESS):
+        name = "/".join(source.removeprefix(_ADDRESS).split("/")[:2])
+        return name if _NAME.fullmatch(name) else None
+    local = _FILE_ENDING.search(source) or os.path.lexists(source.partition("/")[0])
+    return source if _NAME.fullmatch(source) and not local else None
 
 
-def hub_json(source: PathLike, name: str, progress: OnProgress = ignore_progress) -> dict[str, Any]:
-    """As `hub_file`, for the settings in a file such as config.json."""
-    path = hub_file(source, name, progress)
+def model_folder(
+    source: PathLike,
+    settings: Sequence[str],
+    weights: Callable[[Path, Collection[str]], Sequence[str]] = lambda folder, files: (),
+    progress: OnProgress = ignore_progress,
+) -> Path:
+    """A path as it is; for a hub name, the folder of its newest revision. Raises `DownloadError`.
+
+    That holds any of the `settings` files that the model has, and the files that `weights` chooses
+    once it has seen these and the names of all. Without a connection, the cache serves.
+    """
+    if (name := hub_name(source)) is None:
+        return Path(source)
+    stage = f"Downloading {name}"
+
+    def waiting() -> None:
+        progress(Progress(stage, 0, 0))
+
+    with ExitStack() as afterwards, OwnProcess() as process:
+        folder, sizes = process.run(waiting, _listing, name, settings)
+        if not (large := weights(folder, sizes)):
+            return folder
+        if (total := sum(sizes.get(each, 0) for each in large)) > MOST_BYTES:
+            limit = f"the limit is {MOST_BYTES // 10**6:,} MB"
+            raise DownloadError(name, f"has {total // 10**6:,} MB of weights; {limit}")
+        store = folder.parents[1]
+        before = _sizes(store)
+
+        def watch() -> None:
+            done = sum(size for path, size in _sizes(store).items() if path not in before)
+            progress(Progress(stage, min(done, total), total))
+
+        afterwards.callback(_remove_partial, store, before)
+        # The settings again, in case the model has changed this very moment.
+        return process.run(watch, _snapshot, name, [*settings, *large])
+
+
+def cached_folder(name: str, files: Sequence[str]) -> Path | None:
+    """The folder of a hub model, if one revision of these files is here. This never goes online."""
+    from huggingface_hub import try_to_load_from_cache
+
+    found = [try_to_load_from_cache(name, each) for each in files]
+    return Path(str(found[0])).parent if all(isinstance(each, str) for each in found) else None
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """Of a file such as config.json. Raises `FileError`."""
     try:
         with open_ordinary(path) as file:
             settings = json.loads(file.read(_MOST_JSON_BYTES))
@@ -80,102 +112,61 @@ def refuse_lfs_pointer(path: PathLike) -> None:
             raise FileError(path, f"is a Git LFS pointer, not the file that it stands for; {cure}")
 
 
-def _folder(model: str) -> Path:
-    return data_folder() / "hub" / model.replace("/", "--")
+def _sizes(folder: Path) -> dict[Path, int]:
+    sizes = {}
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # It may have been renamed since.
+            sizes[path] = path.lstat().st_size
+    return sizes
 
 
-def _at_hand(model: str, name: str) -> Path | None:
-    """Our own copy, or the one that another program keeps in the hub's usual cache."""
-    from huggingface_hub import try_to_load_from_cache
-
-    if (ours := _folder(model) / name).is_file():
-        return ours
-    try:
-        theirs = try_to_load_from_cache(model, name)
-    except (OSError, ValueError):
-        return None
-    return Path(theirs) if isinstance(theirs, str) else None
+def _remove_partial(store: Path, earlier: Collection[Path]) -> None:
+    """What a cancelled download leaves, and the library never resumes from."""
+    for path in set(store.rglob("*.incomplete")).difference(earlier):
+        with suppress(OSError):
+            path.unlink()
 
 
-def _download(model: str, name: str, progress: OnProgress) -> Path:
-    stage, target = f"Downloading {model}", _folder(model) / name
-    version, size = _version_and_size(model, name, stage, progress)
-    part = target.with_name(f"{target.name}.{hashlib.sha256(version.encode()).hexdigest()[:16]}")
-    try:
-        downloads.resume(model, part, partial(_pieces, model, name, size), stage, progress)
-        # The version of a large file is its SHA-256.
-        if part.stat().st_size > size or (
-            _SHA256.fullmatch(version) and content_hash(part) != version
-        ):
-            part.unlink()
-            raise DownloadError(model, f"{name} arrived damaged. Try again")
-        part.replace(target)
-    except OSError as error:
-        raise SaveError(target, f"could not be saved: {os_cause(error)}") from error
-    return target
+def _listing(name: str, settings: Sequence[str]) -> tuple[Path, dict[str, int]]:
+    """The folder with the settings, and the size of each of the model's files."""
+    with _library(name) as hub:
+        try:
+            entries = list(hub.list_repo_tree(name, recursive=True))
+        except Exception:
+            with suppress(OSError):
+                cached = hub.snapshot_download(name, allow_patterns=settings, local_files_only=True)
+                files = (path for path in Path(cached).rglob("*") if path.is_file())
+                return Path(cached), {path.relative_to(cached).as_posix(): 0 for path in files}
+            raise
+    sizes = {each.path: each.size for each in entries if hasattr(each, "size")}
+    return _snapshot(name, settings), sizes
 
 
-def _version_and_size(model: str, name: str, stage: str, progress: OnProgress) -> tuple[str, int]:
-    with closing(downloads.with_pauses(_described(model, name))) as answers:
-        while (answer := next(answers)) is None:
-            progress(Progress(stage, 0, 0))
-    if answer[1] > MOST_BYTES:
-        limit = f"the limit is {MOST_BYTES // 10**6:,} MB"
-        raise DownloadError(model, f"{name} has {answer[1] // 10**6:,} MB; {limit}")
-    return answer
+def _snapshot(name: str, files: Sequence[str]) -> Path:
+    with _library(name) as hub:
+        return Path(hub.snapshot_download(name, allow_patterns=list(map(glob.escape, files))))
 
 
-def _described(model: str, name: str) -> Generator[tuple[str, int], None, None]:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-
-    try:
-        about = get_hf_file_metadata(hf_hub_url(model, name), timeout=downloads.TIMEOUT_SECONDS)
-    except Exception as error:
-        raise _failure(model, name, error) from error
-    if about.etag is None or about.size is None:
-        raise DownloadError(model, "the answer did not come from a model hub; check the connection")
-    yield about.etag, about.size
-
-
-def _pieces(model: str, name: str, size: int, start: int) -> Pieces:
-    from huggingface_hub import get_session, hf_hub_url, hf_raise_for_status
-    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
-
-    if start >= size:
-        return
-    # A range counts the bytes as they are sent, so they must not be compressed.
-    headers = build_hf_headers() | {"Accept-Encoding": "identity"}
-    headers |= {"Range": f"bytes={start}-"} if start else {}
-    try:
-        with get_session().stream(
-            "GET", hf_hub_url(model, name), headers=headers, timeout=downloads.TIMEOUT_SECONDS
-        ) as response:
-            hf_raise_for_status(response)
-            yield b"", size
-            for data in downloads.from_offset(response.iter_bytes(), start, response.status_code):
-                yield data, size
-                if (start := start + len(data)) > size:
-                    return
-    except Exception as error:
-        raise _failure(model, name, error) from error
-
-
-def _failure(model: str, name: str, error: Exception) -> FileError:
-    """The HTTP library beneath huggingface-hub varies with its version, and its errors with it."""
+@contextmanager
+def _library(name: str) -> Iterator[Any]:
+    """Only in the child process. The errors of the HTTP library beneath vary with the version."""
+    os.environ.update(
+        HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_VERBOSITY="error"
+    )
+    import huggingface_hub
     from huggingface_hub import errors
 
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    if isinstance(error, errors.OfflineModeIsEnabled):
-        return DownloadError(model, "is not on this computer, and HF_HUB_OFFLINE forbids downloads")
-    if isinstance(error, errors.GatedRepoError):
-        return DownloadError(model, 'is gated: accept its terms on the hub, and "hf auth login"')
-    unknown = isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError)
-    if unknown or status in (401, 403):
-        return DownloadError(model, "is no file or folder, and no model that the hub offers you")
-    if status == 404:
-        return MissingHubFileError(model, f"the hub has no {name} under this name")
-    if status:
-        kind = BrokenOffError if downloads.may_pass(status) else DownloadError
-        return kind(model, f"the hub answered with error {status}. Try again later")
-    cure = "Try again, and the download will resume, or choose a folder with the model's files"
-    return BrokenOffError(model, f"no connection to the model hub ({error}). {cure}")
+    try:
+        yield huggingface_hub
+    except Exception as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if huggingface_hub.constants.HF_HUB_OFFLINE:
+            cause = "is not on this computer, and HF_HUB_OFFLINE forbids downloads"
+        elif isinstance(error, errors.GatedRepoError):
+            cause = 'is gated: accept its terms on the hub, and "hf auth login"'
+        elif status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+            cause = "is no file or folder, and no model that the hub offers you"
+        else:
+            reason = str(error).partition("\n")[0]
+            cause = f"could not be downloaded ({reason}). Try again, or choose its folder"
+        raise DownloadError(name, cause) from None

@@ -12,13 +12,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress, ignore_progress
 from core.base.text import printable
-from core.data.hub import hub_file, is_hub_name
-from core.importing.suffixes import LABEL_SUFFIXES
+from core.data import hub
 from core.scanning.labels import LabelsError, read_text
 
 IMAGENET_SOURCE = "microsoft/resnet-50"
@@ -36,9 +34,8 @@ _MOST_TITLE_LINES = 3
 
 def read_class_names(source: PathLike, progress: OnProgress = ignore_progress) -> tuple[str, ...]:
     """From a file, or from the config.json of a hub model or its folder. Raises `LabelsError`."""
-    path = Path(source)
-    if path.is_dir() or (is_hub_name(source) and path.suffix.lower() not in LABEL_SUFFIXES):
-        source = hub_file(source, "config.json", progress)
+    source = hub.model_folder(source, [hub.CONFIG], progress=progress)
+    source = source / hub.CONFIG if source.is_dir() else source
     text, guessed = read_text(source)
     if guessed:
         raise LabelsError(source, "is in an encoding that can only be guessed; save it as UTF-8")

@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import wait
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +11,7 @@ import onnx
 
 from core.base.errors import FileError, PathLike, UsageError, WorkerError
 from core.base.progress import OnProgress, Progress, ignore_progress
-from core.base.worker_pool import Pool
+from core.base.worker_pool import OwnProcess
 from core.families.onnx.building import build_network, classifier_model
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
@@ -23,7 +22,6 @@ from core.importing.sources import NetworkSource, file_source, module_source
 from core.model.model import Model
 from core.scanning.labels import LabelsError
 
-_POLL_SECONDS = 0.1
 _CRASHED = (
     "crashed onnxruntime, or ran it out of memory, when it was tried; "
     "export it again, perhaps with another opset"
@@ -116,21 +114,17 @@ def _try_apart(
     source: NetworkSource, size: tuple[int, int] | None, progress: OnProgress
 ) -> OpenedNetwork:
     """Not among the shared workers, since only ending the process cancels an endless network."""
-    pool = Pool(1)
     try:
-        pending = pool.submit(1, _try, source, size)
-        while not wait([pending], _POLL_SECONDS).done:
-            progress(Progress("Trying the network", 0, 0))
-        opened: OpenedNetwork = pending.result()
+        with OwnProcess() as process:
+            return process.run(
+                lambda: progress(Progress("Trying the network", 0, 0)), _try, source, size
+            )
     except (WorkerError, MemoryError) as error:
         raise GraphError(_CRASHED) from error
     except GraphError:
         raise
     except ValueError as error:  # A name that is no text, a weight that is no number.
         raise GraphError(f"is damaged: {error}") from error
-    finally:
-        pool.end()
-    return opened
 
 
 def _try(source: NetworkSource, size: tuple[int, int] | None) -> OpenedNetwork:

@@ -1,17 +1,18 @@
 """Where a network comes from: an .onnx file, a hub model or its folder, or a PyTorch module."""
 
 import io
+import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import onnx
 
-from core.base.errors import FileError, PathLike, UsageError
+from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress
 from core.data import hub
 from core.families.onnx.preprocessing import Preprocessing
@@ -20,7 +21,6 @@ from core.importing import presets
 from core.importing.class_names import stated_class_names
 from core.importing.onnx_files import read_onnx
 from core.importing.resnets import check_resnet, resnet_graph
-from core.importing.suffixes import NETWORK_SUFFIXES
 
 _CONFIG, _PROCESSOR, _WEIGHTS = "config.json", "preprocessor_config.json", "model.safetensors"
 _TORCH_OPSET = 17
@@ -45,48 +45,38 @@ class NetworkSource:
         return resnet_graph(self.resnet, self.content)
 
 
-def is_hub_model(source: PathLike) -> bool:
-    """A name such as models/net.onnx is a missing file, and no reason to go to the hub."""
-    return hub.is_hub_name(source) and Path(source).suffix.lower() not in NETWORK_SUFFIXES
-
-
-def needs_download(source: PathLike) -> bool:
-    """Whether importing this would go to the model hub."""
-    if not is_hub_model(source):
-        return False
-    if hub.needs_download(source, [_CONFIG, _WEIGHTS]):
-        return True
-    with suppress(FileError):
-        from_timm = "architecture" in hub.hub_json(source, _CONFIG)
-        return not from_timm and hub.needs_download(source, [_PROCESSOR])
-    return False
-
-
 def file_source(source: PathLike, progress: OnProgress) -> NetworkSource:
     """For a file, a folder or a hub name. Only the last downloads anything."""
-    path = Path(source)
-    if not (path.is_dir() or is_hub_model(source)):
+
+    def weights(folder: Path, _: object) -> list[str]:
+        with _reading_settings():
+            check_resnet(hub.read_settings(folder / _CONFIG))
+        return [_WEIGHTS]
+
+    path = hub.model_folder(source, [_CONFIG, _PROCESSOR], weights, progress)
+    if not os.path.lexists(path):
+        raise GraphError("could not be read: no such file or folder")
+    if not path.is_dir():
         return NetworkSource(path.stem, path)
-    name = path.resolve().name
+    name = Path(source).resolve().name
     graphs = sorted(path.glob("*.onnx"))
     if len(graphs) > 1 and not (path / _WEIGHTS).exists():
         raise GraphError(f"holds {len(graphs)} .onnx files; choose one, such as {graphs[0].name}")
     if len(graphs) == 1 and not (path / _CONFIG).exists():
         return NetworkSource(name, graphs[0])
-    config = hub.hub_json(source, _CONFIG, progress)
+    config = hub.read_settings(path / _CONFIG)
     with _reading_settings():
         labels = stated_class_names(config)
         if len(graphs) == 1:
-            return NetworkSource(name, graphs[0], None, labels, _stated(source, config, progress))
+            return NetworkSource(name, graphs[0], None, labels, _stated(path, config))
         check_resnet(config)  # Before the large download.
-        stated = _stated(source, config, progress)
-    try:
-        return NetworkSource(name, hub.hub_file(source, _WEIGHTS, progress), config, labels, stated)
-    except hub.MissingHubFileError as error:
+        stated = _stated(path, config)
+    if not (path / _WEIGHTS).is_file():
         raise GraphError(
             f"is missing its weights, {_WEIGHTS}. A PyTorch checkpoint is never opened here, "
             "because it can run code; save the model again with safetensors"
-        ) from error
+        )
+    return NetworkSource(name, path / _WEIGHTS, config, labels, stated)
 
 
 def module_source(module: Any, size: tuple[int, int] | None) -> NetworkSource:
@@ -121,13 +111,11 @@ def module_source(module: Any, size: tuple[int, int] | None) -> NetworkSource:
     return NetworkSource(type(module).__name__, file.getvalue(), None, labels, stated)
 
 
-def _stated(
-    source: PathLike, config: Mapping[str, Any], progress: OnProgress
-) -> Preprocessing | None:
+def _stated(folder: Path, config: Mapping[str, Any]) -> Preprocessing | None:
     if "architecture" in config:
         return presets.from_timm(config.get("pretrained_cfg", config))
-    with suppress(hub.MissingHubFileError):
-        return presets.from_processor(hub.hub_json(source, _PROCESSOR, progress))
+    if (folder / _PROCESSOR).is_file():
+        return presets.from_processor(hub.read_settings(folder / _PROCESSOR))
     return None
 
 

@@ -1,6 +1,7 @@
 """The `import-network` command."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explorer.cli import _common as cli
@@ -27,12 +28,12 @@ def register(subparsers: cli.Subparsers) -> None:
     )
     add = parser.add_argument
     text = "an .onnx file, a model hub name (which is downloaded), or a folder of a model's files"
-    add("source", type=cli.path, metavar="SOURCE", help=text)
+    add("source", type=_path_or_name, metavar="SOURCE", help=text)
     add("-o", "--output", type=cli.path, required=True, metavar="MODEL", help="the file to write")
     text = (
         "the classes' names in order: text, JSON, or a hub model that has them (default: numbers)"
     )
-    add("--labels", type=cli.path, metavar="FILE", help=text)
+    add("--labels", type=_path_or_name, metavar="FILE", help=text)
     text = "imagenet, unit (0 to 1), signed (-1 to 1), bytes (0 to 255) or caffe (BGR less a mean)"
     add("--preset", metavar="P", help=text)
     text = "subtract this; without a preset, numbers above 1 mean values from 0 to 255"
@@ -49,6 +50,12 @@ def register(subparsers: cli.Subparsers) -> None:
     text = "try each preset and order on a folder of class folders; use the best if you chose none"
     add("--check", type=cli.path, metavar="FOLDER", help=text)
     cli.add_json_option(parser)
+
+
+def _path_or_name(text: str) -> Path | str:
+    from core.data.hub import hub_name
+
+    return text if hub_name(text) else cli.path(text)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -109,7 +116,9 @@ def run(options: argparse.Namespace) -> int:
 def _check_output(options: argparse.Namespace) -> None:
     from core.base.errors import UsageError
 
-    if options.output.resolve() in (p.resolve() for p in (options.source, options.labels) if p):
+    if options.output.resolve() in (
+        Path(p).resolve() for p in (options.source, options.labels) if p
+    ):
         raise UsageError(f"{options.output} would be overwritten; give -o another name")
 
 

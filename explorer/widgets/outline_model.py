@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import Qt
@@ -89,12 +90,13 @@ class _WaitingDialog(QDialog):
 
 def _at_hand(folder: str) -> "Outliner | None":
     from core.base.errors import FileError
+    from core.data import hub
     from core.masks.automatic.outliner import MODEL, Outliner
 
-    for source in filter(None, (folder, MODEL)):
+    cached = hub.cached_folder(MODEL, (hub.CONFIG, hub.WEIGHTS))
+    for source in filter(None, (Path(folder) if folder else None, cached)):
         try:
-            if not Outliner.needs_download(source):
-                return Outliner.load(source)
+            return Outliner.load(source)
         except FileError:  # The folder has moved since, so the user is asked again.
             continue
     return None

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from core.base.disk_cache import DiskCache
 from core.base.errors import FileError, PathLike
 from core.base.files import content_hash
 from core.base.progress import OnProgress, ignore_progress
-from core.data.hub import hub_file, hub_json, needs_download, refuse_lfs_pointer
+from core.data import hub
 from core.data.reviews import Click
 from core.imaging.outline import Outline, trace
 from core.imaging.pictures import Picture
@@ -28,7 +28,6 @@ ABOUT_MODEL = "DINOv2 small (88 MB, Apache 2.0 licence)"
 Bounds = tuple[float, float, float, float]
 """(left, top, right, bottom), as fractions of the picture."""
 
-_CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _CACHE_VERSION = 1
 """Renumber this whenever the same weights and pixels give other `Patches`."""
 _WHOLE: Bounds = (0.0, 0.0, 1.0, 1.0)
@@ -70,21 +69,17 @@ class Outliner:
 
     @classmethod
     def load(cls, source: PathLike = MODEL, progress: OnProgress = ignore_progress) -> Self:
-        """From a hub name, downloaded once, or a folder with config.json and model.safetensors.
+        """From a hub name, or a folder with config.json and model.safetensors.
 
         Raises `FileError` if the model cannot be had, or is of another kind.
         """
-        config = hub_json(source, _CONFIG, progress)
-        if config.get("model_type") != "dinov2" or config.get("use_swiglu_ffn"):
-            raise FileError(source, f"is not a model that can outline; {MODEL} is")
-        weights = hub_file(source, _WEIGHTS, progress).absolute()
-        refuse_lfs_pointer(weights)
+        folder = hub.model_folder(source, [hub.CONFIG], partial(_weights_of, source), progress)
+        (name,), config = _weights_of(source, folder), hub.read_settings(folder / hub.CONFIG)
+        if not (weights := (folder / name).absolute()).is_file():
+            raise FileError(source, f"holds no {name}")
+        hub.refuse_lfs_pointer(weights)
         check_weights(weights)
         return cls(weights, config, content_hash(weights))
-
-    @staticmethod
-    def needs_download(source: PathLike = MODEL) -> bool:
-        return needs_download(source, (_CONFIG, _WEIGHTS))
 
     @property
     def rough(self) -> bool:
@@ -228,3 +223,10 @@ def _simplified(polygon: Floats) -> Floats:
             kept.append(middle := first + int(strays.argmax()))
             spans += [(first, middle), (middle, last)]
     return polygon[sorted(kept)] if len(kept) >= 3 else polygon
+
+
+def _weights_of(source: PathLike, folder: Path, *_: object) -> list[str]:
+    config = hub.read_settings(folder / hub.CONFIG)
+    if config.get("model_type") != "dinov2" or config.get("use_swiglu_ffn"):
+        raise FileError(source, f"is not a model that can outline; {MODEL} is")
+    return [hub.WEIGHTS]

@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import io
-import os
 import tarfile
 import threading
 import zipfile
@@ -56,18 +55,12 @@ def files_in(folder):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-        self.server.asked.append(start)
-        if self.path not in ("/whole", "/flaky"):  # The others ignore a range.
-            start = 0
-        status = {"/moved": 302, "/loop": 302, "/missing": 404, "/busy": 503}.get(self.path)
-        self.send_response(status or (416 if start >= len(ZIP) else 206 if start else 200))
-        self.send_header("Location", "/loop" if self.path == "/loop" else "/whole")
+        self.send_response({"/moved": 302, "/missing": 404}.get(self.path, 200))
+        self.send_header("Location", "/whole")
         if self.path != "/unsized":
-            self.send_header("Content-Length", len(ZIP) - start)
+            self.send_header("Content-Length", len(ZIP))
         self.end_headers()
-        broken = self.path in ("/cut", "/stalled", "/flaky")
-        self.wfile.write(ZIP[start : start + 100] if broken else ZIP[start:])
+        self.wfile.write(ZIP[:100] if self.path in ("/cut", "/stalled") else ZIP)
         if self.path == "/stalled":
             self.server.finished.wait()
 
@@ -80,14 +73,13 @@ def no_way_out(monkeypatch, tmp_path):
     monkeypatch.setattr(caltech, "ARCHIVE_URL", "off")
     monkeypatch.setenv("HMAX_EXPLORER_CALTECH_URL", "off")
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr(downloads, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(caltech, "ARCHIVE_BYTES", len(ZIP))
     monkeypatch.setenv("HMAX_EXPLORER_HOME", str(tmp_path / "home"))
 
 
 @pytest.fixture
-def server(request):
+def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
-        request.node.asked = http.asked = []
         http.finished = threading.Event()
         thread = threading.Thread(target=http.serve_forever, args=(0.01,))
         thread.start()
@@ -97,7 +89,7 @@ def server(request):
         thread.join()
 
 
-@pytest.mark.parametrize("route", ["/whole", "/moved", "/unsized"])
+@pytest.mark.parametrize("route", ["/moved", "/unsized"])
 def test_a_download_installs_pictures_and_outlines(server, route):
     assert installed_caltech() is None
     reports = []
@@ -120,11 +112,9 @@ def test_the_environment_can_name_a_mirror_or_turn_downloads_off(server, monkeyp
 @pytest.mark.parametrize(
     ("route", "cause"),
     [
-        ("/cut", "cut off after 100 of"),
+        ("/cut", "only 100 out of"),
         ("/whole", "SHA-256 differs"),
-        ("/missing", "error 404"),
-        ("/loop", "error 302"),
-        ("/busy", "error 503"),
+        ("/missing", "Error 404"),
     ],
 )
 def test_a_failed_download_says_why_and_installs_nothing(server, route, cause, tmp_path):
@@ -133,43 +123,10 @@ def test_a_failed_download_says_why_and_installs_nothing(server, route, cause, t
     assert not (tmp_path / "home" / "data").exists()
 
 
-def test_a_download_that_keeps_breaking_off_is_resumed_to_its_end(server, request, tmp_path):
-    pictures = download_caltech(url=f"{server}/flaky", sha256=SHA256)
-    assert files_in(pictures.parent) == PICTURES | OUTLINES
-    assert request.node.asked == list(range(0, len(ZIP), 100))
-    assert not files_in(tmp_path / "home" / "cache")
-
-
-@pytest.mark.parametrize(("route", "tries"), [("/busy", 3), ("/missing", 1)])
-def test_only_what_may_pass_is_tried_again(server, request, route, tries):
-    with pytest.raises(DownloadError):
-        download_caltech(url=server + route, sha256=SHA256)
-    assert len(request.node.asked) == tries
-
-
-@pytest.mark.parametrize("route", ["/whole", "/unsized"])
-def test_a_later_call_resumes_whether_or_not_the_server_takes_a_range(server, request, route):
-    with pytest.raises(DownloadError, match="it will resume"):
-        download_caltech(url=f"{server}/cut", sha256=SHA256)
-    assert download_caltech(url=server + route, sha256=SHA256).is_dir()
-    assert request.node.asked[-1] == 100
-
-
-def test_a_whole_file_is_not_fetched_again_and_a_wrong_one_is_dropped(server, request, tmp_path):
-    (part := tmp_path / "part").write_bytes(ZIP)
-    downloads.download(f"{server}/whole", part, SHA256, lambda _: None)
-    assert request.node.asked == [len(ZIP)]
-    part.write_bytes(b"other")
-    with pytest.raises(DownloadError, match="SHA-256 differs"):
-        downloads.download(f"{server}/whole", part, SHA256, lambda _: None)
-    assert not part.exists()
-
-
 def test_a_silent_or_endless_server_is_given_up(server, monkeypatch):
-    monkeypatch.setattr(downloads, "MAX_BYTES", 200)
+    monkeypatch.setattr(caltech, "ARCHIVE_BYTES", 200)
     with pytest.raises(DownloadError, match="far larger"):
         download_caltech(url=f"{server}/unsized", sha256=SHA256)
-    monkeypatch.setattr(downloads, "MAX_BYTES", len(ZIP))
     monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.2)
     with pytest.raises(DownloadError, match="timed out"):
         download_caltech(url=f"{server}/stalled", sha256=SHA256)
@@ -178,10 +135,8 @@ def test_a_silent_or_endless_server_is_given_up(server, monkeypatch):
 @pytest.mark.parametrize(
     ("route", "stage", "after"),
     [
-        ("/whole", "Down", 1),
         ("/stalled", "Down", 5),
         ("/whole", "Unpack", 3),
-        ("/whole", "Unpack", 6),
     ],
 )
 def test_cancelling_installs_nothing(server, route, stage, after, tmp_path):
@@ -220,9 +175,7 @@ def test_importing_again_adds_what_is_missing_and_replaces_nothing(tmp_path):
     imported(tar(OUTLINES), tmp_path)
     (pictures / "chair/image_0001.jpg").write_bytes(b"edited")
     (pictures / "chair/image_0002.jpg").unlink()
-    abandoned = tmp_path / "out/.hmax-unpacking-killed"
-    abandoned.mkdir()
-    os.utime(abandoned, (0, 0))
+    (abandoned := tmp_path / "out/.hmax-unpacking").mkdir()
     imported(ZIP, tmp_path)
     assert files_in(tmp_path / "out") == PICTURES | OUTLINES | {min(PICTURES): b"edited"}
     assert not abandoned.exists()
@@ -255,7 +208,7 @@ def test_a_bad_archive_is_refused_by_name_and_leaves_nothing(name, tmp_path):
     content, cause = BAD[name]
     with pytest.raises(DatasetError, match=f"archive: .*({cause})"):
         imported(content, tmp_path)
-    assert [each.name for each in tmp_path.iterdir()] == ["archive"]
+    assert [each.name for each in tmp_path.iterdir() if each.name != "home"] == ["archive"]
 
 
 def test_an_absolute_path_is_refused(tmp_path):
@@ -276,7 +229,7 @@ def test_links_are_neither_made_nor_followed(tmp_path):
     hard = header("Annotations/hard", tarfile.LNKTYPE, link=str(tmp_path / "archive"))
     imported(tar(PICTURES, soft, hard), tmp_path)
     assert files_in(tmp_path / "out") == PICTURES
-    assert {each.name for each in tmp_path.iterdir()} == {"archive", "out"}
+    assert {each.name for each in tmp_path.iterdir()} == {"archive", "home", "out"}
 
 
 def test_a_missing_archive_and_an_unusable_destination_are_named(tmp_path):
@@ -287,10 +240,11 @@ def test_a_missing_archive_and_an_unusable_destination_are_named(tmp_path):
         imported(ZIP, tmp_path)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="elsewhere only its age tells")
-def test_what_a_killed_import_left_goes_at_once_but_one_under_way_stays(tmp_path):
+def test_a_second_import_leaves_the_one_under_way_alone(tmp_path):
+    def again(_):
+        with pytest.raises(SaveError, match="being installed already"):
+            import_caltech(archive, tmp_path / "out")
+
     (archive := tmp_path / "caltech-101.zip").write_bytes(ZIP)
-    (left := tmp_path / "out/.hmax-unpacking-killed").mkdir(parents=True)
-    (left / "lock").touch()
-    import_caltech(archive, left.parent, progress=lambda _: import_caltech(archive, left.parent))
-    assert files_in(left.parent) == PICTURES | OUTLINES
+    import_caltech(archive, tmp_path / "out", progress=again)
+    assert files_in(tmp_path / "out") == PICTURES | OUTLINES

@@ -1,34 +1,47 @@
+"""The real hub library, against a hub on this computer."""
+
 import hashlib
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
-from huggingface_hub import constants
 
-from core import Cancelled, DownloadError, FileError
-from core.data import downloads, hub
+import core
+from core import Cancelled, DownloadError
+from core.data import hub
+from explorer.cli import main
 
-DATA = bytes(range(256)) * 40
+NAME = "some/model"
+
+
+def digest(value):
+    return hashlib.sha1(repr(value).encode()).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.send_response(200 if self.path.endswith("/weights") else 404)
-        self.send_header("ETag", f'"{hashlib.sha256(DATA).hexdigest()}"')
-        self.send_header("Content-Length", len(DATA))
-        self.end_headers()
-
     def do_GET(self):
-        server = self.server
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-        server.starts.append(start)
-        start *= server.honours_ranges
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", len(DATA) - start)
+        server, path = self.server, self.path.partition("?")[0]
+        server.asked.append((path, self.headers["User-Agent"]))
+        files, name = server.files, path.rpartition("/")[2]
+        if f"{NAME}/tree/" in path:
+            entries = [{"path": n, "size": len(d), "oid": digest(d)} for n, d in files.items()]
+            body = json.dumps([{"type": "file", **each} for each in entries])
+        else:
+            body = files.get(name) or json.dumps({"id": NAME, "sha": digest(files)})
+        self.send_response(200 if NAME in path else 401)
+        self.send_header("ETag", f'"{digest(body)}"')
+        self.send_header("X-Repo-Commit", digest(files))
+        self.send_header("Content-Length", len(body))
         self.end_headers()
-        self.wfile.write(server.content[start : server.end])
-        if server.stalls:
+        if self.command == "GET" and server.stalls and name == "weights":
+            server.stalled.set()
             server.finished.wait()
+        elif self.command == "GET":
+            self.wfile.write(body.encode())
+
+    do_HEAD = do_GET
 
     def log_message(self, *arguments):
         pass
@@ -36,17 +49,17 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch, tmp_path):
-    """A hub on this computer, with one file for any model."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
-        vars(http).update(starts=[], content=DATA, end=None, honours_ranges=True, stalls=False)
-        http.finished = threading.Event()
-        address = f"http://127.0.0.1:{http.server_port}/{{repo_id}}/{{revision}}/{{filename}}"
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        monkeypatch.setattr(downloads, "RETRY_SECONDS", (0,))
-        monkeypatch.setenv("HMAX_EXPLORER_HOME", str(tmp_path / "home"))
+        http.files = {"config.json": "old names", "weights": "old weights", "other": "unwanted"}
+        http.asked, http.stalls = [], False
+        http.stalled, http.finished = threading.Event(), threading.Event()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{http.server_port}")
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hf/hub"))
+        monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+        monkeypatch.setenv("no_proxy", "*")
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        monkeypatch.chdir(tmp_path)
         thread = threading.Thread(target=http.serve_forever, args=(0.01,))
         thread.start()
         yield http
@@ -55,69 +68,59 @@ def server(monkeypatch, tmp_path):
         thread.join()
 
 
-def test_a_file_is_downloaded_once_with_progress_in_bytes(server):
-    steps = []
-    assert hub.needs_download("some/model", ["weights"])
-    assert hub.hub_file("some/model", "weights", steps.append).read_bytes() == DATA
-    assert (steps[-1].done, steps[-1].total) == (len(DATA), len(DATA))
-    assert not hub.needs_download("some/model", ["weights"])
-    hub.hub_file("some/model", "weights")
-    assert server.starts == [0]
+def fetch(name=NAME, **options):
+    folder = hub.model_folder(name, ["config.json", "absent"], lambda *_: ["weights"], **options)
+    return {path.name: path.read_text("utf-8") for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("honours_ranges", [True, False])
-def test_a_download_that_was_cut_off_resumes(server, honours_ranges):
-    server.end, server.honours_ranges = 1000, honours_ranges
-    with pytest.raises(DownloadError, match=r"some/model: .*will resume"):
-        hub.hub_file("some/model", "weights")
-    server.end = None
-    assert hub.hub_file("some/model", "weights").read_bytes() == DATA
-    assert server.starts == [0, 1000, 1000]
+def test_files_are_fresh_and_of_one_revision_and_serve_offline(server, monkeypatch):
+    monkeypatch.setenv("AI_AGENT", "some-tool")
+    assert fetch() == {"config.json": "old names", "weights": "old weights"}
+    server.files = new = {"config.json": "new names", "weights": "new weights"}
+    assert fetch() == new
+    # With its telemetry on, the library also names PyTorch and the user's tools here.
+    assert all(NAME in path and agent.count(";") == 2 for path, agent in server.asked)
+    server.asked.clear()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert fetch() == new
+    with pytest.raises(DownloadError, match=r"some/other: .*HF_HUB_OFFLINE"):
+        fetch("some/other")
+    assert server.asked == []
 
 
-def test_a_stalled_download_can_be_cancelled_and_resumes(server):
-    def cancel(progress):
-        if progress.done == 700:
+def test_a_stalled_download_can_be_cancelled_and_leaves_no_litter(server, tmp_path):
+    def cancel(_):
+        if server.stalled.is_set():
             raise Cancelled
 
-    server.end, server.stalls = 700, True
+    server.stalls = True
     with pytest.raises(Cancelled):
-        hub.hub_file("some/model", "weights", cancel)
-    server.end, server.stalls = None, False
-    assert hub.hub_file("some/model", "weights").read_bytes() == DATA
-    assert server.starts == [0, 700]
-
-
-def test_a_damaged_download_is_not_kept(server):
-    server.content = DATA[::-1]
-    with pytest.raises(DownloadError, match="arrived damaged"):
-        hub.hub_file("some/model", "weights")
-    server.content = DATA
-    assert hub.hub_file("some/model", "weights").read_bytes() == DATA
+        fetch(progress=cancel)
+    assert not list(tmp_path.rglob("*.incomplete"))
 
 
 def test_each_refusal_names_the_model_and_its_cause(server, monkeypatch):
-    with pytest.raises(hub.MissingHubFileError, match="some/model: the hub has no other"):
-        hub.hub_file("some/model", "other")
-    monkeypatch.setattr(hub, "MOST_BYTES", 100)
-    with pytest.raises(DownloadError, match="the limit is"):
-        hub.hub_file("some/model", "weights")
-    server.shutdown()
-    server.server_close()
-    with pytest.raises(DownloadError, match="some/model: no connection"):
-        hub.hub_file("some/model", "weights")
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(DownloadError, match="HF_HUB_OFFLINE"):
-        hub.hub_file("some/model", "weights")
-    assert server.starts == []
+    with pytest.raises(DownloadError, match=r"some/other: .*no model that the hub offers"):
+        fetch("some/other")
+    monkeypatch.setattr(hub, "MOST_BYTES", 5)
+    with pytest.raises(DownloadError, match=r"some/model: .*the limit is"):
+        fetch()
+    assert not any(path.endswith("weights") for path, _ in server.asked)
 
 
-def test_a_folder_of_that_name_comes_before_the_hub(server, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "some/model").mkdir(parents=True)
-    (tmp_path / "some/model/config.json").write_bytes(b"[")
-    assert not hub.needs_download("some/model", ["weights"])
-    with pytest.raises(hub.MissingHubFileError, match="holds no weights"):
-        hub.hub_file("some/model", "weights")
-    with pytest.raises(FileError, match=r"config\.json: is not JSON"):
-        hub.hub_json("some/model", "config.json")
+@pytest.mark.parametrize("path", ["./clients/acme-scan", "here/acme-scan", "clients/acme.onnx"])
+def test_a_missing_path_is_never_sent_to_the_hub(server, path, capsys):
+    Path("here").mkdir()
+    for load in (core.import_network, core.Outliner.load):
+        for source in (path, Path(path)):
+            with pytest.raises(core.FileError, match="no such file"):
+                load(source)
+    assert main(["import-network", path, "-o", "net.hmax"]) == 1
+    assert "no such file" in capsys.readouterr().err
+    assert server.asked == []
+
+
+def test_an_address_names_a_model_even_beside_a_folder_of_that_name(server):
+    Path("some").mkdir()
+    assert hub.hub_name(NAME) is None
+    assert hub.hub_name(f"https://huggingface.co/{NAME}/tree/main") == NAME

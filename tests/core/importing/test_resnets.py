@@ -6,7 +6,6 @@ import pytest
 from safetensors.numpy import save_file
 
 import core
-from core.data.hub import hub_file
 from core.importing.presets import preset_name
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -165,10 +164,9 @@ def test_what_cannot_be_built_exactly_is_refused(tmp_path):
 def test_resnet18_from_the_hub_knows_the_kitten(test_data):
     name = "timm/resnet18.a1_in1k"
     try:
-        hub_file(name, "model.safetensors")
-    except core.FileError as error:
+        model = core.import_network(name, test_data / "networks/Labels.txt")
+    except core.DownloadError as error:
         pytest.skip(f"the hub's ResNet-18 cannot be had: {error}")
-    model = core.import_network(name, test_data / "networks/Labels.txt")
     assert model.predict(test_data / "networks/kitten_224.png").label == "tabby, tabby cat"
     assert preset_name(model.network.preprocessing) == "imagenet"
     assert (model.network.input.shape, model.network.input.crop) == ((224, 224, 3), None)

@@ -19,7 +19,8 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from core.base.errors import HmaxError
+from core.base.errors import HmaxError, PathLike
+from core.data.hub import hub_name
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import Picture
@@ -38,7 +39,6 @@ from explorer.tabs.training.importing.preview import ImportPreview, network_inpu
 from explorer.tabs.training.importing.work import (
     check_on,
     knows_imagenet,
-    names_at_hand,
     open_source,
 )
 from explorer.tabs.training.work_dialog import WorkDialog
@@ -76,7 +76,8 @@ class ImportDialog(WorkDialog):
         self.opened: OpenedNetwork | None = None
         self.model: Model | None = None
         """With the settings on show; None while they make no sense."""
-        self._source, self._last_settings = Path(), Preprocessing()
+        self._source: PathLike = ""
+        self._last_settings = Preprocessing()
         self._saved: ModelSelection | None = None
         self._check: PreprocessingCheck | None = None
         self._checked_folder: Path | None = None
@@ -93,10 +94,12 @@ class ImportDialog(WorkDialog):
         self._connect()
         self.refresh()
 
-    def open_source(self, source: Path, may_download: bool = False) -> None:
+    def open_source(self, source: PathLike) -> None:
         """A file, a folder or a hub name. The last is downloaded only once the user agrees."""
-        if self.is_free():
-            work = partial(open_source, source, None, may_download)
+        name = hub_name(source)
+        what = f"{name}" + " and ImageNet's names" * knows_imagenet(source)
+        if self.is_free() and (name is None or self._may_download(what)):
+            work = partial(open_source, source, None)
             self.run("Importing", work, partial(self._show_opened, source))
 
     def refresh(self) -> None:
@@ -137,10 +140,13 @@ class ImportDialog(WorkDialog):
         self.source.setFixedWidth(300)
         self.source.addItems(_HUB_NAMES)
         self.source.setCurrentIndex(-1)
-        self.source.textActivated.connect(self._open_typed)
+        typed = QTimer(self)  # Enter may signal twice.
+        typed.setSingleShot(True)
+        typed.timeout.connect(self._open_typed)
+        self.source.textActivated.connect(lambda: typed.start())
         if editor := self.source.lineEdit():
             editor.setPlaceholderText("Pick or type its name on the model hub")
-            editor.returnPressed.connect(self._open_typed)
+            editor.returnPressed.connect(typed.start)
         tip = "Choose a folder with config.json and model.safetensors"
         folder_button = button("From a Folder…", tip, self._ask_folder)
         own = [label("Your own classifier", "title")], [self.file_button]
@@ -194,9 +200,8 @@ class ImportDialog(WorkDialog):
         self._apply()
 
     def _open_typed(self) -> None:
-        # Enter on one of the listed names signals twice.
         if (text := self.source.currentText().strip().strip('"')) and not self.busy:
-            self.open_source(Path(os.path.expanduser(text)))  # noqa: PTH111 - it never raises.
+            self.open_source(os.path.expanduser(text))  # noqa: PTH111 - it never raises.
 
     def _ask_file(self) -> None:
         kinds = dialogs.file_filter("ONNX networks", NETWORK_SUFFIXES[:1])
@@ -214,8 +219,8 @@ class ImportDialog(WorkDialog):
 
     def _ask_imagenet(self) -> None:
         what = f"the list of ImageNet's classes in {IMAGENET_SOURCE}"
-        if names_at_hand() or self._may_download(what):
-            self._read_labels(Path(IMAGENET_SOURCE))
+        if self._may_download(what):
+            self._read_labels(IMAGENET_SOURCE)
 
     def _ask_picture(self) -> None:
         kinds = dialogs.file_filter("Pictures", PICTURE_SUFFIXES)
@@ -227,24 +232,16 @@ class ImportDialog(WorkDialog):
             self._check_on(folder)
 
     def _may_download(self, what: str) -> bool:
-        text = f"Download {what} from the Hugging Face model hub? It is kept for later use."
+        text = f"Download {what} from the Hugging Face model hub? Only new files are fetched."
         return dialogs.ask(self, "Download", text, "Download") is not None
 
-    def _show_opened(self, source: Path, opened: OpenedNetwork | None) -> None:
-        if opened is None:
-            # Not from within the job's own signal, where the dialog still counts as busy.
-            QTimer.singleShot(0, partial(self._offer_download, source))
-            return
+    def _show_opened(self, source: PathLike, opened: OpenedNetwork) -> None:
         self._source, self.opened, self._checked_folder = source, None, None
         if explained := self.session.explored.explained:
             self._picture = explained.picture
         self.preview.show_input(None)
         self.labels.show_names(opened.labels, opened.network.class_count)
         self._adopt(opened, opened.network.preprocessing)
-
-    def _offer_download(self, source: Path) -> None:
-        if self._may_download(source.as_posix() + " and ImageNet's names" * knows_imagenet(source)):
-            self.open_source(source, may_download=True)
 
     def _adopt(self, opened: OpenedNetwork, preprocessing: Preprocessing) -> None:
         self.opened, network = opened, opened.network
@@ -258,8 +255,8 @@ class ImportDialog(WorkDialog):
     def _resize_input(self) -> None:
         if (earlier := self.opened) and not self.busy:
             settings = self._last_settings
-            work = partial(open_source, self._source, self.form.wanted_size(), False)
-            job = self.run("Resizing", work, lambda new: self._adopt(new or earlier, settings))
+            work = partial(open_source, self._source, self.form.wanted_size())
+            job = self.run("Resizing", work, lambda new: self._adopt(new, settings))
             job.failed.connect(lambda error: self._keep_size(earlier, describe_failure(error)))
             job.cancelled.connect(lambda: self._keep_size(earlier, ""))
 
@@ -292,7 +289,7 @@ class ImportDialog(WorkDialog):
         self.preview.show_input(None)
         self.problem.setText(describe_failure(error))
 
-    def _read_labels(self, source: Path) -> None:
+    def _read_labels(self, source: PathLike) -> None:
         if (opened := self.opened) and self.is_free():
             show = partial(self.labels.show_names, count=opened.network.class_count)
             self.run("Reading the names", partial(opened.fitted_labels, source), show)
@@ -347,8 +344,10 @@ class ImportDialog(WorkDialog):
     def _selection(self, model: Model) -> ModelSelection:
         if self._saved and self._saved.whole_model is model:
             return self._saved
-        is_file = self._source.suffix.lower() in NETWORK_SUFFIXES
-        return ModelSelection(model, self._source.stem if is_file else self._source.name)
+        path = Path(self._source)
+        return ModelSelection(
+            model, path.stem if path.suffix.lower() in NETWORK_SUFFIXES else path.name
+        )
 
     def _note_saved(self, saved: ModelSelection) -> None:
         if saved.whole_model is self.model:

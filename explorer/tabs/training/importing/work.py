@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.base.errors import HmaxError
+from core.base.errors import HmaxError, PathLike
 from core.base.progress import OnProgress
 from core.data import hub
 from core.families.onnx.preprocessing import Preprocessing
@@ -20,28 +20,20 @@ if TYPE_CHECKING:  # These load onnxruntime, which is left to a job's thread.
 
 
 def open_source(
-    source: Path, size: tuple[int, int] | None, may_download: bool, progress: OnProgress
-) -> OpenedNetwork | None:
-    """None if it would have to be downloaded, and may not."""
+    source: PathLike, size: tuple[int, int] | None, progress: OnProgress
+) -> OpenedNetwork:
     from core.importing.opening import open_network
-    from core.importing.sources import needs_download
 
-    if needs_download(source) and not may_download:
-        return None
     opened = open_network(source, size, progress)
-    if not opened.labels and knows_imagenet(source) and (may_download or names_at_hand()):
+    if not opened.labels and knows_imagenet(source):
         with suppress(HmaxError):  # The classes are then numbered, and the user may name them.
             return replace(opened, labels=opened.fitted_labels(IMAGENET_SOURCE, progress))
     return opened
 
 
-def knows_imagenet(source: Path) -> bool:
+def knows_imagenet(source: PathLike) -> bool:
     """timm's names end in the data set of their classes, which its files do not list."""
-    return source.name.endswith("in1k")
-
-
-def names_at_hand() -> bool:
-    return not hub.needs_download(IMAGENET_SOURCE, ["config.json"])
+    return (hub.hub_name(source) or "").endswith("in1k")
 
 
 def check_on(

@@ -92,14 +92,15 @@ def test_the_check_names_the_classes_and_its_folder_opens(open_window, files, mo
 
 
 def test_a_timm_network_gets_imagenets_names(open_window, files, monkeypatch):
-    monkeypatch.setattr(work, "IMAGENET_SOURCE", files / "names.txt")
-    monkeypatch.setattr(work, "names_at_hand", lambda: True)
-    (files / "net.a1_in1k").mkdir()
-    (files / "net.a1_in1k/config.json").write_text("{}", "utf-8")
-    (files / "net.onnx").rename(files / "net.a1_in1k/model.onnx")
+    (files / "timm").mkdir()
+    (files / "net.onnx").rename(files / "timm/model.onnx")
+    folders = {"timm/net.a1_in1k": files / "timm", work.IMAGENET_SOURCE: files / "names.txt"}
+    monkeypatch.setattr(hub, "model_folder", lambda name, *_, **__: folders[name])
+    answer(monkeypatch, "ask", "Download")
     window = open_window()
     command(window, "Import a Network…")
-    dialog = drop(window, window.model_controls.launcher.importing, files / "net.a1_in1k")
+    dialog = window.model_controls.launcher.importing
+    retype(window, dialog.source.lineEdit(), "timm/net.a1_in1k\r")
     assert dialog.model.task().classes == COLOURS
 
 
@@ -126,7 +127,7 @@ def test_nothing_is_downloaded_without_consent(open_window, monkeypatch):
     def download(model, *_):
         raise core.DownloadError(model, "no connection")
 
-    monkeypatch.setattr(hub, "_download", download)
+    monkeypatch.setattr(hub, "model_folder", download)
     window = open_window()
     command(window, "Import a Network…")
     dialog = window.model_controls.launcher.importing
