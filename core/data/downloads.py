@@ -40,6 +40,7 @@ def _retrieve(url: str, target: Path, timeout: float) -> None:
     import socket
     from http.client import HTTPException
     from urllib import request
+    from urllib.error import ContentTooShortError
 
     import truststore
 
@@ -50,6 +51,8 @@ def _retrieve(url: str, target: Path, timeout: float) -> None:
     request.install_opener(opener)
     try:
         request.urlretrieve(url, target)
+    except ContentTooShortError:
+        raise DownloadError(url, f"was cut off. {_CURE}") from None
     except (OSError, HTTPException, ValueError) as error:
         reason = error if hasattr(error, "code") else getattr(error, "reason", error)
         raise DownloadError(url, f"could not be downloaded: {reason}. {_CURE}") from None

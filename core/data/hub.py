@@ -92,6 +92,8 @@ def cached_folder(name: str, files: Sequence[str]) -> Path | None:
 
 def read_settings(path: Path) -> dict[str, Any]:
     """Of a file such as config.json. Raises `FileError`."""
+    if path.parent.is_dir() and not path.exists():
+        raise FileError(path.parent, f"holds no {path.name}")
     try:
         with open_ordinary(path) as file:
             settings = json.loads(file.read(_MOST_JSON_BYTES))

@@ -112,7 +112,7 @@ def test_the_environment_can_name_a_mirror_or_turn_downloads_off(server, monkeyp
 @pytest.mark.parametrize(
     ("route", "cause"),
     [
-        ("/cut", "only 100 out of"),
+        ("/cut", "cut off"),
         ("/whole", "SHA-256 differs"),
         ("/missing", "Error 404"),
     ],
