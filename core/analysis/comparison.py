@@ -150,8 +150,8 @@ def _compared(
     old_truth = truth if truth in old.task.classes else earlier.label
     if old_truth != truth and truth != sample.label:
         return None
-    first = old.task.verdict(old.features[rows[0]]).label
-    second = new.task.verdict(new.features[rows[1]]).label
+    first = old.task.verdict(old.features[rows[0]]).about(old_truth).label
+    second = new.task.verdict(new.features[rows[1]]).about(truth).label
     given = {earlier.label, sample.label, Path(sample.name).parent.name}
     given |= {edits[digest].was} if digest in edits else set()
     edited = bool(given.intersection(old.task.classes, new.task.classes) - {truth})

@@ -86,11 +86,8 @@ class Prediction:
     score: float
     truth: str | None
     trained_on: bool
-
-    @property
-    def wrong(self) -> bool:
-        """Whether another class won, however narrowly."""
-        return self.truth not in (None, self.label)
+    wrong: bool
+    """Whether another class won, or the true one's absence, however narrowly."""
 
 
 class GalleryClassifier:
@@ -141,4 +138,5 @@ class GalleryClassifier:
         said = (verdict.label, verdict.probability, verdict.undecided)
         right = self._truths(item, content_hash)
         truth = best_of(right, verdict) if right else None
-        return Prediction(*said, pair, verdict.score(pair), truth, trained_on)
+        wrong = truth is not None and not verdict.says(truth)
+        return Prediction(*said, pair, verdict.score(pair), truth, trained_on, wrong)

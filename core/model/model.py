@@ -147,6 +147,7 @@ def model_digest(model: Model) -> str:
         digest.update(
             json.dumps([task.name, task.classes, float(task.temperature), split]).encode()
         )
+        digest.update(b"multi-label" * task.multi_label)
         for numbers in (task.weights, task.biases):
             digest.update(numbers.astype("<f8").tobytes())
     return digest.hexdigest()

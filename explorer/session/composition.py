@@ -349,11 +349,11 @@ class Composition(QObject):
             self.measured.emit()
 
     def _hold_pair(self, why: Explanation) -> None:
-        if self._followed.classes is not None or len(why.task.classes) == 2:
+        if self._followed.classes is not None or why.task.fixed_pair:
             return
         pair = why.classes
         if why.label not in pair:
-            pair, self._fresh = (why.label, why.verdict.runner_up), True
+            pair, self._fresh = (why.label, why.verdict.rival(why.label)), True
         self.inspection.use_model(replace(self._followed, classes=pair))
 
 

@@ -101,20 +101,24 @@ class ImportanceStudy(QObject):
         task, why = self.task, self.explained and self.explained.why
         if why and (why.task.name, why.task.classes) == (task.name, task.classes):
             return self.model_selection.classes or why.classes
-        return self.model_selection.classes or (task.classes[0], task.classes[1])
+        return self.model_selection.classes or (
+            task.classes[0],
+            task.about(task.classes[0]).classes[1],
+        )
 
     @property
     def sides(self) -> tuple[str, str]:
         """What red and blue stand for. Two classes never swap their colours."""
         red, blue = map(self.task.short_name, self.pair)
-        if self.focus and len(self.task.classes) > 2:
-            return self.task.short_name(self.focus), "the other classes"
+        if self.focus and not self.task.fixed_pair:
+            rest = "its absence" if self.task.multi_label else "the other classes"
+            return self.task.short_name(self.focus), rest
         return red, blue
 
     @property
     def weights(self) -> Floats:
         """(feature,), for the `sides`."""
-        if self.focus and len(self.task.classes) > 2:
+        if self.focus and not self.task.fixed_pair:
             return against_rest(self.task, self.focus)
         return self.task.difference(self.pair)[0]
 

@@ -53,7 +53,7 @@ def without_kernels(model: Model, kernels: Collection[int]) -> Model:
 
 def performance(test: HeldOut, off: Collection[int] = ()) -> Performance:
     scores = test.task.class_scores(test.features * _kept(test.features.shape[1], off))
-    return Performance(*_judged(scores, _targets(test)))
+    return Performance(*_judged(scores, _targets(test), test.task.multi_label))
 
 
 def removal_curves(test: HeldOut, importance: Estimate, seed: int = 0) -> RemovalCurves:
@@ -75,19 +75,19 @@ def _curve(test: HeldOut, order: Ints, removed: Ints) -> Floats:
     """(point, 2). Kernels are put back from the far end, so that "all off" is exactly the bias."""
     targets, task = _targets(test), test.task
     scores = np.tile(task.biases, (len(targets), 1))
-    points = [_judged(scores, targets)]
+    points = [_judged(scores, targets, task.multi_label)]
     for kernels in np.split(order, removed[1:-1])[::-1]:
         scores += test.features[:, kernels] @ task.weights[:, kernels].T
-        points.append(_judged(scores, targets))
+        points.append(_judged(scores, targets, task.multi_label))
     return np.array(points[::-1])
 
 
-def _judged(scores: Floats, targets: Ints) -> tuple[float, float]:
+def _judged(scores: Floats, targets: Ints, multi_label: bool) -> tuple[float, float]:
     """The own scores are set aside in place: with 1,000 classes, copies would take most time."""
     rows = np.arange(len(targets))
     own, scores[rows, targets] = scores[rows, targets], -np.inf
     rivals = scores.argmax(axis=1)
-    margins, scores[rows, targets] = own - scores[rows, rivals], own
+    margins, scores[rows, targets] = own - (0 if multi_label else scores[rows, rivals]), own
     right = (margins > 0) | ((margins == 0) & (targets < rivals))
     balanced = np.average(margins, weights=1 / np.bincount(targets)[targets])
     return float(right.mean()), float(balanced)

@@ -58,6 +58,7 @@ def feature_evidence(
     task: Task, label: str, features: Floats, changes: Floats, draws: Draws
 ) -> Evidence:
     """For a pattern a feature. `changes` is (feature, draw): what a draw adds to its own."""
+    task = task.about(label)
     if len(task.classes) > _FEW_CLASSES:
         return _many_class_evidence(task, label, features, changes, draws)
     step = max(_NUMBERS_AT_ONCE // (len(task.classes) * changes.shape[1]), 1)
@@ -92,6 +93,7 @@ def shared_evidence(
     task: Task, label: str, features: Floats, changes: Floats, draws: Draws
 ) -> Evidence:
     """For one shared pattern. `changes` is (feature, draw): what a draw adds to every feature."""
+    task = task.about(label)
     return _evidence(task, label, features, (task.weights @ changes)[:, None, :], draws)
 
 

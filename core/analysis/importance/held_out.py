@@ -52,7 +52,10 @@ class HeldOut:
 
     @property
     def correct(self) -> Bools:
-        return np.asarray(self.task.class_scores(self.features).argmax(axis=1) == self.targets)
+        scores = self.task.class_scores(self.features)
+        if self.task.multi_label:
+            return np.asarray(scores[np.arange(len(scores)), self.targets] > 0)
+        return np.asarray(scores.argmax(axis=1) == self.targets)
 
     def select(self, rows: Ints) -> "HeldOut":
         samples, hashes = (

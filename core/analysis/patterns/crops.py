@@ -155,6 +155,7 @@ class ClassPatterns:
 def against_rest(task: Task, label: str) -> Floats:
     """(feature,): the weights that score one class against the mean of the others."""
     task.checked_pair((label, task.classes[label == task.classes[0]]))  # Is it a class at all?
+    task = task.about(label)
     own, count = task.weights[task.classes.index(label)], len(task.classes)
     return np.asarray((own - task.weights.mean(axis=0)) * count / (count - 1))
 
