@@ -1,8 +1,8 @@
 """Small results, kept on disk by key within a size limit.
 
 An entry is a checksum and the content, so one that is damaged or half written is simply a miss.
-Entries are spread over 256 folders, each with its part of the size limit: making room never has
-to look at more than a few files, and processes need no lock.
+Many small entries are spread over folders, each with its part of the size limit: making room never
+has to look at more than a few files, and processes need no lock.
 """
 
 import hashlib
@@ -15,13 +15,14 @@ from core.base.folders import cache_folder
 
 MOST_BYTES = 512 * 2**20
 
-_FOLDERS = 256
 _DISK_BLOCK = 4096
 
 
 class DiskCache:
-    def __init__(self, name: str, most_bytes: int = MOST_BYTES) -> None:
-        self._folder, self._room = cache_folder() / name, most_bytes // _FOLDERS
+    def __init__(self, name: str | Path, most_bytes: int = MOST_BYTES, folders: int = 256) -> None:
+        """`name` is a folder within the cache folder, or an absolute one."""
+        self._folder, self._folders = cache_folder() / name, folders
+        self._room = most_bytes // folders
 
     def read(self, key: str) -> bytes | None:
         path = self._path(key)
@@ -42,7 +43,7 @@ class DiskCache:
 
     def _path(self, key: str) -> Path:
         name = hashlib.sha256(key.encode()).hexdigest()
-        return self._folder / name[:2] / name[2:]
+        return self._folder / f"{int(name[:2], 16) % self._folders:02x}" / name[2:]
 
     def _make_room(self, folder: Path) -> None:
         """Drop the entries that were used longest ago."""

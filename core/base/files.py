@@ -8,6 +8,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import lru_cache
 from io import BufferedReader
 from pathlib import Path
@@ -18,6 +19,8 @@ from core.base.errors import PathLike, SaveError, os_cause
 _ABANDONED_SECONDS = 3600
 _REPLACE_TRIES = 10 if os.name == "nt" else 0
 _PARTIAL = ".hmax-{}.partial"
+
+_waiting: ContextVar[list[tuple[Path, Path]] | None] = ContextVar("waiting", default=None)
 
 
 def absolute(path: PathLike) -> Path:
@@ -60,6 +63,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """
     target = Path(os.path.realpath(path))
     partial = target.parent / _PARTIAL.format(secrets.token_hex(6))
+    waiting = _waiting.get()
     try:
         _check_replaceable(path, target)
         _remove_abandoned(target.parent)
@@ -69,12 +73,35 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        _replace(partial, target)
+        if waiting is None:
+            _replace(partial, target)
+        else:
+            waiting.append((partial, target))
     except OSError as error:
         raise SaveError(path, f"could not be saved: {os_cause(error)}") from error
     finally:
-        with suppress(OSError):
-            partial.unlink()
+        if (partial, target) not in (waiting or ())[-1:]:
+            with suppress(OSError):
+                partial.unlink()
+
+
+@contextmanager
+def written_together() -> Iterator[None]:
+    """All files that this thread writes within it replace their targets at its end, or none."""
+    waiting: list[tuple[Path, Path]] = []
+    token = _waiting.set(waiting)
+    try:
+        yield
+        for partial, target in waiting:
+            try:
+                _replace(partial, target)
+            except OSError as error:
+                raise SaveError(target, f"could not be saved: {os_cause(error)}") from error
+    finally:
+        _waiting.reset(token)
+        for partial, _ in waiting:
+            with suppress(OSError):
+                partial.unlink()
 
 
 def _replace(partial: Path, target: Path) -> None:

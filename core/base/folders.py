@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -16,7 +16,7 @@ def data_folder() -> Path:
     """Notes, outlines, settings, logs and downloads: what a user would miss. May not exist."""
     if _stand_ins:
         return _stand_ins[-1]
-    return _override("data") or platformdirs.user_data_path(_APP, appauthor=False)
+    return _private(_override("data") or platformdirs.user_data_path(_APP, appauthor=False))
 
 
 @contextmanager
@@ -31,7 +31,16 @@ def data_folder_at(folder: Path) -> Iterator[None]:
 
 def cache_folder() -> Path:
     """Whatever can be computed again. May not exist yet."""
-    return _override("cache") or platformdirs.user_cache_path(_APP, appauthor=False)
+    return _private(_override("cache") or platformdirs.user_cache_path(_APP, appauthor=False))
+
+
+def _private(folder: Path) -> Path:
+    """Both hold parts of users' pictures and networks, which other accounts must not read."""
+    with suppress(OSError):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if (mode := folder.stat().st_mode) & 0o077 and os.name != "nt":
+            folder.chmod(mode & 0o700)
+    return folder
 
 
 def _override(name: str) -> Path | None:

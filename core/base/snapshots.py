@@ -30,7 +30,8 @@ import numpy as np
 
 from core.base.documents import NewerFormatError, read_document, validated
 from core.base.errors import FileError, PathLike, UsageError, os_cause
-from core.base.files import atomic_write, open_ordinary
+from core.base.files import open_ordinary
+from core.base.outputs import Output, write_output
 
 _DOCUMENT, _DATA = "snapshot.json", "data"
 _MARK, _SAME = "#", "="
@@ -56,6 +57,14 @@ class SnapshotFormat(Generic[_Value]):
     version: int
     outside: type | None = None
 
+    @property
+    def _output(self) -> Output:
+        def holds_this(path: Path) -> bool:
+            with zipfile.ZipFile(path) as archive, archive.open(_DOCUMENT) as document:
+                return f'"holds":{json.dumps(self.noun)},'.encode() in document.read(200)
+
+        return Output(self.noun, (f".hmax{self.noun}",), holds_this)
+
     def save(self, value: _Value, path: PathLike, key_of: Callable[[Any], str] = str) -> None:
         """Write it whole or not at all. Raises `SaveError`."""
         writer = _Writer(self.outside, key_of)
@@ -63,7 +72,7 @@ class SnapshotFormat(Generic[_Value]):
         text = json.dumps(
             record | {"value": writer.stored(value, self.kind)}, separators=(",", ":")
         )
-        with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        with write_output(path, self._output) as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(zipfile.ZipInfo(_DOCUMENT), text, zipfile.ZIP_DEFLATED, 1)
             with archive.open(zipfile.ZipInfo(_DATA), "w", force_zip64=True) as data:
                 data.writelines(writer.pieces)

@@ -7,10 +7,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from core.base.errors import PathLike
-from core.base.files import atomic_write
+from core.base.errors import PathLike, SaveError
+from core.base.outputs import Output, head, write_output
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_TELLING_COLUMNS = 3
+"""A table's first columns tell its kind; later ones depend on options."""
 
 
 def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -19,12 +21,20 @@ def write_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[obj
     Numbers stay numbers, truth values become yes and no, and None and NaN are left empty. Text
     that a spreadsheet would run as a formula gets an apostrophe in front.
     """
+    lines = list(rows)
+    start = _encoded([header[:_TELLING_COLUMNS]]).rstrip()
+    kind = Output("table", (".csv",), lambda old: head(old).startswith(start))
+    if not lines and kind.wrote(path) and len(head(path).splitlines()) > 1:
+        raise SaveError(path, "was not replaced, as there is nothing to put in place of its rows")
+    with write_output(path, kind) as file:
+        file.write(_encoded([header, *lines]))
+
+
+def _encoded(rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(map(_cell, row) for row in (header, *rows))
-    with atomic_write(path) as file:
-        # Without the byte order mark, Excel reads the file in a local code page.
-        file.write(text.getvalue().encode("utf-8-sig", "backslashreplace"))
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in rows)
+    # Without the byte order mark, Excel reads the file in a local code page.
+    return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
 def unguarded(text: str) -> str:

@@ -17,8 +17,8 @@ from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from core.base.errors import FileError, PathLike, SaveError, UsageError, os_cause
-from core.base.files import atomic_write
 from core.base.folders import data_folder
+from core.base.outputs import Output, head, write_output
 from core.data.label_edits import LabelEdit
 from core.data.reviews import Review
 from core.imaging.outline import Outline
@@ -29,6 +29,7 @@ VERSION = 2
 LOCK_WAIT_SECONDS = 5.0
 
 _APPLICATION_ID = int.from_bytes(b"HMXN")
+_EXPORT = Output("export of notes", (".sqlite",), lambda path: head(path)[68:72] == b"HMXN")
 _TABLE = """CREATE TABLE entries (
     content_hash TEXT PRIMARY KEY NOT NULL,
     starred INTEGER NOT NULL,
@@ -341,8 +342,10 @@ class Notebook:
         """Write everything, saved or not, as another notebook file."""
         if os.path.realpath(path) == os.path.realpath(self.path):
             raise SaveError(path, "is the notebook itself; export under another name")
-        content = to_bytes(self.entries())
-        with atomic_write(path) as file:
+        if not (entries := self.entries()) and _EXPORT.wrote(path):
+            raise SaveError(path, "was not replaced, as there are no notes to put in its place")
+        content = to_bytes(entries)
+        with write_output(path, _EXPORT) as file:
             file.write(content)
 
     def import_from(self, path: PathLike) -> ImportSummary:

@@ -2,15 +2,17 @@
 
 import io
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image
+from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 from core.base.arrays import Bools, Floats
 from core.base.errors import MaskError, PathLike, PictureError
-from core.base.files import atomic_write
 from core.base.geometry import Size
+from core.base.outputs import Output, write_output
 from core.imaging.decoding import Decoded, decode, open_upright, reading, turn_upright
 from core.imaging.outline import Outline
 from core.imaging.pictures import Picture
@@ -46,13 +48,38 @@ def read_mask_file(path: PathLike, picture: Picture, mark: Callable[[Image.Image
     return Mask(pixels, Path(path).name, notes + doubts_about(pixels))
 
 
-def save_mask(mask: Mask | Bools, path: PathLike) -> None:
-    """Write a PNG, white on the object, which `load_mask` reads back exactly."""
+def save_mask(mask: Mask | Bools, path: PathLike, source: str = "") -> None:
+    """Write a PNG, white on the object, which `load_mask` reads back exactly.
+
+    `source` is the content hash of the picture that it is for.
+    """
     pixels = mask.pixels if isinstance(mask, Mask) else np.asarray(mask, bool)
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 1  # Says "upright already", whatever the picture's tag is.
-    with atomic_write(path) as file:
-        Image.fromarray(pixels).convert("L").save(file, "PNG", exif=exif)
+    text = PngInfo()
+    text.add_text("Software", MASK.mark)
+    text.add_text("Source", source)
+    with write_output(path, MASK) as file:
+        Image.fromarray(pixels).convert("L").save(file, "PNG", exif=exif, pnginfo=text)
+
+
+def source_of(path: PathLike) -> str:
+    """What `save_mask` was given as the source of one of its files; "" for any other."""
+    with suppress(OSError, SyntaxError), PngImageFile(path) as image:
+        return str(image.info.get("Source", "")) if _is_ours(Path(path)) else ""
+    return ""
+
+
+def _is_ours(path: Path) -> bool:
+    """The first releases left no mark, but no other program writes just that tag in such a file."""
+    with PngImageFile(path) as image:
+        if image.info.get("Software") == MASK.mark:
+            return True
+        plain = image.mode == "L" and dict(image.getexif()) == {ExifTags.Base.Orientation: 1}
+        return plain and not any(image.histogram()[1:-1])
+
+
+MASK = Output("mask", (".png",), _is_ours)
 
 
 def fit(size: Size, picture: Picture, turns: tuple[int, ...]) -> tuple[int, tuple[str, ...]]:

@@ -22,7 +22,8 @@ from core.base.documents import (
     validated,
 )
 from core.base.errors import ModelFileError, PathLike, os_cause
-from core.base.files import atomic_write, open_ordinary
+from core.base.files import open_ordinary
+from core.base.outputs import MODEL, write_output
 from core.model.network import FAMILIES, Network, Origin
 from core.model.task import SplitEntry, Task
 
@@ -69,7 +70,7 @@ def write_model(
     for number, task in enumerate(tasks):
         arrays |= {f"weights_{number}": task.weights, f"biases_{number}": task.biases}
     small = sum(array.nbytes for array in arrays.values()) <= _MOST_COMPRESSED
-    with atomic_write(path) as file:
+    with write_output(path, MODEL) as file:
         (np.savez_compressed if small else np.savez)(file, **arrays)
 
 

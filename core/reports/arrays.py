@@ -6,10 +6,11 @@ import numpy as np
 
 from core.analysis.measured_map import MEASURED, MeasuredMap
 from core.base.errors import PathLike
-from core.base.files import atomic_write
+from core.base.outputs import Output, write_output, zip_with
 from core.model.explanation import Explanation
 
 VERSION = 1
+ARRAYS = Output("explanation", (".npz",), zip_with("version.npy", "rule.npy", "classes.npy"))
 
 
 def save_arrays(why: Explanation, path: PathLike, measured: MeasuredMap | None = None) -> None:
@@ -30,5 +31,5 @@ def save_arrays(why: Explanation, path: PathLike, measured: MeasuredMap | None =
         "elsewhere": why.elsewhere,
     }
     arrays |= {MEASURED: measured.pixels} if measured else {}
-    with atomic_write(path) as file:
+    with write_output(path, ARRAYS) as file:
         np.savez_compressed(file, **arrays)

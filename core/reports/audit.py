@@ -7,7 +7,7 @@ from PIL import Image
 
 from core.base.arrays import Bytes
 from core.base.errors import DatasetError, PathLike, PictureError, UsageError
-from core.base.files import atomic_write
+from core.base.outputs import REPORT, write_output
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted, percent, signed
 from core.imaging.colours import ColourScale, under_map
@@ -263,7 +263,7 @@ def save_report(
 ) -> None:
     """Write the page, with before and after if there is a `mending`. Raises `SaveError`."""
     page = report_html(audit, mending, progress)
-    with atomic_write(path) as file:
+    with write_output(path, REPORT) as file:
         file.write(page.encode(errors="replace"))
 
 
@@ -301,7 +301,7 @@ def report_html(
         *_inputs(audit),
         *(tag("p", paragraph, class_="soft") for paragraph in _METHOD),
     )
-    return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en-GB')}\n"
+    return f"<!DOCTYPE html>\n<!-- {REPORT.mark} -->\n{tag('html', head, body, lang='en-GB')}\n"
 
 
 def _finding(summary: Summary, task: Task) -> list[Html]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from core.base.errors import PathLike, SaveError, UsageError
-from core.base.files import atomic_write
+from core.base.outputs import FIGURE, write_output
 from core.base.text import printable, signed_small
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale
 from core.reports.fonts import families_for
@@ -85,10 +85,12 @@ def save_figure(
     keep_text_literal(figure)
     # A character that no installed font has is drawn as a box, which says enough.
     warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from", UserWarning)
-    metadata = {"Date": None} if kind == "svg" else None
+    metadata = (
+        {"Date": None, "Creator": FIGURE.mark} if kind == "svg" else {"Software": FIGURE.mark}
+    )
     figure.savefig(data, format=kind, dpi=_dpi(figure, width_px), metadata=metadata)
     if isinstance(target, str | os.PathLike):
-        with atomic_write(target) as file:
+        with write_output(target, FIGURE) as file:
             file.write(data.getvalue())
     else:
         target.write(data.getvalue())

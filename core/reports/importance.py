@@ -20,6 +20,7 @@ from core.analysis.importance.evidence import (
 from core.analysis.importance.tasks import ByTask
 from core.base.arrays import Bytes, Floats
 from core.base.errors import PathLike
+from core.base.files import written_together
 from core.base.tables import write_csv
 from core.base.text import counted, signed
 from core.model.explanation import Explanation
@@ -324,8 +325,6 @@ def save_importance(folder: Path, model: Model, found: ByTask) -> None:
     """Write importance.csv, removal.csv and importance.png."""
     network, (own, *shared) = model.network, _by_layer(found).values()
     curves = {name: each.curves for name, each in found.items() if each.curves}
-    save_importance_csv(folder / "importance.csv", model, [*own, *itertools.chain(*shared)])
-    save_removal_csv(folder / "removal.csv", curves)
     charts: list[Chart | SharingGrid] = []
     for each in own:
         charts.append(ranking_chart(each, network.parameter_set()))
@@ -333,7 +332,10 @@ def save_importance(folder: Path, model: Model, found: ByTask) -> None:
     for layer, sharing in task_sharings(found):
         charts += sharing_charts(sharing, network.parameter_set(layer))
     charts += [ranking_chart(e, network.parameter_set(e.layer)) for e in itertools.chain(*shared)]
-    save_charts(folder / "importance.png", charts)
+    with written_together():
+        save_importance_csv(folder / "importance.csv", model, [*own, *itertools.chain(*shared)])
+        save_removal_csv(folder / "removal.csv", curves)
+        save_charts(folder / "importance.png", charts)
 
 
 def _by_layer(found: ByTask) -> dict[str, list[Importance]]:

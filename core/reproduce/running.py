@@ -7,7 +7,8 @@ from itertools import groupby
 from pathlib import Path
 
 from core.base.errors import FileError, HmaxError, PathLike, UsageError
-from core.base.files import atomic_write, make_folder
+from core.base.files import make_folder, written_together
+from core.base.outputs import Output, write_output
 from core.base.progress import OnProgress, ignore_progress
 from core.base.tables import write_csv
 from core.data.caltech import PICTURES
@@ -65,10 +66,11 @@ def markdown(rows: Sequence[Row]) -> str:
 
 def save_rows(rows: Sequence[Row], folder: PathLike) -> None:
     """Write reproduce.md and reproduce.csv, or raise `SaveError`."""
-    with atomic_write(make_folder(folder) / "reproduce.md") as file:
-        file.write(markdown(rows).encode())
-    header = [field.name for field in fields(Row)]
-    write_csv(Path(folder) / "reproduce.csv", header, map(astuple, rows))
+    header, kind = [field.name for field in fields(Row)], Output("table", (".md",))
+    with written_together():
+        with write_output(make_folder(folder) / "reproduce.md", kind) as file:
+            file.write(f"<!-- {kind.mark} -->\n\n{markdown(rows)}".encode())
+        write_csv(Path(folder) / "reproduce.csv", header, map(astuple, rows))
 
 
 def _table(rows: list[Row]) -> str:

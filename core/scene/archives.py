@@ -14,7 +14,7 @@ from PIL import Image
 
 from core.base.documents import NewerFormatError, read_document
 from core.base.errors import PathLike, SaveError, SceneError, UsageError, os_cause
-from core.base.files import atomic_write
+from core.base.outputs import Output, write_output
 from core.scene.values import MAX_SPRITE_SIDE, Sprite
 
 MOST_FILE_BYTES = 300 * 2**20
@@ -70,8 +70,9 @@ class ArchiveFormat:
             _check_totals(len(text), sum(s.size[0] * s.size[1] for s in sprites.values()))
         except Oversized as error:
             raise SaveError(path, f"is too large to save: {error}") from error
+        kind = Output(self.kind, (f".hmax{self.kind}",), self.matches)
         # Entries carry no date, so that equal scenes make equal files.
-        with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        with write_output(path, kind) as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(zipfile.ZipInfo(self._document), text, zipfile.ZIP_DEFLATED)
             for key, sprite in sprites.items():
                 archive.writestr(zipfile.ZipInfo(f"{_FOLDER}{key}.png"), sprite.png)

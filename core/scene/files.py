@@ -5,12 +5,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from core.base.documents import record_of
 from core.base.errors import PathLike, SaveError, SceneError, os_cause
-from core.base.files import atomic_write, content_hash
+from core.base.files import content_hash
 from core.base.geometry import Size
+from core.base.outputs import PICTURE, write_output
 from core.base.suffixes import SCENE_SUFFIX
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, open_picture, picture_from_array
@@ -155,8 +156,10 @@ def export_scene(scene: Scene, path: PathLike) -> None:
     if kind is None:
         raise SaveError(path, f"could not be saved: end its name in one of {', '.join(_EXPORTS)}")
     image = Image.fromarray(render_scene(scene))
-    with atomic_write(path) as file:
-        image.save(file, kind, **({"quality": 95} if kind == "JPEG" else {}))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Software] = PICTURE.mark
+    with write_output(path, PICTURE) as file:
+        image.save(file, kind, exif=exif, **({"quality": 95} if kind == "JPEG" else {}))
 
 
 def scene_picture(scene: Scene, name: str | None = None, size: int | InputSpec = 256) -> Picture:

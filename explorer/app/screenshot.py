@@ -10,8 +10,8 @@ from pathlib import Path
 from PyQt6.QtCore import QBuffer, QObject, QTimer
 
 from core.base.errors import SaveError
-from core.base.files import atomic_write
 from core.base.folders import data_folder, data_folder_at
+from core.base.outputs import SCREENSHOT, write_output
 from explorer.shell.main_window import GEOMETRY, MainWindow
 from explorer.state.settings import Settings
 
@@ -71,9 +71,11 @@ class Screenshot(QObject):
             self._fail(failure)
         buffer = QBuffer()
         jpeg = self._path.suffix.lower() in (".jpg", ".jpeg")
-        self._window.grab().save(buffer, "JPEG" if jpeg else "PNG")
+        image = self._window.grab().toImage()
+        image.setText("Software", SCREENSHOT.mark)
+        image.save(buffer, "JPEG" if jpeg else "PNG")
         try:
-            with atomic_write(self._path) as file:
+            with write_output(self._path, SCREENSHOT) as file:
                 file.write(buffer.data().data())
         except SaveError as error:
             self._fail(error)

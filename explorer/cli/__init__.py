@@ -17,7 +17,8 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from difflib import get_close_matches
 
-from core.base.errors import Cancelled, HmaxError, UsageError
+from core.base.errors import Cancelled, HmaxError, PathLike, UsageError
+from core.base.outputs import protecting
 from explorer.app.interruption import Interruption
 from explorer.cli._common import FAILED, PROGRAM, WRONG_USAGE, report_error
 
@@ -35,6 +36,7 @@ _FIRST = (
     "importance",
     "reproduce",
 )
+_OUTPUTS = ("output", "out", "mend", "screenshot")
 _EXAMPLES = f"""examples:
   {PROGRAM}                             open the window
   {PROGRAM} photos/                     open it on a folder
@@ -127,7 +129,16 @@ def _run(arguments: list[str]) -> int:
         options = parser.parse_args(arguments)
     except SystemExit as leaving:
         return int(leaving.code or 0)
-    return int(options.run(options))
+    with protecting(_inputs_of(options)):
+        return int(options.run(options))
+
+
+def _inputs_of(options: argparse.Namespace) -> list[PathLike]:
+    """Every argument that may name a file, but the outputs and any that the command `updates`."""
+    written = (*_OUTPUTS, getattr(options, "updates", None))
+    given = [value for name, value in vars(options).items() if name not in written]
+    values = [x for each in given for x in (each if isinstance(each, list) else [each])]
+    return [each for each in values if isinstance(each, str | os.PathLike)]
 
 
 def _commands() -> list[str]:

@@ -4,12 +4,13 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.base.errors import UsageError
+from core.base.errors import SaveError, UsageError
 from core.base.text import counted
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
 if TYPE_CHECKING:
+    from core.model.model import Model
     from core.scanning.labels import Labels
     from core.training.pipeline import TrainingResult
 
@@ -42,28 +43,40 @@ def register(subparsers: cli.Subparsers) -> None:
     add("--per-class", type=cli.at_least(2), metavar="N", help=text)
     cli.add_fitting_options(parser)
     cli.add_json_option(parser)
+    parser.set_defaults(updates="model")
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.files import check_writable
-    from core.training.pipeline import learn_task
+    from core.base.outputs import MODEL, check_output, sole_writer
+    from core.training.pipeline import learn_task, task_name
 
     if options.column and not options.labels:
         raise UsageError("--column goes with --labels")
-    check_writable(options.output)
-    model = cli.load_model(options.model)
+    check_output(options.output, MODEL)
     training = cli.training_options(options)
     labels = _labels(options) if options.labels else None
     found = labels.dataset if labels else _inputs.scan(options, options.classes)
     found = _inputs.with_edits(options.edits, found)
-    name = options.name or (labels.task_name if labels else None)
-    with cli.progress_bar() as progress:
+    name = options.name or (labels and labels.task_name) or task_name(found.classes)
+    with sole_writer(options.output), cli.progress_bar() as progress:
+        model = cli.load_model(options.model)
+        _check_no_task_lost(options.output, model, name)
         result, same_split = learn_task(model, found, name, training, progress)
-    saved = cli.save_or_rescue(result.model, options.output)
+        saved = cli.save_or_rescue(result.model, options.output)
     cli.note_skipped(result.skipped)
     _report(result, saved, options.json, same_split)
     status = cli.report_failures(result.failures)
     return cli.FAILED if saved != options.output or (labels and labels.problems) else status
+
+
+def _check_no_task_lost(output: Path, model: "Model", name: str) -> None:
+    """An earlier run may have added another task to the same model, and saved it there."""
+    if output.is_file() and output.stat().st_size:
+        there = type(model).load(output)
+        lost = {task.name for task in there.tasks} - {name, *(task.name for task in model.tasks)}
+        if lost and there.network.fingerprint == model.network.fingerprint:
+            cure = "give it as --model too, or choose another name"
+            raise SaveError(output, f"has the task {min(lost)!r}, which would be lost; {cure}")
 
 
 def _labels(options: argparse.Namespace) -> "Labels":

@@ -1,11 +1,12 @@
 """`audit`: find the pictures that are right because of their background."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.base.errors import PictureError, UsageError
+from core.base.files import written_together
+from core.base.outputs import MODEL, REPORT, check_output
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
@@ -98,7 +99,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _check(options: argparse.Namespace) -> None:
     """Whatever can be refused is refused before the long work."""
-    from core.base.files import check_writable, make_folder, results_folder
+    from core.base.files import make_folder, results_folder
 
     if options.demo and (options.model or options.masks or options.labels):
         raise UsageError(
@@ -110,12 +111,10 @@ def _check(options: argparse.Namespace) -> None:
     if options.outline_model and not options.auto_masks:
         raise UsageError("--outline-model is for --auto-masks; add that")
     if options.mend:
-        if os.path.realpath(options.mend) == os.path.realpath(cli.model_path(options.model)):
-            raise UsageError(f"{options.mend} is the model being audited; give --mend a new name")
         make_folder(options.mend.parent)
-        check_writable(options.mend)
+        check_output(options.mend, MODEL)
     if options.out:
-        results_folder(options.out)
+        check_output(results_folder(options.out) / "audit.html", REPORT)
 
 
 def _audit(options: argparse.Namespace, progress: "OnProgress") -> "Audit":
@@ -234,6 +233,7 @@ def _save(audit: "Audit", mending: "Mending | None", out: Path, progress: "OnPro
     from core.reports.audit import save_report
     from core.reports.audit_records import save_audit_csv
 
-    save_audit_csv(audit, out / "audit.csv")
-    save_report(audit, out / "audit.html", mending, progress)
+    with written_together():
+        save_audit_csv(audit, out / "audit.csv")
+        save_report(audit, out / "audit.html", mending, progress)
     cli.note(f"Wrote {out / 'audit.html'} and {out / 'audit.csv'}")

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from core.base.errors import DatasetError, FileError, UsageError
+from core.base.files import written_together
+from core.base.outputs import FIGURE, check_output
 from core.base.progress import OnProgress
 from core.base.text import counted, percent, signed
 from explorer.cli import _common as cli
@@ -71,7 +73,8 @@ def run(options: argparse.Namespace) -> int:
             raise UsageError(f"--s1 and its options do not apply to {model.network.describe()}")
         by_layer[shared[0].name] = replace(draws, count=options.s1_samples or options.samples)
     if options.out:
-        results_folder(options.out)
+        name = "evidence.png" if one_picture else "importance.png"
+        check_output(results_folder(options.out) / name, FIGURE)
     return (_of_picture if one_picture else _of_folders)(model, by_layer, options)
 
 
@@ -224,6 +227,7 @@ def _of_picture(model: "Model", draws: "dict[str, Draws]", options: argparse.Nam
             _say_top(model, layer, evidence)
         cli.say(f"Against propagated contribution: {chart.caption}")
     if options.out:
-        save_evidence_csv(options.out / "evidence.csv", model, why, found)
-        save_charts(options.out / "evidence.png", [chart])
+        with written_together():
+            save_evidence_csv(options.out / "evidence.csv", model, why, found)
+            save_charts(options.out / "evidence.png", [chart])
     return cli.OK

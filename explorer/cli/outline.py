@@ -35,7 +35,7 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument("folder", type=cli.path, metavar="FOLDER", help=text)
     text = "write <class>/<stem>.png here, white on the object"
     parser.add_argument("-o", "--out", type=cli.path, metavar="MASKS", required=True, help=text)
-    text = "overwrite the masks that are there, and remove those of pictures that are left out"
+    text = "make this app's earlier masks again, and remove those of pictures that are left out"
     parser.add_argument("--replace", action="store_true", help=text)
     _inputs.add_outline_model_option(parser)
     cli.add_json_option(parser, "a line of JSON for each picture")

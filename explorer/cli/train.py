@@ -52,11 +52,11 @@ def _add_split_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.files import check_writable
+    from core.base.outputs import MODEL, check_output
     from core.training.pipeline import train
 
     choices = cli.training_options(options)
-    check_writable(options.output)
+    check_output(options.output, MODEL)
     network, edits = cli.given_network(options), _inputs.read_edits(options.edits)
     dataset = _inputs.scan(options, options.classes)
     with cli.progress_bar() as progress:

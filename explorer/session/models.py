@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from core.base.text import counted
 from core.model.model import Model
 from explorer import bundled
 from explorer.jobs.worker import Channel, Worker
@@ -131,11 +132,13 @@ class KeptModels(QObject):
         then: Callable[[ModelSelection], object] | None = None,
         failed: Callable[[Exception], None] | None = None,
     ) -> None:
-        """After a failure the model is still here, to be saved elsewhere."""
+        """As it answers now, without what is switched off. After a failure it is still here."""
         saved = replace(model_selection, name=path.stem, path=path.absolute())
+        if saved.switched_off:
+            saved = replace(saved, whole_model=saved.model, switched_off=frozenset())
         self._files.run(
-            partial(model_selection.whole_model.save, path),
-            lambda _: self._note_saved(saved, then),
+            partial(saved.whole_model.save, path),
+            lambda _: self._note_saved(model_selection, saved, then),
             failed,
         )
 
@@ -149,15 +152,22 @@ class KeptModels(QObject):
             self.keep(model_selection)
 
     def _note_saved(
-        self, saved: ModelSelection, then: Callable[[ModelSelection], object] | None
+        self,
+        asked: ModelSelection,
+        saved: ModelSelection,
+        then: Callable[[ModelSelection], object] | None,
     ) -> None:
         assert saved.path
         self._forget(saved.whole_model)
         self.settings.remember(RECENT_MODELS, saved.path)
         self.earlier = self.earlier and as_saved(self.earlier, saved)
-        if self._models.current.whole_model is saved.whole_model:
+        if self._models.current == asked:
+            self._models.choose(saved)
+        elif self._models.current.whole_model is saved.whole_model:
             self._models.choose(as_saved(self._models.current, saved))
-        self._messages.tell(f"Saved the model as {saved.path}")
+        off = counted(len(asked.switched_off), saved.model.network.feature_noun)
+        without = f", with {off} switched off," if asked.switched_off else ""
+        self._messages.tell(f"Saved the model{without} as {saved.path}")
         self.saved.emit(saved)
         if then:
             then(saved)

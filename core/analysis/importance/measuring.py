@@ -2,10 +2,8 @@
 
 import hashlib
 import itertools
-import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +19,8 @@ from core.analysis.importance.evidence import (
 )
 from core.analysis.importance.held_out import HeldOut
 from core.base.arrays import Floats
-from core.base.errors import SaveError, UsageError
-from core.base.files import atomic_write, make_folder
-from core.base.folders import cache_folder
+from core.base.disk_cache import DiskCache
+from core.base.errors import UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import call_in_worker, map_in_workers, worker_count
 from core.imaging.pictures import ImageLike, as_image
@@ -45,50 +42,35 @@ _TIMED = 4
 
 
 def load(network: Network, test: HeldOut, layer: str, draws: Draws) -> Importance | None:
-    path, task = _path(network, test, layer, draws), test.task
-    counts = np.unique(test.targets, return_counts=True)[1].tolist()
-    try:
-        with path.open("rb") as file, np.load(file) as stored:
-            whole, *by_class = stored["estimates"]
-        classes = tuple(
-            Estimate(label, count, *rows)
-            for label, count, rows in zip(test.classes, counts, by_class, strict=True)
-        )
-        bits, errors, picture_errors = whole
-    except Exception:  # Damage to an archive shows as errors of every type.
+    if (stored := _cache().read(_key(network, test, layer, draws))) is None:
         return None
-    with suppress(OSError):
-        os.utime(path)
-    return Importance(task.name, sum(counts), bits, errors, picture_errors, layer, draws, classes)
+    counts = np.unique(test.targets, return_counts=True)[1].tolist()
+    (bits, errors, picture_errors), *by_class = np.frombuffer(stored).reshape(
+        1 + len(counts), 3, -1
+    )
+    classes = tuple(
+        Estimate(label, count, *rows)
+        for label, count, rows in zip(test.classes, counts, by_class, strict=True)
+    )
+    name = test.task.name
+    return Importance(name, sum(counts), bits, errors, picture_errors, layer, draws, classes)
 
 
 def store(network: Network, test: HeldOut, result: Importance) -> None:
-    """A cache that cannot be written costs time, and is no reason to lose the result."""
-    path = _path(network, test, result.layer, result.draws)
     estimates = [[e.bits, e.errors, e.picture_errors] for e in (result, *result.classes)]
-    with suppress(SaveError, OSError):
-        make_folder(path.parent)
-        with atomic_write(path) as file:
-            np.savez(file, estimates=np.array(estimates, np.float64))
-        _trim(path.parent)
+    key = _key(network, test, result.layer, result.draws)
+    _cache().write(key, np.array(estimates, np.float64).tobytes())
 
 
-def _path(network: Network, test: HeldOut, layer: str, draws: Draws) -> Path:
+def _cache() -> DiskCache:
+    return DiskCache("importance", MOST_BYTES, folders=1)
+
+
+def _key(network: Network, test: HeldOut, layer: str, draws: Draws) -> str:
     task = test.task
     facts = (VERSION, network.fingerprint, layer, draws, task.temperature, test.hashes)
     arrays = (task.weights, task.biases, test.targets)
-    key = hashlib.sha256(repr(facts).encode() + b"".join(each.tobytes() for each in arrays))
-    return cache_folder() / "importance" / f"v{VERSION}-{key.hexdigest()[:40]}.npz"
-
-
-def _trim(folder: Path) -> None:
-    """Keep the most recently used results."""
-    entries = sorted(((p.stat(), p) for p in folder.glob("*.npz")), key=lambda e: -e[0].st_mtime_ns)
-    total = 0
-    for status, path in entries:
-        total += status.st_size
-        if total > MOST_BYTES:
-            path.unlink(missing_ok=True)
+    return hashlib.sha256(repr(facts).encode() + b"".join(x.tobytes() for x in arrays)).hexdigest()
 
 
 def picture_evidence(

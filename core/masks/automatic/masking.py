@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from core.base.errors import DatasetError, FileError, PathLike, PictureError, SaveError, UsageError
-from core.base.files import make_folder, results_folder
+from core.base.files import content_hash, make_folder, results_folder
+from core.base.outputs import objection_to
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Skipped, list_pictures
 from core.data.reviews import Review
+from core.imaging.decoding import reading
 from core.imaging.outline import Outline
 from core.imaging.pictures import Picture, open_picture
 from core.masks.automatic.outliner import AutomaticOutline, Outliner
-from core.masks.files import save_mask
+from core.masks.files import MASK, save_mask, source_of
 from core.masks.mask import Mask
+from core.masks.strays import look_like_masks
 
 if TYPE_CHECKING:
     from core.data.notebook import Entry, Notebook
@@ -94,9 +97,9 @@ def outline_folder(
 ) -> OutlinedFolder:
     """Write a mask for each picture below `folder`, in the same subfolders, as `<stem>.png`.
 
-    Outlines that were drawn or reviewed in `notebook` are used as they are. A file that is there
-    stays, unless `replace`, which also removes it if its picture is left out. A bad picture costs
-    only its own mask.
+    Outlines that were drawn or reviewed in `notebook` are used as they are. A mask that is there
+    stays, unless its photo has changed or `replace` is set; then it also goes if its picture is
+    left out. Only this app's own masks are ever replaced. A bad picture costs only its own mask.
     """
     targets, skipped = mask_paths(folder, masks_folder)
     results_folder(masks_folder)
@@ -146,11 +149,14 @@ def _write(
     if rival:
         clash = PictureError(path, f"would share a mask with {rival.name}; rename one of them")
         return WrittenMask(path, None, "failed", error=clash)
-    if not replace and target.exists():
-        return WrittenMask(path, target, "kept")
     try:
+        foreign = objection_to(target, MASK)
+        if foreign and (replace or not look_like_masks([target])):
+            raise SaveError(target, foreign)
+        if target.exists() and not replace and _is_for(target, path):
+            return WrittenMask(path, target, "kept")
         picture = open_picture(path)
-    except PictureError as error:
+    except FileError as error:
         return WrittenMask(path, None, "failed", error=error)
     outline, outcome, certainty = _chosen(picture, outliner, entries.get(picture.content_hash))
     if outline is None:
@@ -160,8 +166,14 @@ def _write(
             raise SaveError(target, "is out of date, and could not be removed") from error
         return WrittenMask(path, None, outcome)
     make_folder(target.parent)
-    save_mask(outline.rasterise(*picture.size), target)
+    save_mask(outline.rasterise(*picture.size), target, picture.content_hash)
     return WrittenMask(path, target, outcome, certainty)
+
+
+def _is_for(mask: Path, picture: Path) -> bool:
+    """False only where the mask says that it was made for another photo of that name."""
+    with reading(picture):
+        return not (source := source_of(mask)) or source == content_hash(picture)
 
 
 def _chosen(

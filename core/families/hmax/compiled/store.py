@@ -1,54 +1,43 @@
-"""Compiled code on disk. A file is a checksum and the code, named by what it was made for."""
+"""Compiled code on disk. Where nothing can be written, each process compiles for itself."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from core.base.errors import SaveError
-from core.base.files import atomic_write, sealed, unsealed
+from core.base.disk_cache import DiskCache
 from core.base.folders import cache_folder
 
 FOLDER = "HMAX_EXPLORER_CODE_CACHE"
 
-_MOST_FILES = 8
+_MOST_BYTES = 8 * 2**20
 
 
 def folder() -> Path:
-    return Path(os.environ.get(FOLDER) or cache_folder() / "code")
+    return Path(os.environ.get(FOLDER) or cache_folder() / "code").absolute()
 
 
 def is_empty() -> bool:
     with suppress(OSError):
-        return not any(folder().glob("*.code"))
+        return not any(folder().glob("*/*"))
     return True
 
 
 def read(key: str) -> bytes | None:
-    with suppress(OSError):
-        return unsealed(key, (folder() / f"{key}.code").read_bytes())
-    return None
+    return DiskCache(folder(), _MOST_BYTES, 1).read(key)
 
 
 def write(key: str, code: bytes) -> None:
-    """Where nothing can be written, each process compiles for itself."""
-    with suppress(OSError, SaveError):
-        with atomic_write(folder() / f"{key}.code") as file:
-            file.write(sealed(key, code))
-        by_age = sorted(folder().glob("*.code"), key=lambda path: -path.stat().st_mtime)
-        for stale in by_age[_MOST_FILES:]:
-            stale.unlink()
+    DiskCache(folder(), _MOST_BYTES, 1).write(key, code)
 
 
 @contextmanager
 def one_at_a_time() -> Iterator[None]:
     """Let one process compile while the others wait for its file. It only saves work."""
+    from filelock import FileLock
+
     with ExitStack() as stack:
         with suppress(OSError):
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            if sys.platform != "win32":
-                import fcntl
-
-                fcntl.flock(stack.enter_context((folder() / "lock").open("ab")), fcntl.LOCK_EX)
+            stack.enter_context(FileLock(folder() / "lock"))
         yield

@@ -28,7 +28,7 @@ from tests.core.analysis.importance.small import width_labels
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HMAX_EXPLORER_HOME", str(tmp_path / "home"))
-    return tmp_path / "home" / "cache" / "importance"
+    return tmp_path / "home" / "cache" / "importance" / "00"
 
 
 def measure(model, test, **options):
@@ -108,7 +108,7 @@ def test_results_are_cached_and_damage_is_mended(model, held_out, own_cache):
 
 def test_the_cache_has_a_version_and_a_limit(model, held_out, own_cache, monkeypatch):
     measure(model, held_out)
-    monkeypatch.setattr(measuring, "MOST_BYTES", next(own_cache.iterdir()).stat().st_size * 2)
+    monkeypatch.setattr(measuring, "MOST_BYTES", 2 * 4096)
     monkeypatch.setattr(measuring, "VERSION", 2)
     with pytest.raises(Cancelled):
         measure(model, held_out, progress=refuse)

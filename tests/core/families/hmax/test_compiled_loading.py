@@ -54,21 +54,24 @@ def test_stored_code_serves_the_very_first_call(fresh, key_and_code):
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[::-1], lambda _: b""])
 def test_damaged_code_is_never_loaded(fresh, key_and_code, damage, tmp_path):
     store.write(*key_and_code)
-    (file,) = tmp_path.glob("*.code")
+    (file,) = tmp_path.glob("*/*")
     file.write_bytes(damage(file.read_bytes()))
     assert engine_for(CONFIG) is None
 
 
 def test_code_for_another_processor_or_source_is_never_loaded(fresh, key_and_code, tmp_path):
     store.write("other", key_and_code[1])
-    (tmp_path / "other.code").rename(tmp_path / f"{key_and_code[0]}.code")
+    (other,) = tmp_path.glob("*/*")
+    store.write(*key_and_code)
+    (own,) = set(tmp_path.glob("*/*")) - {other}
+    other.replace(own)
     assert engine_for(CONFIG) is None
 
 
 def test_old_code_does_not_pile_up(fresh, tmp_path):
     for number in range(20):
-        store.write(str(number), b"code")
-    assert len(list(tmp_path.glob("*.code"))) == 8
+        store.write(str(number), bytes(10**6))
+    assert len(list(tmp_path.glob("*/*"))) == 8
 
 
 def test_it_compiles_where_nothing_can_be_stored(fresh, tmp_path, monkeypatch):
