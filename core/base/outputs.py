@@ -8,17 +8,18 @@ import hashlib
 import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from core.base.errors import PathLike, SaveError
+from core.base.errors import PathLike, SaveError, UsageError
 from core.base.files import atomic_write, check_writable
 from core.base.folders import cache_folder
 from core.base.suffixes import MODEL_SUFFIX, SCENE_SUFFIX, TOUR_SUFFIX
 
+_AN_INPUT = "is an input of this run, so it was not replaced; choose another name"
 _HEAD_BYTES = 2**16
 _PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
 _TELLING_SUFFIXES = {
@@ -71,8 +72,10 @@ REPORT = Output("report", (".html",))
 
 
 def check_output(path: PathLike, kind: Output) -> None:
-    """Raise `SaveError` now, rather than after the long work whose result goes to `path`."""
+    """Refuse now, rather than after the long work whose result goes to `path`."""
     if objection := objection_to(path, kind):
+        if objection == _AN_INPUT:
+            raise UsageError(f"{path}: {objection}")
         raise SaveError(path, objection)
     check_writable(path)
 
@@ -89,7 +92,7 @@ def objection_to(path: PathLike, kind: Output) -> str:
     with suppress(OSError, ValueError):  # Writing says what is wrong with such a path.
         if Path(path).is_file() and Path(path).stat().st_size:
             if any(_same(path, each) for each in _inputs.get()):
-                return "is an input of this run, so it was not replaced; choose another name"
+                return _AN_INPUT
             if not kind.wrote(path):
                 what = f"not known as an earlier {kind.noun} of this app"
                 return f"is {what}, so it was not replaced; choose another name, or remove it"
@@ -116,7 +119,9 @@ def sole_writer(path: PathLike) -> Iterator[None]:
     from filelock import FileLock
 
     name = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(path)))).hexdigest()
-    with FileLock(cache_folder() / "locks" / name):
+    with ExitStack() as stack:
+        with suppress(OSError):  # A read-only cache must not stop the run.
+            stack.enter_context(FileLock(cache_folder() / "locks" / name))
         yield
 
 

@@ -1,5 +1,6 @@
 """An explanation's numbers as an npz file, which `numpy.load` opens."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,14 @@ VERSION = 1
 ARRAYS = Output("explanation", (".npz",), zip_with("version.npy", "rule.npy", "classes.npy"))
 
 
-def save_arrays(why: Explanation, path: PathLike, measured: MeasuredMap | None = None) -> None:
+def save_arrays(
+    why: Explanation, path: PathLike, measured: MeasuredMap | None = None, picture: str = ""
+) -> None:
     """Write whole or not at all, or raise `SaveError`.
 
     `input`, and the contributions under each layer's name, have the axes of the explanation's own
     arrays. With them go `score`, `bias`, `elsewhere`, `label`, `classes` (red, blue), `rule`,
-    `version` and, if it is given, the `measured` map's pixels.
+    `version` and, if they are given, the `measured` map's pixels and the `picture`'s hash.
     """
     arrays: dict[str, Any] = {
         each.name: why.contributions(each.name) for each in why.network.layers
@@ -31,5 +34,15 @@ def save_arrays(why: Explanation, path: PathLike, measured: MeasuredMap | None =
         "elsewhere": why.elsewhere,
     }
     arrays |= {MEASURED: measured.pixels} if measured else {}
+    arrays |= {"picture": picture} if picture else {}
     with write_output(path, ARRAYS) as file:
         np.savez_compressed(file, **arrays)
+
+
+def holds_arrays_of(path: PathLike, picture: str) -> bool:
+    """Whether `save_arrays` wrote the file for the picture with this hash."""
+    if not ARRAYS.wrote(path):
+        return False
+    with suppress(Exception), np.load(path) as stored:  # A damaged one is nobody's.
+        return bool(stored["picture"] == picture)
+    return False

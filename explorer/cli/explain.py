@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.base.errors import DatasetError, FileError
+from core.base.files import results_folder, written_together
+from core.base.outputs import FIGURE
 from core.base.progress import tracked
 from explorer.cli import _common as cli
 
@@ -57,8 +59,6 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.files import results_folder
-
     model = cli.load_model(options.model)
     task = model.task(options.task)
     model.network.checked_rule(options.rule)
@@ -171,7 +171,7 @@ def _describe(
 
 
 class _OutputFolder:
-    """Gives names that replace the results of an earlier run, but never a picture or each other."""
+    """Gives names that replace an earlier run's results for the same picture, and nothing else."""
 
     def __init__(self, folder: Path, inputs: Sequence[str]) -> None:
         self._folder = folder
@@ -183,20 +183,28 @@ class _OutputFolder:
         from core.reports.arrays import save_arrays
         from core.reports.map_figures import save_explanation_figure
 
-        figure = self._claim(Path(path).stem)
-        save_arrays(why, figure.with_suffix(".npz"), measured)
-        save_explanation_figure(why, picture, figure, measured=measured)
+        figure = self._claim(Path(path).stem, picture.pixel_hash)
+        with written_together():
+            save_arrays(why, figure.with_suffix(".npz"), measured, picture.pixel_hash)
+            save_explanation_figure(why, picture, figure, measured=measured)
         return {"figure": figure, "arrays": figure.with_suffix(".npz")}
 
-    def _claim(self, stem: str) -> Path:
+    def _claim(self, stem: str, picture: str) -> Path:
         endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-        figure = next(filter(self._is_free, (self._folder / f"{stem}{e}.png" for e in endings)))
+        names = (self._folder / f"{stem}{ending}.png" for ending in endings)
+        figure = next(each for each in names if self._is_free(each, picture))
         self._taken.add(_identity(figure))
         return figure
 
-    def _is_free(self, figure: Path) -> bool:
-        ours_or_new = os.path.lexists(figure) == os.path.lexists(figure.with_suffix(".npz"))
-        return ours_or_new and _identity(figure) not in self._taken
+    def _is_free(self, figure: Path, picture: str) -> bool:
+        from core.reports.arrays import holds_arrays_of
+
+        arrays, new = figure.with_suffix(".npz"), not os.path.lexists(figure)
+        if _identity(figure) in self._taken:
+            return False
+        if not os.path.lexists(arrays):
+            return new
+        return holds_arrays_of(arrays, picture) and (new or FIGURE.wrote(figure))
 
 
 def _identity(path: str | Path) -> str:

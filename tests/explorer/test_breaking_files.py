@@ -74,7 +74,7 @@ def test_any_damage_to_the_importance_cache_is_a_miss(home):
     model, draws = small_model(), Draws(2)
     test = find_held_out(model, drawn_folder())
     (found,) = measure_importance(model, [test], draws=draws)
-    (path,) = home.glob("cache/importance/*")
+    (path,) = home.glob("cache/importance/*/*")
     whole, test = path.read_bytes(), test.usable()
     assert measuring.load(model.network, test, "s2", draws)
     for at in (*range(200), *range(len(whole) - 100, len(whole))):
@@ -108,7 +108,7 @@ def test_add_task_keeps_a_model_that_cannot_be_saved(tmp_path, home, monkeypatch
     command = [*map(str, command), "--json", "-o", str(tmp_path / "gone/new.hmax")]
     assert main(command) == 1
     assert capsys.readouterr().out == ""  # Refused before the work.
-    monkeypatch.setattr("core.base.files.check_writable", lambda _: None)
+    monkeypatch.setattr("core.base.outputs.check_writable", lambda _: None)
     assert main(command) == 1
     (kept,) = home.glob("data/models/*.hmax")
     assert json.loads(capsys.readouterr().out)["model"] == str(kept)

@@ -90,7 +90,7 @@ def test_the_default_is_in_the_data_folder_and_reading_creates_nothing(tmp_path,
         Entry(),
         {},
     )
-    assert not any(tmp_path.iterdir())
+    assert not any(data_folder().iterdir())
 
 
 @pytest.mark.parametrize("text", ["'; DROP TABLE entries; --", " 猫 🐕\r\n\0end ", "007"])

@@ -53,7 +53,8 @@ def test_version_1_opens_and_looks_as_it_did():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_saved_scene_comes_back_the_same_under_any_name(tmp_path, seed):
     scene, path = edit_history(seed, 30)[-1], tmp_path / "scène.png"
-    sc.save_scene(scene, path)
+    sc.save_scene(scene, tmp_path / "saved")
+    (tmp_path / "saved").rename(path)
     assert sc.load_scene(path) == scene
     picture = open_picture_or_scene(path)
     assert (picture.name, picture.path) == ("scène.png", path)

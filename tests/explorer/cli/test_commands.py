@@ -125,7 +125,7 @@ def test_train_reports_everything_and_still_saves_after_a_bad_picture(run):
 
 
 def test_a_model_that_cannot_be_saved_is_kept_elsewhere(run, monkeypatch):
-    monkeypatch.setattr("core.base.files.check_writable", lambda path: None)
+    monkeypatch.setattr("core.base.outputs.check_writable", lambda path: None)
     status, out, err = run("train -o gone/m.hmax --kernels 8 --per-class 2 --json", drawn_folder())
     kept = json.loads(out)["model"]
     assert (status, core.Model.load(kept).network.kernel_count) == (1, 8)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import core
 from core.base.files import content_hash
 from core.data.downloads import DownloadError
 from core.data.notebook import Notebook
@@ -50,7 +51,8 @@ def test_each_picture_gets_its_mask_or_a_reason(outline, tmp_path):
 
 
 def test_a_mask_that_is_there_stays_unless_replaced(outline, tmp_path):
-    mine = save(tmp_path / "pets/masks/cat/a.png")
+    (mine := tmp_path / "pets/masks/cat/a.png").parent.mkdir(parents=True)
+    core.save_mask(~disc(), mine)
     before, options = mine.read_bytes(), ("-o", "pets/masks", "--outline-model", "none")
     assert "Had a mask already" in outline(*options)[1]
     assert mine.read_bytes() == before

@@ -8,7 +8,7 @@ def test_without_caltech_the_shapes_run_and_the_rest_is_explained(tmp_path, caps
     out, err = capsys.readouterr()
     assert status == 1
     assert "need Caltech101" in err
-    assert out == (tmp_path / "out" / "reproduce.md").read_text("utf-8")
+    assert out == (tmp_path / "out" / "reproduce.md").read_text("utf-8").partition("-->\n\n")[2]
     with (tmp_path / "out" / "reproduce.csv").open(encoding="utf-8-sig") as file:
         assert [float(row["value"]) >= 0.95 for row in csv.DictReader(file)] == [True] * 3
 
