@@ -1,6 +1,7 @@
 """Where nodes lie on the network's input. Pixel i spans the coordinates i to i + 1."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -16,16 +17,59 @@ Size = tuple[int, int]
 
 
 class Box(NamedTuple):
-    """Pixels of the network's input. As in a slice, `bottom` and `right` are excluded."""
+    """A rectangle of pixels. As in a slice, `bottom` and `right` are excluded."""
 
     top: int
     left: int
     bottom: int
     right: int
 
+    @classmethod
+    def of_edges(cls, left: int, top: int, right: int, bottom: int) -> "Box":
+        return cls(top, left, bottom, right)
+
+    @classmethod
+    def of_size(cls, size: Size) -> "Box":
+        return cls(0, 0, size[1], size[0])
+
+    @property
+    def edges(self) -> tuple[int, int, int, int]:
+        """In Pillow's order: left, top, right, bottom."""
+        return self.left, self.top, self.right, self.bottom
+
     @property
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    @property
+    def size(self) -> Size:
+        return max(self.right - self.left, 0), max(self.bottom - self.top, 0)
+
+    @property
+    def area(self) -> int:
+        return math.prod(self.size)
+
+    def shifted(self, x: int, y: int) -> "Box":
+        return Box(self.top + y, self.left + x, self.bottom + y, self.right + x)
+
+    def grown(self, by: int) -> "Box":
+        return Box(self.top - by, self.left - by, self.bottom + by, self.right + by)
+
+    def within(self, other: "Box") -> "Box":
+        """The part that lies in `other`; its area is 0 if there is none."""
+        top, left = max(self.top, other.top), max(self.left, other.left)
+        return Box(top, left, min(self.bottom, other.bottom), min(self.right, other.right))
+
+    def seen_from(self, other: "Box") -> "Box":
+        """The same pixels, counted from the top left corner of `other`."""
+        return self.shifted(-other.left, -other.top)
+
+
+def around(boxes: Iterable[Box]) -> Box:
+    """The smallest box that holds all these."""
+    real = [box for box in boxes if box.area] or [Box(0, 0, 0, 0)]
+    tops, lefts, bottoms, rights = zip(*real, strict=True)
+    return Box(min(tops), min(lefts), max(bottoms), max(rights))
 
 
 class Region(NamedTuple):

@@ -2,6 +2,7 @@
 
 The stored form follows the dataclasses' own fields and types, so a new field is carried without
 further code. Reading builds only the types that those declare: a file cannot name any other.
+msgspec would store a shared value at each use, and cannot decode a union of dataclasses.
 """
 
 import datetime

@@ -25,7 +25,7 @@ def erase(image: Floats, mask: Bools | Floats) -> Floats:
     if mask.shape != image.shape[:2]:
         raise UsageError(f"a mask of shape {mask.shape} does not fit a picture of {image.shape}")
     soft, size = blurred(image), (image.shape[1], image.shape[0])
-    return _blend(image, soft, blur(mask.astype(soft.dtype), picture_sigmas(FEATHER_SIGMA, size)))
+    return blend(image, soft, blur(mask.astype(soft.dtype), picture_sigmas(FEATHER_SIGMA, size)))
 
 
 def erase_boxes(image: Floats, boxes: Iterable[Box]) -> Iterator[Floats]:
@@ -36,7 +36,7 @@ def erase_boxes(image: Floats, boxes: Iterable[Box]) -> Iterator[Floats]:
     )
     for rows, columns in (box.slices for box in boxes):
         edges = down[:, rows].sum(1, soft.dtype), across[:, columns].sum(1, soft.dtype)
-        yield _blend(image, soft, np.outer(*edges))
+        yield blend(image, soft, np.outer(*edges))
 
 
 def blurred(image: Floats) -> Floats:
@@ -44,11 +44,11 @@ def blurred(image: Floats) -> Floats:
     return blur(image, picture_sigmas(BLUR_SIGMA, (image.shape[1], image.shape[0])))
 
 
-def _blend(image: Floats, soft: Floats, weight: Floats) -> Floats:
-    if image.ndim == 3:
-        weight = weight[..., None]
-    erased: Floats = image + weight * (soft - image)
-    return np.clip(erased, image.min(), image.max())  # rounding must not push white past 1
+def blend(under: Floats, over: Floats, weight: Floats) -> Floats:
+    """`over` where the (rows, columns) `weight` is 1, and exactly `under` where it is 0."""
+    mixed: Floats = under + (weight[..., None] if under.ndim == 3 else weight) * (over - under)
+    # Rounding must not push white past 1.
+    return np.clip(mixed, min(under.min(), over.min()), max(under.max(), over.max()))
 
 
 def picture_sigmas(sigma: float, size: tuple[int, int]) -> tuple[float, float]:

@@ -8,13 +8,12 @@ import numpy as np
 
 from core.base.arrays import Floats, Ints
 from core.base.errors import UsageError
-from core.base.geometry import Size
+from core.base.geometry import Box, Size
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import rounded_to_total
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import network_input
 from core.scene.edits import hide_object, set_backdrop
-from core.scene.geometry import Rect
 from core.scene.layers import RIM, SHARED_STORE, Footprint, anchor
 from core.scene.render import SceneRenderer
 from core.scene.values import Backdrop, Scene
@@ -123,7 +122,7 @@ def owner_positions(scene: Scene, size: Size) -> Ints:
         box = footprint.box.shifted(
             round(x * size[0] / scene.size[0]), round(y * size[1] / scene.size[1])
         )
-        shown = box.within(Rect(0, 0, *size))
+        shown = box.within(Box.of_size(size))
         distances = footprint.distances[shown.seen_from(box).slices]
         if shown.area and distances.min() == 0:  # what is off the canvas has no rim on it
             so_far = nearest[shown.slices]

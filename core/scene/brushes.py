@@ -13,9 +13,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from core.base.arrays import Floats, Ints
-from core.base.geometry import Size
+from core.base.geometry import Box, Size, around
 from core.imaging.erasing import BLUR_SIGMA, FEATHER_SIGMA, blur, picture_sigmas
-from core.scene.geometry import Rect, around
 from core.scene.values import Colour, Tool
 
 _SMOOTHING = ImageFilter.GaussianBlur(0.6)
@@ -40,13 +39,13 @@ class Trace:
         return cls(tool, colour, round(min(radius, _LARGEST_RADIUS)), whole)
 
     @cached_property
-    def box(self) -> Rect:
+    def box(self) -> Box:
         return self.box_from(0)
 
-    def box_from(self, start: int) -> Rect:
+    def box_from(self, start: int) -> Box:
         """Around the points from `start` on, with the brush and its soft edge."""
         points = self.points[start:]
-        box = Rect(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist())
+        box = Box.of_edges(*points.min(axis=0).tolist(), *(points.max(axis=0) + 1).tolist())
         return box.grown(self.radius + _RUBBING_EXTRA + 5)
 
     def points_shared_with(self, other: "Trace") -> int:
@@ -76,45 +75,49 @@ class Marks:
         if "paint" in tools:
             paint = self.paint.copy() if self.paint else Image.new("RGBA", self.size)
         if box.area:
-            region = box.grown(self._feather_reach).within(Rect(0, 0, *self.size))
+            region = box.grown(self._feather_reach).within(Box.of_size(self.size))
             near = [trace for trace in traces if trace.box.within(region).area]
             if erased:
-                erased.paste(self._erased(near, region).crop(box.seen_from(region)), box)
+                erased.paste(
+                    self._erased(near, region).crop(box.seen_from(region).edges), box.edges
+                )
             if paint:
-                paint.paste(self._paint(near, region).crop(box.seen_from(region)), box)
+                paint.paste(self._paint(near, region).crop(box.seen_from(region).edges), box.edges)
         return Marks(self.size, self.canvas, traces, erased, paint)
 
-    def difference(self, traces: tuple[Trace, ...]) -> Rect:
+    def difference(self, traces: tuple[Trace, ...]) -> Box:
         """A box outside which these strokes leave the same marks."""
         changed = around(_differing_boxes(self.traces, traces))
         if not changed.area:
             return changed
-        return changed.grown(self._feather_reach).within(Rect(0, 0, *self.size))
+        return changed.grown(self._feather_reach).within(Box.of_size(self.size))
 
     @property
     def _feather_reach(self) -> int:
         return 3 * math.ceil(max(picture_sigmas(FEATHER_SIGMA, self.canvas))) + 4
 
-    def _erased(self, traces: list[Trace], region: Rect) -> Image.Image:
+    def _erased(self, traces: list[Trace], region: Box) -> Image.Image:
         mask = Image.new("L", self.size)
         for trace in traces:
             if trace.tool != "paint":
                 draw_trace(mask, trace, region, 255 if trace.tool == "erase" else 0)
         feather = ImageFilter.GaussianBlur(picture_sigmas(FEATHER_SIGMA, self.canvas))
-        return mask.crop(region).filter(feather)
+        return mask.crop(region.edges).filter(feather)
 
-    def _paint(self, traces: list[Trace], region: Rect) -> Image.Image:
+    def _paint(self, traces: list[Trace], region: Box) -> Image.Image:
         paint = Image.new("RGBa", region.size)
         for trace in traces:
             paints, box = trace.tool == "paint", trace.box.within(region)
             mask = Image.new("L", self.size)
             draw_trace(mask, trace, box, 255, extra=0 if paints else _RUBBING_EXTRA)
             colour = (*trace.colour, 255) if paints else (0, 0, 0, 0)
-            paint.paste(colour, box.seen_from(region), mask.crop(box).filter(_SMOOTHING))
+            paint.paste(
+                colour, box.seen_from(region).edges, mask.crop(box.edges).filter(_SMOOTHING)
+            )
         return paint.convert("RGBA")
 
 
-def _differing_boxes(old: tuple[Trace, ...], new: tuple[Trace, ...]) -> Iterator[Rect]:
+def _differing_boxes(old: tuple[Trace, ...], new: tuple[Trace, ...]) -> Iterator[Box]:
     for before, after in zip(old, new, strict=False):
         if before is not after:
             shared = before.points_shared_with(after)
@@ -123,10 +126,10 @@ def _differing_boxes(old: tuple[Trace, ...], new: tuple[Trace, ...]) -> Iterator
     yield from (trace.box for trace in old[len(new) :] + new[len(old) :])
 
 
-def draw_trace(mask: Image.Image, trace: Trace, box: Rect, ink: int, extra: int = 0) -> None:
+def draw_trace(mask: Image.Image, trace: Trace, box: Box, ink: int, extra: int = 0) -> None:
     """Draw the segments of a stroke that come near `box`."""
     radius, ends = trace.radius + extra, trace.points
-    starts, reach = np.concatenate([ends[:1], ends[:-1]]), box.grown(radius + 2)
+    starts, reach = np.concatenate([ends[:1], ends[:-1]]), box.grown(radius + 2).edges
     near = (np.maximum(starts, ends) >= reach[:2]) & (np.minimum(starts, ends) <= reach[2:])
     pen = ImageDraw.Draw(mask)
     for x0, y0, x, y in np.hstack([starts, ends])[near.all(axis=1)].tolist():

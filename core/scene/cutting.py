@@ -10,7 +10,7 @@ from PIL import Image, ImageFilter
 
 from core.base.arrays import Bools, Bytes
 from core.base.errors import UsageError
-from core.base.geometry import Size
+from core.base.geometry import Box, Size
 from core.data.reviews import Click
 from core.imaging.inpainting import fill_in
 from core.imaging.outline import Outline
@@ -19,7 +19,7 @@ from core.masks.mask import resized
 from core.scene.backdrops import draw_backdrop
 from core.scene.brushes import Trace, draw_trace
 from core.scene.edits import add_object
-from core.scene.geometry import Rect, to_canvas, to_sprite
+from core.scene.geometry import to_canvas, to_sprite
 from core.scene.values import Backdrop, Point, Scene, SceneObject, Sprite, Stroke, Trim
 
 if TYPE_CHECKING:
@@ -74,13 +74,13 @@ def restore_trim(scene: Scene, object_id: int, along: Stroke | None = None) -> S
     if (trim := item.trim) is None:
         return scene
     corner = (trim.left, trim.top)
-    everything = Rect(0, 0, *trim.whole.size).shifted(-trim.left, -trim.top)
+    everything = Box.of_size(trim.whole.size).shifted(-trim.left, -trim.top)
     whole = _reframed(item, trim.whole, everything, None)
     if along is None:
         return _swapped(scene, whole)
     brushed = Image.new("L", trim.whole.size)
     trace = Trace.of(along.tool, along.colour, along.radius, np.add(along.points, corner))
-    draw_trace(brushed, trace, Rect(0, 0, *brushed.size), 255)
+    draw_trace(brushed, trace, Box.of_size(brushed.size), 255)
     kept = Image.new("L", brushed.size)
     kept.paste(Image.fromarray(item.sprite.rgba[..., 3]), corner)
     alpha = np.clip(np.asarray(brushed.filter(_FEATHER)), np.asarray(kept), trim.whole.rgba[..., 3])
@@ -95,7 +95,7 @@ def _cut_to(item: SceneObject, image: Image.Image) -> SceneObject:
     return _reframed(item, sprite, box, Trim(trim.whole, trim.left + box.left, trim.top + box.top))
 
 
-def _reframed(item: SceneObject, sprite: Sprite, box: Rect, trim: Trim | None) -> SceneObject:
+def _reframed(item: SceneObject, sprite: Sprite, box: Box, trim: Trim | None) -> SceneObject:
     """With a sprite that covers `box` of the present one, so that nothing moves."""
     x, y = to_canvas(item, _middle(box)).tolist()
     strokes = tuple(
@@ -148,7 +148,7 @@ def _lifted(scene: Scene, hole: Image.Image, name: str) -> Scene:
     return add_object(scene, sprite, name, _middle(box), scale=1.0)
 
 
-def _middle(box: Rect) -> Point:
+def _middle(box: Box) -> Point:
     return (box.left + box.right) / 2, (box.top + box.bottom) / 2
 
 
@@ -189,11 +189,11 @@ def _fitted(mask: Bools, size: Size) -> Bools:
     return resized(mask.astype(bool), *size)
 
 
-def _trimmed(image: Image.Image, name: str) -> tuple[Sprite, Rect]:
+def _trimmed(image: Image.Image, name: str) -> tuple[Sprite, Box]:
     box = image.getbbox()
     if box is None:
         raise UsageError(f"nothing of {name} would show; choose a part that is not transparent")
-    return Sprite(np.asarray(image.crop(box))), Rect(*box)
+    return Sprite(np.asarray(image.crop(box))), Box.of_edges(*box)
 
 
 def cut_object(

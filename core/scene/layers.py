@@ -15,11 +15,11 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from core.base.arrays import Ints
-from core.base.geometry import Size
+from core.base.geometry import Box, Size
 from core.imaging.erasing import BLUR_SIGMA, picture_sigmas
 from core.scene.backdrops import draw_backdrop
 from core.scene.brushes import Marks, Trace, erasing_blur
-from core.scene.geometry import Rect, orientation, to_canvas
+from core.scene.geometry import orientation, to_canvas
 from core.scene.values import Scene, SceneObject, Sprite
 
 _BORDER = 2
@@ -78,17 +78,17 @@ def anchor(item: SceneObject) -> tuple[int, int]:
     return math.floor(item.centre[0] + 0.5), math.floor(item.centre[1] + 0.5)
 
 
-def extent(item: SceneObject) -> Rect:
+def extent(item: SceneObject) -> Box:
     """The box that holds the whole object."""
     width, height = _scaled_size(item)
     if _is_upright(item):
-        return Rect(-width // 2, -height // 2, width // 2, height // 2)
+        return Box.of_edges(-width // 2, -height // 2, width // 2, height // 2)
     sides = np.array([width, height]) + _BORDER * max(item.scale, 1)
     x, y = (math.ceil(half) for half in sides @ np.abs(orientation(item)) / 2)
-    return Rect(-x, -y, x, y)
+    return Box.of_edges(-x, -y, x, y)
 
 
-def transformed(item: SceneObject, window: Rect, cache: PixelCache[Image.Image]) -> Image.Image:
+def transformed(item: SceneObject, window: Box, cache: PixelCache[Image.Image]) -> Image.Image:
     """The part of the object within `window`, in mode RGBA."""
     if _is_upright(item) and _scaled_size(item) == item.sprite.size:
         # Premultiplying would round the colours, and nothing is resampled here.
@@ -123,19 +123,19 @@ def _shrunk(sprite: Sprite, size: Size, cache: PixelCache[Image.Image]) -> Image
     return reduced(1) if size == sprite.size else cache.get((sprite.key, size), resized)
 
 
-def _upright(item: SceneObject, source: Image.Image, window: Rect) -> Image.Image:
+def _upright(item: SceneObject, source: Image.Image, window: Box) -> Image.Image:
     whole = extent(item)
     part = window.seen_from(whole)
     source = ImageOps.mirror(source) if item.flipped else source
     if source.size == whole.size:
-        return source.crop(part)
+        return source.crop(part.edges)
     left, right = (x * source.width / whole.size[0] for x in (part.left, part.right))
     top, bottom = (y * source.height / whole.size[1] for y in (part.top, part.bottom))
     return source.resize(window.size, Image.Resampling.BICUBIC, (left, top, right, bottom))
 
 
-def _turned(item: SceneObject, source: Image.Image, window: Rect) -> Image.Image:
-    padded = source.crop(Rect(0, 0, *source.size).grown(_BORDER))
+def _turned(item: SceneObject, source: Image.Image, window: Box) -> Image.Image:
+    padded = source.crop(Box.of_size(source.size).grown(_BORDER).edges)
     back = orientation(item) / max(item.scale, 1)
     origin = back @ (window.left, window.top) + np.array(padded.size) / 2
     matrix = np.column_stack([back, origin]).ravel().tolist()
@@ -147,18 +147,18 @@ class Footprint:
     """Squared distances to a layer, up to `BEYOND_RIM`, in a box of network pixels."""
 
     distances: Ints
-    box: Rect
+    box: Box
 
 
-def footprint(alpha: Image.Image, box: Rect, canvas: Size, size: Size) -> Footprint:
+def footprint(alpha: Image.Image, box: Box, canvas: Size, size: Size) -> Footprint:
     """Of a layer that fills `box`, for an input of `size`. Boxes count from the anchor."""
     x, y = canvas[0] / size[0], canvas[1] / size[1]
     left, top = math.floor(box.left / x), math.floor(box.top / y)
-    cells = Rect(left, top, math.ceil(box.right / x), math.ceil(box.bottom / y))
+    cells = Box.of_edges(left, top, math.ceil(box.right / x), math.ceil(box.bottom / y))
     padded = box.grown(math.ceil(max(x, y)) + 1)
     x0, x1 = (edge * x - padded.left for edge in (cells.left, cells.right))
     y0, y1 = (edge * y - padded.top for edge in (cells.top, cells.bottom))
-    spread = alpha.crop(padded.seen_from(box))
+    spread = alpha.crop(padded.seen_from(box).edges)
     cover = np.asarray(spread.resize(cells.size, Image.Resampling.BOX, (x0, y0, x1, y1)))
     inside = np.pad(cover > _SOLID * cover.max(), RIM)
     distances = np.where(inside, np.int16(0), np.int16(BEYOND_RIM))
@@ -180,7 +180,7 @@ class Patch:
     """An RGBA image, and its box counted from the anchor of its object."""
 
     image: Image.Image
-    box: Rect
+    box: Box
     canvas: Size
     _footprints: dict[Size, Footprint] = field(default_factory=dict)
 
@@ -206,7 +206,7 @@ class SceneLayer:
     patch: Patch
 
     @cached_property
-    def box(self) -> Rect:
+    def box(self) -> Box:
         return self.patch.box.shifted(*anchor(self.item))
 
     @cached_property
@@ -250,16 +250,16 @@ class LayerStore:
         paint = self.canvas_marks(scene).paint
         if paint is None:
             return None
-        box = Rect(*(paint.getbbox() or (0, 0, 1, 1)))
+        box = Box.of_edges(*(paint.getbbox() or (0, 0, 1, 1)))
         key = (scene.strokes, scene.size)
-        return self._patches.get(key, lambda: Patch(paint.crop(box), box, scene.size))
+        return self._patches.get(key, lambda: Patch(paint.crop(box.edges), box, scene.size))
 
     def layer(self, item: SceneObject, canvas: Size) -> SceneLayer | None:
         """None for an object of which nothing can be seen."""
         if not item.shows:
             return None
         window, (x, y) = extent(item), anchor(item)
-        visible = window.within(Rect(0, 0, *canvas).shifted(-x, -y))
+        visible = window.within(Box.of_size(canvas).shifted(-x, -y))
         if not visible.area:
             return None
         if window.area > LARGEST_WHOLE * canvas[0] * canvas[1]:
@@ -272,7 +272,7 @@ class LayerStore:
             item, self._patches.get((key, item.strokes), lambda: self._marked(item, bare))
         )
 
-    def _bare(self, item: SceneObject, window: Rect, canvas: Size) -> Patch:
+    def _bare(self, item: SceneObject, window: Box, canvas: Size) -> Patch:
         return Patch(transformed(item, window, self._sprites), window, canvas)
 
     def _marked(self, item: SceneObject, bare: Patch) -> Patch:
@@ -286,7 +286,7 @@ class LayerStore:
         )
         key = (_pose(item), box, bare.canvas, item.strokes)
         marks = self._marks.get(key, lambda: self._redraw(box.size, bare.canvas, traces))
-        image = bare.image.crop(box.seen_from(bare.box))
+        image = bare.image.crop(box.seen_from(bare.box).edges)
         if marks.erased:
             self._erase(image, marks.erased, bare)
         if marks.paint:

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from core.base.arrays import Bytes, frozen
+from core.base.geometry import Box, around
 from core.scene.brushes import Marks
-from core.scene.geometry import Rect, around
 from core.scene.layers import SHARED_STORE, LayerStore, SceneLayer
 from core.scene.values import Scene
 
@@ -37,7 +37,7 @@ class SceneRenderer:
     def render(self, scene: Scene) -> Bytes:
         """Read-only uint8 pixels (rows, columns, RGB), which later calls never change."""
         last = self._last if self._last and self._last[0].scene.size == scene.size else None
-        stack, whole = self._stack(scene, last[0] if last else None), Rect(0, 0, *scene.size)
+        stack, whole = self._stack(scene, last[0] if last else None), Box.of_size(scene.size)
         dirty = _difference(last[0], stack).within(whole) if last else whole
         if last is None or dirty == whole:
             pixels = np.asarray(self._draw(stack, whole))
@@ -61,22 +61,22 @@ class SceneRenderer:
         marks = last.marks if last and same_marks else self._store.canvas_marks(scene)
         return _Stack(scene, layers, marks)
 
-    def _draw(self, stack: _Stack, box: Rect) -> Image.Image:
-        tile, origin = self._store.backdrop(stack.scene).crop(box), (-box.left, -box.top)
+    def _draw(self, stack: _Stack, box: Box) -> Image.Image:
+        tile, origin = self._store.backdrop(stack.scene).crop(box.edges), (-box.left, -box.top)
         if stack.marks.erased:
             tile.paste(self._store.blurred_backdrop(stack.scene), origin, stack.marks.erased)
         for layer in stack.layers.values():
             if layer.box.within(box).area:
-                tile.paste(layer.patch.image, layer.box.seen_from(box), layer.mask)
+                tile.paste(layer.patch.image, layer.box.seen_from(box).edges, layer.mask)
         if stack.marks.paint:
             tile.paste(stack.marks.paint, origin, stack.marks.paint)
         return tile
 
 
-def _difference(old: _Stack, new: _Stack) -> Rect:
+def _difference(old: _Stack, new: _Stack) -> Box:
     """A box outside which two scenes of one size look the same."""
     if old.scene.backdrop != new.scene.backdrop:
-        return Rect(0, 0, *new.scene.size)
+        return Box.of_size(new.scene.size)
     before, after = list(old.layers.values()), list(new.layers.values())
     changed = set(before) ^ set(after)
     kept = ([layer for layer in layers if layer not in changed] for layers in (before, after))

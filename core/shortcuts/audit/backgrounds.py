@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from core.base.arrays import Bools, Bytes, Floats
-from core.imaging.erasing import blur
+from core.imaging.erasing import blend, blur
 from core.imaging.inpainting import fill_in
 from core.imaging.input_spec import InputSpec, length_scale
 from core.imaging.pictures import Picture, as_bytes, in_colour, to_jpeg
@@ -37,17 +37,15 @@ def lift_background(picture: Picture, mask: Bools, spec: InputSpec) -> Backgroun
 
 def paste(image: Floats, mask: Bools, background: Floats) -> Floats:
     """What `mask` keeps of `image`, feathered, on `background`. Both may have channels."""
-    return np.asarray(background + _feathered(mask, image) * (image - background), np.float32)
+    return np.asarray(blend(background, image, _feathered(mask)), np.float32)
 
 
 def exchanged(image: Floats, mask: Bools, backgrounds: Iterable[Bytes]) -> Iterator[Floats]:
     """The network's input for an object on the `image` of each of these backgrounds."""
-    weight = _feathered(mask, image)
-    kept, rest = weight * image, (1 - weight) / np.float32(255)
-    return ((kept + rest * background).clip(0, 1) for background in backgrounds)
+    weight = _feathered(mask)
+    return (blend(each / np.float32(255), image, weight) for each in backgrounds)
 
 
-def _feathered(mask: Bools, image: Floats) -> Floats:
+def _feathered(mask: Bools) -> Floats:
     sigma = _FEATHER * length_scale(mask.shape)
-    weight = blur(mask.astype(np.float32), (sigma, sigma)).clip(0, 1)
-    return weight[..., None] if image.ndim == 3 else weight
+    return blur(mask.astype(np.float32), (sigma, sigma)).clip(0, 1)
