@@ -1,7 +1,11 @@
 """The window and the command line."""
 
+import warnings
 from importlib import import_module
 from types import ModuleType
+
+# Damaged metadata either does not matter, or ends in a message of ours that names the file.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 def __getattr__(name: str) -> ModuleType:

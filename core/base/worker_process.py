@@ -5,6 +5,7 @@ import pickle
 import queue
 import threading
 import traceback
+import warnings
 from contextlib import suppress
 from typing import IO
 
@@ -35,6 +36,7 @@ def _exactly(pipe: IO[bytes], count: int) -> bytes:
 
 def main() -> None:
     lower_priority(10)
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # It would not name the file.
     # Whatever a library prints must not mix with the answers.
     quiet = os.open(os.devnull, os.O_WRONLY)
     answers = os.fdopen(os.dup(1), "wb")

@@ -63,8 +63,8 @@ def find_duplicates(
 
 def _identify(path: Path) -> tuple[Identity, Bytes] | PictureError:
     try:
-        identity, shown, _ = read_identified(path)
+        identity, decoded = read_identified(path)
         with blaming(path):
-            return identity, fingerprint(InputSpec.of(256).prepare(shown))
+            return identity, fingerprint(InputSpec.of(256).prepare(decoded.image))
     except PictureError as error:
         return error

@@ -6,28 +6,30 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from core.base.arrays import Floats
+from core.base.arrays import Bools, Floats
 
 Span = tuple[float, float]
+Noted = tuple[Image.Image, tuple[str, ...]]
+"""A picture, and notes on any guess that reading it took."""
 
 _OVERSHOOT = 0.25  # Sharpening and resampling push floats a little past black and white.
 _WIDENED = 257  # 8-bit values become 16-bit ones by this factor.
 
 
 def to_eight_bits(
-    values: NDArray[Any], hidden_value: int | None = None, span: Span | None = None
-) -> tuple[Image.Image, tuple[str, ...]]:
+    values: NDArray[Any], hidden: Bools | None = None, span: Span | None = None
+) -> Noted:
     """Grey (row, column) or RGB (row, column, 3) values as a picture, with a note on any guess.
 
-    Pixels that are not finite, or equal `hidden_value`, become transparent. `span` is black and
+    Pixels that are not finite, or `hidden`, become transparent. `span` is black and
     white, where the file tells them.
     """
     floats = values.dtype.kind == "f"
     with np.errstate(over="ignore"):
         scaled = values.astype(np.float32)
     shown = np.isfinite(scaled)
-    if hidden_value is not None:
-        shown &= values != hidden_value
+    if hidden is not None:
+        shown[hidden] = False
     scaled[~shown] = 0
     black, white = span or _black_and_white(scaled, shown, floats=floats)
     scaled *= 255 / (white - black)

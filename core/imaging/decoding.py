@@ -1,25 +1,24 @@
 """Decoding picture files to the 8-bit pixels that a viewer shows, or raising `PictureError`."""
 
-import ctypes
 import importlib
 import io
 import os
 import re
 import stat
-import warnings
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image
+from PIL.JpegImagePlugin import JpegImageFile
 
 from core.base.arrays import Bytes
 from core.base.errors import HmaxError, PathLike, PictureError, os_cause
-from core.imaging.bit_depths import to_eight_bits
-from core.imaging.jpeg_ends import with_end_marker
+from core.imaging.bit_depths import Noted, to_eight_bits
 
 PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".tif", ".tiff", ".webp", ".bmp", ".gif"),
@@ -46,9 +45,6 @@ _SIGNATURES = {
     }.items()
 }
 
-_DEEP_COLOUR = re.compile(r"RGBA?;16B")
-_GREY_STEPS = {"L;2": 85, "L;4": 17}
-
 MOST_PIXELS = 500_000_000
 """Above the 400 megapixels of pixel-shift cameras. Larger pictures are refused from the header."""
 
@@ -70,68 +66,15 @@ def format_of(head: bytes) -> str | None:
     return next((name for name, signature in _SIGNATURES.items() if signature.match(head)), None)
 
 
-def _raw_mode(image: Image.Image) -> str:
-    """How a PNG that is not loaded yet stores its pixels, such as "RGB;16B"."""
-    return str(_tiles(image)[0].args) if image.format == "PNG" and _tiles(image) else ""
-
-
-def _mend_transparent_colour(image: Image.Image, layout: str) -> None:
-    """Pillow scales a PNG's pixels to 8 bits, but not the colour that marks the hidden ones."""
-    key = image.info.get("transparency")
-    if key and layout in _GREY_STEPS and key * _GREY_STEPS[layout] <= 255:
-        image.info["transparency"] = key * _GREY_STEPS[layout]
-    elif key and layout == "RGB;16B":
-        image.info["transparency"] = tuple(channel >> 8 for channel in key)
-
-
-def _may_hold_twelve_bits(image: Image.Image, layout: str) -> bool:
-    """Whether 16-bit colour, of which Pillow keeps the high bytes, uses its lowest 12 bits only."""
-    if not _DEEP_COLOUR.fullmatch(layout) or "transparency" in image.info:
-        return False
-    return not any(any(image.getchannel(band).histogram()[16:]) for band in "RGB")
-
-
-def _with_low_bytes(image: Image.Image) -> Image.Image:
-    """Make 16-bit colour that is not loaded yet load its low bytes, by swapping the byte order."""
-    swapped = _raw_mode(image).removesuffix("B") + "L"
-    _tiles(image)[:] = [tile._replace(args=swapped) for tile in _tiles(image)]
-    return image
-
-
-def _from_both_bytes(high: Image.Image, low: Image.Image) -> tuple[Image.Image, tuple[str, ...]]:
-    """16-bit colour put together again and brought to 8 bits by its range, with any note."""
-    values = np.asarray(high)[..., :3].astype(np.uint16) << 8 | np.asarray(low)[..., :3]
-    image, notes = to_eight_bits(values)
-    if high.mode == "RGBA":
-        image.putalpha(high.getchannel("A"))
-    return image, notes
-
-
-def _tiles(image: Image.Image) -> list[Any]:
-    return getattr(image, "tile", [])
-
-
-# Pillow's own limit is lower than what phones produce, and can only be set for the whole process.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
-
-# Damaged metadata either does not matter or ends in our own message.
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")
-
-# libtiff would print its own account of a damaged file, beside ours and without the file's name.
-with suppress(OSError, AttributeError):
-    ctypes.CDLL(vars(Image)["core"].__file__).TIFFSetErrorHandler(None)
-
-
 @dataclass(frozen=True)
 class Decoded:
     """A file's first frame, loaded and upright, in the file's own mode (palette, 16-bit...).
 
-    `orientation` is the EXIF orientation (1 to 8) that has been applied.
+    `orientation` is the EXIF orientation (1 to 8) that has been applied; None if there is no tag.
     """
 
     image: Image.Image
-    orientation: int
+    orientation: int | None
     notes: tuple[str, ...]
 
 
@@ -141,7 +84,7 @@ def open_upright(path: PathLike, most_pixels: int = MOST_PIXELS) -> Decoded:
         return decode(file, path, most_pixels)
 
 
-def turn_upright(image: Image.Image, orientation: int) -> Image.Image:
+def turn_upright(image: Image.Image, orientation: int | None) -> Image.Image:
     """Apply an EXIF orientation to pixels that are laid out as they were stored."""
     return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
 
@@ -181,88 +124,89 @@ def blaming(name: PathLike) -> Iterator[None]:
 
 def decode(file: BinaryIO, name: PathLike, most_pixels: int = MOST_PIXELS) -> Decoded:
     """Decode an open file's first frame. Call it within `reading` or `blaming`."""
-    kind = _format(file, name)
-    if kind == "TIFF" and (decoded := _decode_tiff(file, name, most_pixels)):
-        return decoded
-    try:
-        return _decode_with_pillow(file, kind, name, most_pixels)
-    except (OSError, ValueError) as error:
-        file.seek(0)
-        if kind == "PNG" and "MAX_TEXT" in str(error):
-            return _decode_with_pillow(_without_metadata(file.read()), kind, name, most_pixels)
-        if kind == "JPEG" and "truncated" in str(error) and (whole := with_end_marker(file.read())):
-            return _decode_with_pillow(io.BytesIO(whole), kind, name, most_pixels)
-        raise
+    file.seek(0)
+    if not (head := file.read(HEAD_BYTES)):
+        raise PictureError(name, "the file is empty")
+    if (kind := format_of(head)) is None:
+        raise PictureError(name, f"not a picture; the accepted formats are {FORMAT_NAMES}")
+    file.seek(0)
+    if kind == "JPEG":
+        return _decode_jpeg(file, name, most_pixels)
+    if kind == "PNG":
+        return _decode_png(file.read(), name, most_pixels)
+    if kind == "TIFF":
+        return _decode_tiff(file, name, most_pixels)
+    return _decode_with_pillow(file, kind, name, most_pixels)
 
 
-def _decode_tiff(file: BinaryIO, name: PathLike, most_pixels: int) -> Decoded | None:
-    """None for the kinds that Pillow converts, such as YCbCr. It misreads several of the others."""
+class _Jpeg(JpegImageFile):
+    """Some cameras write no end marker. Pillow allows that only for the whole process."""
+
+    unmarked = False
+
+    def load_read(self, read_bytes: int) -> bytes:
+        if (data := super().load_read(read_bytes)) or self.unmarked:
+            return data
+        self.unmarked = True
+        return b"\xff\xd9"
+
+
+def _decode_jpeg(file: BinaryIO, name: PathLike, most_pixels: int) -> Decoded:
+    image = _Jpeg(file)
+    _check_size(image.size, name, most_pixels)
+    image.load()
+    if not image.unmarked:
+        return _upright(image, ())
+    # The decoder fills whatever is missing with mid-grey, or leaves a progressive picture blurred.
+    last = np.atleast_1d(image.getpixel((-1, -1)) or 0)
+    if image.info.get("progressive") or np.isin(last, (MID_GREY - 1, MID_GREY)).all():
+        raise PictureError(name, "the file is cut off; copy or download it again")
+    return _upright(image, ("The file lacks its end, so its very last pixels may be wrong",))
+
+
+def _decode_png(png: bytes, name: PathLike, most_pixels: int) -> Decoded:
+    from core.imaging.pngs import png_chunks, png_image
+
+    chunks = png_chunks(png)
+    width, height, _, colour_type = struct.unpack_from(">IIBB", chunks[b"IHDR"])
+    _check_size((width, height), name, most_pixels)
+    if colour_type == 3:  # libpng would lose a palette's indices, which may be a mask's labels.
+        with suppress(ValueError):
+            return _decode_with_pillow(io.BytesIO(png), "PNG", name, most_pixels)
+    image, notes = png_image(png)
+    image.info["exif"] = bytes(chunks.get(b"eXIf", b""))
+    return _upright(image, _first_of(int.from_bytes(chunks.get(b"acTL", b"")[:4])) + notes)
+
+
+def _decode_tiff(file: BinaryIO, name: PathLike, most_pixels: int) -> Decoded:
     from tifffile import TiffFile
 
     from core.imaging.tiffs import page_image
 
-    file.seek(0)
     with TiffFile(file, name="picture.tif") as tiff:
         page = tiff.pages.first
         _check_size((page.imagewidth, page.imagelength), name, most_pixels)
-        if (read := page_image(page, name)) is None:
-            return None
-        orientation = _valid(page.tags.valueof(ExifTags.Base.Orientation))
-        notes = _first_of(len(tiff.pages)) + read[1]
-    return Decoded(turn_upright(read[0], orientation), orientation, notes)
-
-
-def _without_metadata(png: bytes) -> BinaryIO:
-    """Pillow refuses profiles and texts that unpack to over a megabyte. The pixels need neither."""
-    kept, at = [png[:8]], 8
-    while at < len(png):
-        end = at + 12 + int.from_bytes(png[at : at + 4])
-        if png[at + 4 : at + 8] not in (b"iCCP", b"tEXt", b"zTXt", b"iTXt"):
-            kept.append(png[at:end])
-        at = end
-    return io.BytesIO(b"".join(kept))
+        tag, frames = page.tags.valueof(ExifTags.Base.Orientation), _first_of(len(tiff.pages))
+        orientation = int(tag) if tag in _TURNS else None  # Many programs write a 1 regardless.
+        if read := page_image(page, name):
+            return Decoded(turn_upright(read[0], orientation), orientation, frames + read[1])
+    image = _read_header(file, "TIFF")  # Pillow converts YCbCr and Lab, and turns them as well.
+    image.load()
+    return Decoded(image, orientation, frames)
 
 
 def _decode_with_pillow(file: BinaryIO, kind: str, name: PathLike, most_pixels: int) -> Decoded:
     image = _read_header(file, kind)
     _check_size(image.size, name, most_pixels)
     notes = _frame_notes(image)
-    layout = _raw_mode(image)
-    _mend_transparent_colour(image, layout)
-    upright, orientation = _load_upright(image)
-    if _may_hold_twelve_bits(upright, layout):
-        low_bytes = _load_upright(_with_low_bytes(_read_header(file, kind)))[0]
-        upright, range_notes = _from_both_bytes(upright, low_bytes)
-        notes += range_notes
-    return Decoded(upright, orientation, notes)
-
-
-def _load_upright(image: Image.Image) -> tuple[Image.Image, int]:
-    if image.format == "TIFF":  # Pillow turns these itself as it loads them.
-        orientation = _orientation(image)
-        image.load()
-        return image, orientation
     image.load()
-    if image.format == "HEIF":  # The container says how to turn these, and the decoder obeys.
-        return image, image.info.get("original_orientation") or 1
-    orientation = _orientation(image)
-    return turn_upright(image, orientation), orientation
-
-
-def _format(file: BinaryIO, name: PathLike) -> str:
-    file.seek(0)
-    head = file.read(HEAD_BYTES)
-    if not head:
-        raise PictureError(name, "the file is empty")
-    kind = format_of(head)
-    if kind is None:
-        raise PictureError(name, f"not a picture; the accepted formats are {FORMAT_NAMES}")
-    return kind
+    # A HEIC decoder turns the picture itself, so nobody ever sees it as it is stored.
+    return Decoded(image, None, notes) if kind == "HEIF" else _upright(image, notes)
 
 
 def _read_header(file: BinaryIO, kind: str) -> Image.Image:
+    """Not by `Image.open`, which hides why a header is bad, and whose limit is the caller's."""
     file.seek(0)
-    # Not `Image.open`, which hides why a header is bad and how large an oversized picture is.
     if kind == "HEIF":
         from pillow_heif.as_plugin import HeifImageFile
 
@@ -283,8 +227,6 @@ def _check_size(size: tuple[int, int], name: PathLike, most_pixels: int) -> None
 
 
 def _frame_notes(image: Image.Image) -> tuple[str, ...]:
-    if image.format == "MPO":  # A camera's JPEG, whose other frames are previews or depth maps.
-        return ()
     try:
         frames = getattr(image, "n_frames", 1)
     except Exception:
@@ -299,36 +241,29 @@ def _first_of(frames: int) -> tuple[str, ...]:
     return (f"First of {frames} frames",) if frames > 1 else ()
 
 
-def _orientation(image: Image.Image) -> int:
-    try:
-        return _valid(image.getexif().get(ExifTags.Base.Orientation))
-    except Exception:  # Damaged metadata is no reason to refuse sound pixels.
-        return 1
-
-
-def _valid(orientation: object) -> int:
-    return int(orientation) if isinstance(orientation, int) and orientation in _TURNS else 1
+def _upright(image: Image.Image, notes: tuple[str, ...]) -> Decoded:
+    orientation = None
+    with suppress(Exception):  # Damaged metadata is no reason to refuse sound pixels.
+        tag = image.getexif()[ExifTags.Base.Orientation]
+        orientation = int(tag) if tag in _TURNS else 1
+    return Decoded(turn_upright(image, orientation), orientation, notes)
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "too large for the memory that is free; save a smaller copy"
     if isinstance(error, Image.DecompressionBombError):
-        return f"too large: the limit is {MOST_PIXELS / 1e6:g} megapixels; save a smaller copy"
+        return "too large for a file of its kind; save a smaller copy, or save it as PNG"
     if isinstance(error, OSError) and error.errno is not None and error.strerror:
         return f"could not be read: {os_cause(error)}"
     detail = " ".join(str(error).split()) or type(error).__name__
-    if "truncated" in detail.lower():
-        return "the file is cut off; copy or download it again"
     return f"the file is damaged, cut off or of an unsupported kind ({detail})"
 
 
-def visible(image: Image.Image) -> tuple[Image.Image, tuple[str, ...]]:
+def visible(image: Image.Image) -> Noted:
     """`image` in mode L, LA, RGB or RGBA, and notes on any guess that this took."""
     if image.mode.startswith(("I", "F")):
-        return to_eight_bits(
-            np.asarray(image), image.info.get("transparency"), image.info.get("span")
-        )
+        return to_eight_bits(np.asarray(image), span=image.info.get("span"))
     if image.mode == "CMYK":
         return _from_inks(image), ()
     mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"

@@ -16,7 +16,7 @@ from core.base.errors import PathLike, PictureError
 from core.base.files import content_hash
 from core.base.progress import OnProgress, tracked
 from core.base.workers import map_in_workers
-from core.imaging.decoding import decode, reading, visible
+from core.imaging.decoding import Decoded, decode, reading, visible
 
 _Value = TypeVar("_Value")
 _ROWS_AT_ONCE = 64
@@ -68,14 +68,15 @@ def pixel_hash(shown: Image.Image) -> str:
     return digest.hexdigest()
 
 
-def read_identified(path: PathLike) -> tuple[Identity, Image.Image, tuple[str, ...]]:
-    """With its `visible` pixels, and notes on how they were read. Raises `PictureError`."""
+def read_identified(path: PathLike) -> tuple[Identity, Decoded]:
+    """With its `visible` pixels. Raises `PictureError`."""
     with reading(path) as file:
         decoded = decode(file, path)
         shown, notes = visible(decoded.image)
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-        return Identity(digest, pixel_hash(shown)), shown, decoded.notes + notes
+        decoded = Decoded(shown, decoded.orientation, decoded.notes + notes)
+        return Identity(digest, pixel_hash(shown)), decoded
 
 
 def remember(identity: Identity) -> None:

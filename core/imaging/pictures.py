@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from core.base.arrays import Bytes, Floats, frozen
 from core.base.errors import PathLike, UsageError
-from core.imaging.decoding import blaming, decode, reading, visible
+from core.imaging.decoding import Decoded, blaming, decode, reading, visible
 from core.imaging.identity import Identity, pixel_hash, read_identified
 from core.imaging.input_spec import InputSpec
 
@@ -33,6 +33,7 @@ class Picture:
         notes: What the user should know of how it was read, such as "First of 12 frames".
         spec: The input that `image` was made for; None for a grey square of its size.
         pixel_hash: That of its pixels, which a change of metadata leaves as it is.
+        orientation: The EXIF orientation that turned its stored pixels upright.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Picture:
     notes: tuple[str, ...] = ()
     spec: InputSpec | None = field(default=None, repr=False)
     pixel_hash: str = field(default="", repr=False)
+    orientation: int = field(default=1, repr=False)
 
 
 ImageLike = Floats | Bytes | Picture | Image.Image | PathLike
@@ -80,9 +82,9 @@ def load_image(path: PathLike, size: int | InputSpec = 256) -> Floats:
 
 def open_picture(path: PathLike, size: int | InputSpec = 256) -> Picture:
     """A picture file, for display and for the network. Raises `PictureError` as `load_image`."""
-    identity, shown, notes = read_identified(path)
+    identity, decoded = read_identified(path)
     with blaming(path):
-        return _picture(shown, Path(path).name, Path(path), identity, size, notes)
+        return _picture(decoded, Path(path).name, Path(path), identity, size)
 
 
 def picture_from_array(pixels: Bytes, name: str, size: int | InputSpec = 256) -> Picture:
@@ -90,7 +92,7 @@ def picture_from_array(pixels: Bytes, name: str, size: int | InputSpec = 256) ->
     shown = _from_pixels(pixels)
     digest = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
     identity = Identity(digest, digest if pixels.shape[2:] == (3,) else pixel_hash(shown))
-    return _picture(shown, name, None, identity, size, ())
+    return _picture(Decoded(shown, None, ()), name, None, identity, size)
 
 
 def network_input(pixels: Bytes, size: int | InputSpec = 256) -> Floats:
@@ -115,18 +117,12 @@ def _from_pixels(pixels: Bytes) -> Image.Image:
 
 
 def _picture(
-    shown: Image.Image,
-    name: str,
-    path: Path | None,
-    identity: Identity,
-    size: int | InputSpec,
-    notes: tuple[str, ...],
+    decoded: Decoded, name: str, path: Path | None, identity: Identity, size: int | InputSpec
 ) -> Picture:
-    spec = InputSpec.of(size)
-    image = frozen(spec.prepare(shown))
-    rgba = frozen(_fitted(shown, _LONGEST_SHOWN))
-    digest, pixels = identity
-    return Picture(name, path, digest, shown.size, rgba, image, notes, spec, pixels)
+    spec, shown, (digest, pixels) = InputSpec.of(size), decoded.image, identity
+    image, rgba = frozen(spec.prepare(shown)), frozen(_fitted(shown, _LONGEST_SHOWN))
+    turn = decoded.orientation or 1
+    return Picture(name, path, digest, shown.size, rgba, image, decoded.notes, spec, pixels, turn)
 
 
 def _fitted(shown: Image.Image, longest: int) -> Bytes:

@@ -1,4 +1,4 @@
-"""A TIFF page's samples as a picture, whatever their type, order and meaning."""
+"""A TIFF page's samples as a picture. Pillow misreads several deep kinds without an error."""
 
 import logging
 from typing import Any
@@ -9,9 +9,7 @@ from PIL import Image, ImageChops
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
 from core.base.errors import PathLike, PictureError
-from core.imaging.bit_depths import Span, span_of_type, to_eight_bits
-
-_Noted = tuple[Image.Image, tuple[str, ...]]
+from core.imaging.bit_depths import Noted, Span, span_of_type, to_eight_bits
 
 _COLOUR_SAMPLES = {
     PHOTOMETRIC.MINISWHITE: 1,
@@ -27,7 +25,7 @@ _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
-def page_image(page: TiffPage, name: PathLike) -> _Noted | None:
+def page_image(page: TiffPage, name: PathLike) -> Noted | None:
     """The picture and notes on any guess, or None for a colour space that needs converting.
 
     Deep grey values stay as they are, since they may be a mask's labels.
@@ -67,7 +65,7 @@ def _samples(page: TiffPage, name: PathLike) -> NDArray[Any]:
         raise PictureError(name, "a TIFF whose samples are neither integers nor floats")
     parts = zip(page.dataoffsets, page.databytecounts, strict=True)
     if max(map(sum, parts)) > page.parent.filehandle.size:
-        raise ValueError("truncated")
+        raise ValueError("its pixels lie past its end")
     values = np.moveaxis(page.asarray(squeeze=False, maxworkers=1)[:, 0], 0, -1)
     values = values.reshape(*values.shape[:2], -1)
     return values.astype(np.uint8) if values.dtype == bool else values
@@ -91,7 +89,7 @@ def _grey(values: NDArray[Any], page: TiffPage) -> Image.Image:
     return image
 
 
-def _eight_bits(values: NDArray[Any], page: TiffPage) -> _Noted:
+def _eight_bits(values: NDArray[Any], page: TiffPage) -> Noted:
     span = _span(values, page)
     if values.shape[2] == 4:
         inks = to_eight_bits(np.nan_to_num(values).reshape(len(values), -1), span=span)[0]

@@ -57,9 +57,9 @@ def file_features(path: Path, network: Network, mirrored: bool = False) -> Float
     cache, digest = FeatureCache(network), _digest(path)
     key = f"{digest} mirrored" if mirrored else digest
     if (features := cache.read(key)) is None:
-        identity, shown, _ = read_identified(path)
+        identity, decoded = read_identified(path)
         with blaming(path):
-            image = network.input.prepare(shown)
+            image = network.input.prepare(decoded.image)
         features = network.features(image[:, ::-1] if mirrored else image)
         if identity.content_hash == digest:  # Or else the file was rewritten meanwhile.
             remember(identity)

@@ -18,7 +18,7 @@ from core.data.folder_names import composed
 from core.imaging.decoding import MOST_PIXELS
 from core.imaging.outline import winding_numbers
 from core.imaging.pictures import Picture
-from core.masks.files import fit, picture_orientation, turned, upright
+from core.masks.files import fit, turned, upright
 from core.masks.mask import Mask, doubts_about, resized
 
 MOST_BYTES = 2_000_000_000
@@ -127,7 +127,7 @@ def to_mask(
         try:  # Tools show the upright picture, unless the size says otherwise.
             turn, notes = fit(size, picture, (1,))
         except ValueError:
-            turn, notes = fit(size, picture, (picture_orientation(picture),))
+            turn, notes = fit(size, picture, (picture.orientation,))
     draw = partial(_drawn, size=size, canvas=turned(picture.rgba.shape[1::-1], turn))
     pixels = upright(_painted(annotation.shapes, chosen, draw), turn)
     if not pixels.any():

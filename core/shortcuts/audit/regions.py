@@ -57,16 +57,10 @@ class PackedMask:
 
 def with_rim(mask: Bools) -> Bools:
     """The object and every pixel within `RIM_WIDTH` of it (Euclidean)."""
+    from scipy.ndimage import distance_transform_edt
+
     rim = max(round(RIM_WIDTH * length_scale(mask.shape)), 1)
-    side = 2 * rim + 1
-    sums = np.pad(mask, ((rim, rim), (rim + 1, rim))).cumsum(axis=1)
-    (height, width), near = mask.shape, np.zeros(mask.shape, bool)
-    for row in range(side):  # A disc is a stack of level runs.
-        reach = int((rim**2 - (row - rim) ** 2) ** 0.5)
-        band = sums[row : row + height]
-        left, right = rim - reach, rim + reach + 1
-        near |= band[:, right : right + width] > band[:, left : left + width]
-    return near
+    return np.asarray((distance_transform_edt(~mask) <= rim) & mask.any())
 
 
 def weigh(why: Explanation, mask: Bools) -> RegionEvidence:

@@ -95,18 +95,25 @@ def test_large_metadata_in_a_png_is_passed_over(chunk):
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
-def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(options):
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_a_jpeg_may_lack_its_end_but_no_more_than_its_last_block(options, mode):
     file = io.BytesIO()
-    Image.fromarray(RGB).save(file, "JPEG", quality=60, **options)
+    Image.fromarray(RGB).convert(mode).save(file, "JPEG", quality=60, **options)
     jpeg = file.getvalue()
-    whole, read = picture_from_bytes(jpeg, "whole").rgba, []
+    whole, read = picture_from_bytes(jpeg, "whole"), []
     for length in range(jpeg.index(b"\xff\xda"), len(jpeg)):
         try:
-            assert np.array_equal(picture_from_bytes(jpeg[:length], "cut").rgba, whole), length
-            read.append(len(jpeg) - length)
+            cut = picture_from_bytes(jpeg[:length], "cut")
         except PictureError as error:
             assert "cut off" in error.cause  # noqa: PT017
-    assert read[-2:] == [2, 1]
+            continue
+        wrong = (cut.rgba != whole.rgba).any(axis=2)
+        assert not wrong.any() or "lacks its end" in cut.notes[0]
+        wrong[15:, 15:] = False
+        assert not wrong.any(), length
+        read.append(len(jpeg) - length)
+    assert not whole.notes
+    assert read[-2:] == ([] if "progressive" in options else [2, 1])
 
 
 def test_the_shared_faulty_pictures_equal_the_plain_one(test_data):

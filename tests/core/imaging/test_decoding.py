@@ -11,7 +11,6 @@ from PIL import Image, ImageOps
 
 from core.base.errors import PictureError
 from core.data.datasets import list_pictures
-from core.imaging.decoding import open_upright
 from core.imaging.pictures import load_image, network_input, open_picture
 from tests.core.imaging.scenery import picture_from_bytes, png_bytes, scenery
 from tests.platforms import file_name
@@ -67,7 +66,7 @@ def test_every_orientation_comes_out_upright(tmp_path, kind, orientation):
     picture = open_picture(path)
     assert picture.size == (96, 64)
     assert np.abs(picture.image - network_input(np.asarray(upright))).mean() < 0.02
-    assert open_upright(path).orientation == orientation
+    assert picture.orientation == (1 if kind == "HEIF" else orientation)
 
 
 @pytest.mark.parametrize("kind", ["GIF", "PNG", "TIFF", "WEBP", "AVIF"])
@@ -144,6 +143,21 @@ print([name for name in ("scipy", "pillow_heif", "tifffile") if name in sys.modu
     assert "500 megapixels" in past
     assert "memory" in within
     assert (small, heavy_imports) == ("(256, 256)", "[]")
+
+
+def test_the_callers_settings_of_pillow_are_neither_changed_nor_in_the_way(tmp_path):
+    for kind in ("JPEG", "PNG", "TIFF"):
+        (tmp_path / kind).write_bytes(encoded(PHOTO.resize((200, 400)), kind))
+    script = """
+import sys, warnings
+from PIL import Image
+Image.MAX_IMAGE_PIXELS = 30_000
+import core
+print(*{core.open_picture(path).size for path in sys.argv[1:]}, Image.MAX_IMAGE_PIXELS)
+print([each for each in warnings.filters if "PIL" in str(each)])
+"""
+    said = subprocess.check_output([sys.executable, "-c", script, *tmp_path.iterdir()], text=True)
+    assert said.splitlines() == ["(200, 400) 30000", "[]"]
 
 
 def test_every_public_sample_opens(test_data):
