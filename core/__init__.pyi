@@ -54,6 +54,7 @@ from .data.notebook import Notebook as Notebook
 from .data.notebook import NotebookError as NotebookError
 from .data.reviews import Click as Click
 from .data.survey import find_duplicates as find_duplicates
+from .data.tables import LabelsError as LabelsError
 from .families.hmax.compiled.loader import warm_up as warm_up
 from .families.hmax.config import NetworkConfig as NetworkConfig
 from .families.hmax.network import KernelOrigin as KernelOrigin
@@ -92,7 +93,6 @@ from .reproduce.shapes import nine_shapes_picture as nine_shapes_picture
 from .reproduce.shapes import shapes_found as shapes_found
 from .reproduce.shapes import train_shapes as train_shapes
 from .scanning.labels import Labels as Labels
-from .scanning.labels import LabelsError as LabelsError
 from .scanning.labels import LabelTable as LabelTable
 from .scanning.labels import read_labels as read_labels
 from .scanning.layouts import scan_dataset as scan_dataset

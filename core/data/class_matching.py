@@ -23,6 +23,22 @@ def match_classes(names: Iterable[str], classes: Sequence[str]) -> dict[str, str
     return {name: matches[0] for name, matches in found.items() if len(matches) == 1}
 
 
+@lru_cache(maxsize=4096)
+def names_for(label: str, names: tuple[str, ...]) -> frozenset[str]:
+    """Those of an annotation's `names` that mean a class: by their spelling, or else its forms."""
+    if same := frozenset(name for name in names if class_key(name) == class_key(label)):
+        return same
+    if label.isdecimal():
+        return frozenset()
+    found = (name for name in names if not name.isdecimal() and _namesakes(name, (label,)))
+    return frozenset((*_namesakes(label, names), *found))
+
+
+def class_key(label: str) -> str:
+    """Equal for Potted_plant and potted plant."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", label).casefold())) or label
+
+
 def candidate_classes(name: str, classes: Sequence[str]) -> tuple[str, ...]:
     """All that a name may mean: its namesakes, or else its kinds ("chair": "folding chair")."""
     endings = tuple(f" {form}" for form in _forms(name))

@@ -161,7 +161,7 @@ class Dataset:
 
     `notes` say how the folder was read, such as which split is held out. `masks` is where it
     keeps masks or annotations of its own, if it does. `labels` are the tables or annotations that
-    gave the classes, unless class folders did.
+    gave the classes, unless class folders did. `encoding` is a table's, if it had to be guessed.
     """
 
     root: Path
@@ -171,6 +171,7 @@ class Dataset:
     notes: tuple[str, ...] = field(default=(), repr=False)
     masks: Path | None = field(default=None, repr=False)
     labels: tuple[Path, ...] = field(default=(), repr=False)
+    encoding: str = field(default="", repr=False)
 
     def of_class(self, label: str) -> tuple[Sample, ...]:
         """The pictures of one class."""

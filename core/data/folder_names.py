@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from urllib.parse import unquote
 
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -20,6 +21,8 @@ _FILLERS = {
 _LAYOUT_WORDS = _PICTURE_WORDS | _MASK_WORDS | _ANNOTATION_WORDS | _FILLERS
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 _MASK_ENDING = re.compile(r"[-_. ](mask|seg|segmentation|gt|label|trimap)s?$", re.IGNORECASE)
+# Eight hexadecimal digits, unless they are a date or a counter.
+_UPLOAD_PREFIX = re.compile(r"^(?!(19|20)\d\d[01]\d[0-3]\d|000)[0-9a-f]{8}(-|__)")
 
 
 def composed(name: str) -> str:
@@ -83,6 +86,22 @@ def names_instances(folder: str) -> bool:
 def without_mask_ending(stem: str) -> str:
     """tom for tom_mask."""
     return _MASK_ENDING.sub("", stem)
+
+
+def unquoted(name: str) -> str:
+    """The path within an address, such as Label Studio's /data/local-files/?d=my%20cats/tom.jpg."""
+    return composed(unquote(name.replace("?d=", "").partition("?")[0]))
+
+
+def upload_key(name: str) -> str:
+    """Equal for a file's name and what Label Studio makes of it, but for its prefix."""
+    return re.sub(r"[^-\w.]", "", composed(name).casefold().replace(" ", "_"))
+
+
+def key_before_upload(name: str) -> str | None:
+    """The `upload_key` of the file that an upload gave this name; None if nothing shows one."""
+    original = _UPLOAD_PREFIX.sub("", unquoted(name))
+    return upload_key(original) if original != composed(name) else None
 
 
 def _words(name: str) -> list[str]:

@@ -17,7 +17,7 @@ from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress, ignore_progress
 from core.base.text import printable
 from core.data import hub
-from core.scanning.labels import LabelsError, read_text
+from core.data.tables import LabelsError, read_text
 
 IMAGENET_SOURCE = "microsoft/resnet-50"
 """A hub model whose config.json names ImageNet's 1,000 classes, which timm's files do not."""

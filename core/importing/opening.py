@@ -12,6 +12,7 @@ import onnx
 from core.base.errors import FileError, PathLike, UsageError, WorkerError
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.base.worker_pool import OwnProcess
+from core.data.tables import LabelsError
 from core.families.onnx.building import build_network, classifier_model
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
@@ -20,7 +21,6 @@ from core.importing import class_names, presets
 from core.importing.onnx_files import check_limits
 from core.importing.sources import NetworkSource, file_source, module_source
 from core.model.model import Model
-from core.scanning.labels import LabelsError
 
 _CRASHED = (
     "crashed onnxruntime, or ran it out of memory, when it was tried; "

@@ -13,7 +13,7 @@ from core.base.arrays import Bools, Floats
 from core.base.errors import MaskError, PathLike, PictureError
 from core.base.geometry import Size
 from core.base.outputs import Output, write_output
-from core.imaging.decoding import Decoded, decode, open_upright, reading, turn_upright
+from core.imaging.decoding import Decoded, decode, reading, turn_upright
 from core.imaging.outline import Outline
 from core.imaging.pictures import Picture
 from core.masks import matfile
@@ -121,8 +121,8 @@ def _read(path: PathLike, picture: Picture) -> bytes | Decoded:
 
 def _from_image(mask: Decoded, picture: Picture, mark: Callable[[Image.Image], Marked]) -> Marked:
     height, width = picture.rgba.shape[:2]
-    orientation = picture_orientation(picture)
-    turns = (1, orientation) if _has_orientation(mask) else (orientation, 1)
+    orientation = picture.orientation
+    turns = (1, orientation) if mask.orientation else (orientation, 1)
     turn, scaled = fit(mask.image.size, picture, turns)
     pixels, notes = mark(mask.image)
     return resized(upright(pixels, turn), width, height), scaled + notes
@@ -134,7 +134,7 @@ def _misfit(size: str, picture: Picture) -> str:
 
 
 def _from_caltech(content: bytes, picture: Picture) -> Bools:
-    orientation = picture_orientation(picture)  # MATLAB reads pictures as they are stored.
+    orientation = picture.orientation  # MATLAB reads pictures as they are stored.
     corners = (_caltech_corners(content) + 0.5) / turned(picture.size, orientation)
     if not (np.abs(corners - 0.5) <= 0.5 + _MOST_OVERHANG).all():
         raise ValueError(f"its outline does not fit inside {picture.name}")
@@ -157,24 +157,6 @@ def _caltech_corners(content: bytes) -> Floats:
     top, _, left, _ = box.ravel()
     with np.errstate(all="ignore"):
         return np.asarray(contour.T + np.array([left, top]) - 1)
-
-
-def picture_orientation(picture: Picture) -> int:
-    """The EXIF orientation that turns what was drawn on the stored pixels upright."""
-    if picture.path is None:
-        return 1
-    decoded = open_upright(picture.path)
-    # Every HEIC decoder turns the picture itself, so no mask was drawn on the stored pixels.
-    return 1 if decoded.image.format == "HEIF" else decoded.orientation
-
-
-def _has_orientation(mask: Decoded) -> bool:
-    if mask.orientation != 1:
-        return True
-    try:
-        return ExifTags.Base.Orientation in mask.image.getexif()
-    except Exception:  # Damaged metadata is no reason to refuse sound pixels.
-        return False
 
 
 def turned(size: Size, orientation: int) -> Size:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from core.base.progress import OnProgress, Progress, ignore_progress, tracked
 from core.base.workers import call_in_worker
 from core.data import folder_names as names
 from core.data.caltech import OUTLINES
+from core.data.class_matching import names_for
 from core.data.datasets import clutter_reason, entries_of
 from core.imaging.decoding import PICTURE_SUFFIXES, open_upright
 from core.masks.annotations.coco import index_coco
@@ -31,6 +33,7 @@ _MASK_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".pbm")
 _COCO_WITHOUT_OUTLINES = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")
 _SURVEYED = 32
 _LONG_READ = 20_000_000
+_Listed = tuple[Sequence[Record], set[str]]
 
 
 class MaskFolder:
@@ -41,6 +44,7 @@ class MaskFolder:
         self.problems: list[MaskError] = []
         """Files that may speak of any picture, and cannot be read."""
         self._entries = MaskEntries()
+        self._class_names: dict[Path, tuple[str, ...]] = {}
         self._stamps: dict[Path, Stamp | None] = {}
         self._started = time.time_ns()
         self._root = path if os.path.isdir(path) else path.parent  # noqa: PTH112 (never raises)
@@ -74,6 +78,9 @@ class MaskFolder:
             picture = absolute(path)
             try:
                 place = self._entries.place_of(picture, label, neighbours)
+                if place and place.record and label:
+                    known = names_for(label, self._class_names[place.path])
+                    place = replace(place, class_names=tuple(sorted(known)))
                 yield place or self._caltech(picture, label) or next(iter(self.problems), None)
             except MaskError as error:
                 yield error
@@ -142,13 +149,13 @@ class MaskFolder:
     def _add_records(self, path: Path, kind: Format, within: tuple[str, ...]) -> None:
         self._stamps[path] = file_stamp(path)
         try:
-            records = _records(path, kind, self._stamps[path])
+            records, classes = _records(path, kind, self._stamps[path])
         except MaskError as error:
             self.problems.append(error)
             return
-        split = names.split_within(path.stem)
+        split, self._class_names[path] = names.split_within(path.stem), tuple(sorted(classes))
         for record in records:
-            *folders, name = record.name.replace("\\", "/").split("/")
+            *folders, name = record.name.replace("\\", "/").replace("?d=", "").split("/")
             place = MaskPlace(path, kind, record)
             self._entries.add(MaskEntry(place, (*within, split or "", *folders), _stem(name)))
             self._entries.listed_folders.update(folders[-1:])
@@ -232,8 +239,8 @@ def _sample(places: Sequence[MaskPlace]) -> list[MaskPlace]:
 
 
 @lru_cache(maxsize=8)
-def _records(path: Path, kind: Format, stamp: Stamp | None) -> Sequence[Record]:
-    index: Callable[[Path], Sequence[Record]] = index_coco if kind == "COCO" else index_cvat
+def _records(path: Path, kind: Format, stamp: Stamp | None) -> _Listed:
+    index: Callable[[Path], _Listed] = index_coco if kind == "COCO" else index_cvat
     # Parsing holds the interpreter lock, which a window on the main thread cannot spare.
     if stamp and stamp[0] > _LONG_READ and threading.current_thread() != threading.main_thread():
         return call_in_worker(index, path)

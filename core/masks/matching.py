@@ -17,6 +17,7 @@ from typing import get_args
 from core.base.errors import DatasetError, MaskError
 from core.base.files import Stamp, file_stamp
 from core.data import folder_names as names
+from core.data.class_matching import names_for
 from core.data.datasets import entries_of
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.masks.places import Format, MaskPlace
@@ -54,12 +55,15 @@ class MaskEntries:
         self.listed_folders: set[str] = set()
         """The last folder of each name in a record."""
         self._entries: dict[str, list[MaskEntry]] = defaultdict(list)
+        self._uploads: dict[str, list[MaskEntry]] = defaultdict(list)
 
     def add(self, entry: MaskEntry) -> None:
         self.places.append(entry.place)
         bare = entry.stem if entry.place.record else names.without_mask_ending(entry.stem)
         for stem in {entry.stem, bare}:
             self._entries[_key(stem)].append(entry)
+        if key := names.key_before_upload(bare):
+            self._uploads[key].append(entry)
 
     def place_of(self, picture: Path, label: str | None, near: "Neighbours") -> MaskPlace | None:
         entries = self._candidates(picture, label)
@@ -82,6 +86,11 @@ class MaskEntries:
             entry
             for entry in self._entries.get(_key(picture.stem), ())
             if _fits(entry, picture, label) and not _is_itself(entry, picture)
+        ] or [
+            entry
+            for entry in self._uploads.get(names.upload_key(picture.stem), ())
+            if _fits(entry, picture, label)
+            and not os.path.lexists(picture.parent / f"{entry.stem}{picture.suffix}")
         ]
         folder = picture.parent.name
         if folder in self.listed_folders and not names.is_layout_name(folder):
@@ -147,7 +156,7 @@ def _preference(entry: MaskEntry, picture: Path, label: str | None) -> tuple[obj
     """Lower is better."""
     shared, same, repeated = _score(entry, picture, label)
     record = entry.place.record
-    of_class = label in (record.labels if record else entry.folders)
+    of_class = names_for(label, record.labels) if record and label else label in entry.folders
     unshared = len(_meanings(entry.folders)) - shared
     filed_as_such = not record and label in entry.folders and not names.meaning_of(label)
     return -shared, not filed_as_such, entry.rank, unshared, not of_class, -same, -repeated

@@ -1,8 +1,11 @@
 """Where one picture's mask is: a mask image, an annotation file, or a record in one."""
 
 import os
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +13,8 @@ import numpy as np
 from PIL import Image
 
 from core.base.arrays import Bools
-from core.base.files import absolute, open_ordinary
+from core.base.errors import MaskError
+from core.base.files import Stamp, absolute, file_stamp, open_ordinary
 from core.data.caltech import OUTLINES, PICTURES, outline_files
 from core.imaging.decoding import open_upright
 from core.imaging.pictures import Picture
@@ -29,8 +33,9 @@ Format = Literal["mask images", "Caltech101", "LabelMe", "COCO", "CVAT", "YOLO",
 FILES_OF_MASKS = ("mask images", "Caltech101")
 Record = CocoRecord | CvatRecord
 
-_LABELME_KEYS = (b'"shapes"', b'"imagePath"', b'"imageData"')
-_COCO_KEYS = (b'"images"', b'"annotations"', b'"categories"', b'"licenses"', b'"info"')
+_LABELME_KEYS = rb'"shapes"\s*:\s*\[|"imageData"\s*:'
+_COCO_KEYS = rb'"(images|annotations|categories|licenses|info)"'
+_MOST_NEIGHBOURS = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +47,8 @@ class MaskPlace:
     record: Record | None = None
     yolo_classes: YoloClasses | None = None
     map_classes: tuple[MapClass, ...] = ()
+    class_names: tuple[str, ...] = ()
+    """What the file of a record calls the picture's class, whether or not this picture shows it."""
 
     def read(self, picture: Picture, label: str | None, reading: MaskReading) -> Mask | None:
         """None if it annotates no object. Raises `MaskError`."""
@@ -49,7 +56,9 @@ class MaskPlace:
             return read_mask_file(self.path, picture, lambda x: self._mark(x, label, reading))
         annotation = self._annotation()
         with shapes.blaming(self.path, f"its record of {picture.name} does not fit"):
-            return shapes.to_mask(annotation, picture, label, self.path.name)
+            return shapes.to_mask(
+                annotation, picture, label, self._known(annotation, label), self.path.name
+            )
 
     def labels(self) -> list[str]:
         """The class of each object in it. Raises `FileError`."""
@@ -69,16 +78,28 @@ class MaskPlace:
             return read_yolo(self.path, self.yolo_classes or YoloClasses())
         return read_labelme(self.path) if self.format == "LabelMe" else read_voc(self.path)
 
+    def _known(self, annotation: shapes.Annotation, label: str | None) -> Iterable[str]:
+        """Names that other pictures' annotations use."""
+        if self.record is not None:
+            return self.class_names
+        if self.format == "YOLO":
+            return self.yolo_classes.names.values() if self.yolo_classes else ()
+        if not label or any(shape.label == label for shape in annotation.shapes):
+            return ()
+        folder = self.path.parent
+        return _names_in(folder, file_stamp(folder), self.path.suffix, self.format)
+
     def _mark(self, image: Image.Image, label: str | None, reading: MaskReading) -> Marked:
         present = {} if reading.chosen else self._present(image)
         objects = [each for each in present if shapes.is_object(each.name)]
         # With neither a palette nor its background in sight, the list may be about other files.
         if not objects or (len(objects) == len(present) and image.mode != "P"):
             return MaskLevels(image).object_pixels(reading)
-        key = shapes.class_key(label or "")
-        named = [each for each in objects if shapes.class_key(each.name) == key]
-        notes = (shapes.other_class_note(label),) if label and not named and objects[1:] else ()
-        return np.logical_or.reduce([present[each] for each in named or objects]), notes
+        known = (each.name for each in self.map_classes)
+        names, notes = shapes.object_names(label, (each.name for each in objects), known)
+        if not names:
+            raise ValueError(f"marks no {label}, only {', '.join(each.name for each in objects)}")
+        return np.logical_or.reduce([present[x] for x in objects if x.name in names]), notes
 
     def _present(self, image: Image.Image) -> dict[MapClass, Bools]:
         if not self.map_classes:
@@ -87,13 +108,23 @@ class MaskPlace:
         return {self.map_classes[index]: pixels for index, pixels in found.items()}
 
 
+@lru_cache(maxsize=64)
+def _names_in(folder: Path, stamp: Stamp | None, suffix: str, kind: Format) -> frozenset[str]:
+    """LabelMe and Pascal VOC keep no list of classes, so some of a folder's files must tell."""
+    paths, names = sorted(folder.glob(f"*{suffix}")), set[str]()
+    for path in paths[:: len(paths) // _MOST_NEIGHBOURS + 1]:
+        with suppress(MaskError):
+            names.update(MaskPlace(path, kind).labels())
+    return frozenset(names)
+
+
 def format_of_file(path: Path) -> Format | None:
     """The annotation format that a file's suffix and first bytes suggest."""
     if (suffix := path.suffix.lower()) not in (".json", ".xml"):
         return "YOLO" if suffix == ".txt" else None
     if suffix == ".xml":
-        return "CVAT" if _head_has(path, b"<annotations", b"DOCTYPE annotations") else "Pascal VOC"
-    many = not _head_has(path, *_LABELME_KEYS) and _head_has(path, *_COCO_KEYS)
+        return "CVAT" if _head_has(path, b"(<|DOCTYPE )annotations") else "Pascal VOC"
+    many = not _head_has(path, _LABELME_KEYS) and _head_has(path, _COCO_KEYS)
     return "COCO" if many else "LabelMe"
 
 
@@ -105,7 +136,7 @@ def place_beside(picture: Path) -> MaskPlace | None:
     ):
         return place
     # Other programs keep other things in such files.
-    if _head_has(path := picture.with_suffix(".json"), b'"shapes"', b'"imageData"'):
+    if _head_has(path := picture.with_suffix(".json"), _LABELME_KEYS):
         return MaskPlace(path, "LabelMe")
     path = picture.with_suffix(".xml")
     return MaskPlace(path, "Pascal VOC") if _head_has(path, b"<bndbox") else None
@@ -116,10 +147,9 @@ def caltech_place(outlines: Path, category: str, picture: Path) -> MaskPlace | N
     return next((MaskPlace(path, "Caltech101") for path in paths), None)
 
 
-def _head_has(path: Path, *signs: bytes) -> bool:
-    """Whether a file's start has any of them, even in UTF-16."""
+def _head_has(path: Path, pattern: bytes) -> bool:
+    """Whether a file's start has it, even in UTF-16."""
     size = 65536 if path.suffix.lower() == ".xml" else 4096  # A comment may precede the root.
     with suppress(OSError), open_ordinary(path) as file:
-        head = file.read(size).replace(b"\0", b"")
-        return any(sign in head for sign in signs)
+        return bool(re.search(pattern, file.read(size).replace(b"\0", b"")))
     return False

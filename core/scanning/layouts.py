@@ -10,6 +10,7 @@ from core.base.errors import DatasetError, FileError, PathLike, UsageError
 from core.base.files import absolute
 from core.base.text import counted
 from core.data import folder_names
+from core.data.class_matching import class_key
 from core.data.datasets import (
     Dataset,
     Part,
@@ -23,15 +24,14 @@ from core.data.datasets import (
     split_parts,
 )
 from core.data.folder_names import composed, is_layout_name, split_of
-from core.masks.annotations.shapes import class_key
+from core.data.tables import EncodingError, LabelsError, is_table
 from core.masks.annotations.yolo import YAML_SUFFIXES
 from core.masks.folders import open_mask_folder
 from core.masks.places import MaskPlace
 from core.masks.strays import masks_among
-from core.scanning.labels import ColumnError, EncodingError, LabelsError, read_labels
+from core.scanning.labels import ColumnError, Labels, one_spelling, read_labels
 
 _SEVERAL = "has objects of several classes"
-_TABLES = (".csv", ".tsv")
 _LAYOUT = (
     "put each class's pictures in a folder of its own, such as chair/ and dalmatian/, "
     "or give a CSV of labels or annotations"
@@ -185,22 +185,19 @@ def _samples(
             skipped.append(Skipped(folder.path, error.cause))
             continue
         skipped += listing.skipped
-        samples += [
-            Sample(path, "/".join(path.parts[len(root.parts) :]), label, folder.part)
-            for path in listing.paths
-        ]
+        samples += [Sample(path, _name(path, root), label, folder.part) for path in listing.paths]
     return samples
 
 
 def _scan_flat(
     root: Path, labels: PathLike | None, column: str | None, encoding: str | None
 ) -> Dataset | None:
-    """By `labels`, or else by the annotations or the one CSV in `root`; None if it has neither."""
+    """By `labels`, or else by the annotations or the tables in `root`; None if it has neither."""
     if labels is not None:
         path = Path(labels)
         annotates = path.suffix.lower() in (".json", ".xml", *YAML_SUFFIXES)
-        if not annotates and not os.path.isdir(path):  # noqa: PTH112 (never raises)
-            return _from_table(root, path, column, encoding)
+        if is_table(path) or not (annotates or os.path.isdir(path)):  # noqa: PTH112 (never raises)
+            return _from_tables(root, {path: read_labels(path, root, encoding).labels(column)})
         if dataset := _from_annotations(root, path):
             return dataset
         raise DatasetError(path, f"annotates no picture in {root} with a class")
@@ -211,20 +208,39 @@ def _scan_flat(
                 return dataset
         except DatasetError as error:  # Files of the pictures' names may be something else.
             failure = failure or error
-    if (dataset := _from_only_table(root, column, encoding)) is None and failure:
+    if (dataset := _from_own_tables(root, column, encoding)) is None and failure:
         raise failure
     return dataset
 
 
-def _from_only_table(root: Path, column: str | None, encoding: str | None) -> Dataset | None:
-    tables = [root / x.name for x in entries_of(root) if x.name.lower().endswith(_TABLES)]
-    tables = [path for path in tables if not clutter_reason(path.name)]
-    try:
-        return _from_table(root, tables[0], column, encoding) if len(tables) == 1 else None
-    except (EncodingError, ColumnError):
-        raise
-    except (LabelsError, DatasetError):
-        return None  # Nobody said that it holds labels.
+def _from_own_tables(root: Path, column: str | None, encoding: str | None) -> Dataset | None:
+    """By its one table of labels, or by one for each split. None if it has no such."""
+    splits = {
+        split: folder
+        for folder in _subfolders(root, [])
+        if is_layout_name(folder.name) and (split := folder_names.split_within(folder.name))
+    }
+    for folders in ([root], splits.values()):
+        found: dict[Path, Labels] = {}
+        for path, split in (each for folder in folders for each in _tables_in(folder).items()):
+            try:
+                table = read_labels(path, splits.get(split, path.parent), encoding)
+                found[path] = table.labels(column, least_classes=0)
+            except (EncodingError, ColumnError):
+                raise
+            except (LabelsError, DatasetError):
+                continue  # Nobody said that it holds labels.
+        if len((dataset := _from_tables(root, found)).classes) > 1:
+            return dataset
+    return None
+
+
+def _tables_in(folder: Path) -> dict[Path, str]:
+    """Its only one, or else those such as train.csv and test.csv. Each with any split it names."""
+    paths = (folder / each.name for each in entries_of(folder) if not clutter_reason(each.name))
+    tables = {path: folder_names.split_within(path.stem) or "" for path in paths if is_table(path)}
+    named = {path: split for path, split in tables.items() if split or len(tables) == 1}
+    return named if len(set(named.values())) == len(named) else {}
 
 
 def _beside(root: Path) -> list[Path]:
@@ -238,16 +254,29 @@ def _beside(root: Path) -> list[Path]:
     return [path for path in paths if os.path.lexists(path)]
 
 
-def _from_table(root: Path, path: Path, column: str | None, encoding: str | None) -> Dataset:
-    labels = read_labels(path, root, encoding).labels(column)
-    notes = [f"The classes come from {path.name}.", *labels.dataset.notes]
-    if labels.unlabelled:
-        notes.append(f"Left out for want of a label: {counted(labels.unlabelled, 'picture')}.")
-    skipped = [Skipped(path, str(problem)) for problem in labels.problems]
+def _from_tables(root: Path, tables: dict[Path, Labels]) -> Dataset:
+    listed = [(path, sample) for path, each in tables.items() for sample in each.dataset.samples]
+    files = {sample.path: path for path, sample in listed if len(tables) > 1}
+    samples = one_spelling([replace(each, name=_name(each.path, root)) for _, each in listed])
+    names = (_name(path, root) if len(tables) > 1 else path.name for path in tables)
+    notes = [f"The classes come from {' and '.join(names)}."]
+    notes += [note for each in tables.values() for note in each.dataset.notes]
+    pictures = {x.dataset.root: x.unlabelled + len(x.dataset.samples) for x in tables.values()}
+    if (unlabelled := sum(pictures.values()) - len(samples)) > 0:
+        notes.append(f"Left out for want of a label: {counted(unlabelled, 'picture')}.")
+    skipped = [Skipped(path, str(x)) for path, each in tables.items() for x in each.problems]
+    times = Counter(sample.path for sample in samples)
+    skipped += [Skipped(path, "is in several tables") for path in times if times[path] > 1]
+    once = {sample: files.get(sample.path) for sample in samples if times[sample.path] == 1}
     inside = (x.name for x in entries_of(root) if is_layout_name(x.name) and x.is_dir())
     masks = root if any(map(folder_names.names_markup, inside)) else None
-    found = _flat_dataset(root, dict.fromkeys(labels.dataset.samples), skipped, notes, masks)
-    return replace(found, labels=(path,))
+    encoding = max((each.dataset.encoding for each in tables.values()), default="")
+    found = _flat_dataset(root, once, skipped, notes, masks)
+    return replace(found, labels=tuple(tables), encoding=encoding)
+
+
+def _name(path: Path, root: Path) -> str:
+    return "/".join(path.parts[len(root.parts) :])
 
 
 def _from_annotations(root: Path, source: Path) -> Dataset | None:
@@ -270,8 +299,8 @@ def _from_annotations(root: Path, source: Path) -> Dataset | None:
             continue
         classes = {spellings.setdefault(class_key(x), composed(x)) for x in found}
         if len(classes) == 1 and isinstance(place, MaskPlace):
-            name = "/".join(path.parts[len(root.parts) :])
-            samples[Sample(path, name, classes.pop())] = place.path if place.record else None
+            sample = Sample(path, _name(path, root), classes.pop())
+            samples[sample] = place.path if place.record else None
         else:
             skipped.append(Skipped(path, _SEVERAL if classes else "has no annotated object"))
     if not spellings:

@@ -8,15 +8,17 @@ from PyQt6.QtWidgets import QWidget
 
 from core.base.errors import HmaxError
 from core.data.datasets import Dataset
-from core.scanning.labels import ColumnError, EncodingError
+from core.data.tables import TABLE_SUFFIXES, EncodingError
+from core.scanning.labels import ColumnError
 from explorer.state.annotation_sources import LabelSource
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.controls import button, label, row, tool_button
 from explorer.widgets.fields import combo_box, set_choices
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-_KINDS = dialogs.file_filter("Labels and annotations", (*TABLE_SUFFIXES, ".json", ".xml", ".yaml"))
+_KINDS = dialogs.file_filter(
+    "Labels and annotations", (*TABLE_SUFFIXES, ".txt", ".json", ".xml", ".yaml")
+)
 _ENCODINGS = {
     "Western European": "cp1252",
     "Central European": "cp1250",
@@ -72,8 +74,7 @@ class LabelsBar(QWidget):
         """Offer whichever choice the reading left open."""
         if isinstance(found, ColumnError):
             self.offer_columns(found.columns, None)
-        notes = found.notes if isinstance(found, Dataset) else ()
-        if isinstance(found, EncodingError) or any("encoding" in note for note in notes):
+        if isinstance(found, EncodingError) or (isinstance(found, Dataset) and found.encoding):
             self.encoding.show()
 
     def offer_columns(self, columns: Sequence[str], current: str | None) -> None:

@@ -71,7 +71,8 @@ class CocoRecord:
             return Annotation(size, [shape for each in pairs for shape in _shapes(*each, size)])
 
 
-def index_coco(path: Path) -> list[CocoRecord]:
+def index_coco(path: Path) -> tuple[list[CocoRecord], set[str]]:
+    """Its records, and the names of its categories."""
     with shapes.blaming(path, "cannot be read as COCO"):
         stamp, data = file_stamp(path), shapes.read_bytes(path)
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -95,7 +96,7 @@ def index_coco(path: Path) -> list[CocoRecord]:
             fields = json.loads(data[start : start + len(raw)])
             if isinstance(fields, dict) and isinstance(fields.get("file_name"), str):
                 images[_key(fields.get("id"))].append(fields)
-    return [
+    records = [
         CocoRecord(
             path,
             stamp,
@@ -109,6 +110,7 @@ def index_coco(path: Path) -> list[CocoRecord]:
         for named in [{each["file_name"]: each for each in same}]
         for name, fields in named.items()
     ]
+    return records, set(names.values())
 
 
 def _sections(data: bytes) -> tuple[_Sections, bytes]:
@@ -155,9 +157,10 @@ def _shapes(label: str, fields: dict[str, Any], size: Size | None) -> list[Shape
         raise ValueError("its segmentation is neither polygons nor run lengths")
     if outline and any(outline):
         parts = outline if isinstance(outline[0], list) else [outline]
-        # Tracing a mask leaves specks of a corner or two beside the real polygons.
+        # Tracing a mask leaves specks of a corner or two, and some tools write the box again.
         real = [part for part in parts if np.size(part) not in (0, 2, 4)]
-        return [shapes.polygon_or_box(label, part) for part in real or parts]
+        if real or not fields.get("bbox"):
+            return [shapes.polygon_or_box(label, part) for part in real or parts]
     if not fields.get("bbox"):
         return []
     left, top, width, height = map(float, fields["bbox"])

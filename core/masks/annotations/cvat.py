@@ -32,12 +32,15 @@ class CvatRecord:
             return Annotation(shapes.stated_size(*self.size), found)
 
 
-def index_cvat(path: Path) -> list[CvatRecord]:
+def index_cvat(path: Path) -> tuple[list[CvatRecord], set[str]]:
+    """Its records, and the names of its labels."""
     with shapes.blaming(path, "cannot be read as CVAT"):
         root = parse_xml(path)
     if root.find("image") is None and root.find("track") is not None:
         raise MaskError(path, 'is CVAT for video; export it as "CVAT for images"')
-    return [_record(path, image) for image in root.iterfind("image") if image.get("name")]
+    records = [_record(path, image) for image in root.iterfind("image") if image.get("name")]
+    declared = (each.text or "" for each in root.iterfind("meta//label/name"))
+    return records, {*declared, *(part[1].get("label", "") for x in records for part in x.parts)}
 
 
 def _record(path: Path, image: Element) -> CvatRecord:

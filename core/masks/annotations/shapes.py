@@ -1,7 +1,7 @@
 """One picture's labelled shapes, whichever tool drew them, and the mask that they make."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +14,7 @@ from core.base.arrays import Bools, Floats, Ints
 from core.base.errors import FileError, HmaxError, MaskError, os_cause
 from core.base.files import open_ordinary
 from core.base.geometry import Size
-from core.data.folder_names import composed
+from core.data.class_matching import class_key, names_for
 from core.imaging.decoding import MOST_PIXELS
 from core.imaging.outline import winding_numbers
 from core.imaging.pictures import Picture
@@ -101,26 +101,32 @@ def stated_size(width: Any, height: Any) -> Size | None:
     return size if min(size) > 0 else None
 
 
-def class_key(label: str) -> str:
-    """Equal for Potted_plant and potted plant."""
-    return "".join(filter(str.isalnum, composed(label).casefold())) or label
-
-
 def is_object(label: str) -> bool:
     return class_key(label) not in _NEVER_OBJECTS
 
 
-def other_class_note(label: str) -> str:
-    return f"No annotation is named {label!r}, so all are taken as the object"
+def object_names(
+    label: str | None, present: Iterable[str], known: Iterable[str]
+) -> tuple[set[str], tuple[str, ...]]:
+    """Which of the names in a picture's annotation are its object, and any note on that.
+
+    They are those that mean its class, or all if no annotation is `known` to use such a name.
+    """
+    objects = set(filter(is_object, present))
+    if not label:
+        return objects, ()
+    if wanted := names_for(label, tuple(sorted({*objects, *filter(is_object, known)}))):
+        return objects & wanted, ()
+    several = len(set(map(class_key, objects))) > 1
+    return objects, (f"No annotation is named {label!r}, so all are taken as the object",) * several
 
 
 def to_mask(
-    annotation: Annotation, picture: Picture, label: str | None, source: str
+    annotation: Annotation, picture: Picture, label: str | None, known: Iterable[str], source: str
 ) -> Mask | None:
-    """Every instance of `label`, or else every object. Raises `ValueError` for a misfit."""
-    objects = [shape for shape in annotation.shapes if is_object(shape.label)]
-    named = [shape for shape in objects if label and class_key(shape.label) == class_key(label)]
-    if not (chosen := _without_enclosing_boxes(named or objects)):
+    """The shapes that `object_names` chooses. Raises `ValueError` for a misfit."""
+    names, remarks = object_names(label, (shape.label for shape in annotation.shapes), known)
+    if not (chosen := _without_enclosing_boxes([x for x in annotation.shapes if x.label in names])):
         return None
     size, turn, notes = annotation.size or picture.size, 1, tuple[str, ...]()
     if size != (1, 1):
@@ -135,15 +141,13 @@ def to_mask(
     boxes = [shape.is_box for shape in chosen]
     if any(boxes):
         notes += (BOX_NOTE if all(boxes) else "Some of the objects are only boxes",)
-    if label and not named and len({class_key(shape.label) for shape in objects}) > 1:
-        notes += (other_class_note(label),)
     drawn = (upright(draw(shape), turn) for shape in chosen if all(boxes))
     height, width = pixels.shape
     extents = tuple(
         (left / width, top / height, right / width, bottom / height)
         for left, top, right, bottom in map(_extent, filter(np.any, drawn))
     )
-    return Mask(pixels, source, notes + doubts_about(pixels), extents)
+    return Mask(pixels, source, notes + remarks + doubts_about(pixels), extents)
 
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:

@@ -10,6 +10,7 @@ from core.base.files import content_hash
 from core.base.progress import OnProgress, tracked
 from core.data.datasets import GIVEN_SPLIT, Dataset, Sample, list_pictures
 from core.data.label_edits import LabelEdits, edit_words
+from core.data.tables import LabelsError
 from core.model.matching import (
     Matches,
     edited_classes,
@@ -19,7 +20,6 @@ from core.model.matching import (
     without_overlap,
 )
 from core.model.task import Task
-from core.scanning.labels import LabelsError
 from core.scanning.layouts import scan_dataset
 
 _TRAIN_IS_SEEN = "The model is taken to have learned from the training part of this data set."

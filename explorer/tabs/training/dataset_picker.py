@@ -17,6 +17,7 @@ from core.base.errors import HmaxError
 from core.base.progress import OnProgress
 from core.base.text import counted
 from core.data.datasets import Dataset, Sample
+from core.data.tables import is_table
 from core.scanning.labels import read_labels
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
@@ -35,7 +36,7 @@ from explorer.widgets.controls import (
     row,
 )
 from explorer.widgets.folder_chooser import FolderChooser
-from explorer.widgets.labels_bar import TABLE_SUFFIXES, LabelsBar
+from explorer.widgets.labels_bar import LabelsBar
 
 _MOST_IN_SIGHT, _MOST_TICKED_AT_FIRST = 6, 12
 _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -202,7 +203,7 @@ def _scan(folder: Path, source: LabelSource, _: OnProgress) -> _Scan:
     """A table's columns are told even if this one is of no use, as another may be."""
     columns, column, heading = list[str](), None, None
     try:
-        if source.path and source.path.suffix.lower() in TABLE_SUFFIXES:
+        if source.path and (is_table(source.path) or source.path.suffix.lower() == ".txt"):
             table = read_labels(source.path, folder, source.encoding)
             columns, column = list(table.columns), source.column or table.usual_column
             heading = table.labels(column).task_name

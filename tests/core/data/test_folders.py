@@ -4,8 +4,8 @@ from PIL import Image
 
 from core.base.errors import DatasetError, UsageError
 from core.data.datasets import list_pictures
+from core.data.tables import LabelsError
 from core.masks.search import plan_masks
-from core.scanning.labels import LabelsError
 from core.scanning.layouts import scan_dataset
 from tests.platforms import posix_only
 

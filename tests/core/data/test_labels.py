@@ -1,6 +1,7 @@
 import pytest
 
-from core.scanning.labels import LabelsError, read_labels
+from core.data.tables import LabelsError
+from core.scanning.labels import read_labels
 
 NAMES = ["cat/1.jpg", "cat/Tom.jpg", "dog/1.jpg", "dog/Zoë.png", "dog/rex.jpg"]
 PLAIN = "file,mood\ncat/1.jpg,calm\ncat/Tom.jpg,cross\ndog/1.jpg,calm\ndog/Zoë.png,cross\n"

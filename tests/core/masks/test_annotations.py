@@ -58,6 +58,49 @@ def test_the_object_is_the_pictures_class_or_else_everything(form, tmp_path):
     assert "No annotation is named" in mask.notes[0]
 
 
+@pytest.mark.parametrize("form", OUTLINES)
+def test_another_class_never_stands_in_for_one_that_the_annotations_know(form, tmp_path):
+    sofa = Drawing("sofa.png", SIZE, ("big dog", DOG))
+    both, other = photos(tmp_path / "photos", [BOTH, sofa])
+    source = OUTLINES[form]([BOTH, sofa], tmp_path / "m")
+    for label in ("cat", "Cats"):
+        assert np.array_equal(
+            find_mask(both, label=label, masks_folder=source).pixels, BOTH.pixels(CAT)
+        )
+        try:
+            assert find_mask(other, label=label, masks_folder=source) is None
+        except MaskError as error:
+            assert f"marks no {label}, only big dog" in error.cause  # noqa: PT017
+    assert find_mask(other, label="poodle", masks_folder=source).pixels.any()
+
+
+@pytest.mark.parametrize("form", OUTLINES | BOXES)
+@pytest.mark.parametrize("name", ["9ab31c07-été_1", "12345678__été_1", "%C3%A9t%C3%A9%201"])
+def test_names_as_label_studio_changes_them_and_the_litter_of_macos(form, name, tmp_path):
+    (picture,) = photos(tmp_path / "photos", [Drawing("été 1.png", SIZE)])
+    drawn = Drawing(f"{name}.png", SIZE, *BOTH.objects)
+    source = (OUTLINES | BOXES)[form]([drawn], tmp_path / "m")
+    for path in list((tmp_path / "m").rglob("*")):
+        path.with_name(f"._{path.name}").write_bytes(b"\0\5\26\7\xff\xfe")
+    assert find_mask(picture, label="cat", masks_folder=source).pixels[15, 15]
+    photos(tmp_path / "photos", [drawn])  # Now the name is another picture's own.
+    assert find_mask(picture, label="cat", masks_folder=source) is None
+
+
+def test_coco_with_a_category_called_shapes_and_a_box_as_its_segmentation(tmp_path):
+    (picture,) = photos(tmp_path, [BOTH])
+    box = {
+        "image_id": 1,
+        "category_id": 1,
+        "bbox": [4, 6, 20, 10],
+        "segmentation": [[4, 6, 20, 10]],
+    }
+    fields = {"categories": [{"id": 1, "name": "shapes"}], "annotations": [box]}
+    path = tmp_path / "coco.json"
+    path.write_text(json.dumps(fields | {"images": [{"id": 1, "file_name": BOTH.name}]}))
+    assert find_mask(picture, masks_folder=path).boxes == ((4 / 48, 6 / 36, 24 / 48, 16 / 36),)
+
+
 @pytest.mark.parametrize("form", BOXES)
 def test_a_box_says_that_it_is_one(form, tmp_path):
     (picture,) = photos(tmp_path / "photos", [BOTH])
