@@ -37,6 +37,7 @@ from .base.errors import SceneError as SceneError
 from .base.errors import UsageError as UsageError
 from .base.errors import WorkerError as WorkerError
 from .base.geometry import Box as Box
+from .base.geometry import Region as Region
 from .base.progress import Progress as Progress
 from .data.caltech import download_caltech as download_caltech
 from .data.caltech import import_caltech as import_caltech
@@ -111,6 +112,14 @@ from .shortcuts.audit.regions import RegionEvidence as RegionEvidence
 from .shortcuts.audit.running import reject_donors as reject_donors
 from .shortcuts.audit.running import run_audit as run_audit
 from .shortcuts.audit.running import with_outline as with_outline
+from .shortcuts.files import load_shortcuts as load_shortcuts
+from .shortcuts.files import save_shortcuts as save_shortcuts
+from .shortcuts.findings import BoxedMark as BoxedMark
+from .shortcuts.findings import Finding as Finding
+from .shortcuts.findings import Shortcuts as Shortcuts
+from .shortcuts.searching import find_shortcuts as find_shortcuts
+from .shortcuts.searching import search_shortcuts as search_shortcuts
+from .shortcuts.searching import with_mark as with_mark
 from .shortcuts.suspects import Suspect as Suspect
 from .shortcuts.suspects import find_suspects as find_suspects
 from .training.evaluation import Evaluation as Evaluation

@@ -7,6 +7,7 @@ msgspec would store a shared value at each use, and cannot decode a union of dat
 
 import datetime
 import hashlib
+import inspect
 import json
 import os
 import zipfile
@@ -32,6 +33,7 @@ import numpy as np
 from core.base.documents import NewerFormatError, read_document, validated
 from core.base.errors import FileError, PathLike, UsageError, os_cause
 from core.base.files import open_ordinary
+from core.base.geometry import Region
 from core.base.outputs import Output, write_output
 
 _DOCUMENT, _DATA = "snapshot.json", "data"
@@ -111,11 +113,17 @@ def _origin(kind: Any) -> Any:
     origin = get_origin(kind) or kind
     if hasattr(origin, "__value__"):  # An alias, as NumPy's `NDArray` may be.
         return _origin(origin.__value__)
-    return UnionType if origin is Union else origin
+    return (
+        UnionType
+        if origin is Union or (inspect.isabstract(origin) and not get_origin(kind))
+        else origin
+    )
 
 
 def _choices(union: Any) -> dict[str, Any]:
-    return {_origin(each).__name__: each for each in get_args(union) if each is not NoneType}
+    """An abstract class stands for its subclasses."""
+    kinds = get_args(union) or union.__subclasses__()
+    return {_origin(each).__name__: each for each in kinds if each is not NoneType}
 
 
 def _item_kinds(kind: Any, count: int) -> Sequence[Any]:
@@ -174,6 +182,8 @@ class _Writer:
         return {"items": [(self.stored(k, keys), self.stored(v, values)) for k, v in value.items()]}
 
     def _leaf(self, value: Any, kind: Any) -> Any:
+        if kind is Region:
+            return list(map(float, value))
         if kind is Path:
             return value.absolute().as_posix()
         if kind is bytes:
@@ -257,6 +267,8 @@ class _Reader:
             if b"\0" in os.fsencode(stored):  # Either would raise at the path's first use.
                 raise UsageError("it holds a path that no file can have")
             return Path(stored)
+        if kind is Region:
+            return validated(stored, Region)
         if kind is bytes:
             return self._piece(stored)
         if kind is np.ndarray:

@@ -12,13 +12,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from core.base.documents import NewerFormatError, read_document
 from core.base.errors import UsageError
 from core.base.files import atomic_write, make_folder
 from core.base.folders import data_folder
-from core.shortcuts.findings import Anchors, Finding, Shortcuts
+from core.shortcuts.findings import Anchors, Finding, Shortcuts, agreement
 
 Decision = Literal["should_not_matter", "part_of_object"]
 
@@ -66,23 +64,10 @@ def _records() -> Iterator[tuple[Path, _Record]]:
 def _path_of(finding: Finding, records: dict[Path, _Record]) -> Path | None:
     own = (finding.label, finding.intervention.name)
     agreements = {
-        path: _agreement(finding.anchors, record.anchors)
+        path: agreement(finding.anchors, record.anchors)
         for path, record in records.items()
         if (record.label, record.what) == own
     }
     return max(
         (p for p in agreements if agreements[p] > 0.5), key=agreements.__getitem__, default=None
     )
-
-
-def _agreement(ours: Anchors, theirs: Anchors) -> float:
-    """The share of the smaller set's pictures in which both lie at one place."""
-    same = sum(_overlap(ours[key], theirs[key]) for key in ours.keys() & theirs.keys())
-    return same / max(min(len(ours), len(theirs)), 1)
-
-
-def _overlap(*regions: tuple[float, float, float, float]) -> bool:
-    """Whether they share a third of the larger."""
-    starts, ends = np.array(regions)[:, :2], np.array(regions)[:, 2:]
-    shared = (ends.min(axis=0) - starts.max(axis=0)).clip(0).prod()
-    return bool(3 * shared > (ends - starts).prod(axis=1).max())

@@ -1,15 +1,19 @@
 """What a search for shortcuts holds: findings, each with its experiment and its proof."""
 
 import datetime
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+import numpy as np
 
 from core.base.errors import UsageError
 from core.base.geometry import Region
 from core.base.text import counted
 from core.data.datasets import Sample, Skipped
+from core.data.label_edits import LabelEdits
 from core.model.matching import Matches
 from core.model.model import Model
 from core.model.task import Task
@@ -66,6 +70,8 @@ class Experiment:
     """Of the other classes' pictures that gained it, those that turned into the finding's class."""
     removed: Tally = _NONE
     """Of the class's own pictures that lost it, those that turned into another."""
+    spoiled: int = 0
+    """Right answers that it turned wrong in some other way."""
     more_needed: int = 0
     """For `cannot_tell`: about how many more pictures would settle it, or 0 if unknown."""
     proofs: tuple[Proof, ...] = field(default=(), repr=False)
@@ -85,11 +91,13 @@ class Finding:
     counts: Mapping[str, Tally] = field(repr=False)
     """By class: the pictures that show it, of those that were looked through."""
     crops: tuple[bytes, ...] = field(default=(), repr=False)
-    """JPEGs of it, from several pictures."""
+    """JPEGs of it, from the first few `samples`."""
     experiment: Experiment = field(default=Experiment(), repr=False)
     foreign: float = 0.5
     """From 0 to 1: how little it looks like a part of the object. It only orders findings."""
     boxed: BoxedMark | None = field(default=None, repr=False)
+    places: Mapping[str, Region] = field(default_factory=dict, repr=False)
+    """Where it lies, by the name of each picture that shows it."""
     anchors: Anchors = field(default_factory=dict, repr=False)
 
     @property
@@ -148,6 +156,7 @@ class Shortcuts:
     skipped: tuple[Skipped, ...] = ()
     failures: tuple[Skipped, ...] = ()
     """The pictures that could not be read."""
+    edits: LabelEdits = field(default_factory=dict)
     date: datetime.date = field(default_factory=datetime.date.today)
 
     def __repr__(self) -> str:
@@ -171,3 +180,36 @@ class Shortcuts:
         known = ", ".join(each.id for each in self.findings)
         cure = f"choose from {known}" if known else "nothing was found"
         raise UsageError(f"there is no finding {id!r}; {cure}")
+
+
+def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The most suspect first: what is foreign to the object, and moves the score far.
+
+    Each further background or look, and each further idle mark, counts for half as much.
+    """
+
+    def suspicion(finding: Finding) -> float:
+        if finding.verdict != "relied_on":
+            return finding.foreign * (0.9 if finding.verdict == "cannot_tell" else 0.75)
+        return finding.foreign * (1 + min(finding.effect / finding.experiment.distance, 1))
+
+    earlier, weights = Counter[Kind](), {}
+    for each in sorted(findings, key=lambda each: (-suspicion(each), each.id)):
+        weights[each] = suspicion(each)
+        if each.kind != "mark" or each.verdict != "relied_on":
+            weights[each] *= 0.5 ** earlier[each.kind]
+            earlier[each.kind] += 1
+    return tuple(sorted(weights, key=lambda each: (not each.boxed, -weights[each])))
+
+
+def agreement(ours: Anchors, theirs: Anchors) -> float:
+    """The share of the smaller set's pictures in which both lie at one place."""
+    same = sum(_overlap(ours[key], theirs[key]) for key in ours.keys() & theirs.keys())
+    return same / max(min(len(ours), len(theirs)), 1)
+
+
+def _overlap(*regions: tuple[float, float, float, float]) -> bool:
+    """Whether they share a third of the larger."""
+    starts, ends = np.array(regions)[:, :2], np.array(regions)[:, 2:]
+    shared = (ends.min(axis=0) - starts.max(axis=0)).clip(0).prod()
+    return bool(3 * shared > (ends - starts).prod(axis=1).max())

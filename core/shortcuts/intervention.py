@@ -1,15 +1,19 @@
 """The seam between a kind of shortcut and all that tests, mends or shows one."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from core.base.arrays import Bools, Bytes
+from core.base.errors import PictureError
+from core.base.geometry import Region, Size
 from core.data.datasets import Sample
+from core.imaging.identity import read_identified
 from core.imaging.input_spec import InputSpec
-from core.imaging.pictures import in_colour, open_picture, thumbnail
+from core.imaging.pictures import in_colour
 
 Kind = Literal["mark", "background", "look"]
 
@@ -22,12 +26,29 @@ class Photo:
 
     sample: Sample
     rgb: Bytes = field(repr=False)
+    size: Size = (0, 0)
+    """At full resolution."""
+    pixel_hash: str = ""
 
     @classmethod
     def open(cls, sample: Sample, spec: InputSpec | None = None) -> Self:
         """A large one is shrunk, but stays ample for the input `spec`. Raises `PictureError`."""
-        longest = max(_LONGEST, 2 * spec.height, 2 * spec.width) if spec else _LONGEST
-        return cls(sample, in_colour(thumbnail(open_picture(sample.path, 1), longest)))
+        longest = max(_LONGEST, spec.height * 3 // 2, spec.width * 3 // 2) if spec else _LONGEST
+        identity, decoded = read_identified(sample.path)
+        shown, size = decoded.image, decoded.image.size
+        shown.thumbnail((longest, longest), reducing_gap=1.5)
+        rgb = (
+            np.asarray(shown)
+            if shown.mode == "RGB"
+            else in_colour(np.asarray(shown.convert("RGBA")))
+        )
+        return cls(sample, rgb, size, identity.pixel_hash)
+
+    @classmethod
+    def if_readable(cls, sample: Sample, spec: InputSpec | None = None) -> Self | None:
+        with suppress(PictureError):
+            return cls.open(sample, spec)
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +76,11 @@ class Intervention(ABC):
         """What it is, such as "A white margin"."""
 
     @abstractmethod
-    def shown_by(self, photo: Photo) -> bool: ...
+    def place(self, photo: Photo) -> Region | None:
+        """Around it, if the photo shows it."""
+
+    def shown_by(self, photo: Photo) -> bool:
+        return self.place(photo) is not None
 
     @abstractmethod
     def twins(self, photo: Photo, rng: np.random.Generator) -> Twins | None:
@@ -69,6 +94,15 @@ class Intervention(ABC):
         """RGB: what to look at, in a photo that shows it."""
         return photo.rgb
 
-    def cutout(self, size: tuple[int, int]) -> Bytes | None:
+    def cutout(self, size: Size) -> Bytes | None:
         """RGBA to lay on a picture of this (width, height), if it is a thing that can be moved."""
         return None
+
+
+class Candidate(NamedTuple):
+    """What a kind's own search proposes, before any experiment."""
+
+    label: str
+    intervention: Intervention
+    foreign: float
+    """As in a `Finding`."""

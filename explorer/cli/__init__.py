@@ -32,6 +32,7 @@ _FIRST = (
     "add-task",
     "evaluate",
     "compare",
+    "shortcuts",
     "audit",
     "importance",
     "reproduce",

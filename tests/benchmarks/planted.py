@@ -18,7 +18,7 @@ from scipy import ndimage
 from sklearn.linear_model import LogisticRegression
 
 import core
-from core.data.hub import hub_file, hub_json
+from core.data.hub import model_folder, read_settings
 from core.importing.resnets import resnet_graph
 from tests.benchmarks.harness import caltech_folder
 
@@ -175,7 +175,8 @@ def network_input(image):
 
 def resnet():
     """Stock ResNet-18, whose last node is its classifier."""
-    return resnet_graph(hub_json(RESNET, "config.json"), hub_file(RESNET, "model.safetensors"))
+    folder = model_folder(RESNET, ["config.json"], lambda *_: ["model.safetensors"])
+    return resnet_graph(read_settings(folder / "config.json"), folder / "model.safetensors")
 
 
 def session(graph):

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -80,6 +81,14 @@ class Outliner:
         hub.refuse_lfs_pointer(weights)
         check_weights(weights)
         return cls(weights, config, content_hash(weights))
+
+    @classmethod
+    def at_hand(cls) -> Self:
+        """With the model if it has been downloaded, and else rough. This never goes online."""
+        with suppress(FileError):
+            if folder := hub.cached_folder(MODEL, (hub.CONFIG, hub.WEIGHTS)):
+                return cls.load(folder)
+        return cls()
 
     @property
     def rough(self) -> bool:

@@ -73,7 +73,7 @@ def find_case(
         matches=matches,
         pixel_hash=picture.pixel_hash,
     )
-    case = _masked(case, picture, masks, model.network.input)
+    case = with_mask(case, picture, masks, model.network.input)
     return _explained(case, picture, model, task), fingerprint(picture.image)
 
 
@@ -99,7 +99,7 @@ def failed_case(case: Case, error: PictureError) -> Case:
     return Case(case.sample, seen=case.seen, reason=str(error), failed=True)
 
 
-def _masked(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -> Case:
+def with_mask(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec) -> Case:
     outline = found_in(masks.outlines, picture)
     try:
         mask = find_mask(picture, label=case.sample.label, masks_folder=masks.plan, outline=outline)

@@ -11,6 +11,7 @@ from core.base.errors import FileError, MaskError, PathLike
 from core.base.progress import OnProgress, tracked
 from core.base.text import counted
 from core.data.datasets import Dataset, Sample, interleaved
+from core.data.notebook import Notebook
 from core.imaging.pictures import open_picture, thumbnail
 from core.masks.mask import Mask, resized
 from core.masks.search import MaskPlan, find_mask, plan_masks
@@ -28,6 +29,23 @@ class MaskPreview:
     picture: Bytes | None = field(default=None, repr=False)
     mask: Mask | None = None
     problem: str = ""
+
+
+def mask_sources(
+    dataset: Dataset,
+    masks: PathLike | MaskPlan | None,
+    background: str | None,
+    notebook: Notebook | None,
+    progress: OnProgress,
+) -> MaskSources:
+    """Drawn outlines, and `masks` or else the data set's own."""
+    plan, entries = (
+        masks_for(dataset, masks, background, progress),
+        notebook.entries() if notebook else {},
+    )
+    outlines = {digest: entry.outline for digest, entry in entries.items() if entry.outline}
+    given = None if masks is None or isinstance(masks, MaskPlan) else Path(masks)
+    return MaskSources(given or (plan.source if plan else None), outlines, plan=plan)
 
 
 def masks_for(

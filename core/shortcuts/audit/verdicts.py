@@ -18,14 +18,18 @@ LOOKS = (8, 16, 24, 32)
 EARLY_LEVEL, FINAL_LEVEL = 0.005, 0.05
 
 
-def clear_sign(margins: Sequence[float], level: float = FINAL_LEVEL) -> int:
-    """The sign of their mean if p < `level`, or else 0."""
+def reach(values: Sequence[float], level: float) -> float:
+    """Half the width of their mean's interval, outside which p < `level`."""
     from scipy.special import stdtrit  # Slow to import.
 
-    if (count := len(margins)) < LEAST_DONORS:
-        return 0
-    mean, error = np.mean(margins), np.std(margins, ddof=1) / np.sqrt(count)
-    return int(np.sign(mean)) if abs(mean) > error * stdtrit(count - 1, 1 - level / 2) else 0
+    count = len(values)
+    return float(np.std(values, ddof=1) / np.sqrt(count) * stdtrit(count - 1, 1 - level / 2))
+
+
+def clear_sign(margins: Sequence[float], level: float = FINAL_LEVEL) -> int:
+    """The sign of their mean if p < `level`, or else 0."""
+    clear = len(margins) >= LEAST_DONORS and abs(np.mean(margins)) > reach(margins, level)
+    return int(np.sign(np.mean(margins))) if clear else 0
 
 
 def judge(correct: bool, own: Sequence[float], other: Sequence[float]) -> AuditVerdict | None:

@@ -1,0 +1,178 @@
+"""The one experiment for every kind of shortcut, and when to stop it.
+
+The shortcut is added to other classes' pictures and taken from its own. Each pair's effect is the
+score toward its class with it, less the score without, where one of the two is the control. No
+model has a say in what is found, so the pictures that it was found in are fair to test on.
+"""
+
+import math
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from core.base.arrays import Bytes
+from core.base.progress import OnProgress, Progress
+from core.base.workers import map_in_workers
+from core.data.datasets import Sample
+from core.imaging.pictures import in_colour, thumbnail, to_jpeg
+from core.model.matching import Matches, by_folder
+from core.model.model import Model
+from core.shortcuts.audit.cases import Tally
+from core.shortcuts.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LEAST_DONORS, reach
+from core.shortcuts.findings import Answered, Experiment, Finding, Proof, Reliance
+from core.shortcuts.intervention import Intervention, Photo
+
+MATTERS = 0.1
+"""Of the distance between the classes' mean scores: the least effect that counts as reliance."""
+_LOOKS = (16, 32, 64)
+_LEAST_PAIRS = 2 * LEAST_DONORS
+_ADDED_FOR_EACH_REMOVED = 3
+_PROOFS, _PROOF_SIDE = 4, 320
+
+
+class Answer(NamedTuple):
+    label: str
+    probability: float
+    scores: Mapping[str, float]
+    """Of the folder's classes alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The model under test, answering in terms of the folder's classes."""
+
+    model: Model
+    task: str
+    matches: Matches
+    classes: tuple[str, ...]
+
+    def answer(self, rgb: Bytes) -> Answer:
+        verdict = self.model.predict(rgb, self.task)
+        verdict = by_folder(verdict, self.matches) if self.matches else verdict
+        scores = {label: verdict.scores[label] for label in self.classes}
+        return Answer(
+            self.model.task(self.task).short_name(verdict.label)
+            if verdict.label not in scores
+            else verdict.label,
+            verdict.probability,
+            scores,
+        )
+
+
+class _Pair(NamedTuple):
+    proof: Proof
+    rival: str
+    effect: float
+    flipped: bool
+    spoiled: bool
+
+
+def run_experiment(
+    finding: Finding,
+    subject: Subject,
+    answers: Mapping[Sample, Answer],
+    seed: int,
+    progress: OnProgress,
+) -> Experiment:
+    """On as many as it takes of the pictures in `answers`, which are theirs when untouched."""
+    stage = f"Testing: {finding.intervention.name.lower()} of {finding.label}"
+    waiting, result = _in_turn(finding, list(answers)), Experiment()
+    pairs: list[_Pair] = []
+    for look in _LOOKS:
+        while jobs := [(each, answers[each]) for each in islice(waiting, look - len(pairs))]:
+            shared = (finding.intervention, finding.label, subject, seed)
+            for pair in map_in_workers(_pair, jobs, *shared, batch=2):
+                pairs += [pair] if pair else []
+                progress(Progress(stage, len(pairs), look))
+        result = _summary(pairs, _distance(finding.label, pairs, answers))
+        if len(pairs) < look or _is_clear([pair.effect for pair in pairs], result.distance):
+            break
+    return result
+
+
+def _in_turn(finding: Finding, samples: Sequence[Sample]) -> Iterator[Sample]:
+    showing = set(finding.samples)
+    having = [each for each in samples if each.label == finding.label and each in showing]
+    lacking = [each for each in samples if each.label != finding.label and each not in showing]
+    turns = zip_longest(*[iter(lacking)] * _ADDED_FOR_EACH_REMOVED, having)
+    return (sample for turn in turns for sample in turn if sample)
+
+
+def _pair(
+    job: tuple[Sample, Answer], intervention: Intervention, label: str, subject: Subject, seed: int
+) -> _Pair | None:
+    sample, before = job
+    photo = Photo.if_readable(sample, subject.model.network.input)
+    rng = np.random.default_rng([seed, zlib.crc32(sample.name.encode(errors="replace"))])
+    twins = photo and intervention.twins(photo, rng)
+    others = [name for name in subject.classes if name != label]
+    if not photo or not twins or not others or twins.added == (sample.label == label):
+        return None
+    twin = subject.answer(twins.twin)
+    control = before if twins.control is photo.rgb else subject.answer(twins.control)
+    having, lacking = (twin, control) if twins.added else (control, twin)
+    rival = sample.label if twins.added else max(others, key=before.scores.__getitem__)
+    margins = [each.scores[label] - each.scores[rival] for each in (having, lacking)]
+    flipped = having.label == label != lacking.label and before.label == control.label
+    spoiled = not flipped and lacking.label == sample.label != having.label
+    proof = Proof(sample, twins.added, _answered(photo.rgb, before), _answered(twins.twin, twin))
+    return _Pair(proof, rival, margins[0] - margins[1], flipped, spoiled)
+
+
+def _answered(rgb: Bytes, answer: Answer) -> Answered:
+    return Answered(
+        to_jpeg(in_colour(thumbnail(rgb, _PROOF_SIDE))), answer.label, answer.probability
+    )
+
+
+def _distance(label: str, pairs: Sequence[_Pair], answers: Mapping[Sample, Answer]) -> float:
+    """Between the mean scores of the class and of each pair's rival."""
+
+    def mean(of: str, rival: str) -> float:
+        own = [answer.scores for sample, answer in answers.items() if sample.label == of]
+        return fmean(each[label] - each[rival] for each in own) if own else 0.0
+
+    apart = {rival: mean(label, rival) - mean(rival, rival) for rival in {p.rival for p in pairs}}
+    return max(fmean(apart[pair.rival] for pair in pairs), 0.0) if pairs else 0.0
+
+
+def _is_clear(effects: Sequence[float], distance: float) -> bool:
+    return abs(fmean(effects) - MATTERS * distance) > reach(effects, EARLY_LEVEL)
+
+
+def judge(effects: Sequence[float], distance: float) -> tuple[Reliance, tuple[float, float] | None]:
+    """The verdict, and the effect's 95% interval."""
+    if len(effects) < _LEAST_PAIRS:
+        return "cannot_tell", None
+    mean, half, enough = fmean(effects), reach(effects, FINAL_LEVEL), MATTERS * distance
+    interval = (mean - half, mean + half)
+    # The distance is measured on a sample too, so neither verdict is given at the very border.
+    if distance and mean - half > 0 and mean - half / 4 >= enough:
+        return "relied_on", interval
+    return "not_relied_on" if distance and mean + half < 0.9 * enough else "cannot_tell", interval
+
+
+def _summary(pairs: Sequence[_Pair], distance: float) -> Experiment:
+    if not pairs:
+        return Experiment()
+    effects = [pair.effect for pair in pairs]
+    (verdict, interval), mean, more = judge(effects, distance), fmean(effects), 0
+    if verdict == "cannot_tell" and interval and distance:
+        gap = max(0.9 * MATTERS * distance - mean, min(4 * (mean - MATTERS * distance), mean))
+        needed = len(pairs) * ((interval[1] - mean) / gap) ** 2 if gap > 0 else math.inf
+        more = math.ceil((needed - len(pairs)) / 10) * 10 if needed < 1000 else 0
+    added, removed = (
+        Tally(sum(flips), len(flips))
+        for flips in ([p.flipped for p in pairs if p.proof.added == side] for side in (True, False))
+    )
+    # Typical pairs, rather than the most striking.
+    shown = sorted(
+        pairs, key=lambda p: (not p.flipped, not p.spoiled, not p.proof.added, abs(p.effect - mean))
+    )
+    spoiled, proofs = sum(p.spoiled for p in pairs), tuple(p.proof for p in shown[:_PROOFS])
+    return Experiment(verdict, mean, interval, distance, added, removed, spoiled, more, proofs)

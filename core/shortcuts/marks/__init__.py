@@ -1,0 +1,1 @@
+"""Marks: logos, stamps and watermarks, found in the pixels alone."""
