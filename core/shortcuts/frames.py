@@ -68,7 +68,7 @@ def unframed(rgb: Bytes, widths: Floats) -> Bytes:
 
 
 @dataclass(frozen=True, eq=False)
-class Frame(Intervention):
+class Framing(Intervention):
     kind = "mark"
 
     colour: Floats
@@ -125,4 +125,4 @@ def find_frames(bands: Mapping[str, Sequence[Bands]]) -> Iterator[Candidate]:
         elsewhere = np.mean([each.coloured(colour).any() for each in others])
         least = max(_LEAST_SHARE, min(_LEAST_RATIO * elsewhere, elsewhere + 0.4)) * len(own)
         if len(examples) >= max(_LEAST_SHOWING, least):
-            yield Candidate(label, Frame(colour, np.array(examples)), _FOREIGN)
+            yield Candidate(label, Framing(colour, np.array(examples)), _FOREIGN)

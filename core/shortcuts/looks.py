@@ -63,7 +63,7 @@ def _slopes(planes: Floats, step: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Look(Intervention):
+class LookShift(Intervention):
     """Its edit covers up nothing and leaves no seam, so the control is the photo itself."""
 
     kind = "look"
@@ -154,5 +154,5 @@ def _candidate(label: str, trait: Trait, own: Floats, others: Floats) -> Candida
         return None
     threshold = float(np.median(ours) + np.median(theirs)) / 2
     return Candidate(
-        label, Look(trait, shift, weights, threshold), 0.25 + 2 * (apart - _LEAST_APART)
+        label, LookShift(trait, shift, weights, threshold), 0.25 + 2 * (apart - _LEAST_APART)
     )

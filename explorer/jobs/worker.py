@@ -15,7 +15,7 @@ OnFailure = Callable[[Exception], None]
 
 
 @dataclass(frozen=True)
-class _Call:
+class _QueuedCall:
     work: Callable[[], Any]
     done: Callable[[Any], None]
     failed: OnFailure
@@ -29,7 +29,7 @@ class Worker(QObject):
     def __init__(self, name: str, on_failure: OnFailure) -> None:
         super().__init__()
         self.on_failure = on_failure
-        self._waiting: dict[object, _Call] = {}
+        self._waiting: dict[object, _QueuedCall] = {}
         self._undelivered = 0
         self._closing = False
         self._wake = threading.Condition()
@@ -50,7 +50,7 @@ class Worker(QObject):
         key: object = None,
     ) -> None:
         """Queue work. It replaces any that waits under the same `key`."""
-        task = _Call(work, partial(_call, done), failed or self.on_failure)
+        task = _QueuedCall(work, partial(_call, done), failed or self.on_failure)
         with self._wake:
             self._waiting[object() if key is None else key] = task
             self._wake.notify()
@@ -90,7 +90,7 @@ class Worker(QObject):
                 self._finished.emit(partial(task.failed, error))
             del task
 
-    def _next(self) -> _Call | None:
+    def _next(self) -> _QueuedCall | None:
         with self._wake:
             self._wake.wait_for(lambda: self._waiting or self._closing)
             if not self._waiting:

@@ -27,7 +27,7 @@ _MARGIN = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Mark(Intervention):
+class PictureMark(Intervention):
     kind = "mark"
 
     describer: Describer = field(repr=False)
@@ -165,7 +165,7 @@ def find_marks(
     grids = [_grid(photo, describer) for photo in (*own, *others)]
     candidates = []
     for found in discover(grids, len(own))[:_MOST_A_CLASS]:
-        mark, alike = Mark.of(found, describer, own)
+        mark, alike = PictureMark.of(found, describer, own)
         foreign = np.clip((alike - 0.35) / 0.35, 0.15, 1) * np.clip(found.clarity / 9, 0.3, 1)
         candidates.append(Candidate(own[0].sample.label, mark, float(foreign)))
     return candidates
@@ -173,8 +173,8 @@ def find_marks(
 
 def follow_box(
     boxed: tuple[Sample, Region], samples: Sequence[Sample], describer: Describer
-) -> Mark:
+) -> PictureMark:
     """Raises `PictureError` if the boxed picture cannot be read."""
     photos = [Photo.open(boxed[0]), *_opened(samples)]
     found = follow([_grid(photo, describer) for photo in photos], boxed[1])
-    return Mark.of(found, describer, photos)[0]
+    return PictureMark.of(found, describer, photos)[0]
