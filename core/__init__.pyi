@@ -107,7 +107,6 @@ from .shortcuts.audit.files import load_audit as load_audit
 from .shortcuts.audit.files import save_audit as save_audit
 from .shortcuts.audit.mending import Mending as Mending
 from .shortcuts.audit.mending import MissingTrainingPicturesError as MissingTrainingPicturesError
-from .shortcuts.audit.mending import mend as mend
 from .shortcuts.audit.regions import RegionEvidence as RegionEvidence
 from .shortcuts.audit.running import reject_donors as reject_donors
 from .shortcuts.audit.running import run_audit as run_audit
@@ -117,6 +116,9 @@ from .shortcuts.files import save_shortcuts as save_shortcuts
 from .shortcuts.findings import BoxedMark as BoxedMark
 from .shortcuts.findings import Finding as Finding
 from .shortcuts.findings import Shortcuts as Shortcuts
+from .shortcuts.judgement import Judgement as Judgement
+from .shortcuts.mending import MendedModel as MendedModel
+from .shortcuts.mending import mend as mend
 from .shortcuts.searching import find_shortcuts as find_shortcuts
 from .shortcuts.searching import search_shortcuts as search_shortcuts
 from .shortcuts.searching import with_mark as with_mark

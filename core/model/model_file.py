@@ -6,9 +6,8 @@ import math
 import os
 import zipfile
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from functools import partial
-from typing import Annotated, Any, TypedDict, TypeVar
+from typing import Annotated, Any, NotRequired, TypedDict, TypeVar
 
 import msgspec
 import numpy as np
@@ -52,6 +51,8 @@ class _TaskRecord(TypedDict):
     source: str
     held_out_accuracy: Annotated[float, msgspec.Meta(ge=0, le=1)] | None
     split: tuple[SplitEntry, ...]
+    mirrored: NotRequired[bool]
+    mended_on: NotRequired[tuple[SplitEntry, ...]]
 
 
 def write_model(
@@ -63,7 +64,7 @@ def write_model(
         "version": network.format_version,
         **({"family": network.family} if network.format_version > 1 else {}),
         **entries,
-        "tasks": [record_of(t, _TaskRecord, split=list(map(asdict, t.split))) for t in tasks],
+        "tasks": [msgspec.to_builtins(record_of(task, _TaskRecord)) for task in tasks],
     }
     arrays: dict[str, Any] = {"metadata": np.frombuffer(json.dumps(metadata).encode(), np.uint8)}
     arrays |= network_arrays

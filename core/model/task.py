@@ -109,6 +109,10 @@ class Task:
     held_out_accuracy: float | None = None
     multi_label: bool = False
     """Whether each class is present or absent by itself. A pair is then (class, its `absence`)."""
+    mirrored: bool = False
+    """Whether it was trained on mirror images too."""
+    mended_on: tuple[SplitEntry, ...] = ()
+    """Pictures outside the split whose labels mending learned from."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "weights", frozen(np.array(self.weights, np.float64)))
@@ -225,7 +229,12 @@ class Task:
         return found_in(self._entries, picture)
 
     def trained_on(self, picture: Identified | str) -> bool:
-        return (entry := self.recorded(picture)) is not None and not entry.held_out
+        entry = found_in(self._mended_on, picture) or self.recorded(picture)
+        return entry is not None and not entry.held_out
+
+    @cached_property
+    def _mended_on(self) -> dict[str, SplitEntry]:
+        return keyed((entry, entry) for entry in self.mended_on)
 
     @cached_property
     def _entries(self) -> dict[str, SplitEntry]:

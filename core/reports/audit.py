@@ -371,7 +371,7 @@ def _mended(mending: Mending) -> list[Html]:
     rows = [(swatches.get(name, name), *rest) for name, *rest in wording.comparison(mending)]
     rows.insert(4, ("Verdicts", *map(verdict_bar, both)))
     figures = [table(rows, ("The same unseen pictures", "Before", "After"))]
-    note = tag("p", wording.mending_sentence(mending), class_="soft")
+    note = tag("p", mending.method, class_="soft")
     return [tag("h2", "Before and after mending"), *(figures if both[1].pictures else ()), note]
 
 

@@ -116,7 +116,7 @@ def _audit(audit: Audit) -> dict[str, str]:
 @mime_bundle.register
 def _mending(mending: Mending) -> dict[str, str]:
     rows = table(audit_wording.comparison(mending), ("", "Before", "After"))
-    return _page("Mending", audit_wording.mending_result(mending), rows)
+    return _page("Mending", mending.judgement.sentence, rows)
 
 
 @mime_bundle.register

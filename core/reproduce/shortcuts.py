@@ -19,7 +19,7 @@ from core.reproduce.experiment import NO_OUTLINES, Row, held_out_audit
 from core.scanning.layouts import scan_dataset
 from core.shortcuts.audit import wording
 from core.shortcuts.audit.cases import Summary, summarise
-from core.shortcuts.audit.mending import mend
+from core.shortcuts.audit.mending import mend_audit
 from core.shortcuts.audit.planting import Texture, plant, slanted_streaks, streaks
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
@@ -68,7 +68,7 @@ def pair_rows(caltech: Path, pair: ClassPair, kernels: int, progress: OnProgress
             audit = held_out_audit(pictures, model, progress, Path(folder, "masks"))
             yield from _figures(title, name, summarise(audit))
             if planted:
-                after = summarise(mend(audit, audit.root, progress=progress).after)
+                after = summarise(mend_audit(audit, audit.root, progress=progress).after)
                 yield from _figures(title, "Planted, after mending", after)
 
 

@@ -68,7 +68,7 @@ def _targets_and_folds(
             f"class {classes[int(counts.argmin())]!r} has {counts.min()} training pictures; "
             f"at least {LEAST_PER_CLASS} are needed"
         )
-    fold_of = _stratified_folds(targets, min(_FOLDS, int(counts.min())), seed)
+    fold_of = stratified_folds(targets, min(_FOLDS, int(counts.min())), seed)
     if copies is not None:
         targets, fold_of = np.repeat(targets, copies), np.repeat(fold_of, copies)
     return targets, fold_of
@@ -172,7 +172,7 @@ def _fit_svm(
             raise UsageError("the classifier did not converge; try it with a bias") from error
 
 
-def _stratified_folds(targets: Ints, folds: int, seed: int) -> Ints:
+def stratified_folds(targets: Ints, folds: int, seed: int) -> Ints:
     shuffled = np.random.default_rng(seed).permutation(len(targets))
     by_class = shuffled[np.argsort(targets[shuffled], kind="stable")]
     return np.argsort(by_class) % folds

@@ -269,7 +269,9 @@ def _fit(
     )
     accuracy = float(right[held_out].mean()) if held_out.any() else None
     source = dataset.root.resolve().name
-    task = replace(task, split=split, source=source, held_out_accuracy=accuracy)
+    task = replace(
+        task, split=split, source=source, held_out_accuracy=accuracy, mirrored=options.mirrored
+    )
     return TrainingResult(
         Model(network, origins, (task,)),
         task,

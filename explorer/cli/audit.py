@@ -211,10 +211,10 @@ def _mend(
     audit: "Audit", options: argparse.Namespace, progress: "OnProgress"
 ) -> "tuple[Mending, Path]":
     from core.shortcuts.audit import wording
-    from core.shortcuts.audit.mending import MissingTrainingPicturesError, mend
+    from core.shortcuts.audit.mending import MissingTrainingPicturesError, mend_audit
 
     try:
-        mending = mend(audit, options.training_folder, options.training_masks, progress)
+        mending = mend_audit(audit, options.training_folder, options.training_masks, progress)
     except MissingTrainingPicturesError as error:
         raise MissingTrainingPicturesError(
             error.path, f"{error.cause} with --training-folder"
@@ -222,10 +222,9 @@ def _mend(
     saved = cli.save_or_rescue(mending.model, options.mend)
     if not options.json:
         cli.say_table([("Unseen pictures", "before", "after"), *wording.comparison(mending)])
-        if mending.after.cases:
-            cli.say()
-            cli.say(wording.mending_result(mending))
-    cli.note(f"{wording.mending_sentence(mending)} Saved as {saved}")
+        cli.say()
+    (cli.note if options.json else cli.say)(mending.judgement.sentence)
+    cli.note(f"{mending.method} Saved as {saved}")
     return mending, saved
 
 

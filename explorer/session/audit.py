@@ -20,7 +20,7 @@ from core.model.matching import Matches, match_folders
 from core.model.model import Model
 from core.shortcuts.audit.cases import Audit, MaskSources
 from core.shortcuts.audit.exchanges import EXCHANGING
-from core.shortcuts.audit.mending import Mending, mend
+from core.shortcuts.audit.mending import Mending, mend_audit
 from core.shortcuts.audit.planting import make_demo
 from core.shortcuts.audit.running import (
     OUTLINING,
@@ -88,7 +88,7 @@ class AuditResults:
         """Before and after must stay comparable, so a revision goes for both."""
         audit, mending = revise(self.audit), self.mending
         if mending:
-            before = revise(mending.before) if mending.new_head else audit
+            before = revise(mending.before) if mending.before.matches else audit
             mending = replace(mending, before=before, after=revise(mending.after))
         return replace(self, audit=audit, mending=mending)
 
@@ -267,7 +267,7 @@ class AuditRun(QObject):
 
             def work(progress: OnProgress) -> AuditResults:
                 masks = masks_beside(training_folder) if training_folder else None
-                mending = mend(old.audit, training_folder, masks, numbered(progress, MENDING))
+                mending = mend_audit(old.audit, training_folder, masks, numbered(progress, MENDING))
                 return replace(old, mending=mending)
 
             self.start("Mending", work, self._accept_mended)

@@ -1,14 +1,16 @@
-"""Mend: fit the classifier again, on objects whose backgrounds no longer give their class away."""
+"""Mending after an audit, with each training picture's object on other backgrounds as its twins."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
 import numpy as np
 
-from core.base.arrays import Bytes, Floats
+from core.base.arrays import Bytes
 from core.base.errors import DatasetError, PathLike, UsageError
 from core.base.files import content_hash
 from core.base.hooks import Displayable
@@ -18,18 +20,25 @@ from core.base.workers import map_in_workers
 from core.data.datasets import Sample, list_pictures
 from core.model.matching import edited_classes
 from core.model.model import Model
-from core.model.network import Network
 from core.model.task import SplitEntry, Task
 from core.shortcuts.audit.backgrounds import exchanged
 from core.shortcuts.audit.cases import Audit, Case, Donors
 from core.shortcuts.audit.exchanges import EXCHANGING, DonorPlan, run_exchanges, with_backgrounds
 from core.shortcuts.audit.inspection import find_cases, reopen
 from core.shortcuts.audit.running import audit_unseen_again
-from core.training.classifier import LEAST_PER_CLASS, PAPER_C, choose_c, fit_task, hard_margins
-from core.training.pipeline import task_name
+from core.shortcuts.audit.verdicts import LOOKS
+from core.shortcuts.judgement import Judgement, Trial, judge
+from core.shortcuts.refitting import (
+    Example,
+    method_sentence,
+    refit,
+    untested,
+    with_accuracy,
+    with_record,
+)
+from core.training.classifier import LEAST_PER_CLASS
 
 _OWN_COPIES, _OTHER_COPIES = 1, 2
-_MARK = "mended with exchanged backgrounds"
 
 
 class MissingTrainingPicturesError(DatasetError):
@@ -44,72 +53,81 @@ class Mending(Displayable):
     trained_on: int
     exchanged: int
     """How many of the training pictures had a mask and donors; the rest were used as they are."""
-
-    @property
-    def new_head(self) -> bool:
-        """Whether a classifier over the audited folders took the place of the model's own."""
-        return bool(self.before.matches)
+    projected: bool = False
 
     @property
     def model(self) -> Model:
         return self.after.model
 
+    @property
+    def method(self) -> str:
+        task, labels = self.after.task, (case.sample.label for case in self.before.cases)
+        lacking = untested(task, self.after.matches, labels)
+        return method_sentence(task, lacking, self.projected, self.trained_on, self.exchanged)
 
-def mend(
+    @cached_property
+    def judgement(self) -> Judgement:
+        """From the two audits, so it follows any revision of them."""
+        before, trials = {case.name: case for case in self.before.cases}, []
+        for new in self.after.cases:
+            if (old := before.get(new.name)) and old.verdict and new.verdict:
+                trials.append(Trial("untouched", old.family, bool(old.correct), bool(new.correct)))
+                if old.exchanges and new.exchanges:
+                    trials.append(Trial("twins", old.family, _elsewhere(old), _elsewhere(new)))
+        return judge(trials, backgrounds=True)
+
+
+def _elsewhere(case: Case) -> float:
+    """How often it is right on the other class's backgrounds. Stopping early biases nothing."""
+    return fmean(each.label == case.sample.label for each in case.side(False)[: LOOKS[0]])
+
+
+def mend_audit(
     audit: Audit,
     training_folder: PathLike | None = None,
     training_masks: PathLike | None = None,
     progress: OnProgress = ignore_progress,
 ) -> Mending:
-    """Keep the network, refit on the task's own training pictures, and audit the unseen ones again.
+    """Mend on the task's own training pictures, and audit the unseen ones again.
 
     Training pictures are known by their content, among the audited ones or anywhere within
     `training_folder`. Raises `MissingTrainingPicturesError` unless all of them are found.
 
-    A task that came with its network has none. It gives way to a new one over the audited folders,
-    fitted on the data set's training part or else on half; the rest is audited before and after.
+    A task that came with its network records none. It is mended on the data set's training part,
+    or else on half of the pictures; the rest is audited before and after.
     """
+    before, task = audit, audit.task
     if audit.matches:
-        return _mend_with_new_head(audit, progress)
-    training = _training_audit(audit, training_folder, training_masks, progress)
-    task, counts = _fit(training, audit.model, _edited_task(audit), progress)
-    return _mending(audit, audit, audit.model.with_task(task), task, counts, progress)
-
-
-def _mend_with_new_head(audit: Audit, progress: OnProgress) -> Mending:
-    taught, readable = _training_families(audit), [case for case in audit.cases if case.verdict]
-    split = tuple(
-        SplitEntry(case.name, case.sample.label, case.content_hash, case.family not in taught)
-        for case in readable
-    )
-    classes, network = tuple(dict.fromkeys(e.label for e in split)), audit.model.network.backbone
-    if len(classes) < 2:
-        raise UsageError(
-            "mending fits a classifier on the audited classes, so it needs two or more"
+        taught, cases = _training_families(audit), [case for case in audit.cases if case.verdict]
+        training = _among(audit, [replace(c, seen=True) for c in cases if c.family in taught])
+        before = run_exchanges(
+            _among(audit, [c for c in cases if c.family not in taught]), progress
         )
-    blank = np.zeros((len(classes), network.feature_count))
-    task = Task(
-        task_name(classes), classes, blank, blank[:, 0], 1.0, split, audit.seed, audit.root.name
+    else:
+        training = _training_audit(audit, training_folder, training_masks, progress)
+        task = _edited_task(audit)
+    training, plan = with_backgrounds(training, _plan, progress)
+    _check_exchanges(training, plan)
+    cases = [training.case(name) for name in plan]
+    jobs = (
+        (case, [(d.sample.label, training.backgrounds[d.name].image) for d in plan[case.name]])
+        for case in cases
     )
-    model = Model(network, audit.model.feature_origins, (task,))
-    training = _among(audit, [replace(c, seen=True) for c in readable if c.family in taught])
-    task, counts = _fit(training, model, task, progress)
-    before = run_exchanges(_among(audit, [c for c in readable if c.family not in taught]), progress)
-    plain = tuple(replace(case, matches={}) for case in before.cases)
-    unseen = replace(before, task_name=task.name, cases=plain, matches={}, match_notes=())
-    return _mending(before, unseen, model.with_task(task), task, counts, progress)
-
-
-def has_given_split(audit: Audit) -> bool:
-    """Whether a new classifier would be fitted on the data set's own training part."""
-    return any(case.sample.part == "test" for case in audit.cases)
+    results = map_in_workers(_examples, jobs, audit.model, task.mirrored, batch=2)
+    examples = list(chain.from_iterable(tracked(results, EXCHANGING, len(plan), progress)))
+    task, projected, _ = refit(task, audit.matches, examples, True, audit.seed, progress)
+    task = with_record(task, [] if projected else [(case.sample, case) for case in cases])
+    after = audit_unseen_again(before, audit.model.with_task(task), progress)
+    task = with_accuracy(task, ((case, case.correct) for case in after.cases))
+    after = replace(after, model=audit.model.with_task(task))
+    return Mending(before, after, len(plan), sum(map(bool, plan.values())), projected)
 
 
 def _training_families(audit: Audit) -> set[str]:
     """Without a given split, every other one of each class, so that the masks are shared out."""
     readable = [case for case in audit.cases if case.verdict]
     seen = {case.family for case in readable if case.seen}
-    if seen and has_given_split(audit):
+    if seen and any(case.sample.part == "test" for case in audit.cases):
         return seen
     order = np.random.default_rng(audit.seed).permutation(len(readable))
     families: dict[str, dict[str, None]] = {}
@@ -121,38 +139,6 @@ def _training_families(audit: Audit) -> set[str]:
 
 def _among(audit: Audit, cases: list[Case]) -> Audit:
     return replace(audit, cases=tuple(cases), rejected=audit.rejected & {c.name for c in cases})
-
-
-def _fit(
-    training: Audit, model: Model, task: Task, progress: OnProgress
-) -> tuple[Task, tuple[int, int]]:
-    """The task fitted anew on the model's features; how many pictures; how many were exchanged."""
-    training, plan = with_backgrounds(training, _plan, progress)
-    _check_exchanges(training, plan, task)
-    jobs = (
-        (training.case(name), [training.backgrounds[donor.name].image for donor in donors])
-        for name, donors in plan.items()
-    )
-    results = map_in_workers(_features, jobs, model, batch=2)
-    blocks = list(tracked(results, EXCHANGING, len(plan), progress))
-    labels = [training.case(name).sample.label for name in plan]
-    return _refit(model.network, task, blocks, labels, progress), (
-        len(plan),
-        sum(map(bool, plan.values())),
-    )
-
-
-def _mending(
-    before: Audit,
-    unseen: Audit,
-    model: Model,
-    task: Task,
-    counts: tuple[int, int],
-    progress: OnProgress,
-) -> Mending:
-    after = audit_unseen_again(unseen, model, progress)
-    task = replace(task, held_out_accuracy=_held_out_accuracy(task, after))
-    return Mending(before, replace(after, model=model.with_task(task)), *counts)
 
 
 def missing_training_pictures(audit: Audit) -> list[SplitEntry]:
@@ -234,10 +220,10 @@ def _plan(training: Audit) -> DonorPlan:
     return {case.name: chosen(case) for case in training.cases}
 
 
-def _check_exchanges(training: Audit, plan: DonorPlan, task: Task) -> None:
+def _check_exchanges(training: Audit, plan: DonorPlan) -> None:
     """With one class exchanged and not the other, the edges of pasting would be a new shortcut."""
     labels = [training.case(name).sample.label for name in plan if plan[name]]
-    for label in task.classes:
+    for label in dict.fromkeys(case.sample.label for case in training.cases):
         if labels.count(label) < LEAST_PER_CLASS:
             raise UsageError(
                 f"too few training pictures of {label!r} have a mask and a donor "
@@ -246,32 +232,17 @@ def _check_exchanges(training: Audit, plan: DonorPlan, task: Task) -> None:
             )
 
 
-def _features(job: tuple[Case, list[Bytes]], model: Model) -> Floats:
-    """(copy, feature): the picture as it is, and then on each background."""
-    case, backgrounds = job
-    image = reopen(case, model).image
-    copies = exchanged(image, case.mask.pixels, backgrounds) if case.mask else ()
-    return np.array([model.features(each) for each in (image, *copies)])
-
-
-def _refit(
-    network: Network, task: Task, blocks: list[Floats], labels: Sequence[str], progress: OnProgress
-) -> Task:
-    rows = np.concatenate(blocks)
-    copies = [len(block) for block in blocks]
-    how: dict[str, Any] = {"copies": copies, "bias": task.has_bias, "seed": task.seed}
-    # What tells the objects apart may be faint beside the shortcut, and need a harder margin.
-    candidates = (PAPER_C, *(hard_margins(rows) if network.soft_margin else ()))
-    svm_c = choose_c(task.classes, rows, labels, candidates, progress=progress, **how)
-    fitted = fit_task(task.name, task.classes, rows, labels, progress=progress, svm_c=svm_c, **how)
-    source = task.source if _MARK in task.source else f"{task.source}; {_MARK}".lstrip("; ")
-    return replace(fitted, split=task.split, source=source)
-
-
-def _held_out_accuracy(task: Task, after: Audit) -> float | None:
-    """None unless every held-out picture was there: the old figure would be another model's."""
-    answers = {case.content_hash: case.verdict.label for case in after.cases if case.verdict}
-    held_out = [entry for entry in task.split if entry.held_out]
-    if not held_out or any(entry.content_hash not in answers for entry in held_out):
-        return None
-    return float(np.mean([answers[entry.content_hash] == entry.label for entry in held_out]))
+def _examples(
+    job: tuple[Case, list[tuple[str, Bytes]]], model: Model, mirrored: bool
+) -> list[Example]:
+    """The picture as it is, and on each background, which comes with its donor's class."""
+    case, grounds = job
+    image, label = reopen(case, model).image, case.sample.label
+    plain = Example(model.features(image), label, case.family)
+    copies = exchanged(image, case.mask.pixels, (each for _, each in grounds)) if case.mask else ()
+    twins = (
+        replace(plain, features=model.features(copy), source=plain, edit=(label, lender))
+        for copy, (lender, _) in zip(copies, grounds, strict=True)
+    )
+    mirrors = [replace(plain, features=model.features(image[:, ::-1]))] if mirrored else []
+    return [plain, *mirrors, *twins]

@@ -1,11 +1,10 @@
 """An audit in plain words, the same in the window, the report and the command line."""
 
 from collections import Counter
-from statistics import fmean
 
 from core.base.text import counted, percent, signed
 from core.shortcuts.audit.cases import Audit, Case, Summary, Tally, summarise
-from core.shortcuts.audit.mending import Mending, has_given_split
+from core.shortcuts.audit.mending import Mending
 from core.shortcuts.audit.verdicts import AuditVerdict
 
 TITLES: dict[AuditVerdict | None, str] = {
@@ -107,8 +106,8 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
             f"Do not count on its {share(summary.right)} accuracy in new surroundings: on the "
             f"other class's backgrounds it is right {share(summary.other)} of the time."
         )
-    if mending and mending.after.cases:
-        steps.append(mending_result(mending))
+    if mending:
+        steps.append(mending.judgement.sentence)
     elif relies(summary):
         steps.append(
             "Mend the model by training it with exchanged backgrounds, and audit it again."
@@ -135,49 +134,6 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
     elif summary.without_donors or (not relies(summary) and _is_inconclusive(summary)):
         steps.append("Audit more pictures of each class, for a firmer answer.")
     return steps or ["Nothing needs doing about backgrounds. Audit again when the model changes."]
-
-
-def helped(mending: Mending) -> bool:
-    """Judged by the pictures that pass, since a bad verdict may only have become another."""
-    old, new = (summarise(each).outcomes["passes"] for each in (mending.before, mending.after))
-    return new > old and not _guesses(mending.after)
-
-
-def _guesses(audit: Audit) -> bool:
-    """A model that always names one class passes on all of that class's pictures."""
-    labels = {case.sample.label for case in audit.cases if case.verdict and not case.seen}
-    shares = [summarise(audit, label=label).right.share or 0 for label in labels]
-    return len(shares) > 1 and fmean(shares) < 1 / len(shares) + _ABOVE_CHANCE
-
-
-def mending_finding(mending: Mending) -> str:
-    before, after = summarise(mending.before), summarise(mending.after)
-    if not helped(mending):
-        return "Mending did not help. Keep the original model."
-    if after.interval and after.interval[0] > 0:
-        return "Mending helped, but the background still counts."
-    return f"Mending helped{', at a cost in accuracy' * (after.right.count < before.right.count)}."
-
-
-def mending_result(mending: Mending) -> str:
-    before, after = summarise(mending.before), summarise(mending.after)
-    old, new = (each.outcomes["passes"] for each in (before, after))
-    figures = (
-        f"{new:,} of {counted(after.pictures, 'unseen picture')} pass, against {old:,} before."
-    )
-    if after.right != before.right:
-        change = f"from {share(before.right)} to {share(after.right)}"
-        figures += f" Its accuracy on untouched pictures goes {change}."
-    if _guesses(mending.after):
-        figures += " That is hardly better than always naming one class."
-    if not helped(mending):
-        return f"Keep the original model. Mending it did not help: {figures}"
-    if relies(after):
-        figures += f" A gap of {gap(after)} remains."
-    where = " where backgrounds vary" * (after.right.count < before.right.count)
-    return (
-        f"Use the mended model{where}. It was retrained with exchanged backgrounds, and {figures}"
-    )
 
 
 def gap_sentence(summary: Summary) -> str:
@@ -266,25 +222,6 @@ def comparison(mending: Mending) -> list[tuple[str, str, str]]:
         if outcome or any(counts):
             rows[name] = [f"{count:,}" for count in counts]
     return [(measure, before, after) for measure, (before, after) in rows.items()]
-
-
-def new_head_sentence(audit: Audit) -> str:
-    """What mending does to a model that was trained elsewhere."""
-    own, theirs = len(audit.matches), len(audit.task.classes)
-    fewer = f" Choosing among {own:,} is easier than among {theirs:,}." * (own < theirs)
-    part = "the training pictures" if has_given_split(audit) else "half of these pictures"
-    return (
-        f"A new last layer, for your {own:,} classes only, is fitted on {part} and "
-        f"compared on the rest.{fewer} The other layers stay as they are."
-    )
-
-
-def mending_sentence(mending: Mending) -> str:
-    head = f" {new_head_sentence(mending.before)}" if mending.new_head else ""
-    return (
-        f"Refitted on {counted(mending.trained_on, 'training picture')}, {mending.exchanged:,} of "
-        f"them also on exchanged backgrounds. No held-out picture was trained on.{head}"
-    )
 
 
 def of(tally: Tally) -> str:

@@ -24,7 +24,6 @@ from explorer.widgets.controls import (
     described,
     label,
     menu_button,
-    plain_tip,
     row,
     set_role,
 )
@@ -75,7 +74,7 @@ class SummaryBanner(QFrame):
         proven, mended = summary.gap is not None, mending if self._run.shows_mended else None
         self.subject.setText(f"{results.title}, with {model_phrase(self._run.shown_model)}")
         self.finding.setText(
-            wording.mending_finding(mended) if mended else wording.finding(summary)
+            f"{mended.judgement.headline}." if mended else wording.finding(summary)
         )
         lacking = _NEEDS_MASKS * bool(summary.without_mask)
         # A count must not end one line while its word begins the next.
@@ -89,13 +88,11 @@ class SummaryBanner(QFrame):
             " ".join([wording.counts_sentence(summary), *outlines, *_remarks(audit, mending)])
         )
         self.mend_button.setVisible(not mending and bool(audit.backgrounds))
-        tip = wording.new_head_sentence(audit) if audit.matches else _MEND_TIP
-        self.mend_button.setToolTip(plain_tip(tip))
         unsaved = bool(results.mended_model and not results.mended_model.path)
         self.save_button.setVisible(unsaved)
         self.report_button.setVisible(proven)
         relies = summary.driven.count or wording.relies(summary)
-        worth_saving = mending and unsaved and (wording.helped(mending) or not mending.after.cases)
+        worth_saving = mending and unsaved and mending.judgement.advice != "keep_original"
         first = self.mend_button if relies and not mending else self.report_button
         for each in self._steps:
             is_next = proven and each is (self.save_button if worth_saving else first)
@@ -113,9 +110,8 @@ class SummaryBanner(QFrame):
 def _remarks(audit: Audit, mending: Mending | None) -> list[str]:
     """On the classes, and on odd masks. Mere boxes have a sentence of their own."""
     odd = ((c.name, [x for x in c.mask_notes if x != BOX_NOTE]) for c in audit.cases)
-    if mending and mending.new_head:
-        return [wording.new_head_sentence(mending.before), *tallied_notes(odd)]
-    return [*audit.match_notes, *tallied_notes(odd)]
+    advice = [mending.judgement.sentence] if mending else []
+    return [*advice, *audit.match_notes, *tallied_notes(odd)]
 
 
 class VerdictBars(QWidget):

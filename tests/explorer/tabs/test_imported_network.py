@@ -88,7 +88,7 @@ def test_channels_that_cannot_be_drawn_can_still_be_switched_off(window, monkeyp
     assert book.page.figures["accuracy"].text().startswith("100.0% → ")
 
 
-def test_the_audit_follows_a_correction_and_mending_says_what_it_replaces(window):
+def test_the_audit_follows_a_correction_and_mending_gives_advice(window):
     window.session.go(AuditFolder(window.session.gallery.folder))
     settle(window)
     tab = window.tabs.current
@@ -101,7 +101,7 @@ def test_the_audit_follows_a_correction_and_mending_says_what_it_replaces(window
     assert "16\xa0background-driven" in banner.headline.text()
     click(banner.mend_button)
     settle(window)
-    assert "A new last layer, for your 2 classes" in banner.notes.text()
+    assert "right answers go from" in banner.notes.text()
     assert "8\xa0pictures: 0\xa0background-driven" in banner.headline.text()
     window.session.gallery.corrections.amend(window.session.models.current.task, {"chair": []})
     settle(window)

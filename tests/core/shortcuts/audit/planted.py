@@ -11,9 +11,9 @@ from PIL import Image
 
 from core.base.files import content_hash
 from core.model.task import SplitEntry
-from core.shortcuts.audit.mending import mend
 from core.shortcuts.audit.planting import CACHE_NAME, make_demo
 from core.shortcuts.audit.running import run_audit
+from core.shortcuts.mending import mend
 from core.training.classifier import fit_task
 from explorer.bundled import resource_path
 from tests.tiny import tiny_model

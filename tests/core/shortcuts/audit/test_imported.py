@@ -6,7 +6,6 @@ import pytest
 
 from core import DatasetError, Model, mend, run_audit
 from core.model.task import SplitEntry
-from core.shortcuts.audit import wording
 from core.shortcuts.audit.cases import summarise
 from core.shortcuts.audit.closeups import close_up
 from tests.imported import CHAIRS, DOG, coloured_grounds, many_class_model
@@ -38,22 +37,16 @@ def test_a_class_without_a_folder_can_take_the_answer(audit):
     assert (exchange.label, exchange.margin) == ("thing 3", pytest.approx(-2))
 
 
-def test_mending_fits_a_new_head_on_one_half_and_compares_on_the_other(audit, tmp_path):
+def test_mending_keeps_every_class_and_compares_on_the_other_half(audit, tmp_path):
     mending = mend(audit)
     mending.model.save(tmp_path / "mended.hmax")
     (task,) = Model.load(tmp_path / "mended.hmax").tasks
-    assert task.classes == ("chair", "Dalmatians")
-    for side in (mending.before, mending.after):
-        assert {c.name for c in side.cases} == {e.name for e in task.split if e.held_out}
-        assert not any(
-            task.trained_on(side.case(e.donor).content_hash)
-            for c in side.cases
-            for e in c.exchanges
-        )
+    assert (task.classes, task.split) == (audit.task.classes, ())
+    assert [c.name for c in mending.before.cases] == [c.name for c in mending.after.cases]
     before, after = (summarise(each) for each in (mending.before, mending.after))
     assert (before.pictures, before.other.share) == (12, 0)
     assert after.other.share > 0.9
-    assert "among 2 is easier than among 30" in wording.mending_sentence(mending)
+    assert "all 30 classes" in mending.method
 
 
 def test_a_trained_task_keeps_its_own_names(audit, tmp_path):

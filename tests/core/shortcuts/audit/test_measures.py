@@ -130,23 +130,16 @@ def test_the_gap_counts_the_first_eight_donors_and_the_sentence_all_of_them():
     )
 
 
-def test_mending_that_only_changes_the_kind_of_failure_is_no_success():
-    before = audit_of(*(case(name, own=RIGHT, other=WRONG) for name in "xy"), case("z"))
-    fragile, wrong = case("x", own=WRONG, other=WRONG), case("y", "a", "b", WRONG, WRONG)
-    after = audit_of(fragile, wrong, case("z"))
-    assert wording.headline(summarise(after)) == (
-        "3 pictures: 0 background-driven, 1 fragile, 1 wrong, 0 passing, 1 without a verdict."
-    )
-    assert wording.mending_result(Mending(before, after, 0, 0)).startswith("Keep the original")
+def test_advice_on_an_audit_weighs_untouched_pictures_and_exchanges_alike():
+    def audit(answer, other):
+        cases = (case(f"{c}{n}", c, answer(c), RIGHT, other(c)) for c in "ab" for n in range(8))
+        return audit_of(*(replace(each, family=each.name) for each in cases))
 
-
-def test_a_mended_model_that_always_names_one_class_is_no_success():
-    before = audit_of(*(case(label, label, label, RIGHT, WRONG) for label in "ab"))
-    passing = case("a", "a", "a", RIGHT, RIGHT)
-    constant = Mending(before, audit_of(passing, case("b", "b", "a", WRONG, WRONG)), 0, 0)
-    assert wording.mending_result(constant).startswith("Keep the original")
-    assert "always naming one class" in wording.mending_result(constant)
-    assert wording.helped(Mending(before, audit_of(passing, before.case("b")), 0, 0))
+    cheat, sound = audit(str, lambda _: WRONG), audit(str, lambda _: RIGHT)
+    constant = audit(lambda _: "a", {"a": RIGHT, "b": WRONG}.get)
+    pairs = ((cheat, sound), (sound, cheat), (cheat, constant))
+    advice = [Mending(*pair, 0, 0).judgement.advice for pair in pairs]
+    assert advice == ["use", "keep_original", "cannot_tell"]
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@ import shutil
 import numpy as np
 import pytest
 
+from core import MissingTrainingPicturesError, mend
 from core.base.errors import UsageError
 from core.model.model import Model
 from core.shortcuts.audit.cases import summarise
-from core.shortcuts.audit.mending import MissingTrainingPicturesError, mend
 from core.shortcuts.audit.planting import make_demo
 from core.shortcuts.audit.running import run_audit
 from explorer.bundled import resource_path

@@ -46,7 +46,7 @@ def test_the_page_holds_the_finding_and_all_of_its_pictures(tmp_path):
         f"the original model · {audit.date.day} {audit.date:%B %Y}",
         "The background decides the model's answers.",
         "What to do",
-        wording.mending_result(tiny_mending()),
+        tiny_mending().judgement.sentence,
         "unlikely to be chance",
         "By class",
         "Before and after mending",

@@ -7,7 +7,6 @@ import pytest
 from core import LabelEdit, Notebook, find_held_out, load_audit, mend, run_audit, save_audit
 from core.base.errors import DatasetError
 from core.base.files import content_hash
-from core.shortcuts.audit import wording
 from core.shortcuts.audit.running import edits_changed
 from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.imported import CHAIRS, DOG, coloured_grounds, many_class_model
@@ -76,7 +75,6 @@ def test_a_network_from_elsewhere_is_judged_on_val_and_mended_on_train(tmp_path)
     unseen = {case.name for case in audit.ranked()}
     assert (len(unseen), {name.split("/")[0] for name in unseen}) == (8, {"val"})
     mending = mend(audit)
-    assert {entry.name for entry in mending.model.task().split if entry.held_out} == unseen
-    assert "fitted on the training pictures" in wording.mending_sentence(mending)
+    assert {case.name for case in mending.after.cases} == unseen
     test = find_held_out(model, folder, matches=matches)
     assert ({each.name for each in test.samples}, test.trained_on) == (unseen, 12)

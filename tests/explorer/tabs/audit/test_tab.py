@@ -73,7 +73,7 @@ def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
     settle(tab)
     before, after = banner.bars.summaries.values()
     assert before.other.share < 0.1 < 0.9 < after.other.share
-    assert banner.finding.text().startswith("Mending helped")
+    assert banner.finding.text().startswith("Use the mended model")
     assert next_steps(tab) == ["Save Mended Model…"]
     assert window.minimumSizeHint().width() <= 1260
     monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: tmp_path / "better.hmax")
