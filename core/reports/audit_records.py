@@ -2,6 +2,7 @@
 
 from core.base.errors import PathLike
 from core.base.tables import write_csv
+from core.reports.pages import without_paths
 from core.shortcuts.audit.cases import Audit, Case
 
 Record = dict[str, str | float | bool | list[str] | None]
@@ -41,12 +42,18 @@ def case_record(case: Case) -> Record:
 
 
 def save_audit_csv(audit: Audit, path: PathLike) -> None:
-    """A CSV file: unseen pictures first, and the most surprising first. Raises `SaveError`."""
+    """A CSV file: unseen pictures first, and the most surprising first. Raises `SaveError`.
+
+    It is for sending, so files go by their paths within the folder.
+    """
     records = [
         case_record(case)
         | {
+            "path": case.name,
+            "reason": without_paths(case.reason, audit),
+            "mask_detail": without_paths(case.mask_source, audit),
             "donors": "; ".join(each.donor for each in case.exchanges),
-            "mask_notes": "; ".join(case.mask_notes),
+            "mask_notes": without_paths("; ".join(case.mask_notes), audit),
             "rejected_as_donor": case.name in audit.rejected,
         }
         for case in (*audit.ranked(), *audit.ranked(seen=True))

@@ -1,6 +1,7 @@
 """The look, layout and saving that all figures share. Matplotlib is imported once one is drawn."""
 
 import io
+import logging
 import os
 import warnings
 from pathlib import Path
@@ -12,7 +13,6 @@ from core.base.errors import PathLike, SaveError, UsageError
 from core.base.outputs import FIGURE, write_output
 from core.base.text import printable, signed_small
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale
-from core.reports.fonts import families_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,11 +26,15 @@ RED, BLUE = "#c8141e", "#1a4fd6"
 FIGURE_FORMATS = ("png", "svg")
 LEAST_WIDTH, MOST_WIDTH = 200, 10_000
 _DPI = 200
+_FONT = "DejaVu Sans"  # It comes with Matplotlib.
 _MOST_PIXELS = 150_000_000
 
 _LETTER_WIDTH = 0.62 / 72  # A generous mean, in inches for each point of the font's size.
 _BAR_HEIGHT = 0.12
 _LEGEND_BAR = 3.0
+
+# Or it prints a line for each font that has no bold.
+logging.getLogger("matplotlib.font_manager").addHandler(logging.NullHandler())
 
 
 def new_figure(width: float, height: float, *, constrained: bool = True) -> "Figure":
@@ -67,7 +71,17 @@ def keep_text_literal(figure: "Figure") -> None:
             continue
         text.set_parse_math(False)
         text.set_usetex(False)
-        text.set_fontfamily(families_for(text.get_text()))
+        text.set_fontfamily(_families(text.get_text()))
+
+
+def _families(text: str) -> list[str]:
+    """Matplotlib takes each letter from the first of these that has it. A long list is slow."""
+    from matplotlib.font_manager import findfont, get_font, get_font_names
+
+    if all(get_font(findfont(_FONT)).get_char_index(ord(each)) for each in set(text) - {"\n"}):
+        return [_FONT]
+    names = (name for name in get_font_names() if "Resort" not in name)  # A box for every letter.
+    return [_FONT, *sorted(names, key=lambda name: ("Sans" not in name, name))]
 
 
 def save_figure(

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import singledispatch
 
@@ -15,7 +16,7 @@ from core.model.model import Model
 from core.model.network import PIXELS
 from core.model.task import verdict_sentence
 from core.reports.map_figures import Panel, save_map_figure, score_words
-from core.reports.markup import Html, image, table, tag
+from core.reports.pages import render, templates
 from core.shortcuts.audit import wording as audit_wording
 from core.shortcuts.audit.cases import Audit, summarise
 from core.shortcuts.audit.mending import Mending
@@ -24,6 +25,9 @@ from core.training.pipeline import TrainingResult
 
 _MOST_ROWS = 10
 _WIDTH_PX = 760
+
+_Table = tuple[Iterable[Sequence[str]], Sequence[str]]
+"""Its rows, and its head."""
 
 
 @singledispatch
@@ -65,7 +69,7 @@ def _model(model: Model) -> dict[str, str]:
         for task in model.tasks
     )
     head = ("Task", "Classes", "Training pictures", "Held-out accuracy")
-    return _page(model.network.describe(), "", table(rows, head))
+    return _page(model.network.describe(), "", (rows, head))
 
 
 @mime_bundle.register
@@ -79,13 +83,13 @@ def _training(result: TrainingResult) -> dict[str, str]:
         training_wording.edits_sentence(result),
         training_wording.gap_sentence(result),
     )
-    classes, parts = result.task.classes, []
+    classes, parts = result.task.classes, list[_Table]()
     if result.outcomes and len(classes) <= _MOST_ROWS:
         rows = ([c, *map(str, row)] for c, row in zip(classes, result.confusion, strict=True))
-        parts.append(table(rows, ("True class, taken for", *classes)))
+        parts.append((rows, ("True class, taken for", *classes)))
     if doubtful := result.doubtful_labels[:_MOST_ROWS]:
         doubts = ((each.sample.name, each.sample.label, each.rival) for each in doubtful)
-        parts.append(table(doubts, ("Likeliest wrong labels", "Labelled", "Looks like")))
+        parts.append((doubts, ("Likeliest wrong labels", "Labelled", "Looks like")))
     return _page(title, " ".join(words), *parts)
 
 
@@ -110,12 +114,12 @@ def _audit(audit: Audit) -> dict[str, str]:
     )
     says = (audit_wording.headline, audit_wording.gap_sentence)
     words = " ".join(say(summary) for say in says)
-    return _page(audit_wording.finding(summary), words, table(rows, head))
+    return _page(audit_wording.finding(summary), words, (rows, head))
 
 
 @mime_bundle.register
 def _mending(mending: Mending) -> dict[str, str]:
-    rows = table(audit_wording.comparison(mending), ("", "Before", "After"))
+    rows = (audit_wording.comparison(mending), ("", "Before", "After"))
     return _page("Mending", mending.judgement.sentence, rows)
 
 
@@ -126,19 +130,18 @@ def _comparison(found: ModelComparison) -> dict[str, str]:
         for change, pictures in (("broken", found.broken), ("mended", found.mended))
         for each in pictures[:_MOST_ROWS]
     ]
-    changes = [table(rows, ("Picture", "", "True class", "Before", "After"))] if rows else []
+    changes = [(rows, ("Picture", "", "True class", "Before", "After"))] if rows else []
     return _page(found.headline(), f"{found.chance_sentence()} {found.edits_sentence()}", *changes)
 
 
-def _page(title: str, words: str, *tables: Html) -> dict[str, str]:
-    # The classes keep MathJax from reading the dollar signs in users' names as mathematics.
-    lines = tag("p", tag("b", title)), tag("p", words.strip())
-    page = tag("div", *lines, *tables, class_="tex2jax_ignore mathjax_ignore")
-    return {"text/html": printable(page)}
+def _page(title: str, words: str, *tables: _Table) -> dict[str, str]:
+    page = render("jupyter.html", title=title, words=words.strip(), tables=tables)
+    return {"text/html": printable(page.replace("\n", " "))}
 
 
 def _thumbnail(jpeg: bytes) -> str:
-    return tag("div", image(jpeg, ""), style="width: 72px") if jpeg else ""
+    image = vars(templates().get_template("parts.html").module)["image"]
+    return image(jpeg, "", 72) if jpeg else ""
 
 
 def _share(fraction: float | None) -> str:

@@ -170,8 +170,9 @@ def _record(finding: "Finding") -> dict[str, object]:
 
 
 def _save(found: "Shortcuts", out: Path, progress: "OnProgress") -> None:
-
+    from core.reports.shortcuts import save_shortcuts_report
     from core.shortcuts.files import save_masks
 
     save_masks(found, out / "masks", progress)
+    save_shortcuts_report(found, out / _REPORT)
     cli.note(f"Wrote {out}")

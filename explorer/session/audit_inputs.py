@@ -6,7 +6,7 @@ from pathlib import Path
 
 from core.base.errors import FileError, HmaxError, UsageError
 from core.base.progress import OnProgress
-from core.data.datasets import GIVEN_SPLIT, Dataset, Sample, list_pictures
+from core.data.datasets import Dataset, Sample, list_pictures
 from core.data.folder_names import is_layout_name
 from core.masks.mask import INVERTED
 from core.masks.readings import MaskReading
@@ -58,15 +58,11 @@ class PreparedAudit:
 
     @property
     def needs_labels(self) -> bool:
-        return self.dataset is None or any(
-            x.startswith("The classes come") for x in self.dataset.notes
-        )
+        return self.dataset is None or bool(self.dataset.labels)
 
     @property
     def finding(self) -> str:
-        notes = (
-            [x for x in self.dataset.notes if not x.startswith(GIVEN_SPLIT)] if self.dataset else []
-        )
+        notes = self.dataset.notes if self.dataset else ()
         found = [self.plan.sentence] if self.plan and not self.plan.nothing_found else []
         return " ".join([*notes, *found])
 

@@ -1,9 +1,13 @@
 import csv
+import os
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import pytest
+
 from core.reports.audit import report_html, save_report
 from core.reports.audit_records import save_audit_csv
+from core.reports.pages import without_paths
 from core.shortcuts.audit import wording
 from core.shortcuts.audit.cases import summarise
 from core.shortcuts.audit.running import run_audit
@@ -37,14 +41,13 @@ def test_the_page_holds_the_finding_and_all_of_its_pictures(tmp_path):
     for words in (wording.headline(summarise(audit)), audit.ranked()[0].name, "Seed", "After"):
         assert words in page.text
     sources = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
-    crops = [a["alt"] for name, a in page.tags if name == "img" and a["alt"].endswith(".png")]
-    assert {name.split("/")[0] for name in crops} == {"chair", "dalmatian"}
-    assert len(sources) == 6 * 2 * 14 + len(crops)
+    assert len(sources) == 6 * 2 * 14
     assert all(source.startswith("data:image/jpeg") for source in sources)
     assert str(audit.root) not in page.text
     order = [
-        f"the original model · {audit.date.day} {audit.date:%B %Y}",
+        f"· {audit.date.day} {audit.date:%B %Y}",
         "The background decides the model's answers.",
+        "This is the original model.",
         "What to do",
         tiny_mending().judgement.sentence,
         "unlikely to be chance",
@@ -52,8 +55,6 @@ def test_the_page_holds_the_finding_and_all_of_its_pictures(tmp_path):
         "Before and after mending",
         "Before: Background-driven. Wrong on",
         "After: ",
-        "Suspect patterns",
-        "of the evidence for chair",
     ]
     places = [page.text.index(words) for words in order]
     assert places == sorted(places)
@@ -83,4 +84,21 @@ def test_names_stay_text(tmp_path):
     assert {row["true_label"] for row in rows} == {f"'{ODD}", "dalmatian"}
     last_unseen = rows[8]
     assert last_unseen["score"] == ""
-    assert "broken.png" in last_unseen["reason"]
+    assert last_unseen["reason"].startswith(f"'{ODD}{os.sep}broken.png: ")
+    assert last_unseen["path"] == f"'{ODD}/broken.png"
+
+
+@pytest.mark.parametrize("root", ["{}/pictures", "../secret client/pictures", "pictures"])
+def test_no_report_says_where_the_files_lie(tmp_path, monkeypatch, root):
+    home = tmp_path / "secret client"
+    model = colour_shortcut(home, tiny_model(), 4)
+    monkeypatch.chdir(home)
+    (home / "pictures/chair/0.png").write_text("")
+    (home / "masks/chair/1.png").write_text("")
+    audit = run_audit(root.format(home), model, masks=home / "masks")
+    save_audit_csv(audit, "audit.csv")
+    for text in (report_html(audit), (home / "audit.csv").read_text("utf-8")):
+        assert "secret" not in text
+        assert f"masks/chair{os.sep}1.png: " in text
+    elsewhere = r"/srv/secret client/a.mat: and C:\Users\secret\b.png both; use images/ or a / b"
+    assert without_paths(elsewhere, audit) == "a.mat: and b.png both; use images/ or a / b"
