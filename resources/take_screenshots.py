@@ -46,17 +46,12 @@ def _first_steps(window: MainWindow) -> Shots:
     window.session.explored.show(bundled.welcome_picture_path())
     window.session.gallery.start()
     yield "explore", window
-    _click(window, "S2")
-    _click(window, "Sharp")
-    tab, explained = window.tabs.current, window.session.explored.explained
+    tab = window.tabs.current
     assert isinstance(tab, ExploreTab)
-    assert explained
     spots = 140, 176  # The dog's chest, as a row and column of the input.
-    tab.selection.select(explained.why.strongest_at("s2", *spots))
+    tab.selection.look_at(*spots)
     yield "node", window
     tab.selection.select(None)
-    _click(window, "Pixels")
-    _click(window, "Paper")
     _click(window, "Kernels")
     yield "kernels", window
 

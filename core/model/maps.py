@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from PIL import Image
 
 from core.base.arrays import Bytes, Floats
 from core.base.errors import UsageError
 from core.base.geometry import Grid, Region, Size
-from core.imaging.colours import RESPONSE_PALETTE, ColourScale, contribution_scale
+from core.imaging.colours import RESPONSE_PALETTE, ColourScale, contribution_scale, under_map
 from core.imaging.input_spec import InputSpec
+from core.imaging.pictures import as_bytes, in_colour
 from core.model.explanation import Explanation, part_totals
 from core.model.network import LayerInfo, Run
 from core.model.nodes import Node
@@ -39,6 +41,24 @@ class LayerMap:
         """Its RGBA colours, laid out to be stretched over its `region`; see `Grid.cover`."""
         return self.grid.cover(scale.colours(self.values))
 
+    def over(
+        self, rgba: Bytes, scale: ColourScale, opacity: float, zoom: Region, longest: int
+    ) -> Bytes:
+        """RGB: part of a picture under this map, with a `longest` side of so many pixels."""
+        plain = closeup(rgba, zoom, longest)
+        size = (plain.shape[1], len(plain))
+        ground = Image.fromarray(as_bytes(under_map(plain.astype(np.float32), opacity)))
+        colours = Image.fromarray(self.covering(scale))
+        on = self.region((rgba.shape[1], len(rgba)))
+        across, down = colours.width / (on.right - on.left), colours.height / (on.bottom - on.top)
+        extent = (
+            *((zoom.left - on.left) * across, (zoom.top - on.top) * down),
+            *((zoom.right - on.left) * across, (zoom.bottom - on.top) * down),
+        )
+        laid = colours.transform(size, Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR)
+        ground.paste(laid, mask=laid.getchannel("A").point(lambda alpha: round(alpha * opacity)))
+        return np.asarray(ground)
+
     def per_pixel(self) -> Floats:
         """Each contribution spread evenly over its cell of the input, so that the total stays."""
         rows, columns = (
@@ -48,6 +68,17 @@ class LayerMap:
         sides = zip((rows, columns), self.values.shape, strict=True)
         areas = np.outer(*(np.bincount(n, minlength=c).clip(1) for n, c in sides))
         return np.asarray((self.values / areas).take(columns, axis=1).take(rows, axis=0))
+
+
+def closeup(rgba: Bytes, zoom: Region, longest: int) -> Bytes:
+    """RGB: part of a picture, with a `longest` side of so many pixels."""
+    height, width = rgba.shape[:2]
+    box = (zoom.left * width, zoom.top * height, zoom.right * width, zoom.bottom * height)
+    sides = np.array([box[2] - box[0], box[3] - box[1]])
+    across, down = np.maximum(np.rint(sides * longest / sides.max()), 1).astype(int).tolist()
+    return in_colour(
+        np.asarray(Image.fromarray(rgba).resize((across, down), box=box).convert("RGBA"))
+    )
 
 
 def layer_maps(

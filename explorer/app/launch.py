@@ -23,9 +23,7 @@ from explorer.panels.families.table import panels_of
 from explorer.session.models import RECENT_MODELS, select_bundled, select_file
 from explorer.session.session import Session
 from explorer.shell.main_window import MainWindow
-from explorer.shell.menus import apply_scale
 from explorer.shell.tabs import TABS
-from explorer.state.settings import Settings
 
 MODULES = ("pyqtgraph", *(f"explorer.tabs.{name.lower()}.tab" for name in TABS))
 _CALM_MS = 1000
@@ -106,12 +104,11 @@ def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: 
     with ExitStack() as stack:
         if screenshot:
             stack.enter_context(unattended())
-        apply_scale(settings := Settings())
         app = _application()
         # Qt aborts if KeyboardInterrupt passes through it. Unlike `quit`, `exit` asks no questions.
         interruption = Interruption(lambda: QTimer.singleShot(0, app.exit))
         stack.enter_context(interruption)
-        session = Session(settings, model_selection)
+        session = Session(model_selection=model_selection)
         if not screenshot:
             session.workspace.begin(restore=not (paths or model or task))
         window = _window(app, session, welcome=not (paths or session.workspace.returning))

@@ -31,8 +31,6 @@ _LEAST_PICTURES = 4
 """The best match among fewer says nothing of a feature."""
 _HEAD_START = 600
 """Pictures that the gallery scores first."""
-_SINGLE_SIDE = 60
-"""A smaller tile has room for one crop only."""
 _MOST_TILES = 256
 
 
@@ -53,14 +51,10 @@ class AtlasModel(QObject):
     """
 
     changed = pyqtSignal()
-    """The atlas, or `strokes`."""
-    started = pyqtSignal(object)
 
     def __init__(self, gallery: GalleryModel, jobs: Jobs) -> None:
         super().__init__()
         self._gallery, self._jobs = gallery, jobs
-        self.strokes = False
-        """Whether the user prefers the network's own pictures of its features, if it has any."""
         self.job: LongJob | None = None
         self._stored: _StoredAtlas | None = None
         self._tested: Sequence[Sample] = ()
@@ -80,19 +74,10 @@ class AtlasModel(QObject):
         enough = atlas and atlas.network is network and len(atlas.pictures) >= _LEAST_PICTURES
         return atlas if enough else None
 
-    def shows_photos(self, network: Network) -> bool:
-        prefers_strokes = self.strokes and network.feature_picture(0, 1) is not None
-        return not prefers_strokes and self.of(network) is not None
-
     def tile(self, network: Network, feature: int, side: int) -> tuple[Bytes, str] | None:
-        """Its best crops as one square, and a sentence on them; None if strokes must serve."""
-        stored = self._stored if self.shows_photos(network) else None
+        """Its best crops as one square, and a sentence on them; None while there are none."""
+        stored = self._stored if self.of(network) else None
         return stored.tile(feature, side) if stored else None
-
-    def show_strokes(self, strokes: bool) -> None:
-        if strokes != self.strokes:
-            self.strokes = strokes
-            self.changed.emit()
 
     def offer(self, tested: Sequence[Sample]) -> None:
         """Test pictures of the present model."""
@@ -135,7 +120,6 @@ class AtlasModel(QObject):
         work = partial(_make_atlas, self._model, find, self._stored)
         self._outdated = False
         self.job = self._jobs.start("Cutting out crops", work, self._accept)
-        self.started.emit(self.job)
 
     def _accept(self, new: _StoredAtlas) -> None:
         if not (self._stored and self._stored.atlas.pictures == new.atlas.pictures):
@@ -201,9 +185,7 @@ def sample_of(item: Item, classifier: GalleryClassifier) -> Sample:
 def _tile(atlas: Atlas, feature: int, side: int) -> tuple[Bytes, str] | None:
     from core.analysis.patterns.crops import mosaic
 
-    crops = atlas.crops(feature, 1 if side < _SINGLE_SIDE else 4)
+    crops = atlas.crops(feature, 4)
     crops = crops if len(crops) == 4 else crops[:1]
     classes = "; ".join(crop.sample.label or crop.sample.path.name for crop in crops)
-    return (
-        (mosaic(crops, side), f"It is excited most by these, from: {classes}.") if crops else None
-    )
+    return (mosaic(crops, side), f"It matches best in these, from: {classes}.") if crops else None

@@ -12,7 +12,7 @@ from core.base.workers import pause_workers
 from core.imaging.pictures import network_input
 from core.model.explanation import Explanation
 from core.scene import PartValues, Scene, SceneObject, without
-from core.scene.attribution import SCENE_RULE, parts, rounded_shares
+from core.scene.attribution import parts, rounded_shares
 from core.scene.render import SceneRenderer
 from core.scene.values import Point
 from explorer.jobs.pool import Jobs
@@ -103,8 +103,8 @@ class Composition(QObject):
         self.steps_taken = 0
         """Counts edits, drags, undos and redos."""
         self.loads = 0
-        self.inspection = Inspection(models, jobs, messages, View(rule=SCENE_RULE))
-        self.inspection.set_look(locked=True, clear_zero=True, opacity=0.95)
+        self.inspection = Inspection(models, jobs, messages, View())
+        self.inspection.set_look(locked=True)
         self.inspection.changed.connect(self._follow_answer)
         self.selection = Selection(self.inspection, jobs.details)
         self._removals = RemovalScorer(jobs.details)

@@ -188,7 +188,9 @@ class ImportanceStudy(QObject):
         self.untried = False
         self.start(f"Measuring the {self.parameters.noun}s", work, accept)
 
-    def measure_shared(self, parameters: ParameterSet, draws: Draws, per_class: int) -> None:
+    def measure_shared(self, parameters: ParameterSet) -> None:
+        """On few pictures and draws, as each runs the layers above again."""
+        draws, per_class = replace(self.draws, count=min(self.draws.count, 20)), 2
         model, tests, layer = self.model, self.tests, parameters.name
 
         def work(progress: OnProgress) -> list[Importance]:

@@ -1,19 +1,20 @@
 """The node or box that the user clicked, and the way back through earlier ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.model.network import PIXELS, Network
+from core.analysis.patterns.pointing import pattern_at
+from core.model.network import PIXELS, LayerInfo, Network
 from core.model.nodes import Node
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.inspection import Inspection
 from explorer.state.details import Details, Target, details_of
 from explorer.state.explained import Frame, Source
 from explorer.state.history import History
-from explorer.state.view import ALL, nearest_map
+from explorer.state.view import ALL, IMAGE, nearest_map
 
 
 class _Visit(NamedTuple):
@@ -39,6 +40,8 @@ class Selection(QObject):
         self._destination: _Visit | None = None
         self.details: Details | None = None
         self.alone = False
+        self.missed = False
+        """Whether the last click fell where there is no evidence."""
         self.pointed: Node | None = None
         """The child or parent under the pointer."""
         self._channel = Channel(worker, self)
@@ -54,7 +57,42 @@ class Selection(QObject):
         return self.history.present
 
     def select(self, target: Target | None) -> None:
+        self.alone = False
+        self._apply_alone()
         self._move(self.history.visit(target), show_layer=False)
+
+    def look_at(self, y: float, x: float) -> None:
+        """Select what the model saw at a point of its input."""
+        if explained := self.inspection.explained:
+            self._detailed = explained.why
+            self._channel.request(lambda: pattern_at(explained.why, y, x), self._show_pattern)
+
+    def _show_pattern(self, node: Node | None) -> None:
+        self.select(node)
+        self.missed = node is None
+        self._refresh()
+
+    def next_layer_down(self) -> LayerInfo | None:
+        """Where `step_down` goes. None is back to the whole map."""
+        beneath, shown = self._layers_beneath(), self.inspection.view.layer
+        names = [layer.name for layer in beneath]
+        place = names.index(shown) + 1 if self.alone and shown in names else 0
+        return next(iter(beneath[place:]), None)
+
+    def step_down(self) -> None:
+        """Map the selected node's part alone, one layer further down."""
+        if following := self.next_layer_down():
+            self.inspection.set_view(layer=following.name)
+        self.alone = following is not None
+        self._apply_alone()
+        self.changed.emit()
+
+    def _layers_beneath(self) -> Sequence[LayerInfo]:
+        layers, target = self.inspection.network.layers, self.target
+        names = [layer.name for layer in layers]
+        if not (isinstance(target, Node) and target.layer in names):
+            return ()
+        return layers[names.index(target.layer) + 1 :]
 
     def walk_to(self, node: Node) -> None:
         """Select a node, and show the layer in which it lies."""
@@ -119,7 +157,7 @@ class Selection(QObject):
         explained = self.inspection.explained
         if history is self.history or explained is None:
             return
-        self.history = history
+        self.history, self.missed = history, False
         if isinstance(self.target, Node):
             self.inspection.leave_measured()
         self.alone &= isinstance(self.target, Node)
@@ -141,6 +179,7 @@ class Selection(QObject):
             if (subject := (picture, explained.why.network)) != self._subject:
                 changed = self._subject is not None and self._subject[1] is not subject[1]
                 self._subject, self.history, self.alone = subject, History(None), False
+                self.missed = False
                 self._apply_alone()
                 if source is self.inspection.source:
                     self._arrive(changed)
@@ -160,6 +199,10 @@ class Selection(QObject):
             self.history, self.alone = self.history.visit(None), False
             self._apply_alone()
             self._refresh()
+        elif self.alone and isinstance(self.target, Node):
+            shown = [IMAGE, ALL, self.target.layer, *(each.name for each in self._layers_beneath())]
+            if self.inspection.view.layer not in shown:  # It has no part in the layers above it.
+                self.set_alone(False)
 
     def _refresh(self) -> None:
         explained, target = self.inspection.explained, self.target

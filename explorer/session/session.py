@@ -27,6 +27,7 @@ class Session(QObject):
     requested = pyqtSignal(object)
     open_wanted = pyqtSignal(bool)
     """A panel's Open button was pressed: True for a folder, False for files."""
+    import_wanted = pyqtSignal()
 
     def __init__(
         self, settings: Settings | None = None, model_selection: ModelSelection | None = None

@@ -9,7 +9,6 @@ from PyQt6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from core.model.network import Network
 from explorer.state.view import map_hints, question_of
-from explorer.state.words import CLEAR_ZERO
 from explorer.widgets.controls import button, column, described, row
 from explorer.widgets.theme import theme
 
@@ -20,10 +19,9 @@ _READING = """
 <p><b style="color:{red}">Red</b> is evidence for the first class and
 <b style="color:{blue}">blue</b> for the second; the legend names both.
 Yellow and orange are weaker red, and turquoise is weaker blue.
-Green (white in the colour-blind palette) is no evidence.</p>
-<p><b>View &gt; {clear}</b> (Z) leaves the green out, on screen and in exported figures.
-Compose and the tour begin that way. Under a map the picture is grey, so colour only ever means
-evidence. Every layer's map adds up to the score, less any bias and what is found elsewhere too.</p>
+Where there is no evidence the picture shows through; <b>Paper's Look</b> paints that green.</p>
+<p>Under a map the picture is grey, so colour only ever means evidence. Every layer's map adds up to
+the score, less any bias and what is found elsewhere too; <b>Details</b> shows the sums.</p>
 <h3>Layers</h3><ul>{layers}</ul>
 {rules}
 <h3>What a map cannot tell</h3>
@@ -65,7 +63,7 @@ def show_reading_guide(parent: QWidget, network: Network) -> None:
     for rule, hint in map_hints(network).items():
         hints.setdefault(question_of(network, rule), []).append(hint)
     rules = "".join(f"<h3>{asked}</h3><ul>{_items(each)}</ul>" for asked, each in hints.items())
-    body = _READING.format(layers=layers, rules=rules, clear=CLEAR_ZERO, **colours)
+    body = _READING.format(layers=layers, rules=rules, **colours)
     HelpPage(parent, "How to Read a Map", body).show()
 
 

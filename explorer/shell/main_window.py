@@ -14,7 +14,7 @@ from PyQt6.QtWidgets import QFrame, QMainWindow, QSizePolicy
 
 from explorer import bundled
 from explorer.session.session import Session
-from explorer.shell.menus import MenuBar
+from explorer.shell.menus import MenuBar, apply_look
 from explorer.shell.model_menu import ModelControls
 from explorer.shell.notices import ErrorDialog, Toasts, back_to_tour_button, mention_unsaved_work
 from explorer.shell.opening import Opener, network_among
@@ -23,7 +23,6 @@ from explorer.state.requests import Request
 from explorer.widgets.controls import Segments, action, row
 from explorer.widgets.images import local_paths
 from explorer.widgets.tab import Menus
-from explorer.widgets.theme import apply_theme
 
 GEOMETRY = "geometry"
 _TITLE_BAR = 40
@@ -31,7 +30,7 @@ _TITLE_BAR = 40
 
 class MainWindow(QMainWindow):
     def __init__(self, session: Session) -> None:
-        apply_theme(session.settings.get("theme", "system"))
+        apply_look(session.settings)
         super().__init__()
         self.session = session
         self.toasts = Toasts(self, session.messages)
@@ -57,6 +56,7 @@ class MainWindow(QMainWindow):
         self.tabs.switched.connect(self.tab_bar.set_current)
         self.tabs.switched.connect(session.workspace.note_tab)
         session.workspace.tab_wanted.connect(self.tabs.switch_when_ready)
+        session.import_wanted.connect(self.model_controls.launcher.import_network)
         session.requested.connect(self._route)
         session.messages.crashed.connect(self._report_crash)
         self.tabs.switch_to("Explore")

@@ -1,6 +1,5 @@
 """The menu bar: the window's own entries, around those of the tab on show."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
@@ -22,13 +21,13 @@ from explorer.widgets.theme import THEMES, apply_theme
 
 _MENUS = ("File", "Edit", "View", "Model", "Help")
 _SCALE = "scale"
-_SIZES = {"1": "Normal", "1.25": "Large", "1.5": "Largest, for a Full HD Projector"}
+_SIZES = {"1": "Normal", "1.25": "Large", "1.5": "Largest, for a Projector"}
 
 
-def apply_scale(settings: Settings) -> None:
-    """Qt reads this once, as the application is made."""
-    if (factor := settings.get(_SCALE, "1")) != "1" and factor in _SIZES:
-        os.environ.setdefault("QT_SCALE_FACTOR", factor)
+def apply_look(settings: Settings) -> None:
+    """The stored theme and text size, at once."""
+    size = settings.get(_SCALE, "1")
+    apply_theme(settings.get("theme", "system"), float(size) if size in _SIZES else 1.0)
 
 
 class MenuBar(QMenuBar):
@@ -40,41 +39,49 @@ class MenuBar(QMenuBar):
         self.menus = {name: QMenu(f"&{name}", self) for name in _MENUS}
         for menu in self.menus.values():
             self.addMenu(menu)
+        self.export_menu = QMenu("&Export", self)
         self._before: Menus = {"File": self._opening_entries(opener), **extra}
         leave = action(self, "&Quit", window.close, "Ctrl+Q")
         leave.setMenuRole(QAction.MenuRole.QuitRole)
         self._after: Menus = {
-            "File": [leave],
+            "File": [self.export_menu.menuAction(), None, leave],
             "View": self._view_entries(),
             "Help": self._help_entries(),
+            "Keys": [
+                action(self, name, partial(tabs.switch_to, name), f"Ctrl+{number}")
+                for number, name in enumerate(TABS, start=1)
+            ],
         }
         tabs.switched.connect(self._rebuild)
 
     def _rebuild(self, tab: str) -> None:
-        for name, menu in self.menus.items():
+        parts = self._before, self._tabs.menus[tab], self._after
+        for name, menu in (*self.menus.items(), ("Export", self.export_menu)):
             menu.clear()
-            for part in (self._before, self._tabs.menus[tab], self._after):
+            for part in parts:
                 filled(menu, (*part.get(name, ()), None))
+        if entry := self.export_menu.menuAction():
+            entry.setVisible("Export" in parts[1])
+        for old in self._window.actions():
+            self._window.removeAction(old)
+        self._window.addActions([key for part in parts for key in part.get("Keys", ()) if key])
 
     def _opening_entries(self, opener: Opener) -> list[QAction | None]:
         return [
             action(self, "&Open…", opener.ask_files, "Ctrl+O"),
             action(self, "Open &Folder…", opener.ask_folder, "Ctrl+Shift+O"),
             opener.recent_menu.menuAction(),
-            action(self, "Return to the Opening &Demo", self._session.workspace.show_demo),
         ]
 
     def _view_entries(self) -> list[QAction | None]:
-        session, go = self._session, QMenu("Go to Tab", self)
-        for number, name in enumerate(TABS, start=1):
-            go.addAction(action(self, name, partial(self._tabs.switch_to, name), f"Ctrl+{number}"))
+        session = self._session
         themes = {name: name.title() for name in THEMES}
+        theme, size = session.settings.get("theme", "system"), session.settings.get(_SCALE, "1")
         palettes = {name: palette.title for name, palette in PALETTES.items()}
         return [
             self._choices("Map Colours", palettes, session.palette.name, session.palette.choose),
-            self._choices("Theme", themes, session.settings.get("theme", "system"), self.set_theme),
-            self._choices("Text Size", _SIZES, session.settings.get(_SCALE, "1"), self._set_scale),
-            go.menuAction(),
+            self._choices("Theme", themes, theme, partial(self.set_look, "theme")),
+            self._choices("Text Size", _SIZES, size, partial(self.set_look, _SCALE)),
             action(self, "Present the Tour", partial(session.go, Present()), "F5"),
         ]
 
@@ -105,19 +112,19 @@ class MenuBar(QMenuBar):
             menu.addAction(entry)
         return menu.menuAction()
 
-    def set_theme(self, name: str) -> None:
-        self._session.settings.set("theme", name)
-        apply_theme(name)
+    def set_look(self, setting: str, value: str) -> None:
+        self._session.settings.set(setting, value)
+        apply_look(self._session.settings)
         for widget in QApplication.allWidgets():
             if isinstance(widget, QAbstractButton):
                 refresh_icon(widget)
 
-    def _set_scale(self, factor: str) -> None:
-        self._session.settings.set(_SCALE, factor)
-        self._session.messages.warn("The text size changes when you next start the app.")
-
     def _show_shortcuts(self) -> None:
         name, read = self._tabs.current_name, shortcuts_of
         own = [*self._tabs.current.gestures, *read(chain(*self._tabs.menus[name].values()))]
-        shared = list(read(chain(*self._before.values(), *self._after.values())))
+        shared = [
+            each
+            for each in read(chain(*self._before.values(), *self._after.values()))
+            if each not in own
+        ]
         show_shortcuts(self._window, {f"In {name}": own, "Everywhere": shared})

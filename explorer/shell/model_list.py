@@ -20,9 +20,9 @@ from explorer import bundled
 from explorer.jobs.worker import Channel, Worker
 from explorer.panels.families.table import panels_of
 from explorer.session.models import RECENT_MODELS, KeptModels, Models
-from explorer.shell.menu_button import add_choice, fitted
 from explorer.state.model_selection import ModelSelection
 from explorer.widgets.controls import action, plain_tip
+from explorer.widgets.menu_button import add_choice, fitted
 
 _MOST_NAMED = 8
 
@@ -84,7 +84,7 @@ class ModelList(QMenu):
         footer: Sequence[QAction] = (),
     ) -> None:
         super().__init__("Switch &Model", parent)
-        self._models, self._kept, self._footer = models, kept, footer
+        self._models, self._kept, self.footer = models, kept, footer
         self._known: dict[Path, ModelSummary] = {}
         self._files: dict[Path, tuple[str, QAction]] = {}
         self._reading = Channel(files, self)
@@ -100,7 +100,7 @@ class ModelList(QMenu):
         self._add_unsaved()
         self._add_files("Recent", {path: path.stem for path in recent if path not in titles})
         self.addSeparator()
-        self.addActions(self._footer)
+        self.addActions(self.footer)
         paths = list(self._files)
         self._reading.request(lambda: {path: _look_at(path) for path in paths}, self._show_read)
 

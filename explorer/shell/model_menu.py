@@ -11,7 +11,6 @@ from explorer.session.inspection import Inspection
 from explorer.session.models import Models
 from explorer.session.session import Session
 from explorer.shell.help import HelpPage
-from explorer.shell.menu_button import MenuButton, add_choice
 from explorer.shell.model_list import ModelList, about_model, task_details
 from explorer.state.requests import AddTask
 from explorer.tabs.training.launcher import Launcher
@@ -19,6 +18,7 @@ from explorer.widgets import dialogs
 from explorer.widgets.class_search import MANY_CLASSES, ClassSearch
 from explorer.widgets.controls import action, button, label, plain_tip, row, tool_button
 from explorer.widgets.icons import give_icon
+from explorer.widgets.menu_button import MenuButton, add_choice
 from explorer.widgets.model_saving import MODEL_FILES, models_are_safe, save_model_as
 
 _COLOURS = ("red", "blue")
@@ -35,19 +35,12 @@ class PairChooser(QWidget):
         self._searches: dict[int, QWidgetAction] = {}
         self.buttons = [self._button(side) for side in (0, 1)]
         self.swap_button = tool_button("swap-horizontal", "Swap red and blue", clicked=self._swap)
-        self._swap_entry = action(self, "Swap Red and Blue", self._swap)
         red, blue = self.buttons
         self.setLayout(row(red, label("vs", "hint"), blue, self.swap_button, spacing=4))
 
-    def menu_entries(self) -> list[QAction | None]:
-        return [*(menu.menuAction() for menu in self.menus), self._swap_entry]
-
     def refresh(self) -> None:
         current = self._models.current
-        many = len(current.task.classes) > 2
-        self.setVisible(many)
-        for entry in filter(None, self.menu_entries()):
-            entry.setVisible(many)
+        self.setVisible(len(current.task.classes) > 2)
         names = current.classes or _AUTOMATIC
         for made, name, colour in zip(self.buttons, names, _COLOURS, strict=True):
             whose = name if current.classes else f"each picture's {name}"
@@ -125,18 +118,9 @@ class ModelControls(QWidget):
         super().__init__()
         self._session, self._models = session, session.models
         self.launcher = Launcher(session, self)
-        self._commands = [
-            action(self, "&Open Model…", self._open),
-            action(self, "&Save Model As…", self._save),
-            action(self, "&About This Model", self._show_about),
-            action(self, "&Import a Network…", self.launcher.import_network),
-            action(self, "&Train a Model…", self.launcher.train, "Ctrl+T"),
-            action(self, "Add a Tas&k…", partial(session.go, AddTask())),
-        ]
-        self._new_list = partial(
-            ModelList, session.models, session.kept_models, session.jobs.files, self
-        )
-        self.model_list = self._new_list([*self._commands[:2], *self._commands[3:5]])
+        opening = action(self, "&Open a Model File…", self._open)
+        parts = session.models, session.kept_models, session.jobs.files
+        self.model_list = ModelList(*parts, self, [opening])
         self.model_button = MenuButton("Model", self.model_list, widest=280)
         self.task_menu = QMenu("Task", self)
         self.task_menu.setToolTipsVisible(True)
@@ -145,30 +129,26 @@ class ModelControls(QWidget):
         self.pair = PairChooser(session.models, session.explored)
         switch_on = partial(session.models.switch_off, frozenset())
         self.what_if_button = button("What if", "", switch_on, "close-circle", primary=True)
-        self._switch_on_entry = action(self, "", switch_on)
         back = session.kept_models.switch_back
         self.back_button = button(
             "Switch Back", "Use the earlier model again", back, "undo", primary=True
         )
-        self._back_entry = action(self, "Switch Back", back)
         undoing = (self.back_button, self.what_if_button)
         self.setLayout(row(*undoing, self.model_button, self.task_button, self.pair))
         session.models.changed.connect(self._refresh)
         self._refresh()
 
     def menu_entries(self) -> list[QAction | None]:
-        """Asked for once; submenus fill themselves as they open."""
+        """All that the header's own buttons do not offer."""
         return [
-            self._new_list().menuAction(),
-            self.task_menu.menuAction(),
-            *self.pair.menu_entries(),
+            action(self, "&Import a Network…", self.launcher.import_network),
+            action(self, "&Train a Model…", self.launcher.train, "Ctrl+T"),
+            action(self, "Add a Tas&k…", partial(self._session.go, AddTask())),
+            None,
+            action(self, "&Save Model As…", self._save),
+            action(self, "&About This Model", self._show_about),
             action(self, "Match &Folders to Classes…", self._match_folders),
-            self._back_entry,
-            self._switch_on_entry,
             None,
-            *self._commands[:3],
-            None,
-            *self._commands[3:],
             action(self, "Com&pare Models…", self.launcher.compare),
             action(self, "Find &Duplicates…", self.launcher.find_duplicates),
             action(self, "Get &Caltech101…", self.launcher.get_caltech),
@@ -190,22 +170,17 @@ class ModelControls(QWidget):
         give_icon(self.model_button, *(_SAVED_ICON if current.path else _UNSAVED_ICON))
         self.task_button.set_caption(task.name, f"Task: {task.name}. This model has others.")
         self.task_button.setVisible(several)
-        if entry := self.task_menu.menuAction():
-            entry.setVisible(several)
         self.pair.refresh()
         noun = current.model.network.feature_noun
         off = counted(len(current.switched_off), noun)
         self.what_if_button.setText(f"What if: {off} off")
         self.what_if_button.setVisible(bool(current.switched_off))
-        self._switch_on_entry.setText(f"Switch All {noun.title()}s On")
         tip = f"Every result leaves these {noun}s out. Click to switch them back on."
         self.what_if_button.setToolTip(plain_tip(tip))
-        self._switch_on_entry.setVisible(bool(current.switched_off))
         self._offer_way_back()
 
     def _offer_way_back(self) -> None:
         earlier = self._session.kept_models.earlier
-        self._back_entry.setVisible(earlier is not None)
         # The header has room for one thing to undo.
         self.back_button.setVisible(earlier is not None and not self._models.current.switched_off)
         if earlier:

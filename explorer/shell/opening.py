@@ -87,6 +87,5 @@ class Opener:
         for path in self._session.settings.recent(RECENT_FILES):
             text = plain_caption(f"{path.name}  ({path.parent})")
             menu.addAction(action(menu, text, partial(self.open, [path])))
-        if menu.isEmpty():
-            menu.addAction(nothing := action(menu, "Nothing yet", menu.close))
-            nothing.setEnabled(False)
+        menu.addSeparator()
+        menu.addAction(action(menu, "The Opening &Demo", self._session.workspace.show_demo))

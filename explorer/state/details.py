@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 
 from core.analysis.measured_map import erased_scores
-from core.base.arrays import Floats
+from core.analysis.patterns.pointing import box_around
+from core.base.arrays import Bytes, Floats
 from core.base.geometry import Box
+from core.imaging.colours import contribution_scale
 from core.model.explanation import Explanation
+from core.model.maps import LayerMap, closeup, fitting_limit, layer_maps
 from core.model.network import PIXELS, LayerInfo, Network
 from core.model.nodes import Links, Node
 from explorer.state.explained import ExplainedPicture
+from explorer.state.scales import as_painted
+from explorer.state.view import Look
 
 Target = Node | Box
 
@@ -25,6 +30,17 @@ class NodeDetails:
     """It and the nodes at its position that contribute, with how much, largest first."""
     by_feature: Floats | None
     """For a pixel: what each feature puts on it."""
+    part: LayerMap
+    """Its own contribution, carried down to the pixels."""
+
+    def closeups(self, palette: str, longest: int) -> tuple[Bytes, Bytes]:
+        """Where its evidence lies: the picture there, plain and under its `part`."""
+        picture, look = self.explained.picture, Look()
+        box = box_around(self.part.values) or self.explained.why.receptive_field(self.target)
+        zoom = self.network.input.region(picture.size, box)
+        scale = as_painted(contribution_scale(fitting_limit([self.part], 1e-12), palette), look)
+        mapped = self.part.over(picture.rgba, scale, look.opacity, zoom, longest)
+        return closeup(picture.rgba, zoom, longest), mapped
 
     @property
     def network(self) -> Network:
@@ -63,7 +79,8 @@ def details_of(explained: ExplainedPicture, target: Target) -> Details:
         return BoxDetails(explained, target, inside, erased)
     by_feature = why.evidence_in(why.receptive_field(target)) if target.layer == PIXELS else None
     facts = why.value(target), why.contribution(target), why.children(target), why.parents(target)
-    return NodeDetails(explained, target, *facts, _neighbours(why, target), by_feature)
+    (part,) = layer_maps(why.only(target), PIXELS)
+    return NodeDetails(explained, target, *facts, _neighbours(why, target), by_feature, part)
 
 
 def _neighbours(why: Explanation, node: Node) -> list[tuple[Node, float]]:
@@ -76,12 +93,7 @@ def feature_node(network: Network, feature: int) -> Node:
     return Node(network.layers[0].name, (feature,))
 
 
-def feature_layers(network: Network) -> tuple[LayerInfo, ...]:
-    """The layers whose first axis counts the features: theirs, and maybe the map that they pool."""
-    return network.layers[: 2 if network.pooled_layer else 1]
-
-
 def feature_of(network: Network, target: Target | None) -> int | None:
     """The one feature that a node feeds, if there is only one."""
-    names = [layer.name for layer in feature_layers(network)]
+    names = [layer.name for layer in network.layers[: 2 if network.pooled_layer else 1]]
     return target.index[0] if isinstance(target, Node) and target.layer in names else None

@@ -7,6 +7,7 @@ from core.model.network import PIXELS, Network
 
 IMAGE = "image"
 ALL = "all"
+_SHARP = "sharp"
 
 _HINTS = {
     IMAGE: "The picture itself. Step right to trace the score back through the network.",
@@ -29,7 +30,7 @@ class View:
     layer: str = PIXELS
     """A layer's name, `IMAGE` or `ALL`."""
     rule: str = ""
-    """One of the network's rules, or `MEASURED`; empty for the first."""
+    """One of the network's rules, or `MEASURED`; empty for the first of its `best_rules`."""
     split: str | None = None
     responses: bool = False
 
@@ -44,8 +45,8 @@ class View:
 
     def fitted(self, network: Network) -> "View":
         """The nearest view that the network offers."""
-        offered = map_hints(network)
-        rule = self.rule if self.rule in offered else next(iter(offered))
+        best = next(iter(best_rules(network).values()))
+        rule = self.rule if self.rule in map_hints(network) else best
         if rule == MEASURED:
             return View(IMAGE if self.layer == IMAGE else PIXELS, rule)
         layer = self.layer if self.layer in layer_titles(network) else PIXELS
@@ -57,12 +58,14 @@ class View:
 class Look:
     """What only changes the painting."""
 
-    opacity: float = 0.85
+    opacity: float = 0.95
     network_view: bool = False
-    clear_zero: bool = False
+    clear_zero: bool = True
     """Whether a map of contributions fades out altogether towards zero."""
     locked: bool = False
     """Whether each kind of map keeps the colour scale that it had when first shown."""
+    details: bool = False
+    """Whether panels show the arithmetic: every layer's total, exact numbers, a node's parents."""
 
 
 def map_hints(network: Network) -> dict[str, str]:
@@ -73,6 +76,13 @@ def map_hints(network: Network) -> dict[str, str]:
 def question_of(network: Network, rule: str) -> str:
     """The one of the `QUESTIONS` that a map answers."""
     return MISSED if rule in (MEASURED, *network.predictive_rules) else CAME_FROM
+
+
+def best_rules(network: Network) -> dict[str, str]:
+    """For each of the `QUESTIONS` that a network can answer, the rule that does it best."""
+    traced = [rule for rule in network.rules if question_of(network, rule) == CAME_FROM]
+    best = {CAME_FROM: _SHARP if _SHARP in traced else traced[0]} if traced else {}
+    return best | {MISSED: next(iter(network.predictive_rules), MEASURED)}
 
 
 def layer_titles(network: Network) -> dict[str, str]:

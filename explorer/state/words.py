@@ -7,8 +7,6 @@ from explorer.state.explained import ExplainedPicture
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import IMAGE, counterpart
 
-CLEAR_ZERO = "Clear Where There Is No Evidence"
-
 
 def model_words(model_selection: ModelSelection) -> str:
     words, model = model_selection.name, model_selection.whole_model
@@ -27,8 +25,8 @@ def verdict_words(explained: ExplainedPicture) -> str:
 
 
 def colour_words(classes: tuple[str, str], palette: str, clear_zero: bool) -> str:
-    nothing = "No colour" if clear_zero else "Green" if palette == "paper" else "White"
-    return f"Red is evidence for {classes[0]}, and blue for {classes[1]}. {nothing} means none."
+    nothing = "" if clear_zero else f" {'Green' if palette == 'paper' else 'White'} means none."
+    return f"Red is evidence for {classes[0]}, and blue for {classes[1]}.{nothing}"
 
 
 def short_pair(why: Explanation) -> tuple[str, str]:

@@ -27,13 +27,15 @@ from PyQt6.QtWidgets import (
 )
 
 from explorer.widgets.icons import give_icon
+from explorer.widgets.theme import theme
 
 _Widget = TypeVar("_Widget", bound=QWidget)
 Callback = Callable[[], object]
 Part = QWidget | QLayout | None
 """None stands for stretch."""
 
-_LEAST_HERO = 0.55
+_LEAST_SCALES = {"hero": 0.55, "lead": 0.8}
+"""Large type shrinks this far before it is cut."""
 _SHORTCUT = re.compile(r"(?<=\()(?:Ctrl|Alt|Shift)\+\S+(?=\)$)")
 
 
@@ -60,7 +62,7 @@ def described(widget: _Widget, name: str, tip: str = "") -> _Widget:
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """`role` is a style: muted, hint, heading, title, hero, warning or pill."""
+    """`role` is a style: muted, hint, heading, lead, title, hero, warning or pill."""
     made = QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
@@ -106,8 +108,8 @@ class ElidedLabel(QLabel):
                 painter.setPen(QColor(self.colour))
             text, room = self.text(), self.contentsRect()
             wanted = painter.fontMetrics().horizontalAdvance(text)
-            if self.property("role") == "hero" and wanted > room.width():  # Large enough to shrink.
-                scale = max(0.95 * room.width() / wanted, _LEAST_HERO)
+            if (least := _LEAST_SCALES.get(self.property("role"))) and wanted > room.width():
+                scale = max(0.95 * room.width() / wanted, least)
                 set_type_size(painter, int(self.fontInfo().pixelSize() * scale))
             text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room.width())
             painter.drawText(room, self.alignment(), text)
@@ -233,13 +235,6 @@ class Segments(QFrame):
     def set_current(self, key: str) -> None:
         self.buttons[key].setChecked(True)
 
-    def release(self) -> None:
-        """Leave none down, for a choice that goes on in another row."""
-        self._group.setExclusive(False)
-        for made in self.buttons.values():
-            made.setChecked(False)
-        self._group.setExclusive(True)
-
 
 def row(*parts: Part, spacing: int = 6, margin: int = 0, grow: Part = None) -> QBoxLayout:
     """`grow` is the part that takes any spare room."""
@@ -256,6 +251,29 @@ def card(*parts: Part, spacing: int = 6, margin: int = 10, grow: Part = None) ->
     made.setProperty("role", "card")
     made.setLayout(column(*parts, spacing=spacing, margin=margin, grow=grow))
     return made
+
+
+def keep_width(panel: QWidget, least: int, most: int = 4000) -> None:
+    """A side panel widens with the text, though less, as the picture needs its room too."""
+
+    def fit() -> None:
+        panel.setMinimumWidth((least + theme.px(least)) // 2)
+        panel.setMaximumWidth(theme.px(most))
+
+    Restyler(panel, fit)
+
+
+class Restyler(QObject):
+    """Calls `restyle` now, and at each change of theme or text size while its owner lives."""
+
+    def __init__(self, owner: QObject, restyle: Callback) -> None:
+        super().__init__(owner)
+        self._restyle = restyle
+        theme.changed.connect(self._call)
+        restyle()
+
+    def _call(self) -> None:
+        self._restyle()
 
 
 def holder(layout: QLayout) -> QWidget:

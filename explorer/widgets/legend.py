@@ -14,7 +14,7 @@ _GAP, _LEAST_BAR, _GOOD_BAR = 8, 48, 130
 _UNDER_THE_MAP = "#d0d0d0"
 """Thin colours must look as they do over a picture, in the dark theme too."""
 _TIP = (
-    "How much one node adds to the score. Zero is in the middle. "
+    "How much one spot adds to the score. Zero is in the middle. "
     "The few values beyond either end take that end's colour."
 )
 
@@ -26,10 +26,11 @@ class Legend(QWidget):
         self.classes = ("", "")
         self.numbered = True
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setProperty("role", "lead")
         described(self, "Legend", _TIP)
 
     def sizeHint(self) -> QSize:
-        return QSize(300, 2 * self.fontMetrics().height())
+        return QSize(300, theme.px(34))
 
     def set_scale(
         self, scale: ColourScale | None, classes: tuple[str, str] = ("", ""), numbered: bool = True
@@ -68,13 +69,15 @@ class Legend(QWidget):
         low, high = self.scale.low, self.scale.high
         if self._neutral:
             return (f"{low:.3g}", "", f"{high:.3g}") if self.numbered else ("", "", "")
-        ends = (f"≤ {signed_small(low)}", f"≥ {signed_small(high)}") if self.numbered else ("", "")
-        return ends[0], "0", ends[1]
+        ends = f"≤ {signed_small(low)}", "0", f"≥ {signed_small(high)}"
+        return ends if self.numbered else ("", "", "")
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if self.scale is None:
             return
         with QPainter(self) as painter:
+            if not self.numbered:
+                painter.translate(0, self.height() / 4)
             bar = self._paint_names(painter)
             painter.fillRect(bar, QColor(_UNDER_THE_MAP))
             painter.drawImage(bar, to_qimage(self.scale.palette.table[None]))
@@ -106,4 +109,4 @@ class Legend(QWidget):
         painter.drawText(QPointF(start, metrics.ascent()), left)
         painter.setPen(QColor(colours.text if neutral else colours.red))
         painter.drawText(QPointF(start + widths[0] + length + gap, metrics.ascent()), right)
-        return QRectF(start + widths[0], line * 0.2, length, line * 0.7)
+        return QRectF(start + widths[0], line * 0.2, length, line * 0.8)

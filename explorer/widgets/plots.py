@@ -1,12 +1,12 @@
 """pyqtgraph plots in the theme's colours. Importing this is slow, so Explore does without it."""
 
 import html
+from functools import partial
 from typing import Any
 
 import pyqtgraph as pg
-from PyQt6.QtCore import QObject
 
-from explorer.widgets.controls import described
+from explorer.widgets.controls import Restyler, described
 from explorer.widgets.theme import theme
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
@@ -22,7 +22,7 @@ def make_plot(name: str, tip: str, x_label: str = "", y_label: str = "") -> Any:
     for side in ("left", "bottom"):
         plot.getAxis(side).enableAutoSIPrefix(False)
     label_axes(plot, x_label, y_label)
-    _Restyler(plot)
+    Restyler(plot, partial(_restyle, plot))
     return plot
 
 
@@ -32,18 +32,8 @@ def label_axes(plot: Any, x_label: str, y_label: str) -> None:
         plot.getAxis(side).setLabel(html.escape(text) or None, color=theme.colours.muted)
 
 
-class _Restyler(QObject):
-    """A child of its plot, so that the connection ends with it."""
-
-    def __init__(self, plot: Any) -> None:
-        super().__init__(plot)
-        self._plot = plot
-        theme.changed.connect(self._restyle)
-        self._restyle()
-
-    def _restyle(self) -> None:
-        self._plot.setBackground(theme.colours.panel)
-        for side in ("left", "bottom"):
-            axis = self._plot.getAxis(side)
-            axis.setPen(theme.colours.border)
-            axis.setTextPen(theme.colours.muted)
+def _restyle(plot: Any) -> None:
+    plot.setBackground(theme.colours.panel)
+    for side in ("left", "bottom"):
+        plot.getAxis(side).setPen(theme.colours.border)
+        plot.getAxis(side).setTextPen(theme.colours.muted)

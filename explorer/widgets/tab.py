@@ -10,7 +10,10 @@ from explorer.session.session import Session
 from explorer.state.requests import Request
 
 Menus = Mapping[str, Sequence[QAction | None]]
-"""Entries for "File", "Edit", "View" and "Model". None is a separator."""
+"""Entries for "File", "Export", "Edit", "View" and "Model". None is a separator.
+
+Those under "Keys" stand in no menu, but work and are listed among the shortcuts.
+"""
 
 
 class Tab(QWidget):

@@ -1,5 +1,6 @@
 """The light and dark themes. Red, blue and green mean evidence, so the accent is violet."""
 
+import re
 from dataclasses import asdict, dataclass
 from string import Template
 
@@ -65,19 +66,20 @@ theme = _Theme()
 """Widgets that paint themselves read `theme.colours` as they paint."""
 
 
-def apply_theme(name: str) -> None:
+def apply_theme(name: str, scale: float = 1.0) -> None:
     hints = QGuiApplication.styleHints()
     system_dark = hints is not None and hints.colorScheme() == Qt.ColorScheme.Dark
     colours = DARK if name == "dark" or (name != "light" and system_dark) else LIGHT
     app = QApplication.instance()
     assert isinstance(app, QApplication)
-    if colours is theme.colours and app.styleSheet():
+    if (colours, scale) == (theme.colours, theme.scale) and app.styleSheet():
         return
     if not app.styleSheet():
         app.setStyle("Fusion")
-    theme.colours = colours
+    theme.colours, theme.scale = colours, scale
     app.setPalette(_palette(colours))
-    sheet = Template(bundled.resource_path("style.qss").read_text(encoding="utf-8"))
+    text = bundled.resource_path("style.qss").read_text(encoding="utf-8")
+    sheet = Template(re.sub(r"\$text_(\d+)", lambda size: f"{theme.px(int(size[1]))}px", text))
     app.setStyleSheet(sheet.substitute(asdict(colours), icons=bundled.resource_path("").as_posix()))
     theme.changed.emit()
 

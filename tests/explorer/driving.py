@@ -8,7 +8,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 LEFT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
-PLAIN = Qt.KeyboardModifier.NoModifier
+PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 
 
 def wait_until(condition, seconds=120):
@@ -60,3 +60,18 @@ def drag_along(canvas, points, release=True, modifiers=PLAIN):
         mouse(
             canvas, QEvent.Type.MouseButtonRelease, (first, *rest)[-1], LEFT, NO_BUTTON, modifiers
         )
+
+
+def click_row(view, row):
+    """Of a list or a grid of tiles."""
+    assert view.isVisible()
+    place = view.visualRect(view.model().index(row, 0)).center()
+    QTest.mouseClick(view.viewport(), LEFT, pos=place)
+
+
+def choose_entry(box, text):
+    """In a combo box, as the user's own choice."""
+    place = box.findText(text)
+    assert place >= 0
+    box.setCurrentIndex(place)
+    box.activated.emit(place)

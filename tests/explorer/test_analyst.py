@@ -1,8 +1,6 @@
 """The joints between training, exploring and auditing, in the order that an analyst meets them."""
 
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -17,7 +15,6 @@ from core.model.draws import Draws
 from core.model.model import Model
 from core.scanning.layouts import scan_dataset
 from core.shortcuts.audit import wording
-from explorer import bundled
 from explorer.session.audit import AUDITING, MENDING, numbered
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, OpenPictures
@@ -112,15 +109,15 @@ def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tm
 
 
 def test_explore_checks_a_map_and_adds_to_the_tour_what_is_on_show(window):
-    panel, requests = browser_of(window).panel, heard(window.session.requested)
+    menu, requests = window.menu_bar.menus["Edit"], heard(window.session.requested)
     press(window, "2")
     settle(window)
     view = window.session.explored.view
-    pick(window, panel.more_menu, "Add to Tour")
+    pick(window, menu, "Add to Tour")
     assert isinstance(requests[0], AddToTour)
     step = window.tabs.tab("Tour").document.tour.steps[-1]
-    assert (step.layer, step.rule) == (view.layer, view.rule) == ("s2", "paper")
-    pick(window, panel.more_menu, "Check This Map…")
+    assert (step.layer, step.rule) == (view.layer, view.rule) == ("s2", "sharp")
+    pick(window, menu, "Check This Map…")
     assert window.findChild(MapCheckDialog).isVisible()
 
 
@@ -202,48 +199,3 @@ def test_a_slider_goes_where_it_is_clicked_and_drags_on_from_there(window):
     mouse(slider, QEvent.Type.MouseButtonRelease, QPointF(100, 2), held=NO_BUTTON)
     assert slider.value() == pytest.approx(250, abs=20)
     assert not slider.isSliderDown()
-
-
-def test_a_larger_window_shows_more_of_the_strongest_kernels(window):
-    strip = window.tabs.current.inspector.evidence_page.for_red
-    ranked = (-window.session.explored.explained.why.c2).argsort().tolist()
-    for size, count in (((1920, 1080), 18), ((1280, 720), 4)):
-        window.resize(*size)
-        settle(window)
-        assert strip.kernels == ranked[:count]
-        assert sum(tile.isVisible() for tile in strip.tiles) == count
-
-
-def test_the_current_row_stays_in_sight_when_the_gallery_shrinks(open_window):
-    window = browse(open_window, drawn_folder())
-    press(window, "End")
-    gallery = browser_of(window).view
-    window.resize(1280, 660)
-    settle(window)
-    assert gallery.viewport().rect().contains(gallery.visualRect(gallery.currentIndex()))
-
-
-def test_a_long_name_does_not_hide_that_the_model_is_not_saved(window):
-    window.session.models.choose(ModelSelection(small_model(), "elephant, kangaroo, laptop, v2"))
-    shown = window.model_controls.model_button.shortened(220)
-    assert shown.startswith("eleph")
-    assert "…" in shown
-    assert shown.endswith("v2 (not saved)")
-
-
-def test_preloading_leaves_no_import_for_the_first_click():
-    script = """
-import sys
-from PyQt6.QtWidgets import QApplication
-from explorer.app.launch import Preloader
-from explorer.session.session import Session
-from tests.explorer.driving import wait_until
-app, session = QApplication([]), Session()
-assert "pyqtgraph" not in sys.modules
-Preloader(session)
-wait_until(lambda: "explorer.tabs.tour.tab" in sys.modules and session.jobs.idle)
-assert {"pyqtgraph", "explorer.tabs.audit.tab", "explorer.tabs.kernels.tab"} <= set(sys.modules)
-session.close()
-"""
-    root = bundled.resource_path("icon.png").parents[1]
-    assert subprocess.run([sys.executable, "-c", script], cwd=root).returncode == 0

@@ -21,7 +21,6 @@ from PyQt6.QtWidgets import (
 from explorer.shell.help import shortcuts_of
 from explorer.shell.tabs import TABS
 from explorer.widgets import controls
-from explorer.widgets.tile import Tile
 from tests.explorer.driving import press, settle
 
 CONTROLS = (
@@ -42,7 +41,7 @@ def own_controls(window):
         while parent is not None:
             ancestors.append(parent)
             parent = parent.parent()
-        if not isinstance(control, QHeaderView | Tile) and not any(
+        if not isinstance(control, QHeaderView) and not any(
             isinstance(each, (*CONTROLS, QMenuBar)) for each in ancestors
         ):
             yield control
@@ -78,7 +77,7 @@ def assert_no_label_guesses_that_text_is_html(window):
 
 
 def assert_no_two_entries_share_a_shortcut(window):
-    listed = shortcuts_of(window.menu_bar.actions())
+    listed = shortcuts_of([*window.menu_bar.actions(), *window.actions()])
     counts = Counter(key for keys, _ in listed for key in keys.split("  or  "))
     assert [key for key, count in counts.items() if count > 1] == []
 

@@ -1,5 +1,4 @@
 import pytest
-from PyQt6.QtCore import Qt
 
 from explorer import bundled
 from explorer.state.details import feature_node
@@ -38,17 +37,17 @@ def test_a_short_run_finds_no_fault_with_any_kind_of_model(monkey):
 def test_a_hidden_list_of_kernels_survives_a_model_with_fewer(open_window):
     window = open_window(ModelSelection(small_model(), "24 kernels"))
     window.tabs.switch_to("Kernels")
-    rows = window.tabs.current.book.kernels.rows
+    rows = window.tabs.current.book.kernels.grid
     window.tabs.switch_to("Explore")
     window.session.models.choose(ModelSelection(tiny_model(), "20 features"))
-    assert rows.data(rows.index_of(23), Qt.ItemDataRole.DecorationRole) is None
+    assert rows.tile(23).image is None
 
 
 def test_resizing_brings_back_no_tiles_beside_a_measured_map(open_window):
     window = open_window(ModelSelection(tiny_model(), "tiny"))
     window.session.explored.show(bundled.welcome_picture_path())
     settle(window)
-    strip = window.tabs.current.inspector.evidence_page.for_red
+    strip = window.tabs.current.inspector.evidence_page.patterns
     assert strip.isVisible()
     window.session.models.choose(ModelSelection(scoring_model(), "score only"))
     settle(window)

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QAbstractButton, QWidget
 from core.base.text import percent, printable
 from explorer.session.inspection import Inspection
 from explorer.session.models import Models
-from explorer.widgets.controls import column, plain_tip
+from explorer.widgets.controls import Restyler, column, plain_tip
 from explorer.widgets.painting import RIGHT, write
 from explorer.widgets.theme import theme
 
@@ -20,7 +20,7 @@ class ClassBar(QAbstractButton):
     def __init__(self) -> None:
         super().__init__()
         self.label, self.name, self.probability, self.colour = "", "", 0.0, "muted"
-        self.setFixedHeight(self.fontMetrics().height() + 3)
+        Restyler(self, lambda: self.setFixedHeight(theme.px(20)))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
@@ -34,7 +34,9 @@ class ClassBar(QAbstractButton):
         with QPainter(self) as painter:
             painter.fillRect(whole, QColor(colours.hover if self.hasFocus() else colours.window))
             painter.fillRect(QRectF(0, 0, whole.width() * self.probability, whole.height()), tint)
-            write(painter, words.adjusted(0, 0, -52, 0), printable(self.name), ink, size=13)
+            write(
+                painter, words.adjusted(0, 0, -theme.px(70), 0), printable(self.name), ink, size=13
+            )
             write(painter, words, percent(self.probability), ink, RIGHT, size=13)
 
 

@@ -18,6 +18,7 @@ from explorer.widgets.controls import (
     button,
     column,
     described,
+    holder,
     label,
     plain_caption,
     plain_tip,
@@ -68,8 +69,9 @@ class TotalsView(QWidget):
         self.bias, self.measured = Note("hint"), Note("hint")
         equal = [part for pair in zip(self._signs, self.totals, strict=True) for part in pair]
         self._sides, sums = row(self.for_blue, self.for_red), row(*equal[1:], spacing=0)
-        lines = (self.elsewhere, self.bias, self.measured)
-        self.setLayout(column(self._sides, self._balance, sums, *lines, spacing=3))
+        self.sums = holder(column(sums, self.elsewhere, self.bias, self.measured, spacing=3))
+        self.setLayout(column(self._sides, self._balance, self.sums, spacing=3))
+        inspection.look_changed.connect(self._refresh)
         inspection.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
         self._refresh()
@@ -97,6 +99,7 @@ class TotalsView(QWidget):
         for side in (self.for_red, self.for_blue) if why else ():
             self._sides.setStretchFactor(side, side.fontMetrics().horizontalAdvance(side.text()))
             side.setToolTip(plain_tip(f"{side.text()}\nWith more digits, {exact}"))
+        self.sums.setVisible(self._inspection.look.details)
         measured = explained.request.view.measured if explained else self._inspection.view.measured
         network = why.network if why else self._inspection.network
         self._show_totals(why, () if measured else network.layers)

@@ -4,22 +4,17 @@ import numpy as np
 from PyQt6.QtWidgets import QWidget
 
 from core.analysis.measured_map import WINDOWS
-from core.base.arrays import Floats
 from core.base.text import signed
-from core.model.explanation import Explanation
-from explorer.panels.families.table import panels_of
-from explorer.panels.inspector.kernel_strip import KernelStrip
+from explorer.panels.inspector.patterns import StrongestPatterns
 from explorer.session.atlas import AtlasModel
 from explorer.session.selection import Selection
 from explorer.state.details import BoxDetails
 from explorer.state.explained import ExplainedPicture
-from explorer.state.words import short_pair
 from explorer.widgets.controls import column, holder, label, row
 
-_WORDS_HEIGHT = 120
-"""Of the text and the two headings."""
-_INVITATION = "Click the picture to see what lies behind a spot, or drag a box to test erasing it."
-_PHOTOS = "A {} is a learned pattern. Its tile shows the crops that excite it most."
+_INVITATION = "Click the picture to see what it saw there."
+_MISSED = "Next to nothing counted there. Click where there is colour."
+_PATTERNS = "These learned patterns counted most. Drag a box on the picture to test erasing it."
 _MEASURED = (
     f"{WINDOWS} overlapping windows are blurred away, one at a time. The map shows how far the "
     "score falls without each part. Drag a box to erase one of your own."
@@ -29,7 +24,7 @@ _MEASURED = (
 class EvidencePage(QWidget):
     def __init__(self, selection: Selection, atlas_model: AtlasModel) -> None:
         super().__init__()
-        self._inspection, self._atlas_model = selection.inspection, atlas_model
+        self._selection, self._inspection = selection, selection.inspection
         self.claim, self.fall = label(role="title"), label(role="title")
         self._pair = holder(
             row(
@@ -37,29 +32,20 @@ class EvidencePage(QWidget):
                 column(label("Erasing really takes", "hint"), self.fall, spacing=0),
             )
         )
-        self.words, self.hint = label(wrap=True), label(role="hint", wrap=True)
-        self.for_red, self.for_blue = (
-            KernelStrip(selection, atlas_model),
-            KernelStrip(selection, atlas_model),
-        )
-        parts = (self._pair, self.words, self.for_red, self.for_blue, self.hint)
+        self.words, self.hint = label(wrap=True), label(_PATTERNS, "hint", wrap=True)
+        self.patterns = StrongestPatterns(selection, atlas_model)
+        parts = (self._pair, self.words, self.patterns, self.hint)
         self.setLayout(column(*parts, None))
-
-    def fill(self, width: int, height: int) -> None:
-        for strip in (self.for_red, self.for_blue):
-            strip.fill(width, (height - _WORDS_HEIGHT) // 2)
 
     def show_whole(self, explained: ExplainedPicture) -> None:
         why, measured = explained.why, explained.measured
-        photos = self._atlas_model.shows_photos(why.network)
-        noun, panels = why.network.feature_noun, panels_of(why.network)
-        self.hint.setText(_PHOTOS.format(noun) if photos else panels.feature_picture_hint)
         self._pair.hide()
         cause = f", because it uses {why.network.obstacle}" if why.network.obstacle else ""
         only_map = "" if why.network.layers else f"This network can only score{cause}. "
-        self.words.setText(only_map + _MEASURED if measured else _INVITATION)
+        invitation = _MISSED if self._selection.missed else _INVITATION
+        self.words.setText(only_map + _MEASURED if measured else invitation)
         self.hint.setHidden(bool(measured))
-        self._show_kernels(why, None if measured else why.by_feature)
+        self.patterns.show_amounts(why, None if measured else why.by_feature)
 
     def show_box(self, details: BoxDetails) -> None:
         why, box = details.explained.why, details.target
@@ -73,10 +59,10 @@ class EvidencePage(QWidget):
             f"With this {area:.1%} of the picture erased, the score goes from "
             f"{signed(why.score, 3)} to {signed(details.erased, 3)}."
         )
-        if claim is not None and details.by_feature is not None:
+        if claim is not None and details.by_feature is not None and self._inspection.look.details:
             outside = signed(sum(why.evidence) - claim, 3)
             self.words.setText(f"{self.words.text()} The pixels outside hold {outside}.")
-        self._show_kernels(why, details.by_feature)
+        self.patterns.show_amounts(why, details.by_feature)
 
     def _claim(self, details: BoxDetails) -> float | None:
         """None until a measured map is whole."""
@@ -86,12 +72,3 @@ class EvidencePage(QWidget):
         return (
             float(found.pixels[details.target.slices].sum()) if found and found.complete else None
         )
-
-    def _show_kernels(self, why: Explanation, amounts: Floats | None) -> None:
-        for strip in (self.for_red, self.for_blue):
-            strip.setVisible(amounts is not None)
-        if amounts is None:
-            return
-        noun, (red, blue) = why.network.feature_noun, short_pair(why)
-        self.for_red.show_amounts(f"Strongest {noun}s for {red}", why, np.maximum(amounts, 0))
-        self.for_blue.show_amounts(f"Strongest {noun}s for {blue}", why, np.minimum(amounts, 0))

@@ -1,21 +1,19 @@
 """The selected node or box, with the way back and forward."""
 
-from PyQt6.QtGui import QResizeEvent, QShowEvent
+from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
-from core.model.nodes import Node
 from explorer.jobs.worker import single_shot
 from explorer.panels.inspector.evidence_page import EvidencePage
 from explorer.panels.inspector.kernel_sources import KernelSources
-from explorer.panels.inspector.kernel_strip import StrokesButton
 from explorer.panels.inspector.node_page import NodePage
-from explorer.panels.inspector.words import node_title
+from explorer.panels.inspector.words import node_words
+from explorer.session.preferences import MapPalette
 from explorer.session.selection import Selection
-from explorer.state.details import BoxDetails, NodeDetails
+from explorer.state.details import BoxDetails, NodeDetails, feature_of
 from explorer.state.requests import Go
 from explorer.widgets.controls import (
     ElidedLabel,
-    button,
     column,
     label,
     row,
@@ -25,11 +23,12 @@ from explorer.widgets.controls import (
 from explorer.widgets.theme import theme
 
 _GRACE_MS = 200
-_SIDE_ROOM, _HEADER_ROOM = 30, 46
 
 
 class Inspector(QWidget):
-    def __init__(self, selection: Selection, sources: KernelSources, go: Go) -> None:
+    def __init__(
+        self, selection: Selection, sources: KernelSources, palette: MapPalette, go: Go
+    ) -> None:
         super().__init__()
         self._selection = selection
         self._explained: object = None
@@ -40,19 +39,13 @@ class Inspector(QWidget):
             "chevron-right", "Forward", "Forward to the next node (Alt+Right)", selection.forward
         )
         self.title = ElidedLabel(role="heading")
-        self.only = button(
-            "Only This Node", "Carry this node's contribution alone down to the pixels (O)"
-        )
-        self.only.setCheckable(True)
-        self.only.clicked.connect(selection.set_alone)
         self.clear = tool_button(
             "close", "Deselect", "Select nothing (Esc)", lambda: selection.select(None)
         )
-        self.node_page = NodePage(selection, sources, go)
+        self.node_page = NodePage(selection, sources, palette, go)
         self.evidence_page = EvidencePage(selection, sources.atlas_model)
-        self.strokes = StrokesButton(sources.atlas_model)
         self._waiting = label(role="muted")
-        parts = (self.back, self.forward, self.title, self.strokes, self.only, self.clear)
+        parts = (self.back, self.forward, self.title, self.clear)
         header = row(*parts, spacing=2, grow=self.title)
         header.setContentsMargins(6, 5, 4, 0)
         self.title.setContentsMargins(4, 4, 0, 4)
@@ -61,14 +54,10 @@ class Inspector(QWidget):
         area = scrolling(pages)
         self.setLayout(column(header, area, spacing=4, grow=area))
         self._grace = single_shot(self, self._show_waiting)
-        selection.changed.connect(self._refresh)
-        sources.atlas_model.changed.connect(self._refresh)
-        theme.changed.connect(self._refresh)
+        looks = selection.inspection.look_changed, selection.inspection.view_changed, theme.changed
+        for changed in (selection.changed, sources.atlas_model.changed, palette.changed, *looks):
+            changed.connect(self._refresh)
         self._show(self._waiting)
-
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        for page in (self.node_page, self.evidence_page):
-            page.fill(self.width() - _SIDE_ROOM, self.height() - _HEADER_ROOM)
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._refresh()
@@ -79,24 +68,18 @@ class Inspector(QWidget):
         selection = self._selection
         explained, target = selection.inspection.explained, selection.target
         details = selection.details
-        self.back.setEnabled(bool(selection.history.past or selection.behind))
-        self.forward.setEnabled(bool(selection.history.future or selection.ahead))
-        for arrow in (self.back, self.forward):
-            arrow.setVisible(self.back.isEnabled() or self.forward.isEnabled())
-        self.only.setChecked(selection.alone)
-        self.only.setVisible(isinstance(target, Node))
-        roomy = explained and not explained.measured and not isinstance(target, Node)
-        self.strokes.offer_for(explained.why.network if explained and roomy else None)
+        self.back.setVisible(bool(selection.history.past or selection.behind))
+        self.forward.setVisible(bool(selection.history.future or selection.ahead))
         self.clear.setVisible(target is not None)
         if isinstance(details, NodeDetails):
             self.node_page.show_details(details)
-            self._show(self.node_page, node_title(details.target, details.explained.why.network))
+            self._show(self.node_page, _title(details))
         elif isinstance(details, BoxDetails):
             self.evidence_page.show_box(details)
             self._show(self.evidence_page, "Evidence in the box")
         elif explained and target is None and selection.inspection.live_pixels is None:
             self.evidence_page.show_whole(explained)
-            self._show(self.evidence_page, "The whole picture")
+            self._show(self.evidence_page, "What the model saw")
         elif explained and explained.why is self._explained:
             # The page still tells the truth about another node, and leaving it avoids a flicker.
             self._grace.start(_GRACE_MS)
@@ -114,3 +97,9 @@ class Inspector(QWidget):
         self.title.setText(title)
         for each in (self.node_page, self.evidence_page, self._waiting):
             each.setVisible(each is page)
+
+
+def _title(details: NodeDetails) -> str:
+    if feature_of(details.network, details.target) is None:
+        return node_words(details.target, details.network)
+    return "It saw this pattern here" if len(details.target.index) > 1 else "A learned pattern"

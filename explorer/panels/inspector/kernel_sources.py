@@ -5,6 +5,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QPainter, QTransform
 from PyQt6.QtWidgets import QWidget
 
 from core.base.arrays import Bytes
@@ -24,15 +26,14 @@ from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import Go, VisitPicture
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
-from explorer.widgets.canvas import region_rect
+from explorer.widgets.canvas import outline_rect, region_rect
 from explorer.widgets.controls import ElidedLabel, button, column, holder, label, row
-from explorer.widgets.crop_row import CropRow
-from explorer.widgets.tile import Tile
+from explorer.widgets.tile_grid import Tile, TileGrid
 
 if TYPE_CHECKING:
     from core.analysis.patterns.crops import Crop
 
-_TOP_PICTURES = 5
+_TOP_PICTURES = 6
 _RESCORED_MS = 700
 
 
@@ -54,19 +55,21 @@ class KernelSources(QWidget):
         self._ranked: object = None
         self._finding = Channel(jobs.details, self)
         self._ranking = Channel(jobs.details, self)
-        self.origin_tile = Tile(72, clickable=True)
+        self.origin_tile = TileGrid("Its origin", 76, lines=0, rows=1)
+        self.origin_tile.setFixedWidth(80)
         self.origin_name, self.origin_class = ElidedLabel(), ElidedLabel(role="hint")
         tip = "Choose the folder of training pictures, to see the patch that became this kernel"
         self.locate_button = button("Locate…", tip, self._ask_folder)
-        self.crops = CropRow(57, _TOP_PICTURES, "Click to explore it.")
-        self.top = holder(column(label("What excites it most", "heading"), self.crops, spacing=4))
-        lines = (label("Imprinted from", "heading"), self.origin_name, self.origin_class)
-        words = self._origin_words = holder(column(*lines, None, spacing=1))
-        self.setLayout(
-            column(self.top, row(words, self.locate_button, self.origin_tile, grow=words))
-        )
-        self.origin_tile.clicked.connect(lambda: self._explore(self._origin_path))
-        self.crops.clicked.connect(lambda crop: self._explore(crop.sample.path))
+        self.crops: list[Crop] = []
+        self.crop_tiles = TileGrid("Where it matches best", 72, rows=1)
+        heading = ElidedLabel("The same pattern in other pictures", "heading")
+        self.top = holder(column(heading, self.crop_tiles, spacing=2))
+        lines = (label("Copied from", "heading"), self.origin_name, self.origin_class)
+        words = column(*lines, None, spacing=1)
+        self._origin = holder(row(words, self.locate_button, self.origin_tile, grow=words))
+        self.setLayout(column(self.top, self._origin))
+        self.origin_tile.chosen.connect(lambda: self._explore(self._origin_path))
+        self.crop_tiles.chosen.connect(lambda place: self._explore(self.crops[place].sample.path))
         atlas_model.changed.connect(self._rank)
         self._rescored = single_shot(self, self._rank)
         gallery.scored.connect(self._rank_soon)
@@ -79,9 +82,12 @@ class KernelSources(QWidget):
         in_use = self._gallery.scorer.model_selection.model.network
         return self._subject is not None and self._subject[1].model.network is in_use
 
-    def show_kernel(self, kernel: int | None, model_selection: ModelSelection) -> None:
+    def show_kernel(
+        self, kernel: int | None, model_selection: ModelSelection, origin: bool = True
+    ) -> None:
         subject = None if kernel is None else (kernel, model_selection)
         self.setHidden(subject is None)
+        self._origin.setVisible(origin and bool(model_selection.model.feature_origins))
         if subject != self._subject:
             self._subject, self._origin_path, self._ranked = subject, None, None
             for part in (self.origin_tile, self.locate_button, self.top):
@@ -91,9 +97,6 @@ class KernelSources(QWidget):
     def _find(self) -> None:
         self._finding.cancel()
         self._rank()
-        self._origin_words.setVisible(
-            bool(self._subject and self._subject[1].model.feature_origins)
-        )
         if self._subject and self._subject[1].model.feature_origins:
             origin = self._subject[1].model.feature_origins[self._subject[0]]
             self.origin_name.setText(origin.name)
@@ -112,7 +115,8 @@ class KernelSources(QWidget):
             self._origin_path = found[0]
             mark = region_rect(network.input.region(size, network.origin_field(origin)))
             tip = f"{found[0]}\nThe box is the patch that became this kernel. Click to explore it."
-            self.origin_tile.show_pixels(found[1], "origin", tip, mark)
+            self.origin_tile.show_tiles([Tile(found[1], tip=tip, overlay=partial(_box, mark))])
+            self.origin_tile.show()
 
     def _rank_soon(self) -> None:
         if self._subject and not self._rescored.isActive():
@@ -146,7 +150,17 @@ class KernelSources(QWidget):
     def _show_top(self, crops: "list[Crop]") -> None:
         assert self._subject
         self.top.setVisible(bool(crops))
-        self.crops.show_crops(crops, self._subject[1].task)
+        self.crops, name = crops, self._subject[1].task.short_name
+        self.crop_tiles.show_tiles(
+            [
+                Tile(
+                    crop.pixels,
+                    name(crop.sample.label) or crop.sample.path.name,
+                    f"{crop.sample.name}\nClick to explore it.",
+                )
+                for crop in crops
+            ]
+        )
 
     def _explore(self, path: Path | None) -> None:
         if self._subject and path:
@@ -167,6 +181,11 @@ class KernelSources(QWidget):
         self._show_origin(found)
         if found is None:
             self._messages.warn(f"{folder}: does not hold {origin.name} as the model saw it.")
+
+
+def _box(mark: QRectF, painter: QPainter, area: QRectF) -> None:
+    to_area = QTransform(area.width(), 0, 0, area.height(), area.left(), area.top())
+    outline_rect(painter, to_area.mapRect(mark))
 
 
 def _find_origin(origin: Origin, folders: list[Path]) -> tuple[Path, Bytes] | None:

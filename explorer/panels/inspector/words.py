@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from core.base.arrays import Floats
-from core.base.text import counted, signed_small
+from core.base.text import counted, signed, signed_small
 from core.model.network import PIXELS, Network
 from core.model.nodes import Links, Node
 from explorer.panels.families.table import panels_of
@@ -55,6 +54,13 @@ def place_words(linked: Node, node: Node, network: Network) -> str:
     return ", ".join(words) or "same place"
 
 
+def amount_words(amount: float, exact: bool) -> str:
+    """Without an exponent, unless it must be `exact`."""
+    if exact or not amount:
+        return signed_small(amount)
+    return signed(amount, 3) if abs(amount) >= 0.0005 else "under 0.001"
+
+
 def share_words(share: float) -> str:
     """A percentage, with digits enough to tell nearly equal shares apart."""
     return "<0.001%" if share < 1e-5 else f"{round(100 * share, 4):.3g}%"
@@ -68,10 +74,6 @@ def links_heading(links: Links, of_parents: bool, network: Network) -> str:
     return f"{way} {counted(len(links), 'pixel' if links.layer == PIXELS else f'{title} node')}"
 
 
-def nearly_equal(shares: Floats) -> bool:
-    return bool(shares.std() < _EVEN * shares.mean())
-
-
 def children_words(children: Links, of_maximum: bool) -> str:
     """How the shares are spread, and how many children have none."""
     shares = np.sort(children.shares[children.shares > 0])[::-1]
@@ -83,7 +85,7 @@ def children_words(children: Links, of_maximum: bool) -> str:
         words = "They tie for the maximum, and share equally."
     elif least == most:
         words = f"Equal shares, {total} in all."
-    elif nearly_equal(shares):
+    elif shares.std() < _EVEN * shares.mean():
         words = f"Nearly equal shares, from {least} to {most}, and {total} in all."
     else:
         largest = "The largest holds" if half == 1 else f"The largest {half:,} hold"

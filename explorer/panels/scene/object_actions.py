@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QMenu, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core import scene as sc
 from core.scene import Scene, SceneObject
@@ -21,14 +21,12 @@ _SMALLEST_GROWN = 8
 
 def object_actions(
     owner: QWidget, composition: Composition, plain_arrows: bool = True
-) -> list[QAction | None]:
-    """For the Edit menu. Without `plain_arrows`, only Shift with an arrow moves an object."""
+) -> list[QAction]:
+    """Undo, redo, then the keys. Without `plain_arrows`, arrows move an object only with Shift."""
     undo = action(owner, "Undo", composition.undo, "Ctrl+Z")
     redo = action(owner, "Redo", composition.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
     held = [_entry(owner, composition, each, True) for each in _adjustments(plain_arrows)]
     edits = [_entry(owner, composition, each, False) for each in _EDITS]
-    menu = QMenu("Adjust the Object", owner)
-    menu.addActions(held)
 
     def refresh() -> None:
         undo.setEnabled(bool(composition.history.past) or composition.dragging)
@@ -42,10 +40,9 @@ def object_actions(
     return [
         undo,
         redo,
-        None,
         action(owner, "Select the Next Object", partial(_select, composition, 1), "S"),
         action(owner, "Select the Previous Object", partial(_select, composition, -1), "Shift+S"),
-        menu.menuAction(),
+        *held,
         *edits,
     ]
 

@@ -13,7 +13,7 @@ from explorer.panels.families.table import panels_of
 from explorer.panels.scene.thumbnails import backdrop_thumbnail, paint_thumbnail, sprite_thumbnail
 from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.state.explained import ExplainedPicture
-from explorer.widgets.controls import Note, column, described, label, plain_tip, scrolling
+from explorer.widgets.controls import Note, Restyler, column, described, label, plain_tip, scrolling
 from explorer.widgets.painting import LEFT, RIGHT
 from explorer.widgets.theme import theme
 
@@ -28,6 +28,8 @@ _BRIEFLY = "Without: real score with it gone (backdrop: mid-grey)"
 _NO_SUM = "These shares do not add up to the score."
 _CLOSE, _CLOSE_PART = 0.05, 0.25
 """A share agrees with a removal within this much, or within this part of it."""
+
+_USUAL = 14
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,16 @@ class ShareRows(QWidget):
         self.limit, self.title = 1.0, _SHARE
         self.spare = 0
         """Room to leave on the right, where the lines above have a scroll bar."""
-        self.line_height = round(font_size * (1.4 if heading else 2))
-        self._unit, self._heading, self._bold = font_size, heading, bold
-        self.setFixedHeight(self.line_height)
+        self._font_size, self._heading, self._bold = font_size, heading, bold
+        Restyler(self, self._fit)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setMouseTracking(True)
+
+    def _fit(self) -> None:
+        """A slide's large type is scaled with the slide instead."""
+        self._unit = self._font_size if self._font_size > _USUAL else theme.px(self._font_size)
+        self.line_height = round(self._unit * (1.4 if self._heading else 2))
+        self.setFixedHeight(max(len(self.lines), 1) * self.line_height)
 
     def sizeHint(self) -> QSize:
         return QSize(22 * self._unit, self.height())
@@ -229,7 +236,7 @@ class ShareBars(QWidget):
         super().__init__()
         self._composition = composition
         self._limit = _LEAST_LIMIT
-        size = 20 if large else 13
+        size = 20 if large else _USUAL
         self.heading = ShareRows(size, heading=True)
         self.rows, self.total = ShareRows(size), ShareRows(size, bold=True)
         self.note = label(_DIFFERENCE, "muted" if large else "hint", wrap=True)
@@ -242,6 +249,7 @@ class ShareBars(QWidget):
         self.rows.clicked.connect(self._select)
         composition.began.connect(self._forget_limit)
         composition.measured.connect(self._refresh)
+        theme.changed.connect(self._refresh)
         composition.selected_changed.connect(self._show_selected)
         if bar := self._area.verticalScrollBar():
             bar.rangeChanged.connect(self._align_columns)

@@ -4,33 +4,37 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QComboBox, QMenu, QWidget
+from PyQt6.QtWidgets import QComboBox, QPushButton, QSizePolicy, QWidget
 
 from core.model.network import Network
-from explorer.panels.families.table import panels_of
-from explorer.panels.stage.map_chooser import CAPTION_HEIGHT, MapChooser
+from explorer.panels.stage.map_chooser import MapChooser
 from explorer.session.inspection import Inspection
-from explorer.state.view import ALL, IMAGE, layer_hint, layer_titles, map_hints, split_axes
-from explorer.state.words import CLEAR_ZERO
+from explorer.state.view import (
+    ALL,
+    IMAGE,
+    Look,
+    best_rules,
+    layer_hint,
+    layer_titles,
+    question_of,
+    split_axes,
+)
 from explorer.widgets.controls import (
     Segments,
     Slider,
     action,
-    column,
+    button,
     described,
-    filled,
-    label,
-    menu_button,
     plain_caption,
     row,
 )
 from explorer.widgets.fields import set_choices
-from explorer.widgets.icons import give_icon
 from explorer.widgets.legend import Legend
 
 _DIGITS = 9
 _MOST_LETTERS = 44
 """Of the layers' titles together, each with some room around it. More go into a list."""
+_PAPER, _PAPER_OPACITY = "paper", 0.85
 
 
 class LayerBar(QWidget):
@@ -39,44 +43,47 @@ class LayerBar(QWidget):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self._inspection = inspection
-        self.layers, self.rules = Segments(), MapChooser(" (R)")
+        self.layers, self.rules = Segments(), MapChooser()
         self.layer_list = described(
             QComboBox(), "Layer", "The layer to show (, and . step through)"
         )
         self.layer_list.setMaxVisibleItems(24)
         self.layer_list.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.split = described(QComboBox(), "Split", "Show the layer whole, or in parts (X)")
-        self.split.setProperty("role", "caption")
-        self.split.setFixedHeight(CAPTION_HEIGHT)
-        self.split.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         change = inspection.set_view
         self.layers.chosen.connect(lambda layer: change(layer=layer))
         self.layer_list.activated.connect(lambda: change(layer=self.layer_list.currentData()))
         self.rules.chosen.connect(lambda rule: change(rule=rule))
         self.split.activated.connect(lambda: change(split=self.split.currentData()))
-        layers = column(None, row(self.split, None), row(self.layers, self.layer_list), spacing=0)
-        self.setLayout(row(layers, None, self.rules))
+        self.split.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.split.setMaximumWidth(170)
+        layout = row(self.layers, self.layer_list, self.split, None, self.rules)
+        layout.setStretchFactor(self.split, 100)
+        self.setLayout(layout)
         inspection.view_changed.connect(self._refresh)
+        inspection.look_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         view, network = self._inspection.view, self._inspection.network
-        self._list_layers(network, view.layer)
+        details = self._inspection.look.details
+        self._list_layers(network, view.layer, details or view.layer == ALL)
         self.rules.offer(network, view.rule)
         axes = split_axes(network, view.layer)
         set_choices(
             self.split, {None: "Whole layer"} | {axis: f"By {axis}" for axis in axes}, view.split
         )
-        self.split.setVisible(bool(axes))
+        self.split.setVisible(bool(axes and (details or view.split)))
 
-    def _list_layers(self, network: Network, current: str) -> None:
-        titles, keys = layer_titles(network), _layer_keys(network)
+    def _list_layers(self, network: Network, current: str, with_all: bool) -> None:
+        titles = layer_titles(network)
         crowded = sum(len(title) + 3 for title in titles.values()) > _MOST_LETTERS
         self.layers.setVisible(not crowded)
         self.layer_list.setVisible(crowded)
         if crowded:
             set_choices(self.layer_list, titles, current)
         else:
+            keys = [key for key in titles if with_all or key != ALL]
             self.layers.set_choices(
                 [(k, titles[k], f"{layer_hint(network, k)} ({n})") for n, k in enumerate(keys, 1)]
             )
@@ -84,31 +91,31 @@ class LayerBar(QWidget):
 
 
 class LookBar(QWidget):
-    """The legend, and how the map is painted."""
+    """The legend, the paper's look, and the way to the details."""
 
     def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self._inspection = inspection
         view, look = inspection.set_view, inspection.set_look
         self.legend = Legend()
-        self.responses = self._toggle("Responses", "A", view, "responses")
+        self.responses = self._toggle("Activity Instead of Evidence", "A", view, "responses")
         self.network_view = self._toggle("What the Network Sees", "W", look, "network_view")
         self.lock = self._toggle("Lock the Colour Scale", "L", look, "locked")
-        self.clear_zero = self._toggle(CLEAR_ZERO, "Z", look, "clear_zero")
-        self.entries = [self.responses, self.network_view, self.lock, self.clear_zero]
-        self.responses.setToolTip("How strongly nodes respond, instead of what they contribute")
-        self.lock.setToolTip("Keep this scale for the next pictures: weak evidence then looks weak")
-        self.clear_zero.setToolTip("Instead of colouring the whole picture")
-        menu = filled(QMenu(self), self.entries)
-        menu.setToolTipsVisible(True)
-        self.display = menu_button("Display", "What the map shows, and how it is painted", menu)
+        self.entries = [self.responses, self.network_view, self.lock]
+        tip = "Colour the whole picture, with green for no evidence, as in the 2013 paper (Z)"
+        self.paper = button("Paper's Look", tip, self._toggle_paper)
+        tip = "The arithmetic: each layer's total, exact numbers, and more ways to look (Ctrl+I)"
+        self.details = button("Details", tip, lambda: look(details=not inspection.look.details))
+        self.keys = [
+            action(self, f"{made.text()} On or Off", made.click, key)
+            for made, key in ((self.paper, "Z"), (self.details, "Ctrl+I"))
+        ]
         self.opacity = described(Slider(), "Opacity of the map")
         self.opacity.setRange(0, 100)
         self.opacity.setSingleStep(5)
         self.opacity.setFixedWidth(70)
         self.opacity.valueChanged.connect(lambda value: look(opacity=value / 100))
-        opacity = row(label("Opacity", "muted"), self.opacity)
-        self.setLayout(row(self.legend, opacity, self.display, spacing=14, grow=self.legend))
+        self.setLayout(row(self.legend, self.opacity, self.paper, self.details, grow=self.legend))
         inspection.view_changed.connect(self._refresh)
         inspection.look_changed.connect(self._refresh)
         self._refresh()
@@ -118,15 +125,25 @@ class LookBar(QWidget):
         made.setCheckable(True)
         return made
 
+    def _toggle_paper(self) -> None:
+        inspection, wanted = self._inspection, self._inspection.look.clear_zero
+        opacity = _PAPER_OPACITY if wanted else Look().opacity
+        inspection.set_look(clear_zero=not wanted, opacity=opacity)
+        if wanted and _PAPER in inspection.network.rules:
+            inspection.set_view(rule=_PAPER)
+        elif not wanted and inspection.view.rule == _PAPER:
+            inspection.set_view(rule="")
+
     def _refresh(self) -> None:
-        view, look, network = self._inspection.view, self._inspection.look, self._inspection.network
-        states = (view.responses, look.network_view, look.locked, look.clear_zero)
-        for entry, on in zip(self.entries, states, strict=True):
+        view, look = self._inspection.view, self._inspection.look
+        states = (view.responses, look.network_view, look.locked, not look.clear_zero, look.details)
+        toggles: list[QAction | QPushButton] = [*self.entries, self.paper, self.details]
+        for entry, on in zip(toggles, states, strict=True):
+            entry.setCheckable(True)
             entry.setChecked(on)
-        self.responses.setEnabled(bool(network.layers))
-        self.network_view.setToolTip(f"The picture as it is read: {panels_of(network).input_words}")
-        give_icon(self.display, "lock-outline" if look.locked else "eye-outline")
+        self.responses.setEnabled(bool(self._inspection.network.layers))
         self.opacity.setValue(round(look.opacity * 100))
+        self.opacity.setVisible(look.details)
         self.opacity.setEnabled(view.layer != IMAGE)
 
 
@@ -170,12 +187,12 @@ def next_split(inspection: Inspection) -> None:
 
 
 def rule_action(owner: QWidget, inspection: Inspection) -> QAction:
-    """Steps through the maps."""
-
     def step() -> None:
-        inspection.set_view(rule=_following(map_hints(inspection.network), inspection.view.rule))
+        network = inspection.network
+        asked, best = question_of(network, inspection.view.rule), best_rules(network)
+        inspection.set_view(rule=next((best[q] for q in best if q != asked), best[asked]))
 
-    return action(owner, "Next Map", step, "R")
+    return action(owner, "The Other Question's Map", step, "R")
 
 
 def _following(choices: Iterable[str | None], current: str | None, by: int = 1) -> str | None:

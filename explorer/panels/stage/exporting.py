@@ -191,8 +191,8 @@ class Exporter(QObject):
         super().__init__(stage)
         self._stage, self._amend = stage, amend
         self._settings, self._jobs, self._messages = settings, jobs, messages
-        self.figure_entry = action(self, "Export Figure…", self.export_figure, "Ctrl+E")
-        self.arrays_entry = action(self, "Export Arrays…", self.export_arrays)
+        self.figure_entry = action(self, "Figure…", self.export_figure, "Ctrl+E")
+        self.arrays_entry = action(self, "Arrays…", self.export_arrays)
         self.copy_entry = action(self, "Copy Figure", self.copy_figure, "Ctrl+C")
 
     def file_entries(self) -> list[QAction | None]:

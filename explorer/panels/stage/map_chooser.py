@@ -1,56 +1,54 @@
-"""A network's maps, offered by the question that each answers."""
+"""One choice of map: by the question that it answers."""
 
-from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import QPushButton, QWidget
+from functools import partial
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QAction
+from PyQt6.QtWidgets import QMenu
 
 from core.model.network import Network
-from explorer.state.view import QUESTIONS, map_hints, question_of
-from explorer.widgets.controls import Segments, column, holder, label, row
+from explorer.state.view import best_rules, map_hints, question_of
+from explorer.widgets.controls import plain_tip
+from explorer.widgets.menu_button import MenuButton, add_choice
 
-CAPTION_HEIGHT = 18
 
-
-class MapChooser(QWidget):
-    """Rows of buttons under their questions, of which one button in all is down."""
+class MapChooser(MenuButton):
+    """Each question stands for its best rule. The other rules follow beneath."""
 
     chosen = pyqtSignal(str)
 
-    def __init__(self, tip_ending: str = "") -> None:
-        super().__init__()
-        self.current, self._tip_ending = "", tip_ending
-        self._rows = {question: Segments() for question in QUESTIONS}
-        self._groups: dict[str, QWidget] = {}
-        for question, buttons in self._rows.items():
-            buttons.chosen.connect(self._choose)
-            heading = label(question, "hint")
-            heading.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-            heading.setFixedHeight(CAPTION_HEIGHT)
-            self._groups[question] = holder(column(heading, row(buttons), spacing=0))
-        self.setLayout(row(*self._groups.values(), spacing=22))
-
-    @property
-    def buttons(self) -> dict[str, QPushButton]:
-        return {key: made for each in self._rows.values() for key, made in each.buttons.items()}
+    def __init__(self) -> None:
+        self._menu = QMenu()
+        super().__init__("Map", self._menu, widest=320)
+        self._menu.setParent(self, self._menu.windowFlags())
+        self._menu.setToolTipsVisible(True)
+        self.current = ""
+        self.entries: dict[str, QAction] = {}
+        self._offered: object = None
 
     def offer(self, network: Network, current: str) -> None:
-        for question, buttons in self._rows.items():
-            choices = [
-                (rule, rule.title(), hint + self._tip_ending)
-                for rule, hint in map_hints(network).items()
-                if question_of(network, rule) == question
-            ]
-            buttons.set_choices(choices)
-            self._groups[question].setVisible(bool(choices))
+        best, hints = best_rules(network), map_hints(network)
+        titles = {rule: question for question, rule in best.items()}
+        others = [rule for rule in hints if rule not in titles]
+        titles |= {rule: f"{question_of(network, rule)} ({rule})" for rule in others}
+        if (titles, hints) != self._offered:
+            self._offered, self.entries = (titles, hints), {}
+            self._menu.clear()
+            for rule, title in titles.items():
+                if rule in others[:1]:
+                    self._menu.addSeparator()
+                entry = add_choice(self._menu, title, False, partial(self._choose, rule))
+                entry.setToolTip(plain_tip(hints[rule]))
+                entry.setData((title, hints[rule]))
+                self.entries[rule] = entry
         self._show(current)
 
     def _choose(self, rule: str) -> None:
         self._show(rule)
         self.chosen.emit(rule)
 
-    def _show(self, rule: str) -> None:
-        self.current = rule
-        for buttons in self._rows.values():
-            if rule in buttons.buttons:
-                buttons.set_current(rule)
-            else:
-                buttons.release()
+    def _show(self, current: str) -> None:
+        self.current = current
+        for rule, entry in self.entries.items():
+            entry.setChecked(rule == current)
+        self.set_caption(*self.entries[current].data())

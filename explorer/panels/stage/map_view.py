@@ -13,7 +13,7 @@ from core.model.maps import LayerMap
 from core.model.network import PIXELS
 from core.model.nodes import Node
 from explorer.panels.families.table import panels_of
-from explorer.panels.inspector.marks import SelectionMarks
+from explorer.panels.inspector.marks import paint_selection
 from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.canvas_grid import CanvasGrid
 from explorer.panels.stage.measuring_bar import MeasuringBar
@@ -45,6 +45,7 @@ class MapView(CanvasGrid):
         self.added.connect(self._adopt)
         self.inspection.moved.connect(self._show_picture)
         selection.changed.connect(self.repaint_canvases)
+        selection.pointed_changed.connect(self.repaint_canvases)
 
     def set_tool(self, tool: Tool) -> None:
         self.tool = tool
@@ -96,11 +97,12 @@ class MapView(CanvasGrid):
             canvas.set_picture(self._pixels())
 
     def _adopt(self, canvas: PictureCanvas) -> None:
-        SelectionMarks(self.selection, canvas)
+        canvas.marks.append(partial(paint_selection, self.selection))
         canvas.hovered.connect(partial(self._hover, canvas))
 
     def _hover(self, canvas: PictureCanvas, point: QPointF | None) -> None:
         explained = self.inspection.explained
+        point = point if self.inspection.look.details else None
         node = node_under(explained.why, canvas, point) if explained and point is not None else None
         if (
             explained is None

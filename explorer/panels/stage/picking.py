@@ -12,7 +12,7 @@ from core.model.explanation import Explanation
 from core.model.network import PIXELS
 from core.model.nodes import Node
 from explorer.session.selection import Selection
-from explorer.state.view import nearest_map
+from explorer.state.view import IMAGE, nearest_map
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside, outline_rect
 
 _LEAST_DRAG = 5
@@ -29,7 +29,7 @@ def node_under(why: Explanation, canvas: PictureCanvas, point: QPointF) -> Node 
 
 
 class PickTool(Tool):
-    """A click selects a node, and a drag a box."""
+    """A click selects a node, or on the pixels the pattern behind them; a drag selects a box."""
 
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
@@ -55,7 +55,11 @@ class PickTool(Tool):
             return
         if band is None:
             node = None if explained.measured else node_under(explained.why, canvas, point)
-            self._selection.select(node)
+            exact = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            if node and node.layer == PIXELS and not exact:
+                self._selection.look_at(*node.index)
+            else:
+                self._selection.select(node)
         elif box := _pixel_box(canvas, band, explained.why.network.input):
             self._selection.select(box)
 
@@ -70,14 +74,17 @@ class PickTool(Tool):
 
 
 def select_strongest(selection: Selection) -> None:
-    """For the keyboard: the largest node where the map is strongest."""
+    """For the keyboard: a click where the map is strongest."""
     if (explained := selection.inspection.explained) and explained.why.network.layers:
         why = explained.why
         layer = nearest_map(why.network, explained.request.view.layer)
         values = why.contributions(layer)
         flat = np.abs(values.reshape(-1, *values.shape[-2:]).sum(axis=0))
         centre = why.network.layer(layer).grid.centre(*divmod(int(flat.argmax()), flat.shape[1]))
-        selection.select(why.strongest_at(layer, *centre))
+        if layer == PIXELS or explained.request.view.layer == IMAGE:
+            selection.look_at(*centre)
+        else:
+            selection.select(why.strongest_at(layer, *centre))
 
 
 def move_selection(selection: Selection, down: int, right: int) -> None:

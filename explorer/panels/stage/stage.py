@@ -4,11 +4,10 @@ from functools import partial
 
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QMenu, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.imaging.colours import ColourScale
 from core.model.network import PIXELS
-from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.controls import LayerBar, LookBar, layer_actions, next_split, rule_action
 from explorer.panels.stage.map_view import MapView
 from explorer.panels.stage.picking import move_selection, select_strongest
@@ -18,16 +17,16 @@ from explorer.state.scales import Scales, as_painted
 from explorer.state.view import ALL, MISSED, layer_hint, question_of
 from explorer.state.words import colour_words, missed_words, new_colour_words, short_pair
 from explorer.widgets.canvas import Camera
-from explorer.widgets.controls import ElidedLabel, action, column, filled, holder, row
+from explorer.widgets.controls import ElidedLabel, action, column, holder, row
+from explorer.widgets.theme import theme
 
 GESTURES = (
-    ("Click", "Select the node under the pointer"),
+    ("Click", "See what the model saw there"),
+    ("Shift+click", "Select that very pixel"),
     ("Drag", "See what a box holds, and what erasing it does"),
     ("Wheel", "Zoom"),
     ("Right or middle drag", "Pan"),
 )
-_HINT_HEIGHT = 22
-"""Of either line, so that the picture stays put."""
 _MOVES = {
     "Up": ("Above", -1, 0),
     "Down": ("Below", 1, 0),
@@ -47,9 +46,8 @@ class Stage(QWidget):
         self.scale_keeper = Scales()
         self.scales: dict[str, ColourScale] = {}
         self.layer_bar = LayerBar(self.inspection)
-        self.hint, self.new_colours = ElidedLabel(), ElidedLabel(role="warning")
+        self.hint, self.new_colours = ElidedLabel(role="lead"), ElidedLabel(role="warning")
         self.hint_row = holder(row(self.hint, self.new_colours))
-        self.hint_row.setFixedHeight(_HINT_HEIGHT)
         self.view = MapView(selection, self.camera)
         self.look_bar = LookBar(self.inspection)
         self.views = [self.view]
@@ -57,7 +55,12 @@ class Stage(QWidget):
         parts = (self.layer_bar, self.hint_row, self.view_row, self.look_bar)
         self.setLayout(column(*parts, grow=self.view_row))
         inspection = self.inspection
-        for changed in (inspection.changed, inspection.look_changed, palette.changed):
+        for changed in (
+            inspection.changed,
+            inspection.look_changed,
+            palette.changed,
+            theme.changed,
+        ):
             changed.connect(self.refresh)
         self.refresh()
 
@@ -71,12 +74,12 @@ class Stage(QWidget):
         explained = self.inspection.explained
         if explained and explained.maps:
             scale = self.scales[explained.maps[-1].layer]
-            self.look_bar.legend.set_scale(
-                scale, short_pair(explained.why), explained.request.view.layer != ALL
-            )
+            numbered = look.details and explained.request.view.layer != ALL
+            self.look_bar.legend.set_scale(scale, short_pair(explained.why), numbered)
         else:
             self.look_bar.legend.set_scale(None)
         self.hint.setText(self._hint())
+        self.hint_row.setFixedHeight(theme.px(24))  # Of either line, so that the picture stays put.
         former = self.inspection.former_classes
         news = new_colour_words(former, explained.why) if former and explained else ""
         self.new_colours.setText(news)
@@ -84,35 +87,26 @@ class Stage(QWidget):
         self.hint.setVisible(not news)
         self.refreshed.emit()
 
-    def menu_entries(self) -> list[QAction | None]:
-        """For the View menu."""
+    def keys(self) -> list[QAction | None]:
+        selection = self.selection
+        move = partial(move_selection, selection)
         return [
             *layer_actions(self, self.inspection),
             action(self, "Next Split", partial(next_split, self.inspection), "X"),
             rule_action(self, self.inspection),
-            None,
-            *self.look_bar.entries,
-            None,
+            *self.look_bar.keys,
             action(self, "Zoom In", partial(self.camera.zoom_by, 1.5), ("Ctrl++", "Ctrl+=")),
             action(self, "Zoom Out", partial(self.camera.zoom_by, 1 / 1.5), "Ctrl+-"),
             action(self, "Fit the Picture", self.camera.reset, "Ctrl+0"),
-        ]
-
-    def node_menu(self) -> QAction | None:
-        """For the Edit menu."""
-        selection, menu = self.selection, QMenu("Nodes", self)
-        move = partial(move_selection, selection)
-        entries = [
-            action(self, "Select the Strongest Node", partial(select_strongest, selection), "N"),
+            action(self, "Select the Strongest Spot", partial(select_strongest, selection), "N"),
             *(
                 action(self, f"Select the Node {where}", partial(move, y, x), f"Ctrl+Alt+{key}")
                 for key, (where, y, x) in _MOVES.items()
             ),
-            action(self, "Only This Node", lambda: selection.set_alone(not selection.alone), "O"),
+            action(self, "Only This Part", lambda: selection.set_alone(not selection.alone), "O"),
             action(self, "Back to the Previous Node", selection.back, "Alt+Left"),
             action(self, "Forward to the Next Node", selection.forward, "Alt+Right"),
         ]
-        return filled(menu, entries).menuAction()
 
     def _hint(self) -> str:
         explained, view = self.inspection.explained, self.inspection.view
@@ -120,8 +114,7 @@ class Stage(QWidget):
             return layer_hint(self.inspection.network, view.layer, view.responses)
         view, only, network = explained.request.view, explained.request.only, explained.why.network
         if only and explained.maps and not view.responses:
-            node = node_words(only, network)
-            return f"Only what passes through one {node}."
+            return "Only the selected part of the score. Esc brings back the whole map."
         if view.layer == PIXELS and not view.responses:
             if question_of(network, view.rule) == MISSED:
                 return missed_words(explained)

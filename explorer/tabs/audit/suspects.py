@@ -28,9 +28,9 @@ from explorer.widgets.controls import (
     row,
     scrolling,
 )
-from explorer.widgets.crop_row import CropRow
 from explorer.widgets.fields import combo_box, set_entries
 from explorer.widgets.theme import theme
+from explorer.widgets.tile_grid import Tile, TileGrid
 
 _HINT = "A lead, not a proof. Each row is one thing outside the objects; click a crop for its case."
 _SHARE_TIP = (
@@ -52,7 +52,8 @@ class SuspectRow(QWidget):
         self.try_button = button("Try Without", "Switch it off in the model, in every tab")
         for each in (self.list_button, self.try_button):
             each.setCheckable(True)
-        self.crops = CropRow(68, 8, "Click to open its case.")
+        self.crops = TileGrid("Crops; click one to open its case", 68, rows=1)
+        self.names: list[str] = []
         words = holder(
             column(
                 self.title,
@@ -83,7 +84,8 @@ class SuspectRow(QWidget):
             "It is now off in every tab; Audit Again shows what is left."
         )
         self.trial.setVisible(off)
-        self.crops.show_crops(suspect.crops, audit.task)
+        self.names = [crop.sample.name for crop in suspect.crops]
+        self.crops.show_tiles([Tile(crop.pixels, crop.sample.label) for crop in suspect.crops])
 
 
 class SuspectsView(QWidget):
@@ -111,7 +113,7 @@ class SuspectsView(QWidget):
         for place, each in enumerate(self.rows):
             each.list_button.clicked.connect(lambda on, place=place: self._list(place, on))
             each.try_button.clicked.connect(lambda on, place=place: self._try(place, on))
-            each.crops.clicked.connect(lambda crop: self.case_wanted.emit(crop.sample.name))
+            each.crops.chosen.connect(lambda n, each=each: self.case_wanted.emit(each.names[n]))
         for change in (run.busy_changed, models.changed, theme.changed):
             change.connect(self._refresh)
 

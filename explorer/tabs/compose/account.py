@@ -3,8 +3,6 @@
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QLayout, QWidget
 
-from explorer.panels.account.feature_bars import FeatureBars
-from explorer.panels.account.totals import TotalsView
 from explorer.panels.account.verdict import VerdictView
 from explorer.panels.inspector.inspector import Inspector
 from explorer.panels.scene.share_bars import ShareBars
@@ -13,8 +11,9 @@ from explorer.tabs.compose.object_panel import ObjectPanel
 from explorer.tabs.compose.tools import SceneToolBar
 from explorer.tabs.compose.trace_view import TraceView
 from explorer.widgets.controls import card, column
+from explorer.widgets.theme import theme
 
-_ROOMY, _TALL = 780, 880
+_ROOMY = 780
 
 
 class SceneAccount(QWidget):
@@ -24,8 +23,6 @@ class SceneAccount(QWidget):
         super().__init__()
         self._selection, self._tool_bar = composition.selection, tool_bar
         self.verdict = VerdictView(composition.inspection)
-        # Room for two lines, so that the bars stay put when a drag changes the sentence.
-        self.verdict.sentence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.bars = ShareBars(composition)
         self.trace = TraceView(composition)
         self.object_panel = ObjectPanel(composition)
@@ -36,7 +33,6 @@ class SceneAccount(QWidget):
         cards = (card(self.verdict, self.bars), self._trace_card, self._object_card)
         self._column = column(*cards, self._node_card, foot, spacing=8)
         self.setLayout(self._column)
-        self._totals_card: QWidget | None = None
         self._inspecting: bool | None = None
         self._selection.changed.connect(self._choose_card)
         tool_bar.changed.connect(self._choose_card)
@@ -46,17 +42,12 @@ class SceneAccount(QWidget):
         self._make_room()
 
     def _make_room(self) -> None:
-        """In a low window, a node needs the trace's room. A tall one shows the totals too."""
-        roomy = not self._inspecting or self.height() >= _ROOMY
+        """In a low window, a node needs the trace's room."""
+        roomy = not self._inspecting or self.height() >= theme.px(_ROOMY)
         self._trace_card.setVisible(roomy)
+        # Room for two lines, so that the bars stay put when a drag changes the sentence.
+        self.verdict.sentence.setMinimumHeight(theme.px(34))
         self.bars.note.setVisible(roomy)
-        tall = self.height() >= _TALL and not self._inspecting
-        if tall and self._totals_card is None:  # Made late, as it would slow a drag even unseen.
-            selection = self._selection
-            self._totals_card = card(TotalsView(selection.inspection), FeatureBars(selection))
-            self._column.insertWidget(2, self._totals_card)
-        if self._totals_card:
-            self._totals_card.setVisible(tall)
 
     def _choose_card(self) -> None:
         inspecting = self._tool_bar.current == "Inspect" or self._selection.target is not None

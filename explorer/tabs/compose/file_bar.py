@@ -52,7 +52,6 @@ class SceneFileBar(QWidget):
             self._new_menu.menuAction(),
             action(self, "&Save the Scene", self.save, "Ctrl+S"),
             action(self, "Save the Scene &As…", self.save_as, "Ctrl+Shift+S"),
-            action(self, "&Export as a Picture…", self.export, "Ctrl+Alt+E"),
         ]
 
     def open(self, path: Path) -> None:

@@ -11,7 +11,6 @@ from PyQt6.QtWidgets import (
     QApplication,
     QBoxLayout,
     QComboBox,
-    QMenu,
 )
 
 from core.base.suffixes import DOCUMENT_SUFFIXES
@@ -47,7 +46,7 @@ from explorer.widgets.controls import (
     card,
     column,
     described,
-    filled,
+    keep_width,
     row,
     scrolling,
     tool_button,
@@ -103,7 +102,7 @@ class ComposeTab(Tab):
         foot = row(self.explore, self.add_to_tour)
         services = (session.settings, session.jobs, messages, session.go)
         sources = KernelSources(session.atlas, session.gallery, *services)
-        inspector = Inspector(composition.selection, sources, session.go)
+        inspector = Inspector(composition.selection, sources, session.palette, session.go)
         self.account = SceneAccount(composition, self.tool_bar, inspector, foot)
         self._before_shapes: ModelSelection | None = None
         self.setLayout(self._laid_out())
@@ -126,10 +125,8 @@ class ComposeTab(Tab):
         cards.setStretch(1, 5)
         cards.setStretch(2, 3)
         left = scrolling(cards)
-        left.setMinimumWidth(232)
-        left.setMaximumWidth(290)
-        self.account.setMinimumWidth(340)
-        self.account.setMaximumWidth(420)
+        keep_width(left, 232, 290)
+        keep_width(self.account, 340, 420)
         self.stage.view_row.addWidget(self.comparison, 5)
         self.stage.view_row.setStretchFactor(self.stage.view, 11)
         middle = column(self._top_row(), self.stage, grow=self.stage)
@@ -148,30 +145,32 @@ class ComposeTab(Tab):
         return row(self.tool_bar, self.undo, self.redo, self.freeze, spacing=2, grow=self.tool_bar)
 
     def menus(self) -> Menus:
-        tools = filled(QMenu("Tool", self), self.tool_bar.menu_entries())
+        undo, redo, *object_keys = object_actions(self, self.composition)
         return {
             "File": [
                 *self.file_bar.menu_entries(),
                 None,
-                EXPLORE.entry(self, self._explore),
                 ADD_TO_TOUR.entry(self, self._add_to_tour),
-                None,
+            ],
+            "Export": [
+                action(self, "&Picture…", self.file_bar.export, "Ctrl+Alt+E"),
                 *self.exporter.file_entries(),
             ],
             "Edit": [
-                action(self, "Copy the Object, or Else the Figure", self._copy, "Ctrl+C"),
                 action(self, "Paste as the Backdrop", self._paste_backdrop, "Ctrl+Shift+V"),
                 self.exporter.copy_entry,
                 None,
-                *object_actions(self, self.composition),
-                None,
-                tools.menuAction(),
-                self.stage.node_menu(),
+                undo,
+                redo,
             ],
-            "View": [
-                *self.stage.menu_entries(),
-                None,
+            "View": self.stage.look_bar.entries,
+            "Keys": [
+                action(self, "Copy the Object, or Else the Figure", self._copy, "Ctrl+C"),
                 action(self, "Freeze a “Before” to Compare With", self._toggle_comparison, "P"),
+                EXPLORE.entry(self, self._explore),
+                *self.tool_bar.menu_entries(),
+                *object_keys,
+                *self.stage.keys(),
             ],
         }
 

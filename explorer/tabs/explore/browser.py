@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QEvent, Qt
-from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QSizePolicy, QWidget
 
 from core.base.tables import write_csv
@@ -21,6 +20,7 @@ from explorer.state.gallery import FILTERS, HEADER, SORTS, Order, table_rows
 from explorer.state.requests import ExplorePicture, OpenPictures
 from explorer.state.settings import Settings
 from explorer.tabs.explore.gallery import GalleryView
+from explorer.tabs.explore.invitation import Invitation
 from explorer.tabs.explore.label_bar import LabelEditBar
 from explorer.tabs.explore.picture_panel import PicturePanel
 from explorer.widgets import dialogs
@@ -32,7 +32,9 @@ from explorer.widgets.controls import (
     card,
     column,
     described,
+    filled,
     holder,
+    keep_width,
     label,
     plain_tip,
     row,
@@ -198,6 +200,7 @@ class GalleryFooter(QWidget):
         scores, scorer = self._gallery.scores, self._gallery.scorer
         count = scores.count_words(len(self._view.rows.numbers))
         imported = not scorer.classifier.task.split
+        self.counts.setHidden(self._gallery.shows_samples)
         self.counts.setText("\n".join([count, *scores.accuracy_lines(split_known=not imported)]))
         # Without this, elephants would be called chairs with no word of why.
         judged, labelled = (bool(scores.facts[fact].any()) for fact in ("judged", "labelled"))
@@ -281,16 +284,14 @@ class GalleryFiles:
     ) -> None:
         self._gallery, self._view, self._notes = gallery, view, notes
         self._settings, self._jobs, self._messages = settings, jobs, messages
-        self.table_entry = action(view, "Export CSV…", self._export_table, "Ctrl+Shift+E")
+        self.table_entry = action(view, "The List as CSV…", self._export_table, "Ctrl+Shift+E")
 
-    def menu_entries(self) -> list[QAction | None]:
-        return [
-            self.table_entry,
-            action(self._view, "Export Label Edits…", self._export_edits),
-            None,
-            action(self._view, _EXPORT, self._export_notes),
-            action(self._view, "Import Notes…", self._import_notes),
-        ]
+    def menus(self) -> Menus:
+        edits = action(self._view, "Label Edits…", self._export_edits)
+        return {
+            "File": [action(self._view, "Import Notes…", self._import_notes)],
+            "Export": [self.table_entry, edits, action(self._view, "Notes…", self._export_notes)],
+        }
 
     def notes_are_safe(self) -> bool:
         """Before quitting. True also if the user gives them up."""
@@ -345,17 +346,16 @@ class Browser(QWidget):
         gallery, notes = self._gallery, self._notes = session.gallery, session.notes
         files = session.settings, session.jobs, session.messages
         self.open_button = button(
-            "Open…",
+            "Open a Picture…",
             "Open pictures; you can also drop or paste them (Ctrl+O)",
             partial(session.open_wanted.emit, False),
             "image-outline",
         )
-        self.folder_button = button(
-            "Folder…",
-            "Open a folder of pictures (Ctrl+Shift+O)",
-            partial(session.open_wanted.emit, True),
-            "folder-open-outline",
+        tip = "Open a folder of pictures (Ctrl+Shift+O)"
+        self.folder_button = tool_button(
+            "folder-open-outline", "Open a folder", tip, partial(session.open_wanted.emit, True)
         )
+        self.invitation = Invitation(session)
         self.title = ElidedLabel(role="heading")
         self.view = GalleryView(gallery, notes, session.jobs)
         self.order_bar = OrderBar(gallery, self.view)
@@ -365,12 +365,21 @@ class Browser(QWidget):
         editor = LabelEditor(gallery, notes, session.jobs.files, session.messages)
         train_again = session.training.again_wanted.emit
         self.label_bar = LabelEditBar(editor, gallery, self.view, notes, train_again)
-        opening = row(self.open_button, self.folder_button, spacing=4)
-        parts = (opening, self.title, self.order_bar, self.view, self.summary, self.label_bar)
+        opening = row(self.open_button, self.folder_button, spacing=4, grow=self.open_button)
+        parts = (
+            opening,
+            self.title,
+            self.order_bar,
+            self.view,
+            self.summary,
+            self.label_bar,
+            self.panel,
+        )
         pictures = card(*parts, margin=6, grow=self.view)
-        self.setLayout(column(pictures, card(self.panel, margin=6), spacing=8, grow=pictures))
-        self.setMinimumWidth(216)
+        self.setLayout(column(self.invitation, pictures, spacing=8, grow=pictures))
+        keep_width(self, 216)
         self.setFocusProxy(self.view)
+        filled(self.label_bar.context_menu, [None, *self.panel.on_picture])
         self.panel.note.left.connect(self.view.setFocus)
         gallery.opened.connect(self._show_title)
         self._show_title()
@@ -384,8 +393,8 @@ class Browser(QWidget):
 
     def menus(self) -> Menus:
         find = action(self, "Find a Picture", self.order_bar.start_search, "Ctrl+F")
-        edits = [find, None, *self.label_bar.menu_entries(), None, *self.panel.menu_entries()]
-        return {"File": self.files.menu_entries(), "Edit": edits}
+        edits = [*self.label_bar.menu_entries(), None, *self.panel.menu_entries()]
+        return {**self.files.menus(), "Edit": edits, "Keys": [find]}
 
     def may_close(self) -> bool:
         self.panel.note.save()
@@ -398,3 +407,4 @@ class Browser(QWidget):
 
     def _show_title(self) -> None:
         self.title.setText(printable(self._gallery.collection.title))
+        self.folder_button.setHidden(self._gallery.shows_samples)

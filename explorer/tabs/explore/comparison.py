@@ -29,10 +29,7 @@ from explorer.widgets.controls import (
     row,
     tool_button,
 )
-from explorer.widgets.icons import give_icon
 from explorer.widgets.theme import theme
-
-_TIP = "Pin this picture, to compare it with another or under another model (P)"
 
 
 class Caption(QWidget):
@@ -95,7 +92,6 @@ class PinnedComparison(QObject):
         """The pinned picture's, or None while nothing is pinned."""
         self.view: MapView | None = None
         self.captions: list[Caption] = []
-        self.button = tool_button("pin-outline", "Pin", _TIP, self.toggle, checkable=True)
         self.entry = action(self, "Pin for Comparison", self.toggle, "P")
         self.entry.setCheckable(True)
         self.warning = Note("warning")
@@ -110,9 +106,7 @@ class PinnedComparison(QObject):
             self._unpin()
         else:
             self._pin()
-        self.button.setChecked(self.pinned)
         self.entry.setChecked(self.pinned)
-        give_icon(self.button, "pin" if self.pinned else "pin-outline")
 
     def _pin(self) -> None:
         if (explained := self._current.explained) is None:
@@ -141,7 +135,8 @@ class PinnedComparison(QObject):
         stage, current = self._stage, self._current
         view = _PinnedView(self._new_selection(), stage)
         self.captions = [Caption("Pinned", view.inspection), Caption("Current", current)]
-        side = holder(column(self.captions[0], view, grow=view))
+        self.unpin = tool_button("pin-off-outline", "Unpin", "Stop comparing (P)", self.toggle)
+        side = holder(column(row(self.captions[0], self.unpin), view, grow=view))
         stage.view_row.removeWidget(stage.view)
         own_side = holder(column(self.captions[1], stage.view, grow=stage.view))
         sides = row(side, own_side, spacing=8)

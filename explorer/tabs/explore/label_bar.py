@@ -43,12 +43,13 @@ class LabelEditBar(QWidget):
         self.class_menu = QMenu("Relabel As", self)
         self.class_menu.setProperty("role", "long")
         self.class_menu.aboutToShow.connect(self._list_classes)
-        self._exclude = action(self, "Exclude", partial(self._relabel, None))
+        self._exclude = action(self, "Exclude", self._toggle_exclusion)
         self._restore = action(self, "Restore Label", lambda: editor.restore(view.selected()))
         self._undo = action(self, "Undo Label Edit", editor.undo, "Ctrl+Z")
         self._redo = action(self, "Redo Label Edit", editor.redo, "Ctrl+Shift+Z")
-        self._again = action(self, "Train Again", train_again)
-        self.context_menu = filled(QMenu(self), self.menu_entries())
+        self.context_menu = filled(
+            QMenu(self), (self.class_menu.menuAction(), self._exclude, self._restore)
+        )
         tip = f"Give the selection another class. {_NO_FILE}"
         self.relabel_button = menu_button("Relabel", tip, self.class_menu)
         tip = f"Leave the selection out of training and testing, or take it back. {_NO_FILE}"
@@ -65,8 +66,7 @@ class LabelEditBar(QWidget):
         self._refresh()
 
     def menu_entries(self) -> list[QAction | None]:
-        edits = (self.class_menu.menuAction(), self._exclude, self._restore)
-        return [*edits, None, self._undo, self._redo, None, self._again]
+        return [self._undo, self._redo, None, self.class_menu.menuAction(), self._exclude]
 
     def _pop_up(self, place: QPoint) -> None:
         self._refresh()
@@ -91,7 +91,10 @@ class LabelEditBar(QWidget):
         return bool(selected) and self._labels(selected).count(None) == len(selected)
 
     def _toggle_exclusion(self) -> None:
-        (self._restore if self._all_excluded() else self._exclude).trigger()
+        if self._all_excluded():
+            self._restore.trigger()
+        else:
+            self._relabel(None)
 
     def _refresh(self) -> None:
         gallery, selected = self._gallery, self._view.selected()
@@ -99,7 +102,8 @@ class LabelEditBar(QWidget):
             each.setEnabled(bool(selected))
         self._exclude.setEnabled(bool(selected))
         self._restore.setEnabled(bool(self._labels(selected)))
-        self.exclude_button.setText("Restore" if self._all_excluded() else "Exclude")
+        for each_way in (self.exclude_button, self._exclude):
+            each_way.setText("Restore" if self._all_excluded() else "Exclude")
         self._undo.setEnabled(bool(self._editor.history.past))
         self._redo.setEnabled(bool(self._editor.history.future))
         self.undo_button.setEnabled(bool(self._editor.history.past))

@@ -4,7 +4,7 @@ from functools import partial
 
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QFocusEvent, QKeyEvent, QTextCursor
-from PyQt6.QtWidgets import QMenu, QPlainTextEdit, QWidget
+from PyQt6.QtWidgets import QPlainTextEdit, QWidget
 
 from core.gallery.scoring import hash_of
 from core.imaging.pictures import Picture
@@ -14,19 +14,18 @@ from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
 from explorer.session.messages import Messages
 from explorer.session.notes import Notes
-from explorer.state.requests import AddToTour, AuditFolder, CheckMap, ComposePicture, Go
+from explorer.state.requests import AddToTour, CheckMap, ComposePicture, Go
 from explorer.state.settings import Settings
 from explorer.widgets.controls import (
+    Restyler,
     action,
-    column,
     described,
-    filled,
-    menu_button,
     row,
     tool_button,
 )
 from explorer.widgets.icons import give_icon
 from explorer.widgets.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, OUTLINE
+from explorer.widgets.theme import theme
 
 _SAVE_MS = 600
 
@@ -48,7 +47,7 @@ class NoteEditor(QPlainTextEdit):
         self.setTabChangesFocus(True)
         self.setAcceptDrops(False)
         self.setReadOnly(True)
-        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 20)
+        Restyler(self, lambda: self.setFixedHeight(theme.px(32) + 16))
         self.textChanged.connect(lambda: self._saver.start(_SAVE_MS))
         notes.changed.connect(self._follow_notes)
 
@@ -110,18 +109,15 @@ class PicturePanel(QWidget):
         self._explored, self._gallery, self._notes = explored, gallery, notes
         self._settings, self._jobs, self._messages, self._go = settings, jobs, messages, go
         self.star = tool_button("star-outline", "Star", "Star this picture (S)", self.toggle_star)
-        self._on_picture = [
+        self.on_picture = [
             COMPOSE.entry(self, self._compose),
             OUTLINE.entry(self, self._outline),
             CHECK_MAP.entry(self, partial(go, CheckMap())),
             ADD_TO_TOUR.entry(self, self._add_to_tour),
         ]
-        self.audit_entry = action(self, "Audit This Folder", self._audit)
-        self.more_menu = filled(QMenu(self), [*self._on_picture, self.audit_entry])
-        more = menu_button("More", "Edit, outline, check or export this picture", self.more_menu)
         self.note = NoteEditor(notes)
-        self.buttons = row(self.star, None, more, spacing=0)
-        self.setLayout(column(self.buttons, self.note, spacing=4))
+        self.setLayout(row(self.note, self.star, spacing=2, grow=self.note))
+        self.hide()
         for changed in (gallery.moved, gallery.scored, self._notes.changed):
             changed.connect(self._refresh)
         explored.changed.connect(self._refresh)
@@ -130,10 +126,13 @@ class PicturePanel(QWidget):
     def menu_entries(self) -> list[QAction | None]:
         return [
             action(self, "Star or Unstar", self.toggle_star, "S"),
-            action(self, "Write a Note", self.note.setFocus, "T"),
-            *self._on_picture,
-            self.audit_entry,
+            action(self, "Write a Note", self._write_note, "T"),
+            *self.on_picture,
         ]
+
+    def _write_note(self) -> None:
+        self.show()
+        self.note.setFocus()
 
     def toggle_star(self) -> None:
         """The star goes to the selected row, even before its picture has been read."""
@@ -164,9 +163,11 @@ class PicturePanel(QWidget):
         self.note.attach(self._hash())
         starred = self._notes.starred(self._hash())
         give_icon(self.star, *(("star", "accent") if starred else ("star-outline", "text")))
-        for entry in self._on_picture:
+        gallery = self._gallery
+        own = not gallery.shows_samples or gallery.current >= len(gallery.collection.items)
+        self.setVisible(own or starred or self.note.hasFocus() or bool(self.note.toPlainText()))
+        for entry in self.on_picture:
             entry.setEnabled(self._picture() is not None)
-        self.audit_entry.setEnabled(self._gallery.folder is not None)
 
     def _compose(self) -> None:
         if picture := self._picture():
@@ -188,7 +189,3 @@ class PicturePanel(QWidget):
             self._jobs.files.run(
                 work, lambda scene: self._go(AddToTour(scene, "", view.rule, view.layer))
             )
-
-    def _audit(self) -> None:
-        if folder := self._gallery.folder:
-            self._go(AuditFolder(folder))

@@ -4,7 +4,6 @@ from PyQt6.QtCore import QByteArray, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QSplitter
 
-from explorer.panels.account.feature_bars import FeatureBars
 from explorer.panels.account.top_classes import TopClasses
 from explorer.panels.account.totals import TotalsView
 from explorer.panels.account.verdict import VerdictView
@@ -17,10 +16,10 @@ from explorer.state.requests import ExplorePicture, OpenPictures, Request, Visit
 from explorer.state.view import View
 from explorer.tabs.explore.browser import GALLERY_GESTURES, Browser
 from explorer.tabs.explore.comparison import PinnedComparison
-from explorer.widgets.controls import card, column, filled, holder, row
+from explorer.widgets.controls import card, column, holder, keep_width, row
 from explorer.widgets.tab import Menus, Tab
 
-_LAYOUT = "explore_layout"
+_LAYOUT, _DETAILS = "explore_layout", "details"
 
 
 class ExploreTab(Tab):
@@ -35,19 +34,18 @@ class ExploreTab(Tab):
             self.stage, lambda: session.new_selection(session.new_inspection(View()))
         )
         self.exporter = Exporter(self.stage, session.settings, session.jobs, session.messages)
-        self._add_buttons()
+        session.explored.set_look(details=session.settings.get(_DETAILS, False))
         self.verdict = VerdictView(session.explored)
         self.totals = TotalsView(session.explored)
-        self.feature_bars = FeatureBars(self.selection)
         services = (session.settings, session.jobs, session.messages, session.go)
         sources = KernelSources(session.atlas, session.gallery, *services)
-        self.inspector = Inspector(self.selection, sources, session.go)
+        self.inspector = Inspector(self.selection, sources, session.palette, session.go)
         self.top_classes = TopClasses(session.explored, session.models)
         session.explored.changed.connect(self._say_it_once)
-        account = card(self.verdict, self.top_classes, self.totals, self.feature_bars)
+        account = card(self.verdict, self.top_classes, self.totals)
         inspector = card(self.inspector, margin=0)
         side = holder(column(account, inspector, spacing=8, grow=inspector))
-        side.setMinimumWidth(340)
+        keep_width(side, 340)
         self.splitter = QSplitter()
         for part, stretch in ((self.browser, 1), (self.stage, 6), (side, 2)):
             self.splitter.addWidget(part)
@@ -65,18 +63,14 @@ class ExploreTab(Tab):
         """The likeliest classes tell all that the sentence does."""
         self.verdict.sentence.setVisible(self.top_classes.isHidden())
 
-    def _add_buttons(self) -> None:
-        panel = self.browser.panel
-        panel.buttons.insertWidget(1, self.comparison.button)
-        exports = (*self.exporter.file_entries(), self.browser.files.table_entry)
-        filled(panel.more_menu, [None, *exports, self.exporter.copy_entry])
-
     def menus(self) -> Menus:
         browser = self.browser.menus()
         return {
-            "File": [*self.exporter.file_entries(), *browser["File"]],
-            "Edit": [self.exporter.copy_entry, *browser["Edit"], None, self.stage.node_menu()],
-            "View": [*self.stage.menu_entries(), None, self.comparison.entry],
+            **browser,
+            "Export": [*self.exporter.file_entries(), *browser["Export"]],
+            "Edit": [self.exporter.copy_entry, None, *browser["Edit"]],
+            "View": [self.comparison.entry, *self.stage.look_bar.entries],
+            "Keys": [*browser["Keys"], *self.stage.keys()],
         }
 
     def handle(self, request: Request) -> None:
@@ -103,4 +97,5 @@ class ExploreTab(Tab):
 
     def shut_down(self) -> None:
         self.rescue()
+        self.session.settings.set(_DETAILS, self.session.explored.look.details)
         self.session.settings.set(_LAYOUT, self.splitter.saveState().toBase64().data().decode())

@@ -12,12 +12,12 @@ from core.model.maps import Firing, find_firing
 from core.reports.importance import bits_words
 from explorer.jobs.worker import Worker
 from explorer.panels.inspector.kernel_sources import KernelSources
+from explorer.panels.inspector.patterns import pattern_picture
 from explorer.session.importance import ImportanceStudy
 from explorer.state.details import feature_node
 from explorer.state.explained import ExplainedPicture
 from explorer.state.requests import ExplorePicture, Go
 from explorer.tabs.kernels.page import LatestResult, StudyView
-from explorer.tabs.kernels.rows import feature_pixmap
 from explorer.widgets.canvas import PictureCanvas, outline_rect, region_rect
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -42,7 +42,7 @@ class KernelDetail(StudyView):
     ) -> None:
         super().__init__(study)
         self._latest, self._go = LatestResult(self, worker), go
-        self.glyph = described(label(), f"The {self.noun}", self.family.feature_picture_tip)
+        self.glyph = described(label(), f"The {self.noun}", "What it looks for")
         self.glyph.setFixedSize(_GLYPH, _GLYPH)
         self.glyph.setScaledContents(True)
         self.title = ElidedLabel(role="title")
@@ -92,12 +92,11 @@ class KernelDetail(StudyView):
     def _show_glyph(self, kernel: int) -> None:
         """Its crops are beneath, so a network's own picture of it comes first here."""
         side = round(_GLYPH * self.devicePixelRatioF())
-        own = self.study.model.network.feature_picture(kernel, side)
-        self.glyph.setPixmap(
-            feature_pixmap(self.study, self.sources.atlas_model, kernel, side)
-            if own is None
-            else QPixmap.fromImage(to_qimage(own))
-        )
+        network, explained = self.study.model.network, self.study.explained
+        if (pixels := network.feature_picture(kernel, side)) is None:
+            why = explained.why if explained else None
+            pixels, _ = pattern_picture(self.sources.atlas_model, network, why, kernel, side)
+        self.glyph.setPixmap(QPixmap() if pixels is None else QPixmap.fromImage(to_qimage(pixels)))
 
     def _show_figures(self, kernel: int) -> None:
         study = self.study

@@ -1,184 +1,245 @@
-"""All features, as a grid or a list."""
+"""Every learned pattern as a tile, with its importance for the task, a class or one picture."""
 
-from PyQt6.QtCore import QItemSelectionModel, QModelIndex, Qt
+from functools import partial
+
+import numpy as np
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QKeySequence, QShortcut
-from PyQt6.QtWidgets import (
-    QAbstractItemView,
-    QHeaderView,
-    QListView,
-    QStackedWidget,
-    QTableView,
-)
+from PyQt6.QtWidgets import QComboBox, QCompleter
 
-from core.reports.importance import ranking_chart
-from explorer.panels.inspector.kernel_strip import StrokesButton
+from core.analysis.importance.evidence import Estimate, Evidence
+from core.analysis.importance.measuring import picture_evidence
+from core.base.arrays import Floats, Ints
+from core.base.text import signed
+from core.model.draws import Draws
+from core.model.explanation import Explanation, explain
+from core.model.model import Model
+from core.model.network import ParameterSet
+from core.reports.importance import (
+    bits_words,
+    evidence_chart,
+    ranking_chart,
+    save_evidence_csv,
+)
+from explorer.jobs.worker import Worker
+from explorer.panels.inspector.patterns import SIDE, pattern_picture
 from explorer.session.atlas import AtlasModel
 from explorer.session.importance import ImportanceStudy
-from explorer.tabs.kernels.page import Charts, Page, choose_subject
-from explorer.tabs.kernels.rows import (
-    EXCITED,
-    IMPORTANCE,
-    NUMBER,
-    ORIGIN,
-    WEIGHT,
-    KernelRows,
-)
-from explorer.widgets.controls import (
-    ElidedLabel,
-    Segments,
-    card,
-    column,
-    described,
-    label,
-    row,
-)
-from explorer.widgets.fields import combo_box, spin_box
+from explorer.state.explained import ExplainedPicture
+from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
+from explorer.widgets.class_search import MANY_CLASSES
+from explorer.widgets.controls import ElidedLabel, button, card, column, label, row
+from explorer.widgets.fields import combo_box, set_entries, spin_box
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
-_PHOTOS = "A tile shows the crops that excite it most."
-_RISING, _FALLING = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
-_Select = QItemSelectionModel.SelectionFlag
+_SUBJECTS = ("the whole task", "this picture")
+_IMPORTANT, _FOR, _AGAINST, _NUMBER = range(4)
 
 
 class KernelsPage(Page):
-    def __init__(self, study: ImportanceStudy, atlas_model: AtlasModel) -> None:
+    def __init__(self, study: ImportanceStudy, atlas_model: AtlasModel, worker: Worker) -> None:
         super().__init__(study)
-        self._atlas_model = atlas_model
-        self.rows, self.strokes = KernelRows(study, atlas_model), StrokesButton(atlas_model)
-        self.grid, self.list = TileGrid("Kernels", 96), QTableView()
-        self._views = QStackedWidget()
-        self.forms = Segments([("grid", "Grid", "Large tiles"), ("list", "List", "Every figure")])
-        self.subject = combo_box("Importance for", "The task, or one class", self.refresh)
-        self.sorter = combo_box(
-            "Sort by", f"What to sort the {self.noun}s by", self._sort_as_chosen, 11
-        )
-        self.sorter.addItems(self.rows.headings)
-        self.finder = spin_box(
-            f"Go to {self.noun}", f"Select a {self.noun} by its number (Ctrl+F)", 0, 0, 0
-        )
+        self._atlas_model, self._latest = atlas_model, LatestResult(self, worker)
+        self.order: Ints = np.zeros(0, int)
+        self.found: Estimate | Evidence | None = None
+        self._weights: Floats = np.zeros(0)
+        self._of_picture: tuple[Explanation, Evidence] | None = None
+        self._network = study.model.network
+        sets = self._network.parameter_sets
+        self.layer = combo_box("Patterns", "Which of the network's patterns", self._start_over, 9)
+        self.layer.addItems([each.plural for each in sets])
+        self.subject = combo_box("For", "The task, this picture, or one class", self._start_over)
+        self.sorter = combo_box("Order", "Which come first", self._start_over, 20)
+        tip = "They feed every other pattern, so it takes a while. It can be cancelled"
+        self.start = button("Measure Them", tip, self._measure_shared, primary=True)
+        tip = f"Select a {self.noun} by its number (Ctrl+F)"
+        self.finder = spin_box(f"Go to {self.noun}", tip, 0, 0, 0)
         self.finder.setPrefix("#")
         self.finder.hide()  # Until it is asked for.
-        self.hint = ElidedLabel(role="hint")
-        self._set_up_views()
-        controls = row(
-            *(self.forms, self.strokes, None, label("Importance for", "muted"), self.subject),
-            *(label(" Sort by", "muted"), self.sorter),
-            self.finder,
+        self.grid, self.hint = (
+            TileGrid(f"{self.noun.capitalize()}s", SIDE),
+            ElidedLabel(role="hint"),
         )
-        self.setLayout(column(card(controls, self._views, self.hint, grow=self._views)))
-        self.setFocusProxy(self._views)
-        self.forms.chosen.connect(self._show_form)
+        self.grid.setSelectionMode(TileGrid.SelectionMode.ExtendedSelection)
+        subject = (self.layer, label("For", "muted"), self.subject, self.sorter, self.finder)
+        controls = row(*subject, None, self.start)
+        self.setLayout(column(card(controls, self.grid, self.hint, grow=self.grid)))
+        self.layer.setVisible(len(sets) > 1)
+        self.setFocusProxy(self.grid)
+        self._connect()
+
+    def _connect(self) -> None:
+        study = self.study
+        space = QShortcut(QKeySequence("Space"), self.grid)
+        space.setContext(Qt.ShortcutContext.WidgetShortcut)
+        space.activated.connect(self.toggle_selected)
+        self.grid.doubleClicked.connect(self.toggle_selected)
+        self.grid.moved.connect(self._pick)
         self.finder.valueChanged.connect(study.select)
-        self.rows.modelReset.connect(self._show_selection)
         self.follow_selection(self._show_selection)
-        study.switched.connect(self.refresh_now)
-        atlas_model.changed.connect(self.refresh_now)
+        for change in (study.switched, study.draws_changed, self._atlas_model.changed):
+            change.connect(self.refresh_now)
         study.picture_changed.connect(self.refresh_soon)
 
-    def _set_up_views(self) -> None:
-        self.list.setModel(self.rows)
-        self.grid.setModel(self.rows)
-        self.grid.tile = self._tile
-        self.list.setSelectionModel(selection := self.grid.selectionModel())
-        assert selection is not None
-        self._selection = selection
-        selection.currentChanged.connect(self._pick)
-        for view in (self.grid, self.list):
-            tip = f"Every {self.noun}. Select one to see it in detail."
-            described(view, f"{self.noun.capitalize()}s", tip)
-            view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-            view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-            view.doubleClicked.connect(self.toggle_selected)
-            space = QShortcut(QKeySequence("Space"), view)
-            space.setContext(Qt.ShortcutContext.WidgetShortcut)
-            space.activated.connect(self.toggle_selected)
-            self._views.addWidget(view)
-        self._views.setFocusProxy(self.grid)
-        self._set_up_list()
-
-    def _tile(self, row: int) -> Tile:
-        rows, kernel = self.rows, int(self.rows.order[row])
-        figure = rows.words(kernel, IMPORTANCE if rows.estimate else WEIGHT)
-        colour, off = theme.colours.of_sign(rows.weights[kernel]), rows.is_off(kernel)
-        caption = f"#{kernel}  {'off' if off else figure}"
-        return Tile(rows.glyph(kernel, 96).toImage(), caption, colour=colour, faint=off)
-
-    def _set_up_list(self) -> None:
-        across, down = self.list.horizontalHeader(), self.list.verticalHeader()
-        assert across is not None
-        assert down is not None
-        self._header = described(across, "Columns", "Click a heading to sort by it")
-        down.hide()
-        down.setDefaultSectionSize(46)
-        across.setDefaultSectionSize(96)
-        across.resizeSection(NUMBER, 116)
-        across.setHighlightSections(False)
-        for section in (ORIGIN, EXCITED):
-            across.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
-        across.setSortIndicator(*self.rows.sorting)
-        across.sortIndicatorChanged.connect(self.sorter.setCurrentIndex)
-        self.sorter.setCurrentIndex(self.rows.sorting[0])
-        self.list.setSortingEnabled(True)
-        self.list.setShowGrid(False)
-        self.list.setWordWrap(False)
-        self.list.setTabKeyNavigation(False)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    @property
+    def _shared(self) -> ParameterSet | None:
+        """The patterns on show, unless they are the features' own."""
+        place = self.layer.currentIndex()
+        return self.study.model.network.parameter_sets[place] if place > 0 else None
 
     def refresh(self) -> None:
-        study = self.study
-        label = self.focus = choose_subject(self.subject, study.classes_of(study.task))
-        study.focus_on(label)
-        self.strokes.offer_for(study.model.network)
-        self.rows.load(study.current.estimate(study.parameters.name, label))
-        no_origins = not study.model.feature_origins
-        self.list.setColumnHidden(ORIGIN, no_origins)
-        self.sorter.findChild(QListView).setRowHidden(ORIGIN, no_origins)
-        self._explain_form()
+        study, shared = self.study, self._shared
+        self._network, self.focus = study.model.network, self._chosen_class()
+        study.focus_on(self.focus)
+        self._follow_picture()
+        self._weights = study.weights
+        if self._for_picture:
+            self.found = self._of_picture[1] if self._of_picture else None
+        else:
+            self.found = study.current.estimate((shared or study.parameters).name, self.focus)
+        red, blue = study.sides
+        orders = ("Most important first", f"Most for {red}", f"Most for {blue}", "By number")
+        set_entries(self.sorter, orders, max(self.sorter.currentIndex(), 0))
+        self.sorter.setVisible(not shared)
+        self.start.setVisible(bool(shared and not self.found))
+        self.start.setEnabled(bool(study.current.features) and not study.job)
+        self.order = np.arange(shared.count) if shared else self._ranked()
+        self.grid.show_tiles(len(self.order), self._tile)
+        self.hint.setText(self._key())
         self._show_selection()
 
-    def _explain_form(self) -> None:
-        red, blue = self.study.sides
-        size = "importance in bits" if self.rows.estimate else "weight"
-        key = (
-            f"The bar is its {size}: red for {red}, blue for {blue}."
-            if self.forms.current == "grid"
-            else f"A positive weight is for {red}, a negative one for {blue}."
+    @property
+    def _for_picture(self) -> bool:
+        drawable = self.study.model.network.parameter_sets
+        return self.subject.currentIndex() == 1 and bool(drawable) and not self._shared
+
+    def _chosen_class(self) -> str | None:
+        classes = self.study.task.classes
+        set_entries(self.subject, [*_SUBJECTS, *(f"class {name}" for name in classes)])
+        self.subject.setEditable(len(classes) > MANY_CLASSES)
+        self.subject.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        if completer := self.subject.completer():
+            completer.setFilterMode(Qt.MatchFlag.MatchContains)
+            completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+        place = self.subject.currentIndex() - len(_SUBJECTS)
+        return classes[place] if place >= 0 else None
+
+    def _follow_picture(self) -> None:
+        study = self.study
+        explained, model = (
+            study.explained if self._for_picture else None,
+            study.model_selection.model,
         )
-        photos = self._atlas_model.shows_photos(self.study.model.network)
-        tiles = _PHOTOS if photos else self.family.tile_hint
-        self.hint.setText(f"{tiles} {key}")
+        if self._latest.turn_to((explained and explained.why.run, model, study.task, study.draws)):
+            self._of_picture = None
+            if explained:
+                work = partial(_weigh, explained, model, study.task.name, study.draws)
+                self._latest.request(work, self._take_picture)
+
+    def _take_picture(self, found: tuple[Explanation, Evidence]) -> None:
+        self._of_picture = found
+        self.refresh()
+
+    def _ranked(self) -> Ints:
+        """A weight alone would favour features that never vary, so it is scaled by their spread."""
+        atlas, weights = self._atlas_model.of(self._network), self._weights
+        sways = weights * atlas.features.std(axis=0) if atlas else weights
+        if self._of_picture:
+            sways = weights * self._of_picture[0].run.features
+        keys = {
+            _IMPORTANT: -np.abs(self.found.bits if self.found else sways),
+            _FOR: -sways,
+            _AGAINST: sways,
+            _NUMBER: np.arange(len(sways)),
+        }
+        return np.argsort(keys[self.sorter.currentIndex()], kind="stable")
+
+    def _tile(self, place: int) -> Tile:
+        study, found, network = self.study, self.found, self._network
+        if network is not study.model.network:
+            return Tile(None)  # A hidden page keeps an earlier model's order, and Qt may still ask.
+        number = int(self.order[place])
+        figure, said = "", ""
+        if isinstance(found, Evidence):
+            figure = signed(found.bits[number], 3)
+            said = f"Evidence for {found.label}: {figure} bits"
+        elif found:
+            figure, said = f"{found.bits[number]:.3f}", f"Importance {bits_words(found, number)}"
+        if shared := self._shared:
+            name = shared.labels[number] if shared.labels else f"#{number}"
+            return Tile(
+                self.family.shared_picture(network, number), figure or "?", f"{name}\n{said}"
+            )
+        why, weight = study.explained.why if study.explained else None, self._weights[number]
+        side = round(SIDE * self.devicePixelRatioF())
+        pixels, words = pattern_picture(self._atlas_model, network, why, number, side)
+        off = number in study.model_selection.switched_off
+        lines = (f"{self.noun.capitalize()} {number}, weight {signed(weight, 3)}", said, words)
+        caption = f"#{number}  {'off' if off else figure or signed(weight, 3)}"
+        tip = "\n".join(filter(None, lines))
+        return Tile(pixels, caption, tip, theme.colours.of_sign(weight), faint=off)
+
+    def _key(self) -> str:
+        red, blue = self.study.sides
+        figure = "its weight"
+        if isinstance(self.found, Evidence):
+            figure = f"its evidence for {self.study.task.short_name(self.found.label)}, in bits"
+        elif self.found or self._shared:
+            figure = "its importance, in bits"
+        colours = "" if self._shared else f" Red is for {red}, and blue for {blue}."
+        return f"Beneath each pattern is {figure}.{colours}"
 
     def charts(self) -> Charts:
-        found = self.study.current.features
-        return [ranking_chart(found, self.study.parameters)] if found else []
+        if self._of_picture:
+            return [evidence_chart(*self._of_picture)]
+        parameters = self._shared or self.study.parameters
+        found = self.study.current.layers.get(parameters.name)
+        return [ranking_chart(found, parameters)] if found else []
+
+    def table(self) -> Saver | None:
+        if not self._of_picture:
+            return super().table()
+        model, (why, evidence) = self.study.model, self._of_picture
+        by_layer = {self.study.parameters.name: evidence}
+        return lambda path: save_evidence_csv(path, model, why, by_layer)
 
     def toggle_selected(self) -> None:
-        self.study.toggle({self.rows.kernel_at(i) for i in self._selection.selectedIndexes()})
+        if not self._shared:
+            self.study.toggle({int(self.order[place]) for place in self.grid.selected()})
 
-    def _pick(self, index: QModelIndex) -> None:
-        if index.isValid():
-            self.study.select(self.rows.kernel_at(index))
+    def show_features(self) -> None:
+        if self._shared:
+            self.layer.setCurrentIndex(0)
+            self.refresh_now()
+
+    def _start_over(self) -> None:
+        self.refresh()
+        self.grid.scrollToTop()
+
+    def _measure_shared(self) -> None:
+        if shared := self._shared:
+            self.study.measure_shared(shared)
+
+    def _pick(self, place: int) -> None:
+        if not self._shared:
+            self.study.select(int(self.order[place]))
 
     def _show_selection(self) -> None:
-        kernel = self.study.feature
+        if self._shared:
+            return
         self.finder.blockSignals(True)
-        self.finder.setMaximum(len(self.rows.order) - 1)
-        self.finder.setValue(kernel)
+        self.finder.setMaximum(len(self.order) - 1)
+        self.finder.setValue(self.study.feature)
         self.finder.blockSignals(False)
-        index = self.rows.index_of(kernel)
-        if index.row() != self._selection.currentIndex().row():
-            self._selection.setCurrentIndex(index, _Select.ClearAndSelect | _Select.Rows)
+        place = int(np.flatnonzero(self.order == self.study.feature)[0])
+        if place != self.grid.currentIndex().row():
+            self.grid.select(place)
 
-    def _show_form(self, form: str) -> None:
-        view = self.grid if form == "grid" else self.list
-        self._views.setCurrentWidget(view)
-        self._views.setFocusProxy(view)
-        view.scrollTo(self._selection.currentIndex())
-        self._explain_form()
 
-    def _sort_as_chosen(self) -> None:
-        chosen = self.sorter.currentIndex()
-        self._header.setSortIndicator(chosen, _FALLING if NUMBER < chosen < ORIGIN else _RISING)
-        self.grid.scrollToTop()
-        self.list.scrollToTop()
+def _weigh(
+    explained: ExplainedPicture, model: Model, task: str, draws: Draws
+) -> tuple[Explanation, Evidence]:
+    rule = explained.why.network.checked_rule(None)  # Its chart is of whole contributions.
+    why = explain(explained.why.run, model.task(task), rule)
+    return why, picture_evidence(model, why.image, task, why.label, draws=draws)

@@ -13,6 +13,7 @@ from explorer.tabs.kernels.page import StudyView
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
     ElidedLabel,
+    Restyler,
     button,
     column,
     described,
@@ -23,6 +24,7 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.fields import spin_box
 from explorer.widgets.job_bar import JobBar
+from explorer.widgets.theme import theme
 
 
 class MeasurementBar(StudyView):
@@ -53,7 +55,7 @@ class MeasurementBar(StudyView):
         self.more_button = disclosure("Settings", "How the importance is measured", draws)
         status = row(self.words, self.job_bar)
         self.setLayout(row(status, draws, self.measure, self.choose, self.more_button, grow=status))
-        self.setFixedHeight(38)
+        Restyler(self, lambda: self.setFixedHeight(theme.px(38)))
         self.count.valueChanged.connect(lambda count: study.set_draws(count=count))
         self.sigma.valueChanged.connect(lambda sigma: study.set_draws(sigma=sigma))
         self.seed.valueChanged.connect(lambda seed: study.set_draws(seed=seed))

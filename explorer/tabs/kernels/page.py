@@ -1,18 +1,17 @@
 """What the tab's pages have in common."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QComboBox, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.reports.importance import Chart, SharingGrid, save_importance_csv
 from explorer.jobs.worker import Channel, Worker
 from explorer.panels.families.table import panels_of
 from explorer.session.importance import ImportanceStudy
-from explorer.widgets.fields import set_entries
 
 _Result = TypeVar("_Result")
 
@@ -107,9 +106,3 @@ class Page(StudyView):
         model, tasks = self.study.model, self.study.results.values()
         results = [result for task in tasks for result in task.layers.values()]
         return (lambda path: save_importance_csv(path, model, results)) if results else None
-
-
-def choose_subject(box: QComboBox, classes: Sequence[str], *further: str) -> str | None:
-    """Offer the task and its classes. Returns the chosen class, if a class is chosen."""
-    set_entries(box, ["the whole task", *(f"class {name}" for name in classes), *further])
-    return dict(enumerate(classes, start=1)).get(box.currentIndex())

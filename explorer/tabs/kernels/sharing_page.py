@@ -108,8 +108,7 @@ class SharingPage(Page):
 
     def _lacking(self, layer: str) -> str:
         if layer != self._own and not self.study.job:
-            page = self._parameters(layer).plural.title()
-            return f"Not measured yet. It takes a while: start it under {page}."
+            return "Not measured yet. It takes a while: start it under Patterns."
         tasks = [self._subjects()[box.currentIndex()][0] for box in (self.first, self.second)]
         problems = [f.problem for name, f in self.study.results.items() if name in tasks]
         return next(filter(None, problems), "") or self.placeholder()

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QAction, QShowEvent
+from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from core.base.workers import call_in_worker
@@ -14,66 +14,45 @@ from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.session.importance import ImportanceStudy
 from explorer.session.session import Session
 from explorer.state.requests import AddTask, Request, ShowKernel
-from explorer.tabs.kernels.class_page import ClassPage
 from explorer.tabs.kernels.detail import KernelDetail
 from explorer.tabs.kernels.kernels_page import KernelsPage
 from explorer.tabs.kernels.measurement_bar import MeasurementBar
 from explorer.tabs.kernels.page import Page, Saver
-from explorer.tabs.kernels.picture_page import PicturePage
-from explorer.tabs.kernels.shared_page import SharedPage
 from explorer.tabs.kernels.sharing_page import SharingPage
 from explorer.tabs.kernels.what_if_page import WhatIfPage
 from explorer.tabs.training.add_task import AddTaskDialog
 from explorer.widgets import dialogs
-from explorer.widgets.controls import Segments, action, column, label, menu_button, row
+from explorer.widgets.controls import Segments, action, column, keep_width, label, row
 from explorer.widgets.tab import Menus, Tab
 
 
 class KernelPages(QWidget):
     """The tab's pages, detail and controls, in the words of one kind of network."""
 
-    def __init__(
-        self, study: ImportanceStudy, session: Session, more: list[QAction | None]
-    ) -> None:
+    def __init__(self, study: ImportanceStudy, session: Session) -> None:
         super().__init__()
         jobs, own, sets = session.jobs, study.parameters, study.model.network.parameter_sets
         sources = KernelSources(
             session.atlas, session.gallery, session.settings, jobs, session.messages, session.go
         )
-        self.kernels = KernelsPage(study, session.atlas)
+        self.kernels = KernelsPage(study, session.atlas, jobs.details)
         self.measurement, self._study = MeasurementBar(study, session.settings), study
         self.detail = KernelDetail(study, sources, jobs.details, session.go)
         self._makers: dict[str, tuple[Callable[[], Page], str]] = {
-            own.plural.title(): (lambda: self.kernels, "Every learned pattern"),
-            "By Class": (
-                partial(ClassPage, study, session.atlas),
-                "The patterns that speak most for a class, and against it",
-            ),
-            **{
-                each.plural.title(): (
-                    partial(SharedPage, study, jobs),
-                    self.kernels.family.shared_tip,
-                )
-                for each in sets[1:2]
-            },
-            "Sharing": (
-                partial(SharingPage, study),
-                f"Whether two tasks depend on the same {own.noun}s",
-            ),
+            "Patterns": (lambda: self.kernels, "Every learned pattern, and how much it matters"),
             "What If": (
                 partial(WhatIfPage, study, jobs.details, session.palette),
                 f"Switch {own.noun}s off, and see what changes",
             ),
-            "This Picture": (
-                partial(PicturePage, study, jobs.details),
-                f"Each {own.noun}'s evidence in the current picture",
+            "Sharing": (
+                partial(SharingPage, study),
+                f"Whether two tasks depend on the same {own.noun}s",
             ),
         }
-        for name in () if sets else ("Sharing", "This Picture"):  # Both need draws.
-            del self._makers[name]
+        if not sets:  # It needs draws.
+            del self._makers["Sharing"]
         self.pages: dict[str, Page] = {}
         self.page_bar = Segments([(name, name, tip) for name, (_, tip) in self._makers.items()])
-        self.more_button = menu_button("More", "Add a task, or export this page", more)
         self._stack = QStackedWidget()
         self._lay_out()
         self.page_bar.chosen.connect(self.show_page)
@@ -96,8 +75,8 @@ class KernelPages(QWidget):
             self._study.focus_on(self.page.focus)
 
     def _lay_out(self) -> None:
-        top, splitter = row(self.page_bar, None, self.more_button), QSplitter()
-        self.detail.setMinimumWidth(330)
+        top, splitter = row(self.page_bar, None), QSplitter()
+        keep_width(self.detail, 330)
         for part, stretch in ((self._stack, 3), (self.detail, 1)):
             splitter.addWidget(part)
             splitter.setStretchFactor(splitter.count() - 1, stretch)
@@ -123,11 +102,9 @@ class KernelsTab(Tab):
         self._stack.addWidget(self.notice)
         self.setLayout(column(self._stack))
         self._exports = [
-            action(self, "&Export Figure…", self._export_figure, "Ctrl+E"),
-            action(self, "Export &CSV…", self._export_table, "Ctrl+Shift+E"),
+            action(self, "&Figure…", self._export_figure, "Ctrl+E"),
+            action(self, "&CSV…", self._export_table, "Ctrl+Shift+E"),
         ]
-        self._choose = action(self, "Choose Test &Pictures…", self._choose_pictures)
-        self._add = action(self, "&Add a Task…", self._add_task)
         self._find = action(self, "&Go to Number", self._focus_finder, "Ctrl+F")
         self._measure = action(self, "&Measure Importance", self.study.measure, "Ctrl+R")
         # Before any page connects, so that none is refreshed for a network of another kind.
@@ -143,15 +120,12 @@ class KernelsTab(Tab):
 
     def menus(self) -> Menus:
         undo = action(self, "&Undo What If", self.study.switch_off, "Ctrl+Z")
-        return {
-            "File": [self._choose, *self._exports],
-            "Edit": [self._find, undo],
-            "Model": [self._measure],
-        }
+        return {"Export": self._exports, "Edit": [self._find, undo], "Keys": [self._measure]}
 
     def handle(self, request: Request) -> None:
         if isinstance(request, ShowKernel) and self._has_layers:
             self.book.show_page()
+            self.book.kernels.show_features()
             self.study.pick(request.kernel)
         elif isinstance(request, AddTask):
             self._add_task()
@@ -173,8 +147,7 @@ class KernelsTab(Tab):
             *((each.name, each.plural, each.size) for each in network.parameter_sets),
         )
         if self._has_layers and kind not in self._books:
-            more = [self._add, self._find, None, *self._exports]
-            self._books[kind] = KernelPages(self.study, self.session, more)
+            self._books[kind] = KernelPages(self.study, self.session)
             self._stack.addWidget(self._books[kind])
         self.notice.setText(
             f"There are no kernels to show of {network.describe()}.\n"
@@ -183,16 +156,13 @@ class KernelsTab(Tab):
         current = self._books.get(kind, self.notice)
         self._stack.setCurrentWidget(current)
         self.setFocusProxy(current)
-        for each in (self._choose, self._find, self._measure, *self._exports):
+        for each in (self._find, self._measure, *self._exports):
             each.setEnabled(self._has_layers)
         self._measure_if_new()
 
     def _measure_if_new(self) -> None:
         if self.study.untried and self._has_layers and self.isVisible():
             self.study.measure()
-
-    def _choose_pictures(self) -> None:
-        self.book.measurement.ask_folder()
 
     def _focus_finder(self) -> None:
         self.book.show_page()
@@ -211,9 +181,6 @@ class KernelsTab(Tab):
             self.book.show_page("Sharing")
 
     def _export_figure(self) -> None:
-        if isinstance(self.book.page, ClassPage):
-            self.session.messages.tell("This page has no figure; export it as CSV.")
-            return
         charts = self.book.page.charts()
 
         def save(path: Path) -> None:

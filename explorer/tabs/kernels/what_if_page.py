@@ -17,6 +17,8 @@ from explorer.jobs.worker import Worker
 from explorer.session.importance import ImportanceStudy
 from explorer.session.preferences import MapPalette
 from explorer.state.explained import ExplainedPicture
+from explorer.state.scales import as_painted
+from explorer.state.view import Look
 from explorer.state.words import short_pair, verdict_name
 from explorer.tabs.kernels.chart_view import ChartView
 from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
@@ -28,6 +30,7 @@ from explorer.widgets.controls import (
     column,
     described,
     holder,
+    keep_width,
     label,
     row,
 )
@@ -57,6 +60,7 @@ class WhatIfPage(Page):
         self.count = label(role="heading")
         self.count.setMinimumWidth(84)
         self.before, self.after, self.legend = PictureCanvas(), PictureCanvas(), Legend()
+        self.before.opacity = self.after.opacity = Look().opacity
         self.after.camera = self.before.camera
         self.before.camera.changed.connect(self.after.update)
         self.figures = {name: ElidedLabel(role="title") for name in ("score", *_MEASURES)}
@@ -77,7 +81,7 @@ class WhatIfPage(Page):
                 None, *(column(label(n, "hint"), f, spacing=0) for n, f in pairs), None, spacing=10
             )
         )
-        figures.setFixedWidth(180)
+        keep_width(figures, 180, 180)
         maps = column(row(self.before, self.after, spacing=10), self.legend)
         above, beneath = (
             row(maps, figures, spacing=16, grow=maps),
@@ -158,12 +162,12 @@ class WhatIfPage(Page):
             self._latest.request(work, self._show_maps, trailing=same)
 
     def _show_maps(self, sides: tuple[_WhatIf, _WhatIf]) -> None:
-        scale = fitting_scale([sides[0].map], self._palette.name)
+        scale = as_painted(fitting_scale([sides[0].map], self._palette.name), Look())
         titles = f"All {self.noun}s", f"{sides[1].off:,} off"
         for canvas, side, title in zip((self.before, self.after), sides, titles, strict=True):
             canvas.title, canvas.note = title, verdict_name(side.why.verdict)
             canvas.set_map(side.map, scale)
-        self.legend.set_scale(scale, short_pair(sides[0].why))
+        self.legend.set_scale(scale, short_pair(sides[0].why), numbered=False)
         scores = [signed(side.why.score) for side in sides[: 1 + bool(sides[1].off)]]
         self.figures["score"].setText(" → ".join(scores))
 

@@ -37,9 +37,7 @@ class Presenter(QWidget):
         self.setWindowTitle("HMAX Explorer: tour")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         editing = object_actions(self, player.composition, plain_arrows=False)
-        self.addActions(
-            [*self._stepping_keys(), *self._showing_keys(), *(each for each in editing if each)]
-        )
+        self.addActions([*self._stepping_keys(), *self._showing_keys(), *editing])
 
     def hint(self) -> str:
         selected = self._player.composition.selected is not None

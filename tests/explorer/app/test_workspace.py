@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PyQt6.QtGui import QAction
 
 from core.imaging.pictures import open_picture, picture_from_array
 from core.model.model import Model
@@ -209,7 +208,8 @@ def test_two_windows_keep_their_own_work_and_the_menu_returns_to_the_demo(start,
 
     window = windows["one"]
     window.tabs.switch_to("Audit")
-    next(x for x in window.findChildren(QAction) if "Opening &Demo" in x.text()).trigger()
+    window.opener.recent_menu.aboutToShow.emit()
+    window.opener.recent_menu.actions()[-1].trigger()
     window.session.workspace.write_now()
     window.close()
     assert window.asked == ["The model “one” has not been saved."]

@@ -2,14 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PyQt6.QtCore import QPoint, Qt
-from PyQt6.QtTest import QTest
 
 import core
 from core.base.text import percent, signed
 from explorer import bundled
 from explorer.state.model_selection import ModelSelection
-from tests.explorer.driving import LEFT, click, settle
+from tests.explorer.driving import click, press, settle
 
 
 def with_task(window, **changes):
@@ -22,6 +20,8 @@ def with_task(window, **changes):
 
 def test_the_numbers_are_cores(window):
     why, tab = with_task(window), window.tabs.current
+    assert not tab.totals.totals[0].isVisible()
+    press(window, "Ctrl+I")
     assert (tab.verdict.word.text(), tab.verdict.score.text()) == (why.label, signed(why.score))
     assert percent(why.verdict.probability) in tab.verdict.sentence.text()
     shown = []
@@ -41,6 +41,7 @@ def test_the_numbers_are_cores(window):
 
 def test_a_bias_is_a_line_of_its_own(window):
     why, totals = with_task(window, biases=np.array([0.15, -0.15])), window.tabs.current.totals
+    press(window, "Ctrl+I")
     assert totals.bias.isVisible()
     assert "+0.30" in totals.bias.text()
     assert signed(why.score) in totals.bias.text()
@@ -75,14 +76,3 @@ def test_the_winner_is_named_even_outside_the_pair(window):
     window.session.models.choose_classes(("<i>x</i>", "dalmatian"))
     settle(window)
     assert "rather than dalmatian" in verdict.sentence.text()
-
-
-def test_every_bar_selects_its_kernel(window):
-    tab, c2 = window.tabs.current, window.session.explored.explained.why.c2
-    bars, order = tab.feature_bars.bars, np.argsort(c2, kind="stable")
-    QTest.mouseClick(bars, LEFT, pos=QPoint(bars.width() - 1, 10))
-    assert tab.selection.target == core.Node("c2", (c2.argmax(),))
-    QTest.mouseClick(bars, LEFT, pos=QPoint(0, 10))
-    assert tab.selection.target == core.Node("c2", (c2.argmin(),))
-    QTest.keyClick(bars, Qt.Key.Key_Right)
-    assert tab.selection.target == core.Node("c2", (order[1],))

@@ -15,7 +15,7 @@ from core.imaging.colours import contribution_scale
 from core.imaging.pictures import picture_from_array
 from core.model.maps import LayerMap
 from explorer.widgets.canvas import PictureCanvas
-from tests.explorer.driving import NO_BUTTON, mouse, press, wait_until
+from tests.explorer.driving import NO_BUTTON, SHIFT, mouse, press, wait_until
 
 STRIDES = {"s2": 8, "c1": 4, "s1": 2, "pixels": 1}
 KEYS = {"s2": "2", "c1": "3", "s1": "4", "pixels": "5"}
@@ -61,7 +61,13 @@ def test_a_click_selects_the_node_beneath(open_window, size):
                 stage.camera.look_at(QPointF(x, y), zoom)
                 position = position_of(canvas, size, x, y)
                 mouse(canvas, QEvent.Type.MouseButtonPress, position)
-                mouse(canvas, QEvent.Type.MouseButtonRelease, position, held=NO_BUTTON)
+                mouse(
+                    canvas,
+                    QEvent.Type.MouseButtonRelease,
+                    position,
+                    held=NO_BUTTON,
+                    modifiers=SHIFT,
+                )
                 node = stage.selection.target
                 assert node.layer == layer
                 assert node.index[-2:] == (nearest_node(y, stride), nearest_node(x, stride))

@@ -36,10 +36,11 @@ def explore(open_window, model):
 
 def test_the_decisive_map_has_its_own_line_and_a_box_is_really_erased(window):
     tab, explored = window.tabs.current, window.session.explored
-    assert (explored.view.rule, tab.totals.elsewhere.isVisible()) == ("paper", False)
-    click(tab.stage.layer_bar.rules.buttons["decisive"])
+    assert (explored.view.rule, tab.totals.elsewhere.isVisible()) == ("sharp", False)
+    press(window, "Ctrl+I")
+    press(window, "R")
     settle(window)
-    down = [key for key, made in tab.stage.layer_bar.rules.buttons.items() if made.isChecked()]
+    down = [key for key, made in tab.stage.layer_bar.rules.entries.items() if made.isChecked()]
     assert down == ["decisive"]
     why = explored.explained.why
     (total,), (rest, score) = (
@@ -56,6 +57,7 @@ def test_the_decisive_map_has_its_own_line_and_a_box_is_really_erased(window):
     shown = numbers(f"{page.claim.text()} {page.fall.text()}")
     assert shown == pytest.approx([why.pixels[inside].sum(), fall], abs=6e-4)
     press(window, "N")
+    settle(window)
     press(window, "O")
     settle(window)
     alone = explored.explained.maps[0].values.sum()
@@ -75,7 +77,9 @@ def test_the_measured_map_fills_in_can_be_cancelled_and_taken_up(open_window, mo
 
     explored.changed.connect(cancel_at_five)
     press(window, "N")
-    click(tab.stage.layer_bar.rules.buttons["measured"])
+    settle(window)
+    counts.clear()
+    tab.stage.layer_bar.rules.entries["measured"].trigger()
     settle(window)
     assert (sorted(set(counts)), tab.selection.target) == ([0, 1, 2, 3, 4, 5], None)
     assert "only 5 of 49" in bar.text.text()
@@ -98,7 +102,7 @@ def test_the_measured_map_fills_in_can_be_cancelled_and_taken_up(open_window, mo
 
 def test_a_network_that_can_only_score_has_the_measured_map_everywhere(open_window):
     window, tab, explored = explore(open_window, model := scoring_model())
-    assert list(tab.stage.layer_bar.rules.buttons) == ["measured"]
+    assert list(tab.stage.layer_bar.rules.entries) == ["measured"]
     click_at(tab.stage.view.canvases[0], 0.5, 0.5)
     for key in "1.XRNOAW":
         press(window, key)

@@ -13,6 +13,7 @@ import core
 from core.base.text import signed, signed_small, unsigned_small
 from core.imaging.colours import PALETTES, RESPONSE_PALETTE
 from explorer import bundled
+from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.exporting import stage_figure
 from explorer.session import inspection
 from explorer.session.models import select_bundled
@@ -21,7 +22,7 @@ from tests.explorer.driving import NO_BUTTON, PLAIN, click, hover_at, press, set
 
 @pytest.fixture(scope="module")
 def why():
-    return bundled.load_model().explain(core.load_image(bundled.welcome_picture_path()))
+    return bundled.load_model().explain(core.load_image(bundled.welcome_picture_path()), "sharp")
 
 
 @pytest.fixture
@@ -86,10 +87,14 @@ def test_every_split_adds_up_to_the_score(window, stage, why, key, counts):
 
 
 def test_rule_and_responses_switch(window, stage, why):
-    click(stage.layer_bar.rules.buttons["sharp"])
-    settle(window)
-    sharp = bundled.load_model().explain(why.image, "sharp").pixels
-    np.testing.assert_allclose(stage.view.canvases[0].layer_map.values, sharp, atol=1e-7)
+    questions = [entry.text() for entry in stage.layer_bar.rules.entries.values()][:2]
+    assert questions == ["Where the score came from", "What would be missed"]
+    for rule, clear in (("paper", False), ("sharp", True)):
+        click(stage.look_bar.paper)
+        settle(window)
+        wanted = bundled.load_model().explain(why.image, rule).pixels
+        np.testing.assert_allclose(stage.view.canvases[0].layer_map.values, wanted, atol=1e-7)
+        assert stage.inspection.look.clear_zero == clear
     press(window, "3")
     stage.look_bar.responses.trigger()
     settle(window)
@@ -110,6 +115,7 @@ def test_the_network_view_is_square_and_opacity_zero_shows_the_picture(window, s
 
 def test_no_evidence_is_all_green_or_white_for_the_colour_blind(window, stage):
     window.session.explored.show(blank())
+    press(window, "Z")
     QTest.keyClick(stage.look_bar.opacity, Qt.Key.Key_End)
     settle(window)
     for name, palette in PALETTES.items():
@@ -119,22 +125,22 @@ def test_no_evidence_is_all_green_or_white_for_the_colour_blind(window, stage):
 
 
 def test_the_first_screen_says_what_the_colours_mean(window, stage):
-    assert (
-        stage.hint.text() == "Red is evidence for chair, and blue for dalmatian. Green means none."
-    )
+    assert stage.hint.text() == "Red is evidence for chair, and blue for dalmatian."
+    press(window, "Z")
+    assert "Green means none" in stage.hint.text()
     window.session.palette.choose("colour-blind")
     assert "White means none" in stage.hint.text()
-    press(window, "Z")
-    assert "No colour means none" in stage.hint.text()
 
 
 def test_clearing_zero_holds_for_the_map_the_legend_and_the_figure(window, stage):
     window.session.explored.show(blank())
+    press(window, "Z")
     settle(window)
     canvas = stage.view.canvases[0]
     green = colour_at(canvas, 0.5, 0.5)
     assert green.green() > max(green.red(), green.blue()) + 20
-    stage.look_bar.clear_zero.trigger()
+    press(window, "Z")
+    settle(window)
     assert colour_at(canvas, 0.5, 0.5) == QColor(128, 128, 128)
     assert stage.look_bar.legend.scale.palette.table[127, 3] == 0
     figure = Image.open(io.BytesIO(stage_figure(stage).png(800)))
@@ -143,6 +149,7 @@ def test_clearing_zero_holds_for_the_map_the_legend_and_the_figure(window, stage
 
 def test_a_locked_scale_outlasts_the_picture(window, stage):
     legend, explored = stage.look_bar.legend, window.session.explored
+    press(window, "Ctrl+I")
     first = legend.scale
     assert first.low == -first.high
     assert signed_small(first.high) in legend.ticks()[2]
@@ -156,12 +163,13 @@ def test_a_locked_scale_outlasts_the_picture(window, stage):
 
 def test_hovering_names_the_node_and_its_value(window, stage, why):
     press(window, "3")
+    press(window, "Ctrl+I")
     settle(window)
     hover_at(stage.view.canvases[0], 0.25, 0.7)
     node, amount = why.nodes_at("c1", 0.7 * 256, 0.25 * 256)[0]
     text = stage.view.readout.text()
     assert stage.view.readout.isVisible()
-    assert "C1 node (coarsest 124° edge)" in text
+    assert node_words(node, why.network) in text
     assert (
         f"response {unsigned_small(why.value(node))}, contribution {signed_small(amount)}" in text
     )
@@ -195,7 +203,7 @@ def test_a_slow_answer_takes_the_old_one_down_and_is_dropped_if_outdated(window,
     opened.set()
     settle(window)
     (answer,) = {id(shown): shown for shown in seen if shown}.values()
-    assert (answer.picture.name, answer.why.rule) == ("blank", "sharp")
+    assert (answer.picture.name, answer.why.rule) == ("blank", "decisive")
     assert answer.why.classes == ("L", "inverted L")
 
 

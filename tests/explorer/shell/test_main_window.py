@@ -1,15 +1,13 @@
-import os
 import shutil
 
 import numpy as np
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PyQt6.QtGui import QAction, QDropEvent, QGuiApplication
+from PyQt6.QtGui import QDropEvent, QGuiApplication
 
 import core
 from core.base.text import signed
 from explorer import bundled
 from explorer.shell.help import HelpPage
-from explorer.shell.menus import apply_scale
 from explorer.widgets import dialogs
 from explorer.widgets.images import to_qimage
 from explorer.widgets.theme import DARK, theme
@@ -55,7 +53,7 @@ def test_recent_files_theme_and_layout_are_remembered(window, open_window, monke
     path = bundled.cutouts()["chair"].path
     monkeypatch.setattr(dialogs, "ask_files", lambda *_: [path])
     press(window, "Ctrl+O")
-    window.menu_bar.set_theme("dark")
+    window.menu_bar.set_look("theme", "dark")
     window.tabs.current.splitter.setSizes([0, 800, 450])
     settle(window)
     window.close()
@@ -71,7 +69,7 @@ def test_recent_files_theme_and_layout_are_remembered(window, open_window, monke
 def test_the_shortcut_list_is_read_from_the_menus(window):
     press(window, "Ctrl+/")
     text = window.findChild(HelpPage).page.toPlainText()
-    assert all(words in text for words in ("Only This Node", "Ctrl+O", "Present the Tour", "Wheel"))
+    assert all(words in text for words in ("Only This Part", "Ctrl+O", "Present the Tour", "Wheel"))
 
 
 def test_an_unexpected_error_is_shown_logged_and_can_be_copied(window, home):
@@ -83,13 +81,3 @@ def test_an_unexpected_error_is_shown_logged_and_can_be_copied(window, home):
     QGuiApplication.clipboard().clear()
     assert "Traceback" in (home / "data" / "errors.log").read_text()
     assert window.session.explored.explained is not None
-
-
-def test_a_larger_text_size_is_handed_to_qt_at_the_next_start(open_window, monkeypatch):
-    window = open_window()
-    next(each for each in window.findChildren(QAction) if "Projector" in each.text()).trigger()
-    assert "next start" in window.toasts.texts[0]
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "environ", {})
-        apply_scale(window.session.settings)
-        assert os.environ == {"QT_SCALE_FACTOR": "1.5"}

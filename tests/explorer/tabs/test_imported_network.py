@@ -15,10 +15,10 @@ from explorer.state.settings import Settings
 from explorer.widgets.class_search import ClassSearch
 from tests.core.families.onnx.graphs import residual_model
 from tests.core.scene.helpers import sample_scene
-from tests.explorer.driving import click, settle, wait_until
+from tests.explorer.driving import choose_entry, click, settle, wait_until
 from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag
 from tests.explorer.tabs.test_second_family import open_tab
-from tests.imported import CHAIRS, DOG, coloured_grounds, many_class_model
+from tests.imported import CHAIRS, coloured_grounds, many_class_model
 from tests.tiny import TinyNetwork, tiny_model
 
 
@@ -70,7 +70,6 @@ def test_a_corrected_match_reaches_gallery_and_kernels_and_is_kept(window):
     settle(window)
     book = window.tabs.current.book
     assert "2 of the model's 30 classes" in book.measurement.remark.text()
-    assert book.kernels.subject.itemText(2) == f"class {DOG}"
     session.settings.save()
     assert ClassCorrections(Settings()).of(session.models.current.task) == {"chair": list(CHAIRS)}
 
@@ -80,7 +79,7 @@ def test_channels_that_cannot_be_drawn_can_still_be_switched_off(window, monkeyp
     window.tabs.switch_to("Kernels")
     settle(window)
     book = window.tabs.current.book
-    assert list(book.page_bar.buttons) == ["Last-Layer Motifs", "By Class", "What If"]
+    assert list(book.page_bar.buttons) == ["Patterns", "What If"]
     assert "none can be drawn alone" in book.measurement.remark.text()
     click(book.detail.switch)
     click(book.page_bar.buttons["What If"])
@@ -129,11 +128,10 @@ def test_an_onnx_network_says_what_sigma_means_and_serves_a_tour(open_window, tm
     window.session.explored.show(bundled.welcome_picture_path())
     window.tabs.switch_to("Kernels")
     book, size = window.tabs.current.book, model.network.parameter_set().size
-    click(book.page_bar.buttons["This Picture"])
+    choose_entry(book.kernels.subject, "this picture")
     settle(window)
     assert f"{size} incoming weights" in book.measurement.sigma.toolTip()
-    assert min(book.page.presets) == pytest.approx(size**-0.5, rel=0.35)
-    assert "by construction" not in book.page.chart.caption.text()
+    assert "by construction" not in book.page.charts()[0].caption
     window.session.go(AddToTour(sample_scene()))
     settle(window)
     window.tabs.switch_to("Tour")

@@ -1,19 +1,14 @@
 """Crops of photos wherever a feature appears, each class's patterns, and the suspects."""
 
-import csv
-
 import pytest
-from PyQt6.QtCore import Qt
-from PyQt6.QtTest import QTest
 
 from core.analysis.patterns.crops import against_rest
 from core.base.text import signed
 from explorer.session import atlas
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder, OpenPictures
-from explorer.widgets import dialogs
 from tests.core.analysis.patterns.marks import ALSO_RED, RED, colour_model, stamped_pictures
-from tests.explorer.driving import click, press, settle, wait_until
+from tests.explorer.driving import choose_entry, click, click_row, press, settle, wait_until
 from tests.imported import DOG, coloured_grounds, many_class_model
 from tests.tiny import tiny_model
 
@@ -42,26 +37,24 @@ def with_crops(window, folder):
 
 def test_browsing_cuts_no_tile_twice(window, folder, monkeypatch):
     with_crops(window, folder)
+    window.grab()
     monkeypatch.setattr("core.analysis.patterns.crops.mosaic", None)
-    strip = window.tabs.current.inspector.evidence_page.for_red
-    strip.tiles[0].setToolTip("")
+    strip = window.tabs.current.inspector.evidence_page.patterns
     window.session.gallery.go_to(0)
     settle(window)
-    assert "excited most by these" in strip.tiles[0].toolTip()
+    assert "matches best in these" in strip.words(0)
 
 
 def test_explore_shows_crops_with_their_classes_until_the_network_changes(window, folder):
     with_crops(window, folder)
     inspector = window.tabs.current.inspector
-    strip, crops = inspector.evidence_page.for_red, inspector.node_page.sources.crops
-    assert strip.kernels[0] == RED
-    assert "excited most by these, from: " in strip.tiles[0].toolTip()
-    assert not inspector.strokes.isVisible()
-    click(strip.tiles[0])
+    strip, sources = inspector.evidence_page.patterns, inspector.node_page.sources
+    assert strip.features[0] == RED
+    click_row(strip, 0)
     settle(window)
-    assert sorted(tile.caption for tile in crops.tiles) == ["plain", *["stamped"] * 4]
-    wanted = crops.crops[2].sample.path
-    click(crops.tiles[2])
+    assert [sources.crop_tiles.tile(n).caption for n in range(5)].count("stamped") == 4
+    wanted = sources.crops[2].sample.path
+    click_row(sources.crop_tiles, 2)
     settle(window)
     assert window.session.explored.explained.picture.path == wanted
     press(window, "Alt+Left")
@@ -72,36 +65,17 @@ def test_explore_shows_crops_with_their_classes_until_the_network_changes(window
     assert window.session.atlas.tile(other.network, RED, 70) is None
 
 
-def test_strokes_are_the_second_view(open_window):
-    window = open_window()
-    window.session.gallery.go_to(0)
-    inspector = window.tabs.current.inspector
-    wait_until(inspector.strokes.isVisible)
-    tile = inspector.evidence_page.for_red.tiles[0]
-    photos = tile.grab().toImage()
-    click(inspector.strokes)
-    assert tile.grab().toImage() != photos
-    assert "Each stroke" in inspector.evidence_page.hint.text()
-
-
-def test_a_class_shows_its_patterns_for_and_against(window, folder, tmp_path, monkeypatch):
+def test_a_class_shows_its_patterns_for_and_against(window, folder):
     with_crops(window, folder)
     window.tabs.switch_to("Kernels")
     settle(window)
     book = window.tabs.current.book
-    click(book.page_bar.buttons["By Class"])
-    page = book.page
-    assert [row.feature for row in page.sides[0][:2]] == [RED, ALSO_RED]
-    assert not page.sides[1][0].isVisible()
-    QTest.keyClick(page.subject, Qt.Key.Key_Down)
-    assert (page.headings[1].text(), page.sides[1][0].feature) == ("Most against plain", RED)
-    click(page.sides[1][1].crops.tiles[0])
+    choose_entry(book.kernels.sorter, "Most for stamped")
+    assert book.kernels.order[:2].tolist() == [RED, ALSO_RED]
+    click_row(book.kernels.grid, 1)
     assert book.detail.title.text() == f"Motif {ALSO_RED}"
-    monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: tmp_path / "out.csv")
-    press(window, "Ctrl+Shift+E")
-    settle(window)
-    rows = list(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
-    assert rows[1][:2] == ["plain", str(RED)]
+    choose_entry(book.kernels.sorter, "Most for plain")
+    assert book.kernels.order[-1] == RED
 
 
 def test_the_panel_follows_the_class_whose_importance_is_shown(open_window, tmp_path):
@@ -116,14 +90,13 @@ def test_the_panel_follows_the_class_whose_importance_is_shown(open_window, tmp_
     window.tabs.switch_to("Kernels")
     settle(window)
     book, study = window.tabs.current.book, window.tabs.current.study
-    QTest.keyClick(book.kernels.subject, Qt.Key.Key_End)
+    choose_entry(book.kernels.subject, f"class {DOG}")
     weights = against_rest(model.task(), DOG)
     study.pick(feature := int(weights.argmax()))
     bits = study.current.estimate(study.parameters.name, DOG).bits[feature]
     assert book.detail.weight.text() == f"Weight {signed(weights[feature], 3)}, for dalmatian"
     assert book.detail.importance.text().startswith(f"{bits:.3f} bits for dalmatian")
-    assert book.kernels.rows.weights == pytest.approx(weights)
-    assert "red for dalmatian, blue for the other classes" in book.kernels.hint.text()
+    assert "Red is for dalmatian, and blue for the other classes" in book.kernels.hint.text()
 
 
 def test_one_click_lists_a_suspects_pictures_and_one_tries_the_model_without(window, folder):
@@ -144,7 +117,7 @@ def test_one_click_lists_a_suspects_pictures_and_one_tries_the_model_without(win
     assert "stamped 6 → 0 of 6, the others 5 → 6 of 6" in red.trial.text()
     click(red.try_button)
     assert not window.session.models.current.switched_off
-    click(red.crops.tiles[6])
+    red.crops.chosen.emit(6)
     settle(window)
     assert results.case_view.isVisible()
     assert (results.case_view.case.name, len(results.gallery.shown)) == ("plain/0.png", 12)

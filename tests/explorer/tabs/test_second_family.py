@@ -77,7 +77,7 @@ def test_a_colour_shortcut_is_found_checked_and_mended(open_window, tmp_path):
     pick_more(tab, view, "Check This Map…")
     settle(tab)
     dialog = tab.findChild(MapCheckDialog)
-    click(dialog.rules.buttons["even"])
+    dialog.rules.entries["even"].trigger()
     why, cell = dialog.check.why, np.zeros((24, 36), bool)
     cell[:4, 6:12] = True
     corner = model.network.input.region((80, 60), (1, 7, 1, 7))

@@ -8,12 +8,10 @@ from core.base.arrays import Bytes, Floats
 from core.families.hmax.compiled.loader import warm_up
 from core.families.hmax.glyphs import edge_angle, grey_glyph, stroke_glyph
 from core.families.hmax.network import HmaxNetwork, HmaxRun
-from core.families.hmax.s1 import S1
-from core.families.hmax.s2 import S2
 from core.model.network import Network, Run
-from core.model.nodes import Links, Node
+from core.model.nodes import Node
 from explorer.panels.families.hmax.network_form import settings_of
-from explorer.panels.families.table import FamilyPanels, Pattern, PatternSheet
+from explorer.panels.families.table import FamilyPanels
 
 _SCALES = {
     2: ("fine", "coarse"),
@@ -24,26 +22,15 @@ _STROKES = "Each stroke is an edge, the brighter the stronger; violet is less ed
 
 
 class HmaxPanels(FamilyPanels):
-    input_words = "grey, square, contrast-enhanced"
-    feature_picture_hint = "Each stroke is an edge that a kernel looks for."
     share_cautions: ClassVar[dict[str, str]] = {
-        "paper": "Paper spreads evidence over whole receptive fields, "
+        "paper": "The paper's rule spreads evidence over each pattern's whole area, "
         "so even a plain backdrop gets a share.",
-        "decisive": "Decisive foretells erasing small parts. "
+        "decisive": "This map foretells erasing small parts. "
         "A whole object takes its second-best matches with it too.",
     }
-    feature_picture_tip = (
-        "The edges that it looks for. A star is an edge of any direction; violet is none."
-    )
-    tile_hint = "A tile shows the edges that a kernel looks for; violet, none."
-    response_tip = "How well it matches the current picture, from 0 to 1"
     sigma_tip = (
         "How far the random kernels stray from the learned one. At 1 they could be anything; "
         "at 0.05 they still resemble it."
-    )
-    shared_tip = "How much each edge detector matters"
-    shared_hint = (
-        "These edge detectors feed every kernel, so each draw runs the layers above again."
     )
     shared_grid_note = ": a row for each scale"
 
@@ -51,10 +38,9 @@ class HmaxPanels(FamilyPanels):
         place = "The box is its best match" if ties == 1 else f"{ties:,} places tie for best"
         return f"{place}: {response:.2f} out of 1."
 
-    def shared_sheet(self) -> PatternSheet:
-        from explorer.panels.families.hmax.filter_sheet import FilterSheet  # Not needed at launch.
-
-        return FilterSheet()
+    def shared_picture(self, network: Network, index: int) -> Bytes:
+        assert isinstance(network, HmaxNetwork)
+        return grey_glyph(network.filters.reshape(-1, *network.filters.shape[-2:])[index])
 
     def warm_up(self) -> None:
         warm_up(wait=False)
@@ -85,32 +71,13 @@ class HmaxPanels(FamilyPanels):
         )
         return f"{size} {edge}{light}"
 
-    def edge_angles(self, network: Network, links: Links) -> Floats | None:
+    def pattern(self, network: Network, node: Node) -> tuple[Bytes, str] | None:
         assert isinstance(network, HmaxNetwork)
-        if links.layer not in ("c1", "s1"):
-            return None
-        config = network.config
-        return np.array([edge_angle(config, k) for k in range(config.orientations)])[
-            links.indices[:, 1]
-        ]
-
-    def patterns(self, run: Run, node: Node) -> tuple[Pattern, Pattern] | None:
-        assert isinstance(run, HmaxRun)
-        nodes = np.array([node.index])
         if node.layer == "s2":
-            name, key = f"kernel {node.index[0]}", _STROKES
-            kernel = stroke_glyph(run.network.kernels[node.index[0]], run.config)
-            patch = stroke_glyph(S2().patches(run, nodes)[0], run.config)
-        elif node.layer == "s1":
-            name, key = "filter", "Mid-grey is zero."
-            kernel = grey_glyph(run.network.filters[node.index[:3]])
-            patch = grey_glyph(S1().patches(run, nodes).reshape(kernel.shape[:2]))
-        else:
-            return None
-        return (
-            Pattern(kernel, name, f"The pattern looked for. {key}"),
-            Pattern(patch, "what it saw", f"The input that it was compared with. {key}"),
-        )
+            return stroke_glyph(network.kernels[node.index[0]], network.config), _STROKES
+        if node.layer == "s1":
+            return grey_glyph(network.filters[node.index[:3]]), "Mid-grey is zero."
+        return None
 
 
 def _light_side(weights: Floats) -> str:

@@ -243,7 +243,7 @@ def test_any_picture_can_have_its_map_checked(window):
     dialog = window.findChild(MapCheckDialog)
     settle(window)
     assert dialog.check.why.score == pytest.approx(window.session.explored.explained.why.score)
-    click(dialog.rules.buttons["sharp"])
+    dialog.rules.entries["sharp"].trigger()
     assert dialog.check.why.rule == "sharp"
     assert f"{dialog.check.prediction:.2f}" in dialog.headline.text()
     assert f"{dialog.check.agreement:.2f}" in dialog.sizes.text()

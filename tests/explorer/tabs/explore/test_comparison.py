@@ -22,7 +22,7 @@ def test_two_pictures_share_scale_layer_rule_and_camera(open_window):
     settle(window)
     answers = [view.inspection.explained for view in sides(window)]
     assert [shown.picture.name for shown in answers] == ["00.png", "07.png"]
-    assert {(s.maps[0].layer, s.why.rule) for s in answers} == {("c1", "sharp")}
+    assert {(s.maps[0].layer, s.why.rule) for s in answers} == {("c1", "decisive")}
     assert tab.stage.scales["c1"].high == max(fitting_limit(s.maps) for s in answers)
     for view, caption, shown in zip(sides(window), tab.comparison.captions, answers, strict=True):
         assert view.canvases[0].layer_map is shown.maps[0]

@@ -292,7 +292,7 @@ def test_the_picture_and_folder_go_to_other_tabs(open_window, mixed):
     window.session.requested.disconnect()
     requests = heard(window.session.requested)
     press(window, "E")
-    browser_of(window).panel.audit_entry.trigger()
+    click(browser_of(window).invitation.button)
     assert requests == [
         ComposePicture(window.session.explored.explained.picture),
         AuditFolder(mixed),

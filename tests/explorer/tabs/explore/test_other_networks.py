@@ -5,20 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from PyQt6.QtCore import QPointF, Qt
-from PyQt6.QtTest import QTest
+from PyQt6.QtCore import QPointF
 from PyQt6.QtWidgets import QFileDialog
 
 from core.base.geometry import Box
 from core.base.text import signed_small
 from core.model.maps import layer_maps
 from core.model.nodes import Node
-from explorer.panels.inspector.marks import SelectionMarks
 from explorer.panels.stage.exporting import FigureDialog
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
 from tests.core.families.onnx.graphs import residual_model
-from tests.explorer.driving import click, click_at, drag_along, press, settle
+from tests.explorer.driving import SHIFT, click, click_at, drag_along, press, settle
 from tests.explorer.tabs.explore.browsing import browse, choose, rows_of, small_selection
 from tests.tiny import tiny_model
 
@@ -39,16 +37,17 @@ def test_layers_splits_nodes_boxes_and_exports(open_window, photo, monkeypatch):
     model = tiny_model()
     why = model.explain(photo)
     window, tab = explore(open_window, photo, model)
+    press(window, "Ctrl+I")
+    settle(window)
     bar, view = tab.stage.layer_bar, tab.stage.view
     assert rows_of(window)[0].prediction.score == pytest.approx(why.score)
     assert list(bar.layers.buttons) == ["image", "parts", "spots", "pixels", "all"]
-    assert (list(bar.rules.buttons), bar.rules.current) == (
-        ["positive", "even", "measured"],
+    assert (list(bar.rules.entries), bar.rules.current) == (
+        ["positive", "measured", "even"],
         "positive",
     )
     titles = [each.text().split()[0] for each in tab.totals.totals if each.isVisible()]
     assert titles == ["Means", "Parts", "Spots", "Pixels"]
-    assert "20 motifs" in tab.feature_bars.caption.text()
 
     click(bar.layers.buttons["spots"])
     choose(bar.split, "By tint")
@@ -62,7 +61,7 @@ def test_layers_splits_nodes_boxes_and_exports(open_window, photo, monkeypatch):
     assert np.array_equal(tab.selection.details.children.shares, why.children(node).shares)
     page = tab.inspector.node_page
     assert page.neighbours.currentText().startswith("Tint 4: ")
-    page.child_table.clicked.emit(page.child_table.model().index(0, 0))
+    page.child_table.rows.chosen.emit(0)
     settle(window)
     assert (tab.selection.target.layer, bar.layers.current) == ("pixels", "pixels")
 
@@ -85,13 +84,14 @@ def test_layers_splits_nodes_boxes_and_exports(open_window, photo, monkeypatch):
 
 def test_what_a_crop_leaves_out_has_no_map_and_no_node(open_window, photo):
     window, tab = explore(open_window, photo, tiny_model(crop=1))
+    press(window, "Z")
     (canvas,) = tab.stage.view.canvases
     image = canvas.grab().toImage()
     outside, inside = (
         image.pixelColor(canvas.to_widget(QPointF(x, 0.5)).toPoint()) for x in (0.2, 0.3)
     )
     assert outside.saturation() == 0 < inside.saturation()
-    click_at(canvas, 0.25 + 0.5 / 72, 0.5 / 24)
+    drag_along(canvas, [(0.25 + 0.5 / 72, 0.5 / 24)], modifiers=SHIFT)
     assert tab.selection.target == Node("pixels", (0, 0))
     click_at(canvas, 0.2, 0.5)
     assert tab.selection.target is None
@@ -104,7 +104,7 @@ def test_switching_networks_leaves_a_valid_view_and_selection(open_window, photo
     hmax = small_selection()
     window = browse(open_window, photo, model_selection=hmax)
     tab, explored = window.tabs.current, window.session.explored
-    for key in "3XRNOP":
+    for key in "3XNOP":
         press(window, key)
         settle(window)
     press(window, "3")
@@ -115,7 +115,7 @@ def test_switching_networks_leaves_a_valid_view_and_selection(open_window, photo
     settle(window)
     assert (explored.view, explored.failure) == (View("pixels", "positive"), None)
     assert (tab.selection.target, explored.only) == (None, None)
-    assert "uses the paper rule" in tab.comparison.warning.text()
+    assert "uses the sharp rule" in tab.comparison.warning.text()
     press(window, "2")
     settle(window)
     assert explored.explained.maps[0].layer == "parts"
@@ -129,12 +129,14 @@ def test_switching_networks_leaves_a_valid_view_and_selection(open_window, photo
 def test_a_residual_networks_nodes_can_be_walked_down_to_a_pixel(open_window, photo):
     window, tab = explore(open_window, photo, model := residual_model())
     why, page = model.explain(photo), tab.inspector.node_page
-    QTest.keyClick(tab.feature_bars.bars, Qt.Key.Key_End)
+    press(window, "Ctrl+I")
+    tab.inspector.evidence_page.patterns.chosen.emit(0)
     for layer in model.network.layers:
         settle(window)
         node = tab.selection.target
         assert node.layer == layer.name
-        assert page.summary.contribution.text() == signed_small(why.contribution(node))
-        assert page.child_table.model().rowCount() == np.count_nonzero(why.children(node).shares)
-        assert tab.stage.view.canvases[0].findChild(SelectionMarks).links.marks
-        page.child_table.clicked.emit(page.child_table.model().index(0, 0))
+        assert page.contribution.text().startswith(signed_small(why.contribution(node)))
+        if layer.name == "pixels":
+            break
+        assert page.child_table.rows.count == np.count_nonzero(why.children(node).shares)
+        page.child_table.rows.chosen.emit(0)

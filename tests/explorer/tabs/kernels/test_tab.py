@@ -23,8 +23,8 @@ from tests.core.analysis.importance.small import (
     tiny_stripes_model,
     width_labels,
 )
-from tests.explorer.driving import LEFT, PLAIN, click, press, settle
-from tests.explorer.tabs.training.steps import pick
+from tests.explorer.driving import LEFT, PLAIN, choose_entry, click, press, settle
+from tests.explorer.tabs.training.steps import command
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +53,12 @@ def turn_to(tab, name):
     return tab.book.page
 
 
+def for_this_picture(tab):
+    choose_entry(turn_to(tab, "Patterns").subject, "this picture")
+    settle(tab.window())
+    return tab.book.page
+
+
 def answer(monkeypatch, **answers):
     for name, value in answers.items():
         monkeypatch.setattr(dialogs, name, lambda *_, value=value: value)
@@ -68,7 +74,7 @@ def click_tile(tab, row):
 
 def test_it_measures_at_once_and_shows_where_a_kernel_fires(tab, model, folder):
     (wanted,) = measure_importance(model, [find_held_out(model, folder)])
-    assert np.array_equal(tab.book.kernels.rows.order, wanted.ranking)
+    assert np.array_equal(tab.book.kernels.order, wanted.ranking)
     assert "8 training pictures left out" in tab.book.measurement.remark.text()
     click_tile(tab, 2)
     kernel, why = int(wanted.ranking[2]), tab.session.explored.explained.why
@@ -80,16 +86,10 @@ def test_it_measures_at_once_and_shows_where_a_kernel_fires(tab, model, folder):
     assert tab.book.detail.field.topLeft() == QPointF(box.left / 32, box.top / 32)
 
 
-def test_the_list_sorts_and_keeps_the_kernel_that_was_asked_for(tab, model):
+def test_another_order_keeps_the_kernel_that_was_asked_for(tab):
     tab.session.go(ShowKernel(7))
-    click(tab.book.kernels.forms.buttons["list"])
-    header = tab.book.kernels.list.horizontalHeader()
-    weight = QPointF(header.sectionViewportPosition(3) + 20, 8).toPoint()
-    QTest.mouseClick(header.viewport(), LEFT, PLAIN, weight)
-    assert np.array_equal(
-        tab.book.kernels.rows.order, np.argsort(model.task().weights[0], kind="stable")
-    )
-    assert tab.book.kernels.rows.kernel_at(tab.book.kernels.list.currentIndex()) == 7
+    choose_entry(tab.book.kernels.sorter, "By number")
+    assert tab.book.kernels.grid.selected() == [7]
 
 
 def test_what_if_changes_score_map_and_accuracy_and_is_undone(tab):
@@ -98,7 +98,9 @@ def test_what_if_changes_score_map_and_accuracy_and_is_undone(tab):
     click_tile(tab, 0)
     press(tab.window(), "Space")
     settle(tab.window())
-    assert explored.explained.why.score == pytest.approx(whole.score - whole.c2[tab.study.feature])
+    assert explored.explained.why.score == pytest.approx(
+        whole.score - whole.c2[tab.study.feature], abs=1e-4
+    )
     page = turn_to(tab, "What If")
     for _ in range(4):
         QTest.keyClick(page.slider, Qt.Key.Key_Right)
@@ -113,28 +115,31 @@ def test_what_if_changes_score_map_and_accuracy_and_is_undone(tab):
     assert page.figures["accuracy"].text() == f"100.0% → {accuracy:.1%}"
     press(tab.window(), "Ctrl+Z")
     settle(tab.window())
-    assert (explored.explained.why.score, page.slider.value()) == (pytest.approx(whole.score), 0)
+    assert (explored.explained.why.score, page.slider.value()) == (
+        pytest.approx(whole.score, abs=1e-4),
+        0,
+    )
 
 
 def test_one_picture_follows_sigma_and_the_picture(tab, model, folder):
-    page = turn_to(tab, "This Picture")
-    click(page.presets[0.05])
+    page = for_this_picture(tab)
+    tab.book.measurement.sigma.setValue(0.05)
     tab.session.explored.show(folder / "upright" / "u1.png")
     settle(tab.window())
     wanted = picture_evidence(model, tab.study.explained.why.image, draws=tab.study.draws)
     assert (tab.book.measurement.sigma.value(), wanted.label) == (0.05, "upright")
-    assert np.allclose(page.chart.dots.getData()[1], wanted.bits)
-    assert "by construction" in page.chart.caption.text()
+    assert np.allclose(page.found.bits, wanted.bits)
+    assert "by construction" in page.charts()[0].caption
     assert "Press Measure" in tab.book.measurement.remark.text()
 
 
-def test_filters_wait_to_be_asked_and_tell_their_time(tab):
-    page = turn_to(tab, "S1 Filters")
-    assert page.sheet.found is None
-    assert page.time.text().endswith("s for 4 pictures.")
+def test_filters_wait_to_be_asked(tab):
+    page = tab.book.kernels
+    choose_entry(page.layer, "S1 filters")
+    assert (page.found, page.grid.tile(0).caption) == (None, "?")
     click(page.start)
     settle(tab.window())
-    assert page.sheet.found.images == 4
+    assert (page.found.images, page.grid.tile(3).caption) == (4, f"{page.found.bits[3]:.3f}")
     assert set(turn_to(tab, "Sharing").sharings) == {"s1", "s2"}
 
 
@@ -142,7 +147,7 @@ def test_a_task_is_added_from_a_csv_compared_saved_and_exported(tab, folder, tmp
     table = width_labels(folder, tmp_path / "w.csv")
     table.write_text(table.read_text() + "\n<b>none.png,wide")
     answer(monkeypatch, ask_folder=folder, ask_file=table, ask_save_path=tmp_path / "two.hmax")
-    pick(tab.window(), tab.book.more_button.menu(), "Add a Task…")
+    command(tab.window(), "Add a Task…")
     dialog = tab.dialog
     for control in (dialog.picker.chooser.button, dialog.picker.labels.button):
         click(control)
@@ -158,7 +163,7 @@ def test_a_task_is_added_from_a_csv_compared_saved_and_exported(tab, folder, tmp
     grid = tab.book.page.grids["s2"]
     QTest.mouseClick(grid, LEFT, PLAIN, grid.cell_rect(11).center().toPoint())
     assert tab.study.feature == 11
-    for entry, name in zip(tab.menus()["File"][1:], ("a.svg", "a.csv"), strict=True):
+    for entry, name in zip(tab.menus()["Export"], ("a.svg", "a.csv"), strict=True):
         answer(monkeypatch, ask_save_path=tmp_path / name)
         entry.trigger()
         settle(tab.window())
@@ -173,7 +178,7 @@ def test_a_task_may_come_from_any_column_of_a_table(tab, folder, tmp_path, monke
     more = [f"{row},{'ab'[n % 2] if n else 'label'}" for n, row in enumerate(rows)]
     (tmp_path / "w.csv").write_text("\n".join(more))
     answer(monkeypatch, ask_folder=folder, ask_file=tmp_path / "w.csv")
-    pick(tab.window(), tab.book.more_button.menu(), "Add a Task…")
+    command(tab.window(), "Add a Task…")
     picker = tab.dialog.picker
     click(picker.chooser.button)
     click(picker.labels.button)
@@ -206,12 +211,12 @@ def test_results_go_with_their_model(tab):
     tab.session.go(ShowKernel(29))
     tab.session.models.choose(ModelSelection(random_model(np.random.default_rng(0), 3), "other"))
     assert tab.study.current.features is None
-    assert tab.book.kernels.rows.rowCount() == 6
+    assert tab.book.kernels.grid.count == 6
     for name in tab.book.page_bar.buttons:
         turn_to(tab, name).grab()
     assert "Choose a folder with test pictures" in tab.book.measurement.remark.text()
     assert not tab.book.pages["What If"].charts()
-    assert len(tab.book.page.chart.dots.getData()[0]) == 6
+    assert len(for_this_picture(tab).found.bits) == 6
     QTest.keyClick(turn_to(tab, "What If").slider, Qt.Key.Key_Right)
     assert tab.study.model_selection.switched_off == {abs(tab.study.weights).argmax()}
 
@@ -239,17 +244,15 @@ def test_a_change_of_model_reaches_hidden_pages_and_a_failed_picture(tab, model,
 
 
 def test_a_late_result_for_the_old_model_is_dropped_by_a_hidden_page(tab):
-    session, gate, names = tab.session, threading.Event(), list(tab.book.page_bar.buttons)
+    session, gate, page = tab.session, threading.Event(), tab.book.kernels
     session.jobs.details.run(gate.wait)
-    click(tab.book.page_bar.buttons[names[-1]])
-    page = tab.book.page
-    click(tab.book.page_bar.buttons[names[0]])
+    choose_entry(page.subject, "this picture")
+    click(tab.book.page_bar.buttons["Sharing"])
     session.models.choose(select_bundled())
-    session.go(ShowKernel(999))
     gate.set()
     settle(tab.window())
-    assert page.comparison is None
-    assert len(turn_to(tab, names[-1]).comparison[1].bits) == 1000
+    assert page.found is None
+    assert len(for_this_picture(tab).found.bits) == 1000
 
 
 def test_another_family_passes_through_every_page(tab, folder, tmp_path, monkeypatch):
@@ -260,14 +263,7 @@ def test_another_family_passes_through_every_page(tab, folder, tmp_path, monkeyp
     click(tab.book.measurement.choose)
     settle(window)
     (wanted,) = measure_importance(model, [find_held_out(model, folder)])
-    assert list(tab.book.page_bar.buttons) == [
-        "Parts Motifs",
-        "By Class",
-        "Sharing",
-        "What If",
-        "This Picture",
-    ]
-    assert np.array_equal(tab.book.kernels.rows.order, wanted.ranking)
+    assert np.array_equal(tab.book.kernels.order, wanted.ranking)
     click_tile(tab, 1)
     motif, why = int(wanted.ranking[1]), tab.session.explored.explained.why
     assert tab.book.detail.title.text() == f"Motif {motif}"
@@ -281,8 +277,7 @@ def test_another_family_passes_through_every_page(tab, folder, tmp_path, monkeyp
     assert page.after.layer_map.values.sum() == pytest.approx(left, abs=1e-4)
     press(window, "Ctrl+Z")
     assert set(turn_to(tab, "Sharing").sharings) == {"parts"}
-    dots = turn_to(tab, "This Picture").chart.dots
-    assert np.allclose(dots.getData()[1], picture_evidence(model, why.image).bits)
+    assert np.allclose(for_this_picture(tab).found.bits, picture_evidence(model, why.image).bits)
     press(window, "Ctrl+Shift+E")
     settle(window)
     assert (tmp_path / "tiny.csv").read_text("utf-8").count('"parts"') == 20

@@ -29,7 +29,7 @@ def test_recent_models_say_what_they_are_or_that_they_are_gone(
     for name in ("gone", "spoilt", "kept"):
         small_model().save(tmp_path / f"{name}.hmax")
         answer(monkeypatch, "ask_file", tmp_path / f"{name}.hmax")
-        command(window, "Open Model…")
+        pick(window, controls.model_list, "Open a Model File…")
     (tmp_path / "gone.hmax").unlink()
     (tmp_path / "spoilt.hmax").write_bytes(b"no model")
     pick(window, controls.model_list, bundled.MODEL_TITLES["shapes"])

@@ -41,7 +41,7 @@ class MenuButton(QPushButton):
 
     def sizeHint(self) -> QSize:
         wanted = self.fontMetrics().horizontalAdvance(self.caption) + self._trimmings() + 2
-        return QSize(min(wanted, self._widest), super().sizeHint().height())
+        return QSize(min(wanted, theme.px(self._widest)), super().sizeHint().height())
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint().boundedTo(QSize(_NARROWEST, 100))

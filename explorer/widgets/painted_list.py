@@ -1,0 +1,119 @@
+"""A list whose rows paint themselves, and cost nothing until they come into view."""
+
+from typing import Any
+
+from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QKeyEvent, QPainter, QPen
+from PyQt6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from explorer.widgets.controls import described, plain_tip
+from explorer.widgets.painting import rounded, smooth
+from explorer.widgets.theme import theme
+
+
+class PaintedList(QListView):
+    chosen = pyqtSignal(int)
+    """A click, or Enter."""
+    moved = pyqtSignal(int)
+    """Another row became the current one."""
+
+    def __init__(self, name: str, tip: str = "") -> None:
+        super().__init__()
+        self._model = _Rows(self)
+        described(self, name, tip)
+        self.setModel(self._model)
+        self.setItemDelegate(_Painter(self))
+        self.setUniformItemSizes(True)
+        self.setMouseTracking(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.clicked.connect(lambda index: self.chosen.emit(index.row()))
+
+    def row_size(self) -> QSize:
+        raise NotImplementedError
+
+    def paint_row(self, painter: QPainter, area: QRectF, row: int, state: QStyle.StateFlag) -> None:
+        raise NotImplementedError
+
+    def words(self, row: int) -> str:
+        """For its tooltip, and for screen readers."""
+        raise NotImplementedError
+
+    @property
+    def count(self) -> int:
+        return self._model.count
+
+    def set_count(self, count: int) -> None:
+        """The selection stays if the count does."""
+        if count != self.count:
+            self._model.beginResetModel()
+            self._model.count = count
+            self._model.endResetModel()
+        self.refresh()
+
+    def refresh(self) -> None:
+        if viewport := self.viewport():
+            viewport.update()
+
+    def select(self, row: int) -> None:
+        """Alone, whichever keys are held."""
+        if selection := self.selectionModel():
+            selection.setCurrentIndex(
+                self._model.index(row), selection.SelectionFlag.ClearAndSelect
+            )
+
+    def selected(self) -> list[int]:
+        return sorted(index.row() for index in self.selectedIndexes())
+
+    def currentChanged(self, current: QModelIndex, previous: QModelIndex) -> None:
+        super().currentChanged(current, previous)
+        if current.isValid():
+            self.moved.emit(current.row())
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        row = self.currentIndex().row()
+        if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and row >= 0:
+            self.chosen.emit(row)
+        else:
+            super().keyPressEvent(event)
+
+
+def paint_ground(painter: QPainter, area: QRectF, state: QStyle.StateFlag) -> None:
+    """Behind a row that is selected, pointed at or in focus."""
+    frame, flag = rounded(area.adjusted(1, 1, -1, -1), 7), QStyle.StateFlag
+    if state & (flag.State_Selected | flag.State_MouseOver):
+        colour = theme.colours.selected if state & flag.State_Selected else theme.colours.hover
+        painter.fillPath(frame, QColor(colour))
+    if state & (flag.State_Selected | flag.State_HasFocus):
+        painter.strokePath(frame, QPen(QColor(theme.colours.accent), 1.5))
+
+
+class _Rows(QAbstractListModel):
+    def __init__(self, view: PaintedList) -> None:
+        super().__init__(view)
+        self._view, self.count = view, 0
+
+    def rowCount(self, parent: QModelIndex | None = None) -> int:
+        return self.count
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(self._view.words(index.row()))
+        return self._view.words(index.row()) if role == Qt.ItemDataRole.AccessibleTextRole else None
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, view: PaintedList) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
+        return self._view.row_size()
+
+    def paint(
+        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
+    ) -> None:
+        assert painter
+        painter.save()
+        smooth(painter)
+        self._view.paint_row(painter, QRectF(option.rect), index.row(), option.state)
+        painter.restore()
