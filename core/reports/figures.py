@@ -7,8 +7,6 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-import numpy as np
-
 from core.base.errors import PathLike, SaveError, UsageError
 from core.base.outputs import FIGURE, write_output
 from core.base.text import printable, signed_small
@@ -99,10 +97,10 @@ def save_figure(
     keep_text_literal(figure)
     # A character that no installed font has is drawn as a box, which says enough.
     warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from", UserWarning)
-    metadata = (
-        {"Date": None, "Creator": FIGURE.mark} if kind == "svg" else {"Software": FIGURE.mark}
-    )
-    figure.savefig(data, format=kind, dpi=_dpi(figure, width_px), metadata=metadata)
+    options: dict[str, Any] = {"metadata": {"Date": None, "Creator": FIGURE.mark}}
+    if kind == "png":  # The usual compression would take longer than all the drawing.
+        options = {"metadata": {"Software": FIGURE.mark}, "pil_kwargs": {"compress_level": 1}}
+    figure.savefig(data, format=kind, dpi=_dpi(figure, width_px), **options)
     if isinstance(target, str | os.PathLike):
         with write_output(target, FIGURE) as file:
             file.write(data.getvalue())
@@ -139,9 +137,14 @@ class Sheet:
         self.figure = new_figure(width, height, constrained=False)
 
     def axes(self, left: float, top: float, width: float, height: float) -> "Axes":
+        """Without ticks, which take long to make."""
+        return self.figure.add_axes(self._place(left, top, width, height), xticks=[], yticks=[])
+
+    def _place(
+        self, left: float, top: float, width: float, height: float
+    ) -> tuple[float, float, float, float]:
         bottom = 1 - (top + height) / self.height
-        place = (left / self.width, bottom, width / self.width, height / self.height)
-        return self.figure.add_axes(place)
+        return left / self.width, bottom, width / self.width, height / self.height
 
     def text(self, x: float, y: float, words: str, size: float, room: float, **style: Any) -> None:
         """One line, centred on `y`, that is shrunk and then cut to fit `room` inches."""
@@ -153,15 +156,17 @@ class Sheet:
 
     def bar(self, centre: float, top: float, width: float, scale: ColourScale, size: float) -> None:
         """A colour bar with its values beneath, in type of `size`; with none if that is 0."""
-        axes = self.axes(centre - width / 2, top, width, _BAR_HEIGHT)
-        axes.imshow(scale.palette.table[None], aspect="auto", extent=(0, 1, 0, 1))
-        axes.set(xticks=[], yticks=[])
-        axes.spines[:].set(color=FAINT, linewidth=0.5)
-        if size:
-            values = np.array([scale.low, (scale.low + scale.high) / 2, scale.high])
-            words = "{:.3g}".format if scale.low >= 0 else signed_small
-            axes.set_xticks([0, 0.5, 1], [words(value) for value in values.tolist()])
-            axes.tick_params(length=2, pad=2, color=MUTED, labelcolor=MUTED, labelsize=size)
+        from matplotlib.image import BboxImage
+        from matplotlib.transforms import Bbox, TransformedBbox
+
+        place = Bbox.from_bounds(*self._place(centre - width / 2, top, width, _BAR_HEIGHT))
+        image = BboxImage(TransformedBbox(place, self.figure.transFigure))
+        image.set_data(scale.palette.table[None])
+        self.figure.add_artist(image)
+        words = "{:.3g}".format if scale.low >= 0 else signed_small
+        for part in (0, 0.5, 1) if size else ():
+            value, x = scale.low + part * (scale.high - scale.low), centre + (part - 0.5) * width
+            self.text(x, top + _BAR_HEIGHT + 0.11, words(value), size, 1, color=MUTED, ha="center")
 
     def legend(
         self, top: float, scale: ColourScale, classes: tuple[str, str], *, values: bool

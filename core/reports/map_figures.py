@@ -226,7 +226,7 @@ def save_explanation_figure(
     target: PathLike | BinaryIO,
     *,
     palette: str = "paper",
-    width_px: int = 2200,
+    width_px: int = 1600,
     measured: MeasuredMap | None = None,
 ) -> None:
     """Every layer over the picture, with the verdict and a legend. Raises `SaveError`."""

@@ -83,7 +83,7 @@ def test_transparency_lies_on_mid_grey_and_boxes_are_drawn():
 
 def test_the_legend_has_real_values_between_blue_and_red():
     figure = map_figure([marked()[0]], SCALE, CLASSES)
-    assert [t.get_text() for t in figure.axes[-1].get_xticklabels()] == ["−0.25", "0", "+0.25"]
+    assert {t.get_text() for t in figure.texts} >= {"−0.25", "0", "+0.25"}
     x_of = {text.get_text(): text.get_position()[0] for text in figure.texts}
     assert x_of["dalmatian"] < 0.5 < x_of["chair"]
 

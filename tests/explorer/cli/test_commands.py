@@ -77,7 +77,7 @@ def test_results_replace_neither_each_other_nor_a_picture(run):
             assert {k: saved[k].sum() for k in line["totals"]} == pytest.approx(
                 line["totals"], abs=1e-4
             )
-        assert core.open_picture(line["figure"]).size[0] == 2200
+        assert core.open_picture(line["figure"]).size[0] == 1600
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
