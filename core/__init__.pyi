@@ -46,9 +46,9 @@ from .data.datasets import Dataset as Dataset
 from .data.datasets import Sample as Sample
 from .data.datasets import list_pictures as list_pictures
 from .data.downloads import DownloadError as DownloadError
+from .data.edit_files import read_label_edits as read_label_edits
+from .data.edit_files import save_label_edits as save_label_edits
 from .data.label_edits import LabelEdit as LabelEdit
-from .data.label_edits import read_label_edits as read_label_edits
-from .data.label_edits import save_label_edits as save_label_edits
 from .data.label_edits import with_label_edits as with_label_edits
 from .data.notebook import Entry as Entry
 from .data.notebook import Notebook as Notebook

@@ -1,8 +1,7 @@
 """Two models on the pictures that neither learned from: what was mended, and what broke."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 
 from core.analysis.importance.held_out import HeldOut, find_held_out, held_out_among
 from core.base.errors import DatasetError, PathLike, PictureError
@@ -10,7 +9,7 @@ from core.base.hooks import Displayable
 from core.base.progress import OnProgress, ignore_progress
 from core.base.text import counted, percent
 from core.data.datasets import Dataset, Sample
-from core.data.label_edits import LabelEdits, edit_words, edited_label
+from core.data.label_edits import LabelEdits, edit_words
 from core.model.matching import Matches
 from core.model.model import Model
 
@@ -103,27 +102,29 @@ def compare_models(
 ) -> ModelComparison:
     """Judge both by the same labels, on the pictures of their classes that neither learned from.
 
-    A picture's class is that of its edit, else the one that `after` recorded, else its folder's.
+    A picture's class is that of its edit, else its folder's or table's, else what `after` recorded.
     `tasks` and `matches` are as for `find_held_out`, for each model. Raises `DatasetError`.
     """
     old, new = (
-        _held_out(model, folder, task, corrections, progress)
+        _held_out(model, folder, task, corrections, edits, progress)
         for model, task, corrections in zip((before, after), tasks, matches, strict=True)
     )
     rows = {digest: row for row, digest in enumerate(old.hashes)}
-    found = [
-        _compared(old, new, (rows[digest], row), edits or {})
+    edited = {*old.edited, *new.edited}
+    pictures = tuple(
+        _compared(old, new, (rows[digest], row), digest in edited)
         for row, digest in enumerate(new.hashes)
         if digest in rows
-    ]
-    if not (pictures := tuple(filter(None, found))):
+    )
+    if not pictures:
         raise DatasetError(
             new.source,
             "holds no picture that is of both models' classes and that neither was trained on; "
             "choose a folder of new pictures, or train both with the same seed and share held out",
         )
     failures = {each.path: each for each in (*old.failures, *new.failures)}
-    return ModelComparison(pictures, len(found) - len(pictures), tuple(failures.values()))
+    excluded = set(old.edited).intersection(new.edited).difference(new.hashes)
+    return ModelComparison(pictures, len(excluded), tuple(failures.values()))
 
 
 def _held_out(
@@ -131,29 +132,22 @@ def _held_out(
     folder: PathLike | Dataset,
     task: str | None,
     matches: Matches | None,
+    edits: LabelEdits | None,
     progress: OnProgress,
 ) -> HeldOut:
     if isinstance(folder, Dataset):
-        return held_out_among(model, folder.samples, task, str(folder.root), progress, matches)
-    return find_held_out(model, folder, task, progress, matches)
+        return held_out_among(
+            model, folder.samples, task, str(folder.root), progress, matches, edits
+        )
+    return find_held_out(model, folder, task, progress, matches, edits)
 
 
-def _compared(
-    old: HeldOut, new: HeldOut, rows: tuple[int, int], edits: LabelEdits
-) -> ComparedPicture | None:
-    """None if an edit leaves the picture out."""
-    earlier, sample, digest = old.samples[rows[0]], new.samples[rows[1]], new.hashes[rows[1]]
-    truth = edited_label(edits, digest, sample.label, new.task.classes)
-    if truth is None:
-        return None
+def _compared(old: HeldOut, new: HeldOut, rows: tuple[int, int], edited: bool) -> ComparedPicture:
+    earlier, sample = old.samples[rows[0]], new.samples[rows[1]]
+    truth = sample.label
     # An imported model may have its own name for the class, such as "folding chair" for "chair".
     old_truth = truth if truth in old.task.classes else earlier.label
-    if old_truth != truth and truth != sample.label:
-        return None
     first = old.task.verdict(old.features[rows[0]]).about(old_truth).label
     second = new.task.verdict(new.features[rows[1]]).about(truth).label
-    given = {earlier.label, sample.label, Path(sample.name).parent.name}
-    given |= {edits[digest].was} if digest in edits else set()
-    edited = bool(given.intersection(old.task.classes, new.task.classes) - {truth})
     right = (first == old_truth, second == truth)
-    return ComparedPicture(replace(sample, label=truth), (first, second), right, edited)
+    return ComparedPicture(sample, (first, second), right, edited or old_truth != earlier.label)

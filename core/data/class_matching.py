@@ -5,7 +5,7 @@ A class's name may list synonyms, as ImageNet's do: "dalmatian, coach dog, carri
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 _WORD = re.compile(r"[^\s_\-.'’/]+")
@@ -14,13 +14,16 @@ _NUMBERED_TWIN = re.compile(r" \(\d+\)$")
 _PLURALS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("es", ""), ("s", ""))
 
 
-def match_classes(names: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
-    """The class for each name that clearly means one. The other names are left out.
+@lru_cache(maxsize=4096)
+def class_for(name: str, classes: tuple[str, ...], by_index: bool = False) -> str | None:
+    """The one class that a name clearly means, if any. Case, separators and a plural do not matter.
 
-    Case, separators and an English plural do not matter, and a number is a class's index.
+    A number is a class's index only `by_index`: nobody numbers what they trained by name.
     """
-    found = {name: _namesakes(name, tuple(classes)) for name in names}
-    return {name: matches[0] for name, matches in found.items() if len(matches) == 1}
+    if name.isdecimal() and not by_index:
+        return name if name in classes else None
+    found = _namesakes(name, classes)
+    return found[0] if len(found) == 1 else None
 
 
 @lru_cache(maxsize=4096)

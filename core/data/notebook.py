@@ -1,4 +1,4 @@
-"""The user's stars, notes, outlines, reviews and label edits, in SQLite by content hash.
+"""The user's stars, notes, outlines, reviews and label edits, in SQLite by picture.
 
 Each use opens its own connection, so that threads and processes meet only at SQLite's locks. The
 rollback journal is kept over WAL because it also works in read-only and network folders.
@@ -9,11 +9,12 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePath
+from typing import TypeVar
 from urllib.parse import quote
 
 from core.base.errors import FileError, PathLike, SaveError, UsageError, os_cause
@@ -21,11 +22,12 @@ from core.base.folders import data_folder
 from core.base.outputs import Output, head, write_output
 from core.data.label_edits import LabelEdit
 from core.data.reviews import Review
+from core.imaging.identity import Identified, Identity, found_in, keyed
 from core.imaging.outline import Outline
 
 _BREAK = "\n\n"
 
-VERSION = 2
+VERSION = 3
 LOCK_WAIT_SECONDS = 5.0
 
 _APPLICATION_ID = int.from_bytes(b"HMXN")
@@ -36,8 +38,10 @@ _TABLE = """CREATE TABLE entries (
     note TEXT NOT NULL,
     outline TEXT,
     review TEXT,
-    label_edit TEXT
+    label_edit TEXT,
+    pixel_hash TEXT
 )"""
+_ADDED_IN = {"review": 2, "label_edit": 2, "pixel_hash": 3}
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "another program keeps it locked",
@@ -57,6 +61,7 @@ class Entry:
     outline: Outline | None = None
     review: Review | None = None
     label_edit: LabelEdit | None = None
+    pixel_hash: str = field(default="", compare=False, repr=False)
 
     def __bool__(self) -> bool:
         return bool(self.starred or self.note or self.outline or self.review or self.label_edit)
@@ -70,7 +75,21 @@ def merged(ours: Entry, theirs: Entry) -> Entry:
         ours.outline or theirs.outline,
         ours.review or theirs.review,
         ours.label_edit or theirs.label_edit,
+        ours.pixel_hash or theirs.pixel_hash,
     )
+
+
+def entry_keys(entries: Mapping[str, Entry]) -> dict[str, str]:
+    """For `found_in`: the key of each entry, which other files of the same pixels share."""
+    return keyed((Identity(key, entry.pixel_hash), key) for key, entry in entries.items())
+
+
+def label_edits_in(entries: Mapping[str, Entry]) -> dict[str, LabelEdit]:
+    return {
+        key: replace(edit, pixel_hash=entry.pixel_hash or edit.pixel_hash)
+        for key, entry in entries.items()
+        if (edit := entry.label_edit)
+    }
 
 
 def joined_notes(ours: str, theirs: str) -> str:
@@ -82,6 +101,7 @@ def joined_notes(ours: str, theirs: str) -> str:
 
 
 Change = Callable[[Entry], Entry]
+_Picture = TypeVar("_Picture", bound=Identified | str)
 
 
 class NotebookError(FileError):
@@ -207,14 +227,16 @@ def _version(database: sqlite3.Connection) -> int:
 
 def _migrate(database: sqlite3.Connection) -> None:
     """Within the transaction of the first change, so that a killed one leaves the old file."""
-    if _version(database) < 2:
-        database.execute("ALTER TABLE entries ADD COLUMN review TEXT")
-        database.execute("ALTER TABLE entries ADD COLUMN label_edit TEXT")
-        database.execute("PRAGMA user_version = 2")
+    version = _version(database)
+    for column, since in _ADDED_IN.items():
+        if version < since:
+            database.execute(f"ALTER TABLE entries ADD COLUMN {column} TEXT")
+            database.execute(f"PRAGMA user_version = {VERSION}")
 
 
 def _select(database: sqlite3.Connection, content_hash: str | None) -> dict[str, Entry]:
-    later = "review, label_edit" if _version(database) >= 2 else "NULL, NULL"
+    version = _version(database)
+    later = ", ".join(column if version >= since else "NULL" for column, since in _ADDED_IN.items())
     query = f"SELECT content_hash, starred, note, outline, {later} FROM entries"
     if content_hash is None:
         return dict(map(_from_row, database.execute(query)))
@@ -230,11 +252,12 @@ def _from_row(row: tuple[object, ...]) -> tuple[str, Entry]:
             str() | None as outline,
             str() | None as review,
             str() | None as edit,
+            str() | None as pixels,
         ):
             drawn = Outline.from_json(outline) if outline else None
             decided = Review.from_json(review) if review else None
             edited = LabelEdit.from_json(edit) if edit else None
-            return key, Entry(bool(starred), note, drawn, decided, edited)
+            return key, Entry(bool(starred), note, drawn, decided, edited, pixels or "")
     raise ValueError("an entry has fields of the wrong type")
 
 
@@ -243,8 +266,8 @@ def _store(database: sqlite3.Connection, entries: Mapping[str, Entry]) -> None:
         if entry:
             parts = (entry.outline, entry.review, entry.label_edit)
             texts = (each and each.to_json() for each in parts)
-            row = (key, entry.starred, entry.note, *texts)
-            database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", row)
+            row = (key, entry.starred, entry.note, *texts, entry.pixel_hash or None)
+            database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         else:
             database.execute("DELETE FROM entries WHERE content_hash = ?", [key])
 
@@ -260,7 +283,10 @@ class ImportSummary:
 
 
 class Notebook:
-    """The user's `Entry` for each `Picture.content_hash`. Any thread may use it.
+    """The user's `Entry` for each picture. Any thread may use it.
+
+    A picture is given as a `Picture`, or by the hash of its file, which does not follow it through
+    a change of metadata.
 
     Each change is on disk when its method returns. If it cannot be, the method raises `SaveError`,
     but the change stays readable, is part of `export`, and is saved with the next one that works.
@@ -284,23 +310,26 @@ class Notebook:
                 raise
             self.warning = str(error)
 
-    def entry(self, content_hash: str) -> Entry:
+    def entry(self, picture: Identified | str) -> Entry:
         """A picture's entry, which is empty if it has none."""
         with self._lock:
-            self._refresh(content_hash)
-            return self._current(content_hash)
+            (key,) = self._keys([picture])
+            self._refresh(key)
+            return self._current(key)
 
     def entries(self) -> dict[str, Entry]:
-        """Every entry that is not empty, in one read."""
+        """Every entry that is not empty, by content hash, in one read."""
         with self._lock:
             self._refresh(None)
             entries = self._seen | {key: self._current(key) for key in self._unsaved}
         return {key: entry for key, entry in entries.items() if entry}
 
-    def set_star(self, content_hash: str, starred: bool) -> Entry:
-        return self._change(content_hash, lambda entry: replace(entry, starred=bool(starred)))
+    def set_star(self, picture: Identified | str, starred: bool) -> Entry:
+        return self._change(picture, lambda entry: replace(entry, starred=bool(starred)))
 
-    def set_note(self, content_hash: str, text: str, *, replacing: str | None = None) -> Entry:
+    def set_note(
+        self, picture: Identified | str, text: str, *, replacing: str | None = None
+    ) -> Entry:
         """Store a note. An editor passes the text that it started from as `replacing`: if another
         window has changed the note since, both texts are kept. Show the note that is returned."""
         text = text.encode(errors="replace").decode()  # SQLite refuses half of a surrogate pair.
@@ -309,21 +338,31 @@ class Notebook:
             unchanged = replacing is None or replacing == entry.note
             return replace(entry, note=text if unchanged else joined_notes(text, entry.note))
 
-        return self._change(content_hash, change)
+        return self._change(picture, change)
 
-    def set_outline(self, content_hash: str, outline: Outline | None) -> Entry:
-        return self._change(content_hash, lambda entry: replace(entry, outline=outline))
+    def set_outline(self, picture: Identified | str, outline: Outline | None) -> Entry:
+        return self._change(picture, lambda entry: replace(entry, outline=outline))
 
-    def set_review(self, content_hash: str, review: Review | None) -> Entry:
-        return self._change(content_hash, lambda entry: replace(entry, review=review))
+    def set_review(self, picture: Identified | str, review: Review | None) -> Entry:
+        return self._change(picture, lambda entry: replace(entry, review=review))
+
+    def outlines(self) -> dict[str, Outline]:
+        """For `found_in`."""
+        entries = self.entries().items()
+        return keyed((Identity(k, e.pixel_hash), e.outline) for k, e in entries if e.outline)
+
+    def reviews(self) -> dict[str, Review]:
+        """For `found_in`."""
+        entries = self.entries().items()
+        return keyed((Identity(k, e.pixel_hash), e.review) for k, e in entries if e.review)
 
     def label_edits(self) -> dict[str, LabelEdit]:
         """By content hash, as `train` and `with_label_edits` take them."""
-        return {key: e.label_edit for key, e in self.entries().items() if e.label_edit}
+        return label_edits_in(self.entries())
 
-    def set_label_edits(self, edits: Mapping[str, LabelEdit | None]) -> None:
+    def set_label_edits(self, edits: Mapping[_Picture, LabelEdit | None]) -> None:
         """Store them all at once. None gives a picture its own label back."""
-        self._change_all({key: partial(replace, label_edit=edit) for key, edit in edits.items()})
+        self._change_all([(key, partial(replace, label_edit=edit)) for key, edit in edits.items()])
 
     def save(self) -> None:
         """Try again to store the unsaved changes, or raise `SaveError`."""
@@ -353,26 +392,40 @@ class Notebook:
         theirs = _read_export(Path(path))
         with self._lock:
             ours = self.entries()
-            pairs = [(ours.get(key, Entry()), entry) for key, entry in theirs.items()]
-            for key, entry in theirs.items():
-                self._unsaved.setdefault(key, []).append(partial(merged, theirs=entry))
-            self.save()
+            keys = self._keys([Identity(key, entry.pixel_hash) for key, entry in theirs.items()])
+            pairs = [(ours.get(k, Entry()), e) for k, e in zip(keys, theirs.values(), strict=True)]
+            self._change_all(
+                [(k, partial(merged, theirs=e)) for k, (_, e) in zip(keys, pairs, strict=True)]
+            )
         changed = sum(merged(a, b) != a for a, b in pairs)
         kept = sum(bool(a.outline and b.outline and a.outline != b.outline) for a, b in pairs)
         return ImportSummary(len(theirs), changed, kept)
 
-    def _change(self, content_hash: str, change: Change) -> Entry:
+    def _change(self, picture: Identified | str, change: Change) -> Entry:
         with self._lock:
-            self._change_all({content_hash: change})
-            return self._current(content_hash)
+            return self._current(self._change_all([(picture, change)])[0])
 
-    def _change_all(self, changes: Mapping[str, Change]) -> None:
-        if not all(changes):
-            raise UsageError("A picture needs a content hash to have a star, note or outline.")
+    def _change_all(self, changes: Sequence[tuple[Identified | str, Change]]) -> list[str]:
         with self._lock:
-            for key, change in changes.items():
+            if not all(keys := self._keys([picture for picture, _ in changes])):
+                raise UsageError("A picture needs a content hash to have a star, note or outline.")
+            for key, (picture, change) in zip(keys, changes, strict=True):
                 self._unsaved.setdefault(key, []).append(change)
+                if pixels := Identity.of(picture).pixel_hash:
+                    self._unsaved[key].append(partial(replace, pixel_hash=pixels))
             self.save()
+        return keys
+
+    def _keys(self, pictures: Sequence[Identified | str]) -> list[str]:
+        """Each one's own content hash, unless only another file of its pixels has an entry."""
+        identities = list(map(Identity.of, pictures))
+        by_pixels = any(each.pixel_hash for each in identities)
+        keys = (
+            entry_keys(self._seen | {k: self._current(k) for k in self._unsaved})
+            if by_pixels
+            else {}
+        )
+        return [found_in(keys, each) or each.content_hash for each in identities]
 
     def _current(self, content_hash: str) -> Entry:
         return self._with_unsaved(content_hash, self._seen.get(content_hash, Entry()))

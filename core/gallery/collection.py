@@ -23,10 +23,16 @@ class Item:
     """Names that may be its true class, the likeliest first."""
     remark: str = ""
     """Why it is in this list."""
+    part: str | None = None
+    """As `Sample.part`."""
 
     @property
     def full_name(self) -> str:
         return f"{self.folder}/{self.name}" if self.folder else self.name
+
+    @property
+    def path(self) -> Path | None:
+        return self.source if isinstance(self.source, Path) else None
 
     @classmethod
     def of(cls, source: Path | Picture) -> "Item":
@@ -95,7 +101,8 @@ def _is_folder(path: Path, alone: bool) -> bool:
 
 
 def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Iterator[Item]:
-    from core.data.datasets import list_pictures
+    from core.data.datasets import Skipped, list_pictures
+    from core.scanning.layouts import told_by_layout
 
     listing = list_pictures(root)
     scenes = [each for each in listing.skipped if _is_scene(each.path)]
@@ -105,31 +112,21 @@ def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Itera
     skipped.extend(each for each in listing.skipped if each not in scenes)
     depth, own_name = len(root.parts), root.resolve().name
     places: dict[tuple[str, ...], tuple[str, tuple[str, ...]]] = {}
-    labels = _labels_in(root, listing.paths, skipped)
+    try:
+        told = told_by_layout(root, listing.paths)
+    except FileError as error:
+        skipped.insert(0, Skipped(Path(error.path), f"no labels were read: {error.cause}"))
+        told = {}
     for path in (*listing.paths, *(scene.path for scene in scenes)):
         below = path.parts[depth:-1]
         if below not in places:
             shown = (own_name, *below) if with_root else below
             places[below] = "/".join(shown), (*reversed(below), own_name)
         folder, clues = places[below]
-        yield Item(path, path.name, folder, (labels[path], *clues) if path in labels else clues)
-
-
-def _labels_in(root: Path, paths: Sequence[Path], skipped: "list[Skipped]") -> dict[Path, str]:
-    """From the table or the annotations of a folder that has no class folders, as in training."""
-    from core.data.datasets import Skipped
-    from core.data.folder_names import is_layout_name
-    from core.scanning.layouts import scan_dataset
-
-    depth = len(root.parts)
-    if not all(map(is_layout_name, {name for path in paths for name in path.parts[depth:-1]})):
-        return {}
-    try:
-        dataset = scan_dataset(root, least_classes=0)
-    except FileError as error:
-        skipped.insert(0, Skipped(Path(error.path), f"no labels were read: {error.cause}"))
-        return {}
-    return {sample.path: sample.label for sample in dataset.samples}
+        if sample := told.get(path):
+            yield Item(path, path.name, folder, (sample.label, *clues), part=sample.part)
+        else:
+            yield Item(path, path.name, folder, clues)
 
 
 def _is_scene(path: Path) -> bool:

@@ -1,26 +1,26 @@
 """Reading a gallery's pictures in workers, and setting a model's verdicts against the truth."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.base.arrays import Bytes, Floats
 from core.base.errors import FileError, PictureError
-from core.base.files import content_hash
-from core.data.label_edits import LabelEdits
+from core.data.label_edits import LabelEdit, LabelEdits
 from core.gallery.collection import Item
+from core.imaging.identity import Identity, identify
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, made_for, open_picture, picture_from_array, thumbnail
 from core.model.features import file_features
-from core.model.matching import Matches, best_of, edited_classes, match_folders
+from core.model.matching import Matches, best_of
 from core.model.model import Model
 from core.model.network import Network
+from core.model.truth import TrueClasses
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class PictureData:
-    content_hash: str
+    identity: Identity
     """Empty if the file cannot be read at all."""
     features: Floats | None = None
     thumbnail: Bytes | None = None
@@ -43,20 +43,16 @@ def picture_of(source: Path | Picture, size: InputSpec) -> Picture:
         return open_picture_or_scene(source, size)
 
 
-def hash_of(source: Path | Picture) -> str:
-    """Empty for anything but a readable, ordinary file or a picture."""
-    if isinstance(source, Picture):
-        return source.content_hash
-    with suppress(OSError):
-        return content_hash(source) if source.is_file() else ""
-    return ""
+def identity_of(source: Path | Picture) -> Identity:
+    return Identity.of(source) if isinstance(source, Picture) else identify(source)
 
 
 def read_features(source: Path | Picture, network: Network) -> PictureData:
     try:
-        return PictureData(hash_of(source), features=_features(source, network))
+        features = _features(source, network)  # First, as it leaves the identity in the cache.
     except FileError as error:
-        return PictureData(hash_of(source), failure=error.cause)
+        return PictureData(identity_of(source), failure=error.cause)
+    return PictureData(identity_of(source), features)
 
 
 def read_thumbnail(source: Path | Picture, longest: int) -> PictureData:
@@ -65,8 +61,8 @@ def read_thumbnail(source: Path | Picture, longest: int) -> PictureData:
             source if isinstance(source, Picture) else picture_of(source, InputSpec.of(longest))
         )
     except FileError as error:
-        return PictureData(hash_of(source), failure=error.cause)
-    return PictureData(picture.content_hash, thumbnail=thumbnail(picture, longest))
+        return PictureData(identity_of(source), failure=error.cause)
+    return PictureData(Identity.of(picture), thumbnail=thumbnail(picture, longest))
 
 
 def _features(source: Path | Picture, network: Network) -> Floats:
@@ -101,42 +97,35 @@ class GalleryClassifier:
         corrections: Matches | None = None,
         edits: LabelEdits | None = None,
     ) -> None:
-        self.edits = edits or {}
-        self.task, self._classes = model.task(task), classes
-        self._model = model
-        self._recorded = {entry.content_hash: entry.label for entry in self.task.split}
-        self._corrections = corrections
-        self._matched: dict[str, tuple[str, ...]] = {}
+        self.task, self._classes, self._model = model.task(task), classes, model
+        self._truth = TrueClasses(self.task, corrections, edits)
+        self._edits: dict[tuple[Item, Identity], LabelEdit | None] = {}
 
     def true_classes(self, item: Item) -> tuple[str, ...]:
-        """Those of the first clue that matches any."""
-        return next(filter(None, map(self._classes_of, item.clues)), ())
+        """Going by its names alone."""
+        return self._truth.named(self._filed(item))
 
-    def given_label(self, item: Item, content_hash: str) -> str:
+    def given_label(self, item: Item, identity: Identity) -> str:
         """The picture's class as its data set spells it, whatever its edit; empty if unknown."""
-        matching = (clue for clue in item.clues if self._classes_of(clue))
-        return next(matching, "") or self._recorded.get(content_hash) or "".join(item.clues[:1])
+        filed = self._filed(item)
+        given = self._truth.given(identity, filed)
+        return filed if given == self._truth.named(filed) else given[0]
 
-    def _truths(self, item: Item, content_hash: str) -> Sequence[str]:
-        # Failing a folder, the label that the task recorded, as from a CSV.
-        recorded = self._recorded.get(content_hash)
-        classes = self.true_classes(item) or ((recorded,) if recorded else ())
-        if edit := self.edits.get(content_hash):
-            given = self.given_label(item, content_hash)
-            return edited_classes(edit, given, classes, self.task, self._corrections)
-        return classes
+    def edit_of(self, item: Item, identity: Identity) -> LabelEdit | None:
+        """It is kept, because telling a copy from the original may take reading a file."""
+        if (item, identity) not in self._edits:
+            self._edits[item, identity] = self._truth.edits.edit_of(identity, item.path)
+        return self._edits[item, identity]
 
-    def _classes_of(self, clue: str) -> tuple[str, ...]:
-        if clue not in self._matched:
-            self._matched[clue] = match_folders([clue], self.task, self._corrections).get(clue, ())
-        return self._matched[clue]
+    def _filed(self, item: Item) -> str:
+        return next(filter(self._truth.named, item.clues), "".join(item.clues[:1]))
 
-    def judge(self, item: Item, content_hash: str, features: Floats) -> Prediction:
+    def judge(self, item: Item, identity: Identity, features: Floats) -> Prediction:
         verdict = self.task.verdict(features)
         pair = self.task.pair(verdict, self._classes)
-        trained_on = self._model.trained_on(content_hash, self.task.name)
+        trained_on = self._model.trained_on(identity, self.task.name, item.part)
         said = (verdict.label, verdict.probability, verdict.undecided)
-        right = self._truths(item, content_hash)
+        right = self._truth.of(identity, item.path, self._filed(item))
         truth = best_of(right, verdict) if right else None
         wrong = truth is not None and not verdict.says(truth)
         return Prediction(*said, pair, verdict.score(pair), truth, trained_on, wrong)

@@ -104,5 +104,7 @@ def identify(path: Path) -> Identity:
 
 
 def identify_all(paths: Sequence[Path], progress: OnProgress) -> list[Identity]:
+    if not paths:
+        return []
     results = map_in_workers(identify, paths, batch=16)
     return list(tracked(results, "Recognising the pictures", len(paths), progress))

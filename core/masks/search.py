@@ -142,7 +142,7 @@ def find_mask(
     `MaskError`, and is never passed over for the next.
     """
     if outline is None and notebook is not None:
-        outline = notebook.entry(picture.content_hash).outline
+        outline = notebook.entry(picture).outline
     if outline is not None:
         return _drawn(outline, picture, label, masks_folder)
     place = _place(picture, label, masks_folder)

@@ -1,11 +1,9 @@
 """Which of a task's classes each folder of pictures stands for, and verdicts in those terms."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
 
 from core.base.errors import UsageError
-from core.data.class_matching import candidate_classes, match_classes
-from core.data.label_edits import LabelEdit
+from core.data.class_matching import candidate_classes, class_for
 from core.model.task import Task, Verdict
 
 Matches = Mapping[str, Sequence[str]]
@@ -25,41 +23,17 @@ def match_folders(
     for name in names:
         if name in corrections:
             found[name] = tuple(class_named(each, task) for each in corrections[name])
-        elif label := _namesake(name, task.classes, by_index=not task.split):
+        elif label := class_for(name, task.classes, by_index=not task.split):
             found[name] = (label,) if label == name or label not in names else ()
     return {name: classes for name, classes in found.items() if classes}
 
 
-def edited_classes(
-    edit: LabelEdit,
-    given: str,
-    classes: Sequence[str],
-    task: Task,
-    corrections: Matches | None = None,
-) -> Sequence[str]:
-    """What counts as right for a picture that was filed as `given`, and so had `classes`.
-
-    None at all leaves it out. A relabelling that was made for another task changes nothing.
-    """
-    if edit.label and (found := match_folders([edit.label], task, corrections)):
-        return found[edit.label]
-    return () if edit.label is None or edit.was == given else classes
-
-
 def class_named(name: str, task: Task) -> str:
     """The class that a name, a synonym or an index clearly means. Raises `UsageError`."""
-    if label := _namesake(name, task.classes, by_index=True):
+    if label := class_for(name, task.classes, by_index=True):
         return label
     near = candidate_classes(name, task.classes) or task.classes
     raise UsageError(f"the model knows no single class {name!r}; choose from {listed(near)}")
-
-
-@lru_cache(maxsize=4096)
-def _namesake(name: str, classes: tuple[str, ...], by_index: bool) -> str | None:
-    """Nobody numbers their folders by the order of classes that they trained by name."""
-    if name.isdecimal() and not by_index:
-        return name if name in classes else None
-    return match_classes([name], classes).get(name)
 
 
 def listed(names: Sequence[str], most: int = _MOST_NAMED) -> str:

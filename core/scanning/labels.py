@@ -14,13 +14,13 @@ from core.data.folder_names import composed, key_before_upload, unquoted, upload
 from core.data.tables import (
     CHOOSE_ENCODING,
     EncodingError,
+    LabelsError,
     Row,
     folded,
     read_text,
     readings,
     refuse_garbled,
 )
-from core.data.tables import LabelsError as LabelsError
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.masks.strays import masks_among
 

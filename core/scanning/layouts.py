@@ -63,7 +63,9 @@ def scan_dataset(
     root, skipped, notes = data_set_root(folder), list[Skipped](), list[str]()
     found = {} if labels is not None else _class_folders(root, skipped, notes)
     dataset = None
-    if all(map(is_layout_name, found)):
+    named = (x for name in found if not is_layout_name(name) for x in found[name])
+    # Beside loose files, a folder without pictures, such as notebooks/, is no sign of classes.
+    if not any(not skipped or _samples(root, "", [folder], []) for folder in named):
         dataset = _scan_flat(root, labels, column, encoding)
     if classes:
         _check_names(root, classes, dataset.classes if dataset else sorted(found))
@@ -82,6 +84,18 @@ def scan_dataset(
         cause = _too_few(dataset.classes, empty, least_classes, named=bool(classes))
         raise DatasetError(root, ". ".join([cause, *dataset.notes]))
     return dataset
+
+
+def told_by_layout(root: Path, paths: Sequence[Path]) -> dict[Path, Sample]:
+    """Those of a folder's pictures to which splits, tables or annotations give a class or a side.
+
+    Plain class folders tell no more than their names, and are not read again. Raises `FileError`.
+    """
+    places = {path.parts[len(root.parts) : -1] for path in paths}
+    flat = all(is_layout_name(name) for place in places for name in place)
+    if not flat and not any(split_of(place[0]) for place in places if place):
+        return {}
+    return {sample.path: sample for sample in scan_dataset(root, least_classes=0).samples}
 
 
 def _class_folders(
@@ -238,7 +252,9 @@ def _from_own_tables(root: Path, column: str | None, encoding: str | None) -> Da
 def _tables_in(folder: Path) -> dict[Path, str]:
     """Its only one, or else those such as train.csv and test.csv. Each with any split it names."""
     paths = (folder / each.name for each in entries_of(folder) if not clutter_reason(each.name))
-    tables = {path: folder_names.split_within(path.stem) or "" for path in paths if is_table(path)}
+    found = list(filter(is_table, paths))
+    found = [path for path in found if path.suffix.lower() != ".json"] or found
+    tables = {path: folder_names.split_within(path.stem) or "" for path in found}
     named = {path: split for path, split in tables.items() if split or len(tables) == 1}
     return named if len(set(named.values())) == len(named) else {}
 

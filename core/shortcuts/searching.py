@@ -18,7 +18,7 @@ from core.data.duplicates import fingerprint, group_duplicates
 from core.data.label_edits import LabelEdits
 from core.data.notebook import Notebook
 from core.imaging.pictures import in_colour, network_input, thumbnail, to_jpeg
-from core.masks.automatic.masking import AutomaticMasks, reviews_in
+from core.masks.automatic.masking import AutomaticMasks
 from core.masks.automatic.outliner import Outliner
 from core.masks.search import MaskPlan
 from core.model.matching import Matches, listed
@@ -85,7 +85,9 @@ def search_shortcuts(
         edits = notebook.label_edits() if notebook else {}
     truth = ground_truth(folder, chosen, matches, edits, progress)
     sources = mask_sources(truth.filed, masks, mask_background, notebook, progress)
-    automatic = AutomaticMasks(auto_masks or Outliner.at_hand(), reviews_in(notebook))
+    automatic = AutomaticMasks(
+        auto_masks or Outliner.at_hand(), notebook.reviews() if notebook else {}
+    )
     sources = planned(replace(sources, automatic=automatic), truth.samples, progress)
     result = Shortcuts(
         model,

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -13,12 +12,12 @@ from core.base.hooks import Displayable
 from core.base.progress import OnProgress, ignore_progress
 from core.base.text import percent
 from core.data.datasets import Dataset, Sample, Skipped
-from core.data.label_edits import LabelEdits, edited_label
+from core.data.label_edits import EditedLabels, LabelEdits
 from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
 from core.model.features import feature_rows
 from core.model.model import Model
-from core.model.network import Network
+from core.model.network import Network, Origin
 from core.model.task import SplitEntry, Task
 from core.scanning.layouts import scan_dataset
 from core.training.classifier import (
@@ -67,6 +66,8 @@ class TrainingResult(Displayable):
     label_checks: tuple[LabelCheck, ...] = ()
     """Every training picture, the likeliest to have a wrong label first."""
     edited: tuple[EditedPicture, ...] = ()
+    unknown_labels: tuple[str, ...] = ()
+    """Those that edits gave and that are no class here, so that their pictures were left out."""
 
     def __repr__(self) -> str:
         right = "none" if self.accuracy is None else f"{percent(self.accuracy)} right of those"
@@ -124,19 +125,12 @@ def train(
     `edits` apply once the split is drawn, so the same pictures are held out as without them.
     """
     dataset, options = as_dataset(folder, classes), options or TrainingOptions()
-    pictures = _survey(dataset, progress)
-    chosen = choose_training(dataset, pictures, options, network)
-    duplicates = pictures.duplicates
-    pictures, chosen, edited = _apply_edits(edits or {}, dataset, pictures, chosen)
-    body: Network
-    origins: Any
+    split = _split(dataset, options, network, edits, progress)
     if network:
-        body, origins = network.network.backbone, network.feature_origins
-    else:
-        pool, rng = np.flatnonzero(chosen), np.random.default_rng([options.seed, 1])
-        body, origins = imprint(options.config, pictures, [pool], options.kernels, rng, progress)
-    result = _fit(body, origins, dataset, pictures, chosen, options, progress)
-    return replace(result, duplicates=duplicates, edited=edited)
+        return _fit(network.network.backbone, network.feature_origins, split, options, progress)
+    pool, rng = np.flatnonzero(split.chosen), np.random.default_rng([options.seed, 1])
+    body, origins = imprint(options.config, split.pictures, [pool], options.kernels, rng, progress)
+    return _fit(body, origins, split, options, progress)
 
 
 def add_task(
@@ -146,20 +140,19 @@ def add_task(
     name: str | None = None,
     options: TrainingOptions | None = None,
     progress: OnProgress = ignore_progress,
+    *,
+    edits: LabelEdits | None = None,
 ) -> TrainingResult:
     """Fit a further classifier on a model's kernels, which stay as they are.
 
-    A picture that kernels were imprinted from is never held out.
+    A picture that kernels were imprinted from is never held out. `edits` are as for `train`.
     """
     dataset, options = as_dataset(folder, classes), options or TrainingOptions()
     name = name or task_name(dataset.classes)
     if any(task.name == name for task in model.tasks):
         raise UsageError(f"the model already has a task {name!r}; choose another name")
-    pictures = _survey(dataset, progress)
-    chosen = choose_training(dataset, pictures, options, model)
-    result = _fit(
-        model.network, model.feature_origins, dataset, pictures, chosen, options, progress
-    )
+    split = _split(dataset, options, model, edits, progress)
+    result = _fit(model.network, model.feature_origins, split, options, progress)
     task = replace(result.task, name=name)
     return replace(result, model=model.with_task(task), task=task)
 
@@ -197,25 +190,36 @@ def fitting_rows(
     return rows, copies, best
 
 
-def _survey(dataset: Dataset, progress: OnProgress) -> Survey:
-    """In sorted class order, so that choosing the red class changes neither split nor kernels."""
-    return survey(sorted(dataset.samples, key=lambda sample: sample.label), progress)
+@dataclass(frozen=True, eq=False)
+class _Split:
+    """The pictures as edited, and which of them are `chosen` to train on."""
+
+    dataset: Dataset
+    pictures: Survey
+    chosen: Bools
+    duplicates: tuple[tuple[str, ...], ...]
+    edited: tuple[EditedPicture, ...]
+    unknown_labels: tuple[str, ...]
 
 
-def _apply_edits(
-    edits: LabelEdits, dataset: Dataset, pictures: Survey, chosen: Bools
-) -> tuple[Survey, Bools, tuple[EditedPicture, ...]]:
-    """The pictures that stay, with their sides of the split, and those that were edited."""
+def _split(
+    dataset: Dataset,
+    options: TrainingOptions,
+    network: Model | None,
+    edits: LabelEdits | None,
+    progress: OnProgress,
+) -> _Split:
+    # In sorted class order, so that choosing the red class changes neither split nor kernels.
+    read = survey(sorted(dataset.samples, key=lambda sample: sample.label), progress)
+    chosen = choose_training(dataset, read, options, network)
+    labels = EditedLabels.among(dataset.classes, edits)
     found = [
-        EditedPicture(
-            sample, edited_label(edits, digest[0], sample.label, dataset.classes), not side
-        )
-        for sample, digest, side in zip(pictures.samples, pictures.identities, chosen, strict=True)
+        EditedPicture(s, next(iter(labels.classes(x, s.path, s.label, [s.label])), None), not side)
+        for s, x, side in zip(read.samples, read.identities, chosen, strict=True)
     ]
-    if not (edited := tuple(each for each in found if each.label != each.sample.label)):
-        return pictures, chosen, ()
+    edited = tuple(each for each in found if each.label != each.sample.label)
     left = Counter(each.label for each in found if not each.held_out)
-    for label in dataset.classes:
+    for label in dataset.classes if edited else ():
         if left[label] < LEAST_PER_CLASS:
             raise UsageError(
                 f"the label edits leave too few training pictures of {label!r}: {left[label]}, "
@@ -223,20 +227,19 @@ def _apply_edits(
             )
     rows = [row for row, each in enumerate(found) if each.label is not None]
     samples = tuple(replace(e.sample, label=e.label) for e in found if e.label is not None)
-    hashes = tuple(pictures.identities[row] for row in rows)
-    return Survey(samples, hashes, (), pictures.failures), chosen[rows], edited
+    kept = Survey(samples, tuple(read.identities[row] for row in rows), (), read.failures)
+    return _Split(dataset, kept, chosen[rows], read.duplicates, edited, tuple(labels.unknown))
 
 
 def _fit(
     network: Network,
-    origins: Any,
-    dataset: Dataset,
-    pictures: Survey,
-    chosen: Bools,
+    origins: Sequence[Origin],
+    split: _Split,
     options: TrainingOptions,
     progress: OnProgress,
 ) -> TrainingResult:
     """Pictures that were lost since the survey join its failures."""
+    dataset, pictures, chosen = split.dataset, split.pictures, split.chosen
     samples, classes = pictures.samples, dataset.classes
     rows = feature_rows(network, pictures, progress, chosen if options.mirrored else None)
     features, chosen, held_out = rows.features, chosen & rows.kept, ~chosen & rows.kept
@@ -260,8 +263,9 @@ def _fit(
     )
     answers = [classes[number] for number in task.class_scores(features).argmax(axis=1)]
     right = np.array([answer == s.label for answer, s in zip(answers, samples, strict=True)])
-    split = tuple(
-        SplitEntry(sample.name, sample.label, digest, not trained, pixels)
+    edited = {each.sample.path for each in split.edited}
+    entries = tuple(
+        SplitEntry(sample.name, sample.label, digest, not trained, pixels, sample.path in edited)
         for sample, (digest, pixels), trained, kept in zip(
             samples, pictures.identities, chosen, rows.kept, strict=True
         )
@@ -270,19 +274,21 @@ def _fit(
     accuracy = float(right[held_out].mean()) if held_out.any() else None
     source = dataset.root.resolve().name
     task = replace(
-        task, split=split, source=source, held_out_accuracy=accuracy, mirrored=options.mirrored
+        task, split=entries, source=source, held_out_accuracy=accuracy, mirrored=options.mirrored
     )
     return TrainingResult(
-        Model(network, origins, (task,)),
+        Model(network, tuple(origins), (task,)),
         task,
         tuple(Outcome(samples[row], answers[row]) for row in np.flatnonzero(held_out)),
-        pictures.duplicates,
+        split.duplicates,
         pictures.failures + rows.failures,
         dataset.skipped,
         options,
         svm_c,
         float(right[chosen].mean()),
         check_labels(trained, features[chosen], classes, progress),
+        split.edited,
+        split.unknown_labels,
     )
 
 
@@ -291,8 +297,9 @@ def learn_task(
     dataset: Dataset,
     name: str | None,
     options: TrainingOptions | None,
+    edits: LabelEdits,
     progress: OnProgress,
 ) -> tuple[TrainingResult, bool]:
     """Add a task on the split that the model knows, and say whether it knew any picture."""
     split = with_known_split(dataset, model, options, progress)
-    return add_task(model, split, None, name, options, progress), split is not dataset
+    return add_task(model, split, None, name, options, progress, edits=edits), split is not dataset

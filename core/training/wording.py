@@ -1,7 +1,7 @@
 """A training's result in plain words, the same in the window, a notebook and the command line."""
 
 from core.base.text import percent
-from core.data.label_edits import edit_words
+from core.data.label_edits import edits_note
 from core.training.classifier import PAPER_C
 from core.training.pipeline import TrainingResult
 
@@ -35,7 +35,7 @@ def edits_sentence(result: TrainingResult) -> str:
     """Empty if no edit applied."""
     if not result.edited:
         return ""
-    sentence = f"Label edits: {edit_words([each.label for each in result.edited])}."
+    sentence = edits_note([each.label for each in result.edited], result.unknown_labels)
     if held_out := sum(each.held_out for each in result.edited):
         sentence += f" With {held_out:,} of them held out, the accuracy may be flattered."
     return sentence

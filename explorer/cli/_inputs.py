@@ -52,12 +52,12 @@ def scan(
     return dataset
 
 
-def add_edits_option(parser: argparse.ArgumentParser, default: str = NONE) -> None:
+def add_edits_option(parser: argparse.ArgumentParser) -> None:
     text = (
         f'relabel and exclude pictures as in "{NOTES}" (the window\'s), in an exported CSV, or '
-        f'"{NONE}" (default: {default})'
+        f'"{NONE}" (default: {NOTES})'
     )
-    parser.add_argument("--edits", default=default, metavar="SOURCE", help=text)
+    parser.add_argument("--edits", default=NOTES, metavar="SOURCE", help=text)
 
 
 def open_notebook(strict: bool = False) -> "Notebook":
@@ -70,9 +70,9 @@ def open_notebook(strict: bool = False) -> "Notebook":
     return notebook
 
 
-def read_edits(source: str, strict: bool = True) -> "LabelEdits":
+def read_edits(source: str, strict: bool = False) -> "LabelEdits":
     """A file called "notes" is reached as ./notes."""
-    from core.data.label_edits import read_label_edits
+    from core.data.edit_files import read_label_edits
 
     if source == NOTES:
         return open_notebook(strict).label_edits()
@@ -83,10 +83,10 @@ def with_edits(source: str, dataset: "Dataset") -> "Dataset":
     """The data set as edited, having said what changed."""
     from core.data.label_edits import with_label_edits
 
-    if source == NONE:
+    if not (edits := read_edits(source)):
         return dataset
     with cli.progress_bar() as progress:
-        edited = with_label_edits(dataset, read_edits(source), progress)
+        edited = with_label_edits(dataset, edits, progress)
     cli.note(edited.notes[-1])
     return edited
 

@@ -49,6 +49,7 @@ def register(subparsers: cli.Subparsers) -> None:
 def run(options: argparse.Namespace) -> int:
     from core.base.outputs import MODEL, check_output, sole_writer
     from core.training.pipeline import learn_task, task_name
+    from core.training.wording import edits_sentence
 
     if options.column and not options.labels:
         raise UsageError("--column goes with --labels")
@@ -56,14 +57,16 @@ def run(options: argparse.Namespace) -> int:
     training = cli.training_options(options)
     labels = _labels(options) if options.labels else None
     found = labels.dataset if labels else _inputs.scan(options, options.classes)
-    found = _inputs.with_edits(options.edits, found)
+    edits = _inputs.read_edits(options.edits)
     name = options.name or (labels and labels.task_name) or task_name(found.classes)
     with sole_writer(options.output), cli.progress_bar() as progress:
         model = cli.load_model(options.model)
         _check_no_task_lost(options.output, model, name)
-        result, same_split = learn_task(model, found, name, training, progress)
+        result, same_split = learn_task(model, found, name, training, edits, progress)
         saved = cli.save_or_rescue(result.model, options.output)
     cli.note_skipped(result.skipped)
+    if edits:
+        cli.note(edits_sentence(result) or "No label edit concerns these pictures.")
     _report(result, saved, options.json, same_split)
     status = cli.report_failures(result.failures)
     return cli.FAILED if saved != options.output or (labels and labels.problems) else status

@@ -41,7 +41,7 @@ def register(subparsers: cli.Subparsers) -> None:
     cli.add_model_option(parser)
     cli.add_match_option(parser)
     _inputs.add_labels_options(parser)
-    _inputs.add_edits_option(parser, _inputs.NOTES)
+    _inputs.add_edits_option(parser)
     for name, metavar, text in (
         (
             "--masks",

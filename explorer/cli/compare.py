@@ -17,7 +17,7 @@ def register(subparsers: cli.Subparsers) -> None:
         run,
         "show what a second model mends and breaks",
         "Both are judged by the same labels, on the pictures of FOLDER that neither learned from.",
-        ["pets.hmax better.hmax pets/", "pets.hmax better.hmax pets/ --edits notes"],
+        ["pets.hmax better.hmax pets/", "pets.hmax better.hmax pets/ --edits none"],
     )
     parser.add_argument("before", metavar="BEFORE", help="a model file, or a bundled model")
     parser.add_argument("after", metavar="AFTER", help="the model to set against it")

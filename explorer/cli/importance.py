@@ -43,7 +43,7 @@ def register(subparsers: cli.Subparsers) -> None:
     cli.add_model_option(parser, task=False)
     add("--task", metavar="T", help="one task (default: all that have pictures here)")
     cli.add_match_option(parser)
-    _inputs.add_edits_option(parser, _inputs.NOTES)
+    _inputs.add_edits_option(parser)
     add("--samples", type=count, default=100, metavar="N", help="draws (default: 100)")
     add("--sigma", type=float, default=1.0, metavar="X", help="the draws' spread (default: 1)")
     cli.add_seed_option(parser)
@@ -103,7 +103,7 @@ def _test_pictures(
     from core.analysis.importance.held_out import NoTestPicturesError, find_held_out
 
     tests, absent, failures = [], list[FileError](), list[FileError]()
-    edits = _inputs.read_edits(options.edits, strict=False)
+    edits = _inputs.read_edits(options.edits)
     for task in [model.task(options.task)] if options.task else model.tasks:
         try:
             # Without --task, the corrections are the first task's.

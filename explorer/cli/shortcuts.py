@@ -41,7 +41,7 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     cli.add_model_option(parser)
     cli.add_match_option(parser)
     _inputs.add_labels_options(parser)
-    _inputs.add_edits_option(parser, _inputs.NOTES)
+    _inputs.add_edits_option(parser)
     parser.add_argument(
         "--mark",
         nargs=5,

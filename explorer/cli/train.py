@@ -61,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
     dataset = _inputs.scan(options, options.classes)
     with cli.progress_bar() as progress:
         result = train(dataset, None, choices, progress, network=network, edits=edits)
-    if options.edits != _inputs.NONE and not result.edited:
+    if edits and not result.edited:
         cli.note("No label edit concerns these pictures.")
     saved = cli.save_or_rescue(result.model, options.output)
     status = _report(result, saved, options.json)

@@ -13,7 +13,7 @@ from core.base.progress import OnProgress, Progress
 from core.base.text import counted
 from core.data.datasets import Dataset
 from core.data.notebook import Notebook
-from core.masks.automatic.masking import AutomaticMasks, reviews_in
+from core.masks.automatic.masking import AutomaticMasks
 from core.masks.automatic.outliner import Outliner
 from core.masks.search import MaskPlan
 from core.model.matching import Matches, match_folders
@@ -430,6 +430,5 @@ def _audit(
 
 def _as_noted(masks: MaskSources, notebook: Notebook) -> MaskSources:
     """With the notebook's present outlines and reviews."""
-    drawn = {digest: entry.outline for digest, entry in notebook.entries().items() if entry.outline}
-    automatic = masks.automatic and replace(masks.automatic, reviews=reviews_in(notebook))
-    return replace(masks, outlines=drawn, automatic=automatic)
+    automatic = masks.automatic and replace(masks.automatic, reviews=notebook.reviews())
+    return replace(masks, outlines=notebook.outlines(), automatic=automatic)

@@ -8,12 +8,12 @@ from core.base.errors import FileError, HmaxError, UsageError
 from core.base.progress import OnProgress
 from core.data.datasets import Dataset, Sample, list_pictures
 from core.data.folder_names import is_layout_name
+from core.data.tables import LabelsError
 from core.masks.mask import INVERTED
 from core.masks.readings import MaskReading
 from core.masks.search import MaskPlan
 from core.model.matching import Matches, match_folders
 from core.model.task import Task
-from core.scanning.labels import LabelsError
 from core.shortcuts.audit.mask_checks import MaskPreview, masks_for, preview_masks
 from explorer.state.annotation_sources import LabelSource
 

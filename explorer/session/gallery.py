@@ -9,6 +9,7 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 from core.data.label_edits import LabelEdits
 from core.gallery.collection import Collection, Item, collect
 from core.gallery.scoring import GalleryClassifier, PictureData, read_thumbnail
+from core.imaging.identity import Identity, found_in, keyed
 from core.imaging.pictures import Picture
 from explorer import bundled
 from explorer.jobs.long_job import LongJob
@@ -78,14 +79,21 @@ class GalleryScorer(QObject):
     def use_edits(self, edits: LabelEdits) -> None:
         """Only the pictures concerned are judged anew, so that the list keeps its place."""
         old, scores = self._edits, self.scores
-        if not (changed := {key for key in {*old, *edits} if old.get(key) != edits.get(key)}):
+        differing = (
+            (k, e) for k, e in (*old.items(), *edits.items()) if old.get(k) != edits.get(k)
+        )
+        if not (
+            changed := keyed((Identity(key, edit.pixel_hash), True) for key, edit in differing)
+        ):
             return
         self._deliver()
         self._drop()
         self._edits = edits
         self.classifier = self._new_classifier()
-        for number, (key, features) in enumerate(zip(scores.hashes, scores.features, strict=True)):
-            if key in changed and features is not None:
+        for number, (key, features) in enumerate(
+            zip(scores.identities, scores.features, strict=True)
+        ):
+            if features is not None and found_in(changed, key):
                 prediction = self.classifier.judge(scores.items[number], key, features)
                 scores.record(number, PictureData(key, features), prediction)
         self.resume()
@@ -102,8 +110,8 @@ class GalleryScorer(QObject):
     def note(self, number: int, data: PictureData) -> None:
         """Take in what was found on the side: a hash, a failure, or that the file has changed."""
         scores = self.scores
-        before = (scores.hashes[number], scores.failures.get(number, ""))
-        if before != (data.content_hash, data.failure):
+        before = (scores.identities[number].content_hash, scores.failures.get(number, ""))
+        if before != (data.identity.content_hash, data.failure):
             scores.record(number, data)
             if self._pass is None and not self.paused and scores.waiting:
                 self.resume()
@@ -342,10 +350,10 @@ class GalleryModel(QObject):
     def _score_row(self, explained: ExplainedPicture) -> None:
         """The row takes its verdict from the explanation: sooner, and true to the file as it is."""
         item, features = self.scores.items[self.current], explained.why.run.features.copy()
-        own = item.source if isinstance(item.source, Picture) else explained.picture
-        prediction = self.scorer.classifier.judge(item, own.content_hash, features)
+        own = Identity.of(item.source if isinstance(item.source, Picture) else explained.picture)
+        prediction = self.scorer.classifier.judge(item, own, features)
         if prediction != self.scores.predictions[self.current]:
-            self.scores.record(self.current, PictureData(own.content_hash, features), prediction)
+            self.scores.record(self.current, PictureData(own, features), prediction)
             self.scored.emit()
 
 

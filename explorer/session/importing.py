@@ -48,7 +48,7 @@ class PictureImporter:
 
     def _mask_of(self, picture: Picture) -> Mask | None:
         try:
-            outline = self._notes.notebook().entry(picture.content_hash).outline
+            outline = self._notes.notebook().entry(picture).outline
             return mask_of(picture, self._settings, outline)
         except MaskError as error:
             self._messages.warn(f"{picture.name} is used without its mask. {error}")

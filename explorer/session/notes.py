@@ -12,7 +12,9 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.errors import SaveError
 from core.base.text import counted
-from core.data.label_edits import LabelEdit, save_label_edits
+from core.data.edit_files import save_label_edits
+from core.data.label_edits import LabelEdit
+from core.imaging.identity import Identified, Identity, found_in
 from explorer.jobs.worker import Worker
 from explorer.session.messages import Messages
 
@@ -33,6 +35,7 @@ class Notes(QObject):
     def __init__(self, files: Worker, messages: Messages) -> None:
         super().__init__()
         self.entries: dict[str, Entry] = {}
+        self._keys: dict[str, str] = {}
         self._files, self._messages = files, messages
         self._notebook: Notebook | None = None
         self._opening = threading.Lock()
@@ -54,45 +57,56 @@ class Notes(QObject):
         if self._notebook:
             self.load()
 
-    def starred(self, content_hash: str) -> bool:
-        return content_hash in self.entries and self.entries[content_hash].starred
+    def key_of(self, picture: Identified | str) -> Identity:
+        """With the content hash of its entry, which may be another file's of the same pixels."""
+        digest, pixels = Identity.of(picture)
+        return Identity(found_in(self._keys, picture) or digest, pixels)
 
-    def note(self, content_hash: str) -> str:
-        return self.entries[content_hash].note if content_hash in self.entries else ""
+    def entry(self, picture: Identified | str) -> "Entry | None":
+        return self.entries.get(self.key_of(picture).content_hash)
 
-    def set_star(self, content_hash: str, starred: bool) -> None:
-        self._write(
-            content_hash, lambda book: book.set_star(content_hash, starred), starred=starred
-        )
+    def starred(self, picture: Identified | str) -> bool:
+        return entry.starred if (entry := self.entry(picture)) else False
 
-    def set_note(self, content_hash: str, text: str, replacing: str | None = None) -> None:
-        """See `Notebook.set_note`."""
-        self._write(
-            content_hash,
-            lambda book: book.set_note(content_hash, text, replacing=replacing),
-            note=text,
-        )
+    def note(self, picture: Identified | str) -> str:
+        return entry.note if (entry := self.entry(picture)) else ""
 
-    def set_outline(self, content_hash: str, outline: "Outline | None") -> None:
-        self._write(
-            content_hash, lambda book: book.set_outline(content_hash, outline), outline=outline
-        )
+    def review(self, picture: Identified | str) -> "Review | None":
+        return entry.review if (entry := self.entry(picture)) else None
 
-    def review(self, content_hash: str) -> "Review | None":
-        return self.entries[content_hash].review if content_hash in self.entries else None
-
-    def set_review(self, content_hash: str, review: "Review | None") -> None:
-        self._write(content_hash, lambda book: book.set_review(content_hash, review), review=review)
-
-    def label_edit(self, content_hash: str) -> LabelEdit | None:
-        return self.entries[content_hash].label_edit if content_hash in self.entries else None
+    def label_edit(self, picture: Identified | str) -> LabelEdit | None:
+        return entry.label_edit if (entry := self.entry(picture)) else None
 
     def label_edits(self) -> dict[str, LabelEdit]:
-        return {key: e.label_edit for key, e in self.entries.items() if e.label_edit}
+        if not self.entries:  # As at launch, which should not wait for SQLite.
+            return {}
+        from core.data.notebook import label_edits_in
 
-    def set_label_edits(self, edits: Mapping[str, LabelEdit | None]) -> None:
-        fields = {key: {"label_edit": edit} for key, edit in edits.items()}
-        self._write_all(lambda book: book.set_label_edits(edits), fields)
+        return label_edits_in(self.entries)
+
+    def set_star(self, picture: Identified | str, starred: bool) -> None:
+        key = self.key_of(picture)
+        self._write(lambda book: book.set_star(key, starred), {key: {"starred": starred}})
+
+    def set_note(self, picture: Identified | str, text: str, replacing: str | None = None) -> None:
+        """See `Notebook.set_note`."""
+        key = self.key_of(picture)
+        self._write(
+            lambda book: book.set_note(key, text, replacing=replacing), {key: {"note": text}}
+        )
+
+    def set_outline(self, picture: Identified | str, outline: "Outline | None") -> None:
+        key = self.key_of(picture)
+        self._write(lambda book: book.set_outline(key, outline), {key: {"outline": outline}})
+
+    def set_review(self, picture: Identified | str, review: "Review | None") -> None:
+        key = self.key_of(picture)
+        self._write(lambda book: book.set_review(key, review), {key: {"review": review}})
+
+    def set_label_edits(self, edits: Mapping[Identity, LabelEdit | None]) -> None:
+        stored = {self.key_of(picture): edit for picture, edit in edits.items()}
+        fields = {key: {"label_edit": edit} for key, edit in stored.items()}
+        self._write(lambda book: book.set_label_edits(stored), fields)
 
     def export_label_edits(self, path: Path) -> None:
         def save() -> str:
@@ -124,16 +138,17 @@ class Notes(QObject):
             self._messages.fail(error)
         return error is None
 
-    def _write(self, content_hash: str, change: _Change, **fields: Any) -> None:
-        self._write_all(change, {content_hash: fields})
-
-    def _write_all(self, change: _Change, fields: Mapping[str, Mapping[str, Any]]) -> None:
-        """`fields` says, by content hash, what `change` will do."""
+    def _write(self, change: _Change, fields: Mapping[Identity, Mapping[str, Any]]) -> None:
+        """`fields` says what `change` will do."""
         from core.data.notebook import Entry
 
-        self._writing.update(list(fields))
-        self._files.run(partial(self._store, list(fields), change), self._stored)
-        self._show({k: replace(self.entries.get(k, Entry()), **new) for k, new in fields.items()})
+        shown = {}
+        for (key, pixels), new in fields.items():
+            old = self.entries.get(key, Entry())
+            shown[key] = replace(old, **new, pixel_hash=pixels or old.pixel_hash)
+        self._writing.update(list(shown))
+        self._files.run(partial(self._store, list(shown), change), self._stored)
+        self._show(shown)
 
     def _store(self, hashes: list[str], change: _Change) -> "tuple[dict[str, Entry], str | None]":
         """A change that could not be saved stays in the notebook's memory."""
@@ -158,14 +173,20 @@ class Notes(QObject):
                 self.entries[key] = entry
             else:
                 self.entries.pop(key, None)
-        self.changed.emit(next(iter(entries)) if len(entries) == 1 else "")
+        self._announce(next(iter(entries)) if len(entries) == 1 else "")
+
+    def _announce(self, key: str) -> None:
+        from core.data.notebook import entry_keys
+
+        self._keys = entry_keys(self.entries)
+        self.changed.emit(key)
 
     def _loaded(self, stored: "dict[str, Entry]") -> None:
         newer = {key: self.entries[key] for key in self._writing if key in self.entries}
         entries = {key: e for key, e in stored.items() if key not in self._writing} | newer
         if entries != self.entries:
             self.entries = entries
-            self.changed.emit("")
+            self._announce("")
         self._warn_once(None)
 
     def _imported(self, summary: "ImportSummary") -> None:

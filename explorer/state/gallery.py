@@ -2,7 +2,7 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from core.base.text import counted, percent
 from core.base.workers import map_in_workers
 from core.gallery.collection import Item
 from core.gallery.scoring import GalleryClassifier, PictureData, Prediction, read_features
+from core.imaging.identity import Identity, found_in, keyed
 from core.imaging.pictures import Picture
 from core.model.network import Network
 from explorer.state.model_selection import ModelSelection
@@ -65,7 +66,7 @@ class GalleryScores:
 
     def __init__(self, items: Sequence[Item], classes: tuple[str, ...]) -> None:
         self.items = list(items)
-        self.hashes = [""] * len(items)
+        self.identities = [Identity()] * len(items)
         self.failures: dict[int, str] = {}
         self.features: list[Floats | None] = [None] * len(items)
         self.predictions: list[Prediction | None]
@@ -87,7 +88,7 @@ class GalleryScores:
             found = (
                 n
                 for n, each in enumerate(self.items)
-                if isinstance(each.source, Picture) and self.hashes[n] == source.content_hash
+                if isinstance(each.source, Picture) and self.identities[n] == Identity.of(source)
             )
         else:
             found = (n for n, each in enumerate(self.items) if each.source == source)
@@ -95,7 +96,7 @@ class GalleryScores:
 
     def add(self, item: Item) -> int:
         self.items.append(item)
-        self.hashes.append(item.source.content_hash if isinstance(item.source, Picture) else "")
+        self.identities.append(Identity.of(item.source if isinstance(item.source, Picture) else ""))
         self.features.append(None)
         self.predictions.append(None)
         self.facts = np.append(self.facts, np.zeros(1, _FACTS))
@@ -111,10 +112,10 @@ class GalleryScores:
 
     def record(self, number: int, data: PictureData, prediction: Prediction | None = None) -> None:
         """A file that broke or changed on disk loses what was known of its earlier content."""
-        if data.failure or data.content_hash != self.hashes[number]:
+        if data.failure or data.identity.content_hash != self.identities[number].content_hash:
             self.features[number] = self.predictions[number] = None
             self.facts[number] = 0
-        self.hashes[number] = data.content_hash
+        self.identities[number] = data.identity
         self.failures.pop(number, None)
         if data.failure:
             self.failures[number] = data.failure
@@ -139,6 +140,7 @@ class GalleryScores:
     def accuracy_lines(self, split_known: bool = True) -> list[str]:
         """Pictures that the model was trained on would flatter it, so they are counted apart."""
         facts, lines = self.facts, []
+        split_known = split_known or bool(facts["trained_on"].any())
         for name, trained_on in (
             ("Unseen" if split_known else "In all", False),
             ("Trained on", True),
@@ -177,7 +179,7 @@ def arrange(scores: GalleryScores, order: Order, entries: Entries) -> Ints:
         label = scores.classes.index(order.label)
         kept &= scores.facts["judged"] & (scores.facts["label"] == label)
     if text := order.text.strip().casefold():
-        noted = _among(scores, {key for key, e in entries.items() if text in e.note.casefold()})
+        noted = _among(scores, entries, lambda entry: text in entry.note.casefold())
         kept &= noted | np.array([text in item.full_name.casefold() for item in scores.items])
     ranked = _ranked(scores, order.sort, entries)
     return ranked[kept[ranked]]
@@ -188,10 +190,9 @@ def _kept(scores: GalleryScores, keep: str, entries: Entries) -> Bools:
     if keep == "all":
         return np.ones(len(scores), bool)
     if keep in ("starred", "noted"):
-        wanted = {k for k, e in entries.items() if (e.starred if keep == "starred" else e.note)}
-        return _among(scores, wanted)
+        return _among(scores, entries, lambda e: e.starred if keep == "starred" else e.note)
     if keep == "edited":
-        return _among(scores, {key for key, entry in entries.items() if entry.label_edit})
+        return _among(scores, entries, lambda entry: entry.label_edit)
     if keep == "broken":
         return np.isin(np.arange(len(scores)), list(scores.failures))
     kept: Bools = facts["judged"] & ~facts["trained_on"] if keep == "unseen" else facts[keep]
@@ -220,21 +221,28 @@ def _ranked(scores: GalleryScores, sort: str, entries: Entries) -> Ints:
     return np.asarray(np.lexsort((*keys[sort], ~facts["judged"])))  # The last key decides first.
 
 
-def _among(scores: GalleryScores, hashes: set[str]) -> Bools:
-    return np.array([each in hashes for each in scores.hashes])
+def _among(scores: GalleryScores, entries: Entries, test: Callable[["Entry"], object]) -> Bools:
+    wanted = _by_picture({key: entry for key, entry in entries.items() if test(entry)})
+    return np.array([digest in wanted or pixels in wanted for digest, pixels in scores.identities])
+
+
+def _by_picture(entries: Entries) -> Entries:
+    return keyed((Identity(key, entry.pixel_hash), entry) for key, entry in entries.items())
 
 
 def table_rows(
     scores: GalleryScores, numbers: Sequence[int], entries: Entries, model_selection: ModelSelection
 ) -> Iterator[tuple[object, ...]]:
     """The rows as they stand now, however late and on whichever thread they are read."""
-    items, predictions, hashes = scores.items[:], scores.predictions[:], scores.hashes[:]
-    failures, notes = dict(scores.failures), dict(entries)
+    items, predictions, known = scores.items[:], scores.predictions[:], scores.identities[:]
+    failures, notes = dict(scores.failures), _by_picture(entries)
     model = (model_selection.name, model_selection.task.name, len(model_selection.switched_off))
 
     def row(number: int) -> tuple[object, ...]:
-        entry = notes.get(hashes[number])
-        marks = (entry.starred, entry.note) if entry else (False if hashes[number] else None, "")
+        entry = found_in(notes, known[number])
+        marks = (
+            (entry.starred, entry.note) if entry else (False if any(known[number]) else None, "")
+        )
         prediction = _verdict(predictions[number])
         return (*_names(items[number]), *prediction, *marks, failures.get(number), *model)
 
@@ -242,7 +250,7 @@ def table_rows(
 
 
 def _names(item: Item) -> tuple[str, Path | None]:
-    return item.name, item.source if isinstance(item.source, Path) else None
+    return item.name, item.path
 
 
 def _verdict(found: Prediction | None) -> tuple[object, ...]:
@@ -265,14 +273,14 @@ class ScoringPass:
         self.ready: deque[tuple[int, PictureData, Prediction | None]] = deque()
         self.finished = False
         self._classifier, self._network = classifier, network
-        self._items, self._hashes = scores.items[:], scores.hashes[:]
+        self._items, self._identities = scores.items[:], scores.identities[:]
         self._features = scores.features[:]
         self._open = ~scores.facts["judged"]
         self._open[list(scores.failures)] = False
 
     def run(self, progress: OnProgress) -> None:
         for number in self._take(known=True):
-            known = PictureData(self._hashes[number], self._features[number])
+            known = PictureData(self._identities[number], self._features[number])
             self._deliver(number, known, progress)
         if self._network is not None and self._open.any():
             self._run_network(self._network, progress)
@@ -310,7 +318,7 @@ class ScoringPass:
     def _deliver(self, number: int, data: PictureData, progress: OnProgress) -> None:
         item, features = self._items[number], data.features
         prediction = (
-            None if features is None else self._classifier.judge(item, data.content_hash, features)
+            None if features is None else self._classifier.judge(item, data.identity, features)
         )
         self.ready.append((number, data, prediction))
         progress(Progress("Scoring", 0, 0))

@@ -249,7 +249,7 @@ class OutlineEditor(QDialog):
         self._run_file_job(check, lambda _: self._store(outline))
 
     def _store(self, outline: Outline | None) -> None:
-        self._notes.set_outline(self.picture.content_hash, outline)
+        self._notes.set_outline(self.picture, outline)
         # File jobs run in order, so listeners that read the notebook find the outline there.
         self._run_file_job(lambda: outline, self._announce)
 
@@ -259,7 +259,7 @@ class OutlineEditor(QDialog):
 
 
 def _look_up(notes: Notes, settings: Settings, picture: Picture, mask: Mask | None) -> _Known:
-    outline = notes.notebook().entry(picture.content_hash).outline
+    outline = notes.notebook().entry(picture).outline
     try:
         mask = mask if mask and mask.source != DRAWN else mask_of(picture, settings)
     except MaskError as error:

@@ -8,7 +8,8 @@ import pytest
 
 from core.base.errors import FileError
 from core.base.snapshots import SnapshotFormat
-from core.data.label_edits import LabelEdit, read_label_edits
+from core.data.edit_files import read_label_edits
+from core.data.label_edits import LabelEdit
 from core.masks.search import MaskPlan
 from explorer.session.preferences import ClassCorrections
 from explorer.session.workspace_folder import take_workspace
@@ -56,7 +57,10 @@ def test_exported_label_edits(tmp_path):
         "a" * 64: LabelEdit("cat", "dog", "dog/1.png"),
         "b" * 64: LabelEdit(None, "cat", "cat/2.png"),
     }
-    newer = (SAMPLES / "label-edits-v1.csv").read_bytes().replace(b'",1', b'",2')
+    edits = read_label_edits(SAMPLES / "label-edits-v2.csv")
+    assert edits["a" * 64] == LabelEdit("cat", "dog", "dog/1.png", copies=("dog/copy.png",))
+    assert (edits["b" * 64].label, edits["b" * 64].pixel_hash) == (None, "2" * 64)
+    newer = (SAMPLES / "label-edits-v1.csv").read_bytes().replace(b'",1', b'",3')
     (tmp_path / "newer.csv").write_bytes(newer)
     with pytest.raises(FileError, match="update the app"):
         read_label_edits(tmp_path / "newer.csv")

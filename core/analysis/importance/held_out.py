@@ -2,23 +2,26 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from core.base.arrays import Bools, Floats, Ints
-from core.base.errors import DatasetError, PathLike, PictureError, os_cause
-from core.base.files import content_hash
-from core.base.progress import OnProgress, ignore_progress, tracked
+from core.base.errors import DatasetError, FileError, PathLike, PictureError
+from core.base.progress import OnProgress, ignore_progress
 from core.base.text import counted
-from core.data.datasets import Part, Sample, data_set_root, list_pictures
+from core.data.datasets import Sample, data_set_root, list_pictures
 from core.data.folder_names import split_of
-from core.data.label_edits import LabelEdits, edit_words
+from core.data.label_edits import LabelEdits
+from core.imaging.identity import Identity, identify_all
 from core.model.features import stream_features
-from core.model.matching import Matches, best_of, edited_classes, match_folders, match_notes
+from core.model.matching import Matches, best_of, match_folders, match_notes
 from core.model.model import Model
 from core.model.task import Task
+from core.model.truth import TrueClasses
+from core.scanning.layouts import told_by_layout
 
 
 class NoTestPicturesError(DatasetError):
@@ -39,6 +42,8 @@ class HeldOut:
     failures: tuple[PictureError, ...] = ()
     notes: tuple[str, ...] = ()
     """On folders that were counted under another name or left out, and on label edits."""
+    edited: tuple[str, ...] = field(default=(), repr=False)
+    """The hashes of the test pictures that have another class than at first, or were excluded."""
 
     @property
     def targets(self) -> Ints:
@@ -99,9 +104,8 @@ def find_held_out(
 ) -> HeldOut:
     """A task's test pictures in one or more folders, with their features.
 
-    A picture's class is that of its edit, else the one that the task recorded for it (as from a
-    CSV), else its folder's. `matches` corrects what folders' names say; of several, the
-    best-scoring counts.
+    A picture's class is that of its edit, else its folder's or table's, else the one that the task
+    recorded. `matches` corrects what folders' names say; of several, the best-scoring counts.
     """
     chosen = model.task(task)
     roots = [Path(f) for f in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
@@ -127,45 +131,39 @@ def held_out_among(
     matches: Matches | None = None,
     edits: LabelEdits | None = None,
 ) -> HeldOut:
-    """As `find_held_out`, for pictures at hand. Identical files count once."""
-    chosen, edits, corrections = model.task(task), edits or {}, matches
-    folders = dict.fromkeys(sample.label for sample in samples if sample.label)
-    matches = match_folders(folders, chosen, corrections)
-    recorded = {entry.content_hash: entry.label for entry in chosen.split}
-    if not edits:  # Only those that may have a class are read: the folder may be a large one.
-        names = {entry.name.rpartition("/")[2] for entry in chosen.split}
-        samples = [s for s in samples if s.label in matches or s.path.name in names]
-    known: dict[str, tuple[Sample, Sequence[str]]] = {}
-    changes: dict[str, str | None] = {}
-    failures, learned = list[PictureError](), set[str]()
-    presumed = not chosen.split and any(sample.part == "test" for sample in samples)
-    for sample in tracked(samples, "Finding test pictures", len(samples), progress):
-        try:
-            digest = content_hash(sample.path)
-        except OSError as error:
-            failures.append(PictureError(sample.path, f"could not be read: {os_cause(error)}"))
-            continue
-        given = (recorded[digest],) if digest in recorded else matches.get(sample.label, ())
-        classes: Sequence[str] = given
-        if edit := edits.get(digest):
-            filed = sample.label if sample.label in matches else recorded.get(digest, "")
-            if (classes := edited_classes(edit, filed, given, chosen, corrections)) != given:
-                changes[digest] = edit.label if classes else None
-        if classes:
-            known.setdefault(digest, (sample, classes))
-        if model.trained_on(digest, task) or (presumed and sample.part == "train"):
-            learned.add(digest)
-    unseen = {digest: each for digest, each in known.items() if digest not in learned}
+    """As `find_held_out`, for pictures at hand. Identical ones count once."""
+    chosen, folders = model.task(task), dict.fromkeys(each.label for each in samples if each.label)
+    truth = TrueClasses(chosen, matches, edits, folders)
+    # Only those that may have a class are read: the folder may be a large one.
+    names = {entry.name.rpartition("/")[2] for entry in chosen.split}
+    samples = [each for each in samples if truth.may_hold(each.label) or each.path.name in names]
+    pairs = list(zip(samples, identify_all([s.path for s in samples], progress), strict=True))
+    learned = {_key(s, x) for s, x in pairs if model.trained_on(x, chosen.name, s.part)}
+    tested: dict[str, tuple[str, tuple[Sample, Sequence[str]]]] = {}
+    edited = list[str]()
+    for sample, identity in pairs:
+        if (key := _key(sample, identity)) not in learned and key not in tested:
+            given, entry = truth.given(identity, sample.label), chosen.recorded(identity)
+            if classes := truth.of(identity, sample.path, sample.label):
+                tested[key] = identity.content_hash or key, (sample, classes)
+            if classes != given or (entry and given and entry.label not in given):
+                edited.append(identity.content_hash)
+    unseen = dict(tested.values())
     results = list(stream_features(model.network, [s.path for s, _ in unseen.values()], progress))
-    failures += [result for result in results if isinstance(result, PictureError)]
+    failures = tuple(result for result in results if isinstance(result, PictureError))
     read = {h: r for h, r in zip(unseen, results, strict=True) if not isinstance(r, PictureError)}
     features = np.array(list(read.values()), np.float32).reshape(-1, model.network.feature_count)
     kept = tuple(_classed(*unseen[digest], chosen, values) for digest, values in read.items())
-    left_out = len(known) - len(unseen)
-    notes = tuple(match_notes(matches if chosen.split else folders, matches))
-    if edited := [label for digest, label in changes.items() if digest not in learned]:
-        notes += (f"Label edits: {edit_words(edited)}.",)
-    return HeldOut(chosen, source, kept, tuple(read), features, left_out, tuple(failures), notes)
+    left_out = len({_key(s, x) for s, x in pairs if truth.given(x, s.label)} & learned)
+    found = {name: classes for name in folders if (classes := truth.named(name))}
+    notes = (*match_notes(found if chosen.split else folders, found), *truth.edits.notes)
+    return HeldOut(
+        chosen, source, kept, tuple(read), features, left_out, failures, notes, tuple(edited)
+    )
+
+
+def _key(sample: Sample, identity: Identity) -> str:
+    return identity.pixel_hash or str(sample.path)
 
 
 def _classed(sample: Sample, classes: Sequence[str], task: Task, features: Floats) -> Sample:
@@ -174,14 +172,15 @@ def _classed(sample: Sample, classes: Sequence[str], task: Task, features: Float
 
 
 def _by_folder(root: Path, task: Task, corrections: Matches | None) -> list[Sample]:
-    """Every picture under the name of its folder, which may lie within train, val or test."""
-    places = {path: path.parts[len(root.parts) :] for path in list_pictures(root).paths}
+    """Every picture under its label, or else the name of its folder, within any split."""
+    paths, told = list_pictures(root).paths, dict[Path, Sample]()
+    with suppress(FileError):  # The task may know the labels by itself.
+        told = told_by_layout(root, paths)
+    places = {path: path.parts[len(root.parts) :] for path in paths}
     names = (folder for parts in places.values() for folder in parts[:-1][:2])
     matches, samples = match_folders(names, task, corrections), []
     for path, (*folders, name) in places.items():
-        side = split_of(folders[0]) if len(folders) > 1 else None
-        outer = folders[: 2 if side else 1]
+        outer = folders[: 2 if folders[1:] and split_of(folders[0]) else 1]
         label = "".join(([folder for folder in outer if folder in matches] or outer)[-1:])
-        part: Part | None = None if side is None else "train" if side == "train" else "test"
-        samples.append(Sample(path, "/".join([*folders, name]), label, part))
+        samples.append(told.get(path) or Sample(path, "/".join([*folders, name]), label))
     return samples

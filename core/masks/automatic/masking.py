@@ -14,6 +14,7 @@ from core.base.workers import map_in_workers
 from core.data.datasets import Skipped, list_pictures
 from core.data.reviews import Review
 from core.imaging.decoding import reading
+from core.imaging.identity import Identity, found_in, keyed
 from core.imaging.outline import Outline
 from core.imaging.pictures import Picture, open_picture
 from core.masks.automatic.outliner import AutomaticOutline, Outliner
@@ -37,13 +38,13 @@ class AutomaticMasks:
 
     outliner: Outliner
     reviews: Mapping[str, Review] = field(default_factory=dict, repr=False)
-    """By content hash."""
+    """As from `Notebook.reviews`."""
     boxes: bool = False
     """Whether an annotation's boxes are refined to the objects within them."""
 
     def in_place_of_none(self, picture: Picture) -> tuple[Mask | str, AutomaticOutline]:
         """The mask or why there is none, and what was proposed before any review."""
-        found, review = self.outliner.outline(picture), self.reviews.get(picture.content_hash)
+        found, review = self.outliner.outline(picture), found_in(self.reviews, picture)
         outline = review.outline if review else found.outline
         if outline is None:
             return REJECTED if review and found.outline else NO_OBJECT, found
@@ -54,11 +55,6 @@ class AutomaticMasks:
         outline = self.outliner.refine_boxes(picture, mask.boxes)
         source = f"{_name(self.outliner.rough)} within the box from {mask.source}"
         return _mask(picture, outline, source)
-
-
-def reviews_in(notebook: "Notebook | None") -> dict[str, Review]:
-    entries = notebook.entries() if notebook else {}
-    return {digest: entry.review for digest, entry in entries.items() if entry.review}
 
 
 def _name(rough: bool) -> str:
@@ -103,7 +99,8 @@ def outline_folder(
     """
     targets, skipped = mask_paths(folder, masks_folder)
     results_folder(masks_folder)
-    entries = notebook.entries() if notebook else {}
+    noted = notebook.entries() if notebook else {}
+    entries = keyed((Identity(key, entry.pixel_hash), entry) for key, entry in noted.items())
     results = map_in_workers(_write, _jobs(targets), outliner, entries, replace, batch=2)
     written = tuple(tracked(results, "Outlining the objects", len(targets), progress))
     return OutlinedFolder(written, skipped)
@@ -158,7 +155,7 @@ def _write(
         picture = open_picture(path)
     except FileError as error:
         return WrittenMask(path, None, "failed", error=error)
-    outline, outcome, certainty = _chosen(picture, outliner, entries.get(picture.content_hash))
+    outline, outcome, certainty = _chosen(picture, outliner, found_in(entries, picture))
     if outline is None:
         try:
             target.unlink(missing_ok=True)

@@ -1,7 +1,5 @@
 """Mending after an audit, with each training picture's object on other backgrounds as its twins."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -12,15 +10,15 @@ import numpy as np
 
 from core.base.arrays import Bytes
 from core.base.errors import DatasetError, PathLike, UsageError
-from core.base.files import content_hash
 from core.base.hooks import Displayable
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample, list_pictures
-from core.model.matching import edited_classes
+from core.imaging.identity import found_in, identify, keyed
 from core.model.model import Model
 from core.model.task import SplitEntry, Task
+from core.model.truth import TrueClasses
 from core.shortcuts.audit.backgrounds import exchanged
 from core.shortcuts.audit.cases import Audit, Case, Donors
 from core.shortcuts.audit.exchanges import EXCHANGING, DonorPlan, run_exchanges, with_backgrounds
@@ -143,9 +141,9 @@ def _among(audit: Audit, cases: list[Case]) -> Audit:
 
 def missing_training_pictures(audit: Audit) -> list[SplitEntry]:
     """The task's training pictures that are not among the audited ones."""
-    present = {case.content_hash for case in audit.cases}
+    present = keyed((case, case) for case in audit.cases)
     entries = [] if audit.matches else _training_entries(audit)
-    return [entry for entry in entries if entry.content_hash not in present]
+    return [entry for entry in entries if not found_in(present, entry)]
 
 
 def _training_entries(audit: Audit) -> list[SplitEntry]:
@@ -157,13 +155,12 @@ def _training_entries(audit: Audit) -> list[SplitEntry]:
 def _edited_task(audit: Audit) -> Task:
     """With its pictures relabelled and excluded as the audit's are."""
     task, split = audit.task, []
-    audited = {case.content_hash: [case.sample.label] for case in audit.cases}
+    edits = TrueClasses(task, edits=audit.edits).edits
+    audited = keyed((case, case.sample.label) for case in audit.cases)
     for entry in task.split:
-        classes: Sequence[str] = [entry.label]
-        if edit := audit.edits.get(entry.content_hash):
-            edited = edited_classes(edit, entry.label, classes, task)
-            classes = audited.get(entry.content_hash, edited)
-        split += [replace(entry, label=label) for label in classes[:1]]
+        if classes := edits.classes(entry, audit.root / entry.name, "", [entry.label]):
+            label = found_in(audited, entry) or classes[0]
+            split.append(replace(entry, label=label, edited=entry.edited or label != entry.label))
     return replace(task, split=tuple(split))
 
 
@@ -172,13 +169,13 @@ def _training_audit(
 ) -> Audit:
     """The training pictures alone, under the names and classes that they were trained with."""
     entries = _training_entries(audit)
-    known = {case.content_hash: case for case in audit.cases}
+    known = keyed((case, case) for case in audit.cases)
     if missing := missing_training_pictures(audit):
         samples = _locate(missing, len(entries), audit.root, folder, progress)
         sources = replace(audit.masks, folder=Path(masks)) if masks else audit.masks
         found = find_cases(samples, audit.model, audit.task_name, sources, progress)
-        known |= {e.content_hash: case for e, case in zip(missing, found, strict=True)}
-    cases = tuple(_as_trained(known[entry.content_hash], entry) for entry in entries)
+        known |= keyed(zip(missing, found, strict=True))
+    cases = tuple(_as_trained(case, e) for e in entries if (case := found_in(known, e)))
     refused = {audit.case(name).content_hash for name in audit.rejected}
     rejected = frozenset(case.name for case in cases if case.content_hash in refused)
     return replace(audit, cases=cases, rejected=rejected, backgrounds={})
@@ -191,23 +188,24 @@ def _as_trained(case: Case, entry: SplitEntry) -> Case:
 def _locate(
     missing: list[SplitEntry], total: int, root: Path, folder: PathLike | None, progress: OnProgress
 ) -> list[Sample]:
-    wanted = {entry.content_hash for entry in missing}
+    wanted = {entry.pixel_hash or entry.content_hash for entry in missing}
     found: dict[str, Path] = {}
     if folder is not None:
         likely = {Path(folder, entry.name) for entry in missing}
         paths = sorted(list_pictures(folder).paths, key=lambda path: path not in likely)
         for path in tracked(paths, "Looking for the training pictures", len(paths), progress):
-            with suppress(OSError):
-                found.setdefault(content_hash(path), path)
-            if wanted <= found.keys():
+            identity = identify(path)
+            found |= keyed([(identity, path)])
+            wanted.difference_update(identity)
+            if not wanted:
                 break
-    if lacking := [entry for entry in missing if entry.content_hash not in found]:
+    if lacking := [entry for entry in missing if not found_in(found, entry)]:
         raise MissingTrainingPicturesError(
             folder or root,
             f"lacks {len(lacking):,} of the {counted(total, 'picture')} that the model was trained "
             f"on, such as {lacking[0].name}; name the folder that holds them",
         )
-    return [Sample(found[entry.content_hash], entry.name, entry.label) for entry in missing]
+    return [Sample(at, e.name, e.label) for e in missing if (at := found_in(found, e))]
 
 
 def _plan(training: Audit) -> DonorPlan:

@@ -9,9 +9,10 @@ from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Dataset
-from core.data.label_edits import LabelEdits
+from core.data.label_edits import LabelEdits, edits_of
+from core.imaging.identity import Identity, found_in, keyed
 from core.imaging.outline import Outline
-from core.masks.automatic.masking import AutomaticMasks, reviews_in
+from core.masks.automatic.masking import AutomaticMasks
 from core.masks.automatic.outliner import Outliner
 from core.masks.search import MaskPlan
 from core.model.matching import (
@@ -74,7 +75,7 @@ def run_audit(
         )
     sources = _mask_sources(masks, masks_for(dataset, masks, mask_background, progress), notebook)
     if auto_masks:
-        automatic = AutomaticMasks(auto_masks, reviews_in(notebook), refine_boxes)
+        automatic = AutomaticMasks(auto_masks, notebook.reviews() if notebook else {}, refine_boxes)
         sources = replace(sources, automatic=automatic)
     elif refine_boxes:
         raise UsageError("refine_boxes needs auto_masks, such as core.Outliner.load()")
@@ -98,9 +99,7 @@ def run_audit(
 
 def edits_changed(audit: Audit, edits: LabelEdits) -> bool:
     """Whether these label edits call for a new audit, as others do not concern its pictures."""
-    concerned = {*audit.edits, *(case.content_hash for case in audit.cases)}
-    concerned |= {entry.content_hash for entry in audit.task.split}
-    return audit.edits != {digest: edit for digest, edit in edits.items() if digest in concerned}
+    return audit.edits != edits_of([*audit.edits, *audit.cases, *audit.task.split], edits)
 
 
 def reject_donors(
@@ -120,9 +119,11 @@ def with_outline(
     audit: Audit, name: str, outline: Outline | None, progress: OnProgress = ignore_progress
 ) -> Audit:
     """The audit with an outline drawn on one picture, or with None its drawn outline removed."""
-    digest = audit.case(name).content_hash
-    outlines = {key: each for key, each in audit.masks.outlines.items() if key != digest}
-    masks = replace(audit.masks, outlines=outlines | ({digest: outline} if outline else {}))
+    identity = Identity.of(audit.case(name))
+    outlines = {key: each for key, each in audit.masks.outlines.items() if key not in identity}
+    masks = replace(
+        audit.masks, outlines=outlines | keyed([(identity, outline)] if outline else [])
+    )
     return with_masks(audit, masks, progress)
 
 
@@ -157,11 +158,11 @@ def stale_cases(audit: Audit, masks: MaskSources) -> list[Case]:
     """Those whose mask may differ under these outlines and reviews."""
 
     def basis(case: Case, sources: MaskSources) -> object:
-        automatic, digest = sources.automatic, case.content_hash
-        if digest in sources.outlines or automatic is None:
-            return sources.outlines.get(digest)
+        automatic, drawn = sources.automatic, found_in(sources.outlines, case)
+        if drawn or automatic is None:
+            return drawn
         if case.automatic or case.reason == NO_MASK:
-            return automatic.outliner, automatic.reviews.get(digest)
+            return automatic.outliner, found_in(automatic.reviews, case)
         return automatic.outliner if case.boxed and automatic.boxes else None
 
     return [case for case in audit.cases if basis(case, masks) != basis(case, audit.masks)]
@@ -179,7 +180,6 @@ def audit_unseen_again(audit: Audit, model: Model, progress: OnProgress) -> Audi
 def _mask_sources(
     masks: PathLike | MaskPlan | None, plan: MaskPlan | None, notebook: "Notebook | None"
 ) -> MaskSources:
-    entries = notebook.entries() if notebook else {}
-    outlines = {digest: entry.outline for digest, entry in entries.items() if entry.outline}
+    outlines = notebook.outlines() if notebook else {}
     given = None if masks is None or isinstance(masks, MaskPlan) else Path(masks)
     return MaskSources(given or (plan.source if plan else None), outlines, plan=plan)

@@ -1,25 +1,24 @@
 """Which pictures of a folder an audit reads, and the true class of each."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.base.errors import DatasetError, PathLike
-from core.base.files import content_hash
-from core.base.progress import OnProgress, tracked
+from core.base.progress import OnProgress
 from core.data.datasets import GIVEN_SPLIT, Dataset, Sample, list_pictures
-from core.data.label_edits import LabelEdits, edit_words
+from core.data.label_edits import LabelEdits, edits_of
 from core.data.tables import LabelsError
+from core.imaging.identity import identify_all
 from core.model.matching import (
     Matches,
-    edited_classes,
     listed,
     match_folders,
     match_notes,
     without_overlap,
 )
 from core.model.task import Task
+from core.model.truth import TrueClasses
 from core.scanning.layouts import scan_dataset
 
 _TRAIN_IS_SEEN = "The model is taken to have learned from the training part of this data set."
@@ -49,19 +48,19 @@ def ground_truth(
     """Raises `DatasetError` if no picture is of one of the task's classes."""
     dataset, found = _matched(folder, task, corrections, progress)
     about_matches = tuple(match_notes(found if task.split else dataset.classes, found))
-    hashes = dict(_hashed(dataset.samples, "Applying label edits", progress)) if edits else {}
+    truth = TrueClasses(task, corrections, edits, dataset.classes)
     folders = {sample: sample.label for sample in dataset.samples if sample.label in found}
-    changes: list[str | None] = []
-    for sample, digest in hashes.items():
-        if edit := edits.get(digest):
-            given = found.get(sample.label, ())
-            classes = edited_classes(edit, sample.label, given, task, corrections)
-            if given and not classes:
-                del folders[sample]
-                changes.append(None)
-            elif not set(classes) <= set(given):
-                folders[sample] = _folder_for(classes, edit.label or "", found)
-                changes.append(edit.label)
+    overruled = not dataset.labels and _from_table(task)  # A table at hand is the later word.
+    read = [x for x in dataset.samples if (edits or overruled) and truth.may_hold(x.label)]
+    identities = identify_all([sample.path for sample in read], progress)
+    for sample, identity in zip(read, identities, strict=True):
+        named = truth.named(sample.label)
+        given = truth.given(identity, sample.label) if named and overruled else named
+        if not (classes := truth.edits.classes(identity, sample.path, sample.label, given)):
+            folders.pop(sample, None)
+        elif not set(classes) <= set(named):
+            edit = truth.edits.edit_of(identity, sample.path)
+            folders[sample] = _folder_for(classes, (edit and edit.label) or classes[0], found)
     if not folders:
         raise DatasetError(dataset.root, "has no picture left: the label edits exclude them all")
     matches, labels = _labels(found, task)
@@ -71,15 +70,14 @@ def ground_truth(
     # A split is training's concern, unless it leaves pictures out.
     notes = [n for n in dataset.notes if not n.startswith(GIVEN_SPLIT) or "not used" in n]
     notes += [_TRAIN_IS_SEEN] * (dataset.has_given_split and not task.split)
-    notes += [f"Label edits: {edit_words(changes)}."] * bool(changes)
-    concerned = {*hashes.values(), *(entry.content_hash for entry in task.split)}
+    notes += truth.edits.notes
     return GroundTruth(
         replace(dataset, classes=tuple(dict.fromkeys(s.label for s in filed)), samples=filed),
         tuple(replace(sample, label=labels[folders[sample]]) for sample in kept),
         matches,
         about_matches,
         tuple(notes),
-        {digest: edit for digest, edit in edits.items() if digest in concerned},
+        edits_of([*identities, *task.split], edits),
     )
 
 
@@ -94,8 +92,7 @@ def _matched(
         except LabelsError:  # A task from that table needs no choice of column or encoding.
             if not (folder := _as_recorded(root, task, progress)).samples:
                 raise
-    from_csv = not all(entry.label in entry.name.split("/") for entry in task.split)
-    if from_csv and not match_folders(folder.classes, task, corrections):
+    if _from_table(task) and not match_folders(folder.classes, task, corrections):
         folder = replace(_as_recorded(folder.root, task, progress), masks=folder.masks)
     if not (found := match_folders(folder.classes, task, corrections)):
         raise DatasetError(
@@ -105,6 +102,10 @@ def _matched(
             "folders to classes, or choose another model",
         )
     return folder, found
+
+
+def _from_table(task: Task) -> bool:
+    return not all(entry.edited or entry.label in entry.name.split("/") for entry in task.split)
 
 
 def _folder_for(classes: Sequence[str], name: str, found: dict[str, tuple[str, ...]]) -> str:
@@ -129,21 +130,13 @@ def _labels(found: Matches, task: Task) -> tuple[Matches, dict[str, str]]:
 
 def _as_recorded(root: Path, task: Task, progress: OnProgress) -> Dataset:
     """Only files named like a recorded one are read: the folder may be a wrong and large one."""
-    labels = {entry.content_hash: entry.label for entry in task.split}
     names = {entry.name.rpartition("/")[2] for entry in task.split}
-    paths = (path for path in list_pictures(root).paths if path.name in names)
-    named = [Sample(path, path.relative_to(root).as_posix(), "") for path in paths]
+    paths = [path for path in list_pictures(root).paths if path.name in names]
     samples = tuple(
-        replace(sample, label=labels[digest])
-        for sample, digest in _hashed(named, "Looking for the task's pictures", progress)
-        if digest in labels
+        Sample(path, path.relative_to(root).as_posix(), entry.label)
+        for path, entry in zip(
+            paths, map(task.recorded, identify_all(paths, progress)), strict=True
+        )
+        if entry
     )
     return Dataset(root, tuple(dict.fromkeys(sample.label for sample in samples)), samples)
-
-
-def _hashed(
-    samples: Sequence[Sample], stage: str, progress: OnProgress
-) -> Iterator[tuple[Sample, str]]:
-    for sample in tracked(samples, stage, len(samples), progress):
-        with suppress(OSError):  # Whatever reads the picture reports it.
-            yield sample, content_hash(sample.path)

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from core.base.text import counted, percent, signed
+from core.imaging.identity import found_in
 from core.shortcuts.audit.cases import Audit, Case, Summary, Tally, summarise
 from core.shortcuts.audit.mending import Mending
 from core.shortcuts.audit.verdicts import AuditVerdict
@@ -126,7 +127,7 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
         steps.append(f"Outline {counted(summary.without_mask, 'picture')} that had no mask.")
     reviews = automatic.reviews if automatic else {}
     outlined = (case for case in audit.ranked(seen) if case.automatic and case.mask)
-    if unchecked := sum(case.content_hash not in reviews for case in outlined):
+    if unchecked := sum(not found_in(reviews, case) for case in outlined):
         outlines = counted(unchecked, "automatic outline")
         steps.append(f"Review the least certain of the {outlines} that nobody has checked.")
     if seen:

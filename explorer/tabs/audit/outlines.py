@@ -5,6 +5,7 @@ from functools import partial
 from PyQt6.QtWidgets import QWidget
 
 from core.base.text import counted
+from core.imaging.identity import Identity, found_in
 from core.shortcuts.audit.cases import Audit
 from core.shortcuts.audit.inspection import NO_MASK
 from explorer.session.audit import AuditRun
@@ -42,7 +43,7 @@ class OutlineBar(QWidget):
         boxes = sum(case.boxed and case.mask_kind == "file" for case in audit.cases)
         refined = sum(case.boxed and case.mask_kind == "automatic" for case in audit.cases)
         found, automatic = [case for case in audit.cases if case.automatic], audit.masks.automatic
-        done = sum(case.content_hash in automatic.reviews for case in found) if automatic else 0
+        done = sum(bool(found_in(automatic.reviews, case)) for case in found) if automatic else 0
         self.refine_button.setVisible(boxes > 0)
         self.outline_button.setVisible(missing > 0)
         self.better_button.setVisible(bool(automatic and automatic.outliner.rough))
@@ -60,7 +61,7 @@ class OutlineBar(QWidget):
         if not (audit and audit.masks.automatic):
             return
         items = {
-            c.content_hash: ReviewItem(c.sample.path, c.name, c.content_hash, c.thumbnail, found)
+            c.content_hash: ReviewItem(c.sample.path, c.name, Identity.of(c), c.thumbnail, found)
             for c in audit.cases
             if (found := c.automatic)
         }

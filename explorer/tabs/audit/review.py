@@ -30,6 +30,7 @@ from PyQt6.QtWidgets import (
 from core.base.errors import PictureError
 from core.base.workers import call_in_worker
 from core.data.reviews import Click, Review
+from core.imaging.identity import Identity, same_picture
 from core.imaging.outline import Outline
 from core.imaging.pictures import Picture, open_picture
 from core.masks.automatic.outliner import AutomaticOutline, Outliner
@@ -68,7 +69,7 @@ _TO_DO, _NO_OBJECT, _OUT = "to review", "no clear object", "left out"
 class ReviewItem:
     path: Path
     name: str
-    content_hash: str
+    identity: Identity
     thumbnail: bytes
     """An image file's content."""
     found: AutomaticOutline
@@ -82,17 +83,17 @@ class ReviewModel:
         self._notes = notes
 
     def decided(self, item: ReviewItem) -> bool:
-        entry = self._notes.entries.get(item.content_hash)
+        entry = self._notes.entry(item.identity)
         return bool(entry and (entry.outline or entry.review))
 
     def outline(self, item: ReviewItem) -> Outline | None:
-        entry = self._notes.entries.get(item.content_hash)
+        entry = self._notes.entry(item.identity)
         if entry and (entry.outline or entry.review):
             return entry.outline or (entry.review.outline if entry.review else None)
         return item.found.outline
 
     def state(self, item: ReviewItem) -> str:
-        entry = self._notes.entries.get(item.content_hash)
+        entry = self._notes.entry(item.identity)
         if entry and entry.outline:
             return "drawn"
         if entry and entry.review:
@@ -153,7 +154,7 @@ class ReviewSheet(QDialog):
         self.model = ReviewModel(items, notes)
         self.picture: Picture | None = None
         self._opening = Channel(jobs.details, self)
-        self._pending: dict[str, tuple[Click, ...]] = {}
+        self._pending: dict[Identity, tuple[Click, ...]] = {}
         """By content hash: the clicks whose outline is still being found."""
         self._undo: list[tuple[int, Review | None]] = []
         self._closing = False
@@ -229,7 +230,7 @@ class ReviewSheet(QDialog):
 
     def _refresh(self) -> None:
         model, item = self.model, self.item
-        state = "finding the outline…" if item.content_hash in self._pending else model.state(item)
+        state = "finding the outline…" if item.identity in self._pending else model.state(item)
         self.title.setText(f"{item.name}: {state}")
         self.count.setText(f"{sum(map(model.decided, model.items)):,} of {len(model.items):,} done")
         self.reject_button.setEnabled(model.state(item) != "drawn")
@@ -246,13 +247,13 @@ class ReviewSheet(QDialog):
             painter.drawEllipse(canvas.to_widget(QPointF(click.x, click.y)), 5, 5)
 
     def _clicks(self) -> tuple[Click, ...]:
-        review = self._notes.review(self.item.content_hash)
-        return self._pending.get(self.item.content_hash, review.clicks if review else ())
+        review = self._notes.review(self.item.identity)
+        return self._pending.get(self.item.identity, review.clicks if review else ())
 
     def _accept(self) -> None:
         item = self.item
         regretted = self.model.state(item) == "rejected"
-        if (regretted or not self.model.decided(item)) and item.content_hash not in self._pending:
+        if (regretted or not self.model.decided(item)) and item.identity not in self._pending:
             self._decide(Review(item.found.outline, rough=self._outliner.rough))
         self._go_to(self._row + 1)
 
@@ -262,17 +263,17 @@ class ReviewSheet(QDialog):
 
     def _decide(self, review: Review) -> None:
         self._remember()
-        self._pending.pop(self.item.content_hash, None)
-        self._notes.set_review(self.item.content_hash, review)
+        self._pending.pop(self.item.identity, None)
+        self._notes.set_review(self.item.identity, review)
 
     def _remember(self) -> None:
-        self._undo.append((self._row, self._notes.review(self.item.content_hash)))
+        self._undo.append((self._row, self._notes.review(self.item.identity)))
 
     def _back(self) -> None:
         number, review = self._undo.pop()
         self._go_to(number)
-        self._pending.pop(self.item.content_hash, None)
-        self._notes.set_review(self.item.content_hash, review)
+        self._pending.pop(self.item.identity, None)
+        self._notes.set_review(self.item.identity, review)
 
     def _correct(self, point: QPointF) -> None:
         picture, item = self.picture, self.item
@@ -283,27 +284,27 @@ class ReviewSheet(QDialog):
             inside = outline is not None and _encloses(outline, place)
             clicks = (*self._clicks(), Click(place.x, place.y, not inside))
             self._remember()
-            self._pending[item.content_hash] = clicks
+            self._pending[item.identity] = clicks
             find = partial(self._outliner.outline, only_clicked=item.found.outline is None)
             self._jobs.details.run(
                 partial(call_in_worker, find, picture, clicks),
-                partial(self._store, item.content_hash, clicks),
-                partial(self._give_up, item.content_hash, clicks),
+                partial(self._store, item.identity, clicks),
+                partial(self._give_up, item.identity, clicks),
             )
             self._refresh()
 
-    def _store(self, content_hash: str, clicks: tuple[Click, ...], found: AutomaticOutline) -> None:
-        if self._pending.get(content_hash) is clicks:
-            del self._pending[content_hash]
-            self._notes.set_review(
-                content_hash, Review(found.outline, clicks, self._outliner.rough)
-            )
+    def _store(
+        self, identity: Identity, clicks: tuple[Click, ...], found: AutomaticOutline
+    ) -> None:
+        if self._pending.get(identity) is clicks:
+            del self._pending[identity]
+            self._notes.set_review(identity, Review(found.outline, clicks, self._outliner.rough))
             if self._closing:
                 self.reject()
 
-    def _give_up(self, content_hash: str, clicks: tuple[Click, ...], error: Exception) -> None:
-        if self._pending.get(content_hash) is clicks:
-            del self._pending[content_hash]
+    def _give_up(self, identity: Identity, clicks: tuple[Click, ...], error: Exception) -> None:
+        if self._pending.get(identity) is clicks:
+            del self._pending[identity]
             self._closing = False
             self._refresh()
             self._fail(error)
@@ -327,6 +328,6 @@ def _encloses(outline: Outline, click: Click) -> bool:
 
 def _reopened(item: ReviewItem) -> Picture:
     picture = open_picture(item.path)
-    if picture.content_hash != item.content_hash:
+    if not same_picture(picture, item.identity):
         raise PictureError(item.path, "has changed since it was outlined; audit again")
     return picture

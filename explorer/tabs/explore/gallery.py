@@ -155,10 +155,11 @@ class GalleryRows(QAbstractTableModel):
 
     def at(self, place: int) -> GalleryRow:
         number, scores, notes = int(self.numbers[place]), self._gallery.scores, self._notes
-        key, failure = scores.hashes[number], scores.failures.get(number, "")
+        key, failure = scores.identities[number], scores.failures.get(number, "")
         item, prediction = scores.items[number], scores.predictions[number]
-        noted = notes.starred(key), notes.note(key), notes.label_edit(key)
-        marked, task = number in self.marked, self._gallery.scorer.classifier.task
+        classifier = self._gallery.scorer.classifier
+        noted = notes.starred(key), notes.note(key), classifier.edit_of(item, key)
+        marked, task = number in self.marked, classifier.task
         return GalleryRow(number, item, prediction, failure, *noted, marked, task.short_name)
 
     def rowCount(self, parent: QModelIndex = _ROOT) -> int:

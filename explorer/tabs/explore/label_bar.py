@@ -83,8 +83,11 @@ class LabelEditBar(QWidget):
 
     def _labels(self, numbers: list[int] | range) -> list[str | None]:
         """What the edits of those pictures say."""
-        edits, hashes = self._notes.label_edits(), self._gallery.scores.hashes
-        return [edits[hashes[n]].label for n in numbers if hashes[n] in edits] if edits else []
+        scores, edit_of = self._gallery.scores, self._gallery.scorer.classifier.edit_of
+        noted = numbers if self._notes.label_edits() else ()
+        return [
+            edit.label for n in noted if (edit := edit_of(scores.items[n], scores.identities[n]))
+        ]
 
     def _all_excluded(self) -> bool:
         selected = self._view.selected()

@@ -6,7 +6,8 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QAction, QFocusEvent, QKeyEvent, QTextCursor
 from PyQt6.QtWidgets import QPlainTextEdit, QWidget
 
-from core.gallery.scoring import hash_of
+from core.gallery.scoring import identity_of
+from core.imaging.identity import Identity
 from core.imaging.pictures import Picture
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import single_shot
@@ -38,7 +39,7 @@ class NoteEditor(QPlainTextEdit):
     def __init__(self, notes: Notes) -> None:
         super().__init__()
         self._notes = notes
-        self._hash = ""
+        self._identity = Identity()
         self._stored = self._shown = ""
         """The note that the text started from, as stored and as Qt spells its line breaks."""
         self._saver = single_shot(self, self.save)
@@ -51,20 +52,20 @@ class NoteEditor(QPlainTextEdit):
         self.textChanged.connect(lambda: self._saver.start(_SAVE_MS))
         notes.changed.connect(self._follow_notes)
 
-    def attach(self, content_hash: str) -> None:
+    def attach(self, identity: Identity) -> None:
         """Without a hash there is nothing to attach a note to."""
-        if content_hash != self._hash:
+        if identity != self._identity:
             self.save()
-            self._hash = content_hash
-            self.setReadOnly(not content_hash)
+            self._identity = identity
+            self.setReadOnly(not any(identity))
             self._load()
 
     def save(self) -> None:
         self._saver.stop()
-        if self._hash and self._edited():
+        if any(self._identity) and self._edited():
             before = self._stored
             self._stored = self._shown = self.toPlainText()
-            self._notes.set_note(self._hash, self._stored, replacing=before)
+            self._notes.set_note(self._identity, self._stored, replacing=before)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event and event.key() == Qt.Key.Key_Escape:
@@ -82,11 +83,11 @@ class NoteEditor(QPlainTextEdit):
         return self.toPlainText() != self._shown
 
     def _follow_notes(self) -> None:
-        if not self._edited() and self._notes.note(self._hash) != self._stored:
+        if not self._edited() and self._notes.note(self._identity) != self._stored:
             self._load()
 
     def _load(self) -> None:
-        self._stored = self._notes.note(self._hash)
+        self._stored = self._notes.note(self._identity)
         self.setPlainText(self._stored)
         self._shown = self.toPlainText()
         if self.hasFocus():
@@ -136,32 +137,32 @@ class PicturePanel(QWidget):
 
     def toggle_star(self) -> None:
         """The star goes to the selected row, even before its picture has been read."""
-        if known := self._hash():
+        if any(known := self._identity()):
             self._flip_star(known)
         else:
             gallery = self._gallery
             source = gallery.visitor or gallery.scores.items[gallery.current].source
-            self._jobs.files.run(partial(hash_of, source), self._flip_star)
+            self._jobs.files.run(partial(identity_of, source), self._flip_star)
 
-    def _flip_star(self, content_hash: str) -> None:
-        if content_hash:
-            self._notes.set_star(content_hash, not self._notes.starred(content_hash))
+    def _flip_star(self, identity: Identity) -> None:
+        if any(identity):
+            self._notes.set_star(identity, not self._notes.starred(identity))
         else:
             self._messages.warn("That file cannot be read, so it cannot be starred.")
 
-    def _hash(self) -> str:
+    def _identity(self) -> Identity:
         if visitor := self._gallery.visitor:
             picture = self._picture()
-            return picture.content_hash if picture and picture.path == visitor else ""
-        return self._gallery.scores.hashes[self._gallery.current]
+            return Identity.of(picture if picture and picture.path == visitor else "")
+        return self._gallery.scores.identities[self._gallery.current]
 
     def _picture(self) -> Picture | None:
         explained = self._explored.explained
         return explained.picture if explained else None
 
     def _refresh(self) -> None:
-        self.note.attach(self._hash())
-        starred = self._notes.starred(self._hash())
+        self.note.attach(self._identity())
+        starred = self._notes.starred(self._identity())
         give_icon(self.star, *(("star", "accent") if starred else ("star-outline", "text")))
         gallery = self._gallery
         own = not gallery.shows_samples or gallery.current >= len(gallery.collection.items)

@@ -39,7 +39,9 @@ class Thumbnails(QObject):
     def get(self, number: int) -> QImage | None:
         """None also where the file has changed since."""
         content_hash, image = self.kept.get(number, (None, None))
-        return image if content_hash == self._gallery.scores.hashes[number] else None
+        return (
+            image if content_hash == self._gallery.scores.identities[number].content_hash else None
+        )
 
     def want(self, numbers: Sequence[int]) -> None:
         self._wanted = numbers[:MOST_KEPT]
@@ -58,14 +60,14 @@ class Thumbnails(QObject):
     def _accept(self, numbers: list[int], results: list[PictureData]) -> None:
         for number, data in zip(numbers, results, strict=True):
             image = QImage() if data.thumbnail is None else to_qimage(data.thumbnail)
-            self._keep(number, data.content_hash, image)
+            self._keep(number, data.identity.content_hash, image)
             self._gallery.scorer.note(number, data)
         self.arrived.emit()
 
     def _give_up(self, numbers: list[int], _error: Exception) -> None:
         """Asking again could end one worker after another."""
         for number in numbers:
-            self._keep(number, self._gallery.scores.hashes[number], QImage())
+            self._keep(number, self._gallery.scores.identities[number].content_hash, QImage())
 
     def _keep(self, number: int, content_hash: str, image: QImage) -> None:
         self.kept[number] = content_hash, image

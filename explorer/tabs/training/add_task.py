@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QLineEdit, QWidget
 
 from core.base.text import counted, percent
 from core.training.pipeline import TrainingResult, learn_task, task_name
+from core.training.wording import edits_sentence
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.tabs.training.dataset_picker import DatasetPicker
@@ -63,7 +64,9 @@ class AddTaskDialog(WorkDialog):
                 whole.with_classes(self.picker.classes.ticked),
                 self.session.models.current,
             )
-            work = partial(learn_task, old.whole_model, dataset, name, None)
+            work = partial(
+                learn_task, old.whole_model, dataset, name, None, self.session.notes.label_edits()
+            )
             self.session.gallery.remember_folder(dataset.root)
             self.run("Adding a task", work, lambda found: self._adopt(old.name, found[0]))
 
@@ -87,6 +90,7 @@ class AddTaskDialog(WorkDialog):
 
 def _outcome_words(result: TrainingResult) -> str:
     words = f"Added “{result.task.name}”. It is not in a file until you save the model."
+    words = f"{words} {edits_sentence(result)}".rstrip()
     if result.accuracy is None or result.chance is None:
         return words
     tested = counted(len(result.outcomes), "held-out picture")

@@ -74,9 +74,7 @@ class TrainingDialog(WorkDialog):
         """With the label edits: the model in use if it knows these pictures, else the last one."""
         gallery, last = self.session.gallery, self.session.training.last
         current, folder = self.session.models.current, gallery.folder
-        known = not {entry.content_hash for entry in current.task.split}.isdisjoint(
-            gallery.scores.hashes
-        )
+        known = any(map(current.task.recorded, gallery.scores.identities))
         if not self.is_free():
             return
         if last and _within(folder, last) and (not known or _concerns(last, current)):

@@ -1,6 +1,6 @@
 import pytest
 
-from core.data.class_matching import candidate_classes, match_classes
+from core.data.class_matching import candidate_classes, class_for
 
 CLASSES = (
     "dalmatian, coach dog, carriage dog",
@@ -35,15 +35,20 @@ CLASSES = (
     }.items(),
 )
 def test_a_folder_finds_its_class_however_it_is_spelt(folder, index):
-    assert match_classes([folder], CLASSES) == {folder: CLASSES[index]}
+    assert class_for(folder, CLASSES, by_index=True) == CLASSES[index]
 
 
 def test_an_unclear_name_matches_nothing_but_has_candidates():
-    assert match_classes(["chair", "crane", "hair", "12", ""], CLASSES) == {}
+    assert not any(class_for(name, CLASSES, True) for name in ("chair", "crane", "hair", "12", ""))
     assert candidate_classes("chairs", CLASSES) == CLASSES[3:5]
     assert candidate_classes("crane", CLASSES) == CLASSES[5:7]
     assert candidate_classes("hair", CLASSES) == ()
 
 
 def test_a_number_is_no_index_where_classes_are_named_by_numbers():
-    assert match_classes(["0", "01", "-1", "2"], ("-1", "1", "5")) == {"01": "1", "-1": "-1"}
+    assert [class_for(x, ("-1", "1", "5"), True) for x in ("0", "01", "-1", "2")] == [
+        None,
+        "1",
+        "-1",
+        None,
+    ]

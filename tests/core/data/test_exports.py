@@ -46,7 +46,7 @@ FLAT = {
     "one-hot": {"_classes.csv": ticked(LABELS)},
     "one-hot decimals": {"truth.csv": ticked(LABELS, "1.0", "0.0")},
     "one-hot words": {"truth.csv": ticked(LABELS, "TRUE", "")},
-    "JSON lines": {"metadata.jsonl": lines(LABELS), "._metadata.jsonl": "\0"},
+    "JSON lines": {"metadata.jsonl": lines(LABELS), "._metadata.jsonl": "\0", "code/a.py": ""},
     "uploads": {"export.csv": table(UPLOADS, "image,choice")},
     "local files": {
         "export.csv": table(

@@ -14,6 +14,7 @@ from core.data import notebook as storage
 from core.data.label_edits import LabelEdit
 from core.data.notebook import Entry, ImportSummary, Notebook, NotebookError, sqlite_address
 from core.data.reviews import Click, Review
+from core.imaging.identity import Identity
 from core.imaging.outline import Outline
 from tests.platforms import file_name
 
@@ -48,6 +49,12 @@ def test_version_2_opens(tmp_path):
         "c" * 64: Entry(label_edit=LabelEdit("犬", "cat", "cat/1.png")),
         "d" * 64: Entry(label_edit=LabelEdit(None, "cat", "cat/2.png")),
     }
+
+
+def test_version_3_opens(tmp_path):
+    notebook = Notebook(shutil.copy(SAMPLE.with_name("notebook-v3.sqlite"), tmp_path))
+    edit = LabelEdit("cat", "dog", "dog/1.png", copies=("dog/copy.png",))
+    assert notebook.entry(Identity("another file", "1" * 64)) == Entry(True, label_edit=edit)
 
 
 def test_version_1_is_migrated_by_its_first_change_and_not_by_reading(tmp_path):
@@ -173,7 +180,7 @@ def test_a_failed_export_says_so(path, tmp_path):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("PRAGMA user_version = 3", "newer version"),
+        ("PRAGMA user_version = 4", "newer version"),
         ("PRAGMA application_id = 7", "another program"),
     ],
 )

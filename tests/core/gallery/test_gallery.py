@@ -36,5 +36,5 @@ def test_the_nearest_folder_that_names_a_class_is_the_truth(tmp_path):
 def test_a_missing_file_is_a_reading_with_its_cause(tmp_path):
     path = tmp_path / "gone.png"
     for reading in (read_features(path, small_model().network), read_thumbnail(path, 32)):
-        assert (reading.content_hash, reading.features, reading.thumbnail) == ("", None, None)
+        assert (*reading.identity, reading.features, reading.thumbnail) == ("", "", None, None)
         assert "no such file" in reading.failure

@@ -6,7 +6,8 @@ from PIL import Image, ImageOps
 
 import core
 from core.base.files import content_hash
-from core.data.label_edits import LabelEdit, read_label_edits, save_label_edits, with_label_edits
+from core.data.edit_files import read_label_edits, save_label_edits
+from core.data.label_edits import LabelEdit, with_label_edits
 from core.training import wording
 from core.training.classifier import choose_c, fit_task, soft_margins
 from core.training.label_checks import left_out_scores

@@ -20,10 +20,10 @@ def test_the_windows_edits_reach_training_and_comparing(tmp_path, monkeypatch, c
     assert run("edits") == f"{moved.name}: relabelled rings\n"
     run("edits", "-o", "edits.csv")
     training = ("train", drawn_folder(), "--network", "old.hmax", "-o", "new.hmax")
-    assert json.loads(run(*training, "--json"))["edited"] == []
+    assert json.loads(run(*training, "--json", "--edits", "none"))["edited"] == []
     (edited,) = json.loads(run(*training, "--json", "--edits", "edits.csv"))["edited"]
     assert (edited["was"], edited["label"], edited["held_out"]) == ("bars", "rings", True)
-    said = run(*training, "--edits", "notes", "--mirror")
+    said = run(*training, "--mirror")
     assert "Accuracy on the training pictures" in said
     assert "Try --regularise." in said
     assert {e.name: e.label for e in Model.load("new.hmax").task().split}[moved.name] == "rings"
@@ -31,6 +31,10 @@ def test_the_windows_edits_reach_training_and_comparing(tmp_path, monkeypatch, c
     assert "held-out labels were edited" in run(*comparing)
     record = json.loads(run(*comparing, "--json"))
     assert (record["pictures"], record["relabelled"], record["accuracy_before"]) == (4, 1, 0.75)
+    evaluating = ("evaluate", "--per-class", 2, "--splits", 1, "--kernels", 4)
+    for words in (evaluating, ("add-task", "--model", "old.hmax", "--name", "t", "-o", "2.hmax")):
+        assert main([*map(str, words), str(drawn_folder())]) == 0
+        assert "Label edits: 1 picture relabelled." in capsys.readouterr().err
     assert main([*map(str, training), "--edits", "missing.csv"]) == 1
     assert "missing.csv" in capsys.readouterr().err
 

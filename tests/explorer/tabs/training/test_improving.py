@@ -8,7 +8,8 @@ from PyQt6.QtTest import QTest
 
 from core.base.files import content_hash
 from core.base.text import percent
-from core.data.label_edits import LabelEdit, read_label_edits
+from core.data.edit_files import read_label_edits
+from core.data.label_edits import LabelEdit
 from core.data.notebook import Notebook
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
@@ -38,6 +39,27 @@ def run_training(window, dialog):
     settle(window)
 
 
+def test_each_copy_of_a_picture_is_excluded_by_itself(open_window, tmp_path):
+    folder = write_folder(tmp_path / "drawn", {"bars": 2, "rings": 1})
+    shutil.copy(folder / "bars/00.png", folder / "bars/01.png")
+    window = open_window(ModelSelection(small_model(), "small"))
+    browser = show_folder(window, folder)
+
+    def remarks_after(place, label=None):
+        click_row(browser.view, place)
+        bar = browser.label_bar
+        pick(window, bar.class_menu, label) if label else click(bar.exclude_button)
+        settle(window)
+        return [browser.view.rows.at(n).remark for n in (0, 1)]
+
+    assert remarks_after(1) == ["", "excluded"]
+    assert remarks_after(0, "rings") == ["relabelled rings", "excluded"]
+    assert remarks_after(1) == ["relabelled rings"] * 2
+    assert remarks_after(0) == ["excluded", "relabelled rings"]
+    assert remarks_after(1) == ["excluded"] * 2
+    assert remarks_after(0) == ["", "excluded"]
+
+
 def test_a_selection_is_relabelled_or_excluded_with_undo(open_window, monkeypatch, tmp_path):
     window = open_window(ModelSelection(small_model(), "small"))
     browser = show_folder(window, drawn_folder())
@@ -47,7 +69,8 @@ def test_a_selection_is_relabelled_or_excluded_with_undo(open_window, monkeypatc
     assert view.selected() == [0, 2]
     pick(window, bar.class_menu, "rings")
     assert Notebook().label_edits() == {
-        scores.hashes[n]: LabelEdit("rings", "bars", f"bars/0{n}.png") for n in (0, 2)
+        scores.identities[n].content_hash: LabelEdit("rings", "bars", f"bars/0{n}.png")
+        for n in (0, 2)
     }
     assert [scores.predictions[n].wrong for n in range(3)] == [True, False, True]
     click_row(view, 1)
@@ -65,10 +88,12 @@ def test_a_selection_is_relabelled_or_excluded_with_undo(open_window, monkeypatc
     click_row(view, 0)
     pick(window, bar.class_menu, "bars")
     answer(monkeypatch, "ask_save_path", tmp_path / "edits.csv")
-    entries(window.menu_bar.menus["File"])["Export Label Edits…"].trigger()
+    entries(window.menu_bar.export_menu)["Label Edits…"].trigger()
     settle(window)
     exported = read_label_edits(tmp_path / "edits.csv")
-    assert {key: edit.label for key, edit in exported.items()} == dict.fromkeys(scores.hashes[1:3])
+    assert {key: edit.label for key, edit in exported.items()} == dict.fromkeys(
+        each.content_hash for each in scores.identities[1:3]
+    )
 
     click(bar.again_button)  # The model came from elsewhere, so its own record gives the split.
     settle(window)
@@ -125,7 +150,7 @@ def test_two_models_are_compared_with_both_maps(open_window, monkeypatch, tmp_pa
     QTest.keyClick(dialog.changes, Qt.Key.Key_Down)
     settle(window)
     name = dialog.changes.currentItem().text().split("\n")[1]
-    expected = good.explain(drawn_folder() / name).pixels
+    expected = good.explain(drawn_folder() / name, "sharp").pixels
     before, after = (side.canvas.layer_map.values for side in dialog.sides)
     assert abs(after - expected).max() + abs(before + expected).max() < 1e-6 < abs(expected).max()
 
