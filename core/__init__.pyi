@@ -67,9 +67,8 @@ from .imaging.pictures import open_picture as open_picture
 from .imaging.pictures import picture_from_array as picture_from_array
 from .importing.checking import PreprocessingCheck as PreprocessingCheck
 from .importing.checking import check_preprocessing as check_preprocessing
-from .importing.opening import GuessedPreprocessingWarning as GuessedPreprocessingWarning
 from .importing.opening import NetworkError as NetworkError
-from .importing.opening import import_network as import_network
+from .importing.settling import import_network as import_network
 from .masks.automatic.masking import outline_folder as outline_folder
 from .masks.automatic.outliner import Outliner as Outliner
 from .masks.files import save_mask as save_mask

@@ -11,7 +11,7 @@ COLOURS = ("red", "green", "blue")
 
 
 def import_in_process(monkeypatch):
-    monkeypatch.setattr(opening, "_try_apart", lambda source, size, _: opening._try(source, size))
+    monkeypatch.setattr(opening, "_try_apart", lambda source, asked, _: opening._try(source, asked))
 
 
 def colour_network(size=(12, 16), **metadata):
@@ -47,5 +47,31 @@ def write_colours(folder, count=4):
         for number in range(count):
             pixels = rng.integers(0, 30, (20, 20, 3), np.uint8)
             pixels[..., channel] += 60
+            Image.fromarray(pixels).save(folder / name / f"{number}.png")
+    return folder
+
+
+def stripe_network(count):
+    """Says which column of a grey picture is the brightest."""
+    weights = numpy_helper.from_array(8 * np.eye(count, dtype=np.float32), "weights")
+    graph = helper.make_graph(
+        [
+            helper.make_node("Flatten", ["picture"], ["features"]),
+            helper.make_node("Gemm", ["features", "weights"], ["logits"]),
+        ],
+        "stripes",
+        [helper.make_tensor_value_info("picture", onnx.TensorProto.FLOAT, [1, 1, 1, count])],
+        [helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, [1, count])],
+        [weights],
+    )
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+
+
+def write_stripes(folder, names, count):
+    for column, name in enumerate(names):
+        (folder / name).mkdir(parents=True)
+        for number in range(count):
+            pixels = np.full((2, len(names)), number, np.uint8)
+            pixels[:, column] = 255
             Image.fromarray(pixels).save(folder / name / f"{number}.png")
     return folder

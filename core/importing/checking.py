@@ -1,25 +1,33 @@
-"""Finding a network's preprocessing by trial, on pictures whose classes are known."""
+"""Finding a network's preprocessing, and the order of its classes, on labelled pictures."""
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from core.base.arrays import Floats
+from core.base.arrays import Bools, Floats, Ints
 from core.base.errors import DatasetError, PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.data.class_matching import candidate_classes
-from core.data.datasets import interleaved
+from core.data.datasets import interleaved, natural_key
+from core.data.folder_names import composed
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.pictures import load_image
-from core.importing.presets import PRESETS, describe_scaling
+from core.importing.presets import PRESETS, describe_framing, describe_scaling, with_scaling
+from core.model.matching import listed
 from core.model.model import Model
+from core.model.task import Task
 from core.scanning.layouts import scan_dataset
 
 MOST_PICTURES = 32
+"""Twice as many where that gives each of many classes four, to confirm their order."""
+CROPS = (None, 1.0, 0.875)
+
 _CLEAR_ERRORS = 2.0
 """Standard errors by which a difference must exceed zero before it counts."""
 _LEAST_GAIN = 0.02
@@ -36,26 +44,36 @@ class PreprocessingTrial:
     """The pictures whose top answer is their folder's class."""
     probabilities: Floats = field(repr=False)
     """For each picture, of its folder's class."""
+    answers: Ints = field(repr=False)
+    """For each picture, the number of the class that won."""
 
     @property
     def probability(self) -> float:
         return float(self.probabilities.mean())
 
+    def beats(self, other: "PreprocessingTrial") -> bool:
+        """By more than luck."""
+        gains = self.probabilities - other.probabilities
+        error = gains.std() / math.sqrt(max(len(gains) - 1, 1))
+        return bool(gains.mean() > max(_CLEAR_ERRORS * error, _LEAST_GAIN))
+
 
 @dataclass(frozen=True, eq=False)
 class PreprocessingCheck:
-    """Trials of each preset in each order of the colours, all on the same pictures."""
+    """Trials of each preset in each order of the colours, and of crops, on the same pictures."""
 
     trials: tuple[PreprocessingTrial, ...]
     """The best first: by the mean probability of the right class, but `current` wins a tie."""
-    current: PreprocessingTrial
-    """The one of `trials` with the model's own preprocessing."""
+    current: PreprocessingTrial | None
+    """The one of `trials` with the model's own preprocessing; None if nothing stated that."""
     pictures: int
     chance: float
     """The share of them that guessing would get right."""
     unmatched: tuple[str, ...]
     """Folders whose names mean none of the classes."""
     failures: tuple[PictureError, ...]
+    order: tuple[str, ...] | None = None
+    """The classes' names in another order, if that clearly fits the network's answers better."""
 
     @property
     def best(self) -> PreprocessingTrial:
@@ -63,37 +81,41 @@ class PreprocessingCheck:
 
     @property
     def conclusive(self) -> bool:
-        """Whether the best is clearly better than guessing. If not, the labels may be at fault."""
+        """Whether the best is clearly better than guessing, with the classes as they are named."""
         error = math.sqrt(self.chance * (1 - self.chance) / self.pictures)
-        return self.best.right / self.pictures > self.chance + _CLEAR_ERRORS * error
+        return (
+            not self.order and self.best.right / self.pictures > self.chance + _CLEAR_ERRORS * error
+        )
 
     @property
     def rejects_current(self) -> bool:
-        """Whether the model's own preprocessing is worse than the best by more than luck."""
-        return self.conclusive and self._is_beaten(self.current)
+        """Whether the model's own scaling is worse than the best by more than luck."""
+        return self.conclusive and any(map(self.best.beats, self._as_stated()[:1]))
 
-    def proposed(self, guessed: bool) -> PreprocessingTrial:
-        """A guess gives way to any better trial; what someone stated, only to a clearly better."""
-        return self.best if self.rejects_current or (guessed and self.conclusive) else self.current
+    @property
+    def proposed(self) -> PreprocessingTrial:
+        """The best; but a scaling that was stated gives way only to a clearly better one."""
+        return self.best if self.rejects_current or not self.current else self._as_stated()[0]
 
     def conclusion(self) -> str:
-        best, current = self.best, self.current
+        best = self.best
+        if self.order:
+            return f"Its answers fit the classes in another order: {listed(self.order, 12)}."
         if not self.conclusive:
-            return (
-                "No setting does clearly better than guessing. Check the order of the labels, "
-                "or try more pictures."
-            )
+            cure = "Check the labels, or try more pictures"
+            return f"No setting does clearly better than guessing. {cure}."
         text = f"Best: {best.name}, with {best.right} of {self.pictures} right."
-        if rivals := [each.name for each in self.trials[1:] if not self._is_beaten(each)]:
+        if rivals := [each.name for each in self.trials[1:] if not best.beats(each)]:
             text += f" About as good on these pictures: {'; '.join(rivals)}."
-        if self.rejects_current:
-            text += f" Rejected: {current.name}, with {current.right}."
+        if self.current and self.rejects_current:
+            text += f" Rejected: {self.current.name}, with {self.current.right}."
         return text
 
-    def _is_beaten(self, trial: PreprocessingTrial) -> bool:
-        gains = self.best.probabilities - trial.probabilities
-        error = gains.std() / math.sqrt(max(len(gains) - 1, 1))
-        return bool(gains.mean() > max(_CLEAR_ERRORS * error, _LEAST_GAIN))
+    def _as_stated(self) -> list[PreprocessingTrial]:
+        own = self.current and self.current.preprocessing
+        return [
+            each for each in self.trials if own and own == with_scaling(own, each.preprocessing)
+        ]
 
 
 def check_preprocessing(
@@ -103,62 +125,131 @@ def check_preprocessing(
 
     A folder such as "chair" stands for every kind of chair that the model knows.
     """
-    network, task = model.network, model.task()
+    return check_on_folder(model, folder, True, True, progress)
+
+
+def check_on_folder(
+    model: Model, folder: PathLike, scaled: bool, framed: bool, progress: OnProgress
+) -> PreprocessingCheck:
+    """Unless `scaled`, the model's own scaling is a stand-in. Unless `framed`, crops are tried."""
+    network, classes = model.network, model.task().classes
     if not isinstance(network, OnnxNetwork):
         raise UsageError(f"only an imported network has preprocessing, not {network.describe()}")
     dataset = scan_dataset(folder, least_classes=1)
-    meant = {name: candidate_classes(name, task.classes) for name in dataset.classes}
-    samples = interleaved((each for each in dataset.samples if meant[each.label]), MOST_PICTURES)
+    meant = {name: candidate_classes(name, classes) for name in dataset.classes}
+    most = int(np.clip(4 * sum(map(bool, meant.values())), MOST_PICTURES, 2 * MOST_PICTURES))
+    samples = interleaved((each for each in dataset.samples if meant[each.label]), most)
     if not samples:
-        raise DatasetError(dataset.root, _why_unmatched(dataset.classes, task.classes))
-    settings = _settings(network.preprocessing, network.input.channels)
+        raise DatasetError(dataset.root, _why_unmatched(dataset.classes, classes))
+
+    own, channels = network.preprocessing, network.input.channels
+    settings: dict[str, Preprocessing] = {}
+    for scaling, bgr in itertools.product((own, *PRESETS.values()), (own.bgr, not own.bgr)):
+        each = replace(with_scaling(own, scaling), bgr=bgr)
+        settings.setdefault(describe_scaling(each, channels), each)
+    wanted = {sample.path: np.isin(classes, meant[sample.label]) for sample in samples}
+    trials, failures = _trials(network, model.task(), settings, wanted, progress)
+    truths = np.array(list(wanted.values()))
+    check = PreprocessingCheck(
+        trials=_ranked(trials),
+        current=trials[0] if scaled else None,
+        pictures=len(wanted),
+        chance=float(truths.mean()),
+        unmatched=tuple(name for name in meant if not meant[name]),
+        failures=failures,
+        order=_better_order(classes, np.array([trial.answers for trial in trials]), truths),
+    )
+    if framed or not check.conclusive:
+        return check
+    start = check.proposed
+    crops = (replace(start.preprocessing, crop=crop) for crop in CROPS if crop != own.crop)
+    settings = {f"{start.name}, {describe_framing(each)}": each for each in crops}
+    trials += _trials(network, model.task(), settings, wanted, progress)[0]
+    return replace(check, trials=_ranked(sorted(trials, key=lambda trial: trial is not start)))
+
+
+def folder_names(folder: PathLike, count: int) -> tuple[str, ...] | None:
+    """If there are `count` classes: their names, in the order of torchvision's `ImageFolder`."""
+    dataset = scan_dataset(folder, least_classes=1)
+    stored = {
+        s.label: part for s in dataset.samples for part in s.path.parts if composed(part) == s.label
+    }
+    names = sorted(dataset.classes, key=lambda name: stored.get(name, name))
+    return tuple(names) if len(names) == count else None
+
+
+def _trials(
+    network: OnnxNetwork,
+    task: Task,
+    settings: dict[str, Preprocessing],
+    wanted: dict[Path, Bools],
+    progress: OnProgress,
+) -> tuple[list[PreprocessingTrial], tuple[PictureError, ...]]:
+    """`wanted` has the right classes of each picture, and loses those that cannot be read."""
     models = [Model(network.with_preprocessing(each), (), (task,)) for each in settings.values()]
-    rows, shares, failures = [], [], []
-    for sample in tracked(samples, "Trying each preprocessing", len(samples), progress):
+    specs, rows, failures = {model.network.input for model in models}, [], []
+    for path in tracked(list(wanted), "Trying each preprocessing", len(wanted), progress):
         try:
-            image = load_image(sample.path, network.input)
+            images = {spec: load_image(path, spec) for spec in specs}
+            rows.append([_shares(model, images[model.network.input]) for model in models])
         except PictureError as error:
             failures.append(error)
-            continue
-        rows.append([_outcome(each, image, meant[sample.label]) for each in models])
-        shares.append(len(meant[sample.label]) / len(task.classes))
+            del wanted[path]
     if not rows:
         raise failures[0]
-    right, probabilities = np.transpose(rows)
-    trials = [
-        PreprocessingTrial(name, settings[name], models[n], int(right[n].sum()), probabilities[n])
-        for n, name in enumerate(settings)
-    ]
+    trials, truths = [], np.array(list(wanted.values()))
+    for name, model, shares in zip(settings, models, np.swapaxes(rows, 0, 1), strict=True):
+        answers = shares.argmax(axis=1)
+        right = int((truths[np.arange(len(rows)), answers] & shares.any(axis=1)).sum())
+        own = (shares * truths).sum(axis=1)
+        trials.append(PreprocessingTrial(name, settings[name], model, right, own, answers))
+    return trials, tuple(failures)
+
+
+def _shares(model: Model, image: Floats) -> Floats:
+    """(class,) probabilities. The labels of a multi-label task compete here too."""
+    try:
+        scores = model.task().class_scores(model.features(image)) / model.task().temperature
+    except UsageError:  # Values 255 times too large overflow some networks.
+        return np.zeros(len(model.task().classes))
+    odds = np.exp(scores - scores.max())
+    return np.asarray(odds / odds.sum())
+
+
+def _ranked(trials: list[PreprocessingTrial]) -> tuple[PreprocessingTrial, ...]:
     ranked = sorted(trials, key=lambda trial: -trial.probability)
     # Values that are far too large make a network surer, though no more often right.
     if trials[0].right >= ranked[0].right:
         ranked.sort(key=lambda trial: trial is not trials[0])
-    return PreprocessingCheck(
-        trials=tuple(ranked),
-        current=trials[0],
-        pictures=len(rows),
-        chance=float(np.mean(shares)),
-        unmatched=tuple(name for name in meant if not meant[name]),
-        failures=tuple(failures),
-    )
+    return tuple(ranked)
 
 
-def _settings(current: Preprocessing, channels: int) -> dict[str, Preprocessing]:
-    """By name, the current one first."""
-    settings = {describe_scaling(current, channels): current}
-    for scaling, bgr in itertools.product((current, *PRESETS.values()), (False, True)):
-        each = replace(scaling, bgr=bgr, size=current.size, crop=current.crop)
-        settings.setdefault(describe_scaling(each, channels), each)
-    return settings
+def _better_order(classes: tuple[str, ...], answers: Ints, wanted: Bools) -> tuple[str, ...] | None:
+    """`answers` is (trial, picture), and `wanted` (picture, class)."""
 
+    def hits(order: Ints) -> Bools:
+        """In the trial that suits this order best."""
+        each = wanted[np.arange(len(wanted)), order[answers]]
+        return np.asarray(each[each.sum(axis=1).argmax()])
 
-def _outcome(model: Model, image: Floats, classes: Sequence[str]) -> tuple[float, float]:
-    """Whether the answer is among these classes, and their probability."""
-    try:
-        verdict = model.predict(image)
-    except UsageError:  # Values 255 times too large overflow some networks.
-        return 0, 0
-    return verdict.label in classes, sum(verdict.probabilities[name] for name in classes)
+    def lead(order: Ints, luck: int) -> float:
+        """A sign test against the order as it is."""
+        changes = hits(order).astype(int) - hits(places)
+        return float(changes.sum() - luck - _CLEAR_ERRORS * math.sqrt(np.abs(changes).sum()))
+
+    places = np.arange(len(classes))
+    keys: list[Callable[[str], Any]] = [str, natural_key, str.casefold]
+    orders = [(np.array(sorted(places, key=lambda n: key(classes[n]))), 0) for key in keys]
+    if wanted.any(axis=0).all():
+        from scipy.optimize import linear_sum_assignment
+
+        for each in answers:
+            # Where the pictures say nothing, a class keeps its place.
+            votes = (each == places[:, None]) @ wanted.astype(float) + np.eye(len(classes)) / 10
+            order = linear_sum_assignment(votes, maximize=True)[1]
+            orders.append((order, int((order != places).sum())))  # Each move wins one for free.
+    order, luck = max(orders, key=lambda each: lead(*each))
+    return tuple(classes[n] for n in order) if lead(order, luck) > 0 else None
 
 
 def _why_unmatched(folders: Sequence[str], classes: Sequence[str]) -> str:

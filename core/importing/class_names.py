@@ -1,7 +1,7 @@
 """The names of a network's classes, in the order of its outputs, from the lists that people keep.
 
-A list is text with a name a line, numbered or not; a JSON or Python list; a table from numbers to
-names or the reverse; or a hub model's config.json.
+A list is text with a name a line, numbered or not; a JSON, YAML or Python list; a
+table from numbers to names or the reverse; or a hub model's config.json.
 """
 
 import ast
@@ -9,6 +9,7 @@ import csv
 import itertools
 import json
 import re
+import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -29,10 +30,25 @@ _WORDNET_ID = re.compile(r"(n\d{8})[\s,:]+(.+)")
 _NUMBER_FIRST = re.compile(r"\"?(?P<number>\d+)(?:\.0+)?\"?(?: *[,;:\t|=)] *|\. +)(?P<name>.*)")
 _NUMBER_LAST = re.compile(r"(?P<name>.+?) *[,;:\t|=] *\"?(?P<number>\d+)\"?")
 _NUMBER_AND_SPACE = re.compile(r"(?P<number>\d+) +(?P<name>.+)")
+_SPACE_AND_NUMBER = re.compile(r"(?P<name>.+?) +(?P<number>\d+)")
+_YAML = re.compile(rf"^({'|'.join(_KEYS)}):|\A(---\s+)?- ", re.MULTILINE)
 _MOST_TITLE_LINES = 3
 
 
-def read_class_names(source: PathLike, progress: OnProgress = ignore_progress) -> tuple[str, ...]:
+class UnclearOrderError(UsageError):
+    """A list whose lines are sorted as text, as folders are, and not by their numbers."""
+
+    def __init__(self, lines: list[str], cause: str) -> None:
+        super().__init__(lines, cause)
+        self.lines, self.cause = lines, cause
+
+    def __str__(self) -> str:
+        return f"{self.cause}; say which with --order lines or --order numbers"
+
+
+def read_class_names(
+    source: PathLike, progress: OnProgress = ignore_progress, order: str | None = None
+) -> tuple[str, ...]:
     """From a file, or from the config.json of a hub model or its folder. Raises `LabelsError`."""
     source = hub.model_folder(source, [hub.CONFIG], progress=progress)
     source = source / hub.CONFIG if source.is_dir() else source
@@ -40,25 +56,40 @@ def read_class_names(source: PathLike, progress: OnProgress = ignore_progress) -
     if guessed:
         raise LabelsError(source, "is in an encoding that can only be guessed; save it as UTF-8")
     try:
-        return parse_class_names(text)
+        return parse_class_names(text, order)
     except UsageError as error:
         raise LabelsError(source, str(error)) from error
     except (ValueError, RecursionError) as error:  # A number or a nesting past Python's limit.
         raise LabelsError(source, f"is no list of names: {error}") from error
 
 
-def parse_class_names(text: str) -> tuple[str, ...]:
+def parse_class_names(text: str, order: str | None = None) -> tuple[str, ...]:
     """Raises `UsageError`, with a message that reads on from the file's name."""
     text = text.strip()
     if text.startswith(("{", "[")):
         return _from_value(_literal(text))
+    if _YAML.search(text) and (value := _yaml(text)):
+        return _from_value(value)
     lines = [line.strip().rstrip(",;").strip() for line in text.splitlines()]
     lines = [line for line in lines if line and not line.startswith(("# ", "```"))]
     if len(lines) == 1:
         return distinct_names(_cells(lines)[0])
-    if (numbered := _from_table(lines) or _numbered(lines)) is not None:
-        return _in_order(numbered)
-    return distinct_names(map(_unquoted, lines))
+    if (numbered := _from_table(lines) or _numbered(lines)) is None:
+        return distinct_names(map(_unquoted, lines))
+    lines, numbers = lines[-len(numbered) :], [number for number, _ in numbered]
+    if order == "lines":
+        whole = not any(
+            re.match(r"\d+ *[,;:\t|=]|\D", line) for line in lines
+        )  # As folders' names.
+        return distinct_names(lines if whole else (name for _, name in numbered))
+    as_text = lines[0][0].isdecimal() and sorted(lines) == lines
+    late = next((n for n in range(1, len(lines)) if numbers[n] < numbers[n - 1]), None)
+    if as_text and late and order != "numbers":
+        pair = f"{lines[late - 1]!r} before {lines[late]!r}"
+        raise UnclearOrderError(
+            lines, f"has {pair}, so its lines or its numbers may give the order"
+        )
+    return _in_order(numbered)
 
 
 def stated_class_names(entries: Mapping[str, object]) -> tuple[str, ...] | None:
@@ -107,6 +138,17 @@ def _literal(text: str) -> object:
         raise UsageError(f"is not valid JSON: {error}") from error
 
 
+def _yaml(text: str) -> object:
+    """None for a list that merely has a title. All values stay text, so "no" is not False."""
+    import yaml
+
+    with suppress(yaml.YAMLError):
+        value = yaml.load(text, yaml.BaseLoader)
+        parts = value.values() if isinstance(value, dict) else [value]
+        return value if any(isinstance(part, list | dict) for part in parts) else None
+    return None
+
+
 def _from_value(value: object) -> tuple[str, ...]:
     if isinstance(value, list | tuple):
         return distinct_names(map(_name, value))
@@ -126,11 +168,10 @@ def _is_reversed(table: Mapping[object, object]) -> bool:
 
 
 def _name(entry: object) -> str:
-    if isinstance(entry, list | tuple):
-        return ", ".join(map(_name, entry))
-    if not isinstance(entry, str | int | float):
-        raise UsageError(f"holds {str(entry)[:40]} where a class's name should be")
-    return str(entry)
+    synonyms = entry if isinstance(entry, list | tuple) else [entry]
+    if not all(isinstance(each, str | int | float) for each in synonyms):
+        raise UsageError(f"holds {reprlib.repr(entry)[:40]} where a class's name should be")
+    return ", ".join(map(str, synonyms))
 
 
 def _described(names: tuple[str, ...], descriptions: object) -> tuple[str, ...]:
@@ -169,7 +210,7 @@ def _from_table(lines: list[str]) -> list[tuple[int, str]] | None:
 def _numbered(lines: list[str]) -> list[tuple[int, str]] | None:
     """(number, name) if all the lines are numbered in one way, bar a title and a heading."""
     found = []
-    for pattern in (_NUMBER_FIRST, _NUMBER_LAST, _NUMBER_AND_SPACE):
+    for pattern in (_NUMBER_FIRST, _NUMBER_LAST, _NUMBER_AND_SPACE, _SPACE_AND_NUMBER):
         matches = [pattern.fullmatch(line) for line in lines]
         start = next((index for index, match in enumerate(matches) if match), len(lines))
         entries = [(int(m["number"]), _unquoted(m["name"])) for m in matches[start:] if m]
@@ -177,8 +218,9 @@ def _numbered(lines: list[str]) -> list[tuple[int, str]] | None:
             continue
         numbers, names = zip(*entries, strict=True)
         # In "0 stars", "1 star", "2 stars", and in "10 euro", the number is part of the name.
-        counting = sorted(numbers) == list(range(len(entries)))
-        if pattern is not _NUMBER_AND_SPACE or (counting and len(set(names)) > 0.9 * len(names)):
+        counting = sorted(numbers) in ([*range(n, n + len(entries))] for n in (0, 1))
+        distinct = len({name.rstrip("s") for name in names}) > 0.9 * len(names)
+        if pattern in (_NUMBER_FIRST, _NUMBER_LAST) or (counting and distinct):
             found.append(entries)
     return max(found, key=len, default=None)
 

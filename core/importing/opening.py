@@ -1,26 +1,40 @@
-"""Importing a network: trying it in a process of its own, and making a model of it."""
+"""Opening a network: reading what it takes and gives, and trying it in a process of its own."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import onnx
+import onnx.inliner
 
 from core.base.errors import FileError, PathLike, UsageError, WorkerError
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.base.worker_pool import OwnProcess
 from core.data.tables import LabelsError
 from core.families.onnx.building import build_network, classifier_model
+from core.families.onnx.metadata import write_metadata
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
-from core.families.onnx.signature import GraphError, PictureInput, picture_input
-from core.importing import class_names, presets
+from core.families.onnx.signature import (
+    GraphError,
+    PictureInput,
+    keep_ends,
+    only_input,
+    picture_input,
+)
+from core.imaging.resizing import LINEAR, Resizing
+from core.importing import class_names
+from core.importing.configs import Framing, Stated, from_metadata
+from core.importing.inputs import EIGHT_BITS, fit_input
 from core.importing.onnx_files import check_limits
+from core.importing.outputs import cut_at_logits
+from core.importing.presets import PRESETS, Choices, with_scaling
 from core.importing.sources import NetworkSource, file_source, module_source
 from core.model.model import Model
+from core.model.task import absence
 
 _CRASHED = (
     "crashed onnxruntime, or ran it out of memory, when it was tried; "
@@ -32,35 +46,44 @@ class NetworkError(FileError):
     """A network that cannot be imported. `path` is its file, folder, hub name or class name."""
 
 
-class GuessedPreprocessingWarning(UserWarning):
-    """Neither the user nor the network's files said how to scale pictures for it."""
-
-
 @dataclass(frozen=True, eq=False)
 class OpenedNetwork:
-    """A network that is known to run, with the labels and the preprocessing of its own files."""
+    """A network that is known to run. Where `stated` is silent, its preprocessing is a stand-in."""
 
     network: OnnxNetwork
-    labels: tuple[str, ...] | None
-    guessed: bool
-    """Whether those files name no preprocessing, so that the network has merely a usual one."""
+    stated: Stated
+    """By its own files."""
     any_size: bool
+    takes_bytes: bool
 
-    def model(self, labels: Sequence[str] | None, preprocessing: Preprocessing) -> Model:
+    def model(
+        self, labels: Sequence[str] | None, preprocessing: Preprocessing, multi_label: bool = False
+    ) -> Model:
         """Instant, as long as the size stays."""
+        if self.takes_bytes and preprocessing.scale / max(preprocessing.std) < 100:
+            raise UsageError("the network takes whole numbers up to 255; use the preset bytes")
         network = self.network.with_preprocessing(preprocessing)
-        return classifier_model(network, labels or self.labels)
+        model = classifier_model(network, labels or self.stated.labels)
+        if multi_label and self.stated.multi_label is False:
+            raise UsageError("the network's classes exclude each other, so it is not multi-label")
+        multi_label = multi_label or bool(self.stated.multi_label)
+        temperature = self.stated.temperature or 1.0
+        return model.with_task(
+            replace(model.task(), multi_label=multi_label, temperature=temperature)
+        )
 
     def fitted_labels(
-        self, labels: PathLike | Sequence[str], progress: OnProgress = ignore_progress
+        self,
+        labels: PathLike | Sequence[str],
+        progress: OnProgress = ignore_progress,
+        order: str | None = None,
     ) -> tuple[str, ...]:
         """A name for each class, from a list, a file or a hub model."""
         count = self.network.class_count
         try:
             if isinstance(labels, str | os.PathLike):
-                return class_names.fitted_names(
-                    class_names.read_class_names(labels, progress), count
-                )
+                names = class_names.read_class_names(labels, progress, order)
+                return class_names.fitted_names(names, count)
             return class_names.fitted_names(class_names.distinct_names(labels), count)
         except UsageError as error:
             if isinstance(labels, str | os.PathLike):
@@ -68,82 +91,74 @@ class OpenedNetwork:
             raise UsageError(f"the list of labels {error}") from error
 
 
-def import_network(
-    source: Any,
-    labels: PathLike | Sequence[str] | None = None,
-    preset: str | None = None,
-    *,
-    mean: Sequence[float] | None = None,
-    std: Sequence[float] | None = None,
-    bgr: bool | None = None,
-    size: tuple[int, int] | None = None,
-    crop: float | None = None,
-    progress: OnProgress = ignore_progress,
-) -> Model:
-    """A model of an .onnx file, a ResNet's hub name or folder, or a `torch.nn.Module`.
-
-    What is not given comes from the network's own files; if they do not say how to scale pictures
-    either, there is a warning. `mean` and `std` are for red, green and blue, and `size` is
-    (height, width). Pictures are stretched, unless `crop` is the central fraction to take.
-    Raises `NetworkError`, `LabelsError` or `DownloadError`.
-    """
-    presets.check_settings(preset, mean, std, size, crop)
-    opened = open_network(source, size, progress)
-    stated = replace(opened.network.preprocessing, crop=crop)
-    names = None if labels is None else opened.fitted_labels(labels, progress)
-    if opened.guessed and preset is None and mean is None and std is None:
-        guess = f"{presets.preset_name(stated)!r} is a guess, and a wrong one fails silently"
-        message = f"the network does not say how to scale pictures: {guess}; give a preset"
-        warnings.warn(message, GuessedPreprocessingWarning, stacklevel=2)
-    return opened.model(names, presets.adjusted(stated, preset, mean, std, bgr))
-
-
 def open_network(
-    source: Any, size: tuple[int, int] | None = None, progress: OnProgress = ignore_progress
+    source: Any, choices: Choices, progress: OnProgress = ignore_progress
 ) -> OpenedNetwork:
     """The slow part of importing. A network that crashes takes only its own process down."""
     named = isinstance(source, str | os.PathLike)
     try:
-        found = file_source(source, progress) if named else module_source(source, size)
-        return _try_apart(found, size, progress)
+        found = file_source(source, progress) if named else module_source(source, choices.size)
+        return _try_apart(found, choices, progress)
     except GraphError as error:
         raise NetworkError(source if named else type(source).__name__, str(error)) from error
 
 
-def _try_apart(
-    source: NetworkSource, size: tuple[int, int] | None, progress: OnProgress
-) -> OpenedNetwork:
+def _try_apart(source: NetworkSource, choices: Choices, progress: OnProgress) -> OpenedNetwork:
     """Not among the shared workers, since only ending the process cancels an endless network."""
+    stage = "Building the network" if source.config else "Trying the network"
     try:
         with OwnProcess() as process:
-            return process.run(
-                lambda: progress(Progress("Trying the network", 0, 0)), _try, source, size
-            )
+            return process.run(partial(progress, Progress(stage, 0, 0)), _try, source, choices)
     except (WorkerError, MemoryError) as error:
         raise GraphError(_CRASHED) from error
     except GraphError:
         raise
-    except ValueError as error:  # A name that is no text, a weight that is no number.
+    except (ValueError, IndexError) as error:  # A name that is no text, a node without inputs.
         raise GraphError(f"is damaged: {error}") from error
 
 
-def _try(source: NetworkSource, size: tuple[int, int] | None) -> OpenedNetwork:
-    proto = source.graph()
-    picture = picture_input(proto)
-    metadata = {entry.key: entry.value for entry in proto.metadata_props}
-    stated = source.preprocessing or presets.from_metadata(metadata)
+def _try(source: NetworkSource, choices: Choices) -> OpenedNetwork:
+    proto = source.graph(choices.size)
+    proto = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
+    takes_bytes = only_input(proto).type.tensor_type.elem_type in EIGHT_BITS
+    keep_ends(proto)
+    own = from_metadata(proto, source.metadata) | Stated(fit_input(proto))
+    picture, stated = picture_input(proto), own | source.stated
     any_size = picture.height is None or picture.width is None
-    size = size or (stated.size if stated and any_size else None)
+    size = picture.size(choices.size or (stated.size if any_size else None))
     check_limits(proto, size)
-    network = build_network(proto, replace(stated or _usual(picture), size=size), source.name)
-    labels = source.labels or class_names.stated_class_names(metadata)
+
+    preprocessing = choices.applied(_preprocessing(stated, picture, size))
+    noise = np.random.default_rng(0).random(
+        preprocessing.spec(*size, picture.channels).shape, np.float32
+    )
+    count = len(stated.labels or ()) or stated.class_count
+    ours = stated.temperature and any(each.name == "logits" for each in proto.graph.output)
+    output = choices.output or ("logits" if ours else None)
+    scores = cut_at_logits(proto, picture, preprocessing.apply(noise), output, count)
+    if source.stated.class_count not in (None, len(scores.values)) and not source.config:
+        stated = own  # The configs beside it are another network's.
+        preprocessing = choices.applied(_preprocessing(stated, picture, size))
+    if not source.own_file:
+        write_metadata(proto, (), preprocessing)
+    network = build_network(proto, preprocessing, source.name)
+
+    labels, lone = scores.labels or stated.labels, len(scores.values) == 1
+    labels = (
+        (absence(labels[0], labels), *labels) if lone and labels and len(labels) == 1 else labels
+    )
     labels = labels if labels and len(labels) == network.class_count else None
-    noise = np.random.default_rng(0).random(network.input.shape, np.float32)
+    multi_label = stated.multi_label if scores.multi_label is None else scores.multi_label
     classifier_model(network, labels).explain(noise).totals  # noqa: B018 - the way back runs too.
-    return OpenedNetwork(network, labels, stated is None, any_size)
+    stated = replace(stated, labels=labels, multi_label=multi_label)
+    return OpenedNetwork(network, stated, any_size, takes_bytes)
 
 
-def _usual(picture: PictureInput) -> Preprocessing:
-    if picture.element_type == onnx.TensorProto.UINT8:
-        return presets.PRESETS["bytes"]
-    return presets.PRESETS["imagenet" if picture.channels == 3 else "unit"]
+def _preprocessing(stated: Stated, picture: PictureInput, size: tuple[int, int]) -> Preprocessing:
+    # The usual filter of Keras, whose colours come last, or else of torchvision.
+    usual = Framing(None, Resizing(LINEAR if picture.axes.endswith("c") else "bilinear"))
+    crop, resizing = stated.framing if isinstance(stated.framing, Framing) else usual
+    stand_in = PRESETS["imagenet" if picture.channels == 3 else "unit"]
+    return with_scaling(
+        Preprocessing(size=size, crop=crop, resizing=resizing), stated.scaling or stand_in
+    )

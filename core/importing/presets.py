@@ -1,18 +1,20 @@
-"""The usual ways to scale a picture for a network, and reading which one its files ask for."""
+"""The usual ways to scale a picture for a network, and a user's choice of settings."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, replace
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from core.base.errors import UsageError
 from core.families.onnx.preprocessing import Preprocessing
-from core.imaging.input_spec import InputSpec
+from core.imaging.resizing import Resizing
 
 MOST_SIDE = 2048
 """Of a network's input, in pixels."""
+
+ORDERS = ("lines", "numbers", "answers")
+"""Of the classes: as a numbered list has them, as it numbers them, or as the check finds them."""
 
 PRESETS = {
     "imagenet": Preprocessing(mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225)),
@@ -29,57 +31,70 @@ PRESET_HINTS = {
     "caffe": "0 to 255, less ImageNet's mean",
 }
 
-_PIXEL_RANGES = {
-    "nominalrange_0_255": PRESETS["bytes"],
-    "normalized_0_1": PRESETS["unit"],
-    "normalized_1_1": PRESETS["signed"],
-    "nominalrange_16_235": Preprocessing(mean=(-16, -16, -16), scale=219.0),
-}
 
+@dataclass(frozen=True)
+class Choices:
+    """What a user says of a network, over its own files. None leaves a setting to those.
 
-def adjusted(
-    base: Preprocessing,
-    preset: str | None = None,
-    mean: Sequence[float] | None = None,
-    std: Sequence[float] | None = None,
-    bgr: bool | None = None,
-) -> Preprocessing:
-    """`base` with a user's choices in place of its own. Its size and crop stay.
-
-    Without a preset, `mean` and `std` say all: they are on the scale of 0 to 255 if any is above 1.
+    Raises `UsageError` at once, rather than after a download.
     """
-    if preset is not None:
-        if preset not in PRESETS:
-            raise UsageError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
-        bgr = base.bgr or PRESETS[preset].bgr if bgr is None else bgr
-        base = replace(PRESETS[preset], size=base.size, crop=base.crop)
-    given: dict[str, Any] = {
-        name: _three(values)
-        for name, values in (("mean", mean), ("std", std))
-        if values is not None
-    }
-    if given and preset is None:
-        scale = 255.0 if max(map(max, given.values())) > 1 else 1.0
-        given = {"mean": (0, 0, 0), "std": (1, 1, 1), "scale": scale} | given
-    result = replace(base, bgr=base.bgr if bgr is None else bgr, **given)
-    if max(result.mean) > result.scale:
-        raise UsageError(
-            f"the preset {preset!r} has values from 0 to 1, so a mean of {max(result.mean):g} "
-            "cannot be meant; leave the preset out"
-        )
-    return result
+
+    preset: str | None = None
+    mean: Sequence[float] | None = None
+    """Without a preset, `mean` and `std` say all: on the scale of 0 to 255 if any is above 1."""
+    std: Sequence[float] | None = None
+    bgr: bool | None = None
+    size: tuple[int, int] | None = None
+    crop: float | None = None
+    stretch: bool = False
+    filter: str | None = None
+    output: str | None = None
+    multi_label: bool = False
+    order: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.preset not in (None, *PRESETS):
+            raise UsageError(
+                f"there is no preset {self.preset!r}; choose from {', '.join(PRESETS)}"
+            )
+        if self.order not in (None, *ORDERS):
+            raise UsageError(f"there is no order {self.order!r}; choose from {', '.join(ORDERS)}")
+        if self.stretch and self.crop is not None:
+            raise UsageError("a picture is either stretched or cropped, not both")
+        self.applied(Preprocessing(size=self.size))
+
+    @property
+    def scales(self) -> bool:
+        return any(each is not None for each in (self.preset, self.mean, self.std))
+
+    @property
+    def frames(self) -> bool:
+        return self.stretch or self.crop is not None
+
+    def applied(self, base: Preprocessing) -> Preprocessing:
+        given: dict[str, Any] = {
+            name: three(values)
+            for name, values in (("mean", self.mean), ("std", self.std))
+            if values is not None
+        }
+        if self.scales:
+            large = any(max(values) > 1 for values in given.values())
+            preset = PRESETS[self.preset or ("bytes" if large else "unit")]
+            base = replace(with_scaling(base, preset), bgr=base.bgr or preset.bgr, **given)
+            if max(base.mean) > base.scale:
+                raise UsageError(
+                    f"the preset {self.preset!r} has values from 0 to 1, so a mean of "
+                    f"{max(base.mean):g} cannot be meant; leave the preset out"
+                )
+        if self.filter is not None:
+            base = replace(base, resizing=replace(base.resizing or Resizing(), filter=self.filter))
+        crop = self.crop if self.frames else base.crop
+        return replace(base, bgr=base.bgr if self.bgr is None else self.bgr, crop=crop)
 
 
-def check_settings(
-    preset: str | None,
-    mean: Sequence[float] | None,
-    std: Sequence[float] | None,
-    size: tuple[int, int] | None,
-    crop: float | None,
-) -> None:
-    """Raise `UsageError` now, rather than after a download."""
-    adjusted(Preprocessing(size=size, crop=crop), preset, mean, std)
-    InputSpec(1, 1, crop=crop)
+def with_scaling(base: Preprocessing, scaling: Preprocessing) -> Preprocessing:
+    """The size, crop and filter of `base`, with another's values and order of the colours."""
+    return replace(scaling, size=base.size, crop=base.crop, resizing=base.resizing)
 
 
 def preset_name(preprocessing: Preprocessing) -> str | None:
@@ -97,43 +112,12 @@ def describe_scaling(preprocessing: Preprocessing, channels: int) -> str:
     return name if channels == 1 else f"{name}, {'BGR' if preprocessing.bgr else 'RGB'}"
 
 
-def from_metadata(entries: Mapping[str, str]) -> Preprocessing | None:
-    """What an ONNX file says in the standard's image metadata."""
-    lower = {key.lower(): value.lower() for key, value in entries.items()}
-    stated = _PIXEL_RANGES.get(lower.get("image.nominalpixelrange", ""))
-    if "image.bitmappixelformat" not in lower:
-        return stated
-    bgr = lower["image.bitmappixelformat"].startswith("bgr")
-    return replace(stated or PRESETS["bytes"], bgr=bgr)
+def describe_framing(preprocessing: Preprocessing) -> str:
+    """Such as "cropped to 0.875"."""
+    return "stretched" if preprocessing.crop is None else f"cropped to {preprocessing.crop:.3g}"
 
 
-def from_timm(config: Mapping[str, Any]) -> Preprocessing | None:
-    """What timm's `pretrained_cfg` says, at the training size and without its crop."""
-    if not {"mean", "std"} <= config.keys():
-        return None
-    size = config.get("input_size")
-    return Preprocessing(_three(config["mean"]), _three(config["std"]), size=size and size[-2:])
-
-
-def from_processor(config: Mapping[str, Any]) -> Preprocessing | None:
-    """What transformers' preprocessor_config.json says, without its crop."""
-    size = config.get("crop_size") if config.get("do_center_crop") else config.get("size")
-    if isinstance(size, Mapping):
-        size = size.get("shortest_edge") or (size["height"], size["width"])
-    scale = 255 * (config.get("rescale_factor", 1 / 255) if config.get("do_rescale", True) else 1)
-    plain = Preprocessing(
-        scale=1.0 if math.isclose(scale, 1) else float(scale),
-        bgr=bool(config.get("do_flip_channel_order")),
-        size=(size, size) if isinstance(size, int) else size,
-    )
-    if config.get("rescale_offset") or config.get("include_top"):  # Further steps, of one family.
-        return None
-    if not config.get("do_normalize", "image_mean" in config):
-        return plain
-    return replace(plain, mean=_three(config["image_mean"]), std=_three(config["image_std"]))
-
-
-def _three(values: Any) -> Any:
+def three(values: Any) -> Any:
     """A grey network has one of each."""
     numbers = np.atleast_1d(values).tolist()
     return tuple(numbers * 3 if len(numbers) == 1 else numbers)

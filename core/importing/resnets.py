@@ -1,7 +1,7 @@
 """The ResNets of timm and of transformers, built as ONNX graphs from their weights.
 
 Depths, widths and groups are read off the weights. Whatever would change the arithmetic without
-showing in them is refused by name, as is any weight that the graph leaves unused.
+showing in them is left to PyTorch, and any weight that the graph leaves unused is refused.
 """
 
 import itertools
@@ -37,28 +37,19 @@ _RENAMINGS = (
 )
 
 
-def check_resnet(config: Mapping[str, Any]) -> None:
-    """Raise `GraphError` unless this config.json describes a network that can be built here."""
-    if "architecture" in config:
-        kind = str(config["architecture"])
-        known = bool(_TIMM_NAME.fullmatch(kind))
-        arguments = config.get("model_args") or {}
-        given = {"global_pool": config.get("global_pool", "avg"), **arguments}
-        unusual = given.keys() - _HARMLESS_ARGUMENTS
-        unusual -= {"global_pool"} if given["global_pool"] == "avg" else set()
-    else:
-        kind = str(config.get("model_type", "unnamed"))
-        known = kind == "resnet"
-        unusual = {"hidden_act"} if config.get("hidden_act", "relu") != "relu" else set()
-    if not known:
-        raise GraphError(f"is a {kind!r} network, and only ResNets are built from files; {_EXPORT}")
-    if unusual:
-        raise GraphError(f"is a ResNet with its own {', '.join(sorted(unusual))}; {_EXPORT}")
+def is_plain_resnet(config: Mapping[str, Any]) -> bool:
+    """Whether this config.json describes a network that can be built here."""
+    if "architecture" not in config:
+        return config.get("model_type") == "resnet" and config.get("hidden_act", "relu") == "relu"
+    arguments = config.get("model_args") or {}
+    if not (isinstance(arguments, dict) and _TIMM_NAME.fullmatch(str(config["architecture"]))):
+        return False
+    pooling = arguments.get("global_pool", config.get("global_pool", "avg"))
+    return pooling == "avg" and arguments.keys() <= {"global_pool", *_HARMLESS_ARGUMENTS}
 
 
 def resnet_graph(config: Mapping[str, Any], weights: Path) -> onnx.ModelProto:
     """The graph from pictures of any size to logits, with a .safetensors file's weights."""
-    check_resnet(config)
     builder = _ResNetBuilder(_read_weights(weights))
     tensor = builder.stem()
     for stage in builder.numbered("layer{}.0.conv1", 1):

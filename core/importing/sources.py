@@ -1,29 +1,27 @@
 """Where a network comes from: an .onnx file, a hub model or its folder, or a PyTorch module."""
 
-import io
 import os
 import sys
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import onnx
 
-from core.base.errors import PathLike, UsageError
+from core.base.errors import FileError, PathLike, UsageError
 from core.base.progress import OnProgress
 from core.data import hub
-from core.families.onnx.preprocessing import Preprocessing
-from core.families.onnx.signature import DEFAULT_SIDE, GraphError
-from core.importing import presets
-from core.importing.class_names import stated_class_names
+from core.families.onnx.signature import GraphError
+from core.importing import converting
+from core.importing.class_names import read_class_names
+from core.importing.configs import Config, Stated, from_configs
 from core.importing.onnx_files import read_onnx
-from core.importing.resnets import check_resnet, resnet_graph
+from core.importing.resnets import is_plain_resnet, resnet_graph
+from core.importing.suffixes import USUAL_GRAPHS
 
-_CONFIG, _PROCESSOR, _WEIGHTS = "config.json", "preprocessor_config.json", "model.safetensors"
-_TORCH_OPSET = 17
+_PROCESSOR, _CUSTOM_VISION = "preprocessor_config.json", "metadata_properties.json"
 
 
 @dataclass(frozen=True)
@@ -32,98 +30,94 @@ class NetworkSource:
 
     name: str
     content: Path | bytes = field(repr=False)
-    """An ONNX file or its bytes; with `resnet`, that network's weights."""
-    resnet: Mapping[str, Any] | None = field(default=None, repr=False)
-    labels: tuple[str, ...] | None = field(default=None, repr=False)
-    preprocessing: Preprocessing | None = None
+    """An ONNX file or its bytes; with a `config`, the weights."""
+    stated: Stated = field(default=Stated(), repr=False)
+    config: Config | None = field(default=None, repr=False)
+    metadata: Config = field(default_factory=dict, repr=False)
+    """What belongs in the ONNX file, but lies beside it."""
+    own_file: bool = False
+    """Whether the user named the ONNX file itself, so that an export must be just like it."""
 
-    def graph(self) -> onnx.ModelProto:
+    def graph(self, size: tuple[int, int] | None = None) -> onnx.ModelProto:
         if isinstance(self.content, bytes):
             return onnx.load_model_from_string(self.content)
-        if self.resnet is None:
+        if self.config is None:
             return read_onnx(self.content)
-        return resnet_graph(self.resnet, self.content)
+        if is_plain_resnet(self.config):
+            return resnet_graph(self.config, self.content)
+        hub.refuse_lfs_pointer(self.content)
+        data = converting.converted(self.content.parent, self.config, size or self.stated.size)
+        return onnx.load_model_from_string(data)
 
 
 def file_source(source: PathLike, progress: OnProgress) -> NetworkSource:
     """For a file, a folder or a hub name. Only the last downloads anything."""
-
-    def weights(folder: Path, _: object) -> list[str]:
-        with _reading_settings():
-            check_resnet(hub.read_settings(folder / _CONFIG))
-        return [_WEIGHTS]
-
-    path = hub.model_folder(source, [_CONFIG, _PROCESSOR], weights, progress)
+    path = hub.model_folder(source, [hub.CONFIG, _PROCESSOR], _weights, progress).absolute()
     if not os.path.lexists(path):
         raise GraphError("could not be read: no such file or folder")
     if not path.is_dir():
-        return NetworkSource(path.stem, path)
-    name = Path(source).resolve().name
-    graphs = sorted(path.glob("*.onnx"))
-    if len(graphs) > 1 and not (path / _WEIGHTS).exists():
-        raise GraphError(f"holds {len(graphs)} .onnx files; choose one, such as {graphs[0].name}")
-    if len(graphs) == 1 and not (path / _CONFIG).exists():
-        return NetworkSource(name, graphs[0])
-    config = hub.read_settings(path / _CONFIG)
-    with _reading_settings():
-        labels = stated_class_names(config)
-        if len(graphs) == 1:
-            return NetworkSource(name, graphs[0], None, labels, _stated(path, config))
-        check_resnet(config)  # Before the large download.
-        stated = _stated(path, config)
-    if not (path / _WEIGHTS).is_file():
+        return replace(_onnx_source(path.stem, path), own_file=True)
+    name = Path(hub.hub_name(source) or path.resolve()).name
+    files = [*path.glob("*"), *path.glob("onnx/*")]
+    weights = path / _weights(path, [each.relative_to(path).as_posix() for each in files])[0]
+    if weights.name != hub.WEIGHTS:
+        return _onnx_source(name, weights)
+    if not weights.is_file():
         raise GraphError(
-            f"is missing its weights, {_WEIGHTS}. A PyTorch checkpoint is never opened here, "
+            f"is missing its weights, {hub.WEIGHTS}. A PyTorch checkpoint is never opened here, "
             "because it can run code; save the model again with safetensors"
         )
-    return NetworkSource(name, path / _WEIGHTS, config, labels, stated)
+    config = hub.read_settings(path / hub.CONFIG)
+    return NetworkSource(name, weights, from_configs(config, _settings(path, _PROCESSOR)), config)
 
 
 def module_source(module: Any, size: tuple[int, int] | None) -> NetworkSource:
-    """Export a `torch.nn.Module`, and leave it as it was."""
     torch = sys.modules.get("torch")  # Whoever has a module has imported it.
     if torch is None or not isinstance(module, torch.nn.Module):
         raise UsageError(
             "a network is an .onnx file, a hub name, a folder or a torch.nn.Module, "
             f"not {type(module).__name__}"
         )
-    stated = presets.from_timm(getattr(module, "pretrained_cfg", None) or {})
-    size = size or (stated and stated.size) or (DEFAULT_SIDE, DEFAULT_SIDE)
-    weights = list(module.parameters())
-    channels = next((each.shape[1] for each in weights if each.ndim == 4), 3)
-    example = torch.zeros(1, channels, *size)
-    modes = {part: part.training for part in module.modules()}
-    file = io.BytesIO()
+    config: dict[str, Any] = getattr(getattr(module, "config", None), "to_dict", dict)()
+    stated = from_configs(config | {"pretrained_cfg": getattr(module, "pretrained_cfg", {})}, {})
+    data = converting.exported(module, size or stated.size)
+    return NetworkSource(type(module).__name__, data, stated)
+
+
+def _weights(folder: Path, files: Collection[str]) -> list[str]:
+    """Of a model's files: its ONNX file and any second one of weights, or else its safetensors."""
+    graphs = sorted(
+        name for name in files if name.lower().endswith(".onnx") and "/." not in f"/{name}"
+    )
+    graphs = [name for name in USUAL_GRAPHS if name in graphs][:1] or graphs
+    if len(graphs) == 1:
+        return sorted(name for name in files if name.startswith(graphs[0]))
+    if graphs and hub.WEIGHTS not in files:
+        raise GraphError(f"holds {len(graphs)} .onnx files; choose one, such as {graphs[0]}")
+    if not (folder / hub.CONFIG).exists():
+        raise GraphError(f"holds no .onnx file, and no {hub.CONFIG}")
+    if not is_plain_resnet(config := hub.read_settings(folder / hub.CONFIG)):
+        converting.check_convertible(config)
+    return [hub.WEIGHTS]
+
+
+def _onnx_source(name: str, path: Path) -> NetworkSource:
+    """With the configs beside it, or else those one folder up."""
+    stated = Stated()
+    for folder in path.parents[:2]:
+        config, processor = _settings(folder, hub.CONFIG), _settings(folder, _PROCESSOR)
+        if processor or config.keys() & {"architecture", "model_type", "id2label"}:
+            stated = from_configs(config, processor)
+            break
+    if metadata := _settings(path.parent, _CUSTOM_VISION):
+        with suppress(FileError):
+            stated = replace(stated, labels=read_class_names(path.parent / "labels.txt"))
+    return NetworkSource(name, path, stated, None, metadata)
+
+
+def _settings(folder: Path, name: str) -> Config:
+    """A file that is unreadable, or some other program's, states nothing."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            # The tracing exporter needs no further package.
-            inputs = (example.to(weights[0]) if weights else example,)
-            torch.onnx.export(module.eval(), inputs, file, opset_version=_TORCH_OPSET, dynamo=False)
-    except Exception as error:
-        raise GraphError(
-            f"could not be exported for pictures of {size[1]}×{size[0]}: "
-            f"{str(error).strip().partition(chr(10))[0]}. Give its size, or export it yourself"
-        ) from error
-    finally:
-        for part, training in modes.items():
-            part.training = training
-    labels = stated_class_names({"id2label": getattr(getattr(module, "config", 0), "id2label", 0)})
-    return NetworkSource(type(module).__name__, file.getvalue(), None, labels, stated)
-
-
-def _stated(folder: Path, config: Mapping[str, Any]) -> Preprocessing | None:
-    if "architecture" in config:
-        return presets.from_timm(config.get("pretrained_cfg", config))
-    if (folder / _PROCESSOR).is_file():
-        return presets.from_processor(hub.read_settings(folder / _PROCESSOR))
-    return None
-
-
-@contextmanager
-def _reading_settings() -> Iterator[None]:
-    try:
-        yield
-    except GraphError:
-        raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise GraphError(f"has settings that make no sense ({error!r})") from error
+        return hub.read_settings(folder / name)
+    except FileError:
+        return {}

@@ -51,6 +51,7 @@ class _TaskRecord(TypedDict):
     source: str
     held_out_accuracy: Annotated[float, msgspec.Meta(ge=0, le=1)] | None
     split: tuple[SplitEntry, ...]
+    multi_label: NotRequired[bool]
     mirrored: NotRequired[bool]
     mended_on: NotRequired[tuple[SplitEntry, ...]]
 

@@ -131,8 +131,7 @@ def shared_evidence_chart(evidence: Evidence, parameters: ParameterSet) -> Chart
 
 def contributions_for(why: Explanation, label: str) -> Floats:
     """(feature,) eq. 10 for one class against its best rival."""
-    rival = why.verdict.runner_up if label == why.label else why.label
-    return why.task.difference((label, rival))[0] * why.run.features
+    return why.task.difference((label, why.verdict.rival(label)))[0] * why.run.features
 
 
 def basis(importance: Importance) -> str:

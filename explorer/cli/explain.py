@@ -40,6 +40,12 @@ def register(subparsers: cli.Subparsers) -> None:
         help="explain RED rather than BLUE (default: the model's two, or winner and runner-up)",
     )
     parser.add_argument(
+        "--label",
+        dest="classes",
+        metavar="NAME",
+        help="of a multi-label model, explain this label against its absence",
+    )
+    parser.add_argument(
         "--rule",
         help="one of the network's rules (default: its first). With HMAX, paper gives soft blobs, "
         "sharp the edges and spots that matched, and decisive what would be missed",
@@ -137,6 +143,7 @@ def _record(why: "Explanation") -> dict[str, object]:
         "score": why.score,
         "probability": why.verdict.probability,
         "undecided": why.verdict.undecided,
+        **({"probabilities": why.verdict.probabilities} if why.task.multi_label else {}),
         "bias": why.bias,
         "elsewhere": why.elsewhere,
         "totals": why.totals,

@@ -2,7 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from explorer.cli import _common as cli
 
@@ -17,9 +17,9 @@ def register(subparsers: cli.Subparsers) -> None:
         subparsers,
         "import-network",
         run,
-        "make a model of an ONNX classifier or a pretrained ResNet",
-        "What you do not give comes from the network's own files. Wrong preprocessing gives wrong "
-        "answers and no error, so use --check if in doubt.",
+        "make a model of an ONNX classifier, or of one from the model hub",
+        "What you do not give comes from the network's own files. If they do not say how to scale "
+        "pictures, give --check or --preset.",
         [
             "net.onnx -o net.hmax --labels labels.txt --check pets/",
             "microsoft/resnet-50 -o resnet50.hmax",
@@ -29,10 +29,10 @@ def register(subparsers: cli.Subparsers) -> None:
     add = parser.add_argument
     text = "an .onnx file, a model hub name (which is downloaded), or a folder of a model's files"
     add("source", type=_path_or_name, metavar="SOURCE", help=text)
-    add("-o", "--output", type=cli.path, required=True, metavar="MODEL", help="the file to write")
-    text = (
-        "the classes' names in order: text, JSON, or a hub model that has them (default: numbers)"
+    add(
+        "-o", dest="output", type=cli.path, required=True, metavar="MODEL", help="the file to write"
     )
+    text = "the classes' names in order: text, JSON, YAML, or a hub model that has them"
     add("--labels", type=_path_or_name, metavar="FILE", help=text)
     text = "imagenet, unit (0 to 1), signed (-1 to 1), bytes (0 to 255) or caffe (BGR less a mean)"
     add("--preset", metavar="P", help=text)
@@ -45,9 +45,19 @@ def register(subparsers: cli.Subparsers) -> None:
     order.add_argument("--rgb", action="store_const", const=False, dest="bgr", help=text)
     text = "for a network that takes any size (default: its training size, or 224 224)"
     add("--size", type=cli.at_least(1), nargs=2, metavar=("H", "W"), help=text)
-    text = "take this central fraction of a picture, such as 0.875 (default: stretch all of it)"
+    text = "take this central fraction of a picture, such as 0.875"
     add("--crop", type=float, metavar="F", help=text)
-    text = "try each preset and order on a folder of class folders; use the best if you chose none"
+    text = "take all of a picture (the default, unless its files or the check name a crop)"
+    add("--stretch", action="store_true", help=text)
+    text = "bilinear, bicubic, nearest or lanczos as in Pillow, or linear as in Keras and OpenCV"
+    add("--filter", metavar="NAME", help=text)
+    text = "the output with the class scores, if several could be"
+    add("--output", dest="scores", metavar="NAME", help=text)
+    text = "its logits are for classes that do not exclude each other"
+    add("--multi-label", action="store_true", help=text)
+    text = "lines or numbers, for a list that could mean either; answers, as --check finds them"
+    add("--order", metavar="ORDER", help=text)
+    text = "find what is not stated, and confirm the rest, on a folder of class folders"
     add("--check", type=cli.path, metavar="FOLDER", help=text)
     cli.add_json_option(parser)
 
@@ -59,73 +69,51 @@ def _path_or_name(text: str) -> Path | str:
 
 
 def run(options: argparse.Namespace) -> int:
-    from dataclasses import asdict, replace
+    from dataclasses import asdict, fields
 
-    from core.base.files import check_writable
-    from core.importing import presets
-    from core.importing.checking import check_preprocessing
+    from core.base.outputs import MODEL, check_output
     from core.importing.opening import open_network
+    from core.importing.presets import Choices, describe_framing, describe_scaling
+    from core.importing.settling import settle
 
-    scaling = (options.preset, options.mean, options.std)
     size = options.size and tuple(options.size)
-    presets.check_settings(*scaling, size, options.crop)
-    _check_output(options)
-    check_writable(options.output)
+    given: dict[str, Any] = vars(options) | {"size": size, "output": options.scores}
+    choices = Choices(**{each.name: given[each.name] for each in fields(Choices)})
+    check_output(options.output, MODEL)
     with cli.progress_bar() as progress:
-        opened = open_network(options.source, size, progress)
-        labels = options.labels and opened.fitted_labels(options.labels, progress)
-        stated = replace(opened.network.preprocessing, crop=options.crop)
-        preprocessing = presets.adjusted(stated, *scaling, options.bgr)
-        model = opened.model(labels, preprocessing)
-        check = options.check and check_preprocessing(model, options.check, progress)
-    guessed, status = opened.guessed and not any(scaling), cli.OK
-    if check:
-        status = cli.report_failures(check.failures)
-        if not any(scaling) and options.bgr is None:
-            proposed = check.proposed(guessed)
-            model, preprocessing = proposed.model, proposed.preprocessing
-            guessed &= not check.conclusive
-        elif check.rejects_current:
-            cli.report_error(
-                f"the check rejects your choice; leave it out to get {check.best.name}"
-            )
-            status = cli.FAILED
+        opened = open_network(options.source, choices, progress)
+        imported = settle(opened, options.labels, choices, options.check, progress)
+    model, check, used = imported.model, imported.check, imported.preprocessing
+    status = cli.report_failures(check.failures) if check else cli.OK
+    if imported.objection:
+        cli.report_error(imported.objection)
+        status = cli.FAILED
     saved = cli.save_or_rescue(model, options.output)
-    spec, classes = model.network.input, model.task().classes
-    name = presets.describe_scaling(preprocessing, spec.channels)
-    if guessed:
-        cli.note(f"The preprocessing ({name}) is a guess. Give --preset, or test it with --check.")
-    if not (labels or opened.labels):
+    spec, task = model.network.input, model.task()
+    if not imported.named:
         cli.note("The classes have only numbers. Give --labels to name them.")
     if opened.network.obstacle:
         cli.note("Its maps will be measured by erasing, not traced.")
     if options.json:
-        record = {"model": saved, "classes": classes, "obstacle": opened.network.obstacle}
-        used = asdict(preprocessing) | {"size": (spec.height, spec.width), "guessed": guessed}
-        cli.say_json(record | {"preprocessing": used, "check": check and _record(check)})
+        record = {"model": saved, "classes": task.classes, "multi_label": task.multi_label}
+        record |= {"obstacle": opened.network.obstacle, "preprocessing": asdict(used)}
+        cli.say_json(record | {"check": check and _record(check)})
     else:
         if check:
             _describe(check)
-        fit = "stretched" if spec.crop is None else f"cropped to {spec.crop:g}"
-        cli.say(f"{model.network.describe()}; {len(classes):,} classes.")
-        cli.say(f"Input: {spec.describe()}, {fit}; {name}.")
+        kind = "labels, each present or absent by itself" if task.multi_label else "classes"
+        cli.say(f"{model.network.describe()}; {len(task.classes):,} {kind}.")
+        scaling = describe_scaling(used, spec.channels)
+        cli.say(f"Input: {spec.describe()}, {describe_framing(used)}; {scaling}.")
         cli.say(f"Saved {saved}")
     return status if saved == options.output else cli.FAILED
-
-
-def _check_output(options: argparse.Namespace) -> None:
-    from core.base.errors import UsageError
-
-    if options.output.resolve() in (
-        Path(p).resolve() for p in (options.source, options.labels) if p
-    ):
-        raise UsageError(f"{options.output} would be overwritten; give -o another name")
 
 
 def _record(check: "PreprocessingCheck") -> dict[str, object]:
     return {
         "pictures": check.pictures,
         "conclusive": check.conclusive,
+        "order": check.order,
         "unmatched": check.unmatched,
         "trials": [
             {"name": each.name, "right": each.right, "probability": each.probability}

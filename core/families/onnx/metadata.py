@@ -22,6 +22,8 @@ class Metadata:
     classes: tuple[str, ...]
     preprocessing: Preprocessing
     multi_label: bool
+    temperature: float = 1.0
+    """By which the output "logits" is divided to give the probabilities."""
 
 
 def write_metadata(
@@ -29,10 +31,12 @@ def write_metadata(
     classes: Sequence[str],
     preprocessing: Preprocessing,
     multi_label: bool = False,
+    temperature: float = 1.0,
 ) -> None:
-    """In place of all that the file said before. `preprocessing` is what its input wants."""
-    document = msgspec.json.encode(Metadata(VERSION, tuple(classes), preprocessing, multi_label))
-    onnx.helper.set_model_props(proto, {KEY: document.decode()})
+    """`preprocessing` is what the graph's input wants."""
+    own = Metadata(VERSION, tuple(classes), preprocessing, multi_label, float(temperature))
+    entries = {entry.key: entry.value for entry in proto.metadata_props}
+    onnx.helper.set_model_props(proto, entries | {KEY: msgspec.json.encode(own).decode()})
 
 
 def read_metadata(proto: onnx.ModelProto) -> Metadata | None:

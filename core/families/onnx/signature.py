@@ -11,6 +11,8 @@ from core.base.arrays import Floats
 from core.base.errors import UsageError
 
 DEFAULT_SIDE = 224
+END = "hmax:end"
+"""Begins the name of whatever importing adds to a graph."""
 _COLOUR_COUNTS = (1, 3)
 _PICTURE_TYPES = {
     onnx.TensorProto.FLOAT,
@@ -57,14 +59,21 @@ class PictureInput:
         return np.ascontiguousarray(values, onnx.helper.tensor_dtype_to_np_dtype(self.element_type))
 
 
-def picture_input(proto: onnx.ModelProto) -> PictureInput:
+def only_input(proto: onnx.ModelProto) -> onnx.ValueInfoProto:
     """The graph's one real input. Old exporters list the weights as inputs too."""
     weights = {tensor.name for tensor in proto.graph.initializer}
-    inputs = [value for value in proto.graph.input if value.name not in weights]
+    inputs: list[onnx.ValueInfoProto] = [
+        value for value in proto.graph.input if value.name not in weights
+    ]
     if len(inputs) != 1:
         names = ", ".join(repr(value.name) for value in inputs[:4]) or "none"
         raise GraphError(f"takes {len(inputs)} inputs ({names}), where one picture is needed")
-    name, tensor = inputs[0].name, inputs[0].type.tensor_type
+    return inputs[0]
+
+
+def picture_input(proto: onnx.ModelProto) -> PictureInput:
+    given = only_input(proto)
+    name, tensor = given.name, given.type.tensor_type
     lengths = [axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim]
     axes = _axes(lengths) if tensor.HasField("shape") else "nchw"
     if axes is None or tensor.elem_type not in _PICTURE_TYPES:
@@ -94,3 +103,39 @@ def _axes(lengths: list[int | None]) -> str | None:
     if len(lengths) == 2 and all(length is not None and length > 1 for length in lengths):
         return "hw"
     return None
+
+
+def keep_ends(proto: onnx.ModelProto) -> None:
+    """Record what importing may change: the inputs, the outputs and any dequantising."""
+    graph = proto.graph
+    weights = {tensor.name for tensor in graph.initializer}
+    removable = [
+        n for n in graph.node if n.op_type == "DequantizeLinear" and n.input[0] not in weights
+    ]
+    ends = onnx.GraphProto(input=graph.input, output=graph.output, node=removable)
+    proto.metadata_props.add(key=END, value=ends.SerializeToString().hex())
+
+
+def restore_ends(proto: onnx.ModelProto) -> None:
+    """Make it the user's own graph again, if `keep_ends` was called."""
+    graph = proto.graph
+    for entry in [each for each in proto.metadata_props if each.key == END]:
+        ends = onnx.GraphProto.FromString(bytes.fromhex(entry.value))
+        proto.metadata_props.remove(entry)
+        for parts in (graph.node, graph.initializer):
+            for place in reversed(range(len(parts))):
+                if parts[place].name.startswith(END):
+                    del parts[place]
+        made = {name for node in graph.node for name in node.output}
+        for node in ends.node:
+            if node.output[0] not in made:
+                insert_node(graph, node)
+        for field in ("input", "output"):
+            graph.ClearField(field)
+            getattr(graph, field).extend(getattr(ends, field))
+
+
+def insert_node(graph: onnx.GraphProto, node: onnx.NodeProto) -> None:
+    """In front of its first reader, so that a sorted graph stays sorted."""
+    readers = (n for n, each in enumerate(graph.node) if node.output[0] in each.input)
+    graph.node.insert(next(readers, len(graph.node)), node)

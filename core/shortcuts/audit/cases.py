@@ -103,7 +103,9 @@ class Case:
         """
         if self.verdict is None:
             raise UsageError(f"{self.name} could not be read, so it has no rival class")
-        if others := [folder for folder in self.matches if folder != self.sample.label]:
+        if others := [
+            f for f in self.matches if f != self.sample.label and f in self.verdict.scores
+        ]:
             return best_of(others, self.verdict)
         return self.verdict.runner_up if self.correct else self.verdict.label
 
@@ -114,6 +116,7 @@ class Case:
     def exchange(self, donor: str, own_class: bool, verdict: Verdict) -> Exchange:
         """With `matches`, any other class may take the answer away, not only the rival."""
         truth, rival = self.sample.label, self.rival
+        verdict = verdict.about(best_of(self.matches.get(truth, [truth]), verdict))
         if self.matches:
             verdict = by_folder(verdict, self.matches)
             rival = verdict.runner_up if verdict.label == truth else verdict.label

@@ -141,6 +141,9 @@ def _explained(case: Case, picture: Picture, model: Model, task: str) -> Case:
 def explanation_of(case: Case, picture: Picture, model: Model, task: str) -> Explanation:
     """With matches: of the answer against its best rival or, if it is wrong, against the truth."""
     why = model.explain(picture.image, task=task)
+    if why.task.multi_label:
+        label = best_of(case.matches.get(case.sample.label, [case.sample.label]), why.verdict)
+        return explain(why.run, why.task.about(label), why.rule)
     if not case.matches or len(why.task.classes) == 2:
         return why
     right = case.matches[case.sample.label]

@@ -30,6 +30,12 @@ NAMES = ("cat", "dog, hound", "red fox")
         'cat, "dog, hound", red fox',
         "label\ncat\ndog, hound\nred fox",
         '["cat", "dog, hound", "red fox"]',
+        "1 cat\n2 dog, hound\n3 red fox",
+        "red fox 2\ncat 0\ndog, hound 1",
+        "path: ../pets\nnc: 3\nnames: ['cat', 'dog, hound', 'red fox']",
+        "# Pets\nnames:\n  1: dog, hound\n  0: cat\n  2: red fox\n",
+        "- cat\n- dog, hound\n- red fox",
+        "classes:\n0,cat\n1,dog, hound\n2,red fox",
         '{"2": "red fox", "0": "cat", "1": ["dog", "hound"]}',
         '{"red fox": 2, "cat": 0, "dog, hound": 1}',
         "{0: 'cat', 1: 'dog, hound', 2: 'red fox'}",
@@ -41,7 +47,13 @@ def test_every_usual_spelling_gives_the_same_names(text):
 
 
 @pytest.mark.parametrize(
-    "names", [("0 stars", "1 star", "2 stars"), ("1 euro", "2 euro"), ("3", "1", "2")]
+    "names",
+    [
+        ("0 stars", "1 star", "2 stars"),
+        ("1 star", "2 stars"),
+        ("3", "1", "2"),
+        ("grade 2", "grade 1"),
+    ],
 )
 def test_numbers_that_are_part_of_the_names_stay(names):
     assert parse_class_names("\n".join(names)) == names
@@ -49,6 +61,18 @@ def test_numbers_that_are_part_of_the_names_stay(names):
 
 def test_folders_named_by_numbers_keep_the_order_that_pytorch_gave_them():
     assert parse_class_names('{"1": 0, "10": 1, "2": 2}') == ("1", "10", "2")
+
+
+def test_yaml_takes_no_name_for_a_truth_value():
+    assert parse_class_names("names: [no, yes, 01, null]") == ("no", "yes", "01", "null")
+
+
+def test_a_list_that_is_sorted_as_text_is_not_sorted_again_unasked():
+    lines = sorted(f"{number}. {name}" for number, name in enumerate("abcdefghij", 1))
+    with pytest.raises(UsageError, match=r"'10\. j' before '2\. b'.*--order lines"):
+        parse_class_names("\n".join(lines))
+    assert parse_class_names("\n".join(lines), "lines") == tuple(lines)
+    assert parse_class_names("\n".join(lines), "numbers") == tuple("abcdefghij")
 
 
 def test_namesakes_are_told_apart_and_wordnet_ids_follow_the_name():

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import core
-from core.importing import opening, presets
+from core.importing import opening
 from core.importing.sources import NetworkSource
 from tests.networks import COLOURS, colour_network
 
@@ -25,12 +25,12 @@ def test_an_imported_model_needs_its_source_no_more(net, tmp_path):
 
 
 class Crashing(NetworkSource):
-    def graph(self):
+    def graph(self, size):
         os.kill(os.getpid(), signal.SIGTERM)
 
 
 class Endless(NetworkSource):
-    def graph(self):
+    def graph(self, size):
         time.sleep(1000)
 
 
@@ -51,9 +51,10 @@ def test_a_network_that_never_ends_can_be_cancelled(net, monkeypatch):
 
 @pytest.mark.usefixtures("in_process")
 class TestSettings:
-    def test_a_guess_is_warned_of_and_classes_are_numbered(self, net):
-        with pytest.warns(core.GuessedPreprocessingWarning, match="'imagenet' is a guess"):
-            assert core.import_network(net).task().classes == ("0", "1", "2")
+    def test_the_scaling_is_never_guessed(self, net):
+        with pytest.raises(core.UsageError, match=r"--check FOLDER, or give --preset"):
+            core.import_network(net, bgr=True, crop=0.9)
+        assert core.import_network(net, preset="unit").task().classes == ("0", "1", "2")
 
     @pytest.mark.filterwarnings("error")
     def test_the_files_metadata_give_labels_and_preprocessing(self, net):
@@ -89,6 +90,8 @@ class TestSettings:
             ({"preset": "imagenet", "mean": (120, 120, 120)}, "leave the preset out"),
             ({"std": (1, 0, 1)}, "above 0"),
             ({"crop": 2}, "crop"),
+            ({"crop": 1, "stretch": True}, "not both"),
+            ({"filter": "sharp"}, "choose from bilinear"),
             ({"preset": "unit", "labels": ["a", "b"]}, "names 2 classes, and the network has 3"),
         ],
     )
@@ -130,11 +133,3 @@ class TestSettings:
 def test_what_is_no_network_is_refused():
     with pytest.raises(core.UsageError, match=r"torch\.nn\.Module, not dict"):
         core.import_network({})
-
-
-def test_a_processors_settings_are_read_without_its_crop():
-    usual = {"image_mean": [0.5] * 3, "image_std": 0.5, "size": {"shortest_edge": 256}}
-    read = presets.from_processor(usual | {"do_center_crop": True, "crop_size": 224})
-    assert (presets.preset_name(read), read.size, read.crop) == ("signed", (224, 224), None)
-    read = presets.from_processor(usual | {"do_normalize": False, "do_rescale": False})
-    assert (presets.preset_name(read), read.size) == ("bytes", (256, 256))

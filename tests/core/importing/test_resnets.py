@@ -6,6 +6,7 @@ import pytest
 from safetensors.numpy import save_file
 
 import core
+from core.importing import converting
 from core.importing.presets import preset_name
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -99,7 +100,7 @@ def test_a_timm_folder_computes_what_the_loops_do(bottleneck, deep, tmp_path):
     model = core.import_network(write(tmp_path, slow.weights, TIMM))
     expected = dict(zip(("cat, n1", "dog, n2"), logits, strict=True))
     assert model.predict(IMAGE).scores == pytest.approx(expected, abs=1e-4)
-    assert (model.network.input.shape, model.network.input.crop) == ((*SIZE, 3), None)
+    assert (model.network.input.shape, model.network.input.crop) == ((*SIZE, 3), 0.9)
 
 
 def as_transformers_names(name):
@@ -128,7 +129,8 @@ def test_a_transformers_folder_computes_the_same(tmp_path):
     assert scores == pytest.approx({"cat": cat, "dog": dog}, abs=1e-4)
 
 
-def test_what_cannot_be_built_exactly_is_refused(tmp_path):
+def test_what_cannot_be_built_exactly_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(converting, "find_spec", lambda _: None)
     slow = SlowResNet()
     slow.logits(False, False)
     whole = slow.weights
@@ -137,10 +139,11 @@ def test_what_cannot_be_built_exactly_is_refused(tmp_path):
         return {name: each for name, each in whole.items() if not name.startswith(start)}
 
     for weights, config, cause in (
-        (whole, {"model_type": "vit"}, "is a 'vit' network.*export it to ONNX"),
+        (whole, {"model_type": "vit"}, r"is a 'vit' network.*pip install \"hmax-explorer\[torch\]"),
+        (whole, {"model_type": "detr", "architectures": ["Detector"]}, "no picture classifier"),
         (whole, TIMM | {"architecture": "resnetaa50"}, "'resnetaa50' network"),
-        (whole, TIMM | {"model_args": {"output_stride": 8}}, "its own output_stride"),
-        (whole, TIMM | {"model_args": {"global_pool": "max"}}, "its own global_pool"),
+        (whole, TIMM | {"model_args": {"output_stride": 8}}, "needs PyTorch"),
+        (whole, TIMM | {"model_args": {"global_pool": "max"}}, "needs PyTorch"),
         (whole, TIMM | {"pretrained_cfg": 3}, "settings that make no sense"),
         (whole | {"extra": whole["fc.bias"]}, TIMM, r"no ResNet uses \(extra\)"),
         (without("fc"), TIMM, "is no classifier"),
@@ -169,4 +172,4 @@ def test_resnet18_from_the_hub_knows_the_kitten(test_data):
         pytest.skip(f"the hub's ResNet-18 cannot be had: {error}")
     assert model.predict(test_data / "networks/kitten_224.png").label == "tabby, tabby cat"
     assert preset_name(model.network.preprocessing) == "imagenet"
-    assert (model.network.input.shape, model.network.input.crop) == ((224, 224, 3), None)
+    assert (model.network.input.shape, model.network.input.crop) == ((224, 224, 3), 0.95)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import onnx
 import pytest
+from PIL import Image
+from scipy.special import expit
 
 import core
 from explorer.cli import main
@@ -22,17 +24,33 @@ def run(tmp_path, monkeypatch, capsys):
     return lambda line: (main(shlex.split(line)), *capsys.readouterr())
 
 
-def test_a_guess_and_nameless_classes_are_pointed_out(run):
-    status, out, err = run("import-network net.onnx -o net.hmax")
-    assert (status, "16×12 colour, stretched; imagenet, RGB" in out) == (0, True)
-    assert "is a guess" in err
+def test_nameless_classes_are_pointed_out(run):
+    status, out, err = run("import-network net.onnx -o net.hmax --preset unit")
+    assert (status, "16×12 colour, stretched; unit, RGB" in out) == (0, True)
     assert "--labels" in err
+
+
+def test_a_multi_label_network_is_explained_and_audited_one_label_at_a_time(run):
+    run(
+        "import-network net.onnx -o n.hmax --labels names.txt --preset caffe --mean 10 10 10 "
+        "--multi-label"
+    )
+    Image.new("RGB", (9, 9), (90, 50, 0)).save("colours/green/both.png")
+    record = json.loads(
+        run("explain colours/green/both.png --model n.hmax --label green --json")[1]
+    )
+    assert (record["label"], record["classes"]) == ("red", ["green", "not green"])
+    logits = [(90 - 30) / 20, (50 - 30) / 20, 0]
+    assert list(record["probabilities"].values()) == pytest.approx(expit(logits), abs=1e-5)
+    cases = core.run_audit("colours", core.Model.load("n.hmax")).cases
+    (both,) = (case for case in cases if case.name.endswith("both.png"))
+    assert (both.correct, both.rival, both.score) == (True, "not green", pytest.approx(1, abs=1e-5))
 
 
 def test_the_check_shows_its_evidence_and_the_best_is_saved(run):
     status, out, err = run("import-network net.onnx -o net.hmax --labels names.txt --check colours")
     assert (status, err) == (0, "")
-    assert "Best: bytes, BGR, with 12 of 12 right. Rejected: imagenet, RGB, with 4." in out
+    assert "Best: bytes, BGR, with 12 of 12 right." in out
     assert core.Model.load("net.hmax").predict("colours/blue/0.png").label == "blue"
 
 
@@ -50,9 +68,11 @@ def test_a_choice_that_the_check_rejects_is_saved_as_asked_and_fails(run):
     ("options", "status", "cause"),
     [
         ("-o n --preset usual", 2, "no preset 'usual'"),
-        ("-o n --labels gone.txt", 1, "gone.txt: could not be read"),
+        ("-o n.hmax", 2, "--check FOLDER, or give --preset"),
+        ("-o n.hmax --output scores", 1, "no output 'scores'; choose from logits"),
+        ("-o n.hmax --labels gone.txt", 1, "gone.txt: could not be read"),
         ("-o n --size 9 9", 1, "net.onnx: takes only"),
-        ("-o net.onnx", 2, "would be overwritten"),
+        ("-o net.onnx", 2, "is an input of this run"),
     ],
 )
 def test_a_refusal_is_one_line_and_writes_nothing(run, options, status, cause):

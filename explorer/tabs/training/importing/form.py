@@ -1,7 +1,9 @@
 """The import dialog's settings: the names of a network's classes, and its preprocessing."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import (
@@ -14,16 +16,20 @@ from PyQt6.QtWidgets import (
 
 from core.base.errors import UsageError
 from core.families.onnx.preprocessing import Preprocessing
-from core.importing.class_names import fitted_names, parse_class_names
+from core.imaging.resizing import FILTERS, Resizing
+from core.importing.class_names import UnclearOrderError, fitted_names, parse_class_names
 from core.importing.presets import (
     MOST_SIDE,
     PRESET_HINTS,
     PRESETS,
-    adjusted,
+    Choices,
     preset_name,
 )
 from explorer.widgets.controls import Segments, button, column, described, holder, label, row
 from explorer.widgets.fields import spin_box
+
+if TYPE_CHECKING:
+    from core.importing.opening import OpenedNetwork
 
 _OWN = {1: "own numbers, on 0 to 1", 255: "own numbers, on 0 to 255"}
 _IMAGENET_CLASSES = 1000
@@ -47,10 +53,18 @@ class LabelsForm(QWidget):
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.text.setTabChangesFocus(True)
         self.text.setMinimumHeight(48)
-        self.file_button = button("From a File…", "Read the names from text or JSON")
+        self.file_button = button("From a File…", "Read the names from text, JSON or YAML")
         self.imagenet_button = button("ImageNet's", "The usual 1,000 names, from the model hub")
         top = row(self.heading, None, self.imagenet_button, self.file_button)
-        self.setLayout(column(top, self.text))
+        self.order_buttons = {
+            "lines": button("In the Order of the Lines", "As PyTorch and Keras sort such folders"),
+            "numbers": button("By Their Numbers", "The lowest number is the first output"),
+        }
+        self._orders = holder(row(*self.order_buttons.values(), None))
+        self._orders.hide()
+        self.setLayout(column(top, self.text, self._orders))
+        for order, each in self.order_buttons.items():
+            each.clicked.connect(lambda _, order=order: self._take_order(order))
         self.text.textChanged.connect(self.changed)
 
     def show_names(self, names: Sequence[str] | None, count: int) -> None:
@@ -62,13 +76,22 @@ class LabelsForm(QWidget):
     def names(self) -> tuple[str, ...]:
         """Raises `UsageError`."""
         text = self.text.toPlainText()
+        self._orders.hide()
         if not text.strip():
             return tuple(map(str, range(self._count)))
         try:
             unchanged = text == "\n".join(self._given)
             return self._given if unchanged else fitted_names(parse_class_names(text), self._count)
+        except UnclearOrderError as error:
+            self._orders.show()
+            raise UsageError(f"The list {error.cause}. Choose one beneath it.") from error
         except UsageError as error:
             raise UsageError(f"The list {error}.") from error
+
+    def _take_order(self, order: str) -> None:
+        with suppress(UsageError):
+            names = parse_class_names(self.text.toPlainText(), order)
+            self.show_names(fitted_names(names, self._count), self._count)
 
 
 class PreprocessingForm(QWidget):
@@ -79,9 +102,12 @@ class PreprocessingForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._shown = Preprocessing()
+        self.framed = False
+        """Whether the files or the user have said how to fit a picture."""
         self.scaling = described(
             QComboBox(), "Scaling", "The values that the network was trained on"
         )
+        self.scaling.setPlaceholderText("Choose what it was trained on")
         for name, hint in PRESET_HINTS.items():
             self.scaling.addItem(f"{name}: {hint}", name)
         for scale, text in _OWN.items():
@@ -94,6 +120,14 @@ class PreprocessingForm(QWidget):
         self.fit = Segments(fits)
         self.crop = spin_box("Crop", "How much of the centre it sees", 10, 100, _USUAL_CROP)
         self.crop.setSuffix("%")
+        tip = "How pictures are resized: bilinear in PyTorch, linear in Keras and OpenCV"
+        self.filter = described(QComboBox(), "Filter", tip)
+        self.filter.addItems(FILTERS)
+        kinds = [
+            ("one", "One Class", "The classes compete"),
+            ("several", "Several Labels", "Each is present or absent"),
+        ]
+        self.kind = Segments(kinds)
         self.sides = [
             spin_box(side, f"{side} in pixels", 1, MOST_SIDE, 1) for side in ("Height", "Width")
         ]
@@ -104,25 +138,44 @@ class PreprocessingForm(QWidget):
         self._form.addRow("Scaling", self.scaling)
         self._form.addRow("Mean", row(self.mean, label("Deviation"), self.std))
         self._form.addRow("Colours", self.order)
-        self._form.addRow("Picture", row(self.fit, self.crop, None))
+        self._form.addRow("Picture", row(self.fit, self.crop, None, self.filter))
         self._form.addRow("Size", self._size_row)
+        self._form.addRow("Answer", self.kind)
         self._connect()
 
-    def show_settings(self, preprocessing: Preprocessing, channels: int, any_size: bool) -> None:
-        """`preprocessing` has its size."""
-        self._form.setRowVisible(self.order, channels == 3)
-        self._form.setRowVisible(self._size_row, any_size)
-        for spin, side in zip(self.sides, preprocessing.size or (), strict=True):
+    def show_network(self, opened: "OpenedNetwork") -> None:
+        """Its size, and only the rows that it leaves open."""
+        self._shown = opened.network.preprocessing
+        self._form.setRowVisible(self.order, opened.network.input.channels == 3)
+        self._form.setRowVisible(self._size_row, opened.any_size)
+        self._form.setRowVisible(self.kind, opened.stated.multi_label is None)
+        for spin, side in zip(self.sides, self._shown.size or (), strict=True):
             with QSignalBlocker(spin):
                 spin.setValue(side)
+
+    @property
+    def scaled(self) -> bool:
+        return self.scaling.currentIndex() >= 0
+
+    def show_settings(self, preprocessing: Preprocessing, scaled: bool = True) -> None:
+        """All but the size. Unless `scaled`, the scaling is left for the user to choose."""
+        self._shown = replace(preprocessing, size=self._shown.size)
         with QSignalBlocker(self.crop):
             self.crop.setValue(round(100 * (preprocessing.crop or 0)) or _USUAL_CROP)
         self.fit.set_current("stretch" if preprocessing.crop is None else "crop")
-        self._shown = preprocessing
-        self.show_scaling(preprocessing)
+        self.filter.setCurrentText(
+            preprocessing.resizing.filter if preprocessing.resizing else "lanczos"
+        )
+        if scaled:
+            self._show_scaling(preprocessing)
+        else:
+            self.scaling.setCurrentIndex(-1)
+            self.order.set_current("rgb")
+            self.mean.clear()
+            self.std.clear()
+            self._note_change()
 
-    def show_scaling(self, preprocessing: Preprocessing) -> None:
-        """All but the size and the crop."""
+    def _show_scaling(self, preprocessing: Preprocessing) -> None:
         scale = 1 if preprocessing.scale == 1 else 255
         self.scaling.setCurrentIndex(self.scaling.findData(preset_name(preprocessing) or scale))
         shown = PRESETS.get(self.scaling.currentData(), preprocessing)
@@ -138,39 +191,50 @@ class PreprocessingForm(QWidget):
 
     def preprocessing(self) -> Preprocessing:
         """Raises `UsageError`."""
-        crop = self.crop.value() / 100 if self.fit.current == "crop" else None
-        base, chosen = replace(self._shown, crop=crop), self.scaling.currentData()
+        base, chosen = self._shown, self.scaling.currentData()
+        crop = self.crop.value() / 100
+        if base.crop and round(100 * base.crop) == self.crop.value():
+            crop = base.crop  # Which the box may show rounded.
+        base = replace(base, crop=crop if self.fit.current == "crop" else None)
+        if self.filter.currentText() != (base.resizing or Resizing("lanczos")).filter:
+            base = Choices(filter=self.filter.currentText()).applied(base)
         bgr = self.order.current == "bgr"
-        if chosen in PRESETS:
-            return adjusted(base, chosen, bgr=bgr)
+        if chosen is None or chosen in PRESETS:
+            return Choices(chosen, bgr=bgr).applied(base)
         mean, std = _numbers(self.mean), _numbers(self.std)
         if max(mean) > chosen:
             raise UsageError(f"A mean of {max(mean):g} is beyond values from 0 to {chosen}.")
-        return adjusted(base, "unit" if chosen == 1 else "bytes", mean, std, bgr)
+        return Choices("unit" if chosen == 1 else "bytes", mean, std, bgr).applied(base)
 
     def _connect(self) -> None:
         self.scaling.activated.connect(self._choose_scaling)
         for editor in (self.mean, self.std):
             editor.textEdited.connect(self._take_own_numbers)
-        for signal in (self.order.chosen, self.fit.chosen, self.crop.valueChanged):
+        for signal in (self.order.chosen, self.filter.activated, self.kind.chosen):
             signal.connect(self._note_change)
+        for signal in (self.fit.chosen, self.crop.valueChanged):
+            signal.connect(self._note_framing)
         for spin in self.sides:
             spin.editingFinished.connect(self._note_size)
 
     def _choose_scaling(self) -> None:
         if preset := PRESETS.get(self.scaling.currentData()):
-            self.show_scaling(preset)
+            self._show_scaling(preset)
         else:
             self._note_change()
 
     def _take_own_numbers(self) -> None:
-        if preset := PRESETS.get(self.scaling.currentData()):
+        if preset := PRESETS.get(self.scaling.currentData() or "unit"):
             self.scaling.setCurrentIndex(self.scaling.findData(int(preset.scale)))
         self._note_change()
 
     def _note_size(self) -> None:
         if self.wanted_size() != self._shown.size:
             self.resized.emit()
+
+    def _note_framing(self) -> None:
+        self.framed = True
+        self._note_change()
 
     def _note_change(self) -> None:
         self.crop.setVisible(self.fit.current == "crop")

@@ -11,12 +11,14 @@ from PyQt6.QtWidgets import QGridLayout, QProgressBar, QSizePolicy, QWidget
 from core.base.arrays import Bytes
 from core.base.text import percent
 from core.families.onnx.preprocessing import Preprocessing
-from core.imaging.pictures import Picture, as_image
+from core.imaging.input_spec import InputSpec
+from core.imaging.pictures import Picture, as_bytes, as_image, in_colour, open_picture
 from core.model.model import Model
 from explorer.widgets.controls import ElidedLabel, button, column, described, label, row
 from explorer.widgets.images import to_qimage
 
 _ANSWERS = 5
+_DIMMING = 3
 
 
 @dataclass(frozen=True)
@@ -24,21 +26,28 @@ class NetworkInput:
     """One picture, as one model takes it."""
 
     pixels: Bytes
+    """With what a crop hides around it, dimmed."""
     caption: str
     answers: list[tuple[str, float]]
 
 
 def network_input(
-    model: Model, preprocessing: Preprocessing, picture: Picture | Path
+    model: Model, preprocessing: Preprocessing | None, source: Picture | Path
 ) -> NetworkInput:
-    """Runs off the window's thread."""
+    """Runs off the window's thread. There are no answers until the `preprocessing` is settled."""
     spec = model.network.input
-    image = as_image(picture, spec)
+    picture = source if isinstance(source, Picture) else open_picture(source, spec)
+    image = as_image(source, spec)
+    whole, seen = spec.framing(picture.size)
+    pixels = in_colour(picture.rgba, InputSpec(whole[1], whole[0], 3)) // _DIMMING
+    pixels[seen.slices] = np.atleast_3d(as_bytes(255 * image))
+    caption = f"{picture.name}: {spec.describe()}"
+    if preprocessing is None:
+        return NetworkInput(pixels, caption, [])
     values, verdict = preprocessing.apply(image), model.predict(image)
     span = f"values from {values.min():.3g} to {values.max():.3g}".replace("-", "−")
     ranked = sorted(verdict.probabilities.items(), key=lambda answer: -answer[1])
-    pixels = np.round(255 * image.clip(0, 1)).astype(np.uint8)
-    return NetworkInput(pixels, f"{picture.name}: {spec.describe()}, {span}", ranked[:_ANSWERS])
+    return NetworkInput(pixels, f"{caption}, {span}", ranked[:_ANSWERS])
 
 
 class _InputView(QWidget):
@@ -79,7 +88,8 @@ class ImportPreview(QWidget):
             for place, part in enumerate(parts):
                 answers.addWidget(part, line, place)
         top = row(label("What the network sees", "heading"), None, self.picture_button)
-        parts_below = (self.caption, label("Its top answers", "heading"), answers)
+        self._heading = label("Its top answers", "heading")
+        parts_below = (self.caption, self._heading, answers)
         self.setLayout(column(top, self.view, *parts_below, grow=self.view))
         self.show_input(None)
 
@@ -88,6 +98,7 @@ class ImportPreview(QWidget):
         self.view.update()
         self.caption.setText(seen.caption if seen else "")
         answers = seen.answers if seen else []
+        self._heading.setText("Its top answers" if answers else "")
         for line, bar in enumerate(self._bars):
             name, probability = answers[line] if line < len(answers) else ("", 0.0)
             self.names[line].setText(name)

@@ -11,7 +11,8 @@ from core.base.errors import HmaxError, PathLike
 from core.base.progress import OnProgress
 from core.data import hub
 from core.families.onnx.preprocessing import Preprocessing
-from core.importing.class_names import IMAGENET_SOURCE
+from core.importing.class_names import IMAGENET_SOURCE, UnclearOrderError
+from core.importing.presets import Choices
 from core.scanning.layouts import scan_dataset
 
 if TYPE_CHECKING:  # These load onnxruntime, which is left to a job's thread.
@@ -20,14 +21,22 @@ if TYPE_CHECKING:  # These load onnxruntime, which is left to a job's thread.
 
 
 def open_source(
-    source: PathLike, size: tuple[int, int] | None, progress: OnProgress
-) -> OpenedNetwork:
+    source: PathLike, choices: Choices, progress: OnProgress
+) -> OpenedNetwork | dict[str, int]:
+    """Or, if several outputs could be the class scores, the size of each."""
     from core.importing.opening import open_network
+    from core.importing.outputs import UnclearOutputError
 
-    opened = open_network(source, size, progress)
-    if not opened.labels and knows_imagenet(source):
+    try:
+        opened = open_network(source, choices, progress)
+    except HmaxError as error:
+        if isinstance(error.__cause__, UnclearOutputError):
+            return error.__cause__.sizes
+        raise
+    if not opened.stated.labels and knows_imagenet(source):
         with suppress(HmaxError):  # The classes are then numbered, and the user may name them.
-            return replace(opened, labels=opened.fitted_labels(IMAGENET_SOURCE, progress))
+            labels = opened.fitted_labels(IMAGENET_SOURCE, progress)
+            return replace(opened, stated=replace(opened.stated, labels=labels))
     return opened
 
 
@@ -36,22 +45,32 @@ def knows_imagenet(source: PathLike) -> bool:
     return (hub.hub_name(source) or "").endswith("in1k")
 
 
+def read_names(
+    opened: OpenedNetwork, source: PathLike, progress: OnProgress
+) -> tuple[str, ...] | str:
+    """Or the list's text, if its order is unclear."""
+    try:
+        return opened.fitted_labels(source, progress)
+    except HmaxError as error:
+        if isinstance(error.__cause__, UnclearOrderError):
+            return "\n".join(error.__cause__.lines)
+        raise
+
+
 def check_on(
     opened: OpenedNetwork,
     labels: tuple[str, ...] | None,
     settings: Preprocessing,
+    settled: tuple[bool, bool],
     folder: Path,
     progress: OnProgress,
-) -> tuple[tuple[str, ...], Path, PreprocessingCheck]:
-    """The folders' names, if they are to name the classes; one of the pictures; and the check."""
-    from core.importing.checking import check_preprocessing
+) -> tuple[tuple[str, ...] | None, Path, PreprocessingCheck]:
+    """The folders' names, if they are to name the classes; one of the pictures; and the check.
 
-    dataset = scan_dataset(folder, least_classes=1)
-    fit = len(dataset.classes) == opened.network.class_count
-    names = tuple(sorted(dataset.classes)) if fit and not labels else ()
-    numbers = tuple(map(str, range(opened.network.class_count)))
-    names = () if set(names) == set(numbers) else names
-    check = check_preprocessing(
-        opened.model(labels or names or numbers, settings), folder, progress
-    )
-    return names, dataset.samples[0].path, check
+    `settled` says whether the scaling is, and whether the crop is.
+    """
+    from core.importing.checking import check_on_folder, folder_names
+
+    names = None if labels else folder_names(folder, opened.network.class_count)
+    check = check_on_folder(opened.model(labels or names, settings), folder, *settled, progress)
+    return names, scan_dataset(folder, least_classes=1).samples[0].path, check

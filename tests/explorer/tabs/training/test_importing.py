@@ -6,10 +6,18 @@ from PyQt6.QtTest import QTest
 
 import core
 from core.data import hub
+from explorer.state.requests import OpenPictures
 from explorer.tabs.training.importing import work
 from tests.explorer.driving import LEFT, PLAIN, click, settle, wait_until
 from tests.explorer.tabs.training.steps import answer, click_item, command, open_training
-from tests.networks import COLOURS, colour_network, import_in_process, write_colours
+from tests.networks import (
+    COLOURS,
+    colour_network,
+    import_in_process,
+    stripe_network,
+    write_colours,
+    write_stripes,
+)
 
 
 @pytest.fixture
@@ -40,12 +48,13 @@ def test_from_a_dropped_file_to_a_trained_model(open_window, files, monkeypatch)
     dialog = drop(window, window, files / "net.onnx")
     assert dialog.isVisible()
     assert "does not say how to scale" in dialog.caution.text()
+    assert (dialog.use_button.isEnabled(), dialog.preview.names[0].text()) == (False, "")
     click(dialog.more_button)
     for name in ("names.txt", "colours/blue/0.png", "colours"):
         drop(window, dialog, files / name)
     top = dialog.preview.names[0]
     assert (top.text(), dialog.trials.currentItem().text(0)) == ("blue", "bytes, BGR")
-    assert "Rejected: imagenet" in dialog.advice.text()
+    assert "Best: bytes, BGR" in dialog.advice.text()
 
     click(dialog.form.order.buttons["rgb"])
     settle(window)
@@ -53,7 +62,7 @@ def test_from_a_dropped_file_to_a_trained_model(open_window, files, monkeypatch)
     click_item(dialog.trials, dialog.trials.topLevelItem(0))
     click(dialog.form.fit.buttons["crop"])
     retype(window, dialog.form.sides[1], "32\r")
-    assert (top.text(), dialog.preview.view.image.width()) == ("blue", 32)
+    assert (top.text(), dialog.model.network.input.width) == ("blue", 32)
 
     answer(monkeypatch, "ask_save_path", files / "net.hmax")
     click(dialog.save_button)
@@ -79,6 +88,7 @@ def test_the_check_names_the_classes_and_its_folder_opens(open_window, files, mo
     for number, name in enumerate(COLOURS):
         (files / "colours" / name).rename(files / f"colours/{'abc'[number]} {name}")
     window = open_window()
+    window.session.go(OpenPictures((files / "colours/a red",)))
     dialog = drop(window, window, files / "net.onnx")
     assert (dialog.check_button.property("role"), dialog.form.isVisible()) == ("primary", False)
     answer(monkeypatch, "ask_folder", files / "colours")
@@ -91,6 +101,31 @@ def test_the_check_names_the_classes_and_its_folder_opens(open_window, files, mo
     assert window.session.gallery.folder == files / "colours"
 
 
+def test_what_is_unclear_is_asked(open_window, files, monkeypatch):
+    names = sorted(f"{number}. {name}" for number, name in enumerate("abcdefghij", 1))
+    (files / "names.txt").write_text("\n".join(names), "utf-8")
+    proto = stripe_network(10)
+    proto.graph.node.append(onnx.helper.make_node("MatMul", ["features", "weights"], ["other"]))
+    proto.graph.output.insert(0, onnx.ValueInfoProto(name="other"))
+    onnx.save(proto, files / "net.onnx")
+    asked = answer(monkeypatch, "ask", "logits (10 numbers)")
+    window = open_window()
+    dialog = drop(window, window, files / "net.onnx")
+    wait_until(lambda: dialog.opened)
+    assert asked[0][3:] == ("other (10 numbers)", "logits (10 numbers)")
+
+    drop(window, dialog, files / "names.txt")
+    assert "'10. j' before '2. b'" in dialog.problem.text()
+    click(dialog.labels.order_buttons["numbers"])
+    letters = [name[-1] for name in names]
+    drop(window, dialog, write_stripes(files / "stripes", letters, 2))
+    assert "another order: a, j, b" in dialog.caution.text()
+    assert not dialog.use_button.isEnabled()
+    click(dialog.order_button)
+    settle(window)
+    assert dialog.model.task().classes == tuple(letters)
+
+
 def test_a_timm_network_gets_imagenets_names(open_window, files, monkeypatch):
     (files / "timm").mkdir()
     (files / "net.onnx").rename(files / "timm/model.onnx")
@@ -101,7 +136,7 @@ def test_a_timm_network_gets_imagenets_names(open_window, files, monkeypatch):
     command(window, "Import a Network…")
     dialog = window.model_controls.launcher.importing
     retype(window, dialog.source.lineEdit(), "timm/net.a1_in1k\r")
-    assert dialog.model.task().classes == COLOURS
+    assert dialog.labels.names() == COLOURS
 
 
 def test_what_makes_no_sense_is_said_and_cannot_be_used(open_window, files):
@@ -110,6 +145,8 @@ def test_what_makes_no_sense_is_said_and_cannot_be_used(open_window, files):
     dialog = drop(window, window, files / "net.pt")
     assert "net.pt: is a PyTorch checkpoint" in dialog.problem.text()
     drop(window, dialog, files / "net.onnx")
+    retype(window, dialog.form.mean, "0")
+    retype(window, dialog.form.std, "1")
     for editor, bad, cause, good in (
         (dialog.labels.text, "a, b", "names 2 classes", "<b>, b, c"),
         (dialog.form.std, "1 x", "Deviation needs three numbers", "0.001"),
