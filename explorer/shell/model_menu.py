@@ -23,6 +23,7 @@ from explorer.widgets.model_saving import MODEL_FILES, models_are_safe, save_mod
 
 _COLOURS = ("red", "blue")
 _AUTOMATIC = ("winner", "runner-up")
+_AUTOMATIC_LABEL = ("likeliest label", "absence")
 
 _SAVED_ICON, _UNSAVED_ICON = ("graph-outline", "text"), ("content-save-alert-outline", "warning")
 
@@ -40,8 +41,10 @@ class PairChooser(QWidget):
 
     def refresh(self) -> None:
         current = self._models.current
-        self.setVisible(len(current.task.classes) > 2)
-        names = current.classes or _AUTOMATIC
+        self.setVisible(not current.task.fixed_pair)
+        for each in (self.buttons[1], self.swap_button):
+            each.setEnabled(not current.task.multi_label)
+        names = current.classes or (_AUTOMATIC_LABEL if current.task.multi_label else _AUTOMATIC)
         for made, name, colour in zip(self.buttons, names, _COLOURS, strict=True):
             whose = name if current.classes else f"each picture's {name}"
             tip = f"Evidence for {whose} is {colour}. Click to choose another class."
@@ -59,7 +62,8 @@ class PairChooser(QWidget):
         menu, current = self.menus[side], self._models.current
         menu.clear()
         automatic = partial(self._models.choose_classes, None)
-        add_choice(menu, "Automatic: Winner Against Runner-Up", not current.classes, automatic)
+        words = "The Likeliest Label" if current.task.multi_label else "Winner Against Runner-Up"
+        add_choice(menu, f"Automatic: {words}", not current.classes, automatic)
         menu.addSeparator()
         if len(current.task.classes) > MANY_CLASSES:
             self._offer_search(side)
@@ -104,6 +108,9 @@ class PairChooser(QWidget):
         return known[0], known[1]
 
     def _fix(self, side: int, name: str) -> None:
+        if (task := self._models.current.task).multi_label:
+            self._models.choose_classes(task.checked_pair(name))
+            return
         pair = self._pair()
         other = pair[side] if pair[1 - side] == name else pair[1 - side]
         self._models.choose_classes((other, name) if side else (name, other))

@@ -16,12 +16,17 @@ def model_words(model_selection: ModelSelection) -> str:
     return f"{words}, {off:,} of the {model.network.feature_noun}s off" if off else words
 
 
+def shown_verdict(why: Explanation) -> Verdict:
+    """Of a multi-label model: whether it finds the label that is being explained."""
+    return why.verdict.about(why.classes[0])
+
+
 def verdict_name(verdict: Verdict) -> str:
     return f"undecided, {verdict.label} ahead" if verdict.undecided else verdict.label
 
 
 def verdict_words(explained: ExplainedPicture) -> str:
-    return f"{verdict_name(explained.why.verdict)} {signed(explained.why.score)}"
+    return f"{verdict_name(shown_verdict(explained.why))} {signed(explained.why.score)}"
 
 
 def colour_words(classes: tuple[str, str], palette: str, clear_zero: bool) -> str:
@@ -52,7 +57,8 @@ def new_colour_words(former: tuple[str, str], why: Explanation) -> str:
 
 
 def knows_pair(model_selection: ModelSelection, classes: tuple[str, str]) -> bool:
-    return set(classes) <= set(model_selection.task.classes)
+    task = model_selection.task
+    return classes[0] in task.classes and classes[1] in task.about(classes[0]).classes
 
 
 def pair_warning(pinned: ExplainedPicture, current: ExplainedPicture) -> str:

@@ -54,7 +54,8 @@ class TopClasses(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        self.setHidden(len(self._inspection.model_selection.task.classes) <= _SHOWN)
+        task = self._inspection.model_selection.task
+        self.setHidden(len(task.classes) <= _SHOWN and not task.multi_label)
         why = self._inspection.explained.why if self._inspection.explained else None
         scores = why.verdict.scores if why else {}
         top = [*heapq.nlargest(_SHOWN, scores, key=scores.__getitem__), *[""] * _SHOWN]
@@ -64,6 +65,8 @@ class TopClasses(QWidget):
             bar.name = why.task.short_name(name) if why else ""
             bar.probability = why.verdict.probabilities.get(name, 0.0) if why else 0.0
             offer = f"{top[0]} rather than this" if place else "the winner against the runner-up"
+            offer = "this label against its absence" if task.multi_label else offer
+            bar.setVisible(place < len(task.classes))
             bar.setAccessibleName(
                 f"{name} {percent(bar.probability)}" if name else "A likely class"
             )
@@ -73,6 +76,7 @@ class TopClasses(QWidget):
             bar.update()
 
     def _choose(self, name: str) -> None:
-        winner = self.bars[0].label
-        if {winner, name} <= set(self._models.current.task.classes):
-            self._models.choose_classes(None if name == winner else (winner, name))
+        winner, task = self.bars[0].label, self._models.current.task
+        if {winner, name} <= set(task.classes):
+            pair = task.checked_pair(name) if task.multi_label else (winner, name)
+            self._models.choose_classes(None if name == winner else pair)

@@ -6,7 +6,7 @@ from core.base.text import signed
 from core.model.task import verdict_sentence
 from explorer.session.inspection import Inspection
 from explorer.state.explained import ExplainedPicture
-from explorer.state.words import short_pair
+from explorer.state.words import short_pair, shown_verdict
 from explorer.widgets.controls import ElidedLabel, Note, column, described, label, row
 from explorer.widgets.theme import theme
 
@@ -41,9 +41,9 @@ class VerdictView(QWidget):
             self.word.setText("no verdict" if self._inspection.failure else "…")
         else:
             self.word.colour = verdict_colour(explained)
-            self.word.setText(explained.why.task.short_name(explained.why.label))
+            self.word.setText(explained.why.task.short_name(shown_verdict(explained.why).label))
         self.word.update()
-        self.undecided.setVisible(bool(explained and explained.why.verdict.undecided))
+        self.undecided.setVisible(bool(explained and shown_verdict(explained.why).undecided))
         self.score.setText(signed(explained.why.score) if explained else "")
         why = explained.why if explained else None
         self.sentence.setText(verdict_sentence(why.verdict, why.classes) if why else "")
@@ -51,8 +51,8 @@ class VerdictView(QWidget):
 
 
 def verdict_colour(explained: ExplainedPicture) -> str:
-    why = explained.why
-    return theme.colours.of_class(why.label, why.classes, why.verdict.undecided)
+    verdict = shown_verdict(explained.why)
+    return theme.colours.of_class(verdict.label, explained.why.classes, verdict.undecided)
 
 
 def remarks(explained: ExplainedPicture) -> list[str]:
@@ -60,7 +60,7 @@ def remarks(explained: ExplainedPicture) -> list[str]:
     why, said = explained.why, [f"{note.rstrip('.')}." for note in explained.picture.notes]
     if explained.trained_on:
         said.append("The model was trained on this picture.")
-    if why.label not in why.classes:
+    if shown_verdict(why).label not in why.classes:
         said.append(f"The score and map weigh {' against '.join(short_pair(why))} only.")
     if off := len(explained.request.model_selection.switched_off):
         said.append(f"What if: {off:,} of the {why.network.feature_noun}s switched off.")

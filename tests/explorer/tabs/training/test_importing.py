@@ -1,11 +1,17 @@
+from dataclasses import replace
+
+import numpy as np
 import onnx
 import pytest
+from PIL import Image
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDropEvent
 from PyQt6.QtTest import QTest
 
 import core
 from core.data import hub
+from explorer.panels.account.top_classes import TopClasses
+from explorer.panels.account.verdict import VerdictView
 from explorer.state.requests import OpenPictures
 from explorer.tabs.training.importing import work
 from tests.explorer.driving import LEFT, PLAIN, click, settle, wait_until
@@ -124,6 +130,22 @@ def test_what_is_unclear_is_asked(open_window, files, monkeypatch):
     click(dialog.order_button)
     settle(window)
     assert dialog.model.task().classes == tuple(letters)
+
+
+def test_a_multi_label_network_shows_one_label_at_a_time(open_window, files):
+    Image.new("RGB", (9, 9), (90, 50, 0)).save(files / "both.png")
+    model = core.import_network(files / "net.onnx", COLOURS, "caffe", multi_label=True)
+    task = replace(model.task(), biases=np.array([2, 1, -2]))
+    model.with_task(task).save(files / "net.hmax")
+    window = open_window()
+    for name in ("net.hmax", "both.png"):
+        drop(window, window, files / name)
+    verdict, bars = window.findChild(VerdictView), window.findChild(TopClasses).bars
+    assert verdict.sentence.text() == "The model finds red (88%), green (73%)."
+    for bar, word, score in ((bars[1], "green", "+1.00"), (bars[2], "not blue", "−2.00")):
+        click(bar)
+        settle(window)
+        assert (verdict.word.text(), verdict.score.text()) == (word, score)
 
 
 def test_a_timm_network_gets_imagenets_names(open_window, files, monkeypatch):
