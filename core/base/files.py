@@ -55,6 +55,13 @@ def file_stamp(path: Path) -> Stamp | None:
     return None
 
 
+def newest_first(folder: Path, pattern: str) -> list[Path]:
+    """The files that match; none if the folder is out of reach."""
+    with suppress(OSError):
+        return sorted(folder.glob(pattern), key=lambda path: -(file_stamp(path) or (0, 0))[1])
+    return []
+
+
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only once it is complete and on disk.

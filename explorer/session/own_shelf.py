@@ -12,7 +12,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.arrays import Bytes
 from core.base.errors import FileError, HmaxError, SaveError, os_cause
-from core.base.files import make_folder
+from core.base.files import make_folder, newest_first
 from core.base.folders import data_folder
 from core.base.suffixes import SCENE_SUFFIX
 from core.gallery.collection import Item
@@ -20,7 +20,6 @@ from core.imaging.pictures import Picture, thumbnail
 from core.scene import Scene, Sprite, add_object, load_scene, save_scene, sprite_from_picture
 from core.scene.files import open_picture_or_scene
 from explorer.jobs.worker import Channel, Worker
-from explorer.session.autosave import newest_first
 from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
 from explorer.state.shelf import ShelfItem
@@ -60,7 +59,9 @@ class OwnShelf(QObject):
 
     def refresh(self) -> None:
         """Catch up with the folder and with Explore, a file at a time, to delay no save."""
-        self._stored.request(partial(newest_first, _FOLDER, f"*{SCENE_SUFFIX}"), self._read_stored)
+        self._stored.request(
+            partial(newest_first, data_folder() / _FOLDER, f"*{SCENE_SUFFIX}"), self._read_stored
+        )
         gallery = self._gallery
         samples = len(gallery.collection.items) if gallery.shows_samples else 0
         items = list(gallery.scores.items[samples:])

@@ -13,14 +13,13 @@ from core.scene import Scene, export_scene, load_scene, save_scene
 from core.scene.render import SceneRenderer
 from core.scene.values import ModelMark
 from explorer.jobs.worker import Channel, Worker
-from explorer.session.autosave import SCENES_FOLDER, Autosave, DocumentFormat
+from explorer.session.autosave import Autosave
 from explorer.session.composition import Composition
 from explorer.session.messages import Messages
 from explorer.session.models import Models
+from explorer.session.workspace import Workspace
 from explorer.state.model_selection import ModelSelection
 from explorer.state.settings import RECENT_FILES, Settings
-
-SCENES = DocumentFormat("scene", SCENES_FOLDER, SCENE_SUFFIX, save_scene, load_scene)
 
 
 class SceneFile(QObject):
@@ -33,6 +32,7 @@ class SceneFile(QObject):
         settings: Settings,
         worker: Worker,
         messages: Messages,
+        workspace: Workspace,
     ) -> None:
         super().__init__()
         self.path: Path | None = None
@@ -43,7 +43,7 @@ class SceneFile(QObject):
         self._warning = ""
         self._saved: Scene | None = composition.scene
         self._autosave = Autosave(
-            SCENES, lambda: composition.scene if self.unsaved else None, worker, messages
+            workspace, SCENE_SUFFIX, save_scene, lambda: composition.scene if self.unsaved else None
         )
         composition.changed.connect(self._autosave.write_soon)
         composition.changed.connect(self.changed)
@@ -81,9 +81,8 @@ class SceneFile(QObject):
             self._messages.fail(error)
             self._worker.run(make, self._begin_if_empty)
 
-        def first() -> tuple[Scene, bool]:
-            left = self._autosave.backups.recover()
-            return left or make(), left is not None
+        def first() -> tuple[Scene, Path | None]:
+            return self._autosave.read_left(load_scene) or (make(), None)
 
         self._worker.run(first, lambda found: self._begin_with(*found), refused)
 
@@ -121,8 +120,7 @@ class SceneFile(QObject):
 
     def close(self) -> None:
         """The user has saved the scene, or let it go."""
-        if self._composition.loads:  # Otherwise a recovered scene has not been seen yet.
-            self._autosave.drop()
+        self._autosave.drop()
 
     def _belong_to(self, mark: ModelMark | None) -> None:
         self._own_model = mark
@@ -146,8 +144,9 @@ class SceneFile(QObject):
         else:
             self._own_model = None
 
-    def _begin_with(self, scene: Scene, recovered: bool) -> None:
-        if recovered:
+    def _begin_with(self, scene: Scene, left: Path | None) -> None:
+        if left:
+            self._autosave.adopt(left)
             self._saved = None
             self._composition.load(scene)
             self._messages.tell("Your unsaved scene from last time was recovered.")

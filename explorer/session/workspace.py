@@ -23,9 +23,8 @@ from explorer.session.training import Training
 from explorer.session.workspace_folder import (
     OpenedResult,
     WorkspaceFolder,
-    other_work_waits,
-    take_workspace,
 )
+from explorer.session.workspaces import other_work_waits, take_workspace
 from explorer.state.annotation_sources import masks_chosen_for
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
@@ -51,7 +50,7 @@ _DIED = (
 )
 _NOT_KEPT = "This work will not come back at the next start."
 _TRAINING_BACK = "Your last training result is back, under Model > Train a Model."
-_OTHER_WORK = "Another window's work was kept too. Start the app once more to return to it."
+_OTHER_WORK = "Another window's results were kept. To see them, open a second window beside this."
 
 
 class Workspace(QObject):
@@ -125,6 +124,12 @@ class Workspace(QObject):
         self._explored.set_view(**asdict(View()))
         self._gallery.show_samples()
         self.tab_wanted.emit(FIRST_TAB)
+
+    def keep_document(self, name: str, save: Callable[[Path], None] | None) -> None:
+        """Write an unsaved scene or tour under this name, or with None remove it."""
+        if self.folder:
+            work = partial(self.folder.keep_document, name, save)
+            self._jobs.files.run(work, failed=self._failed, key=(self, name))
 
     def holds(self, model: Model) -> bool:
         return self.folder is not None and model in self.folder.held

@@ -15,21 +15,19 @@ from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QLockFile
 
-from core.base.documents import NewerFormatError, read_document
-from core.base.errors import Cancelled, FileError, HmaxError, UsageError
+from core.base.errors import Cancelled, FileError, HmaxError
 from core.base.file_marks import CHANGED, GONE
-from core.base.files import atomic_write, content_hash, make_folder, open_ordinary
-from core.base.folders import data_folder
+from core.base.files import atomic_write, content_hash, make_folder, newest_first
 from core.base.progress import OnProgress
 from core.base.snapshots import SnapshotFormat
 from core.base.suffixes import MODEL_SUFFIX
 from core.imaging.pictures import Picture
 from core.model.model import Model
-from explorer.session.autosave import is_free, lock_of, newest_first
 from explorer.session.model_store import SNAPSHOT_SUFFIX, ChangedModelError, ModelStore
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
 from explorer.state.workspace import (
+    AUDIT,
     PASTED,
     VERSION,
     OpenedRecord,
@@ -45,6 +43,8 @@ if TYPE_CHECKING:
 
 FOLDER, RECORD = "workspaces", "workspace.json"
 _ATTEMPTS = "attempts"
+_FIRST_DOCUMENT_FOLDERS = ("autosave", "unsaved-tours")
+"""Where earlier releases kept unsaved scenes and tours, each with a lock of its own."""
 _PICTURE = SnapshotFormat("picture", Picture, 1)
 
 
@@ -59,38 +59,11 @@ class OpenedResult:
     revised: bool = False
 
 
-def take_workspace() -> tuple["WorkspaceFolder", list[str]]:
-    """The one last worked in that no window holds, or else a new one; and any warnings."""
-    warnings: list[str] = []
-    for path in newest_first(FOLDER, f"*/{RECORD}"):
-        lock = lock_of(path.parent)
-        if not lock.tryLock(0):
-            continue
-        try:
-            return WorkspaceFolder(path.parent, _read(path), lock), warnings
-        except NewerFormatError as error:
-            warnings.append(f"{path} {error.cause('workspace format', VERSION)}.")
-        except (OSError, UsageError):
-            warnings.append(f"{path} cannot be read. Any unsaved models are still in that folder.")
-            with suppress(OSError):
-                path.replace(path.with_name("workspace-damaged.json"))
-        lock.unlock()
-    folder = data_folder() / FOLDER / secrets.token_hex(4)
-    return WorkspaceFolder(folder, WorkspaceRecord(), lock_of(folder)), warnings
-
-
-def other_work_waits() -> bool:
-    """Whether a workspace that no window holds has unsaved models or results."""
-    for path in newest_first(FOLDER, f"*/{RECORD}"):
-        with suppress(NewerFormatError, OSError, UsageError):
-            if is_free(path.parent) and ((record := _read(path)).unsaved or record.results):
-                return True
-    return False
-
-
-def _read(path: Path) -> WorkspaceRecord:
-    with open_ordinary(path) as file:
-        return read_document(file.read(), WorkspaceRecord, VERSION)
+def lock_of(path: Path) -> QLockFile:
+    lock = QLockFile(str(path.with_suffix(".lock")))
+    # However old, it holds while its process lives. Age only frees one that a power cut garbled.
+    lock.setStaleLockTime(1000)
+    return lock
 
 
 class WorkspaceFolder:
@@ -124,6 +97,66 @@ class WorkspaceFolder:
                 self._write_result(name, value)
         needed = self.record.models_in_use
         self.in_use = frozenset(x for x in self.held if self.models.key_of(x) in needed)
+
+    def keep_document(self, name: str, save: Callable[[Path], None] | None) -> None:
+        if save:
+            self._make()
+            save(self.path / name)
+        else:
+            with suppress(OSError):
+                (self.path / name).unlink()
+
+    def left_documents(self, suffix: str) -> list[Path]:
+        """Its scenes or tours, the newest first, after taking in any that no window holds."""
+        data, pattern = self.path.parents[1], f"[!.]*{suffix}"
+        left = {path: path.parent for path in newest_first(data / FOLDER, f"*/{pattern}")}
+        left |= {
+            x: x for name in _FIRST_DOCUMENT_FOLDERS for x in newest_first(data / name, pattern)
+        }
+        for path, locked in left.items():
+            if locked != self.path and (lock := lock_of(locked)).tryLock(0):
+                with suppress(OSError, FileError):
+                    self._make()
+                    path.rename(self.path / path.name)
+                lock.unlock()
+        return newest_first(self.path, pattern)
+
+    def take_over(self, other: "WorkspaceFolder") -> None:
+        """Move in another's unsaved models, and its results where this one has none of the kind."""
+        ours, theirs = self.record, other.record
+        moved = {x: each for x, each in theirs.results.items() if x not in (*ours.results, PASTED)}
+        if not (moved or theirs.unsaved):
+            return
+
+        def linked(name: str) -> str:
+            """The other may still need the file, and this one may have another of that name."""
+            if not name:
+                return ""
+            os.link(
+                other.path / name, self.path / (new := secrets.token_hex(8) + Path(name).suffix)
+            )
+            return new
+
+        keys = {x.model for x in theirs.unsaved}.union(*(x.models for x in moved.values()))
+        models = {
+            key: replace(each, network=linked(each.network), tasks=linked(each.tasks))
+            for key, each in theirs.models.items()
+            if key in keys - ours.models.keys()
+        }
+        record = replace(
+            ours,
+            unsaved=tuple({x.model: x for x in (*theirs.unsaved, *ours.unsaved)}.values()),
+            results=ours.results | {x: replace(y, file=linked(y.file)) for x, y in moved.items()},
+            shows_mended=theirs.shows_mended if AUDIT in moved else ours.shows_mended,
+            models=ours.models | models,
+        )
+        self._write_record(record)
+        self.record, self._earlier = record, record.unsaved
+        self.models = ModelStore(self.path, record.models)
+        rest = {name: each for name, each in theirs.results.items() if name not in moved}
+        last_used = (other.path / RECORD).stat().st_mtime
+        other._commit(replace(theirs, unsaved=(), results=rest))
+        os.utime(other.path / RECORD, (last_used, last_used))
 
     def release(self) -> None:
         self.end_attempt()
@@ -164,7 +197,8 @@ class WorkspaceFolder:
                 found.append(self.models.selection_of(record))
             except HmaxError as error:
                 warnings.append(f"The unsaved model “{record.name}” could not be opened: {error}.")
-                self._set_aside(record.model)
+                if files := self.record.models.get(record.model):
+                    self.set_aside(files.tasks or files.network)
         return [each for each in found if each.path is None], warnings
 
     def read_result(self, name: str, progress: OnProgress) -> OpenedResult:
@@ -260,13 +294,12 @@ class WorkspaceFolder:
                 if path.suffix in (MODEL_SUFFIX, SNAPSHOT_SUFFIX) and path.name not in named:
                     path.unlink()
 
-    def _set_aside(self, key: str) -> None:
-        """Out of the way of `_clear_up`, since a later version may open it."""
-        if record := self.record.models.get(key):
-            with suppress(OSError, ValueError, FileError):
-                name = Path(record.tasks or record.network).name
-                if name:
-                    (self.path / name).replace(make_folder(self.path / "unreadable") / name)
+    def set_aside(self, name: str) -> Path:
+        """Out of the way of `_clear_up`, since a later version may open it. Says where it is."""
+        with suppress(OSError, ValueError, FileError):
+            if name := Path(name).name:
+                return (self.path / name).replace(make_folder(self.path / "unreadable") / name)
+        return self.path / name
 
     def _read_picture(self, warnings: list[str], folder_gone: bool) -> Path | Picture | None:
         place, pasted = self.record.place, self.record.results.get(PASTED)

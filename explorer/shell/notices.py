@@ -13,7 +13,7 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QPushButton, QWidget
 
 from core.base.folders import data_folder
-from explorer.session.autosave import SCENES_FOLDER, TOURS_FOLDER, orphaned_backup
+from core.base.suffixes import SCENE_SUFFIX, TOUR_SUFFIX
 from explorer.session.messages import Messages
 from explorer.session.session import Session
 from explorer.shell.tabs import Tabs
@@ -122,8 +122,9 @@ def mention_unsaved_work(session: Session, tabs: Tabs, toasts: Toasts) -> None:
             session.messages.warn(_TOUR)
 
     tabs.switched.connect(lambda name: toasts.withdraw(_SCENE) if name == "Compose" else None)
-    session.jobs.files.run(partial(orphaned_backup, SCENES_FOLDER), mention_scene)
-    session.jobs.files.run(partial(orphaned_backup, TOURS_FOLDER), mention_tour)
+    if folder := session.workspace.folder:
+        session.jobs.files.run(partial(folder.left_documents, SCENE_SUFFIX), mention_scene)
+        session.jobs.files.run(partial(folder.left_documents, TOUR_SUFFIX), mention_tour)
 
 
 class ErrorDialog(QDialog):

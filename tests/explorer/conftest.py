@@ -41,8 +41,10 @@ def open_window(qtbot):
     """Opens real windows. A test fails on an unexpected error, or on a thread left running."""
     windows, crashes = [], []
 
-    def opened(model_selection=None, size=(1280, 720)):
+    def opened(model_selection=None, size=(1280, 720), keeps_work=False):
         session = Session(model_selection=model_selection)
+        if keeps_work:
+            session.workspace.begin(restore=False)
         session.messages.crashed.connect(crashes.append)
         window = MainWindow(session)
         windows.append(window)

@@ -64,8 +64,8 @@ def stop(program, how):
 
 
 def assert_documents_kept(home):
-    (scene,) = home.glob("data/autosave/*.hmaxscene")
-    (tour,) = home.glob("data/*/*.hmaxtour")
+    (scene,) = home.glob("data/workspaces/*/*.hmaxscene")
+    (tour,) = home.glob("data/workspaces/*/*.hmaxtour")
     assert load_scene(scene).objects[0].name == load_tour(tour).title == KEPT
     assert [entry.note for entry in Notebook().entries().values()] == [KEPT]
 

@@ -16,10 +16,10 @@ from core.base.errors import PictureError, SaveError
 from core.base.files import atomic_write
 from core.imaging.pictures import load_image
 from core.model.draws import Draws
-from core.scene import Scene, load_scene, save_scene
+from core.scene import Scene, save_scene
 from explorer.cli import main
 from explorer.cli._common import say_json
-from explorer.session.autosave import Backups, DocumentFormat, orphaned_backup
+from explorer.session.workspaces import take_workspace
 from tests.drawn import draw, drawn_folder, small_model
 
 
@@ -115,12 +115,12 @@ def test_add_task_keeps_a_model_that_cannot_be_saved(tmp_path, home, monkeypatch
 
 
 def test_a_garbled_lock_does_not_hide_a_scene_but_an_old_live_one_does(home):
-    copies = Backups(DocumentFormat("scene", "scenes", ".hmaxscene", save_scene, load_scene))
-    copies.keep(Scene())
-    (lock,) = home.glob("data/scenes/*.lock")
-    os.utime(lock, (1e9, 1e9))
-    assert orphaned_backup("scenes") is None
-    save_scene(Scene(), left := lock.with_name("left.hmaxscene"))
-    left.with_suffix(".lock").write_bytes(bytes(40))
-    os.utime(left.with_suffix(".lock"), (1e9, 1e9))
-    assert orphaned_backup("scenes") == left
+    live, later = take_workspace()[0], take_workspace()[0]
+    live.keep_document("live.hmaxscene", lambda path: save_scene(Scene(), path))
+    os.utime(live.path.with_suffix(".lock"), (1e9, 1e9))
+    assert later.left_documents(".hmaxscene") == []
+    (dead := live.path.with_name("dead")).mkdir()
+    save_scene(Scene(), dead / "left.hmaxscene")
+    dead.with_suffix(".lock").write_bytes(bytes(40))
+    os.utime(dead.with_suffix(".lock"), (1e9, 1e9))
+    assert later.left_documents(".hmaxscene") == [later.path / "left.hmaxscene"]

@@ -77,7 +77,9 @@ class ComposeTab(Tab):
         super().__init__(session)
         worker, messages = session.jobs.files, session.messages
         composition = self.composition = Composition(session.models, session.jobs, messages)
-        self.file = SceneFile(composition, session.models, session.settings, worker, messages)
+        self.file = SceneFile(
+            composition, session.models, session.settings, worker, messages, session.workspace
+        )
         self.file_bar = SceneFileBar(composition, self.file, session.settings)
         self.own_shelf = OwnShelf(session.gallery, worker, messages)
         self.clipboard = ObjectClipboard(composition, messages)

@@ -10,16 +10,16 @@ from core.base.errors import SaveError
 from core.base.suffixes import TOUR_SUFFIX
 from core.tour import Tour, load_tour, save_tour
 from explorer.jobs.worker import Worker
-from explorer.session.autosave import TOURS_FOLDER, Autosave, DocumentFormat, orphaned_backup
+from explorer.session.autosave import Autosave
 from explorer.session.messages import Messages
 from explorer.session.models import RECENT_MODELS
 from explorer.session.step_player import StepModels
 from explorer.session.tour import TourDocument
+from explorer.session.workspace import Workspace
 from explorer.state.bundled_tour import bundled_tour
 from explorer.state.settings import RECENT_FILES, Settings
 from explorer.widgets import dialogs
 
-_TOURS = DocumentFormat("tour", TOURS_FOLDER, TOUR_SUFFIX, save_tour, load_tour)
 _KINDS = f"Tours (*{TOUR_SUFFIX})"
 _SAVE, _DISCARD = "Save", "Discard"
 
@@ -33,24 +33,25 @@ class TourFiles:
         settings: Settings,
         worker: Worker,
         messages: Messages,
+        workspace: Workspace,
     ) -> None:
         self._owner, self._document, self._models = owner, document, models
         self._settings, self._worker, self._messages = settings, worker, messages
         self.autosave = Autosave(
-            _TOURS, lambda: document.tour if document.unsaved else None, worker, messages
+            workspace, TOUR_SUFFIX, save_tour, lambda: document.tour if document.unsaved else None
         )
         document.changed.connect(self.autosave.write_soon)
 
     def recover(self) -> None:
         """Never done unasked: a speaker who presses F5 must get the tour that they expect."""
 
-        def found(copy: Path | None) -> None:
-            if copy:
-                self._begin(partial(self.autosave.backups.read, copy), copy=copy)
+        def found(left: tuple[Tour, Path] | None) -> None:
+            if left:
+                self._begin(lambda: left[0], copy=left[1])
             else:
                 self._messages.tell("There is no unsaved tour to recover.")
 
-        self._worker.run(partial(orphaned_backup, TOURS_FOLDER), found)
+        self._worker.run(partial(self.autosave.read_left, load_tour), found)
 
     def new(self) -> None:
         self._begin(partial(Tour, "My tour"))
@@ -104,7 +105,7 @@ class TourFiles:
                 if path:
                     self._settings.remember(RECENT_FILES, path)
                 if copy:
-                    self._worker.run(partial(self.autosave.backups.adopt, copy))
+                    self.autosave.adopt(copy)
 
         self._worker.run(prepare, begin)
 

@@ -56,7 +56,13 @@ class TourTab(Tab):
         self.document, self._models = TourDocument(), StepModels()
         self.player = StepPlayer(Composition(session.models, jobs, messages), jobs.details)
         self.files = TourFiles(
-            self, self.document, self._models, session.settings, jobs.files, messages
+            self,
+            self.document,
+            self._models,
+            session.settings,
+            jobs.files,
+            messages,
+            session.workspace,
         )
         self.adder = StepAdder(self.document, self._models, session.models, jobs.files, messages)
         self.slide = Slide(self.player, Stage(self.player.composition.selection, session.palette))

@@ -23,7 +23,7 @@ from explorer.session.model_store import ModelStore
 from explorer.session.models import select_file
 from explorer.session.session import Session
 from explorer.session.stored_results import format_of
-from explorer.session.workspace_folder import take_workspace
+from explorer.session.workspaces import other_work_waits, take_workspace
 from explorer.shell.main_window import MainWindow
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import ComposePicture, ExplorePicture
@@ -190,6 +190,25 @@ def test_saving_over_the_earlier_model_keeps_the_training_result(start, model, t
     assert_same(second.session.training.last.previous, replace(last.previous, path=None))
 
 
+def test_one_restart_brings_back_the_work_of_two_windows(start, model, tmp_path):
+    first = start()
+    browse(first, ModelSelection(model, "one"), tmp_path)
+    last = train(first, tmp_path)
+    first.session.workspace.write_now()
+    second = start()
+    second.session.models.choose(ModelSelection(tiny_model(), "two"))
+    names = {x.name for each in (first, second) for x in each.session.kept_models.unsaved}
+    for window in (first, second):
+        launch.leave_keeping_work(window)
+    for _ in range(2):
+        again = start()
+        assert again.session.models.current.name == "two"
+        assert {each.name for each in again.session.kept_models.unsaved} == names
+        assert_same(again.session.training.last, last)
+        assert not other_work_waits()
+        launch.leave_keeping_work(again)
+
+
 def test_two_windows_keep_their_own_work_and_the_menu_returns_to_the_demo(start, model, tmp_path):
     first = start()
     browse(first, ModelSelection(model, "one"), tmp_path)
@@ -204,7 +223,8 @@ def test_two_windows_keep_their_own_work_and_the_menu_returns_to_the_demo(start,
     second.close()
     windows = {each.session.models.current.name: each for each in (start(), start())}
     assert_same(windows["two"].session.explored.source, pasted)
-    windows["two"].close()
+    windows["two"].close()  # It took over the other's model, and so asks before letting it go.
+    assert windows["two"].asked.pop() == "The model “one” has not been saved."
 
     window = windows["one"]
     window.tabs.switch_to("Audit")

@@ -10,8 +10,9 @@ from tests.explorer.driving import settle
 def open_composer(open_window):
     """By default with a small model, which is quick."""
 
-    def opened(model=None, bundled=False):
-        window = open_window(None if bundled else ModelSelection(model or small_model(), "small"))
+    def opened(model=None, bundled=False, keeps_work=False):
+        selection = None if bundled else ModelSelection(model or small_model(), "small")
+        window = open_window(selection, keeps_work=keeps_work)
         window.tabs.switch_to("Compose")
         settle(window)
         return window.tabs.current

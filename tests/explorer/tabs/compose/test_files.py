@@ -1,7 +1,5 @@
-import subprocess
-import sys
-
 import numpy as np
+import pytest
 from PIL import Image
 from PyQt6.QtCore import QMimeData, QUrl
 from PyQt6.QtGui import QGuiApplication
@@ -15,15 +13,10 @@ from explorer.widgets.images import to_qimage
 from tests.explorer.driving import click, settle, wait_until
 from tests.explorer.tabs.compose.steps import dog, press, rest, told
 
-_CRASH = """
-import os
-from core.scene import Scene
-from explorer.session.autosave import Backups
-from explorer.session.scene_file import SCENES
-copies = Backups(SCENES)
-copies.keep(Scene(title="left behind"))
-os._exit(1)
-"""
+
+def left_by_a_crash(home, folder="workspaces/dead"):
+    (home / "data" / folder).mkdir(parents=True)
+    sc.save_scene(sc.Scene(title="left behind"), home / "data" / folder / "1.hmaxscene")
 
 
 def photo(folder):
@@ -39,7 +32,7 @@ def files(*paths):
 
 
 def autosaved(home):
-    return sorted(home.glob("data/autosave/*.hmaxscene"))
+    return sorted(home.glob("data/workspaces/*/*.hmaxscene"))
 
 
 def test_a_saved_scene_outlives_its_sources(tab, answers, tmp_path):
@@ -87,7 +80,8 @@ def test_unsaved_work_is_asked_about_before_it_is_replaced(tab, answers, tmp_pat
     assert sc.load_scene(tmp_path / "a.hmaxscene") == mine
 
 
-def test_closing_asks_and_leaves_no_autosave(tab, answers, home):
+def test_closing_asks_and_leaves_no_autosave(open_composer, answers, home):
+    tab = open_composer(keeps_work=True)
     press(tab, "S", "F")
     tab.rescue()
     answers.extend([None, "Discard"])
@@ -102,7 +96,7 @@ def test_two_windows_each_keep_their_own_autosave(open_composer, home, monkeypat
     monkeypatch.setattr(autosave, "AUTOSAVE_MS", 10)
     tabs = []
     for key in ("F", "H"):
-        tabs.append(tab := open_composer())
+        tabs.append(tab := open_composer(keeps_work=True))
         assert not tab.file.unsaved
         press(tab, "S", key)
         wait_until(lambda: len(autosaved(home)) == len(tabs))
@@ -111,18 +105,19 @@ def test_two_windows_each_keep_their_own_autosave(open_composer, home, monkeypat
     wait_until(lambda: len(autosaved(home)) == 1)
 
 
-def test_a_crash_is_recovered_by_one_window_only(open_composer, home):
-    subprocess.run([sys.executable, "-c", _CRASH], check=False)
-    first, second = open_composer(), open_composer()
+@pytest.mark.parametrize("folder", ["workspaces/dead", "autosave"])
+def test_a_crash_is_recovered_by_one_window_only(open_composer, home, folder):
+    left_by_a_crash(home, folder)
+    first, second = open_composer(keeps_work=True), open_composer(keeps_work=True)
     assert first.composition.scene.title == "left behind"
     assert first.file.unsaved
     assert "recovered" in told(first)
     assert second.composition.scene.title == "Chair and dalmatian"
 
 
-def test_a_crashed_scene_is_mentioned_at_launch(open_window):
-    subprocess.run([sys.executable, "-c", _CRASH], check=False)
-    window = open_window()
+def test_a_crashed_scene_is_mentioned_at_launch(open_window, home):
+    left_by_a_crash(home)
+    window = open_window(keeps_work=True)
     settle(window)
     assert "waiting in Compose" in window.toasts.texts[0]
     window.tabs.switch_to("Compose")
@@ -146,9 +141,9 @@ def test_the_figure_has_the_shares_and_the_comparison(tab):
 def test_a_damaged_autosave_is_set_aside(open_composer, home):
     (home / "data/autosave").mkdir(parents=True)
     (home / "data/autosave/old.hmaxscene").write_text("nothing")
-    tab = open_composer()
+    tab = open_composer(keeps_work=True)
     assert "old.hmaxscene: could not be recovered" in told(tab)
-    assert (home / "data/autosave/unreadable/old.hmaxscene").exists()
+    assert list(home.glob("data/workspaces/*/unreadable/old.hmaxscene"))
     assert dog(tab)
 
 

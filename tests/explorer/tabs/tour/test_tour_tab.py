@@ -167,16 +167,15 @@ def test_unsaved_work_is_not_lost(window, tab, tmp_path, monkeypatch):
 
 
 def test_a_rescued_tour_is_offered_next_time(window, tab, open_window, home, monkeypatch):
+    window.session.workspace.begin(restore=False)
     QTest.keyClicks(tab.editor.title, "!")
     tab.rescue()
     settle(window)
-    meanwhile = open_window()
+    meanwhile = open_window(keeps_work=True)
     settle(meanwhile)
     assert not meanwhile.toasts.texts  # The first window still holds its copy.
-    (lock,) = home.rglob("unsaved-tours/*.lock")
-    tab.files.autosave.backups._held[1].unlock()  # As the end of its process would.
-    assert not lock.exists()
-    later = open_window()
+    window.session.workspace.folder.release()  # As the end of its process would.
+    later = open_window(keeps_work=True)
     later.tabs.switch_to("Tour")
     settle(later)
     assert later.tabs.current.document.tour == bundled_tour()
