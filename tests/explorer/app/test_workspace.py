@@ -190,6 +190,18 @@ def test_saving_over_the_earlier_model_keeps_the_training_result(start, model, t
     assert_same(second.session.training.last.previous, replace(last.previous, path=None))
 
 
+def test_saving_with_kernels_switched_off_saves_what_answers(start, model, tmp_path):
+    session = (window := start()).session
+    session.models.choose(ModelSelection(model, "whole", switched_off=frozenset({0})))
+    session.kept_models.save(session.models.current, tmp_path / "less.hmax")
+    settle(window)
+    weights = Model.load(tmp_path / "less.hmax").task().weights
+    assert not weights[:, 0].any()
+    assert np.array_equal(weights[:, 1:], model.task().weights[:, 1:])
+    assert (session.models.current.name, session.models.current.switched_off) == ("less", set())
+    assert [each.name for each in session.kept_models.unsaved] == ["whole"]
+
+
 def test_one_restart_brings_back_the_work_of_two_windows(start, model, tmp_path):
     first = start()
     browse(first, ModelSelection(model, "one"), tmp_path)
@@ -233,9 +245,10 @@ def test_two_windows_keep_their_own_work_and_the_menu_returns_to_the_demo(start,
     window.session.workspace.write_now()
     window.close()
     assert window.asked == ["The model “one” has not been saved."]
-    for each in (window, start()):
+    for each, unsaved in ((window, []), (start(), ["two"])):
         session = each.session
-        assert (each.tabs.current_name, session.kept_models.unsaved) == ("Explore", [])
+        assert each.tabs.current_name == "Explore"
+        assert [kept.name for kept in session.kept_models.unsaved] == unsaved
         assert session.models.current.path == bundled.model_path()
         assert session.gallery.shows_samples
         assert session.explored.source == bundled.welcome_picture_path()
