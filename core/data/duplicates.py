@@ -75,7 +75,7 @@ class _FingerprintIndex:
         self._blocks = padded.reshape(-1, _BLOCK, _WAVES**2)
 
     def likeness(self, crops: Floats) -> Floats:
-        """For each picture, its best correlation with any of these `_crop_layouts`."""
+        """For each picture, its best correlation with any of these layouts."""
         columns = np.ascontiguousarray(crops.T)
         starts = range(0, len(self._blocks), 16)
         best = [(self._blocks[start : start + 16] @ columns).max(axis=2) for start in starts]
@@ -83,15 +83,9 @@ class _FingerprintIndex:
 
     def best_crop(self, crops: Floats, other: int) -> tuple[bool, Floats]:
         """Whether `other` is mirrored, and its place: [[top, bottom], [left, right]]."""
-        best = np.argmax(crops @ self._wholes[other])
-        mirrored, down, across = np.unravel_index(best, (2, len(_SPANS), len(_SPANS)))
+        best, spans = np.argmax(crops @ self._wholes[other]), math.isqrt(len(crops) // 2)
+        mirrored, down, across = np.unravel_index(best, (2, spans, spans))
         return bool(mirrored), np.array([_SPANS[down], _SPANS[across]])
-
-
-def _crop_layouts(mark: Bytes) -> Floats:
-    """The layout of each crop of a fingerprint, then of each one's mirror image."""
-    layouts = _layouts(mark, len(_SPANS))
-    return np.concatenate([layouts, _mirrored_layouts(layouts)])
 
 
 def _tapered_waves(starts: Floats, ends: Floats, count: int) -> Floats:
@@ -312,7 +306,8 @@ def group_duplicates(
 ) -> list[list[int]]:
     """Sorted groups of two or more indices, whose pictures are copies of one another.
 
-    A copy has the same content hash, or was saved anew, rescaled, mirrored or cropped. Copies of
+    A copy has the same content hash, or was saved anew, rescaled, mirrored, cropped or turned by
+    right angles. Copies of
     copies are one group. Memory grows only in step with the number of pictures.
     """
     first_with: dict[str, int] = {}
@@ -366,13 +361,14 @@ def _copies(
         near = range(max(index - _NEIGHBOURS, 0), index + 1)
         recent = {each: recent.get(each) or _find_landmarks(marks[each]) for each in near}
         known = leaders == leaders[index]  # Known copies must not crowd out new ones.
-        for other, mirrored, place in (
-            *_crops(search, mark, known),
-            *_overlaps(recent, index, known),
-        ):
+        found_as = [(mark, each) for each in _crops(search, mark, known, len(_SPANS))]
+        found_as += [(mark, each) for each in _overlaps(recent, index, known)]
+        for view in (np.rot90(mark, turns) for turns in (1, 2, 3)):
+            found_as += [(view, each) for each in _crops(search, view, known, 1)]
+        for view, (other, mirrored, place) in found_as:
             turned = marks[other][:, ::-1] if mirrored else marks[other]
             if leaders[other] != leaders[index] and (
-                _is_same(mark, marks[other]) or _detail_likeness(mark, turned, place) >= _COPY
+                _is_same(mark, marks[other]) or _detail_likeness(view, turned, place) >= _COPY
             ):
                 leaders[leaders == leaders[other]] = leaders[index]
                 copies.append(other)
@@ -380,11 +376,12 @@ def _copies(
     return found
 
 
-def _crops(search: _FingerprintIndex, mark: Bytes, known: Bools) -> list[_Candidate]:
-    """The pictures that look most like this one, or like a crop of it."""
-    crops = _crop_layouts(mark)
+def _crops(search: _FingerprintIndex, mark: Bytes, known: Bools, spans: int) -> list[_Candidate]:
+    """The pictures that look most like this one, or with more `spans` than 1 like a crop of it."""
+    layouts = _layouts(mark, spans)
+    crops = np.concatenate([layouts, _mirrored_layouts(layouts)])
     likeness = search.likeness(crops)
-    alike = np.flatnonzero((likeness >= _LEAST_LIKENESS) & ~known)
+    alike = np.flatnonzero((likeness >= (_LEAST_LIKENESS if spans > 1 else _COPY)) & ~known)
     best = alike[np.argsort(-likeness[alike], kind="stable")[:_CANDIDATES]].tolist()
     return [(other, *search.best_crop(crops, other)) for other in best]
 

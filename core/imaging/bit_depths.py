@@ -13,6 +13,7 @@ Noted = tuple[Image.Image, tuple[str, ...]]
 """A picture, and notes on any guess that reading it took."""
 
 _OVERSHOOT = 0.25  # Sharpening and resampling push floats a little past black and white.
+_DEPTHS = (255, 1023, 4095, 16383, 65535)
 _WIDENED = 257  # 8-bit values become 16-bit ones by this factor.
 
 
@@ -62,10 +63,10 @@ def _black_and_white(values: Floats, shown: NDArray[Any], *, floats: bool) -> tu
     """The first usual range that holds the values, or else their own."""
     low = float(values.min(where=shown, initial=np.inf)) if shown.any() else 0.0
     high = float(values.max(where=shown, initial=low))
-    if not floats and low >= 0 and high <= 4095 and not (values % _WIDENED).any():
+    if not floats and low >= 0 and high <= _DEPTHS[-2] and not (values % _WIDENED).any():
         return 0, 65535
     slack = _OVERSHOOT if floats else 0
-    for white in (1, 255, 4095, 65535) if floats else (255, 4095, 65535):
+    for white in (1, 255, 4095, 65535) if floats else _DEPTHS:
         if -slack * max(high, 1) <= low and high <= white * (1 + slack):
             return 0, white
     return (low, high) if high > low else (low - abs(low), low + abs(low))

@@ -1,6 +1,5 @@
 """Reading and writing mask files so that they lie exactly over their pictures."""
 
-import io
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -25,14 +24,16 @@ _MOST_OVERHANG = 0.1
 # Up to this many pixels, or 16 times its picture's, a mask is decoded: it may be the original's.
 _ALWAYS_DECODED = 50_000_000
 _MOST_BYTES_A_PIXEL = 10
+_COMPARED_SIZE = (96, 96)
+_CLEARLY = 1.25
 _MOST_STRETCH = 0.05
 
 
 def read_mask_file(path: PathLike, picture: Picture, mark: Callable[[Image.Image], Marked]) -> Mask:
     """A mask image, whose object `mark` tells, or a Caltech101 outline. Raises `MaskError`.
 
-    A mask follows its picture's EXIF orientation, unless it carries an orientation of its own or
-    its shape fits only the upright picture.
+    Without an EXIF orientation of its own, a mask may be of the stored or of the upright picture.
+    Its proportions tell which or, failing that, the picture's edges.
     """
     content = _read(path, picture)
     try:
@@ -111,8 +112,7 @@ def _read(path: PathLike, picture: Picture) -> bytes | Decoded:
                 return head + file.read(matfile.MAX_BYTES)
             if Path(path).stat().st_size > _MOST_BYTES_A_PIXEL * most_pixels:
                 raise MaskError(path, _misfit("far larger", picture))
-            # From memory, since reading a file allocates whatever length a damaged chunk claims.
-            return decode(io.BytesIO(head + file.read()), path, most_pixels)
+            return decode(file, path, most_pixels)
     except PictureError as error:
         if error.cause.startswith("too large:"):
             raise MaskError(path, _misfit("far larger", picture)) from error
@@ -121,11 +121,28 @@ def _read(path: PathLike, picture: Picture) -> bytes | Decoded:
 
 def _from_image(mask: Decoded, picture: Picture, mark: Callable[[Image.Image], Marked]) -> Marked:
     height, width = picture.rgba.shape[:2]
-    orientation = picture.orientation
-    turns = (1, orientation) if mask.orientation else (orientation, 1)
+    turns = (1, picture.orientation) if mask.orientation else (picture.orientation, 1)
     turn, scaled = fit(mask.image.size, picture, turns)
-    pixels, notes = mark(mask.image)
-    return resized(upright(pixels, turn), width, height), scaled + notes
+    marked, notes = mark(mask.image)
+    pixels = resized(upright(marked, turn), width, height)
+    if turn != 1 and not mask.orientation and turned(mask.image.size, turn) == mask.image.size:
+        pixels, doubt = _best_fitting(pixels, resized(marked, width, height), picture)
+        notes += doubt
+    return pixels, scaled + notes
+
+
+def _best_fitting(as_stored: Bools, as_upright: Bools, picture: Picture) -> Marked:
+    """The one whose border runs along stronger edges of the picture."""
+    small = Image.fromarray(picture.rgba).convert("RGB").resize(_COMPARED_SIZE)
+    edges = np.hypot(*np.gradient(np.asarray(small, np.float32), axis=(0, 1))).sum(axis=2)
+    masks = (resized(each, *_COMPARED_SIZE).astype(np.float32) for each in (as_stored, as_upright))
+    borders = (np.hypot(*np.gradient(each)) for each in masks)
+    first, second = ((edges * each).sum() / max(each.sum(), 1) for each in borders)
+    pixels = as_upright if second > first else as_stored
+    alike = (as_stored & as_upright).sum() > 0.8 * (as_stored | as_upright).sum()
+    if alike or max(first, second) > _CLEARLY * min(first, second):
+        return pixels, ()
+    return pixels, ("The picture is stored turned, and its mask fits either way; check the mask",)
 
 
 def _misfit(size: str, picture: Picture) -> str:

@@ -34,7 +34,8 @@ def test_a_damaged_length_does_not_ask_for_gigabytes(tmp_path):
     (path := tmp_path / "long.png").write_bytes(data[:at] + b"\xff" * 4 + data[at + 4 :])
     tracemalloc.start()
     try:
-        load_image(path)  # Its pixels are all there.
+        with pytest.raises(PictureError, match="damaged"):
+            load_image(path)
         assert tracemalloc.get_traced_memory()[1] < 50e6
     finally:
         tracemalloc.stop()

@@ -25,8 +25,19 @@ def strangers():
         ImageOps.mirror,
         lambda image: image.crop((25, 8, 180, 120)),
         lambda image: ImageOps.mirror(image.crop((0, 0, 140, 144))),
+        lambda image: image.rotate(90, expand=True),
+        ImageOps.flip,
     ],
-    ids=["resaved", "rescaled", "faded", "mirrored", "cropped", "cropped and mirrored"],
+    ids=[
+        "resaved",
+        "rescaled",
+        "faded",
+        "mirrored",
+        "cropped",
+        "cropped and mirrored",
+        "turned",
+        "flipped",
+    ],
 )
 def test_a_copy_joins_its_original_and_nothing_else(strangers, change):
     copy = resaved(change(scenery(3)), quality=50)

@@ -57,6 +57,8 @@ def test_cmyk_with_an_unusable_profile_is_still_read():
     [
         (65535, "<u2", False),
         (65535, ">u2", False),
+        (16383, "<u2", True),
+        (1023, "<u2", True),
         (4095, "<u2", True),
         (4095, ">u2", True),
         (255, "<u2", True),
@@ -82,7 +84,7 @@ def test_deep_pngs_and_pgms_equal_their_eight_bit_original(white):
         assert np.array_equal(grey.image, network_input(GREY))
 
 
-@pytest.mark.parametrize("pixels", [GREY // 20, RGB // 20], ids=["grey", "colour"])
+@pytest.mark.parametrize("pixels", [GREY // 20, RGB // 5], ids=["grey", "colour"])
 def test_a_dark_picture_widened_to_sixteen_bits_stays_dark(pixels):
     assert np.array_equal(as_tiff(pixels.astype(np.uint16) * 257).image, network_input(pixels))
 

@@ -106,8 +106,7 @@ def test_masks_follow_all_eight_orientations(orientation, width, tmp_path):
     stored.save(tmp_path / "tagged.png", exif=tagged(orientation))
     save_mask(Mask(upright, "test"), tmp_path / "saved.png")
     (tmp_path / "outline.mat").write_bytes(mat_bytes())
-    if upright.shape != OBJECT[:, :width].shape:
-        Image.fromarray(upright).save(tmp_path / "upright.png")
+    Image.fromarray(upright).save(tmp_path / "upright.png")
     for path in set(tmp_path.iterdir()) - {picture.path}:
         assert np.array_equal(load_mask(path, picture), upright), path.name
 
