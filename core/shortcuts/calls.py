@@ -36,6 +36,11 @@ def read_calls(shortcuts: Shortcuts) -> dict[str, Call]:
     return {id: records[path].call if path else Call() for id, path in paths.items()}
 
 
+def any_unwanted() -> bool:
+    """Whether any finding at all, of whichever folder, is marked "Shouldn't matter"."""
+    return any(record.call.decision == "should_not_matter" for _, record in _records())
+
+
 def save_call(finding: Finding, call: Call) -> None:
     """Raises `SaveError`."""
     path = _path_of(finding, dict(_records()))

@@ -33,6 +33,7 @@ _FIRST = (
     "evaluate",
     "compare",
     "shortcuts",
+    "mend",
     "audit",
     "importance",
     "reproduce",

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from core.base.progress import OnProgress
     from core.shortcuts.findings import BoxedMark, Finding, Shortcuts
 
-_REPORT = "shortcuts.html"
+REPORT_NAME = "shortcuts.html"
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -31,7 +31,7 @@ def register(subparsers: cli.Subparsers) -> None:
         ],
     )
     add_search_options(parser)
-    text = f"write {_REPORT} here, and each mark's masks"
+    text = f"write {REPORT_NAME} here, and each mark's masks"
     parser.add_argument("--out", type=cli.path, metavar="DIR", help=text)
     cli.add_json_option(parser, "a line of JSON for each finding")
 
@@ -62,9 +62,10 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     cli.add_seed_option(parser)
 
 
-def search(options: argparse.Namespace, progress: "OnProgress") -> "Shortcuts":
-    """The whole search that `add_search_options` asks for, having said how the folder was read."""
-    found = deque(_steps(options, progress), 1).pop()
+def search(options: argparse.Namespace, progress: "OnProgress", whole: bool) -> "Shortcuts":
+    """What `add_search_options` asks for. Unless it is to be `whole`, the folder is only read."""
+    steps = _steps(options, progress)
+    found = deque(steps, 1).pop() if whole else next(steps)
     _note_reading(found)
     return found
 
@@ -74,7 +75,7 @@ def run(options: argparse.Namespace) -> int:
     from core.base.outputs import REPORT, check_output
 
     if options.out:
-        check_output(results_folder(options.out) / _REPORT, REPORT)
+        check_output(results_folder(options.out) / REPORT_NAME, REPORT)
     found = None
     with cli.progress_bar() as progress:
         try:
@@ -174,5 +175,5 @@ def _save(found: "Shortcuts", out: Path, progress: "OnProgress") -> None:
     from core.shortcuts.files import save_masks
 
     save_masks(found, out / "masks", progress)
-    save_shortcuts_report(found, out / _REPORT)
+    save_shortcuts_report(found, out / REPORT_NAME)
     cli.note(f"Wrote {out}")

@@ -1,0 +1,98 @@
+"""`mend`: change a model's last layer to ignore a shortcut, and say whether that helped."""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.base.errors import UsageError
+from explorer.cli import _common as cli
+from explorer.cli import shortcuts
+
+if TYPE_CHECKING:
+    from core.shortcuts.findings import Finding, Shortcuts
+    from core.shortcuts.mending import MendedModel
+
+
+def register(subparsers: cli.Subparsers) -> None:
+    parser = cli.add_command(
+        subparsers,
+        "mend",
+        run,
+        "change a model's last layer to ignore a shortcut, and say whether that helped",
+        'It mends against the findings of --against, or else those marked "Shouldn\'t matter" in '
+        "the window, and against whatever --mark boxes. Every class is kept.",
+        [
+            "boats/ --model boats.hmax -o mended.hmax --against ID",
+            "sports/ --model sports.hmax -o mended.hmax --counterexamples unusual/",
+        ],
+    )
+    shortcuts.add_search_options(parser)
+    text = "the mended model's file"
+    parser.add_argument("-o", "--output", type=cli.path, required=True, metavar="MODEL", help=text)
+    text = "findings, as `shortcuts` lists them for the same folder, model and seed"
+    parser.add_argument("--against", nargs="+", action="extend", metavar="ID", help=text)
+    text = "real pictures that break the pattern, in a folder for each class; ten a class is good"
+    parser.add_argument("--counterexamples", type=cli.path, metavar="FOLDER", help=text)
+    text = f"write {shortcuts.REPORT_NAME} here"
+    parser.add_argument("--out", type=cli.path, metavar="DIR", help=text)
+    cli.add_json_option(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from core.base.files import make_folder, results_folder
+    from core.base.outputs import MODEL, REPORT, check_output
+    from core.reports.shortcuts import save_shortcuts_report
+    from core.scanning.layouts import scan_dataset
+    from core.shortcuts.calls import any_unwanted
+    from core.shortcuts.mending import mend_findings
+
+    make_folder(options.output.parent)
+    check_output(options.output, MODEL)
+    if report := options.out and results_folder(options.out) / shortcuts.REPORT_NAME:
+        check_output(report, REPORT)
+    given = options.counterexamples and scan_dataset(options.counterexamples, least_classes=0)
+    with cli.progress_bar() as progress:
+        wanted = options.against or options.mark or report or not given or any_unwanted()
+        found = shortcuts.search(options, progress, whole=bool(wanted))
+        mended = mend_findings(found, _chosen(found, options), given or (), progress)
+    saved = cli.save_or_rescue(mended.model, options.output)
+    failures = [each for each in mended.failures if each not in found.failures]
+    cli.note_skipped(failures)
+    _say(mended, saved, options.json)
+    if report:
+        save_shortcuts_report(found, report, mended)
+        cli.note(f"Wrote {report}")
+    return cli.FAILED if found.failures or saved != options.output else cli.OK
+
+
+def _chosen(found: "Shortcuts", options: argparse.Namespace) -> "list[Finding]":
+    from core.shortcuts import wording
+    from core.shortcuts.mending import unwanted
+
+    named = map(found.finding, options.against) if options.against else unwanted(found)
+    chosen = list(dict.fromkeys([*named, *(finding for finding in found if finding.boxed)]))
+    if not chosen and not options.counterexamples:
+        for each in found:
+            verdict = wording.VERDICTS[each.verdict]
+            cli.note(f"{each.id}  {wording.title(each)}, {wording.where(each)}. {verdict}.")
+        first = "name what should not matter with --against" if found.findings else "none was found"
+        raise UsageError(
+            f"there is no finding to mend against: {first}; or box something with --mark, "
+            "or give --counterexamples"
+        )
+    return chosen
+
+
+def _say(mended: "MendedModel", saved: Path, as_json: bool) -> None:
+    judgement, suggested = mended.judgement, [str(each.path) for each in mended.suggested]
+    if as_json:
+        words = {"sentence": judgement.sentence, "method": mended.method, "collect": mended.collect}
+        rest = {"against": mended.against, "suggested": suggested, "model": saved}
+        cli.say_json(asdict(judgement) | words | rest)
+    else:
+        cli.say_table([("", "before", "after"), *judgement.rows()])
+        for line in ("", judgement.sentence, *mended.collect):
+            cli.say(line)
+        cli.note_list("These of the folder's own pictures may serve as counterexamples:", suggested)
+    cli.note(f"{mended.method} Saved as {saved}")
