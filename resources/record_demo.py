@@ -78,8 +78,10 @@ def record(window: MainWindow) -> list[tuple[Image.Image, int]]:
     settle(window)
     tab = window.tabs.current
     assert isinstance(tab, ComposeTab)
-    canvas, tile = tab.stage.view.canvases[0], tab.shelf.tiles[shelf.drawing("dalmatian").name]
-    home = tile.mapTo(window, QPointF(tile.rect().center()))
+    canvas, grid = tab.stage.view.canvases[0], tab.shelf.drawings
+    names = [grid.tile(place).caption for place in range(grid.count)]
+    grid.select(names.index(shelf.drawing("dalmatian").name))
+    home = grid.mapTo(window, QPointF(grid.visualRect(grid.currentIndex()).center()))
 
     def at(x: float, y: float) -> QPointF:
         point = QPointF(x / scene.size[0], y / scene.size[1])

@@ -8,7 +8,10 @@ from pathlib import Path
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.errors import HmaxError
+from core.imaging.pictures import network_input
 from core.model.network import PIXELS, Network
+from core.model.pairs import nearest_pair
+from core.scene import Scene, render_scene
 from core.scene.values import ModelMark
 from core.tour import Tour, TourStep
 from core.tour.captions import Values, explained_values, removal_values
@@ -141,7 +144,7 @@ class StepPlayer(QObject):
         self._map_layer = PIXELS
         self._scored: tuple[object, str] | None = None
         self._removal_values: Values = {}
-        self._channel = Channel(worker, self)
+        self._channel, self._pairing = Channel(worker, self), Channel(worker, self)
         for signal in (self.inspection.changed, self.inspection.moved, self.composition.changed):
             signal.connect(self._follow)
 
@@ -164,8 +167,19 @@ class StepPlayer(QObject):
 
     def use_model(self, selection: ModelSelection) -> None:
         """Show the scene as it stands under this model, until the step changes or is reset."""
+        self._pairing.cancel()
         self.model_selection = selection
         self.composition.use_model(selection)
+
+    def switch_to(self, selection: ModelSelection) -> None:
+        """As `use_model`, with the step's classes in their colours, if the model has the like."""
+        own = self._asked.model.model_selection if self._asked else selection
+        pair = own.classes or own.task.fixed_pair
+        if selection.classes or pair is None or selection.whole_model is own.whole_model:
+            self.use_model(selection)
+        else:
+            work = partial(_with_nearest_pair, selection, pair, self.composition.scene)
+            self._pairing.request(work, self.use_model)
 
     def toggle_map(self) -> None:
         layer = self.inspection.view.layer
@@ -219,6 +233,14 @@ class StepPlayer(QObject):
     def _add(self, values: Values) -> None:
         self._removal_values = values
         self._follow()
+
+
+def _with_nearest_pair(
+    selection: ModelSelection, pair: tuple[str, str], scene: Scene
+) -> ModelSelection:
+    network = selection.model.network
+    features = network.features(network_input(render_scene(scene), network.input))
+    return replace(selection, classes=nearest_pair(pair, selection.task.verdict(features)))
 
 
 def step_view(step: TourStep, network: Network) -> View:

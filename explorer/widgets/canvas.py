@@ -27,7 +27,7 @@ from explorer.widgets.theme import theme
 
 MOST_ZOOM = 40.0
 
-TITLE_HEIGHT = 20
+TITLE_HEIGHT = 24
 _UNSEEN = QColor(0, 0, 0, 120)
 """Over what a network crops away, which would otherwise pass for having no evidence."""
 _PAN_BUTTONS = Qt.MouseButton.MiddleButton | Qt.MouseButton.RightButton

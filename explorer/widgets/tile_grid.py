@@ -63,6 +63,11 @@ class TileGrid(PaintedList):
     def columns(self) -> int:
         return max((self.maximumViewportSize().width() - 2) // self.side, 1)
 
+    def fit_across(self, room: int, count: int) -> None:
+        """Size the tiles so that `count` of them fill a width."""
+        self.side = max(room // count, 1)
+        self._fit()
+
     def show_tiles(
         self, tiles: Sequence[Tile] | int, tile_at: Callable[[int], Tile] | None = None
     ) -> None:
@@ -111,6 +116,9 @@ def _paint_picture(painter: QPainter, area: QRectF, tile: Tile) -> None:
     if image is None or image.isNull():
         painter.fillPath(rounded(area), QColor(theme.colours.canvas))
         return
+    if image.hasAlphaChannel() and not image.pixelColor(0, 0).alpha():  # A cut-out needs a ground.
+        painter.fillPath(rounded(area), QColor(128, 128, 140, 70))
+        area = area.adjusted(3, 3, -3, -3)
     painter.save()
     tiny = max(image.width(), image.height()) < area.width() / 4  # Its pixels stay square.
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not tiny)

@@ -19,7 +19,7 @@ from explorer.session.session import Session
 from explorer.shell.main_window import MainWindow
 from explorer.state import shelf
 from tests.benchmarks.harness import Row
-from tests.explorer.driving import LEFT, NO_BUTTON, click, mouse, settle
+from tests.explorer.driving import LEFT, NO_BUTTON, click_row, mouse, place_of, settle
 
 _MOUSE_MS = 8
 """An ordinary mouse reports 125 times a second."""
@@ -146,7 +146,7 @@ def object_drag(window, tab):
 
 
 def _slider_drag(window, tab):
-    click(tab.backdrops.tiles["Dots"])
+    click_row(tab.backdrops.grid, place_of(tab.backdrops.grid, "Dots"))
     settle(window)
     slider = tab.backdrops.grain
     start = 7 + (slider.width() - 14) * slider.value() / slider.maximum()

@@ -65,6 +65,7 @@ def drag_along(canvas, points, release=True, modifiers=PLAIN):
 def click_row(view, row):
     """Of a list or a grid of tiles."""
     assert view.isVisible()
+    view.scrollTo(view.model().index(row, 0))
     place = view.visualRect(view.model().index(row, 0)).center()
     QTest.mouseClick(view.viewport(), LEFT, pos=place)
 
@@ -75,3 +76,7 @@ def choose_entry(box, text):
     assert place >= 0
     box.setCurrentIndex(place)
     box.activated.emit(place)
+
+
+def place_of(grid, caption):
+    return [grid.tile(place).caption for place in range(grid.count)].index(caption)

@@ -1,6 +1,6 @@
 """The selected node or box, with the way back and forward."""
 
-from PyQt6.QtGui import QShowEvent
+from PyQt6.QtGui import QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from explorer.jobs.worker import single_shot
@@ -58,6 +58,14 @@ class Inspector(QWidget):
         for changed in (selection.changed, sources.atlas_model.changed, palette.changed, *looks):
             changed.connect(self._refresh)
         self._show(self._waiting)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        """From out here, as tiles that followed the scroll bar's coming and going would flicker."""
+        room = self.node_page.room = self.width() - 36
+        self.node_page.sources.crop_tiles.fit_across(room, 4)
+        for patterns in (self.node_page.behind, self.evidence_page.patterns):
+            patterns.fit_across(room, 3)
+        self._refresh()
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._refresh()

@@ -27,8 +27,6 @@ from explorer.widgets.controls import ElidedLabel, Note, button, column, describ
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
-_LARGE = 136
-
 
 class NodePage(QWidget):
     def __init__(
@@ -37,6 +35,8 @@ class NodePage(QWidget):
         super().__init__()
         self._selection, self._palette, self._go, self.sources = selection, palette, go, sources
         self._details: NodeDetails | None = None
+        self.room = 3 * SIDE
+        """The width that its pictures may fill."""
         self._names = QStringListModel(self)
         self.neighbours = described(QComboBox(), "Nodes at this place")
         self.neighbours.setSizeAdjustPolicy(
@@ -97,14 +97,14 @@ class NodePage(QWidget):
         """A maximum has no pattern of its own, so it shows that of the child that won."""
         why, pools = details.explained.why, details.layer.takes_maximum and details.children
         winner = details.children[0].node if pools else details.target
-        plain, mapped = details.closeups(self._palette.name, 2 * _LARGE)
+        plain, mapped = details.closeups(self._palette.name, self.room)
         tiles = [
             Tile(plain, "Here", "The part of the picture that its evidence lies on"),
             Tile(mapped, "What counted", "Its own map, alone and on a colour scale of its own"),
         ]
         if exact and (pattern := panels_of(why.network).pattern(why.network, winner)):
             tiles.append(Tile(pattern[0], "Looked for", pattern[1]))
-        self.pictures.side = SIDE if exact else _LARGE
+        self.pictures.fit_across(self.room, 3 if exact else 2)
         self.pictures.show_tiles(tiles)
 
     def _list_neighbours(self, details: NodeDetails, exact: bool) -> None:

@@ -54,7 +54,7 @@ class StrongestPatterns(TileGrid):
         assert self._shown
         (why, amounts), feature = self._shown, self.features[place]
         amount, exact = float(amounts[feature]), self._selection.inspection.look.details
-        side = round(SIDE * self.devicePixelRatioF())
+        side = round(self.side * self.devicePixelRatioF())
         pixels, words = pattern_picture(self._atlas_model, why.network, why, feature, side)
         caption, favours = amount_words(amount, exact), f"for {short_pair(why)[amount < 0]}"
         tip = f"{why.network.feature_noun.title()} {feature} adds {caption}, {favours}.\n{words}"

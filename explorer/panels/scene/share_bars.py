@@ -162,7 +162,7 @@ class ShareRows(QWidget):
         if line.image is not None:
             side = picture.height() - 4
             tile = QRectF(picture.left() + 2, picture.top() + 2, side, side)
-            paint_thumbnail(painter, tile, line.image, fill=line.part == BACKDROP)
+            paint_thumbnail(painter, tile, line.image)
         self._set_text(painter, colours.muted if line.hidden else colours.text, self._bold, size)
         room = int(name.width()) - 4
         text = painter.fontMetrics().elidedText(line.name, Qt.TextElideMode.ElideRight, room)

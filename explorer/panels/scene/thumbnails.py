@@ -4,7 +4,7 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from PyQt6.QtCore import QRectF, QSizeF, Qt
+from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter
 
 from core.imaging.pictures import thumbnail
@@ -12,7 +12,7 @@ from core.scene import Backdrop, Sprite
 from core.scene.backdrops import draw_backdrop
 from core.scene.values import MID_GREY
 from explorer.widgets.images import to_qimage
-from explorer.widgets.painting import smooth
+from explorer.widgets.painting import draw_fitted, smooth
 
 _SIDE = 96
 _made: WeakKeyDictionary[Sprite, QImage] = WeakKeyDictionary()
@@ -43,24 +43,14 @@ def backdrop_thumbnail(backdrop: Backdrop) -> QImage:
     return _pattern(Backdrop(backdrop.kind, backdrop.colour, size=size))
 
 
-def paint_thumbnail(painter: QPainter, rect: QRectF, image: QImage, fill: bool = False) -> None:
-    """On a tile of a grey on which both white and black things show. `fill` crops to the tile."""
+def paint_thumbnail(painter: QPainter, rect: QRectF, image: QImage) -> None:
+    """On a tile of a grey on which both white and black things show."""
     painter.save()
     smooth(painter)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(128, 128, 140, 70))
     painter.drawRoundedRect(rect, 4, 4)
-    keep = Qt.AspectRatioMode.KeepAspectRatio
-    if fill:
-        part = QRectF()
-        part.setSize(rect.size().scaled(QSizeF(image.size()), keep))
-        part.moveCenter(QRectF(image.rect()).center())
-        painter.drawImage(rect, image, part)
-    else:
-        place = QRectF()
-        place.setSize(QSizeF(image.size()).scaled(rect.size() * 0.88, keep))
-        place.moveCenter(rect.center())
-        painter.drawImage(place, image)
+    draw_fitted(painter, rect.adjusted(1, 1, -1, -1), image)
     painter.restore()
 
 

@@ -1,9 +1,8 @@
 """What a scene is made from: objects to click or to drag in, and backdrops with their sliders."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 from PyQt6.QtCore import QMimeData, QPointF, QRectF, Qt, pyqtSignal
@@ -14,16 +13,16 @@ from PyQt6.QtGui import (
     QImage,
     QMouseEvent,
     QPainter,
-    QPaintEvent,
     QPen,
 )
-from PyQt6.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QStackedWidget, QWidget
 
+from core.base.arrays import Bytes
 from core.scene import Backdrop, Scene, set_backdrop
 from core.scene.values import MID_GREY
 from explorer.jobs.worker import Channel, Worker
 from explorer.panels.scene.overlay import in_scene
-from explorer.panels.scene.thumbnails import backdrop_thumbnail, paint_thumbnail, sprite_thumbnail
+from explorer.panels.scene.thumbnails import backdrop_thumbnail, sprite_thumbnail
 from explorer.panels.stage.canvas_grid import CanvasGrid
 from explorer.session.composition import Composition
 from explorer.session.own_shelf import OwnShelf, ShelfEntry
@@ -36,19 +35,16 @@ from explorer.widgets.controls import (
     action,
     button,
     column,
-    described,
     holder,
     label,
     row,
-    scrolling,
     tool_button,
 )
-from explorer.widgets.images import to_qimage
+from explorer.widgets.painting import rounded
 from explorer.widgets.theme import theme
+from explorer.widgets.tile_grid import Tile, TileGrid
 
-_LEAST_DRAG = 6
-
-_DRAWING_COLUMNS, _COLUMNS, _OWN_HEIGHT = 4, 3, 64
+_OBJECT_SIDE, _BACKDROP_SIDE = 60, 48
 _PAGES = (
     ("drawings", "Drawings", "Ready-made objects"),
     ("shapes", "Shapes", SHAPES),
@@ -64,76 +60,39 @@ _PATTERNS = {
 _DRAWN = {"Plain": shelf.PALE, **_PATTERNS}
 
 
-class ShelfTile(QAbstractButton):
-    """A picture to click. With `fill` it covers the tile; without, it can be dragged off."""
+class ObjectTiles(TileGrid):
+    """Objects to click, or to drag off."""
 
-    carried = pyqtSignal(QPointF)
-    """The pointer, on the screen."""
-    dropped = pyqtSignal()
+    carried = pyqtSignal(int, QPointF)
+    """With the pointer, on the screen."""
+    dropped = pyqtSignal(int)
 
-    def __init__(self, name: str, tip: str, image: QImage, height: int, fill: bool = False) -> None:
-        super().__init__()
-        self._image, self._fill = image, fill
-        self._pressed = QPointF()
-        self._carrying = False
-        self.marked = False
-        self.setMinimumHeight(height)
-        self.setMaximumHeight(round(2.8 * height))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+    def __init__(self, name: str) -> None:
+        super().__init__(name, _OBJECT_SIDE, lines=0)
+        self._held, self._carrying = -1, False
+        self.setSelectionMode(TileGrid.SelectionMode.NoSelection)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self.setCursor(Qt.CursorShape.PointingHandCursor if fill else Qt.CursorShape.OpenHandCursor)
-        described(self, name, tip)
-
-    def mark(self, marked: bool) -> None:
-        if marked != self.marked:
-            self.marked = marked
-            self.update()
-
-    def paintEvent(self, event: QPaintEvent | None) -> None:
-        with QPainter(self) as painter:
-            rect = QRectF(self.rect()).adjusted(1, 1, -1, -1)
-            paint_thumbnail(painter, rect, self._image, self._fill)
-            if self.marked or self.hasFocus() or self.underMouse():
-                colour = theme.colours.text if self.hasFocus() else theme.colours.accent
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(QPen(QColor(colour), 2.5 if self.marked else 1.5))
-                painter.drawRoundedRect(rect, 4, 4)
-
-    def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event and event.button() == Qt.MouseButton.LeftButton:
-            self._pressed, self._carrying = event.position(), False
-        super().mousePressEvent(event)
+        self.setCursor(Qt.CursorShape.OpenHandCursor)
+        self.pressed.connect(lambda index: setattr(self, "_held", index.row()))
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        if event and not self._fill and event.buttons() & Qt.MouseButton.LeftButton:
-            far = (event.position() - self._pressed).manhattanLength() > _LEAST_DRAG
-            if self._carrying or (far and not self.hitButton(event.position().toPoint())):
-                self._carrying = True
-                self.setDown(False)
-                self.carried.emit(event.globalPosition())
-        else:
+        if not (event and event.buttons() & Qt.MouseButton.LeftButton and self._held >= 0):
             super().mouseMoveEvent(event)
+        elif self._carrying or self.indexAt(event.position().toPoint()).row() != self._held:
+            self._carrying = True
+            self.carried.emit(self._held, event.globalPosition())
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
-        super().mouseReleaseEvent(event)
-        if self._carrying and event and event.button() == Qt.MouseButton.LeftButton:
-            self._carrying = False
-            self.dropped.emit()
+        if not self._carrying:
+            super().mouseReleaseEvent(event)
+            self._held = -1
+        elif event and event.button() == Qt.MouseButton.LeftButton:
+            self.dropped.emit(self._held)
+            self._held, self._carrying = -1, False
 
 
-def _fill_grid(grid: QGridLayout, tiles: Sequence[ShelfTile], columns: int) -> None:
-    grid.setSpacing(2)
-    for place in range(columns):
-        grid.setColumnStretch(place, 1)
-    for number, tile in enumerate(tiles):
-        grid.addWidget(tile, *divmod(number, columns))
-
-
-def _set_tab_order(*widgets: QWidget) -> None:
-    """Tiles are made late, and would otherwise come last."""
-    for earlier, later in pairwise(widgets):
-        QWidget.setTabOrder(earlier, later)
+def _object_tile(name: str, image: QImage | Bytes, more: str = "") -> Tile:
+    return Tile(image, name, f"{name}: click, or drag it into the scene{more}")
 
 
 class ShelfPanel(QWidget):
@@ -149,17 +108,16 @@ class ShelfPanel(QWidget):
     ) -> None:
         super().__init__()
         self._composition, self._view = composition, view
-        self.tiles: dict[str, ShelfTile] = {}
-        self._drawings, self._shapes = QGridLayout(), QGridLayout()
+        self.drawings, self.shapes = ObjectTiles("Drawings"), ObjectTiles("Shapes")
         tip = "Add a picture of your own as an object. You can also drop or paste one."
         self.add_picture = button("Add a Picture…", tip, ask_picture, "image-plus-outline")
         self.switch_model = button("Use the Shapes Model", "Switch the model")
         self.page_switch = Segments(_PAGES)
         self.own_page = OwnPage(own, composition, worker, self._carry)
         self._own, self._pages = own, QStackedWidget()
-        self._pages.addWidget(holder(column(self._drawings)))
-        self._pages.addWidget(holder(column(self._shapes, self.switch_model, grow=self._shapes)))
-        self._pages.addWidget(scrolling(column(self.add_picture, self.own_page, None)))
+        self._pages.addWidget(self.drawings)
+        self._pages.addWidget(holder(column(self.shapes, self.switch_model)))
+        self._pages.addWidget(holder(column(self.add_picture, self.own_page)))
         self.setLayout(column(self.page_switch, self._pages, spacing=4))
         self.page_switch.chosen.connect(self._turn_to)
         own.stocked.connect(partial(self._turn_to, "own"))
@@ -175,19 +133,14 @@ class ShelfPanel(QWidget):
         self.refresh()
 
     def _add_tiles(self, items: list[ShelfItem]) -> None:
-        pages = ((self._drawings, False, _DRAWING_COLUMNS), (self._shapes, True, _COLUMNS))
-        for grid, shapes, columns in pages:
-            tiles = [self._tile(each) for each in items if (each.group == SHAPES) is shapes]
-            _fill_grid(grid, tiles, columns)
-        _set_tab_order(self.page_switch.buttons["own"], *self.tiles.values(), self.switch_model)
+        self._stock(self.drawings, [each for each in items if each.group != SHAPES])
+        self._stock(self.shapes, [each for each in items if each.group == SHAPES])
 
-    def _tile(self, item: ShelfItem) -> ShelfTile:
-        tip = f"{item.name}: click, or drag it into the scene"
-        tile = self.tiles[item.name] = ShelfTile(item.name, tip, sprite_thumbnail(item.sprite), 50)
-        tile.clicked.connect(lambda: self._composition.add(item))
-        tile.carried.connect(partial(self._carry, item))
-        tile.dropped.connect(self._composition.end_drag)
-        return tile
+    def _stock(self, grid: ObjectTiles, items: list[ShelfItem]) -> None:
+        grid.show_tiles([_object_tile(each.name, sprite_thumbnail(each.sprite)) for each in items])
+        grid.chosen.connect(lambda place: self._composition.add(items[place]))
+        grid.carried.connect(lambda place, pointer: self._carry(items[place], pointer))
+        grid.dropped.connect(self._composition.end_drag)
 
     def _carry(self, item: ShelfItem, pointer: QPointF) -> None:
         composition, before = self._composition, self._composition.history.present
@@ -211,56 +164,53 @@ class OwnPage(QWidget):
         carry: Callable[[ShelfItem, QPointF], None],
     ) -> None:
         super().__init__()
-        self._own, self._composition, self._carry = own, composition, carry
+        self._own, self._composition = own, composition
+        self._pressed: ShelfEntry | None = None
         self._worker, self._loading = worker, Channel(worker, self)
         self._loaded: ShelfItem | None = None
-        self.tiles: dict[ShelfEntry, ShelfTile] = {}
-        self._kept, self._open = QGridLayout(), QGridLayout()
+        self.entries: list[ShelfEntry] = []
+        self.grid = ObjectTiles("Your cut-outs, and the photos that are open in Explore")
         self._empty = label(_EMPTY, "hint", wrap=True)
-        self._open_heading = label("Open in Explore", "hint")
-        self.setLayout(column(self._empty, self._kept, self._open_heading, self._open, spacing=4))
+        self.setLayout(column(self._empty, self.grid, spacing=4))
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self._remove = action(self, "Remove from the Shelf", self._remove_current)
+        self.grid.addAction(self._remove)
+        self.grid.pressed.connect(lambda index: self._load(self.entries[index.row()]))
+        self.grid.chosen.connect(self._choose)
+        self.grid.carried.connect(
+            lambda _, pointer: carry(self._loaded, pointer) if self._loaded else None
+        )
+        self.grid.dropped.connect(self._drop)
         own.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        own, old = self._own, self.tiles
-        for tile in old.values():
-            self._kept.removeWidget(tile)
-            self._open.removeWidget(tile)
-        self.tiles = {e: old.pop(e) if e in old else self._tile(e) for e in (*own.kept, *own.open)}
-        for tile in old.values():
-            tile.hide()
-            tile.deleteLater()
-        for grid, entries in ((self._kept, own.kept), (self._open, own.open)):
-            _fill_grid(grid, [self.tiles[entry] for entry in entries], _COLUMNS)
-        self._empty.setVisible(not own.kept)
-        self._open_heading.setVisible(bool(own.open))
-
-    def _tile(self, entry: ShelfEntry) -> ShelfTile:
-        tip = f"{entry.name}: click, or drag it into the scene"
-        tip += ". Right-click to remove it" if entry.path else ""
-        tile = ShelfTile(entry.name, tip, to_qimage(entry.thumbnail), _OWN_HEIGHT)
-        tile.setFixedHeight(_OWN_HEIGHT)
-        tile.pressed.connect(partial(self._load, entry))
-        tile.clicked.connect(lambda: self._worker.run(entry.load, partial(self._add, entry)))
-        tile.carried.connect(lambda pointer: self._loaded and self._carry(self._loaded, pointer))
-        tile.dropped.connect(partial(self._drop, entry))
-        if entry.path:
-            tile.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-            tile.addAction(action(tile, "Remove from the Shelf", partial(self._own.remove, entry)))
-        return tile
+        self.entries = [*self._own.kept, *self._own.open]
+        more = ". Right-click to remove it"
+        self.grid.show_tiles(
+            [_object_tile(e.name, e.thumbnail, more * bool(e.path)) for e in self.entries]
+        )
+        self._empty.setVisible(not self._own.kept)
 
     def _load(self, entry: ShelfEntry) -> None:
-        self._loaded = None
+        self._pressed, self._loaded = entry, None
+        self._remove.setEnabled(entry.path is not None)
         self._loading.request(entry.load, partial(setattr, self, "_loaded"))
+
+    def _remove_current(self) -> None:
+        if self._pressed and self._pressed in self._own.kept:
+            self._own.remove(self._pressed)
+
+    def _choose(self, place: int) -> None:
+        self._worker.run(self.entries[place].load, partial(self._add, self.entries[place]))
 
     def _add(self, entry: ShelfEntry, item: ShelfItem) -> None:
         self._composition.add(item)
         self._keep(entry, item)
 
-    def _drop(self, entry: ShelfEntry) -> None:
-        if self._loaded and self._composition.dragging:
-            self._keep(entry, self._loaded)
+    def _drop(self) -> None:
+        if self._pressed and self._loaded and self._composition.dragging:
+            self._keep(self._pressed, self._loaded)
         self._composition.end_drag()
 
     def _keep(self, entry: ShelfEntry, item: ShelfItem) -> None:
@@ -285,8 +235,9 @@ class BackdropPanel(QWidget):
         super().__init__()
         self._composition = composition
         self._offered: dict[str, Backdrop] = {}
-        self._grid = QGridLayout()
-        self.tiles: dict[str, ShelfTile] = {}
+        self._marked: Backdrop | None = None
+        self.grid = TileGrid("Backdrops", _BACKDROP_SIDE, lines=0, rows=3)
+        self.grid.chosen.connect(self._choose)
         self.colour = ColourButton("Colour of the backdrop", MID_GREY)
         self.colour.chosen.connect(lambda colour: composition.edit(self._with(colour=colour)))
         self.use_picture = tool_button(
@@ -300,9 +251,7 @@ class BackdropPanel(QWidget):
         self.contrast = self._slider("Contrast", SliderRange(0, 100, "%"), "contrast", 100)
         heading = row(label("Backdrop", "heading"), None, self.colour, self.use_picture, spacing=0)
         sliders = slider_grid(self.grain, self.angle, self.contrast)
-        layout = column(heading, self._grid, sliders, None, spacing=4)
-        layout.setStretchFactor(self._grid, 50)
-        self.setLayout(layout)
+        self.setLayout(column(heading, self.grid, sliders, spacing=4))
         self.setAcceptDrops(True)
         composition.changed.connect(self._refresh)
         worker.run(_load_backdrops, self._add_tiles)
@@ -330,28 +279,31 @@ class BackdropPanel(QWidget):
 
     def _add_tiles(self, offered: dict[str, Backdrop]) -> None:
         self._offered = offered
-        for name, backdrop in offered.items():
-            tile = self.tiles[name] = ShelfTile(
-                name, name, backdrop_thumbnail(backdrop), 40, fill=True
-            )
-            tile.clicked.connect(lambda _, name=name: self._choose(name))
-        _fill_grid(self._grid, list(self.tiles.values()), 4)
-        _set_tab_order(self.use_picture, *self.tiles.values())
-        self._refresh()
+        self.grid.show_tiles(len(offered), self._tile)
 
-    def _choose(self, name: str) -> None:
-        self._composition.edit(set_backdrop(self._composition.scene, self._offered[name]))
+    def _tile(self, place: int) -> Tile:
+        (name, offered), now = list(self._offered.items())[place], self._composition.scene.backdrop
+        in_use = (offered.kind, offered.picture) == (now.kind, now.picture)
+        return Tile(backdrop_thumbnail(offered), name, overlay=_mark if in_use else None)
+
+    def _choose(self, place: int) -> None:
+        backdrop = list(self._offered.values())[place]
+        self._composition.edit(set_backdrop(self._composition.scene, backdrop))
 
     def _refresh(self) -> None:
-        now = self._composition.scene.backdrop
-        for name, offered in self._offered.items():
-            self.tiles[name].mark((offered.kind, offered.picture) == (now.kind, now.picture))
+        if (now := self._composition.scene.backdrop) is not self._marked:
+            self._marked = now
+            self.grid.refresh()
         patterned = now.kind not in ("plain", "picture")
         self.grain.show_value(now.size if patterned else None)
         self.angle.show_value(now.angle if patterned else None)
         self.contrast.show_value(100 * now.contrast if patterned else None)
         self.colour.set_colour(now.colour)
         self.colour.setEnabled(now.kind != "picture")
+
+
+def _mark(painter: QPainter, area: QRectF) -> None:
+    painter.strokePath(rounded(area), QPen(QColor(theme.colours.accent), 3))
 
 
 def _load_backdrops() -> dict[str, Backdrop]:

@@ -46,9 +46,9 @@ from explorer.widgets.controls import (
     card,
     column,
     described,
+    holder,
     keep_width,
     row,
-    scrolling,
     tool_button,
 )
 from explorer.widgets.images import local_paths, pasted_pixels
@@ -124,10 +124,9 @@ class ComposeTab(Tab):
         backdrops = card(self.backdrops, margin=8)
         self.file_bar.setContentsMargins(5, 0, 4, 0)
         cards = column(card(self.file_bar, margin=4), card(self.shelf, margin=8), backdrops)
-        cards.setStretch(1, 5)
-        cards.setStretch(2, 3)
-        left = scrolling(cards)
-        keep_width(left, 232, 290)
+        cards.setStretch(1, 1)
+        left = holder(cards)
+        keep_width(left, 240, 290)
         keep_width(self.account, 340, 420)
         self.stage.view_row.addWidget(self.comparison, 5)
         self.stage.view_row.setStretchFactor(self.stage.view, 11)

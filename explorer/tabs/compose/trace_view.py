@@ -59,7 +59,7 @@ class TraceView(QWidget):
         middle, reach = room.center().y(), max(room.height() / 2 - 17, room.height() / 4) / limit
         line = [QPointF(x * room.width(), middle - score * reach) for x, score in points]
         with QPainter(self) as painter:
-            set_type_size(painter, 11)
+            set_type_size(painter, theme.px(12))
             self._paint_frame(painter, room, ends)
             if self._before is not None:
                 self._paint_before(painter, room, middle - self._before * reach)

@@ -213,9 +213,9 @@ class TourTab(Tab):
     def _switch_model(self) -> None:
         if isinstance(following := self._next_model(), Path):
             load, skip = partial(select_file, following), partial(self._pass_over, following)
-            self._loading.request(load, self.player.use_model, skip)
+            self._loading.request(load, self.player.switch_to, skip)
         elif following:
-            self.player.use_model(following)
+            self.player.switch_to(following)
 
     def _pass_over(self, path: Path, error: Exception) -> None:
         """A file that has gone must not hold up a talk. The message waits in the window."""

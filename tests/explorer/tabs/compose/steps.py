@@ -30,6 +30,10 @@ def drag(tab, *points, **options):
     rest(tab)
 
 
+def choose(grid, name):
+    driving.click_row(grid, driving.place_of(grid, name))
+
+
 def dog(tab):
     return tab.composition.scene.find(2)
 

@@ -7,7 +7,7 @@ from core.imaging.pictures import open_picture
 from explorer.state.requests import ComposePicture, OpenPictures
 from explorer.widgets import outline_model
 from tests.core.masks.automatic.scenes import RED, YELLOW, disc, save, write_model
-from tests.explorer.driving import click
+from tests.explorer.driving import click, click_row
 from tests.explorer.tabs.compose.steps import dog, drag, press, rest, told
 
 
@@ -22,7 +22,7 @@ def balls(tmp_path, monkeypatch):
 def own_tiles(tab):
     click(tab.shelf.page_switch.buttons["own"])
     rest(tab)
-    return list(tab.shelf.own_page.tiles.values())
+    return tab.shelf.own_page.grid
 
 
 def test_a_click_lifts_an_object_which_the_shelf_keeps(tab, open_composer, balls, answers):
@@ -39,13 +39,13 @@ def test_a_click_lifts_an_object_which_the_shelf_keeps(tab, open_composer, balls
     assert np.allclose(tab.composition.selected_object.centre, (48, 60), atol=3)
     later = open_composer()
     tiles = own_tiles(later)
-    assert len(tiles) == 2
-    click(tiles[1])
+    assert tiles.count == 2
+    click_row(tiles, 1)
     rest(later)
     assert later.composition.selected_object.sprite == ball.sprite
-    tiles[1].actions()[0].trigger()
+    tiles.actions()[0].trigger()
     rest(later)
-    assert len(own_tiles(open_composer())) == 1
+    assert own_tiles(open_composer()).count == 1
 
 
 def test_a_folder_with_the_model_is_remembered(tab, balls, answers, tmp_path, monkeypatch):
@@ -64,8 +64,7 @@ def test_a_folder_with_the_model_is_remembered(tab, balls, answers, tmp_path, mo
 def test_open_photos_are_offered_and_kept_once_used(tab, balls):
     tab.session.gallery.open(OpenPictures((balls.parent,)))
     rest(tab)
-    (tile,) = own_tiles(tab)
-    click(tile)
+    click_row(own_tiles(tab), 0)
     rest(tab)
     assert tab.composition.selected_object.name == "balls"
     assert [entry.name for entry in tab.own_shelf.kept] == ["balls"]

@@ -11,10 +11,11 @@ from core import scene as sc
 from core.scene.geometry import corners
 from explorer.state import shelf
 from explorer.widgets.images import to_array
-from tests.explorer.driving import LEFT, NO_BUTTON, click, hover_at, mouse
+from tests.explorer.driving import LEFT, NO_BUTTON, click, hover_at, mouse, place_of
 from tests.explorer.tabs.compose.steps import (
     assert_true_to_the_export,
     canvas,
+    choose,
     dog,
     drag,
     press,
@@ -97,16 +98,18 @@ def test_sliders_and_the_name_keep_their_own_keys(tab):
 
 
 def test_a_thing_is_explained_while_it_is_carried_from_the_shelf(tab):
-    tile = tab.shelf.tiles["Mug"]
+    grid = tab.shelf.drawings
+    tile, mug = grid.viewport(), grid.model().index(place_of(grid, "Mug"), 0)
+    grid.scrollTo(mug)
     over = tile.mapFromGlobal(canvas(tab).mapToGlobal(canvas(tab).to_widget(QPointF(0.5, 0.25))))
-    mouse(tile, QEvent.Type.MouseButtonPress, QPointF(5, 5))
+    mouse(tile, QEvent.Type.MouseButtonPress, grid.visualRect(mug).center())
     for position, count in ((over, 3), (QPointF(-9, 90), 2), (over, 3)):
         mouse(tile, QEvent.Type.MouseMove, position, NO_BUTTON)
         rest(tab)
         assert len(tab.composition.inspection.explained.shares.objects) == count
     mouse(tile, QEvent.Type.MouseButtonRelease, over, LEFT, NO_BUTTON)
     assert tab.composition.selected_object.centre == pytest.approx((320, 120))
-    click(tab.shelf.tiles["Lamp"])
+    choose(tab.shelf.drawings, "Lamp")
     assert [item.name for item in tab.composition.scene.objects[2:]] == ["Mug", "Lamp"]
     assert len(tab.composition.history.past) == 2
 
@@ -114,7 +117,7 @@ def test_a_thing_is_explained_while_it_is_carried_from_the_shelf(tab):
 def test_a_backdrop_follows_its_slider_in_one_step(tab, tmp_path):
     slider = tab.backdrops.angle
     assert not slider.isVisible()
-    click(tab.backdrops.tiles["Stripes"])
+    choose(tab.backdrops.grid, "Stripes")
     rest(tab)
     mouse(slider, QEvent.Type.MouseButtonPress, QPointF(6, 9))
     for x in (20, 40, 60):
@@ -150,7 +153,7 @@ def test_a_box_trims_an_object_in_place_and_a_lasso_lifts_the_backdrop(tab):
     drag(tab, (350, 120), (500, 260))
     assert np.max(corners(dog(tab)), axis=0)[1] == pytest.approx(260, abs=3)
     assert (tab.tool_bar.current, tab.composition.selected) == ("Arrange", 2)
-    click(tab.backdrops.tiles["Pebble beach"])
+    choose(tab.backdrops.grid, "Pebble beach")
     before = sc.render_scene(tab.composition.scene)
     press(tab, "C")
     click(tab.tool_bar.cut_shape.buttons["lasso"])
@@ -164,13 +167,13 @@ def test_any_edits_leave_the_map_of_the_exported_picture(tab, tmp_path, seed):
     rng = random.Random(seed)
     keys = ["S", "S", "F", "]", "+", "T", "H", "Ctrl+D", "Del", "Ctrl+[", "Left", "R", "3", "5"]
     keys += ["V", "V", "D", "B", "U", "P", "Esc", "Ctrl+Z", "Ctrl+Z", "Ctrl+Shift+Z"]
-    tiles = [*tab.shelf.tiles.values(), *tab.backdrops.tiles.values()]
     for step in range(1, 41):
         if (luck := rng.random()) < 0.3:
             points = [(rng.uniform(0, 640), rng.uniform(0, 480)) for _ in range(3)]
             drag(tab, *points, release=rng.random() < 0.8)
         elif luck < 0.45:
-            rng.choice(tiles).click()
+            grid = rng.choice([tab.shelf.drawings, tab.shelf.shapes, tab.backdrops.grid])
+            grid.chosen.emit(rng.randrange(grid.count))
         else:
             QTest.keySequence(tab.stage.view, rng.choice(keys))
         if step % 10 == 0:
@@ -211,7 +214,7 @@ def test_a_hundred_objects_fit_the_window_and_each_has_its_line(tab, tmp_path):
 def test_a_full_scene_says_so(tab):
     item = sc.hide_object(tab.composition.scene, 2).find(2)
     tab.composition.load(sc.Scene(objects=tuple(replace(item, id=n + 1) for n in range(500))))
-    click(tab.shelf.tiles["Mug"])
+    choose(tab.shelf.drawings, "Mug")
     assert "at most 500 objects" in told(tab)
 
 

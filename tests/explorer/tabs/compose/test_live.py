@@ -9,7 +9,14 @@ from core.base import workers
 from explorer.state.score_trace import ScoreTrace, flips
 from tests.drawn import small_model
 from tests.explorer.driving import click, drag_along, wait_until
-from tests.explorer.tabs.compose.steps import assert_true_to_the_export, canvas, drag, press, rest
+from tests.explorer.tabs.compose.steps import (
+    assert_true_to_the_export,
+    canvas,
+    choose,
+    drag,
+    press,
+    rest,
+)
 
 BELLY = (470, 330)
 
@@ -73,10 +80,10 @@ def test_the_scale_is_steady_but_not_fitted_to_an_empty_scene(tab, answers):
     answers.append("Discard")
     press(tab, "Ctrl+N")
     empty = tab.stage.scales["pixels"]
-    click(tab.shelf.tiles["Armchair"])
+    choose(tab.shelf.drawings, "Armchair")
     rest(tab)
     fitted = tab.stage.scales["pixels"]
-    click(tab.shelf.tiles["Mug"])
+    choose(tab.shelf.drawings, "Mug")
     rest(tab)
     assert empty != fitted == tab.stage.scales["pixels"]
 

@@ -18,6 +18,7 @@ from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder
 from tests.core.families.onnx.graphs import residual_model
 from tests.explorer.driving import NO_BUTTON, click, mouse, press, settle, wait_until
+from tests.tiny import tiny_model
 
 SHAPES, BOTH, BEACH = 2, 9, 12
 
@@ -231,3 +232,11 @@ def test_a_step_runs_the_audit_demo_and_the_way_back_stays_in_sight(window, talk
     wait_until(talk.presenter.isActiveWindow)
     assert talk.slide.action_button.isVisible()
     assert not window.back_to_tour.isVisible()
+
+
+def test_another_model_weighs_the_steps_classes_in_their_colours(talk):
+    model = tiny_model(["crib", "dalmatian, coach dog", "folding chair"])
+    talk.session.kept_models.keep(ModelSelection(model, "many"))
+    go_to(talk, BOTH)
+    keys(talk, "M")
+    assert talk.player.inspection.explained.why.classes == ("folding chair", "dalmatian, coach dog")
