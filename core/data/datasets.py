@@ -161,7 +161,8 @@ class Dataset:
 
     `notes` say how the folder was read, such as which split is held out. `masks` is where it
     keeps masks or annotations of its own, if it does. `labels` are the tables or annotations that
-    gave the classes, unless class folders did. `encoding` is a table's, if it had to be guessed.
+    gave the classes, unless class folders did. `encoding` is a table's, if it had to be guessed,
+    and `heading` that of its column, if it says more than "label".
     """
 
     root: Path
@@ -172,6 +173,7 @@ class Dataset:
     masks: Path | None = field(default=None, repr=False)
     labels: tuple[Path, ...] = field(default=(), repr=False)
     encoding: str = field(default="", repr=False)
+    heading: str = field(default="", repr=False)
 
     def of_class(self, label: str) -> tuple[Sample, ...]:
         """The pictures of one class."""

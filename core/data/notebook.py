@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TypeVar
-from urllib.parse import quote
 
+from core.base.documents import validated
 from core.base.errors import FileError, PathLike, SaveError, UsageError, os_cause
 from core.base.folders import data_folder
 from core.base.outputs import Output, head, write_output
@@ -42,6 +42,7 @@ _TABLE = """CREATE TABLE entries (
     pixel_hash TEXT
 )"""
 _ADDED_IN = {"review": 2, "label_edit": 2, "pixel_hash": 3}
+_Row = tuple[str, int, str, str | None, str | None, str | None, str | None]
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "another program keeps it locked",
@@ -114,6 +115,8 @@ class DamagedError(NotebookError):
 
 def read(path: Path, content_hash: str | None = None, *, verify: bool = False) -> dict[str, Entry]:
     """One picture's entry, or all. `verify` also checks the pages that this does not read."""
+    if _inode(path) is None:
+        return {}
     with _transaction(path, "BEGIN") as database:
         if not _is_notebook(database, path):
             return {}
@@ -128,7 +131,7 @@ def write(path: Path, changes: Mapping[str, Change]) -> dict[str, Entry]:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise NotebookError(path, f"its folder could not be made: {os_cause(error)}") from error
-    with _transaction(path, "BEGIN IMMEDIATE", create=True) as database:
+    with _transaction(path, "BEGIN IMMEDIATE") as database:
         if not _is_notebook(database, path):
             _create(database)
         _migrate(database)
@@ -162,7 +165,7 @@ def set_aside(path: Path) -> Path:
     return target
 
 
-def identity(path: Path) -> int | None:
+def _inode(path: Path) -> int | None:
     """What tells this file from a later one of the same name, or None if there is no file."""
     try:
         return path.stat().st_ino
@@ -172,18 +175,10 @@ def identity(path: Path) -> int | None:
         raise NotebookError(path, os_cause(error)) from error
 
 
-def sqlite_address(path: PurePath) -> str:
-    """As `as_uri`, but a network share's server is part of the path: SQLite takes no host."""
-    name = path.as_posix()
-    return f"file://{'/' * (not name.startswith('/'))}{quote(os.fsencode(name), '/:')}"
-
-
 @contextmanager
-def _transaction(path: Path, begin: str, *, create: bool = False) -> Iterator[sqlite3.Connection]:
-    # Readers ask for writing too: they may have to roll back what a killed writer left.
-    address = f"{sqlite_address(Path(os.path.realpath(path)))}?mode={'rwc' if create else 'rw'}"
+def _transaction(path: Path, begin: str) -> Iterator[sqlite3.Connection]:
     try:
-        connection = sqlite3.connect(address, LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+        connection = sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)
     except sqlite3.Error as error:  # Nothing has been read yet, so this says nothing of damage.
         code = error.sqlite_errorcode & 0xFF
         raise NotebookError(path, _CAUSES.get(code, f"cannot be opened: {error}")) from error
@@ -244,21 +239,11 @@ def _select(database: sqlite3.Connection, content_hash: str | None) -> dict[str,
 
 
 def _from_row(row: tuple[object, ...]) -> tuple[str, Entry]:
-    match row:
-        case (
-            str(key),
-            int(starred),
-            str(note),
-            str() | None as outline,
-            str() | None as review,
-            str() | None as edit,
-            str() | None as pixels,
-        ):
-            drawn = Outline.from_json(outline) if outline else None
-            decided = Review.from_json(review) if review else None
-            edited = LabelEdit.from_json(edit) if edit else None
-            return key, Entry(bool(starred), note, drawn, decided, edited, pixels or "")
-    raise ValueError("an entry has fields of the wrong type")
+    key, starred, note, outline, review, edit, pixels = validated(row, _Row)
+    drawn = Outline.from_json(outline) if outline else None
+    decided = Review.from_json(review) if review else None
+    edited = LabelEdit.from_json(edit) if edit else None
+    return key, Entry(bool(starred), note, drawn, decided, edited, pixels or "")
 
 
 def _store(database: sqlite3.Connection, entries: Mapping[str, Entry]) -> None:
@@ -304,7 +289,7 @@ class Notebook:
         self._seen: dict[str, Entry] = {}
         self._unsaved: dict[str, list[Change]] = {}
         try:
-            self._seen = self._use_file(lambda: self._read(None, verify=True))
+            self._seen = self._use_file(lambda: read(self.path, verify=True))
         except NotebookError as error:
             if strict:
                 raise
@@ -419,12 +404,9 @@ class Notebook:
     def _keys(self, pictures: Sequence[Identified | str]) -> list[str]:
         """Each one's own content hash, unless only another file of its pixels has an entry."""
         identities = list(map(Identity.of, pictures))
-        by_pixels = any(each.pixel_hash for each in identities)
-        keys = (
-            entry_keys(self._seen | {k: self._current(k) for k in self._unsaved})
-            if by_pixels
-            else {}
-        )
+        keys = {}
+        if any(each.pixel_hash for each in identities):
+            keys = entry_keys(self._seen | {key: self._current(key) for key in self._unsaved})
         return [found_in(keys, each) or each.content_hash for each in identities]
 
     def _current(self, content_hash: str) -> Entry:
@@ -438,7 +420,7 @@ class Notebook:
     def _refresh(self, content_hash: str | None) -> None:
         """Catch up with other processes. If the file is out of reach, what was last read stands."""
         try:
-            stored = self._use_file(lambda: self._read(content_hash))
+            stored = self._use_file(lambda: read(self.path, content_hash))
         except NotebookError as error:
             self.warning = str(error)
             return
@@ -448,24 +430,19 @@ class Notebook:
             self._seen.pop(content_hash, None)
             self._seen |= stored
 
-    def _read(self, content_hash: str | None, *, verify: bool = False) -> dict[str, Entry]:
-        if identity(self.path) is None:
-            return {}
-        return read(self.path, content_hash, verify=verify)
-
     def _write(self) -> dict[str, Entry]:
         changes = {key: partial(self._with_unsaved, key) for key in self._unsaved}
         return write(self.path, changes)
 
     def _use_file(self, action: Callable[[], dict[str, Entry]]) -> dict[str, Entry]:
         """Run `action`, on a fresh file if this one has vanished or proves to be damaged."""
-        was = identity(self.path)
+        was = _inode(self.path)
         if was is None:
             self._restore(self._seen)
         try:
             return action()
         except DamagedError:
-            if identity(self.path) == was:  # Else another window was quicker.
+            if _inode(self.path) == was:  # Else another window was quicker.
                 self.set_aside = set_aside(self.path)
                 self.warning = (
                     f"{self.path}: was damaged, so a new notebook was started. "
@@ -487,7 +464,7 @@ class Notebook:
 
 
 def _read_export(path: Path) -> dict[str, Entry]:
-    if identity(path) is None:
+    if _inode(path) is None:
         raise NotebookError(path, "no such file")
     if not path.is_file() or path.stat().st_size == 0:
         raise NotebookError(path, "is empty, or is not a notebook")

@@ -28,7 +28,7 @@ _GARBLED = re.compile(
     r"[^\0-\x7f]{3}|^[^\0-\x7f]{2}$|\ufffd|[a-zA-Z][\xa1-\xac\xaf\xb1-\xbf†‡ˆ‰‹›˜]\w"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\x1a"))
-_RECORDS = re.compile(r'\s*(\[\s*)?\{\s*"')
+_RECORDS = re.compile(r'\s*(\[\s*|((#|```)[^\r\n]*\s+)*+)\{\s*"')
 
 
 class LabelsError(FileError):
@@ -126,8 +126,8 @@ def _json_rows(text: str, path: PathLike) -> list[Row]:
     number, records = 1, dict[int, dict[tuple[str, int], str]]()
     try:
         listed = text.lstrip().startswith("[")
-        for number, each in enumerate(json.loads(text) if listed else text.split("\n"), 1):
-            if listed or each.strip():
+        for number, each in enumerate(json.loads(text) if listed else io.StringIO(text, None), 1):
+            if listed or (each.strip() and not each.lstrip().startswith(("#", "```"))):
                 records[number] = _cells(each if listed else json.loads(each))
     except (ValueError, RecursionError) as error:
         where = "it" if listed else f"line {number}"

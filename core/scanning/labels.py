@@ -215,11 +215,6 @@ class Labels:
     unlabelled: int
     """Pictures in the folder that got no label."""
 
-    @property
-    def task_name(self) -> str | None:
-        """The heading, if it says more than "label"."""
-        return self.heading if folded(self.heading) not in ("", *_LABEL_HEADINGS) else None
-
 
 @dataclass(frozen=True, eq=False)
 class LabelTable:
@@ -240,7 +235,9 @@ class LabelTable:
             n: [_class_key(row.cell(n)) for row in rows if row.cell(n)] for n in sorted(others)
         }
         filled = [n for n in values if values[n]]
-        fitting = [n for n in filled if 1 < len(set(values[n])) < len(values[n])] or filled
+        named = [n for n in values if folded(self._heading(n)) in _LABEL_HEADINGS]
+        fitting = [n for n in values if n in named or 1 < len(set(values[n])) < len(values[n])]
+        fitting = fitting or filled
         headings = [self._heading(n) for n in fitting]
         return {
             heading if heading and headings.count(heading) == 1 else f"column {n + 1}": n
@@ -272,16 +269,18 @@ class LabelTable:
             first = f" ({len(problems):,} left out; {problems[0]})" if problems else ""
             found = f"only the class {classes[0]!r}" if classes else "no usable row"
             raise LabelsError(self.path, f"has {found}, and two classes are needed{first}")
+        heading = self._heading(number)
         dataset = Dataset(
             self.root,
             classes,
             samples,
             notes=notes,
             labels=(self.path,),
+            heading=heading * (folded(heading) not in _LABEL_HEADINGS),
             encoding=guess * bool(notes),
         )
         unlabelled = len(names) - len(given)
-        return Labels(dataset, self._heading(number), tuple(sorted(problems)), unlabelled)
+        return Labels(dataset, heading, tuple(sorted(problems)), unlabelled)
 
     def _given(self, column: int, problems: list[Problem]) -> dict[int, str]:
         """Each picture's label. One that has two is left out."""

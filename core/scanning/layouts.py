@@ -287,8 +287,9 @@ def _from_tables(root: Path, tables: dict[Path, Labels]) -> Dataset:
     inside = (x.name for x in entries_of(root) if is_layout_name(x.name) and x.is_dir())
     masks = root if any(map(folder_names.names_markup, inside)) else None
     encoding = max((each.dataset.encoding for each in tables.values()), default="")
+    heading = max((each.dataset.heading for each in tables.values()), default="")
     found = _flat_dataset(root, once, skipped, notes, masks)
-    return replace(found, labels=tuple(tables), encoding=encoding)
+    return replace(found, labels=tuple(tables), encoding=encoding, heading=heading)
 
 
 def _name(path: Path, root: Path) -> str:

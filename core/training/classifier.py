@@ -22,7 +22,7 @@ PAPER_C = 1.0
 
 CANDIDATES = (PAPER_C, 0.1, 10.0, 0.01, 0.001, 0.0001)
 """Values of C. A smaller one regularises more."""
-_SOFT, _HARD = (0.1, 0.3), (30.0, 300.0, 3000.0)
+_SOFT = (0.1, 0.3)
 """Values of C for features of length 1."""
 _FOLDS = 5
 _MOST_ITERATIONS = 1_000_000
@@ -87,17 +87,8 @@ def soft_margins(features: Floats) -> tuple[float, ...]:
     A hard margin also weighs faint features that happen to part the training pictures. Erasing
     switches those on, so the score moves in ways that no map of the picture foretells.
     """
-    return _for_length(_SOFT, features)
-
-
-def hard_margins(features: Floats) -> tuple[float, ...]:
-    """Values of C above the paper's, for features too small for that one to part the classes."""
-    return tuple(each for each in _for_length(_HARD, features) if each > PAPER_C)
-
-
-def _for_length(values: Sequence[float], features: Floats) -> tuple[float, ...]:
     squared_length = float(np.square(features, dtype=np.float64).sum(axis=1).mean())
-    return tuple(float(f"{each / squared_length:.2g}") for each in values if squared_length)
+    return tuple(float(f"{each / squared_length:.2g}") for each in _SOFT if squared_length)
 
 
 def choose_c(

@@ -4,14 +4,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.base.errors import SaveError, UsageError
-from core.base.text import counted
+from core.base.errors import SaveError
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.model.model import Model
-    from core.scanning.labels import Labels
     from core.training.pipeline import TrainingResult
 
 
@@ -34,10 +32,8 @@ def register(subparsers: cli.Subparsers) -> None:
     text = "the model file to write, which may be the one read"
     add("-o", "--output", type=cli.path, required=True, metavar="MODEL", help=text)
     add("--name", help="the task's name (default: from its column or its classes)")
-    source = parser.add_mutually_exclusive_group().add_argument
-    source("--classes", nargs="+", metavar="C", help="these subfolders only; the first is red")
-    source("--labels", type=cli.path, metavar="CSV", help="take the classes from this table")
-    _inputs.add_table_options(parser)
+    cli.add_classes_option(parser)
+    _inputs.add_labels_options(parser)
     _inputs.add_edits_option(parser)
     text = "training pictures of each class; the rest are held out"
     add("--per-class", type=cli.at_least(2), metavar="N", help=text)
@@ -51,14 +47,11 @@ def run(options: argparse.Namespace) -> int:
     from core.training.pipeline import learn_task, task_name
     from core.training.wording import edits_sentence
 
-    if options.column and not options.labels:
-        raise UsageError("--column goes with --labels")
     check_output(options.output, MODEL)
     training = cli.training_options(options)
-    labels = _labels(options) if options.labels else None
-    found = labels.dataset if labels else _inputs.scan(options, options.classes)
+    found = _inputs.scan(options, options.classes)
     edits = _inputs.read_edits(options.edits)
-    name = options.name or (labels and labels.task_name) or task_name(found.classes)
+    name = options.name or found.heading or task_name(found.classes)
     with sole_writer(options.output), cli.progress_bar() as progress:
         model = cli.load_model(options.model)
         _check_no_task_lost(options.output, model, name)
@@ -69,7 +62,8 @@ def run(options: argparse.Namespace) -> int:
         cli.note(edits_sentence(result) or "No label edit concerns these pictures.")
     _report(result, saved, options.json, same_split)
     status = cli.report_failures(result.failures)
-    return cli.FAILED if saved != options.output or (labels and labels.problems) else status
+    bad_rows = any(each.path == options.labels for each in found.skipped)
+    return cli.FAILED if saved != options.output or bad_rows else status
 
 
 def _check_no_task_lost(output: Path, model: "Model", name: str) -> None:
@@ -80,19 +74,6 @@ def _check_no_task_lost(output: Path, model: "Model", name: str) -> None:
         if lost and there.network.fingerprint == model.network.fingerprint:
             cure = "give it as --model too, or choose another name"
             raise SaveError(output, f"has the task {min(lost)!r}, which would be lost; {cure}")
-
-
-def _labels(options: argparse.Namespace) -> "Labels":
-    from core.scanning.labels import read_labels
-
-    labels = read_labels(options.labels, options.folder, options.encoding).labels(options.column)
-    for line in labels.dataset.notes:
-        cli.note(line)
-    for problem in labels.problems:
-        cli.report_error(f"{options.labels}: {problem}")
-    if labels.unlabelled:
-        cli.note(f"Left out for want of a label: {counted(labels.unlabelled, 'picture')}.")
-    return labels
 
 
 def _report(result: "TrainingResult", saved: Path, as_json: bool, same_split: bool) -> None:

@@ -44,8 +44,11 @@ class AddTaskDialog(WorkDialog):
 
     def refresh(self) -> None:
         ticked = self.picker.classes.ticked
-        ready = self.picker.dataset is not None and len(ticked) >= 2
-        self.name.setPlaceholderText((self.picker.heading or task_name(ticked)) if ready else "")
+        dataset = self.picker.dataset
+        ready = dataset is not None and len(ticked) >= 2
+        self.name.setPlaceholderText(
+            (dataset.heading or task_name(ticked)) if dataset and ready else ""
+        )
         self.picker.setEnabled(not self.busy)
         self.start.setEnabled(ready and not self.busy)
         set_role(self.start, "" if self._added else "primary")

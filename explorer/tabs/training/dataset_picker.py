@@ -114,7 +114,6 @@ class _Scan(NamedTuple):
     found: Dataset | HmaxError
     columns: Sequence[str] = ()
     column: str | None = None
-    heading: str | None = None
 
 
 class DatasetPicker(QWidget):
@@ -126,8 +125,6 @@ class DatasetPicker(QWidget):
         self._jobs = jobs
         self._scan: LongJob | None = None
         self.dataset: Dataset | None = None
-        self.heading: str | None = None
-        """That of the labels' column, if it could name a task."""
         self.problem = ""
         tip = "A folder with a folder of pictures for each class (Ctrl+O)"
         self.chooser = FolderChooser(settings, "Folder of Classes", tip)
@@ -177,7 +174,7 @@ class DatasetPicker(QWidget):
             self._scan = self._jobs.start("Listing", partial(_scan, folder, LabelSource()), take)
 
     def _show_scan(self, scan: _Scan) -> None:
-        found, self.heading = scan.found, scan.heading
+        found = scan.found
         self.labels.show_outcome(found)
         if len(scan.columns) > 1:
             self.labels.offer_columns(scan.columns, scan.column)
@@ -201,12 +198,11 @@ class DatasetPicker(QWidget):
 
 def _scan(folder: Path, source: LabelSource, _: OnProgress) -> _Scan:
     """A table's columns are told even if this one is of no use, as another may be."""
-    columns, column, heading = list[str](), None, None
+    columns, column = list[str](), None
     try:
         if source.path and (is_table(source.path) or source.path.suffix.lower() == ".txt"):
             table = read_labels(source.path, folder, source.encoding)
             columns, column = list(table.columns), source.column or table.usual_column
-            heading = table.labels(column).task_name
-        return _Scan(source.scan(folder.absolute()), columns, column, heading)
+        return _Scan(source.scan(folder.absolute()), columns, column)
     except HmaxError as error:
         return _Scan(error, columns, column)

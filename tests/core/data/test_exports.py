@@ -47,6 +47,7 @@ FLAT = {
     "one-hot decimals": {"truth.csv": ticked(LABELS, "1.0", "0.0")},
     "one-hot words": {"truth.csv": ticked(LABELS, "TRUE", "")},
     "JSON lines": {"metadata.jsonl": lines(LABELS), "._metadata.jsonl": "\0", "code/a.py": ""},
+    "pasted JSON lines": {"a.jsonl": f"# Mine\r```json\r{lines(LABELS)}```".replace("\n", "\r")},
     "uploads": {"export.csv": table(UPLOADS, "image,choice")},
     "local files": {
         "export.csv": table(

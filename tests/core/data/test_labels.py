@@ -96,6 +96,7 @@ def test_several_columns_need_a_choice(read):
         (b"PK\x03\x04...", "save it as CSV"),
         ("a.jpg,x\nb.jpg,y", "names no picture"),
         ("tom\nrex", "names but no labels"),
+        ("file,label,weight\ntom,,1.5\nrex,,2.5", "no usable row"),
         ("tom,calm\nrex,Calm", "two classes are needed"),
     ],
 )

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +12,7 @@ from core.base.errors import SaveError, UsageError
 from core.base.folders import data_folder
 from core.data import notebook as storage
 from core.data.label_edits import LabelEdit
-from core.data.notebook import Entry, ImportSummary, Notebook, NotebookError, sqlite_address
+from core.data.notebook import Entry, ImportSummary, Notebook, NotebookError
 from core.data.reviews import Click, Review
 from core.imaging.identity import Identity
 from core.imaging.outline import Outline
@@ -240,26 +240,6 @@ def test_a_locked_file_is_not_mistaken_for_a_damaged_one(path, monkeypatch):
     notebook.save()
     assert notebook.set_aside is None
     assert Notebook(path).entries() == {"a": Entry(True, "earlier")}
-
-
-@pytest.mark.parametrize(
-    ("path", "address"),
-    [
-        (PureWindowsPath(r"\\server\share\my notes"), "file:////server/share/my%20notes"),
-        (PureWindowsPath(r"C:\Users\é#1"), "file:///C:/Users/%C3%A9%231"),
-        (PurePosixPath("/home/a?b%"), "file:///home/a%3Fb%25"),
-    ],
-)
-def test_any_path_makes_an_address_without_a_host(path, address):
-    assert sqlite_address(path) == address
-
-
-def test_a_file_that_cannot_be_opened_is_not_called_damaged(tmp_path, monkeypatch):
-    Notebook(path := tmp_path / "notes").set_note("a" * 64, "mine")
-    monkeypatch.setattr("core.data.notebook.sqlite_address", lambda _: "file://server/share/notes")
-    with pytest.raises(NotebookError, match="cannot be opened"):
-        Notebook(path)
-    assert list(tmp_path.iterdir()) == [path]
 
 
 @pytest.mark.parametrize("x", ["NaN", "Infinity"])
