@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from core.base.documents import validated
 from core.base.errors import FileError, PathLike, SaveError, UsageError, os_cause
@@ -42,7 +42,6 @@ _TABLE = """CREATE TABLE entries (
     pixel_hash TEXT
 )"""
 _ADDED_IN = {"review": 2, "label_edit": 2, "pixel_hash": 3}
-_Row = tuple[str, int, str, str | None, str | None, str | None, str | None]
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "another program keeps it locked",
@@ -103,6 +102,16 @@ def joined_notes(ours: str, theirs: str) -> str:
 
 Change = Callable[[Entry], Entry]
 _Picture = TypeVar("_Picture", bound=Identified | str)
+
+
+class _Row(NamedTuple):
+    key: str
+    starred: int
+    note: str
+    outline: str | None
+    review: str | None
+    edit: str | None
+    pixels: str | None
 
 
 class NotebookError(FileError):

@@ -5,6 +5,7 @@ because another version of a decoder may round differently.
 """
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
@@ -19,7 +20,8 @@ from core.base.workers import map_in_workers
 from core.imaging.decoding import Decoded, decode, reading, visible
 
 _Value = TypeVar("_Value")
-_ROWS_AT_ONCE = 64
+MOST_HASHED = 1_000_000
+"""Pixels. More are averaged first, as hashing them all would slow a folder by a quarter."""
 
 
 class Identified(Protocol):
@@ -59,13 +61,13 @@ def same_picture(first: Identified | str, second: Identified | str) -> bool:
 
 def pixel_hash(shown: Image.Image) -> str:
     """The SHA-256 of the shape and the RGB values, or the RGBA ones if any is not opaque."""
+    width, height = shown.size
+    if width * height > MOST_HASHED:
+        shown = shown.reduce(math.isqrt(width * height // MOST_HASHED) + 1)
     opaque = not shown.has_transparency_data or not any(shown.getchannel("A").histogram()[:255])
-    mode, (width, height) = "RGB" if opaque else "RGBA", shown.size
-    digest = hashlib.sha256(repr((height, width, len(mode))).encode())
-    for top in range(0, height, _ROWS_AT_ONCE):
-        rows = shown.crop((0, top, width, min(top + _ROWS_AT_ONCE, height)))
-        digest.update((rows if rows.mode == mode else rows.convert(mode)).tobytes())
-    return digest.hexdigest()
+    mode = "RGB" if opaque else "RGBA"
+    values = (shown if shown.mode == mode else shown.convert(mode)).tobytes()
+    return hashlib.sha256(repr((height, width, len(mode))).encode() + values).hexdigest()
 
 
 def read_identified(path: PathLike) -> tuple[Identity, Decoded]:

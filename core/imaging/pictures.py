@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from core.base.arrays import Bytes, Floats, frozen
 from core.base.errors import PathLike, UsageError
 from core.imaging.decoding import Decoded, blaming, decode, reading, visible
-from core.imaging.identity import Identity, pixel_hash, read_identified
+from core.imaging.identity import MOST_HASHED, Identity, pixel_hash, read_identified
 from core.imaging.input_spec import InputSpec
 
 _LONGEST_SHOWN = 2048
@@ -91,7 +91,8 @@ def picture_from_array(pixels: Bytes, name: str, size: int | InputSpec = 256) ->
     """As `open_picture`, for uint8 grey (row, column), RGB or RGBA (row, column, channel)."""
     shown = _from_pixels(pixels)
     digest = hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
-    identity = Identity(digest, digest if pixels.shape[2:] == (3,) else pixel_hash(shown))
+    alike = pixels.shape[2:] == (3,) and pixels.size <= 3 * MOST_HASHED
+    identity = Identity(digest, digest if alike else pixel_hash(shown))
     return _picture(Decoded(shown, None, ()), name, None, identity, size)
 
 

@@ -128,16 +128,19 @@ def _with_ticks_read(layout: Layout) -> Layout:
     if (header := layout.header) is None or set(map(folded, header.cells)) & set(_LABEL_HEADINGS):
         return layout
     columns = {
-        heading: [_TICKS[each] for each in values]
+        heading: ticks
         for n, heading in enumerate(header.cells)
         if heading and n != layout.name_column
-        if set(values := [_class_key(row.cell(n)) for row in layout.rows]) <= set(_TICKS)
+        if (ticks := [_TICKS.get(_class_key(row.cell(n))) for row in layout.rows]).count(None)
+        < len(ticks) / 3
     }
-    ticked = [list(compress(columns, ticks)) for ticks in zip(*columns.values(), strict=True)]
+    rows_of_ticks = zip(*columns.values(), strict=True)
+    ticked = [None if None in each else list(compress(columns, each)) for each in rows_of_ticks]
+    counts = [len(each) for each in ticked if each is not None]
     # Independent attributes, such as "smiling" and "hat", would often have none or several.
-    if len(columns) < 2 or sum(len(each) == 1 for each in ticked) < 0.8 * len(ticked):
+    if len(columns) < 2 or counts.count(1) < max(0.8 * len(counts), 1):
         return layout
-    labels = ("\n".join(x for x in each if folded(x) != _UNLABELLED) for each in ticked)
+    labels = ("\n".join(x for x in each or () if folded(x) != _UNLABELLED) for each in ticked)
     width = len(header.cells)
     header, *rows = (
         Row(row.line, (*map(row.cell, range(width)), label, *row.cells[width:]))

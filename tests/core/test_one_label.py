@@ -71,6 +71,19 @@ def test_a_picture_is_known_through_a_change_of_metadata_but_not_of_a_pixel(fold
     assert not model.trained_on(core.picture_from_array(pixels, "touched"))
 
 
+@pytest.mark.parametrize("size", [(96, 96), (1300, 1000)])
+def test_the_same_pixels_have_one_hash_in_any_form(tmp_path, size):
+    grey = draw("bars", 0, size)
+    grey.save(tmp_path / "a.bmp")
+    arrays = [np.asarray(grey.convert(mode)) for mode in ("L", "RGB", "RGBA")]
+    hashes = [
+        core.picture_from_array(each, "", 8).pixel_hash for each in (*arrays, arrays[0][::-1])
+    ]
+    assert [each == identify(tmp_path / "a.bmp").pixel_hash for each in hashes] == [True] * 3 + [
+        False
+    ]
+
+
 def test_what_was_stored_by_the_files_hash_alone_still_matches(tmp_path):
     task, picture = small_model().task(), core.open_picture(drawn_folder() / "bars/00.png")
     old = replace(task, split=tuple(replace(each, pixel_hash="") for each in task.split))

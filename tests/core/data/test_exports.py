@@ -44,7 +44,7 @@ def scan(root, pictures, tables, **options):
 
 FLAT = {
     "one-hot": {"_classes.csv": ticked(LABELS)},
-    "one-hot decimals": {"truth.csv": ticked(LABELS, "1.0", "0.0")},
+    "one-hot decimals": {"truth.csv": ticked(LABELS, "1.0", "0.0") + "\nTotal,2,2"},
     "one-hot words": {"truth.csv": ticked(LABELS, "TRUE", "")},
     "JSON lines": {"metadata.jsonl": lines(LABELS), "._metadata.jsonl": "\0", "code/a.py": ""},
     "pasted JSON lines": {"a.jsonl": f"# Mine\r```json\r{lines(LABELS)}```".replace("\n", "\r")},
