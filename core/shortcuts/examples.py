@@ -1,7 +1,7 @@
 """What mending learns from and is judged on: the features of a folder's pictures, and of twins."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,8 @@ from core.shortcuts.findings import Finding, Shortcuts
 from core.shortcuts.intervention import Intervention, Photo
 from core.shortcuts.refitting import Example
 
+_PICTURES, _PICTURES_FOR_A_REFIT, _LEAST_OF_A_CLASS = 400, 4000, 60
+"""That are drawn from a large folder."""
 _LEAST_TWINS = 40
 """For each finding."""
 
@@ -35,7 +37,7 @@ class ReadPicture(NamedTuple):
     taught: bool
     """Whether it is a counterexample, or a copy of one."""
     own: bool
-    """Whether the searched folder holds it."""
+    """Whether it was drawn from the searched folder."""
 
 
 def read_pictures(
@@ -43,8 +45,9 @@ def read_pictures(
 ) -> tuple[list[ReadPicture], list[Skipped]]:
     """A counterexample that the folder holds too counts once, under the class that it was given."""
     model, task = found.model, found.task
-    read = survey([*found.samples, *counterexamples], progress)
-    given, listed = set(counterexamples), set(found.samples)
+    drawn = _drawn(found, _PICTURES_FOR_A_REFIT if counterexamples else _PICTURES)
+    read = survey([*drawn, *counterexamples], progress)
+    given, listed = set(counterexamples), set(drawn)
     pairs = list(zip(read.samples, read.identities, strict=True))
     seen = np.array([model.trained_on(identity, task.name, s.part) for s, identity in pairs], bool)
     rare, groups = np.array([s in given for s in read.samples], bool), np.arange(len(pairs))
@@ -67,6 +70,15 @@ def read_pictures(
     return list(pictures.values()), failures
 
 
+def _drawn(found: Shortcuts, count: int) -> list[Sample]:
+    """The same number of each class at most, in the folder's order."""
+    most, taken, rows = max(count // len(found.classes), _LEAST_OF_A_CLASS), Counter[str](), []
+    for row in np.random.default_rng(found.seed).permutation(len(found.samples)):
+        taken[label := found.samples[row].label] += 1
+        rows += [row] * (taken[label] <= most or len(found.samples) <= count)
+    return [found.samples[row] for row in sorted(rows)]
+
+
 def make_twins(
     found: Shortcuts,
     against: Sequence[Finding],
@@ -85,11 +97,15 @@ def make_twins(
     items = [(finding.id, each.sample, int(rng.integers(2**32))) for finding, each in jobs]
     results = map_in_workers(_twin, items, interventions, found.model, batch=2)
     made = zip(jobs, tracked(results, "Making twins", len(jobs), progress), strict=True)
-    return [
-        replace(each.example, features=twin[0], source=each.example, edit=(finding.id, twin[1]))
-        for (finding, each), twin in made
-        if twin
-    ]
+    twins = []
+    for (finding, each), twin in made:
+        if twin:
+            features, added = twin
+            how = (finding.id, added), None if finding.kind == "background" else added
+            twins.append(
+                Example(features, each.sample.label, each.example.group, False, each.example, *how)
+            )
+    return twins
 
 
 def _twin(

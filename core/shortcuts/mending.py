@@ -164,11 +164,13 @@ def _judged(
 ) -> Judgement:
     """On the pictures that the original model has not seen, if there are enough."""
     too_few = sum(each.own and not each.seen for each in pictures) < _LEAST_UNSEEN
-    chosen = {each.example: each for each in pictures if too_few or not each.seen}
+    # Whatever was picked out of the folder is no fair sample, except among those drawn by chance.
+    paths = {sample.path for sample in found.samples}
+    fair = (each for each in pictures if each.own or each.sample.path not in paths)
+    chosen = {each.example: each for each in fair if too_few or not each.seen}
     examples = [each for each in answers if (each.source or each) in chosen]
     before = answered_rightly(found.task, matches, examples)
     tried = trials(examples, before, (answers[each] for each in examples))
-    # Whatever was picked out of the folder is no fair sample, except together with the rest.
     tried = [
         trial._replace(kind="untouched") if each.exception and chosen[each].own else trial
         for trial, each in zip(tried, examples, strict=True)

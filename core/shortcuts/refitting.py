@@ -22,7 +22,7 @@ from core.imaging.identity import Identified, found_in, keyed
 from core.model.matching import Matches
 from core.model.task import SplitEntry, Task
 from core.shortcuts.judgement import Kind, Trial, gain
-from core.training.classifier import stratified_folds
+from core.training.classifier import fit_temperature, stratified_folds
 
 FITTING = "Fitting the classifier"
 
@@ -46,6 +46,8 @@ class Example:
     """For a twin: the picture that it was made from."""
     edit: Hashable = None
     """Shared by the twins that were made in the same way."""
+    added: bool | None = None
+    """Whether the twin gained a mark or a look, rather than lost it. None for an exchange."""
 
     @property
     def kind(self) -> Kind:
@@ -87,12 +89,12 @@ def refit(
 ) -> Refit:
     """Mend by the first recipe that no later one beats in cross-validation by more than chance.
 
-    `training` says that the examples may stand for the task's training pictures. If they lack a
-    class, the harm to it would go unseen, so a refit stays close and must win by twice as much.
+    `training` says that the examples may stand for the task's training pictures. If a class has
+    none of its own, harm to it would go unseen, so a refit stays close and must win by far.
     """
     if len({each.group for each in examples}) < 2:
         raise UsageError("mending needs two or more different pictures that can be read")
-    whole = not untested(task, matches, {each.label for each in examples})
+    whole = len({each.label for each in examples}) == len(task.classes)
     if any(each.exception for each in examples):
         recipes = [_AFRESH, _HELD_CLOSE] if whole else [_HELD_CLOSE]
     else:
@@ -101,16 +103,20 @@ def refit(
     folds = _folds(examples, seed)
     jobs = [(recipe, fold) for recipe in recipes for fold in np.unique(folds)]
     results = map_in_workers(_try_fold, jobs, task, matches, examples, folds, batch=1)
-    right = {recipe: np.zeros(len(examples)) for recipe in recipes}
-    for number, answers in enumerate(tracked(results, FITTING, len(jobs), progress)):
+    scores = {recipe: np.zeros((len(examples), len(task.classes))) for recipe in recipes}
+    for number, found in enumerate(tracked(results, FITTING, len(jobs), progress)):
         recipe, fold = jobs[number]
-        right[recipe][folds == fold] = answers
-    best = recipes[0]
+        scores[recipe][folds == fold] = found
+    right, best = {r: _right(task, matches, examples, scores[r]) for r in recipes}, recipes[0]
     for recipe in recipes[1:]:
         change, error = gain(trials(examples, right[best], right[recipe]))
         best = recipe if change > (1 if whole else 2) * error else best
     (fitted,) = map_in_workers(mended_task, [best], task, matches, examples)
-    return Refit(fitted, not best.c, right[best] > 0)
+    if not best.trust:  # Its probabilities should be as sure as it is right.
+        truths = np.array([_members(task, matches, each.label).argmax() for each in examples])
+        factor = task.temperature / fit_temperature(scores[best], truths)
+        fitted = replace(fitted, weights=factor * fitted.weights, biases=factor * fitted.biases)
+    return Refit(fitted, not best.c, right[best])
 
 
 def trials(
@@ -123,9 +129,17 @@ def trials(
 
 
 def answered_rightly(task: Task, matches: Matches, examples: Sequence[Example]) -> Bools:
-    """Classes without pictures compete too. A multi-label task must name no other folder."""
+    return _right(task, matches, examples, _scores(task, examples))
+
+
+def _scores(task: Task, examples: Sequence[Example]) -> Floats:
     features = np.reshape([each.features for each in examples], (-1, task.weights.shape[1]))
-    scores, labels = task.class_scores(features), [each.label for each in examples]
+    return task.class_scores(features)
+
+
+def _right(task: Task, matches: Matches, examples: Sequence[Example], scores: Floats) -> Bools:
+    """Classes without pictures compete too. A multi-label task must name no other folder."""
+    labels = [each.label for each in examples]
     best = scores.argmax(axis=1)[:, None] == np.arange(len(task.classes))
     said, names = scores > 0 if task.multi_label else best, list({*labels, *matches})
     members = np.reshape([_members(task, matches, n) for n in names], (-1, len(task.classes)))
@@ -188,7 +202,8 @@ def mended_task(recipe: Recipe, task: Task, matches: Matches, examples: Sequence
     spread += np.eye(len(spread)) * recipe.caution * unseen / rows.shape[1]
     changes = _changes(examples, within, recipe.blindness)
     # The weights that best keep the old scores, at a price on any difference between twins.
-    kept = spread + _moments(means, np.ones(len(means)))
+    anchors = means if len(names) == len(task.classes) else _clean_means(examples, within, labels)
+    kept = spread + _moments(anchors, np.ones(len(anchors)))
     weights -= weights @ basis @ changes @ np.linalg.solve(kept + changes, basis.T)
     if recipe.c:
         members = np.array([_members(task, matches, name) for name in names])
@@ -222,6 +237,14 @@ def _emphasis(examples: Sequence[Example], labels: Ints) -> Floats:
 
 def _moments(rows: Floats, emphasis: Floats) -> Floats:
     return np.asarray((rows.T * emphasis) @ rows / emphasis.sum())
+
+
+def _clean_means(examples: Sequence[Example], rows: Floats, labels: Ints) -> Floats:
+    """Each label's, without the shortcut: classes without pictures must not feel half of it."""
+    marked = {each if each.added else each.source for each in examples if each.added is not None}
+    paired = {*(each.source for each in examples), *(each for each in examples if each.source)}
+    clean = np.array([each in paired and each not in marked for each in examples]) + 1e-6
+    return np.array([np.average(rows, 0, clean * (labels == n)) for n in range(labels.max() + 1)])
 
 
 def _changes(examples: Sequence[Example], rows: Floats, blindness: float) -> Floats:
@@ -263,7 +286,7 @@ def _folds(examples: Sequence[Example], seed: int) -> Ints:
 
 def _try_fold(
     job: tuple[Recipe, int], task: Task, matches: Matches, examples: Sequence[Example], folds: Ints
-) -> Bools:
+) -> Floats:
     recipe, fold = job
     inner, outer = list(compress(examples, folds != fold)), list(compress(examples, folds == fold))
-    return answered_rightly(mended_task(recipe, task, matches, inner), matches, outer)
+    return _scores(mended_task(recipe, task, matches, inner), outer)

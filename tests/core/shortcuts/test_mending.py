@@ -114,7 +114,7 @@ def test_a_task_with_further_classes_keeps_them_and_its_options(found):
     mended = core.mend(replace(found, model=found.model.with_task(wide)), against="m1")
     new = mended.model.task()
     assert (new.classes, new.temperature, new.mirrored) == (wide.classes, 0.5, True)
-    assert "made blind" in mended.method
+    assert "2 had no picture" in mended.method
     assert mended.judgement.twins.after > mended.judgement.twins.before + 0.5
 
 
@@ -157,3 +157,23 @@ def test_cross_validation_cannot_learn_labels_that_are_noise():
     mended, _, right = refit(task, {}, examples, True, 0, ignore_progress)
     assert (mended.class_scores(rows).argmax(axis=1) == np.arange(60) % 2).all()
     assert right.mean() < 0.7
+    assert mended.verdict(rng.normal(size=200)).undecided
+
+
+def test_classes_that_share_a_folder_stay_apart():
+    rng = np.random.default_rng(0)
+    plain = [replace(each, exception=True) for each in random_examples(rng, 20, 4)[0]]
+    task = Task("t", ("pug", "beagle", "cat"), rng.normal(size=(3, 4)), np.zeros(3), 1.0)
+    mended = refit(task, {"a": ("pug", "beagle"), "b": ("cat",)}, plain, True, 0, ignore_progress)
+    assert np.allclose(*(each.difference(("pug", "beagle"))[0] for each in (task, mended.task)))
+
+
+def test_a_large_folder_is_sampled(found, monkeypatch):
+    monkeypatch.setattr("core.shortcuts.examples._PICTURES", 40)
+    monkeypatch.setattr("core.shortcuts.examples._LEAST_OF_A_CLASS", 1)
+    mended = core.mend(replace(found, model=imported(found)), against="m1")
+    assert (mended.judgement.advice, mended.judgement.untouched.count) == ("use", 40)
+
+
+def imported(found):
+    return found.model.with_task(replace(found.task, split=()))
