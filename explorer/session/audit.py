@@ -13,6 +13,7 @@ from core.base.progress import OnProgress, Progress
 from core.base.text import counted
 from core.data.datasets import Dataset
 from core.data.notebook import Notebook
+from core.imaging.identity import Identity
 from core.masks.automatic.masking import AutomaticMasks
 from core.masks.automatic.outliner import Outliner
 from core.masks.search import MaskPlan
@@ -198,7 +199,7 @@ class AuditRun(QObject):
             audit = _audit(
                 dataset, selection, prepared.plan, notebook, matches, progress, automatic
             )
-            names = [case.name for case in audit.cases if case.content_hash in refused]
+            names = [case.name for case in audit.cases if refused.intersection(Identity.of(case))]
             audit = reject_donors(audit, names, progress)
             return AuditResults(audit, selection, inputs=prepared.inputs, corrections=matches)
 
@@ -337,8 +338,8 @@ class AuditRun(QObject):
             choose_masks(self._settings, ChosenMasks(root, plan.source, background))
 
     def _remember(self, audit: Audit) -> None:
-        elsewhere = self._rejected_hashes() - {case.content_hash for case in audit.cases}
-        here = {audit.case(name).content_hash for name in audit.rejected}
+        elsewhere = self._rejected_hashes() - {x for case in audit.cases for x in Identity.of(case)}
+        here = {x for name in audit.rejected for x in Identity.of(audit.case(name)) if x}
         self._settings.set(_REJECTED, " ".join(sorted(elsewhere | here)))
         self.folder_audited.emit(audit.root)
 

@@ -148,8 +148,8 @@ def missing_training_pictures(audit: Audit) -> list[SplitEntry]:
 
 def _training_entries(audit: Audit) -> list[SplitEntry]:
     split = _edited_task(audit).split
-    held_out = {entry.content_hash for entry in split if entry.held_out}
-    return [entry for entry in split if entry.content_hash not in held_out]
+    held_out = keyed((entry, entry) for entry in split if entry.held_out)
+    return [entry for entry in split if not found_in(held_out, entry)]
 
 
 def _edited_task(audit: Audit) -> Task:
