@@ -28,7 +28,7 @@ class StoredAudit:
         earlier = None
         if isinstance(before, StoredAudit) and _revises(value, before.value):
             earlier = before.sources
-        return cls(value, AuditSources.of(value.audit, earlier, value.same_inputs.labels.path))
+        return cls(value, AuditSources.of(value.audit, earlier))
 
     def current(self, models: ModelStore, progress: OnProgress) -> tuple[AuditResults, str, bool]:
         """What still holds, what to say of the rest, and whether any was left out."""

@@ -193,6 +193,8 @@ class Audit(Displayable):
     """Where its classes and masks came from, and how the masks were read."""
     edits: LabelEdits = field(default_factory=dict, repr=False)
     """The relabellings and exclusions that it heeds, of its own pictures and the task's."""
+    labels: tuple[Path, ...] = field(default=(), repr=False)
+    """As `Dataset.labels`."""
 
     def __repr__(self) -> str:
         pictures = counted(len(self.cases), "picture")

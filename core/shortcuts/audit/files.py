@@ -32,10 +32,8 @@ class AuditSources:
     """All images among the pictures and masks, audited or not."""
 
     @classmethod
-    def of(
-        cls, audit: Audit, earlier: "AuditSources | None" = None, table: Path | None = None
-    ) -> "AuditSources":
-        """`earlier` is of the audit that this one revises, and `table` any labels from outside."""
+    def of(cls, audit: Audit, earlier: "AuditSources | None" = None) -> "AuditSources":
+        """`earlier` is of the audit that this one revises."""
         read = [case for case in audit.cases if case.verdict]
         found = {
             case.name: mask_file_of(case.sample.path, audit.masks.plan)
@@ -43,7 +41,7 @@ class AuditSources:
             if case.mask_kind == "file" or case.boxed
         }
         masks = {name: path for name, path in found.items() if path}
-        tables = earlier.tables if earlier else (table,) if table else _tables(audit)
+        tables = earlier.tables if earlier else tuple(filter(Path.is_file, audit.labels))
         hashes = dict.fromkeys([*masks.values(), *tables], "")
         hashes |= {case.sample.path: case.content_hash for case in read}
         marks = mark_files(hashes, earlier.marks if earlier else {})
@@ -130,14 +128,6 @@ def load_audit(path: PathLike, model: Model, progress: OnProgress = ignore_progr
     if changes.sentence:
         warnings.warn(changes.sentence, stacklevel=2)
     return changes.left_out(stored.audit, progress)
-
-
-def _tables(audit: Audit) -> tuple[Path, ...]:
-    """The audit's notes name whichever of the folder's own files its classes came from."""
-    words = " ".join(note for note in audit.notes if note.startswith("The classes come"))
-    with suppress(OSError):
-        return tuple(x for x in audit.root.iterdir() if x.name in words and x.is_file())
-    return ()
 
 
 def _present(audit: Audit) -> frozenset[Path]:

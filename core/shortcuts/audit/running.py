@@ -93,6 +93,7 @@ def run_audit(
         match_notes=truth.match_notes,
         notes=(*truth.notes, *([sources.plan.sentence] if sources.plan else [])),
         edits=truth.edits,
+        labels=dataset.labels,
     )
     return run_exchanges(found, progress)
 
