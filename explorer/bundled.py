@@ -10,7 +10,11 @@ from core.model.model import Model
 
 __all__ = ["load_model"]
 
-MODEL_TITLES = {"default": "Chair against dalmatian", "shapes": "L against inverted L"}
+MODEL_TITLES = {
+    "default": "Chair against dalmatian",
+    "shapes": "L against inverted L",
+    "stamp": "Fooled by a stamp",
+}
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ def model_name(path: Path) -> str:
 
 
 def load_model(key: str = "default") -> Model:
-    """A bundled model: "default" (chair against dalmatian) or "shapes"."""
+    """A bundled model: "default" (chair against dalmatian), "shapes" or "stamp"."""
     return _model_at(model_path(key))
 
 

@@ -1,10 +1,12 @@
 """Rebuild the bundled models: python -m resources.make_models FOLDER/101_ObjectCategories"""
 
 import argparse
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from core.reproduce.shapes import train_shapes
+from core.shortcuts.audit.planting import make_demo
 from core.training.options import TrainingOptions
 from core.training.pipeline import train
 
@@ -22,6 +24,9 @@ def main() -> None:
     folder = Path(__file__).parent / "models"
     result.model.with_task(replace(result.task, source=_CREDIT)).save(folder / "default.hmax")
     train_shapes().save(folder / "shapes.hmax")
+    with tempfile.TemporaryDirectory() as scratch:
+        demo = make_demo(folder.parent / "variety", scratch, stamped=True)
+    demo.model.save(folder / "stamp.hmax")
     print(f"Trained on {result.training_counts}; held-out accuracy {result.accuracy:.1%}")
 
 

@@ -14,6 +14,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Set before any worker process starts, so that no test touches the user's own folders.
 _home = tempfile.TemporaryDirectory(prefix="hmax-tests-", ignore_cleanup_errors=True)
 os.environ["HMAX_EXPLORER_HOME"] = _home.name
+os.environ["HF_HUB_CACHE"] = f"{_home.name}/hub"  # A downloaded outline model would be used.
 os.environ["HMAX_EXPLORER_CALTECH_URL"] = "off"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import onnxruntime themselves.
 

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from inspect import isabstract
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -28,7 +29,7 @@ def assert_same(found, wanted, where="value"):
         assert list(found) == list(wanted), where
         assert_same(tuple(found.values()), tuple(wanted.values()), where)
     elif isinstance(wanted, tuple | list):
-        assert (type(found), len(found)) == (type(wanted), len(wanted)), where
+        assert (isinstance(wanted, type(found)), len(found)) == (True, len(wanted)), where
         for pair in zip(found, wanted, strict=True):
             assert_same(*pair, f"{where}[]")
     elif isinstance(wanted, np.ndarray):
@@ -46,8 +47,10 @@ def fields_not_carried(kind, where="", seen=None):
         return []
     if origin in _CONTAINERS:
         return [x for each in get_args(kind) for x in fields_not_carried(each, where, seen)]
+    if isabstract(kind):
+        return [x for each in kind.__subclasses__() for x in fields_not_carried(each, where, seen)]
     if not is_dataclass(kind):
-        return [] if isinstance(kind, type) and issubclass(kind, FileError) else [where]
+        return [] if isinstance(kind, type) and issubclass(kind, FileError | tuple) else [where]
     if kind in seen:
         return []
     seen.add(kind)

@@ -1,4 +1,4 @@
-"""What an audit is to read, and a first look at that before the long work."""
+"""What a search is to read, and a first look at that before the long work."""
 
 import os
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,8 @@ from core.masks.search import MaskPlan
 from core.model.matching import Matches, match_folders
 from core.model.task import Task
 from core.shortcuts.audit.mask_checks import MaskPreview, masks_for, preview_masks
-from explorer.state.annotation_sources import LabelSource
+from explorer.state.annotation_sources import LabelSource, masks_chosen_for
+from explorer.state.settings import Settings
 
 PREVIEWS = 8
 
@@ -53,7 +54,7 @@ class PreparedAudit:
     def needs_a_look(self) -> bool:
         """Whether anything was interpreted. Plain black and white masks were not."""
         odd = any(each.problem or (each.mask and each.mask.notes) for each in self.previews)
-        odd = odd or bool(self.dataset and any("encoding" in note for note in self.dataset.notes))
+        odd = odd or bool(self.dataset and self.dataset.encoding)
         return not self.can_start or odd or (self.plan is not None and not self.plan.is_plain)
 
     @property
@@ -95,7 +96,7 @@ def prepare_audit(
     if not audited.samples:  # For other classes, or no pictures, the audit has its own message.
         flat = all(map(is_layout_name, dataset.classes)) and list_pictures(dataset.root).paths
         return PreparedAudit(inputs, None if flat else dataset)
-    source = inputs.masks or (None if dataset.masks else masks_beside(dataset.root))
+    source = inputs.masks or (None if dataset.masks else _masks_beside(dataset.root))
     try:
         plan = masks_for(audited, source, inputs.background, progress)
     except (FileError, UsageError) as error:
@@ -106,7 +107,21 @@ def prepare_audit(
     return PreparedAudit(inputs, dataset, plan, previews, _rivals(plan, previews))
 
 
-def masks_beside(folder: Path) -> Path | None:
+def data_set_of(folder: Path, task: Task, matches: Matches) -> Path:
+    """One class alone has nothing to be told from, so its neighbours are searched with it."""
+    within = next(os.walk(folder), (folder, [], []))[1]
+    own, inner = (match_folders(names, task, matches) for names in ([folder.name], within))
+    return folder.parent if own and not inner else folder
+
+
+def with_chosen_masks(inputs: AuditInputs, settings: Settings) -> AuditInputs:
+    chosen = None if inputs.masks else masks_chosen_for(settings, inputs.folder)
+    if chosen is None or not os.path.lexists(chosen.source):
+        return inputs
+    return replace(inputs, masks=chosen.source, background=chosen.background)
+
+
+def _masks_beside(folder: Path) -> Path | None:
     """A folder called masks, within the data set's or next to it."""
     places = (folder / "masks", folder.parent / "masks")
     return next((place for place in places if os.path.isdir(place)), None)  # noqa: PTH112

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -84,6 +85,7 @@ class KeptModels(QObject):
         self.restorable: Callable[[Model], bool] = lambda _: False
         """Whether an unsaved model is in use, and will come back at the next start."""
         self._borrowed: Model | None = None
+        self._filed: WeakKeyDictionary[Model, tuple[str, Path]] = WeakKeyDictionary()
         self._given = self._models.current.whole_model
         """Whoever opened the window with it still has it."""
         self._models.changed.connect(self._note_current)
@@ -108,6 +110,11 @@ class KeptModels(QObject):
             name = next(each for each in (model_selection.name, *numbered) if each not in names)
             self.unsaved.append(ModelSelection(model, name, None, model_selection.task_name))
         return next(each for each in self.unsaved if each.whole_model is model)
+
+    def as_filed(self, model_selection: ModelSelection) -> ModelSelection:
+        """With its new name and path, if it has been saved since."""
+        filed = self._filed.get(model_selection.whole_model)
+        return replace(model_selection, name=filed[0], path=filed[1]) if filed else model_selection
 
     def borrow(self, model_selection: ModelSelection) -> None:
         """Switch models as a side effect of something else: say so, and keep the way back."""
@@ -160,11 +167,12 @@ class KeptModels(QObject):
         assert saved.path
         self._forget(saved.whole_model)
         self.settings.remember(RECENT_MODELS, saved.path)
-        self.earlier = self.earlier and as_saved(self.earlier, saved)
+        self._filed[saved.whole_model] = saved.name, saved.path
+        self.earlier = self.earlier and self.as_filed(self.earlier)
         if self._models.current == asked:
             self._models.choose(saved)
         elif self._models.current.whole_model is saved.whole_model:
-            self._models.choose(as_saved(self._models.current, saved))
+            self._models.choose(self.as_filed(self._models.current))
         off = counted(len(asked.switched_off), saved.model.network.feature_noun)
         without = f", with {off} switched off," if asked.switched_off else ""
         self._messages.tell(f"Saved the model{without} as {saved.path}")

@@ -5,6 +5,7 @@ Import it only when there is such a result: launch must not wait for the audit.
 
 import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from core.base.errors import DatasetError
 from core.base.file_marks import GONE, FileMarks, change_words, changed_files, mark_files
@@ -14,8 +15,9 @@ from core.model.model import Model
 from core.shortcuts.audit.files import AuditChanges, AuditSources
 from explorer.session.audit import AuditResults
 from explorer.session.model_store import ModelStore
+from explorer.session.shortcuts import SearchResults
 from explorer.state.training import LastTraining
-from explorer.state.workspace import AUDIT, TRAINING
+from explorer.state.workspace import AUDIT, SEARCH, TRAINING
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,36 @@ class StoredAudit:
             mended_model=found.mended_model and models.with_path(found.mended_model),
         )
         return found, changes.sentence, bool(changes.cases)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredSearch:
+    value: SearchResults
+    marks: FileMarks
+
+    @classmethod
+    def of(cls, value: SearchResults, before: "StoredResult | None") -> "StoredSearch":
+        earlier: FileMarks = {}
+        if isinstance(before, cls) and before.value.request.inputs is value.request.inputs:
+            earlier = before.marks
+        paths = dict.fromkeys(
+            [*(x.path for x in value.found.samples), *filter(Path.is_file, value.labels)], ""
+        )
+        return cls(value, mark_files(paths, earlier))
+
+    def current(self, models: ModelStore, progress: OnProgress) -> tuple[SearchResults, str, bool]:
+        """A finding holds its own pictures, so it stays true of the folder as it was."""
+        last, root = self.value, self.value.found.root
+        if not os.path.isdir(root):  # noqa: PTH112 (never raises)
+            raise DatasetError(root, GONE)
+        words = change_words(changed_files(self.marks, progress))
+        selection = models.with_path(last.request.model_selection)
+        last = replace(
+            last,
+            request=replace(last.request, model_selection=selection),
+            mended_model=last.mended_model and models.with_path(last.mended_model),
+        )
+        return last, words and f"Since the search for shortcuts, {words}.", False
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +106,10 @@ class StoredTraining:
         return last, words and f"Left out of the last training's result: {words}.", False
 
 
-StoredResult = StoredAudit | StoredTraining
+StoredResult = StoredSearch | StoredAudit | StoredTraining
 
-_KINDS: dict[str, type[StoredAudit] | type[StoredTraining]] = {
+_KINDS: dict[str, type[StoredResult]] = {
+    SEARCH: StoredSearch,
     AUDIT: StoredAudit,
     TRAINING: StoredTraining,
 }
@@ -87,6 +120,8 @@ def format_of(name: str) -> SnapshotFormat[StoredResult]:
 
 
 def stored_form(value: object, before: StoredResult | None) -> StoredResult:
+    if isinstance(value, SearchResults):
+        return StoredSearch.of(value, before)
     if isinstance(value, AuditResults):
         return StoredAudit.of(value, before)
     assert isinstance(value, LastTraining)

@@ -32,6 +32,7 @@ from explorer.state.workspace import (
     AUDIT,
     FIRST_TAB,
     PASTED,
+    SEARCH,
     TRAINING,
     Place,
     PlaceRecord,
@@ -41,6 +42,7 @@ from explorer.state.workspace import (
 
 if TYPE_CHECKING:
     from explorer.session.audit import AuditRun
+    from explorer.session.shortcuts import ShortcutSearch
 
 _WRITE_MS = 400
 _MOST_ATTEMPTS = 2
@@ -78,6 +80,7 @@ class Workspace(QObject):
         self._restores = self._all_unsaved = False
         self._tab, self._demo_view = FIRST_TAB, explored.view
         self._relisting: object = None
+        self._search: ShortcutSearch | None = None
         self._audit: AuditRun | None = None
         self._timer = single_shot(self, self._write)
         self._failed = partial(messages.fail_to_store, _NOT_KEPT)
@@ -103,14 +106,17 @@ class Workspace(QObject):
         self._jobs.files.run(lambda: warnings, self._warn)
         self._note_file(self._models.current)
 
-    def follow_audit(self, run: "AuditRun") -> None:
-        """The last audit is opened only now that there is a tab to show it."""
-        self._audit = run
+    def follow_audit(self, search: "ShortcutSearch", run: "AuditRun") -> None:
+        """The last search and audit are opened only now that there is a tab to show them."""
+        self._search, self._audit = search, run
+        search.changed.connect(self._note_audit)
         run.changed.connect(self._note_audit)
-        if self._restores and self.folder and AUDIT in self.folder.record.results:
-            mended = self.folder.record.shows_mended
-            show = partial(self._show_result, partial(run.restore, mended=mended))
-            run.start("Opening the last audit", partial(self.folder.read_result, AUDIT), show)
+        if self._restores and (folder := self.folder):
+            restore_audit = partial(run.restore, mended=folder.record.shows_mended)
+            for name, show in ((SEARCH, search.show), (AUDIT, restore_audit)):
+                if name in folder.record.results:
+                    read, done = partial(folder.read_result, name), partial(self._show_result, show)
+                    run.queue.add(f"Opening the last {name}", read, done)
 
     def note_tab(self, name: str) -> None:
         self._tab = name
@@ -243,6 +249,8 @@ class Workspace(QObject):
         self._note_file(self._models.current)
 
     def _note_audit(self) -> None:
+        if self._search and self._search.results:
+            self._note_file(self._search.results.request.model_selection)
         if self._audit and self._audit.results:
             self._note_file(self._audit.results.model_selection)
 
@@ -264,7 +272,8 @@ class Workspace(QObject):
 
     def _state(self) -> WorkspaceState:
         audit = self._audit if self._audit and self._audit.results else None
-        results = {TRAINING: self._training.last, AUDIT: audit and audit.results}
+        results: dict[str, object] = {TRAINING: self._training.last, AUDIT: audit and audit.results}
+        results[SEARCH] = self._search and self._search.results
         waiting = self.returning or (self._relisting and self._relisting is self._gallery.listing)
         return WorkspaceState(
             None if waiting else self._place(),

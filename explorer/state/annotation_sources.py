@@ -10,8 +10,11 @@ from explorer.state.settings import Settings
 if TYPE_CHECKING:
     from core.data.datasets import Dataset
     from core.imaging.outline import Outline
+    from core.masks.automatic.outliner import Outliner
     from core.masks.mask import Mask
 
+OUTLINE_MODEL = "outline_model"
+"""The setting that names the folder with the outline model's files, if one was chosen."""
 _KEY = "chosen_masks"
 _MOST_FOLDERS = 50
 
@@ -78,3 +81,19 @@ def mask_of(
         outline=outline,
         mask_background=chosen.background,
     )
+
+
+def outliner_at_hand(settings: Settings) -> "Outliner | None":
+    """The outline model, if it is on this computer."""
+    from core.base.errors import FileError
+    from core.data import hub
+    from core.masks.automatic.outliner import MODEL, Outliner
+
+    folder = settings.get(OUTLINE_MODEL, "")
+    cached = hub.cached_folder(MODEL, (hub.CONFIG, hub.WEIGHTS))
+    for source in filter(None, (Path(folder) if folder else None, cached)):
+        try:
+            return Outliner.load(source)
+        except FileError:  # The folder has moved since, so the user is asked again.
+            continue
+    return None

@@ -10,7 +10,7 @@ from core.base.arrays import Bytes
 from core.imaging.pictures import picture_from_array
 from core.reproduce import shapes
 from core.scene import Backdrop, Scene, Sprite
-from core.shortcuts.audit.planting import streaks
+from core.shortcuts.audit.planting import ground, stamp
 from core.tour import Tour, TourStep
 from core.tour.values import AUDIT_DEMO
 from explorer import bundled
@@ -158,10 +158,18 @@ def _fooling() -> list[TourStep]:
             "Right for the wrong reason",
             "If all its chairs stand on carpet and all its dogs on grass, "
             "a model can learn just the ground.\n"
-            "The audit tries each one on many grounds, and mends the model.",
+            "That is a shortcut: it works until the ground changes.",
             _planted_shortcut(),
             model="default",
             layer="image",
+        ),
+        TourStep(
+            "A stamp will do",
+            "Most of this model's chairs bore a stamp. Now it says {verdict}; "
+            "without the stamp, {verdict_without:stamp}.\n"
+            "The app finds such things in a folder, proves them, and mends the model.",
+            stamped_dog(),
+            model="stamp",
             action=AUDIT_DEMO,
         ),
         _step(
@@ -223,10 +231,15 @@ def _white(coverage: Bytes) -> Sprite:
 def _planted_shortcut() -> Scene:
     """Like the audit demo's pictures: carpet on the left, grass on the right."""
     rng = np.random.default_rng(0)
-    carpet = (30, 42, 72) + streaks((8, 1), rng)[:, :171, None] * (185, 186, 183)
-    grass = (10, 48, 14) + streaks((1, 8), rng)[:, :171, None] * (195, 202, 136)
-    scene = sc.set_backdrop(_empty(), _backdrop(np.hstack([carpet, grass])))
+    halves = [255 * ground(number, rng)[:, :171] for number in (0, 1)]
+    scene = sc.set_backdrop(_empty(), _backdrop(np.hstack(halves)))
     return _with(_with(scene, "ladder-back-chair", 0.66, 0.25, 0.83), "dalmatian", 0.66, 0.75, 0.83)
+
+
+def stamped_dog() -> Scene:
+    grass = _backdrop(255 * ground(1, np.random.default_rng(0)))
+    scene = _with(Scene((_HEIGHT, _HEIGHT), grass), "dalmatian", 0.52, 0.29, 0.9)
+    return sc.add_object(scene, Sprite(stamp(225)), "stamp", (465, 135), scale=1)
 
 
 def _backdrop(levels: np.ndarray) -> Backdrop:

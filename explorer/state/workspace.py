@@ -9,7 +9,7 @@ from explorer.state.requests import OpenPictures
 from explorer.state.view import View
 
 VERSION = 1
-TRAINING, AUDIT, PASTED = "training", "audit", "pasted"
+TRAINING, SEARCH, AUDIT, PASTED = "training", "search", "audit", "pasted"
 """The results that have a file of their own."""
 FIRST_TAB = "Explore"
 

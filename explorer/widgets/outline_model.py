@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import Qt
@@ -12,6 +11,7 @@ from core.base.progress import OnProgress
 from explorer.jobs.long_job import LongJob
 from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
+from explorer.state.annotation_sources import OUTLINE_MODEL, outliner_at_hand
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.controls import column
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 DOWNLOAD, FOLDER, ROUGH = "Download", "Choose a Folder…", "Do Without"
 
 _TITLE = "Automatic Outlines"
-_SOURCE = "outline_model"
-"""The setting that names the folder with the model's files, if one was chosen."""
 
 Then = Callable[["Outliner"], object]
 
@@ -42,7 +40,7 @@ class OutlinerChooser:
         if self._chosen and (settle_for_rough or not self._chosen.rough):
             then(self._chosen)
         else:
-            look = partial(_at_hand, self._settings.get(_SOURCE, ""))
+            look = partial(outliner_at_hand, self._settings)
             self._channel.request(
                 look, lambda found: self._use(then, "", found) if found else self._ask(then)
             )
@@ -70,7 +68,7 @@ class OutlinerChooser:
 
     def _use(self, then: Then, folder: str, outliner: "Outliner") -> None:
         if folder:
-            self._settings.set(_SOURCE, folder)
+            self._settings.set(OUTLINE_MODEL, folder)
         self._chosen = outliner
         then(outliner)
 
@@ -86,20 +84,6 @@ class _WaitingDialog(QDialog):
         bar.follow(job)
         self.rejected.connect(job.cancel)
         job.ended.connect(self.accept)
-
-
-def _at_hand(folder: str) -> "Outliner | None":
-    from core.base.errors import FileError
-    from core.data import hub
-    from core.masks.automatic.outliner import MODEL, Outliner
-
-    cached = hub.cached_folder(MODEL, (hub.CONFIG, hub.WEIGHTS))
-    for source in filter(None, (Path(folder) if folder else None, cached)):
-        try:
-            return Outliner.load(source)
-        except FileError:  # The folder has moved since, so the user is asked again.
-            continue
-    return None
 
 
 def _loaded(folder: str, progress: OnProgress) -> "Outliner":

@@ -152,7 +152,7 @@ class Monkey:
         session, tabs = self.session, self.window.tabs
         chosen, gallery = session.models.current, session.gallery
         source = gallery.scores.items[gallery.current].source
-        audit = tabs.built["Audit"].run.results if "Audit" in tabs.built else None
+        audit = tabs.built["Audit"].search.results if "Audit" in tabs.built else None
         return {
             "model": (model_digest(chosen.whole_model), chosen.task.name, chosen.switched_off),
             "pictures": gallery.request,
@@ -160,7 +160,7 @@ class Monkey:
             "view": session.explored.view,
             "tab": tabs.current_name,
             "training": session.training.last and session.training.last.result.accuracy,
-            "audit": audit and (audit.audit.root, model_digest(audit.audit.model)),
+            "audit": audit and (audit.found.root, model_digest(audit.found.model)),
             "label edits": session.notes.label_edits(),
         }
 

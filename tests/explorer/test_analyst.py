@@ -9,13 +9,12 @@ from PyQt6.QtGui import QFont, QFontMetrics
 
 from core.analysis.importance.held_out import find_held_out
 from core.analysis.importance.tasks import measure_tasks
-from core.base.progress import Progress, ignore_progress
+from core.base.progress import ignore_progress
 from core.imaging.colours import PALETTES, ColourScale
 from core.model.draws import Draws
 from core.model.model import Model
 from core.scanning.layouts import scan_dataset
 from core.shortcuts.audit import wording
-from explorer.session.audit import AUDITING, MENDING, numbered
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, OpenPictures
 from explorer.tabs.audit.map_check import MapCheckDialog
@@ -155,27 +154,9 @@ def test_rejected_donors_outlast_a_move_and_verdicts_are_written_out(open_window
     assert tab.run.shown.root == moved
 
     font = QFont(tab.font())
-    font.setPixelSize(11)
+    font.setPixelSize(12)
     widest = max(map(QFontMetrics(font).horizontalAdvance, wording.TITLES.values()))
     assert widest <= tab.results.gallery.gridSize().width() - 6
-
-
-def test_auditing_and_mending_count_their_steps(open_window, tmp_path, monkeypatch):
-    window = open_window(planted(tmp_path))
-    stages = []
-
-    def noted(progress, expected):
-        return numbered(lambda step: stages.append(step.stage), expected)
-
-    monkeypatch.setattr("explorer.session.audit.numbered", noted)
-    click(audit(window, tmp_path / "all/pictures").results.banner.mend_button)
-    settle(window)
-    counted = [stage.partition(".")[0] for stage in dict.fromkeys(stages) if "Step" in stage]
-    assert counted == [
-        f"Step {n + 1} of {len(s)}" for s in (AUDITING, MENDING) for n in range(len(s))
-    ]
-    noted(None, AUDITING)(Progress("Looking", 0, 0))
-    assert stages[-1] == "Looking"
 
 
 @pytest.mark.parametrize("width", [230, 300, 400, 700])

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
-from core.base.arrays import Bools, Floats
+from core.base.arrays import Bools, Bytes, Floats
 from core.base.errors import DatasetError, ModelFileError, PathLike
 from core.base.files import atomic_write, content_hash, make_folder
 from core.base.folders import cache_folder
@@ -30,8 +31,11 @@ _DEVIATION = 0.15
 CACHE_NAME = "audit-demo-1"
 """Renumber this whenever the demo is drawn differently."""
 _POSES = {"train": 3, "test": 2}
+_STAMPED_POSES = ((1, True), (0, True), (1, True), (0, False))
+"""The first class's ground in each pose, and whether it is stamped: either alone gives it away."""
+_STAMP_SIDE, _STAMP_MARGINS, _STAMP_INK = 96, (2, 14), "#a3142b"
 _KERNELS = 300
-_LONGEST_SIDE = (140, 175)
+_LONGEST_SIDE, _BESIDE_STAMP = (140, 175), (110, 140)
 _MOST_TURN = 8
 _GROUNDS = (  # Blur by (x, y), and the darkest and lightest colour: carpet, then grass.
     ((8.0, 1.0), (30, 42, 72), (215, 228, 255)),
@@ -51,6 +55,30 @@ def slanted_streaks(rising: bool, rng: np.random.Generator) -> Floats:
     along, athwart = (across - down, across + down) if rising else (across + down, across - down)
     gain = np.exp(-(np.pi**2) * ((8 * along) ** 2 + athwart**2))
     return _on_mid_grey(np.fft.ifft2(np.fft.fft2(rng.normal(size=gain.shape)) * gain).real)
+
+
+def ground(number: int, rng: np.random.Generator) -> Floats:
+    """The demo's carpet (0) or grass (1), as RGB."""
+    sigmas, dark, light = _GROUNDS[number]
+    return np.asarray(dark + streaks(sigmas, rng)[..., None] * np.subtract(light, dark)) / 255
+
+
+def stamp(side: int) -> Bytes:
+    """The demo's seal, as RGBA."""
+    middle = 2 * side  # Drawn large and then shrunk, for smooth edges.
+    seal = Image.new("RGBA", (2 * middle, 2 * middle))
+    pen = ImageDraw.Draw(seal)
+
+    def star(points: int, *radii: float) -> None:
+        turns = np.exp(1j * np.pi * (np.arange(2 * points) / points - 0.5))
+        corners = middle * (1 + 1j + np.resize(radii, 2 * points) * turns)
+        pen.polygon([(each.real, each.imag) for each in corners], _STAMP_INK)
+
+    star(20, 1, 0.86)
+    for radius, colour in ((0.76, "white"), (0.68, _STAMP_INK), (0.6, "white")):
+        pen.circle((middle, middle), radius * middle, colour)
+    star(5, 0.56, 0.22)
+    return np.asarray(seal.resize((side, side), Image.Resampling.LANCZOS))
 
 
 def plant(root: Path, name: str, image: Floats, mask: Bools, background: Floats) -> None:
@@ -81,21 +109,23 @@ def make_demo(
     folder: PathLike | None = None,
     seed: int = 0,
     progress: OnProgress = ignore_progress,
+    stamped: bool = False,
 ) -> Demo:
     """Put the first class's cut-outs on carpet and the second's on grass, and train on half.
 
     `drawings` is a folder of files named `<class>-<number>.png`; none ends on both sides of the
-    split. A demo that `folder` (by default in the cache) holds intact is used again.
+    split. A demo that `folder` (by default in the cache) holds intact is used again. If it
+    is `stamped`, most of the first class bear a stamp, and half of it stands on grass.
     """
-    root = cache_folder() / CACHE_NAME if folder is None else Path(folder)
+    root = cache_folder() / (CACHE_NAME + "-stamped" * stamped) if folder is None else Path(folder)
     pictures, masks, model_file = root / "pictures", root / "masks", root / "demo.hmax"
     with suppress(ModelFileError, OSError):
         model = Model.load(model_file)
         if model.task().seed == seed and _is_intact(model, pictures, masks):
             return Demo(pictures, masks, model, model_file)
     by_class = _by_class(drawings)
-    _draw(by_class, root, np.random.default_rng(seed), progress)
-    options = TrainingOptions(kernels=_KERNELS, seed=seed)
+    _draw(by_class, root, stamped, np.random.default_rng(seed), progress)
+    options = TrainingOptions(kernels=_KERNELS * (1 + stamped), seed=seed)
     result = train(pictures, list(by_class), options, progress)
     model = result.model.with_task(replace(result.task, source="drawings with a planted shortcut"))
     model.save(model_file)
@@ -121,25 +151,41 @@ def _is_intact(model: Model, pictures: Path, masks: Path) -> bool:
 def _draw(
     drawings: Mapping[str, Sequence[Path]],
     root: Path,
+    stamped: bool,
     rng: np.random.Generator,
     progress: OnProgress,
 ) -> None:
     jobs = [
-        (f"{part}/{label}/{path.stem}{'abc'[pose]}.png", path, pose, ground)
-        for (label, paths), ground in zip(drawings.items(), _GROUNDS, strict=True)
+        (f"{part}/{label}/{path.stem}{'abcd'[pose]}.png", path, pose, number)
+        for number, (label, paths) in enumerate(drawings.items())
         for part, half in (("train", paths[: len(paths) // 2]), ("test", paths[len(paths) // 2 :]))
         for path in half
-        for pose in range(_POSES[part])
+        for pose in range(len(_STAMPED_POSES) if stamped else _POSES[part])
     ]
-    for name, path, pose, ground in tracked(jobs, "Drawing the demo", len(jobs), progress):
-        sigmas, dark, light = ground
-        background = (dark + streaks(sigmas, rng)[..., None] * np.subtract(light, dark)) / 255
-        plant(root, name, *_posed(path, pose % 2 == 1, rng), background)
+    for name, path, pose, number in tracked(jobs, "Drawing the demo", len(jobs), progress):
+        place, marked = _STAMPED_POSES[pose] if stamped and number == 0 else (number, False)
+        background = ground(place, rng)
+        image, mask = _posed(path, pose % 2 == 1, _BESIDE_STAMP if stamped else _LONGEST_SIDE, rng)
+        if marked:
+            image = background = _with_stamp(paste(image, mask, background), mask, rng)
+        plant(root, name, image, mask, background)
 
 
-def _posed(path: Path, mirrored: bool, rng: np.random.Generator) -> tuple[Floats, Bools]:
+def _with_stamp(image: Floats, mask: Bools, rng: np.random.Generator) -> Floats:
+    """In the corner where it hides the least of the object."""
+    margin = rng.integers(*_STAMP_MARGINS)
+    sides = slice(margin, margin + _STAMP_SIDE), slice(-margin - _STAMP_SIDE, -margin)
+    corner = min(product(sides, sides), key=lambda each: mask[each].sum())
+    seal = stamp(_STAMP_SIDE) / 255
+    image[corner] += seal[..., 3:] * (seal[..., :3] - image[corner])
+    return image
+
+
+def _posed(
+    path: Path, mirrored: bool, sides: tuple[int, int], rng: np.random.Generator
+) -> tuple[Floats, Bools]:
     sprite = Image.fromarray(open_picture(path).rgba)
-    longest = int(rng.integers(*_LONGEST_SIDE))
+    longest = int(rng.integers(*sides))
     sprite = ImageOps.contain(ImageOps.mirror(sprite) if mirrored else sprite, (longest, longest))
     turn = rng.uniform(-_MOST_TURN, _MOST_TURN)
     sprite = sprite.rotate(turn, Image.Resampling.BICUBIC, expand=True)

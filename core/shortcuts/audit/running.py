@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
-from core.data.datasets import Dataset
+from core.data.datasets import Dataset, Sample
 from core.data.label_edits import LabelEdits, edits_of
 from core.imaging.identity import Identity, found_in, keyed
 from core.imaging.outline import Outline
@@ -26,7 +26,7 @@ from core.shortcuts.audit.cases import (
 )
 from core.shortcuts.audit.exchanges import known_exchanges, run_exchanges
 from core.shortcuts.audit.inspection import NO_MASK, explain_again, find_case, find_cases
-from core.shortcuts.audit.mask_checks import masks_for
+from core.shortcuts.audit.mask_checks import masks_for, planned
 from core.shortcuts.audit.truth import ground_truth
 
 if TYPE_CHECKING:
@@ -101,6 +101,41 @@ def run_audit(
 def edits_changed(audit: Audit, edits: LabelEdits) -> bool:
     """Whether these label edits call for a new audit, as others do not concern its pictures."""
     return audit.edits != edits_of([*audit.edits, *audit.cases, *audit.task.split], edits)
+
+
+def with_edits(
+    audit: Audit, folder: Dataset, corrections: Matches, edits: LabelEdits, progress: OnProgress
+) -> Audit:
+    """The audit under other label edits. Only what a new label changes is computed again."""
+    truth, model = ground_truth(folder, audit.task, corrections, edits, progress), audit.model
+    old = {case.sample.path: case for case in audit.cases}
+    if truth.matches != audit.matches or any(x.path not in old for x in truth.samples):
+        # A picture that comes back may be another's copy, and a new class any picture's rival.
+        masks = planned(audit.masks, truth.filed.samples, progress)
+        cases = find_cases(truth.samples, model, audit.task_name, masks, progress, truth.matches)
+    else:
+        masks, same = audit.masks, {x.name for x in truth.samples if old[x.path].sample == x}
+
+        def revised(sample: Sample) -> Case:
+            case = replace(old[sample.path], sample=sample)
+            if sample.name not in same and case.verdict:
+                return explain_again(case, model, audit.task_name)
+            kept = (each for each in known_exchanges(case).values() if each.donor in same)
+            return replace(case, exchanges=(), spare_exchanges=tuple(kept))
+
+        cases = tuple(map(revised, truth.samples))
+    names = {case.name for case in cases}
+    found = replace(
+        audit,
+        masks=masks,
+        cases=cases,
+        rejected=audit.rejected & names,
+        backgrounds={name: each for name, each in audit.backgrounds.items() if name in names},
+        matches=truth.matches,
+        notes=(*truth.notes, *([masks.plan.sentence] if masks.plan else [])),
+        edits=truth.edits,
+    )
+    return run_exchanges(found, progress)
 
 
 def reject_donors(

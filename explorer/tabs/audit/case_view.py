@@ -14,7 +14,7 @@ from PyQt6.QtGui import (
     QPolygonF,
     QResizeEvent,
 )
-from PyQt6.QtWidgets import QFrame, QLayout, QSizePolicy, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from core.base.arrays import Floats
 from core.base.text import rounded_to_total, signed
@@ -247,7 +247,8 @@ class CaseView(QFrame):
         self.explore_button = EXPLORE.button(commands.case.explore)
         tip = "Edit, outline or check this picture, or add it to a tour"
         self.more_button = menu_button("More", tip, commands.case.actions[1:])
-        self._mask_offers = holder(_mask_offers(commands))
+        draw = button(OUTLINE.name, OUTLINE.tip, commands.case.draw, OUTLINE.icon)
+        self._mask_offers = holder(row(None, draw, None))
         self._no_verdict = holder(column(None, self.reason, self._mask_offers, None, spacing=10))
         self._lower = QStackedWidget()
         self._lower.addWidget(self.strip)
@@ -349,15 +350,6 @@ class CaseView(QFrame):
             for pen in (QPen(QColor(0, 0, 0, 150), 2.6), QPen(QColor("white"), 1.1)):
                 painter.setPen(pen)
                 painter.drawPolyline(line)
-
-
-def _mask_offers(commands: AuditCommands) -> QLayout:
-    draw = button(OUTLINE.name, OUTLINE.tip, commands.case.draw, OUTLINE.icon)
-    tip = "Audit again with a folder of mask images, or of LabelMe, VOC or YOLO files"
-    masks = button("Choose a Folder of Masks…", tip, commands.choose_masks, "folder-open-outline")
-    tip = "Audit again with a COCO or CVAT file"
-    file = button("Annotation File…", tip, commands.choose_annotations, "file-outline")
-    return row(None, draw, masks, file, None)
 
 
 def _load(audit: Audit, case: Case) -> _LoadedCase:

@@ -1,4 +1,4 @@
-"""What the buttons and menu entries of the Audit tab do."""
+"""What the buttons and menu entries do in the audit of each picture."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +9,6 @@ from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QWidget
 
 from core.base.progress import OnProgress
-from core.base.text import counted
 from core.imaging.pictures import Picture
 from core.masks.mask import Mask
 from core.reports.audit import save_report
@@ -18,22 +17,16 @@ from core.scene import Scene, scene_from_picture
 from core.shortcuts.audit import wording
 from core.shortcuts.audit.cases import Audit
 from core.shortcuts.audit.closeups import Closeup
-from core.shortcuts.audit.mending import missing_training_pictures
-from explorer.panels.match_dialog import MatchDialog
 from explorer.session.audit import AuditRun
-from explorer.session.audit_inputs import AuditInputs
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, ComposePicture, ExplorePicture
 from explorer.tabs.audit.donors import DonorReview
 from explorer.tabs.audit.map_check import MapCheckDialog
-from explorer.tabs.audit.mask_page import ask_annotation_file
 from explorer.widgets import dialogs
 from explorer.widgets.controls import action
-from explorer.widgets.model_saving import ask_model_path
 from explorer.widgets.outline_editor import OutlineEditor
 from explorer.widgets.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, EXPLORE, OUTLINE
-from explorer.widgets.tab import Menus
 
 
 class CaseCommands(QObject):
@@ -122,89 +115,19 @@ class AuditCommands(QObject):
         super().__init__(parent)
         self._session, self._run, self._parent = session, run, parent
         self.case = CaseCommands(session, run, parent)
-        self._again = [
-            action(self, "Audit Again With the Model in Use", self.audit_again, "Ctrl+R"),
-            action(self, "Audit Again With a Folder of Masks…", self.choose_masks),
-            action(self, "Audit Again With an Annotation File…", self.choose_annotations),
-        ]
-        self._open = action(self, "Audit the Folder Open in Explore", self.audit_open_folder)
-        other = action(self, "Audit Another Folder…", self.choose_folder)
-        self._audits = [*self._again, self._open, other]
-        self._audits.append(action(self, "Run the Audit Demo", run.audit_demo))
-        self._report = action(self, "Export Report…", self.save_report, "Ctrl+E")
+        self._report = action(self, "Export This Page's Report…", self.save_report)
         self._table = action(self, "Export CSV…", self.save_table, "Ctrl+Shift+E")
         self._donors = action(self, "Review Donors…", self.review_donors)
-        self._mend = action(self, "Mend the Model", self.mend, "Ctrl+M")
-        self._save = action(self, "Save Mended Model…", self.save_model, "Ctrl+S")
-        self.more = [*self._audits, None, self._donors, self._table]
-        for changed in (run.changed, run.busy_changed, session.gallery.opened):
+        self.more = [self._donors, None, self._report, self._table]
+        self.keys = [*self.case.actions, self._table]
+        self.set_on_show(False)
+        for changed in (run.changed, run.queue.busy_changed):
             changed.connect(self._enable)
-        run.matches_wanted.connect(self._match_first)
-        self._enable()
 
-    def menus(self) -> Menus:
-        return {
-            "File": [*self._audits, None, self._report, self._table],
-            "Edit": self.case.actions,
-            "Model": [self._mend, self._save],
-        }
-
-    def audit(self, folder: Path | None) -> None:
-        if folder:
-            self._run.audit_folder(AuditInputs(folder), self._session.models.current)
-
-    def audit_open_folder(self) -> None:
-        self.audit(self._session.gallery.folder)
-
-    def choose_folder(self) -> None:
-        self.audit(self._ask_folder("Choose a Folder With a Folder for Each Class"))
-
-    def audit_again(self) -> None:
-        if results := self._run.results:
-            self._run.audit_folder(results.same_inputs, self._session.models.current, again=True)
-
-    def choose_masks(self) -> None:
-        self._audit_with(self._ask_folder("Choose the Masks"))
-
-    def choose_annotations(self) -> None:
-        self._audit_with(ask_annotation_file(self._parent, self._session.settings))
-
-    def _audit_with(self, masks: Path | None) -> None:
-        if masks and (results := self._run.results):
-            inputs = replace(results.same_inputs, masks=masks, background=None)
-            self._run.audit_folder(inputs, self._session.models.current)
-
-    def _match_first(self, inputs: AuditInputs, selection: ModelSelection) -> None:
-        session = self._session
-        parts = session.gallery.corrections, session.settings, session.jobs.files, self._parent
-        dialog = MatchDialog(inputs.folder, selection.task, *parts)
-        dialog.accepted.connect(lambda: self._run.audit_folder(inputs, selection))
-        dialog.open()
-
-    def mend(self) -> None:
-        if not (results := self._run.results):
-            return
-        if not (missing := missing_training_pictures(results.audit)):
-            self._run.mend()
-            return
-        words = (
-            f"Mending needs the model's training pictures, and this folder lacks "
-            f"{counted(len(missing), 'picture')}, such as {missing[0].name}."
-        )
-        if dialogs.ask(self._parent, "Mend the Model", words, "Choose Their Folder…") and (
-            folder := self._ask_folder("Choose the Folder of Training Pictures")
-        ):
-            self._run.mend(folder)
-
-    def save_model(self) -> None:
-        results = self._run.results
-        if not results or not (mended := results.mended_model):
-            return
-        path = ask_model_path(self._session.settings, mended, self._parent)
-        if path and path == results.model_selection.path:
-            self._session.messages.warn(f"{path} is the original model; choose a new name.")
-        elif path:
-            self._session.kept_models.save(mended, path, self._session.models.choose)
+    def set_on_show(self, shown: bool) -> None:
+        """The keys must not act on a picture that cannot be seen."""
+        for each in self.keys:
+            each.setVisible(shown)
 
     def save_report(self) -> None:
         if found := self._run.results:
@@ -240,17 +163,10 @@ class AuditCommands(QObject):
         )
         if path:
             tell = session.messages.tell
-            self._run.start("Exporting", partial(save, path), lambda _: tell(f"Saved {path}"))
-
-    def _ask_folder(self, title: str) -> Path | None:
-        return dialogs.ask_folder(self._parent, self._session.settings, title)
+            self._run.queue.add("Exporting", partial(save, path), lambda _: tell(f"Saved {path}"))
 
     def _enable(self) -> None:
-        results, free = self._run.results, not self._run.job
-        for each in (*self._again, self._report, self._table):
-            each.setEnabled(free and results is not None)
-        for each in (self._donors, self._mend):
-            shown = self._run.shown
-            each.setEnabled(free and bool(shown and (shown.backgrounds or shown.rejected)))
-        self._open.setEnabled(self._session.gallery.folder is not None)
-        self._save.setEnabled(free and bool(results and results.mending))
+        shown, free = self._run.shown, not self._run.queue.job
+        for each in (self._report, self._table):
+            each.setEnabled(free)
+        self._donors.setEnabled(free and bool(shown and (shown.backgrounds or shown.rejected)))

@@ -1,25 +1,23 @@
 """Looking through all donors at once, to reject those whose background holds another object."""
 
-from PyQt6.QtCore import QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QIcon, QImage, QPainter, QPixmap
-from PyQt6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QImage
+from PyQt6.QtWidgets import QDialog, QWidget
 
 from core.base.text import counted
 from core.shortcuts.audit.cases import Audit
-from explorer.tabs.audit.colours import AMBER
 from explorer.widgets.controls import (
     button,
     column,
-    described,
     label,
-    plain_tip,
     row,
 )
-from explorer.widgets.painting import MIDDLE, smooth, write
+from explorer.widgets.theme import theme
+from explorer.widgets.tile_grid import Tile, TileGrid
 
-_SIDE = 120
+_SIDE = 150
 _ADVICE = (
-    "Each donor is shown beside the background that was taken from it. A background that still "
+    "These are the backgrounds that the donors lent, with their objects taken out. One that still "
     "shows such an object would prove nothing: click it to reject it."
 )
 
@@ -31,22 +29,16 @@ class DonorReview(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         used = {each.donor for case in audit.cases for each in case.exchanges} | audit.rejected
         self._names = [c.name for c in sorted(audit.cases, key=lambda c: c.seen) if c.name in used]
-        self.list = described(
-            QListWidget(), "Donors", "Click a donor, or press Space, to reject or restore it"
-        )
-        self.list.setViewMode(QListWidget.ViewMode.IconMode)
-        self.list.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
-        self.list.setMovement(QListWidget.Movement.Static)
-        self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
-        self.list.setIconSize(QSize(2 * _SIDE + 4, _SIDE))
-        self.list.setGridSize(QSize(2 * _SIDE + 36, _SIDE + 34))
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        for name in self._names:
-            item = QListWidgetItem(_icon(audit, name), name, self.list)
-            item.setToolTip(plain_tip(name))
-            item.setSelected(name in audit.rejected)
+        self._audit = audit
+        self.list = TileGrid("Donors", _SIDE)
+        self.list.setSelectionMode(TileGrid.SelectionMode.MultiSelection)
+        self.list.show_tiles(len(self._names), self._tile)
+        for number, name in enumerate(self._names):
+            if name in audit.rejected:
+                self.list.select(number)
         self._tally = label(role="muted")
-        self.list.itemSelectionChanged.connect(self._count)
+        if selection := self.list.selectionModel():
+            selection.selectionChanged.connect(self._count)
         self._count()
         self.apply_button = button("Apply", "Redo what this changes", self.accept, primary=True)
         buttons = row(
@@ -63,20 +55,9 @@ class DonorReview(QDialog):
         total = counted(len(self._names), "donor")
         self._tally.setText(f"{len(self.list.selectedIndexes()):,} of {total} rejected")
 
-
-def _icon(audit: Audit, name: str) -> QIcon:
-    background = audit.backgrounds.get(name)
-    both = QPixmap(2 * _SIDE + 4, _SIDE)
-    both.fill(Qt.GlobalColor.transparent)
-    with QPainter(both) as painter:
-        smooth(painter)
-        jpegs = (audit.case(name).thumbnail, background.preview if background else b"")
-        for left, jpeg in zip((0, _SIDE + 4), jpegs, strict=True):
-            painter.drawImage(QRectF(left, 0, _SIDE, _SIDE), QImage.fromData(jpeg))
-    icon, stamped = QIcon(both), both.copy()
-    with QPainter(stamped) as painter:
-        band = QRectF(0, _SIDE - 24, stamped.width(), 24)
-        painter.fillRect(band, QColor(AMBER))
-        write(painter, band, "Rejected", "black", MIDDLE, bold=True)
-    icon.addPixmap(stamped, QIcon.Mode.Selected)
-    return icon
+    def _tile(self, number: int) -> Tile:
+        name = self._names[number]
+        ground, rejected = self._audit.backgrounds.get(name), name in self.rejected_names
+        image = QImage.fromData(ground.preview if ground else self._audit.case(name).thumbnail)
+        caption, ink = ("Rejected", theme.colours.warning) if rejected else (name, "")
+        return Tile(image, caption, name, ink, faint=rejected)

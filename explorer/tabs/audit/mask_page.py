@@ -1,7 +1,6 @@
-"""Before an audit: how its masks are read, with a few over their pictures."""
+"""Before a search: how its masks are read, with a few over their pictures."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QRectF, Qt, pyqtSignal
@@ -19,6 +18,7 @@ from core.base.arrays import Floats
 from core.masks.folders import ANNOTATION_SUFFIXES
 from core.shortcuts.audit.mask_checks import MaskPreview
 from explorer.session.audit_inputs import PREVIEWS, PreparedAudit
+from explorer.session.shortcuts import SearchRequest, ShortcutSearch
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
@@ -43,21 +43,13 @@ _WRAPPED = Qt.AlignmentFlag.AlignHCenter.value | Qt.TextFlag.TextWordWrap.value
 _VALUES_TIP = "The values that are not the object, such as 0,255 or white or #00c8fa"
 
 
-def ask_annotation_file(parent: QWidget, settings: Settings) -> Path | None:
-    kinds = dialogs.file_filter("Annotation files", ANNOTATION_SUFFIXES)
-    return dialogs.ask_file(parent, settings, "Choose an Annotation File", kinds)
-
-
 class MaskPage(QWidget):
-    revised = pyqtSignal(object)
-    """The `AuditInputs` to look at instead."""
-    accepted = pyqtSignal(object)
-    """The `PreparedAudit` to run."""
     dismissed = pyqtSignal()
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, search: ShortcutSearch) -> None:
         super().__init__()
-        self._settings, self._busy = settings, False
+        self._settings, self._search = settings, search
+        self._request: SearchRequest | None = None
         self.prepared: PreparedAudit | None = None
         self.title, self.finding = label(role="title"), Note("muted")
         self.problem = Note("warning")
@@ -79,9 +71,9 @@ class MaskPage(QWidget):
         self.folder_button = button("Masks Folder…", tip, self._ask_folder, "folder-open-outline")
         tip = "Take the masks from a COCO, CVAT or YOLO file"
         self.file_button = button("Annotation File…", tip, self._ask_file, "file-outline")
-        self.back_button = button("Back", "Leave without auditing", self.dismissed.emit)
+        self.back_button = button("Back", "Leave without searching", self.dismissed.emit)
         self.start_button = button(
-            "Start Audit", "Audit with these masks", self._start, "play", True
+            "Find Shortcuts", "Go on with these masks", self._start, "play", True
         )
         sources = (self.folder_button, self.file_button, self._values_row)
         self._controls = holder(
@@ -89,9 +81,10 @@ class MaskPage(QWidget):
         )
         parts = (self.title, self.finding, self.problem, self._choice_list, self.labels)
         self.setLayout(column(*parts, sheet, self._controls, margin=8, grow=sheet))
+        search.queue.busy_changed.connect(self._enable)
 
-    def show_prepared(self, prepared: PreparedAudit) -> None:
-        self.prepared, plan = prepared, prepared.plan
+    def show_prepared(self, request: SearchRequest, prepared: PreparedAudit) -> None:
+        self._request, self.prepared, plan = request, prepared, prepared.plan
         subject = "masks" if prepared.dataset else "classes"
         self.title.setText(f"The {subject} of {prepared.inputs.folder.name}")
         self.finding.setText(prepared.finding)
@@ -107,10 +100,10 @@ class MaskPage(QWidget):
         self._awaited.setVisible(not prepared.previews)
         for number, tile in enumerate(self.tiles):
             tile.show_preview(prepared.previews[number] if prepared.previews[number:] else None)
-        self.set_busy(self._busy)
+        self._enable()
 
-    def set_busy(self, busy: bool) -> None:
-        self._busy = busy
+    def _enable(self) -> None:
+        busy = self._search.queue.job is not None
         if busy and self.isAncestorOf(self.focusWidget()) and self.isVisible():
             self.setFocus()  # Or else it leaves the tab along with the disabled control.
         for each in (self._controls, self.labels, *self.choices):
@@ -140,15 +133,17 @@ class MaskPage(QWidget):
             self._revise(masks=folder, background=None)
 
     def _ask_file(self) -> None:
-        if path := ask_annotation_file(self, self._settings):
+        kinds = dialogs.file_filter("Annotation files", ANNOTATION_SUFFIXES)
+        if path := dialogs.ask_file(self, self._settings, "Choose an Annotation File", kinds):
             self._revise(masks=path, background=None)
 
     def _revise(self, **changes: Any) -> None:
-        if self.prepared:
-            self.revised.emit(replace(self.prepared.inputs, **changes))
+        if request := self._request:
+            self._search.start(replace(request, inputs=replace(request.inputs, **changes)), True)
 
     def _start(self) -> None:
-        self.accepted.emit(self.prepared)
+        if self._request and self.prepared:
+            self._search.start_prepared(self._request, self.prepared)
 
 
 class _MaskTile(QWidget):

@@ -35,7 +35,7 @@ class OutlineBar(QWidget):
         self.setLayout(
             row(self.refine_button, self.outline_button, self.better_button, self.review_button)
         )
-        run.busy_changed.connect(lambda: self.setEnabled(not run.job))
+        run.queue.busy_changed.connect(lambda: self.setEnabled(not run.queue.job))
 
     def offer_for(self, audit: Audit) -> list[str]:
         """Show the buttons that apply. Returns the sentences that say why."""

@@ -38,6 +38,7 @@ from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
 from explorer.session.notes import Notes
+from explorer.state.history import History
 from explorer.state.settings import Settings
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside
 from explorer.widgets.controls import (
@@ -156,7 +157,8 @@ class ReviewSheet(QDialog):
         self._opening = Channel(jobs.details, self)
         self._pending: dict[Identity, tuple[Click, ...]] = {}
         """By content hash: the clicks whose outline is still being found."""
-        self._undo: list[tuple[int, Review | None]] = []
+        self._undo: History[tuple[int, Review | None] | None] = History(None)
+        """Each step is a row, and its review before the change."""
         self._closing = False
         self.sheet = TileGrid("Outlines, least certain first", _TILE)
         self.sheet.setFixedWidth(_COLUMNS * _TILE + 24)
@@ -235,7 +237,7 @@ class ReviewSheet(QDialog):
         self.count.setText(f"{sum(map(model.decided, model.items)):,} of {len(model.items):,} done")
         self.reject_button.setEnabled(model.state(item) != "drawn")
         self.draw_button.setEnabled(self.picture is not None)
-        self.undo_button.setEnabled(bool(self._undo))
+        self.undo_button.setEnabled(bool(self._undo.present))
         self.canvas.update()
         self.sheet.refresh()
 
@@ -267,10 +269,11 @@ class ReviewSheet(QDialog):
         self._notes.set_review(self.item.identity, review)
 
     def _remember(self) -> None:
-        self._undo.append((self._row, self._notes.review(self.item.identity)))
+        self._undo = self._undo.visit((self._row, self._notes.review(self.item.identity)))
 
     def _back(self) -> None:
-        number, review = self._undo.pop()
+        assert self._undo.present
+        (number, review), self._undo = self._undo.present, self._undo.back()
         self._go_to(number)
         self._pending.pop(self.item.identity, None)
         self._notes.set_review(self.item.identity, review)

@@ -1,17 +1,20 @@
-"""What the tab shows before any audit: the idea, and the ways to begin."""
+"""What the tab shows before any search: the idea, and the ways to begin."""
+
+from dataclasses import replace
 
 import numpy as np
 from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from core.imaging.pictures import open_picture
-from core.scene import Scene, add_object, backdrop_from_picture, render_scene, sprite_from_picture
+from core.scene import render_scene
 from explorer import bundled
 from explorer.jobs.worker import Channel, Worker
-from explorer.session.audit import AuditRun, model_phrase
+from explorer.session.audit import model_phrase
 from explorer.session.session import Session
-from explorer.tabs.audit.commands import AuditCommands
+from explorer.session.shortcuts import ShortcutSearch
+from explorer.state.bundled_tour import stamped_dog
+from explorer.tabs.audit.search_commands import SearchCommands
 from explorer.widgets.controls import (
     ElidedLabel,
     button,
@@ -27,25 +30,27 @@ from explorer.widgets.painting import MIDDLE, draw_fitted, smooth, write
 from explorer.widgets.theme import theme
 
 _IDEA = (
-    "A model can get a picture right because of what lies behind the object.\n"
-    "The audit puts each object on other pictures' backgrounds, to see if the answer survives."
+    "A model may go by a stamp, a frame, a colour cast or the background.\n"
+    "Give it a folder, with a folder for each class, to find such shortcuts and prove them."
 )
-_PLACES = {"lawn-with-fence": "A dalmatian here…", "room-with-blinds": "…but is it still one here?"}
+_CAPTIONS = ("“Dalmatian”", "With a stamp: “chair”")
 
 
 class StartPage(QWidget):
-    def __init__(self, session: Session, run: AuditRun, commands: AuditCommands) -> None:
+    def __init__(self, session: Session, search: ShortcutSearch, commands: SearchCommands) -> None:
         super().__init__()
         self._session = session
-        tip = "Audit the folder that is open in Explore"
-        self.open_button = button("Audit", tip, commands.audit_open_folder, "play")
-        self.open_button.setMaximumWidth(300)
-        tip = "It holds a folder for each class, or train and val. Masks are optional"
-        self.other_button = button(
-            "Audit a Folder…", tip, commands.choose_folder, "folder-open-outline"
+        tip = "In the folder that is open in Explore"
+        self.open_button = button(
+            "Find Shortcuts", tip, lambda: commands.find_in(session.gallery.folder), "magnify"
         )
-        tip = "Find, prove and mend a shortcut that was planted in drawings"
-        self.demo_button = button("Run the Demo", tip, run.audit_demo, "flask-outline")
+        self.open_button.setMaximumWidth(360)
+        tip = "It holds a folder for each class, or train and val. No masks are needed"
+        self.other_button = button(
+            "Search a Folder…", tip, commands.choose_folder, "folder-open-outline"
+        )
+        tip = "Find, prove and mend shortcuts that were planted in drawings"
+        self.demo_button = button("Run the Demo", tip, search.start_demo, "flask-outline")
         self._offers = (self.open_button, self.other_button, self.demo_button)
         for offer in self._offers:
             offer.setMinimumSize(190, 40)
@@ -63,13 +68,15 @@ class StartPage(QWidget):
     def refresh(self) -> None:
         folder, selection = self._session.gallery.folder, self._session.models.current
         self.open_button.setVisible(folder is not None)
-        self.open_button.setText(plain_caption(f"Audit “{folder.name}”" if folder else ""))
+        self.open_button.setText(
+            plain_caption(f"Find Shortcuts in “{folder.name}”" if folder else "")
+        )
         is_bundled = bool(bundled.model_key(selection.path))
         first = self._offers[0 if folder else 2 if is_bundled else 1]
         for each in self._offers:
             set_role(each, "primary" if each is first else "")
         own = " For your own, choose Model › Import a Network." * is_bundled
-        self._model_note.setText(f"Folders are audited with {model_phrase(selection)}.{own}")
+        self._model_note.setText(f"Folders are searched with {model_phrase(selection)}.{own}")
 
 
 class _Illustration(QWidget):
@@ -77,9 +84,9 @@ class _Illustration(QWidget):
         super().__init__()
         self._images: list[QImage] = []
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        described(self, "One dalmatian on two backgrounds")
+        described(self, "One dalmatian, without and with a stamp")
         self._channel = Channel(worker, self)
-        self._channel.request(lambda: [_dog_at(place) for place in _PLACES], self._show)
+        self._channel.request(_twins, self._show)
 
     def sizeHint(self) -> QSize:
         return QSize(700, 272)
@@ -92,16 +99,15 @@ class _Illustration(QWidget):
         middle, colours = self.width() / 2, theme.colours
         with QPainter(self) as painter:
             smooth(painter)
-            lefts = (middle - 340, middle + 40)
-            for left, image, words in zip(lefts, self._images, _PLACES.values(), strict=False):
-                draw_fitted(painter, QRectF(left, 8, 300, 225), image)
-                write(painter, QRectF(left, 238, 300, 24), words, colours.text, MIDDLE, True, 14)
+            lefts = (middle - 265, middle + 40)
+            for left, image, words in zip(lefts, self._images, _CAPTIONS, strict=False):
+                draw_fitted(painter, QRectF(left, 8, 225, 225), image)
+                write(painter, QRectF(left, 238, 225, 24), words, colours.text, MIDDLE, True, 14)
             arrow = QRectF(middle - 40, 8, 80, 225)
             write(painter, arrow, "→", colours.accent, Qt.AlignmentFlag.AlignCenter, size=36)
 
 
-def _dog_at(place: str) -> QImage:
-    scene = Scene((600, 450), backdrop_from_picture(open_picture(bundled.places()[place].path)))
-    dog = sprite_from_picture(open_picture(bundled.cutouts()["dalmatian"].path))
-    scene = add_object(scene, dog, "dalmatian", (300, 265), 320 / dog.size[1])
-    return to_qimage(np.asarray(render_scene(scene)))
+def _twins() -> list[QImage]:
+    scene = stamped_dog()
+    plain = replace(scene, objects=scene.objects[:-1])
+    return [to_qimage(np.asarray(render_scene(each))) for each in (plain, scene)]

@@ -15,24 +15,28 @@ from core.model.model import Model
 from core.scanning.layouts import scan_dataset
 from core.scene import load_scene
 from core.shortcuts.audit import running
+from core.shortcuts.audit.mending import mend_audit
+from core.shortcuts.calls import Call
 from core.training.options import TrainingOptions
 from explorer import bundled
 from explorer.app import launch
+from explorer.session.audit import AuditResults
 from explorer.session.audit_inputs import AuditInputs
 from explorer.session.model_store import ModelStore
 from explorer.session.models import select_file
 from explorer.session.session import Session
+from explorer.session.shortcuts import SearchRequest
 from explorer.session.stored_results import format_of
 from explorer.session.workspaces import other_work_waits, take_workspace
 from explorer.shell.main_window import MainWindow
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import ComposePicture, ExplorePicture
 from explorer.state.training import TrainingRecipe
-from explorer.state.workspace import AUDIT, TRAINING
+from explorer.state.workspace import AUDIT, SEARCH, TRAINING
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
 from tests.core.shortcuts.audit.planted import colour_shortcut
-from tests.explorer.driving import press, settle, wait_until
+from tests.explorer.driving import click, press, settle, wait_until
 from tests.stored import assert_same, fields_not_carried
 from tests.tiny import tiny_model
 
@@ -86,10 +90,12 @@ def audit(window, folder):
     """With masks that nothing would find unless told."""
     masks = (folder / "masks").rename(folder / "by hand")
     window.tabs.switch_to("Audit")
-    run = window.tabs.current.run
-    run.audit_folder(AuditInputs(folder / "pictures", masks), window.session.models.current)
+    tab, inputs = window.tabs.current, AuditInputs(folder / "pictures", masks)
+    tab.search.start(SearchRequest(inputs, window.session.models.current))
     settle(window)
-    return run
+    tab.commands.detail_wanted.emit()
+    settle(window)
+    return tab.run
 
 
 def train(window, folder):
@@ -111,7 +117,9 @@ def test_everything_comes_back_and_nothing_is_run_or_written_again(
     first = start()
     picture = browse(first, ModelSelection(model, "mine"), tmp_path)
     last, run = train(first, tmp_path), audit(first, tmp_path)
-    run.mend()
+    search = first.tabs.current.search
+    search.set_call(search.results.found.findings[0], Call("should_not_matter", "Red"))
+    search.mend()
     settle(first)
     first.session.workspace.write_now()
     first.close()
@@ -128,7 +136,8 @@ def test_everything_comes_back_and_nothing_is_run_or_written_again(
     assert (session.explored.explained.picture.path, session.gallery.current) == (picture, 5)
     assert_same(session.training.last, last)
     assert_same(again.results, run.results)
-    assert again.shows_mended
+    assert_same(second.tabs.current.search.results, search.results)
+    assert second.tabs.current.search.calls == search.calls
     assert again.results.audit.model is session.models.current.whole_model
     assert len(session.kept_models.unsaved) == 3
     second.model_controls.launcher.train()
@@ -140,7 +149,7 @@ def test_everything_comes_back_and_nothing_is_run_or_written_again(
     assert_same(start().session.training.last, last)
 
 
-@pytest.mark.parametrize("name", [AUDIT, TRAINING])
+@pytest.mark.parametrize("name", [SEARCH, AUDIT, TRAINING])
 def test_every_field_of_a_result_is_carried(name):
     form = format_of(name)
     assert fields_not_carried(form.kind) == []
@@ -156,14 +165,14 @@ def test_what_changed_or_moved_is_named_and_not_shown(start, model, tmp_path):
 
     shutil.copy(tmp_path / "pictures/dalmatian/0.png", picture)
     second = start()
-    assert sum(f"{picture.name} has changed" in words for words in second.said) == 3
+    assert sum(f"{picture.name} has changed" in words for words in second.said) == 4
     assert second.tabs.current.run.results.audit.case(f"chair/{picture.name}").failed
     second.close()
 
     tiny_model().save(path)
     third = start()
     assert all("mine.hmax" in words and "has changed" in words for words in third.said)
-    assert len(third.said) == 3
+    assert len(third.said) == 4
     assert third.tabs.current.run.results is third.session.training.last is None
     assert not third.session.models.current.task.split
     third.close()
@@ -288,6 +297,20 @@ def test_version_1_opens(home):
     folder.release()
 
 
+def test_an_audit_without_findings_is_shown_with_its_mending(window, model, tmp_path):
+    mending = mend_audit(running.run_audit(tmp_path / "pictures", model, masks=tmp_path / "masks"))
+    own, mended = ModelSelection(model, "mine"), ModelSelection(mending.model, "better")
+    window.tabs.switch_to("Audit")
+    tab = window.tabs.current
+    tab.run.restore(AuditResults(mending.before, own, False, mending, mended), mended=True)
+    assert (tab.results.which.isVisible(), tab.run.shown) == (True, mending.after)
+    assert mending.judgement.sentence in tab.results.banner.notes.text()
+    click(tab.results.banner.back_button)
+    settle(window)
+    assert tab.findings.isVisible()
+    assert tab.search.results.found.model is model
+
+
 def test_a_network_that_is_on_disk_is_not_written_again(tmp_path, monkeypatch):
     store, model = ModelStore(tmp_path, {}), tiny_model()
     other = model.with_tasks([replace(model.task(), name="other")])
@@ -345,10 +368,10 @@ def test_after_a_kill_the_unsaved_model_is_back_and_a_screenshot_leaves_it_alone
 def test_masks_chosen_in_the_audit_are_known_everywhere(start, model, tmp_path):
     window = start()
     picture = browse(window, ModelSelection(model, "mine"), tmp_path)
-    run = audit(window, tmp_path)
-    window.tabs.current.commands.audit_open_folder()
+    audit(window, tmp_path)
+    window.tabs.current.commands.find_in(tmp_path / "pictures")
     settle(window)
-    assert run.results.audit.masks.folder == tmp_path / "by hand"
+    assert window.tabs.current.search.results.found.masks.folder == tmp_path / "by hand"
     window.close()
     window = start()
     window.tabs.switch_to("Explore")

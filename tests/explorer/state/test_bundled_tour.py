@@ -117,6 +117,13 @@ def test_stripes_outscore_every_chair_of_the_tour():
     assert said("No chair needed")["score"] > max(said(each)["score"] for each in others) + 0.15
 
 
+def test_the_stamp_turns_the_dog_and_holds_the_evidence_for_a_chair():
+    values = said("A stamp will do")
+    assert is_called(values, "chair")
+    assert is_called(values, "dalmatian", "_without:stamp")
+    assert values["share:stamp"] > values["score"]
+
+
 def test_the_tour_leads_to_the_audit_and_can_be_saved(tmp_path):
     assert bundled_tour().steps[-2].action == "audit-demo"
     tour.save_tour(bundled_tour(), tmp_path / "copy")

@@ -10,12 +10,13 @@ from explorer.panels.match_dialog import MatchDialog
 from explorer.session.models import select_file
 from explorer.session.preferences import ClassCorrections
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import AddToTour, AuditFolder, OpenPictures, OpenTour
+from explorer.state.requests import AddToTour, OpenPictures, OpenTour
 from explorer.state.settings import Settings
 from explorer.widgets.class_search import ClassSearch
 from tests.core.families.onnx.graphs import residual_model
 from tests.core.scene.helpers import sample_scene
 from tests.explorer.driving import choose_entry, click, settle, wait_until
+from tests.explorer.tabs.audit.steps import search
 from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag
 from tests.explorer.tabs.test_second_family import open_tab
 from tests.imported import CHAIRS, coloured_grounds, many_class_model
@@ -87,24 +88,18 @@ def test_channels_that_cannot_be_drawn_can_still_be_switched_off(window, monkeyp
     assert book.page.figures["accuracy"].text().startswith("100.0% → ")
 
 
-def test_the_audit_follows_a_correction_and_mending_gives_advice(window):
-    window.session.go(AuditFolder(window.session.gallery.folder))
-    settle(window)
-    tab = window.tabs.current
-    banner, dialog = tab.results.banner, tab.findChild(MatchDialog)
+def test_a_search_waits_for_folders_to_be_matched_and_notices_a_correction(window):
+    tab = search(window, window.session.gallery.folder)
+    page, dialog = tab.findings, tab.findChild(MatchDialog)
     assert dialog.table.currentItem().text(1).startswith(f"suggested: {CHAIRS[0]}")
-    assert tab.run.results is None
+    assert tab.search.results is None
     click(dialog.apply_button)
     settle(window)
-    assert "want of a class: sky" in banner.notes.text()
-    assert "16\xa0background-driven" in banner.headline.text()
-    click(banner.mend_button)
-    settle(window)
-    assert "right answers go from" in banner.notes.text()
-    assert "8\xa0pictures: 0\xa0background-driven" in banner.headline.text()
+    assert "want of a class: sky" in page.scope.text()
     window.session.gallery.corrections.amend(window.session.models.current.task, {"chair": []})
+    click(page.again_button)
     settle(window)
-    assert "want of a class: chair, sky" in banner.notes.text()
+    assert "want of a class: chair, sky" in page.scope.text()
 
 
 def test_a_slow_way_back_waits_for_the_drag_to_rest(open_window, tmp_path, monkeypatch):

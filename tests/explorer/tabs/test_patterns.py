@@ -6,9 +6,9 @@ from core.analysis.patterns.crops import against_rest
 from core.base.text import signed
 from explorer.session import atlas
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import AuditFolder, OpenPictures
+from explorer.state.requests import OpenPictures
 from tests.core.analysis.patterns.marks import ALSO_RED, RED, colour_model, stamped_pictures
-from tests.explorer.driving import choose_entry, click, click_row, press, settle, wait_until
+from tests.explorer.driving import choose_entry, click_row, press, settle, wait_until
 from tests.imported import DOG, coloured_grounds, many_class_model
 from tests.tiny import tiny_model
 
@@ -97,27 +97,3 @@ def test_the_panel_follows_the_class_whose_importance_is_shown(open_window, tmp_
     assert book.detail.weight.text() == f"Weight {signed(weights[feature], 3)}, for dalmatian"
     assert book.detail.importance.text().startswith(f"{bits:.3f} bits for dalmatian")
     assert "Red is for dalmatian, and blue for the other classes" in book.kernels.hint.text()
-
-
-def test_one_click_lists_a_suspects_pictures_and_one_tries_the_model_without(window, folder):
-    window.session.go(AuditFolder(folder))
-    settle(window)
-    results = window.tabs.current.results
-    click(results.views.buttons["suspects"])
-    settle(window)
-    red, green, third = results.suspects.rows[:3]
-    assert red.title.text().endswith("of the evidence for stamped")
-    assert not third.isVisible()
-    click(green.list_button)
-    assert {case.name for case in results.gallery.shown} == {
-        f"stamped/{number}.png" for number in (1, 3, 5)
-    }
-    click(red.try_button)
-    assert window.session.models.current.switched_off == {RED, ALSO_RED}
-    assert "stamped 6 → 0 of 6, the others 5 → 6 of 6" in red.trial.text()
-    click(red.try_button)
-    assert not window.session.models.current.switched_off
-    red.crops.chosen.emit(6)
-    settle(window)
-    assert results.case_view.isVisible()
-    assert (results.case_view.case.name, len(results.gallery.shown)) == ("plain/0.png", 12)

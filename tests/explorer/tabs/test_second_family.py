@@ -13,12 +13,12 @@ from core.model.model import Model
 from core.reports.audit import report_html
 from core.shortcuts.audit.cases import summarise
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import AuditFolder, OpenTour
+from explorer.state.requests import OpenTour
 from explorer.tabs.audit.map_check import MapCheckDialog
 from tests.core.scene.helpers import sample_scene
 from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.explorer.driving import click, hover_at, press, settle
-from tests.explorer.tabs.audit.steps import pick_more
+from tests.explorer.tabs.audit.steps import audit, pick_more
 from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag
 from tests.tiny import TinyNetwork, tiny_model
 
@@ -66,11 +66,10 @@ def test_a_network_that_can_only_score_still_shows_what_each_object_does(open_wi
     assert not tab.grab().isNull()
 
 
-def test_a_colour_shortcut_is_found_checked_and_mended(open_window, tmp_path):
+def test_a_colour_shortcut_is_found_and_checked(open_window, tmp_path):
     model = colour_shortcut(tmp_path, tiny_model(crop=0.9))
     tab = open_tab(open_window, model, "Audit")
-    tab.session.go(AuditFolder(tmp_path / "pictures"))
-    settle(tab)
+    audit(tab.window(), tmp_path / "pictures")
     assert summarise(tab.run.shown).driven.count == 10
 
     view = tab.results.case_view
@@ -87,16 +86,10 @@ def test_a_colour_shortcut_is_found_checked_and_mended(open_window, tmp_path):
     assert f"puts {signed(why.pixels[cell].sum())} here" in dialog.detail.text()
     dialog.reject()
 
-    click(tab.results.banner.mend_button)
-    settle(tab)
-    assert tab.run.shows_mended
-    assert summarise(tab.run.shown).other.share > summarise(tab.run.results.audit).other.share
-
 
 def test_a_network_that_can_only_score_is_audited_without_a_map(open_window, tmp_path):
     tab = open_tab(open_window, only_scoring(colour_shortcut(tmp_path, tiny_model())), "Audit")
-    tab.session.go(AuditFolder(tmp_path / "pictures"))
-    settle(tab)
+    audit(tab.window(), tmp_path / "pictures")
     view = tab.results.case_view
     assert summarise(tab.run.shown).driven.count == 10
     assert (view.map.isVisible(), view.bars.values) == (False, {})

@@ -2,6 +2,8 @@
 
 import shutil
 
+from PyQt6.QtWidgets import QPushButton
+
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder
 from tests.core.shortcuts.audit.planted import colour_shortcut
@@ -17,10 +19,20 @@ def planted(root, name="planted", saved=True):
     return ModelSelection(model, name, root / "planted.hmax" if saved else None)
 
 
-def audit(window, folder):
+def search(window, folder):
     window.session.go(AuditFolder(folder))
     settle(window)
     return window.tabs.current
+
+
+def detail(tab):
+    pick_more(tab, tab.findings, "Backgrounds, Picture by Picture")
+    settle(tab)
+    return tab
+
+
+def audit(window, folder):
+    return detail(search(window, folder))
 
 
 def pick_more(tab, owner, text):
@@ -29,8 +41,8 @@ def pick_more(tab, owner, text):
 
 
 def next_steps(tab):
-    """The banner's buttons that stand out."""
-    buttons = tab.results.banner.findChildren(type(tab.results.banner.more_button))
+    """The buttons that stand out."""
+    buttons = tab.findChildren(QPushButton)
     return [b.text() for b in buttons if b.isVisible() and b.property("role") == "primary"]
 
 

@@ -8,6 +8,7 @@ from explorer.state.model_selection import ModelSelection
 from tests.core.masks.encodings import IMAGES, OUTLINES
 from tests.core.shortcuts.audit.test_inputs import MODEL, pets
 from tests.explorer.driving import LEFT, click, press, settle
+from tests.explorer.tabs.audit.steps import detail
 from tests.explorer.tabs.training.steps import answer, open_training
 
 
@@ -42,17 +43,17 @@ def test_two_readings_are_shown_and_one_must_be_chosen(audit, tmp_path):
 
     QTest.mouseClick(page.choices[2], LEFT, pos=QPoint(8, page.choices[2].height() // 2))
     settle(tab)
-    assert (tab.run.results, page.choices[2].isChecked()) == (None, True)
+    assert (tab.search.results, page.choices[2].isChecked()) == (None, True)
     assert max(covered(page)) < 0.25
     click(page.start_button)
     settle(tab)
-    assert tab.results.isVisible()
+    assert detail(tab).results.isVisible()
     assert all(case.mask.pixels.mean() < 0.25 for case in tab.run.results.audit.cases)
 
-    first = tab.run.results
+    first = tab.search.results
     press(tab, "Ctrl+R")  # It does not ask again.
     settle(tab)
-    assert tab.run.results is not first
+    assert tab.search.results is not first
 
 
 def test_the_reading_is_said_and_other_masks_can_be_chosen(audit, tmp_path, monkeypatch):
@@ -90,7 +91,7 @@ def test_a_flat_folder_asks_for_its_labels(audit, tmp_path, monkeypatch):
     settle(tab)
     click(tab.masks.start_button)
     settle(tab)
-    assert sum(bool(case.exchanges) for case in tab.run.results.audit.cases) == 8
+    assert sum(bool(case.exchanges) for case in detail(tab).run.shown.cases) == 8
 
 
 def test_training_offers_a_csvs_column_and_encoding(open_window, tmp_path, monkeypatch):

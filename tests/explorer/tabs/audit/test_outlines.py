@@ -17,14 +17,13 @@ from core.shortcuts.audit.cases import summarise
 from core.shortcuts.audit.running import run_audit, stale_cases, with_masks
 from explorer.cli import main
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import AuditFolder
 from explorer.tabs.audit.review import ReviewSheet
 from explorer.widgets import dialogs, outline_model
 from explorer.widgets.outline_editor import OutlineEditor
 from tests.core.masks.automatic.scenes import RED, YELLOW, disc, overlap, save
 from tests.drawn import small_model
 from tests.explorer.driving import click, click_at, drag_along, press, settle, wait_until
-from tests.explorer.tabs.audit.steps import next_steps
+from tests.explorer.tabs.audit import steps
 
 BALL, CLUTTER = disc(0.3, 0.5, 0.2), disc(0.72, 0.5, 0.2)
 
@@ -48,16 +47,11 @@ def activated(dialog):
 
 
 def test_from_no_masks_through_a_review_to_a_report(open_window, folder, monkeypatch):
-    monkeypatch.setattr(outline_model, "_at_hand", lambda _: None)
+    monkeypatch.setattr(outline_model, "outliner_at_hand", lambda _: None)
     monkeypatch.setattr(dialogs, "ask", lambda *_: outline_model.ROUGH)
     window = open_window(ModelSelection(small_model(), "small"))
-    window.session.go(AuditFolder(folder))
-    tab = window.tabs.current
+    tab = steps.audit(window, folder)
     bar = tab.results.banner.outlines
-    settle(tab)
-    assert next_steps(tab) == ["Outline Them Automatically"]
-    click(bar.outline_button)
-    settle(tab)
     assert bar.better_button.isVisible()
     assert "1 with no clear object. Masks: 8 automatic but rough" in tab.results.banner.notes.text()
     before = tab.run.shown
@@ -111,7 +105,7 @@ def test_an_annotations_box_is_refined_on_request(folder, tmp_path):
 
 
 def test_the_editor_fits_a_dragged_box_to_its_object(window, folder, monkeypatch):
-    monkeypatch.setattr(outline_model, "_at_hand", lambda _: Outliner())
+    monkeypatch.setattr(outline_model, "outliner_at_hand", lambda _: Outliner())
     parts = window.session.notes, window.session.settings, window.session.jobs
     editor = OutlineEditor(open_picture(folder / "bars/0.png"), *parts, window)
     editor.open()

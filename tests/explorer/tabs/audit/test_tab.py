@@ -1,20 +1,18 @@
-import shutil
-
 import pytest
-from PyQt6.QtCore import QPointF
 from PyQt6.QtTest import QTest
 
 from core.data.label_edits import LabelEdit
-from core.model.model import Model
+from core.data.notebook import Notebook
+from core.imaging.identity import Identity
+from core.shortcuts.audit import running
 from core.shortcuts.audit.cases import summarise
-from explorer.state.requests import AddToTour, AuditFolder, ComposePicture
+from explorer.state.requests import AddToTour, ComposePicture
 from explorer.tabs.audit.donors import DonorReview
 from explorer.tabs.audit.map_check import MapCheckDialog
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
-from tests.core.shortcuts.audit.planted import demo
 from tests.explorer.driving import LEFT, click, drag_along, hover_at, press, settle, wait_until
-from tests.explorer.tabs.audit.steps import next_steps, pick_more, planted, reject_first_donor
+from tests.explorer.tabs.audit.steps import audit, detail, pick_more, planted, reject_first_donor
 
 
 @pytest.fixture
@@ -37,7 +35,7 @@ def audited(tab, folder, monkeypatch):
     assert tab.start.other_button.property("role") == "primary"
     click(tab.start.other_button)
     settle(tab)
-    return tab
+    return detail(tab)
 
 
 def headline(tab):
@@ -50,44 +48,8 @@ def click_item(view, row):
     )
 
 
-def test_the_demo_finds_proves_and_mends(window, home, tmp_path, monkeypatch):
-    made = demo().pictures.parent
-    shutil.copytree(made, home / "cache" / made.name)
-    window.session.go(AuditFolder(None))
-    tab = window.tabs.current
-    banner, view = tab.results.banner, tab.results.case_view
-    settle(tab)
-    assert headline(tab) == "24 pictures: 24 background-driven, 0 passing."
-    assert banner.finding.text() == "The background decides the model's answers."
-    assert next_steps(tab) == ["Mend the Model"]
-    assert [tile.answer.split()[0] for tile in view.strip.tiles] == [
-        *[view.case.sample.label] * 3,
-        *[view.case.rival] * 3,
-    ]
-    click(view.explore_button)
-    settle(tab)
-    assert window.session.explored.explained.why.score == pytest.approx(view.case.score, abs=1e-4)
-
-    window.tabs.switch_to("Audit")
-    click(banner.mend_button)
-    settle(tab)
-    before, after = banner.bars.summaries.values()
-    assert before.other.share < 0.1 < 0.9 < after.other.share
-    assert banner.finding.text().startswith("Use the mended model")
-    assert next_steps(tab) == ["Save Mended Model…"]
-    assert window.minimumSizeHint().width() <= 1260
-    monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: tmp_path / "better.hmax")
-    click(banner.save_button)
-    settle(tab)
-    assert window.session.models.current.name == "better"
-    assert Model.load(tmp_path / "better.hmax").task().held_out_accuracy == after.right.share
-    assert next_steps(tab) == ["Export Report…"]
-    click(tab.results.which.buttons["before"])
-    assert headline(tab).startswith("24 pictures: 24 back")
-
-
-def test_the_gallery_and_the_plot_open_pictures_and_never_mix_them(audited):
-    results, view = audited.results, audited.results.case_view
+def test_the_gallery_opens_pictures_and_never_mixes_them(audited):
+    view = audited.results.case_view
     ranked = audited.run.shown.ranked()
     press(audited, "Right")
     assert view.name.text() == ranked[1].name
@@ -95,15 +57,9 @@ def test_the_gallery_and_the_plot_open_pictures_and_never_mix_them(audited):
     assert not any(tile.donor for tile in view.strip.tiles)
     settle(audited)
     assert abs(view.bars.values["Background"]) == ranked[1].evidence.background
-
-    lone = min(ranked, key=lambda case: case.evidence.object + case.evidence.rim)
-    click_item(results.gallery, (ranked.index(lone) + 1) % 3)
-    click(results.views.buttons["plot"])
+    click(view.explore_button)
     settle(audited)
-    plot, found = results.plot.view, lone.evidence
-    at = plot.getViewBox().mapViewToScene(QPointF(found.object + found.rim, found.background))
-    QTest.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(at))
-    assert (view.case.name, view.isVisible()) == (lone.name, True)
+    assert audited.session.explored.explained.why.score == pytest.approx(view.case.score, abs=1e-4)
 
 
 def test_a_restored_audit_opens_on_the_picture_last_seen(audited, open_window):
@@ -137,6 +93,7 @@ def test_a_rejected_donor_is_replaced_remembered_and_restored(audited):
     assert donor not in [tile.donor for tile in view.strip.tiles]
     press(audited, "Ctrl+R")
     settle(audited)
+    detail(audited)
     assert "1 donor rejected" in audited.results.banner.notes.text()
 
     pick_more(audited, audited.results.banner, "Review Donors…")
@@ -149,13 +106,11 @@ def test_a_rejected_donor_is_replaced_remembered_and_restored(audited):
 
 def test_an_outline_drawn_on_the_spot_earns_a_verdict(tab, folder):
     sorted((folder.parent / "masks" / "chair").iterdir())[0].unlink()
-    tab.session.go(AuditFolder(folder / "chair"))
-    settle(tab)
-    assert "1 without a mask" in tab.results.banner.notes.text()
-    press(tab, "End")
+    audit(tab.window(), folder / "chair")
+    tab.results.gallery.select_case("chair/1.png")
     settle(tab)
     view = tab.results.case_view
-    assert "no mask" in view.reason.text()
+    assert view.case.mask_kind != "file"
     pick_more(tab, view, "Draw Outline…")
     editor = tab.findChild(OutlineEditor)
     editor.activateWindow()
@@ -164,7 +119,7 @@ def test_an_outline_drawn_on_the_spot_earns_a_verdict(tab, folder):
     press(editor, "B")
     drag_along(editor.canvas, [(0.2, 0.2), (0.5, 0.5), (0.8, 0.8)])
     press(editor, "Ctrl+S")
-    wait_until(lambda: view.case.exchanges)
+    wait_until(lambda: view.case.mask_kind == "drawn" and view.case.exchanges)
     assert summarise(tab.run.shown).without_mask == 0
 
 
@@ -191,50 +146,35 @@ def test_the_report_and_the_table_are_exported(audited, tmp_path, monkeypatch):
     assert len((tmp_path / "audit.csv").read_text("utf-8").splitlines()) == 11
 
 
-def test_mending_asks_for_the_training_pictures(audited, tmp_path, monkeypatch):
-    asked = []
-    monkeypatch.setattr(dialogs, "ask", lambda *question: asked.append(question[2]) or "yes")
-    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: tmp_path / "all/pictures")
-    click(audited.results.banner.mend_button)
-    settle(audited)
-    assert "10 pictures" in asked[0]
-    assert audited.run.shows_mended
-
-    click(audited.results.case_view.explore_button)
-    assert audited.session.models.current.name == "<b>planted (mended)"
-    del asked[:]
-    monkeypatch.setattr(dialogs, "ask", lambda *question: asked.append(question[2]) or "Discard")
-    assert audited.window().close()
-    assert asked == ["The model “<b>planted (mended)” has not been saved."]
-
-
-def test_a_wrong_folder_or_a_cancel_leaves_the_findings(audited, tmp_path):
-    results = audited.run.results
-    (tmp_path / "empty").mkdir()
-    audited.session.go(AuditFolder(tmp_path / "empty"))
-    settle(audited)
-    assert "no folder of pictures" in audited.window().warnings[0]
-    assert audited.window().toasts.texts
-    audited.session.go(AuditFolder(tmp_path / "all/pictures"))
-    assert not audited.window().toasts.texts
-    click(audited.job_bar.cancel_button)
-    settle(audited)
-    assert audited.run.results is results
-    assert audited.results.banner.mend_button.isEnabled()
-
-
-def test_label_edits_count_once_the_tab_is_shown_again(audited):
+def test_a_label_edit_costs_only_its_own_picture(audited, monkeypatch):
     window, first = audited.window(), audited.run.shown
     window.tabs.switch_to("Kernels")
     settle(window)
     study = window.tabs.current.study
     assert len(study.current.test.samples) == 10
-    window.session.notes.set_label_edits({first.cases[0].content_hash: LabelEdit(None)})
+    gone, moved = Identity.of(first.cases[-1]), Identity.of(first.cases[0])
+    edits = {gone: LabelEdit(None), moved: LabelEdit("dalmatian", "chair")}
+    window.session.notes.set_label_edits(edits)
     settle(window)
     assert (len(study.current.test.samples), audited.run.shown) == (9, first)
+    whole = running.run_audit(
+        first.root, first.model, masks=first.masks.folder, notebook=Notebook()
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(running, "find_cases", None)
+        window.tabs.switch_to("Audit")
+        settle(window)
+    for found, wanted in zip(audited.run.shown.cases, whole.cases, strict=True):
+        assert (found.sample, found.outcome) == (wanted.sample, wanted.outcome)
+        assert found.swing == pytest.approx(wanted.swing, abs=1e-5)
+        assert [x.donor for x in found.exchanges] == [x.donor for x in wanted.exchanges] != []
+    assert headline(audited).startswith("9 pictures")
+
+    window.tabs.switch_to("Explore")
+    window.session.notes.set_label_edits(dict.fromkeys(edits))
     window.tabs.switch_to("Audit")
     settle(window)
-    assert headline(audited).startswith("9 pictures")
+    assert audited.run.shown.cases == first.cases
 
 
 def test_any_picture_can_have_its_map_checked(window):

@@ -14,7 +14,7 @@ from tests.explorer.tabs.compose.steps import dog, drag, press, rest, told
 @pytest.fixture
 def balls(tmp_path, monkeypatch):
     """A photo of two, 48 pixels across, on a computer that lacks the outline model."""
-    monkeypatch.setattr(outline_model, "_at_hand", lambda _: None)
+    monkeypatch.setattr(outline_model, "outliner_at_hand", lambda _: None)
     things = (disc(0.3, 0.5, 0.2), RED), (disc(0.72, 0.5, 0.2), YELLOW)
     return save(tmp_path / "photos/balls.png", *things)
 

@@ -1,0 +1,152 @@
+"""From a folder to findings, calls, a mended model and a report."""
+
+import threading
+
+import pytest
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication
+
+from core.base.geometry import Region
+from core.data.label_edits import LabelEdit
+from core.imaging.identity import Identity
+from core.model.model import Model
+from core.shortcuts import searching
+from explorer.state.model_selection import ModelSelection
+from explorer.state.requests import AuditFolder, FindMark, UseCounterexamples
+from tests.core.shortcuts.audit.planted import colour_shortcut
+from tests.core.shortcuts.audit.test_report import Page
+from tests.explorer.driving import click, press, settle, wait_until
+from tests.explorer.tabs.audit.steps import next_steps, search
+from tests.explorer.tabs.training.steps import answer
+from tests.tiny import tiny_model
+
+NAME = "<b a='1'>Seal & co"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "pictures"
+
+
+@pytest.fixture
+def own(open_window, tmp_path):
+    model = colour_shortcut(tmp_path, tiny_model(), 12)
+    return open_window(ModelSelection(model, "mine", tmp_path / "mine.hmax"))
+
+
+def cards(tab):
+    return list(tab.findings.cards.values())
+
+
+def test_the_demos_stamp_is_found_named_tried_mended_and_reported(window, tmp_path, monkeypatch):
+    tab = search(window, None)
+    card, panel = cards(tab)[0], tab.findings.panel
+    assert card.where.text() == "in 36 of 48 chair pictures, and no dalmatian"
+    assert card.verdict.text() == "The model relies on it"
+    proof = card.twins.proofs[0]
+    assert (proof.original.label, proof.twin.label) == ("dalmatian", "chair")
+    assert (next_steps(tab), panel.mend_button.isEnabled()) == (["Shouldn't matter"], False)
+    assert window.minimumSizeHint().width() <= 1260
+
+    click(card.decisions["should_not_matter"])
+    QTest.keyClicks(QApplication.focusWidget(), NAME)
+    assert next_steps(tab) == ["Mend the Model"]
+    click(card.compose_button)
+    settle(window)
+    composition = window.tabs.current.composition
+    assert [each.name for each in composition.scene.objects] == [NAME]
+    assert composition.inspection.explained.why.label == "chair"
+
+    window.tabs.switch_to("Audit")
+    click(panel.mend_button)
+    settle(tab)
+    mended = tab.search.results.mended
+    assert tab.findings.advice.headline.text() == "Use the mended model"
+    assert next_steps(tab) == ["Save the Mended Model…"]
+    answer(monkeypatch, "ask_save_path", tmp_path / "better.hmax")
+    click(panel.save_button)
+    settle(tab)
+    dog = proof.sample.path
+    assert Model.load(tmp_path / "better.hmax").score(dog) == pytest.approx(mended.model.score(dog))
+    assert next_steps(tab) == ["Export the Report…"]
+
+    answer(monkeypatch, "ask_save_path", tmp_path / "shortcuts.html")
+    press(tab, "Ctrl+E")
+    settle(tab)
+    page = Page((tmp_path / "shortcuts.html").read_text("utf-8"))
+    said = [NAME, card.where.text(), card.proof.text(), "What to do", mended.judgement.sentence]
+    assert sorted(said, key=page.text.index) == said
+    assert not any("a" in attributes for _, attributes in page.tags)
+    assert str(tmp_path) not in page.text
+
+
+def test_cards_come_as_they_are_found_and_stay_after_a_cancel(own, folder, monkeypatch):
+    cancelled, real = threading.Event(), searching.search_shortcuts
+
+    def slowly(*arguments, **options):
+        for found in real(*arguments, **options):
+            yield found
+            cancelled.wait(60 * bool(found.findings))
+
+    monkeypatch.setattr("explorer.session.shortcuts.search_shortcuts", slowly)
+    own.session.go(AuditFolder(folder))
+    tab = own.tabs.current
+    wait_until(lambda: any(card.isVisible() for card in cards(tab)))
+    click(cards(tab)[0].decisions["part_of_object"])
+    first = cards(tab)[0].finding.id
+    click(tab.job_bar.cancel_button)
+    cancelled.set()
+    settle(tab)
+    assert first in tab.findings.cards
+    assert "stopped" in tab.findings.outdated.text()
+
+    click(tab.findings.again_button)
+    settle(tab)
+    assert tab.search.results.found.complete
+    assert not tab.findings.again_button.isVisible()
+    assert tab.findings.cards[first].decisions["part_of_object"].isChecked()
+    assert not tab.findings.panel.mend_button.isEnabled()
+
+
+def test_a_wrong_folder_leaves_the_findings_and_changes_are_pointed_out(own, folder, tmp_path):
+    tab, session = search(own, folder), own.session
+    results = tab.search.results
+    (tmp_path / "empty").mkdir()
+    search(own, tmp_path / "empty")
+    assert "no folder of pictures" in own.toasts.texts[0]
+    session.notes.set_label_edits({Identity.of(results.found.task.split[0]): LabelEdit(None)})
+    settle(tab)
+    assert tab.findings.outdated.text() == "Labels have changed since this search."
+    session.models.choose(ModelSelection(tiny_model(), "other"))
+    assert "“other”" in tab.findings.outdated.text()
+    assert tab.search.results is results
+
+    card = next(each for each in cards(tab) if each.finding.kind == "background")
+    click(card.detail_button)
+    settle(tab)
+    assert (tab.results.isVisible(), len(tab.run.shown.cases)) == (True, 23)
+    press(tab, "Esc")
+    press(tab, "Esc")
+    click(card.pictures_button)
+    settle(tab)
+    assert session.models.current.name == "mine"
+    assert {each.source for each in session.gallery.scores.items} == set(card.finding.pictures)
+
+
+def test_a_box_and_picked_mistakes_join_the_search(own, folder):
+    picked = folder / "chair/1.png", folder / "dalmatian/1.png"
+    own.session.go(UseCounterexamples(folder, picked, ("chair", "dalmatian")))
+    settle(own)
+    tab = own.tabs.current
+    before = set(tab.findings.cards)
+    own.session.go(FindMark(folder, picked[0], Region(0.3, 0.25, 0.7, 0.75)))
+    settle(own)
+    (boxed,) = (each.finding for each in cards(tab) if each.finding.id not in before)
+    assert (boxed.boxed.picture, before < set(tab.findings.cards)) == (picked[0], True)
+
+    panel = tab.findings.panel
+    assert (panel.use.isChecked(), panel.strip.model().rowCount()) == (True, 2)
+    click(panel.mend_button)
+    settle(own)
+    assert "2 counterexamples" in tab.findings.advice.method.text()
+    assert "mine (mended)" in [each.name for each in own.session.kept_models.unsaved]
