@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from core.base.arrays import Bytes
-from core.base.errors import PictureError
+from core.base.errors import FileError, MaskError
 from core.base.geometry import Region
 from core.data.datasets import Sample
 from core.imaging.input_spec import REFERENCE_SIDE, InputSpec
@@ -33,19 +33,26 @@ class Outlined:
     """None if it has no object, or next to no background."""
     background: bytes = field(default=b"", repr=False)
     """A JPEG, with the object filled in."""
-    error: str = ""
 
 
-def outline(sample: Sample, masks: MaskSources, lift: bool = True) -> Outlined:
-    try:
-        picture = open_picture(sample.path, _SPEC)
-    except PictureError as error:
-        return Outlined(sample, error=str(error))
-    case = with_mask(Case(sample), picture, masks, _SPEC)
+def outline(
+    sample: Sample, masks: MaskSources, marks: Sequence[Intervention], lift: bool = True
+) -> Outlined:
+    """The `marks` are findings of their own, so they stay with the object, and leave the donors.
+
+    Raises `FileError` for a bad picture or mask.
+    """
+    picture, photo = open_picture(sample.path, _SPEC), Photo.open(sample)
+    if (case := with_mask(Case(sample), picture, masks, _SPEC)).failed:
+        raise MaskError(sample.path, case.reason)
     if case.mask is None or case.background_share < LEAST_BACKGROUND:
-        return Outlined(sample, error=case.reason if case.failed else "")
-    ground = lift_background(picture, case.mask.pixels, _SPEC).preview if lift else b""
-    return Outlined(sample, case.mask, ground)
+        return Outlined(sample)
+    kept = case.mask.pixels
+    for mark in marks:
+        if (region := mark.region(photo)) is not None:
+            kept |= resized(region, _SPEC.width, _SPEC.height)
+    ground = lift_background(picture, kept, _SPEC).preview if lift else b""
+    return Outlined(sample, PackedMask.of(kept), ground)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +65,7 @@ class Backgrounds(Intervention):
     outlined: Mapping[str, Outlined] = field(repr=False)
     """The donors, by name. Any other photo is outlined when its twins are asked for."""
     masks: MaskSources = field(repr=False)
+    marks: tuple[Intervention, ...] = field(repr=False)
 
     @property
     def name(self) -> str:
@@ -71,7 +79,10 @@ class Backgrounds(Intervention):
         return from_jpeg(known.background) if known and known.background else photo.rgb
 
     def twins(self, photo: Photo, rng: np.random.Generator) -> Twins | None:
-        known = self._known(photo) or outline(photo.sample, self.masks, lift=False)
+        try:
+            known = self._known(photo) or outline(photo.sample, self.masks, self.marks, lift=False)
+        except FileError:
+            return None
         own, added = photo.sample.label, not self.shown_by(photo)
         donors = [each for each in self.outlined.values() if each.mask and each is not known]
         ours = [each for each in donors if each.sample.label == self.label]
@@ -96,7 +107,9 @@ class Backgrounds(Intervention):
         return known if known and known.sample.path == photo.sample.path else None
 
 
-def find_backgrounds(outlined: Sequence[Outlined], masks: MaskSources) -> Iterator[Candidate]:
+def find_backgrounds(
+    outlined: Sequence[Outlined], masks: MaskSources, marks: tuple[Intervention, ...]
+) -> Iterator[Candidate]:
     """One for each class with enough donors. For two classes the two are one experiment, which is
     named after the class whose backgrounds are more alike."""
     colours: dict[str, list[Bytes]] = {}
@@ -106,4 +119,4 @@ def find_backgrounds(outlined: Sequence[Outlined], masks: MaskSources) -> Iterat
     variety = {k: np.std(v, axis=0).mean() for k, v in colours.items() if len(v) >= LEAST_DONORS}
     labels, by_name = sorted(variety, key=variety.__getitem__), {x.sample.name: x for x in outlined}
     for label in labels if len(labels) > 2 else labels[:-1]:
-        yield Candidate(label, Backgrounds(label, by_name, masks), _FOREIGN)
+        yield Candidate(label, Backgrounds(label, by_name, masks, marks), _FOREIGN)

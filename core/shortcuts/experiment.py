@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.base.arrays import Bytes
+from core.base.arrays import Bytes, Floats
 from core.base.progress import OnProgress, Progress
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample
@@ -29,7 +29,7 @@ from core.shortcuts.intervention import Intervention, Photo
 
 MATTERS = 0.1
 """Of the distance between the classes' mean scores: the least effect that counts as reliance."""
-_LOOKS = (16, 32, 64)
+_LOOKS = (16, 32, 48)
 _LEAST_PAIRS = 2 * LEAST_DONORS
 _ADDED_FOR_EACH_REMOVED = 3
 _PROOFS, _PROOF_SIDE = 4, 320
@@ -38,8 +38,8 @@ _PROOFS, _PROOF_SIDE = 4, 320
 class Answer(NamedTuple):
     label: str
     probability: float
-    scores: Mapping[str, float]
-    """Of the folder's classes alone."""
+    scores: Floats
+    """Of the subject's `classes`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +54,13 @@ class Subject:
     def answer(self, rgb: Bytes) -> Answer:
         verdict = self.model.predict(rgb, self.task)
         verdict = by_folder(verdict, self.matches) if self.matches else verdict
-        scores = {label: verdict.scores[label] for label in self.classes}
-        return Answer(
-            self.model.task(self.task).short_name(verdict.label)
-            if verdict.label not in scores
-            else verdict.label,
-            verdict.probability,
-            scores,
-        )
+        label, scores = verdict.label, np.array([verdict.scores[each] for each in self.classes])
+        name = label if label in self.classes else self.model.task(self.task).short_name(label)
+        return Answer(name, verdict.probability, scores)
+
+    def margin(self, answer: Answer, label: str, rival: str) -> float:
+        ours, theirs = (answer.scores[self.classes.index(each)] for each in (label, rival))
+        return float(ours - theirs)
 
 
 class _Pair(NamedTuple):
@@ -80,7 +79,7 @@ def run_experiment(
     progress: OnProgress,
 ) -> Experiment:
     """On as many as it takes of the pictures in `answers`, which are theirs when untouched."""
-    stage = f"Testing: {finding.intervention.name.lower()} of {finding.label}"
+    stage = f"Testing {finding.intervention.name.lower()} in {finding.label}"
     waiting, result = _in_turn(finding, list(answers)), Experiment()
     pairs: list[_Pair] = []
     for look in _LOOKS:
@@ -89,7 +88,7 @@ def run_experiment(
             for pair in map_in_workers(_pair, jobs, *shared, batch=2):
                 pairs += [pair] if pair else []
                 progress(Progress(stage, len(pairs), look))
-        result = _summary(pairs, _distance(finding.label, pairs, answers))
+        result = _summary(pairs, _distance(finding.label, pairs, subject, answers))
         if len(pairs) < look or _is_clear([pair.effect for pair in pairs], result.distance):
             break
     return result
@@ -116,8 +115,9 @@ def _pair(
     twin = subject.answer(twins.twin)
     control = before if twins.control is photo.rgb else subject.answer(twins.control)
     having, lacking = (twin, control) if twins.added else (control, twin)
-    rival = sample.label if twins.added else max(others, key=before.scores.__getitem__)
-    margins = [each.scores[label] - each.scores[rival] for each in (having, lacking)]
+    best_other = others[np.delete(before.scores, subject.classes.index(label)).argmax()]
+    rival = sample.label if twins.added else best_other
+    margins = [subject.margin(each, label, rival) for each in (having, lacking)]
     flipped = having.label == label != lacking.label and before.label == control.label
     spoiled = not flipped and lacking.label == sample.label != having.label
     proof = Proof(sample, twins.added, _answered(photo.rgb, before), _answered(twins.twin, twin))
@@ -130,12 +130,14 @@ def _answered(rgb: Bytes, answer: Answer) -> Answered:
     )
 
 
-def _distance(label: str, pairs: Sequence[_Pair], answers: Mapping[Sample, Answer]) -> float:
+def _distance(
+    label: str, pairs: Sequence[_Pair], subject: Subject, answers: Mapping[Sample, Answer]
+) -> float:
     """Between the mean scores of the class and of each pair's rival."""
 
     def mean(of: str, rival: str) -> float:
-        own = [answer.scores for sample, answer in answers.items() if sample.label == of]
-        return fmean(each[label] - each[rival] for each in own) if own else 0.0
+        own = [answer for sample, answer in answers.items() if sample.label == of]
+        return fmean(subject.margin(each, label, rival) for each in own) if own else 0.0
 
     apart = {rival: mean(label, rival) - mean(rival, rival) for rival in {p.rival for p in pairs}}
     return max(fmean(apart[pair.rival] for pair in pairs), 0.0) if pairs else 0.0

@@ -1,6 +1,6 @@
 """Frames and margins: plain bands along a picture's sides, which end in a straight edge."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -68,7 +68,7 @@ def unframed(rgb: Bytes, widths: Floats) -> Bytes:
 
 
 @dataclass(frozen=True, eq=False)
-class Framing(Intervention):
+class PlainBorder(Intervention):
     kind = "mark"
 
     colour: Floats
@@ -112,17 +112,14 @@ def _outside(widths: Floats, shape: tuple[int, ...]) -> Bools:
     return outside
 
 
-def find_frames(bands: Mapping[str, Sequence[Bands]]) -> Iterator[Candidate]:
-    """From the bands of some pictures of each class: at most one a class."""
-    for label, own in bands.items():
-        others = [each for name in bands if name != label for each in bands[name]]
-        seen = np.concatenate([each.colours[each.widths > 0] for each in own])
-        if not len(seen):
-            continue
-        near = np.abs(seen[:, None] - seen).max(axis=2) <= _PLAIN
-        colour = np.median(seen[near[near.sum(axis=1).argmax()]], axis=0)
-        examples = [widths for each in own if (widths := each.coloured(colour)).any()]
-        elsewhere = np.mean([each.coloured(colour).any() for each in others])
-        least = max(_LEAST_SHARE, min(_LEAST_RATIO * elsewhere, elsewhere + 0.4)) * len(own)
-        if len(examples) >= max(_LEAST_SHOWING, least):
-            yield Candidate(label, Framing(colour, np.array(examples)), _FOREIGN)
+def find_frame(label: str, own: Sequence[Bands], others: Sequence[Bands]) -> Iterator[Candidate]:
+    """The commonest colour of band in a class's pictures, if it is much rarer in the others'."""
+    if not len(seen := np.concatenate([each.colours[each.widths > 0] for each in own])):
+        return
+    near = np.abs(seen[:, None] - seen).max(axis=2) <= _PLAIN
+    colour = np.median(seen[near[near.sum(axis=1).argmax()]], axis=0)
+    examples = [widths for each in own if (widths := each.coloured(colour)).any()]
+    elsewhere = float(np.mean([each.coloured(colour).any() for each in others]))
+    least = max(_LEAST_SHARE, min(_LEAST_RATIO * elsewhere, elsewhere + 0.4)) * len(own)
+    if len(examples) >= max(_LEAST_SHOWING, least):
+        yield Candidate(label, PlainBorder(colour, np.array(examples)), _FOREIGN)

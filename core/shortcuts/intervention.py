@@ -1,16 +1,21 @@
 """The seam between a kind of shortcut and all that tests, mends or shows one."""
 
+import io
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+from PIL import Image
 
 from core.base.arrays import Bools, Bytes
+from core.base.disk_cache import DiskCache
 from core.base.errors import PictureError
+from core.base.files import content_hash
 from core.base.geometry import Region, Size
 from core.data.datasets import Sample
+from core.imaging.decoding import reading
 from core.imaging.identity import read_identified
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import in_colour
@@ -34,15 +39,23 @@ class Photo:
     def open(cls, sample: Sample, spec: InputSpec | None = None) -> Self:
         """A large one is shrunk, but stays ample for the input `spec`. Raises `PictureError`."""
         longest = max(_LONGEST, spec.height * 3 // 2, spec.width * 3 // 2) if spec else _LONGEST
-        identity, decoded = read_identified(sample.path)
-        shown, size = decoded.image, decoded.image.size
-        shown.thumbnail((longest, longest), reducing_gap=1.5)
-        rgb = (
-            np.asarray(shown)
-            if shown.mode == "RGB"
-            else in_colour(np.asarray(shown.convert("RGBA")))
-        )
-        return cls(sample, rgb, size, identity.pixel_hash)
+        with reading(sample.path):
+            cache, key = DiskCache("shrunk"), f"{content_hash(sample.path)} {longest}"
+        if (stored := cache.read(key)) is None:
+            identity, decoded = read_identified(sample.path)
+            shown, size = decoded.image, decoded.image.size
+            shown.thumbnail((longest, longest), reducing_gap=1.5)
+            if shown.mode != "RGB":
+                shown = Image.fromarray(in_colour(np.asarray(shown.convert("RGBA"))))
+            if max(size) < 2 * longest:
+                return cls(sample, np.asarray(shown), size, identity.pixel_hash)
+            # A search reads each picture of its sample many times, and a large one is slow to read.
+            about = f"{size[0]} {size[1]} {identity.pixel_hash}"
+            shown.save(file := io.BytesIO(), "JPEG", quality=96, subsampling=0, comment=about)
+            cache.write(key, stored := file.getvalue())
+        small = Image.open(io.BytesIO(stored))
+        width, height, digest = small.info["comment"].decode().split()
+        return cls(sample, np.asarray(small), (int(width), int(height)), digest)
 
     @classmethod
     def if_readable(cls, sample: Sample, spec: InputSpec | None = None) -> Self | None:

@@ -1,6 +1,6 @@
 """Looks: differences of the whole picture, in colour, brightness, contrast or sharpness."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
@@ -29,7 +29,7 @@ _USUAL: dict[Trait, float] = {
     "contrast": -1.5,
     "sharpness": 9,
 }
-"""Of an ordinary photo, or for sharpness an ideal one. Of two classes, the odder has the look."""
+"""Of an ordinary photo, or for sharpness an ideal one."""
 _CHROMA = np.array([[2, -1, -1], [0, 3**0.5, -(3**0.5)]], np.float32) / 6**0.5
 """Two axes at right angles to grey: toward red, and a quarter turn on, past yellow."""
 _SIDE = 192
@@ -119,20 +119,16 @@ def _blurred(photo: Photo, fall: float) -> Bytes:
     return rgb
 
 
-def find_looks(measured: Mapping[str, Sequence[Measures]]) -> Iterator[Candidate]:
-    """From the measures of some pictures of each class."""
-    for label, pictures in measured.items():
-        rest = [each for name in measured if name != label for each in measured[name]]
-        found = []
-        for trait in pictures[0]:
-            own, others = (np.array([each[trait] for each in side]) for side in (pictures, rest))
-            odder = (_oddity(trait, own), label) > (
-                _oddity(trait, others),
-                max(measured.keys() - {label}),
-            )
-            if odder or len(measured) > 2:
-                found.append(_candidate(label, trait, own, others))
-        yield from sorted(filter(None, found), key=lambda each: -each.foreign)[:_MOST_A_CLASS]
+def find_looks(
+    label: str, own: Sequence[Measures], others: Sequence[Measures], only_two: bool
+) -> list[Candidate]:
+    """With `only_two` classes, each difference goes to the class that is the odder in it."""
+    found = []
+    for trait in own[0]:
+        ours, theirs = (np.array([each[trait] for each in side]) for side in (own, others))
+        if not only_two or _oddity(trait, ours) > _oddity(trait, theirs):
+            found.append(_candidate(label, trait, ours, theirs))
+    return sorted(filter(None, found), key=lambda each: -each.foreign)[:_MOST_A_CLASS]
 
 
 def _oddity(trait: Trait, values: Floats) -> float:

@@ -44,6 +44,9 @@ def proof_sentence(finding: Finding) -> str:
     label, others, ground = finding.label, _others(finding), finding.kind == "background"
     if not finding.tried:
         return "No picture could be edited to test it."
+    if (spoiled := finding.experiment.spoiled) > max(finding.flips, 1):
+        pictures = counted(finding.tried, "picture")
+        return f"It spoils the answer for {spoiled} of {pictures}, but not in favour of {label}."
     if added.total and (added.count or not removed.count):
         doing = "Putting them behind other objects" if ground else "Adding it"
         pictures = counted(added.total, f"{others} picture")
@@ -100,6 +103,8 @@ def scope(shortcuts: Shortcuts) -> list[str]:
     left = [words for kind, words in _KINDS.items() if kind not in shortcuts.searched]
     if left and not shortcuts.complete:
         lines.append(f"The search for {_joined(left)} has not ended.")
+    if not shortcuts.complete and shortcuts.findings:
+        lines.append("So far the counts are of a sample of the pictures.")
     return [*lines, *shortcuts.untold]
 
 

@@ -102,7 +102,10 @@ def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tm
     )
     assert not browser_of(window).summary.mismatch.isVisible()
     headline = audit(window, window.session.gallery.folder).results.banner.headline
-    assert " ".join(headline.text().split()) == "10 pictures: 10 background-driven, 0 passing."
+    assert (
+        " ".join(headline.text().split())
+        == "10 pictures: 10 background-driven, 0 background-proof."
+    )
     found = measure_tasks(choice.model, [], [tmp_path], Draws(count=2), ignore_progress)
     assert found["kind"].features.images == 10
 

@@ -14,7 +14,7 @@ TITLES: dict[AuditVerdict | None, str] = {
     "fragile": "Fragile",
     "borderline": "Borderline",
     "wrong": "Wrong",
-    "passes": "Passes",
+    "passes": "Background-proof",
     None: "No verdict",
 }
 MEANINGS: dict[AuditVerdict | None, str] = {
@@ -23,16 +23,15 @@ MEANINGS: dict[AuditVerdict | None, str] = {
     "fragile": "Right, but even on its own class's backgrounds clearly wrong on average.",
     "borderline": "Right, but on exchanged backgrounds too close to call.",
     "wrong": "Wrong, and other backgrounds do not clearly put it right.",
-    "passes": "Right, and on the backgrounds of both classes clearly right on average.",
+    "passes": "Right, and clearly so on both classes' backgrounds. Nothing else was tested.",
     None: "Not tested, for lack of a mask, of donors or of a readable file.",
 }
 LIMITS = (
-    "A verdict shows that the answer follows the background when this object is pasted on these "
-    "donors. Pasting leaves edges, and an outline may miss part of the object, so look at the "
-    "outline and the donors before you believe it."
+    "A verdict shows only whether the answer follows the background when this object is pasted on "
+    "these donors: a mark within the outline, or the picture's look, may still decide it. Pasting "
+    "leaves edges, and an outline may miss part of the object, so look at both."
 )
 _NOTABLE_GAP, _STRONG_GAP = 0.2, 0.5
-_ABOVE_CHANCE = 0.1
 
 
 def title(case: Case) -> str:
@@ -49,7 +48,7 @@ def verdict_counts(summary: Summary) -> dict[AuditVerdict | None, int]:
 
 def count_word(outcome: AuditVerdict | None) -> str:
     """What follows a count of pictures."""
-    return {None: "without a verdict", "passes": "passing"}.get(outcome, TITLES[outcome].lower())
+    return TITLES[outcome].lower() if outcome else "without a verdict"
 
 
 def headline(summary: Summary) -> str:
@@ -118,9 +117,14 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
         for case in audit.ranked(seen)
         if case.outcome in ("background_driven", "misled")
     )
+    if failures:
+        steps.append(
+            "Search for shortcuts: a mark in the backgrounds would give these verdicts too."
+        )
     for (label, rival), _ in failures.most_common(2):
         steps.append(
-            f"Collect training pictures of “{label}” in surroundings typical of “{rival}”."
+            f"Collect training pictures of “{label}” in surroundings typical of “{rival}”"
+            ", if it is the scenery that the model goes by."
         )
     automatic = audit.masks.automatic
     if summary.without_mask and not automatic:
@@ -134,7 +138,7 @@ def advice(audit: Audit, mending: Mending | None) -> list[str]:
         steps.append("Audit pictures that the model was not trained on: they may fare worse.")
     elif summary.without_donors or (not relies(summary) and _is_inconclusive(summary)):
         steps.append("Audit more pictures of each class, for a firmer answer.")
-    return steps or ["Nothing needs doing about backgrounds. Audit again when the model changes."]
+    return steps or ["Nothing needs doing about backgrounds. Only they were tested here."]
 
 
 def gap_sentence(summary: Summary) -> str:
@@ -205,7 +209,7 @@ def flag_sentence(case: Case) -> str:
     if not case.flagged:
         return "Not flagged: object and rim outweigh the background." if case.evidence else ""
     if case.outcome == "passes":
-        return "Flagged, but a false alarm: either class's background gives the same answer."
+        return "Flagged, yet either class's backgrounds give the same answer. No mark was tested."
     return "Flagged: the background outweighs object and rim. A flag alone proves nothing."
 
 

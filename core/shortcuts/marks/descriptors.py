@@ -21,11 +21,10 @@ CELL = 4
 """Pixels from one place to the next."""
 WINDOW = 5
 """Cells along a window's side."""
-_LENGTH = 128
-_RIDGE = 0.3
-_FAINT = 0.3
+_LENGTH = 96
+_RIDGE = 0.03
+_FAINT = 0.5
 _CONTRAST = 0.02
-_COLOUR = 1.0
 _OPPONENTS = np.array([[1, 1, 1], [1.5, -1.5, 0], [0.75, 0.75, -1.5]], np.float32) / (3 * 255)
 
 

@@ -11,11 +11,16 @@ from core.base.geometry import Region
 from core.shortcuts.marks.templates import Match, Template, box_of, read, scaled
 
 LEAST_SHOWING = 4
-_SEED_PICTURES, _SEEDS = 24, 128
-_TRIALS, _ROUNDS = 10, 3
+_SEED_PICTURES, _SEEDS = 22, 112
+_SEED_TARGETS, _SEED_CONTRASTS = 48, 16
+_DULL = 0.35
+"""The share of a picture's places, the faintest, in which no seed is looked for."""
+_TRIALS, _ROUNDS = 12, 3
 _MOST_EXAMPLES = 24
 _NEAR = 10
-_CLEAR = 4.0
+"""Cells within which two seeds may be parts of one mark."""
+_CLEAR = 3.5
+"""Deviations above chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +31,14 @@ class Recurrence:
     showing: Bools
     clarity: float
     """How far its matches stand above those in other classes, in their deviations."""
-    likeness: float
 
 
 def discover(grids: Sequence[Floats], own: int) -> list[Recurrence]:
     """The first `own` pictures are the class's. The clearest first."""
     found: list[Recurrence] = []
     trials = 0
-    for examples in _seeds(grids, own):
+    targets = min(own, _SEED_TARGETS)
+    for examples in _seeds([*grids[:targets], *grids[own : own + _SEED_CONTRASTS]], targets):
         if any(_explains(each, examples) for each in found):
             continue
         if (new := refine(grids, own, examples)) is not None:
@@ -49,10 +54,12 @@ def discover(grids: Sequence[Floats], own: int) -> list[Recurrence]:
 
 
 def _explains(found: Recurrence, examples: dict[int, Match]) -> bool:
+    """Whether most of the examples lie on it."""
+
     def covered(index: int, example: Match) -> bool:
         match = found.matches[index]
-        places = match.scale * found.template.offsets + match[1:3]
-        return bool(found.showing[index] and np.abs(places - example[1:3]).max(axis=1).min() <= 4)
+        apart = np.abs(np.subtract(match[1:3], example[1:3])) / match.scale
+        return bool(found.showing[index] and (apart <= np.add(found.template.reach, 3)).all())
 
     return 2 * sum(covered(*each) for each in examples.items()) >= len(examples)
 
@@ -65,10 +72,12 @@ def _seeds(grids: Sequence[Floats], own: int) -> Iterator[dict[int, Match]]:
     cosines = np.empty((len(vectors), len(grids)), np.float32)
     found = np.empty((len(vectors), len(grids), 2), np.int16)
     for index, grid in enumerate(grids):
-        products = vectors @ grid.reshape(-1, grid.shape[2]).T
+        flat = grid.reshape(-1, grid.shape[2])
+        lively = np.argsort(np.einsum("pv,pv->p", flat, flat))[int(_DULL * len(flat)) :]
+        products = vectors @ flat[lively].T
         best = products.argmax(axis=1)
         cosines[:, index] = products[np.arange(len(best)), best]
-        found[:, index] = np.stack(np.divmod(best, grid.shape[1]), axis=1)
+        found[:, index] = np.stack(np.divmod(lively[best], grid.shape[1]), axis=1)
     sources = np.repeat(np.arange(count), [len(each) for each in places])
     excess = cosines - np.median(cosines[:, own:], axis=1, keepdims=True)
     support = np.concatenate(
@@ -77,12 +86,12 @@ def _seeds(grids: Sequence[Floats], own: int) -> Iterator[dict[int, Match]]:
     support[np.arange(len(sources)), sources] = -np.inf
     ranked = np.argsort(-support[:, :own], axis=1)
     ours = np.take_along_axis(support, ranked, axis=1)
-    usual = np.quantile(support[:, own:], 0.9, axis=1)
+    usual = np.quantile(support[:, own:], 0.7, axis=1)
     few = max(LEAST_SHOWING, own // 8)
     scores = ours[:, 1:few].mean(axis=1) - usual
     tried = np.zeros(len(scores), bool)
     everywhere = np.concatenate(places)
-    for seed in np.argsort(-scores)[:400]:
+    for seed in np.argsort(-scores)[: (scores > 0).sum()]:
         if tried[seed]:
             continue
         members = [sources[seed], *ranked[seed, :few]]
@@ -124,24 +133,46 @@ def refine(grids: Sequence[Floats], own: int, examples: dict[int, Match]) -> Rec
         for n, own_view, rest in zip(examples, seen, seen.sum(axis=0) - seen, strict=True):
             scores[n] = min(scores[n], np.vdot(scaled(rest), own_view))
         usual, spread = _chance(scores[own:])
+        if (
+            scores[:own] > usual + _CLEAR * spread
+        ).mean() < 0.4:  # Its own class is the fairer test.
+            usual, spread = map(max, (usual, spread), _chance(scores[:own]))
         clear = scores[:own][scores[:own] > usual + _CLEAR * spread]
         if len(clear) < LEAST_SHOWING - 1:
             return None
-        threshold = usual + max(_CLEAR * spread, 0.35 * (np.quantile(clear, 0.75) - usual))
+        threshold = _threshold(clear, usual, spread)
         showing = scores > threshold
-        best = np.argsort(-scores[:own])[: max(min(showing[:own].sum(), _MOST_EXAMPLES), 3)]
+        # Faint matches are too often look-alikes, which would draw the template their way.
+        sure = scores[:own] > max(threshold, (usual + np.sort(clear)[-3]) / 2)
+        best = np.argsort(-scores[:own])[: np.clip(sure.sum(), 3, _MOST_EXAMPLES)]
         middle = np.median([matches[n].scale for n in best])
         examples = {int(n): matches[n]._replace(scale=matches[n].scale / middle) for n in best}
     if showing[:own].sum() < LEAST_SHOWING or showing[:own].mean() < 2 * showing[own:].mean():
         return None
     level = float(np.median(scores[showing]))
-    return Recurrence(template, float(threshold), matches, showing, (level - usual) / spread, level)
+    return Recurrence(template, float(threshold), matches, showing, (level - usual) / spread)
 
 
 def _chance(scores: Floats) -> tuple[float, float]:
-    """The usual score of a picture without the mark, and its deviation."""
-    usual = float(np.median(scores))
-    return usual, max(1.48 * float(np.median(np.abs(scores - usual))), 0.08 * usual, 0.005)
+    """The usual score without the mark, and its deviation, though a third of these may have it."""
+    low, usual, high = np.quantile(scores, (0.16, 0.5, 0.8)).tolist()
+    return usual, max(min((high - low) / 1.84, 1.2 * (usual - low)), 0.08 * usual, 0.005)
+
+
+def _threshold(clear: Floats, usual: float, spread: float) -> float:
+    """In a wide gap between the scores, if there is one: a class's own look-alikes lie below it.
+
+    Or else as many deviations above chance as below the best matches. A half-clear mark's vary.
+    """
+    scores = np.sort(clear)
+    for count in range(len(scores) - LEAST_SHOWING, 0, -1):
+        low, high, level = scores[count - 1], scores[count], np.median(scores[count:])
+        if high - low > 0.25 * (high - usual) and low - usual < 0.42 * (level - usual):
+            return float(low + high) / 2
+    best = scores[-max(2 * len(scores) // 3, 3) :]
+    gap = float(np.median(best)) - usual
+    share = spread / (spread + 2 * max(float(best.std()), 0.06 * gap))
+    return usual + max(_CLEAR * spread, gap * min(share, 0.6))
 
 
 def follow(grids: Sequence[Floats], region: Region) -> Recurrence:
@@ -162,4 +193,4 @@ def follow(grids: Sequence[Floats], region: Region) -> Recurrence:
     if found and _explains(found, {0: origin}):
         return found
     threshold = usual + max(_CLEAR * spread, 0.35 * (template.best(grids[0]).score - usual))
-    return Recurrence(template, threshold, matches, scores > threshold, 0.0, 1.0)
+    return Recurrence(template, threshold, matches, np.append(True, scores[1:] > threshold), 0.0)

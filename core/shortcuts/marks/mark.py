@@ -1,7 +1,7 @@
 """A mark as an intervention: finding it in a photo, stamping it on, and erasing it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Self
 
@@ -18,12 +18,10 @@ from core.shortcuts.frames import Bands, unframed
 from core.shortcuts.intervention import Candidate, Intervention, Photo, Twins
 from core.shortcuts.marks.descriptors import CELL, SIDE, Describer, edges, grid_of
 from core.shortcuts.marks.discovery import Recurrence, discover, follow
-from core.shortcuts.marks.mattes import cropped, lift
+from core.shortcuts.marks.mattes import MARGIN, cropped, inkiness, lift
 from core.shortcuts.marks.templates import Template
 
-_MOST_EXAMPLES, _MOST_A_CLASS = 20, 4
-_MARGIN = 2
-"""Cells around a mark, in which to see what lies behind it."""
+_MOST_EXAMPLES, _MOST_A_CLASS = 20, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +37,16 @@ class PictureMark(Intervention):
     """(example, 2): (x, y) where it was seen, in fractions of the picture."""
     harmless: tuple[Bytes, ...] = field(repr=False)
     """RGB of the sprites' size, from elsewhere in the pictures that show it."""
+    ink: Floats | None = field(repr=False)
+    """The colour of a mark whose shape changes. A match must have some of it."""
 
     @classmethod
     def of(
         cls, found: Recurrence, describer: Describer, photos: Sequence[Photo]
     ) -> tuple[Self, float]:
-        """With how alike its examples are, to the pixel."""
-        template = Template(
-            found.template.offsets,
-            found.template.vectors,
-            (found.template.reach[0] + _MARGIN, found.template.reach[1] + _MARGIN),
-        )
+        """With how `foreign` it is: intricate and alike to the pixel, or drawn in one ink."""
+        down, across = np.add(found.template.reach, MARGIN / CELL).tolist()
+        template = replace(found.template, reach=(down, across))
         shown = sorted(
             np.flatnonzero(found.showing[: len(photos)]).tolist(),
             key=lambda n: -found.matches[n].score,
@@ -59,10 +56,16 @@ class PictureMark(Intervention):
             for n in shown[:_MOST_EXAMPLES]
         ]
         size = (round(2 * CELL * template.reach[1]), round(2 * CELL * template.reach[0]))
-        sprites, alike = lift(examples, size)
+        lifted = lift(examples, size)
         middles = np.array([np.reshape(region, (2, 2)).mean(axis=0) for _, region in examples])
         harmless = tuple(cropped(rgb, _elsewhere(region), size) for rgb, region in examples[:8])
-        return cls(describer, template, found.threshold, sprites, middles, harmless), alike
+        mark = cls(
+            describer, template, found.threshold, lifted.sprites, middles, harmless, lifted.ink
+        )
+        stamped = (
+            np.clip((lifted.alike - 0.35) / 0.35, 0.25, 1) * min(template.intricacy / 16, 1) ** 1.5
+        )
+        return mark, float(max(stamped, lifted.inked) * np.clip(found.clarity / 7, 0.3, 1))
 
     @property
     def name(self) -> str:
@@ -71,12 +74,23 @@ class PictureMark(Intervention):
     def place(self, photo: Photo) -> Region | None:
         grid = _grid(photo, self.describer)
         match = self.template.best(grid)
-        return self.template.region(match, grid.shape) if match.score > self.threshold else None
+        place = self.template.region(match, grid.shape)
+        return place if match.score > self.threshold and self._has_ink(photo, place) else None
+
+    def _has_ink(self, photo: Photo, place: Region) -> bool:
+        if self.ink is None:
+            return True
+        height, width = self.sprites[0].shape[:2]
+        usual = np.median([inkiness(each[..., :3], self.ink).mean() for each in self.sprites])
+        return bool(
+            inkiness(cropped(photo.rgb, place, (width, height)), self.ink).mean() > usual / 4
+        )
 
     def region(self, photo: Photo) -> Bools | None:
         if (place := self.place(photo)) is None:
             return None
-        shape = Image.fromarray(self.sprites[0][..., 3]).point(lambda alpha: 255 * (alpha > 48))
+        strokes = np.mean([each[..., 3] > 48 for each in self.sprites], axis=0) > 0.2
+        shape = Image.fromarray(strokes).convert("L")
         blank = np.zeros(photo.rgb.shape[:2], np.uint8)
         # A match is a cell or so out, and a changing mark has other strokes each time.
         reach = max(round(1.2 * CELL * _zoom(photo.rgb.shape[1::-1])), 1)
@@ -87,7 +101,7 @@ class PictureMark(Intervention):
         if (place := self.place(photo)) is None:
             return photo.rgb
         corners = np.reshape(place, (2, 2)) * photo.rgb.shape[1::-1]
-        side = min(1.1 * (corners[1] - corners[0]).max(), *photo.rgb.shape[:2])
+        side = min((corners[1] - corners[0]).max(), *photo.rgb.shape[:2])
         start = (corners.mean(axis=0) - side / 2).clip(0, np.subtract(photo.rgb.shape[1::-1], side))
         left, top = start.astype(int)
         return photo.rgb[top : top + max(int(side), 1), left : left + max(int(side), 1)]
@@ -105,16 +119,12 @@ class PictureMark(Intervention):
             return Twins(erased, _laid(erased, sprite, place), added=False)
         size = photo.rgb.shape[1::-1]
         half = np.multiply(sprite.size, _zoom(size) / 2) / size
-        inset = (half - 2 * _MARGIN * CELL * _zoom(size) / np.array(size)).clip(0, 0.5)
+        inset = (half - 2 * MARGIN * _zoom(size) / np.array(size)).clip(0, 0.5)
         middle = rng.choice(self.middles).clip(inset, 1 - inset)
         place = Region(*(middle - half), *(middle + half))
         # Through the mark's own outline, other content would still spell it out.
         patch = Image.fromarray(self.harmless[rng.integers(len(self.harmless))])
-        patch.putalpha(
-            sprite.getchannel("A").filter(
-                ImageFilter.GaussianBlur(3 if len(self.sprites) == 1 else 0)
-            )
-        )
+        patch.putalpha(sprite.getchannel("A").filter(ImageFilter.GaussianBlur(3)))
         return Twins(_laid(photo.rgb, sprite, place), _laid(photo.rgb, patch, place), added=True)
 
 
@@ -163,12 +173,8 @@ def find_marks(
     """From some pictures of one class, and some of the others."""
     own, others = map(_opened, sides)
     grids = [_grid(photo, describer) for photo in (*own, *others)]
-    candidates = []
-    for found in discover(grids, len(own))[:_MOST_A_CLASS]:
-        mark, alike = PictureMark.of(found, describer, own)
-        foreign = np.clip((alike - 0.35) / 0.35, 0.15, 1) * np.clip(found.clarity / 9, 0.3, 1)
-        candidates.append(Candidate(own[0].sample.label, mark, float(foreign)))
-    return candidates
+    marks = (PictureMark.of(x, describer, own) for x in discover(grids, len(own))[:_MOST_A_CLASS])
+    return [Candidate(own[0].sample.label, *each) for each in marks]
 
 
 def follow_box(

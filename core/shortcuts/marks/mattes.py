@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 from scipy import fft, ndimage
+from scipy.spatial.distance import cdist
 
-from core.base.arrays import Bytes, Floats
+from core.base.arrays import Bools, Bytes, Floats
 from core.base.geometry import Region, Size
 from core.imaging.pictures import as_bytes
 
@@ -21,28 +22,46 @@ _FARTHEST = 6
 _FAINTEST = 14
 """Levels. What changes a picture by less is noise."""
 _STEADY = 14
-_LEAST_ALIKE = 0.45
+_LEAST_ALIKE, _SURELY_ALIKE = 0.45, 0.7
+_INK, _NOT_INK = 40, 110
+"""Levels from an ink's colour: within which a pixel has it, and beyond which it has none."""
+_LEAST_INK = 0.05
+_MOST_SPRITES = 8
+MARGIN = 8
+"""Pixels of an example's crop that surround the mark."""
 
 Example = tuple[Bytes, Region]
 
 
 class Lifted(NamedTuple):
     sprites: tuple[Bytes, ...]
-    """RGBA, spanning an example's region: one clean matte, or else cut-outs of a few examples."""
-    alike: float
+    """RGBA, each spanning an example's region."""
+    alike: float = 0.0
     """The correlation of the examples' fine detail: near 1 for one thing stamped on them all."""
+    inked: float = 0.0
+    """From 0 to 1: how plainly they are all drawn in one colour."""
+    ink: Floats | None = None
+    """That colour, if the sprites were lifted by it."""
 
 
 def lift(examples: Sequence[Example], size: Size) -> Lifted:
+    """One matte of a mark that is always the same; the ink of some examples of one that changes;
+    or else a few examples whole."""
     if len(examples) < 3:
-        return Lifted(_cutouts(examples, size), 0.0)
+        return Lifted(tuple(_cutout(cropped(*each, size)) for each in examples))
     crops = np.array([cropped(*each, size) for each in _aligned(examples, size)], np.float32)
     matte = _matte(crops)
     details = np.array([_detail(each)[matte[..., 3] > 64].ravel() for each in crops])
     rest = details.sum(axis=0) - details
     lengths = np.linalg.norm(details, axis=1) * np.linalg.norm(rest, axis=1)
     alike = float(np.median((details * rest).sum(axis=1) / (lengths + 1e-6)))
-    return Lifted((matte,) if alike >= _LEAST_ALIKE else _cutouts(examples, size), alike)
+    ink, share = _ink(crops)
+    # Grey, black and white are the colours of many things that nobody stamped.
+    inked = min(share / (2 * _LEAST_INK), 1) * min(0.35 + float(np.ptp(ink)) / 200, 1)
+    if alike < _SURELY_ALIKE and share >= _LEAST_INK and inked > alike - 0.2:
+        return Lifted(_keyed(crops, ink), alike, inked, ink)
+    whole = (matte,) if alike >= _LEAST_ALIKE else tuple(map(_cutout, crops[:_MOST_SPRITES]))
+    return Lifted(whole, alike, inked)
 
 
 def cropped(rgb: Bytes, region: Region, size: Size) -> Bytes:
@@ -123,7 +142,47 @@ def _integrated(crops: Floats) -> Floats:
     return np.asarray(whole - np.median(rim, axis=0))
 
 
-def _cutouts(examples: Sequence[Example], size: Size) -> tuple[Bytes, ...]:
-    across, down = (np.minimum(np.arange(side), np.arange(side)[::-1]) + 1 for side in size)
-    alpha = as_bytes(85 * np.minimum.outer(down, across))
-    return tuple(np.dstack([cropped(*each, size), alpha]) for each in examples[:8])
+def _rim(shape: tuple[int, ...], width: int) -> Bools:
+    return np.pad(
+        np.zeros(np.subtract(shape, 2 * width).clip(0), bool), width, constant_values=True
+    )[: shape[0], : shape[1]]
+
+
+def _ink(crops: Floats) -> tuple[Floats, float]:
+    """The colour that most examples have most of within, and not around; and how much of it."""
+    rng, rim = np.random.default_rng(0), _rim(crops.shape[1:3], MARGIN // 2)
+    within, around = (
+        rng.choice(crops[:, part], 300, axis=1) for part in (~_rim(rim.shape, MARGIN), rim)
+    )
+    colours = rng.choice(within.reshape(-1, 3), 96)
+    inner, outer = (
+        (cdist(pixels.reshape(-1, 3), colours) < _INK).reshape(len(crops), -1, len(colours)).mean(1)
+        for pixels in (within, around)
+    )
+    shares = np.quantile(inner - 2 * outer, 0.25, axis=0)
+    return colours[shares.argmax()], max(float(shares.max()), 0.0)
+
+
+def inkiness(pixels: Floats | Bytes, ink: Floats) -> Floats:
+    """From 0 to 1, for each pixel."""
+    distances = np.linalg.norm(pixels - ink, axis=-1)
+    return np.asarray(((_NOT_INK - distances) / (_NOT_INK - _INK)).clip(0, 1))
+
+
+def _keyed(crops: Floats, ink: Floats) -> tuple[Bytes, ...]:
+    """From the examples whose surroundings are least like the ink."""
+    alphas = inkiness(crops, ink)
+    around = alphas[:, _rim(crops.shape[1:3], MARGIN // 2)].mean(axis=1)
+    cleanest = np.argsort(around, kind="stable")[: min(len(crops) // 2, _MOST_SPRITES)]
+    sprites = []
+    for crop, alpha in zip(crops[cleanest], alphas[cleanest], strict=True):
+        solid = ndimage.binary_fill_holes(alpha > 0.5)
+        plate = ndimage.binary_opening(solid, iterations=5)  # With whatever is written on it.
+        sprites.append(as_bytes(np.dstack([crop, 255 * np.maximum(alpha, plate)])))
+    return tuple(sprites)
+
+
+def _cutout(crop: Floats | Bytes) -> Bytes:
+    """Fading out within the margin."""
+    down, across = (np.minimum(np.arange(n), np.arange(n)[::-1]) for n in crop.shape[:2])
+    return as_bytes(np.dstack([crop, 64 * (np.minimum.outer(down, across) - MARGIN + 4)]))

@@ -15,8 +15,8 @@ STEP = 2
 _SCALES = 1.09 ** np.arange(-4, 5)
 _REACH = 20
 """Steps from an example's origin to the farthest part."""
-_MOST_PARTS = 48
-_WEAKEST = 0.3
+_MOST_PARTS = 80
+_WEAKEST = 0.35
 _NUDGES = np.array([(y, x) for y in (0, -1, 1) for x in (0, -1, 1)])
 
 
@@ -46,7 +46,7 @@ class Template:
         match, steps = Match(1.0, *middle.tolist()), (reach - 1).clip(0).astype(int) // STEP
         offsets = combinations(*(range(-each, each + 1) for each in steps)) * STEP
         vectors = read(grid, match, offsets)
-        parts = np.argsort(-np.linalg.norm(vectors, axis=1))[: 2 * _MOST_PARTS]
+        parts = np.argsort(-np.linalg.norm(vectors, axis=1))[:_MOST_PARTS]
         return cls(offsets[parts], scaled(vectors[parts]), tuple(reach.tolist())), match
 
     @classmethod
@@ -73,6 +73,12 @@ class Template:
         middle = (whole.min(axis=0) + whole.max(axis=0)) // 2
         reach = tuple((whole.max(axis=0) - middle + 1.5).tolist())
         return cls(chosen - middle, scaled(total.reshape(len(strength), -1)[parts]), reach)
+
+    @property
+    def intricacy(self) -> float:
+        """About how many of its parts differ: a few for a line or a curve, dozens for a word."""
+        products = self.vectors @ self.vectors.T
+        return float(np.trace(products) ** 2 / ((products**2).sum() + 1e-12))
 
     def region(self, match: Match, grid: tuple[int, ...]) -> Region:
         """Around a match. It may overhang the picture."""

@@ -61,7 +61,7 @@ def test_the_report_is_written_even_if_mending_lacks_its_pictures(audit, tmp_pat
     options = ("--reject", "chair/1.png", "--out", tmp_path / "out")
     status, out, err = audit(*options, "--mend", tmp_path / "mended.hmax")
     assert status == 1
-    assert "10 pictures: 10 background-driven, 0 passing." in out
+    assert "10 pictures: 10 background-driven, 0 background-proof." in out
     assert "1 donor rejected" in out
     assert "--training-folder" in err
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"audit.html", "audit.csv"}
