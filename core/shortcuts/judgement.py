@@ -27,8 +27,6 @@ _NOUNS: dict[Kind, str] = {
     "untouched": "untouched picture",
 }
 _Z95 = 1.96
-_MOST_GAP = 0.1
-"""Between untouched pictures and twins, where exchanged backgrounds have done their work."""
 
 
 class Trial(NamedTuple):
@@ -113,8 +111,8 @@ def judge(trials: Sequence[Trial], backgrounds: bool = False, seen: bool = False
     worse = _is_loss([*untouched, *exceptions]) and bool(exceptions)
     decisive = [*untouched, *(exceptions if real or worse or not twins else twins)]
     change, error = gain(decisive)
-    open_gap = backgrounds and edited and plain and edited.after < plain.after - _MOST_GAP
-    doubted = gain([*untouched, *exceptions])[0] < 0 if exceptions else open_gap
+    unproven = backgrounds and edited and not _carries_over(edited)
+    doubted = gain([*untouched, *exceptions])[0] < 0 if exceptions else unproven
     advice: Advice = "cannot_tell"
     if _is_loss(decisive):
         advice = "cannot_tell" if seen else "keep_original"
@@ -136,6 +134,14 @@ def gain(trials: Sequence[Trial]) -> tuple[float, float]:
         by_group[each.group] += (each.after - each.before - means[each.kind]) / sizes[each.kind]
     variance = sum(x**2 for x in by_group.values()) + sum(2 / n**2 for n in sizes.values())
     return (fmean(means.values()), sqrt(variance) / len(sizes)) if trials else (0.0, 0.0)
+
+
+def _carries_over(exchanged: Paired) -> bool:
+    """A partial gain on exchanged backgrounds has been seen to go with a loss on real scenes.
+
+    So the objects alone must now suffice, or else the backgrounds must have decided outright.
+    """
+    return exchanged.after >= 0.95 or exchanged.before < 1 / 3 < 2 / 3 < exchanged.after
 
 
 def _is_gain(trials: Sequence[Trial]) -> bool:

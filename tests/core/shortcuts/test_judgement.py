@@ -34,7 +34,8 @@ def test_a_fall_on_pictures_that_reward_the_cheat_is_a_cost_and_no_veto():
         (USUAL + trials("exceptions", 18, 2, 30, 10), {}, "use"),
         (USUAL + trials("exceptions", mended=10, wrong=10), {}, "cannot_tell"),
         (USUAL + trials("exceptions", mended=19, wrong=1), {}, "use"),
-        (USUAL + trials("twins", 25, 0, 50, 25), {"backgrounds": True}, "cannot_tell"),
+        (USUAL + trials("twins", 28, 0, 62, 10), {"backgrounds": True}, "cannot_tell"),
+        (USUAL + trials("twins", 70, 0, 10, 20), {"backgrounds": True}, "use"),
         (USUAL + TWINS, {"backgrounds": True}, "use"),
     ],
 )
