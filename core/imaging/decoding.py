@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import os
 import re
 import stat
 import struct
@@ -98,17 +97,8 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
             raise PictureError(path, "is a folder, not a picture")
         if not stat.S_ISREG(mode):  # Opening a pipe would wait for ever.
             raise PictureError(path, "is not an ordinary file")
-        with _CappedReader(io.FileIO(path)) as file:
+        with Path(path).open("rb") as file:
             yield file
-
-
-class _CappedReader(io.BufferedReader):
-    """Python sets aside all the memory that a read asks for, and a damaged length may ask 4 GB."""
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        if size and size > io.DEFAULT_BUFFER_SIZE:
-            size = min(size, os.fstat(self.fileno()).st_size)
-        return super().read(size)
 
 
 @contextmanager

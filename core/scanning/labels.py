@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from pathlib import Path, PurePosixPath
@@ -55,7 +55,7 @@ class NameIndex:
     """A name may leave out leading folders or the suffix, or start above the folder."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+        self.names, self._found = names, dict[str, list[int]]()
         self._endings: dict[str, list[int]] = defaultdict(list)
         self._bare_endings: dict[str, list[int]] = defaultdict(list)
         self._whole: dict[str, list[int]] = defaultdict(list)
@@ -67,8 +67,11 @@ class NameIndex:
 
     def find(self, cell: str) -> list[int]:
         """The numbers of the pictures that fit, by the name or else by what it was before."""
-        if found := self._named(cell):
-            return found
+        if cell not in self._found:
+            self._found[cell] = self._named(cell) or self._renamed(cell)
+        return self._found[cell]
+
+    def _renamed(self, cell: str) -> list[int]:
         if (plain := unquoted(cell)) != cell and (found := self._named(plain)):
             return found
         key = key_before_upload(plain.replace("\\", "/").rpartition("/")[2])
@@ -365,5 +368,7 @@ def one_spelling(samples: Sequence[Sample]) -> tuple[Sample, ...]:
         counts, key=lambda x: (not _WHOLE_NUMBER.fullmatch(x), counts[x], x.isascii(), -len(x), x)
     )
     best = {_class_key(label): label for label in ranked}
-    spelt = (replace(sample, label=best[_class_key(sample.label)]) for sample in samples)
-    return tuple(sorted(spelt, key=lambda sample: natural_key(sample.label)))
+    spelt = {label: best[_class_key(label)] for label in counts}
+    order = {label: natural_key(spelt[label]) for label in counts}
+    ordered = sorted(samples, key=lambda sample: order[sample.label])
+    return tuple(Sample(each.path, each.name, spelt[each.label]) for each in ordered)

@@ -230,9 +230,9 @@ def _scan_flat(
 def _from_own_tables(root: Path, column: str | None, encoding: str | None) -> Dataset | None:
     """By its one table of labels, or by one for each split. None if it has no such."""
     splits = {
-        split: folder
-        for folder in _subfolders(root, [])
-        if is_layout_name(folder.name) and (split := folder_names.split_within(folder.name))
+        split: root / x.name
+        for x in entries_of(root)
+        if x.is_dir() and is_layout_name(x.name) and (split := folder_names.split_within(x.name))
     }
     for folders in ([root], splits.values()):
         found: dict[Path, Labels] = {}
@@ -273,7 +273,7 @@ def _beside(root: Path) -> list[Path]:
 def _from_tables(root: Path, tables: dict[Path, Labels]) -> Dataset:
     listed = [(path, sample) for path, each in tables.items() for sample in each.dataset.samples]
     files = {sample.path: path for path, sample in listed if len(tables) > 1}
-    samples = one_spelling([replace(each, name=_name(each.path, root)) for _, each in listed])
+    samples = one_spelling([Sample(x.path, _name(x.path, root), x.label) for _, x in listed])
     names = (_name(path, root) if len(tables) > 1 else path.name for path in tables)
     notes = [f"The classes come from {' and '.join(names)}."]
     notes += [note for each in tables.values() for note in each.dataset.notes]

@@ -12,7 +12,7 @@ from core.data.edit_files import read_label_edits
 from core.data.label_edits import LabelEdit
 from core.masks.search import MaskPlan
 from explorer.session.preferences import ClassCorrections
-from explorer.session.workspace_folder import take_workspace
+from explorer.session.workspaces import take_workspace
 from explorer.state.annotation_sources import masks_chosen_for
 from explorer.state.settings import Settings
 from tests.tiny import tiny_model
