@@ -15,8 +15,11 @@ from PIL import Image
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QAbstractButton, QLabel, QLayout, QWidget
 
+from core.model.matching import class_named
 from explorer import bundled
+from explorer.session.preferences import suggested_matches
 from explorer.shell.main_window import MainWindow
+from explorer.state.drawn_samples import drawn_samples
 from explorer.tabs.compose.tab import ComposeTab
 from explorer.tabs.explore.tab import ExploreTab
 from explorer.tabs.tour.tab import TourTab
@@ -26,7 +29,7 @@ from resources.staging import IMAGES, photograph, settle, staged_window
 
 _PAUSE_MS = 150
 _MOST_BYTES = 250_000
-_IMAGENET_PAIR = ("folding chair", "dalmatian, coach dog, carriage dog")
+_IMAGENET_PAIR = ("folding chair", "dalmatian")
 
 Shots = Iterator[tuple[str, QWidget]]
 """Each picture's name, and the widget that shows it now."""
@@ -84,6 +87,22 @@ def _import(window: MainWindow, network: Path, labels: Path) -> Shots:
         _click(window, "Use This Model")
 
 
+def _overview(window: MainWindow) -> Shots:
+    gallery, task = window.session.gallery, window.session.models.current.task
+    with tempfile.TemporaryDirectory() as folder:
+        for sample in drawn_samples(bundled.load_model().task()):
+            Path(folder, sample.label).mkdir(exist_ok=True)
+            shutil.copy(sample.path, Path(folder, sample.label))
+        gallery.corrections.amend(task, suggested_matches(["chair"], task, {}))
+        window.opener.open([Path(folder)])
+        settle(window, _PAUSE_MS)
+        tab = window.tabs.current
+        assert isinstance(tab, ExploreTab)
+        tab.browser.summary.overview_button.click()
+        yield "overview", window
+        gallery.show_samples()
+
+
 def _titled_map(window: MainWindow, title: str) -> QLayout:
     _click(window, "Compose")
     tab = window.tabs.current
@@ -98,9 +117,13 @@ def _titled_map(window: MainWindow, title: str) -> QLayout:
 def _both_families(window: MainWindow, network: Path, labels: Path) -> Shots:
     hmax = _titled_map(window, "HMAX")
     yield from _import(window, network, labels)
-    window.session.models.choose_classes(_IMAGENET_PAIR)
+    yield from _overview(window)
+    models = window.session.models
+    red, blue = (class_named(name, models.current.task) for name in _IMAGENET_PAIR)
+    models.choose_classes((red, blue))
     yield "families", holder(row(hmax, _titled_map(window, "ResNet"), spacing=12, margin=12))
     yield "compose", window
+    models.choose_classes(None)
     _click(window, "Tour")
     tab = window.tabs.current
     assert isinstance(tab, TourTab)

@@ -15,6 +15,7 @@ from core.model.features import file_features
 from core.model.matching import Matches, best_of
 from core.model.model import Model
 from core.model.network import Network
+from core.model.pairs import pair_against
 from core.model.truth import TrueClasses
 
 
@@ -78,26 +79,27 @@ class Prediction:
     probability: float
     undecided: bool
     classes: tuple[str, str]
-    """(red, blue), which the score weighs against each other."""
+    """(red, blue), which the score weighs: for a mistake, the answer and the true class."""
     score: float
     truth: str | None
     trained_on: bool
     wrong: bool
     """Whether another class won, or the true one's absence, however narrowly."""
+    filed: str
+    """Its class as its data set, or an edit, spells it."""
 
 
 class GalleryClassifier:
-    """Turns features into verdicts, so another task or pair needs no run of the network."""
+    """Turns features into verdicts, so another task needs no run of the network."""
 
     def __init__(
         self,
         model: Model,
         task: str | None = None,
-        classes: tuple[str, str] | None = None,
         corrections: Matches | None = None,
         edits: LabelEdits | None = None,
     ) -> None:
-        self.task, self._classes, self._model = model.task(task), classes, model
+        self.task, self._model = model.task(task), model
         self._truth = TrueClasses(self.task, corrections, edits)
         self._edits: dict[tuple[Item, Identity], LabelEdit | None] = {}
 
@@ -120,12 +122,17 @@ class GalleryClassifier:
     def _filed(self, item: Item) -> str:
         return next(filter(self._truth.named, item.clues), "".join(item.clues[:1]))
 
+    def truths(self, item: Item, identity: Identity) -> tuple[str, ...]:
+        """All that count as right."""
+        return tuple(self._truth.of(identity, item.path, self._filed(item)))
+
     def judge(self, item: Item, identity: Identity, features: Floats) -> Prediction:
         verdict = self.task.verdict(features)
-        pair = self.task.pair(verdict, self._classes)
         trained_on = self._model.trained_on(identity, self.task.name, item.part)
         said = (verdict.label, verdict.probability, verdict.undecided)
-        right = self._truth.of(identity, item.path, self._filed(item))
+        right, edit = self.truths(item, identity), self.edit_of(item, identity)
+        pair = pair_against(self.task, verdict, right)
+        filed = (edit and edit.label) or self.given_label(item, identity)
         truth = best_of(right, verdict) if right else None
         wrong = truth is not None and not verdict.says(truth)
-        return Prediction(*said, pair, verdict.score(pair), truth, trained_on, wrong)
+        return Prediction(*said, pair, verdict.score(pair), truth, trained_on, wrong, filed)

@@ -3,11 +3,14 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from core.base.errors import UsageError
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.analysis.comparison import ComparedPicture, ModelComparison
+    from core.model.matching import Matches
+    from core.model.task import Task
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -23,6 +26,7 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument("after", metavar="AFTER", help="the model to set against it")
     cli.add_folder_argument(parser)
     parser.add_argument("--task", metavar="T", help="a task of both (default: each one's first)")
+    cli.add_match_option(parser)
     _inputs.add_edits_option(parser)
     cli.add_json_option(parser)
 
@@ -32,9 +36,16 @@ def run(options: argparse.Namespace) -> int:
 
     before, after = cli.load_model(options.before), cli.load_model(options.after)
     tasks, edits = (options.task, options.task), _inputs.read_edits(options.edits)
+    matches = _matches(options.match, [model.task(options.task) for model in (before, after)])
     with cli.progress_bar() as progress:
         found = compare_models(
-            before, after, options.folder, tasks=tasks, edits=edits, progress=progress
+            before,
+            after,
+            options.folder,
+            tasks=tasks,
+            edits=edits,
+            matches=matches,
+            progress=progress,
         )
     status = cli.report_failures(found.failures)
     if options.json:
@@ -42,6 +53,22 @@ def run(options: argparse.Namespace) -> int:
     else:
         _describe(found)
     return status
+
+
+def _matches(asked: list[str], tasks: list["Task"]) -> list["Matches"]:
+    """Each goes to whichever models know its class, as one may name it and the other its folder."""
+    known: list[list[str]] = [[] for _ in tasks]
+    for match in asked:
+        refusals = []
+        for own, task in zip(known, tasks, strict=True):
+            try:
+                cli.corrections([match], task)
+                own.append(match)
+            except UsageError as error:
+                refusals.append(error)
+        if len(refusals) == len(tasks):
+            raise refusals[0]
+    return [cli.corrections(own, task) for own, task in zip(known, tasks, strict=True)]
 
 
 def _record(found: "ModelComparison") -> dict[str, object]:

@@ -1,5 +1,6 @@
 """Match Folders to Classes: which of the model's answers count as right for each folder."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,14 +8,15 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QDialog, QTreeWidget, QTreeWidgetItem, QWidget
 
-from core.base.text import printable
+from core.base.text import percent, printable
+from core.gallery.overview import Answers
 from core.model.matching import Matches, listed, match_folders
 from core.model.task import Task
 from core.scanning.layouts import scan_dataset
-from explorer.jobs.worker import Channel, Worker
+from explorer.jobs.worker import Channel
 from explorer.session.messages import describe_failure
-from explorer.session.preferences import ClassCorrections, suggested_matches
-from explorer.state.settings import Settings
+from explorer.session.preferences import suggested_matches
+from explorer.session.session import Session
 from explorer.widgets.class_search import ClassSearch
 from explorer.widgets.controls import button, column, described, label, plain_tip, row
 from explorer.widgets.folder_chooser import FolderChooser
@@ -22,7 +24,8 @@ from explorer.widgets.theme import theme
 
 _ABOUT = (
     "Tick the classes that count as a right answer for each folder. A folder with none is left out "
-    "of accuracy, Audit and Kernels."
+    "of accuracy, Audit and Kernels. A percentage is how often the model gives that answer there, "
+    "rightly or not."
 )
 
 
@@ -33,19 +36,19 @@ class MatchDialog(QDialog):
         self,
         folder: Path | None,
         task: Task,
-        corrections: ClassCorrections,
-        settings: Settings,
-        worker: Worker,
+        session: Session,
         parent: QWidget,
     ) -> None:
         super().__init__(parent)
-        self._task, self._corrections, self._reading = task, corrections, Channel(worker, self)
+        self._task, self._gallery = task, session.gallery
+        self._reading, corrections = Channel(session.jobs.files, self), session.gallery.corrections
         self._matches: dict[str, Sequence[str]] = {}
         """Of every folder, in the table's order."""
         self._edits: dict[str, Sequence[str]] = {}
         self._suggested: Matches = {}
+        self._answers: Answers = {}
         self.place = FolderChooser(
-            settings, "Folder of Classes", "One with a folder for each class"
+            session.settings, "Folder of Classes", "One with a folder for each class"
         )
         self.table, self.classes = described(QTreeWidget(), "Folders"), ClassSearch()
         self.table.setHeaderLabels(["Folder", "Counts as"])
@@ -71,6 +74,7 @@ class MatchDialog(QDialog):
     def _read(self, folder: Path) -> None:
         """A folder without subfolders may be one class itself."""
         self.place.show_folder(folder)
+        self._answers = self._gallery.answers_in(folder)
         self._reading.request(
             lambda: scan_dataset(folder, least_classes=0).classes or (folder.name,),
             self._show,
@@ -78,8 +82,8 @@ class MatchDialog(QDialog):
         )
 
     def _show(self, names: Sequence[str]) -> None:
-        corrections = {**self._corrections.of(self._task), **self._edits}
-        self._suggested = suggested_matches(names, self._task, corrections)
+        corrections = {**self._gallery.corrections.of(self._task), **self._edits}
+        self._suggested = suggested_matches(names, self._task, corrections, self._answers)
         found = {**match_folders(names, self._task, corrections), **self._suggested}
         self.table.clear()
         self._matches = {name: found.get(name, ()) for name in names}
@@ -109,8 +113,10 @@ class MatchDialog(QDialog):
     def _offer_classes(self) -> None:
         if folder := self._current():
             ticked = self._matches[folder]
-            names = dict.fromkeys([*ticked, *self._task.classes])
-            self.classes.offer([(name, "") for name in names], ticked)
+            said = self._answers.get(folder, Counter())
+            shares = {name: percent(count / said.total()) for name, count in said.most_common()}
+            names = dict.fromkeys([*ticked, *shares, *self._task.classes])
+            self.classes.offer([(name, shares.get(name, "")) for name in names], ticked)
 
     def _take_ticks(self) -> None:
         if folder := self._current():

@@ -1,6 +1,7 @@
 """The pictures that are open in the gallery, scored in the background."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from core.data.label_edits import LabelEdits
 from core.gallery.collection import Collection, Item, collect
+from core.gallery.overview import Answers, answers_of
 from core.gallery.scoring import GalleryClassifier, PictureData, read_thumbnail
 from core.imaging.identity import Identity, found_in, keyed
 from core.imaging.pictures import Picture
@@ -133,9 +135,7 @@ class GalleryScorer(QObject):
     def _new_classifier(self) -> GalleryClassifier:
         chosen = self.model_selection
         corrections = self._corrections.of(chosen.task)
-        return GalleryClassifier(
-            chosen.model, chosen.task_name, chosen.classes, corrections, self._edits
-        )
+        return GalleryClassifier(chosen.model, chosen.task_name, corrections, self._edits)
 
     def _drop(self) -> None:
         if self._pass:
@@ -201,7 +201,7 @@ class GalleryModel(QObject):
         self._asked: Source | None = None
         self._answered = False
         self.scorer.changed.connect(self.scored)
-        models.changed.connect(self._follow_model)
+        models.changed.connect(self._follow_selection)
         notes.changed.connect(self._follow_edits)
         self.corrections.changed.connect(self._follow_model)
         self._explored.changed.connect(self._follow_explored)
@@ -214,6 +214,10 @@ class GalleryModel(QObject):
         """Of the pictures scored so far with the present network, with its value in each."""
         same = self.scorer.model_selection.model.network is self._models.current.model.network
         return self.scores.most_exciting(feature, count) if same else []
+
+    def answers_in(self, folder: Path | None) -> Answers:
+        """The model's, so far, if that folder is the open one."""
+        return answers_of(self.scores.predictions) if folder == self.folder else {}
 
     def remember_folder(self, folder: Path) -> None:
         """Training pictures are looked for in the folders that the user has worked with."""
@@ -265,8 +269,14 @@ class GalleryModel(QObject):
 
     def _show(self, number: int, source: Path | Picture) -> None:
         self.current, self._asked, self.visitor = number, source, None
-        self._explored.show(source)
+        self._explored.show(source, self._truths())
         self.moved.emit()
+
+    def _truths(self) -> tuple[str, ...]:
+        """Of the current picture, as far as they are known before it has been read."""
+        classifier, item = self.scorer.classifier, self.scores.items[self.current]
+        identity = self.scores.identities[self.current]
+        return classifier.truths(item, identity) if any(identity) else classifier.true_classes(item)
 
     def _number_of(self, source: Path | Picture) -> int:
         item = Item.of(source)
@@ -304,12 +314,26 @@ class GalleryModel(QObject):
             if self._explored.source is None:
                 self.go_to(self.current)
 
+    def _follow_selection(self) -> None:
+        """A pair of classes is a question about the picture on show, and leaves the list alone."""
+        old, new = self.scorer.model_selection, self._models.current
+        if replace(old, classes=new.classes) == new:
+            self.scorer.model_selection = new
+        else:
+            self._follow_model()
+
     def _follow_model(self) -> None:
         self.scorer.use_model(self._models.current)
         self.model_changed.emit()
+        self._tell_truths()
 
     def _follow_edits(self) -> None:
         self.scorer.use_edits(self._notes.label_edits())
+        self._tell_truths()
+
+    def _tell_truths(self) -> None:
+        if not self.visitor and self._explored.source is self._asked:
+            self._explored.set_truths(self._truths())
 
     def _follow_explored(self) -> None:
         source, explained = self._explored.source, self._explored.explained
@@ -335,6 +359,7 @@ class GalleryModel(QObject):
             and explained.request.model_selection == self.scorer.model_selection
         ):
             self._score_row(explained)
+            self._tell_truths()
         elif explained is None and self.current not in self.scores.failures:
             self._check_file()
 

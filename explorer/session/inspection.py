@@ -54,14 +54,16 @@ class Inspection(QObject):
         """As it was asked for, to come back with a layer or a network that offers it."""
         self.source: Source | None = None
         self.only: Node | None = None
+        self._truths: tuple[str, ...] = ()
+        self._pair: tuple[str, str] | None = None
         self.explained: ExplainedPicture | None = None
         self.failure: str | None = None
         self.live_pixels: Bytes | None = None
         self.measuring = False
         """Whether the measured map on show is still filling in."""
         self.former_classes: tuple[str, str] | None = None
-        """Among many classes: what red and blue meant just before, if that was something else."""
-        self._coloured: tuple[Source, tuple[str, str]] | None = None
+        """What red and blue meant in this picture or scene just before, if it has changed."""
+        self._coloured: tuple[ExplainRequest, tuple[str, str]] | None = None
         self._traced_rule = view.rule if not view.measured else ""
         self._known: tuple[ExplainRequest, MeasuredMap] | None = None
         self._erasures = Channel(jobs.details, self)
@@ -85,9 +87,9 @@ class Inspection(QObject):
         waiting = self._request is not None and (self._request.draft or not answered)
         return waiting and self.failure is None
 
-    def show(self, source: Source) -> None:
+    def show(self, source: Source, truths: tuple[str, ...] = ()) -> None:
         previewed = self.live_pixels if self.source is None else None
-        self.source = source
+        self.source, self._truths, self._pair = source, truths, None
         self._ask()
         if self.explained is None:
             self.live_pixels = source.pixels if isinstance(source, Frame) else previewed
@@ -153,6 +155,16 @@ class Inspection(QObject):
             self.only = node
             self._ask()
 
+    def set_truths(self, truths: tuple[str, ...]) -> None:
+        if truths != self._truths:
+            self._truths = truths
+            self._ask()
+
+    def set_pair(self, pair: tuple[str, str] | None) -> None:
+        """Until another picture is shown, or the model or its pair changes."""
+        self._pair = pair
+        self._ask()
+
     def use_model(self, model_selection: ModelSelection | None) -> None:
         """Explain with this model, task and pair, or with None follow the session's again."""
         before, self._own_model = self.model_selection, model_selection
@@ -164,6 +176,7 @@ class Inspection(QObject):
             self._follow_network()
 
     def _follow_network(self) -> None:
+        self._pair = None
         if (network := self.model_selection.model.network) is self.network:
             self._ask()
         else:
@@ -180,7 +193,7 @@ class Inspection(QObject):
             return
         self._stop_measuring()
         request = self._request = ExplainRequest(
-            self.source, self.model_selection, self.view, self.only, draft
+            self.source, self.model_selection, self.view, self.only, draft, self._truths, self._pair
         )
         self._channel.request(lambda: self._answer(request), self._accept, self._fail, trailing)
         if self.failure:
@@ -204,13 +217,13 @@ class Inspection(QObject):
         self.changed.emit()
 
     def _note_colours(self, explained: ExplainedPicture) -> None:
-        source, why = explained.request.source, explained.why
-        before, self._coloured = self._coloured, (source, why.classes)
-        if before is None or len(why.task.classes) == 2:
-            self.former_classes = None
-        elif before[1] != why.classes:
-            self.former_classes = before[1]
-        elif before[0] is not source:
+        new, why = explained.request, explained.why
+        old, classes = self._coloured or (new, why.classes)
+        self._coloured = new, why.classes
+        same = old.source is new.source and old.truths == new.truths
+        if classes != why.classes and (same or isinstance(new.source, Frame)):
+            self.former_classes = None if why.task.fixed_pair else classes
+        elif not same:
             self.former_classes = None
 
     def _measure(self) -> None:

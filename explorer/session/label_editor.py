@@ -45,7 +45,10 @@ class LabelEditor(QObject):
         scores, task = self._gallery.scores, self._gallery.scorer.classifier.task
         folders = sorted({item.clues[0] for item in scores.items if item.clues})
         own = task.split and scores.facts["labelled"].any()
-        return task.classes if own or len(folders) < 2 else folders
+        said = scores.predictions[self._gallery.current]
+        # The model may be right, with a class that has no folder.
+        answer = [said.label] if said and said.wrong and said.label not in folders else []
+        return task.classes if own or len(folders) < 2 else [*folders, *answer]
 
     def relabel(self, numbers: Sequence[int], label: str | None) -> None:
         """None excludes them."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.data.class_matching import candidate_classes
+from core.gallery.overview import Answers, usual_answers
 from core.imaging.colours import PALETTES
 from core.model.matching import Matches, match_folders
 from core.model.task import Task
@@ -56,10 +57,19 @@ class ClassCorrections(QObject):
             self.changed.emit()
 
 
-def suggested_matches(folders: Sequence[str], task: Task, corrections: Matches) -> Matches:
-    """For the folders whose class is still open: "chair" may mean every kind of chair."""
-    settled = {*match_folders(folders, task, corrections), *corrections}
+def suggested_matches(
+    folders: Sequence[str], task: Task, corrections: Matches, answers: Answers | None = None
+) -> Matches:
+    """For the folders whose class is still open: "chair" may mean every kind of chair.
+
+    Where the name tells nothing, the model's own `answers` may.
+    """
+    settled = {**match_folders(folders, task, corrections), **corrections}
     kinds = {name: candidate_classes(name, task.classes) for name in folders if name not in settled}
+    taken = {label for name in folders for label in settled.get(name) or kinds.get(name, ())}
+    kinds = {
+        name: found or usual_answers(name, answers or {}, taken) for name, found in kinds.items()
+    }
     return {name: classes for name, classes in kinds.items() if classes}
 
 

@@ -22,7 +22,7 @@ from explorer.widgets.menu_button import MenuButton, add_choice
 from explorer.widgets.model_saving import MODEL_FILES, models_are_safe, save_model_as
 
 _COLOURS = ("red", "blue")
-_AUTOMATIC = ("winner", "runner-up")
+_AUTOMATIC = ("answer", "rival")
 _AUTOMATIC_LABEL = ("likeliest label", "absence")
 
 _SAVED_ICON, _UNSAVED_ICON = ("graph-outline", "text"), ("content-save-alert-outline", "warning")
@@ -62,7 +62,11 @@ class PairChooser(QWidget):
         menu, current = self.menus[side], self._models.current
         menu.clear()
         automatic = partial(self._models.choose_classes, None)
-        words = "The Likeliest Label" if current.task.multi_label else "Winner Against Runner-Up"
+        words = (
+            "The Likeliest Label"
+            if current.task.multi_label
+            else "Against the Runner-Up, or the True Class"
+        )
         add_choice(menu, f"Automatic: {words}", not current.classes, automatic)
         menu.addSeparator()
         if len(current.task.classes) > MANY_CLASSES:
@@ -217,11 +221,8 @@ class ModelControls(QWidget):
         """Of the folder that was last opened, audited or measured on."""
         from explorer.panels.match_dialog import MatchDialog  # Not needed at launch.
 
-        session, gallery = self._session, self._session.gallery
-        folder, task = next(iter(gallery.known_folders()), None), self._models.current.task
-        MatchDialog(
-            folder, task, gallery.corrections, session.settings, session.jobs.files, self
-        ).open()
+        folder = next(iter(self._session.gallery.known_folders()), None)
+        MatchDialog(folder, self._models.current.task, self._session, self).open()
 
     def _show_about(self) -> None:
         HelpPage(self, "About This Model", about_model(self._models.current)).show()

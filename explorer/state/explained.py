@@ -14,6 +14,7 @@ from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, layer_maps
 from core.model.network import PIXELS, Network
 from core.model.nodes import Node
+from core.model.pairs import pair_against
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import IMAGE, View, mapped_layers
 
@@ -45,13 +46,18 @@ class ExplainRequest:
     draft: bool = False
     """Go no further back than the last map, which stands in for the pixels and gives the shares.
     A measured map waits."""
+    truths: tuple[str, ...] = ()
+    """The picture's true classes. A wrong answer is explained against them."""
+    pair: tuple[str, str] | None = None
+    """Chosen for this picture alone. It comes before the selection's, and that before `truths`."""
 
     def explains_as(self, other: "ExplainRequest") -> bool:
         """Whether both have the same explanation, however they map it."""
         same_model = (
             self.model_selection == other.model_selection and self.view.rule == other.view.rule
         )
-        return self.source is other.source and same_model
+        same_pair = (self.truths, self.pair) == (other.truths, other.pair)
+        return self.source is other.source and same_model and same_pair
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +71,11 @@ class ExplainedPicture:
     """For a scene: the evidence on each of its parts, unless the map is unfinished."""
     measured: MeasuredMap | None = None
     """In a view of the measured map, as much as is known of it. `why` then has the default rule."""
+
+    @property
+    def model_selection(self) -> ModelSelection:
+        """With the pair on show, for whatever else is to be said of this picture."""
+        return replace(self.request.model_selection, classes=self.why.classes)
 
     @property
     def unfinished(self) -> bool:
@@ -158,8 +169,11 @@ def _explanation(
     if same and same.why.network is model_selection.model.network:
         if request.explains_as(same.request):
             return same.why
-        return explain(same.why.run, model_selection.task, rule, model_selection.classes)
-    previous = earlier.why if earlier and isinstance(request.source, Frame) else None
-    return model_selection.model.explain(
-        picture.image, rule, model_selection.task_name, model_selection.classes, previous
-    )
+        run = same.why.run
+    else:
+        previous = earlier.why.run if earlier and isinstance(request.source, Frame) else None
+        run = model_selection.model.network.run(picture.image, previous)
+    task, pair = model_selection.task, request.pair or model_selection.classes
+    if request.truths and not pair:
+        pair = pair_against(task, task.verdict(run.features), request.truths)
+    return explain(run, task, rule, pair)

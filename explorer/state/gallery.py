@@ -244,13 +244,12 @@ def table_rows(
             (entry.starred, entry.note) if entry else (False if any(known[number]) else None, "")
         )
         prediction = _verdict(predictions[number])
-        return (*_names(items[number]), *prediction, *marks, failures.get(number), *model)
+        # No folder of this computer is named, as the table may be passed on.
+        item = items[number]
+        failure = failures.get(number, "").replace(str(item.source), item.full_name)
+        return (item.name, item.path and item.full_name, *prediction, *marks, failure, *model)
 
     return map(row, numbers)
-
-
-def _names(item: Item) -> tuple[str, Path | None]:
-    return item.name, item.path
 
 
 def _verdict(found: Prediction | None) -> tuple[object, ...]:

@@ -54,12 +54,13 @@ class PaintedList(QListView):
         if viewport := self.viewport():
             viewport.update()
 
-    def select(self, row: int) -> None:
-        """Alone, whichever keys are held."""
+    def select(self, row: int, *more: int) -> None:
+        """These alone, whichever keys are held. A row that does not exist selects none."""
         if selection := self.selectionModel():
-            selection.setCurrentIndex(
-                self._model.index(row), selection.SelectionFlag.ClearAndSelect
-            )
+            flag = selection.SelectionFlag
+            selection.setCurrentIndex(self._model.index(row), flag.ClearAndSelect)
+            for each in more:
+                selection.select(self._model.index(each), flag.Select)
 
     def selected(self) -> list[int]:
         return sorted(index.row() for index in self.selectedIndexes())
@@ -73,6 +74,7 @@ class PaintedList(QListView):
         row = self.currentIndex().row()
         if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and row >= 0:
             self.chosen.emit(row)
+            self.activated.emit(self.currentIndex())
         else:
             super().keyPressEvent(event)
 

@@ -402,7 +402,9 @@ class Monkey:
                 image = shown.picture.image
                 assert shown.request.source is source
             rule = None if inspection.view.measured else inspection.view.rule
-            fresh = choice.model.explain(image, rule, choice.task_name, choice.classes)
+            own = shown.request.pair or shown.request.truths
+            pair = shown.why.classes if own else choice.classes
+            fresh = choice.model.explain(image, rule, choice.task_name, pair)
             if shown.measured:
                 assert (shown.measured.image == fresh.image).all(), self.trail
             assert abs(fresh.score - shown.why.score) < 1e-4, self.trail

@@ -8,7 +8,6 @@ from PyQt6.QtWidgets import QAbstractButton, QWidget
 
 from core.base.text import percent, printable
 from explorer.session.inspection import Inspection
-from explorer.session.models import Models
 from explorer.widgets.controls import Restyler, column, plain_tip
 from explorer.widgets.painting import RIGHT, write
 from explorer.widgets.theme import theme
@@ -41,11 +40,11 @@ class ClassBar(QAbstractButton):
 
 
 class TopClasses(QWidget):
-    """A click weighs the winner against that class; one on the winner lets the pair go free."""
+    """A click weighs the winner against that class, in this picture; one on the winner no more."""
 
-    def __init__(self, inspection: Inspection, models: Models) -> None:
+    def __init__(self, inspection: Inspection) -> None:
         super().__init__()
-        self._inspection, self._models = inspection, models
+        self._inspection = inspection
         self.bars = [ClassBar() for _ in range(_SHOWN)]
         self.setLayout(column(*self.bars, spacing=1))
         for bar in self.bars:
@@ -58,13 +57,15 @@ class TopClasses(QWidget):
         self.setHidden(len(task.classes) <= _SHOWN and not task.multi_label)
         why = self._inspection.explained.why if self._inspection.explained else None
         scores = why.verdict.scores if why else {}
-        top = [*heapq.nlargest(_SHOWN, scores, key=scores.__getitem__), *[""] * _SHOWN]
+        top = heapq.nlargest(_SHOWN, scores, key=scores.__getitem__)
+        beyond = [name for name in why.classes if name in scores and name not in top] if why else []
+        top = [*top[: _SHOWN - len(beyond)], *beyond, *[""] * _SHOWN]
         colours = dict(zip(why.classes, ("red", "blue"), strict=True)) if why else {}
         for place, (bar, name) in enumerate(zip(self.bars, top, strict=False)):
             bar.label, bar.colour = name, colours.get(name, "muted")
             bar.name = why.task.short_name(name) if why else ""
             bar.probability = why.verdict.probabilities.get(name, 0.0) if why else 0.0
-            offer = f"{top[0]} rather than this" if place else "the winner against the runner-up"
+            offer = f"{top[0]} rather than this" if place else "the usual pair"
             offer = "this label against its absence" if task.multi_label else offer
             bar.setVisible(place < len(task.classes))
             bar.setAccessibleName(
@@ -76,7 +77,7 @@ class TopClasses(QWidget):
             bar.update()
 
     def _choose(self, name: str) -> None:
-        winner, task = self.bars[0].label, self._models.current.task
+        winner, task = self.bars[0].label, self._inspection.model_selection.task
         if {winner, name} <= set(task.classes):
             pair = task.checked_pair(name) if task.multi_label else (winner, name)
-            self._models.choose_classes(None if name == winner else pair)
+            self._inspection.set_pair(None if name == winner and not task.multi_label else pair)

@@ -3,6 +3,7 @@
 from PyQt6.QtWidgets import QWidget
 
 from core.base.text import signed
+from core.model.matching import best_of
 from core.model.task import verdict_sentence
 from explorer.session.inspection import Inspection
 from explorer.state.explained import ExplainedPicture
@@ -58,6 +59,12 @@ def verdict_colour(explained: ExplainedPicture) -> str:
 def remarks(explained: ExplainedPicture) -> list[str]:
     """What a reader must know before trusting the verdict."""
     why, said = explained.why, [f"{note.rstrip('.')}." for note in explained.picture.notes]
+    truths = [name for name in explained.request.truths if name in why.verdict.scores]
+    if truths and not any(map(why.verdict.says, truths)):
+        name, one = why.task.short_name(best_of(truths, why.verdict)), len(truths) == 1
+        said.append(
+            f"Wrong: it is {name}." if one else f"Wrong. The nearest right answer is {name}."
+        )
     if explained.trained_on:
         said.append("The model was trained on this picture.")
     if shown_verdict(why).label not in why.classes:

@@ -1,5 +1,7 @@
 """The whole picture's evidence, or a box's beside what erasing it does, with the features."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PyQt6.QtWidgets import QWidget
 
@@ -10,11 +12,12 @@ from explorer.session.atlas import AtlasModel
 from explorer.session.selection import Selection
 from explorer.state.details import BoxDetails
 from explorer.state.explained import ExplainedPicture
-from explorer.widgets.controls import column, holder, label, row
+from explorer.widgets.controls import button, column, holder, label, row
 
 _INVITATION = "Click the picture to see what it saw there."
 _MISSED = "Next to nothing counted there. Click where there is colour."
 _PATTERNS = "These learned patterns counted most. Drag a box on the picture to test erasing it."
+_TEST_TIP = "Look for what is boxed in the whole folder, and test whether the model relies on it"
 _MEASURED = (
     f"{WINDOWS} overlapping windows are blurred away, one at a time. The map shows how far the "
     "score falls without each part. Drag a box to erase one of your own."
@@ -34,12 +37,16 @@ class EvidencePage(QWidget):
         )
         self.words, self.hint = label(wrap=True), label(_PATTERNS, "hint", wrap=True)
         self.patterns = StrongestPatterns(selection, atlas_model)
-        parts = (self._pair, self.words, self.patterns, self.hint)
+        self.test_button = button("Find and Test", _TEST_TIP, primary=True)
+        self.may_test: Callable[[], bool] = bool
+        """Whether the picture belongs to an open folder."""
+        parts = (self._pair, self.words, self.test_button, self.patterns, self.hint)
         self.setLayout(column(*parts, None))
 
     def show_whole(self, explained: ExplainedPicture) -> None:
         why, measured = explained.why, explained.measured
         self._pair.hide()
+        self.test_button.hide()
         cause = f", because it uses {why.network.obstacle}" if why.network.obstacle else ""
         only_map = "" if why.network.layers else f"This network can only score{cause}. "
         invitation = _MISSED if self._selection.missed else _INVITATION
@@ -52,6 +59,7 @@ class EvidencePage(QWidget):
         area = (box.bottom - box.top) * (box.right - box.left) / np.prod(why.image.shape[:2])
         claim = self._claim(details)
         self._pair.show()
+        self.test_button.setVisible(self.may_test())
         self.hint.hide()
         self.claim.setText("…" if claim is None else signed(claim, 3))
         self.fall.setText(signed(why.score - details.erased, 3))

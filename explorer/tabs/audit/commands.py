@@ -85,9 +85,7 @@ class CaseCommands(QObject):
 
     def check_explored(self) -> None:
         if explained := self._session.explored.explained:
-            self._check(
-                explained.picture, explained.request.model_selection, explained.request.view.rule
-            )
+            self._check(explained.picture, explained.model_selection, explained.request.view.rule)
         else:
             self._session.messages.warn("Open a picture in Explore first.")
 

@@ -128,9 +128,8 @@ class SearchCommands(QObject):
             self._session.go(request)
 
     def _match_first(self, request: SearchRequest) -> None:
-        session = self._session
-        parts = session.gallery.corrections, session.settings, session.jobs.files, self._parent
-        dialog = MatchDialog(request.inputs.folder, request.model_selection.task, *parts)
+        task = request.model_selection.task
+        dialog = MatchDialog(request.inputs.folder, task, self._session, self._parent)
         dialog.accepted.connect(lambda: self._search.start(request))
         dialog.open()
 

@@ -10,7 +10,7 @@ from core.base.tables import write_csv
 from core.base.text import counted, printable
 from core.gallery.collection import Collection
 from explorer.jobs.pool import Jobs
-from explorer.jobs.worker import Channel, Worker, single_shot
+from explorer.jobs.worker import Channel, single_shot
 from explorer.session.gallery import GalleryModel
 from explorer.session.label_editor import LabelEditor
 from explorer.session.messages import Messages
@@ -48,7 +48,7 @@ _CLASS = "class:"
 _WIDEST_LIST = 320
 
 _MOST_NAMED = 12
-_MISMATCH = "No folder here is a class of this model. Switch models, or train one."
+_MISMATCH = "No folder here is named as a class of this model."
 _TIP = (
     "A table of labels or the folder names give the truth, or else the labels that the model was "
     "given. Pictures that it was trained on are counted apart, and marked with a mortarboard. "
@@ -140,6 +140,11 @@ class OrderBar(QWidget):
             width = self.fontMetrics().horizontalAdvance(combo.currentText())
             self._choices.setStretch(place, min(max(width, 60), 110) + 28)
 
+    def list_all(self) -> None:
+        self.keep.setCurrentIndex(0)
+        self.search.clear()
+        self._apply()
+
     def _show_order(self) -> None:
         self.setHidden(self._gallery.shows_samples)  # They are few enough to see at a glance.
         self.keep.setCurrentIndex(0)
@@ -162,15 +167,15 @@ def _widen_list(combo: QComboBox) -> None:
 
 
 class GalleryFooter(QWidget):
-    def __init__(
-        self, gallery: GalleryModel, view: GalleryView, settings: Settings, worker: Worker
-    ) -> None:
+    def __init__(self, session: Session, view: GalleryView) -> None:
         super().__init__()
-        self._gallery, self._view, self._settings, self._worker = gallery, view, settings, worker
-        self._matching = Channel(worker, self)
+        self._session, self._gallery, self._view = session, (gallery := session.gallery), view
+        self._matching = Channel(session.jobs.files, self)
         self._folders = self._unmatched = 0
         tip = "Say which of the model's classes each folder holds"
         self.match_button = button("Match Folders…", tip, self._match_folders)
+        tip = "Accuracy by class, the confusions, and every mistake with its map"
+        self.overview_button = button("Overview", tip, icon="view-grid-outline")
         self.counts = described(label(role="hint", wrap=True), "Summary", _TIP)
         self.skipped = label(role="hint", wrap=True)
         self.mismatch = label(_MISMATCH, "warning", wrap=True)
@@ -180,11 +185,8 @@ class GalleryFooter(QWidget):
         self.pause = tool_button("pause", "Pause", clicked=self._toggle)
         words = column(self.activity, self.bar, spacing=2)
         self.work = holder(row(words, self.pause, grow=words))
-        self.setLayout(
-            column(
-                self.counts, self.skipped, self.mismatch, self.match_button, self.work, spacing=2
-            )
-        )
+        parts = self.counts, self.skipped, self.mismatch, self.overview_button, self.match_button
+        self.setLayout(column(*parts, self.work, spacing=3))
         # A progress bar paints the window at once, which must not happen halfway through a change.
         self._soon = single_shot(self, self._refresh)
         for changed in (gallery.scored, gallery.listing_changed, view.arranged):
@@ -204,10 +206,13 @@ class GalleryFooter(QWidget):
         self.counts.setText("\n".join([count, *scores.accuracy_lines(split_known=not imported)]))
         # Without this, elephants would be called chairs with no word of why.
         judged, labelled = (bool(scores.facts[fact].any()) for fact in ("judged", "labelled"))
+        wrong = int(scores.facts["wrong"].sum())
+        self.overview_button.setText(f"See {counted(wrong, 'Mistake')}" if wrong else "Overview")
+        self.overview_button.setVisible(labelled)
         foreign = self._unmatched == self._folders > 1 and judged and not labelled
         self.mismatch.setVisible(foreign)
         self.match_button.setVisible(
-            bool(self._gallery.folder) and (foreign or (imported and self._folders > 0))
+            bool(self._gallery.folder) and (foreign or (imported and self._unmatched > 0))
         )
         some = 0 < self._unmatched < self._folders
         self.match_button.setText(
@@ -240,11 +245,8 @@ class GalleryFooter(QWidget):
     def _match_folders(self) -> None:
         from explorer.panels.match_dialog import MatchDialog  # Not needed at launch.
 
-        gallery = self._gallery
-        task = gallery.scorer.classifier.task
-        MatchDialog(
-            gallery.folder, task, gallery.corrections, self._settings, self._worker, self
-        ).open()
+        session = self._session
+        MatchDialog(session.gallery.folder, session.models.current.task, session, self).open()
 
     def _show_work(self, words: str, icon: str, offer: str) -> None:
         self.activity.setText(words)
@@ -359,16 +361,19 @@ class Browser(QWidget):
         self.title = ElidedLabel(role="heading")
         self.view = GalleryView(gallery, notes, session.jobs)
         self.order_bar = OrderBar(gallery, self.view)
-        self.summary = GalleryFooter(gallery, self.view, session.settings, session.jobs.files)
+        self.summary = GalleryFooter(session, self.view)
         self.panel = PicturePanel(session.explored, gallery, notes, *files, session.go)
         self.files = GalleryFiles(gallery, self.view, notes, *files)
         editor = LabelEditor(gallery, notes, session.jobs.files, session.messages)
         train_again = session.training.again_wanted.emit
         self.label_bar = LabelEditBar(editor, gallery, self.view, notes, train_again)
         opening = row(self.open_button, self.folder_button, spacing=4, grow=self.open_button)
+        heading = row(
+            self.title, self.panel.star, self.panel.note_button, spacing=0, grow=self.title
+        )
         parts = (
             opening,
-            self.title,
+            heading,
             self.order_bar,
             self.view,
             self.summary,

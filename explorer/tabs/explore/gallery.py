@@ -1,6 +1,6 @@
 """The list of pictures. Only the rows in view cost anything, however many there are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,24 +10,18 @@ from PyQt6.QtCore import (
     QAbstractTableModel,
     QModelIndex,
     QObject,
-    QPoint,
-    QRect,
     QRectF,
-    QSize,
     Qt,
     pyqtSignal,
 )
 from PyQt6.QtGui import (
     QColor,
-    QFont,
-    QFontMetrics,
     QImage,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
-    QPen,
     QPixmap,
     QResizeEvent,
 )
@@ -50,20 +44,18 @@ from explorer.session.gallery import GalleryModel
 from explorer.session.notes import Notes
 from explorer.state.gallery import Order, arrange
 from explorer.tabs.explore.thumbnails import Thumbnails
-from explorer.widgets.controls import described, plain_tip
+from explorer.widgets.controls import Restyler, described, plain_tip
 from explorer.widgets.icons import icon
-from explorer.widgets.images import MID_GREY
-from explorer.widgets.painting import smooth
+from explorer.widgets.painted_list import paint_ground
+from explorer.widgets.painting import RIGHT, draw_fitted, smooth, write
 from explorer.widgets.theme import theme
 
 _ROOT = QModelIndex()
 _LONGEST_NOTE = 300
 
-ROW_HEIGHT = 56
-_THUMBNAIL = QSize(48, 46)
+_ROW_HEIGHT = 56
 _MOST_PAINTED = 80
-_MARK, _LINE = 14, 16
-_MIDDLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+_LINE = 16
 
 _ROWS_AHEAD = 8
 _REARRANGE_MS = 400
@@ -84,6 +76,8 @@ class GalleryRow:
     note: str
     edit: LabelEdit | None
     selected: bool
+    colours: tuple[str, str]
+    """The classes that are red and blue in every picture, if any are."""
     short_name: Callable[[str], str] = field(compare=False)
     """Of a class, without its synonyms."""
 
@@ -100,7 +94,7 @@ class GalleryRow:
         if self.remark:
             return self.remark, "accent" if self.edit else "warning"
         if said and said.truth and said.wrong:
-            return f"wrong: it is {self.short_name(said.truth)}", "warning"
+            return f"wrong: is {self.short_name(said.filed)}", "warning"
         facts = []
         if said:
             verdict = ("", "undecided") if said.truth is None else ("right", "narrowly right")
@@ -160,7 +154,10 @@ class GalleryRows(QAbstractTableModel):
         classifier = self._gallery.scorer.classifier
         noted = notes.starred(key), notes.note(key), classifier.edit_of(item, key)
         marked, task = number in self.marked, classifier.task
-        return GalleryRow(number, item, prediction, failure, *noted, marked, task.short_name)
+        colours = task.fixed_pair or ("", "")
+        return GalleryRow(
+            number, item, prediction, failure, *noted, marked, colours, task.short_name
+        )
 
     def rowCount(self, parent: QModelIndex = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.numbers)
@@ -191,7 +188,15 @@ class RowPainter(QStyledItemDelegate):
         row, area = self._rows.at(index.row()), option.rect
         ratio = option.widget.devicePixelRatioF()
         image = self._thumbnails.get(row.number)
-        key = (row, image and image.cacheKey(), option.state, area.width(), ratio, theme.colours)
+        key = (
+            row,
+            image and image.cacheKey(),
+            option.state,
+            area.width(),
+            area.height(),
+            ratio,
+            theme.colours,
+        )
         pixmap = self._painted.pop(key, None) or _painted(row, image, option, ratio)
         self._painted[key] = pixmap
         if len(self._painted) > _MOST_PAINTED:
@@ -202,106 +207,56 @@ class RowPainter(QStyledItemDelegate):
 def _painted(
     row: GalleryRow, image: QImage | None, option: QStyleOptionViewItem, ratio: float
 ) -> QPixmap:
-    area = QRect(QPoint(), option.rect.size())
-    pixmap = QPixmap(area.size() * ratio)
+    area = QRectF(0, 0, option.rect.width(), option.rect.height())
+    pixmap = QPixmap(option.rect.size() * ratio)
     pixmap.setDevicePixelRatio(ratio)
     pixmap.fill(QColor(theme.colours.panel))
-    frame = QRect(QPoint(5, 5), _THUMBNAIL)
-    words = QRect(frame.right() + 8, 4, area.right() - frame.right() - 13, _LINE)
+    frame = QRectF(5, 5, area.height() - 8, area.height() - 10)
+    words = QRectF(frame.right() + 7, 4, area.width() - frame.right() - 13, theme.px(_LINE))
     with QPainter(pixmap) as painter:
         smooth(painter)
         selected = QStyle.StateFlag.State_Selected
-        _paint_ground(painter, area, option.state | selected if row.selected else option.state)
+        paint_ground(painter, area, option.state | selected if row.selected else option.state)
         painter.setOpacity(0.45 if row.edit and row.edit.label is None else 1)
         _paint_thumbnail(painter, frame, image, bool(row.failure))
-        _paint_words(painter, words, row, option.font)
+        _paint_words(painter, words, row)
     return pixmap
 
 
-def _paint_ground(painter: QPainter, area: QRect, state: QStyle.StateFlag) -> None:
-    colours, flags = theme.colours, QStyle.StateFlag
-    if state & (flags.State_Selected | flags.State_MouseOver):
-        focused = state & flags.State_HasFocus
-        painter.setPen(QPen(QColor(colours.accent)) if focused else QPen(Qt.PenStyle.NoPen))
-        painter.setBrush(
-            QColor(colours.selected if state & flags.State_Selected else colours.hover)
-        )
-        painter.drawRoundedRect(QRectF(area).adjusted(0.5, 1.5, -0.5, -1.5), 6, 6)
-
-
-def _paint_thumbnail(painter: QPainter, frame: QRect, image: QImage | None, broken: bool) -> None:
+def _paint_thumbnail(painter: QPainter, frame: QRectF, image: QImage | None, broken: bool) -> None:
     if image is None or image.isNull() or broken:
         painter.fillRect(frame, QColor(theme.colours.canvas))
         if broken:
             mark = icon("image-broken-variant", theme.colours.warning)
-            mark.paint(painter, frame.adjusted(10, 10, -10, -10))
-        return
-    size = image.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
-    place = QRect(frame.topLeft(), size.expandedTo(QSize(1, 1)))
-    place.moveCenter(frame.center())
-    painter.fillRect(place, QColor(MID_GREY))
-    painter.drawImage(place, image)
+            mark.paint(painter, frame.adjusted(10, 10, -10, -10).toRect())
+    else:
+        draw_fitted(painter, frame, image)
 
 
-def _paint_words(painter: QPainter, first: QRect, row: GalleryRow, font: QFont) -> None:
-    """The name, the verdict and a footnote. The score goes where it cuts none of them short."""
+def _paint_words(painter: QPainter, line: QRectF, row: GalleryRow) -> None:
+    """The name, the answer with its probability, and a footnote."""
     colours, said, (footnote, tint) = theme.colours, row.prediction, row.footnote()
-    small, bold = QFont(font), QFont(font)
-    small.setPixelSize(11)
-    bold.setWeight(QFont.Weight.DemiBold)
-    verdict, score = (row.short_name(said.label), signed(said.score)) if said else ("…", "")
-    reserved = QFontMetrics(font).horizontalAdvance(f" {score}")
-    crowded = QFontMetrics(bold).horizontalAdvance(verdict) > first.width() - reserved
-    if not (footnote or crowded or row.failure):
-        first.translate(0, _LINE // 2)
-    second, third = first.translated(0, _LINE), first.translated(0, 2 * _LINE)
-    painter.setFont(font)
-    marks = [("star", colours.accent)] * row.starred
-    first = _paint_marks(
-        painter, first, marks + [("note-text-outline", colours.muted)] * bool(row.note)
-    )
+    step = line.height()
+    line.translate(0, 0 if footnote or row.failure else step / 2)
+    marks = ["star"] * row.starred + ["note-text-outline"] * bool(row.note)
+    marks += ["school-outline"] * bool(said and said.trained_on)
+    for place, name in enumerate(marks, start=1):
+        square = QRectF(line.right() - place * step, line.top(), step, step).toRect()
+        icon(name, colours.accent if name == "star" else colours.muted).paint(painter, square)
+    room = line.adjusted(0, 0, -len(marks) * step, 0)
+    write(painter, room, printable(row.item.name), colours.text, size=13)
+    line.translate(0, step)
     if said:
-        third = _paint_marks(painter, third, [("school-outline", colours.muted)] * said.trained_on)
-        free = QFontMetrics(small).horizontalAdvance(footnote) <= third.width() - reserved
-        line = second if not crowded else third if free else first
-        painter.setPen(QColor(colours.muted if said.undecided else colours.of_sign(said.score)))
-        painter.drawText(line, _MIDDLE | Qt.AlignmentFlag.AlignRight, score)
-        line.setRight(line.right() - reserved)
-    _write(painter, first, row.item.name, colours.text, Qt.TextElideMode.ElideMiddle)
-    if row.failure:  # As much of it as two lines hold. The tooltip has it all.
-        painter.setFont(small)
-        painter.setPen(QColor(colours.warning))
-        room = int(1.6 * second.width())
-        failure = painter.fontMetrics().elidedText(row.failure, Qt.TextElideMode.ElideRight, room)
-        painter.drawText(second.united(third), Qt.TextFlag.TextWordWrap, failure)
-        return
-    painter.setFont(bold)
-    colour = colours.of_class(said.label, said.classes, said.undecided) if said else colours.muted
-    _write(painter, second, verdict, colour)
-    painter.setFont(small)
+        write(painter, line, figure := percent(said.probability), colours.muted, RIGHT)
+        room = line.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(f" {figure}"), 0)
+        colour = colours.of_class(said.label, row.colours, said.undecided)
+        write(painter, room, printable(row.short_name(said.label)), colour, bold=True, size=13)
+    else:
+        words, colour = ("Cannot be used", colours.warning) if row.failure else ("…", colours.muted)
+        write(painter, line, words, colour)
     painter.setOpacity(1)
-    cut = Qt.TextElideMode.ElideLeft if footnote == row.item.folder else Qt.TextElideMode.ElideRight
-    _write(painter, third, footnote, getattr(colours, tint), cut)
-
-
-def _paint_marks(painter: QPainter, line: QRect, marks: list[tuple[str, str]]) -> QRect:
-    """From the right. Returns what is left of the line."""
-    for place, (name, colour) in enumerate(marks, start=1):
-        left = line.right() + 2 - place * (_MARK + 1)
-        icon(name, colour).paint(painter, QRect(left, line.top() + 1, _MARK, _MARK))
-    return line.adjusted(0, 0, -len(marks) * (_MARK + 1), 0)
-
-
-def _write(
-    painter: QPainter,
-    room: QRect,
-    text: str,
-    colour: str,
-    cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
-) -> None:
-    painter.setPen(QColor(colour))
-    elided = painter.fontMetrics().elidedText(printable(text), cut, room.width())
-    painter.drawText(room, _MIDDLE, elided)
+    colour = colours.warning if row.failure else getattr(colours, tint)
+    write(painter, line.translated(0, step), printable(row.failure or footnote), colour, size=11)
 
 
 class GalleryView(QTableView):
@@ -352,6 +307,12 @@ class GalleryView(QTableView):
         numbers: list[int] = self.rows.numbers[np.isin(self.rows.numbers, wanted)].tolist()
         return numbers
 
+    def select_pictures(self, numbers: Sequence[int]) -> None:
+        """The first of them becomes the current one, unless another of them is."""
+        if self._gallery.current not in numbers or self._gallery.visitor:
+            self._gallery.go_to(numbers[0])
+        self._mark(set(numbers))
+
     def selectAll(self) -> None:
         self._mark(set(self.rows.numbers.tolist()))
 
@@ -359,7 +320,7 @@ class GalleryView(QTableView):
         """Whether the key was one that moves through the pictures."""
         if event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
             return False
-        page, everything = max(self.height() // ROW_HEIGHT, 1), len(self.rows.numbers)
+        page, everything = max(self.height() // theme.px(_ROW_HEIGHT), 1), len(self.rows.numbers)
         for keys, distance in ((_STEPS, 1), (_PAGES, page), (_ENDS, everything)):
             for key, direction in keys.items():
                 if event.key() == key:
@@ -443,7 +404,7 @@ class GalleryView(QTableView):
         assert across is not None
         assert down is not None
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        down.setDefaultSectionSize(ROW_HEIGHT)
+        Restyler(self, lambda: down.setDefaultSectionSize(theme.px(_ROW_HEIGHT)))
         across.hide()
         down.hide()
 
@@ -497,7 +458,7 @@ class GalleryView(QTableView):
 
     def _ask_for_visible(self) -> None:
         first = max(self.rowAt(0), 0)
-        last = first + self.height() // ROW_HEIGHT + _ROWS_AHEAD
+        last = first + self.height() // theme.px(_ROW_HEIGHT) + _ROWS_AHEAD
         numbers = self.rows.numbers[first:last].tolist()
         self._gallery.scorer.prefer(numbers)
         self.thumbnails.want(numbers)

@@ -1,8 +1,11 @@
 """The way from the demo to the user's own findings, a step at a time."""
 
+from functools import partial
+
 from PyQt6.QtWidgets import QWidget
 
 from explorer import bundled
+from explorer.session.preferences import suggested_matches
 from explorer.session.session import Session
 from explorer.state.requests import AuditFolder
 from explorer.widgets.controls import button, card, column, described, label
@@ -49,4 +52,26 @@ class Invitation(QWidget):
         elif self._step == _FOLDER:
             session.open_wanted.emit(True)
         else:
-            session.go(AuditFolder(session.gallery.folder))
+            self._find()
+
+    def _find(self) -> None:
+        """Folders that may mean some class are settled first, or the search would pass them by."""
+        from explorer.panels.match_dialog import MatchDialog  # Not needed at launch.
+
+        session, gallery, task = (
+            self._session,
+            self._session.gallery,
+            self._session.models.current.task,
+        )
+        search, answers = (
+            partial(session.go, AuditFolder(gallery.folder)),
+            gallery.answers_in(gallery.folder),
+        )
+        if len(answers) > 1 and suggested_matches(
+            list(answers), task, gallery.corrections.of(task), answers
+        ):
+            dialog = MatchDialog(gallery.folder, task, session, self)
+            dialog.accepted.connect(search)
+            dialog.open()
+        else:
+            search()

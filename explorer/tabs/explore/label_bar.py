@@ -43,12 +43,12 @@ class LabelEditBar(QWidget):
         self.class_menu = QMenu("Relabel As", self)
         self.class_menu.setProperty("role", "long")
         self.class_menu.aboutToShow.connect(self._list_classes)
-        self._exclude = action(self, "Exclude", self._toggle_exclusion)
+        self.exclude = action(self, "Exclude", self._toggle_exclusion)
         self._restore = action(self, "Restore Label", lambda: editor.restore(view.selected()))
-        self._undo = action(self, "Undo Label Edit", editor.undo, "Ctrl+Z")
+        self.undo = action(self, "Undo Label Edit", editor.undo, "Ctrl+Z")
         self._redo = action(self, "Redo Label Edit", editor.redo, "Ctrl+Shift+Z")
         self.context_menu = filled(
-            QMenu(self), (self.class_menu.menuAction(), self._exclude, self._restore)
+            QMenu(self), (self.class_menu.menuAction(), self.exclude, self._restore)
         )
         tip = f"Give the selection another class. {_NO_FILE}"
         self.relabel_button = menu_button("Relabel", tip, self.class_menu)
@@ -66,7 +66,7 @@ class LabelEditBar(QWidget):
         self._refresh()
 
     def menu_entries(self) -> list[QAction | None]:
-        return [self._undo, self._redo, None, self.class_menu.menuAction(), self._exclude]
+        return [self.undo, self._redo, None, self.class_menu.menuAction(), self.exclude]
 
     def _pop_up(self, place: QPoint) -> None:
         self._refresh()
@@ -103,11 +103,11 @@ class LabelEditBar(QWidget):
         gallery, selected = self._gallery, self._view.selected()
         for each in (self.relabel_button, self.exclude_button, self.class_menu):
             each.setEnabled(bool(selected))
-        self._exclude.setEnabled(bool(selected))
+        self.exclude.setEnabled(bool(selected))
         self._restore.setEnabled(bool(self._labels(selected)))
-        for each_way in (self.exclude_button, self._exclude):
+        for each_way in (self.exclude_button, self.exclude):
             each_way.setText("Restore" if self._all_excluded() else "Exclude")
-        self._undo.setEnabled(bool(self._editor.history.past))
+        self.undo.setEnabled(bool(self._editor.history.past))
         self._redo.setEnabled(bool(self._editor.history.future))
         self.undo_button.setEnabled(bool(self._editor.history.past))
         here = self._labels(range(len(gallery.scores)))

@@ -117,12 +117,15 @@ class PicturePanel(QWidget):
             ADD_TO_TOUR.entry(self, self._add_to_tour),
         ]
         self.note = NoteEditor(notes)
-        self.setLayout(row(self.note, self.star, spacing=2, grow=self.note))
-        self.hide()
+        self.note_button = tool_button(
+            "note-plus-outline", "Note", "Write a note on this picture (T)", self._write_note
+        )
+        self.setLayout(row(self.note))
+        for each in (self, self.star, self.note_button):
+            each.hide()
         for changed in (gallery.moved, gallery.scored, self._notes.changed):
             changed.connect(self._refresh)
         explored.changed.connect(self._refresh)
-        self._refresh()
 
     def menu_entries(self) -> list[QAction | None]:
         return [
@@ -166,7 +169,9 @@ class PicturePanel(QWidget):
         give_icon(self.star, *(("star", "accent") if starred else ("star-outline", "text")))
         gallery = self._gallery
         own = not gallery.shows_samples or gallery.current >= len(gallery.collection.items)
-        self.setVisible(own or starred or self.note.hasFocus() or bool(self.note.toPlainText()))
+        self.setVisible(self.note.hasFocus() or bool(self.note.toPlainText()))
+        for each in (self.star, self.note_button):
+            each.setVisible(own)
         for entry in self.on_picture:
             entry.setEnabled(self._picture() is not None)
 

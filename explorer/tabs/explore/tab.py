@@ -4,6 +4,7 @@ from PyQt6.QtCore import QByteArray, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QSplitter
 
+from core.base.geometry import Box
 from explorer.panels.account.top_classes import TopClasses
 from explorer.panels.account.totals import TotalsView
 from explorer.panels.account.verdict import VerdictView
@@ -12,10 +13,11 @@ from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import GESTURES, Stage
 from explorer.session.session import Session
-from explorer.state.requests import ExplorePicture, OpenPictures, Request, VisitPicture
+from explorer.state.requests import ExplorePicture, FindMark, OpenPictures, Request, VisitPicture
 from explorer.state.view import View
 from explorer.tabs.explore.browser import GALLERY_GESTURES, Browser
 from explorer.tabs.explore.comparison import PinnedComparison
+from explorer.tabs.explore.overview import FolderOverview
 from explorer.widgets.controls import card, column, holder, keep_width, row
 from explorer.widgets.tab import Menus, Tab
 
@@ -40,7 +42,9 @@ class ExploreTab(Tab):
         services = (session.settings, session.jobs, session.messages, session.go)
         sources = KernelSources(session.atlas, session.gallery, *services)
         self.inspector = Inspector(self.selection, sources, session.palette, session.go)
-        self.top_classes = TopClasses(session.explored, session.models)
+        self.inspector.evidence_page.may_test = lambda: self._mark() is not None
+        self.inspector.evidence_page.test_button.clicked.connect(self._find_mark)
+        self.top_classes = TopClasses(session.explored)
         session.explored.changed.connect(self._say_it_once)
         account = card(self.verdict, self.top_classes, self.totals)
         inspector = card(self.inspector, margin=0)
@@ -56,8 +60,44 @@ class ExploreTab(Tab):
         stored = session.settings.get(_LAYOUT, "").encode("ascii", "ignore")
         self.splitter.restoreState(QByteArray.fromBase64(stored))
         self.setLayout(row(self.splitter, margin=8))
+        self.overview: FolderOverview | None = None
+        self.browser.summary.overview_button.clicked.connect(self._show_overview)
+        session.gallery.opened.connect(self._leave_overview)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # A click on the picture frees the arrows.
         self.setFocusProxy(self.browser)
+
+    def _show_overview(self) -> None:
+        if self.overview is None and (layout := self.layout()):
+            self.overview = FolderOverview(self.session, self.browser.view, self.browser.label_bar)
+            self.overview.left.connect(self._leave_overview)
+            layout.addWidget(self.overview)
+        if self.overview:
+            self.browser.order_bar.list_all()
+            self.splitter.hide()
+            self.overview.show()
+            self.overview.setFocus()
+
+    def _leave_overview(self) -> None:
+        if self.overview and self.splitter.isHidden():
+            self.overview.hide()
+            self.splitter.show()
+            self.browser.setFocus()
+
+    def _mark(self) -> FindMark | None:
+        """The box, if it is drawn on a picture of the open folder."""
+        explained, box = self.session.explored.explained, self.selection.target
+        folder, path = self.session.gallery.folder, explained.picture.path if explained else None
+        if not (
+            explained and isinstance(box, Box) and folder and path and path.is_relative_to(folder)
+        ):
+            return None
+        return FindMark(
+            folder, path, explained.why.network.input.region(explained.picture.size, box)
+        )
+
+    def _find_mark(self) -> None:
+        if request := self._mark():
+            self.session.go(request)
 
     def _say_it_once(self) -> None:
         """The likeliest classes tell all that the sentence does."""
@@ -74,6 +114,7 @@ class ExploreTab(Tab):
         }
 
     def handle(self, request: Request) -> None:
+        self._leave_overview()
         if isinstance(request, OpenPictures | ExplorePicture):
             self.browser.handle(request)
         if isinstance(request, ExplorePicture):
@@ -83,10 +124,11 @@ class ExploreTab(Tab):
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         """Keys that the focused widget had no use for."""
-        if event and not self.browser.view.move_by_key(event):
+        if event and (self.splitter.isHidden() or not self.browser.view.move_by_key(event)):
             event.ignore()
 
     def escape(self) -> None:
+        self._leave_overview()
         self.selection.select(None)
 
     def may_close(self) -> bool:

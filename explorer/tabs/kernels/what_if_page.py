@@ -158,7 +158,9 @@ class WhatIfPage(Page):
                 canvas.set_picture(explained.picture.rgba if explained else None)
         if explained:
             tasks, off = (self.study.task, model_selection.task), len(model_selection.switched_off)
-            work = partial(_both_sides, explained, tasks, model_selection.classes, off)
+            asked = explained.request.pair or explained.request.truths
+            pair = explained.why.classes if asked else model_selection.classes
+            work = partial(_both_sides, explained, tasks, pair, off)
             self._latest.request(work, self._show_maps, trailing=same)
 
     def _show_maps(self, sides: tuple[_WhatIf, _WhatIf]) -> None:

@@ -50,7 +50,6 @@ _SIDE_WIDTH = 468
 _EDITED = "Edited: the numbers are live, but the words may no longer hold."
 
 _OTHER_MODEL = "It weighs {red} against {blue}, with a score of {score}."
-_COLOURS = "\nRed and blue now stand for these two."
 
 _WIDTH, _HEIGHT = 1280, 720
 _TALLEST = 800
@@ -212,7 +211,7 @@ class Slide(QFrame):
         if other := player.other_model:  # The step's words are about its own model.
             name = other.name[:40].replace("{", "(").replace("}", ")")
             title, warning = f"Same scene, under {name}", ""
-            caption = _OTHER_MODEL + _COLOURS * (player.inspection.view.layer != IMAGE)
+            caption = _OTHER_MODEL
         self.title.set_words(title, player.values, bool(warning))
         self.caption.set_words(caption, player.values, bool(warning))
         self.warning.setText(warning)

@@ -6,6 +6,7 @@ from core.data.notebook import Notebook
 from core.model.model import Model
 from explorer.cli import main
 from tests.drawn import drawn_folder, small_model
+from tests.imported import coloured_grounds, many_class_model
 
 
 def test_the_windows_edits_reach_training_and_comparing(tmp_path, monkeypatch, capsys):
@@ -48,3 +49,15 @@ def test_the_windows_edits_reach_training_and_comparing(tmp_path, monkeypatch, c
     for more, accuracy in (((), 0.75), (("--edits", "none"), 1)):
         (task,) = json.loads(run(*weighing, *more))["tasks"].values()
         assert task["accuracy"] == accuracy
+
+
+def test_compare_takes_matches(tmp_path, capsys):
+    folder = coloured_grounds(tmp_path)
+    many_class_model(folder).save(model := tmp_path / "many.hmax")
+    words = ["compare", str(model), str(model), str(folder), "--json"]
+    for more, count in (([], 8), (["--match", "chair"], 16)):
+        assert main([*words, *more]) == 0
+        record = json.loads(capsys.readouterr().out)
+        assert (record["pictures"], record["accuracy_after"]) == (count, 1)
+    assert main([*words, "--match", "chair=sofa"]) != 0
+    assert "sofa" in capsys.readouterr().err

@@ -133,25 +133,6 @@ def test_a_network_that_can_only_score_has_the_measured_map_everywhere(open_wind
     )
 
 
-def test_it_is_said_when_red_comes_to_mean_another_class(open_window):
-    window, tab, explored = explore(open_window, tiny_model("abcdefgh", bias=0))
-    red = explored.explained.why.classes[0]
-    window.session.go(ExplorePicture(picture()))
-    settle(window)
-    assert not tab.stage.new_colours.isVisible()
-    colours = (
-        np.full((20, 30, 3), rgb, np.uint8) for rgb in 255 * np.array(list(np.ndindex(2, 2, 2)))
-    )
-    others = (core.picture_from_array(each, "plain") for each in colours)
-    other = next(p for p in others if explored.model_selection.model.predict(p).label != red)
-    window.session.go(ExplorePicture(other))
-    settle(window)
-    assert tab.stage.new_colours.isVisible()
-    assert (
-        f"Red now means {explored.explained.why.label}, not {red}." in tab.stage.new_colours.text()
-    )
-
-
 @pytest.mark.parametrize(
     ("share", "without", "words"),
     [

@@ -35,9 +35,9 @@ def selected(window):
     return rows_of(window)[index.row()]
 
 
-def core_score(model_selection, path):
+def core_score(model_selection, path, pair=None):
     image = load_image(path, model_selection.model.network.config.image_size)
-    return model_selection.model.score(image, model_selection.task_name, model_selection.classes)
+    return model_selection.model.score(image, model_selection.task_name, pair)
 
 
 def heard(signal):

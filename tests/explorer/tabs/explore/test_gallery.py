@@ -53,7 +53,7 @@ def assert_rows_are_cores(window):
     for row in rows_of(window):
         if not row.failure:
             assert row.prediction.score == pytest.approx(
-                core_score(choice, row.item.source), abs=1e-4
+                core_score(choice, row.item.source, row.prediction.classes), abs=1e-4
             )
             assert row.prediction.trained_on == choice.model.trained_on(
                 content_hash(row.item.source)

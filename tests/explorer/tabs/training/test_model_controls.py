@@ -56,7 +56,7 @@ def test_the_pair_chooser_fixes_swaps_and_frees_the_pair(window, controls):
     assert [each.caption for each in pair.buttons] == [third, winner]
     pick(window, pair.menus[0], winner)
     assert models.current.classes == (winner, third)
-    pick(window, pair.menus[0], "Automatic: Winner Against Runner-Up")
+    pick(window, pair.menus[0], "Automatic: Against the Runner-Up, or the True Class")
     assert models.current.classes is None
 
 
