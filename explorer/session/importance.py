@@ -18,11 +18,7 @@ from core.model.draws import Draws
 from core.model.network import ParameterSet
 from core.model.task import Task
 from explorer.jobs.long_job import LongJob
-from explorer.jobs.pool import Jobs
-from explorer.session.gallery import GalleryModel
-from explorer.session.inspection import Inspection
-from explorer.session.models import Models
-from explorer.session.notes import Notes
+from explorer.session.session import Session
 from explorer.state.drawn_samples import drawn_samples
 from explorer.state.explained import ExplainedPicture
 from explorer.state.model_selection import ModelSelection
@@ -41,17 +37,12 @@ class ImportanceStudy(QObject):
     picture_changed = pyqtSignal()
     started = pyqtSignal(object)
 
-    def __init__(
-        self,
-        models: Models,
-        inspection: Inspection,
-        gallery: GalleryModel,
-        notes: Notes,
-        jobs: Jobs,
-    ) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
+        models, inspection = session.models, session.explored
+        gallery, notes = session.gallery, session.notes
         self._models, self._inspection = models, inspection
-        self._gallery, self._notes, self._jobs = gallery, notes, jobs
+        self._gallery, self._notes, self._jobs = gallery, notes, session.jobs
         self._edits = notes.label_edits()
         self.model_selection: ModelSelection = models.current
         """A copy that changes together with the rest, whoever hears of a new model first."""

@@ -11,13 +11,10 @@ from core.base.errors import MaskError
 from core.imaging.pictures import Picture
 from core.masks.mask import Mask
 from core.scene import Backdrop, Scene
-from explorer.jobs.worker import Worker
 from explorer.session.composition import Composition
-from explorer.session.messages import Messages
-from explorer.session.notes import Notes
 from explorer.session.own_shelf import OwnShelf
+from explorer.session.session import Session
 from explorer.state.annotation_sources import mask_of
-from explorer.state.settings import Settings
 from explorer.state.shelf import ShelfItem
 
 Reader = Callable[[], Picture]
@@ -27,17 +24,8 @@ Reader = Callable[[], Picture]
 class PictureImporter:
     """Whatever it is given also goes on the shelf."""
 
-    def __init__(
-        self,
-        composition: Composition,
-        shelf: OwnShelf,
-        notes: Notes,
-        settings: Settings,
-        worker: Worker,
-        messages: Messages,
-    ) -> None:
-        self._composition, self._shelf, self._notes = composition, shelf, notes
-        self._settings, self._worker, self._messages = settings, worker, messages
+    def __init__(self, session: Session, composition: Composition, shelf: OwnShelf) -> None:
+        self._session, self._composition, self._shelf = session, composition, shelf
         self.masks: dict[str, Bools] = {}
         """The mask of each added picture that has one, by its sprite's key."""
 
@@ -48,10 +36,10 @@ class PictureImporter:
 
     def _mask_of(self, picture: Picture) -> Mask | None:
         try:
-            outline = self._notes.notebook().entry(picture).outline
-            return mask_of(picture, self._settings, outline)
+            outline = self._session.notes.notebook().entry(picture).outline
+            return mask_of(picture, self._session.settings, outline)
         except MaskError as error:
-            self._messages.warn(f"{picture.name} is used without its mask. {error}")
+            self._session.messages.warn(f"{picture.name} is used without its mask. {error}")
             return None
 
     def add_object(self, read: Reader) -> None:
@@ -61,12 +49,12 @@ class PictureImporter:
             mask = self._mask_of(picture)
             return item, _over_sprite(mask, picture) if mask else None
 
-        self._worker.run(work, lambda made: self._add(*made))
+        self._session.jobs.files.run(work, lambda made: self._add(*made))
 
     def _add(self, item: ShelfItem, mask: Bools | None) -> None:
         if mask is not None:
             self.masks[item.sprite.key] = mask
-            self._messages.tell(f"{item.name} has a mask: Cut Out (C) can use it.")
+            self._session.messages.tell(f"{item.name} has a mask: Cut Out (C) can use it.")
         self._composition.end_drag()
         self._composition.add(item)
         self._shelf.keep(item.name, item.sprite)
@@ -81,7 +69,7 @@ class PictureImporter:
             if backdrop.picture:
                 self._shelf.keep(name, backdrop.picture)
 
-        self._worker.run(work, lambda made: use(*made))
+        self._session.jobs.files.run(work, lambda made: use(*made))
 
 
 def _over_sprite(mask: Mask, picture: Picture) -> Bools:

@@ -19,9 +19,8 @@ from core.gallery.collection import Item
 from core.imaging.pictures import Picture, thumbnail
 from core.scene import Scene, Sprite, add_object, load_scene, save_scene, sprite_from_picture
 from core.scene.files import open_picture_or_scene
-from explorer.jobs.worker import Channel, Worker
-from explorer.session.gallery import GalleryModel
-from explorer.session.messages import Messages
+from explorer.jobs.worker import Channel
+from explorer.session.session import Session
 from explorer.state.shelf import ShelfItem
 
 _FOLDER = "shelf"
@@ -46,14 +45,14 @@ class OwnShelf(QObject):
     stocked = pyqtSignal()
     """The user has just put something on it."""
 
-    def __init__(self, gallery: GalleryModel, files: Worker, messages: Messages) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self.kept: list[ShelfEntry] = []
         """Newest first."""
         self.open: list[ShelfEntry] = []
         """The photo in Explore, and those after it."""
-        self._gallery, self._files, self._messages = gallery, files, messages
-        self._stored, self._photos = Channel(files, self), Channel(files, self)
+        self._session, self._files = session, session.jobs.files
+        self._stored, self._photos = Channel(self._files, self), Channel(self._files, self)
         self._items: list[Item] = []
         self._unreadable: set[Path] = set()
 
@@ -62,7 +61,7 @@ class OwnShelf(QObject):
         self._stored.request(
             partial(newest_first, data_folder() / _FOLDER, f"*{SCENE_SUFFIX}"), self._read_stored
         )
-        gallery = self._gallery
+        gallery = self._session.gallery
         samples = len(gallery.collection.items) if gallery.shows_samples else 0
         items = list(gallery.scores.items[samples:])
         start = max(min(gallery.current - samples, len(items) - _MOST_OPEN), 0)
@@ -100,7 +99,7 @@ class OwnShelf(QObject):
 
         def skip(error: Exception) -> None:
             self._unreadable.add(unread[0])
-            self._messages.fail(error)
+            self._session.messages.fail(error)
             self._read_stored(unread[1:])
 
         self._stored.request(partial(_stored_entry, unread[0]), add, skip)

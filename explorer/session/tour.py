@@ -18,11 +18,8 @@ from core.scene import Scene, load_scene, scene_from_picture
 from core.scene.attribution import SCENE_RULE
 from core.scene.files import is_scene_file
 from core.tour import Tour, TourStep
-from explorer.jobs.worker import Worker
-from explorer.session.messages import Messages
-from explorer.session.models import Models
+from explorer.session.session import Session
 from explorer.session.step_player import StepModels
-from explorer.state.explained import ExplainedPicture
 from explorer.state.history import History
 from explorer.state.requests import AddToTour
 
@@ -37,10 +34,6 @@ class TourDocument(QObject):
         super().__init__()
         self.history = History(Tour(""))
         self.index = 0
-        self.path: Path | None = None
-        self.begun = 0
-        """Counts the tours that were open."""
-        self._kept: Tour | None = self.tour
         self._typing: object = None
 
     @property
@@ -51,18 +44,9 @@ class TourDocument(QObject):
     def step(self) -> TourStep | None:
         return self.tour.steps[self.index] if self.tour.steps else None
 
-    @property
-    def unsaved(self) -> bool:
-        return self.tour != self._kept
-
-    def begin(self, tour: Tour, path: Path | None = None, unsaved: bool = False) -> None:
-        self.path, self._kept = path, None if unsaved else tour
-        self.begun += 1
+    def load(self, tour: Tour) -> None:
+        """Begin with another tour, and a fresh history."""
         self._arrive(History(tour), 0)
-
-    def mark_saved(self, tour: Tour, path: Path) -> None:
-        self.path, self._kept = path, tour
-        self.changed.emit()
 
     def go_to(self, index: int) -> None:
         if 0 <= index < len(self.tour.steps) and index != self.index:
@@ -139,18 +123,12 @@ class TourDocument(QObject):
 class StepAdder:
     """Makes steps off the window's thread, ties them to the model in use, and inserts them."""
 
-    def __init__(
-        self,
-        document: TourDocument,
-        step_models: StepModels,
-        models: Models,
-        worker: Worker,
-        messages: Messages,
-    ) -> None:
-        self._document, self._step_models, self._models = document, step_models, models
-        self._worker, self._messages = worker, messages
+    def __init__(self, session: Session, document: TourDocument, step_models: StepModels) -> None:
+        self._session, self._document, self._step_models = session, document, step_models
+        self._messages = session.messages
 
-    def add_explored(self, explained: ExplainedPicture | None) -> None:
+    def add_explored(self) -> None:
+        explained = self._session.explored.explained
         if explained is None:
             self._messages.warn("There is no picture in Explore yet. Open one first.")
             return
@@ -182,8 +160,8 @@ class StepAdder:
     def _add(
         self, make: Callable[[], TourStep], place: Callable[[TourStep], None] | None = None
     ) -> None:
-        chosen = self._models.current
-        self._worker.run(
+        chosen = self._session.models.current
+        self._session.jobs.files.run(
             lambda: self._step_models.bind(make(), chosen), place or self._put_after_selected
         )
 

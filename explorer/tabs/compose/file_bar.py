@@ -1,25 +1,28 @@
 """Opening, saving and exporting the scene, without ever losing unsaved work."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QEventLoop
-from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QMenu, QWidget
 
 from core import scene as sc
 from core.base.suffixes import SCENE_SUFFIX
+from core.base.text import printable
 from core.scene import Scene
 from core.scene.files import EXPORT_SUFFIXES
+from core.scene.render import SceneRenderer
+from core.scene.values import ModelMark
+from explorer.jobs.worker import Channel
 from explorer.session.composition import Composition
-from explorer.session.scene_file import SceneFile
+from explorer.session.session import Session
 from explorer.state import shelf
-from explorer.state.settings import Settings
+from explorer.state.model_selection import ModelSelection
 from explorer.widgets import dialogs
 from explorer.widgets.controls import ElidedLabel, action, described, row, tool_button
+from explorer.widgets.document_file import DocumentFile
 
-_SCENES = f"Scenes (*{SCENE_SUFFIX})"
 _PICTURES = f"Pictures ({' '.join(f'*{suffix}' for suffix in EXPORT_SUFFIXES)})"
 _NEW: tuple[tuple[str, str, Callable[[], Scene]], ...] = (
     ("Empty", "Ctrl+N", Scene),
@@ -29,82 +32,127 @@ _NEW: tuple[tuple[str, str, Callable[[], Scene]], ...] = (
 )
 
 
-class SceneFileBar(QWidget):
-    """Shows the scene's name, with buttons for its file."""
+class SceneFile(DocumentFile[Scene]):
+    noun, suffix = "scene", SCENE_SUFFIX
 
-    def __init__(self, composition: Composition, file: SceneFile, settings: Settings) -> None:
-        super().__init__()
-        self._composition, self.file, self._settings = composition, file, settings
-        self.name = described(ElidedLabel(role="heading"), "The scene's name")
-        self._new_menu = QMenu("&New Scene", self)
-        for text, keys, make in _NEW:
-            self._new_menu.addAction(action(self, text, partial(self.replace, make), keys))
-        new = tool_button("file-plus-outline", "New scene")
-        new.setMenu(self._new_menu)
-        new.setPopupMode(new.ToolButtonPopupMode.InstantPopup)
-        save = tool_button("content-save-outline", "Save", "Save the scene (Ctrl+S)", self.save)
-        self.setLayout(row(self.name, new, save, spacing=0, grow=self.name))
-        self.file.changed.connect(self._refresh)
-        self.file.recover_or(shelf.chair_and_dalmatian)
+    def __init__(self, session: Session, owner: QWidget, composition: Composition) -> None:
+        self._composition, self._worker = composition, session.jobs.files
+        super().__init__(session, owner, sc.save_scene)
+        self._opening, self._comparing = Channel(self._worker, self), Channel(self._worker, self)
+        self._own_model: ModelMark | None = None
+        self._warning = ""
+        composition.changed.connect(self.changed)
+        session.models.changed.connect(self._compare_models)
 
-    def menu_entries(self) -> list[QAction | None]:
-        return [
-            self._new_menu.menuAction(),
-            action(self, "&Save the Scene", self.save, "Ctrl+S"),
-            action(self, "Save the Scene &As…", self.save_as, "Ctrl+Shift+S"),
-        ]
+    @property
+    def document(self) -> Scene:
+        return self._composition.scene
 
-    def open(self, path: Path) -> None:
-        self.replace(partial(sc.load_scene, path), path.absolute())
+    @property
+    def name(self) -> str:
+        return self.path.stem if self.path else self.document.title or "Untitled scene"
+
+    def _show(self, document: Scene) -> None:
+        self._composition.load(document)
+        self._own_model = document.model if self.path else None
+        self._compare_models()
+
+    def _writing(self, path: Path) -> Callable[[], None]:
+        scene, selection = self.document, self._session.models.current
+        return lambda: sc.save_scene(replace(scene, model=_mark_of(selection)), path)
+
+    def _mark_saved(self, document: Scene, path: Path) -> None:
+        super()._mark_saved(document, path)
+        self._own_model = None
+        self._compare_models()
+
+    def may_discard(self) -> bool:
+        self._composition.end_drag()
+        return super().may_discard()
 
     def replace(
         self, make: Callable[[], Scene], path: Path | None = None, then: Callable[[], object] = bool
     ) -> None:
         """Make a scene off this thread. If that fails, or the user cancels, the open one stays."""
 
+        def drawn() -> Scene:
+            scene = make()
+            SceneRenderer().render(scene)  # So that the window's thread finds its layers ready.
+            return scene
+
         def arrive(scene: Scene) -> None:
             if self.may_discard():
-                self.file.begin(scene, path)
+                self.begin(scene, path)
                 then()
 
-        self.file.prepare(make, arrive)
+        self._opening.request(drawn, arrive)
 
-    def may_discard(self) -> bool:
-        """Asks about unsaved work, and waits until it is saved if that is the answer."""
-        self._composition.end_drag()
-        if not self.file.unsaved:
-            return True
-        question = f"Save the changes to the scene “{self.file.name}”?"
-        answer = dialogs.ask(self, "Unsaved Scene", question, "Save", "Discard")
-        if answer == "Save" and (path := self.file.path or self._ask_path()):
-            waiting = QEventLoop()
-            self.file.save(path, lambda saved: waiting.exit(int(saved)))
-            return waiting.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents) == 1
-        return answer == "Discard"
+    def recover_or(self, make: Callable[[], Scene]) -> None:
+        """Begin with what a crash left, or else with a scene that is made off this thread."""
 
-    def save(self) -> None:
-        if path := self.file.path or self._ask_path():
-            self.file.save(path)
+        def arrive(found: tuple[Scene, Path | None]) -> None:
+            self.begin(found[0], left=found[1])
+            if found[1]:
+                self._session.messages.tell("Your unsaved scene from last time was recovered.")
 
-    def save_as(self) -> None:
-        if path := self._ask_path():
-            self.file.save(path)
+        def begin_if_empty(scene: Scene) -> None:
+            if self._composition.inspection.source is None:
+                self.begin(scene)
+
+        def refused(error: Exception) -> None:
+            self._session.messages.fail(error)
+            self._worker.run(make, begin_if_empty)
+
+        self._worker.run(lambda: self._read_left(sc.load_scene) or (make(), None), arrive, refused)
 
     def export(self) -> None:
-        title, suggestion = "Export as a Picture", f"{self.file.name}.png"
-        if path := dialogs.ask_save_path(self, self._settings, title, suggestion, _PICTURES):
-            self.file.export(path)
+        session, title, name = self._session, "Export as a Picture", f"{self.name}.png"
+        if path := dialogs.ask_save_path(self._owner, session.settings, title, name, _PICTURES):
+            work = partial(sc.export_scene, self.document, path)
+            self._worker.run(work, lambda _: session.messages.tell(f"Exported {path.name}."))
 
-    def _ask_path(self) -> Path | None:
-        settings, suggestion = self._settings, self.file.name + SCENE_SUFFIX
-        path = dialogs.ask_save_path(self, settings, "Save the Scene", suggestion, _SCENES)
-        if path is None or path.suffix.lower() == SCENE_SUFFIX:
-            return path
-        # The window knows a scene by its suffix, and a name such as "try 1.5" has none.
-        path = path.with_name(path.name + SCENE_SUFFIX)
-        if path.exists() and not dialogs.ask(self, "Save", f"Replace {path.name}?", "Replace"):
-            return None
-        return path
+    def _compare_models(self) -> None:
+        """Until the scene has been seen under its own model; later switches are deliberate."""
+        if mark := self._own_model:
+            selection = self._session.models.current
+            self._comparing.request(lambda: mark.contrast(_mark_of(selection)), self._warn)
+        else:
+            self._comparing.cancel()
+            self._warn("")
 
-    def _refresh(self) -> None:
-        self.name.setText(("• " if self.file.unsaved else "") + self.file.name)
+    def _warn(self, contrast: str) -> None:
+        if self._warning:
+            self._session.messages.withdrawn.emit(self._warning)
+        self._warning = contrast and f"The scene “{self.name}” {contrast}."
+        if contrast:
+            self._session.messages.warn(self._warning)
+        else:
+            self._own_model = None
+
+
+def _mark_of(selection: ModelSelection) -> ModelMark:
+    model = selection.whole_model
+    task = f" ({selection.task.name})" if len(model.tasks) > 1 else ""
+    return ModelMark.of(printable(selection.name + task), model, selection.task_name)
+
+
+class SceneFileBar(QWidget):
+    """Shows the scene's name, with buttons for its file."""
+
+    def __init__(self, file: SceneFile) -> None:
+        super().__init__()
+        self.name = described(ElidedLabel(role="heading"), "The scene's name")
+        menu = QMenu("&New Scene", self)
+        for text, keys, make in _NEW:
+            menu.addAction(action(self, text, partial(file.replace, make), keys))
+        new = tool_button("file-plus-outline", "New scene")
+        new.setMenu(menu)
+        new.setPopupMode(new.ToolButtonPopupMode.InstantPopup)
+        save = tool_button("content-save-outline", "Save", "Save the scene (Ctrl+S)", file.save)
+        self.setLayout(row(self.name, new, save, spacing=0, grow=self.name))
+        self.entries = [
+            menu.menuAction(),
+            action(self, "&Save the Scene", file.save, "Ctrl+S"),
+            action(self, "Save the Scene &As…", partial(file.save, elsewhere=True), "Ctrl+Shift+S"),
+        ]
+        file.changed.connect(lambda: self.name.setText("• " * file.unsaved + file.name))

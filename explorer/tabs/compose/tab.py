@@ -16,7 +16,7 @@ from PyQt6.QtWidgets import (
 from core.base.suffixes import DOCUMENT_SUFFIXES
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import open_picture, picture_from_array
-from core.scene import scene_picture
+from core.scene import load_scene, scene_picture
 from explorer import bundled
 from explorer.panels.inspector.inspector import Inspector
 from explorer.panels.inspector.kernel_sources import KernelSources
@@ -27,7 +27,6 @@ from explorer.session.composition import Composition
 from explorer.session.importing import PictureImporter, Reader
 from explorer.session.models import select_bundled
 from explorer.session.own_shelf import OwnShelf
-from explorer.session.scene_file import SceneFile
 from explorer.session.session import Session
 from explorer.state import shelf
 from explorer.state.model_selection import ModelSelection
@@ -36,7 +35,7 @@ from explorer.state.view import IMAGE, View
 from explorer.tabs.compose.account import SceneAccount
 from explorer.tabs.compose.clipboard import ObjectClipboard
 from explorer.tabs.compose.comparison import BeforeAfter, scene_figure
-from explorer.tabs.compose.file_bar import SceneFileBar
+from explorer.tabs.compose.file_bar import SceneFile, SceneFileBar
 from explorer.tabs.compose.shelf import BackdropPanel, ShelfPanel
 from explorer.tabs.compose.tools import SceneToolBar
 from explorer.widgets import dialogs
@@ -77,15 +76,11 @@ class ComposeTab(Tab):
         super().__init__(session)
         worker, messages = session.jobs.files, session.messages
         composition = self.composition = Composition(session.models, session.jobs, messages)
-        self.file = SceneFile(
-            composition, session.models, session.settings, worker, messages, session.workspace
-        )
-        self.file_bar = SceneFileBar(composition, self.file, session.settings)
-        self.own_shelf = OwnShelf(session.gallery, worker, messages)
+        self.file = SceneFile(session, self, composition)
+        self.file.recover_or(shelf.chair_and_dalmatian)
+        self.file_bar, self.own_shelf = SceneFileBar(self.file), OwnShelf(session)
         self.clipboard = ObjectClipboard(composition, messages)
-        self.importer = PictureImporter(
-            composition, self.own_shelf, session.notes, session.settings, worker, messages
-        )
+        self.importer = PictureImporter(session, composition, self.own_shelf)
         self.stage = Stage(composition.selection, session.palette)
         frozen = session.new_inspection(View(layer=IMAGE))
         self.comparison = BeforeAfter(composition, self.stage, frozen, session.palette)
@@ -149,12 +144,12 @@ class ComposeTab(Tab):
         undo, redo, *object_keys = object_actions(self, self.composition)
         return {
             "File": [
-                *self.file_bar.menu_entries(),
+                *self.file_bar.entries,
                 None,
                 ADD_TO_TOUR.entry(self, self._add_to_tour),
             ],
             "Export": [
-                action(self, "&Picture…", self.file_bar.export, "Ctrl+Alt+E"),
+                action(self, "&Picture…", self.file.export, "Ctrl+Alt+E"),
                 *self.exporter.file_entries(),
             ],
             "Edit": [
@@ -178,12 +173,12 @@ class ComposeTab(Tab):
     def handle(self, request: Request) -> None:
         if isinstance(request, ComposePicture):
             make = partial(self.importer.scene_from, request.picture, request.mask)
-            self.file_bar.replace(make, then=self._offer_lifted_object)
+            self.file.replace(make, then=self._offer_lifted_object)
         elif isinstance(request, ComposeScene):
             if isinstance(scene := request.scene, Path):
-                self.file_bar.open(scene)
+                self.file.replace(partial(load_scene, scene), scene.absolute())
             else:
-                self.file_bar.replace(lambda: scene)
+                self.file.replace(lambda: scene)
 
     def take(self, mime: QMimeData) -> bool:
         if self.clipboard.paste(mime):
@@ -207,11 +202,11 @@ class ComposeTab(Tab):
             composition.select(None)
 
     def may_close(self) -> bool:
-        return self.file_bar.may_discard()
+        return self.file.may_discard()
 
     def shut_down(self) -> None:
         self.composition.end_drag()
-        self.file.close()
+        self.file.drop_copy()
 
     def rescue(self) -> None:
         self.file.back_up()
@@ -289,7 +284,7 @@ class ComposeTab(Tab):
                 models.choose(selection)
             else:
                 ready = shelf.two_shapes if to_shapes else shelf.chair_and_dalmatian
-                self.file_bar.replace(ready, then=partial(models.choose, selection))
+                self.file.replace(ready, then=partial(models.choose, selection))
 
         key = "shapes" if to_shapes else "default"
         self.session.jobs.files.run(lambda: earlier or select_bundled(key), arrive)

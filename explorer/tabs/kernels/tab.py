@@ -91,9 +91,7 @@ class KernelsTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.study = ImportanceStudy(
-            session.models, session.explored, session.gallery, session.notes, session.jobs
-        )
+        self.study = ImportanceStudy(session)
         self.dialog: AddTaskDialog | None = None
         self.notice = label(role="muted", wrap=True)
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)

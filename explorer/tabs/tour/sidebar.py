@@ -9,9 +9,11 @@ from PyQt6.QtWidgets import QAbstractItemView, QFrame, QLineEdit, QListWidget, Q
 from core.base.arrays import Bytes
 from core.imaging.pictures import thumbnail
 from core.scene import Scene, render_scene
+from core.tour import Tour
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.tour import StepAdder, TourDocument
-from explorer.tabs.tour.files import TourFiles
+from explorer.state.bundled_tour import bundled_tour
+from explorer.tabs.tour.files import TourFile
 from explorer.widgets.controls import (
     ElidedLabel,
     action,
@@ -113,13 +115,13 @@ class TourSidebar(QFrame):
     def __init__(
         self,
         document: TourDocument,
-        files: TourFiles,
+        file: TourFile,
         adder: StepAdder,
         adding: list[QAction],
         worker: Worker,
     ) -> None:
         super().__init__()
-        self._document = document
+        self._document, self._file = document, file
         tip = "Give the tour in full screen, from this step"
         self.present_button = button("Present (F5)", tip, icon="play", primary=True)
         self.present_button.setMinimumHeight(44)
@@ -127,7 +129,7 @@ class TourSidebar(QFrame):
         self.title.textEdited.connect(document.rename)
         self.status = ElidedLabel(role="hint")
         self.steps = StepList(document, worker)
-        self.file_entries = self._file_entries(files)
+        self.file_entries = self._file_entries(file)
         self._undo = action(self, "Undo", document.undo, "Ctrl+Z")
         self._redo = action(self, "Redo", document.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
         self._step_entries = [
@@ -145,17 +147,17 @@ class TourSidebar(QFrame):
         self.setLayout(column(*parts, margin=10, grow=self.steps))
         self.setProperty("role", "card")
         self.setFixedWidth(290)
-        document.changed.connect(self._refresh)
+        file.changed.connect(self._refresh)
 
-    def _file_entries(self, files: TourFiles) -> list[QAction | None]:
+    def _file_entries(self, file: TourFile) -> list[QAction | None]:
         return [
-            action(self, "New Tour", files.new, "Ctrl+N"),
-            action(self, "Open the Bundled Tour", files.open_bundled),
-            action(self, "Open a Tour…", files.ask_to_open),
-            action(self, "Recover an Unsaved Tour", files.recover),
+            action(self, "New Tour", partial(file.replace, partial(Tour, "My tour")), "Ctrl+N"),
+            action(self, "Open the Bundled Tour", partial(file.replace, bundled_tour)),
+            action(self, "Open a Tour…", file.ask_to_open),
+            action(self, "Recover an Unsaved Tour", file.recover),
             None,
-            action(self, "Save the Tour", files.save, "Ctrl+S"),
-            action(self, "Save the Tour As…", files.save_as, "Ctrl+Shift+S"),
+            action(self, "Save the Tour", file.save, "Ctrl+S"),
+            action(self, "Save the Tour As…", partial(file.save, elsewhere=True), "Ctrl+Shift+S"),
         ]
 
     def _refresh(self) -> None:
@@ -163,7 +165,7 @@ class TourSidebar(QFrame):
         if self.title.text() != document.tour.title:
             self.title.setText(document.tour.title)
             self.title.setCursorPosition(0)
-        self.status.setText(_status(document))
+        self.status.setText(_status(self._file))
         self._undo.setEnabled(bool(document.history.past))
         self._redo.setEnabled(bool(document.history.future))
         for widget in (self.present_button, self.step_button):
@@ -172,9 +174,9 @@ class TourSidebar(QFrame):
             entry.setEnabled(document.step is not None)
 
 
-def _status(document: TourDocument) -> str:
-    if document.unsaved:
-        return "Not saved" + (f": {document.path.name}" if document.path else "")
-    if document.path:
-        return document.path.name
-    return "Bundled. Edit it to make your own copy" if document.tour.steps else "A new tour"
+def _status(file: TourFile) -> str:
+    if file.unsaved:
+        return "Not saved" + (f": {file.path.name}" if file.path else "")
+    if file.path:
+        return file.path.name
+    return "Bundled. Edit it to make your own copy" if file.document.steps else "A new tour"

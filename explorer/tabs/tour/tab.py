@@ -16,9 +16,10 @@ from explorer.session.models import RECENT_MODELS, select_file
 from explorer.session.session import Session
 from explorer.session.step_player import ShownStep, StepModels, StepPlayer
 from explorer.session.tour import STEP_SUFFIXES, StepAdder, TourDocument
+from explorer.state.bundled_tour import bundled_tour
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, AuditFolder, ComposeScene, OpenTour, Present, Request
-from explorer.tabs.tour.files import TourFiles
+from explorer.tabs.tour.files import TourFile
 from explorer.tabs.tour.presenter import Presenter
 from explorer.tabs.tour.sidebar import TourSidebar
 from explorer.tabs.tour.slide import Slide, SlideScreen
@@ -52,27 +53,19 @@ class TourTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        jobs, messages = session.jobs, session.messages
+        jobs = session.jobs
         self.document, self._models = TourDocument(), StepModels()
-        self.player = StepPlayer(Composition(session.models, jobs, messages), jobs.details)
-        self.files = TourFiles(
-            self,
-            self.document,
-            self._models,
-            session.settings,
-            jobs.files,
-            messages,
-            session.workspace,
-        )
-        self.adder = StepAdder(self.document, self._models, session.models, jobs.files, messages)
+        self.player = StepPlayer(Composition(session.models, jobs, session.messages), jobs.details)
+        self.file = TourFile(session, self, self.document, self._models)
+        self.adder = StepAdder(session, self.document, self._models)
         self.slide = Slide(self.player, Stage(self.player.composition.selection, session.palette))
         self.preview = SlideScreen(self.slide)
         self.presenter = Presenter(self, self.document, self.player)
         adding = [
-            action(self, "Add the Picture from Explore", self._add_explored),
+            action(self, "Add the Picture from Explore", self.adder.add_explored),
             action(self, "Add Pictures or Scenes…", self._ask_steps),
         ]
-        self.sidebar = TourSidebar(self.document, self.files, self.adder, adding, jobs.details)
+        self.sidebar = TourSidebar(self.document, self.file, self.adder, adding, jobs.details)
         self.editor = StepEditor(self.document, self.player)
         self._notice = label("Opening the tour…", "muted", wrap=True)
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -86,7 +79,7 @@ class TourTab(Tab):
         self.setLayout(row(self.sidebar, main, spacing=8, margin=8, grow=main))
         self.setFocusProxy(self.sidebar.steps)
         self._connect()
-        self.files.open_bundled()
+        self.file.replace(bundled_tour)
 
     def _connect(self) -> None:
         self.document.changed.connect(self._follow)
@@ -124,7 +117,7 @@ class TourTab(Tab):
         if isinstance(request, AddToTour):
             self.adder.add_request(request, select=not self._talk_begun)
         elif isinstance(request, OpenTour):
-            self.files.open(request.path)
+            self.file.open(request.path)
         elif isinstance(request, Present):
             # After any tour that is still being read.
             self.session.jobs.files.run(lambda: None, lambda _: self.present())
@@ -156,19 +149,19 @@ class TourTab(Tab):
 
     def may_close(self) -> bool:
         self.presenter.close()
-        return self.files.may_discard()
+        return self.file.may_discard()
 
     def shut_down(self) -> None:
         self.presenter.close()
-        self.files.autosave.drop()
+        self.file.drop_copy()
 
     def rescue(self) -> None:
-        self.files.autosave.write()
+        self.file.back_up()
         self.presenter.close()  # It would cover the error's dialog.
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self.interrupted.emit(False)
-        if self.document.begun:
+        if self.file.begun:
             self._follow()
 
     def _follow(self) -> None:
@@ -223,9 +216,6 @@ class TourTab(Tab):
         self.session.messages.fail(error)
         self._offer_model()
         self._switch_model()
-
-    def _add_explored(self) -> None:
-        self.adder.add_explored(self.session.explored.explained)
 
     def _ask_steps(self) -> None:
         kinds = dialogs.file_filter("Pictures and scenes", STEP_SUFFIXES)

@@ -7,8 +7,8 @@ from PyQt6.QtGui import QGuiApplication
 import core
 from core import scene as sc
 from core.imaging.outline import Outline
-from explorer.session import autosave
 from explorer.state.requests import AddToTour, ComposePicture, ComposeScene
+from explorer.widgets import document_file
 from explorer.widgets.images import to_qimage
 from tests.explorer.driving import click, settle, wait_until
 from tests.explorer.tabs.compose.steps import dog, press, rest, told
@@ -93,7 +93,7 @@ def test_closing_asks_and_leaves_no_autosave(open_composer, answers, home):
 
 
 def test_two_windows_each_keep_their_own_autosave(open_composer, home, monkeypatch):
-    monkeypatch.setattr(autosave, "AUTOSAVE_MS", 10)
+    monkeypatch.setattr(document_file, "AUTOSAVE_MS", 10)
     tabs = []
     for key in ("F", "H"):
         tabs.append(tab := open_composer(keeps_work=True))

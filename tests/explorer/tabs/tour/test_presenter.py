@@ -118,7 +118,7 @@ def test_an_edit_by_keyboard_moves_the_numbers_doubts_the_words_and_resets(talk)
     assert slide.caption.text == true_caption(step, scene) != true_caption(step)
     assert slide.caption.dimmed
     assert slide.warning.isVisible()
-    assert not talk.document.unsaved
+    assert not talk.file.unsaved
     keys(talk, "H")
     assert not talk.player.composition.scene.objects[0].visible
     keys(talk, "0")

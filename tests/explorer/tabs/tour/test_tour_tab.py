@@ -62,11 +62,11 @@ def test_a_tour_is_made_edited_and_saved(window, tab, tmp_path, monkeypatch):
     assert tab.slide.caption.text == f"<b>Ring</b> {share}"
     assert tab.player.inspection.explained.why.rule == "paper"
 
-    answer(monkeypatch, None, tmp_path / "mine.hmaxtour")
+    answer(monkeypatch, None, tmp_path / "mine 1.5")
     press(window, "Ctrl+S")
     settle(window)
-    assert window.session.settings.recent(RECENT_FILES)[0] == tab.document.path
-    assert tour.load_tour(tmp_path / "mine.hmaxtour") == tab.document.tour
+    assert window.session.settings.recent(RECENT_FILES)[0] == tab.file.path
+    assert tour.load_tour(tmp_path / "mine 1.5.hmaxtour") == tab.document.tour
     assert tab.may_close()
 
 
@@ -88,7 +88,7 @@ def test_every_edit_can_be_undone(window, tab):
     for _ in range(3):
         press(window, "Ctrl+Z")
     assert tab.document.tour == bundled_tour()
-    assert not tab.document.unsaved
+    assert not tab.file.unsaved
 
 
 def test_an_arrangement_survives_typing_and_can_be_kept(window, tab):
@@ -180,10 +180,10 @@ def test_a_rescued_tour_is_offered_next_time(window, tab, open_window, home, mon
     settle(later)
     assert later.tabs.current.document.tour == bundled_tour()
     assert "left unsaved" in later.toasts.texts[-1]
-    later.tabs.current.files.recover()
+    later.tabs.current.file.recover()
     settle(later)
     assert later.tabs.current.document.tour == tab.document.tour
-    assert later.tabs.current.document.unsaved
+    assert later.tabs.current.file.unsaved
     answer(monkeypatch, "Discard")
     assert later.close()
     assert not list(home.rglob("*.hmaxtour"))
