@@ -79,6 +79,8 @@ class _Packer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if hasattr(type(value), "most_workers"):
             self.width = min(self.width, value.most_workers)
+        if hasattr(type(value), "reduced_for_workers"):
+            return value.reduced_for_workers()
         if callable(value) or not hasattr(value, "__dict__"):
             return NotImplemented
         # Another thread may fill a `cached_property` meanwhile, so attributes go as a copy.

@@ -14,12 +14,14 @@ from core.model.network import PIXELS, Contributions, LayerInfo, Network, Run, S
 from core.model.nodes import Links, Node
 from core.model.task import Task, Verdict
 
+_ROUNDING = 2e-6
+
 
 @dataclass(frozen=True, eq=False)
 class Explanation(Displayable):
     """Contributions are positive for `classes[0]` (red) and negative for `classes[1]` (blue).
 
-    Those of each layer add up to `score - bias - elsewhere`.
+    The features' add up to `score - bias - elsewhere`, and the pixels' to that less `unplaced`.
     """
 
     run: Run
@@ -52,6 +54,16 @@ class Explanation(Displayable):
         """Evidence that is found elsewhere too, and so lies on no pixel; zero under most rules."""
         run, (weights, _) = self.run, self.task.difference(self.classes)
         return float(weights @ np.subtract(run.features, run.placed(self.rule), dtype=np.float64))
+
+    @cached_property
+    def unplaced(self) -> float:
+        """Evidence from inner biases or a class token, which lies on no pixel; zero for HMAX."""
+        if self._part_of:
+            return self._part_of[0].unplaced
+        if not self.network.layers or not self.network.layers[0].signed:
+            return 0.0
+        rest = self.by_feature.sum() - self.contributions(self.network.anchor.name).sum(dtype=float)
+        return float(rest) if abs(rest) > _ROUNDING * np.abs(self.by_feature).sum() else 0.0
 
     @property
     def label(self) -> str:
@@ -115,7 +127,7 @@ class Explanation(Displayable):
         return layer.grid.field(*layer.place(node))
 
     def children(self, node: Node) -> Links:
-        """Every child. Their shares total 1, and their amounts the node's contribution."""
+        """Every child. Their amounts total the node's contribution, less what has no place."""
         layer = self._layer_of(node)
         if (found := self.run.children(node, self.rule)) is None:
             return _no_links(node)

@@ -27,8 +27,8 @@ from core.model.network import FAMILIES, Network, Origin
 from core.model.task import SplitEntry, Task
 
 FORMAT = "hmax-explorer model"
-VERSION = 2
-"""Version 2 names the network's family. Version 1 has only one, and is still written for it."""
+VERSION = 3
+"""From version 2 on, a file names the network's family. Version 1 is still written for HMAX."""
 
 _FIRST_FAMILY = "hmax"
 _MOST_BYTES = 512 * 2**20

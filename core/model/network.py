@@ -41,6 +41,8 @@ class LayerInfo:
     """Whether a node's children compete, so that several with a share are a tie."""
     sparse: bool = False
     """Whether it is too large to hold whole. Its arrays then lack the first axis."""
+    signed: bool = False
+    """Whether its children's shares have signs. They total 1 less what has no place."""
 
     @property
     def split_axes(self) -> tuple[str, ...]:
@@ -127,7 +129,7 @@ class Network(ABC):
     imprinted: ClassVar[bool] = False
     """Whether each feature is copied from a picture, and so has an `Origin`."""
     slow_way_back: ClassVar[bool] = False
-    """Whether the first of the `map_layers` comes much sooner than the pixels."""
+    """Whether the `anchor` comes much sooner than the pixels."""
     soft_margin: ClassVar[bool] = False
     """Whether an SVM on its features takes the softest margin that costs it no accuracy."""
 
@@ -187,6 +189,11 @@ class Network(ABC):
         return self.layers[1:]
 
     @property
+    def anchor(self) -> LayerInfo:
+        """The highest map whose total every layer beneath it keeps."""
+        return next(layer for layer in self.map_layers if not layer.signed)
+
+    @property
     def pooled_layer(self) -> LayerInfo | None:
         """The map of which each feature pools one part. A hidden linear layer leaves none."""
         own = (self.feature_noun, self.feature_count)
@@ -214,7 +221,7 @@ class Network(ABC):
 
     @property
     def obstacle(self) -> str | None:
-        """For a network that can only score: what it uses that stops the way back."""
+        """For a network that can only score: why, as a clause that follows "because"."""
         return None
 
     @property
@@ -300,7 +307,7 @@ class Run(ABC):
 
     @abstractmethod
     def children(self, node: Node, rule: str) -> Shares | None:
-        """The nodes that this one reads, each once. Their shares total 1. None for a pixel."""
+        """The nodes that this one reads, each once, with their shares. None for a pixel."""
 
     @abstractmethod
     def parents(self, node: Node, rule: str) -> Shares | None:

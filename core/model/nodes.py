@@ -27,7 +27,7 @@ class Link:
 
     node: Node
     share: float
-    """The child's partial contribution to the parent, from 0 to 1."""
+    """The child's partial contribution to the parent: from 0 to 1, unless its layer is `signed`."""
     amount: float
     """The share times the parent's contribution."""
     tied: bool

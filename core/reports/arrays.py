@@ -20,8 +20,8 @@ def save_arrays(
     """Write whole or not at all, or raise `SaveError`.
 
     `input`, and the contributions under each layer's name, have the axes of the explanation's own
-    arrays. With them go `score`, `bias`, `elsewhere`, `label`, `classes` (red, blue), `rule`,
-    `version` and, if they are given, the `measured` map's pixels and the `picture`'s hash.
+    arrays. With them go `score`, `bias`, `elsewhere`, `unplaced`, `label`, `classes` (red, blue),
+    `rule`, `version` and, if they are given, the `measured` map's pixels and the `picture`'s hash.
     """
     arrays: dict[str, Any] = {
         each.name: why.contributions(each.name) for each in why.network.layers
@@ -32,6 +32,7 @@ def save_arrays(
         "rule": why.rule,
         "version": VERSION,
         "elsewhere": why.elsewhere,
+        "unplaced": why.unplaced,
     }
     arrays |= {MEASURED: measured.pixels} if measured else {}
     arrays |= {"picture": picture} if picture else {}

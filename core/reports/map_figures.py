@@ -216,6 +216,7 @@ def _as_seen(why: Explanation, rgba: Bytes) -> Bytes:
 def score_words(why: Explanation) -> str:
     """The score, with the parts of it that the maps leave out."""
     apart = {"found elsewhere too": why.elsewhere, "bias": why.bias if why.rule else 0.0}
+    apart |= {"without a place": why.unplaced}
     parts = " and ".join(f"{signed(part)} is {name}" for name, part in apart.items() if part)
     return f"Score {signed(why.score)}" + (f", of which {parts}" if parts else "")
 

@@ -61,7 +61,7 @@ def parts(scene: Scene) -> list[int]:
 
 
 def shares(scene: Scene, pixels: Floats, spec: InputSpec | None = None) -> PartValues:
-    """An explanation's `pixels`, summed by owner. They total its score less `bias` and `elsewhere`.
+    """An explanation's `pixels`, summed by owner. They total what the pixels do.
 
     For a network that crops, give `model.network.input` as `spec`.
     """

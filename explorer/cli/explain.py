@@ -146,6 +146,7 @@ def _record(why: "Explanation") -> dict[str, object]:
         **({"probabilities": why.verdict.probabilities} if why.task.multi_label else {}),
         "bias": why.bias,
         "elsewhere": why.elsewhere,
+        "unplaced": why.unplaced,
         "totals": why.totals,
     }
 
@@ -165,6 +166,8 @@ def _describe(
     parts += [f"{signed(why.bias)} bias"] if why.bias else []
     cli.say(f"{path}: {verdict_sentence(why.verdict)}")
     cli.say(f"  Score {signed(why.score)}: {', '.join(parts)}.")
+    if why.unplaced:
+        cli.say(f"  Of that, {signed(why.unplaced)} has no place on the map.")
     if measured:
         scores = [measured.score - fall for fall in measured.falls]
         cli.say(

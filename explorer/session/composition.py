@@ -368,7 +368,7 @@ def written_shares(explained: ExplainedPicture) -> PartValues | None:
     shares, why = explained.shares, explained.why
     if explained.measured:
         return shares
-    return shares and rounded_shares(shares, why.score, why.bias, why.elsewhere)
+    return shares and rounded_shares(shares, why.score, why.bias, why.elsewhere, why.unplaced)
 
 
 def _is_blank(explained: ExplainedPicture) -> bool:

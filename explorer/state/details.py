@@ -54,7 +54,7 @@ class NodeDetails:
         """The parents that hand something down, or the children that have a share."""
         if parents:
             return self.parents.select(self.parents.amounts != 0)
-        return self.children.select(self.children.shares > 0)
+        return self.children.select(self.children.shares != 0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,7 +44,7 @@ class ExplainRequest:
     only: Node | None = None
     """Map this node's contribution alone."""
     draft: bool = False
-    """Go no further back than the last map, which stands in for the pixels and gives the shares.
+    """Go no further back than the anchor, which stands in for the pixels and gives the shares.
     A measured map waits."""
     truths: tuple[str, ...] = ()
     """The picture's true classes. A wrong answer is explained against them."""
@@ -85,14 +85,14 @@ class ExplainedPicture:
 
 
 def may_draft(network: Network, view: View) -> bool:
-    """Whether the last map would come sooner than the pixels, and can stand in for this view.
+    """Whether the anchor would come sooner than the pixels, and can stand in for this view.
 
     The measured map has no stand-in, but is too slow for a drag.
     """
     if view.measured:
         return True
     plain = network.slow_way_back and network.layers and not (view.split or view.responses)
-    return bool(plain) and view.layer in (PIXELS, network.map_layers[0].name)
+    return bool(plain) and view.layer in (PIXELS, network.anchor.name)
 
 
 def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -> ExplainedPicture:
@@ -109,12 +109,13 @@ def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -
         nothing = MeasuredMap(why.image, why.classes, why.score)
         return ExplainedPicture(request, picture, why, (), trained_on, measured=nothing)
     mapped = why.only(request.only) if request.only and not view.responses else why
-    layer = network.map_layers[0].name if request.draft else view.layer
+    layer = network.anchor.name if request.draft else view.layer
     maps = [
         m
         for n in mapped_layers(network, layer)
         for m in layer_maps(mapped, n, view.split, view.responses)
     ]
+    _ = why.unplaced  # Cached here, as it may need the way back to the anchor.
     if not isinstance(source, Frame):
         _ = why.totals  # Cached here, so that the window's thread need not sum a million nodes.
     shares = None

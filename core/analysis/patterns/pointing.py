@@ -26,7 +26,7 @@ def pattern_at(why: Explanation, y: float, x: float) -> Node | None:
     if np.abs(here).mean() <= _FAINT * np.abs(why.pixels).mean():
         return None
     network, side = why.network, np.sign(here.sum())
-    top, layer = network.layers[0], network.map_layers[0]
+    top, layer = network.layers[0], network.anchor
     if not (top.takes_maximum and network.pooled_layer):
         return max(why.nodes_at(layer.name, y, x), key=lambda each: side * each[1])[0]
     # Only each feature's best match contributes, and that seldom lies right at the point.

@@ -4,8 +4,9 @@ Kinds are operators of ONNX's opset 20, with whatever is not a float tensor give
 "Linear" is ours: `x @ weights.T + bias`. Model files hold these graphs, so no kind may change.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,23 +19,10 @@ INPUT = "hmax:input"
 """Every graph's input: (1, colour, row, column), after preprocessing."""
 
 UNKNOWN = "Unknown"
-"""The kind of an operation that has no plain form. Its attribute "operator" names it."""
+"""The kind of an operation that we cannot run. Its attribute "operator" names it."""
 
-WEIGHTED = frozenset({"Conv", "Linear"})
-ACTIVATIONS = frozenset(
-    {"Relu", "LeakyRelu", "PRelu", "ThresholdedRelu", "Elu", "Selu", "Celu", "Gelu", "Mish", "Clip"}
-    | {"Sigmoid", "HardSigmoid", "HardSwish", "Tanh", "Softplus", "Softsign", "Erf"}
-    | {"Abs", "Neg", "Exp", "Log", "Sqrt", "Pow", "Reciprocal"}
-)
-NORMALISATIONS = frozenset(
-    {"LRN", "InstanceNormalization", "LayerNormalization", "LpNormalization"}
-)
-ARITHMETIC = frozenset({"Add", "Sum", "Sub", "Mul", "Div", "Max", "Min"})
-ELEMENTWISE = ACTIVATIONS | ARITHMETIC
-POOLS = frozenset({"MaxPool", "AveragePool"})
-MEANS = frozenset({"ReduceMean", "ReduceSum"})
-MOVES = frozenset({"Reshape", "Transpose", "Gather", "Concat", "Pad", "Expand"})
-KINDS = WEIGHTED | ELEMENTWISE | NORMALISATIONS | POOLS | MEANS | MOVES | {"ReduceMax"}
+TYPES = "hmax:types"
+"""An attribute of operations that simply run: each input's ONNX type, or 0 where it is left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +64,21 @@ class Graph:
         """The inputs that depend on the picture."""
         return [name for name in operation.inputs if name not in self.constants]
 
-    def ancestors(self, tensor: str) -> set[str]:
-        """The tensor, and all from which it is computed."""
-        found = {tensor}
-        for operation in reversed(self.operations):
-            if operation.output in found:
-                found.update(operation.inputs)
+    def shape(self, name: str) -> Shape:
+        """Of a tensor or a constant."""
+        return self.constants[name].shape if name in self.constants else self.shapes[name]
+
+    def size(self, tensor: str) -> int:
+        return math.prod(self.shapes[tensor])
+
+    def ancestors(self, tensor: str, known: Container[str] = ()) -> set[str]:
+        """The tensor, and all from which it is computed, as far back as those that are `known`."""
+        found, waiting = set(), [tensor]
+        while waiting:
+            if (name := waiting.pop()) not in found:
+                found.add(name)
+                if name in self.makers and name not in known:
+                    waiting += self.makers[name].inputs
         return found
 
     def behind(self, tensor: str, kinds: Iterable[str]) -> list[Operation]:

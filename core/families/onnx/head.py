@@ -1,4 +1,4 @@
-"""A graph's classifier: which tensor holds the logits, and which the features that they weigh."""
+"""A graph's classifier: the features that its logits weigh."""
 
 import math
 from typing import NamedTuple
@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from core.base.arrays import Floats
-from core.families.onnx.graph import ACTIVATIONS, MEANS, UNKNOWN, Graph, Operation
+from core.families.onnx.graph import TYPES, Graph, Operation
+from core.families.onnx.operators import ACTIVATIONS, MEANS, WEIGHTED
 from core.families.onnx.signature import GraphError
 
 _RESHAPING = {"Reshape", "Transpose"}
-_AFTER_PROBABILITIES = ("QuantizeLinear", "DequantizeLinear", "Log")
-_TO_PROBABILITIES = ("Softmax", "LogSoftmax", "Sigmoid")
 _MOST_PLAIN_CLASSES = 5000
 """Without a linear layer, the classifier's weights are a square matrix of this side."""
 
@@ -22,19 +21,8 @@ class Head(NamedTuple):
     features: str
     weights: Floats
     biases: Floats
-
-
-def logits_of(graph: Graph, output: str) -> str:
-    """The tensor before any final softmax or sigmoid."""
-    tensor = output
-    while maker := graph.makers.get(tensor):
-        operator = maker.attributes["operator"].split()[0] if maker.kind == UNKNOWN else maker.kind
-        if operator in _TO_PROBABILITIES:
-            return maker.inputs[0]
-        if operator not in {*_RESHAPING, *_AFTER_PROBABILITIES, "Cast"}:
-            break
-        tensor = maker.inputs[0]
-    return output
+    name: str = ""
+    """Of those weights in the graph."""
 
 
 def head_of(graph: Graph) -> Head:
@@ -44,7 +32,7 @@ def head_of(graph: Graph) -> Head:
         return plain_head(graph.output, math.prod(graph.shapes[graph.output]))
     features, weights, biases = last.inputs
     matrix = graph.constants[weights]
-    return Head(features, matrix.reshape(len(matrix), -1), graph.constants[biases])
+    return Head(features, matrix.reshape(len(matrix), -1), graph.constants[biases], weights)
 
 
 def plain_head(logits: str, count: int) -> Head:
@@ -58,7 +46,8 @@ def plain_head(logits: str, count: int) -> Head:
 
 def _is_linear_layer(graph: Graph, operation: Operation) -> bool:
     """Whether each output weighs all of the input once, as a convolution may too."""
-    if operation.kind not in ("Conv", "Linear") or any(operation.attributes.get("pads", ())):
+    attributes = operation.attributes
+    if operation.kind not in WEIGHTED or TYPES in attributes or any(attributes.get("pads", ())):
         return False
     child, weights, _ = operation.inputs
     return math.prod(graph.constants[weights].shape[1:]) == math.prod(graph.shapes[child])

@@ -1,72 +1,101 @@
-"""Which of a graph's tensors users are shown as layers, and where their nodes lie."""
+"""Which of a graph's tensors users are shown as layers, and which of them is the anchor."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from core.base.geometry import Grid, GridAxis
+from core.base.arrays import Floats
+from core.base.geometry import Grid
 from core.base.text import counted
-from core.families.onnx.graph import INPUT, MEANS, MOVES, POOLS, WEIGHTED, Graph, Operation
-from core.families.onnx.rules import children_of, signal_path
+from core.families.onnx.graph import INPUT, Graph, Shape
+from core.families.onnx.operators import MOVES, POOLS, WEIGHTED
+from core.families.onnx.places import Layout, layouts
+from core.families.onnx.signals import Signals
 from core.model.network import PIXELS, LayerInfo
 
 FEATURES = "features"
 
-_MOST_STAGES = 4
-_MAP_AXES = (2, 3)
+_MOST_STAGES, _FEWEST_OF_A_STREAM = 4, 3
+_ANCHOR_HEIGHT = 2 / 3
+"""Of a transformer's blocks. Higher up the tokens have lost their place; lower, noise wins."""
 
 
 class ShownLayer(NamedTuple):
     info: LayerInfo
     tensor: str
-    operations: Sequence[Operation]
-    """The signal path from the layer beneath."""
+    shape: Shape
+    """The tensor's."""
+    layout: Layout | None = None
+
+    def as_tensor(self, values: Floats) -> Floats:
+        """Values in the layer's shape, in the tensor's. A pixel's goes to each colour."""
+        if self.tensor == INPUT:
+            return np.broadcast_to(values, self.shape)
+        return self.layout.unmapped(values) if self.layout else values.reshape(self.shape)
+
+    def shown(self, tensor: Floats) -> Floats:
+        """In the layer's shape. A pixel's colours are summed."""
+        if self.tensor == INPUT:
+            return np.asarray(tensor[0].sum(axis=0))
+        return self.layout.mapped(tensor) if self.layout else tensor.reshape(self.info.shape)
 
 
-class _PictureAxes(NamedTuple):
-    """Which of a tensor's axes are the picture's rows and columns, and where they lie."""
-
-    axes: tuple[int, ...]
-    sides: tuple[GridAxis, ...]
-
-
-def shown_layers(graph: Graph) -> list[ShownLayer]:
-    """From the features down: the last map of each of the smallest sizes, then the pixels."""
-    path, (_, _, height, width) = signal_path(graph), graph.shapes[INPUT]
-    grids = _grids(graph, path)
-    last_of_size = {graph.shapes[name][2:]: name for name in _cuts(graph) if name in grids}
-    stages = [name for name in last_of_size.values() if not _is_picture(graph, name)]
-    ends = {each.output: number + 1 for number, each in enumerate(path)}
-    tensors = [*sorted(stages, key=ends.__getitem__)[-_MOST_STAGES:], graph.output]
-    layers = [ShownLayer(_pixels(height, width), INPUT, ())]
-    for number, tensor in enumerate(tensors, 1):
-        operations = path[ends.get(layers[-1].tensor, 0) : ends[tensor]]
-        kinds = {each.kind for each in operations} - MOVES
-        if tensor == graph.output:
-            info = _features(graph, Grid.whole(height, width))
-        else:
-            info = _stage(number, len(tensors) - 1, graph.shapes[tensor][1:], grids[tensor])
-        maximum = kinds in ({"MaxPool"}, {"ReduceMax"})
-        layers.append(ShownLayer(replace(info, takes_maximum=maximum), tensor, operations))
-    return layers[::-1]
+def shown_layers(signals: Signals) -> list[ShownLayer]:
+    """From the features down: the last map, the anchor, the last map of each size, the pixels."""
+    graph, (_, _, height, width) = signals.graph, signals.graph.shapes[INPUT]
+    maps = _maps(signals)
+    names = list(maps)
+    beneath = names[: _anchor(signals, maps) + 1]
+    on_stream = [name for name in beneath if name in signals.streams]
+    stages = list({maps[n].index.shape: n for n in (*beneath, *on_stream, *beneath[-1:])}.values())
+    if signals.streams and len(stages) < _FEWEST_OF_A_STREAM:  # Tokens keep one size throughout.
+        stages += beneath[:1] + beneath[len(beneath) // 2 :][:1]
+    stages += [name for name in names[-1:] if maps[name].whole]
+    stages = sorted(set(stages), key=names.index)[-_MOST_STAGES:]
+    layers = [ShownLayer(_pixels(height, width), INPUT, graph.shapes[INPUT])]
+    for number, tensor in enumerate(stages, 1):
+        path = signals.path(signals.conserving, [tensor], layers[-1].tensor)
+        maximum = {each.kind for each in path} - MOVES == {"MaxPool"}
+        info = _stage(number, len(stages), maps[tensor], tensor not in beneath, signals.settles)
+        info = replace(info, takes_maximum=maximum)
+        layers.append(ShownLayer(info, tensor, graph.shapes[tensor], maps[tensor]))
+    top = ShownLayer(_features(signals, layers[-1]), graph.output, graph.shapes[graph.output])
+    return [top, *layers[::-1]]
 
 
-def _cuts(graph: Graph) -> list[str]:
-    """The tensors through which every path runs, but for the output."""
-    open_ends, cuts = {graph.output}, []
+def _maps(signals: Signals) -> dict[str, Layout]:
+    """Those through which every path runs, in order, while they can still reach the features."""
+    graph, cuts = signals.graph, []
+    open_ends, attended = {graph.output}, False
     for operation in reversed(graph.operations):
-        if open_ends == {operation.output}:
-            cuts.append(operation.output)
+        if open_ends == {operation.output} and operation.output != graph.output:
+            cuts.append((operation.output, attended))
         open_ends = (open_ends - {operation.output}) | set(graph.computed(operation))
-    return cuts[:0:-1]
+        attended |= operation.kind == "MatMul"
+    learned = _learned(graph)
+    found = layouts(signals, [name for name, _ in cuts if name in learned])
+    # Beside a class token, the others count only through later attention.
+    return {n: found[n] for n, heard in cuts[::-1] if n in found and (heard or found[n].whole)}
 
 
-def _is_picture(graph: Graph, tensor: str) -> bool:
-    """Whether it is still the input, but for scaling and padding within the graph."""
-    return not any(each.kind in WEIGHTED | POOLS for each in graph.until(tensor).operations)
+def _learned(graph: Graph) -> set[str]:
+    """The tensors that are more than the input, scaled and padded within the graph."""
+    found: set[str] = set()
+    for operation in graph.operations:
+        if operation.kind in WEIGHTED | POOLS or found.intersection(operation.inputs):
+            found.add(operation.output)
+    return found
+
+
+def _anchor(signals: Signals, maps: dict[str, Layout]) -> int:
+    """The last map, or else part of the way up a stream."""
+    graph, names, sums = signals.graph, list(maps), list(signals.streams)
+    if sums and signals.attends:
+        first_above = sums[int(len(sums) * _ANCHOR_HEIGHT)]
+        return len(graph.ancestors(first_above).intersection(names) - {first_above}) - 1
+    larger = [n for n in sums if n in maps and maps[n].index.size > maps[names[-1]].index.size]
+    return names.index(larger[-1]) if larger else len(names) - 1
 
 
 def _pixels(height: int, width: int) -> LayerInfo:
@@ -76,132 +105,51 @@ def _pixels(height: int, width: int) -> LayerInfo:
         ("row", "column"),
         (height, width),
         Grid.of_pixels(height, width),
-        "Pixels: colour and place come from the last stage; the fine detail just follows edges.",
+        "Pixels: colour and place come from the late stages; the fine detail just follows edges.",
         "The brightness of the pixels that the network reads.",
         "One pixel of the network's input, with its colours together.",
     )
 
 
-def _features(graph: Graph, grid: Grid) -> LayerInfo:
-    pooled = graph.behind(graph.output, MEANS | {"ReduceMax", "Reshape"})
-    by_channel = any(each.kind != "Reshape" for each in pooled)
+def _features(signals: Signals, beneath: ShownLayer) -> LayerInfo:
+    graph = signals.graph
+    count = graph.size(graph.output)
+    kinds = {each.kind for each in signals.path(signals.conserving, [graph.output], beneath.tensor)}
+    by_channel = beneath.layout and beneath.layout.channels == count and not kinds & WEIGHTED
     what = "A channel of the last stage, over the whole picture" if by_channel else "A feature"
     return LayerInfo(
         FEATURES,
         "Features",
         ("channel" if by_channel else "feature",),
-        (math.prod(graph.shapes[graph.output]),),
-        grid,
+        (count,),
+        Grid.whole(*graph.shapes[INPUT][2:]),
         node_hint=f"{what}; the classifier weighs it.",
+        takes_maximum=kinds - MOVES == {"ReduceMax"},
+        signed=True,
     )
 
 
-def _stage(number: int, count: int, shape: tuple[int, ...], grid: Grid) -> LayerInfo:
-    title, size = f"Stage {number}", f"{counted(shape[0], 'channel')}, {shape[2]}×{shape[1]}"
+def _stage(number: int, count: int, layout: Layout, signed: bool, settles: bool) -> LayerInfo:
+    (rows, columns), grid = layout.index.shape, layout.grid
+    title, size = f"Stage {number}", f"{counted(layout.channels, 'channel')}, {columns}×{rows}"
     if number == count:
         meaning = "where the network found what it decided on"
     elif number == 1:
-        meaning = "the edges and textures behind it; strides may chequer it"
+        meaning = "the edges and textures behind it"
     else:
-        meaning = f"the parts that made up stage {number + 1}; strides may chequer it"
+        meaning = f"the parts that made up stage {number + 1}"
+    if signed or settles:  # Its nodes draw on the whole picture, or settle about their cells.
+        sides = (grid.rows, grid.columns)
+        reaches = [each.length if signed else each.reach + 2 * each.stride for each in sides]
+        grid = Grid(*(replace(e, reach=reach) for e, reach in zip(sides, reaches, strict=True)))
     return LayerInfo(
         f"stage{number}",
         title,
         ("channel", "row", "column"),
-        shape,
+        (layout.channels, rows, columns),
         grid,
         f"{title} ({size}): {meaning}.",
         f"{title} responses: the strongest channel at each place, for whichever class.",
         f"One learned pattern of stage {number} at one place.",
+        signed=signed,
     )
-
-
-def _grids(graph: Graph, path: Sequence[Operation]) -> dict[str, Grid]:
-    """Of the tensors that are (1, channel, row, column) maps of the picture."""
-    pixels = Grid.of_pixels(*graph.shapes[INPUT][2:])
-    places = {INPUT: _PictureAxes(_MAP_AXES, (pixels.rows, pixels.columns))}
-    for operation in path:
-        found = [
-            _carried(graph, operation, child, places[child]) if child in places else None
-            for child in children_of(graph, operation)
-        ]
-        if place := _joined(found):
-            places[operation.output] = place
-    return {
-        name: Grid(*place.sides)
-        for name, place in places.items()
-        if place.axes == _MAP_AXES
-        and len(shape := graph.shapes[name]) == 4
-        and shape[0] == 1
-        and math.prod(shape[2:]) > 1
-    }
-
-
-def _carried(
-    graph: Graph, operation: Operation, child: str, place: _PictureAxes
-) -> _PictureAxes | None:
-    """Where the operation puts this child's places; None if it mixes them up."""
-    before, after = graph.shapes[child], graph.shapes[operation.output]
-    kind, attributes, axes = operation.kind, operation.attributes, place.axes
-    if kind == "Transpose":
-        return place._replace(axes=tuple(attributes["perm"].index(axis) for axis in axes))
-    if kind == "Reshape" or len(before) != len(after):
-        # An axis survives if one of the same length has as many numbers before it.
-        found = {(math.prod(after[:axis]), length): axis for axis, length in enumerate(after)}
-        kept = tuple(found.get((math.prod(before[:axis]), before[axis]), -1) for axis in axes)
-        return None if -1 in kept else place._replace(axes=kept)
-    if kind in {"Conv", *POOLS} and axes != _MAP_AXES:
-        return None
-    if kind == "Linear" and len(before) - 1 in axes:
-        return None
-    sides = [
-        _side_above(operation, axis, side, after[axis])
-        for axis, side in zip(axes, place.sides, strict=True)
-    ]
-    return _PictureAxes(axes, (sides[0], sides[1])) if sides[0] and sides[1] else None
-
-
-def _side_above(operation: Operation, axis: int, side: GridAxis, count: int) -> GridAxis | None:
-    attributes = operation.attributes
-    stride, first, half = 1.0, 0.0, 0.0
-    if operation.kind in {"Conv", *POOLS}:
-        size, stride, dilation, pad = (
-            attributes[name][axis - 2] for name in ("kernel_shape", "strides", "dilations", "pads")
-        )
-        half = (size - 1) * dilation / 2
-        first = half - pad
-    elif operation.kind == "Pad":
-        first = -attributes["pads"][axis]
-    elif operation.kind == "Gather" and attributes["axis"] == axis:
-        # A slice is regular throughout, and mirrored padding in its middle.
-        indices, middle = attributes["indices"], (count - 1) // 2
-        stride = indices[middle + 1] - indices[middle] if count > 1 else 1
-        first = indices[middle] - middle * stride
-        if stride < 1:
-            return None
-    elif operation.kind in MEANS | {"ReduceMax"} and axis in attributes["axes"]:
-        first = half = (side.count - 1) / 2
-    elif count != side.count:  # A single node that is broadcast, or maps laid side by side.
-        stride = side.length / count
-        whole = GridAxis(side.length, count, stride, side.length, (stride - 1) / 2)
-        return whole if side.count == 1 else None
-    reach, offset = side.reach + half * side.stride, side.offset + first * side.stride
-    return GridAxis(side.length, count, side.stride * stride, reach, offset)
-
-
-def _joined(places: Sequence[_PictureAxes | None]) -> _PictureAxes | None:
-    """Where branches meet, a node sees all that any of them does."""
-    known = [place for place in places if place]
-    if len(known) < len(places) or len({place.axes for place in known}) != 1:
-        return None
-    sides = []
-    for branches in zip(*(place.sides for place in known), strict=True):
-        main = min(branches, key=lambda side: side.reach >= side.length)
-        last = main.count - 1
-        apart = [
-            max(abs(side.centre(node) - main.centre(node)) for node in (0, last))
-            for side in branches
-        ]
-        reach = np.add(apart, [side.reach for side in branches]).max()
-        sides.append(replace(main, reach=float(reach)))
-    return _PictureAxes(known[0].axes, tuple(sides))

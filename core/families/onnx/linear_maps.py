@@ -6,20 +6,23 @@ through the maps themselves.
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
 from core.base.arrays import Floats
+from core.base.onnx_graphs import GraphWriter, Operand
 from core.families.onnx.graph import Shape
-from core.families.onnx.runtime import GraphWriter, Operand
 
 _FEW_CHANNELS = 8
 """onnxruntime rounds a convolution's outputs up to a block, which wastes most of so few."""
 _TILE = 4
 """Three colours at each pixel of a tile with this side fill whole blocks."""
+
+Weights = Callable[[], Floats]
+"""They are worked out only when a graph is written."""
 
 
 class LinearMap(Protocol):
@@ -98,6 +101,12 @@ class Picking:
         return writer.add("Gather", children, self.indices, axis=self.axis)
 
     def down(self, writer: GraphWriter, parents: str) -> str:
+        count, side = len(self.indices), self.before[self.axis]
+        if len(set(self.indices)) == count:  # Each child fetches its parent, or an added zero.
+            sources = np.full(side, count)
+            sources[self.indices] = range(count)
+            padded = writer.add("Pad", parents, [0, 1], "", [self.axis])
+            return writer.add("Gather", padded, sources.tolist(), axis=self.axis)
         along = [-1 if axis == self.axis else 1 for axis in range(len(self.before))]
         targets = writer.add("Reshape", self.indices, along)
         targets = writer.add("Expand", targets, writer.add("Shape", parents))
@@ -139,15 +148,55 @@ def broadcasting(before: Shape, after: Shape) -> LinearMap:
     return Chain(Reshaping(before, full), Transposed(Summing(after, full)))
 
 
-@dataclass(frozen=True)
-class Masking:
-    mask: str
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """By factors that broadcast to the nodes' shape."""
+
+    factors: Operand
+    kind: str = "Mul"
 
     def up(self, writer: GraphWriter, children: str) -> str:
-        return writer.add("Mul", children, self.mask)
+        return writer.add(self.kind, children, self.factors)
 
     def down(self, writer: GraphWriter, parents: str) -> str:
         return self.up(writer, parents)
+
+
+@dataclass(frozen=True)
+class Centring:
+    """Takes away the mean over some axes."""
+
+    axes: list[int]
+
+    def up(self, writer: GraphWriter, children: str) -> str:
+        return writer.add("Sub", children, writer.add("ReduceMean", children, self.axes))
+
+    def down(self, writer: GraphWriter, parents: str) -> str:
+        return self.up(writer, parents)
+
+
+@dataclass(frozen=True, eq=False)
+class Mixing:
+    """A product with `held` matrices of that `rank`, which stand first or second."""
+
+    held: Operand
+    rank: int
+    first: bool
+
+    def up(self, writer: GraphWriter, children: str) -> str:
+        return writer.add("MatMul", *(self.held, children)[:: 1 if self.first else -1])
+
+    def down(self, writer: GraphWriter, parents: str) -> str:
+        order = [*range(self.rank - 2), self.rank - 1, self.rank - 2]
+        turned = writer.add("Transpose", self.held, perm=order)
+        return Mixing(turned, self.rank, self.first).up(writer, parents)
+
+
+def linear(writer: GraphWriter, operands: Sequence[Operand], shape: Shape, turned: int = 1) -> str:
+    """`x @ weights.T + bias` over the last axis, with a result of that shape."""
+    rows = writer.add("Flatten", operands[0], axis=-1)
+    product = writer.add("Gemm", rows, *operands[1:], transB=turned)
+    return writer.add("Reshape", product, [-1, *shape[1:]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,13 +205,13 @@ class Weighing:
 
     before: Shape
     after: Shape
-    weights: Operand
+    weights: Weights
 
     def up(self, writer: GraphWriter, children: str) -> str:
-        return writer.linear(children, self.weights, self.after)
+        return linear(writer, [children, self.weights()], self.after)
 
     def down(self, writer: GraphWriter, parents: str) -> str:
-        return writer.linear(parents, self.weights, self.before, back=True)
+        return linear(writer, [parents, self.weights()], self.before, turned=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,28 +220,29 @@ class Convolving:
 
     before: Shape
     after: Shape
-    weights: str | Floats
+    weights: Weights
     window: dict[str, Any]
     groups: int = 1
 
-    def up(self, writer: GraphWriter, children: str, added: float = 0) -> str:
-        """A constant is `added` at next to no cost."""
-        biases = [np.full(self.after[1], added, np.float32)] if added else []
-        return writer.add("Conv", children, self.weights, *biases, **self._attributes())
+    def up(self, writer: GraphWriter, children: str) -> str:
+        return writer.add("Conv", children, self.weights(), **self._attributes())
 
     def down(self, writer: GraphWriter, parents: str) -> str:
         if self.goes_by_phase:
             return self.interleaved(writer, self.phases(writer, parents))
-        if self.window["strides"] == [2, 2] and not isinstance(self.weights, str):
+        if self.window["strides"] == [2, 2]:
             return self._down_by_tile(writer, parents)
         extra = [max(-each, 0) for each in self._overhang()]
         attributes = self._attributes() | {"output_padding": extra}
-        return writer.add("ConvTranspose", parents, self.weights, **attributes)
+        return writer.add("ConvTranspose", parents, self.weights(), **attributes)
 
     @property
     def goes_by_phase(self) -> bool:
-        few = self.groups == 1 and self.before[1] < _FEW_CHANNELS
-        return not (few or isinstance(self.weights, str))
+        return self.groups > 1 or self.before[1] >= _FEW_CHANNELS
+
+    @property
+    def reads_padding(self) -> bool:
+        return any(self._attributes()["pads"])
 
     def _overhang(self) -> list[int]:
         """How far the last window reaches past the children; negative if it stops short."""
@@ -255,7 +305,7 @@ class Convolving:
 
     def _turned(self) -> Floats:
         """The weights by child first."""
-        weights = np.asarray(self.weights)
+        weights = self.weights()
         grouped = weights.reshape(self.groups, -1, *weights.shape[1:])
         return grouped.swapaxes(1, 2).reshape(self.before[1], -1, *weights.shape[2:])
 
@@ -325,6 +375,12 @@ def summed_down(writer: GraphWriter, terms: Sequence[tuple[LinearMap, str]]) -> 
     return writer.total(whole)
 
 
+def window_sums(before: Shape, after: Shape, window: dict[str, Any]) -> Convolving:
+    """Each channel's sum over a pool's windows."""
+    ones = np.ones((before[1], 1, *window["kernel_shape"]), np.float32)
+    return Convolving(before, after, ones.view, window, before[1])
+
+
 def pool_taps(before: Shape, after: Shape, window: dict[str, Any]) -> list[Convolving]:
     """For each tap of a pool's window, the map that copies the child there to its parent."""
     taps = []
@@ -337,7 +393,7 @@ def pool_taps(before: Shape, after: Shape, window: dict[str, Any]) -> list[Convo
         weights = np.zeros((before[1], 1, *size), np.float32)
         weights[..., place[0], place[1]] = 1
         own = {"kernel_shape": size, "dilations": [1, 1], "pads": pads.tolist()}
-        taps.append(Convolving(before, after, weights, window | own, before[1]))
+        taps.append(Convolving(before, after, weights.view, window | own, before[1]))
     return taps
 
 

@@ -5,7 +5,8 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,14 @@ from core.base.arrays import Floats, Ints, frozen
 from core.base.documents import validated
 from core.base.errors import UsageError
 from core.base.text import counted
-from core.families.onnx.backward import Amounts, Tensors
-from core.families.onnx.blocking import unblocked
+from core.families.onnx.backward import Tensors
 from core.families.onnx.graph import INPUT
 from core.families.onnx.head import classifying_convolution, mean_of_input
-from core.families.onnx.passes import PlainPasses, passes_of
+from core.families.onnx.passes import passes_of
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.rules import RULE_HINTS
-from core.families.onnx.runtime import runtime_version
 from core.families.onnx.storage import HEAD_BIASES, Definition
+from core.families.onnx.tracing import retraced
 from core.imaging.input_spec import InputSpec
 from core.model.draws import Draws
 from core.model.network import (
@@ -39,18 +39,20 @@ from core.model.network import (
 from core.model.nodes import Node
 
 _WORKERS_BYTES = 10**9
+_LEAST_SHARE = 1e-7
+"""Smaller ones come from the floor that the rule puts under every claim."""
 
 
 class OnnxNetwork(Network):
     """A graph up to its features, and what it wants done to a picture first."""
 
     family = "onnx"
+    format_version = 3
     slow_way_back = True
     soft_margin = True
 
     def __init__(self, definition: Definition, preprocessing: Preprocessing, name: str) -> None:
-        self._passes = passes_of(definition)
-        self.definition, self.name = self._passes.definition, name
+        self.passes, self.definition, self.name = passes_of(definition), definition, name
         _, channels, height, width = self.definition.graph.shapes[INPUT]
         if preprocessing.size not in (None, (height, width)):
             raise UsageError(
@@ -65,8 +67,8 @@ class OnnxNetwork(Network):
 
     @property
     def most_workers(self) -> int:
-        """Each holds about two and a half times the weights, in onnxruntime's own layout."""
-        return max(int(_WORKERS_BYTES / (2.5 * self.definition.data.nbytes + 1)), 2)
+        """Each holds about three times the weights, in onnxruntime's own layout."""
+        return max(int(_WORKERS_BYTES / (3 * self.definition.data.nbytes + 1)), 2)
 
     def with_preprocessing(self, preprocessing: Preprocessing) -> "OnnxNetwork":
         """At no cost, but only for the same size."""
@@ -80,7 +82,7 @@ class OnnxNetwork(Network):
     @property
     def obstacle(self) -> str | None:
         foreign = self.definition.structure.foreign
-        return foreign.obstacle if foreign else None
+        return (foreign and foreign.obstacle) or None
 
     @property
     def input(self) -> InputSpec:
@@ -88,13 +90,7 @@ class OnnxNetwork(Network):
 
     @cached_property
     def layers(self) -> tuple[LayerInfo, ...]:
-        return () if self.obstacle else tuple(layer.info for layer in self.plain.layers)
-
-    @property
-    def plain(self) -> PlainPasses:
-        if not isinstance(self._passes, PlainPasses):
-            raise UsageError(f"{self.name} can only score: it uses {self.obstacle}")
-        return self._passes
+        return () if self.obstacle else tuple(layer.info for layer in self.passes.layers)
 
     @property
     def rules(self) -> Mapping[str, str]:
@@ -107,18 +103,19 @@ class OnnxNetwork(Network):
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(f"{self.definition.digest} {self.preprocessing}".encode()).hexdigest()
+        digest = self.definition.structure.identity or self.definition.digest
+        return hashlib.sha256(f"{digest} {self.preprocessing}".encode()).hexdigest()
 
     def describe(self) -> str:
         if self.obstacle:
-            return f"{self.name}, which can only score because it uses {self.obstacle}"
+            return f"{self.name}, which can only score, because {self.obstacle}"
         return f"{self.name} with {counted(self.feature_count, self.feature_noun)}"
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"preprocessing": asdict(self.preprocessing)}
 
     def engine(self) -> str:
-        return f"onnxruntime {runtime_version()}"
+        return f"onnxruntime {version('onnxruntime')}"
 
     @cached_property
     def backbone(self) -> "OnnxNetwork":
@@ -126,11 +123,13 @@ class OnnxNetwork(Network):
         last = self.definition.structure.scores_as_features and classifying_convolution(graph)
         if not last:
             return self
-        return OnnxNetwork(Definition.of(mean_of_input(graph, last)), self.preprocessing, self.name)
+        proto, names = self.definition.proto(), self.definition.structure.last_layer
+        definition = Definition.of(mean_of_input(graph, last), proto, last_layer=names)
+        return OnnxNetwork(definition, self.preprocessing, self.name)
 
     def features(self, image: Floats) -> Floats:
         planes = self.preprocessing.apply(self.input.checked(image))
-        return self._finite(self._passes.features(planes))
+        return self._finite(self.passes.features(planes))
 
     def run(self, image: Floats, previous: Run | None = None) -> "OnnxRun":
         image = frozen(self.input.checked(image))
@@ -139,8 +138,8 @@ class OnnxNetwork(Network):
             return previous
         if self.obstacle:
             return OnnxRun(self, image, frozen(self.features(image)), {})
-        tensors = self.plain.tensors(self.preprocessing.apply(image))
-        features = self._finite(self.plain.value(tensors, self.plain.graph.output).flatten())
+        tensors = self.passes.tensors(self.preprocessing.apply(image))
+        features = self._finite(tensors[self.passes.graph.output].flatten())
         return OnnxRun(self, image, frozen(features), tensors)
 
     def _finite(self, features: Floats) -> Floats:
@@ -165,15 +164,18 @@ class OnnxNetwork(Network):
     ) -> tuple[Network, tuple[Origin, ...]]:
         definition = Definition.restored(metadata["graph"], array("data"))
         preprocessing = validated(metadata["preprocessing"], Preprocessing, strict=True)
-        return cls(definition, preprocessing, validated(metadata["name"], str, strict=True)), ()
+        make = partial(cls, name=validated(metadata["name"], str, strict=True))
+        if metadata["version"] < 3 and definition.structure.foreign:
+            definition = retraced(definition, preprocessing, make)
+        return make(definition, preprocessing), ()
 
     @property
     def parameter_sets(self) -> tuple[ParameterSet, ...]:
-        if self.obstacle or not self.plain.perturbation:
+        if self.obstacle or not self.passes.perturbation:
             return ()
         count = self.feature_count
         columns = math.ceil(math.sqrt(1.6 * count))
-        name, noun, size = self.layers[0].name, self.feature_noun, self.plain.perturbation.size
+        name, noun, size = self.layers[0].name, self.feature_noun, self.passes.perturbation.size
         hint = (
             f"σ is the noise on each of a {noun}'s {size:,} incoming weights, taken at length 1. "
             f"At {size**-0.5:.2g} it is as long as they are; at 1 they could be anything."
@@ -182,7 +184,7 @@ class OnnxNetwork(Network):
 
     def feature_changes(self, image: Floats, draws: Draws) -> tuple[Floats, Floats]:
         self.parameter_set()
-        run, perturbation = self.run(image), self.plain.perturbation
+        run, perturbation = self.run(image), self.passes.perturbation
         assert perturbation
         return run.features, perturbation.changes(run.tensors, draws)
 
@@ -198,8 +200,8 @@ class OnnxRun(Run):
         if layer == PIXELS:
             whole = self.image.mean(axis=2) if self.image.ndim == 3 else self.image
         else:
-            shown = self.network.plain.layers[self._depth(layer)]
-            whole = self.network.plain.value(self.tensors, shown.tensor).reshape(shown.info.shape)
+            shown = self.network.passes.layers[self._depth(layer)]
+            whole = shown.shown(self.tensors[shown.tensor])
         return whole if parts is None else whole[parts]
 
     def propagate(self, layer: str, amounts: Floats, rule: str) -> Contributions:
@@ -214,18 +216,15 @@ class OnnxRun(Run):
 
     def parents(self, node: Node, rule: str) -> Shares | None:
         depth = self._depth(node.layer)
-        return self._shares(depth - 1, self._up(depth, self._alone(node))) if depth else None
+        if not depth:
+            return None
+        step = self.network.passes.steps[depth - 1]
+        return self._shares(depth - 1, step.up(self.tensors, self._alone(node)))
 
     def fractions_inside(self, region: Floats, rule: str) -> Floats:
-        for depth in range(self._depth(PIXELS), 0, -1):
-            region = self._up(depth, region)
+        for step in reversed(self.network.passes.steps):
+            region = step.up(self.tensors, region)
         return region
-
-    def _up(self, depth: int, values: Floats) -> Floats:
-        if self.network.layers[depth].name == PIXELS:
-            values = np.broadcast_to(values, self.tensors[INPUT].shape)
-        result = self.network.plain.stretches[depth - 1].up(self.tensors, values)
-        return result.reshape(self.network.layers[depth - 1].shape)
 
     def _depth(self, layer: str) -> int:
         return self.network.layers.index(self.network.layer(layer))
@@ -237,7 +236,7 @@ class OnnxRun(Run):
 
     def _shares(self, depth: int, shares: Floats) -> Shares:
         """Only the links that carry something: a stage's node reads most of the stage beneath."""
-        linked = shares != 0
+        linked = np.abs(shares) > _LEAST_SHARE
         layer = self.network.layers[depth].name
         return Shares(layer, np.argwhere(linked), shares[linked].astype(np.float64))
 
@@ -246,25 +245,21 @@ class _LazyContributions(Mapping[str, Floats]):
     """A layer is worked out when it is first asked for, so the last map costs no way back."""
 
     def __init__(self, run: OnnxRun, depth: int, amounts: Floats) -> None:
-        self._tensors, self._shapes = run.tensors, run.network.plain.graph.shapes
-        self._stretches = run.network.plain.stretches[depth:]
-        self._layers = {each.info.name: each for each in run.network.plain.layers[depth:]}
-        self._known = [Amounts.of(np.array(amounts))]
+        self._tensors, self._steps = run.tensors, run.network.passes.steps[depth:]
+        self._layers = [each.name for each in run.network.layers[depth:]]
+        self._known = [frozen(np.array(amounts))]
         self._lock = threading.Lock()
 
     def __getitem__(self, layer: str) -> Floats:
-        shown, position = self._layers[layer], list(self._layers).index(layer)
+        if layer not in self._layers:
+            raise KeyError(layer)
+        position = self._layers.index(layer)
         while position >= len(self._known):  # What is known never waits for what is under way.
             with self._lock:
                 if position >= (count := len(self._known)):
-                    stretch = self._stretches[count - 1]
-                    self._known.append(stretch.down(self._tensors, self._known[-1]))
-        known = self._known[position]
-        if known.values.shape != shown.info.shape:
-            values = unblocked(known.values, self._shapes[shown.tensor])
-            values = values[0].sum(axis=0) if layer == PIXELS else values.reshape(shown.info.shape)
-            self._known[position] = known = known._replace(values=values)
-        return frozen(known.values)
+                    beneath = self._steps[count - 1].down(self._tensors, self._known[-1])
+                    self._known.append(frozen(beneath))
+        return self._known[position]
 
     def __contains__(self, layer: object) -> bool:
         return layer in self._layers

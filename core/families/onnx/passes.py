@@ -1,90 +1,105 @@
 """The sessions that run one definition. All networks of a process that have it share them."""
 
 import threading
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from core.base.arrays import Floats, frozen
+from core.base.onnx_graphs import Program
 from core.base.onnx_sessions import GraphSession
-from core.families.onnx.backward import Stretch, Tensors
-from core.families.onnx.blocking import unblocked
+from core.families.onnx.backward import Tensors
 from core.families.onnx.graph import INPUT
 from core.families.onnx.layers import ShownLayer, shown_layers
 from core.families.onnx.perturbation import Perturbation
-from core.families.onnx.rules import Rules
-from core.families.onnx.runtime import GraphWriter, Program
-from core.families.onnx.storage import Definition, ForeignGraph
+from core.families.onnx.runtime import TensorWriter
+from core.families.onnx.signals import Signals
+from core.families.onnx.steps import Step
+from core.families.onnx.storage import Definition
+from core.families.onnx.translation import with_outputs
 
+_Made = TypeVar("_Made")
 _LEAST_PROBABILITY = 1e-30
 
 _lock = threading.Lock()
-_in_use: "WeakValueDictionary[str, PlainPasses | ForeignPasses]" = WeakValueDictionary()
+_in_use: "WeakValueDictionary[str, Passes]" = WeakValueDictionary()
 
 
-def passes_of(definition: Definition) -> "PlainPasses | ForeignPasses":
-    foreign = definition.structure.foreign
+def passes_of(definition: Definition) -> "Passes":
     with _lock:
-        if (passes := _in_use.get(definition.digest)) is None:
-            passes = ForeignPasses(definition, foreign) if foreign else PlainPasses(definition)
-            _in_use[definition.digest] = passes
-        return passes
+        return _in_use.setdefault(definition.digest, Passes(definition))
 
 
-class PlainPasses:
-    """Forward and back through a graph that we can look inside. Sessions start at first use."""
+class Passes:
+    """Forward, and back if the graph can be traced. Everything is made at its first use."""
 
     def __init__(self, definition: Definition) -> None:
         self.definition, self.graph = definition, definition.graph
-        self.layers: list[ShownLayer] = shown_layers(self.graph)
-        rules = Rules.of(self.graph)
-        self.stretches = [
-            Stretch(rules, beneath.tensor, layer.operations)
-            for layer, beneath in zip(self.layers, self.layers[1:], strict=False)
-        ]
-        """From each layer to the next beneath."""
-        self.perturbation = Perturbation.of(self.graph)
-        self._kept = sorted(set().union(*(each.reads() for each in self.stretches)) - {INPUT})
-        self._program: Program | None = None
+        self._signals = Signals(self.graph)
+        self._made: dict[str, Any] = {}
         self._lock = threading.Lock()
 
-    def features(self, planes: Floats) -> Floats:
-        return self.value(self.tensors(planes), self.graph.output).flatten()
+    @cached_property
+    def layers(self) -> list[ShownLayer]:
+        return shown_layers(self._signals)
 
-    def value(self, tensors: Tensors, name: str) -> Floats:
-        return unblocked(tensors[name], self.graph.shapes[name])
+    @cached_property
+    def steps(self) -> list[Step]:
+        """From each layer to the next beneath."""
+        return [Step(self._signals, *pair) for pair in pairwise(self.layers)]
+
+    @cached_property
+    def perturbation(self) -> Perturbation | None:
+        return Perturbation.of(self.graph)
+
+    def features(self, planes: Floats) -> Floats:
+        """As quickly as the file's own graph gives them."""
+        if not (foreign := self.definition.structure.foreign):
+            return self.plain_features(planes)
+        inputs = {foreign.picture.name: foreign.picture.arranged(planes)}
+        (values,) = self._once(self._foreign).run([foreign.features], inputs)
+        features: Floats = values.reshape(foreign.picture.batch, -1)[0].astype(np.float32)
+        if foreign.probabilities:  # Logits but for a constant, which no score depends on.
+            return np.log(np.maximum(features, _LEAST_PROBABILITY))
+        return features
+
+    def plain_features(self, planes: Floats) -> Floats:
+        return self._once(self._to_features)({INPUT: planes[None]})[0].ravel()
 
     def tensors(self, planes: Floats) -> Tensors:
         """All that the way back reads, which includes each shown layer."""
-        inputs = {INPUT: planes[None]}
-        return inputs | dict(zip(self._kept, map(frozen, self._forward()(inputs)), strict=True))
+        program, found = self._once(self._to_tensors), {INPUT: planes[None]}
+        found |= zip(self._kept, map(frozen, program(found)), strict=True)
+        if self.definition.structure.foreign:  # What rounding adds to them has no place.
+            output = self.graph.output
+            found[output] = self.features(planes).reshape(self.graph.shapes[output])
+        return found
 
-    def _forward(self) -> Program:
+    def _once(self, make: Callable[[], _Made]) -> _Made:
         with self._lock:
-            if self._program is None:
-                writer = GraphWriter(self.graph, {INPUT: None})
-                for operation in self.graph.operations:
-                    writer.write(operation)
-                outputs = [writer.value(name) for name in self._kept]
-                self._program = writer.program(outputs, may_stay_blocked=True)
-            return self._program
+            if make.__name__ not in self._made:
+                self._made[make.__name__] = make()
+            made: _Made = self._made[make.__name__]
+            return made
 
+    @cached_property
+    def _kept(self) -> list[str]:
+        return sorted(set().union(*(each.segment.reads() for each in self.steps)) - {INPUT})
 
-class ForeignPasses:
-    """Forward only, through a file's own graph."""
+    def _to_features(self) -> Program:
+        writer = TensorWriter(self.graph)
+        return writer.program([writer.value(self.graph.output)])
 
-    def __init__(self, definition: Definition, foreign: ForeignGraph) -> None:
-        self.definition, self._foreign = definition, foreign
-        self._session: GraphSession | None = None
-        self._lock = threading.Lock()
+    def _to_tensors(self) -> Program:
+        writer = TensorWriter(self.graph)
+        writer.value(self.graph.output)
+        return writer.program([writer.value(name) for name in self._kept])
 
-    def features(self, planes: Floats) -> Floats:
-        with self._lock:
-            self._session = self._session or GraphSession(self.definition.foreign_file)
-        picture = self._foreign.picture
-        inputs = {picture.name: picture.arranged(planes)}
-        (values,) = self._session.run([self._foreign.features], inputs)
-        features: Floats = values.reshape(picture.batch, -1)[0].astype(np.float32)
-        if self._foreign.probabilities:  # Logits but for a constant, which no score depends on.
-            return np.log(np.maximum(features, _LEAST_PROBABILITY))
-        return features
+    def _foreign(self) -> GraphSession:
+        foreign = self.definition.structure.foreign
+        assert foreign
+        return GraphSession(with_outputs(self.definition.proto(), [foreign.features]))

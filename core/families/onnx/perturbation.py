@@ -12,9 +12,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.base.arrays import Floats
+from core.base.onnx_graphs import Program
 from core.families.onnx.backward import Tensors
-from core.families.onnx.graph import ELEMENTWISE, MEANS, POOLS, WEIGHTED, Graph, Operation
-from core.families.onnx.runtime import GraphWriter, Program
+from core.families.onnx.graph import Graph, Operation
+from core.families.onnx.operators import ELEMENTWISE, MEANS, POOLS, WEIGHTED
+from core.families.onnx.runtime import TensorWriter
 from core.model.draws import Draws
 
 _NUMBERS_AT_ONCE = 2**22
@@ -76,13 +78,13 @@ class Perturbation:
         step, results = max(_NUMBERS_AT_ONCE // size, 1), []
         for start in range(0, draws.count + 1, step):
             some = {name: values[start : start + step] for name, values in by_draw.items()}
-            results += self._program({**self._graph.constants, **tensors, **some})
+            results += self._program({**tensors, **some})
         features = np.concatenate(results).reshape(draws.count + 1, -1)
         return np.asarray((features[1:] - features[0]).T)
 
     def _write(self, kept: Tensors) -> Program:
         """Draws take the place of the batch."""
-        writer = GraphWriter(self._graph, kept)
+        writer = TensorWriter(self._graph, kept)
         changed = {
             operation.output: self._write_drawn(writer, operation, number)
             for number, operation in enumerate(self._drawn)
@@ -96,7 +98,7 @@ class Perturbation:
             changed[operation.output] = result
         return writer.program([changed[self._graph.output]])
 
-    def _write_drawn(self, writer: GraphWriter, operation: Operation, number: int) -> str:
+    def _write_drawn(self, writer: TensorWriter, operation: Operation, number: int) -> str:
         child, weights, biases = operation.inputs
         kernels, shape = self._graph.constants[weights], self._graph.shapes[operation.output]
         along = [-1, shape[1], *[1] * (len(shape) - 2)]

@@ -1,449 +1,276 @@
 """How each operation's nodes share their contributions among their children.
 
-The one rule is `sharp`: child i gets a share in proportion to max(s·xᵢwᵢ, 0), where s is the sign
-of the parent's value. docs/reference/method.md has the table for all operations.
+Down to an anchor the shares are eq. 10's signed ones: every non-linear factor is held at its value
+for this picture, and a node's contribution is its value times the transposed map of what lies
+above. Beneath the anchor they are `sharp`: in proportion to max(s·xᵢwᵢ, 0), where s is the sign of
+the parent. docs/reference/method.md has the table for all operations.
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from core.base.arrays import Floats
-from core.families.onnx.graph import (
-    ACTIVATIONS,
-    MEANS,
-    MOVES,
-    NORMALISATIONS,
-    POOLS,
-    UNKNOWN,
-    WEIGHTED,
-    Graph,
-    Operation,
-)
+from core.base.onnx_graphs import Operand
+from core.families.onnx.graph import Graph, Operation
 from core.families.onnx.linear_maps import (
+    Centring,
     Chain,
     Convolving,
     LinearMap,
-    Masking,
-    Picking,
-    Placing,
-    Reshaping,
+    Mixing,
+    Scaling,
     Summing,
-    Transposed,
-    Transposing,
     Weighing,
+    Weights,
     Winning,
     broadcasting,
     pool_taps,
+    window_sums,
 )
-from core.families.onnx.runtime import GraphWriter
+from core.families.onnx.operators import WEIGHTED, Role, operator_of
+from core.families.onnx.runtime import TensorWriter
+from core.families.onnx.signals import Signals, is_depthwise
 
-RULE_HINTS = {"sharp": "Each node's contribution goes to the inputs that pushed it its own way."}
+RULE_HINTS = {
+    "sharp": "Signed shares find the place; beneath it, what pushed a node gets its share."
+}
 
+_LEAST_VALUE, _LEAST_WEIGHT = 1e-8, 1e-12
+"""So every node has claimants, and one that its bias alone raised shares by its weights."""
 _NOTHING = 1e-30
-"""Added to divisors. Claims count as none unless they are far larger."""
-_NEGLIGIBLE = 1e-9
-"""Of a node's largest weight. Smaller ones would only breed slow denormal numbers."""
-_SQUASHING = frozenset({"Sigmoid", "HardSigmoid", "Tanh", "Erf", "Clip"})
-_FEW_CHILDREN = 32
-"""With fewer, it is common that none pushed a node its own way, and only its bias did."""
+_LEAST_PATCH = 4
 
 
 class Route(NamedTuple):
-    """A child's claim on each parent is its `factor` (by default 1) times their weight in `map`."""
+    """A child's claim on each parent: its `factor`, their weight in `map`, the parent's `scale`."""
 
     child: str
     map: LinearMap
     factor: str | None = None
+    scale: Operand | None = None
 
 
-class ShareRule(NamedTuple):
-    """The parents where `mask` is 1 (by default all) meet their claims divided by `total`."""
+class Sharing(NamedTuple):
+    """Each parent's claims are divided by `total`, or else by their sum if they are `rivals`."""
 
     routes: Sequence[Route]
     total: str | None = None
-    mask: str | None = None
+    rivals: bool = False
 
 
-class _Residual(NamedTuple):
-    """`result` is max(branch + shortcut, 0)."""
-
-    branch: str
-    shortcut: str
-    result: str
-
-
-def children_of(graph: Graph, operation: Operation) -> list[str]:
-    """The inputs that get a share. None do where we have no rule."""
-    kind, inputs = operation.kind, graph.computed(operation)
-    if kind == UNKNOWN or (kind == "Pad" and not _only_summed(graph, operation.output)):
-        return []
-    if kind in ("Add", "Sum", "Concat", "Max") and len(inputs) == len(operation.inputs):
-        return inputs
-    if kind == "Sum" and len(inputs) > 1:
-        return inputs
-    if len(inputs) > 1:
-        inputs = _signal(graph, operation)
-    if kind in ACTIVATIONS | NORMALISATIONS or kind in ("Add", "Sum", "Mul", "Div", "Max", "Min"):
-        size = math.prod(graph.shapes[operation.output])
-        return [name for name in inputs if math.prod(graph.shapes[name]) == size]
-    return inputs
-
-
-def _only_summed(graph: Graph, tensor: str) -> bool:
-    """Zeros that pad a shortcut get no share of a sum, as they would of a maximum or a mean."""
-    return all(_is_sum(graph, reader) for reader in graph.readers[tensor])
-
-
-def _is_sum(graph: Graph, operation: Operation) -> bool:
-    return operation.kind in ("Add", "Sum") and len(graph.computed(operation)) > 1
+def signed_rule(writer: TensorWriter, signals: Signals, operation: Operation) -> Sharing:
+    """The operation as a linear map of its children."""
+    graph, role, places = writer.graph, operator_of(operation).role, signals.signed(operation)
+    child = operation.inputs[places[0]]
+    if role == Role.WEIGHTED:
+        weights = graph.constants[operation.inputs[1]]
+        return Sharing([Route(child, _weighted(graph, operation, lambda: weights))])
+    if role == Role.MAXIMUM and not _has_constant(graph, operation):
+        return _winners(writer, operation, signals)
+    if role == Role.PRODUCT:
+        half = 0.5 if len(places) > 1 else None
+        held = ((operation.inputs[k], _times_held(writer, operation, k)) for k in places)
+        return Sharing([Route(name, each, scale=half) for name, each in held])
+    if operation.kind in ("LayerNormalization", "InstanceNormalization"):
+        return Sharing([Route(child, _normalising(writer, operation))])
+    routes = _wired(graph, operation, places)
+    if role == Role.MEAN:
+        ones = writer.add("Expand", 1.0, list(graph.shapes[child]))
+        each = writer.add(
+            "Div", writer.write(operation, {child: ones}), routes[0].map.up(writer, ones)
+        )
+        return Sharing([routes[0]._replace(scale=each)])
+    if operation.kind == "Sub":
+        return Sharing([routes[0], routes[1]._replace(scale=-1.0)])
+    if role in (Role.SUM, Role.MOVE):
+        return Sharing(routes)
+    return Sharing([routes[0]._replace(scale=_gain(writer, operation, child))])
 
 
-def _signal(graph: Graph, operation: Operation) -> list[str]:
-    """Of two computed inputs, the one that the other merely gates, centres or rescales."""
-    first, second = operation.inputs[:2]
-    if operation.kind == "Sub":  # Translation leaves only the subtraction of one's own mean.
-        return [first]
-    if operation.kind == "Div":
-        return [first] if _made_by(graph, second) == "Sqrt" else []
-    if operation.kind != "Mul":
-        return []
-    pairs = [(first, second), (second, first)]
-    gated = [(signal, gate) for signal, gate in pairs if _made_by(graph, gate) in _SQUASHING]
-    if len(gated) > 1:
-        gated = [(signal, gate) for signal, gate in gated if signal in graph.ancestors(gate)]
-    return [gated[0][0]] if len(gated) == 1 else []
+def sharp_rule(writer: TensorWriter, signals: Signals, operation: Operation) -> Sharing:
+    """Activations, normalisations, gates and moves pass everything to the node beneath."""
+    graph, role, places = writer.graph, operator_of(operation).role, signals.conserving(operation)
+    if role == Role.MAXIMUM and not _has_constant(graph, operation):
+        return _winners(writer, operation, signals)
+    if role == Role.WEIGHTED and _embeds_patches(graph, operation):
+        return _evenly(graph, operation)
+    if is_depthwise(graph, operation):
+        return _by_response(writer, signals, operation)
+    if role == Role.SUM and len(places) > 1:
+        return _branches(writer, signals, operation, places)
+    if role in (Role.WEIGHTED, Role.MEAN):
+        return _pushers(writer, signals, operation)
+    halves = role == Role.PRODUCT and len(places) > 1
+    return Sharing(
+        [e._replace(scale=0.5) if halves else e for e in _wired(graph, operation, places)]
+    )
 
 
-def _made_by(graph: Graph, tensor: str) -> str:
-    """The last kind of operation that did more than move, scale or shift it."""
-    maker = graph.makers.get(graph.source(tensor, MOVES | {"Add", "Mul"}))
-    return maker.kind if maker else ""
+def _wired(graph: Graph, operation: Operation, places: Sequence[int]) -> list[Route]:
+    wiring = operator_of(operation).wiring
+    return [Route(operation.inputs[place], wiring(graph, operation, place)) for place in places]
 
 
-def signal_path(graph: Graph) -> list[Operation]:
-    """The operations that contributions pass through, in the graph's order."""
-    reached, path = {graph.output}, []
-    for operation in reversed(graph.operations):
-        if operation.output in reached:
-            reached.update(children_of(graph, operation))
-            path.append(operation)
-    return path[::-1]
+def _weighted(graph: Graph, operation: Operation, weights: Weights) -> LinearMap:
+    before, after = graph.shapes[operation.inputs[0]], graph.shapes[operation.output]
+    if operation.kind == "Linear":
+        return Weighing(before, after, weights)
+    return Convolving(before, after, weights, operation.attributes, operation.attributes["group"])
 
 
-def obstacle(graph: Graph) -> str | None:
-    """The operator that keeps us from looking inside, if any: of several, the most frequent."""
-    names = [each.attributes["operator"] for each in graph.operations if each.kind == UNKNOWN]
-    names = names or [
-        each.kind + (" of two computed tensors" if len(graph.computed(each)) > 1 else "")
-        for each in signal_path(graph)
-        if not children_of(graph, each)
+def _has_constant(graph: Graph, operation: Operation) -> bool:
+    return len(graph.computed(operation)) < len(operation.inputs)
+
+
+def _gain(writer: TensorWriter, operation: Operation, child: str) -> str:
+    """f(x)/x. What f gives for nothing at all, as a sigmoid's half, has no place."""
+    result = writer.value(operation.output)
+    if operation.kind in ("Sigmoid", "HardSigmoid", "Softplus", "Exp", "Clip", "Max", "Min"):
+        result = writer.add("Sub", result, writer.write(operation, {child: 0.0}))
+    return writer.add("Div", result, writer.add("Add", writer.value(child), _NOTHING))
+
+
+def _times_held(writer: TensorWriter, operation: Operation, place: int) -> LinearMap:
+    graph, other = writer.graph, operation.inputs[1 - place]
+    before, after = graph.shapes[operation.inputs[place]], graph.shapes[operation.output]
+    if operation.kind != "MatMul":
+        return Chain(broadcasting(before, after), Scaling(writer.operand(other), operation.kind))
+    mixing = Mixing(writer.operand(other), len(graph.shape(other)), first=place == 1)
+    return Chain(broadcasting(before, (*after[:-2], *before[-2:])), mixing)
+
+
+def _normalising(writer: TensorWriter, operation: Operation) -> LinearMap:
+    """With the deviation held."""
+    child, attributes = operation.inputs[0], operation.attributes
+    gains, rank = writer.graph.constants[operation.inputs[1]], len(writer.graph.shapes[child])
+    first = attributes.get("axis", -1) % rank
+    if operation.kind == "InstanceNormalization":
+        first, gains = 2, gains.reshape(-1, *[1] * (rank - 2))
+    centring = Centring(list(range(first, rank)))
+    centred = centring.up(writer, writer.value(child))
+    variance = writer.add("ReduceMean", writer.add("Mul", centred, centred), centring.axes)
+    deviation = writer.add("Sqrt", writer.add("Add", variance, attributes.get("epsilon", 1e-5)))
+    return Chain(centring, Scaling(deviation, "Div"), Scaling(gains))
+
+
+def _winners(writer: TensorWriter, operation: Operation, signals: Signals) -> Sharing:
+    """Eq. 8: the children that hold the maximum share equally."""
+    graph, largest = writer.graph, writer.value(operation.output)
+    if operation.kind == "MaxPool":
+        return _pool_winners(writer, operation)
+    routes, counts = [], []
+    for route in _wired(graph, operation, signals.signed(operation)):
+        wins = writer.add("Cast", writer.add("Equal", writer.value(route.child), largest), to=1)
+        reduces = operation.kind == "ReduceMax"
+        routes.append(route._replace(factor=wins) if reduces else route._replace(scale=wins))
+        counts.append(route.map.up(writer, wins) if reduces else wins)
+    return Sharing(routes, writer.total(counts))
+
+
+def _pool_winners(writer: TensorWriter, operation: Operation) -> Sharing:
+    child, shapes, wins = operation.inputs[0], writer.graph.shapes, []
+    taps = pool_taps(shapes[child], shapes[operation.output], operation.attributes)
+    ones = writer.add("Expand", 1.0, list(shapes[child]))
+    for tap in taps:
+        value = tap.up(writer, writer.value(child))
+        behind = writer.add("Sub", value, writer.value(operation.output))
+        # 1 at zero and 0 beneath. It works in place, unlike a comparison and a cast.
+        won = writer.add("HardSigmoid", behind, alpha=1 / _NOTHING, beta=1.0)
+        if tap.reads_padding:  # It reads as 0, and must not tie with a maximum of 0.
+            won = writer.add("Mul", won, tap.up(writer, ones))
+        wins.append(won)
+    return Sharing([Route(child, Winning(taps, wins))], writer.total(wins))
+
+
+def _part(writer: TensorWriter, value: str, sign: int = 1) -> str:
+    """x⁺, or the size of x⁻."""
+    return writer.add("Clip", value if sign > 0 else writer.add("Neg", value), _LEAST_VALUE)
+
+
+def _signs(writer: TensorWriter, signals: Signals, tensor: str) -> dict[int, str | None]:
+    """For each sign that its nodes may count with, a mask of those that do."""
+    if tensor in signals.excited:
+        return {1: None}
+    negative = writer.add("Cast", writer.add("Less", writer.value(tensor), 0.0), to=1)
+    return {1: writer.add("Sub", 1.0, negative), -1: negative}
+
+
+def _by_response(writer: TensorWriter, signals: Signals, operation: Operation) -> Sharing:
+    """A depthwise convolution's weights are lopsided, and would carry the map aside."""
+    child, shapes = operation.inputs[0], writer.graph.shapes
+    value = writer.value(child)
+    claim = _part(writer, value if child in signals.rectified else writer.add("Abs", value))
+    sums = window_sums(shapes[child], shapes[operation.output], operation.attributes)
+    return Sharing([Route(child, sums, claim)], rivals=True)
+
+
+def _pushers(writer: TensorWriter, signals: Signals, operation: Operation) -> Sharing:
+    graph, child = writer.graph, operation.inputs[0]
+    if operation.kind in WEIGHTED:
+        parts = {sign: cache(partial(_signed_part, graph, operation, sign)) for sign in (1, -1)}
+        maps = {sign: _weighted(graph, operation, part) for sign, part in parts.items()}
+    else:
+        maps = {1: _wired(graph, operation, [0])[0].map}
+    routes = [
+        Route(child, each, _part(writer, writer.value(child), sign * parent_sign), mask)
+        for parent_sign, mask in _signs(writer, signals, operation.output).items()
+        for sign, each in maps.items()
+        if sign == parent_sign or child not in signals.rectified
     ]
-    return Counter(names).most_common(1)[0][0] if names else None
+    return Sharing(routes, rivals=True)
 
 
-def nonnegative_tensors(graph: Graph) -> set[str]:
-    """Those that no picture can make negative."""
-    found: set[str] = set()
-    keeping = MOVES | POOLS | MEANS | {"ReduceMax", "Add", "Sum", "Mul", "Max", "LRN"}
-    for operation in graph.operations:
-        kept = operation.kind in keeping and all(
-            graph.constants[name].min() >= 0 if name in graph.constants else name in found
-            for name in operation.inputs
-        )
-        if kept or _rectifies(operation) or operation.kind in ("Sigmoid", "HardSigmoid"):
-            found.add(operation.output)
-    return found
-
-
-def _rectifies(operation: Operation) -> bool:
-    return operation.kind == "Relu" or (
-        operation.kind == "Clip" and operation.attributes["min"] == 0
-    )
-
-
-@dataclass(frozen=True)
-class Rules:
-    """The rule of each of a graph's operations."""
-
-    graph: Graph
-    nonnegative: set[str]
-    signed: set[str]
-    """The outputs of the means just before the classifier, which eq. 10 passes through."""
-
-    @classmethod
-    def of(cls, graph: Graph) -> "Rules":
-        last = graph.behind(graph.output, MEANS | {"Reshape", "Transpose"})
-        signed = {each.output for each in last if each.kind in MEANS}
-        return cls(graph, nonnegative_tensors(graph), signed)
-
-    def positive_parents(self, operations: Sequence[Operation]) -> set[str]:
-        """The tensors of a stretch of the signal path whose contributions lie on positive nodes.
-
-        Their rule is a third of the work. It holds if no zero at the top has a contribution, and no
-        node among them owes its sign to its bias alone; the caller must check both.
-        """
-        top = operations[-1].output
-        verdicts = {top: top in self.nonnegative}
-        for operation in reversed(operations):
-            if operation.kind in WEIGHTED and self._has_few_children(operation):
-                verdicts[operation.output] = False
-            for child in children_of(self.graph, operation):
-                passed = verdicts[operation.output] and self._keeps_positive(operation, child)
-                verdicts[child] = verdicts.get(child, True) and passed
-        return {tensor for tensor, positive in verdicts.items() if positive}
-
-    def _has_few_children(self, operation: Operation) -> bool:
-        child, weights, _ = operation.inputs
-        few = self.graph.constants[weights][0].size < _FEW_CHILDREN
-        return few and (child in self.nonnegative or operation.attributes.get("group", 1) > 1)
-
-    def _keeps_positive(self, operation: Operation, child: str) -> bool:
-        """Whether positive parents give only to positive nodes of this child."""
-        if operation.kind in WEIGHTED or operation.output in self.signed:
-            return child in self.nonnegative
-        return (
-            operation.kind in MOVES | POOLS | MEANS | {"ReduceMax", "LRN"}
-            or _rectifies(operation)
-            or _is_sum(self.graph, operation)
-        )
-
-    def reads(self, operation: Operation, positive: bool) -> list[str]:
-        """The tensors of the forward pass that `sharings` will ask for."""
-        children = children_of(self.graph, operation)
-        if self._is_maximum(operation) or operation.output in self.signed:
-            return [*children, operation.output]
-        if positive and (block := self._residual(operation)):
-            return [block.shortcut, block.result]
-        if self._is_weighted_sum(operation):
-            return children if positive else [*children, operation.output]
-        return []
-
-    def sharings(
-        self, writer: GraphWriter, operation: Operation, positive: bool
-    ) -> list[ShareRule]:
-        """Together they cover each parent once; if `positive`, only parents above zero."""
-        if operation.kind == "MaxPool":
-            return [self._pool_winners(writer, operation, positive)]
-        if self._is_maximum(operation):
-            return [self._maximum(writer, operation)]
-        if operation.output in self.signed:
-            return self._signed_mean(writer, operation)
-        if positive and (block := self._residual(operation)):
-            return [_residual_sharing(writer, block, self._part(writer, block.shortcut, 1))]
-        if self._is_weighted_sum(operation):
-            return self._sharp(writer, operation, positive)
-        return [ShareRule(self._moves(operation))]
-
-    def _is_maximum(self, operation: Operation) -> bool:
-        between = operation.kind == "Max" and len(self.graph.computed(operation)) > 1
-        return between or operation.kind in ("MaxPool", "ReduceMax")
-
-    def _is_weighted_sum(self, operation: Operation) -> bool:
-        kinds = WEIGHTED | MEANS | {"AveragePool"}
-        return operation.kind in kinds or _is_sum(self.graph, operation)
-
-    def _residual(self, operation: Operation) -> _Residual | None:
-        readers, inputs = self.graph.readers[operation.output], operation.inputs
-        if operation.kind != "Add" or [each.kind for each in readers] != ["Relu"]:
-            return None
-        shortcut, branch = sorted(inputs, key=lambda name: len(self.graph.ancestors(name)))
-        alike = self.graph.shapes.get(branch) == self.graph.shapes.get(shortcut)
-        found = _Residual(branch, shortcut, readers[0].output)
-        return found if alike and _is_sum(self.graph, operation) else None
-
-    def _moves(self, operation: Operation) -> list[Route]:
-        """Along with the value. Activations, normalisations and gates move nothing."""
-        shapes, attributes = self.graph.shapes, operation.attributes
-        after, routes, start = shapes[operation.output], [], 0
-        for child in children_of(self.graph, operation):
-            before = shapes[child]
-            move: LinearMap = Reshaping(before, after)
-            if operation.kind == "Transpose":
-                move = Transposing(attributes["perm"])
-            elif operation.kind == "Gather":
-                move = Picking(before, attributes["axis"], attributes["indices"])
-            elif operation.kind == "Expand":
-                move = broadcasting(before, after)
-            elif operation.kind == "Pad":
-                move = Placing(before, after, attributes["pads"][: len(before)])
-            elif operation.kind == "Concat":
-                axis = attributes["axis"]
-                move = Placing(before, after, [start * (k == axis) for k in range(len(before))])
-                start += before[axis]
-            routes.append(Route(child, move))
-        return routes
-
-    def _sharp(self, writer: GraphWriter, operation: Operation, positive: bool) -> list[ShareRule]:
-        maps = [
-            (child, sign, each)
-            for child in children_of(self.graph, operation)
-            for sign, each in self._weights_by_sign(writer, operation, child, positive)
-        ]
-        sharings = []
-        for parent_sign in (1,) if positive else (1, -1):
-            routes = [
-                Route(child, each, self._part(writer, child, sign * parent_sign))
-                for child, sign, each in maps
-                if sign * parent_sign > 0 or child not in self.nonnegative
-            ]
-            if not routes:
-                continue
-            claims, mask = _claims(writer, routes), None
-            if not positive:
-                value = writer.value(operation.output)
-                has_sign = writer.add("Greater" if parent_sign > 0 else "Less", value, 0.0)
-                claimed = writer.add("Greater", claims, _NOTHING * 1e6)
-                mask = writer.add("Mul", _as_mask(writer, has_sign), _as_mask(writer, claimed))
-            sharings.append(ShareRule(routes, claims, mask))
-        return sharings if positive else [*sharings, self._equal(writer, operation, sharings)]
-
-    def _part(self, writer: GraphWriter, tensor: str, sign: int) -> str:
-        """x⁺, or the size of x⁻."""
-        value = writer.value(tensor)
-        if tensor in self.nonnegative:
-            return value
-        return writer.add("Relu", value if sign > 0 else writer.add("Neg", value))
-
-    def _weights_by_sign(
-        self, writer: GraphWriter, operation: Operation, child: str, positive: bool
-    ) -> list[tuple[int, LinearMap]]:
-        """The maps of w⁺ and of the size of w⁻, as far as they are needed."""
-        if operation.kind not in WEIGHTED:
-            return [(1, self._unweighted(operation, child))]
-        before, after = self.graph.shapes[child], self.graph.shapes[operation.output]
-        weights, window = writer.weights(operation.inputs[1]), operation.attributes
-        maps: list[tuple[int, LinearMap]] = []
-        for sign in (1,) if positive and child in self.nonnegative else (1, -1):
-            part = (
-                writer.add("Relu", weights if sign > 0 else writer.add("Neg", weights))
-                if isinstance(weights, str)
-                else _signed_part(weights, sign)
-            )
-            if operation.kind == "Linear":
-                maps.append((sign, Weighing(before, after, part)))
-            else:
-                maps.append((sign, Convolving(before, after, part, window, window["group"])))
-        return maps
-
-    def _unweighted(self, operation: Operation, child: str) -> LinearMap:
-        """The operation with every weight 1."""
-        before, after = self.graph.shapes[child], self.graph.shapes[operation.output]
-        if operation.kind in MEANS | {"ReduceMax"}:
-            return Summing(before, after)
-        if operation.kind == "Linear":
-            one = (*before[:-1], 1)
-            return Chain(Summing(before, one), broadcasting(one, after))
-        if operation.kind not in ("Conv", "AveragePool"):
-            return broadcasting(before, after)
-        window, batch = operation.attributes, before[0]
-        groups = window.get("group", before[1])
-        ones = np.ones((groups, 1, *window["kernel_shape"]), np.float32)
-        sums = [(batch, groups, *shape[2:]) for shape in (before, after)]
-        return Chain(
-            _summing_groups(before, groups),
-            Convolving(sums[0], sums[1], ones, window, groups),
-            Transposed(_summing_groups(after, groups)),
-        )
-
-    def _equal(
-        self, writer: GraphWriter, operation: Operation, others: list[ShareRule]
-    ) -> ShareRule:
-        """Equal shares, for the parents that the `others` leave."""
-        children = children_of(self.graph, operation)
-        routes = [Route(child, self._unweighted(operation, child)) for child in children]
-        counts = [each.map.up(writer, self._ones(writer, each.child)) for each in routes]
-        rest = writer.add("Sub", 1.0, writer.total([str(each.mask) for each in others]))
-        return ShareRule(routes, writer.add("Max", writer.total(counts), 1.0), rest)
-
-    def _ones(self, writer: GraphWriter, tensor: str) -> str:
-        return writer.add("Expand", 1.0, list(self.graph.shapes[tensor]))
-
-    def _signed_mean(self, writer: GraphWriter, operation: Operation) -> list[ShareRule]:
-        """Eq. 10: each place gets what it adds to the score, whichever its sign."""
-        child, shapes = operation.inputs[0], self.graph.shapes
-        count = math.prod(shapes[child]) / math.prod(shapes[operation.output])
-        # The forward pass's own value, so that it cancels exactly even where it is nearly zero.
-        value = writer.value(operation.output)
-        total = writer.add("Mul", value, count) if operation.kind == "ReduceMean" else value
-        claimed = writer.add("Greater", writer.add("Abs", total), _NOTHING)
-        route = Route(child, self._unweighted(operation, child), writer.value(child))
-        exact = ShareRule(
-            [route], writer.add("Where", claimed, total, 1.0), _as_mask(writer, claimed)
-        )
-        return [exact, self._equal(writer, operation, [exact])]
-
-    def _maximum(self, writer: GraphWriter, operation: Operation) -> ShareRule:
-        """Eq. 8: the children that hold the maximum share equally."""
-        largest = writer.value(operation.output)
-        routes, counts = [], []
-        for child in children_of(self.graph, operation):
-            wins = _as_mask(writer, writer.add("Equal", writer.value(child), largest))
-            spread = self._unweighted(operation, child)
-            if operation.kind == "ReduceMax":
-                routes.append(Route(child, spread, wins))
-                counts.append(spread.up(writer, wins))
-            else:
-                routes.append(Route(child, Chain(spread, Masking(wins))))
-                counts.append(wins)
-        return ShareRule(routes, writer.total(counts))
-
-    def _pool_winners(self, writer: GraphWriter, operation: Operation, positive: bool) -> ShareRule:
-        child, shapes, wins = operation.inputs[0], self.graph.shapes, []
-        taps = pool_taps(shapes[child], shapes[operation.output], operation.attributes)
-        for tap in taps:
-            value = tap.up(writer, writer.value(child))
-            behind = writer.add("Sub", value, writer.value(operation.output))
-            # 1 at zero and 0 beneath. It works in place, unlike a comparison and a cast.
-            won = writer.add("HardSigmoid", behind, alpha=1 / _NOTHING, beta=1.0)
-            if not positive:  # Padding reads as 0, and must not tie with a maximum of 0.
-                won = writer.add("Mul", won, tap.up(writer, self._ones(writer, child)))
-            wins.append(won)
-        return ShareRule([Route(child, Winning(taps, wins))], writer.total(wins))
-
-
-def _residual_sharing(writer: GraphWriter, block: _Residual, claim: str) -> ShareRule:
-    """Of the shortcut's `claim` and the result alone, so that the forward pass can fuse the rest.
-
-    Where the result is the larger, the branch brought the difference; elsewhere it has no claim.
-    """
-    claims = writer.add("Max", writer.value(block.result), claim)
-    branch = Route(block.branch, Chain(), writer.add("Sub", claims, claim))
-    routes = [branch, Route(block.shortcut, Chain(), claim)]
-    return ShareRule(routes, writer.add("Add", claims, _NOTHING))
-
-
-def _claims(writer: GraphWriter, routes: Sequence[Route]) -> str:
-    """Each parent's sum of claims, and `_NOTHING` more, so that it can always be divided by."""
-    first, *others = routes
-    rest = [each.map.up(writer, str(each.factor)) for each in others]
-    if isinstance(first.map, Convolving):
-        return writer.total([first.map.up(writer, str(first.factor), _NOTHING), *rest])
-    return writer.add(
-        "Add", writer.total([first.map.up(writer, str(first.factor)), *rest]), _NOTHING
-    )
-
-
-def _signed_part(weights: Floats, sign: int) -> Floats:
+def _signed_part(graph: Graph, operation: Operation, sign: int) -> Floats:
     """w⁺, or the size of w⁻. Scaling a parent's weights changes no share, and avoids denormals."""
+    weights = graph.constants[operation.inputs[1]]
     largest = np.abs(weights).max(axis=tuple(range(1, weights.ndim)), keepdims=True)
     part: Floats = weights * (sign / np.maximum(largest, _NOTHING))
-    part[part < _NEGLIGIBLE] = 0
-    return part
+    return np.maximum(part, _LEAST_WEIGHT, out=part)
 
 
-def _summing_groups(shape: tuple[int, ...], groups: int) -> LinearMap:
-    if shape[1] == groups:
-        return Chain()
-    split = (shape[0], groups, shape[1] // groups, math.prod(shape[2:]))
-    summed = (*split[:2], 1, split[3])
-    joined = (shape[0], groups, *shape[2:])
-    return Chain(Reshaping(shape, split), Summing(split, summed), Reshaping(summed, joined))
+def _branches(
+    writer: TensorWriter, signals: Signals, operation: Operation, places: Sequence[int]
+) -> Sharing:
+    graph, routes = writer.graph, _wired(writer.graph, operation, places)
+    readers = graph.readers[operation.output]
+    alike = len({graph.shapes[each.child] for each in routes}) == 1
+    if alike and len(operation.inputs) == 2 and [each.kind for each in readers] == ["Relu"]:
+        # Of the shortcut and the result alone, so that the forward pass can fuse the rest.
+        shortcut, branch = sorted(routes, key=lambda each: len(graph.ancestors(each.child)))
+        claim = _part(writer, writer.value(shortcut.child))
+        total = writer.add("Max", writer.value(readers[0].output), claim)
+        rest = writer.add("Sub", total, claim)
+        return Sharing([shortcut._replace(scale=claim), branch._replace(scale=rest)], total)
+    values = [each.map.up(writer, writer.value(each.child)) for each in routes]
+    if operation.output not in signals.excited:
+        sign = writer.add("Sign", writer.value(operation.output))
+        values = [writer.add("Mul", value, sign) for value in values]
+    claims = [_part(writer, value) for value in values]
+    pairs = zip(routes, claims, strict=True)
+    return Sharing([route._replace(scale=claim) for route, claim in pairs], writer.total(claims))
 
 
-def _as_mask(writer: GraphWriter, condition: str) -> str:
-    return writer.add("Cast", condition, to=1)
+def _embeds_patches(graph: Graph, operation: Operation) -> bool:
+    window = operation.attributes
+    tiles = "strides" in window and window["strides"] == window["kernel_shape"]
+    first = (
+        tiles
+        and not any(window["pads"])
+        and not WEIGHTED & {e.kind for e in graph.until(operation.inputs[0]).operations}
+    )
+    return first and min(window["strides"]) >= _LEAST_PATCH
+
+
+def _evenly(graph: Graph, operation: Operation) -> Sharing:
+    """Shared by the weights, every patch would show the same pattern of theirs."""
+    child = operation.inputs[0]
+    before, after = graph.shapes[child], graph.shapes[operation.output]
+    one, whole = (after[0], 1, *after[2:]), (before[0], 1, *before[2:])
+    sums = window_sums(whole, one, operation.attributes)
+    together = Chain(Summing(before, whole), sums, broadcasting(one, after))
+    count = before[1] * math.prod(operation.attributes["strides"])
+    return Sharing([Route(child, together, scale=1 / count)])

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from core.base.arrays import Floats
-from core.families.onnx.graph import ELEMENTWISE, POOLS, WEIGHTED, Graph, Operation
-from core.families.onnx.rules import nonnegative_tensors
+from core.families.onnx.graph import TYPES, Graph, Operation
+from core.families.onnx.operators import ELEMENTWISE, POOLS, WEIGHTED
+from core.families.onnx.signals import Signals
 
 _NEGLIGIBLE = 1e-25
 """Weight decay leaves weights so small that their products are denormal, and very slow."""
@@ -28,6 +29,9 @@ def _sink_transposes(graph: Graph) -> Graph:
         step = replace(original, inputs=tuple(same.get(name, name) for name in original.inputs))
         sources = [turned.get(name) for name in graph.computed(step)]
         orders = {tuple(each[1]) if each else None for each in sources}
+        if TYPES in step.attributes:
+            operations.append(step)
+            continue
         if step.kind == "Transpose":
             source, order = sources[0] or (step.inputs[0], sorted(step.attributes["perm"]))
             order = [order[axis] for axis in step.attributes["perm"]]
@@ -52,11 +56,13 @@ def _sink_transposes(graph: Graph) -> Graph:
 
 def _merge_padding(graph: Graph) -> Graph:
     """Make a separate Pad part of the window that reads it, where it gets no share."""
-    nonnegative = nonnegative_tensors(graph)
+    nonnegative = Signals(graph).rectified
 
     def merged(step: Operation) -> Operation:
         pad, window = graph.makers.get(step.inputs[0]), step.attributes
         if step.kind not in {"Conv", *POOLS} or pad is None or pad.kind != "Pad":
+            return step
+        if TYPES in window or TYPES in pad.attributes:
             return step
         added = np.reshape(pad.attributes["pads"], (2, 4))
         pads = added[:, 2:].ravel() + window["pads"]
@@ -81,7 +87,7 @@ def _fold_scaling(graph: Graph) -> Graph:
     made: dict[str, Operation] = {}
     for step in graph.operations:
         before = made.get(step.inputs[0]) if step.inputs else None
-        if before and before.kind in WEIGHTED and len(graph.readers[before.output]) == 1:
+        if before and _has_weights(before) and len(graph.readers[before.output]) == 1:
             values = _channel_values(graph, before, step)
             if values is not None:
                 _, weights, bias = before.inputs
@@ -110,7 +116,11 @@ def _channel_values(graph: Graph, weighted: Operation, step: Operation) -> Float
 
 def _flush_weights(graph: Graph) -> Graph:
     constants = dict(graph.constants)
-    for name in (step.inputs[1] for step in graph.operations if step.kind in WEIGHTED):
+    for name in (step.inputs[1] for step in graph.operations if _has_weights(step)):
         if (tiny := np.abs(constants[name]) < _NEGLIGIBLE).any():
             constants[name] = np.where(tiny, np.float32(0), constants[name])
     return replace(graph, constants=constants)
+
+
+def _has_weights(step: Operation) -> bool:
+    return step.kind in WEIGHTED and TYPES not in step.attributes

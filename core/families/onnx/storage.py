@@ -3,11 +3,13 @@
 import hashlib
 import json
 import math
-import os
+import shutil
+import tempfile
+import weakref
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,35 +19,35 @@ import numpy as np
 
 from core.base.arrays import Bytes, Floats, frozen
 from core.base.documents import validated
-from core.base.errors import SaveError
-from core.base.files import atomic_write
+from core.base.files import file_stamp
 from core.base.folders import cache_folder
-from core.families.onnx.graph import INPUT, KINDS, Graph, Operation, Shape
+from core.families.onnx.graph import INPUT, TYPES, Graph, Operation, Shape
+from core.families.onnx.operators import OPERATORS
+from core.families.onnx.original import Original, filled, hollowed
 from core.families.onnx.signature import PictureInput
 
 HEAD_WEIGHTS, HEAD_BIASES = "hmax:head:weights", "hmax:head:biases"
 
 _CHECKSUM = "crc32"
 _SMALL_BYTES = 2**20
-_MOST_SHARED = 4
-"""Networks in the cache folder."""
 
 
 @dataclass(frozen=True)
 class ForeignGraph:
-    """How to run a file's own graph, where we could make no plain one."""
+    """How to get the features from a file's own graph, where ours does not give them exactly."""
 
     picture: PictureInput
     features: str
     feature_count: int
     probabilities: bool
-    """Whether that tensor holds probabilities, whose logarithms are then the features."""
+    """Version 2 only: whether that tensor holds probabilities, to take logarithms of."""
     obstacle: str
+    """Why there is no way back. Empty for a quantised graph, whose float twin is traced."""
 
 
 @dataclass(frozen=True, eq=False)
-class Structure:
-    """All of a definition but its numbers."""
+class _Digested:
+    """Stored audits and tours name their model by these fields, so none may be added here."""
 
     operations: tuple[Operation, ...]
     shapes: dict[str, Shape]
@@ -56,17 +58,28 @@ class Structure:
 
 
 @dataclass(frozen=True, eq=False)
+class Structure(_Digested):
+    """All of a definition but its numbers."""
+
+    last_layer: tuple[str | None, str] | None = None
+    """As an `Original` names it."""
+    identity: str = ""
+    """The digest that it had when it could only score."""
+
+
+@dataclass(frozen=True, eq=False)
 class Definition:
-    """`data` holds each constant as little-endian float32, then any foreign graph's ONNX file."""
+    """`data` holds each constant as little-endian float32, then any ONNX file, `hollowed`."""
 
     structure: Structure
     data: Bytes
 
     @classmethod
-    def of(cls, graph: Graph, foreign_file: bytes = b"", **rest: Any) -> "Definition":
+    def of(cls, graph: Graph, proto: Any = None, **rest: Any) -> "Definition":
         constants = graph.constants
+        file = b"" if proto is None else hollowed(proto, constants)
         parts = [np.ravel(each).astype("<f4", copy=False) for each in constants.values()]
-        data = [*(each.view(np.uint8) for each in parts), np.frombuffer(foreign_file, np.uint8)]
+        data = [*(each.view(np.uint8) for each in parts), np.frombuffer(file, np.uint8)]
         sizes = {name: each.shape for name, each in constants.items()}
         structure = Structure(graph.operations, dict(graph.shapes), sizes, **rest)
         return cls(structure, frozen(np.concatenate(data)))
@@ -81,7 +94,8 @@ class Definition:
         graph = definition.graph
         known = {INPUT, *graph.constants}
         for operation in graph.operations:
-            if operation.kind not in KINDS or not known.issuperset(operation.inputs):
+            runs = operation.kind in OPERATORS or TYPES in operation.attributes
+            if not runs or not known.issuperset(operation.inputs):
                 raise ValueError(f"its operation {operation.kind} cannot be run")
             known.add(operation.output)
         if data.dtype != np.uint8 or not known <= {*graph.shapes, *graph.constants}:
@@ -102,45 +116,57 @@ class Definition:
             constants[name], start = self.data[start:stop].view("<f4").reshape(shape), stop
         return Graph(self.structure.operations, constants, self.structure.shapes)
 
-    @property
-    def foreign_file(self) -> bytes:
-        return self.data[sum(each.nbytes for each in self.graph.constants.values()) :].tobytes()
+    def proto(self) -> Any:
+        """The ONNX model that it was made from; None if it holds none."""
+        file = self.data[sum(each.nbytes for each in self.graph.constants.values()) :]
+        return filled(file.tobytes(), self.graph.constants) if file.size else None
+
+    def original(self) -> Original | None:
+        """None for a network that was imported before version 3."""
+        names = self.structure.last_layer
+        return Original(self.proto(), *names) if names else None
+
+    def with_structure(self, **changes: Any) -> "Definition":
+        return Definition(replace(self.structure, **changes), self.data)
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256(msgspec.json.encode(self.structure, order="deterministic"))
+        part = _Digested(*(getattr(self.structure, each.name) for each in fields(_Digested)))
+        digest = hashlib.sha256(msgspec.json.encode(part, order="deterministic"))
         digest.update(self.data.data)
         return digest.hexdigest()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Large data travels as a file in the cache folder, which every process maps just once."""
-        path = self._shared_file() if self.data.nbytes > _SMALL_BYTES else None
-        return _received, (self.structure, self.digest, path or self.data)
+        return _received, (self.structure, self.digest, self.data)
 
-    def _shared_file(self) -> Path | None:
-        """None if the disk is full or read-only."""
-        path = cache_folder() / "networks" / self.digest
-        with suppress(OSError, SaveError):
-            if not path.is_file() or path.stat().st_size != self.data.nbytes:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with atomic_write(path) as file:
-                    file.write(self.data.data)
-            os.utime(path)
-            _make_room(path.parent)
-            return path
-        return None
+    def reduced_for_workers(self) -> tuple[Any, ...]:
+        """Large data travels as a file, so that all workers share one copy in memory."""
+        with suppress(OSError):  # The disk may be full.
+            if self.data.nbytes > _SMALL_BYTES:
+                return _received, (self.structure, self.digest, self._lent_file())
+        return self.__reduce__()
+
+    def _lent_file(self) -> Path:
+        """One that only this user can read, that this process wrote, and that goes when we do."""
+        path, stamp = vars(self).get("_lent", (None, None))
+        if not path or file_stamp(path) != stamp:
+            shutil.rmtree(cache_folder() / "networks", ignore_errors=True)  # Version 2 left copies.
+            with tempfile.NamedTemporaryFile(prefix="hmax-network-", delete=False) as file:
+                weakref.finalize(self, _remove, path := Path(file.name))
+                file.write(self.data.data)
+            vars(self)["_lent"] = path, file_stamp(path)
+        return Path(path)
 
 
 def _checksum(entries: Mapping[str, Any], data: Bytes) -> int:
-    """Of the stored form, unlike `digest`, so that it outlasts new fields in `Structure`."""
+    """Of the stored form, unlike `digest`, so that it covers every field of `Structure`."""
     text = json.dumps({key: value for key, value in entries.items() if key != _CHECKSUM})
     return zlib.crc32(data.data, zlib.crc32(text.encode()))
 
 
-def _make_room(folder: Path) -> None:
-    with suppress(OSError):  # Another process may be at it too, or have one mapped.
-        for path in sorted(folder.iterdir(), key=os.path.getmtime)[:-_MOST_SHARED]:
-            path.unlink()
+def _remove(path: Path) -> None:
+    with suppress(OSError):  # Windows refuses while a worker has it mapped.
+        path.unlink()
 
 
 def _received(structure: Structure, digest: str, data: Bytes | Path) -> Definition:

@@ -6,32 +6,31 @@ arithmetic has to be understood.
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
+from scipy.special import erf
 
 from core.base.arrays import Floats
+from core.base.onnx_graphs import OPSET
 from core.base.onnx_sessions import GraphSession
-from core.families.onnx.graph import (
-    ACTIVATIONS,
-    INPUT,
-    NORMALISATIONS,
-    UNKNOWN,
-    Graph,
-    Operation,
-    Shape,
-)
-from core.families.onnx.signature import PictureInput
+from core.families.onnx.graph import INPUT, TYPES, UNKNOWN, Graph, Operation, Shape
+from core.families.onnx.operators import Role, kinds_of
+from core.families.onnx.signature import GraphError, PictureInput
 
 Trace = Mapping[str, Any]
 """The value of each tensor in one run."""
 
 _LARGEST = float(np.finfo(np.float32).max)
 _SHAPE_READERS = ("Shape", "Size")
-_OF_ANY_TYPE = ("Transpose", "Reshape", "Squeeze", "Unsqueeze", "Identity", "Gather")
+_MOVING = ("Transpose", "Reshape", "Squeeze", "Unsqueeze", "Identity", "Gather")
+_OF_ANY_TYPE = (*_MOVING, "QuantizeLinear")
+_PLAIN = onnx.AttributeProto.FLOAT, onnx.AttributeProto.INT, onnx.AttributeProto.STRING
+_PLAIN_ATTRIBUTES = (*_PLAIN, onnx.AttributeProto.INTS)
 
 
 def with_outputs(proto: onnx.ModelProto, names: Iterable[str]) -> bytes:
@@ -42,21 +41,29 @@ def with_outputs(proto: onnx.ModelProto, names: Iterable[str]) -> bytes:
     return bytes(proto.SerializeToString() + addition.SerializeToString())
 
 
-def trace(proto: onnx.ModelProto, picture: PictureInput, planes: Floats) -> Trace:
-    """Run the graph as it is on (colour, row, column) values."""
+def translate(proto: onnx.ModelProto, picture: PictureInput, planes: Floats) -> "Translation":
+    """With the help of one run on (colour, row, column) values."""
     graph, feed = proto.graph, {picture.name: picture.arranged(planes)}
     used = {name for node in graph.node for name in node.input}
     used |= {value.name for value in graph.output}
     names = [name for node in graph.node for name in node.output if name and name in used]
     values = GraphSession(with_outputs(proto, names), optimised=False).run(names, feed)
-    return feed | dict(zip(names, values, strict=True))
-
-
-def translate(proto: onnx.ModelProto, picture: PictureInput, values: Trace) -> "Translation":
-    translation = Translation(proto, picture, values)
-    for node in proto.graph.node:
+    translation = Translation(proto, picture, feed | dict(zip(names, values, strict=True)))
+    for node in _in_order(graph):
         translation.take(node)
     return translation
+
+
+def _in_order(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
+    """Converters leave nodes out of order, and a branch that came early would look constant."""
+    makers = {name: k for k, node in enumerate(graph.node) for name in node.output if name}
+    needs = {k: {makers[n] for n in node.input if n in makers} for k, node in enumerate(graph.node)}
+    if all(other < number for number, others in needs.items() for other in others):
+        return list(graph.node)
+    try:
+        return [graph.node[number] for number in TopologicalSorter(needs).static_order()]
+    except CycleError as error:
+        raise GraphError("is damaged: its steps form a circle") from error
 
 
 class _Unknown(Exception):
@@ -67,38 +74,66 @@ class Translation:
     """A graph under way. Tensors keep their names, unless an operator merely passed one on."""
 
     def __init__(self, proto: onnx.ModelProto, picture: PictureInput, values: Trace) -> None:
-        self._values, self._batch = values, picture.batch
+        self.values, self._batch = values, picture.batch
         self._stored = {tensor.name: tensor for tensor in proto.graph.initializer}
         self._operations: list[Operation] = []
         self._constants: dict[str, Floats] = {}
         self._shapes: dict[str, Shape] = {}
         self.names: dict[str, str] = {}
         """Ours for each of the file's tensors that depends on the picture."""
+        self.sources: dict[str, str] = {}
+        """By a layer's weights, the file's tensor that it reads."""
+        self.quantised = False
+        """If so, the graph is the file's float twin, which leaves the rounding out."""
         self._enter(picture)
 
     @property
     def graph(self) -> Graph:
         return Graph(tuple(self._operations), self._constants, self._shapes)
 
+    @property
+    def rounds(self) -> bool:
+        """Whether the file computes with fewer than 32 bits."""
+        return self.quantised or any(is_float(e) and e.itemsize < 4 for e in self.values.values())
+
     def take(self, node: onnx.NodeProto) -> None:
         computed = tuple(self.names[name] for name in node.input if name in self.names)
         nested = any(each.HasField("g") for each in node.attribute)
-        outputs = [name for name in node.output if name in self._values]
+        outputs = [name for name in node.output if name in self.values]
         if not outputs or node.op_type in _SHAPE_READERS or not (computed or nested):
-            return
+            return None
         try:
             if node.domain not in ("", "ai.onnx") or node.op_type not in _TRANSLATORS:
                 raise _Unknown
             if outputs != [node.output[0]] and node.op_type != "Split":
                 raise _Unknown("with a second output")
-            if node.op_type not in _OF_ANY_TYPE and not is_float(self._values[outputs[0]]):
+            if node.op_type not in _OF_ANY_TYPE and not is_float(self.values[outputs[0]]):
                 raise _Unknown("of whole numbers")
             attributes = {each.name: _attribute(each) for each in node.attribute}
             _TRANSLATORS[node.op_type](self, node, attributes)
         except _Unknown as use:
+            operator = f"{node.op_type} {use}".strip()
+            if outputs == [node.output[0]] and _can_run(node):
+                return self._run(node, operator)
             for name in outputs:
-                operator = f"{node.op_type} {use}".strip()
                 self._emit(UNKNOWN, computed or (INPUT,), name, operator=operator)
+        return None
+
+    def _run(self, node: onnx.NodeProto, operator: str) -> None:
+        """As it is, without a rule. That is enough for whatever only feeds a gate."""
+        operands = [
+            self.names.get(name) or self._constant(node, place, np.zeros(0))
+            for place, name in enumerate(node.input)
+        ]
+        types = [
+            helper.np_dtype_to_tensor_dtype(each.dtype) if name and not isinstance(each, str) else 0
+            for name, each in zip(node.input, operands, strict=True)
+        ]
+        attributes = {each.name: _attribute(each) for each in node.attribute}
+        if node.op_type == "Cast" and is_float(self.values[node.output[0]]):
+            attributes = {"to": int(onnx.TensorProto.FLOAT)}
+        attributes |= {TYPES: types, "operator": operator}
+        self._emit(node.op_type, operands, node.output[0], **attributes)
 
     def _enter(self, picture: PictureInput) -> None:
         shape = self._shape(picture.name)
@@ -112,7 +147,7 @@ class Translation:
 
     def _shape(self, name: str) -> Shape:
         """For one picture, though the file may insist on several."""
-        shape = getattr(self._values[name], "shape", ())
+        shape = getattr(self.values[name], "shape", ())
         return (max(shape[0] // self._batch, 1), *shape[1:]) if shape else shape
 
     def _emit(
@@ -148,10 +183,10 @@ class Translation:
     def _constant(self, node: onnx.NodeProto, position: int, default: Any = None) -> Any:
         name = node.input[position] if position < len(node.input) else ""
         if name in self.names:
-            raise _Unknown("of two computed tensors")
+            raise _Unknown("with settings that depend on the picture")
         if name in self._stored:
             return numpy_helper.to_array(self._stored[name])
-        return self._values[name] if name else default
+        return self.values[name] if name else default
 
     def _operands(self, node: onnx.NodeProto) -> list[str | NDArray[Any]]:
         return [
@@ -162,6 +197,22 @@ class Translation:
 
     def _same(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         self._reshaped(self._first(node), node.output[0])
+
+    def _cast(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        """Our graph's input is float already."""
+        if not is_float(source := self.values[node.input[0]]) and source.dtype != np.uint8:
+            raise _Unknown("of whole numbers")
+        self._same(node, attributes)
+
+    def _quantise(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        """Quantisers drop a ReLU wherever the whole numbers' range does its work."""
+        scale, zero = self._constant(node, 1), self._constant(node, 2, np.uint8(0))
+        limits, self.quantised = np.iinfo(zero.dtype), True
+        if zero.size > 1 or zero.item() > limits.min:
+            return self._same(node, attributes)
+        high = float(scale.item() * (limits.max - limits.min))
+        self._emit("Clip", [self._first(node)], node.output[0], min=0.0, max=high)
+        return None
 
     def _unchanged(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         self._emit(node.op_type, self._operands(node), node.output[0], **attributes)
@@ -177,6 +228,8 @@ class Translation:
         kind, output, operands = node.op_type, node.output[0], self._operands(node)
         if len(operands) == 1:
             return self._same(node, attributes)
+        if kind == "Mul" and self._took_gelu(operands, output):
+            return None
         first, second = operands[:2]
         if kind == "Sub" and not isinstance(second, str):
             kind, operands = "Add", [first, -second]
@@ -195,6 +248,21 @@ class Translation:
             operands.sort(key=lambda each: not isinstance(each, str))
         self._emit(kind, operands, output)
         return None
+
+    def _took_gelu(self, operands: Iterable[object], output: str) -> bool:
+        """Exporters spell it in many ways, so it is known by its values. Whole, it is faster."""
+        factors = [each for each in operands if isinstance(each, str)]
+        products = (each for each in self._operations[-8:] if each.kind == "Mul")
+        factors += [name for each in products if each.output in factors for name in each.inputs]
+        result = self.values[output].ravel()[:4096]
+        for name in factors:
+            if name in self.values and self._shapes.get(name) == self._shape(output):
+                x = self.values[name].ravel()[:4096].astype(float)
+                forms = {"none": erf(x / 2**0.5), "tanh": np.tanh(0.797885 * x + 0.0356774 * x**3)}
+                for form, gate in forms.items():
+                    if x.min() < -0.5 and np.allclose(x * (1 + gate) / 2, result, 1e-5, 1e-5):
+                        return bool(self._emit("Gelu", [name], output, approximate=form))
+        return False
 
     def _is_mean_of(self, tensor: str, source: object) -> bool:
         return isinstance(source, str) and any(
@@ -247,6 +315,7 @@ class Translation:
         weights = self._constant(node, 1)
         inputs = [self._first(node), weights, self._constant(node, 2, np.zeros(len(weights)))]
         window = self._window(node, attributes, list(weights.shape[2:]))
+        self.sources[f"{node.output[0]}:1"] = node.input[0]
         self._emit("Conv", inputs, node.output[0], group=attributes.get("group", 1), **window)
 
     def _linear(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
@@ -260,7 +329,35 @@ class Translation:
         if bias.size not in (1, len(weights)):
             raise _Unknown("with a bias for each row")
         inputs = [self._first(node), weights, np.broadcast_to(bias, len(weights))]
+        self.sources[f"{node.output[0]}:1"] = node.input[0]
         self._emit("Linear", inputs, node.output[0])
+
+    def _product(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        operands = self._operands(node)
+        ranks = [
+            len(self._shapes[each]) if isinstance(each, str) else each.ndim for each in operands
+        ]
+        if not isinstance(operands[1], str) and ranks[1] == 2:
+            return self._linear(node, attributes)
+        if min(ranks) < 2:
+            raise _Unknown("with a vector")
+        return self._unchanged(node, attributes)
+
+    def _attention(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
+        (queries, keys, values, *masks), output = self._operands(node), node.output[0]
+        shape = self._shapes[keys] if isinstance(keys, str) else ()
+        odd = any(value for name, value in attributes.items() if name in ("is_causal", "softcap"))
+        if len(shape) != 4 or len(masks) > 1 or odd:
+            raise _Unknown("of an unusual kind")
+        turned, square = (*shape[:2], shape[3], shape[2]), (*self._shape(output)[:3], shape[2])
+        keys = self._emit("Transpose", [keys], f"{output}:keys", turned, perm=[0, 1, 3, 2])
+        scores = self._emit("MatMul", [queries, keys], f"{output}:products", square)
+        scale = np.array(attributes.get("scale", shape[3] ** -0.5))
+        scores = self._emit("Mul", [scores, scale], f"{output}:scores", square)
+        if masks:
+            scores = self._emit("Add", [scores, *masks], f"{output}:masked", square)
+        weights = self._emit("Softmax", [scores], f"{output}:weights", square, **{TYPES: [0]})
+        self._emit("MatMul", [weights, values], output)
 
     def _pool(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         source, output = self._first(node), node.output[0]
@@ -301,10 +398,12 @@ class Translation:
         self._emit("Transpose", [source], node.output[0], perm=order)
 
     def _concat(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
-        if not all(name in self.names for name in node.input):
-            raise _Unknown("with a constant")
         axis = attributes["axis"] % len(self._shape(node.output[0]))
-        self._emit("Concat", self._operands(node), node.output[0], axis=axis)
+        parts = [  # A class token comes once for each picture of a fixed batch.
+            each if isinstance(each, str) or not axis else each[: self._shape(node.output[0])[0]]
+            for each in self._operands(node)
+        ]
+        self._emit("Concat", parts, node.output[0], axis=axis)
 
     def _expand(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         output = node.output[0]
@@ -343,7 +442,7 @@ class Translation:
         even = [math.ceil(side / count)] * count
         lengths = self._constant(node, 1, attributes.get("split", even))
         for output, length in zip(node.output, lengths, strict=True):
-            if output in self._values:
+            if output in self.values:
                 self._picked(source, {axis: range(side)[start : start + length]}, output)
             start += length
 
@@ -366,28 +465,38 @@ class Translation:
 
 
 _Translator = Callable[[Translation, onnx.NodeProto, dict[str, Any]], None]
-_SAME = ("Identity", "Dropout", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze", "Unsqueeze")
+_SAME = ("Identity", "Dropout", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "DequantizeLinear")
 _ARITHMETIC = ("Add", "Sum", "Mean", "Sub", "Mul", "Div", "Max", "Min")
 _TRANSLATORS: dict[str, _Translator] = {
     **dict.fromkeys(_SAME, Translation._same),
-    **dict.fromkeys(ACTIVATIONS | NORMALISATIONS, Translation._unchanged),
+    **dict.fromkeys(kinds_of(Role.ACTIVATION, Role.NORMALISATION), Translation._unchanged),
     **dict.fromkeys(_ARITHMETIC, Translation._arithmetic),
-    **dict.fromkeys(("Gemm", "MatMul"), Translation._linear),
+    **dict.fromkeys(("Cast", "CastLike"), Translation._cast),
     **dict.fromkeys(("MaxPool", "AveragePool"), Translation._pool),
     **dict.fromkeys(("GlobalMaxPool", "GlobalAveragePool"), Translation._global_pool),
     **dict.fromkeys(("ReduceMax", "ReduceMean", "ReduceSum"), Translation._reduction),
+    "Attention": Translation._attention,
     "BatchNormalization": Translation._batch_norm,
     "Clip": Translation._clip,
     "Concat": Translation._concat,
     "Conv": Translation._convolution,
     "Expand": Translation._expand,
     "Gather": Translation._gather,
+    "Gemm": Translation._linear,
     "ImageScaler": Translation._image_scaler,
+    "MatMul": Translation._product,
     "Pad": Translation._pad,
+    "QuantizeLinear": Translation._quantise,
     "Slice": Translation._slice,
     "Split": Translation._split,
     "Transpose": Translation._transpose,
 }
+
+
+def _can_run(node: onnx.NodeProto) -> bool:
+    """Whether our opset has the operator, and a model file can hold its attributes."""
+    plain = all(each.type in _PLAIN_ATTRIBUTES for each in node.attribute)
+    return plain and node.domain in ("", "ai.onnx") and onnx.defs.has(node.op_type, OPSET)
 
 
 def _attribute(attribute: onnx.AttributeProto) -> Any:

@@ -1,20 +1,18 @@
 """DINOv2 (Oquab et al., 2023) in onnxruntime, built from a hub model's config and safetensors."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from core.base.arrays import Bytes, Floats, Ints
+from core.base.arrays import Bytes, Floats
 from core.base.errors import FileError
-from core.base.onnx_sessions import GraphSession
 
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
-_OPSET, _IR_VERSION = 20, 9
 
 
 class VisionTransformer:
@@ -32,9 +30,7 @@ class VisionTransformer:
             places = tensors["embeddings.position_embeddings"][0]
             self._class_token = tensors["embeddings.cls_token"][0] + places[:1]
             self._places = places[1:].reshape(math.isqrt(len(places) - 1), -1, places.shape[1])
-            graph = _Encoder(tensors, config).serialised()
-            tensors.clear()  # The session makes copies of its own.
-            self._session = GraphSession(graph)
+            self._encode = _Encoder(tensors, config).program()
         except (MemoryError, ImportError):
             raise
         except Exception as error:  # Neither library's errors share a base.
@@ -43,7 +39,7 @@ class VisionTransformer:
     def run(self, rgb: Bytes, grid: tuple[int, int]) -> tuple[Floats, Floats]:
         """For a picture stretched to (rows, columns) of patches: the tokens (patch, channel), and
         the last layer's attention from the class token (head, patch)."""
-        tokens, attention = self._session.run((), {"tokens": self._embedded(rgb, *grid)})
+        tokens, attention = self._encode({"tokens": self._embedded(rgb, *grid)})
         return tokens[1:], attention[:, 1:]
 
     def _embedded(self, rgb: Bytes, rows: int, columns: int) -> Floats:
@@ -87,27 +83,17 @@ class _Encoder:
     """The ONNX graph of the blocks, for any number of tokens."""
 
     def __init__(self, tensors: Mapping[str, Floats], config: Mapping[str, Any]) -> None:
-        import onnx
+        from core.base.onnx_graphs import GraphWriter  # onnx is slow to import.
 
-        self._tensors, self._config = tensors, config
-        opsets = [onnx.helper.make_opsetid("", _OPSET)]
-        self._model = onnx.ModelProto(ir_version=_IR_VERSION, opset_import=opsets)
+        self._tensors, self._config, self._writer = tensors, config, GraphWriter()
+        self._node = self._writer.add
 
-    def serialised(self) -> bytes:
-        from onnx import TensorProto, helper
-
-        tokens = attention = "tokens"
+    def program(self) -> Callable[[Mapping[str, Floats]], list[Floats]]:
+        tokens = attention = self._writer.input("tokens", (None, self._config["hidden_size"]))
         for layer in range(self._config["num_hidden_layers"]):
             tokens, attention = self._block(tokens, f"encoder.layer.{layer}")
-        outputs = (
-            self._normalised(tokens, "layernorm"),
-            self._node("Gather", attention, np.array(0, np.int64), axis=1),
-        )
-        graph, shape = self._model.graph, ["count", self._config["hidden_size"]]
-        graph.name = "dinov2"
-        graph.input.append(helper.make_tensor_value_info("tokens", TensorProto.FLOAT, shape))
-        graph.output.extend(helper.make_empty_tensor_value_info(name) for name in outputs)
-        return bytes(self._model.SerializeToString())
+        from_first = self._node("Gather", attention, np.array(0, np.int64), axis=1)
+        return self._writer.program([self._normalised(tokens, "layernorm"), from_first])
 
     def _block(self, tokens: str, name: str) -> tuple[str, str]:
         node, linear = self._node, self._linear
@@ -124,14 +110,14 @@ class _Encoder:
 
         def by_head(part: str, order: list[int], gain: float = 1.0) -> str:
             whole = self._linear(tokens, f"{name}.attention.attention.{part}", gain)
-            shape = np.array([-1, heads, width // heads], np.int64)
+            shape = [-1, heads, width // heads]
             return node("Transpose", node("Reshape", whole, shape), perm=order)
 
         queries = by_head("query", [1, 0, 2], (width // heads) ** -0.5)
         attention = node("Softmax", node("MatMul", queries, by_head("key", [1, 2, 0])))
         mixed = node("MatMul", attention, by_head("value", [1, 0, 2]))
         joined = node("Transpose", mixed, perm=[1, 0, 2])
-        return node("Reshape", joined, np.array([-1, width], np.int64)), attention
+        return node("Reshape", joined, [-1, width]), attention
 
     def _linear(self, values: str, name: str, gain: Floats | float = 1.0) -> str:
         weight, bias = self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
@@ -141,17 +127,3 @@ class _Encoder:
         weight, bias = self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
         epsilon = float(self._config["layer_norm_eps"])
         return self._node("LayerNormalization", values, weight, bias, epsilon=epsilon)
-
-    def _node(self, kind: str, *inputs: str | Floats | Ints, **attributes: Any) -> str:
-        from onnx import helper, numpy_helper
-
-        graph, names = self._model.graph, []
-        for each in inputs:
-            if not isinstance(each, str):
-                graph.initializer.append(
-                    numpy_helper.from_array(each, f"w{len(graph.initializer)}")
-                )
-            names.append(each if isinstance(each, str) else graph.initializer[-1].name)
-        output = f"v{len(graph.node)}"
-        graph.node.append(helper.make_node(kind, names, [output], **attributes))
-        return output

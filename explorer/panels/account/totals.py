@@ -1,6 +1,7 @@
-"""The evidence on each side, and each layer's total, which are visibly one number."""
+"""The evidence on each side, and each layer's total, which visibly make the score."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent
@@ -31,6 +32,10 @@ _NO_SUM = "The measured map does not add up to the score: each part was erased a
 _ELSEWHERE_TIP = (
     "Evidence that another place in the picture would supply if its best place were erased. "
     "It is part of the score, but lies on no pixel."
+)
+_UNPLACED_TIP = (
+    "Evidence from the network's inner biases, or from tokens that stand for the whole picture. "
+    "It is part of the score, and can exceed it, but lies on no pixel."
 )
 
 
@@ -66,11 +71,12 @@ class TotalsView(QWidget):
         self.totals = [self._total_button(place) for place in range(_MOST_TOTALS)]
         self._signs = [label("=", "muted") for _ in self.totals]
         self.elsewhere = described(Note(), "Found elsewhere too", _ELSEWHERE_TIP)
+        self.unplaced = described(Note(), "Without a place", _UNPLACED_TIP)
         self.bias, self.measured = Note("hint"), Note("hint")
         equal = [part for pair in zip(self._signs, self.totals, strict=True) for part in pair]
         self._sides, sums = row(self.for_blue, self.for_red), row(*equal[1:], spacing=0)
         self.sums = holder(column(sums, self.elsewhere, self.bias, self.measured, spacing=3))
-        self.setLayout(column(self._sides, self._balance, self.sums, spacing=3))
+        self.setLayout(column(self._sides, self._balance, self.sums, self.unplaced, spacing=3))
         inspection.look_changed.connect(self._refresh)
         inspection.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
@@ -106,12 +112,16 @@ class TotalsView(QWidget):
         said = (*_lines_apart(why), _NO_SUM * measured) if why else ("", "", "")
         for line, words in zip((self.elsewhere, self.bias, self.measured), said, strict=True):
             line.setText(words)
+        self.unplaced.setText(_unplaced_line(why) if why and not measured else "")
 
     def _show_totals(self, why: Explanation | None, layers: Sequence[LayerInfo]) -> None:
         crowded = sum(len(layer.title) for layer in layers) > _MOST_LETTERS
         skipping = crowded or len(layers) > _MOST_TOTALS
         self._layers = (*layers[:-1][:2], layers[-1]) if skipping else layers
-        self._signs[2].setText("= … =" if len(self._layers) < len(layers) else "=")
+        for place, (above, layer) in enumerate(pairwise(self._layers), 1):
+            sign = "→" if above.signed and why and why.unplaced else "="
+            skips = skipping and layer is layers[-1]
+            self._signs[place].setText(f"{sign} … {sign}" if skips else sign)
         for place, made in enumerate(self.totals):
             made.setVisible(place < len(self._layers))
             self._signs[place].setVisible(0 < place < len(self._layers))
@@ -134,3 +144,10 @@ def _lines_apart(why: Explanation) -> tuple[str, str]:
         elsewhere if why.elsewhere else "",
         f"A bias of {bias}, from no pixel, makes {score}." if why.bias else "",
     )
+
+
+def _unplaced_line(why: Explanation) -> str:
+    """The two parts make the features' total."""
+    whole = sum(why.evidence)
+    mapped, rest = rounded_to_total((whole - why.unplaced, why.unplaced), whole)
+    return f"The map holds {signed(mapped)}; {signed(rest)} has no place." if rest else ""

@@ -47,7 +47,7 @@ class EvidencePage(QWidget):
         why, measured = explained.why, explained.measured
         self._pair.hide()
         self.test_button.hide()
-        cause = f", because it uses {why.network.obstacle}" if why.network.obstacle else ""
+        cause = f", because {why.network.obstacle}" if why.network.obstacle else ""
         only_map = "" if why.network.layers else f"This network can only score{cause}. "
         invitation = _MISSED if self._selection.missed else _INVITATION
         self.words.setText(only_map + _MEASURED if measured else invitation)
@@ -68,7 +68,7 @@ class EvidencePage(QWidget):
             f"{signed(why.score, 3)} to {signed(details.erased, 3)}."
         )
         if claim is not None and details.by_feature is not None and self._inspection.look.details:
-            outside = signed(sum(why.evidence) - claim, 3)
+            outside = signed(sum(why.evidence) - why.unplaced - claim, 3)
             self.words.setText(f"{self.words.text()} The pixels outside hold {outside}.")
         self.patterns.show_amounts(why, details.by_feature)
 

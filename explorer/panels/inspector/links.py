@@ -68,7 +68,7 @@ class LinkRows(PaintedList):
 
     def show_links(self, details: NodeDetails, links: Links, by_amount: bool) -> None:
         self.set_count(0)
-        sizes = np.abs(links.amounts) if by_amount else links.shares
+        sizes = np.abs(links.amounts if by_amount else links.shares)
         self.details, self.links, self.lengths = details, links, sizes / sizes.max()
         self.set_count(len(links))
         self.setMinimumHeight(min(len(links), _FEWEST_ROWS) * theme.px(_ROW_HEIGHT))

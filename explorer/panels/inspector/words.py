@@ -63,7 +63,11 @@ def amount_words(amount: float, exact: bool) -> str:
 
 def share_words(share: float) -> str:
     """A percentage, with digits enough to tell nearly equal shares apart."""
-    return "<0.001%" if share < 1e-5 else f"{round(100 * share, 4):.3g}%"
+    if abs(share) < 1e-5:
+        return "<0.001%"
+    return (f"{share:,.0%}" if abs(share) >= 1 else f"{round(100 * share, 4):.3g}%").replace(
+        "-", "−"
+    )
 
 
 def links_heading(links: Links, of_parents: bool, network: Network) -> str:
@@ -76,6 +80,10 @@ def links_heading(links: Links, of_parents: bool, network: Network) -> str:
 
 def children_words(children: Links, of_maximum: bool) -> str:
     """How the shares are spread, and how many children have none."""
+    if children.shares.min() < 0 or abs(children.shares.sum() - 1) > 1e-3:
+        placed = float(children.shares.sum())
+        rest = f"; {share_words(1 - placed)} has no place" if abs(1 - placed) > 1e-3 else ""
+        return f"Shares have signs here. They total {share_words(placed)}{rest}."
     shares = np.sort(children.shares[children.shares > 0])[::-1]
     half = int(np.searchsorted(shares.cumsum(), 0.5 - 1e-9)) + 1
     least, most, total = map(share_words, (shares[-1], shares[0], shares.sum()))

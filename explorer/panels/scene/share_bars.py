@@ -333,6 +333,10 @@ def share_lines(explained: ExplainedPicture, removal_scores: PartValues | None) 
         flips = without is not None and round(without, 2) * round(why.score, 2) < 0
         share, rounded = (shares.of(part), written.of(part)) if shares and written else (0, None)
         lines.append(ShareLine(name, share, rounded, part, without, flips, image, hidden))
-    apart = {"Found elsewhere too": why.elsewhere, "Model's bias": why.bias}
+    apart = {
+        "Found elsewhere too": why.elsewhere,
+        "Has no place": why.unplaced,
+        "Model's bias": why.bias,
+    }
     extra = [ShareLine(name, amount, amount) for name, amount in apart.items() if amount]
     return lines if explained.measured else lines + extra

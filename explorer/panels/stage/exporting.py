@@ -135,6 +135,7 @@ def _subject(explained: ExplainedPicture) -> str:
     through = f" through one {node_words(only, network)}" if only else ""
     elsewhere = explained.why.elsewhere
     rest = f"; {signed(elsewhere)} found elsewhere too" if elsewhere else ""
+    rest += f"; {signed(explained.why.unplaced)} has no place" if explained.why.unplaced else ""
     return f"{layer}: contributions{through}, {view.rule} rule{rest}. "
 
 

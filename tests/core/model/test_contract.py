@@ -69,7 +69,7 @@ def names(why):
 def strong_nodes(why, data):
     """A node of each layer, on a random path down along links that carry something."""
     rng = np.random.default_rng(data.draw(seeds))
-    node = Node(names(why)[0], (rng.integers(why.network.feature_count),))
+    node = Node(names(why)[0], (rng.choice(np.flatnonzero(why.run.features)),))
     yield node
     while len(links := why.children(node)):
         node = links[rng.choice(np.flatnonzero(links.shares))].node

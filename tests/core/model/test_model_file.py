@@ -77,7 +77,7 @@ def test_saving_loses_nothing(tmp_path):
         (lambda path: path.write_text("hello"), "not an HMAX"),
         (lambda path: zipfile.ZipFile(path, "w").close(), "not an HMAX"),
         (lambda path: rewrite(path, lambda m: m.update(format="other")), "not an HMAX"),
-        (lambda path: rewrite(path, lambda m: m.update(version=3)), "newer"),
+        (lambda path: rewrite(path, lambda m: m.update(version=4)), "newer"),
         (lambda path: rewrite(path, lambda m: m.update(version=2, family="later")), "unknown"),
         (lambda path: rewrite(path, lambda m: m.pop("tasks")), "damaged"),
     ],

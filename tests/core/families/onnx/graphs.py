@@ -22,15 +22,20 @@ class Tensor:
     values: np.ndarray
     shares: np.ndarray | None
     """(node, pixel): where each node's contribution ends. None without the slow loops."""
+    rectified: bool = False
 
     @property
     def shape(self):
         return self.values.shape
 
 
-def sharp(value, products):
-    claims = np.maximum(np.sign(value) * np.asarray(products), 0)
-    return claims / claims.sum() if claims.any() else np.full(len(claims), 1 / len(claims))
+def sharp(value, inputs, weights=1.0, rectified=False):
+    """A node without claimants shares by the weights, as if each input were tiny."""
+    weights = np.sign(value) * weights / np.abs(weights).max()
+    claims = np.maximum(inputs, 1e-8) * np.maximum(weights, 1e-12)
+    if not rectified:
+        claims = claims + np.maximum(-inputs, 1e-8) * np.maximum(-weights, 1e-12)
+    return claims / claims.sum()
 
 
 def winners(values):
@@ -64,9 +69,9 @@ class Net:
         self.nodes.append(helper.make_node(kind, names, [f"t{len(self.nodes)}"], **attributes))
         return self.nodes[-1].output[0]
 
-    def straight(self, name, x, values):
+    def straight(self, name, x, values, rectified=False):
         """An activation, normalisation or gate: all goes to the node beneath."""
-        return Tensor(name, values, x.shares)
+        return Tensor(name, values, x.shares, rectified)
 
     def moved(self, name, move, *inputs):
         """`move` does to arrays what the operator does. Any zeros that it adds have no children."""
@@ -105,7 +110,7 @@ class Net:
 
     def conv(
         self, x, channels=4, kernel=(3, 3), strides=(1, 1), pads=None, dilations=(1, 1), group=1,
-        norm=False, bias=0.0, lone_pad=False,
+        norm=False, bias=0.0, lone_pad=False, excited=False,
     ):  # fmt: skip
         pads = [side // 2 for side in kernel] * 2 if pads is None else pads
         reads = x.shape[1] // group
@@ -128,10 +133,12 @@ class Net:
             down, across, i, j = np.array(children(row, column)).T
             own = np.arange(reads)[:, None]
             read = (0, k // (channels // group) * reads + own, down, across)
-            products = (x.values[read] * weights[k, own, i, j]).ravel()
-            value = products.sum() + biases[k]
+            inputs, taps = x.values[read].ravel(), weights[k, own, i, j].ravel()
+            value = inputs @ taps + biases[k]
             rows = x.shares[np.ravel_multi_index(read, x.shape).ravel()]
-            return value, rows, sharp(value, products)
+            if group == channels == x.shape[1]:
+                return value, rows, sharp(1, inputs if x.rectified else np.abs(inputs), 1, True)
+            return value, rows, sharp(1 if excited else value, inputs, taps, x.rectified)
 
         return self._nodes(name, (1, channels, *size), rule)
 
@@ -145,20 +152,19 @@ class Net:
             values, rows = x.values[read], x.shares[np.ravel_multi_index(read, x.shape)]
             if kind == "MaxPool":
                 return values.max(), rows, winners(values)
-            return values.mean(), rows, sharp(values.mean(), values)
+            return values.mean(), rows, sharp(values.mean() or 1, values)
 
         return self._nodes(self.node(kind, x, **window), (*x.shape[:2], *size), rule)
 
-    def over_places(self, x, how="sharp"):
-        """A mean by `sharp` or by "eq. 10", or the "maximum"."""
+    def over_places(self, x, how="mean"):
+        """A mean by eq. 10 or by "sharp", or the "maximum"."""
 
         def rule(index):
             values = x.values[0, index[1]].ravel()
             rows = x.shares.reshape(x.shape[1], len(values), -1)[index[1]]
             if how == "maximum":
                 return values.max(), rows, winners(values)
-            signed = how == "eq. 10" and values.any()
-            shares = values / values.sum() if signed else sharp(values.mean(), values)
+            shares = sharp(values.sum(), values) if how == "sharp" else values / (values.sum() or 1)
             return values.mean(), rows, shares
 
         kind = "GlobalMaxPool" if how == "maximum" else "GlobalAveragePool"
@@ -191,20 +197,20 @@ class Net:
             name = self.node("Gemm", x, weights, biases, transB=1)
 
         def rule(index):
-            products = x.values[index[:-1]] * weights[index[-1]]
-            value = products.sum() + biases[index[-1]]
-            return value, x.shares.reshape(*x.shape, -1)[index[:-1]], sharp(value, products)
+            inputs, row = x.values[index[:-1]], weights[index[-1]]
+            value, rows = inputs @ row + biases[index[-1]], x.shares.reshape(*x.shape, -1)
+            return value, rows[index[:-1]], sharp(value, inputs, row, x.rectified)
 
         return self._nodes(name, (*x.shape[:-1], count), rule)
 
     def relu(self, x):
-        return self.straight(self.node("Relu", x), x, np.maximum(x.values, 0))
+        return self.straight(self.node("Relu", x), x, np.maximum(x.values, 0), True)
 
     def sigmoid(self, x):
         return self.straight(self.node("Sigmoid", x), x, 1 / (1 + np.exp(-x.values)))
 
     def gated(self, x, gate):
-        return self.straight(self.node("Mul", gate, x), x, x.values * gate.values)
+        return self.straight(self.node("Mul", gate, x), x, x.values * gate.values, True)
 
     def reshape(self, x, *shape):
         return self.moved(self.node("Reshape", x, shape), lambda a: a.reshape(shape), x)
@@ -254,11 +260,9 @@ def residual_model(seed=0, classes="abc", preprocessing=SIGNED):
     return build_model(residual_proto(seed, len(classes)), list(classes), preprocessing, "tiny net")
 
 
-def attention_proto(seed=0, classes=3):
+def score_only_proto(seed=0, classes=3):
     """One that we can't look inside, with 8 features."""
     net = Net(np.zeros((24, 20, 3)), seed, slow=False)
-    tokens = net.reshape(net.conv(net.input, 8, (4, 4), (4, 4), [0] * 4), 1, 8, 30)
-    scores = net.node("MatMul", net.node("Transpose", tokens, perm=(0, 2, 1)), tokens)
-    mixed = net.node("MatMul", tokens, net.node("Softmax", scores))
-    pooled = Tensor(net.node("ReduceMean", mixed, axes=[2], keepdims=0), np.zeros((1, 8)), None)
-    return net.proto(net.linear(pooled, classes))
+    x = net.conv(net.input, 8, (4, 4), (4, 4), [0] * 4)
+    waves = Tensor(net.node("Sin", x), x.values, None)
+    return net.proto(net.linear(net.flatten(net.over_places(waves)), classes))

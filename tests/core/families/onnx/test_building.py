@@ -7,28 +7,28 @@ import onnx
 import pytest
 from numpy.testing import assert_allclose
 from onnx import TensorProto, helper, numpy_helper
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from core import UsageError
 from core.base.onnx_sessions import GraphSession
-from core.families.onnx import building
-from core.families.onnx.backward import Amounts, Stretch
+from core.families.onnx import building, translation
+from core.families.onnx.backward import Segment
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signature import GraphError
 from tests.core.families.onnx.graphs import (
     SIGNED,
     Net,
     Tensor,
-    attention_proto,
     build_model,
     residual_proto,
+    score_only_proto,
 )
 
 LIGHT = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"
 
 
 def body(net):
-    features = net.flatten(net.over_places(net.relu(net.conv(net.input)), "eq. 10"))
+    features = net.flatten(net.over_places(net.relu(net.conv(net.input))))
     return features, net.linear(features, 3)
 
 
@@ -82,29 +82,10 @@ def test_preprocessing_names_its_colours_red_first_even_for_bgr():
     assert_allclose(planes.ravel(), [-5, 20, 95])
 
 
-@pytest.mark.parametrize("last", ["Softmax", "LogSoftmax", "Sigmoid"])
-def test_scores_are_taken_before_a_last_softmax(last):
-    net = Net()
-    features, logits = body(net)
-    label = net.node("ArgMax", logits, axis=1)
-    model = net.model(label, net.node("Reshape", net.node(last, logits), [1, 3, 1, 1]))
-    assert model.task().classes == ("0", "1", "2")
-    assert_explains(model, net, features, logits)
-
-
-def test_a_softmax_that_is_spelled_out_still_scores_by_logits():
-    net = Net()
-    _, logits = body(net)
-    odds = net.node("Exp", logits)
-    model = net.model(net.node("Div", odds, net.node("ReduceSum", odds, [1])))
-    chances = model.predict(net.image).probabilities.values()
-    assert_allclose(list(chances), softmax(logits.values[0]), atol=1e-5)
-
-
 def test_a_lone_output_is_the_logit_of_the_second_label():
     net = Net()
     logit = net.linear(body(net)[0], 1)
-    why = net.model(net.sigmoid(logit), labels=["well", "ill"]).explain(net.image)
+    why = net.model(logit, labels=["well", "ill"]).explain(net.image)
     assert why.score == pytest.approx(-logit.values.item(), abs=1e-5)
     assert why.verdict.probabilities["ill"] == pytest.approx(expit(logit.values.item()), abs=1e-5)
     assert why.pixels.sum() == pytest.approx(why.score - why.bias, abs=1e-5)
@@ -114,7 +95,7 @@ def test_a_convolution_as_the_classifier():
     net = Net()
     beneath = net.relu(net.conv(net.input, 5))
     maps = net.relu(net.conv(beneath, 3, (1, 1)))
-    model = net.model(net.node("Softmax", net.flatten(net.over_places(maps))))
+    model = net.model(net.flatten(net.over_places(maps)))
     why = model.explain(net.image, classes=("2", "0"))
     start = maps.values[0] * np.reshape([-1, 0, 1], (3, 1, 1)) / 42
     assert why.bias == 0
@@ -142,11 +123,11 @@ def test_a_classifier_on_the_picture_itself():
     assert_explains(net.model(logits), net, features, logits)
 
 
-def test_a_transformer_scores_and_names_what_stopped_us():
-    proto, image = attention_proto(), np.random.default_rng(0).random((24, 20, 3), np.float32)
+def test_an_operator_without_a_rule_leaves_scores_and_is_named():
+    proto, image = score_only_proto(), np.random.default_rng(0).random((24, 20, 3), np.float32)
     model = build_model(proto, None, SIGNED, "tiny net")
     why = model.explain(image)
-    assert model.network.obstacle == "MatMul of two computed tensors"
+    assert model.network.obstacle == "one of its steps, Sin, has no rule for tracing"
     assert (model.network.layers, why.totals, model.network.feature_count) == ((), {}, 8)
     wanted = own_logits(proto, SIGNED.apply(image))
     assert_allclose(list(why.verdict.scores.values()), wanted, atol=1e-5)
@@ -154,29 +135,47 @@ def test_a_transformer_scores_and_names_what_stopped_us():
         why.contributions("pixels")
 
 
-def quantised(n, x):
-    scale = [0.05, np.uint8(128)]
-    return n.node("DequantizeLinear", n.node("QuantizeLinear", x, *scale), *scale)
+def quantised(n, x, scale, zero):
+    ends = [scale, np.uint8(zero)]
+    return Tensor(
+        n.node("DequantizeLinear", n.node("QuantizeLinear", x, *ends), *ends), x.values, None
+    )
 
 
-@pytest.mark.parametrize(
-    ("step", "named"),
-    [
-        (quantised, "QuantizeLinear"),
-        (lambda n, x: n.node("Sin", x), "Sin"),
-        (lambda n, x: n.node("Mul", x, n.conv(x)), "Mul of two computed tensors"),
-        (lambda n, x: n.node("Pad", x, [0, 0, 1, 1] * 2), "Pad"),
-    ],
-)
-def test_an_operator_without_a_rule_gives_no_map(step, named):
+@pytest.mark.parametrize(("step", "traced"), [(0.03, True), (9.0, False)])
+def test_a_quantised_graph_keeps_its_scores_and_is_traced_if_its_float_twin_agrees(step, traced):
     net = Net(slow=False)
-    x = net.conv(net.input)
-    pooled = net.over_places(Tensor(step(net, x), x.values, None))
-    logits = net.linear(net.flatten(pooled), 3)
-    wanted = own_logits(net.proto(logits), SIGNED.apply(net.image))
-    model = net.model(quantised(net, net.node("Softmax", logits)))
-    assert (model.network.obstacle, model.network.layers) == (named, ())
-    assert_allclose(list(model.predict(net.image).scores.values()), wanted, atol=1e-5)
+    x = quantised(net, net.conv(quantised(net, net.input, 0.02, 128)), step, 0)  # For a ReLU.
+    pooled = quantised(net, net.flatten(net.over_places(x)), step / 2, 0)
+    proto = net.proto(net.node("MatMul", pooled, 9 * net.random(4, 3)))
+    why = build_model(proto, None, SIGNED, "tiny net").explain(net.image)
+    wanted = own_logits(proto, SIGNED.apply(net.image))
+    assert_allclose(list(why.verdict.scores.values()), wanted, atol=1e-4)
+    assert bool(why.network.layers) == traced
+    if traced:
+        assert why.run.responses("stage1").min() == 0
+        assert why.pixels.sum() + why.unplaced == pytest.approx(why.score, abs=1e-4)
+        assert abs(why.unplaced) < 0.1 * abs(why.score)
+
+
+def test_nodes_that_are_out_of_order_still_all_follow_the_picture():
+    net = Net()
+    x = net.relu(net.conv(net.input))
+    features = net.flatten(net.over_places(net.join("Add", x, net.conv(net.input))))
+    logits = net.linear(features, 3)
+    net.nodes.append(net.nodes.pop(2))
+    assert_explains(net.model(logits), net, features, logits)
+
+
+def test_a_graph_that_matches_only_on_the_picture_that_it_was_read_with_is_not_used(monkeypatch):
+    monkeypatch.setattr(translation, "_in_order", lambda graph: list(graph.node))
+    net = Net(np.random.default_rng(5).random((7, 6, 3), np.float32))
+    joined = net.join("Add", net.relu(net.conv(net.input)), net.conv(net.input))
+    logits = net.linear(net.flatten(net.over_places(joined)), 3)
+    net.nodes.append(net.nodes.pop(2))
+    model = net.model(logits)
+    assert "could not reproduce" in model.network.obstacle
+    assert_allclose(list(model.predict(net.image).scores.values()), logits.values[0], atol=1e-5)
 
 
 def test_a_plain_graph_that_gives_other_logits_is_not_used(monkeypatch):
@@ -194,18 +193,26 @@ def test_a_plain_graph_that_gives_other_logits_is_not_used(monkeypatch):
 
 
 def test_a_way_back_that_does_not_add_up_is_not_used(monkeypatch):
-    down = Stretch.down
-    monkeypatch.setattr(Stretch, "down", lambda *args: Amounts.of(down(*args).values * 1.1))
-    assert build_model(residual_proto(), None, SIGNED, "tiny net").network.layers == ()
+    down = Segment.down
+    monkeypatch.setattr(Segment, "down", lambda *args: down(*args) * 1.1)
+    assert "add up" in build_model(residual_proto(), None, SIGNED, "tiny net").network.obstacle
+
+
+def test_a_way_back_that_is_blind_to_the_class_is_not_used(monkeypatch):
+    def level(*args):
+        found = down(*args)
+        return np.full_like(found, found.mean())
+
+    down = Segment.down
+    monkeypatch.setattr(Segment, "down", level)
+    assert "apart" in build_model(residual_proto(), None, SIGNED, "tiny net").network.obstacle
 
 
 def test_refusals_say_why(capfd):
     net = Net(slow=False)
-    maps, (_, logits) = net.conv(net.input), body(net)
+    _, logits = body(net)
     for outputs, options, cause in [
-        (maps, {}, "no classifier: it gives 1 × 4 × 7 × 6"),
         (logits, {"shape": (1, 4, 7, 6)}, "takes no grey or colour picture"),
-        (logits, {"shape": (1, 1, 7, 6)}, "does not run in onnxruntime on a 6×7 grey picture"),
         (logits, {"preprocessing": Preprocessing(size=(9, 9))}, "only pictures 7 pixels high"),
         (logits, {"labels": "ab"}, "3 classes apart, but there are 2 labels"),
         (logits, {"labels": "aba"}, "'a' repeats"),
@@ -250,9 +257,9 @@ def test_real_exporters_graphs(name, capfd):
     image = np.random.default_rng(1).random((224, 224, 3), np.float32)
     why = build_model(proto, None, SIGNED, name).explain(image)
     wanted = own_logits(proto, SIGNED.apply(image))
-    near = 1e-4 * np.abs(wanted).max()
+    near = 1e-4 * float(np.abs(wanted).max())
     assert_allclose(list(why.verdict.scores.values()), wanted, atol=near)
-    assert_allclose(list(why.totals.values()), [why.score - why.bias] * 6, atol=near)
+    assert why.pixels.sum() + why.unplaced == pytest.approx(why.score - why.bias, abs=near)
     assert why.network.feature_noun == "channel"
     assert capfd.readouterr() == ("", "")
 
@@ -260,6 +267,7 @@ def test_real_exporters_graphs(name, capfd):
 def test_squeezenet_in_float16(test_data):
     folder = test_data / "networks"
     proto, caffe = onnx.load(folder / "SqueezeNet_fp16.onnx"), Preprocessing(scale=255, bgr=True)
+    (proto.graph.output[0].name,) = (n.input[0] for n in proto.graph.node if n.op_type == "Softmax")
     model = build_model(proto, None, caffe, "SqueezeNet")
     why = model.explain(folder / "kitten_224.png")
     assert (why.label, round(why.verdict.probability, 2)) == ("281", 0.93)

@@ -1,9 +1,10 @@
 """A network at work: lazy layers, drawn weights, its file, and worker processes."""
 
+import gc
 import json
+import os
 import pickle
-import subprocess
-import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +13,17 @@ from numpy.testing import assert_allclose, assert_array_equal
 from onnx import numpy_helper
 
 from core import Draws, Model, ModelFileError, UsageError
-from core.base.folders import cache_folder
+from core.base.onnx_graphs import GraphWriter
+from core.base.workers import call_in_worker
 from core.families.onnx import storage
-from core.families.onnx.backward import Stretch
-from core.families.onnx.graph import Graph
+from core.families.onnx.backward import Segment
 from core.families.onnx.preprocessing import Preprocessing
-from core.families.onnx.runtime import GraphWriter
 from tests.core.families.onnx.graphs import (
     SIGNED,
     Net,
-    attention_proto,
     build_model,
     residual_model,
+    score_only_proto,
 )
 from tests.core.families.onnx.test_rules import excited, swish
 
@@ -32,8 +32,8 @@ IMAGE = (np.arange(24 * 20 * 3).reshape(24, 20, 3) * 7 % 31 / 30).astype(np.floa
 
 
 def test_a_layer_is_worked_out_only_when_asked_for_and_only_once(monkeypatch):
-    model, steps, down = residual_model(), [], Stretch.down
-    monkeypatch.setattr(Stretch, "down", lambda *args: steps.append(1) or down(*args))
+    model, steps, down = residual_model(), [], Segment.down
+    monkeypatch.setattr(Segment, "down", lambda *args: steps.append(1) or down(*args))
     why = model.explain(IMAGE)
     why.contributions(why.network.map_layers[0].name)
     assert len(steps) == 1
@@ -45,7 +45,7 @@ def test_a_layer_is_worked_out_only_when_asked_for_and_only_once(monkeypatch):
 def test_other_preprocessing_shares_the_sessions():
     network = residual_model().network
     other = network.with_preprocessing(Preprocessing(SIGNED.mean, SIGNED.std, 1, bgr=True))
-    assert other.plain is network.plain
+    assert other.passes is network.passes
     assert other.fingerprint != network.fingerprint
     assert_array_equal(other.features(IMAGE[..., ::-1]), network.features(IMAGE))
     with pytest.raises(UsageError, match="import it again for 9 by 9"):
@@ -53,7 +53,7 @@ def test_other_preprocessing_shares_the_sessions():
 
 
 def test_a_session_does_not_depend_on_the_arrays_that_it_was_made_from():
-    writer, weights = GraphWriter(Graph((), {}, {}), {}), np.ones(50_000, np.float32)
+    writer, weights = GraphWriter(), np.ones(50_000, np.float32)
     program = writer.program([writer.add("Mul", writer.input("x", (1,)), weights)])
     weights[:] = 0
     assert program({"x": np.ones(1, np.float32)})[0].all()
@@ -104,16 +104,34 @@ def test_features_without_weights_of_their_own_cannot_be_varied(end):
 
 
 @pytest.mark.parametrize(
-    ("name", "score", "layers"), [("onnx", 1.17629, 5), ("onnx-score-only", -1.36451, 0)]
+    ("name", "score", "fingerprint"),
+    [
+        ("v2-onnx", 1.17629, "3fb313340d0f8d1c"),
+        ("v2-onnx-score-only", -1.36451, "02d0bf75a5e8b52f"),
+        ("v3-onnx", 2.31616, "6cb5746493354e4b"),
+    ],
 )
-def test_version_2_files_open(name, score, layers):
-    why = Model.load(SAMPLES / f"model-v2-{name}.hmax").explain(IMAGE, classes=("a", "b"))
-    assert why.score == pytest.approx(score, abs=1e-4)
-    assert list(why.totals.values()) == pytest.approx([score - why.bias] * layers, abs=1e-4)
+def test_stored_files_open_traced_and_keep_their_identity(name, score, fingerprint, tmp_path):
+    stored = Model.load(SAMPLES / f"model-{name}.hmax")
+    stored.save(tmp_path / "again.hmax")
+    for model in (stored, Model.load(tmp_path / "again.hmax")):
+        why = model.explain(IMAGE[: model.network.input.height], classes=("a", "b"))
+        assert why.score == pytest.approx(score, abs=1e-4)
+        assert why.pixels.sum() + why.unplaced == pytest.approx(score - why.bias, abs=1e-4)
+        assert model.network.fingerprint.startswith(fingerprint)
+
+
+def test_the_users_file_is_kept_whole_and_its_weights_only_once():
+    net = Net(slow=False)
+    features = net.flatten(net.over_places(net.relu(net.conv(net.input, 200))))
+    proto = net.proto(logits := net.linear(features, 300, lone_bias=True))
+    network = build_model(proto, None, SIGNED, "tiny net").network
+    assert network.definition.original() == (proto, features.name, logits.name)
+    assert network.definition.data.nbytes < 1.05 * proto.ByteSize()
 
 
 def test_a_network_that_can_only_score_survives_its_file(tmp_path):
-    model = build_model(attention_proto(), None, SIGNED, "tiny net")
+    model = build_model(score_only_proto(), None, SIGNED, "tiny net")
     model.save(tmp_path / "model")
     back = Model.load(tmp_path / "model")
     assert back.network.fingerprint == model.network.fingerprint
@@ -143,29 +161,26 @@ def test_a_damaged_graph_is_refused(spoil, tmp_path):
         Model.load(tmp_path / "spoilt.npz")
 
 
-def test_large_weights_reach_another_process_as_a_file_and_quietly(monkeypatch):
+def test_workers_get_large_weights_as_a_private_file_that_is_never_stale(monkeypatch, tmp_path):
     monkeypatch.setattr(storage, "_SMALL_BYTES", 0)
-    model = residual_model(classes=[str(number) for number in range(3000)])
-    parcel = pickle.dumps((model.network, IMAGE))
-    assert len(parcel) < model.network.definition.data.nbytes / 5
-    script = (
-        "import pickle, sys; network, image = pickle.load(sys.stdin.buffer);"
-        "assert 'onnxruntime' not in sys.modules; print(network.features(image).sum())"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", script], input=parcel, capture_output=True, cwd=SAMPLES.parents[1]
-    )
-    assert done.stderr == b""
-    assert float(done.stdout) == pytest.approx(model.features(IMAGE).sum(), rel=1e-5)
+    monkeypatch.setattr(tempfile, "tempdir", str(folder := tmp_path / "temporary"))
+    folder.mkdir()
+    model = residual_model(7)
+    assert pickle.loads(pickle.dumps(model)).score(IMAGE) == model.score(IMAGE)
+    assert not any(folder.iterdir())
+    first = model.network.definition.reduced_for_workers()[1][-1]
+    assert os.name == "nt" or first.stat().st_mode & 0o077 == 0
+    first.write_bytes(bytes(first.stat().st_size))
+    os.utime(first, (0, 0))
+    assert_allclose(call_in_worker(features_of, IMAGE, model), model.features(IMAGE), atol=1e-5)
+    assert len(list(folder.iterdir())) == 2
+    del model
+    gc.collect()
+    assert os.name == "nt" or not any(folder.iterdir())
 
 
-def test_only_a_few_networks_stay_in_the_cache_folder(monkeypatch):
-    monkeypatch.setattr(storage, "_SMALL_BYTES", 0)
-    monkeypatch.setattr(storage, "_MOST_SHARED", 1)
-    first, second = residual_model(1), residual_model(2)
-    for model in (first, second, first):
-        assert pickle.loads(pickle.dumps(model)).score(IMAGE) == model.score(IMAGE)
-    assert len(list((cache_folder() / "networks").iterdir())) == 1
+def features_of(image, model):
+    return model.features(image)
 
 
 @pytest.mark.parametrize("odd", [{"mean": (1e308, 0, 0)}, {"std": (1, 1e-40, 1)}, {"scale": 1e39}])
