@@ -31,6 +31,7 @@ CROPS = (None, 1.0, 0.875)
 _CLEAR_ERRORS = 2.0
 """Standard errors by which a difference must exceed zero before it counts."""
 _LEAST_GAIN = 0.02
+_FAR_LARGER = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +52,13 @@ class PreprocessingTrial:
     def probability(self) -> float:
         return float(self.probabilities.mean())
 
-    def beats(self, other: "PreprocessingTrial") -> bool:
+    def beats(
+        self, other: "PreprocessingTrial", errors: float = _CLEAR_ERRORS, least: float = _LEAST_GAIN
+    ) -> bool:
         """By more than luck."""
         gains = self.probabilities - other.probabilities
         error = gains.std() / math.sqrt(max(len(gains) - 1, 1))
-        return bool(gains.mean() > max(_CLEAR_ERRORS * error, _LEAST_GAIN))
+        return bool(gains.mean() > max(errors * error, least))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +66,7 @@ class PreprocessingCheck:
     """Trials of each preset in each order of the colours, and of crops, on the same pictures."""
 
     trials: tuple[PreprocessingTrial, ...]
-    """The best first: by the mean probability of the right class, but `current` wins a tie."""
+    """The best first: by the mean probability of the right class; the more usual wins a tie."""
     current: PreprocessingTrial | None
     """The one of `trials` with the model's own preprocessing; None if nothing stated that."""
     pictures: int
@@ -106,7 +109,7 @@ class PreprocessingCheck:
             return f"No setting does clearly better than guessing. {cure}."
         text = f"Best: {best.name}, with {best.right} of {self.pictures} right."
         if rivals := [each.name for each in self.trials[1:] if not best.beats(each)]:
-            text += f" About as good on these pictures: {'; '.join(rivals)}."
+            text += f" About as good on these pictures: {listed(rivals, 3)}."
         if self.current and self.rejects_current:
             text += f" Rejected: {self.current.name}, with {self.current.right}."
         return text
@@ -144,14 +147,14 @@ def check_on_folder(
 
     own, channels = network.preprocessing, network.input.channels
     settings: dict[str, Preprocessing] = {}
-    for scaling, bgr in itertools.product((own, *PRESETS.values()), (own.bgr, not own.bgr)):
-        each = replace(with_scaling(own, scaling), bgr=bgr)
+    for flipped, scaling in itertools.product((False, True), (own, *PRESETS.values())):
+        each = replace(with_scaling(own, scaling), bgr=scaling.bgr != flipped)
         settings.setdefault(describe_scaling(each, channels), each)
     wanted = {sample.path: np.isin(classes, meant[sample.label]) for sample in samples}
     trials, failures = _trials(network, model.task(), settings, wanted, progress)
     truths = np.array(list(wanted.values()))
     check = PreprocessingCheck(
-        trials=_ranked(trials),
+        trials=_ranked(trials, scaled),
         current=trials[0] if scaled else None,
         pictures=len(wanted),
         chance=float(truths.mean()),
@@ -165,7 +168,9 @@ def check_on_folder(
     crops = (replace(start.preprocessing, crop=crop) for crop in CROPS if crop != own.crop)
     settings = {f"{start.name}, {describe_framing(each)}": each for each in crops}
     trials += _trials(network, model.task(), settings, wanted, progress)[0]
-    return replace(check, trials=_ranked(sorted(trials, key=lambda trial: trial is not start)))
+    return replace(
+        check, trials=_ranked(sorted(trials, key=lambda trial: trial is not start), scaled)
+    )
 
 
 def folder_names(folder: PathLike, count: int) -> tuple[str, ...] | None:
@@ -216,12 +221,21 @@ def _shares(model: Model, image: Floats) -> Floats:
     return np.asarray(odds / odds.sum())
 
 
-def _ranked(trials: list[PreprocessingTrial]) -> tuple[PreprocessingTrial, ...]:
+def _ranked(
+    trials: list[PreprocessingTrial], stated: bool = False
+) -> tuple[PreprocessingTrial, ...]:
+    """`trials` come most usual first. The earliest within a standard error of the surest leads."""
     ranked = sorted(trials, key=lambda trial: -trial.probability)
-    # Values that are far too large make a network surer, though no more often right.
-    if trials[0].right >= ranked[0].right:
-        ranked.sort(key=lambda trial: trial is not trials[0])
-    return tuple(ranked)
+    surest = ranked[0]
+
+    def will_do(trial: PreprocessingTrial) -> bool:
+        # Values that are far too large make a network surer, though no more often right.
+        inflated = surest.preprocessing.gain > _FAR_LARGER * trial.preprocessing.gain
+        favoured = inflated or (stated and trial is trials[0])
+        return (favoured and trial.right >= surest.right) or not surest.beats(trial, 1, 0)
+
+    best = next(filter(will_do, trials))
+    return best, *(trial for trial in ranked if trial is not best)
 
 
 def _better_order(classes: tuple[str, ...], answers: Ints, wanted: Bools) -> tuple[str, ...] | None:

@@ -27,7 +27,17 @@ _PIXEL_RANGES = {
 _PILLOW_FILTERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
 _PADS = "pad pictures"
 
-# transformers' processors, by what they do where their file is silent.
+# transformers' processors, by the models that use them and by what they do where a file is silent.
+_USED_BY = {
+    "ViT": ("vit", "swin", "swiftformer", "dinat", "ijepa"),
+    "ConvNext": ("convnext", "regnet", "cvt"),
+    "Bit": ("bit", "dinov2", "focalnet", "hiera", "clip"),
+    "MobileNetV": ("mobilenet",),
+    **{
+        kind: (kind.lower(),)
+        for kind in ("DeiT", "EfficientNet", "Levit", "MobileViT", "PoolFormer", "Segformer")
+    },
+}
 _BY_SHORTER_SIDE = ("Bit", "CLIP", "Levit", "MobileNetV", "MobileViT", "PoolFormer")
 _CROPPING = (*_BY_SHORTER_SIDE, "DeiT")
 _BILINEAR = ("ViT", "MobileNetV", "Segformer")
@@ -73,7 +83,12 @@ def from_configs(config: Config, processor: Config) -> Stated:
             multi_label=config.get("problem_type") == "multi_label_classification" or None,
         )
         usual = Stated(size=_size(config["image_size"])) if "image_size" in config else Stated()
-        return classes | _from_timm(timm) | _from_processor(processor) | usual
+        return (
+            classes
+            | _from_timm(timm)
+            | _from_processor(processor, str(config.get("model_type")))
+            | usual
+        )
 
 
 def from_metadata(proto: onnx.ModelProto, more: Config) -> Stated:
@@ -103,11 +118,12 @@ def _from_timm(config: Config) -> Stated:
     )
 
 
-def _from_processor(config: Config) -> Stated:
+def _from_processor(config: Config, model_type: str) -> Stated:
     if not config:
         return Stated()
     given = {key: value for key, value in config.items() if value is not None}
-    kind = str(given.get("image_processor_type") or given.get("feature_extractor_type", ""))
+    usual = next((k for k, types in _USED_BY.items() if model_type.startswith(types)), "")
+    kind = str(given.get("image_processor_type") or given.get("feature_extractor_type", usual))
     return Stated(_processor_scaling(given, kind), *_processor_framing(given, kind))
 
 

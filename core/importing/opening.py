@@ -60,7 +60,7 @@ class OpenedNetwork:
         self, labels: Sequence[str] | None, preprocessing: Preprocessing, multi_label: bool = False
     ) -> Model:
         """Instant, as long as the size stays."""
-        if self.takes_bytes and preprocessing.scale / max(preprocessing.std) < 100:
+        if self.takes_bytes and preprocessing.gain < 100:
             raise UsageError("the network takes whole numbers up to 255; use the preset bytes")
         network = self.network.with_preprocessing(preprocessing)
         model = classifier_model(network, labels or self.stated.labels)

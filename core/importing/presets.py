@@ -18,11 +18,12 @@ ORDERS = ("lines", "numbers", "answers")
 
 PRESETS = {
     "imagenet": Preprocessing(mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225)),
-    "unit": Preprocessing(),
     "signed": Preprocessing(mean=(0.5, 0.5, 0.5), std=(0.5, 0.5, 0.5)),
+    "unit": Preprocessing(),
     "bytes": Preprocessing(scale=255.0),
     "caffe": Preprocessing(mean=(123.68, 116.779, 103.939), scale=255.0, bgr=True),
 }
+"""In the order in which they win a tie: a network bears too little contrast, but not too much."""
 PRESET_HINTS = {
     "imagenet": "ImageNet's mean and deviation",
     "unit": "0 to 1",
@@ -113,8 +114,9 @@ def describe_scaling(preprocessing: Preprocessing, channels: int) -> str:
 
 
 def describe_framing(preprocessing: Preprocessing) -> str:
-    """Such as "cropped to 0.875"."""
-    return "stretched" if preprocessing.crop is None else f"cropped to {preprocessing.crop:.3g}"
+    """Such as "central 88%"."""
+    crop = preprocessing.crop
+    return "stretched" if crop is None else "centre" if crop == 1 else f"central {crop:.0%}"
 
 
 def three(values: Any) -> Any:

@@ -58,6 +58,11 @@ class Preprocessing:
         object.__setattr__(self, "bgr", bool(self.bgr))
         object.__setattr__(self, "crop", self.crop and float(self.crop))
 
+    @property
+    def gain(self) -> float:
+        """About how far apart black and white are for the network."""
+        return self.scale / max(self.std)
+
     def spec(self, height: int, width: int, channels: int) -> InputSpec:
         return InputSpec(height, width, channels, self.crop, self.resizing)
 

@@ -8,6 +8,7 @@ from PIL import Image
 
 import core
 from core.importing import checking
+from core.importing.presets import PRESETS
 from tests.networks import COLOURS, stripe_network, write_colours, write_stripes
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -34,6 +35,17 @@ def test_a_surer_trial_that_is_no_more_often_right_does_not_win(net, tmp_path):
     surer = replace(check, trials=(*check.trials[1:], check.current))
     assert surer.proposed is check.current
     assert replace(surer, current=None).proposed is surer.best
+
+
+def test_a_lead_that_may_be_luck_does_not_displace_the_more_usual_scaling():
+    def trial(name, *probabilities):
+        return checking.PreprocessingTrial(
+            name, PRESETS[name], None, 3, np.array(probabilities), ()
+        )
+
+    usual = trial("imagenet", 0.9, 0.6, 0.8)
+    assert checking._ranked([usual, trial("unit", 0.7, 0.9, 0.8)])[0] is usual
+    assert checking._ranked([usual, trial("unit", 0.95, 0.7, 0.9)])[0].name == "unit"
 
 
 def test_labels_in_the_wrong_order_are_offered_the_order_that_fits(tmp_path):

@@ -39,6 +39,11 @@ def test_each_processor_frames_pictures_in_its_own_way(kind, settings, side, fra
     assert (stated.size, stated.framing) == ((side, side), framing)
 
 
+def test_a_processor_without_a_name_is_known_by_its_model():
+    stated = from_configs({"model_type": "vit"}, SIGNED | {"size": 224})
+    assert stated.framing == (None, Resizing("bilinear"))
+
+
 @pytest.mark.parametrize(
     ("settings", "scaling"),
     [

@@ -86,7 +86,7 @@ class TestSettings:
     @pytest.mark.parametrize(
         ("settings", "cause"),
         [
-            ({"preset": "usual"}, "choose from imagenet, unit"),
+            ({"preset": "usual"}, "choose from imagenet, signed"),
             ({"preset": "imagenet", "mean": (120, 120, 120)}, "leave the preset out"),
             ({"std": (1, 0, 1)}, "above 0"),
             ({"crop": 2}, "crop"),

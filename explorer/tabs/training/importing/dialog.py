@@ -183,7 +183,7 @@ class ImportDialog(WorkDialog):
         self.trials.setProperty("role", "dense")
         self.trials.setFixedHeight(100)
         if header := self.trials.header():
-            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+            header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         settings = holder(column(self.form, self.trials))
         self.more_button = disclosure("Set by Hand", "Scaling, colours, crop and size", settings)
         buttons = row(self.check_button, self.order_button, None, self.more_button)
