@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.base.errors import DatasetError, FileError, UsageError
+from core.base.suffixes import SCENE_SUFFIX
 from core.base.text import counted
 from core.imaging.pictures import Picture
 
@@ -130,6 +131,4 @@ def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Itera
 
 
 def _is_scene(path: Path) -> bool:
-    from core.base.suffixes import SCENE_SUFFIX
-
     return path.suffix.lower() == SCENE_SUFFIX and not path.name.startswith(".")

@@ -118,17 +118,6 @@ def evidence_chart(why: Explanation, evidence: Evidence) -> Chart:
     )
 
 
-def shared_evidence_chart(evidence: Evidence, parameters: ParameterSet) -> Chart:
-    numbers, draws = np.arange(len(evidence.bits), dtype=float), evidence.draws
-    return Chart(
-        f"{parameters.plural} in one picture",
-        ", ".join(filter(None, [parameters.noun, parameters.order])),
-        f"weighted evidence for {evidence.label} (bits)",
-        (Series(numbers, evidence.bits, errors=evidence.errors),),
-        f"{counted(draws.count, 'draw')}, σ = {draws.sigma:g}, seed {draws.seed}.",
-    )
-
-
 def contributions_for(why: Explanation, label: str) -> Floats:
     """(feature,) eq. 10 for one class against its best rival."""
     return why.task.difference((label, why.verdict.rival(label)))[0] * why.run.features

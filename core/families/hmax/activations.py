@@ -114,7 +114,3 @@ class Activations:
     @property
     def config(self) -> NetworkConfig:
         return self.network.config
-
-    @property
-    def c2(self) -> Floats:
-        return self.features

@@ -73,10 +73,6 @@ class C1:
     def grid(self, config: NetworkConfig) -> Grid:
         return S1().grid(config).above(config.c1_size, config.c1_stride)
 
-    def values(self, run: Activations, nodes: Ints) -> Floats:
-        values: Floats = run.c1[tuple(nodes.T)]
-        return values
-
     def links(self, run: Activations, nodes: Ints, rule: str) -> tuple[Ints, Floats]:
         config, area = run.config, run.config.s1_side**2
         scale, orientation, row, column = nodes.T

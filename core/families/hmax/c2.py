@@ -79,9 +79,6 @@ class C2:
     def grid(self, config: NetworkConfig) -> Grid:
         return Grid.whole(config.image_size, config.image_size)
 
-    def values(self, run: Activations, nodes: Ints) -> Floats:
-        return run.features[nodes[:, 0]]
-
     def links(self, run: Activations, nodes: Ints, rule: str) -> tuple[Ints, Floats]:
         tied = np.array([run.winners.places_of(kernel) for kernel in nodes[:, 0]])
         children = nodes * run.config.places + np.arange(run.config.places)

@@ -22,6 +22,7 @@ from core.families.hmax.parameters import Parameters
 from core.families.hmax.passes import LAYERS, PARENT_LAYERS, depth_of
 from core.families.hmax.perturbation import filter_changes, filter_shape, kernel_changes
 from core.families.hmax.rules import RULE_HINTS, radial_response
+from core.families.hmax.s1 import S1
 from core.families.hmax.s2 import S2, s2_responses
 from core.imaging.input_spec import InputSpec
 from core.model.draws import Draws
@@ -226,7 +227,9 @@ class HmaxRun(Activations, Run):
         return np.stack(winning_places(self), axis=1)
 
     def value(self, node: Node) -> float:
-        return float(LAYERS[depth_of(node.layer)].values(self, np.array([node.index]))[0])
+        if node.layer not in ("s1", "s2"):  # Only these are not kept as responses.
+            return super().value(node)
+        return float((S1() if node.layer == "s1" else S2()).values(self, np.array([node.index]))[0])
 
     def placed(self, rule: str) -> Floats:
         return self._margins if rule == "decisive" else self.features

@@ -34,9 +34,6 @@ class HmaxLayer(Protocol):
     def grid(self, config: NetworkConfig) -> Grid:
         """Where the last two axes lie on the picture, and how far each node sees."""
 
-    def values(self, run: Activations, nodes: Ints) -> Floats:
-        """What the nodes pass on to their parents."""
-
 
 class ParentLayer(HmaxLayer, Protocol):
     """A layer that reads the one beneath. Contributions are arrays, or `SparseS2` for S2."""

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from core.base.arrays import Floats, Ints
+from core.base.arrays import Floats
 from core.base.geometry import Grid
-from core.families.hmax.activations import Activations
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.parameters import Parameters
 
@@ -43,7 +42,3 @@ class Pixels:
 
     def grid(self, config: NetworkConfig) -> Grid:
         return Grid.of_pixels(config.image_size, config.image_size)
-
-    def values(self, run: Activations, nodes: Ints) -> Floats:
-        values: Floats = run.contrast[tuple(nodes.T)]
-        return values

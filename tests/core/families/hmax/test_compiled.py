@@ -74,7 +74,7 @@ def assert_right_winners(run):
     """Against every S2 node in double precision: no tie is missed, and none is made up."""
     dots = run.network.kernel_rows.astype(float) @ s2_patches(run.c1, run.config).astype(float).T
     best = dots.max(axis=1, keepdims=True)
-    assert_allclose(run.c2, slow.response(run.config.s2_beta, best[:, 0]), rtol=4e-5)
+    assert_allclose(run.features, slow.response(run.config.s2_beta, best[:, 0]), rtol=4e-5)
     won = np.zeros(dots.shape, bool)
     won[run.winners.kernels, run.winners.leaders] = True
     assert won.sum() == len(run.winners.kernels)
@@ -188,7 +188,7 @@ def test_nothing_is_decisive_that_has_a_twin_far_away():
 def test_a_maximum_below_zero_is_found():
     kernels = -np.abs(random_model(config=TINY).network.kernels)
     run = passes.forward(HmaxNetwork(replace(TINY, whiten=False), kernels), picture("noise", 32))
-    assert run.c2.max() < slow.response(TINY.s2_beta, 0)
+    assert run.features.max() < slow.response(TINY.s2_beta, 0)
     assert_right_winners(run)
 
 

@@ -38,7 +38,7 @@ def test_each_layer_responds_as_the_loops_do(case):
     assert_allclose(run.s1_dots, loops.s1_dots[:, :, 0], atol=1e-5)
     assert_allclose(run.c1, loops.whitened, atol=1e-5)
     assert_allclose(s2_responses(run, np.arange(5)), loops.s2, rtol=1e-3)
-    assert_allclose(run.c2, loops.c2, rtol=1e-3)
+    assert_allclose(run.features, loops.c2, rtol=1e-3)
     assert_allclose(model.features(image), loops.c2, rtol=1e-3)
 
 
