@@ -11,25 +11,24 @@ import os
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
+import core
 from core.base.errors import FileError, SaveError
 from core.base.progress import OnProgress, Progress
 from core.base.text import counted, printable
 
 if TYPE_CHECKING:
     from core.data.datasets import Skipped
-    from core.model.model import Model
-    from core.model.task import Task
-    from core.training.options import TrainingOptions
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 PROGRAM = "hmax-explorer"
 OK, FAILED, WRONG_USAGE = 0, 1, 2
 _MOST_LISTED = 10
+_LOG_SECONDS = 10
 
 
 def add_command(
@@ -87,7 +86,7 @@ def add_features_options(parser: argparse.ArgumentParser) -> None:
     either.add_argument("--network", metavar="MODEL", help=text)
 
 
-def given_network(options: argparse.Namespace) -> "Model | None":
+def given_network(options: argparse.Namespace) -> "core.Model | None":
     return None if options.network is None else load_model(options.network)
 
 
@@ -102,12 +101,10 @@ def add_fitting_options(parser: argparse.ArgumentParser) -> None:
     add_seed_option(parser)
 
 
-def training_options(options: argparse.Namespace) -> "TrainingOptions":
-    from core.training.options import TrainingOptions
-
+def training_options(options: argparse.Namespace) -> "core.TrainingOptions":
     names = ("kernels", "per_class", "held_out", "bias", "seed", "regularise")
     given = {name: getattr(options, name) for name in names if name in options}
-    return TrainingOptions(**given, mirrored=options.mirror)
+    return core.TrainingOptions(**given, mirrored=options.mirror)
 
 
 def add_match_option(parser: argparse.ArgumentParser) -> None:
@@ -119,7 +116,7 @@ def add_match_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--match", action="append", default=[], metavar="FOLDER=CLASS", help=text)
 
 
-def corrections(matches: Sequence[str], task: "Task") -> dict[str, list[str]]:
+def corrections(matches: Sequence[str], task: "core.Task") -> dict[str, list[str]]:
     from core.data.class_matching import candidate_classes
     from core.model.matching import class_named
 
@@ -164,13 +161,11 @@ def model_path(name: str | None) -> Path:
     return Path(name)
 
 
-def load_model(name: str | None) -> "Model":
-    from core.model.model import Model
-
-    return Model.load(model_path(name))
+def load_model(name: str | None) -> "core.Model":
+    return core.Model.load(model_path(name))
 
 
-def save_or_rescue(model: "Model", path: Path) -> Path:
+def save_or_rescue(model: "core.Model", path: Path) -> Path:
     """Where the model was saved: at `path`, or else wherever it could be kept."""
     from core.model.model import rescue_model
 
@@ -239,48 +234,37 @@ def report_failures(failures: Sequence[FileError]) -> int:
 @contextmanager
 def progress_bar() -> Iterator[OnProgress]:
     """A bar for each stage on a terminal; in a log, only for a stage that takes a while."""
-    bars = _ProgressBars()
-    try:
-        yield bars.show
-    finally:
-        bars.close()
+    bar: Any = None
+
+    def show(progress: Progress) -> None:
+        nonlocal bar
+        if bar is None or bar.desc != progress.stage or progress.done < bar.n:
+            bars.close()
+            bar = bars.enter_context(_new_bar(progress))
+        bar.total = progress.total or None
+        bar.update(progress.done - bar.n)
+
+    with ExitStack() as bars:
+        yield show
 
 
-class _ProgressBars:
-    _LOG_SECONDS = 10
+def _new_bar(progress: Progress) -> Any:
+    from tqdm import tqdm
 
-    def __init__(self) -> None:
-        self._bar: Any = None
-
-    def show(self, progress: Progress) -> None:
-        if self._bar is None or self._bar.desc != progress.stage or progress.done < self._bar.n:
-            self.close()
-            self._bar = self._new(progress)
-        self._bar.total = progress.total or None
-        self._bar.update(progress.done - self._bar.n)
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-        self._bar = None
-
-    def _new(self, progress: Progress) -> Any:
-        from tqdm import tqdm
-
-        live = sys.stderr.isatty()
-        shape = "{l_bar}{bar}| {n_fmt}/{total_fmt}, {remaining} left"
-        return tqdm(
-            desc=progress.stage,
-            total=progress.total or None,
-            unit="",
-            unit_scale=progress.total > 100_000,
-            bar_format=shape if progress.total else None,
-            dynamic_ncols=True,
-            leave=not live,
-            delay=0 if live else self._LOG_SECONDS,
-            mininterval=0.1 if live else self._LOG_SECONDS,
-            maxinterval=2 * self._LOG_SECONDS,
-        )
+    live = sys.stderr.isatty()
+    shape = "{l_bar}{bar}| {n_fmt}/{total_fmt}, {remaining} left"
+    return tqdm(
+        desc=progress.stage,
+        total=progress.total or None,
+        unit="",
+        unit_scale=progress.total > 100_000,
+        bar_format=shape if progress.total else None,
+        dynamic_ncols=True,
+        leave=not live,
+        delay=0 if live else _LOG_SECONDS,
+        mininterval=0.1 if live else _LOG_SECONDS,
+        maxinterval=2 * _LOG_SECONDS,
+    )
 
 
 def _write(line: str, stream: TextIO) -> None:

@@ -4,14 +4,12 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import core
+from core.base.progress import OnProgress
 from explorer.cli import _common as cli
 
 if TYPE_CHECKING:
-    from core.base.progress import OnProgress
-    from core.data.datasets import Dataset
     from core.data.label_edits import LabelEdits
-    from core.data.notebook import Notebook
-    from core.masks.automatic.outliner import Outliner
 
 
 NOTES, NONE = "notes", "none"
@@ -35,11 +33,9 @@ def scan(
     classes: Sequence[str] | None,
     least_classes: int = 2,
     quiet: bool = False,
-) -> "Dataset":
+) -> "core.Dataset":
     """The folder's data set, having said how it was read unless `quiet`."""
-    from core.scanning.layouts import scan_dataset
-
-    dataset = scan_dataset(
+    dataset = core.scan_dataset(
         options.folder,
         classes,
         least_classes=least_classes,
@@ -60,11 +56,9 @@ def add_edits_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--edits", default=NOTES, metavar="SOURCE", help=text)
 
 
-def open_notebook(strict: bool = False) -> "Notebook":
+def open_notebook(strict: bool = False) -> "core.Notebook":
     """The window's, having said if anything is wrong with it."""
-    from core.data.notebook import Notebook
-
-    notebook = Notebook(strict=strict)
+    notebook = core.Notebook(strict=strict)
     if notebook.warning:
         cli.note(notebook.warning)
     return notebook
@@ -72,21 +66,17 @@ def open_notebook(strict: bool = False) -> "Notebook":
 
 def read_edits(source: str, strict: bool = False) -> "LabelEdits":
     """A file called "notes" is reached as ./notes."""
-    from core.data.edit_files import read_label_edits
-
     if source == NOTES:
         return open_notebook(strict).label_edits()
-    return {} if source == NONE else read_label_edits(source)
+    return {} if source == NONE else core.read_label_edits(source)
 
 
-def with_edits(source: str, dataset: "Dataset") -> "Dataset":
+def with_edits(source: str, dataset: "core.Dataset") -> "core.Dataset":
     """The data set as edited, having said what changed."""
-    from core.data.label_edits import with_label_edits
-
     if not (edits := read_edits(source)):
         return dataset
     with cli.progress_bar() as progress:
-        edited = with_label_edits(dataset, edits, progress)
+        edited = core.with_label_edits(dataset, edits, progress)
     cli.note(edited.notes[-1])
     return edited
 
@@ -99,17 +89,16 @@ def add_outline_model_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--outline-model", metavar="DIR", help=text)
 
 
-def load_outliner(source: str | None, progress: "OnProgress") -> "Outliner":
+def load_outliner(source: str | None, progress: OnProgress) -> "core.Outliner":
     """A model that was named must load. The usual one gives way to the rough method."""
-    from core.data.downloads import DownloadError
-    from core.masks.automatic.outliner import MODEL, Outliner
+    from core.masks.automatic.outliner import MODEL
 
     if source != NONE:
         try:
-            return Outliner.load(source or MODEL, progress)
-        except DownloadError as error:
+            return core.Outliner.load(source or MODEL, progress)
+        except core.DownloadError as error:
             if source:
                 raise
             cli.note(f"The outline model could not be fetched. {error}")
     cli.note("Outlining by colour and texture alone, which is rougher: look at the outlines.")
-    return Outliner()
+    return core.Outliner()

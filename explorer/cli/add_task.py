@@ -2,15 +2,12 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import core
 from core.base.errors import SaveError
+from core.base.outputs import MODEL, check_output, sole_writer
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
-
-if TYPE_CHECKING:
-    from core.model.model import Model
-    from core.training.pipeline import TrainingResult
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -43,7 +40,6 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.outputs import MODEL, check_output, sole_writer
     from core.training.pipeline import learn_task, task_name
     from core.training.wording import edits_sentence
 
@@ -66,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
     return cli.FAILED if saved != options.output or bad_rows else status
 
 
-def _check_no_task_lost(output: Path, model: "Model", name: str) -> None:
+def _check_no_task_lost(output: Path, model: "core.Model", name: str) -> None:
     """An earlier run may have added another task to the same model, and saved it there."""
     if output.is_file() and output.stat().st_size:
         there = type(model).load(output)
@@ -76,7 +72,7 @@ def _check_no_task_lost(output: Path, model: "Model", name: str) -> None:
             raise SaveError(output, f"has the task {min(lost)!r}, which would be lost; {cure}")
 
 
-def _report(result: "TrainingResult", saved: Path, as_json: bool, same_split: bool) -> None:
+def _report(result: "core.TrainingResult", saved: Path, as_json: bool, same_split: bool) -> None:
     task, trained, tested = result.task, result.training_counts, result.confusion.sum(axis=1)
     if as_json:
         held_out = dict(zip(task.classes, tested, strict=True))

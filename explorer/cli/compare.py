@@ -3,6 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
+import core
 from core.base.errors import UsageError
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
@@ -10,7 +11,6 @@ from explorer.cli import _inputs
 if TYPE_CHECKING:
     from core.analysis.comparison import ComparedPicture, ModelComparison
     from core.model.matching import Matches
-    from core.model.task import Task
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -32,13 +32,11 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.analysis.comparison import compare_models
-
     before, after = cli.load_model(options.before), cli.load_model(options.after)
     tasks, edits = (options.task, options.task), _inputs.read_edits(options.edits)
     matches = _matches(options.match, [model.task(options.task) for model in (before, after)])
     with cli.progress_bar() as progress:
-        found = compare_models(
+        found = core.compare_models(
             before,
             after,
             options.folder,
@@ -55,7 +53,7 @@ def run(options: argparse.Namespace) -> int:
     return status
 
 
-def _matches(asked: list[str], tasks: list["Task"]) -> list["Matches"]:
+def _matches(asked: list[str], tasks: list["core.Task"]) -> list["Matches"]:
     """Each goes to whichever models know its class, as one may name it and the other its folder."""
     known: list[list[str]] = [[] for _ in tasks]
     for match in asked:

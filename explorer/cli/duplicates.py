@@ -3,6 +3,7 @@
 import argparse
 
 from core.base.errors import DatasetError
+from core.base.text import counted
 from explorer.cli import _common as cli
 
 
@@ -23,7 +24,6 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.text import counted
     from core.data.datasets import Sample, list_pictures
     from core.data.survey import survey
 

@@ -1,13 +1,11 @@
 """`evaluate`: measure accuracy by the paper's protocol."""
 
 import argparse
-from typing import TYPE_CHECKING
 
+import core
+from core.base.text import counted
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
-
-if TYPE_CHECKING:
-    from core.training.evaluation import Evaluation
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -44,13 +42,11 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.training.evaluation import evaluate
-
     choices = cli.training_options(options)
     network = cli.given_network(options)
     dataset = _inputs.with_edits(options.edits, _inputs.scan(options, options.classes))
     with cli.progress_bar() as progress:
-        result = evaluate(dataset, None, choices, options.splits, progress, network=network)
+        result = core.evaluate(dataset, None, choices, options.splits, progress, network=network)
     cli.note_skipped(result.skipped)
     cli.note_duplicates(result.duplicates, "each kept on one side of every split")
     status = cli.report_failures(result.failures)
@@ -63,9 +59,7 @@ def run(options: argparse.Namespace) -> int:
     return status
 
 
-def _describe(result: "Evaluation", per_class: int) -> None:
-    from core.base.text import counted
-
+def _describe(result: "core.Evaluation", per_class: int) -> None:
     splits = counted(len(result.accuracies), "split")
     cli.say(f"{', '.join(result.classes)}: {splits} of {per_class} + {per_class} pictures a class")
     cli.say(

@@ -5,19 +5,13 @@ import itertools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import core
 from core.base.errors import DatasetError, FileError
 from core.base.files import results_folder, written_together
 from core.base.outputs import FIGURE
 from core.base.progress import tracked
 from explorer.cli import _common as cli
-
-if TYPE_CHECKING:
-    from core.analysis.measured_map import MeasuredMap
-    from core.imaging.pictures import Picture
-    from core.model.explanation import Explanation
-    from core.model.model import Model
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -87,14 +81,12 @@ def run(options: argparse.Namespace) -> int:
 
 def _expanded(names: Sequence[str]) -> Iterator[str | FileError]:
     """Files keep the spelling that they were given, for scripts that match them up."""
-    from core.data.datasets import list_pictures
-
     for name in names:
         if not os.path.isdir(name):  # noqa: PTH112 - Path.is_dir raises where access is denied.
             yield name
             continue
         try:
-            listing = list_pictures(name)
+            listing = core.list_pictures(name)
         except DatasetError as error:
             yield error
         else:
@@ -105,9 +97,8 @@ def _expanded(names: Sequence[str]) -> Iterator[str | FileError]:
 
 
 def _explain(
-    path: str, model: "Model", options: argparse.Namespace, out: "_OutputFolder | None"
+    path: str, model: "core.Model", options: argparse.Namespace, out: "_OutputFolder | None"
 ) -> FileError | None:
-    from core.analysis.measured_map import measure_map
     from core.scene.files import is_scene_file, load_scene, open_picture_or_scene
 
     try:
@@ -115,7 +106,7 @@ def _explain(
         mark = load_scene(path).model if is_scene_file(path) else None
         why = model.explain(picture.image, options.rule, options.task, options.classes)
         wanted = options.measured or (out and not model.network.layers)
-        measured = measure_map(model, why.image, options.task, why.classes) if wanted else None
+        measured = core.measure_map(model, why.image, options.task, why.classes) if wanted else None
         saved = out.save(path, why, picture, measured) if out else {}
     except FileError as error:
         return error
@@ -136,7 +127,7 @@ def _explain(
     return None
 
 
-def _record(why: "Explanation") -> dict[str, object]:
+def _record(why: "core.Explanation") -> dict[str, object]:
     return {
         "label": why.label,
         "classes": why.classes,
@@ -153,10 +144,10 @@ def _record(why: "Explanation") -> dict[str, object]:
 
 def _describe(
     path: str,
-    why: "Explanation",
+    why: "core.Explanation",
     seen: bool,
     saved: dict[str, Path],
-    measured: "MeasuredMap | None",
+    measured: "core.MeasuredMap | None",
 ) -> None:
     from core.base.text import signed
     from core.model.task import verdict_sentence
@@ -188,15 +179,16 @@ class _OutputFolder:
         self._taken = set(map(_identity, inputs))
 
     def save(
-        self, path: str, why: "Explanation", picture: "Picture", measured: "MeasuredMap | None"
+        self,
+        path: str,
+        why: "core.Explanation",
+        picture: "core.Picture",
+        measured: "core.MeasuredMap | None",
     ) -> dict[str, Path]:
-        from core.reports.arrays import save_arrays
-        from core.reports.map_figures import save_explanation_figure
-
         figure = self._claim(Path(path).stem, picture.pixel_hash)
         with written_together():
-            save_arrays(why, figure.with_suffix(".npz"), measured, picture.pixel_hash)
-            save_explanation_figure(why, picture, figure, measured=measured)
+            core.save_arrays(why, figure.with_suffix(".npz"), measured, picture.pixel_hash)
+            core.save_explanation_figure(why, picture, figure, measured=measured)
         return {"figure": figure, "arrays": figure.with_suffix(".npz")}
 
     def _claim(self, stem: str, picture: str) -> Path:

@@ -4,8 +4,9 @@ import argparse
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import core
 from core.base.errors import DatasetError, FileError, UsageError
-from core.base.files import written_together
+from core.base.files import results_folder, written_together
 from core.base.outputs import FIGURE, check_output
 from core.base.progress import OnProgress
 from core.base.text import counted, percent, signed
@@ -13,11 +14,7 @@ from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
 if TYPE_CHECKING:
-    from core.analysis.importance.evidence import Estimate, Evidence
-    from core.analysis.importance.held_out import HeldOut
     from core.analysis.importance.tasks import ByTask
-    from core.model.draws import Draws
-    from core.model.model import Model
 
 _LISTED = 10
 _SHARED_PER_CLASS = 3
@@ -59,10 +56,7 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.files import results_folder
-    from core.model.draws import Draws
-
-    draws = Draws(options.samples, options.sigma, options.seed)
+    draws = core.Draws(options.samples, options.sigma, options.seed)
     one_picture = len(options.folders) == 1 and options.folders[0].is_file()
     if options.label and not one_picture:
         raise UsageError("--class goes with a single picture; a folder's results have every class")
@@ -78,7 +72,9 @@ def run(options: argparse.Namespace) -> int:
     return (_of_picture if one_picture else _of_folders)(model, by_layer, options)
 
 
-def _of_folders(model: "Model", draws: "dict[str, Draws]", options: argparse.Namespace) -> int:
+def _of_folders(
+    model: "core.Model", draws: "dict[str, core.Draws]", options: argparse.Namespace
+) -> int:
     from core.reports.importance import importance_record, save_importance
 
     with cli.progress_bar() as progress:
@@ -97,11 +93,9 @@ def _of_folders(model: "Model", draws: "dict[str, Draws]", options: argparse.Nam
 
 
 def _test_pictures(
-    model: "Model", options: argparse.Namespace, progress: OnProgress
-) -> "tuple[list[HeldOut], list[FileError]]":
+    model: "core.Model", options: argparse.Namespace, progress: OnProgress
+) -> "tuple[list[core.HeldOut], list[FileError]]":
     """A task whose pictures lie elsewhere is no failure, as long as another's are here."""
-    from core.analysis.importance.held_out import NoTestPicturesError, find_held_out
-
     tests, absent, failures = [], list[FileError](), list[FileError]()
     edits = _inputs.read_edits(options.edits)
     for task in [model.task(options.task)] if options.task else model.tasks:
@@ -109,23 +103,23 @@ def _test_pictures(
             # Without --task, the corrections are the first task's.
             own = task is model.task(options.task)
             matches = cli.corrections(options.match, task) if own else None
-            test = find_held_out(model, options.folders, task.name, progress, matches, edits)
+            test = core.find_held_out(model, options.folders, task.name, progress, matches, edits)
             for line in test.notes:
                 cli.note(line)
             failures += test.failures
             test.usable()
             tests.append(test)
         except DatasetError as error:
-            (absent if isinstance(error, NoTestPicturesError) else failures).append(error)
+            (absent if isinstance(error, core.NoTestPicturesError) else failures).append(error)
     if tests:
         cli.note_list("Tasks left out:", [str(error) for error in absent])
     return tests, list({str(f): f for f in (failures if tests else failures + absent)}.values())
 
 
 def _measure(
-    model: "Model",
-    tests: "list[HeldOut]",
-    draws: "dict[str, Draws]",
+    model: "core.Model",
+    tests: "list[core.HeldOut]",
+    draws: "dict[str, core.Draws]",
     options: argparse.Namespace,
     progress: OnProgress,
 ) -> "ByTask":
@@ -151,7 +145,7 @@ def _measure(
     return found
 
 
-def _forewarn(model: "Model", layer: str, pictures: int, seconds_each: float) -> None:
+def _forewarn(model: "core.Model", layer: str, pictures: int, seconds_each: float) -> None:
     seconds = pictures * seconds_each
     time = f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
     cli.note(
@@ -160,7 +154,7 @@ def _forewarn(model: "Model", layer: str, pictures: int, seconds_each: float) ->
     )
 
 
-def _say_results(model: "Model", found: "ByTask") -> None:
+def _say_results(model: "core.Model", found: "ByTask") -> None:
     from core.analysis.importance.ablation import ORDERS
     from core.reports.importance import basis, sharing_chart, task_sharings
 
@@ -190,7 +184,7 @@ def _say_results(model: "Model", found: "ByTask") -> None:
         cli.say(f"{parameters.title} shared by {' and '.join(names)}: {caption}")
 
 
-def _say_top(model: "Model", layer: str, found: "Estimate | Evidence") -> None:
+def _say_top(model: "core.Model", layer: str, found: "core.Estimate | core.Evidence") -> None:
     from core.reports.importance import about_parameter, bits_words
 
     copied = model.feature_origins and not model.network.parameter_set(layer).labels
@@ -199,13 +193,15 @@ def _say_top(model: "Model", layer: str, found: "Estimate | Evidence") -> None:
     cli.say_table([(name, bits_words(found, n)) for name, n in zip(names, top, strict=True)])
 
 
-def _of_picture(model: "Model", draws: "dict[str, Draws]", options: argparse.Namespace) -> int:
+def _of_picture(
+    model: "core.Model", draws: "dict[str, core.Draws]", options: argparse.Namespace
+) -> int:
     from core.analysis.importance.measuring import picture_evidence, shared_seconds
     from core.reports.importance import evidence_chart, save_charts, save_evidence_csv
 
     (path,), task, network = options.folders, options.task, model.network
     why, own = model.explain(path, task=task), network.parameter_set().name
-    found: dict[str, Evidence] = {}
+    found: dict[str, core.Evidence] = {}
     with cli.progress_bar() as progress:
         for layer, each in draws.items():
             if layer != own:

@@ -1,12 +1,10 @@
 """`info`: describe a model and what it was trained on."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import core
 from explorer.cli import _common as cli
-
-if TYPE_CHECKING:
-    from core.model.task import Task
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -38,7 +36,7 @@ def run(options: argparse.Namespace) -> int:
     return cli.OK
 
 
-def _record(task: "Task") -> dict[str, Any]:
+def _record(task: "core.Task") -> dict[str, Any]:
     def counts(held_out: bool) -> dict[str, int]:
         labels = [entry.label for entry in task.split if entry.held_out == held_out]
         return {label: labels.count(label) for label in task.classes}

@@ -4,6 +4,7 @@ import argparse
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from core.base.files import results_folder
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
@@ -42,7 +43,6 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.files import results_folder
     from core.masks.automatic.masking import mask_paths, outline_folder
 
     mask_paths(options.folder, options.out)  # Whatever can be refused is, before any download.

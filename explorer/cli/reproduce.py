@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from core.base.errors import HmaxError, UsageError
+from core.base.files import results_folder
 from explorer.cli import _common as cli
 
 _HOW_TO_GET = (
@@ -33,7 +34,6 @@ def register(subparsers: cli.Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.files import results_folder
     from core.data.caltech import installed_caltech
     from core.reproduce import running
     from explorer import bundled

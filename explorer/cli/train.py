@@ -2,13 +2,12 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import core
+from core.base.outputs import MODEL, check_output
+from core.base.text import counted
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
-
-if TYPE_CHECKING:
-    from core.training.pipeline import TrainingResult
 
 
 def register(subparsers: cli.Subparsers) -> None:
@@ -52,15 +51,12 @@ def _add_split_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.outputs import MODEL, check_output
-    from core.training.pipeline import train
-
     choices = cli.training_options(options)
     check_output(options.output, MODEL)
     network, edits = cli.given_network(options), _inputs.read_edits(options.edits)
     dataset = _inputs.scan(options, options.classes)
     with cli.progress_bar() as progress:
-        result = train(dataset, None, choices, progress, network=network, edits=edits)
+        result = core.train(dataset, None, choices, progress, network=network, edits=edits)
     if edits and not result.edited:
         cli.note("No label edit concerns these pictures.")
     saved = cli.save_or_rescue(result.model, options.output)
@@ -68,7 +64,7 @@ def run(options: argparse.Namespace) -> int:
     return status if saved == options.output else cli.FAILED
 
 
-def _report(result: "TrainingResult", saved: Path, as_json: bool) -> int:
+def _report(result: "core.TrainingResult", saved: Path, as_json: bool) -> int:
     """Print how training went, and return the exit status."""
     cli.note_skipped(result.skipped)
     cli.note_duplicates(result.duplicates, "each kept on one side of the split")
@@ -82,7 +78,7 @@ def _report(result: "TrainingResult", saved: Path, as_json: bool) -> int:
     return status
 
 
-def _record(result: "TrainingResult") -> dict[str, object]:
+def _record(result: "core.TrainingResult") -> dict[str, object]:
     return {
         "task": result.task.name,
         "classes": result.task.classes,
@@ -107,8 +103,7 @@ def _record(result: "TrainingResult") -> dict[str, object]:
     }
 
 
-def _describe(result: "TrainingResult") -> None:
-    from core.base.text import counted
+def _describe(result: "core.TrainingResult") -> None:
     from core.training.plan import sizes_note
 
     counts, classes = result.training_counts, result.task.classes
@@ -128,7 +123,7 @@ def _describe(result: "TrainingResult") -> None:
     cli.say_table([["true class, taken for:", *classes], *rows], indent="  ")
 
 
-def _advise(result: "TrainingResult") -> None:
+def _advise(result: "core.TrainingResult") -> None:
     from core.training import wording
 
     options = result.options

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,13 +11,7 @@ from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 _Result = TypeVar("_Result")
 OnFailure = Callable[[Exception], None]
-
-
-@dataclass(frozen=True)
-class _QueuedCall:
-    work: Callable[[], Any]
-    done: Callable[[Any], None]
-    failed: OnFailure
+_Callback = Callable[[], object]
 
 
 class Worker(QObject):
@@ -29,7 +22,8 @@ class Worker(QObject):
     def __init__(self, name: str, on_failure: OnFailure) -> None:
         super().__init__()
         self.on_failure = on_failure
-        self._waiting: dict[object, _QueuedCall] = {}
+        self._waiting: dict[object, Callable[[], _Callback]] = {}
+        """Each does its work, and returns what the window's thread is to do next."""
         self._undelivered = 0
         self._closing = False
         self._wake = threading.Condition()
@@ -50,7 +44,13 @@ class Worker(QObject):
         key: object = None,
     ) -> None:
         """Queue work. It replaces any that waits under the same `key`."""
-        task = _QueuedCall(work, partial(_call, done), failed or self.on_failure)
+
+        def task() -> _Callback:
+            try:
+                return partial(done or (lambda _: None), work())
+            except Exception as error:
+                return partial(failed or self.on_failure, error)
+
         with self._wake:
             self._waiting[object() if key is None else key] = task
             self._wake.notify()
@@ -84,13 +84,10 @@ class Worker(QObject):
 
     def _serve(self) -> None:
         while task := self._next():
-            try:
-                self._finished.emit(partial(task.done, task.work()))
-            except Exception as error:
-                self._finished.emit(partial(task.failed, error))
+            self._finished.emit(task())
             del task
 
-    def _next(self) -> _QueuedCall | None:
+    def _next(self) -> Callable[[], _Callback] | None:
         with self._wake:
             self._wake.wait_for(lambda: self._waiting or self._closing)
             if not self._waiting:
@@ -98,7 +95,7 @@ class Worker(QObject):
             self._undelivered += 1
             return self._waiting.pop(next(iter(self._waiting)))
 
-    def _deliver(self, callback: Callable[[], None]) -> None:
+    def _deliver(self, callback: _Callback) -> None:
         with self._wake:
             self._undelivered -= 1
         if not self._closing:
@@ -142,8 +139,3 @@ def single_shot(owner: QObject, run: Callable[[], object]) -> QTimer:
     made.setSingleShot(True)
     made.timeout.connect(run)
     return made
-
-
-def _call(callback: Callable[[Any], object] | None, value: Any) -> None:
-    if callback:
-        callback(value)

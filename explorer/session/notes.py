@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+import core
 from core.base.errors import SaveError
 from core.base.text import counted
 from core.data.edit_files import save_label_edits
@@ -21,7 +22,6 @@ from explorer.session.messages import Messages
 if TYPE_CHECKING:
     from core.data.notebook import Entry, ImportSummary, Notebook
     from core.data.reviews import Review
-    from core.imaging.outline import Outline
 
 _Change = Callable[["Notebook"], object]
 
@@ -43,10 +43,8 @@ class Notes(QObject):
 
     def notebook(self) -> "Notebook":
         """It may wait for another window's lock, so never call this on the window's thread."""
-        from core.data.notebook import Notebook
-
         with self._opening:
-            self._notebook = self._notebook or Notebook(strict=False)
+            self._notebook = self._notebook or core.Notebook(strict=False)
             return self._notebook
 
     def load(self) -> None:
@@ -95,7 +93,7 @@ class Notes(QObject):
             lambda book: book.set_note(key, text, replacing=replacing), {key: {"note": text}}
         )
 
-    def set_outline(self, picture: Identified | str, outline: "Outline | None") -> None:
+    def set_outline(self, picture: Identified | str, outline: "core.Outline | None") -> None:
         key = self.key_of(picture)
         self._write(lambda book: book.set_outline(key, outline), {key: {"outline": outline}})
 
@@ -140,11 +138,9 @@ class Notes(QObject):
 
     def _write(self, change: _Change, fields: Mapping[Identity, Mapping[str, Any]]) -> None:
         """`fields` says what `change` will do."""
-        from core.data.notebook import Entry
-
         shown = {}
         for (key, pixels), new in fields.items():
-            old = self.entries.get(key, Entry())
+            old = self.entries.get(key, core.Entry())
             shown[key] = replace(old, **new, pixel_hash=pixels or old.pixel_hash)
         self._writing.update(list(shown))
         self._files.run(partial(self._store, list(shown), change), self._stored)

@@ -161,8 +161,8 @@ class ModelControls(QWidget):
             action(self, "Match &Folders to Classes…", self._match_folders),
             None,
             action(self, "Com&pare Models…", self.launcher.compare),
-            action(self, "Find &Duplicates…", self.launcher.find_duplicates),
-            action(self, "Get &Caltech101…", self.launcher.get_caltech),
+            action(self, "Find &Duplicates…", lambda: self.launcher.duplicates.present()),
+            action(self, "Get &Caltech101…", lambda: self.launcher.caltech.present()),
         ]
 
     def may_close(self) -> bool:

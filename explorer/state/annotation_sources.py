@@ -2,16 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import core
 from core.imaging.pictures import Picture
 from explorer.state.settings import Settings
-
-if TYPE_CHECKING:
-    from core.data.datasets import Dataset
-    from core.imaging.outline import Outline
-    from core.masks.automatic.outliner import Outliner
-    from core.masks.mask import Mask
 
 OUTLINE_MODEL = "outline_model"
 """The setting that names the folder with the outline model's files, if one was chosen."""
@@ -27,10 +21,8 @@ class LabelSource:
     column: str | None = None
     encoding: str | None = None
 
-    def scan(self, folder: Path, least_classes: int = 2) -> "Dataset":
-        from core.scanning.layouts import scan_dataset  # Not needed at launch.
-
-        return scan_dataset(
+    def scan(self, folder: Path, least_classes: int = 2) -> "core.Dataset":
+        return core.scan_dataset(
             folder,
             least_classes=least_classes,
             labels=self.path,
@@ -65,16 +57,15 @@ def masks_chosen_for(settings: Settings, path: Path) -> ChosenMasks | None:
 
 
 def mask_of(
-    picture: Picture, settings: Settings, outline: "Outline | None" = None
-) -> "Mask | None":
+    picture: Picture, settings: Settings, outline: "core.Outline | None" = None
+) -> "core.Mask | None":
     """As `find_mask`, with the masks that were chosen for the picture's folder."""
     from core.data.folder_names import is_layout_name
-    from core.masks.search import find_mask
 
     if not picture.path or not (chosen := masks_chosen_for(settings, picture.path)):
-        return find_mask(picture, outline=outline)
+        return core.find_mask(picture, outline=outline)
     folders = picture.path.absolute().relative_to(chosen.pictures).parent.parts
-    return find_mask(
+    return core.find_mask(
         picture,
         label=next((name for name in folders if not is_layout_name(name)), None),
         masks_folder=chosen.source,
@@ -83,17 +74,16 @@ def mask_of(
     )
 
 
-def outliner_at_hand(settings: Settings) -> "Outliner | None":
+def outliner_at_hand(settings: Settings) -> "core.Outliner | None":
     """The outline model, if it is on this computer."""
-    from core.base.errors import FileError
     from core.data import hub
-    from core.masks.automatic.outliner import MODEL, Outliner
+    from core.masks.automatic.outliner import MODEL
 
     folder = settings.get(OUTLINE_MODEL, "")
     cached = hub.cached_folder(MODEL, (hub.CONFIG, hub.WEIGHTS))
     for source in filter(None, (Path(folder) if folder else None, cached)):
         try:
-            return Outliner.load(source)
-        except FileError:  # The folder has moved since, so the user is asked again.
+            return core.Outliner.load(source)
+        except core.FileError:  # The folder has moved since, so the user is asked again.
             continue
     return None

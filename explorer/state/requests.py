@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+import core
+
 if TYPE_CHECKING:
-    from core.base.geometry import Region
-    from core.imaging.pictures import Picture
-    from core.masks.mask import Mask
-    from core.model.nodes import Node
     from core.scene import Scene
 
 
@@ -42,8 +40,8 @@ class OpenPictures(Request):
 @dataclass(frozen=True)
 class ExplorePicture(Request):
     tab = "Explore"
-    picture: Picture | Path
-    node: Node | None = None
+    picture: core.Picture | Path
+    node: core.Node | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class VisitPicture(Request):
 
     tab = "Explore"
     path: Path
-    node: Node
+    node: core.Node
 
 
 @dataclass(frozen=True)
@@ -60,8 +58,8 @@ class ComposePicture(Request):
     """Without a mask, the composer looks for one."""
 
     tab = "Compose"
-    picture: Picture
-    mask: Mask | None = None
+    picture: core.Picture
+    mask: core.Mask | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,7 @@ class FindMark(Request):
     tab = "Audit"
     folder: Path
     picture: Path
-    region: Region
+    region: core.Region
 
 
 @dataclass(frozen=True)

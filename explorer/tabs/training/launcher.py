@@ -96,12 +96,6 @@ class Launcher:
         if source:
             self.importing.open_source(source)
 
-    def find_duplicates(self) -> None:
-        self.duplicates.present()
-
-    def get_caltech(self) -> None:
-        self.caltech.present()
-
     def may_stop(self) -> bool:
         if "training" in vars(self) and self.training.busy:
             text = "A model is still being trained. Quitting now loses that work."

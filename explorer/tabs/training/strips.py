@@ -15,7 +15,7 @@ PLACES, SIDE, GAP = 4, 44, 3
 _DENSITY = 2
 
 
-def strip(paths: Sequence[Path], places: int = PLACES) -> Bytes:
+def strip(paths: Sequence[Path], places: int) -> Bytes:
     """RGBA, with a square for each of a few pictures spread through `paths`."""
     side, step = SIDE * _DENSITY, (SIDE + GAP) * _DENSITY
     sheet = Image.new("RGBA", (places * step, side))
