@@ -18,21 +18,14 @@ from core.importing.wiring import MOVES, QUANTISERS, Wiring
 
 _SIGMOIDS = {"Sigmoid", "QLinearSigmoid"}
 _SQUASHES = {"Softmax", "LogSoftmax", "QLinearSoftmax", *_SIGMOIDS}
-_DECISIONS = {
-    "ArgMax",
-    "TopK",
-    "Hardmax",
-    "ReduceMax",
-    "ZipMap",
-    "Round",
-    "Greater",
-    "GreaterOrEqual",
-}
+_DECISIONS = {"ArgMax", "TopK", "Hardmax", "ReduceMax", "ZipMap", "Round", "Greater"}
+_DECISIONS |= {"GreaterOrEqual"}
 _LOOKUPS = {"Gather", "ArrayFeatureExtractor", "LabelEncoder", "CategoryMapper"}
 _AFTER_SCORES = MOVES | QUANTISERS | _DECISIONS | {"Clip", "Log", "Exp", "Mul", "Dropout"}
 _MIXING = _AFTER_SCORES | {"Add", "Sub", "Sum", "Mean", "Div", "Max", "Min", "Concat", "Gather"}
 _MIXING |= {"Slice", "Split", "ReduceMean", "GlobalAveragePool", "GlobalMaxPool"}
 _LINEAR = {"Gemm", "MatMul", "Conv", "QGemm", "QLinearMatMul", "QLinearConv", "QLinearAdd"}
+_AFTER_LINEAR = MOVES | QUANTISERS | {"Add", "Mul", "Div"}
 _NO_SCORES = re.compile("embed|feat|hidden|pool|latent|aux", re.IGNORECASE)
 _LEAST_PROBABILITY = 1e-30
 
@@ -183,18 +176,18 @@ def _scores(
 def _choose(found: list[Scores], wiring: Wiring, count: int | None) -> Scores:
     def is_head(scores: Scores) -> bool:
         node = wiring.makers.get(scores.tensor)
-        while (
-            node
-            and node.op_type in MOVES | QUANTISERS | {"Add"}
-            and len(inputs := wiring.computed(node)) == 1
-        ):
+        while node and node.op_type in _AFTER_LINEAR and len(inputs := wiring.computed(node)) == 1:
             node = wiring.makers.get(inputs[0])
         return bool(scores.squash or (node and node.op_type in _LINEAR))
 
+    def feeds_another(scores: Scores) -> bool:
+        above = wiring.above(scores.tensor)
+        return any(s.tensor in above and (is_head(s) or len(s.values) > 1) for s in found)
+
     signs: list[Callable[[Scores], bool]] = [
-        is_head,
-        lambda each: wiring.above(each.tensor).isdisjoint(other.tensor for other in found),
         lambda each: count in (len(each.values), max(len(each.values), 2)),
+        lambda each: not feeds_another(each),
+        is_head,
         lambda each: not _NO_SCORES.search(each.output),
     ]
     for sign in signs:

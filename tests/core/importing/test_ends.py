@@ -66,6 +66,7 @@ QUANTISED = (
     [
         ("f z", "", COMPETING),
         ("embedding z", "embedding = MatMul(f, four)", COMPETING),
+        ("z y", "y = ReduceLogSumExp<axes=[1]>(z)", COMPETING),
         ("y n", "y = Sigmoid(lone) n = LpNormalization(f)", LONE),
         ("y", "p = Softmax(z) q = Clip(p, tiny, unity) y = Cast<to=10>(q)", COMPETING),
         ("y", "p = Sigmoid(lone) y = Clip(p, tiny, unity)", LONE),
