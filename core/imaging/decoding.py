@@ -15,7 +15,6 @@ import numpy as np
 from PIL import ExifTags, Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from core.base.arrays import Bytes
 from core.base.errors import HmaxError, PathLike, PictureError, os_cause
 from core.imaging.bit_depths import Noted, to_eight_bits
 
@@ -262,13 +261,13 @@ def visible(image: Image.Image) -> Noted:
     return (image if image.mode == mode else image.convert(mode)), ()
 
 
-def on_mid_grey(image: Image.Image, channels: int) -> Bytes:
-    """`visible` pixels on mid-grey, as (plane, row, column): brightness (ITU-R 601), or R, G, B."""
+def on_mid_grey(image: Image.Image, channels: int) -> Image.Image:
+    """`visible` pixels on mid-grey, as brightness (ITU-R 601) or in RGB."""
     mode = "RGB" if channels == 3 else "L"
     flat = image if image.mode == mode else image.convert(mode)
     if image.mode.endswith("A"):
         flat = Image.composite(flat, Image.new(mode, image.size, (MID_GREY,) * channels), image)
-    return np.array(flat.split()) if channels == 3 else np.asarray(flat)[None]
+    return flat
 
 
 def _from_inks(image: Image.Image) -> Image.Image:

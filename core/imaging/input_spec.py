@@ -56,25 +56,28 @@ class InputSpec:
     def prepare(self, picture: Image.Image) -> Floats:
         """The image for a picture in mode L, LA, RGB or RGBA. Transparency lies on mid-grey."""
         whole, seen = self.framing(picture.size)
-        resize = self.resizing.apply if self.resizing else stretch
-        planes = resize(on_mid_grey(picture, self.channels), whole, seen)
+        flat = on_mid_grey(picture, self.channels)
+        if self.resizing:
+            return self.resizing.apply(flat, whole)[seen.slices] / np.float32(255)
+        planes = np.array(flat.split()) if self.channels == 3 else np.asarray(flat)[None]
+        planes = stretch(planes, whole, seen)
         return np.dstack(list(planes)) if self.channels == 3 else planes[0]
 
     def prepare_again(self, pixels: Bytes, before: Bytes, image: Floats) -> Floats:
         """As `prepare`, bit for bit, for a scene's RGB `pixels`. Those `before` gave `image`."""
+        if self.resizing:
+            return self.prepare(Image.fromarray(pixels))
         height, width, colours = pixels.shape
         differs = (pixels != before).reshape(height, -1)
         rows = np.flatnonzero(differs.any(axis=1)).tolist()
         if not rows:
             return image
-        if self.resizing:
-            return self.prepare(Image.fromarray(pixels))
         columns = (np.flatnonzero(differs[rows[0] : rows[-1] + 1].any(axis=0)) // colours).tolist()
 
         def read(box: Box) -> Bytes:
             if self.channels == 3:
                 return np.moveaxis(pixels[box.slices], 2, 0).copy()
-            return on_mid_grey(Image.fromarray(pixels[box.slices]), 1)
+            return np.asarray(on_mid_grey(Image.fromarray(pixels[box.slices]), 1))[None]
 
         box, planes = stretch_change(
             read,

@@ -7,7 +7,7 @@ from PIL import Image
 
 from core.base.arrays import Bytes, Floats
 from core.base.errors import UsageError
-from core.base.geometry import Box, Size
+from core.base.geometry import Size
 
 LINEAR = "linear"
 """The "bilinear" of TensorFlow and OpenCV, which reads four pixels however far it shrinks."""
@@ -42,13 +42,10 @@ class Resizing:
     def margin(self, spare: int) -> int:
         return spare // 2 if self.floor else round(spare / 2)
 
-    def apply(self, planes: Bytes, size: Size, part: Box) -> Floats:
-        """A `part` of 8-bit (plane, row, column) once resized to `size`, as float32 in [0, 1]."""
-        parts = [np.asarray(self._resized(Image.fromarray(p), size))[part.slices] for p in planes]
-        return np.array(parts, np.float32) / np.float32(255)
-
-    def _resized(self, plane: Image.Image, size: Size) -> Image.Image:
+    def apply(self, picture: Image.Image, size: Size) -> Bytes | Floats:
+        """(row, column[, colour]) levels from 0 to 255, of a picture in mode L or RGB."""
         if self.filter != LINEAR:
-            return plane.resize(size, Image.Resampling[self.filter.upper()])
-        whole, bilinear = (0, 0, *plane.size), Image.Resampling.BILINEAR
-        return plane.convert("F").transform(size, Image.Transform.EXTENT, whole, bilinear)
+            return np.asarray(picture.resize(size, Image.Resampling[self.filter.upper()]))
+        how = (Image.Transform.EXTENT, (0, 0, *picture.size), Image.Resampling.BILINEAR)
+        planes = [np.asarray(each.convert("F").transform(size, *how)) for each in picture.split()]
+        return np.dstack(planes) if len(planes) == 3 else planes[0]

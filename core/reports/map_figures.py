@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+_UNSEEN = 0.5
+"""The light left to what a crop hides."""
 _MID_GREY = 0.5
 
 # Inches.
@@ -57,9 +59,13 @@ def draw_panel(
     colours = panel.rgba.astype(np.float32) / 255
     rgb = _MID_GREY + (colours[..., :3] - _MID_GREY) * colours[..., 3:]
     shown = rgb if panel.layer_map is None else under_map(rgb, opacity)
-    _lay(axes, as_bytes(255 * shown), 1.0, Region())
+    height, width = rgb.shape[:2]
+    region = panel.layer_map.region((width, height)) if panel.layer_map else Region()
+    left, top, right, bottom = np.rint(np.multiply(region, (width, height) * 2)).astype(int)
+    light = np.full((height, width, 1), _UNSEEN)
+    light[top:bottom, left:right] = 1
+    _lay(axes, as_bytes(255 * light * shown), 1.0, Region())
     if panel.layer_map is not None and scale is not None:
-        region = panel.layer_map.region((rgb.shape[1], rgb.shape[0]))
         _lay(axes, panel.layer_map.covering(scale), opacity, region)
     axes.set(xlim=(zoom.left, zoom.right), ylim=(zoom.bottom, zoom.top))
     axes.set_axis_off()

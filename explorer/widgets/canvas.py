@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from PIL import Image
 from PyQt6.QtCore import QEvent, QObject, QPointF, QRectF, QSize, QSizeF, Qt, pyqtSignal
 from PyQt6.QtGui import (
@@ -303,7 +304,7 @@ def _opaque(image: QImage) -> QImage:
 
 def _drained(pixels: Bytes) -> QImage:
     """The network's own grey, which is also four times as quick as Qt's."""
-    return to_qimage(on_mid_grey(Image.fromarray(pixels), 1)[0])
+    return to_qimage(np.asarray(on_mid_grey(Image.fromarray(pixels), 1)))
 
 
 def _faded(image: QImage, opacity: float) -> QImage:
