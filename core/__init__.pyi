@@ -59,6 +59,7 @@ from .data.tables import LabelsError as LabelsError
 from .families.hmax.compiled.loader import warm_up as warm_up
 from .families.hmax.config import NetworkConfig as NetworkConfig
 from .families.hmax.network import KernelOrigin as KernelOrigin
+from .imaging.erasing import blur_out as blur_out
 from .imaging.erasing import erase as erase
 from .imaging.outline import Outline as Outline
 from .imaging.pictures import Picture as Picture
@@ -115,14 +116,14 @@ from .shortcuts.files import save_shortcuts as save_shortcuts
 from .shortcuts.findings import BoxedMark as BoxedMark
 from .shortcuts.findings import Finding as Finding
 from .shortcuts.findings import Shortcuts as Shortcuts
+from .shortcuts.findings import Suspect as Suspect
 from .shortcuts.judgement import Judgement as Judgement
 from .shortcuts.mending import MendedModel as MendedModel
 from .shortcuts.mending import mend as mend
 from .shortcuts.searching import find_shortcuts as find_shortcuts
+from .shortcuts.searching import find_suspects as find_suspects
 from .shortcuts.searching import search_shortcuts as search_shortcuts
 from .shortcuts.searching import with_mark as with_mark
-from .shortcuts.suspects import Suspect as Suspect
-from .shortcuts.suspects import find_suspects as find_suspects
 from .training.evaluation import Evaluation as Evaluation
 from .training.evaluation import evaluate as evaluate
 from .training.options import TrainingOptions as TrainingOptions

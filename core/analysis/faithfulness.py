@@ -1,4 +1,4 @@
-"""Is a map telling the truth? Erase parts of the picture, and compare with what it claimed."""
+"""Is a map telling the truth? Blur parts of the picture, and compare with what it claimed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from core.analysis.measured_map import MeasuredMap, erased_scores, measure_map
+from core.analysis.measured_map import MeasuredMap, blurred_scores, measure_map
 from core.base.arrays import Floats
 from core.base.geometry import Box
 from core.base.progress import OnProgress, ignore_progress, tracked
@@ -23,7 +23,7 @@ _FLAT = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class MapCheck:
-    """A map against real erasures: of 6×6 cells, and of random rectangles.
+    """A map against real blurring: of 6×6 cells, and of random rectangles.
 
     All numbers are positive for the red class. To judge another map of the same picture, `replace`
     `why` or `measured_map`.
@@ -31,7 +31,7 @@ class MapCheck:
 
     why: Explanation
     measured: Floats
-    """(row, column) of cells: how far the score fell when that cell alone was erased."""
+    """(row, column) of cells: how far the score fell when that cell alone was blurred."""
     rectangles: tuple[Box, ...] = ()
     falls: tuple[float, ...] = ()
     """The same for each of the `rectangles`."""
@@ -80,15 +80,17 @@ def check_map(
     measured: bool = False,
     seed: int = 0,
 ) -> MapCheck:
-    """Erase each of 6×6 cells and 30 rectangles in turn. The arguments are `Model.explain`'s.
+    """Blur each of 6×6 cells and 30 rectangles in turn. The arguments are `Model.explain`'s.
 
     With `measured`, or if the network can only score, the measured map is judged.
     """
     why = model.explain(image, rule, task, classes)
     grid, drawn = cells(why.image.shape), rectangles(why.image.shape, np.random.default_rng(seed))
     total = len(grid) + len(drawn)
-    scores = erased_scores(model, why.image, grid + drawn, task, why.classes)
-    falls = [why.score - each for each in tracked(scores, "Erasing box after box", total, progress)]
+    scores = blurred_scores(model, why.image, grid + drawn, task, why.classes)
+    falls = [
+        why.score - each for each in tracked(scores, "Blurring box after box", total, progress)
+    ]
     by_cell = np.reshape(falls[: len(grid)], (CELLS, CELLS))
     check = MapCheck(why, by_cell, tuple(drawn), tuple(falls[len(grid) :]))
     if not measured and model.network.layers:

@@ -1,4 +1,4 @@
-"""The measured map: what erasing each part of a picture really does. It needs only scores."""
+"""The measured map: what blurring each part of a picture really does. It needs only scores."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from PIL import Image
 from core.base.arrays import Floats, Ints, frozen
 from core.base.geometry import Box, Grid
 from core.base.progress import OnProgress, ignore_progress, tracked
-from core.imaging.erasing import blur, blurred, erase_boxes
+from core.imaging.erasing import blur, blur_boxes, blurred
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import ImageLike, as_image
 from core.model.maps import LayerMap
@@ -34,7 +34,7 @@ _NOISE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class MeasuredMap:
-    """Positive where erasing lowers the score, which favours `classes[0]` (red).
+    """Positive where blurring lowers the score, which favours `classes[0]` (red).
 
     Unlike an explanation's, its `pixels` don't add up to the score.
     """
@@ -43,7 +43,7 @@ class MeasuredMap:
     classes: tuple[str, str]
     score: float
     windows: tuple[Box, ...] = ()
-    """Those that were erased so far, each alone."""
+    """Those that were blurred so far, each alone."""
     falls: tuple[float, ...] = ()
     """How far the score fell without each."""
 
@@ -55,7 +55,7 @@ class MeasuredMap:
     def pixels(self) -> Floats:
         """(row, column): a smooth map whose sum over each window is near that window's fall.
 
-        It is the mean of a Gaussian process that expects more where erasing changes more.
+        It is the mean of a Gaussian process that expects more where blurring changes more.
         """
         height, width = self.image.shape[:2]
         if not self.falls:
@@ -87,18 +87,18 @@ def measure_map(
     classes: Sequence[str] | None = None,
     progress: OnProgress = ignore_progress,
 ) -> MeasuredMap:
-    """Erase 49 overlapping windows in turn. The arguments are those of `Model.score`."""
+    """Blur 49 overlapping windows in turn. The arguments are those of `Model.score`."""
     image = frozen(model.network.input.checked(as_image(image, model.network.input)))
     verdict = model.predict(image, task)
     pair = model.task(task).pair(verdict, classes)
     steps = measure_further(MeasuredMap(image, pair, verdict.score(pair)), model, task)
-    return deque(tracked(steps, "Erasing window after window", WINDOWS, progress), 1).pop()
+    return deque(tracked(steps, "Blurring window after window", WINDOWS, progress), 1).pop()
 
 
 def measure_further(found: MeasuredMap, model: Model, task: str | None) -> Iterator[MeasuredMap]:
     """The map after each window that it still lacks."""
     boxes = windows(found.image.shape)[len(found.falls) :]
-    scores = erased_scores(model, found.image, boxes, task, found.classes)
+    scores = blurred_scores(model, found.image, boxes, task, found.classes)
     for box, score in zip(boxes, scores, strict=True):
         falls = (*found.falls, found.score - score)
         found = replace(found, windows=(*found.windows, box), falls=falls)
@@ -117,15 +117,15 @@ def windows(shape: tuple[int, ...]) -> list[Box]:
     return [Box(top, left, bottom, right) for (top, bottom), (left, right) in spans]
 
 
-def erased_scores(
+def blurred_scores(
     model: Model, image: Floats, boxes: Iterable[Box], task: str | None, classes: tuple[str, str]
 ) -> Iterator[float]:
-    """The score with each box alone erased."""
-    return (model.score(each, task, classes) for each in erase_boxes(image, boxes))
+    """The score with each box alone blurred."""
+    return (model.score(each, task, classes) for each in blur_boxes(image, boxes))
 
 
 def _detail(image: Floats) -> Floats:
-    """On the coarse grid: 1 where erasing changes nothing, and 2 on average."""
+    """On the coarse grid: 1 where blurring changes nothing, and 2 on average."""
     change = np.abs(np.atleast_3d(image - blurred(image))).mean(axis=2)
     rows, columns = (min(side, _MOST_CELLS) for side in change.shape)
     coarse = _smoothed(_resized(change, rows, columns), _DETAIL_SMOOTHNESS)

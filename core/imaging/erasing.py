@@ -1,4 +1,4 @@
-"""Erasing: taking the detail out of a region without leaving an edge for the network to find."""
+"""Erasing a region, and blurring it, which takes its detail but leaves its colour."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -8,19 +8,25 @@ import numpy as np
 from core.base.arrays import Bools, Floats, frozen
 from core.base.errors import UsageError
 from core.base.geometry import Box
+from core.imaging.inpainting import fill_in
 from core.imaging.input_spec import REFERENCE_SIDE
 
 BLUR_SIGMA = 10.0
-"""Of the blur that replaces an erased region, in pixels of the reference side."""
+"""Of the blur that replaces a region's detail, in pixels of the reference side."""
 FEATHER_SIGMA = 2.0
-"""Of the soft border of an erased region, in pixels of the reference side."""
+"""Of the soft border of a blurred region, in pixels of the reference side."""
 
 
 def erase(image: Floats, mask: Bools | Floats) -> Floats:
+    """Take away what a (rows, columns) mask covers, and fill the gap from the texture around it."""
+    return fill_in(image, mask > 0.5)
+
+
+def blur_out(image: Floats, mask: Bools | Floats) -> Floats:
     """Blend the masked region into the picture's own blur, through a feathered mask.
 
     `image` is (rows, columns) or (rows, columns, channels), of any size; `mask` is (rows,
-    columns), true or 1 where to erase. Pixels beyond the feather are returned unchanged.
+    columns), true or 1 where to blur. Pixels beyond the feather are returned unchanged.
     """
     if mask.shape != image.shape[:2]:
         raise UsageError(f"a mask of shape {mask.shape} does not fit a picture of {image.shape}")
@@ -28,8 +34,8 @@ def erase(image: Floats, mask: Bools | Floats) -> Floats:
     return blend(image, soft, blur(mask.astype(soft.dtype), picture_sigmas(FEATHER_SIGMA, size)))
 
 
-def erase_boxes(image: Floats, boxes: Iterable[Box]) -> Iterator[Floats]:
-    """As `erase`, for each box alone, but blurring only once."""
+def blur_boxes(image: Floats, boxes: Iterable[Box]) -> Iterator[Floats]:
+    """As `blur_out`, for each box alone, but blurring only once."""
     soft = blurred(image)
     down, across = (
         _blur_matrix(side, FEATHER_SIGMA * side / REFERENCE_SIDE) for side in image.shape[:2]
@@ -40,7 +46,7 @@ def erase_boxes(image: Floats, boxes: Iterable[Box]) -> Iterator[Floats]:
 
 
 def blurred(image: Floats) -> Floats:
-    """What takes the place of an erased region."""
+    """What takes the place of a region's detail."""
     return blur(image, picture_sigmas(BLUR_SIGMA, (image.shape[1], image.shape[0])))
 
 

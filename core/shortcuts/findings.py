@@ -130,6 +130,9 @@ class Finding:
         return self.experiment.added.total + self.experiment.removed.total
 
 
+Suspect = Finding
+
+
 @dataclass(frozen=True, eq=False)
 class Shortcuts:
     """A search of one folder, as far as it got. Iterating gives its findings."""
@@ -157,6 +160,8 @@ class Shortcuts:
     failures: tuple[Skipped, ...] = ()
     """The pictures that could not be read."""
     edits: LabelEdits = field(default_factory=dict)
+    labels: tuple[Path, ...] = ()
+    """As `Dataset.labels`."""
     date: datetime.date = field(default_factory=datetime.date.today)
 
     def __repr__(self) -> str:

@@ -37,7 +37,7 @@ _LEAST_APART = 0.8
 """How often a picture of the class has more of the look than one of another."""
 _LEAST_Z = 3.5
 _LEAST_SHIFT = 0.03
-_MOST_A_CLASS = 2
+_MOST_A_CLASS = 3
 
 
 @lru_cache(maxsize=1)
@@ -149,6 +149,6 @@ def _candidate(label: str, trait: Trait, own: Floats, others: Floats) -> Candida
     if apart < _LEAST_APART or z < _LEAST_Z or np.linalg.norm(shift) < _LEAST_SHIFT:
         return None
     threshold = float(np.median(ours) + np.median(theirs)) / 2
-    return Candidate(
-        label, LookShift(trait, shift, weights, threshold), 0.25 + 2 * (apart - _LEAST_APART)
-    )
+    deviations = float(shift @ weights) ** 0.5  # Between the classes. It settles ties.
+    foreign = 0.27 + 2 * (apart - _LEAST_APART) - 0.05 / deviations
+    return Candidate(label, LookShift(trait, shift, weights, threshold), foreign)

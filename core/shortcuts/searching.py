@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from core.base.errors import PathLike, UsageError
+from core.base.errors import DatasetError, PathLike, UsageError
 from core.base.files import absolute
 from core.base.geometry import Region
 from core.base.progress import OnProgress, Progress, ignore_progress, tracked
@@ -16,7 +16,6 @@ from core.data.datasets import Dataset, Sample
 from core.data.label_edits import LabelEdits
 from core.data.notebook import Notebook
 from core.imaging.pictures import in_colour, thumbnail, to_jpeg
-from core.masks.automatic.masking import AutomaticMasks
 from core.masks.automatic.outliner import Outliner
 from core.masks.search import MaskPlan
 from core.model.matching import Matches, listed
@@ -80,11 +79,9 @@ def search_shortcuts(
     if edits is None:
         edits = notebook.label_edits() if notebook else {}
     truth = ground_truth(folder, chosen, matches, edits, progress)
-    sources = mask_sources(truth.filed, masks, mask_background, notebook, progress)
-    automatic = AutomaticMasks(
-        auto_masks or Outliner.at_hand(), notebook.reviews() if notebook else {}
-    )
-    sources = planned(replace(sources, automatic=automatic), truth.samples, progress)
+    outliner = auto_masks or Outliner.at_hand()
+    sources = mask_sources(truth.filed, masks, mask_background, notebook, outliner, False, progress)
+    sources = planned(sources, truth.samples, progress)
     result = Shortcuts(
         model,
         chosen.name,
@@ -100,7 +97,14 @@ def search_shortcuts(
         ),
         skipped=truth.filed.skipped,
         edits=truth.edits,
+        labels=truth.filed.labels,
     )
+    yield from _stages(result, marks, progress)
+
+
+def _stages(
+    result: Shortcuts, marks: Sequence[BoxedMark], progress: OnProgress
+) -> Iterator[Shortcuts]:
     search = _Search(result, progress)
     yield search.result
     for mark in marks:
@@ -124,16 +128,25 @@ def with_mark(
 
 def audit_of(shortcuts: Shortcuts, progress: OnProgress = ignore_progress) -> Audit:
     """A verdict for each picture: the detail of a finding about backgrounds."""
-    model, task, masks, matches = (
-        shortcuts.model,
-        shortcuts.task_name,
-        shortcuts.masks,
-        shortcuts.matches,
+    model, task, masks = shortcuts.model, shortcuts.task_name, shortcuts.masks
+    cases = find_cases(shortcuts.samples, model, task, masks, progress, shortcuts.matches)
+    same = {x: getattr(shortcuts, x) for x in ("matches", "skipped", "notes", "edits", "labels")}
+    return run_exchanges(
+        Audit(model, task, shortcuts.root, shortcuts.seed, masks, cases, **same), progress
     )
-    cases = find_cases(shortcuts.samples, model, task, masks, progress, matches)
-    audit = Audit(model, task, shortcuts.root, shortcuts.seed, masks, cases, matches=matches)
-    audit = replace(audit, skipped=shortcuts.skipped, notes=shortcuts.notes, edits=shortcuts.edits)
-    return run_exchanges(audit, progress)
+
+
+def find_suspects(
+    audit: Audit, seen: bool = False, progress: OnProgress = ignore_progress
+) -> dict[str, tuple[Finding, ...]]:
+    """Each class's findings among an audit's unseen pictures, or else its training ones."""
+    samples = tuple(case.sample for case in audit.cases if case.seen == seen and case.verdict)
+    if len({sample.label for sample in samples}) < 2:
+        raise DatasetError(audit.root, "the audit has no such pictures of two classes")
+    start = Shortcuts(audit.model, audit.task_name, audit.root, audit.seed, samples)
+    start = replace(start, matches=audit.matches, masks=audit.masks)
+    found = deque(_stages(start, (), progress), 1).pop()
+    return {label: tuple(x for x in found if x.label == label) for label in found.classes}
 
 
 def _check(mark: BoxedMark) -> None:

@@ -63,7 +63,7 @@ def register(subparsers: cli.Subparsers) -> None:
     _inputs.add_outline_model_option(parser)
     text = "pictures that may not lend their backgrounds, by their paths within FOLDER"
     parser.add_argument("--reject", nargs="+", action="extend", default=[], metavar="P", help=text)
-    text = "also erase cell after cell of every picture, and give the agreement with its map"
+    text = "also blur cell after cell of every picture, and give the agreement with its map"
     parser.add_argument("--check-maps", action="store_true", help=text)
     cli.add_seed_option(parser)
     cli.add_json_option(parser, "a line of JSON for each picture")
@@ -187,7 +187,7 @@ def _say_finding(audit: "Audit", agreements: dict[str, float | None]) -> None:
         for line in filter(None, (words(summary) for words in lines)):
             cli.say(f"  {line}")
         if known := [each for case in cases if (each := agreements.get(case.name)) is not None]:
-            cli.say(f"  The maps' mean agreement with erasure is {sum(known) / len(known):.2f}.")
+            cli.say(f"  The maps' mean agreement with blurring is {sum(known) / len(known):.2f}.")
         _say_worst([case for case in cases if case.outcome in ("background_driven", "misled")])
         cli.say()
 

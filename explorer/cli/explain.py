@@ -47,7 +47,7 @@ def register(subparsers: cli.Subparsers) -> None:
     parser.add_argument(
         "--measured",
         action="store_true",
-        help="also erase 49 windows in turn, and map what that does to the score",
+        help="also blur 49 windows in turn, and map what that does to the score",
     )
     parser.add_argument(
         "--out",
@@ -162,7 +162,7 @@ def _describe(
     if measured:
         scores = [measured.score - fall for fall in measured.falls]
         cli.say(
-            f"  With one of {len(scores)} windows erased, it runs from {signed(min(scores))} to "
+            f"  With one of {len(scores)} windows blurred, it runs from {signed(min(scores))} to "
             f"{signed(max(scores))}. The measured map does not add up to the score."
         )
     if seen:

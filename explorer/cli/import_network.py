@@ -93,7 +93,7 @@ def run(options: argparse.Namespace) -> int:
     if not imported.named:
         cli.note("The classes have only numbers. Give --labels to name them.")
     if opened.network.obstacle:
-        cli.note(f"Its maps will be measured by erasing, because {opened.network.obstacle}.")
+        cli.note(f"Its maps will be measured by blurring, because {opened.network.obstacle}.")
     if options.json:
         record = {"model": saved, "classes": task.classes, "multi_label": task.multi_label}
         record |= {"obstacle": opened.network.obstacle, "preprocessing": asdict(used)}

@@ -117,7 +117,7 @@ def _tracing() -> list[TourStep]:
         ),
         TourStep(
             "Or simply try it",
-            "Erase one window after another, and map what the score loses.\n"
+            "Blur one window after another, and map what the score loses.\n"
             "Any model allows that, but this map does not add up.",
             both,
             model="default",
@@ -137,7 +137,7 @@ def _fooling() -> list[TourStep]:
             beach,
         ),
         _step(
-            "Erase the beach",
+            "Blur the beach",
             "Blur the backdrop, leave the chair alone, and it says {verdict} again: {score}.\n"
             "The map only hinted at the beach. This shows it.",
             erased,

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from core.analysis.measured_map import erased_scores
+import numpy as np
+
 from core.analysis.patterns.pointing import box_around
 from core.base.arrays import Bytes, Floats
 from core.base.geometry import Box
 from core.imaging.colours import contribution_scale
+from core.imaging.erasing import erase
 from core.model.explanation import Explanation
 from core.model.maps import LayerMap, closeup, fitting_limit, layer_maps
 from core.model.network import PIXELS, LayerInfo, Network
@@ -74,7 +76,9 @@ def details_of(explained: ExplainedPicture, target: Target) -> Details:
     why = explained.why
     if isinstance(target, Box):
         model, task = explained.request.model_selection.model, why.task.name
-        (erased,) = erased_scores(model, why.image, [target], task, why.classes)
+        region = np.zeros(why.image.shape[:2], bool)
+        region[target.slices] = True
+        erased = model.score(erase(why.image, region), task, why.classes)
         inside = None if explained.measured else why.evidence_in(target)
         return BoxDetails(explained, target, inside, erased)
     by_feature = why.evidence_in(why.receptive_field(target)) if target.layer == PIXELS else None

@@ -98,7 +98,7 @@ class UseCounterexamples(Request):
 
 @dataclass(frozen=True)
 class CheckMap(Request):
-    """Erase the picture in Explore cell after cell, and compare with its map."""
+    """Blur the picture in Explore cell after cell, and compare with its map."""
 
     tab = "Audit"
     comes_forward = False

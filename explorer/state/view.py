@@ -14,9 +14,9 @@ _HINTS = {
     ALL: "Every layer side by side. Each holds the same total, spread more finely.",
 }
 _ALL_RESPONSES = "Each layer's strongest response at each place. Responses favour no class."
-_SCORE_ONLY = "This network can only score, so its one map is measured by erasing."
+_SCORE_ONLY = "This network can only score, so its one map is measured by blurring."
 _MEASURED = (
-    "The measured map: what erasing each part really takes from the score. "
+    "The measured map: what blurring each part really takes from the score. "
     "It does not add up to the score."
 )
 

@@ -42,7 +42,7 @@ def short_pair(why: Explanation) -> tuple[str, str]:
 def missed_words(explained: ExplainedPicture) -> str:
     """The colours of a map of what would be missed."""
     red, blue = short_pair(explained.why)
-    colours = f"Erase red and {red} loses; erase blue and {blue} does."
+    colours = f"Blur red and {red} loses; blur blue and {blue} does."
     if not explained.measured:
         return f"{colours} Foretold from one pass."
     return f"{colours} It does not add up to the score."

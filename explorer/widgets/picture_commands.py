@@ -41,5 +41,5 @@ COMPOSE = PictureCommand(
 ADD_TO_TOUR = PictureCommand("Add to Tour", "Make this picture a step of your tour", "presentation")
 OUTLINE = PictureCommand("Draw Outline", "Mark the object, for the audit", "lasso", "M", asks=True)
 CHECK_MAP = PictureCommand(
-    "Check This Map", "Erase cell after cell, and compare with the map", "grid", "K", asks=True
+    "Check This Map", "Blur cell after cell, and compare with the map", "grid", "K", asks=True
 )

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 import core
-from core.analysis.faithfulness import box_sums, erased_scores, rectangles
+from core.analysis.faithfulness import blurred_scores, box_sums, rectangles
 from core.base.progress import ignore_progress
 from core.reproduce import shortcuts
 from core.shortcuts.audit import wording
@@ -59,7 +59,7 @@ def prediction(model, path):
     """As `check_map` has it, without the 36 cells."""
     why = model.explain(path)
     boxes = rectangles(why.image.shape, np.random.default_rng(0))
-    falls = why.score - np.array([*erased_scores(model, why.image, boxes, None, why.classes)])
+    falls = why.score - np.array([*blurred_scores(model, why.image, boxes, None, why.classes)])
     return np.corrcoef(box_sums(why.pixels, boxes), falls)[0, 1]
 
 

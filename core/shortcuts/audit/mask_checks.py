@@ -13,6 +13,8 @@ from core.base.text import counted
 from core.data.datasets import Dataset, Sample, interleaved
 from core.data.notebook import Notebook
 from core.imaging.pictures import open_picture, thumbnail
+from core.masks.automatic.masking import AutomaticMasks
+from core.masks.automatic.outliner import Outliner
 from core.masks.mask import Mask, resized
 from core.masks.search import MaskPlan, find_mask, plan_masks
 from core.shortcuts.audit.cases import Audit, MaskSources
@@ -36,16 +38,16 @@ def mask_sources(
     masks: PathLike | MaskPlan | None,
     background: str | None,
     notebook: Notebook | None,
+    outliner: Outliner | None,
+    refine_boxes: bool,
     progress: OnProgress,
 ) -> MaskSources:
-    """Drawn outlines, and `masks` or else the data set's own."""
-    plan, entries = (
-        masks_for(dataset, masks, background, progress),
-        notebook.entries() if notebook else {},
-    )
-    outlines = {digest: entry.outline for digest, entry in entries.items() if entry.outline}
+    """Drawn outlines, `masks` or else the data set's own, and the `outliner` for the rest."""
+    plan = masks_for(dataset, masks, background, progress)
+    outlines, reviews = (notebook.outlines(), notebook.reviews()) if notebook else ({}, {})
+    automatic = AutomaticMasks(outliner, reviews, refine_boxes) if outliner else None
     given = None if masks is None or isinstance(masks, MaskPlan) else Path(masks)
-    return MaskSources(given or (plan.source if plan else None), outlines, plan=plan)
+    return MaskSources(given or (plan.source if plan else None), outlines, automatic, plan)
 
 
 def masks_for(

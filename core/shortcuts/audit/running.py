@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.base.errors import PathLike, UsageError
@@ -12,7 +11,6 @@ from core.data.datasets import Dataset, Sample
 from core.data.label_edits import LabelEdits, edits_of
 from core.imaging.identity import Identity, found_in, keyed
 from core.imaging.outline import Outline
-from core.masks.automatic.masking import AutomaticMasks
 from core.masks.automatic.outliner import Outliner
 from core.masks.search import MaskPlan
 from core.model.matching import (
@@ -26,7 +24,7 @@ from core.shortcuts.audit.cases import (
 )
 from core.shortcuts.audit.exchanges import known_exchanges, run_exchanges
 from core.shortcuts.audit.inspection import NO_MASK, explain_again, find_case, find_cases
-from core.shortcuts.audit.mask_checks import masks_for, planned
+from core.shortcuts.audit.mask_checks import mask_sources, planned
 from core.shortcuts.audit.truth import ground_truth
 
 if TYPE_CHECKING:
@@ -73,12 +71,11 @@ def run_audit(
             f"there is no picture {unknown[0]!r} to reject; give its path within the folder, "
             f"such as {dataset.samples[0].name!r}"
         )
-    sources = _mask_sources(masks, masks_for(dataset, masks, mask_background, progress), notebook)
-    if auto_masks:
-        automatic = AutomaticMasks(auto_masks, notebook.reviews() if notebook else {}, refine_boxes)
-        sources = replace(sources, automatic=automatic)
-    elif refine_boxes:
+    if refine_boxes and not auto_masks:
         raise UsageError("refine_boxes needs auto_masks, such as core.Outliner.load()")
+    sources = mask_sources(
+        dataset, masks, mask_background, notebook, auto_masks, refine_boxes, progress
+    )
     cases = find_cases(truth.samples, model, chosen.name, sources, progress, truth.matches)
     found = Audit(
         model,
@@ -211,11 +208,3 @@ def audit_unseen_again(audit: Audit, model: Model, progress: OnProgress) -> Audi
     cases = tuple(tracked(results, "Auditing the mended model", len(unseen), progress))
     rejected = audit.rejected & {case.name for case in cases}
     return run_exchanges(replace(audit, model=model, cases=cases, rejected=rejected), progress)
-
-
-def _mask_sources(
-    masks: PathLike | MaskPlan | None, plan: MaskPlan | None, notebook: "Notebook | None"
-) -> MaskSources:
-    outlines = notebook.outlines() if notebook else {}
-    given = None if masks is None or isinstance(masks, MaskPlan) else Path(masks)
-    return MaskSources(given or (plan.source if plan else None), outlines, plan=plan)

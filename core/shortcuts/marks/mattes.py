@@ -123,7 +123,7 @@ def _matte(crops: Floats) -> Bytes:
     steady = (
         (strays < min(_STEADY, 0.3 * np.median(strays[~within]))) if not within.all() else within
     )
-    opaque = within & ndimage.binary_fill_holes(ndimage.binary_opening(within & steady))
+    opaque = ndimage.binary_opening(within & steady)
     colour[opaque], alpha[opaque] = usual[opaque], 1
     return as_bytes(np.dstack([colour, 255 * alpha]))
 

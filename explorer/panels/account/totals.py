@@ -28,9 +28,9 @@ from explorer.widgets.controls import (
 from explorer.widgets.theme import theme
 
 _MOST_TOTALS, _MOST_LETTERS = 5, 32
-_NO_SUM = "The measured map does not add up to the score: each part was erased alone."
+_NO_SUM = "The measured map does not add up to the score: each part was blurred alone."
 _ELSEWHERE_TIP = (
-    "Evidence that another place in the picture would supply if its best place were erased. "
+    "Evidence that another place in the picture would supply if its best place were blurred. "
     "It is part of the score, but lies on no pixel."
 )
 _UNPLACED_TIP = (

@@ -20,7 +20,7 @@ _PATTERNS = "These learned patterns counted most. Drag a box on the picture to t
 _TEST_TIP = "Look for what is boxed in the whole folder, and test whether the model relies on it"
 _MEASURED = (
     f"{WINDOWS} overlapping windows are blurred away, one at a time. The map shows how far the "
-    "score falls without each part. Drag a box to erase one of your own."
+    "score falls with each part blurred. Drag a box to erase one of your own."
 )
 
 

@@ -126,7 +126,7 @@ def _subject(explained: ExplainedPicture) -> str:
         return ""
     if measured := explained.measured:
         count = "" if measured.complete else f" only {len(measured.falls)} of {WINDOWS} windows"
-        return f"Measured by erasing{count}; it does not add up to the score. "
+        return f"Measured by blurring{count}; it does not add up to the score. "
     network = explained.why.network
     layer = "Every layer" if view.layer == ALL else network.layer(view.layer).title
     layer += f" by {view.split}" if view.split else ""

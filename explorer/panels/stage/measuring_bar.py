@@ -38,7 +38,7 @@ class MeasuringBar(QFrame):
             self.hide()
             return
         count = f"{len(explained.measured.falls)} of {WINDOWS} windows"
-        self.text.setText(f"Erasing: {count}" if going else f"Unfinished: only {count} erased")
+        self.text.setText(f"Blurring: {count}" if going else f"Unfinished: only {count} blurred")
         self.button.setText("Cancel" if going else "Go On")
         self.place()
         if not going:

@@ -1,4 +1,4 @@
-"""Check this map: what it claims for cells and boxes, beside what erasing them really does."""
+"""Check this map: what it claims for cells and boxes, beside what blurring them really does."""
 
 from dataclasses import replace
 from functools import partial
@@ -15,7 +15,7 @@ from core.base.geometry import Box
 from core.base.progress import OnProgress
 from core.base.text import signed
 from core.imaging.colours import contribution_scale
-from core.imaging.erasing import erase_boxes
+from core.imaging.erasing import blur_boxes
 from core.imaging.pictures import Picture, as_bytes, in_colour, thumbnail
 from core.model.explanation import explain
 from explorer.jobs.pool import Jobs
@@ -33,8 +33,8 @@ from explorer.widgets.painting import MIDDLE, RIGHT, rounded, smooth, write
 from explorer.widgets.theme import theme
 
 _LONGEST = 420
-_TITLES = ("The picture", "What the map claims", "What erasing really takes")
-_HINT = "Point at a cell or a dot to see it erased."
+_TITLES = ("The picture", "What the map claims", "What blurring really takes")
+_HINT = "Point at a cell or a dot to see it blurred."
 _METHOD = (
     "Prediction is the correlation of claim and real fall over 30 random boxes: 1 is perfect, 0 "
     "unrelated. Slope is the real fall for each unit claimed: 1 if the map's sizes can be "
@@ -172,7 +172,7 @@ class MapCheckDialog(QDialog):
         self.resize(1220, 520)
 
     def _start(self) -> None:
-        self.headline.setText("Erasing part after part…")
+        self.headline.setText("Blurring part after part…")
         work = partial(_measure, self._picture, self._rgb, self._model_selection)
         job = self._jobs.start("Checking the map", work, self._accept)
         job.cancelled.connect(self.reject)
@@ -232,7 +232,7 @@ class MapCheckDialog(QDialog):
 def _measure(
     picture: Picture, rgb: Bytes, selection: ModelSelection, progress: OnProgress
 ) -> tuple[dict[str, MapCheck], list[Bytes]]:
-    """The check of each map, and `rgb` with each cell and then each random box erased."""
+    """The check of each map, and `rgb` with each cell and then each random box blurred."""
     model, task, classes = selection.model, selection.task_name, selection.classes
     measured = check_map(model, picture, None, task, classes, progress, measured=True)
     why, checks = measured.why, {MEASURED: measured}
@@ -247,7 +247,7 @@ def _measure(
         Box(*map(round, (r.top * height, r.left * width, r.bottom * height, r.right * width)))
         for r in regions
     )
-    return checks, [as_bytes(each) for each in erase_boxes(rgb.astype(np.float32), boxes)]
+    return checks, [as_bytes(each) for each in blur_boxes(rgb.astype(np.float32), boxes)]
 
 
 def _figure(value: float) -> str:
@@ -256,9 +256,11 @@ def _figure(value: float) -> str:
 
 def _finding(prediction: float | None) -> str:
     if prediction is None:
-        return "There is nothing to compare: the map, or what erasing does, is the same everywhere."
+        return (
+            "There is nothing to compare: the map, or what blurring does, is the same everywhere."
+        )
     how = "well" if prediction >= 0.7 else "in part" if prediction >= 0.4 else "poorly"
-    return f"The map foretells {how} what erasing does: prediction {_figure(prediction)}"
+    return f"The map foretells {how} what blurring does: prediction {_figure(prediction)}"
 
 
 def _sizes(check: MapCheck) -> str:
@@ -278,6 +280,6 @@ def _cell_sentence(check: MapCheck, cell: int) -> str:
     claim = [*check.claimed.flat, *check.claims][cell]
     score, fall = check.why.score, [*check.measured.flat, *check.falls][cell]
     return (
-        f"The map puts {signed(claim)} here. With this part erased, the score goes from "
+        f"The map puts {signed(claim)} here. With this part blurred, the score goes from "
         f"{signed(score)} to {signed(score - fall)}."
     )

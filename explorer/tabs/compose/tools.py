@@ -66,15 +66,19 @@ _GHOST = 0.3
 _TOOLS = {
     "Arrange": ("cursor-move", "V", "Move, scale or turn"),
     "Inspect": ("crosshairs", "I", "Click a node, or drag a box"),
-    "Erase": ("eraser", "D", "Blur away the object that you start on, or else the backdrop"),
+    "Blur": (
+        "eraser",
+        "D",
+        "Blur the object that you start on, or else the backdrop. Cut Out erases",
+    ),
     "Paint": ("brush", "B", "Paint on the object that you start on, or else over everything"),
-    "Restore": ("restore", "U", "Take away erasing and paint, and bring back what was trimmed"),
+    "Restore": ("restore", "U", "Take away blurring and paint, and bring back what was trimmed"),
     "Cut Out": ("content-cut", "C", "Click an object in a photo to lift it out, or draw round it"),
 }
 
 
 class BrushTool(Tool):
-    """Erases, paints or restores: on the object where a stroke begins, or else on the canvas."""
+    """Blurs, paints or restores: on the object where a stroke begins, or else on the canvas."""
 
     def __init__(self, composition: Composition, kind: scene_values.Tool, size: int) -> None:
         self._composition = composition
@@ -281,7 +285,7 @@ class SceneToolBar(QWidget):
         super().__init__()
         self._composition, self._view, self._masks = composition, view, masks
         self.brushes = {
-            "Erase": BrushTool(composition, "erase", 110),
+            "Blur": BrushTool(composition, "erase", 110),
             "Paint": BrushTool(composition, "paint", 24),
             "Restore": RestoreTool(composition, 110),
         }
@@ -341,7 +345,7 @@ class SceneToolBar(QWidget):
         self.colour = ColourButton("Colour of the paint", self.brushes["Paint"].colour)
         self.colour.chosen.connect(partial(setattr, self.brushes["Paint"], "colour"))
         self.restore_all = tool_button(
-            "broom", "Restore all", "Undo all erasing, paint and trimming", self._restore_all
+            "broom", "Restore all", "Undo all blurring, paint and trimming", self._restore_all
         )
         return holder(row(label("Size", "muted"), self.brush_size, self.colour, self.restore_all))
 

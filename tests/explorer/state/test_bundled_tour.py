@@ -60,11 +60,11 @@ def test_the_beach_turns_the_chair_and_the_blinds_the_dog():
 
 
 def test_erasing_the_beach_restores_the_same_chair():
-    before, after = step_called("Back to the beach").scene, step_called("Erase the beach").scene
+    before, after = step_called("Back to the beach").scene, step_called("Blur the beach").scene
     assert replace(after, strokes=()) == before
     assert before.objects[0].sprite == step_called("A chair").scene.objects[0].sprite
     assert said("Back to the beach")["share:backdrop"] < -MARGIN
-    assert is_called(said("Erase the beach"), "chair")
+    assert is_called(said("Blur the beach"), "chair")
 
 
 @pytest.mark.parametrize("title", ["How to read the colours", "Both at once"])

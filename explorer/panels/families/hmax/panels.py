@@ -25,7 +25,7 @@ class HmaxPanels(FamilyPanels):
     share_cautions: ClassVar[dict[str, str]] = {
         "paper": "The paper's rule spreads evidence over each pattern's whole area, "
         "so even a plain backdrop gets a share.",
-        "decisive": "This map foretells erasing small parts. "
+        "decisive": "This map foretells blurring small parts. "
         "A whole object takes its second-best matches with it too.",
     }
     sigma_tip = (

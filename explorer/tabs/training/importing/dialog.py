@@ -277,7 +277,7 @@ class ImportDialog(WorkDialog):
 
     def _adopt(self, opened: OpenedNetwork, preprocessing: Preprocessing, scaled: bool) -> None:
         self.opened, network = opened, opened.network
-        measured = ". Its maps will be measured by erasing, not traced." * bool(network.obstacle)
+        measured = ". Its maps will be measured by blurring, not traced." * bool(network.obstacle)
         self.about.setText(network.describe() + measured)
         set_role(self.about, "warning" if measured else "title")
         self._show_check(None)

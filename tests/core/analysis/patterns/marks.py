@@ -41,7 +41,6 @@ def stamped_pictures(root, folders=("stamped", "plain"), count=6):
                 pixels[4:8, 4:8] = 255 - 5 * number, 0, 0
             if folder == first and number % 2:
                 pixels[16:20, 28:32] = 0, 255, 0
-            for kind, content in (("pictures", pixels), ("masks", mask)):
-                (root / kind / folder).mkdir(parents=True, exist_ok=True)
-                Image.fromarray(content).save(root / kind / folder / f"{number}.png")
+            (root / "pictures" / folder).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels).save(root / "pictures" / folder / f"{number}.png")
     return root / "pictures"

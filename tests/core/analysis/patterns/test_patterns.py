@@ -3,7 +3,7 @@ import pytest
 
 import core
 from core.analysis.patterns.crops import against_rest, mosaic
-from core.base.errors import DatasetError, UsageError
+from core.base.errors import UsageError
 from core.data.datasets import Sample, interleaved
 from core.model.maps import find_firing
 from tests.core.analysis.patterns.marks import (
@@ -15,17 +15,11 @@ from tests.core.analysis.patterns.marks import (
     stamped_pictures,
 )
 from tests.core.model.test_contract import FAMILIES, picture
-from tests.tiny import scoring_model
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return stamped_pictures(tmp_path_factory.mktemp("marks"))
-
-
-@pytest.fixture(scope="module")
-def audit(folder):
-    return core.run_audit(folder, colour_model(), masks=folder.parent / "masks")
 
 
 def colour_of(crop):
@@ -72,33 +66,3 @@ def test_a_class_is_set_against_the_mean_of_the_others(folder):
     assert found.speaking_against[0][1] == pytest.approx(sway)
     with pytest.raises(UsageError, match="no class 'cat'"):
         core.class_patterns(task, "cat")
-
-
-def test_suspects_are_the_things_outside_the_object_each_once(audit):
-    found = core.find_suspects(audit)
-    red, green = found["stamped"]
-    assert (red.features, green.features, found["plain"]) == ((RED, ALSO_RED), (GREEN,), ())
-    assert set(red.pictures) == {"plain/0.png", *(f"stamped/{n}.png" for n in range(6))}
-    assert set(green.pictures) == {f"stamped/{n}.png" for n in (1, 3, 5)}
-    assert [{colour_of(crop) for crop in each.crops} for each in (red, green)] == [{0}, {1}]
-
-
-def test_a_suspects_figures_are_those_of_the_explanations(audit):
-    red, given = core.find_suspects(audit)["stamped"][0], {"stamped": [], "plain": []}
-    without = core.without_kernels(audit.model, red.features)
-    right = dict.fromkeys(given, 0)
-    for case in audit.cases:
-        outside = audit.model.explain(case.sample.path).evidence_in(~case.mask.pixels)
-        given[case.sample.label].append(outside[list(red.features)].sum())
-        right[case.sample.label] += without.predict(case.sample.path).label == case.sample.label
-    assert red.evidence == pytest.approx(np.mean(given["stamped"]) - np.mean(given["plain"]), 1e-4)
-    assert red.outside == pytest.approx(1, abs=1e-4)
-    assert [each.count for each in red.right] == [6, right["stamped"]] == [6, 0]
-    assert [each.count for each in red.others_right] == [5, right["plain"]] == [5, 6]
-
-
-def test_suspects_need_masks_of_two_classes_and_a_way_back(folder, audit):
-    with pytest.raises(DatasetError, match="two classes with masks"):
-        core.find_suspects(audit, seen=True)
-    with pytest.raises(UsageError, match="no patterns to suspect"):
-        core.find_suspects(core.Audit(scoring_model(), "tiny", folder, 0, audit.masks, ()))

@@ -220,9 +220,9 @@ def test_a_full_scene_says_so(tab):
 
 def test_a_button_with_text_keeps_its_icon_clear_of_it_and_a_disabled_icon_is_faint(tab):
     tools = tab.tool_bar.tools.buttons
-    assert tools["Arrange"].iconSize().width() > tools["Erase"].iconSize().width()
+    assert tools["Arrange"].iconSize().width() > tools["Blur"].iconSize().width()
     press(tab, "D")
-    assert tools["Arrange"].iconSize().width() < tools["Erase"].iconSize().width()
+    assert tools["Arrange"].iconSize().width() < tools["Blur"].iconSize().width()
     assert to_array(tab.undo.icon().pixmap(18, QIcon.Mode.Disabled).toImage())[..., 3].max() < 100
 
 
