@@ -112,7 +112,8 @@ def judge(trials: Sequence[Trial], backgrounds: bool = False, seen: bool = False
     decisive = [*untouched, *(exceptions if real or worse or not twins else twins)]
     change, error = gain(decisive)
     unproven = backgrounds and edited and not _carries_over(edited)
-    doubted = gain([*untouched, *exceptions])[0] < 0 if exceptions else unproven
+    against = exceptions and gain([*untouched, *exceptions])[0] < 0
+    doubted = against or (unproven and not _is_gain(fair))
     advice: Advice = "cannot_tell"
     if _is_loss(decisive):
         advice = "cannot_tell" if seen else "keep_original"
