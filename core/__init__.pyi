@@ -59,6 +59,8 @@ from .data.tables import LabelsError as LabelsError
 from .families.hmax.compiled.loader import warm_up as warm_up
 from .families.hmax.config import NetworkConfig as NetworkConfig
 from .families.hmax.network import KernelOrigin as KernelOrigin
+from .families.onnx.export import export_obstacle as export_obstacle
+from .families.onnx.export import export_onnx as export_onnx
 from .imaging.erasing import blur_out as blur_out
 from .imaging.erasing import erase as erase
 from .imaging.outline import Outline as Outline

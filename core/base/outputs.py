@@ -68,6 +68,7 @@ MODEL = Output("model", (MODEL_SUFFIX,), zip_with("metadata.npy", "weights_0.npy
 FIGURE = Output("figure", (".png", ".svg"))
 PICTURE = Output("picture of a scene", _PICTURES)
 SCREENSHOT = Output("screenshot", (".png", ".jpg", ".jpeg"))
+NETWORK = Output("exported network", (".onnx",))
 REPORT = Output("report", (".html",))
 
 

@@ -34,6 +34,7 @@ _FIRST = (
     "compare",
     "shortcuts",
     "mend",
+    "export",
     "audit",
     "importance",
     "reproduce",

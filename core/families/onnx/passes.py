@@ -23,7 +23,7 @@ from core.families.onnx.storage import Definition
 from core.families.onnx.translation import with_outputs
 
 _Made = TypeVar("_Made")
-_LEAST_PROBABILITY = 1e-30
+LEAST_PROBABILITY = 1e-30
 
 _lock = threading.Lock()
 _in_use: "WeakValueDictionary[str, Passes]" = WeakValueDictionary()
@@ -64,7 +64,7 @@ class Passes:
         (values,) = self._once(self._foreign).run([foreign.features], inputs)
         features: Floats = values.reshape(foreign.picture.batch, -1)[0].astype(np.float32)
         if foreign.probabilities:  # Logits but for a constant, which no score depends on.
-            return np.log(np.maximum(features, _LEAST_PROBABILITY))
+            return np.log(np.maximum(features, LEAST_PROBABILITY))
         return features
 
     def plain_features(self, planes: Floats) -> Floats:
