@@ -20,6 +20,8 @@ from explorer import bundled
 from explorer.session.preferences import suggested_matches
 from explorer.shell.main_window import MainWindow
 from explorer.state.drawn_samples import drawn_samples
+from PyQt6.QtTest import QTest
+from explorer.tabs.audit.tab import AuditTab
 from explorer.tabs.compose.tab import ComposeTab
 from explorer.tabs.explore.tab import ExploreTab
 from explorer.tabs.tour.tab import TourTab
@@ -137,6 +139,10 @@ def _audit(window: MainWindow) -> Shots:
     _click(window, "Audit")
     _click(window, "Run the Demo")
     yield "audit", window
+    _click(window, "Shouldn't matter")
+    tab = window.tabs.current
+    assert isinstance(tab, AuditTab)
+    QTest.keyClicks(next(iter(tab.findings.cards.values())).name, "The seal")  # type: ignore[call-overload]
     _click(window, "Mend the Model")
     yield "mended", window
 
