@@ -13,6 +13,7 @@ from unittest.mock import patch
 
 from PIL import Image
 from PyQt6.QtCore import Qt
+from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QAbstractButton, QLabel, QLayout, QWidget
 
 from core.model.matching import class_named
@@ -20,7 +21,6 @@ from explorer import bundled
 from explorer.session.preferences import suggested_matches
 from explorer.shell.main_window import MainWindow
 from explorer.state.drawn_samples import drawn_samples
-from PyQt6.QtTest import QTest
 from explorer.tabs.audit.tab import AuditTab
 from explorer.tabs.compose.tab import ComposeTab
 from explorer.tabs.explore.tab import ExploreTab

@@ -193,7 +193,6 @@ class ShortcutSearch(QObject):
     def set_call(self, finding: Finding, call: Call) -> None:
         self._calls[finding.id] = call
         self.queue.jobs.files.run(partial(save_call, finding, call), key=finding)
-        self._reading.cancel()
         self.changed.emit()
 
     def use_counterexamples(self, chosen: Counterexamples) -> None:
@@ -232,9 +231,9 @@ class ShortcutSearch(QObject):
         self.show(replace(results, request=self.results.request))
 
     def _take_calls(self, calls: dict[str, Call]) -> None:
-        if calls != self.calls:
-            self._calls = calls
-            self.changed.emit()
+        """Those that the user has made meanwhile come first."""
+        self._calls = {id: call for id, call in calls.items() if call != Call()} | self._calls
+        self.changed.emit()
 
 
 def _as_searched(picked: Sequence[Sample], found: Shortcuts) -> tuple[Sample, ...]:

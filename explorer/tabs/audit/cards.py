@@ -4,17 +4,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PyQt6.QtCore import QRectF, pyqtSignal
+from PyQt6.QtCore import QRectF, QSize, pyqtSignal
 from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
 
-from core.base.text import counted, percent
+from core.base.text import percent
 from core.shortcuts import wording
 from core.shortcuts.calls import Call, Decision
 from core.shortcuts.findings import Answered, Finding, Proof
 from explorer.tabs.audit.colours import AMBER
 from explorer.widgets.controls import (
-    ElidedLabel,
     Note,
     button,
     column,
@@ -28,7 +27,7 @@ from explorer.widgets.painting import MIDDLE, draw_fitted, rounded, smooth, writ
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
-_CROP, _TWIN, _ARROW, _BETWEEN, _CAPTION = 80, 132, 36, 40, 22
+_CROP, _TWIN, _ARROW, _BETWEEN, _LINE = 80, 130, 36, 40, 16
 _LONGEST_NAME = 60
 _DECISIONS: dict[Decision, tuple[str, str]] = {
     "should_not_matter": ("cancel", "Answers should not depend on it, and mending sees to that"),
@@ -43,23 +42,25 @@ class Twins(QWidget):
         super().__init__()
         self.proofs: tuple[Proof, ...] = ()
         self._images: dict[Answered, QImage] = {}
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(2 * _TWIN + _ARROW, _TWIN + 2 * theme.px(_LINE) + 3)
 
     def show_proofs(self, proofs: tuple[Proof, ...]) -> None:
         self.proofs = proofs
         shown = [each for proof in proofs for each in (proof.original, proof.twin)]
         self._images = {each: QImage.fromData(each.jpeg) for each in shown}
-        lines = (f"{p.sample.name}: {_answer(p.original)} → {_answer(p.twin)}" for p in proofs)
+        lines = (f"{p.sample.name}: {p.original.label} → {p.twin.label}" for p in proofs)
         described(self, "Pictures and their edited twins", "\n".join(lines))
         self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        side = min(_TWIN, self.height() - theme.px(_CAPTION))
-        step = 2 * side + _ARROW + _BETWEEN
+        step = 2 * _TWIN + _ARROW + _BETWEEN
         with QPainter(self) as painter:
             smooth(painter)
             for place, proof in enumerate(self.proofs[: max((self.width() + _BETWEEN) // step, 1)]):
-                self._paint_pair(painter, QRectF(place * step, 3, side, side), proof)
+                self._paint_pair(painter, QRectF(place * step, 3, _TWIN, _TWIN), proof)
 
     def _paint_pair(self, painter: QPainter, square: QRectF, proof: Proof) -> None:
         colours, turned = theme.colours, proof.twin.label != proof.original.label
@@ -72,14 +73,12 @@ class Twins(QWidget):
             draw_fitted(painter, square, self._images[answered])
             if alarming:
                 painter.strokePath(rounded(square.adjusted(1, 1, -1, -1)), QPen(QColor(AMBER), 3))
-            foot = QRectF(square.left(), square.bottom(), square.width(), theme.px(_CAPTION))
+            foot = QRectF(square.left() - 14, square.bottom() + 2, _TWIN + 28, theme.px(_LINE))
             ink = colours.warning if alarming else colours.text
-            write(painter, foot, _answer(answered), ink, MIDDLE, alarming, 14)
+            write(painter, foot, answered.label, ink, MIDDLE, alarming, 14)
+            foot.translate(0, foot.height())
+            write(painter, foot, percent(answered.probability), colours.muted, MIDDLE, size=11)
             square = square.translated(square.width() + _ARROW, 0)
-
-
-def _answer(answered: Answered) -> str:
-    return f"{answered.label} {percent(answered.probability)}"
 
 
 class FindingCard(QFrame):
@@ -97,12 +96,12 @@ class FindingCard(QFrame):
         self.name.textEdited.connect(lambda text: self._change(name=text.strip()))
         self.name.returnPressed.connect(self.setFocus)
         self.name.editingFinished.connect(self._show_name)
-        self.where, self.verdict = ElidedLabel(role="muted"), label()
+        self.where, self.verdict = label(role="muted", wrap=True), label()
+        self.verdict.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.crops, self.twins = TileGrid("What was found", _CROP, lines=0, rows=2), Twins()
         self.crops.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.crops.setFixedWidth(3 * _CROP + 6)
-        self.twins.setMinimumHeight(2 * _CROP)
-        self.proof, self.reason = Note("title"), ElidedLabel(role="muted")
+        self.proof, self.reason = Note("title"), Note("muted")
         self.decisions = {
             key: button(wording.DECISIONS[key], tip, partial(self._decide, key), icon)
             for key, (icon, tip) in _DECISIONS.items()
@@ -110,7 +109,7 @@ class FindingCard(QFrame):
         for each in self.decisions.values():
             each.setCheckable(True)
         tip = "List the pictures that show it, in Explore"
-        self.pictures_button = button("", tip, icon="image-outline")
+        self.pictures_button = button("See the Pictures", tip, icon="image-outline")
         tip = "Drag it over another picture, and watch the answer change"
         self.compose_button = button("Try in Compose", tip, icon="cursor-move")
         tip = "Put every object on other backgrounds, for a verdict on each picture"
@@ -150,8 +149,6 @@ class FindingCard(QFrame):
         self.twins.show_proofs(finding.experiment.proofs)
         self.proof.setText(wording.proof_sentence(finding))
         self.reason.setText(wording.verdict_sentence(finding))
-        self.pictures_button.setText(f"See {counted(len(finding.samples), 'Picture')}")
-        self.pictures_button.setAccessibleName(self.pictures_button.text())
 
     def _show_name(self) -> None:
         self.name.setText(wording.title(self.finding, self._call))

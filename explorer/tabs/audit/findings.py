@@ -3,6 +3,7 @@
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QWidget
 
+from core.model.matching import listed
 from core.shortcuts import wording
 from core.shortcuts.findings import Finding
 from explorer.session.audit import model_phrase
@@ -21,7 +22,6 @@ from explorer.widgets.controls import (
     menu_button,
     row,
     scrolling,
-    set_role,
 )
 
 
@@ -42,8 +42,10 @@ class FindingsPage(QWidget):
         self.again_button = button("Search Again", tip, commands.search_again)
         self._outdated = holder(row(self.outdated, self.again_button, grow=self.outdated))
         self.advice, self._list = AdviceCard(), column(spacing=8)
+        self._before = label("What was found in the original model", "muted")
         self.panel = MendingPanel(session, search, commands)
-        self._area = scrolling(column(self.advice, self._list, self.scope, None, spacing=8))
+        parts = self.advice, self._before, self._list, self.scope
+        self._area = scrolling(column(*parts, None, spacing=8))
         words = column(self.headline, self.subject, spacing=0)
         head = row(words, self.box_button, self.more_button, grow=words)
         body = row(self._area, self.panel, spacing=8, grow=self._area)
@@ -64,10 +66,13 @@ class FindingsPage(QWidget):
         selection = self._session.kept_models.as_filed(request.model_selection)
         self.subject.setText(f"{request.title}, with {model_phrase(selection)}")
         lines = [*wording.scope(found), *found.notes]
+        if unread := [each.path.name for each in found.failures]:
+            lines.append(f"Left out, as they could not be read: {listed(unread)}.")
         self.scope.setText("" if starting else " ".join(lines))
         self.outdated.setText(self._why_outdated(results))
         self._outdated.setVisible(bool(self.outdated.text()) and not busy)
         self.advice.show_mended(results.mended)
+        self._before.setVisible(results.mended is not None)
         self._show_cards(found.findings)
         self._point_out(results)
 
@@ -96,13 +101,9 @@ class FindingsPage(QWidget):
             self._list.removeWidget(gone)
             gone.hide()
             gone.deleteLater()
-        # Until the user has said anything, the first finding that is relied on is the next step.
-        open_ones = (each for each in findings if each.verdict == "relied_on")
-        first = None if any(call.decision for call in calls.values()) else next(open_ones, None)
         for place, each in enumerate(findings):
             card = self.cards[each.id]
             card.show_finding(each, calls[each.id])
-            set_role(card.decisions["should_not_matter"], "primary" if each is first else "")
             if self._list.indexOf(card) != place:
                 self._list.insertWidget(place, card)
 

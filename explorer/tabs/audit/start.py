@@ -39,7 +39,7 @@ _CAPTIONS = ("“Dalmatian”", "With a stamp: “chair”")
 class StartPage(QWidget):
     def __init__(self, session: Session, search: ShortcutSearch, commands: SearchCommands) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._queue = session, search.queue
         tip = "In the folder that is open in Explore"
         self.open_button = button(
             "Find Shortcuts", tip, lambda: commands.find_in(session.gallery.folder), "magnify"
@@ -54,7 +54,8 @@ class StartPage(QWidget):
         self._offers = (self.open_button, self.other_button, self.demo_button)
         for offer in self._offers:
             offer.setMinimumSize(190, 40)
-        title, idea = label("Right for the wrong reason?", "hero"), label(_IDEA, "muted")
+        title, idea = label(role="hero"), label(_IDEA, "muted")
+        self._title = title
         self._model_note = ElidedLabel(role="muted")
         for each in (title, idea, self._model_note):
             each.setAlignment(MIDDLE)
@@ -62,6 +63,7 @@ class StartPage(QWidget):
         parts = (title, idea, _Illustration(session.jobs.details), offers, self._model_note)
         self.setLayout(column(None, *parts, None, spacing=18))
         session.gallery.opened.connect(self.refresh)
+        search.queue.busy_changed.connect(self.refresh)
         session.models.changed.connect(self.refresh)
         self.refresh()
 
@@ -73,7 +75,10 @@ class StartPage(QWidget):
         )
         is_bundled = bool(bundled.model_key(selection.path))
         first = self._offers[0 if folder else 2 if is_bundled else 1]
+        busy = self._queue.job is not None
+        self._title.setText("Looking for shortcuts…" if busy else "Right for the wrong reason?")
         for each in self._offers:
+            each.setEnabled(not busy)
             set_role(each, "primary" if each is first else "")
         own = " For your own, choose Model › Import a Network." * is_bundled
         self._model_note.setText(f"Folders are searched with {model_phrase(selection)}.{own}")

@@ -45,7 +45,7 @@ def test_the_demos_stamp_is_found_named_tried_mended_and_reported(window, tmp_pa
     assert card.verdict.text() == "The model relies on it"
     proof = card.twins.proofs[0]
     assert (proof.original.label, proof.twin.label) == ("dalmatian", "chair")
-    assert (next_steps(tab), panel.mend_button.isEnabled()) == (["Shouldn't matter"], False)
+    assert (next_steps(tab), panel.mend_button.isEnabled()) == ([], False)
     assert window.minimumSizeHint().width() <= 1260
 
     click(card.decisions["should_not_matter"])
