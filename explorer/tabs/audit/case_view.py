@@ -52,7 +52,7 @@ from explorer.widgets.theme import theme
 _LINE, _NAME, _FIGURE = 19, 82, 44
 _TIP = "The map, summed on the object, on a narrow rim round it, and on the background"
 
-_CAPTION, _GAP, _BETWEEN, _TITLE, _ROOMY = 26, 4, 14, 22, 150
+_CAPTION, _GAP, _BETWEEN, _TITLE = 26, 4, 14, 22
 
 _MARGIN = 12
 
@@ -142,6 +142,8 @@ class _ExchangeTile(QWidget):
             lambda: strip.rejected.emit(self.donor),
         )  # fmt: skip
         self.reject_button.setParent(self)
+        self.reject_button.setProperty("role", "overlay")
+        self.reject_button.setGeometry(5, 5, 26, 26)
         self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -169,13 +171,6 @@ class _ExchangeTile(QWidget):
     def _square(self) -> QRectF:
         side = min(self.width(), self.height() - _CAPTION)
         return QRectF(0, 0, side, side)
-
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self.reject_button.setGeometry(self._caption_width(), self.height() - _CAPTION + 2, 22, 24)
-
-    def _caption_width(self) -> int:
-        """Where the tiles are low, the words may use the gap beside them."""
-        return min(self.width(), max(int(self._square().width()), _ROOMY)) - 22
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if event:
@@ -205,7 +200,7 @@ class _ExchangeTile(QWidget):
             self._paint_donor(painter, self._inset())
             if not self._right:
                 painter.strokePath(rounded(square.adjusted(1, 1, -1, -1)), QPen(QColor(AMBER), 3))
-            caption = QRectF(0, self.height() - _CAPTION + 2, self._caption_width(), _CAPTION - 2)
+            caption = QRectF(0, self.height() - _CAPTION + 2, self.width(), _CAPTION - 2)
             words = f"{'✓' if self._right else '✗'} {self.answer}"
             write(painter, caption, words, colours.text if self._right else colours.warning)
 

@@ -33,12 +33,13 @@ class DonorReview(QDialog):
         self.list = TileGrid("Donors", _SIDE)
         self.list.setSelectionMode(TileGrid.SelectionMode.MultiSelection)
         self.list.show_tiles(len(self._names), self._tile)
-        for number, name in enumerate(self._names):
-            if name in audit.rejected:
-                self.list.select(number)
+        selection, tiles = self.list.selectionModel(), self.list.model()
+        assert selection
+        assert tiles
+        for number in (n for n, name in enumerate(self._names) if name in audit.rejected):
+            selection.select(tiles.index(number, 0), selection.SelectionFlag.Select)
         self._tally = label(role="muted")
-        if selection := self.list.selectionModel():
-            selection.selectionChanged.connect(self._count)
+        selection.selectionChanged.connect(self._count)
         self._count()
         self.apply_button = button("Apply", "Redo what this changes", self.accept, primary=True)
         buttons = row(

@@ -96,9 +96,12 @@ def test_a_rejected_donor_is_replaced_remembered_and_restored(audited):
     detail(audited)
     assert "1 donor rejected" in audited.results.banner.notes.text()
 
+    second = reject_first_donor(audited)
     pick_more(audited, audited.results.banner, "Review Donors…")
     review = audited.findChild(DonorReview)
-    click_item(review.list, review.list.selectedIndexes()[0].row())
+    assert review.rejected_names == {donor, second}
+    for number in review.list.selected():
+        click_item(review.list, number)
     click(review.apply_button)
     settle(audited)
     assert not audited.run.shown.rejected
