@@ -143,15 +143,13 @@ class AuditRun(QObject):
         """Only the pictures that were relabelled or excluded since are looked at again."""
         edits = self._notes.label_edits()
 
-        def work(progress: OnProgress) -> AuditResults:
-            old = self.results  # As any earlier job has left it.
-            assert old
+        def revise(old: AuditResults, progress: OnProgress) -> AuditResults:
             dataset = old.same_inputs.labels.scan(old.audit.root, least_classes=0)
             audit = with_edits(old.audit, dataset, old.corrections, edits, progress)
             return replace(old, audit=audit, mending=None, mended_model=None)
 
         if self.results and edits_changed(self.results.audit, edits):
-            self.queue.add("Using the labels", work, self._accept)
+            self._change("Using the labels", revise)
 
     def reject(self, names: Collection[str]) -> None:
         """Reject exactly these donors."""
@@ -178,8 +176,15 @@ class AuditRun(QObject):
         self._follow_outlines()
 
     def _revise(self, title: str, revise: Callable[[Audit, OnProgress], Audit]) -> None:
-        if (old := self.results) and not self.queue.job:
-            self.queue.add(title, lambda p: old.revised(lambda x: revise(x, p)), self._accept)
+        self._change(title, lambda old, progress: old.revised(lambda x: revise(x, progress)))
+
+    def _change(
+        self, title: str, change: Callable[[AuditResults, OnProgress], AuditResults]
+    ) -> None:
+        def work(progress: OnProgress) -> AuditResults | None:
+            return self.results and change(self.results, progress)  # As earlier jobs left them.
+
+        self.queue.add(title, work, lambda new: new and self._accept(new))
 
     def _accept(self, results: AuditResults) -> None:
         self.results, audit = results, results.audit
@@ -207,9 +212,7 @@ class AuditRun(QObject):
             return _as_noted(audit.masks, notes.notebook())
 
         def redo(stale: bool) -> None:
-            if stale and self.queue.job:
-                self._outlines_changed = True
-            elif stale:
+            if stale:
                 self._revise("Using the outlines", lambda a, p: with_masks(a, noted(a), p))
 
         self.queue.jobs.files.run(lambda: bool(stale_cases(old.audit, noted(old.audit))), redo)

@@ -18,7 +18,7 @@ from core.shortcuts.audit.mask_checks import MaskPreview, masks_for, preview_mas
 from explorer.state.annotation_sources import LabelSource, masks_chosen_for
 from explorer.state.settings import Settings
 
-PREVIEWS = 8
+_PREVIEWS = 12
 
 _BLACK_OR_WHITE = (MaskReading((0,), objects=(255,)), MaskReading((255,), objects=(0,)))
 
@@ -103,7 +103,7 @@ def prepare_audit(
         return PreparedAudit(inputs, dataset, error=error)
     if plan is None or (plan.nothing_found and not inputs.masks):
         return PreparedAudit(inputs, dataset)
-    previews = tuple(preview_masks(plan, audited.samples, PREVIEWS, progress))
+    previews = tuple(preview_masks(plan, audited.samples, _PREVIEWS, progress))
     return PreparedAudit(inputs, dataset, plan, previews, _rivals(plan, previews))
 
 

@@ -15,7 +15,7 @@ from core.reports.audit import save_report
 from core.reports.audit_records import save_audit_csv
 from core.scene import Scene, scene_from_picture
 from core.shortcuts.audit import wording
-from core.shortcuts.audit.cases import Audit
+from core.shortcuts.audit.cases import Audit, Case
 from core.shortcuts.audit.closeups import Closeup
 from explorer.session.audit import AuditRun
 from explorer.session.session import Session
@@ -143,9 +143,9 @@ class AuditCommands(QObject):
             review.accepted.connect(lambda: self._reject_among(audit, review.rejected_names))
             review.open()
 
-    def reject(self, name: str) -> None:
-        if audit := self._run.shown:
-            self._reject_among(audit, audit.rejected | {name})
+    def toggle_donor(self, case: Case | None) -> None:
+        if case and (audit := self._run.shown):
+            self._reject_among(audit, audit.rejected ^ {case.name})
 
     def _reject_among(self, shown: Audit, names: frozenset[str]) -> None:
         """The mended model's audit has no training pictures, whose rejections must stay."""

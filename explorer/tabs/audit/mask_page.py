@@ -3,21 +3,18 @@
 from dataclasses import replace
 from typing import Any
 
-from PyQt6.QtCore import QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
+from PyQt6.QtCore import QRectF, pyqtSignal
+from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 from PyQt6.QtWidgets import (
     QButtonGroup,
-    QGridLayout,
     QLineEdit,
     QRadioButton,
-    QSizePolicy,
     QWidget,
 )
 
-from core.base.arrays import Floats
 from core.masks.folders import ANNOTATION_SUFFIXES
 from core.shortcuts.audit.mask_checks import MaskPreview
-from explorer.session.audit_inputs import PREVIEWS, PreparedAudit
+from explorer.session.audit_inputs import PreparedAudit
 from explorer.session.shortcuts import SearchRequest, ShortcutSearch
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
@@ -32,14 +29,12 @@ from explorer.widgets.controls import (
     plain_caption,
     row,
 )
-from explorer.widgets.images import to_qimage
 from explorer.widgets.labels_bar import LabelsBar
-from explorer.widgets.painting import MIDDLE, draw_fitted, placed, smooth, write
+from explorer.widgets.painting import MIDDLE, placed
 from explorer.widgets.theme import theme
+from explorer.widgets.tile_grid import Tile, TileGrid
 
-_COLUMNS, _CAPTION = 4, 54
 _OUTLINE, _DIMMED = "#ffd21e", 0.35
-_WRAPPED = Qt.AlignmentFlag.AlignHCenter.value | Qt.TextFlag.TextWordWrap.value
 _VALUES_TIP = "The values that are not the object, such as 0,255 or white or #00c8fa"
 
 
@@ -61,12 +56,10 @@ class MaskPage(QWidget):
         self._values_row = holder(row(label("Not the object:", "muted"), self.values))
         self.labels = LabelsBar(settings)
         self.labels.chosen.connect(lambda: self._revise(labels=self.labels.source))
-        self.tiles, grid = [_MaskTile() for _ in range(PREVIEWS)], QGridLayout()
-        for number, tile in enumerate(self.tiles):
-            grid.addWidget(tile, *divmod(number, _COLUMNS))
+        self.grid = TileGrid("A few masks, over their pictures", 190, lines=2)
         self._awaited = label("Once there are masks, a few show here over their pictures.", "muted")
         self._awaited.setAlignment(MIDDLE)
-        sheet = card(grid, self._awaited)
+        sheet = card(self._awaited, self.grid, grow=self.grid)
         tip = "Take the masks from another folder"
         self.folder_button = button("Masks Folder…", tip, self._ask_folder, "folder-open-outline")
         tip = "Take the masks from a COCO, CVAT or YOLO file"
@@ -98,8 +91,7 @@ class MaskPage(QWidget):
             self.labels.show_outcome(outcome)
         self.labels.setVisible(prepared.needs_labels)
         self._awaited.setVisible(not prepared.previews)
-        for number, tile in enumerate(self.tiles):
-            tile.show_preview(prepared.previews[number] if prepared.previews[number:] else None)
+        self.grid.show_tiles([_tile(each) for each in prepared.previews])
         self._enable()
 
     def _enable(self) -> None:
@@ -146,41 +138,21 @@ class MaskPage(QWidget):
             self._search.start_prepared(self._request, self.prepared)
 
 
-class _MaskTile(QWidget):
+def _tile(preview: MaskPreview) -> Tile:
     """A picture with its object outlined and the rest dimmed."""
+    pixels, mask = preview.picture, preview.mask
+    if pixels is not None and mask:
+        pixels = pixels.copy()
+        pixels[~mask.pixels, :3] = pixels[~mask.pixels, :3] * _DIMMED
+    contours = mask.contours() if mask else []
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.preview: MaskPreview | None = None
-        self._image, self._contours, self._remark = QImage(), list[Floats](), ""
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+    def overlay(painter: QPainter, place: QRectF) -> None:
+        painter.setPen(QPen(QColor(_OUTLINE), 1.5))
+        for contour in contours:
+            painter.drawPolyline(QPolygonF(placed(place, contour.tolist())))
 
-    def show_preview(self, preview: MaskPreview | None) -> None:
-        self.preview, self._image, self._contours = preview, QImage(), []
-        self.setVisible(preview is not None)
-        if preview is None:
-            return
-        self._remark = preview.problem or ". ".join(preview.mask.notes if preview.mask else ())
-        described(self, preview.name, f"{preview.name}\n{self._remark}".strip())
-        if preview.picture is not None:
-            pixels = preview.picture.copy()
-            if preview.mask:
-                pixels[~preview.mask.pixels, :3] = pixels[~preview.mask.pixels, :3] * _DIMMED
-                self._contours = preview.mask.contours()
-            self._image = to_qimage(pixels)
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent | None) -> None:
-        if self.preview is None:
-            return
-        room = QRectF(self.rect()).adjusted(4, 4, -4, -_CAPTION)
-        with QPainter(self) as painter:
-            smooth(painter)
-            place = draw_fitted(painter, room, self._image)
-            line = QRectF(room.left(), place.bottom() + 3, room.width(), 17)
-            write(painter, line, self.preview.name, theme.colours.text, MIDDLE)
-            painter.setPen(QColor(theme.colours.warning))
-            painter.drawText(line.adjusted(0, 17, 0, 33), _WRAPPED, self._remark)
-            painter.setPen(QPen(QColor(_OUTLINE), 1.5))
-            for contour in self._contours:
-                painter.drawPolyline(QPolygonF(placed(place, contour.tolist())))
+    remark = preview.problem or ". ".join(mask.notes if mask else ())
+    tip = f"{preview.name}\n{remark}".strip()
+    return Tile(
+        pixels, preview.name, tip, theme.colours.warning * bool(remark), remark, overlay=overlay
+    )

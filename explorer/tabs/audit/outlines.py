@@ -11,7 +11,7 @@ from core.shortcuts.audit.inspection import NO_MASK
 from explorer.session.audit import AuditRun
 from explorer.session.session import Session
 from explorer.tabs.audit.review import ReviewItem, ReviewSheet
-from explorer.widgets.controls import button, row, set_role
+from explorer.widgets.controls import button, row
 from explorer.widgets.outline_model import OutlinerChooser
 
 
@@ -26,29 +26,23 @@ class OutlineBar(QWidget):
         refine = partial(chooser.request, partial(run.outline_automatically, boxes=True))
         tip = "Tighten each box to the object within it, and outline any picture without a mask"
         self.refine_button = button("Refine the Boxes", tip, refine)
-        tip = "Find the main object of each picture that has no mask, and audit those too"
-        self.outline_button = button("Outline Them Automatically", tip, outline, "auto-fix")
-        tip = "Outline them again with the pretrained model"
+        tip = "Outline the pictures that have no mask with the pretrained model"
         self.better_button = button("Get Better Outlines…", tip, outline)
         tip = "Accept, reject or correct each, the least certain first"
         self.review_button = button("Review Outlines…", tip, self._review)
-        self.setLayout(
-            row(self.refine_button, self.outline_button, self.better_button, self.review_button)
-        )
+        self.setLayout(row(self.refine_button, self.better_button, self.review_button))
         run.queue.busy_changed.connect(lambda: self.setEnabled(not run.queue.job))
 
     def offer_for(self, audit: Audit) -> list[str]:
         """Show the buttons that apply. Returns the sentences that say why."""
-        missing = sum(case.reason == NO_MASK for case in audit.cases)
+        missing = any(case.reason == NO_MASK for case in audit.cases)
         boxes = sum(case.boxed and case.mask_kind == "file" for case in audit.cases)
         refined = sum(case.boxed and case.mask_kind == "automatic" for case in audit.cases)
         found, automatic = [case for case in audit.cases if case.automatic], audit.masks.automatic
         done = sum(bool(found_in(automatic.reviews, case)) for case in found) if automatic else 0
         self.refine_button.setVisible(boxes > 0)
-        self.outline_button.setVisible(missing > 0)
-        self.better_button.setVisible(bool(automatic and automatic.outliner.rough))
+        self.better_button.setVisible(missing or bool(automatic and automatic.outliner.rough))
         self.review_button.setVisible(bool(found))
-        set_role(self.outline_button, "" if audit.backgrounds else "primary")
         sentences = (
             (boxes, f"Only a box marks the object in {counted(boxes, 'picture')}."),
             (refined, f"The boxes were refined in {counted(refined, 'picture')}."),

@@ -69,7 +69,8 @@ class ResultsPage(QWidget):
         self.which.chosen.connect(lambda key: run.show_mended(key == "after"))
         self.sides.chosen.connect(self._fill)
         self.gallery.moved.connect(lambda n: self._show_case(self.gallery.shown[n].name))
-        case_view.strip.donor_opened.connect(self.gallery.select_case)
+        for strip in case_view.strips:
+            strip.grid.chosen.connect(lambda n, own=strip: self.gallery.select_case(own.donors[n]))
         run.changed.connect(self.refresh)
 
     @property

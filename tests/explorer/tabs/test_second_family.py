@@ -92,8 +92,8 @@ def test_a_network_that_can_only_score_is_audited_without_a_map(open_window, tmp
     audit(tab.window(), tmp_path / "pictures")
     view = tab.results.case_view
     assert summarise(tab.run.shown).driven.count == 10
-    assert (view.map.isVisible(), view.bars.values) == (False, {})
-    assert all(tile.donor for tile in view.strip.tiles)
+    assert (view.map.isVisible(), view.sums.text()) == (False, "")
+    assert all(strip.donors for strip in view.strips)
     assert "Its map" not in report_html(tab.run.shown)
 
 

@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QPushButton
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder
 from tests.core.shortcuts.audit.planted import colour_shortcut
-from tests.explorer.driving import click, settle
+from tests.explorer.driving import click_row, settle
 from tests.explorer.tabs.training.steps import pick
 from tests.tiny import tiny_model
 
@@ -47,10 +47,10 @@ def next_steps(tab):
 
 
 def reject_first_donor(tab):
-    tile = tab.results.case_view.strip.tiles[0]
-    donor = tile.donor
-    assert not tile.reject_button.isVisible()
-    tile.enterEvent(None)
-    click(tile.reject_button)
+    view = tab.results.case_view
+    name, donor = view.case.name, view.strips[0].donors[0]
+    click_row(view.strips[0].grid, 0)
+    pick_more(tab, view, "Reject as a Donor")
+    tab.results.gallery.select_case(name)
     settle(tab)
     return donor

@@ -27,7 +27,7 @@ def audit(open_window, monkeypatch):
 
 
 def covered(page):
-    return [tile.preview.mask.pixels.mean() for tile in page.tiles]
+    return [each.mask.pixels.mean() for each in page.prepared.previews]
 
 
 def test_two_readings_are_shown_and_one_must_be_chosen(audit, tmp_path):

@@ -1,5 +1,6 @@
+import re
+
 import pytest
-from PyQt6.QtTest import QTest
 
 from core.data.label_edits import LabelEdit
 from core.data.notebook import Notebook
@@ -11,7 +12,7 @@ from explorer.tabs.audit.donors import DonorReview
 from explorer.tabs.audit.map_check import MapCheckDialog
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
-from tests.explorer.driving import LEFT, click, drag_along, hover_at, press, settle, wait_until
+from tests.explorer.driving import click, click_row, drag_along, hover_at, press, settle, wait_until
 from tests.explorer.tabs.audit.steps import audit, detail, pick_more, planted, reject_first_donor
 
 
@@ -42,21 +43,15 @@ def headline(tab):
     return " ".join(tab.results.banner.headline.text().split())
 
 
-def click_item(view, row):
-    QTest.mouseClick(
-        view.viewport(), LEFT, pos=view.visualRect(view.model().index(row, 0)).center()
-    )
-
-
 def test_the_gallery_opens_pictures_and_never_mixes_them(audited):
     view = audited.results.case_view
     ranked = audited.run.shown.ranked()
     press(audited, "Right")
     assert view.name.text() == ranked[1].name
     assert view.map.layer_map is None
-    assert not any(tile.donor for tile in view.strip.tiles)
+    assert not any(strip.donors for strip in view.strips)
     settle(audited)
-    assert abs(view.bars.values["Background"]) == ranked[1].evidence.background
+    assert view.sums.text().count(f"{ranked[1].evidence.background:.2f}")
     click(view.explore_button)
     settle(audited)
     assert audited.session.explored.explained.why.score == pytest.approx(view.case.score, abs=1e-4)
@@ -80,17 +75,19 @@ def test_a_positive_number_means_the_red_class_throughout_a_case(audited):
         audited.results.gallery.select_case(case.name)
         settle(audited)
         assert view.answer.text() == "+ is for chair, − for dalmatian"
-        assert sum(view.bars.values.values()) == pytest.approx(case.score, abs=1e-4)
-        for words in (view.photo.title, *(tile.answer for tile in view.strip.tiles)):
+        sums = re.findall(r"[+−]?\d+\.\d+", view.sums.text())
+        assert sum(float(x.replace("−", "-")) for x in sums) == pytest.approx(case.score, abs=0.02)
+        answers = (strip.grid.tile(n).caption for strip in view.strips for n in range(3))
+        for words in (view.photo.title, *answers):
             assert "chair +" in words or "dalmatian −" in words
-        assert view.strip.titles[1].text() == f"On {case.rival} backgrounds: wrong on 5 of 5"
+        assert view.strips[1].title.text() == f"On {case.rival} backgrounds: wrong on 5 of 5"
 
 
 def test_a_rejected_donor_is_replaced_remembered_and_restored(audited):
     view = audited.results.case_view
     shown, donor = view.case.name, reject_first_donor(audited)
     assert view.case.name == shown
-    assert donor not in [tile.donor for tile in view.strip.tiles]
+    assert donor not in view.strips[0].donors
     press(audited, "Ctrl+R")
     settle(audited)
     detail(audited)
@@ -101,7 +98,7 @@ def test_a_rejected_donor_is_replaced_remembered_and_restored(audited):
     review = audited.findChild(DonorReview)
     assert review.rejected_names == {donor, second}
     for number in review.list.selected():
-        click_item(review.list, number)
+        click_row(review.list, number)
     click(review.apply_button)
     settle(audited)
     assert not audited.run.shown.rejected
