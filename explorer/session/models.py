@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+import core
 from core.base.text import counted
 from core.model.model import Model
 from explorer import bundled
@@ -140,6 +141,9 @@ class KeptModels(QObject):
         failed: Callable[[Exception], None] | None = None,
     ) -> None:
         """As it answers now, without what is switched off. After a failure it is still here."""
+        if path.suffix.lower() == ".onnx":
+            self.export(model_selection, path, failed=failed)
+            return
         saved = replace(model_selection, name=path.stem, path=path.absolute())
         if saved.switched_off:
             saved = replace(saved, whole_model=saved.model, switched_off=frozenset())
@@ -148,6 +152,24 @@ class KeptModels(QObject):
             lambda _: self._note_saved(model_selection, saved, then),
             failed,
         )
+
+    def export(
+        self,
+        model_selection: ModelSelection,
+        path: Path,
+        then: Callable[[], object] = lambda: None,
+        failed: Callable[[Exception], None] | None = None,
+    ) -> None:
+        """As an ONNX file to deploy, which does not count as saving it."""
+
+        def work() -> None:
+            core.export_onnx(model_selection.model, path, model_selection.task_name)
+
+        def done(_: None) -> None:
+            self._messages.tell(f"Exported {path}. In onnxruntime it gives the same scores.")
+            then()
+
+        self._files.run(work, done, failed)
 
     def _note_current(self) -> None:
         model_selection = self._models.current

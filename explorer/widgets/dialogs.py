@@ -1,5 +1,6 @@
 """Every question that the window asks goes through here, and starts in the folder last used."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -36,16 +37,17 @@ def ask_folder(parent: QWidget, settings: Settings, title: str) -> Path | None:
 def ask_save_path(
     parent: QWidget, settings: Settings, title: str, suggestion: str, kinds: str
 ) -> Path | None:
-    """A name typed without a suffix gets the suggestion's."""
+    """A name typed without a suffix gets that of the chosen kind, or else the suggestion's."""
     start = str(Path(_start(settings)) / suggestion.replace("/", "-"))
-    name, _ = QFileDialog.getSaveFileName(parent, title, start, kinds)
+    name, kind = QFileDialog.getSaveFileName(parent, title, start, kinds)
     if not name:
         return None
     path = _noted(settings, name)
     if path.suffix:
         return path
     # The dialog only asked about replacing the name as typed.
-    path = path.with_name(path.name + Path(suggestion).suffix)
+    suffixes = [*re.findall(r"\*(\.\w+)", kind), Path(suggestion).suffix]
+    path = path.with_name(path.name + suffixes[0])
     if path.exists() and ask(parent, title, f"Replace {path.name}?", "Replace") is None:
         return None
     return path

@@ -5,19 +5,30 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
 
+import core
 from explorer.session.models import KeptModels
 from explorer.state.model_selection import ModelSelection
 from explorer.state.settings import Settings
 from explorer.widgets import dialogs
 
 MODEL_FILES = "Models (*.hmax);;All files (*)"
+_NETWORK_FILES = "Networks to deploy (*.onnx)"
 
 
 def ask_model_path(
     settings: Settings, model_selection: ModelSelection, parent: QWidget
 ) -> Path | None:
-    suggestion = f"{model_selection.name[:80]}.hmax"
-    return dialogs.ask_save_path(parent, settings, "Save Model", suggestion, MODEL_FILES)
+    suggestion, kinds = f"{model_selection.name[:80]}.hmax", MODEL_FILES
+    if not core.export_obstacle(model_selection.model, model_selection.task_name):
+        kinds = kinds.replace(";;", f";;{_NETWORK_FILES};;")
+    return dialogs.ask_save_path(parent, settings, "Save Model", suggestion, kinds)
+
+
+def ask_network_path(
+    settings: Settings, model_selection: ModelSelection, parent: QWidget
+) -> Path | None:
+    suggestion = f"{model_selection.name[:80]}.onnx"
+    return dialogs.ask_save_path(parent, settings, "Export the Network", suggestion, _NETWORK_FILES)
 
 
 def save_model_as(

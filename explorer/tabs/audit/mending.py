@@ -5,6 +5,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QCheckBox, QFrame, QGridLayout
 
+import core
 from core.base.errors import PictureError
 from core.base.text import counted
 from core.data.datasets import Sample
@@ -91,7 +92,7 @@ class MendingPanel(QFrame):
         tip = "Change its last layer, and judge whether that helped (Ctrl+M)"
         self.mend_button = button("Mend the Model", tip, search.mend, "auto-fix")
         tip = "Write an ONNX file that takes the place of yours"
-        self.export_button = button("Export the Network…", tip, None, "export")
+        self.export_button = button("Export the Network…", tip, commands.export, "export")
         tip = "Save it as a model of this app, and use it"
         self.save_button = button("Save the Mended Model…", tip, commands.save_model)
         tip = "One page to send, with the findings, their proof and what to do (Ctrl+E)"
@@ -133,8 +134,8 @@ class MendingPanel(QFrame):
 
     def _enable(self, results: SearchResults) -> None:
         mended, selection = results.mended, results.mended_model
-        obstacle = " "
-        self.obstacle.setText(obstacle if mended else "")
+        obstacle = mended and core.export_obstacle(mended.model, mended.task_name)
+        self.obstacle.setText(f"{obstacle}." if obstacle else "")
         self.export_button.setHidden(bool(obstacle))
         unsaved = selection and not self._session.kept_models.as_filed(selection).path
         possible = (self._search.can_mend, mended, unsaved, True)

@@ -20,7 +20,7 @@ from explorer.session.shortcuts import SearchRequest, ShortcutSearch
 from explorer.state.requests import ComposeScene, ExplorePicture, OpenPictures, Request
 from explorer.widgets import dialogs
 from explorer.widgets.controls import action
-from explorer.widgets.model_saving import ask_model_path
+from explorer.widgets.model_saving import ask_model_path, ask_network_path
 from explorer.widgets.outline_model import OutlinerChooser
 
 _BOXING = "Drag a box around it in any picture, then click Find and Test."
@@ -97,6 +97,18 @@ class SearchCommands(QObject):
         if results := self._search.results:
             work = partial(_scene_with, finding, results.found, self._title(finding))
             self._session.jobs.details.run(work, lambda scene: self._go(ComposeScene(scene)))
+
+    def export(self) -> None:
+        results, session = self._search.results, self._session
+        if not (results and (selection := results.mended_model)):
+            return
+
+        def done() -> None:
+            self.exported = results.mended
+            self.handed_over.emit()
+
+        if path := ask_network_path(session.settings, selection, self._parent):
+            session.kept_models.export(selection, path, done)
 
     def save_model(self) -> None:
         results, session = self._search.results, self._session

@@ -2,10 +2,14 @@
 
 import threading
 
+import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
+import core
 from core.base.geometry import Region
 from core.data.label_edits import LabelEdit
 from core.imaging.identity import Identity
@@ -17,7 +21,8 @@ from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.core.shortcuts.audit.test_report import Page
 from tests.explorer.driving import click, press, settle, wait_until
 from tests.explorer.tabs.audit.steps import next_steps, search
-from tests.explorer.tabs.training.steps import answer
+from tests.explorer.tabs.training.steps import answer, command
+from tests.networks import COLOURS, colour_network, import_in_process, write_colours
 from tests.tiny import tiny_model
 
 NAME = "<b a='1'>Seal & co"
@@ -150,3 +155,39 @@ def test_a_box_and_picked_mistakes_join_the_search(own, folder):
     settle(own)
     assert "2 counterexamples" in tab.findings.advice.method.text()
     assert "mine (mended)" in [each.name for each in own.session.kept_models.unsaved]
+
+
+def test_a_mended_network_is_exported_and_so_is_any_by_save_as(open_window, tmp_path, monkeypatch):
+    import_in_process(monkeypatch)
+    onnx.save(colour_network(), tmp_path / "net.onnx")
+    model = core.import_network(tmp_path / "net.onnx", COLOURS[::-1], "bytes", bgr=True)
+    window = open_window(ModelSelection(model, "colours", tmp_path / "colours.hmax"))
+    tab = search(window, write_colours(tmp_path / "pictures", 6))
+    panel = tab.findings.panel
+    answer(monkeypatch, "ask_folder", write_colours(tmp_path / "more", 7))
+    click(panel.folder_button)
+    click(panel.mend_button)
+    settle(tab)
+    assert next_steps(tab) == ["Export the Network…"]
+
+    def named_for_red(name):
+        red = np.zeros((1, 3, 12, 16), np.float32)
+        red[:, 2] = 75
+        session = onnxruntime.InferenceSession(tmp_path / name)
+        return model.task().classes[session.run(["logits"], {"picture": red})[0].argmax()]
+
+    for name in ("net.onnx", "mended.onnx"):
+        answer(monkeypatch, "ask_save_path", tmp_path / name)
+        click(panel.export_button)
+        settle(tab)
+    assert "was not replaced" in window.toasts.texts[0]
+    assert next_steps(tab) == ["Export the Report…"]
+    answer(monkeypatch, "ask_save_path", tmp_path / "same.onnx")
+    command(window, "Save Model As…")
+    settle(tab)
+    assert [*map(named_for_red, ("net.onnx", "same.onnx", "mended.onnx"))] == [
+        "blue",
+        "blue",
+        "red",
+    ]
+    assert window.session.models.current.path.name == "colours.hmax"
