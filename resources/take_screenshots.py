@@ -13,10 +13,10 @@ from unittest.mock import patch
 
 from PIL import Image
 from PyQt6.QtCore import Qt
-from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QAbstractButton, QLabel, QLayout, QWidget
 
 from core.model.matching import class_named
+from core.shortcuts.calls import Call
 from explorer import bundled
 from explorer.session.preferences import suggested_matches
 from explorer.shell.main_window import MainWindow
@@ -139,10 +139,9 @@ def _audit(window: MainWindow) -> Shots:
     _click(window, "Audit")
     _click(window, "Run the Demo")
     yield "audit", window
-    _click(window, "Shouldn't matter")
     tab = window.tabs.current
     assert isinstance(tab, AuditTab)
-    QTest.keyClicks(next(iter(tab.findings.cards.values())).name, "The seal")  # type: ignore[call-overload]
+    next(iter(tab.findings.cards.values())).called.emit(Call("should_not_matter", "The seal"))
     _click(window, "Mend the Model")
     yield "mended", window
 

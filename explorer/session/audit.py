@@ -184,7 +184,7 @@ class AuditRun(QObject):
         def work(progress: OnProgress) -> AuditResults | None:
             return self.results and change(self.results, progress)  # As earlier jobs left them.
 
-        self.queue.add(title, work, lambda new: new and self._accept(new))
+        self.queue.add(title, work, lambda new: self._accept(new) if new else None)
 
     def _accept(self, results: AuditResults) -> None:
         self.results, audit = results, results.audit

@@ -115,6 +115,7 @@ class FindingCard(QFrame):
         tip = "Put every object on other backgrounds, for a verdict on each picture"
         self.detail_button = button("Picture by Picture", tip, icon="magnify")
         offers = self.pictures_button, self.compose_button, self.detail_button
+        self.stops = self.name, self.crops, *self.decisions.values(), *offers
         self.setLayout(
             column(
                 row(self.name, self.where, self.verdict, spacing=20, grow=self.where),

@@ -1,5 +1,7 @@
 """The tab's front page: the findings as cards, beside what to do about them."""
 
+from itertools import pairwise
+
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QWidget
 
@@ -93,7 +95,7 @@ class FindingsPage(QWidget):
         return ""
 
     def _show_cards(self, findings: tuple[Finding, ...]) -> None:
-        old, calls = self.cards, self._search.calls
+        old, order, calls = self.cards, list(self.cards), self._search.calls
         self.cards = {
             each.id: old.pop(each.id) if each.id in old else self._card(each) for each in findings
         }
@@ -106,6 +108,10 @@ class FindingsPage(QWidget):
             card.show_finding(each, calls[each.id])
             if self._list.indexOf(card) != place:
                 self._list.insertWidget(place, card)
+        if list(self.cards) != order:  # Tab goes by the order in which widgets were made.
+            stops = (x for card in self.cards.values() for x in card.stops)
+            for first, second in pairwise([self.more_button, *stops]):
+                self.setTabOrder(first, second)
 
     def _card(self, finding: Finding) -> FindingCard:
         card, commands = FindingCard(finding), self._commands

@@ -44,9 +44,9 @@ class AdviceCard(QFrame):
         self.headline, self.sentence = Note("hero"), Note("lead")
         self.collect, self.method = Note("warning"), Note("hint")
         self._table = holder(QGridLayout())
-        words = column(self.headline, self.sentence, self.collect, self.method, None)
-        self._row = row(words, self._table, spacing=24, margin=14, grow=words)
-        self.setLayout(self._row)
+        words = column(self.sentence, self.collect, self.method, None)
+        self._row = row(words, self._table, spacing=24, grow=words)
+        self.setLayout(column(self.headline, self._row, margin=14, spacing=2))
         self.hide()
 
     def show_mended(self, mended: MendedModel | None) -> None:
