@@ -16,6 +16,7 @@ from core.model.matching import Matches, best_of
 from core.model.model import Model
 from core.model.network import Network
 from core.model.pairs import pair_against
+from core.model.task import NO_LABEL
 from core.model.truth import TrueClasses
 
 
@@ -87,6 +88,8 @@ class Prediction:
     """Whether another class won, or the true one's absence, however narrowly."""
     filed: str
     """Its class as its data set, or an edit, spells it."""
+    answer: str
+    """`label`, unless a multi-label model finds not even that."""
 
 
 class GalleryClassifier:
@@ -135,4 +138,5 @@ class GalleryClassifier:
         filed = (edit and edit.label) or self.given_label(item, identity)
         truth = best_of(right, verdict) if right else None
         wrong = truth is not None and not verdict.says(truth)
-        return Prediction(*said, pair, verdict.score(pair), truth, trained_on, wrong, filed)
+        answer = verdict.label if verdict.says(verdict.label) else NO_LABEL
+        return Prediction(*said, pair, verdict.score(pair), truth, trained_on, wrong, filed, answer)

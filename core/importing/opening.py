@@ -113,7 +113,7 @@ def _try_apart(source: NetworkSource, choices: Choices, progress: OnProgress) ->
         raise GraphError(_CRASHED) from error
     except GraphError:
         raise
-    except (ValueError, IndexError) as error:  # A name that is no text, a node without inputs.
+    except (ValueError, LookupError) as error:  # A name that is no text, a node without inputs.
         raise GraphError(f"is damaged: {error}") from error
 
 

@@ -17,6 +17,8 @@ _MANY = 20
 _FEW_CLASSES = 8
 DECIDED_SHARE = 0.6
 """A winner with less of its own and the runner-up's probability together is undecided."""
+NO_LABEL = "no label"
+"""The answer of a multi-label task that finds none."""
 _NOT = "not "
 
 
@@ -252,7 +254,7 @@ def _short_names(classes: tuple[str, ...]) -> dict[str, str]:
 def verdict_word(verdict: Verdict) -> str:
     if verdict.undecided:
         return "undecided"
-    return _leaders(verdict)[0] if verdict.says(verdict.label) else "no label"
+    return _leaders(verdict)[0] if verdict.says(verdict.label) else NO_LABEL
 
 
 def verdict_sentence(verdict: Verdict, classes: Sequence[str] = ()) -> str:

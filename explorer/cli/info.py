@@ -43,6 +43,7 @@ def _record(task: "core.Task") -> dict[str, Any]:
 
     return {
         "classes": task.classes,
+        "multi_label": task.multi_label,
         "source": task.source,
         "seed": task.seed,
         "has_bias": task.has_bias,
@@ -66,4 +67,5 @@ def _describe(name: str, task: dict[str, Any]) -> None:
         rows = [[label, f"{trained[label]:,}", f"{held[label]:,}"] for label in trained]
         cli.say_table([["class", "trained on", "held out"], *rows], indent="  ")
     else:
-        cli.say(f"  Classes: {listed(list(trained), 20)}")
+        kind = "Independent labels" if task["multi_label"] else "Classes"
+        cli.say(f"  {kind}: {listed(list(trained), 20)}")

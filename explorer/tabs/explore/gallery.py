@@ -109,7 +109,7 @@ class GalleryRow:
             lines.append(f"Cannot be used: {self.failure}" if self.failure else "Not scored yet")
         else:
             verb = "Undecided, leaning to" if prediction.undecided else "The model says"
-            lines.append(f"{verb} {prediction.label} ({percent(prediction.probability)})")
+            lines.append(f"{verb} {prediction.answer} ({percent(prediction.probability)})")
             lines.append(
                 f"Score {signed(prediction.score)}: {' against '.join(prediction.classes)}"
             )
@@ -249,8 +249,8 @@ def _paint_words(painter: QPainter, line: QRectF, row: GalleryRow) -> None:
     if said:
         write(painter, line, figure := percent(said.probability), colours.muted, RIGHT)
         room = line.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(f" {figure}"), 0)
-        colour = colours.of_class(said.label, row.colours, said.undecided)
-        write(painter, room, printable(row.short_name(said.label)), colour, bold=True, size=13)
+        colour = colours.of_class(said.answer, row.colours, said.undecided)
+        write(painter, room, printable(row.short_name(said.answer)), colour, bold=True, size=13)
     else:
         words, colour = ("Cannot be used", colours.warning) if row.failure else ("…", colours.muted)
         write(painter, line, words, colour)

@@ -1,11 +1,13 @@
 """Tasks whose classes are each present or absent by themselves."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import core
+from core.imaging.resizing import Resizing
 from core.model.model import model_digest
 from core.model.task import verdict_sentence, verdict_word
 from tests.tiny import tiny_model
@@ -42,3 +44,11 @@ def test_a_label_is_explained_against_its_absence():
     assert model_digest(model) != model_digest(plain)
     with pytest.raises(core.UsageError, match="no class 'd'"):
         model.explain(image, classes=["d"])
+
+
+def test_a_stored_model_keeps_its_labels_apart_and_its_resizing():
+    model = core.Model.load(Path(__file__).parents[2] / "samples/model-v3-onnx-multi-label.hmax")
+    verdict = model.predict(np.full((30, 30, 3), (60, 40, 0), np.uint8))
+    assert list(verdict.probabilities.values()) == pytest.approx([0.8808, 0.7311, 0.5], abs=1e-4)
+    assert model.network.input.resizing == Resizing("bicubic")
+    assert model.network.fingerprint.startswith("4996e3a0a5add5f6")

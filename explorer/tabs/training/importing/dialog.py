@@ -122,14 +122,14 @@ class ImportDialog(WorkDialog):
         in_doubt = bool(self.caution.text())
         reorder = bool(self._check and self._check.order)
         self.order_button.setVisible(reorder)
-        self.check_button.setVisible(not reorder)
-        set_role(self.check_button, "primary" if in_doubt else "")
+        set_role(self.check_button, "primary" if in_doubt and not reorder else "")
         set_role(self.use_button, "" if in_doubt else "primary")
         if self._checkable and self.focusWidget() in (
             self.close_button,
             self.job_bar.cancel_button,
         ):
-            (self.check_button if in_doubt else self.use_button).setFocus()  # Work took it away.
+            step = self.order_button if reorder else self.check_button
+            (step if in_doubt else self.use_button).setFocus()  # Work took it away.
 
     def take_dropped(self, path: Path) -> None:
         if self.opened is None or is_network(path):
@@ -186,8 +186,8 @@ class ImportDialog(WorkDialog):
             header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         settings = holder(column(self.form, self.trials))
         self.more_button = disclosure("Set by Hand", "Scaling, colours, crop and size", settings)
-        buttons = row(self.check_button, self.order_button, None, self.more_button)
-        below = (self.scaling, self.advice, self.caution, buttons, settings)
+        buttons = row(self.check_button, None, self.more_button)
+        below = (self.scaling, self.advice, self.caution, self.order_button, buttons, settings)
         right, left = card(self.labels, *below, grow=self.labels), card(self.preview)
         right.setFixedWidth(480)
         both = row(left, right, spacing=10, grow=left)
