@@ -12,6 +12,7 @@ from core.base.geometry import Region
 from core.data.datasets import Sample
 from core.imaging.input_spec import REFERENCE_SIDE, InputSpec
 from core.imaging.pictures import as_bytes, from_jpeg, open_picture
+from core.masks.automatic.masking import ROUGH
 from core.masks.mask import resized
 from core.shortcuts.audit.backgrounds import lift_background, paste
 from core.shortcuts.audit.cases import LEAST_BACKGROUND, Case, MaskSources
@@ -22,6 +23,7 @@ from core.shortcuts.intervention import Candidate, Intervention, Photo, Twins
 
 _SPEC = InputSpec(REFERENCE_SIDE, REFERENCE_SIDE, 3)
 _FOREIGN = 0.5
+_ROUGH_DOUBT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Outlined:
     """None if it has no object, or next to no background."""
     background: bytes = field(default=b"", repr=False)
     """A JPEG, with the object filled in."""
+    rough: bool = False
 
 
 def outline(
@@ -52,7 +55,7 @@ def outline(
         if (region := mark.region(photo)) is not None:
             kept |= resized(region, _SPEC.width, _SPEC.height)
     ground = lift_background(picture, kept, _SPEC).preview if lift else b""
-    return Outlined(sample, PackedMask.of(kept), ground)
+    return Outlined(sample, PackedMask.of(kept), ground, case.mask_source.startswith(ROUGH))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,11 @@ class Backgrounds(Intervention):
     @property
     def name(self) -> str:
         return "The backgrounds"
+
+    @property
+    def doubt(self) -> float:
+        """A rough outline leaves parts of a donor's object in its background."""
+        return _ROUGH_DOUBT * any(each.rough for each in self.outlined.values())
 
     def place(self, photo: Photo) -> Region | None:
         return Region() if photo.sample.label == self.label else None

@@ -88,7 +88,9 @@ def run_experiment(
             for pair in map_in_workers(_pair, jobs, *shared, batch=2):
                 pairs += [pair] if pair else []
                 progress(Progress(stage, len(pairs), look))
-        result = _summary(pairs, _distance(finding.label, pairs, subject, answers))
+        result = _summary(
+            pairs, _distance(finding.label, pairs, subject, answers), finding.intervention.doubt
+        )
         if len(pairs) < look or _is_clear([pair.effect for pair in pairs], result.distance):
             break
     return result
@@ -133,38 +135,49 @@ def _answered(rgb: Bytes, answer: Answer) -> Answered:
 def _distance(
     label: str, pairs: Sequence[_Pair], subject: Subject, answers: Mapping[Sample, Answer]
 ) -> float:
-    """Between the mean scores of the class and of each pair's rival."""
+    """Between the mean scores of the class and of each pair's rival.
 
-    def mean(of: str, rival: str) -> float:
-        own = [answer for sample, answer in answers.items() if sample.label == of]
-        return fmean(subject.margin(each, label, rival) for each in own) if own else 0.0
+    For a model that hardly tells them apart, it is half as much again as their scores' deviation:
+    or else any effect would matter.
+    """
 
-    apart = {rival: mean(label, rival) - mean(rival, rival) for rival in {p.rival for p in pairs}}
-    return max(fmean(apart[pair.rival] for pair in pairs), 0.0) if pairs else 0.0
+    def between(rival: str) -> float:
+        ours, theirs = (
+            [subject.margin(x, label, rival) for sample, x in answers.items() if sample.label == of]
+            or [0.0]
+            for of in (label, rival)
+        )
+        deviation = math.sqrt((np.var(ours) + np.var(theirs)) / 2)
+        return max(fmean(ours) - fmean(theirs), 1.5 * deviation)
+
+    apart = {rival: between(rival) for rival in {pair.rival for pair in pairs}}
+    return fmean(apart[pair.rival] for pair in pairs) if pairs else 0.0
 
 
 def _is_clear(effects: Sequence[float], distance: float) -> bool:
     return abs(fmean(effects) - MATTERS * distance) > reach(effects, EARLY_LEVEL)
 
 
-def judge(effects: Sequence[float], distance: float) -> tuple[Reliance, tuple[float, float] | None]:
+def judge(
+    effects: Sequence[float], distance: float, doubt: float = 0
+) -> tuple[Reliance, tuple[float, float] | None]:
     """The verdict, and the effect's 95% interval."""
     if len(effects) < _LEAST_PAIRS:
         return "cannot_tell", None
     mean, half, enough = fmean(effects), reach(effects, FINAL_LEVEL), MATTERS * distance
     interval = (mean - half, mean + half)
     # The distance is measured on a sample too, so neither verdict is given at the very border.
-    if distance and mean - half > 0 and mean - half / 4 >= enough:
+    if distance and mean - half > 0 and mean - half / 4 >= enough + doubt * distance:
         return "relied_on", interval
     return "not_relied_on" if distance and mean + half < 0.9 * enough else "cannot_tell", interval
 
 
-def _summary(pairs: Sequence[_Pair], distance: float) -> Experiment:
+def _summary(pairs: Sequence[_Pair], distance: float, doubt: float) -> Experiment:
     if not pairs:
         return Experiment()
     effects = [pair.effect for pair in pairs]
-    (verdict, interval), mean, more = judge(effects, distance), fmean(effects), 0
-    if verdict == "cannot_tell" and interval and distance:
+    (verdict, interval), mean, more = judge(effects, distance, doubt), fmean(effects), 0
+    if verdict == "cannot_tell" and interval and distance and not doubt:
         gap = max(0.9 * MATTERS * distance - mean, min(4 * (mean - MATTERS * distance), mean))
         needed = len(pairs) * ((interval[1] - mean) / gap) ** 2 if gap > 0 else math.inf
         more = math.ceil((needed - len(pairs)) / 10) * 10 if needed < 1000 else 0

@@ -88,6 +88,11 @@ class Intervention(ABC):
     def name(self) -> str:
         """What it is, such as "A white margin"."""
 
+    @property
+    def doubt(self) -> float:
+        """The effect that flaws in the edit may feign, as a share of the classes' distance."""
+        return 0.0
+
     @abstractmethod
     def place(self, photo: Photo) -> Region | None:
         """Around it, if the photo shows it."""

@@ -259,7 +259,7 @@ class _Search:
         findings, counts = [], Counter[tuple[str, str]]()
         for label, found, foreign in sorted(candidates, key=lambda x: -x.foreign)[:_MOST_TESTED]:
             counts[key := (label, found.name)] += 1
-            id = _id(found.kind, *key, counts[key])
+            id = _id(found.kind, *key, counts[key], self.result.seed)
             findings.append(Finding(id, label, found, (), {}, foreign=foreign))
         for finding in self._located(findings, list(self._sample.glances)):
             if finding.samples and not any(_same(finding, each) for each in self.result):

@@ -62,7 +62,7 @@ def verdict_sentence(finding: Finding) -> str:
     if result.interval is None:
         return "There are too few pictures to test it on."
     if result.distance <= 0:
-        return "There is no other class that the model tells apart, to measure the effect by."
+        return "The model gives every picture the same score."
     share = result.effect / result.distance
     size = f"{percent(share)} of the way" if share < 1 else "all the way"
     moves = f"It moves the score {size} from {_others(finding, 'another class')} to {finding.label}"
@@ -70,6 +70,8 @@ def verdict_sentence(finding: Finding) -> str:
         return f"{moves}."
     if result.verdict == "not_relied_on":
         return f"It moves the score under a tenth of the way to {finding.label}, if at all."
+    if finding.intervention.doubt:
+        return "The objects' outlines are too rough to tell. Get the outline model, or give masks."
     more = f" About {result.more_needed:,} more would settle it." * bool(result.more_needed)
     return f"On {counted(finding.tried, 'picture')} it may or may not be enough to matter.{more}"
 

@@ -17,7 +17,7 @@ from core.imaging.pictures import as_bytes
 from core.shortcuts.frames import Bands, unframed
 from core.shortcuts.intervention import Candidate, Intervention, Photo, Twins
 from core.shortcuts.marks.descriptors import CELL, SIDE, Describer, edges, grid_of
-from core.shortcuts.marks.discovery import Recurrence, discover, follow
+from core.shortcuts.marks.discovery import LEAST_SHOWING, Recurrence, discover, follow
 from core.shortcuts.marks.mattes import MARGIN, cropped, inkiness, lift
 from core.shortcuts.marks.templates import Template
 
@@ -44,7 +44,7 @@ class PictureMark(Intervention):
     def of(
         cls, found: Recurrence, describer: Describer, photos: Sequence[Photo]
     ) -> tuple[Self, float]:
-        """With how `foreign` it is: intricate and alike to the pixel, or drawn in one ink."""
+        """With how `foreign` it is: in one ink, or alike to the pixel and intricate or fixed."""
         down, across = np.add(found.template.reach, MARGIN / CELL).tolist()
         template = replace(found.template, reach=(down, across))
         shown = sorted(
@@ -62,9 +62,9 @@ class PictureMark(Intervention):
         mark = cls(
             describer, template, found.threshold, lifted.sprites, middles, harmless, lifted.ink
         )
-        stamped = (
-            np.clip((lifted.alike - 0.35) / 0.35, 0.25, 1) * min(template.intricacy / 16, 1) ** 1.5
-        )
+        wandering = np.median(np.abs(middles - np.median(middles, axis=0)), axis=0).max()
+        telling = max(min(template.intricacy / 16, 1) ** 1.5, min(2 - wandering / 0.008, 1))
+        stamped = np.clip((lifted.alike - 0.35) / 0.35, 0.25, 1) * telling
         return mark, float(max(stamped, lifted.inked) * np.clip(found.clarity / 7, 0.3, 1))
 
     @property
@@ -81,7 +81,7 @@ class PictureMark(Intervention):
         if self.ink is None:
             return True
         height, width = self.sprites[0].shape[:2]
-        usual = np.median([inkiness(each[..., :3], self.ink).mean() for each in self.sprites])
+        usual = np.median([each[..., 3].mean() / 255 for each in self.sprites])
         return bool(
             inkiness(cropped(photo.rgb, place, (width, height)), self.ink).mean() > usual / 4
         )
@@ -172,6 +172,8 @@ def find_marks(
 ) -> list[Candidate]:
     """From some pictures of one class, and some of the others."""
     own, others = map(_opened, sides)
+    if min(len(own), len(others)) < LEAST_SHOWING:  # They have gone since they were drawn.
+        return []
     grids = [_grid(photo, describer) for photo in (*own, *others)]
     marks = (PictureMark.of(x, describer, own) for x in discover(grids, len(own))[:_MOST_A_CLASS])
     return [Candidate(own[0].sample.label, *each) for each in marks]

@@ -174,11 +174,15 @@ def _keyed(crops: Floats, ink: Floats) -> tuple[Bytes, ...]:
     alphas = inkiness(crops, ink)
     around = alphas[:, _rim(crops.shape[1:3], MARGIN // 2)].mean(axis=1)
     cleanest = np.argsort(around, kind="stable")[: min(len(crops) // 2, _MOST_SPRITES)]
-    sprites = []
+    # Thin strokes take on some of their surroundings' colour, so the truest are the farthest out.
+    inky, sprites = crops[alphas > 0.5], []
+    outward = inky @ (ink - crops.mean(axis=(0, 1, 2)))
+    pure = inky[outward >= np.quantile(outward, 0.85)].mean(axis=0)
     for crop, alpha in zip(crops[cleanest], alphas[cleanest], strict=True):
         solid = ndimage.binary_fill_holes(alpha > 0.5)
         plate = ndimage.binary_opening(solid, iterations=5)  # With whatever is written on it.
-        sprites.append(as_bytes(np.dstack([crop, 255 * np.maximum(alpha, plate)])))
+        colour = np.where(plate[..., None], crop, pure)
+        sprites.append(as_bytes(np.dstack([colour, 255 * np.maximum(alpha**2, plate)])))
     return tuple(sprites)
 
 

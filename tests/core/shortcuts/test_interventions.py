@@ -125,4 +125,6 @@ def test_a_large_photo_is_the_same_from_the_cache(tmp_path):
 def test_a_verdict_needs_an_effect_that_is_clear_and_matters(
     mean, spread, count, distance, verdict
 ):
-    assert judge([mean - spread, mean + spread] * (count // 2), distance)[0] == verdict
+    effects = [mean - spread, mean + spread] * (count // 2)
+    assert judge(effects, distance)[0] == verdict
+    assert judge(effects, distance, doubt=0.2)[0] != "relied_on"
