@@ -22,6 +22,7 @@ from core.data.datasets import Sample
 from core.imaging.pictures import in_colour, thumbnail, to_jpeg
 from core.model.matching import Matches, by_folder
 from core.model.model import Model
+from core.model.task import absence
 from core.shortcuts.audit.cases import Tally
 from core.shortcuts.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LEAST_DONORS, reach
 from core.shortcuts.findings import Answered, Experiment, Finding, Proof, Reliance
@@ -60,7 +61,15 @@ class Subject:
 
     def margin(self, answer: Answer, label: str, rival: str) -> float:
         ours, theirs = (answer.scores[self.classes.index(each)] for each in (label, rival))
-        return float(ours - theirs)
+        return float(ours if self.model.task(self.task).multi_label else ours - theirs)
+
+    def about(self, answer: Answer, label: str) -> Answer:
+        """Where labels do not compete, the answer to whether this one is there."""
+        if not (task := self.model.task(self.task)).multi_label:
+            return answer
+        score = self.margin(answer, label, label)
+        name = label if score > 0 else absence(label, self.classes)
+        return Answer(name, 1 / (1 + math.exp(-abs(score) / task.temperature)), answer.scores)
 
 
 class _Pair(NamedTuple):
@@ -116,6 +125,7 @@ def _pair(
         return None
     twin = subject.answer(twins.twin)
     control = before if twins.control is photo.rgb else subject.answer(twins.control)
+    before, twin, control = (subject.about(each, label) for each in (before, twin, control))
     having, lacking = (twin, control) if twins.added else (control, twin)
     best_other = others[np.delete(before.scores, subject.classes.index(label)).argmax()]
     rival = sample.label if twins.added else best_other

@@ -79,6 +79,16 @@ def test_the_same_findings_get_other_verdicts_from_another_model(found):
     assert (verdicts["A mark"], verdicts["A blue colour cast"]) == ("not_relied_on", "relied_on")
 
 
+def test_a_mark_that_raises_two_independent_labels_alike_is_relied_on(found):
+    weights = [[4, 300, 0], [-4, 300, 0]]
+    task = replace(found.task, weights=weights, biases=[-2, 2], multi_label=True)
+    sample = FolderSample(replace(found, model=found.model.with_task(task)), ignore_progress)
+    answers = {picture: glance.answer for picture, glance in sample.glances.items()}
+    result = run_experiment(found.findings[0], sample.subject, answers, 0, ignore_progress)
+    assert (result.verdict, result.added.count) == ("relied_on", 12)
+    assert (result.proofs[0].original.label, result.proofs[0].twin.label) == ("not light", "light")
+
+
 def test_every_step_is_a_whole_result_that_says_what_is_left(steps):
     assert [len(step.findings) for step in steps[:-1]] == list(range(len(steps) - 1))
     assert [step.complete for step in steps[-2:]] == [False, True]
