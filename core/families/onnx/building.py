@@ -11,7 +11,7 @@ import onnx
 from core.base.arrays import Floats
 from core.base.onnx_sessions import GraphSession
 from core.families.onnx.graph import INPUT, Graph
-from core.families.onnx.head import Head, head_of, plain_head, with_mean_first
+from core.families.onnx.head import Head, head_of, plain_head, with_heads_joined, with_mean_first
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signature import GraphError, PictureInput, picture_input
@@ -67,7 +67,9 @@ def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: st
         )
 
     if not (stop := operator_obstacle(graph)):
-        last = head_of(traced := graph if found.quantised else with_mean_first(graph))
+        last = head_of(
+            traced := graph if found.quantised else with_heads_joined(with_mean_first(graph))
+        )
         definition = defined(_body(traced, last), last)
         if not (stop := trial.obstacle(definition, make)):
             return make(definition, preprocessing)

@@ -81,3 +81,31 @@ def with_mean_first(graph: Graph) -> Graph:
     last = Operation("Conv", (pooled.output, *convolution.inputs[1:]), graph.output, window)
     shapes = {**pooled.shapes, last.output: graph.shapes[after.output]}
     return Graph((*pooled.operations, last), graph.constants, shapes)
+
+
+def with_heads_joined(graph: Graph) -> Graph:
+    """The mean or sum of two linear layers, as in a distilled DeiT, is one on both their inputs."""
+    last, factor = graph.makers.get(graph.output), np.ones(1, np.float32)
+    if last and last.kind == "Mul" and last.inputs[1] in graph.constants:
+        last, factor = graph.makers.get(last.inputs[0]), graph.constants[last.inputs[1]]
+    heads = [graph.makers.get(name) for name in last.inputs] if last and last.kind == "Add" else []
+    linear = [each for each in heads if each and each.kind == "Linear"]
+    if (
+        len(linear) != 2
+        or factor.size > 1
+        or any(graph.shapes[e.output][:-1] != (1,) for e in linear)
+    ):
+        return graph
+    reads, weights, biases = zip(*(each.inputs for each in linear), strict=True)
+    joined = "hmax:joined", "hmax:joined:weights", "hmax:joined:biases"
+    constants = {
+        joined[1]: np.hstack([graph.constants[name] for name in weights]) * factor.item(),
+        joined[2]: np.sum([graph.constants[name] for name in biases], axis=0) * factor.item(),
+    }
+    steps = (
+        Operation("Concat", reads, joined[0], {"axis": 1}),
+        Operation("Linear", joined, graph.output),
+    )
+    shapes = {**graph.shapes, joined[0]: (1, constants[joined[1]].shape[1])}
+    whole = Graph((*graph.operations[:-1], *steps), {**graph.constants, **constants}, shapes)
+    return whole.until(graph.output)

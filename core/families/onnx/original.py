@@ -31,9 +31,9 @@ def hollowed(proto: onnx.ModelProto, constants: Mapping[str, Floats]) -> bytes:
     for tensor in hollow.graph.initializer:
         if tensor.data_type != onnx.TensorProto.FLOAT or len(raw := tensor.raw_data) < _SMALL_BYTES:
             continue
-        own = np.frombuffer(raw, "<f4")
+        own = np.frombuffer(raw, "<u4")  # Bit for bit, as −0 would pass for 0.
         for name, way in ((n, way) for n in by_size[len(raw)] for way in (_SAME, _TRANSPOSED)):
-            values = _read(constants[name], way)
+            values = _read(constants[name], way).view(np.uint32)
             if values.flat[0] == own[0] and np.array_equal(values, own.reshape(values.shape)):
                 tensor.ClearField("raw_data")
                 tensor.external_data.add(key=way, value=name)

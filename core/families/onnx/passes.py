@@ -18,7 +18,7 @@ from core.families.onnx.layers import ShownLayer, shown_layers
 from core.families.onnx.perturbation import Perturbation
 from core.families.onnx.runtime import TensorWriter
 from core.families.onnx.signals import Signals
-from core.families.onnx.steps import Step
+from core.families.onnx.steps import Step, step_between
 from core.families.onnx.storage import Definition
 from core.families.onnx.translation import with_outputs
 
@@ -50,7 +50,7 @@ class Passes:
     @cached_property
     def steps(self) -> list[Step]:
         """From each layer to the next beneath."""
-        return [Step(self._signals, *pair) for pair in pairwise(self.layers)]
+        return [step_between(self._signals, *pair) for pair in pairwise(self.layers)]
 
     @cached_property
     def perturbation(self) -> Perturbation | None:
@@ -88,7 +88,7 @@ class Passes:
 
     @cached_property
     def _kept(self) -> list[str]:
-        return sorted(set().union(*(each.segment.reads() for each in self.steps)) - {INPUT})
+        return sorted(set().union(*(each.reads() for each in self.steps)) - {INPUT})
 
     def _to_features(self) -> Program:
         writer = TensorWriter(self.graph)

@@ -6,7 +6,6 @@ above. Beneath the anchor they are `sharp`: in proportion to max(s·xᵢwᵢ, 0)
 the parent. docs/reference/method.md has the table for all operations.
 """
 
-import math
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -23,7 +22,6 @@ from core.families.onnx.linear_maps import (
     LinearMap,
     Mixing,
     Scaling,
-    Summing,
     Weighing,
     Weights,
     Winning,
@@ -42,7 +40,6 @@ RULE_HINTS = {
 _LEAST_VALUE, _LEAST_WEIGHT = 1e-8, 1e-12
 """So every node has claimants, and one that its bias alone raised shares by its weights."""
 _NOTHING = 1e-30
-_LEAST_PATCH = 4
 
 
 class Route(NamedTuple):
@@ -96,8 +93,6 @@ def sharp_rule(writer: TensorWriter, signals: Signals, operation: Operation) -> 
     graph, role, places = writer.graph, operator_of(operation).role, signals.conserving(operation)
     if role == Role.MAXIMUM and not _has_constant(graph, operation):
         return _winners(writer, operation, signals)
-    if role == Role.WEIGHTED and _embeds_patches(graph, operation):
-        return _evenly(graph, operation)
     if is_depthwise(graph, operation):
         return _by_response(writer, signals, operation)
     if role == Role.SUM and len(places) > 1:
@@ -252,25 +247,3 @@ def _branches(
     claims = [_part(writer, value) for value in values]
     pairs = zip(routes, claims, strict=True)
     return Sharing([route._replace(scale=claim) for route, claim in pairs], writer.total(claims))
-
-
-def _embeds_patches(graph: Graph, operation: Operation) -> bool:
-    window = operation.attributes
-    tiles = "strides" in window and window["strides"] == window["kernel_shape"]
-    first = (
-        tiles
-        and not any(window["pads"])
-        and not WEIGHTED & {e.kind for e in graph.until(operation.inputs[0]).operations}
-    )
-    return first and min(window["strides"]) >= _LEAST_PATCH
-
-
-def _evenly(graph: Graph, operation: Operation) -> Sharing:
-    """Shared by the weights, every patch would show the same pattern of theirs."""
-    child = operation.inputs[0]
-    before, after = graph.shapes[child], graph.shapes[operation.output]
-    one, whole = (after[0], 1, *after[2:]), (before[0], 1, *before[2:])
-    sums = window_sums(whole, one, operation.attributes)
-    together = Chain(Summing(before, whole), sums, broadcasting(one, after))
-    count = before[1] * math.prod(operation.attributes["strides"])
-    return Sharing([Route(child, together, scale=1 / count)])

@@ -82,10 +82,13 @@ class Signals:
                         found[operation.output] = place
         return found
 
-    @property
+    @cached_property
     def settles(self) -> bool:
         """Whether `sharp` alone would leave tiles or chequers."""
-        return bool(self.streams) or any(is_depthwise(self.graph, e) for e in self.graph.operations)
+        windows = [each.attributes for each in self.graph.operations if "group" in each.attributes]
+        skips = any(max(e.get("strides", [1])) > max(e.get("kernel_shape", [1])) for e in windows)
+        depthwise = any(is_depthwise(self.graph, each) for each in self.graph.operations)
+        return skips or depthwise or self.attends or bool(self.streams)
 
     @property
     def attends(self) -> bool:

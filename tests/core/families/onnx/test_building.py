@@ -116,6 +116,15 @@ def test_a_pointwise_convolution_and_a_mean_are_a_linear_layer():
     assert why.bias != 0
 
 
+def test_the_mean_of_two_classifiers_is_one_on_the_features_of_both():
+    net = Net()
+    (first, one), (second, other) = body(net), body(net)
+    model = net.model(net.node("Div", net.node("Add", one, other), 2.0))
+    assert_allclose(model.features(net.image), np.append(first.values, second.values), atol=1e-5)
+    scores = list(model.predict(net.image).scores.values())
+    assert_allclose(scores, (one.values + other.values)[0] / 2, atol=1e-5)
+
+
 def test_a_classifier_on_the_picture_itself():
     net = Net()
     features = net.flatten(net.input)

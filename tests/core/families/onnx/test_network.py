@@ -39,7 +39,7 @@ def test_a_layer_is_worked_out_only_when_asked_for_and_only_once(monkeypatch):
     assert len(steps) == 1
     assert len(why.totals) == 5
     assert why.pixels.any()
-    assert len(steps) == 4
+    assert len(steps) == 3
 
 
 def test_other_preprocessing_shares_the_sessions():

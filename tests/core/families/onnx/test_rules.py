@@ -8,7 +8,15 @@ from numpy.testing import assert_allclose
 from scipy.special import erf
 
 from core import Node
+from core.families.onnx.signals import Signals
 from tests.core.families.onnx.graphs import Net
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _sharp_alone():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Signals, "settles", False)
+        yield
 
 
 def check(net, features):

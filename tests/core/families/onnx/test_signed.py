@@ -151,12 +151,29 @@ def test_where_nothing_is_held_the_signed_rule_is_value_times_gradient(name):
     )
 
 
-def test_a_strided_depthwise_network_leaves_no_chequer():
-    net = Net(np.zeros((32, 32, 3)), slow=False)
+def depthwise_stride(n, x):
+    return n.conv(x, 8, strides=(2, 2), group=8, bias=3)
+
+
+def strided_shortcut(n, x):
+    return n.join("Add", n.conv(x, 8, strides=(2, 2), bias=3), n.conv(x, 8, (1, 1), (2, 2), bias=3))
+
+
+@pytest.mark.parametrize("stride", [depthwise_stride, strided_shortcut])
+def test_strides_leave_no_chequer_on_a_flat_picture(stride):
+    net = Net(np.zeros((64, 64, 3)), slow=False)
     x = net.relu(net.conv(net.input, 8, bias=3))
     for _ in range(2):
-        x = net.relu(net.conv(x, 8, strides=(2, 2), group=8, bias=3))
+        x = net.relu(stride(net, x))
     model = net.model(net.linear(net.flatten(net.over_places(x)), 2))
-    middle = model.explain(np.full((32, 32, 3), 0.7, np.float32)).pixels[14:18, 14:18]
+    middle = model.explain(np.full((64, 64, 3), 0.7, np.float32)).pixels[28:36, 28:36]
     assert middle.any()
     assert_allclose(middle, middle.mean(), rtol=1e-3)
+
+
+def test_blank_canvas_gets_nothing_from_a_transformer():
+    image = np.where(np.arange(20)[:, None] < 7, IMAGE, np.float32(0.9))
+    why = build_model(Transformer(spelled=True).proto, None, SIGNED, "tiny net").explain(image)
+    assert why.pixels[:, :7].all()
+    assert not why.pixels[:, 10:].any()
+    assert why.pixels.sum() + why.unplaced + why.bias == pytest.approx(why.score, abs=1e-4)
