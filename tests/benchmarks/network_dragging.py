@@ -1,4 +1,4 @@
-"""Dragging in the composer with a ResNet-18, through the real window, in onnxruntime passes."""
+"""Dragging in the composer with imported networks, in the real window, in onnxruntime passes."""
 
 import statistics
 
@@ -7,25 +7,28 @@ from explorer import bundled
 from explorer.state.model_selection import ModelSelection
 from tests.benchmarks.dragging import object_drag, open_composer
 from tests.benchmarks.harness import Row, skipped, timed
-from tests.benchmarks.networks import RESNETS, bare_pass
+from tests.benchmarks.networks import NETWORKS, bare_pass
 
-_WORK, _MUST, _GOAL = "Between fresh maps in a drag, ResNet-18", 2, 1.2
+_WORK, _MUST, _GOAL = "Between fresh maps in a drag, {}", 2, 1.2
 _ROUNDS = 3
 
 
-def rows(floor):
+def row_of(name):
     try:
-        model = core.import_network(source := RESNETS["ResNet-18"])
-    except core.DownloadError:
-        return [skipped(_WORK, _MUST, _GOAL, "passes", "it could not be downloaded")]
-    image = core.load_image(bundled.welcome_picture_path(), model.network.input)
-    bare, planes = bare_pass(source, model), model.network.preprocessing.apply(image)[None]
-    app, tab, watch = open_composer(ModelSelection(model, "ResNet-18"))
+        model = core.import_network(NETWORKS[name][0])
+    except core.HmaxError as error:
+        return skipped(_WORK.format(name), _MUST, _GOAL, "passes", str(error))
+    bare = bare_pass(model, core.load_image(bundled.welcome_picture_path(), model.network.input))
+    app, tab, watch = open_composer(ModelSelection(model, name))
     window = tab.window()
     drag, ratios = object_drag(window, tab), []
     for _ in range(_ROUNDS):
         between, _ = watch.drag(*drag)
-        ratios.append(between / statistics.median(timed(bare, planes) for _ in range(9)))
+        ratios.append(between / statistics.median(timed(bare) for _ in range(9)))
     window.close()
     note = f"{1 / between:.0f} a second, on {app.platformName()}"
-    return [Row(_WORK, statistics.median(ratios), _MUST, _GOAL, "passes", note)]
+    return Row(_WORK.format(name), statistics.median(ratios), _MUST, _GOAL, "passes", note)
+
+
+def rows(floor):
+    return [row_of(name) for name in ("ResNet-18", "ViT-T", "ConvNeXt-T", "Swin-T")]

@@ -13,7 +13,6 @@ import psutil
 import core
 from tests.benchmarks import browsing
 from tests.benchmarks.harness import Row, caltech_folder, skipped
-from tests.benchmarks.networks import RESNETS
 
 _WORK = "Peak memory, browsing 1,000 pictures with ResNet-50, with workers"
 _MUST, _GOAL = 2500, 1200
@@ -38,7 +37,7 @@ def rows(floor):
         return [skipped(_WORK, _MUST, _GOAL, "MB", "needs Linux and HMAX_EXPLORER_TEST_DATA")]
     with tempfile.TemporaryDirectory(prefix="hmax-browsing-") as scratch:
         try:
-            core.import_network(RESNETS["ResNet-50"]).save(Path(scratch, "model.hmax"))
+            core.import_network("timm/resnet50.a1_in1k").save(Path(scratch, "model.hmax"))
         except core.DownloadError:
             return [skipped(_WORK, _MUST, _GOAL, "MB", "it could not be downloaded")]
         browsing.write_folders(Path(scratch), caltech)

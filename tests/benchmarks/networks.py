@@ -1,125 +1,132 @@
-"""Explaining a ResNet from the model hub, in passes: bare onnxruntime runs with as many threads."""
+"""Tracing stock ImageNet networks: how true the maps are, and their cost in onnxruntime passes.
 
-import statistics
-from importlib.util import find_spec
+All but the ResNet need the `torch` extra. Costs are of processor time, on one thread.
+"""
+
+import os
+import time
+from statistics import fmean, median
 
 import numpy as np
 
 import core
-from core.base.onnx_sessions import thread_count
-from core.base.progress import ignore_progress
-from core.families.onnx.graph import INPUT
-from core.importing.sources import file_source
-from explorer import bundled
-from tests.benchmarks.harness import Row, skipped, timed
+from core.analysis.faithfulness import blurred_scores, box_sums, rectangles
+from core.base.onnx_sessions import GraphSession
+from core.imaging.pictures import as_image
+from tests.benchmarks.harness import Row, at_least, caltech_folder, skipped
+from tests.benchmarks.imagenet_figures import beside
+from tests.benchmarks.peers import peer_of
 
-RESNETS = {"ResNet-18": "timm/resnet18.a1_in1k", "ResNet-50": "timm/resnet50.a1_in1k"}
-_ROUNDS = 5
+NETWORKS = {  # With the passes that an explanation must and should take. LXT's come last.
+    "ResNet-18": ("timm/resnet18.a1_in1k", 4, 2.2),
+    "MobileNetV2": ("timm/mobilenetv2_100.ra_in1k", 8, 3),
+    "MobileNetV3": ("timm/mobilenetv3_small_100.lamb_in1k", 8, 3),
+    "EfficientNet-B0": ("timm/efficientnet_b0.ra_in1k", 8, 3),
+    "ConvNeXt-T": ("timm/convnext_tiny.fb_in1k", 5, 2.2),
+    "Swin-T": ("microsoft/swin-tiny-patch4-window7-224", 3, 2),
+    "ViT-T": ("timm/vit_tiny_patch16_224.augreg_in21k_ft_in1k", 3, 2),
+    "DeiT-T": ("timm/deit_tiny_patch16_224.fb_in1k", 3, 2),
+}
+_CLASSES = ("Leopards", "Motorbikes", "airplanes", "kangaroo")
+"""The rule was tuned on the test data's other four."""
+_ERASED, _SCENES = 8, 40
 
 
-def bare_pass(source, model):
-    """The graph as imported, with onnxruntime's own optimisations and nothing of ours."""
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = thread_count()
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    graph = file_source(source, ignore_progress).graph()
-    for axis, side in zip(
-        graph.graph.input[0].type.tensor_type.shape.dim[2:], model.network.input.shape, strict=False
-    ):
+def bare_pass(model, image):
+    """The imported file, with onnxruntime's own optimisations and nothing of ours."""
+    proto = model.network.definition.proto()
+    axes = proto.graph.input[0].type.tensor_type.shape.dim[2:]
+    for axis, side in zip(axes, image.shape, strict=False):
         axis.dim_value = side
-    session = onnxruntime.InferenceSession(graph.SerializeToString(), options)
-    return lambda planes: session.run(None, {graph.graph.input[0].name: planes})[0]
+    session = GraphSession(proto.SerializeToString())
+    feed = {proto.graph.input[0].name: model.network.preprocessing.apply(image)[None]}
+    return lambda: session.run((), feed)
 
 
-def in_passes(work, inputs, bare, planes):
-    """The median over rounds, each of which times both."""
-    work(inputs[0])
-    return statistics.median(
-        statistics.median(timed(work, each) for each in inputs)
-        / statistics.median(timed(bare, each) for each in planes)
-        for _ in range(_ROUNDS)
-    )
+class Yardsticks:
+    """They judge any function from an image and a pair of classes to a map."""
+
+    def __init__(self, model):
+        spec, self.erased, self.scenes = model.network.input, [], []
+        photos = [sorted((caltech_folder() / name).glob("*.jpg")) for name in _CLASSES]
+        for seed, path in enumerate(path for some in photos for path in some[:_ERASED]):
+            why = model.explain(path)
+            boxes = rectangles(spec.shape, np.random.default_rng(seed))
+            scores = np.array([*blurred_scores(model, why.image, boxes, None, why.classes)])
+            self.erased.append((why.image, why.classes, boxes, why.score - scores))
+        for number in range(_SCENES):
+            kinds = number % 4, (number + 1 + number // 4 % 3) % 4
+            paths = [photos[kind][_ERASED + number] for kind in kinds]
+            classes = tuple(model.predict(path).label for path in paths)
+            if classes[0] != classes[1]:
+                self.scenes.append((as_image(beside(*paths), spec), classes))
+        self._bare = bare_pass(model, self.erased[0][0])
+
+    def prediction(self, mapped):
+        """And the median slope."""
+        found = [(box_sums(mapped(*case[:2]), case[2]), case[3]) for case in self.erased]
+        slope = median(claims @ falls / (claims @ claims) for claims, falls in found)
+        return fmean(np.corrcoef(*each)[0, 1] for each in found), slope
+
+    def signs_right(self, mapped):
+        halves = (np.hsplit(mapped(*scene), 2) for scene in self.scenes)
+        return fmean(left.sum() > 0 > right.sum() for left, right in halves)
+
+    def passes(self, mapped):
+        """And a pass's milliseconds. Each runs twice, so that neither meets a cold cache."""
+        times = [[_seconds(self._bare), _seconds(mapped, *case[:2])] for case in self.erased[::2]]
+        bare, ours = np.median(times, axis=0)
+        return ours / bare, 1000 * bare
 
 
-def port(model):
-    """The same ResNet as a PyTorch module, whose sums zennit can see."""
-    import torch
-    from torch import nn
-    from zennit.layer import Sum
-
-    graph, task = model.network.definition.graph, model.task()
-
-    def weighted(layer, weights, biases):
-        layer.weight.data, layer.bias.data = (
-            torch.tensor(each).float() for each in (weights, biases)
-        )
-        return layer
-
-    def layer(step):
-        window = [step.attributes.get(name) for name in ("kernel_shape", "strides", "pads")]
-        if step.kind == "Conv":
-            weights, biases = (graph.constants[name] for name in step.inputs[1:])
-            plain = nn.Conv2d(weights.shape[1], len(weights), *window[:2], window[2][:2])
-            return weighted(plain, weights, biases)
-        if step.kind == "MaxPool":
-            return nn.MaxPool2d(*window[:2], window[2][:2])
-        others = {"Relu": nn.ReLU(), "Add": Sum(), "ReduceMean": nn.AdaptiveAvgPool2d(1)}
-        return (others | {"Reshape": nn.Flatten()})[step.kind]
-
-    class Port(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.steps = nn.ModuleList(map(layer, graph.operations))
-            self.head = weighted(nn.Linear(*task.weights.shape[::-1]), task.weights, task.biases)
-
-        def forward(self, planes):
-            values = {INPUT: planes}
-            for step, module in zip(graph.operations, self.steps, strict=True):
-                inputs = [values[name] for name in graph.computed(step)]
-                values[step.output] = module(torch.stack(inputs, -1) if inputs[1:] else inputs[0])
-            return self.head(values[graph.output])
-
-    return Port().eval().requires_grad_(False)
+def _seconds(work, *arguments):
+    work(*arguments)
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
 
 
-def zennit_row(name, model, bare, planes):
-    work = f"For comparison: zennit's EpsilonPlusFlat, {name}"
-    if not (find_spec("torch") and find_spec("zennit")):
-        return skipped(work, unit="passes", why="install torch and zennit")
-    import torch
-    from zennit.attribution import Gradient
-    from zennit.composites import EpsilonPlusFlat
+def rows_of(name, source, must, goal):
+    model = core.import_network(source, stretch=True)
+    judge, anchor = Yardsticks(model), model.network.anchor.name
 
-    torch.set_num_threads(thread_count())
-    module, batches = port(model), [torch.tensor(each) for each in planes]
-    np.testing.assert_allclose(module(batches[0]), bare(planes[0]), atol=1e-3)
-    wanted = torch.eye(len(model.task().classes))[:1]
-    with Gradient(module, EpsilonPlusFlat()) as attribute:
-        figure = in_passes(lambda batch: attribute(batch, wanted), batches, bare, planes)
-    return Row(work, figure, unit="passes", note=f"torch {torch.__version__}")
+    def mapped(image, classes):
+        return model.explain(image, classes=classes).pixels
 
+    def first(image, classes):
+        return model.explain(image, classes=classes).contributions(anchor)
 
-def rows_of(name, source):
-    try:
-        model = core.import_network(source)
-    except core.DownloadError:
-        return [skipped(f"Explain {name}", 4, 2.2, "passes", f"{source} could not be downloaded")]
-    paths = [bundled.welcome_picture_path(), *(place.path for place in bundled.places().values())]
-    images = [core.load_image(path, model.network.input) for path in paths[:6]]
-    planes = [model.network.preprocessing.apply(image)[None] for image in images]
-    bare, last = bare_pass(source, model), model.network.map_layers[0].name
-    full = in_passes(lambda image: model.explain(image).pixels, images, bare, planes)
-    first = in_passes(lambda image: model.explain(image).contributions(last), images, bare, planes)
-    milliseconds = 1000 * statistics.median(timed(bare, each) for each in planes)
-    note = f"{full * milliseconds:.0f} ms; a pass is {milliseconds:.0f} ms"
-    return [
-        Row(f"Explain a photo down to the pixels, {name}", full, 4, 2.2, "passes", note),
-        Row(f"Explain it down to the last stage, as a drag does, {name}", first, unit="passes"),
-        zennit_row(name, model, bare, planes),
+    (prediction, slope), (passes, milliseconds) = judge.prediction(mapped), judge.passes(mapped)
+    limits = (2, 1.2) if milliseconds > 10 else (None, None)
+    found = [
+        Row(f"{name}: prediction", prediction, 0.3, 0.65, "", f"slope {slope:.2f}", True),
+        at_least(
+            f"{name}: signs right in {len(judge.scenes)} scenes",
+            judge.signs_right(mapped),
+            0.8,
+            0.95,
+        ),
+        Row(f"{name}: to the pixels", passes, must, goal, "passes", f"of {milliseconds:.1f} ms"),
+        Row(f"{name}: first map", judge.passes(first)[0], *limits, "passes"),
     ]
+    if peer := peer_of(source, model):
+        title, theirs = peer
+        note = (
+            f"prediction {judge.prediction(theirs)[0]:.2f}, signs {judge.signs_right(theirs):.2f}"
+        )
+        found.append(Row(f"{name}: {title}", judge.passes(theirs)[0], unit="passes", note=note))
+    return found
 
 
 def rows(floor):
-    return [row for name, source in RESNETS.items() for row in rows_of(name, source)]
+    if caltech_folder() is None:
+        return [skipped("Tracing networks")]
+    os.environ["OMP_NUM_THREADS"] = "1"
+    found = []
+    for name, settings in NETWORKS.items():
+        try:
+            found += rows_of(name, *settings)
+        except core.HmaxError as error:
+            found.append(skipped(name, why=str(error)))
+    predictions = [row.measured for row in found if row.work.endswith("prediction")]
+    return [*found, at_least("Mean prediction", fmean(predictions or [0]), 0.42)]

@@ -1,8 +1,8 @@
 """One step down from a shown layer to the next, and back up, in the shapes that users see.
 
-A stream skips the branches that mix its places, and some strides read places unevenly. `sharp` alone
-would leave tiles and chequers there, so in such networks contributions settle over the width of a
-parent's cell, where each place claims by the picture's detail.
+A stream skips the branches that mix its places, and some strides read places unevenly. `sharp`
+alone would leave tiles and chequers there, so in such networks contributions settle over the width
+of a parent's cell, where each place claims by the picture's detail.
 """
 
 import math
