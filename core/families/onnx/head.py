@@ -85,10 +85,11 @@ def with_mean_first(graph: Graph) -> Graph:
 
 def with_heads_joined(graph: Graph) -> Graph:
     """The mean or sum of two linear layers, as in a distilled DeiT, is one on both their inputs."""
-    last, factor = graph.makers.get(graph.output), np.ones(1, np.float32)
+    total, factor, last = graph.output, np.ones(1, np.float32), graph.makers.get(graph.output)
     if last and last.kind == "Mul" and last.inputs[1] in graph.constants:
-        last, factor = graph.makers.get(last.inputs[0]), graph.constants[last.inputs[1]]
-    heads = [graph.makers.get(name) for name in last.inputs] if last and last.kind == "Add" else []
+        total, factor = last.inputs[0], graph.constants[last.inputs[1]]
+    adding = graph.makers.get(total)
+    heads = map(graph.makers.get, adding.inputs if adding and adding.kind == "Add" else ())
     linear = [each for each in heads if each and each.kind == "Linear"]
     if (
         len(linear) != 2
