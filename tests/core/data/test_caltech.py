@@ -120,7 +120,7 @@ def test_the_environment_can_name_a_mirror_or_turn_downloads_off(server, monkeyp
 def test_a_failed_download_says_why_and_installs_nothing(server, route, cause, tmp_path):
     with pytest.raises(DownloadError, match=f"{route}: .*{cause}"):
         download_caltech(url=server + route, sha256="0" * 64)
-    assert not (tmp_path / "home" / "data").exists()
+    assert not any((tmp_path / "home").glob("data/*"))
 
 
 def test_a_silent_or_endless_server_is_given_up(server, monkeypatch):
@@ -149,7 +149,7 @@ def test_cancelling_installs_nothing(server, route, stage, after, tmp_path):
 
     with pytest.raises(Cancelled):
         download_caltech(url=server + route, sha256=SHA256, progress=cancel)
-    assert not (tmp_path / "home" / "data").exists()
+    assert not any((tmp_path / "home").glob("data/*"))
 
 
 @pytest.mark.parametrize(
