@@ -24,7 +24,7 @@ _TRAINED, _CHECKED, _AUDITED = 30, 15, 20
 """Photos of each class."""
 
 # Model-labelled: ImageNet has no motorcycle, and Caltech101's leopards include their relatives.
-_MATCHES = {
+MATCHES = {
     "airplanes": ("airliner", "warplane"),
     "chair": ("barber chair", "folding chair", "rocking chair", "throne"),
     "elephant": ("Indian elephant", "African elephant", "tusker"),
@@ -104,7 +104,7 @@ def planted(imported):
 
 
 def audit(imported):
-    found = core.run_audit(first_photos(None, _AUDITED), imported, matches=_MATCHES)
+    found = core.run_audit(first_photos(None, _AUDITED), imported, matches=MATCHES)
     say("All", found)
     for label in found.matches:
         say(label, found, label)
