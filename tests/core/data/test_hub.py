@@ -6,12 +6,14 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import onnx
 import pytest
 
 import core
 from core import Cancelled, DownloadError
 from core.data import hub
 from explorer.cli import main
+from tests.networks import COLOURS, colour_network, import_in_process
 
 NAME = "some/model"
 
@@ -24,7 +26,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, path = self.server, self.path.partition("?")[0]
         server.asked.append((path, self.headers["User-Agent"]))
-        files, name = server.files, path.rpartition("/")[2]
+        files, name = server.files, path.partition("/resolve/")[2].partition("/")[2]
         if f"{NAME}/tree/" in path:
             entries = [{"path": n, "size": len(d), "oid": digest(d)} for n, d in files.items()]
             body = json.dumps([{"type": "file", **each} for each in entries])
@@ -39,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
             server.stalled.set()
             server.finished.wait()
         elif self.command == "GET":
-            self.wfile.write(body.encode())
+            self.wfile.write(body.encode("latin-1"))
 
     do_HEAD = do_GET
 
@@ -86,6 +88,18 @@ def test_files_are_fresh_and_of_one_revision_and_serve_offline(server, monkeypat
     with pytest.raises(DownloadError, match=r"some/other: .*HF_HUB_OFFLINE"):
         fetch("some/other")
     assert server.asked == []
+
+
+def test_a_models_own_onnx_file_is_taken_with_its_weights_and_configs(server, monkeypatch):
+    import_in_process(monkeypatch)
+    apart = {"save_as_external_data": True, "location": "model.onnx_data", "size_threshold": 0}
+    onnx.save(colour_network(), "model.onnx", **apart)
+    server.files = {f"onnx/{p}": p.read_bytes().decode("latin-1") for p in Path().glob("model.*")}
+    server.files |= {"onnx/model_int8.onnx": "unwanted", "model.safetensors": "unwanted"}
+    server.files["config.json"] = json.dumps({"id2label": dict(enumerate(COLOURS))})
+    server.files["preprocessor_config.json"] = json.dumps({"do_normalize": False})
+    assert core.import_network(NAME).task().classes == COLOURS
+    assert not any("int8" in path or "safetensors" in path for path, _ in server.asked)
 
 
 def test_a_stalled_download_can_be_cancelled_and_leaves_no_litter(server, tmp_path):
