@@ -20,6 +20,7 @@ from core.reports.pages import render, templates
 from core.shortcuts.audit import wording as audit_wording
 from core.shortcuts.audit.cases import Audit, summarise
 from core.shortcuts.audit.mending import Mending
+from core.shortcuts.mending import MendedModel
 from core.training import wording as training_wording
 from core.training.pipeline import TrainingResult
 
@@ -118,8 +119,8 @@ def _audit(audit: Audit) -> dict[str, str]:
 
 
 @mime_bundle.register
-def _mending(mending: Mending) -> dict[str, str]:
-    rows = (audit_wording.comparison(mending), ("", "Before", "After"))
+def _mending(mending: Mending | MendedModel) -> dict[str, str]:
+    rows = (mending.judgement.rows(), ("", "Before", "After"))
     return _page("Mending", mending.judgement.sentence, rows)
 
 

@@ -82,7 +82,9 @@ class Judgement:
             figures += f", a cost of {counted(cost, 'point')}" if cost > 0 else ", at no cost"
         if self.only_edited:
             figures += "; the gain was seen only on edited pictures"
-        elif self.advice == "cannot_tell" and self.interval[0] <= 0 <= self.interval[1]:
+        elif self.advice == "cannot_tell" and self.interval[1] < 0:
+            figures += "; but the original has learned from these very pictures"
+        elif self.advice == "cannot_tell":
             figures += "; the difference could be chance"
         return f"{self.headline}: right answers go {figures}."
 

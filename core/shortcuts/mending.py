@@ -7,6 +7,7 @@ from itertools import chain
 from typing import overload
 
 from core.base.errors import PathLike, UsageError
+from core.base.hooks import Displayable
 from core.base.progress import OnProgress, ignore_progress
 from core.data.datasets import Sample, Skipped
 from core.model.matching import Matches
@@ -41,7 +42,7 @@ _LEAST_UNSEEN = 20
 
 
 @dataclass(frozen=True, eq=False)
-class MendedModel:
+class MendedModel(Displayable):
     model: Model
     task_name: str
     against: tuple[str, ...]

@@ -102,8 +102,8 @@ def mend_audit(
             _among(audit, [c for c in cases if c.family not in taught]), progress
         )
     else:
-        training = _training_audit(audit, training_folder, training_masks, progress)
         task = _edited_task(audit)
+        training = _training_audit(audit, task, training_folder, training_masks, progress)
     training, plan = with_backgrounds(training, _plan, progress)
     _check_exchanges(training, plan)
     cases = [training.case(name) for name in plan]
@@ -139,19 +139,6 @@ def _among(audit: Audit, cases: list[Case]) -> Audit:
     return replace(audit, cases=tuple(cases), rejected=audit.rejected & {c.name for c in cases})
 
 
-def missing_training_pictures(audit: Audit) -> list[SplitEntry]:
-    """The task's training pictures that are not among the audited ones."""
-    present = keyed((case, case) for case in audit.cases)
-    entries = [] if audit.matches else _training_entries(audit)
-    return [entry for entry in entries if not found_in(present, entry)]
-
-
-def _training_entries(audit: Audit) -> list[SplitEntry]:
-    split = _edited_task(audit).split
-    held_out = keyed((entry, entry) for entry in split if entry.held_out)
-    return [entry for entry in split if not found_in(held_out, entry)]
-
-
 def _edited_task(audit: Audit) -> Task:
     """With its pictures relabelled and excluded as the audit's are."""
     task, split = audit.task, []
@@ -165,12 +152,13 @@ def _edited_task(audit: Audit) -> Task:
 
 
 def _training_audit(
-    audit: Audit, folder: PathLike | None, masks: PathLike | None, progress: OnProgress
+    audit: Audit, task: Task, folder: PathLike | None, masks: PathLike | None, progress: OnProgress
 ) -> Audit:
     """The training pictures alone, under the names and classes that they were trained with."""
-    entries = _training_entries(audit)
+    held_out = {entry.content_hash for entry in task.split if entry.held_out}
+    entries = [entry for entry in task.split if entry.content_hash not in held_out]
     known = keyed((case, case) for case in audit.cases)
-    if missing := missing_training_pictures(audit):
+    if missing := [entry for entry in entries if not found_in(known, entry)]:
         samples = _locate(missing, len(entries), audit.root, folder, progress)
         sources = replace(audit.masks, folder=Path(masks)) if masks else audit.masks
         found = find_cases(samples, audit.model, audit.task_name, sources, progress)
