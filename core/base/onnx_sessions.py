@@ -42,13 +42,9 @@ class GraphSession:
         model: bytes,
         weights: Mapping[str, Floats] | None = None,
         optimised: bool = True,
-        lean: bool = False,
         threaded: bool = True,
     ) -> None:
-        """onnxruntime copies the `weights`, which the model marks as external.
-
-        A `lean` session gives its working memory back after each run.
-        """
+        """onnxruntime copies the `weights`, which the model marks as external."""
         onnxruntime = _runtime()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
@@ -57,7 +53,7 @@ class GraphSession:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         if not optimised:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.enable_cpu_mem_arena = optimised and not lean
+        options.enable_cpu_mem_arena = optimised
         options.enable_mem_pattern = False  # It would set that memory aside a second time.
         if weights:
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights.values()]

@@ -10,7 +10,6 @@ from typing import Any, BinaryIO
 _ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
-_CHILD = "HMAX_EXPLORER_CHILD"
 
 
 def start_python(module: str, *arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
@@ -28,16 +27,9 @@ def start_python(module: str, *arguments: str, **options: Any) -> "subprocess.Po
         [sys.executable, "-P", "-m", module, *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ
-        | _ONE_THREAD
-        | {_CHILD: "1", "PYTHONPATH": os.pathsep.join(dict.fromkeys(roots))},
+        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(dict.fromkeys(roots))},
         **options,
     )
-
-
-def is_child() -> bool:
-    """Whether `start_python` started this process, which is then likely one of many."""
-    return _CHILD in os.environ
 
 
 def usable_cores() -> int:

@@ -69,8 +69,6 @@ class ParameterSet:
     columns: int
     """Of a grid that has a cell for each."""
     labels: Sequence[str] = ()
-    order: str = ""
-    """How they are numbered, if that means anything."""
     size: int = 400
     """Numbers in each pattern. Noise of deviation 1/√size is about as long as the pattern."""
     sigma_hint: str = ""

@@ -189,10 +189,9 @@ class HmaxNetwork(Parameters, Network):
             f"scale {scale}, orientation {orientation} ({angles[orientation]}), phase {phase}"
             for scale, orientation, phase in np.ndindex(filter_shape(self.config))
         ]
-        order = "by scale, then orientation, then phase"
         return (
             ParameterSet("s2", "S2", "kernel", count, int(np.ceil(np.sqrt(1.6 * count)))),
-            ParameterSet("s1", "S1", "filter", len(filters), len(angles) * PHASES, filters, order),
+            ParameterSet("s1", "S1", "filter", len(filters), len(angles) * PHASES, filters),
         )
 
     def feature_changes(self, image: Floats, draws: Draws) -> tuple[Floats, Floats]:
