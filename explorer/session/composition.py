@@ -100,8 +100,6 @@ class Composition(QObject):
         self._models, self._jobs, self._messages = models, jobs, messages
         self.history = History(Scene())
         self.selected: int | None = None
-        self.steps_taken = 0
-        """Counts edits, drags, undos and redos."""
         self.loads = 0
         self.inspection = Inspection(models, jobs, messages, View())
         self.inspection.set_look(locked=True)
@@ -159,7 +157,6 @@ class Composition(QObject):
             start = replace(self.history.back() if continues else self.history, future=())
             self.history = start.visit(scene)
             self._adjusting = None if scene == start.present else kind
-            self.steps_taken += not continues
             self._show(self._frame(), at_once=True)
 
     def drag(self, scene: Scene) -> None:
@@ -171,7 +168,6 @@ class Composition(QObject):
         if scene == self.scene:
             return
         if first := self._draft is None:
-            self.steps_taken += 1
             pause_workers(True)
         self._draft, self._adjusting = scene, None
         if first or not self.inspection.busy:
@@ -309,7 +305,6 @@ class Composition(QObject):
         if self._draft is not None:
             pause_workers(False)
         self.history, self._draft, self._adjusting = history, None, None
-        self.steps_taken += 1
         self._show(self._frame(), at_once=False)
 
     def _frame(self) -> Frame:

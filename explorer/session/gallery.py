@@ -210,11 +210,6 @@ class GalleryModel(QObject):
     def shows_samples(self) -> bool:
         return self.collection is self._samples
 
-    def most_exciting(self, feature: int, count: int = 6) -> list[tuple[Path, float]]:
-        """Of the pictures scored so far with the present network, with its value in each."""
-        same = self.scorer.model_selection.model.network is self._models.current.model.network
-        return self.scores.most_exciting(feature, count) if same else []
-
     def answers_in(self, folder: Path | None) -> Answers:
         """The model's, so far, if that folder is the open one."""
         return answers_of(self.scores.predictions) if folder == self.folder else {}

@@ -1,6 +1,5 @@
 """The gallery's scores: what is known of each picture, how it is scored, ordered and exported."""
 
-import heapq
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -125,18 +124,6 @@ class GalleryScores:
             flags = (True, prediction.undecided, prediction.wrong, labelled, prediction.trained_on)
             self.facts[number] = (prediction.score, label, *flags)
 
-    def answers(self) -> list[str]:
-        """The classes that some picture is taken for."""
-        return [self.classes[n] for n in np.unique(self.facts["label"][self.facts["judged"]])]
-
-    def most_exciting(self, feature: int, count: int) -> list[tuple[Path, float]]:
-        found = (
-            (item.source, float(features[feature]))
-            for item, features in zip(self.items, self.features, strict=True)
-            if features is not None and isinstance(item.source, Path)
-        )
-        return heapq.nlargest(count, found, key=lambda each: each[1])
-
     def accuracy_lines(self, split_known: bool = True) -> list[str]:
         """Pictures that the model was trained on would flatter it, so they are counted apart."""
         facts, lines = self.facts, []
@@ -161,10 +148,8 @@ class GalleryScores:
 class Order:
     sort: str = "listed"
     keep: str = "all"
-    label: str | None = None
-    """Keep only the pictures that the model takes for this class."""
     text: str = ""
-    """Looked for in names, folders and notes."""
+    """Looked for in names, folders, notes and answers."""
 
     @property
     def fixed(self) -> bool:
@@ -175,11 +160,10 @@ class Order:
 def arrange(scores: GalleryScores, order: Order, entries: Entries) -> Ints:
     """The numbers of the pictures to list. Those without a verdict yet come last."""
     kept = _kept(scores, order.keep, entries).copy()
-    if order.label in scores.classes:
-        label = scores.classes.index(order.label)
-        kept &= scores.facts["judged"] & (scores.facts["label"] == label)
     if text := order.text.strip().casefold():
         noted = _among(scores, entries, lambda entry: text in entry.note.casefold())
+        answers = [n for n, name in enumerate(scores.classes) if text in name.casefold()]
+        noted |= scores.facts["judged"] & np.isin(scores.facts["label"], answers)
         kept &= noted | np.array([text in item.full_name.casefold() for item in scores.items])
     ranked = _ranked(scores, order.sort, entries)
     return ranked[kept[ranked]]

@@ -20,7 +20,7 @@ _MEASURED = (
     "It does not add up to the score."
 )
 
-CAME_FROM, MISSED = QUESTIONS = ("Where the score came from", "What would be missed")
+CAME_FROM, MISSED = "Where the score came from", "What would be missed"
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,12 @@ def map_hints(network: Network) -> dict[str, str]:
 
 
 def question_of(network: Network, rule: str) -> str:
-    """The one of the `QUESTIONS` that a map answers."""
+    """`CAME_FROM` or `MISSED`."""
     return MISSED if rule in (MEASURED, *network.predictive_rules) else CAME_FROM
 
 
 def best_rules(network: Network) -> dict[str, str]:
-    """For each of the `QUESTIONS` that a network can answer, the rule that does it best."""
+    """For each question that a network can answer, the rule that does it best."""
     traced = [rule for rule in network.rules if question_of(network, rule) == CAME_FROM]
     best = {CAME_FROM: _SHARP if _SHARP in traced else traced[0]} if traced else {}
     return best | {MISSED: next(iter(network.predictive_rules), MEASURED)}

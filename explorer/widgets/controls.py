@@ -162,11 +162,10 @@ def disclosure(text: str, tip: str, folded: QWidget) -> QPushButton:
 
 
 def tool_button(
-    icon: str, name: str, tip: str = "", clicked: Callback | None = None, checkable: bool = False
+    icon: str, name: str, tip: str = "", clicked: Callback | None = None
 ) -> QToolButton:
     made = described(QToolButton(), name, tip)
     made.setIconSize(QSize(18, 18))
-    made.setCheckable(checkable)
     give_icon(made, icon)
     if clicked:
         made.clicked.connect(lambda: clicked())

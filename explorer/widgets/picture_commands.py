@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QPushButton, QToolButton
+from PyQt6.QtWidgets import QPushButton
 
-from explorer.widgets.controls import Callback, action, button, tool_button
+from explorer.widgets.controls import Callback, action, button
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,6 @@ class PictureCommand:
 
     def button(self, run: Callback) -> QPushButton:
         return button(self.name, self.tip, run, self.icon)
-
-    def tool_button(self, run: Callback) -> QToolButton:
-        return tool_button(self.icon, self.name, f"{self.name}\n{self.tip}", run)
 
 
 EXPLORE = PictureCommand(

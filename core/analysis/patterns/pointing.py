@@ -36,13 +36,18 @@ def pattern_at(why: Explanation, y: float, x: float) -> Node | None:
     return winners[int((apart**2).sum(axis=1).argmin())].node
 
 
-def box_around(pixels: Floats) -> Box | None:
-    """A square, as far as the edges allow, around nearly all of a map's evidence, if it has any."""
+def box_around(pixels: Floats, stretch: float = 1.0) -> Box | None:
+    """A square, as far as the edges allow, around nearly all of a map's evidence, if it has any.
+
+    `stretch` is how much wider than high a pixel is shown.
+    """
     sizes = np.abs(pixels).astype(np.float64)
     if not sizes.any():
         return None
     wanted = sizes.sum() * np.array([_STRAY, 1 - _STRAY])
     spans = np.array([np.searchsorted(sizes.sum(axis=axis).cumsum(), wanted) for axis in (1, 0)])
-    sides = np.minimum(max(round(1.3 * np.ptp(spans, axis=1).max()), _LEAST_SIDE), sizes.shape)
+    shown = np.array([1, stretch])
+    side = max(1.3 * (np.ptp(spans, axis=1) * shown).max(), _LEAST_SIDE)
+    sides = np.minimum(np.ceil(side / shown).astype(int), sizes.shape)
     start = np.clip((spans.sum(axis=1) + 1 - sides) // 2, 0, sizes.shape - sides)
     return Box(*start.tolist(), *(start + sides).tolist())

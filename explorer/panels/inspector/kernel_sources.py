@@ -12,13 +12,11 @@ from PyQt6.QtWidgets import QWidget
 from core.base.arrays import Bytes
 from core.base.errors import FileError
 from core.data.datasets import locate_picture
-from core.gallery.collection import Item
-from core.gallery.scoring import GalleryClassifier
 from core.imaging.pictures import thumbnail
-from core.model.network import Network, Origin
+from core.model.network import Origin
 from explorer.jobs.pool import Jobs
-from explorer.jobs.worker import Channel, single_shot
-from explorer.session.atlas import AtlasModel, sample_of
+from explorer.jobs.worker import Channel
+from explorer.session.atlas import AtlasModel
 from explorer.session.gallery import GalleryModel
 from explorer.session.messages import Messages
 from explorer.state.details import feature_node
@@ -34,7 +32,6 @@ if TYPE_CHECKING:
     from core.analysis.patterns.crops import Crop
 
 _TOP_PICTURES = 6
-_RESCORED_MS = 700
 
 
 class KernelSources(QWidget):
@@ -52,9 +49,7 @@ class KernelSources(QWidget):
         self._subject: tuple[int, ModelSelection] | None = None
         self._origin_path: Path | None = None
         self.atlas_model = atlas_model
-        self._ranked: object = None
         self._finding = Channel(jobs.details, self)
-        self._ranking = Channel(jobs.details, self)
         self.origin_tile = TileGrid("Its origin", 76, lines=0, rows=1)
         self.origin_tile.setFixedWidth(80)
         self.origin_name, self.origin_class = ElidedLabel(), ElidedLabel(role="hint")
@@ -70,9 +65,7 @@ class KernelSources(QWidget):
         self.setLayout(column(self.top, self._origin))
         self.origin_tile.chosen.connect(lambda: self._explore(self._origin_path))
         self.crop_tiles.chosen.connect(lambda place: self._explore(self.crops[place].sample.path))
-        atlas_model.changed.connect(self._rank)
-        self._rescored = single_shot(self, self._rank)
-        gallery.scored.connect(self._rank_soon)
+        atlas_model.changed.connect(self._show_crops)
         gallery.opened.connect(self._find)
         self.hide()
 
@@ -89,14 +82,14 @@ class KernelSources(QWidget):
         self.setHidden(subject is None)
         self._origin.setVisible(origin and bool(model_selection.model.feature_origins))
         if subject != self._subject:
-            self._subject, self._origin_path, self._ranked = subject, None, None
+            self._subject, self._origin_path = subject, None
             for part in (self.origin_tile, self.locate_button, self.top):
                 part.hide()
             self._find()
 
     def _find(self) -> None:
         self._finding.cancel()
-        self._rank()
+        self._show_crops()
         if self._subject and self._subject[1].model.feature_origins:
             origin = self._subject[1].model.feature_origins[self._subject[0]]
             self.origin_name.setText(origin.name)
@@ -118,37 +111,11 @@ class KernelSources(QWidget):
             self.origin_tile.show_tiles([Tile(found[1], tip=tip, overlay=partial(_box, mark))])
             self.origin_tile.show()
 
-    def _rank_soon(self) -> None:
-        if self._subject and not self._rescored.isActive():
-            self._rescored.start(_RESCORED_MS)
-
-    def _rank(self) -> None:
-        """The atlas answers at once. A large gallery may hold better pictures, which follow."""
-        if not (self._subject and self.of_current_model):
-            self._ranking.cancel()
+    def _show_crops(self) -> None:
+        if self._subject is None:
             return
-        kernel, network = self._subject[0], self._subject[1].model.network
-        atlas, gallery = self.atlas_model.of(network), self._gallery
-        crops = atlas.crops(kernel, _TOP_PICTURES) if atlas else []
-        known = {each.sample.path for each in atlas.pictures} if atlas else set()
-        least = crops[-1].response if len(crops) == _TOP_PICTURES else 0
-        best = (
-            [] if atlas and gallery.shows_samples else gallery.most_exciting(kernel, _TOP_PICTURES)
-        )
-        paths = [path for path, value in best if value > least and path not in known]
-        if (ranked := (atlas, paths)) == self._ranked:
-            return
-        self._ranked = ranked
-        self._ranking.cancel()
-        if crops:
-            self._show_top(crops)
-        if paths:
-            items = [item for item in gallery.scores.items if item.source in paths]
-            work = partial(_with_better, crops, items, gallery.scorer.classifier, network, kernel)
-            self._ranking.request(work, self._show_top)
-
-    def _show_top(self, crops: "list[Crop]") -> None:
-        assert self._subject
+        atlas = self.atlas_model.of(self._subject[1].model.network)
+        crops = atlas.crops(self._subject[0], _TOP_PICTURES) if atlas else []
         self.top.setVisible(bool(crops))
         self.crops, name = crops, self._subject[1].task.short_name
         self.crop_tiles.show_tiles(
@@ -196,21 +163,6 @@ def _find_origin(origin: Origin, folders: list[Path]) -> tuple[Path, Bytes] | No
     with suppress(FileError, OSError):
         return (path, _thumbnail(path, path.stat().st_mtime_ns)) if path else None
     return None
-
-
-def _with_better(
-    crops: "list[Crop]",
-    items: list[Item],
-    classifier: GalleryClassifier,
-    network: Network,
-    kernel: int,
-) -> "list[Crop]":
-    """The gallery reports pictures that have become unreadable; here they are left out."""
-    from core.analysis.patterns.crops import find_peaks
-
-    pictures = filter(None, (find_peaks(sample_of(item, classifier), network) for item in items))
-    crops = [*crops, *(each.crop(network, kernel) for each in pictures)]
-    return sorted(crops, key=lambda crop: -crop.response)[:_TOP_PICTURES]
 
 
 @lru_cache(maxsize=64)

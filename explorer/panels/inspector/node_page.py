@@ -130,7 +130,8 @@ class NodePage(QWidget):
 
 def _part_of_the_evidence(details: NodeDetails) -> str:
     why, amount = details.explained.why, details.contribution
-    if not (amount and (whole := why.evidence[amount < 0])):
+    whole = why.evidence[amount < 0]
+    if not 0 < abs(amount) <= abs(whole):  # Beneath the features, large parts may cancel.
         return ""
     return (
         f"That is {percent(amount / whole)} of all the evidence for {short_pair(why)[amount < 0]}."

@@ -1,4 +1,4 @@
-"""The right-hand side: the verdict, the bars and the trace, over the selected object or node."""
+"""The right-hand side: the verdict and the bars, over the selected object or node."""
 
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QLayout, QWidget
@@ -9,7 +9,6 @@ from explorer.panels.scene.share_bars import ShareBars
 from explorer.session.composition import Composition
 from explorer.tabs.compose.object_panel import ObjectPanel
 from explorer.tabs.compose.tools import SceneToolBar
-from explorer.tabs.compose.trace_view import TraceView
 from explorer.widgets.controls import card, column
 from explorer.widgets.theme import theme
 
@@ -24,13 +23,11 @@ class SceneAccount(QWidget):
         self._selection, self._tool_bar = composition.selection, tool_bar
         self.verdict = VerdictView(composition.inspection)
         self.bars = ShareBars(composition)
-        self.trace = TraceView(composition)
         self.object_panel = ObjectPanel(composition)
         self.inspector = inspector
-        self._object_card = card(self.object_panel)
+        self._object_card = card(self.object_panel, None)
         self._node_card = card(self.inspector, margin=0)
-        self._trace_card = card(self.trace, margin=8)
-        cards = (card(self.verdict, self.bars), self._trace_card, self._object_card)
+        cards = (card(self.verdict, self.bars), self._object_card)
         self._column = column(*cards, self._node_card, foot, spacing=8)
         self.setLayout(self._column)
         self._inspecting: bool | None = None
@@ -42,9 +39,7 @@ class SceneAccount(QWidget):
         self._make_room()
 
     def _make_room(self) -> None:
-        """In a low window, a node needs the trace's room."""
         roomy = not self._inspecting or self.height() >= theme.px(_ROOMY)
-        self._trace_card.setVisible(roomy)
         # Room for two lines, so that the bars stay put when a drag changes the sentence.
         self.verdict.sentence.setMinimumHeight(theme.px(34))
         self.bars.note.setVisible(roomy)
@@ -58,5 +53,4 @@ class SceneAccount(QWidget):
             going.hide()  # First, or the window would grow to hold both.
             self._make_room()
             coming.show()
-            self._column.setStretchFactor(self._node_card, int(inspecting))
-            self._column.setStretchFactor(self._trace_card, int(not inspecting))
+            self._column.setStretchFactor(coming, 1)

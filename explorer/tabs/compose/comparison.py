@@ -63,11 +63,6 @@ class BeforeAfter(QWidget):
     def frozen(self) -> bool:
         return self._frozen_at is not None
 
-    @property
-    def score_before(self) -> float | None:
-        both = self._comparable()
-        return both[0].why.score if both else None
-
     def freeze(self, frozen: bool) -> None:
         source = self._composition.inspection.source
         self._frozen_at = self._composition.loads if frozen and source else None
@@ -121,7 +116,6 @@ class BeforeAfter(QWidget):
         else:
             for canvas in (self.before, self.difference):
                 canvas.set_picture(None)
-        self.changed.emit()
 
     def _show(self, before: ExplainedPicture, after: ExplainedPicture) -> None:
         self.before.note = signed(before.why.score)

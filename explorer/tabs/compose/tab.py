@@ -298,7 +298,6 @@ class ComposeTab(Tab):
 
     def _follow_comparison(self) -> None:
         self.freeze.setChecked(self.comparison.frozen)
-        self.account.trace.mark_before(self.comparison.score_before)
 
     def _follow_history(self) -> None:
         self.undo.setEnabled(bool(self.composition.history.past))

@@ -24,7 +24,6 @@ from explorer.tabs.explore.invitation import Invitation
 from explorer.tabs.explore.label_bar import LabelEditBar
 from explorer.tabs.explore.picture_panel import PicturePanel
 from explorer.widgets import dialogs
-from explorer.widgets.class_search import MANY_CLASSES
 from explorer.widgets.controls import (
     ElidedLabel,
     action,
@@ -43,9 +42,7 @@ from explorer.widgets.controls import (
 from explorer.widgets.fields import set_choices
 from explorer.widgets.icons import give_icon
 from explorer.widgets.tab import Menus
-
-_CLASS = "class:"
-_WIDEST_LIST = 320
+from explorer.widgets.theme import theme
 
 _MOST_NAMED = 12
 _MISMATCH = "No folder here is named as a class of this model."
@@ -71,26 +68,20 @@ class OrderBar(QWidget):
         super().__init__()
         self._gallery, self._view = gallery, view
         self.search = described(
-            QLineEdit(), "Find", "List the pictures with this in their name or note (Ctrl+F)"
+            QLineEdit(),
+            "Find",
+            "List the pictures with this in their name, note or answer (Ctrl+F)",
         )
-        self.search.setPlaceholderText("Find a name or note")
+        self.search.setPlaceholderText("Find a name or an answer")
         self.search.setClearButtonEnabled(True)
-        self.keep = _combo("Filter", "Which pictures to list")
-        self.sort = _combo("Sort", "The order of the list")
-        set_choices(self.sort, SORTS, view.order.sort)
-        _widen_list(self.sort)
-        self._choices = row(self.keep, self.sort, spacing=4)
-        self.setLayout(column(self.search, self._choices, spacing=4))
+        self.keep = _combo("Filter", "Which pictures to list", FILTERS)
+        self.sort = _combo("Sort", "The order of the list", SORTS)
+        self.setLayout(column(self.search, row(self.keep, self.sort, spacing=4), spacing=4))
         self.search.textChanged.connect(self._apply)
         self.search.returnPressed.connect(view.setFocus)
         for combo in (self.keep, self.sort):
             combo.activated.connect(self._apply)
-            combo.currentIndexChanged.connect(self._share_room)
         gallery.opened.connect(self._show_order)
-        gallery.model_changed.connect(self._list_filters)
-        gallery.scored.connect(self._list_answers)
-        self._listed: list[str] = []
-        self._list_filters()
         self.setHidden(gallery.shows_samples)
 
     def start_search(self) -> None:
@@ -98,47 +89,10 @@ class OrderBar(QWidget):
         self.search.setFocus()
         self.search.selectAll()
 
-    def _classes(self) -> list[str]:
-        """Of many, only those that the model has answered, and the one that is chosen."""
-        classes = self._gallery.scorer.model_selection.task.classes
-        if len(classes) <= MANY_CLASSES:
-            return list(classes)
-        return sorted(
-            {*self._gallery.scores.answers(), *(c for c in classes if c == self._view.order.label)},
-            key=str.casefold,
-        )
-
-    def _list_answers(self) -> None:
-        popup = self.keep.view()
-        if not (popup and popup.isVisible()) and self._classes() != self._listed:
-            self._list_filters()
-
-    def _list_filters(self) -> None:
-        chosen, self._listed = self.keep.currentData(), self._classes()
-        self.keep.clear()
-        for key, title in FILTERS.items():
-            self.keep.addItem(title, key)
-        self.keep.insertSeparator(self.keep.count())
-        short_name = self._gallery.scorer.classifier.task.short_name
-        for name in self._listed:
-            self.keep.addItem(f"Says {printable(short_name(name))}", _CLASS + name)
-        _widen_list(self.keep)
-        place = self.keep.findData(chosen) if chosen else 0
-        self.keep.setCurrentIndex(max(place, 0))
-        if place < 0:
-            self._apply()
-
     def _apply(self) -> None:
-        keep, label = self.keep.currentData(), None
-        if keep.startswith(_CLASS):
-            keep, label = "all", keep.removeprefix(_CLASS)
-        self._view.set_order(Order(self.sort.currentData(), keep, label, self.search.text()))
-
-    def _share_room(self) -> None:
-        """The panel is narrow, so the longer choice gets more of it."""
-        for place, combo in enumerate((self.keep, self.sort)):
-            width = self.fontMetrics().horizontalAdvance(combo.currentText())
-            self._choices.setStretch(place, min(max(width, 60), 110) + 28)
+        self._view.set_order(
+            Order(self.sort.currentData(), self.keep.currentData(), self.search.text())
+        )
 
     def list_all(self) -> None:
         self.keep.setCurrentIndex(0)
@@ -152,18 +106,16 @@ class OrderBar(QWidget):
         self.search.clear()
 
 
-def _combo(name: str, tip: str) -> QComboBox:
+def _combo(name: str, tip: str, choices: dict[str, str]) -> QComboBox:
     made = described(QComboBox(), name, tip)
     made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     made.setProperty("role", "small")
     made.setMaxVisibleItems(16)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, the arrows still move on.
+    set_choices(made, choices, next(iter(choices)))
+    if view := made.view():
+        view.setMinimumWidth(theme.px(130))
     return made
-
-
-def _widen_list(combo: QComboBox) -> None:
-    if view := combo.view():
-        view.setMinimumWidth(min(view.sizeHintForColumn(0) + 30, _WIDEST_LIST))
 
 
 class GalleryFooter(QWidget):

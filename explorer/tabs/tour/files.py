@@ -13,7 +13,6 @@ from explorer.session.session import Session
 from explorer.session.step_player import StepModels
 from explorer.session.tour import TourDocument
 from explorer.state.settings import RECENT_FILES
-from explorer.widgets import dialogs
 from explorer.widgets.document_file import DocumentFile
 
 
@@ -51,11 +50,6 @@ class TourFile(DocumentFile[Tour]):
 
     def open(self, path: Path) -> None:
         self.replace(partial(load_tour, path), path)
-
-    def ask_to_open(self) -> None:
-        kinds = f"Tours (*{TOUR_SUFFIX})"
-        if path := dialogs.ask_file(self._owner, self._session.settings, "Open a Tour", kinds):
-            self.open(path)
 
     def replace(
         self, fetch: Callable[[], Tour], path: Path | None = None, left: Path | None = None

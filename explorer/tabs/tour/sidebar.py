@@ -20,6 +20,7 @@ from explorer.widgets.controls import (
     button,
     column,
     described,
+    keep_width,
     menu_button,
     plain_tip,
     row,
@@ -132,28 +133,31 @@ class TourSidebar(QFrame):
         self.file_entries = self._file_entries(file)
         self._undo = action(self, "Undo", document.undo, "Ctrl+Z")
         self._redo = action(self, "Redo", document.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
-        self._step_entries = [
+        self.step_entries = [
             action(self, "Move the Step Up", partial(document.move_by, -1), "Ctrl+Up"),
             action(self, "Move the Step Down", partial(document.move_by, 1), "Ctrl+Down"),
             action(self, "Duplicate the Step", adder.duplicate, "Ctrl+D"),
             action(self, "Delete the Step", document.delete, "Del"),
         ]
-        self.edit_entries = [self._undo, self._redo, None, *adding, *self._step_entries]
-        file_menu = menu_button("Tour", "Begin, open or save a tour", self.file_entries)
+        self.edit_entries = [self._undo, self._redo]
         add = menu_button("Add", "Add a step after this one", adding)
-        self.step_button = menu_button("This Step", "Move, copy or delete it", self._step_entries)
-        heading, foot = row(self.title, file_menu, grow=self.title), row(add, self.step_button)
-        parts = (self.present_button, heading, self.status, self.steps, foot)
+        self.step_button = menu_button("This Step", "Move, copy or delete it", self.step_entries)
+        parts = (
+            self.present_button,
+            self.title,
+            self.status,
+            self.steps,
+            row(add, self.step_button),
+        )
         self.setLayout(column(*parts, margin=10, grow=self.steps))
         self.setProperty("role", "card")
-        self.setFixedWidth(290)
+        keep_width(self, 290, 290)
         file.changed.connect(self._refresh)
 
     def _file_entries(self, file: TourFile) -> list[QAction | None]:
         return [
             action(self, "New Tour", partial(file.replace, partial(Tour, "My tour")), "Ctrl+N"),
             action(self, "Open the Bundled Tour", partial(file.replace, bundled_tour)),
-            action(self, "Open a Tour…", file.ask_to_open),
             action(self, "Recover an Unsaved Tour", file.recover),
             None,
             action(self, "Save the Tour", file.save, "Ctrl+S"),
@@ -170,7 +174,7 @@ class TourSidebar(QFrame):
         self._redo.setEnabled(bool(document.history.future))
         for widget in (self.present_button, self.step_button):
             widget.setEnabled(document.step is not None)
-        for entry in self._step_entries:
+        for entry in self.step_entries:
             entry.setEnabled(document.step is not None)
 
 

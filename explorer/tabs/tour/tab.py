@@ -110,7 +110,7 @@ class TourTab(Tab):
         return {
             "File": self.sidebar.file_entries,
             "Edit": [*self.sidebar.edit_entries, None, composing],
-            "View": showing,
+            "Keys": [*showing, *self.sidebar.step_entries],
         }
 
     def handle(self, request: Request) -> None:

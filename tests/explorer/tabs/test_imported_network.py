@@ -47,9 +47,6 @@ def test_the_top_five_and_the_search_set_the_pair(window):
         QTest.keyClick(field, Qt.Key.Key_Return)
         settle(window)
         assert (explored.explained.why.classes, menu.isVisible()) == ((winner, wanted), False)
-    keep = window.tabs.current.browser.order_bar.keep
-    said = {each.label for each in window.session.gallery.scores.predictions}
-    assert sum(keep.itemText(n).startswith("Says") for n in range(keep.count())) == len(said) < 5
 
 
 def match_chairs(window):

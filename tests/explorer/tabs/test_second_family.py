@@ -52,7 +52,9 @@ def test_a_scene_is_dragged_and_compared(open_window, tmp_path, crop):
     assert (why.rule, tab.account.bars.rows.lines[-1].name) == ("positive", "Model's bias")
     change = tab.comparison.difference.layer_map
     assert change.values.shape == (6, 9)
-    assert change.values.sum() == pytest.approx(why.score - tab.comparison.score_before, abs=1e-4)
+    assert change.values.sum() == pytest.approx(
+        why.score - tab.comparison._then.explained.why.score, abs=1e-4
+    )
     assert abs(change.values.sum()) > 1e-3
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from core import scene as sc
 from core.base import workers
-from explorer.state.score_trace import ScoreTrace, flips
 from tests.drawn import small_model
 from tests.explorer.driving import click, drag_along, wait_until
 from tests.explorer.tabs.compose.steps import (
@@ -39,7 +38,6 @@ def test_it_opens_on_a_chair_and_a_dalmatian_that_pull_apart(open_composer, tmp_
     assert not bars.caution.isVisible()
     press(tab, "R", "S", "H")
     assert bars.caution.isVisible()
-    assert len(flips(tab.account.trace.trace.curve()[0])) == 1
 
 
 def test_the_object_never_waits_for_the_map(tab, tmp_path):
@@ -160,13 +158,3 @@ def test_one_click_leads_to_the_shapes_and_one_back(tab):
     click(tab.shelf.switch_model)
     rest(tab)
     assert tab.composition.inspection.explained.request.model_selection == earlier
-
-
-def test_thinning_a_long_drag_keeps_its_flips_and_its_peak():
-    trace = ScoreTrace()
-    for number in range(2000):
-        trace.add(1, {700: -0.01, 1500: 3.0}.get(number, 1 + 0.1 * np.sin(number)))
-    points, _ = trace.curve()
-    assert len(points) < 60
-    assert len(flips(points)) == 2
-    assert max(score for _, score in points) == 3

@@ -88,12 +88,6 @@ def test_a_folder_is_scored_and_summed_up(open_window, mixed):
     assert not summary.work.isVisible()
     assert not browser_of(window).view.thumbnails.get(0).isNull()
     assert mixed in window.session.gallery.known_folders()
-    model, paths = (
-        small_selection().model,
-        [row.item.source for row in rows_of(window) if row.prediction],
-    )
-    best = max(model.features(load_image(path, 64))[3] for path in paths)
-    assert window.session.gallery.most_exciting(3, 2)[0][1] == pytest.approx(best, abs=1e-5)
 
 
 def test_names_stay_text_in_tooltips_and_the_table(open_window, mixed, tmp_path, monkeypatch):
@@ -123,12 +117,15 @@ def test_sorting_and_filtering(open_window, mixed):
     for title, wanted in {
         "Wrong": lambda said: said.label != said.truth,
         "Undecided": lambda said: said.undecided,
-        "Says rings": lambda said: said.label == "rings",
     }.items():
         choose(bar.keep, title)
         expected = {row.number for row in everything if row.prediction and wanted(row.prediction)}
         assert {row.number for row in rows_of(window)} == expected
     choose(bar.keep, "All")
+    bar.search.setText("rings")
+    said = {row.number for row in everything if row.prediction and row.prediction.label == "rings"}
+    filed = {row.number for row in everything if row.item.folder == "rings"}
+    assert {row.number for row in rows_of(window)} == said | filed != filed
     press(window, "Ctrl+F")
     QTest.keyClicks(QApplication.focusWidget(), "<B>")
     settle(window)
