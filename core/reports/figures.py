@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import warnings
+import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -99,7 +100,8 @@ def save_figure(
     warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from", UserWarning)
     options: dict[str, Any] = {"metadata": {"Date": None, "Creator": FIGURE.mark}}
     if kind == "png":  # The usual compression would take longer than all the drawing.
-        options = {"metadata": {"Software": FIGURE.mark}, "pil_kwargs": {"compress_level": 1}}
+        quick = {"compress_level": 1, "compress_type": zlib.Z_RLE}
+        options = {"metadata": {"Software": FIGURE.mark}, "pil_kwargs": quick}
     figure.savefig(data, format=kind, dpi=_dpi(figure, width_px), **options)
     if isinstance(target, str | os.PathLike):
         with write_output(target, FIGURE) as file:

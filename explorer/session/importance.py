@@ -129,6 +129,12 @@ class ImportanceStudy(QObject):
         self._picked = True
         self.select(feature)
 
+    def propose(self, feature: int) -> None:
+        """As `select`, until the user picks one."""
+        if not self._picked and feature != self.feature:
+            self.feature = feature
+            self.selected.emit()
+
     def select(self, feature: int) -> None:
         if feature != self.feature:
             self._picked = True

@@ -40,10 +40,11 @@ class MenuBar(QMenuBar):
         for menu in self.menus.values():
             self.addMenu(menu)
         self.export_menu = QMenu("&Export", self)
-        self._before: Menus = {"File": self._opening_entries(opener), **extra}
+        self._before: Menus = {"File": self._opening_entries(opener)}
         leave = action(self, "&Quit", window.close, "Ctrl+Q")
         leave.setMenuRole(QAction.MenuRole.QuitRole)
         self._after: Menus = {
+            **extra,
             "File": [self.export_menu.menuAction(), None, leave],
             "View": self._view_entries(),
             "Help": self._help_entries(),

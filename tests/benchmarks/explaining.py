@@ -1,13 +1,17 @@
 """One picture at a time: scoring, explaining, and explaining again after an edit."""
 
 import itertools
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from core.analysis.measured_map import measure_map
-from core.imaging.pictures import load_image, network_input
+from core.imaging.pictures import load_image, network_input, open_picture
+from core.reports.arrays import save_arrays
+from core.reports.map_figures import save_explanation_figure
 from explorer import bundled
 from tests.benchmarks.harness import Row, caltech_folder
 
@@ -78,6 +82,18 @@ def _again(floor, model, pictures, rule):
     return floor.of_calls(step, pictures)
 
 
+def _saving(floor, model):
+    """What `explain --out` adds for each picture."""
+    why = model.explain(picture := open_picture(bundled.welcome_picture_path()))
+    with tempfile.TemporaryDirectory() as folder:
+
+        def save(_):
+            save_arrays(why, Path(folder, "why.npz"))
+            save_explanation_figure(why, picture, Path(folder, "why.png"))
+
+        return floor.of_calls(save, range(3))
+
+
 def rows(floor):
     model, pictures = bundled.load_model(), photos()
 
@@ -102,6 +118,7 @@ def rows(floor):
     for name, cost in versus.items():
         ratio = cost("decisive") / cost("sharp")
         found.append(Row(f"Explain with `decisive`, {name}", ratio, 1.5, 1.1, "times `sharp`"))
+    found.append(Row("Save a picture's figure and arrays", _saving(floor, model)))
     found.append(Row("The measured map", floor.of_calls(partial(measure_map, model), pictures[:2])))
     for name, backdrop in backdrops().items():
         figure = _again(floor, model, drag(backdrop), "sharp")

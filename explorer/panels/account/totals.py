@@ -75,8 +75,9 @@ class TotalsView(QWidget):
         self.bias, self.measured = Note("hint"), Note("hint")
         equal = [part for pair in zip(self._signs, self.totals, strict=True) for part in pair]
         self._sides, sums = row(self.for_blue, self.for_red), row(*equal[1:], spacing=0)
-        self.sums = holder(column(sums, self.elsewhere, self.bias, self.measured, spacing=3))
-        self.setLayout(column(self._sides, self._balance, self.sums, self.unplaced, spacing=3))
+        self.sums = holder(column(sums, self.measured, spacing=3))
+        apart = (self.elsewhere, self.bias, self.unplaced)
+        self.setLayout(column(self._sides, self._balance, self.sums, *apart, spacing=3))
         inspection.look_changed.connect(self._refresh)
         inspection.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
@@ -112,6 +113,8 @@ class TotalsView(QWidget):
         said = (*_lines_apart(why), _NO_SUM * measured) if why else ("", "", "")
         for line, words in zip((self.elsewhere, self.bias, self.measured), said, strict=True):
             line.setText(words)
+        if why and not self._inspection.look.details and abs(why.bias) < abs(why.score) / 4:
+            self.bias.hide()  # Most networks have a little.
         self.unplaced.setText(_unplaced_line(why) if why and not measured else "")
 
     def _show_totals(self, why: Explanation | None, layers: Sequence[LayerInfo]) -> None:

@@ -153,11 +153,8 @@ class ComposeTab(Tab):
                 *self.exporter.file_entries(),
             ],
             "Edit": [
+                *(undo, redo, None, self.exporter.copy_entry),
                 action(self, "Paste as the Backdrop", self._paste_backdrop, "Ctrl+Shift+V"),
-                self.exporter.copy_entry,
-                None,
-                undo,
-                redo,
             ],
             "View": self.stage.look_bar.entries,
             "Keys": [

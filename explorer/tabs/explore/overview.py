@@ -160,7 +160,11 @@ class FolderOverview(QWidget):
             else " that it did not learn from" * (len(kinds) == 2)
         )
         more = f", with {scores.waiting:,} still to score" * bool(scores.waiting)
-        self.basis.setText(f"{whole.right:,} of {counted(whole.total, 'picture')}{which}{more}")
+        classless = int((scores.facts["judged"] & ~scores.facts["labelled"]).sum())
+        left_out = f" Excluded, or without a class: {classless:,}." * bool(classless)
+        self.basis.setText(
+            f"{whole.right:,} of {counted(whole.total, 'picture')}{which}{more}.{left_out}"
+        )
         self.classes.rows = [
             (
                 each,

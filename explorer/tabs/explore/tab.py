@@ -108,7 +108,7 @@ class ExploreTab(Tab):
         return {
             **browser,
             "Export": [*self.exporter.file_entries(), *browser["Export"]],
-            "Edit": [self.exporter.copy_entry, None, *browser["Edit"]],
+            "Edit": [*browser["Edit"], None, self.exporter.copy_entry],
             "View": [self.comparison.entry, *self.stage.look_bar.entries],
             "Keys": [*browser["Keys"], *self.stage.keys()],
         }

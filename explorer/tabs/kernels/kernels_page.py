@@ -107,6 +107,8 @@ class KernelsPage(Page):
         self.order = np.arange(shared.count) if shared else self._ranked()
         self.grid.show_tiles(len(self.order), self._tile)
         self.hint.setText(self._key())
+        if not shared:
+            study.propose(int(self.order[0]))
         self._show_selection()
 
     @property
