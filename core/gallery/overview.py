@@ -47,7 +47,7 @@ def overview_of(predictions: Sequence[Prediction | None], trained_on: bool = Fal
     by_class, by_answer = defaultdict(list), defaultdict(list)
     for number in wrong:
         by_class[counted[number].filed].append(number)
-        by_answer[counted[number].filed, counted[number].label].append(number)
+        by_answer[counted[number].filed, counted[number].answer].append(number)
     classes = (Mistakes(name, total, tuple(by_class[name])) for name, total in totals.items())
     confusions = (
         Mistakes(n, totals[n], tuple(found), said) for (n, said), found in by_answer.items()

@@ -21,7 +21,7 @@ from explorer.widgets.theme import THEMES, apply_theme
 
 _MENUS = ("File", "Edit", "View", "Model", "Help")
 _SCALE = "scale"
-_SIZES = {"1": "Normal", "1.25": "Large", "1.5": "Largest, for a Projector"}
+_SIZES = {"1": "Normal", "1.25": "Large", "1.5": "Largest, for a Full HD Projector"}
 
 
 def apply_look(settings: Settings) -> None:

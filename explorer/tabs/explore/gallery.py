@@ -24,6 +24,7 @@ from PyQt6.QtGui import (
     QPaintEvent,
     QPixmap,
     QResizeEvent,
+    QShowEvent,
 )
 from PyQt6.QtWidgets import (
     QHeaderView,
@@ -247,7 +248,8 @@ def _paint_words(painter: QPainter, line: QRectF, row: GalleryRow) -> None:
     write(painter, room, printable(row.item.name), colours.text, size=13)
     line.translate(0, step)
     if said:
-        write(painter, line, figure := percent(said.probability), colours.muted, RIGHT)
+        figure = percent(said.probability).replace("over ", ">").replace("under ", "<")
+        write(painter, line, figure, colours.muted, RIGHT)
         room = line.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(f" {figure}"), 0)
         colour = colours.of_class(said.answer, row.colours, said.undecided)
         write(painter, room, printable(row.short_name(said.answer)), colour, bold=True, size=13)
@@ -371,6 +373,10 @@ class GalleryView(QTableView):
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)
         self._ask_for_visible()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        super().showEvent(event)
+        self.scrollTo(self.currentIndex())
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         """The summary beneath grows and shrinks, which must not push the current row out."""

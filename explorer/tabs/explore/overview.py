@@ -161,7 +161,7 @@ class FolderOverview(QWidget):
         )
         more = f", with {scores.waiting:,} still to score" * bool(scores.waiting)
         classless = int((scores.facts["judged"] & ~scores.facts["labelled"]).sum())
-        left_out = f" Excluded, or without a class: {classless:,}." * bool(classless)
+        left_out = f"\nLeft out, with no class: {classless:,}." * bool(classless)
         self.basis.setText(
             f"{whole.right:,} of {counted(whole.total, 'picture')}{which}{more}.{left_out}"
         )
@@ -222,10 +222,10 @@ class FolderOverview(QWidget):
         if (image := self.maps.get(number)) is None:
             self._asked.append(number)
             self._asking.start()
-        name = self._gallery.scorer.classifier.task.short_name(said.label)
+        name = self._gallery.scorer.classifier.task.short_name(said.answer)
         words, colour = (
             f"{name}, {percent(said.probability)}",
-            theme.colours.of_class(said.label, said.classes, False),
+            theme.colours.of_class(said.answer, said.classes, False),
         )
         tip = f"{scores.items[number].full_name}\nThe model says {words}, but it is {said.filed}."
         return Tile(image, words, tip, colour, f"is {said.filed}")

@@ -140,14 +140,14 @@ class TourSidebar(QFrame):
             action(self, "Delete the Step", document.delete, "Del"),
         ]
         self.edit_entries = [self._undo, self._redo]
-        add = menu_button("Add", "Add a step after this one", adding)
+        self.add_button = menu_button("Add", "Add a step after this one", adding)
         self.step_button = menu_button("This Step", "Move, copy or delete it", self.step_entries)
         parts = (
             self.present_button,
             self.title,
             self.status,
             self.steps,
-            row(add, self.step_button),
+            row(self.add_button, self.step_button),
         )
         self.setLayout(column(*parts, margin=10, grow=self.steps))
         self.setProperty("role", "card")

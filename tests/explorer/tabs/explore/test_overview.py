@@ -49,6 +49,7 @@ def test_it_counts_and_leads_to_a_mistake_against_its_true_class(open_window, fo
     window, page = opened(open_window, folder, model)
     assert listed(page.classes) == ["All classes: 13 of 16", "Dalmatians: 8 of 11", "chair: 5 of 5"]
     assert listed(page.confusions) == ["Dalmatians → folding chair: 3"]
+    assert page.basis.text() == "13 of 16 pictures.\nLeft out, with no class: 1."
     click_row(page.confusions, 0)
     wait_until(lambda: page.grid.tile(1).image)
     click_row(page.grid, 1)

@@ -43,10 +43,10 @@ def test_a_tour_is_made_edited_and_saved(window, tab, tmp_path, monkeypatch):
     press(window, "Ctrl+N")
     settle(window)
     assert not tab.sidebar.present_button.isEnabled()
-    tab.sidebar.edit_entries[3].trigger()
+    tab.sidebar.add_button.menu().actions()[0].trigger()
     settle(window)
     assert signed(window.session.explored.explained.why.score) in tab.slide.caption.text
-    tab.sidebar.edit_entries[4].trigger()
+    tab.sidebar.add_button.menu().actions()[1].trigger()
     settle(window)
     assert titles(tab) == ["welcome", "Rings"]
     assert "bad.png" in window.toasts.texts[0]
