@@ -92,6 +92,7 @@ from .reports.arrays import save_arrays as save_arrays
 from .reports.audit import save_report as save_report
 from .reports.audit_records import save_audit_csv as save_audit_csv
 from .reports.map_figures import save_explanation_figure as save_explanation_figure
+from .reports.shortcuts import save_shortcuts_report as save_shortcuts_report
 from .reproduce.shapes import nine_shapes_picture as nine_shapes_picture
 from .reproduce.shapes import shapes_found as shapes_found
 from .reproduce.shapes import train_shapes as train_shapes

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from core.base.errors import PathLike
-from core.reports.pages import render, save_page
+from core.reports.pages import render, save_page, without_paths
 from core.shortcuts import wording
 from core.shortcuts.calls import Call, read_calls
 from core.shortcuts.findings import Shortcuts
@@ -27,7 +27,7 @@ def save_shortcuts_report(
         headline=wording.headline(shortcuts),
         advice=advice(shortcuts, calls, mended),
         notes=shortcuts.notes,
-        left_out=[(each.path.name, each.reason) for each in shortcuts.failures],
+        left_out=[(without_paths(str(x.path), shortcuts), x.reason) for x in shortcuts.failures],
     )
     save_page(page, path)
 

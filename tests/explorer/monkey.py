@@ -187,6 +187,8 @@ class Monkey:
         ]
         self.random.choice(starts)()
         self._wait()
+        if call := self._pick(QAbstractButton, lambda x: x.text() == "Shouldn't matter"):
+            self._click(call)
         for _ in range(self.random.randint(1, 3)):
             self.go_on()
         for _ in range(8):

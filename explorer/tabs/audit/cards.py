@@ -102,6 +102,8 @@ class FindingCard(QFrame):
         self.crops.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.crops.setFixedWidth(3 * _CROP + 6)
         self.proof, self.reason = Note("title"), Note("muted")
+        for words in (self.where, self.proof, self.reason):
+            words.setMinimumWidth(1)  # Or a long name would widen the card.
         self.decisions = {
             key: button(wording.DECISIONS[key], tip, partial(self._decide, key), icon)
             for key, (icon, tip) in _DECISIONS.items()
@@ -114,7 +116,9 @@ class FindingCard(QFrame):
         self.compose_button = button("Try in Compose", tip, icon="cursor-move")
         tip = "Put every object on other backgrounds, for a verdict on each picture"
         self.detail_button = button("Picture by Picture", tip, icon="magnify")
-        offers = self.pictures_button, self.compose_button, self.detail_button
+        tip = "Search again, with the objects outlined by a pretrained model"
+        self.better_button = button("Better Outlines…", tip)
+        offers = self.better_button, self.pictures_button, self.compose_button, self.detail_button
         self.stops = self.name, self.crops, *self.decisions.values(), *offers
         self.setLayout(
             column(
@@ -148,6 +152,8 @@ class FindingCard(QFrame):
         crops = zip(finding.crops, finding.samples, strict=False)
         self.crops.show_tiles([Tile(QImage.fromData(x), tip=sample.name) for x, sample in crops])
         self.twins.show_proofs(finding.experiment.proofs)
+        doubted = finding.verdict == "cannot_tell" and finding.intervention.doubt > 0
+        self.better_button.setVisible(doubted)
         self.proof.setText(wording.proof_sentence(finding))
         self.reason.setText(wording.verdict_sentence(finding))
 

@@ -119,6 +119,7 @@ class FindingsPage(QWidget):
         card.crops.chosen.connect(lambda n: commands.explore(card.finding.samples[n]))
         card.pictures_button.clicked.connect(lambda: commands.list_pictures(card.finding))
         card.compose_button.clicked.connect(lambda: commands.compose(card.finding))
+        card.better_button.clicked.connect(commands.better.trigger)
         card.detail_button.clicked.connect(commands.detail_wanted)
         return card
 

@@ -26,6 +26,7 @@ from explorer.widgets.controls import (
     label,
     plain_caption,
     row,
+    scrolling,
     set_role,
 )
 from explorer.widgets.theme import theme
@@ -99,19 +100,14 @@ class MendingPanel(QFrame):
         self.report_button = button("Export the Report…", tip, commands.save_report)
         self._steps = self.mend_button, self.export_button, self.save_button, self.report_button
         hint = label(_COUNTEREXAMPLES, "muted", wrap=True)
-        self.setLayout(
-            column(
-                column(label("1  Make the calls", "title"), self.against),
-                column(
-                    *(label("2  Mend the model", "title"), hint, self.strip, self.use),
-                    *(self.folder_button, self.mend_button),
-                ),
-                column(label("3  Hand it over", "title"), *self._steps[1:], self.obstacle),
-                None,
-                spacing=22,
-                margin=12,
-            )
+        mending = hint, self.strip, self.use, self.folder_button, self.mend_button
+        steps = (
+            column(label("1  Make the calls", "title"), self.against),
+            column(label("2  Mend the model", "title"), *mending),
+            column(label("3  Hand it over", "title"), *self._steps[1:], self.obstacle),
         )
+        self.against.setMinimumWidth(1)
+        self.setLayout(column(scrolling(column(*steps, None, spacing=22, margin=12))))
         for change in (
             *(search.changed, search.queue.busy_changed, commands.handed_over),
             *(session.kept_models.saved, theme.changed),

@@ -39,7 +39,7 @@ class SearchCommands(QObject):
         better = partial(outliners.request, lambda _: self.search_again(), settle_for_rough=False)
         self.again = action(self, "Search Again", self.search_again, "Ctrl+R")
         self.mend = action(self, "Mend the Model", search.mend, "Ctrl+M")
-        self._better = action(self, "Get Better Outlines…", better)
+        self.better = action(self, "Get Better Outlines…", better)
         self._detail = action(self, "Backgrounds, Picture by Picture", self.detail_wanted.emit)
         self.more = [
             self.again,
@@ -47,7 +47,7 @@ class SearchCommands(QObject):
             action(self, "Run the Demo", search.start_demo),
             None,
             action(self, "Choose Masks…", partial(self.search_again, ask=True)),
-            self._better,
+            self.better,
             self._detail,
         ]
         search.matches_wanted.connect(self._match_first)
@@ -151,19 +151,16 @@ class SearchCommands(QObject):
     def _enable(self) -> None:
         results, free = self._search.results, not self._search.queue.job
         automatic = results and results.found.masks.automatic
-        self._better.setVisible(bool(automatic and automatic.outliner.rough))
+        self.better.setVisible(bool(automatic and automatic.outliner.rough))
         self.again.setEnabled(results is not None)
         self.mend.setEnabled(free and self._search.can_mend)
         self._detail.setEnabled(free)
 
 
 def _scene_with(finding: Finding, found: Shortcuts, name: str) -> Scene:
-    """The mark, where it usually lies, over a picture that it is known to turn if there is one."""
+    """The mark, over a picture that it is known to turn if there is one."""
     turned = (proof.sample for proof in finding.experiment.proofs if proof.added)
     others = (sample for sample in found.samples if sample.label != finding.label)
     scene = scene_from_picture(open_picture(next(turned, next(others, found.samples[0])).path))
-    cutout, (width, height) = finding.intervention.cutout(scene.size), scene.size
-    assert cutout is not None
-    left, top, right, bottom = next(iter(finding.anchors.values()), (0, 0, 1, 1))
-    centre = width * (left + right) / 2, height * (top + bottom) / 2
-    return add_object(scene, Sprite(cutout), name, centre, scale=1)
+    cutout = finding.intervention.cutout(scene.size)
+    return scene if cutout is None else add_object(scene, Sprite(cutout), name, scale=1)
