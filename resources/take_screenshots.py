@@ -143,6 +143,7 @@ def _audit(window: MainWindow) -> Shots:
     assert isinstance(tab, AuditTab)
     next(iter(tab.findings.cards.values())).called.emit(Call("should_not_matter", "The seal"))
     _click(window, "Mend the Model")
+    assert tab.findings.advice.headline.text() == "Use the mended model"
     yield "mended", window
 
 

@@ -115,7 +115,7 @@ class AuditRun(QObject):
             audit = audit_of(replace(search.found, masks=masks), progress)
             names = [case.name for case in audit.cases if refused.intersection(Identity.of(case))]
             return AuditResults(
-                replace(reject_donors(audit, names, progress), labels=search.labels),
+                reject_donors(audit, names, progress),
                 request.model_selection,
                 request.is_demo,
                 inputs=request.inputs,

@@ -58,8 +58,6 @@ class SearchResults:
     found: Shortcuts
     corrections: Matches = field(default_factory=dict)
     edits: LabelEdits = field(default_factory=dict)
-    labels: tuple[Path, ...] = ()
-    """As `Dataset.labels`."""
     mended: MendedModel | None = None
     mended_model: ModelSelection | None = None
     mended_with: Counterexamples = ()
@@ -164,7 +162,7 @@ class ShortcutSearch(QObject):
                 edits=edits,
                 progress=progress,
             ):
-                self._found.emit(SearchResults(request, found, matches, edits, dataset.labels))
+                self._found.emit(SearchResults(request, found, matches, edits))
 
         self.queue.replace("Looking for shortcuts", work, lambda _: None)
 

@@ -55,7 +55,7 @@ class StoredSearch:
         if isinstance(before, cls) and before.value.request.inputs is value.request.inputs:
             earlier = before.marks
         paths = dict.fromkeys(
-            [*(x.path for x in value.found.samples), *filter(Path.is_file, value.labels)], ""
+            [*(x.path for x in value.found.samples), *filter(Path.is_file, value.found.labels)], ""
         )
         return cls(value, mark_files(paths, earlier))
 

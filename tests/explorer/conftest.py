@@ -37,7 +37,13 @@ def no_collecting_elsewhere():
 
 
 @pytest.fixture
-def open_window(qtbot):
+def no_marks(monkeypatch):
+    """Looking for them costs seconds in every search."""
+    monkeypatch.setattr("core.shortcuts.searching._Search.test_marks", lambda _: ())
+
+
+@pytest.fixture
+def open_window(qtbot, no_marks):
     """Opens real windows. A test fails on an unexpected error, or on a thread left running."""
     windows, crashes = [], []
 

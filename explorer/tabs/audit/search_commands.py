@@ -4,11 +4,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtWidgets import QWidget
+from scipy.ndimage import center_of_mass
 
 from core.data.datasets import Sample
-from core.imaging.pictures import open_picture
+from core.imaging.pictures import from_jpeg, open_picture
 from core.reports.shortcuts import save_shortcuts_report
 from core.scene import Scene, Sprite, add_object, scene_from_picture
 from core.shortcuts import wording
@@ -158,9 +160,14 @@ class SearchCommands(QObject):
 
 
 def _scene_with(finding: Finding, found: Shortcuts, name: str) -> Scene:
-    """The mark, over a picture that it is known to turn if there is one."""
-    turned = (proof.sample for proof in finding.experiment.proofs if proof.added)
-    others = (sample for sample in found.samples if sample.label != finding.label)
-    scene = scene_from_picture(open_picture(next(turned, next(others, found.samples[0])).path))
-    cutout = finding.intervention.cutout(scene.size)
-    return scene if cutout is None else add_object(scene, Sprite(cutout), name, scale=1)
+    """The mark over a picture without it: if there is one, as in the first twin that gained it."""
+    proof = next((each for each in finding.experiment.proofs if each.added), None)
+    scene = scene_from_picture(open_picture((proof.sample if proof else found.samples[-1]).path))
+    cutout, centre = finding.intervention.cutout(scene.size), None
+    if cutout is None:
+        return scene
+    if proof and cutout.shape[1::-1] != scene.size:
+        twin, original = (from_jpeg(x.jpeg).astype(float) for x in (proof.twin, proof.original))
+        change = np.square(twin - original).sum(axis=2) + 1e-9
+        centre = tuple(np.divide(center_of_mass(change), change.shape)[::-1] * scene.size)
+    return add_object(scene, Sprite(cutout), name, centre, scale=1)

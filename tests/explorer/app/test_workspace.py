@@ -45,7 +45,7 @@ SAMPLES = ROOT / "tests" / "samples"
 
 
 @pytest.fixture
-def start(qtbot, monkeypatch):
+def start(qtbot, monkeypatch, no_marks):
     """Opens a window as a launch does. Any question that it asks is answered with Discard."""
     windows, crashes, asked = [], [], []
     monkeypatch.setattr(dialogs, "ask", lambda *words: asked.append(words[2]) or words[-1])

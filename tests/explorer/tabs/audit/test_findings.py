@@ -13,10 +13,12 @@ import core
 from core.base.geometry import Region
 from core.data.label_edits import LabelEdit
 from core.imaging.identity import Identity
-from core.model.model import Model
+from core.model.model import Model, model_digest
 from core.shortcuts import searching
+from core.shortcuts.audit import planting
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder, FindMark, UseCounterexamples
+from tests.core.shortcuts import stamped
 from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.core.shortcuts.audit.test_report import Page
 from tests.explorer.driving import click, press, settle, wait_until
@@ -26,6 +28,7 @@ from tests.networks import COLOURS, colour_network, import_in_process, write_col
 from tests.tiny import tiny_model
 
 NAME = "<b a='1'>Seal & co"
+FIND_MARKS = searching._Search.test_marks
 
 
 @pytest.fixture
@@ -43,13 +46,18 @@ def cards(tab):
     return list(tab.findings.cards.values())
 
 
-def test_the_demos_stamp_is_found_named_tried_mended_and_reported(window, tmp_path, monkeypatch):
-    tab = search(window, None)
+def test_a_stamp_is_found_named_tried_mended_and_reported(open_window, tmp_path, monkeypatch):
+    monkeypatch.setattr(searching._Search, "test_marks", FIND_MARKS)
+    stamped.write(tmp_path)
+    (tmp_path / "pictures/dark/broken.png").write_text("")
+    window = open_window(ModelSelection(stamped.gauge_model(stamp=1), "mine", tmp_path / "a.hmax"))
+    tab = search(window, tmp_path / "pictures")
     card, panel = cards(tab)[0], tab.findings.panel
-    assert card.where.text() == "in 36 of 48 chair pictures, and no dalmatian"
+    assert card.where.text() == "in 12 of 16 light pictures, and no dark"
+    assert "could not be read: broken.png" in tab.findings.scope.text()
     assert card.verdict.text() == "The model relies on it"
     proof = card.twins.proofs[0]
-    assert (proof.original.label, proof.twin.label) == ("dalmatian", "chair")
+    assert (proof.original.label, proof.twin.label) == ("dark", "light")
     assert (next_steps(tab), panel.mend_button.isEnabled()) == ([], False)
     assert window.minimumSizeHint().width() <= 1260
 
@@ -60,7 +68,8 @@ def test_the_demos_stamp_is_found_named_tried_mended_and_reported(window, tmp_pa
     settle(window)
     composition = window.tabs.current.composition
     assert [each.name for each in composition.scene.objects] == [NAME]
-    assert composition.inspection.explained.why.label == "chair"
+    assert composition.inspection.explained.why.label == "light"
+    assert abs(composition.scene.objects[0].centre[1] / composition.scene.size[1] - 0.5) > 0.25
 
     window.tabs.switch_to("Audit")
     click(panel.mend_button)
@@ -71,8 +80,8 @@ def test_the_demos_stamp_is_found_named_tried_mended_and_reported(window, tmp_pa
     answer(monkeypatch, "ask_save_path", tmp_path / "better.hmax")
     click(panel.save_button)
     settle(tab)
-    dog = proof.sample.path
-    assert Model.load(tmp_path / "better.hmax").score(dog) == pytest.approx(mended.model.score(dog))
+    saved = Model.load(tmp_path / "better.hmax")
+    assert model_digest(saved) == model_digest(mended.model)
     assert next_steps(tab) == ["Export the Report…"]
 
     answer(monkeypatch, "ask_save_path", tmp_path / "shortcuts.html")
@@ -82,7 +91,16 @@ def test_the_demos_stamp_is_found_named_tried_mended_and_reported(window, tmp_pa
     said = [NAME, card.where.text(), card.proof.text(), "What to do", mended.judgement.sentence]
     assert sorted(said, key=page.text.index) == said
     assert not any("a" in attributes for _, attributes in page.tags)
-    assert str(tmp_path) not in page.text
+    assert ("dark/broken.png" in page.text, str(tmp_path) in page.text) == (True, False)
+
+
+def test_the_demo_runs_with_its_own_model_and_masks(window, monkeypatch):
+    monkeypatch.setattr(planting, "_KERNELS", 10)
+    monkeypatch.setattr(searching._Search, "has_enough", lambda _: False)
+    found = search(window, None).search.results.found
+    assert (len(found.samples), found.task.split != ()) == (96, True)
+    assert all(found.masks.plan.places.values())
+    assert not window.tabs.current.findings.again_button.isVisible()
 
 
 def test_cards_come_as_they_are_found_and_stay_after_a_cancel(own, folder, monkeypatch):
