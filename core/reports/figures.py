@@ -83,18 +83,12 @@ def _families(text: str) -> list[str]:
     return [_FONT, *sorted(names, key=lambda name: ("Sans" not in name, name))]
 
 
-def save_figure(
-    figure: "Figure",
-    target: PathLike | BinaryIO,
-    *,
-    width_px: int | None = None,
-    format: str | None = None,
-) -> None:
-    """Save as PNG or SVG: by `format`, else by the path's suffix; an open file gets PNG.
+def save_figure(figure: "Figure", target: PathLike | BinaryIO, width_px: int | None = None) -> None:
+    """Save as PNG or SVG: by the path's suffix; an open file gets PNG.
 
     No text is parsed as mathematics. Raises `SaveError`, or `UsageError` for an impossible size.
     """
-    kind, data = _format(target, format), io.BytesIO()
+    kind, data = _format(target), io.BytesIO()
     keep_text_literal(figure)
     # A character that no installed font has is drawn as a box, which says enough.
     warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from", UserWarning)
@@ -110,11 +104,7 @@ def save_figure(
         target.write(data.getvalue())
 
 
-def _format(target: PathLike | BinaryIO, format: str | None) -> str:
-    if format is not None:
-        if format.lower() not in FIGURE_FORMATS:
-            raise UsageError(f"figures cannot be saved as {format!r}; use png or svg")
-        return format.lower()
+def _format(target: PathLike | BinaryIO) -> str:
     if not isinstance(target, str | os.PathLike):
         return "png"
     if (suffix := Path(target).suffix.lower()[1:]) not in FIGURE_FORMATS:

@@ -1,7 +1,6 @@
 """How models, explanations and results look in Jupyter: a picture, or a few lines and a table."""
 
 import base64
-import io
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import singledispatch
@@ -15,7 +14,7 @@ from core.model.matching import listed
 from core.model.model import Model
 from core.model.network import PIXELS
 from core.model.task import verdict_sentence
-from core.reports.map_figures import Panel, save_map_figure, score_words
+from core.reports.map_figures import MapFigure, Panel, score_words
 from core.reports.pages import render, templates
 from core.shortcuts.audit import wording as audit_wording
 from core.shortcuts.audit.cases import Audit, summarise
@@ -45,17 +44,10 @@ def _explanation(why: Explanation) -> dict[str, str]:
     panels = [Panel(rgba, None, "The network's input")]
     panels += [Panel(rgba, each, f"Evidence, by the {why.rule} rule") for each in maps]
     red, blue = map(why.task.short_name, why.classes)
-    file = io.BytesIO()
-    save_map_figure(
-        file,
-        panels,
-        fitting_scale(maps) if maps else None,
-        (red, blue),
-        title=verdict_sentence(why.verdict),
-        subtitle=score_words(why),
-        width_px=_WIDTH_PX if maps else _WIDTH_PX * 2 // 3,
-    )
-    return {"image/png": base64.b64encode(file.getvalue()).decode()}
+    scale, title = fitting_scale(maps) if maps else None, verdict_sentence(why.verdict)
+    figure = MapFigure(panels, scale, (red, blue), title, score_words(why))
+    png = figure.png(_WIDTH_PX if maps else _WIDTH_PX * 2 // 3)
+    return {"image/png": base64.b64encode(png).decode()}
 
 
 @mime_bundle.register

@@ -1,9 +1,10 @@
 """Figures of maps over their pictures, with a title and a legend."""
 
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -38,7 +39,7 @@ _SHAPE = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """`rgba` is uint8 (row, column, 4). A panel with a `scale` of its own gets its own bar."""
+    """`rgba` may also be grey or RGB. A panel with a `scale` of its own gets its own bar."""
 
     rgba: Bytes
     layer_map: LayerMap | None = None
@@ -56,7 +57,7 @@ def draw_panel(
     axes: "Axes", panel: Panel, scale: ColourScale | None, opacity: float, zoom: Region
 ) -> None:
     """The axes' coordinates are those of `Region`."""
-    colours = panel.rgba.astype(np.float32) / 255
+    colours = np.asarray(Image.fromarray(panel.rgba).convert("RGBA"), np.float32) / 255
     rgb = _MID_GREY + (colours[..., :3] - _MID_GREY) * colours[..., 3:]
     shown = rgb if panel.layer_map is None else under_map(rgb, opacity)
     height, width = rgb.shape[:2]
@@ -99,64 +100,64 @@ class _PanelLayout:
     height: float
 
 
-def save_map_figure(
-    target: PathLike | BinaryIO,
-    panels: Sequence[Panel],
-    scale: ColourScale | None,
-    classes: tuple[str, str],
-    *,
-    width_px: int = 1600,
-    format: str | None = None,
-    **options: Any,
-) -> None:
-    """Draw as `map_figure`, which takes the `options`, and save as `save_figure`."""
-    figure = map_figure(panels, scale, classes, **options)
-    save_figure(figure, target, width_px=width_px, format=format)
+@dataclass(frozen=True, eq=False)
+class MapFigure:
+    """All that a figure needs, as one value, which a worker process can draw."""
 
+    panels: Sequence[Panel]
+    scale: ColourScale | None
+    """For the panels without one of their own."""
+    classes: tuple[str, str]
+    """(red, blue)."""
+    title: str = ""
+    subtitle: str = ""
+    opacity: float = 0.7
+    zoom: Region | None = None
+    columns: int | None = None
 
-def map_figure(
-    panels: Sequence[Panel],
-    scale: ColourScale | None,
-    classes: tuple[str, str],
-    *,
-    title: str = "",
-    subtitle: str = "",
-    opacity: float = 0.7,
-    zoom: Region | None = None,
-    boxes: Sequence[Region] = (),
-    columns: int | None = None,
-) -> "Figure":
-    """`scale` serves the panels without one of their own; `classes` is (red, blue).
+    def save(self, target: PathLike | BinaryIO, width_px: int) -> None:
+        save_figure(self.drawn(), target, width_px=width_px)
 
-    `zoom` and `boxes` apply to every panel. The figure's first axes are the panels', in order.
-    """
-    shown = _checked(panels, scale, zoom)
-    maps = [panel for panel in panels if panel.layer_map is not None]
-    width = 8.0 if len(panels) == 1 else 11.0
-    cells = _arrange([panel.aspect(shown) for panel in panels], width - 2 * _MARGIN, columns)
-    head = _MARGIN + _TITLE * bool(title) + _SUBTITLE * bool(subtitle)
-    caption = _CAPTION * any(panel.title for panel in panels)
-    pitch = caption + cells.height + _OWN_BAR * any(panel.scale for panel in maps) + _GAP
-    foot = head + cells.rows * pitch
-    sheet = Sheet(width, foot + (_LEGEND if maps else 0) + _MARGIN - _GAP)
-    _headings(sheet, title, subtitle)
-    places = [(x, head + row * pitch + caption) for x, row in _places(len(panels), cells, width)]
-    for panel, (x, top) in zip(panels, places, strict=True):
-        wide = min(cells.width, cells.height / panel.aspect(shown))
-        high = wide * panel.aspect(shown)
-        axes = sheet.axes(x - wide / 2, top + (cells.height - high) / 2, wide, high)
-        draw_panel(axes, panel, panel.scale or scale, opacity, shown)
-        for box in (*boxes, *panel.boxes):
-            draw_box(axes, Region(*box))
-    for panel, (x, top) in zip(panels, places, strict=True):
-        sheet.text(x, top - _CAPTION / 2, panel.title, 10, cells.width, ha="center")
-        if panel.scale and panel.layer_map:
-            sheet.bar(x, top + cells.height + 0.07, min(0.58 * cells.width, 2.4), panel.scale, 7.5)
-    if maps:
-        shared = scale if any(panel.scale is None for panel in maps) else None
-        if key := shared or maps[0].scale:
-            sheet.legend(foot + 0.08, key, classes, values=shared is not None)
-    return sheet.figure
+    def png(self, width_px: int) -> bytes:
+        self.save(data := io.BytesIO(), width_px)
+        return data.getvalue()
+
+    def drawn(self) -> "Figure":
+        """Its first axes are the panels', in order."""
+        panels, scale, title, subtitle = self.panels, self.scale, self.title, self.subtitle
+        shown = _checked(panels, scale, self.zoom)
+        maps = [panel for panel in panels if panel.layer_map is not None]
+        width = 8.0 if len(panels) == 1 else 11.0
+        cells = _arrange(
+            [panel.aspect(shown) for panel in panels], width - 2 * _MARGIN, self.columns
+        )
+        head = _MARGIN + _TITLE * bool(title) + _SUBTITLE * bool(subtitle)
+        caption = _CAPTION * any(panel.title for panel in panels)
+        pitch = caption + cells.height + _OWN_BAR * any(panel.scale for panel in maps) + _GAP
+        foot = head + cells.rows * pitch
+        sheet = Sheet(width, foot + (_LEGEND if maps else 0) + _MARGIN - _GAP)
+        _headings(sheet, title, subtitle)
+        places = [
+            (x, head + row * pitch + caption) for x, row in _places(len(panels), cells, width)
+        ]
+        for panel, (x, top) in zip(panels, places, strict=True):
+            wide = min(cells.width, cells.height / panel.aspect(shown))
+            high = wide * panel.aspect(shown)
+            axes = sheet.axes(x - wide / 2, top + (cells.height - high) / 2, wide, high)
+            draw_panel(axes, panel, panel.scale or scale, self.opacity, shown)
+            for box in panel.boxes:
+                draw_box(axes, Region(*box))
+        for panel, (x, top) in zip(panels, places, strict=True):
+            sheet.text(x, top - _CAPTION / 2, panel.title, 10, cells.width, ha="center")
+            if panel.scale and panel.layer_map:
+                sheet.bar(
+                    x, top + cells.height + 0.07, min(0.58 * cells.width, 2.4), panel.scale, 7.5
+                )
+        if maps:
+            shared = scale if any(panel.scale is None for panel in maps) else None
+            if key := shared or maps[0].scale:
+                sheet.legend(foot + 0.08, key, self.classes, values=shared is not None)
+        return sheet.figure
 
 
 def _checked(panels: Sequence[Panel], scale: ColourScale | None, zoom: Region | None) -> Region:
@@ -240,13 +241,7 @@ def save_explanation_figure(
     rule = f"; {why.rule} rule" if why.rule else ""
     facts = f"{verdict_sentence(why.verdict)} {score_words(why)}{rule}."
     panels = explanation_panels(why, picture.rgba, palette, measured)
-    save_map_figure(
-        target,
-        panels,
-        None,
-        why.classes,
-        title=picture.name,
-        subtitle=facts,
-        width_px=width_px,
-        columns=3 if len(panels) == 3 else None,
+    columns = 3 if len(panels) == 3 else None
+    MapFigure(panels, None, why.classes, picture.name, facts, columns=columns).save(
+        target, width_px
     )

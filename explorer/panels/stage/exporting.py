@@ -15,7 +15,7 @@ from core.base.text import signed
 from core.base.workers import call_in_worker
 from core.imaging.colours import ColourScale
 from core.reports.arrays import save_arrays
-from core.reports.map_figures import Panel
+from core.reports.map_figures import MapFigure, Panel
 from explorer.jobs.pool import Jobs
 from explorer.panels.inspector.marks import marked_boxes
 from explorer.panels.inspector.words import node_words
@@ -23,7 +23,6 @@ from explorer.panels.stage.map_view import MapView, network_view
 from explorer.panels.stage.stage import Stage
 from explorer.session.messages import Messages
 from explorer.state.explained import ExplainedPicture
-from explorer.state.map_figure import MapFigure
 from explorer.state.settings import Settings
 from explorer.state.view import ALL
 from explorer.state.words import model_words, pair_warning, short_pair, verdict_words

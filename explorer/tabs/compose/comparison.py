@@ -1,7 +1,6 @@
 """A frozen "before" beside the scene, their difference, and what the composer adds to a figure."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QResizeEvent
@@ -11,7 +10,7 @@ from core.base.text import signed
 from core.imaging.colours import ColourScale
 from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.network import PIXELS
-from core.reports.map_figures import Panel
+from core.reports.map_figures import MapFigure, Panel
 from explorer.panels.scene.share_bars import share_lines
 from explorer.panels.stage.stage import Stage
 from explorer.session.composition import Composition
@@ -22,10 +21,6 @@ from explorer.state.scales import as_painted
 from explorer.state.view import ALL, IMAGE
 from explorer.widgets.canvas import TITLE_HEIGHT, PictureCanvas
 from explorer.widgets.controls import described
-
-if TYPE_CHECKING:
-    from explorer.state.map_figure import MapFigure
-
 
 _GAP = 8
 
@@ -158,9 +153,7 @@ class BeforeAfter(QWidget):
         return as_painted(scale, self._composition.inspection.look), True
 
 
-def scene_figure(
-    composition: Composition, comparison: BeforeAfter, figure: "MapFigure"
-) -> "MapFigure":
+def scene_figure(composition: Composition, comparison: BeforeAfter, figure: MapFigure) -> MapFigure:
     explained = composition.inspection.explained
     assert explained is not None
     lines = share_lines(explained, None)

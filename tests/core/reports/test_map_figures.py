@@ -13,14 +13,17 @@ from core.families.hmax.passes import LAYER_NAMES, LAYERS
 from core.imaging.colours import contribution_scale
 from core.model.maps import LayerMap
 from core.reports.figures import new_figure, save_figure
-from core.reports.map_figures import Panel, map_figure, save_map_figure
+from core.reports.map_figures import MapFigure, Panel
 
 SCALE, CLASSES = contribution_scale(0.25), ("chair", "dalmatian")
 
 
-def map_figure_png(*given, **options):
-    save_map_figure(file := io.BytesIO(), *given, **options)
-    return file.getvalue()
+def map_figure(*given, **options):
+    return MapFigure(*given, **options).drawn()
+
+
+def map_figure_png(*given, width_px, **options):
+    return MapFigure(*given, **options).png(width_px)
 
 
 def decoded(data):
@@ -74,7 +77,8 @@ def test_transparency_lies_on_mid_grey_and_boxes_are_drawn():
     assert plain.shape[1] == 777
     assert (plain[300, 388] == 128).all()
     boxes = [Region(0.25, 0.25, 0.75, 0.5)]
-    boxed = decoded(map_figure_png(clear, None, CLASSES, width_px=777, boxes=boxes))
+    marks = [Panel(clear[0].rgba, boxes=boxes)]
+    boxed = decoded(map_figure_png(marks, None, CLASSES, width_px=777))
     left, top, right, bottom = bounds((plain < 200).all(axis=2))
     wanted = np.array(boxes[0]) * (right - left) + (left, top) * 2
     assert bottom - top == pytest.approx(right - left, abs=1)
@@ -127,6 +131,7 @@ def test_threads_draw_the_same_figure():
     ],
 )
 def test_a_failed_export_says_so_and_leaves_nothing(tmp_path, name, options, error):
+    figure = MapFigure([marked()[0]], SCALE, CLASSES, zoom=options.get("zoom"))
     with pytest.raises(error):
-        save_map_figure(tmp_path / name, [marked()[0]], SCALE, CLASSES, **options)
+        figure.save(tmp_path / name, options.get("width_px", 1600))
     assert not list(tmp_path.iterdir())
