@@ -26,6 +26,8 @@ class Jobs(QObject):
         """Explanations only, so that nothing delays a drag."""
         self.details = Worker("details", on_failure)
         """Whatever else a click needs: links, thumbnails, scores without an object."""
+        self.erasures = Worker("erasures", on_failure)
+        """The measured map, whose 49 passes would hold up all the details."""
         self.files = Worker("files", on_failure)
         """Reading and writing files, in order. Closing the window lets these finish."""
         self.running: list[LongJob] = []
@@ -33,7 +35,8 @@ class Jobs(QObject):
 
     @property
     def idle(self) -> bool:
-        return not self.running and self.interaction.idle and self.details.idle and self.files.idle
+        workers = (self.interaction, self.details, self.erasures, self.files)
+        return not self.running and all(each.idle for each in workers)
 
     def start(
         self,
@@ -61,6 +64,7 @@ class Jobs(QObject):
             job.cancel()
         self.interaction.close()
         self.details.close()
+        self.erasures.close()
         self.files.close(finish=True)
         if self.running:
             stop_workers()

@@ -1,6 +1,7 @@
 """One picture under explanation: what was asked, and the answer on show."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
@@ -66,7 +67,7 @@ class Inspection(QObject):
         self._coloured: tuple[ExplainRequest, tuple[str, str]] | None = None
         self._traced_rule = view.rule if not view.measured else ""
         self._known: tuple[ExplainRequest, MeasuredMap] | None = None
-        self._erasures = Channel(jobs.details, self)
+        self._jobs, self._erasures = jobs, Channel(jobs.erasures, self)
         self._models, self._messages = models, messages
         self._own_model: ModelSelection | None = None
         self._request: ExplainRequest | None = None
@@ -238,7 +239,8 @@ class Inspection(QObject):
             known = self._known[1]
         if explained.unfinished:
             self.measuring = True
-            self._erasures.request(lambda: measure_more(explained, known), self._accept, self._fail)
+            work = partial(measure_more, explained, known, taking_turns=bool(self._jobs.running))
+            self._erasures.request(work, self._accept, self._fail)
 
     def _stop_measuring(self) -> None:
         self._erasures.cancel()

@@ -21,7 +21,7 @@ from explorer.state.view import IMAGE, View, mapped_layers
 if TYPE_CHECKING:
     from core.scene import PartValues, Scene
 
-_SLICE_SECONDS = 0.06
+_SLICE_SECONDS, _LONGEST_REST = 0.06, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,13 +124,19 @@ def explain_picture(request: ExplainRequest, earlier: ExplainedPicture | None) -
     return ExplainedPicture(request, picture, why, tuple(maps), trained_on, shares)
 
 
-def measure_more(explained: ExplainedPicture, known: MeasuredMap) -> ExplainedPicture:
-    """The answer with `known` carried on for a moment, so that the thread is soon free again."""
+def measure_more(
+    explained: ExplainedPicture, known: MeasuredMap, taking_turns: bool
+) -> ExplainedPicture:
+    """The answer with `known` carried on for a moment.
+
+    Worker processes yield to this one, so in `taking_turns` with them it rests as long as it ran.
+    """
     source, selection = explained.request.source, explained.request.model_selection
-    why, until = explained.why, time.monotonic() + _SLICE_SECONDS
+    why, start = explained.why, time.monotonic()
     found = known
-    for found in measure_further(known, selection.model, selection.task_name):  # noqa: B007
-        if time.monotonic() > until:
+    for found in measure_further(known, selection.model, selection.task_name):
+        if (spent := time.monotonic() - start) >= _SLICE_SECONDS:
+            time.sleep(min(spent, _LONGEST_REST) if taking_turns and not found.complete else 0)
             break
     shares = None
     if isinstance(source, Frame) and found.complete:

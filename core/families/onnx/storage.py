@@ -3,8 +3,8 @@
 import hashlib
 import json
 import math
-import shutil
 import tempfile
+import time
 import weakref
 import zlib
 from collections.abc import Mapping
@@ -30,6 +30,7 @@ HEAD_WEIGHTS, HEAD_BIASES = "hmax:head:weights", "hmax:head:biases"
 
 _CHECKSUM = "crc32"
 _SMALL_BYTES = 2**20
+_ABANDONED_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -150,8 +151,11 @@ class Definition:
         """One that only this user can read, that this process wrote, and that goes when we do."""
         path, stamp = vars(self).get("_lent", (None, None))
         if not path or file_stamp(path) != stamp:
-            shutil.rmtree(cache_folder() / "networks", ignore_errors=True)  # Version 2 left copies.
-            with tempfile.NamedTemporaryFile(prefix="hmax-network-", delete=False) as file:
+            (folder := cache_folder() / "networks").mkdir(parents=True, exist_ok=True)
+            for left in folder.iterdir():  # By a process that was killed.
+                if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
+                    _remove(left)
+            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
                 weakref.finalize(self, _remove, path := Path(file.name))
                 file.write(self.data.data)
             vars(self)["_lent"] = path, file_stamp(path)

@@ -1,6 +1,7 @@
 """Choosing a map by its question, the measured map, and claims beside real erasures."""
 
 import re
+import threading
 
 import numpy as np
 import pytest
@@ -144,3 +145,16 @@ def test_a_network_that_can_only_score_has_the_measured_map_everywhere(open_wind
 )
 def test_the_composer_says_how_a_share_differs_from_a_removal(share, without, words):
     assert words in difference_words(ShareLine("dog", share, share, 1, without), score=0.3)
+
+
+def test_a_map_that_is_being_measured_holds_up_no_thumbnail(open_window, monkeypatch):
+    window, _, explored = explore(open_window, tiny_model())
+    released, further, thumbnails = threading.Event(), explaining.measure_further, []
+    monkeypatch.setattr(explaining, "measure_further", lambda *a: released.wait(20) and further(*a))
+    explored.set_view(rule="measured")
+    wait_until(lambda: explored.measuring)
+    window.session.jobs.details.run(lambda: released.is_set(), thumbnails.append)
+    wait_until(lambda: thumbnails)
+    released.set()
+    settle(window)
+    assert (thumbnails, explored.explained.measured.complete) == ([False], True)

@@ -4,7 +4,6 @@ import gc
 import json
 import os
 import pickle
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -163,17 +162,17 @@ def test_a_damaged_graph_is_refused(spoil, tmp_path):
 
 def test_workers_get_large_weights_as_a_private_file_that_is_never_stale(monkeypatch, tmp_path):
     monkeypatch.setattr(storage, "_SMALL_BYTES", 0)
-    monkeypatch.setattr(tempfile, "tempdir", str(folder := tmp_path / "temporary"))
-    folder.mkdir()
+    monkeypatch.setattr(storage, "cache_folder", lambda: tmp_path)
+    folder = tmp_path / "networks"
     model = residual_model(7)
     assert pickle.loads(pickle.dumps(model)).score(IMAGE) == model.score(IMAGE)
-    assert not any(folder.iterdir())
+    assert not folder.exists()
     first = model.network.definition.reduced_for_workers()[1][-1]
     assert os.name == "nt" or first.stat().st_mode & 0o077 == 0
     first.write_bytes(bytes(first.stat().st_size))
     os.utime(first, (0, 0))
     assert_allclose(call_in_worker(features_of, IMAGE, model), model.features(IMAGE), atol=1e-5)
-    assert len(list(folder.iterdir())) == 2
+    assert len(list(folder.iterdir())) == 1
     del model
     gc.collect()
     assert os.name == "nt" or not any(folder.iterdir())
