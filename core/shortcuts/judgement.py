@@ -77,9 +77,10 @@ class Judgement:
         if not parts:
             return f"{self.headline}: there is no picture left to judge it on."
         figures = ", and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
-        if self.untouched:
-            cost = round(100 * self.untouched.before) - round(100 * self.untouched.after)
-            figures += f", a cost of {counted(cost, 'point')}" if cost > 0 else ", at no cost"
+        if plain := self.untouched:
+            cost = round(100 * plain.before) - round(100 * plain.after)
+            words = f"a cost of {counted(cost, 'point') if cost else 'under a point'}"
+            figures += f", {words if plain.after < plain.before else 'at no cost'}"
         if self.only_edited:
             figures += "; the gain was seen only on edited pictures"
         elif self.advice == "cannot_tell" and self.interval[1] < 0:

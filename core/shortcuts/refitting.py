@@ -95,7 +95,7 @@ def refit(
     if len({each.group for each in examples}) < 2:
         raise UsageError("mending needs two or more different pictures that can be read")
     whole = len({each.label for each in examples}) == len(task.classes)
-    if any(each.exception for each in examples):
+    if real := any(each.exception for each in examples):  # Twins then have no say in the choice.
         recipes = [_AFRESH, _HELD_CLOSE] if whole else [_HELD_CLOSE]
     else:
         recipes = [_PROJECTION, _AFRESH, _HARD_MARGIN] if whole else [_GENTLE, _HELD_CLOSE]
@@ -109,7 +109,8 @@ def refit(
         scores[recipe][folds == fold] = found
     right, best = {r: _right(task, matches, examples, scores[r]) for r in recipes}, recipes[0]
     for recipe in recipes[1:]:
-        change, error = gain(trials(examples, right[best], right[recipe]))
+        tried = trials(examples, right[best], right[recipe])
+        change, error = gain([each for each in tried if not (real and each.kind == "twins")])
         best = recipe if change > (1 if whole else 2) * error else best
     (fitted,) = map_in_workers(mended_task, [best], task, matches, examples)
     if not best.trust:  # Its probabilities should be as sure as it is right.
