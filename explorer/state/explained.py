@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 _SLICE_SECONDS, _LONGEST_REST = 0.06, 1.0
 
+_PER_FIT = 16
+"""Windows between two drawings of a measured map. The first 16 tile the picture."""
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -141,7 +144,9 @@ def measure_more(
     shares = None
     if isinstance(source, Frame) and found.complete:
         shares = _shares(source.scene, why, found.pixels)
-    maps = (found.layer_map(why.network.input),)
+    # A fit costs as much as several passes of a network.
+    due = found.complete or len(found.falls) // _PER_FIT > len(known.falls) // _PER_FIT
+    maps = (found.layer_map(why.network.input),) if due or not explained.maps else explained.maps
     return replace(explained, maps=maps, shares=shares, measured=found)
 
 
