@@ -15,7 +15,7 @@ _STRAY, _LEAST_SIDE = 0.02, 12
 
 
 def pattern_at(why: Explanation, y: float, x: float) -> Node | None:
-    """The node of the highest map that did most to colour a point of the input.
+    """The node of the anchor that did most to colour a point of the input.
 
     None if next to no evidence lies there.
     """
@@ -28,7 +28,9 @@ def pattern_at(why: Explanation, y: float, x: float) -> Node | None:
     network, side = why.network, np.sign(here.sum())
     top, layer = network.layers[0], network.anchor
     if not (top.takes_maximum and network.pooled_layer):
-        return max(why.nodes_at(layer.name, y, x), key=lambda each: side * each[1])[0]
+        seen = why.run.responses(layer.name) > 0  # Below zero, a node reports its pattern absent.
+        nodes = why.nodes_at(layer.name, y, x)
+        return max(nodes, key=lambda each: (seen[each[0].index], side * each[1]))[0]
     # Only each feature's best match contributes, and that seldom lies right at the point.
     links = why.children(Node(top.name, (int((side * why.evidence_in(near)).argmax()),)))
     winners = links.select(links.shares > 0)

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from core.base.arrays import Floats
-from core.model.network import PIXELS, Network
+from core.model.network import PIXELS, Network, Run
 
-_LEAST_CONTRAST = 0.1
+_LEAST_CONTRAST = 0.2
 """A map that gives each half just what it adds to the score has 1."""
 
 
@@ -24,20 +24,26 @@ def is_blind(network: Network) -> bool:
 
 
 def contrasts(network: Network) -> Iterator[float]:
-    """How far the map's balance between the halves changes when two textures change sides."""
-    shape, rule = network.input.shape, network.checked_rule(None)
+    """How far the map's balance between the halves moves when two textures change sides, as a part
+    of how far its total moves when one replaces the other.
+    """
+    shape = network.input.shape
     left = np.arange(shape[1]) < shape[1] // 2
-    on_left = left.reshape(-1, *[1] * (len(shape) - 2))
-    textures = drawings(shape)
-    features = [network.features(each) for each in textures]
-    for first, second in ((0, 1), (1, 2), (2, 0)):
-        weights, balances = features[first] - features[second], []
-        for one, other in ((first, second), (second, first)):
-            run = network.run(np.where(on_left, textures[one], textures[other]))
-            pixels = run.propagate(network.layers[0].name, weights * run.features, rule)[PIXELS]
-            balances.append(float(np.sum(pixels * np.where(left, 1, -1))))
+    on_left, sides = left.reshape(-1, *[1] * (len(shape) - 2)), np.where(left, 1, -1)
+    textures = [network.run(each) for each in drawings(shape)]
+    for first, second in zip(textures, [*textures[1:], textures[0]], strict=True):
+        weights = first.features - second.features
+        there = network.run(np.where(on_left, first.image, second.image))
+        back = network.run(np.where(on_left, second.image, first.image))
+        moved = np.sum((_map(there, weights) - _map(back, weights)) * sides)
+        whole = abs(np.sum(_map(first, weights) - _map(second, weights)))
         # A network that sees no difference at all cannot be tested, and has not failed.
-        yield (balances[0] - balances[1]) / float(weights @ weights) if weights.any() else 1.0
+        yield float(moved / whole) if whole else float(not weights.any())
+
+
+def _map(run: Run, weights: Floats) -> Floats:
+    top, rule = run.network.layers[0].name, run.network.checked_rule(None)
+    return np.asarray(run.propagate(top, weights * run.features, rule)[PIXELS])
 
 
 def drawings(shape: tuple[int, ...]) -> list[Floats]:

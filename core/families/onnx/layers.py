@@ -140,7 +140,9 @@ def _stage(number: int, count: int, layout: Layout, signed: bool, settles: bool)
         meaning = f"the parts that made up stage {number + 1}"
     if signed or settles:  # Its nodes draw on the whole picture, or settle about their cells.
         sides = (grid.rows, grid.columns)
-        reaches = [each.length if signed else each.reach + 2 * each.stride for each in sides]
+        reaches = [
+            e.length if signed else e.reach + 2 * (e.stride - max(e.offset, 0)) for e in sides
+        ]
         grid = Grid(*(replace(e, reach=reach) for e, reach in zip(sides, reaches, strict=True)))
     return LayerInfo(
         f"stage{number}",

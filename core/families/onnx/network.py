@@ -22,6 +22,7 @@ from core.families.onnx.head import classifying_convolution, mean_of_input
 from core.families.onnx.passes import passes_of
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.rules import RULE_HINTS
+from core.families.onnx.steps import PastRegisters
 from core.families.onnx.storage import HEAD_BIASES, Definition
 from core.families.onnx.tracing import retraced
 from core.imaging.input_spec import InputSpec
@@ -203,6 +204,15 @@ class OnnxRun(Run):
             shown = self.network.passes.layers[self._depth(layer)]
             whole = shown.shown(self.tensors[shown.tensor])
         return whole if parts is None else whole[parts]
+
+    def peaks(self) -> Ints | None:
+        """A register outdoes every other token, whatever lies there."""
+        layer = self.network.pooled_layer
+        if not (layer and isinstance(first := self.network.passes.steps[0], PastRegisters)):
+            return super().peaks()
+        values = np.where(first.placed(self.tensors), self.responses(layer.name), -np.inf)
+        strongest = values.reshape(len(values), -1).argmax(axis=1)
+        return np.stack(np.unravel_index(strongest, layer.shape[1:]), axis=1)
 
     def propagate(self, layer: str, amounts: Floats, rule: str) -> Contributions:
         return _LazyContributions(self, self._depth(layer), amounts)

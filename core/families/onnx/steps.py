@@ -65,12 +65,13 @@ class PastRegisters(Step):
     """
 
     def down(self, tensors: Tensors, amounts: Floats) -> Floats:
-        return super().down(tensors, amounts) * self._placed(tensors)
+        return super().down(tensors, amounts) * self.placed(tensors)
 
     def up(self, tensors: Tensors, values: Floats) -> Floats:
-        return super().up(tensors, values * self._placed(tensors))
+        return super().up(tensors, values * self.placed(tensors))
 
-    def _placed(self, tensors: Tensors) -> Floats:
+    def placed(self, tensors: Tensors) -> Floats:
+        """(row, column): 0 for a register, and 1 for any other token."""
         lengths = np.linalg.norm(self._beneath.shown(tensors[self._beneath.tensor]), axis=0)
         detail = _by_cell(_detail(tensors), lengths.shape)
         long = (lengths > _REGISTER * np.median(lengths)) & (detail < _STRIKING)

@@ -35,6 +35,8 @@ class StrongestPatterns(TileGrid):
 
     def show_amounts(self, why: Explanation, amounts: Floats | None) -> None:
         """`amounts` has a number for each feature."""
+        if amounts is not None and why.network.layers[0].signed:
+            amounts = amounts * (why.run.features > 0)  # Below zero, its crops show what is absent.
         self._shown = None if amounts is None else (why, amounts)
         self._rank()
         self.setVisible(bool(self.features))

@@ -74,12 +74,18 @@ class MeasurementBar(StudyView):
         self.sigma.setValue(draws.sigma)
         self.words.setVisible(self.study.job is None)
         found = self.study.current.features
-        self.measure.setVisible(not self.study.job and not (found and found.draws == draws))
+        defined = bool(self.study.model.network.parameter_sets)
+        measured = found and found.draws == draws
+        self.measure.setVisible(defined and not self.study.job and not measured)
+        self.more_button.setVisible(defined)
         for line, text in zip((self.pictures, self.remark), self._summary(), strict=True):
             line.setText(text)
 
     def _summary(self) -> tuple[str, str]:
         test, found = self.study.current.test, self.study.current.features
+        if not self.study.model.network.parameter_sets:
+            cause = f"Its {self.noun}s share weights, so none can be replaced alone."
+            return "Importance is not defined for this network.", cause
         if test is None or found is None:
             return "Importance is not measured yet.", self.placeholder()
         where = f"from {DRAWINGS}" if test.source == DRAWINGS else f"in {Path(test.source).name}"

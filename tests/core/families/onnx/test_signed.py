@@ -1,5 +1,7 @@
 """The way back above the anchor, and through streams: against NumPy with its factors held."""
 
+from dataclasses import replace
+
 import numpy as np
 import onnx
 import pytest
@@ -125,6 +127,7 @@ def test_what_a_register_holds_has_no_place(transformer):
     ].astype(np.float32)
     found = why.network.passes.steps[0].down(tensors, why.by_feature)
     assert np.argwhere(~found.any(axis=0)).tolist() == [[1, 2]]
+    assert [1, 2] not in replace(why.run, tensors=tensors).peaks().tolist()
 
 
 PIECEWISE_LINEAR = set(OPERATORS) - {"swish", "gelu", "hard swish", "layer norm", "local norm"}
