@@ -61,8 +61,8 @@ from .families.hmax.config import NetworkConfig as NetworkConfig
 from .families.hmax.network import KernelOrigin as KernelOrigin
 from .families.onnx.export import export_obstacle as export_obstacle
 from .families.onnx.export import export_onnx as export_onnx
-from .imaging.erasing import blur_out as blur_out
 from .imaging.erasing import erase as erase
+from .imaging.inpainting import fill_in as fill_in
 from .imaging.outline import Outline as Outline
 from .imaging.pictures import Picture as Picture
 from .imaging.pictures import load_image as load_image

@@ -1,4 +1,4 @@
-"""Erasing a region, and blurring it, which takes its detail but leaves its colour."""
+"""Blurring a region, which takes its detail but leaves its colour; `fill_in` takes both."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -8,7 +8,6 @@ import numpy as np
 from core.base.arrays import Bools, Floats, frozen
 from core.base.errors import UsageError
 from core.base.geometry import Box
-from core.imaging.inpainting import fill_in
 from core.imaging.input_spec import REFERENCE_SIDE
 
 BLUR_SIGMA = 10.0
@@ -18,11 +17,6 @@ FEATHER_SIGMA = 2.0
 
 
 def erase(image: Floats, mask: Bools | Floats) -> Floats:
-    """Take away what a (rows, columns) mask covers, and fill the gap from the texture around it."""
-    return fill_in(image, mask > 0.5)
-
-
-def blur_out(image: Floats, mask: Bools | Floats) -> Floats:
     """Blend the masked region into the picture's own blur, through a feathered mask.
 
     `image` is (rows, columns) or (rows, columns, channels), of any size; `mask` is (rows,
@@ -35,7 +29,7 @@ def blur_out(image: Floats, mask: Bools | Floats) -> Floats:
 
 
 def blur_boxes(image: Floats, boxes: Iterable[Box]) -> Iterator[Floats]:
-    """As `blur_out`, for each box alone, but blurring only once."""
+    """As `erase`, for each box alone, but blurring only once."""
     soft = blurred(image)
     down, across = (
         _blur_matrix(side, FEATHER_SIGMA * side / REFERENCE_SIDE) for side in image.shape[:2]

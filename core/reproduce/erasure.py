@@ -22,7 +22,7 @@ from core.base.text import signed
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample
 from core.families.hmax.rules import RULES
-from core.imaging.erasing import blur_out
+from core.imaging.erasing import erase
 from core.model.explanation import Explanation, explain
 from core.model.model import Model
 from core.reproduce.experiment import PAIRS, Row, held_out, pair_model
@@ -112,7 +112,7 @@ def deletion(model: Model, why: Explanation, pixels: Floats | None = None) -> fl
     region = np.zeros(shape[:2], bool)
     for index in best:
         region[blocks[index].slices] = True
-    erased = blur_out(why.image, region)
+    erased = erase(why.image, region)
     return sign * (why.score - model.score(erased, why.task.name, why.classes))
 
 

@@ -8,7 +8,7 @@ from core.analysis.patterns.pointing import box_around
 from core.base.arrays import Bytes, Floats
 from core.base.geometry import Box
 from core.imaging.colours import contribution_scale
-from core.imaging.erasing import erase
+from core.imaging.inpainting import fill_in
 from core.model.explanation import Explanation
 from core.model.maps import LayerMap, closeup, fitting_limit, layer_maps
 from core.model.network import PIXELS, LayerInfo, Network
@@ -87,7 +87,7 @@ def details_of(explained: ExplainedPicture, target: Target) -> Details:
         model, task = explained.request.model_selection.model, why.task.name
         region = np.zeros(why.image.shape[:2], bool)
         region[target.slices] = True
-        erased = model.score(erase(why.image, region), task, why.classes)
+        erased = model.score(fill_in(why.image, region), task, why.classes)
         inside = None if explained.measured else why.evidence_in(target)
         return BoxDetails(explained, target, inside, erased)
     by_feature = why.evidence_in(why.receptive_field(target)) if target.layer == PIXELS else None

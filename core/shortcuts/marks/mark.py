@@ -12,7 +12,7 @@ from scipy import ndimage
 from core.base.arrays import Bools, Bytes, Floats
 from core.base.geometry import Region, Size
 from core.data.datasets import Sample
-from core.imaging.erasing import erase
+from core.imaging.inpainting import fill_in
 from core.imaging.pictures import as_bytes
 from core.shortcuts.frames import Bands, unframed
 from core.shortcuts.intervention import Candidate, Intervention, Photo, Twins
@@ -115,7 +115,7 @@ class PictureMark(Intervention):
     def twins(self, photo: Photo, rng: np.random.Generator) -> Twins:
         sprite = Image.fromarray(self.sprites[rng.integers(len(self.sprites))])
         if (place := self.place(photo)) and (region := self.region(photo)) is not None:
-            erased = as_bytes(255 * erase(photo.rgb / np.float32(255), region))
+            erased = as_bytes(255 * fill_in(photo.rgb / np.float32(255), region))
             return Twins(erased, _laid(erased, sprite, place), added=False)
         size = photo.rgb.shape[1::-1]
         half = np.multiply(sprite.size, _zoom(size) / 2) / size

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.analysis.faithfulness import cell_sums, cells, check_map
-from core.imaging.erasing import blur_out
+from core.imaging.erasing import erase
 from core.imaging.pictures import load_image
 from core.reproduce.erasure import deletion, shuffled_likeness
 from explorer import bundled
@@ -30,7 +30,7 @@ def test_cells_tile_the_picture():
 def test_a_cell_holds_what_erasing_it_does(model, check):
     region = np.zeros((256, 256), bool)
     region[85:128, 171:213] = True
-    fall = check.why.score - model.score(blur_out(check.why.image, region))
+    fall = check.why.score - model.score(erase(check.why.image, region))
     assert check.measured[2, 4] == pytest.approx(fall, abs=1e-4)
     assert check.claimed[2, 4] == pytest.approx(check.why.pixels[region].sum(), abs=1e-5)
     assert check.claimed.sum() == pytest.approx(check.why.score, abs=1e-4)
@@ -44,7 +44,7 @@ def test_prediction_and_slope_set_claims_against_real_falls(model, check):
         assert 256 / 6 <= bottom - top <= 128 >= right - left >= 256 / 6
     region = np.zeros((256, 256), bool)
     region[check.rectangles[7].slices] = True
-    fall = check.why.score - model.score(blur_out(check.why.image, region))
+    fall = check.why.score - model.score(erase(check.why.image, region))
     assert check.falls[7] == pytest.approx(fall, abs=1e-4)
     claims = np.array([check.why.pixels[box.slices].sum() for box in check.rectangles])
     assert check.prediction == pytest.approx(np.corrcoef(claims, check.falls)[0, 1], abs=1e-4)
@@ -60,7 +60,7 @@ def test_deletion_erases_the_26_blocks_that_most_support_the_winner(model, check
     why, sign = check.why, np.sign(check.why.score)
     support = sign * why.pixels.reshape(16, 16, 16, 16).sum(axis=(1, 3))
     region = np.kron(support >= np.sort(support.ravel())[-26], np.ones((16, 16), bool))
-    fall = sign * (why.score - model.score(blur_out(why.image, region)))
+    fall = sign * (why.score - model.score(erase(why.image, region)))
     assert deletion(model, why) == pytest.approx(fall, abs=1e-4)
     assert deletion(model, why, -why.pixels) < 0 < fall
 

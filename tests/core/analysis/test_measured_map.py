@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import core
 from core.analysis.faithfulness import box_sums, rectangles
 from core.analysis.measured_map import MeasuredMap, measure_further, windows
-from core.imaging.erasing import blur_boxes, blur_out
+from core.imaging.erasing import blur_boxes, erase
 from tests.core.imaging.scenery import scenery
 from tests.tiny import scoring_model, tiny_model
 
@@ -27,7 +27,7 @@ def test_each_fall_is_what_erasing_its_window_does():
     found = core.measure_map(model, scenery(0, (60, 44)), classes=("c", "a"))
     assert (found.complete, found.classes, found.pixels.shape) == (True, ("c", "a"), (24, 36))
     for box, fall in zip(found.windows, found.falls, strict=True):
-        erased = blur_out(found.image, region(found.image.shape, box))
+        erased = erase(found.image, region(found.image.shape, box))
         assert fall == pytest.approx(
             found.score - model.score(erased, classes=["c", "a"]), abs=1e-5
         )
@@ -46,7 +46,7 @@ def test_any_shape_can_be_erased_and_mapped(height, width, colour):
     boxes = windows(image.shape) + rectangles(image.shape, rng)
     assert all(0 <= b.top < b.bottom <= height and 0 <= b.left < b.right <= width for b in boxes)
     for box, erased in zip(boxes[::20], blur_boxes(image, boxes[::20]), strict=True):
-        assert_allclose(erased, blur_out(image, region(image.shape, box)), atol=1e-5)
+        assert_allclose(erased, erase(image, region(image.shape, box)), atol=1e-5)
     pixels = MeasuredMap(image, ("a", "b"), 0, tuple(boxes[:49]), (1.0,) * 49).pixels
     assert pixels.shape == (height, width)
     assert 0 < pixels.sum() < np.inf

@@ -5,7 +5,8 @@ from scipy.ndimage import gaussian_filter
 from core import picture_from_array
 from core import scene as sc
 from core.base.errors import UsageError
-from core.imaging.erasing import blur_out, erase
+from core.imaging.erasing import erase
+from core.imaging.inpainting import fill_in
 from core.scene.attribution import without
 
 
@@ -19,7 +20,7 @@ def test_blur_out_follows_its_definition_at_any_size(shape):
     weight = gaussian_filter(mask.astype(float), 2 * scale, mode="mirror")
     weight = weight[..., None] if image.ndim == 3 else weight
 
-    erased = blur_out(image, mask)
+    erased = erase(image, mask)
 
     assert erased.dtype == np.float32
     np.testing.assert_allclose(erased, (1 - weight) * image + weight * blurred, atol=1e-5)
@@ -29,12 +30,12 @@ def test_pixels_beyond_the_feather_are_untouched():
     image = np.random.default_rng(0).random((256, 256)).astype(np.float32)
     mask = np.zeros((256, 256), bool)
     mask[:40, :40] = True
-    assert np.array_equal(blur_out(image, mask)[49:], image[49:])
+    assert np.array_equal(erase(image, mask)[49:], image[49:])
 
 
 def test_a_mask_of_another_size_is_refused():
     with pytest.raises(UsageError, match="does not fit"):
-        blur_out(np.zeros((8, 8)), np.zeros((4, 4), bool))
+        erase(np.zeros((8, 8)), np.zeros((4, 4), bool))
 
 
 def test_erasing_leaves_no_colour_behind_and_agrees_with_a_cut_out_in_a_scene():
@@ -44,6 +45,6 @@ def test_erasing_leaves_no_colour_behind_and_agrees_with_a_cut_out_in_a_scene():
     mask[38:62, 48:82] = True
     scene = sc.scene_from_picture(picture_from_array(pixels, "logo"))
     scene = sc.cut_out(scene, [(48, 38), (82, 38), (82, 62), (48, 62)])
-    erased = erase(pixels / 255, mask) * 255
+    erased = fill_in(pixels / 255, mask) * 255
     np.testing.assert_allclose(erased, 90)
     np.testing.assert_allclose(sc.render_scene(without(scene, scene.objects[-1].id)), erased)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from core import scene as sc
-from core.imaging.erasing import blur_out
+from core.imaging.erasing import erase
 from core.scene.geometry import object_at, to_canvas
 from core.scene.layers import LayerStore, PixelCache
 from core.scene.render import SceneRenderer
@@ -150,7 +150,7 @@ def test_the_erasing_brush_is_the_audits_erasure():
     scene = sc.Scene(backdrop=sc.Backdrop("noise", size=9, contrast=1))
     y, x = np.mgrid[:480, :640]
     mask = np.hypot(x - x.clip(30, 300), y - 200) <= 60.5
-    expected = blur_out(sc.render_scene(scene).astype(float), mask)
+    expected = erase(sc.render_scene(scene).astype(float), mask)
 
     erased = sc.render_scene(sc.add_stroke(scene, "erase", [(30, 200), (300, 200)], 60))
 

@@ -54,7 +54,7 @@ def test_the_decisive_map_has_its_own_line_and_a_box_is_really_erased(window):
     settle(window)
     inside, page = np.zeros((256, 256), bool), tab.inspector.evidence_page
     inside[tab.selection.target.slices] = True
-    fall = why.score - explored.model_selection.model.score(core.erase(why.image, inside))
+    fall = why.score - explored.model_selection.model.score(core.fill_in(why.image, inside))
     shown = numbers(f"{page.claim.text()} {page.fall.text()}")
     assert shown == pytest.approx([why.pixels[inside].sum(), fall], abs=6e-4)
     press(window, "N")

@@ -8,7 +8,7 @@ from PyQt6.QtTest import QTest
 from core import scene as sc
 from core import tour
 from core.base.text import signed
-from core.imaging.erasing import blur_out
+from core.imaging.erasing import erase
 from core.model.model import Model
 from core.reports.audit import report_html
 from core.shortcuts.audit.cases import summarise
@@ -84,7 +84,7 @@ def test_a_colour_shortcut_is_found_and_checked(open_window, tmp_path):
     corner = model.network.input.region((80, 60), (1, 7, 1, 7))
     hover_at(dialog.canvases[1], corner.left, corner.top)
     assert why.rule == "even"
-    assert dialog.detail.text().endswith(f"to {signed(model.score(blur_out(why.image, cell)))}.")
+    assert dialog.detail.text().endswith(f"to {signed(model.score(erase(why.image, cell)))}.")
     assert f"puts {signed(why.pixels[cell].sum())} here" in dialog.detail.text()
     dialog.reject()
 
