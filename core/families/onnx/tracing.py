@@ -1,13 +1,14 @@
 """Whether a network may be traced: our graph must give the file's scores, and a map that sees."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from core.base.arrays import Floats
 from core.families.onnx.blindness import drawings, is_blind
-from core.families.onnx.graph import INPUT, Graph
+from core.families.onnx.graph import Graph
 from core.families.onnx.passes import passes_of
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signals import Signals
@@ -97,16 +98,15 @@ def retraced(old: Definition, preprocessing: Preprocessing, make: Maker) -> Defi
     foreign, proto, network = old.structure.foreign, old.proto(), make(old, preprocessing)
     assert foreign
     noise = np.random.default_rng(0).random(network.input.shape, np.float32)
-    found = translate(proto, foreign.picture, preprocessing.apply(noise))
-    graph = simplified(found.graph.until(found.names.get(foreign.features, INPUT)))
-    stop = _NOT_REPRODUCED if foreign.probabilities else operator_obstacle(graph)
-    identity = old.digest
-    if stop is None:
-        twin = replace(foreign, obstacle="") if found.quantised else None
-        graph = replace(graph, constants={**graph.constants, **old.graph.constants})
-        new = Definition.of(graph, proto, foreign=twin, identity=identity)
+    stop = _NOT_REPRODUCED
+    with suppress(Exception):  # Whatever goes wrong, it must open and score as it did.
+        found = translate(proto, foreign.picture, preprocessing.apply(noise))
+        graph = simplified(found.graph.until(found.names[foreign.features]))
+        whole = replace(graph, constants={**graph.constants, **old.graph.constants})
+        twin = replace(foreign, obstacle="") if found.rounds and not foreign.probabilities else None
+        new = Definition.of(whole, proto, foreign=twin, identity=old.digest)
         features = passes_of(old).features
         trial = Trial(preprocessing, noise.shape, lambda x: own_logits(old, features(x)), False)
-        if (stop := trial.obstacle(new, make)) is None:
+        if not (stop := operator_obstacle(graph) or trial.obstacle(new, make) or ""):
             return new
-    return old.with_structure(foreign=replace(foreign, obstacle=stop), identity=identity)
+    return old.with_structure(foreign=replace(foreign, obstacle=stop), identity=old.digest)

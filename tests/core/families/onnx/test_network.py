@@ -120,6 +120,14 @@ def test_stored_files_open_traced_and_keep_their_identity(name, score, fingerpri
         assert model.network.fingerprint.startswith(fingerprint)
 
 
+def test_a_stored_network_that_cannot_be_read_anew_still_scores(monkeypatch):
+    monkeypatch.delattr("core.families.onnx.tracing.translate")
+    model = Model.load(SAMPLES / "model-v2-onnx-score-only.hmax")
+    assert "could not reproduce" in model.network.obstacle
+    assert model.network.fingerprint.startswith("02d0bf75a5e8b52f")
+    assert model.score(IMAGE, classes=("a", "b")) == pytest.approx(-1.36451, abs=1e-4)
+
+
 def test_the_users_file_is_kept_whole_and_its_weights_only_once():
     net = Net(slow=False)
     features = net.flatten(net.over_places(net.relu(net.conv(net.input, 200))))
