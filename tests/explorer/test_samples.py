@@ -12,9 +12,11 @@ from core.data.edit_files import read_label_edits
 from core.data.label_edits import LabelEdit
 from core.masks.search import MaskPlan
 from explorer.session.preferences import ClassCorrections
+from explorer.session.stored_results import format_of
 from explorer.session.workspaces import take_workspace
 from explorer.state.annotation_sources import masks_chosen_for
 from explorer.state.settings import Settings
+from explorer.state.workspace import SEARCH
 from tests.tiny import tiny_model
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -42,6 +44,14 @@ def test_a_workspaces_pasted_picture_opens_or_is_missed(file, tmp_path, monkeypa
         assert (place.picture.rgba[..., 0].ravel().tolist(), said) == (list(range(12)), [])
     else:
         assert "The pasted picture could not be opened" in said[0]
+
+
+def test_a_workspaces_search_with_its_mending():
+    path = SAMPLES / "workspace-v1-search.snapshot"
+    results = format_of(SEARCH).load(path, lambda _: tiny_model()).value
+    request, mended = results.request, results.mended
+    assert (request.marks[0].region.top, request.counterexamples.name) == (0.2, "more")
+    assert (mended.judgement.twins.before, mended.suggested) == (0.5, results.mended_with)
 
 
 def test_chosen_masks_and_class_corrections(tmp_path):
