@@ -85,7 +85,7 @@ class FindingsPage(QWidget):
             return "The search was stopped before its end, so there may be more."
         if request.is_demo:
             return ""
-        if all(each is None or each.model is not session.models.current.model for each in own):
+        if all(each is None or each.task is not session.models.current.task for each in own):
             return f"The model in use is now “{session.models.current.name}”."
         if (session.gallery.corrections.of(results.found.task), session.notes.label_edits()) != (
             results.corrections,
