@@ -24,20 +24,21 @@ WINDOW = 5
 _LENGTH = 96
 _RIDGE = 0.03
 _FAINT = 0.5
+"""Of a usual window's length: a fainter one is not brought to length 1."""
 _CONTRAST = 0.02
 _OPPONENTS = np.array([[1, 1, 1], [1.5, -1.5, 0], [0.75, 0.75, -1.5]], np.float32) / (3 * 255)
 
 
-def grid_of(rgb: Bytes, zoom: float = 1.0) -> tuple[int, int]:
+def grid_of(rgb: Bytes) -> tuple[int, int]:
     """(rows, columns) of places."""
     height, width = rgb.shape[:2]
-    scale = zoom * SIDE / CELL / (height * width) ** 0.5
+    scale = SIDE / CELL / (height * width) ** 0.5
     return max(round(height * scale), 2), max(round(width * scale), 2)
 
 
-def edges(rgb: Bytes, zoom: float = 1.0) -> Floats:
+def edges(rgb: Bytes) -> Floats:
     """(row, column, channel): each cell's rises and falls, in a few directions."""
-    rows, columns = grid_of(rgb, zoom)
+    rows, columns = grid_of(rgb)
     size = (columns * CELL, rows * CELL)
     pixels = np.asarray(Image.fromarray(rgb).resize(size, Image.Resampling.BILINEAR))
     planes = (_OPPONENTS @ pixels.reshape(-1, 3).T.astype(np.float32)).reshape(3, *size[::-1])

@@ -84,24 +84,30 @@ def _seeds(grids: Sequence[Floats], own: int) -> Iterator[dict[int, Match]]:
         [_supported(places[n], found[sources == n], excess[sources == n]) for n in range(count)]
     )
     support[np.arange(len(sources)), sources] = -np.inf
+    return _telling(support, own, sources, np.concatenate(places), found)
+
+
+def _telling(
+    support: Floats, own: int, sources: Ints, places: Ints, found: Ints
+) -> Iterator[dict[int, Match]]:
+    """A seed that lies on an earlier one's matches is passed over."""
     ranked = np.argsort(-support[:, :own], axis=1)
     ours = np.take_along_axis(support, ranked, axis=1)
     usual = np.quantile(support[:, own:], 0.7, axis=1)
     few = max(LEAST_SHOWING, own // 8)
     scores = ours[:, 1:few].mean(axis=1) - usual
     tried = np.zeros(len(scores), bool)
-    everywhere = np.concatenate(places)
     for seed in np.argsort(-scores)[: (scores > 0).sum()]:
         if tried[seed]:
             continue
         members = [sources[seed], *ranked[seed, :few]]
         for n in members:
-            tried |= (sources == n) & (np.abs(everywhere - found[seed, n]).max(axis=1) <= 4)
+            tried |= (sources == n) & (np.abs(places - found[seed, n]).max(axis=1) <= 4)
         yield {int(n): Match(0.0, *found[seed, n].tolist()) for n in members}
 
 
 def _corners(grid: Floats) -> Ints:
-    """(place, 2): those least like their neighbours, which neither a line nor a plain area is."""
+    """(place, 2): strong ones that are unlike their neighbours, as a line's places are not."""
     padded = np.pad(grid, ((1, 1), (1, 1), (0, 0)), "edge")
     rows, columns = grid.shape[:2]
     shifted = (padded[y : y + rows, x : x + columns] for y, x in ((0, 0), (0, 1), (0, 2), (1, 0)))
@@ -133,9 +139,8 @@ def refine(grids: Sequence[Floats], own: int, examples: dict[int, Match]) -> Rec
         for n, own_view, rest in zip(examples, seen, seen.sum(axis=0) - seen, strict=True):
             scores[n] = min(scores[n], np.vdot(scaled(rest), own_view))
         usual, spread = _chance(scores[own:])
-        if (
-            scores[:own] > usual + _CLEAR * spread
-        ).mean() < 0.4:  # Its own class is the fairer test.
+        # For a rare mark, the rest of its own class is the harder test.
+        if (scores[:own] > usual + _CLEAR * spread).mean() < 0.4:
             usual, spread = map(max, (usual, spread), _chance(scores[:own]))
         clear = scores[:own][scores[:own] > usual + _CLEAR * spread]
         if len(clear) < LEAST_SHOWING - 1:
