@@ -195,9 +195,13 @@ def _summary(pairs: Sequence[_Pair], distance: float, doubt: float) -> Experimen
         Tally(sum(flips), len(flips))
         for flips in ([p.flipped for p in pairs if p.proof.added == side] for side in (True, False))
     )
-    # Typical pairs, rather than the most striking.
-    shown = sorted(
-        pairs, key=lambda p: (not p.flipped, not p.spoiled, not p.proof.added, abs(p.effect - mean))
-    )
-    spoiled, proofs = sum(p.spoiled for p in pairs), tuple(p.proof for p in shown[:_PROOFS])
+    spoiled = sum(pair.spoiled for pair in pairs)
+    spoils = spoiled > max(added.count + removed.count, 1)
+
+    def untypical(pair: _Pair) -> tuple[bool, bool, float]:
+        """The pairs on show are typical of what the verdict says, rather than the most striking."""
+        fits = pair.spoiled if spoils else pair.flipped == (verdict == "relied_on")
+        return not fits, not pair.proof.added, abs(pair.effect - mean)
+
+    proofs = tuple(pair.proof for pair in sorted(pairs, key=untypical)[:_PROOFS])
     return Experiment(verdict, mean, interval, distance, added, removed, spoiled, more, proofs)
