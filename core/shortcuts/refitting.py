@@ -92,11 +92,14 @@ def refit(
     `training` says that the examples may stand for the task's training pictures. If a class has
     none of its own, harm to it would go unseen, so a refit stays close and must win by far.
     """
-    if len({each.group for each in examples}) < 2:
+    if (pictures := len({each.group for each in examples})) < 2:
         raise UsageError("mending needs two or more different pictures that can be read")
     whole = len({each.label for each in examples}) == len(task.classes)
     if real := any(each.exception for each in examples):  # Twins then have no say in the choice.
         recipes = [_AFRESH, _HELD_CLOSE] if whole else [_HELD_CLOSE]
+    elif whole and training and 0 < sum(not e.held_out for e in task.split) <= 2 * pictures:
+        # The old weights know no more than these pictures, and having seen them they would win.
+        recipes = [_AFRESH, _HARD_MARGIN]
     else:
         recipes = [_PROJECTION, _AFRESH, _HARD_MARGIN] if whole else [_GENTLE, _HELD_CLOSE]
         recipes = recipes if training and not task.multi_label else recipes[:1]
