@@ -104,7 +104,7 @@ Change = Callable[[Entry], Entry]
 _Picture = TypeVar("_Picture", bound=Identified | str)
 
 
-class _Row(NamedTuple):
+class _StoredEntry(NamedTuple):
     key: str
     starred: int
     note: str
@@ -248,7 +248,7 @@ def _select(database: sqlite3.Connection, content_hash: str | None) -> dict[str,
 
 
 def _from_row(row: tuple[object, ...]) -> tuple[str, Entry]:
-    key, starred, note, outline, review, edit, pixels = validated(row, _Row)
+    key, starred, note, outline, review, edit, pixels = validated(row, _StoredEntry)
     drawn = Outline.from_json(outline) if outline else None
     decided = Review.from_json(review) if review else None
     edited = LabelEdit.from_json(edit) if edit else None

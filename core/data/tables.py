@@ -40,7 +40,7 @@ class EncodingError(LabelsError):
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     line: int
     cells: tuple[str, ...]
 
@@ -92,7 +92,7 @@ def is_table(path: Path) -> bool:
         return False
 
 
-def readings(text: str, path: PathLike) -> Iterator[list[Row]]:
+def readings(text: str, path: PathLike) -> Iterator[list[TableRow]]:
     """The rows that hold anything, under each separator in turn: only their cells can tell which.
 
     `csv.Sniffer` is misled by a title, and by commas within names. Raises `LabelsError`.
@@ -108,20 +108,20 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
-def _csv_rows(text: str, separator: str, path: PathLike) -> list[Row]:
+def _csv_rows(text: str, separator: str, path: PathLike) -> list[TableRow]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows, line = [], 1
     try:
         for cells in reader:
             if any(trimmed := tuple(cell.strip() for cell in cells)):
-                rows.append(Row(line, trimmed))
+                rows.append(TableRow(line, trimmed))
             line = reader.line_num + 1
     except csv.Error as error:
         raise LabelsError(path, f"line {line} is not CSV; is a quotation mark open?") from error
     return rows
 
 
-def _json_rows(text: str, path: PathLike) -> list[Row]:
+def _json_rows(text: str, path: PathLike) -> list[TableRow]:
     """A header of the keys, then a row for each record, with a cell for each value within it."""
     number, records = 1, dict[int, dict[tuple[str, int], str]]()
     try:
@@ -135,8 +135,10 @@ def _json_rows(text: str, path: PathLike) -> list[Row]:
     keys = list({key: None for record in records.values() for key in record})
     if len(keys) > _MOST_JSON_COLUMNS:
         raise LabelsError(path, f"has over {_MOST_JSON_COLUMNS:,} fields, so it is no table")
-    rows = (Row(n, tuple(record.get(key, "") for key in keys)) for n, record in records.items())
-    return [Row(0, tuple(name for name, _ in keys)), *rows]
+    rows = (
+        TableRow(n, tuple(record.get(key, "") for key in keys)) for n, record in records.items()
+    )
+    return [TableRow(0, tuple(name for name, _ in keys)), *rows]
 
 
 def _cells(record: object) -> dict[tuple[str, int], str]:

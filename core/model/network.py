@@ -126,7 +126,7 @@ class Network(ABC):
     format_version: ClassVar[int] = 2
     imprinted: ClassVar[bool] = False
     """Whether each feature is copied from a picture, and so has an `Origin`."""
-    slow_way_back: ClassVar[bool] = False
+    slow_backward: ClassVar[bool] = False
     """Whether the `anchor` comes much sooner than the pixels."""
     soft_margin: ClassVar[bool] = False
     """Whether an SVM on its features takes the softest margin that costs it no accuracy."""

@@ -15,7 +15,7 @@ from core.data.tables import (
     CHOOSE_ENCODING,
     EncodingError,
     LabelsError,
-    Row,
+    TableRow,
     folded,
     read_text,
     readings,
@@ -107,8 +107,8 @@ def _endings(name: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Layout:
-    header: Row | None
-    rows: tuple[Row, ...]
+    header: TableRow | None
+    rows: tuple[TableRow, ...]
     name_column: int
 
 
@@ -146,13 +146,13 @@ def _with_ticks_read(layout: Layout) -> Layout:
     labels = ("\n".join(x for x in each or () if folded(x) != _UNLABELLED) for each in ticked)
     width = len(header.cells)
     header, *rows = (
-        Row(row.line, (*map(row.cell, range(width)), label, *row.cells[width:]))
+        TableRow(row.line, (*map(row.cell, range(width)), label, *row.cells[width:]))
         for row, label in zip((header, *layout.rows), ("label", *labels), strict=True)
     )
     return Layout(header, tuple(rows), layout.name_column)
 
 
-def _matches_by_column(rows: list[Row], index: NameIndex) -> Counter[int]:
+def _matches_by_column(rows: list[TableRow], index: NameIndex) -> Counter[int]:
     """Different pictures are counted, since labels such as 1 and 2 may be pictures' names too."""
     found = {
         (column, matches[0], _looks_like_picture(cell))
@@ -164,7 +164,7 @@ def _matches_by_column(rows: list[Row], index: NameIndex) -> Counter[int]:
     return Counter(column for column, _, suffixed in sorted(found) for _ in range(1 + suffixed))
 
 
-def _without_preamble(rows: list[Row], names: int, index: NameIndex) -> Layout:
+def _without_preamble(rows: list[TableRow], names: int, index: NameIndex) -> Layout:
     first = next(n for n, row in enumerate(rows) if index.find(row.cell(names)))
     header = _header(rows[:first], rows[first:], names)
     # A misspelt name above the first match is still a row of the table, and must be reported.
@@ -179,7 +179,7 @@ def _without_preamble(rows: list[Row], names: int, index: NameIndex) -> Layout:
     return Layout(header, (*above, *body), names)
 
 
-def _header(above: list[Row], body: list[Row], names: int) -> Row | None:
+def _header(above: list[TableRow], body: list[TableRow], names: int) -> TableRow | None:
     """The last row above the pictures that names the columns, and is no entry itself."""
     for row in reversed(above):
         if row.cell(names) and sum(map(bool, row.cells)) > 1 and not _is_entry(row, body, names):
@@ -187,7 +187,7 @@ def _header(above: list[Row], body: list[Row], names: int) -> Row | None:
     return None
 
 
-def _is_entry(row: Row, body: list[Row], names: int) -> bool:
+def _is_entry(row: TableRow, body: list[TableRow], names: int) -> bool:
     if _looks_like_picture(row.cell(names)):
         return True
     shaped = any(character.isdigit() or character in "/\\" for character in row.cell(names))
@@ -290,7 +290,7 @@ class LabelTable:
 
     def _given(self, column: int, problems: list[Problem]) -> dict[int, str]:
         """Each picture's label. One that has two is left out."""
-        rows: dict[int, list[Row]] = {}
+        rows: dict[int, list[TableRow]] = {}
         for row in self._layout.rows:
             if cause := self._fault(row, column):
                 problems.append(Problem(row.line, cause))
@@ -306,7 +306,7 @@ class LabelTable:
                 given[picture] = " ".join(label.split())
         return given
 
-    def _fault(self, row: Row, column: int) -> str | None:
+    def _fault(self, row: TableRow, column: int) -> str | None:
         name, matches = row.cell(self._layout.name_column), self._matches(row)
         if not matches:
             return f"{name!r} matches no picture" if name else "there is no picture's name"
@@ -320,7 +320,7 @@ class LabelTable:
             return f"{name!r} has more cells than the header; put its label in quotation marks"
         return f"{name!r} has no label" if folded(row.cell(column)) in _NO_VALUE else None
 
-    def _matches(self, row: Row) -> list[int]:
+    def _matches(self, row: TableRow) -> list[int]:
         return self._index.find(row.cell(self._layout.name_column))
 
     def _heading(self, column: int) -> str:

@@ -173,7 +173,7 @@ class Composition(QObject):
         if first or not self.inspection.busy:
             self._show_draft()
         elif not self._held.isActive():
-            slow = self.inspection.network.slow_way_back
+            slow = self.inspection.network.slow_backward
             self._held.start(_SLOW_PATIENCE_MS if slow else _PATIENCE_MS)
 
     def end_drag(self) -> None:

@@ -20,7 +20,7 @@ _File = tuple[Item, Identity]
 
 
 @dataclass(frozen=True, eq=False)
-class _Step:
+class _Relabelling:
     """The pictures concerned alone: whole snapshots would also undo another window's edits."""
 
     before: Mapping[Identity, LabelEdit | None]
@@ -38,7 +38,7 @@ class LabelEditor(QObject):
     ) -> None:
         super().__init__()
         self._gallery, self._notes, self._files, self._messages = gallery, notes, files, messages
-        self.history: History[_Step] = History(_Step({}, {}))
+        self.history: History[_Relabelling] = History(_Relabelling({}, {}))
 
     def classes(self) -> Sequence[str]:
         """The model's if it was trained on classes like these, and else the folders'."""
@@ -87,7 +87,7 @@ class LabelEditor(QObject):
             if (edit := self._amended(earlier, own, chosen, label)) != earlier:
                 before[key], step[key] = earlier, edit
         if step:
-            self._apply(step, self.history.visit(_Step(before, step)))
+            self._apply(step, self.history.visit(_Relabelling(before, step)))
 
     def _amended(
         self,
@@ -125,7 +125,9 @@ class LabelEditor(QObject):
         within = folder and path.parent != folder and path.is_relative_to(folder)
         return path.relative_to(folder if folder and within else path.parent.parent).as_posix()
 
-    def _apply(self, edits: Mapping[Identity, LabelEdit | None], history: History[_Step]) -> None:
+    def _apply(
+        self, edits: Mapping[Identity, LabelEdit | None], history: History[_Relabelling]
+    ) -> None:
         if history is not self.history:
             self.history = history
             self._notes.set_label_edits(edits)

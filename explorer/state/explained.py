@@ -94,7 +94,7 @@ def may_draft(network: Network, view: View) -> bool:
     """
     if view.measured:
         return True
-    plain = network.slow_way_back and network.layers and not (view.split or view.responses)
+    plain = network.slow_backward and network.layers and not (view.split or view.responses)
     return bool(plain) and view.layer in (PIXELS, network.anchor.name)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from core.base.arrays import Floats
 from core.base.onnx_graphs import Operand, Program
 from core.families.onnx.linear_maps import Chain, LinearMap, summed_down
-from core.families.onnx.rules import Sharing, sharp_rule, signed_rule
+from core.families.onnx.rules import Claims, sharp_rule, signed_rule
 from core.families.onnx.runtime import TensorWriter
 from core.families.onnx.signals import Signals
 
@@ -54,7 +54,7 @@ class Segment:
         given = np.ascontiguousarray(given, np.float32)
         return self._programs[write.__name__]({**tensors, _GIVEN: given})[0]
 
-    def _sharings(self) -> tuple[TensorWriter, dict[str, Sharing]]:
+    def _sharings(self) -> tuple[TensorWriter, dict[str, Claims]]:
         graph, rule = self._signals.graph, signed_rule if self.signed else sharp_rule
         writer = TensorWriter(graph, graph.shapes)
         return writer, {each.output: rule(writer, self._signals, each) for each in self.operations}
@@ -95,7 +95,7 @@ def _times(writer: TensorWriter, tensor: str, factor: Operand | None) -> str:
     return tensor if factor is None else writer.add("Mul", tensor, factor)
 
 
-def _divided(writer: TensorWriter, tensor: str, sharing: Sharing) -> str:
+def _divided(writer: TensorWriter, tensor: str, sharing: Claims) -> str:
     total = sharing.total
     if sharing.rivals:
         claims = [

@@ -17,7 +17,7 @@ from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signature import GraphError, PictureInput, picture_input
 from core.families.onnx.simplify import simplified
 from core.families.onnx.storage import HEAD_BIASES, HEAD_WEIGHTS, Definition, ForeignGraph
-from core.families.onnx.tracing import Trial, operator_obstacle
+from core.families.onnx.tracing import TrialPictures, operator_obstacle
 from core.families.onnx.translation import translate
 from core.model.model import Model
 from core.model.task import Task
@@ -38,7 +38,7 @@ def classifier_model(network: OnnxNetwork, labels: Sequence[str] | None = None) 
 
 
 def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: str) -> OnnxNetwork:
-    """Of a graph that runs, and whose output holds logits. Unless it passes a `Trial`, the network
+    """Of a graph that runs, and whose output holds logits. Unless it passes its trial, the network
     can only score, by the file's own graph.
     """
     picture, make = picture_input(proto), partial(OnnxNetwork, name=name)
@@ -51,7 +51,7 @@ def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: st
     if logits not in found.names:
         raise GraphError(f"is no classifier: its output {logits!r} ignores the picture")
     graph = simplified(found.graph.until(found.names[logits]))
-    trial = Trial(preprocessing, spec.shape, _answering(proto, picture), found.rounds)
+    trial = TrialPictures(preprocessing, spec.shape, _answering(proto, picture), found.rounds)
     head = head_of(graph)
     read = found.sources.get(head.name)
 

@@ -10,7 +10,7 @@ from core.base.geometry import Grid
 from core.base.text import counted
 from core.families.onnx.graph import INPUT, Graph, Shape
 from core.families.onnx.operators import MOVES, POOLS, WEIGHTED
-from core.families.onnx.places import Layout, layouts
+from core.families.onnx.places import PlaceLayout, layouts
 from core.families.onnx.signals import Signals
 from core.model.network import PIXELS, LayerInfo
 
@@ -26,7 +26,7 @@ class ShownLayer(NamedTuple):
     tensor: str
     shape: Shape
     """The tensor's."""
-    layout: Layout | None = None
+    layout: PlaceLayout | None = None
 
     def as_tensor(self, values: Floats) -> Floats:
         """Values in the layer's shape, in the tensor's. A pixel's goes to each colour."""
@@ -64,7 +64,7 @@ def shown_layers(signals: Signals) -> list[ShownLayer]:
     return [top, *layers[::-1]]
 
 
-def _maps(signals: Signals) -> dict[str, Layout]:
+def _maps(signals: Signals) -> dict[str, PlaceLayout]:
     """Those through which every path runs, in order, while they can still reach the features."""
     graph, cuts = signals.graph, []
     open_ends, attended = {graph.output}, False
@@ -88,7 +88,7 @@ def _learned(graph: Graph) -> set[str]:
     return found
 
 
-def _anchor(signals: Signals, maps: dict[str, Layout]) -> int:
+def _anchor(signals: Signals, maps: dict[str, PlaceLayout]) -> int:
     """The last map, or else part of the way up a stream."""
     graph, names, sums = signals.graph, list(maps), list(signals.streams)
     if sums and signals.attends:
@@ -129,7 +129,7 @@ def _features(signals: Signals, beneath: ShownLayer) -> LayerInfo:
     )
 
 
-def _stage(number: int, count: int, layout: Layout, signed: bool, settles: bool) -> LayerInfo:
+def _stage(number: int, count: int, layout: PlaceLayout, signed: bool, settles: bool) -> LayerInfo:
     (rows, columns), grid = layout.index.shape, layout.grid
     title, size = f"Stage {number}", f"{counted(layout.channels, 'channel')}, {columns}×{rows}"
     if number == count:

@@ -49,7 +49,7 @@ class OnnxNetwork(Network):
 
     family = "onnx"
     format_version = 3
-    slow_way_back = True
+    slow_backward = True
     soft_margin = True
 
     def __init__(self, definition: Definition, preprocessing: Preprocessing, name: str) -> None:

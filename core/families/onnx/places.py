@@ -29,7 +29,7 @@ class Places(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class PlaceLayout:
     """How a tensor of that `shape` reads as a (channel, row, column) map."""
 
     shape: Shape
@@ -64,7 +64,7 @@ class Layout:
         return turned.transpose(np.argsort(self.order))
 
 
-def layouts(signals: Signals, tensors: Iterable[str]) -> dict[str, Layout]:
+def layouts(signals: Signals, tensors: Iterable[str]) -> dict[str, PlaceLayout]:
     """Of those tensors that are maps, and from which `sharp` leads down to the pixels."""
     graph, tensors = signals.graph, list(tensors)
     rows, columns = np.ogrid[: graph.shapes[INPUT][2], : graph.shapes[INPUT][3]]
@@ -150,7 +150,7 @@ def _spread(offsets: NDArray[Any]) -> Floats:
     return np.array([np.nan_to_num(np.abs(part)).max() for part in (offsets.real, offsets.imag)])
 
 
-def _layout(graph: Graph, tensor: str, places: Places) -> Layout | None:
+def _layout(graph: Graph, tensor: str, places: Places) -> PlaceLayout | None:
     """None unless the places form a regular grid, with the same channels at each."""
     shape, centres = graph.shapes[tensor], places.centres.ravel()
     placed = np.flatnonzero(~np.isnan(centres))
@@ -165,4 +165,4 @@ def _layout(graph: Graph, tensor: str, places: Places) -> Layout | None:
         sides.append(GridAxis(length, len(line), float(steps[0]), float(reach), float(line[0])))
     index = placed[np.argsort(centres[placed])].reshape(len(lines[0]), -1)
     order = tuple(sorted(range(len(shape)), key=lambda axis: places.centres.shape[axis] > 1))
-    return Layout(shape, order, math.prod(shape) // centres.size, index, Grid(*sides))
+    return PlaceLayout(shape, order, math.prod(shape) // centres.size, index, Grid(*sides))

@@ -51,7 +51,7 @@ class Route(NamedTuple):
     scale: Operand | None = None
 
 
-class Sharing(NamedTuple):
+class Claims(NamedTuple):
     """Each parent's claims are divided by `total`, or else by their sum if they are `rivals`."""
 
     routes: Sequence[Route]
@@ -59,36 +59,36 @@ class Sharing(NamedTuple):
     rivals: bool = False
 
 
-def signed_rule(writer: TensorWriter, signals: Signals, operation: Operation) -> Sharing:
+def signed_rule(writer: TensorWriter, signals: Signals, operation: Operation) -> Claims:
     """The operation as a linear map of its children."""
     graph, role, places = writer.graph, operator_of(operation).role, signals.signed(operation)
     child = operation.inputs[places[0]]
     if role == Role.WEIGHTED:
         weights = graph.constants[operation.inputs[1]]
-        return Sharing([Route(child, _weighted(graph, operation, lambda: weights))])
+        return Claims([Route(child, _weighted(graph, operation, lambda: weights))])
     if role == Role.MAXIMUM and not _has_constant(graph, operation):
         return _winners(writer, operation, signals)
     if role == Role.PRODUCT:
         half = 0.5 if len(places) > 1 else None
         held = ((operation.inputs[k], _times_held(writer, operation, k)) for k in places)
-        return Sharing([Route(name, each, scale=half) for name, each in held])
+        return Claims([Route(name, each, scale=half) for name, each in held])
     if operation.kind in ("LayerNormalization", "InstanceNormalization"):
-        return Sharing([Route(child, _normalising(writer, operation))])
+        return Claims([Route(child, _normalising(writer, operation))])
     routes = _wired(graph, operation, places)
     if role == Role.MEAN:
         ones = writer.add("Expand", 1.0, list(graph.shapes[child]))
         each = writer.add(
             "Div", writer.write(operation, {child: ones}), routes[0].map.up(writer, ones)
         )
-        return Sharing([routes[0]._replace(scale=each)])
+        return Claims([routes[0]._replace(scale=each)])
     if operation.kind == "Sub":
-        return Sharing([routes[0], routes[1]._replace(scale=-1.0)])
+        return Claims([routes[0], routes[1]._replace(scale=-1.0)])
     if role in (Role.SUM, Role.MOVE):
-        return Sharing(routes)
-    return Sharing([routes[0]._replace(scale=_gain(writer, operation, child))])
+        return Claims(routes)
+    return Claims([routes[0]._replace(scale=_gain(writer, operation, child))])
 
 
-def sharp_rule(writer: TensorWriter, signals: Signals, operation: Operation) -> Sharing:
+def sharp_rule(writer: TensorWriter, signals: Signals, operation: Operation) -> Claims:
     """Activations, normalisations, gates and moves pass everything to the node beneath."""
     graph, role, places = writer.graph, operator_of(operation).role, signals.conserving(operation)
     if role == Role.MAXIMUM and not _has_constant(graph, operation):
@@ -100,7 +100,7 @@ def sharp_rule(writer: TensorWriter, signals: Signals, operation: Operation) -> 
     if role in (Role.WEIGHTED, Role.MEAN):
         return _pushers(writer, signals, operation)
     halves = role == Role.PRODUCT and len(places) > 1
-    return Sharing(
+    return Claims(
         [e._replace(scale=0.5) if halves else e for e in _wired(graph, operation, places)]
     )
 
@@ -152,7 +152,7 @@ def _normalising(writer: TensorWriter, operation: Operation) -> LinearMap:
     return Chain(centring, Scaling(deviation, "Div"), Scaling(gains))
 
 
-def _winners(writer: TensorWriter, operation: Operation, signals: Signals) -> Sharing:
+def _winners(writer: TensorWriter, operation: Operation, signals: Signals) -> Claims:
     """Eq. 8: the children that hold the maximum share equally."""
     graph, largest = writer.graph, writer.value(operation.output)
     if operation.kind == "MaxPool":
@@ -163,10 +163,10 @@ def _winners(writer: TensorWriter, operation: Operation, signals: Signals) -> Sh
         reduces = operation.kind == "ReduceMax"
         routes.append(route._replace(factor=wins) if reduces else route._replace(scale=wins))
         counts.append(route.map.up(writer, wins) if reduces else wins)
-    return Sharing(routes, writer.total(counts))
+    return Claims(routes, writer.total(counts))
 
 
-def _pool_winners(writer: TensorWriter, operation: Operation) -> Sharing:
+def _pool_winners(writer: TensorWriter, operation: Operation) -> Claims:
     child, shapes, wins = operation.inputs[0], writer.graph.shapes, []
     taps = pool_taps(shapes[child], shapes[operation.output], operation.attributes)
     ones = writer.add("Expand", 1.0, list(shapes[child]))
@@ -178,7 +178,7 @@ def _pool_winners(writer: TensorWriter, operation: Operation) -> Sharing:
         if tap.reads_padding:  # It reads as 0, and must not tie with a maximum of 0.
             won = writer.add("Mul", won, tap.up(writer, ones))
         wins.append(won)
-    return Sharing([Route(child, Winning(taps, wins))], writer.total(wins))
+    return Claims([Route(child, Winning(taps, wins))], writer.total(wins))
 
 
 def _part(writer: TensorWriter, value: str, sign: int = 1) -> str:
@@ -194,16 +194,16 @@ def _signs(writer: TensorWriter, signals: Signals, tensor: str) -> dict[int, str
     return {1: writer.add("Sub", 1.0, negative), -1: negative}
 
 
-def _by_response(writer: TensorWriter, signals: Signals, operation: Operation) -> Sharing:
+def _by_response(writer: TensorWriter, signals: Signals, operation: Operation) -> Claims:
     """A depthwise convolution's weights are lopsided, and would carry the map aside."""
     child, shapes = operation.inputs[0], writer.graph.shapes
     value = writer.value(child)
     claim = _part(writer, value if child in signals.rectified else writer.add("Abs", value))
     sums = window_sums(shapes[child], shapes[operation.output], operation.attributes)
-    return Sharing([Route(child, sums, claim)], rivals=True)
+    return Claims([Route(child, sums, claim)], rivals=True)
 
 
-def _pushers(writer: TensorWriter, signals: Signals, operation: Operation) -> Sharing:
+def _pushers(writer: TensorWriter, signals: Signals, operation: Operation) -> Claims:
     graph, child = writer.graph, operation.inputs[0]
     if operation.kind in WEIGHTED:
         parts = {sign: cache(partial(_signed_part, graph, operation, sign)) for sign in (1, -1)}
@@ -216,7 +216,7 @@ def _pushers(writer: TensorWriter, signals: Signals, operation: Operation) -> Sh
         for sign, each in maps.items()
         if sign == parent_sign or child not in signals.rectified
     ]
-    return Sharing(routes, rivals=True)
+    return Claims(routes, rivals=True)
 
 
 def _signed_part(graph: Graph, operation: Operation, sign: int) -> Floats:
@@ -229,7 +229,7 @@ def _signed_part(graph: Graph, operation: Operation, sign: int) -> Floats:
 
 def _branches(
     writer: TensorWriter, signals: Signals, operation: Operation, places: Sequence[int]
-) -> Sharing:
+) -> Claims:
     graph, routes = writer.graph, _wired(writer.graph, operation, places)
     readers = graph.readers[operation.output]
     alike = len({graph.shapes[each.child] for each in routes}) == 1
@@ -239,11 +239,11 @@ def _branches(
         claim = _part(writer, writer.value(shortcut.child))
         total = writer.add("Max", writer.value(readers[0].output), claim)
         rest = writer.add("Sub", total, claim)
-        return Sharing([shortcut._replace(scale=claim), branch._replace(scale=rest)], total)
+        return Claims([shortcut._replace(scale=claim), branch._replace(scale=rest)], total)
     values = [each.map.up(writer, writer.value(each.child)) for each in routes]
     if operation.output not in signals.excited:
         sign = writer.add("Sign", writer.value(operation.output))
         values = [writer.add("Mul", value, sign) for value in values]
     claims = [_part(writer, value) for value in values]
     pairs = zip(routes, claims, strict=True)
-    return Sharing([route._replace(scale=claim) for route, claim in pairs], writer.total(claims))
+    return Claims([route._replace(scale=claim) for route, claim in pairs], writer.total(claims))

@@ -26,7 +26,7 @@ _MOST_ROUNDING = 0.5
 _OTHER_SCALINGS = (Preprocessing((0.45,) * 3, (0.225,) * 3), Preprocessing(scale=255))
 
 
-class Trial:
+class TrialPictures:
     """A file's own logits on pictures other than the one that it was translated with."""
 
     def __init__(
@@ -106,7 +106,9 @@ def retraced(old: Definition, preprocessing: Preprocessing, make: Maker) -> Defi
         twin = replace(foreign, obstacle="") if found.rounds and not foreign.probabilities else None
         new = Definition.of(whole, proto, foreign=twin, identity=old.digest)
         features = passes_of(old).features
-        trial = Trial(preprocessing, noise.shape, lambda x: own_logits(old, features(x)), False)
+        trial = TrialPictures(
+            preprocessing, noise.shape, lambda x: own_logits(old, features(x)), False
+        )
         if not (stop := operator_obstacle(graph) or trial.obstacle(new, make) or ""):
             return new
     return old.with_structure(foreign=replace(foreign, obstacle=stop), identity=old.digest)

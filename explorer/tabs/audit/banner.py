@@ -40,7 +40,7 @@ class SummaryBanner(QFrame):
         self._run, self.outlines = run, outlines
         self.subject, self.finding = ElidedLabel(role="hint"), ElidedLabel(role="title")
         self.headline, self.notes = Note(), Note("hint")
-        self.verdicts, self.bars = _Chart(_paint_verdicts), _Chart(_paint_accuracies)
+        self.verdicts, self.bars = _GapChart(_paint_verdicts), _GapChart(_paint_accuracies)
         for each in (self.headline, self.notes):
             each.setMinimumWidth(1)  # Or a long name would widen the window.
         meanings = (f"{name}: {wording.MEANINGS[each]}" for each, name in wording.TITLES.items())
@@ -82,7 +82,7 @@ class SummaryBanner(QFrame):
         self.bars.setFixedSize(theme.px(_NAMES_WIDTH + _BARS_WIDTH), theme.px(len(_NAMES) * _LINE))
 
 
-class _Chart(QWidget):
+class _GapChart(QWidget):
     def __init__(self, paint: Callable[[QPainter, QRectF, Summary], None]) -> None:
         super().__init__()
         self.summary: Summary | None = None

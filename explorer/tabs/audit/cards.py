@@ -35,7 +35,7 @@ _DECISIONS: dict[Decision, tuple[str, str]] = {
 }
 
 
-class Twins(QWidget):
+class TwinsView(QWidget):
     """As many pairs as fit, each picture over the model's answer."""
 
     def __init__(self) -> None:
@@ -98,7 +98,7 @@ class FindingCard(QFrame):
         self.name.editingFinished.connect(self._show_name)
         self.where, self.verdict = label(role="muted", wrap=True), label()
         self.verdict.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.crops, self.twins = TileGrid("What was found", _CROP, lines=0, rows=2), Twins()
+        self.crops, self.twins = TileGrid("What was found", _CROP, lines=0, rows=2), TwinsView()
         self.crops.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.crops.setFixedWidth(3 * _CROP + 6)
         self.proof, self.reason = Note("title"), Note("muted")

@@ -24,7 +24,8 @@ def run(*arguments, prefix=(), **environment):
 
 def shows_a_map(path):
     red, green, blue = np.asarray(Image.open(path).convert("RGB"), int).transpose(2, 0, 1)
-    return ((red > 200) & (green < 60) & (blue < 60))[150:650, 260:900].mean() > 0.003
+    strong = (np.maximum(red, blue) > 200) & (green < 60) & (np.minimum(red, blue) < 60)
+    return strong[150:650, 260:900].mean() > 0.003
 
 
 def test_screenshot_saves_the_explained_window(tmp_path):

@@ -100,7 +100,7 @@ def test_a_search_waits_for_folders_to_be_matched_and_notices_a_correction(windo
 
 
 def test_a_slow_way_back_waits_for_the_drag_to_rest(open_window, tmp_path, monkeypatch):
-    monkeypatch.setattr(TinyNetwork, "slow_way_back", True)
+    monkeypatch.setattr(TinyNetwork, "slow_backward", True)
     tab, answers = open_tab(open_window, tiny_model(), "Compose"), []
     inspection = tab.composition.inspection
     inspection.changed.connect(lambda: answers.append(inspection.explained))
