@@ -60,6 +60,11 @@ class PreprocessingTrial:
         error = gains.std() / math.sqrt(max(len(gains) - 1, 1))
         return bool(gains.mean() > max(errors * error, least))
 
+    def tells_from(self, other: "PreprocessingTrial") -> bool:
+        """Being a little surer counts only together with more right answers."""
+        more_right = self.right - other.right > len(self.answers) / 25
+        return self.beats(other) or (more_right and self.beats(other, 1, 0))
+
 
 @dataclass(frozen=True, eq=False)
 class PreprocessingCheck:
@@ -100,16 +105,28 @@ class PreprocessingCheck:
         """The best; but a scaling that was stated gives way only to a clearly better one."""
         return self.best if self.rejects_current or not self.current else self._as_stated()[0]
 
-    def conclusion(self) -> str:
-        best = self.best
+    @property
+    def rivals(self) -> list[str]:
+        """The other scalings that these pictures cannot tell from the proposed one."""
+        own = self.proposed.preprocessing
+        alike = (each for each in self.trials if not self.proposed.tells_from(each))
+        return [each.name for each in alike if with_scaling(own, each.preprocessing) != own]
+
+    def conclusion(self, by_hand: str = "give --preset") -> str:
+        best = self.proposed
         if self.order:
             return f"Its answers fit the classes in another order: {listed(self.order, 12)}."
         if not self.conclusive:
             cure = "Check the labels, or try more pictures"
             return f"No setting does clearly better than guessing. {cure}."
         text = f"Best: {best.name}, with {best.right} of {self.pictures} right."
-        if rivals := [each.name for each in self.trials[1:] if not best.beats(each)]:
-            text += f" About as good on these pictures: {listed(rivals, 3)}."
+        if self.rivals:
+            why = "as stated" if best in self._as_stated() else "the most usual of them"
+            text = (
+                "These pictures cannot settle how it scales its input: several ways do about as "
+                f"well. Assumed, {why}: {best.name} ({best.right} of {self.pictures} right). "
+                f"If you know how it was trained, {by_hand}."
+            )
         if self.current and self.rejects_current:
             text += f" Rejected: {self.current.name}, with {self.current.right}."
         return text
@@ -167,7 +184,7 @@ def check_on_folder(
     start = check.proposed
     crops = (replace(start.preprocessing, crop=crop) for crop in CROPS if crop != own.crop)
     settings = {f"{start.name}, {describe_framing(each)}": each for each in crops}
-    trials += _trials(network, model.task(), settings, wanted, progress)[0]
+    trials = _trials(network, model.task(), settings, wanted, progress)[0] + trials
     return replace(
         check, trials=_ranked(sorted(trials, key=lambda trial: trial is not start), scaled)
     )
@@ -224,7 +241,7 @@ def _shares(model: Model, image: Floats) -> Floats:
 def _ranked(
     trials: list[PreprocessingTrial], stated: bool = False
 ) -> tuple[PreprocessingTrial, ...]:
-    """`trials` come most usual first. The earliest within a standard error of the surest leads."""
+    """`trials` come most usual first. The earliest that is as good as the surest leads."""
     ranked = sorted(trials, key=lambda trial: -trial.probability)
     surest = ranked[0]
 
@@ -232,7 +249,7 @@ def _ranked(
         # Values that are far too large make a network surer, though no more often right.
         inflated = surest.preprocessing.gain > _FAR_LARGER * trial.preprocessing.gain
         favoured = inflated or (stated and trial is trials[0])
-        return (favoured and trial.right >= surest.right) or not surest.beats(trial, 1, 0)
+        return (favoured and trial.right >= surest.right) or not surest.tells_from(trial)
 
     best = next(filter(will_do, trials))
     return best, *(trial for trial in ranked if trial is not best)

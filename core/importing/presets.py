@@ -9,6 +9,7 @@ import numpy as np
 from core.base.errors import UsageError
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.resizing import Resizing
+from core.model.network import Network
 
 MOST_SIDE = 2048
 """Of a network's input, in pixels."""
@@ -117,6 +118,13 @@ def describe_framing(preprocessing: Preprocessing) -> str:
     """Such as "central 88%"."""
     crop = preprocessing.crop
     return "stretched" if crop is None else "centre" if crop == 1 else f"central {crop:.0%}"
+
+
+def input_words(network: Network) -> str:
+    """What it is shown: the size and, if it was imported, the framing and the scaling."""
+    spec, used = network.input, getattr(network, "preprocessing", None)
+    how = used and f", {describe_framing(used)}; {describe_scaling(used, spec.channels)}"
+    return spec.describe() + (how or "")
 
 
 def three(values: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from core.base.errors import PathLike
 from core.base.outputs import REPORT, write_output
 from core.base.text import percent, signed
+from core.importing.presets import input_words
 from core.model.matching import listed
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ def templates() -> "Environment":
         extensions=["jinja2.ext.do"],
     )
     made.filters |= {each.__name__: each for each in (listed, percent, signed, without_paths)}
+    made.filters["input_words"] = input_words
     made.globals["generator"] = REPORT.mark
     made.filters["thousands"] = "{:,}".format
     made.filters["base64"] = lambda data: base64.b64encode(data).decode()

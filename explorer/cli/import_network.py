@@ -73,7 +73,7 @@ def run(options: argparse.Namespace) -> int:
 
     from core.base.outputs import MODEL, check_output
     from core.importing.opening import open_network
-    from core.importing.presets import Choices, describe_framing, describe_scaling
+    from core.importing.presets import Choices, input_words
     from core.importing.settling import settle
 
     size = options.size and tuple(options.size)
@@ -89,7 +89,7 @@ def run(options: argparse.Namespace) -> int:
         cli.report_error(imported.objection)
         status = cli.FAILED
     saved = cli.save_or_rescue(model, options.output)
-    spec, task = model.network.input, model.task()
+    task = model.task()
     if not imported.named:
         cli.note("The classes have only numbers. Give --labels to name them.")
     if opened.network.obstacle:
@@ -103,8 +103,7 @@ def run(options: argparse.Namespace) -> int:
             _describe(check)
         kind = "labels, each present or absent by itself" if task.multi_label else "classes"
         cli.say(f"{model.network.describe()}; {len(task.classes):,} {kind}.")
-        scaling = describe_scaling(used, spec.channels)
-        cli.say(f"Input: {spec.describe()}, {describe_framing(used)}; {scaling}.")
+        cli.say(f"Input: {input_words(model.network)}.")
         cli.say(f"Saved {saved}")
     return status if saved == options.output else cli.FAILED
 
@@ -113,6 +112,7 @@ def _record(check: "PreprocessingCheck") -> dict[str, object]:
     return {
         "pictures": check.pictures,
         "conclusive": check.conclusive,
+        "rivals": check.rivals,
         "order": check.order,
         "unmatched": check.unmatched,
         "trials": [

@@ -45,6 +45,9 @@ def test_a_lead_that_may_be_luck_does_not_displace_the_more_usual_scaling():
 
     usual = trial("imagenet", 0.9, 0.6, 0.8)
     assert checking._ranked([usual, trial("unit", 0.7, 0.9, 0.8)])[0] is usual
+    ranked = checking._ranked([usual, trial("unit", 0.9, 0.66, 0.82)])  # By 1.5 standard errors.
+    said = checking.PreprocessingCheck(ranked, None, 3, 0.1, (), ()).conclusion()
+    assert all(x in said for x in ("cannot settle", "usual of them: imagenet", "give --preset"))
     assert checking._ranked([usual, trial("unit", 0.95, 0.7, 0.9)])[0].name == "unit"
 
 

@@ -378,8 +378,10 @@ class ImportDialog(WorkDialog):
         words, caution = "", self._unsettled()
         if check := self._check:
             left_out = f" No class is named {', '.join(check.unmatched[:3])}."
-            words = self._check_words + check.conclusion() + left_out * bool(check.unmatched)
-            caution = caution if check.conclusive else words
+            words = self._check_words + check.conclusion("click Set by Hand")
+            words += left_out * bool(check.unmatched)
+            assumed = check.rivals and not check.current
+            caution = words if not check.conclusive else caution or words * bool(assumed)
         elif opened.stated.scaling:
             stated = describe_scaling(opened.stated.scaling, opened.network.input.channels)
             words = f"Its own files ask for {stated}."
