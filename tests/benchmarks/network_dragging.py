@@ -13,13 +13,14 @@ _WORK, _MUST, _GOAL = "Between fresh maps in a drag, {}", 2, 1.2
 _ROUNDS = 3
 
 
-def row_of(name):
+def row_of(name, apps):
     try:
         model = core.import_network(NETWORKS[name][0])
     except core.HmaxError as error:
         return skipped(_WORK.format(name), _MUST, _GOAL, "passes", str(error))
     bare = bare_pass(model, core.load_image(bundled.welcome_picture_path(), model.network.input))
     app, tab, watch = open_composer(ModelSelection(model, name))
+    apps.append(app)  # The theme would go with it.
     window = tab.window()
     drag, ratios = object_drag(window, tab), []
     for _ in range(_ROUNDS):
@@ -31,4 +32,5 @@ def row_of(name):
 
 
 def rows(floor):
-    return [row_of(name) for name in ("ResNet-18", "ViT-T", "ConvNeXt-T", "Swin-T")]
+    apps = []
+    return [row_of(name, apps) for name in ("ResNet-18", "ViT-T", "ConvNeXt-T", "Swin-T")]
