@@ -37,12 +37,12 @@ class GraphWriter:
     """Inputs are float32, and so is any constant of floats."""
 
     def __init__(self) -> None:
-        self.inputs: dict[str, Sequence[int | None]] = {}
+        self.inputs: dict[str, Sequence[int | str | None]] = {}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: dict[str, NDArray[Any]] = {}
         self._written: dict[object, str] = {}
 
-    def input(self, name: str, shape: Sequence[int | None]) -> str:
+    def input(self, name: str, shape: Sequence[int | str | None]) -> str:
         self.inputs[name] = shape
         return name
 

@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper
 from safetensors import SafetensorError, safe_open
 
 from core.base.arrays import Floats
 from core.base.errors import FileError, os_cause
+from core.base.onnx_graphs import GraphWriter, Operand
 from core.data.hub import refuse_lfs_pointer
 from core.families.onnx.signature import GraphError
 
@@ -79,14 +80,13 @@ def _timm_name(name: str) -> str:
 
 
 class _ResNetBuilder:
-    """Each method adds nodes, named as timm names its modules, and returns the last one's name."""
+    """Each method adds the nodes of a module, by timm's name for it, and names their output."""
 
     def __init__(self, weights: dict[str, Floats]) -> None:
         self._unused = weights
-        self._nodes: list[onnx.NodeProto] = []
-        self._tensors: list[onnx.TensorProto] = []
+        self._writer = GraphWriter()
         first = self._shape("conv1.0" if self._has("conv1.0") else "conv1")
-        self._channels = {"picture": first[1]}
+        self._channels = {self._writer.input("picture", [1, first[1], "height", "width"]): first[1]}
 
     def numbered(self, pattern: str, first: int) -> Iterator[int]:
         return itertools.takewhile(lambda n: self._has(pattern.format(n)), itertools.count(first))
@@ -96,9 +96,9 @@ class _ResNetBuilder:
         tensor, stride = "picture", 2
         for conv, norm in deep if self._has("conv1.0") else [("conv1", "bn1")]:
             tensor = self._norm(norm, self._conv(conv, tensor, stride))
-            tensor, stride = self._node("Relu", f"{norm}.relu", tensor), 1
+            tensor, stride = self._node("Relu", tensor), 1
         window = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1] * 4}
-        return self._node("MaxPool", "maxpool", tensor, **window)
+        return self._node("MaxPool", tensor, **window)
 
     def block(self, name: str, below: str, stride: int, strides_early: bool) -> str:
         depth = 3 if self._has(f"{name}.conv3") else 2
@@ -108,30 +108,26 @@ class _ResNetBuilder:
             tensor = self._conv(f"{name}.conv{step}", tensor, stride if step == strided else 1)
             tensor = self._norm(f"{name}.bn{step}", tensor)
             if step < depth:
-                tensor = self._node("Relu", f"{name}.act{step}", tensor)
+                tensor = self._node("Relu", tensor)
         if self._has(f"{name}.se.fc1"):
             tensor = self._gate(f"{name}.se", tensor)
         shortcut = self._shortcut(f"{name}.downsample", below, stride)
-        return self._node("Relu", name, self._node("Add", f"{name}.add", tensor, shortcut))
+        return self._node("Relu", self._node("Add", tensor, shortcut))
 
     def classifier(self, tensor: str) -> onnx.ModelProto:
         if not self._has("fc"):
             raise GraphError("is no classifier: its weights end at the features, with no classes")
         classes = self._shape("fc")[0]
-        tensor = self._node("Flatten", "features", self._node("GlobalAveragePool", "pool", tensor))
-        self._node("Gemm", "logits", tensor, *self._take("fc", "weight", "bias"), transB=1)
+        tensor = self._node("Flatten", self._node("GlobalAveragePool", tensor))
+        self._node("Gemm", tensor, *self._take("fc", "weight", "bias"), transB=1)
         if self._unused:
             raise GraphError(f"has weights that no ResNet uses ({min(self._unused)}); {_EXPORT}")
-        shape: list[int | str] = [1, self._channels["picture"], "height", "width"]
-        graph = helper.make_graph(
-            self._nodes,
-            "resnet",
-            [helper.make_tensor_value_info("picture", onnx.TensorProto.FLOAT, shape)],
-            [helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, [1, classes])],
-            self._tensors,
-        )
-        opsets = [helper.make_opsetid("", _OPSET)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+        proto = self._writer.proto([])
+        proto.graph.node[-1].output[0] = "logits"
+        logits = helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, [1, classes])
+        proto.graph.output.append(logits)
+        proto.opset_import[0].version, proto.ir_version = _OPSET, _IR_VERSION
+        return proto
 
     def _shortcut(self, name: str, tensor: str, stride: int) -> str:
         if self._has(f"{name}.0"):
@@ -140,23 +136,22 @@ class _ResNetBuilder:
             return tensor
         if stride > 1:  # The "d" and "t" variants average, where the others skip.
             window = {"kernel_shape": [2, 2], "strides": [2, 2], "ceil_mode": 1}
-            tensor = self._node("AveragePool", f"{name}.0", tensor, **window)
+            tensor = self._node("AveragePool", tensor, **window)
         return self._norm(f"{name}.2", self._conv(f"{name}.1", tensor))
 
     def _gate(self, name: str, signal: str) -> str:
-        tensor = self._node("GlobalAveragePool", f"{name}.pool", signal)
-        tensor = self._node("Relu", f"{name}.act", self._conv(f"{name}.fc1", tensor))
-        tensor = self._node("Sigmoid", f"{name}.gate", self._conv(f"{name}.fc2", tensor))
-        return self._node("Mul", name, signal, tensor)
+        tensor = self._node("GlobalAveragePool", signal)
+        tensor = self._node("Relu", self._conv(f"{name}.fc1", tensor))
+        tensor = self._node("Sigmoid", self._conv(f"{name}.fc2", tensor))
+        return self._node("Mul", signal, tensor)
 
     def _conv(self, name: str, below: str, stride: int = 1) -> str:
         shape = self._shape(name)
         if len(shape) != 4 or 0 in shape or self._channels[below] % shape[1]:
             raise GraphError(f"has weights of a shape that fits no ResNet ({name}: {shape})")
         parts = ("weight", "bias") if f"{name}.bias" in self._unused else ("weight",)
-        self._node(
+        tensor = self._node(
             "Conv",
-            name,
             below,
             *self._take(name, *parts),
             kernel_shape=shape[2:],
@@ -164,17 +159,17 @@ class _ResNetBuilder:
             pads=[side // 2 for side in shape[2:]] * 2,
             group=self._channels[below] // shape[1],
         )
-        self._channels[name] = shape[0]
-        return name
+        self._channels[tensor] = shape[0]
+        return tensor
 
     def _norm(self, name: str, below: str) -> str:
         numbers = self._take(name, "weight", "bias", "running_mean", "running_var")
-        return self._node("BatchNormalization", name, below, *numbers)
+        return self._node("BatchNormalization", below, *numbers)
 
-    def _node(self, operator: str, name: str, *inputs: str, **attributes: Any) -> str:
-        self._nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
-        self._channels[name] = self._channels[inputs[0]]
-        return name
+    def _node(self, kind: str, below: str, *more: Operand, **attributes: Any) -> str:
+        tensor = self._writer.add(kind, below, *more, **attributes)
+        self._channels[tensor] = self._channels[below]
+        return tensor
 
     def _has(self, module: str) -> bool:
         return f"{module}.weight" in self._unused
@@ -182,12 +177,11 @@ class _ResNetBuilder:
     def _shape(self, module: str) -> tuple[int, ...]:
         return self._weight(f"{module}.weight").shape
 
-    def _take(self, module: str, *parts: str) -> list[str]:
-        names = [f"{module}.{part}" for part in parts]
-        for name in names:
-            self._tensors.append(numpy_helper.from_array(self._weight(name), name))
+    def _take(self, module: str, *parts: str) -> list[Floats]:
+        weights = {(name := f"{module}.{part}"): self._weight(name) for part in parts}
+        for name in weights:
             del self._unused[name]
-        return names
+        return list(weights.values())
 
     def _weight(self, name: str) -> Floats:
         if name not in self._unused:
