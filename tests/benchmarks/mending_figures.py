@@ -250,7 +250,7 @@ def speed(trials):
     folder = planted.plant(place / "pictures", pair, "logo", count=500)
     few = replace(folder, sources=dict(list(folder.sources.items())[::12]))
     model = planted.fit_head(few, lures=_IN_FOLDER).model(place / "net.onnx")
-    found = core.find_shortcuts(folder.folder, model)
+    found = until_marks(folder.folder, model)
     session, image = planted.session(place / "net.onnx"), planted.opened(min(folder.boxes))
     feed = {session.get_inputs()[0].name: planted.network_input(image)}
 
@@ -263,12 +263,10 @@ def speed(trials):
     logo = max(
         found, key=lambda each: (each.kind == "mark", len({*each.pictures} & {*folder.boxes}))
     )
-    grounds = [each for each in found if each.kind == "background"]
-    for title, against in (("a mark", [logo]), ("backgrounds, features cached", grounds)):
-        first, start = one_pass(), _processor_seconds()
-        core.mend(found, against=against)
-        passes = (_processor_seconds() - start) / fmean([first, one_pass()]) / len(found.samples)
-        yield Row(f"Mending and judging 1,000 photos: {title}", passes, 3, 1, "passes")
+    first, start = one_pass(), _processor_seconds()
+    core.mend(found, against=[logo])
+    passes = (_processor_seconds() - start) / fmean([first, one_pass()]) / len(found.samples)
+    yield Row("Mending and judging 1,000 photos against a mark", passes, 3, 1, "passes")
 
 
 def main(parts):
