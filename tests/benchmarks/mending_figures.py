@@ -198,7 +198,10 @@ def bar_trial(trials, classes):
 
 
 def against_backgrounds(trials, title, found, head, images, labels):
-    mended = core.mend(found, against=[each for each in found if each.kind == "background"])
+    if not (against := [each for each in found if each.kind == "background"]):
+        print(f"{title}: the search could not test the backgrounds.")
+        return
+    mended = core.mend(found, against=against)
     after = trials.scores(mended.model, images).argmax(axis=1) == labels
     trials.note(title, mended, right(head, images, labels), after)
 
