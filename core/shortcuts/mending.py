@@ -144,12 +144,16 @@ def mend_findings(
     paired = len({each.source for each in twins})
     lacking = untested(task, matches, {each.sample.label for each in pictures})
     collect = pictures_to_collect(found, against, judgement)
+    method = method_sentence(task, lacking, projected, len(pool) - rare, paired, rare)
+    fair = "Judged only on pictures that the mending had not learned from"
+    fair += ", by cross-validation where need be" if held_out else " (by cross-validation)"
+    fair += ". Edited pictures, or twins, have a finding added or taken away" * bool(twins)
     return MendedModel(
         found.model.with_task(task),
         task.name,
         tuple(finding.id for finding in against),
         judgement,
-        method_sentence(task, lacking, projected, len(pool) - rare, paired, rare),
+        f"{fair}. {method}",
         collect,
         _suggested(found, against, pictures) if collect else (),
         (*skipped, *failures),

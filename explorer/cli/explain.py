@@ -158,7 +158,7 @@ def _describe(
     cli.say(f"{path}: {verdict_sentence(why.verdict)}")
     cli.say(f"  Score {signed(why.score)}: {', '.join(parts)}.")
     if why.unplaced:
-        cli.say(f"  Of that, {signed(why.unplaced)} has no place on the map.")
+        cli.say(f"  Of that, {signed(why.unplaced)} comes from no one spot, so no map shows it.")
     if measured:
         scores = [measured.score - fall for fall in measured.falls]
         cli.say(

@@ -12,6 +12,7 @@ from core.model.explanation import Explanation
 from core.model.network import LayerInfo
 from explorer.session.inspection import Inspection
 from explorer.state.view import nearest_map
+from explorer.state.view import MISSED
 from explorer.state.words import short_pair
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -153,4 +154,7 @@ def _unplaced_line(why: Explanation) -> str:
     """The two parts make the features' total."""
     whole = sum(why.evidence)
     mapped, rest = rounded_to_total((whole - why.unplaced, why.unplaced), whole)
-    return f"The map holds {signed(mapped)}; {signed(rest)} has no place." if rest else ""
+    line = f"The map adds up to {signed(mapped)}; another {signed(rest)} comes from no one spot."
+    if abs(rest) > abs(mapped):
+        line += f" So it shows only a part: try “{MISSED}”, above the picture."
+    return line if rest else ""

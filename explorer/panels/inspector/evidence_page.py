@@ -6,7 +6,9 @@ import numpy as np
 from PyQt6.QtWidgets import QWidget
 
 from core.analysis.measured_map import WINDOWS
+from core.base.arrays import Floats
 from core.base.text import signed
+from core.model.explanation import Explanation
 from explorer.panels.inspector.patterns import StrongestPatterns
 from explorer.session.atlas import AtlasModel
 from explorer.session.selection import Selection
@@ -17,6 +19,7 @@ from explorer.widgets.controls import button, column, holder, label, row
 _INVITATION = "Click the picture to see what it saw there."
 _MISSED = "Next to nothing counted there. Click where there is colour."
 _PATTERNS = "These learned patterns counted most. Drag a box on the picture to test erasing it."
+_ORIGIN = "Patterns found here, shown by crops of other pictures:"
 _TEST_TIP = "Look for what is boxed in the whole folder, and test whether the model relies on it"
 _MEASURED = (
     f"{WINDOWS} overlapping windows are blurred away, one at a time. The map shows how far the "
@@ -36,11 +39,12 @@ class EvidencePage(QWidget):
             )
         )
         self.words, self.hint = label(wrap=True), label(_PATTERNS, "hint", wrap=True)
+        self._atlas_model, self.origin = atlas_model, label(_ORIGIN, "hint", wrap=True)
         self.patterns = StrongestPatterns(selection, atlas_model)
         self.test_button = button("Find and Test", _TEST_TIP, primary=True)
         self.may_test: Callable[[], bool] = bool
         """Whether the picture belongs to an open folder."""
-        parts = (self._pair, self.words, self.test_button, self.patterns, self.hint)
+        parts = (self._pair, self.words, self.test_button, self.origin, self.patterns, self.hint)
         self.setLayout(column(*parts, None))
 
     def show_whole(self, explained: ExplainedPicture) -> None:
@@ -52,7 +56,7 @@ class EvidencePage(QWidget):
         invitation = _MISSED if self._selection.missed else _INVITATION
         self.words.setText(only_map + _MEASURED if measured else invitation)
         self.hint.setHidden(bool(measured))
-        self.patterns.show_amounts(why, None if measured else why.by_feature)
+        self._show_patterns(why, None if measured else why.by_feature)
 
     def show_box(self, details: BoxDetails) -> None:
         why, box = details.explained.why, details.target
@@ -70,7 +74,11 @@ class EvidencePage(QWidget):
         if claim is not None and details.by_feature is not None and self._inspection.look.details:
             outside = signed(sum(why.evidence) - why.unplaced - claim, 3)
             self.words.setText(f"{self.words.text()} The pixels outside hold {outside}.")
-        self.patterns.show_amounts(why, details.by_feature)
+        self._show_patterns(why, details.by_feature)
+
+    def _show_patterns(self, why: Explanation, amounts: Floats | None) -> None:
+        self.patterns.show_amounts(why, amounts)
+        self.origin.setVisible(bool(self.patterns.features and self._atlas_model.of(why.network)))
 
     def _claim(self, details: BoxDetails) -> float | None:
         """None until a measured map is whole."""

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PyQt6.QtCore import QRectF, QSize, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
 
 from core.base.text import percent
@@ -81,6 +81,14 @@ class TwinsView(QWidget):
             square = square.translated(square.width() + _ARROW, 0)
 
 
+class _Name(QLineEdit):
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        """Until the user has named it, a click selects it all, so that typing replaces it."""
+        super().mouseReleaseEvent(event)
+        if self.text() == self.placeholderText():
+            self.selectAll()
+
+
 class FindingCard(QFrame):
     called = pyqtSignal(object)
     """The user's new `Call`."""
@@ -89,7 +97,7 @@ class FindingCard(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.finding, self._call = finding, Call()
-        self.name = described(QLineEdit(), "Its name", "Type your own name for it")
+        self.name = described(_Name(), "Its name", "Type your own name for it")
         self.name.setProperty("role", "title")
         self.name.setMaxLength(_LONGEST_NAME)
         self.name.setFixedWidth(3 * _CROP)
@@ -159,6 +167,7 @@ class FindingCard(QFrame):
 
     def _show_name(self) -> None:
         self.name.setText(wording.title(self.finding, self._call))
+        self.name.setPlaceholderText(wording.title(self.finding))
         self.name.setCursorPosition(0)
 
     def _decide(self, decision: Decision) -> None:

@@ -44,6 +44,7 @@ class FindingsPage(QWidget):
         self.again_button = button("Search Again", tip, commands.search_again)
         self._outdated = holder(row(self.outdated, self.again_button, grow=self.outdated))
         self.advice, self._list = AdviceCard(), column(spacing=8)
+        self.advice.use_button.clicked.connect(commands.use_mended)
         self._before = label("What was found in the original model", "muted")
         self.panel = MendingPanel(session, search, commands)
         parts = self.advice, self._before, self._list, self.scope

@@ -7,7 +7,6 @@ from PyQt6.QtWidgets import QCheckBox, QFrame, QGridLayout
 
 import core
 from core.base.errors import PictureError
-from core.base.text import counted
 from core.data.datasets import Sample
 from core.imaging.pictures import open_picture, thumbnail
 from core.shortcuts import wording
@@ -33,7 +32,10 @@ from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
 _WIDTH, _TILE, _SHOWN = 296, 66, 4
-_UNMARKED = "Click “Shouldn't matter” on each card that the model should learn to ignore."
+_UNMARKED = (
+    "Click “Shouldn't matter” on each card that the model should learn to ignore. "
+    "Click a card's title to name it."
+)
 _COUNTEREXAMPLES = "Counterexamples help: a few real pictures that break the pattern."
 
 
@@ -43,11 +45,14 @@ class AdviceCard(QFrame):
         self.setProperty("role", "card")
         self._shown: MendedModel | None = None
         self.headline, self.sentence = Note("hero"), Note("lead")
-        self.collect, self.method = Note("warning"), Note("hint")
+        self.collect, self.method = Note("warning"), Note("muted")
+        tip = "Use it in this window. For your own program, export the network"
+        self.use_button = button("Switch to It", tip)
         self._table = holder(QGridLayout())
         words = column(self.sentence, self.collect, self.method, None)
         self._row = row(words, self._table, spacing=24, grow=words)
-        self.setLayout(column(self.headline, self._row, margin=14, spacing=2))
+        head = row(self.headline, self.use_button, grow=self.headline)
+        self.setLayout(column(head, self._row, margin=14, spacing=2))
         self.hide()
 
     def show_mended(self, mended: MendedModel | None) -> None:
@@ -56,6 +61,7 @@ class AdviceCard(QFrame):
             return
         self._shown, judgement = mended, mended.judgement
         self.headline.setText(judgement.headline)
+        self.use_button.setVisible(judgement.advice == "use")
         reason = judgement.sentence.removeprefix(judgement.headline).lstrip(":. ")
         self.sentence.setText(reason[:1].upper() + reason[1:])
         left_out = (f"Left out {each.path.name}: {each.reason}." for each in mended.failures[:3])
@@ -155,7 +161,7 @@ class MendingPanel(QFrame):
         if isinstance(offered, Path):
             self.use.setText(plain_caption(f"Use those in “{offered.name[:24]}”"))
         else:
-            self.use.setText(f"Use {counted(len(offered), 'such picture')} at hand")
+            self.use.setText(f"Use {len(offered):,} from your pictures")
         if offered != self._offered:
             self._offered = offered
             self.strip.show_tiles([Tile(None)] * len(shown))

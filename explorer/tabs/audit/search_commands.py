@@ -112,6 +112,12 @@ class SearchCommands(QObject):
         if path := ask_network_path(session.settings, selection, self._parent):
             session.kept_models.export(selection, path, done)
 
+    def use_mended(self) -> None:
+        if (results := self._search.results) and results.mended_model:
+            chosen = self._session.kept_models.as_filed(results.mended_model)
+            self._session.models.choose(chosen)
+            self._session.messages.tell(f"Now using the model “{chosen.name}”.")
+
     def save_model(self) -> None:
         results, session = self._search.results, self._session
         if not (results and (mended := results.mended_model)):

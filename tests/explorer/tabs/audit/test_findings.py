@@ -62,6 +62,7 @@ def test_a_stamp_is_found_named_tried_mended_and_reported(open_window, tmp_path,
     assert window.minimumSizeHint().width() <= 1260
 
     click(card.decisions["should_not_matter"])
+    click(card.name)
     QTest.keyClicks(QApplication.focusWidget(), NAME)
     assert next_steps(tab) == ["Mend the Model"]
     click(card.compose_button)
@@ -76,6 +77,9 @@ def test_a_stamp_is_found_named_tried_mended_and_reported(open_window, tmp_path,
     settle(tab)
     mended = tab.search.results.mended
     assert tab.findings.advice.headline.text() == "Use the mended model"
+    assert "had not learned from" in tab.findings.advice.method.text()
+    click(tab.findings.advice.use_button)
+    assert window.session.models.current.whole_model is mended.model
     assert next_steps(tab) == ["Save the Mended Model…"]
     answer(monkeypatch, "ask_save_path", tmp_path / "better.hmax")
     click(panel.save_button)
