@@ -147,7 +147,8 @@ def _try(source: NetworkSource, choices: Choices) -> OpenedNetwork:
     labels = (
         (absence(labels[0], labels), *labels) if lone and labels and len(labels) == 1 else labels
     )
-    labels = labels if labels and len(labels) == network.class_count else None
+    if not labels or len(labels) != network.class_count:
+        labels = source.names_beside(network.class_count)
     multi_label = stated.multi_label if scores.multi_label is None else scores.multi_label
     classifier_model(network, labels).explain(noise).totals  # noqa: B018 - the way back runs too.
     stated = replace(stated, labels=labels, multi_label=multi_label)

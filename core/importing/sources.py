@@ -1,6 +1,7 @@
 """Where a network comes from: an .onnx file, a hub model or its folder, or a PyTorch module."""
 
 import os
+import re
 import sys
 from collections.abc import Collection
 from contextlib import suppress
@@ -15,13 +16,17 @@ from core.base.progress import OnProgress
 from core.data import hub
 from core.families.onnx.signature import GraphError
 from core.importing import converting
-from core.importing.class_names import read_class_names
+from core.importing.class_names import fitted_names, read_class_names
 from core.importing.configs import Config, Stated, from_configs
 from core.importing.onnx_files import read_onnx
 from core.importing.resnets import is_plain_resnet, resnet_graph
 from core.importing.suffixes import USUAL_GRAPHS
 
 _PROCESSOR, _CUSTOM_VISION = "preprocessor_config.json", "metadata_properties.json"
+_LISTS = re.compile(
+    r"(imagenet.?)?(labels?|class(es)?|synsets?)(.?(names|words))?\.(txt|json|names|ya?ml)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,15 @@ class NetworkSource:
     """What belongs in the ONNX file, but lies beside it."""
     own_file: bool = False
     """Whether the user named the ONNX file itself, so that an export must be just like it."""
+
+    def names_beside(self, count: int) -> tuple[str, ...] | None:
+        """From a list beside the file, such as labels.txt, if all that fit agree."""
+        found = set()
+        for path in self.content.parent.glob("*") if isinstance(self.content, Path) else ():
+            if _LISTS.fullmatch(path.name) and path.is_file():
+                with suppress(FileError, UsageError):
+                    found.add(fitted_names(read_class_names(path), count))
+        return found.pop() if len(found) == 1 else None
 
     def graph(self, size: tuple[int, int] | None = None) -> onnx.ModelProto:
         if isinstance(self.content, bytes):
@@ -56,7 +70,9 @@ def file_source(source: PathLike, progress: OnProgress) -> NetworkSource:
     if not os.path.lexists(path):
         raise GraphError("could not be read: no such file or folder")
     if not path.is_dir():
-        return replace(_onnx_source(path.stem, path), own_file=True)
+        folder = next((each.name for each in path.parents if each.name != "onnx"), "")
+        name = folder if path.stem == "model" and folder else path.stem
+        return replace(_onnx_source(name, path), own_file=True)
     name = Path(hub.hub_name(source) or path.resolve()).name
     files = [*path.glob("*"), *path.glob("onnx/*")]
     weights = path / _weights(path, [each.relative_to(path).as_posix() for each in files])[0]

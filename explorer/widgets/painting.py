@@ -32,7 +32,9 @@ def write(
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     painter.setFont(font)
     painter.setPen(QColor(colour))
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(area.width()))
+    words = text.replace(" ", "").isalpha()  # File names and figures need their ends.
+    mode = Qt.TextElideMode.ElideRight if words else Qt.TextElideMode.ElideMiddle
+    shown = painter.fontMetrics().elidedText(text, mode, int(area.width()))
     painter.drawText(area, align, shown)
 
 

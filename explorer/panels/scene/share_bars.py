@@ -137,7 +137,7 @@ class ShareRows(QWidget):
         _, name, _, share, without = self._columns(self._rect(0))
         self._set_text(painter, theme.colours.muted, False, 0.88)
         painter.drawText(name.united(share), RIGHT, self.title)
-        painter.drawText(without.adjusted(-9, 0, 0, 0), RIGHT, "Without")
+        painter.drawText(without.adjusted(-9, 0, 0, 0), RIGHT, "If hidden")
 
     def _paint_line(self, painter: QPainter, rect: QRectF, line: ShareLine, named: bool) -> None:
         colours = theme.colours

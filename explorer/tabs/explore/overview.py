@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QStyle, QWidget
 from core.base.text import counted, percent, printable
 from core.base.workers import map_in_workers
 from core.gallery.overview import Mistakes, overview_of
+from core.model.matching import match_folders
 from explorer.jobs.worker import single_shot
 from explorer.session.session import Session
 from explorer.state.map_tiles import map_tile
@@ -98,6 +99,8 @@ class FolderOverview(QWidget):
         )
         tip = "Mend the model with the selected pictures, or else with all that are listed"
         self.use_button = button("Use as Counterexamples", tip, self._use)
+        tip = "Accept this answer for the whole folder. Model > Match Folders takes it back"
+        self.accept_button = button("Count as Right", tip, self._accept, "check")
         self._soon, self._asking = single_shot(self, self.refresh), single_shot(self, self._ask)
         self._lay_out()
         self._connect()
@@ -117,7 +120,8 @@ class FolderOverview(QWidget):
             None,
             self.use_button,
         )
-        pictures = card(self.title, self.key, self.grid, foot, grow=self.grid)
+        head = row(self.title, self.accept_button, grow=self.title)
+        pictures = card(head, self.key, self.grid, foot, grow=self.grid)
         self.setLayout(row(tallies, pictures, spacing=8, grow=pictures))
         self.setFocusProxy(self.grid)
 
@@ -214,6 +218,19 @@ class FolderOverview(QWidget):
         for each in (self.show_button, self.relabel_button, self.exclude_button, self.use_button):
             each.setEnabled(bool(count))
         self.use_button.setVisible(self._gallery.folder is not None)
+        claimed = any(group.answer in each for each in self._matches().values())
+        self.accept_button.setVisible(bool(group.answer) and not (claimed or task.multi_label))
+
+    def _matches(self) -> dict[str, tuple[str, ...]]:
+        task, folders = self._gallery.scorer.classifier.task, (x[0].name for x in self.classes.rows)
+        return match_folders(filter(None, folders), task, self._gallery.corrections.of(task))
+
+    def _accept(self) -> None:
+        task, name = self._gallery.scorer.classifier.task, self.shown.name
+        classes = (*self._matches().get(name, ()), self.shown.answer)
+        self._gallery.corrections.amend(task, {name: classes})
+        said = f"“{task.short_name(classes[-1])}” now counts as right for “{name}”"
+        self._session.messages.tell(f"{said}. Change that in Model > Match Folders to Classes.")
 
     def _tile(self, place: int) -> Tile:
         number, scores = self.shown.numbers[place], self._gallery.scores

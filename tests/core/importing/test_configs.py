@@ -114,6 +114,16 @@ def test_custom_visions_files_give_the_crop_the_scaling_and_the_names(net, tmp_p
     assert describe_scaling(model.network.preprocessing, 3) == "unit, RGB"
 
 
+def test_a_list_beside_the_file_names_the_classes_if_it_alone_fits(net, tmp_path):
+    net = net.rename(tmp_path / "model.onnx")
+    (tmp_path / "labels.txt").write_text("too\nfew", "utf-8")
+    (tmp_path / "Class_Names.txt").write_text("\n".join(COLOURS), "utf-8")
+    model = core.import_network(net, preset="unit")
+    assert (model.task().classes, model.network.name) == (COLOURS, tmp_path.name)
+    (tmp_path / "labels.txt").write_text("\n".join(COLOURS[::-1]), "utf-8")
+    assert core.import_network(net, preset="unit").task().classes == ("0", "1", "2")
+
+
 def test_our_own_metadata_need_no_flags(net):
     wanted = Preprocessing((1, 2, 3), (4, 5, 6), 255, True, (5, 7), 0.9, SQUASH)
     write_metadata(proto := colour_network(("h", "w")), ("1", "10", "2"), wanted, True, 0.5)

@@ -410,10 +410,7 @@ class ImportDialog(WorkDialog):
     def _selection(self, model: Model) -> ModelSelection:
         if self._saved and self._saved.whole_model is model:
             return self._saved
-        path = Path(self._source)
-        return ModelSelection(
-            model, path.stem if path.suffix.lower() in NETWORK_SUFFIXES else path.name
-        )
+        return ModelSelection(model, self.opened.network.name if self.opened else "")
 
     def _note_saved(self, saved: ModelSelection) -> None:
         if saved.whole_model is self.model:

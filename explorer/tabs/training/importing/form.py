@@ -46,9 +46,6 @@ class LabelsForm(QWidget):
         self.heading = label("Classes", "heading")
         tip = "A name a line, in the order of the network's outputs"
         self.text = described(QPlainTextEdit(), "Names of the classes", tip)
-        self.text.setPlaceholderText(
-            "One name a line. Or leave it to the check below, which takes the folders' names."
-        )
         self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.text.setTabChangesFocus(True)
@@ -71,6 +68,9 @@ class LabelsForm(QWidget):
         self._count, self._given = count, tuple(names or ())
         self.heading.setText(f"{count:,} classes")
         self.imagenet_button.setVisible(count == _IMAGENET_CLASSES and not names)
+        other = f"the check below takes the folders' names, if you have all {count:,}"
+        other = "click ImageNet's, if they are those" if count == _IMAGENET_CLASSES else other
+        self.text.setPlaceholderText(f"One name a line. Or {other}.")
         self.text.setPlainText("\n".join(self._given))
 
     def names(self) -> tuple[str, ...]:

@@ -67,6 +67,17 @@ def test_it_counts_and_leads_to_a_mistake_against_its_true_class(open_window, fo
     assert not window.tabs.current.stage.new_colours.isVisible()
 
 
+def test_an_answer_that_no_other_folder_has_can_count_as_right(open_window, folder, model):
+    window, page = opened(open_window, folder, model)
+    click_row(page.confusions, 0)
+    assert not page.accept_button.isVisible()
+    window.session.gallery.corrections.amend(model.task(), {"chair": CHAIRS[1:]})
+    settle(window)
+    wait_until(page.accept_button.isVisible)
+    click(page.accept_button)
+    wait_until(lambda: "Dalmatians: 11 of 11" in listed(page.classes))
+
+
 def test_mistakes_are_relabelled_or_offered_as_counterexamples(open_window, folder, model):
     window, page = opened(open_window, folder, model)
     window.session.requested.disconnect()
