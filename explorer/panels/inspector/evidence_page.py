@@ -19,7 +19,7 @@ from explorer.widgets.controls import button, column, holder, label, row
 _INVITATION = "Click the picture to see what it saw there."
 _MISSED = "Next to nothing counted there. Click where there is colour."
 _PATTERNS = "These learned patterns counted most. Drag a box on the picture to test erasing it."
-_ORIGIN = "Patterns found here, shown by crops of other pictures:"
+_ORIGIN = "Patterns, shown by crops of other pictures:"
 _TEST_TIP = "Look for what is boxed in the whole folder, and test whether the model relies on it"
 _MEASURED = (
     f"{WINDOWS} overlapping windows are blurred away, one at a time. The map shows how far the "

@@ -68,7 +68,7 @@ class LabelsForm(QWidget):
         self._count, self._given = count, tuple(names or ())
         self.heading.setText(f"{count:,} classes")
         self.imagenet_button.setVisible(count == _IMAGENET_CLASSES and not names)
-        other = f"the check below takes the folders' names, if you have all {count:,}"
+        other = f"check on a folder of {count:,} folders, named after the classes"
         other = "click ImageNet's, if they are those" if count == _IMAGENET_CLASSES else other
         self.text.setPlaceholderText(f"One name a line. Or {other}.")
         self.text.setPlainText("\n".join(self._given))
