@@ -11,8 +11,7 @@ from core.base.text import rounded_to_total, signed
 from core.model.explanation import Explanation
 from core.model.network import LayerInfo
 from explorer.session.inspection import Inspection
-from explorer.state.view import nearest_map
-from explorer.state.view import MISSED
+from explorer.state.view import MISSED, nearest_map
 from explorer.state.words import short_pair
 from explorer.widgets.controls import (
     ElidedLabel,
