@@ -11,6 +11,7 @@ from core.model.task import SplitEntry, Task
 from core.shortcuts.audit.cases import Tally
 from core.shortcuts.calls import Call, save_call
 from core.shortcuts.counterexamples import suggest_counterexamples
+from core.shortcuts.examples import read_pictures
 from core.shortcuts.findings import Experiment, Finding, Shortcuts
 from core.shortcuts.intervention import Intervention, Photo, Twins
 from core.shortcuts.refitting import Example, Recipe, mended_task, refit
@@ -177,3 +178,23 @@ def test_a_large_folder_is_sampled(found, monkeypatch):
 
 def imported(found):
     return found.model.with_task(replace(found.task, split=()))
+
+
+def test_a_task_that_learned_from_mirror_images_does_so_again(found):
+    mirrored = replace(found, model=found.model.with_task(replace(found.task, mirrored=True)))
+    for each in read_pictures(mirrored, [], ignore_progress)[0][:2]:
+        image = core.load_image(each.sample.path, found.model.network.input)
+        wanted = [found.model.features(image[:, ::-1])] * each.seen
+        assert len(each.mirror) == len(wanted)
+        assert np.allclose([example.features for example in each.mirror], wanted)
+
+
+def test_independent_labels_stay_so_and_are_only_projected(found):
+    task = replace(found.task, split=(), multi_label=True)
+    several = replace(found, model=found.model.with_task(task))
+    mended = core.mend(several, against="m1")
+    assert mended.model.task().multi_label
+    assert "made blind" in mended.method
+    assert mended.judgement.twins.after > mended.judgement.twins.before
+    with pytest.raises(core.UsageError, match="multi-label"):
+        core.mend(several, against=[], counterexamples=found.samples[:2])
