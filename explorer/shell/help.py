@@ -21,8 +21,8 @@ _READING = """
 Yellow and orange are weaker red, and turquoise is weaker blue.
 Where there is no evidence the picture shows through; <b>Paper's Look</b> paints that green.</p>
 <p>Under a map the picture is grey, so colour only ever means evidence. Every layer's map adds up to
-the score, less any bias, what is found elsewhere too and what has no place; <b>Details</b> shows
-the sums.</p>
+the score, less any bias, what is found elsewhere too and what is from no one spot; <b>Details</b>
+shows the sums.</p>
 <h3>Layers</h3><ul>{layers}</ul>
 {rules}
 <h3>What a map cannot tell</h3>

@@ -153,7 +153,7 @@ def _unplaced_line(why: Explanation) -> str:
     """The two parts make the features' total."""
     whole = sum(why.evidence)
     mapped, rest = rounded_to_total((whole - why.unplaced, why.unplaced), whole)
-    line = f"The map adds up to {signed(mapped)}; another {signed(rest)} comes from no one spot."
+    other = f"Another {signed(rest)} comes from no one spot."
     if abs(rest) > abs(mapped):
-        line += f" So it shows only a part: try “{MISSED}”, above the picture."
-    return line if rest else ""
+        return f"The map shows only a part, {signed(mapped)}. {other} Try “{MISSED}”, at the top."
+    return f"The map adds up to {signed(mapped)}. {other}" if rest else ""

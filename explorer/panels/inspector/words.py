@@ -82,7 +82,7 @@ def children_words(children: Links, of_maximum: bool) -> str:
     """How the shares are spread, and how many children have none."""
     if children.shares.min() < 0 or abs(children.shares.sum() - 1) > 1e-3:
         placed = float(children.shares.sum())
-        rest = f"; {share_words(1 - placed)} has no place" if abs(1 - placed) > 1e-3 else ""
+        rest = f"; {share_words(1 - placed)} from no one spot" if abs(1 - placed) > 1e-3 else ""
         return f"Shares have signs here. They total {share_words(placed)}{rest}."
     shares = np.sort(children.shares[children.shares > 0])[::-1]
     half = int(np.searchsorted(shares.cumsum(), 0.5 - 1e-9)) + 1

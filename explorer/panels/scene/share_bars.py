@@ -335,7 +335,7 @@ def share_lines(explained: ExplainedPicture, removal_scores: PartValues | None) 
         lines.append(ShareLine(name, share, rounded, part, without, flips, image, hidden))
     apart = {
         "Found elsewhere too": why.elsewhere,
-        "Has no place": why.unplaced,
+        "No one spot": why.unplaced,
         "Model's bias": why.bias,
     }
     extra = [ShareLine(name, amount, amount) for name, amount in apart.items() if amount]

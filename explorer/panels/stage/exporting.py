@@ -134,7 +134,7 @@ def _subject(explained: ExplainedPicture) -> str:
     through = f" through one {node_words(only, network)}" if only else ""
     elsewhere = explained.why.elsewhere
     rest = f"; {signed(elsewhere)} found elsewhere too" if elsewhere else ""
-    rest += f"; {signed(explained.why.unplaced)} has no place" if explained.why.unplaced else ""
+    rest += f"; {signed(explained.why.unplaced)} from no one spot" if explained.why.unplaced else ""
     return f"{layer}: contributions{through}, {view.rule} rule{rest}. "
 
 

@@ -9,6 +9,8 @@ from PIL import Image
 import core
 from core.importing import checking
 from core.importing.presets import PRESETS
+from core.reports.shortcuts import save_shortcuts_report
+from core.shortcuts.findings import Shortcuts
 from tests.networks import COLOURS, stripe_network, write_colours, write_stripes
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -24,6 +26,12 @@ def test_the_check_finds_the_scaling_and_the_order_of_colours(net, tmp_path):
     assert (check.unmatched, len(check.failures)) == (("yellow",), 1)
     assert check.proposed.model.predict(folder / "blue/0.png").label == "blue"
     assert "Rejected: imagenet, RGB" in check.conclusion()
+
+
+def test_a_report_states_the_preprocessing(net, tmp_path):
+    model = core.import_network(net, COLOURS, "bytes", bgr=True)
+    save_shortcuts_report(Shortcuts(model, model.task().name, tmp_path, 0, ()), tmp_path / "r.html")
+    assert "stretched; bytes, BGR" in (tmp_path / "r.html").read_text("utf-8")
 
 
 def test_a_surer_trial_that_is_no_more_often_right_does_not_win(net, tmp_path):

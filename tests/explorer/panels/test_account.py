@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import core
 from core.base.text import percent, signed
 from explorer import bundled
+from explorer.panels.account.totals import _unplaced_line
 from explorer.state.model_selection import ModelSelection
 from tests.explorer.driving import click, press, settle
 
@@ -76,3 +78,10 @@ def test_the_winner_is_named_even_outside_the_pair(window):
     window.session.models.choose_classes(("<i>x</i>", "dalmatian"))
     settle(window)
     assert "rather than dalmatian" in verdict.sentence.text()
+
+
+@pytest.mark.parametrize(("unplaced", "points_on"), [(0.5, False), (2.5, True)])
+def test_a_map_that_holds_the_lesser_part_points_to_the_other(unplaced, points_on):
+    line = _unplaced_line(SimpleNamespace(evidence=(3.0, -1.0), unplaced=unplaced))
+    assert f"+{unplaced:.2f} comes from no one spot" in line
+    assert ("What would be missed" in line) == points_on

@@ -119,7 +119,8 @@ class ImportDialog(WorkDialog):
         self.check_button.setEnabled(self._checkable and not self.busy)
         for each in (self.save_button, self.use_button):
             each.setEnabled(self.model is not None and not self.busy)
-        in_doubt = bool(self.caution.text())
+        checked = self.model and self._check and self._check.conclusive
+        in_doubt = bool(self.caution.text()) and not checked
         reorder = bool(self._check and self._check.order)
         self.order_button.setVisible(reorder)
         set_role(self.check_button, "primary" if in_doubt and not reorder else "")

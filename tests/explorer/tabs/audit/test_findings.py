@@ -94,6 +94,8 @@ def test_a_stamp_is_found_named_tried_mended_and_reported(open_window, tmp_path,
     page = Page((tmp_path / "shortcuts.html").read_text("utf-8"))
     said = [NAME, card.where.text(), card.proof.text(), "What to do", mended.judgement.sentence]
     assert sorted(said, key=page.text.index) == said
+    added = card.finding.experiment.added
+    assert page.text.count(f"{added.count} of {added.total}") >= 2  # The card and the table.
     assert not any("a" in attributes for _, attributes in page.tags)
     assert ("dark/broken.png" in page.text, str(tmp_path) in page.text) == (True, False)
 
