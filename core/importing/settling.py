@@ -1,5 +1,6 @@
 """Importing a network in one call. Whatever is not stated or shown by pictures is refused."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -54,14 +55,18 @@ def import_network(
     The arguments are the flags of `import-network`. What is not given comes from the network's own
     files, or else from trials on the `check` folder. `size` is (height, width).
     Raises `NetworkError`, `LabelsError` or `DownloadError`; `UsageError` for a scaling that nothing
-    settles, or a choice that the check rejects.
+    settles, or a choice that the check rejects. Warns where the pictures leave several scalings.
     """
     choices = Choices(
         preset, mean, std, bgr, size, crop, stretch, filter, output, multi_label, order
     )
-    imported = settle(open_network(source, choices, progress), labels, choices, check, progress)
+    opened = open_network(source, choices, progress)
+    imported = settle(opened, labels, choices, check, progress)
     if imported.objection:
         raise UsageError(imported.objection)
+    scaled = choices.scales or opened.stated.scaling is not None
+    if imported.check and imported.check.rivals and not scaled:
+        warnings.warn(imported.check.conclusion("give preset="), stacklevel=2)
     return imported.model
 
 

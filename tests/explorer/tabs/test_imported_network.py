@@ -78,7 +78,7 @@ def test_channels_that_cannot_be_drawn_can_still_be_switched_off(window, monkeyp
     settle(window)
     book = window.tabs.current.book
     assert list(book.page_bar.buttons) == ["Patterns", "What If"]
-    assert "none can be drawn alone" in book.measurement.remark.text()
+    assert "none can be replaced alone" in book.measurement.remark.text()
     click(book.detail.switch)
     click(book.page_bar.buttons["What If"])
     settle(window)
