@@ -36,7 +36,9 @@ class Program:
 class GraphWriter:
     """Inputs are float32, and so is any constant of floats."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "hmax") -> None:
+        """A graph that will itself be imported needs another `prefix`, or names would clash."""
+        self._prefix = prefix
         self.inputs: dict[str, Sequence[int | str | None]] = {}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: dict[str, NDArray[Any]] = {}
@@ -51,7 +53,7 @@ class GraphWriter:
         inputs = [each if isinstance(each, str) else self._constant(each) for each in operands]
         key = (kind, *inputs, repr(attributes))
         if key not in self._written:
-            self._written[key] = output = f"hmax:{len(self._nodes)}"
+            self._written[key] = output = f"{self._prefix}:{len(self._nodes)}"
             self._nodes.append(helper.make_node(kind, inputs, [output], **attributes))
         return self._written[key]
 
@@ -91,7 +93,7 @@ class GraphWriter:
         # The array is kept, so no other takes its id.
         key = id(array) if isinstance(value, np.ndarray) else repr(value)
         if key not in self._written:
-            self._written[key] = name = f"hmax:constant:{len(self._constants)}"
+            self._written[key] = name = f"{self._prefix}:constant:{len(self._constants)}"
             self._constants[name] = array
         return self._written[key]
 

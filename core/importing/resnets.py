@@ -84,7 +84,7 @@ class _ResNetBuilder:
 
     def __init__(self, weights: dict[str, Floats]) -> None:
         self._unused = weights
-        self._writer = GraphWriter()
+        self._writer = GraphWriter("resnet")
         first = self._shape("conv1.0" if self._has("conv1.0") else "conv1")
         self._channels = {self._writer.input("picture", [1, first[1], "height", "width"]): first[1]}
 

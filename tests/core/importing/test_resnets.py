@@ -98,6 +98,7 @@ def test_a_timm_folder_computes_what_the_loops_do(bottleneck, deep, tmp_path):
     slow = SlowResNet()
     logits = slow.logits(bottleneck, deep)
     model = core.import_network(write(tmp_path, slow.weights, TIMM))
+    assert not model.network.obstacle
     expected = dict(zip(("cat, n1", "dog, n2"), logits, strict=True))
     assert model.predict(IMAGE).scores == pytest.approx(expected, abs=1e-4)
     assert (model.network.input.shape, model.network.input.crop) == ((*SIZE, 3), 0.9)

@@ -108,6 +108,7 @@ def test_any_other_model_imports_again_without_flags(source, tmp_path):
         core.export_onnx(model, tmp_path / "new.onnx")
         onnx.checker.check_model(tmp_path / "new.onnx")
         again = core.import_network(tmp_path / "new.onnx")
+        assert model.network.obstacle or not again.network.obstacle
         photo = np.random.default_rng(0).integers(0, 256, (50, 70, 3), np.uint8)
         old, new = model.predict(photo), again.predict(photo)
         assert new.scores == pytest.approx(old.scores, abs=1e-4)
