@@ -120,12 +120,13 @@ class PreprocessingCheck:
             cure = "Check the labels, or try more pictures"
             return f"No setting does clearly better than guessing. {cure}."
         text = f"Best: {best.name}, with {best.right} of {self.pictures} right."
-        if self.rivals:
-            why = "as stated" if best in self._as_stated() else "the most usual of them"
+        if self.rivals and best in self._as_stated():
+            text = f"As stated: {best.name}, with {best.right} of {self.pictures} right."
+        elif self.rivals:
             text = (
                 "These pictures cannot settle how it scales its input: several ways do about as "
-                f"well. Assumed, {why}: {best.name} ({best.right} of {self.pictures} right). "
-                f"If you know how it was trained, {by_hand}."
+                f"well. Assumed, the most usual of them: {best.name} ({best.right} of "
+                f"{self.pictures} right). If you know how it was trained, {by_hand}."
             )
         if self.current and self.rejects_current:
             text += f" Rejected: {self.current.name}, with {self.current.right}."
