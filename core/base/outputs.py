@@ -46,8 +46,7 @@ class Output:
     def wrote(self, path: PathLike) -> bool:
         """Whether the file is an earlier output of this kind."""
         with suppress(Exception):  # Whatever a foreign file raises, it is not ours.
-            marked = self.mark.encode() in head(path)
-            return self.shape(Path(path)) if self.shape else marked
+            return self.shape(Path(path)) if self.shape else self.mark.encode() in head(path)
         return False
 
 

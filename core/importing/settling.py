@@ -30,6 +30,8 @@ class Imported:
     """Whether the classes have names, and not merely numbers."""
     objection: str = ""
     """What the check has against a choice that was nevertheless followed."""
+    assumed: bool = False
+    """Whether the scaling is only the most usual of those that the check left."""
 
 
 def import_network(
@@ -60,12 +62,10 @@ def import_network(
     choices = Choices(
         preset, mean, std, bgr, size, crop, stretch, filter, output, multi_label, order
     )
-    opened = open_network(source, choices, progress)
-    imported = settle(opened, labels, choices, check, progress)
+    imported = settle(open_network(source, choices, progress), labels, choices, check, progress)
     if imported.objection:
         raise UsageError(imported.objection)
-    scaled = choices.scales or opened.stated.scaling is not None
-    if imported.check and imported.check.rivals and not scaled:
+    if imported.check and imported.assumed:
         warnings.warn(imported.check.conclusion("give preset="), stacklevel=2)
     return imported.model
 
@@ -124,4 +124,5 @@ def settle(
     trial = next(each for each in (check.proposed, *check.trials) if as_asked(each.preprocessing))
     if check.conclusive and trial is not check.proposed and check.best.beats(trial):
         objection = f"the check rejects your choice; leave it out to get {check.best.name}"
-    return Imported(trial.model, trial.preprocessing, check, bool(names or presumed), objection)
+    named, assumed = bool(names or presumed), bool(check.rivals) and not scaled
+    return Imported(trial.model, trial.preprocessing, check, named, objection, assumed)

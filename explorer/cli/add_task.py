@@ -65,7 +65,7 @@ def run(options: argparse.Namespace) -> int:
 def _check_no_task_lost(output: Path, model: "core.Model", name: str) -> None:
     """An earlier run may have added another task to the same model, and saved it there."""
     if output.is_file() and output.stat().st_size:
-        there = type(model).load(output)
+        there = core.Model.load(output)
         lost = {task.name for task in there.tasks} - {name, *(task.name for task in model.tasks)}
         if lost and there.network.fingerprint == model.network.fingerprint:
             cure = "give it as --model too, or choose another name"
