@@ -1,6 +1,8 @@
 """Failures that a user can act on. Each message names the thing, the cause and any cure."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 PathLike = str | os.PathLike[str]
 
@@ -67,3 +69,14 @@ def os_cause(error: OSError) -> str:
         return "no such file or directory"
     reason = error.strerror or str(error)
     return reason[:1].lower() + reason[1:]
+
+
+@contextmanager
+def os_errors_as(
+    kind: type[FileError], path: PathLike, what: str = "could not be read"
+) -> Iterator[None]:
+    """Raise any `OSError` as a `kind` that says `what` happened to `path`, and why."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(path, f"{what}: {os_cause(error)}") from error
