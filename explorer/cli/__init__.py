@@ -1,7 +1,8 @@
 """The command line.
 
-Each module here whose name has no leading underscore is a command. Its `register(subparsers)` calls
-`_common.add_command`. It imports whatever is slow inside its functions, to keep `--help` quick.
+Each module here whose name has no leading underscore is a command, with its docstring as its help,
+`EXAMPLES`, `add_options(parser)` and `run(options)`. It imports whatever is slow inside its
+functions, to keep `--help` quick.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import io
 import os
 import pkgutil
 import sys
+import textwrap
 from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from difflib import get_close_matches
@@ -20,7 +22,7 @@ from difflib import get_close_matches
 from core.base.errors import Cancelled, HmaxError, PathLike, UsageError
 from core.base.outputs import protecting
 from explorer.app.interruption import Interruption
-from explorer.cli._common import FAILED, PROGRAM, WRONG_USAGE, report_error
+from explorer.cli._common import FAILED, PROGRAM, WRONG_USAGE, end_progress, report_error
 
 __all__ = ["main", "window"]
 
@@ -132,8 +134,11 @@ def _run(arguments: list[str]) -> int:
         options = parser.parse_args(arguments)
     except SystemExit as leaving:
         return int(leaving.code or 0)
-    with protecting(_inputs_of(options)):
-        return int(options.run(options))
+    try:
+        with protecting(_inputs_of(options)):
+            return int(options.run(options))
+    finally:
+        end_progress()
 
 
 def _inputs_of(options: argparse.Namespace) -> list[PathLike]:
@@ -160,7 +165,19 @@ def _parser(commands: list[str]) -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in commands:
-        importlib.import_module(f"{__name__}.{name.replace('-', '_')}").register(subparsers)
+        module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+        about = " ".join((module.__doc__ or "").split())
+        examples = (f"\n  {PROGRAM} {name} {each}".rstrip() for each in module.EXAMPLES)
+        command = subparsers.add_parser(
+            name,
+            help=about[:1].lower() + about[1:].partition(". ")[0].rstrip("."),
+            description=textwrap.fill(about, 79),
+            epilog="examples:" + "".join(examples),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,  # An abbreviation would break once another option began the same.
+        )
+        command.set_defaults(run=module.run)
+        module.add_options(command)
     return parser
 
 

@@ -9,68 +9,62 @@ import json
 import math
 import os
 import sys
-import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
 import core
 from core.base.errors import FileError, SaveError
-from core.base.progress import OnProgress, Progress
+from core.base.progress import Progress
 from core.base.text import counted, printable
 
 if TYPE_CHECKING:
     from core.data.datasets import Skipped
 
-Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+_Options: TypeAlias = "argparse._ActionsContainer"
+"""A parser, or one of its groups."""
 
 PROGRAM = "hmax-explorer"
 OK, FAILED, WRONG_USAGE = 0, 1, 2
 _MOST_LISTED = 10
 _LOG_SECONDS = 10
 
+_bar: Any = None
 
-def add_command(
-    subparsers: Subparsers,
-    name: str,
-    run: Callable[[argparse.Namespace], int],
-    summary: str,
-    description: str = "",
-    examples: Sequence[str] = (),
-) -> argparse.ArgumentParser:
-    """`summary` is one lower-case line; `examples` are what follows the command's name."""
-    lines = "".join(f"\n  {PROGRAM} {name} {example}".rstrip() for example in examples)
-    parser = subparsers.add_parser(
-        name,
-        help=summary,
-        description=textwrap.fill(f"{summary[0].upper()}{summary[1:]}. {description}", 79),
-        epilog=f"examples:{lines}" if lines else None,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # An abbreviation would break once another option began the same.
-    )
-    parser.set_defaults(run=run)
-    return parser
+
+def add_flag(parser: _Options, name: str, text: str) -> None:
+    parser.add_argument(name, action="store_true", help=text)
+
+
+def add_path(parser: _Options, name: str, metavar: str, text: str, **more: Any) -> None:
+    parser.add_argument(name, type=path, metavar=metavar, help=text, **more)
+
+
+def add_count(
+    parser: _Options, name: str, metavar: str, text: str, least: int = 1, default: int | None = None
+) -> None:
+    parser.add_argument(name, type=at_least(least), default=default, metavar=metavar, help=text)
+
+
+def add_output(parser: _Options, metavar: str, text: str) -> None:
+    parser.add_argument("-o", "--output", type=path, required=True, metavar=metavar, help=text)
 
 
 def add_model_option(parser: argparse.ArgumentParser, *, task: bool = True) -> None:
     """--model, for `load_model(options.model)`, and --task."""
-    parser.add_argument(
-        "--model",
-        metavar="M",
-        help='a model file, or a bundled one: "default" (chair against dalmatian) or "shapes"',
-    )
+    text = 'a model file, or a bundled one: "default" (chair against dalmatian) or "shapes"'
+    parser.add_argument("--model", metavar="M", help=text)
     if task:
         parser.add_argument("--task", metavar="T", help="one of the model's tasks (default: first)")
 
 
 def add_folder_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=path, metavar="FOLDER", help="holds a folder for each class")
+    add_path(parser, "folder", "FOLDER", "holds a folder for each class")
 
 
 def add_seed_option(parser: argparse.ArgumentParser) -> None:
     text = "the same seed gives the same result (default: 0)"
-    parser.add_argument("--seed", type=at_least(0), default=0, metavar="S", help=text)
+    add_count(parser, "--seed", "S", text, default=0, least=0)
 
 
 def add_classes_option(parser: argparse.ArgumentParser) -> None:
@@ -80,8 +74,7 @@ def add_classes_option(parser: argparse.ArgumentParser) -> None:
 
 def add_features_options(parser: argparse.ArgumentParser) -> None:
     either = parser.add_mutually_exclusive_group()
-    text = "S2 kernels to imprint (default: 1000)"
-    either.add_argument("--kernels", type=at_least(1), default=1000, metavar="N", help=text)
+    add_count(either, "--kernels", "N", "S2 kernels to imprint (default: 1000)", default=1000)
     text = "use this model's last features instead, such as those of an imported network"
     either.add_argument("--network", metavar="MODEL", help=text)
 
@@ -93,11 +86,11 @@ def given_network(options: argparse.Namespace) -> "core.Model | None":
 def add_fitting_options(parser: argparse.ArgumentParser) -> None:
     """For `training_options`."""
     text = "give the classifier a bias: a part of the score that belongs to no pixel"
-    parser.add_argument("--bias", action="store_true", help=text)
+    add_flag(parser, "--bias", text)
     text = "choose the classifier's C by cross-validation on the training pictures (default: 1)"
-    parser.add_argument("--regularise", action="store_true", help=text)
+    add_flag(parser, "--regularise", text)
     text = "train on each picture's mirror image too, unless left and right matter"
-    parser.add_argument("--mirror", action="store_true", help=text)
+    add_flag(parser, "--mirror", text)
     add_seed_option(parser)
 
 
@@ -131,7 +124,7 @@ def corrections(matches: Sequence[str], task: "core.Task") -> dict[str, list[str
 
 
 def add_json_option(parser: argparse.ArgumentParser, what: str = "one JSON object") -> None:
-    parser.add_argument("--json", action="store_true", help=f"print {what}")
+    add_flag(parser, "--json", f"print {what}")
 
 
 def path(text: str) -> Path:
@@ -231,34 +224,34 @@ def report_failures(failures: Sequence[FileError]) -> int:
     return FAILED if failures else OK
 
 
-@contextmanager
-def progress_bar() -> Iterator[OnProgress]:
+def progress(step: Progress) -> None:
     """A bar for each stage on a terminal; in a log, only for a stage that takes a while."""
-    bar: Any = None
-
-    def show(progress: Progress) -> None:
-        nonlocal bar
-        if bar is None or bar.desc != progress.stage or progress.done < bar.n:
-            bars.close()
-            bar = bars.enter_context(_new_bar(progress))
-        bar.total = progress.total or None
-        bar.update(progress.done - bar.n)
-
-    with ExitStack() as bars:
-        yield show
+    global _bar
+    if _bar is None or _bar.desc != step.stage or step.done < _bar.n:
+        end_progress()
+        _bar = _new_bar(step)
+    _bar.total = step.total or None
+    _bar.update(step.done - _bar.n)
 
 
-def _new_bar(progress: Progress) -> Any:
+def end_progress() -> None:
+    global _bar
+    if _bar is not None:
+        _bar.close()
+    _bar = None
+
+
+def _new_bar(step: Progress) -> Any:
     from tqdm import tqdm
 
     live = sys.stderr.isatty()
     shape = "{l_bar}{bar}| {n_fmt}/{total_fmt}, {remaining} left"
     return tqdm(
-        desc=progress.stage,
-        total=progress.total or None,
+        desc=step.stage,
+        total=step.total or None,
         unit="",
-        unit_scale=progress.total > 100_000,
-        bar_format=shape if progress.total else None,
+        unit_scale=step.total > 100_000,
+        bar_format=shape if step.total else None,
         dynamic_ncols=True,
         leave=not live,
         delay=0 if live else _LOG_SECONDS,

@@ -17,7 +17,7 @@ NOTES, NONE = "notes", "none"
 
 def add_labels_options(parser: argparse.ArgumentParser) -> None:
     text = "take the classes from this table, or from this annotation file or folder"
-    parser.add_argument("--labels", type=cli.path, metavar="CSV", help=text)
+    cli.add_path(parser, "--labels", "CSV", text)
     add_table_options(parser)
 
 
@@ -75,8 +75,7 @@ def with_edits(source: str, dataset: "core.Dataset") -> "core.Dataset":
     """The data set as edited, having said what changed."""
     if not (edits := read_edits(source)):
         return dataset
-    with cli.progress_bar() as progress:
-        edited = core.with_label_edits(dataset, edits, progress)
+    edited = core.with_label_edits(dataset, edits, cli.progress)
     cli.note(edited.notes[-1])
     return edited
 

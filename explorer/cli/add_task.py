@@ -1,4 +1,8 @@
-"""`add-task`: a further classifier on a model's features."""
+"""Teach a model a further task, keeping its kernels.
+
+The classes are FOLDER's subfolders, or come from a CSV with a picture's name and its label on each
+row. Pictures that an earlier task knows stay on their side of its split.
+"""
 
 import argparse
 from pathlib import Path
@@ -9,31 +13,23 @@ from core.base.outputs import MODEL, check_output, sole_writer
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
+EXAMPLES = [
+    "vehicles/ --model pets.hmax -o both.hmax",
+    "pets/ --labels moods.csv --model pets.hmax -o pets.hmax",
+]
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "add-task",
-        run,
-        "teach a model a further task, keeping its kernels",
-        "The classes are FOLDER's subfolders, or come from a CSV with a picture's name and its "
-        "label on each row. Pictures that an earlier task knows stay on their side of its split.",
-        [
-            "vehicles/ --model pets.hmax -o both.hmax",
-            "pets/ --labels moods.csv --model pets.hmax -o pets.hmax",
-        ],
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     cli.add_folder_argument(parser)
     cli.add_model_option(parser, task=False)
-    text = "the model file to write, which may be the one read"
-    add("-o", "--output", type=cli.path, required=True, metavar="MODEL", help=text)
+    cli.add_output(parser, "MODEL", "the model file to write, which may be the one read")
     add("--name", help="the task's name (default: from its column or its classes)")
     cli.add_classes_option(parser)
     _inputs.add_labels_options(parser)
     _inputs.add_edits_option(parser)
     text = "training pictures of each class; the rest are held out"
-    add("--per-class", type=cli.at_least(2), metavar="N", help=text)
+    cli.add_count(parser, "--per-class", "N", text, least=2)
     cli.add_fitting_options(parser)
     cli.add_json_option(parser)
     parser.set_defaults(updates="model")
@@ -48,10 +44,10 @@ def run(options: argparse.Namespace) -> int:
     found = _inputs.scan(options, options.classes)
     edits = _inputs.read_edits(options.edits)
     name = options.name or found.heading or task_name(found.classes)
-    with sole_writer(options.output), cli.progress_bar() as progress:
+    with sole_writer(options.output):
         model = cli.load_model(options.model)
         _check_no_task_lost(options.output, model, name)
-        result, same_split = learn_task(model, found, name, training, edits, progress)
+        result, same_split = learn_task(model, found, name, training, edits, cli.progress)
         saved = cli.save_or_rescue(result.model, options.output)
     cli.note_skipped(result.skipped)
     if edits:

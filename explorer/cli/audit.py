@@ -1,4 +1,8 @@
-"""`audit`: find the pictures that are right because of their background."""
+"""Find the pictures that are right because of their background.
+
+Each object is pasted on other pictures' backgrounds, to see whether its answer survives. Masks come
+from outlines drawn in the window, from --masks or Caltech101, or else from --auto-masks.
+"""
 
 import argparse
 from pathlib import Path
@@ -16,28 +20,17 @@ if TYPE_CHECKING:
     from core.shortcuts.audit.mending import Mending
 
 _WORST = 10
+EXAMPLES = [
+    "--demo --mend mended.hmax --out report/",
+    "pets/ --model pets.hmax --auto-masks --out report/",
+    "pets/ --model pets.hmax --masks masks/ --reject dog/two-dogs.jpg",
+]
 
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "audit",
-        run,
-        "find the pictures that are right because of their background",
-        "Each object is pasted on other pictures' backgrounds, to see whether its answer survives. "
-        "Masks come from outlines drawn in the window, from --masks or Caltech101, or else "
-        "from --auto-masks.",
-        [
-            "--demo --mend mended.hmax --out report/",
-            "pets/ --model pets.hmax --auto-masks --out report/",
-            "pets/ --model pets.hmax --masks masks/ --reject dog/two-dogs.jpg",
-        ],
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
-    text = "holds a folder for each class"
-    source.add_argument("folder", type=cli.path, nargs="?", metavar="FOLDER", help=text)
-    text = "audit our own drawings, which have a shortcut planted in them"
-    source.add_argument("--demo", action="store_true", help=text)
+    cli.add_path(source, "folder", "FOLDER", "holds a folder for each class", nargs="?")
+    cli.add_flag(source, "--demo", "audit our own drawings, which have a shortcut planted in them")
     cli.add_model_option(parser)
     cli.add_match_option(parser)
     _inputs.add_labels_options(parser)
@@ -57,14 +50,14 @@ def register(subparsers: cli.Subparsers) -> None:
     text = "the values in mask images that are not the object, such as 0,255 or white"
     parser.add_argument("--mask-background", metavar="VALUES", help=text)
     text = "outline the pictures that have no mask; it suits photos of one main object"
-    parser.add_argument("--auto-masks", action="store_true", help=text)
+    cli.add_flag(parser, "--auto-masks", text)
     text = "as --auto-masks, and also tighten an annotation's boxes to the objects within them"
-    parser.add_argument("--refine-boxes", action="store_true", help=text)
+    cli.add_flag(parser, "--refine-boxes", text)
     _inputs.add_outline_model_option(parser)
     text = "pictures that may not lend their backgrounds, by their paths within FOLDER"
     parser.add_argument("--reject", nargs="+", action="extend", default=[], metavar="P", help=text)
     text = "also blur cell after cell of every picture, and give the agreement with its map"
-    parser.add_argument("--check-maps", action="store_true", help=text)
+    cli.add_flag(parser, "--check-maps", text)
     cli.add_seed_option(parser)
     cli.add_json_option(parser, "a line of JSON for each picture")
 
@@ -74,25 +67,24 @@ def run(options: argparse.Namespace) -> int:
     from core.shortcuts.audit.mask_checks import input_notes
 
     _check(options)
-    with cli.progress_bar() as progress:
-        audit = _audit(options, progress)
-        agreements = _agreements(audit, progress) if options.check_maps else {}
-        cli.note_skipped(audit.skipped)
-        for line in (*audit.match_notes, *input_notes(audit)):
-            cli.note(line)
-        (_say_records if options.json else _say_finding)(audit, agreements)
-        if any(case.reason == NO_MASK for case in audit.cases):
-            cli.note("Some pictures have no mask. --auto-masks outlines them.")
-        failures = [case.reason for case in audit.cases if case.failed]
-        for reason in failures:
-            cli.report_error(reason)
-        mending, saved = None, None
-        try:
-            if options.mend:
-                mending, saved = _mend(audit, options, progress)
-        finally:  # The audit is worth keeping even if mending fails.
-            if options.out:
-                _save(audit, mending, options.out, progress)
+    audit = _audit(options, cli.progress)
+    agreements = _agreements(audit, cli.progress) if options.check_maps else {}
+    cli.note_skipped(audit.skipped)
+    for line in (*audit.match_notes, *input_notes(audit)):
+        cli.note(line)
+    (_say_records if options.json else _say_finding)(audit, agreements)
+    if any(case.reason == NO_MASK for case in audit.cases):
+        cli.note("Some pictures have no mask. --auto-masks outlines them.")
+    failures = [case.reason for case in audit.cases if case.failed]
+    for reason in failures:
+        cli.report_error(reason)
+    mending, saved = None, None
+    try:
+        if options.mend:
+            mending, saved = _mend(audit, options, cli.progress)
+    finally:  # The audit is worth keeping even if mending fails.
+        if options.out:
+            _save(audit, mending, options.out, cli.progress)
     in_vain = options.masks and not any(case.mask for case in audit.cases)
     return cli.FAILED if failures or in_vain or saved != options.mend else cli.OK
 

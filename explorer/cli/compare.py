@@ -1,4 +1,7 @@
-"""`compare`: two models on the same held-out pictures."""
+"""Show what a second model mends and breaks.
+
+Both are judged by the same labels, on the pictures of FOLDER that neither learned from.
+"""
 
 import argparse
 from typing import TYPE_CHECKING
@@ -12,16 +15,10 @@ if TYPE_CHECKING:
     from core.analysis.comparison import ComparedPicture, ModelComparison
     from core.model.matching import Matches
 
+EXAMPLES = ["pets.hmax better.hmax pets/", "pets.hmax better.hmax pets/ --edits none"]
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "compare",
-        run,
-        "show what a second model mends and breaks",
-        "Both are judged by the same labels, on the pictures of FOLDER that neither learned from.",
-        ["pets.hmax better.hmax pets/", "pets.hmax better.hmax pets/ --edits none"],
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", metavar="BEFORE", help="a model file, or a bundled model")
     parser.add_argument("after", metavar="AFTER", help="the model to set against it")
     cli.add_folder_argument(parser)
@@ -35,16 +32,15 @@ def run(options: argparse.Namespace) -> int:
     before, after = cli.load_model(options.before), cli.load_model(options.after)
     tasks, edits = (options.task, options.task), _inputs.read_edits(options.edits)
     matches = _matches(options.match, [model.task(options.task) for model in (before, after)])
-    with cli.progress_bar() as progress:
-        found = core.compare_models(
-            before,
-            after,
-            options.folder,
-            tasks=tasks,
-            edits=edits,
-            matches=matches,
-            progress=progress,
-        )
+    found = core.compare_models(
+        before,
+        after,
+        options.folder,
+        tasks=tasks,
+        edits=edits,
+        matches=matches,
+        progress=cli.progress,
+    )
     status = cli.report_failures(found.failures)
     if options.json:
         cli.say_json(_record(found))

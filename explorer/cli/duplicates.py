@@ -1,4 +1,7 @@
-"""`duplicates`: list the pictures that are copies of one another."""
+"""List the pictures that are copies of one another.
+
+It also finds copies that were saved anew, rescaled, mirrored or cropped. No file is changed.
+"""
 
 import argparse
 
@@ -6,20 +9,11 @@ from core.base.errors import DatasetError
 from core.base.text import counted
 from explorer.cli import _common as cli
 
+EXAMPLES = ["pets/", "pets/cat --json"]
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "duplicates",
-        run,
-        "list the pictures that are copies of one another",
-        "It also finds copies that were saved anew, rescaled, mirrored or cropped. "
-        "No file is changed.",
-        ["pets/", "pets/cat --json"],
-    )
-    parser.add_argument(
-        "folder", type=cli.path, metavar="FOLDER", help="searched with its subfolders"
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    cli.add_path(parser, "folder", "FOLDER", "searched with its subfolders")
     cli.add_json_option(parser)
 
 
@@ -31,8 +25,7 @@ def run(options: argparse.Namespace) -> int:
     cli.note_skipped(listing.skipped)
     if not listing.paths:
         raise DatasetError(options.folder, "holds no pictures")
-    with cli.progress_bar() as progress:
-        found = survey([Sample(path, str(path), "") for path in listing.paths], progress)
+    found = survey([Sample(path, str(path), "") for path in listing.paths], cli.progress)
     status = cli.report_failures(found.failures)
     if options.json:
         cli.say_json({"pictures": len(found.samples), "duplicates": found.duplicates})

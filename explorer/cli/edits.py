@@ -1,4 +1,7 @@
-"""`edits`: list or export the relabellings and exclusions that were made in the window."""
+"""List or export your relabellings and exclusions.
+
+They are made in the window's gallery. Every command heeds them, unless it is given --edits none.
+"""
 
 import argparse
 
@@ -6,17 +9,10 @@ from core.base.text import counted
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
+EXAMPLES = ["", "-o edits.csv"]
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "edits",
-        run,
-        "list or export your relabellings and exclusions",
-        "They are made in the window's gallery. Every command heeds them, unless it is given "
-        "--edits none.",
-        ["", "-o edits.csv"],
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=cli.path, metavar="CSV", help="the file to write")
 
 

@@ -1,4 +1,8 @@
-"""`evaluate`: measure accuracy by the paper's protocol."""
+"""Measure accuracy by the paper's protocol.
+
+The first 2N pictures of each class are halved at random for each split. Kernels and classifier are
+learned anew from one half and tested on the other. No model is saved.
+"""
 
 import argparse
 
@@ -7,35 +11,17 @@ from core.base.text import counted
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
+EXAMPLES = ["101_ObjectCategories --classes chair dalmatian", "pets/ --per-class 10 --splits 3"]
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "evaluate",
-        run,
-        "measure accuracy by the paper's protocol",
-        "The first 2N pictures of each class are halved at random for each split. Kernels and "
-        "classifier are learned anew from one half and tested on the other. No model is saved.",
-        ["101_ObjectCategories --classes chair dalmatian", "pets/ --per-class 10 --splits 3"],
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     cli.add_folder_argument(parser)
     cli.add_classes_option(parser)
     _inputs.add_labels_options(parser)
     _inputs.add_edits_option(parser)
-    parser.add_argument(
-        "--per-class",
-        type=cli.at_least(2),
-        default=30,
-        metavar="N",
-        help="training pictures of each class; as many again are tested (default: 30)",
-    )
-    parser.add_argument(
-        "--splits",
-        type=cli.at_least(1),
-        default=10,
-        metavar="K",
-        help="1 to 1,000 (default: 10)",
-    )
+    text = "training pictures of each class; as many again are tested (default: 30)"
+    cli.add_count(parser, "--per-class", "N", text, default=30, least=2)
+    cli.add_count(parser, "--splits", "K", "1 to 1,000 (default: 10)", default=10)
     cli.add_features_options(parser)
     cli.add_fitting_options(parser)
     cli.add_json_option(parser)
@@ -45,8 +31,7 @@ def run(options: argparse.Namespace) -> int:
     choices = cli.training_options(options)
     network = cli.given_network(options)
     dataset = _inputs.with_edits(options.edits, _inputs.scan(options, options.classes))
-    with cli.progress_bar() as progress:
-        result = core.evaluate(dataset, None, choices, options.splits, progress, network=network)
+    result = core.evaluate(dataset, None, choices, options.splits, cli.progress, network=network)
     cli.note_skipped(result.skipped)
     cli.note_duplicates(result.duplicates, "each kept on one side of every split")
     status = cli.report_failures(result.failures)

@@ -1,4 +1,7 @@
-"""`explain`: classify pictures, and trace each score to the pixels."""
+"""Classify pictures, and trace each score to the pixels.
+
+A positive score favours the red class and a negative one the blue class.
+"""
 
 import argparse
 import itertools
@@ -13,48 +16,25 @@ from core.base.outputs import FIGURE
 from core.base.progress import tracked
 from explorer.cli import _common as cli
 
+EXAMPLES = ["photo.jpg --out why/", "photos/ --model pets.hmax --classes cat dog --json"]
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "explain",
-        run,
-        "classify pictures, and trace each score to the pixels",
-        "A positive score favours the red class and a negative one the blue class.",
-        ["photo.jpg --out why/", "photos/ --model pets.hmax --classes cat dog --json"],
-    )
-    parser.add_argument(
-        "images", nargs="+", metavar="IMAGE", help="a picture, a scene or a folder of pictures"
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    text = "a picture, a scene or a folder of pictures"
+    parser.add_argument("images", nargs="+", metavar="IMAGE", help=text)
     cli.add_model_option(parser)
-    parser.add_argument(
-        "--classes",
-        nargs=2,
-        metavar=("RED", "BLUE"),
-        help="explain RED rather than BLUE (default: the model's two, or winner and runner-up)",
-    )
-    parser.add_argument(
-        "--label",
-        dest="classes",
-        metavar="NAME",
-        help="of a multi-label model, explain this label against its absence",
-    )
+    text = "explain RED rather than BLUE (default: the model's two, or winner and runner-up)"
+    parser.add_argument("--classes", nargs=2, metavar=("RED", "BLUE"), help=text)
+    text = "of a multi-label model, explain this label against its absence"
+    parser.add_argument("--label", dest="classes", metavar="NAME", help=text)
     parser.add_argument(
         "--rule",
         help="one of the network's rules (default: its first). With HMAX, paper gives soft blobs, "
         "sharp the edges and spots that matched, and decisive what would be missed",
     )
-    parser.add_argument(
-        "--measured",
-        action="store_true",
-        help="also blur 49 windows in turn, and map what that does to the score",
-    )
-    parser.add_argument(
-        "--out",
-        type=cli.path,
-        metavar="DIR",
-        help="write <stem>.png (a figure) and <stem>.npz here",
-    )
+    text = "also blur 49 windows in turn, and map what that does to the score"
+    cli.add_flag(parser, "--measured", text)
+    cli.add_path(parser, "--out", "DIR", "write <stem>.png (a figure) and <stem>.npz here")
     cli.add_json_option(parser, "a line of JSON for each picture")
 
 
@@ -68,14 +48,13 @@ def run(options: argparse.Namespace) -> int:
     files = [each for each in inputs if isinstance(each, str)]
     out = _OutputFolder(results_folder(options.out), files) if options.out else None
     status = cli.OK
-    with cli.progress_bar() as progress:
-        for each in tracked(inputs, "Explaining", len(inputs), progress):
-            failure = _explain(each, model, options, out) if isinstance(each, str) else each
-            if failure:
-                status = cli.report_failures([failure])
-                if options.json:
-                    path = each if isinstance(each, str) else each.path
-                    cli.say_json({"path": path, "error": str(failure)})
+    for each in tracked(inputs, "Explaining", len(inputs), cli.progress):
+        failure = _explain(each, model, options, out) if isinstance(each, str) else each
+        if failure:
+            status = cli.report_failures([failure])
+            if options.json:
+                path = each if isinstance(each, str) else each.path
+                cli.say_json({"path": path, "error": str(failure)})
     return status
 
 

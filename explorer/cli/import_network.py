@@ -1,4 +1,8 @@
-"""The `import-network` command."""
+"""Make a model of an ONNX classifier, or of one from the model hub.
+
+What you do not give comes from the network's own files. If they do not say how to scale pictures,
+give --check or --preset.
+"""
 
 import argparse
 from pathlib import Path
@@ -10,28 +14,19 @@ if TYPE_CHECKING:
     from core.importing.checking import PreprocessingCheck
 
 _COLOURS = ("R", "G", "B")
+EXAMPLES = [
+    "net.onnx -o net.hmax --labels labels.txt --check pets/",
+    "microsoft/resnet-50 -o resnet50.hmax",
+    "timm/resnet18.a1_in1k -o resnet18.hmax --labels microsoft/resnet-50",
+]
 
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "import-network",
-        run,
-        "make a model of an ONNX classifier, or of one from the model hub",
-        "What you do not give comes from the network's own files. If they do not say how to scale "
-        "pictures, give --check or --preset.",
-        [
-            "net.onnx -o net.hmax --labels labels.txt --check pets/",
-            "microsoft/resnet-50 -o resnet50.hmax",
-            "timm/resnet18.a1_in1k -o resnet18.hmax --labels microsoft/resnet-50",
-        ],
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     text = "an .onnx file, a model hub name (which is downloaded), or a folder of a model's files"
     add("source", type=_path_or_name, metavar="SOURCE", help=text)
-    add(
-        "-o", dest="output", type=cli.path, required=True, metavar="MODEL", help="the file to write"
-    )
+    text = "the file to write"
+    add("-o", dest="output", type=cli.path, required=True, metavar="MODEL", help=text)
     text = "the classes' names in order: text, JSON, YAML, or a hub model that has them"
     add("--labels", type=_path_or_name, metavar="FILE", help=text)
     text = "imagenet, unit (0 to 1), signed (-1 to 1), bytes (0 to 255) or caffe (BGR less a mean)"
@@ -48,17 +43,17 @@ def register(subparsers: cli.Subparsers) -> None:
     text = "take this central fraction of a picture, such as 0.875"
     add("--crop", type=float, metavar="F", help=text)
     text = "take all of a picture (the default, unless its files or the check name a crop)"
-    add("--stretch", action="store_true", help=text)
+    cli.add_flag(parser, "--stretch", text)
     text = "bilinear, bicubic, nearest or lanczos as in Pillow, or linear as in Keras and OpenCV"
     add("--filter", metavar="NAME", help=text)
     text = "the output with the class scores, if several could be"
     add("--output", dest="scores", metavar="NAME", help=text)
     text = "its logits are for classes that do not exclude each other"
-    add("--multi-label", action="store_true", help=text)
+    cli.add_flag(parser, "--multi-label", text)
     text = "lines or numbers, for a list that could mean either; answers, as --check finds them"
     add("--order", metavar="ORDER", help=text)
     text = "find what is not stated, and confirm the rest, on a folder of class folders"
-    add("--check", type=cli.path, metavar="FOLDER", help=text)
+    cli.add_path(parser, "--check", "FOLDER", text)
     cli.add_json_option(parser)
 
 
@@ -80,9 +75,8 @@ def run(options: argparse.Namespace) -> int:
     given: dict[str, Any] = vars(options) | {"size": size, "output": options.scores}
     choices = Choices(**{each.name: given[each.name] for each in fields(Choices)})
     check_output(options.output, MODEL)
-    with cli.progress_bar() as progress:
-        opened = open_network(options.source, choices, progress)
-        imported = settle(opened, options.labels, choices, options.check, progress)
+    opened = open_network(options.source, choices, cli.progress)
+    imported = settle(opened, options.labels, choices, options.check, cli.progress)
     model, check, used = imported.model, imported.check, imported.preprocessing
     status = cli.report_failures(check.failures) if check else cli.OK
     if imported.objection:

@@ -1,4 +1,9 @@
-"""`importance`: which kernels and filters each task depends on."""
+"""Measure which kernels each task depends on.
+
+Each kernel is replaced by random ones, and the change in the true class's odds is averaged over the
+correctly classified pictures that the model was not trained on. Given a picture in place of a
+folder, it weighs the evidence in that picture alone.
+"""
 
 import argparse
 from dataclasses import replace
@@ -18,40 +23,30 @@ if TYPE_CHECKING:
 
 _LISTED = 10
 _SHARED_PER_CLASS = 3
+EXAMPLES = [
+    "101_ObjectCategories/",
+    "pets/ --model pets.hmax --s1 --out results/",
+    "photo.jpg --sigma 0.05",
+]
 
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "importance",
-        run,
-        "measure which kernels each task depends on",
-        "Each kernel is replaced by random ones, and the change in the true class's odds is "
-        "averaged over the correctly classified pictures that the model was not trained on. "
-        "Given a picture in place of a folder, it weighs the evidence in that picture alone.",
-        [
-            "101_ObjectCategories/",
-            "pets/ --model pets.hmax --s1 --out results/",
-            "photo.jpg --sigma 0.05",
-        ],
-    )
-    add, count = parser.add_argument, cli.at_least(1)
-    add("folders", type=cli.path, nargs="+", metavar="FOLDER", help="holds a folder for each class")
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    cli.add_path(parser, "folders", "FOLDER", "holds a folder for each class", nargs="+")
     cli.add_model_option(parser, task=False)
     add("--task", metavar="T", help="one task (default: all that have pictures here)")
     cli.add_match_option(parser)
     _inputs.add_edits_option(parser)
-    add("--samples", type=count, default=100, metavar="N", help="draws (default: 100)")
+    cli.add_count(parser, "--samples", "N", "draws (default: 100)", default=100)
     add("--sigma", type=float, default=1.0, metavar="X", help="the draws' spread (default: 1)")
     cli.add_seed_option(parser)
-    add("--per-class", type=count, metavar="N", help="at most N pictures of each class")
-    add("--s1", action="store_true", help="also weigh the S1 filters, which is far slower")
-    text = "pictures of each class for S1 (default: 3)"
-    add("--s1-per-class", type=count, metavar="N", help=text)
-    add("--s1-samples", type=count, metavar="N", help="draws for S1 (default: as --samples)")
+    cli.add_count(parser, "--per-class", "N", "at most N pictures of each class")
+    cli.add_flag(parser, "--s1", "also weigh the S1 filters, which is far slower")
+    cli.add_count(parser, "--s1-per-class", "N", "pictures of each class for S1 (default: 3)")
+    cli.add_count(parser, "--s1-samples", "N", "draws for S1 (default: as --samples)")
     text = "for one picture, the class in question (default: the predicted one)"
     add("--class", dest="label", metavar="C", help=text)
-    add("--out", type=cli.path, metavar="DIR", help="write CSV files and a figure here")
+    cli.add_path(parser, "--out", "DIR", "write CSV files and a figure here")
     cli.add_json_option(parser)
 
 
@@ -77,12 +72,11 @@ def _of_folders(
 ) -> int:
     from core.reports.importance import importance_record, save_importance
 
-    with cli.progress_bar() as progress:
-        tests, failures = _test_pictures(model, options, progress)
-        status = cli.report_failures(failures)
-        if not tests:
-            return cli.FAILED
-        found = _measure(model, tests, draws, options, progress)
+    tests, failures = _test_pictures(model, options, cli.progress)
+    status = cli.report_failures(failures)
+    if not tests:
+        return cli.FAILED
+    found = _measure(model, tests, draws, options, cli.progress)
     if options.json:
         cli.say_json(importance_record(found))
     else:
@@ -202,13 +196,12 @@ def _of_picture(
     (path,), task, network = options.folders, options.task, model.network
     why, own = model.explain(path, task=task), network.parameter_set().name
     found: dict[str, core.Evidence] = {}
-    with cli.progress_bar() as progress:
-        for layer, each in draws.items():
-            if layer != own:
-                _forewarn(model, layer, 1, shared_seconds(model, why.image, layer, each))
-            found[layer] = picture_evidence(
-                model, why.image, task, options.label, layer=layer, draws=each, progress=progress
-            )
+    for layer, each in draws.items():
+        if layer != own:
+            _forewarn(model, layer, 1, shared_seconds(model, why.image, layer, each))
+        found[layer] = picture_evidence(
+            model, why.image, task, options.label, layer=layer, draws=each, progress=cli.progress
+        )
     chart, label = evidence_chart(why, found[own]), found[own].label
     if options.json:
         record = {"path": path, "task": why.task.name, "class": label}

@@ -1,4 +1,4 @@
-"""`info`: describe a model and what it was trained on."""
+"""Describe a model and what it was trained on."""
 
 import argparse
 from typing import Any
@@ -6,18 +6,12 @@ from typing import Any
 import core
 from explorer.cli import _common as cli
 
+EXAMPLES = ["", "pets.hmax --json"]
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "info",
-        run,
-        "describe a model and what it was trained on",
-        examples=["", "pets.hmax --json"],
-    )
-    parser.add_argument(
-        "model", nargs="?", metavar="MODEL", help='a model file, "default" or "shapes"'
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    text = 'a model file, "default" or "shapes"'
+    parser.add_argument("model", nargs="?", metavar="MODEL", help=text)
     cli.add_json_option(parser)
 
 

@@ -1,4 +1,8 @@
-"""`mend`: change a model's last layer to ignore a shortcut, and say whether that helped."""
+"""Change a model's last layer to ignore a shortcut, and say whether that helped.
+
+It mends against the findings of --against, or else those marked "Shouldn't matter" in the window,
+and against whatever --mark boxes. Every class is kept.
+"""
 
 import argparse
 from dataclasses import asdict
@@ -13,29 +17,20 @@ if TYPE_CHECKING:
     from core.shortcuts.findings import Finding, Shortcuts
     from core.shortcuts.mending import MendedModel
 
+EXAMPLES = [
+    "boats/ --model boats.hmax -o mended.hmax --against ID",
+    "sports/ --model sports.hmax -o mended.hmax --counterexamples unusual/",
+]
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "mend",
-        run,
-        "change a model's last layer to ignore a shortcut, and say whether that helped",
-        'It mends against the findings of --against, or else those marked "Shouldn\'t matter" in '
-        "the window, and against whatever --mark boxes. Every class is kept.",
-        [
-            "boats/ --model boats.hmax -o mended.hmax --against ID",
-            "sports/ --model sports.hmax -o mended.hmax --counterexamples unusual/",
-        ],
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     shortcuts.add_search_options(parser)
-    text = "the mended model's file"
-    parser.add_argument("-o", "--output", type=cli.path, required=True, metavar="MODEL", help=text)
+    cli.add_output(parser, "MODEL", "the mended model's file")
     text = "findings, as `shortcuts` lists them for the same folder, model and seed"
     parser.add_argument("--against", nargs="+", action="extend", metavar="ID", help=text)
     text = "real pictures that break the pattern, in a folder for each class; ten a class is good"
-    parser.add_argument("--counterexamples", type=cli.path, metavar="FOLDER", help=text)
-    text = f"write {shortcuts.REPORT_NAME} here"
-    parser.add_argument("--out", type=cli.path, metavar="DIR", help=text)
+    cli.add_path(parser, "--counterexamples", "FOLDER", text)
+    cli.add_path(parser, "--out", "DIR", f"write {shortcuts.REPORT_NAME} here")
     cli.add_json_option(parser)
 
 
@@ -52,10 +47,9 @@ def run(options: argparse.Namespace) -> int:
     if report := options.out and results_folder(options.out) / shortcuts.REPORT_NAME:
         check_output(report, REPORT)
     given = options.counterexamples and scan_dataset(options.counterexamples, least_classes=0)
-    with cli.progress_bar() as progress:
-        wanted = options.against or options.mark or report or not given or any_unwanted()
-        found = shortcuts.search(options, progress, whole=bool(wanted))
-        mended = mend_findings(found, _chosen(found, options), given or (), progress)
+    wanted = options.against or options.mark or report or not given or any_unwanted()
+    found = shortcuts.search(options, cli.progress, whole=bool(wanted))
+    mended = mend_findings(found, _chosen(found, options), given or (), cli.progress)
     saved = cli.save_or_rescue(mended.model, options.output)
     failures = [each for each in mended.failures if each not in found.failures]
     cli.note_skipped(failures)

@@ -1,4 +1,8 @@
-"""`outline`: write a mask of each photo's main object."""
+"""Write a mask of each photo's main object.
+
+It suits photos of one main object; those with none are left out. Outlines that were drawn or
+reviewed in the window are used as they are.
+"""
 
 import argparse
 from collections import Counter
@@ -20,24 +24,15 @@ _COUNTED = {
     "failed": "Failed",
 }
 _SOURCES = {"automatic": "automatic", "drawn": "drawn", "kept": "file"}
+EXAMPLES = ["pets/ -o masks/", "pets/ -o masks/ --outline-model none"]
 
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "outline",
-        run,
-        "write a mask of each photo's main object",
-        "It suits photos of one main object; those with none are left out. Outlines that were "
-        "drawn or reviewed in the window are used as they are.",
-        ["pets/ -o masks/", "pets/ -o masks/ --outline-model none"],
-    )
-    text = "searched with its subfolders"
-    parser.add_argument("folder", type=cli.path, metavar="FOLDER", help=text)
+def add_options(parser: argparse.ArgumentParser) -> None:
+    cli.add_path(parser, "folder", "FOLDER", "searched with its subfolders")
     text = "write <class>/<stem>.png here, white on the object"
     parser.add_argument("-o", "--out", type=cli.path, metavar="MASKS", required=True, help=text)
     text = "make this app's earlier masks again, and remove those of pictures that are left out"
-    parser.add_argument("--replace", action="store_true", help=text)
+    cli.add_flag(parser, "--replace", text)
     _inputs.add_outline_model_option(parser)
     cli.add_json_option(parser, "a line of JSON for each picture")
 
@@ -48,16 +43,15 @@ def run(options: argparse.Namespace) -> int:
     mask_paths(options.folder, options.out)  # Whatever can be refused is, before any download.
     results_folder(options.out)
     notebook = _inputs.open_notebook()
-    with cli.progress_bar() as progress:
-        outliner = _inputs.load_outliner(options.outline_model, progress)
-        done = outline_folder(
-            options.folder,
-            options.out,
-            outliner,
-            notebook=notebook,
-            replace=options.replace,
-            progress=progress,
-        )
+    outliner = _inputs.load_outliner(options.outline_model, cli.progress)
+    done = outline_folder(
+        options.folder,
+        options.out,
+        outliner,
+        notebook=notebook,
+        replace=options.replace,
+        progress=cli.progress,
+    )
     cli.note_skipped(done.skipped)
     unclear = [str(each.picture) for each in done.masks if each.outcome == "no object"]
     cli.note_list("No clear object:", unclear)

@@ -1,4 +1,7 @@
-"""`reproduce`: run the papers' experiments again."""
+"""Run the papers' experiments again, and set our figures beside theirs.
+
+All of them take some minutes. Without Caltech101, those on drawn pictures are run.
+"""
 
 import argparse
 from pathlib import Path
@@ -11,21 +14,13 @@ _HOW_TO_GET = (
     f'The other experiments need Caltech101. Get it with "{cli.PROGRAM} caltech" and run this '
     "again, or name a folder that holds its 101_ObjectCategories and Annotations."
 )
+EXAMPLES = ["", "caltech-101/ --out figures/", "caltech-101/ --only backgrounds erasure"]
 
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "reproduce",
-        run,
-        "run the papers' experiments again, and set our figures beside theirs",
-        "All of them take some minutes. Without Caltech101, those on drawn pictures are run.",
-        ["", "caltech-101/ --out figures/", "caltech-101/ --only backgrounds erasure"],
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     text = "Caltech101 with its Annotations (default: the copy that the app downloaded, if any)"
-    parser.add_argument("caltech", type=cli.path, nargs="?", metavar="CALTECH_FOLDER", help=text)
-    text = "write reproduce.md and reproduce.csv here"
-    parser.add_argument("--out", type=cli.path, metavar="DIR", help=text)
+    cli.add_path(parser, "caltech", "CALTECH_FOLDER", text, nargs="?")
+    cli.add_path(parser, "--out", "DIR", "write reproduce.md and reproduce.csv here")
     text = (
         "some of: shapes, accuracy, backgrounds, seeds, side-by-side, erasure, prediction, "
         "shortcuts, sharing"
@@ -46,18 +41,17 @@ def run(options: argparse.Namespace) -> int:
     caltech = running.photo_folder(folder) if folder else None
     out = results_folder(options.out) if options.out else None
     rows, status = [], cli.OK
-    with cli.progress_bar() as progress:
-        model = bundled.load_model()
-        for name, result in running.run_experiments(caltech, model, _objects(), names, progress):
-            if isinstance(result, HmaxError):
-                cli.report_error(f"{name}: {result}")
-                status = cli.FAILED
-                continue
-            rows += result
-            for line in running.markdown(result).splitlines():
-                cli.say(line)
-            if out:  # After each, so that an interruption loses only the one under way.
-                running.save_rows(rows, out)
+    model = bundled.load_model()
+    for name, result in running.run_experiments(caltech, model, _objects(), names, cli.progress):
+        if isinstance(result, HmaxError):
+            cli.report_error(f"{name}: {result}")
+            status = cli.FAILED
+            continue
+        rows += result
+        for line in running.markdown(result).splitlines():
+            cli.say(line)
+        if out:  # After each, so that an interruption loses only the one under way.
+            running.save_rows(rows, out)
     if caltech is None and set(names) - set(running.DRAWN_EXPERIMENTS):
         cli.note(_HOW_TO_GET)
         return cli.FAILED if options.only else status

@@ -1,4 +1,8 @@
-"""`shortcuts`: find what gives a folder's classes away, and test whether the model relies on it."""
+"""Find marks, looks and backgrounds that give a class away, and test each.
+
+Whatever recurs in one class is added to other pictures and taken from its own, to see whether the
+model's answers follow it. No masks are needed.
+"""
 
 import argparse
 from collections import deque
@@ -15,24 +19,15 @@ if TYPE_CHECKING:
     from core.shortcuts.findings import BoxedMark, Finding, Shortcuts
 
 REPORT_NAME = "shortcuts.html"
+EXAMPLES = [
+    "boats/ --model boats.hmax --out report/",
+    "boats/ --model boats.hmax --mark boats/ketch/7.jpg 10 200 60 290",
+]
 
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "shortcuts",
-        run,
-        "find marks, looks and backgrounds that give a class away, and test each",
-        "Whatever recurs in one class is added to other pictures and taken from its own, to see "
-        "whether the model's answers follow it. No masks are needed.",
-        [
-            "boats/ --model boats.hmax --out report/",
-            "boats/ --model boats.hmax --mark boats/ketch/7.jpg 10 200 60 290",
-        ],
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     add_search_options(parser)
-    text = f"write {REPORT_NAME} here, and each mark's masks"
-    parser.add_argument("--out", type=cli.path, metavar="DIR", help=text)
+    cli.add_path(parser, "--out", "DIR", f"write {REPORT_NAME} here, and each mark's masks")
     cli.add_json_option(parser, "a line of JSON for each finding")
 
 
@@ -42,16 +37,17 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     cli.add_match_option(parser)
     _inputs.add_labels_options(parser)
     _inputs.add_edits_option(parser)
+    text = "also find and test what lies in this box, given in the picture's pixels"
     parser.add_argument(
         "--mark",
         nargs=5,
         action="append",
         default=[],
         metavar=("PICTURE", "TOP", "LEFT", "BOTTOM", "RIGHT"),
-        help="also find and test what lies in this box, given in the picture's pixels",
+        help=text,
     )
     text = "the objects' masks or annotations, in place of automatic outlines"
-    parser.add_argument("--masks", type=cli.path, metavar="PATH", help=text)
+    cli.add_path(parser, "--masks", "PATH", text)
     text = "the values in mask images that are not the object, such as 0,255 or white"
     parser.add_argument("--mask-background", metavar="VALUES", help=text)
     text = (
@@ -77,16 +73,15 @@ def run(options: argparse.Namespace) -> int:
     if options.out:
         check_output(results_folder(options.out) / REPORT_NAME, REPORT)
     found = None
-    with cli.progress_bar() as progress:
-        try:
-            for found in _steps(options, progress):  # noqa: B007
-                pass
-        finally:  # Ctrl+C keeps what was found.
-            if found and (found.complete or found.findings):
-                _note_reading(found)
-                _say(found, options.json)
-                if options.out:
-                    _save(found, options.out, progress)
+    try:
+        for found in _steps(options, cli.progress):  # noqa: B007
+            pass
+    finally:  # Ctrl+C keeps what was found.
+        if found and (found.complete or found.findings):
+            _note_reading(found)
+            _say(found, options.json)
+            if options.out:
+                _save(found, options.out, cli.progress)
     return cli.FAILED if found and found.failures else cli.OK
 
 

@@ -1,4 +1,8 @@
-"""`train`: make a model from a folder of class folders."""
+"""Make a model from your own pictures.
+
+Duplicates stay on one side of the split. If FOLDER holds train/ and val/ or test/, that split is
+used. Without class folders, the classes come from a CSV or from annotations.
+"""
 
 import argparse
 from pathlib import Path
@@ -9,21 +13,12 @@ from core.base.text import counted
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
+EXAMPLES = ["pets/ -o pets.hmax", "pets/ -o pets.hmax --classes dog cat --per-class 30"]
 
-def register(subparsers: cli.Subparsers) -> None:
-    parser = cli.add_command(
-        subparsers,
-        "train",
-        run,
-        "make a model from your own pictures",
-        "Duplicates stay on one side of the split. If FOLDER holds train/ and val/ or test/, that "
-        "split is used. Without class folders, the classes come from a CSV or from annotations.",
-        ["pets/ -o pets.hmax", "pets/ -o pets.hmax --classes dog cat --per-class 30"],
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     cli.add_folder_argument(parser)
-    parser.add_argument(
-        "-o", "--output", type=cli.path, required=True, metavar="MODEL", help="the file to write"
-    )
+    cli.add_output(parser, "MODEL", "the file to write")
     cli.add_classes_option(parser)
     _inputs.add_labels_options(parser)
     _inputs.add_edits_option(parser)
@@ -35,19 +30,10 @@ def register(subparsers: cli.Subparsers) -> None:
 
 def _add_split_options(parser: argparse.ArgumentParser) -> None:
     either = parser.add_mutually_exclusive_group()
-    either.add_argument(
-        "--per-class",
-        type=cli.at_least(2),
-        metavar="N",
-        help="train on N pictures of each class, and hold out the rest",
-    )
-    either.add_argument(
-        "--held-out",
-        type=float,
-        default=0.25,
-        metavar="X",
-        help="the share (under 1) or number of each class to hold out (default: 0.25)",
-    )
+    text = "train on N pictures of each class, and hold out the rest"
+    cli.add_count(either, "--per-class", "N", text, least=2)
+    text = "the share (under 1) or number of each class to hold out (default: 0.25)"
+    either.add_argument("--held-out", type=float, default=0.25, metavar="X", help=text)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -55,8 +41,7 @@ def run(options: argparse.Namespace) -> int:
     check_output(options.output, MODEL)
     network, edits = cli.given_network(options), _inputs.read_edits(options.edits)
     dataset = _inputs.scan(options, options.classes)
-    with cli.progress_bar() as progress:
-        result = core.train(dataset, None, choices, progress, network=network, edits=edits)
+    result = core.train(dataset, None, choices, cli.progress, network=network, edits=edits)
     if edits and not result.edited:
         cli.note("No label edit concerns these pictures.")
     saved = cli.save_or_rescue(result.model, options.output)
