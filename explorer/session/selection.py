@@ -1,12 +1,12 @@
 """The node or box that the user clicked, and the way back through earlier ones."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.analysis.patterns.pointing import pattern_at
+from core.imaging.pictures import Picture
 from core.model.network import PIXELS, LayerInfo, Network
 from core.model.nodes import Node
 from explorer.jobs.worker import Channel, Worker
@@ -17,11 +17,19 @@ from explorer.state.history import History
 from explorer.state.view import ALL, IMAGE, nearest_map
 
 
-class _Visit(NamedTuple):
-    """A picture on the way, with the nodes that were visited in it."""
+@dataclass(frozen=True)
+class _Stop:
+    """What Back and Forward reach: a target in a picture, as one network sees it."""
 
-    source: Source
-    history: History[Target | None]
+    subject: tuple[object, Network]
+    source: Source | None = field(compare=False)
+    target: Target | None = None
+
+    @classmethod
+    def at(cls, source: Source | None, network: Network, target: Target | None = None) -> "_Stop":
+        """A file is the same picture once it has been read, and so are all frames of a scene."""
+        picture = (source.path or source) if isinstance(source, Picture) else source
+        return cls((Frame if isinstance(source, Frame) else picture, network), source, target)
 
 
 class Selection(QObject):
@@ -33,33 +41,51 @@ class Selection(QObject):
     def __init__(self, inspection: Inspection, worker: Worker) -> None:
         super().__init__()
         self.inspection = inspection
-        self.history: History[Target | None] = History(None)
-        self.behind: list[_Visit] = []
-        self.ahead: list[_Visit] = []
-        """Other pictures that Back and Forward reach, the nearest last."""
-        self._destination: _Visit | None = None
+        self._shown = _Stop.at(None, inspection.network)
+        self.history = History(self._shown)
+        """It runs ahead of `target` while another picture is on its way."""
         self.details: Details | None = None
-        self.alone = False
         self.missed = False
         """Whether the last click fell where there is no evidence."""
         self.pointed: Node | None = None
         """The child or parent under the pointer."""
         self._channel = Channel(worker, self)
-        self._subject: tuple[object, object] | None = None
         self._detailed: object = None
         """The explanation whose details are here or on their way."""
-        self._on_arrival: tuple[Node, Network] | None = None
         inspection.changed.connect(self._follow_explanation)
         inspection.view_changed.connect(self._follow_view)
 
     @property
     def target(self) -> Target | None:
-        return self.history.present
+        return self._shown.target
+
+    @property
+    def node(self) -> Node | None:
+        return self.target if isinstance(self.target, Node) else None
+
+    @property
+    def alone(self) -> bool:
+        """Whether only the selected node's contribution is mapped."""
+        return self.inspection.only is not None
 
     def select(self, target: Target | None) -> None:
-        self.alone = False
-        self._apply_alone()
-        self._move(self.history.visit(target), show_layer=False)
+        self.inspection.set_only(None)
+        self._move(self.history.visit(replace(self._shown, target=target)), show_layer=False)
+
+    def walk_to(self, node: Node) -> None:
+        """Select a node, and show the layer in which it lies."""
+        self._move(self.history.visit(replace(self._shown, target=node)))
+
+    def walk_on_arrival(self, node: Node) -> None:
+        """Walk to a node once the picture that was just asked for is on show. Back returns."""
+        stop = _Stop.at(self.inspection.source, self.inspection.network, node)
+        self._move(self.history.visit(stop))
+
+    def back(self) -> None:
+        self._travel(self.history.back())
+
+    def forward(self) -> None:
+        self._travel(self.history.forward())
 
     def look_at(self, y: float, x: float) -> None:
         """Select what the model saw at a point of its input."""
@@ -67,10 +93,18 @@ class Selection(QObject):
             self._detailed = explained.why
             self._channel.request(lambda: pattern_at(explained.why, y, x), self._show_pattern)
 
-    def _show_pattern(self, node: Node | None) -> None:
-        self.select(node)
-        self.missed = node is None
-        self._refresh()
+    def point_at(self, linked: Node | None) -> None:
+        linked = linked if self.details else None  # A list may outlast its node for a moment.
+        if linked != self.pointed:
+            self.pointed = linked
+            self.pointed_changed.emit()
+
+    def set_alone(self, alone: bool) -> None:
+        """Show only the selected node's contribution, carried down to the pixels."""
+        self.inspection.set_only(self.node if alone else None)
+        if self.alone and self.inspection.view.layer != ALL:
+            self.inspection.set_view(layer=PIXELS)
+        self.changed.emit()
 
     def next_layer_down(self) -> LayerInfo | None:
         """Where `step_down` goes. None is back to the whole map."""
@@ -83,124 +117,58 @@ class Selection(QObject):
         """Map the selected node's part alone, one layer further down."""
         if following := self.next_layer_down():
             self.inspection.set_view(layer=following.name)
-        self.alone = following is not None
-        self._apply_alone()
+        self.inspection.set_only(self.node if following else None)
         self.changed.emit()
 
     def _layers_beneath(self) -> Sequence[LayerInfo]:
-        layers, target = self.inspection.network.layers, self.target
+        layers, node = self.inspection.network.layers, self.node
         names = [layer.name for layer in layers]
-        if not (isinstance(target, Node) and target.layer in names):
-            return ()
-        return layers[names.index(target.layer) + 1 :]
+        return layers[names.index(node.layer) + 1 :] if node and node.layer in names else ()
 
-    def walk_to(self, node: Node) -> None:
-        """Select a node, and show the layer in which it lies."""
-        self._move(self.history.visit(node), show_layer=True)
-
-    def select_on_arrival(self, node: Node | None) -> None:
-        """Walk to a node once the picture that was just asked for is on show."""
-        self._on_arrival = (node, self.inspection.network) if node else None
-        self._follow_explanation()
-
-    def set_out(self, path: Path, node: Node, show: Callable[[Path], None]) -> None:
-        """Have another picture shown with a node selected, and keep the way back to this one."""
-        explained = self.inspection.explained
-        if explained and explained.picture.path == path:
-            self.walk_to(node)
-            return
-        self.ahead.clear()
-        self._leave(self.behind, _Visit(path, History(node)))
-        show(path)
-
-    def point_at(self, linked: Node | None) -> None:
-        linked = linked if self.details else None  # A list may outlast its node for a moment.
-        if linked != self.pointed:
-            self.pointed = linked
-            self.pointed_changed.emit()
-
-    def back(self) -> None:
-        if self.behind and (self._destination or not self.history.past):
-            self.inspection.show(self._leave(self.ahead, self.behind.pop()))
-        else:
-            self._move(self.history.back(), show_layer=True)
-
-    def forward(self) -> None:
-        if self.ahead and (self._destination or not self.history.future):
-            self.inspection.show(self._leave(self.behind, self.ahead.pop()))
-        else:
-            self._move(self.history.forward(), show_layer=True)
-
-    def set_alone(self, alone: bool) -> None:
-        """Show only the selected node's contribution, carried down to the pixels."""
-        self.alone = alone and isinstance(self.target, Node)
-        self._apply_alone()
-        if self.alone and self.inspection.view.layer != ALL:
-            self.inspection.set_view(layer=PIXELS)
-        self.changed.emit()
-
-    def _leave(self, trail: list[_Visit], visit: _Visit) -> Source:
-        if source := self.inspection.source:
-            trail.append(self._destination or _Visit(source, self.history))
-        self._destination, self._on_arrival = visit, None
-        return visit.source
-
-    def _arrive(self, network_changed: bool) -> None:
-        """At another picture or network. Only Back, Forward and `set_out` keep the trail."""
-        visit, self._destination = self._destination, None
-        if visit and visit.source is self.inspection.source and not network_changed:
-            self._move(visit.history, show_layer=True)
-        else:
-            self.behind, self.ahead = [], []
-
-    def _move(self, history: History[Target | None], show_layer: bool) -> None:
-        explained = self.inspection.explained
-        if history is self.history or explained is None:
-            return
-        self.history, self.missed = history, False
-        if isinstance(self.target, Node):
-            self.inspection.leave_measured()
-        self.alone &= isinstance(self.target, Node)
-        self._apply_alone()
-        follows = show_layer and not self.alone and self.inspection.view.layer != ALL
-        if follows and isinstance(self.target, Node):
-            self.inspection.set_view(layer=nearest_map(explained.why.network, self.target.layer))
+    def _show_pattern(self, node: Node | None) -> None:
+        self.select(node)
+        self.missed = node is None
         self._refresh()
 
-    def _apply_alone(self) -> None:
-        target = self.target
-        self.inspection.set_only(target if self.alone and isinstance(target, Node) else None)
+    def _travel(self, history: History[_Stop]) -> None:
+        stop, asked = history.present, _Stop.at(self.inspection.source, self.inspection.network)
+        if history is not self.history and stop.source and stop.subject != asked.subject:
+            self.inspection.show(stop.source)
+        self._move(history)
+
+    def _move(self, history: History[_Stop], show_layer: bool = True) -> None:
+        moved, self.history = history is not self.history, history
+        if moved and history.present.subject == self._shown.subject:
+            self._arrive(show_layer)
+
+    def _arrive(self, show_layer: bool) -> None:
+        self._shown, self.missed, inspection = self.history.present, False, self.inspection
+        if node := self.node:
+            inspection.leave_measured()
+        if self.alone:
+            inspection.set_only(node)
+        elif node and show_layer and inspection.view.layer != ALL:
+            inspection.set_view(layer=nearest_map(inspection.network, node.layer))
+        self._refresh()
 
     def _follow_explanation(self) -> None:
         explained = self.inspection.explained
-        if explained is not None:
-            source = explained.request.source
-            picture = Frame if isinstance(source, Frame) else explained.picture.path or id(source)
-            if (subject := (picture, explained.why.network)) != self._subject:
-                changed = self._subject is not None and self._subject[1] is not subject[1]
-                self._subject, self.history, self.alone = subject, History(None), False
-                self.missed = False
-                self._apply_alone()
-                if source is self.inspection.source:
-                    self._arrive(changed)
-            elif self._destination and source is self._destination.source:
-                self._arrive(False)  # Back came before the other picture did.
-            if self._on_arrival and not self.inspection.busy:
-                (node, network), self._on_arrival = self._on_arrival, None
-                if network is explained.why.network and network.layers:
-                    self.walk_to(node)
-        if not (explained and self._detailed is explained.why):
+        new = _Stop.at(explained.request.source, explained.why.network) if explained else None
+        if new and new.subject != self._shown.subject:
+            if new.subject != self.history.present.subject:  # The user came by another way.
+                self.history = History(new)
+            self.inspection.set_only(None)
+            self._arrive(show_layer=True)
+        elif not (explained and self._detailed is explained.why):
             self._refresh()
         elif explained.measured:
             self.changed.emit()  # What the map claims for a box grows with it.
 
     def _follow_view(self) -> None:
-        if self.inspection.view.measured and isinstance(self.target, Node):
-            self.history, self.alone = self.history.visit(None), False
-            self._apply_alone()
-            self._refresh()
-        elif self.alone and isinstance(self.target, Node):
-            shown = [IMAGE, ALL, self.target.layer, *(each.name for each in self._layers_beneath())]
+        if self.node and self.inspection.view.measured:
+            self.select(None)
+        elif self.node and self.alone:
+            shown = [IMAGE, ALL, self.node.layer, *(each.name for each in self._layers_beneath())]
             if self.inspection.view.layer not in shown:  # It has no part in the layers above it.
                 self.set_alone(False)
 

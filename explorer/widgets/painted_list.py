@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from PyQt6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QKeyEvent, QPainter, QPen
+from PyQt6.QtCore import QModelIndex, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QKeyEvent, QPainter, QPen, QStandardItemModel
 from PyQt6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from explorer.widgets.controls import described, plain_tip
@@ -24,9 +24,15 @@ class PaintedList(QListView):
         self.setModel(self._model)
         self.setItemDelegate(_Painter(self))
         self.setUniformItemSizes(True)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setMouseTracking(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.clicked.connect(lambda index: self.chosen.emit(index.row()))
+
+    def only_offer(self) -> None:
+        """Its rows are clicked like buttons: none stays selected, and the arrow keys stay free."""
+        self.setSelectionMode(QListView.SelectionMode.NoSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def row_size(self) -> QSize:
         raise NotImplementedError
@@ -40,14 +46,13 @@ class PaintedList(QListView):
 
     @property
     def count(self) -> int:
-        return self._model.count
+        return self._model.rowCount()
 
     def set_count(self, count: int) -> None:
         """The selection stays if the count does."""
         if count != self.count:
-            self._model.beginResetModel()
-            self._model.count = count
-            self._model.endResetModel()
+            self.reset()
+            self._model.setRowCount(count)
         self.refresh()
 
     def refresh(self) -> None:
@@ -58,9 +63,9 @@ class PaintedList(QListView):
         """These alone, whichever keys are held. A row that does not exist selects none."""
         if selection := self.selectionModel():
             flag = selection.SelectionFlag
-            selection.setCurrentIndex(self._model.index(row), flag.ClearAndSelect)
+            selection.setCurrentIndex(self._model.index(row, 0), flag.ClearAndSelect)
             for each in more:
-                selection.select(self._model.index(each), flag.Select)
+                selection.select(self._model.index(each, 0), flag.Select)
 
     def selected(self) -> list[int]:
         return sorted(index.row() for index in self.selectedIndexes())
@@ -89,13 +94,12 @@ def paint_ground(painter: QPainter, area: QRectF, state: QStyle.StateFlag) -> No
         painter.strokePath(frame, QPen(QColor(theme.colours.accent), 1.5))
 
 
-class _Rows(QAbstractListModel):
-    def __init__(self, view: PaintedList) -> None:
-        super().__init__(view)
-        self._view, self.count = view, 0
+class _Rows(QStandardItemModel):
+    """It holds no items, but counts its rows without Python, which a layout asks for each."""
 
-    def rowCount(self, parent: QModelIndex | None = None) -> int:
-        return self.count
+    def __init__(self, view: PaintedList) -> None:
+        super().__init__(0, 1, view)
+        self._view = view
 
     def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.ToolTipRole:

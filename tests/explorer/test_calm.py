@@ -43,7 +43,7 @@ def test_no_exponent_shows_until_the_details_are_asked_for(window):
     def exponents():
         settle(window)
         texts = [each.text() for each in window.findChildren(QLabel) if each.isVisible()]
-        texts += [*tab.stage.look_bar.legend.ticks(), *page.child_table.rows.cells(0)]
+        texts += [*tab.stage.look_bar.legend.ticks(), page.child_table.rows.words(0)]
         return re.findall(r"\de[−-]\d", " ".join(texts))
 
     click_at(tab.stage.view.canvases[0], 0.68, 0.55)

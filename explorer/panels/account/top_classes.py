@@ -2,82 +2,60 @@
 
 import heapq
 
-from PyQt6.QtCore import QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QAbstractButton, QWidget
+from PyQt6.QtCore import Qt
 
-from core.base.text import percent, printable
+from core.base.text import percent
+from core.model.explanation import Explanation
 from explorer.session.inspection import Inspection
-from explorer.widgets.controls import Restyler, column, plain_tip
-from explorer.widgets.painting import RIGHT, write
+from explorer.widgets.bar_list import Bar, BarList
 from explorer.widgets.theme import theme
 
 _SHOWN = 5
 
 
-class ClassBar(QAbstractButton):
-    def __init__(self) -> None:
-        super().__init__()
-        self.label, self.name, self.probability, self.colour = "", "", 0.0, "muted"
-        Restyler(self, lambda: self.setFixedHeight(theme.px(20)))
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-
-    def paintEvent(self, event: QPaintEvent | None) -> None:
-        if not self.label:
-            return
-        colours, whole = theme.colours, QRectF(self.rect())
-        tint, words = QColor(getattr(colours, self.colour)), whole.adjusted(4, 0, -4, 0)
-        ink = colours.text if self.colour == "muted" else tint.name()
-        tint.setAlphaF(0.25)
-        with QPainter(self) as painter:
-            painter.fillRect(whole, QColor(colours.hover if self.hasFocus() else colours.window))
-            painter.fillRect(QRectF(0, 0, whole.width() * self.probability, whole.height()), tint)
-            write(
-                painter, words.adjusted(0, 0, -theme.px(70), 0), printable(self.name), ink, size=13
-            )
-            write(painter, words, percent(self.probability), ink, RIGHT, size=13)
-
-
-class TopClasses(QWidget):
+class TopClasses(BarList):
     """A click weighs the winner against that class, in this picture; one on the winner no more."""
 
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__()
+        super().__init__("Likeliest classes", "", lambda row: self.bars[row], [70])
         self._inspection = inspection
-        self.bars = [ClassBar() for _ in range(_SHOWN)]
-        self.setLayout(column(*self.bars, spacing=1))
-        for bar in self.bars:
-            bar.clicked.connect(lambda _, bar=bar: self._choose(bar.label))
+        self.names: list[str] = []
+        self.bars: list[Bar] = []
+        self.only_offer()
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.chosen.connect(self._choose)
         inspection.changed.connect(self._refresh)
+        theme.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        task = self._inspection.model_selection.task
+        task, explained = self._inspection.model_selection.task, self._inspection.explained
         self.setHidden(len(task.classes) <= _SHOWN and not task.multi_label)
-        why = self._inspection.explained.why if self._inspection.explained else None
-        scores = why.verdict.scores if why else {}
-        top = heapq.nlargest(_SHOWN, scores, key=scores.__getitem__)
-        beyond = [name for name in why.classes if name in scores and name not in top] if why else []
-        top = [*top[: _SHOWN - len(beyond)], *beyond, *[""] * _SHOWN]
-        colours = dict(zip(why.classes, ("red", "blue"), strict=True)) if why else {}
-        for place, (bar, name) in enumerate(zip(self.bars, top, strict=False)):
-            bar.label, bar.colour = name, colours.get(name, "muted")
-            bar.name = why.task.short_name(name) if why else ""
-            bar.probability = why.verdict.probabilities.get(name, 0.0) if why else 0.0
-            offer = f"{top[0]} rather than this" if place else "the usual pair"
-            offer = "this label against its absence" if task.multi_label else offer
-            bar.setVisible(place < len(task.classes))
-            bar.setAccessibleName(
-                f"{name} {percent(bar.probability)}" if name else "A likely class"
-            )
-            bar.setToolTip(
-                plain_tip(f"{name}\nClick to explain {offer}." if name else "A likely class")
-            )
-            bar.update()
+        self.setFixedHeight(min(len(task.classes), _SHOWN) * self.row_size().height())
+        why = explained.why if explained else None
+        self.names = _likeliest(why) if why else []
+        self.bars = [self._bar(why, row) for row in range(len(self.names))] if why else []
+        self.set_count(len(self.bars))
 
-    def _choose(self, name: str) -> None:
-        winner, task = self.bars[0].label, self._inspection.model_selection.task
+    def _bar(self, why: Explanation, row: int) -> Bar:
+        name, colours = self.names[row], theme.colours
+        offer = f"{self.names[0]} rather than this" if row else "the usual pair"
+        offer = "this label against its absence" if why.task.multi_label else offer
+        tip, part = f"{name}\nClick to explain {offer}.", why.verdict.probabilities[name]
+        ink = colours.of_class(name, why.classes, undecided=False)
+        tint = ink if name in why.classes else colours.muted
+        return Bar(why.task.short_name(name), [percent(part)], part, tint, tip, ink=ink)
+
+    def _choose(self, row: int) -> None:
+        winner, name, task = self.names[0], self.names[row], self._inspection.model_selection.task
         if {winner, name} <= set(task.classes):
             pair = task.checked_pair(name) if task.multi_label else (winner, name)
-            self._inspection.set_pair(None if name == winner and not task.multi_label else pair)
+            self._inspection.set_pair(pair if row or task.multi_label else None)
+
+
+def _likeliest(why: Explanation) -> list[str]:
+    """The two that are being weighed are always among them."""
+    scores = why.verdict.scores
+    top = heapq.nlargest(_SHOWN, scores, key=scores.__getitem__)
+    beyond = [name for name in why.classes if name in scores and name not in top]
+    return [*top[: _SHOWN - len(beyond)], *beyond]

@@ -5,30 +5,19 @@ from PyQt6.QtWidgets import QWidget
 
 from explorer.jobs.worker import single_shot
 from explorer.panels.inspector.evidence_page import EvidencePage
-from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.inspector.node_page import NodePage
 from explorer.panels.inspector.words import node_words
-from explorer.session.preferences import MapPalette
 from explorer.session.selection import Selection
+from explorer.session.session import Session
 from explorer.state.details import BoxDetails, NodeDetails, feature_of
-from explorer.state.requests import Go
-from explorer.widgets.controls import (
-    ElidedLabel,
-    column,
-    label,
-    row,
-    scrolling,
-    tool_button,
-)
+from explorer.widgets.controls import ElidedLabel, column, label, row, scrolling, tool_button
 from explorer.widgets.theme import theme
 
 _GRACE_MS = 200
 
 
 class Inspector(QWidget):
-    def __init__(
-        self, selection: Selection, sources: KernelSources, palette: MapPalette, go: Go
-    ) -> None:
+    def __init__(self, selection: Selection, session: Session) -> None:
         super().__init__()
         self._selection = selection
         self._explained: object = None
@@ -42,8 +31,8 @@ class Inspector(QWidget):
         self.clear = tool_button(
             "close", "Deselect", "Select nothing (Esc)", lambda: selection.select(None)
         )
-        self.node_page = NodePage(selection, sources, palette, go)
-        self.evidence_page = EvidencePage(selection, sources.atlas_model)
+        self.node_page = NodePage(selection, session)
+        self.evidence_page = EvidencePage(selection, session)
         self._waiting = label(role="muted")
         parts = (self.back, self.forward, self.title, self.clear)
         header = row(*parts, spacing=2, grow=self.title)
@@ -55,16 +44,11 @@ class Inspector(QWidget):
         self.setLayout(column(header, area, spacing=4, grow=area))
         self._grace = single_shot(self, self._show_waiting)
         looks = selection.inspection.look_changed, selection.inspection.view_changed, theme.changed
-        for changed in (selection.changed, sources.atlas_model.changed, palette.changed, *looks):
+        for changed in (selection.changed, session.atlas.changed, session.palette.changed, *looks):
             changed.connect(self._refresh)
         self._show(self._waiting)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        """From out here, as tiles that followed the scroll bar's coming and going would flicker."""
-        room = self.node_page.room = self.width() - 36
-        self.node_page.sources.crop_tiles.fit_across(room, 4)
-        for patterns in (self.node_page.behind, self.evidence_page.patterns):
-            patterns.fit_across(room, 3)
         self._refresh()
 
     def showEvent(self, event: QShowEvent | None) -> None:
@@ -75,18 +59,19 @@ class Inspector(QWidget):
             return
         selection = self._selection
         explained, target = selection.inspection.explained, selection.target
-        details = selection.details
-        self.back.setVisible(bool(selection.history.past or selection.behind))
-        self.forward.setVisible(bool(selection.history.future or selection.ahead))
+        # Measured out here, as tiles that followed the scroll bar's coming and going would flicker.
+        details, room = selection.details, self.width() - 36
+        self.back.setVisible(bool(selection.history.past))
+        self.forward.setVisible(bool(selection.history.future))
         self.clear.setVisible(target is not None)
         if isinstance(details, NodeDetails):
-            self.node_page.show_details(details)
+            self.node_page.show_details(details, room)
             self._show(self.node_page, _title(details))
         elif isinstance(details, BoxDetails):
-            self.evidence_page.show_box(details)
+            self.evidence_page.show_box(details, room)
             self._show(self.evidence_page, "Evidence in the box")
         elif explained and target is None and selection.inspection.live_pixels is None:
-            self.evidence_page.show_whole(explained)
+            self.evidence_page.show_whole(explained, room)
             self._show(self.evidence_page, "What the model saw")
         elif explained and explained.why is self._explained:
             # The page still tells the truth about another node, and leaving it avoids a flicker.

@@ -1,7 +1,7 @@
 """One node: what it saw, what it adds, and the way down to its parts."""
 
 from PyQt6.QtCore import QStringListModel
-from PyQt6.QtWidgets import QComboBox, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.base.text import percent, signed_small, unsigned_small
 from core.model.network import PIXELS
@@ -17,33 +17,28 @@ from explorer.panels.inspector.words import (
     node_name,
     parents_words,
 )
-from explorer.session.preferences import MapPalette
 from explorer.session.selection import Selection
+from explorer.session.session import Session
 from explorer.state.details import NodeDetails, feature_of
-from explorer.state.requests import Go, ShowKernel
+from explorer.state.requests import ShowKernel
 from explorer.state.view import IMAGE
 from explorer.state.words import short_pair
 from explorer.widgets.controls import ElidedLabel, Note, button, column, described, row
+from explorer.widgets.fields import combo_box
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
 
 class NodePage(QWidget):
-    def __init__(
-        self, selection: Selection, sources: KernelSources, palette: MapPalette, go: Go
-    ) -> None:
+    _details: NodeDetails
+
+    def __init__(self, selection: Selection, session: Session) -> None:
         super().__init__()
-        self._selection, self._palette, self._go, self.sources = selection, palette, go, sources
-        self._details: NodeDetails | None = None
-        self.room = 3 * SIDE
-        """The width that its pictures may fill."""
+        self._selection, self._session = selection, session
         self._names = QStringListModel(self)
-        self.neighbours = described(QComboBox(), "Nodes at this place")
-        self.neighbours.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.neighbours = combo_box("Nodes at this place", "", self._pick_neighbour, 0)
         self.neighbours.setModel(self._names)
-        self.neighbours.activated.connect(self._pick_neighbour)
+        self.sources = sources = KernelSources(session)
         self.pictures = TileGrid("What it saw", SIDE, rows=1)
         self.contribution, self.facts = ElidedLabel(role="title"), Note("muted")
         tip = "Map this part of the score alone, one layer further down"
@@ -51,7 +46,7 @@ class NodePage(QWidget):
         self.child_table = LinkTable(selection, of_parents=False)
         self.parent_table = LinkTable(selection, of_parents=True)
         self.child_words, self.parent_words = Note("hint"), Note("hint")
-        self.behind = StrongestPatterns(selection, sources.atlas_model)
+        self.behind = StrongestPatterns(selection, session.atlas)
         self.kernel_button = button("Show in Kernels", "See it among all the others", self._leave)
         summary = (self.neighbours, self.pictures, self.contribution, self.facts, sources)
         links = (self.child_table, self.child_words, self.parent_table, self.parent_words)
@@ -62,7 +57,8 @@ class NodePage(QWidget):
         layout.addStretch(0)
         self.setLayout(layout)
 
-    def show_details(self, details: NodeDetails) -> None:
+    def show_details(self, details: NodeDetails, room: int) -> None:
+        """`room` is the width that its pictures may fill."""
         self._details, inspection = details, self._selection.inspection
         why, amount, exact = details.explained.why, details.contribution, inspection.look.details
         feature = feature_of(why.network, details.target)
@@ -72,10 +68,12 @@ class NodePage(QWidget):
         self.contribution.update()
         self.facts.setText(_arithmetic(details) if exact else _part_of_the_evidence(details))
         self._list_neighbours(details, exact)
-        self._show_pictures(details, exact)
-        self.behind.show_amounts(why, details.by_feature)
+        self._show_pictures(details, exact, room)
+        self.behind.show_amounts(why, details.by_feature, room)
+        self.sources.crop_tiles.fit_across(room, 4)
         self.sources.show_kernel(feature, details.explained.request.model_selection, exact)
-        self.kernel_button.setVisible(exact and self.sources.of_current_model)
+        in_use = why.network is self._session.models.current.model.network
+        self.kernel_button.setVisible(exact and feature is not None and in_use)
         following = self._selection.next_layer_down()
         self.step_button.setVisible(details.target.layer != PIXELS)
         self.step_button.setText(
@@ -93,18 +91,18 @@ class NodePage(QWidget):
         placed = exact and len(details.target.index) > 1
         self.parent_words.setText(parents_words(details.parents) if placed else "")
 
-    def _show_pictures(self, details: NodeDetails, exact: bool) -> None:
+    def _show_pictures(self, details: NodeDetails, exact: bool, room: int) -> None:
         """A maximum has no pattern of its own, so it shows that of the child that won."""
         why, pools = details.explained.why, details.layer.takes_maximum and details.children
         winner = details.children[0].node if pools else details.target
-        plain, mapped = details.closeups(self._palette.name, self.room)
+        plain, mapped = details.closeups(self._session.palette.name, room)
         tiles = [
             Tile(plain, "Here", "The part of the picture that its evidence lies on"),
             Tile(mapped, "What counted", "Its own map, alone and on a colour scale of its own"),
         ]
         if exact and (pattern := panels_of(why.network).pattern(why.network, winner)):
             tiles.append(Tile(pattern[0], "Looked for", pattern[1]))
-        self.pictures.fit_across(self.room, 3 if exact else 2)
+        self.pictures.fit_across(room, 3 if exact else 2)
         self.pictures.show_tiles(tiles)
 
     def _list_neighbours(self, details: NodeDetails, exact: bool) -> None:
@@ -119,13 +117,11 @@ class NodePage(QWidget):
         tip = "\n".join([*lines, "The list holds the nodes that contribute here."])
         described(self.neighbours, "Nodes at this place", tip)
 
-    def _pick_neighbour(self, position: int) -> None:
-        if self._details:
-            self._selection.select(self._details.neighbours[position][0])
+    def _pick_neighbour(self) -> None:
+        self._selection.select(self._details.neighbours[self.neighbours.currentIndex()][0])
 
     def _leave(self) -> None:
-        if self._details:
-            self._go(ShowKernel(self._details.target.index[0]))
+        self._session.go(ShowKernel(self._details.target.index[0]))
 
 
 def _part_of_the_evidence(details: NodeDetails) -> str:

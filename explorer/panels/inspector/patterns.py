@@ -1,9 +1,9 @@
 """The learned patterns that contribute most to something, as small pictures."""
 
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from PyQt6.QtGui import QResizeEvent
 
 from core.base.arrays import Bytes, Floats
 from core.imaging.pictures import thumbnail
@@ -18,7 +18,7 @@ from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
 SIDE = 96
-_DIMMEST = 0.35
+_ACROSS, _DIMMEST = 3, 0.35
 
 _OWN: WeakKeyDictionary[Network, dict[int, Bytes | None]] = WeakKeyDictionary()
 
@@ -30,31 +30,24 @@ class StrongestPatterns(TileGrid):
         super().__init__("Strongest patterns", SIDE, lines=2, rows=2)
         self._selection, self._atlas_model = selection, atlas_model
         self.features: list[int] = []
-        self._shown: tuple[Explanation, Floats] | None = None
         self.chosen.connect(self._pick)
 
-    def show_amounts(self, why: Explanation, amounts: Floats | None) -> None:
-        """`amounts` has a number for each feature."""
-        if amounts is not None and why.network.layers[0].signed:
+    def show_amounts(self, why: Explanation, amounts: Floats | None, room: int) -> None:
+        """`amounts` has a number for each feature, and `room` is the width to fill."""
+        if amounts is None:
+            amounts = np.zeros(0)
+        elif why.network.layers[0].signed:
             amounts = amounts * (why.run.features > 0)  # Below zero, its crops show what is absent.
-        self._shown = None if amounts is None else (why, amounts)
-        self._rank()
+        ranked = np.argsort(-np.abs(amounts), kind="stable")
+        sides = (ranked[sign * amounts[ranked] > 0][:_ACROSS] for sign in (1, -1))
+        self.features = [int(feature) for side in sides for feature in side]
+        self._network = why.network
+        self.show_tiles(len(self.features), partial(self._tile, why, amounts))
+        self.fit_across(room, _ACROSS)
         self.setVisible(bool(self.features))
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        super().resizeEvent(event)
-        self._rank()
-
-    def _rank(self) -> None:
-        amounts = self._shown[1] if self._shown else np.zeros(0)
-        ranked = np.argsort(-np.abs(amounts), kind="stable")
-        sides = (ranked[sign * amounts[ranked] > 0][: self.columns] for sign in (1, -1))
-        self.features = [int(feature) for side in sides for feature in side]
-        self.show_tiles(len(self.features), self._tile)
-
-    def _tile(self, place: int) -> Tile:
-        assert self._shown
-        (why, amounts), feature = self._shown, self.features[place]
+    def _tile(self, why: Explanation, amounts: Floats, place: int) -> Tile:
+        feature = self.features[place]
         amount, exact = float(amounts[feature]), self._selection.inspection.look.details
         side = round(self.side * self.devicePixelRatioF())
         pixels, words = pattern_picture(self._atlas_model, why.network, why, feature, side)
@@ -63,8 +56,7 @@ class StrongestPatterns(TileGrid):
         return Tile(pixels, caption, tip.strip(), theme.colours.of_sign(amount), favours)
 
     def _pick(self, place: int) -> None:
-        assert self._shown
-        self._selection.select(feature_node(self._shown[0].network, self.features[place]))
+        self._selection.select(feature_node(self._network, self.features[place]))
 
 
 def pattern_picture(

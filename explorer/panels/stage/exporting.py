@@ -16,12 +16,11 @@ from core.base.workers import call_in_worker
 from core.imaging.colours import ColourScale
 from core.reports.arrays import save_arrays
 from core.reports.map_figures import MapFigure, Panel
-from explorer.jobs.pool import Jobs
 from explorer.panels.inspector.marks import marked_boxes
 from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.map_view import MapView, network_view
 from explorer.panels.stage.stage import Stage
-from explorer.session.messages import Messages
+from explorer.session.session import Session
 from explorer.state.explained import ExplainedPicture
 from explorer.state.settings import Settings
 from explorer.state.view import ALL
@@ -183,14 +182,16 @@ class Exporter(QObject):
     def __init__(
         self,
         stage: Stage,
-        settings: Settings,
-        jobs: Jobs,
-        messages: Messages,
+        session: Session,
         amend: Callable[[MapFigure], MapFigure] = lambda figure: figure,
     ) -> None:
         super().__init__(stage)
         self._stage, self._amend = stage, amend
-        self._settings, self._jobs, self._messages = settings, jobs, messages
+        self._settings, self._jobs, self._messages = (
+            session.settings,
+            session.jobs,
+            session.messages,
+        )
         self.figure_entry = action(self, "Figure…", self.export_figure, "Ctrl+E")
         self.arrays_entry = action(self, "Arrays…", self.export_arrays)
         self.copy_entry = action(self, "Copy Figure", self.copy_figure, "Ctrl+C")

@@ -89,8 +89,8 @@ def select_strongest(selection: Selection) -> None:
 
 def move_selection(selection: Selection, down: int, right: int) -> None:
     """For the keyboard: the largest node of the neighbouring position."""
-    explained, node = selection.inspection.explained, selection.target
-    if explained and isinstance(node, Node) and len(node.index) > 1:
+    explained, node = selection.inspection.explained, selection.node
+    if explained and node and len(node.index) > 1:
         grid = explained.why.network.layer(node.layer).grid
         centre = grid.centre(node.index[-2] + down, node.index[-1] + right)
         selection.select(explained.why.strongest_at(node.layer, *centre))

@@ -19,7 +19,6 @@ from core.imaging.pictures import open_picture, picture_from_array
 from core.scene import load_scene, scene_picture
 from explorer import bundled
 from explorer.panels.inspector.inspector import Inspector
-from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.scene.object_actions import object_actions
 from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import Stage
@@ -85,7 +84,7 @@ class ComposeTab(Tab):
         frozen = session.new_inspection(View(layer=IMAGE))
         self.comparison = BeforeAfter(composition, self.stage, frozen, session.palette)
         amend = partial(scene_figure, composition, self.comparison)
-        self.exporter = Exporter(self.stage, session.settings, session.jobs, messages, amend)
+        self.exporter = Exporter(self.stage, session, amend)
         self.exporter.copy_entry.setShortcuts([])
         chooser = OutlinerChooser(self, session.settings, session.jobs)
         self.tool_bar = SceneToolBar(composition, self.stage.view, self.importer.masks, chooser)
@@ -97,9 +96,7 @@ class ComposeTab(Tab):
         self.explore = EXPLORE.button(self._explore)
         self.add_to_tour = ADD_TO_TOUR.button(self._add_to_tour)
         foot = row(self.explore, self.add_to_tour)
-        services = (session.settings, session.jobs, messages, session.go)
-        sources = KernelSources(session.atlas, session.gallery, *services)
-        inspector = Inspector(composition.selection, sources, session.palette, session.go)
+        inspector = Inspector(composition.selection, session)
         self.account = SceneAccount(composition, self.tool_bar, inspector, foot)
         self._before_shapes: ModelSelection | None = None
         self.setLayout(self._laid_out())

@@ -4,16 +4,14 @@ from PyQt6.QtCore import QByteArray, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QSplitter
 
-from core.base.geometry import Box
 from explorer.panels.account.top_classes import TopClasses
 from explorer.panels.account.totals import TotalsView
 from explorer.panels.account.verdict import VerdictView
 from explorer.panels.inspector.inspector import Inspector
-from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import GESTURES, Stage
 from explorer.session.session import Session
-from explorer.state.requests import ExplorePicture, FindMark, OpenPictures, Request, VisitPicture
+from explorer.state.requests import ExplorePicture, OpenPictures, Request, VisitPicture
 from explorer.state.view import View
 from explorer.tabs.explore.browser import GALLERY_GESTURES, Browser
 from explorer.tabs.explore.comparison import PinnedComparison
@@ -35,15 +33,11 @@ class ExploreTab(Tab):
         self.comparison = PinnedComparison(
             self.stage, lambda: session.new_selection(session.new_inspection(View()))
         )
-        self.exporter = Exporter(self.stage, session.settings, session.jobs, session.messages)
+        self.exporter = Exporter(self.stage, session)
         session.explored.set_look(details=session.settings.get(_DETAILS, False))
         self.verdict = VerdictView(session.explored)
         self.totals = TotalsView(session.explored)
-        services = (session.settings, session.jobs, session.messages, session.go)
-        sources = KernelSources(session.atlas, session.gallery, *services)
-        self.inspector = Inspector(self.selection, sources, session.palette, session.go)
-        self.inspector.evidence_page.may_test = lambda: self._mark() is not None
-        self.inspector.evidence_page.test_button.clicked.connect(self._find_mark)
+        self.inspector = Inspector(self.selection, session)
         self.top_classes = TopClasses(session.explored)
         session.explored.changed.connect(self._say_it_once)
         account = card(self.verdict, self.top_classes, self.totals)
@@ -83,22 +77,6 @@ class ExploreTab(Tab):
             self.splitter.show()
             self.browser.setFocus()
 
-    def _mark(self) -> FindMark | None:
-        """The box, if it is drawn on a picture of the open folder."""
-        explained, box = self.session.explored.explained, self.selection.target
-        folder, path = self.session.gallery.folder, explained.picture.path if explained else None
-        if not (
-            explained and isinstance(box, Box) and folder and path and path.is_relative_to(folder)
-        ):
-            return None
-        return FindMark(
-            folder, path, explained.why.network.input.region(explained.picture.size, box)
-        )
-
-    def _find_mark(self) -> None:
-        if request := self._mark():
-            self.session.go(request)
-
     def _say_it_once(self) -> None:
         """The likeliest classes tell all that the sentence does."""
         self.verdict.sentence.setVisible(self.top_classes.isHidden())
@@ -117,10 +95,10 @@ class ExploreTab(Tab):
         self._leave_overview()
         if isinstance(request, OpenPictures | ExplorePicture):
             self.browser.handle(request)
-        if isinstance(request, ExplorePicture):
-            self.selection.select_on_arrival(request.node)
         if isinstance(request, VisitPicture):
-            self.selection.set_out(request.path, request.node, self.session.gallery.visit)
+            self.session.gallery.visit(request.path)
+        if isinstance(request, ExplorePicture | VisitPicture) and request.node:
+            self.selection.walk_on_arrival(request.node)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         """Keys that the focused widget had no use for."""

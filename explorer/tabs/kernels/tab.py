@@ -32,9 +32,7 @@ class KernelPages(QWidget):
     def __init__(self, study: ImportanceStudy, session: Session) -> None:
         super().__init__()
         jobs, own, sets = session.jobs, study.parameters, study.model.network.parameter_sets
-        sources = KernelSources(
-            session.atlas, session.gallery, session.settings, jobs, session.messages, session.go
-        )
+        sources = KernelSources(session)
         self.kernels = KernelsPage(study, session.atlas, jobs.details)
         self.measurement, self._study = MeasurementBar(study, session.settings), study
         self.detail = KernelDetail(study, sources, jobs.details, session.go)

@@ -81,7 +81,7 @@ def test_the_details_show_cores_numbers_without_idle_links(window, tab, why):
             assert table.isVisible() == bool(links)
             if links:
                 assert table.rows.count == np.count_nonzero(links.amounts)
-                assert table.rows.cells(0)[3] == signed_small(links[0].amount)
+                assert table.rows.bar(0).figures[1] == signed_small(links[0].amount)
 
 
 def test_the_nodes_under_the_pointer_are_listed_largest_first(window, tab, why):
@@ -120,7 +120,8 @@ def test_nearly_equal_shares_look_nearly_equal(window, tab):
     shares = window.session.explored.explained.why.children(node).shares
     assert 0.8 < (ratio := shares.min() / shares.max()) < 1
     assert page.child_words.text().startswith("Nearly equal shares")
-    assert page.child_table.rows.lengths.min() == pytest.approx(ratio)
+    rows = page.child_table.rows
+    assert min(rows.bar(n).length for n in range(rows.count)) == pytest.approx(ratio)
 
 
 def test_an_edge_is_named_as_it_lies_in_the_picture(window, tab):
@@ -144,7 +145,7 @@ def test_ties_are_shown_as_ties(window, tab):
     tab.selection.select(core.Node("c2", (0,)))
     settle(window)
     page = tab.inspector.node_page
-    assert page.child_table.rows.cells(0)[2] == "0.0244%"
+    assert page.child_table.rows.bar(0).figures[0] == "0.0244%"
     assert page.child_table.heading.text() == "Made of 4,096 S2 nodes"
     assert page.child_words.text() == "They tie for the maximum, and share equally."
 
@@ -168,7 +169,7 @@ def test_under_the_decisive_rule_a_kernel_counts_by_its_lead(window, tab):
     press(window, "Ctrl+I")
     node, page = click_reddest(window, "2"), tab.inspector.node_page
     why = window.session.explored.explained.why
-    assert page.parent_table.rows.cells(0)[3] == signed_small(why.contribution(node))
+    assert page.parent_table.rows.bar(0).figures[1] == signed_small(why.contribution(node))
     page.parent_table.rows.chosen.emit(0)
     settle(window)
     weight = why.task.difference(why.classes)[0][node.index[0]]

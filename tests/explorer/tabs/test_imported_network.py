@@ -15,7 +15,7 @@ from explorer.state.settings import Settings
 from explorer.widgets.class_search import ClassSearch
 from tests.core.families.onnx.graphs import residual_model
 from tests.core.scene.helpers import sample_scene
-from tests.explorer.driving import choose_entry, click, settle, wait_until
+from tests.explorer.driving import choose_entry, click, click_row, settle, wait_until
 from tests.explorer.tabs.audit.steps import search
 from tests.explorer.tabs.compose.steps import assert_true_to_the_export, drag
 from tests.explorer.tabs.test_second_family import open_tab
@@ -33,11 +33,11 @@ def window(open_window, tmp_path):
 
 
 def test_the_top_five_and_the_search_set_the_pair(window):
-    bars, explored = window.tabs.current.top_classes.bars, window.session.explored
+    top, explored = window.tabs.current.top_classes, window.session.explored
     scores = explored.explained.why.verdict.scores
-    assert [bar.label for bar in bars] == sorted(scores, key=scores.get, reverse=True)[:5]
-    winner, fourth = bars[0].label, bars[3].label
-    click(bars[3])
+    assert top.names == sorted(scores, key=scores.get, reverse=True)[:5]
+    winner, fourth = top.names[0], top.names[3]
+    click_row(top, 3)
     settle(window)
     assert explored.explained.why.classes == (winner, fourth)
     menu = window.model_controls.pair.menus[1]

@@ -108,9 +108,9 @@ def test_a_pair_leaves_the_list_alone_and_a_clicked_one_holds_for_one_picture(
     window = browse(open_window, folder, model_selection=ModelSelection(model, "many"))
     tab, explored = window.tabs.current, window.session.explored
     before, usual = rows_of(window), explored.explained.why.classes
-    click(bar := tab.top_classes.bars[3])
+    click_row(tab.top_classes, 3)
     settle(window)
-    assert explored.explained.why.classes == (usual[0], bar.label)
+    assert explored.explained.why.classes == (usual[0], tab.top_classes.names[3])
     assert tab.stage.new_colours.isVisible()
     for key in ("End", "Home"):
         press(window, key)

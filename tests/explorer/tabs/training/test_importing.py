@@ -14,7 +14,7 @@ from explorer.panels.account.top_classes import TopClasses
 from explorer.panels.account.verdict import VerdictView
 from explorer.state.requests import OpenPictures
 from explorer.tabs.training.importing import work
-from tests.explorer.driving import LEFT, PLAIN, click, settle, wait_until
+from tests.explorer.driving import LEFT, PLAIN, click, click_row, settle, wait_until
 from tests.explorer.tabs.training.steps import answer, click_item, command, open_training
 from tests.networks import (
     COLOURS,
@@ -140,10 +140,10 @@ def test_a_multi_label_network_shows_one_label_at_a_time(open_window, files):
     window = open_window()
     for name in ("net.hmax", "both.png"):
         drop(window, window, files / name)
-    verdict, bars = window.findChild(VerdictView), window.findChild(TopClasses).bars
+    verdict, bars = window.findChild(VerdictView), window.findChild(TopClasses)
     assert verdict.sentence.text() == "The model finds red (88%), green (73%)."
-    for bar, word, score in ((bars[1], "green", "+1.00"), (bars[2], "not blue", "−2.00")):
-        click(bar)
+    for row, word, score in ((1, "green", "+1.00"), (2, "not blue", "−2.00")):
+        click_row(bars, row)
         settle(window)
         assert (verdict.word.text(), verdict.score.text()) == (word, score)
     model.with_task(replace(task, biases=np.full(3, -1))).save(files / "none.hmax")
