@@ -7,18 +7,19 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
-from core.base.errors import PathLike, SaveError, os_cause
+from core.base.errors import PathLike, SaveError, os_errors_as
 
 _ABANDONED_SECONDS = 3600
 _REPLACE_TRIES = 10 if os.name == "nt" else 0
 _PARTIAL = ".hmax-{}.partial"
+_NOT_SAVED = "could not be saved"
 
 _waiting: ContextVar[list[tuple[Path, Path]] | None] = ContextVar("waiting", default=None)
 
@@ -69,9 +70,9 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     Raises `SaveError` for a full disk, a missing or read-only folder and the like.
     """
     target = Path(os.path.realpath(path))
-    partial = target.parent / _PARTIAL.format(secrets.token_hex(6))
-    waiting = _waiting.get()
-    try:
+    partial, waiting = _partial_in(target.parent), _waiting.get()
+    with ExitStack() as on_failure, os_errors_as(SaveError, path, _NOT_SAVED):
+        on_failure.callback(discard, partial)
         _check_replaceable(path, target)
         _remove_abandoned(target.parent)
         with partial.open("xb") as file:
@@ -84,12 +85,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             _replace(partial, target)
         else:
             waiting.append((partial, target))
-    except OSError as error:
-        raise SaveError(path, f"could not be saved: {os_cause(error)}") from error
-    finally:
-        if (partial, target) not in (waiting or ())[-1:]:
-            with suppress(OSError):
-                partial.unlink()
+        on_failure.pop_all()
 
 
 @contextmanager
@@ -100,15 +96,22 @@ def written_together() -> Iterator[None]:
     try:
         yield
         for partial, target in waiting:
-            try:
+            with os_errors_as(SaveError, target, _NOT_SAVED):
                 _replace(partial, target)
-            except OSError as error:
-                raise SaveError(target, f"could not be saved: {os_cause(error)}") from error
     finally:
         _waiting.reset(token)
         for partial, _ in waiting:
-            with suppress(OSError):
-                partial.unlink()
+            discard(partial)
+
+
+def discard(path: Path) -> None:
+    """Remove a file if that can be done."""
+    with suppress(OSError):
+        path.unlink()
+
+
+def _partial_in(folder: Path) -> Path:
+    return folder / _PARTIAL.format(secrets.token_hex(6))
 
 
 def _replace(partial: Path, target: Path) -> None:
@@ -140,35 +143,29 @@ def _remove_abandoned(folder: Path) -> None:
 def check_writable(path: PathLike) -> None:
     """Raise `SaveError` now, rather than after the long work whose result goes to `path`."""
     target = Path(os.path.realpath(path))
-    try:
+    with os_errors_as(SaveError, path, "cannot be saved in that folder"):
         _check_replaceable(path, target)
         _try_writing(target.parent)
-    except OSError as error:
-        raise SaveError(path, f"cannot be saved in that folder: {os_cause(error)}") from error
 
 
 def results_folder(path: PathLike) -> Path:
     """As `make_folder`, and make sure that files can be saved in it."""
-    try:
+    with os_errors_as(SaveError, path, "nothing can be saved in this folder"):
         _try_writing(make_folder(path))
-    except OSError as error:
-        raise SaveError(path, f"nothing can be saved in this folder: {os_cause(error)}") from error
     return Path(path)
 
 
 def _try_writing(folder: Path) -> None:
     """Not by `tempfile`: on Windows it takes a refusal for a name in use, and tries for ever."""
-    trial = folder / _PARTIAL.format(secrets.token_hex(6))
+    trial = _partial_in(folder)
     trial.touch(exist_ok=False)
     trial.unlink()
 
 
 def make_folder(path: PathLike) -> Path:
     """Create a folder for results, with its parents, or raise `SaveError`."""
-    try:
+    with os_errors_as(SaveError, path, "could not create this folder"):
         Path(path).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SaveError(path, f"could not create this folder: {os_cause(error)}") from error
     return Path(path)
 
 

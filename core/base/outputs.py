@@ -73,9 +73,9 @@ REPORT = Output("report", (".html",))
 
 def check_output(path: PathLike, kind: Output) -> None:
     """Refuse now, rather than after the long work whose result goes to `path`."""
+    if _is_input(path):
+        raise UsageError(f"{path}: {_AN_INPUT}")
     if objection := objection_to(path, kind):
-        if objection == _AN_INPUT:
-            raise UsageError(f"{path}: {objection}")
         raise SaveError(path, objection)
     check_writable(path)
 
@@ -89,13 +89,11 @@ def write_output(path: PathLike, kind: Output) -> AbstractContextManager[BinaryI
 
 def objection_to(path: PathLike, kind: Output) -> str:
     """Why this kind may not be written there, in words that follow the name; "" if it may."""
-    with suppress(OSError, ValueError):  # Writing says what is wrong with such a path.
-        if Path(path).is_file() and Path(path).stat().st_size:
-            if any(_same(path, each) for each in _inputs.get()):
-                return _AN_INPUT
-            if not kind.wrote(path):
-                what = f"not known as an earlier {kind.noun} of this app"
-                return f"is {what}, so it was not replaced; choose another name, or remove it"
+    if _is_input(path):
+        return _AN_INPUT
+    if _has_content(path) and not kind.wrote(path):
+        what = f"not known as an earlier {kind.noun} of this app"
+        return f"is {what}, so it was not replaced; choose another name, or remove it"
     if (suffix := Path(path).suffix.lower()) in _TELLING_SUFFIXES - set(kind.suffixes):
         cure = f"end the name in {kind.suffixes[0]}"
         cure += ", or export the model" if (kind, suffix) == (MODEL, ".onnx") else ""
@@ -125,7 +123,11 @@ def sole_writer(path: PathLike) -> Iterator[None]:
         yield
 
 
-def _same(path: PathLike, other: PathLike) -> bool:
-    with suppress(OSError, ValueError):
-        return os.path.samefile(path, other)  # noqa: PTH121
-    return False
+def _has_content(path: PathLike) -> bool:
+    """`os.path.isfile` never raises: writing says what is wrong with a path."""
+    return os.path.isfile(path) and os.path.getsize(path) > 0  # noqa: PTH113, PTH202
+
+
+def _is_input(path: PathLike) -> bool:
+    inputs = filter(os.path.exists, _inputs.get())
+    return _has_content(path) and any(map(Path(path).samefile, inputs))

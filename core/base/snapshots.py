@@ -16,17 +16,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import (
-    Any,
-    Generic,
-    Literal,
-    TypedDict,
-    TypeVar,
-    Union,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Any, Generic, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -38,7 +28,7 @@ from core.base.outputs import Output, write_output
 
 _DOCUMENT, _DATA = "snapshot.json", "data"
 _MARK, _SAME = "#", "="
-_PLAIN = (str, int, float, bool)
+_PLAIN = (str, int, float, bool, Any, Literal)
 _SEQUENCES = (tuple, list, frozenset, Sequence)
 _MANY_SCORES = 16
 _MOST_DOCUMENT_BYTES = 2**30
@@ -46,7 +36,8 @@ _MOST_DOCUMENT_BYTES = 2**30
 _Value = TypeVar("_Value")
 
 
-class _SnapshotRecord(TypedDict):
+@dataclass
+class _SnapshotRecord:
     holds: str
     value: Any
 
@@ -72,9 +63,8 @@ class SnapshotFormat(Generic[_Value]):
         """Write it whole or not at all. Raises `SaveError`."""
         writer = _Writer(self.outside, key_of)
         record = {"version": self.version, "holds": self.noun}
-        text = json.dumps(
-            record | {"value": writer.stored(value, self.kind)}, separators=(",", ":")
-        )
+        record["value"] = writer.stored(value, self.kind)
+        text = json.dumps(record, separators=(",", ":"))
         with write_output(path, self._output) as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(zipfile.ZipInfo(_DOCUMENT), text, zipfile.ZIP_DEFLATED, 1)
             with archive.open(zipfile.ZipInfo(_DATA), "w", force_zip64=True) as data:
@@ -88,10 +78,10 @@ class SnapshotFormat(Generic[_Value]):
                 if text.file_size > _MOST_DOCUMENT_BYTES or data.compress_type:
                     raise UsageError("it unpacks to too much")
                 record = read_document(archive.read(text), _SnapshotRecord, self.version)
-                if record["holds"] != self.noun:
+                if record.holds != self.noun:
                     raise FileError(path, f"holds no {self.noun}")
                 reader = _Reader(self.outside, find, archive.read(data))
-            value: _Value = reader.restored(record["value"], self.kind)
+            value: _Value = reader.restored(record.value, self.kind)
         except FileError:
             raise
         except OSError as error:
@@ -109,15 +99,13 @@ def _fields_of(kind: Any) -> dict[str, Any]:
     return {each.name: hints[each.name] for each in fields(kind) if each.init}
 
 
+@cache
 def _origin(kind: Any) -> Any:
     origin = get_origin(kind) or kind
     if hasattr(origin, "__value__"):  # An alias, as NumPy's `NDArray` may be.
         return _origin(origin.__value__)
-    return (
-        UnionType
-        if origin is Union or (inspect.isabstract(origin) and not get_origin(kind))
-        else origin
-    )
+    is_choice = origin is Union or (inspect.isabstract(origin) and origin is kind)
+    return UnionType if is_choice else origin
 
 
 def _choices(union: Any) -> dict[str, Any]:
@@ -133,15 +121,14 @@ def _item_kinds(kind: Any, count: int) -> Sequence[Any]:
 
 class _Writer:
     def __init__(self, outside: type | None, key_of: Callable[[Any], str]) -> None:
-        self._outside = outside
+        self._outside, self._key_of = outside, key_of
         self.pieces: list[bytes] = []
-        self._key_of = key_of
         self._spans: dict[bytes, tuple[int, int]] = {}
         self._size = 0
         self._written: dict[int, tuple[int, dict[str, Any]]] = {}
 
     def stored(self, value: Any, kind: Any) -> Any:
-        if value is None or kind in _PLAIN or kind is Any or (origin := _origin(kind)) is Literal:
+        if value is None or (origin := _origin(kind)) in _PLAIN:
             return value.item() if isinstance(value, np.generic) else value
         if origin is UnionType:
             return self._choice(value, _choices(kind))
@@ -214,7 +201,7 @@ class _Reader:
     def restored(self, stored: Any, kind: Any) -> Any:
         if type(stored) is kind and kind in _PLAIN:
             return stored
-        if kind in _PLAIN or kind is Any or (origin := _origin(kind)) is Literal:
+        if (origin := _origin(kind)) in (*_PLAIN, Region, datetime.date):
             return validated(stored, kind)
         if origin is UnionType:
             return self._choice(stored, kind)
@@ -267,14 +254,12 @@ class _Reader:
             if b"\0" in os.fsencode(stored):  # Either would raise at the path's first use.
                 raise UsageError("it holds a path that no file can have")
             return Path(stored)
-        if kind is Region:
-            return validated(stored, Region)
         if kind is bytes:
             return self._piece(stored)
         if kind is np.ndarray:
             dtype, shape, span = stored
             return np.frombuffer(self._piece(span), dtype).reshape(shape)
-        return validated(stored, kind) if kind is datetime.date else kind(*map(str, stored))
+        return kind(*map(str, stored))  # A `FileError`.
 
     def _piece(self, span: Sequence[int]) -> bytes:
         start, length = span

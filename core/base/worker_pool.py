@@ -10,7 +10,8 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from queue import SimpleQueue
+from typing import Any, Self, TypeVar, cast
 
 from core.base import worker_process
 from core.base.errors import Cancelled, WorkerError, os_cause
@@ -21,6 +22,8 @@ _DIED = "A worker process stopped unexpectedly, perhaps for lack of memory. Try 
 _POLL_SECONDS = 0.1
 
 _Result = TypeVar("_Result")
+_Offer = list[tuple[Callable[["WorkerProcess"], Any], Future[Any]]]
+"""An errand that several workers are offered. The first to come to it empties the list."""
 
 
 class Pool:
@@ -28,52 +31,24 @@ class Pool:
 
     def __init__(self, size: int) -> None:
         self.ended = False
-        self._changed = threading.Condition()
-        self._calls: list[tuple[int, bytes, Future[Any]]] = []
-        self._workers = [_WorkerProcess() for _ in range(size)]
-        self._threads = [
-            threading.Thread(target=self._serve, args=each, name="hmax-worker", daemon=True)
-            for each in enumerate(self._workers)
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._workers = [WorkerProcess() for _ in range(size)]
 
-    def submit(self, width: int, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        """For one of the first `width` workers."""
-        call, pending = pickle.dumps((function, arguments)), Future[Any]()
-        with self._changed:
-            if self.ended:
-                raise Cancelled(_STOPPED)
-            self._calls.append((width, call, pending))
-            self._changed.notify_all()
+    def submit(self, width: int, errand: Callable[["WorkerProcess"], _Result]) -> Future[_Result]:
+        """Run it on the thread of whichever of the first `width` workers is free first."""
+        offer: _Offer = [(errand, pending := Future[_Result]())]
+        for worker in self._workers[:width]:
+            worker.offers.put(offer)
+        if self.ended:  # Asked last, since a worker heeds every offer that precedes its dismissal.
+            raise Cancelled(_STOPPED)
         return pending
 
     def end(self) -> None:
         """Kill the workers, and return when they are gone. Their calls raise `Cancelled`."""
+        self.ended = True
         for worker in self._workers:
             worker.dismiss()
-        with self._changed:
-            self.ended = True
-            self._changed.notify_all()
-        for thread in self._threads:
-            thread.join()
-
-    def _serve(self, number: int, worker: "_WorkerProcess") -> None:
-        with suppress(WorkerError, Cancelled):
-            worker.running()  # All start at once, while the first call is being prepared.
-        while entry := self._next_call(number):
-            _settle(worker, *entry)
-            del entry
-        worker.clear_up()
-
-    def _next_call(self, number: int) -> tuple[bytes, Future[Any]] | None:
-        """The oldest that this worker may take; None once the pool has ended and none is left."""
-        with self._changed:
-            while not (places := [n for n, each in enumerate(self._calls) if number < each[0]]):
-                if self.ended:
-                    return None
-                self._changed.wait()
-            return self._calls.pop(places[0])[1:]
+        for worker in self._workers:
+            worker.thread.join()
 
 
 class OwnProcess:
@@ -90,61 +65,75 @@ class OwnProcess:
         self, watch: Callable[[], None], function: Callable[..., _Result], *arguments: Any
     ) -> _Result:
         """`watch` is called often meanwhile, and cancels by raising."""
-        pending: Future[_Result] = self._pool.submit(1, function, *arguments)
-        while not wait([pending], _POLL_SECONDS).done:
-            watch()
-        return pending.result()
+        return awaited(self._pool.submit(1, lambda worker: worker.ask(function, *arguments)), watch)
 
 
-def _settle(worker: "_WorkerProcess", call: bytes, pending: Future[Any]) -> None:
-    if pending.set_running_or_notify_cancel():
-        try:
-            pending.set_result(worker.ask(call))
-        except Exception as error:
-            pending.set_exception(error)
+def awaited(pending: Future[_Result], watch: Callable[[], None] = lambda: None) -> _Result:
+    while not wait([pending], _POLL_SECONDS).done:  # On Windows, Ctrl+C does not end a wait.
+        watch()
+    return pending.result()
 
 
-class _WorkerProcess:
-    """One thread talks to it. Any may dismiss it."""
+class WorkerProcess:
+    """Only its own thread talks to it. Any may dismiss it."""
 
     def __init__(self) -> None:
+        self.offers = SimpleQueue[_Offer | None]()
         self._process: subprocess.Popen[bytes] | None = None
         self._dismissed = self._greeted = False
         self._lock = threading.Lock()
+        self.thread = threading.Thread(target=self._serve, name="hmax-worker", daemon=True)
+        self.thread.start()
 
-    def ask(self, call: bytes) -> Any:
-        process = self.running()
+    def ask(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        call, process = pickle.dumps((function, arguments)), self._running()
         assert process.stdin
         assert process.stdout
         try:
             worker_process.send(process.stdin, call)
             if not self._greeted:
                 self._greeted = any(s.endswith(worker_process.GREETING) for s in process.stdout)
-            answer = worker_process.receive(process.stdout)
-        except (EOFError, OSError, MemoryError):
-            self.clear_up()
+            answer = pickle.load(process.stdout)
+        except (EOFError, pickle.UnpicklingError, OSError, MemoryError):
+            self._clear_up()
             raise (Cancelled(_STOPPED) if self._dismissed else WorkerError(_DIED)) from None
         result, error = pickle.loads(answer)
         if error:
             raise error
-        return result
-
-    def running(self) -> "subprocess.Popen[bytes]":
-        with self._lock:
-            if self._dismissed:
-                raise Cancelled(_STOPPED)
-            if self._process is None or self._process.poll() is not None:
-                self.clear_up()
-                self._process, self._greeted = _start(), False
-            return self._process
+        return cast(_Result, result)
 
     def dismiss(self) -> None:
         with self._lock:
             self._dismissed = True
             if self._process:
                 self._process.kill()
+        self.offers.put(None)
 
-    def clear_up(self) -> None:
+    def _serve(self) -> None:
+        with suppress(WorkerError, Cancelled):
+            self._running()  # All start at once, while the first call is being prepared.
+        for offer in iter(self.offers.get, None):
+            with suppress(IndexError):
+                self._settle(*offer.pop())
+        self._clear_up()
+
+    def _settle(self, errand: Callable[[Self], Any], pending: Future[Any]) -> None:
+        if pending.set_running_or_notify_cancel():
+            try:
+                pending.set_result(errand(self))
+            except Exception as error:
+                pending.set_exception(error)
+
+    def _running(self) -> "subprocess.Popen[bytes]":
+        with self._lock:
+            if self._dismissed:
+                raise Cancelled(_STOPPED)
+            if self._process is None or self._process.poll() is not None:
+                self._clear_up()
+                self._process, self._greeted = _start(), False
+            return self._process
+
+    def _clear_up(self) -> None:
         if self._process:
             with suppress(OSError), self._process:  # Leaving closes its pipes, and waits for it.
                 self._process.kill()

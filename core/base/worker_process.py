@@ -14,24 +14,11 @@ from core.base.processes import lower_priority, take_input
 GREETING = b"hmax-explorer worker\n"
 """Whatever precedes it was printed by Python's start-up, and is no answer."""
 
-_LENGTH_BYTES = 8
-
 
 def send(pipe: IO[bytes], message: bytes) -> None:
-    pipe.write(len(message).to_bytes(_LENGTH_BYTES))
-    pipe.write(message)
+    """Pickled once more, so that a message that cannot be opened leaves the next one whole."""
+    pickle.dump(message, pipe)
     pipe.flush()
-
-
-def receive(pipe: IO[bytes]) -> bytes:
-    """Raises `EOFError` if the other side has gone, even halfway through a message."""
-    return _exactly(pipe, int.from_bytes(_exactly(pipe, _LENGTH_BYTES)))
-
-
-def _exactly(pipe: IO[bytes], count: int) -> bytes:
-    if len(data := pipe.read(count)) < count:
-        raise EOFError
-    return data
 
 
 def main() -> None:
@@ -55,7 +42,7 @@ def _listen(pipe: IO[bytes], calls: "queue.SimpleQueue[bytes]") -> None:
     """A killed app cannot stop its workers, so they watch for it even as they work."""
     try:
         while True:
-            calls.put(receive(pipe))
+            calls.put(pickle.load(pipe))
     finally:
         os._exit(0)
 

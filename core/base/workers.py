@@ -13,22 +13,21 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from core.base.engine_choice import serving, steady_choice
 from core.base.processes import usable_cores
-from core.base.worker_pool import Pool
+from core.base.worker_pool import Pool, WorkerProcess, awaited
 
 _Result = TypeVar("_Result")
-_Pending = Future[list[Any] | None]
 
 _MOST_WORKERS = 8
 _MOST_KEPT = 3
 _SMALL_BYTES = 50_000
-_HEED_SECONDS = 0.2
 _LONGEST_PAUSE = 1.0
 """Seconds. A paused job still creeps on, because only its next result lets it be cancelled."""
 
@@ -56,18 +55,22 @@ def map_in_workers(
     value with `most_workers` goes to no more workers than that, which bounds their memory.
     Raises `WorkerError` if a worker dies.
     """
-    job, remaining = _Job(function, shared), iter(items)
-    under_way: deque[tuple[list[Any], _Pending]] = deque()
+    pool, packer = _shared_pool(), _Packer(file := io.BytesIO())
+    packer.dump(shared)
+    pickled, remaining = file.getvalue(), iter(items)
+    job = _Job(function, hashlib.sha256(pickled).digest(), steady_choice(), _working_folder())
+    under_way: deque[Future[list[Any]]] = deque()
     try:
         while chunk := list(itertools.islice(remaining, batch)):
             _resumed.wait(_LONGEST_PAUSE)
-            under_way.append((chunk, job.submit(chunk)))
+            errand = partial(_hand_over, job, pickle.dumps(chunk), pickled)
+            under_way.append(pool.submit(packer.width, errand))
             if len(under_way) > 2 * worker_count():
-                yield from job.results(*under_way.popleft())
+                yield from awaited(under_way.popleft())
         while under_way:
-            yield from job.results(*under_way.popleft())
+            yield from awaited(under_way.popleft())
     finally:
-        for _, pending in under_way:
+        for pending in under_way:
             pending.cancel()
 
 
@@ -90,36 +93,18 @@ class _Packer(pickle.Pickler):
         return tuple(own.copy() if part is own else part for part in parts)
 
 
-class _Job:
-    """A model is megabytes, so only a job's first batches carry it; later ones name it."""
-
-    def __init__(self, function: Callable[..., Any], shared: tuple[Any, ...]) -> None:
-        self._pool, self._function = _shared_pool(), function
-        self._setting = (steady_choice(), _working_folder())
-        packer = _Packer(file := io.BytesIO())
-        packer.dump(shared)
-        self._pickled, self._width = file.getvalue(), packer.width
-        self._name = hashlib.sha256(self._pickled).digest()
-        self._sent = 0
-
-    def submit(self, chunk: list[Any], in_full: bool = False) -> _Pending:
-        self._sent += 1
-        in_full |= self._sent <= worker_count() or len(self._pickled) < _SMALL_BYTES
-        pickled = self._pickled if in_full else None
-        return self._pool.submit(
-            self._width, _run_batch, self._function, chunk, self._name, pickled, self._setting
-        )
-
-    def results(self, chunk: list[Any], pending: _Pending) -> list[Any]:
-        while (results := _awaited(pending)) is None:
-            pending = self.submit(chunk, in_full=True)
-        return list(results)
+class _Job(NamedTuple):
+    function: Callable[..., Any]
+    shared: bytes
+    """The digest of its shared arguments."""
+    engine: str
+    folder: Path | None
 
 
-def _awaited(pending: _Pending) -> list[Any] | None:
-    while not wait([pending], _HEED_SECONDS).done:  # On Windows, Ctrl+C does not end a wait.
-        pass
-    return pending.result()
+def _hand_over(job: _Job, chunk: bytes, shared: bytes, worker: WorkerProcess) -> list[Any]:
+    """A model is megabytes, so it is sent only to a worker that turns out to lack it."""
+    run = partial(worker.ask, _run_batch, job, chunk)
+    return run(shared if len(shared) < _SMALL_BYTES else None) or run(shared)
 
 
 def call_in_worker(function: Callable[..., _Result], first: Any, *rest: Any) -> _Result:
@@ -178,24 +163,15 @@ def _enter(folder: Path | None) -> None:
             os.chdir(Path(__file__).parent)
 
 
-def _run_batch(
-    function: Callable[..., Any],
-    chunk: list[Any],
-    name: bytes,
-    pickled: bytes | None,
-    setting: tuple[str, Path | None],
-) -> list[Any] | None:
-    """None if this worker does not have the shared arguments."""
-    engine, folder = setting
-    _enter(folder)
-    if name in _kept:
-        shared = _kept.pop(name)
-    elif pickled is None:
-        return None
-    else:
-        shared = pickle.loads(pickled)
-    _kept[name] = shared
+def _run_batch(job: _Job, chunk: bytes, pickled: bytes | None) -> list[Any]:
+    """Empty if this worker does not have the shared arguments."""
+    _enter(job.folder)
+    if job.shared not in _kept:
+        if pickled is None:
+            return []
+        _kept[job.shared] = pickle.loads(pickled)
+    shared = _kept[job.shared] = _kept.pop(job.shared)
     if len(_kept) > _MOST_KEPT:
         del _kept[next(iter(_kept))]
-    with serving(engine):
-        return [function(item, *shared) for item in chunk]
+    with serving(job.engine):
+        return [job.function(item, *shared) for item in pickle.loads(chunk)]

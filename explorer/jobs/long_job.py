@@ -35,8 +35,6 @@ class LongJob(QObject):
         self._reported = ("", 0.0)
         self._returned.connect(self._finish, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
         self._thread = threading.Thread(target=self._run, args=(work,), name=title, daemon=True)
-
-    def start(self) -> None:
         self._thread.start()
 
     def cancel(self) -> None:

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PyQt6.QtCore import QObject, pyqtSignal
-
 from core.base.progress import OnProgress
 from core.base.workers import stop_workers
 from explorer.jobs.long_job import LongJob
@@ -16,11 +14,8 @@ from explorer.jobs.worker import OnFailure, Worker
 _PATIENCE_SECONDS = 3.0
 
 
-class Jobs(QObject):
-    started = pyqtSignal(object)
-
+class Jobs:
     def __init__(self, on_failure: OnFailure) -> None:
-        super().__init__()
         self._on_failure = on_failure
         self.interaction = Worker("interaction", on_failure)
         """Explanations only, so that nothing delays a drag."""
@@ -30,13 +25,13 @@ class Jobs(QObject):
         """The measured map, whose 49 passes would hold up all the details."""
         self.files = Worker("files", on_failure)
         """Reading and writing files, in order. Closing the window lets these finish."""
+        self._workers = (self.interaction, self.details, self.erasures, self.files)
         self.running: list[LongJob] = []
         self.closed = False
 
     @property
     def idle(self) -> bool:
-        workers = (self.interaction, self.details, self.erasures, self.files)
-        return not self.running and all(each.idle for each in workers)
+        return not self.running and all(each.idle for each in self._workers)
 
     def start(
         self,
@@ -53,8 +48,6 @@ class Jobs(QObject):
         if done:
             job.succeeded.connect(done)
         self.running.append(job)
-        job.start()
-        self.started.emit(job)
         return job
 
     def close(self) -> None:
@@ -62,10 +55,8 @@ class Jobs(QObject):
         for job in self.running:
             job.blockSignals(True)
             job.cancel()
-        self.interaction.close()
-        self.details.close()
-        self.erasures.close()
-        self.files.close(finish=True)
+        for worker in self._workers:
+            worker.close(finish=worker is self.files)
         if self.running:
             stop_workers()
         for job in self.running:

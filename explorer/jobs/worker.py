@@ -1,8 +1,8 @@
 """Short work for later: on a thread where the newest request of each kind wins, or on a timer."""
 
-import threading
+from collections import OrderedDict
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
@@ -22,83 +22,56 @@ class Worker(QObject):
     def __init__(self, name: str, on_failure: OnFailure) -> None:
         super().__init__()
         self.on_failure = on_failure
-        self._waiting: dict[object, Callable[[], _Callback]] = {}
-        """Each does its work, and returns what the window's thread is to do next."""
-        self._undelivered = 0
-        self._closing = False
-        self._wake = threading.Condition()
+        self._waiting = OrderedDict[object, tuple[_Callback, Callable[[Any], object], OnFailure]]()
+        self._turns = 0
+        """Each request gives the thread a turn, for the oldest work that then waits, if any."""
+        self._closed = False
+        self._thread = ThreadPoolExecutor(1, name)
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
-        self._thread = threading.Thread(target=self._serve, name=name, daemon=True)
-        self._thread.start()
 
     @property
     def idle(self) -> bool:
-        with self._wake:
-            return not self._waiting and not self._undelivered
+        return not self._turns
 
     def run(
         self,
         work: Callable[[], _Result],
-        done: Callable[[_Result], object] | None = None,
+        done: Callable[[_Result], object] = lambda _: None,
         failed: OnFailure | None = None,
         key: object = None,
     ) -> None:
         """Queue work. It replaces any that waits under the same `key`."""
+        if not self._closed:
+            self._waiting[object() if key is None else key] = work, done, failed or self.on_failure
+            self._turns += 1
+            self._thread.submit(lambda: self._finished.emit(self._take_turn()))
 
-        def task() -> _Callback:
-            try:
-                return partial(done or (lambda _: None), work())
-            except Exception as error:
-                return partial(failed or self.on_failure, error)
-
-        with self._wake:
-            self._waiting[object() if key is None else key] = task
-            self._wake.notify()
-
-    def wait_for(self, work: Callable[[], object]) -> Exception | None:
+    def wait_for(self, work: _Callback) -> BaseException | None:
         """For quitting only, as it blocks until all earlier work is done too. Returns any error."""
-        outcome: Future[Exception | None] = Future()
-
-        def attempt() -> None:
-            try:
-                work()
-                outcome.set_result(None)
-            except Exception as error:
-                outcome.set_result(error)
-
-        self.run(attempt)
-        return outcome.result()
+        return self._thread.submit(work).exception()
 
     def withdraw(self, key: object) -> None:
-        with self._wake:
-            self._waiting.pop(key, None)
+        self._waiting.pop(key, None)
 
     def close(self, finish: bool = False) -> None:
         """Stop the thread, after the waiting work if `finish`. No callback runs any more."""
-        with self._wake:
-            self._closing = True
-            if not finish:
-                self._waiting.clear()
-            self._wake.notify()
-        self._thread.join()
+        self._closed = True
+        self._thread.shutdown(cancel_futures=not finish)
 
-    def _serve(self) -> None:
-        while task := self._next():
-            self._finished.emit(task())
-            del task
+    def _take_turn(self) -> _Callback | None:
+        """Returns what the window's thread is to do next."""
+        try:
+            _, (work, done, failed) = self._waiting.popitem(last=False)
+        except KeyError:
+            return None
+        try:
+            return partial(done, work())
+        except Exception as error:
+            return partial(failed, error)
 
-    def _next(self) -> Callable[[], _Callback] | None:
-        with self._wake:
-            self._wake.wait_for(lambda: self._waiting or self._closing)
-            if not self._waiting:
-                return None
-            self._undelivered += 1
-            return self._waiting.pop(next(iter(self._waiting)))
-
-    def _deliver(self, callback: _Callback) -> None:
-        with self._wake:
-            self._undelivered -= 1
-        if not self._closing:
+    def _deliver(self, callback: _Callback | None) -> None:
+        self._turns -= 1
+        if callback and not self._closed:
             callback()
 
 

@@ -114,9 +114,14 @@ class Monkey:
         """As a launch does."""
         session = self.session = Session()
         session.messages.crashed.connect(self.crashes.append)
-        session.jobs.started.connect(
-            lambda job: job.succeeded.connect(partial(self._note, f"job: {job.title}"))
-        )
+        start = session.jobs.start
+
+        def noted(title, *work, **more):
+            job = start(title, *work, **more)
+            job.succeeded.connect(partial(self._note, f"job: {title}"))
+            return job
+
+        session.jobs.start = noted
         session.workspace.begin(restore=True)
         self.window = MainWindow(session)
         launch._open(self.window, [])

@@ -3,6 +3,7 @@
 import itertools
 import operator
 import os
+import pickle
 import stat
 import subprocess
 import sys
@@ -54,7 +55,7 @@ def nap(seconds, _):
 
 def die_halfway(_):
     def send_half(pipe, message):
-        pipe.write(len(message).to_bytes(8) + message[: len(message) // 2])
+        pipe.write(pickle.dumps(message)[: len(message) // 2])
         pipe.flush()
         os._exit(1)
 
