@@ -1,12 +1,10 @@
 """The user's relabellings and exclusions. They go by a picture's identity, and change no file."""
 
-import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from core.base.documents import validated
 from core.base.progress import OnProgress, ignore_progress
 from core.base.text import counted
 from core.data.class_matching import class_for
@@ -28,15 +26,6 @@ class LabelEdit:
     pixel_hash: str = field(default="", compare=False)
     copies: tuple[str, ...] = ()
     """Of a picture that is in several files, the names of those that are excluded."""
-
-    def to_json(self) -> str:
-        """It has no version of its own: the notebook's covers it."""
-        return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        """Raises `ValueError` for any other text."""
-        return validated(json.loads(text), cls)
 
 
 LabelEdits = Mapping[str, LabelEdit]

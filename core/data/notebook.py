@@ -4,6 +4,7 @@ Each use opens its own connection, so that threads and processes meet only at SQ
 rollback journal is kept over WAL because it also works in read-only and network folders.
 """
 
+import json
 import os
 import secrets
 import sqlite3
@@ -11,13 +12,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from core.base.documents import validated
-from core.base.errors import FileError, PathLike, SaveError, UsageError, os_cause
+from core.base.errors import FileError, PathLike, SaveError, UsageError, os_errors_as
 from core.base.folders import data_folder
 from core.base.outputs import Output, head, write_output
 from core.data.label_edits import LabelEdit
@@ -32,16 +33,10 @@ LOCK_WAIT_SECONDS = 5.0
 
 _APPLICATION_ID = int.from_bytes(b"HMXN")
 _EXPORT = Output("export of notes", (".sqlite",), lambda path: head(path)[68:72] == b"HMXN")
-_TABLE = """CREATE TABLE entries (
-    content_hash TEXT PRIMARY KEY NOT NULL,
-    starred INTEGER NOT NULL,
-    note TEXT NOT NULL,
-    outline TEXT,
-    review TEXT,
-    label_edit TEXT,
-    pixel_hash TEXT
-)"""
-_ADDED_IN = {"review": 2, "label_edit": 2, "pixel_hash": 3}
+_FIRST_COLUMNS = (
+    "content_hash TEXT PRIMARY KEY NOT NULL, starred INTEGER NOT NULL, note TEXT NOT NULL, "
+    "outline TEXT"
+)
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "another program keeps it locked",
@@ -102,16 +97,19 @@ def joined_notes(ours: str, theirs: str) -> str:
 
 Change = Callable[[Entry], Entry]
 _Picture = TypeVar("_Picture", bound=Identified | str)
+_Result = TypeVar("_Result")
 
 
 class _StoredEntry(NamedTuple):
-    key: str
+    """A row of the table. An older file lacks the last columns."""
+
+    content_hash: str
     starred: int
     note: str
     outline: str | None
-    review: str | None
-    edit: str | None
-    pixels: str | None
+    review: str | None = None  # Since version 2.
+    label_edit: str | None = None
+    pixel_hash: str | None = None  # Since version 3.
 
 
 class NotebookError(FileError):
@@ -122,145 +120,94 @@ class DamagedError(NotebookError):
     """The file's content is broken, as opposed to out of reach."""
 
 
-def read(path: Path, content_hash: str | None = None, *, verify: bool = False) -> dict[str, Entry]:
+def _read(path: Path, key: str | None = None, *, verify: bool = False) -> dict[str, Entry]:
     """One picture's entry, or all. `verify` also checks the pages that this does not read."""
     if _inode(path) is None:
         return {}
     with _transaction(path, "BEGIN") as database:
-        if not _is_notebook(database, path):
-            return {}
         if verify and database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
             raise ValueError("failed SQLite's integrity check")
-        return _select(database, content_hash)
-
-
-def write(path: Path, changes: Mapping[str, Change]) -> dict[str, Entry]:
-    """Apply all changes to what is stored now, or none. Returns the changed entries."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise NotebookError(path, f"its folder could not be made: {os_cause(error)}") from error
-    with _transaction(path, "BEGIN IMMEDIATE") as database:
-        if not _is_notebook(database, path):
-            _create(database)
-        _migrate(database)
-        entries = {
-            key: change(_select(database, key).get(key, Entry())) for key, change in changes.items()
-        }
-        _store(database, entries)
-    return entries
+        return _select(database, key) if _pragma(database, "application_id") else {}
 
 
 def to_bytes(entries: Mapping[str, Entry]) -> bytes:
     """A whole notebook file. It is made in memory, so it needs no room on the notebook's disk."""
     with closing(sqlite3.connect(":memory:")) as database:
-        _create(database)
+        _upgrade(database)
         _store(database, entries)
         database.commit()
         return database.serialize()
 
 
-def set_aside(path: Path) -> Path:
-    """Rename a damaged file, along with its journal, and return its new path."""
-    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
-    target = path.with_name(f"{path.stem}-damaged-{stamp}{path.suffix}")
-    try:
-        path.rename(target)
-    except OSError as error:
-        cause = f"is damaged, and could not be set aside: {os_cause(error)}"
-        raise NotebookError(path, cause) from error
-    with suppress(OSError):
-        Path(f"{path}-journal").rename(f"{target}-journal")
-    return target
-
-
 def _inode(path: Path) -> int | None:
     """What tells this file from a later one of the same name, or None if there is no file."""
-    try:
+    with os_errors_as(NotebookError, path), suppress(FileNotFoundError, NotADirectoryError):
         return path.stat().st_ino
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise NotebookError(path, os_cause(error)) from error
+    return None
 
 
 @contextmanager
 def _transaction(path: Path, begin: str) -> Iterator[sqlite3.Connection]:
+    """On a notebook or a blank file. Anything else is not ours to change, and is refused."""
+    database = None
     try:
-        connection = sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)
-    except sqlite3.Error as error:  # Nothing has been read yet, so this says nothing of damage.
-        code = error.sqlite_errorcode & 0xFF
-        raise NotebookError(path, _CAUSES.get(code, f"cannot be opened: {error}")) from error
-    try:
-        with closing(connection) as database:
+        with closing(sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)) as database:
             database.text_factory = bytes.decode
             database.execute(begin)
+            owner, version = _pragma(database, "application_id"), _pragma(database, "user_version")
+            if owner == _APPLICATION_ID and version > VERSION:
+                newer = f"is from a newer version of HMAX Explorer (format {version})"
+                raise NotebookError(path, f"{newer}; update to open it")
+            schema = database.execute("SELECT name FROM sqlite_master").fetchall()
+            if owner != _APPLICATION_ID and (owner or schema):
+                raise NotebookError(path, "is another program's database, not a notebook")
+            if owner and ("entries",) not in schema:
+                raise ValueError("the table of entries is missing")
             yield database
             database.execute("COMMIT")
     except (sqlite3.Error, ValueError, RecursionError) as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-        if code in _DAMAGE:
+        if database and code in _DAMAGE:  # A failure to connect says nothing of damage.
             raise DamagedError(path, "is damaged, or is not a notebook") from error
         raise NotebookError(path, _CAUSES.get(code, str(error))) from error
 
 
-def _is_notebook(database: sqlite3.Connection, path: Path) -> bool:
-    """False for a blank file. Anything else that is not ours to change is refused."""
-    (application,) = database.execute("PRAGMA application_id").fetchone()
-    version = _version(database)
-    if application == _APPLICATION_ID and version > VERSION:
-        cause = f"is from a newer version of HMAX Explorer (format {version}); update to open it"
-        raise NotebookError(path, cause)
-    schema = database.execute("SELECT type, name FROM sqlite_master").fetchall()
-    if application != _APPLICATION_ID and (application or schema):
-        raise NotebookError(path, "is another program's database, not a notebook")
-    if application and ("table", "entries") not in schema:
-        raise ValueError("the table of entries is missing")
-    return bool(application)
+def _pragma(database: sqlite3.Connection, name: str) -> int:
+    return int(database.execute(f"PRAGMA {name}").fetchone()[0])
 
 
-def _create(database: sqlite3.Connection) -> None:
+def _upgrade(database: sqlite3.Connection) -> None:
+    """Bring a blank or older file to this version."""
+    database.execute(f"CREATE TABLE IF NOT EXISTS entries ({_FIRST_COLUMNS})")
+    present = len(database.execute("PRAGMA table_info(entries)").fetchall())
+    for column in _StoredEntry._fields[present:]:
+        database.execute(f"ALTER TABLE entries ADD COLUMN {column} TEXT")
     database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
     database.execute(f"PRAGMA user_version = {VERSION}")
-    database.execute(_TABLE)
 
 
-def _version(database: sqlite3.Connection) -> int:
-    return int(database.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _migrate(database: sqlite3.Connection) -> None:
-    """Within the transaction of the first change, so that a killed one leaves the old file."""
-    version = _version(database)
-    for column, since in _ADDED_IN.items():
-        if version < since:
-            database.execute(f"ALTER TABLE entries ADD COLUMN {column} TEXT")
-            database.execute(f"PRAGMA user_version = {VERSION}")
-
-
-def _select(database: sqlite3.Connection, content_hash: str | None) -> dict[str, Entry]:
-    version = _version(database)
-    later = ", ".join(column if version >= since else "NULL" for column, since in _ADDED_IN.items())
-    query = f"SELECT content_hash, starred, note, outline, {later} FROM entries"
-    if content_hash is None:
-        return dict(map(_from_row, database.execute(query)))
-    return dict(map(_from_row, database.execute(f"{query} WHERE content_hash = ?", [content_hash])))
-
-
-def _from_row(row: tuple[object, ...]) -> tuple[str, Entry]:
-    key, starred, note, outline, review, edit, pixels = validated(row, _StoredEntry)
-    drawn = Outline.from_json(outline) if outline else None
-    decided = Review.from_json(review) if review else None
-    edited = LabelEdit.from_json(edit) if edit else None
-    return key, Entry(bool(starred), note, drawn, decided, edited, pixels or "")
+def _select(database: sqlite3.Connection, key: str | None) -> dict[str, Entry]:
+    where, values = ("", []) if key is None else ("WHERE content_hash = ?", [key])
+    rows = database.execute(f"SELECT * FROM entries {where}", values).fetchall()
+    return {
+        row.content_hash: Entry(
+            bool(row.starred),
+            row.note,
+            Outline.from_json(row.outline) if row.outline else None,
+            Review.from_json(row.review) if row.review else None,
+            validated(json.loads(row.label_edit), LabelEdit) if row.label_edit else None,
+            row.pixel_hash or "",
+        )
+        for row in validated(rows, list[_StoredEntry])
+    }
 
 
 def _store(database: sqlite3.Connection, entries: Mapping[str, Entry]) -> None:
     for key, entry in entries.items():
         if entry:
-            parts = (entry.outline, entry.review, entry.label_edit)
-            texts = (each and each.to_json() for each in parts)
-            row = (key, entry.starred, entry.note, *texts, entry.pixel_hash or None)
+            texts = (each and each.to_json() for each in (entry.outline, entry.review))
+            edit = entry.label_edit and json.dumps(asdict(entry.label_edit))
+            row = (key, entry.starred, entry.note, *texts, edit, entry.pixel_hash or None)
             database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         else:
             database.execute("DELETE FROM entries WHERE content_hash = ?", [key])
@@ -298,7 +245,7 @@ class Notebook:
         self._seen: dict[str, Entry] = {}
         self._unsaved: dict[str, list[Change]] = {}
         try:
-            self._seen = self._use_file(lambda: read(self.path, verify=True))
+            self._seen = self._use_file(lambda: _read(self.path, verify=True))
         except NotebookError as error:
             if strict:
                 raise
@@ -309,14 +256,13 @@ class Notebook:
         with self._lock:
             (key,) = self._keys([picture])
             self._refresh(key)
-            return self._current(key)
+            return self._current(key, self._seen)
 
     def entries(self) -> dict[str, Entry]:
         """Every entry that is not empty, by content hash, in one read."""
         with self._lock:
             self._refresh(None)
-            entries = self._seen | {key: self._current(key) for key in self._unsaved}
-        return {key: entry for key, entry in entries.items() if entry}
+            return self._everything()
 
     def set_star(self, picture: Identified | str, starred: bool) -> Entry:
         return self._change(picture, lambda entry: replace(entry, starred=bool(starred)))
@@ -361,15 +307,12 @@ class Notebook:
     def save(self) -> None:
         """Try again to store the unsaved changes, or raise `SaveError`."""
         with self._lock:
-            if not self._unsaved:
-                return
             try:
-                saved = self._use_file(self._write)
+                if self._unsaved:
+                    self._use_file(self._write)
             except NotebookError as error:
                 cure = "Your changes last until you quit; export the notes to keep them"
                 raise SaveError(self.path, f"could not be saved: {error.cause}. {cure}") from error
-            self._seen |= saved
-            self._unsaved.clear()
 
     def export(self, path: PathLike) -> None:
         """Write everything, saved or not, as another notebook file."""
@@ -377,27 +320,29 @@ class Notebook:
             raise SaveError(path, "is the notebook itself; export under another name")
         if not (entries := self.entries()) and _EXPORT.wrote(path):
             raise SaveError(path, "was not replaced, as there are no notes to put in its place")
-        content = to_bytes(entries)
         with write_output(path, _EXPORT) as file:
-            file.write(content)
+            file.write(to_bytes(entries))
 
     def import_from(self, path: PathLike) -> ImportSummary:
         """Merge an exported file: either side's star, both texts, and of two outlines ours."""
-        theirs = _read_export(Path(path))
+        if _inode(path := Path(path)) is None:
+            raise NotebookError(path, "no such file")
+        if not path.is_file() or path.stat().st_size == 0:
+            raise NotebookError(path, "is empty, or is not a notebook")
+        theirs = _read(path, verify=True)
         with self._lock:
             ours = self.entries()
-            keys = self._keys([Identity(key, entry.pixel_hash) for key, entry in theirs.items()])
-            pairs = [(ours.get(k, Entry()), e) for k, e in zip(keys, theirs.values(), strict=True)]
-            self._change_all(
-                [(k, partial(merged, theirs=e)) for k, (_, e) in zip(keys, pairs, strict=True)]
+            keys = self._change_all(
+                [(Identity(k, e.pixel_hash), partial(merged, theirs=e)) for k, e in theirs.items()]
             )
+        pairs = [(ours.get(k, Entry()), e) for k, e in zip(keys, theirs.values(), strict=True)]
         changed = sum(merged(a, b) != a for a, b in pairs)
         kept = sum(bool(a.outline and b.outline and a.outline != b.outline) for a, b in pairs)
         return ImportSummary(len(theirs), changed, kept)
 
     def _change(self, picture: Identified | str, change: Change) -> Entry:
         with self._lock:
-            return self._current(self._change_all([(picture, change)])[0])
+            return self._current(self._change_all([(picture, change)])[0], self._seen)
 
     def _change_all(self, changes: Sequence[tuple[Identified | str, Change]]) -> list[str]:
         with self._lock:
@@ -413,68 +358,70 @@ class Notebook:
     def _keys(self, pictures: Sequence[Identified | str]) -> list[str]:
         """Each one's own content hash, unless only another file of its pixels has an entry."""
         identities = list(map(Identity.of, pictures))
-        keys = {}
-        if any(each.pixel_hash for each in identities):
-            keys = entry_keys(self._seen | {key: self._current(key) for key in self._unsaved})
+        keys = entry_keys(self._everything()) if any(x.pixel_hash for x in identities) else {}
         return [found_in(keys, each) or each.content_hash for each in identities]
 
-    def _current(self, content_hash: str) -> Entry:
-        return self._with_unsaved(content_hash, self._seen.get(content_hash, Entry()))
-
-    def _with_unsaved(self, content_hash: str, entry: Entry) -> Entry:
-        for change in self._unsaved.get(content_hash, ()):
+    def _current(self, key: str, stored: Mapping[str, Entry]) -> Entry:
+        entry = stored.get(key, Entry())
+        for change in self._unsaved.get(key, ()):
             entry = change(entry)
         return entry
 
-    def _refresh(self, content_hash: str | None) -> None:
+    def _everything(self) -> dict[str, Entry]:
+        entries = self._seen | {key: self._current(key, self._seen) for key in self._unsaved}
+        return {key: entry for key, entry in entries.items() if entry}
+
+    def _refresh(self, key: str | None) -> None:
         """Catch up with other processes. If the file is out of reach, what was last read stands."""
         try:
-            stored = self._use_file(lambda: read(self.path, content_hash))
+            stored = self._use_file(lambda: _read(self.path, key))
         except NotebookError as error:
             self.warning = str(error)
             return
-        if content_hash is None:
+        if key is None:
             self._seen = stored
         else:
-            self._seen.pop(content_hash, None)
-            self._seen |= stored
+            self._seen[key] = stored.get(key, Entry())
 
-    def _write(self) -> dict[str, Entry]:
-        changes = {key: partial(self._with_unsaved, key) for key in self._unsaved}
-        return write(self.path, changes)
+    def _write(self) -> None:
+        """Apply all unsaved changes to what is stored now, or none."""
+        with os_errors_as(NotebookError, self.path, "its folder could not be made"):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        with _transaction(self.path, "BEGIN IMMEDIATE") as database:
+            _upgrade(database)  # Within the transaction, so that a kill leaves the old file.
+            entries = {key: self._current(key, _select(database, key)) for key in self._unsaved}
+            _store(database, entries)
+        self._seen |= entries
+        self._unsaved.clear()
 
-    def _use_file(self, action: Callable[[], dict[str, Entry]]) -> dict[str, Entry]:
+    def _use_file(self, action: Callable[[], _Result]) -> _Result:
         """Run `action`, on a fresh file if this one has vanished or proves to be damaged."""
-        was = _inode(self.path)
-        if was is None:
-            self._restore(self._seen)
+        if (was := _inode(self.path)) is None:
+            self._restore()
         try:
             return action()
         except DamagedError:
             if _inode(self.path) == was:  # Else another window was quicker.
-                self.set_aside = set_aside(self.path)
-                self.warning = (
-                    f"{self.path}: was damaged, so a new notebook was started. "
-                    f"The old one is kept as {self.set_aside.name}"
-                )
-            self._restore(self._seen)
+                self._set_aside()
+            self._restore()
             return action()
 
-    def _restore(self, entries: Mapping[str, Entry]) -> None:
+    def _set_aside(self) -> None:
+        """Rename the file, along with its journal."""
+        stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+        target = self.path.with_stem(f"{self.path.stem}-damaged-{stamp}")
+        with os_errors_as(NotebookError, self.path, "is damaged, and could not be set aside"):
+            self.set_aside = self.path.rename(target)
+        with suppress(OSError):
+            Path(f"{self.path}-journal").rename(f"{target}-journal")
+        started = "was damaged, so a new notebook was started"
+        self.warning = f"{self.path}: {started}. The old one is kept as {target.name}"
+
+    def _restore(self) -> None:
         """Put what this run has read back into a lost file."""
-        if not entries:
-            return
-        for key, entry in entries.items():
+        lost, self._seen = {key: entry for key, entry in self._seen.items() if entry}, {}
+        for key, entry in lost.items():
             self._unsaved.setdefault(key, []).insert(0, partial(merged, theirs=entry))
-        self._seen = {}
-        with suppress(NotebookError):
-            self._seen = self._write()
-            self._unsaved.clear()
-
-
-def _read_export(path: Path) -> dict[str, Entry]:
-    if _inode(path) is None:
-        raise NotebookError(path, "no such file")
-    if not path.is_file() or path.stat().st_size == 0:
-        raise NotebookError(path, "is empty, or is not a notebook")
-    return read(path, verify=True)
+        if lost:
+            with suppress(NotebookError):
+                self._write()
