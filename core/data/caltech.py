@@ -27,13 +27,6 @@ from core.data.downloads import DownloadError, download
 PICTURES = CALTECH_PICTURES
 OUTLINES = "Annotations"
 
-_OUTLINE_FOLDERS = {
-    "Faces": "Faces_2",
-    "Faces_easy": "Faces_3",
-    "Motorbikes": "Motorbikes_16",
-    "airplanes": "Airplanes_Side_2",
-}
-
 # The data set is about 150 MB in 18,000 files, none of them near a megabyte.
 MAX_BYTES = 1_000_000_000
 MAX_FILE_BYTES = 20_000_000
@@ -48,15 +41,6 @@ ARCHIVE_SHA256 = "331234750fc7f77520e50d9565e8b6907b03565e30320da1401130db08c61f
 ARCHIVE_BYTES = 137_414_764
 
 _STAGING = ".hmax-unpacking"
-
-
-def outline_files(outlines: Path, category: str, stem: str) -> list[Path]:
-    """Where in an Annotations folder the outline of the picture named `stem` may be."""
-    match = re.fullmatch(r"image_(\d+)", stem)
-    if match is None:
-        return []
-    folders = dict.fromkeys([_OUTLINE_FOLDERS.get(category, category), category])
-    return [outlines / folder / f"annotation_{match[1]}.mat" for folder in folders]
 
 
 def _unpack(path: Path, name: PathLike, folder: Path, progress: OnProgress) -> None:

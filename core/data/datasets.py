@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from pathlib import Path, PurePosixPath
@@ -12,13 +12,14 @@ from typing import Literal
 import numpy as np
 
 from core.base.arrays import Bools
-from core.base.errors import DatasetError, PathLike, os_cause
+from core.base.errors import DatasetError, PathLike, os_cause, os_errors_as
 from core.data.folder_names import composed
 from core.imaging.decoding import HEAD_BYTES, PICTURE_SUFFIXES, format_of
 from core.imaging.identity import Identified, identify, same_picture
 
 _NUMBER = re.compile(r"([0-9]+)")
 _SYSTEM_NAMES = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
+_LOOP = "a link back to a folder that is already covered"
 
 Part = Literal["train", "test"]
 
@@ -51,12 +52,62 @@ def list_pictures(folder: PathLike) -> Listing:
     A file with a picture's suffix is listed unopened, so that a broken one can be shown with its
     cause. Any other file is listed if its first bytes are a picture's.
     """
-    walk = _Walk()
-    walk.run(Path(folder))
-    return Listing(
-        tuple(sorted(walk.paths, key=_path_key)),
-        tuple(sorted(walk.skipped, key=lambda skipped: _path_key(skipped.path))),
-    )
+    skipped: list[Skipped] = []
+    paths = pictures_below(Path(folder), skipped)
+    if skipped and skipped[0].path == Path(folder):
+        raise DatasetError(folder, skipped[0].reason)
+    return Listing(tuple(paths), tuple(sorted(skipped, key=lambda each: _path_key(each.path))))
+
+
+def pictures_below(root: Path, skipped: list[Skipped]) -> list[Path]:
+    """As `list_pictures`, but an unreadable `root` is only one more thing that is `skipped`."""
+    paths = []
+    for folder, files in walk(root, skipped):
+        for file in files:
+            if reason := _why_no_picture(file):
+                skipped.append(Skipped(folder / file.name, reason))
+            else:
+                paths.append(folder / file.name)
+    return sorted(paths, key=_path_key)
+
+
+def walk(root: Path, skipped: list[Skipped]) -> Iterator[tuple[Path, list[os.DirEntry[str]]]]:
+    """Each real folder once, with its files. Links wait until last, so a folder keeps its name."""
+    waiting, seen = deque([root]), set(Path(os.path.realpath(root)).parents)
+    while waiting:
+        folder = waiting.popleft()
+        try:
+            if (real := Path(os.path.realpath(folder))) in seen:
+                raise DatasetError(folder, _LOOP)
+            seen.add(real)
+            folders, files = contents(folder, skipped)
+        except DatasetError as error:
+            skipped.append(Skipped(folder, error.cause))
+            continue
+        for each in folders:
+            (waiting.append if os.path.islink(each) else waiting.appendleft)(each)  # noqa: PTH114
+        yield folder, files
+
+
+def contents(folder: Path, skipped: list[Skipped]) -> tuple[list[Path], list[os.DirEntry[str]]]:
+    """Its folders and its files, by name and without clutter. Raises `DatasetError`."""
+    if os.path.isfile(folder):  # noqa: PTH113 (never raises)
+        raise DatasetError(folder, "is a file, and a folder is needed")
+    with os_errors_as(DatasetError, folder), os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    folders, files = [], []
+    for entry in entries:
+        if entry.name.startswith("."):
+            skipped.append(Skipped(folder / entry.name, "hidden"))
+        elif entry.name.lower() in _SYSTEM_NAMES:
+            skipped.append(Skipped(folder / entry.name, "made by the operating system"))
+        elif not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):  # noqa: PTH112
+            files.append(entry)
+        elif entry.is_symlink() and folder.resolve().is_relative_to(Path(entry).resolve()):
+            skipped.append(Skipped(folder / entry.name, _LOOP))
+        else:
+            folders.append(folder / entry.name)
+    return folders, files
 
 
 def natural_key(name: str) -> tuple[str, str]:
@@ -64,81 +115,20 @@ def natural_key(name: str) -> tuple[str, str]:
     return _NUMBER.sub(lambda number: number[0].zfill(20), name.casefold()), name
 
 
-def entries_of(folder: Path) -> list[os.DirEntry[str]]:
-    """What a folder holds, by name. Raises `DatasetError` if it cannot be read."""
-    try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
-    except OSError as error:
-        if os.path.isfile(folder):  # noqa: PTH113 (never raises)
-            raise DatasetError(folder, "is a file, and a folder is needed") from error
-        raise DatasetError(folder, f"could not be read: {os_cause(error)}") from error
-
-
-def clutter_reason(name: str) -> str | None:
-    """Why a file or folder of this name is never data, if it is not."""
-    if name.startswith("."):
-        return "hidden"
-    return "made by the operating system" if name.lower() in _SYSTEM_NAMES else None
-
-
 def _path_key(path: Path) -> list[tuple[str, str]]:
     return [natural_key(part) for part in path.parts]
 
 
-class _Walk:
-    """Visits each real folder once. Links wait until last, so a folder keeps its own name."""
-
-    def __init__(self) -> None:
-        self.paths: list[Path] = []
-        self.skipped: list[Skipped] = []
-        self._waiting: deque[Path] = deque()
-        self._seen: set[Path] = set()
-
-    def run(self, root: Path) -> None:
-        self._read(root)
-        real_root = root.resolve()
-        self._seen.update([real_root, *real_root.parents])  # A link upwards is a loop too.
-        while self._waiting:
-            self._visit(self._waiting.popleft())
-
-    def _visit(self, folder: Path) -> None:
-        real = folder.resolve()
-        if real in self._seen:
-            self.skipped.append(Skipped(folder, "a link back to a folder that is already covered"))
-            return
-        self._seen.add(real)
-        try:
-            self._read(folder)
-        except DatasetError as error:
-            self.skipped.append(Skipped(folder, error.cause))
-
-    def _read(self, folder: Path) -> None:
-        for entry in entries_of(folder):
-            path = folder / entry.name
-            try:
-                reason = clutter_reason(entry.name) or self._take(entry, path)
-            except OSError as error:
-                reason = f"could not be read: {os_cause(error)}"
-            if reason:
-                self.skipped.append(Skipped(path, reason))
-
-    def _take(self, entry: os.DirEntry[str], path: Path) -> str | None:
-        """Keep a picture or queue a folder; for anything else, give the reason."""
-        if entry.is_dir():
-            (self._waiting.append if entry.is_symlink() else self._waiting.appendleft)(path)
-        elif not entry.is_file():
-            return "a broken link" if not path.exists() else "not an ordinary file"
-        elif entry.name.lower().endswith(PICTURE_SUFFIXES) or _starts_as_picture(path):
-            self.paths.append(path)
-        else:
-            return "not a picture"
-        return None
-
-
-def _starts_as_picture(path: Path) -> bool:
-    with path.open("rb", buffering=0) as file:
-        return format_of(file.read(HEAD_BYTES)) is not None
+def _why_no_picture(file: os.DirEntry[str]) -> str | None:
+    try:
+        if not file.is_file():
+            return "not an ordinary file" if Path(file).exists() else "a broken link"
+        if file.name.lower().endswith(PICTURE_SUFFIXES):
+            return None
+        with Path(file).open("rb", buffering=0) as opened:
+            return None if format_of(opened.read(HEAD_BYTES)) else "not a picture"
+    except OSError as error:
+        return f"could not be read: {os_cause(error)}"
 
 
 @dataclass(frozen=True)
@@ -192,25 +182,16 @@ class Dataset:
 
     def with_classes(self, classes: Sequence[str]) -> "Dataset":
         """Those of `classes` that it has, in their order and their spelling of accents."""
-        own = {composed(label): label for label in self.classes}
+        own = {composed(label): list[Sample]() for label in self.classes}
+        for sample in self.samples:
+            own.get(composed(sample.label), []).append(sample)
         kept = tuple(label for label in classes if composed(label) in own)
-        samples = [
+        samples = (
             sample if sample.label == label else replace(sample, label=label)
             for label in kept
-            for sample in self.of_class(own[composed(label)])
-        ]
+            for sample in own[composed(label)]
+        )
         return replace(self, classes=kept, samples=tuple(samples))
-
-
-def split_parts(splits: Mapping[str, str]) -> tuple[dict[str, Part], str]:
-    """The side of each of two or three splits that is used, and a sentence that says so.
-
-    `splits` has the user's own name for each of "train", "val" and "test" that is there.
-    """
-    first, *unused, last = (each for each in ("train", "val", "test") if each in splits)
-    sentence = f"{splits[first]} is trained on, and {splits[last]} is held out"
-    sentence += "".join(f"; {splits[each]} is not used" for each in unused)
-    return {first: "train", last: "test"}, f"{GIVEN_SPLIT}: {sentence}."
 
 
 def data_set_root(folder: PathLike) -> Path:

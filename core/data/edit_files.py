@@ -59,7 +59,7 @@ def _records(text: str, path: PathLike) -> Iterator[tuple[int, dict[str, str]]]:
                 places = {name: keys.index(k) for name in _HEADER if (k := class_key(name)) in keys}
                 for row in rows[first:]:
                     cells = {name: unguarded(row.cell(n)) for name, n in places.items()}
-                    remark = row.cells[0].startswith(("#", "```")) and not cells["content_hash"]
+                    remark = row.is_remark and not cells["content_hash"]
                     if not remark and row.cells != header.cells:
                         yield row.line, dict.fromkeys(_HEADER, "") | cells
                 return

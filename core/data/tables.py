@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.base.errors import FileError, PathLike, UsageError, os_cause
+from core.base.errors import FileError, PathLike, UsageError, os_errors_as
 from core.base.files import open_ordinary
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl")
@@ -47,14 +47,15 @@ class TableRow:
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
+    @property
+    def is_remark(self) -> bool:
+        return self.cells[0].startswith(("#", "```"))
+
 
 def read_text(path: PathLike, encoding: str | None = None) -> tuple[str, str]:
     """The text, and its encoding if that is a guess. Raises `LabelsError`."""
-    try:
-        with open_ordinary(path) as file:
-            data = file.read(_MOST_BYTES + 1)
-    except OSError as error:
-        raise LabelsError(path, f"could not be read: {os_cause(error)}") from error
+    with os_errors_as(LabelsError, path), open_ordinary(path) as file:
+        data = file.read(_MOST_BYTES + 1)
     if len(data) > _MOST_BYTES:
         raise LabelsError(path, f"is over the limit of {_MOST_BYTES // 10**6} MB for a table")
     if data.startswith(_WORKBOOKS):

@@ -9,20 +9,19 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from core.base.errors import DatasetError, MaskError, PathLike, PictureError
+from core.base.errors import MaskError, PathLike, PictureError
 from core.base.files import Stamp, absolute, file_stamp
 from core.base.progress import OnProgress, Progress, ignore_progress, tracked
 from core.base.workers import call_in_worker
 from core.data import folder_names as names
-from core.data.caltech import OUTLINES
 from core.data.class_matching import names_for
-from core.data.datasets import clutter_reason, entries_of
+from core.data.datasets import Skipped, walk
 from core.imaging.decoding import PICTURE_SUFFIXES, open_upright
 from core.masks.annotations.coco import index_coco
 from core.masks.annotations.cvat import index_cvat
 from core.masks.annotations.voc import map_class_files, map_classes
 from core.masks.annotations.yolo import YAML_SUFFIXES, yolo_class_files, yolo_classes
-from core.masks.matching import SETTLED_NS, MaskEntries, MaskEntry, Neighbours
+from core.masks.matching import SETTLED_NS, MaskIndex, Neighbours
 from core.masks.places import Format, MaskPlace, Record, caltech_place, format_of_file
 from core.masks.readings import MaskLevels, MaskReading, likely_readings
 from core.masks.strays import look_like_masks
@@ -40,21 +39,25 @@ class MaskFolder:
     """A folder, or one annotation file, indexed by the stems of the pictures that it speaks of."""
 
     def __init__(self, path: Path, progress: OnProgress = ignore_progress) -> None:
-        self.path = path
+        self.path, self.index = path, MaskIndex()
         self.problems: list[MaskError] = []
         """Files that may speak of any picture, and cannot be read."""
-        self._entries = MaskEntries()
         self._class_names: dict[Path, tuple[str, ...]] = {}
         self._stamps: dict[Path, Stamp | None] = {}
         self._started = time.time_ns()
         self._root = path if os.path.isdir(path) else path.parent  # noqa: PTH112 (never raises)
-        self._yaml = (
-            [path] if path.suffix.lower() in YAML_SUFFIXES and os.path.lexists(path) else []
-        )
+        self._yaml = [path] if path.suffix.lower() in YAML_SUFFIXES else []
+        if not os.path.lexists(path):
+            what = "is not a folder of masks or an annotation file"
+            raise MaskError(path, f"{what}: there is no such folder or file")
         if self._root == path or self._yaml:
             self._walk(progress)
+        elif kind := format_of_file(path):
+            self._add({path: kind}, (), progress)
+            if self.problems:
+                raise self.problems[0]
         else:
-            self._take_alone(progress)
+            raise MaskError(path, "is neither a folder of masks nor an annotation file")
 
     def is_current(self) -> bool:
         return all(
@@ -65,71 +68,42 @@ class MaskFolder:
     @cached_property
     def readings(self) -> list[MaskReading]:
         """The plausible ones for all its mask images, the likeliest first."""
-        places = self._entries.places
-        self._stamps |= {place.path: file_stamp(place.path) for place in _sample(places)}
-        return readings_of(places)
+        self._watch(place.path for place in _sample(self.index.places))
+        return readings_of(self.index.places)
 
-    def places_of(
-        self, pictures: Iterable[tuple[Path, str | None]]
-    ) -> Iterator[MaskPlace | MaskError | None]:
-        """For each (picture, class), where its mask is, or why that cannot be told."""
-        neighbours = Neighbours()
-        for path, label in pictures:
-            picture = absolute(path)
-            try:
-                place = self._entries.place_of(picture, label, neighbours)
-                if place and place.record and label:
-                    known = names_for(label, self._class_names[place.path])
-                    place = replace(place, class_names=tuple(sorted(known)))
-                yield place or self._caltech(picture, label) or next(iter(self.problems), None)
-            except MaskError as error:
-                yield error
+    def place_of(self, picture: Path, label: str | None, near: Neighbours) -> MaskPlace | None:
+        """Where a picture of this class has its mask. Raises `MaskError` if that cannot be told."""
+        picture = absolute(picture)
+        place = self.index.place_of(picture, label, near)
+        if place and place.record and label:
+            known = names_for(label, self._class_names[place.path])
+            return replace(place, class_names=tuple(sorted(known)))
+        if (place := place or caltech_place(self.path, picture, label)) or not self.problems:
+            return place
+        raise MaskError(self.problems[0].path, self.problems[0].cause)
 
-    def _take_alone(self, progress: OnProgress) -> None:
-        if not os.path.lexists(self.path):
-            cause = (
-                "is not a folder of masks or an annotation file: there is no such folder or file"
-            )
-            raise MaskError(self.path, cause)
-        if (kind := format_of_file(self.path)) is None:
-            raise MaskError(self.path, "is neither a folder of masks nor an annotation file")
-        self._stamps[self.path] = file_stamp(self.path)
-        self._add({self.path: kind}, (), progress)
-        if self.problems:
-            raise self.problems[0]
+    def _watch(self, paths: Iterable[Path]) -> None:
+        self._stamps |= {path: file_stamp(path) for path in paths}
 
     def _walk(self, progress: OnProgress) -> None:
-        waiting, seen = [self._root], set[Path]()
-        while waiting:
-            folder = waiting.pop()
-            if (real := folder.resolve()) in seen:
-                continue
-            seen.add(real)
+        skipped: list[Skipped] = []
+        for folder, entries in walk(self._root, skipped):
             progress(Progress("Looking for masks", 0, 0))
-            self._stamps[folder], within = file_stamp(folder), folder.relative_to(self._root).parts
-            try:
-                entries = [each for each in entries_of(folder) if not clutter_reason(each.name)]
-            except DatasetError as error:
-                if folder == self._root:
-                    raise MaskError(folder, error.cause) from error
-                continue
-            paths = {folder / each.name: os.path.isdir(each) for each in entries}  # noqa: PTH112
-            # A link upwards is a loop.
-            above = [p for p in paths if paths[p] and real.is_relative_to(p.resolve())]
-            waiting += [path for path in paths if paths[path] and path not in above]
-            files = [path for path in paths if not paths[path]]
+            self._watch([folder])
+            files, within = list(map(Path, entries)), folder.relative_to(self._root).parts
             self._add(_formats(files, (self._root.name, *within)), within, progress)
+        if not self._stamps:
+            raise MaskError(self._root, skipped[0].reason)
 
     def _add(
         self, files: dict[Path, Format], within: tuple[str, ...], progress: OnProgress
     ) -> None:
-        kinds, above = set(files.values()), folders_up(self._root, within)
+        kinds, above = set(files.values()), _folders_up(self._root, within)
         lists = self._yaml + yolo_class_files(above) if "YOLO" in kinds else []
         # A file that is mended in place leaves its folder's stamp as it was.
-        watched = lists + (map_class_files(above) if "mask images" in kinds else [])
         if len(self._stamps) + len(files) <= _SURVEYED:  # One may be COCO, too broken to tell.
-            watched += files
-        self._stamps |= {path: file_stamp(path) for path in watched}
+            self._watch(files)
+        self._watch(lists + (map_class_files(above) if "mask images" in kinds else []))
         try:
             yolo = yolo_classes(lists) if "YOLO" in kinds else None
             classes = map_classes(above) if "mask images" in kinds else ()
@@ -140,31 +114,20 @@ class MaskFolder:
             if kind in ("COCO", "CVAT"):
                 progress(Progress(f"Reading {path.name}", 0, 0))
                 self._add_records(path, kind, within)
-                continue
-            place = MaskPlace(
-                path, kind, None, yolo, () if names.names_instances(path.parent.name) else classes
-            )
-            self._entries.add(MaskEntry(place, within, _stem(path.stem)))  # As in tom.jpg.json.
+            else:
+                named = () if names.names_instances(path.parent.name) else classes
+                self.index.add(MaskPlace(path, kind, None, yolo, named), within)
 
     def _add_records(self, path: Path, kind: Format, within: tuple[str, ...]) -> None:
-        self._stamps[path] = file_stamp(path)
+        self._watch([path])
         try:
             records, classes = _records(path, kind, self._stamps[path])
         except MaskError as error:
             self.problems.append(error)
             return
-        split, self._class_names[path] = names.split_within(path.stem), tuple(sorted(classes))
+        self._class_names[path] = tuple(sorted(classes))
         for record in records:
-            *folders, name = record.name.replace("\\", "/").replace("?d=", "").split("/")
-            place = MaskPlace(path, kind, record)
-            self._entries.add(MaskEntry(place, (*within, split or "", *folders), _stem(name)))
-            self._entries.listed_folders.update(folders[-1:])
-
-    def _caltech(self, picture: Path, label: str | None) -> MaskPlace | None:
-        categories = [label or picture.parent.name, picture.parent.name]
-        folders = (self.path, self.path / OUTLINES)
-        found = (caltech_place(each, name, picture) for each in folders for name in categories)
-        return next(filter(None, found), None)
+            self.index.add(MaskPlace(path, kind, record), within)
 
 
 def open_mask_folder(path: PathLike, progress: OnProgress = ignore_progress) -> MaskFolder:
@@ -180,7 +143,7 @@ def _latest_index(path: Path) -> list[MaskFolder]:
     return []
 
 
-def folders_up(root: Path, within: tuple[str, ...] = ()) -> list[Path]:
+def _folders_up(root: Path, within: tuple[str, ...]) -> list[Path]:
     """Where a list of classes may lie: from a folder within `root` up to the data set's."""
     found = [root.joinpath(*within[:depth]) for depth in range(len(within), -1, -1)]
     while names.is_layout_name(found[-1].name) and len(found) < len(within) + 3:
@@ -227,10 +190,6 @@ def _formats(files: list[Path], folders: tuple[str, ...]) -> dict[Path, Format]:
     if of_pictures and not look_like_masks(images[:1]):  # The masks of a class called photos do.
         images = [path for path in images if names.without_mask_ending(path.stem) != path.stem]
     return found | dict.fromkeys(images, "mask images")
-
-
-def _stem(name: str) -> str:
-    return name.rpartition(".")[0] if name.lower().endswith(PICTURE_SUFFIXES) else name
 
 
 def _sample(places: Sequence[MaskPlace]) -> list[MaskPlace]:

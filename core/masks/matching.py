@@ -7,75 +7,71 @@ refused, since a wrong mask would falsify an audit in silence.
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
-from typing import get_args
+from typing import Literal, NamedTuple, get_args
 
 from core.base.errors import DatasetError, MaskError
 from core.base.files import Stamp, file_stamp
 from core.data import folder_names as names
 from core.data.class_matching import names_for
-from core.data.datasets import entries_of
+from core.data.datasets import contents, walk
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.masks.places import Format, MaskPlace
 
 SETTLED_NS = 2_000_000_000
 """File systems keep times no finer than this, so a younger stamp vouches for nothing."""
 
+_Scope = Literal["itself", "its classes", "all below"]
 
-@dataclass(frozen=True, slots=True)
-class MaskEntry:
+
+class MaskEntry(NamedTuple):
     """`folders` lead to it from the masks folder, or are part of its name in a record."""
 
     place: MaskPlace
     folders: tuple[str, ...]
     stem: str
 
-    @property
-    def rank(self) -> tuple[bool, int, bool, bool]:
-        """Lower is better."""
-        path, kind = self.place.path, self.place.format
-        doubtful = kind == "mask images" and names.among_pictures(self.folders)
-        return (
-            doubtful,
-            get_args(Format).index(kind),
-            names.names_instances(path.parent.name),
-            path.suffix.lower() != ".png",
-        )
 
-
-class MaskEntries:
+class MaskIndex:
     """By the stem of the picture that each speaks of."""
 
     def __init__(self) -> None:
         self.places: list[MaskPlace] = []
-        self.listed_folders: set[str] = set()
+        self._listed_folders: set[str] = set()
         """The last folder of each name in a record."""
         self._entries: dict[str, list[MaskEntry]] = defaultdict(list)
         self._uploads: dict[str, list[MaskEntry]] = defaultdict(list)
 
-    def add(self, entry: MaskEntry) -> None:
-        self.places.append(entry.place)
-        bare = entry.stem if entry.place.record else names.without_mask_ending(entry.stem)
-        for stem in {entry.stem, bare}:
-            self._entries[_key(stem)].append(entry)
+    def add(self, place: MaskPlace, within: tuple[str, ...]) -> None:
+        """`within` are the folders from the masks folder down to its file."""
+        name = place.path.stem  # Which may be tom.jpg, as in tom.jpg.json.
+        if place.record:
+            *folders, name = place.record.name.replace("\\", "/").replace("?d=", "").split("/")
+            within = (*within, names.split_within(place.path.stem) or "", *folders)
+            self._listed_folders.update(folders[-1:])
+        stem = name.rpartition(".")[0] if name.lower().endswith(PICTURE_SUFFIXES) else name
+        bare = stem if place.record else names.without_mask_ending(stem)
+        entry = MaskEntry(place, within, stem)
+        self.places.append(place)
+        for each in {stem, bare}:
+            self._entries[_key(each)].append(entry)
         if key := names.key_before_upload(bare):
             self._uploads[key].append(entry)
 
     def place_of(self, picture: Path, label: str | None, near: "Neighbours") -> MaskPlace | None:
         entries = self._candidates(picture, label)
         for entry in entries:
-            score, tied = _score(entry, picture, label), list[Path]()
-            for rival, rival_label in near.namesakes(picture, label, entry):
-                if self._candidates(rival, rival_label)[:1] == [entry]:
-                    rivals_score = _score(entry, rival, rival_label)
-                    if rivals_score > score:
-                        break
-                    tied += [rival] * (rivals_score == score)
-            else:
+            rivals = {
+                rival: _score(entry, rival, rival_label)
+                for rival, rival_label in near.namesakes(picture, label, entry).items()
+                if self._candidates(rival, rival_label)[:1] == [entry]
+            }
+            score = _score(entry, picture, label)
+            if all(each <= score for each in rivals.values()):
+                tied = [rival for rival in rivals if rivals[rival] == score]
                 _refuse_doubt(entry, entries, picture, label, tied)
                 return entry.place
         return None
@@ -93,13 +89,13 @@ class MaskEntries:
             and not os.path.lexists(picture.parent / f"{entry.stem}{picture.suffix}")
         ]
         folder = picture.parent.name
-        if folder in self.listed_folders and not names.is_layout_name(folder):
+        if folder in self._listed_folders and not names.is_layout_name(folder):
             # The records know this folder, so one in another speaks of another picture.
             entries = [
                 x
                 for x in entries
-                if x.folders[-1:] in ((), ("",), (folder,))
-                or not x.place.record
+                if not x.place.record
+                or x.folders[-1] in ("", folder)
                 or names.is_layout_name(x.folders[-1])
             ]
         return sorted(entries, key=lambda entry: _preference(entry, picture, label))
@@ -155,11 +151,14 @@ def _score(entry: MaskEntry, picture: Path, label: str | None) -> tuple[int, int
 def _preference(entry: MaskEntry, picture: Path, label: str | None) -> tuple[object, ...]:
     """Lower is better."""
     shared, same, repeated = _score(entry, picture, label)
-    record = entry.place.record
-    of_class = names_for(label, record.labels) if record and label else label in entry.folders
-    unshared = len(_meanings(entry.folders)) - shared
+    path, kind, record = entry.place.path, entry.place.format, entry.place.record
     filed_as_such = not record and label in entry.folders and not names.meaning_of(label)
-    return -shared, not filed_as_such, entry.rank, unshared, not of_class, -same, -repeated
+    doubtful = kind == "mask images" and names.among_pictures(entry.folders)
+    lesser = names.names_instances(path.parent.name), path.suffix.lower() != ".png"
+    rank = doubtful, get_args(Format).index(kind), lesser
+    unshared = len(_meanings(entry.folders)) - shared
+    of_class = names_for(label, record.labels) if record and label else label in entry.folders
+    return -shared, not filed_as_such, rank, unshared, not of_class, -same, -repeated
 
 
 def _refuse_doubt(
@@ -189,81 +188,67 @@ class Neighbours:
     """Pictures of the same stem in other classes and splits, which could claim the same mask."""
 
     def __init__(self) -> None:
-        self._stems: dict[tuple[Path, bool], dict[str, list[Path]]] = {}
-        self._folders: dict[Path, list[Path]] = {}
+        """Each folder is looked at once, so use one of these for one batch of pictures."""
+        self._subfolders, self._pictures = cache(_subfolders), cache(_pictures)
 
     def namesakes(
         self, picture: Path, label: str | None, entry: MaskEntry
-    ) -> Iterator[tuple[Path, str | None]]:
+    ) -> dict[Path, str | None]:
         """Each with its class."""
         if entry.place.record is None and entry.place.path.parent == picture.parent:
-            return
-        theirs, key = _meanings(entry.folders), _key(picture.stem)
-        class_dir = next(
-            (each for each in picture.parents if _key(each.name) == _key(label or "/")), None
-        )
-        found: dict[Path, str | None] = {}
-        if class_dir and names.meaning_of(class_dir.name) not in theirs:
-            found |= {p: p.parent.name for p in self._below(class_dir.parent, False).get(key, ())}
-        if class_dir and class_dir != picture.parent:
-            found |= dict.fromkeys(self._below(class_dir, True).get(key, ()), label)
+            return {}
+        return {
+            path: label if same_class else path.parent.name
+            for folder, scope, same_class in self._where(picture, label, entry)
+            for path in self._pictures(folder, scope).get(_key(picture.stem), ())
+            if path.parent != picture.parent and path != entry.place.path
+        }
+
+    def _where(
+        self, picture: Path, label: str | None, entry: MaskEntry
+    ) -> Iterator[tuple[Path, _Scope, bool]]:
+        """The folders to look in, and whether their pictures are of the same class."""
+        theirs = _meanings(entry.folders)
+        home = next((x for x in picture.parents if _key(x.name) == _key(label or "/")), None)
+        if home and names.meaning_of(home.name) not in theirs:
+            yield home.parent, "its classes", False
+        if home and home != picture.parent:
+            yield home, "all below", True
         if theirs and theirs[-1] != names.meaning_of(picture.parent.name):
-            other = picture.parent.parent / next(x for x in entry.folders[::-1] if _meanings([x]))
-            found |= dict.fromkeys(self._in(other).get(key, ()), other.name)
-        if (
-            class_dir and not theirs and entry.folders and entry.folders[-1]
-        ):  # A class called masks.
-            other = (
-                class_dir.with_name(entry.folders[-1]) if entry.place.record is None else class_dir
-            )
-            found |= dict.fromkeys(self._in(other).get(key, ()), other.name)
-        for side in picture.parents[:3]:
-            if names.split_within(side.name) and names.is_layout_name(side.name):
-                for other in self._subfolders(side.parent):
-                    if names.split_within(other.name) and names.is_layout_name(other.name):
-                        twin = other / picture.parent.relative_to(side)
-                        found |= dict.fromkeys(self._in(twin).get(key, ()), label)
-        for path, its_label in found.items():
-            if path.parent != picture.parent and path != entry.place.path:
-                yield path, its_label
+            named = next(each for each in reversed(entry.folders) if _meanings([each]))
+            yield picture.parent.parent / named, "itself", False
+        if home and not theirs and any(entry.folders[-1:]):  # A class called masks.
+            yield home if entry.place.record else home.with_name(entry.folders[-1]), "itself", False
+        for side in filter(_is_split, picture.parents[:3]):
+            for other in filter(_is_split, self._subfolders(side.parent)):
+                yield other / picture.parent.relative_to(side), "itself", True
 
-    def _subfolders(self, folder: Path) -> list[Path]:
-        if folder not in self._folders:
-            self._folders[folder] = []
-            with suppress(DatasetError, OSError):
-                self._folders[folder] = [Path(x) for x in entries_of(folder) if x.is_dir()]
-        return self._folders[folder]
 
-    def _in(self, folder: Path) -> dict[str, list[Path]]:
-        return self._indexed((folder, False), lambda: [folder])
+def _is_split(folder: Path) -> bool:
+    return bool(names.split_within(folder.name)) and names.is_layout_name(folder.name)
 
-    def _below(self, folder: Path, deep: bool) -> dict[str, list[Path]]:
-        """In the class folders of `folder`, or if `deep` anywhere within it."""
 
-        def folders() -> list[Path]:
-            if deep:
-                return [Path(each) for each, _, _ in os.walk(folder)]
-            return [x for x in self._subfolders(folder) if names.meaning_of(x.name)]
+def _subfolders(folder: Path) -> list[Path]:
+    with suppress(DatasetError):
+        return contents(folder, [])[0]
+    return []
 
-        return self._indexed((folder / "*", deep), folders)
 
-    def _indexed(
-        self, name: tuple[Path, bool], folders: Callable[[], list[Path]]
-    ) -> dict[str, list[Path]]:
-        if name not in self._stems:
-            stamped = tuple((each, file_stamp(each)) for each in folders())
-            newest = max((stamp[1] for _, stamp in stamped if stamp), default=0)
-            settled = newest < time.time_ns() - SETTLED_NS
-            self._stems[name] = (_by_stem if settled else _by_stem.__wrapped__)(stamped)
-        return self._stems[name]
+def _pictures(folder: Path, scope: _Scope) -> dict[str, list[Path]]:
+    folders = [each for each, _ in walk(folder, [])] if scope == "all below" else [folder]
+    if scope == "its classes":
+        folders = [each for each in _subfolders(folder) if names.meaning_of(each.name)]
+    stamped = tuple((each, stamp) for each in folders if (stamp := file_stamp(each)))
+    settled = all(changed < time.time_ns() - SETTLED_NS for _, (_, changed) in stamped)
+    return (_by_stem if settled else _by_stem.__wrapped__)(stamped)
 
 
 @lru_cache(maxsize=16)
-def _by_stem(folders: tuple[tuple[Path, Stamp | None], ...]) -> dict[str, list[Path]]:
+def _by_stem(folders: tuple[tuple[Path, Stamp], ...]) -> dict[str, list[Path]]:
     found = defaultdict[str, list[Path]](list)
     for folder, _ in folders:
         with suppress(DatasetError):
-            for path in (folder / entry.name for entry in entries_of(folder)):
+            for path in (folder / entry.name for entry in contents(folder, [])[1]):
                 if path.suffix.lower() in PICTURE_SUFFIXES:
                     found[_key(path.stem)].append(path)
     return found

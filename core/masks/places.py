@@ -15,7 +15,7 @@ from PIL import Image
 from core.base.arrays import Bools
 from core.base.errors import MaskError
 from core.base.files import Stamp, absolute, file_stamp, open_ordinary
-from core.data.caltech import OUTLINES, PICTURES, outline_files
+from core.data.caltech import OUTLINES, PICTURES
 from core.imaging.decoding import open_upright
 from core.imaging.pictures import Picture
 from core.masks.annotations import shapes
@@ -36,6 +36,12 @@ Record = CocoRecord | CvatRecord
 _LABELME_KEYS = rb'"shapes"\s*:\s*\[|"imageData"\s*:'
 _COCO_KEYS = rb'"(images|annotations|categories|licenses|info)"'
 _MOST_NEIGHBOURS = 64
+_CALTECH_FOLDERS = {
+    "Faces": "Faces_2",
+    "Faces_easy": "Faces_3",
+    "Motorbikes": "Motorbikes_16",
+    "airplanes": "Airplanes_Side_2",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,9 +137,8 @@ def format_of_file(path: Path) -> Format | None:
 def place_beside(picture: Path) -> MaskPlace | None:
     """A picture's LabelMe or Pascal VOC file, or its outline in Caltech101."""
     picture = absolute(picture)
-    if picture.parent.parent.name == PICTURES and (
-        place := caltech_place(picture.parents[2] / OUTLINES, picture.parent.name, picture)
-    ):
+    categories = picture.parent.parent
+    if categories.name == PICTURES and (place := caltech_place(categories.parent, picture)):
         return place
     # Other programs keep other things in such files.
     if _head_has(path := picture.with_suffix(".json"), _LABELME_KEYS):
@@ -142,9 +147,17 @@ def place_beside(picture: Path) -> MaskPlace | None:
     return MaskPlace(path, "Pascal VOC") if _head_has(path, b"<bndbox") else None
 
 
-def caltech_place(outlines: Path, category: str, picture: Path) -> MaskPlace | None:
-    paths = filter(os.path.lexists, outline_files(outlines, category, picture.stem))
-    return next((MaskPlace(path, "Caltech101") for path in paths), None)
+def caltech_place(folder: Path, picture: Path, label: str | None = None) -> MaskPlace | None:
+    """A picture's outline in Caltech101's Annotations, which `folder` is or holds."""
+    if (number := re.fullmatch(r"image_(\d+)", picture.stem)) is None:
+        return None
+    paths = (
+        outlines / name / f"annotation_{number[1]}.mat"
+        for outlines in (folder, folder / OUTLINES)
+        for category in (label or picture.parent.name, picture.parent.name)
+        for name in (_CALTECH_FOLDERS.get(category, category), category)
+    )
+    return next((MaskPlace(path, "Caltech101") for path in paths if os.path.lexists(path)), None)
 
 
 def _head_has(path: Path, pattern: bytes) -> bool:

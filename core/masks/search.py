@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING
 
 from core.base.arrays import Bools
 from core.base.errors import MaskError, PathLike
-from core.base.files import absolute
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.data.datasets import Sample
 from core.imaging.outline import Outline
 from core.imaging.pictures import Picture
-from core.masks.annotations.yolo import yolo_class_files, yolo_classes
-from core.masks.folders import folders_up, open_mask_folder, readings_of
+from core.masks.folders import open_mask_folder, readings_of
 from core.masks.mask import Mask
+from core.masks.matching import Neighbours
 from core.masks.places import FILES_OF_MASKS, MaskPlace, format_of_file, place_beside
 from core.masks.readings import MaskReading
 
@@ -109,10 +108,13 @@ def plan_masks(
 ) -> MaskPlan:
     """Search a folder of masks or an annotation file for all of `samples`. Raises `MaskError`."""
     chosen = None if background is None else MaskReading.parse(background)
-    folder = open_mask_folder(source, progress)
-    found = folder.places_of((sample.path, sample.label) for sample in samples)
-    found = tracked(found, "Looking for masks", len(samples), progress)
-    places = {sample.path: place for sample, place in zip(samples, found, strict=True)}
+    folder, near = open_mask_folder(source, progress), Neighbours()
+    places: dict[Path, MaskPlace | MaskError | None] = {}
+    for sample in tracked(samples, "Looking for masks", len(samples), progress):
+        try:
+            places[sample.path] = folder.place_of(sample.path, sample.label, near)
+        except MaskError as error:
+            places[sample.path] = error
     usable = [each for each in places.values() if isinstance(each, MaskPlace)]
     if folder.problems and not usable:
         raise folder.problems[0]
@@ -171,15 +173,13 @@ def mask_file_of(picture: Path, plan: MaskPlan | None) -> Path | None:
 def open_mask(path: PathLike, picture: Picture, mask_background: str | None = None) -> Mask:
     """As `load_mask`, with its notes."""
     reading = MaskReading() if mask_background is None else MaskReading.parse(mask_background)
-    kind = format_of_file(Path(path))
+    place: MaskPlace | None = MaskPlace(Path(path), "mask images")
+    kind = format_of_file(Path(path)) if os.path.isfile(path) else None  # noqa: PTH113
     if kind in ("COCO", "CVAT"):
-        place = next(open_mask_folder(path).places_of([(picture.path or Path(picture.name), None)]))
-    else:
-        # Only the data set's own file tells keypoints from a polygon.
-        lists = yolo_class_files(folders_up(absolute(path).parent)) if kind == "YOLO" else []
-        place = MaskPlace(Path(path), kind or "mask images", yolo_classes=yolo_classes(lists))
-    if isinstance(place, MaskError):
-        raise place
+        own = picture.path or Path(picture.name)
+        place = open_mask_folder(path).place_of(own, None, Neighbours())
+    elif kind:
+        (place,) = open_mask_folder(path).index.places
     if place is None or (mask := place.read(picture, None, reading)) is None:
         raise MaskError(path, f"annotates no object in {picture.name}")
     return mask
@@ -214,14 +214,12 @@ def _place(
     picture: Picture, label: str | None, source: PathLike | MaskPlan | None
 ) -> MaskPlace | None:
     folder = None if source is None or isinstance(source, MaskPlan) else open_mask_folder(source)
-    if picture.path is None:
+    if (path := picture.path) is None:
         return None
-    place = source.places.get(picture.path) if isinstance(source, MaskPlan) else None
-    if folder is not None:
-        place = next(folder.places_of([(picture.path, label)]))
+    place = source.places.get(path) if isinstance(source, MaskPlan) else None
     if isinstance(place, MaskError):
         raise MaskError(place.path, place.cause)
-    return place or place_beside(picture.path)
+    return place or (folder and folder.place_of(path, label, Neighbours())) or place_beside(path)
 
 
 def _looked_for(source: Path, sample: Sample) -> str:

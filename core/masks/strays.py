@@ -6,10 +6,18 @@ from pathlib import Path
 
 from core.base.errors import PictureError
 from core.data import folder_names as names
+from core.data.datasets import list_pictures
 from core.imaging.decoding import open_upright
 from core.masks.readings import MaskLevels
 
 _LOOKED_AT = 5
+
+
+def pictures_in(root: Path) -> list[Path]:
+    """Those in and below a folder, less any masks. Raises `DatasetError`."""
+    paths = list_pictures(root).paths
+    masks = masks_among(paths, {root: ""})
+    return [path for path in paths if path not in masks]
 
 
 def masks_among(paths: Sequence[Path], homes: Mapping[Path, str]) -> dict[Path, Path]:

@@ -9,7 +9,7 @@ from itertools import compress
 from pathlib import Path, PurePosixPath
 
 from core.base.errors import DatasetError, PathLike
-from core.data.datasets import Dataset, Sample, list_pictures, natural_key
+from core.data.datasets import Dataset, Sample, natural_key
 from core.data.folder_names import composed, key_before_upload, unquoted, upload_key
 from core.data.tables import (
     CHOOSE_ENCODING,
@@ -22,7 +22,7 @@ from core.data.tables import (
     refuse_garbled,
 )
 from core.imaging.decoding import PICTURE_SUFFIXES
-from core.masks.strays import masks_among
+from core.masks.strays import pictures_in
 
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]+)(\.0+|,00?)")
 _EXPONENT = re.compile(r"-?[0-9](\.[0-9]+)?[eE][+-][0-9]{2}")
@@ -105,36 +105,13 @@ def _endings(name: str) -> list[str]:
     return ["/".join(parts[first:]) for first in range(len(parts))]
 
 
-@dataclass(frozen=True)
-class Layout:
-    header: TableRow | None
-    rows: tuple[TableRow, ...]
-    name_column: int
-
-
-def _find_layout(text: str, index: NameIndex, path: PathLike, folder: PathLike) -> Layout:
-    """The reading under which most rows name a picture and have something beside it."""
-    ways = list(readings(text, path))
-    if not ways[0]:
-        raise LabelsError(path, f"is empty; {_EXAMPLE}")
-    counts = [_matches_by_column(rows, index) for rows in ways]
-    best = max(range(len(counts)), key=lambda n: max(counts[n].values(), default=0))
-    if not counts[best]:
-        if any(index.find(row.cells[0]) for row in ways[0]):
-            raise LabelsError(path, f"has names but no labels; {_EXAMPLE}")
-        raise LabelsError(path, f"names no picture in {folder} with a label; {_EXAMPLE}")
-    return _with_ticks_read(_without_preamble(ways[best], counts[best].most_common(1)[0][0], index))
-
-
-def _with_ticks_read(layout: Layout) -> Layout:
+def _with_ticks_read(header: TableRow, rows: list[TableRow], names: int) -> list[TableRow]:
     """Where each class has a column of 0 and 1, a further column that names the ticked ones."""
-    if (header := layout.header) is None or set(map(folded, header.cells)) & set(_LABEL_HEADINGS):
-        return layout
     columns = {
         heading: ticks
         for n, heading in enumerate(header.cells)
-        if heading and n != layout.name_column
-        if (ticks := [_TICKS.get(_class_key(row.cell(n))) for row in layout.rows]).count(None)
+        if heading and n != names
+        if (ticks := [_TICKS.get(_class_key(row.cell(n))) for row in rows]).count(None)
         < len(ticks) / 3
     }
     rows_of_ticks = zip(*columns.values(), strict=True)
@@ -142,14 +119,13 @@ def _with_ticks_read(layout: Layout) -> Layout:
     counts = [len(each) for each in ticked if each is not None]
     # Independent attributes, such as "smiling" and "hat", would often have none or several.
     if len(columns) < 2 or counts.count(1) < max(0.8 * len(counts), 1):
-        return layout
+        return [header, *rows]
     labels = ("\n".join(x for x in each or () if folded(x) != _UNLABELLED) for each in ticked)
     width = len(header.cells)
-    header, *rows = (
+    return [
         TableRow(row.line, (*map(row.cell, range(width)), label, *row.cells[width:]))
-        for row, label in zip((header, *layout.rows), ("label", *labels), strict=True)
-    )
-    return Layout(header, tuple(rows), layout.name_column)
+        for row, label in zip((header, *rows), ("label", *labels), strict=True)
+    ]
 
 
 def _matches_by_column(rows: list[TableRow], index: NameIndex) -> Counter[int]:
@@ -162,29 +138,6 @@ def _matches_by_column(rows: list[TableRow], index: NameIndex) -> Counter[int]:
         if cell and (matches := index.find(cell))
     }
     return Counter(column for column, _, suffixed in sorted(found) for _ in range(1 + suffixed))
-
-
-def _without_preamble(rows: list[TableRow], names: int, index: NameIndex) -> Layout:
-    first = next(n for n, row in enumerate(rows) if index.find(row.cell(names)))
-    header = _header(rows[:first], rows[first:], names)
-    # A misspelt name above the first match is still a row of the table, and must be reported.
-    above = [row for row in rows[:first] if _is_entry(row, rows[first:], names) and row != header]
-    heading = header and tuple(map(folded, header.cells))
-    body = [
-        row
-        for row in rows[first:]
-        if index.find(row.cell(names))
-        or not (row.cells[0].startswith(("#", "```")) or tuple(map(folded, row.cells)) == heading)
-    ]
-    return Layout(header, (*above, *body), names)
-
-
-def _header(above: list[TableRow], body: list[TableRow], names: int) -> TableRow | None:
-    """The last row above the pictures that names the columns, and is no entry itself."""
-    for row in reversed(above):
-        if row.cell(names) and sum(map(bool, row.cells)) > 1 and not _is_entry(row, body, names):
-            return row
-    return None
 
 
 def _is_entry(row: TableRow, body: list[TableRow], names: int) -> bool:
@@ -222,21 +175,33 @@ class Labels:
     """Pictures in the folder that got no label."""
 
 
-@dataclass(frozen=True, eq=False)
 class LabelTable:
     """A table whose names have been matched. It may hold several columns of labels."""
 
-    path: Path
-    root: Path
-    _layout: Layout
-    _index: NameIndex
-    _guessed_encoding: str = ""
+    def __init__(self, path: Path, root: Path, encoding: str | None) -> None:
+        self.path, self.root = path, root
+        text, self._guessed_encoding = read_text(path, encoding)
+        self._index = NameIndex([name_within(root, each) for each in pictures_in(root)])
+        if not self._index.names:
+            raise DatasetError(root, "holds no pictures; choose the folder that the labels are for")
+        try:
+            rows, self._name_column = self._best_reading(list(readings(text, path)))
+        except LabelsError as error:
+            if not self._guessed_encoding:
+                raise
+            cause = f"{error.cause}. It is not UTF-8, so {CHOOSE_ENCODING}"
+            raise EncodingError(path, cause) from None
+        self._header, self._rows = self._without_preamble(rows)
+        if self._header and set(map(folded, self._header.cells)).isdisjoint(_LABEL_HEADINGS):
+            self._header, *self._rows = _with_ticks_read(
+                self._header, self._rows, self._name_column
+            )
 
     @cached_property
     def columns(self) -> dict[str, int]:
         """The columns that could hold classes, by heading: those in which a value repeats."""
-        rows = [row for row in self._layout.rows if self._matches(row)]
-        others = set(range(max(len(row.cells) for row in rows))) - {self._layout.name_column}
+        rows = [row for row in self._rows if self._matches(row)]
+        others = set(range(max(len(row.cells) for row in rows))) - {self._name_column}
         values = {
             n: [_class_key(row.cell(n)) for row in rows if row.cell(n)] for n in sorted(others)
         }
@@ -288,10 +253,39 @@ class LabelTable:
         unlabelled = len(names) - len(given)
         return Labels(dataset, heading, tuple(sorted(problems)), unlabelled)
 
+    def _best_reading(self, ways: list[list[TableRow]]) -> tuple[list[TableRow], int]:
+        """The one under which most rows name a picture and have more, with its column of names."""
+        counts = [_matches_by_column(rows, self._index) for rows in ways]
+        best = max(range(len(counts)), key=lambda n: max(counts[n].values(), default=0))
+        if counts[best]:
+            return ways[best], counts[best].most_common(1)[0][0]
+        cause = f"names no picture in {self.root} with a label" if ways[0] else "is empty"
+        if any(self._index.find(row.cells[0]) for row in ways[0]):
+            cause = "has names but no labels"
+        raise LabelsError(self.path, f"{cause}; {_EXAMPLE}")
+
+    def _without_preamble(self, rows: list[TableRow]) -> tuple[TableRow | None, list[TableRow]]:
+        """The header, if there is one, and the entries."""
+        first = next(n for n, row in enumerate(rows) if self._matches(row))
+        header, entries, body = None, [], rows[first:]
+        for row in rows[:first]:
+            # A misspelt name above the first match is still an entry, and must be reported.
+            if _is_entry(row, body, self._name_column):
+                entries.append(row)
+            elif row.cell(self._name_column) and sum(map(bool, row.cells)) > 1:
+                header = row
+        heading = header and tuple(map(folded, header.cells))
+        for row in body:
+            if self._matches(row) or not (
+                row.is_remark or tuple(map(folded, row.cells)) == heading
+            ):
+                entries.append(row)
+        return header, entries
+
     def _given(self, column: int, problems: list[Problem]) -> dict[int, str]:
         """Each picture's label. One that has two is left out."""
         rows: dict[int, list[TableRow]] = {}
-        for row in self._layout.rows:
+        for row in self._rows:
             if cause := self._fault(row, column):
                 problems.append(Problem(row.line, cause))
             else:
@@ -307,7 +301,7 @@ class LabelTable:
         return given
 
     def _fault(self, row: TableRow, column: int) -> str | None:
-        name, matches = row.cell(self._layout.name_column), self._matches(row)
+        name, matches = row.cell(self._name_column), self._matches(row)
         if not matches:
             return f"{name!r} matches no picture" if name else "there is no picture's name"
         if len(matches) > 1:
@@ -316,15 +310,15 @@ class LabelTable:
             return f"{name!r} matches {len(matches):,} pictures ({some}); give its whole path"
         if len(row.cell(column).splitlines()) > 1:
             return f"the label of {name!r} is several, or runs over several lines"
-        if (header := self._layout.header) and any(row.cells[len(header.cells) :]):
+        if self._header and any(row.cells[len(self._header.cells) :]):
             return f"{name!r} has more cells than the header; put its label in quotation marks"
         return f"{name!r} has no label" if folded(row.cell(column)) in _NO_VALUE else None
 
     def _matches(self, row: TableRow) -> list[int]:
-        return self._index.find(row.cell(self._layout.name_column))
+        return self._index.find(row.cell(self._name_column))
 
     def _heading(self, column: int) -> str:
-        return " ".join(self._layout.header.cell(column).split()) if self._layout.header else ""
+        return " ".join(self._header.cell(column).split()) if self._header else ""
 
     def _column_number(self, column: str | None) -> int:
         wanted = self.usual_column if column is None else column
@@ -343,22 +337,11 @@ def read_labels(path: PathLike, folder: PathLike, encoding: str | None = None) -
 
     Without `encoding`, a file that is not Unicode is taken for Western European.
     """
-    (text, guessed), root = read_text(path, encoding), Path(folder)
-    paths = list_pictures(root).paths
-    masks = masks_among(paths, {root: ""})
-    names = ["/".join(p.parts[len(root.parts) :]) for p in paths if p not in masks]
-    if not names:
-        raise DatasetError(root, "holds no pictures; choose the folder that the labels are for")
-    index = NameIndex(names)
-    try:
-        layout = _find_layout(text, index, path, root)
-    except LabelsError as error:
-        if guessed:
-            raise EncodingError(
-                path, f"{error.cause}. It is not UTF-8, so {CHOOSE_ENCODING}"
-            ) from None
-        raise
-    return LabelTable(Path(path), root, layout, index, guessed)
+    return LabelTable(Path(path), Path(folder), encoding)
+
+
+def name_within(root: Path, path: Path) -> str:
+    return "/".join(path.parts[len(root.parts) :])
 
 
 def one_spelling(samples: Sequence[Sample]) -> tuple[Sample, ...]:

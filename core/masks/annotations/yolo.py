@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from core.data.datasets import clutter_reason
 from core.masks.annotations import shapes
 from core.masks.annotations.shapes import Annotation, Shape
 
@@ -53,7 +52,7 @@ def _shape(words: list[str], classes: YoloClasses) -> Shape:
 
 def yolo_class_files(folders: list[Path]) -> list[Path]:
     found = (path for each in folders for name in _NAME_FILES for path in sorted(each.glob(name)))
-    return [path for path in found if not clutter_reason(path.name)]
+    return [path for path in found if not path.name.startswith(".")]
 
 
 def yolo_classes(files: list[Path]) -> YoloClasses:

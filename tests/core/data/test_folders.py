@@ -183,6 +183,13 @@ def test_a_flat_folder_takes_its_classes_from_its_one_csv(tmp_path):
     assert scan_dataset(tmp_path, ["dog", "cat"], labels=tmp_path / "l.csv").classes[0] == "dog"
 
 
+def test_a_folder_of_one_labelled_class_is_not_said_to_lack_pictures(tmp_path):
+    make(tmp_path, "images/1.png", "images/2.png")
+    (tmp_path / "images/1.txt").write_text("0 .5 .5 .2 .2")
+    with pytest.raises(DatasetError, match="only '0' has pictures; put"):
+        scan_dataset(tmp_path)
+
+
 def test_the_shared_faulty_folders(test_data):
     split = scan_dataset(test_data / "faults" / "train-val")
     assert split.counts == {"cat": 6, "dog": 6}
