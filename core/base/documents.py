@@ -1,11 +1,13 @@
 """Stored JSON: the one way to check a document's version, and then its fields against a type."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any, TypedDict, TypeVar
 
 import msgspec
 
 from core.base.errors import UsageError
+from core.base.files import atomic_write, make_folder
 
 _Document = TypeVar("_Document")
 
@@ -40,6 +42,14 @@ def read_document(text: str | bytes, kind: type[_Document], newest: int) -> _Doc
     return validated(document, kind)
 
 
+def write_document(path: Path, record: dict[str, Any], version: int) -> None:
+    """For the app's own files. Paths are stored whole. Raises `SaveError`."""
+    text = json.dumps({"version": version, **record}, indent=1, default=lambda x: str(x.absolute()))
+    make_folder(path.parent)
+    with atomic_write(path) as file:
+        file.write(text.encode())
+
+
 def checked_version(document: Any, newest: int) -> int:
     if (version := validated(document, _Versioned, strict=True)["version"]) > newest:
         raise NewerFormatError(version)
@@ -52,7 +62,7 @@ def validated(value: Any, kind: type[_Document], strict: bool = False) -> _Docum
     Unless `strict`, 1 passes for true: scripts could store that, and their files must still open.
     """
     try:
-        return msgspec.convert(value, kind, strict=strict)
+        return msgspec.convert(value, kind, strict=strict, dec_hook=lambda _, text: Path(text))
     except (msgspec.ValidationError, UnicodeError) as error:  # The latter for a lone surrogate.
         raise UsageError(str(error)) from error
 

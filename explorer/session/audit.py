@@ -76,7 +76,7 @@ class AuditRun(QObject):
         self.results: AuditResults | None = None
         self.wanted_case = ""
         """The picture to open on, once, after a restore."""
-        self._notes, self._kept_models, self._settings = notes, kept_models, kept_models.settings
+        self._notes, self._settings = notes, kept_models.settings
         self._shows_mended = self._outlines_changed = self._outlines_held = False
         self._notes.changed.connect(self._note_changed)
         queue.busy_changed.connect(self._follow_outlines)
@@ -97,7 +97,7 @@ class AuditRun(QObject):
     def shown_model(self) -> ModelSelection:
         assert self.results
         mended = self.shows_mended and self.results.mended_model
-        return self._kept_models.as_filed(mended or self.results.model_selection)
+        return (mended or self.results.model_selection).as_filed()
 
     def note_case(self, name: str) -> None:
         self._settings.set(_LAST_CASE, name)

@@ -7,9 +7,8 @@ however many models share it.
 import os
 import threading
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
-from weakref import WeakSet, WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from core.base.errors import ModelFileError
 from core.base.file_marks import CHANGED, GONE
@@ -19,7 +18,7 @@ from core.model.model import Model, model_digest
 from core.model.task import Task
 from explorer import bundled
 from explorer.session.models import select_file
-from explorer.state.model_selection import ModelSelection
+from explorer.state.model_selection import ModelSelection, file_of
 from explorer.state.workspace import ModelRecord, SelectionRecord
 
 SNAPSHOT_SUFFIX = ".snapshot"
@@ -39,33 +38,17 @@ class ModelStore:
 
     def __init__(self, folder: Path, records: Mapping[str, ModelRecord]) -> None:
         self._folder, self._records = folder, dict(records)
-        self._paths = {key: path for key, each in records.items() if (path := _path_of(each))}
-        self._models = WeakValueDictionary[str, Model]()
+        self._keys = WeakKeyDictionary[Model, str]()
         self._networks = WeakValueDictionary[str, Model]()
-        self._seen = WeakSet[Model]()
         self._lock = threading.RLock()
 
     def key_of(self, model: Model) -> str:
         with self._lock:
-            known = (key for key, each in self._models.items() if each is model)
-            key = next(known, "") or model_digest(model)
-            self._models[key] = model
-            return key
-
-    def note_file(self, selection: ModelSelection, just_saved: bool = False) -> None:
-        """A path counts only when the model is first met: the file may since hold another."""
-        with self._lock:
-            if selection.path and (just_saved or selection.whole_model not in self._seen):
-                others = {key: path for key, path in self._paths.items() if path != selection.path}
-                self._paths = others | {self.key_of(selection.whole_model): selection.path}
-            elif selection.whole_model not in self._seen:  # Training again can repeat a lost model.
-                key = self.key_of(selection.whole_model)
-                if key in self._paths and not os.path.lexists(self._paths[key]):
-                    del self._paths[key]
-            self._seen.add(selection.whole_model)
+            if model not in self._keys:
+                self._keys[model] = model_digest(model)
+            return self._keys[model]
 
     def record_of(self, selection: ModelSelection) -> SelectionRecord:
-        self.note_file(selection)
         key, off = self.key_of(selection.whole_model), sorted(map(int, selection.switched_off))
         return SelectionRecord(
             key, selection.name, selection.task_name, selection.classes, tuple(off)
@@ -81,32 +64,31 @@ class ModelStore:
     def find(self, key: str) -> Model:
         """Raises `FileError` if its file has gone, changed or broken."""
         with self._lock:
-            if (model := self._models.get(key)) is None:
-                model = self._models[key] = self._load(key)
-                self._seen.add(model)
+            model = next(iter(self._in_memory(key)), None) or self._load(key)
+            self._keys[model] = key
             return model
 
     def selection_of(self, record: SelectionRecord) -> ModelSelection:
         model, off = self.find(record.model), frozenset(record.switched_off)
         task = model.task(record.task)
         classes = record.classes and task.checked_pair(record.classes)
-        return self.with_path(ModelSelection(model, record.name, None, record.task, classes, off))
+        return ModelSelection(model, record.name, None, record.task, classes, off).as_filed()
 
-    def with_path(self, selection: ModelSelection) -> ModelSelection:
-        """With the file that holds its model now, which may have been saved or overwritten."""
-        if (path := self._paths.get(self.key_of(selection.whole_model))) is None:
-            return replace(selection, path=None)
-        if path == selection.path:
-            return selection
-        return replace(selection, name=bundled.model_name(path), path=path)
+    def _in_memory(self, key: str) -> list[Model]:
+        """There may be several, as training again can repeat a model. Filed ones come first."""
+        same = (model for model, each in self._keys.items() if each == key)
+        return sorted(same, key=lambda model: file_of(model) is None)
 
     def _stored(self, key: str) -> ModelRecord | None:
-        if path := self._paths.get(key):
+        old, models = self._records.get(key), self._in_memory(key)
+        if not models:
+            return old
+        model = models[0]
+        if (path := file_of(model)) and (file_of(models[-1]) or os.path.lexists(path)):
             name = bundled.model_key(path)  # The app may be installed elsewhere next time.
             return ModelRecord(bundled=name) if name else ModelRecord(path=str(path))
-        old, model = self._records.get(key), self._models.get(key)
         files = [self._folder / name for name in (old.network, old.tasks) if name] if old else []
-        if model is None or (files and all(map(os.path.exists, files))):
+        if files and all(map(os.path.exists, files)):
             return old
         shared = key if model.feature_origins else model.network.fingerprint
         network, tasks = shared[:32] + MODEL_SUFFIX, key[:32] + SNAPSHOT_SUFFIX
@@ -120,7 +102,9 @@ class ModelStore:
     def _load(self, key: str) -> Model:
         if (record := self._records.get(key)) is None:
             raise ModelFileError(self._folder, "lacks one of its models")
-        if path := self._paths.get(key) or _path_of(record):
+        is_bundled = record.bundled in bundled.MODEL_TITLES
+        if is_bundled or record.path:
+            path = bundled.model_path(record.bundled) if is_bundled else Path(record.path)
             if not os.path.lexists(path):
                 raise ModelFileError(path, GONE)
             if model_digest((found := select_file(path)).whole_model) != key:
@@ -132,9 +116,3 @@ class ModelStore:
             model = model.with_tasks(_TASKS.load(self._folder / record.tasks))
         self._networks[record.network] = model
         return model
-
-
-def _path_of(record: ModelRecord) -> Path | None:
-    if record.bundled in bundled.MODEL_TITLES:
-        return bundled.model_path(record.bundled)
-    return Path(record.path) if record.path else None

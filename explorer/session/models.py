@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -14,23 +12,22 @@ from core.model.model import Model
 from explorer import bundled
 from explorer.jobs.worker import Channel, Worker
 from explorer.session.messages import Messages
-from explorer.state.model_selection import ModelSelection
+from explorer.state.model_selection import ModelSelection, note_file
 from explorer.state.settings import Settings
 
 RECENT_MODELS = "recent_models"
 
 
 def select_bundled(key: str = "default") -> ModelSelection:
-    return ModelSelection(
-        bundled.load_model(key), bundled.MODEL_TITLES[key], bundled.model_path(key)
-    )
+    return select_file(bundled.model_path(key))
 
 
 def select_file(path: Path) -> ModelSelection:
     """The model in a file. Raises `ModelFileError`."""
-    if key := bundled.model_key(path):
-        return select_bundled(key)
-    return ModelSelection(Model.load(path), path.stem, path.absolute())
+    key = bundled.model_key(path)
+    model = bundled.load_model(key) if key else Model.load(path)
+    note_file(model, path.absolute())
+    return ModelSelection(model, bundled.model_name(path), path.absolute())
 
 
 class Models(QObject):
@@ -86,7 +83,6 @@ class KeptModels(QObject):
         self.restorable: Callable[[Model], bool] = lambda _: False
         """Whether an unsaved model is in use, and will come back at the next start."""
         self._borrowed: Model | None = None
-        self._filed: WeakKeyDictionary[Model, tuple[str, Path]] = WeakKeyDictionary()
         self._given = self._models.current.whole_model
         """Whoever opened the window with it still has it."""
         self._models.changed.connect(self._note_current)
@@ -112,11 +108,6 @@ class KeptModels(QObject):
             self.unsaved.append(ModelSelection(model, name, None, model_selection.task_name))
         return next(each for each in self.unsaved if each.whole_model is model)
 
-    def as_filed(self, model_selection: ModelSelection) -> ModelSelection:
-        """With its new name and path, if it has been saved since."""
-        filed = self._filed.get(model_selection.whole_model)
-        return replace(model_selection, name=filed[0], path=filed[1]) if filed else model_selection
-
     def borrow(self, model_selection: ModelSelection) -> None:
         """Switch models as a side effect of something else: say so, and keep the way back."""
         present = self._models.current
@@ -137,21 +128,35 @@ class KeptModels(QObject):
         self,
         model_selection: ModelSelection,
         path: Path,
-        then: Callable[[ModelSelection], object] | None = None,
+        then: Callable[[ModelSelection], object] = lambda _: None,
         failed: Callable[[Exception], None] | None = None,
     ) -> None:
         """As it answers now, without what is switched off. After a failure it is still here."""
         if path.suffix.lower() == ".onnx":
             self.export(model_selection, path, failed=failed)
             return
-        saved = replace(model_selection, name=path.stem, path=path.absolute())
-        if saved.switched_off:
-            saved = replace(saved, whole_model=saved.model, switched_off=frozenset())
-        self._files.run(
-            partial(saved.whole_model.save, path),
-            lambda _: self._note_saved(model_selection, saved, then),
-            failed,
-        )
+        models, off = self._models, model_selection.switched_off
+        model = model_selection.model
+
+        def work() -> ModelSelection:
+            model.save(path)
+            note_file(model, path.absolute(), saved=True)
+            return replace(model_selection, whole_model=model, switched_off=frozenset()).as_filed()
+
+        def done(saved: ModelSelection) -> None:
+            self._forget(model)
+            self.settings.remember(RECENT_MODELS, path)
+            self.earlier = self.earlier and self.earlier.as_filed()
+            if models.current == model_selection:
+                models.choose(saved)
+            elif models.current.whole_model is model:
+                models.choose(models.current.as_filed())
+            without = f", with {counted(len(off), model.network.feature_noun)} switched off,"
+            self._messages.tell(f"Saved the model{without if off else ''} as {saved.path}")
+            self.saved.emit(saved)
+            then(saved)
+
+        self._files.run(work, done, failed)
 
     def export(
         self,
@@ -180,37 +185,9 @@ class KeptModels(QObject):
         else:
             self.keep(model_selection)
 
-    def _note_saved(
-        self,
-        asked: ModelSelection,
-        saved: ModelSelection,
-        then: Callable[[ModelSelection], object] | None,
-    ) -> None:
-        assert saved.path
-        self._forget(saved.whole_model)
-        self.settings.remember(RECENT_MODELS, saved.path)
-        self._filed[saved.whole_model] = saved.name, saved.path
-        self.earlier = self.earlier and self.as_filed(self.earlier)
-        if self._models.current == asked:
-            self._models.choose(saved)
-        elif self._models.current.whole_model is saved.whole_model:
-            self._models.choose(self.as_filed(self._models.current))
-        off = counted(len(asked.switched_off), saved.model.network.feature_noun)
-        without = f", with {off} switched off," if asked.switched_off else ""
-        self._messages.tell(f"Saved the model{without} as {saved.path}")
-        self.saved.emit(saved)
-        if then:
-            then(saved)
-
     def _forget(self, model: Model) -> None:
         """Also forgets its earlier versions, to which it only adds tasks."""
         self.unsaved = [each for each in self.unsaved if not _holds(model, each.whole_model)]
-
-
-def as_saved(model_selection: ModelSelection, saved: ModelSelection) -> ModelSelection:
-    """With the new name and path, if it is the model that was saved."""
-    same = model_selection.whole_model is saved.whole_model
-    return replace(model_selection, name=saved.name, path=saved.path) if same else model_selection
 
 
 def _holds(model: Model, other: Model) -> bool:

@@ -30,7 +30,7 @@ from explorer.session.models import KeptModels
 from explorer.session.notes import Notes
 from explorer.session.preferences import ClassCorrections, suggested_matches
 from explorer.state.annotation_sources import ChosenMasks, choose_masks, outliner_at_hand
-from explorer.state.model_selection import ModelSelection
+from explorer.state.model_selection import ModelSelection, note_file
 
 Counterexamples = Path | tuple[Sample, ...]
 """A folder of class folders, or single pictures."""
@@ -169,6 +169,7 @@ class ShortcutSearch(QObject):
     def start_demo(self) -> None:
         def work(progress: OnProgress) -> SearchRequest:
             demo = make_demo(bundled.resource_path("variety"), progress=progress, stamped=True)
+            note_file(demo.model, demo.model_path)
             selection = ModelSelection(demo.model, "Planted shortcuts", demo.model_path)
             return SearchRequest(AuditInputs(demo.pictures, demo.masks), selection, is_demo=True)
 

@@ -14,7 +14,6 @@ from core.base.snapshots import SnapshotFormat
 from core.model.model import Model
 from core.shortcuts.audit.files import AuditChanges, AuditSources
 from explorer.session.audit import AuditResults
-from explorer.session.model_store import ModelStore
 from explorer.session.shortcuts import SearchResults
 from explorer.state.training import LastTraining
 from explorer.state.workspace import AUDIT, SEARCH, TRAINING
@@ -32,14 +31,14 @@ class StoredAudit:
             earlier = before.sources
         return cls(value, AuditSources.of(value.audit, earlier))
 
-    def current(self, models: ModelStore, progress: OnProgress) -> tuple[AuditResults, str, bool]:
+    def current(self, progress: OnProgress) -> tuple[AuditResults, str, bool]:
         """What still holds, what to say of the rest, and whether any was left out."""
         found = self.value
         changes = AuditChanges.since(found.audit, self.sources, progress)
         found = replace(
             found.revised(lambda audit: changes.left_out(audit, progress)),
-            model_selection=models.with_path(found.model_selection),
-            mended_model=found.mended_model and models.with_path(found.mended_model),
+            model_selection=found.model_selection.as_filed(),
+            mended_model=found.mended_model and found.mended_model.as_filed(),
         )
         return found, changes.sentence, bool(changes.cases)
 
@@ -59,17 +58,17 @@ class StoredSearch:
         )
         return cls(value, mark_files(paths, earlier))
 
-    def current(self, models: ModelStore, progress: OnProgress) -> tuple[SearchResults, str, bool]:
+    def current(self, progress: OnProgress) -> tuple[SearchResults, str, bool]:
         """A finding holds its own pictures, so it stays true of the folder as it was."""
         last, root = self.value, self.value.found.root
         if not os.path.isdir(root):  # noqa: PTH112 (never raises)
             raise DatasetError(root, GONE)
         words = change_words(changed_files(self.marks, progress))
-        selection = models.with_path(last.request.model_selection)
+        selection = last.request.model_selection.as_filed()
         last = replace(
             last,
             request=replace(last.request, model_selection=selection),
-            mended_model=last.mended_model and models.with_path(last.mended_model),
+            mended_model=last.mended_model and last.mended_model.as_filed(),
         )
         return last, words and f"Since the search for shortcuts, {words}.", False
 
@@ -85,7 +84,7 @@ class StoredTraining:
         used = {x.path: hashes[x.name] for x in value.recipe.dataset.samples if x.name in hashes}
         return cls(value, mark_files(used, before.marks if isinstance(before, cls) else {}))
 
-    def current(self, models: ModelStore, progress: OnProgress) -> tuple[LastTraining, str, bool]:
+    def current(self, progress: OnProgress) -> tuple[LastTraining, str, bool]:
         """The file stays whole, so that a picture that is put back counts again."""
         last, result, root = self.value, self.value.result, self.value.recipe.dataset.root
         if not os.path.isdir(root):  # noqa: PTH112 (never raises)
@@ -99,8 +98,8 @@ class StoredTraining:
         last = replace(
             last,
             result=replace(result, task=task, outcomes=outcomes, label_checks=checks),
-            model_selection=models.with_path(last.model_selection),
-            previous=last.previous and models.with_path(last.previous),
+            model_selection=last.model_selection.as_filed(),
+            previous=last.previous and last.previous.as_filed(),
         )
         words = change_words(changes)
         return last, words and f"Left out of the last training's result: {words}.", False

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from explorer.session.models import KeptModels, as_saved
-from explorer.state.model_selection import ModelSelection
+from explorer.session.models import KeptModels
 
 if TYPE_CHECKING:
     from explorer.state.training import LastTraining
@@ -27,8 +26,7 @@ class Training(QObject):
         self.last = last
         self.changed.emit()
 
-    def _note_saved(self, filed: ModelSelection) -> None:
+    def _note_saved(self) -> None:
         if last := self.last:
-            previous = last.previous and as_saved(last.previous, filed)
-            own = as_saved(last.model_selection, filed)
-            self.show(replace(last, model_selection=own, previous=previous))
+            own, previous = last.model_selection, last.previous and last.previous.as_filed()
+            self.show(replace(last, model_selection=own.as_filed(), previous=previous))

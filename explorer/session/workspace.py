@@ -20,10 +20,7 @@ from explorer.session.inspection import Inspection
 from explorer.session.messages import Messages
 from explorer.session.models import KeptModels, Models, select_bundled
 from explorer.session.training import Training
-from explorer.session.workspace_folder import (
-    OpenedResult,
-    WorkspaceFolder,
-)
+from explorer.session.workspace_folder import OpenedResult, WorkspaceFolder
 from explorer.session.workspaces import other_work_waits, take_workspace
 from explorer.state.annotation_sources import masks_chosen_for
 from explorer.state.model_selection import ModelSelection
@@ -77,7 +74,7 @@ class Workspace(QObject):
         self.folder: WorkspaceFolder | None = None
         self.returning = False
         """Whether the model and picture from last time are still to come."""
-        self._restores = self._all_unsaved = False
+        self._restores = False
         self._tab, self._demo_view = FIRST_TAB, explored.view
         self._relisting: object = None
         self._search: ShortcutSearch | None = None
@@ -90,11 +87,10 @@ class Workspace(QObject):
         folder, warnings = take_workspace()
         self.folder = folder
         self._kept_models.restorable = lambda model: model in folder.in_use
-        self._models.changed.connect(self._note_model)
-        self._kept_models.saved.connect(partial(self._note_file, just_saved=True))
         gallery, explored = self._gallery, self._explored
         moves = (gallery.moved, gallery.listing_changed, explored.changed, explored.view_changed)
-        for changed in (*moves, self._training.changed):
+        models = (self._models.changed, self._kept_models.saved, self._training.changed)
+        for changed in (*moves, *models):
             changed.connect(self._write_soon)
         if restore and folder.record != WorkspaceRecord():
             if folder.begin_attempt() < _MOST_ATTEMPTS:
@@ -104,13 +100,13 @@ class Workspace(QObject):
                 warnings.append(_DIED)
         # Through the worker, as the window that shows them is still to be built.
         self._jobs.files.run(lambda: warnings, self._warn)
-        self._note_file(self._models.current)
+        self._write_soon()
 
     def follow_audit(self, search: "ShortcutSearch", run: "AuditRun") -> None:
         """The last search and audit are opened only now that there is a tab to show them."""
         self._search, self._audit = search, run
-        search.changed.connect(self._note_audit)
-        run.changed.connect(self._note_audit)
+        search.changed.connect(self._write_soon)
+        run.changed.connect(self._write_soon)
         if self._restores and (folder := self.folder):
             restore_audit = partial(run.restore, mended=folder.record.shows_mended)
             for name, show in ((SEARCH, search.show), (AUDIT, restore_audit)):
@@ -214,14 +210,13 @@ class Workspace(QObject):
         assert self.folder
         for selection in unsaved:
             self._kept_models.keep(selection)
-        self._all_unsaved = True
         self._warn(warnings)
-        self._jobs.files.run(self.folder.end_attempt)
+        self._write()
+        self._jobs.files.run(self.folder.note_restored)
         self._jobs.files.run(other_work_waits, self._mention_other_work)
         if TRAINING in self.folder.record.results and self._training.last is None:
             read = partial(self.folder.read_result, TRAINING)
             self._jobs.start("Opening the last training", read, self._show_training)
-        self._write()
 
     def _mention_other_work(self, waits: bool) -> None:
         if waits:
@@ -245,20 +240,6 @@ class Workspace(QObject):
         if sentences:
             self._messages.warn(" ".join(sentences))
 
-    def _note_model(self) -> None:
-        self._note_file(self._models.current)
-
-    def _note_audit(self) -> None:
-        if self._search and self._search.results:
-            self._note_file(self._search.results.request.model_selection)
-        if self._audit and self._audit.results:
-            self._note_file(self._audit.results.model_selection)
-
-    def _note_file(self, selection: ModelSelection, just_saved: bool = False) -> None:
-        if self.folder:
-            self._jobs.files.run(partial(self.folder.models.note_file, selection, just_saved))
-            self._write_soon()
-
     def _write_soon(self) -> None:
         if self.folder and not self._timer.isActive():
             self._timer.start(_WRITE_MS)
@@ -266,19 +247,22 @@ class Workspace(QObject):
     def _write(self) -> None:
         self._timer.stop()
         if self.folder and not self._jobs.closed:
-            files = self._jobs.files
-            files.withdraw(self)  # It must come after any file that was noted meanwhile.
-            files.run(partial(self.folder.write, self._state()), failed=self._failed, key=self)
+            work = partial(self.folder.write, self._state())
+            self._jobs.files.run(work, failed=self._failed, key=self)
 
     def _state(self) -> WorkspaceState:
-        audit = self._audit if self._audit and self._audit.results else None
-        results: dict[str, object] = {TRAINING: self._training.last, AUDIT: audit and audit.results}
-        results[SEARCH] = self._search and self._search.results
         waiting = self.returning or (self._relisting and self._relisting is self._gallery.listing)
+        place = None if waiting else self._place()
+        audit = self._audit if self._audit and self._audit.results else None
+        results = {
+            PASTED: place.picture if place and isinstance(place.picture, Picture) else None,
+            TRAINING: self._training.last,
+            AUDIT: audit and audit.results,
+            SEARCH: self._search and self._search.results,
+        }
         return WorkspaceState(
-            None if waiting else self._place(),
+            place,
             tuple(self._kept_models.unsaved),
-            self._all_unsaved,
             {name: value for name, value in results.items() if value},
             audit.shows_mended if audit else None,
         )

@@ -4,10 +4,9 @@ A window locks its folder, so no two ever write to the same. New files are compl
 record names them, and old ones go only afterwards: a kill at any moment leaves a whole workspace.
 """
 
-import json
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -15,9 +14,10 @@ from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QLockFile
 
+from core.base.documents import write_document
 from core.base.errors import Cancelled, FileError, HmaxError
 from core.base.file_marks import CHANGED, GONE
-from core.base.files import atomic_write, content_hash, make_folder, newest_first
+from core.base.files import content_hash, discard, make_folder, newest_first
 from core.base.progress import OnProgress
 from core.base.snapshots import SnapshotFormat
 from core.base.suffixes import MODEL_SUFFIX
@@ -30,10 +30,10 @@ from explorer.state.workspace import (
     AUDIT,
     PASTED,
     VERSION,
-    OpenedRecord,
     Place,
     PlaceRecord,
     ResultRecord,
+    SelectionRecord,
     WorkspaceRecord,
     WorkspaceState,
 )
@@ -77,17 +77,19 @@ class WorkspaceFolder:
         self.held: frozenset[Model] = frozenset()
         """All the unsaved models that are on disk."""
         self._earlier = record.unsaved
+        """The unsaved models from last time, until the window has them."""
         self._values: dict[str, object] = {}
         self._stored: dict[str, StoredResult] = {}
 
     def write(self, state: WorkspaceState) -> None:
         """Results come last, so that a failure there costs nothing else. Raises `SaveError`."""
-        unsaved = [self.models.record_of(each) for each in state.unsaved]
-        earlier = () if state.all_unsaved else self._earlier
-        merged = {each.model: each for each in (*earlier, *unsaved)}
-        record = replace(self.record, unsaved=tuple(merged.values()))
+        unsaved = (*self._earlier, *map(self.models.record_of, state.unsaved))
+        record = replace(self.record, unsaved=_distinct(unsaved))
         if state.place:
-            record = self._with_place(record, state.place)
+            record = replace(record, place=self._record_of(state.place))
+        if state.place and PASTED not in state.results:
+            self._values.pop(PASTED, None)
+            record = replace(record, results=_without(record.results, [PASTED]))
         if state.shows_mended is not None:
             record = replace(record, shows_mended=state.shows_mended)
         self._commit(record)
@@ -103,8 +105,7 @@ class WorkspaceFolder:
             self._make()
             save(self.path / name)
         else:
-            with suppress(OSError):
-                (self.path / name).unlink()
+            discard(self.path / name)
 
     def left_documents(self, suffix: str) -> list[Path]:
         """Its scenes or tours, the newest first, after taking in any that no window holds."""
@@ -124,7 +125,7 @@ class WorkspaceFolder:
     def take_over(self, other: "WorkspaceFolder") -> None:
         """Move in another's unsaved models, and its results where this one has none of the kind."""
         ours, theirs = self.record, other.record
-        moved = {x: each for x, each in theirs.results.items() if x not in (*ours.results, PASTED)}
+        moved = _without(theirs.results, [*ours.results, PASTED])
         if not (moved or theirs.unsaved):
             return
 
@@ -132,9 +133,8 @@ class WorkspaceFolder:
             """The other may still need the file, and this one may have another of that name."""
             if not name:
                 return ""
-            os.link(
-                other.path / name, self.path / (new := secrets.token_hex(8) + Path(name).suffix)
-            )
+            new = secrets.token_hex(8) + Path(name).suffix
+            os.link(other.path / name, self.path / new)
             return new
 
         keys = {x.model for x in theirs.unsaved}.union(*(x.models for x in moved.values()))
@@ -145,7 +145,7 @@ class WorkspaceFolder:
         }
         record = replace(
             ours,
-            unsaved=tuple({x.model: x for x in (*theirs.unsaved, *ours.unsaved)}.values()),
+            unsaved=_distinct((*theirs.unsaved, *ours.unsaved)),
             results=ours.results | {x: replace(y, file=linked(y.file)) for x, y in moved.items()},
             shows_mended=theirs.shows_mended if AUDIT in moved else ours.shows_mended,
             models=ours.models | models,
@@ -153,9 +153,8 @@ class WorkspaceFolder:
         self._write_record(record)
         self.record, self._earlier = record, record.unsaved
         self.models = ModelStore(self.path, record.models)
-        rest = {name: each for name, each in theirs.results.items() if name not in moved}
         last_used = (other.path / RECORD).stat().st_mtime
-        other._commit(replace(theirs, unsaved=(), results=rest))
+        other._commit(replace(theirs, unsaved=(), results=_without(theirs.results, moved)))
         os.utime(other.path / RECORD, (last_used, last_used))
 
     def release(self) -> None:
@@ -170,8 +169,11 @@ class WorkspaceFolder:
         return 0
 
     def end_attempt(self) -> None:
-        with suppress(OSError):
-            (self.path / _ATTEMPTS).unlink()
+        discard(self.path / _ATTEMPTS)
+
+    def note_restored(self) -> None:
+        self._earlier = ()
+        self.end_attempt()
 
     def read_place(self) -> tuple[Place, list[str]]:
         """As much of it as is still there, and a sentence on each thing that is not."""
@@ -208,7 +210,7 @@ class WorkspaceFolder:
         record = self.record.results[name]
         try:
             stored = format_of(name).load(self.path / record.file, self.models.find)
-            value, words, revised = stored.current(self.models, progress)
+            value, words, revised = stored.current(progress)
         except Cancelled:
             raise
         except HmaxError as error:
@@ -223,45 +225,34 @@ class WorkspaceFolder:
             self._stored[name] = opened.stored
             self._values[name] = None if opened.revised else opened.value
         if opened.stored or opened.words:
-            noted = replace(record, complaint="" if opened.stored else opened.words)
-            self._commit(replace(self.record, results=self.record.results | {name: noted}))
+            complaint = "" if opened.stored else opened.words
+            self._commit_result(name, replace(record, complaint=complaint))
 
-    def _with_place(self, record: WorkspaceRecord, place: Place) -> WorkspaceRecord:
-        results = {name: each for name, each in record.results.items() if name != PASTED}
-        if isinstance(pasted := place.picture, Picture):
-            if self._values.get(PASTED) is pasted and PASTED in record.results:
-                results[PASTED] = record.results[PASTED]
-            else:
-                results[PASTED] = ResultRecord(self._new_file(lambda x: _PICTURE.save(pasted, x)))
-                self._values[PASTED] = pasted
-        opened = None
-        if request := place.opened:
-            paths = tuple(str(path.absolute()) for path in request.paths)
-            opened = OpenedRecord(paths, request.title, request.truths, request.remarks)
-        path = str(place.picture.absolute()) if isinstance(place.picture, Path) else ""
+    def _record_of(self, place: Place) -> PlaceRecord:
         selection = self.models.record_of(place.selection) if place.selection else None
-        stored = PlaceRecord(selection, opened, path, place.picture_hash, place.view, place.tab)
-        return replace(record, place=stored, results=results)
+        path = str(place.picture.absolute()) if isinstance(place.picture, Path) else ""
+        return PlaceRecord(selection, place.opened, path, place.picture_hash, place.view, place.tab)
 
     def _write_result(self, name: str, value: object) -> None:
-        from explorer.session.stored_results import format_of, stored_form
-
         self._values[name] = value  # One that cannot be written is not tried at every change.
-        stored, keys = stored_form(value, self._stored.get(name)), set[str]()
+        path, keys = self.path / (secrets.token_hex(8) + SNAPSHOT_SUFFIX), set[str]()
 
         def key_of(model: Model) -> str:
             keys.add(key := self.models.key_of(model))
             return key
 
-        file = self._new_file(lambda path: format_of(name).save(stored, path, key_of))
-        results = self.record.results | {name: ResultRecord(file, tuple(sorted(keys)))}
-        self._commit(replace(self.record, results=results))
-        self._stored[name] = stored
-
-    def _new_file(self, save: Callable[[Path], None]) -> str:
         self._make()
-        save(self.path / (name := secrets.token_hex(8) + SNAPSHOT_SUFFIX))
-        return name
+        if isinstance(value, Picture):
+            _PICTURE.save(value, path)
+        else:
+            from explorer.session.stored_results import format_of, stored_form
+
+            self._stored[name] = stored_form(value, self._stored.get(name))
+            format_of(name).save(self._stored[name], path, key_of)
+        self._commit_result(name, ResultRecord(path.name, tuple(sorted(keys))))
+
+    def _commit_result(self, name: str, result: ResultRecord) -> None:
+        self._commit(replace(self.record, results=self.record.results | {name: result}))
 
     def _make(self) -> None:
         """With a record from the start, so that whatever a kill leaves is found and cleared."""
@@ -283,8 +274,7 @@ class WorkspaceFolder:
             self._clear_up()
 
     def _write_record(self, record: WorkspaceRecord) -> None:
-        with atomic_write(self.path / RECORD) as file:
-            file.write(json.dumps({"version": VERSION, **asdict(record)}, indent=1).encode())
+        write_document(self.path / RECORD, asdict(record), VERSION)
 
     def _clear_up(self) -> None:
         named = {each.file for each in self.record.results.values()}
@@ -319,12 +309,18 @@ class WorkspaceFolder:
         return Path(place.picture) if place.picture else None
 
 
-def _still_there(opened: OpenedRecord, warnings: list[str]) -> OpenPictures | None:
+def _still_there(opened: OpenPictures, warnings: list[str]) -> OpenPictures | None:
     """Among several files, the gallery itself marks those that are missing."""
     gone = [path for path in opened.paths if not os.path.lexists(path)]
     if gone:
         more = f", like {len(gone) - 1:,} more of those that were open" if gone[1:] else ""
         warnings.append(f"{gone[0]} {GONE}{more}.")
-    if len(gone) == len(opened.paths):
-        return None
-    return OpenPictures(tuple(map(Path, opened.paths)), opened.title, opened.truths, opened.remarks)
+    return None if len(gone) == len(opened.paths) else opened
+
+
+def _distinct(selections: Iterable[SelectionRecord]) -> tuple[SelectionRecord, ...]:
+    return tuple({each.model: each for each in selections}.values())
+
+
+def _without(results: dict[str, ResultRecord], names: Container[str]) -> dict[str, ResultRecord]:
+    return {name: each for name, each in results.items() if name not in names}

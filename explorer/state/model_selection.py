@@ -1,11 +1,29 @@
 """Which model answers, for which task and pair of classes."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from core.model.model import Model
 from core.model.task import Task
+from explorer import bundled
+
+_saves = Counter[Path]()
+_files = WeakKeyDictionary[Model, tuple[Path, int]]()
+"""Where each model was loaded from or saved to, and how many saves had gone there by then."""
+
+
+def note_file(model: Model, path: Path, saved: bool = False) -> None:
+    """A save takes the file from whichever model it held."""
+    _saves[path] += saved
+    _files[model] = path, _saves[path]
+
+
+def file_of(model: Model) -> Path | None:
+    path, saves = _files.get(model, (None, 0))
+    return path if path and saves == _saves[path] else None
 
 
 @dataclass(frozen=True)
@@ -36,3 +54,9 @@ class ModelSelection:
 
     def with_task(self, name: str) -> "ModelSelection":
         return ModelSelection(self.whole_model, self.name, self.path, name)
+
+    def as_filed(self) -> "ModelSelection":
+        """With the file that holds its model now, which may have been saved or overwritten."""
+        if (path := file_of(self.whole_model)) == self.path:
+            return self
+        return replace(self, name=bundled.model_name(path) if path else self.name, path=path)

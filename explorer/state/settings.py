@@ -1,14 +1,12 @@
 """What the window remembers between runs: one versioned JSON file."""
 
-import json
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
-from core.base.documents import NewerFormatError, read_document, validated
+from core.base.documents import NewerFormatError, read_document, validated, write_document
 from core.base.errors import UsageError
-from core.base.files import atomic_write, make_folder
 from core.base.folders import data_folder
 
 VERSION = 1
@@ -62,9 +60,7 @@ class Settings:
             return
         values = self._read() | changed
         if self._writable:
-            make_folder(self.path.parent)
-            with atomic_write(self.path) as file:
-                file.write(json.dumps({"version": VERSION, "values": values}, indent=1).encode())
+            write_document(self.path, {"values": values}, VERSION)
         self._saved = changed
 
     def _read(self) -> dict[str, Any]:

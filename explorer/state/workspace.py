@@ -32,8 +32,6 @@ class WorkspaceState:
 
     place: Place | None
     unsaved: tuple[ModelSelection, ...]
-    all_unsaved: bool
-    """Whether `unsaved` includes those from last time."""
     results: dict[str, object]
     shows_mended: bool | None
 
@@ -59,17 +57,9 @@ class ModelRecord:
 
 
 @dataclass(frozen=True)
-class OpenedRecord:
-    paths: tuple[str, ...]
-    title: str = ""
-    truths: tuple[str, ...] = ()
-    remarks: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class PlaceRecord:
     selection: SelectionRecord | None = None
-    opened: OpenedRecord | None = None
+    opened: OpenPictures | None = None
     picture: str = ""
     picture_hash: str = ""
     view: View = field(default_factory=View)

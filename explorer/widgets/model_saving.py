@@ -35,7 +35,7 @@ def save_model_as(
     kept: KeptModels,
     model_selection: ModelSelection,
     parent: QWidget,
-    then: Callable[[ModelSelection], object] | None = None,
+    then: Callable[[ModelSelection], object] = lambda _: None,
     failed: Callable[[Exception], None] | None = None,
 ) -> None:
     if path := ask_model_path(kept.settings, model_selection, parent):

@@ -66,7 +66,7 @@ class FindingsPage(QWidget):
         request, found, busy = results.request, results.found, bool(self._search.queue.job)
         starting = busy and not (found.findings or found.complete)
         self.headline.setText("Looking for shortcuts…" if starting else wording.headline(found))
-        selection = self._session.kept_models.as_filed(request.model_selection)
+        selection = request.model_selection.as_filed()
         self.subject.setText(f"{request.title}, with {model_phrase(selection)}")
         lines = [*wording.scope(found), *found.notes]
         if unread := [each.path.name for each in found.failures]:

@@ -139,7 +139,7 @@ class MendingPanel(QFrame):
         obstacle = mended and core.export_obstacle(mended.model, mended.task_name)
         self.obstacle.setText(f"{obstacle}." if obstacle else "")
         self.export_button.setHidden(bool(obstacle))
-        unsaved = selection and not self._session.kept_models.as_filed(selection).path
+        unsaved = selection and not selection.as_filed().path
         possible = (self._search.can_mend, mended, unsaved, True)
         for step, can in zip(self._steps, possible, strict=True):
             step.setEnabled(bool(can) and not self._search.queue.job)

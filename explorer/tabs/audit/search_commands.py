@@ -114,7 +114,7 @@ class SearchCommands(QObject):
 
     def use_mended(self) -> None:
         if (results := self._search.results) and results.mended_model:
-            chosen = self._session.kept_models.as_filed(results.mended_model)
+            chosen = results.mended_model.as_filed()
             self._session.models.choose(chosen)
             self._session.messages.tell(f"Now using the model “{chosen.name}”.")
 
@@ -123,7 +123,7 @@ class SearchCommands(QObject):
         if not (results and (mended := results.mended_model)):
             return
         path = ask_model_path(session.settings, mended, self._parent)
-        if path and path == session.kept_models.as_filed(results.request.model_selection).path:
+        if path and path == results.request.model_selection.as_filed().path:
             session.messages.warn(f"{path} is the original model; choose a new name.")
         elif path:
             session.kept_models.save(mended, path, session.models.choose)
@@ -143,8 +143,7 @@ class SearchCommands(QObject):
     def _go(self, request: Request) -> None:
         """With the model that was searched, since another would answer otherwise."""
         if results := self._search.results:
-            kept = self._session.kept_models
-            kept.borrow(kept.as_filed(results.request.model_selection))
+            self._session.kept_models.borrow(results.request.model_selection.as_filed())
             self._session.go(request)
 
     def _match_first(self, request: SearchRequest) -> None:
