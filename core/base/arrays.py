@@ -17,3 +17,8 @@ def frozen(array: _Array) -> _Array:
     """Mark an array read-only, so that threads and views can share it."""
     array.flags.writeable = False
     return array
+
+
+def blocks(count: int, size: int = 1000) -> list[slice]:
+    """Slices that cover `count` rows, for work whose memory must not grow with them."""
+    return [slice(first, first + size) for first in range(0, count, size)]

@@ -130,6 +130,8 @@ class Network(ABC):
     """Whether the `anchor` comes much sooner than the pixels."""
     soft_margin: ClassVar[bool] = False
     """Whether an SVM on its features takes the softest margin that costs it no accuracy."""
+    predictive_rules: ClassVar[tuple[str, ...]] = ()
+    """The rules that show what would be missed, rather than where the score came from."""
 
     def __init_subclass__(cls) -> None:
         if "family" in vars(cls):
@@ -239,11 +241,6 @@ class Network(ABC):
     def summary(self) -> str:
         """The same, in one line."""
         return f"{self.describe()}, {self.input.describe()} input"
-
-    @property
-    def predictive_rules(self) -> tuple[str, ...]:
-        """The rules that show what would be missed, rather than where the score came from."""
-        return ()
 
     def engine(self) -> str:
         """Names whatever outside the family's source can change the features' last bits."""

@@ -10,10 +10,9 @@ from core.base.arrays import Bytes, Floats
 from core.base.engine_choice import serving, steady_choice
 from core.base.geometry import Box
 from core.base.progress import OnProgress, tracked
-from core.families.hmax import passes
 from core.families.hmax.config import NetworkConfig
 from core.families.hmax.imprinting import unit_length
-from core.families.hmax.network import HmaxNetwork, KernelOrigin
+from core.families.hmax.network import HmaxNetwork, KernelOrigin, c1_of
 from core.families.hmax.rules import RULES
 from core.families.hmax.s2 import raw_patches
 from core.imaging.pictures import as_bytes, network_input
@@ -105,7 +104,7 @@ def train_shapes(seed: int = 0) -> Model:
     with serving(steady_choice()):
         kernels, origins = zip(*(_vertex_kernel(name, config) for name in CLASSES), strict=True)
         network = HmaxNetwork(config, np.array(kernels))
-        features = np.array([passes.features(network, image) for image in images])
+        features = np.array([network.features(image) for image in images])
     task = fit_task(" against ".join(CLASSES), CLASSES, features, labels, seed=seed)
     return Model(network, origins, (replace(task, source="20 generated pictures of shapes"),))
 
@@ -133,7 +132,7 @@ def kernel_source_picture(name: str) -> Bytes:
 def _vertex_kernel(name: str, config: NetworkConfig) -> tuple[Floats, KernelOrigin]:
     pixels, node = kernel_source_picture(name), (_KERNEL_SCALE, _KERNEL_NODE, _KERNEL_NODE)
     place = np.array([np.ravel_multi_index(node, config.place_shape)])
-    kernel = unit_length(raw_patches(passes.c1_of(config, network_input(pixels)), config, place))
+    kernel = unit_length(raw_patches(c1_of(config, network_input(pixels)), config, place))
     origin = KernelOrigin(
         f"a clean {name}", hashlib.sha256(pixels.tobytes()).hexdigest(), name, *node
     )

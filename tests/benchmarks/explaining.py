@@ -105,7 +105,8 @@ def rows(floor):
         figure = explaining(pictures, rule)
         found.append(Row(f"Explain it down to the pixels, `{rule}`", figure, 2.5, 1.6))
     for name, image in full_of_ties().items():
-        figure = max(explaining([image] * 5, rule) for rule in RULES)
+        shifted = [np.roll(image, step, (0, 1)) for step in range(5)]  # Or its work is reused.
+        figure = max(explaining(shifted, rule) for rule in RULES)
         found.append(Row(f"Explain ties, slower rule: {name}", figure, 4, 2))
     edited = list(edits(pictures[0], pictures[-1]))
     for rule in RULES:

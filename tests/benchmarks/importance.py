@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 from core.analysis.importance.ablation import ORDERS, removal_curves
 from core.analysis.importance.held_out import find_held_out
 from core.analysis.importance.measuring import measure_importance, picture_evidence
-from core.families.hmax import passes
 from core.families.hmax.perturbation import filter_changes
 from core.imaging.pictures import load_image
 from core.model.draws import Draws
@@ -49,7 +48,7 @@ def speeds(floor, model):
     )
     for sigma in (1, 0.25, 0.05):
         yield _on_one_core(f"The same on one core, σ = {sigma}", weighing(sigma), pictures)
-    a_filter = partial(filter_changes, passes.forward(model.network, pictures[0]), draws=Draws())
+    a_filter = partial(filter_changes, model.network.run(pictures[0]), draws=Draws())
     yield _on_one_core("Weigh one S1 filter on one core, 100 draws", a_filter, range(3, 64, 8))
 
 

@@ -7,7 +7,6 @@ from typing import BinaryIO
 
 import numpy as np
 
-from core.base.engine_choice import serving
 from core.base.files import sealed
 from core.base.processes import lower_priority, take_input
 from core.families.hmax import c2, passes
@@ -41,14 +40,13 @@ def check(engine: Engine) -> None:
     network = Parameters(config, kernels.reshape(70, -1, config.s2_size, config.s2_size))
     image = rng.random((64, 64), np.float32)
     image[:, :24] = 0.5
-    run = engine.forward(network, image, None)
-    with serving("numpy"):
-        pairs = [(run.features, passes.features(network, image))]
-        pairs.append((np.exp(engine.runner_up_dots(run)), np.exp(c2.runner_up_dots(run))))
-        for rule in RULES:
-            ways = (engine.propagate, passes.propagate)
-            found, wanted = (way(run, "c2", run.features, rule)["pixels"] for way in ways)
-            pairs.append((found, wanted))
+    run = engine.forward(network, image)
+    pairs = [(run.features, passes.features(network, image))]
+    pairs.append((np.exp(engine.runner_up_dots(run)), np.exp(c2.runner_up_dots(run))))
+    for rule in RULES:
+        ways = (engine.propagate, passes.propagate)
+        found, wanted = (way(run, "c2", run.features, rule)["pixels"] for way in ways)
+        pairs.append((found, wanted))
     if not all(np.abs(found - wanted).max() <= 1e-4 * wanted.max() for found, wanted in pairs):
         raise ArithmeticError("the compiled code disagrees with NumPy")
 

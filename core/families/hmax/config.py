@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from core.base.arrays import Ints
 from core.base.errors import UsageError
 
 PHASES = 2
@@ -89,6 +92,10 @@ class NetworkConfig:
         return -(-self.image_size // self.s1_stride)
 
     @property
+    def s1_shape(self) -> tuple[int, ...]:
+        return (self.scales, self.orientations, PHASES, self.s1_side, self.s1_side)
+
+    @property
     def c1_side(self) -> int:
         return -(-self.s1_side // self.c1_stride)
 
@@ -109,6 +116,10 @@ class NetworkConfig:
     @property
     def place_shape(self) -> tuple[int, int, int]:
         return (self.scales, self.s2_side, self.s2_side)
+
+    def places_of(self, nodes: Ints) -> Ints:
+        """For (n, 4) indices of S2 nodes."""
+        return np.asarray(np.ravel_multi_index(tuple(nodes.T[1:]), self.place_shape))
 
     def angle(self, orientation: int) -> float:
         """Direction of a filter's wave in degrees, from the x axis towards y, which points down."""

@@ -11,8 +11,7 @@ from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.survey import Survey, check_unchanged
 from core.families.hmax.config import NetworkConfig
-from core.families.hmax.network import HmaxNetwork, KernelOrigin
-from core.families.hmax.passes import c1_of
+from core.families.hmax.network import HmaxNetwork, KernelOrigin, c1_of
 from core.families.hmax.s2 import raw_patches
 from core.imaging.identity import Identity
 from core.imaging.pictures import load_image

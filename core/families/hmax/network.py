@@ -1,4 +1,7 @@
-"""HMAX as one family: its layers in words, its runs, and its part of a model file."""
+"""HMAX as one family: its runs, and its part of a model file.
+
+Compiled code serves when it is ready and fits the network, and otherwise NumPy's `passes`.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -8,60 +11,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from core.base.arrays import Bytes, Floats, Ints, frozen
+from core.base.arrays import Bytes, Floats, Ints, blocks, frozen
 from core.base.documents import validated
-from core.base.geometry import Box
+from core.base.geometry import Box, combinations
 from core.base.text import counted
-from core.families.hmax import passes
+from core.families.hmax import c2, passes
 from core.families.hmax.activations import Activations, SparseS2
-from core.families.hmax.c2 import winning_places
-from core.families.hmax.compiled.loader import engine_for
+from core.families.hmax.compiled.loader import engine_for, engine_of
 from core.families.hmax.config import PHASES, NetworkConfig
-from core.families.hmax.glyphs import edge_angle, stroke_glyph
+from core.families.hmax.glyphs import stroke_glyph
+from core.families.hmax.layers import layers_of
 from core.families.hmax.parameters import Parameters
-from core.families.hmax.passes import LAYERS, PARENT_LAYERS, depth_of
-from core.families.hmax.perturbation import filter_changes, filter_shape, kernel_changes
+from core.families.hmax.passes import BENEATH, WAYS_BACK
+from core.families.hmax.perturbation import filter_changes, kernel_changes
 from core.families.hmax.rules import RULE_HINTS, radial_response
-from core.families.hmax.s1 import S1
-from core.families.hmax.s2 import S2, s2_responses
+from core.families.hmax.s2 import s2_responses
 from core.imaging.input_spec import InputSpec
 from core.model.draws import Draws
-from core.model.network import (
-    Contributions,
-    LayerInfo,
-    Network,
-    Origin,
-    ParameterSet,
-    Run,
-    Shares,
-)
+from core.model.network import Contributions, LayerInfo, Network, Origin, ParameterSet, Run, Shares
 from core.model.nodes import Node
 
-_PARENTS_AT_ONCE = 1000
+_ABOVE = {beneath: layer for layer, beneath in BENEATH.items()}
 
-_HINTS = {  # Of the map, of the responses, and of one node.
-    "c2": ("", "", "A kernel's best match anywhere in the picture; the classifier weighs it."),
-    "s2": (
-        "S2: the places where learned patterns (kernels) matched best, and what each added.",
-        "S2 responses: how well the best kernel matches at each place, for whichever class.",
-        "One kernel compared with one patch of pooled edges.",
-    ),
-    "c1": (
-        "C1: the edges, pooled over small areas, that made up those patterns.",
-        "C1 responses: the strongest pooled edge at each place, after whitening.",
-        "The strongest edge of one size and direction in a small area.",
-    ),
-    "s1": (
-        "S1: the single edges, each of one size and direction, that won those pools.",
-        "S1 responses: the strongest edge filter at each place.",
-        "One edge filter at one place.",
-    ),
-    "pixels": (
-        "Pixels: how much each one pushed the decision, and which way.",
-        "The pixels as S1 reads them, after local contrast enhancement.",
-        "One pixel of the network's input. Click a kernel to see its origin.",
-    ),
-}
+
+def c1_of(config: NetworkConfig, image: Floats) -> Floats:
+    """C1 as S2 reads it. It needs no kernels, so imprinting starts here."""
+    image = InputSpec.of(config.image_size).checked(image)
+    return (engine_for(config) or passes).c1_of(config, image)
 
 
 @dataclass(frozen=True)
@@ -72,10 +48,6 @@ class KernelOrigin(Origin):
     row: int
     column: int
 
-    def box(self, config: NetworkConfig) -> Box:
-        """The patch, in pixels of the network's input."""
-        return S2().grid(config).field(self.row, self.column)
-
 
 class HmaxNetwork(Parameters, Network):
     """The paper's network: S1, C1, S2 and C2 over a grey square."""
@@ -83,6 +55,7 @@ class HmaxNetwork(Parameters, Network):
     family = "hmax"
     imprinted = True
     format_version = 1
+    predictive_rules = ("decisive",)
 
     def __repr__(self) -> str:
         return f"<{self.describe()}>"
@@ -93,36 +66,11 @@ class HmaxNetwork(Parameters, Network):
 
     @cached_property
     def layers(self) -> tuple[LayerInfo, ...]:
-        return tuple(
-            LayerInfo(
-                layer.name,
-                layer.name.title(),
-                layer.axes,
-                layer.shape(self),
-                layer.grid(self.config),
-                *_HINTS[layer.name],
-                labels=self._labels,
-                takes_maximum=layer.name in ("c1", "c2"),
-                sparse=layer.name == "s2",
-            )
-            for layer in LAYERS
-        )
-
-    @property
-    def _labels(self) -> dict[str, list[str]]:
-        config = self.config
-        return {
-            "scale": [f"{wavelength:.1f} px" for wavelength in config.wavelengths],
-            "orientation": [f"{edge_angle(config, k):.0f}°" for k in range(config.orientations)],
-        }
+        return layers_of(self.config, self.kernel_count)
 
     @property
     def rules(self) -> Mapping[str, str]:
         return RULE_HINTS
-
-    @property
-    def predictive_rules(self) -> tuple[str, ...]:
-        return ("decisive",)
 
     @property
     def feature_count(self) -> int:
@@ -132,11 +80,12 @@ class HmaxNetwork(Parameters, Network):
         return f"HMAX with {counted(self.kernel_count, 'kernel')}"
 
     def features(self, image: Floats) -> Floats:
-        return passes.features(self, image)
+        return (engine_for(self.config) or passes).features(self, self.input.checked(image))
 
     def run(self, image: Floats, previous: Run | None = None) -> "HmaxRun":
-        earlier = previous if isinstance(previous, HmaxRun) else None
-        return HmaxRun(**vars(passes.forward(self, image, earlier)))
+        """The compiled code reuses its own latest work, whichever run is given as `previous`."""
+        engine = engine_for(self.config) or passes
+        return HmaxRun(**vars(engine.forward(self, self.input.checked(image))))
 
     def stored(self, origins: Sequence[Origin]) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         entries = {"config": asdict(self.config), "origins": [asdict(each) for each in origins]}
@@ -180,14 +129,14 @@ class HmaxNetwork(Parameters, Network):
 
     def origin_field(self, origin: Origin) -> Box:
         assert isinstance(origin, KernelOrigin)
-        return origin.box(self.config)
+        return self.layer("s2").grid.field(origin.row, origin.column)
 
     @cached_property
     def parameter_sets(self) -> tuple[ParameterSet, ...]:
-        angles, count = self._labels["orientation"], self.kernel_count
+        angles, count = self.layer("s1").labels["orientation"], self.kernel_count
         filters = [
             f"scale {scale}, orientation {orientation} ({angles[orientation]}), phase {phase}"
-            for scale, orientation, phase in np.ndindex(filter_shape(self.config))
+            for scale, orientation, phase in np.ndindex(self.filters.shape[:3])
         ]
         return (
             ParameterSet("s2", "S2", "kernel", count, int(np.ceil(np.sqrt(1.6 * count)))),
@@ -195,12 +144,12 @@ class HmaxNetwork(Parameters, Network):
         )
 
     def feature_changes(self, image: Floats, draws: Draws) -> tuple[Floats, Floats]:
-        return kernel_changes(self, passes.c1_of(self.config, image), draws)
+        return kernel_changes(self, c1_of(self.config, image), draws)
 
     def shared_changes(
         self, image: Floats, layer: str, index: int, draws: Draws
     ) -> tuple[Floats, Floats]:
-        run = passes.forward(self, image)
+        run = self.run(image)
         return run.features, filter_changes(run, index, draws)
 
 
@@ -214,64 +163,84 @@ class HmaxRun(Activations, Run):
         return f"<A run of {self.network.describe()}>"
 
     def responses(self, layer: str, parts: Ints | None = None) -> Floats:
+        chosen = slice(None) if parts is None else parts
         if layer == "s2":
-            return s2_responses(self, np.arange(len(self.features)) if parts is None else parts)
+            return s2_responses(self, chosen).reshape(-1, *self.config.place_shape)
         if layer == "s1":
-            whole = radial_response(np.stack([self.s1_dots, -self.s1_dots], 2), self.config.s1_beta)
-        else:
-            whole = {"c2": self.features, "c1": self.c1, "pixels": self.contrast}[layer]
-        return whole if parts is None else whole[parts]
+            return radial_response(self.signed_dots()[chosen], self.config.s1_beta)
+        return {"c2": self.features, "c1": self.c1, "pixels": self.contrast}[layer][chosen]
 
     def peaks(self) -> Ints:
-        return np.stack(winning_places(self), axis=1)
+        return np.stack(c2.winning_places(self), axis=1)
 
     def value(self, node: Node) -> float:
-        if node.layer not in ("s1", "s2"):  # Only these are not kept as responses.
-            return super().value(node)
-        return float((S1() if node.layer == "s1" else S2()).values(self, np.array([node.index]))[0])
+        """The S layers are not kept as responses, so only the one node is worked out."""
+        if node.layer == "s2":
+            nodes = np.array([node.index])
+            return s2_responses(self, nodes[:, 0], self.config.places_of(nodes)).item()
+        if node.layer == "s1":
+            scale, orientation, phase, row, column = node.index
+            dot = self.s1_dots[scale, orientation, row, column] * (1 - 2 * phase)
+            return float(radial_response(dot, self.config.s1_beta))
+        return super().value(node)
 
     def placed(self, rule: str) -> Floats:
         return self._margins if rule == "decisive" else self.features
 
     @cached_property
     def _margins(self) -> Floats:
-        return frozen(passes.margins(self))
+        """(kernel,): how far each C2 value would fall if its best match were gone."""
+        dots, beta = (engine_of(self) or c2).runner_up_dots(self), self.config.s2_beta
+        tied = radial_response(dots + np.float32(self.config.tie_tolerance), beta) >= self.features
+        return frozen(np.where(tied, 0, self.features - radial_response(dots, beta)))
 
-    def propagate(self, layer: str, amounts: Floats, rule: str) -> Contributions:
-        return passes.propagate(self, layer, amounts, rule)
+    def propagate(self, layer: str, amounts: Floats | SparseS2, rule: str) -> Contributions:
+        engine = engine_of(self) if layer in ("c2", "s2", "c1") else None
+        return (engine or passes).propagate(self, layer, amounts, rule)
 
     def propagate_node(self, node: Node, amount: float, rule: str) -> Contributions:
         if node.layer != "s2":
             return super().propagate_node(node, amount, rule)
-        alone = SparseS2.single(S2().shape(self.network), node.index, amount)
-        return passes.propagate(self, "s2", alone, rule)
+        nodes, ungrouped = np.array([node.index]), np.arange(self.config.places)
+        pair = nodes[:, 0], self.config.places_of(nodes), np.array([amount])
+        return self.propagate("s2", SparseS2(self.network, ungrouped, *pair), rule)
 
     def children(self, node: Node, rule: str) -> Shares | None:
-        depth = depth_of(node.layer)
-        if depth == len(PARENT_LAYERS):
+        if node.layer not in BENEATH:
             return None
-        cells, parts = PARENT_LAYERS[depth].links(self, np.array([node.index]), rule)
-        flat, which = np.unique(cells[cells >= 0], return_inverse=True)
-        shares = np.asarray(np.bincount(which, parts[cells >= 0]), np.float64)
-        beneath = self.network.layers[depth + 1]
+        beneath = self.network.layer(BENEATH[node.layer])
+        numbers, parts = WAYS_BACK[node.layer].links(self, np.array([node.index]), rule)
+        flat, which = np.unique(numbers[numbers > 0] - 1, return_inverse=True)
+        shares = np.asarray(np.bincount(which, parts[numbers > 0]), np.float64)
         return Shares(beneath.name, np.stack(np.unravel_index(flat, beneath.shape), 1), shares)
 
     def parents(self, node: Node, rule: str) -> Shares | None:
-        depth = depth_of(node.layer)
-        if depth == 0:
+        if node.layer not in _ABOVE:
             return None
-        above = PARENT_LAYERS[depth - 1]
-        flat = np.ravel_multi_index(node.index, self.network.layers[depth].shape)
-        indices = above.readers(self.network, node.index)
+        own, above = self.network.layer(node.layer), self.network.layer(_ABOVE[node.layer])
+        number = np.ravel_multi_index(node.index, own.shape) + 1
+        indices = _readers(node, own, above)
         shares = np.zeros(len(indices))
-        for start in range(0, len(indices), _PARENTS_AT_ONCE):
-            some = slice(start, start + _PARENTS_AT_ONCE)
-            cells, parts = above.links(self, indices[some], rule)
-            shares[some] = (parts * (cells == flat)).sum(axis=1)
+        for block in blocks(len(indices)):
+            numbers, parts = WAYS_BACK[above.name].links(self, indices[block], rule)
+            shares[block] = (parts * (numbers == number)).sum(axis=1)
         return Shares(above.name, indices, shares)
 
     def fractions_inside(self, region: Floats, rule: str) -> Floats:
-        return passes.fractions_inside(self, region, rule)
+        for way_back in reversed(WAYS_BACK.values()):
+            region = way_back.gather(self, region, rule)
+        return region
 
     def seen(self) -> Floats:
         return (0.5 + self.contrast).clip(0, 1)
+
+
+def _readers(node: Node, own: LayerInfo, above: LayerInfo) -> Ints:
+    """A node's parents: at its own index on each axis that both layers have, and within reach."""
+    choices = {axis: np.array([index]) for axis, index in zip(own.axes, node.index, strict=True)}
+    fine, coarse = own.grid.rows, above.grid.rows
+    for axis in choices.keys() & {"row", "column"}:
+        apart = np.abs(np.arange(coarse.count) * coarse.stride - choices[axis] * fine.stride)
+        choices[axis] = np.flatnonzero(apart <= coarse.reach - fine.reach)
+    sizes = zip(above.axes, above.shape, strict=True)
+    return combinations(*(choices.get(axis, range(size)) for axis, size in sizes))

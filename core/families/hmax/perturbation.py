@@ -12,22 +12,22 @@ import itertools
 
 import numpy as np
 
-from core.base.arrays import Floats, Ints
+from core.base.arrays import Floats, Ints, blocks
 from core.families.hmax.activations import Activations
-from core.families.hmax.config import PHASES, NetworkConfig
+from core.families.hmax.c2 import dots_by_block
+from core.families.hmax.config import NetworkConfig
 from core.families.hmax.parameters import Parameters
 from core.families.hmax.rules import radial_response
-from core.families.hmax.s1 import pixel_windows, scale_patches
+from core.families.hmax.s1 import s1_patches
 from core.families.hmax.s2 import s2_patches
+from core.families.hmax.windows import pooled
 from core.model.draws import Draws
 
-_AT_ONCE = 1000
 _NOISY = 0.25
 """From this σ on, the noise does more than the kernel to decide which place wins."""
 _FIRST_TRIED = 24
 
 _DRAWS_AT_ONCE = 100
-_KERNELS_AT_ONCE = 1000
 _ROUNDING = 2e-6
 """Added to squared distances, which are differences of float32 numbers near 1."""
 
@@ -37,7 +37,7 @@ def kernel_changes(network: Parameters, c1: Floats, draws: Draws) -> tuple[Float
     config = network.config
     patches, noise = s2_patches(c1, config), draws.noise(config.s2_length)
     known, drawn = np.empty(network.kernel_count), np.empty((network.kernel_count, draws.count))
-    for kernels, some in itertools.product(_blocks(network.kernel_count), _blocks(draws.count)):
+    for kernels, some in itertools.product(blocks(network.kernel_count), blocks(draws.count)):
         rows = network.kernel_rows[kernels]
         if draws.sigma >= _NOISY:
             sums, known[kernels] = best_sums(noise[some] @ patches.T, patches @ rows.T)
@@ -58,7 +58,7 @@ def best_sums(leading: Floats, other: Floats) -> tuple[Floats, Floats]:
     are tried. That prunes best when `leading` is the side that varies more.
     """
     peaks = other.max(axis=0)
-    shortfall = np.concatenate([(other[b] - peaks).max(axis=1) for b in _blocks(len(other), 128)])
+    shortfall = np.concatenate([(other[b] - peaks).max(axis=1) for b in blocks(len(other), 128)])
     found = np.empty((len(leading), len(peaks)), np.float32)
     tried = min(_FIRST_TRIED, len(other))
     for row, values in enumerate(leading):
@@ -77,54 +77,35 @@ def _best_among(places: Ints, values: Floats, other: Floats) -> Floats:
     return np.asarray(sums.max(axis=0))
 
 
-def _blocks(count: int, size: int = _AT_ONCE) -> list[slice]:
-    return [slice(first, first + size) for first in range(0, count, size)]
-
-
-def filter_shape(config: NetworkConfig) -> tuple[int, int, int]:
-    """S1 filters are numbered in the order (scale, orientation, phase)."""
-    return config.scales, config.orientations, PHASES
-
-
 def filter_changes(run: Activations, index: int, draws: Draws) -> Floats:
-    """(kernel, draw): what replacing one filter adds to each C2 value. Its other phase stays."""
+    """(kernel, draw): what replacing one filter adds to each C2 value. Its other phase stays.
+
+    Filters are numbered in the order (scale, orientation, phase).
+    """
     config, network = run.config, run.network
     if draws.sigma == 0:
         return np.zeros((network.kernel_count, draws.count))
-    scale, orientation, phase = map(int, np.unravel_index(index, filter_shape(config)))
+    scale, orientation, phase = map(int, np.unravel_index(index, network.filters.shape[:3]))
     own = run.s1_dots[scale, orientation][..., None] * np.float32(1 - 2 * phase)
-    patches = scale_patches(pixel_windows(run.contrast, config))
+    patches = s1_patches(run.contrast, config)
     noise = draws.noise(config.s1_size**2)
     growth = draws.growth(network.filters[scale, orientation, phase].reshape(1, -1))[0]
     best = []
-    for first in range(0, draws.count, _DRAWS_AT_ONCE):
-        some = slice(first, first + _DRAWS_AT_ONCE)
+    for some in blocks(draws.count, _DRAWS_AT_ONCE):
         dots = (patches @ noise[some].T).reshape(*own.shape[:2], -1) + own
         dots /= growth[some].astype(np.float32)
-        pooled = _over_windows(np.maximum(dots, -own), config.c1_size, config.c1_stride, np.maximum)
-        best.append(_best_dots(network, _padded_c1(run, scale, orientation, pooled)))
+        np.maximum(dots, -own, out=dots)
+        largest = pooled(dots, config.c1_size, config.c1_stride, np.maximum, -np.inf, axes=(0, 1))
+        best.append(_best_dots(network, _padded_c1(run, scale, orientation, largest)))
     drawn = radial_response(np.concatenate(best, axis=1).astype(np.float64), config.s2_beta)
     return drawn - run.features[:, None]
 
 
-def _over_windows(maps: Floats, size: int, stride: int, combine: np.ufunc) -> Floats:
-    """Maxima or sums over square windows of the first two axes, of the nodes that exist."""
-    outside = -np.inf if combine is np.maximum else 0.0
-    for _ in range(2):
-        widths = [(size // 2, size // 2)] + [(0, 0)] * (maps.ndim - 1)
-        padded, side = np.pad(maps, widths, constant_values=outside), len(maps)
-        total = padded[:side:stride].copy()
-        for offset in range(1, size):
-            combine(total, padded[offset : offset + side : stride], out=total)
-        maps = total.swapaxes(0, 1)
-    return maps
-
-
-def _padded_c1(run: Activations, scale: int, orientation: int, pooled: Floats) -> Floats:
+def _padded_c1(run: Activations, scale: int, orientation: int, largest: Floats) -> Floats:
     """(scale, row, column, orientation, draw) C1 with one channel replaced, in S2's zero border."""
     config = run.config
     known = radial_response(run.c1_dots, config.s1_beta)
-    change = radial_response(pooled, config.s1_beta) - known[scale, orientation][..., None]
+    change = radial_response(largest, config.s1_beta) - known[scale, orientation][..., None]
     shift, gain = np.zeros_like(change), np.ones_like(change)
     if config.whiten:
         known = known - known.mean(axis=(0, 1), dtype=np.float64).astype(np.float32)
@@ -132,7 +113,7 @@ def _padded_c1(run: Activations, scale: int, orientation: int, pooled: Floats) -
         growth = change * (2 * known[scale, orientation][..., None] + change - shift)
         gain /= np.sqrt(np.maximum(np.square(known).sum(axis=(0, 1))[..., None] + growth, 1))
     margin, side = config.s2_size // 2, config.c1_side
-    shape = (config.scales, *(side + 2 * margin,) * 2, config.orientations, pooled.shape[-1])
+    shape = (config.scales, *(side + 2 * margin,) * 2, config.orientations, largest.shape[-1])
     padded = np.zeros(shape, np.float32)
     inner = padded[:, margin : margin + side, margin : margin + side]
     np.subtract(known.transpose(0, 2, 3, 1)[..., None], shift[:, :, None], out=inner)
@@ -146,17 +127,15 @@ def _best_dots(network: Parameters, padded: Floats) -> Floats:
     config = network.config
     centre, lengths, radii = _around_mean(padded, config)
     rows = np.ascontiguousarray(network.kernels.transpose(0, 2, 3, 1)).reshape(-1, config.s2_length)
-    patches = s2_patches(centre, config)
     best = np.full((len(rows), padded.shape[-1]), -np.inf, np.float32)
     size, stride = config.s2_size, config.s2_stride
-    for first in range(0, len(rows), _KERNELS_AT_ONCE):
-        dots = patches @ network.kernel_rows[first : first + _KERNELS_AT_ONCE].T
-        hopeful = dots + radii[:, None] >= (dots - radii[:, None]).max(axis=0)
+    for block, dots in dots_by_block(network, s2_patches(centre, config)):
+        hopeful = (dots + radii >= (dots - radii).max(axis=1, keepdims=True)).T.copy()
         for place in np.flatnonzero(hopeful.any(axis=1)).tolist():
             scale, cell = divmod(place, config.s2_side**2)
             y, x = (stride * each for each in divmod(cell, config.s2_side))
             patch = padded[scale, y : y + size, x : x + size].reshape(config.s2_length, -1)
-            kernels = first + hopeful[place].nonzero()[0]
+            kernels = block.start + hopeful[place].nonzero()[0]
             best[kernels] = np.maximum(best[kernels], rows[kernels] @ patch / lengths[place])
     return best
 
@@ -169,8 +148,8 @@ def _around_mean(padded: Floats, config: NetworkConfig) -> tuple[Floats, Floats,
     mean = c1 @ np.full(count, 1 / count, np.float32)
 
     def by_place(maps: Floats) -> Floats:
-        sums = _over_windows(np.moveaxis(maps, 0, 2), config.s2_size, config.s2_stride, np.add)
-        return np.moveaxis(sums, 2, 0).reshape(config.places, -1)
+        sums = pooled(maps, config.s2_size, config.s2_stride, np.add, axes=(1, 2))
+        return sums.reshape(config.places, -1)
 
     own = by_place(np.einsum("syxod,syxod->syxd", c1, c1))
     shared = by_place((mean[..., None, :] @ c1)[..., 0, :])

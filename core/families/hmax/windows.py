@@ -1,46 +1,60 @@
-"""Square windows over maps, as each layer reads the one beneath."""
+"""Square windows over maps, as each layer reads the one beneath.
+
+Beyond the border lies the number `outside` or, where that is None, the map's mirror image.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from core.base.arrays import Floats, Ints
 
-
-def pad(maps: Floats, margin: int, value: float = 0.0) -> Floats:
-    """Surround the last two axes with a constant."""
-    widths = [(0, 0)] * (maps.ndim - 2) + [(margin, margin)] * 2
-    return np.pad(maps, widths, constant_values=value)
+_LAST = (-2, -1)
 
 
-def sliding_windows(padded: Floats, size: int, stride: int) -> Floats:
-    """A view (..., row, column, size, size) of every `stride`-th window of the last two axes."""
-    every: Floats = sliding_window_view(padded, (size, size), axis=(-2, -1))
+def pad(
+    maps: NDArray[Any], margin: int, outside: float | None = 0, axes: Sequence[int] = _LAST
+) -> NDArray[Any]:
+    widths = np.zeros((maps.ndim, 2), int)
+    widths[list(axes)] = margin
+    if outside is None:
+        return np.pad(maps, widths, "reflect")
+    return np.pad(maps, widths, constant_values=outside)
+
+
+def windows(maps: NDArray[Any], size: int, stride: int, outside: float | None = 0) -> NDArray[Any]:
+    """A view (..., row, column, size, size) of the window around every `stride`-th node."""
+    every = sliding_window_view(pad(maps, size // 2, outside), (size, size), axis=_LAST)
     return every[..., ::stride, ::stride, :, :]
 
 
-def add_windows(parts: Floats, stride: int, side: int) -> Floats:
-    """The transpose of `sliding_windows`: sum the windows into maps of `side` plus the padding."""
-    *leading, count, _, size, _ = parts.shape
-    total = np.zeros((*leading, side + size - 1, side + size - 1), parts.dtype)
-    span = (count - 1) * stride + 1
-    for y, x in np.ndindex(size, size):
-        total[..., y : y + span : stride, x : x + span : stride] += parts[..., y, x]
-    return total
+def pooled(
+    maps: Floats,
+    size: int,
+    stride: int,
+    combine: np.ufunc,
+    outside: float | None = 0,
+    axes: Sequence[int] = _LAST,
+) -> Floats:
+    """Each window's maximum or sum. Running sums would round equal windows differently."""
+    for axis in axes:
+        lines = pad(maps, size // 2, outside, [axis]).swapaxes(0, axis)
+        shifted = (lines[offset:][: maps.shape[axis] : stride] for offset in range(size))
+        maps = reduce(combine, shifted).swapaxes(0, axis)
+    return maps
 
 
-def window_indices(nodes: Ints, size: int, stride: int) -> Ints:
-    """(nodes, size): what each node reads along one axis. Some may lie outside the layer."""
-    return nodes[:, None] * stride + np.arange(size) - size // 2
+def numbered(shape: tuple[int, ...]) -> Ints:
+    """A layer's nodes, counted from 1. Windows over these name their children, and 0 is none."""
+    return np.arange(1, math.prod(shape) + 1).reshape(shape)
 
 
-def window_cells(rows: Ints, columns: Ints, size: int, stride: int, side: int) -> Ints:
-    """(nodes, size²): flat indices into the map beneath, and -1 outside it."""
-    y = window_indices(rows, size, stride)[:, :, None]
-    x = window_indices(columns, size, stride)[:, None, :]
-    inside = (y >= 0) & (y < side) & (x >= 0) & (x < side)
-    return np.where(inside, y * side + x, -1).reshape(len(rows), -1)
-
-
-def nodes_reading(child: int, size: int, stride: int, side: int) -> Ints:
-    """Along one axis, the nodes whose window holds `child`."""
-    return np.flatnonzero(np.abs(np.arange(side) * stride - child) <= size // 2)
+def added_up(children: Ints, amounts: Floats, shape: tuple[int, ...]) -> Floats:
+    """What each node of a `numbered` layer gets of the amounts."""
+    totals = np.bincount(children.ravel(), amounts.ravel(), math.prod(shape) + 1)
+    return totals[1:].astype(np.float32).reshape(shape)

@@ -14,7 +14,7 @@ from PIL import Image
 import core
 from core import NetworkConfig, PictureError, load_image
 from core.base.engine_choice import serving
-from core.families.hmax import passes
+from core.families.hmax.network import HmaxNetwork
 from core.imaging.identity import read_identified
 from core.model.features import FeatureCache, feature_matrix, file_features, source_files
 from tests.core.families.hmax.cases import random_model
@@ -32,8 +32,8 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def passes_run(monkeypatch):
-    calls, real = [], passes.features
-    monkeypatch.setattr(passes, "features", lambda *given: calls.append(1) or real(*given))
+    calls, real = [], HmaxNetwork.features
+    monkeypatch.setattr(HmaxNetwork, "features", lambda *given: calls.append(1) or real(*given))
     return calls
 
 
@@ -94,7 +94,7 @@ def test_the_limit_holds_and_what_was_used_last_stays(folder):
 def test_a_cache_that_cannot_be_written_is_no_error(tmp_path, folder):
     folder.touch()
     path = draw(tmp_path / "a.png")
-    assert_array_equal(file_features(path, NETWORK), passes.features(NETWORK, load_image(path, 32)))
+    assert_array_equal(file_features(path, NETWORK), NETWORK.features(load_image(path, 32)))
 
 
 def test_a_bad_file_is_refused_by_name(tmp_path):
@@ -106,7 +106,7 @@ def test_a_bad_file_is_refused_by_name(tmp_path):
 
 def test_workers_give_the_same_bits_as_this_process(tmp_path):
     paths = [draw(tmp_path / f"{seed}.png", seed) for seed in range(6)]
-    wanted = [passes.features(NETWORK, load_image(path, 32)) for path in paths]
+    wanted = [NETWORK.features(load_image(path, 32)) for path in paths]
     for _ in ("computed", "cached"):
         assert_array_equal(feature_matrix(NETWORK, paths), wanted)
 

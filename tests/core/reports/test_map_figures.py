@@ -9,7 +9,7 @@ from PIL import Image
 
 from core import NetworkConfig, SaveError, UsageError
 from core.base.geometry import Region
-from core.families.hmax.passes import LAYER_NAMES, LAYERS
+from core.families.hmax.layers import layers_of
 from core.imaging.colours import contribution_scale
 from core.model.maps import LayerMap
 from core.reports.figures import new_figure, save_figure
@@ -37,7 +37,7 @@ def bounds(mask):
 
 def marked(layer="s2", size=(60, 40)):
     """A white picture that is black on the cell of one node, and a map that is red there."""
-    grid = LAYERS[LAYER_NAMES.index(layer)].grid(NetworkConfig())
+    grid = next(each.grid for each in layers_of(NetworkConfig(), 1) if each.name == layer)
     row, column = grid.rows.count // 4, 5 * grid.rows.count // 8
     values = np.zeros((grid.rows.count, grid.rows.count), np.float32)
     values[row, column] = 1
@@ -47,7 +47,7 @@ def marked(layer="s2", size=(60, 40)):
     return Panel(rgba, LayerMap(layer, layer, values, grid)), Region(x[0], y[0], x[1], y[1])
 
 
-@pytest.mark.parametrize("layer", LAYER_NAMES[1:])
+@pytest.mark.parametrize("layer", ["s2", "c1", "s1", "pixels"])
 @pytest.mark.parametrize("size", [(600, 200), (200, 600)])
 @pytest.mark.parametrize("zoom", [Region(), Region(0.5, 0.125, 0.75, 0.5)])
 def test_a_node_lies_over_its_own_part_of_the_picture(layer, size, zoom):

@@ -10,7 +10,7 @@ from PyQt6.QtCore import QEvent, QPointF
 from PyQt6.QtGui import QColor
 
 from core.families.hmax.config import NetworkConfig
-from core.families.hmax.passes import LAYERS, depth_of
+from core.families.hmax.layers import layers_of
 from core.imaging.colours import contribution_scale
 from core.imaging.pictures import picture_from_array
 from core.model.maps import LayerMap
@@ -88,7 +88,13 @@ def test_a_node_is_painted_where_it_lies(qtbot, size, layer):
     values[row, column] = 1
     scale = contribution_scale(1.0)
     canvas.set_map(
-        LayerMap(layer, "", values, LAYERS[depth_of(layer)].grid(NetworkConfig())), scale
+        LayerMap(
+            layer,
+            "",
+            values,
+            next(e.grid for e in layers_of(NetworkConfig(), 1) if e.name == layer),
+        ),
+        scale,
     )
     x, y = (column * stride + 0.5) / 256, (row * stride + 0.5) / 256
     for zoom in (1, 6):

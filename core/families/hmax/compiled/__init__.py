@@ -14,7 +14,7 @@ Why it is fast, and still exact:
   for every node (see `source.up`), and only those that could win or tie are computed in float32.
 - Identical patches are computed once. Sums run in a fixed order, so equal patches give equal
   products wherever they lie.
-- With `previous`, unchanged S1 tiles and S2 bounds are kept. They are found by comparing the
+- S1 tiles and S2 bounds that are as in the latest pass are kept. They are found by comparing the
   numbers, and the maxima are decided afresh, so the result equals a fresh one bit for bit.
 - The way back follows only the nodes that contribute.
 - A pass is one call without Python's lock, cut into pieces (tickets) that any free thread takes.

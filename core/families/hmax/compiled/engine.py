@@ -2,51 +2,46 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from core.base.arrays import Floats, Ints
-from core.families.hmax.activations import Activations, S2Set, SparseS2
-from core.families.hmax.c2 import C2, winning_places
-from core.families.hmax.compiled import job, layouts, team
+from core.families.hmax import c2
+from core.families.hmax.activations import Activations, SparseS2
+from core.families.hmax.compiled import team
 from core.families.hmax.compiled.job import (
     BAND,
     BLOCK,
     CHANNELS,
-    PAIR_COUNT,
+    LEADER_COUNT,
     PANEL,
+    S1_NUMBERS,
     S2_ROW,
     S2_ROW_USED,
     S2_SIZE,
-    SPARE_COLUMNS,
-    STRIP,
+    Fields,
     Processor,
 )
-from core.families.hmax.compiled.layouts import aligned
+from core.families.hmax.compiled.layouts import (
+    DOWN,
+    UP,
+    aligned_copy,
+    new_layers,
+    search_memory,
+    usual_view,
+)
 from core.families.hmax.compiled.machine import Machine
 from core.families.hmax.config import PHASES, NetworkConfig
 from core.families.hmax.parameters import Parameters, gabor_filters
 from core.families.hmax.rules import radial_response
 
-KERNELS_AT_ONCE = 1024
-"""As many as stay in a core's own cache when rounded to bytes."""
-
-Fields = dict[str, Any]
-
-_PANELS = KERNELS_AT_ONCE // PANEL
-_USUAL_ROOM = 32 * PANEL
-"""Nodes that a panel can list. On a blank picture each kernel ties in 16 groups."""
-
-_LAYERS = ("contrast", "s1_dots", "c1_dots", "planes")
-
 
 @lru_cache(maxsize=8)
-def config_fields(config: NetworkConfig) -> Fields:
+def _config_fields(config: NetworkConfig) -> Fields:
     """The constants, and the S1 filters both by pixel (`taps`) and by filter."""
     by_phase = gabor_filters(config).transpose(2, 0, 1, 3, 4).reshape(PHASES * CHANNELS, -1)
     return {
@@ -56,29 +51,15 @@ def config_fields(config: NetworkConfig) -> Fields:
         "s2_beta": config.s2_beta,
         "norm_floor": config.s2_norm_floor,
         "tolerance": config.tie_tolerance,
-        "taps": _copy(by_phase[:CHANNELS].T),
-        "filters": _copy(np.pad(by_phase, [(0, 0), (0, job.S1_NUMBERS - by_phase.shape[1])])),
+        "taps": aligned_copy(by_phase[:CHANNELS].T),
+        "filters": aligned_copy(np.pad(by_phase, [(0, 0), (0, S1_NUMBERS - by_phase.shape[1])])),
     }
 
 
-class PackedKernels:
-    """`exact` is (kernel, row, column and orientation); `batches` are the fields of each search."""
-
-    def __init__(self, network: Parameters, processor: Processor) -> None:
-        count = network.kernel_count
-        self.exact = aligned((count, S2_SIZE, S2_ROW))
-        self.exact[..., S2_ROW_USED:] = 0
-        by_row = network.kernels.transpose(0, 2, 3, 1)
-        self.exact[..., :S2_ROW_USED] = by_row.reshape(count, S2_SIZE, -1)
-        self.batches = [
-            {"first_kernel": first} | _batch(self.exact[first : first + KERNELS_AT_ONCE], processor)
-            for first in range(0, count, KERNELS_AT_ONCE)
-        ]
-
-
-def _batch(exact: Floats, processor: Processor) -> Fields:
-    rows = exact[..., :S2_ROW_USED].reshape(len(exact), -1)
-    rows = np.pad(rows, [(0, -len(rows) % PANEL), (0, 0)])
+def _kernel_fields(network: Parameters, processor: Processor) -> Fields:
+    """The kernels as (kernel, row, column and orientation), and rounded for the screening."""
+    exact = network.kernels.transpose(0, 2, 3, 1).reshape(-1, S2_SIZE, S2_ROW_USED)
+    rows = np.pad(exact.reshape(len(exact), -1), [(0, -len(exact) % PANEL), (0, 0)])
     steps, coarse, words = np.ones(len(rows), np.float32), rows, rows.view(np.int32)
     if processor.byte_products:
         steps = np.maximum(np.abs(rows).max(axis=1), 1e-3) / 127
@@ -87,8 +68,8 @@ def _batch(exact: Floats, processor: Processor) -> Fields:
     tiles = words.reshape(-1, processor.tile_kernels, words.shape[1])
     return {
         "kernel_count": len(exact),
-        "kernels": exact,
-        "coarse_kernels": _copy(tiles.transpose(0, 2, 1)),
+        "kernels": aligned_copy(np.pad(exact, [(0, 0), (0, 0), (0, S2_ROW - S2_ROW_USED)])),
+        "coarse_kernels": aligned_copy(tiles.transpose(0, 2, 1)),
         "kernel_steps": steps,
         "kernel_errors": np.linalg.norm(rows - coarse * steps[:, None], axis=1),
         # Patches are stored with 128 added, which this takes out of the sums again.
@@ -96,78 +77,31 @@ def _batch(exact: Floats, processor: Processor) -> Fields:
     }
 
 
-def _copy(array: NDArray[Any]) -> NDArray[Any]:
-    copy = aligned(array.shape, array.dtype.type)
-    copy[...] = array
-    return copy
+class PackedNetwork:
+    """A network's numbers as the machine code reads them, and the tickets of its passes."""
 
+    def __init__(self, network: Parameters, processor: Processor) -> None:
+        config, self._places = network.config, network.config.places
+        self.fields = _config_fields(config) | _kernel_fields(network, processor)
+        self.panels = -(-network.kernel_count // PANEL)
+        blocks = -(-config.places // BLOCK)
+        self.screening = {"describe": config.s2_side, "group": 1, "screen": blocks}
+        self.climbing = _front(config) | self.screening | {"decide": self.panels}
+        self._idle: deque[Fields] = deque(maxlen=2)
 
-class WinnerSearch:
-    """One call at a time uses it. The bounds that it leaves behind can serve the next."""
+    @contextmanager
+    def search(self, layers: Fields) -> Iterator[Fields]:
+        """A job on these layers, in memory that one call at a time uses.
 
-    def __init__(self, config: NetworkConfig) -> None:
-        self.config, places = config, config.places
-        self._screened_for: tuple[Fields, Floats] | None = None
-        self._lists = _lists(_USUAL_ROOM)
-        self._arrays = {
-            "bounds": aligned((_PANELS, places, PANEL), np.uint8),
-            "screened": np.zeros(places, np.uint8),
-            "spans": np.empty(4 * places, np.uint8),
-            "links": np.empty(4 * places, np.int32),
-            "counts": np.empty(PAIR_COUNT + 1, np.int64),
-            "near_counts": np.empty(_PANELS, np.int64),
-            **{name: np.empty(places, np.float32) for name in ("gains", "lengths")},
-            **{name: np.empty(places, np.int32) for name in ("corners", "hashes")},
-            **{name: np.empty(places, np.int32) for name in ("leaders", "unscreened")},
-        }
-
-    def begin(self, batch: Fields, planes: Floats, reuse: bool) -> Fields:
-        """The fields of a search. With `reuse`, patches that are as they were keep their bounds."""
-        last, self._screened_for = self._screened_for, (batch, planes)
-        old_planes = last[1] if reuse and last and last[0] is batch else None
-        if self._lists["room"] > _USUAL_ROOM:
-            self._lists = _lists(_USUAL_ROOM)
-        return batch | self._arrays | self._lists | {"old_planes": old_planes}
-
-    def holds(self, batch: Fields, planes: Floats) -> bool:
-        """Whether the latest search was this very one."""
-        last = self._screened_for
-        return last is not None and last[0] is batch and last[1] is planes
-
-    def screening(self) -> dict[str, int]:
-        blocks = -(-self.config.places // BLOCK)
-        return {"describe": self.config.s2_side, "group": 1, "screen": blocks}
-
-    def deciding(self, batch: Fields) -> dict[str, int]:
-        return {"decide": _panels(batch), "collect": 1}
-
-    def more_room(self, batch: Fields) -> Fields | None:
-        """Longer lists, if the ties did not fit."""
-        needed = max(self._arrays["near_counts"][: _panels(batch)].tolist())
-        if needed <= self._lists["room"]:
-            return None
-        self._lists = _lists(needed)
-        return self._lists
-
-    def pairs(self) -> tuple[Ints, Ints]:
-        """The winners' kernels and leaders."""
-        count = self._arrays["counts"][PAIR_COUNT]
-        kernels, leaders = self._lists["pair_kernels"], self._lists["pair_leaders"]
-        return kernels[:count].copy(), leaders[:count].copy()
-
-
-def _panels(batch: Fields) -> int:
-    return -(-int(batch["kernel_count"]) // PANEL)
-
-
-def _lists(room: int) -> Fields:
-    return {
-        "room": room,
-        "near_nodes": np.empty(_PANELS * room, np.int32),
-        "near_dots": np.empty(_PANELS * room, np.float32),
-        "pair_kernels": np.empty(_PANELS * room, np.int64),
-        "pair_leaders": np.empty(_PANELS * room, np.int64),
-    }
+        The next call finds their bounds there, and the layers themselves as the `old_` ones.
+        """
+        try:
+            memory = self._idle.pop()
+        except IndexError:
+            memory = search_memory(self.panels, self._places)
+        yield self.fields | memory | layers | {"best": np.empty(self.fields["kernel_count"], "f4")}
+        # Not after an error, when the bounds may be half made.
+        self._idle.append(memory | {f"old_{name}": layers[name] for name in UP})
 
 
 class Engine:
@@ -176,40 +110,31 @@ class Engine:
     def __init__(self, machine: Machine, code: bytes) -> None:
         self.key = machine.key
         self._entry, self._processor = machine.load(code), machine.processor
-        self._packed: WeakKeyDictionary[Parameters, PackedKernels] = WeakKeyDictionary()
-        self._stored: WeakKeyDictionary[S2Set, Fields] = WeakKeyDictionary()
+        self._packed: WeakKeyDictionary[Parameters, PackedNetwork] = WeakKeyDictionary()
+        self._stored: WeakKeyDictionary[SparseS2, Fields] = WeakKeyDictionary()
         """A run's layers as the machine code left them, for as long as its winners live."""
-        self._idle: deque[WinnerSearch] = deque(maxlen=2)
 
     def c1_of(self, config: NetworkConfig, image: Floats) -> Floats:
-        fields = _front_fields(config, image)
-        self._run(_front_tickets(config), fields)
-        return layouts.planes_view(fields["planes"])
+        job = _config_fields(config) | new_layers(config, UP) | {"image": image}
+        team.run(self._entry, _front(config), job)
+        return usual_view(job, "planes")
 
     def features(self, network: Parameters, image: Floats) -> Floats:
-        best, _ = self._climb(network, _front_fields(network.config, image), ties=False)
-        return radial_response(best, network.config.s2_beta)
+        config, packed = network.config, self._pack(network)
+        with packed.search(new_layers(config, UP)) as job:
+            team.run(self._entry, packed.climbing, job | {"image": image})
+        return radial_response(job["best"], config.s2_beta)
 
-    def forward(
-        self, network: Parameters, image: Floats, previous: Activations | None
-    ) -> Activations:
-        fields = _front_fields(network.config, image)
-        if previous is not None and previous.config == network.config and self.made(previous):
-            old = self._stored[previous.winners]
-            fields |= {"old_contrast": old["contrast"], "old_s1_dots": old["s1_dots"]}
-        best, pairs = self._climb(network, fields, ties=True, reuse=previous is not None)
-        run = Activations(
-            network,
-            image,
-            layouts.contrast_view(fields["contrast"]),
-            layouts.channels_view(fields["s1_dots"]),
-            layouts.channels_view(fields["c1_dots"]),
-            layouts.planes_view(fields["planes"]),
-            S2Set(fields["leader_of"], *map(np.concatenate, zip(*pairs, strict=True))),
-            radial_response(best, network.config.s2_beta),
-        )
-        self._stored[run.winners] = {name: fields[name] for name in _LAYERS}
-        return run
+    def forward(self, network: Parameters, image: Floats) -> Activations:
+        config, packed = network.config, self._pack(network)
+        with packed.search(layers := new_layers(config, UP)) as job:
+            tickets = packed.climbing | {"confirm": packed.panels}
+            team.run(self._entry, tickets, job | {"image": image})
+            winners = SparseS2.shared(network, job["leader_of"].copy(), *_tied_pairs(job))
+        self._stored[winners] = layers
+        contrast, s1_dots, c1_dots, c1 = (usual_view(layers, name) for name in UP)
+        top = radial_response(job["best"], config.s2_beta)
+        return Activations(network, image, contrast, s1_dots, c1_dots, c1, winners, top)
 
     def made(self, run: Activations) -> bool:
         """Whether the run's layers lie in memory as the machine code needs them."""
@@ -217,126 +142,58 @@ class Engine:
 
     def runner_up_dots(self, run: Activations) -> Floats:
         """As `c2.runner_up_dots`, for a run that this engine `made`. The latest run is quickest."""
-        planes, best = self._stored[run.winners]["planes"], np.empty_like(run.features)
-        rows, columns = (
-            np.append(each, [0] * PANEL).astype(np.uint8) for each in winning_places(run)
-        )
-        # Screening again writes the groups again, so it gets a copy.
-        fields = {"planes": planes, "leader_of": run.winners.leader_of.copy()}
-        fields |= config_fields(run.config)
-        with self._search(run.config) as search:
-            for batch in reversed(self._pack(run.network).batches):
-                tickets = {} if search.holds(batch, planes) else search.screening()
-                first = batch["first_kernel"]
-                job = fields | search.begin(batch, planes, reuse=True) | {"best": best[first:]}
-                job |= {"winner_rows": rows[first:], "winner_columns": columns[first:]}
-                self._run(tickets | {"span": 1, "runner_up": _panels(batch)}, job)
-        return best
+        packed = self._pack(run.network)
+        rows, columns = np.pad(c2.winning_places(run), [(0, 0), (0, PANEL)]).astype(np.uint8)
+        with packed.search(self._stored[run.winners]) as job:
+            tickets = {} if job.get("old_planes") is job["planes"] else packed.screening
+            job |= {"winner_rows": rows, "winner_columns": columns}
+            team.run(self._entry, tickets | {"span": 1, "runner_up": packed.panels}, job)
+        return np.asarray(job["best"])
 
     def propagate(self, run: Activations, layer: str, amounts: Any, rule: str) -> dict[str, Any]:
-        """For a run that this engine `made`, from any layer above the pixels."""
+        """As `passes.propagate`, from C1 or above, for a run that this engine `made`."""
         if layer == "c2":
-            beneath = C2().propagate(run, amounts, rule)
+            beneath = c2.propagate(run, amounts, rule)
             return {"c2": amounts} | self.propagate(run, "s2", beneath, rule)
         config = run.config
-        fields = config_fields(config) | self._stored[run.winners] | _back_fields(config, layer)
-        tickets = {"s1_back": config.s1_side // BAND, "fold": 1}
-        found = {"s1": layouts.phases_view(fields["s1_amounts"]), "pixels": fields["pixels"]}
-        if layer != "s1":
-            tickets["c1_split"] = config.c1_side // BAND
-            found = {"c1": layouts.planes_view(fields["c1_amounts"])} | found
+        job = self._pack(run.network).fields | self._stored[run.winners] | new_layers(config, DOWN)
+        tickets = {"c1_split": config.c1_side // BAND, "s1_back": config.s1_side // BAND, "fold": 1}
+        found = {name: usual_view(job, f"{name}_amounts") for name in ("c1", "s1", "pixels")}
         if layer == "s2":
             tickets["s2_back"] = 1
-            fields |= _pair_fields(run.network, amounts) | {
-                "kernels": self._pack(run.network).exact
-            }
+            job |= _pair_fields(amounts)
         else:
-            found[layer][...] = amounts
-        self._run(tickets, fields | {"sharp": rule != "paper"})
+            found["c1"][...] = amounts
+        team.run(self._entry, tickets, job | {"sharp": rule != "paper"})
         return {layer: amounts} | found
 
-    def _climb(
-        self, network: Parameters, fields: Fields, ties: bool, reuse: bool = False
-    ) -> tuple[Floats, list[Any]]:
-        """Each kernel's best dot product and, if `ties` are wanted, each batch's winners."""
-        best, pairs = np.empty(network.kernel_count, np.float32), []
-        front = _front_tickets(network.config)
-        with self._search(network.config) as search:
-            for batch in self._pack(network).batches:
-                job = fields | search.begin(batch, fields["planes"], reuse)
-                job["best"] = best[batch["first_kernel"] :]
-                self._run(front | search.screening() | search.deciding(batch), job)
-                front = {}
-                if ties and (longer := search.more_room(batch)):
-                    self._run(search.deciding(batch), job | longer)
-                if ties:
-                    pairs.append(search.pairs())
-        return best, pairs
-
-    @contextmanager
-    def _search(self, config: NetworkConfig) -> Iterator[WinnerSearch]:
-        search = None
-        with suppress(IndexError):
-            search = self._idle.pop()
-        if search is None or search.config != config:
-            search = WinnerSearch(config)
-        yield search
-        self._idle.append(search)  # Not after an error, when its bounds may be half made.
-
-    def _pack(self, network: Parameters) -> PackedKernels:
+    def _pack(self, network: Parameters) -> PackedNetwork:
         if network not in self._packed:
-            return self._packed.setdefault(network, PackedKernels(network, self._processor))
+            return self._packed.setdefault(network, PackedNetwork(network, self._processor))
         return self._packed[network]
 
-    def _run(self, tickets: dict[str, int], fields: Fields) -> None:
-        team.run(self._entry, tickets, fields)
 
-
-def _front_tickets(config: NetworkConfig) -> dict[str, int]:
+def _front(config: NetworkConfig) -> dict[str, int]:
+    """The tickets up to C1."""
     sides = {"contrast": config.image_size, "s1": config.s1_side, "c1": config.c1_side}
     return {stage: side // BAND for stage, side in sides.items()}
 
 
-def _front_fields(config: NetworkConfig, image: Floats) -> Fields:
-    return config_fields(config) | {
-        "image": image,
-        "contrast": layouts.new_contrast(config),
-        "s1_dots": layouts.new_channels(config.s1_side),
-        "c1_dots": layouts.new_channels(config.c1_side),
-        "planes": layouts.new_planes(config),
-        "leader_of": np.empty(config.places, np.int64),
-    }
+def _tied_pairs(job: Fields) -> tuple[Ints, Ints]:
+    """The winners' kernels and leaders, from a bit for each."""
+    masks = job["ties"][:, : job["counts"][LEADER_COUNT]]
+    panels, groups = np.divmod(np.flatnonzero(masks != 0), masks.shape[1])
+    bits = np.unpackbits(masks[panels, groups].view(np.uint8), bitorder="little")
+    which, lanes = np.divmod(np.flatnonzero(bits.view(bool)), PANEL)
+    return panels[which] * PANEL + lanes, job["leaders"][groups[which]]
 
 
-def _back_fields(config: NetworkConfig, layer: str) -> Fields:
-    size = config.image_size
-    fields = {
-        "s1_amounts": layouts.new_phases(config.s1_side),
-        "strips": layouts.recycled(config.s1_side // BAND, STRIP, size + SPARE_COLUMNS),
-        "pixels": layouts.recycled(size, size),
-    }
-    if layer != "s1":
-        fields["c1_amounts"] = layouts.new_planes(config)
-        fields["c1_each"] = layouts.new_channels(config.c1_side)
-    return fields
-
-
-def _pair_fields(network: Parameters, contributions: SparseS2) -> Fields:
-    """Machine code checks no index, so they are checked here."""
-    nodes, places = contributions.nodes, network.config.places
-    count = len(nodes.kernels)
+def _pair_fields(contributions: SparseS2) -> Fields:
     return {
-        "pair_count": count,
-        "pair_kernels": _indices(nodes.kernels, count, network.kernel_count),
-        "pair_leaders": _indices(nodes.leaders, count, places),
-        "leader_of": _indices(nodes.leader_of, places, places),
-        "pair_amounts": np.ascontiguousarray(contributions.amounts, np.float64).reshape(count),
-        "links": np.empty(3 * places + count, np.int32),
+        "pair_count": len(contributions.kernels),
+        "pair_kernels": contributions.kernels,
+        "pair_leaders": contributions.leaders,
+        "pair_amounts": contributions.amounts,
+        "leader_of": contributions.leader_of,
+        "links": np.empty(3 * len(contributions.leader_of) + len(contributions.kernels), np.int32),
     }
-
-
-def _indices(given: Any, count: int, limit: int) -> Any:
-    indices = np.ascontiguousarray(given, np.int64).reshape(count)
-    if indices.view(np.uint64).max(initial=0) >= limit:
-        raise IndexError("an S2 node lies outside the layer")
-    return indices

@@ -1,7 +1,6 @@
 """What Python and the machine code agree on: the sizes, the stages, and the fields of a job."""
 
 import struct
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +34,7 @@ LEVELS = 250
 PLACE_BITS = 14
 SCRATCH_BYTES = 1 << 17
 
+# In the order in which a job does them. Each is a function of `source.up` or `source.down`.
 STAGES = (
     "contrast",
     "s1",
@@ -43,7 +43,7 @@ STAGES = (
     "group",
     "screen",
     "decide",
-    "collect",
+    "confirm",
     "span",
     "runner_up",
     "s2_back",
@@ -52,10 +52,10 @@ STAGES = (
     "fold",
 )
 
-WHOLE_NUMBERS = ("size", "whiten", "kernel_count", "first_kernel", "room", "pair_count", "sharp")
+WHOLE_NUMBERS = ("size", "whiten", "kernel_count", "pair_count", "sharp")
 REAL_NUMBERS = ("s1_beta", "s2_beta", "norm_floor", "tolerance")
 ARRAYS: dict[str, type[np.generic]] = {
-    # The network; see packing.py.
+    # The network; see engine.py.
     "taps": np.float32,
     "filters": np.float32,
     "kernels": np.float32,
@@ -79,31 +79,30 @@ ARRAYS: dict[str, type[np.generic]] = {
     "lengths": np.float32,
     "screened": np.uint8,
     "leader_of": np.int64,
-    "leaders": np.int32,
+    "leaders": np.int64,
     "unscreened": np.int32,
     "counts": np.int64,
     "bounds": np.uint8,
     "best": np.float32,
-    "near_nodes": np.int32,
-    "near_dots": np.float32,
-    "near_counts": np.int64,
-    "pair_kernels": np.int64,
-    "pair_leaders": np.int64,
+    "ties": np.int64,
     # The search for each kernel's runner-up.
     "spans": np.uint8,
     "winner_rows": np.uint8,
     "winner_columns": np.uint8,
     # The way back.
+    "pair_kernels": np.int64,
+    "pair_leaders": np.int64,
     "pair_amounts": np.float64,
     "links": np.int32,
     "c1_amounts": np.float32,
     "c1_each": np.float32,
     "s1_amounts": np.float32,
     "strips": np.float32,
-    "pixels": np.float32,
+    "pixels_amounts": np.float32,
 }
+Fields = dict[str, Any]
 FIELDS = (*WHOLE_NUMBERS, *REAL_NUMBERS, *ARRAYS)
-LEADER_COUNT, UNSCREENED_COUNT, PAIR_COUNT = range(3)
+LEADER_COUNT, UNSCREENED_COUNT = range(2)
 """Indices into `counts`."""
 
 _RECORD = struct.Struct(f"{len(WHOLE_NUMBERS)}q{len(REAL_NUMBERS)}d{len(ARRAYS)}Q")
@@ -137,7 +136,7 @@ def fits(config: NetworkConfig) -> bool:
     )
 
 
-def record(fields: Mapping[str, Any]) -> bytes:
+def record(fields: Fields) -> bytes:
     """A job as the machine code reads it. A field that is left out is zero."""
     numbers = [fields.get(name, 0) for name in (*WHOLE_NUMBERS, *REAL_NUMBERS)]
     return _RECORD.pack(*numbers, *(_address(name, fields.get(name)) for name in ARRAYS))

@@ -27,7 +27,7 @@ def _thread_count() -> int:
     return min(usable_cores(), int(limit) if limit.isdecimal() else _MOST_THREADS, _MOST_THREADS)
 
 
-def run(entry: Any, tickets: Mapping[str, int], fields: Mapping[str, Any]) -> None:
+def run(entry: Any, tickets: Mapping[str, int], fields: job.Fields) -> None:
     """Do the given number of tickets of each stage. The result does not depend on who helps."""
     ends = itertools.accumulate(tickets.get(stage, 0) for stage in job.STAGES)
     counters, record = np.array([0, 0, 0, *ends], np.int64), job.record(fields)

@@ -3,9 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from core.families.hmax import passes
 from core.families.hmax.config import NetworkConfig
-from core.families.hmax.network import HmaxNetwork, KernelOrigin
+from core.families.hmax.network import HmaxNetwork, KernelOrigin, c1_of
 from core.families.hmax.s2 import raw_patches
 from core.model.model import Model
 from core.model.task import Task
@@ -23,7 +22,7 @@ def blotches(rng):
 
 
 def random_model(rng, classes=2, kernels=6, config=CONFIG, temperature=0.3):
-    patches = raw_patches(passes.c1_of(config, blotches(rng)), config)
+    patches = raw_patches(c1_of(config, blotches(rng)), config)
     rows = patches[rng.choice(len(patches), kernels, replace=False)]
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     network = HmaxNetwork(config, rows.reshape(kernels, config.orientations, 3, 3))

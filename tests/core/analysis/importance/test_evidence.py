@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from core.analysis.importance.evidence import weighted_evidence
 from core.analysis.importance.measuring import picture_evidence
 from core.base.errors import UsageError
-from core.families.hmax import passes
 from core.families.hmax.network import HmaxNetwork
 from core.families.hmax.perturbation import best_sums, filter_changes
 from core.model.draws import Draws
@@ -66,7 +65,7 @@ def test_kernels_agree_with_brute_force(seed, sigma, classes):
             HmaxNetwork(CONFIG, replaced(model.network.kernels, kernel, noise))
             for noise in draws.noise(CONFIG.s2_length)
         )
-        drawn = [passes.features(network, image) for network in networks]
+        drawn = [network.features(image) for network in networks]
         wanted = slow_evidence(model.task(), model.features(image), drawn)
         assert bits == pytest.approx(wanted, abs=1e-4)
 
@@ -76,7 +75,7 @@ def test_filters_agree_with_brute_force(sigma, whiten):
     rng, draws = np.random.default_rng(1), Draws(4, sigma, 3)
     model = random_model(rng, 3, kernels=20, config=replace(CONFIG, whiten=whiten))
     image, network = blotches(rng), model.network
-    run = passes.forward(network, image)
+    run = network.run(image)
     found = picture_evidence(model, image, label="a", layer="s1", draws=draws)
     known = whole_network(network, run.contrast, network.filters)
     assert found.bits.shape == (16,)

@@ -187,13 +187,13 @@ def test_nothing_is_decisive_that_has_a_twin_far_away():
 
 def test_a_maximum_below_zero_is_found():
     kernels = -np.abs(random_model(config=TINY).network.kernels)
-    run = passes.forward(HmaxNetwork(replace(TINY, whiten=False), kernels), picture("noise", 32))
+    run = HmaxNetwork(replace(TINY, whiten=False), kernels).run(picture("noise", 32))
     assert run.features.max() < slow.response(TINY.s2_beta, 0)
     assert_right_winners(run)
 
 
-def test_ties_beyond_the_usual_room_are_all_kept():
-    run = passes.forward(trained(replace(MEDIUM, tie_tolerance=0.01)).network, picture("faint", 96))
+def test_very_many_ties_are_all_kept():
+    run = trained(replace(MEDIUM, tie_tolerance=0.01)).network.run(picture("faint", 96))
     assert len(run.winners.kernels) > 100_000
     assert_right_winners(run)
 
@@ -222,7 +222,7 @@ def test_a_previous_explanation_by_another_model_or_by_numpy_does_no_harm():
 
 def test_equal_patches_give_equal_dots_wherever_they_lie():
     tile = np.random.default_rng(0).random((8, 8), np.float32)
-    run = passes.forward(trained(NetworkConfig()).network, np.tile(tile, (32, 32)))
+    run = trained(NetworkConfig()).network.run(np.tile(tile, (32, 32)))
     leaders = run.winners.leader_of.reshape(run.config.place_shape)[:, 5:-5, 5:-5]
     assert len(np.unique(leaders)) == run.config.scales
 
@@ -263,7 +263,7 @@ def test_the_code_for_plainer_processors_is_right_too(unused, monkeypatch):
     assert machine.key != usual.key
     engine = Engine(machine, machine.compile())
     compiler.check(engine)
-    assert_right_winners(engine.forward(trained(MEDIUM).network, picture("drawing", 96), None))
+    assert_right_winners(engine.forward(trained(MEDIUM).network, picture("drawing", 96)))
 
 
 def test_memory_is_never_reused_while_any_view_of_it_lives():

@@ -7,9 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from core import NetworkConfig, Node
-from core.families.hmax import passes
 from core.families.hmax.network import HmaxNetwork
-from core.families.hmax.s2 import s2_responses
 from tests.core.families.hmax import slow
 from tests.core.families.hmax.cases import image_of, random_model
 
@@ -37,7 +35,7 @@ def test_each_layer_responds_as_the_loops_do(case):
     assert_allclose(run.contrast, loops.contrast, atol=1e-5)
     assert_allclose(run.s1_dots, loops.s1_dots[:, :, 0], atol=1e-5)
     assert_allclose(run.c1, loops.whitened, atol=1e-5)
-    assert_allclose(s2_responses(run, np.arange(5)), loops.s2, rtol=1e-3)
+    assert_allclose(run.responses("s2"), loops.s2, rtol=1e-3)
     assert_allclose(run.features, loops.c2, rtol=1e-3)
     assert_allclose(model.features(image), loops.c2, rtol=1e-3)
 
@@ -80,11 +78,11 @@ def test_what_is_found_elsewhere_too_is_each_kernels_runner_up(case):
 def test_the_interior_agrees_with_glimpse(test_data):
     with np.load(test_data / "reference" / "glimpse.npz") as reference:
         network = HmaxNetwork(NetworkConfig(), reference["s2_kernels"])
-        run = passes.forward(network, reference["image"].astype(np.float32) / 255)
+        run = network.run(reference["image"].astype(np.float32) / 255)
         assert_allclose(network.filters, reference["gabors"], atol=1e-4)
         assert_allclose(run.contrast[7:249, 7:249], reference["contrast"], atol=1e-4)
         assert_allclose(run.c1[:, :, 4:60, 4:60], reference["c1"], atol=1e-4)
         # Glimpse centres its patches on odd C1 nodes, and we on even ones; so shift by one.
         shifted = replace(run, c1=np.roll(run.c1, (1, 1), axis=(2, 3)))
-        s2 = s2_responses(shifted, np.arange(16))[:, :, 4:29, 4:29]
+        s2 = shifted.responses("s2", np.arange(16))[:, :, 4:29, 4:29]
         assert_allclose(s2.swapaxes(0, 1), reference["s2"], atol=1e-4)

@@ -16,7 +16,7 @@ from core.families.hmax.compiled.job import (
     STRIDE,
     STRIP,
 )
-from core.families.hmax.compiled.source.frame import JobView, around, band, clear
+from core.families.hmax.compiled.source.frame import JobView, band, clear
 from core.families.hmax.compiled.source.language import (
     FLOAT,
     INT,
@@ -40,14 +40,20 @@ from core.families.hmax.compiled.source.language import (
     maximum,
     minimum,
     multiply_add,
-    picked,
     set_bits,
     sum_of_squares,
     when,
     where,
     zeros,
 )
-from core.families.hmax.compiled.source.up import MARGIN, patch_rows, s1_gain, s2_gain, window_rows
+from core.families.hmax.compiled.source.up import (
+    MARGIN,
+    patch_rows,
+    pool,
+    s1_gain,
+    s2_gain,
+    window_rows,
+)
 from core.families.hmax.rules import SHARP_ZERO
 
 _LIFT = 2.0**40
@@ -147,11 +153,9 @@ def c1_split(job: JobView, ticket: Value) -> None:
             node = (row * job.c1_side + column) * CHANNELS
             bar = job.c1_dots.vector(node, CHANNELS) - job.tolerance
             ties = Variable(zeros(CHANNELS))
-            for y in around(row * STRIDE, C1_SIZE, job.s1_side):
-                for x in around(column * STRIDE, C1_SIZE, job.s1_side):
-                    dots = job.s1_dots.vector((y * job.s1_side + x) * CHANNELS, CHANNELS)
-                    both = where(-abs(dots) >= bar, zeros(CHANNELS) + 2, 1)
-                    ties.value = where(abs(dots) >= bar, ties.value + both, ties.value)
+            for dots in pool(job, row, column):
+                both = where(-abs(dots) >= bar, zeros(CHANNELS) + 2, 1)
+                ties.value = where(abs(dots) >= bar, ties.value + both, ties.value)
             starts = [job.in_planes(scale, row, column) for scale in range(SCALES)]
             amounts = joined([job.c1_amounts.vector(at, ORIENTATIONS) for at in starts])
             job.c1_each[node] = amounts / ties.value
@@ -163,9 +167,8 @@ def s1_back(job: JobView, ticket: Value) -> None:
     clear(strip, job.pitch * STRIP, zeros(LANES))
     for row in band(ticket):
         amounts = job.s1_amounts + row * job.s1_side * _FILTERS
-        with when(job.c1_each.given):
-            for column in loop(0, job.s1_side):
-                amounts[column * _FILTERS] = _from_parents(job, row, column)
+        for column in loop(0, job.s1_side):
+            amounts[column * _FILTERS] = _from_parents(job, row, column)
         for sharp in either_way(job.sharp.differs(0)):
             _share_row(job, row, amounts, strip + row % BAND * STRIDE * job.pitch, sharp)
 
@@ -220,44 +223,35 @@ def _vectors(wide: Value) -> list[Value]:
 
 def _share_row(job: JobView, row: Value, amounts: Pointer, strip: Pointer, sharp: bool) -> None:
     shares = _FilterWeights(job)
+    window = shares.weights + _FILTERS * S1_NUMBERS  # Its rows side by side: 8 vectors, not 11.
     for column in loop(0, job.s1_side):
         own = amounts + column * _FILTERS
         active = bits_of(own.vector(0, _FILTERS).differs(0))
         with when(active.differs(0)):
             rows = window_rows(job, job.contrast + (row * job.pitch + column) * STRIDE)
-            shares.learn(job, prepared(_packed(rows) * s1_gain(rows), sharp), active, sharp)
+            for y, line in enumerate(rows):
+                window[y * S1_SIZE] = line
+            patch = where(first_lanes(_AREA, S1_NUMBERS), window.vector(0, S1_NUMBERS), 0)
+            shares.learn(job, prepared(patch * s1_gain(rows), sharp), active, sharp)
             parts = Variable(zeros(S1_NUMBERS))
             for index in set_bits(active):
                 weights = shares.weights.vector(index * S1_NUMBERS, S1_NUMBERS)
                 each = own[index] * shares.gains[index]
                 parts.value = multiply_add(weights, each, parts.value)
-            for y, line in enumerate(_unpacked(parts.value)):
+            window[0] = parts.value
+            for y in range(S1_SIZE):
+                line = where(first_lanes(S1_SIZE, LANES), window.vector(y * S1_SIZE, LANES), 0)
                 strip.add(job.pitch * y + column * STRIDE, line)
-
-
-def _packed(rows: list[Value]) -> Value:
-    """A window's 121 pixels side by side: 8 vectors, where its rows are 11."""
-    picks = [divmod(index, S1_SIZE) if index < _AREA else None for index in range(S1_NUMBERS)]
-    starts = range(0, S1_NUMBERS, LANES)
-    return joined([picked(rows, picks[first : first + LANES]) for first in starts])
-
-
-def _unpacked(packed: Value) -> list[Value]:
-    vectors, beyond = _vectors(packed), [None] * (LANES - S1_SIZE)
-    return [
-        picked(vectors, [*(divmod(y * S1_SIZE + x, LANES) for x in range(S1_SIZE)), *beyond])
-        for y in range(S1_SIZE)
-    ]
 
 
 def fold(job: JobView, ticket: Value) -> None:
     """Add up the strips. A mirrored pixel's share goes to the pixel that it mirrors."""
     last = job.size - 1
-    clear(job.pixels, job.size * job.size, zeros(LANES))
+    clear(job.pixels_amounts, job.size * job.size, zeros(LANES))
     for index in loop(0, job.s1_side // BAND * STRIP):
         line = job.strips + index * job.pitch + MARGIN
         row = index // STRIP * (BAND * STRIDE) + index % STRIP - MARGIN
-        pixels = job.pixels + (last - abs(last - abs(row))) * job.size
+        pixels = job.pixels_amounts + (last - abs(last - abs(row))) * job.size
         for step in range(1, MARGIN + 1):
             line.add(step, line[-step])
             line.add(last - step, line[last + step])

@@ -1,6 +1,6 @@
 """The whole program: its stages, and the one entry through which threads share them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from llvmlite import ir
 
 from core.families.hmax.compiled.job import STAGES, Processor
-from core.families.hmax.compiled.source.down import c1_split, fold, s1_back, s2_back
+from core.families.hmax.compiled.source import down, up
 from core.families.hmax.compiled.source.frame import JobView
 from core.families.hmax.compiled.source.language import (
     ADDRESS,
@@ -23,35 +23,7 @@ from core.families.hmax.compiled.source.language import (
     call,
     when,
 )
-from core.families.hmax.compiled.source.up import (
-    c1,
-    collect,
-    contrast,
-    decide,
-    describe,
-    group,
-    runner_up,
-    s1,
-    screen,
-    span,
-)
 
-_BODIES: dict[str, Callable[[JobView, Value], None]] = {
-    "contrast": contrast,
-    "s1": s1,
-    "c1": c1,
-    "describe": describe,
-    "group": group,
-    "screen": screen,
-    "decide": decide,
-    "collect": collect,
-    "span": span,
-    "runner_up": runner_up,
-    "s2_back": s2_back,
-    "c1_split": c1_split,
-    "s1_back": s1_back,
-    "fold": fold,
-}
 _NAP = ir.PointerType(ir.FunctionType(ir.VoidType(), [INT]))
 _NAP_MICROSECONDS = 20
 
@@ -86,7 +58,8 @@ def _stage(module: Any, name: str, processor: Processor) -> Any:
     with _function(module, f"hmax_{name}", [ADDRESS, ADDRESS, LONG]) as function:
         function.attributes.add("noinline")
         job, scratch, ticket = function.args
-        _BODIES[name](JobView(Pointer(job, LONG), Pointer(scratch, BYTE), processor), Value(ticket))
+        body = getattr(up, name, None) or getattr(down, name)
+        body(JobView(Pointer(job, LONG), Pointer(scratch, BYTE), processor), Value(ticket))
     return function
 
 

@@ -5,7 +5,7 @@ x·k ≤ x̂·k̂ + ‖x − x̂‖‖k‖ + (‖x‖ + ‖x − x̂‖)‖k −
 A processor that multiplies bytes rounds to bytes; any other keeps the floats, with no error.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 
 import numpy as np
@@ -20,7 +20,6 @@ from core.families.hmax.compiled.job import (
     LEADER_COUNT,
     LEVELS,
     ORIENTATIONS,
-    PAIR_COUNT,
     PANEL,
     PLACE_BITS,
     S1_SIZE,
@@ -28,7 +27,6 @@ from core.families.hmax.compiled.job import (
     S2_ROW_USED,
     S2_SIZE,
     SCALES,
-    SPARE_COLUMNS,
     STRIDE,
     UNSCREENED_COUNT,
 )
@@ -40,6 +38,7 @@ from core.families.hmax.compiled.source.language import (
     FLOAT,
     INT,
     LOG2_E,
+    LONG,
     ROUNDER,
     Pointer,
     Value,
@@ -86,13 +85,15 @@ _PLACE_MASK = (1 << PLACE_BITS) - 1
 _UNDERFLOW = 1e-9
 """More than any dot product of a patch that is too faint to be measured."""
 
+_Allowed = Callable[[Value], Value]
+"""For a place: which kernels of a panel may take it."""
+
 
 def contrast(job: JobView, ticket: Value) -> None:
     """As `pixels.enhance_contrast`, with the mirrored border that S1 reads."""
     last = job.size - 1
     for row in band(ticket):
         line = job.contrast + (row + MARGIN) * job.pitch
-        line[job.size] = zeros(SPARE_COLUMNS)
         _contrast_row(job, row, line + MARGIN)
         _mirror_ends(line + MARGIN, job.size, MARGIN)
         for edge, mirrored in ((row, -row), (last - row, 2 * last - row)):
@@ -178,34 +179,24 @@ def s1_gain(rows: list[Value]) -> Value:
 
 
 def c1(job: JobView, ticket: Value) -> None:
-    """As `c1.pool` and `c1.c1_responses`, into one plane a scale with zeros around it."""
-    _clear_margins(job, ticket)
+    """As `c1.pool` and `c1.c1_responses`, into one plane a scale, whose margin stays zero."""
     for row in band(ticket):
-        columns = job.scratch.view(FLOAT)
-        _pool_rows(job, row, columns + C1_SIZE // 2 * CHANNELS)
         for column in loop(0, job.c1_side):
-            largest = columns.vector(column * (STRIDE * CHANNELS), CHANNELS)
-            for x in range(1, C1_SIZE):
-                largest = maximum(
-                    largest, columns.vector((column * STRIDE + x) * CHANNELS, CHANNELS)
-                )
-            job.c1_dots[(row * job.c1_side + column) * CHANNELS] = largest
-            responses = _responses(job, largest)
+            largest = Variable(zeros(CHANNELS))
+            for dots in pool(job, row, column):
+                largest.value = maximum(largest.value, abs(dots))
+            job.c1_dots[(row * job.c1_side + column) * CHANNELS] = largest.value
+            responses = _responses(job, largest.value)
             for scale in range(SCALES):
                 own = range(scale * ORIENTATIONS, (scale + 1) * ORIENTATIONS)
                 job.planes[job.in_planes(scale, row, column)] = responses.take(own)
 
 
-def _pool_rows(job: JobView, row: Value, columns: Pointer) -> None:
-    """The largest size down each column of S1, with zeros to either side."""
-    margin, width = C1_SIZE // 2 * CHANNELS, job.s1_side * CHANNELS
-    columns[-margin] = columns[width] = zeros(margin)
-    for x in loop(0, width, 4 * CHANNELS):
-        largest = Variable(zeros(4 * CHANNELS))
-        for y in around(row * STRIDE, C1_SIZE, job.s1_side):
-            sizes = abs(job.s1_dots.vector(y * width + x, 4 * CHANNELS))
-            largest.value = maximum(largest.value, sizes)
-        columns[x] = largest.value
+def pool(job: JobView, row: Value, column: Value) -> Iterator[Value]:
+    """Loop over the S1 positions beneath a C1 position, with the dot products there."""
+    for y in around(row * STRIDE, C1_SIZE, job.s1_side):
+        for x in around(column * STRIDE, C1_SIZE, job.s1_side):
+            yield job.s1_dots.vector((y * job.s1_side + x) * CHANNELS, CHANNELS)
 
 
 def _responses(job: JobView, dots: Value) -> Value:
@@ -213,17 +204,6 @@ def _responses(job: JobView, dots: Value) -> Value:
     centred = responses - across(responses) * (1 / CHANNELS)
     whitened = centred / maximum(sqrt(across(centred * centred)), 1)
     return where(job.whiten.differs(0), whitened, responses)
-
-
-def _clear_margins(job: JobView, ticket: Value) -> None:
-    margin, nothing = S2_SIZE // 2, zeros(ORIENTATIONS)
-    for scale in loop(0, SCALES):
-        plane = job.planes + scale * job.plane_side * job.plane_pitch
-        for row in band(ticket):
-            clear(plane + (row + margin) * job.plane_pitch, job.plane_pitch, nothing)
-        with when(ticket.equals(0)):
-            for first in (0, job.c1_side + margin):
-                clear(plane + job.plane_pitch * first, job.plane_pitch * margin, nothing)
 
 
 def patch_rows(job: JobView, corner: Pointer) -> list[Value]:
@@ -248,7 +228,7 @@ def describe(job: JobView, ticket: Value) -> None:
             job.lengths[place] = sqrt(energy) * gain
             job.hashes[place] = _hash(rows) + _overhang(job, place)
             still = Variable(as_value(0, BIT))
-            with when(job.old_planes.given & job.screened[place].differs(0)):
+            with when(job.screened[place].differs(0)):
                 still.value = identical(rows, patch_rows(job, job.old_planes + corner))
             job.screened[place] = still.value
 
@@ -270,7 +250,7 @@ def _overhang(job: JobView, place: Value) -> Value:
 
 
 def group(job: JobView, ticket: Value) -> None:
-    """As `sparse.group_leaders`. It lists the leaders, and those that have no bounds yet."""
+    """As `activations.group_leaders`. It lists the leaders, and those that have no bounds yet."""
     slots = job.places * 4
     clear(job.links, slots, constant([0] * LANES, INT))
     leaders, unscreened = Variable(0), Variable(0)
@@ -298,9 +278,7 @@ def _leader(job: JobView, place: Value, slots: Value) -> Value:
             with when(job.hashes[other].equals(job.hashes[place])):
                 both = (patch_rows(job, job.planes + job.corners[p]) for p in (place, other))
                 found.value = where(identical(*both), other, -1)
-            slot.value = where(
-                (slot.value + 1).equals(slots), as_value(0, slots.kind), slot.value + 1
-            )
+            slot.value = (slot.value + 1) % slots
     return found.value
 
 
@@ -390,35 +368,42 @@ def _store_bounds(job: JobView, block: _Block, slot: Value, kernel: Value, sums:
     job.bounds[line * PANEL + kernel % PANEL] = minimum(maximum(bounds, 0), 255)
 
 
-def decide(job: JobView, panel: Value) -> None:
-    """Find the maxima of a panel of kernels, and list the nodes that came near them."""
-    first, bars = panel * PANEL, job.scratch.view(FLOAT)
-    _set_first_bars(job, panel)
-    listed = Variable(0)
-    for index in loop(0, job.counts[LEADER_COUNT]):
-        place = job.leaders[index]
-        for lane in set_bits(bits_of(_bounds(job, panel, place) >= bars.vector(0, PANEL))):
-            dot = _exact_dot(job, first + lane, place)
-            with when(dot >= job.best[first + lane] - job.tolerance):
-                _raise_bar(job, first, lane, maximum(dot, job.best[first + lane]))
-                with when(listed.value < job.room):
-                    entry = panel * job.room + listed.value
-                    job.near_nodes[entry] = ((first + lane) << PLACE_BITS) | place
-                    job.near_dots[entry] = dot
-                listed.value += 1
-    job.near_counts[panel] = listed.value
-
-
-def _set_first_bars(
-    job: JobView, panel: Value, allowed: Callable[[Value], Value] | None = None
+def decide(
+    job: JobView, panel: Value, allowed: _Allowed = lambda _: first_lanes(PANEL, PANEL)
 ) -> None:
+    """Find the maxima of a panel of kernels, and mark as ties the nodes that came near them."""
+    first, bars = panel * PANEL, job.scratch.view(FLOAT)
+    _set_first_bars(job, panel, allowed)
+    for index in loop(0, job.counts[LEADER_COUNT]):
+        place, near = job.leaders[index], Variable(0)
+        possible = bits_of(_bounds(job, panel, place) >= bars.vector(0, PANEL))
+        with when(possible.differs(0)):
+            for lane in set_bits(possible & bits_of(allowed(place))):
+                dot = _exact_dot(job, first + lane, place)
+                with when(dot >= job.best[first + lane] - job.tolerance):
+                    _raise_bar(job, first, lane, maximum(dot, job.best[first + lane]))
+                    near.value |= as_value(1, LONG) << lane
+        job.ties[panel * job.places + index] = near.value
+
+
+def confirm(job: JobView, panel: Value) -> None:
+    """Keep the marks of those nodes that tie with the final maximum."""
+    for index in loop(0, job.counts[LEADER_COUNT]):
+        ties = job.ties + panel * job.places + index
+        for lane in set_bits(ties[0]):
+            kernel = panel * PANEL + lane
+            dot = _exact_dot(job, kernel, job.leaders[index])
+            with when(dot < job.best[kernel] - job.tolerance):
+                ties[0] ^= as_value(1, LONG) << lane
+
+
+def _set_first_bars(job: JobView, panel: Value, allowed: _Allowed) -> None:
     """Each kernel's maximum is at least its exact product where its bound is highest."""
     highest = Variable(constant([-1] * PANEL, INT))
     for index in loop(0, job.counts[LEADER_COUNT]):
         place = job.leaders[index]
         tagged = (_bounds(job, panel, place).view(INT) & ~_PLACE_MASK) | place
-        higher = maximum(highest.value, tagged)
-        highest.value = where(allowed(place), higher, highest.value) if allowed else higher
+        highest.value = where(allowed(place), maximum(highest.value, tagged), highest.value)
     job.scratch.view(FLOAT)[0] = constant([float("inf")] * PANEL, FLOAT)
     places, first = job.scratch.view(INT) + PANEL, panel * PANEL
     places[0] = highest.value
@@ -451,20 +436,6 @@ def _exact_dot(job: JobView, kernel: Value, place: Value) -> Value:
     return across(sums) * gain
 
 
-def collect(job: JobView, ticket: Value) -> None:
-    """Keep the listed nodes that tie with the final maximum."""
-    kept = Variable(0)
-    for panel in loop(0, (job.kernel_count + (PANEL - 1)) // PANEL):
-        first = panel * job.room
-        for entry in loop(first, first + minimum(job.near_counts[panel], job.room)):
-            kernel = job.near_nodes[entry] >> PLACE_BITS
-            with when(job.near_dots[entry] >= job.best[kernel] - job.tolerance):
-                job.pair_kernels[kept.value] = kernel + job.first_kernel
-                job.pair_leaders[kept.value] = job.near_nodes[entry] & _PLACE_MASK
-                kept.value += 1
-    job.counts[PAIR_COUNT] = kept.value
-
-
 def span(job: JobView, ticket: Value) -> None:
     """For each group, the first and last row, then column, of a winner that has all of it in reach.
 
@@ -472,32 +443,21 @@ def span(job: JobView, ticket: Value) -> None:
     """
     for index in loop(0, job.counts[LEADER_COUNT]):
         job.spans[job.leaders[index] * 4] = constant([0, 127] * 2, BYTE)
-    for line in loop(0, job.places // job.s2_side):
-        row = line % job.s2_side
-        for column in loop(0, job.s2_side):
-            limits = job.spans + job.leader_of[line * job.s2_side + column] * 4
-            for first, at in ((0, row), (2, column)):
-                limits[first] = maximum(limits[first], at)
-                limits[first + 1] = minimum(limits[first + 1], at + 2 * DECISIVE_REACH)
+    for place in loop(0, job.places):
+        limits = job.spans + job.leader_of[place] * 4
+        for first, centre in zip((0, 2), job.centre(place)[1:], strict=True):
+            limits[first] = maximum(limits[first], centre // STRIDE)
+            limits[first + 1] = minimum(limits[first + 1], centre // STRIDE + 2 * DECISIVE_REACH)
 
 
 def runner_up(job: JobView, panel: Value) -> None:
     """As `decide`, among the groups that have a place out of the winner's reach."""
-    first, bars = panel * PANEL, job.scratch.view(FLOAT)
-    rows, columns = (
-        each.vector(first, PANEL) + DECISIVE_REACH for each in (job.winner_rows, job.winner_columns)
-    )
+    rows = job.winner_rows.vector(panel * PANEL, PANEL) + DECISIVE_REACH
+    columns = job.winner_columns.vector(panel * PANEL, PANEL) + DECISIVE_REACH
 
     def far(place: Value) -> Value:
         top, bottom, left, right = (job.spans.vector(place * 4 + edge, 0) for edge in range(4))
         flags: Value = (rows < top) | (rows > bottom) | (columns < left) | (columns > right)
         return flags
 
-    _set_first_bars(job, panel, far)
-    for index in loop(0, job.counts[LEADER_COUNT]):
-        place = job.leaders[index]
-        possible = bits_of(_bounds(job, panel, place) >= bars.vector(0, PANEL))
-        with when(possible.differs(0)):
-            for lane in set_bits(possible & bits_of(far(place))):
-                dot = _exact_dot(job, first + lane, place)
-                _raise_bar(job, first, lane, maximum(dot, job.best[first + lane]))
+    decide(job, panel, far)
