@@ -1,32 +1,35 @@
-"""The container of scenes and tours: a zip of one JSON document and its pictures as PNG."""
+"""The container of scenes and tours: a zip of one JSON document and its pictures as PNG.
+
+The document follows the dataclasses' own fields, and names each sprite by its key.
+"""
 
 import io
 import json
 import struct
 import zipfile
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from PIL import Image
 
-from core.base.documents import NewerFormatError, read_document
-from core.base.errors import PathLike, SaveError, SceneError, UsageError, os_cause
+from core.base.documents import NewerFormatError, read_document, validated
+from core.base.errors import PathLike, SaveError, SceneError, UsageError, os_errors_as
 from core.base.outputs import Output, write_output
-from core.scene.values import MAX_SPRITE_SIDE, Sprite
+from core.scene.layers import LARGEST_WHOLE, extent
+from core.scene.values import MAX_SPRITE_SIDE, Scene, Sprite
 
 MOST_FILE_BYTES = 300 * 2**20
 MOST_DOCUMENT_BYTES = 8 * 2**20
 MOST_PIXELS = 64_000_000
+MOST_DRAWN_PIXELS = 320_000_000
 
 _MOST_PNG_BYTES = 5 * MAX_SPRITE_SIDE**2
 _FIRST_NAME_AT = 30
 _FOLDER = "pictures/"
+_STORED_AS = {"sprite": "picture"}
 
-Record = Mapping[str, Any]
-_Record = TypeVar("_Record")
 _Value = TypeVar("_Value")
 
 
@@ -35,15 +38,16 @@ class Oversized(UsageError):
 
 
 @dataclass(frozen=True)
-class ArchiveFormat:
-    """A `kind` of file, "scene" or "tour", and the newest `version` of it."""
+class ArchiveFormat(Generic[_Value]):
+    """Files that hold a `kind` of value, and the newest `version` of them."""
 
-    kind: str
+    noun: str
+    kind: type[_Value]
     version: int
 
     @property
     def _document(self) -> str:
-        return f"{self.kind}.json"
+        return f"{self.noun}.json"
 
     def matches(self, path: PathLike) -> bool:
         """By content. A file that is cut off still matches, so that its error can say so."""
@@ -61,60 +65,84 @@ class ArchiveFormat:
         except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
             return False
 
-    def save(self, path: PathLike, describe: Callable[[dict[str, Sprite]], Record]) -> None:
-        """`describe` makes the document, and puts the sprites that it names into its argument."""
+    def save(self, value: _Value, path: PathLike, **more: object) -> None:
         sprites: dict[str, Sprite] = {}
+
+        def stored(part: Any) -> Any:
+            if isinstance(part, Sprite):
+                return sprites.setdefault(part.key, part).key
+            return part.item() if isinstance(part, np.generic) else _record(part)
+
         try:
-            record = {"version": self.version, **describe(sprites)}
-            text = json.dumps(record, separators=(",", ":"), default=np.generic.item).encode()
+            record = {"version": self.version, **_record(value), **more}
+            text = json.dumps(record, separators=(",", ":"), default=stored).encode()
             _check_totals(len(text), sum(s.size[0] * s.size[1] for s in sprites.values()))
         except Oversized as error:
             raise SaveError(path, f"is too large to save: {error}") from error
-        kind = Output(self.kind, (f".hmax{self.kind}",), self.matches)
+        output = Output(self.noun, (f".hmax{self.noun}",), self.matches)
         # Entries carry no date, so that equal scenes make equal files.
-        with write_output(path, kind) as file, zipfile.ZipFile(file, "w") as archive:
+        with write_output(path, output) as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(zipfile.ZipInfo(self._document), text, zipfile.ZIP_DEFLATED)
             for key, sprite in sprites.items():
                 archive.writestr(zipfile.ZipInfo(f"{_FOLDER}{key}.png"), sprite.png)
 
-    def load(
-        self,
-        path: PathLike,
-        kind: type[_Record],
-        build: Callable[[_Record, Mapping[str, Sprite]], _Value],
-    ) -> _Value:
-        """What `build` makes of the document and the sprites, or a `SceneError`."""
-        with self._opened(path) as file:
-            try:
-                with zipfile.ZipFile(file) as archive:
-                    entry = archive.getinfo(self._document)
-                    _check_totals(entry.file_size, 0)
-                    text = _read(archive, entry, MOST_DOCUMENT_BYTES)
-                    return build(read_document(text, kind, self.version), _read_sprites(archive))
-            except NewerFormatError as error:
-                raise SceneError(path, error.cause(f"{self.kind} format", self.version)) from error
-            except Oversized as error:
-                raise SceneError(path, f"is too large to open: {error}") from error
-            except (UsageError, KeyError) as error:
-                detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-                raise SceneError(path, f"is damaged: {detail[:200]}") from error
-            except Exception as error:  # zipfile, zlib and Pillow each have their own kinds
-                raise SceneError(path, "is damaged or cut off; use another copy") from error
-
-    def _opened(self, path: PathLike) -> BinaryIO:
-        try:
+    def load(self, path: PathLike) -> _Value:
+        with os_errors_as(SceneError, path, "cannot be read"):
             size = Path(path).stat().st_size
             if not Path(path).is_file():
-                raise SceneError(path, f"is not a file; choose a {self.kind} file")
-            if size > MOST_FILE_BYTES:
-                raise SceneError(path, f"is too large to open: over {MOST_FILE_BYTES >> 20} MB")
+                raise SceneError(path, f"is not a file; choose a {self.noun} file")
             Path(path).open("rb").close()  # so that an unreadable file is not called foreign
-            if not self.matches(path):
-                cause = f"is not an HMAX Explorer {self.kind}" if size else "is empty"
-                raise SceneError(path, cause)
-            return Path(path).open("rb")
-        except OSError as error:
-            raise SceneError(path, f"cannot be read: {os_cause(error)}") from error
+        if size > MOST_FILE_BYTES:
+            raise SceneError(path, f"is too large to open: over {MOST_FILE_BYTES >> 20} MB")
+        if not self.matches(path):
+            raise SceneError(path, f"is not an HMAX Explorer {self.noun}" if size else "is empty")
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return self._value(archive)
+        except NewerFormatError as error:
+            raise SceneError(path, error.cause(f"{self.noun} format", self.version)) from error
+        except Oversized as error:
+            raise SceneError(path, f"is too large to open: {error}") from error
+        except (UsageError, KeyError) as error:
+            detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+            raise SceneError(path, f"is damaged: {detail[:200]}") from error
+        except Exception as error:  # zipfile, zlib and Pillow each have their own kinds
+            raise SceneError(path, "is damaged or cut off; use another copy") from error
+
+    def _value(self, archive: zipfile.ZipFile) -> _Value:
+        entry = archive.getinfo(self._document)
+        _check_totals(entry.file_size, 0)
+        text = _read(archive, entry, MOST_DOCUMENT_BYTES)
+        document, sprites = read_document(text, dict, self.version), _read_sprites(archive)
+
+        def with_sprite(record: dict[str, Any]) -> dict[str, Any]:
+            if (key := record.get("picture")) is not None:
+                record["picture"] = record["sprite"] = sprites[key]
+            return record
+
+        value = validated(json.loads(text, object_hook=with_sprite), self.kind)
+        _check_whole(value, document)
+        return value
+
+
+def _record(value: Any) -> dict[str, Any]:
+    """The fields that make a value what it is. Raises `Oversized` for a scene too slow to draw."""
+    if isinstance(value, Scene):
+        largest = LARGEST_WHOLE * value.size[0] * value.size[1]
+        if sum(min(extent(item).area, largest) for item in value.objects) > MOST_DRAWN_PIXELS:
+            raise Oversized(f"its objects cover over {MOST_DRAWN_PIXELS // 10**6} million pixels")
+    names = (each.name for each in fields(value) if each.compare)
+    return {_STORED_AS.get(name, name): getattr(value, name) for name in names}
+
+
+def _check_whole(value: Any, stored: Any) -> None:
+    """Raises `KeyError` for a field that was not stored, and so would pass for its default."""
+    if isinstance(value, tuple) and value and is_dataclass(value[0]):
+        for pair in zip(value, stored, strict=True):
+            _check_whole(*pair)
+    elif is_dataclass(value) and not isinstance(value, Sprite):
+        for name, part in _record(value).items():
+            _check_whole(part, stored[name])
 
 
 def _check_totals(document_bytes: int, pixels: int) -> None:

@@ -1,6 +1,6 @@
 """Each part's say in a score: as the map has it, and as taking the part away shows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -20,9 +20,7 @@ from core.scene.values import Backdrop, Scene
 
 if TYPE_CHECKING:
     from core.model.model import Model
-
-SCENE_RULE = "sharp"
-"""Scenes use this rule where a network has it, as it keeps evidence on what gave it."""
+    from core.model.task import Verdict
 
 BACKDROP = 0
 PAINT = -1
@@ -101,14 +99,20 @@ def removal_scores(
     progress: OnProgress = ignore_progress,
 ) -> PartValues:
     """The real score `without` each part in turn, all for the whole scene's class pair."""
-    renderer, size = SceneRenderer(), model.network.input
-    verdict = model.predict(network_input(renderer.render(scene), size), task)
-    pair, names = model.task(task).pair(verdict, classes), parts(scene)
-    scores = {
-        part: model.score(network_input(renderer.render(without(scene, part)), size), task, pair)
-        for part in tracked(names, "Taking each part away", len(names), progress)
-    }
-    return PartValues.from_parts(scores)
+    image = network_input(SceneRenderer().render(scene), model.network.input)
+    pair, names = model.task(task).pair(model.predict(image, task), classes), parts(scene)
+    taken = tracked(names, "Taking each part away", len(names), progress)
+    verdicts = removal_verdicts(scene, taken, model, task)
+    return PartValues.from_parts({part: verdict.score(pair) for part, verdict in verdicts})
+
+
+def removal_verdicts(
+    scene: Scene, taken: Iterable[int], model: "Model", task: str | None
+) -> Iterator[tuple[int, "Verdict"]]:
+    """Each of these parts, and what the model says `without` it."""
+    renderer, spec = SceneRenderer(), model.network.input
+    for part in taken:
+        yield part, model.predict(network_input(renderer.render(without(scene, part)), spec), task)
 
 
 def owner_positions(scene: Scene, size: Size) -> Ints:
@@ -118,12 +122,10 @@ def owner_positions(scene: Scene, size: Size) -> Ints:
     """
     owners = np.zeros(size[::-1], np.int16)
     nearest = np.full_like(owners, RIM**2)
-    for position, footprint, (x, y) in _footprints(scene, size):
-        box = footprint.box.shifted(
-            round(x * size[0] / scene.size[0]), round(y * size[1] / scene.size[1])
-        )
+    for position, (distances, box), (x, y) in _footprints(scene, size):
+        box = box.shifted(round(x * size[0] / scene.size[0]), round(y * size[1] / scene.size[1]))
         shown = box.within(Box.of_size(size))
-        distances = footprint.distances[shown.seen_from(box).slices]
+        distances = distances[shown.seen_from(box).slices]
         if shown.area and distances.min() == 0:  # what is off the canvas has no rim on it
             so_far = nearest[shown.slices]
             np.copyto(owners[shown.slices], position, where=distances <= so_far)

@@ -18,7 +18,7 @@ from core.imaging.pictures import Picture, picture_from_array
 from core.masks.mask import resized
 from core.scene.backdrops import draw_backdrop
 from core.scene.brushes import Trace, draw_trace
-from core.scene.edits import add_object
+from core.scene.edits import add_object, with_changed
 from core.scene.geometry import to_canvas, to_sprite
 from core.scene.values import Backdrop, Point, Scene, SceneObject, Sprite, Stroke, Trim
 
@@ -38,9 +38,7 @@ def sprite_from_picture(picture: Picture, mask: Bools | None = None) -> Sprite:
 
     A mask of another size is stretched over the picture.
     """
-    image = Image.fromarray(picture.rgba)
-    if mask is not None:
-        image = _masked(picture.rgba, mask)
+    image = Image.fromarray(picture.rgba) if mask is None else _masked(picture.rgba, mask)
     return _trimmed(image, picture.name)[0]
 
 
@@ -59,13 +57,13 @@ def scene_from_picture(picture: Picture, mask: Bools | None = None, name: str = 
     hole = None if mask is None else _fitted(mask, size)
     if hole is None or not hole.any():
         return scene
-    return _lifted(scene, _widened(hole, _slack(size)), name)
+    return _lifted(scene, _widened(hole), name)
 
 
 def mask_object(scene: Scene, object_id: int, mask: Bools) -> Scene:
     """Keep what a mask over the object's sprite keeps of it, just where it is."""
     item = scene.find(object_id)
-    return _swapped(scene, _cut_to(item, _masked(item.sprite.rgba, mask)))
+    return with_changed(scene, _cut_to(item, _masked(item.sprite.rgba, mask)))
 
 
 def restore_trim(scene: Scene, object_id: int, along: Stroke | None = None) -> Scene:
@@ -77,7 +75,7 @@ def restore_trim(scene: Scene, object_id: int, along: Stroke | None = None) -> S
     everything = Box.of_size(trim.whole.size).shifted(-trim.left, -trim.top)
     whole = _reframed(item, trim.whole, everything, None)
     if along is None:
-        return _swapped(scene, whole)
+        return with_changed(scene, whole)
     brushed = Image.new("L", trim.whole.size)
     trace = Trace.of(along.tool, along.colour, along.radius, np.add(along.points, corner))
     draw_trace(brushed, trace, Box.of_size(brushed.size), 255)
@@ -85,7 +83,7 @@ def restore_trim(scene: Scene, object_id: int, along: Stroke | None = None) -> S
     kept.paste(Image.fromarray(item.sprite.rgba[..., 3]), corner)
     alpha = np.clip(np.asarray(brushed.filter(_FEATHER)), np.asarray(kept), trim.whole.rgba[..., 3])
     image = Image.fromarray(np.dstack([trim.whole.rgba[..., :3], alpha]))
-    return _swapped(scene, _cut_to(whole, image))
+    return with_changed(scene, _cut_to(whole, image))
 
 
 def _cut_to(item: SceneObject, image: Image.Image) -> SceneObject:
@@ -103,24 +101,6 @@ def _reframed(item: SceneObject, sprite: Sprite, box: Box, trim: Trim | None) ->
         for stroke in item.strokes
     )
     return replace(item, sprite=sprite, centre=(x, y), strokes=strokes, trim=trim)
-
-
-def _swapped(scene: Scene, item: SceneObject) -> Scene:
-    return replace(scene, objects=tuple(item if o.id == item.id else o for o in scene.objects))
-
-
-def uncut_pixels(scene: Scene, on: int | None) -> Bytes:
-    """What a cut works on: the sprite of the object `on`, or else the backdrop as it is drawn."""
-    if on is None:
-        return np.asarray(draw_backdrop(scene.backdrop, scene.size))
-    return scene.find(on).sprite.rgba
-
-
-def cut_outline(scene: Scene, outline: Outline, on: int | None = None) -> Scene:
-    """As `cut_out`, by an outline over `uncut_pixels`."""
-    if on is not None:
-        return mask_object(scene, on, outline.rasterise(*scene.find(on).sprite.size))
-    return _lifted(scene, _widened(outline.rasterise(*scene.size), _slack(scene.size)), "cut-out")
 
 
 def cut_out(scene: Scene, points: Sequence[Point], on: int | None = None) -> Scene:
@@ -163,11 +143,8 @@ def _masked(rgba: Bytes, mask: Bools) -> Image.Image:
     return Image.fromarray(np.dstack([rgba[..., :3], alpha]))
 
 
-def _slack(size: Size) -> int:
-    return max(round(_OUTLINE_SLACK * max(size)), 1)
-
-
-def _widened(mask: Bools, pixels: int) -> Image.Image:
+def _widened(mask: Bools) -> Image.Image:
+    pixels = max(round(_OUTLINE_SLACK * max(mask.shape)), 1)
     spread = Image.fromarray(mask).convert("L").filter(ImageFilter.BoxBlur(pixels))
     return spread.point([0] + [255] * 255)
 
@@ -202,12 +179,16 @@ def cut_object(
     """As `cut_out`, for the thing at one point of the canvas, or in the box around several."""
     if on is None and scene.backdrop.kind != "picture":
         raise UsageError("there is no photo here; add one, and click an object in it")
-    picture = picture_from_array(uncut_pixels(scene, on), "the scene")
-    places = np.divide(points if on is None else to_sprite(scene.find(on), points), picture.size)
+    item = None if on is None else scene.find(on)
+    pixels = item.sprite.rgba if item else np.asarray(draw_backdrop(scene.backdrop, scene.size))
+    picture = picture_from_array(pixels, "the scene")
+    places = np.divide(to_sprite(item, points) if item else points, picture.size)
     if len(places) > 1:
         outline = outliner.refine_boxes(picture, [(*places.min(axis=0), *places.max(axis=0))])
     elif found := outliner.outline(picture, [Click(*places[0])], only_clicked=True).outline:
         outline = found
     else:
         raise UsageError("no object was found there; drag a box round it")
-    return cut_outline(scene, outline, on)
+    if item:
+        return mask_object(scene, item.id, outline.rasterise(*item.sprite.size))
+    return _lifted(scene, _widened(outline.rasterise(*scene.size)), "cut-out")

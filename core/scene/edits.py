@@ -40,8 +40,7 @@ def add_object(
         centre = (scene.size[0] / 2, scene.size[1] / 2)
     if scale is None:
         scale = min(scene.size[0] / sprite.size[0], scene.size[1] / sprite.size[1]) / 2
-    item = SceneObject(_free_id(scene), _free_name(scene, name), sprite, _point(*centre), scale)
-    return replace(scene, objects=(*scene.objects, item))
+    return _with_copy(scene, SceneObject(1, name, sprite, (0, 0), scale), centre)
 
 
 def move_object(scene: Scene, object_id: int, centre: Point) -> Scene:
@@ -86,7 +85,7 @@ def reorder_object(scene: Scene, object_id: int, position: int) -> Scene:
 def duplicate_object(scene: Scene, object_id: int) -> Scene:
     """Put a copy in front, as `objects[-1]`, a little below and to the right."""
     item, offset = scene.find(object_id), round(_DUPLICATE_OFFSET * min(scene.size))
-    return _with_copy(scene, item, _point(item.centre[0] + offset, item.centre[1] + offset))
+    return _with_copy(scene, item, (item.centre[0] + offset, item.centre[1] + offset))
 
 
 def paste_object(scene: Scene, item: SceneObject) -> Scene:
@@ -99,7 +98,8 @@ def paste_object(scene: Scene, item: SceneObject) -> Scene:
 
 
 def _with_copy(scene: Scene, item: SceneObject, centre: Point) -> Scene:
-    copy = replace(item, id=_free_id(scene), name=_free_name(scene, item.name), centre=centre)
+    free_id = max((each.id for each in scene.objects), default=0) + 1
+    copy = replace(item, id=free_id, name=_free_name(scene, item.name), centre=_point(*centre))
     return replace(scene, objects=(*scene.objects, copy))
 
 
@@ -159,14 +159,13 @@ def _local(scene: Scene, on: int | None, points: Iterable[Point]) -> tuple[Point
     return tuple(_point(x, y) for x, y in local.round(3).tolist())
 
 
+def with_changed(scene: Scene, new: SceneObject) -> Scene:
+    """`new` takes the place of the object with its id."""
+    return replace(scene, objects=tuple(new if o.id == new.id else o for o in scene.objects))
+
+
 def _change(scene: Scene, object_id: int, **changes: Any) -> Scene:
-    old = scene.find(object_id)
-    new = replace(old, **changes)
-    return replace(scene, objects=tuple(new if item is old else item for item in scene.objects))
-
-
-def _free_id(scene: Scene) -> int:
-    return max((item.id for item in scene.objects), default=0) + 1
+    return with_changed(scene, replace(scene.find(object_id), **changes))
 
 
 def _free_name(scene: Scene, wish: str) -> str:

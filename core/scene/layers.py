@@ -8,8 +8,8 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Generic, Protocol, TypeVar
+from functools import cached_property, partial
+from typing import Generic, TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -34,13 +34,7 @@ _SOLID = 0.25
 LARGEST_WHOLE = 2
 """An object of up to this many canvases is drawn whole, so that moving it draws nothing anew."""
 
-
-class _Sized(Protocol):
-    @property
-    def size(self) -> tuple[int, int]: ...
-
-
-_Value = TypeVar("_Value", bound=_Sized)
+_Value = TypeVar("_Value", Image.Image, "Patch", Marks)
 
 
 class PixelCache(Generic[_Value]):
@@ -142,12 +136,8 @@ def _turned(item: SceneObject, source: Image.Image, window: Box) -> Image.Image:
     return padded.transform(window.size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
 
 
-@dataclass(frozen=True)
-class Footprint:
-    """Squared distances to a layer, up to `BEYOND_RIM`, in a box of network pixels."""
-
-    distances: Ints
-    box: Box
+Footprint = tuple[Ints, Box]
+"""Squared distances to a layer, up to `BEYOND_RIM`, and their box in network pixels."""
 
 
 def footprint(alpha: Image.Image, box: Box, canvas: Size, size: Size) -> Footprint:
@@ -162,7 +152,7 @@ def footprint(alpha: Image.Image, box: Box, canvas: Size, size: Size) -> Footpri
     cover = np.asarray(spread.resize(cells.size, Image.Resampling.BOX, (x0, y0, x1, y1)))
     inside = np.pad(cover > _SOLID * cover.max(), RIM)
     distances = np.where(inside, np.int16(0), np.int16(BEYOND_RIM))
-    return Footprint(_spread_down(_spread_down(distances.T.copy()).T.copy()), cells.grown(RIM))
+    return _spread_down(_spread_down(distances.T.copy()).T.copy()), cells.grown(RIM)
 
 
 def _spread_down(squared: Ints) -> Ints:
@@ -265,12 +255,10 @@ class LayerStore:
         if window.area > LARGEST_WHOLE * canvas[0] * canvas[1]:
             window = visible
         key = (_pose(item), window, canvas)
-        bare = self._patches.get(key, lambda: self._bare(item, window, canvas))
-        if not item.strokes:
-            return SceneLayer(item, bare)
-        return SceneLayer(
-            item, self._patches.get((key, item.strokes), lambda: self._marked(item, bare))
-        )
+        patch = self._patches.get(key, partial(self._bare, item, window, canvas))
+        if item.strokes:
+            patch = self._patches.get((key, item.strokes), partial(self._marked, item, patch))
+        return SceneLayer(item, patch)
 
     def _bare(self, item: SceneObject, window: Box, canvas: Size) -> Patch:
         return Patch(transformed(item, window, self._sprites), window, canvas)

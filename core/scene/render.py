@@ -1,6 +1,7 @@
 """The one render: what the user sees, what is exported and what the network gets."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 from PIL import Image
@@ -77,9 +78,6 @@ def _difference(old: _Stack, new: _Stack) -> Box:
     """A box outside which two scenes of one size look the same."""
     if old.scene.backdrop != new.scene.backdrop:
         return Box.of_size(new.scene.size)
-    before, after = list(old.layers.values()), list(new.layers.values())
-    changed = set(before) ^ set(after)
-    kept = ([layer for layer in layers if layer not in changed] for layers in (before, after))
-    reordered = [a for a, b in zip(*kept, strict=True) if a is not b]
-    boxes = [layer.box for layer in (*changed, *reordered)]
+    pairs = zip_longest(old.layers.values(), new.layers.values())
+    boxes = [layer.box for pair in pairs if pair[0] is not pair[1] for layer in pair if layer]
     return around([*boxes, old.marks.difference(new.marks.traces)])

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from core.analysis.measured_map import MEASURED, measure_map
 from core.base.text import percent, signed
 from core.imaging.pictures import network_input
 from core.model.task import verdict_word
-from core.scene import BACKDROP, PAINT, PartValues, Scene, render_scene, shares, without
-from core.scene.attribution import parts
-from core.scene.render import SceneRenderer
+from core.scene import BACKDROP, PAINT, PartValues, Scene, render_scene, shares
+from core.scene.attribution import parts, removal_verdicts
 from core.tour.values import TourStep
 
 if TYPE_CHECKING:
@@ -24,18 +22,10 @@ Values = dict[str, float | str]
 UNKNOWN = "…"
 """Stands for a value that is still being computed, or whose object has left the scene."""
 
-_SIMPLE = (
-    "verdict",
-    "score",
-    "probability",
-    "red",
-    "blue",
-    "elsewhere",
-    "score_without_backdrop",
-    "verdict_without_backdrop",
-)
+_SIMPLE = ("verdict", "score", "probability", "red", "blue", "elsewhere")
 _OF_A_PART = ("share", "score_without", "verdict_without")
-_PLACEHOLDER = re.compile(rf"\{{({'|'.join(_SIMPLE)}|(?:{'|'.join(_OF_A_PART)}):[^{{}}]+)\}}")
+_NAMES = (*_SIMPLE, "(?:score|verdict)_without_backdrop", *(f"{x}:[^{{}}]+" for x in _OF_A_PART))
+_PLACEHOLDER = re.compile(rf"\{{({'|'.join(_NAMES)})\}}")
 
 
 class Piece(NamedTuple):
@@ -47,7 +37,7 @@ class Piece(NamedTuple):
 
 def placeholders(scene: Scene) -> list[str]:
     """All that a caption of this scene can hold between braces."""
-    named = (f"{kind}:{name}" for name in _parts_by_name(scene) for kind in _OF_A_PART)
+    named = (kind + ending for ending in _parts_by_ending(scene) for kind in _OF_A_PART)
     return [*_SIMPLE, *(each for each in named if _PLACEHOLDER.fullmatch(f"{{{each}}}"))]
 
 
@@ -71,44 +61,31 @@ def caption_values(
     if "{share:" in step.caption:
         found = measure_map(model, why.image, why.task.name, why.classes) if measured else why
         shared = shares(scene, found.pixels, size)
-    values = explained_values(scene, why, shared)
-    values |= removal_values(step.caption, scene, model, why)
+    endings = _parts_by_ending(scene).items()
+    taken = {part for ending, part in endings if f"_without{ending}}}" in step.caption}
+    removals = dict(removal_verdicts(scene, taken, model, why.task.name))
+    values = live_values(scene, why, shared, removals)
     return {name: values[name] for name in _PLACEHOLDER.findall(step.caption) if name in values}
 
 
-def explained_values(scene: Scene, why: "Explanation", shared: PartValues | None) -> Values:
-    """The values that an explanation already holds. Without `shared`, there are no shares."""
-    return {
+def live_values(
+    scene: Scene, why: "Explanation", shared: PartValues | None, removals: Mapping[int, "Verdict"]
+) -> Values:
+    """What is known so far: from the explanation, any shares, and the verdicts without parts."""
+    values: Values = {
         "verdict": verdict_word(why.verdict),
         "score": why.score,
         "probability": why.verdict.probability,
         "elsewhere": why.elsewhere,
         "red": why.task.short_name(why.classes[0]),
         "blue": why.task.short_name(why.classes[1]),
-        **{
-            f"share:{name}": shared.of(part)
-            for name, part in _parts_by_name(scene).items()
-            if shared
-        },
     }
-
-
-def removal_values(caption: str, scene: Scene, model: "Model", why: "Explanation") -> Values:
-    """The caption's values that need an experiment: the scene scored without one part."""
-    renderer, by_name = SceneRenderer(), _parts_by_name(scene)
-
-    @cache
-    def verdict_without(part: int) -> "Verdict":
-        image = network_input(renderer.render(without(scene, part)), model.network.input)
-        return model.predict(image, why.task.name)
-
-    values: Values = {}
-    for placeholder in _PLACEHOLDER.findall(caption):
-        kind, _, name = placeholder.partition(":")
-        part = by_name.get(name) if name else BACKDROP
-        if "_without" in kind and part is not None:
-            verdict, scored = verdict_without(part), kind.startswith("score")
-            values[placeholder] = verdict.score(why.classes) if scored else verdict_word(verdict)
+    for ending, part in _parts_by_ending(scene).items():
+        if shared:
+            values[f"share{ending}"] = shared.of(part)
+        if verdict := removals.get(part):
+            values[f"score_without{ending}"] = verdict.score(why.classes)
+            values[f"verdict_without{ending}"] = verdict_word(verdict)
     return values
 
 
@@ -128,6 +105,8 @@ def _shown(placeholder: str, value: float | str) -> str:
     return percent(value) if placeholder == "probability" else signed(value)
 
 
-def _parts_by_name(scene: Scene) -> dict[str, int]:
-    others = {"backdrop": BACKDROP} | ({"paint": PAINT} if PAINT in parts(scene) else {})
-    return others | {item.name: item.id for item in scene.objects}
+def _parts_by_ending(scene: Scene) -> dict[str, int]:
+    """How a placeholder's name may end, and the part that it is then about."""
+    paint = {":paint": PAINT} if PAINT in parts(scene) else {}
+    objects = {f":{item.name}": item.id for item in scene.objects}
+    return {"_backdrop": BACKDROP, ":backdrop": BACKDROP} | paint | objects

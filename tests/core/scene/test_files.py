@@ -12,6 +12,7 @@ from core.base.files import content_hash
 from core.imaging.pictures import load_image
 from core.scene import archives
 from core.scene.files import is_scene_file, open_picture_or_scene
+from core.tour import load_tour, save_tour
 from tests.core.scene.helpers import edit_history, sample_scene
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -148,6 +149,25 @@ def test_any_wrong_value_is_refused_or_can_be_drawn(tmp_path):
         assert sc.render_scene(scene).shape[1::-1] == scene.size
         assert sc.shares(scene, np.ones((256, 256))).total == 256**2
     assert 40 < opened < 300
+
+
+@pytest.mark.parametrize(
+    "name", ["scene-v1.hmaxscene", "scene-v1-model.hmaxscene", "tour-v1.hmaxtour"]
+)
+def test_version_1_is_written_as_it_was(tmp_path, name):
+    def document(path):
+        with zipfile.ZipFile(path) as archive:
+            return json.loads(archive.read(archive.namelist()[0]))
+
+    load, save = (load_tour, save_tour) if "tour" in name else (sc.load_scene, sc.save_scene)
+    save(load(SAMPLES / name), tmp_path / name)
+    assert document(tmp_path / name) == document(SAMPLES / name)
+
+
+def test_a_missing_field_is_named_and_not_given_its_default(tmp_path):
+    objects = json.loads(sample_entries()["scene.json"])["objects"]
+    del objects[1]["opacity"]
+    assert "'opacity' is missing" in refusal(with_fields(tmp_path, objects=objects))
 
 
 def test_a_scene_keeps_its_model_through_a_file_and_an_edit(tmp_path):
