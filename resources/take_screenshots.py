@@ -131,7 +131,7 @@ def _both_families(window: MainWindow, network: Path, labels: Path) -> Shots:
     assert isinstance(tab, TourTab)
     tab.document.go_to(len(tab.document.tour.steps) - 1)
     settle(window, _PAUSE_MS)
-    tab.presenter.switching.emit()
+    tab.player.switch_model()
     yield "tour-resnet", tab.slide
 
 

@@ -1,7 +1,7 @@
 """Short work for later: on a thread where the newest request of each kind wins, or on a timer."""
 
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
@@ -96,6 +96,16 @@ class Channel:
         deliver = partial(self._deliver, self._newest)
         on_failure = partial(deliver, failed or self._worker.on_failure)
         self._worker.run(work, partial(deliver, done), on_failure, key=self)
+
+    def stream(self, results: Iterator[_Result], each: Callable[[_Result], object]) -> None:
+        """One result at a time, so that other work need not wait for them all."""
+
+        def arrive(result: _Result | None) -> None:
+            if result is not None:
+                self.stream(results, each)
+                each(result)
+
+        self.request(lambda: next(results, None), arrive)
 
     def cancel(self) -> None:
         self._oldest_wanted = self._newest + 1

@@ -7,31 +7,23 @@ from dataclasses import replace
 import numpy as np
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
-from core.base.errors import UsageError
 from core.base.workers import pause_workers
-from core.imaging.pictures import network_input
 from core.model.explanation import Explanation
-from core.scene import PartValues, Scene, SceneObject, without
-from core.scene.attribution import parts, rounded_shares
+from core.model.task import Verdict
+from core.scene import PartValues, Scene, SceneObject
+from core.scene.attribution import parts, removal_verdicts, rounded_shares
 from core.scene.render import SceneRenderer
 from core.scene.values import Point
-from explorer.jobs.pool import Jobs
-from explorer.jobs.worker import Channel, Worker, single_shot
-from explorer.session.inspection import Inspection
-from explorer.session.messages import Messages
-from explorer.session.models import Models
-from explorer.session.selection import Selection
+from explorer.jobs.worker import Channel, single_shot
+from explorer.session.session import Session
 from explorer.state.explained import ExplainedPicture, Frame
 from explorer.state.history import History
 from explorer.state.model_selection import ModelSelection
 from explorer.state.shelf import ShelfItem
 from explorer.state.view import View
 
-Subject = tuple[Scene, ModelSelection, tuple[str, str]]
-"""A scene, the model that scores it, and the class pair."""
-
-Change = Callable[[Scene, SceneObject], Scene]
-"""An edit of one object."""
+Change = Callable[[Scene, int], Scene]
+"""An edit of the object with that id."""
 
 _FAINT = 0.02
 """A map with less evidence than this in all is nothing to fit a colour scale to."""
@@ -43,44 +35,6 @@ _SLOW_PATIENCE_MS = 45
 """The same for a slow network, as every frame that is drawn takes a core from it."""
 
 
-class RemovalScorer(QObject):
-    """Scores a scene without each part: one at a time, so that a drag never waits for them all."""
-
-    changed = pyqtSignal()
-
-    def __init__(self, worker: Worker) -> None:
-        super().__init__()
-        self.scores: PartValues | None = None
-        self._subject: Subject | None = None
-        self._channel = Channel(worker, self)
-        self._renderer = SceneRenderer()
-
-    def follow(self, subject: Subject | None) -> None:
-        if subject != self._subject:
-            self._subject, self.scores = subject, None
-            self._channel.cancel()
-            if subject:
-                self._continue(subject, {})
-            self.changed.emit()
-
-    def _continue(self, subject: Subject, found: dict[int, float]) -> None:
-        part = next((each for each in parts(subject[0]) if each not in found), None)
-        if part is None:
-            self.scores = PartValues.from_parts(found)
-            self.changed.emit()
-        else:
-            self._channel.request(
-                lambda: self._score(subject, part),
-                lambda score: self._continue(subject, found | {part: score}),
-            )
-
-    def _score(self, subject: Subject, part: int) -> float:
-        scene, selection, pair = subject
-        pixels = self._renderer.render(without(scene, part))
-        image = network_input(pixels, selection.model.network.input)
-        return selection.model.score(image, selection.task_name, pair)
-
-
 class Composition(QObject):
     """Edits a scene and keeps it explained. The explanation may trail `scene`.
 
@@ -89,34 +43,32 @@ class Composition(QObject):
 
     changed = pyqtSignal()
     """`scene`, `dragging` or the history changed."""
+    loaded = pyqtSignal()
     selected_changed = pyqtSignal()
     measured = pyqtSignal()
-    """The shares or `removal_scores` changed."""
+    """The shares or `removals` changed."""
     began = pyqtSignal()
     """The answer now arriving is not comparable with earlier ones: fit scales to it anew."""
 
-    def __init__(self, models: Models, jobs: Jobs, messages: Messages) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._models, self._jobs, self._messages = models, jobs, messages
+        self.session = session
         self.history = History(Scene())
         self.selected: int | None = None
-        self.loads = 0
-        self.inspection = Inspection(models, jobs, messages, View())
+        self.removals: dict[int, Verdict] = {}
+        """What the model says without each part of the scene on show, once that is at rest."""
+        self.inspection = session.new_inspection(View())
         self.inspection.set_look(locked=True)
         self.inspection.changed.connect(self._follow_answer)
-        self.selection = Selection(self.inspection, jobs.details)
-        self._removals = RemovalScorer(jobs.details)
-        self._removals.changed.connect(self.measured)
+        self.selection = session.new_selection(self.inspection)
+        self._scoring = Channel(session.jobs.details, self)
+        self._scored: tuple[Scene, ModelSelection] | None = None
         self._renderer = SceneRenderer()
         self._draft: Scene | None = None
-        self._held = single_shot(self, self._show_draft)
+        self._held = single_shot(self, self._show)
         self._held.setTimerType(Qt.TimerType.PreciseTimer)
-        self._adjusting: object = None
-        self._own_model: ModelSelection | None = None
-        self._awake = self._fresh = True
-        self._measured_at = 0.0
-        self._follow_model()
-        models.changed.connect(self._follow_model_if_awake)
+        self._fresh, self._measured_at = True, 0.0
+        self.use_model(session.models.current)
 
     @property
     def scene(self) -> Scene:
@@ -130,34 +82,29 @@ class Composition(QObject):
     def selected_object(self) -> SceneObject | None:
         return next((item for item in self.scene.objects if item.id == self.selected), None)
 
-    @property
-    def removal_scores(self) -> PartValues | None:
-        """The real score of the scene on show without each part, once it is at rest."""
-        return self._removals.scores
+    def use_model(self, selection: ModelSelection) -> None:
+        self.model_selection = selection
+        """As it was asked for, without the pair of classes that the scene holds on to."""
+        self._fresh |= selection != self.inspection.model_selection
+        self.inspection.use_model(selection)
 
     def load(self, scene: Scene) -> None:
         """Begin with another scene, and a fresh history."""
-        self.loads += 1
         self._fresh = True
         self.select(None)
         self._arrive(History(scene))
-        self._follow_model()
+        self.use_model(self.model_selection)
+        self.loaded.emit()
 
-    def edit(self, scene: Scene) -> None:
-        """One step to undo."""
+    def edit(self, scene: Scene, run: object = None) -> None:
+        """One step to undo. A `run`, as of a held key, is one in all, and is shown at once."""
         self.end_drag()
+        added = len(scene.objects) > len(self.scene.objects)
         if scene != self.scene or self.inspection.source is None:
-            self._arrive(self.history.visit(scene))
-
-    def adjust(self, scene: Scene, kind: object) -> None:
-        """For a key that is held down: shown at once, and a run of one `kind` is one step."""
-        self.end_drag()
-        if scene != self.scene:
-            continues = kind == self._adjusting
-            start = replace(self.history.back() if continues else self.history, future=())
-            self.history = start.visit(scene)
-            self._adjusting = None if scene == start.present else kind
-            self._show(self._frame(), at_once=True)
+            history = self.history.visit(scene, run and (run, self.selected))
+            self._arrive(history, at_once=run is not None)
+        if added:
+            self.select(scene.objects[-1].id)
 
     def drag(self, scene: Scene) -> None:
         """Show a scene within a frame. Everything up to `end_drag` is one step.
@@ -169,9 +116,9 @@ class Composition(QObject):
             return
         if first := self._draft is None:
             pause_workers(True)
-        self._draft, self._adjusting = scene, None
+        self._draft = scene
         if first or not self.inspection.busy:
-            self._show_draft()
+            self._show()
         elif not self._held.isActive():
             slow = self.inspection.network.slow_backward
             self._held.start(_SLOW_PATIENCE_MS if slow else _PATIENCE_MS)
@@ -179,7 +126,7 @@ class Composition(QObject):
     def end_drag(self) -> None:
         if self._draft is not None:
             if self._held.isActive():
-                self._show_draft()
+                self._show()
             self.history, self._draft = self.history.visit(self._draft), None
             pause_workers(False)
             self.inspection.finish_draft()
@@ -190,64 +137,17 @@ class Composition(QObject):
         if self._draft is not None:
             self._arrive(self.history)
 
-    def add(self, item: ShelfItem, centre: Point | None = None, dragged: bool = False) -> None:
+    def add(self, item: ShelfItem, dragged_to: Point | None = None) -> None:
         """Add an object to the scene as it was before any drag, and select it."""
-        try:
-            scene = item.placed(self.history.present, centre)
-        except UsageError as error:
-            self._messages.warn(f"{item.name} was not added: {error}.")
-        else:
-            (self.drag if dragged else self.edit)(scene)
+        with self.session.messages.refusal(f"{item.name} was not added"):
+            scene = item.placed(self.history.present, dragged_to)
+            (self.drag if dragged_to else self.edit)(scene)
             self.select(scene.objects[-1].id)
 
     def change_selected(self, change: Change, held: bool = False) -> None:
-        """Apply a change to the selected object, if any. A copy that it makes becomes selected."""
-        item, before = self.selected_object, self.scene
-        if item is None:
-            return
-        try:
-            scene = change(before, item)
-        except UsageError as error:
-            self._messages.warn(f"{item.name} was not changed: {error}.")
-            return
-        if held:
-            self.adjust(scene, change)
-        else:
-            self.edit(scene)
-        if len(scene.objects) > len(before.objects):
-            self.select(scene.objects[-1].id)
-
-    def cut(
-        self,
-        work: Callable[[], Scene],
-        on: int | None,
-        then: Callable[[], object],
-        start: Scene | None = None,
-        ended: Callable[[], object] = lambda: None,
-    ) -> None:
-        """Cut the object `on`, or else the backdrop, off this thread, and select the result.
-
-        `work` begins from `start`, by default the present scene. `then` follows only a success.
-        """
-        before, messages = start or self.scene, self._messages
-
-        def done(scene: Scene) -> None:
-            ended()
-            if self.scene != before:
-                messages.warn("The scene changed meanwhile, so nothing was cut out. Try again.")
-                return
-            self.edit(scene)
-            self.select(on or scene.objects[-1].id)
-            then()
-
-        def failed(error: Exception) -> None:
-            ended()
-            if isinstance(error, UsageError):
-                messages.warn(f"Nothing was cut out: {error}.")
-            else:
-                messages.fail(error)
-
-        self._jobs.files.run(work, done, failed)
+        if item := self.selected_object:
+            with self.session.messages.refusal(f"{item.name} was not changed"):
+                self.edit(change(self.scene, item.id), change if held else None)
 
     def finish_drag(self, work: Callable[[Scene], Scene]) -> None:
         """End the drag with a slow edit, off this thread, as part of the same step."""
@@ -260,7 +160,7 @@ class Composition(QObject):
             elif self.scene is draft:  # The next stroke may have ended this one already.
                 self.edit(scene)
 
-        self._jobs.files.run(lambda: work(draft), done)
+        self.session.jobs.files.run(lambda: work(draft), done)
 
     def undo(self) -> None:
         self.end_drag()
@@ -274,82 +174,67 @@ class Composition(QObject):
 
     def select(self, object_id: int | None) -> None:
         if object_id != self.selected:
-            self.selected, self._adjusting = object_id, None
+            self.selected = object_id
             self.selected_changed.emit()
 
-    def use_model(self, selection: ModelSelection | None) -> None:
-        """Explain with this model, task and pair, or with None follow the session's again."""
-        self._own_model = selection
-        self._follow_model()
-
-    def set_awake(self, awake: bool) -> None:
-        """While nobody looks, a change of the session's model is not followed."""
-        self._awake = awake
-        self.end_drag()
-        self._follow_model_if_awake()
-
-    @property
-    def _model_selection(self) -> ModelSelection:
-        return self._own_model or self._models.current
-
-    def _follow_model_if_awake(self) -> None:
-        if self._awake and self._model_selection != self._followed:
-            self._follow_model()
-
-    def _follow_model(self) -> None:
-        self._followed = self._model_selection
-        self._fresh |= self._followed != self.inspection.model_selection
-        self.inspection.use_model(self._followed)
-
-    def _arrive(self, history: History[Scene]) -> None:
+    def _arrive(self, history: History[Scene], at_once: bool = False) -> None:
         if self._draft is not None:
             pause_workers(False)
-        self.history, self._draft, self._adjusting = history, None, None
-        self._show(self._frame(), at_once=False)
+        self.history, self._draft = history, None
+        self._show(at_once)
 
-    def _frame(self) -> Frame:
-        scene = self.scene
-        return Frame(self._renderer.render(scene), scene.title or "the scene", scene)
-
-    def _show_draft(self) -> None:
-        self._show(self._frame(), at_once=True)
-
-    def _show(self, frame: Frame, at_once: bool) -> None:
+    def _show(self, at_once: bool = True) -> None:
         self._held.stop()
+        scene = self.scene
+        frame = Frame(self._renderer.render(scene), scene.title or "the scene", scene)
         (self.inspection.drag if at_once else self.inspection.show)(frame)
-        self._removals.follow(None)
+        self._score_removals()
         if self.selected_object is None:
             self.select(None)
         self.changed.emit()
 
+    @property
+    def _at_rest(self) -> ExplainedPicture | None:
+        return None if self.dragging or self.inspection.busy else self.inspection.explained
+
     def _follow_answer(self) -> None:
         if self._held.isActive():
-            self._show_draft()
-        explained = self.inspection.explained
-        at_rest = not (self.dragging or self.inspection.busy)
-        if explained and self._fresh:
-            self._fresh = not at_rest or _is_blank(explained)
+            self._show()
+        if self._fresh and (explained := self.inspection.explained):
+            self._fresh = not self._at_rest or _is_blank(explained)
             self.began.emit()
-        if explained and at_rest:
+        if explained := self._at_rest:
             self._hold_pair(explained.why)
-        if not (explained and at_rest):
-            self._removals.follow(None)
-        elif not self.inspection.busy:
-            self._removals.follow(
-                (scene_of(explained), explained.request.model_selection, explained.why.classes)
-            )
+        self._score_removals()
         now, more_to_come = time.monotonic(), self.dragging and self.inspection.busy
         if not more_to_come or now - self._measured_at >= _READING_SECONDS:
             self._measured_at = now
             self.measured.emit()
 
     def _hold_pair(self, why: Explanation) -> None:
-        if self._followed.classes is not None or why.task.fixed_pair:
+        if self.model_selection.classes is not None or why.task.fixed_pair:
             return
         pair = why.classes
         if why.label not in pair:
             pair, self._fresh = (why.label, why.verdict.rival(why.label)), True
-        self.inspection.use_model(replace(self._followed, classes=pair))
+        self.inspection.use_model(replace(self.model_selection, classes=pair))
+
+    def _score_removals(self) -> None:
+        explained = self._at_rest
+        subject = (scene_of(explained), explained.request.model_selection) if explained else None
+        if subject != self._scored:
+            self._scored, self.removals = subject, {}
+            self._scoring.cancel()
+            if subject:
+                scene, chosen = subject
+                verdicts = removal_verdicts(scene, parts(scene), chosen.model, chosen.task_name)
+                self._scoring.stream(verdicts, self._add_removal)
+            self.measured.emit()
+
+    def _add_removal(self, removal: tuple[int, Verdict]) -> None:
+        self.removals.update([removal])
+        if len(self.removals) == len(parts(self.scene)):
+            self.measured.emit()
 
 
 def scene_of(explained: ExplainedPicture) -> Scene:

@@ -1,8 +1,11 @@
 """What the user is told, from wherever it arises."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.base.errors import Cancelled, HmaxError, SaveError
+from core.base.errors import Cancelled, HmaxError, SaveError, UsageError
 
 
 class Messages(QObject):
@@ -29,6 +32,14 @@ class Messages(QObject):
         if (topic := topic or text) not in self._topics:
             self._topics.add(topic)
             self.warn(text)
+
+    @contextmanager
+    def refusal(self, outcome: str) -> Iterator[None]:
+        """A `UsageError` within it becomes a warning, after words such as "It was not added"."""
+        try:
+            yield
+        except UsageError as error:
+            self.warn(f"{outcome}: {error}.")
 
     def fail_to_store(self, consequence: str, error: BaseException) -> None:
         """For what is saved unasked, again and again."""

@@ -14,98 +14,78 @@ from core.model.pairs import nearest_pair
 from core.scene import Scene, render_scene
 from core.scene.values import ModelMark
 from core.tour import Tour, TourStep
-from core.tour.captions import Values, explained_values, removal_values
+from core.tour.captions import Values, live_values
 from explorer import bundled
-from explorer.jobs.worker import Channel, Worker
+from explorer.jobs.worker import Channel
 from explorer.session.composition import Composition, scene_of, written_shares
-from explorer.session.models import select_bundled, select_file
+from explorer.session.models import RECENT_MODELS, select_bundled, select_file
+from explorer.session.session import Session
 from explorer.state.explained import ExplainedPicture, Frame
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import ALL, IMAGE, View, map_hints, nearest_map
-
-
-@dataclass(frozen=True)
-class StepModel:
-    model_selection: ModelSelection
-    missing: str | None = None
-    """The name of the step's own model, when `model_selection` only stands in for it."""
 
 
 class StepModels:
     """Finds the model of each step. `bind` and `look_for` read files, off the window's thread."""
 
     def __init__(self) -> None:
-        self._bundled: dict[str, ModelSelection] = {}
-        self._own: dict[str, ModelSelection] = {}
+        self._known: dict[str, ModelSelection] = {}
+        """Bundled models by their keys, and the user's by their fingerprints."""
 
     def bind(self, step: TourStep, selection: ModelSelection) -> TourStep:
         """The step, tied to this model, task and pair."""
-        self._load_bundled()
         step = replace(step, task=selection.task.name, classes=selection.classes)
-        if _lacking(step, network := selection.model.network):
+        if lacking(step, network := selection.model.network):
             view = step_view(step, network)
             step = replace(step, layer=view.layer, rule=view.rule)
-        for key, each in self._bundled.items():
-            if selection.model is each.model:
+        for key in bundled.MODEL_TITLES:
+            if selection.model is bundled.load_model(key):
                 return replace(step, model=key, own_model=None)
         mark = ModelMark.of(selection.name, selection.model, selection.task_name)
-        self._own[mark.fingerprint] = selection
+        self._known[mark.fingerprint] = selection
         return replace(step, model=None, own_model=mark)
 
     def look_for(self, tour: Tour, paths: list[Path]) -> None:
-        """Find the tour's models among these files."""
-        self._load_bundled()
+        """Find the tour's models among the bundled ones and these files."""
+        self._known |= {key: select_bundled(key) for key in bundled.MODEL_TITLES}
         wanted = {step.own_model.fingerprint for step in tour.steps if step.own_model}
         for path in paths:
-            if wanted - self._own.keys():
+            if missing := wanted - self._known.keys():
                 with suppress(HmaxError):
-                    found = _by_fingerprint(select_file(path))
-                    self._own |= {key: found[key] for key in wanted & found.keys()}
+                    self._learn(select_file(path), missing)
 
-    def model_for(self, step: TourStep, open_model: ModelSelection) -> StepModel:
-        selection = self._model_selection(step, open_model)
-        with suppress(HmaxError):
-            if selection:
-                return StepModel(_for_step(selection, step))
-        name = step.own_model.name if step.own_model else step.model or step.task
-        return StepModel(open_model, name or " against ".join(step.classes or ()))
+    def model_for(self, step: TourStep, open_model: ModelSelection) -> ModelSelection | None:
+        """None if it is not to be found, or lacks the step's task or classes."""
+        key = step.own_model.fingerprint if step.own_model else step.model
+        if step.own_model and key not in self._known:
+            self._learn(open_model, {step.own_model.fingerprint})
+        if (selection := open_model if key is None else self._known.get(key)) is None:
+            return None
+        try:
+            if step.own_model is None and step.task not in (None, selection.task.name):
+                selection = selection.with_task(selection.model.task(step.task).name)
+            if step.classes is not None:
+                selection.task.checked_pair(step.classes)
+        except HmaxError:
+            return None
+        same = selection.classes == step.classes
+        return selection if same else replace(selection, classes=step.classes)
 
-    def _model_selection(self, step: TourStep, open_model: ModelSelection) -> ModelSelection | None:
-        if step.model is not None:
-            return self._bundled.get(step.model)
-        if step.own_model is None:
-            return open_model
-        wanted = step.own_model.fingerprint
-        if wanted not in self._own and (found := _by_fingerprint(open_model).get(wanted)):
-            self._own[wanted] = found
-        return self._own.get(wanted)
-
-    def _load_bundled(self) -> None:
-        self._bundled = self._bundled or {key: select_bundled(key) for key in bundled.MODEL_TITLES}
-
-
-def _by_fingerprint(selection: ModelSelection) -> dict[str, ModelSelection]:
-    choices = [*(selection.with_task(task.name) for task in selection.whole_model.tasks), selection]
-    return {ModelMark.of("", c.model, c.task_name).fingerprint: c for c in choices}
-
-
-def _for_step(selection: ModelSelection, step: TourStep) -> ModelSelection:
-    """Raises `UsageError` if the model lacks the step's task or classes."""
-    if step.own_model is None and step.task not in (None, selection.task.name):
-        selection = selection.with_task(selection.model.task(step.task).name)
-    if step.classes is not None:
-        selection.task.checked_pair(step.classes)
-    return (
-        selection if selection.classes == step.classes else replace(selection, classes=step.classes)
-    )
+    def _learn(self, selection: ModelSelection, wanted: set[str]) -> None:
+        tasks = (selection.with_task(task.name) for task in selection.whole_model.tasks)
+        for each in (*tasks, selection):
+            if (key := ModelMark.of("", each.model, each.task_name).fingerprint) in wanted:
+                self._known[key] = each
 
 
 @dataclass(frozen=True)
 class ShownStep:
     step: TourStep
-    model: StepModel
     index: int
     count: int
+    model: ModelSelection
+    missing: str | None
+    """The name of the step's own model, when `model` only stands in for it."""
 
     @property
     def setup(self) -> object:
@@ -114,12 +94,7 @@ class ShownStep:
 
     @property
     def view(self) -> View:
-        return step_view(self.step, self.model.model_selection.model.network)
-
-    @property
-    def lacking(self) -> list[str]:
-        """What the step asks for and its model does not have, such as "rule “x”"."""
-        return _lacking(self.step, self.model.model_selection.model.network)
+        return step_view(self.step, self.model.model.network)
 
 
 class StepPlayer(QObject):
@@ -127,59 +102,81 @@ class StepPlayer(QObject):
 
     changed = pyqtSignal()
 
-    def __init__(self, composition: Composition, worker: Worker) -> None:
+    def __init__(self, session: Session, models: StepModels) -> None:
         super().__init__()
-        self.composition = composition
+        self._session, self._models = session, models
+        self.composition = Composition(session)
         self.inspection = self.composition.inspection
         self.current: ShownStep | None = None
         self.values: Values = {}
         self.edited = False
         """Whether the speaker changed the scene or the rule, and so what the words are about."""
-        self.model_selection = self.inspection.model_selection
-        """As it was asked for, without the pair of classes that a scene holds on to."""
         self.other_model: ModelSelection | None = None
         """The model whose answer is on show, if that is not the step's own."""
         self._asked: ShownStep | None = None
         self._outdated: ExplainedPicture | None = None
         self._map_layer = PIXELS
-        self._scored: tuple[object, str] | None = None
-        self._removal_values: Values = {}
-        self._channel, self._pairing = Channel(worker, self), Channel(worker, self)
-        for signal in (self.inspection.changed, self.inspection.moved, self.composition.changed):
-            signal.connect(self._follow)
+        self._unreadable: set[Path] = set()
+        self._switching = Channel(session.jobs.files, self)
+        for each in (self.inspection.changed, self.composition.changed, self.composition.measured):
+            each.connect(self._follow)
 
-    def show(self, current: ShownStep | None) -> None:
+    def show(self, tour: Tour, index: int) -> None:
         """The speaker's edits stay if only the words have changed."""
-        before, self._asked = self._asked, current
-        if current and not (before and before.setup == current.setup):
+        before, self._asked = self._asked, self._shown(tour, index) if tour.steps else None
+        if self._asked and not (before and before.setup == self._asked.setup):
             self.reset()
-        elif current != before:
+        else:
             self._follow()
+
+    def _shown(self, tour: Tour, index: int) -> ShownStep:
+        step, open_model = tour.steps[index], self._session.models.current
+        if model := self._models.model_for(step, open_model):
+            return ShownStep(step, index, len(tour.steps), model, None)
+        name = step.own_model.name if step.own_model else step.model or step.task
+        name = name or " against ".join(step.classes or ())
+        return ShownStep(step, index, len(tour.steps), open_model, name)
 
     def reset(self) -> None:
         """Show the step as it was made."""
         if current := self._asked:
             view, self._outdated = current.view, self.inspection.explained
             self._map_layer = view.layer if view.layer == current.step.layer != IMAGE else PIXELS
-            self.use_model(current.model.model_selection)
+            self._switching.cancel()
+            self.composition.use_model(current.model)
             self.composition.load(current.step.scene)
             self.inspection.set_view(layer=view.layer, rule=view.rule)
 
-    def use_model(self, selection: ModelSelection) -> None:
-        """Show the scene as it stands under this model, until the step changes or is reset."""
-        self._pairing.cancel()
-        self.model_selection = selection
-        self.composition.use_model(selection)
+    def next_model(self) -> ModelSelection | Path | None:
+        """From the step's own, through the speaker's and the default, and back."""
+        if self._asked is None:
+            return None
+        session = self._session
+        models: dict[object, ModelSelection | Path] = {}
+        for each in (self._asked.model, session.models.current, *session.kept_models.unsaved):
+            models.setdefault(_identity(each), each)
+        for path in (*session.settings.recent(RECENT_MODELS), bundled.model_path()):
+            if path not in self._unreadable:
+                models.setdefault(path, path)
+        keys, shown = list(models), _identity(self.composition.model_selection)
+        place = keys.index(shown) + 1 if shown in models else 0
+        return models[keys[place % len(keys)]] if len(keys) > 1 else None
 
-    def switch_to(self, selection: ModelSelection) -> None:
-        """As `use_model`, with the step's classes in their colours, if the model has the like."""
-        own = self._asked.model.model_selection if self._asked else selection
-        pair = own.classes or own.task.fixed_pair
-        if selection.classes or pair is None or selection.whole_model is own.whole_model:
-            self.use_model(selection)
-        else:
-            work = partial(_with_nearest_pair, selection, pair, self.composition.scene)
-            self._pairing.request(work, self.use_model)
+    def switch_model(self) -> None:
+        """Show the scene as it stands under the next model, until the step changes or is reset."""
+        following = self.next_model()
+
+        def pass_over(error: Exception) -> None:
+            """A file that has gone must not hold up a talk. The message waits in the window."""
+            self._session.messages.fail(error)
+            if isinstance(following, Path):
+                self._unreadable.add(following)
+                self.changed.emit()
+                self.switch_model()
+
+        if following and self._asked:
+            work = partial(_in_colours_of, self._asked.model, following, self.composition.scene)
+            self._switching.request(work, self.composition.use_model, pass_over)
 
     def toggle_map(self) -> None:
         layer = self.inspection.view.layer
@@ -188,59 +185,43 @@ class StepPlayer(QObject):
         self.inspection.set_view(layer=self._map_layer if layer == IMAGE else IMAGE)
 
     def _follow(self) -> None:
-        explained, current = self.inspection.explained, self._asked
+        inspection, current = self.inspection, self._asked
+        explained, source = inspection.explained, inspection.source
         if current and explained and explained is self._outdated:
-            if not self._newest_is_live():
+            if not (isinstance(source, Frame) and inspection.live_pixels is source.pixels):
                 return  # The earlier step is still on show, and keeps its words.
             explained = None
         self.current, self.values = current, {}
-        shown = (explained.request if explained else self.inspection).model_selection
-        own = current.model.model_selection if current else shown
+        shown = (explained.request if explained else inspection).model_selection
+        own = current.model if current else shown
         self.other_model = None if shown.whole_model is own.whole_model else shown
         self.edited = current is not None and self._is_edited(current, explained)
-        self._score_removals(
-            explained if current else None, current.step.caption if current else ""
-        )
         if explained:
-            shares = written_shares(explained)
-            self.values = explained_values(scene_of(explained), explained.why, shares)
-        self.values |= self._removal_values
+            scene, shares = scene_of(explained), written_shares(explained)
+            self.values = live_values(scene, explained.why, shares, self.composition.removals)
         self.changed.emit()
-
-    def _newest_is_live(self) -> bool:
-        source = self.inspection.source
-        return isinstance(source, Frame) and self.inspection.live_pixels is source.pixels
 
     def _is_edited(self, current: ShownStep, explained: ExplainedPicture | None) -> bool:
         made = current.step.scene, current.view.rule
-        trailing = (
-            explained is not None and (scene_of(explained), explained.request.view.rule) != made
-        )
-        return trailing or self.composition.scene != current.step.scene
-
-    def _score_removals(self, explained: ExplainedPicture | None, caption: str) -> None:
-        """Only for a scene at rest, so as not to slow a drag."""
-        at_rest = not self.composition.dragging and self.inspection.live_pixels is None
-        wanted = explained if at_rest and "_without" in caption else None
-        if (subject := (wanted.why, caption) if wanted else None) != self._scored:
-            self._scored, self._removal_values = subject, {}
-            self._channel.cancel()
-            if wanted:
-                model, scene = wanted.request.model_selection.model, scene_of(wanted)
-                work = partial(removal_values, caption, scene, model, wanted.why)
-                self._channel.request(work, self._add)
-
-    def _add(self, values: Values) -> None:
-        self._removal_values = values
-        self._follow()
+        if explained and (scene_of(explained), explained.request.view.rule) != made:
+            return True
+        return self.composition.scene != current.step.scene
 
 
-def _with_nearest_pair(
-    selection: ModelSelection, pair: tuple[str, str], scene: Scene
+def _identity(model: ModelSelection) -> object:
+    return model.path or id(model.whole_model)
+
+
+def _in_colours_of(
+    own: ModelSelection, other: ModelSelection | Path, scene: Scene
 ) -> ModelSelection:
-    network = selection.model.network
-    features = network.features(network_input(render_scene(scene), network.input))
-    return replace(selection, classes=nearest_pair(pair, selection.task.verdict(features)))
+    """The other model, with its nearest classes to the step's as red and blue."""
+    other = select_file(other) if isinstance(other, Path) else other
+    pair = own.classes or own.task.fixed_pair
+    if other.classes or pair is None or other.whole_model is own.whole_model:
+        return other
+    image = network_input(render_scene(scene), other.model.network.input)
+    return replace(other, classes=nearest_pair(pair, other.model.predict(image, other.task_name)))
 
 
 def step_view(step: TourStep, network: Network) -> View:
@@ -250,7 +231,8 @@ def step_view(step: TourStep, network: Network) -> View:
     return View(PIXELS if layer == ALL else layer, step.rule).fitted(network)
 
 
-def _lacking(step: TourStep, network: Network) -> list[str]:
+def lacking(step: TourStep, network: Network) -> list[str]:
+    """What the step asks for and the network does not have, such as "rule “x”"."""
     has_layer = step.layer in (IMAGE, PIXELS, *(layer.name for layer in network.layers))
     has_rule = step.rule in map_hints(network) or not network.rules
     wanted = (("layer", step.layer, has_layer), ("rule", step.rule, has_rule))

@@ -9,13 +9,11 @@ from typing import Any
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.arrays import Bytes
-from core.base.errors import UsageError
 from core.base.suffixes import SCENE_SUFFIX
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import open_picture, picture_from_array
 from core.model.network import PIXELS
 from core.scene import Scene, load_scene, scene_from_picture
-from core.scene.attribution import SCENE_RULE
 from core.scene.files import is_scene_file
 from core.tour import Tour, TourStep
 from explorer.session.session import Session
@@ -34,7 +32,6 @@ class TourDocument(QObject):
         super().__init__()
         self.history = History(Tour(""))
         self.index = 0
-        self._typing: object = None
 
     @property
     def tour(self) -> Tour:
@@ -56,17 +53,16 @@ class TourDocument(QObject):
         self.go_to(self.index + steps)
 
     def rename(self, title: str) -> None:
-        self._type(replace(self.tour, title=title), "the tour's title")
+        self._arrive(self.history.visit(replace(self.tour, title=title), "title"), self.index)
 
-    def type_into_step(self, field: str, text: str) -> None:
-        """A run of typing in one field is one edit."""
-        self._type(self._with_step({field: text}), field)
+    def change_step(self, typing: bool = False, **changes: Any) -> None:
+        """A run of `typing` in one field is one edit."""
+        if self.step:
+            run = (self.index, *changes) if typing else None
+            self.replace_step(self.step, replace(self.step, **changes), run)
 
-    def change_step(self, **changes: Any) -> None:
-        self._arrive(self.history.visit(self._with_step(changes)), self.index)
-
-    def replace_step(self, old: TourStep, new: TourStep) -> None:
-        self._set_steps([new if step is old else step for step in self.tour.steps], self.index)
+    def replace_step(self, old: TourStep, new: TourStep, run: object = None) -> None:
+        self._set_steps([new if step is old else step for step in self.tour.steps], self.index, run)
 
     def insert(self, step: TourStep, at: int, select: bool) -> None:
         """Raises `UsageError` if the tour would be too long."""
@@ -93,20 +89,8 @@ class TourDocument(QObject):
     def _others(self) -> list[TourStep]:
         return [step for index, step in enumerate(self.tour.steps) if index != self.index]
 
-    def _with_step(self, changes: dict[str, Any]) -> Tour:
-        steps = list(self.tour.steps)
-        if steps:
-            steps[self.index] = replace(steps[self.index], **changes)
-        return replace(self.tour, steps=tuple(steps))
-
-    def _set_steps(self, steps: Sequence[TourStep], index: int) -> None:
-        self._arrive(self.history.visit(replace(self.tour, steps=tuple(steps))), index)
-
-    def _type(self, tour: Tour, field: str) -> None:
-        if tour != self.tour:
-            continued = History(tour, self.history.past)
-            history = continued if field == self._typing else self.history.visit(tour)
-            self._arrive(history, self.index, typing=field)
+    def _set_steps(self, steps: Sequence[TourStep], index: int, run: object = None) -> None:
+        self._arrive(self.history.visit(replace(self.tour, steps=tuple(steps)), run), index)
 
     def _revisit(self, history: History[Tour]) -> None:
         """Go to the first step that differs, so that the user sees what was undone."""
@@ -114,8 +98,8 @@ class TourDocument(QObject):
         differing = (i for i, step in enumerate(new) if old[i : i + 1] != (step,))
         self._arrive(history, next(differing, self.index))
 
-    def _arrive(self, history: History[Tour], index: int, typing: object = None) -> None:
-        self.history, self._typing = history, typing
+    def _arrive(self, history: History[Tour], index: int) -> None:
+        self.history = history
         self.index = max(min(index, len(history.present.steps) - 1), 0)
         self.changed.emit()
 
@@ -146,9 +130,9 @@ class StepAdder:
         """From another tab, where the tour is out of sight: at its end, and the user is told."""
 
         def append(step: TourStep) -> None:
-            count = len(self._document.tour.steps)
-            if self._insert(step, count, select):
-                title = self._document.tour.title
+            title, count = self._document.tour.title, len(self._document.tour.steps)
+            with self._messages.refusal(f"“{step.title}” was not added"):
+                self._document.insert(step, count, select)
                 self._messages.tell(f"Added to the tour “{title}” as step {count + 1}.")
 
         self._add(partial(_step, request.scene, request.title, request.rule, request.layer), append)
@@ -156,6 +140,10 @@ class StepAdder:
     def use_open_model(self) -> None:
         if step := self._document.step:
             self._add(lambda: step, partial(self._document.replace_step, step))
+
+    def duplicate(self) -> None:
+        if step := self._document.step:
+            self._put_after_selected(replace(step))
 
     def _add(
         self, make: Callable[[], TourStep], place: Callable[[TourStep], None] | None = None
@@ -166,22 +154,13 @@ class StepAdder:
         )
 
     def _put_after_selected(self, step: TourStep) -> None:
-        self._insert(step, self._document.index + 1, select=True)
-
-    def duplicate(self) -> None:
-        if step := self._document.step:
-            self._put_after_selected(replace(step))
-
-    def _insert(self, step: TourStep, at: int, select: bool) -> bool:
-        try:
-            self._document.insert(step, at, select)
-        except UsageError as error:
-            self._messages.warn(f"“{step.title}” was not added: {error}.")
-            return False
-        return True
+        with self._messages.refusal(f"“{step.title}” was not added"):
+            self._document.insert(step, self._document.index + 1, select=True)
 
 
-def _step(scene: Scene, title: str = "", rule: str = SCENE_RULE, layer: str = PIXELS) -> TourStep:
+def _step(
+    scene: Scene, title: str = "", rule: str = TourStep.rule, layer: str = PIXELS
+) -> TourStep:
     return TourStep(title or scene.title or "A scene", _CAPTION, scene, rule=rule, layer=layer)
 
 

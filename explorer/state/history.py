@@ -1,6 +1,6 @@
 """Back and forward through frozen values: visited nodes, or undo and redo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 _Value = TypeVar("_Value")
@@ -13,11 +13,16 @@ class History(Generic[_Value]):
     present: _Value
     past: tuple[_Value, ...] = ()
     future: tuple[_Value, ...] = ()
+    run: object = field(default=None, compare=False)
 
-    def visit(self, value: _Value) -> "History[_Value]":
+    def visit(self, value: _Value, run: object = None) -> "History[_Value]":
+        """Visits in a row with the same `run`, as of a held key or of typing, are one step."""
         if value == self.present:
             return self
-        return History(value, (*self.past[-_MOST_STEPS:], self.present))
+        start = self.back() if run is not None and run == self.run else self
+        if value == start.present:
+            return History(value, start.past)
+        return History(value, (*start.past[-_MOST_STEPS:], start.present), run=run)
 
     def back(self) -> "History[_Value]":
         if not self.past:

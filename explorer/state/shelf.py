@@ -63,10 +63,6 @@ def shapes() -> dict[str, ShelfItem]:
     }
 
 
-def items() -> list[ShelfItem]:
-    return [*map(drawing, bundled.cutouts()), *shapes().values()]
-
-
 @cache
 def places() -> dict[str, Backdrop]:
     """By title."""

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 from PyQt6.QtCore import QEventLoop, QObject, pyqtSignal
 from PyQt6.QtWidgets import QWidget
@@ -13,12 +13,20 @@ from PyQt6.QtWidgets import QWidget
 from core.base.errors import SceneError
 from explorer.jobs.worker import single_shot
 from explorer.session.session import Session
+from explorer.state.history import History
 from explorer.state.settings import RECENT_FILES
 from explorer.widgets import dialogs
+from explorer.widgets.controls import Callback, action
 
 AUTOSAVE_MS = 2000
 
 _Document = TypeVar("_Document")
+
+
+class Editor(Protocol[_Document]):
+    history: History[_Document]
+
+    def load(self, document: _Document, /) -> None: ...
 
 
 class DocumentFile(QObject, Generic[_Document]):
@@ -28,35 +36,41 @@ class DocumentFile(QObject, Generic[_Document]):
     """The document or its file. Subclasses emit it for edits."""
     noun: ClassVar[str]
     suffix: ClassVar[str]
+    read: Callable[[Path], _Document]
+    write: Callable[[_Document, Path], None]
 
-    def __init__(
-        self, session: Session, owner: QWidget, write: Callable[[_Document, Path], None]
-    ) -> None:
+    def __init__(self, session: Session, owner: QWidget, editor: Editor[_Document]) -> None:
         super().__init__()
         self.path: Path | None = None
         self.begun = 0
         """Counts the documents that were open."""
-        self._session, self._owner, self._write = session, owner, write
+        self._session, self._owner, self._editor = session, owner, editor
         self._saved: _Document | None = self.document
         self._copied: _Document | None = None
         self._copy_name = secrets.token_hex(8) + self.suffix
         self._timer = single_shot(self, self.back_up)
         self.changed.connect(self._back_up_soon)
+        save = f"Save the {self.noun.title()}"
+        self.entries = [
+            action(owner, f"&{save}", self.save, "Ctrl+S"),
+            action(owner, f"{save} &As…", partial(self.save, elsewhere=True), "Ctrl+Shift+S"),
+        ]
 
     @property
     def document(self) -> _Document:
-        raise NotImplementedError
+        return self._editor.history.present
 
     @property
     def name(self) -> str:
         raise NotImplementedError
 
-    def _show(self, document: _Document) -> None:
+    def _prepared(self, document: _Document) -> _Document:
+        """Does, off this thread, whatever would be slow in showing it."""
         raise NotImplementedError
 
     def _writing(self, path: Path) -> Callable[[], None]:
         """What saves the document as it is now, off this thread."""
-        return partial(self._write, self.document, path)
+        return partial(self.write, self.document, path)
 
     @property
     def unsaved(self) -> bool:
@@ -70,7 +84,36 @@ class DocumentFile(QObject, Generic[_Document]):
         self.begun += 1
         self.drop_copy()
         self._copy_name = left.name if left else self._copy_name
-        self._show(document)
+        self._editor.load(document)
+
+    def open(self, path: Path) -> None:
+        remember = partial(self._session.settings.remember, RECENT_FILES, path)
+        self.replace(partial(self.read, path), path.absolute(), remember)
+
+    def replace(
+        self, make: Callable[[], _Document], path: Path | None = None, then: Callback = bool
+    ) -> None:
+        """Make another off this thread. If that fails, or the user cancels, the open one stays."""
+
+        def arrive(document: _Document) -> None:
+            if self.may_discard():
+                self.begin(document, path)
+                then()
+
+        self._session.jobs.files.run(lambda: self._prepared(make()), arrive)
+
+    def recover(self, asked: bool = True) -> None:
+        """Take up the newest copy that a crash left."""
+        tell = self._session.messages.tell
+
+        def arrive(found: tuple[_Document, Path] | None) -> None:
+            if found and self.may_discard():
+                self.begin(found[0], left=found[1])
+                tell(f"Your unsaved {self.noun} from last time was recovered.")
+            elif asked and not found:
+                tell(f"There is no unsaved {self.noun} to recover.")
+
+        self._session.jobs.files.run(self._read_left, arrive)
 
     def may_discard(self) -> bool:
         """Asks about unsaved work, and waits until it is saved if that is the answer."""
@@ -96,13 +139,12 @@ class DocumentFile(QObject, Generic[_Document]):
         """The user has saved the work, or let it go."""
         self._keep_copy(None)
 
-    def _read_left(self, load: Callable[[Path], _Document]) -> tuple[_Document, Path] | None:
-        """The newest copy that a crash left, on the files' thread. Raises `SceneError`."""
+    def _read_left(self) -> tuple[_Document, Path] | None:
         folder = self._session.workspace.folder
         for path in folder.left_documents(self.suffix) if folder else ():
             if folder and path.name != self._copy_name:
                 try:
-                    return load(path), path
+                    return self._prepared(self.read(path)), path
                 except SceneError as error:
                     cause = f"could not be recovered ({error.cause})"
                     raise SceneError(folder.set_aside(path.name), cause) from error
@@ -123,6 +165,7 @@ class DocumentFile(QObject, Generic[_Document]):
 
     def _save(self, path: Path, ended: Callable[[bool], object] = bool) -> None:
         """`ended` is told whether it worked. The user is told either way."""
+        write = self._writing(path)
         session, document, begun = self._session, self.document, self.begun
 
         def saved(_: None) -> None:
@@ -136,7 +179,7 @@ class DocumentFile(QObject, Generic[_Document]):
             session.messages.fail(error)
             ended(False)
 
-        session.jobs.files.run(self._writing(path), saved, failed)
+        session.jobs.files.run(write, saved, failed)
 
     def _mark_saved(self, document: _Document, path: Path) -> None:
         self.path, self._saved = path, document
@@ -151,5 +194,5 @@ class DocumentFile(QObject, Generic[_Document]):
         self._timer.stop()
         if document is None or document is not self._copied:
             self._copied = document
-            write = None if document is None else partial(self._write, document)
+            write = None if document is None else partial(self.write, document)
             self._session.workspace.keep_document(self._copy_name, write)

@@ -89,7 +89,7 @@ class TileGrid(PaintedList):
         tile, colours, line = self.tile(row), theme.colours, theme.px(_LINE)
         paint_ground(painter, area, state)
         area = area.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN - self.lines * line)
-        _paint_picture(painter, area, tile)
+        paint_tile(painter, area, tile)
         foot = QRectF(area.left(), area.bottom() + 1, area.width(), line)
         for words, colour in ((tile.caption, tile.colour), (tile.note, ""))[: self.lines]:
             write(painter, foot, printable(words), colour or colours.muted, MIDDLE)
@@ -109,7 +109,7 @@ class TileGrid(PaintedList):
             self.setFixedHeight(max(-(-self.count // columns), 1) * height + 2)
 
 
-def _paint_picture(painter: QPainter, area: QRectF, tile: Tile) -> None:
+def paint_tile(painter: QPainter, area: QRectF, tile: Tile) -> None:
     image = tile.image
     if image is not None and not isinstance(image, QImage):
         image = to_qimage(image)

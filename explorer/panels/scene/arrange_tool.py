@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from PyQt6 import sip
 from PyQt6.QtCore import QLineF, QPointF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
@@ -20,6 +19,7 @@ from explorer.panels.scene.overlay import (
     outline_path,
     paint_tag,
 )
+from explorer.panels.stage.map_view import MapView
 from explorer.session.composition import Composition, written_shares
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside
 from explorer.widgets.theme import LIGHT
@@ -58,12 +58,11 @@ class _Grip:
 class ArrangeTool(Tool):
     """Drag an object to move it, a corner to scale it and the knob to turn it. Shift snaps."""
 
-    def __init__(self, composition: Composition) -> None:
-        self._composition = composition
+    def __init__(self, composition: Composition, view: MapView) -> None:
+        self._composition, self._repaint = composition, view.repaint_canvases
         self._grip: _Grip | None = None
         self._moved = False
         self._hovered: int | None = None
-        self._canvases: set[PictureCanvas] = set()
         composition.selected_changed.connect(self._repaint)
         composition.changed.connect(self._let_go_if_ended)
 
@@ -97,7 +96,6 @@ class ArrangeTool(Tool):
             self._repaint()
 
     def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
-        self._canvases.add(canvas)
         for item in self._composition.scene.objects:
             selected = item.id == self._composition.selected
             if selected or (item.id == self._hovered and canvas.underMouse()):
@@ -150,11 +148,6 @@ class ArrangeTool(Tool):
         if not self._composition.dragging:
             self._grip = None
             self._repaint()
-
-    def _repaint(self) -> None:
-        for canvas in self._canvases:
-            if not sip.isdeleted(canvas):
-                canvas.update()
 
 
 def _knob(canvas: PictureCanvas, points: list[QPointF]) -> QPointF:

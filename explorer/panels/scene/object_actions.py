@@ -2,21 +2,93 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QWidget
 
 from core import scene as sc
-from core.scene import Scene, SceneObject
+from core.scene import Scene
 from explorer.session.composition import Change, Composition
 from explorer.widgets.controls import action
-
-_Entry = tuple[str, str | Sequence[str], Change]
 
 _DIRECTIONS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 _FAR, _GROWTH, _TURN, _FADE = 10, 1.06, 5, 0.1
 _SMALLEST_GROWN = 8
 """Pixels. An object that was scaled to nothing grows back from here."""
+
+
+class ObjectEdit(NamedTuple):
+    text: str
+    keys: str | Sequence[str]
+    change: Change
+    icon: str = ""
+    """For those that also have a button."""
+
+
+def _hide_or_show(scene: Scene, on: int) -> Scene:
+    return sc.hide_object(scene, on, scene.find(on).visible)
+
+
+def _reorder(by: int, scene: Scene, on: int) -> Scene:
+    return sc.reorder_object(scene, on, scene.objects.index(scene.find(on)) + by)
+
+
+def _recall(scene: Scene, on: int) -> Scene:
+    """In the middle, upright and at half the canvas's size, wherever it had got to."""
+    fresh = sc.add_object(Scene(scene.size), scene.find(on).sprite, "").objects[0]
+    scene = sc.scale_object(sc.move_object(scene, on, fresh.centre), on, fresh.scale)
+    return sc.rotate_object(scene, on, 0)
+
+
+def _as_backdrop(scene: Scene, on: int) -> Scene:
+    backdrop = sc.Backdrop("picture", picture=scene.find(on).sprite)
+    return sc.set_backdrop(sc.delete_object(scene, on), backdrop)
+
+
+def _move(x: int, y: int, scene: Scene, on: int) -> Scene:
+    centre = scene.find(on).centre
+    return sc.move_object(scene, on, (centre[0] + x, centre[1] + y))
+
+
+def _scale(factor: float, scene: Scene, on: int) -> Scene:
+    item = scene.find(on)
+    least = _SMALLEST_GROWN / max(item.sprite.size) if factor > 1 else 0
+    return sc.scale_object(scene, on, max(item.scale * factor, least))
+
+
+def _turn(degrees: float, scene: Scene, on: int) -> Scene:
+    return sc.rotate_object(scene, on, scene.find(on).angle + degrees)
+
+
+def _fade(by: float, scene: Scene, on: int) -> Scene:
+    return sc.fade_object(scene, on, round(scene.find(on).opacity + by, 2))
+
+
+_NUDGES = [ObjectEdit(f"Nudge {key}", key, partial(_move, *by)) for key, by in _DIRECTIONS.items()]
+_HELD = (
+    *(
+        ObjectEdit(f"Move {key}", f"Shift+{key}", partial(_move, x * _FAR, y * _FAR))
+        for key, (x, y) in _DIRECTIONS.items()
+    ),
+    ObjectEdit("Larger", ("+", "="), partial(_scale, _GROWTH)),
+    ObjectEdit("Smaller", "-", partial(_scale, 1 / _GROWTH)),
+    ObjectEdit("Turn Clockwise", "]", partial(_turn, _TURN)),
+    ObjectEdit("Turn Anticlockwise", "[", partial(_turn, -_TURN)),
+    ObjectEdit("Fade Out", "T", partial(_fade, -_FADE)),
+    ObjectEdit("Fade In", "Shift+T", partial(_fade, _FADE)),
+)
+EDITS = (
+    ObjectEdit("Flip Left to Right", "F", sc.flip_object, "flip-horizontal"),
+    ObjectEdit("Flip Upside Down", "Shift+F", partial(sc.flip_object, vertically=True)),
+    ObjectEdit("Bring Forward", "Ctrl+]", partial(_reorder, 1), "arrange-bring-forward"),
+    ObjectEdit("Send Backward", "Ctrl+[", partial(_reorder, -1), "arrange-send-backward"),
+    ObjectEdit("Bring Back to the Middle", "G", _recall),
+    ObjectEdit("Hide or Show", "H", _hide_or_show, "eye-off-outline"),
+    ObjectEdit("Duplicate", "Ctrl+D", sc.duplicate_object, "content-duplicate"),
+    ObjectEdit("Use as the Backdrop", "", _as_backdrop, "wallpaper"),
+    ObjectEdit("Delete", "Del", sc.delete_object, "trash-can-outline"),
+)
 
 
 def object_actions(
@@ -25,13 +97,17 @@ def object_actions(
     """Undo, redo, then the keys. Without `plain_arrows`, arrows move an object only with Shift."""
     undo = action(owner, "Undo", composition.undo, "Ctrl+Z")
     redo = action(owner, "Redo", composition.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
-    held = [_entry(owner, composition, each, True) for each in _adjustments(plain_arrows)]
-    edits = [_entry(owner, composition, each, False) for each in _EDITS]
+    held = [*(_NUDGES if plain_arrows else ()), *_HELD]
+    edits = [
+        action(owner, e.text, partial(composition.change_selected, e.change, e in held), e.keys)
+        for e in (*held, *EDITS)
+        if e.keys
+    ]
 
     def refresh() -> None:
         undo.setEnabled(bool(composition.history.past) or composition.dragging)
         redo.setEnabled(bool(composition.history.future))
-        for each in (*held, *edits):
+        for each in edits:
             each.setEnabled(composition.selected is not None)
 
     composition.changed.connect(refresh)
@@ -42,94 +118,8 @@ def object_actions(
         redo,
         action(owner, "Select the Next Object", partial(_select, composition, 1), "S"),
         action(owner, "Select the Previous Object", partial(_select, composition, -1), "Shift+S"),
-        *held,
         *edits,
     ]
-
-
-def flip(scene: Scene, item: SceneObject) -> Scene:
-    return sc.flip_object(scene, item.id)
-
-
-def hide_or_show(scene: Scene, item: SceneObject) -> Scene:
-    return sc.hide_object(scene, item.id, item.visible)
-
-
-def duplicate(scene: Scene, item: SceneObject) -> Scene:
-    return sc.duplicate_object(scene, item.id)
-
-
-def delete(scene: Scene, item: SceneObject) -> Scene:
-    return sc.delete_object(scene, item.id)
-
-
-def forward(scene: Scene, item: SceneObject) -> Scene:
-    return sc.reorder_object(scene, item.id, scene.objects.index(item) + 1)
-
-
-def backward(scene: Scene, item: SceneObject) -> Scene:
-    return sc.reorder_object(scene, item.id, scene.objects.index(item) - 1)
-
-
-def _recall(scene: Scene, item: SceneObject) -> Scene:
-    """In the middle, upright and at half the canvas's size, wherever it had got to."""
-    fresh = sc.add_object(Scene(scene.size), item.sprite, item.name).objects[0]
-    scene = sc.scale_object(sc.move_object(scene, item.id, fresh.centre), item.id, fresh.scale)
-    return sc.rotate_object(scene, item.id, 0)
-
-
-def _move(x: int, y: int, scene: Scene, item: SceneObject) -> Scene:
-    return sc.move_object(scene, item.id, (item.centre[0] + x, item.centre[1] + y))
-
-
-def _scale(factor: float, scene: Scene, item: SceneObject) -> Scene:
-    least = _SMALLEST_GROWN / max(item.sprite.size) if factor > 1 else 0
-    return sc.scale_object(scene, item.id, max(item.scale * factor, least))
-
-
-def _turn(degrees: float, scene: Scene, item: SceneObject) -> Scene:
-    return sc.rotate_object(scene, item.id, item.angle + degrees)
-
-
-def _fade(by: float, scene: Scene, item: SceneObject) -> Scene:
-    return sc.fade_object(scene, item.id, round(item.opacity + by, 2))
-
-
-def _adjustments(plain_arrows: bool) -> list[_Entry]:
-    near: list[_Entry] = [
-        (f"Nudge {key}", key, partial(_move, x, y)) for key, (x, y) in _DIRECTIONS.items()
-    ]
-    far: list[_Entry] = [
-        (f"Move {key}", f"Shift+{key}", partial(_move, x * _FAR, y * _FAR))
-        for key, (x, y) in _DIRECTIONS.items()
-    ]
-    return [
-        *(near if plain_arrows else ()),
-        *far,
-        ("Larger", ("+", "="), partial(_scale, _GROWTH)),
-        ("Smaller", "-", partial(_scale, 1 / _GROWTH)),
-        ("Turn Clockwise", "]", partial(_turn, _TURN)),
-        ("Turn Anticlockwise", "[", partial(_turn, -_TURN)),
-        ("Fade Out", "T", partial(_fade, -_FADE)),
-        ("Fade In", "Shift+T", partial(_fade, _FADE)),
-    ]
-
-
-_EDITS: tuple[_Entry, ...] = (
-    ("Flip Left to Right", "F", flip),
-    ("Flip Upside Down", "Shift+F", lambda scene, item: sc.flip_object(scene, item.id, True)),
-    ("Bring Forward", "Ctrl+]", forward),
-    ("Send Backward", "Ctrl+[", backward),
-    ("Bring Back to the Middle", "G", _recall),
-    ("Hide or Show", "H", hide_or_show),
-    ("Duplicate", "Ctrl+D", duplicate),
-    ("Delete", "Del", delete),
-)
-
-
-def _entry(owner: QWidget, composition: Composition, entry: _Entry, held: bool) -> QAction:
-    text, keys, change = entry
-    return action(owner, text, partial(composition.change_selected, change, held), keys)
 
 
 def _select(composition: Composition, by: int) -> None:

@@ -20,9 +20,7 @@ def in_scene(scene: Scene, point: QPointF) -> Point:
 
 
 def on_screen(canvas: PictureCanvas, scene: Scene, points: Iterable[Point]) -> list[QPointF]:
-    origin, zoom = canvas.picture_rect(), magnification(canvas, scene)
-    down = origin.height() / scene.size[1]
-    return [origin.topLeft() + QPointF(x * zoom, y * down) for x, y in points]
+    return [canvas.to_widget(QPointF(x / scene.size[0], y / scene.size[1])) for x, y in points]
 
 
 def magnification(canvas: PictureCanvas, scene: Scene) -> float:

@@ -1,35 +1,37 @@
 """A bar for each part of a scene, and beside it the real score without that part."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from PyQt6.QtCore import QRectF, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QFont, QImage, QMouseEvent, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QSizePolicy, QWidget
+from PyQt6.QtCore import QModelIndex, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QSizePolicy, QStyle, QWidget
 
-from core.base.text import signed
-from core.scene import BACKDROP, PAINT, PartValues
+from core.base.text import printable, signed
+from core.model.task import Verdict
+from core.scene import BACKDROP, PAINT
 from core.scene.attribution import parts
 from explorer.panels.families.table import panels_of
-from explorer.panels.scene.thumbnails import backdrop_thumbnail, paint_thumbnail, sprite_thumbnail
+from explorer.panels.scene.thumbnails import backdrop_thumbnail, sprite_thumbnail
 from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.state.explained import ExplainedPicture
-from explorer.widgets.controls import Note, Restyler, column, described, label, plain_tip, scrolling
-from explorer.widgets.painting import LEFT, RIGHT
+from explorer.widgets.controls import Note, column, described, label
+from explorer.widgets.painted_list import PaintedList
+from explorer.widgets.painting import LEFT, RIGHT, rounded, smooth, write
 from explorer.widgets.theme import theme
+from explorer.widgets.tile_grid import Tile, paint_tile
 
 _MOST_LINES_SHOWN = 6
 _LEAST_LIMIT, _HEADROOM = 0.1, 1.15
 _DRAFT = "While it moves, map and shares come from {}, which is coarse. The pixels follow."
-_DIFFERENCE = (
-    "“Without” is the real score with a part gone. Other parts can stand in, whatever its share."
-)
-_SHARE, _MEASURED_SHARE = "Share of the score", "Share of the map"
-_BRIEFLY = "Without: real score with it gone (backdrop: mid-grey)"
+_DIFFERENCE = "“If hidden” is the real score with a part gone. Others can stand in for it."
+_BRIEFLY = "If hidden: the real score (backdrop: mid-grey)"
 _NO_SUM = "These shares do not add up to the score."
 _CLOSE, _CLOSE_PART = 0.05, 0.25
 """A share agrees with a removal within this much, or within this part of it."""
-
-_USUAL = 14
+_SCROLL_BAR = 10
+_SMALL = 0.88
+"""The type of headings, and of lines that are no part of the scene."""
 
 
 @dataclass(frozen=True)
@@ -52,138 +54,113 @@ class ShareLine:
         return not (self.hidden or self.written is None or self.without is None)
 
 
-class ShareRows(QWidget):
-    """Lines of one height, in columns that line up with those of an equally wide widget."""
+class ShareRows(PaintedList):
+    """A click selects an object. It scrolls when there are many lines, or little room."""
 
-    clicked = pyqtSignal(object)
-
-    def __init__(self, font_size: int, heading: bool = False, bold: bool = False) -> None:
-        super().__init__()
+    def __init__(self, composition: Composition, large: bool) -> None:
+        super().__init__("Parts of the scene")
+        self._composition, self._large, self._shown = composition, large, 1
         self.lines: list[ShareLine] = []
-        self.selected: int | None = None
-        self.limit, self.title = 1.0, _SHARE
-        self.spare = 0
-        """Room to leave on the right, where the lines above have a scroll bar."""
-        self._font_size, self._heading, self._bold = font_size, heading, bold
-        Restyler(self, self._fit)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.setMouseTracking(True)
+        self.limit = _LEAST_LIMIT
+        """The share that fills a bar."""
+        self.setSelectionMode(self.SelectionMode.NoSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
+        self.pressed.connect(self._select)
+        composition.selected_changed.connect(self._show_selected)
 
-    def _fit(self) -> None:
-        """A slide's large type is scaled with the slide instead."""
-        self._unit = self._font_size if self._font_size > _USUAL else theme.px(self._font_size)
-        self.line_height = round(self._unit * (1.4 if self._heading else 2))
-        self.setFixedHeight(max(len(self.lines), 1) * self.line_height)
+    @property
+    def unit(self) -> int:
+        """The size of the type. A slide's is scaled with the slide instead."""
+        return 20 if self._large else theme.px(14)
+
+    def row_size(self) -> QSize:
+        return QSize(10 * self.unit, 2 * self.unit)
 
     def sizeHint(self) -> QSize:
-        return QSize(22 * self._unit, self.height())
+        return QSize(22 * self.unit, self._shown * 2 * self.unit)
 
-    def set_lines(self, lines: list[ShareLine], limit: float) -> None:
-        if (lines, limit) != (self.lines, self.limit):
-            same_names = _names(lines) == _names(self.lines)
-            self.lines, self.limit = lines, limit
-            self.setFixedHeight(max(len(lines), 1) * self.line_height)
-            left = self._bars_left() if same_names else 0  # In a drag, only the numbers change.
-            self.update(left, 0, self.width() - left, self.height())
+    def minimumSizeHint(self) -> QSize:
+        return self.row_size()
 
-    def paintEvent(self, event: QPaintEvent | None) -> None:
-        if event is None:
-            return
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if self._heading:
-                self._paint_heading(painter)
-            for number, line in enumerate(self.lines):
-                rect = self._rect(number)
-                if rect.intersects(QRectF(event.rect())):
-                    self._paint_line(painter, rect, line, event.rect().left() < self._bars_left())
+    def words(self, row: int) -> str:
+        return describe(self.lines[row])
 
-    def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if line := self._line_at(event):
-            self.clicked.emit(line.part)
+    def set_lines(self, lines: list[ShareLine]) -> None:
+        """Without any it keeps its height, as they are about to come back."""
+        self.lines = lines
+        self.set_count(len(lines))
+        if lines and (shown := min(len(lines), _MOST_LINES_SHOWN)) != self._shown:
+            self._shown = shown
+            self.updateGeometry()
 
-    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        line = self._line_at(event)
-        self.setToolTip(plain_tip(describe(line) if line else ""))
+    def paint_row(self, painter: QPainter, area: QRectF, row: int, state: QStyle.StateFlag) -> None:
+        line, colours = self.lines[row], theme.colours
+        if line.part is not None and line.part == self._composition.selected:
+            painter.fillPath(rounded(area), QColor(colours.selected))
+        self.paint_line(painter, area, line)
 
-    def _line_at(self, event: QMouseEvent | None) -> ShareLine | None:
-        number = int(event.position().y() // self.line_height) if event else -1
-        return self.lines[number] if 0 <= number < len(self.lines) else None
+    def paint_line(
+        self, painter: QPainter, area: QRectF, line: ShareLine, bold: bool = False
+    ) -> None:
+        colours, apart = theme.colours, line.part is None and not bold
+        picture, name, bar, share, without = self._columns(area)
+        if line.image is not None:
+            paint_tile(painter, picture.adjusted(2, 2, -2, -2), Tile(line.image))
+        name = name.united(picture) if apart else name
+        ink = colours.muted if line.hidden else colours.text
+        self._write(painter, name.adjusted(2, 0, -2, 0), line.name, ink, bold, apart, LEFT)
+        middle, length = bar.center(), line.share / self.limit * (bar.width() / 2 - 1)
+        painter.fillRect(QRectF(middle.x(), bar.top(), 1, bar.height()), QColor(colours.border))
+        filled = QRectF(middle.x() + 0.5, middle.y() - 0.45 * self.unit, length, 0.9 * self.unit)
+        painter.fillPath(rounded(filled.normalized(), 2), QColor(colours.of_sign(line.share)))
+        number = "–" if line.written is None else signed(line.written)
+        ink = colours.of_sign(round(line.written or 0, 2))
+        self._write(painter, share.united(bar), number, ink, bold=True)
+        if line.without is not None and not line.hidden:
+            ink = colours.of_sign(line.without) if line.flips else colours.muted
+            self._write(painter, without, signed(line.without), ink, line.flips)
+        elif line.part is not None:
+            self._write(painter, without, "hidden" if line.hidden else "…", colours.muted)
 
-    def _rect(self, number: int) -> QRectF:
-        return QRectF(0, number * self.line_height, self.width() - self.spare, self.line_height)
+    def paint_heading(self, painter: QPainter, area: QRectF, title: str) -> None:
+        _, name, _, share, without = self._columns(area)
+        self._write(painter, name.united(share), title, theme.colours.muted, small=True)
+        self._write(painter, without.united(share), "If hidden", theme.colours.muted, small=True)
 
-    def _columns(self, rect: QRectF) -> list[QRectF]:
+    def _columns(self, area: QRectF) -> list[QRectF]:
         """Picture, name, bar, share, and the score without."""
-        unit = self._unit
-        free = rect.width() - 10.4 * unit
-        columns, left = [], rect.left()
-        for width in (2.1 * unit, 0.63 * free, 0.37 * free, 3.6 * unit, 4.4 * unit):
-            columns.append(QRectF(left, rect.top(), width, rect.height()))
+        unit = self.unit
+        free = self.width() - _SCROLL_BAR - 10 * unit
+        columns, left = [], area.left()
+        for width in (2 * unit, 0.63 * free, 0.37 * free, 3.6 * unit, 4.3 * unit):
+            columns.append(QRectF(left, area.top(), width, area.height()))
             left += width
         return columns
 
-    def _bars_left(self) -> int:
-        return int(self._columns(self._rect(0))[2].left())
-
-    def _set_text(self, painter: QPainter, colour: str, bold: bool, size: float = 1) -> None:
-        font = QFont(self.font())
-        font.setPixelSize(round(self._unit * size))
-        font.setBold(bold)
-        painter.setFont(font)
-        painter.setPen(QColor(colour))
-
-    def _paint_heading(self, painter: QPainter) -> None:
-        _, name, _, share, without = self._columns(self._rect(0))
-        self._set_text(painter, theme.colours.muted, False, 0.88)
-        painter.drawText(name.united(share), RIGHT, self.title)
-        painter.drawText(without.adjusted(-9, 0, 0, 0), RIGHT, "If hidden")
-
-    def _paint_line(self, painter: QPainter, rect: QRectF, line: ShareLine, named: bool) -> None:
-        colours = theme.colours
-        picture, name, bar, share, without = self._columns(rect)
-        if self._bold:
-            painter.fillRect(QRectF(0, 0, rect.width(), 1), QColor(colours.border))
-        if line.part is not None and line.part == self.selected:
-            _fill(painter, rect, colours.selected, 5)
-        if named:
-            name = name if line.part is not None or self._bold else name.united(picture)
-            self._paint_name(painter, picture, name, line)
-        self._paint_bar(painter, bar, line.share)
-        self._set_text(painter, colours.of_sign(round(line.written or 0, 2)), True)
-        painter.drawText(share, RIGHT, "–" if line.written is None else signed(line.written))
-        if line.part is not None:
-            self._paint_without(painter, without, line)
-
-    def _paint_name(
-        self, painter: QPainter, picture: QRectF, name: QRectF, line: ShareLine
+    def _write(
+        self,
+        painter: QPainter,
+        area: QRectF,
+        text: str,
+        ink: str,
+        bold: bool = False,
+        small: bool = False,
+        align: Qt.AlignmentFlag = RIGHT,
     ) -> None:
-        colours, size = theme.colours, 0.88 if line.part is None and not self._bold else 1
-        if line.image is not None:
-            side = picture.height() - 4
-            tile = QRectF(picture.left() + 2, picture.top() + 2, side, side)
-            paint_thumbnail(painter, tile, line.image)
-        self._set_text(painter, colours.muted if line.hidden else colours.text, self._bold, size)
-        room = int(name.width()) - 4
-        text = painter.fontMetrics().elidedText(line.name, Qt.TextElideMode.ElideRight, room)
-        painter.drawText(name.adjusted(2, 0, 0, 0), LEFT | Qt.TextFlag.TextSingleLine, text)
+        size = round(self.unit * (_SMALL if small else 1) / theme.scale)
+        write(painter, area, printable(text), ink, align, bold, size)
 
-    def _paint_bar(self, painter: QPainter, room: QRectF, share: float) -> None:
-        colours, middle = theme.colours, room.center()
-        painter.fillRect(QRectF(middle.x(), room.top(), 1, room.height()), QColor(colours.border))
-        length, thickness = share / self.limit * (room.width() / 2 - 1), 0.9 * self._unit
-        bar = QRectF(middle.x() + 0.5, middle.y() - thickness / 2, length, thickness)
-        _fill(painter, bar.normalized(), colours.of_sign(share), 2)
+    def _select(self, index: QModelIndex) -> None:
+        part = self.lines[index.row()].part
+        known = any(item.id == part for item in self._composition.scene.objects)
+        self._composition.select(part if known else None)
 
-    def _paint_without(self, painter: QPainter, room: QRectF, line: ShareLine) -> None:
-        colours = theme.colours
-        if line.hidden or line.without is None:
-            self._set_text(painter, colours.muted, False)
-            painter.drawText(room, RIGHT, "hidden" if line.hidden else "…")
-            return
-        colour = colours.of_sign(line.without) if line.flips else colours.muted
-        self._set_text(painter, colour, line.flips)
-        painter.drawText(room, RIGHT, signed(line.without))
+    def _show_selected(self) -> None:
+        self.refresh()
+        for number, line in enumerate(self.lines):
+            if line.part is not None and line.part == self._composition.selected:
+                self.scrollTo(self._model.index(number, 0))
 
 
 def describe(line: ShareLine) -> str:
@@ -219,61 +196,55 @@ def _agrees(line: ShareLine, score: float) -> bool:
     return abs(line.share - _fall(line, score)) <= max(_CLOSE, _CLOSE_PART * abs(line.share))
 
 
-def _names(lines: list[ShareLine]) -> list[object]:
-    return [(line.name, line.part, id(line.image), line.hidden) for line in lines]
-
-
-def _fill(painter: QPainter, rect: QRectF, colour: str, radius: float) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colour))
-    painter.drawRoundedRect(rect, radius, radius)
-
-
 class ShareBars(QWidget):
-    """Each part's share, and their sum. A click selects an object; `large` is for a projector."""
+    """Each part's share, between a heading and their sum. `large` is for a projector."""
 
     def __init__(self, composition: Composition, large: bool = False) -> None:
         super().__init__()
-        self._composition = composition
-        self._limit = _LEAST_LIMIT
-        size = 20 if large else _USUAL
-        self.heading = ShareRows(size, heading=True)
-        self.rows, self.total = ShareRows(size), ShareRows(size, bold=True)
-        self.note = label(_DIFFERENCE, "muted" if large else "hint", wrap=True)
-        self._large = large
+        self._composition, self._large = composition, large
+        self.rows = ShareRows(composition, large)
+        self.total: ShareLine | None = None
+        self.note = label(role="muted" if large else "hint", wrap=True)
         self.caution = Note("warning")
-        self._area = scrolling(column(self.rows, None))
-        table = column(self.heading, self._area, self.total, spacing=0)
-        self.setLayout(column(table, self.note, self.caution, spacing=4))
+        self._table, self._title = column(self.rows), ""
+        self.setLayout(column(self._table, self.note, self.caution, spacing=4))
         described(self, "Shares of the score", "Each part's share of the map, and their sum")
-        self.rows.clicked.connect(self._select)
-        composition.began.connect(self._forget_limit)
+        composition.began.connect(lambda: setattr(self.rows, "limit", _LEAST_LIMIT))
         composition.measured.connect(self._refresh)
-        theme.changed.connect(self._refresh)
-        composition.selected_changed.connect(self._show_selected)
-        if bar := self._area.verticalScrollBar():
-            bar.rangeChanged.connect(self._align_columns)
+        composition.selected_changed.connect(self._explain)
+        theme.changed.connect(self._restyle)
+        self._restyle()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        rows = self.rows
+        foot = QRectF(0, rows.y() + rows.height(), rows.width(), 2 * rows.unit)
+        with QPainter(self) as painter:
+            smooth(painter)
+            rows.paint_heading(painter, QRectF(0, 0, rows.width(), rows.y()), self._title)
+            if self.total:
+                painter.fillRect(
+                    QRectF(0, foot.top(), foot.width(), 1), QColor(theme.colours.border)
+                )
+                rows.paint_line(painter, foot, self.total, bold=True)
+
+    def _restyle(self) -> None:
+        self._table.setContentsMargins(0, round(1.4 * self.rows.unit), 0, 2 * self.rows.unit)
+        self.rows.updateGeometry()
         self._refresh()
 
-    def _forget_limit(self) -> None:
-        self._limit = _LEAST_LIMIT
-
     def _refresh(self) -> None:
-        explained = self._composition.inspection.explained
-        lines = share_lines(explained, self._composition.removal_scores) if explained else []
-        total = [ShareLine("Score", explained.why.score, explained.why.score)] if explained else []
-        if lines:
-            self._fit_limit(max(abs(line.share) for line in lines + total))
-            self._area.setFixedHeight(min(len(lines), _MOST_LINES_SHOWN) * self.rows.line_height)
-        self.rows.set_lines(lines, self._limit)
-        self.total.set_lines(total, self._limit)
-        why = explained.why if explained else None
-        caution = panels_of(why.network).share_cautions.get(why.rule, "") if why else ""
-        measured = explained is not None and explained.measured is not None
-        caution = _NO_SUM if measured else caution
-        if (title := _MEASURED_SHARE if measured else _SHARE) != self.heading.title:
-            self.heading.title = title
-            self.heading.update()
+        explained, caution = self._composition.inspection.explained, ""
+        lines = share_lines(explained, self._composition.removals) if explained else []
+        self.total, self._title = None, "Share of the score"
+        if explained:
+            why = explained.why
+            self.total = ShareLine("Score", why.score, why.score)
+            self._fit_limit(max(abs(line.share) for line in (*lines, self.total)))
+            caution = panels_of(why.network).share_cautions.get(why.rule, "")
+            if explained.measured:
+                self._title, caution = "Share of the map", _NO_SUM
+        self.rows.set_lines(lines)
+        self.update(self._table.geometry())
         self._explain()
         self.caution.setText(caution)
 
@@ -294,32 +265,12 @@ class ShareBars(QWidget):
     def _fit_limit(self, longest: float) -> None:
         """As seldom as may be, so that a bar's length keeps its meaning."""
         if self._composition.dragging:
-            self._limit = max(self._limit, longest)
-        elif not self._limit / 2 <= longest <= self._limit:
-            self._limit = max(longest * _HEADROOM, _LEAST_LIMIT)
-
-    def _align_columns(self, _least: int, most: int) -> None:
-        bar = self._area.verticalScrollBar()
-        for rows in (self.heading, self.total):
-            rows.spare = bar.sizeHint().width() if bar and most else 0
-            rows.update()
-
-    def _select(self, part: int | None) -> None:
-        known = any(item.id == part for item in self._composition.scene.objects)
-        self._composition.select(part if known else None)
-
-    def _show_selected(self) -> None:
-        rows = self.rows
-        rows.selected = self._composition.selected
-        self._explain()
-        rows.update()
-        for number, line in enumerate(rows.lines):
-            if rows.selected is not None and line.part == rows.selected:
-                half = rows.line_height // 2
-                self._area.ensureVisible(0, number * rows.line_height + half, 0, half)
+            self.rows.limit = max(self.rows.limit, longest)
+        elif not self.rows.limit / 2 <= longest <= self.rows.limit:
+            self.rows.limit = max(longest * _HEADROOM, _LEAST_LIMIT)
 
 
-def share_lines(explained: ExplainedPicture, removal_scores: PartValues | None) -> list[ShareLine]:
+def share_lines(explained: ExplainedPicture, removals: Mapping[int, Verdict]) -> list[ShareLine]:
     """From front to back, and then what lies on no pixel: together they make the score."""
     scene, why, shares = scene_of(explained), explained.why, explained.shares
     named = [
@@ -329,10 +280,10 @@ def share_lines(explained: ExplainedPicture, removal_scores: PartValues | None) 
     ]
     lines, written = [], written_shares(explained)
     for part, name, image, hidden in named:
-        without = removal_scores.of(part) if removal_scores else None
+        without = removals[part].score(why.classes) if part in removals else None
         flips = without is not None and round(without, 2) * round(why.score, 2) < 0
-        share, rounded = (shares.of(part), written.of(part)) if shares and written else (0, None)
-        lines.append(ShareLine(name, share, rounded, part, without, flips, image, hidden))
+        share, shown = (shares.of(part), written.of(part)) if shares and written else (0, None)
+        lines.append(ShareLine(name, share, shown, part, without, flips, image, hidden))
     apart = {
         "Found elsewhere too": why.elsewhere,
         "No one spot": why.unplaced,

@@ -4,15 +4,13 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from PyQt6.QtCore import QRectF, Qt
-from PyQt6.QtGui import QColor, QImage, QPainter
+from PyQt6.QtGui import QImage
 
 from core.imaging.pictures import thumbnail
 from core.scene import Backdrop, Sprite
 from core.scene.backdrops import draw_backdrop
 from core.scene.values import MID_GREY
 from explorer.widgets.images import to_qimage
-from explorer.widgets.painting import draw_fitted, smooth
 
 _SIDE = 96
 _made: WeakKeyDictionary[Sprite, QImage] = WeakKeyDictionary()
@@ -41,17 +39,6 @@ def backdrop_thumbnail(backdrop: Backdrop) -> QImage:
         return sprite_thumbnail(backdrop.picture)
     size = 8.0 if backdrop.kind == "noise" else 24.0
     return _pattern(Backdrop(backdrop.kind, backdrop.colour, size=size))
-
-
-def paint_thumbnail(painter: QPainter, rect: QRectF, image: QImage) -> None:
-    """On a tile of a grey on which both white and black things show."""
-    painter.save()
-    smooth(painter)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(128, 128, 140, 70))
-    painter.drawRoundedRect(rect, 4, 4)
-    draw_fitted(painter, rect.adjusted(1, 1, -1, -1), image)
-    painter.restore()
 
 
 @lru_cache(maxsize=16)

@@ -27,30 +27,24 @@ class SceneAccount(QWidget):
         self.inspector = inspector
         self._object_card = card(self.object_panel, None)
         self._node_card = card(self.inspector, margin=0)
-        cards = (card(self.verdict, self.bars), self._object_card)
-        self._column = column(*cards, self._node_card, foot, spacing=8)
-        self.setLayout(self._column)
-        self._inspecting: bool | None = None
-        self._selection.changed.connect(self._choose_card)
-        tool_bar.changed.connect(self._choose_card)
-        self._choose_card()
+        cards = (self._object_card, self._node_card)
+        layout = column(card(self.verdict, self.bars), *cards, foot, spacing=8)
+        for each in cards:
+            layout.setStretchFactor(each, 1)
+        self.setLayout(layout)
+        self._selection.changed.connect(self._refresh)
+        tool_bar.changed.connect(self._refresh)
+        self._refresh()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self._make_room()
+        self._refresh()
 
-    def _make_room(self) -> None:
-        roomy = not self._inspecting or self.height() >= theme.px(_ROOMY)
+    def _refresh(self) -> None:
+        inspecting = self._tool_bar.current == "Inspect" or self._selection.target is not None
+        cards = (self._object_card, self._node_card)
+        going, coming = cards if inspecting else cards[::-1]
+        going.hide()  # First, or the window would grow to hold both.
         # Room for two lines, so that the bars stay put when a drag changes the sentence.
         self.verdict.sentence.setMinimumHeight(theme.px(34))
-        self.bars.note.setVisible(roomy)
-
-    def _choose_card(self) -> None:
-        inspecting = self._tool_bar.current == "Inspect" or self._selection.target is not None
-        if inspecting != self._inspecting:
-            self._inspecting = inspecting
-            cards = (self._object_card, self._node_card)
-            going, coming = cards if inspecting else cards[::-1]
-            going.hide()  # First, or the window would grow to hold both.
-            self._make_room()
-            coming.show()
-            self._column.setStretchFactor(coming, 1)
+        self.bars.note.setVisible(not inspecting or self.height() >= theme.px(_ROOMY))
+        coming.show()

@@ -5,11 +5,9 @@ import secrets
 from PyQt6.QtCore import QMimeData
 from PyQt6.QtGui import QGuiApplication
 
-from core.base.errors import UsageError
 from core.scene import SceneObject
 from core.scene.edits import paste_object
 from explorer.session.composition import Composition
-from explorer.session.messages import Messages
 from explorer.widgets.images import to_qimage
 
 _FORMAT = "application/x-hmax-object"
@@ -18,8 +16,8 @@ _FORMAT = "application/x-hmax-object"
 class ObjectClipboard:
     """This window gets the object back with its size, turn and strokes; others get its picture."""
 
-    def __init__(self, composition: Composition, messages: Messages) -> None:
-        self._composition, self._messages = composition, messages
+    def __init__(self, composition: Composition) -> None:
+        self._composition, self._messages = composition, composition.session.messages
         self._copied: tuple[bytes, SceneObject] | None = None
 
     def copy(self) -> bool:
@@ -38,11 +36,6 @@ class ObjectClipboard:
         """False if `mime` is not what was last copied here."""
         if self._copied is None or mime.data(_FORMAT).data() != self._copied[0]:
             return False
-        try:
-            scene = paste_object(self._composition.scene, self._copied[1])
-        except UsageError as error:
-            self._messages.warn(f"{self._copied[1].name} was not pasted: {error}.")
-        else:
-            self._composition.edit(scene)
-            self._composition.select(scene.objects[-1].id)
+        with self._messages.refusal(f"{self._copied[1].name} was not pasted"):
+            self._composition.edit(paste_object(self._composition.scene, self._copied[1]))
         return True

@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QColorDialog, QGridLayout, QSlider, QToolButton
 from core.scene import Scene
 from core.scene.values import Colour
 from explorer.session.composition import Composition
-from explorer.widgets.controls import described, label
+from explorer.widgets.controls import Restyler, described, label
 from explorer.widgets.theme import theme
 
 _LOG_STEPS = 200
@@ -57,7 +57,7 @@ class LiveSlider(QSlider):
         self._composition, self._span, self._change = composition, span, change
         self.caption, self.readout = label(name, "muted"), label(role="hint")
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.readout.setFixedWidth(40)
+        Restyler(self, lambda: self.readout.setFixedWidth(theme.px(40)))
         described(self, name, tip)
         self.setRange(0, span.steps)
         self.setSingleStep(max(span.steps // 72, 1))
@@ -79,7 +79,7 @@ class LiveSlider(QSlider):
         if self.isSliderDown():
             self._composition.drag(scene)
         else:
-            self._composition.adjust(scene, self)
+            self._composition.edit(scene, run=self)
 
 
 def slider_grid(*sliders: LiveSlider) -> QGridLayout:

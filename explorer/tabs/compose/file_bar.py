@@ -34,87 +34,49 @@ _NEW: tuple[tuple[str, str, Callable[[], Scene]], ...] = (
 
 class SceneFile(DocumentFile[Scene]):
     noun, suffix = "scene", SCENE_SUFFIX
+    read, write = staticmethod(sc.load_scene), staticmethod(sc.save_scene)
 
     def __init__(self, session: Session, owner: QWidget, composition: Composition) -> None:
-        self._composition, self._worker = composition, session.jobs.files
-        super().__init__(session, owner, sc.save_scene)
-        self._opening, self._comparing = Channel(self._worker, self), Channel(self._worker, self)
+        super().__init__(session, owner, composition)
+        self._composition = composition
+        self._comparing = Channel(session.jobs.files, self)
         self._own_model: ModelMark | None = None
         self._warning = ""
         composition.changed.connect(self.changed)
-        session.models.changed.connect(self._compare_models)
-
-    @property
-    def document(self) -> Scene:
-        return self._composition.scene
+        composition.loaded.connect(lambda: self._expect(self.document.model if self.path else None))
+        session.models.changed.connect(lambda: self._expect(self._own_model))
 
     @property
     def name(self) -> str:
         return self.path.stem if self.path else self.document.title or "Untitled scene"
 
-    def _show(self, document: Scene) -> None:
-        self._composition.load(document)
-        self._own_model = document.model if self.path else None
-        self._compare_models()
+    def _prepared(self, document: Scene) -> Scene:
+        SceneRenderer().render(document)  # So that the window's thread finds its layers ready.
+        return document
 
     def _writing(self, path: Path) -> Callable[[], None]:
+        self._composition.end_drag()
         scene, selection = self.document, self._session.models.current
         return lambda: sc.save_scene(replace(scene, model=_mark_of(selection)), path)
 
     def _mark_saved(self, document: Scene, path: Path) -> None:
         super()._mark_saved(document, path)
-        self._own_model = None
-        self._compare_models()
+        self._expect(None)
 
     def may_discard(self) -> bool:
         self._composition.end_drag()
         return super().may_discard()
 
-    def replace(
-        self, make: Callable[[], Scene], path: Path | None = None, then: Callable[[], object] = bool
-    ) -> None:
-        """Make a scene off this thread. If that fails, or the user cancels, the open one stays."""
-
-        def drawn() -> Scene:
-            scene = make()
-            SceneRenderer().render(scene)  # So that the window's thread finds its layers ready.
-            return scene
-
-        def arrive(scene: Scene) -> None:
-            if self.may_discard():
-                self.begin(scene, path)
-                then()
-
-        self._opening.request(drawn, arrive)
-
-    def recover_or(self, make: Callable[[], Scene]) -> None:
-        """Begin with what a crash left, or else with a scene that is made off this thread."""
-
-        def arrive(found: tuple[Scene, Path | None]) -> None:
-            self.begin(found[0], left=found[1])
-            if found[1]:
-                self._session.messages.tell("Your unsaved scene from last time was recovered.")
-
-        def begin_if_empty(scene: Scene) -> None:
-            if self._composition.inspection.source is None:
-                self.begin(scene)
-
-        def refused(error: Exception) -> None:
-            self._session.messages.fail(error)
-            self._worker.run(make, begin_if_empty)
-
-        self._worker.run(lambda: self._read_left(sc.load_scene) or (make(), None), arrive, refused)
-
     def export(self) -> None:
         session, title, name = self._session, "Export as a Picture", f"{self.name}.png"
         if path := dialogs.ask_save_path(self._owner, session.settings, title, name, _PICTURES):
             work = partial(sc.export_scene, self.document, path)
-            self._worker.run(work, lambda _: session.messages.tell(f"Exported {path.name}."))
+            session.jobs.files.run(work, lambda _: session.messages.tell(f"Exported {path.name}."))
 
-    def _compare_models(self) -> None:
-        """Until the scene has been seen under its own model; later switches are deliberate."""
-        if mark := self._own_model:
-            selection = self._session.models.current
+    def _expect(self, mark: ModelMark | None) -> None:
+        """Warn until the scene has been seen under its own model; later switches are deliberate."""
+        self._own_model, selection = mark, self._session.models.current
+        if mark:
             self._comparing.request(lambda: mark.contrast(_mark_of(selection)), self._warn)
         else:
             self._comparing.cancel()
@@ -150,9 +112,5 @@ class SceneFileBar(QWidget):
         new.setPopupMode(new.ToolButtonPopupMode.InstantPopup)
         save = tool_button("content-save-outline", "Save", "Save the scene (Ctrl+S)", file.save)
         self.setLayout(row(self.name, new, save, spacing=0, grow=self.name))
-        self.entries = [
-            menu.menuAction(),
-            action(self, "&Save the Scene", file.save, "Ctrl+S"),
-            action(self, "Save the Scene &As…", partial(file.save, elsewhere=True), "Ctrl+Shift+S"),
-        ]
+        self.entries = [menu.menuAction(), *file.entries]
         file.changed.connect(lambda: self.name.setText("• " * file.unsaved + file.name))

@@ -6,9 +6,9 @@ from functools import partial
 from PyQt6.QtWidgets import QLineEdit, QWidget
 
 from core import scene as sc
-from core.scene import Backdrop, Scene, SceneObject
-from explorer.panels.scene import object_actions as edits
-from explorer.session.composition import Change, Composition
+from core.scene import Scene, SceneObject
+from explorer.panels.scene.object_actions import EDITS
+from explorer.session.composition import Composition
 from explorer.tabs.compose.controls import LiveSlider, SliderRange, slider_grid
 from explorer.widgets.controls import column, described, holder, label, row, tool_button
 from explorer.widgets.icons import give_icon
@@ -17,22 +17,6 @@ _INVITATION = (
     "Drag an object, and the map follows.",
     "Drag more from the shelf, or drop or paste a picture.",
     "Try a patterned backdrop: it can outvote the objects.",
-)
-
-
-def _as_backdrop(scene: Scene, item: SceneObject) -> Scene:
-    backdrop = Backdrop("picture", picture=item.sprite)
-    return sc.set_backdrop(sc.delete_object(scene, item.id), backdrop)
-
-
-_BUTTONS: tuple[tuple[str, str, str, Change], ...] = (
-    ("flip-horizontal", "Flip", "Flip left to right (F)", edits.flip),
-    ("arrange-bring-forward", "Bring forward", "Bring forward (Ctrl+])", edits.forward),
-    ("arrange-send-backward", "Send backward", "Send backward (Ctrl+[)", edits.backward),
-    ("eye-off-outline", "Hide", "Hide or show (H)", edits.hide_or_show),
-    ("content-duplicate", "Duplicate", "Duplicate (Ctrl+D)", edits.duplicate),
-    ("wallpaper", "Use as the backdrop", "Use its picture as the backdrop", _as_backdrop),
-    ("trash-can-outline", "Delete", "Delete (Del)", edits.delete),
 )
 
 
@@ -54,10 +38,11 @@ class ObjectPanel(QWidget):
         self.opacity = self._slider(
             "Opacity", "Fade the object (T and Shift+T)", SliderRange(0, 100, "%"), _fade
         )
-        self.buttons = {
-            name: tool_button(icon, name, tip, partial(composition.change_selected, change))
-            for icon, name, tip, change in _BUTTONS
-        }
+        self.buttons = {}
+        for text, key, change, icon in (each for each in EDITS if each.icon):
+            tip = f"{text.capitalize()} ({key})" if key else ""
+            run = partial(composition.change_selected, change)
+            self.buttons[text] = tool_button(icon, text, tip, run)
         *others, delete = self.buttons.values()
         sliders = slider_grid(self.extent, self.angle, self.opacity)
         self._editor = holder(column(self.name, sliders, row(*others, None, delete, spacing=2)))
@@ -98,7 +83,8 @@ class ObjectPanel(QWidget):
         self.angle.show_value((item.angle + 180) % 360 - 180)
         self.opacity.show_value(100 * item.opacity)
         if before is None or before.visible != item.visible:
-            give_icon(self.buttons["Hide"], "eye-off-outline" if item.visible else "eye-outline")
+            icon = "eye-off-outline" if item.visible else "eye-outline"
+            give_icon(self.buttons["Hide or Show"], icon)
 
 
 def _filling_scale(scene: Scene, item: SceneObject) -> float:

@@ -1,36 +1,31 @@
 """What a scene is made from: objects to click or to drag in, and backdrops with their sliders."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from PyQt6.QtCore import QMimeData, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import (
-    QColor,
-    QDragEnterEvent,
-    QDropEvent,
-    QImage,
-    QMouseEvent,
-    QPainter,
-    QPen,
-)
+from PyQt6.QtCore import QMimeData, QModelIndex, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QDragEnterEvent, QDropEvent, QMouseEvent, QPainter, QPen
 from PyQt6.QtWidgets import QStackedWidget, QWidget
 
-from core.base.arrays import Bytes
+from core.gallery.collection import Item
 from core.scene import Backdrop, Scene, set_backdrop
 from core.scene.values import MID_GREY
-from explorer.jobs.worker import Channel, Worker
+from explorer import bundled
+from explorer.jobs.worker import Channel
 from explorer.panels.scene.overlay import in_scene
 from explorer.panels.scene.thumbnails import backdrop_thumbnail, sprite_thumbnail
 from explorer.panels.stage.canvas_grid import CanvasGrid
 from explorer.session.composition import Composition
-from explorer.session.own_shelf import OwnShelf, ShelfEntry
+from explorer.session.own_shelf import OwnShelf, ShelfEntry, read_item
 from explorer.state import shelf
 from explorer.state.shelf import SHAPES, ShelfItem
 from explorer.tabs.compose.controls import ColourButton, LiveSlider, SliderRange, slider_grid
 from explorer.widgets.canvas import is_inside
 from explorer.widgets.controls import (
+    Callback,
     Segments,
     action,
     button,
@@ -52,186 +47,149 @@ _PAGES = (
 )
 _EMPTY = "Drop or paste a photo, then click an object in it with Cut Out (C). Both are kept here."
 
-_PATTERNS = {
+_DRAWN = {
+    "Plain": shelf.PALE,
     "Stripes": Backdrop("stripes", size=32),
     "Dots": Backdrop("dots", size=36),
     "Noise": Backdrop("noise", size=10),
 }
-_DRAWN = {"Plain": shelf.PALE, **_PATTERNS}
 
 
 class ObjectTiles(TileGrid):
-    """Objects to click, or to drag off."""
+    """Objects to click or to drag. One is in the scene, and explained, once it is over a canvas."""
 
-    carried = pyqtSignal(int, QPointF)
-    """With the pointer, on the screen."""
-    dropped = pyqtSignal(int)
-
-    def __init__(self, name: str) -> None:
+    def __init__(
+        self, name: str, composition: Composition, view: CanvasGrid, own: OwnShelf
+    ) -> None:
         super().__init__(name, _OBJECT_SIDE, lines=0)
+        self._composition, self._view, self._own = composition, view, own
+        self._files = composition.session.jobs.files
+        self._reading = Channel(self._files, self)
+        self.entries: list[ShelfEntry] = []
+        self._pressed: ShelfEntry | None = None
+        self._item: ShelfItem | None = None
+        """That of the pressed tile, once it has been read."""
         self._held, self._carrying = -1, False
-        self.setSelectionMode(TileGrid.SelectionMode.NoSelection)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._remove = action(self, "Remove from the Shelf", self._remove_pressed)
+        self.only_offer()
         self.setCursor(Qt.CursorShape.OpenHandCursor)
-        self.pressed.connect(lambda index: setattr(self, "_held", index.row()))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.pressed.connect(self._press)
+        self.chosen.connect(self._choose)
+
+    def stock(self, entries: list[ShelfEntry]) -> None:
+        self.entries = entries
+        self.show_tiles([_object_tile(each) for each in entries])
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if not (event and event.buttons() & Qt.MouseButton.LeftButton and self._held >= 0):
             super().mouseMoveEvent(event)
         elif self._carrying or self.indexAt(event.position().toPoint()).row() != self._held:
             self._carrying = True
-            self.carried.emit(self._held, event.globalPosition())
+            self._carry(event.globalPosition())
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         if not self._carrying:
             super().mouseReleaseEvent(event)
             self._held = -1
         elif event and event.button() == Qt.MouseButton.LeftButton:
-            self.dropped.emit(self._held)
+            if self._pressed and self._item and self._composition.dragging:
+                self._keep(self._pressed, self._item)
+            self._composition.end_drag()
             self._held, self._carrying = -1, False
 
+    def _press(self, index: QModelIndex) -> None:
+        self._held, self._pressed, self._item = index.row(), self.entries[index.row()], None
+        if isinstance(source := self._pressed.source, ShelfItem):
+            self._item = source
+        else:
+            self._reading.request(partial(read_item, source), partial(setattr, self, "_item"))
+        (self.addAction if isinstance(source, Path) else self.removeAction)(self._remove)
 
-def _object_tile(name: str, image: QImage | Bytes, more: str = "") -> Tile:
-    return Tile(image, name, f"{name}: click, or drag it into the scene{more}")
+    def _carry(self, pointer: QPointF) -> None:
+        for canvas in self._view.canvases:
+            position = canvas.mapFromGlobal(pointer)
+            point = canvas.to_picture(position)
+            if self._item and canvas.room().contains(position) and is_inside(point):
+                self._composition.add(self._item, in_scene(self._composition.scene, point))
+                return
+        self._composition.cancel_drag()
+
+    def _choose(self, place: int) -> None:
+        def add(item: ShelfItem) -> None:
+            self._composition.add(item)
+            self._keep(entry, item)
+
+        if isinstance(source := (entry := self.entries[place]).source, ShelfItem):
+            add(source)
+        else:
+            self._files.run(partial(read_item, source), add)
+
+    def _keep(self, entry: ShelfEntry, item: ShelfItem) -> None:
+        if isinstance(entry.source, Item):
+            self._own.keep(item.name, item.sprite)
+
+    def _remove_pressed(self) -> None:
+        if self._pressed and isinstance(self._pressed.source, Path):
+            self._own.remove(self._pressed.source)
+
+
+def _object_tile(entry: ShelfEntry) -> Tile:
+    more = ". Right-click to remove it" if isinstance(entry.source, Path) else ""
+    tip = f"{entry.name}: click, or drag it into the scene{more}"
+    return Tile(entry.thumbnail, entry.name, tip)
 
 
 class ShelfPanel(QWidget):
-    """Objects to add. One is in the scene, and explained, once it is carried over the canvas."""
+    """Objects to add, on three pages."""
 
     def __init__(
-        self,
-        composition: Composition,
-        own: OwnShelf,
-        view: CanvasGrid,
-        worker: Worker,
-        ask_picture: Callable[[], object],
+        self, composition: Composition, own: OwnShelf, view: CanvasGrid, ask_picture: Callback
     ) -> None:
         super().__init__()
-        self._composition, self._view = composition, view
-        self.drawings, self.shapes = ObjectTiles("Drawings"), ObjectTiles("Shapes")
+        names = ("Drawings", "Shapes", "Your cut-outs, and the photos that are open in Explore")
+        grids = (ObjectTiles(name, composition, view, own) for name in names)
+        self.drawings, self.shapes, self.own = grids
         tip = "Add a picture of your own as an object. You can also drop or paste one."
         self.add_picture = button("Add a Picture…", tip, ask_picture, "image-plus-outline")
         self.switch_model = button("Use the Shapes Model", "Switch the model")
         self.page_switch = Segments(_PAGES)
-        self.own_page = OwnPage(own, composition, worker, self._carry)
-        self._own, self._pages = own, QStackedWidget()
+        self._empty = label(_EMPTY, "hint", wrap=True)
+        self._own_shelf, self._pages = own, QStackedWidget()
         self._pages.addWidget(self.drawings)
         self._pages.addWidget(holder(column(self.shapes, self.switch_model)))
-        self._pages.addWidget(holder(column(self.add_picture, self.own_page)))
+        self._pages.addWidget(holder(column(self.add_picture, self._empty, self.own)))
         self.setLayout(column(self.page_switch, self._pages, spacing=4))
         self.page_switch.chosen.connect(self._turn_to)
         own.stocked.connect(partial(self._turn_to, "own"))
-        worker.run(_load_items, self._add_tiles)
+        own.changed.connect(self._show_own)
+        files = composition.session.jobs.files
+        files.run(lambda: _ready_made(map(shelf.drawing, bundled.cutouts())), self.drawings.stock)
+        files.run(lambda: _ready_made(shelf.shapes().values()), self.shapes.stock)
 
     def refresh(self) -> None:
         if self.page_switch.current == "own":
-            self._own.refresh()
+            self._own_shelf.refresh()
 
     def _turn_to(self, page: str) -> None:
         self.page_switch.set_current(page)
         self._pages.setCurrentIndex(list(self.page_switch.buttons).index(page))
         self.refresh()
 
-    def _add_tiles(self, items: list[ShelfItem]) -> None:
-        self._stock(self.drawings, [each for each in items if each.group != SHAPES])
-        self._stock(self.shapes, [each for each in items if each.group == SHAPES])
-
-    def _stock(self, grid: ObjectTiles, items: list[ShelfItem]) -> None:
-        grid.show_tiles([_object_tile(each.name, sprite_thumbnail(each.sprite)) for each in items])
-        grid.chosen.connect(lambda place: self._composition.add(items[place]))
-        grid.carried.connect(lambda place, pointer: self._carry(items[place], pointer))
-        grid.dropped.connect(self._composition.end_drag)
-
-    def _carry(self, item: ShelfItem, pointer: QPointF) -> None:
-        composition, before = self._composition, self._composition.history.present
-        for canvas in self._view.canvases:
-            position = canvas.mapFromGlobal(pointer)
-            point = canvas.to_picture(position)
-            if canvas.room().contains(position) and is_inside(point):
-                composition.add(item, in_scene(before, point), dragged=True)
-                return
-        composition.cancel_drag()
+    def _show_own(self, entries: list[ShelfEntry]) -> None:
+        self.own.stock(entries)
+        self._empty.setHidden(any(isinstance(each.source, Path) for each in entries))
 
 
-class OwnPage(QWidget):
-    """The user's cut-outs and photos. A tile's picture is read when it is pressed."""
-
-    def __init__(
-        self,
-        own: OwnShelf,
-        composition: Composition,
-        worker: Worker,
-        carry: Callable[[ShelfItem, QPointF], None],
-    ) -> None:
-        super().__init__()
-        self._own, self._composition = own, composition
-        self._pressed: ShelfEntry | None = None
-        self._worker, self._loading = worker, Channel(worker, self)
-        self._loaded: ShelfItem | None = None
-        self.entries: list[ShelfEntry] = []
-        self.grid = ObjectTiles("Your cut-outs, and the photos that are open in Explore")
-        self._empty = label(_EMPTY, "hint", wrap=True)
-        self.setLayout(column(self._empty, self.grid, spacing=4))
-        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self._remove = action(self, "Remove from the Shelf", self._remove_current)
-        self.grid.addAction(self._remove)
-        self.grid.pressed.connect(lambda index: self._load(self.entries[index.row()]))
-        self.grid.chosen.connect(self._choose)
-        self.grid.carried.connect(
-            lambda _, pointer: carry(self._loaded, pointer) if self._loaded else None
-        )
-        self.grid.dropped.connect(self._drop)
-        own.changed.connect(self._refresh)
-        self._refresh()
-
-    def _refresh(self) -> None:
-        self.entries = [*self._own.kept, *self._own.open]
-        more = ". Right-click to remove it"
-        self.grid.show_tiles(
-            [_object_tile(e.name, e.thumbnail, more * bool(e.path)) for e in self.entries]
-        )
-        self._empty.setVisible(not self._own.kept)
-
-    def _load(self, entry: ShelfEntry) -> None:
-        self._pressed, self._loaded = entry, None
-        self._remove.setEnabled(entry.path is not None)
-        self._loading.request(entry.load, partial(setattr, self, "_loaded"))
-
-    def _remove_current(self) -> None:
-        if self._pressed and self._pressed in self._own.kept:
-            self._own.remove(self._pressed)
-
-    def _choose(self, place: int) -> None:
-        self._worker.run(self.entries[place].load, partial(self._add, self.entries[place]))
-
-    def _add(self, entry: ShelfEntry, item: ShelfItem) -> None:
-        self._composition.add(item)
-        self._keep(entry, item)
-
-    def _drop(self) -> None:
-        if self._pressed and self._loaded and self._composition.dragging:
-            self._keep(self._pressed, self._loaded)
-        self._composition.end_drag()
-
-    def _keep(self, entry: ShelfEntry, item: ShelfItem) -> None:
-        if entry.path is None:
-            self._own.keep(item.name, item.sprite)
-
-
-def _load_items() -> list[ShelfItem]:
-    items = shelf.items()
-    for item in items:
-        sprite_thumbnail(item.sprite)
-    return items
+def _ready_made(items: Iterable[ShelfItem]) -> list[ShelfEntry]:
+    return [ShelfEntry(each.name, sprite_thumbnail(each.sprite), each) for each in items]
 
 
 class BackdropPanel(QWidget):
     received = pyqtSignal(QMimeData)
     """Something was dropped here."""
 
-    def __init__(
-        self, composition: Composition, worker: Worker, ask_picture: Callable[[], object]
-    ) -> None:
+    def __init__(self, composition: Composition, ask_picture: Callback) -> None:
         super().__init__()
         self._composition = composition
         self._offered: dict[str, Backdrop] = {}
@@ -254,7 +212,7 @@ class BackdropPanel(QWidget):
         self.setLayout(column(heading, self.grid, sliders, spacing=4))
         self.setAcceptDrops(True)
         composition.changed.connect(self._refresh)
-        worker.run(_load_backdrops, self._add_tiles)
+        composition.session.jobs.files.run(_load_backdrops, self._add_tiles)
         self._refresh()
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:

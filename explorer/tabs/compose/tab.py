@@ -16,7 +16,7 @@ from PyQt6.QtWidgets import (
 from core.base.suffixes import DOCUMENT_SUFFIXES
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import open_picture, picture_from_array
-from core.scene import load_scene, scene_picture
+from core.scene import scene_picture
 from explorer import bundled
 from explorer.panels.inspector.inspector import Inspector
 from explorer.panels.scene.object_actions import object_actions
@@ -30,17 +30,15 @@ from explorer.session.session import Session
 from explorer.state import shelf
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, ComposePicture, ComposeScene, ExplorePicture, Request
-from explorer.state.view import IMAGE, View
 from explorer.tabs.compose.account import SceneAccount
 from explorer.tabs.compose.clipboard import ObjectClipboard
-from explorer.tabs.compose.comparison import BeforeAfter, scene_figure
+from explorer.tabs.compose.comparison import BeforeAfter
 from explorer.tabs.compose.file_bar import SceneFile, SceneFileBar
 from explorer.tabs.compose.shelf import BackdropPanel, ShelfPanel
 from explorer.tabs.compose.tools import SceneToolBar
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
     action,
-    button,
     card,
     column,
     described,
@@ -50,7 +48,6 @@ from explorer.widgets.controls import (
     tool_button,
 )
 from explorer.widgets.images import local_paths, pasted_pixels
-from explorer.widgets.outline_model import OutlinerChooser
 from explorer.widgets.picture_commands import ADD_TO_TOUR, EXPLORE
 from explorer.widgets.tab import Menus, Tab
 
@@ -73,26 +70,24 @@ class ComposeTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        worker, messages = session.jobs.files, session.messages
-        composition = self.composition = Composition(session.models, session.jobs, messages)
+        composition = self.composition = Composition(session)
         self.file = SceneFile(session, self, composition)
-        self.file.recover_or(shelf.chair_and_dalmatian)
+        self.file.replace(shelf.chair_and_dalmatian)
+        self.file.recover(asked=False)
         self.file_bar, self.own_shelf = SceneFileBar(self.file), OwnShelf(session)
-        self.clipboard = ObjectClipboard(composition, messages)
+        self.clipboard = ObjectClipboard(composition)
         self.importer = PictureImporter(session, composition, self.own_shelf)
         self.stage = Stage(composition.selection, session.palette)
-        frozen = session.new_inspection(View(layer=IMAGE))
-        self.comparison = BeforeAfter(composition, self.stage, frozen, session.palette)
-        amend = partial(scene_figure, composition, self.comparison)
-        self.exporter = Exporter(self.stage, session, amend)
+        self.comparison = BeforeAfter(composition, self.stage)
+        self.exporter = Exporter(self.stage, session, self.comparison.amended)
         self.exporter.copy_entry.setShortcuts([])
-        chooser = OutlinerChooser(self, session.settings, session.jobs)
-        self.tool_bar = SceneToolBar(composition, self.stage.view, self.importer.masks, chooser)
+        self.undo = tool_button("undo", "Undo", "Undo (Ctrl+Z)", composition.undo)
+        self.redo = tool_button("redo", "Redo", "Redo (Ctrl+Shift+Z)", composition.redo)
+        end = row(self.undo, self.redo, self.comparison.button, spacing=2)
+        self.tool_bar = SceneToolBar(composition, self.stage.view, self.importer.masks, end)
         self.tool_bar.cut_made.connect(self._keep_selected)
-        self.shelf = ShelfPanel(
-            composition, self.own_shelf, self.stage.view, worker, self._ask_objects
-        )
-        self.backdrops = BackdropPanel(composition, worker, self._ask_backdrop)
+        self.shelf = ShelfPanel(composition, self.own_shelf, self.stage.view, self._ask_objects)
+        self.backdrops = BackdropPanel(composition, self._ask_backdrop)
         self.explore = EXPLORE.button(self._explore)
         self.add_to_tour = ADD_TO_TOUR.button(self._add_to_tour)
         foot = row(self.explore, self.add_to_tour)
@@ -106,8 +101,6 @@ class ComposeTab(Tab):
         self.backdrops.received.connect(self._take_backdrop)
         self.shelf.switch_model.clicked.connect(self._switch_model)
         session.models.changed.connect(self._follow_model)
-        self._follow_model()
-        self.comparison.changed.connect(self._follow_comparison)
         composition.began.connect(self.stage.scale_keeper.forget)
         composition.changed.connect(self._follow_history)
         self._follow_history()
@@ -118,24 +111,15 @@ class ComposeTab(Tab):
         cards = column(card(self.file_bar, margin=4), card(self.shelf, margin=8), backdrops)
         cards.setStretch(1, 1)
         left = holder(cards)
-        keep_width(left, 240, 290)
-        keep_width(self.account, 340, 420)
+        keep_width(left, 248, 290)
+        keep_width(self.account, 332, 420)
         self.stage.view_row.addWidget(self.comparison, 5)
         self.stage.view_row.setStretchFactor(self.stage.view, 11)
-        middle = column(self._top_row(), self.stage, grow=self.stage)
+        middle = column(self.tool_bar, self.stage, grow=self.stage)
         layout = row(left, middle, self.account, spacing=8, margin=8)
         for place, stretch in enumerate((18, 55, 27)):
             layout.setStretch(place, stretch)
         return layout
-
-    def _top_row(self) -> QBoxLayout:
-        composition = self.composition
-        self.undo = tool_button("undo", "Undo", "Undo (Ctrl+Z)", composition.undo)
-        self.redo = tool_button("redo", "Redo", "Redo (Ctrl+Shift+Z)", composition.redo)
-        tip = "Freeze the scene as it is, to see before, after and their difference (P)"
-        self.freeze = button("Compare", tip, self._toggle_comparison, "snowflake")
-        self.freeze.setCheckable(True)
-        return row(self.tool_bar, self.undo, self.redo, self.freeze, spacing=2, grow=self.tool_bar)
 
     def menus(self) -> Menus:
         undo, redo, *object_keys = object_actions(self, self.composition)
@@ -156,7 +140,9 @@ class ComposeTab(Tab):
             "View": self.stage.look_bar.entries,
             "Keys": [
                 action(self, "Copy the Object, or Else the Figure", self._copy, "Ctrl+C"),
-                action(self, "Freeze a “Before” to Compare With", self._toggle_comparison, "P"),
+                action(
+                    self, "Freeze a “Before” to Compare With", self.comparison.button.toggle, "P"
+                ),
                 EXPLORE.entry(self, self._explore),
                 *self.tool_bar.menu_entries(),
                 *object_keys,
@@ -170,7 +156,7 @@ class ComposeTab(Tab):
             self.file.replace(make, then=self._offer_lifted_object)
         elif isinstance(request, ComposeScene):
             if isinstance(scene := request.scene, Path):
-                self.file.replace(partial(load_scene, scene), scene.absolute())
+                self.file.open(scene)
             else:
                 self.file.replace(lambda: scene)
 
@@ -207,11 +193,11 @@ class ComposeTab(Tab):
         self.composition.end_drag()
 
     def showEvent(self, event: QShowEvent | None) -> None:
-        self.composition.set_awake(True)
+        self._follow_model()
         self.shelf.refresh()
 
     def hideEvent(self, event: QHideEvent | None) -> None:
-        self.composition.set_awake(False)
+        self.composition.end_drag()
 
     def event(self, event: QEvent | None) -> bool:
         """Arrow keys nudge the object, unless the focus is on a control that needs them."""
@@ -284,14 +270,11 @@ class ComposeTab(Tab):
         self.session.jobs.files.run(lambda: earlier or select_bundled(key), arrive)
 
     def _follow_model(self) -> None:
+        """The scene is not explained again while nobody looks."""
+        if self.isVisible() and self.session.models.current != self.composition.model_selection:
+            self.composition.use_model(self.session.models.current)
         text, tip = _BACK if self._on_shapes else _THERE
         described(self.shelf.switch_model, text, tip).setText(text)
-
-    def _toggle_comparison(self) -> None:
-        self.comparison.freeze(not self.comparison.frozen)
-
-    def _follow_comparison(self) -> None:
-        self.freeze.setChecked(self.comparison.frozen)
 
     def _follow_history(self) -> None:
         self.undo.setEnabled(bool(self.composition.history.past))

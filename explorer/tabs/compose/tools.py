@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from PyQt6 import sip
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import (
     QAction,
@@ -15,13 +13,15 @@ from PyQt6.QtGui import (
     QPainter,
     QPainterPath,
     QPolygonF,
+    QResizeEvent,
     QTransform,
 )
-from PyQt6.QtWidgets import QSizePolicy, QWidget
+from PyQt6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QStackedWidget, QWidget
 
 from core.base.arrays import Bools
+from core.base.errors import UsageError
 from core.base.workers import call_in_worker
-from core.scene import Scene, SceneObject, add_stroke, clear_strokes, cut_out, mask_object
+from core.scene import Scene, add_stroke, clear_strokes, cut_out, mask_object
 from core.scene import values as scene_values
 from core.scene.cutting import cut_object, restore_trim
 from core.scene.edits import extend_stroke
@@ -32,6 +32,7 @@ from explorer.panels.scene.overlay import (
     in_scene,
     magnification,
     object_under,
+    on_screen,
     outline_path,
     paint_tag,
 )
@@ -40,6 +41,7 @@ from explorer.session.composition import Composition
 from explorer.tabs.compose.controls import ColourButton
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside
 from explorer.widgets.controls import (
+    Callback,
     ElidedLabel,
     Segments,
     Slider,
@@ -54,14 +56,14 @@ from explorer.widgets.controls import (
 from explorer.widgets.icons import give_icon, refresh_icon
 from explorer.widgets.images import to_qimage
 from explorer.widgets.outline_model import OutlinerChooser
-
-if TYPE_CHECKING:
-    from core.masks.automatic.outliner import Outliner
+from explorer.widgets.theme import theme
 
 _SMALLEST = 6
 """On screen. Anything smaller was a slip of the hand."""
 
 _GHOST = 0.3
+_ONE_LINE = 640
+"""A narrower tool bar puts the options beneath the tools."""
 
 _TOOLS = {
     "Arrange": ("cursor-move", "V", "Move, scale or turn"),
@@ -114,8 +116,10 @@ class BrushTool(Tool):
         self.hover(canvas, point)
 
     def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
-        item = self._object_under(canvas, point)
-        self._on, self._target = (item.id, item.name) if item else (None, self._canvas_word)
+        scene = self._composition.scene
+        item = object_under(canvas, _untrimmed(scene) if self.kind == "restore" else scene, point)
+        elsewhere = "Over everything" if self.kind == "paint" else "Backdrop"
+        self._on, self._target = (item.id, item.name) if item else (None, elsewhere)
         self._pointer = (canvas, point)
         canvas.setCursor(Qt.CursorShape.CrossCursor)
         canvas.update()
@@ -130,13 +134,6 @@ class BrushTool(Tool):
         outline_path(painter, ring)
         if not self._composition.dragging:
             paint_tag(painter, canvas.room(), centre + QPointF(0, radius), self._target, "")
-
-    def _object_under(self, canvas: PictureCanvas, point: QPointF) -> SceneObject | None:
-        return object_under(canvas, self._composition.scene, point)
-
-    @property
-    def _canvas_word(self) -> str:
-        return "Over everything" if self.kind == "paint" else "Backdrop"
 
 
 class RestoreTool(BrushTool):
@@ -162,16 +159,12 @@ class RestoreTool(BrushTool):
             if item.shows and scene.find(item.id).trim:
                 if item.sprite not in self._ghosts:
                     self._ghosts[item.sprite] = to_qimage(item.sprite.rgba)
-                places = (QPointF(x / scene.size[0], y / scene.size[1]) for x, y in corners(item))
-                transform = QTransform()
-                QTransform.squareToQuad(QPolygonF(map(canvas.to_widget, places)), transform)
+                places, transform = on_screen(canvas, scene, corners(item)), QTransform()
+                QTransform.squareToQuad(QPolygonF(places), transform)
                 painter.setTransform(transform)
                 painter.drawImage(QRectF(0, 0, 1, 1), self._ghosts[item.sprite])
         painter.restore()
         super().paint(canvas, painter)
-
-    def _object_under(self, canvas: PictureCanvas, point: QPointF) -> SceneObject | None:
-        return object_under(canvas, _untrimmed(self._composition.scene), point)
 
 
 def _untrimmed(scene: Scene) -> Scene:
@@ -186,10 +179,10 @@ class CutTool(Tool):
     With the shape "object", what is kept is the thing under a click, or within a box.
     """
 
-    def __init__(
-        self, composition: Composition, chooser: OutlinerChooser, finished: Callable[[], object]
-    ) -> None:
-        self._composition, self._chooser, self._finished = composition, chooser, finished
+    def __init__(self, composition: Composition, view: MapView, finished: Callback) -> None:
+        self._composition, self._view, self._finished = composition, view, finished
+        self._session = session = composition.session
+        self._chooser = OutlinerChooser(view, session.settings, session.jobs)
         self.shape = "object"
         self._points: list[QPointF] = []
         self._cutting_at: QPointF | None = None
@@ -220,28 +213,41 @@ class CutTool(Tool):
         item = object_under(canvas, scene, line[0]) or object_under(canvas, scene, bounds.center())
         points, on = [in_scene(scene, each) for each in line], item.id if item else None
         if self.shape == "object" and is_inside(bounds.center()):
-            places = points if drawn else points[:1]
-            self._chooser.request(partial(self._lift, canvas, bounds.center(), scene, places, on))
+            work = partial(call_in_worker, cut_object, scene, points if drawn else points[:1], on)
+            self._chooser.request(
+                lambda outliner: self.cut(scene, on, partial(work, outliner), bounds.center())
+            )
         elif drawn:
-            self._composition.cut(lambda: cut_out(scene, points, on), on, self._finished)
+            self.cut(scene, on, partial(cut_out, scene, points, on))
 
-    def _lift(
-        self,
-        canvas: PictureCanvas,
-        point: QPointF,
-        scene: Scene,
-        places: list[scene_values.Point],
-        on: int | None,
-        outliner: "Outliner",
+    def cut(
+        self, before: Scene, on: int | None, work: Callable[[], Scene], at: QPointF | None = None
     ) -> None:
-        def seek(at: QPointF | None) -> None:
-            self._cutting_at = at
-            if not sip.isdeleted(canvas):
-                canvas.update()
+        """Cut the object `on`, or else the backdrop, off this thread, and select the result."""
+        composition, messages = self._composition, self._session.messages
 
-        seek(point)
-        work = partial(call_in_worker, cut_object, scene, places, on, outliner)
-        self._composition.cut(work, on, self._finished, scene, partial(seek, None))
+        def done(scene: Scene) -> None:
+            self._seek(None)
+            if composition.scene != before:
+                messages.warn("The scene changed meanwhile, so nothing was cut out. Try again.")
+                return
+            composition.edit(scene)
+            composition.select(on or scene.objects[-1].id)
+            self._finished()
+
+        def failed(error: Exception) -> None:
+            self._seek(None)
+            if isinstance(error, UsageError):
+                messages.warn(f"Nothing was cut out: {error}.")
+            else:
+                messages.fail(error)
+
+        self._seek(at)
+        self._session.jobs.files.run(work, done, failed)
+
+    def _seek(self, at: QPointF | None) -> None:
+        self._cutting_at = at
+        self._view.repaint_canvases()
 
     def hover(self, canvas: PictureCanvas, point: QPointF) -> None:
         canvas.setCursor(Qt.CursorShape.CrossCursor)
@@ -276,11 +282,7 @@ class SceneToolBar(QWidget):
     """The selected object is the result."""
 
     def __init__(
-        self,
-        composition: Composition,
-        view: MapView,
-        masks: Mapping[str, Bools],
-        chooser: OutlinerChooser,
+        self, composition: Composition, view: MapView, masks: Mapping[str, Bools], end: QLayout
     ) -> None:
         super().__init__()
         self._composition, self._view, self._masks = composition, view, masks
@@ -289,9 +291,9 @@ class SceneToolBar(QWidget):
             "Paint": BrushTool(composition, "paint", 24),
             "Restore": RestoreTool(composition, 110),
         }
-        self.cutter = CutTool(composition, chooser, self._finish_cut)
+        self.cutter = CutTool(composition, view, self._finish_cut)
         self._tools: dict[str, Tool] = {
-            "Arrange": ArrangeTool(composition),
+            "Arrange": ArrangeTool(composition, view),
             "Inspect": view.pick_tool,
             "Cut Out": self.cutter,
             **self.brushes,
@@ -304,8 +306,16 @@ class SceneToolBar(QWidget):
         self.tools.chosen.connect(self.use)
         self._hint = ElidedLabel(role="hint")
         self._brush_options, self._cut_options = self._brush_row(), self._cut_row()
-        options = (self._brush_options, self._cut_options)
-        self.setLayout(row(self.tools, *options, self._hint, spacing=8, grow=self._hint))
+        self._options, self._grid = QStackedWidget(), QGridLayout(self)
+        for page in (self._hint, self._brush_options, self._cut_options):
+            self._options.addWidget(page)
+        self._options.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(4)
+        self._grid.setColumnStretch(1, 1)
+        self._grid.addWidget(self.tools, 0, 0)
+        self._grid.addWidget(self._options, 0, 1)
+        self._grid.addLayout(end, 0, 2)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         composition.selected_changed.connect(self._offer_mask)
         composition.changed.connect(self._offer_mask)
@@ -319,19 +329,31 @@ class SceneToolBar(QWidget):
         self._composition.end_drag()
         self.cutter.abandon()
         self.tools.set_current(name)
-        for key, each in self.tools.buttons.items():
-            each.setText(key if key == name != "Cut Out" else "")  # Its options need the room.
-            refresh_icon(each)
+        self._name_tool()
         self._view.set_tool(self._tools[name])
-        self._hint.setText(_TOOLS[name][2] if name in ("Arrange", "Inspect") else "")
-        self._cut_options.setVisible(name == "Cut Out")
-        self._brush_options.setVisible(name in self.brushes)
+        self._hint.setText(_TOOLS[name][2])
+        page = self._brush_options if name in self.brushes else self._hint
+        self._options.setCurrentWidget(self._cut_options if name == "Cut Out" else page)
         self.colour.setVisible(name == "Paint")
         self.restore_all.setVisible(name == "Restore")
         if name in self.brushes:
             self.brush_size.setValue(self.brushes[name].size)
         self._offer_mask()
         self.changed.emit()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._grid.addWidget(self._options, *((1, 0, 1, 3) if self._narrow else (0, 1, 1, 1)))
+        self._name_tool()
+
+    @property
+    def _narrow(self) -> bool:
+        return self.width() < theme.px(_ONE_LINE)
+
+    def _name_tool(self) -> None:
+        """The one in use, unless its options need the room."""
+        for key, each in self.tools.buttons.items():
+            each.setText(key if key == self.current != "Cut Out" and not self._narrow else "")
+            refresh_icon(each)
 
     def menu_entries(self) -> list[QAction]:
         return [action(self, n, partial(self.use, n), key) for n, (_, key, _) in _TOOLS.items()]
@@ -347,7 +369,8 @@ class SceneToolBar(QWidget):
         self.restore_all = tool_button(
             "broom", "Restore all", "Undo all blurring, paint and trimming", self._restore_all
         )
-        return holder(row(label("Size", "muted"), self.brush_size, self.colour, self.restore_all))
+        size = (label("Size", "muted"), self.brush_size)
+        return holder(row(*size, self.colour, self.restore_all, None))
 
     def _cut_row(self) -> QWidget:
         self.cut_shape = Segments(
@@ -361,7 +384,7 @@ class SceneToolBar(QWidget):
         self.by_mask = button(
             "Mask", "Cut the selected picture out by its mask, if it has one", self._cut_by_mask
         )
-        return holder(row(self.cut_shape, self.by_mask))
+        return holder(row(self.cut_shape, self.by_mask, None))
 
     def _resize_brush(self, size: int) -> None:
         if brush := self.brushes.get(self.current):
@@ -381,8 +404,7 @@ class SceneToolBar(QWidget):
         scene, item = self._composition.scene, self._composition.selected_object
         if item:
             mask = self._masks[item.sprite.key]
-            work = partial(mask_object, scene, item.id, mask)
-            self._composition.cut(work, item.id, self._finish_cut)
+            self.cutter.cut(scene, item.id, partial(mask_object, scene, item.id, mask))
 
     def _finish_cut(self) -> None:
         self.use("Arrange")

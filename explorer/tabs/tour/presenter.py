@@ -10,44 +10,30 @@ from explorer.panels.scene.object_actions import object_actions
 from explorer.panels.stage.controls import layer_actions, rule_action
 from explorer.session.step_player import StepPlayer
 from explorer.session.tour import TourDocument
-from explorer.state.view import layer_titles
+from explorer.tabs.tour.slide import SlideScreen
 from explorer.widgets.controls import action, column
-
-_TALKING = "← →  step     V  map     1–{}  layers     S  select     E  compose     B  blank"
-_ARRANGING = "Shift+arrows  move     + −  size     H  hide     S  next object     0  reset"
-_LEAVING = "     Esc  leave"
 
 
 class Presenter(QWidget):
     left = pyqtSignal()
-    composing = pyqtSignal()
-    """The speaker wants the scene in the composer."""
-    acting = pyqtSignal()
-    """The speaker wants the step's action run."""
-    switching = pyqtSignal()
-    """The speaker wants the scene under the next model."""
+    """The slide is free for its usual place again."""
 
-    def __init__(self, parent: QWidget, document: TourDocument, player: StepPlayer) -> None:
+    def __init__(
+        self, parent: QWidget, slide: SlideScreen, document: TourDocument, player: StepPlayer
+    ) -> None:
         super().__init__(parent, Qt.WindowType.Window)
-        self._document, self._player = document, player
-        self._content: QWidget | None = None
+        self._slide, self._composition = slide, player.composition
         self.blank = False
         self._layout = column()
         self.setLayout(self._layout)
         self.setWindowTitle("HMAX Explorer: tour")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        editing = object_actions(self, player.composition, plain_arrows=False)
-        self.addActions([*self._stepping_keys(), *self._showing_keys(), *editing])
+        self.addActions(self._keys(document, player))
 
-    def hint(self) -> str:
-        selected = self._player.composition.selected is not None
-        digits = min(len(layer_titles(self._player.inspection.network)), 9)
-        return (_ARRANGING if selected else _TALKING.format(digits)) + _LEAVING
-
-    def present(self, content: QWidget, beside: QWidget) -> None:
-        """Fill the screen that `beside` is on. The caller takes `content` back on `left`."""
-        self._content = content
-        self._layout.addWidget(content)
+    def present(self, beside: QWidget) -> None:
+        """Take the slide, and fill the screen that `beside` is on."""
+        self._slide.set_presenting(True)
+        self._layout.addWidget(self._slide)
         self._set_blank(False)
         if screen := beside.screen():
             # Without a window manager, nobody else would give the window its size.
@@ -58,44 +44,36 @@ class Presenter(QWidget):
         self.activateWindow()
         self.setFocus()
 
-    def _stepping_keys(self) -> list[QAction]:
-        document, forward = self._document, ("Right", "Space", "PgDown", "Down")
+    def _keys(self, document: TourDocument, player: StepPlayer) -> list[QAction]:
+        forward = ("Right", "Space", "PgDown", "Down")
+        blanking = action(self, "Blank the Screen", partial(self._set_blank, True), "B")
+        blanking.setAutoRepeat(False)
         return [
             action(self, "Next Step", partial(document.go_by, 1), forward),
             action(self, "Previous Step", partial(document.go_by, -1), ("Left", "PgUp", "Up")),
             action(self, "First Step", partial(document.go_to, 0), "Home"),
             action(self, "Last Step", lambda: document.go_to(len(document.tour.steps) - 1), "End"),
-            action(self, "Run the Step's Demo", self.acting.emit, ("Return", "Enter")),
-            action(self, "Edit in Composer", self.composing.emit, "E"),
             action(self, "Leave", self._escape, "Esc"),
-        ]
-
-    def _showing_keys(self) -> list[QAction]:
-        inspection = self._player.inspection
-        blanking = action(self, "Blank the Screen", partial(self._set_blank, True), "B")
-        blanking.setAutoRepeat(False)
-        return [
             blanking,
-            action(self, "Show or Hide the Map", self._player.toggle_map, "V"),
-            action(self, "Next Model", self.switching.emit, "M"),
-            action(self, "Reset the Step", self._player.reset, "0"),
-            *layer_actions(self, inspection),
-            rule_action(self, inspection),
+            action(self, "Show or Hide the Map", player.toggle_map, "V"),
+            action(self, "Next Model", player.switch_model, "M"),
+            action(self, "Reset the Step", player.reset, "0"),
+            *layer_actions(self, player.inspection),
+            rule_action(self, player.inspection),
+            *object_actions(self, player.composition, plain_arrows=False),
         ]
 
     def _escape(self) -> None:
-        composition = self._player.composition
-        if composition.dragging:
-            composition.cancel_drag()
+        if self._composition.dragging:
+            self._composition.cancel_drag()
         else:
             self.close()
 
     def _set_blank(self, blank: bool) -> None:
         self.blank = blank
         self.setCursor(Qt.CursorShape.BlankCursor if blank else Qt.CursorShape.ArrowCursor)
-        self._player.composition.end_drag()
-        if self._content:
-            self._content.setVisible(not blank)
+        self._composition.end_drag()
+        self._slide.setVisible(not blank)
 
     def event(self, event: QEvent | None) -> bool:
         """On a blank screen, a key or a click only brings the slide back."""
@@ -114,7 +92,7 @@ class Presenter(QWidget):
                 painter.fillRect(self.rect(), Qt.GlobalColor.black)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        self._set_blank(False)
-        if self._content:
-            self._content = None
+        if self._slide.parent() is self:
+            self._set_blank(False)
+            self._slide.set_presenting(False)
             self.left.emit()

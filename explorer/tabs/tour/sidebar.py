@@ -160,8 +160,7 @@ class TourSidebar(QFrame):
             action(self, "Open the Bundled Tour", partial(file.replace, bundled_tour)),
             action(self, "Recover an Unsaved Tour", file.recover),
             None,
-            action(self, "Save the Tour", file.save, "Ctrl+S"),
-            action(self, "Save the Tour As…", partial(file.save, elsewhere=True), "Ctrl+Shift+S"),
+            *file.entries,
         ]
 
     def _refresh(self) -> None:

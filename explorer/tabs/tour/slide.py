@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Mapping
+from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import (
@@ -24,11 +25,12 @@ from PyQt6.QtWidgets import (
 )
 
 from core.tour.captions import Piece, caption_pieces, fill_caption
+from explorer import bundled
 from explorer.panels.account.verdict import VerdictView
 from explorer.panels.scene.arrange_tool import ArrangeTool
 from explorer.panels.scene.share_bars import ShareBars
 from explorer.panels.stage.stage import Stage
-from explorer.session.step_player import ShownStep, StepPlayer
+from explorer.session.step_player import ShownStep, StepPlayer, lacking
 from explorer.state.view import IMAGE, layer_titles
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -39,6 +41,7 @@ from explorer.widgets.controls import (
     described,
     holder,
     label,
+    plain_caption,
     row,
 )
 from explorer.widgets.theme import theme
@@ -48,8 +51,9 @@ _DOT_PITCH = 18
 
 _SIDE_WIDTH = 468
 _EDITED = "Edited: the numbers are live, but the words may no longer hold."
-
 _OTHER_MODEL = "It weighs {red} against {blue}, with a score of {score}."
+_TALKING = "← →  step     V  map     1–{}  layers     S  select     E  compose     B  blank"
+_ARRANGING = "Shift+arrows  move     + −  size     H  hide     S  next object     0  reset"
 
 _WIDTH, _HEIGHT = 1280, 720
 _TALLEST = 800
@@ -157,11 +161,11 @@ class Slide(QFrame):
     def __init__(self, player: StepPlayer, stage: Stage) -> None:
         super().__init__()
         self._player = player
-        composition = player.composition
+        self.presenting, composition = False, player.composition
         self.title, self.caption = FittedText("Title", 38, bold=True), FittedText("Caption", 34)
         self.stage = stage
         self.view, self.legend = self.stage.view, self.stage.look_bar.legend
-        self.view.set_tool(ArrangeTool(composition))
+        self.view.set_tool(ArrangeTool(composition, self.view))
         self.layer_name = label(role="muted")
         self.verdict = VerdictView(player.inspection)
         self.bars = ShareBars(composition, large=True)
@@ -173,13 +177,14 @@ class Slide(QFrame):
             "Find, prove and mend a planted shortcut in the Audit tab",
             primary=True,
         )
-        self.model_button = button("Next Model", "Show this scene under another model (M)")
+        tip = "Show this scene under another model (M)"
+        self.model_button = button("Next Model", tip, player.switch_model)
         self.dots, self.hint = ProgressDots(), ElidedLabel(role="hint")
         self._lay_out()
         composition.began.connect(self._begin)
-        for changed in (player.changed, theme.changed):
-            changed.connect(self._refresh_words)
-        self._refresh_words()
+        for changed in (player.changed, composition.selected_changed, theme.changed):
+            changed.connect(self.refresh)
+        self.refresh()
 
     def _lay_out(self) -> None:
         self.setProperty("role", "slide")
@@ -204,7 +209,7 @@ class Slide(QFrame):
         self.stage.scale_keeper.forget()
         self.stage.camera.reset()
 
-    def _refresh_words(self) -> None:
+    def refresh(self) -> None:
         player, current = self._player, self._player.current
         title, caption = (current.step.title, current.step.caption) if current else ("", "")
         warning = _warning(current, player.edited) if current else ""
@@ -218,6 +223,18 @@ class Slide(QFrame):
         self.reset_button.setVisible(player.edited and not other)
         self.dots.set_place(*((current.index, current.count) if current else (0, 0)))
         self._show_parts(current)
+        self._offer_keys()
+
+    def _offer_keys(self) -> None:
+        player = self._player
+        digits = min(len(layer_titles(player.inspection.network)), 9)
+        keys = _TALKING.format(digits) if player.composition.selected is None else _ARRANGING
+        self.hint.setText(f"{keys}     Esc  leave" if self.presenting else "")
+        model = player.next_model() if self.presenting else None
+        self.model_button.setVisible(model is not None)
+        if model:
+            name = bundled.model_name(model) if isinstance(model, Path) else model.name
+            self.model_button.setText(plain_caption(f"Switch to {name[:28]} (M)"))
 
     def _show_parts(self, current: ShownStep | None) -> None:
         inspection, other = self._player.inspection, self._player.other_model
@@ -236,19 +253,19 @@ class Slide(QFrame):
 
 def _warning(current: ShownStep, edited: bool) -> str:
     """Why the step's words cannot be taken as they stand."""
-    model, causes = current.model, []
-    if model.missing is not None:
+    causes = []
+    if current.missing is not None:
         causes.append(
-            f"Made with “{model.missing[:40]}”, which is not open. These numbers are from "
-            f"“{model.model_selection.name[:40]}”, so the words may not hold."
+            f"Made with “{current.missing[:40]}”, which is not open. These numbers are from "
+            f"“{current.model.name[:40]}”, so the words may not hold."
         )
-    if current.lacking:
-        causes.append(f"This model has no {' and no '.join(current.lacking)}, so the map differs.")
+    if absent := lacking(current.step, current.model.model.network):
+        causes.append(f"This model has no {' and no '.join(absent)}, so the map differs.")
     return " ".join(causes) or (_EDITED if edited else "")
 
 
 class SlideScreen(QGraphicsView):
-    def __init__(self, slide: QWidget) -> None:
+    def __init__(self, slide: Slide) -> None:
         super().__init__()
         self._slide = slide
         self._proxy, scene = QGraphicsProxyWidget(), QGraphicsScene(self)
@@ -263,11 +280,11 @@ class SlideScreen(QGraphicsView):
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         self.setAccessibleName("Slide")
         self.setMinimumSize(320, 180)
-        self.presenting = False
         theme.changed.connect(self._fit)
 
     def set_presenting(self, presenting: bool) -> None:
-        self.presenting = presenting
+        self._slide.presenting = presenting
+        self._slide.refresh()
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -277,13 +294,13 @@ class SlideScreen(QGraphicsView):
     def viewportEvent(self, event: QEvent | None) -> bool:
         """An audience should not get tooltips."""
         is_tip = event is not None and event.type() == QEvent.Type.ToolTip
-        return (is_tip and self.presenting) or super().viewportEvent(event)
+        return (is_tip and self._slide.presenting) or super().viewportEvent(event)
 
     def _fit(self) -> None:
         zoom = min(self.width() / _WIDTH, self.height() / _HEIGHT)
-        height = min(int(self.height() / zoom), _TALLEST) if self.presenting else _HEIGHT
+        height = min(int(self.height() / zoom), _TALLEST) if self._slide.presenting else _HEIGHT
         self._slide.setFixedSize(_WIDTH, max(height, _HEIGHT))
         self.setSceneRect(QRectF(self._slide.rect()))
         self.setTransform(QTransform.fromScale(zoom, zoom))
-        colours = theme.colours
-        self.setBackgroundBrush(QColor(colours.window if self.presenting else colours.canvas))
+        around = theme.colours.window if self._slide.presenting else theme.colours.canvas
+        self.setBackgroundBrush(QColor(around))

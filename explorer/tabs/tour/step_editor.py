@@ -73,9 +73,9 @@ class StepEditor(QWidget):
 
     def _connect(self) -> None:
         document = self._document
-        self.title.textEdited.connect(partial(document.type_into_step, "title"))
+        self.title.textEdited.connect(lambda text: document.change_step(typing=True, title=text))
         self.caption.textChanged.connect(
-            lambda: document.type_into_step("caption", self.caption.toPlainText())
+            lambda: document.change_step(typing=True, caption=self.caption.toPlainText())
         )
         self.layer.activated.connect(lambda: document.change_step(layer=self.layer.currentData()))
         self.rule.activated.connect(lambda: document.change_step(rule=self.rule.currentData()))
@@ -107,11 +107,15 @@ class StepEditor(QWidget):
         set_choices(self.rule, rules, view.rule)
 
     def _refresh_player(self) -> None:
-        current = self._player.current
-        missing = current.model.missing if current else None
-        name = current.model.model_selection.name if current else ""
-        self.model.setText(name if missing is None else f"{missing} (not open)")
-        self.keep.setVisible(bool(current and self._player.composition.scene != current.step.scene))
+        current, composition = self._player.current, self._player.composition
+        self.keep.setVisible(bool(current and composition.scene != current.step.scene))
+        if current is None:
+            self.model.setText("")
+            return
+        step, found = current.step, current.missing is None
+        self.model.setText(current.model.name if found else f"{current.missing} (not open)")
+        tied = found and bool(step.model or step.own_model)
+        self.rebind.setHidden(tied and current.model == composition.session.models.current)
 
     def _keep(self) -> None:
         self._document.change_step(scene=self._player.composition.scene)

@@ -2,22 +2,16 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from PyQt6.QtCore import QMimeData, Qt
 from PyQt6.QtGui import QAction, QShowEvent
 from PyQt6.QtWidgets import QStackedWidget
 
-from explorer import bundled
-from explorer.jobs.worker import Channel
 from explorer.panels.stage.stage import Stage
-from explorer.session.composition import Composition
-from explorer.session.models import RECENT_MODELS, select_file
 from explorer.session.session import Session
-from explorer.session.step_player import ShownStep, StepModels, StepPlayer
+from explorer.session.step_player import StepModels, StepPlayer
 from explorer.session.tour import STEP_SUFFIXES, StepAdder, TourDocument
 from explorer.state.bundled_tour import bundled_tour
-from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, AuditFolder, ComposeScene, OpenTour, Present, Request
 from explorer.tabs.tour.files import TourFile
 from explorer.tabs.tour.presenter import Presenter
@@ -25,7 +19,7 @@ from explorer.tabs.tour.sidebar import TourSidebar
 from explorer.tabs.tour.slide import Slide, SlideScreen
 from explorer.tabs.tour.step_editor import StepEditor
 from explorer.widgets import dialogs
-from explorer.widgets.controls import action, card, column, label, plain_caption, row
+from explorer.widgets.controls import action, card, column, label, row
 from explorer.widgets.images import local_paths, pasted_pixels
 from explorer.widgets.picture_commands import COMPOSE
 from explorer.widgets.tab import Menus, Tab
@@ -53,50 +47,39 @@ class TourTab(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        jobs = session.jobs
-        self.document, self._models = TourDocument(), StepModels()
-        self.player = StepPlayer(Composition(session.models, jobs, session.messages), jobs.details)
-        self.file = TourFile(session, self, self.document, self._models)
-        self.adder = StepAdder(session, self.document, self._models)
+        document, models = TourDocument(), StepModels()
+        self.document, self.player = document, StepPlayer(session, models)
+        self.file = TourFile(session, self, document, models)
+        self.adder = StepAdder(session, document, models)
         self.slide = Slide(self.player, Stage(self.player.composition.selection, session.palette))
         self.preview = SlideScreen(self.slide)
-        self.presenter = Presenter(self, self.document, self.player)
+        self.presenter = Presenter(self, self.preview, document, self.player)
+        self.presenter.addAction(action(self, "Edit in Composer", self._compose, "E"))
+        self.presenter.addAction(action(self, "Run the Demo", self._act, ("Return", "Enter")))
         adding = [
             action(self, "Add the Picture from Explore", self.adder.add_explored),
             action(self, "Add Pictures or Scenes…", self._ask_steps),
         ]
-        self.sidebar = TourSidebar(self.document, self.file, self.adder, adding, jobs.details)
-        self.editor = StepEditor(self.document, self.player)
+        self.sidebar = TourSidebar(document, self.file, self.adder, adding, session.jobs.details)
+        self.editor = StepEditor(document, self.player)
         self._notice = label("Opening the tour…", "muted", wrap=True)
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedWidget()
         self._pages.addWidget(self._notice)
         self._pages.addWidget(self.preview)
         self._talk_begun = False
-        self._loading = Channel(jobs.files, self)
-        self._unreadable: set[Path] = set()
         main = column(self._pages, card(self.editor), spacing=8, grow=self._pages)
         self.setLayout(row(self.sidebar, main, spacing=8, margin=8, grow=main))
         self.setFocusProxy(self.sidebar.steps)
-        self._connect()
-        self.file.replace(bundled_tour)
-
-    def _connect(self) -> None:
-        self.document.changed.connect(self._follow)
-        self.session.models.changed.connect(self._follow)
-        self.player.composition.selected_changed.connect(self._show_hint)
-        self.player.inspection.view_changed.connect(self._show_hint)
+        document.changed.connect(self._follow)
+        session.models.changed.connect(self._follow)
         self.presenter.left.connect(self._take_back_preview)
-        self.presenter.composing.connect(self._compose)
-        self.presenter.acting.connect(self._act)
         self.slide.action_button.clicked.connect(self._act)
-        self.presenter.switching.connect(self._switch_model)
-        self.slide.model_button.clicked.connect(self._switch_model)
-        self.player.changed.connect(self._offer_model)
-        self.slide.dots.chosen.connect(self.document.go_to)
+        self.slide.dots.chosen.connect(document.go_to)
         self.editor.rebind.clicked.connect(self.adder.use_open_model)
         self.sidebar.present_button.clicked.connect(self.present)
         self.sidebar.steps.itemActivated.connect(self.present)
+        self.file.replace(bundled_tour)
 
     def menus(self) -> Menus:
         document = self.document
@@ -138,9 +121,7 @@ class TourTab(Tab):
             return
         self._talk_begun = True
         self.interrupted.emit(False)
-        self.preview.set_presenting(True)
-        self.presenter.present(self.preview, beside=self)
-        self._show_hint()
+        self.presenter.present(beside=self)
         self._follow()
 
     def escape(self) -> None:
@@ -171,51 +152,9 @@ class TourTab(Tab):
         if step is None:
             self.presenter.close()
             self._notice.setText(_EMPTY)
-            self.player.show(None)
-        else:
-            self._loading.cancel()
-            model = self._models.model_for(step, current := self.session.models.current)
-            self.player.show(ShownStep(step, model, document.index, len(document.tour.steps)))
-            tied = not model.missing and (step.model or step.own_model)
-            self.editor.rebind.setHidden(bool(tied) and model.model_selection == current)
-        if not self.preview.presenting:
+        self.player.show(document.tour, document.index)
+        if not self.slide.presenting:
             self._pages.setCurrentWidget(self.preview if step else self._notice)
-
-    def _next_model(self) -> ModelSelection | Path | None:
-        """From the step's own, through the speaker's and the default, and back."""
-        if (current := self.player.current) is None:
-            return None
-        session, own = self.session, current.model.model_selection
-        in_memory = (own, session.models.current, *session.kept_models.unsaved)
-        models: dict[object, ModelSelection | Path] = {}
-        for each in in_memory:
-            models.setdefault(_identity(each), each)
-        for path in (*session.settings.recent(RECENT_MODELS), bundled.model_path()):
-            if path not in self._unreadable:
-                models.setdefault(path, path)
-        keys, shown = list(models), _identity(self.player.model_selection)
-        place = keys.index(shown) + 1 if shown in models else 0
-        return models[keys[place % len(keys)]] if len(keys) > 1 else None
-
-    def _offer_model(self) -> None:
-        following, made = self._next_model(), self.slide.model_button
-        made.setVisible(following is not None and self.preview.presenting)
-        if following:
-            made.setText(plain_caption(f"Switch to {_name(following)[:28]} (M)"))
-
-    def _switch_model(self) -> None:
-        if isinstance(following := self._next_model(), Path):
-            load, skip = partial(select_file, following), partial(self._pass_over, following)
-            self._loading.request(load, self.player.switch_to, skip)
-        elif following:
-            self.player.switch_to(following)
-
-    def _pass_over(self, path: Path, error: Exception) -> None:
-        """A file that has gone must not hold up a talk. The message waits in the window."""
-        self._unreadable.add(path)
-        self.session.messages.fail(error)
-        self._offer_model()
-        self._switch_model()
 
     def _ask_steps(self) -> None:
         kinds = dialogs.file_filter("Pictures and scenes", STEP_SUFFIXES)
@@ -226,15 +165,9 @@ class TourTab(Tab):
         self.player.reset()
         self.present()
 
-    def _show_hint(self) -> None:
-        self.slide.hint.setText(self.presenter.hint() if self.preview.presenting else "")
-        self._offer_model()
-
     def _take_back_preview(self) -> None:
-        self.preview.set_presenting(False)
         self._pages.addWidget(self.preview)
         self._pages.setCurrentWidget(self.preview)
-        self._show_hint()
         if window := self.window():
             window.activateWindow()
 
@@ -243,7 +176,7 @@ class TourTab(Tab):
             self.presenter.close()
             scene = self.player.composition.scene
             # With another model than the step's, the composer would show another score.
-            self.session.kept_models.borrow(self.player.model_selection)
+            self.session.kept_models.borrow(self.player.composition.model_selection)
             self._leave_for(ComposeScene(replace(scene, title=scene.title or step.title)))
 
     def _act(self) -> None:
@@ -255,11 +188,3 @@ class TourTab(Tab):
         self.session.go(request)
         if self._talk_begun:
             self.interrupted.emit(True)
-
-
-def _identity(model: ModelSelection) -> object:
-    return model.path or id(model.whole_model)
-
-
-def _name(model: ModelSelection | Path) -> str:
-    return bundled.model_name(model) if isinstance(model, Path) else model.name

@@ -44,7 +44,7 @@ def open_tab(open_window, model, name):
 @pytest.mark.parametrize("crop", [None, 0.8])
 def test_a_scene_is_dragged_and_compared(open_window, tmp_path, crop):
     tab = open_tab(open_window, tiny_model(crop=crop), "Compose")
-    click(tab.freeze)
+    click(tab.comparison.button)
     click(tab.stage.layer_bar.layers.buttons["spots"])
     settle(tab)
     drag(tab, (470, 288), (400, 260), (330, 240))
@@ -60,7 +60,7 @@ def test_a_scene_is_dragged_and_compared(open_window, tmp_path, crop):
 
 def test_a_network_that_can_only_score_still_shows_what_each_object_does(open_window):
     tab = open_tab(open_window, model := only_scoring(tiny_model()), "Compose")
-    click(tab.freeze)
+    click(tab.comparison.button)
     drag(tab, (470, 288), (330, 240))
     line = tab.account.bars.rows.lines[0]
     hidden = sc.render_scene(sc.hide_object(tab.composition.scene, line.part))

@@ -56,7 +56,7 @@ def assert_true_to_the_export(tab, folder):
     np.testing.assert_array_equal(canvas(tab)._pixels, sc.render_scene(composition.scene))
     bars = tab.account.bars
     assert sum(line.share for line in bars.rows.lines) == pytest.approx(fresh.score, abs=1e-3)
-    assert bars.total.lines[0].share == pytest.approx(fresh.score, abs=1e-5)
+    assert bars.total.share == pytest.approx(fresh.score, abs=1e-5)
     written = sum(round(line.written, 2) for line in bars.rows.lines)
-    assert written == pytest.approx(round(bars.total.lines[0].written, 2))
+    assert written == pytest.approx(round(bars.total.written, 2))
     return fresh

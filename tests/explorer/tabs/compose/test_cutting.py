@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PyQt6.QtGui import QGuiApplication
@@ -22,7 +24,7 @@ def balls(tmp_path, monkeypatch):
 def own_tiles(tab):
     click(tab.shelf.page_switch.buttons["own"])
     rest(tab)
-    return tab.shelf.own_page.grid
+    return tab.shelf.own
 
 
 def test_a_click_lifts_an_object_which_the_shelf_keeps(tab, open_composer, balls, answers):
@@ -67,7 +69,7 @@ def test_open_photos_are_offered_and_kept_once_used(tab, balls):
     click_row(own_tiles(tab), 0)
     rest(tab)
     assert tab.composition.selected_object.name == "balls"
-    assert [entry.name for entry in tab.own_shelf.kept] == ["balls"]
+    assert [e.name for e in tab.shelf.own.entries if isinstance(e.source, Path)] == ["balls"]
 
 
 def test_restore_brushes_back_a_trim_or_undoes_it_whole(tab):

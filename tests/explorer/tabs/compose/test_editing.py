@@ -6,11 +6,13 @@ import pytest
 from PyQt6.QtCore import QEvent, QPoint, QPointF, Qt
 from PyQt6.QtGui import QIcon
 from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QPushButton, QWidget
 
 from core import scene as sc
 from core.scene.geometry import corners
 from explorer.state import shelf
 from explorer.widgets.images import to_array
+from explorer.widgets.theme import apply_theme
 from tests.explorer.driving import LEFT, NO_BUTTON, click, hover_at, mouse, place_of
 from tests.explorer.tabs.compose.steps import (
     assert_true_to_the_export,
@@ -204,11 +206,34 @@ def test_a_hundred_objects_fit_the_window_and_each_has_its_line(tab, tmp_path):
     assert_true_to_the_export(tab, tmp_path)
     rows = tab.account.bars.rows
     assert sum(line.without is not None for line in rows.lines) == 101
-    QTest.mouseClick(rows, LEFT, pos=QPoint(40, rows.line_height + 5))
+    QTest.mouseClick(rows.viewport(), LEFT, pos=QPoint(40, rows.row_size().height() + 5))
     assert tab.composition.selected == 99
     press(tab, "R", "P")
     assert tab.minimumSizeHint().width() <= 1260
     assert tab.minimumSizeHint().height() <= 660
+
+
+@pytest.mark.parametrize("text_size", [1, 1.25, 1.5])
+def test_nothing_is_clipped_on_a_small_screen(tab, text_size):
+    for _ in range(6):
+        choose(tab.shelf.drawings, "Mug")
+    choose(tab.backdrops.grid, "Dots")
+    apply_theme("light", text_size)
+    try:
+        tab.window().resize(1280, 720)
+        for key in "VBUCI":
+            press(tab, key)
+            assert (tab.window().width(), tab.window().height()) == (1280, 720)
+            buttons = (
+                *tab.tool_bar.findChildren(QPushButton),
+                *tab.shelf.findChildren(QPushButton),
+            )
+            readouts = tab.account.object_panel.opacity.readout, tab.backdrops.grain.readout
+            for each in filter(QWidget.isVisible, (*buttons, *readouts)):
+                padding = 8 * isinstance(each, QPushButton)
+                assert each.width() >= each.sizeHint().width() - padding, (key, each.text())
+    finally:
+        apply_theme("light")
 
 
 def test_a_full_scene_says_so(tab):

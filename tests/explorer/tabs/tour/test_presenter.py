@@ -11,7 +11,7 @@ from core import scene as sc
 from core import tour
 from core.base.text import signed
 from core.scene.attribution import rounded_shares
-from core.tour.captions import explained_values
+from core.tour.captions import live_values
 from explorer import bundled
 from explorer.session.models import RECENT_MODELS
 from explorer.state.model_selection import ModelSelection
@@ -50,7 +50,7 @@ def true_caption(step, scene=None):
     rule = None if step.rule == "measured" else step.rule
     why = model.explain(sc.scene_picture(step.scene).image, rule)
     written = rounded_shares(sc.shares(step.scene, why.pixels), why.score, why.bias, why.elsewhere)
-    values = tour.caption_values(step, model, why) | explained_values(step.scene, why, written)
+    values = tour.caption_values(step, model, why) | live_values(step.scene, why, written, {})
     return tour.fill_caption(step.caption, values)
 
 
