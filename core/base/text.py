@@ -52,3 +52,9 @@ def percent(fraction: float) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """Such as "1 picture" or "1,200 pictures"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds), 1)} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

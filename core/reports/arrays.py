@@ -12,6 +12,7 @@ from core.model.explanation import Explanation
 
 VERSION = 1
 ARRAYS = Output("explanation", (".npz",), zip_with("version.npy", "rule.npy", "classes.npy"))
+_FACTS = ("score", "bias", "elsewhere", "unplaced", "label", "classes", "rule")
 
 
 def save_arrays(
@@ -23,17 +24,9 @@ def save_arrays(
     arrays. With them go `score`, `bias`, `elsewhere`, `unplaced`, `label`, `classes` (red, blue),
     `rule`, `version` and, if they are given, the `measured` map's pixels and the `picture`'s hash.
     """
-    arrays: dict[str, Any] = {
-        each.name: why.contributions(each.name) for each in why.network.layers
-    }
-    arrays |= {"input": why.image, "score": why.score, "bias": why.bias, "label": why.label}
-    arrays |= {
-        "classes": why.classes,
-        "rule": why.rule,
-        "version": VERSION,
-        "elsewhere": why.elsewhere,
-        "unplaced": why.unplaced,
-    }
+    arrays: dict[str, Any] = {name: getattr(why, name) for name in _FACTS}
+    arrays |= {each.name: why.contributions(each.name) for each in why.network.layers}
+    arrays |= {"input": why.image, "version": VERSION}
     arrays |= {MEASURED: measured.pixels} if measured else {}
     arrays |= {"picture": picture} if picture else {}
     with write_output(path, ARRAYS) as file:
@@ -42,8 +35,6 @@ def save_arrays(
 
 def holds_arrays_of(path: PathLike, picture: str) -> bool:
     """Whether `save_arrays` wrote the file for the picture with this hash."""
-    if not ARRAYS.wrote(path):
-        return False
-    with suppress(Exception), np.load(path) as stored:  # A damaged one is nobody's.
-        return bool(stored["picture"] == picture)
+    with suppress(Exception), np.load(path) as stored:  # A damaged or foreign one is nobody's.
+        return ARRAYS.wrote(path) and bool(stored["picture"] == picture)
     return False

@@ -1,6 +1,5 @@
 """The look, layout and saving that all figures share. Matplotlib is imported once one is drawn."""
 
-import io
 import logging
 import os
 import warnings
@@ -17,16 +16,19 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-
 INK, MUTED, FAINT = "#1c2128", "#5c6670", "#d0d5da"
 RED, BLUE = "#c8141e", "#1a4fd6"
 
-
-FIGURE_FORMATS = ("png", "svg")
 LEAST_WIDTH, MOST_WIDTH = 200, 10_000
 _DPI = 200
 _FONT = "DejaVu Sans"  # It comes with Matplotlib.
 _MOST_PIXELS = 150_000_000
+_QUICK = {"compress_level": 1, "compress_type": zlib.Z_RLE}
+"""The usual compression would take longer than all the drawing."""
+_FORMATS: dict[str, dict[str, Any]] = {
+    ".png": {"format": "png", "metadata": {"Software": FIGURE.mark}, "pil_kwargs": _QUICK},
+    ".svg": {"format": "svg", "metadata": {"Date": None, "Creator": FIGURE.mark}},
+}
 
 _LETTER_WIDTH = 0.62 / 72  # A generous mean, in inches for each point of the font's size.
 _BAR_HEIGHT = 0.12
@@ -36,23 +38,11 @@ _LEGEND_BAR = 3.0
 logging.getLogger("matplotlib.font_manager").addHandler(logging.NullHandler())
 
 
-def new_figure(width: float, height: float, *, constrained: bool = True) -> "Figure":
+def new_figure(width: float, height: float) -> "Figure":
     """A white figure, in inches, that pyplot knows nothing of."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    figure = Figure(
-        (width, height), facecolor="white", layout="constrained" if constrained else None
-    )
-    FigureCanvasAgg(figure)
-    return figure
-
-
-def style_axes(axes: "Axes") -> None:
-    """Two quiet axis lines, and small grey tick labels."""
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color(FAINT)
-    axes.tick_params(color=FAINT, labelcolor=MUTED, labelsize=9)
+    return Figure((width, height), facecolor="white")
 
 
 def plain(text: str, longest: int = 200) -> str:
@@ -88,28 +78,17 @@ def save_figure(figure: "Figure", target: PathLike | BinaryIO, width_px: int | N
 
     No text is parsed as mathematics. Raises `SaveError`, or `UsageError` for an impossible size.
     """
-    kind, data = _format(target), io.BytesIO()
     keep_text_literal(figure)
     # A character that no installed font has is drawn as a box, which says enough.
     warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from", UserWarning)
-    options: dict[str, Any] = {"metadata": {"Date": None, "Creator": FIGURE.mark}}
-    if kind == "png":  # The usual compression would take longer than all the drawing.
-        quick = {"compress_level": 1, "compress_type": zlib.Z_RLE}
-        options = {"metadata": {"Software": FIGURE.mark}, "pil_kwargs": quick}
-    figure.savefig(data, format=kind, dpi=_dpi(figure, width_px), **options)
-    if isinstance(target, str | os.PathLike):
-        with write_output(target, FIGURE) as file:
-            file.write(data.getvalue())
-    else:
-        target.write(data.getvalue())
-
-
-def _format(target: PathLike | BinaryIO) -> str:
+    dpi = _dpi(figure, width_px)
     if not isinstance(target, str | os.PathLike):
-        return "png"
-    if (suffix := Path(target).suffix.lower()[1:]) not in FIGURE_FORMATS:
+        figure.savefig(target, dpi=dpi, **_FORMATS[".png"])
+    elif options := _FORMATS.get(Path(target).suffix.lower()):
+        with write_output(target, FIGURE) as file:
+            figure.savefig(file, dpi=dpi, **options)
+    else:
         raise SaveError(target, "could not be saved: end its name in .png or .svg")
-    return suffix
 
 
 def _dpi(figure: "Figure", width_px: int | None) -> float:
@@ -126,7 +105,7 @@ def _dpi(figure: "Figure", width_px: int | None) -> float:
 class Sheet:
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = width, height
-        self.figure = new_figure(width, height, constrained=False)
+        self.figure = new_figure(width, height)
 
     def axes(self, left: float, top: float, width: float, height: float) -> "Axes":
         """Without ticks, which take long to make."""

@@ -26,7 +26,7 @@ from core.base.text import counted, signed
 from core.model.explanation import Explanation
 from core.model.model import Model
 from core.model.network import ParameterSet
-from core.reports.figures import INK, MUTED, new_figure, plain, save_figure, style_axes
+from core.reports.figures import FAINT, INK, MUTED, new_figure, plain, save_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,6 +59,8 @@ class Chart:
     y_label: str
     series: tuple[Series, ...]
     caption: str
+    cells: Bytes | None = None
+    """(row, column, 4) RGBA, shown in place of axes."""
 
 
 def ranking_chart(importance: Importance, parameters: ParameterSet) -> Chart:
@@ -124,13 +126,9 @@ def contributions_for(why: Explanation, label: str) -> Floats:
 
 
 def basis(importance: Importance) -> str:
-    pictures, draws = (
-        counted(importance.images, "correctly classified test picture"),
-        importance.draws,
-    )
-    return (
-        f"From {pictures}; {counted(draws.count, 'draw')}, σ = {draws.sigma:g}, seed {draws.seed}."
-    )
+    pictures = counted(importance.images, "correctly classified test picture")
+    count, sigma, seed = astuple(importance.draws)
+    return f"From {pictures}; {counted(count, 'draw')}, σ = {sigma:g}, seed {seed}."
 
 
 def error_words(error: float) -> str:
@@ -153,35 +151,32 @@ def _figure(correlation: float | None, digits: int = 2) -> str:
     return "undefined" if correlation is None else signed(correlation, digits)
 
 
-@dataclass(frozen=True, eq=False)
-class SharingGrid:
-    title: str
-    sharing: Sharing
-    columns: int
-
-
-def sharing_charts(sharing: Sharing, parameters: ParameterSet) -> list[Chart | SharingGrid]:
-    grid = SharingGrid(parameters.plural, sharing, parameters.columns)
+def sharing_charts(sharing: Sharing, parameters: ParameterSet) -> list[Chart]:
+    first, second = plain(sharing.first.name, 40), plain(sharing.second.name, 40)
+    key = f"Yellow serves {first}; blue, {second}; white, both; black, neither."
+    grid = Chart(parameters.plural, "", "", (), key, sharing.grid(parameters.columns))
     return [grid, sharing_chart(sharing, parameters.noun)]
 
 
-def save_charts(path: PathLike, panels: Sequence[Chart | SharingGrid]) -> None:
+def save_charts(path: PathLike, charts: Sequence[Chart]) -> None:
     """Two to a row, as PNG or SVG. Raises `SaveError`."""
-    columns, rows = min(len(panels), 2), -(-len(panels) // 2)
+    columns, rows = min(len(charts), 2), -(-len(charts) // 2)
     figure = new_figure(_WIDTH * columns, _HEIGHT * rows)
     figure.set_layout_engine("constrained", w_pad=0.15, h_pad=0.15)
-    for number, panel in enumerate(panels, start=1):
-        axes = figure.add_subplot(rows, columns, number)
-        if isinstance(panel, Chart):
-            _draw_chart(axes, panel)
-        else:
-            _draw_grid(axes, panel)
+    for number, chart in enumerate(charts, start=1):
+        _draw_chart(figure.add_subplot(rows, columns, number), chart)
     save_figure(figure, path)
 
 
 def _draw_chart(axes: "Axes", chart: Chart) -> None:
-    style_axes(axes)
     _head(axes, chart.title, chart.caption)
+    if chart.cells is not None:
+        axes.imshow(chart.cells, interpolation="nearest")
+        axes.set(xticks=[], yticks=[], anchor="N")
+        return
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(FAINT)
+    axes.tick_params(color=FAINT, labelcolor=MUTED, labelsize=9)
     axes.set_xlabel(plain(chart.x_label, 60), color=MUTED)
     axes.set_ylabel(plain(chart.y_label, 45), color=MUTED)
     if not chart.series[0].name:
@@ -200,13 +195,6 @@ def _draw_dots(axes: "Axes", series: Series) -> None:
         axes.scatter(series.x, series.y, 9, _CURVES[0][0], alpha=0.7, linewidths=0)
     else:
         axes.scatter(series.x, series.y, 16, series.colours / 255, edgecolors=MUTED, linewidths=0.4)
-
-
-def _draw_grid(axes: "Axes", grid: SharingGrid) -> None:
-    first, second = (plain(each.name, 40) for each in (grid.sharing.first, grid.sharing.second))
-    _head(axes, grid.title, f"Yellow serves {first}; blue, {second}; white, both; black, neither.")
-    axes.imshow(grid.sharing.grid(grid.columns), interpolation="nearest")
-    axes.set(xticks=[], yticks=[], anchor="N")
 
 
 def _head(axes: "Axes", title: str, caption: str) -> None:
@@ -311,19 +299,18 @@ def importance_record(found: ByTask) -> dict[str, Any]:
 
 def save_importance(folder: Path, model: Model, found: ByTask) -> None:
     """Write importance.csv, removal.csv and importance.png."""
-    network, (own, *shared) = model.network, _by_layer(found).values()
+    network, results = model.network, list(itertools.chain(*_by_layer(found).values()))
     curves = {name: each.curves for name, each in found.items() if each.curves}
-    charts: list[Chart | SharingGrid] = []
-    for each in own:
-        charts.append(ranking_chart(each, network.parameter_set()))
-        charts.append(removal_chart(curves[each.name], "accuracy", network.feature_noun))
+    rankings = (ranking_chart(each, network.parameter_set(each.layer)) for each in results)
+    charts = []
+    for each in curves.values():
+        charts += [next(rankings), removal_chart(each, "accuracy", network.feature_noun)]
     for layer, sharing in task_sharings(found):
         charts += sharing_charts(sharing, network.parameter_set(layer))
-    charts += [ranking_chart(e, network.parameter_set(e.layer)) for e in itertools.chain(*shared)]
     with written_together():
-        save_importance_csv(folder / "importance.csv", model, [*own, *itertools.chain(*shared)])
+        save_importance_csv(folder / "importance.csv", model, results)
         save_removal_csv(folder / "removal.csv", curves)
-        save_charts(folder / "importance.png", charts)
+        save_charts(folder / "importance.png", [*charts, *rankings])
 
 
 def _by_layer(found: ByTask) -> dict[str, list[Importance]]:

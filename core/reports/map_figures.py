@@ -53,10 +53,12 @@ class Panel:
         return float(height * (zoom.bottom - zoom.top) / (width * (zoom.right - zoom.left)))
 
 
-def draw_panel(
+def _draw_panel(
     axes: "Axes", panel: Panel, scale: ColourScale | None, opacity: float, zoom: Region
 ) -> None:
     """The axes' coordinates are those of `Region`."""
+    from matplotlib.patches import Rectangle
+
     colours = np.asarray(Image.fromarray(panel.rgba).convert("RGBA"), np.float32) / 255
     rgb = _MID_GREY + (colours[..., :3] - _MID_GREY) * colours[..., 3:]
     shown = rgb if panel.layer_map is None else under_map(rgb, opacity)
@@ -70,15 +72,10 @@ def draw_panel(
         _lay(axes, panel.layer_map.covering(scale), opacity, region)
     axes.set(xlim=(zoom.left, zoom.right), ylim=(zoom.bottom, zoom.top))
     axes.set_axis_off()
-
-
-def draw_box(axes: "Axes", box: Region) -> None:
-    """White within black, so that it shows on any colour."""
-    from matplotlib.patches import Rectangle
-
-    size = (box.right - box.left, box.bottom - box.top)
-    for colour, width in (("black", 2.4), ("white", 1.2)):
-        axes.add_artist(Rectangle((box.left, box.top), *size, fill=False, ec=colour, lw=width))
+    for left, top, right, bottom in panel.boxes:
+        for colour, line in (("black", 2.4), ("white", 1.2)):  # So that it shows on any colour.
+            box = Rectangle((left, top), right - left, bottom - top, fill=False, ec=colour, lw=line)
+            axes.add_artist(box)
 
 
 def _lay(axes: "Axes", pixels: Bytes, opacity: float, region: Region) -> None:
@@ -90,14 +87,6 @@ def _lay(axes: "Axes", pixels: Bytes, opacity: float, region: Region) -> None:
         alpha=opacity,
         interpolation="antialiased",
     )
-
-
-@dataclass(frozen=True)
-class _PanelLayout:
-    columns: int
-    rows: int
-    width: float
-    height: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,93 +113,52 @@ class MapFigure:
 
     def drawn(self) -> "Figure":
         """Its first axes are the panels', in order."""
-        panels, scale, title, subtitle = self.panels, self.scale, self.title, self.subtitle
-        shown = _checked(panels, scale, self.zoom)
-        maps = [panel for panel in panels if panel.layer_map is not None]
-        width = 8.0 if len(panels) == 1 else 11.0
-        cells = _arrange(
-            [panel.aspect(shown) for panel in panels], width - 2 * _MARGIN, self.columns
-        )
-        head = _MARGIN + _TITLE * bool(title) + _SUBTITLE * bool(subtitle)
+        panels, zoom = self.panels, _on_picture(self.zoom or Region())
+        maps, aspects = [x for x in panels if x.layer_map], [x.aspect(zoom) for x in panels]
+        room = (8.0 if len(panels) == 1 else 11.0) - 2 * _MARGIN
+        columns = min(self.columns or _best_columns(len(panels), max(aspects), room), len(panels))
+        width = _cell_width(columns, room)
+        height = min(width * max(aspects), _TALLEST)
+        head = _MARGIN + _TITLE * bool(self.title)
+        body = head + _SUBTITLE * bool(self.subtitle)
         caption = _CAPTION * any(panel.title for panel in panels)
-        pitch = caption + cells.height + _OWN_BAR * any(panel.scale for panel in maps) + _GAP
-        foot = head + cells.rows * pitch
-        sheet = Sheet(width, foot + (_LEGEND if maps else 0) + _MARGIN - _GAP)
-        _headings(sheet, title, subtitle)
-        places = [
-            (x, head + row * pitch + caption) for x, row in _places(len(panels), cells, width)
-        ]
-        for panel, (x, top) in zip(panels, places, strict=True):
-            wide = min(cells.width, cells.height / panel.aspect(shown))
-            high = wide * panel.aspect(shown)
-            axes = sheet.axes(x - wide / 2, top + (cells.height - high) / 2, wide, high)
-            draw_panel(axes, panel, panel.scale or scale, self.opacity, shown)
-            for box in panel.boxes:
-                draw_box(axes, Region(*box))
-        for panel, (x, top) in zip(panels, places, strict=True):
-            sheet.text(x, top - _CAPTION / 2, panel.title, 10, cells.width, ha="center")
+        pitch = caption + height + _OWN_BAR * any(panel.scale for panel in maps) + _GAP
+        foot = body + math.ceil(len(panels) / columns) * pitch
+        sheet = Sheet(room + 2 * _MARGIN, foot + (_LEGEND if maps else 0) + _MARGIN - _GAP)
+        sheet.text(_MARGIN, _MARGIN + 0.1, self.title, 15, room, weight="bold")
+        sheet.text(_MARGIN, head + 0.07, self.subtitle, 10.5, room, color=MUTED)
+        for number, (panel, aspect) in enumerate(zip(panels, aspects, strict=True)):
+            row, column = divmod(number, columns)
+            x, top = _MARGIN + column * (width + _GAP) + width / 2, body + row * pitch + caption
+            wide = min(width, height / aspect)
+            axes = sheet.axes(x - wide / 2, top + (height - wide * aspect) / 2, wide, wide * aspect)
+            _draw_panel(axes, panel, panel.scale or self.scale, self.opacity, zoom)
+            sheet.text(x, top - _CAPTION / 2, panel.title, 10, width, ha="center")
             if panel.scale and panel.layer_map:
-                sheet.bar(
-                    x, top + cells.height + 0.07, min(0.58 * cells.width, 2.4), panel.scale, 7.5
-                )
-        if maps:
-            shared = scale if any(panel.scale is None for panel in maps) else None
-            if key := shared or maps[0].scale:
-                sheet.legend(foot + 0.08, key, self.classes, values=shared is not None)
+                sheet.bar(x, top + height + 0.07, min(0.58 * width, 2.4), panel.scale, 7.5)
+        shared = any(panel.scale is None for panel in maps)
+        if maps and (scale := self.scale if shared else maps[0].scale):
+            sheet.legend(foot + 0.08, scale, self.classes, values=shared)
         return sheet.figure
 
 
-def _checked(panels: Sequence[Panel], scale: ColourScale | None, zoom: Region | None) -> Region:
-    """The part of the zoom that lies on the picture."""
-    if not panels or any(panel.layer_map and not (panel.scale or scale) for panel in panels):
-        raise UsageError("a figure needs one or more panels, and a colour scale for each map")
-    shown = Region(*(min(max(edge, 0.0), 1.0) for edge in zoom or Region()))
+def _on_picture(zoom: Region) -> Region:
+    shown = Region(*(min(max(edge, 0.0), 1.0) for edge in zoom))
     if shown.left >= shown.right or shown.top >= shown.bottom:
         raise UsageError("the picture lies outside the view; zoom out and try again")
     return shown
 
 
-def _arrange(aspects: Sequence[float], room: float, columns: int | None) -> _PanelLayout:
-    aspect = max(aspects)
-
-    def cells(count: int) -> _PanelLayout:
-        width = (room - _GAP * (count - 1)) / count
-        height = min(width * aspect, _TALLEST)
-        return _PanelLayout(count, math.ceil(len(aspects) / count), width, height)
-
-    def panel_width(each: _PanelLayout) -> float:
-        return min(each.width, _SHAPE * room / each.rows / aspect)
-
-    if columns or len(aspects) <= 2:
-        return cells(min(columns or 2, len(aspects)))
-    best = max(map(cells, range(1, len(aspects) + 1)), key=panel_width)
-    return cells(math.ceil(len(aspects) / best.rows))
+def _cell_width(columns: int, room: float) -> float:
+    return (room - _GAP * (columns - 1)) / columns
 
 
-def _places(count: int, cells: _PanelLayout, width: float) -> list[tuple[float, int]]:
-    """Each panel's middle, and its row."""
-    step = cells.width + _GAP
-    first = width / 2 - step * (cells.columns - 1) / 2
-    return [(first + step * (n % cells.columns), n // cells.columns) for n in range(count)]
+def _best_columns(count: int, aspect: float, room: float) -> int:
+    def panel_width(columns: int) -> float:
+        return min(_cell_width(columns, room), _SHAPE * room / math.ceil(count / columns) / aspect)
 
-
-def _headings(sheet: Sheet, title: str, subtitle: str) -> None:
-    room = sheet.width - 2 * _MARGIN
-    sheet.text(_MARGIN, _MARGIN + 0.1, title, 15, room, weight="bold")
-    sheet.text(_MARGIN, _MARGIN + _TITLE * bool(title) + 0.07, subtitle, 10.5, room, color=MUTED)
-
-
-def explanation_panels(
-    why: Explanation, rgba: Bytes, palette: str = "paper", measured: MeasuredMap | None = None
-) -> list[Panel]:
-    """The picture, then each layer on a scale of its own: a coarse node holds more than a pixel."""
-    maps = [layer_maps(why, layer.name)[0] for layer in why.network.map_layers]
-    maps += [measured.layer_map(why.network.input)] if measured else []
-    return [
-        Panel(rgba, None, "Image"),
-        Panel(_as_seen(why, rgba), None, "What the network sees"),
-        *(Panel(rgba, each, each.title, fitting_scale([each], palette)) for each in maps),
-    ]
+    rows = math.ceil(count / max(range(1, count + 1), key=panel_width)) if count > 2 else 1
+    return math.ceil(count / rows)
 
 
 def _as_seen(why: Explanation, rgba: Bytes) -> Bytes:
@@ -240,8 +188,14 @@ def save_explanation_figure(
     """Every layer over the picture, with the verdict and a legend. Raises `SaveError`."""
     rule = f"; {why.rule} rule" if why.rule else ""
     facts = f"{verdict_sentence(why.verdict)} {score_words(why)}{rule}."
-    panels = explanation_panels(why, picture.rgba, palette, measured)
+    maps = [layer_maps(why, layer.name)[0] for layer in why.network.map_layers]
+    maps += [measured.layer_map(why.network.input)] if measured else []
+    panels = [
+        Panel(picture.rgba, None, "Image"),
+        Panel(_as_seen(why, picture.rgba), None, "What the network sees"),
+        # Each on a scale of its own: a coarse node holds more than a pixel.
+        *(Panel(picture.rgba, each, each.title, fitting_scale([each], palette)) for each in maps),
+    ]
     columns = 3 if len(panels) == 3 else None
-    MapFigure(panels, None, why.classes, picture.name, facts, columns=columns).save(
-        target, width_px
-    )
+    figure = MapFigure(panels, None, why.classes, picture.name, facts, columns=columns)
+    figure.save(target, width_px)

@@ -14,6 +14,7 @@ from core.base.errors import DatasetError, FileError
 from core.base.files import results_folder, written_together
 from core.base.outputs import FIGURE
 from core.base.progress import tracked
+from core.base.text import signed
 from explorer.cli import _common as cli
 
 EXAMPLES = ["photo.jpg --out why/", "photos/ --model pets.hmax --classes cat dog --json"]
@@ -45,16 +46,19 @@ def run(options: argparse.Namespace) -> int:
     if options.classes:
         task.checked_pair(options.classes)
     inputs = list(_expanded(options.images))
-    files = [each for each in inputs if isinstance(each, str)]
-    out = _OutputFolder(results_folder(options.out), files) if options.out else None
-    status = cli.OK
+    if options.out:
+        results_folder(options.out)
+    taken, status = {_identity(each) for each in inputs if isinstance(each, str)}, cli.OK
     for each in tracked(inputs, "Explaining", len(inputs), cli.progress):
-        failure = _explain(each, model, options, out) if isinstance(each, str) else each
-        if failure:
-            status = cli.report_failures([failure])
+        try:
+            if isinstance(each, FileError):
+                raise each
+            _explain(each, model, options, taken)
+        except FileError as error:
+            status = cli.report_failures([error])
             if options.json:
                 path = each if isinstance(each, str) else each.path
-                cli.say_json({"path": path, "error": str(failure)})
+                cli.say_json({"path": path, "error": str(error)})
     return status
 
 
@@ -75,20 +79,19 @@ def _expanded(names: Sequence[str]) -> Iterator[str | FileError]:
                 yield DatasetError(name, "holds no pictures")
 
 
-def _explain(
-    path: str, model: "core.Model", options: argparse.Namespace, out: "_OutputFolder | None"
-) -> FileError | None:
+def _explain(path: str, model: "core.Model", options: argparse.Namespace, taken: set[str]) -> None:
     from core.scene.files import is_scene_file, load_scene, open_picture_or_scene
 
-    try:
-        picture = open_picture_or_scene(path, model.network.input)
-        mark = load_scene(path).model if is_scene_file(path) else None
-        why = model.explain(picture.image, options.rule, options.task, options.classes)
-        wanted = options.measured or (out and not model.network.layers)
-        measured = core.measure_map(model, why.image, options.task, why.classes) if wanted else None
-        saved = out.save(path, why, picture, measured) if out else {}
-    except FileError as error:
-        return error
+    picture, saved = open_picture_or_scene(path, model.network.input), {}
+    mark = load_scene(path).model if is_scene_file(path) else None
+    why = model.explain(picture.image, options.rule, options.task, options.classes)
+    wanted = options.measured or (options.out and not model.network.layers)
+    measured = core.measure_map(model, why.image, options.task, why.classes) if wanted else None
+    if options.out:
+        saved = _free_names(options.out, Path(path).stem, picture.pixel_hash, taken)
+        with written_together():
+            core.save_arrays(why, saved["arrays"], measured, picture.pixel_hash)
+            core.save_explanation_figure(why, picture, saved["figure"], measured=measured)
     seen = model.trained_on(picture, options.task)
     if options.json:
         more: dict[str, object] = {"trained_on": seen, "notes": picture.notes, **saved}
@@ -103,7 +106,6 @@ def _explain(
     name = cli.model_path(options.model).stem
     if mark and (contrast := mark.contrast(mark.of(name, model, options.task))):
         cli.note(f"{path} {contrast}")
-    return None
 
 
 def _record(why: "core.Explanation") -> dict[str, object]:
@@ -128,7 +130,6 @@ def _describe(
     saved: dict[str, Path],
     measured: "core.MeasuredMap | None",
 ) -> None:
-    from core.base.text import signed
     from core.model.task import verdict_sentence
 
     parts = [f"{signed(e)} for {name}" for e, name in zip(why.evidence, why.classes, strict=True)]
@@ -150,42 +151,20 @@ def _describe(
         cli.say(f"  Saved {saved['figure']} and {saved['arrays']}")
 
 
-class _OutputFolder:
-    """Gives names that replace an earlier run's results for the same picture, and nothing else."""
+def _free_names(folder: Path, stem: str, picture: str, taken: set[str]) -> dict[str, Path]:
+    """They replace an earlier run's results for the picture with this hash, and nothing else."""
+    from core.reports.arrays import holds_arrays_of
 
-    def __init__(self, folder: Path, inputs: Sequence[str]) -> None:
-        self._folder = folder
-        self._taken = set(map(_identity, inputs))
-
-    def save(
-        self,
-        path: str,
-        why: "core.Explanation",
-        picture: "core.Picture",
-        measured: "core.MeasuredMap | None",
-    ) -> dict[str, Path]:
-        figure = self._claim(Path(path).stem, picture.pixel_hash)
-        with written_together():
-            core.save_arrays(why, figure.with_suffix(".npz"), measured, picture.pixel_hash)
-            core.save_explanation_figure(why, picture, figure, measured=measured)
-        return {"figure": figure, "arrays": figure.with_suffix(".npz")}
-
-    def _claim(self, stem: str, picture: str) -> Path:
-        endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-        names = (self._folder / f"{stem}{ending}.png" for ending in endings)
-        figure = next(each for each in names if self._is_free(each, picture))
-        self._taken.add(_identity(figure))
-        return figure
-
-    def _is_free(self, figure: Path, picture: str) -> bool:
-        from core.reports.arrays import holds_arrays_of
-
-        arrays, new = figure.with_suffix(".npz"), not os.path.lexists(figure)
-        if _identity(figure) in self._taken:
-            return False
-        if not os.path.lexists(arrays):
-            return new
-        return holds_arrays_of(arrays, picture) and (new or FIGURE.wrote(figure))
+    for number in itertools.count(1):
+        name = stem if number == 1 else f"{stem}-{number}"
+        figure, arrays = folder / f"{name}.png", folder / f"{name}.npz"
+        free = not os.path.lexists(figure)
+        if os.path.lexists(arrays):
+            free = holds_arrays_of(arrays, picture) and (free or FIGURE.wrote(figure))
+        if free and _identity(figure) not in taken:
+            break
+    taken.add(_identity(figure))
+    return {"figure": figure, "arrays": arrays}
 
 
 def _identity(path: str | Path) -> str:

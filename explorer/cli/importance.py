@@ -7,19 +7,20 @@ folder, it weighs the evidence in that picture alone.
 
 import argparse
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import core
 from core.base.errors import DatasetError, FileError, UsageError
 from core.base.files import results_folder, written_together
 from core.base.outputs import FIGURE, check_output
-from core.base.progress import OnProgress
-from core.base.text import counted, percent, signed
+from core.base.text import counted, duration, percent, signed
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
 
 if TYPE_CHECKING:
     from core.analysis.importance.tasks import ByTask
+    from core.base.arrays import Floats
 
 _LISTED = 10
 _SHARED_PER_CLASS = 3
@@ -70,13 +71,24 @@ def run(options: argparse.Namespace) -> int:
 def _of_folders(
     model: "core.Model", draws: "dict[str, core.Draws]", options: argparse.Namespace
 ) -> int:
+    from core.analysis.importance.measuring import pictures_to_do
+    from core.analysis.importance.tasks import measure_features, with_layer
     from core.reports.importance import importance_record, save_importance
 
-    tests, failures = _test_pictures(model, options, cli.progress)
+    tests, failures = _test_pictures(model, options)
     status = cli.report_failures(failures)
     if not tests:
         return cli.FAILED
-    found = _measure(model, tests, draws, options, cli.progress)
+    (_, own), *shared = draws.items()
+    found = measure_features(model, tests, own, cli.progress, options.per_class)
+    limit = options.s1_per_class or min(options.per_class or _SHARED_PER_CLASS, _SHARED_PER_CLASS)
+    for layer, each in shared:
+        if pictures := pictures_to_do(model, tests, layer, each, limit):
+            _forewarn(model, tests[0].samples[0].path, layer, each, pictures)
+        results = core.measure_importance(
+            model, tests, layer=layer, draws=each, per_class=limit, progress=cli.progress
+        )
+        found = with_layer(found, results)
     if options.json:
         cli.say_json(importance_record(found))
     else:
@@ -87,7 +99,7 @@ def _of_folders(
 
 
 def _test_pictures(
-    model: "core.Model", options: argparse.Namespace, progress: OnProgress
+    model: "core.Model", options: argparse.Namespace
 ) -> "tuple[list[core.HeldOut], list[FileError]]":
     """A task whose pictures lie elsewhere is no failure, as long as another's are here."""
     tests, absent, failures = [], list[FileError](), list[FileError]()
@@ -97,7 +109,9 @@ def _test_pictures(
             # Without --task, the corrections are the first task's.
             own = task is model.task(options.task)
             matches = cli.corrections(options.match, task) if own else None
-            test = core.find_held_out(model, options.folders, task.name, progress, matches, edits)
+            test = core.find_held_out(
+                model, options.folders, task.name, cli.progress, matches, edits
+            )
             for line in test.notes:
                 cli.note(line)
             failures += test.failures
@@ -110,38 +124,12 @@ def _test_pictures(
     return tests, list({str(f): f for f in (failures if tests else failures + absent)}.values())
 
 
-def _measure(
-    model: "core.Model",
-    tests: "list[core.HeldOut]",
-    draws: "dict[str, core.Draws]",
-    options: argparse.Namespace,
-    progress: OnProgress,
-) -> "ByTask":
-    from core.analysis.importance.measuring import (
-        measure_importance,
-        pictures_to_do,
-        shared_seconds,
-    )
-    from core.analysis.importance.tasks import measure_features, with_layer
+def _forewarn(
+    model: "core.Model", sample: "Path | Floats", layer: str, draws: "core.Draws", pictures: int
+) -> None:
+    from core.analysis.importance.measuring import shared_seconds
 
-    (_, own), *shared = draws.items()
-    found = measure_features(model, tests, own, progress, options.per_class)
-    limit = options.s1_per_class or min(options.per_class or _SHARED_PER_CLASS, _SHARED_PER_CLASS)
-    for layer, each in shared:
-        if pictures := pictures_to_do(model, tests, layer, each, limit):
-            _forewarn(
-                model, layer, pictures, shared_seconds(model, tests[0].samples[0].path, layer, each)
-            )
-        results = measure_importance(
-            model, tests, layer=layer, draws=each, per_class=limit, progress=progress
-        )
-        found = with_layer(found, results)
-    return found
-
-
-def _forewarn(model: "core.Model", layer: str, pictures: int, seconds_each: float) -> None:
-    seconds = pictures * seconds_each
-    time = f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+    time = duration(pictures * shared_seconds(model, sample, layer, draws))
     cli.note(
         f"The {model.network.parameter_set(layer).plural} will take about {time} for "
         f"{counted(pictures, 'picture')}. For less, lower --s1-per-class or --s1-samples."
@@ -190,7 +178,6 @@ def _say_top(model: "core.Model", layer: str, found: "core.Estimate | core.Evide
 def _of_picture(
     model: "core.Model", draws: "dict[str, core.Draws]", options: argparse.Namespace
 ) -> int:
-    from core.analysis.importance.measuring import picture_evidence, shared_seconds
     from core.reports.importance import evidence_chart, save_charts, save_evidence_csv
 
     (path,), task, network = options.folders, options.task, model.network
@@ -198,8 +185,8 @@ def _of_picture(
     found: dict[str, core.Evidence] = {}
     for layer, each in draws.items():
         if layer != own:
-            _forewarn(model, layer, 1, shared_seconds(model, why.image, layer, each))
-        found[layer] = picture_evidence(
+            _forewarn(model, why.image, layer, each, 1)
+        found[layer] = core.picture_evidence(
             model, why.image, task, options.label, layer=layer, draws=each, progress=cli.progress
         )
     chart, label = evidence_chart(why, found[own]), found[own].label

@@ -5,6 +5,7 @@ import time
 from PyQt6.QtWidgets import QProgressBar, QWidget
 
 from core.base.progress import Progress
+from core.base.text import duration
 from explorer.jobs.long_job import LongJob
 from explorer.widgets.controls import ElidedLabel, button, column, described, row
 
@@ -57,12 +58,6 @@ class JobBar(QWidget):
         if self.job and not self.job.running:
             self.job = None
             self.hide()
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(round(seconds), 1)} s"
-    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def _words(progress: Progress, elapsed: float) -> str:

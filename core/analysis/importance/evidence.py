@@ -1,6 +1,8 @@
 """Weighted evidence (eq. A.3 to A.6), its means (A.7, A.8), and what two tasks share of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +12,10 @@ from core.model.draws import Draws
 from core.model.task import Task
 
 _LN2 = float(np.log(2))
-_NUMBERS_AT_ONCE = 1_000_000
+_NUMBERS_AT_ONCE = 100_000
+"""As many as stay within the processor's cache."""
 _FEW_CLASSES = 20
+"""With more, single precision saves much time."""
 
 _YELLOW, _BLUE = np.array([255, 199, 0]), np.array([0, 56, 255])
 """They add up to white."""
@@ -58,56 +62,47 @@ def feature_evidence(
     task: Task, label: str, features: Floats, changes: Floats, draws: Draws
 ) -> Evidence:
     """For a pattern a feature. `changes` is (feature, draw): what a draw adds to its own."""
-    task = task.about(label)
-    if len(task.classes) > _FEW_CLASSES:
-        return _many_class_evidence(task, label, features, changes, draws)
-    step = max(_NUMBERS_AT_ONCE // (len(task.classes) * changes.shape[1]), 1)
-    blocks = [slice(first, first + step) for first in range(0, len(changes), step)]
-    shifts = (task.weights[:, block, None] * changes[block] for block in blocks)
-    return joined([_evidence(task, label, features, each, draws) for each in shifts])
-
-
-def _many_class_evidence(
-    task: Task, label: str, features: Floats, changes: Floats, draws: Draws
-) -> Evidence:
-    """The same, with the rivals in single precision and one feature at a time, within the cache."""
-    own, logits = task.classes.index(label), task.class_scores(features) / task.temperature
-    weights, rivals = task.weights / task.temperature, np.delete(logits, own)
-    # Against the own class, so that each rival's logit is (weight, offset) times (change, 1).
-    lines = np.empty((len(changes), len(rivals), 2), np.float32)
-    lines[..., 0], lines[..., 1] = (
-        (np.delete(weights, own, 0) - weights[own]).T,
-        rivals - logits[own],
-    )
-    points = np.stack([changes, np.ones_like(changes)], axis=2).astype(np.float32)
-    drawn, ones = np.empty(changes.shape), np.ones(len(rivals), np.float32)
-    for feature, (line, point) in enumerate(zip(lines, points, strict=True)):
-        leads = point @ line.T
-        leads -= (top := leads.max(axis=1))[:, None]
-        drawn[feature] = -top - np.log(np.exp(leads, out=leads) @ ones)
-    moved = np.asarray(weights.any(axis=0) & changes.any(axis=1))
-    return _weighed(label, _log_odds(logits, own), drawn, moved, draws)
+    slopes, leads = _rivals(task, label, features)
+    kind: type[np.floating[Any]] = np.float64 if len(leads) < _FEW_CLASSES else np.float32
+    # Each rival's lead after a draw is (change, 1) times (slope, lead).
+    points = np.stack([changes, np.ones_like(changes)], axis=2, dtype=kind)
+    lines = np.stack(np.broadcast_arrays(slopes.T, leads), axis=1, dtype=kind)
+    step = max(_NUMBERS_AT_ONCE // (len(leads) * changes.shape[1]), 1)
+    blocks = (slice(first, first + step) for first in range(0, len(changes), step))
+    drawn = np.concatenate([_log_odds(points[each] @ lines[each]) for each in blocks])
+    moved = np.asarray(slopes.any(axis=0) & changes.any(axis=1))
+    return _weighed(label, _log_odds(leads), drawn.astype(np.float64), moved, draws)
 
 
 def shared_evidence(
     task: Task, label: str, features: Floats, changes: Floats, draws: Draws
 ) -> Evidence:
     """For one shared pattern. `changes` is (feature, draw): what a draw adds to every feature."""
-    task = task.about(label)
-    return _evidence(task, label, features, (task.weights @ changes)[:, None, :], draws)
+    slopes, leads = _rivals(task, label, features)
+    shifts = (slopes @ changes).T
+    drawn = _log_odds(leads + shifts)[None]
+    return _weighed(label, _log_odds(leads), drawn, np.asarray(shifts.any()), draws)
 
 
-def joined(parts: list[Evidence]) -> Evidence:
+def joined(parts: Sequence[Evidence]) -> Evidence:
     bits, influence = [p.bits for p in parts], [p.influence for p in parts]
     return Evidence(parts[0].label, parts[0].draws, np.concatenate(bits), np.concatenate(influence))
 
 
-def _evidence(task: Task, label: str, features: Floats, shifts: Floats, draws: Draws) -> Evidence:
-    """`shifts` is (class, representation, draw): what each draw adds to each class's score."""
-    own, scores = task.classes.index(label), task.class_scores(features)
-    known = _log_odds(scores / task.temperature, own)
-    drawn = _log_odds((scores[:, None, None] + shifts) / task.temperature, own)
-    return _weighed(label, known, drawn, np.asarray(shifts.any(axis=(0, 2))), draws)
+def _rivals(task: Task, label: str, features: Floats) -> tuple[Floats, Floats]:
+    """The other classes' logits less this one's: (rival, feature) slopes, and (rival,) leads."""
+    task = task.about(label)
+    own, weights, scores = task.classes.index(label), task.weights, task.class_scores(features)
+    slopes, leads = np.delete(weights, own, 0) - weights[own], np.delete(scores, own) - scores[own]
+    return slopes / task.temperature, leads / task.temperature
+
+
+def _log_odds(leads: Floats) -> Floats:
+    """Of a class against its rivals, which lie along the last axis. It overwrites `leads`."""
+    top = leads.max(axis=-1)
+    leads -= top[..., None]
+    sums = np.exp(leads, out=leads) @ np.ones(leads.shape[-1], leads.dtype)  # Quicker than `sum`.
+    return np.asarray(-top - np.log(sums))
 
 
 def _weighed(label: str, known: Floats, drawn: Floats, moved: Bools, draws: Draws) -> Evidence:
@@ -117,15 +112,6 @@ def _weighed(label: str, known: Floats, drawn: Floats, moved: Bools, draws: Draw
     (yes, yes_parts), (no, no_parts) = _log_mean(log_yes), _log_mean(log_yes - drawn)
     bits = np.where(moved, (known - (yes - no)) / _LN2, 0.0)
     return Evidence(label, draws, bits, (no_parts - yes_parts) / _LN2)
-
-
-def _log_odds(logits: Floats, own: int) -> Floats:
-    """One class against all the others, along the first axis."""
-    others = np.delete(logits, own, axis=0)
-    if len(others) == 1:
-        return np.asarray(logits[own] - others[0])
-    top = others.max(axis=0)
-    return np.asarray(logits[own] - top - np.log(np.exp(others - top).sum(axis=0)))
 
 
 def _log_mean(logs: Floats) -> tuple[Floats, Floats]:
@@ -168,11 +154,9 @@ class Importance(Estimate):
 class EvidenceSums:
     """Sums evidence picture by picture, so that memory does not grow with their number."""
 
-    def __init__(
-        self, name: str, classes: tuple[str, ...], layer: str, draws: Draws, size: int
-    ) -> None:
-        self._name, self._classes, self._layer, self._draws = name, classes, layer, draws
-        self._counts = np.zeros(len(classes), int)
+    def __init__(self, classes: tuple[str, ...], size: int, draws: Draws) -> None:
+        self._classes = classes
+        self._counts = np.zeros((len(classes), 1), int)
         self._sums, self._squares = np.zeros((2, len(classes), size))
         self._influence = np.zeros((len(classes), size, draws.count), np.float32)
 
@@ -184,29 +168,16 @@ class EvidenceSums:
         # All pictures share the draws, so errors are summed draw by draw, not in quadrature.
         self._influence[row] += np.sign(evidence.bits)[:, None] * evidence.influence
 
-    def result(self) -> Importance:
-        counts = self._counts[:, None]
+    def table(self) -> Floats:
+        """(1 + class, 3, representation): the task's `Estimate`, then each class's."""
+        counts = self._counts
         means, influence = self._sums / counts, self._influence / counts[..., None]
         spread = (self._squares / counts - np.square(means)).clip(0)
         variances = spread / np.where(counts > 1, counts - 1, np.nan)
-        by_class = zip(
-            self._classes,
-            self._counts.tolist(),
-            means,
-            standard_error(influence),
-            np.sqrt(variances),
-            strict=True,
-        )
-        return Importance(
-            self._name,
-            int(counts.sum()),
-            means.mean(axis=0),
-            standard_error(influence.mean(axis=0)),
-            np.sqrt(variances.sum(axis=0)) / len(counts),
-            self._layer,
-            self._draws,
-            tuple(Estimate(*each) for each in by_class),
-        )
+        picture_errors = np.sqrt(variances.sum(axis=0)) / len(counts)
+        whole = [means.mean(axis=0), standard_error(influence.mean(axis=0)), picture_errors]
+        by_class = np.stack([means, standard_error(influence), np.sqrt(variances)], axis=1)
+        return np.array([whole, *by_class], np.float64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from core.base.arrays import Bools, Floats, Ints
-from core.base.errors import DatasetError, FileError, PathLike, PictureError
+from core.base.errors import DatasetError, FileError, PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress
 from core.base.text import counted
 from core.data.datasets import Sample, data_set_root, list_pictures
@@ -62,11 +62,8 @@ class HeldOut:
             return np.asarray(scores[np.arange(len(scores)), self.targets] > 0)
         return np.asarray(scores.argmax(axis=1) == self.targets)
 
-    def select(self, rows: Ints) -> "HeldOut":
-        samples, hashes = (
-            tuple(self.samples[r] for r in rows),
-            tuple(self.hashes[r] for r in rows),
-        )
+    def select(self, rows: Ints | list[int]) -> "HeldOut":
+        samples, hashes = tuple(self.samples[n] for n in rows), tuple(self.hashes[n] for n in rows)
         return replace(self, samples=samples, hashes=hashes, features=self.features[rows])
 
     def usable(self, per_class: int | None = None) -> "HeldOut":
@@ -74,17 +71,19 @@ class HeldOut:
 
         Every class needs one, unless the task came with its network and has more than two.
         """
+        if per_class is not None and per_class < 1:
+            raise UsageError(f"{per_class} pictures of each class were asked for; use 1 or more")
         targets, correct = self.targets, self.correct
         needed = list(range(len(self.task.classes)))
         if len(needed) > 2 and not self.task.split:
             needed = np.unique(targets[correct] if correct.any() else targets).tolist() or needed
-        rows = []
+        rows: list[int] = []
         for number in needed:
-            label = self.task.classes[number]
-            rows.append(np.flatnonzero((targets == number) & correct)[:per_class])
-            if not len(rows[-1]):
-                raise DatasetError(self.source, self._why_none(label, (targets == number).sum()))
-        return self.select(np.concatenate(rows))
+            if not (own := targets == number)[correct].any():
+                label = self.task.classes[number]
+                raise DatasetError(self.source, self._why_none(label, own.sum()))
+            rows += np.flatnonzero(own & correct)[:per_class].tolist()
+        return self.select(rows)
 
     def _why_none(self, label: str, tested: int) -> str:
         start = f"importance for {self.task.name!r} needs a correctly classified test picture of "

@@ -41,27 +41,6 @@ _Job = tuple[Path | Floats, list[_Question]]
 _TIMED = 4
 
 
-def load(network: Network, test: HeldOut, layer: str, draws: Draws) -> Importance | None:
-    if (stored := _cache().read(_key(network, test, layer, draws))) is None:
-        return None
-    counts = np.unique(test.targets, return_counts=True)[1].tolist()
-    (bits, errors, picture_errors), *by_class = np.frombuffer(stored).reshape(
-        1 + len(counts), 3, -1
-    )
-    classes = tuple(
-        Estimate(label, count, *rows)
-        for label, count, rows in zip(test.classes, counts, by_class, strict=True)
-    )
-    name = test.task.name
-    return Importance(name, sum(counts), bits, errors, picture_errors, layer, draws, classes)
-
-
-def store(network: Network, test: HeldOut, result: Importance) -> None:
-    estimates = [[e.bits, e.errors, e.picture_errors] for e in (result, *result.classes)]
-    key = _key(network, test, result.layer, result.draws)
-    _cache().write(key, np.array(estimates, np.float64).tobytes())
-
-
 def _cache() -> DiskCache:
     return DiskCache("importance", MOST_BYTES, folders=1)
 
@@ -91,9 +70,8 @@ def picture_evidence(
     chosen, draws = model.task(task), draws or Draws()
     label = model.predict(image, task).label if label is None else label
     if label not in chosen.classes:
-        raise UsageError(
-            f"the model knows no class {label!r}; choose from {listed(chosen.classes, 20)}"
-        )
+        known = listed(chosen.classes, 20)
+        raise UsageError(f"the model knows no class {label!r}; choose from {known}")
     job = (image, [(chosen, label)])
     if (parameters := network.parameter_set(layer)).name == network.parameter_set().name:
         return _weigh_features(job, network, draws)[0]
@@ -116,22 +94,34 @@ def measure_importance(
     Raises `DatasetError` if a class has no correctly classified picture.
     """
     parameters, draws = model.network.parameter_set(layer), draws or Draws()
-    usable = [each.usable(_checked_limit(per_class)) for each in tests]
-    results = {n: load(model.network, u, parameters.name, draws) for n, u in enumerate(usable)}
-    missing = [number for number, result in results.items() if result is None]
-    fresh = _measure(model.network, [usable[n] for n in missing], parameters, draws, progress)
-    for number, result in zip(missing, fresh, strict=True):
-        store(model.network, usable[number], result)
-        results[number] = result
-    return [result for result in results.values() if result is not None]
+    usable = [each.usable(per_class) for each in tests]
+    keys = [_key(model.network, each, parameters.name, draws) for each in usable]
+    stored = {key: table for key in keys if (table := _cache().read(key))}
+    missing = {key: each for key, each in zip(keys, usable, strict=True) if key not in stored}
+    for key, sums in _measure(model.network, missing, parameters, draws, progress).items():
+        stored[key] = sums.table().tobytes()
+        _cache().write(key, stored[key])
+    return [
+        _importance(each, parameters.name, draws, stored[key])
+        for key, each in zip(keys, usable, strict=True)
+    ]
+
+
+def _importance(test: HeldOut, layer: str, draws: Draws, table: bytes) -> Importance:
+    counts = np.unique(test.targets, return_counts=True)[1].tolist()
+    (bits, errors, picture_errors), *rest = np.frombuffer(table).reshape(1 + len(counts), 3, -1)
+    by_class = zip(test.classes, counts, rest, strict=True)
+    classes = tuple(Estimate(label, count, *rows) for label, count, rows in by_class)
+    name = test.task.name
+    return Importance(name, sum(counts), bits, errors, picture_errors, layer, draws, classes)
 
 
 def pictures_to_do(
     model: Model, tests: Sequence[HeldOut], layer: str, draws: Draws, per_class: int | None = None
 ) -> int:
     """How many pictures `measure_importance` would have to weigh the layer on."""
-    usable = [each.usable(_checked_limit(per_class)) for each in tests]
-    missing = [u for u in usable if load(model.network, u, layer, draws) is None]
+    usable = [each.usable(per_class) for each in tests]
+    missing = [x for x in usable if not _cache().read(_key(model.network, x, layer, draws))]
     return len({digest for each in missing for digest in each.hashes})
 
 
@@ -150,34 +140,25 @@ def _time_shared(picture: Path | Floats, network: Network, layer: str, draws: Dr
     return (time.perf_counter() - start) / _TIMED * draws.count / few.count
 
 
-def _checked_limit(per_class: int | None) -> int | None:
-    if per_class is not None and per_class < 1:
-        raise UsageError(f"{per_class} pictures of each class were asked for; use 1 or more")
-    return per_class
-
-
 def _measure(
     network: Network,
-    tests: list[HeldOut],
+    tests: dict[str, HeldOut],
     parameters: ParameterSet,
     draws: Draws,
     progress: OnProgress,
-) -> list[Importance]:
-    tallies = [
-        EvidenceSums(each.task.name, each.classes, parameters.name, draws, parameters.count)
-        for each in tests
-    ]
+) -> dict[str, EvidenceSums]:
+    sums = {key: EvidenceSums(x.classes, parameters.count, draws) for key, x in tests.items()}
     jobs: dict[str, _Job] = {}
     askers: dict[str, list[EvidenceSums]] = {}
-    for each, tally in zip(tests, tallies, strict=True):
-        for sample, digest in zip(each.samples, each.hashes, strict=True):
-            jobs.setdefault(digest, (sample.path, []))[1].append((each.task, sample.label))
-            askers.setdefault(digest, []).append(tally)
+    for key, test in tests.items():
+        for sample, digest in zip(test.samples, test.hashes, strict=True):
+            jobs.setdefault(digest, (sample.path, []))[1].append((test.task, sample.label))
+            askers.setdefault(digest, []).append(sums[key])
     answers = _weigh_all(list(jobs.values()), network, parameters, draws, progress) if jobs else ()
     for waiting, found in zip(askers.values(), answers, strict=True):
         for tally, evidence in zip(waiting, found, strict=True):
             tally.add(evidence)
-    return [tally.result() for tally in tallies]
+    return sums
 
 
 def _weigh_all(
@@ -192,12 +173,9 @@ def _weigh_all(
     # One pattern at a time, so that even one picture uses every core, and cancels promptly.
     steps = itertools.product(jobs, range(count))
     results = map_in_workers(_weigh_shared, steps, network, parameters.name, draws, batch=1)
-    by_pattern = []
-    for found in tracked(results, stage, len(jobs) * count, progress):
-        by_pattern.append(found)
-        if len(by_pattern) == count:
-            yield [joined(list(parts)) for parts in zip(*by_pattern, strict=True)]
-            by_pattern = []
+    found = tracked(results, stage, len(jobs) * count, progress)
+    while by_pattern := list(itertools.islice(found, count)):
+        yield [joined(parts) for parts in zip(*by_pattern, strict=True)]
 
 
 def _weigh_features(job: _Job, network: Network, draws: Draws) -> list[Evidence]:
@@ -209,7 +187,6 @@ def _weigh_shared(
     step: tuple[_Job, int], network: Network, layer: str, draws: Draws
 ) -> list[Evidence]:
     (picture, questions), index = step
-    features, changes = network.shared_changes(
-        as_image(picture, network.input), layer, index, draws
-    )
+    image = as_image(picture, network.input)
+    features, changes = network.shared_changes(image, layer, index, draws)
     return [shared_evidence(task, label, features, changes, draws) for task, label in questions]

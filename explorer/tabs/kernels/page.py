@@ -8,14 +8,14 @@ from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
-from core.reports.importance import Chart, SharingGrid, save_importance_csv
+from core.reports.importance import Chart, save_importance_csv
 from explorer.jobs.worker import Channel, Worker
 from explorer.panels.families.table import panels_of
 from explorer.session.importance import ImportanceStudy
 
 _Result = TypeVar("_Result")
 
-Charts = list[Chart | SharingGrid]
+Charts = list[Chart]
 Saver = Callable[[Path], None]
 
 
