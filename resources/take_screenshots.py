@@ -49,7 +49,7 @@ def _click(window: MainWindow, text: str) -> None:
 def _first_steps(window: MainWindow) -> Shots:
     window.opener.open([])
     window.session.explored.show(bundled.welcome_picture_path())
-    window.session.gallery.start()
+    window.session.gallery.scores.start()
     yield "explore", window
     tab = window.tabs.current
     assert isinstance(tab, ExploreTab)

@@ -30,9 +30,8 @@ class Mistakes:
 
 @dataclass(frozen=True)
 class Overview:
-    whole: Mistakes
     classes: tuple[Mistakes, ...]
-    """The least accurate first."""
+    """All of them together, and then each, the least accurate first."""
     confusions: tuple[Mistakes, ...]
     """The most frequent first."""
 
@@ -52,9 +51,9 @@ def overview_of(predictions: Sequence[Prediction | None], trained_on: bool = Fal
     confusions = (
         Mistakes(n, totals[n], tuple(found), said) for (n, said), found in by_answer.items()
     )
+    whole = Mistakes("", len(counted), tuple(wrong))
     return Overview(
-        Mistakes("", len(counted), tuple(wrong)),
-        tuple(sorted(classes, key=lambda each: (each.right / each.total, each.name))),
+        (whole, *sorted(classes, key=lambda each: (each.right / each.total, each.name))),
         tuple(sorted(confusions, key=lambda each: (-len(each.numbers), each.name))),
     )
 

@@ -129,8 +129,11 @@ class GalleryClassifier:
         """All that count as right."""
         return tuple(self._truth.of(identity, item.path, self._filed(item)))
 
-    def judge(self, item: Item, identity: Identity, features: Floats) -> Prediction:
-        verdict = self.task.verdict(features)
+    def judge(self, item: Item, data: PictureData) -> Prediction | None:
+        """None without features."""
+        if data.features is None:
+            return None
+        identity, verdict = data.identity, self.task.verdict(data.features)
         trained_on = self._model.trained_on(identity, self.task.name, item.part)
         said = (verdict.label, verdict.probability, verdict.undecided)
         right, edit = self.truths(item, identity), self.edit_of(item, identity)

@@ -182,7 +182,7 @@ def _warm_up_after_first_explanation(session: Session) -> None:
     def once() -> None:
         session.explored.changed.disconnect(once)
         panels_of(session.explored.network).warm_up()
-        QTimer.singleShot(_GALLERY_DELAY_MS, session.gallery.start)
+        QTimer.singleShot(_GALLERY_DELAY_MS, session.gallery.scores.start)
         Preloader(session)
 
     session.explored.changed.connect(once)

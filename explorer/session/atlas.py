@@ -63,8 +63,8 @@ class AtlasModel(QObject):
         self._soon = single_shot(self, self._make)
         gallery.opened.connect(self.renew)
         gallery.corrections.changed.connect(self.renew)
-        gallery.model_changed.connect(self._follow_model)
-        gallery.scored.connect(self._make_soon)
+        gallery.scores.model_changed.connect(self._follow_model)
+        gallery.scores.changed.connect(self._make_soon)
 
     def of(self, network: Network) -> Atlas | None:
         """None while there is none, or if the network is not the window's."""
@@ -93,7 +93,7 @@ class AtlasModel(QObject):
         self._make_soon()
 
     def _present(self) -> tuple[Model, str]:
-        chosen = self._gallery.scorer.model_selection
+        chosen = self._gallery.scores.model_selection
         return chosen.whole_model, chosen.task.name
 
     def _follow_model(self) -> None:
@@ -110,13 +110,13 @@ class AtlasModel(QObject):
             self._soon.start(DELAY_MS)
 
     def _make(self) -> None:
-        gallery, scorer = self._gallery, self._gallery.scorer
-        scored = len(gallery.scores) - gallery.scores.waiting
-        busy = scorer.started and gallery.scores.waiting and scored < _HEAD_START
-        if self._jobs.closed or busy or scorer.paused or not self._model.network.layers:
+        gallery, scores = self._gallery, self._gallery.scores
+        waiting = scores.count("waiting")
+        busy = scores.started and waiting and scores.count() - waiting < _HEAD_START
+        if self._jobs.closed or busy or scores.paused or not self._model.network.layers:
             return
         items = () if gallery.shows_samples else gallery.collection.items
-        find = partial(_candidates, scorer.classifier, items, self._tested, gallery.known_folders())
+        find = partial(_candidates, scores.classifier, items, self._tested, gallery.known_folders())
         work = partial(_make_atlas, self._model, find, self._stored)
         self._outdated = False
         self.job = self._jobs.start("Cutting out crops", work, self._accept)

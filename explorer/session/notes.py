@@ -113,12 +113,6 @@ class Notes(QObject):
 
         self._files.run(save, self._messages.tell)
 
-    def export(self, path: Path) -> None:
-        self._files.run(
-            lambda: self.notebook().export(path),
-            lambda _: self._messages.tell(f"Stars, notes and outlines were saved as {path.name}."),
-        )
-
     def import_from(self, path: Path) -> None:
         self._files.run(lambda: self.notebook().import_from(path), self._imported)
         self._files.withdraw(self)

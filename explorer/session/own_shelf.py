@@ -55,8 +55,9 @@ class OwnShelf(QObject):
         """Catch up with the folder and with Explore, a file at a time, to delay no save."""
         gallery = self._session.gallery
         samples = len(gallery.collection.items) if gallery.shows_samples else 0
-        items = list(gallery.scores.items[samples:])
-        start = max(min(gallery.current - samples, len(items) - _MOST_OPEN), 0)
+        items = [each.item for each in gallery.scores.pictures[samples:]]
+        place = items.index(gallery.current.item) if gallery.current.item in items else 0
+        start = max(min(place, len(items) - _MOST_OPEN), 0)
         self._reading.stream(self._entries(items[start : start + _MOST_OPEN]), self.changed.emit)
 
     def keep(self, name: str, sprite: Sprite) -> None:

@@ -269,7 +269,7 @@ class Workspace(QObject):
 
     def _place(self) -> Place:
         gallery, selection, view = self._gallery, self._models.current, self._explored.view
-        source, explained = gallery.scores.items[gallery.current].source, self._explored.explained
+        source, explained = gallery.current.item.source, self._explored.explained
         chosen = selection.task_name or selection.classes or selection.switched_off
         place = Place(
             selection if chosen or selection.path != bundled.model_path() else None,

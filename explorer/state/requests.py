@@ -42,15 +42,8 @@ class ExplorePicture(Request):
     tab = "Explore"
     picture: core.Picture | Path
     node: core.Node | None = None
-
-
-@dataclass(frozen=True)
-class VisitPicture(Request):
-    """Look at a picture that need not join the gallery. Back returns from it."""
-
-    tab = "Explore"
-    path: Path
-    node: core.Node
+    joins: bool = True
+    """Whether it joins the gallery, or is only visited. Back returns from a `node` in it."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Rows of a name over a tinted bar, with figures beside it."""
+"""Rows of a name and figures, over a tinted bar."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -46,12 +46,13 @@ class BarList(PaintedList):
     def paint_row(self, painter: QPainter, area: QRectF, row: int, state: QStyle.StateFlag) -> None:
         bar, colours = self.bar(row), theme.colours
         ink, tint = bar.ink or colours.text, QColor(bar.tint)
+        tint.setAlpha(60)
+        painter.fillRect(area.adjusted(0, 1, 0, -1), QColor(colours.window))
         paint_ground(painter, area, state)
+        painter.fillRect(area.adjusted(0, 1, -area.width() * (1 - bar.length), -1), tint)
         for figure, width in reversed(list(zip(bar.figures, self._widths, strict=False))):
             write(painter, area.adjusted(0, 0, -5, 0), figure, ink, RIGHT, size=13)
             area.adjust(0, 0, -theme.px(width), 0)
-        tint.setAlpha(56)
-        painter.fillRect(area.adjusted(0, 1, -area.width() * (1 - bar.length), -1), tint)
         area.adjust(5, 0, -5, 0)
         write(painter, area, printable(bar.name), ink, size=13)
         if painter.fontMetrics().horizontalAdvance(f"{bar.name} {bar.aside}") <= area.width():

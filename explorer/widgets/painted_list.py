@@ -1,8 +1,9 @@
 """A list whose rows paint themselves, and cost nothing until they come into view."""
 
+from itertools import groupby
 from typing import Any
 
-from PyQt6.QtCore import QModelIndex, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtCore import QItemSelection, QModelIndex, QPoint, QRectF, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QKeyEvent, QPainter, QPen, QStandardItemModel
 from PyQt6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -64,11 +65,21 @@ class PaintedList(QListView):
         if selection := self.selectionModel():
             flag = selection.SelectionFlag
             selection.setCurrentIndex(self._model.index(row, 0), flag.ClearAndSelect)
-            for each in more:
-                selection.select(self._model.index(each, 0), flag.Select)
+            runs = QItemSelection()  # Thousands of single rows would take seconds.
+            for _, run in groupby(enumerate(sorted(more)), lambda pair: pair[1] - pair[0]):
+                rows = [each for _, each in run]
+                runs.select(self._model.index(rows[0], 0), self._model.index(rows[-1], 0))
+            selection.select(runs, flag.Select)
+
+    def rows_in_view(self) -> range:
+        first, size = max(self.indexAt(QPoint(5, 5)).row(), 0), self.row_size()
+        across = max(self.width() // size.width(), 1) if size.width() else 1
+        return range(first, min(first + across * (self.height() // size.height() + 2), self.count))
 
     def selected(self) -> list[int]:
-        return sorted(index.row() for index in self.selectedIndexes())
+        selection = self.selectionModel()
+        runs: Any = selection.selection() if selection else ()
+        return sorted({row for run in runs for row in range(run.top(), run.bottom() + 1)})
 
     def currentChanged(self, current: QModelIndex, previous: QModelIndex) -> None:
         super().currentChanged(current, previous)

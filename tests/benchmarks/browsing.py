@@ -61,7 +61,7 @@ class Driver:
 
     def script(self):
         library = self.session.gallery
-        yield from until(lambda: library.scorer.started and self.session.jobs.idle)
+        yield from until(lambda: library.scores.started and self.session.jobs.idle)
         yield from self.browse()
         yield from self.open_huge_folder()
         yield from self.train()
@@ -82,24 +82,24 @@ class Driver:
             yield from until(lambda: not self.session.explored.busy)
             if number == _BROWSED // 5:
                 self.figures["early memory"] = peak_megabytes()
-        assert self.session.gallery.current == _BROWSED - 1
+        assert self.session.gallery.current is self.session.gallery.scores.pictures[_BROWSED - 1]
         self.phase, self.figures["memory"] = None, peak_megabytes()
 
     def open_huge_folder(self):
         from tests.explorer.tabs.explore.browsing import choose
 
-        start = time.perf_counter()
+        start, view = time.perf_counter(), self.browser.view
         yield from self.open("huge")
         self.window.repaint()
         self.figures["usable"] = time.perf_counter() - start
-        yield from until(lambda: self.browser.view.thumbnails.get(5) is not None)
-        yield from until(lambda: all(self.session.gallery.scores.predictions[:6]))
+        yield from until(lambda: getattr(view.at(5).small, "thumbnail", None) is not None)
+        yield from until(lambda: all(each.prediction for each in view.listed[:6]))
         self.figures["filled"] = time.perf_counter() - start
         self.phase = "scoring"
         choose(self.browser.order_bar.sort, "Highest score")
         yield from pause(_SCORING_SECONDS)
         self.phase = None
-        self.session.gallery.scorer.set_paused(True)
+        self.session.gallery.scores.set_paused(True)
 
     def train(self):
         from explorer.widgets import dialogs

@@ -11,7 +11,7 @@ import core
 from core.base.progress import ignore_progress
 from core.data.label_edits import LabelEdit
 from core.gallery.collection import collect
-from core.gallery.scoring import GalleryClassifier
+from core.gallery.scoring import GalleryClassifier, PictureData
 from core.imaging.identity import identify
 from core.shortcuts.audit.truth import ground_truth
 from tests.drawn import draw, drawn_folder, small_model, small_options, write_folder
@@ -43,7 +43,8 @@ def labels(model, folder, edits=None):
     """Of the unseen pictures, by name, once Explore, the audit and the comparison agree on them."""
     classifier, explored = GalleryClassifier(model, edits=edits), {}
     for item in collect([folder]).items:
-        said = classifier.judge(item, identify(item.path), np.zeros(model.network.feature_count))
+        data = PictureData(identify(item.path), np.zeros(model.network.feature_count))
+        said = classifier.judge(item, data)
         if said.truth and not said.trained_on:
             explored[item.full_name] = said.truth
     audited = ground_truth(folder, model.task(), None, edits or {}, ignore_progress).samples

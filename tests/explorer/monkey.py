@@ -126,7 +126,7 @@ class Monkey:
         self.window = MainWindow(session)
         launch._open(self.window, [])
         settle(self.window)
-        session.gallery.start()
+        session.gallery.scores.start()
 
     def _note(self, what, *_):
         self.reached[what] += 1
@@ -156,7 +156,7 @@ class Monkey:
     def _work(self):
         session, tabs = self.session, self.window.tabs
         chosen, gallery = session.models.current, session.gallery
-        source = gallery.scores.items[gallery.current].source
+        source = gallery.current.item.source
         audit = tabs.built["Audit"].search.results if "Audit" in tabs.built else None
         return {
             "model": (model_digest(chosen.whole_model), chosen.task.name, chosen.switched_off),
@@ -425,8 +425,8 @@ class Monkey:
     def _check_gallery(self):
         """A row's score is what the model in use gives for that row's picture."""
         scores, chosen = self.session.gallery.scores, self.session.models.current
-        number = self.random.randrange(len(scores))
-        source, row = scores.items[number].source, scores.predictions[number]
+        picture = self.random.choice(scores.pictures)
+        source, row = picture.item.source, picture.prediction
         if row and not (isinstance(source, Path) and self._saved in source.parents):
             image = picture_of(source, chosen.model.network.input).image
             fresh = chosen.model.score(image, chosen.task_name, row.classes)

@@ -94,7 +94,7 @@ def test_a_task_from_a_csv_has_truths_an_audit_and_test_pictures(open_window, tm
     task = replace(task, name="kind", classes=tuple(map(names.get, task.classes)), split=split)
     choice = ModelSelection(Model(model.network, (), (task,)), "labelled", tmp_path / "m.hmax")
     window = browse(open_window, tmp_path, model_selection=choice)
-    window.session.gallery.start()
+    window.session.gallery.scores.start()
     settle(window)
     rows = [row for row in rows_of(window) if row.item.folder.startswith(inner.name)]
     assert {(row.item.source.parent.name, row.prediction.truth) for row in rows} == set(

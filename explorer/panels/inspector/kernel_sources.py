@@ -18,7 +18,7 @@ from explorer.jobs.worker import Channel
 from explorer.session.session import Session
 from explorer.state.details import feature_node
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import VisitPicture
+from explorer.state.requests import ExplorePicture
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import outline_rect, region_rect
 from explorer.widgets.controls import ElidedLabel, button, column, holder, label, row
@@ -106,10 +106,8 @@ class KernelSources(QWidget):
 
     def _explore(self, path: Path | None) -> None:
         if self._subject and path:
-            kernel, model_selection = self._subject
-            self._session.go(
-                VisitPicture(path, feature_node(model_selection.model.network, kernel))
-            )
+            node = feature_node(self._subject[1].model.network, self._subject[0])
+            self._session.go(ExplorePicture(path, node, joins=False))
 
     def _ask_folder(self) -> None:
         title = "Choose the Folder of Training Pictures"

@@ -1,5 +1,6 @@
 """The left side of Explore: the gallery with its order, its counts and its export."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -7,18 +8,11 @@ from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QSizePolicy, QWidget
 
 from core.base.tables import write_csv
-from core.base.text import counted, printable
-from core.gallery.collection import Collection
-from explorer.jobs.pool import Jobs
+from core.base.text import counted, percent, printable
 from explorer.jobs.worker import Channel, single_shot
-from explorer.session.gallery import GalleryModel
-from explorer.session.label_editor import LabelEditor
-from explorer.session.messages import Messages
-from explorer.session.notes import Notes
+from explorer.session.gallery import GalleryModel, GalleryScores
 from explorer.session.session import Session
-from explorer.state.gallery import FILTERS, HEADER, SORTS, Order, table_rows
-from explorer.state.requests import ExplorePicture, OpenPictures
-from explorer.state.settings import Settings
+from explorer.state.gallery import FILTERS, HEADER, SORTS, Order, Tag, table_rows
 from explorer.tabs.explore.gallery import GalleryView
 from explorer.tabs.explore.invitation import Invitation
 from explorer.tabs.explore.label_bar import LabelEditBar
@@ -26,6 +20,7 @@ from explorer.tabs.explore.picture_panel import PicturePanel
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
     ElidedLabel,
+    Note,
     action,
     button,
     card,
@@ -41,7 +36,6 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.fields import set_choices
 from explorer.widgets.icons import give_icon
-from explorer.widgets.tab import Menus
 from explorer.widgets.theme import theme
 
 _MOST_NAMED = 12
@@ -52,7 +46,8 @@ _TIP = (
     "An undecided picture counts for the class that it leans to."
 )
 
-_NOTEBOOKS = "Notes (*.sqlite);;All files (*)"
+_NOTEBOOKS, _CSV = "Notes (*.sqlite);;All files (*)", "CSV (*.csv)"
+_NOTES_FILE = "Export Notes", "notes.sqlite", _NOTEBOOKS
 _EXPORT, _DISCARD = "Export Notes…", "Quit Without Them"
 _UNSAVED = "Some stars, notes or outlines could not be saved, and will be lost when you quit."
 
@@ -81,7 +76,7 @@ class OrderBar(QWidget):
         self.search.returnPressed.connect(view.setFocus)
         for combo in (self.keep, self.sort):
             combo.activated.connect(self._apply)
-        gallery.opened.connect(self._show_order)
+        gallery.opened.connect(self._start_afresh)
         self.setHidden(gallery.shows_samples)
 
     def start_search(self) -> None:
@@ -89,21 +84,25 @@ class OrderBar(QWidget):
         self.search.setFocus()
         self.search.selectAll()
 
-    def _apply(self) -> None:
-        self._view.set_order(
-            Order(self.sort.currentData(), self.keep.currentData(), self.search.text())
-        )
-
     def list_all(self) -> None:
         self.keep.setCurrentIndex(0)
         self.search.clear()
         self._apply()
 
-    def _show_order(self) -> None:
+    def _apply(self) -> None:
+        self._view.set_order(
+            Order(self.sort.currentData(), self.keep.currentData(), self.search.text())
+        )
+
+    def _start_afresh(self) -> None:
+        """Pictures that come with remarks are in an order that matters."""
         self.setHidden(self._gallery.shows_samples)  # They are few enough to see at a glance.
+        if not self._view.order.fixed or any(x.remark for x in self._gallery.collection.items):
+            self.sort.setCurrentIndex(0)
         self.keep.setCurrentIndex(0)
-        self.sort.setCurrentIndex(self.sort.findData(self._view.order.sort))
         self.search.clear()
+        self._view.order = Order(self.sort.currentData())
+        self._view.rearrange()
 
 
 def _combo(name: str, tip: str, choices: dict[str, str]) -> QComboBox:
@@ -129,7 +128,7 @@ class GalleryFooter(QWidget):
         tip = "Accuracy by class, the confusions, and every mistake with its map"
         self.overview_button = button("Overview", tip, icon="view-grid-outline")
         self.counts = described(label(role="hint", wrap=True), "Summary", _TIP)
-        self.skipped = label(role="hint", wrap=True)
+        self.skipped = Note("hint")
         self.mismatch = label(_MISMATCH, "warning", wrap=True)
         self.activity = ElidedLabel(role="hint")
         self.bar = described(QProgressBar(), "Progress")
@@ -141,26 +140,25 @@ class GalleryFooter(QWidget):
         self.setLayout(column(*parts, self.work, spacing=3))
         # A progress bar paints the window at once, which must not happen halfway through a change.
         self._soon = single_shot(self, self._refresh)
-        for changed in (gallery.scored, gallery.listing_changed, view.arranged):
+        for changed in (gallery.scores.changed, gallery.listing_changed, view.arranged):
             changed.connect(self._soon.start)
         gallery.opened.connect(self._name_skipped)
-        for changed in (gallery.opened, gallery.model_changed):
+        for changed in (gallery.opened, gallery.scores.model_changed):
             changed.connect(self._check_classes)
         self._name_skipped()
         self._check_classes()
         self._refresh()
 
     def _refresh(self) -> None:
-        scores, scorer = self._gallery.scores, self._gallery.scorer
-        count = scores.count_words(len(self._view.rows.numbers))
-        imported = not scorer.classifier.task.split
+        scores, listing = self._gallery.scores, self._gallery.listing
+        total, waiting, wrong = scores.count(), scores.count("waiting"), scores.count("wrong")
+        imported, labelled = not scores.classifier.task.split, bool(scores.count("labelled"))
         self.counts.setHidden(self._gallery.shows_samples)
-        self.counts.setText("\n".join([count, *scores.accuracy_lines(split_known=not imported)]))
-        # Without this, elephants would be called chairs with no word of why.
-        judged, labelled = (bool(scores.facts[fact].any()) for fact in ("judged", "labelled"))
-        wrong = int(scores.facts["wrong"].sum())
+        self.counts.setText(_summary(scores, self._view.count))
         self.overview_button.setText(f"See {counted(wrong, 'Mistake')}" if wrong else "Overview")
         self.overview_button.setVisible(labelled)
+        # Without this, elephants would be called chairs with no word of why.
+        judged = total > waiting + scores.count("broken")
         foreign = self._unmatched == self._folders > 1 and judged and not labelled
         self.mismatch.setVisible(foreign)
         self.match_button.setVisible(
@@ -170,20 +168,19 @@ class GalleryFooter(QWidget):
         self.match_button.setText(
             f"Match {counted(self._unmatched, 'More Folder')}…" if some else "Match Folders…"
         )
-        done = len(scores) - scores.waiting
-        progress = f"{done:,} of {len(scores):,}"
-        if self._gallery.listing:
+        progress = f"{total - waiting:,} of {total:,}"
+        if listing:
             self._show_work("Looking for pictures…", "close", "Stop looking")
-        elif scorer.paused:
+        elif scores.paused:
             self._show_work(f"Paused at {progress}", "play", "Go on scoring")
         else:
             self._show_work(f"Scored {progress}", "pause", "Pause the scoring")
-        self.bar.setRange(0, 0 if self._gallery.listing else len(scores))
-        self.bar.setValue(done)
-        self.work.setVisible(bool(self._gallery.listing or (scorer.started and scores.waiting)))
+        self.bar.setRange(0, 0 if listing else total)
+        self.bar.setValue(total - waiting)
+        self.work.setVisible(bool(listing or (scores.started and waiting)))
 
     def _check_classes(self) -> None:
-        classifier, items = self._gallery.scorer.classifier, self._gallery.collection.items
+        classifier, items = self._gallery.scores.classifier, self._gallery.collection.items
         places = {item.folder: item for item in items if item.folder}.values()
         self._folders = self._unmatched = 0
         self._matching.request(
@@ -209,96 +206,88 @@ class GalleryFooter(QWidget):
         if self._gallery.listing:
             self._gallery.stop_listing()
         else:
-            self._gallery.scorer.set_paused(not self._gallery.scorer.paused)
+            self._gallery.scores.set_paused(not self._gallery.scores.paused)
 
     def _name_skipped(self) -> None:
-        collection = self._gallery.collection
-        self.skipped.setText(f"{counted(len(collection.skipped), 'other file')} skipped")
-        self.skipped.setToolTip(plain_tip(_reasons(collection)))
-        self.skipped.setVisible(bool(collection.skipped))
+        skipped = self._gallery.collection.skipped
+        lines = [f"{printable(each.path.name)}: {each.reason}" for each in skipped[:_MOST_NAMED]]
+        lines += [f"and {len(skipped) - _MOST_NAMED:,} more"] * (len(skipped) > _MOST_NAMED)
+        self.skipped.setText(f"{counted(len(skipped), 'other file')} skipped" if skipped else "")
+        self.skipped.setToolTip(plain_tip("\n".join(lines)))
 
 
-def _reasons(collection: Collection) -> str:
-    named, rest = collection.skipped[:_MOST_NAMED], len(collection.skipped) - _MOST_NAMED
-    lines = [f"{printable(each.path.name)}: {each.reason}" for each in named]
-    return "\n".join([*lines, f"and {rest:,} more"] if rest > 0 else lines)
+def _summary(scores: GalleryScores, listed: int) -> str:
+    """Pictures that the model was trained on would flatter it, so they are counted apart."""
+    words, broken = counted(scores.count(), "picture"), scores.count("broken")
+    words = words if listed == scores.count() else f"{listed:,} of {words}"
+    lines = [f"{words}, {broken:,} broken" if broken else words]
+    unseen = "Unseen" if scores.classifier.task.split or scores.count("trained_on") else "In all"
+    parts: dict[Tag, str] = {"unseen": unseen, "trained_on": "Trained on"}
+    for part, name in parts.items():
+        if total := scores.count(part, "labelled"):
+            right = total - scores.count(part, "wrong")
+            lines.append(f"{name}: {right:,} of {total:,} right ({percent(right / total)})")
+    return "\n".join(lines)
 
 
 class GalleryFiles:
     """Exports the list as CSV, and exports and imports the notes."""
 
-    def __init__(
-        self,
-        gallery: GalleryModel,
-        view: GalleryView,
-        notes: Notes,
-        settings: Settings,
-        jobs: Jobs,
-        messages: Messages,
-    ) -> None:
-        self._gallery, self._view, self._notes = gallery, view, notes
-        self._settings, self._jobs, self._messages = settings, jobs, messages
-        self.table_entry = action(view, "The List as CSV…", self._export_table, "Ctrl+Shift+E")
-
-    def menus(self) -> Menus:
-        edits = action(self._view, "Label Edits…", self._export_edits)
-        return {
-            "File": [action(self._view, "Import Notes…", self._import_notes)],
-            "Export": [self.table_entry, edits, action(self._view, "Notes…", self._export_notes)],
+    def __init__(self, session: Session, view: GalleryView) -> None:
+        self._session, self._view, self._notes = session, view, session.notes
+        self.menus = {
+            "File": [action(view, "Import Notes…", self._import_notes)],
+            "Export": [
+                action(view, "The List as CSV…", self._export_table, "Ctrl+Shift+E"),
+                action(view, "Label Edits…", self._export_edits),
+                action(view, "Notes…", self._export_notes),
+            ],
         }
 
     def notes_are_safe(self) -> bool:
         """Before quitting. True also if the user gives them up."""
-        notes = self._notes
-        if notes.settle():
+        if self._notes.settle():
             return True
         answer = dialogs.ask(self._view, "Unsaved Notes", _UNSAVED, _EXPORT, _DISCARD)
-        path = self._ask_notes_path() if answer == _EXPORT else None
-        return notes.export_now(path) if path else answer == _DISCARD
+        path = self._ask_path(*_NOTES_FILE) if answer == _EXPORT else None
+        return self._notes.export_now(path) if path else answer == _DISCARD
 
     def _export_table(self) -> None:
-        view, gallery = self._view, self._gallery
-        name = f"{gallery.collection.title}.csv"
-        path = dialogs.ask_save_path(view, self._settings, "Export CSV", name, "CSV (*.csv)")
-        if path is None:
-            return
-        view.rearrange()
-        scores, numbers = gallery.scores, view.rows.numbers.tolist()
-        rows = table_rows(scores, numbers, self._notes.entries, gallery.scorer.model_selection)
-        words = f"Saved {counted(len(numbers), 'row')} as {path.name}."
-        if waiting := sum(not scores.predictions[n] and n not in scores.failures for n in numbers):
-            words += f" Not scored yet, and left blank: {waiting:,}."
-        self._jobs.files.run(
-            lambda: write_csv(path, HEADER, rows), lambda _: self._messages.tell(words)
-        )
+        view, gallery = self._view, self._session.gallery
+        if path := self._ask_path("Export CSV", f"{gallery.collection.title}.csv", _CSV):
+            view.rearrange()
+            rows = table_rows(view.listed, self._notes.entries, gallery.scores.model_selection)
+            words = f"Saved {counted(view.count, 'row')} as {path.name}."
+            if waiting := sum("waiting" in each.tags for each in view.listed):
+                words += f" Not scored yet, and left blank: {waiting:,}."
+            self._save(lambda: write_csv(path, HEADER, rows), words)
 
     def _export_edits(self) -> None:
-        title, name = "Export Label Edits", "label-edits.csv"
-        if path := dialogs.ask_save_path(self._view, self._settings, title, name, "CSV (*.csv)"):
+        if path := self._ask_path("Export Label Edits", "label-edits.csv", _CSV):
             self._notes.export_label_edits(path)
 
     def _export_notes(self) -> None:
-        if path := self._ask_notes_path():
-            self._notes.export(path)
+        if path := self._ask_path(*_NOTES_FILE):
+            words = f"Stars, notes and outlines were saved as {path.name}."
+            self._save(lambda: self._notes.notebook().export(path), words)
 
     def _import_notes(self) -> None:
-        settings = self._settings
-        if path := dialogs.ask_file(self._view, settings, "Import Notes", _NOTEBOOKS):
+        if path := dialogs.ask_file(self._view, self._session.settings, "Import Notes", _NOTEBOOKS):
             self._notes.import_from(path)
 
-    def _ask_notes_path(self) -> Path | None:
-        return dialogs.ask_save_path(
-            self._view, self._settings, "Export Notes", "notes.sqlite", _NOTEBOOKS
-        )
+    def _ask_path(self, title: str, name: str, kinds: str) -> Path | None:
+        return dialogs.ask_save_path(self._view, self._session.settings, title, name, kinds)
+
+    def _save(self, write: Callable[[], object], words: str) -> None:
+        self._session.jobs.files.run(write, lambda _: self._session.messages.tell(words))
 
 
 class Browser(QWidget):
-    """The tab's left column, which hands each of its panels the parts that it needs."""
+    """The tab's left column."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        gallery, notes = self._gallery, self._notes = session.gallery, session.notes
-        files = session.settings, session.jobs, session.messages
+        self._gallery, self._notes = session.gallery, session.notes
         self.open_button = button(
             "Open a Picture…",
             "Open pictures; you can also drop or paste them (Ctrl+O)",
@@ -311,51 +300,28 @@ class Browser(QWidget):
         )
         self.invitation = Invitation(session)
         self.title = ElidedLabel(role="heading")
-        self.view = GalleryView(gallery, notes, session.jobs)
-        self.order_bar = OrderBar(gallery, self.view)
+        self.view = GalleryView(session)
+        self.order_bar = OrderBar(session.gallery, self.view)
         self.summary = GalleryFooter(session, self.view)
-        self.panel = PicturePanel(session.explored, gallery, notes, *files, session.go)
-        self.files = GalleryFiles(gallery, self.view, notes, *files)
-        editor = LabelEditor(gallery, notes, session.jobs.files, session.messages)
-        train_again = session.training.again_wanted.emit
-        self.label_bar = LabelEditBar(editor, gallery, self.view, notes, train_again)
+        self.panel = PicturePanel(session)
+        self.files = GalleryFiles(session, self.view)
+        self.label_bar = LabelEditBar(session, self.view)
         opening = row(self.open_button, self.folder_button, spacing=4, grow=self.open_button)
         heading = row(
             self.title, self.panel.star, self.panel.note_button, spacing=0, grow=self.title
         )
-        parts = (
-            opening,
-            heading,
-            self.order_bar,
-            self.view,
-            self.summary,
-            self.label_bar,
-            self.panel,
+        above, beneath = (
+            (opening, heading, self.order_bar),
+            (self.summary, self.label_bar, self.panel),
         )
-        pictures = card(*parts, margin=6, grow=self.view)
+        pictures = card(*above, self.view, *beneath, margin=6, grow=self.view)
         self.setLayout(column(self.invitation, pictures, spacing=8, grow=pictures))
         keep_width(self, 216)
         self.setFocusProxy(self.view)
         filled(self.label_bar.context_menu, [None, *self.panel.on_picture])
         self.panel.note.left.connect(self.view.setFocus)
-        gallery.opened.connect(self._show_title)
+        session.gallery.opened.connect(self._show_title)
         self._show_title()
-
-    def handle(self, request: OpenPictures | ExplorePicture) -> None:
-        if isinstance(request, OpenPictures):
-            self._gallery.open(request)
-        else:
-            self._gallery.show(request.picture)
-        self.view.setFocus()
-
-    def menus(self) -> Menus:
-        find = action(self, "Find a Picture", self.order_bar.start_search, "Ctrl+F")
-        edits = [*self.label_bar.menu_entries(), None, *self.panel.menu_entries()]
-        return {**self.files.menus(), "Edit": edits, "Keys": [find]}
-
-    def may_close(self) -> bool:
-        self.panel.note.save()
-        return self.files.notes_are_safe()
 
     def event(self, event: QEvent | None) -> bool:
         if event and event.type() == QEvent.Type.WindowActivate:

@@ -25,7 +25,11 @@ class Invitation(QWidget):
         self.words = label(wrap=True)
         self.button = button("", "", self._go_on, primary=True)
         self.setLayout(column(card(self.words, self.button, margin=8)))
-        for changed in (session.models.changed, session.gallery.opened, session.gallery.scored):
+        for changed in (
+            session.models.changed,
+            session.gallery.opened,
+            session.gallery.scores.changed,
+        ):
             changed.connect(self._refresh)
         self._refresh()
 
@@ -34,7 +38,7 @@ class Invitation(QWidget):
         """A bundled model will do for a folder of its own classes."""
         gallery, path = self._session.gallery, self._session.models.current.path
         if path and bundled.model_key(path):
-            knows_them = gallery.folder and gallery.scores.facts["labelled"].any()
+            knows_them = gallery.folder and gallery.scores.count("labelled")
             return _FINDINGS if knows_them else _NETWORK
         return _FINDINGS if gallery.folder else _FOLDER
 
@@ -58,18 +62,11 @@ class Invitation(QWidget):
         """Folders that may mean some class are settled first, or the search would pass them by."""
         from explorer.panels.match_dialog import MatchDialog  # Not needed at launch.
 
-        session, gallery, task = (
-            self._session,
-            self._session.gallery,
-            self._session.models.current.task,
-        )
-        search, answers = (
-            partial(session.go, AuditFolder(gallery.folder)),
-            gallery.answers_in(gallery.folder),
-        )
-        if len(answers) > 1 and suggested_matches(
-            list(answers), task, gallery.corrections.of(task), answers
-        ):
+        session, gallery = self._session, self._session.gallery
+        task, answers = session.models.current.task, gallery.answers_in(gallery.folder)
+        search = partial(session.go, AuditFolder(gallery.folder))
+        corrections = gallery.corrections.of(task)
+        if len(answers) > 1 and suggested_matches(list(answers), task, corrections, answers):
             dialog = MatchDialog(gallery.folder, task, session, self)
             dialog.accepted.connect(search)
             dialog.open()

@@ -1,20 +1,19 @@
 """Beneath the gallery: relabel or exclude the selected pictures, and train again."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PyQt6.QtCore import QPoint
-from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QMenu, QWidget
+from PyQt6.QtWidgets import QMenu, QPushButton, QToolButton, QWidget
 
 from core.base.text import counted, printable
 from core.data.label_edits import edit_words
 from explorer.jobs.worker import single_shot
-from explorer.session.gallery import GalleryModel
 from explorer.session.label_editor import LabelEditor
-from explorer.session.notes import Notes
+from explorer.session.session import Session
+from explorer.state.gallery import GalleryPicture
 from explorer.tabs.explore.gallery import GalleryView
 from explorer.widgets.controls import (
-    Callback,
     action,
     button,
     column,
@@ -30,43 +29,41 @@ _NO_FILE = "It is kept in your notes, and no file is changed"
 
 
 class LabelEditBar(QWidget):
-    def __init__(
-        self,
-        editor: LabelEditor,
-        gallery: GalleryModel,
-        view: GalleryView,
-        notes: Notes,
-        train_again: Callback,
-    ) -> None:
+    def __init__(self, session: Session, view: GalleryView) -> None:
         super().__init__()
-        self._editor, self._gallery, self._view, self._notes = editor, gallery, view, notes
+        self._session, self._view = session, view
+        editor = self._editor = LabelEditor(session)
         self.class_menu = QMenu("Relabel As", self)
         self.class_menu.setProperty("role", "long")
         self.class_menu.aboutToShow.connect(self._list_classes)
-        self.exclude = action(self, "Exclude", self._toggle_exclusion)
-        self._restore = action(self, "Restore Label", lambda: editor.restore(view.selected()))
-        self.undo = action(self, "Undo Label Edit", editor.undo, "Ctrl+Z")
+        self._exclude = action(self, "Exclude", self._toggle_exclusion)
+        self._restore = action(self, "Restore Label", partial(self._relabel, ""))
+        self._undo = action(self, "Undo Label Edit", editor.undo, "Ctrl+Z")
         self._redo = action(self, "Redo Label Edit", editor.redo, "Ctrl+Shift+Z")
-        self.context_menu = filled(
-            QMenu(self), (self.class_menu.menuAction(), self.exclude, self._restore)
-        )
-        tip = f"Give the selection another class. {_NO_FILE}"
-        self.relabel_button = menu_button("Relabel", tip, self.class_menu)
-        tip = f"Leave the selection out of training and testing, or take it back. {_NO_FILE}"
-        self.exclude_button = button("Exclude", tip, self._toggle_exclusion)
-        self.undo_button = tool_button("undo", "Undo", "Undo a label edit (Ctrl+Z)", editor.undo)
+        edits = self.class_menu.menuAction(), self._exclude
+        self.entries = [self._undo, self._redo, None, *edits]
+        self.context_menu = filled(QMenu(self), (*edits, self._restore))
+        self.relabel_button, self.exclude_button, undo_button = self.new_buttons()
+        train_again = session.training.again_wanted.emit
         self.again_button = button("Train Again", "", train_again, primary=True)
-        edits = row(self.relabel_button, self.exclude_button, self.undo_button, spacing=2)
+        buttons = row(self.relabel_button, self.exclude_button, undo_button, spacing=2)
         # Above, so that it never appears under the pointer that has just made an edit.
-        self.setLayout(column(self.again_button, edits, spacing=4))
+        self.setLayout(column(self.again_button, buttons, spacing=4))
         self._soon = single_shot(self, self._refresh)
-        for changed in (view.selection_changed, view.arranged, gallery.scored, editor.changed):
+        for changed in (view.selection_changed, view.arranged, session.gallery.scores.changed):
             changed.connect(self._soon.start)
         view.customContextMenuRequested.connect(self._pop_up)
         self._refresh()
 
-    def menu_entries(self) -> list[QAction | None]:
-        return [self.undo, self._redo, None, self.class_menu.menuAction(), self.exclude]
+    def new_buttons(self) -> tuple[QPushButton, QPushButton, QToolButton]:
+        """Relabel, Exclude and Undo, for here and for the overview."""
+        tip = f"Give the selection another class. {_NO_FILE}"
+        relabel = menu_button("Relabel", tip, self.class_menu)
+        tip = f"Leave the selection out of training and testing, or take it back. {_NO_FILE}"
+        undo = tool_button("undo", "Undo", "Undo a label edit (Ctrl+Z)", self._editor.undo)
+        undo.setEnabled(self._editor.canUndo())
+        self._editor.canUndoChanged.connect(undo.setEnabled)
+        return relabel, button("Exclude", tip, self._toggle_exclusion), undo
 
     def _pop_up(self, place: QPoint) -> None:
         self._refresh()
@@ -79,40 +76,31 @@ class LabelEditBar(QWidget):
             self.class_menu.addAction(action(self.class_menu, text, choose))
 
     def _relabel(self, label: str | None) -> None:
-        self._editor.relabel(self._view.selected(), label)
+        self._editor.relabel(self._view.selected_pictures(), label)
 
-    def _labels(self, numbers: list[int] | range) -> list[str | None]:
+    def _labels(self, pictures: Sequence[GalleryPicture]) -> list[str | None]:
         """What the edits of those pictures say."""
-        scores, edit_of = self._gallery.scores, self._gallery.scorer.classifier.edit_of
-        noted = numbers if self._notes.label_edits() else ()
-        return [
-            edit.label for n in noted if (edit := edit_of(scores.items[n], scores.identities[n]))
-        ]
+        noted = pictures if self._session.notes.label_edits() else ()
+        return [edit.label for edit in map(self._session.gallery.scores.edit_of, noted) if edit]
 
-    def _all_excluded(self) -> bool:
-        selected = self._view.selected()
-        return bool(selected) and self._labels(selected).count(None) == len(selected)
+    def _all_excluded(self, pictures: Sequence[GalleryPicture]) -> bool:
+        return 0 < len(pictures) == self._labels(pictures).count(None)
 
     def _toggle_exclusion(self) -> None:
-        if self._all_excluded():
-            self._restore.trigger()
-        else:
-            self._relabel(None)
+        self._relabel("" if self._all_excluded(self._view.selected_pictures()) else None)
 
     def _refresh(self) -> None:
-        gallery, selected = self._gallery, self._view.selected()
-        for each in (self.relabel_button, self.exclude_button, self.class_menu):
+        gallery, selected = self._session.gallery, self._view.selected_pictures()
+        for each in (self.relabel_button, self.exclude_button, self.class_menu, self._exclude):
             each.setEnabled(bool(selected))
-        self.exclude.setEnabled(bool(selected))
         self._restore.setEnabled(bool(self._labels(selected)))
-        for each_way in (self.exclude_button, self.exclude):
-            each_way.setText("Restore" if self._all_excluded() else "Exclude")
-        self.undo.setEnabled(bool(self._editor.history.past))
-        self._redo.setEnabled(bool(self._editor.history.future))
-        self.undo_button.setEnabled(bool(self._editor.history.past))
-        here = self._labels(range(len(gallery.scores)))
+        self._exclude.setText("Restore" if self._all_excluded(selected) else "Exclude")
+        self.exclude_button.setText(self._exclude.text())
+        self._undo.setEnabled(self._editor.canUndo())
+        self._redo.setEnabled(self._editor.canRedo())
+        here = self._labels(gallery.scores.pictures)
         self.again_button.setVisible(bool(here))
         self.again_button.setText(f"Train Again ({counted(len(here), 'edit')} here)")
         tip = f"Train as before, with all your edits. In this list: {edit_words(here)}"
         self.again_button.setToolTip(plain_tip(tip))
-        self.setVisible(bool(here or gallery.folder or gallery.scores.facts["labelled"].any()))
+        self.setVisible(bool(here or gallery.folder or gallery.scores.count("labelled")))

@@ -3,27 +3,17 @@
 from functools import partial
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QAction, QFocusEvent, QKeyEvent, QTextCursor
+from PyQt6.QtGui import QFocusEvent, QKeyEvent, QTextCursor
 from PyQt6.QtWidgets import QPlainTextEdit, QWidget
 
-from core.gallery.scoring import identity_of
 from core.imaging.identity import Identity
 from core.imaging.pictures import Picture
-from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import single_shot
-from explorer.session.gallery import GalleryModel
-from explorer.session.inspection import Inspection
-from explorer.session.messages import Messages
 from explorer.session.notes import Notes
-from explorer.state.requests import AddToTour, CheckMap, ComposePicture, Go
-from explorer.state.settings import Settings
-from explorer.widgets.controls import (
-    Restyler,
-    action,
-    described,
-    row,
-    tool_button,
-)
+from explorer.session.session import Session
+from explorer.state.gallery import GalleryPicture
+from explorer.state.requests import AddToTour, CheckMap, ComposePicture
+from explorer.widgets.controls import Restyler, action, described, row, tool_button
 from explorer.widgets.icons import give_icon
 from explorer.widgets.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, OUTLINE
 from explorer.widgets.theme import theme
@@ -96,43 +86,31 @@ class NoteEditor(QPlainTextEdit):
 
 
 class PicturePanel(QWidget):
-    def __init__(
-        self,
-        explored: Inspection,
-        gallery: GalleryModel,
-        notes: Notes,
-        settings: Settings,
-        jobs: Jobs,
-        messages: Messages,
-        go: Go,
-    ) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._explored, self._gallery, self._notes = explored, gallery, notes
-        self._settings, self._jobs, self._messages, self._go = settings, jobs, messages, go
+        self._session, self._gallery, self._notes = session, session.gallery, session.notes
         self.star = tool_button("star-outline", "Star", "Star this picture (S)", self.toggle_star)
         self.on_picture = [
             COMPOSE.entry(self, self._compose),
             OUTLINE.entry(self, self._outline),
-            CHECK_MAP.entry(self, partial(go, CheckMap())),
+            CHECK_MAP.entry(self, partial(session.go, CheckMap())),
             ADD_TO_TOUR.entry(self, self._add_to_tour),
         ]
-        self.note = NoteEditor(notes)
+        self.note = NoteEditor(session.notes)
         self.note_button = tool_button(
             "note-plus-outline", "Note", "Write a note on this picture (T)", self._write_note
         )
         self.setLayout(row(self.note))
         for each in (self, self.star, self.note_button):
             each.hide()
-        for changed in (gallery.moved, gallery.scored, self._notes.changed):
-            changed.connect(self._refresh)
-        explored.changed.connect(self._refresh)
-
-    def menu_entries(self) -> list[QAction | None]:
-        return [
+        self.entries = [
             action(self, "Star or Unstar", self.toggle_star, "S"),
             action(self, "Write a Note", self._write_note, "T"),
             *self.on_picture,
         ]
+        for part in (self._gallery.scores, session.notes, session.explored):
+            part.changed.connect(self._refresh)
+        self._gallery.moved.connect(self._refresh)
 
     def _write_note(self) -> None:
         self.show()
@@ -140,35 +118,25 @@ class PicturePanel(QWidget):
 
     def toggle_star(self) -> None:
         """The star goes to the selected row, even before its picture has been read."""
-        if any(known := self._identity()):
-            self._flip_star(known)
-        else:
-            gallery = self._gallery
-            source = gallery.visitor or gallery.scores.items[gallery.current].source
-            self._jobs.files.run(partial(identity_of, source), self._flip_star)
+        picture = self._gallery.current
+        self._gallery.scores.identify([picture], partial(self._flip_star, picture))
 
-    def _flip_star(self, identity: Identity) -> None:
-        if any(identity):
-            self._notes.set_star(identity, not self._notes.starred(identity))
+    def _flip_star(self, picture: GalleryPicture) -> None:
+        if any(picture.identity):
+            self._notes.set_star(picture.identity, not self._notes.starred(picture.identity))
         else:
-            self._messages.warn("That file cannot be read, so it cannot be starred.")
-
-    def _identity(self) -> Identity:
-        if visitor := self._gallery.visitor:
-            picture = self._picture()
-            return Identity.of(picture if picture and picture.path == visitor else "")
-        return self._gallery.scores.identities[self._gallery.current]
+            self._session.messages.warn("That file cannot be read, so it cannot be starred.")
 
     def _picture(self) -> Picture | None:
-        explained = self._explored.explained
+        explained = self._session.explored.explained
         return explained.picture if explained else None
 
     def _refresh(self) -> None:
-        self.note.attach(self._identity())
-        starred = self._notes.starred(self._identity())
+        gallery, identity = self._gallery, self._gallery.current.identity
+        self.note.attach(identity)
+        starred = self._notes.starred(identity)
         give_icon(self.star, *(("star", "accent") if starred else ("star-outline", "text")))
-        gallery = self._gallery
-        own = not gallery.shows_samples or gallery.current >= len(gallery.collection.items)
+        own = not gallery.shows_samples or gallery.current.item not in gallery.collection.items
         self.setVisible(self.note.hasFocus() or bool(self.note.toPlainText()))
         for each in (self.star, self.note_button):
             each.setVisible(own)
@@ -177,21 +145,23 @@ class PicturePanel(QWidget):
 
     def _compose(self) -> None:
         if picture := self._picture():
-            self._go(ComposePicture(picture))
+            self._session.go(ComposePicture(picture))
 
     def _outline(self) -> None:
         from explorer.widgets.outline_editor import OutlineEditor
 
         if picture := self._picture():
-            editor = OutlineEditor(picture, self._notes, self._settings, self._jobs, self)
+            editor = OutlineEditor(
+                picture, self._notes, self._session.settings, self._session.jobs, self
+            )
             editor.finished.connect(editor.deleteLater)
             editor.open()
 
     def _add_to_tour(self) -> None:
         from core.scene import scene_from_picture
 
-        if explained := self._explored.explained:
+        if explained := self._session.explored.explained:
             view, work = explained.request.view, partial(scene_from_picture, explained.picture)
-            self._jobs.files.run(
-                work, lambda scene: self._go(AddToTour(scene, "", view.rule, view.layer))
+            self._session.jobs.files.run(
+                work, lambda scene: self._session.go(AddToTour(scene, "", view.rule, view.layer))
             )

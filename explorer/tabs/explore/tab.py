@@ -11,15 +11,17 @@ from explorer.panels.inspector.inspector import Inspector
 from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import GESTURES, Stage
 from explorer.session.session import Session
-from explorer.state.requests import ExplorePicture, OpenPictures, Request, VisitPicture
+from explorer.state.requests import ExplorePicture, OpenPictures, Request
 from explorer.state.view import View
 from explorer.tabs.explore.browser import GALLERY_GESTURES, Browser
 from explorer.tabs.explore.comparison import PinnedComparison
 from explorer.tabs.explore.overview import FolderOverview
-from explorer.widgets.controls import card, column, holder, keep_width, row
+from explorer.widgets.controls import action, card, column, holder, keep_width, row
 from explorer.widgets.tab import Menus, Tab
 
 _LAYOUT, _DETAILS = "explore_layout", "details"
+_GALLERY_KEYS = range(Qt.Key.Key_Home, Qt.Key.Key_PageDown + 1)
+"""Home, End, the arrows and the page keys."""
 
 
 class ExploreTab(Tab):
@@ -82,27 +84,33 @@ class ExploreTab(Tab):
         self.verdict.sentence.setVisible(self.top_classes.isHidden())
 
     def menus(self) -> Menus:
-        browser = self.browser.menus()
+        browser, exporter = self.browser, self.exporter
+        edits = [*browser.label_bar.entries, None, *browser.panel.entries]
+        find = action(self, "Find a Picture", browser.order_bar.start_search, "Ctrl+F")
         return {
-            **browser,
-            "Export": [*self.exporter.file_entries(), *browser["Export"]],
-            "Edit": [*browser["Edit"], None, self.exporter.copy_entry],
+            "File": browser.files.menus["File"],
+            "Export": [*exporter.file_entries(), *browser.files.menus["Export"]],
+            "Edit": [*edits, None, exporter.copy_entry],
             "View": [self.comparison.entry, *self.stage.look_bar.entries],
-            "Keys": [*browser["Keys"], *self.stage.keys()],
+            "Keys": [find, *self.stage.keys()],
         }
 
     def handle(self, request: Request) -> None:
         self._leave_overview()
-        if isinstance(request, OpenPictures | ExplorePicture):
-            self.browser.handle(request)
-        if isinstance(request, VisitPicture):
-            self.session.gallery.visit(request.path)
-        if isinstance(request, ExplorePicture | VisitPicture) and request.node:
-            self.selection.walk_on_arrival(request.node)
+        if isinstance(request, OpenPictures):
+            self.session.gallery.open(request)
+        elif isinstance(request, ExplorePicture):
+            self.session.gallery.show(request.picture, request.joins)
+            if request.node:
+                self.selection.walk_on_arrival(request.node)
+        self.browser.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         """Keys that the focused widget had no use for."""
-        if event and (self.splitter.isHidden() or not self.browser.view.move_by_key(event)):
+        plain = event and not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        if event and plain and event.key() in _GALLERY_KEYS and self.splitter.isVisible():
+            self.browser.view.keyPressEvent(event)
+        elif event:
             event.ignore()
 
     def escape(self) -> None:
@@ -110,7 +118,8 @@ class ExploreTab(Tab):
         self.selection.select(None)
 
     def may_close(self) -> bool:
-        return self.browser.may_close()
+        self.rescue()
+        return self.browser.files.notes_are_safe()
 
     def rescue(self) -> None:
         self.browser.panel.note.save()

@@ -74,7 +74,7 @@ class TrainingDialog(WorkDialog):
         """With the label edits: the model in use if it knows these pictures, else the last one."""
         gallery, last = self.session.gallery, self.session.training.last
         current, folder = self.session.models.current, gallery.folder
-        known = any(map(current.task.recorded, gallery.scores.identities))
+        known = any(current.task.recorded(each.identity) for each in gallery.scores.pictures)
         if not self.is_free():
             return
         if last and _within(folder, last) and (not known or _concerns(last, current)):

@@ -81,7 +81,7 @@ def browse(window, selection, folder):
     window.session.models.choose(selection)
     window.opener.open([folder / "pictures"])
     settle(window)
-    window.session.gallery.go_to(5)
+    window.session.gallery.go_to(window.session.gallery.scores.pictures[5])
     settle(window)
     return window.session.explored.source
 
@@ -133,7 +133,8 @@ def test_everything_comes_back_and_nothing_is_run_or_written_again(
     assert (second.said, second.tabs.current_name) == ([], "Audit")
     assert_same(session.models.current, first.session.models.current)
     assert session.gallery.folder == tmp_path / "pictures"
-    assert (session.explored.explained.picture.path, session.gallery.current) == (picture, 5)
+    assert session.explored.explained.picture.path == picture
+    assert session.gallery.current is session.gallery.scores.pictures[5]
     assert_same(session.training.last, last)
     assert_same(again.results, run.results)
     assert_same(second.tabs.current.search.results, search.results)

@@ -226,19 +226,19 @@ def test_the_origin_is_shown_once_its_file_is_located(window, tab, tmp_path, mon
         assert sources.origin_tile.isVisible() == found
     assert "does not hold chair/a.png" in window.toasts.texts[0]
     gallery, kernel = window.session.gallery, tab.selection.target
-    listed = list(gallery.scores.items)
+    listed = list(gallery.scores.pictures)
     click_row(sources.origin_tile, 0)
-    for keys, shown in (("", path), ("Alt+Left", listed[0].source), ("Alt+Right", path)):
+    for keys, shown in (("", path), ("Alt+Left", listed[0].item.source), ("Alt+Right", path)):
         if keys:
             press(window, keys)
         settle(window)
         assert window.session.explored.explained.picture.path == shown
-        assert (tab.selection.target, gallery.scores.items) == (kernel, listed)
+        assert (tab.selection.target, gallery.scores.pictures) == (kernel, listed)
         assert tab.browser.view.currentIndex().isValid() == (shown != path)
     press(window, "S")
     settle(window)
     assert window.session.notes.starred(origin.content_hash)
-    gallery.go_to(1)
+    gallery.go_to(listed[1])
     settle(window)
     assert not tab.inspector.back.isVisible()
 

@@ -1,26 +1,24 @@
-from core.base.progress import ignore_progress
 from core.gallery.collection import collect
 from core.gallery.scoring import GalleryClassifier
-from explorer.state.gallery import GalleryScores, ScoringPass
+from explorer.state.gallery import GalleryPicture, score
 from tests.drawn import drawn_folder, small_model
 
 
 def test_the_rows_in_view_go_first_and_each_picture_once():
     model = small_model()
-    ledger = GalleryScores(collect([drawn_folder()]).items, model.task().classes)
-    first = ScoringPass(ledger, GalleryClassifier(model), model.network)
-    first.urgent = [9, 8]
-    first.run(ignore_progress)
-    assert [number for number, *_ in first.ready] == [9, 8, *range(8), *range(10, 16)]
-    for result in first.ready:
-        ledger.record(*result)
-    assert ledger.waiting == 0
+    pictures = list(map(GalleryPicture, collect([drawn_folder()]).items))
 
-    ledger.forget_verdicts(ledger.classes)
-    again = ScoringPass(ledger, GalleryClassifier(model), None)
+    def scored(urgent, network):
+        return score({x: x.data for x in pictures}, urgent, GalleryClassifier(model), network)
 
-    def scroll(_progress):
-        again.urgent = [0, 15, 14]
+    results = list(scored([pictures[9], pictures[8]], model.network))
+    assert [pictures.index(each) for each, *_ in results] == [9, 8, *range(8), *range(10, 16)]
+    for each, data, prediction in results:
+        each.record(data, prediction)
+        assert "waiting" not in each.tags
 
-    again.run(scroll)
-    assert [number for number, *_ in again.ready] == [0, 15, 14, *range(1, 14)]
+    urgent, order = [], []
+    for each, *_ in scored(urgent, None):
+        order.append(pictures.index(each))
+        urgent[:] = [pictures[n] for n in (0, 15, 14)]
+    assert order == [0, 15, 14, *range(1, 14)]

@@ -9,6 +9,7 @@ from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
 from tests.core.analysis.patterns.marks import ALSO_RED, RED, colour_model, stamped_pictures
 from tests.explorer.driving import choose_entry, click_row, press, settle, wait_until
+from tests.explorer.tabs.explore.browsing import current_number, go_to
 from tests.imported import DOG, coloured_grounds, many_class_model
 from tests.tiny import tiny_model
 
@@ -40,7 +41,7 @@ def test_browsing_cuts_no_tile_twice(window, folder, monkeypatch):
     window.grab()
     monkeypatch.setattr("core.analysis.patterns.crops.mosaic", None)
     strip = window.tabs.current.inspector.evidence_page.patterns
-    window.session.gallery.go_to(0)
+    go_to(window, 0)
     settle(window)
     assert "matches best in these" in strip.words(0)
 
@@ -59,7 +60,7 @@ def test_explore_shows_crops_with_their_classes_until_the_network_changes(window
     assert window.session.explored.explained.picture.path == wanted
     press(window, "Alt+Left")
     settle(window)
-    assert window.session.gallery.current == 0
+    assert current_number(window) == 0
     other = tiny_model()
     window.session.models.choose(ModelSelection(other, "other"))
     assert window.session.atlas.tile(other.network, RED, 70) is None

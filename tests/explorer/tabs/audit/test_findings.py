@@ -159,7 +159,9 @@ def test_a_wrong_folder_leaves_the_findings_and_changes_are_pointed_out(own, fol
     click(card.pictures_button)
     settle(tab)
     assert session.models.current.name == "mine"
-    assert {each.source for each in session.gallery.scores.items} == set(card.finding.pictures)
+    assert {each.item.source for each in session.gallery.scores.pictures} == set(
+        card.finding.pictures
+    )
 
 
 def test_a_box_and_picked_mistakes_join_the_search(own, folder):

@@ -22,8 +22,8 @@ def browser_of(window):
 
 
 def rows_of(window):
-    rows = browser_of(window).view.rows
-    return [rows.at(place) for place in range(rows.rowCount())]
+    view = browser_of(window).view
+    return [view.at(place) for place in range(view.count)]
 
 
 def names_of(window):
@@ -50,3 +50,11 @@ def choose(combo, text):
     combo.setCurrentText(text)
     assert combo.currentText() == text
     combo.activated.emit(combo.currentIndex())
+
+
+def go_to(window, number):
+    window.session.gallery.go_to(window.session.gallery.scores.pictures[number])
+
+
+def current_number(window):
+    return window.session.gallery.scores.pictures.index(window.session.gallery.current)

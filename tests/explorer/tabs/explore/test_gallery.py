@@ -27,6 +27,7 @@ from tests.explorer.tabs.explore.browsing import (
     browser_of,
     choose,
     core_score,
+    current_number,
     heard,
     names_of,
     rows_of,
@@ -86,14 +87,14 @@ def test_a_folder_is_scored_and_summed_up(open_window, mixed):
     assert third == "Trained on: 1 of 1 right (100%)"
     assert "readme.txt: not a picture" in summary.skipped.toolTip()
     assert not summary.work.isVisible()
-    assert not browser_of(window).view.thumbnails.get(0).isNull()
+    assert rows_of(window)[0].small.thumbnail.any()
     assert mixed in window.session.gallery.known_folders()
 
 
 def test_names_stay_text_in_tooltips_and_the_table(open_window, mixed, tmp_path, monkeypatch):
     window = browse(open_window, mixed)
-    rows = browser_of(window).view.rows
-    index = rows.index(names_of(window).index("bars/<b>x.png"), 0)
+    view = browser_of(window).view
+    index = view.model().index(names_of(window).index("bars/<b>x.png"), 0)
     assert "&lt;b&gt;x.png" in index.data(Qt.ItemDataRole.ToolTipRole)
     monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: tmp_path / "table.csv")
     press(window, "Ctrl+Shift+E")
@@ -102,7 +103,7 @@ def test_names_stay_text_in_tooltips_and_the_table(open_window, mixed, tmp_path,
         table = {line["name"]: line for line in csv.DictReader(file)}
     assert table["'=1+1.png"]["trained_on"] == "yes"
     assert table["<b>x.png"]["correct"] == "no"
-    assert float(table["<b>x.png"]["score"]) == rows.at(index.row()).prediction.score
+    assert float(table["<b>x.png"]["score"]) == view.at(index.row()).prediction.score
     assert "cut off" in table["cut.png"]["error"]
 
 
@@ -113,19 +114,19 @@ def test_sorting_and_filtering(open_window, mixed):
     scores = [row.prediction.score for row in rows_of(window)[:-1]]
     assert scores == sorted(scores, reverse=True)
     assert rows_of(window)[-1].failure
-    assert selected(window).number == 0
+    assert selected(window).item is everything[0].item
     for title, wanted in {
         "Wrong": lambda said: said.label != said.truth,
         "Undecided": lambda said: said.undecided,
     }.items():
         choose(bar.keep, title)
-        expected = {row.number for row in everything if row.prediction and wanted(row.prediction)}
-        assert {row.number for row in rows_of(window)} == expected
+        expected = {row.item for row in everything if row.prediction and wanted(row.prediction)}
+        assert {row.item for row in rows_of(window)} == expected
     choose(bar.keep, "All")
     bar.search.setText("rings")
-    said = {row.number for row in everything if row.prediction and row.prediction.label == "rings"}
-    filed = {row.number for row in everything if row.item.folder == "rings"}
-    assert {row.number for row in rows_of(window)} == said | filed != filed
+    said = {row.item for row in everything if row.prediction and row.prediction.label == "rings"}
+    filed = {row.item for row in everything if row.item.folder == "rings"}
+    assert {row.item for row in rows_of(window)} == said | filed != filed
     press(window, "Ctrl+F")
     QTest.keyClicks(QApplication.focusWidget(), "<B>")
     settle(window)
@@ -140,13 +141,13 @@ def test_keys_and_clicks_move_on_and_keep_layer_and_zoom(open_window):
     press(window, "Ctrl++")
     for keys, number in (("Down", 1), ("Right", 2), ("Up", 1), ("End", 15), ("Home", 0)):
         press(window, keys)
-        assert selected(window).number == number
+        assert selected(window).item is rows_of(window)[number].item
     press(window, "PgDown")
-    assert selected(window).number > 2
+    assert current_number(window) > 2
     gallery = tab.browser.view
     press(window, "Home")
     QTest.mouseClick(
-        gallery.viewport(), LEFT, pos=gallery.visualRect(gallery.rows.index(2, 0)).center()
+        gallery.viewport(), LEFT, pos=gallery.visualRect(gallery.model().index(2, 0)).center()
     )
     settle(window)
     click_at(tab.stage.view.canvases[0], 0.5, 0.5)
@@ -229,8 +230,8 @@ def test_thumbnails_are_bounded(open_window, monkeypatch):
     settle(window)
     made = browser_of(window).view.thumbnails
     assert len(made.kept) == 10
-    assert made.get(0) is None
-    assert made.get(23) is not None
+    assert rows_of(window)[0].small is None
+    assert rows_of(window)[23].small.thumbnail.any()
 
 
 def test_an_empty_or_missing_folder_keeps_what_was_open(open_window, mixed, tmp_path, monkeypatch):
@@ -299,3 +300,35 @@ def test_the_picture_and_folder_go_to_other_tabs(open_window, mixed):
     assert editor.picture is window.session.explored.explained.picture
     settle(window)
     editor.reject()
+
+
+def test_the_list_keeps_its_place_and_selection_while_it_changes(open_window):
+    window = browse(open_window, drawn_folder(3))
+    view, notes = browser_of(window).view, window.session.notes
+    pictures = list(view.listed)
+    for each in pictures:
+        notes.set_star(each.identity, True)
+    choose(browser_of(window).order_bar.keep, "Starred")
+    view.setFocus()
+    for keys in ("Down", "Shift+Down", "Shift+Down"):
+        press(window, keys)
+    view.verticalScrollBar().setValue(500)
+    notes.set_star(pictures[0].identity, False)
+    settle(window)
+    assert (view.selected_pictures(), view.verticalScrollBar().value()) == (pictures[1:4], 500)
+    press(window, "Down")
+    press(window, "S")
+    browser_of(window).order_bar.search.setFocus()
+    view.setFocus()
+    assert (view.selected(), window.session.gallery.current) == ([], pictures[4])
+    press(window, "Down")
+    assert window.session.gallery.current is pictures[5]
+    press(window, "Ctrl+A")
+    assert (view.selected_pictures(), window.session.gallery.current) == (view.listed, pictures[5])
+
+
+def test_a_click_beneath_the_rows_leaves_the_current_one_selected(open_window):
+    window = browse(open_window, drawn_folder() / "bars" / "00.png")
+    view = browser_of(window).view
+    QTest.mouseClick(view.viewport(), LEFT)
+    assert view.selected() == [0]

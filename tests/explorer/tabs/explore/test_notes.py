@@ -10,6 +10,8 @@ from tests.explorer.tabs.explore.browsing import (
     browse,
     browser_of,
     choose,
+    current_number,
+    go_to,
     heard,
     names_of,
     rows_of,
@@ -44,8 +46,8 @@ def test_text_stays_with_its_picture_when_the_user_moves_on(open_window):
     window = browse(open_window, drawn_folder())
     type_note(window, "first")
     press(window, "Down")
-    assert window.session.gallery.current == 0
-    window.session.gallery.go_to(1)
+    assert current_number(window) == 0
+    go_to(window, 1)
     QTest.keyClicks(QApplication.focusWidget(), "second")
     press(window, "Esc")
     press(window, "Down")

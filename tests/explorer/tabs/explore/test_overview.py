@@ -51,7 +51,7 @@ def test_it_counts_and_leads_to_a_mistake_against_its_true_class(open_window, fo
     assert listed(page.confusions) == ["Dalmatians → folding chair: 3"]
     assert page.basis.text() == "13 of 16 pictures.\nLeft out, with no class: 1."
     click_row(page.confusions, 0)
-    wait_until(lambda: page.grid.tile(1).image)
+    wait_until(lambda: page.grid.tile(1).image is not None)
     click_row(page.grid, 1)
     name = page.grid.words(1).split()[0]
     click(page.show_button)
@@ -119,8 +119,8 @@ def test_a_pair_leaves_the_list_alone_and_a_clicked_one_holds_for_one_picture(
     assert explored.explained.why.classes == usual
     window.session.models.choose_classes(("thing 1", "thing 2"))
     settle(window)
-    assert [(r.number, r.prediction.classes) for r in rows_of(window)] == [
-        (r.number, r.prediction.classes) for r in before
+    assert [(r.item, r.prediction.classes) for r in rows_of(window)] == [
+        (r.item, r.prediction.classes) for r in before
     ]
 
 

@@ -149,7 +149,7 @@ def test_a_multi_label_network_shows_one_label_at_a_time(open_window, files):
     model.with_task(replace(task, biases=np.full(3, -1))).save(files / "none.hmax")
     drop(window, window, files / "none.hmax")
     gallery = window.session.gallery
-    assert gallery.scores.predictions[gallery.current].answer == "no label"
+    assert gallery.current.prediction.answer == "no label"
 
 
 def test_a_timm_network_gets_imagenets_names(open_window, files, monkeypatch):

@@ -28,7 +28,7 @@ def show_folder(window, folder):
 
 def click_row(view, place, modifiers=PLAIN):
     QTest.mouseClick(
-        view.viewport(), LEFT, modifiers, view.visualRect(view.rows.index(place, 0)).center()
+        view.viewport(), LEFT, modifiers, view.visualRect(view.model().index(place, 0)).center()
     )
 
 
@@ -50,7 +50,7 @@ def test_each_copy_of_a_picture_is_excluded_by_itself(open_window, tmp_path):
         bar = browser.label_bar
         pick(window, bar.class_menu, label) if label else click(bar.exclude_button)
         settle(window)
-        return [browser.view.rows.at(n).remark for n in (0, 1)]
+        return [browser.view.at(n).remark for n in (0, 1)]
 
     assert remarks_after(1) == ["", "excluded"]
     assert remarks_after(0, "rings") == ["relabelled rings", "excluded"]
@@ -69,21 +69,21 @@ def test_a_selection_is_relabelled_or_excluded_with_undo(open_window, monkeypatc
     assert view.selected() == [0, 2]
     pick(window, bar.class_menu, "rings")
     assert Notebook().label_edits() == {
-        scores.identities[n].content_hash: LabelEdit("rings", "bars", f"bars/0{n}.png")
+        scores.pictures[n].identity.content_hash: LabelEdit("rings", "bars", f"bars/0{n}.png")
         for n in (0, 2)
     }
-    assert [scores.predictions[n].wrong for n in range(3)] == [True, False, True]
+    assert [scores.pictures[n].prediction.wrong for n in range(3)] == [True, False, True]
     click_row(view, 1)
     QTest.keyClick(view, Qt.Key.Key_Down, SHIFT)
     click(bar.exclude_button)
     settle(window)
-    remarks = [view.rows.at(n).remark for n in range(4)]
+    remarks = [view.at(n).remark for n in range(4)]
     assert remarks == ["relabelled rings", "excluded", "excluded", ""]
-    assert scores.facts["labelled"].sum() == 14
+    assert scores.count("labelled") == 14
     window.activateWindow()
     press(window, "Ctrl+Z")
     settle(window)
-    assert [view.rows.at(n).remark for n in (1, 2)] == ["", "relabelled rings"]
+    assert [view.at(n).remark for n in (1, 2)] == ["", "relabelled rings"]
     press(window, "Ctrl+Shift+Z")
     click_row(view, 0)
     pick(window, bar.class_menu, "bars")
@@ -92,7 +92,7 @@ def test_a_selection_is_relabelled_or_excluded_with_undo(open_window, monkeypatc
     settle(window)
     exported = read_label_edits(tmp_path / "edits.csv")
     assert {key: edit.label for key, edit in exported.items()} == dict.fromkeys(
-        each.content_hash for each in scores.identities[1:3]
+        each.identity.content_hash for each in scores.pictures[1:3]
     )
 
     click(bar.again_button)  # The model came from elsewhere, so its own record gives the split.
@@ -118,7 +118,7 @@ def test_a_wrong_label_is_found_and_put_right(open_window, monkeypatch, tmp_path
     )
     click(dialog.outcome.doubts_button)
     settle(window)
-    top = browser.view.rows.at(0)
+    top = browser.view.at(0)
     assert (top.item.source, top.remark) == (stray, "really bars?")
     pick(window, browser.label_bar.class_menu, "rings")
     click(browser.label_bar.again_button)
