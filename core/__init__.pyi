@@ -104,17 +104,16 @@ from .shortcuts.audit.cases import Audit as Audit
 from .shortcuts.audit.cases import Case as Case
 from .shortcuts.audit.cases import Exchange as Exchange
 from .shortcuts.audit.cases import Summary as Summary
-from .shortcuts.audit.cases import Tally as Tally
 from .shortcuts.audit.cases import summarise as summarise
-from .shortcuts.audit.files import load_audit as load_audit
-from .shortcuts.audit.files import save_audit as save_audit
 from .shortcuts.audit.mending import Mending as Mending
 from .shortcuts.audit.mending import MissingTrainingPicturesError as MissingTrainingPicturesError
 from .shortcuts.audit.regions import RegionEvidence as RegionEvidence
 from .shortcuts.audit.running import reject_donors as reject_donors
 from .shortcuts.audit.running import run_audit as run_audit
 from .shortcuts.audit.running import with_outline as with_outline
+from .shortcuts.files import load_audit as load_audit
 from .shortcuts.files import load_shortcuts as load_shortcuts
+from .shortcuts.files import save_audit as save_audit
 from .shortcuts.files import save_shortcuts as save_shortcuts
 from .shortcuts.findings import BoxedMark as BoxedMark
 from .shortcuts.findings import Finding as Finding
@@ -127,6 +126,7 @@ from .shortcuts.searching import find_shortcuts as find_shortcuts
 from .shortcuts.searching import find_suspects as find_suspects
 from .shortcuts.searching import search_shortcuts as search_shortcuts
 from .shortcuts.searching import with_mark as with_mark
+from .shortcuts.study import Tally as Tally
 from .training.evaluation import Evaluation as Evaluation
 from .training.evaluation import evaluate as evaluate
 from .training.options import TrainingOptions as TrainingOptions

@@ -1,7 +1,6 @@
 """An audit's report: one HTML page with no script."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from PIL import Image
@@ -18,11 +17,9 @@ from core.reports.pages import render, save_page
 from core.shortcuts.audit import verdicts, wording
 from core.shortcuts.audit.cases import Audit, Exchange, summarise
 from core.shortcuts.audit.closeups import Closeup, close_up
-from core.shortcuts.audit.mask_checks import input_notes
 from core.shortcuts.audit.mending import Mending
-from core.shortcuts.audit.verdicts import AuditVerdict
 
-COLOURS: dict[AuditVerdict | None, tuple[str, str]] = {
+COLOURS: dict[verdicts.AuditVerdict | None, tuple[str, str]] = {
     "background_driven": ("#f09a1a", "#000"),
     "misled": ("#a85a00", "#fff"),
     "fragile": ("#f3d98b", "#000"),
@@ -35,17 +32,6 @@ COLOURS: dict[AuditVerdict | None, tuple[str, str]] = {
 
 _LONGEST, _PASTED, _OPACITY = 400, 192, 0.6
 _WORST, _FEWEST, _WORSENED = 6, 3, 2
-
-
-@dataclass(frozen=True, eq=False)
-class _Shown:
-    """A closeup as JPEGs. `stops` are the colours of the map's scale."""
-
-    closeup: Closeup
-    outlined: bytes
-    pasted: dict[Exchange, bytes]
-    mapped: bytes = b""
-    stops: Sequence[str] = ()
 
 
 def save_report(
@@ -75,10 +61,8 @@ def report_html(
         advice=wording.advice(audit, mending),
         by_class={label: summarise(audit, seen, label) for label in labels},
         mending=mending,
-        comparison=mending and wording.comparison(mending),
         examples=_examples(audit, mending, progress),
         training=summarise(audit, seen=True),
-        notes=[*audit.match_notes, *input_notes(audit)],
         left_out=[(case.name, case.reason) for case in audit.cases if case.reason],
     )
 
@@ -99,7 +83,7 @@ def _examples(audit: Audit, mending: Mending | None, progress: OnProgress) -> di
     }
 
 
-def _stages(name: str, audits: Mapping[str, Audit]) -> Iterator[tuple[str, Audit, _Shown | str]]:
+def _stages(name: str, audits: Mapping[str, Audit]) -> Iterator[tuple[str, Audit, object]]:
     """One picture under each audit, by its caption, on the backgrounds typical of the first."""
     like: list[Exchange] = []
     for caption, audit in audits.items():
@@ -112,17 +96,18 @@ def _stages(name: str, audits: Mapping[str, Audit]) -> Iterator[tuple[str, Audit
         yield caption, audit, _shown(closeup)
 
 
-def _shown(closeup: Closeup) -> _Shown:
+def _shown(closeup: Closeup) -> dict[str, object]:
+    """With its pictures as JPEGs, and the colours of the map's scale."""
     rgb, why = in_colour(thumbnail(closeup.picture, _LONGEST)), closeup.why
     pasted = {key: to_jpeg(thumbnail(x, _PASTED)[..., :3]) for key, x in closeup.pasted.items()}
-    shown = _Shown(closeup, _outlined(rgb, closeup), pasted)
+    shown = {"closeup": closeup, "outlined": _outlined(rgb, closeup), "pasted": pasted}
     if not why.network.layers:
         return shown
     scale = fitting_scale(layer_maps(why, PIXELS))
     pixels = why.network.input.over_picture(why.pixels, closeup.picture.size)
     colours = Image.fromarray(scale.colours(pixels)[..., :3]).resize(rgb.shape[1::-1])
     mapped = (1 - _OPACITY) * under_map(rgb / 1.0, _OPACITY) + _OPACITY * np.asarray(colours)
-    return replace(shown, mapped=_outlined(as_bytes(mapped), closeup), stops=scale.palette.stops)
+    return shown | {"mapped": _outlined(as_bytes(mapped), closeup), "stops": scale.palette.stops}
 
 
 def _outlined(rgb: Bytes, closeup: Closeup) -> bytes:

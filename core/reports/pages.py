@@ -11,12 +11,10 @@ from core.base.outputs import REPORT, write_output
 from core.base.text import percent, signed
 from core.importing.presets import input_words
 from core.model.matching import listed
+from core.shortcuts.study import Study
 
 if TYPE_CHECKING:
     from jinja2 import Environment
-
-    from core.shortcuts.audit.cases import Audit
-    from core.shortcuts.findings import Shortcuts
 
 _START = r"(?<![^\s(\[“\"'])"
 _FOLDERS = re.compile(_START + r"(?:[A-Za-z]:|\.\.)?[\\/]+(?:[^\s\\/:][^\\/:;\n]*[\\/])+")
@@ -31,7 +29,7 @@ def save_page(page: str, path: PathLike) -> None:
         file.write(page.encode(errors="replace"))
 
 
-def without_paths(text: str, result: "Audit | Shortcuts") -> str:
+def without_paths(text: str, result: Study) -> str:
     """For readers on other computers: a file by its path within the pictures or the masks, or
     else by its name alone."""
     masks = result.masks.plan.source if result.masks.plan else result.masks.folder
@@ -58,8 +56,7 @@ def templates() -> "Environment":
         extensions=["jinja2.ext.do"],
     )
     made.filters |= {each.__name__: each for each in (listed, percent, signed, without_paths)}
-    made.filters["input_words"] = input_words
+    made.filters |= {"input_words": input_words, "thousands": "{:,}".format}
     made.globals["generator"] = REPORT.mark
-    made.filters["thousands"] = "{:,}".format
     made.filters["base64"] = lambda data: base64.b64encode(data).decode()
     return made

@@ -26,7 +26,6 @@ def save_shortcuts_report(
         mended=mended,
         headline=wording.headline(shortcuts),
         advice=advice(shortcuts, calls, mended),
-        notes=shortcuts.notes,
         left_out=[(without_paths(str(x.path), shortcuts), x.reason) for x in shortcuts.failures],
     )
     save_page(page, path)

@@ -7,8 +7,9 @@ from core.base.progress import OnProgress
 from core.model.model import Model
 from core.reproduce.experiment import PAIRS, Row, held_out_audit, pair_model
 from core.shortcuts.audit import wording
-from core.shortcuts.audit.cases import Audit, Tally, summarise
-from core.shortcuts.audit.running import with_seed
+from core.shortcuts.audit.cases import Audit, summarise
+from core.shortcuts.audit.exchanges import revised
+from core.shortcuts.study import Tally
 
 SEEDS = 5
 _MOST_AUDITED = 60
@@ -26,7 +27,7 @@ def audit_rows(first: Audit, progress: OnProgress) -> Iterator[Row]:
     """Each seed in turn takes over the exchanges of those before it."""
     audits = [first]
     for seed in range(1, SEEDS):
-        audits.append(with_seed(audits[-1], first.seed + seed, progress))
+        audits.append(revised(audits[-1], progress, seed=first.seed + seed))
     summaries, classes = [summarise(audit) for audit in audits], first.task.classes
     sizes = " + ".join(str(summarise(first, label=label).pictures) for label in classes)
     title = f"Verdicts under {SEEDS} seeds: {' and '.join(classes)}, {sizes} held-out photos"

@@ -12,14 +12,14 @@ from core.base.geometry import Region
 from core.data.datasets import Sample
 from core.imaging.input_spec import REFERENCE_SIDE, InputSpec
 from core.imaging.pictures import as_bytes, from_jpeg, open_picture
-from core.masks.automatic.masking import ROUGH
 from core.masks.mask import resized
 from core.shortcuts.audit.backgrounds import lift_background, paste
-from core.shortcuts.audit.cases import LEAST_BACKGROUND, Case, MaskSources
+from core.shortcuts.audit.cases import LEAST_BACKGROUND, Case
 from core.shortcuts.audit.inspection import with_mask
 from core.shortcuts.audit.regions import PackedMask
 from core.shortcuts.audit.verdicts import LEAST_DONORS
 from core.shortcuts.intervention import Candidate, Intervention, Photo, Twins
+from core.shortcuts.study import MaskSources
 
 _SPEC = InputSpec(REFERENCE_SIDE, REFERENCE_SIDE, 3)
 _FOREIGN = 0.5
@@ -55,7 +55,7 @@ def outline(
         if (region := mark.region(photo)) is not None:
             kept |= resized(region, _SPEC.width, _SPEC.height)
     ground = lift_background(picture, kept, _SPEC).preview if lift else b""
-    return Outlined(sample, PackedMask.of(kept), ground, case.mask_source.startswith(ROUGH))
+    return Outlined(sample, PackedMask.of(kept), ground, case.rough)
 
 
 @dataclass(frozen=True, eq=False)

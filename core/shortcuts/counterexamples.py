@@ -7,15 +7,14 @@ from dataclasses import replace
 from itertools import chain
 
 from core.base.errors import PathLike, UsageError
-from core.base.progress import ignore_progress
 from core.data.datasets import Dataset, Sample, Skipped
 from core.model.matching import Matches
 from core.scanning.layouts import scan_dataset
 from core.shortcuts import wording
-from core.shortcuts.audit.truth import ground_truth
 from core.shortcuts.calls import read_calls
 from core.shortcuts.findings import Finding, Shortcuts
 from core.shortcuts.judgement import Judgement
+from core.shortcuts.reading import read_folder
 
 Counterexamples = PathLike | Dataset | Sequence[Sample]
 
@@ -40,8 +39,8 @@ def read_counterexamples(
         dataset = given
     else:
         dataset = Dataset(found.root, tuple(dict.fromkeys(s.label for s in given)), tuple(given))
-    truth = ground_truth(dataset, found.task, found.matches, {}, ignore_progress)
-    matches = dict(found.matches)
+    unmasked, matches = replace(dataset, masks=None), dict(found.matches)
+    truth = read_folder(unmasked, found.model, task=found.task_name, matches=found.matches)
 
     def label_of(label: str) -> str:
         classes = truth.matches.get(label, [label])

@@ -23,10 +23,10 @@ from core.imaging.pictures import in_colour, thumbnail, to_jpeg
 from core.model.matching import Matches, by_folder
 from core.model.model import Model
 from core.model.task import absence
-from core.shortcuts.audit.cases import Tally
 from core.shortcuts.audit.verdicts import EARLY_LEVEL, FINAL_LEVEL, LEAST_DONORS, reach
 from core.shortcuts.findings import Answered, Experiment, Finding, Proof, Reliance
 from core.shortcuts.intervention import Intervention, Photo
+from core.shortcuts.study import Tally
 
 MATTERS = 0.1
 """Of the distance between the classes' mean scores: the least effect that counts as reliance."""
@@ -191,10 +191,8 @@ def _summary(pairs: Sequence[_Pair], distance: float, doubt: float) -> Experimen
         gap = max(0.9 * MATTERS * distance - mean, min(4 * (mean - MATTERS * distance), mean))
         needed = len(pairs) * ((interval[1] - mean) / gap) ** 2 if gap > 0 else math.inf
         more = math.ceil((needed - len(pairs)) / 10) * 10 if needed < 1000 else 0
-    added, removed = (
-        Tally(sum(flips), len(flips))
-        for flips in ([p.flipped for p in pairs if p.proof.added == side] for side in (True, False))
-    )
+    added = Tally.of(pair.flipped for pair in pairs if pair.proof.added)
+    removed = Tally.of(pair.flipped for pair in pairs if not pair.proof.added)
     spoiled = sum(pair.spoiled for pair in pairs)
     spoils = spoiled > max(added.count + removed.count, 1)
 

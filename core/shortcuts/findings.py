@@ -1,6 +1,5 @@
 """What a search for shortcuts holds: findings, each with its experiment and its proof."""
 
-import datetime
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,18 +12,12 @@ from core.base.errors import UsageError
 from core.base.geometry import Region
 from core.base.text import counted
 from core.data.datasets import Sample, Skipped
-from core.data.label_edits import LabelEdits
-from core.model.matching import Matches
-from core.model.model import Model
-from core.model.task import Task
-from core.shortcuts.audit.cases import MaskSources, Tally
 from core.shortcuts.intervention import Intervention, Kind
+from core.shortcuts.study import Study, Tally
 
 Reliance = Literal["relied_on", "cannot_tell", "not_relied_on"]
 Anchors = Mapping[str, tuple[float, float, float, float]]
 """Where a finding lies, as the edges of a `Region`, by the start of each picture's pixel hash."""
-
-_NONE = Tally(0, 0)
 
 
 @dataclass(frozen=True)
@@ -66,9 +59,9 @@ class Experiment:
     """Of the effect. None with too few pictures."""
     distance: float = 0.0
     """Between the classes' mean scores. A tenth of it is an effect that matters."""
-    added: Tally = _NONE
+    added: Tally = field(default_factory=Tally)
     """Of the other classes' pictures that gained it, those that turned into the finding's class."""
-    removed: Tally = _NONE
+    removed: Tally = field(default_factory=Tally)
     """Of the class's own pictures that lost it, those that turned into another."""
     spoiled: int = 0
     """Right answers that it turned wrong in some other way."""
@@ -134,13 +127,9 @@ Suspect = Finding
 
 
 @dataclass(frozen=True, eq=False)
-class Shortcuts:
+class Shortcuts(Study):
     """A search of one folder, as far as it got. Iterating gives its findings."""
 
-    model: Model = field(repr=False)
-    task_name: str
-    root: Path
-    seed: int
     samples: tuple[Sample, ...]
     """Under their true classes, after any label edits."""
     findings: tuple[Finding, ...] = ()
@@ -151,28 +140,14 @@ class Shortcuts:
     """False while it runs, and if it was cancelled."""
     untold: tuple[str, ...] = ()
     """Sentences on what could not be told, and why."""
-    matches: Matches = field(default_factory=dict)
-    """As in an `Audit`."""
-    masks: MaskSources = field(default_factory=MaskSources)
-    notes: tuple[str, ...] = ()
-    """How the folder, its classes and its masks were read."""
-    skipped: tuple[Skipped, ...] = ()
     failures: tuple[Skipped, ...] = ()
     """The pictures that could not be read."""
-    edits: LabelEdits = field(default_factory=dict)
-    labels: tuple[Path, ...] = ()
-    """As `Dataset.labels`."""
-    date: datetime.date = field(default_factory=datetime.date.today)
 
     def __repr__(self) -> str:
         return f"<Shortcuts: {counted(len(self.findings), 'finding')} in {self.root.name!r}>"
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
-
-    @property
-    def task(self) -> Task:
-        return self.model.task(self.task_name)
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import overload
 
@@ -30,7 +30,6 @@ from core.shortcuts.refitting import (
     method_sentence,
     refit,
     trials,
-    untested,
     with_accuracy,
     with_record,
 )
@@ -142,9 +141,9 @@ def mend_findings(
     task = with_record(task, [] if projected else [(each.sample, each.identity) for each in pool])
     task = with_accuracy(task, ((each.identity, answers[each.example]) for each in pictures))
     paired = len({each.source for each in twins})
-    lacking = untested(task, matches, {each.sample.label for each in pictures})
+    study, labels = replace(found, matches=matches), {each.sample.label for each in pictures}
     collect = pictures_to_collect(found, against, judgement)
-    method = method_sentence(task, lacking, projected, len(pool) - rare, paired, rare)
+    method = method_sentence(study, labels, projected, len(pool) - rare, paired, rare)
     fair = "Judged only on pictures that the mending had not learned from"
     fair += ", by cross-validation where need be" if held_out else " (by cross-validation)"
     fair += ". Edited pictures, or twins, have a finding added or taken away" * bool(twins)

@@ -22,6 +22,7 @@ from core.imaging.identity import Identified, found_in, keyed
 from core.model.matching import Matches
 from core.model.task import SplitEntry, Task
 from core.shortcuts.judgement import Kind, Trial, gain
+from core.shortcuts.study import Study
 from core.training.classifier import fit_temperature, stratified_folds
 
 FITTING = "Fitting the classifier"
@@ -172,19 +173,16 @@ def with_accuracy(task: Task, answers: Iterable[tuple[Identified, bool | None]])
     return replace(task, held_out_accuracy=right.count(True) / len(right) if whole else None)
 
 
-def untested(task: Task, matches: Matches, labels: Iterable[str]) -> int:
-    """How many of the classes have no pictures."""
-    return len(set(task.classes).difference(*(matches.get(label, [label]) for label in labels)))
-
-
 def method_sentence(
-    task: Task, lacking: int, projected: bool, pictures: int, twins: int, rare: int = 0
+    study: Study, labels: Iterable[str], projected: bool, pictures: int, twins: int, rare: int = 0
 ) -> str:
-    """The counts are of `untested` classes, pictures, those with twins, and counterexamples."""
+    """The counts are of the pictures, of those with twins, and of counterexamples."""
+    classes = study.task.classes
+    lacking = len(set(classes).difference(*(study.matches.get(x, [x]) for x in labels)))
     how = "made blind to what differs between twins" if projected else "fitted again"
     used = counted(pictures, "picture") + f", {twins:,} of them with twins" * bool(twins)
     used += f", and {counted(rare, 'counterexample')}" * bool(rare)
-    kept = "both classes" if len(task.classes) == 2 else f"all {len(task.classes):,} classes"
+    kept = "both classes" if len(classes) == 2 else f"all {len(classes):,} classes"
     kept += f", of which {lacking:,} had no picture to be judged on" * bool(lacking)
     return f"The last layer was {how}, on {used}. It keeps {kept}."
 

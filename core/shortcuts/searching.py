@@ -13,18 +13,11 @@ from core.base.geometry import Region
 from core.base.progress import OnProgress, Progress, ignore_progress, tracked
 from core.base.workers import call_in_worker, map_in_workers
 from core.data.datasets import Dataset, Sample
-from core.data.label_edits import LabelEdits
-from core.data.notebook import Notebook
 from core.imaging.pictures import in_colour, thumbnail, to_jpeg
 from core.masks.automatic.outliner import Outliner
-from core.masks.search import MaskPlan
-from core.model.matching import Matches, listed
+from core.model.matching import listed
 from core.model.model import Model
-from core.shortcuts.audit.cases import Audit, Tally
-from core.shortcuts.audit.exchanges import run_exchanges
-from core.shortcuts.audit.inspection import find_cases
-from core.shortcuts.audit.mask_checks import mask_sources, planned
-from core.shortcuts.audit.truth import ground_truth
+from core.shortcuts.audit.cases import Audit
 from core.shortcuts.backgrounds import find_backgrounds, outline
 from core.shortcuts.experiment import run_experiment
 from core.shortcuts.findings import BoxedMark, Finding, Shortcuts, agreement, ranked
@@ -32,7 +25,9 @@ from core.shortcuts.frames import find_frame
 from core.shortcuts.intervention import Candidate, Intervention, Kind, Photo
 from core.shortcuts.looks import find_looks
 from core.shortcuts.marks.mark import PictureMark, find_marks, follow_box
+from core.shortcuts.reading import read_folder
 from core.shortcuts.sampling import LEAST_PICTURES, FolderSample
+from core.shortcuts.study import Tally
 
 _CONTRASTED = 40
 """Pictures of the other classes, in which a class's marks should be missing."""
@@ -56,50 +51,22 @@ def search_shortcuts(
     folder: PathLike | Dataset,
     model: Model,
     *,
-    task: str | None = None,
-    masks: PathLike | MaskPlan | None = None,
     marks: Sequence[BoxedMark] = (),
-    seed: int = 0,
     auto_masks: Outliner | None = None,
-    notebook: Notebook | None = None,
-    matches: Matches | None = None,
-    mask_background: str | None = None,
-    edits: LabelEdits | None = None,
     progress: OnProgress = ignore_progress,
+    **options: Any,
 ) -> Iterator[Shortcuts]:
     """Yield the whole result so far, whenever it grows. The last is `complete`.
 
     `marks` are things that the user boxed. Backgrounds need the objects' masks: `auto_masks` makes
     those that are lacking, by default with the outline model if it has been downloaded. The other
-    arguments are those of `run_audit`.
+    options are those of `run_audit`.
     """
-    chosen = model.task(task)
     for mark in marks:
         _check(mark)
-    if edits is None:
-        edits = notebook.label_edits() if notebook else {}
-    truth = ground_truth(folder, chosen, matches, edits, progress)
     outliner = auto_masks or Outliner.at_hand()
-    sources = mask_sources(truth.filed, masks, mask_background, notebook, outliner, False, progress)
-    sources = planned(sources, truth.samples, progress)
-    result = Shortcuts(
-        model,
-        chosen.name,
-        truth.filed.root,
-        seed,
-        truth.samples,
-        matches=truth.matches,
-        masks=sources,
-        notes=(
-            *truth.match_notes,
-            *truth.notes,
-            *([sources.plan.sentence] if sources.plan else []),
-        ),
-        skipped=truth.filed.skipped,
-        edits=truth.edits,
-        labels=truth.filed.labels,
-    )
-    yield from _stages(result, marks, progress)
+    start = read_folder(folder, model, auto_masks=outliner, progress=progress, **options)
+    yield from _stages(start, marks, progress)
 
 
 def _stages(
@@ -126,16 +93,6 @@ def with_mark(
     return search.result
 
 
-def audit_of(shortcuts: Shortcuts, progress: OnProgress = ignore_progress) -> Audit:
-    """A verdict for each picture: the detail of a finding about backgrounds."""
-    model, task, masks = shortcuts.model, shortcuts.task_name, shortcuts.masks
-    cases = find_cases(shortcuts.samples, model, task, masks, progress, shortcuts.matches)
-    same = {x: getattr(shortcuts, x) for x in ("matches", "skipped", "notes", "edits", "labels")}
-    return run_exchanges(
-        Audit(model, task, shortcuts.root, shortcuts.seed, masks, cases, **same), progress
-    )
-
-
 def find_suspects(
     audit: Audit, seen: bool = False, progress: OnProgress = ignore_progress
 ) -> dict[str, tuple[Finding, ...]]:
@@ -143,9 +100,7 @@ def find_suspects(
     samples = tuple(case.sample for case in audit.cases if case.seen == seen and case.verdict)
     if len({sample.label for sample in samples}) < 2:
         raise DatasetError(audit.root, "the audit has no such pictures of two classes")
-    start = Shortcuts(audit.model, audit.task_name, audit.root, audit.seed, samples)
-    start = replace(start, matches=audit.matches, masks=audit.masks)
-    found = deque(_stages(start, (), progress), 1).pop()
+    found = deque(_stages(audit.recast(Shortcuts, samples=samples), (), progress), 1).pop()
     return {label: tuple(x for x in found if x.label == label) for label in found.classes}
 
 

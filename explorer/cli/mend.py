@@ -5,17 +5,16 @@ and against whatever --mark boxes. Every class is kept.
 """
 
 import argparse
+from collections import deque
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import core
 from core.base.errors import UsageError
+from core.base.files import make_folder
+from core.base.outputs import MODEL, check_output
 from explorer.cli import _common as cli
 from explorer.cli import shortcuts
-
-if TYPE_CHECKING:
-    from core.shortcuts.findings import Finding, Shortcuts
-    from core.shortcuts.mending import MendedModel
 
 EXAMPLES = [
     "boats/ --model boats.hmax -o mended.hmax --against ID",
@@ -35,37 +34,33 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from core.base.files import make_folder, results_folder
-    from core.base.outputs import MODEL, REPORT, check_output
-    from core.reports.shortcuts import save_shortcuts_report
-    from core.scanning.layouts import scan_dataset
     from core.shortcuts.calls import any_unwanted
-    from core.shortcuts.mending import mend_findings
 
     make_folder(options.output.parent)
     check_output(options.output, MODEL)
-    if report := options.out and results_folder(options.out) / shortcuts.REPORT_NAME:
-        check_output(report, REPORT)
-    given = options.counterexamples and scan_dataset(options.counterexamples, least_classes=0)
-    wanted = options.against or options.mark or report or not given or any_unwanted()
-    found = shortcuts.search(options, cli.progress, whole=bool(wanted))
-    mended = mend_findings(found, _chosen(found, options), given or (), cli.progress)
+    report = shortcuts.checked_report(options.out, shortcuts.REPORT_NAME)
+    given = options.counterexamples and core.scan_dataset(options.counterexamples, least_classes=0)
+    # For counterexamples alone, the folder need only be read.
+    whole = options.against or options.mark or report or not given or any_unwanted()
+    steps = shortcuts.search(options)
+    shortcuts.note_reading(found := deque(steps, 1).pop() if whole else next(steps))
+    against = _chosen(found, options)
+    mended = core.mend(found, against=against, counterexamples=given or (), progress=cli.progress)
     saved = cli.save_or_rescue(mended.model, options.output)
-    failures = [each for each in mended.failures if each not in found.failures]
-    cli.note_skipped(failures)
+    cli.note_skipped(each for each in mended.failures if each not in found.failures)
     _say(mended, saved, options.json)
     if report:
-        save_shortcuts_report(found, report, mended)
+        core.save_shortcuts_report(found, report, mended)
         cli.note(f"Wrote {report}")
     return cli.FAILED if found.failures or saved != options.output else cli.OK
 
 
-def _chosen(found: "Shortcuts", options: argparse.Namespace) -> "list[Finding]":
+def _chosen(found: "core.Shortcuts", options: argparse.Namespace) -> "list[core.Finding]":
     from core.shortcuts import wording
     from core.shortcuts.mending import unwanted
 
     named = map(found.finding, options.against) if options.against else unwanted(found)
-    chosen = list(dict.fromkeys([*named, *(finding for finding in found if finding.boxed)]))
+    chosen = [*named, *(finding for finding in found if finding.boxed)]
     if not chosen and not options.counterexamples:
         for each in found:
             verdict = wording.VERDICTS[each.verdict]
@@ -78,7 +73,7 @@ def _chosen(found: "Shortcuts", options: argparse.Namespace) -> "list[Finding]":
     return chosen
 
 
-def _say(mended: "MendedModel", saved: Path, as_json: bool) -> None:
+def _say(mended: "core.MendedModel", saved: Path, as_json: bool) -> None:
     judgement, suggested = mended.judgement, [str(each.path) for each in mended.suggested]
     if as_json:
         words = {"sentence": judgement.sentence, "method": mended.method, "collect": mended.collect}

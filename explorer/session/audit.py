@@ -12,16 +12,17 @@ from core.imaging.identity import Identity
 from core.masks.automatic.masking import AutomaticMasks
 from core.masks.automatic.outliner import Outliner
 from core.model.matching import Matches
-from core.shortcuts.audit.cases import Audit, MaskSources
+from core.shortcuts.audit.cases import Audit
 from core.shortcuts.audit.mending import Mending
 from core.shortcuts.audit.running import (
+    audit_of,
     edits_changed,
     reject_donors,
     stale_cases,
     with_edits,
     with_masks,
 )
-from core.shortcuts.searching import audit_of
+from core.shortcuts.study import MaskSources
 from explorer.jobs.queue import JobQueue
 from explorer.session.audit_inputs import AuditInputs
 from explorer.session.models import KeptModels

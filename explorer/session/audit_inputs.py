@@ -14,7 +14,8 @@ from core.masks.readings import MaskReading
 from core.masks.search import MaskPlan
 from core.model.matching import Matches, match_folders
 from core.model.task import Task
-from core.shortcuts.audit.mask_checks import MaskPreview, masks_for, preview_masks
+from core.shortcuts.audit.mask_checks import MaskPreview, preview_masks
+from core.shortcuts.reading import masks_for
 from explorer.state.annotation_sources import LabelSource, masks_chosen_for
 from explorer.state.settings import Settings
 

@@ -5,6 +5,7 @@ Import it only when there is such a result: launch must not wait for the audit.
 
 import os
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from core.base.errors import DatasetError
@@ -12,7 +13,7 @@ from core.base.file_marks import GONE, FileMarks, change_words, changed_files, m
 from core.base.progress import OnProgress
 from core.base.snapshots import SnapshotFormat
 from core.model.model import Model
-from core.shortcuts.audit.files import AuditChanges, AuditSources
+from core.shortcuts.files import AuditSources
 from explorer.session.audit import AuditResults
 from explorer.session.shortcuts import SearchResults
 from explorer.state.training import LastTraining
@@ -34,13 +35,14 @@ class StoredAudit:
     def current(self, progress: OnProgress) -> tuple[AuditResults, str, bool]:
         """What still holds, what to say of the rest, and whether any was left out."""
         found = self.value
-        changes = AuditChanges.since(found.audit, self.sources, progress)
+        holding = cache(partial(self.sources.still_holding, progress=progress))
+        audit, sentence = holding(found.audit)
         found = replace(
-            found.revised(lambda audit: changes.left_out(audit, progress)),
+            found.revised(lambda each: holding(each)[0]),
             model_selection=found.model_selection.as_filed(),
             mended_model=found.mended_model and found.mended_model.as_filed(),
         )
-        return found, changes.sentence, bool(changes.cases)
+        return found, sentence, audit is not self.value.audit
 
 
 @dataclass(frozen=True, eq=False)

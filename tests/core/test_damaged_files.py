@@ -18,7 +18,7 @@ from core.importing.class_names import read_class_names
 from core.masks.search import find_mask
 from core.model.model import Model
 from core.scanning.labels import read_labels
-from core.shortcuts.audit.files import AUDIT_FORMAT
+from core.shortcuts.files import AUDIT_FORMAT
 from tests.core.masks.encodings import BOXES, OUTLINES, Drawing
 from tests.mutation import mutated, with_entry
 from tests.tiny import tiny_model

@@ -8,12 +8,11 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 import core
-from core.base.progress import ignore_progress
 from core.data.label_edits import LabelEdit
 from core.gallery.collection import collect
 from core.gallery.scoring import GalleryClassifier, PictureData
 from core.imaging.identity import identify
-from core.shortcuts.audit.truth import ground_truth
+from core.shortcuts.reading import read_folder
 from tests.drawn import draw, drawn_folder, small_model, small_options, write_folder
 from tests.tiny import tiny_model
 
@@ -47,7 +46,7 @@ def labels(model, folder, edits=None):
         said = classifier.judge(item, data)
         if said.truth and not said.trained_on:
             explored[item.full_name] = said.truth
-    audited = ground_truth(folder, model.task(), None, edits or {}, ignore_progress).samples
+    audited = read_folder(folder, model, edits=edits).samples
     unseen = [s for s in audited if not model.trained_on(identify(s.path), part=s.part)]
     assert {sample.name: sample.label for sample in unseen} == explored
     compared = core.compare_models(model, model, folder, edits=edits).pictures

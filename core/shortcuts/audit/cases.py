@@ -1,12 +1,10 @@
 """What an audit holds: a case for each picture, who lends backgrounds to whom, and the counts."""
 
-import datetime
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from statistics import fmean
 from typing import Literal, get_args
 
@@ -15,18 +13,16 @@ import numpy as np
 from core.base.errors import UsageError
 from core.base.hooks import Displayable
 from core.base.text import counted
-from core.data.datasets import Sample, Skipped
-from core.data.label_edits import LabelEdits
-from core.imaging.outline import Outline
-from core.masks.automatic.masking import NO_OBJECT, ROUGH, AutomaticMasks
+from core.data.datasets import Sample
+from core.masks.automatic.masking import NO_OBJECT, ROUGH
 from core.masks.automatic.outliner import AutomaticOutline
-from core.masks.search import MaskPlan
 from core.model.matching import Matches, best_of, by_folder
-from core.model.model import Model
-from core.model.task import Task, Verdict
+from core.model.task import Verdict
 from core.shortcuts.audit.backgrounds import Background
+from core.shortcuts.audit.mask_checks import tallied_notes
 from core.shortcuts.audit.regions import PackedMask, RegionEvidence
-from core.shortcuts.audit.verdicts import LEAST_DONORS, LOOKS, AuditVerdict, judge
+from core.shortcuts.audit.verdicts import LOOKS, AuditVerdict, judge
+from core.shortcuts.study import Study, Tally
 
 LEAST_BACKGROUND = 0.25
 _POOL = 60
@@ -110,6 +106,10 @@ class Case:
         return self.verdict.runner_up if self.correct else self.verdict.label
 
     @property
+    def rough(self) -> bool:
+        return self.mask_kind == "automatic" and self.mask_source.startswith(ROUGH)
+
+    @property
     def flagged(self) -> bool | None:
         return None if self.evidence is None else self.evidence.flagged
 
@@ -130,9 +130,13 @@ class Case:
         margins = [each.margin for each in self.side(own_class)]
         return fmean(margins) if margins else None
 
-    def wrong_on(self, own_class: bool) -> "Tally":
+    def wrong_on(self, own_class: bool) -> Tally:
         """On how many of that side's backgrounds the model names a wrong class."""
-        return _tally([each.label != self.sample.label for each in self.side(own_class)])
+        return Tally.of(each.label != self.sample.label for each in self.side(own_class))
+
+    def right_on(self, own_class: bool) -> list[bool]:
+        """On each of that side's first 8 backgrounds, so that stopping early biases nothing."""
+        return [each.label == self.sample.label for each in self.side(own_class)[: LOOKS[0]]]
 
     @cached_property
     def outcome(self) -> AuditVerdict | None:
@@ -158,60 +162,29 @@ def typical(exchanges: Sequence[Exchange]) -> list[Exchange]:
     return [ranked[len(ranked) * quarter // 4] for quarter in (1, 2, 3)] if ranked else []
 
 
-@dataclass(frozen=True)
-class MaskSources:
-    """Where masks come from, besides Caltech101's own: see `find_mask`."""
-
-    folder: Path | None = None
-    outlines: Mapping[str, Outline] = field(default_factory=dict)
-    """Drawn ones, by content hash."""
-    automatic: AutomaticMasks | None = None
-    plan: MaskPlan | None = field(default=None, compare=False)
-    """What `folder`, which may also be an annotation file, has for each picture."""
-
-
 @dataclass(frozen=True, eq=False)
-class Audit(Displayable):
+class Audit(Study, Displayable):
     """Frozen: rejecting a donor or drawing an outline makes a new one."""
 
-    model: Model = field(repr=False)
-    task_name: str
-    root: Path
-    seed: int
-    masks: MaskSources = field(repr=False)
-    cases: tuple[Case, ...] = field(repr=False)
+    cases: tuple[Case, ...]
     rejected: frozenset[str] = frozenset()
     """The names of the pictures that may not lend their backgrounds."""
-    backgrounds: Mapping[str, Background] = field(default_factory=dict, repr=False)
+    backgrounds: Mapping[str, Background] = field(default_factory=dict)
     """By the donor's name."""
-    skipped: tuple[Skipped, ...] = field(default=(), repr=False)
-    date: datetime.date = field(default_factory=datetime.date.today, repr=False)
-    matches: Matches = field(default_factory=dict, repr=False)
-    """Each folder's classes. Empty if the cases are labelled with a trained task's own classes."""
-    match_notes: tuple[str, ...] = field(default=(), repr=False)
-    notes: tuple[str, ...] = field(default=(), repr=False)
-    """Where its classes and masks came from, and how the masks were read."""
-    edits: LabelEdits = field(default_factory=dict, repr=False)
-    """The relabellings and exclusions that it heeds, of its own pictures and the task's."""
-    labels: tuple[Path, ...] = field(default=(), repr=False)
-    """As `Dataset.labels`."""
 
     def __repr__(self) -> str:
         pictures = counted(len(self.cases), "picture")
         return f"<Audit of {self.task_name!r} on {pictures} in {self.root.name!r}>"
 
     @property
-    def task(self) -> Task:
-        return self.model.task(self.task_name)
+    def remarks(self) -> list[str]:
+        odd = tallied_notes((case.name, case.mask_notes) for case in self.cases)
+        return [*super().remarks, *odd]
 
     def case(self, name: str) -> Case:
         if name not in self._by_name:
-            raise UsageError(
-                f"the audit has no picture {name!r}; give its path within the folder, "
-                f"such as {self.cases[0].name!r}"
-                if self.cases
-                else f"the audit has no picture {name!r}"
-            )
+            cure = (f"; give its path within the folder, such as {x!r}" for x in self._by_name)
+            raise UsageError(f"the audit has no picture {name!r}{next(cure, '')}")
         return self._by_name[name]
 
     def ranked(self, seen: bool = False) -> list[Case]:
@@ -253,12 +226,12 @@ class Donors:
                 groups[case.sample.label, case.seen].append(case)
         self._pools = {key: self._shuffled(group, "")[:_POOL] for key, group in groups.items()}
 
-    def choose(self, case: Case, label: str, count: int) -> list[Case]:
+    def choose(self, case: Case, label: str, count: int) -> list[str]:
         """Up to `count` donors of a class: never the picture, a copy of it, or two of a kind."""
-        chosen: dict[str, Case] = {}
+        chosen: dict[str, str] = {}
         for donor in self._shuffled(self._pools.get((label, case.seen), ()), case.content_hash):
             if donor.family != case.family and donor.content_hash not in self._rejected:
-                chosen.setdefault(donor.family, donor)
+                chosen.setdefault(donor.family, donor.name)
         return list(chosen.values())[:count]
 
     def _shuffled(self, cases: Iterable[Case], salt: str) -> list[Case]:
@@ -266,23 +239,6 @@ class Donors:
             return hashlib.sha256(f"{self._seed} {salt} {case.content_hash}".encode()).digest()
 
         return sorted(cases, key=place)
-
-
-def shortage(label: str, found: int, seen: bool) -> str:
-    return (
-        f"Too few donors: it needs {LEAST_DONORS} other {'training' if seen else 'unseen'} "
-        f"pictures of {label} with a mask and a quarter of background, and has {found}."
-    )
-
-
-@dataclass(frozen=True)
-class Tally:
-    count: int
-    total: int
-
-    @property
-    def share(self) -> float | None:
-        return self.count / self.total if self.total else None
 
 
 @dataclass(frozen=True)
@@ -298,10 +254,7 @@ class Summary:
     driven: Tally
     """Of the right answers that have a verdict."""
     own: Tally
-    """Exchanges answered rightly, on own-class backgrounds.
-
-    Only each picture's first 8 donors a side count, so that stopping early biases nothing.
-    """
+    """Exchanges answered rightly, on own-class backgrounds: each picture's first 8."""
     other: Tally
     interval: tuple[float, float] | None
     """95%, of the gap."""
@@ -309,18 +262,12 @@ class Summary:
     without_donors: int
     failed: int
     rejected: int
-    outcomes: Mapping[AuditVerdict, int] = field(default_factory=dict, hash=False)
-    """How many pictures got each verdict, in the order of the ranking."""
-    mask_kinds: Mapping[MaskKind, int] = field(default_factory=dict, hash=False)
-    """How many masks came from each source."""
-    rough_masks: int = 0
-    """Of the automatic ones, those found without the outline model."""
-    without_object: int = 0
+    outcomes: Mapping[AuditVerdict | None, int] = field(hash=False)
+    """How many pictures got each verdict, in the order of the ranking, and then none."""
+    masks: Mapping[str, int] = field(hash=False)
+    """How many masks are of each `MaskKind`, or "rough": found without the outline model."""
+    without_object: int
     """Of those without a mask, the pictures in which no clear object was found."""
-
-    @property
-    def without_verdict(self) -> int:
-        return self.pictures - sum(self.outcomes.values())
 
     @property
     def gap(self) -> float | None:
@@ -337,21 +284,18 @@ def summarise(audit: Audit, seen: bool = False, label: str | None = None) -> Sum
     return Summary(
         seen,
         len(cases),
-        right=_tally([case.correct for case in cases]),
-        flagged=_tally([case.flagged for case in cases]),
-        driven=_tally([case.background_driven for case in cases if case.correct]),
-        own=_tally([right for case in proven for right in _answers(case, True)]),
-        other=_tally([right for case in proven for right in _answers(case, False)]),
+        right=Tally.of(case.correct for case in cases),
+        flagged=Tally.of(case.flagged for case in cases),
+        driven=Tally.of(case.background_driven for case in cases if case.correct),
+        own=Tally.of(right for case in cases for right in case.right_on(True)),
+        other=Tally.of(right for case in cases for right in case.right_on(False)),
         interval=gap_interval(proven) if proven else None,
         without_mask=sum(case.mask is None and not case.failed for case in cases),
         without_donors=sum(case.mask is not None and not case.exchanges for case in cases),
         failed=sum(case.failed for case in cases),
         rejected=sum(case.name in audit.rejected for case in cases),
-        outcomes={outcome: outcomes[outcome] for outcome in get_args(AuditVerdict)},
-        mask_kinds={k: sum(case.mask_kind == k for case in cases) for k in get_args(MaskKind)},
-        rough_masks=sum(
-            c.mask_kind == "automatic" and c.mask_source.startswith(ROUGH) for c in cases
-        ),
+        outcomes={outcome: outcomes[outcome] for outcome in (*get_args(AuditVerdict), None)},
+        masks=Counter("rough" if c.rough else c.mask_kind for c in cases if c.mask_kind),
         without_object=sum(case.reason == NO_OBJECT for case in cases),
     )
 
@@ -361,7 +305,7 @@ def gap_interval(cases: Sequence[Case]) -> tuple[float, float]:
 
     Two imagined pictures, with gaps of +1 and −1, keep it from closing where all agree.
     """
-    gaps = [np.mean(_answers(case, True)) - np.mean(_answers(case, False)) for case in cases]
+    gaps = [np.mean(case.right_on(True)) - np.mean(case.right_on(False)) for case in cases]
     padded = np.array([*gaps, 1.0, -1.0])
     reach = _Z95 * np.sqrt(padded.var() / len(padded) + _donor_variance(cases))
     low, high = padded.mean() - reach, padded.mean() + reach
@@ -372,17 +316,8 @@ def _donor_variance(cases: Sequence[Case]) -> float:
     """The covariance of exchanges that share a donor, as in two-way clustered errors."""
     by_donor: dict[str, list[float]] = defaultdict(list)
     for own_class, sign in ((True, 1), (False, -1)):
-        answers = np.array([right for case in cases for right in _answers(case, own_class)])
+        answers = np.array([right for case in cases for right in case.right_on(own_class)])
         donors = [e.donor for case in cases for e in case.side(own_class)[: LOOKS[0]]]
         for donor, residual in zip(donors, answers - answers.mean(), strict=True):
             by_donor[donor].append(sign * residual / len(answers))
     return max(sum(sum(each) ** 2 - np.dot(each, each) for each in by_donor.values()), 0.0)
-
-
-def _answers(case: Case, own_class: bool) -> list[bool]:
-    return [e.label == case.sample.label for e in case.side(own_class)[: LOOKS[0]]]
-
-
-def _tally(answers: Sequence[bool | None]) -> Tally:
-    known = [answer for answer in answers if answer is not None]
-    return Tally(sum(known), len(known))

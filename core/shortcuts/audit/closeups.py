@@ -10,13 +10,8 @@ from core.imaging.pictures import Picture, as_bytes, from_jpeg, in_colour
 from core.masks.mask import resized
 from core.model.explanation import Explanation
 from core.shortcuts.audit.backgrounds import paste
-from core.shortcuts.audit.cases import (
-    Audit,
-    Case,
-    Exchange,
-    typical,
-)
-from core.shortcuts.audit.exchanges import exchanges_on
+from core.shortcuts.audit.cases import Audit, Case, Exchange, typical
+from core.shortcuts.audit.exchanges import exchanges_on, grounds_of
 from core.shortcuts.audit.inspection import explanation_of, reopen
 
 
@@ -54,7 +49,7 @@ def close_up(audit: Audit, case: Case, like: Collection[Exchange] = ()) -> Close
     Raises `PictureError` if the picture has gone or changed.
     """
     picture = reopen(case, audit.model)
-    why = explanation_of(case, picture, audit.model, audit.task_name)
+    why = explanation_of(case, picture, audit)
     if case.mask is None:
         return Closeup(case, picture, why, None, {})
     spec = audit.model.network.input
@@ -67,7 +62,7 @@ def close_up(audit: Audit, case: Case, like: Collection[Exchange] = ()) -> Close
 
     shown = [*typical(case.side(True)), *typical(case.side(False))]
     if like:
-        shown = exchanges_on(audit, case, picture.image, [each.donor for each in like])
+        shown = exchanges_on(grounds_of(audit, (x.donor for x in like)), case, picture.image, audit)
     pasted = {exchange: on_donor(exchange) for exchange in shown}
     placed = spec.over_picture(mask.astype(np.float32), picture.size) > 0
     return Closeup(case, picture, why, resized(placed, width, height), pasted)

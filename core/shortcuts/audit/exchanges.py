@@ -1,135 +1,132 @@
 """An audit's second stage: paste each object on donors' backgrounds until its verdict is clear."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any
 
 from core.base.arrays import Bytes, Floats
 from core.base.errors import PictureError
 from core.base.progress import OnProgress, Progress, tracked
 from core.base.workers import map_in_workers
 from core.model.model import Model
-from core.shortcuts.audit.backgrounds import (
-    Background,
-    exchanged,
-    lift_background,
-)
-from core.shortcuts.audit.cases import (
-    Audit,
-    Case,
-    Donors,
-    Exchange,
-    shortage,
-)
+from core.shortcuts.audit.backgrounds import Background, exchanged, lift_background
+from core.shortcuts.audit.cases import Audit, Case, Donors, Exchange
 from core.shortcuts.audit.inspection import failed_case, reopen
 from core.shortcuts.audit.verdicts import LEAST_DONORS, MOST_DONORS, donors_needed
+from core.shortcuts.study import Study
 
 EXCHANGING = "Exchanging backgrounds"
 
-DonorPlan = dict[str, list[Case]]
-"""The donors that each picture may use, in order, by its name."""
+Ground = tuple[str, str, Bytes]
+"""A donor's name, its class, and its background."""
+_Round = tuple[Case, list[Ground], Floats | None]
+"""What takes a picture to the test's next look. Its image is handed on, to be decoded only once."""
 
 
-def run_exchanges(audit: Audit, progress: OnProgress) -> Audit:
-    """Bring every case's exchanges up to date, computing only those that it lacks."""
-    audit, plan = with_backgrounds(audit, _plan, progress)
-    donors = Donors(audit.cases, audit.seed, audit.rejected)
-    cases = {case.name: case for case in audit.cases}
-    waiting: deque[_Round] = deque()
-    for case in audit.cases:
-        if case.name in plan:
-            cases[case.name], lacking = _advanced(case, plan[case.name])
-            if lacking:
-                waiting.append(_Round(case, _grounds(audit, lacking, case)))
-        elif case.mask:
-            spare, reason = tuple(known_exchanges(case).values()), _shortage(case, donors)
-            cases[case.name] = replace(case, exchanges=(), spare_exchanges=spare, reason=reason)
-    cases |= {case.name: case for case in _run_rounds(audit, plan, waiting, progress)}
-    return replace(audit, cases=tuple(cases.values()))
+def revised(audit: Audit, progress: OnProgress, **changes: Any) -> Audit:
+    """The audit with these fields changed, and every verdict up to date.
 
+    Only the exchanges that it lacks are computed. Short rounds keep memory small and Cancel quick.
+    """
+    audit = _carried_over(audit, replace(audit, **changes))
+    audit, plan = with_donors(audit, MOST_DONORS, MOST_DONORS, progress)
+    cases, waiting = {case.name: case for case in audit.cases}, deque[_Round]()
 
-class _Round(NamedTuple):
-    """The exchanges that take one picture to the test's next look."""
+    def is_over(case: Case, image: Floats | None = None) -> bool:
+        """Keep the case as it stands. If its test needs more, that round is next in line."""
+        cases[case.name], lacking = _advanced(case, *plan[case.name]) if case.mask else (case, [])
+        if lacking:
+            waiting.appendleft((case, grounds_of(audit, lacking), image))
+        return not lacking
 
-    case: Case
-    grounds: list[tuple[str, bool, Bytes]]
-    """Each donor's name, whether it is of the picture's own class, and its background."""
-    image: Floats | None = None
-    """From the round before, so that a large photo is decoded only once."""
-
-
-def _run_rounds(
-    audit: Audit, plan: DonorPlan, waiting: deque[_Round], progress: OnProgress
-) -> Iterator[Case]:
-    """Yield each case when its test is over. Short rounds keep memory small and Cancel quick."""
-    done, total = 0, len(waiting)
+    done, total = 0, sum(not is_over(case) for case in reversed(audit.cases))
     progress(Progress(EXCHANGING, done, total))
     while waiting:  # The last rounds under way may still call for more.
         rounds = (waiting.popleft() for _ in iter(waiting.__len__, 0))
-        for case, image in map_in_workers(_exchange, rounds, audit.model, audit.task_name, batch=1):
-            case, lacking = (case, []) if case.failed else _advanced(case, plan[case.name])
-            if lacking:
-                waiting.appendleft(_Round(case, _grounds(audit, lacking, case), image))
-            else:
-                done += 1
-                yield case
+        for case, image in map_in_workers(_play, rounds, audit.recast(Study), batch=1):
+            done += is_over(case, image)
             progress(Progress(EXCHANGING, done, total))
+    return replace(audit, cases=tuple(cases.values()))
 
 
-def _advanced(case: Case, donors: list[Case]) -> tuple[Case, list[Case]]:
+def _carried_over(old: Audit, new: Audit) -> Audit:
+    """The new audit, with the backgrounds and exchanges that still hold, the latter as spare."""
+    before, now = (
+        {case.name: (case.content_hash, case.mask, case.sample.label) for case in each.cases}
+        for each in (old, new)
+    )
+    same = {name for name in now if now[name] == before.get(name)}
+    answers_hold = new.model is old.model and new.matches == old.matches
+
+    def carried(case: Case) -> Case:
+        known = _known(old.case(case.name)) if answers_hold and case.name in same else {}
+        spare = tuple(each for donor, each in known.items() if donor in same)
+        return replace(case, exchanges=(), spare_exchanges=spare)
+
+    cases, rejected = tuple(map(carried, new.cases)), new.rejected.intersection(now)
+    backgrounds = {name: each for name, each in old.backgrounds.items() if name in same}
+    return replace(new, cases=cases, rejected=rejected, backgrounds=backgrounds)
+
+
+def _known(case: Case) -> dict[str, Exchange]:
+    return {each.donor: each for each in (*case.exchanges, *case.spare_exchanges)}
+
+
+def _advanced(case: Case, own: list[str], other: list[str]) -> tuple[Case, list[str]]:
     """The donors that the test needs next; if none, the case with the exchanges that count."""
-    known, truth = known_exchanges(case), case.sample.label
-    own = [donor.name for donor in donors if donor.sample.label == truth]
-    other = [donor.name for donor in donors if donor.sample.label != truth]
+    found, label = min((len(own), case.sample.label), (len(other), case.rival))
+    if found < LEAST_DONORS:
+        wanted = f"{LEAST_DONORS} other {'training' if case.seen else 'unseen'} pictures of {label}"
+        need = f"it needs {wanted} with a mask and a quarter of background, and has {found}"
+        return replace(case, reason=f"Too few donors: {need}."), []
+    known = _known(case)
     margins = {name: each.margin for name, each in known.items()}
     needed = donors_needed(bool(case.correct), own, other, margins)
-    if lacking := set(needed) - known.keys():
-        return case, [donor for donor in donors if donor.name in lacking]
+    if lacking := [name for name in needed if name not in known]:
+        return case, lacking
     counted = tuple(known.pop(name) for name in needed)
     return replace(case, exchanges=counted, spare_exchanges=tuple(known.values()), reason=""), []
 
 
-def known_exchanges(case: Case) -> dict[str, Exchange]:
-    return {each.donor: each for each in (*case.exchanges, *case.spare_exchanges)}
-
-
-def _grounds(audit: Audit, donors: list[Case], case: Case) -> list[tuple[str, bool, Bytes]]:
-    truth = case.sample.label
-    return [(d.name, d.sample.label == truth, audit.backgrounds[d.name].image) for d in donors]
-
-
-def _exchange(job: _Round, model: Model, task: str) -> tuple[Case, Floats | None]:
+def _play(job: _Round, study: Study) -> tuple[Case, Floats | None]:
     """In a worker: the case with the round's exchanges among its spare ones."""
     case, grounds, image = job
-    assert case.mask
     try:
-        image = reopen(case, model).image if image is None else image
+        image = reopen(case, study.model).image if image is None else image
     except PictureError as error:
         return failed_case(case, error), None
-    images, new = exchanged(image, case.mask.pixels, (ground for *_, ground in grounds)), []
-    for (donor, own_class, _), each in zip(grounds, images, strict=True):
-        new.append(case.exchange(donor, own_class, model.predict(each, task)))
+    new = exchanges_on(grounds, case, image, study)
     return replace(case, spare_exchanges=(*case.spare_exchanges, *new)), image
 
 
-def exchanges_on(audit: Audit, case: Case, image: Floats, donors: Sequence[str]) -> list[Exchange]:
-    """On exactly these donors, whether or not the verdict rests on them."""
-    lacking = [audit.case(name) for name in donors if name not in known_exchanges(case)]
-    job = _Round(case, _grounds(audit, lacking, case), image)
-    known = known_exchanges(_exchange(job, audit.model, audit.task_name)[0])
-    return [known[name] for name in donors]
+def grounds_of(audit: Audit, donors: Iterable[str]) -> list[Ground]:
+    return [(x, audit.case(x).sample.label, audit.backgrounds[x].image) for x in donors]
 
 
-def with_backgrounds(
-    audit: Audit, planner: Callable[[Audit], DonorPlan], progress: OnProgress
-) -> tuple[Audit, DonorPlan]:
-    """A plan, and the audit with all of its backgrounds. A donor that has gone is replaced."""
+def exchanges_on(grounds: list[Ground], case: Case, image: Floats, study: Study) -> list[Exchange]:
+    assert case.mask
+    pasted = exchanged(image, case.mask.pixels, (each for *_, each in grounds))
+    return [
+        case.exchange(donor, label == case.sample.label, study.model.predict(each, study.task_name))
+        for (donor, label, _), each in zip(grounds, pasted, strict=True)
+    ]
+
+
+def with_donors(
+    audit: Audit, own: int, other: int, progress: OnProgress
+) -> tuple[Audit, dict[str, tuple[list[str], list[str]]]]:
+    """The audit with its donors' backgrounds, and by name each masked picture's donors, in order:
+    up to so many of its `own` class, and of the `other`. A donor that has gone is replaced."""
     while True:
-        plan = planner(audit)
-        wanted = {donor.name: donor for donors in plan.values() for donor in donors}
-        new = [donor for name, donor in wanted.items() if name not in audit.backgrounds]
-        if not new:
+        choose = Donors(audit.cases, audit.seed, audit.rejected).choose
+        plan = {
+            case.name: (choose(case, case.sample.label, own), choose(case, case.rival, other))
+            for case in audit.cases
+            if case.mask
+        }
+        wanted = {name for sides in plan.values() for side in sides for name in side}
+        if not (new := [audit.case(name) for name in sorted(wanted - audit.backgrounds.keys())]):
             return audit, plan
         results = map_in_workers(_lift, new, audit.model)
         lifted = tracked(results, "Taking the objects out", len(new), progress)
@@ -141,24 +138,6 @@ def with_backgrounds(
                 backgrounds[donor.name] = result
         cases = tuple(gone.get(case.name, case) for case in audit.cases)
         audit = replace(audit, cases=cases, backgrounds=backgrounds)
-
-
-def _plan(audit: Audit) -> DonorPlan:
-    donors, plan = Donors(audit.cases, audit.seed, audit.rejected), {}
-    for case in audit.cases:
-        if case.mask:
-            own, other = (
-                donors.choose(case, c, MOST_DONORS) for c in (case.sample.label, case.rival)
-            )
-            if min(len(own), len(other)) >= LEAST_DONORS:
-                plan[case.name] = own + other
-    return plan
-
-
-def _shortage(case: Case, donors: Donors) -> str:
-    labels = (case.sample.label, case.rival)
-    found, label = min((len(donors.choose(case, each, LEAST_DONORS)), each) for each in labels)
-    return shortage(label, found, case.seen)
 
 
 def _lift(donor: Case, model: Model) -> Background | PictureError:

@@ -14,75 +14,53 @@ from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, in_colour, open_picture, thumbnail, to_jpeg
 from core.masks.search import find_mask
 from core.model.explanation import Explanation, explain
-from core.model.matching import (
-    Matches,
-    best_of,
-    by_folder,
-)
+from core.model.matching import best_of, by_folder
 from core.model.model import Model
-from core.shortcuts.audit.cases import (
-    Case,
-    MaskKind,
-    MaskSources,
-)
-from core.shortcuts.audit.mask_checks import planned
+from core.shortcuts.audit.cases import Case, MaskKind
 from core.shortcuts.audit.regions import PackedMask, weigh, with_rim
+from core.shortcuts.study import MaskSources, Study
 
 NO_MASK = "It has no mask; have it outlined automatically, draw its outline, or give masks."
 _THUMBNAIL = 160
 
 
-def find_cases(
-    samples: Sequence[Sample],
-    model: Model,
-    task: str,
-    masks: MaskSources,
-    progress: OnProgress,
-    matches: Matches | None = None,
-) -> tuple[Case, ...]:
+def find_cases(study: Study, samples: Sequence[Sample], progress: OnProgress) -> tuple[Case, ...]:
     """A case for each sample, with no exchanges yet. A bad file costs only its own case."""
-    masks = planned(masks, samples, progress)
-    results = map_in_workers(find_case, samples, model, task, masks, matches or {})
+    results = map_in_workers(find_case, samples, study.recast(Study))
     found = list(tracked(results, "Explaining the pictures", len(samples), progress))
-    cases = [case for case, _ in found]
-    marks = {index: mark for index, (_, mark) in enumerate(found) if mark is not None}
-    readable = list(marks)
-    hashes = [cases[index].pixel_hash for index in readable]
-    for group in group_duplicates(list(marks.values()), hashes, progress):
-        members = [readable[each] for each in group]
-        seen, family = any(cases[each].seen for each in members), cases[members[0]].family
-        for each in members:
-            cases[each] = replace(cases[each], seen=seen, family=family)
-    return tuple(cases)
+    cases, marks = {case.name: case for case, _ in found}, [x for _, x in found if x is not None]
+    readable = [case for case, mark in found if mark is not None]
+    for group in group_duplicates(marks, [case.pixel_hash for case in readable], progress):
+        copies = [readable[each] for each in group]
+        seen, family = any(each.seen for each in copies), copies[0].family
+        cases |= {each.name: replace(each, seen=seen, family=family) for each in copies}
+    return tuple(cases.values())
 
 
-def find_case(
-    sample: Sample, model: Model, task: str, masks: MaskSources, matches: Matches
-) -> tuple[Case, Bytes | None]:
+def find_case(sample: Sample, study: Study) -> tuple[Case, Bytes | None]:
     """A picture's case, and its fingerprint if it can be read."""
+    spec = study.model.network.input
     try:
-        picture = open_picture(sample.path, model.network.input)
+        picture = open_picture(sample.path, spec)
     except PictureError as error:
-        return Case(sample, reason=str(error), failed=True), None
+        return failed_case(Case(sample), error), None
     case = Case(
         sample,
         picture.content_hash,
-        seen=model.trained_on(picture, task, sample.part),
+        seen=study.model.trained_on(picture, study.task_name, sample.part),
         family=picture.content_hash,
         thumbnail=to_jpeg(in_colour(thumbnail(picture, _THUMBNAIL))),
-        matches=matches,
+        matches=study.matches,
         pixel_hash=picture.pixel_hash,
     )
-    case = with_mask(case, picture, masks, model.network.input)
-    return _explained(case, picture, model, task), fingerprint(picture.image)
+    case = with_mask(case, picture, study.masks, spec)
+    return _explained(case, picture, study), fingerprint(picture.image)
 
 
-def explain_again(case: Case, model: Model, task: str) -> Case:
-    """The same picture and mask, before another model."""
+def explain_again(case: Case, study: Study) -> Case:
+    """The same picture and mask, before another model or under another label."""
     try:
-        return _explained(
-            replace(case, exchanges=(), spare_exchanges=()), reopen(case, model), model, task
-        )
+        return _explained(case, reopen(case, study.model), study)
     except PictureError as error:
         return failed_case(case, error)
 
@@ -131,16 +109,16 @@ def with_mask(case: Case, picture: Picture, masks: MaskSources, spec: InputSpec)
     )
 
 
-def _explained(case: Case, picture: Picture, model: Model, task: str) -> Case:
-    why = explanation_of(case, picture, model, task)
+def _explained(case: Case, picture: Picture, study: Study) -> Case:
+    why = explanation_of(case, picture, study)
     verdict = by_folder(why.verdict, case.matches) if case.matches else why.verdict
-    evidence = weigh(why, case.mask.pixels) if case.mask and model.network.layers else None
+    evidence = weigh(why, case.mask.pixels) if case.mask and why.network.layers else None
     return replace(case, verdict=verdict, score=why.score, evidence=evidence)
 
 
-def explanation_of(case: Case, picture: Picture, model: Model, task: str) -> Explanation:
+def explanation_of(case: Case, picture: Picture, study: Study) -> Explanation:
     """With matches: of the answer against its best rival or, if it is wrong, against the truth."""
-    why = model.explain(picture.image, task=task)
+    why = study.model.explain(picture.image, task=study.task_name)
     if why.task.multi_label:
         label = best_of(case.matches.get(case.sample.label, [case.sample.label]), why.verdict)
         return explain(why.run, why.task.about(label), why.rule)

@@ -1,23 +1,18 @@
-"""An audit's masks: finding them before it starts, a few to look at, and what was odd in them."""
+"""Checking masks before the long work: a few to look at, and what was odd in them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from pathlib import Path
 
 from core.base.arrays import Bytes
-from core.base.errors import FileError, MaskError, PathLike
+from core.base.errors import FileError
 from core.base.progress import OnProgress, tracked
 from core.base.text import counted
-from core.data.datasets import Dataset, Sample, interleaved
-from core.data.notebook import Notebook
+from core.data.datasets import Sample, interleaved
 from core.imaging.pictures import open_picture, thumbnail
-from core.masks.automatic.masking import AutomaticMasks
-from core.masks.automatic.outliner import Outliner
 from core.masks.mask import Mask, resized
-from core.masks.search import MaskPlan, find_mask, plan_masks
-from core.shortcuts.audit.cases import Audit, MaskSources
+from core.masks.search import MaskPlan, find_mask
 
 _PREVIEW_SIDE = 480
 _MOST_NOTES = 6
@@ -33,55 +28,6 @@ class MaskPreview:
     problem: str = ""
 
 
-def mask_sources(
-    dataset: Dataset,
-    masks: PathLike | MaskPlan | None,
-    background: str | None,
-    notebook: Notebook | None,
-    outliner: Outliner | None,
-    refine_boxes: bool,
-    progress: OnProgress,
-) -> MaskSources:
-    """Drawn outlines, `masks` or else the data set's own, and the `outliner` for the rest."""
-    plan = masks_for(dataset, masks, background, progress)
-    outlines, reviews = (notebook.outlines(), notebook.reviews()) if notebook else ({}, {})
-    automatic = AutomaticMasks(outliner, reviews, refine_boxes) if outliner else None
-    given = None if masks is None or isinstance(masks, MaskPlan) else Path(masks)
-    return MaskSources(given or (plan.source if plan else None), outlines, automatic, plan)
-
-
-def masks_for(
-    dataset: Dataset,
-    masks: PathLike | MaskPlan | None,
-    background: str | None,
-    progress: OnProgress,
-) -> MaskPlan | None:
-    """The plan for `masks`, or else for any that the data set has itself."""
-    if isinstance(masks, MaskPlan):
-        return _covering(masks, masks.source, dataset.samples, progress)
-    if masks is not None:
-        return plan_masks(masks, dataset.samples, background, progress)
-    try:
-        plan = dataset.masks and plan_masks(dataset.masks, dataset.samples, background, progress)
-    except MaskError:  # Nobody said that these are masks.
-        return None
-    return plan if plan and not plan.nothing_found else None
-
-
-def planned(masks: MaskSources, samples: Sequence[Sample], progress: OnProgress) -> MaskSources:
-    """With a plan for `samples`, which may be further ones. Raises `AmbiguousMasksError`."""
-    if masks.folder is None:
-        return masks
-    plan = _covering(masks.plan, masks.folder, samples, progress)
-    plan.check_settled()
-    return replace(masks, plan=plan)
-
-
-def input_notes(audit: Audit) -> list[str]:
-    """How its pictures and masks were read, and what was odd in the masks."""
-    return [*audit.notes, *tallied_notes((case.name, case.mask_notes) for case in audit.cases)]
-
-
 def preview_masks(
     plan: MaskPlan, samples: Sequence[Sample], count: int, progress: OnProgress
 ) -> list[MaskPreview]:
@@ -94,9 +40,8 @@ def preview_masks(
     spread = (members[:: max(len(members) // each, 1)] for members in classes.values())
     chosen = interleaved(chain.from_iterable(spread), count)
     chosen.sort(key=lambda sample: list(classes).index(sample.label))
-    return [
-        _preview(x, plan) for x in tracked(chosen, "Reading a few masks", len(chosen), progress)
-    ]
+    reading = tracked(chosen, "Reading a few masks", len(chosen), progress)
+    return [_preview(sample, plan) for sample in reading]
 
 
 def tallied_notes(notes: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
@@ -115,14 +60,6 @@ def tallied_notes(notes: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
     return lines
 
 
-def _covering(
-    plan: MaskPlan | None, source: Path, samples: Sequence[Sample], progress: OnProgress
-) -> MaskPlan:
-    if plan and all(sample.path in plan.places for sample in samples):
-        return replace(plan, places={sample.path: plan.places[sample.path] for sample in samples})
-    return plan_masks(source, samples, plan.chosen.text if plan and plan.chosen else None, progress)
-
-
 def _preview(sample: Sample, plan: MaskPlan) -> MaskPreview:
     small = None
     try:
@@ -134,4 +71,4 @@ def _preview(sample: Sample, plan: MaskPlan) -> MaskPreview:
     if mask is None:
         return MaskPreview(sample.name, small, problem="No object is annotated")
     pixels = resized(mask.pixels, small.shape[1], len(small))
-    return MaskPreview(sample.name, small, Mask(pixels, mask.source, mask.notes, mask.boxes))
+    return MaskPreview(sample.name, small, replace(mask, pixels=pixels))

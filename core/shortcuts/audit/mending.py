@@ -1,5 +1,6 @@
 """Mending after an audit, with each training picture's object on other backgrounds as its twins."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -8,32 +9,23 @@ from statistics import fmean
 
 import numpy as np
 
-from core.base.arrays import Bytes
 from core.base.errors import DatasetError, PathLike, UsageError
 from core.base.hooks import Displayable
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.text import counted
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample, list_pictures
-from core.imaging.identity import found_in, identify, keyed
+from core.imaging.identity import found_in, identify_all, keyed
 from core.model.model import Model
 from core.model.task import SplitEntry, Task
 from core.model.truth import TrueClasses
 from core.shortcuts.audit.backgrounds import exchanged
-from core.shortcuts.audit.cases import Audit, Case, Donors
-from core.shortcuts.audit.exchanges import EXCHANGING, DonorPlan, run_exchanges, with_backgrounds
-from core.shortcuts.audit.inspection import find_cases, reopen
-from core.shortcuts.audit.running import audit_unseen_again
-from core.shortcuts.audit.verdicts import LOOKS
+from core.shortcuts.audit.cases import Audit, Case
+from core.shortcuts.audit.exchanges import EXCHANGING, Ground, grounds_of, revised, with_donors
+from core.shortcuts.audit.inspection import explain_again, find_cases, reopen
 from core.shortcuts.judgement import Judgement, Trial, judge
-from core.shortcuts.refitting import (
-    Example,
-    method_sentence,
-    refit,
-    untested,
-    with_accuracy,
-    with_record,
-)
+from core.shortcuts.refitting import Example, method_sentence, refit, with_accuracy, with_record
+from core.shortcuts.study import Study
 from core.training.classifier import LEAST_PER_CLASS
 
 _OWN_COPIES, _OTHER_COPIES = 1, 2
@@ -59,9 +51,8 @@ class Mending(Displayable):
 
     @property
     def method(self) -> str:
-        task, labels = self.after.task, (case.sample.label for case in self.before.cases)
-        lacking = untested(task, self.after.matches, labels)
-        return method_sentence(task, lacking, self.projected, self.trained_on, self.exchanged)
+        labels = {case.sample.label for case in self.before.cases}
+        return method_sentence(self.after, labels, self.projected, self.trained_on, self.exchanged)
 
     @cached_property
     def judgement(self) -> Judgement:
@@ -71,13 +62,9 @@ class Mending(Displayable):
             if (old := before.get(new.name)) and old.verdict and new.verdict:
                 trials.append(Trial("untouched", old.family, bool(old.correct), bool(new.correct)))
                 if old.exchanges and new.exchanges:
-                    trials.append(Trial("twins", old.family, _elsewhere(old), _elsewhere(new)))
+                    right = (fmean(each.right_on(own_class=False)) for each in (old, new))
+                    trials.append(Trial("twins", old.family, *right))
         return judge(trials, backgrounds=True)
-
-
-def _elsewhere(case: Case) -> float:
-    """How often it is right on the other class's backgrounds. Stopping early biases nothing."""
-    return fmean(each.label == case.sample.label for each in case.side(False)[: LOOKS[0]])
 
 
 def mend_audit(
@@ -94,31 +81,27 @@ def mend_audit(
     A task that came with its network records none. It is mended on the data set's training part,
     or else on half of the pictures; the rest is audited before and after.
     """
-    before, task = audit, audit.task
     if audit.matches:
-        taught, cases = _training_families(audit), [case for case in audit.cases if case.verdict]
-        training = _among(audit, [replace(c, seen=True) for c in cases if c.family in taught])
-        before = run_exchanges(
-            _among(audit, [c for c in cases if c.family not in taught]), progress
-        )
+        taught, readable = _training_families(audit), [c for c in audit.cases if c.verdict]
+        task, cases = audit.task, [c for c in readable if c.family in taught]
+        rest = tuple(c for c in readable if c.family not in taught)
+        before = revised(audit, progress, cases=rest)
     else:
-        task = _edited_task(audit)
-        training = _training_audit(audit, task, training_folder, training_masks, progress)
-    training, plan = with_backgrounds(training, _plan, progress)
-    _check_exchanges(training, plan)
-    cases = [training.case(name) for name in plan]
-    jobs = (
-        (case, [(d.sample.label, training.backgrounds[d.name].image) for d in plan[case.name]])
-        for case in cases
-    )
-    results = map_in_workers(_examples, jobs, audit.model, task.mirrored, batch=2)
-    examples = list(chain.from_iterable(tracked(results, EXCHANGING, len(plan), progress)))
+        before, task = audit, _edited_task(audit)
+        cases = _training_cases(audit, task, training_folder, training_masks, progress)
+    training = replace(audit, cases=tuple(replace(case, seen=True) for case in cases))
+    examples = _examples(training, progress)
     task, projected, _ = refit(task, audit.matches, examples, True, audit.seed, progress)
     task = with_record(task, [] if projected else [(case.sample, case) for case in cases])
-    after = audit_unseen_again(before, audit.model.with_task(task), progress)
-    task = with_accuracy(task, ((case, case.correct) for case in after.cases))
-    after = replace(after, model=audit.model.with_task(task))
-    return Mending(before, after, len(plan), sum(map(bool, plan.values())), projected)
+    unseen, model = (
+        [c for c in before.cases if c.verdict and not c.seen],
+        audit.model.with_task(task),
+    )
+    results = map_in_workers(explain_again, unseen, audit.recast(Study, model=model))
+    unseen = list(tracked(results, "Auditing the mended model", len(unseen), progress))
+    model = model.with_task(with_accuracy(task, ((case, case.correct) for case in unseen)))
+    after = revised(before, progress, model=model, cases=tuple(unseen))
+    return Mending(before, after, len(cases), len({x.source for x in examples} - {None}), projected)
 
 
 def _training_families(audit: Audit) -> set[str]:
@@ -135,10 +118,6 @@ def _training_families(audit: Audit) -> set[str]:
     return {*halves, *seen}
 
 
-def _among(audit: Audit, cases: list[Case]) -> Audit:
-    return replace(audit, cases=tuple(cases), rejected=audit.rejected & {c.name for c in cases})
-
-
 def _edited_task(audit: Audit) -> Task:
     """With its pictures relabelled and excluded as the audit's are."""
     task, split = audit.task, []
@@ -151,84 +130,66 @@ def _edited_task(audit: Audit) -> Task:
     return replace(task, split=tuple(split))
 
 
-def _training_audit(
+def _training_cases(
     audit: Audit, task: Task, folder: PathLike | None, masks: PathLike | None, progress: OnProgress
-) -> Audit:
-    """The training pictures alone, under the names and classes that they were trained with."""
+) -> list[Case]:
+    """Under the classes that they were trained with."""
     held_out = {entry.content_hash for entry in task.split if entry.held_out}
     entries = [entry for entry in task.split if entry.content_hash not in held_out]
     known = keyed((case, case) for case in audit.cases)
     if missing := [entry for entry in entries if not found_in(known, entry)]:
-        samples = _locate(missing, len(entries), audit.root, folder, progress)
+        paths = _locate(missing, Path(folder), progress) if folder else {}
+        if lacking := [entry for entry in missing if not found_in(paths, entry)]:
+            raise MissingTrainingPicturesError(
+                folder or audit.root,
+                f"lacks {len(lacking):,} of the {counted(len(entries), 'picture')} that the model "
+                f"was trained on, such as {lacking[0].name}; name the folder that holds them",
+            )
+        # Their whole paths name them, as an audited picture may have the name that they had.
+        found = {at: entry.label for entry in missing if (at := found_in(paths, entry))}
+        samples = [Sample(at, str(at.absolute()), label) for at, label in found.items()]
         sources = replace(audit.masks, folder=Path(masks)) if masks else audit.masks
-        found = find_cases(samples, audit.model, audit.task_name, sources, progress)
-        known |= keyed(zip(missing, found, strict=True))
-    cases = tuple(_as_trained(case, e) for e in entries if (case := found_in(known, e)))
-    refused = {audit.case(name).content_hash for name in audit.rejected}
-    rejected = frozenset(case.name for case in cases if case.content_hash in refused)
-    return replace(audit, cases=cases, rejected=rejected, backgrounds={})
+        study = audit.recast(Study, masks=sources.planned(samples, progress))
+        known |= keyed((case, case) for case in find_cases(study, samples, progress))
+    cases = ((found_in(known, entry), entry.label) for entry in entries)
+    return [replace(c, sample=replace(c.sample, label=label)) for c, label in cases if c]
 
 
-def _as_trained(case: Case, entry: SplitEntry) -> Case:
-    return replace(case, sample=Sample(case.sample.path, entry.name, entry.label), seen=True)
+def _locate(entries: list[SplitEntry], folder: Path, progress: OnProgress) -> dict[str, Path]:
+    """For `found_in`. The whole folder is read only if some are no longer under their names."""
+    for paths in ([folder / entry.name for entry in entries], list_pictures(folder).paths):
+        found = keyed(zip(identify_all(paths, progress), paths, strict=True))
+        if all(found_in(found, entry) for entry in entries):
+            break
+    return found
 
 
-def _locate(
-    missing: list[SplitEntry], total: int, root: Path, folder: PathLike | None, progress: OnProgress
-) -> list[Sample]:
-    wanted = {entry.pixel_hash or entry.content_hash for entry in missing}
-    found: dict[str, Path] = {}
-    if folder is not None:
-        likely = {Path(folder, entry.name) for entry in missing}
-        paths = sorted(list_pictures(folder).paths, key=lambda path: path not in likely)
-        for path in tracked(paths, "Looking for the training pictures", len(paths), progress):
-            identity = identify(path)
-            found |= keyed([(identity, path)])
-            wanted.difference_update(identity)
-            if not wanted:
-                break
-    if lacking := [entry for entry in missing if not found_in(found, entry)]:
-        raise MissingTrainingPicturesError(
-            folder or root,
-            f"lacks {len(lacking):,} of the {counted(total, 'picture')} that the model was trained "
-            f"on, such as {lacking[0].name}; name the folder that holds them",
-        )
-    return [Sample(at, e.name, e.label) for e in missing if (at := found_in(found, e))]
-
-
-def _plan(training: Audit) -> DonorPlan:
-    donors = Donors(training.cases, training.seed, training.rejected)
-
-    def chosen(case: Case) -> list[Case]:
-        others = donors.choose(case, case.rival, _OTHER_COPIES) if case.mask else []
-        return others and donors.choose(case, case.sample.label, _OWN_COPIES) + others
-
-    return {case.name: chosen(case) for case in training.cases}
-
-
-def _check_exchanges(training: Audit, plan: DonorPlan) -> None:
-    """With one class exchanged and not the other, the edges of pasting would be a new shortcut."""
-    labels = [training.case(name).sample.label for name in plan if plan[name]]
-    for label in dict.fromkeys(case.sample.label for case in training.cases):
-        if labels.count(label) < LEAST_PER_CLASS:
+def _examples(training: Audit, progress: OnProgress) -> list[Example]:
+    training, plan = with_donors(training, _OWN_COPIES, _OTHER_COPIES, progress)
+    donors = {name: own + other for name, (own, other) in plan.items() if other}
+    # With one class exchanged and not the other, the edges of pasting would be a new shortcut.
+    counts = Counter(case.sample.label for case in training.cases if case.name in donors)
+    for case in training.cases:
+        if counts[label := case.sample.label] < LEAST_PER_CLASS:
             raise UsageError(
                 f"too few training pictures of {label!r} have a mask and a donor "
-                f"({labels.count(label)}); give masks for the training pictures of every class, "
+                f"({counts[label]}); give masks for the training pictures of every class, "
                 "or draw their outlines"
             )
+    jobs = [(case, grounds_of(training, donors.get(case.name, ()))) for case in training.cases]
+    results = map_in_workers(_versions, jobs, training.model, training.task.mirrored, batch=2)
+    return list(chain.from_iterable(tracked(results, EXCHANGING, len(jobs), progress)))
 
 
-def _examples(
-    job: tuple[Case, list[tuple[str, Bytes]]], model: Model, mirrored: bool
-) -> list[Example]:
-    """The picture as it is, and on each background, which comes with its donor's class."""
+def _versions(job: tuple[Case, list[Ground]], model: Model, mirrored: bool) -> list[Example]:
+    """The picture as it is, and on each background."""
     case, grounds = job
     image, label = reopen(case, model).image, case.sample.label
     plain = Example(model.features(image), label, case.family)
-    copies = exchanged(image, case.mask.pixels, (each for _, each in grounds)) if case.mask else ()
+    copies = exchanged(image, case.mask.pixels, (each for *_, each in grounds)) if case.mask else ()
     twins = (
         replace(plain, features=model.features(copy), source=plain, edit=(label, lender))
-        for copy, (lender, _) in zip(copies, grounds, strict=True)
+        for copy, (_, lender, _) in zip(copies, grounds, strict=True)
     )
     mirrors = [replace(plain, features=model.features(image[:, ::-1]))] if mirrored else []
     return [plain, *mirrors, *twins]

@@ -4,9 +4,10 @@ from collections import Counter
 
 from core.base.text import counted, percent, signed
 from core.imaging.identity import found_in
-from core.shortcuts.audit.cases import Audit, Case, Summary, Tally, summarise
+from core.shortcuts.audit.cases import Audit, Case, Summary, summarise
 from core.shortcuts.audit.mending import Mending
 from core.shortcuts.audit.verdicts import AuditVerdict
+from core.shortcuts.study import Tally
 
 TITLES: dict[AuditVerdict | None, str] = {
     "background_driven": "Background-driven",
@@ -31,6 +32,12 @@ LIMITS = (
     "these donors: a mark within the outline, or the picture's look, may still decide it. Pasting "
     "leaves edges, and an outline may miss part of the object, so look at both."
 )
+_MASKS = {
+    "drawn": "drawn",
+    "file": "from files",
+    "automatic": "automatic",
+    "rough": "automatic but rough (found without the outline model)",
+}
 _NOTABLE_GAP, _STRONG_GAP = 0.2, 0.5
 
 
@@ -41,11 +48,6 @@ def title(case: Case) -> str:
     return "No mask" if case.mask is None else TITLES[case.outcome]
 
 
-def verdict_counts(summary: Summary) -> dict[AuditVerdict | None, int]:
-    """Every picture is counted once. None stands for those without a verdict."""
-    return {**dict(summary.outcomes.items()), None: summary.without_verdict}
-
-
 def count_word(outcome: AuditVerdict | None) -> str:
     """What follows a count of pictures."""
     return TITLES[outcome].lower() if outcome else "without a verdict"
@@ -53,11 +55,11 @@ def count_word(outcome: AuditVerdict | None) -> str:
 
 def headline(summary: Summary) -> str:
     """Accounts for every picture, so that one which moves to another bad verdict stays in sight."""
-    if summary.without_verdict == summary.pictures:
+    if summary.outcomes[None] == summary.pictures:
         return _why_no_verdict(summary)
     parts = (
         f"{count:,} {count_word(outcome)}"
-        for outcome, count in verdict_counts(summary).items()
+        for outcome, count in summary.outcomes.items()
         if count or outcome in ("background_driven", "passes")
     )
     return f"{counted(summary.pictures, 'picture')}: {', '.join(parts)}."
@@ -68,11 +70,6 @@ def relies(summary: Summary) -> bool:
     return summary.interval is not None and summary.interval[0] > 0
 
 
-def swayed(summary: Summary) -> int:
-    """How many answers, right or wrong, the background clearly decides."""
-    return summary.driven.count + summary.outcomes.get("misled", 0)
-
-
 def finding(summary: Summary) -> str:
     """The answer to the audit's question, in one sentence."""
     if summary.gap is None or summary.interval is None:
@@ -80,8 +77,8 @@ def finding(summary: Summary) -> str:
     if relies(summary):
         strong = summary.interval[0] >= _STRONG_GAP
         return f"The background {'decides' if strong else 'sways'} the model's answers."
-    if swayed(summary):
-        answers = counted(swayed(summary), "answer")
+    if swayed := summary.outcomes["background_driven"] + summary.outcomes["misled"]:
+        answers = counted(swayed, "answer")
         return f"The background decides {answers}, but no general reliance on it shows."
     if _is_inconclusive(summary):
         return "No reliance on the background shows, but the pictures are too few to rule it out."
@@ -155,35 +152,20 @@ def scope(summary: Summary) -> str:
     return counted(summary.pictures, f"{'training' if summary.seen else 'unseen'} picture")
 
 
-def caveats(summary: Summary) -> list[str]:
-    """What the counts leave out."""
+def counts_sentence(summary: Summary) -> str:
+    """With what the verdicts leave out, and where the masks came from."""
     maskless = summary.without_mask - summary.without_object
-    notes = (
+    caveats = (
+        (summary.flagged.total, f"{summary.flagged.count:,} flagged by the map"),
         (maskless, f"{maskless:,} without a mask"),
         (summary.without_object, f"{summary.without_object:,} with no clear object"),
         (summary.without_donors, f"{summary.without_donors:,} with too few donors for a verdict"),
         (summary.failed, counted(summary.failed, "bad file")),
         (summary.rejected, f"{counted(summary.rejected, 'donor')} rejected"),
     )
-    return [text for count, text in notes if count]
-
-
-def counts_sentence(summary: Summary) -> str:
-    flagged = [f"{summary.flagged.count:,} flagged by the map"] if summary.flagged.total else []
-    parts = [f"{summary.right.count:,} right", *flagged, *caveats(summary)]
-    return f"{scope(summary)}: {', '.join(parts)}. {masks_sentence(summary)}".rstrip()
-
-
-def masks_sentence(summary: Summary) -> str:
-    kinds, rough = summary.mask_kinds, summary.rough_masks
-    counts = {
-        "drawn": kinds.get("drawn", 0),
-        "from files": kinds.get("file", 0),
-        "automatic": kinds.get("automatic", 0) - rough,
-        "automatic but rough (found without the outline model)": rough,
-    }
-    parts = [f"{count:,} {words}" for words, count in counts.items() if count]
-    return f"Masks: {', '.join(parts)}." if parts else ""
+    parts = [f"{summary.right.count:,} right", *(text for count, text in caveats if count)]
+    masks = [f"{summary.masks[k]:,} {words}" for k, words in _MASKS.items() if k in summary.masks]
+    return f"{scope(summary)}: {', '.join(parts)}." + f" Masks: {', '.join(masks)}." * bool(masks)
 
 
 def mask_sentence(case: Case) -> str:
@@ -223,7 +205,7 @@ def comparison(mending: Mending) -> list[tuple[str, str, str]]:
         "Background gap": [gap_with_interval(each) for each in both],
     }
     for outcome, name in TITLES.items():
-        counts = [verdict_counts(each)[outcome] for each in both]
+        counts = [each.outcomes[outcome] for each in both]
         if outcome or any(counts):
             rows[name] = [f"{count:,}" for count in counts]
     return [(measure, before, after) for measure, (before, after) in rows.items()]
@@ -244,14 +226,11 @@ def gap(summary: Summary) -> str:
     return f"{text} point{'s' * (text.lstrip('−') != '1')}"
 
 
-def interval(summary: Summary) -> str:
-    if summary.interval is None:
-        return ""
-    return f"95% interval {_points(summary.interval[0])} to {_points(summary.interval[1])}"
-
-
 def gap_with_interval(summary: Summary) -> str:
-    return f"{gap(summary)} ({interval(summary)})" if summary.interval else "–"
+    if summary.interval is None:
+        return "–"
+    low, high = map(_points, summary.interval)
+    return f"{gap(summary)} (95% interval {low} to {high})"
 
 
 def _points(fraction: float) -> str:

@@ -96,7 +96,7 @@ class _GapChart(QWidget):
 
 
 def _paint_verdicts(painter: QPainter, area: QRectF, summary: Summary) -> None:
-    for outcome, count in wording.verdict_counts(summary).items():
+    for outcome, count in summary.outcomes.items():
         if count:
             part = QRectF(area)
             part.setWidth(max(area.width() * count / summary.pictures - 2, 1))

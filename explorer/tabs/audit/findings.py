@@ -68,7 +68,7 @@ class FindingsPage(QWidget):
         self.headline.setText("Looking for shortcuts…" if starting else wording.headline(found))
         selection = request.model_selection.as_filed()
         self.subject.setText(f"{request.title}, with {model_phrase(selection)}")
-        lines = [*wording.scope(found), *found.notes]
+        lines = [*wording.scope(found), *found.remarks]
         if unread := [each.path.name for each in found.failures]:
             lines.append(f"Left out, as they could not be read: {listed(unread)}.")
         self.scope.setText("" if starting else " ".join(lines))

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from core.base.progress import ignore_progress
 from core.reproduce import erasure, seeds, shortcuts
 from core.reproduce.experiment import held_out
-from core.shortcuts.audit.cases import Tally
+from core.shortcuts.study import Tally
 from explorer import bundled
 
 

@@ -8,13 +8,13 @@ from scipy.optimize import minimize
 import core
 from core.base.progress import ignore_progress
 from core.model.task import SplitEntry, Task
-from core.shortcuts.audit.cases import Tally
 from core.shortcuts.calls import Call, save_call
 from core.shortcuts.counterexamples import suggest_counterexamples
 from core.shortcuts.examples import read_pictures
 from core.shortcuts.findings import Experiment, Finding, Shortcuts
 from core.shortcuts.intervention import Intervention, Photo, Twins
 from core.shortcuts.refitting import Example, Recipe, mended_task, refit
+from core.shortcuts.study import Tally
 from core.training.classifier import fit_task
 from tests.tiny import tiny_model
 

@@ -10,7 +10,6 @@ import core
 from core.base.folders import data_folder_at
 from core.base.progress import ignore_progress
 from core.shortcuts import wording
-from core.shortcuts.audit.cases import MaskSources
 from core.shortcuts.calls import Call, read_calls, save_call
 from core.shortcuts.experiment import run_experiment
 from core.shortcuts.files import save_masks
@@ -164,7 +163,7 @@ def test_too_little_to_search_is_said_plainly(found, tmp_path, kept, words):
 def test_an_audits_suspects_are_its_findings(found):
     few = found.samples[:8] + found.samples[-9:-1]
     cases = tuple(core.Case(each, verdict=found.model.predict(each.path)) for each in few)
-    audit = core.Audit(found.model, found.task_name, found.root, 0, MaskSources(), cases)
+    audit = core.Audit(found.model, found.task_name, found.root, 0, cases)
     suspects = core.find_suspects(audit)
     assert isinstance(suspects["light"][0], core.Suspect)
     assert (suspects["light"][0].kind, suspects["light"][0].verdict) == ("mark", "relied_on")

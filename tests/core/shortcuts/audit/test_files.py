@@ -6,7 +6,7 @@ import pytest
 from core.base.errors import FileError
 from core.shortcuts.audit import exchanges, running
 from core.shortcuts.audit.cases import summarise
-from core.shortcuts.audit.files import AUDIT_FORMAT, load_audit, save_audit
+from core.shortcuts.files import AUDIT_FORMAT, load_audit, save_audit
 from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.stored import assert_same
 from tests.tiny import tiny_model

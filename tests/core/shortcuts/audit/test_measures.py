@@ -18,14 +18,13 @@ from core.shortcuts.audit.cases import (
     Case,
     Donors,
     Exchange,
-    MaskSources,
-    Tally,
     gap_interval,
     summarise,
     typical,
 )
 from core.shortcuts.audit.mending import Mending
 from core.shortcuts.audit.regions import PackedMask, RegionEvidence, weigh, with_rim
+from core.shortcuts.study import Tally
 from explorer import bundled
 
 
@@ -118,7 +117,7 @@ def test_typical_exchanges_lie_at_the_quartiles():
 
 def audit_of(*cases):
     masked = (replace(each, mask=PackedMask.of(np.ones((1, 1), bool))) for each in cases)
-    return Audit(None, "", Path(), 0, MaskSources(), tuple(masked))
+    return Audit(None, "", Path(), 0, tuple(masked))
 
 
 def test_the_gap_counts_the_first_eight_donors_and_the_sentence_all_of_them():
@@ -171,7 +170,7 @@ def test_donors_are_never_copies_crowded_or_from_the_other_side():
     ]
     twins = [case("twin 1", family="twins"), case("twin 2", family="twins")]
     donors = Donors([picture, *unfit, *twins, case("fit")], 0, {"rejected"})
-    assert sorted(each.family for each in donors.choose(picture, "a", 9)) == ["fit", "twins"]
+    assert sorted(donors.choose(picture, "a", 9)) in (["fit", "twin 1"], ["fit", "twin 2"])
 
 
 def test_the_seed_decides_the_donors_and_the_order_of_files_does_not():

@@ -6,13 +6,15 @@ import pytest
 from PIL import Image
 
 from core.base.errors import Cancelled, DatasetError, MaskError, UsageError
+from core.base.progress import ignore_progress
 from core.data.notebook import Notebook
 from core.imaging.outline import Outline
 from core.imaging.pictures import load_image
 from core.shortcuts.audit import wording
 from core.shortcuts.audit.backgrounds import paste
 from core.shortcuts.audit.cases import summarise
-from core.shortcuts.audit.running import reject_donors, run_audit, with_outline, with_seed
+from core.shortcuts.audit.exchanges import revised
+from core.shortcuts.audit.running import reject_donors, run_audit, with_outline
 from tests.core.shortcuts.audit.planted import colour_shortcut, copy_some, demo, demo_audit
 from tests.tiny import tiny_model
 
@@ -73,12 +75,12 @@ def test_another_seed_reuses_exchanges_and_gives_what_a_fresh_audit_does(tmp_pat
         run_audit(tmp_path / "pictures", model, masks=tmp_path / "masks", seed=seed)
         for seed in (0, 1)
     )
-    redrawn = with_seed(first, 1)
+    redrawn = revised(first, ignore_progress, seed=1)
     assert first.cases != redrawn.cases == afresh.cases
     for case in redrawn.cases:
         donors = [each.donor for each in (*case.exchanges, *case.spare_exchanges)]
         assert len(set(donors)) == len(donors) > len(case.exchanges) - 1
-    assert steps("Exchanging backgrounds", lambda p: with_seed(redrawn, 0, p))[0] == 0
+    assert steps("Exchanging backgrounds", lambda p: revised(redrawn, p, seed=0))[0] == 0
 
 
 def test_bad_files_cost_only_their_own_rows(tmp_path):
