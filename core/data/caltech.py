@@ -17,7 +17,7 @@ from gzip import BadGzipFile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from core.base.errors import DatasetError, PathLike, SaveError, os_cause
+from core.base.errors import DatasetError, PathLike, SaveError, os_cause, os_errors_as
 from core.base.files import make_folder, open_ordinary, results_folder
 from core.base.folders import cache_folder, data_folder
 from core.base.progress import OnProgress, Progress, ignore_progress
@@ -45,7 +45,7 @@ _STAGING = ".hmax-unpacking"
 
 def _unpack(path: Path, name: PathLike, folder: Path, progress: OnProgress) -> None:
     """One archive, called `name` in messages. Progress is in its bytes."""
-    with _reading(name), open_ordinary(path) as file:
+    with os_errors_as(DatasetError, name), _refusing_damage(name), open_ordinary(path) as file:
         size, done, unpacked = path.stat().st_size, 0, 0
         for count, (archive, member) in enumerate(_members(file)):
             unpacked += member.size
@@ -55,11 +55,12 @@ def _unpack(path: Path, name: PathLike, folder: Path, progress: OnProgress) -> N
             if re.search(r"^/|[\\:]|(^|/)\.\.(/|$)", member.name):
                 raise DatasetError(name, f"holds the unsafe path {member.name!r}")
             place = PurePosixPath(member.name)
-            wanted = place.parent.parts[:1] in ((PICTURES,), (OUTLINES,)) and not _is_litter(
-                member.name
-            )
-            if wanted and member.isreg() and (content := archive.extractfile(member)):
-                _write(folder / place, content.read(), folder.parent)
+            wanted = place.parent.parts[:1] in ((PICTURES,), (OUTLINES,)) and member.isreg()
+            if wanted and not _is_litter(member.name) and (opened := archive.extractfile(member)):
+                content = opened.read()
+                with os_errors_as(SaveError, folder.parent, "could not be unpacked into"):
+                    (folder / place).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / place).write_bytes(content)
             progress(Progress(_STAGE, done := max(done, file.tell()), size))
     progress(Progress(_STAGE, size, size))
 
@@ -84,22 +85,12 @@ def _members(file: IO[bytes]) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo
 
 
 @contextmanager
-def _reading(name: PathLike) -> Iterator[None]:
+def _refusing_damage(name: PathLike) -> Iterator[None]:
     try:
         yield
     except (*_DAMAGE, EOFError, ValueError, RuntimeError, MemoryError) as error:
         cause = "is damaged or cut off, or is not a zip or tar archive; download it again"
         raise DatasetError(name, cause) from error
-    except OSError as error:
-        raise DatasetError(name, f"could not be read: {os_cause(error)}") from error
-
-
-def _write(target: Path, content: bytes, destination: Path) -> None:
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(content)
-    except OSError as error:
-        raise SaveError(destination, f"could not be unpacked into: {os_cause(error)}") from error
 
 
 def _is_litter(name: str) -> bool:
@@ -109,10 +100,9 @@ def _is_litter(name: str) -> bool:
 def installed_caltech(destination: PathLike | None = None) -> Path | None:
     """The 101_ObjectCategories folder in `destination` (the user's data folder), if it is there."""
     pictures = _folder(destination) / PICTURES
-    try:
+    with suppress(OSError):
         return pictures if any(each.is_dir() for each in pictures.iterdir()) else None
-    except OSError:
-        return None
+    return None
 
 
 def download_caltech(
@@ -163,17 +153,16 @@ def _folder(destination: PathLike | None) -> Path:
 
 
 def _archives(path: Path) -> list[Path]:
-    try:
+    """The tar files in a folder, or else this archive and any partner beside it."""
+
+    def tar_file(folder: Path, stem: str) -> list[Path]:
+        return [each for end in TAR_ENDINGS if (each := folder / f"{stem}{end}").is_file()][:1]
+
+    with os_errors_as(DatasetError, path):
         if path.is_dir():
-            return _tar_files(path, PICTURES) + _tar_files(path, OUTLINES)
+            return tar_file(path, PICTURES) + tar_file(path, OUTLINES)
         partner = {PICTURES: OUTLINES, OUTLINES: PICTURES}.get(path.name.split(".")[0])
-        return [path, *(_tar_files(path.parent, partner) if partner else [])]
-    except OSError as error:
-        raise DatasetError(path, f"could not be read: {os_cause(error)}") from error
-
-
-def _tar_files(folder: Path, stem: str) -> list[Path]:
-    return [path for ending in TAR_ENDINGS if (path := folder / f"{stem}{ending}").is_file()][:1]
+        return [path, *(tar_file(path.parent, partner) if partner else [])]
 
 
 @contextmanager

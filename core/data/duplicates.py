@@ -5,10 +5,10 @@ Overlapping crops have different layouts, but some small patches agree, and agre
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain, product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -26,7 +26,7 @@ _TRIMS = (0.0, 0.1, 0.2, 0.3)
 # The parts of a side, as fractions, that the search tries as crops. The first is all of it.
 _SPANS = tuple((a, 1 - b) for a, b in product(_TRIMS, _TRIMS) if a + b < 0.35)
 
-_BLOCK = 48  # Products this small stay on one thread, and leave the other cores to the window.
+_BLOCK = 1024  # Pictures whose correlations fit the processor's cache.
 
 _CENTRES = frozen((np.arange(SIDE, dtype=np.float32) + 0.5) / SIDE)
 # Samples to a side, and the correlation below which going on to finer ones is pointless.
@@ -66,28 +66,6 @@ def fingerprint(image: Floats) -> Bytes:
     return np.asarray(np.rint(small.clip(0, 1) * 255), dtype=np.uint8)
 
 
-class _FingerprintIndex:
-    """Compares coarse layouts: crops of one picture, mirrored or not, against all others whole."""
-
-    def __init__(self, fingerprints: Sequence[Bytes]) -> None:
-        self._wholes = np.array([_layouts(mark, 1)[0] for mark in fingerprints])
-        padded = np.pad(self._wholes, ((0, -len(fingerprints) % _BLOCK), (0, 0)))
-        self._blocks = padded.reshape(-1, _BLOCK, _WAVES**2)
-
-    def likeness(self, crops: Floats) -> Floats:
-        """For each picture, its best correlation with any of these layouts."""
-        columns = np.ascontiguousarray(crops.T)
-        starts = range(0, len(self._blocks), 16)
-        best = [(self._blocks[start : start + 16] @ columns).max(axis=2) for start in starts]
-        return np.concatenate(best).ravel()[: len(self._wholes)]
-
-    def best_crop(self, crops: Floats, other: int) -> tuple[bool, Floats]:
-        """Whether `other` is mirrored, and its place: [[top, bottom], [left, right]]."""
-        best, spans = np.argmax(crops @ self._wholes[other]), math.isqrt(len(crops) // 2)
-        mirrored, down, across = np.unravel_index(best, (2, spans, spans))
-        return bool(mirrored), np.array([_SPANS[down], _SPANS[across]])
-
-
 def _tapered_waves(starts: Floats, ends: Floats, count: int) -> Floats:
     """(..., wave, pixel): cosines over spans of pixels. All but the first ignore brightness."""
     x = (np.arange(SIDE) + 0.5 - starts[..., None, None]) / (ends - starts)[..., None, None]
@@ -108,13 +86,15 @@ def _unit_layouts(strengths: Floats, emphasis: float) -> Floats:
     return unit
 
 
-def _mirrored_layouts(layouts: Floats) -> Floats:
-    """Mirroring left to right changes the sign of the odd waves across."""
+def _both_ways(layouts: Floats) -> Floats:
+    """Followed by their mirror images, in which the odd waves across change sign."""
     count = math.isqrt(layouts.shape[1])
-    return np.where(np.tile(np.arange(count) % 2 == 1, count), -layouts, layouts)
+    mirrored = np.where(np.tile(np.arange(count) % 2 == 1, count), -layouts, layouts)
+    return np.concatenate([layouts, mirrored])
 
 
 def _layouts(mark: Bytes, spans: int) -> Floats:
+    """Of each crop that the first `spans` of `_SPANS` make, down and across."""
     waves = _crop_waves()[: spans * _WAVES]
     grid = (waves @ mark.astype(np.float32) @ waves.T).reshape(spans, _WAVES, spans, _WAVES)
     return _unit_layouts(grid.transpose(0, 2, 1, 3).reshape(-1, _WAVES, _WAVES), 1)
@@ -124,6 +104,17 @@ def _layouts(mark: Bytes, spans: int) -> Floats:
 def _crop_waves() -> Floats:
     starts, ends = np.array(_SPANS).T * SIDE
     return frozen(_tapered_waves(starts, ends, _WAVES).reshape(-1, SIDE))
+
+
+def _crops(wholes: Floats, mark: Bytes, known: Bools, spans: int) -> Iterator[_Candidate]:
+    """The pictures that look most like this one, or with more `spans` than 1 like a crop of it."""
+    crops, blocks = _both_ways(_layouts(mark, spans)), range(0, len(wholes), _BLOCK)
+    likeness = np.concatenate([(crops @ wholes[n : n + _BLOCK].T).max(axis=0) for n in blocks])
+    alike = np.flatnonzero((likeness >= (_LEAST_LIKENESS if spans > 1 else _COPY)) & ~known)
+    for other in alike[np.argsort(-likeness[alike], kind="stable")[:_CANDIDATES]].tolist():
+        best = np.argmax(crops @ wholes[other])
+        mirrored, down, across = np.unravel_index(best, (2, spans, spans))
+        yield other, bool(mirrored), np.array([_SPANS[down], _SPANS[across]])
 
 
 def _is_same(first: Bytes, second: Bytes) -> bool:
@@ -235,8 +226,7 @@ def _slope(side: int) -> Floats:
     return frozen(np.asarray(np.gradient(np.eye(side, dtype=np.float32), axis=0) * side))
 
 
-@dataclass(frozen=True)
-class _Landmarks:
+class _Landmarks(NamedTuple):
     """Positions (row, column) in a fingerprint, and the layout around each; zeros fill up."""
 
     points: Floats
@@ -253,38 +243,28 @@ def _find_landmarks(mark: Bytes) -> _Landmarks:
     return _Landmarks(np.pad(found, missing), np.pad(layouts, missing))
 
 
-def _likely_overlaps(
-    ours: _Landmarks, others: Sequence[_Landmarks]
-) -> list[tuple[int, bool, Floats]]:
-    """The few `others` that may overlap: position, whether mirrored, and place."""
-    if not others:
-        return []
-    views, shifts, weights = _matches(ours, others)
-    agree = (views[:, None] == views) & (
-        np.abs(shifts.T[:, None] - shifts.T[..., None]) < _SLACK
-    ).all(axis=0)
-    votes = (agree * weights).sum(axis=1)
-    found: dict[int, Floats] = {}
-    for match in np.argsort(-votes, kind="stable").tolist():
-        if len(found) == _OVERLAP_CANDIDATES:
-            break
-        if views[match] not in found:
-            found[int(views[match])] = shifts[agree[match]].mean(axis=0)[:, None] / SIDE + (0, 1)
-    return [(view // 2, view % 2 == 1, place) for view, place in found.items()]
-
-
-def _matches(ours: _Landmarks, others: Sequence[_Landmarks]) -> tuple[Ints, Floats, Floats]:
-    """The best pairs of landmarks: twice the other's position plus 1 if mirrored, shift, weight."""
-    both_ways = np.concatenate([ours.layouts, _mirrored_layouts(ours.layouts)])
-    likeness = (both_ways @ np.array([other.layouts.T for other in others])).ravel()
+def _overlaps(recent: dict[int, _Landmarks], index: int, known: Bools) -> Iterator[_Candidate]:
+    """The few pictures, of those just before this one, that may share a part with it."""
+    if not (others := [other for other in recent if not known[other]]):
+        return
+    layouts = np.array([recent[other].layouts.T for other in others])
+    likeness = (_both_ways(recent[index].layouts) @ layouts).ravel()
     pairs = np.flatnonzero(likeness > _LEAST_OVERLAP_LIKENESS)
     pairs = pairs[np.argsort(-likeness[pairs], kind="stable")[:_MATCHES]]
-    views, our_index, their_index = np.unravel_index(
-        pairs, (2 * len(others), _LANDMARKS, _LANDMARKS)
-    )
-    theirs = np.array([other.points for other in others])[views // 2, their_index]
-    theirs[:, 1] = np.where(views % 2, SIDE - theirs[:, 1], theirs[:, 1])
-    return views, ours.points[our_index] - theirs, likeness[pairs] - _LEAST_OVERLAP_LIKENESS
+    # A view is twice a picture's position among the others, plus 1 if it is mirrored.
+    views, ours, theirs = np.unravel_index(pairs, (2 * len(others), _LANDMARKS, _LANDMARKS))
+    points = np.array([recent[other].points for other in others])[views // 2, theirs]
+    points[:, 1] = np.where(views % 2, SIDE - points[:, 1], points[:, 1])
+    shifts = recent[index].points[ours] - points
+    close = (np.abs(shifts.T[:, None] - shifts.T[..., None]) < _SLACK).all(axis=0)
+    agree = close & (views[:, None] == views)
+    votes = (agree * (likeness[pairs] - _LEAST_OVERLAP_LIKENESS)).sum(axis=1)
+    best: dict[int, int] = {}
+    for pair in np.argsort(-votes, kind="stable").tolist():
+        best.setdefault(int(views[pair]), pair)
+    for view, pair in list(best.items())[:_OVERLAP_CANDIDATES]:
+        place = shifts[agree[pair]].mean(axis=0)[:, None] / SIDE + (0, 1)
+        yield others[view // 2], view % 2 == 1, place
 
 
 def _peaks(strength: Floats) -> Floats:
@@ -307,14 +287,13 @@ def group_duplicates(
     """Sorted groups of two or more indices, whose pictures are copies of one another.
 
     A copy has the same content hash, or was saved anew, rescaled, mirrored, cropped or turned by
-    right angles. Copies of
-    copies are one group. Memory grows only in step with the number of pictures.
+    right angles. Copies of copies are one group. Memory grows only in step with the pictures.
     """
     first_with: dict[str, int] = {}
     group_of = np.array([first_with.setdefault(digest, i) for i, digest in enumerate(hashes)])
     distinct = np.array(list(first_with.values()), dtype=int)
     if len(distinct) > 1:
-        leaders = _leaders([fingerprints[index] for index in distinct], progress)
+        leaders = _leaders(np.array([fingerprints[index] for index in distinct]), progress)
         group_of = leaders[np.searchsorted(distinct, group_of)]
     groups: dict[int, list[int]] = {}
     for index, leader in enumerate(group_of.tolist()):
@@ -322,36 +301,26 @@ def group_duplicates(
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _leaders(marks: Sequence[Bytes], progress: OnProgress) -> Ints:
+def _leaders(marks: Bytes, progress: OnProgress) -> Ints:
     """For each fingerprint, a number that it shares with its copies alone."""
-    shared = (np.array(marks), _FingerprintIndex(marks))
-    everything = np.arange(len(marks))
-    leaders = _joined(everything, everything, shared, "Looking for duplicates", progress)
+    leaders, wholes = np.arange(len(marks)), np.array([_layouts(mark, 1)[0] for mark in marks])
+
+    def join_copies_of(indices: Ints, stage: str) -> None:
+        runs = (indices[start : start + _RUN].tolist() for start in range(0, len(indices), _RUN))
+        found = map_in_workers(_copies, runs, leaders.copy(), marks, wholes, batch=1)
+        for index, copies in tracked(chain.from_iterable(found), stage, len(indices), progress):
+            for other in copies:
+                leaders[leaders == leaders[other]] = leaders[index]
+
+    join_copies_of(np.arange(len(marks)), "Looking for duplicates")
     if len(marks) > _RUN:  # No run knew of the copies that the others found.
         crowded = np.flatnonzero(np.bincount(leaders)[leaders] > _CROWD)
-        leaders = _joined(leaders, crowded, shared, "Joining groups of duplicates", progress)
-    return leaders
-
-
-def _joined(
-    known: Ints,
-    indices: Ints,
-    shared: tuple[Bytes, _FingerprintIndex],
-    stage: str,
-    progress: OnProgress,
-) -> Ints:
-    """The `known` leaders, with the copies of these pictures joined to them."""
-    runs = (indices[start : start + _RUN].tolist() for start in range(0, len(indices), _RUN))
-    found = chain.from_iterable(map_in_workers(_copies, runs, known, *shared, batch=1))
-    leaders = known.copy()
-    for index, copies in tracked(found, stage, len(indices), progress):
-        for other in copies:
-            leaders[leaders == leaders[other]] = leaders[index]
+        join_copies_of(crowded, "Joining groups of duplicates")
     return leaders
 
 
 def _copies(
-    run: list[int], leaders: Ints, marks: Bytes, search: _FingerprintIndex
+    run: list[int], leaders: Ints, marks: Bytes, wholes: Floats
 ) -> list[tuple[int, list[int]]]:
     """Each picture of the run, with those of its copies that were not known yet."""
     leaders, found = leaders.copy(), []
@@ -361,10 +330,10 @@ def _copies(
         near = range(max(index - _NEIGHBOURS, 0), index + 1)
         recent = {each: recent.get(each) or _find_landmarks(marks[each]) for each in near}
         known = leaders == leaders[index]  # Known copies must not crowd out new ones.
-        found_as = [(mark, each) for each in _crops(search, mark, known, len(_SPANS))]
+        found_as = [(mark, each) for each in _crops(wholes, mark, known, len(_SPANS))]
         found_as += [(mark, each) for each in _overlaps(recent, index, known)]
         for view in (np.rot90(mark, turns) for turns in (1, 2, 3)):
-            found_as += [(view, each) for each in _crops(search, view, known, 1)]
+            found_as += [(view, each) for each in _crops(wholes, view, known, 1)]
         for view, (other, mirrored, place) in found_as:
             turned = marks[other][:, ::-1] if mirrored else marks[other]
             if leaders[other] != leaders[index] and (
@@ -374,20 +343,3 @@ def _copies(
                 copies.append(other)
         found.append((index, copies))
     return found
-
-
-def _crops(search: _FingerprintIndex, mark: Bytes, known: Bools, spans: int) -> list[_Candidate]:
-    """The pictures that look most like this one, or with more `spans` than 1 like a crop of it."""
-    layouts = _layouts(mark, spans)
-    crops = np.concatenate([layouts, _mirrored_layouts(layouts)])
-    likeness = search.likeness(crops)
-    alike = np.flatnonzero((likeness >= (_LEAST_LIKENESS if spans > 1 else _COPY)) & ~known)
-    best = alike[np.argsort(-likeness[alike], kind="stable")[:_CANDIDATES]].tolist()
-    return [(other, *search.best_crop(crops, other)) for other in best]
-
-
-def _overlaps(recent: dict[int, _Landmarks], index: int, known: Bools) -> list[_Candidate]:
-    """The pictures, of those just before this one, that may share a part with it."""
-    others = [other for other in recent if not known[other]]
-    found = _likely_overlaps(recent[index], [recent[other] for other in others])
-    return [(others[position], mirrored, place) for position, mirrored, place in found]
