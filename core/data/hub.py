@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from core.base.errors import FileError, PathLike, os_cause
+from core.base.errors import FileError, PathLike, os_errors_as
 from core.base.files import open_ordinary
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.base.worker_pool import OwnProcess
@@ -95,10 +95,8 @@ def read_settings(path: Path) -> dict[str, Any]:
     if path.parent.is_dir() and not path.exists():
         raise FileError(path.parent, f"holds no {path.name}")
     try:
-        with open_ordinary(path) as file:
+        with os_errors_as(FileError, path), open_ordinary(path) as file:
             settings = json.loads(file.read(_MOST_JSON_BYTES))
-    except OSError as error:
-        raise FileError(path, f"could not be read: {os_cause(error)}") from error
     except (ValueError, RecursionError) as error:
         raise FileError(path, f"is not JSON: {error}") from error
     if not isinstance(settings, dict):

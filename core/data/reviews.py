@@ -7,7 +7,6 @@ from typing import Annotated, Literal, Self, TypedDict
 import msgspec
 
 from core.base.documents import validated
-from core.base.errors import UsageError
 from core.imaging.outline import Outline, Polygon
 
 Decision = Literal["accepted", "corrected", "rejected"]
@@ -56,10 +55,7 @@ class Review:
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        """Raises `UsageError` for any other text."""
-        try:
-            record = validated(json.loads(text), _ReviewRecord)
-        except (ValueError, RecursionError) as error:
-            raise UsageError("This text is not a review of an outline.") from error
+        """Raises `ValueError` for any other text."""
+        record = validated(json.loads(text), _ReviewRecord)
         outline = Outline(record["polygons"]) if record["polygons"] else None
         return cls(outline, tuple(Click(*each) for each in record["clicks"]), record["rough"])

@@ -89,10 +89,9 @@ def remember(identity: Identity) -> None:
 def identify(path: Path) -> Identity:
     """It never raises: whatever reads the picture says what is wrong with it."""
     try:
-        digest = content_hash(path) if path.is_file() else ""
-    except OSError:
-        digest = ""
-    if not digest:
+        with reading(path):
+            digest = content_hash(path)
+    except PictureError:
         return Identity()
     if known := DiskCache("pixel-hashes").read(digest):
         return Identity(digest, known.decode())

@@ -69,7 +69,7 @@ class Outline:
         inside = np.zeros((height, width), bool)
         for polygon in self.polygons:
             # Unlike even-odd filling, this makes no hole where a drag crosses its own path.
-            inside |= winding_numbers(np.array(polygon) * (width, height), width, height) != 0
+            inside |= filled(np.array(polygon) * (width, height), width, height, even_odd=False)
         return inside
 
 
@@ -82,16 +82,24 @@ def _check(polygons: tuple[Polygon, ...]) -> None:
         raise UsageError("An outline's corners are fractions of the picture's size, from 0 to 1.")
 
 
-def winding_numbers(corners: Floats, width: int, height: int) -> Ints:
-    """How often a polygon, as (n, 2) of (x, y) in pixels, circles each pixel's centre."""
-    steps = np.zeros((height, width + 1), np.int32)
+def filled(corners: Floats, width: int, height: int, *, even_odd: bool) -> Bools:
+    """The pixels whose centres a polygon circles: at all, or an odd number of times.
+
+    `corners` are (n, 2) of (x, y) in pixels.
+    """
+    # Only its own rectangle is worked on, since a picture may have hundreds.
+    ends = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
+    (left, top), (right, bottom) = np.clip(ends, 0, (width, height)).astype(int).tolist()
+    steps = np.zeros((bottom - top, right - left + 1), np.int32)
     points = (corners - 0.5).tolist()
     for (x0, y0), (x1, y1) in zip(points, points[1:] + points[:1], strict=True):
         rows = np.arange(max(math.ceil(min(y0, y1)), 0), min(math.ceil(max(y0, y1)), height))
         if rows.size:
-            crossings = np.ceil(x0 + (rows - y0) / (y1 - y0) * (x1 - x0))
-            steps[rows, crossings.clip(0, width).astype(int)] += 1 if y1 > y0 else -1
-    return steps.cumsum(axis=1, dtype=np.int32)[:, :width]
+            crossings = np.ceil(x0 + (rows - y0) / (y1 - y0) * (x1 - x0)).clip(left, right)
+            steps[rows - top, crossings.astype(int) - left] += 1 if y1 > y0 else -1
+    turns, pixels = steps.cumsum(axis=1, dtype=np.int32)[:, :-1], np.zeros((height, width), bool)
+    pixels[top:bottom, left:right] = turns & 1 if even_odd else turns
+    return pixels
 
 
 def trace(pixels: Bools) -> Outline:
@@ -104,16 +112,12 @@ def trace(pixels: Bools) -> Outline:
     height, width = pixels.shape
     generator = contour_generator(z=np.pad(pixels, 1), fill_type="OuterOffset")
     pieces, offsets = generator.filled(0.5, 2)[:2]
+    polygons = (_joined(np.asarray(a), np.asarray(b)) for a, b in zip(pieces, offsets, strict=True))
     # The padding closes lines at the picture's edge, and shifts everything by a pixel.
-    return Outline(
-        (
-            (_joined(np.asarray(points), np.asarray(starts).tolist()) - 0.5) / (width, height)
-        ).tolist()
-        for points, starts in zip(pieces, offsets, strict=True)
-    )
+    return Outline(((each - 0.5) / (width, height)).tolist() for each in polygons)
 
 
-def _joined(points: Floats, starts: list[int]) -> Floats:
+def _joined(points: Floats, starts: Ints) -> Floats:
     """Each hole is reached by an edge there and back, which encloses nothing."""
     border, *holes = (_corners(points[start : end - 1]) for start, end in pairwise(starts))
     detours = [part for hole in holes for part in (border[:1], hole, hole[:1])]

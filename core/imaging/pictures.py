@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from core.base.arrays import Bytes, Floats, frozen
 from core.base.errors import PathLike, UsageError
-from core.imaging.decoding import Decoded, blaming, decode, reading, visible
+from core.imaging.decoding import Decoded, blaming, decode, on_mid_grey, reading, visible
 from core.imaging.identity import MOST_HASHED, Identity, pixel_hash, read_identified
 from core.imaging.input_spec import InputSpec
 
@@ -136,9 +136,7 @@ def _fitted(shown: Image.Image, longest: int) -> Bytes:
 
 def in_colour(rgba: Bytes, spec: InputSpec | None = None) -> Bytes:
     """RGB on mid-grey; with `spec`, stretched as the picture is for the network."""
-    picture = Image.fromarray(rgba)
-    flat = Image.new("RGB", picture.size, (128, 128, 128))
-    flat.paste(picture, mask=picture)
+    flat = on_mid_grey(Image.fromarray(rgba), 3)
     if spec is None:
         return np.asarray(flat)
     whole, seen = spec.framing(flat.size)

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngImageFile, PngInfo
 
-from core.base.arrays import Bools, Floats
+from core.base.arrays import Bools
 from core.base.errors import MaskError, PathLike, PictureError
 from core.base.geometry import Size
 from core.base.outputs import Output, write_output
@@ -152,28 +152,11 @@ def _misfit(size: str, picture: Picture) -> str:
 
 def _from_caltech(content: bytes, picture: Picture) -> Bools:
     orientation = picture.orientation  # MATLAB reads pictures as they are stored.
-    corners = (_caltech_corners(content) + 0.5) / turned(picture.size, orientation)
+    corners = matfile.outline_corners(content) / turned(picture.size, orientation)
     if not (np.abs(corners - 0.5) <= 0.5 + _MOST_OVERHANG).all():
         raise ValueError(f"its outline does not fit inside {picture.name}")
-    height, width = picture.rgba.shape[:2]
-    stored = Outline([corners.tolist()]).rasterise(*turned((width, height), orientation))
+    stored = Outline([corners.tolist()]).rasterise(*turned(picture.rgba.shape[1::-1], orientation))
     return upright(stored, orientation)
-
-
-def _caltech_corners(content: bytes) -> Floats:
-    """(n, 2) of (x, y), with the first pixel's centre at (0, 0)."""
-    try:
-        matrices = matfile.read_matrices(content)
-    except ValueError as error:
-        raise ValueError(f"cannot be read as a Caltech101 outline: {error}") from error
-    box, contour = matrices.get("box_coord"), matrices.get("obj_contour")
-    if box is None or contour is None or box.size != 4 or len(contour) != 2:
-        raise ValueError("is not a Caltech101 outline: it needs box_coord and obj_contour")
-    if contour.shape[1] < 3:
-        raise ValueError("its outline has fewer than three points; draw one instead")
-    top, _, left, _ = box.ravel()
-    with np.errstate(all="ignore"):
-        return np.asarray(contour.T + np.array([left, top]) - 1)
 
 
 def turned(size: Size, orientation: int) -> Size:

@@ -1,4 +1,4 @@
-"""The small numeric matrices of a level 5 MAT-file.
+"""Caltech101's outlines, which are small numeric matrices in level 5 MAT-files.
 
 `scipy.io.loadmat` trusts the types and sizes in a file, so that one damaged byte can crash the
 process. This reader knows only real matrices, and never takes more memory than `MAX_BYTES` allows.
@@ -22,6 +22,22 @@ _NUMBERS = dict(zip((1, 2, 3, 4, 5, 6, 7, 9, 12, 13), "bBhHiIfdqQ", strict=True)
 """NumPy's letter for each of MATLAB's types."""
 _NUMERIC_CLASSES = range(6, 16)
 _COMPLEX_FLAG = 0x800
+
+
+def outline_corners(data: bytes) -> Floats:
+    """(n, 2) of (x, y), in pixels from the picture's top left. Raises `ValueError`."""
+    try:
+        matrices = read_matrices(data)
+    except ValueError as error:
+        raise ValueError(f"cannot be read as a Caltech101 outline: {error}") from error
+    box, contour = matrices.get("box_coord"), matrices.get("obj_contour")
+    if box is None or contour is None or box.size != 4 or len(contour) != 2:
+        raise ValueError("is not a Caltech101 outline: it needs box_coord and obj_contour")
+    if contour.shape[1] < 3:
+        raise ValueError("its outline has fewer than three points; draw one instead")
+    top, _, left, _ = box.ravel()
+    with np.errstate(all="ignore"):  # MATLAB has the first pixel's centre at (1, 1).
+        return np.asarray(contour.T + np.array([left, top]) - 1 + 0.5)
 
 
 def read_matrices(data: bytes) -> dict[str, Floats]:

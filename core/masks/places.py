@@ -12,7 +12,6 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
-from core.base.arrays import Bools
 from core.base.errors import MaskError
 from core.base.files import Stamp, absolute, file_stamp, open_ordinary
 from core.data.caltech import OUTLINES, PICTURES
@@ -22,11 +21,11 @@ from core.masks.annotations import shapes
 from core.masks.annotations.coco import CocoRecord
 from core.masks.annotations.cvat import CvatRecord
 from core.masks.annotations.labelme import read_labelme
-from core.masks.annotations.voc import MapClass, read_voc
+from core.masks.annotations.voc import read_voc
 from core.masks.annotations.yolo import YoloClasses, read_yolo
 from core.masks.files import read_mask_file
 from core.masks.mask import Mask
-from core.masks.readings import Marked, MaskLevels, MaskReading, labelled_pixels
+from core.masks.readings import MapClass, Marked, MaskLevels, MaskReading, classes_in
 
 Format = Literal["mask images", "Caltech101", "LabelMe", "COCO", "CVAT", "YOLO", "Pascal VOC"]
 """Where a picture has several, the first counts: those that may be only boxes come last."""
@@ -71,18 +70,20 @@ class MaskPlace:
         if self.record is not None:
             names = list(self.record.labels)
         elif self.format in FILES_OF_MASKS:
-            image = open_upright(self.path).image if self.map_classes else None
-            names = [each.name for each in self._present(image)] if image else []
+            found = self.map_classes and classes_in(open_upright(self.path).image, self.map_classes)
+            names = [each.name for each in found]
         else:
             names = [shape.label for shape in self._annotation().shapes]
         return [name for name in names if name and shapes.is_object(name)]
 
     def _annotation(self) -> shapes.Annotation:
         if self.record is not None:
-            return self.record.read()
-        if self.format == "YOLO":
-            return read_yolo(self.path, self.yolo_classes or YoloClasses())
-        return read_labelme(self.path) if self.format == "LabelMe" else read_voc(self.path)
+            with shapes.blaming(self.path, f"its record of {self.record.name} cannot be read"):
+                return self.record.read()
+        with shapes.blaming(self.path, f"cannot be read as {self.format}"):
+            if self.format == "YOLO":
+                return read_yolo(self.path, self.yolo_classes or YoloClasses())
+            return read_labelme(self.path) if self.format == "LabelMe" else read_voc(self.path)
 
     def _known(self, annotation: shapes.Annotation, label: str | None) -> Iterable[str]:
         """Names that other pictures' annotations use."""
@@ -96,7 +97,9 @@ class MaskPlace:
         return _names_in(folder, file_stamp(folder), self.path.suffix, self.format)
 
     def _mark(self, image: Image.Image, label: str | None, reading: MaskReading) -> Marked:
-        present = {} if reading.chosen else self._present(image)
+        present = (
+            classes_in(image, self.map_classes) if self.map_classes and not reading.chosen else {}
+        )
         objects = [each for each in present if shapes.is_object(each.name)]
         # With neither a palette nor its background in sight, the list may be about other files.
         if not objects or (len(objects) == len(present) and image.mode != "P"):
@@ -106,12 +109,6 @@ class MaskPlace:
         if not names:
             raise ValueError(f"marks no {label}, only {', '.join(each.name for each in objects)}")
         return np.logical_or.reduce([present[x] for x in objects if x.name in names]), notes
-
-    def _present(self, image: Image.Image) -> dict[MapClass, Bools]:
-        if not self.map_classes:
-            return {}
-        found = labelled_pixels(image, [(each.number, each.colour) for each in self.map_classes])
-        return {self.map_classes[index]: pixels for index, pixels in found.items()}
 
 
 @lru_cache(maxsize=64)

@@ -286,18 +286,25 @@ def _differ_at_the_edge(masks: list[_MaskSummary]) -> bool:
     return all(lining) and len({each[0] for each in lining}) > 1
 
 
-def labelled_pixels(
-    image: Image.Image, classes: Sequence[tuple[int, Sequence[int] | None]]
-) -> dict[int, Bools]:
-    """Where a label map has each of some (number, colour if known), by index, if it has it."""
-    if len(image.getbands()) == 1 and not (image.mode == "P" and classes[0][1]):
-        values, wanted = np.asarray(image), [number for number, _ in classes]
+@dataclass(frozen=True)
+class MapClass:
+    """A class of a label map: its number there, and its colour if a file gives one."""
+
+    name: str
+    number: int
+    colour: tuple[int, ...] | None = None
+
+
+def classes_in(image: Image.Image, classes: Sequence[MapClass]) -> dict[MapClass, Bools]:
+    """Where a label map has each of the classes that it has."""
+    if len(image.getbands()) == 1 and not (image.mode == "P" and classes[0].colour):
+        values, wanted = np.asarray(image), [each.number for each in classes]
     else:
         values = _packed(np.asarray(image.convert("RGB")))
-        colours = [colour or VOC_COLOURS[number % 256] for number, colour in classes]
+        colours = [each.colour or VOC_COLOURS[each.number % 256] for each in classes]
         wanted = _packed(np.array(colours, np.uint8)).tolist()
     present = _counts(values)
-    return {index: values == value for index, value in enumerate(wanted) if value in present}
+    return {each: values == n for each, n in zip(classes, wanted, strict=True) if n in present}
 
 
 def _are_numbers(values: Iterable[int]) -> bool:

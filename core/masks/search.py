@@ -54,37 +54,32 @@ class MaskPlan:
     @property
     def is_plain(self) -> bool:
         """Whether it found only masks that are white on black, or Caltech101's outlines."""
-        return (
-            not self.nothing_found
-            and self.readings == (MaskReading(),)
-            and all(
-                isinstance(x, MaskPlace) and x.format in FILES_OF_MASKS and not x.map_classes
-                for x in filter(None, self.places.values())
-            )
+        plain = all(
+            isinstance(x, MaskPlace) and x.format in FILES_OF_MASKS and not x.map_classes
+            for x in filter(None, self.places.values())
         )
+        return plain and not self.nothing_found and self.readings == (MaskReading(),)
 
     @property
     def has_images(self) -> bool:
         """Whether any mask is an image, to which a reading applies."""
-        return any(
-            isinstance(x, MaskPlace) and x.format == "mask images" for x in self.places.values()
-        )
+        return any(each.format == "mask images" for each in _usable(self.places))
 
     @property
     def sentence(self) -> str:
         """What was found, and how it is read."""
         if self.nothing_found:
             return self.nothing_found
-        found = [each for each in self.places.values() if isinstance(each, MaskPlace)]
-        kinds = " and ".join(kind for kind, _ in Counter(x.format for x in found).most_common())
-        text = f"Masks for {len(found):,} of {len(self.places):,} pictures"
+        found = Counter(each.format for each in _usable(self.places))
+        kinds = " and ".join(kind for kind, _ in found.most_common())
+        text = f"Masks for {found.total():,} of {len(self.places):,} pictures"
         text += f"{f' ({kinds})' * bool(kinds)} come from “{self.source.name}”."
-        images = [each for each in found if each.format == "mask images"]
         if len(self.readings) > 1:
             return text
+        images = [each for each in _usable(self.places) if each.format == "mask images"]
         if self.chosen or any(not each.map_classes for each in images):
             return f"{text} {self.readings[0].sentence}" if images else text
-        if images or any(each.format != "Caltech101" for each in found):
+        if found.keys() - {"Caltech101"}:
             text += " The object is every instance of the picture's class."
         return text
 
@@ -115,8 +110,7 @@ def plan_masks(
             places[sample.path] = folder.place_of(sample.path, sample.label, near)
         except MaskError as error:
             places[sample.path] = error
-    usable = [each for each in places.values() if isinstance(each, MaskPlace)]
-    if folder.problems and not usable:
+    if not (usable := _usable(places)) and folder.problems:
         raise folder.problems[0]
     nothing = _looked_for(folder.path, samples[0]) if samples and not any(places.values()) else ""
     return MaskPlan(folder.path, places, tuple(readings_of(usable, progress)), chosen, nothing)
@@ -195,6 +189,10 @@ def load_mask(path: PathLike, picture: Picture, mask_background: str | None = No
     for note in mask.notes:
         warnings.warn(f"{os.fspath(path)}: {note}", stacklevel=2)
     return mask.pixels.copy()
+
+
+def _usable(places: Mapping[Path, MaskPlace | MaskError | None]) -> list[MaskPlace]:
+    return [each for each in places.values() if isinstance(each, MaskPlace)]
 
 
 def _drawn(

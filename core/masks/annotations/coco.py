@@ -26,17 +26,15 @@ from core.masks.annotations.shapes import Annotation, Shape
 # Python writes these although JSON has none. Each stand-in is as long, and is harmless in a text.
 _STAND_INS = ((b"NaN", b"0e0"), (b"Infinity", b"0.000000"))
 
-_Id = int | float | str | None
-
 
 class _Sections(msgspec.Struct):
     images: list[msgspec.Raw]
     annotations: list[msgspec.Raw]
-    categories: msgspec.Raw = msgspec.Raw(b"[]")
+    categories: list[msgspec.Raw] | dict[str, Any] | None = None
 
 
 class _Owners(msgspec.Struct, gc=False):
-    image_id: _Id
+    image_id: int | float | str | None
     category_id: Any = ""
 
 
@@ -54,21 +52,20 @@ class CocoRecord:
     shares_id: bool = False
 
     def read(self) -> Annotation:
-        with shapes.blaming(self.path, f"its record of {self.name} cannot be read"):
-            if file_stamp(self.path) != self.stamp:
-                raise MaskError(self.path, "has changed since it was read; start again")
-            if self.shares_id:
-                raise ValueError("another picture has the same id")
-            parts = []
-            with open_ordinary(self.path) as file:
-                for start, length in np.frombuffer(self.spans, np.int64).reshape(-1, 2).tolist():
-                    file.seek(start)
-                    parts.append(json.loads(file.read(length)))
-            outlines = (each.get("segmentation") for each in parts)
-            sizes = [self.size, *(x["size"][::-1] for x in outlines if x and isinstance(x, dict))]
-            size = next(filter(None, (shapes.stated_size(*each) for each in sizes)), None)
-            pairs = zip(self.labels, parts, strict=True)
-            return Annotation(size, [shape for each in pairs for shape in _shapes(*each, size)])
+        if file_stamp(self.path) != self.stamp:
+            raise MaskError(self.path, "has changed since it was read; start again")
+        if self.shares_id:
+            raise ValueError("another picture has the same id")
+        parts = []
+        with open_ordinary(self.path) as file:
+            for start, length in np.frombuffer(self.spans, np.int64).reshape(-1, 2).tolist():
+                file.seek(start)
+                parts.append(json.loads(file.read(length)))
+        outlines = (each.get("segmentation") for each in parts)
+        sizes = [self.size, *(x["size"][::-1] for x in outlines if x and isinstance(x, dict))]
+        size = next(filter(None, (shapes.stated_size(*each) for each in sizes)), None)
+        pairs = zip(self.labels, parts, strict=True)
+        return Annotation(size, [shape for each in pairs for shape in _shapes(*each, size)])
 
 
 def index_coco(path: Path) -> tuple[list[CocoRecord], set[str]]:
@@ -78,11 +75,13 @@ def index_coco(path: Path) -> tuple[list[CocoRecord], set[str]]:
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise UnicodeError
         sections, parsed = _sections(data)
-        names = {
-            _key(each.get("id")): str(each.get("name", each.get("id")))
-            for each in json.loads(_original(sections.categories, data, parsed)) or ()
-            if isinstance(each, dict)
-        }
+
+        def objects(items: list[msgspec.Raw]) -> Iterator[dict[str, Any]]:
+            found = (json.loads(data[at : at + len(raw)]) for raw, at in _placed(items, parsed))
+            return (each for each in found if isinstance(each, dict))
+
+        listed = objects(sections.categories) if isinstance(sections.categories, list) else ()
+        names = {_key(x.get("id")): str(x.get("name", x.get("id"))) for x in listed}
         labels, spans = defaultdict[str, list[str]](list), defaultdict[str, list[int]](list)
         decoder = msgspec.json.Decoder(_Owners)
         for raw, start in _placed(sections.annotations, parsed):
@@ -91,25 +90,14 @@ def index_coco(path: Path) -> tuple[list[CocoRecord], set[str]]:
                 image, category = _key(owners.image_id), _key(owners.category_id)
                 labels[image].append(names.get(category, category))
                 spans[image] += start, len(raw)
-        images = defaultdict[str, list[dict[str, Any]]](list)
-        for raw, start in _placed(sections.images, parsed):
-            fields = json.loads(data[start : start + len(raw)])
-            if isinstance(fields, dict) and isinstance(fields.get("file_name"), str):
-                images[_key(fields.get("id"))].append(fields)
-    records = [
-        CocoRecord(
-            path,
-            stamp,
-            name,
-            (fields.get("width"), fields.get("height")),
-            tuple(labels[key]),
-            np.array(spans[key], np.int64).tobytes(),
-            shares_id=len(named) > 1,
-        )
-        for key, same in images.items()
-        for named in [{each["file_name"]: each for each in same}]
-        for name, fields in named.items()
-    ]
+        images = defaultdict[str, dict[str, tuple[Any, Any]]](dict)
+        for each in objects(sections.images):
+            if isinstance(name := each.get("file_name"), str):
+                images[_key(each.get("id"))][name] = each.get("width"), each.get("height")
+    records = []
+    for key, sizes in images.items():
+        own = tuple(labels[key]), np.array(spans[key], np.int64).tobytes()
+        records += [CocoRecord(path, stamp, x, sizes[x], *own, len(sizes) > 1) for x in sizes]
     return records, set(names.values())
 
 
@@ -118,8 +106,6 @@ def _sections(data: bytes) -> tuple[_Sections, bytes]:
     start = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
     try:
         return msgspec.json.decode(memoryview(data)[start:], type=_Sections), data
-    except msgspec.ValidationError:
-        raise
     except msgspec.DecodeError:
         for word, stand_in in _STAND_INS:
             data = data.replace(word, stand_in)
@@ -133,11 +119,6 @@ def _placed(items: list[msgspec.Raw], data: bytes) -> Iterator[tuple[msgspec.Raw
         at = data.index(raw, at)
         yield raw, at
         at += len(raw)
-
-
-def _original(raw: msgspec.Raw, data: bytes, parsed: bytes) -> bytes:
-    start = parsed.find(raw)
-    return bytes(raw) if start < 0 else data[start : start + len(raw)]
 
 
 def _key(number: Any) -> str:

@@ -26,10 +26,9 @@ class CvatRecord:
     parts: tuple[tuple[str, dict[str, str]], ...]
 
     def read(self) -> Annotation:
-        with shapes.blaming(self.path, f"its record of {self.name} cannot be read"):
-            found = [replace(_shape(*x), layer=int(x[1].get("z_order", 0))) for x in self.parts]
-            found.sort(key=lambda shape: shape.layer)
-            return Annotation(shapes.stated_size(*self.size), found)
+        found = [replace(_shape(*x), layer=int(x[1].get("z_order", 0))) for x in self.parts]
+        found.sort(key=lambda shape: shape.layer)
+        return Annotation(shapes.stated_size(*self.size), found)
 
 
 def index_cvat(path: Path) -> tuple[list[CvatRecord], set[str]]:

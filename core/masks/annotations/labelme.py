@@ -17,11 +17,10 @@ _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
 
 def read_labelme(path: Path) -> Annotation:
-    with shapes.blaming(path, "cannot be read as LabelMe"):
-        fields = json.loads(shapes.read_bytes(path))
-        drawn = [each for each in fields["shapes"] if each.get("shape_type") not in _WITHOUT_AREA]
-        size = shapes.stated_size(fields.get("imageWidth"), fields.get("imageHeight"))
-        return Annotation(size, [_shape(each, path) for each in drawn])
+    fields = json.loads(shapes.read_bytes(path))
+    drawn = [each for each in fields["shapes"] if each.get("shape_type") not in _WITHOUT_AREA]
+    size = shapes.stated_size(fields.get("imageWidth"), fields.get("imageHeight"))
+    return Annotation(size, [_shape(each, path) for each in drawn])
 
 
 def _shape(fields: dict[str, Any], path: Path) -> Shape:

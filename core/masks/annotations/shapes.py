@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from core.base.arrays import Bools, Floats, Ints
-from core.base.errors import FileError, HmaxError, MaskError, os_cause
+from core.base.errors import FileError, HmaxError, MaskError, os_errors_as
 from core.base.files import open_ordinary
 from core.base.geometry import Size
 from core.data.class_matching import class_key, names_for
 from core.imaging.decoding import MOST_PIXELS
-from core.imaging.outline import winding_numbers
+from core.imaging.outline import filled
 from core.imaging.pictures import Picture
 from core.masks.files import fit, turned, upright
 from core.masks.mask import Mask, doubts_about, resized
@@ -161,13 +161,12 @@ def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
 def blaming(path: Path, what: str) -> Iterator[None]:
     """Turn whatever a malformed record causes into a `MaskError` that starts with `what`."""
     try:
-        yield
+        with os_errors_as(MaskError, path):
+            yield
     except FileError as error:  # Such as that of a picture within it.
         raise MaskError(error.path, error.cause) from error
     except HmaxError:
         raise
-    except OSError as error:
-        raise MaskError(path, f"could not be read: {os_cause(error)}") from error
     except UnicodeError as error:
         raise MaskError(path, "is not in the encoding UTF-8; save it in that") from error
     except KeyError as error:
@@ -213,25 +212,14 @@ def _drawn(shape: Shape, size: Size, canvas: Size) -> Bools:
     corners = shape.corners / size
     if np.abs(corners).max() > _FAR_OUTSIDE:
         raise ValueError("a shape lies far outside the picture")
-    if shape.pixels is None:
-        return _filled(corners * canvas, canvas)
+    if shape.pixels is None:  # As the tools fill it: a ring drawn in one stroke keeps its hole.
+        return filled(corners * canvas, *canvas, even_odd=True)
     left, top = (int(each) for each in shape.corners[0])
     whole = np.zeros(size[::-1], bool)
     within = whole[max(top, 0) :, max(left, 0) :]
     part = shape.pixels[max(-top, 0) :, max(-left, 0) :][: len(within), : within.shape[1]]
     within[: len(part), : part.shape[1]] = part
     return resized(whole, *canvas)
-
-
-def _filled(corners: Floats, canvas: Size) -> Bools:
-    """Even-odd, as the tools fill: a ring drawn in one stroke keeps its hole."""
-    # Only its own rectangle is worked on, since a picture may have hundreds.
-    ends = np.clip([np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))], 0, canvas)
-    (left, top), (right, bottom) = ends.astype(int).tolist()
-    turns = winding_numbers(corners - ends[0], right - left, bottom - top)
-    pixels = np.zeros(canvas[::-1], bool)
-    pixels[top:bottom, left:right] = turns & 1
-    return pixels
 
 
 def _is_hole(hole: Bools, pixels: Bools) -> bool:

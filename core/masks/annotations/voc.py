@@ -1,6 +1,5 @@
 """Pascal VOC: an XML file of boxes for each picture, and the names of its label maps' classes."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -9,6 +8,7 @@ from defusedxml.ElementTree import fromstring
 
 from core.masks.annotations import shapes
 from core.masks.annotations.shapes import Annotation, Shape
+from core.masks.readings import MapClass
 
 _NAME_FILES = ("labelmap.txt", "class_names.txt", "labels.txt", "classes.txt")
 _OWN_FOLDERS = ("VOC2007", "VOC2008", "VOC2009", "VOC2010", "VOC2011", "VOC2012")
@@ -20,15 +20,6 @@ _OWN_CLASSES = (
 _MOST_NAME_BYTES = 1_000_000
 
 
-@dataclass(frozen=True)
-class MapClass:
-    """A class of a label map: its number there, and its colour if a file gives one."""
-
-    name: str
-    number: int
-    colour: tuple[int, ...] | None = None
-
-
 def parse_xml(path: Path) -> Element:
     try:
         return fromstring(shapes.read_bytes(path))
@@ -37,14 +28,13 @@ def parse_xml(path: Path) -> Element:
 
 
 def read_voc(path: Path) -> Annotation:
-    with shapes.blaming(path, "cannot be read as Pascal VOC"):
-        root = parse_xml(path)
-        if root.tag != "annotation":
-            raise ValueError(f"it starts with <{root.tag}>, not <annotation>")
-        size = shapes.stated_size(root.findtext("size/width"), root.findtext("size/height"))
-        # MIT's LabelMe writes this format too, and keeps what was deleted.
-        kept = [x for x in root.iterfind("object") if x.findtext("deleted", "").strip() != "1"]
-        return Annotation(size, [_shape(each) for each in kept])
+    root = parse_xml(path)
+    if root.tag != "annotation":
+        raise ValueError(f"it starts with <{root.tag}>, not <annotation>")
+    size = shapes.stated_size(root.findtext("size/width"), root.findtext("size/height"))
+    # MIT's LabelMe writes this format too, and keeps what was deleted.
+    kept = [x for x in root.iterfind("object") if x.findtext("deleted", "").strip() != "1"]
+    return Annotation(size, [_shape(each) for each in kept])
 
 
 def _shape(element: Element) -> Shape:

@@ -1,10 +1,10 @@
 """Automatic outlines as masks: for an audit's pictures that lack one, or for a whole folder."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from core.base.errors import DatasetError, FileError, PathLike, PictureError, SaveError, UsageError
 from core.base.files import content_hash, make_folder, results_folder
@@ -12,6 +12,7 @@ from core.base.outputs import objection_to
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Skipped, list_pictures
+from core.data.notebook import Entry, Notebook
 from core.data.reviews import Review
 from core.imaging.decoding import reading
 from core.imaging.identity import Identity, found_in, keyed
@@ -21,9 +22,6 @@ from core.masks.automatic.outliner import AutomaticOutline, Outliner
 from core.masks.files import MASK, save_mask, source_of
 from core.masks.mask import Mask
 from core.masks.strays import look_like_masks
-
-if TYPE_CHECKING:
-    from core.data.notebook import Entry, Notebook
 
 NO_OBJECT = "It has no clear object, so it is left out. Click one in the review, or draw it."
 REJECTED = "Its automatic outline was rejected, so it is left out."
@@ -87,7 +85,7 @@ def outline_folder(
     masks_folder: PathLike,
     outliner: Outliner,
     *,
-    notebook: "Notebook | None" = None,
+    notebook: Notebook | None = None,
     replace: bool = False,
     progress: OnProgress = ignore_progress,
 ) -> OutlinedFolder:
@@ -101,7 +99,11 @@ def outline_folder(
     results_folder(masks_folder)
     noted = notebook.entries() if notebook else {}
     entries = keyed((Identity(key, entry.pixel_hash), entry) for key, entry in noted.items())
-    results = map_in_workers(_write, _jobs(targets), outliner, entries, replace, batch=2)
+    sharing: dict[str, list[Path]] = {}
+    for path, target in targets.items():
+        sharing.setdefault(os.path.normcase(target), []).append(path)
+    jobs = ((path, target, sharing[os.path.normcase(target)]) for path, target in targets.items())
+    results = map_in_workers(_write, jobs, outliner, entries, replace, batch=2)
     written = tuple(tracked(results, "Outlining the objects", len(targets), progress))
     return OutlinedFolder(written, skipped)
 
@@ -126,36 +128,28 @@ def mask_paths(
     return targets, listing.skipped
 
 
-def _jobs(targets: Mapping[Path, Path]) -> Iterator[tuple[Path, Path, Path | None]]:
-    """With each picture and its mask, any other picture that would get the same mask."""
-    sharing: dict[str, list[Path]] = {}
-    for picture, target in targets.items():
-        sharing.setdefault(os.path.normcase(target), []).append(picture)
-    for picture, target in targets.items():
-        rivals = (each for each in sharing[os.path.normcase(target)] if each != picture)
-        yield picture, target, next(rivals, None)
-
-
 def _write(
-    job: tuple[Path, Path, Path | None],
+    job: tuple[Path, Path, list[Path]],
     outliner: Outliner,
-    entries: "Mapping[str, Entry]",
+    entries: Mapping[str, Entry],
     replace: bool,
 ) -> WrittenMask:
-    path, target, rival = job
-    if rival:
-        clash = PictureError(path, f"would share a mask with {rival.name}; rename one of them")
-        return WrittenMask(path, None, "failed", error=clash)
+    """`job` is a picture, its mask file, and all the pictures that would get that file."""
+    path, target, sharing = job
     try:
+        if rival := next((each for each in sharing if each != path), None):
+            raise PictureError(path, f"would share a mask with {rival.name}; rename one of them")
         foreign = objection_to(target, MASK)
         if foreign and (replace or not look_like_masks([target])):
             raise SaveError(target, foreign)
-        if target.exists() and not replace and _is_for(target, path):
-            return WrittenMask(path, target, "kept")
+        if target.exists() and not replace:
+            with reading(path):  # A mask may say that it was made for another photo of that name.
+                if not (source := source_of(target)) or source == content_hash(path):
+                    return WrittenMask(path, target, "kept")
         picture = open_picture(path)
     except FileError as error:
         return WrittenMask(path, None, "failed", error=error)
-    outline, outcome, certainty = _chosen(picture, outliner, found_in(entries, picture))
+    outline, outcome, certainty = _chosen(picture, outliner, found_in(entries, picture) or Entry())
     if outline is None:
         try:
             target.unlink(missing_ok=True)
@@ -167,18 +161,12 @@ def _write(
     return WrittenMask(path, target, outcome, certainty)
 
 
-def _is_for(mask: Path, picture: Path) -> bool:
-    """False only where the mask says that it was made for another photo of that name."""
-    with reading(picture):
-        return not (source := source_of(mask)) or source == content_hash(picture)
-
-
 def _chosen(
-    picture: Picture, outliner: Outliner, entry: "Entry | None"
+    picture: Picture, outliner: Outliner, entry: Entry
 ) -> tuple[Outline | None, MaskOutcome, float | None]:
-    if entry and entry.outline:
+    if entry.outline:
         return entry.outline, "drawn", None
-    if entry and entry.review:
+    if entry.review:
         return entry.review.outline, "automatic" if entry.review.outline else "rejected", None
     found = outliner.outline(picture)
     return found.outline, "automatic" if found.outline else "no object", found.certainty

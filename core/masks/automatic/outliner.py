@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from core.base.arrays import Bools, Bytes, Floats
@@ -26,12 +27,10 @@ from core.masks.automatic.transformer import VisionTransformer, check_weights
 MODEL = "facebook/dinov2-small"
 ABOUT_MODEL = "DINOv2 small (88 MB, Apache 2.0 licence)"
 
-Bounds = tuple[float, float, float, float]
-"""(left, top, right, bottom), as fractions of the picture."""
-
 _CACHE_VERSION = 1
 """Renumber this whenever the same weights and pixels give other `Patches`."""
-_WHOLE: Bounds = (0.0, 0.0, 1.0, 1.0)
+_WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])
+"""Within this module, a box is its two corners: [[left, top], [right, bottom]]."""
 _LONGEST = 400
 """Pixels at which edges are found."""
 _SMALL = 0.3
@@ -102,7 +101,7 @@ class Outliner:
         pointed_at = any(click.on_object for click in clicks)
         if not first.pixels.any() or not (pointed_at or first.clear):
             return AutomaticOutline()
-        best, region = first, _around([first.box, *((c.x, c.y) * 2 for c in clicks)], _MARGIN)
+        best, region = first, _around([*first.box, *((c.x, c.y) for c in clicks)], _MARGIN)
         if _area(region) < _SMALL:
             closer = self._look(picture, region, clicks, only_clicked)
             if closer.clear and 0.4 < closer.area / first.area < 1.6:  # Else it saw something else.
@@ -110,13 +109,13 @@ class Outliner:
         certainty = segmentation.certainty(first.patches, first.pixels)
         return AutomaticOutline(certainty, best.outline().to_json())
 
-    def refine_boxes(self, picture: Picture, boxes: Iterable[Bounds]) -> Outline:
-        """The object within each box. A box in which too little is found stays as it is."""
+    def refine_boxes(self, picture: Picture, boxes: Iterable[Sequence[float]]) -> Outline:
+        """The object within each of `Mask.boxes`. One in which too little is found stays a box."""
         outlines = []
         for box in boxes:
-            outline, inside = Outline.box(*box), _clipped(box)
+            outline, inside = Outline.box(*box), np.sort(np.reshape(box, (2, 2)), axis=0).clip(0, 1)
             if _area(inside) > 0:
-                found = self._look(picture, _around([inside], _BOX_MARGIN), within=inside)
+                found = self._look(picture, _around(inside, _BOX_MARGIN), within=inside)
                 if found.pixels.any() and _area(found.box) > _LEAST_SPAN * _area(inside):
                     outline = found.outline()
             outlines.append(outline)
@@ -125,21 +124,19 @@ class Outliner:
     def _look(
         self,
         picture: Picture,
-        region: Bounds,
+        region: Floats,
         clicks: Sequence[Click] = (),
         only_clicked: bool = False,
-        within: Bounds | None = None,
+        within: Floats | None = None,
     ) -> "_RegionFinding":
-        rgb, (left, top, right, bottom) = _cropped(picture.rgba, region), region
-        width, height = right - left, bottom - top
-        local = [replace(c, x=(c.x - left) / width, y=(c.y - top) / height) for c in clicks]
+        rgb, start, extent = _cropped(picture.rgba, region), region[0], region[1] - region[0]
+        (left, top), (width, height) = start.tolist(), extent.tolist()
+        local = [Click((c.x - left) / width, (c.y - top) / height, c.on_object) for c in clicks]
         grid, allowed = self._patches(rgb), None
-        if within:
-            corners = (np.reshape(within, (2, 2)) - (left, top)) / (width, height)
-            allowed = Outline.box(*corners.ravel()).rasterise(rgb.shape[1], rgb.shape[0])
-        return _RegionFinding(
-            region, grid, segmentation.segment(rgb, grid, local, allowed, only_clicked)
-        )
+        if within is not None:
+            allowed = Outline.box(*((within - start) / extent).ravel()).rasterise(*rgb.shape[1::-1])
+        pixels = segmentation.segment(rgb, grid, local, allowed, only_clicked)
+        return _RegionFinding(region, grid, pixels)
 
     def _patches(self, rgb: Bytes) -> patches.Patches:
         if self.rough:
@@ -164,7 +161,7 @@ def _transformer(outliner: Outliner) -> VisionTransformer:
 class _RegionFinding:
     """What was found in one region of a picture."""
 
-    region: Bounds
+    region: Floats
     patches: patches.Patches
     pixels: Bools
 
@@ -177,46 +174,41 @@ class _RegionFinding:
         return float(self.pixels.mean()) * _area(self.region)
 
     @property
-    def box(self) -> Bounds:
-        rows, columns = np.nonzero(self.pixels)
-        corners = np.array([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]])
-        return _clipped(self._in_picture(corners).ravel())
+    def box(self) -> Floats:
+        corners = np.argwhere(self.pixels)[:, ::-1]
+        return self._in_picture(np.array([corners.min(axis=0), corners.max(axis=0) + 1]))
 
     def outline(self) -> Outline:
-        polygons = [
+        polygons = (
             np.array(each) * self.pixels.shape[::-1] for each in trace(self.pixels).polygons
-        ]
+        )
         return Outline(self._in_picture(_simplified(each)).round(4).tolist() for each in polygons)
 
     def _in_picture(self, points: Floats) -> Floats:
-        start, end = np.reshape(self.region, (2, 2))
+        start, end = self.region
         return np.asarray(start + points / self.pixels.shape[::-1] * (end - start))
 
 
-def _cropped(rgba: Bytes, region: Bounds) -> Bytes:
+def _cropped(rgba: Bytes, region: Floats) -> Bytes:
     """RGB on mid-grey. A small picture is enlarged, so that edges are judged at one scale."""
     picture = Image.fromarray(rgba)
-    left, top, right, bottom = np.multiply(region, picture.size * 2).tolist()
+    (left, top), (right, bottom) = (region * picture.size).tolist()
     scale = _LONGEST / max(right - left, bottom - top)
     size = (max(round((right - left) * scale), 8), max(round((bottom - top) * scale), 8))
     part = picture.resize(size, Image.Resampling.BICUBIC, (left, top, right, bottom))
     return np.asarray(Image.alpha_composite(Image.new("RGBA", size, "grey"), part).convert("RGB"))
 
 
-def _around(boxes: Sequence[Sequence[float]], margin: float) -> Bounds:
+def _around(points: ArrayLike, margin: float) -> Floats:
     """With a margin, and widened to a grid, so that a small change still hits the cache."""
-    start, end = np.min(boxes, axis=0)[:2], np.max(boxes, axis=0)[2:]
+    start, end = np.min(points, axis=0), np.max(points, axis=0)
     reach = margin * (end - start) + 0.005
-    return _clipped([*np.floor((start - reach) * 32) / 32, *np.ceil((end + reach) * 32) / 32])
+    steps = np.floor((start - reach) * 32), np.ceil((end + reach) * 32)
+    return np.asarray(np.clip(steps, 0, 32) / 32)
 
 
-def _clipped(box: Iterable[float]) -> Bounds:
-    x0, y0, x1, y1 = (min(max(float(each), 0.0), 1.0) for each in box)
-    return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
-
-
-def _area(box: Bounds) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
+def _area(box: Floats) -> float:
+    return float(np.prod(box[1] - box[0]))
 
 
 def _simplified(polygon: Floats) -> Floats:

@@ -62,11 +62,12 @@ def from_attention(tokens: Floats, attention: Floats, grid: tuple[int, int]) -> 
     Attention picks out an object's telling parts. Averaging it over patches that are alike spreads
     it to the whole object, and evens out the stray patches that DINOv2 uses as scratch space.
     """
-    tokens = _unit(tokens)
-    relative = attention / attention.mean(axis=1, keepdims=True)
-    spread = _among_alike(tokens, np.log(relative + _LEAST_ATTENTION).mean(axis=0))
+    tokens, relative = _unit(tokens), attention / attention.mean(axis=1, keepdims=True)
+    likeness = tokens @ tokens.T
+    weights = np.exp((likeness - 1) / _TEMPERATURE)
+    spread = weights @ np.log(relative + _LEAST_ATTENTION).mean(axis=0) / weights.sum(axis=1)
     odds = _STEEPNESS * (spread - _EVEN_ODDS)
-    return Patches(odds.reshape(grid), _shortened(tokens).reshape(*grid, -1))
+    return Patches(odds.reshape(grid), _embedding(likeness).reshape(*grid, -1))
 
 
 def from_colours(rgb: Bytes) -> Patches:
@@ -75,7 +76,7 @@ def from_colours(rgb: Bytes) -> Patches:
     looks = _looks(rgb, grid)
     squares = (looks**2).sum(axis=1)
     distances = np.sqrt((squares[:, None] + squares - 2 * looks @ looks.T).clip(0))
-    tokens = _unit(_embedding(np.exp(-distances / (distances.mean() + 0.02))))
+    tokens = _embedding(np.exp(-distances / (distances.mean() + 0.02)))
     unlike = np.sort(distances[:, border(grid).ravel()], axis=1)[:, :_NEAREST].mean(axis=1)
     unlike = np.log(unlike + 0.03)
     across, down = np.meshgrid(*(np.linspace(-1, 1, side) for side in grid[::-1]))
@@ -105,22 +106,12 @@ def _looks(rgb: Bytes, grid: tuple[int, int]) -> Floats:
     return np.asarray(means.reshape(len(planes), -1).T)
 
 
-def _among_alike(tokens: Floats, values: Floats) -> Floats:
-    weights = np.exp((tokens @ tokens.T - 1) / _TEMPERATURE)
-    return np.asarray(weights @ values / weights.sum(axis=1))
-
-
-def _shortened(tokens: Floats) -> Floats:
-    """An eighth of the size for the cache, with much the same dot products."""
-    return _unit(_embedding(tokens @ tokens.T))
-
-
 def _embedding(products: Floats) -> Floats:
-    """Short vectors with about these dot products, by a randomised eigendecomposition."""
+    """Unit vectors, short enough to cache, with about these dot products: by random probes."""
     probes = np.random.default_rng(0).normal(size=(len(products), _CHANNELS)).astype(np.float32)
     basis = np.linalg.qr(products @ probes)[0]
     values, vectors = np.linalg.eigh(basis.T @ products @ basis)
-    return np.asarray(basis @ vectors * np.sqrt(values.clip(0)))
+    return _unit(basis @ vectors * np.sqrt(values.clip(0)))
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -244,5 +244,5 @@ def test_a_locked_file_is_not_mistaken_for_a_damaged_one(path, monkeypatch):
 
 @pytest.mark.parametrize("x", ["NaN", "Infinity"])
 def test_a_stored_click_must_be_somewhere(x):
-    with pytest.raises(UsageError, match="not a review"):
+    with pytest.raises(UsageError, match="clicks"):
         Review.from_json(f'{{"polygons": null, "clicks": [[{x}, 0, true]], "rough": false}}')
