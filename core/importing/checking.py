@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from core.base.arrays import Bools, Floats, Ints
 from core.base.errors import DatasetError, PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.data.class_matching import candidate_classes
-from core.data.datasets import interleaved, natural_key
+from core.data.datasets import Dataset, interleaved, natural_key
 from core.data.folder_names import composed
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
@@ -52,6 +53,9 @@ class PreprocessingTrial:
     def probability(self) -> float:
         return float(self.probabilities.mean())
 
+    def scales_as(self, other: Preprocessing) -> bool:
+        return with_scaling(other, self.preprocessing) == other
+
     def beats(
         self, other: "PreprocessingTrial", errors: float = _CLEAR_ERRORS, least: float = _LEAST_GAIN
     ) -> bool:
@@ -82,6 +86,10 @@ class PreprocessingCheck:
     failures: tuple[PictureError, ...]
     order: tuple[str, ...] | None = None
     """The classes' names in another order, if that clearly fits the network's answers better."""
+    folder_names: tuple[str, ...] | None = None
+    """The names that nameless classes took from the folders."""
+    example: Path | None = None
+    """One of the pictures."""
 
     @property
     def best(self) -> PreprocessingTrial:
@@ -91,9 +99,8 @@ class PreprocessingCheck:
     def conclusive(self) -> bool:
         """Whether the best is clearly better than guessing, with the classes as they are named."""
         error = math.sqrt(self.chance * (1 - self.chance) / self.pictures)
-        return (
-            not self.order and self.best.right / self.pictures > self.chance + _CLEAR_ERRORS * error
-        )
+        lead = self.best.right / self.pictures - self.chance
+        return not self.order and lead > _CLEAR_ERRORS * error
 
     @property
     def rejects_current(self) -> bool:
@@ -108,9 +115,13 @@ class PreprocessingCheck:
     @property
     def rivals(self) -> list[str]:
         """The other scalings that these pictures cannot tell from the proposed one."""
-        own = self.proposed.preprocessing
         alike = (each for each in self.trials if not self.proposed.tells_from(each))
-        return [each.name for each in alike if with_scaling(own, each.preprocessing) != own]
+        return [each.name for each in alike if not each.scales_as(self.proposed.preprocessing)]
+
+    @property
+    def assumed(self) -> bool:
+        """Whether the proposed scaling is only the most usual of several that would do."""
+        return bool(self.rivals) and not self.current
 
     def conclusion(self, by_hand: str = "give --preset") -> str:
         best = self.proposed
@@ -133,30 +144,31 @@ class PreprocessingCheck:
         return text
 
     def _as_stated(self) -> list[PreprocessingTrial]:
-        own = self.current and self.current.preprocessing
-        return [
-            each for each in self.trials if own and own == with_scaling(own, each.preprocessing)
-        ]
+        own = self.current
+        return [each for each in self.trials if own and each.scales_as(own.preprocessing)]
 
 
 def check_preprocessing(
-    model: Model, folder: PathLike, progress: OnProgress = ignore_progress
+    model: Model,
+    folder: PathLike,
+    progress: OnProgress = ignore_progress,
+    *,
+    named: bool = True,
+    scaled: bool = True,
+    framed: bool = True,
 ) -> PreprocessingCheck:
     """Try an imported model on a folder that holds a folder for each of some of its classes.
 
-    A folder such as "chair" stands for every kind of chair that the model knows.
+    A folder such as "chair" stands for every kind of chair that the model knows. Unless `named`,
+    the folders may name the classes; unless `scaled`, the model's own scaling is a stand-in; and
+    unless `framed`, crops are tried.
     """
-    return check_on_folder(model, folder, True, True, progress)
-
-
-def check_on_folder(
-    model: Model, folder: PathLike, scaled: bool, framed: bool, progress: OnProgress
-) -> PreprocessingCheck:
-    """Unless `scaled`, the model's own scaling is a stand-in. Unless `framed`, crops are tried."""
-    network, classes = model.network, model.task().classes
+    network, task = model.network, model.task()
     if not isinstance(network, OnnxNetwork):
         raise UsageError(f"only an imported network has preprocessing, not {network.describe()}")
     dataset = scan_dataset(folder, least_classes=1)
+    names = None if named else _folder_names(dataset, len(task.classes))
+    task = replace(task, classes=(classes := names or task.classes))
     meant = {name: candidate_classes(name, classes) for name in dataset.classes}
     most = int(np.clip(4 * sum(map(bool, meant.values())), MOST_PICTURES, 2 * MOST_PICTURES))
     samples = interleaved((each for each in dataset.samples if meant[each.label]), most)
@@ -169,7 +181,7 @@ def check_on_folder(
         each = replace(with_scaling(own, scaling), bgr=scaling.bgr != flipped)
         settings.setdefault(describe_scaling(each, channels), each)
     wanted = {sample.path: np.isin(classes, meant[sample.label]) for sample in samples}
-    trials, failures = _trials(network, model.task(), settings, wanted, progress)
+    trials, failures = _trials(network, task, settings, wanted, progress)
     truths = np.array(list(wanted.values()))
     check = PreprocessingCheck(
         trials=_ranked(trials, scaled),
@@ -179,21 +191,21 @@ def check_on_folder(
         unmatched=tuple(name for name in meant if not meant[name]),
         failures=failures,
         order=_better_order(classes, np.array([trial.answers for trial in trials]), truths),
+        folder_names=names,
+        example=next(iter(wanted)),
     )
     if framed or not check.conclusive:
         return check
     start = check.proposed
     crops = (replace(start.preprocessing, crop=crop) for crop in CROPS if crop != own.crop)
     settings = {f"{start.name}, {describe_framing(each)}": each for each in crops}
-    trials = _trials(network, model.task(), settings, wanted, progress)[0] + trials
-    return replace(
-        check, trials=_ranked(sorted(trials, key=lambda trial: trial is not start), scaled)
-    )
+    cropped = _trials(network, task, settings, wanted, progress)[0]
+    others = (trial for trial in trials if trial is not start)
+    return replace(check, trials=_ranked([start, *cropped, *others], scaled))
 
 
-def folder_names(folder: PathLike, count: int) -> tuple[str, ...] | None:
+def _folder_names(dataset: Dataset, count: int) -> tuple[str, ...] | None:
     """If there are `count` classes: their names, in the order of torchvision's `ImageFolder`."""
-    dataset = scan_dataset(folder, least_classes=1)
     stored = {
         s.label: part for s in dataset.samples for part in s.path.parts if composed(part) == s.label
     }
@@ -231,12 +243,11 @@ def _trials(
 
 def _shares(model: Model, image: Floats) -> Floats:
     """(class,) probabilities. The labels of a multi-label task compete here too."""
+    task = model.task()
     try:
-        scores = model.task().class_scores(model.features(image)) / model.task().temperature
+        return np.asarray(softmax(task.class_scores(model.features(image)) / task.temperature))
     except UsageError:  # Values 255 times too large overflow some networks.
-        return np.zeros(len(model.task().classes))
-    odds = np.exp(scores - scores.max())
-    return np.asarray(odds / odds.sum())
+        return np.zeros(len(task.classes))
 
 
 def _ranked(

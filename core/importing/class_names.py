@@ -47,7 +47,10 @@ class UnclearOrderError(UsageError):
 
 
 def read_class_names(
-    source: PathLike, progress: OnProgress = ignore_progress, order: str | None = None
+    source: PathLike,
+    count: int | None = None,
+    order: str | None = None,
+    progress: OnProgress = ignore_progress,
 ) -> tuple[str, ...]:
     """From a file, or from the config.json of a hub model or its folder. Raises `LabelsError`."""
     source = hub.model_folder(source, [hub.CONFIG], progress=progress)
@@ -56,7 +59,8 @@ def read_class_names(
     if guessed:
         raise LabelsError(source, "is in an encoding that can only be guessed; save it as UTF-8")
     try:
-        return parse_class_names(text, order)
+        names = parse_class_names(text, order)
+        return names if count is None else fitted_names(names, count)
     except UsageError as error:
         raise LabelsError(source, str(error)) from error
     except (ValueError, RecursionError) as error:  # A number or a nesting past Python's limit.
@@ -78,10 +82,8 @@ def parse_class_names(text: str, order: str | None = None) -> tuple[str, ...]:
         return distinct_names(map(_unquoted, lines))
     lines, numbers = lines[-len(numbered) :], [number for number, _ in numbered]
     if order == "lines":
-        whole = not any(
-            re.match(r"\d+ *[,;:\t|=]|\D", line) for line in lines
-        )  # As folders' names.
-        return distinct_names(lines if whole else (name for _, name in numbered))
+        as_folders = not any(re.match(r"\d+ *[,;:\t|=]|\D", line) for line in lines)
+        return distinct_names(lines if as_folders else (name for _, name in numbered))
     as_text = lines[0][0].isdecimal() and sorted(lines) == lines
     late = next((n for n in range(1, len(lines)) if numbers[n] < numbers[n - 1]), None)
     if as_text and late and order != "numbers":

@@ -8,8 +8,8 @@ from onnx import TensorProto
 
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signature import only_input
+from core.families.onnx.wiring import MOVES, QUANTISERS, Wiring
 from core.importing.presets import PRESETS, three
-from core.importing.wiring import MOVES, QUANTISERS, Wiring
 
 EIGHT_BITS: dict[int, int] = {TensorProto.UINT8: 0, TensorProto.INT8: -128}
 """The lowest value of each."""
@@ -23,7 +23,7 @@ _MOST_STEPS = 24
 def fit_input(proto: onnx.ModelProto) -> Preprocessing | None:
     """Give the input its colours, and a type that we can feed. Returns any scaling shown."""
     given = only_input(proto)
-    wiring, tensor = Wiring(proto, given.name), given.type.tensor_type
+    wiring, tensor = Wiring(proto), given.type.tensor_type
     steps, name = list[onnx.NodeProto](), given.name
     while len(steps) < _MOST_STEPS and len(wiring.readers[name]) == 1:
         steps.append(node := wiring.readers[name][0])
@@ -62,18 +62,16 @@ def _take_bytes(
         offset = float(0 if zero is None else zero.flat[0]) - lowest
         scaling = _quantised(step.item(), offset)
         if first.op_type == "DequantizeLinear":
-            source, output = first.input[0], first.output[0]
             wiring.graph.node.remove(first)
-            wiring.add("Mul", f"{output}:shifted", step.item(), output=output)
-            wiring.add("Sub", source, offset, output=f"{output}:shifted")
+            shifted = wiring.add("Sub", first.input[0], offset)
+            wiring.add("Mul", shifted, step.item(), output=first.output[0])
             tensor.elem_type = TensorProto.FLOAT
             wiring.graph.ClearField("value_info")
             return scaling
     if lowest:
         name, given.name = given.name, f"{given.name}:bytes"
-        wiring.add("Cast", f"{name}:whole", output=name, to=TensorProto.INT8)
-        wiring.add("Add", f"{name}:float", float(lowest), output=f"{name}:whole")
-        wiring.add("Cast", given.name, output=f"{name}:float", to=TensorProto.FLOAT)
+        whole = wiring.add("Add", wiring.add("Cast", given.name, to=TensorProto.FLOAT), lowest)
+        wiring.add("Cast", whole, output=name, to=TensorProto.INT8)
         tensor.elem_type = TensorProto.UINT8
     return scaling
 

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import onnx
 import onnx.inliner
 
-from core.base.errors import FileError, PathLike, UsageError, WorkerError
+from core.base.errors import FileError, UsageError, WorkerError
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.base.worker_pool import OwnProcess
-from core.data.tables import LabelsError
 from core.families.onnx.building import build_network, classifier_model
 from core.families.onnx.metadata import write_metadata
 from core.families.onnx.network import OnnxNetwork
@@ -21,12 +19,11 @@ from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signature import (
     GraphError,
     PictureInput,
-    keep_ends,
     only_input,
     picture_input,
 )
+from core.families.onnx.wiring import keep_ends
 from core.imaging.resizing import LINEAR, Resizing
-from core.importing import class_names
 from core.importing.configs import Framing, Stated, from_metadata
 from core.importing.inputs import EIGHT_BITS, fit_input
 from core.importing.onnx_files import check_limits
@@ -62,33 +59,14 @@ class OpenedNetwork:
         """Instant, as long as the size stays."""
         if self.takes_bytes and preprocessing.gain < 100:
             raise UsageError("the network takes whole numbers up to 255; use the preset bytes")
-        network = self.network.with_preprocessing(preprocessing)
-        model = classifier_model(network, labels or self.stated.labels)
         if multi_label and self.stated.multi_label is False:
             raise UsageError("the network's classes exclude each other, so it is not multi-label")
-        multi_label = multi_label or bool(self.stated.multi_label)
-        temperature = self.stated.temperature or 1.0
-        return model.with_task(
-            replace(model.task(), multi_label=multi_label, temperature=temperature)
+        return classifier_model(
+            self.network.with_preprocessing(preprocessing),
+            labels or self.stated.labels,
+            multi_label or bool(self.stated.multi_label),
+            self.stated.temperature or 1.0,
         )
-
-    def fitted_labels(
-        self,
-        labels: PathLike | Sequence[str],
-        progress: OnProgress = ignore_progress,
-        order: str | None = None,
-    ) -> tuple[str, ...]:
-        """A name for each class, from a list, a file or a hub model."""
-        count = self.network.class_count
-        try:
-            if isinstance(labels, str | os.PathLike):
-                names = class_names.read_class_names(labels, progress, order)
-                return class_names.fitted_names(names, count)
-            return class_names.fitted_names(class_names.distinct_names(labels), count)
-        except UsageError as error:
-            if isinstance(labels, str | os.PathLike):
-                raise LabelsError(labels, str(error)) from error
-            raise UsageError(f"the list of labels {error}") from error
 
 
 def open_network(
@@ -129,30 +107,23 @@ def _try(source: NetworkSource, choices: Choices) -> OpenedNetwork:
     check_limits(proto, size)
 
     preprocessing = choices.applied(_preprocessing(stated, picture, size))
-    noise = np.random.default_rng(0).random(
-        preprocessing.spec(*size, picture.channels).shape, np.float32
-    )
     count = len(stated.labels or ()) or stated.class_count
     ours = stated.temperature and any(each.name == "logits" for each in proto.graph.output)
     output = choices.output or ("logits" if ours else None)
-    scores = cut_at_logits(proto, picture, preprocessing.apply(noise), output, count)
-    if source.stated.class_count not in (None, len(scores.values)) and not source.config:
+    scores = cut_at_logits(proto, preprocessing, output, count)
+    if source.stated.class_count not in (None, scores.class_count) and not source.config:
         stated = own  # The configs beside it are another network's.
         preprocessing = choices.applied(_preprocessing(stated, picture, size))
     if not source.own_file:
         write_metadata(proto, (), preprocessing)
     network = build_network(proto, preprocessing, source.name)
 
-    labels, lone = scores.labels or stated.labels, len(scores.values) == 1
-    labels = (
-        (absence(labels[0], labels), *labels) if lone and labels and len(labels) == 1 else labels
-    )
-    if not labels or len(labels) != network.class_count:
-        labels = source.names_beside(network.class_count)
-    multi_label = stated.multi_label if scores.multi_label is None else scores.multi_label
-    classifier_model(network, labels).explain(noise).totals  # noqa: B018 - the way back runs too.
-    stated = replace(stated, labels=labels, multi_label=multi_label)
-    return OpenedNetwork(network, stated, any_size, takes_bytes)
+    labels = (stated := scores | stated).labels or ()
+    if len(labels) == scores.class_count == 1:
+        labels = (absence(labels[0], labels), *labels)
+    count = network.class_count
+    fitting = labels if len(labels) == count else source.names_beside(count)
+    return OpenedNetwork(network, replace(stated, labels=fitting), any_size, takes_bytes)
 
 
 def _preprocessing(stated: Stated, picture: PictureInput, size: tuple[int, int]) -> Preprocessing:

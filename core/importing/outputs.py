@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
 from onnx import TensorProto
 
 from core.base.arrays import Floats
-from core.base.onnx_sessions import GraphSession
-from core.families.onnx.signature import GraphError, PictureInput
-from core.families.onnx.translation import with_outputs
+from core.families.onnx.passes import LEAST_PROBABILITY
+from core.families.onnx.preprocessing import Preprocessing
+from core.families.onnx.signature import GraphError, picture_input
+from core.families.onnx.wiring import MOVES, QUANTISERS, Wiring
 from core.importing.class_names import distinct_names
-from core.importing.wiring import MOVES, QUANTISERS, Wiring
+from core.importing.configs import Stated
 
 _SIGMOIDS = {"Sigmoid", "QLinearSigmoid"}
 _SQUASHES = {"Softmax", "LogSoftmax", "QLinearSoftmax", *_SIGMOIDS}
@@ -27,7 +27,7 @@ _MIXING |= {"Slice", "Split", "ReduceMean", "GlobalAveragePool", "GlobalMaxPool"
 _LINEAR = {"Gemm", "MatMul", "Conv", "QGemm", "QLinearMatMul", "QLinearConv", "QLinearAdd"}
 _AFTER_LINEAR = MOVES | QUANTISERS | {"Add", "Mul", "Div"}
 _NO_SCORES = re.compile("embed|feat|hidden|pool|latent|aux", re.IGNORECASE)
-_LEAST_PROBABILITY = 1e-30
+_RUNTIME_JARGON = re.compile(r"\[ONNXRuntimeError\] : \d+ : \w+ : |\S+\.(cc|h):\d+ .*?\) ")
 
 
 class UnclearOutputError(GraphError):
@@ -42,8 +42,7 @@ class UnclearOutputError(GraphError):
         return f"has several outputs that could be class scores ({each}); choose one with --output"
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(NamedTuple):
     """The numbers for each class that lie at or beneath one output."""
 
     output: str
@@ -51,27 +50,21 @@ class Scores:
     values: Floats
     squash: onnx.NodeProto | None
     """The softmax or sigmoid that reads them."""
-    multi_label: bool | None = None
-    """None for bare logits, which could be either."""
-    labels: tuple[str, ...] | None = None
 
 
 def cut_at_logits(
-    proto: onnx.ModelProto,
-    picture: PictureInput,
-    planes: Floats,
-    wanted: str | None,
-    count: int | None,
-) -> Scores:
-    """Make the logits the graph's only output. `count` is the number of classes, if it is known."""
-    wiring, outputs = Wiring(proto, picture.name), [each.name for each in proto.graph.output]
+    proto: onnx.ModelProto, preprocessing: Preprocessing, wanted: str | None, count: int | None
+) -> Stated:
+    """Make the logits the graph's only output, and say what it shows of the classes.
+
+    `count` is their number, if that is known.
+    """
+    wiring, outputs = Wiring(proto), [each.name for each in proto.graph.output]
     if wanted is not None and wanted not in outputs:
         raise GraphError(f"has no output {wanted!r}; choose from {', '.join(outputs)}")
-    chains = {name: _chain(name, wiring) for name in outputs}
-    values = _run(proto, picture, planes, [name for chain in chains.values() for name in chain])
-    found = [
-        each for name in outputs if (each := _scores(chains[name], wiring, values, picture.batch))
-    ]
+    chains, batch = [_chain(name, wiring) for name in outputs], picture_input(proto).batch
+    values = _run(proto, preprocessing, sorted(set[str]().union(*chains)))
+    found = [each for chain in chains if (each := _scores(chain, wiring, values, batch))]
     named = {each.tensor for each in found if wanted in (None, each.output)}
     # An output of logits is read as the file's own softmax or sigmoid of them is.
     found = sorted((each for each in found if each.tensor in named), key=lambda s: bool(s.squash))
@@ -88,8 +81,8 @@ def cut_at_logits(
     zipped = (wiring.makers.get(each.output) for each in found if each.tensor == chosen.tensor)
     lists = [node.attribute[0] for node in zipped if node and node.op_type == "ZipMap"]
     labels = lists and distinct_names([s.decode() for s in lists[0].strings] or lists[0].ints)
-    multi_label = len(chosen.values) > 1 and independent
-    return Scores(chosen.output, logits, chosen.values, chosen.squash, multi_label, labels or None)
+    count = len(chosen.values)
+    return Stated(labels=labels or None, class_count=count, multi_label=count > 1 and independent)
 
 
 def _chain(output: str, wiring: Wiring) -> list[str]:
@@ -111,35 +104,23 @@ def _squashed(node: onnx.NodeProto, wiring: Wiring) -> str | None:
     if node.op_type in _SQUASHES:
         return str(node.input[0])
     powers, total = (wiring.makers.get(name) for name in [*node.input, "", ""][:2])
-    if (
-        node.op_type == "Div"
-        and powers
-        and total
-        and (powers.op_type, total.op_type) == ("Exp", "ReduceSum")
-    ):
+    kinds = [each and each.op_type for each in (node, powers, total)]
+    if powers and kinds == ["Div", "Exp", "ReduceSum"]:
         shift = wiring.makers.get(powers.input[0])
         peak = wiring.makers.get(shift.input[1]) if shift and shift.op_type == "Sub" else None
         return str((shift if shift and peak and peak.op_type == "ReduceMax" else powers).input[0])
     return None
 
 
-def _run(
-    proto: onnx.ModelProto, picture: PictureInput, planes: Floats, names: list[str]
-) -> dict[str, Any]:
-    names = list(dict.fromkeys(names))
+def _run(proto: onnx.ModelProto, preprocessing: Preprocessing, names: list[str]) -> dict[str, Any]:
+    picture = picture_input(proto)
     try:
-        session = GraphSession(with_outputs(proto, names), optimised=False)
-        return dict(
-            zip(names, session.run(names, {picture.name: picture.arranged(planes)}), strict=True)
-        )
+        return picture.trace(proto, preprocessing, names)
     except (MemoryError, ImportError):
         raise
     except Exception as error:  # onnxruntime's errors share no base of their own.
-        cause = re.sub(
-            r"\[ONNXRuntimeError\] : \d+ : \w+ : |\S+\.(cc|h):\d+ .*?\) ", "", str(error)
-        )
-        size = f"{planes.shape[2]}×{planes.shape[1]}"
-        cause = " ".join(cause.split())[:300]
+        cause = " ".join(_RUNTIME_JARGON.sub("", str(error)).split())[:300]
+        size = "{1}×{0}".format(*picture.size(preprocessing.size))
         raise GraphError(f"does not run in onnxruntime on a {size} picture ({cause})") from error
 
 
@@ -148,29 +129,22 @@ def _scores(
 ) -> Scores | None:
     """None where the output is no list of numbers, and is made of none."""
 
-    def listed(name: str) -> bool:
-        value = values[name]
+    def is_list(value: Any) -> bool:
         numbers = isinstance(value, np.ndarray) and value.dtype.kind in "fiu"
         return numbers and 0 < value.size // batch in (1, *value.shape)
 
-    nodes = [wiring.makers[name] for name in chain[:-1]]
-    squash = nodes[-1] if nodes and _squashed(nodes[-1], wiring) and listed(chain[-1]) else None
-    decided = [
-        n + 1 for n, node in enumerate(nodes) if node.op_type in _DECISIONS and listed(chain[n + 1])
-    ]
+    nodes, listed = [wiring.makers[n] for n in chain[:-1]], [is_list(values[n]) for n in chain]
+    squash = nodes[-1] if nodes and _squashed(nodes[-1], wiring) and listed[-1] else None
+    # The operator that reads each tensor of the chain, where that is a list.
+    readers = {n: node.op_type for n, node in enumerate(nodes, 1) if listed[n]}
+    decided = (n for n, reader in readers.items() if reader in _DECISIONS)
     place = len(nodes) if squash else max(decided, default=0)
-    while (
-        place < len(nodes)
-        and nodes[place].op_type in MOVES | {"QuantizeLinear"}
-        and listed(chain[place + 1])
-    ):
+    while readers.get(place + 1) in MOVES | {"QuantizeLinear"}:
         place += 1
-    name = chain[place]
-    if not listed(name) or not (
-        squash or values[name].dtype.kind == "f" or values[name].itemsize == 1
-    ):
+    found = values[name := chain[place]]
+    if not (listed[place] and (squash or found.dtype.kind == "f" or found.itemsize == 1)):
         return None
-    return Scores(chain[0], name, values[name].reshape(batch, -1)[0].astype(np.float64), squash)
+    return Scores(chain[0], name, found.reshape(batch, -1)[0].astype(np.float64), squash)
 
 
 def _choose(found: list[Scores], wiring: Wiring, count: int | None) -> Scores:
@@ -200,9 +174,8 @@ def _choose(found: list[Scores], wiring: Wiring, count: int | None) -> Scores:
 def _logits(scores: Scores, wiring: Wiring, is_float: bool) -> tuple[str, bool | None]:
     """A float tensor of logits, made if need be, and whether each class stands by itself."""
     tensor, squash, values = scores.tensor, scores.squash, scores.values
-    if not is_float:
-        tensor = _dequantised(scores, wiring)
     if squash or not is_float:
+        tensor = tensor if is_float else _dequantised(scores, wiring)
         return tensor, squash.op_type in _SIGMOIDS if squash else None
     within = values.min() >= 0 and values.max() <= 1
     whole = within and len(values) > 1 and abs(values.sum() - 1) < 2e-3
@@ -210,7 +183,7 @@ def _logits(scores: Scores, wiring: Wiring, is_float: bool) -> tuple[str, bool |
         return tensor, None
 
     def logarithm(probabilities: str) -> str:
-        return wiring.add("Log", wiring.add("Max", probabilities, _LEAST_PROBABILITY))
+        return wiring.add("Log", wiring.add("Max", probabilities, LEAST_PROBABILITY))
 
     tensor = wiring.add("Cast", tensor, to=TensorProto.FLOAT)
     if whole:
@@ -235,17 +208,16 @@ def _of_probabilities(tensor: str, wiring: Wiring) -> bool:
     while waiting:
         if not (node := wiring.makers.get(name := waiting.pop())):
             return False
-        if name in seen or _squashed(node, wiring) or node.op_type == "HardSigmoid":
-            continue
-        bounds = [each.f for each in node.attribute] or [wiring.constant(n) for n in node.input[1:]]
-        if (
-            node.op_type == "Clip"
-            and all(b is not None and 0 <= b <= 1 for b in bounds)
-            and len(bounds) == 2
-        ):
-            continue
-        if node.op_type not in _MIXING:
-            return False
-        seen.add(name)
-        waiting += wiring.computed(node)
+        if not (name in seen or _gives_probabilities(node, wiring)):
+            if node.op_type not in _MIXING:
+                return False
+            seen.add(name)
+            waiting += wiring.computed(node)
     return True
+
+
+def _gives_probabilities(node: onnx.NodeProto, wiring: Wiring) -> bool:
+    if node.op_type != "Clip":
+        return node.op_type == "HardSigmoid" or bool(_squashed(node, wiring))
+    bounds = [each.f for each in node.attribute] or [wiring.constant(n) for n in node.input[1:]]
+    return len(bounds) == 2 and all(each is not None and 0 <= each <= 1 for each in bounds)

@@ -85,8 +85,9 @@ class _ResNetBuilder:
     def __init__(self, weights: dict[str, Floats]) -> None:
         self._unused = weights
         self._writer = GraphWriter("resnet")
-        first = self._shape("conv1.0" if self._has("conv1.0") else "conv1")
-        self._channels = {self._writer.input("picture", [1, first[1], "height", "width"]): first[1]}
+        first = weights.get("conv1.0.weight", weights.get("conv1.weight"))
+        colours = 3 if first is None else first.shape[1]
+        self._channels = {self._writer.input("picture", [1, colours, "height", "width"]): colours}
 
     def numbered(self, pattern: str, first: int) -> Iterator[int]:
         return itertools.takewhile(lambda n: self._has(pattern.format(n)), itertools.count(first))
@@ -117,14 +118,14 @@ class _ResNetBuilder:
     def classifier(self, tensor: str) -> onnx.ModelProto:
         if not self._has("fc"):
             raise GraphError("is no classifier: its weights end at the features, with no classes")
-        classes = self._shape("fc")[0]
+        weights, biases = self._take("fc", "weight", "bias")
         tensor = self._node("Flatten", self._node("GlobalAveragePool", tensor))
-        self._node("Gemm", tensor, *self._take("fc", "weight", "bias"), transB=1)
+        self._node("Gemm", tensor, weights, biases, transB=1)
         if self._unused:
             raise GraphError(f"has weights that no ResNet uses ({min(self._unused)}); {_EXPORT}")
         proto = self._writer.proto([])
         proto.graph.node[-1].output[0] = "logits"
-        logits = helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, [1, classes])
+        logits = helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, [1, len(biases)])
         proto.graph.output.append(logits)
         proto.opset_import[0].version, proto.ir_version = _OPSET, _IR_VERSION
         return proto
@@ -146,19 +147,13 @@ class _ResNetBuilder:
         return self._node("Mul", signal, tensor)
 
     def _conv(self, name: str, below: str, stride: int = 1) -> str:
-        shape = self._shape(name)
+        parts = ("weight", "bias") if f"{name}.bias" in self._unused else ("weight",)
+        shape = (numbers := self._take(name, *parts))[0].shape
         if len(shape) != 4 or 0 in shape or self._channels[below] % shape[1]:
             raise GraphError(f"has weights of a shape that fits no ResNet ({name}: {shape})")
-        parts = ("weight", "bias") if f"{name}.bias" in self._unused else ("weight",)
-        tensor = self._node(
-            "Conv",
-            below,
-            *self._take(name, *parts),
-            kernel_shape=shape[2:],
-            strides=[stride] * 2,
-            pads=[side // 2 for side in shape[2:]] * 2,
-            group=self._channels[below] // shape[1],
-        )
+        pads, groups = [side // 2 for side in shape[2:]] * 2, self._channels[below] // shape[1]
+        window = {"kernel_shape": shape[2:], "strides": [stride] * 2, "pads": pads}
+        tensor = self._node("Conv", below, *numbers, group=groups, **window)
         self._channels[tensor] = shape[0]
         return tensor
 
@@ -174,16 +169,8 @@ class _ResNetBuilder:
     def _has(self, module: str) -> bool:
         return f"{module}.weight" in self._unused
 
-    def _shape(self, module: str) -> tuple[int, ...]:
-        return self._weight(f"{module}.weight").shape
-
     def _take(self, module: str, *parts: str) -> list[Floats]:
-        weights = {(name := f"{module}.{part}"): self._weight(name) for part in parts}
-        for name in weights:
-            del self._unused[name]
-        return list(weights.values())
-
-    def _weight(self, name: str) -> Floats:
-        if name not in self._unused:
-            raise GraphError(f"is missing weights: a ResNet needs {name}")
-        return self._unused[name]
+        try:
+            return [self._unused.pop(f"{module}.{part}") for part in parts]
+        except KeyError as error:
+            raise GraphError(f"is missing weights: a ResNet needs {error.args[0]}") from error

@@ -1,5 +1,6 @@
 """Importing a network in one call. Whatever is not stated or shown by pictures is refused."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +8,11 @@ from typing import Any
 
 from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress, ignore_progress
-from core.families.onnx.preprocessing import Preprocessing
-from core.importing.checking import PreprocessingCheck, check_on_folder, folder_names
+from core.importing.checking import PreprocessingCheck, PreprocessingTrial, check_preprocessing
+from core.importing.class_names import distinct_names, fitted_names, read_class_names
 from core.importing.configs import Framing
 from core.importing.opening import OpenedNetwork, open_network
-from core.importing.presets import Choices, with_scaling
+from core.importing.presets import Choices
 from core.model.matching import listed
 from core.model.model import Model
 
@@ -24,14 +25,11 @@ _UNSTATED = (
 @dataclass(frozen=True)
 class Imported:
     model: Model
-    preprocessing: Preprocessing
-    check: PreprocessingCheck | None = None
-    named: bool = True
+    named: bool
     """Whether the classes have names, and not merely numbers."""
+    check: PreprocessingCheck | None = None
     objection: str = ""
     """What the check has against a choice that was nevertheless followed."""
-    assumed: bool = False
-    """Whether the scaling is only the most usual of those that the check left."""
 
 
 def import_network(
@@ -65,7 +63,7 @@ def import_network(
     imported = settle(open_network(source, choices, progress), labels, choices, check, progress)
     if imported.objection:
         raise UsageError(imported.objection)
-    if imported.check and imported.assumed:
+    if imported.check and imported.check.assumed:
         warnings.warn(imported.check.conclusion("give preset="), stacklevel=2)
     return imported.model
 
@@ -78,10 +76,11 @@ def settle(
     progress: OnProgress,
 ) -> Imported:
     """Of a network that was opened with these choices."""
-    stated, preprocessing = opened.stated, opened.network.preprocessing
-    names = (
-        stated.labels if labels is None else opened.fitted_labels(labels, progress, choices.order)
-    )
+    stated, own, count = opened.stated, opened.network.preprocessing, opened.network.class_count
+    if isinstance(labels, str | os.PathLike):
+        names: Sequence[str] | None = read_class_names(labels, count, choices.order, progress)
+    else:
+        names = stated.labels if labels is None else _given_names(labels, count)
     scaled = choices.scales or stated.scaling is not None
     framed = choices.frames or isinstance(stated.framing, Framing)
     if isinstance(stated.framing, str) and not framed:
@@ -94,19 +93,16 @@ def settle(
             raise UsageError("--order answers needs pictures to answer; give --check")
         if not scaled:
             raise UsageError(_UNSTATED)
-        return Imported(
-            opened.model(names, preprocessing, choices.multi_label),
-            preprocessing,
-            None,
-            bool(names),
-        )
+        return Imported(opened.model(names, own, choices.multi_label), bool(names))
 
-    presumed = None if names else folder_names(folder, opened.network.class_count)
-    model = opened.model(names or presumed, preprocessing, choices.multi_label)
-    check = check_on_folder(model, folder, scaled, framed, progress)
+    def checked(names: Sequence[str] | None) -> PreprocessingCheck:
+        model = opened.model(names, own, choices.multi_label)
+        settled = {"named": bool(names), "scaled": scaled, "framed": framed}
+        return check_preprocessing(model, folder, progress, **settled)
+
+    presumed = (check := checked(names)).folder_names
     if check.order and choices.order == "answers":
-        model = opened.model(check.order, preprocessing, choices.multi_label)
-        check = check_on_folder(model, folder, scaled, framed, progress)
+        check = checked(check.order)
     objection = ""
     if check.order:
         objection = (
@@ -117,12 +113,18 @@ def settle(
         cure = "give --labels" if scaled else "give --preset"
         raise UsageError(objection or f"{check.conclusion()} Or {cure}.")
 
-    def as_asked(tried: Preprocessing) -> bool:
-        same = with_scaling(preprocessing, tried) == preprocessing
-        return same if choices.scales else choices.bgr in (None, tried.bgr)
+    def as_asked(trial: PreprocessingTrial) -> bool:
+        colours = choices.bgr in (None, trial.preprocessing.bgr)
+        return trial.scales_as(own) if choices.scales else colours
 
-    trial = next(each for each in (check.proposed, *check.trials) if as_asked(each.preprocessing))
+    trial = next(filter(as_asked, (check.proposed, *check.trials)))
     if check.conclusive and trial is not check.proposed and check.best.beats(trial):
         objection = f"the check rejects your choice; leave it out to get {check.best.name}"
-    named, assumed = bool(names or presumed), bool(check.rivals) and not scaled
-    return Imported(trial.model, trial.preprocessing, check, named, objection, assumed)
+    return Imported(trial.model, bool(names or presumed), check, objection)
+
+
+def _given_names(labels: Sequence[str], count: int) -> tuple[str, ...]:
+    try:
+        return fitted_names(distinct_names(labels), count)
+    except UsageError as error:
+        raise UsageError(f"the list of labels {error}") from error

@@ -16,7 +16,7 @@ from core.base.progress import OnProgress
 from core.data import hub
 from core.families.onnx.signature import GraphError
 from core.importing import converting
-from core.importing.class_names import fitted_names, read_class_names
+from core.importing.class_names import read_class_names
 from core.importing.configs import Config, Stated, from_configs
 from core.importing.onnx_files import read_onnx
 from core.importing.resnets import is_plain_resnet, resnet_graph
@@ -48,8 +48,8 @@ class NetworkSource:
         found = set()
         for path in self.content.parent.glob("*") if isinstance(self.content, Path) else ():
             if _LISTS.fullmatch(path.name) and path.is_file():
-                with suppress(FileError, UsageError):
-                    found.add(fitted_names(read_class_names(path), count))
+                with suppress(FileError):
+                    found.add(read_class_names(path, count))
         return found.pop() if len(found) == 1 else None
 
     def graph(self, size: tuple[int, int] | None = None) -> onnx.ModelProto:
@@ -125,10 +125,7 @@ def _onnx_source(name: str, path: Path) -> NetworkSource:
         if processor or config.keys() & {"architecture", "model_type", "id2label"}:
             stated = from_configs(config, processor)
             break
-    if metadata := _settings(path.parent, _CUSTOM_VISION):
-        with suppress(FileError):
-            stated = replace(stated, labels=read_class_names(path.parent / "labels.txt"))
-    return NetworkSource(name, path, stated, None, metadata)
+    return NetworkSource(name, path, stated, None, _settings(path.parent, _CUSTOM_VISION))
 
 
 def _settings(folder: Path, name: str) -> Config:

@@ -64,7 +64,7 @@ def _path_or_name(text: str) -> Path | str:
 
 
 def run(options: argparse.Namespace) -> int:
-    from dataclasses import asdict, fields
+    from dataclasses import fields
 
     from core.base.outputs import MODEL, check_output
     from core.importing.opening import open_network
@@ -77,7 +77,7 @@ def run(options: argparse.Namespace) -> int:
     check_output(options.output, MODEL)
     opened = open_network(options.source, choices, cli.progress)
     imported = settle(opened, options.labels, choices, options.check, cli.progress)
-    model, check, used = imported.model, imported.check, imported.preprocessing
+    model, check, used = imported.model, imported.check, imported.model.network.settings()
     status = cli.report_failures(check.failures) if check else cli.OK
     if imported.objection:
         cli.report_error(imported.objection)
@@ -90,7 +90,7 @@ def run(options: argparse.Namespace) -> int:
         cli.note(f"Its maps will be measured by blurring, because {opened.network.obstacle}.")
     if options.json:
         record = {"model": saved, "classes": task.classes, "multi_label": task.multi_label}
-        record |= {"obstacle": opened.network.obstacle, "preprocessing": asdict(used)}
+        record |= {"obstacle": opened.network.obstacle, "preprocessing": used["preprocessing"]}
         cli.say_json(record | {"check": check and _record(check)})
     else:
         if check:

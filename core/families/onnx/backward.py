@@ -1,15 +1,13 @@
 """The way back between two neighbouring layers, as ONNX graphs over the forward pass's tensors."""
 
-import threading
 from collections import defaultdict
-from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from core.base.arrays import Floats
-from core.base.onnx_graphs import Operand, Program
-from core.families.onnx.linear_maps import Chain, LinearMap, summed_down
-from core.families.onnx.rules import Claims, sharp_rule, signed_rule
+from core.base.onnx_graphs import Program
+from core.families.onnx.rules import Route, Rules
 from core.families.onnx.runtime import TensorWriter
 from core.families.onnx.signals import Signals
 
@@ -23,87 +21,53 @@ class Segment:
     """From the tensor `top` down to `bottom`, through both of which every path runs."""
 
     def __init__(self, signals: Signals, bottom: str, top: str, signed: bool) -> None:
-        self._signals, self._bottom, self._top, self.signed = signals, bottom, top, signed
-        children = signals.signed if signed else signals.conserving
-        self.operations = signals.path(children, [top], bottom)
-        self._programs: dict[object, Program] = {}
-        self._lock = threading.Lock()
+        self._signals, self._bottom, self._top, self._signed = signals, bottom, top, signed
 
     def reads(self) -> set[str]:
         """What the forward pass should keep for it."""
-        return {self._bottom, self._top, *self._sharings()[0].inputs}
+        return {self._bottom, self._top, *self._down.inputs} - {_GIVEN}
 
     def down(self, tensors: Tensors, amounts: Floats) -> Floats:
         """Eq. 1: the contributions at the bottom, of those at the top."""
-        if not self.signed:
-            return self._run(self._write_down, tensors, amounts)
+        if not self._signed:
+            return _run(self._down, tensors, amounts)
         slopes = _over(amounts, tensors[self._top])
-        return self._run(self._write_down, tensors, slopes) * tensors[self._bottom]
+        return _run(self._down, tensors, slopes) * tensors[self._bottom]
 
     def up(self, tensors: Tensors, values: Floats) -> Floats:
         """The transpose of `down`: each top node's sum of `values`, weighted by its shares."""
-        if not self.signed:
-            return self._run(self._write_up, tensors, values)
-        parts = self._run(self._write_up, tensors, values * tensors[self._bottom])
-        return _over(parts, tensors[self._top])
+        if not self._signed:
+            return _run(self._up, tensors, values)
+        return _over(_run(self._up, tensors, values * tensors[self._bottom]), tensors[self._top])
 
-    def _run(self, write: Callable[[], Program], tensors: Tensors, given: Floats) -> Floats:
-        with self._lock:
-            if write.__name__ not in self._programs:
-                self._programs[write.__name__] = write()
-        given = np.ascontiguousarray(given, np.float32)
-        return self._programs[write.__name__]({**tensors, _GIVEN: given})[0]
+    def _routes(self) -> tuple[TensorWriter, dict[str, list[Route]]]:
+        signals, rule = self._signals, Rules.signed if self._signed else Rules.sharp
+        writer = TensorWriter(signals.graph, signals.graph.shapes)
+        children = signals.signed if self._signed else signals.conserving
+        path = signals.path(children, [self._top], self._bottom)
+        return writer, {each.output: rule(Rules(writer, signals, each)) for each in path}
 
-    def _sharings(self) -> tuple[TensorWriter, dict[str, Claims]]:
-        graph, rule = self._signals.graph, signed_rule if self.signed else sharp_rule
-        writer = TensorWriter(graph, graph.shapes)
-        return writer, {each.output: rule(writer, self._signals, each) for each in self.operations}
+    @cached_property
+    def _down(self) -> Program:
+        writer, routes = self._routes()
+        terms = defaultdict(list)
+        terms[self._top].append(writer.input(_GIVEN, writer.graph.shapes[self._top]))
+        for tensor, own in reversed(routes.items()):
+            for child, shares in own:
+                terms[child].append(shares.down(writer, writer.total(terms[tensor])))
+        return writer.program([writer.total(terms[self._bottom])])
 
-    def _write_down(self) -> Program:
-        writer, sharings = self._sharings()
-        # By tensor and factor: terms with the same factor are summed before it multiplies them.
-        terms: dict[str, dict[str | None, list[tuple[LinearMap, str]]]]
-        terms = defaultdict(lambda: defaultdict(list))
-        given = writer.input(_GIVEN, writer.graph.shapes[self._top])
-        terms[self._top][None].append((Chain(), given))
-
-        def gathered(tensor: str) -> str:
-            parts = terms[tensor].items()
-            return writer.total(
-                [_times(writer, summed_down(writer, some), by) for by, some in parts]
-            )
-
-        for tensor, sharing in reversed(sharings.items()):
-            for_each_claim = _divided(writer, gathered(tensor), sharing)
-            for child, linear_map, factor, scale in sharing.routes:
-                terms[child][factor].append((linear_map, _times(writer, for_each_claim, scale)))
-        return writer.program([gathered(self._bottom)])
-
-    def _write_up(self) -> Program:
-        writer, sharings = self._sharings()
+    @cached_property
+    def _up(self) -> Program:
+        writer, routes = self._routes()
         values = {self._bottom: writer.input(_GIVEN, writer.graph.shapes[self._bottom])}
-        for tensor, sharing in sharings.items():
-            claimed = [
-                _times(writer, linear_map.up(writer, _times(writer, values[child], factor)), scale)
-                for child, linear_map, factor, scale in sharing.routes
-            ]
-            values[tensor] = _divided(writer, writer.total(claimed), sharing)
+        for tensor, own in routes.items():
+            values[tensor] = writer.total(shares.up(writer, values[child]) for child, shares in own)
         return writer.program([values[self._top]])
 
 
-def _times(writer: TensorWriter, tensor: str, factor: Operand | None) -> str:
-    return tensor if factor is None else writer.add("Mul", tensor, factor)
-
-
-def _divided(writer: TensorWriter, tensor: str, sharing: Claims) -> str:
-    total = sharing.total
-    if sharing.rivals:
-        claims = [
-            _times(writer, each.map.up(writer, str(each.factor)), each.scale)
-            for each in sharing.routes
-        ]
-        total = writer.total(claims)
-    return tensor if total is None else writer.add("Div", tensor, total)
+def _run(program: Program, tensors: Tensors, given: Floats) -> Floats:
+    return program({**tensors, _GIVEN: np.ascontiguousarray(given, np.float32)})[0]
 
 
 def _over(amounts: Floats, values: Floats) -> Floats:

@@ -7,29 +7,26 @@ from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from core.base.arrays import Floats
 from core.base.errors import PathLike, UsageError
-from core.base.onnx_sessions import GraphSession
 from core.base.outputs import NETWORK, check_output, write_output
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.families.onnx.graph import INPUT
 from core.families.onnx.metadata import KEY, write_metadata
 from core.families.onnx.network import OnnxNetwork
-from core.families.onnx.original import Original
 from core.families.onnx.passes import LEAST_PROBABILITY
-from core.families.onnx.runtime import plain_proto
-from core.families.onnx.signature import END, PictureInput, picture_input, restore_ends
+from core.families.onnx.runtime import TensorWriter
+from core.families.onnx.signature import picture_input
 from core.families.onnx.storage import HEAD_BIASES, HEAD_WEIGHTS
-from core.families.onnx.translation import with_outputs
+from core.families.onnx.wiring import END, Wiring, remove_where, restore_ends
 from core.model.model import Model
 from core.model.task import Task
 
 _TOLERANCE = 1e-4
 """Of the largest score."""
-_CHECKING = "Checking the file in onnxruntime"
+_CHECKING = Progress("Checking the file in onnxruntime", 0, 0)
 
 Layer = tuple[Floats, Floats]
 """(output, feature) weights and (output,) biases."""
@@ -44,7 +41,8 @@ def export_obstacle(model: Model, task: str | None = None) -> str | None:
         )
     if layers := _own_layers(network, model.task(task)):
         old, new = layers
-        if np.array_equal(old[0], np.eye(len(old[0]))) and not _same(old, new):
+        changed = not all(map(np.array_equal, old, new))
+        if changed and np.array_equal(old[0], np.eye(len(old[0]))):
             return (
                 f"{network.name} does not end in a linear layer that can be changed, so it cannot "
                 "be exported as mended; save it as a model, or import a version that does"
@@ -66,16 +64,13 @@ def export_onnx(
     check_output(path, NETWORK)
     network, chosen = model.network, model.task(task)
     assert isinstance(network, OnnxNetwork)
-    progress(Progress(_CHECKING, 0, 0))
-    original, layers = network.definition.original(), _own_layers(network, chosen)
-    if original and layers:
-        proto = _drop_in(network, original, *layers, progress)
-    else:
-        proto = _own_making(network, original, chosen)
-    if not (original and layers) or any(entry.key == KEY for entry in proto.metadata_props):
+    progress(_CHECKING)
+    layers = network.definition.structure.last_layer and _own_layers(network, chosen)
+    proto = _drop_in(network, *layers, progress) if layers else _own_making(network, chosen)
+    if not layers or any(entry.key == KEY for entry in proto.metadata_props):
         stated = (chosen.classes, network.preprocessing, chosen.multi_label, chosen.temperature)
         write_metadata(proto, *stated)
-    progress(Progress(_CHECKING, 0, 0))
+    progress(_CHECKING)
     # A field's last value counts, so the mark lets a later export know the file, and no reader.
     mark = onnx.ModelProto(ir_version=proto.ir_version, graph=onnx.GraphProto(name=NETWORK.mark))
     proto.graph.name = proto.graph.name
@@ -94,25 +89,17 @@ def _own_layers(network: OnnxNetwork, task: Task) -> tuple[Layer, Layer] | None:
     return old, new
 
 
-def _same(old: Layer, new: Layer) -> bool:
-    return all(map(np.array_equal, old, new))
-
-
-def _drop_in(
-    network: OnnxNetwork, original: Original, old: Layer, new: Layer, progress: OnProgress
-) -> onnx.ModelProto:
-    logits, picture = original.proto.graph.output[0].name, picture_input(original.proto)
+def _drop_in(network: OnnxNetwork, old: Layer, new: Layer, progress: OnProgress) -> onnx.ModelProto:
+    original, names = network.definition.proto(), network.definition.structure.last_layer
+    assert names
     # A file of 8 or 16 bits is itself some way from the app's scores.
-    slack = 4 * _error(network, original.proto, picture, logits, old)
-    for edited in _edits(original, old, new):
-        progress(Progress(_CHECKING, 0, 0))
+    allowed = _TOLERANCE + 4 * _error(network, original, names[1], old)
+    for edited in _edits(original, *names, old, new):
+        progress(_CHECKING)
         restore_ends(final := deepcopy(edited))
         # Where importing had to adapt its ends, we can only feed and read it in that form.
         adapted = any(node.name.startswith(END) for node in edited.graph.node)
-        if (
-            _error(network, edited if adapted else final, picture, logits, new)
-            <= _TOLERANCE + slack
-        ):
+        if _error(network, edited if adapted else final, names[1], new) <= allowed:
             return final
     raise UsageError(
         f"{network.name} has a last layer that could not be changed to give the model's scores, so "
@@ -120,23 +107,23 @@ def _drop_in(
     )
 
 
-def _edits(original: Original, old: Layer, new: Layer) -> Iterator[onnx.ModelProto]:
+def _edits(
+    original: onnx.ModelProto, features: str | None, logits: str, old: Layer, new: Layer
+) -> Iterator[onnx.ModelProto]:
     """Other numbers in the same tensors if they are plain to see, or else a correction beside."""
     for order in ("C", "F"):  # The weights may be stored transposed.
-        proto = deepcopy(original.proto)
+        proto = deepcopy(original)
         if all(_overwrite(proto.graph, *pair, order) for pair in zip(old, new, strict=True)):
             yield proto
-    if original.features:
-        proto = deepcopy(original.proto)
-        graph, old_logits = proto.graph, f"{original.logits}:original"
-        place, node = next(x for x in enumerate(graph.node) if original.logits in x[1].output)
-        node.output[list(node.output).index(original.logits)] = old_logits
-        nodes = _Nodes(proto, place + 1)
-        change = nodes.linear(original.features, (new[0] - old[0], new[1] - old[1]))
-        change = nodes.add("Reshape", change, nodes.add("Shape", old_logits))
-        halved = any(each.data_type == TensorProto.FLOAT16 for each in graph.initializer)
-        change = nodes.add("Cast", change, to=TensorProto.FLOAT16) if halved else change
-        nodes.add("Add", old_logits, change, output=original.logits)
+    if features:
+        wiring = Wiring(proto := deepcopy(original), "last_layer")
+        outputs = wiring.makers[logits].output
+        outputs[list(outputs).index(logits)] = old_logits = f"{logits}:original"
+        change = _add_layer(wiring, features, (new[0] - old[0], new[1] - old[1]))
+        change = wiring.add("Reshape", change, wiring.add("Shape", old_logits))
+        if any(each.data_type == TensorProto.FLOAT16 for each in proto.graph.initializer):
+            change = wiring.add("Cast", change, to=TensorProto.FLOAT16)
+        wiring.add("Add", old_logits, change, output=logits)
         yield proto
 
 
@@ -158,13 +145,16 @@ def _overwrite(graph: onnx.GraphProto, old: Floats, new: Floats, order: Any) -> 
     return False
 
 
-def _own_making(network: OnnxNetwork, original: Original | None, task: Task) -> onnx.ModelProto:
+def _own_making(network: OnnxNetwork, task: Task) -> onnx.ModelProto:
     """The file up to its features if it names them, which keeps its input; or our plain graph."""
-    definition = network.definition
-    foreign = definition.structure.foreign
-    features = foreign.features if foreign else original and original.features
-    proto = definition.proto() if features else plain_proto(definition.graph)
-    graph, features = proto.graph, features or proto.graph.output[0].name
+    definition, foreign = network.definition, network.passes.foreign
+    names = definition.structure.last_layer
+    if features := foreign.features if foreign else names and names[0]:
+        proto: onnx.ModelProto = definition.proto()
+    else:
+        writer = TensorWriter(definition.graph)
+        proto = writer.proto([features := writer.value(definition.graph.output)])
+    graph = proto.graph
     _cut_after(graph, features)
     for part in (*graph.node, *graph.initializer, *graph.input):
         part.name = _outward(part.name)
@@ -173,19 +163,18 @@ def _own_making(network: OnnxNetwork, original: Original | None, task: Task) -> 
             [*map(_outward, each)] for each in (node.input, node.output)
         )
     del proto.metadata_props[:]
-    nodes, features = _Nodes(proto, len(graph.node)), _outward(features)
+    wiring, features = Wiring(proto, "last_layer"), _outward(features)
     if foreign and foreign.probabilities:
-        floats = nodes.add("Cast", features, to=TensorProto.FLOAT)
-        features = nodes.add("Log", nodes.add("Add", floats, np.full(1, LEAST_PROBABILITY, "f4")))
-    layer = (task.weights, task.biases)
-    logits = nodes.linear(features, layer, "logits")
-    cooled = nodes.add("Div", logits, np.full(1, task.temperature, "f4"))
-    nodes.add("Sigmoid" if task.multi_label else "Softmax", cooled, output="probabilities")
+        floats = wiring.add("Cast", features, to=TensorProto.FLOAT)
+        features = wiring.add("Log", wiring.add("Add", floats, LEAST_PROBABILITY))
+    logits = _add_layer(wiring, features, layer := (task.weights, task.biases), "logits")
+    cooled = wiring.add("Div", logits, task.temperature)
+    wiring.add("Sigmoid" if task.multi_label else "Softmax", cooled, output="probabilities")
     graph.output.extend(
         helper.make_tensor_value_info(each, TensorProto.FLOAT, [None, len(task.classes)])
         for each in ("logits", "probabilities")
     )
-    if not _error(network, proto, picture_input(proto), logits, layer) <= _TOLERANCE:
+    if not _error(network, proto, logits, layer) <= _TOLERANCE:
         raise UsageError(
             f"{network.name} gave other scores once exported, so nothing was written; "
             "import its file again, and train on that"
@@ -207,58 +196,27 @@ def _cut_after(graph: onnx.GraphProto, tensor: str) -> None:
             later.update(node.output)
             read.update(node.input)
             graph.node.remove(node)
-    read -= {name for node in graph.node for name in node.input}
+    read -= {tensor, *(name for node in graph.node for name in node.input)}
     for parts in (graph.initializer, graph.input):
-        for place in reversed(range(len(parts))):
-            if parts[place].name in read - {tensor}:
-                del parts[place]
+        remove_where(parts, lambda part: part.name in read)
     del graph.output[:], graph.value_info[:]
 
 
-class _Nodes:
-    """Inserts nodes at one place of a graph, in forms that every opset from 7 on has."""
-
-    def __init__(self, proto: onnx.ModelProto, place: int) -> None:
-        self._proto, self._place = proto, place
-
-    def add(
-        self, kind: str, *operands: str | NDArray[Any], output: str = "", **settings: Any
-    ) -> str:
-        inputs = [each if isinstance(each, str) else self._constant(each) for each in operands]
-        nodes = self._proto.graph.node
-        output = output or f"last_layer/{kind}_{len(nodes)}"
-        nodes.insert(self._place, helper.make_node(kind, inputs, [output], **settings))
-        self._place += 1
-        return output
-
-    def linear(self, features: str, layer: Layer, output: str = "") -> str:
-        weights, biases = (np.asarray(each, np.float32) for each in layer)
-        floats = self.add("Cast", features, to=TensorProto.FLOAT)
-        rows = self.add("Reshape", floats, np.array([-1, weights.shape[1]], np.int64))
-        return self.add("Gemm", rows, weights, biases, output=output, transB=1)
-
-    def _constant(self, values: NDArray[Any]) -> str:
-        graph = self._proto.graph
-        tensor = numpy_helper.from_array(values, f"last_layer/constant_{len(graph.initializer)}")
-        graph.initializer.append(tensor)
-        if self._proto.ir_version < 4:  # Such files list their weights as inputs too.
-            graph.input.append(
-                helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
-            )
-        return str(tensor.name)
+def _add_layer(wiring: Wiring, features: str, layer: Layer, output: str = "") -> str:
+    """In forms that every opset from 7 on has."""
+    weights, biases = (np.asarray(each, np.float32) for each in layer)
+    floats = wiring.add("Cast", features, to=TensorProto.FLOAT)
+    rows = wiring.add("Reshape", floats, np.array([-1, weights.shape[1]], np.int64))
+    return wiring.add("Gemm", rows, weights, biases, output=output, transB=1)
 
 
-def _error(
-    network: OnnxNetwork, proto: onnx.ModelProto, picture: PictureInput, logits: str, layer: Layer
-) -> float:
+def _error(network: OnnxNetwork, proto: onnx.ModelProto, logits: str, layer: Layer) -> float:
     """The most by which the file misses the layer's scores, as a share of the largest, or of 1."""
-    session, rng, errors = GraphSession(with_outputs(proto, [logits])), np.random.default_rng(0), []
+    read, rng, errors = picture_input(proto).reader(proto, logits), np.random.default_rng(0), []
     for block in (1, 4, 32):  # Noise, from fine to coarse.
         rows, columns = (np.arange(side) // block for side in network.input.shape[:2])
-        image = rng.integers(0, 256, network.input.shape)[rows][:, columns] / np.float32(255)
-        image = np.asarray(image, np.float32)
+        image = (rng.integers(0, 256, network.input.shape)[rows][:, columns] / 255).astype("f4")
         wanted = layer[0] @ network.features(image) + layer[1]
-        feed = {picture.name: picture.arranged(network.preprocessing.apply(image))}
-        found = np.reshape(session.run([logits], feed)[0], (picture.batch, -1))[0]
+        found = read(network.preprocessing.apply(image))
         errors.append(np.abs(found - wanted).max() / max(np.abs(wanted).max(), 1))
     return float(np.max(errors))

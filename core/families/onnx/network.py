@@ -5,9 +5,9 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,8 +82,7 @@ class OnnxNetwork(Network):
 
     @property
     def obstacle(self) -> str | None:
-        foreign = self.definition.structure.foreign
-        return (foreign and foreign.obstacle) or None
+        return (self.passes.foreign and self.passes.foreign.obstacle) or None
 
     @property
     def input(self) -> InputSpec:
@@ -99,7 +98,7 @@ class OnnxNetwork(Network):
 
     @property
     def feature_count(self) -> int:
-        foreign = self.definition.structure.foreign
+        foreign = self.passes.foreign
         return foreign.feature_count if foreign else self.layers[0].shape[0]
 
     @cached_property
@@ -134,9 +133,8 @@ class OnnxNetwork(Network):
 
     def run(self, image: Floats, previous: Run | None = None) -> "OnnxRun":
         image = frozen(self.input.checked(image))
-        same_network = isinstance(previous, OnnxRun) and previous.network is self
-        if isinstance(previous, OnnxRun) and same_network and np.array_equal(previous.image, image):
-            return previous
+        if previous and previous.network is self and np.array_equal(previous.image, image):
+            return cast(OnnxRun, previous)
         if self.obstacle:
             return OnnxRun(self, image, frozen(self.features(image)), {})
         tensors = self.passes.tensors(self.preprocessing.apply(image))
@@ -165,10 +163,9 @@ class OnnxNetwork(Network):
     ) -> tuple[Network, tuple[Origin, ...]]:
         definition = Definition.restored(metadata["graph"], array("data"))
         preprocessing = validated(metadata["preprocessing"], Preprocessing, strict=True)
-        make = partial(cls, name=validated(metadata["name"], str, strict=True))
         if metadata["version"] < 3 and definition.structure.foreign:
-            definition = retraced(definition, preprocessing, make)
-        return make(definition, preprocessing), ()
+            definition = retraced(definition, preprocessing)
+        return cls(definition, preprocessing, validated(metadata["name"], str, strict=True)), ()
 
     @property
     def parameter_sets(self) -> tuple[ParameterSet, ...]:
@@ -221,8 +218,8 @@ class OnnxRun(Run):
         if node.layer == PIXELS:
             return None
         depth = self._depth(node.layer)
-        beneath = self.network.layers[depth + 1].name
-        return self._shares(depth + 1, _LazyContributions(self, depth, self._alone(node))[beneath])
+        step = self.network.passes.steps[depth]
+        return self._shares(depth + 1, step.down(self.tensors, self._alone(node)))
 
     def parents(self, node: Node, rule: str) -> Shares | None:
         depth = self._depth(node.layer)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -11,14 +10,6 @@ from core.base.arrays import Floats
 
 _SAME, _TRANSPOSED = "hmax:constant", "hmax:transposed"
 _SMALL_BYTES = 1024
-
-
-class Original(NamedTuple):
-    """With the names of what its last linear layer reads, if it has such a tensor, and gives."""
-
-    proto: onnx.ModelProto
-    features: str | None
-    logits: str
 
 
 def hollowed(proto: onnx.ModelProto, constants: Mapping[str, Floats]) -> bytes:

@@ -5,8 +5,6 @@ to their learned length; its bias stays. Since (w + ε)·x = w·x + ε·x, one c
 serves all channels, and only what lies between them and the features runs again for each draw.
 """
 
-import math
-import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,7 +26,6 @@ class Perturbation:
     def __init__(self, graph: Graph, drawn: Sequence[Operation], tail: Sequence[Operation]) -> None:
         self._graph, self._drawn, self._tail = graph, drawn, tail
         self._program: Program | None = None
-        self._lock = threading.Lock()
 
     @classmethod
     def of(cls, graph: Graph) -> "Perturbation | None":
@@ -62,19 +59,17 @@ class Perturbation:
 
     def changes(self, tensors: Tensors, draws: Draws) -> Floats:
         """(feature, draw): what drawing its own channel's weights adds to each feature."""
-        with self._lock:
-            self._program = self._program or self._write(tensors)
+        self._program = self._program or self._write(tensors)
         by_draw = {}
         for number, operation in enumerate(self._drawn):
             weights = self._graph.constants[operation.inputs[1]]
-            rows = weights.reshape(len(weights), -1)
-            lengths = _lengths(rows)
+            rows, lengths = weights.reshape(len(weights), -1), _lengths(weights)
             growth = draws.growth(rows / np.maximum(lengths, 1e-30)[:, None]).T.astype(np.float32)
             noise = draws.noise(rows.shape[1]).reshape(-1, *weights.shape[1:])
             # The first draw changes nothing, and gives what the others are measured against.
             by_draw[f"noise{number}"] = np.concatenate([np.zeros_like(noise[:1]), noise])
             by_draw[f"growth{number}"] = np.concatenate([np.ones_like(growth[:1]), growth])
-        size = sum(math.prod(self._graph.shapes[each.output]) for each in self._drawn)
+        size = sum(self._graph.size(each.output) for each in self._drawn)
         step, results = max(_NUMBERS_AT_ONCE // size, 1), []
         for start in range(0, draws.count + 1, step):
             some = {name: values[start : start + step] for name, values in by_draw.items()}

@@ -2,12 +2,13 @@
 
 from collections.abc import Container, Mapping
 
+import numpy as np
 import onnx
 from onnx import helper
 
 from core.base.onnx_graphs import OPSET, GraphWriter, Operand
 from core.families.onnx.graph import INPUT, TYPES, Graph, Operation
-from core.families.onnx.operators import operator_of
+from core.families.onnx.linear_maps import linear
 
 
 class TensorWriter(GraphWriter):
@@ -36,11 +37,13 @@ class TensorWriter(GraphWriter):
         """Write one of the graph's operations, perhaps with some of its inputs `changed`."""
         changed, attributes = changed or {}, dict(operation.attributes)
         operands = [changed[n] if n in changed else self.operand(n) for n in operation.inputs]
-        if forward := operator_of(operation).forward:
-            return forward(self, operands, self.graph.shapes[operation.output])
+        if operation.kind == "Linear":
+            return linear(self.graph.shapes[operation.output], *operands[1:])(
+                self, str(operands[0])
+            )
         attributes.pop("operator", None)
         for place, kind in enumerate(attributes.pop(TYPES, ())):
-            if not isinstance(constant := operands[place], str | float | list):
+            if isinstance(constant := operands[place], np.ndarray):
                 typed = kind and constant.astype(helper.tensor_dtype_to_np_dtype(kind))
                 operands[place] = typed if kind else ""
         for formal in onnx.defs.get_schema(operation.kind, OPSET).inputs[len(operands) :]:
@@ -48,9 +51,3 @@ class TensorWriter(GraphWriter):
         while isinstance(operands[-1], str) and not operands[-1]:
             operands.pop()
         return self.add(operation.kind, *operands, **attributes)
-
-
-def plain_proto(graph: Graph) -> onnx.ModelProto:
-    """The graph in standard ONNX, with its weights, from `INPUT` to its output."""
-    writer = TensorWriter(graph)
-    return writer.proto([writer.value(graph.output)])

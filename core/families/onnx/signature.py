@@ -1,5 +1,6 @@
-"""What an ONNX graph takes, and whether that is a picture."""
+"""What an ONNX graph takes, whether that is a picture, and running the graph on one."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from core.base.arrays import Floats
 from core.base.errors import UsageError
+from core.base.onnx_graphs import Program
+from core.base.onnx_sessions import GraphSession
+from core.families.onnx.preprocessing import Preprocessing
 
 DEFAULT_SIDE = 224
-END = "hmax:end"
-"""Begins the name of whatever importing adds to a graph."""
 _COLOUR_COUNTS = (1, 3)
 _PICTURE_TYPES = {
     onnx.TensorProto.FLOAT,
@@ -50,13 +52,35 @@ class PictureInput:
             )
         return wanted
 
-    def arranged(self, planes: Floats) -> NDArray[Any]:
-        """(colour, row, column) values, as the graph takes them."""
+    def trace(
+        self, proto: onnx.ModelProto, preprocessing: Preprocessing, tensors: Sequence[str]
+    ) -> dict[str, Any]:
+        """The values of the input and of these tensors, for a picture of noise."""
+        shape = preprocessing.spec(*self.size(preprocessing.size), self.channels).shape
+        feed = self._feed(preprocessing.apply(np.random.default_rng(0).random(shape, np.float32)))
+        values = GraphSession(_with_outputs(proto, tensors), optimised=False).run(tensors, feed)
+        return feed | dict(zip(tensors, values, strict=True))
+
+    def reader(self, proto: onnx.ModelProto, tensor: str) -> Callable[[Floats], Floats]:
+        """From (colour, row, column) values to a tensor's numbers, as its owner gets them."""
+        run = Program(lambda: GraphSession(_with_outputs(proto, [tensor])), [self.name], [tensor])
+        return lambda planes: run(self._feed(planes))[0].reshape(self.batch, -1)[0].astype("f4")
+
+    def _feed(self, planes: Floats) -> dict[str, NDArray[Any]]:
         batch = np.repeat(planes[None], self.batch, axis=0)
         values = np.einsum(f"nchw->{self.axes}", batch)  # Any axis that it lacks has length 1.
         if self.element_type == onnx.TensorProto.UINT8:
             values = values.round().clip(0, 255)
-        return np.ascontiguousarray(values, onnx.helper.tensor_dtype_to_np_dtype(self.element_type))
+        kind = onnx.helper.tensor_dtype_to_np_dtype(self.element_type)
+        return {self.name: np.ascontiguousarray(values, kind)}
+
+
+def _with_outputs(proto: onnx.ModelProto, names: Sequence[str]) -> bytes:
+    """The model, serialised with more outputs. Joined messages merge, which spares a copy."""
+    known = {value.name for value in proto.graph.output}
+    outputs = [onnx.ValueInfoProto(name=name) for name in names if name not in known]
+    addition = onnx.ModelProto(graph=onnx.GraphProto(output=outputs))
+    return bytes(proto.SerializeToString() + addition.SerializeToString())
 
 
 def only_input(proto: onnx.ModelProto) -> onnx.ValueInfoProto:
@@ -103,39 +127,3 @@ def _axes(lengths: list[int | None]) -> str | None:
     if len(lengths) == 2 and all(length is not None and length > 1 for length in lengths):
         return "hw"
     return None
-
-
-def keep_ends(proto: onnx.ModelProto) -> None:
-    """Record what importing may change: the inputs, the outputs and any dequantising."""
-    graph = proto.graph
-    weights = {tensor.name for tensor in graph.initializer}
-    removable = [
-        n for n in graph.node if n.op_type == "DequantizeLinear" and n.input[0] not in weights
-    ]
-    ends = onnx.GraphProto(input=graph.input, output=graph.output, node=removable)
-    proto.metadata_props.add(key=END, value=ends.SerializeToString().hex())
-
-
-def restore_ends(proto: onnx.ModelProto) -> None:
-    """Make it the user's own graph again, if `keep_ends` was called."""
-    graph = proto.graph
-    for entry in [each for each in proto.metadata_props if each.key == END]:
-        ends = onnx.GraphProto.FromString(bytes.fromhex(entry.value))
-        proto.metadata_props.remove(entry)
-        for parts in (graph.node, graph.initializer):
-            for place in reversed(range(len(parts))):
-                if parts[place].name.startswith(END):
-                    del parts[place]
-        made = {name for node in graph.node for name in node.output}
-        for node in ends.node:
-            if node.output[0] not in made:
-                insert_node(graph, node)
-        for field in ("input", "output"):
-            graph.ClearField(field)
-            getattr(graph, field).extend(getattr(ends, field))
-
-
-def insert_node(graph: onnx.GraphProto, node: onnx.NodeProto) -> None:
-    """In front of its first reader, so that a sorted graph stays sorted."""
-    readers = (n for n, each in enumerate(graph.node) if node.output[0] in each.input)
-    graph.node.insert(next(readers, len(graph.node)), node)

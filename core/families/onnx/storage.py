@@ -9,7 +9,7 @@ import weakref
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from core.base.files import file_stamp
 from core.base.folders import cache_folder
 from core.families.onnx.graph import INPUT, TYPES, Graph, Operation, Shape
 from core.families.onnx.operators import OPERATORS
-from core.families.onnx.original import Original, filled, hollowed
+from core.families.onnx.original import filled, hollowed
 from core.families.onnx.signature import PictureInput
 
 HEAD_WEIGHTS, HEAD_BIASES = "hmax:head:weights", "hmax:head:biases"
@@ -47,8 +47,8 @@ class ForeignGraph:
 
 
 @dataclass(frozen=True, eq=False)
-class _Digested:
-    """Stored audits and tours name their model by these fields, so none may be added here."""
+class Structure:
+    """All of a definition but its numbers."""
 
     operations: tuple[Operation, ...]
     shapes: dict[str, Shape]
@@ -56,14 +56,8 @@ class _Digested:
     """In the order in which they lie in the data."""
     scores_as_features: bool = False
     foreign: ForeignGraph | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Structure(_Digested):
-    """All of a definition but its numbers."""
-
     last_layer: tuple[str | None, str] | None = None
-    """As an `Original` names it."""
+    """The file's tensors that its last linear layer reads, if any, and gives. From version 3."""
     identity: str = ""
     """The digest that it had when it could only score."""
 
@@ -122,17 +116,11 @@ class Definition:
         file = self.data[sum(each.nbytes for each in self.graph.constants.values()) :]
         return filled(file.tobytes(), self.graph.constants) if file.size else None
 
-    def original(self) -> Original | None:
-        """None for a network that was imported before version 3."""
-        names = self.structure.last_layer
-        return Original(self.proto(), *names) if names else None
-
-    def with_structure(self, **changes: Any) -> "Definition":
-        return Definition(replace(self.structure, **changes), self.data)
-
     @cached_property
     def digest(self) -> str:
-        part = _Digested(*(getattr(self.structure, each.name) for each in fields(_Digested)))
+        """Stored audits and tours name their model by it, so it leaves out every later field."""
+        unset: Any = msgspec.UNSET
+        part = replace(self.structure, last_layer=unset, identity=unset)
         digest = hashlib.sha256(msgspec.json.encode(part, order="deterministic"))
         digest.update(self.data.data)
         return digest.hexdigest()

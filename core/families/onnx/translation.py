@@ -17,41 +17,16 @@ from scipy.special import erf
 
 from core.base.arrays import Floats
 from core.base.onnx_graphs import OPSET
-from core.base.onnx_sessions import GraphSession
 from core.families.onnx.graph import INPUT, TYPES, UNKNOWN, Graph, Operation, Shape
 from core.families.onnx.operators import Role, kinds_of
+from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signature import GraphError, PictureInput
-
-Trace = Mapping[str, Any]
-"""The value of each tensor in one run."""
 
 _LARGEST = float(np.finfo(np.float32).max)
 _SHAPE_READERS = ("Shape", "Size")
 _MOVING = ("Transpose", "Reshape", "Squeeze", "Unsqueeze", "Identity", "Gather")
 _OF_ANY_TYPE = (*_MOVING, "QuantizeLinear")
-_PLAIN = onnx.AttributeProto.FLOAT, onnx.AttributeProto.INT, onnx.AttributeProto.STRING
-_PLAIN_ATTRIBUTES = (*_PLAIN, onnx.AttributeProto.INTS)
-
-
-def with_outputs(proto: onnx.ModelProto, names: Iterable[str]) -> bytes:
-    """The model, serialised with more outputs. Joined messages merge, which spares a copy."""
-    known = {value.name for value in proto.graph.output}
-    outputs = [onnx.ValueInfoProto(name=name) for name in names if name not in known]
-    addition = onnx.ModelProto(graph=onnx.GraphProto(output=outputs))
-    return bytes(proto.SerializeToString() + addition.SerializeToString())
-
-
-def translate(proto: onnx.ModelProto, picture: PictureInput, planes: Floats) -> "Translation":
-    """With the help of one run on (colour, row, column) values."""
-    graph, feed = proto.graph, {picture.name: picture.arranged(planes)}
-    used = {name for node in graph.node for name in node.input}
-    used |= {value.name for value in graph.output}
-    names = [name for node in graph.node for name in node.output if name and name in used]
-    values = GraphSession(with_outputs(proto, names), optimised=False).run(names, feed)
-    translation = Translation(proto, picture, feed | dict(zip(names, values, strict=True)))
-    for node in _in_order(graph):
-        translation.take(node)
-    return translation
+_PLAIN_ATTRIBUTES = [getattr(onnx.AttributeProto, n) for n in ("FLOAT", "INT", "STRING", "INTS")]
 
 
 def _in_order(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
@@ -71,10 +46,16 @@ class _Unknown(Exception):
 
 
 class Translation:
-    """A graph under way. Tensors keep their names, unless an operator merely passed one on."""
+    """Tensors keep their names, unless an operator merely passed one on."""
 
-    def __init__(self, proto: onnx.ModelProto, picture: PictureInput, values: Trace) -> None:
-        self.values, self._batch = values, picture.batch
+    def __init__(
+        self, proto: onnx.ModelProto, picture: PictureInput, preprocessing: Preprocessing
+    ) -> None:
+        nodes = proto.graph.node
+        used = {name for node in nodes for name in node.input}
+        used |= {value.name for value in proto.graph.output}
+        traced = [name for node in nodes for name in node.output if name and name in used]
+        self.values, self._batch = picture.trace(proto, preprocessing, traced), picture.batch
         self._stored = {tensor.name: tensor for tensor in proto.graph.initializer}
         self._operations: list[Operation] = []
         self._constants: dict[str, Floats] = {}
@@ -86,40 +67,39 @@ class Translation:
         self.quantised = False
         """If so, the graph is the file's float twin, which leaves the rounding out."""
         self._enter(picture)
-
-    @property
-    def graph(self) -> Graph:
-        return Graph(tuple(self._operations), self._constants, self._shapes)
-
-    @property
-    def rounds(self) -> bool:
+        for node in _in_order(proto.graph):
+            self._take(node)
+        self.graph = Graph(tuple(self._operations), self._constants, self._shapes)
+        halved = any(_is_float(each) and each.itemsize < 4 for each in self.values.values())
+        self.rounds = self.quantised or halved
         """Whether the file computes with fewer than 32 bits."""
-        return self.quantised or any(is_float(e) and e.itemsize < 4 for e in self.values.values())
 
-    def take(self, node: onnx.NodeProto) -> None:
+    def _take(self, node: onnx.NodeProto) -> None:
         computed = tuple(self.names[name] for name in node.input if name in self.names)
         nested = any(each.HasField("g") for each in node.attribute)
         outputs = [name for name in node.output if name in self.values]
         if not outputs or node.op_type in _SHAPE_READERS or not (computed or nested):
-            return None
+            return
+        attributes = {each.name: _attribute(each) for each in node.attribute}
+        standard, single = node.domain in ("", "ai.onnx"), outputs == [node.output[0]]
         try:
-            if node.domain not in ("", "ai.onnx") or node.op_type not in _TRANSLATORS:
+            if not standard or node.op_type not in _TRANSLATORS:
                 raise _Unknown
-            if outputs != [node.output[0]] and node.op_type != "Split":
+            if not single and node.op_type != "Split":
                 raise _Unknown("with a second output")
-            if node.op_type not in _OF_ANY_TYPE and not is_float(self.values[outputs[0]]):
+            if node.op_type not in _OF_ANY_TYPE and not _is_float(self.values[outputs[0]]):
                 raise _Unknown("of whole numbers")
-            attributes = {each.name: _attribute(each) for each in node.attribute}
             _TRANSLATORS[node.op_type](self, node, attributes)
         except _Unknown as use:
             operator = f"{node.op_type} {use}".strip()
-            if outputs == [node.output[0]] and _can_run(node):
-                return self._run(node, operator)
-            for name in outputs:
-                self._emit(UNKNOWN, computed or (INPUT,), name, operator=operator)
-        return None
+            storable = all(each.type in _PLAIN_ATTRIBUTES for each in node.attribute)
+            if standard and single and storable and onnx.defs.has(node.op_type, OPSET):
+                self._run(node, attributes, operator)
+            else:
+                for name in outputs:
+                    self._emit(UNKNOWN, computed or (INPUT,), name, operator=operator)
 
-    def _run(self, node: onnx.NodeProto, operator: str) -> None:
+    def _run(self, node: onnx.NodeProto, attributes: dict[str, Any], operator: str) -> None:
         """As it is, without a rule. That is enough for whatever only feeds a gate."""
         operands = [
             self.names.get(name) or self._constant(node, place, np.zeros(0))
@@ -129,8 +109,7 @@ class Translation:
             helper.np_dtype_to_tensor_dtype(each.dtype) if name and not isinstance(each, str) else 0
             for name, each in zip(node.input, operands, strict=True)
         ]
-        attributes = {each.name: _attribute(each) for each in node.attribute}
-        if node.op_type == "Cast" and is_float(self.values[node.output[0]]):
+        if node.op_type == "Cast" and _is_float(self.values[node.output[0]]):
             attributes = {"to": int(onnx.TensorProto.FLOAT)}
         attributes |= {TYPES: types, "operator": operator}
         self._emit(node.op_type, operands, node.output[0], **attributes)
@@ -189,18 +168,15 @@ class Translation:
         return self.values[name] if name else default
 
     def _operands(self, node: onnx.NodeProto) -> list[str | NDArray[Any]]:
-        return [
-            self.names.get(name) or self._constant(node, position)
-            for position, name in enumerate(node.input)
-            if name
-        ]
+        given = ((place, name) for place, name in enumerate(node.input) if name)
+        return [self.names.get(name) or self._constant(node, place) for place, name in given]
 
     def _same(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         self._reshaped(self._first(node), node.output[0])
 
     def _cast(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         """Our graph's input is float already."""
-        if not is_float(source := self.values[node.input[0]]) and source.dtype != np.uint8:
+        if not _is_float(source := self.values[node.input[0]]) and source.dtype != np.uint8:
             raise _Unknown("of whole numbers")
         self._same(node, attributes)
 
@@ -238,12 +214,11 @@ class Translation:
             kind, operands = "Add", [first, negated]
         elif kind == "Div" and not isinstance(second, str):
             kind, operands = "Mul", [first, 1 / second.astype(np.float64)]
-        if kind in ("Sum", "Mean"):
-            if kind == "Mean":
-                total = self._emit("Sum", operands, f"{output}:sum", self._shape(output))
-                kind, operands = "Mul", [total, np.array(1 / len(operands))]
-            elif len(operands) == 2:
-                kind = "Add"
+        elif kind == "Mean":
+            total = self._emit("Sum", operands, f"{output}:sum", self._shape(output))
+            kind, operands = "Mul", [total, np.array(1 / len(operands))]
+        elif kind == "Sum" and len(operands) == 2:
+            kind = "Add"
         if kind not in ("Sub", "Div"):
             operands.sort(key=lambda each: not isinstance(each, str))
         self._emit(kind, operands, output)
@@ -301,13 +276,9 @@ class Translation:
         pads, mode = attributes.get("pads") or [0] * 4, attributes.get("auto_pad", "")
         if mode.startswith("SAME"):
             sides, counts = self._shapes[self._first(node)][2:], self._shape(node.output[0])[2:]
-            missing = [
-                max((count - 1) * stride + (size - 1) * dilation + 1 - side, 0)
-                for count, stride, size, dilation, side in zip(
-                    counts, strides, kernel, dilations, sides, strict=True
-                )
-            ]
-            less, more = [each // 2 for each in missing], [-(-each // 2) for each in missing]
+            ends = np.subtract(counts, 1) * strides + np.subtract(kernel, 1) * dilations + 1
+            missing = (ends - sides).clip(0)
+            less, more = (missing // 2).tolist(), (missing - missing // 2).tolist()
             pads = less + more if mode == "SAME_UPPER" else more + less
         return {"kernel_shape": kernel, "strides": strides, "dilations": dilations, "pads": pads}
 
@@ -363,18 +334,13 @@ class Translation:
         source, output = self._first(node), node.output[0]
         window = self._window(node, attributes, attributes["kernel_shape"])
         size, kernel = self._shapes[source][2:], window["kernel_shape"]
-        whole = (np.subtract(kernel, window["pads"][:2]) >= size).all()
-        diluted = attributes.get("count_include_pad") and any(window["pads"])
-        if (
-            whole
-            and self._shape(output)[2:] == (1, 1)
-            and window["dilations"] == [1, 1]
-            and not diluted
-        ):
-            return self._global_pool(node, attributes)
-        kept = {k: v for k, v in attributes.items() if k in ("ceil_mode", "count_include_pad")}
-        self._emit(node.op_type, [source], output, **window, **kept)
-        return None
+        covers = (np.subtract(kernel, window["pads"][:2]) >= size).all()
+        whole = covers and self._shape(output)[2:] == (1, 1) and window["dilations"] == [1, 1]
+        if whole and not (attributes.get("count_include_pad") and any(window["pads"])):
+            self._global_pool(node, attributes)
+        else:
+            kept = {k: v for k, v in attributes.items() if k in ("ceil_mode", "count_include_pad")}
+            self._emit(node.op_type, [source], output, **window, **kept)
 
     def _global_pool(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         source, kind = self._first(node), "ReduceMax" if "Max" in node.op_type else "ReduceMean"
@@ -386,11 +352,8 @@ class Translation:
         asked = list(self._constant(node, 1, attributes.get("axes", []))) or range(len(shape))
         axes = sorted(int(axis) % len(shape) for axis in asked)
         kept = tuple(1 if axis in axes else length for axis, length in enumerate(shape))
-        if kept == self._shape(output):
-            self._emit(node.op_type, [source], output, axes=axes)
-        else:
-            reduced = self._emit(node.op_type, [source], f"{output}:kept", kept, axes=axes)
-            self._reshaped(reduced, output)
+        name = output if kept == self._shape(output) else f"{output}:kept"
+        self._reshaped(self._emit(node.op_type, [source], name, kept, axes=axes), output)
 
     def _transpose(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         source = self._first(node)
@@ -457,11 +420,8 @@ class Translation:
         if mode == "constant" and pads.any():
             self._emit("Pad", [source], output, pads=pads.ravel().tolist())
         else:
-            picks = {
-                axis: np.pad(np.arange(side), pads[:, axis], mode)
-                for axis, side in enumerate(shape)
-            }
-            self._picked(source, picks, output)
+            picks = [np.pad(np.arange(side), pads[:, k], mode) for k, side in enumerate(shape)]
+            self._picked(source, dict(enumerate(picks)), output)
 
 
 _Translator = Callable[[Translation, onnx.NodeProto, dict[str, Any]], None]
@@ -493,16 +453,10 @@ _TRANSLATORS: dict[str, _Translator] = {
 }
 
 
-def _can_run(node: onnx.NodeProto) -> bool:
-    """Whether our opset has the operator, and a model file can hold its attributes."""
-    plain = all(each.type in _PLAIN_ATTRIBUTES for each in node.attribute)
-    return plain and node.domain in ("", "ai.onnx") and onnx.defs.has(node.op_type, OPSET)
-
-
 def _attribute(attribute: onnx.AttributeProto) -> Any:
     value = helper.get_attribute_value(attribute)
     return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
-def is_float(value: object) -> bool:
+def _is_float(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind == "f"

@@ -10,7 +10,7 @@ from onnx import numpy_helper
 from scipy.special import expit, softmax
 
 import core
-from core.families.onnx.signature import restore_ends
+from core.families.onnx.wiring import restore_ends
 from core.importing import opening
 
 pytestmark = pytest.mark.usefixtures("in_process")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,30 +21,25 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from core.base.errors import HmaxError, PathLike
+from core.base.errors import FileError, HmaxError, PathLike
+from core.base.progress import OnProgress
 from core.base.text import counted
 from core.data.hub import hub_name
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.decoding import PICTURE_SUFFIXES
 from core.imaging.pictures import Picture
-from core.importing.class_names import IMAGENET_SOURCE
+from core.importing.class_names import IMAGENET_SOURCE, UnclearOrderError, read_class_names
 from core.importing.presets import Choices, describe_framing, describe_scaling
 from core.importing.suffixes import LABEL_SUFFIXES, NETWORK_SUFFIXES, is_network
 from core.model.model import Model
 from explorer import bundled
-from explorer.jobs.worker import Channel
+from explorer.jobs.worker import Channel, single_shot
 from explorer.session.messages import describe_failure
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
 from explorer.tabs.training.importing.form import LabelsForm, PreprocessingForm
 from explorer.tabs.training.importing.preview import ImportPreview, network_input
-from explorer.tabs.training.importing.work import (
-    check_on,
-    knows_imagenet,
-    open_source,
-    read_names,
-)
 from explorer.tabs.training.work_dialog import WorkDialog
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
@@ -61,7 +57,7 @@ from explorer.widgets.controls import (
     set_role,
 )
 
-if TYPE_CHECKING:  # These load onnxruntime, which is left to a job's thread.
+if TYPE_CHECKING:  # These are slow to load, which is left to a job's thread.
     from core.importing.checking import PreprocessingCheck
     from core.importing.opening import OpenedNetwork
 
@@ -77,14 +73,10 @@ class ImportDialog(WorkDialog):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session, window, "Import a Network")
         self.opened: OpenedNetwork | None = None
-        self.model: Model | None = None
-        """With the settings on show; None while they are unsettled, or make no sense."""
-        self._choices, self._checkable = Choices(), False
-        self._source: PathLike = ""
-        self._last_settings = Preprocessing()
-        self._saved: ModelSelection | None = None
+        self._open_again: Callable[..., OpenedNetwork] | None = None
+        self._tried: ModelSelection | None = None
+        """With the settings on show, even if they are unsettled; None if they make no sense."""
         self._check: PreprocessingCheck | None = None
-        self._check_words = ""
         self._checked_folder: Path | None = None
         self._picture: Picture | Path = bundled.welcome_picture_path()
         self._previews = Channel(session.jobs.details, self)
@@ -99,16 +91,17 @@ class ImportDialog(WorkDialog):
         self._connect()
         self.refresh()
 
+    @property
+    def model(self) -> Model | None:
+        """Once it is fit to use."""
+        return self._tried.whole_model if self._tried and not self._unsettled() else None
+
     def open_source(self, source: PathLike) -> None:
         """A file, a folder or a hub name. The last is downloaded only once the user agrees."""
         name = hub_name(source)
-        what = f"{name}" + " and ImageNet's names" * knows_imagenet(source)
+        what = f"{name}" + " and ImageNet's names" * _knows_imagenet(source)
         if self.is_free() and (name is None or self._may_download(what)):
-            self._open(source, Choices())
-
-    def _open(self, source: PathLike, choices: Choices) -> None:
-        work = partial(open_source, source, choices)
-        self.run("Importing", work, partial(self._show_opened, source, choices))
+            self._open(source)
 
     def refresh(self) -> None:
         self._pages.setCurrentIndex(int(self.opened is not None))
@@ -116,21 +109,30 @@ class ImportDialog(WorkDialog):
             each.setEnabled(not self.busy)
         for each in (self.back_button, self.save_button, self.use_button):
             each.setVisible(self.opened is not None)
-        self.check_button.setEnabled(self._checkable and not self.busy)
+        self.check_button.setEnabled(bool(self._tried) and not self.busy)
         for each in (self.save_button, self.use_button):
             each.setEnabled(self.model is not None and not self.busy)
         checked = self.model and self._check and self._check.conclusive
-        in_doubt = bool(self.caution.text()) and not checked
-        reorder = bool(self._check and self._check.order)
-        self.order_button.setVisible(reorder)
-        set_role(self.check_button, "primary" if in_doubt and not reorder else "")
-        set_role(self.use_button, "" if in_doubt else "primary")
-        if self._checkable and self.focusWidget() in (
-            self.close_button,
-            self.job_bar.cancel_button,
-        ):
-            step = self.order_button if reorder else self.check_button
-            (step if in_doubt else self.use_button).setFocus()  # Work took it away.
+        self.order_button.setVisible(reorder := bool(self._check and self._check.order))
+        step = self.order_button if reorder else self.check_button
+        step = step if self.caution.text() and not checked else self.use_button
+        for each in (self.check_button, self.use_button):
+            set_role(each, "primary" if each is step else "")
+        if self._tried and self.focusWidget() in (self.close_button, self.job_bar.cancel_button):
+            step.setFocus()  # Work took it away.
+
+    def show_failure(self, error: Exception, advice: str = "") -> None:
+        """What is merely unclear is asked."""
+        from core.importing.outputs import UnclearOutputError
+
+        if isinstance(cause := error.__cause__, UnclearOrderError):
+            self.labels.text.setPlainText("\n".join(cause.lines))
+        elif isinstance(cause, UnclearOutputError) and isinstance(error, FileError):
+            # Not from within the job's own signal, where the dialog still counts as busy.
+            QTimer.singleShot(0, partial(self._ask_output, error.path, cause.sizes))
+        else:
+            super().show_failure(error, advice)
+        self.show()
 
     def take_dropped(self, path: Path) -> None:
         if self.opened is None or is_network(path):
@@ -144,10 +146,8 @@ class ImportDialog(WorkDialog):
 
     def _source_page(self) -> QWidget:
         tip = "Choose a classifier that was exported to ONNX (Ctrl+O)"
-        self.file_button = button(
-            "Choose an .onnx File…", tip, self._ask_file, "file-outline", True
-        )
-        self.file_button.setMinimumSize(240, 40)
+        file_button = button("Choose an .onnx File…", tip, self._ask_file, "file-outline", True)
+        file_button.setMinimumSize(240, 40)
         self.addAction(action(self, "Choose File", self._ask_file, "Ctrl+O"))
         tip = "A name on the model hub, or a path; then Enter"
         self.source = described(QComboBox(), "Network", tip)
@@ -156,16 +156,14 @@ class ImportDialog(WorkDialog):
         self.source.setFixedWidth(300)
         self.source.addItems(_HUB_NAMES)
         self.source.setCurrentIndex(-1)
-        typed = QTimer(self)  # Enter may signal twice.
-        typed.setSingleShot(True)
-        typed.timeout.connect(self._open_typed)
+        typed = single_shot(self, self._open_typed)  # Enter may signal twice.
         self.source.textActivated.connect(lambda: typed.start())
         if editor := self.source.lineEdit():
             editor.setPlaceholderText("Pick or type its name on the model hub")
             editor.returnPressed.connect(typed.start)
         tip = "Choose a folder with config.json and model.safetensors"
         folder_button = button("From a Folder…", tip, self._ask_folder)
-        own = [label("Your own classifier", "title")], [self.file_button]
+        own = [label("Your own classifier", "title")], [file_button]
         own_hint = [label("or drop it here", "muted")]
         pretrained = [label("A pretrained classifier", "title")], [self.source, folder_button]
         lines = [row(None, *each, None) for each in (*own, own_hint, *pretrained)]
@@ -203,7 +201,6 @@ class ImportDialog(WorkDialog):
 
     def _connect(self) -> None:
         self.labels.changed.connect(partial(self._show_check, None))  # It judged other labels.
-        self.labels.changed.connect(self._apply)
         self.form.changed.connect(self._apply)
         self.form.resized.connect(self._resize_input)
         self.labels.file_button.clicked.connect(self._ask_labels)
@@ -214,7 +211,6 @@ class ImportDialog(WorkDialog):
 
     def _start_again(self) -> None:
         self.opened = None
-        self.problem.setText("")
         self._apply()
 
     def _open_typed(self) -> None:
@@ -236,8 +232,7 @@ class ImportDialog(WorkDialog):
             self._read_labels(path)
 
     def _ask_imagenet(self) -> None:
-        what = f"the list of ImageNet's classes in {IMAGENET_SOURCE}"
-        if self._may_download(what):
+        if self._may_download(f"the list of ImageNet's classes in {IMAGENET_SOURCE}"):
             self._read_labels(IMAGENET_SOURCE)
 
     def _ask_picture(self) -> None:
@@ -253,67 +248,53 @@ class ImportDialog(WorkDialog):
         text = f"Download {what} from the Hugging Face model hub? Only new files are fetched."
         return dialogs.ask(self, "Download", text, "Download") is not None
 
-    def _show_opened(
-        self, source: PathLike, choices: Choices, opened: OpenedNetwork | dict[str, int]
-    ) -> None:
-        if isinstance(opened, dict):
-            # Not from within the job's own signal, where the dialog still counts as busy.
-            QTimer.singleShot(0, partial(self._ask_output, source, opened))
-            return
-        self._source, self._choices, self._checked_folder = source, choices, None
-        self.opened = None
-        if explained := self.session.explored.explained:
-            self._picture = explained.picture
-        self.preview.show_input(None)
-        self.labels.show_names(opened.stated.labels, opened.network.class_count)
-        self.form.framed = isinstance(opened.stated.framing, tuple)
-        self.form.kind.set_current("one")
-        self._adopt(opened, opened.network.preprocessing, opened.stated.scaling is not None)
-
     def _ask_output(self, source: PathLike, sizes: dict[str, int]) -> None:
         outputs = {f"{name} ({counted(size, 'number')})": name for name, size in sizes.items()}
         text = "The network has several outputs. Which one holds the scores of the classes?"
         if chosen := dialogs.ask(self, "Class Scores", text, *outputs):
-            self._open(source, Choices(output=outputs[chosen]))
+            self._open(source, outputs[chosen])
 
-    def _adopt(self, opened: OpenedNetwork, preprocessing: Preprocessing, scaled: bool) -> None:
+    def _open(self, source: PathLike, output: str | None = None) -> None:
+        def show(opened: OpenedNetwork) -> None:
+            self.opened, self._open_again, self._checked_folder = None, work, None
+            if explained := self.session.explored.explained:
+                self._picture = explained.picture
+            self.preview.show_input(None)
+            self.labels.show_names(opened.stated.labels, opened.network.class_count)
+            self.form.start_with(opened)
+            self._adopt(opened)
+
+        work = partial(_opened, source, output)
+        self.run("Importing", work, show)
+
+    def _resize_input(self) -> None:
+        if self._open_again and (earlier := self.opened) and not self.busy:
+            work = partial(self._open_again, size=self.form.wanted_size())
+            job = self.run("Resizing", work, self._adopt)
+            job.ended.connect(lambda: self.form.show_size(self.opened or earlier))
+
+    def _adopt(self, opened: OpenedNetwork) -> None:
         self.opened, network = opened, opened.network
         measured = ". Its maps will be measured by blurring, not traced." * bool(network.obstacle)
         self.about.setText(network.describe() + measured)
         set_role(self.about, "warning" if measured else "title")
+        self.form.show_size(opened)
         self._show_check(None)
-        self.form.show_network(opened)
-        self.form.show_settings(preprocessing, scaled)
-
-    def _resize_input(self) -> None:
-        if (earlier := self.opened) and not self.busy:
-            adopt = partial(self._adopt, preprocessing=self._last_settings, scaled=self.form.scaled)
-            choices = replace(self._choices, size=self.form.wanted_size())
-            job = self.run("Resizing", partial(open_source, self._source, choices), adopt)
-            job.failed.connect(lambda error: self._keep_size(earlier, describe_failure(error)))
-            job.cancelled.connect(lambda: self._keep_size(earlier, ""))
-
-    def _keep_size(self, opened: OpenedNetwork, why: str) -> None:
-        self._adopt(opened, self._last_settings, self.form.scaled)
-        self.problem.setText(why)
 
     def _apply(self) -> None:
-        self.model, self._checkable = None, False
+        self._tried = None
         self._previews.cancel()
+        self.problem.setText("")
         if self.opened:
             try:
-                self._last_settings = settings = self.form.preprocessing()
-                several = self.form.kind.current == "several"
+                settings, several = self.form.preprocessing(), self.form.kind.current == "several"
                 model = self.opened.model(self.labels.names(), settings, several)
             except HmaxError as error:
-                self.problem.setText(str(error))
-                self.preview.show_input(None)
+                self._show_unseen(error)
             else:
-                self.problem.setText("")
-                self.model, self._checkable = None if self._unsettled() else model, True
-                work = partial(
-                    network_input, model, settings if self.model else None, self._picture
-                )
+                self._tried = ModelSelection(model, self.opened.network.name)
+                settled = settings if self.model else None
+                work = partial(network_input, model, settled, self._picture)
                 self._previews.request(work, self.preview.show_input, self._show_unseen)
                 self._show_settings(settings, model.network.input.channels)
             self._advise(self.opened)
@@ -336,53 +317,48 @@ class ImportDialog(WorkDialog):
         self.problem.setText(describe_failure(error))
 
     def _read_labels(self, source: PathLike) -> None:
-        if (opened := self.opened) and self.is_free():
-            self.run("Reading the names", partial(read_names, opened, source), self._show_names)
-
-    def _show_names(self, names: Sequence[str] | str | None) -> None:
-        if isinstance(names, str):
-            self.labels.text.setPlainText(names)
-        elif self.opened:
-            self.labels.show_names(names, self.opened.network.class_count)
+        if self.opened and self.is_free():
+            work = partial(read_class_names, source, self.opened.network.class_count, None)
+            self.run("Reading the names", work, self.labels.show_names)
 
     def _check_on(self, folder: Path) -> None:
-        if (opened := self.opened) and self._checkable and self.is_free():
-            named = self.labels.names() if self.labels.text.toPlainText().strip() else None
-            settled = (self.form.scaled, self.form.framed)
-            work = partial(check_on, opened, named, self._last_settings, settled, folder)
-            self.run("Checking", work, lambda found: self._take_check(folder, *found))
+        from core.importing.checking import check_preprocessing
+
+        def show(check: PreprocessingCheck) -> None:
+            self._checked_folder, self._picture = folder, check.example or self._picture
+            if check.folder_names:
+                self.labels.show_names(check.folder_names)
+            self._show_check(check)
+            self.form.show_settings(check.proposed.preprocessing, scaled or check.conclusive)
+
+        if self._tried and self.is_free():
+            scaled, framed = self.form.scaled, self.form.framed
+            named = bool(self.labels.text.toPlainText().strip())
+            check = partial(check_preprocessing, named=named, scaled=scaled, framed=framed)
+            self.run("Checking", partial(check, self._tried.whole_model, folder), show)
 
     def _reorder(self) -> None:
         if self._check and self._checked_folder:
-            self._show_names(self._check.order)
+            self.labels.show_names(self._check.order)
             self._check_on(self._checked_folder)
 
-    def _take_check(
-        self, folder: Path, names: tuple[str, ...] | None, picture: Path, check: PreprocessingCheck
-    ) -> None:
-        self._checked_folder, self._picture = folder, picture
-        if names:
-            self._show_names(names)
-        self._show_check(check, _NAMED * bool(names and check.conclusive))
-        self.form.show_settings(check.proposed.preprocessing, self.form.scaled or check.conclusive)
-
-    def _show_check(self, check: PreprocessingCheck | None, words: str = "") -> None:
-        self._check, self._check_words = check, words
+    def _show_check(self, check: PreprocessingCheck | None) -> None:
+        self._check = check
         with QSignalBlocker(self.trials):
             self.trials.clear()
         self.trials.setVisible(check is not None)
         for trial in check.trials if check else ():
             right = f"{trial.right} of {len(trial.answers)}"
             QTreeWidgetItem(self.trials, [trial.name, right, f"{trial.probability:.0%}"])
+        self._apply()
 
     def _advise(self, opened: OpenedNetwork) -> None:
         words, caution = "", self._unsettled()
         if check := self._check:
-            left_out = f" No class is named {', '.join(check.unmatched[:3])}."
-            words = self._check_words + check.conclusion("click Set by Hand")
-            words += left_out * bool(check.unmatched)
-            assumed = check.rivals and not check.current
-            caution = words if not check.conclusive else caution or words * bool(assumed)
+            words = _NAMED * bool(check.folder_names and check.conclusive)
+            words += check.conclusion("click Set by Hand")
+            words += f" No class is named {', '.join(check.unmatched[:3])}." * bool(check.unmatched)
+            caution = words if not check.conclusive else caution or words * check.assumed
         elif opened.stated.scaling:
             stated = describe_scaling(opened.stated.scaling, opened.network.input.channels)
             words = f"Its own files ask for {stated}."
@@ -398,34 +374,46 @@ class ImportDialog(WorkDialog):
         used = name(settings) if self.form.scaled else "not known yet"
         self.scaling.setText(f"Preprocessing: {used}")
         names = [name(trial.preprocessing) for trial in self._check.trials] if self._check else []
+        line = self.trials.topLevelItem(names.index(used) if used in names else -1)
         with QSignalBlocker(self.trials):
-            self.trials.setCurrentItem(
-                self.trials.topLevelItem(names.index(used) if used in names else -1)
-            )
+            self.trials.setCurrentItem(line)
 
     def _use_trial(self, line: QTreeWidgetItem | None) -> None:
         if self._check and line:
             trial = self._check.trials[self.trials.indexOfTopLevelItem(line)]
             self.form.show_settings(trial.preprocessing)
 
-    def _selection(self, model: Model) -> ModelSelection:
-        if self._saved and self._saved.whole_model is model:
-            return self._saved
-        return ModelSelection(model, self.opened.network.name if self.opened else "")
-
     def _note_saved(self, saved: ModelSelection) -> None:
         if saved.whole_model is self.model:
-            self._saved = saved
+            self._tried = saved
 
     def _save(self) -> None:
-        if self.model:
-            self.save_model(self._selection(self.model))
+        if self._tried:
+            self.save_model(self._tried)
 
     def _use(self) -> None:
-        if self.model:
-            selection = self._selection(self.model)
-            kept = selection if selection.path else self.session.kept_models.keep(selection)
+        if tried := self._tried:
+            kept = tried if tried.path else self.session.kept_models.keep(tried)
             self.session.models.choose(kept)
             if self._checked_folder:
                 self.open_in_gallery(OpenPictures((self._checked_folder,)))
             self.hide()
+
+
+def _opened(
+    source: PathLike, output: str | None, progress: OnProgress, size: tuple[int, int] | None = None
+) -> OpenedNetwork:
+    """Off the window's thread."""
+    from core.importing.opening import open_network
+
+    opened = open_network(source, Choices(size=size, output=output), progress)
+    if not opened.stated.labels and _knows_imagenet(source):
+        with suppress(HmaxError):  # The classes are then numbered, and the user may name them.
+            labels = read_class_names(IMAGENET_SOURCE, opened.network.class_count, None, progress)
+            return replace(opened, stated=replace(opened.stated, labels=labels))
+    return opened
+
+
+def _knows_imagenet(source: PathLike) -> bool:
+    """timm's names end in the data set of their classes, which its files do not list."""
+    return (hub_name(source) or "").endswith("in1k")

@@ -6,32 +6,20 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtWidgets import (
-    QComboBox,
-    QFormLayout,
-    QLineEdit,
-    QPlainTextEdit,
-    QWidget,
-)
+from PyQt6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from core.base.errors import UsageError
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.resizing import FILTERS, Resizing
 from core.importing.class_names import UnclearOrderError, fitted_names, parse_class_names
-from core.importing.presets import (
-    MOST_SIDE,
-    PRESET_HINTS,
-    PRESETS,
-    Choices,
-    preset_name,
-)
+from core.importing.presets import MOST_SIDE, PRESET_HINTS, PRESETS, Choices, preset_name
 from explorer.widgets.controls import Segments, button, column, described, holder, label, row
-from explorer.widgets.fields import spin_box
+from explorer.widgets.fields import set_choices, spin_box
 
 if TYPE_CHECKING:
     from core.importing.opening import OpenedNetwork
 
-_OWN = {1: "own numbers, on 0 to 1", 255: "own numbers, on 0 to 255"}
+_OWN: dict[object, str] = {1: "own numbers, on 0 to 1", 255: "own numbers, on 0 to 255"}
 _IMAGENET_CLASSES = 1000
 _USUAL_CROP = 88
 
@@ -64,8 +52,10 @@ class LabelsForm(QWidget):
             each.clicked.connect(lambda _, order=order: self._take_order(order))
         self.text.textChanged.connect(self.changed)
 
-    def show_names(self, names: Sequence[str] | None, count: int) -> None:
-        self._count, self._given = count, tuple(names or ())
+    def show_names(self, names: Sequence[str] | None, count: int = 0) -> None:
+        """Without names, the `count` of the classes is needed."""
+        self._given = tuple(names or ())
+        self._count = count = count or len(self._given)
         self.heading.setText(f"{count:,} classes")
         self.imagenet_button.setVisible(count == _IMAGENET_CLASSES and not names)
         other = f"check on a folder of {count:,} folders, named after the classes"
@@ -91,7 +81,7 @@ class LabelsForm(QWidget):
     def _take_order(self, order: str) -> None:
         with suppress(UsageError):
             names = parse_class_names(self.text.toPlainText(), order)
-            self.show_names(fitted_names(names, self._count), self._count)
+            self.show_names(fitted_names(names, self._count))
 
 
 class PreprocessingForm(QWidget):
@@ -104,14 +94,11 @@ class PreprocessingForm(QWidget):
         self._shown = Preprocessing()
         self.framed = False
         """Whether the files or the user have said how to fit a picture."""
-        self.scaling = described(
-            QComboBox(), "Scaling", "The values that the network was trained on"
-        )
+        tip = "The values that the network was trained on"
+        self.scaling = described(QComboBox(), "Scaling", tip)
         self.scaling.setPlaceholderText("Choose what it was trained on")
-        for name, hint in PRESET_HINTS.items():
-            self.scaling.addItem(f"{name}: {hint}", name)
-        for scale, text in _OWN.items():
-            self.scaling.addItem(text, scale)
+        presets = {name: f"{name}: {hint}" for name, hint in PRESET_HINTS.items()}
+        set_choices(self.scaling, presets | _OWN, None)
         self.mean = described(QLineEdit(), "Mean", "Subtracted from red, green and blue")
         self.std = described(QLineEdit(), "Deviation", "Then red, green and blue are divided by it")
         orders = [("rgb", "RGB", "Red first, as in PyTorch"), ("bgr", "BGR", "As in OpenCV, Caffe")]
@@ -143,15 +130,19 @@ class PreprocessingForm(QWidget):
         self._form.addRow("Answer", self.kind)
         self._connect()
 
-    def show_network(self, opened: "OpenedNetwork") -> None:
-        """Its size, and only the rows that it leaves open."""
-        self._shown = opened.network.preprocessing
+    def start_with(self, opened: "OpenedNetwork") -> None:
+        """What its files state, and only the rows that they leave open."""
+        stated, self.framed = opened.stated, isinstance(opened.stated.framing, tuple)
         self._form.setRowVisible(self.order, opened.network.input.channels == 3)
         self._form.setRowVisible(self._size_row, opened.any_size)
-        self._form.setRowVisible(self.kind, opened.stated.multi_label is None)
+        self._form.setRowVisible(self.kind, stated.multi_label is None)
+        self.kind.set_current("one")
+        self.show_settings(opened.network.preprocessing, stated.scaling is not None)
+
+    def show_size(self, opened: "OpenedNetwork") -> None:
+        self._shown = replace(self._shown, size=opened.network.preprocessing.size)
         for spin, side in zip(self.sides, self._shown.size or (), strict=True):
-            with QSignalBlocker(spin):
-                spin.setValue(side)
+            spin.setValue(side)
 
     @property
     def scaled(self) -> bool:
@@ -163,9 +154,7 @@ class PreprocessingForm(QWidget):
         with QSignalBlocker(self.crop):
             self.crop.setValue(round(100 * (preprocessing.crop or 0)) or _USUAL_CROP)
         self.fit.set_current("stretch" if preprocessing.crop is None else "crop")
-        self.filter.setCurrentText(
-            preprocessing.resizing.filter if preprocessing.resizing else "lanczos"
-        )
+        self.filter.setCurrentText((preprocessing.resizing or Resizing()).filter)
         if scaled:
             self._show_scaling(preprocessing)
         else:
@@ -173,7 +162,7 @@ class PreprocessingForm(QWidget):
             self.order.set_current("rgb")
             self.mean.clear()
             self.std.clear()
-            self._note_change()
+        self._note_change()
 
     def _show_scaling(self, preprocessing: Preprocessing) -> None:
         scale = 1 if preprocessing.scale == 1 else 255
@@ -184,27 +173,23 @@ class PreprocessingForm(QWidget):
             editor.setText(" ".join(f"{value * factor:.6g}" for value in values))
             editor.setCursorPosition(0)
         self.order.set_current("bgr" if preprocessing.bgr else "rgb")
-        self._note_change()
 
     def wanted_size(self) -> tuple[int, int]:
         return self.sides[0].value(), self.sides[1].value()
 
     def preprocessing(self) -> Preprocessing:
         """Raises `UsageError`."""
-        base, chosen = self._shown, self.scaling.currentData()
-        crop = self.crop.value() / 100
-        if base.crop and round(100 * base.crop) == self.crop.value():
-            crop = base.crop  # Which the box may show rounded.
-        base = replace(base, crop=crop if self.fit.current == "crop" else None)
-        if self.filter.currentText() != (base.resizing or Resizing("lanczos")).filter:
-            base = Choices(filter=self.filter.currentText()).applied(base)
-        bgr = self.order.current == "bgr"
-        if chosen is None or chosen in PRESETS:
-            return Choices(chosen, bgr=bgr).applied(base)
+        own, chosen, percent = self._shown.crop, self.scaling.currentData(), self.crop.value()
+        crop = own if own and round(100 * own) == percent else percent / 100  # It shows rounded.
+        base = replace(self._shown, crop=crop if self.fit.current == "crop" else None)
+        given = Choices(bgr=self.order.current == "bgr", filter=self.filter.currentText())
+        if chosen not in _OWN:
+            return replace(given, preset=chosen).applied(base)
         mean, std = _numbers(self.mean), _numbers(self.std)
         if max(mean) > chosen:
             raise UsageError(f"A mean of {max(mean):g} is beyond values from 0 to {chosen}.")
-        return Choices("unit" if chosen == 1 else "bytes", mean, std, bgr).applied(base)
+        preset = "unit" if chosen == 1 else "bytes"
+        return replace(given, preset=preset, mean=mean, std=std).applied(base)
 
     def _connect(self) -> None:
         self.scaling.activated.connect(self._choose_scaling)
@@ -220,8 +205,7 @@ class PreprocessingForm(QWidget):
     def _choose_scaling(self) -> None:
         if preset := PRESETS.get(self.scaling.currentData()):
             self._show_scaling(preset)
-        else:
-            self._note_change()
+        self._note_change()
 
     def _take_own_numbers(self) -> None:
         if preset := PRESETS.get(self.scaling.currentData() or "unit"):
@@ -244,9 +228,7 @@ class PreprocessingForm(QWidget):
 def _numbers(editor: QLineEdit) -> list[float]:
     """One number, or three; as typed, or as pasted from a program."""
     words = editor.text().strip("[]() ").replace("−", "-").replace(",", " ").split()
-    try:
+    with suppress(ValueError):
         if len(words) in (1, 3):
             return [float(word) for word in words]
-    except ValueError:
-        pass
     raise UsageError(f"{editor.accessibleName()} needs three numbers, such as 0.5 0.5 0.5.")

@@ -142,9 +142,12 @@ class Net:
 
         return self._nodes(name, (1, channels, *size), rule)
 
-    def pool(self, kind, x, kernel=(2, 2), strides=(2, 2), pads=(0, 0, 0, 0), ceil=False):
+    def pool(
+        self, kind, x, kernel=(2, 2), strides=(2, 2), pads=(0, 0, 0, 0), ceil=False, gaps=(1, 1)
+    ):
         window = {"kernel_shape": kernel, "strides": strides, "pads": pads, "ceil_mode": int(ceil)}
-        size, children = self._windows(x, kernel, strides, pads, (1, 1), ceil)
+        size, children = self._windows(x, kernel, strides, pads, gaps, ceil)
+        window |= {"dilations": gaps} if kind == "MaxPool" else {}
 
         def rule(index):
             down, across, _, _ = np.array(children(*index[2:])).T

@@ -123,7 +123,7 @@ def test_nothing_is_written_that_is_wrong_or_that_would_replace_the_users_file(
     model = changed(core.import_network(theirs, preset="unit"))
     with pytest.raises(core.SaveError, match="not replaced"):
         core.export_onnx(model, theirs)
-    monkeypatch.setattr(export, "_edits", lambda original, *_: [original.proto])
+    monkeypatch.setattr(export, "_edits", lambda original, *_: [original])
     with pytest.raises(core.UsageError, match="nothing was written"):
         core.export_onnx(model, tmp_path / "new.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["theirs.onnx"]

@@ -54,6 +54,7 @@ def test_other_preprocessing_shares_the_sessions():
 def test_a_session_does_not_depend_on_the_arrays_that_it_was_made_from():
     writer, weights = GraphWriter(), np.ones(50_000, np.float32)
     program = writer.program([writer.add("Mul", writer.input("x", (1,)), weights)])
+    program.session()
     weights[:] = 0
     assert program({"x": np.ones(1, np.float32)})[0].all()
 
@@ -121,7 +122,7 @@ def test_stored_files_open_traced_and_keep_their_identity(name, score, fingerpri
 
 
 def test_a_stored_network_that_cannot_be_read_anew_still_scores(monkeypatch):
-    monkeypatch.delattr("core.families.onnx.tracing.translate")
+    monkeypatch.delattr("core.families.onnx.tracing.Translation")
     model = Model.load(SAMPLES / "model-v2-onnx-score-only.hmax")
     assert "could not reproduce" in model.network.obstacle
     assert model.network.fingerprint.startswith("02d0bf75a5e8b52f")
@@ -133,7 +134,8 @@ def test_the_users_file_is_kept_whole_and_its_weights_only_once():
     features = net.flatten(net.over_places(net.relu(net.conv(net.input, 200))))
     proto = net.proto(logits := net.linear(features, 300, lone_bias=True))
     network = build_model(proto, None, SIGNED, "tiny net").network
-    assert network.definition.original() == (proto, features.name, logits.name)
+    assert network.definition.proto() == proto
+    assert network.definition.structure.last_layer == (features.name, logits.name)
     assert network.definition.data.nbytes < 1.05 * proto.ByteSize()
 
 

@@ -109,6 +109,7 @@ OPERATORS = {
     "maximum": lambda n, x: n.pool("MaxPool", x, (3, 3), pads=(1, 1, 1, 1)),
     "maximum, rounded up": lambda n, x: n.pool("MaxPool", x, (2, 3), ceil=True),
     "maximum, left over": lambda n, x: n.pool("MaxPool", x),
+    "dilated maximum": lambda n, x: n.pool("MaxPool", x, (2, 3), (2, 1), (1, 0, 0, 1), gaps=(3, 2)),
     "global maximum": lambda n, x: n.over_places(x, "maximum"),
     "maxout": lambda n, x: n.join("Max", x, n.relu(n.conv(x))),
     "average": lambda n, x: n.pool("AveragePool", x, (3, 3), (1, 2), (1, 1, 1, 1)),

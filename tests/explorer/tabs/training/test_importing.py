@@ -10,10 +10,10 @@ from PyQt6.QtTest import QTest
 
 import core
 from core.data import hub
+from core.importing.class_names import IMAGENET_SOURCE
 from explorer.panels.account.top_classes import TopClasses
 from explorer.panels.account.verdict import VerdictView
 from explorer.state.requests import OpenPictures
-from explorer.tabs.training.importing import work
 from tests.explorer.driving import LEFT, PLAIN, click, click_row, settle, wait_until
 from tests.explorer.tabs.training.steps import answer, click_item, command, open_training
 from tests.networks import (
@@ -155,7 +155,7 @@ def test_a_multi_label_network_shows_one_label_at_a_time(open_window, files):
 def test_a_timm_network_gets_imagenets_names(open_window, files, monkeypatch):
     (files / "timm").mkdir()
     (files / "net.onnx").rename(files / "timm/model.onnx")
-    folders = {"timm/net.a1_in1k": files / "timm", work.IMAGENET_SOURCE: files / "names.txt"}
+    folders = {"timm/net.a1_in1k": files / "timm", IMAGENET_SOURCE: files / "names.txt"}
     monkeypatch.setattr(hub, "model_folder", lambda name, *_, **__: folders[name])
     answer(monkeypatch, "ask", "Download")
     window = open_window()
