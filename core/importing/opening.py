@@ -13,7 +13,7 @@ from core.base.errors import FileError, UsageError, WorkerError
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.base.worker_pool import OwnProcess
 from core.families.onnx.building import build_network, classifier_model
-from core.families.onnx.metadata import write_metadata
+from core.families.onnx.metadata import Metadata, write_metadata
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
 from core.families.onnx.signature import (
@@ -115,7 +115,7 @@ def _try(source: NetworkSource, choices: Choices) -> OpenedNetwork:
         stated = own  # The configs beside it are another network's.
         preprocessing = choices.applied(_preprocessing(stated, picture, size))
     if not source.own_file:
-        write_metadata(proto, (), preprocessing)
+        write_metadata(proto, Metadata((), preprocessing))
     network = build_network(proto, preprocessing, source.name)
 
     labels = (stated := scores | stated).labels or ()

@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import helper
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
 
 from core.base.arrays import Floats
-from core.base.errors import FileError, os_cause
-from core.base.onnx_graphs import GraphWriter, Operand
+from core.base.errors import FileError, os_errors_as
+from core.base.onnx_graphs import GraphWriter
 from core.data.hub import refuse_lfs_pointer
 from core.families.onnx.signature import GraphError
 
@@ -63,14 +64,13 @@ def resnet_graph(config: Mapping[str, Any], weights: Path) -> onnx.ModelProto:
 
 def _read_weights(path: Path) -> dict[str, Floats]:
     try:
-        refuse_lfs_pointer(path)
-        with safe_open(path, "np") as file:
-            names = [name for name in file.keys() if not name.endswith("num_batches_tracked")]  # noqa: SIM118
-            return {_timm_name(name): file.get_tensor(name).astype(np.float32) for name in names}
-    except OSError as error:
-        raise FileError(path, f"could not be read: {os_cause(error)}") from error
+        with os_errors_as(FileError, path):
+            refuse_lfs_pointer(path)
+            weights = load_file(path)
     except (SafetensorError, TypeError) as error:
         raise FileError(path, f"is cut off or damaged ({error}); get it again") from error
+    used = (name for name in weights if not name.endswith("num_batches_tracked"))
+    return {_timm_name(name): weights[name].astype(np.float32, copy=False) for name in used}
 
 
 def _timm_name(name: str) -> str:
@@ -86,8 +86,9 @@ class _ResNetBuilder:
         self._unused = weights
         self._writer = GraphWriter("resnet")
         first = weights.get("conv1.0.weight", weights.get("conv1.weight"))
-        colours = 3 if first is None else first.shape[1]
-        self._channels = {self._writer.input("picture", [1, colours, "height", "width"]): colours}
+        self._node, self._channels = self._writer.add, 3 if first is None else first.shape[1]
+        """Of what the next convolution reads."""
+        self._writer.input("picture", [1, self._channels, "height", "width"])
 
     def numbered(self, pattern: str, first: int) -> Iterator[int]:
         return itertools.takewhile(lambda n: self._has(pattern.format(n)), itertools.count(first))
@@ -104,7 +105,7 @@ class _ResNetBuilder:
     def block(self, name: str, below: str, stride: int, strides_early: bool) -> str:
         depth = 3 if self._has(f"{name}.conv3") else 2
         strided = 1 if depth == 2 or strides_early else 2
-        tensor = below
+        tensor, channels = below, self._channels
         for step in range(1, depth + 1):
             tensor = self._conv(f"{name}.conv{step}", tensor, stride if step == strided else 1)
             tensor = self._norm(f"{name}.bn{step}", tensor)
@@ -112,6 +113,7 @@ class _ResNetBuilder:
                 tensor = self._node("Relu", tensor)
         if self._has(f"{name}.se.fc1"):
             tensor = self._gate(f"{name}.se", tensor)
+        self._channels = channels
         shortcut = self._shortcut(f"{name}.downsample", below, stride)
         return self._node("Relu", self._node("Add", tensor, shortcut))
 
@@ -149,22 +151,16 @@ class _ResNetBuilder:
     def _conv(self, name: str, below: str, stride: int = 1) -> str:
         parts = ("weight", "bias") if f"{name}.bias" in self._unused else ("weight",)
         shape = (numbers := self._take(name, *parts))[0].shape
-        if len(shape) != 4 or 0 in shape or self._channels[below] % shape[1]:
+        if len(shape) != 4 or 0 in shape or self._channels % shape[1]:
             raise GraphError(f"has weights of a shape that fits no ResNet ({name}: {shape})")
-        pads, groups = [side // 2 for side in shape[2:]] * 2, self._channels[below] // shape[1]
+        pads, groups = [side // 2 for side in shape[2:]] * 2, self._channels // shape[1]
         window = {"kernel_shape": shape[2:], "strides": [stride] * 2, "pads": pads}
-        tensor = self._node("Conv", below, *numbers, group=groups, **window)
-        self._channels[tensor] = shape[0]
-        return tensor
+        self._channels = shape[0]
+        return self._node("Conv", below, *numbers, group=groups, **window)
 
     def _norm(self, name: str, below: str) -> str:
         numbers = self._take(name, "weight", "bias", "running_mean", "running_var")
         return self._node("BatchNormalization", below, *numbers)
-
-    def _node(self, kind: str, below: str, *more: Operand, **attributes: Any) -> str:
-        tensor = self._writer.add(kind, below, *more, **attributes)
-        self._channels[tensor] = self._channels[below]
-        return tensor
 
     def _has(self, module: str) -> bool:
         return f"{module}.weight" in self._unused

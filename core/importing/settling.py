@@ -25,8 +25,6 @@ _UNSTATED = (
 @dataclass(frozen=True)
 class Imported:
     model: Model
-    named: bool
-    """Whether the classes have names, and not merely numbers."""
     check: PreprocessingCheck | None = None
     objection: str = ""
     """What the check has against a choice that was nevertheless followed."""
@@ -93,7 +91,7 @@ def settle(
             raise UsageError("--order answers needs pictures to answer; give --check")
         if not scaled:
             raise UsageError(_UNSTATED)
-        return Imported(opened.model(names, own, choices.multi_label), bool(names))
+        return Imported(opened.model(names, own, choices.multi_label))
 
     def checked(names: Sequence[str] | None) -> PreprocessingCheck:
         model = opened.model(names, own, choices.multi_label)
@@ -120,7 +118,7 @@ def settle(
     trial = next(filter(as_asked, (check.proposed, *check.trials)))
     if check.conclusive and trial is not check.proposed and check.best.beats(trial):
         objection = f"the check rejects your choice; leave it out to get {check.best.name}"
-    return Imported(trial.model, bool(names or presumed), check, objection)
+    return Imported(trial.model, check, objection)
 
 
 def _given_names(labels: Sequence[str], count: int) -> tuple[str, ...]:

@@ -11,10 +11,11 @@ from core.families.onnx.graph import INPUT, Graph
 from core.families.onnx.head import Head, head_of, plain_head, with_heads_joined, with_mean_first
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
+from core.families.onnx.signals import Signals
 from core.families.onnx.signature import GraphError, picture_input
 from core.families.onnx.simplify import simplified
 from core.families.onnx.storage import HEAD_BIASES, HEAD_WEIGHTS, Definition, ForeignGraph
-from core.families.onnx.tracing import TrialPictures, operator_obstacle
+from core.families.onnx.tracing import TrialPictures
 from core.families.onnx.translation import Translation
 from core.model.model import Model
 from core.model.task import Task
@@ -65,7 +66,7 @@ def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: st
         )
         return OnnxNetwork(definition, preprocessing, name)
 
-    if not (stop := operator_obstacle(graph)):
+    if not (stop := Signals(graph).obstacle):
         traced = graph if found.quantised else with_heads_joined(with_mean_first(graph))
         network = made(_body(traced, last := head_of(traced)), last)
         if not (stop := trial.obstacle(network.passes)):

@@ -14,7 +14,7 @@ from core.base.errors import PathLike, UsageError
 from core.base.outputs import NETWORK, check_output, write_output
 from core.base.progress import OnProgress, Progress, ignore_progress
 from core.families.onnx.graph import INPUT
-from core.families.onnx.metadata import KEY, write_metadata
+from core.families.onnx.metadata import KEY, Metadata, write_metadata
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.passes import LEAST_PROBABILITY
 from core.families.onnx.runtime import TensorWriter
@@ -68,8 +68,8 @@ def export_onnx(
     layers = network.definition.structure.last_layer and _own_layers(network, chosen)
     proto = _drop_in(network, *layers, progress) if layers else _own_making(network, chosen)
     if not layers or any(entry.key == KEY for entry in proto.metadata_props):
-        stated = (chosen.classes, network.preprocessing, chosen.multi_label, chosen.temperature)
-        write_metadata(proto, *stated)
+        stated = (chosen.classes, network.preprocessing, chosen.multi_label)
+        write_metadata(proto, Metadata(*stated, float(chosen.temperature)))
     progress(_CHECKING)
     # A field's last value counts, so the mark lets a later export know the file, and no reader.
     mark = onnx.ModelProto(ir_version=proto.ir_version, graph=onnx.GraphProto(name=NETWORK.mark))

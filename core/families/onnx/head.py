@@ -1,6 +1,5 @@
 """A graph's classifier: the features that its logits weigh."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +28,7 @@ def head_of(graph: Graph) -> Head:
     """The last linear layer of a graph that ends in logits; failing that, the logits themselves."""
     last = graph.makers.get(graph.source(graph.output, _RESHAPING))
     if last is None or not _is_linear_layer(graph, last):
-        return plain_head(graph.output, math.prod(graph.shapes[graph.output]))
+        return plain_head(graph.output, graph.size(graph.output))
     features, weights, biases = last.inputs
     matrix = graph.constants[weights]
     return Head(features, matrix.reshape(len(matrix), -1), graph.constants[biases], weights)
@@ -50,7 +49,7 @@ def _is_linear_layer(graph: Graph, operation: Operation) -> bool:
     if operation.kind not in WEIGHTED or TYPES in attributes or any(attributes.get("pads", ())):
         return False
     child, weights, _ = operation.inputs
-    return math.prod(graph.constants[weights].shape[1:]) == math.prod(graph.shapes[child])
+    return bool(graph.constants[weights][0].size == graph.size(child))
 
 
 def classifying_convolution(graph: Graph) -> Operation | None:
@@ -91,11 +90,7 @@ def with_heads_joined(graph: Graph) -> Graph:
     adding = graph.makers.get(total)
     heads = map(graph.makers.get, adding.inputs if adding and adding.kind == "Add" else ())
     linear = [each for each in heads if each and each.kind == "Linear"]
-    if (
-        len(linear) != 2
-        or factor.size > 1
-        or any(graph.shapes[e.output][:-1] != (1,) for e in linear)
-    ):
+    if [graph.shapes[each.output][:-1] for each in linear] != [(1,), (1,)] or factor.size > 1:
         return graph
     reads, weights, biases = zip(*(each.inputs for each in linear), strict=True)
     joined = "hmax:joined", "hmax:joined:weights", "hmax:joined:biases"

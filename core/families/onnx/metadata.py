@@ -1,7 +1,6 @@
 """What our exported ONNX files say of themselves, so that importing one needs no settings."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 import onnx
@@ -18,23 +17,16 @@ KEY, VERSION = "hmax_explorer", 1
 class Metadata:
     """The JSON under `KEY`."""
 
-    version: int
+    version: int = field(default=VERSION, kw_only=True)
     classes: tuple[str, ...]
     preprocessing: Preprocessing
-    multi_label: bool
+    """What the graph's input wants."""
+    multi_label: bool = False
     temperature: float = 1.0
     """By which the output "logits" is divided to give the probabilities."""
 
 
-def write_metadata(
-    proto: onnx.ModelProto,
-    classes: Sequence[str],
-    preprocessing: Preprocessing,
-    multi_label: bool = False,
-    temperature: float = 1.0,
-) -> None:
-    """`preprocessing` is what the graph's input wants."""
-    own = Metadata(VERSION, tuple(classes), preprocessing, multi_label, float(temperature))
+def write_metadata(proto: onnx.ModelProto, own: Metadata) -> None:
     entries = {entry.key: entry.value for entry in proto.metadata_props}
     onnx.helper.set_model_props(proto, entries | {KEY: msgspec.json.encode(own).decode()})
 

@@ -253,23 +253,18 @@ class _LazyContributions(Mapping[str, Floats]):
 
     def __init__(self, run: OnnxRun, depth: int, amounts: Floats) -> None:
         self._tensors, self._steps = run.tensors, run.network.passes.steps[depth:]
-        self._layers = [each.name for each in run.network.layers[depth:]]
+        self._layers = {each.name: n for n, each in enumerate(run.network.layers[depth:])}
         self._known = [frozen(np.array(amounts))]
         self._lock = threading.Lock()
 
     def __getitem__(self, layer: str) -> Floats:
-        if layer not in self._layers:
-            raise KeyError(layer)
-        position = self._layers.index(layer)
+        position = self._layers[layer]
         while position >= len(self._known):  # What is known never waits for what is under way.
             with self._lock:
                 if position >= (count := len(self._known)):
                     beneath = self._steps[count - 1].down(self._tensors, self._known[-1])
                     self._known.append(frozen(beneath))
         return self._known[position]
-
-    def __contains__(self, layer: object) -> bool:
-        return layer in self._layers
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._layers)

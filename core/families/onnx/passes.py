@@ -1,6 +1,5 @@
 """The sessions that run one definition. All networks of a process that have it share them."""
 
-import threading
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
@@ -21,13 +20,11 @@ from core.families.onnx.storage import Definition
 
 LEAST_PROBABILITY = 1e-30
 
-_lock = threading.Lock()
 _in_use: "WeakValueDictionary[str, Passes]" = WeakValueDictionary()
 
 
 def passes_of(definition: Definition) -> "Passes":
-    with _lock:
-        return _in_use.setdefault(definition.digest, Passes(definition))
+    return _in_use.setdefault(definition.digest, Passes(definition))
 
 
 class Passes:

@@ -1,9 +1,9 @@
 """Which of an operation's inputs carry the signal, and which merely gate or rescale it."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import mode
 
 from core.families.onnx.graph import UNKNOWN, Graph, Operation
 from core.families.onnx.operators import MOVES, Role, operator_of
@@ -53,13 +53,13 @@ class Signals:
         return path[::-1]
 
     @property
-    def obstacle(self) -> str | None:
-        """The operator that keeps us from looking inside, if any: of several, the most frequent."""
+    def obstacle(self) -> str:
+        """A clause on any operator that keeps us from looking inside: the most frequent such."""
         operations = self.graph.operations
         names = [each.attributes["operator"] for each in operations if each.kind == UNKNOWN]
         path = self.path(self.signed, [self.graph.output])
         names = names or [e.attributes.get("operator", e.kind) for e in path if not self.signed(e)]
-        return Counter(names).most_common(1)[0][0] if names else None
+        return f"one of its steps, {mode(names)}, has no rule for tracing" if names else ""
 
     @cached_property
     def streams(self) -> dict[str, int]:
@@ -75,8 +75,9 @@ class Signals:
             for place, name in enumerate(operation.inputs):
                 beneath = graph.ancestors(name)
                 branch = graph.ancestors(operation.inputs[1 - place], beneath)
+                forks = branch | {graph.source(each, MOVES) for each in branch & beneath}
                 alike = graph.shapes[name] == graph.shapes[operation.output]
-                if alike and graph.source(name, MOVES) in branch | self._sources(branch & beneath):
+                if alike and graph.source(name, MOVES) in forks:
                     inside = (graph.makers[n] for n in branch - beneath if n in graph.makers)
                     if any(map(self._mixes, inside)):
                         found[operation.output] = place
@@ -153,9 +154,6 @@ class Signals:
         spelled = operation.kind in ("MatMul", "Div") and len(self.graph.computed(operation)) > 1
         normalises = operator_of(operation).role == Role.NORMALISATION
         return spelled or normalises or is_depthwise(self.graph, operation)
-
-    def _sources(self, tensors: Iterable[str]) -> set[str]:
-        return {self.graph.source(name, MOVES) for name in tensors}
 
     def _summed(self, pad: Operation) -> bool:
         """Zeros that pad a shortcut get no share of a sum, as they would of a maximum or a mean."""

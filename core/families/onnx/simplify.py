@@ -29,13 +29,11 @@ def _sink_transposes(graph: Graph) -> Graph:
         step = replace(original, inputs=tuple(same.get(name, name) for name in original.inputs))
         sources = [turned.get(name) for name in graph.computed(step)]
         orders = {tuple(each[1]) if each else None for each in sources}
-        if TYPES in step.attributes:
-            operations.append(step)
-            continue
-        if step.kind == "Transpose":
+        plain = TYPES not in step.attributes
+        if plain and step.kind == "Transpose":
             source, order = sources[0] or (step.inputs[0], sorted(step.attributes["perm"]))
             order = [order[axis] for axis in step.attributes["perm"]]
-        elif step.kind in ELEMENTWISE and sources[0] and len(orders) == 1:
+        elif plain and step.kind in ELEMENTWISE and sources[0] and len(orders) == 1:
             source, order = f"{step.output}:unturned", sources[0][1]
             back = np.argsort(order)
             for name in set(step.inputs) & set(constants):
@@ -109,9 +107,8 @@ def _channel_values(graph: Graph, weighted: Operation, step: Operation) -> Float
         return None
     values = np.array(graph.constants[step.inputs[1]], ndmin=len(shape))
     channels = values.shape[1 if weighted.kind == "Conv" else -1]
-    return (
-        values.ravel() if graph.shapes[step.output] == shape and values.size == channels else None
-    )
+    by_channel = graph.shapes[step.output] == shape and values.size == channels
+    return values.ravel() if by_channel else None
 
 
 def _flush_weights(graph: Graph) -> Graph:

@@ -19,7 +19,7 @@ import numpy as np
 
 from core.base.arrays import Bytes, Floats, frozen
 from core.base.documents import validated
-from core.base.files import file_stamp
+from core.base.files import discard, file_stamp
 from core.base.folders import cache_folder
 from core.families.onnx.graph import INPUT, TYPES, Graph, Operation, Shape
 from core.families.onnx.operators import OPERATORS
@@ -142,9 +142,9 @@ class Definition:
             (folder := cache_folder() / "networks").mkdir(parents=True, exist_ok=True)
             for left in folder.iterdir():  # By a process that was killed.
                 if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
-                    _remove(left)
+                    discard(left)
             with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-                weakref.finalize(self, _remove, path := Path(file.name))
+                weakref.finalize(self, discard, path := Path(file.name))
                 file.write(self.data.data)
             vars(self)["_lent"] = path, file_stamp(path)
         return Path(path)
@@ -154,11 +154,6 @@ def _checksum(entries: Mapping[str, Any], data: Bytes) -> int:
     """Of the stored form, unlike `digest`, so that it covers every field of `Structure`."""
     text = json.dumps({key: value for key, value in entries.items() if key != _CHECKSUM})
     return zlib.crc32(data.data, zlib.crc32(text.encode()))
-
-
-def _remove(path: Path) -> None:
-    with suppress(OSError):  # Windows refuses while a worker has it mapped.
-        path.unlink()
 
 
 def _received(structure: Structure, digest: str, data: Bytes | Path) -> Definition:

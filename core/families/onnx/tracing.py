@@ -70,11 +70,6 @@ def _logits(graph: Graph, features: Floats) -> Floats:
     return graph.constants[HEAD_WEIGHTS] @ features + graph.constants[HEAD_BIASES]
 
 
-def operator_obstacle(graph: Graph) -> str:
-    name = Signals(graph).obstacle
-    return f"one of its steps, {name}, has no rule for tracing" if name else ""
-
-
 def _adds_up(passes: Passes, planes: Floats) -> bool:
     """From the anchor to the pixels."""
     found = passes.contributions(passes.tensors(planes), 1.0)
@@ -97,7 +92,7 @@ def retraced(old: Definition, preprocessing: Preprocessing) -> Definition:
         trial = TrialPictures(
             preprocessing, graph.shapes[INPUT], lambda x: _logits(old.graph, features(x))
         )
-        if not (stop := operator_obstacle(graph) or trial.obstacle(passes_of(new))):
+        if not (stop := Signals(graph).obstacle or trial.obstacle(passes_of(new))):
             return new
     unfit = replace(old.structure, foreign=replace(foreign, obstacle=stop), identity=old.digest)
     return Definition(unfit, old.data)

@@ -6,7 +6,7 @@ arithmetic has to be understood.
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from core.base.onnx_graphs import OPSET
 from core.families.onnx.graph import INPUT, TYPES, UNKNOWN, Graph, Operation, Shape
 from core.families.onnx.operators import Role, kinds_of
 from core.families.onnx.preprocessing import Preprocessing
-from core.families.onnx.signature import GraphError, PictureInput
+from core.families.onnx.signature import PictureInput
 
 _LARGEST = float(np.finfo(np.float32).max)
 _SHAPE_READERS = ("Shape", "Size")
@@ -35,10 +35,7 @@ def _in_order(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
     needs = {k: {makers[n] for n in node.input if n in makers} for k, node in enumerate(graph.node)}
     if all(other < number for number, others in needs.items() for other in others):
         return list(graph.node)
-    try:
-        return [graph.node[number] for number in TopologicalSorter(needs).static_order()]
-    except CycleError as error:
-        raise GraphError("is damaged: its steps form a circle") from error
+    return [graph.node[number] for number in TopologicalSorter(needs).static_order()]
 
 
 class _Unknown(Exception):
@@ -185,10 +182,10 @@ class Translation:
         scale, zero = self._constant(node, 1), self._constant(node, 2, np.uint8(0))
         limits, self.quantised = np.iinfo(zero.dtype), True
         if zero.size > 1 or zero.item() > limits.min:
-            return self._same(node, attributes)
-        high = float(scale.item() * (limits.max - limits.min))
-        self._emit("Clip", [self._first(node)], node.output[0], min=0.0, max=high)
-        return None
+            self._same(node, attributes)
+        else:
+            high = float(scale.item() * (limits.max - limits.min))
+            self._emit("Clip", [self._first(node)], node.output[0], min=0.0, max=high)
 
     def _unchanged(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         self._emit(node.op_type, self._operands(node), node.output[0], **attributes)
@@ -246,13 +243,10 @@ class Translation:
         )
 
     def _scaled(self, node: onnx.NodeProto, factors: Any, shifts: Any) -> None:
-        output = node.output[0]
-        shape = self._shape(output)
-        along = (-1, *[1] * (len(shape) - 2))
-        scaled = self._emit(
-            "Mul", [self._first(node), np.reshape(factors, along)], f"{output}:scaled", shape
-        )
-        self._emit("Add", [scaled, np.reshape(shifts, along)], output)
+        shape = self._shape(output := node.output[0])
+        factors, shifts = (np.reshape(x, (-1, *[1] * (len(shape) - 2))) for x in (factors, shifts))
+        scaled = self._emit("Mul", [self._first(node), factors], f"{output}:scaled", shape)
+        self._emit("Add", [scaled, shifts], output)
 
     def _batch_norm(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
         scale, shift, mean, variance = (
@@ -304,11 +298,9 @@ class Translation:
         self._emit("Linear", inputs, node.output[0])
 
     def _product(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> None:
-        operands = self._operands(node)
-        ranks = [
-            len(self._shapes[each]) if isinstance(each, str) else each.ndim for each in operands
-        ]
-        if not isinstance(operands[1], str) and ranks[1] == 2:
+        first, second = self._operands(node)
+        ranks = [len(self._shapes[x] if isinstance(x, str) else x.shape) for x in (first, second)]
+        if not isinstance(second, str) and ranks[1] == 2:
             return self._linear(node, attributes)
         if min(ranks) < 2:
             raise _Unknown("with a vector")

@@ -6,7 +6,7 @@ import onnx
 import pytest
 
 import core
-from core.families.onnx.metadata import write_metadata
+from core.families.onnx.metadata import Metadata, write_metadata
 from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.resizing import Resizing
 from core.importing.configs import from_configs
@@ -126,7 +126,9 @@ def test_a_list_beside_the_file_names_the_classes_if_it_alone_fits(net, tmp_path
 
 def test_our_own_metadata_need_no_flags(net):
     wanted = Preprocessing((1, 2, 3), (4, 5, 6), 255, True, (5, 7), 0.9, SQUASH)
-    write_metadata(proto := colour_network(("h", "w")), ("1", "10", "2"), wanted, True, 0.5)
+    write_metadata(
+        proto := colour_network(("h", "w")), Metadata(("1", "10", "2"), wanted, True, 0.5)
+    )
     onnx.save(proto, net)
     task = (model := core.import_network(net)).task()
     assert model.network.preprocessing == wanted

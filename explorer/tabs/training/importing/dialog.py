@@ -11,15 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QSignalBlocker, QTimer
-from PyQt6.QtWidgets import (
-    QComboBox,
-    QHeaderView,
-    QLayout,
-    QStackedWidget,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PyQt6.QtWidgets import QComboBox, QLayout, QStackedWidget, QWidget
 
 from core.base.errors import FileError, HmaxError, PathLike
 from core.base.progress import OnProgress
@@ -42,6 +34,7 @@ from explorer.tabs.training.importing.form import LabelsForm, PreprocessingForm
 from explorer.tabs.training.importing.preview import ImportPreview, network_input
 from explorer.tabs.training.work_dialog import WorkDialog
 from explorer.widgets import dialogs
+from explorer.widgets.bar_list import Bar, BarList
 from explorer.widgets.controls import (
     ElidedLabel,
     Note,
@@ -56,6 +49,7 @@ from explorer.widgets.controls import (
     row,
     set_role,
 )
+from explorer.widgets.theme import theme
 
 if TYPE_CHECKING:  # These are slow to load, which is left to a job's thread.
     from core.importing.checking import PreprocessingCheck
@@ -176,13 +170,8 @@ class ImportDialog(WorkDialog):
         self.order_button = button("Use the Order That Fits", tip, self._reorder, primary=True)
         self.about, self.scaling = label(role="title", wrap=True), ElidedLabel(role="heading")
         self.advice, self.caution = Note("muted"), Note("warning")
-        self.trials = described(QTreeWidget(), "Trials", "Click a line to use its settings")
-        self.trials.setHeaderLabels(["Tried", "Right", "Mean probability"])
-        self.trials.setRootIsDecorated(False)
-        self.trials.setProperty("role", "dense")
+        self.trials = BarList("Trials", "", self._trial_bar, [100, 80])
         self.trials.setFixedHeight(100)
-        if header := self.trials.header():
-            header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         settings = holder(column(self.form, self.trials))
         self.more_button = disclosure("Set by Hand", "Scaling, colours, crop and size", settings)
         buttons = row(self.check_button, None, self.more_button)
@@ -206,7 +195,7 @@ class ImportDialog(WorkDialog):
         self.labels.file_button.clicked.connect(self._ask_labels)
         self.labels.imagenet_button.clicked.connect(self._ask_imagenet)
         self.preview.picture_button.clicked.connect(self._ask_picture)
-        self.trials.currentItemChanged.connect(self._use_trial)
+        self.trials.moved.connect(self._use_trial)
         self.session.kept_models.saved.connect(self._note_saved)
 
     def _start_again(self) -> None:
@@ -344,12 +333,8 @@ class ImportDialog(WorkDialog):
 
     def _show_check(self, check: PreprocessingCheck | None) -> None:
         self._check = check
-        with QSignalBlocker(self.trials):
-            self.trials.clear()
         self.trials.setVisible(check is not None)
-        for trial in check.trials if check else ():
-            right = f"{trial.right} of {len(trial.answers)}"
-            QTreeWidgetItem(self.trials, [trial.name, right, f"{trial.probability:.0%}"])
+        self.trials.set_count(len(check.trials) if check else 0)
         self._apply()
 
     def _advise(self, opened: OpenedNetwork) -> None:
@@ -374,14 +359,19 @@ class ImportDialog(WorkDialog):
         used = name(settings) if self.form.scaled else "not known yet"
         self.scaling.setText(f"Preprocessing: {used}")
         names = [name(trial.preprocessing) for trial in self._check.trials] if self._check else []
-        line = self.trials.topLevelItem(names.index(used) if used in names else -1)
         with QSignalBlocker(self.trials):
-            self.trials.setCurrentItem(line)
+            self.trials.select(names.index(used) if used in names else -1)
 
-    def _use_trial(self, line: QTreeWidgetItem | None) -> None:
-        if self._check and line:
-            trial = self._check.trials[self.trials.indexOfTopLevelItem(line)]
-            self.form.show_settings(trial.preprocessing)
+    def _trial_bar(self, line: int) -> Bar:
+        assert self._check
+        trial = self._check.trials[line]
+        figures = f"{trial.right} of {len(trial.answers)} right", f"{trial.probability:.0%} sure"
+        tip = "That is the mean probability of the right class. Click to use these settings."
+        return Bar(trial.name, figures, trial.probability, theme.colours.accent, tip)
+
+    def _use_trial(self, line: int) -> None:
+        if self._check:
+            self.form.show_settings(self._check.trials[line].preprocessing)
 
     def _note_saved(self, saved: ModelSelection) -> None:
         if saved.whole_model is self.model:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PyQt6.QtCore import QRect, Qt
+from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QGridLayout, QProgressBar, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.arrays import Bytes
 from core.base.text import percent
@@ -14,8 +14,11 @@ from core.families.onnx.preprocessing import Preprocessing
 from core.imaging.input_spec import InputSpec
 from core.imaging.pictures import Picture, as_bytes, as_image, in_colour, open_picture
 from core.model.model import Model
-from explorer.widgets.controls import ElidedLabel, button, column, described, label, row
+from explorer.widgets.bar_list import Bar, BarList
+from explorer.widgets.controls import ElidedLabel, Restyler, button, column, label, row
 from explorer.widgets.images import to_qimage
+from explorer.widgets.painting import draw_fitted, smooth
+from explorer.widgets.theme import theme
 
 _ANSWERS = 5
 _DIMMING = 3
@@ -58,50 +61,37 @@ class _InputView(QWidget):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if not self.image.isNull():
-            place = QRect()
-            place.setSize(self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
-            place.moveCenter(self.rect().center())
             with QPainter(self) as painter:
+                smooth(painter)
                 # A tiny input keeps its blocks, which are what the network gets.
-                smooth = place.width() < 3 * self.image.width()
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
-                painter.drawImage(place, self.image)
+                zoom = min(self.width() / self.image.width(), self.height() / self.image.height())
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < 3)
+                draw_fitted(painter, QRectF(self.rect()), self.image)
 
 
 class ImportPreview(QWidget):
     def __init__(self) -> None:
         super().__init__()
+        self._answers: list[tuple[str, float]] = []
         self.view, self.caption = _InputView(), ElidedLabel(role="hint")
         self.caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.picture_button = button("Other Picture…", "Try another picture, or drop one here")
-        self.names = [ElidedLabel() for _ in range(_ANSWERS)]
-        self.shares = [label(role="muted") for _ in range(_ANSWERS)]
-        self._bars = [described(QProgressBar(), "Probability") for _ in range(_ANSWERS)]
-        answers = QGridLayout()
-        answers.setVerticalSpacing(3)
-        answers.setColumnStretch(0, 3)
-        answers.setColumnStretch(1, 2)
-        answers.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("under 1%"))
-        for line, parts in enumerate(zip(self.names, self._bars, self.shares, strict=True)):
-            parts[1].setTextVisible(False)
-            parts[2].setAlignment(Qt.AlignmentFlag.AlignRight)
-            for place, part in enumerate(parts):
-                answers.addWidget(part, line, place)
+        self._heading = label(role="heading")
+        self.bars = BarList("Its top answers", "", self._bar, [70])
+        self.bars.only_offer()
+        Restyler(self, lambda: self.bars.setFixedHeight(_ANSWERS * self.bars.row_size().height()))
         top = row(label("What the network sees", "heading"), None, self.picture_button)
-        self._heading = label("Its top answers", "heading")
-        parts_below = (self.caption, self._heading, answers)
-        self.setLayout(column(top, self.view, *parts_below, grow=self.view))
-        self.show_input(None)
+        parts = (top, self.view, self.caption, self._heading, self.bars)
+        self.setLayout(column(*parts, grow=self.view))
 
     def show_input(self, seen: NetworkInput | None) -> None:
         self.view.image = to_qimage(seen.pixels) if seen else QImage()
         self.view.update()
         self.caption.setText(seen.caption if seen else "")
-        answers = seen.answers if seen else []
-        self._heading.setText("Its top answers" if answers else "")
-        for line, bar in enumerate(self._bars):
-            name, probability = answers[line] if line < len(answers) else ("", 0.0)
-            self.names[line].setText(name)
-            self.shares[line].setText(percent(probability) if name else "")
-            bar.setValue(round(100 * probability))
-            bar.setVisible(bool(name))
+        self._answers = seen.answers if seen else []
+        self._heading.setText("Its top answers" if self._answers else "")
+        self.bars.set_count(len(self._answers))
+
+    def _bar(self, line: int) -> Bar:
+        name, probability = self._answers[line]
+        return Bar(name, [percent(probability)], probability, theme.colours.accent)

@@ -15,7 +15,7 @@ from explorer.panels.account.top_classes import TopClasses
 from explorer.panels.account.verdict import VerdictView
 from explorer.state.requests import OpenPictures
 from tests.explorer.driving import LEFT, PLAIN, click, click_row, settle, wait_until
-from tests.explorer.tabs.training.steps import answer, click_item, command, open_training
+from tests.explorer.tabs.training.steps import answer, command, open_training
 from tests.networks import (
     COLOURS,
     colour_network,
@@ -43,6 +43,15 @@ def drop(window, target, path):
     return window.model_controls.launcher.importing
 
 
+def answers(dialog):
+    return [dialog.preview.bars.bar(row).name for row in range(dialog.preview.bars.count)]
+
+
+def marked_trial(dialog):
+    (row,) = dialog.trials.selected()
+    return dialog.trials.bar(row).name
+
+
 def retype(window, editor, text):
     editor.selectAll()
     QTest.keyClicks(editor, text)
@@ -54,21 +63,20 @@ def test_from_a_dropped_file_to_a_trained_model(open_window, files, monkeypatch)
     dialog = drop(window, window, files / "net.onnx")
     assert dialog.isVisible()
     assert "does not say how to scale" in dialog.caution.text()
-    assert (dialog.use_button.isEnabled(), dialog.preview.names[0].text()) == (False, "")
+    assert (dialog.use_button.isEnabled(), answers(dialog)) == (False, [])
     click(dialog.more_button)
     for name in ("names.txt", "colours/blue/0.png", "colours"):
         drop(window, dialog, files / name)
-    top = dialog.preview.names[0]
-    assert (top.text(), dialog.trials.currentItem().text(0)) == ("blue", "bytes, BGR")
+    assert (answers(dialog)[0], marked_trial(dialog)) == ("blue", "bytes, BGR")
     assert "Best: bytes, BGR" in dialog.advice.text()
 
     click(dialog.form.order.buttons["rgb"])
     settle(window)
-    assert (top.text(), dialog.trials.currentItem().text(0)) == ("red", "bytes, RGB")
-    click_item(dialog.trials, dialog.trials.topLevelItem(0))
+    assert (answers(dialog)[0], marked_trial(dialog)) == ("red", "bytes, RGB")
+    click_row(dialog.trials, 0)
     click(dialog.form.fit.buttons["crop"])
     retype(window, dialog.form.sides[1], "32\r")
-    assert (top.text(), dialog.model.network.input.width) == ("blue", 32)
+    assert (answers(dialog)[0], dialog.model.network.input.width) == ("blue", 32)
 
     answer(monkeypatch, "ask_save_path", files / "net.hmax")
     click(dialog.save_button)
@@ -100,7 +108,7 @@ def test_the_check_names_the_classes_and_its_folder_opens(open_window, files, mo
     answer(monkeypatch, "ask_folder", files / "colours")
     click(dialog.check_button)
     settle(window)
-    assert dialog.preview.names[0].text() == f"a {COLOURS[0]}"
+    assert answers(dialog)[0] == f"a {COLOURS[0]}"
     assert dialog.use_button.property("role") == "primary"
     click(dialog.use_button)
     settle(window)
@@ -179,11 +187,25 @@ def test_what_makes_no_sense_is_said_and_cannot_be_used(open_window, files):
     ):
         retype(window, editor, bad)
         assert cause in dialog.problem.text()
-        assert (dialog.use_button.isEnabled(), dialog.preview.names[0].text()) == (False, "")
+        assert (dialog.use_button.isEnabled(), answers(dialog)) == (False, [])
         retype(window, editor, good)
         assert dialog.use_button.isEnabled()
-    assert {each.text() for each in dialog.preview.names} == {"<b>", "b", "c", ""}
+    assert set(answers(dialog)) == {"<b>", "b", "c"}
     assert dialog.model.network.preprocessing.std == (0.001,) * 3
+
+
+def test_a_size_that_is_refused_leaves_the_network_as_it_was(open_window, files, monkeypatch):
+    window = open_window()
+    dialog = drop(window, window, files / "net.onnx")
+    click(dialog.more_button)
+    for name in ("names.txt", "colours"):
+        drop(window, dialog, files / name)
+    monkeypatch.setattr("core.importing.onnx_files.MOST_SIDE", 300)
+    model = dialog.model
+    retype(window, dialog.form.sides[1], "400\r")
+    assert "the limit is 300" in dialog.problem.text()
+    assert dialog.form.wanted_size() == (224, 224)
+    assert dialog.model is model is not None
 
 
 def test_nothing_is_downloaded_without_consent(open_window, monkeypatch):
