@@ -167,7 +167,7 @@ def main() -> None:
         for shots in (_first_steps(window), _tour(window), _audit(window), families):
             for name, widget in shots:
                 settle(window, _PAUSE_MS)
-                window.toasts.dismiss_all()
+                window.toasts.withdraw(*window.toasts.texts)
                 _save(photograph(widget), options.out / f"{name}.webp")
 
 

@@ -5,7 +5,7 @@ import secrets
 import sys
 import tempfile
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -15,10 +15,11 @@ from PyQt6.QtWidgets import QApplication
 
 from core.base.errors import SaveError
 from core.base.workers import stop_workers
-from core.model.model import Model, rescue_model
+from core.model.model import rescue_model
 from explorer import bundled
 from explorer.app.interruption import Interruption
-from explorer.app.screenshot import Screenshot, unattended
+from explorer.app.screenshot import Screenshot, say, unattended
+from explorer.jobs.worker import single_shot
 from explorer.panels.families.table import panels_of
 from explorer.session.models import RECENT_MODELS, select_bundled, select_file
 from explorer.session.session import Session
@@ -27,7 +28,6 @@ from explorer.shell.tabs import TABS
 
 MODULES = ("pyqtgraph", *(f"explorer.tabs.{name.lower()}.tab" for name in TABS))
 _CALM_MS = 1000
-
 _SWITCH_SECONDS = 0.001
 _COLLECT_MS = 500
 _GALLERY_DELAY_MS = 50
@@ -35,66 +35,23 @@ _GALLERY_DELAY_MS = 50
 
 def leave_keeping_work(window: MainWindow) -> None:
     """All comes back as after a crash. Models that the workspace lacks join the recent ones."""
-    if window.session.closed:
+    if (session := window.session).closed:
         return
     window.hide()
     for tab in window.tabs.built.values():
         tab.rescue()
-    window.session.workspace.write_now()
-    for model_selection in window.session.kept_models.unsaved:
-        if not window.session.workspace.holds(model_selection.whole_model):
-            _keep_model(window.session, model_selection.whole_model)
-    _keep_notes(window.session)
-    window.session.close()
-
-
-def _keep_model(session: Session, model: Model) -> None:
-    try:
-        path = rescue_model(model)
-    except SaveError as error:
-        _say(str(error))
-    else:
-        session.settings.remember(RECENT_MODELS, path)
-        _say(f"the unsaved model was kept at {path}")
-
-
-def _keep_notes(session: Session) -> None:
-    if not session.notes.settle():
-        path = Path(tempfile.gettempdir()) / f"rescued-notes-{secrets.token_hex(4)}.sqlite"
-        if session.notes.export_now(path):
-            _say(f"the unsaved notes were kept at {path}")
-
-
-def _say(words: str) -> None:
-    with suppress(OSError):  # The terminal may be what has gone.
-        print(f"hmax-explorer: {words}", file=sys.stderr)  # noqa: T201
-
-
-class Preloader(QTimer):
-    """Imports the other tabs in pauses: an import holds the interpreter lock, and keys lag."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.waiting = list(MODULES)
-        self._session = session
-        self.setSingleShot(True)
-        self.timeout.connect(self._import_next)
-        session.explored.changed.connect(self._put_off)
-        self._put_off()
-
-    def _put_off(self) -> None:
-        if self.waiting:
-            self.start(_CALM_MS)
-
-    def _import_next(self) -> None:
-        """One at a time, so that the user's own files get in between."""
-        if self.waiting and not self.isActive() and not self._session.closed:
-            work = partial(import_module, self.waiting.pop(0))
-            self._session.jobs.files.run(work, self._imported)
-
-    def _imported(self, _module: object) -> None:
-        gc.freeze()  # Modules live for good, and scanning them would stall every full collection.
-        self._import_next()
+    session.workspace.write_now()
+    for model in (each.whole_model for each in session.kept_models.unsaved):
+        if not session.workspace.holds(model):
+            try:
+                session.settings.remember(RECENT_MODELS, path := rescue_model(model))
+                say(f"the unsaved model was kept at {path}")
+            except SaveError as error:
+                say(error)
+    path = Path(tempfile.gettempdir()) / f"rescued-notes-{secrets.token_hex(4)}.sqlite"
+    if not session.notes.settle() and session.notes.export_now(path):
+        say(f"the unsaved notes were kept at {path}")
+    session.close()
 
 
 def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:
@@ -111,7 +68,12 @@ def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: 
         session = Session(model_selection=model_selection)
         if not screenshot:
             session.workspace.begin(restore=not (paths or model or task))
-        window = _window(app, session, welcome=not (paths or session.workspace.returning))
+        if not (paths or session.workspace.returning):  # Computed while the window is built.
+            session.explored.show(bundled.welcome_picture_path())
+        window = MainWindow(session)
+        _catch_errors(session)
+        _collect_garbage_on(app)
+        _warm_up_after_first_explanation(session)
         shot = Screenshot(window, screenshot) if screenshot else None
         _open(window, paths)
         # At a logout, Windows ends the process without letting `exec` return.
@@ -130,16 +92,6 @@ def _application() -> QApplication:
     if app.platformName() == "offscreen":
         qInstallMessageHandler(_print_unless_idle_talk)
     return app
-
-
-def _window(app: QApplication, session: Session, welcome: bool) -> MainWindow:
-    if welcome:
-        session.explored.show(bundled.welcome_picture_path())  # Computed while the window is built.
-    window = MainWindow(session)
-    _catch_errors(session)
-    _collect_garbage_on(app)
-    _warm_up_after_first_explanation(session)
-    return window
 
 
 def _open(window: MainWindow, paths: list[Path]) -> None:
@@ -183,6 +135,23 @@ def _warm_up_after_first_explanation(session: Session) -> None:
         session.explored.changed.disconnect(once)
         panels_of(session.explored.network).warm_up()
         QTimer.singleShot(_GALLERY_DELAY_MS, session.gallery.scores.start)
-        Preloader(session)
+        _preload_tabs(session)
 
     session.explored.changed.connect(once)
+
+
+def _preload_tabs(session: Session) -> None:
+    """Only in pauses: an import holds the interpreter lock, and keys lag."""
+    waiting = list(MODULES)
+
+    def import_next() -> None:
+        if waiting and not calm.isActive():  # One at a time, so the user's files get in between.
+            session.jobs.files.run(partial(import_module, waiting.pop(0)), imported)
+
+    def imported(_module: object) -> None:
+        gc.freeze()  # Modules live for good, and scanning them would stall every full collection.
+        import_next()
+
+    calm = single_shot(session, import_next)
+    session.explored.changed.connect(calm.start)
+    calm.start(_CALM_MS)

@@ -82,4 +82,9 @@ class Screenshot(QObject):
 
     def _fail(self, cause: object) -> None:
         self.status = 1
-        print(f"hmax-explorer: {cause}", file=sys.stderr)  # noqa: T201
+        say(cause)
+
+
+def say(words: object) -> None:
+    with suppress(OSError):  # The terminal may be what has gone.
+        print(f"hmax-explorer: {words}", file=sys.stderr)  # noqa: T201

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 
 from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import QDialog, QTextBrowser, QWidget
+from PyQt6.QtWidgets import QTextBrowser, QWidget
 
-from core.model.network import Network
+from explorer.session.models import Models
 from explorer.state.view import map_hints, question_of
-from explorer.widgets.controls import button, column, described, row
+from explorer.widgets.controls import Dialog, button, column, described, row
 from explorer.widgets.theme import theme
 
 Shortcuts = list[tuple[str, str]]
@@ -44,20 +44,18 @@ doi:10.22002/D1.20086; CC BY 4.0).</p>
 """
 
 
-class HelpPage(QDialog):
+class HelpPage(Dialog):
     def __init__(self, parent: QWidget, title: str, body: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
+        super().__init__(parent, title, 620, 580)
         self.page = described(QTextBrowser(), title)
         self.page.setToolTip("")
         self.page.setHtml(body)
         closing = row(None, button("Close", "Close this page", self.accept))
         self.setLayout(column(self.page, closing, margin=10))
-        self.resize(620, 580)
-        self.finished.connect(self.deleteLater)
 
 
-def show_reading_guide(parent: QWidget, network: Network) -> None:
+def show_reading_guide(parent: QWidget, models: Models) -> None:
+    network = models.current.model.network
     layers = _items(layer.hint for layer in network.map_layers)
     colours = {"red": theme.colours.red, "blue": theme.colours.blue}
     hints: dict[str, list[str]] = {}

@@ -1,5 +1,7 @@
 """The window: a header over the tabs. It only routes; the work is done elsewhere."""
 
+from functools import partial
+
 from PyQt6.QtCore import QByteArray, QMimeData, QSize, Qt
 from PyQt6.QtGui import (
     QCloseEvent,
@@ -16,11 +18,11 @@ from explorer import bundled
 from explorer.session.session import Session
 from explorer.shell.menus import MenuBar, apply_look
 from explorer.shell.model_menu import ModelControls
-from explorer.shell.notices import ErrorDialog, Toasts, back_to_tour_button, mention_unsaved_work
+from explorer.shell.notices import ErrorDialog, Toasts, mention_unsaved_work
 from explorer.shell.opening import Opener, network_among
 from explorer.shell.tabs import TABS, Tabs
-from explorer.state.requests import Request
-from explorer.widgets.controls import Segments, action, row
+from explorer.state.requests import Present, Request
+from explorer.widgets.controls import Segments, action, button, row
 from explorer.widgets.images import local_paths
 from explorer.widgets.tab import Menus
 
@@ -46,13 +48,16 @@ class MainWindow(QMainWindow):
         self.tab_bar = Segments(
             [(name, name, f"{tip} (Ctrl+{n})") for n, (name, tip) in enumerate(TABS.items(), 1)]
         )
-        self.back_to_tour = back_to_tour_button(session, self.tabs)
+        present, tip = partial(session.go, Present()), "Go on with the talk (F5)"
+        self.back_to_tour = button("Resume Tour", tip, present, "play", primary=True)
+        self.back_to_tour.hide()
         self.setMenuWidget(self._header())
         self.setCentralWidget(self.tabs)
         self.setWindowTitle("HMAX Explorer")
         self.setWindowIcon(QIcon(str(bundled.resource_path("icon.png"))))
         self.setAcceptDrops(True)
         self.tab_bar.chosen.connect(self.tabs.switch_to)
+        self.tabs.interrupted.connect(self.back_to_tour.setVisible)
         self.tabs.switched.connect(self.tab_bar.set_current)
         self.tabs.switched.connect(session.workspace.note_tab)
         session.workspace.tab_wanted.connect(self.tabs.switch_when_ready)
@@ -118,8 +123,11 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        if event and event.key() == Qt.Key.Key_Escape and not self.toasts.dismiss_all():
-            self.tabs.current.escape()
+        if event and event.key() == Qt.Key.Key_Escape:
+            if self.toasts.texts:
+                self.toasts.withdraw(*self.toasts.texts)
+            else:
+                self.tabs.current.escape()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self.toasts.arrange()

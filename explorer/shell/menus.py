@@ -16,6 +16,7 @@ from explorer.state.requests import Present
 from explorer.state.settings import Settings
 from explorer.widgets.controls import action, filled
 from explorer.widgets.icons import refresh_icon
+from explorer.widgets.menu_button import add_choice
 from explorer.widgets.tab import Menus
 from explorer.widgets.theme import THEMES, apply_theme
 
@@ -40,7 +41,9 @@ class MenuBar(QMenuBar):
         for menu in self.menus.values():
             self.addMenu(menu)
         self.export_menu = QMenu("&Export", self)
-        self._before: Menus = {"File": self._opening_entries(opener)}
+        files = action(self, "&Open…", opener.ask_files, "Ctrl+O")
+        folder = action(self, "Open &Folder…", opener.ask_folder, "Ctrl+Shift+O")
+        self._before: Menus = {"File": [files, folder, opener.recent_menu.menuAction()]}
         leave = action(self, "&Quit", window.close, "Ctrl+Q")
         leave.setMenuRole(QAction.MenuRole.QuitRole)
         self._after: Menus = {
@@ -67,13 +70,6 @@ class MenuBar(QMenuBar):
             self._window.removeAction(old)
         self._window.addActions([key for part in parts for key in part.get("Keys", ()) if key])
 
-    def _opening_entries(self, opener: Opener) -> list[QAction | None]:
-        return [
-            action(self, "&Open…", opener.ask_files, "Ctrl+O"),
-            action(self, "Open &Folder…", opener.ask_folder, "Ctrl+Shift+O"),
-            opener.recent_menu.menuAction(),
-        ]
-
     def _view_entries(self) -> list[QAction | None]:
         session = self._session
         themes = {name: name.title() for name in THEMES}
@@ -87,16 +83,11 @@ class MenuBar(QMenuBar):
         ]
 
     def _help_entries(self) -> list[QAction | None]:
-        window, models = self._window, self._session.models
-        about = action(self, "About", partial(show_about, window))
+        about = action(self, "About", partial(show_about, self._window))
         about.setMenuRole(QAction.MenuRole.AboutRole)
+        guide = partial(show_reading_guide, self._window, self._session.models)
         return [
-            action(
-                self,
-                "How to Read a Map",
-                lambda: show_reading_guide(window, models.current.model.network),
-                "F1",
-            ),
+            action(self, "How to Read a Map", guide, "F1"),
             action(self, "Shortcuts", self._show_shortcuts, ("?", "Ctrl+/")),
             about,
         ]
@@ -106,11 +97,7 @@ class MenuBar(QMenuBar):
     ) -> QAction | None:
         menu, group = QMenu(title, self), QActionGroup(self)
         for key, text in texts.items():
-            entry = action(self, text, partial(choose, key))
-            entry.setCheckable(True)
-            entry.setChecked(key == current)
-            group.addAction(entry)
-            menu.addAction(entry)
+            group.addAction(add_choice(menu, text, key == current, partial(choose, key)))
         return menu.menuAction()
 
     def set_look(self, setting: str, value: str) -> None:
@@ -123,9 +110,6 @@ class MenuBar(QMenuBar):
     def _show_shortcuts(self) -> None:
         name, read = self._tabs.current_name, shortcuts_of
         own = [*self._tabs.current.gestures, *read(chain(*self._tabs.menus[name].values()))]
-        shared = [
-            each
-            for each in read(chain(*self._before.values(), *self._after.values()))
-            if each not in own
-        ]
+        ours = read(chain(*self._before.values(), *self._after.values()))
+        shared = [each for each in ours if each not in own]
         show_shortcuts(self._window, {f"In {name}": own, "Everywhere": shared})

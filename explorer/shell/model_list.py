@@ -17,9 +17,10 @@ from core.model.matching import listed
 from core.model.model import Model
 from core.model.task import Task
 from explorer import bundled
-from explorer.jobs.worker import Channel, Worker
+from explorer.jobs.worker import Channel
 from explorer.panels.families.table import panels_of
-from explorer.session.models import RECENT_MODELS, KeptModels, Models
+from explorer.session.models import RECENT_MODELS
+from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.widgets.controls import action, plain_tip
 from explorer.widgets.menu_button import add_choice, fitted
@@ -75,73 +76,60 @@ def _accuracy(task: Task) -> str:
 
 
 class ModelList(QMenu):
-    def __init__(
-        self,
-        models: Models,
-        kept: KeptModels,
-        files: Worker,
-        parent: QWidget,
-        footer: Sequence[QAction] = (),
-    ) -> None:
+    def __init__(self, session: Session, parent: QWidget, footer: Sequence[QAction]) -> None:
         super().__init__("Switch &Model", parent)
-        self._models, self._kept, self.footer = models, kept, footer
+        self._session, self.footer = session, footer
         self._known: dict[Path, ModelSummary] = {}
-        self._files: dict[Path, tuple[str, QAction]] = {}
-        self._reading = Channel(files, self)
+        self._reading = Channel(session.jobs.files, self)
         self.setToolTipsVisible(True)
-        self.aboutToShow.connect(self._fill)
+        self.aboutToShow.connect(self._read)
 
-    def _fill(self) -> None:
-        self.clear()
-        self._files = {}
-        titles = {bundled.model_path(key): title for key, title in bundled.MODEL_TITLES.items()}
-        recent = self._kept.settings.recent(RECENT_MODELS)
-        self._add_files("Bundled", titles)
-        self._add_unsaved()
-        self._add_files("Recent", {path: path.stem for path in recent if path not in titles})
-        self.addSeparator()
-        self.addActions(self.footer)
-        paths = list(self._files)
+    def _read(self) -> None:
+        paths = self._fill()
         self._reading.request(lambda: {path: _look_at(path) for path in paths}, self._show_read)
 
-    def _add_heading(self, text: str) -> None:
-        self.addSeparator()
-        heading = action(self, text, lambda: None)
-        heading.setEnabled(False)
-        self.addAction(heading)
+    def _show_read(self, summaries: dict[Path, ModelSummary]) -> None:
+        if summaries != self._known:
+            self._known = summaries
+            self._fill()
+        if self.isVisible() and (screen := self.screen()):  # It has grown since it was placed.
+            room = screen.availableGeometry()
+            self.move(max(min(self.x(), room.right() - self.width()), room.left()), self.y())
 
-    def _add_files(self, heading: str, names: dict[Path, str]) -> None:
-        models = self._models
-        if names:
-            self._add_heading(heading)
-        for path, name in names.items():
-            entry = add_choice(self, name, path == models.current.path, partial(models.open, path))
-            self._files[path] = (name, entry)
-            self._label(entry, name, self._known.get(path, ModelSummary("reading…")), str(path))
+    def _fill(self) -> list[Path]:
+        """Returns the files that it lists."""
+        session, own = self._session, list(map(bundled.model_path, bundled.MODEL_TITLES))
+        recent = [path for path in session.settings.recent(RECENT_MODELS) if path not in own]
+        self.clear()
+        self._add_group("Bundled", own)
+        self._add_group("Not saved", session.kept_models.unsaved)
+        self._add_group("Recent", recent)
+        self.addActions(self.footer)
+        return own + recent
 
-    def _add_unsaved(self) -> None:
-        models, unsaved = self._models, self._kept.unsaved
-        if unsaved:
-            self._add_heading("Not saved")
-        for each in unsaved:
-            in_use = each.whole_model is models.current.whole_model
-            entry = add_choice(self, each.name, in_use, partial(models.choose, each))
-            self._label(entry, each.name, summarise(each.whole_model), each.name)
+    def _add_group(self, heading: str, members: Sequence[Path | ModelSelection]) -> None:
+        if members:
+            self.addAction(title := action(self, heading, lambda: None))
+            title.setEnabled(False)
+            for each in members:
+                self._add_model(each)
+            self.addSeparator()
 
-    def _label(self, entry: QAction, name: str, summary: ModelSummary, place: str) -> None:
+    def _add_model(self, model: Path | ModelSelection) -> None:
+        models = self._session.models
+        if isinstance(model, Path):
+            name, place = bundled.model_name(model), str(model)
+            summary = self._known.get(model, ModelSummary("reading…"))
+            entry = add_choice(self, "", model == models.current.path, partial(models.open, model))
+        else:
+            name, place, summary = model.name, model.name, summarise(model.whole_model)
+            in_use = model.whole_model is models.current.whole_model
+            entry = add_choice(self, "", in_use, partial(models.choose, model))
         # What follows a tab goes in the menu's second column.
         line = fitted(self, summary.line, _LINE_WIDTH, Qt.TextElideMode.ElideRight)
         entry.setText(f"{fitted(self, name, _NAME_WIDTH)}\t{line}")
         entry.setToolTip(plain_tip(f"{place}\n{summary.details}".strip()))
         entry.setEnabled(summary.usable)
-
-    def _show_read(self, summaries: dict[Path, ModelSummary]) -> None:
-        self._known = summaries
-        for path, (name, entry) in self._files.items():
-            self._label(entry, name, summaries[path], str(path))
-        if self.isVisible() and (screen := self.screen()):  # It has grown since it was placed.
-            room = screen.availableGeometry()
-            self.move(max(min(self.x(), room.right() - self.width()), room.left()), self.y())
 
 
 def _look_at(path: Path) -> ModelSummary:

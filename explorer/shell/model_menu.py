@@ -4,7 +4,7 @@ from functools import partial
 
 from PyQt6.QtCore import QSize, QTimer
 from PyQt6.QtGui import QAction
-from PyQt6.QtWidgets import QApplication, QMenu, QWidget, QWidgetAction
+from PyQt6.QtWidgets import QApplication, QWidget, QWidgetAction
 
 from core.base.text import counted, percent
 from explorer.session.inspection import Inspection
@@ -16,7 +16,7 @@ from explorer.state.requests import AddTask
 from explorer.tabs.training.launcher import Launcher
 from explorer.widgets import dialogs
 from explorer.widgets.class_search import MANY_CLASSES, ClassSearch
-from explorer.widgets.controls import action, button, label, plain_tip, row, tool_button
+from explorer.widgets.controls import action, button, label, lazy_menu, plain_tip, row, tool_button
 from explorer.widgets.icons import give_icon
 from explorer.widgets.menu_button import MenuButton, add_choice
 from explorer.widgets.model_saving import MODEL_FILES, models_are_safe, save_model_as
@@ -32,8 +32,10 @@ class PairChooser(QWidget):
     def __init__(self, models: Models, explored: Inspection) -> None:
         super().__init__()
         self._models, self._explored = models, explored
-        self.menus = [QMenu(f"{colour.title()} Class", self) for colour in _COLOURS]
-        self._searches: dict[int, QWidgetAction] = {}
+        self.menus = [
+            lazy_menu(f"{colour.title()} Class", self, partial(self._fill, side))
+            for side, colour in enumerate(_COLOURS)
+        ]
         self.buttons = [self._button(side) for side in (0, 1)]
         self.swap_button = tool_button("swap-horizontal", "Swap red and blue", clicked=self._swap)
         red, blue = self.buttons
@@ -52,7 +54,6 @@ class PairChooser(QWidget):
 
     def _button(self, side: int) -> MenuButton:
         self.menus[side].setProperty("role", "long")
-        self.menus[side].aboutToShow.connect(partial(self._fill, side))
         made = MenuButton(self.menus[side].title(), self.menus[side], widest=150)
         made.setIconSize(QSize(10, 10))
         give_icon(made, "circle", _COLOURS[side])
@@ -60,13 +61,9 @@ class PairChooser(QWidget):
 
     def _fill(self, side: int) -> None:
         menu, current = self.menus[side], self._models.current
-        menu.clear()
         automatic = partial(self._models.choose_classes, None)
-        words = (
-            "The Likeliest Label"
-            if current.task.multi_label
-            else "Against the Runner-Up, or the True Class"
-        )
+        rival = "Against the Runner-Up, or the True Class"
+        words = "The Likeliest Label" if current.task.multi_label else rival
         add_choice(menu, f"Automatic: {words}", not current.classes, automatic)
         menu.addSeparator()
         if len(current.task.classes) > MANY_CLASSES:
@@ -79,21 +76,18 @@ class PairChooser(QWidget):
     def _offer_search(self, side: int) -> None:
         """The likeliest classes for the picture on show come first."""
         menu, classes = self.menus[side], self._models.current.task.classes
-        if side not in self._searches:
-            self._searches[side], made = QWidgetAction(self), ClassSearch()
-            made.setFixedSize(340, 320)
-            made.setContentsMargins(6, 2, 6, 6)
-            made.chosen.connect(partial(self._fix_from_search, side))
-            self._searches[side].setDefaultWidget(made)
-        search, explained = self._searches[side].defaultWidget(), self._explored.explained
-        assert isinstance(search, ClassSearch)
+        entry, search, explained = QWidgetAction(menu), ClassSearch(), self._explored.explained
+        search.setFixedSize(340, 320)
+        search.setContentsMargins(6, 2, 6, 6)
+        search.chosen.connect(partial(self._fix_from_search, side))
+        entry.setDefaultWidget(search)
         if explained and explained.why.task.classes == classes:
             verdict = explained.why.verdict
             ranked = sorted(classes, key=verdict.scores.__getitem__, reverse=True)
             search.offer([(name, percent(verdict.probabilities[name])) for name in ranked])
         else:
             search.offer([(name, "") for name in classes])
-        menu.addAction(self._searches[side])
+        menu.addAction(entry)
         QTimer.singleShot(0, search.setFocus)
 
     def _fix_from_search(self, side: int, name: str) -> None:
@@ -130,12 +124,9 @@ class ModelControls(QWidget):
         self._session, self._models = session, session.models
         self.launcher = Launcher(session, self)
         opening = action(self, "&Open a Model File…", self._open)
-        parts = session.models, session.kept_models, session.jobs.files
-        self.model_list = ModelList(*parts, self, [opening])
+        self.model_list = ModelList(session, self, [opening])
         self.model_button = MenuButton("Model", self.model_list, widest=280)
-        self.task_menu = QMenu("Task", self)
-        self.task_menu.setToolTipsVisible(True)
-        self.task_menu.aboutToShow.connect(self._fill_tasks)
+        self.task_menu = lazy_menu("Task", self, self._fill_tasks)
         self.task_button = MenuButton("Task", self.task_menu, widest=220)
         self.pair = PairChooser(session.models, session.explored)
         switch_on = partial(session.models.switch_off, frozenset())
@@ -188,27 +179,19 @@ class ModelControls(QWidget):
         self.what_if_button.setVisible(bool(current.switched_off))
         tip = f"Every result leaves these {noun}s out. Click to switch them back on."
         self.what_if_button.setToolTip(plain_tip(tip))
-        self._offer_way_back()
-
-    def _offer_way_back(self) -> None:
         earlier = self._session.kept_models.earlier
         # The header has room for one thing to undo.
-        self.back_button.setVisible(earlier is not None and not self._models.current.switched_off)
+        self.back_button.setVisible(earlier is not None and not current.switched_off)
         if earlier:
             self.back_button.setToolTip(plain_tip(f"Use the model “{earlier.name}” again"))
 
     def _fill_tasks(self) -> None:
-        current = self._models.current
-        self.task_menu.clear()
+        models, current = self._models, self._models.current
         for task in current.whole_model.tasks:
             in_use = task.name == current.task.name
-            choose = partial(
-                self._models.choose,
-                current if in_use else current.with_task(task.name),
-            )
-            add_choice(self.task_menu, task.name, in_use, choose).setToolTip(
-                plain_tip(task_details(task))
-            )
+            choose = partial(models.choose, current if in_use else current.with_task(task.name))
+            entry = add_choice(self.task_menu, task.name, in_use, choose)
+            entry.setToolTip(plain_tip(task_details(task)))
 
     def _open(self) -> None:
         if path := dialogs.ask_file(self, self._session.settings, "Open Model", MODEL_FILES):

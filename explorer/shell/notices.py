@@ -9,15 +9,15 @@ from importlib.metadata import version
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QPushButton, QWidget
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QWidget
 
 from core.base.folders import data_folder
 from core.base.suffixes import SCENE_SUFFIX, TOUR_SUFFIX
+from explorer.jobs.worker import single_shot
 from explorer.session.messages import Messages
 from explorer.session.session import Session
 from explorer.shell.tabs import Tabs
-from explorer.state.requests import Present
 from explorer.widgets.controls import button, column, described, label, row, tool_button
 
 _MOST_SHOWN = 3
@@ -32,69 +32,46 @@ _MOST_LOG_BYTES = 1_000_000
 _MOST_LINES_SHOWN = 2000
 
 
-class _Toast(QFrame):
-    def __init__(self, text: str, warning: bool, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.text = text
-        self.setProperty("role", "alert" if warning else "toast")
-        self.words = label(_breakable(text), wrap=True)
-        self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.close_button = tool_button("close", "Dismiss", "Dismiss this message (Esc)")
-        self.setLayout(row(self.words, self.close_button, margin=8, grow=self.words))
-
-
 class Toasts:
     def __init__(self, window: QWidget, messages: Messages) -> None:
         self._window = window
-        self._shown: list[_Toast] = []
-        messages.told.connect(lambda text: self._add(text, warning=False))
-        messages.warned.connect(lambda text: self._add(text, warning=True))
-        messages.withdrawn.connect(lambda text: self.withdraw(text))
+        self._shown: dict[str, QFrame] = {}
+        messages.told.connect(partial(self._add, warning=False))
+        messages.warned.connect(partial(self._add, warning=True))
+        messages.withdrawn.connect(self.withdraw)
 
     @property
     def texts(self) -> list[str]:
-        return [toast.text for toast in self._shown]
+        return list(self._shown)
 
-    def dismiss_all(self) -> bool:
-        """Whether there was anything to dismiss."""
-        toasts = list(self._shown)
-        for toast in toasts:
-            self._remove(toast)
-        return bool(toasts)
-
-    def withdraw(self, text: str) -> None:
-        """For a message that no longer holds."""
-        for toast in [each for each in self._shown if each.text == text]:
-            self._remove(toast)
+    def withdraw(self, *texts: str) -> None:
+        for text in self._shown.keys() & texts:
+            toast = self._shown.pop(text)
+            toast.hide()
+            toast.deleteLater()
+        self.arrange()
 
     def arrange(self) -> None:
         bottom = self._window.height() - 56
-        for toast in reversed(self._shown):
-            width = min(toast.fontMetrics().horizontalAdvance(toast.text) + 64, _WIDEST)
+        for text, toast in reversed(self._shown.items()):
+            width = min(toast.fontMetrics().horizontalAdvance(text) + 64, _WIDEST)
             height = toast.heightForWidth(width)
             toast.setGeometry((self._window.width() - width) // 2, bottom - height, width, height)
             toast.raise_()
             bottom -= height + 6
 
     def _add(self, text: str, warning: bool) -> None:
-        for old in [t for t in self._shown if t.text == text] or self._shown[: 1 - _MOST_SHOWN]:
-            self._remove(old)
-        toast = _Toast(text, warning, self._window)
-        toast.close_button.clicked.connect(lambda: self._remove(toast))
-        if not warning:
-            timer = QTimer(toast)
-            timer.timeout.connect(toast.close_button.click)
-            timer.start(_NEWS_MS)
-        self._shown.append(toast)
+        self.withdraw(text)
+        words, dismiss = label(_breakable(text), wrap=True), partial(self.withdraw, text)
+        words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        closing = tool_button("close", "Dismiss", "Dismiss this message (Esc)", dismiss)
+        toast = self._shown[text] = QFrame(self._window)
+        toast.setProperty("role", "alert" if warning else "toast")
+        toast.setLayout(row(words, closing, margin=8, grow=words))
         toast.show()
-        self.arrange()
-
-    def _remove(self, toast: _Toast) -> None:
-        if toast in self._shown:
-            self._shown.remove(toast)
-            toast.hide()
-            toast.deleteLater()
-            self.arrange()
+        if not warning:
+            single_shot(toast, dismiss).start(_NEWS_MS)
+        self.withdraw(*self.texts[:-_MOST_SHOWN])
 
 
 def _breakable(text: str) -> str:
@@ -103,28 +80,16 @@ def _breakable(text: str) -> str:
     return " ".join("\u200b".join(word) if len(word) > _BREAK_AFTER else word for word in words)
 
 
-def back_to_tour_button(session: Session, tabs: Tabs) -> QPushButton:
-    """Shown while a talk waits for the answer to a question, or for the audit's demo."""
-    present = partial(session.go, Present())
-    made = button("Resume Tour", "Go on with the talk (F5)", present, "play", primary=True)
-    made.hide()
-    tabs.interrupted.connect(made.setVisible)
-    return made
-
-
 def mention_unsaved_work(session: Session, tabs: Tabs, toasts: Toasts) -> None:
-    def mention_scene(left: object) -> None:
-        if left and "Compose" not in tabs.built:  # Once built, it recovers the scene and says so.
-            session.messages.warn(_SCENE)
-
-    def mention_tour(left: object) -> None:
-        if left:
-            session.messages.warn(_TOUR)
+    def mention(words: str, left: object) -> None:
+        # Once Compose is built, it recovers the scene and says so.
+        if left and not (words == _SCENE and "Compose" in tabs.built):
+            session.messages.warn(words)
 
     tabs.switched.connect(lambda name: toasts.withdraw(_SCENE) if name == "Compose" else None)
     if folder := session.workspace.folder:
-        session.jobs.files.run(partial(folder.left_documents, SCENE_SUFFIX), mention_scene)
-        session.jobs.files.run(partial(folder.left_documents, TOUR_SUFFIX), mention_tour)
+        for suffix, words in ((SCENE_SUFFIX, _SCENE), (TOUR_SUFFIX, _TOUR)):
+            session.jobs.files.run(partial(folder.left_documents, suffix), partial(mention, words))
 
 
 class ErrorDialog(QDialog):
@@ -138,9 +103,8 @@ class ErrorDialog(QDialog):
         self.details.setReadOnly(True)
         self.details.setMaximumBlockCount(_MOST_LINES_SHOWN)
         self.copy_button = button("Copy Details", "Copy the details, for a bug report", self._copy)
-        buttons = row(
-            None, self.copy_button, button("Carry On", "Close", self.accept, primary=True)
-        )
+        carry_on = button("Carry On", "Close", self.accept, primary=True)
+        buttons = row(None, self.copy_button, carry_on)
         title = label("Something went wrong in HMAX Explorer", "title")
         self.setLayout(column(title, self.summary, self.details, buttons, margin=14, spacing=8))
         self.resize(640, 400)
@@ -165,7 +129,6 @@ class ErrorDialog(QDialog):
 def _log(text: str) -> Path | None:
     path = data_folder() / "errors.log"
     with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
         handler = RotatingFileHandler(
             path, maxBytes=_MOST_LOG_BYTES, backupCount=1, encoding="utf-8", errors="replace"
         )

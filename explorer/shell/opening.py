@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QMimeData
-from PyQt6.QtWidgets import QMenu, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.base.suffixes import DOCUMENT_SUFFIXES, MODEL_SUFFIX, SCENE_SUFFIX, TOUR_SUFFIX
 from core.imaging.decoding import PICTURE_SUFFIXES
@@ -15,7 +15,7 @@ from explorer.session.session import Session
 from explorer.state.requests import ComposeScene, ExplorePicture, OpenPictures, OpenTour
 from explorer.state.settings import RECENT_FILES
 from explorer.widgets import dialogs
-from explorer.widgets.controls import action, plain_caption
+from explorer.widgets.controls import action, lazy_menu, plain_caption
 from explorer.widgets.images import local_paths, pasted_pixels
 
 
@@ -33,8 +33,7 @@ class Opener:
         self, session: Session, window: QWidget, import_network: Callable[[Path], None]
     ) -> None:
         self._session, self._window, self._import_network = session, window, import_network
-        self.recent_menu = QMenu("Open &Recent", window)
-        self.recent_menu.aboutToShow.connect(self._list_recent)
+        self.recent_menu = lazy_menu("Open &Recent", window, self._list_recent)
         session.open_wanted.connect(
             lambda folder: (self.ask_folder if folder else self.ask_files)()
         )
@@ -83,7 +82,6 @@ class Opener:
 
     def _list_recent(self) -> None:
         menu = self.recent_menu
-        menu.clear()
         for path in self._session.settings.recent(RECENT_FILES):
             text = plain_caption(f"{path.name}  ({path.parent})")
             menu.addAction(action(menu, text, partial(self.open, [path])))

@@ -10,6 +10,7 @@ from PyQt6.QtGui import QAction, QColor, QFont, QKeySequence, QMouseEvent, QPain
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
+    QDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -19,6 +20,7 @@ from PyQt6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSlider,
+    QStackedWidget,
     QStyle,
     QStyleOptionSlider,
     QToolButton,
@@ -193,6 +195,15 @@ def filled(menu: QMenu, entries: Iterable[QAction | None]) -> QMenu:
     return menu
 
 
+def lazy_menu(title: str, parent: QWidget, fill: Callback) -> QMenu:
+    """It is emptied and filled anew each time that it opens."""
+    made = QMenu(title, parent)
+    made.setToolTipsVisible(True)
+    made.aboutToShow.connect(made.clear)
+    made.aboutToShow.connect(fill)
+    return made
+
+
 class Segments(QFrame):
     """A row of buttons of which one is down. `chosen` fires for the user's choices only."""
 
@@ -279,6 +290,25 @@ def holder(layout: QLayout) -> QWidget:
     made = QWidget()
     made.setLayout(layout)
     return made
+
+
+def stack(*pages: QWidget) -> QStackedWidget:
+    made = QStackedWidget()
+    for page in pages:
+        made.addWidget(page)
+    return made
+
+
+class Dialog(QDialog):
+    """One that is made for the occasion, and deleted when it closes."""
+
+    def __init__(self, parent: QWidget | None, title: str, *size: int) -> None:
+        """`size` is the width and height, unless its contents are to set them."""
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if size:
+            self.resize(*size)
 
 
 def scrolling(layout: QLayout) -> QScrollArea:

@@ -46,26 +46,18 @@ def _icon(name: str, colour: str, gap: int = 0) -> QIcon:
     family, characters = _font()
     font = QFont(family)
     font.setPixelSize(_SIDE)
-    pixmap = QPixmap(round(_SIDE * (1 + gap / _SHOWN)), _SIDE)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setFont(font)
-        painter.setPen(QColor(colour))
-        painter.drawText(
-            0, 0, _SIDE, _SIDE, Qt.AlignmentFlag.AlignCenter, chr(int(characters[name], 16))
-        )
-    made = QIcon(pixmap)
-    made.addPixmap(_faint(pixmap), QIcon.Mode.Disabled)  # Qt's own stays bright on a dark theme.
+    made, glyph = QIcon(), chr(int(characters[name], 16))
+    # Qt's own disabled look stays bright on a dark theme.
+    for mode, opacity in ((QIcon.Mode.Normal, 1.0), (QIcon.Mode.Disabled, 0.35)):
+        pixmap = QPixmap(round(_SIDE * (1 + gap / _SHOWN)), _SIDE)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            painter.setFont(font)
+            painter.setPen(QColor(colour))
+            painter.setOpacity(opacity)
+            painter.drawText(0, 0, _SIDE, _SIDE, Qt.AlignmentFlag.AlignCenter, glyph)
+        made.addPixmap(pixmap, mode)
     return made
-
-
-def _faint(pixmap: QPixmap) -> QPixmap:
-    faint = QPixmap(pixmap.size())
-    faint.fill(Qt.GlobalColor.transparent)
-    with QPainter(faint) as painter:
-        painter.setOpacity(0.35)
-        painter.drawPixmap(0, 0, pixmap)
-    return faint
 
 
 @cache

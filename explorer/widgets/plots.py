@@ -12,7 +12,7 @@ from explorer.widgets.theme import theme
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
 
 
-def make_plot(name: str, tip: str, x_label: str = "", y_label: str = "") -> Any:
+def make_plot(name: str, tip: str) -> Any:
     """A `PlotWidget` without pyqtgraph's own menu, buttons or unit prefixes."""
     plot = pg.PlotWidget(background=None, enableMenu=False)
     described(plot, name, tip)
@@ -21,7 +21,6 @@ def make_plot(name: str, tip: str, x_label: str = "", y_label: str = "") -> Any:
     plot.setMouseEnabled(x=False, y=False)
     for side in ("left", "bottom"):
         plot.getAxis(side).enableAutoSIPrefix(False)
-    label_axes(plot, x_label, y_label)
     Restyler(plot, partial(_restyle, plot))
     return plot
 
