@@ -11,7 +11,7 @@ import numpy as np
 import PIL
 
 from core.base.arrays import Bools, Floats
-from core.base.disk_cache import MOST_BYTES, DiskCache
+from core.base.disk_cache import DiskCache
 from core.base.errors import PictureError
 from core.base.files import content_hash
 from core.base.progress import OnProgress, ignore_progress, tracked
@@ -21,20 +21,6 @@ from core.imaging.decoding import blaming, reading
 from core.imaging.identity import Identity, read_identified, remember
 from core.imaging.input_spec import InputSpec
 from core.model.network import Network
-
-
-class FeatureCache:
-    def __init__(self, network: Network, most_bytes: int = MOST_BYTES) -> None:
-        # Engines differ in their last bits, and a seed must always give the same model.
-        self._maker = f"{_code_digest(type(network))} {network.engine()} {network.fingerprint}"
-        self._disk = DiskCache("features", most_bytes)
-
-    def read(self, content_hash: str) -> Floats | None:
-        numbers = self._disk.read(f"{self._maker} {content_hash}")
-        return None if numbers is None else np.frombuffer(numbers, "<f4").astype(np.float32)
-
-    def write(self, content_hash: str, features: Floats) -> None:
-        self._disk.write(f"{self._maker} {content_hash}", features.astype("<f4").tobytes())
 
 
 def source_files(family: type[Network]) -> list[Path]:
@@ -54,22 +40,21 @@ def _code_digest(family: type[Network]) -> str:
 
 def file_features(path: Path, network: Network, mirrored: bool = False) -> Floats:
     """(feature,) values of one picture file, from the cache if there. Raises `PictureError`."""
-    cache, digest = FeatureCache(network), _digest(path)
-    key = f"{digest} mirrored" if mirrored else digest
-    if (features := cache.read(key)) is None:
-        identity, decoded = read_identified(path)
-        with blaming(path):
-            image = network.input.prepare(decoded.image)
-        features = network.features(image[:, ::-1] if mirrored else image)
-        if identity.content_hash == digest:  # Or else the file was rewritten meanwhile.
-            remember(identity)
-            cache.write(key, features)
-    return features
-
-
-def _digest(path: Path) -> str:
     with reading(path):
-        return content_hash(path)
+        digest = content_hash(path)
+    # Engines differ in their last bits, and a seed must always give the same model.
+    maker = f"{_code_digest(type(network))} {network.engine()} {network.fingerprint}"
+    disk, key = DiskCache("features"), f"{maker} {digest} {mirrored}"
+    if (stored := disk.read(key)) is not None:
+        return np.frombuffer(stored, "<f4").astype(np.float32)
+    identity, decoded = read_identified(path)
+    with blaming(path):
+        image = network.input.prepare(decoded.image)
+    features = network.features(image[:, ::-1] if mirrored else image)
+    if identity.content_hash == digest:  # Or else the file was rewritten meanwhile.
+        remember(identity)
+        disk.write(key, features.astype("<f4").tobytes())
+    return features
 
 
 def stream_features(
@@ -84,12 +69,9 @@ def feature_matrix(
     network: Network, paths: Sequence[Path], progress: OnProgress = ignore_progress
 ) -> Floats:
     """(picture, feature) values. Raises `PictureError` if any picture cannot be read."""
-    matrix = np.empty((len(paths), network.feature_count), np.float32)
-    for row, features in enumerate(stream_features(network, paths, progress)):
-        if isinstance(features, PictureError):
-            raise features
-        matrix[row] = features
-    return matrix
+    results = map_in_workers(file_features, paths, network)
+    rows = tracked(results, "Running the network", len(paths), progress)
+    return np.fromiter(rows, (np.float32, (network.feature_count,)))
 
 
 def _features_or_error(path: Path, network: Network) -> Floats | PictureError:

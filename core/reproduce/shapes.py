@@ -18,7 +18,7 @@ from core.families.hmax.s2 import raw_patches
 from core.imaging.pictures import as_bytes, network_input
 from core.model.model import Model
 from core.reproduce.experiment import Row
-from core.training.classifier import fit_task
+from core.training.classifier import SvmProblem
 
 CLASSES = ("L", "inverted L")
 
@@ -105,7 +105,7 @@ def train_shapes(seed: int = 0) -> Model:
         kernels, origins = zip(*(_vertex_kernel(name, config) for name in CLASSES), strict=True)
         network = HmaxNetwork(config, np.array(kernels))
         features = np.array([network.features(image) for image in images])
-    task = fit_task(" against ".join(CLASSES), CLASSES, features, labels, seed=seed)
+    task = SvmProblem.of(CLASSES, features, labels, seed=seed).task(" against ".join(CLASSES))
     return Model(network, origins, (replace(task, source="20 generated pictures of shapes"),))
 
 

@@ -31,7 +31,7 @@ from core.model.features import feature_matrix
 from core.model.model import Model
 from core.reproduce import shapes
 from core.reproduce.experiment import Row
-from core.training.classifier import fit_task
+from core.training.classifier import SvmProblem
 
 Objects = Mapping[str, Sequence[Path]]
 """For each coarse class, its cut-outs with transparency. The first two are its fine classes."""
@@ -147,7 +147,7 @@ def _trained(
 ) -> HeldOut:
     """A task from the first half of the pictures, with the second half to test it."""
     half = len(labels) // 2
-    task = fit_task(name, sorted(set(labels)), features[:half], labels[:half], progress=progress)
+    task = SvmProblem.of(sorted(set(labels)), features[:half], labels[:half]).task(name, progress)
     samples = tuple(replace(s, label=x) for s, x in zip(pictures.samples, labels, strict=True))
     hashes = tuple(each.content_hash for each in pictures.identities)
     return HeldOut(task, "generated pictures", samples[half:], hashes[half:], features[half:])

@@ -5,11 +5,13 @@ yet its contribution would land where the pattern is most present, and the map w
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from core.base.arrays import Bools, Floats, Ints
+from core.base.arrays import Bools, Floats, Ints, blocks
 from core.base.errors import UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
@@ -25,60 +27,105 @@ CANDIDATES = (PAPER_C, 0.1, 10.0, 0.01, 0.001, 0.0001)
 _SOFT = (0.1, 0.3)
 """Values of C for features of length 1."""
 _FOLDS = 5
-_MOST_ITERATIONS = 1_000_000
 _LOG_TEMPERATURES = (np.log(1e-3), np.log(1e3))
 
 Weights = tuple[Floats, Floats]
 """(class, feature) weights and (class,) biases."""
 
 
-def fit_task(
-    name: str,
-    classes: Sequence[str],
-    features: Floats,
-    labels: Sequence[str],
-    *,
-    copies: Sequence[int] | None = None,
-    bias: bool = False,
-    seed: int = 0,
-    progress: OnProgress = ignore_progress,
-    svm_c: float = PAPER_C,
-) -> Task:
-    """A calibrated classifier for (picture, feature) values. The first class is the red one.
+@dataclass(frozen=True, eq=False)
+class SvmProblem:
+    """Rows of features with their class numbers and folds, and how to fit them."""
 
-    With `copies`, each label stands for that many rows: versions of one picture. They share a
-    fold, since apart they would make the probabilities too sure.
-    """
-    targets, fold_of = _targets_and_folds(classes, labels, copies, seed)
-    kept = [fold_of != fold for fold in range(fold_of.max() + 1)] + [fold_of >= 0]
-    jobs = ((features[rows], targets[rows]) for rows in kept)
-    fits = map_in_workers(fit_weights, jobs, bias, seed, svm_c, batch=1)
-    *by_fold, (weights, biases) = tracked(fits, "Fitting the classifier", len(kept), progress)
-    scores = _held_out_scores(features, fold_of, by_fold)
-    return Task(name, tuple(classes), weights, biases, fit_temperature(scores, targets), seed=seed)
+    classes: tuple[str, ...]
+    features: Floats
+    targets: Ints
+    fold_of: Ints
+    bias: bool
+    seed: int
+    c: float = PAPER_C
 
+    @classmethod
+    def of(
+        cls,
+        classes: Sequence[str],
+        features: Floats,
+        labels: Iterable[str],
+        bias: bool = False,
+        seed: int = 0,
+    ) -> Self:
+        """For (picture, feature) or (picture, version, feature) values; each class needs two.
 
-def _targets_and_folds(
-    classes: Sequence[str], labels: Sequence[str], copies: Sequence[int] | None, seed: int
-) -> tuple[Ints, Ints]:
-    targets = np.array([list(classes).index(label) for label in labels], int)
-    counts = np.bincount(targets, minlength=len(classes))
-    if counts.min() < LEAST_PER_CLASS:
-        raise UsageError(
-            f"class {classes[int(counts.argmin())]!r} has {counts.min()} training pictures; "
-            f"at least {LEAST_PER_CLASS} are needed"
+        The versions of a picture share a fold: apart they would make the probabilities too sure.
+        """
+        targets = np.array([list(classes).index(label) for label in labels], int)
+        fold_of = stratified_folds(targets, min(_FOLDS, int(np.bincount(targets).min())), seed)
+        rows = features.reshape(-1, features.shape[-1])
+        targets, fold_of = np.repeat([targets, fold_of], len(rows) // len(targets), axis=1)
+        return cls(tuple(classes), rows, targets, fold_of, bias, seed)
+
+    def tuned(self, candidates: Sequence[float], progress: OnProgress = ignore_progress) -> Self:
+        """With the first C that has the best balanced accuracy over the folds."""
+        if len(candidates) == 1:
+            return replace(self, c=candidates[0])
+        folds, sizes = range(self.fold_of.max() + 1), np.bincount(self.targets)
+        jobs = [(c, fold) for c in candidates for fold in folds]
+        results = map_in_workers(self._try_fit, jobs, batch=1)
+        fits = list(tracked(results, "Choosing the regularisation", len(jobs), progress))
+        accuracies = {}
+        for c, block in zip(candidates, blocks(len(fits), len(folds)), strict=True):
+            if len(by_fold := list(filter(None, fits[block]))) == len(folds):
+                right = self._held_out_scores(by_fold).argmax(axis=1) == self.targets
+                accuracies[c] = round((np.bincount(self.targets, right) / sizes).mean(), 9)
+        return replace(self, c=max(accuracies, key=accuracies.__getitem__, default=PAPER_C))
+
+    def task(self, name: str, progress: OnProgress = ignore_progress) -> Task:
+        """The calibrated classifier. Its first class is the red one."""
+        left_out = [*range(self.fold_of.max() + 1), None]
+        fits = map_in_workers(self.fit, left_out, batch=1)
+        *by_fold, whole = tracked(fits, "Fitting the classifier", len(left_out), progress)
+        temperature = fit_temperature(self._held_out_scores(by_fold), self.targets)
+        return Task(name, self.classes, *whole, temperature, seed=self.seed)
+
+    def fit(self, without_fold: int | None = None) -> Weights:
+        """One SVM for two classes, else each against the rest."""
+        kept, count = self.fold_of != without_fold, len(self.classes)
+        features, targets = self.features[kept].astype(np.float64), self.targets[kept]
+        # Each class weighs the same, so that a small one is not given up.
+        emphasis = len(targets) / (count * np.bincount(targets)[targets])
+        if count == 2:
+            weights, offset = self._fit_svm(features, targets == 0, emphasis)
+            return np.array([weights, -weights]) / 2, np.array([offset, -offset]) / 2
+        fits = [self._fit_svm(features, targets == each, emphasis) for each in range(count)]
+        return np.array([fit[0] for fit in fits]), np.array([fit[1] for fit in fits])
+
+    def _try_fit(self, job: tuple[float, int]) -> Weights | None:
+        try:
+            return replace(self, c=job[0]).fit(without_fold=job[1])
+        except UsageError:  # It did not converge, so this C is not to be had.
+            return None
+
+    def _fit_svm(self, features: Floats, positive: Bools, emphasis: Floats) -> tuple[Floats, float]:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.svm import SVC, LinearSVC
+
+        if self.bias:  # LinearSVC would penalise the bias as if it were a weight.
+            svm = SVC(kernel="linear", C=self.c, tol=1e-4).fit(features, positive, emphasis)
+            return svm.coef_[0], float(svm.intercept_[0])
+        svm = LinearSVC(
+            loss="hinge", C=self.c, fit_intercept=False, max_iter=10**6, random_state=self.seed
         )
-    fold_of = stratified_folds(targets, min(_FOLDS, int(counts.min())), seed)
-    if copies is not None:
-        targets, fold_of = np.repeat(targets, copies), np.repeat(fold_of, copies)
-    return targets, fold_of
+        try:
+            with warnings.catch_warnings(action="error", category=ConvergenceWarning):
+                return svm.fit(features, positive, emphasis).coef_[0], 0.0
+        except ConvergenceWarning as error:
+            raise UsageError("the classifier did not converge; try it with a bias") from error
 
-
-def _held_out_scores(features: Floats, fold_of: Ints, by_fold: Sequence[Weights]) -> Floats:
-    scores = np.empty((len(features), len(by_fold[0][1])))
-    for fold, (weights, biases) in enumerate(by_fold):
-        scores[fold_of == fold] = features[fold_of == fold] @ weights.T + biases
-    return scores
+    def _held_out_scores(self, by_fold: Sequence[Weights]) -> Floats:
+        scores = np.empty((len(self.features), len(self.classes)))
+        for fold, (weights, biases) in enumerate(by_fold):
+            scores[self.fold_of == fold] = self.features[self.fold_of == fold] @ weights.T + biases
+        return scores
 
 
 def soft_margins(features: Floats) -> tuple[float, ...]:
@@ -89,78 +136,6 @@ def soft_margins(features: Floats) -> tuple[float, ...]:
     """
     squared_length = float(np.square(features, dtype=np.float64).sum(axis=1).mean())
     return tuple(float(f"{each / squared_length:.2g}") for each in _SOFT if squared_length)
-
-
-def choose_c(
-    classes: Sequence[str],
-    features: Floats,
-    labels: Sequence[str],
-    candidates: Sequence[float] = CANDIDATES,
-    *,
-    copies: Sequence[int] | None = None,
-    bias: bool = False,
-    seed: int = 0,
-    progress: OnProgress = ignore_progress,
-) -> float:
-    """The first `svm_c` for `fit_task` that has the best balanced accuracy over its folds."""
-    if len(candidates) == 1:
-        return candidates[0]
-    targets, fold_of = _targets_and_folds(classes, labels, copies, seed)
-    kept = [fold_of != fold for fold in range(fold_of.max() + 1)]
-    jobs = ((features[rows], targets[rows], c) for c in candidates for rows in kept)
-    results = map_in_workers(_try_fit, jobs, bias, seed, batch=1)
-    stage, total = "Choosing the regularisation", len(candidates) * len(kept)
-    fits = list(tracked(results, stage, total, progress))
-    accuracies = {}
-    for number, c in enumerate(candidates):
-        by_fold = [each for each in fits[number * len(kept) :][: len(kept)] if each]
-        if len(by_fold) == len(kept):
-            right = _held_out_scores(features, fold_of, by_fold).argmax(axis=1) == targets
-            accuracies[c] = round((np.bincount(targets, right) / np.bincount(targets)).mean(), 9)
-    return max(accuracies, key=accuracies.__getitem__, default=PAPER_C)
-
-
-def _try_fit(job: tuple[Floats, Ints, float], bias: bool, seed: int) -> Weights | None:
-    try:
-        return fit_weights(job[:2], bias, seed, job[2])
-    except UsageError:  # It did not converge, so this C is not to be had.
-        return None
-
-
-def fit_weights(
-    data: tuple[Floats, Ints], bias: bool, seed: int, svm_c: float = PAPER_C
-) -> Weights:
-    """Fit (features, class numbers): one SVM for two classes, else each against the rest."""
-    features, targets = np.asarray(data[0], np.float64), data[1]
-    count = int(targets.max()) + 1
-    # Each class weighs the same, so that a small one is not given up.
-    emphasis = len(targets) / (count * np.bincount(targets)[targets])
-    sides = [targets == each for each in range(count if count > 2 else 1)]
-    fits = [_fit_svm(features, positive, emphasis, bias, seed, svm_c) for positive in sides]
-    if count == 2:
-        weights, offset = fits[0]
-        return np.array([weights, -weights]) / 2, np.array([offset, -offset]) / 2
-    return np.array([fit[0] for fit in fits]), np.array([fit[1] for fit in fits])
-
-
-def _fit_svm(
-    features: Floats, positive: Bools, emphasis: Floats, bias: bool, seed: int, svm_c: float
-) -> tuple[Floats, float]:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import SVC, LinearSVC
-
-    if bias:  # LinearSVC would penalise the bias as if it were a weight.
-        svm = SVC(kernel="linear", C=svm_c, tol=1e-4).fit(features, positive, emphasis)
-        return svm.coef_[0], float(svm.intercept_[0])
-    svm = LinearSVC(
-        loss="hinge", C=svm_c, fit_intercept=False, max_iter=_MOST_ITERATIONS, random_state=seed
-    )
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", ConvergenceWarning)
-        try:
-            return svm.fit(features, positive, emphasis).coef_[0], 0.0
-        except ConvergenceWarning as error:
-            raise UsageError("the classifier did not converge; try it with a bias") from error
 
 
 def stratified_folds(targets: Ints, folds: int, seed: int) -> Ints:

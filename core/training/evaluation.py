@@ -1,12 +1,12 @@
 """The paper's protocol (section V-B): repeated random halves, imprinting anew for each."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.base.arrays import Bools, Floats, Ints
+from core.base.arrays import Bools, blocks
 from core.base.errors import DatasetError, PathLike, PictureError, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
@@ -16,9 +16,9 @@ from core.families.hmax.imprinting import imprint
 from core.model.features import feature_rows
 from core.model.model import Model
 from core.model.network import Network
-from core.training.classifier import LEAST_PER_CLASS, Weights, fit_weights
+from core.training.classifier import LEAST_PER_CLASS, SvmProblem
 from core.training.options import TrainingOptions
-from core.training.pipeline import as_dataset, fitting_rows
+from core.training.pipeline import as_dataset, tuned_problem
 from core.training.split import check_counts, joined_groups
 
 PAPER_PER_CLASS = 30
@@ -65,7 +65,6 @@ def evaluate(
     dataset, options = as_dataset(folder, classes), options or TrainingOptions()
     per_class = options.per_class or PAPER_PER_CLASS
     pictures = _first_readable(dataset, 2 * per_class, progress)
-    targets = np.array([dataset.classes.index(label) for label in pictures.labels])
     rng = np.random.default_rng(options.seed)
     halves = [_half(dataset, pictures, options, rng) for _ in range(splits)]
     if network and any(map(network.imprinted_from, pictures.identities)):
@@ -75,20 +74,13 @@ def evaluate(
         )
     given = network.network.backbone if network else None
     step = splits if given else max(_KERNELS_AT_ONCE // options.kernels, 1)
-    accuracies: list[float] = []
-    failures = {failure.path: failure for failure in pictures.failures}
-    for first in range(0, splits, step):
-        found, lost = _run_splits(
-            pictures, targets, halves[first : first + step], given, options, rng, progress
-        )
-        accuracies += found
-        failures |= {failure.path: failure for failure in lost}
+    accuracies, failures = list[float](), pictures.failures
+    for block in blocks(splits, step):
+        found, lost = _run_splits(dataset, pictures, halves[block], given, options, rng, progress)
+        accuracies, failures = accuracies + found, failures + lost
+    once = tuple({failure.path: failure for failure in failures}.values())
     return Evaluation(
-        dataset.classes,
-        tuple(accuracies),
-        pictures.duplicates,
-        tuple(failures.values()),
-        dataset.skipped,
+        dataset.classes, tuple(accuracies), pictures.duplicates, once, dataset.skipped
     )
 
 
@@ -126,8 +118,8 @@ def _first_readable(dataset: Dataset, count: int, progress: OnProgress) -> Surve
 
 
 def _run_splits(
+    dataset: Dataset,
     pictures: Survey,
-    targets: Ints,
     halves: list[Bools],
     given: Network | None,
     options: TrainingOptions,
@@ -139,29 +131,22 @@ def _run_splits(
     network = given or imprint(options.config, pictures, pools, options.kernels, rng, progress)[0]
     mirror = np.any(halves, axis=0) if options.mirrored else None
     rows = feature_rows(network, pictures, progress, mirror)
-    features, halves = rows.versions(rows.kept), [half[rows.kept] for half in halves]
-    classes, targets = set(targets), targets[rows.kept]
-    if any(set(targets[half]) != classes or half.all() for half in halves):
+    classes, features = dataset.classes, rows.versions(rows.kept)
+    labels, halves = (
+        np.array(pictures.labels, object)[rows.kept],
+        [half[rows.kept] for half in halves],
+    )
+    fewest = min(np.sum(labels[half] == label) for half in halves for label in classes)
+    if fewest < LEAST_PER_CLASS or any(half.all() for half in halves):
         raise rows.failures[0]
     by_split = [features] * len(halves) if given else np.split(features, len(halves), axis=2)
-    blocks = list(zip(by_split, halves, strict=True))
-
-    def jobs() -> Iterator[tuple[Floats, Ints, float]]:
-        names = [str(each) for each in sorted(classes)]
-        for block, half in blocks:
-            labels = [names[target] for target in targets[half]]
-            values, copies, svm_c = fitting_rows(
-                network, block[half], names, labels, options, progress
-            )
-            yield values, np.repeat(targets[half], copies), svm_c
-
-    fits = map_in_workers(_fit_split, jobs(), options.bias, options.seed, batch=1)
-    fitted = tracked(fits, "Fitting the classifiers", len(blocks), progress)
-    return [
-        float(np.mean((block[~half, 0] @ weights.T + biases).argmax(axis=1) == targets[~half]))
-        for (block, half), (weights, biases) in zip(blocks, fitted, strict=True)
-    ], rows.failures
-
-
-def _fit_split(job: tuple[Floats, Ints, float], bias: bool, seed: int) -> Weights:
-    return fit_weights(job[:2], bias, seed, job[2])
+    problems = (
+        tuned_problem(network, classes, own[half], list(labels[half]), options, progress)
+        for own, half in zip(by_split, halves, strict=True)
+    )
+    fits = map_in_workers(SvmProblem.fit, problems, batch=1)
+    fitted, accuracies = tracked(fits, "Fitting the classifiers", len(halves), progress), []
+    for own, half, (weights, biases) in zip(by_split, halves, fitted, strict=True):
+        answers = np.take(classes, (own[~half, 0] @ weights.T + biases).argmax(axis=1))
+        accuracies.append(float(np.mean(answers == labels[~half])))
+    return accuracies, rows.failures

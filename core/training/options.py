@@ -51,7 +51,7 @@ class TrainingOptions:
 
 def options_of(model: Model, task: Task) -> TrainingOptions:
     """What a model's file tells of how one of its tasks was trained."""
-    options = TrainingOptions(bias=task.has_bias, seed=task.seed)
+    options = TrainingOptions(bias=task.has_bias, seed=task.seed, mirrored=task.mirrored)
     if isinstance(network := model.network, HmaxNetwork):
         return replace(options, kernels=network.feature_count, config=network.config)
     return options

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
@@ -17,17 +18,10 @@ from core.data.survey import Survey, survey
 from core.families.hmax.imprinting import imprint
 from core.model.features import feature_rows
 from core.model.model import Model
-from core.model.network import Network, Origin
+from core.model.network import Network
 from core.model.task import SplitEntry, Task
 from core.scanning.layouts import scan_dataset
-from core.training.classifier import (
-    CANDIDATES,
-    LEAST_PER_CLASS,
-    PAPER_C,
-    choose_c,
-    fit_task,
-    soft_margins,
-)
+from core.training.classifier import CANDIDATES, LEAST_PER_CLASS, PAPER_C, SvmProblem, soft_margins
 from core.training.label_checks import LabelCheck, check_labels
 from core.training.options import TrainingOptions
 from core.training.split import check_counts, choose_training, with_known_split
@@ -124,13 +118,8 @@ def train(
     With `network`, such as an imported model, its last features take the place of new kernels.
     `edits` apply once the split is drawn, so the same pictures are held out as without them.
     """
-    dataset, options = as_dataset(folder, classes), options or TrainingOptions()
-    split = _split(dataset, options, network, edits, progress)
-    if network:
-        return _fit(network.network.backbone, network.feature_origins, split, options, progress)
-    pool, rng = np.flatnonzero(split.chosen), np.random.default_rng([options.seed, 1])
-    body, origins = imprint(options.config, split.pictures, [pool], options.kernels, rng, progress)
-    return _fit(body, origins, split, options, progress)
+    dataset, body = as_dataset(folder, classes), network.network.backbone if network else None
+    return _train(dataset, options or TrainingOptions(), network, body, edits, progress)
 
 
 def add_task(
@@ -147,12 +136,11 @@ def add_task(
 
     A picture that kernels were imprinted from is never held out. `edits` are as for `train`.
     """
-    dataset, options = as_dataset(folder, classes), options or TrainingOptions()
+    dataset = as_dataset(folder, classes)
     name = name or task_name(dataset.classes)
     if any(task.name == name for task in model.tasks):
         raise UsageError(f"the model already has a task {name!r}; choose another name")
-    split = _split(dataset, options, model, edits, progress)
-    result = _fit(model.network, model.feature_origins, split, options, progress)
+    result = _train(dataset, options or TrainingOptions(), model, model.network, edits, progress)
     task = replace(result.task, name=name)
     return replace(result, model=model.with_task(task), task=task)
 
@@ -171,125 +159,99 @@ def task_name(classes: Sequence[str]) -> str:
     return ", ".join(classes) if len(classes) <= 4 else f"{len(classes)} classes"
 
 
-def fitting_rows(
+def tuned_problem(
     network: Network,
-    versions: Floats,
     classes: Sequence[str],
+    versions: Floats,
     labels: Sequence[str],
     options: TrainingOptions,
     progress: OnProgress,
-) -> tuple[Floats, list[int], float]:
-    """(picture, version, feature) values as rows, how many each picture has, and the C to use."""
-    rows, copies = versions.reshape(-1, versions.shape[-1]), [versions.shape[1]] * len(versions)
-    candidates = soft_margins(rows) if network.soft_margin else ()
-    candidates += CANDIDATES if options.regularise else (PAPER_C,)
-    bias, seed = options.bias, options.seed
-    best = choose_c(
-        classes, rows, labels, candidates, copies=copies, bias=bias, seed=seed, progress=progress
-    )
-    return rows, copies, best
+) -> SvmProblem:
+    """For (picture, version, feature) values, with the C that suits the network and the options."""
+    problem = SvmProblem.of(classes, versions, labels, options.bias, options.seed)
+    candidates = soft_margins(problem.features) if network.soft_margin else ()
+    return problem.tuned(candidates + (CANDIDATES if options.regularise else (PAPER_C,)), progress)
 
 
-@dataclass(frozen=True, eq=False)
-class _Split:
-    """The pictures as edited, and which of them are `chosen` to train on."""
-
-    dataset: Dataset
-    pictures: Survey
-    chosen: Bools
-    duplicates: tuple[tuple[str, ...], ...]
-    edited: tuple[EditedPicture, ...]
-    unknown_labels: tuple[str, ...]
-
-
-def _split(
+def _train(
     dataset: Dataset,
     options: TrainingOptions,
-    network: Model | None,
+    known: Model | None,
+    network: Network | None,
     edits: LabelEdits | None,
     progress: OnProgress,
-) -> _Split:
+) -> TrainingResult:
+    """On the `network` of a `known` model, or else on new kernels.
+
+    Pictures that were lost since the survey join its failures.
+    """
+    classes, relabelling = dataset.classes, EditedLabels.among(dataset.classes, edits)
     # In sorted class order, so that choosing the red class changes neither split nor kernels.
     read = survey(sorted(dataset.samples, key=lambda sample: sample.label), progress)
-    chosen = choose_training(dataset, read, options, network)
-    labels = EditedLabels.among(dataset.classes, edits)
+    chosen = choose_training(dataset, read, options, known)
+    pictures, chosen, edited = _with_edits(read, chosen, classes, relabelling)
+    origins = known.feature_origins if known else ()
+    if network is None:
+        pool, rng = np.flatnonzero(chosen), np.random.default_rng([options.seed, 1])
+        network, origins = imprint(options.config, pictures, [pool], options.kernels, rng, progress)
+
+    rows = feature_rows(network, pictures, progress, chosen if options.mirrored else None)
+    samples, chosen, held_out = pictures.samples, chosen & rows.kept, ~chosen & rows.kept
+    trained = list(compress(samples, chosen))
+    labels = [sample.label for sample in trained]
+    check_counts(dataset, Counter(labels), dict.fromkeys(classes, LEAST_PER_CLASS))
+    problem = tuned_problem(network, classes, rows.versions(chosen), labels, options, progress)
+    task = problem.task(task_name(classes), progress)
+
+    answers = [classes[number] for number in task.class_scores(rows.features).argmax(axis=1)]
+    right = np.equal(answers, pictures.labels)
+    changed = {each.sample.path for each in edited}
+    entries = (
+        SplitEntry(sample.name, sample.label, digest, not side, pixels, sample.path in changed)
+        for sample, (digest, pixels), side in zip(samples, pictures.identities, chosen, strict=True)
+    )
+    task = replace(
+        task,
+        split=tuple(compress(entries, rows.kept)),
+        source=dataset.root.resolve().name,
+        held_out_accuracy=float(right[held_out].mean()) if held_out.any() else None,
+        mirrored=options.mirrored,
+    )
+    return TrainingResult(
+        Model(network, origins, (task,)),
+        task,
+        tuple(compress(map(Outcome, samples, answers), held_out)),
+        read.duplicates,
+        read.failures + rows.failures,
+        dataset.skipped,
+        options,
+        problem.c,
+        float(right[chosen].mean()),
+        check_labels(trained, rows.features[chosen], classes, progress),
+        edited,
+        tuple(relabelling.unknown),
+    )
+
+
+def _with_edits(
+    read: Survey, chosen: Bools, classes: Sequence[str], edits: EditedLabels
+) -> tuple[Survey, Bools, tuple[EditedPicture, ...]]:
+    """The pictures that the edits leave, which of them to train on, and what was edited."""
     found = [
-        EditedPicture(s, next(iter(labels.classes(x, s.path, s.label, [s.label])), None), not side)
+        EditedPicture(s, next(iter(edits.classes(x, s.path, s.label, [s.label])), None), not side)
         for s, x, side in zip(read.samples, read.identities, chosen, strict=True)
     ]
     edited = tuple(each for each in found if each.label != each.sample.label)
     left = Counter(each.label for each in found if not each.held_out)
-    for label in dataset.classes if edited else ():
+    for label in classes if edited else ():
         if left[label] < LEAST_PER_CLASS:
             raise UsageError(
                 f"the label edits leave too few training pictures of {label!r}: {left[label]}, "
                 f"where at least {LEAST_PER_CLASS} are needed; restore some"
             )
-    rows = [row for row, each in enumerate(found) if each.label is not None]
+    kept = [each.label is not None for each in found]
     samples = tuple(replace(e.sample, label=e.label) for e in found if e.label is not None)
-    kept = Survey(samples, tuple(read.identities[row] for row in rows), (), read.failures)
-    return _Split(dataset, kept, chosen[rows], read.duplicates, edited, tuple(labels.unknown))
-
-
-def _fit(
-    network: Network,
-    origins: Sequence[Origin],
-    split: _Split,
-    options: TrainingOptions,
-    progress: OnProgress,
-) -> TrainingResult:
-    """Pictures that were lost since the survey join its failures."""
-    dataset, pictures, chosen = split.dataset, split.pictures, split.chosen
-    samples, classes = pictures.samples, dataset.classes
-    rows = feature_rows(network, pictures, progress, chosen if options.mirrored else None)
-    features, chosen, held_out = rows.features, chosen & rows.kept, ~chosen & rows.kept
-    trained = [samples[row] for row in np.flatnonzero(chosen)]
-    labels = [sample.label for sample in trained]
-    if rows.failures:
-        check_counts(dataset, Counter(labels), dict.fromkeys(classes, LEAST_PER_CLASS))
-    versions, copies, svm_c = fitting_rows(
-        network, rows.versions(chosen), classes, labels, options, progress
-    )
-    task = fit_task(
-        task_name(classes),
-        classes,
-        versions,
-        labels,
-        copies=copies,
-        bias=options.bias,
-        seed=options.seed,
-        progress=progress,
-        svm_c=svm_c,
-    )
-    answers = [classes[number] for number in task.class_scores(features).argmax(axis=1)]
-    right = np.array([answer == s.label for answer, s in zip(answers, samples, strict=True)])
-    edited = {each.sample.path for each in split.edited}
-    entries = tuple(
-        SplitEntry(sample.name, sample.label, digest, not trained, pixels, sample.path in edited)
-        for sample, (digest, pixels), trained, kept in zip(
-            samples, pictures.identities, chosen, rows.kept, strict=True
-        )
-        if kept
-    )
-    accuracy = float(right[held_out].mean()) if held_out.any() else None
-    source = dataset.root.resolve().name
-    task = replace(
-        task, split=entries, source=source, held_out_accuracy=accuracy, mirrored=options.mirrored
-    )
-    return TrainingResult(
-        Model(network, tuple(origins), (task,)),
-        task,
-        tuple(Outcome(samples[row], answers[row]) for row in np.flatnonzero(held_out)),
-        split.duplicates,
-        pictures.failures + rows.failures,
-        dataset.skipped,
-        options,
-        svm_c,
-        float(right[chosen].mean()),
-        check_labels(trained, features[chosen], classes, progress),
-        split.edited,
-        split.unknown_labels,
-    )
+    return Survey(samples, tuple(compress(read.identities, kept)), (), ()), chosen[kept], edited
 
 
 def learn_task(

@@ -104,9 +104,8 @@ def with_known_split(
     identities = identify_all([sample.path for sample in dataset.samples], progress)
     sides = [found_in(held_out, each) for each in identities]
     new = [s.label for s, side in zip(dataset.samples, sides, strict=True) if side is None]
-    counts = {
-        label: round(count * _training_share(options)) for label, count in Counter(new).items()
-    }
+    share = 1 - (options.held_out if options.held_out < 1 else TrainingOptions.held_out)
+    counts = {label: round(count * share) for label, count in Counter(new).items()}
     drawn = iter(split_samples(new, [], np.random.default_rng(options.seed), train_counts=counts))
     sided = tuple(
         replace(sample, part="train" if (next(drawn) if side is None else not side) else "test")
@@ -115,7 +114,3 @@ def with_known_split(
     sizes, least = Counter((s.label, s.part) for s in sided), options.per_class or LEAST_PER_CLASS
     workable = all(sizes[c, "train"] >= least and sizes[c, "test"] for c in dataset.classes)
     return replace(dataset, samples=sided) if workable and len(new) < len(sided) else dataset
-
-
-def _training_share(options: TrainingOptions) -> float:
-    return 1 - (options.held_out if options.held_out < 1 else TrainingOptions.held_out)

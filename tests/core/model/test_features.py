@@ -13,10 +13,11 @@ from PIL import Image
 
 import core
 from core import NetworkConfig, PictureError, load_image
+from core.base.disk_cache import DiskCache
 from core.base.engine_choice import serving
 from core.families.hmax.network import HmaxNetwork
 from core.imaging.identity import read_identified
-from core.model.features import FeatureCache, feature_matrix, file_features, source_files
+from core.model.features import feature_matrix, file_features, source_files
 from tests.core.families.hmax.cases import random_model
 
 CONFIG = NetworkConfig(image_size=32)
@@ -82,12 +83,12 @@ def test_a_file_that_changes_while_it_is_read_is_not_cached(tmp_path, folder, mo
 
 
 def test_the_limit_holds_and_what_was_used_last_stays(folder):
-    cache, features = FeatureCache(NETWORK, most_bytes=256 * 2 * 4096), np.ones(5, np.float32)
+    cache, features = DiskCache("features", most_bytes=256 * 2 * 4096), bytes(20)
     cache.write("favourite", features)
     for number in range(1500):
         assert cache.read("favourite") is not None
         cache.write(str(number), features)
-        os.utime(cache._disk._path(f"{cache._maker} {number}"), (number, number))
+        os.utime(cache._path(str(number)), (number, number))
     assert 450 < len(entries(folder)) <= 512
 
 

@@ -15,7 +15,7 @@ from core.shortcuts.findings import Experiment, Finding, Shortcuts
 from core.shortcuts.intervention import Intervention, Photo, Twins
 from core.shortcuts.refitting import Example, Recipe, mended_task, refit
 from core.shortcuts.study import Tally
-from core.training.classifier import fit_task
+from core.training.classifier import SvmProblem
 from tests.tiny import tiny_model
 
 CLASSES, RED = ("light", "dark"), (255, 0, 0)
@@ -57,7 +57,9 @@ def found(tmp_path_factory):
         for n, s in enumerate(samples)
     ]
     features = np.array([model.features(each.path) for each in samples[::2]])
-    task = fit_task("tiny", CLASSES, features, [each.label for each in samples[::2]], bias=True)
+    task = SvmProblem.of(CLASSES, features, [each.label for each in samples[::2]], bias=True).task(
+        "tiny"
+    )
     showing = tuple(each for each in samples if Stripe().place(Photo.open(each)))
     counts = {"light": Tally(23, 24), "dark": Tally(0, 24)}
     finding = Finding("m1", "light", Stripe(), showing, counts, (), Experiment("relied_on"))

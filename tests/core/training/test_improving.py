@@ -9,8 +9,9 @@ from core.base.files import content_hash
 from core.data.edit_files import read_label_edits, save_label_edits
 from core.data.label_edits import LabelEdit, with_label_edits
 from core.training import wording
-from core.training.classifier import choose_c, fit_task, soft_margins
+from core.training.classifier import CANDIDATES, SvmProblem, soft_margins
 from core.training.label_checks import left_out_scores
+from core.training.options import options_of
 from tests.drawn import drawn_folder, small_model, small_options, write_folder
 from tests.tiny import tiny_model
 
@@ -78,12 +79,16 @@ def test_left_out_scores_are_those_of_fitting_without_the_picture(width):
         assert scores == pytest.approx(rows[row] @ fitted)
 
 
+def choose_c(classes, features, labels, candidates=CANDIDATES):
+    return SvmProblem.of(classes, features, labels).tuned(candidates).c
+
+
 def test_regularisation_is_chosen_where_it_helps_and_not_where_all_do_alike():
     rng, signs = np.random.default_rng(0), np.tile([1, -1], 1040)
     features = 3 * rng.normal(0.2 * signs[:, None], 1, (2080, 40))
     labels, data = ["ab"[int(sign < 0)] for sign in signs], features[:80]
-    chosen = choose_c("ab", data, labels[:80])
-    tasks = (fit_task("t", "ab", data, labels[:80], svm_c=c) for c in (1.0, chosen))
+    problem = SvmProblem.of("ab", data, labels[:80])
+    tasks = (each.task("t") for each in (problem, problem.tuned(CANDIDATES)))
     plain, tuned = (np.mean(t.class_scores(features[80:])[:, 0] * signs[80:] > 0) for t in tasks)
     assert tuned > plain + 0.02
     assert choose_c("ab", data + 9 * signs[:80, None], labels[:80]) == 1
@@ -112,10 +117,11 @@ def test_mirrored_copies_are_the_training_pictures_flipped(tmp_path):
         with Image.open(root / entry.name) as picture:
             rows += [network.features(picture), network.features(ImageOps.mirror(picture))]
     labels = [entry.label for entry in trained]
-    expected = fit_task("t", result.task.classes, np.array(rows), labels, copies=[2] * 6)
+    expected = SvmProblem.of(result.task.classes, np.reshape(rows, (6, 2, -1)), labels).task("t")
     assert result.task.weights == pytest.approx(expected.weights, abs=2e-3)
     right = [result.model.predict(root / entry.name).label == entry.label for entry in trained]
     assert result.training_accuracy == np.mean(right)
+    assert options_of(result.model, result.task).mirrored
 
 
 def test_evaluation_takes_the_remedies_too():

@@ -6,7 +6,7 @@ from PIL import Image
 
 import core
 from core.base.files import content_hash
-from core.training.classifier import fit_task, fit_temperature
+from core.training.classifier import SvmProblem, fit_temperature
 from tests.drawn import draw, drawn_folder, small_model, small_options, write_folder
 
 
@@ -125,7 +125,7 @@ def test_the_temperature_recovers_the_true_one():
 
 def test_separable_classes_get_platts_probability_not_certainty():
     features = np.repeat(np.eye(2), 10, axis=0)
-    task = fit_task("t", "ab", features, "a" * 10 + "b" * 10)
+    task = SvmProblem.of("ab", features, "a" * 10 + "b" * 10).task("t")
     assert task.verdict(features[0]).probability == pytest.approx(11 / 12, abs=0.01)
 
 

@@ -14,7 +14,7 @@ from core.model.task import SplitEntry
 from core.shortcuts.audit.planting import CACHE_NAME, make_demo
 from core.shortcuts.audit.running import run_audit
 from core.shortcuts.mending import mend
-from core.training.classifier import fit_task
+from core.training.classifier import SvmProblem
 from explorer.bundled import resource_path
 from tests.tiny import tiny_model
 
@@ -62,7 +62,9 @@ def colour_shortcut(folder, model, count=10):
             split.append(SplitEntry(name, label, content_hash(path), number % 2 == 1))
     trained = [entry for entry in split if not entry.held_out]
     features = np.array([model.features(folder / "pictures" / entry.name) for entry in trained])
-    task = fit_task("tiny", model.task().classes, features, [e.label for e in trained], bias=True)
+    task = SvmProblem.of(
+        model.task().classes, features, [e.label for e in trained], bias=True
+    ).task("tiny")
     return model.with_task(replace(task, split=tuple(split)))
 
 
