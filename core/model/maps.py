@@ -170,8 +170,7 @@ def find_firing(run: Run, feature: int) -> Firing | None:
     top, beneath = run.network.layers[0], run.network.pooled_layer
     if beneath is None:
         return None
-    values = run.responses(beneath.name, np.array([feature]))
-    strongest = values.reshape(-1, *values.shape[-2:]).max(axis=0)
+    strongest = _flat(run.responses(beneath.name, np.array([feature])), strongest=True)
     title = beneath.label(top.axes[0], feature)
     found = LayerMap(beneath.name, title, strongest, beneath.grid, True, spec=run.network.input)
     rule = run.network.checked_rule(None)

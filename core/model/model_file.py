@@ -20,7 +20,7 @@ from core.base.documents import (
     record_of,
     validated,
 )
-from core.base.errors import ModelFileError, PathLike, os_cause
+from core.base.errors import ModelFileError, PathLike, os_errors_as
 from core.base.files import open_ordinary
 from core.base.outputs import MODEL, write_output
 from core.model.network import FAMILIES, Network, Origin
@@ -78,10 +78,8 @@ def write_model(
 
 def read_model(path: PathLike, build: _Build[_Model]) -> _Model:
     """What `build` makes of the network, origins and tasks. Raises `ModelFileError`."""
-    try:
+    with os_errors_as(ModelFileError, path, "cannot be read"):
         file = open_ordinary(path)  # Only a failure to open is the system's fault.
-    except OSError as error:
-        raise ModelFileError(path, f"cannot be read: {os_cause(error)}") from error
     with file:
         try:
             if (start := file.read(2)) != b"PK":

@@ -143,6 +143,11 @@ class Task:
         two = len(self.classes) == 2 and not self.multi_label
         return (self.classes[0], self.classes[1]) if two else None
 
+    def counts(self, held_out: bool) -> dict[str, int]:
+        """How many pictures of each class were held out, or trained on."""
+        found = Counter(entry.label for entry in self.split if entry.held_out == held_out)
+        return {label: found[label] for label in self.classes}
+
     def short_name(self, label: str) -> str:
         names = _short_names(self.classes)
         if self.multi_label and label not in self.classes and label[len(_NOT) :] in names:

@@ -75,16 +75,12 @@ class TrainingResult(Displayable):
     @property
     def confusion(self) -> Ints:
         """Held-out counts, (true class, predicted class), in the task's order."""
-        classes = self.task.classes
-        counts = np.zeros((len(classes), len(classes)), int)
-        for outcome in self.outcomes:
-            counts[classes.index(outcome.sample.label), classes.index(outcome.predicted)] += 1
-        return counts
+        counts = Counter((each.sample.label, each.predicted) for each in self.outcomes)
+        return np.array([[counts[a, b] for b in self.task.classes] for a in self.task.classes])
 
     @property
     def training_counts(self) -> dict[str, int]:
-        labels = [entry.label for entry in self.task.split if not entry.held_out]
-        return {label: labels.count(label) for label in self.task.classes}
+        return self.task.counts(held_out=False)
 
     @property
     def accuracy(self) -> float | None:

@@ -69,15 +69,14 @@ def _check_no_task_lost(output: Path, model: "core.Model", name: str) -> None:
 
 
 def _report(result: "core.TrainingResult", saved: Path, as_json: bool, same_split: bool) -> None:
-    task, trained, tested = result.task, result.training_counts, result.confusion.sum(axis=1)
+    task, trained, tested = result.task, result.training_counts, result.task.counts(held_out=True)
     if as_json:
-        held_out = dict(zip(task.classes, tested, strict=True))
         facts = {"model": saved, "task": task.name, "classes": task.classes}
-        counts = {"training": trained, "held_out": held_out, "same_split": same_split}
+        counts = {"training": trained, "held_out": tested, "same_split": same_split}
         cli.say_json(facts | counts | {"accuracy": result.accuracy, "chance": result.chance})
         return
     cli.say(f"Added the task {task.name!r}, and saved {saved}.")
-    rows = [(c, f"{trained[c]:,}", f"{n:,}") for c, n in zip(task.classes, tested, strict=True)]
+    rows = [(c, f"{trained[c]:,}", f"{tested[c]:,}") for c in task.classes]
     cli.say_table([("", "training", "held out"), *rows], "  ")
     if same_split:
         cli.say("Pictures that the model knew stayed on their side of the split.")

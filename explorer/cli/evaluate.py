@@ -35,20 +35,15 @@ def run(options: argparse.Namespace) -> int:
     cli.note_skipped(result.skipped)
     cli.note_duplicates(result.duplicates, "each kept on one side of every split")
     status = cli.report_failures(result.failures)
+    chance = 1 / len(result.classes)
     if options.json:
         names = ("accuracy_mean", "accuracy_std", "accuracies", "classes", "duplicates")
         record = {name: getattr(result, name) for name in names}
-        cli.say_json(record | {"chance": 1 / len(result.classes)})
-    else:
-        _describe(result, options.per_class)
-    return status
-
-
-def _describe(result: "core.Evaluation", per_class: int) -> None:
-    splits = counted(len(result.accuracies), "split")
-    cli.say(f"{', '.join(result.classes)}: {splits} of {per_class} + {per_class} pictures a class")
-    cli.say(
-        f"Accuracy {result.accuracy_mean:.1%} ± {100 * result.accuracy_std:.1f} "
-        f"(chance {1 / len(result.classes):.1%})"
-    )
+        cli.say_json(record | {"chance": chance})
+        return status
+    splits, count = counted(len(result.accuracies), "split"), options.per_class
+    cli.say(f"{', '.join(result.classes)}: {splits} of {count} + {count} pictures a class")
+    spread = 100 * result.accuracy_std
+    cli.say(f"Accuracy {result.accuracy_mean:.1%} ± {spread:.1f} (chance {chance:.1%})")
     cli.say(f"By split: {' '.join(f'{each:.1%}' for each in result.accuracies)}")
+    return status

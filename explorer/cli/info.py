@@ -1,7 +1,6 @@
 """Describe a model and what it was trained on."""
 
 import argparse
-from typing import Any
 
 import core
 from explorer.cli import _common as cli
@@ -18,48 +17,40 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     path, model = cli.model_path(options.model), cli.load_model(options.model)
     network = model.network
-    tasks = {task.name: _record(task) for task in model.tasks}
     if options.json:
+        tasks = {task.name: _record(task) for task in model.tasks}
         facts = {"kernels": network.feature_count, "config": network.settings()}
         cli.say_json({"path": path, **facts, "tasks": tasks})
         return cli.OK
     cli.say(str(path))
     cli.say(f"Network: {network.summary()}")
-    for name, record in tasks.items():
-        _describe(name, record)
+    for task in model.tasks:
+        _describe(task)
     return cli.OK
 
 
-def _record(task: "core.Task") -> dict[str, Any]:
-    def counts(held_out: bool) -> dict[str, int]:
-        labels = [entry.label for entry in task.split if entry.held_out == held_out]
-        return {label: labels.count(label) for label in task.classes}
-
-    return {
-        "classes": task.classes,
-        "multi_label": task.multi_label,
-        "source": task.source,
-        "seed": task.seed,
-        "has_bias": task.has_bias,
-        "training_counts": counts(False),
-        "held_out_counts": counts(True),
+def _record(task: "core.Task") -> dict[str, object]:
+    names = ("classes", "multi_label", "source", "seed", "has_bias")
+    return {name: getattr(task, name) for name in names} | {
+        "training_counts": task.counts(held_out=False),
+        "held_out_counts": task.counts(held_out=True),
         "accuracy": task.held_out_accuracy,
     }
 
 
-def _describe(name: str, task: dict[str, Any]) -> None:
+def _describe(task: "core.Task") -> None:
     from core.model.matching import listed
 
-    trained, held = task["training_counts"], task["held_out_counts"]
+    trained, held = task.counts(held_out=False), task.counts(held_out=True)
     cli.say()
-    cli.say(f"Task {name!r}: {'with' if task['has_bias'] else 'no'} bias, seed {task['seed']}")
-    if task["source"]:
-        cli.say(f"  Pictures: {task['source']}")
-    if task["accuracy"] is not None:
-        cli.say(f"  Held-out accuracy: {task['accuracy']:.1%}")
+    cli.say(f"Task {task.name!r}: {'with' if task.has_bias else 'no'} bias, seed {task.seed}")
+    if task.source:
+        cli.say(f"  Pictures: {task.source}")
+    if task.held_out_accuracy is not None:
+        cli.say(f"  Held-out accuracy: {task.held_out_accuracy:.1%}")
     if any(trained.values()):
         rows = [[label, f"{trained[label]:,}", f"{held[label]:,}"] for label in trained]
         cli.say_table([["class", "trained on", "held out"], *rows], indent="  ")
     else:
-        kind = "Independent labels" if task["multi_label"] else "Classes"
-        cli.say(f"  {kind}: {listed(list(trained), 20)}")
+        kind = "Independent labels" if task.multi_label else "Classes"
+        cli.say(f"  {kind}: {listed(task.classes, 20)}")

@@ -5,7 +5,6 @@ used. Without class folders, the classes come from a CSV or from annotations.
 """
 
 import argparse
-from pathlib import Path
 
 import core
 from core.base.outputs import MODEL, check_output
@@ -22,18 +21,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     cli.add_classes_option(parser)
     _inputs.add_labels_options(parser)
     _inputs.add_edits_option(parser)
-    _add_split_options(parser)
-    cli.add_features_options(parser)
-    cli.add_fitting_options(parser)
-    cli.add_json_option(parser)
-
-
-def _add_split_options(parser: argparse.ArgumentParser) -> None:
     either = parser.add_mutually_exclusive_group()
     text = "train on N pictures of each class, and hold out the rest"
     cli.add_count(either, "--per-class", "N", text, least=2)
     text = "the share (under 1) or number of each class to hold out (default: 0.25)"
     either.add_argument("--held-out", type=float, default=0.25, metavar="X", help=text)
+    cli.add_features_options(parser)
+    cli.add_fitting_options(parser)
+    cli.add_json_option(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -45,22 +40,16 @@ def run(options: argparse.Namespace) -> int:
     if edits and not result.edited:
         cli.note("No label edit concerns these pictures.")
     saved = cli.save_or_rescue(result.model, options.output)
-    status = _report(result, saved, options.json)
-    return status if saved == options.output else cli.FAILED
-
-
-def _report(result: "core.TrainingResult", saved: Path, as_json: bool) -> int:
-    """Print how training went, and return the exit status."""
     cli.note_skipped(result.skipped)
     cli.note_duplicates(result.duplicates, "each kept on one side of the split")
     status = cli.report_failures(result.failures)
-    if as_json:
+    if options.json:
         cli.say_json({"model": saved, **_record(result)})
     else:
         _describe(result)
         _advise(result)
         cli.say(f"Saved {saved}")
-    return status
+    return status if saved == options.output else cli.FAILED
 
 
 def _record(result: "core.TrainingResult") -> dict[str, object]:

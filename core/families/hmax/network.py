@@ -55,6 +55,7 @@ class HmaxNetwork(Parameters, Network):
     family = "hmax"
     imprinted = True
     format_version = 1
+    rules = RULE_HINTS
     predictive_rules = ("decisive",)
 
     def __repr__(self) -> str:
@@ -67,10 +68,6 @@ class HmaxNetwork(Parameters, Network):
     @cached_property
     def layers(self) -> tuple[LayerInfo, ...]:
         return layers_of(self.config, self.kernel_count)
-
-    @property
-    def rules(self) -> Mapping[str, str]:
-        return RULE_HINTS
 
     @property
     def feature_count(self) -> int:
@@ -101,10 +98,7 @@ class HmaxNetwork(Parameters, Network):
         places = np.array([(each.scale, each.row, each.column) for each in origins]).reshape(-1, 3)
         if (places < 0).any() or (places >= config.place_shape).any():
             raise ValueError("a kernel's origin lies outside the picture")
-        network = cls(config, array("kernels"))
-        if len(origins) != network.kernel_count:
-            raise ValueError("each kernel needs an origin")
-        return network, origins
+        return cls(config, array("kernels")), origins
 
     def settings(self) -> dict[str, Any]:
         return asdict(self.config)

@@ -203,7 +203,7 @@ class _FilterWeights:
         self.patch[0] = zeros(S1_NUMBERS)
 
     def learn(self, job: JobView, patch: Value, wanted: Value, sharp: bool) -> None:
-        same = identical(_vectors(patch), _vectors(self.patch.vector(0, S1_NUMBERS)))
+        same = identical([patch], [self.patch.vector(0, S1_NUMBERS)])
         known = where(same, self.known.value, as_value(0, LONG))
         self.patch[0], self.known.value = patch, known | wanted
         real = first_lanes(_AREA, S1_NUMBERS)
@@ -215,10 +215,6 @@ class _FilterWeights:
             with when(total.equals(0)):
                 self.weights[index * S1_NUMBERS] = constant([1 / _AREA] * S1_NUMBERS, FLOAT)
                 self.gains[index] = 1
-
-
-def _vectors(wide: Value) -> list[Value]:
-    return [wide.take(range(first, first + LANES)) for first in range(0, wide.lanes, LANES)]
 
 
 def _share_row(job: JobView, row: Value, amounts: Pointer, strip: Pointer, sharp: bool) -> None:

@@ -297,8 +297,8 @@ def sum_of_squares(vectors: Sequence[Value]) -> Value:
 
 
 def bits_of(flags: Value) -> Value:
-    """Up to 64 truth values as the bits of one number."""
-    return Value(BUILDER.get().bitcast(flags.raw, ir.IntType(flags.lanes))).to(LONG)
+    """Truth values as the bits of one number, which has as many."""
+    return Value(BUILDER.get().bitcast(flags.raw, ir.IntType(flags.lanes)))
 
 
 def any_bit(vectors: Iterable[Value]) -> Value:
