@@ -1,19 +1,13 @@
 """Whether the maps foretell what erasing does. The paper has no such figures."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
-from core.analysis.faithfulness import (
-    box_sums,
-    cell_sums,
-    cells,
-    check_map,
-    correlation,
-    slope,
-)
+from core.analysis.faithfulness import box_sums, cell_sums, cells, check_map, correlation, slope
 from core.analysis.measured_map import MEASURED
 from core.base.arrays import Floats
 from core.base.files import content_hash
@@ -25,79 +19,62 @@ from core.families.hmax.rules import RULES
 from core.imaging.erasing import erase
 from core.model.explanation import Explanation, explain
 from core.model.model import Model
-from core.reproduce.experiment import PAIRS, Row, held_out, pair_model
+from core.reproduce.experiment import PAIRS, Laboratory, Row, held_out
 
 _TITLE = "Do the maps tell the truth? (means over {} held-out photos of {})"
 _HELD_OUT = 30
-_MAPS = {rule: f"{rule} rule" for rule in RULES} | {
-    name: f"{name} map" for name in (MEASURED, "random")
-}
-
-Figures = dict[tuple[str, str], float]
-"""By measure and map."""
 _BLOCKS = 16
 _DELETED_SHARE = 0.1
 
+Figures = dict[str, dict[str, float | None]]
+"""By measure, and then by rule or other map."""
 
-def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
-    return rows_for(held_out(caltech, model).samples, model, progress)
+
+def rows(lab: Laboratory) -> Iterator[Row]:
+    return rows_for(held_out(lab.caltech, lab.model).samples, lab.model, lab.progress)
 
 
-def other_pair_rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
+def other_pair_rows(lab: Laboratory) -> Iterator[Row]:
     """Prediction and slope for the classes on which nothing was chosen."""
-    found = []
     for pair in PAIRS[1:]:
-        trained = pair_model(caltech, pair, model.network.feature_count, _HELD_OUT, progress)
-        found += rows_for(held_out(caltech, trained).samples, trained, progress)
-    return [row for row in found if row.measure.startswith(("Prediction", "Slope"))]
+        found = rows(replace(lab, model=lab.pair_model(pair, _HELD_OUT)))
+        yield from (row for row in found if row.measure.startswith(("Prediction", "Slope")))
 
 
-def rows_for(samples: tuple[Sample, ...], model: Model, progress: OnProgress) -> list[Row]:
+def rows_for(samples: Sequence[Sample], model: Model, progress: OnProgress) -> Iterator[Row]:
     title = _TITLE.format(len(samples), " and ".join(model.task().classes))
     results = map_in_workers(_measure, [sample.path for sample in samples], model, batch=1)
     each = list(tracked(results, "Erasing parts of photos", len(samples), progress))
-    mean = {key: fmean(figures[key] for figures in each) for key in each[0]}
-    size = mean["size", ""]
-
-    def plain(measure: str, name: str) -> Row:
-        value = mean[measure, name]
-        return Row(title, f"{measure}, {_MAPS[name]}", signed(value).lstrip("+"), value)
-
-    def deleted(name: str) -> Row:
-        fall = mean["Deletion", name]
-        ours = f"{fall:.2f}, {fall / size:.0%} of the score's mean size ({size:.2f})"
-        return Row(title, f"Deletion, {_MAPS[name]}", ours, fall / size)
-
-    return [
-        *(plain("Prediction", name) for name in _MAPS),
-        *(plain("Slope", name) for name in (*RULES, MEASURED)),
-        *(plain("Agreement with erasure", name) for name in _MAPS),
-        *map(deleted, _MAPS),
-        *(plain("Correlation after shuffling the weights", rule) for rule in RULES),
-        *(plain("The same without its sign", rule) for rule in RULES),
-    ]
+    size = fmean(abs(score) for score, _ in each)
+    for measure, maps in each[0][1].items():
+        for name in maps:
+            value = fmean(figures[measure][name] or 0.0 for _, figures in each)
+            ours = signed(value).lstrip("+")
+            if measure == "Deletion":
+                ours = f"{value:.2f}, {value / size:.0%} of the score's mean size ({size:.2f})"
+                value /= size
+            yield Row(title, f"{measure}, {name} {'rule' if name in RULES else 'map'}", ours, value)
 
 
-def _measure(path: Path, model: Model) -> Figures:
-    """The photo seeds its own rectangles, so its figures don't depend on its company."""
+def _measure(path: Path, model: Model) -> tuple[float, Figures]:
+    """Its score, and figures. A photo seeds its own rectangles, so its company changes nothing."""
     seed = int(content_hash(path)[:8], 16)
-    rng, measured = np.random.default_rng(seed), check_map(model, path, measured=True, seed=seed)
-    whys = {rule: model.explain(measured.why.image, rule) for rule in RULES}
+    rng, check = np.random.default_rng(seed), check_map(model, path, measured=True, seed=seed)
+    whys = {rule: model.explain(check.why.image, rule) for rule in RULES}
     maps = {rule: why.pixels for rule, why in whys.items()}
-    maps |= {MEASURED: measured.pixels, "random": rng.normal(size=measured.pixels.shape)}
-    figures, falls = {("size", ""): abs(measured.why.score)}, np.array(measured.falls)
-    for name, pixels in maps.items():
-        claims = box_sums(pixels, measured.rectangles)
-        figures["Prediction", name] = correlation(claims, falls) or 0.0
-        figures["Slope", name] = slope(claims, falls) or 0.0
-        agreement = correlation(cell_sums(pixels), measured.measured)
-        figures["Agreement with erasure", name] = agreement or 0.0
-        figures["Deletion", name] = deletion(model, measured.why, pixels)
-    for rule, why in whys.items():
-        likeness = shuffled_likeness(why, rng) or 0.0
-        figures["Correlation after shuffling the weights", rule] = likeness
-        figures["The same without its sign", rule] = abs(likeness)
-    return figures
+    maps |= {MEASURED: check.pixels, "random": rng.normal(size=check.pixels.shape)}
+    claims, falls = {n: box_sums(maps[n], check.rectangles) for n in maps}, np.array(check.falls)
+    likeness = {rule: shuffled_likeness(why, rng) for rule, why in whys.items()}
+    return check.why.score, {
+        "Prediction": {name: correlation(claims[name], falls) for name in maps},
+        "Slope": {name: slope(claims[name], falls) for name in (*RULES, MEASURED)},
+        "Agreement with erasure": {
+            n: correlation(cell_sums(maps[n]), check.measured) for n in maps
+        },
+        "Deletion": {name: deletion(model, check.why, maps[name]) for name in maps},
+        "Correlation after shuffling the weights": likeness,
+        "The same without its sign": {rule: abs(likeness[rule] or 0) for rule in RULES},
+    }
 
 
 def deletion(model: Model, why: Explanation, pixels: Floats | None = None) -> float:

@@ -1,5 +1,6 @@
 """Section V-B, on chairs and dalmatians: accuracy, backgrounds, and the two side by side."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
@@ -7,18 +8,16 @@ import numpy as np
 from PIL import Image
 
 from core.base.arrays import Floats
-from core.base.progress import OnProgress, tracked
+from core.base.progress import tracked
 from core.base.workers import map_in_workers
 from core.families.hmax.rules import RULES
 from core.imaging.pictures import network_input, open_picture
 from core.model.model import Model
-from core.reproduce.experiment import CLASSES, Row, held_out, held_out_audit
+from core.reproduce.experiment import CLASSES, Laboratory, Row, held_out, rule_rows
 from core.shortcuts.audit import wording
 from core.shortcuts.audit.cases import Summary, summarise
 from core.shortcuts.audit.running import reject_donors
 from core.training.evaluation import evaluate
-from core.training.options import TrainingOptions
-from core.training.pipeline import train
 
 _PUBLISHED_ACCURACY = {False: "94% ± 3", True: "93% ± 1.2"}
 
@@ -32,56 +31,35 @@ _DONORS = ("all donors", "without donors that show other dogs")
 _SIDE, _WIDTH, _HEIGHT = 256, 128, 170
 
 
-def accuracy_rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
-    return [_row(caltech, model, bias, progress) for bias in _PUBLISHED_ACCURACY]
+def accuracy_rows(lab: Laboratory) -> Iterator[Row]:
+    for bias, published in _PUBLISHED_ACCURACY.items():
+        result = evaluate(lab.caltech, CLASSES, lab.options(bias=bias), progress=lab.progress)
+        kind = "with" if bias else "without"
+        measure = f"{len(result.accuracies)} splits of 30 + 30 a class, {kind} bias"
+        ours = f"{result.accuracy_mean:.1%} ± {100 * result.accuracy_std:.1f}"
+        yield Row("Accuracy (section V-B)", measure, ours, result.accuracy_mean, published)
 
 
-def _row(caltech: Path, model: Model, bias: bool, progress: OnProgress) -> Row:
-    options = TrainingOptions(kernels=model.network.feature_count, bias=bias)
-    result = evaluate(caltech, CLASSES, options, progress=progress)
-    return Row(
-        "Accuracy (section V-B)",
-        f"{len(result.accuracies)} splits of 30 + 30 a class, {'with' if bias else 'without'} bias",
-        f"{result.accuracy_mean:.1%} ± {100 * result.accuracy_std:.1f}",
-        result.accuracy_mean,
-        _PUBLISHED_ACCURACY[bias],
-    )
-
-
-def background_rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
+def background_rows(lab: Laboratory) -> Iterator[Row]:
     """Further splits follow the model's own, which may hold none of those donors out."""
-    own = _audits(caltech, model, progress)
-    further = [
-        _audits(caltech, _trained(caltech, model, seed, progress), progress)
-        for seed in _FURTHER_SEEDS
-    ]
-    first, gap = own[0], wording.gap_with_interval(own[0])
-    return [
-        *(_count(f"Background-driven, {_DONORS[n]}", [own[n]]) for n in (0, 1)),
-        *(
-            _count(f"The same on {len(further)} more splits, {_DONORS[n]}", [f[n] for f in further])
-            for n in (0, 1)
-        ),
-        Row(
-            _TITLE,
-            "All verdicts",
-            wording.headline(first),
-            first.outcomes["passes"] / first.pictures,
-        ),
-        Row(_TITLE, "Flagged by the map", wording.of(first.flagged), first.flagged.share or 0),
-        Row(_TITLE, "Background gap", gap, first.gap or 0),
-    ]
+    own = _summaries(lab, lab.model)
+    others = (lab.trained(lab.caltech, CLASSES, held_out=30, seed=seed) for seed in _FURTHER_SEEDS)
+    further = [_summaries(lab, model) for model in others]
+    splits = {"Background-driven": [own], f"The same on {len(further)} more splits": further}
+    for measure, found in splits.items():
+        for number, donors in enumerate(_DONORS):
+            yield _count(f"{measure}, {donors}", [both[number] for both in found])
+    first, passing = own[0], own[0].outcomes["passes"] / own[0].pictures
+    yield Row(_TITLE, "All verdicts", wording.headline(first), passing)
+    yield Row(_TITLE, "Flagged by the map", wording.of(first.flagged), first.flagged.share or 0)
+    yield Row(_TITLE, "Background gap", wording.gap_with_interval(first), first.gap or 0)
 
 
-def _trained(caltech: Path, like: Model, seed: int, progress: OnProgress) -> Model:
-    options = TrainingOptions(kernels=like.network.feature_count, held_out=30, seed=seed)
-    return train(caltech, CLASSES, options, progress).model
-
-
-def _audits(caltech: Path, model: Model, progress: OnProgress) -> tuple[Summary, Summary]:
-    audit = held_out_audit(caltech, model, progress)
+def _summaries(lab: Laboratory, model: Model) -> tuple[Summary, Summary]:
+    """One for each choice of `_DONORS`."""
+    audit = lab.audit(model, lab.caltech)
     names = _OTHER_DOGS & {case.name for case in audit.cases}
-    return summarise(audit), summarise(reject_donors(audit, names, progress))
+    return summarise(audit), summarise(reject_donors(audit, names, lab.progress))
 
 
 def _count(measure: str, summaries: list[Summary]) -> Row:
@@ -93,23 +71,15 @@ def _count(measure: str, summaries: list[Summary]) -> Row:
     return Row(_TITLE, measure, f"{counts} of {sizes}{note}", share, _PUBLISHED_BACKGROUND)
 
 
-def side_by_side_rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
+def side_by_side_rows(lab: Laboratory) -> Iterator[Row]:
     """Each pair is shown twice, with the chair on the left and on the right."""
-    photos = held_out(caltech, model)
+    photos = held_out(lab.caltech, lab.model)
     chairs, dogs = ([each.path for each in photos.of_class(label)] for label in CLASSES)
     jobs = [(*pair, left) for pair in zip(chairs, dogs, strict=False) for left in (True, False)]
-    results = map_in_workers(_told_apart, jobs, model)
-    counts = np.sum(list(tracked(results, "Chair beside dalmatian", len(jobs), progress)), axis=0)
-    return [
-        Row(
-            "Chair beside dalmatian (section V-B)",
-            f"The chair's half is red and the dalmatian's blue, {rule} rule",
-            f"{count} of {len(jobs)}",
-            count / len(jobs),
-            "shown by example" if rule == "paper" else "",
-        )
-        for rule, count in zip(RULES, counts.tolist(), strict=True)
-    ]
+    results = map_in_workers(_told_apart, jobs, lab.model)
+    counts = np.sum(list(tracked(results, "Chair beside dalmatian", len(jobs), lab.progress)), 0)
+    measure = "The chair's half is red and the dalmatian's blue"
+    return rule_rows("Chair beside dalmatian (section V-B)", measure, counts.tolist(), len(jobs))
 
 
 def beside(left: Path, right: Path) -> Floats:

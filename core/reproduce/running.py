@@ -14,7 +14,7 @@ from core.base.tables import write_csv
 from core.data.caltech import PICTURES
 from core.model.model import Model
 from core.reproduce import erasure, seeds, shapes, sharing, shortcuts
-from core.reproduce.experiment import CLASSES, Row
+from core.reproduce.experiment import CLASSES, Laboratory, Row
 from core.reproduce.photos import accuracy_rows, background_rows, side_by_side_rows
 from core.scanning.layouts import scan_dataset
 
@@ -49,11 +49,11 @@ def run_experiments(
     for name in names:
         try:
             if name == "shapes":
-                yield name, shapes.rows(progress)
+                yield name, list(shapes.rows(progress))
             elif name == "sharing":
-                yield name, sharing.rows(objects, progress)
+                yield name, list(sharing.rows(objects, progress))
             elif caltech is not None:
-                yield name, _ON_PHOTOS[name](caltech, model, progress)
+                yield name, list(_ON_PHOTOS[name](Laboratory(caltech, model, progress)))
         except (FileError, UsageError) as error:
             yield name, error
 

@@ -1,11 +1,9 @@
 """Do the audit's verdicts on real photos survive another draw of donors?"""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from core.base.progress import OnProgress
-from core.model.model import Model
-from core.reproduce.experiment import PAIRS, Row, held_out_audit, pair_model
+from core.reproduce.experiment import PAIRS, Laboratory, Row
 from core.shortcuts.audit import wording
 from core.shortcuts.audit.cases import Audit, summarise
 from core.shortcuts.audit.exchanges import revised
@@ -16,11 +14,10 @@ _MOST_AUDITED = 60
 """Photos of a class."""
 
 
-def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
-    kernels = model.network.feature_count
-    models = (pair_model(caltech, pair, kernels, _MOST_AUDITED, progress) for pair in PAIRS)
-    audits = (held_out_audit(caltech, each, progress) for each in models)
-    return [row for audit in audits for row in audit_rows(audit, progress)]
+def rows(lab: Laboratory) -> Iterator[Row]:
+    for pair in PAIRS:
+        audit = lab.audit(lab.pair_model(pair, _MOST_AUDITED), lab.caltech)
+        yield from audit_rows(audit, lab.progress)
 
 
 def audit_rows(first: Audit, progress: OnProgress) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """Section V-A: an L against an inverted L, where the right explanation is known beforehand."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from core.families.hmax.rules import RULES
 from core.families.hmax.s2 import raw_patches
 from core.imaging.pictures import as_bytes, network_input
 from core.model.model import Model
-from core.reproduce.experiment import Row
+from core.reproduce.experiment import Row, rule_rows
 from core.training.classifier import SvmProblem
 
 CLASSES = ("L", "inverted L")
@@ -144,19 +145,8 @@ def _stamp(canvas: Floats, name: str, top: int, left: int, angle: float) -> None
     region += draw_shape(name, angle) / 255 * (1 - region)
 
 
-def rows(progress: OnProgress) -> list[Row]:
-    model = train_shapes()
-    found = {
-        rule: shapes_found(model, _PICTURES, rule=rule)
-        for rule in tracked(RULES, "Explaining the shapes", len(RULES), progress)
-    }
-    return [
-        Row(
-            "Shapes (section V-A)",
-            f"The L is reddest and the inverted L bluest, {rule} rule",
-            f"{count} of {_PICTURES}",
-            count / _PICTURES,
-            "shown by example" if rule == "paper" else "",
-        )
-        for rule, count in found.items()
-    ]
+def rows(progress: OnProgress) -> Iterator[Row]:
+    model, rules = train_shapes(), tracked(RULES, "Explaining the shapes", len(RULES), progress)
+    counts = [shapes_found(model, _PICTURES, rule=rule) for rule in rules]
+    measure = "The L is reddest and the inverted L bluest"
+    return rule_rows("Shapes (section V-A)", measure, counts, _PICTURES)

@@ -4,25 +4,22 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from core.base.errors import DatasetError
-from core.base.progress import OnProgress, tracked
+from core.base.progress import tracked
 from core.data.datasets import split_samples
 from core.data.survey import survey
 from core.imaging.pictures import open_picture
 from core.masks.search import find_mask
-from core.model.model import Model
-from core.reproduce.experiment import NO_OUTLINES, Row, held_out_audit
-from core.scanning.layouts import scan_dataset
+from core.reproduce.experiment import NO_OUTLINES, Laboratory, Row
 from core.shortcuts.audit import wording
 from core.shortcuts.audit.cases import Summary, summarise
 from core.shortcuts.audit.mending import mend_audit
 from core.shortcuts.audit.planting import Texture, plant, slanted_streaks, streaks
-from core.training.options import TrainingOptions
-from core.training.pipeline import train
 
 _PER_CLASS = 60
 
@@ -53,29 +50,23 @@ PAIRS = (
 )
 
 
-def rows(caltech: Path, model: Model, progress: OnProgress) -> list[Row]:
-    kernels = model.network.feature_count
-    return [row for pair in PAIRS for row in pair_rows(caltech, pair, kernels, progress)]
-
-
-def pair_rows(caltech: Path, pair: ClassPair, kernels: int, progress: OnProgress) -> Iterator[Row]:
-    title = f"Planted shortcut: {' and '.join(pair.classes)} on {pair.description}"
-    for name, planted in (("Planted", True), ("Control", False)):
+def rows(lab: Laboratory) -> Iterator[Row]:
+    for pair, planted in product(PAIRS, (True, False)):
+        title = f"Planted shortcut: {' and '.join(pair.classes)} on {pair.description}"
         with tempfile.TemporaryDirectory(prefix="hmax-planted-") as folder:
-            _write(caltech, pair, planted, Path(folder), progress)
-            pictures, options = Path(folder, "pictures"), TrainingOptions(kernels=kernels)
-            model = train(pictures, pair.classes, options, progress).model
-            audit = held_out_audit(pictures, model, progress, Path(folder, "masks"))
-            yield from _figures(title, name, summarise(audit))
+            write_planted(lab, pair, planted, Path(folder))
+            pictures, masks = Path(folder, "pictures"), Path(folder, "masks")
+            audit = lab.audit(lab.trained(pictures, pair.classes), pictures, masks)
+            yield from _figures(title, "Planted" if planted else "Control", summarise(audit))
             if planted:
-                after = summarise(mend_audit(audit, audit.root, progress=progress).after)
+                after = summarise(mend_audit(audit, audit.root, progress=lab.progress).after)
                 yield from _figures(title, "Planted, after mending", after)
 
 
-def _write(caltech: Path, pair: ClassPair, planted: bool, root: Path, progress: OnProgress) -> None:
+def write_planted(lab: Laboratory, pair: ClassPair, planted: bool, root: Path) -> None:
     """The split is made on the photos: on new backgrounds their copies would go unnoticed."""
-    dataset, rng = scan_dataset(caltech, pair.classes), np.random.default_rng(0)
-    photos = survey([s for c in pair.classes for s in dataset.of_class(c)[:_PER_CLASS]], progress)
+    rng, progress = np.random.default_rng(0), lab.progress
+    photos = survey(lab.first_photos(pair.classes, _PER_CLASS).samples, progress)
     counts = dict.fromkeys(pair.classes, _PER_CLASS // 2)
     trained = split_samples(photos.labels, photos.groups, rng, train_counts=counts)
     order = np.argsort(trained, kind="stable").tolist()  # The control alternates within a side.
@@ -83,7 +74,7 @@ def _write(caltech: Path, pair: ClassPair, planted: bool, root: Path, progress: 
         sample = photos.samples[index]
         picture = open_picture(sample.path)
         if (mask := find_mask(picture)) is None:
-            raise DatasetError(caltech, NO_OUTLINES)
+            raise DatasetError(lab.caltech, NO_OUTLINES)
         texture = pair.textures[pair.classes.index(sample.label) if planted else dealt % 2]
         name = f"{'train' if trained[index] else 'test'}/{sample.label}/{sample.path.stem}.png"
         plant(root, name, picture.image, mask.at_size(), texture(rng))

@@ -4,7 +4,6 @@ All of them take some minutes. Without Caltech101, those on drawn pictures are r
 """
 
 import argparse
-from pathlib import Path
 
 from core.base.errors import HmaxError, UsageError
 from core.base.files import results_folder
@@ -41,8 +40,9 @@ def run(options: argparse.Namespace) -> int:
     caltech = running.photo_folder(folder) if folder else None
     out = results_folder(options.out) if options.out else None
     rows, status = [], cli.OK
-    model = bundled.load_model()
-    for name, result in running.run_experiments(caltech, model, _objects(), names, cli.progress):
+    model, cutouts = bundled.load_model(), bundled.cutouts()
+    objects = {c: [cutouts[key].path for key in cutouts if c in key] for c in model.task().classes}
+    for name, result in running.run_experiments(caltech, model, objects, names, cli.progress):
         if isinstance(result, HmaxError):
             cli.report_error(f"{name}: {result}")
             status = cli.FAILED
@@ -56,13 +56,3 @@ def run(options: argparse.Namespace) -> int:
         cli.note(_HOW_TO_GET)
         return cli.FAILED if options.only else status
     return status
-
-
-def _objects() -> dict[str, list[Path]]:
-    from explorer import bundled
-
-    cutouts = bundled.cutouts()
-    return {
-        kind: [cutouts[key].path for key in cutouts if kind in key][:4]
-        for kind in ("chair", "dalmatian")
-    }

@@ -15,8 +15,8 @@ from PIL import Image
 
 import core
 from core.analysis.faithfulness import blurred_scores, box_sums, rectangles
-from core.base.progress import ignore_progress
 from core.reproduce import shortcuts
+from core.reproduce.experiment import Laboratory
 from core.shortcuts.audit import wording
 from tests.benchmarks.harness import at_least, caltech_folder, print_table
 
@@ -92,8 +92,8 @@ def planted(imported):
     for name in ("Planted", "Control"):
         with tempfile.TemporaryDirectory() as folder:
             pictures, masks = Path(folder, "pictures"), Path(folder, "masks")
-            shortcuts._write(
-                caltech_folder(), pair, name == "Planted", Path(folder), ignore_progress
+            shortcuts.write_planted(
+                Laboratory(caltech_folder(), imported), pair, name == "Planted", Path(folder)
             )
             model, _ = on_features(imported, pictures, pair.classes)
             dataset = core.scan_dataset(pictures)

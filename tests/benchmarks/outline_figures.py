@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from core.base.errors import MaskError
-from core.base.progress import ignore_progress
 from core.base.workers import map_in_workers
 from core.imaging.pictures import open_picture
 from core.masks.automatic.outliner import Outliner
 from core.masks.files import save_mask
 from core.masks.search import find_mask
 from core.reproduce import shortcuts
+from core.reproduce.experiment import Laboratory
 from core.shortcuts.audit.cases import summarise
 from core.shortcuts.audit.running import run_audit
 from core.training.options import TrainingOptions
@@ -78,7 +78,7 @@ def planted():
         for name, is_planted in (("planted", True), ("control", False)):
             with tempfile.TemporaryDirectory() as folder:
                 root = Path(folder)
-                shortcuts._write(caltech_folder(), pair, is_planted, root, ignore_progress)
+                shortcuts.write_planted(Laboratory(caltech_folder(), None), pair, is_planted, root)
                 for kind, found in compared(root / "pictures", pair.classes, root / "masks"):
                     yield f"{pair.classes}, {name}, {kind}: {found.driven}, {_left_out(found)}"
 

@@ -2,9 +2,10 @@ from types import SimpleNamespace
 
 from core.base.progress import ignore_progress
 from core.reproduce import erasure, seeds, shortcuts
-from core.reproduce.experiment import held_out
+from core.reproduce.experiment import Laboratory, held_out
 from core.shortcuts.study import Tally
 from explorer import bundled
+from tests.core.families.hmax.cases import random_model
 
 
 def test_maps_of_held_out_photos_beat_a_random_one(caltech):
@@ -23,7 +24,8 @@ def test_maps_of_held_out_photos_beat_a_random_one(caltech):
 
 def test_the_audit_tells_a_planted_shortcut_from_the_control(caltech, monkeypatch):
     monkeypatch.setattr(shortcuts, "_PER_CLASS", 12)
-    rows = shortcuts.pair_rows(caltech, shortcuts.PAIRS[0], 100, ignore_progress)
+    monkeypatch.setattr(shortcuts, "PAIRS", shortcuts.PAIRS[:1])
+    rows = shortcuts.rows(Laboratory(caltech, random_model(kernels=100)))
     found = {row.measure: row.value for row in rows}
     assert found["Planted: gap"] >= 0.8
     assert abs(found["Control: gap"]) < 0.3
