@@ -97,9 +97,8 @@ class MaskPlace:
         return _names_in(folder, file_stamp(folder), self.path.suffix, self.format)
 
     def _mark(self, image: Image.Image, label: str | None, reading: MaskReading) -> Marked:
-        present = (
-            classes_in(image, self.map_classes) if self.map_classes and not reading.chosen else {}
-        )
+        listed = self.map_classes and not reading.chosen
+        present = classes_in(image, self.map_classes) if listed else {}
         objects = [each for each in present if shapes.is_object(each.name)]
         # With neither a palette nor its background in sight, the list may be about other files.
         if not objects or (len(objects) == len(present) and image.mode != "P"):

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -214,8 +214,7 @@ class MaskLevels:
         return len(self.areas) > 2 and self._contacts(value) > direct
 
 
-@dataclass(frozen=True)
-class _MaskSummary:
+class _MaskSummary(NamedTuple):
     """What a folder's reading needs of a file, without its pixels."""
 
     values: frozenset[int]

@@ -55,47 +55,39 @@ class NameIndex:
     """A name may leave out leading folders or the suffix, or start above the folder."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self.names, self._found = names, dict[str, list[int]]()
-        self._endings: dict[str, list[int]] = defaultdict(list)
-        self._bare_endings: dict[str, list[int]] = defaultdict(list)
-        self._whole: dict[str, list[int]] = defaultdict(list)
-        for number, name in enumerate(names):
-            self._whole[folded(name)].append(number)
-            for ending in _endings(folded(name)):
-                self._endings[ending].append(number)
-                self._bare_endings[ending.removesuffix(PurePosixPath(ending).suffix)].append(number)
+        self.names, self._found = names, dict[str, list[str]]()
+        self._endings: dict[str, list[str]] = defaultdict(list)
+        self._bare_endings: dict[str, list[str]] = defaultdict(list)
+        self._whole: dict[str, list[str]] = defaultdict(list)
+        self._uploads: dict[str, list[str]] = defaultdict(list)
+        for name in names:
+            endings = _endings(folded(name))
+            self._whole[endings[0]].append(name)
+            self._uploads[upload_key(name.rpartition("/")[2])].append(name)
+            for ending in endings:
+                self._endings[ending].append(name)
+                self._bare_endings[ending.removesuffix(PurePosixPath(ending).suffix)].append(name)
 
-    def find(self, cell: str) -> list[int]:
-        """The numbers of the pictures that fit, by the name or else by what it was before."""
+    def find(self, cell: str) -> list[str]:
+        """The pictures that fit, by the name or else by what it was before."""
         if cell not in self._found:
             self._found[cell] = self._named(cell) or self._renamed(cell)
         return self._found[cell]
 
-    def _renamed(self, cell: str) -> list[int]:
+    def _renamed(self, cell: str) -> list[str]:
         if (plain := unquoted(cell)) != cell and (found := self._named(plain)):
             return found
         key = key_before_upload(plain.replace("\\", "/").rpartition("/")[2])
         return self._uploads.get(key, []) if key else []
 
-    @cached_property
-    def _uploads(self) -> dict[str, list[int]]:
-        found = defaultdict[str, list[int]](list)
-        for number, name in enumerate(self.names):
-            found[upload_key(name.rpartition("/")[2])].append(number)
-        return found
-
-    def _named(self, cell: str) -> list[int]:
+    def _named(self, cell: str) -> list[str]:
         """Letter case decides only between several."""
-        name = "/".join(
-            part for part in cell.replace("\\", "/").split("/") if part not in ("", ".")
-        )
+        name = "/".join(x for x in cell.replace("\\", "/").split("/") if x not in ("", "."))
         key = folded(name)
         found = self._whole.get(key) or self._endings.get(key) or self._bare_endings.get(key)
         found = found or next((self._whole[e] for e in _endings(key) if e in self._whole), [])
-        exact = [
-            number for number in found if composed(f"/{self.names[number]}").endswith(f"/{name}")
-        ]
-        same_but_for_case = len({folded(self.names[number]) for number in found}) == 1
+        exact = [each for each in found if composed(f"/{each}").endswith(f"/{name}")]
+        same_but_for_case = len(set(map(folded, found))) == 1
         return exact if exact and same_but_for_case else found
 
 
@@ -103,29 +95,6 @@ def _endings(name: str) -> list[str]:
     """Longest first."""
     parts = name.split("/")
     return ["/".join(parts[first:]) for first in range(len(parts))]
-
-
-def _with_ticks_read(header: TableRow, rows: list[TableRow], names: int) -> list[TableRow]:
-    """Where each class has a column of 0 and 1, a further column that names the ticked ones."""
-    columns = {
-        heading: ticks
-        for n, heading in enumerate(header.cells)
-        if heading and n != names
-        if (ticks := [_TICKS.get(_class_key(row.cell(n))) for row in rows]).count(None)
-        < len(ticks) / 3
-    }
-    rows_of_ticks = zip(*columns.values(), strict=True)
-    ticked = [None if None in each else list(compress(columns, each)) for each in rows_of_ticks]
-    counts = [len(each) for each in ticked if each is not None]
-    # Independent attributes, such as "smiling" and "hat", would often have none or several.
-    if len(columns) < 2 or counts.count(1) < max(0.8 * len(counts), 1):
-        return [header, *rows]
-    labels = ("\n".join(x for x in each or () if folded(x) != _UNLABELLED) for each in ticked)
-    width = len(header.cells)
-    return [
-        TableRow(row.line, (*map(row.cell, range(width)), label, *row.cells[width:]))
-        for row, label in zip((header, *rows), ("label", *labels), strict=True)
-    ]
 
 
 def _matches_by_column(rows: list[TableRow], index: NameIndex) -> Counter[int]:
@@ -192,10 +161,7 @@ class LabelTable:
             cause = f"{error.cause}. It is not UTF-8, so {CHOOSE_ENCODING}"
             raise EncodingError(path, cause) from None
         self._header, self._rows = self._without_preamble(rows)
-        if self._header and set(map(folded, self._header.cells)).isdisjoint(_LABEL_HEADINGS):
-            self._header, *self._rows = _with_ticks_read(
-                self._header, self._rows, self._name_column
-            )
+        self._read_ticks()
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -226,9 +192,7 @@ class LabelTable:
         """`column` is a heading, or a number from 1. Raises `LabelsError` for too few classes."""
         number, problems, names = self._column_number(column), list[Problem](), self._index.names
         given = self._given(number, problems)
-        samples = one_spelling(
-            [Sample(self.root / names[n], names[n], given[n]) for n in sorted(given)]
-        )
+        samples = one_spelling([Sample(self.root / x, x, given[x]) for x in names if x in given])
         classes = tuple(dict.fromkeys(sample.label for sample in samples))
         guess, notes = self._guessed_encoding, tuple[str, ...]()
         odd = [label for label in classes if not label.isascii()]
@@ -275,16 +239,39 @@ class LabelTable:
             elif row.cell(self._name_column) and sum(map(bool, row.cells)) > 1:
                 header = row
         heading = header and tuple(map(folded, header.cells))
-        for row in body:
-            if self._matches(row) or not (
-                row.is_remark or tuple(map(folded, row.cells)) == heading
-            ):
-                entries.append(row)
-        return header, entries
 
-    def _given(self, column: int, problems: list[Problem]) -> dict[int, str]:
+        def is_litter(row: TableRow) -> bool:
+            return row.is_remark or tuple(map(folded, row.cells)) == heading
+
+        return header, entries + [row for row in body if self._matches(row) or not is_litter(row)]
+
+    def _read_ticks(self) -> None:
+        """Where each class has a column of 0 and 1, add a column that names the ticked ones."""
+        if not (header := self._header) or set(map(folded, header.cells)) & set(_LABEL_HEADINGS):
+            return
+        columns = {
+            heading: ticks
+            for n, heading in enumerate(header.cells)
+            if heading and n != self._name_column
+            if (ticks := [_TICKS.get(_class_key(row.cell(n))) for row in self._rows]).count(None)
+            < len(ticks) / 3
+        }
+        rows_of_ticks = zip(*columns.values(), strict=True)
+        ticked = [None if None in each else list(compress(columns, each)) for each in rows_of_ticks]
+        counts = [len(each) for each in ticked if each is not None]
+        # Independent attributes, such as "smiling" and "hat", would often have none or several.
+        if len(columns) < 2 or counts.count(1) < max(0.8 * len(counts), 1):
+            return
+        labels = ("\n".join(x for x in each or () if folded(x) != _UNLABELLED) for each in ticked)
+        width = len(header.cells)
+        self._header, *self._rows = (
+            TableRow(row.line, (*map(row.cell, range(width)), label, *row.cells[width:]))
+            for row, label in zip((header, *self._rows), ("label", *labels), strict=True)
+        )
+
+    def _given(self, column: int, problems: list[Problem]) -> dict[str, str]:
         """Each picture's label. One that has two is left out."""
-        rows: dict[int, list[TableRow]] = {}
+        rows: dict[str, list[TableRow]] = {}
         for row in self._rows:
             if cause := self._fault(row, column):
                 problems.append(Problem(row.line, cause))
@@ -295,7 +282,7 @@ class LabelTable:
             label, key = first.cell(column), _class_key(first.cell(column))
             if rival := next((r for r in others if _class_key(r.cell(column)) != key), None):
                 both = f"{rival.cell(column)!r} here and {label!r} on line {first.line}"
-                problems.append(Problem(rival.line, f"{self._index.names[picture]!r} is {both}"))
+                problems.append(Problem(rival.line, f"{picture!r} is {both}"))
             else:
                 given[picture] = " ".join(label.split())
         return given
@@ -305,8 +292,7 @@ class LabelTable:
         if not matches:
             return f"{name!r} matches no picture" if name else "there is no picture's name"
         if len(matches) > 1:
-            some = ", ".join(self._index.names[n] for n in matches[:_SHOWN])
-            some += ", …" * (len(matches) > _SHOWN)
+            some = ", ".join(matches[:_SHOWN]) + ", …" * (len(matches) > _SHOWN)
             return f"{name!r} matches {len(matches):,} pictures ({some}); give its whole path"
         if len(row.cell(column).splitlines()) > 1:
             return f"the label of {name!r} is several, or runs over several lines"
@@ -314,7 +300,7 @@ class LabelTable:
             return f"{name!r} has more cells than the header; put its label in quotation marks"
         return f"{name!r} has no label" if folded(row.cell(column)) in _NO_VALUE else None
 
-    def _matches(self, row: TableRow) -> list[int]:
+    def _matches(self, row: TableRow) -> list[str]:
         return self._index.find(row.cell(self._name_column))
 
     def _heading(self, column: int) -> str:

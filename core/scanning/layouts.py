@@ -9,7 +9,8 @@ from pathlib import Path
 from core.base.errors import DatasetError, FileError, PathLike, UsageError
 from core.base.files import absolute
 from core.base.text import counted
-from core.data import datasets, folder_names
+from core.data import datasets
+from core.data import folder_names as names
 from core.data.class_matching import class_key
 from core.data.datasets import Dataset, Part, Sample, Skipped, contents
 from core.data.folder_names import composed, is_layout_name, split_of, split_within
@@ -43,25 +44,21 @@ def scan_dataset(
     `classes` picks and orders them; otherwise all that have pictures are taken, in sorted order.
     Raises `DatasetError` for an unknown or empty class, or for fewer than `least_classes`.
     """
-    root, skipped, notes = datasets.data_set_root(folder), list[Skipped](), list[str]()
-    folders = _class_folders(root, skipped, notes) if labels is None else {}
-    found, dataset = sorted({composed(path.name) for path in folders}), None
+    scan, dataset = _FolderScan(root := datasets.data_set_root(folder)), None
+    folders = scan.class_folders() if labels is None else {}
     named = (path for path in folders if not is_layout_name(path.name))
     if labels is not None:
         dataset = _from_labels(root, Path(labels), column, encoding)
     # Beside loose files, a folder without pictures, such as notebooks/, is no sign of classes.
-    elif not any(not skipped or datasets.pictures_below(path, []) for path in named):
+    elif not any(not scan.skipped or datasets.pictures_below(path, []) for path in named):
         dataset = _from_own_labels(root, column, encoding)
-    if dataset:
-        found = list(dataset.classes)
-    elif not classes and least_classes and len(found) > 1 and all(map(split_of, found)):
+    found = dataset.classes if dataset else sorted({composed(path.name) for path in folders})
+    if classes:
+        _check_names(root, classes, found)
+    elif not dataset and least_classes and len(found) > 1 and all(map(split_of, found)):
         raise DatasetError(root, f"has splits but no classes within them; {_LAYOUT}")
-    names = _checked_names(root, classes, found) if classes else found
-    if dataset is None:
-        chosen = {path: part for path, part in folders.items() if composed(path.name) in names}
-        dataset = _from_class_folders(root, chosen, skipped, notes, bool(classes))
-    dataset = dataset.with_classes(classes or names)
-    empty = [label for label in classes or names if label not in dataset.classes]
+    dataset = (dataset or scan.by_folders(folders, classes)).with_classes(classes or found)
+    empty = [label for label in classes or found if label not in dataset.classes]
     if classes and empty:
         raise DatasetError(root, f"no pictures in {_quoted(empty)}; every class needs some")
     if len(dataset.classes) < least_classes:
@@ -82,93 +79,153 @@ def told_by_layout(root: Path, paths: Sequence[Path]) -> dict[Path, Sample]:
     return {sample.path: sample for sample in scan_dataset(root, least_classes=0).samples}
 
 
-def _class_folders(root: Path, skipped: list[Skipped], notes: list[str]) -> dict[Path, Part | None]:
-    """Each with its side of any split."""
-    top = _picture_folders(root, skipped)
-    sides = {path: split for path in top if (split := split_of(path.name))}
-    # With no folders in it, "train" is a class: the vehicle.
-    filled = {split: path.name for path, split in sides.items() if contents(path, [])[0]}
-    if len(filled) < 2 and not ("train" in filled and len(sides) > 1):
-        return dict.fromkeys(top)
-    parts = _split_parts(filled, notes)
-    used = {path: part for split, part in parts.items() for path in sides if sides[path] == split}
-    outside = f"outside {' and '.join(path.name for path in used)}"
-    skipped += [Skipped(path, outside) for path in top if path not in used]
-    return {path: part for side, part in used.items() for path in _picture_folders(side, skipped)}
+class _FolderScan:
+    """One try at reading a folder, with what it has left out and what it has to say."""
 
+    def __init__(self, root: Path) -> None:
+        self.root, self.skipped, self.notes = root, list[Skipped](), list[str]()
 
-def _split_parts(splits: Mapping[str, str], notes: list[str]) -> dict[str, Part]:
-    """The side of each split that is used, with a note that says so.
+    def class_folders(self) -> dict[Path, Part | None]:
+        """Each with its side of any split."""
+        top = self._picture_folders(self.root)
+        sides = {path: split for path in top if (split := split_of(path.name))}
+        # With no folders in it, "train" is a class: the vehicle.
+        filled = {split: path.name for path, split in sides.items() if contents(path, [])[0]}
+        if len(filled) < 2 and not ("train" in filled and len(sides) > 1):
+            return dict.fromkeys(top)
+        parts: dict[str, Part] = self._parts(filled) if len(filled) > 1 else {"train": "train"}
+        used = {path: parts[split] for split in parts for path in sides if sides[path] == split}
+        outside = f"outside {' and '.join(path.name for path in used)}"
+        self._skip((path for path in top if path not in used), outside)
+        return {path: part for side, part in used.items() for path in self._picture_folders(side)}
 
-    `splits` has the user's own name for each of "train", "val" and "test" that is there.
-    """
-    if len(splits) == 1:
-        return {"train": "train"}
-    first, *unused, last = (each for each in ("train", "val", "test") if each in splits)
-    sentence = f"{splits[first]} is trained on, and {splits[last]} is held out"
-    sentence += "".join(f"; {splits[each]} is not used" for each in unused)
-    notes.append(f"{datasets.GIVEN_SPLIT}: {sentence}.")
-    return {first: "train", last: "test"}
+    def by_folders(self, sides: Mapping[Path, Part | None], named: Sequence[str] | None) -> Dataset:
+        """Classes that the user `named` are classes, whatever they look like."""
+        beside = [each.path for each in self.skipped if each.reason.startswith("outside")]
+        homes, wanted = {x: composed(x.name) for x in sides}, set(map(composed, named or ()))
+        homes = {folder: label for folder, label in homes.items() if label in wanted or not named}
+        samples = [
+            Sample(path, name_within(self.root, path), label, sides[folder])
+            for folder, label in homes.items()
+            for path in datasets.pictures_below(folder, self.skipped)
+        ]
+        filled = {sample.label for sample in samples}
+        self._skip((folder for folder in homes if homes[folder] not in filled), "holds no pictures")
+        masks = masks_among([sample.path for sample in samples], homes)
+        masks = {path: place for path, place in masks.items() if not (named and place in homes)}
+        self._skip(dict.fromkeys(masks.values()), "masks, not pictures")
+        own = {path for path in beside if is_layout_name(path.name) and not split_of(path.name)}
+        own |= set(masks.values())
+        source = next(iter(own)) if len(own) == 1 and os.path.isdir(*own) else self.root
+        return self._dataset([x for x in samples if x.path not in masks], source if own else None)
 
+    def by_tables(self, tables: Mapping[Path, Labels]) -> Dataset:
+        root, read = self.root, [each.dataset for each in tables.values()]
+        listed = [replace(x, name=name_within(root, x.path)) for one in read for x in one.samples]
+        said = (name_within(root, path) if len(tables) > 1 else path.name for path in tables)
+        self.notes.append(f"The classes come from {' and '.join(said)}.")
+        pictures, files = dict[Path, int](), dict[Path, Path]()
+        for path, each in tables.items():
+            self.notes += each.dataset.notes
+            self.skipped += [Skipped(path, str(problem)) for problem in each.problems]
+            pictures[each.dataset.root] = each.unlabelled + len(each.dataset.samples)
+            files |= {sample.path: path for sample in each.dataset.samples if len(tables) > 1}
+        if (unlabelled := sum(pictures.values()) - len(listed)) > 0:
+            self.notes.append(f"Left out for want of a label: {counted(unlabelled, 'picture')}.")
+        times = Counter(sample.path for sample in listed)
+        self._skip((path for path in times if times[path] > 1), "is in several tables")
+        once = [sample for sample in one_spelling(listed) if times[sample.path] == 1]
+        inside = (path.name for path in contents(root, [])[0] if is_layout_name(path.name))
+        masks = root if any(map(names.names_markup, inside)) else None
+        encoding = max((each.encoding for each in read), default="")
+        heading = max((each.heading for each in read), default="")
+        found = self._dataset(self._sided(once, files), masks)
+        return replace(found, labels=tuple(tables), encoding=encoding, heading=heading)
 
-def _picture_folders(folder: Path, skipped: list[Skipped]) -> list[Path]:
-    """Its folders, or those of its images/ if only the likes of masks/ lie beside that."""
-    top = _subfolders(folder, skipped)
-    within = [path for path in top if folder_names.names_pictures(path.name)]
-    if len(within) != 1 or any(folder_names.meaning_of(path.name) for path in top):
-        return top
-    if len(contents(within[0], [])[0]) < 2:
-        return top
-    skipped += [Skipped(path, f"outside {within[0].name}") for path in top if path != within[0]]
-    return _subfolders(within[0], skipped)
+    def by_annotations(self, source: Path) -> Dataset | None:
+        if not (paths := [x for x in pictures_in(self.root) if not _is_preview(x, self.root)]):
+            return None
+        folder, near, samples = open_mask_folder(source), Neighbours(), []
+        files, spellings, errors = dict[Path, Path](), dict[str, str](), list[FileError]()
+        for path in paths:
+            try:
+                found = place.labels() if (place := folder.place_of(path, None, near)) else []
+            except FileError as error:
+                errors.append(error)
+                self._skip([path], str(error))
+                continue
+            if (
+                len(classes := {spellings.setdefault(class_key(x), composed(x)) for x in found})
+                == 1
+            ):
+                samples.append(Sample(path, name_within(self.root, path), classes.pop()))
+                files |= {path: place.path} if place and place.record else {}
+            else:
+                self._skip([path], _SEVERAL if classes else "has no annotated object")
+        if not spellings:
+            if errors:
+                raise DatasetError(errors[0].path, errors[0].cause)
+            return None
+        self.notes.append("The classes come from the annotations.")
+        if several := sum(each.reason == _SEVERAL for each in self.skipped):
+            count = counted(several, "picture")
+            self.notes.append(f"Left out for having objects of several classes: {count}.")
+        return replace(self._dataset(self._sided(samples, files), source), labels=(source,))
 
+    def _picture_folders(self, folder: Path) -> list[Path]:
+        """Its folders, or those of its images/ if only the likes of masks/ lie beside that."""
+        top = self._subfolders(folder)
+        within = [path for path in top if names.names_pictures(path.name)]
+        if len(within) != 1 or any(names.meaning_of(path.name) for path in top):
+            return top
+        if len(contents(within[0], [])[0]) < 2:
+            return top
+        self._skip((path for path in top if path != within[0]), f"outside {within[0].name}")
+        return self._subfolders(within[0])
 
-def _subfolders(folder: Path, skipped: list[Skipped]) -> list[Path]:
-    folders, files = contents(folder, skipped)
-    skipped += [Skipped(folder / each.name, "not in a class's folder") for each in files]
-    return folders
+    def _subfolders(self, folder: Path) -> list[Path]:
+        folders, files = contents(folder, self.skipped)
+        self._skip((folder / each.name for each in files), "not in a class's folder")
+        return folders
 
+    def _sided(self, samples: list[Sample], files: Mapping[Path, Path]) -> list[Sample]:
+        """With the splits that their folders name, or else the `files` that list them."""
+        splits, found = {}, []
+        for sample in samples:
+            folders, file = sample.name.split("/")[:-1], files.get(sample.path, Path())
+            for name in (*filter(is_layout_name, folders), file.stem):
+                if split := split_within(name):
+                    splits[split] = name
+                    found.append((sample, split))
+                    break
+        if len(splits) < 2 or len(found) < len(samples):
+            return samples
+        parts = self._parts(splits)
+        return [replace(sample, part=parts[split]) for sample, split in found if split in parts]
 
-def _from_class_folders(
-    root: Path,
-    folders: Mapping[Path, Part | None],
-    skipped: list[Skipped],
-    notes: list[str],
-    named: bool,
-) -> Dataset:
-    """Classes that the user `named` are classes, whatever they look like."""
-    beside = [each.path for each in skipped if each.reason.startswith("outside")]
-    homes = {folder: composed(folder.name) for folder in folders}
-    samples = [
-        Sample(path, name_within(root, path), homes[folder], part)
-        for folder, part in folders.items()
-        for path in datasets.pictures_below(folder, skipped)
-    ]
-    filled = {sample.label for sample in samples}
-    skipped += [Skipped(each, "holds no pictures") for each in homes if homes[each] not in filled]
-    masks = masks_among([sample.path for sample in samples], homes)
-    masks = {path: place for path, place in masks.items() if not (named and place in homes)}
-    skipped += [Skipped(path, "masks, not pictures") for path in dict.fromkeys(masks.values())]
-    samples = [sample for sample in samples if sample.path not in masks]
-    own = {path for path in beside if is_layout_name(path.name) and not split_of(path.name)}
-    own |= set(masks.values())
-    source = next(iter(own)) if len(own) == 1 and os.path.isdir(*own) else root
-    return _dataset(root, samples, skipped, notes, source if own else None)
+    def _parts(self, splits: Mapping[str, str]) -> dict[str, Part]:
+        """The side of each of two or three splits that is used. `splits` has the user's names."""
+        first, *unused, last = (each for each in ("train", "val", "test") if each in splits)
+        sentence = f"{splits[first]} is trained on, and {splits[last]} is held out"
+        sentence += "".join(f"; {splits[each]} is not used" for each in unused)
+        self.notes.append(f"{datasets.GIVEN_SPLIT}: {sentence}.")
+        return {first: "train", last: "test"}
 
+    def _skip(self, paths: Iterable[Path], reason: str) -> None:
+        self.skipped += [Skipped(path, reason) for path in paths]
 
-def _dataset(
-    root: Path, samples: list[Sample], skipped: list[Skipped], notes: list[str], masks: Path | None
-) -> Dataset:
-    classes = sorted({sample.label for sample in samples}, key=datasets.natural_key)
-    return Dataset(root, tuple(classes), tuple(samples), tuple(skipped), tuple(notes), masks)
+    def _dataset(self, samples: list[Sample], masks: Path | None) -> Dataset:
+        classes = tuple(sorted({sample.label for sample in samples}, key=datasets.natural_key))
+        skipped, notes = tuple(self.skipped), tuple(self.notes)
+        return Dataset(self.root, classes, tuple(samples), skipped, notes, masks)
 
 
 def _from_labels(root: Path, path: Path, column: str | None, encoding: str | None) -> Dataset:
     """By a table or by annotations that the user named."""
     annotates = path.suffix.lower() in (".json", ".xml", *YAML_SUFFIXES)
     if is_table(path) or not (annotates or os.path.isdir(path)):  # noqa: PTH112 (never raises)
-        return _from_tables(root, {path: read_labels(path, root, encoding).labels(column)})
-    if dataset := _from_annotations(root, path):
+        return _FolderScan(root).by_tables({path: read_labels(path, root, encoding).labels(column)})
+    if dataset := _FolderScan(root).by_annotations(path):
         return dataset
     raise DatasetError(path, f"annotates no picture in {root} with a class")
 
@@ -178,7 +235,7 @@ def _from_own_labels(root: Path, column: str | None, encoding: str | None) -> Da
     failure = None
     for source in (root, *_beside(root)):
         try:
-            if dataset := _from_annotations(root, source):
+            if dataset := _FolderScan(root).by_annotations(source):
                 return dataset
         except DatasetError as error:  # Files of the pictures' names may be something else.
             failure = failure or error
@@ -194,7 +251,7 @@ def _from_own_labels(root: Path, column: str | None, encoding: str | None) -> Da
                 raise
             except (LabelsError, DatasetError):
                 continue  # Nobody said that it holds labels.
-        if len((dataset := _from_tables(root, found)).classes) > 1:
+        if len((dataset := _FolderScan(root).by_tables(found)).classes) > 1:
             return dataset
     if failure:
         raise failure
@@ -214,96 +271,18 @@ def _beside(root: Path) -> list[Path]:
     """Where tools keep the annotations of their folder of pictures, or of one split in that."""
     folder = absolute(root)
     folder = folder.parent if split_within(folder.name) else folder
-    if not folder_names.names_pictures(folder.name):
+    if not names.names_pictures(folder.name):
         return []
     usual = ("SegmentationClass", "annotations", "Annotations", "labels")
     paths = [folder.parent / each for each in (*usual, "annotations.json", "annotations.xml")]
     return [path for path in paths if os.path.lexists(path)]
 
 
-def _from_tables(root: Path, tables: dict[Path, Labels]) -> Dataset:
-    listed = [(path, sample) for path, each in tables.items() for sample in each.dataset.samples]
-    files = {sample.path: path for path, sample in listed if len(tables) > 1}
-    samples = one_spelling([Sample(x.path, name_within(root, x.path), x.label) for _, x in listed])
-    names = (name_within(root, path) if len(tables) > 1 else path.name for path in tables)
-    notes = [f"The classes come from {' and '.join(names)}."]
-    notes += [note for each in tables.values() for note in each.dataset.notes]
-    pictures = {x.dataset.root: x.unlabelled + len(x.dataset.samples) for x in tables.values()}
-    if (unlabelled := sum(pictures.values()) - len(samples)) > 0:
-        notes.append(f"Left out for want of a label: {counted(unlabelled, 'picture')}.")
-    skipped = [Skipped(path, str(x)) for path, each in tables.items() for x in each.problems]
-    times = Counter(sample.path for sample in samples)
-    skipped += [Skipped(path, "is in several tables") for path in times if times[path] > 1]
-    once = {sample: files.get(sample.path) for sample in samples if times[sample.path] == 1}
-    inside = (path.name for path in contents(root, [])[0] if is_layout_name(path.name))
-    masks = root if any(map(folder_names.names_markup, inside)) else None
-    encoding = max((each.dataset.encoding for each in tables.values()), default="")
-    heading = max((each.dataset.heading for each in tables.values()), default="")
-    found = _flat_dataset(root, once, skipped, notes, masks)
-    return replace(found, labels=tuple(tables), encoding=encoding, heading=heading)
-
-
-def _from_annotations(root: Path, source: Path) -> Dataset | None:
-    if not (paths := [path for path in pictures_in(root) if not _is_preview(path, root)]):
-        return None
-    folder, near, samples = open_mask_folder(source), Neighbours(), dict[Sample, Path | None]()
-    skipped, spellings, errors = list[Skipped](), dict[str, str](), list[FileError]()
-    for path in paths:
-        try:
-            found = place.labels() if (place := folder.place_of(path, None, near)) else []
-        except FileError as error:
-            errors.append(error)
-            skipped.append(Skipped(path, str(error)))
-            continue
-        classes = {spellings.setdefault(class_key(x), composed(x)) for x in found}
-        if place and len(classes) == 1:
-            sample = Sample(path, name_within(root, path), classes.pop())
-            samples[sample] = place.path if place.record else None
-        else:
-            skipped.append(Skipped(path, _SEVERAL if classes else "has no annotated object"))
-    if not spellings:
-        if errors:
-            raise DatasetError(errors[0].path, errors[0].cause)
-        return None
-    notes = ["The classes come from the annotations."]
-    if several := sum(each.reason == _SEVERAL for each in skipped):
-        notes.append(
-            f"Left out for having objects of several classes: {counted(several, 'picture')}."
-        )
-    return replace(_flat_dataset(root, samples, skipped, notes, source), labels=(source,))
-
-
 def _is_preview(path: Path, root: Path) -> bool:
     return any("visuali" in each.lower() for each in path.parts[len(root.parts) : -1])
 
 
-def _flat_dataset(
-    root: Path,
-    samples: dict[Sample, Path | None],
-    skipped: list[Skipped],
-    notes: list[str],
-    masks: Path | None,
-) -> Dataset:
-    """`samples` come with the file that lists them, whose name may tell their split."""
-    told = {sample: _split(sample, file) for sample, file in samples.items()}
-    splits, kept = dict(each for each in told.values() if each), list(samples)
-    if len(splits) > 1 and all(told.values()):
-        parts = _split_parts(splits, notes)
-        sides = {sample: parts.get(each[0]) for sample, each in told.items() if each}
-        kept = [replace(sample, part=part) for sample, part in sides.items() if part]
-    return _dataset(root, kept, skipped, notes, masks)
-
-
-def _split(sample: Sample, file: Path | None) -> tuple[str, str] | None:
-    """The split that its folders or its file's name give, and that name."""
-    folders = filter(is_layout_name, sample.name.split("/")[:-1])
-    for name in (*folders, file.stem if file else ""):
-        if split := split_within(name):
-            return split, name
-    return None
-
-
-def _checked_names(root: Path, classes: Sequence[str], found: Sequence[str]) -> list[str]:
+def _check_names(root: Path, classes: Sequence[str], found: Sequence[str]) -> None:
     if isinstance(classes, str):
         raise UsageError(f"Give the classes as a list of names, not the single text {classes!r}.")
     if twice := [label for label, count in Counter(classes).items() if count > 1]:
@@ -311,7 +290,6 @@ def _checked_names(root: Path, classes: Sequence[str], found: Sequence[str]) -> 
     if unknown := [label for label in classes if composed(label) not in map(composed, found)]:
         cure = f"the classes here are {_quoted(found)}" if found else _LAYOUT
         raise DatasetError(root, f"has no class {_quoted(unknown)}; {cure}")
-    return list(map(composed, classes))
 
 
 def _too_few(kept: Sequence[str], empty: Sequence[str], least: int, *, named: bool) -> str:

@@ -6,14 +6,10 @@ reviewed in the window are used as they are.
 
 import argparse
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from core.base.files import results_folder
 from explorer.cli import _common as cli
 from explorer.cli import _inputs
-
-if TYPE_CHECKING:
-    from core.masks.automatic.masking import WrittenMask
 
 _COUNTED = {
     "automatic": "Outlined automatically",
@@ -57,19 +53,17 @@ def run(options: argparse.Namespace) -> int:
     cli.note_list("No clear object:", unclear)
     if options.json:
         for each in done.masks:
-            cli.say_json(_record(each) | {"rough": outliner.rough})
+            record = {
+                "picture": each.picture,
+                "mask": each.mask,
+                "outcome": each.outcome,
+                "mask_source": _SOURCES.get(each.outcome),
+                "certainty": each.certainty,
+                "error": each.error and each.error.cause,
+                "rough": outliner.rough,
+            }
+            cli.say_json(record)
     else:
         counts = Counter[str](each.outcome for each in done.masks)
         cli.say_table([(text, f"{counts[key]:,}") for key, text in _COUNTED.items() if counts[key]])
     return cli.report_failures([each.error for each in done.masks if each.error])
-
-
-def _record(written: "WrittenMask") -> dict[str, object]:
-    return {
-        "picture": written.picture,
-        "mask": written.mask,
-        "outcome": written.outcome,
-        "mask_source": _SOURCES.get(written.outcome),
-        "certainty": written.certainty,
-        "error": written.error and written.error.cause,
-    }
