@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
-from PIL import Image
-
 from core.base.arrays import Bytes
 from core.base.errors import PathLike, PictureError
+from core.base.geometry import Region
 from core.base.progress import OnProgress, ignore_progress, tracked
-from core.imaging.colours import under_map
-from core.imaging.pictures import as_bytes, in_colour, thumbnail, to_jpeg
+from core.imaging.pictures import in_colour, thumbnail, to_jpeg
 from core.masks.mask import resized
 from core.model.maps import fitting_scale, layer_maps
 from core.model.network import PIXELS
@@ -103,11 +100,9 @@ def _shown(closeup: Closeup) -> dict[str, object]:
     shown = {"closeup": closeup, "outlined": _outlined(rgb, closeup), "pasted": pasted}
     if not why.network.layers:
         return shown
-    scale = fitting_scale(layer_maps(why, PIXELS))
-    pixels = why.network.input.over_picture(why.pixels, closeup.picture.size)
-    colours = Image.fromarray(scale.colours(pixels)[..., :3]).resize(rgb.shape[1::-1])
-    mapped = (1 - _OPACITY) * under_map(rgb / 1.0, _OPACITY) + _OPACITY * np.asarray(colours)
-    return shown | {"mapped": _outlined(as_bytes(mapped), closeup), "stops": scale.palette.stops}
+    scale = fitting_scale(maps := layer_maps(why, PIXELS))
+    mapped = maps[0].over(closeup.picture.rgba, scale, _OPACITY, Region(), max(rgb.shape[:2]))
+    return shown | {"mapped": _outlined(mapped, closeup), "stops": scale.palette.stops}
 
 
 def _outlined(rgb: Bytes, closeup: Closeup) -> bytes:

@@ -4,7 +4,6 @@ A finding is known again by its pictures, and for a mark by where it lies in the
 file of its own, so that two windows never overwrite each other's.
 """
 
-import json
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,9 +11,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from core.base.documents import NewerFormatError, read_document
+from core.base.documents import NewerFormatError, read_document, write_document
 from core.base.errors import UsageError
-from core.base.files import atomic_write, make_folder
 from core.base.folders import data_folder
 from core.shortcuts.findings import Anchors, Finding, Shortcuts, agreement
 
@@ -44,15 +42,13 @@ def any_unwanted() -> bool:
 def save_call(finding: Finding, call: Call) -> None:
     """Raises `SaveError`."""
     path = _path_of(finding, dict(_records()))
-    path = path or make_folder(data_folder() / "calls") / f"{secrets.token_hex(8)}.json"
-    record = _Record(_VERSION, call, finding.label, finding.intervention.name, finding.anchors)
-    with atomic_write(path) as file:
-        file.write(json.dumps(asdict(record)).encode())
+    path = path or data_folder() / "calls" / f"{secrets.token_hex(8)}.json"
+    record = _Record(call, finding.label, finding.intervention.name, finding.anchors)
+    write_document(path, asdict(record), _VERSION)
 
 
 @dataclass(frozen=True)
 class _Record:
-    version: int
     call: Call
     label: str
     what: str
@@ -73,6 +69,5 @@ def _path_of(finding: Finding, records: dict[Path, _Record]) -> Path | None:
         for path, record in records.items()
         if (record.label, record.what) == own
     }
-    return max(
-        (p for p in agreements if agreements[p] > 0.5), key=agreements.__getitem__, default=None
-    )
+    best = max(agreements, key=agreements.__getitem__, default=None)
+    return best if best and agreements[best] > 0.5 else None

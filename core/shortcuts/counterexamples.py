@@ -75,23 +75,21 @@ def suggest_counterexamples(
     return tuple(chain.from_iterable(each[:_MOST_SUGGESTED] for each in by_class.values()))
 
 
-def pictures_to_collect(
-    found: Shortcuts, against: Sequence[Finding], judgement: Judgement
-) -> tuple[str, ...]:
+def pictures_to_collect(found: Shortcuts, judgement: Judgement) -> tuple[str, ...]:
     """Sentences. Twins are enough for a mark or a look, but real scenes need real exceptions."""
     calls, settled, steps = read_calls(found), judgement.advice == "use", []
-    for finding in against:
-        call, wanted = calls.get(finding.id), f"Collect ten pictures of “{finding.label}”"
+    for finding in found:
+        call, wanted = calls[finding.id], f"Collect ten pictures of “{finding.label}”"
         ground = finding.kind == "background"
         enough = settled and not (ground and judgement.only_edited)
         if enough or finding.verdict == "not_relied_on":
             continue
         if ground:
-            place = f"“{call.name}”" if call and call.name else "its usual surroundings"
+            place = f"“{call.name}”" if call.name else "its usual surroundings"
             steps.append(f"{wanted} away from {place}.")
         else:
             name = wording.title(finding, call)
             steps.append(f"{wanted} without “{name}”, and ten of another class with it.")
-    if not against and not settled:
+    if not found.findings and not settled:
         steps.append("Collect more counterexamples: ten of each class, or twice as many as now.")
     return tuple(dict.fromkeys(steps))

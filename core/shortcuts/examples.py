@@ -1,14 +1,13 @@
 """What mending learns from and is judged on: the features of a folder's pictures, and of twins."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from core.base.arrays import Floats
 from core.base.progress import OnProgress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample, Skipped
@@ -16,7 +15,7 @@ from core.data.survey import survey
 from core.imaging.identity import Identity
 from core.model.features import feature_rows
 from core.model.model import Model
-from core.shortcuts.findings import Finding, Shortcuts
+from core.shortcuts.findings import Shortcuts
 from core.shortcuts.intervention import Intervention, Photo
 from core.shortcuts.refitting import Example
 
@@ -45,9 +44,10 @@ def read_pictures(
 ) -> tuple[list[ReadPicture], list[Skipped]]:
     """A counterexample that the folder holds too counts once, under the class that it was given."""
     model, task = found.model, found.task
-    drawn = _drawn(found, _PICTURES_FOR_A_REFIT if counterexamples else _PICTURES)
-    read = survey([*drawn, *counterexamples], progress)
-    given, listed = set(counterexamples), set(drawn)
+    count = _PICTURES_FOR_A_REFIT if counterexamples else _PICTURES
+    most = count if len(found.samples) <= count else count // len(found.classes)
+    given, drawn = set(counterexamples), set(found.draw(max(most, _LEAST_OF_A_CLASS)))
+    read = survey([*filter(drawn.__contains__, found.samples), *counterexamples], progress)
     pairs = list(zip(read.samples, read.identities, strict=True))
     seen = np.array([model.trained_on(identity, task.name, s.part) for s, identity in pairs], bool)
     rare, groups = np.array([s in given for s in read.samples], bool), np.arange(len(pairs))
@@ -56,7 +56,7 @@ def read_pictures(
     seen, taught = np.isin(groups, groups[seen]), np.isin(groups, groups[rare])
     mirror = (seen | taught) & task.mirrored
     rows = feature_rows(model.network, read, progress, mirror)
-    own = {identity.pixel_hash for sample, identity in pairs if sample in listed}
+    own = {identity.pixel_hash for sample, identity in pairs if sample in drawn}
     pictures: dict[object, ReadPicture] = {}
     exceptions = {read.identities[row].pixel_hash for row in np.flatnonzero(rare)}
     for row in np.flatnonzero(rows.kept):
@@ -70,49 +70,30 @@ def read_pictures(
     return list(pictures.values()), failures
 
 
-def _drawn(found: Shortcuts, count: int) -> list[Sample]:
-    """The same number of each class at most, in the folder's order."""
-    most, taken, rows = max(count // len(found.classes), _LEAST_OF_A_CLASS), Counter[str](), []
-    for row in np.random.default_rng(found.seed).permutation(len(found.samples)):
-        taken[label := found.samples[row].label] += 1
-        rows += [row] * (taken[label] <= most or len(found.samples) <= count)
-    return [found.samples[row] for row in sorted(rows)]
-
-
 def make_twins(
-    found: Shortcuts,
-    against: Sequence[Finding],
-    pictures: Sequence[ReadPicture],
-    count: int,
-    progress: OnProgress,
+    found: Shortcuts, pictures: Sequence[ReadPicture], count: int, progress: OnProgress
 ) -> list[Example]:
     """About `count` of them: for each finding, by turns of its own class and of the others."""
-    rng, jobs = np.random.default_rng(found.seed), []
-    for finding in against:
+    rng, chosen = np.random.default_rng(found.seed), []
+    for finding in found:
         usual = [pictures[n] for n in rng.permutation(len(pictures)) if not pictures[n].taught]
         sides = ([p for p in usual if (p.sample.label == finding.label) == own] for own in (1, 0))
-        chosen = [each for each in chain.from_iterable(zip_longest(*sides)) if each]
-        jobs += [(finding, each) for each in chosen[: max(count // len(against), _LEAST_TWINS)]]
-    interventions = {finding.id: finding.intervention for finding in against}
-    items = [(finding.id, each.sample, int(rng.integers(2**32))) for finding, each in jobs]
-    results = map_in_workers(_twin, items, interventions, found.model, batch=2)
-    made = zip(jobs, tracked(results, "Making twins", len(jobs), progress), strict=True)
-    twins = []
-    for (finding, each), twin in made:
-        if twin:
-            features, added = twin
-            how = (finding.id, added), None if finding.kind == "background" else added
-            twins.append(
-                Example(features, each.sample.label, each.example.group, False, each.example, *how)
-            )
-    return twins
+        turns = [(finding, each) for each in chain.from_iterable(zip_longest(*sides)) if each]
+        chosen += turns[: max(count // len(found.findings), _LEAST_TWINS)]
+    interventions = {finding.id: finding.intervention for finding in found}
+    jobs = [(finding.id, each.sample, int(rng.integers(2**32))) for finding, each in chosen]
+    results = map_in_workers(_twin, jobs, interventions, found.model, batch=2)
+    made = zip(chosen, tracked(results, "Making twins", len(jobs), progress), strict=True)
+    return [replace(x.example, source=x.example, **twin) for (_, x), twin in made if twin]
 
 
 def _twin(
     job: tuple[str, Sample, int], interventions: dict[str, Intervention], model: Model
-) -> tuple[Floats, bool] | None:
-    """Its features, and whether it gained the shortcut."""
+) -> dict[str, Any] | None:
+    """The fields in which its `Example` differs from the picture's."""
     id, sample, seed = job
     photo = Photo.if_readable(sample, model.network.input)
-    twins = photo and interventions[id].twins(photo, np.random.default_rng(seed))
-    return (model.features(twins.twin), twins.added) if twins else None
+    if not (twins := photo and interventions[id].twins(photo, np.random.default_rng(seed))):
+        return None
+    added = None if interventions[id].kind == "background" else twins.added
+    return {"features": model.features(twins.twin), "edit": (id, twins.added), "added": added}

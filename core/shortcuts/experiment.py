@@ -89,7 +89,7 @@ def run_experiment(
 ) -> Experiment:
     """On as many as it takes of the pictures in `answers`, which are theirs when untouched."""
     stage = f"Testing {finding.intervention.name.lower()} in {finding.label}"
-    waiting, result = _in_turn(finding, list(answers)), Experiment()
+    waiting, doubt = _in_turn(finding, list(answers)), finding.intervention.doubt
     pairs: list[_Pair] = []
     for look in _LOOKS:
         while jobs := [(each, answers[each]) for each in islice(waiting, look - len(pairs))]:
@@ -97,10 +97,9 @@ def run_experiment(
             for pair in map_in_workers(_pair, jobs, *shared, batch=2):
                 pairs += [pair] if pair else []
                 progress(Progress(stage, len(pairs), look))
-        result = _summary(
-            pairs, _distance(finding.label, pairs, subject, answers), finding.intervention.doubt
-        )
-        if len(pairs) < look or _is_clear([pair.effect for pair in pairs], result.distance):
+        result = _summary(pairs, _distance(finding.label, pairs, subject, answers), doubt)
+        effects, margin = [pair.effect for pair in pairs], result.effect - MATTERS * result.distance
+        if len(pairs) < look or abs(margin) > reach(effects, EARLY_LEVEL):
             break
     return result
 
@@ -137,9 +136,8 @@ def _pair(
 
 
 def _answered(rgb: Bytes, answer: Answer) -> Answered:
-    return Answered(
-        to_jpeg(in_colour(thumbnail(rgb, _PROOF_SIDE))), answer.label, answer.probability
-    )
+    jpeg = to_jpeg(in_colour(thumbnail(rgb, _PROOF_SIDE)))
+    return Answered(jpeg, answer.label, answer.probability)
 
 
 def _distance(
@@ -162,10 +160,6 @@ def _distance(
 
     apart = {rival: between(rival) for rival in {pair.rival for pair in pairs}}
     return fmean(apart[pair.rival] for pair in pairs) if pairs else 0.0
-
-
-def _is_clear(effects: Sequence[float], distance: float) -> bool:
-    return abs(fmean(effects) - MATTERS * distance) > reach(effects, EARLY_LEVEL)
 
 
 def judge(

@@ -11,7 +11,7 @@ import numpy as np
 from core.base.errors import UsageError
 from core.base.geometry import Region
 from core.base.text import counted
-from core.data.datasets import Sample, Skipped
+from core.data.datasets import Sample, Skipped, interleaved
 from core.shortcuts.intervention import Intervention, Kind
 from core.shortcuts.study import Study, Tally
 
@@ -26,6 +26,11 @@ class BoxedMark:
 
     picture: Path
     region: Region
+
+    def __post_init__(self) -> None:
+        left, top, right, bottom = self.region
+        if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+            raise UsageError(f"the box on {self.picture.name} is empty, or leaves the picture")
 
 
 @dataclass(frozen=True)
@@ -152,6 +157,15 @@ class Shortcuts(Study):
     @property
     def classes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(sample.label for sample in self.samples))
+
+    def draw(self, most: int) -> list[Sample]:
+        """Up to so many of each class, in seeded order, with the classes taking turns."""
+        order = np.random.default_rng(self.seed).permutation(len(self.samples))
+        counts, drawn = Counter[str](), []
+        for sample in (self.samples[index] for index in order):
+            counts[sample.label] += 1
+            drawn += [sample] * (counts[sample.label] <= most)
+        return interleaved(drawn, len(drawn))
 
     def finding(self, id: str) -> Finding:
         for each in self.findings:

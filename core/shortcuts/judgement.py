@@ -105,24 +105,24 @@ def judge(trials: Sequence[Trial], backgrounds: bool = False, seen: bool = False
 
     `seen` says that the original model learned from these pictures, which flatters it.
     """
-    by_kind = {kind: [each for each in trials if each.kind == kind] for kind in _NOUNS}
-    untouched, twins, exceptions = by_kind["untouched"], by_kind["twins"], by_kind["exceptions"]
+    exceptions, twins, untouched = ([t for t in trials if t.kind == kind] for kind in _NOUNS)
     plain, edited, rare = map(_paired, (untouched, twins, exceptions))
     # Pictures that were picked for being wrong cannot get worse, so they count only beyond half.
     fair = [t._replace(before=0.5) for t in exceptions] if rare and not rare.before else exceptions
-    real = _is_gain([*untouched, *fair])
-    worse = _is_loss([*untouched, *exceptions]) and bool(exceptions)
+    real = _clear_sign([*untouched, *fair]) > 0
+    worse = _clear_sign([*untouched, *exceptions]) < 0 and bool(exceptions)
     decisive = [*untouched, *(exceptions if real or worse or not twins else twins)]
     change, error = gain(decisive)
     unproven = backgrounds and edited and not _carries_over(edited)
     against = exceptions and gain([*untouched, *exceptions])[0] < 0
-    doubted = against or (unproven and not _is_gain(fair))
+    doubted = against or (unproven and _clear_sign(fair) <= 0)
     advice: Advice = "cannot_tell"
-    if _is_loss(decisive):
+    if _clear_sign(decisive) < 0:
         advice = "cannot_tell" if seen else "keep_original"
-    elif real or (twins and _is_gain(decisive) and not doubted):
+    elif real or (twins and _clear_sign(decisive) > 0 and not doubted):
         advice = "use"
-    only_edited = _is_gain(twins) and not (real or _is_gain(fair) or _is_gain(untouched))
+    on_real = real or _clear_sign(fair) > 0 or _clear_sign(untouched) > 0
+    only_edited = _clear_sign(twins) > 0 and not on_real
     interval = (change - _Z95 * error, change + _Z95 * error)
     return Judgement(advice, plain, edited, rare, change, interval, only_edited)
 
@@ -148,14 +148,10 @@ def _carries_over(exchanged: Paired) -> bool:
     return exchanged.after >= 0.95 or exchanged.before < 1 / 3 < 2 / 3 < exchanged.after
 
 
-def _is_gain(trials: Sequence[Trial]) -> bool:
+def _clear_sign(trials: Sequence[Trial]) -> int:
+    """That of the gain, or 0 if it could be chance."""
     change, error = gain(trials)
-    return change > _Z95 * error
-
-
-def _is_loss(trials: Sequence[Trial]) -> bool:
-    change, error = gain(trials)
-    return change < -_Z95 * error
+    return (change > _Z95 * error) - (change < -_Z95 * error)
 
 
 def _paired(trials: Sequence[Trial]) -> Paired | None:

@@ -10,7 +10,6 @@ from core.base.errors import PathLike, UsageError
 from core.base.hooks import Displayable
 from core.base.progress import OnProgress, ignore_progress
 from core.data.datasets import Sample, Skipped
-from core.model.matching import Matches
 from core.model.model import Model
 from core.shortcuts.audit.cases import Audit
 from core.shortcuts.audit.mending import Mending, mend_audit
@@ -111,8 +110,8 @@ def unwanted(found: Shortcuts) -> list[Finding]:
 def mend_findings(
     found: Shortcuts,
     against: Sequence[Finding],
-    counterexamples: Counterexamples = (),
-    progress: OnProgress = ignore_progress,
+    counterexamples: Counterexamples,
+    progress: OnProgress,
 ) -> MendedModel:
     """No picture is judged by a model that learned from it: where need be, by cross-validation."""
     if not against and not counterexamples:
@@ -120,30 +119,30 @@ def mend_findings(
             "there is nothing to mend against; say which findings should not matter, "
             "or give counterexamples"
         )
-    task, (given, matches, skipped) = found.task, read_counterexamples(found, counterexamples)
+    given, matches, skipped = read_counterexamples(found, counterexamples)
+    task, found = found.task, replace(found, findings=tuple(against), matches=matches)
     pictures, failures = read_pictures(found, given, progress)
     trained = Counter(each.sample.label for each in pictures if each.seen)
     at_hand = all(trained[label] >= LEAST_PER_CLASS for label in found.classes)
     pool = [each for each in pictures if not at_hand or each.seen or each.taught]
     held_out = [each for each in pictures if at_hand and not (each.seen or each.taught)]
-    twins = make_twins(found, against, pool, _TWINS, progress)
+    twins = make_twins(found, pool, _TWINS, progress)
     rare = sum(each.example.exception for each in pool)
     if not twins and not rare:
         raise UsageError("no picture could be edited to mend with; give counterexamples")
     lessons = [*chain.from_iterable((each.example, *each.mirror) for each in pool), *twins]
     training = at_hand or not task.split
     task, projected, right = refit(task, matches, lessons, training, found.seed, progress)
-    tests = make_twins(found, against, held_out, _TWINS // 2, progress)
+    tests = make_twins(found, held_out, _TWINS // 2, progress)
     tests += [each.example for each in held_out]
     answers = dict(zip(lessons, right.tolist(), strict=True))
     answers.update(zip(tests, answered_rightly(task, matches, tests).tolist(), strict=True))
-    judgement = _judged(found, against, matches, pictures, answers)
+    judgement = _judged(found, pictures, answers)
     task = with_record(task, [] if projected else [(each.sample, each.identity) for each in pool])
     task = with_accuracy(task, ((each.identity, answers[each.example]) for each in pictures))
-    paired = len({each.source for each in twins})
-    study, labels = replace(found, matches=matches), {each.sample.label for each in pictures}
-    collect = pictures_to_collect(found, against, judgement)
-    method = method_sentence(study, labels, projected, len(pool) - rare, paired, rare)
+    labels, paired = {each.sample.label for each in pictures}, len({each.source for each in twins})
+    method = method_sentence(found, labels, projected, len(pool) - rare, paired, rare)
+    collect = pictures_to_collect(found, judgement)
     fair = "Judged only on pictures that the mending had not learned from"
     fair += ", by cross-validation where need be" if held_out else " (by cross-validation)"
     fair += ". Edited pictures, or twins, have a finding added or taken away" * bool(twins)
@@ -154,17 +153,13 @@ def mend_findings(
         judgement,
         f"{fair}. {method}",
         collect,
-        _suggested(found, against, pictures) if collect else (),
+        _suggested(found, pictures) if collect else (),
         (*skipped, *failures),
     )
 
 
 def _judged(
-    found: Shortcuts,
-    against: Sequence[Finding],
-    matches: Matches,
-    pictures: Sequence[ReadPicture],
-    answers: Mapping[Example, bool],
+    found: Shortcuts, pictures: Sequence[ReadPicture], answers: Mapping[Example, bool]
 ) -> Judgement:
     """On the pictures that the original model has not seen, if there are enough."""
     too_few = sum(each.own and not each.seen for each in pictures) < _LEAST_UNSEEN
@@ -173,21 +168,19 @@ def _judged(
     fair = (each for each in pictures if each.own or each.sample.path not in paths)
     chosen = {each.example: each for each in fair if too_few or not each.seen}
     examples = [each for each in answers if (each.source or each) in chosen]
-    before = answered_rightly(found.task, matches, examples)
+    before = answered_rightly(found.task, found.matches, examples)
     tried = trials(examples, before, (answers[each] for each in examples))
     tried = [
         trial._replace(kind="untouched") if each.exception and chosen[each].own else trial
         for trial, each in zip(tried, examples, strict=True)
     ]
-    backgrounds = any(finding.kind == "background" for finding in against)
+    backgrounds = any(finding.kind == "background" for finding in found)
     return judge(tried, backgrounds, seen=any(each.seen for each in chosen.values()))
 
 
-def _suggested(
-    found: Shortcuts, against: Sequence[Finding], pictures: Sequence[ReadPicture]
-) -> tuple[Sample, ...]:
+def _suggested(found: Shortcuts, pictures: Sequence[ReadPicture]) -> tuple[Sample, ...]:
     right = answered_rightly(found.task, found.matches, [each.example for each in pictures])
     mistakes = [each.sample for each, ok in zip(pictures, right, strict=True) if not ok]
     taught = {each.sample.path for each in pictures if each.taught}
-    suggested = suggest_counterexamples(found, against, mistakes)
+    suggested = suggest_counterexamples(found, found.findings, mistakes)
     return tuple(sample for sample in suggested if sample.path not in taught)

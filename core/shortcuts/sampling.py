@@ -1,22 +1,19 @@
 """The sample of a folder in which shortcuts are found and tested."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
 from core.base.arrays import Bytes
 from core.base.errors import FileError
 from core.base.progress import OnProgress, tracked
 from core.base.workers import call_in_worker, map_in_workers
-from core.data.datasets import Sample, Skipped, interleaved
+from core.data.datasets import Sample, Skipped
 from core.data.duplicates import fingerprint, group_duplicates
 from core.imaging.pictures import network_input
-from core.shortcuts.experiment import Answer, Subject
-from core.shortcuts.findings import Shortcuts
+from core.shortcuts.experiment import Answer, Subject, run_experiment
+from core.shortcuts.findings import Experiment, Finding, Shortcuts
 from core.shortcuts.frames import Bands
 from core.shortcuts.intervention import Photo
 from core.shortcuts.looks import Measures, measures
@@ -43,23 +40,19 @@ class FolderSample:
     """A seeded draw from each class, without copies. The classes take turns."""
 
     def __init__(self, shortcuts: Shortcuts, progress: OnProgress) -> None:
-        classes, self.progress = shortcuts.classes, progress
-        self.subject = Subject(shortcuts.model, shortcuts.task_name, shortcuts.matches, classes)
+        classes, self._seed, self._progress = shortcuts.classes, shortcuts.seed, progress
+        self._subject = Subject(shortcuts.model, shortcuts.task_name, shortcuts.matches, classes)
         self.failures = dict.fromkeys(shortcuts.failures)
-        order = np.random.default_rng(shortcuts.seed).permutation(len(shortcuts.samples))
-        most, counts, drawn = np.clip(_IN_ALL // len(classes), _FEWEST, _MOST), Counter[str](), []
-        for sample in (shortcuts.samples[index] for index in order):
-            counts[sample.label] += 1
-            drawn += [sample] * bool(counts[sample.label] <= most)
-        seen = self.each(_glance, interleaved(drawn, len(drawn)), "Running the model", self.subject)
+        drawn = shortcuts.draw(min(max(_IN_ALL // len(classes), _FEWEST), _MOST))
+        seen = self.each(_glance, drawn, "Running the model", self._subject)
         self.glances = _without_copies(seen, progress)
         self.by_class: dict[str, list[Sample]] = {label: [] for label in classes}
         for sample in self.glances:
             self.by_class[sample.label].append(sample)
 
-    @property
-    def too_few(self) -> list[str]:
-        return [label for label, own in self.by_class.items() if len(own) < LEAST_PICTURES]
+    def test(self, finding: Finding) -> Experiment:
+        answers = {sample: glance.answer for sample, glance in self.glances.items()}
+        return run_experiment(finding, self._subject, answers, self._seed, self._progress)
 
     def contrasts(self, most: int) -> Iterator[tuple[str, list[Sample], list[Sample]]]:
         """Each class that can be searched, its pictures, and up to `most` of the others'."""
@@ -76,15 +69,10 @@ class FolderSample:
         self, work: Callable[..., _Result], samples: Sequence[Sample], stage: str, *shared: Any
     ) -> dict[Sample, _Result]:
         """`work(sample, *shared)` in the workers. A bad file joins the `failures`."""
-        results, found = map_in_workers(_or_skipped, samples, work, *shared), {}
-        for sample, result in zip(
-            samples, tracked(results, stage, len(samples), self.progress), strict=True
-        ):
-            if isinstance(result, Skipped):
-                self.failures[result] = None
-            else:
-                found[sample] = result
-        return found
+        results, progress = map_in_workers(_or_skipped, samples, work, *shared), self._progress
+        done = dict(zip(samples, tracked(results, stage, len(samples), progress), strict=True))
+        self.failures |= dict.fromkeys(x for x in done.values() if isinstance(x, Skipped))
+        return {sample: x for sample, x in done.items() if not isinstance(x, Skipped)}
 
 
 def _or_skipped(sample: Sample, work: Callable[..., Any], *shared: Any) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from core.base.errors import DatasetError, PathLike, UsageError
+from core.base.errors import DatasetError, PathLike
 from core.base.files import absolute
 from core.base.geometry import Region
 from core.base.progress import OnProgress, Progress, ignore_progress, tracked
@@ -19,7 +19,6 @@ from core.model.matching import listed
 from core.model.model import Model
 from core.shortcuts.audit.cases import Audit
 from core.shortcuts.backgrounds import find_backgrounds, outline
-from core.shortcuts.experiment import run_experiment
 from core.shortcuts.findings import BoxedMark, Finding, Shortcuts, agreement, ranked
 from core.shortcuts.frames import find_frame
 from core.shortcuts.intervention import Candidate, Intervention, Kind, Photo
@@ -62,35 +61,16 @@ def search_shortcuts(
     those that are lacking, by default with the outline model if it has been downloaded. The other
     options are those of `run_audit`.
     """
-    for mark in marks:
-        _check(mark)
     outliner = auto_masks or Outliner.at_hand()
     start = read_folder(folder, model, auto_masks=outliner, progress=progress, **options)
-    yield from _stages(start, marks, progress)
-
-
-def _stages(
-    result: Shortcuts, marks: Sequence[BoxedMark], progress: OnProgress
-) -> Iterator[Shortcuts]:
-    search = _Search(result, progress)
-    yield search.result
-    for mark in marks:
-        yield from search.test_box(mark)
-    if search.has_enough():
-        yield from search.test_looks_and_frames()
-        yield from search.test_marks()
-        yield from search.test_backgrounds()
-    yield search.completed()
+    yield from _Search(start, progress).run(marks)
 
 
 def with_mark(
     shortcuts: Shortcuts, mark: BoxedMark, progress: OnProgress = ignore_progress
 ) -> Shortcuts:
     """With a finding for what the user boxed. It takes the place of any for the same thing."""
-    _check(mark)
-    search = _Search(shortcuts, progress)
-    deque(search.test_box(mark), 0)
-    return search.result
+    return _Search(shortcuts, progress).test_box(mark)
 
 
 def find_suspects(
@@ -100,14 +80,8 @@ def find_suspects(
     samples = tuple(case.sample for case in audit.cases if case.seen == seen and case.verdict)
     if len({sample.label for sample in samples}) < 2:
         raise DatasetError(audit.root, "the audit has no such pictures of two classes")
-    found = deque(_stages(audit.recast(Shortcuts, samples=samples), (), progress), 1).pop()
+    found = deque(_Search(audit.recast(Shortcuts, samples=samples), progress).run(), 1).pop()
     return {label: tuple(x for x in found if x.label == label) for label in found.classes}
-
-
-def _check(mark: BoxedMark) -> None:
-    left, top, right, bottom = mark.region
-    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
-        raise UsageError(f"the box on {mark.picture.name} is empty, or leaves the picture")
 
 
 class _Search:
@@ -116,7 +90,18 @@ class _Search:
     def __init__(self, result: Shortcuts, progress: OnProgress) -> None:
         self._sample, self._progress = FolderSample(result, progress), progress
         self.result = result
-        self._change()
+
+    def run(self, marks: Sequence[BoxedMark] = ()) -> Iterator[Shortcuts]:
+        yield self._change()
+        yield from map(self.test_box, marks)
+        if self.has_enough():
+            yield from self.test_looks_and_frames()
+            yield from self.test_marks()
+            yield from self.test_backgrounds()
+        rest = [each for each in self.result.samples if each not in self._sample.glances]
+        whole = self._located([each for each in self.result if not each.boxed], rest)
+        by_id = {each.id: each for each in (*self.result, *whole)}
+        yield self._change(findings=tuple(by_id.values()), complete=True)
 
     def has_enough(self) -> bool:
         """Whether any class can be searched. The result names those that cannot."""
@@ -125,29 +110,28 @@ class _Search:
                 f"A shortcut tells one class from another, and there is only {classes[0]}. "
                 "Add pictures of a second class."
             )
-        elif few := self._sample.too_few:
+        elif few := [x for x, own in self._sample.by_class.items() if len(own) < LEAST_PICTURES]:
             self._say(
                 f"Too few pictures to search: {listed(few)}. A class needs {LEAST_PICTURES} "
                 "that are not copies of one another."
             )
         return any(self._sample.contrasts(_CONTRASTED))
 
-    def test_box(self, mark: BoxedMark) -> Iterator[Shortcuts]:
+    def test_box(self, mark: BoxedMark) -> Shortcuts:
         if not (sampled := list(self._sample.glances)):
-            return
+            return self._change()
         self._progress(Progress("Following the box", 0, 0))
         path = absolute(mark.picture)
         others = [each for each in sampled[: 3 * _CONTRASTED] if absolute(each.path) != path]
         boxed = (Sample(path, path.name, ""), mark.region)
         found = call_in_worker(follow_box, boxed, others, self._sample.describer)
-        finding = Finding(
-            _id("mark", path.name, *mark.region), "", found, (), {}, foreign=1.0, boxed=mark
-        )
+        id = _id("mark", path.name, *mark.region)
+        finding = Finding(id, "", found, (), {}, foreign=1.0, boxed=mark)
         (finding,) = self._located([finding], self.result.samples)
         shares = {label: tally.count / (tally.total + 1) for label, tally in finding.counts.items()}
         for sample in finding.samples:  # Where it is about as common, the boxed picture's class.
             shares[sample.label] += 0.1 * (absolute(sample.path) == path)
-        yield self._tested(replace(finding, label=max(shares, key=shares.__getitem__)))
+        return self._tested(replace(finding, label=max(shares, key=shares.__getitem__)))
 
     def test_looks_and_frames(self) -> Iterator[Shortcuts]:
         found: list[Candidate] = []
@@ -161,56 +145,37 @@ class _Search:
     def test_marks(self) -> Iterator[Shortcuts]:
         jobs = [(own, others) for _, own, others in self._sample.contrasts(_CONTRASTED)]
         results = map_in_workers(find_marks, jobs, self._sample.describer, batch=1)
-        found = chain.from_iterable(
-            tracked(results, "Looking for marks", len(jobs), self._progress)
-        )
+        found = chain(*tracked(results, "Looking for marks", len(jobs), self._progress))
         best = sorted((x for x in found if x.foreign >= _MERE_LIKENESS), key=lambda x: -x.foreign)
         count = sum(each.foreign >= _PART for each in best) + _MOST_PARTS
         yield from self._test(best[:count], "mark", "marks")
 
     def test_backgrounds(self) -> Iterator[Shortcuts]:
-        masks, classes = (
-            self.result.masks,
-            [own for _, own, _ in self._sample.contrasts(_CONTRASTED)],
-        )
-        count = max(_OUTLINED // len(classes), _LEAST_OUTLINED)
-        samples = [each for own in classes for each in own[:count]]
-        marks = tuple(
-            x.intervention for x in self.result if x.kind == "mark" and x.foreign >= _PART
-        )
+        classes = {label: own for label, own, _ in self._sample.contrasts(_CONTRASTED)}
+        count, masks = max(_OUTLINED // len(classes), _LEAST_OUTLINED), self.result.masks
+        samples = [each for own in classes.values() for each in own[:count]]
+        marks = [x.intervention for x in self.result if x.kind == "mark" and x.foreign >= _PART]
         outlined = self._sample.each(outline, samples, "Outlining a few objects", masks, marks)
-        found = list(find_backgrounds(list(outlined.values()), masks, marks))
-        tested = {each.label for each in found}
-        if len(classes) > 2 or not found:
-            left = [own[0].label for own in classes if own[0].label not in tested]
+        found = list(find_backgrounds(list(outlined.values()), masks, tuple(marks)))
+        left = [label for label in classes if all(each.label != label for each in found)]
+        if left and (len(classes) > 2 or not found):
             self._say(
                 f"The backgrounds of {listed(left)} could not be tested: too few pictures show a "
                 "clear object with room around it."
-                if left
-                else ""
             )
         if found:
             yield from self._test(found, "background", "classes' backgrounds")
-
-    def completed(self) -> Shortcuts:
-        """With the pictures outside the sample looked through."""
-        rest = [each for each in self.result.samples if each not in self._sample.glances]
-        whole = self._located([each for each in self.result if not each.boxed], rest)
-        by_id = {each.id: each for each in (*self.result, *whole)}
-        return self._change(findings=tuple(by_id.values()), complete=True)
 
     def _change(self, **changes: Any) -> Shortcuts:
         self.result = replace(self.result, failures=tuple(self._sample.failures), **changes)
         return self.result
 
     def _say(self, sentence: str) -> None:
-        self._change(untold=tuple(filter(None, (*self.result.untold, sentence))))
+        self._change(untold=(*self.result.untold, sentence))
 
     def _test(self, candidates: Sequence[Candidate], kind: Kind, noun: str) -> Iterator[Shortcuts]:
-        if len(candidates) > _MOST_TESTED:
-            self._say(
-                f"Of {len(candidates):,} {noun}, only the likeliest {_MOST_TESTED} were tested."
-            )
+        if (count := len(candidates)) > _MOST_TESTED:
+            self._say(f"Of {count:,} {noun}, only the likeliest {_MOST_TESTED} were tested.")
         findings, counts = [], Counter[tuple[str, str]]()
         for label, found, foreign in sorted(candidates, key=lambda x: -x.foreign)[:_MOST_TESTED]:
             counts[key := (label, found.name)] += 1
@@ -222,12 +187,9 @@ class _Search:
         self._change(searched=(*self.result.searched, kind))
 
     def _tested(self, finding: Finding) -> Shortcuts:
-        answers = {sample: glance.answer for sample, glance in self._sample.glances.items()}
-        result = run_experiment(
-            finding, self._sample.subject, answers, self.result.seed, self._progress
-        )
+        result = self._sample.test(finding)
         if finding.foreign < _PART and result.verdict != "relied_on":
-            return self.result  # Probably the object's own, and not shown to sway anything.
+            return self._change()  # Probably the object's own, and not shown to sway anything.
         samples = sorted(finding.samples, key=lambda each: each.label != finding.label)
         crops = tuple(filter(None, map_in_workers(_crop, samples[:_CROPS], finding.intervention)))
         finding = replace(finding, samples=tuple(samples), crops=crops, experiment=result)

@@ -18,7 +18,6 @@ import numpy as np
 import core
 from core.base.progress import ignore_progress
 from core.shortcuts import wording
-from core.shortcuts.experiment import run_experiment
 from core.shortcuts.findings import agreement
 from core.shortcuts.sampling import FolderSample
 from tests.benchmarks import planted
@@ -107,8 +106,7 @@ def mark_trial(work, mark, share, number):
     finding, idle = found.findings[rank := int(np.argmax(overlaps))], None
     if abs(idle_push) < _SWAYED:
         sample = FolderSample(replace(found, model=_model(honest)), ignore_progress)
-        answers = {picture: glance.answer for picture, glance in sample.glances.items()}
-        idle = run_experiment(finding, sample.subject, answers, 0, ignore_progress).verdict
+        idle = sample.test(finding).verdict
     effect = finding.effect / finding.experiment.distance
     say(
         classes,

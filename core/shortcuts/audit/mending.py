@@ -89,14 +89,11 @@ def mend_audit(
     else:
         before, task = audit, _edited_task(audit)
         cases = _training_cases(audit, task, training_folder, training_masks, progress)
-    training = replace(audit, cases=tuple(replace(case, seen=True) for case in cases))
-    examples = _examples(training, progress)
+    examples = _examples(audit, cases, progress)
     task, projected, _ = refit(task, audit.matches, examples, True, audit.seed, progress)
     task = with_record(task, [] if projected else [(case.sample, case) for case in cases])
-    unseen, model = (
-        [c for c in before.cases if c.verdict and not c.seen],
-        audit.model.with_task(task),
-    )
+    model = audit.model.with_task(task)
+    unseen = [case for case in before.cases if case.verdict and not case.seen]
     results = map_in_workers(explain_again, unseen, audit.recast(Study, model=model))
     unseen = list(tracked(results, "Auditing the mended model", len(unseen), progress))
     model = model.with_task(with_accuracy(task, ((case, case.correct) for case in unseen)))
@@ -164,7 +161,10 @@ def _locate(entries: list[SplitEntry], folder: Path, progress: OnProgress) -> di
     return found
 
 
-def _examples(training: Audit, progress: OnProgress) -> list[Example]:
+def _examples(audit: Audit, cases: list[Case], progress: OnProgress) -> list[Example]:
+    refused = {audit.case(name).content_hash for name in audit.rejected}
+    rejected = frozenset(case.name for case in cases if case.content_hash in refused)
+    training = replace(audit, cases=tuple(replace(c, seen=True) for c in cases), rejected=rejected)
     training, plan = with_donors(training, _OWN_COPIES, _OTHER_COPIES, progress)
     donors = {name: own + other for name, (own, other) in plan.items() if other}
     # With one class exchanged and not the other, the edges of pasting would be a new shortcut.

@@ -1,6 +1,6 @@
 """Data sets with a planted shortcut, where the truth about the backgrounds is known."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
@@ -107,7 +107,6 @@ class Demo:
 def make_demo(
     drawings: PathLike,
     folder: PathLike | None = None,
-    seed: int = 0,
     progress: OnProgress = ignore_progress,
     stamped: bool = False,
 ) -> Demo:
@@ -121,11 +120,11 @@ def make_demo(
     pictures, masks, model_file = root / "pictures", root / "masks", root / "demo.hmax"
     with suppress(ModelFileError, OSError):
         model = Model.load(model_file)
-        if model.task().seed == seed and _is_intact(model, pictures, masks):
+        if _is_intact(model, pictures, masks):
             return Demo(pictures, masks, model, model_file)
     by_class = _by_class(drawings)
-    _draw(by_class, root, stamped, np.random.default_rng(seed), progress)
-    options = TrainingOptions(kernels=_KERNELS * (1 + stamped), seed=seed)
+    _draw(by_class, root, stamped, progress)
+    options = TrainingOptions(kernels=_KERNELS * (1 + stamped))
     result = train(pictures, list(by_class), options, progress)
     model = result.model.with_task(replace(result.task, source="drawings with a planted shortcut"))
     model.save(model_file)
@@ -148,13 +147,8 @@ def _is_intact(model: Model, pictures: Path, masks: Path) -> bool:
     )
 
 
-def _draw(
-    drawings: Mapping[str, Sequence[Path]],
-    root: Path,
-    stamped: bool,
-    rng: np.random.Generator,
-    progress: OnProgress,
-) -> None:
+def _draw(drawings: dict[str, list[Path]], root: Path, stamped: bool, progress: OnProgress) -> None:
+    rng = np.random.default_rng(0)
     jobs = [
         (f"{part}/{label}/{path.stem}{'abcd'[pose]}.png", path, pose, number)
         for number, (label, paths) in enumerate(drawings.items())

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import ndimage
 
 from core.base.arrays import Bools, Floats, Ints
-from core.base.geometry import Region
-from core.shortcuts.marks.templates import Match, Template, box_of, read, scaled
+from core.base.geometry import Box, Region
+from core.shortcuts.marks.templates import Match, Template, read, scaled
 
 LEAST_SHOWING = 4
 _SEED_PICTURES, _SEEDS = 22, 112
@@ -189,7 +189,8 @@ def follow(grids: Sequence[Floats], region: Region) -> Recurrence:
     matches = [origin, *(template.best(grid) for grid in grids[1:])]
     blanked = [grid.copy() for grid in grids[:_SEED_PICTURES]]
     for grid, match in zip(blanked, matches, strict=False):
-        grid[box_of(template.region(match, grid.shape), grid.shape).slices] = 0
+        edges = np.clip(template.region(match, grid.shape), 0, 1) * (grid.shape[1::-1] * 2)
+        grid[Box.of_edges(*np.rint(edges).astype(int)).slices] = 0
     usual, spread = _chance(np.array([template.best(grid).score for grid in blanked]))
     scores = np.array([match.score for match in matches])
     best = [n for n in np.argsort(-scores)[:8].tolist() if scores[n] > usual + 2.5 * spread]

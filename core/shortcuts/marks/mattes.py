@@ -12,9 +12,10 @@ from PIL import Image
 from scipy import fft, ndimage
 from scipy.spatial.distance import cdist
 
-from core.base.arrays import Bools, Bytes, Floats
+from core.base.arrays import Bytes, Floats, Ints
 from core.base.geometry import Region, Size
 from core.imaging.pictures import as_bytes
+from core.masks.mask import along_edge
 
 _STRETCHES = ((0.94, 0.97, 1, 1.03, 1.06), (0.98, 1, 1.02), (0.99, 1, 1.01))
 _FARTHEST = 6
@@ -68,9 +69,7 @@ def cropped(rgb: Bytes, region: Region, size: Size) -> Bytes:
     """Where the region overhangs the picture, the picture's edge is drawn out."""
     corners = np.reshape(region, (2, 2)) * rgb.shape[1::-1]
     start = np.floor(corners[0]).astype(int) - 2
-    columns, rows = (
-        np.arange(a, b + 3) for a, b in zip(start, corners[1].astype(int), strict=True)
-    )
+    columns, rows = map(np.arange, start, corners[1].astype(int) + 3)
     part = Image.fromarray(rgb.take(rows, 0, mode="clip").take(columns, 1, mode="clip"))
     box = tuple((corners - start).ravel().tolist())
     return np.asarray(part.resize(size, Image.Resampling.BICUBIC, box))
@@ -98,11 +97,7 @@ def _aligned(examples: Sequence[Example], size: Size) -> list[Example]:
             middle = corners.mean(axis=0)
             tried = [middle + (corners - middle) * stretch for stretch in stretches]
             products = [(spectrum(rgb, Region(*x.ravel())) * others).sum(axis=2) for x in tried]
-            fits = (
-                fft.irfft2(products, shape)
-                .take(shifts, 1, mode="wrap")
-                .take(shifts, 2, mode="wrap")
-            )
+            fits = fft.irfft2(products, shape)[:, shifts[:, None], shifts]
             best, down, across = np.unravel_index(fits.argmax(), fits.shape)
             move = (tried[best][1] - tried[best][0]) * shifts[[across, down]] / size
             aligned[index] = rgb, Region(*(tried[best] + move).ravel().tolist())
@@ -120,9 +115,7 @@ def _matte(crops: Floats) -> Bytes:
     colour = behind + change / np.maximum(needed, 0.05)[..., None]
     strays = np.median(np.abs(crops - usual).max(axis=3), axis=0)
     within = ndimage.binary_fill_holes(size > floor)
-    steady = (
-        (strays < min(_STEADY, 0.3 * np.median(strays[~within]))) if not within.all() else within
-    )
+    steady = within.all() or strays < min(_STEADY, 0.3 * np.median(strays[~within]))
     opaque = ndimage.binary_opening(within & steady)
     colour[opaque], alpha[opaque] = usual[opaque], 1
     return as_bytes(np.dstack([colour, 255 * alpha]))
@@ -131,29 +124,26 @@ def _matte(crops: Floats) -> Bytes:
 def _integrated(crops: Floats) -> Floats:
     """The picture with the examples' median slopes, by Poisson's equation. Its rim is about 0."""
     down, across = (np.median(np.diff(crops, axis=axis), axis=0) for axis in (1, 2))
-    divergence = np.diff(down, axis=0, prepend=0, append=0) + np.diff(
-        across, axis=1, prepend=0, append=0
-    )
+    divergence = np.diff(down, axis=0, prepend=0, append=0)
+    divergence += np.diff(across, axis=1, prepend=0, append=0)
     rows, columns = (2 * np.cos(np.pi * np.arange(n) / n) - 2 for n in divergence.shape[:2])
     # The small constant keeps errors in the slopes from piling up across the picture.
     gains = 1 / (rows[:, None] + columns - 1e-3)
     whole = fft.idctn(fft.dctn(divergence, axes=(0, 1)) * gains[..., None], axes=(0, 1))
-    rim = np.concatenate([whole[0], whole[-1], whole[:, 0], whole[:, -1]])
-    return np.asarray(whole - np.median(rim, axis=0))
+    return np.asarray(whole - np.median(along_edge(whole), axis=0))
 
 
-def _rim(shape: tuple[int, ...], width: int) -> Bools:
-    return np.pad(
-        np.zeros(np.subtract(shape, 2 * width).clip(0), bool), width, constant_values=True
-    )[: shape[0], : shape[1]]
+def _depths(shape: tuple[int, ...]) -> Ints:
+    """(row, column): how many pixels lie between each and the nearest side."""
+    down, across = (np.minimum(np.arange(n), np.arange(n)[::-1]) for n in shape)
+    return np.minimum.outer(down, across)
 
 
 def _ink(crops: Floats) -> tuple[Floats, float]:
     """The colour that most examples have most of within, and not around; and how much of it."""
-    rng, rim = np.random.default_rng(0), _rim(crops.shape[1:3], MARGIN // 2)
-    within, around = (
-        rng.choice(crops[:, part], 300, axis=1) for part in (~_rim(rim.shape, MARGIN), rim)
-    )
+    rng, depths = np.random.default_rng(0), _depths(crops.shape[1:3])
+    within = rng.choice(crops[:, depths >= MARGIN], 300, axis=1)
+    around = rng.choice(crops[:, depths < MARGIN // 2], 300, axis=1)
     colours = rng.choice(within.reshape(-1, 3), 96)
     inner, outer = (
         (cdist(pixels.reshape(-1, 3), colours) < _INK).reshape(len(crops), -1, len(colours)).mean(1)
@@ -172,7 +162,7 @@ def inkiness(pixels: Floats | Bytes, ink: Floats) -> Floats:
 def _keyed(crops: Floats, ink: Floats) -> tuple[Bytes, ...]:
     """From the examples whose surroundings are least like the ink."""
     alphas = inkiness(crops, ink)
-    around = alphas[:, _rim(crops.shape[1:3], MARGIN // 2)].mean(axis=1)
+    around = alphas[:, _depths(crops.shape[1:3]) < MARGIN // 2].mean(axis=1)
     cleanest = np.argsort(around, kind="stable")[: min(len(crops) // 2, _MOST_SPRITES)]
     # Thin strokes take on some of their surroundings' colour, so the truest are the farthest out.
     inky, sprites = crops[alphas > 0.5], []
@@ -188,5 +178,4 @@ def _keyed(crops: Floats, ink: Floats) -> tuple[Bytes, ...]:
 
 def _cutout(crop: Floats | Bytes) -> Bytes:
     """Fading out within the margin."""
-    down, across = (np.minimum(np.arange(n), np.arange(n)[::-1]) for n in crop.shape[:2])
-    return as_bytes(np.dstack([crop, 64 * (np.minimum.outer(down, across) - MARGIN + 4)]))
+    return as_bytes(np.dstack([crop, 64 * (_depths(crop.shape[:2]) - MARGIN + 4)]))

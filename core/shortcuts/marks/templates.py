@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from core.base.arrays import Floats, Ints
-from core.base.geometry import Box, Region, combinations
+from core.base.geometry import Region, combinations
 
 STEP = 2
 """Cells from one part to the next."""
@@ -122,9 +122,3 @@ def read(grid: Floats, match: Match, offsets: Ints) -> Floats:
     within = places.clip(0, np.array(grid.shape[:2]) - 1)
     inside = (places == within).all(axis=-1, keepdims=True)
     return np.asarray(grid[within[..., 0], within[..., 1]] * inside)
-
-
-def box_of(region: Region, shape: tuple[int, ...]) -> Box:
-    """The part of a region that lies on an array of this (row, column) shape."""
-    corners = np.reshape(region, (2, 2))[:, ::-1].clip(0, 1) * shape[:2]
-    return Box(*np.rint(corners).astype(int).ravel().tolist())

@@ -11,7 +11,6 @@ from core.base.folders import data_folder_at
 from core.base.progress import ignore_progress
 from core.shortcuts import wording
 from core.shortcuts.calls import Call, read_calls, save_call
-from core.shortcuts.experiment import run_experiment
 from core.shortcuts.files import save_masks
 from core.shortcuts.intervention import Photo
 from core.shortcuts.sampling import FolderSample
@@ -67,11 +66,8 @@ def test_a_stamp_in_the_background_is_not_blamed_on_the_background(found):
 
 def test_the_same_findings_get_other_verdicts_from_another_model(found):
     sample = FolderSample(replace(found, model=gauge_model(blue=-1)), ignore_progress)
-    answers = {picture: glance.answer for picture, glance in sample.glances.items()}
     verdicts = {
-        wording.title(each): run_experiment(
-            each, sample.subject, answers, 0, ignore_progress
-        ).verdict
+        wording.title(each): sample.test(each).verdict
         for each in found
         if each.kind != "background"
     }
@@ -82,8 +78,7 @@ def test_a_mark_that_raises_two_independent_labels_alike_is_relied_on(found):
     weights = [[4, 300, 0], [-4, 300, 0]]
     task = replace(found.task, weights=weights, biases=[-2, 2], multi_label=True)
     sample = FolderSample(replace(found, model=found.model.with_task(task)), ignore_progress)
-    answers = {picture: glance.answer for picture, glance in sample.glances.items()}
-    result = run_experiment(found.findings[0], sample.subject, answers, 0, ignore_progress)
+    result = sample.test(found.findings[0])
     assert (result.verdict, result.added.count) == ("relied_on", 12)
     assert (result.proofs[0].original.label, result.proofs[0].twin.label) == ("not light", "light")
 
