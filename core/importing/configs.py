@@ -83,12 +83,8 @@ def from_configs(config: Config, processor: Config) -> Stated:
             multi_label=config.get("problem_type") == "multi_label_classification" or None,
         )
         usual = Stated(size=_size(config["image_size"])) if "image_size" in config else Stated()
-        return (
-            classes
-            | _from_timm(timm)
-            | _from_processor(processor, str(config.get("model_type")))
-            | usual
-        )
+        processed = _from_processor(processor, str(config.get("model_type")))
+        return classes | _from_timm(timm) | processed | usual
 
 
 def from_metadata(proto: onnx.ModelProto, more: Config) -> Stated:
@@ -124,7 +120,7 @@ def _from_processor(config: Config, model_type: str) -> Stated:
     given = {key: value for key, value in config.items() if value is not None}
     usual = next((k for k, types in _USED_BY.items() if model_type.startswith(types)), "")
     kind = str(given.get("image_processor_type") or given.get("feature_extractor_type", usual))
-    return Stated(_processor_scaling(given, kind), *_processor_framing(given, kind))
+    return Stated(_processor_scaling(given, kind)) | _processor_framing(given, kind)
 
 
 def _processor_scaling(config: Config, kind: str) -> Preprocessing | None:
@@ -145,11 +141,9 @@ def _processor_scaling(config: Config, kind: str) -> Preprocessing | None:
     )
 
 
-def _processor_framing(
-    config: Config, kind: str
-) -> tuple[tuple[int, int] | None, Framing | str | None]:
+def _processor_framing(config: Config, kind: str) -> Stated:
     if "size" not in config or not config.get("do_resize", True):
-        return None, None
+        return Stated()
     size, resample = config["size"], config.get("resample", 2 if kind.startswith(_BILINEAR) else 3)
     usual = next((part for name, part in _CROP_FRACTIONS.items() if kind.startswith(name)), None)
     fraction = config.get("crop_pct", usual)
@@ -165,9 +159,9 @@ def _processor_framing(
         resized = _size([int(side / fraction) for side in resized]) if shorter else resized
     alike = seen[0] * resized[1] == seen[1] * resized[0]
     if kind.startswith("Perceiver") or (shorter and not cropped) or not alike:
-        return seen, "fit pictures in a way of its own"
+        return Stated(size=seen, framing="fit pictures in a way of its own")
     resizing = Resizing(_PILLOW_FILTERS[int(resample)], squash=not shorter, floor=True)
-    return seen, _framing(seen[0] / resized[0], resizing)
+    return Stated(size=seen, framing=_framing(seen[0] / resized[0], resizing))
 
 
 def _from_ultralytics(entries: Mapping[str, str]) -> Stated:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from subprocess import list2cmdline
 from typing import Any
 
 from core.families.onnx.signature import DEFAULT_SIDE, GraphError
@@ -23,9 +24,10 @@ def check_convertible(config: Mapping[str, Any]) -> None:
     if not (kind or "model_type" in config):
         raise GraphError("has no .onnx file, and a config.json of neither timm nor transformers")
     if not (find_spec("torch") and find_spec("timm" if kind else "transformers")):
+        python = list2cmdline([sys.executable])
         raise GraphError(
             f"is a {kind or config['model_type']!r} network, which needs PyTorch to be converted. "
-            f'Install that with: {_quoted(sys.executable)} -m pip install "hmax-explorer[torch]"'
+            f'Install that with: {python} -m pip install "hmax-explorer[torch]"'
         )
 
 
@@ -38,9 +40,8 @@ def converted(folder: Path, config: Mapping[str, Any], size: tuple[int, int] | N
             timm = import_module("timm")
             module = timm.create_model(f"local-dir:{folder}", pretrained=True, exportable=True)
             return exported(module, size)
-        module, loaded = import_module(
-            "transformers"
-        ).AutoModelForImageClassification.from_pretrained(
+        classifiers = import_module("transformers").AutoModelForImageClassification
+        module, loaded = classifiers.from_pretrained(
             folder,
             use_safetensors=True,
             trust_remote_code=False,
@@ -82,7 +83,3 @@ def exported(module: Any, size: tuple[int, int] | None) -> bytes:
 
 def _first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
-
-
-def _quoted(path: str) -> str:
-    return f'"{path}"' if " " in path else path

@@ -16,12 +16,7 @@ from core.families.onnx.building import build_network, classifier_model
 from core.families.onnx.metadata import Metadata, write_metadata
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.preprocessing import Preprocessing
-from core.families.onnx.signature import (
-    GraphError,
-    PictureInput,
-    only_input,
-    picture_input,
-)
+from core.families.onnx.signature import GraphError, PictureInput, only_input, picture_input
 from core.families.onnx.wiring import keep_ends
 from core.imaging.resizing import LINEAR, Resizing
 from core.importing.configs import Framing, Stated, from_metadata

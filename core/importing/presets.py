@@ -55,12 +55,9 @@ class Choices:
     order: str | None = None
 
     def __post_init__(self) -> None:
-        if self.preset not in (None, *PRESETS):
-            raise UsageError(
-                f"there is no preset {self.preset!r}; choose from {', '.join(PRESETS)}"
-            )
-        if self.order not in (None, *ORDERS):
-            raise UsageError(f"there is no order {self.order!r}; choose from {', '.join(ORDERS)}")
+        for name, known in (("preset", PRESETS), ("order", ORDERS)):
+            if (given := getattr(self, name)) not in (None, *known):
+                raise UsageError(f"there is no {name} {given!r}; choose from {', '.join(known)}")
         if self.stretch and self.crop is not None:
             raise UsageError("a picture is either stretched or cropped, not both")
         self.applied(Preprocessing(size=self.size))

@@ -215,18 +215,10 @@ class OnnxRun(Run):
         return _LazyContributions(self, self._depth(layer), amounts)
 
     def children(self, node: Node, rule: str) -> Shares | None:
-        if node.layer == PIXELS:
-            return None
-        depth = self._depth(node.layer)
-        step = self.network.passes.steps[depth]
-        return self._shares(depth + 1, step.down(self.tensors, self._alone(node)))
+        return None if node.layer == PIXELS else self._shares(node, down=True)
 
     def parents(self, node: Node, rule: str) -> Shares | None:
-        depth = self._depth(node.layer)
-        if not depth:
-            return None
-        step = self.network.passes.steps[depth - 1]
-        return self._shares(depth - 1, step.up(self.tensors, self._alone(node)))
+        return self._shares(node, down=False) if self._depth(node.layer) else None
 
     def fractions_inside(self, region: Floats, rule: str) -> Floats:
         for step in reversed(self.network.passes.steps):
@@ -236,16 +228,14 @@ class OnnxRun(Run):
     def _depth(self, layer: str) -> int:
         return self.network.layers.index(self.network.layer(layer))
 
-    def _alone(self, node: Node) -> Floats:
-        values = np.zeros(self.network.layer(node.layer).shape, np.float32)
-        values[node.index] = 1
-        return values
-
-    def _shares(self, depth: int, shares: Floats) -> Shares:
+    def _shares(self, node: Node, down: bool) -> Shares:
         """Only the links that carry something: a stage's node reads most of the stage beneath."""
-        linked = np.abs(shares) > _LEAST_SHARE
-        layer = self.network.layers[depth].name
-        return Shares(layer, np.argwhere(linked), shares[linked].astype(np.float64))
+        layers, steps = self.network.layers, self.network.passes.steps
+        alone = np.zeros(layers[depth := self._depth(node.layer)].shape, np.float32)
+        alone[node.index] = 1
+        shares = (steps[depth].down if down else steps[depth - 1].up)(self.tensors, alone)
+        linked, layer = np.abs(shares) > _LEAST_SHARE, layers[depth + 1 if down else depth - 1]
+        return Shares(layer.name, np.argwhere(linked), shares[linked].astype(np.float64))
 
 
 class _LazyContributions(Mapping[str, Floats]):

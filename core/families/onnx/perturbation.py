@@ -47,8 +47,8 @@ class Perturbation:
             inputs = graph.computed(operation)
             if operation.kind in ("Add", "Sum") and len(inputs) > 1:  # A shortcut stays as it is.
                 inputs = [max(inputs, key=lambda name: (_depth(graph, name), order.get(name, -1)))]
-            elif len(inputs) > 1 and operation.kind != "Concat" and _mixes(graph, *inputs[:2]):
-                return None
+            elif operation.kind != "Concat" and len({_depth(graph, n) for n in inputs[:2]}) > 1:
+                return None  # Through a gate's own weights, every channel acts on every other.
             wanted.update(inputs)
         return None if wanted else cls(graph, drawn, tail[::-1])
 
@@ -132,8 +132,3 @@ def _keeps_channels_apart(graph: Graph, operation: Operation) -> bool:
         return bool(min(attributes["axes"]) > 1)
     same = all(graph.shapes[name][:2] == after[:2] for name in graph.computed(operation))
     return same and operation.kind in ELEMENTWISE | POOLS | {"Reshape"}
-
-
-def _mixes(graph: Graph, signal: str, gate: str) -> bool:
-    """Whether a gate has weights of its own, through which every channel acts on every other."""
-    return _depth(graph, signal) != _depth(graph, gate)

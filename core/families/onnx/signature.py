@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import NDArray
+from onnx import TensorProto
 
 from core.base.arrays import Floats
 from core.base.errors import UsageError
@@ -16,12 +17,7 @@ from core.families.onnx.preprocessing import Preprocessing
 
 DEFAULT_SIDE = 224
 _COLOUR_COUNTS = (1, 3)
-_PICTURE_TYPES = {
-    onnx.TensorProto.FLOAT,
-    onnx.TensorProto.FLOAT16,
-    onnx.TensorProto.DOUBLE,
-    onnx.TensorProto.UINT8,
-}
+_PICTURE_TYPES = {TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.DOUBLE, TensorProto.UINT8}
 
 
 class GraphError(UsageError):
@@ -69,7 +65,7 @@ class PictureInput:
     def _feed(self, planes: Floats) -> dict[str, NDArray[Any]]:
         batch = np.repeat(planes[None], self.batch, axis=0)
         values = np.einsum(f"nchw->{self.axes}", batch)  # Any axis that it lacks has length 1.
-        if self.element_type == onnx.TensorProto.UINT8:
+        if self.element_type == TensorProto.UINT8:
             values = values.round().clip(0, 255)
         kind = onnx.helper.tensor_dtype_to_np_dtype(self.element_type)
         return {self.name: np.ascontiguousarray(values, kind)}
@@ -101,7 +97,7 @@ def picture_input(proto: onnx.ModelProto) -> PictureInput:
     lengths = [axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim]
     axes = _axes(lengths) if tensor.HasField("shape") else "nchw"
     if axes is None or tensor.elem_type not in _PICTURE_TYPES:
-        kind = onnx.TensorProto.DataType.Name(tensor.elem_type).lower()
+        kind = TensorProto.DataType.Name(tensor.elem_type).lower()
         shown = " × ".join(str(length or "any") for length in lengths) or "no shape"
         raise GraphError(
             f"takes no grey or colour picture: its input {name!r} is {shown}, of type {kind}"

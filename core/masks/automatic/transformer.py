@@ -93,7 +93,9 @@ class _Encoder:
         for layer in range(self._config["num_hidden_layers"]):
             tokens, attention = self._block(tokens, f"encoder.layer.{layer}")
         from_first = self._node("Gather", attention, np.array(0, np.int64), axis=1)
-        return self._writer.program([self._normalised(tokens, "layernorm"), from_first])
+        program = self._writer.program([self._normalised(tokens, "layernorm"), from_first])
+        program.session()  # Now, so that loading refuses weights that do not fit.
+        return program
 
     def _block(self, tokens: str, name: str) -> tuple[str, str]:
         node, linear = self._node, self._linear

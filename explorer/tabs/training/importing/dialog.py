@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QSignalBlocker, QTimer
-from PyQt6.QtWidgets import QComboBox, QLayout, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QComboBox, QLayout, QWidget
 
 from core.base.errors import FileError, HmaxError, PathLike
 from core.base.progress import OnProgress
@@ -48,6 +48,7 @@ from explorer.widgets.controls import (
     label,
     row,
     set_role,
+    stack,
 )
 from explorer.widgets.theme import theme
 
@@ -75,9 +76,7 @@ class ImportDialog(WorkDialog):
         self._picture: Picture | Path = bundled.welcome_picture_path()
         self._previews = Channel(session.jobs.details, self)
         self.preview, self.labels, self.form = ImportPreview(), LabelsForm(), PreprocessingForm()
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self._source_page())
-        self._pages.addWidget(self._settings_page())
+        self._pages = stack(self._source_page(), self._settings_page())
         parts = (self._pages, self.problem, self.job_bar, self._buttons())
         self.setLayout(column(*parts, spacing=10, margin=14, grow=self._pages))
         self.resize(960, 620)
@@ -157,10 +156,9 @@ class ImportDialog(WorkDialog):
             editor.returnPressed.connect(typed.start)
         tip = "Choose a folder with config.json and model.safetensors"
         folder_button = button("From a Folder…", tip, self._ask_folder)
-        own = [label("Your own classifier", "title")], [file_button]
-        own_hint = [label("or drop it here", "muted")]
-        pretrained = [label("A pretrained classifier", "title")], [self.source, folder_button]
-        lines = [row(None, *each, None) for each in (*own, own_hint, *pretrained)]
+        own = label("Your own classifier", "title"), file_button, label("or drop it here", "muted")
+        hub = label("A pretrained classifier", "title"), row(self.source, folder_button)
+        lines = [row(None, each, None) for each in (*own, *hub)]
         return card(None, *lines[:3], None, *lines[3:], None, spacing=12)
 
     def _settings_page(self) -> QWidget:
