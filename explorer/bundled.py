@@ -21,7 +21,6 @@ MODEL_TITLES = {
 class Drawing:
     """One of our own pictures: a cut-out with transparency, or a place to put it in."""
 
-    key: str
     title: str
     group: str
     path: Path
@@ -74,6 +73,5 @@ def _model_at(path: Path) -> Model:
 def _shelf(kind: str) -> dict[str, Drawing]:
     entries = json.loads(resource_path("shelf.json").read_text(encoding="utf-8"))[kind]
     return {
-        e["key"]: Drawing(e["key"], e["title"], e.get("group", ""), resource_path(e["file"]))
-        for e in entries
+        e["key"]: Drawing(e["title"], e.get("group", ""), resource_path(e["file"])) for e in entries
     }

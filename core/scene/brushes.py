@@ -77,12 +77,9 @@ class Marks:
         if box.area:
             region = box.grown(self._feather_reach).within(Box.of_size(self.size))
             near = [trace for trace in traces if trace.box.within(region).area]
-            if erased:
-                erased.paste(
-                    self._erased(near, region).crop(box.seen_from(region).edges), box.edges
-                )
-            if paint:
-                paint.paste(self._paint(near, region).crop(box.seen_from(region).edges), box.edges)
+            for image, draw in ((erased, self._erased), (paint, self._paint)):
+                if image:
+                    image.paste(draw(near, region).crop(box.seen_from(region).edges), box.edges)
         return Marks(self.size, self.canvas, traces, erased, paint)
 
     def difference(self, traces: tuple[Trace, ...]) -> Box:

@@ -82,17 +82,6 @@ def extent(item: SceneObject) -> Box:
     return Box.of_edges(-x, -y, x, y)
 
 
-def transformed(item: SceneObject, window: Box, cache: PixelCache[Image.Image]) -> Image.Image:
-    """The part of the object within `window`, in mode RGBA."""
-    if _is_upright(item) and _scaled_size(item) == item.sprite.size:
-        # Premultiplying would round the colours, and nothing is resampled here.
-        return _upright(item, Image.fromarray(item.sprite.rgba), window)
-    size = _scaled_size(item) if item.scale < 1 else item.sprite.size
-    source = _shrunk(item.sprite, size, cache)
-    resample = _upright if _is_upright(item) else _turned
-    return resample(item, source, window).convert("RGBA")
-
-
 def _is_upright(item: SceneObject) -> bool:
     return item.angle % 360 == 0
 
@@ -140,21 +129,6 @@ Footprint = tuple[Ints, Box]
 """Squared distances to a layer, up to `BEYOND_RIM`, and their box in network pixels."""
 
 
-def footprint(alpha: Image.Image, box: Box, canvas: Size, size: Size) -> Footprint:
-    """Of a layer that fills `box`, for an input of `size`. Boxes count from the anchor."""
-    x, y = canvas[0] / size[0], canvas[1] / size[1]
-    left, top = math.floor(box.left / x), math.floor(box.top / y)
-    cells = Box.of_edges(left, top, math.ceil(box.right / x), math.ceil(box.bottom / y))
-    padded = box.grown(math.ceil(max(x, y)) + 1)
-    x0, x1 = (edge * x - padded.left for edge in (cells.left, cells.right))
-    y0, y1 = (edge * y - padded.top for edge in (cells.top, cells.bottom))
-    spread = alpha.crop(padded.seen_from(box).edges)
-    cover = np.asarray(spread.resize(cells.size, Image.Resampling.BOX, (x0, y0, x1, y1)))
-    inside = np.pad(cover > _SOLID * cover.max(), RIM)
-    distances = np.where(inside, np.int16(0), np.int16(BEYOND_RIM))
-    return _spread_down(_spread_down(distances.T.copy()).T.copy()), cells.grown(RIM)
-
-
 def _spread_down(squared: Ints) -> Ints:
     """One axis of an exact Euclidean distance transform that stops at the rim."""
     nearest = squared.copy()
@@ -183,9 +157,21 @@ class Patch:
         return self.image.getchannel("A")
 
     def footprint(self, size: Size) -> Footprint:
-        if size not in self._footprints:
-            self._footprints[size] = footprint(self.alpha, self.box, self.canvas, size)
-        return self._footprints[size]
+        """For a network's input of that size."""
+        if size in self._footprints:
+            return self._footprints[size]
+        box, x, y = self.box, self.canvas[0] / size[0], self.canvas[1] / size[1]
+        left, top = math.floor(box.left / x), math.floor(box.top / y)
+        cells = Box.of_edges(left, top, math.ceil(box.right / x), math.ceil(box.bottom / y))
+        padded = box.grown(math.ceil(max(x, y)) + 1)
+        x0, x1 = (edge * x - padded.left for edge in (cells.left, cells.right))
+        y0, y1 = (edge * y - padded.top for edge in (cells.top, cells.bottom))
+        spread = self.alpha.crop(padded.seen_from(box).edges)
+        cover = np.asarray(spread.resize(cells.size, Image.Resampling.BOX, (x0, y0, x1, y1)))
+        inside = np.pad(cover > _SOLID * cover.max(), RIM)
+        distances = np.where(inside, np.int16(0), np.int16(BEYOND_RIM))
+        distances = _spread_down(_spread_down(distances.T.copy()).T.copy())
+        return self._footprints.setdefault(size, (distances, cells.grown(RIM)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -261,7 +247,14 @@ class LayerStore:
         return SceneLayer(item, patch)
 
     def _bare(self, item: SceneObject, window: Box, canvas: Size) -> Patch:
-        return Patch(transformed(item, window, self._sprites), window, canvas)
+        """The part of the object within `window`, without its strokes."""
+        if _is_upright(item) and _scaled_size(item) == item.sprite.size:
+            # Premultiplying would round the colours, and nothing is resampled here.
+            return Patch(_upright(item, Image.fromarray(item.sprite.rgba), window), window, canvas)
+        size = _scaled_size(item) if item.scale < 1 else item.sprite.size
+        source = _shrunk(item.sprite, size, self._sprites)
+        resample = _upright if _is_upright(item) else _turned
+        return Patch(resample(item, source, window).convert("RGBA"), window, canvas)
 
     def _marked(self, item: SceneObject, bare: Patch) -> Patch:
         box = bare.box

@@ -1,19 +1,17 @@
 """The bundled tour, put together from the shelf's drawings. It stores no result. No Qt."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from core import scene as sc
 from core.analysis.measured_map import MEASURED
-from core.base.arrays import Bytes
 from core.imaging.pictures import picture_from_array
 from core.reproduce import shapes
 from core.scene import Backdrop, Scene, Sprite
 from core.shortcuts.audit.planting import ground, stamp
 from core.tour import Tour, TourStep
 from core.tour.values import AUDIT_DEMO
-from explorer import bundled
 from explorer.state import shelf
 
 _WIDTH, _HEIGHT = 800, 600
@@ -23,6 +21,7 @@ _SHAPES = (
     ("slanted bar", "X", "V"),
     ("L", "plus", "level bar"),
 )
+_step = partial(TourStep, model="default")
 
 
 @cache
@@ -42,7 +41,7 @@ def _reading() -> list[TourStep]:
             "Shown this chair, it says {verdict}.\n"
             "We drew the scene to fool it. Let us see how.",
             _chair_on_the_beach(),
-            "image",
+            layer="image",
         ),
         _step(
             "How to read the colours",
@@ -50,7 +49,7 @@ def _reading() -> list[TourStep]:
             "All the pixels add up to the score: {score}.",
             pair,
         ),
-        TourStep(
+        _step(
             "A test with a known answer",
             "A tiny model knows just two corners. Among nine shapes, "
             "the map finds the L ({share:L}) and the inverted L ({share:inverted L}).",
@@ -69,27 +68,27 @@ def _tracing() -> list[TourStep]:
             "The model says {verdict}, with a score of {score}.\n"
             "Where did that come from? We trace it back, layer by layer.",
             chair,
-            "image",
+            layer="image",
         ),
         _step(
             "First to patterns",
             "The model looks for a thousand small patterns. "
             "Each casts its vote where it fits best.\nTogether: {score}.",
             chair,
-            "s2",
+            layer="s2",
         ),
         _step(
             "Then to groups of edges",
             "Each pattern hands its vote down to the edges that it is made of.\n"
             "The total is still {score}.",
             chair,
-            "c1",
+            layer="c1",
         ),
         _step(
             "Then to single edges",
             "In each group, the strongest edge takes the vote.\nStill {score}.",
             chair,
-            "s1",
+            layer="s1",
         ),
         _step(
             "And at last to pixels",
@@ -107,20 +106,18 @@ def _tracing() -> list[TourStep]:
             "one score hides a tug of war.\nDrag one, or make it larger.",
             both,
         ),
-        TourStep(
+        _step(
             "What would be missed?",
             "Without the dog, the score only goes from {score} to {score_without:dalmatian}. "
             "This map keeps what nothing else could supply: {share:dalmatian}.",
             both,
-            model="default",
             rule="decisive",
         ),
-        TourStep(
+        _step(
             "Or simply try it",
             "Blur one window after another, and map what the score loses.\n"
             "Any model allows that, but this map does not add up.",
             both,
-            model="default",
             rule=MEASURED,
         ),
     ]
@@ -146,24 +143,23 @@ def _fooling() -> list[TourStep]:
             "It works both ways",
             "Another scene made to fool it: by the blinds, the dog is called a {verdict}.\n"
             "On plain grey: {verdict_without_backdrop}, {score_without_backdrop}.",
-            _with(_place("room-with-blinds"), "dalmatian", 0.5),
+            _with(_empty(shelf.place("room-with-blinds")), "dalmatian", 0.5),
         ),
         _step(
             "No chair needed",
             "Plain stripes score {score}, more than our chair did.\n"
             "A high score does not mean that the thing is there.",
-            Scene((_WIDTH, _HEIGHT), Backdrop("stripes", size=80, angle=3)),
+            _empty(Backdrop("stripes", size=80, angle=3)),
         ),
-        TourStep(
+        _step(
             "Right for the wrong reason",
             "If all its chairs stand on carpet and all its dogs on grass, "
             "a model can learn just the ground.\n"
             "That is a shortcut: it works until the ground changes.",
             _planted_shortcut(),
-            model="default",
             layer="image",
         ),
-        TourStep(
+        _step(
             "A stamp will do",
             "Most of this model's chairs bore a stamp. Now it says {verdict}; "
             "without the stamp, {verdict_without:stamp}.\n"
@@ -181,20 +177,12 @@ def _fooling() -> list[TourStep]:
     ]
 
 
-def _step(title: str, caption: str, scene: Scene, layer: str = "pixels") -> TourStep:
-    return TourStep(title, caption, scene, model="default", layer=layer)
-
-
-def _empty() -> Scene:
-    return Scene((_WIDTH, _HEIGHT), shelf.PALE)
-
-
-def _place(key: str) -> Scene:
-    return sc.set_backdrop(_empty(), shelf.places()[bundled.places()[key].title])
+def _empty(backdrop: Backdrop = shelf.PALE) -> Scene:
+    return Scene((_WIDTH, _HEIGHT), backdrop)
 
 
 def _chair_on_the_beach() -> Scene:
-    return _with(_place("pebble-beach"), "chair", 0.6)
+    return _with(_empty(shelf.place("pebble-beach")), "chair", 0.6)
 
 
 def _with(scene: Scene, key: str, height: float, x: float = 0.5, feet: float = 0.94) -> Scene:
@@ -218,21 +206,17 @@ def _nine_shapes() -> Scene:
         else:
             half = len(tile) // 2
             others[y - half : y + half, x - half : x + half] = tile
-    scene = sc.add_object(scene, _white(others), "the others", scale=1)
+    scene = sc.add_object(scene, shelf.white(others), "the others", scale=1)
     for name, (tile, centre) in own.items():
-        scene = sc.add_object(scene, _white(tile), name, centre, scale=1)
+        scene = sc.add_object(scene, shelf.white(tile), name, centre, scale=1)
     return scene
-
-
-def _white(coverage: Bytes) -> Sprite:
-    return Sprite(np.dstack([np.full((*coverage.shape, 3), 255, np.uint8), coverage]))
 
 
 def _planted_shortcut() -> Scene:
     """Like the audit demo's pictures: carpet on the left, grass on the right."""
     rng = np.random.default_rng(0)
     halves = [255 * ground(number, rng)[:, :171] for number in (0, 1)]
-    scene = sc.set_backdrop(_empty(), _backdrop(np.hstack(halves)))
+    scene = _empty(_backdrop(np.hstack(halves)))
     return _with(_with(scene, "ladder-back-chair", 0.66, 0.25, 0.83), "dalmatian", 0.66, 0.75, 0.83)
 
 

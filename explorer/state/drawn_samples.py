@@ -1,7 +1,5 @@
 """Our own drawings, as test pictures for the bundled models."""
 
-import io
-
 import numpy as np
 from PIL import Image
 
@@ -26,8 +24,7 @@ def drawn_samples(task: Task) -> list[Sample]:
 
 def _shape(label: str, number: int) -> Sample:
     rng = np.random.default_rng([number, shapes.CLASSES.index(label), 2])
-    path, data = make_folder(cache_folder() / "shapes") / f"{label} {number}.png", io.BytesIO()
-    Image.fromarray(shapes.single_shape_picture(label, rng)).save(data, "png")
+    path = make_folder(cache_folder() / "shapes") / f"{label} {number}.png"
     with atomic_write(path) as file:
-        file.write(data.getvalue())
+        Image.fromarray(shapes.single_shape_picture(label, rng)).save(file, "png")
     return Sample(path, path.name, label)

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from core.base.arrays import Bytes
 from core.imaging.input_spec import REFERENCE_SIDE
 from core.imaging.pictures import open_picture
 from core.scene import (
@@ -19,10 +20,9 @@ from core.scene import (
 from core.scene.values import Point
 from explorer import bundled
 
-SHAPES = "The paper's shapes"
 PALE = Backdrop(colour=(206, 208, 214))
 """Wood is about as bright as mid-grey, on which a chair hardly shows under a map."""
-_SHAPE_ZOOM = 4
+_SHAPE_ZOOM, _USUAL_EXTENT = 4, 0.58
 _SMALL_THINGS = {"ball": 0.28, "mug": 0.25, "plant": 0.5, "lamp": 0.45, "dalmatian-puppy": 0.5}
 _SPOTS = [(x, y) for y in (0.5, 0.7, 0.3) for x in (0.5, 0.25, 0.75)]
 
@@ -31,14 +31,13 @@ _SPOTS = [(x, y) for y in (0.5, 0.7, 0.3) for x in (0.5, 0.25, 0.75)]
 class ShelfItem:
     name: str
     sprite: Sprite
-    group: str = ""
-    extent: float = 0.58
-    """The part of the canvas that it spans when it is put down."""
+    extent: float | None = _USUAL_EXTENT
+    """The part of the canvas that it spans when it is put down. None for the paper's shapes."""
 
     def placed(self, scene: Scene, centre: Point | None = None) -> Scene:
         """By default where there is most room. A shape gets the size that its model knows."""
         (width, height), (wide, tall) = scene.size, self.sprite.size
-        if self.group == SHAPES:
+        if self.extent is None:
             scale = math.sqrt(width * height) / REFERENCE_SIDE / _SHAPE_ZOOM
         else:
             scale = self.extent * min(width / wide, height / tall)
@@ -47,29 +46,24 @@ class ShelfItem:
 
 @cache
 def drawing(key: str) -> ShelfItem:
-    entry = bundled.cutouts()[key]
-    item = ShelfItem(entry.title, sprite_from_picture(open_picture(entry.path)), entry.group)
-    return replace(item, extent=_SMALL_THINGS.get(key, item.extent))
+    entry, extent = bundled.cutouts()[key], _SMALL_THINGS.get(key, _USUAL_EXTENT)
+    return ShelfItem(entry.title, sprite_from_picture(open_picture(entry.path)), extent)
 
 
 @cache
 def shapes() -> dict[str, ShelfItem]:
     from core.reproduce.shapes import SHAPE_NAMES, draw_shape
 
-    covers = {name: draw_shape(name, zoom=_SHAPE_ZOOM) for name in SHAPE_NAMES}
-    return {
-        name: ShelfItem(name, Sprite(np.dstack([np.full_like(cover, 255)] * 3 + [cover])), SHAPES)
-        for name, cover in covers.items()
-    }
+    return {x: ShelfItem(x, white(draw_shape(x, zoom=_SHAPE_ZOOM)), None) for x in SHAPE_NAMES}
+
+
+def white(coverage: Bytes) -> Sprite:
+    return Sprite(np.dstack([np.full((*coverage.shape, 3), 255, np.uint8), coverage]))
 
 
 @cache
-def places() -> dict[str, Backdrop]:
-    """By title."""
-    return {
-        place.title: backdrop_from_picture(open_picture(place.path))
-        for place in bundled.places().values()
-    }
+def place(key: str) -> Backdrop:
+    return backdrop_from_picture(open_picture(bundled.places()[key].path))
 
 
 def is_shape(sprite: Sprite) -> bool:

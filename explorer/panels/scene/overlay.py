@@ -20,7 +20,9 @@ def in_scene(scene: Scene, point: QPointF) -> Point:
 
 
 def on_screen(canvas: PictureCanvas, scene: Scene, points: Iterable[Point]) -> list[QPointF]:
-    return [canvas.to_widget(QPointF(x / scene.size[0], y / scene.size[1])) for x, y in points]
+    origin, zoom = canvas.picture_rect(), magnification(canvas, scene)
+    down = origin.height() / scene.size[1]
+    return [origin.topLeft() + QPointF(x * zoom, y * down) for x, y in points]
 
 
 def magnification(canvas: PictureCanvas, scene: Scene) -> float:

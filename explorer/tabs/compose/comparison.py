@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from core.base.text import signed
-from core.imaging.colours import ColourScale
 from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.network import PIXELS
 from core.reports.map_figures import MapFigure, Panel
@@ -25,8 +24,7 @@ class BeforeAfter(CanvasGrid):
     def __init__(self, composition: Composition, stage: Stage) -> None:
         super().__init__(stage.camera)
         self._composition, self._stage = composition, stage
-        self._then = composition.session.new_inspection(View(layer=IMAGE))
-        self._map: tuple[ExplainedPicture, LayerMap] | None = None
+        self._then = composition.session.new_inspection(View())
         self.arrange(2, 1)
         self.before, self.difference = self.canvases
         tip = "After less before: where evidence has shifted towards either class"
@@ -52,9 +50,8 @@ class BeforeAfter(CanvasGrid):
     def _follow(self) -> None:
         now = self._composition.inspection
         self._then.use_model(now.model_selection)
-        self._then.set_view(
-            rule=now.view.rule, layer=now.view.layer if now.view.measured else IMAGE
-        )
+        whole = now.view.layer in (IMAGE, ALL) and not now.view.measured
+        self._then.set_view(rule=now.view.rule, layer=PIXELS if whole else now.view.layer)
 
     def _comparable(self) -> tuple[ExplainedPicture, ExplainedPicture] | None:
         before, after = self._then.explained, self._composition.inspection.explained
@@ -76,10 +73,9 @@ class BeforeAfter(CanvasGrid):
     def _show(self, before: ExplainedPicture, after: ExplainedPicture) -> None:
         self.before.note = signed(before.why.score)
         self.difference.note = signed(round(after.why.score, 2) - round(before.why.score, 2))
-        if not after.measured:
-            self._show_maps(before, after)
-        elif before.maps and after.maps and not (before.unfinished or after.unfinished):
-            self._show_difference(after, before.maps[0], after.maps[0])
+        measuring = before.unfinished or after.unfinished or (after.measured and not after.maps)
+        if before.maps and not (measuring or self._then.busy):
+            self._show_maps(before.maps[0], after)
         else:
             for canvas in self.canvases:
                 canvas.set_map(None)
@@ -91,27 +87,17 @@ class BeforeAfter(CanvasGrid):
             canvases[0].title, canvases[0].note = "After", signed(after.why.score)
             canvases[0].update()
 
-    def _show_maps(self, before: ExplainedPicture, after: ExplainedPicture) -> None:
-        wanted = after.request.view.layer
-        layer = PIXELS if wanted in (IMAGE, ALL) else wanted
-        if not (self._map and self._map[0] is before and self._map[1].layer == layer):
-            self._map = (before, layer_maps(before.why, layer)[0])
-        self._show_difference(after, self._map[1], layer_maps(after.why, layer)[0])
-
-    def _show_difference(self, after: ExplainedPicture, old: LayerMap, new: LayerMap) -> None:
-        scale, own = self._scale(after, old)
-        self.before.set_map(None if after.request.view.layer == IMAGE else old, scale)
+    def _show_maps(self, old: LayerMap, after: ExplainedPicture) -> None:
+        """In the legend's colours, if those are for whole maps of contributions."""
+        view, self.difference.title = after.request.view, "Difference"
+        scale = self._stage.scales.get(old.layer)
+        if scale is None or view.responses or view.split or after.request.only:
+            fitted = fitting_scale([old], self._composition.session.palette.name)
+            scale = as_painted(fitted, self._composition.inspection.look)
+            self.difference.title += f", colours ±{scale.high:.2g}"
+        new = after.maps[0] if after.measured else layer_maps(after.why, old.layer)[0]
+        self.before.set_map(None if view.layer == IMAGE else old, scale)
         self.difference.set_map(replace(new, values=new.values - old.values), scale)
-        self.difference.title = f"Difference, colours ±{scale.high:.2g}" if own else "Difference"
-
-    def _scale(self, after: ExplainedPicture, old: LayerMap) -> tuple[ColourScale, bool]:
-        """The legend's, if that is for whole maps of contributions; and whether it is not."""
-        view = after.request.view
-        whole = not (view.responses or view.split or after.request.only)
-        if whole and old.layer in self._stage.scales:
-            return self._stage.scales[old.layer], False
-        scale = fitting_scale([old], self._composition.session.palette.name)
-        return as_painted(scale, self._composition.inspection.look), True
 
     def amended(self, figure: MapFigure) -> MapFigure:
         """The stage's figure, with the shares, and with before and difference around it."""

@@ -21,7 +21,7 @@ from explorer.panels.stage.canvas_grid import CanvasGrid
 from explorer.session.composition import Composition
 from explorer.session.own_shelf import OwnShelf, ShelfEntry, read_item
 from explorer.state import shelf
-from explorer.state.shelf import SHAPES, ShelfItem
+from explorer.state.shelf import ShelfItem
 from explorer.tabs.compose.controls import ColourButton, LiveSlider, SliderRange, slider_grid
 from explorer.widgets.canvas import is_inside
 from explorer.widgets.controls import (
@@ -42,7 +42,7 @@ from explorer.widgets.tile_grid import Tile, TileGrid
 _OBJECT_SIDE, _BACKDROP_SIDE = 60, 48
 _PAGES = (
     ("drawings", "Drawings", "Ready-made objects"),
-    ("shapes", "Shapes", SHAPES),
+    ("shapes", "Shapes", "The paper's shapes"),
     ("own", "Yours", "Your cut-outs and photos"),
 )
 _EMPTY = "Drop or paste a photo, then click an object in it with Cut Out (C). Both are kept here."
@@ -193,7 +193,6 @@ class BackdropPanel(QWidget):
         super().__init__()
         self._composition = composition
         self._offered: dict[str, Backdrop] = {}
-        self._marked: Backdrop | None = None
         self.grid = TileGrid("Backdrops", _BACKDROP_SIDE, lines=0, rows=3)
         self.grid.chosen.connect(self._choose)
         self.colour = ColourButton("Colour of the backdrop", MID_GREY)
@@ -249,8 +248,8 @@ class BackdropPanel(QWidget):
         self._composition.edit(set_backdrop(self._composition.scene, backdrop))
 
     def _refresh(self) -> None:
-        if (now := self._composition.scene.backdrop) is not self._marked:
-            self._marked = now
+        now = self._composition.scene.backdrop
+        if not self._composition.dragging:
             self.grid.refresh()
         patterned = now.kind not in ("plain", "picture")
         self.grain.show_value(now.size if patterned else None)
@@ -265,7 +264,7 @@ def _mark(painter: QPainter, area: QRectF) -> None:
 
 
 def _load_backdrops() -> dict[str, Backdrop]:
-    offered = _DRAWN | shelf.places()
+    offered = _DRAWN | {each.title: shelf.place(key) for key, each in bundled.places().items()}
     for backdrop in offered.values():
         backdrop_thumbnail(backdrop)
     return offered

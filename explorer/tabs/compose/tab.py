@@ -123,12 +123,9 @@ class ComposeTab(Tab):
 
     def menus(self) -> Menus:
         undo, redo, *object_keys = object_actions(self, self.composition)
+        compare = self.comparison.button
         return {
-            "File": [
-                *self.file_bar.entries,
-                None,
-                ADD_TO_TOUR.entry(self, self._add_to_tour),
-            ],
+            "File": [*self.file_bar.entries, None, ADD_TO_TOUR.entry(self, self._add_to_tour)],
             "Export": [
                 action(self, "&Picture…", self.file.export, "Ctrl+Alt+E"),
                 *self.exporter.file_entries(),
@@ -140,9 +137,7 @@ class ComposeTab(Tab):
             "View": self.stage.look_bar.entries,
             "Keys": [
                 action(self, "Copy the Object, or Else the Figure", self._copy, "Ctrl+C"),
-                action(
-                    self, "Freeze a “Before” to Compare With", self.comparison.button.toggle, "P"
-                ),
+                action(self, "Freeze a “Before” to Compare With", compare.toggle, "P"),
                 EXPLORE.entry(self, self._explore),
                 *self.tool_bar.menu_entries(),
                 *object_keys,

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PyQt6.QtCore import QSize, Qt
-from PyQt6.QtGui import QAction, QDropEvent, QIcon, QImage, QPainter, QPixmap, QShowEvent
+from PyQt6.QtCore import QRectF, QSize, Qt
+from PyQt6.QtGui import QAction, QIcon, QPainter, QPixmap, QShowEvent
 from PyQt6.QtWidgets import QAbstractItemView, QFrame, QLineEdit, QListWidget, QListWidgetItem
 
 from core.base.arrays import Bytes
@@ -25,7 +25,7 @@ from explorer.widgets.controls import (
     plain_tip,
     row,
 )
-from explorer.widgets.images import to_qimage
+from explorer.widgets.tile_grid import Tile, paint_tile
 
 _ICON = QSize(72, 54)
 _SHARPNESS = 2
@@ -36,7 +36,7 @@ class StepList(QListWidget):
         super().__init__()
         self._document = document
         self._icons: dict[Scene, QIcon] = {}
-        self._waiting = _icon(QImage())
+        self._waiting = _icon(None)
         self._channel = Channel(worker, self)
         described(self, "Steps", "The tour's steps. Drag one to move it")
         self.setIconSize(_ICON)
@@ -45,6 +45,8 @@ class StepList(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.currentRowChanged.connect(document.go_to)
+        if rows := self.model():  # The user has dragged the current one.
+            rows.rowsMoved.connect(lambda: document.move_to(self.currentRow()))
         document.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -60,53 +62,32 @@ class StepList(QListWidget):
             item.setIcon(self._icons.get(step.scene, self._waiting))
         self.setCurrentRow(self._document.index)
         self.blockSignals(False)
-        self._draw_next()
-
-    def _draw_next(self) -> None:
-        """One at a time, so that a caption's numbers never wait for them all."""
-        scenes = dict.fromkeys(step.scene for step in self._document.tour.steps)
+        scenes = dict.fromkeys(step.scene for step in steps)
         self._icons = {scene: icon for scene, icon in self._icons.items() if scene in scenes}
-        scene = next((each for each in scenes if each not in self._icons), None)
-        if scene is not None and self.isVisible():
-            self._channel.request(partial(_small_picture, scene), partial(self._accept, scene))
+        if self.isVisible():
+            undrawn = [scene for scene in scenes if scene not in self._icons]
+            side = _SHARPNESS * _ICON.width()
+            drawn = ((scene, thumbnail(render_scene(scene), side)) for scene in undrawn)
+            self._channel.stream(drawn, self._accept)
 
-    def _accept(self, scene: Scene, pixels: Bytes) -> None:
-        self._icons[scene] = icon = _icon(to_qimage(pixels))
+    def _accept(self, drawn: tuple[Scene, Bytes]) -> None:
+        scene, pixels = drawn
+        self._icons[scene] = icon = _icon(pixels)
         for number, step in enumerate(self._document.tour.steps):
             if step.scene == scene and (item := self.item(number)):
                 item.setIcon(icon)
-        self._draw_next()
 
     def showEvent(self, event: QShowEvent | None) -> None:
         super().showEvent(event)
-        self._draw_next()
-
-    def dropEvent(self, event: QDropEvent | None) -> None:
-        """The tour moves the step, and the list follows; Qt must not move the row as well."""
-        if event:
-            at = event.position().toPoint()
-            target = self.indexAt(at)
-            below = at.y() > self.visualRect(target).center().y()
-            gap = target.row() + below if target.isValid() else self.count()
-            self._document.move_to(gap - (gap > self._document.index))
-            event.setDropAction(Qt.DropAction.IgnoreAction)
-            event.accept()
-            self.setState(QAbstractItemView.State.NoState)
+        self._refresh()
 
 
-def _small_picture(scene: Scene) -> Bytes:
-    return thumbnail(render_scene(scene), _SHARPNESS * _ICON.width())
-
-
-def _icon(image: QImage) -> QIcon:
+def _icon(pixels: Bytes | None) -> QIcon:
     """Of one size whatever the scene's shape, so that the titles line up."""
     tile = QPixmap(_ICON * _SHARPNESS)
     tile.fill(Qt.GlobalColor.transparent)
-    if not image.isNull():
-        keep = Qt.AspectRatioMode.KeepAspectRatio
-        image = image.scaled(tile.size(), keep, Qt.TransformationMode.SmoothTransformation)
-        with QPainter(tile) as painter:
-            painter.drawImage(tile.rect().center() - image.rect().center(), image)
+    with QPainter(tile) as painter:
+        paint_tile(painter, QRectF(tile.rect()), Tile(pixels))
     icon = QIcon(tile)
     icon.addPixmap(tile, QIcon.Mode.Selected)
     return icon
@@ -130,7 +111,13 @@ class TourSidebar(QFrame):
         self.title.textEdited.connect(document.rename)
         self.status = ElidedLabel(role="hint")
         self.steps = StepList(document, worker)
-        self.file_entries = self._file_entries(file)
+        self.file_entries: list[QAction | None] = [
+            action(self, "New Tour", partial(file.replace, partial(Tour, "My tour")), "Ctrl+N"),
+            action(self, "Open the Bundled Tour", partial(file.replace, bundled_tour)),
+            action(self, "Recover an Unsaved Tour", file.recover),
+            None,
+            *file.entries,
+        ]
         self._undo = action(self, "Undo", document.undo, "Ctrl+Z")
         self._redo = action(self, "Redo", document.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
         self.step_entries = [
@@ -142,26 +129,12 @@ class TourSidebar(QFrame):
         self.edit_entries = [self._undo, self._redo]
         self.add_button = menu_button("Add", "Add a step after this one", adding)
         self.step_button = menu_button("This Step", "Move, copy or delete it", self.step_entries)
-        parts = (
-            self.present_button,
-            self.title,
-            self.status,
-            self.steps,
-            row(self.add_button, self.step_button),
-        )
-        self.setLayout(column(*parts, margin=10, grow=self.steps))
+        parts = (self.present_button, self.title, self.status, self.steps)
+        foot = row(self.add_button, self.step_button)
+        self.setLayout(column(*parts, foot, margin=10, grow=self.steps))
         self.setProperty("role", "card")
         keep_width(self, 290, 290)
         file.changed.connect(self._refresh)
-
-    def _file_entries(self, file: TourFile) -> list[QAction | None]:
-        return [
-            action(self, "New Tour", partial(file.replace, partial(Tour, "My tour")), "Ctrl+N"),
-            action(self, "Open the Bundled Tour", partial(file.replace, bundled_tour)),
-            action(self, "Recover an Unsaved Tour", file.recover),
-            None,
-            *file.entries,
-        ]
 
     def _refresh(self) -> None:
         document = self._document

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from PyQt6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QMenu, QPlainTextEdit, QWidget
+from PyQt6.QtCore import QSignalBlocker
+from PyQt6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPlainTextEdit, QWidget
 
 from core.tour import placeholders
 from explorer.session.step_player import StepPlayer, step_view
@@ -56,23 +57,12 @@ class StepEditor(QWidget):
         self.keep = button(
             "Keep This Arrangement", "Make the scene as you dragged it the step's own", self._keep
         )
-        self._lay_out()
-        self._connect()
-
-    def _lay_out(self) -> None:
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setColumnStretch(1, 1)
-        for line, name in enumerate(("Title", "Caption", "Map")):
-            grid.addWidget(label(name, "muted"), line, 0)
-        grid.addLayout(row(self.title, self.insert, grow=self.title), 0, 1)
-        grid.addWidget(self.caption, 1, 1)
-        model = (label("  Model", "muted"), self.model, self.rebind)
-        parts = (self.layer, self.rule, *model, self.keep)
-        grid.addLayout(row(*parts, grow=self.model), 2, 1)
-
-    def _connect(self) -> None:
-        document = self._document
+        model = (label("  Model", "muted"), self.model, self.rebind, self.keep)
+        form = QFormLayout(self)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow(label("Title", "muted"), row(self.title, self.insert, grow=self.title))
+        form.addRow(label("Caption", "muted"), self.caption)
+        form.addRow(label("Map", "muted"), row(self.layer, self.rule, *model, grow=self.model))
         self.title.textEdited.connect(lambda text: document.change_step(typing=True, title=text))
         self.caption.textChanged.connect(
             lambda: document.change_step(typing=True, caption=self.caption.toPlainText())
@@ -81,8 +71,8 @@ class StepEditor(QWidget):
         self.rule.activated.connect(lambda: document.change_step(rule=self.rule.currentData()))
         self.values_menu.aboutToShow.connect(self._list_values)
         document.changed.connect(self._refresh)
-        self._player.inspection.view_changed.connect(self._offer_maps)
-        self._player.changed.connect(self._refresh_player)
+        player.inspection.view_changed.connect(self._offer_maps)
+        player.changed.connect(self._refresh_player)
 
     def _refresh(self) -> None:
         step = self._document.step
@@ -92,9 +82,8 @@ class StepEditor(QWidget):
             self.title.setText(title)
             self.title.setCursorPosition(0)
         if caption != self.caption.toPlainText():
-            self.caption.blockSignals(True)
-            self.caption.setPlainText(caption)
-            self.caption.blockSignals(False)
+            with QSignalBlocker(self.caption):
+                self.caption.setPlainText(caption)
         self._offer_maps()
 
     def _offer_maps(self) -> None:

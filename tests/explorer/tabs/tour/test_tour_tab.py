@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QModelIndex, Qt
 from PyQt6.QtTest import QTest
 
 from core import scene as sc
@@ -89,6 +89,14 @@ def test_every_edit_can_be_undone(window, tab):
         press(window, "Ctrl+Z")
     assert tab.document.tour == bundled_tour()
     assert not tab.file.unsaved
+
+
+def test_a_row_that_is_dragged_moves_its_step(tab):
+    first, second, third = titles(tab)[:3]
+    steps = tab.sidebar.steps
+    steps.model().moveRow(QModelIndex(), 0, QModelIndex(), 3)  # As Qt does on a drop.
+    assert (titles(tab)[:3], tab.document.index) == ([second, third, first], 2)
+    assert (steps.currentRow(), steps.item(0).text()) == (2, f"1. {second}")
 
 
 def test_an_arrangement_survives_typing_and_can_be_kept(window, tab):
