@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from PyQt6.QtCore import QModelIndex, QRectF, QSize, Qt
+from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QSizePolicy, QStyle, QWidget
 
@@ -16,7 +16,7 @@ from explorer.panels.scene.thumbnails import backdrop_thumbnail, sprite_thumbnai
 from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.state.explained import ExplainedPicture
 from explorer.widgets.controls import Note, column, described, label
-from explorer.widgets.painted_list import PaintedList
+from explorer.widgets.painted_list import PaintedList, paint_ground
 from explorer.widgets.painting import LEFT, RIGHT, rounded, smooth, write
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, paint_tile
@@ -63,10 +63,9 @@ class ShareRows(PaintedList):
         self.lines: list[ShareLine] = []
         self.limit = _LEAST_LIMIT
         """The share that fills a bar."""
-        self.setSelectionMode(self.SelectionMode.NoSelection)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.only_offer()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
-        self.pressed.connect(self._select)
+        self.chosen.connect(self._select)
         composition.selected_changed.connect(self._show_selected)
 
     @property
@@ -95,9 +94,9 @@ class ShareRows(PaintedList):
             self.updateGeometry()
 
     def paint_row(self, painter: QPainter, area: QRectF, row: int, state: QStyle.StateFlag) -> None:
-        line, colours = self.lines[row], theme.colours
-        if line.part is not None and line.part == self._composition.selected:
-            painter.fillPath(rounded(area), QColor(colours.selected))
+        if (line := self.lines[row]).part is not None and line.part == self._composition.selected:
+            state |= QStyle.StateFlag.State_Selected
+        paint_ground(painter, area, state)
         self.paint_line(painter, area, line)
 
     def paint_line(
@@ -106,7 +105,7 @@ class ShareRows(PaintedList):
         colours, apart = theme.colours, line.part is None and not bold
         picture, name, bar, share, without = self._columns(area)
         if line.image is not None:
-            paint_tile(painter, picture.adjusted(2, 2, -2, -2), Tile(line.image))
+            paint_tile(painter, picture.adjusted(3, 3, -3, -3), Tile(line.image))
         name = name.united(picture) if apart else name
         ink = colours.muted if line.hidden else colours.text
         self._write(painter, name.adjusted(2, 0, -2, 0), line.name, ink, bold, apart, LEFT)
@@ -131,9 +130,9 @@ class ShareRows(PaintedList):
     def _columns(self, area: QRectF) -> list[QRectF]:
         """Picture, name, bar, share, and the score without."""
         unit = self.unit
-        free = self.width() - _SCROLL_BAR - 10 * unit
+        free = self.width() - _SCROLL_BAR - 10.2 * unit
         columns, left = [], area.left()
-        for width in (2 * unit, 0.63 * free, 0.37 * free, 3.6 * unit, 4.3 * unit):
+        for width in (2 * unit, 0.63 * free, 0.37 * free, 3.6 * unit, 4.6 * unit):
             columns.append(QRectF(left, area.top(), width, area.height()))
             left += width
         return columns
@@ -151,8 +150,8 @@ class ShareRows(PaintedList):
         size = round(self.unit * (_SMALL if small else 1) / theme.scale)
         write(painter, area, printable(text), ink, align, bold, size)
 
-    def _select(self, index: QModelIndex) -> None:
-        part = self.lines[index.row()].part
+    def _select(self, row: int) -> None:
+        part = self.lines[row].part
         known = any(item.id == part for item in self._composition.scene.objects)
         self._composition.select(part if known else None)
 

@@ -106,3 +106,13 @@ def test_copy_and_paste_carry_the_selected_object(tab):
         (dog(tab).sprite, 5, dog(tab).scale)
     }
     assert len({each.centre for each in copies}) == 3
+
+
+def test_a_damaged_file_on_the_shelf_is_named_once_and_hides_no_other(tab, home):
+    tab.own_shelf.keep("dog", dog(tab).sprite)
+    rest(tab)
+    (home / "data/shelf/bad.hmaxscene").write_text("nothing")
+    warnings = []
+    tab.session.messages.warned.connect(warnings.append)
+    assert own_tiles(tab).count == own_tiles(tab).count == 1
+    assert ["bad.hmaxscene" in each for each in warnings] == [True]
