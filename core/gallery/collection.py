@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from core.base.errors import DatasetError, FileError, UsageError
 from core.base.suffixes import SCENE_SUFFIX
 from core.base.text import counted
+from core.data.datasets import Skipped, list_pictures
 from core.imaging.pictures import Picture
-
-if TYPE_CHECKING:
-    from core.data.datasets import Skipped
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -49,7 +46,7 @@ class Item:
 class Collection:
     title: str
     items: tuple[Item, ...]
-    skipped: "tuple[Skipped, ...]" = ()
+    skipped: tuple[Skipped, ...] = ()
     folders: tuple[Path, ...] = ()
     """Those that were opened."""
 
@@ -63,8 +60,6 @@ def collect(
     Raises `DatasetError` if a single path is missing or holds no picture, and `UsageError` if none
     of several does.
     """
-    from core.data.datasets import Skipped
-
     items: dict[Path | Picture, Item] = {}
     skipped: list[Skipped] = []
     folders: list[Path] = []
@@ -101,9 +96,8 @@ def _is_folder(path: Path, alone: bool) -> bool:
         return False  # Reading it will give the cause.
 
 
-def _items_below(root: Path, with_root: bool, skipped: "list[Skipped]") -> Iterator[Item]:
-    from core.data.datasets import Skipped, list_pictures
-    from core.scanning.layouts import told_by_layout
+def _items_below(root: Path, with_root: bool, skipped: list[Skipped]) -> Iterator[Item]:
+    from core.scanning.layouts import told_by_layout  # Not needed at launch.
 
     listing = list_pictures(root)
     scenes = [each for each in listing.skipped if _is_scene(each.path)]

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor
-from PyQt6.QtWidgets import QDialog, QTreeWidget, QTreeWidgetItem, QWidget
+from PyQt6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from core.base.text import percent, printable
 from core.gallery.overview import Answers
@@ -18,7 +17,7 @@ from explorer.session.messages import describe_failure
 from explorer.session.preferences import suggested_matches
 from explorer.session.session import Session
 from explorer.widgets.class_search import ClassSearch
-from explorer.widgets.controls import button, column, described, label, plain_tip, row
+from explorer.widgets.controls import Dialog, button, column, described, label, plain_tip, row
 from explorer.widgets.folder_chooser import FolderChooser
 from explorer.widgets.theme import theme
 
@@ -29,17 +28,11 @@ _ABOUT = (
 )
 
 
-class MatchDialog(QDialog):
+class MatchDialog(Dialog):
     """What is suggested is ticked already, and counts once the user applies it."""
 
-    def __init__(
-        self,
-        folder: Path | None,
-        task: Task,
-        session: Session,
-        parent: QWidget,
-    ) -> None:
-        super().__init__(parent)
+    def __init__(self, folder: Path | None, task: Task, session: Session, parent: QWidget) -> None:
+        super().__init__(parent, "Match Folders to Classes", 820, 500)
         self._task, self._gallery = task, session.gallery
         self._reading, corrections = Channel(session.jobs.files, self), session.gallery.corrections
         self._matches: dict[str, Sequence[str]] = {}
@@ -60,9 +53,6 @@ class MatchDialog(QDialog):
         foot = row(None, button("Cancel", "Change nothing", self.reject), self.apply_button)
         parts = self.place, label(_ABOUT, "hint", wrap=True), middle, foot
         self.setLayout(column(*parts, spacing=10, margin=14, grow=middle))
-        self.setWindowTitle("Match Folders to Classes")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(820, 500)
         self.place.chosen.connect(self._read)
         self.table.currentItemChanged.connect(self._offer_classes)
         self.classes.chosen.connect(self._take_ticks)

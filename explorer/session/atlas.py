@@ -12,6 +12,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.base.arrays import Bytes
 from core.base.progress import OnProgress
+from core.data.datasets import Sample, interleaved, locate_picture
 from core.gallery.collection import Item
 from core.gallery.scoring import GalleryClassifier
 from core.model.model import Model
@@ -21,9 +22,8 @@ from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import single_shot
 from explorer.session.gallery import GalleryModel
 
-if TYPE_CHECKING:  # None of these is needed at launch.
+if TYPE_CHECKING:  # Not needed at launch.
     from core.analysis.patterns.crops import Atlas
-    from core.data.datasets import Sample
 
 DELAY_MS = 300
 
@@ -59,7 +59,7 @@ class AtlasModel(QObject):
         self._stored: _StoredAtlas | None = None
         self._tested: Sequence[Sample] = ()
         self._wanted, self._outdated = False, True
-        self._model, self._task = self._present()
+        self._chosen = gallery.scores.model_selection
         self._soon = single_shot(self, self._make)
         gallery.opened.connect(self.renew)
         gallery.corrections.changed.connect(self.renew)
@@ -92,18 +92,13 @@ class AtlasModel(QObject):
             self.job.cancel()
         self._make_soon()
 
-    def _present(self) -> tuple[Model, str]:
-        chosen = self._gallery.scores.model_selection
-        return chosen.whole_model, chosen.task.name
-
     def _follow_model(self) -> None:
-        if self._present() == (self._model, self._task):
-            return
-        old, (self._model, self._task) = self._model, self._present()
-        if self._model.network is not old.network:
+        old, new = self._chosen, self._gallery.scores.model_selection
+        if new.whole_model.network is not old.whole_model.network:
             self._stored = None
-        self._tested = ()
-        self.renew()  # Another task gives the pictures other classes.
+        if (new.whole_model, new.task.name) != (old.whole_model, old.task.name):
+            self._chosen, self._tested = new, ()
+            self.renew()  # Another task gives the pictures other classes.
 
     def _make_soon(self) -> None:
         if self._wanted and self._outdated and not self._soon.isActive():
@@ -111,13 +106,13 @@ class AtlasModel(QObject):
 
     def _make(self) -> None:
         gallery, scores = self._gallery, self._gallery.scores
-        waiting = scores.count("waiting")
+        waiting, model = scores.count("waiting"), self._chosen.whole_model
         busy = scores.started and waiting and scores.count() - waiting < _HEAD_START
-        if self._jobs.closed or busy or scores.paused or not self._model.network.layers:
+        if self._jobs.closed or busy or scores.paused or not model.network.layers:
             return
         items = () if gallery.shows_samples else gallery.collection.items
         find = partial(_candidates, scores.classifier, items, self._tested, gallery.known_folders())
-        work = partial(_make_atlas, self._model, find, self._stored)
+        work = partial(_make_atlas, model, find, self._stored)
         self._outdated = False
         self.job = self._jobs.start("Cutting out crops", work, self._accept)
 
@@ -131,7 +126,6 @@ def _make_atlas(
     model: Model, find: partial[list[Sample]], old: _StoredAtlas | None, progress: OnProgress
 ) -> _StoredAtlas:
     from core.analysis.patterns.crops import MOST_PICTURES, make_atlas
-    from core.data.datasets import interleaved
 
     samples, modified = interleaved(find(), MOST_PICTURES), {}
     for sample in samples:
@@ -154,15 +148,19 @@ def _candidates(
     from explorer.state.drawn_samples import drawn_samples
 
     labelled = {each.path: each for each in (*_own_pictures(classifier, folders), *tested)}
-    opened = [sample_of(item, classifier) for item in items if isinstance(item.source, Path)]
-    found = [labelled.get(each.path, each) for each in opened] + list(labelled.values())
+    found = []
+    for item in items:
+        if item.path:  # With its class if that is clear, or else with the name of its folder.
+            classes = classifier.true_classes(item)
+            label = classes[0] if len(classes) == 1 else item.folder.rpartition("/")[2]
+            found.append(labelled.get(item.path) or Sample(item.path, item.full_name, label))
+    found += labelled.values()
     return found if len(found) >= _LEAST_PICTURES else found + drawn_samples(classifier.task)
 
 
 def _own_pictures(classifier: GalleryClassifier, folders: list[Path]) -> list[Sample]:
     """Those that the task was trained and tested on, if the first is found as it was."""
     from core.data.caltech import installed_caltech
-    from core.data.datasets import Sample, locate_picture
 
     split, places = classifier.task.split, [*folders, *filter(None, [installed_caltech()])]
     path = locate_picture(split[0].name, split[0], places) if split else None
@@ -170,16 +168,6 @@ def _own_pictures(classifier: GalleryClassifier, folders: list[Path]) -> list[Sa
         return []
     root = Path(*path.parts[: -len(PurePosixPath(split[0].name).parts)])
     return [Sample(root / entry.name, entry.name, entry.label) for entry in split]
-
-
-def sample_of(item: Item, classifier: GalleryClassifier) -> Sample:
-    """With its class if that is clear, or else with the name of the folder that it was found in."""
-    from core.data.datasets import Sample
-
-    assert isinstance(item.source, Path)
-    classes = classifier.true_classes(item)
-    label = classes[0] if len(classes) == 1 else item.folder.rpartition("/")[2]
-    return Sample(item.source, item.full_name, label)
 
 
 def _tile(atlas: Atlas, feature: int, side: int) -> tuple[Bytes, str] | None:

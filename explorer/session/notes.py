@@ -150,34 +150,26 @@ class Notes(QObject):
         return {key: book.entry(key) for key in hashes}, complaint
 
     def _stored(self, outcome: "tuple[dict[str, Entry], str | None]") -> None:
-        entries, complaint = outcome
-        self._writing -= Counter(list(entries))
-        settled = {key: entry for key, entry in entries.items() if key not in self._writing}
-        if news := {k: e for k, e in settled.items() if (e or None) != self.entries.get(k)}:
-            self._show(news)
-        self._warn_once(complaint)
-
-    def _show(self, entries: "Mapping[str, Entry]") -> None:
-        for key, entry in entries.items():
-            if entry:
-                self.entries[key] = entry
-            else:
-                self.entries.pop(key, None)
-        self._announce(next(iter(entries)) if len(entries) == 1 else "")
-
-    def _announce(self, key: str) -> None:
-        from core.data.notebook import entry_keys
-
-        self._keys = entry_keys(self.entries)
-        self.changed.emit(key)
+        self._writing -= Counter(list(outcome[0]))
+        self._take(*outcome)
 
     def _loaded(self, stored: "dict[str, Entry]") -> None:
-        newer = {key: self.entries[key] for key in self._writing if key in self.entries}
-        entries = {key: e for key, e in stored.items() if key not in self._writing} | newer
-        if entries != self.entries:
-            self.entries = entries
-            self._announce("")
-        self._warn_once(None)
+        self._take(dict.fromkeys(self.entries, core.Entry()) | stored)
+
+    def _take(self, stored: "Mapping[str, Entry]", complaint: str | None = None) -> None:
+        """An entry with a later change on its way stays as it is shown."""
+        settled = {key: entry for key, entry in stored.items() if key not in self._writing}
+        if news := {k: e for k, e in settled.items() if (e or None) != self.entries.get(k)}:
+            self._show(news)
+        for words in filter(None, (self._notebook.warning if self._notebook else None, complaint)):
+            self._messages.warn_once(words)
+
+    def _show(self, news: "Mapping[str, Entry]") -> None:
+        from core.data.notebook import entry_keys
+
+        self.entries = {key: entry for key, entry in {**self.entries, **news}.items() if entry}
+        self._keys = entry_keys(self.entries)
+        self.changed.emit(next(iter(news)) if len(news) == 1 else "")
 
     def _imported(self, summary: "ImportSummary") -> None:
         words = (
@@ -186,8 +178,3 @@ class Notes(QObject):
         if summary.outlines_kept:
             words += f" Your own outline was kept for {counted(summary.outlines_kept, 'picture')}."
         self._messages.tell(words)
-
-    def _warn_once(self, complaint: str | None) -> None:
-        for words in (self._notebook.warning if self._notebook else None, complaint):
-            if words:
-                self._messages.warn_once(words)

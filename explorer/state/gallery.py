@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Literal
 
 from core.base.workers import map_in_workers
+from core.data.datasets import natural_key
 from core.gallery.collection import Item
 from core.gallery.scoring import GalleryClassifier, PictureData, Prediction, read_features
 from core.imaging.identity import Identity, found_in, keyed
@@ -124,8 +125,6 @@ def arrange(
             or in_note(each)
         ]
     if order.sort == "name":
-        from core.data.datasets import natural_key
-
         kept.sort(key=lambda each: natural_key(each.item.name))
     elif order.sort == "starred":
         kept.sort(key=_noted(entries, attrgetter("starred")), reverse=True)

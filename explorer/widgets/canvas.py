@@ -20,10 +20,11 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 from core.base.arrays import Bytes
 from core.base.geometry import Box, Region, Size
 from core.imaging.colours import ColourScale, greying
-from core.imaging.decoding import on_mid_grey
+from core.imaging.decoding import MID_GREY, on_mid_grey
 from core.imaging.input_spec import InputSpec
 from core.model.maps import LayerMap
-from explorer.widgets.images import MID_GREY, to_qimage
+from explorer.widgets.images import to_qimage
+from explorer.widgets.painting import LEFT, RIGHT
 from explorer.widgets.theme import theme
 
 MOST_ZOOM = 40.0
@@ -125,17 +126,8 @@ class PictureCanvas(QWidget):
     def set_map(self, layer_map: LayerMap | None, scale: ColourScale | None = None) -> None:
         if layer_map is not self.layer_map or scale != self._scale:
             self.layer_map, self._scale = layer_map, scale
-            if layer_map and scale:
-                self._map = to_qimage(layer_map.covering(scale))
-            else:
-                self._map = QImage()
+            self._map = to_qimage(layer_map.covering(scale)) if layer_map and scale else QImage()
             self.update()
-
-    def grey_picture(self) -> QImage:
-        """The picture as it lies under a map."""
-        if self._grey.isNull() and self._pixels is not None:
-            self._grey = _drained(self._pixels)
-        return self._grey
 
     def room(self) -> QRectF:
         return QRectF(self.rect()).adjusted(0, TITLE_HEIGHT if self.title else 0, 0, 0)
@@ -192,11 +184,15 @@ class PictureCanvas(QWidget):
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.camera.zoom < 4)
         if drained < 1:
             if self._picture.isNull():
-                self._picture = _opaque(to_qimage(pixels))
+                self._picture = to_qimage(pixels)
+            if self._picture.hasAlphaChannel():
+                painter.fillRect(area, QColor(*[MID_GREY] * 3))
             painter.drawImage(area, self._picture)
         if drained > 0 and self.layer_map:
+            if self._grey.isNull():  # The network's own grey, which is four times as quick as Qt's.
+                self._grey = to_qimage(np.asarray(on_mid_grey(Image.fromarray(pixels), 1)))
             painter.setOpacity(drained)
-            painter.drawImage(area, self.grey_picture())
+            painter.drawImage(area, self._grey)
             painter.setOpacity(1)
             self._paint_map(painter, area, self.layer_map)
 
@@ -218,16 +214,16 @@ class PictureCanvas(QWidget):
         if not self.title:
             return
         strip = QRectF(visible.left(), visible.top() - TITLE_HEIGHT, visible.width(), TITLE_HEIGHT)
-        metrics, middle = self.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
+        metrics = self.fontMetrics()
         # In a narrow strip, the note must not squeeze the title out.
         note = self.note if metrics.horizontalAdvance(self.note) + 44 < strip.width() else ""
         room = int(strip.width()) - metrics.horizontalAdvance(note) - 6
         painter.setPen(QColor(theme.colours.text))
         painter.drawText(
-            strip, middle, metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, room)
+            strip, LEFT, metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, room)
         )
         painter.setPen(QColor(theme.colours.muted))
-        painter.drawText(strip, middle | Qt.AlignmentFlag.AlignRight, note)
+        painter.drawText(strip, RIGHT, note)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and self._pixels is not None:
@@ -290,21 +286,6 @@ def outline_rect(painter: QPainter, rect: QRectF, dashed: bool = False) -> None:
         QPen(QColor("white"), 1.5, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
     )
     painter.drawRect(rect)
-
-
-def _opaque(image: QImage) -> QImage:
-    if not image.hasAlphaChannel():
-        return image
-    flat = QImage(image.size(), QImage.Format.Format_RGB32)
-    flat.fill(QColor(MID_GREY))
-    with QPainter(flat) as painter:
-        painter.drawImage(0, 0, image)
-    return flat
-
-
-def _drained(pixels: Bytes) -> QImage:
-    """The network's own grey, which is also four times as quick as Qt's."""
-    return to_qimage(np.asarray(on_mid_grey(Image.fromarray(pixels), 1)))
 
 
 def _faded(image: QImage, opacity: float) -> QImage:

@@ -13,8 +13,6 @@ _FORMATS = {
     (3,): QImage.Format.Format_RGB888,
     (4,): QImage.Format.Format_RGBA8888,
 }
-MID_GREY = "#808080"
-"""What the network sees where a picture is transparent."""
 
 
 def to_qimage(pixels: Bytes) -> QImage:

@@ -64,13 +64,12 @@ class Legend(QWidget):
         return self.scale is not None and self.scale.palette is RESPONSE_PALETTE
 
     def ticks(self) -> tuple[str, str, str]:
-        if self.scale is None:
+        if self.scale is None or not self.numbered:
             return "", "", ""
         low, high = self.scale.low, self.scale.high
         if self._neutral:
-            return (f"{low:.3g}", "", f"{high:.3g}") if self.numbered else ("", "", "")
-        ends = f"≤ {signed_small(low)}", "0", f"≥ {signed_small(high)}"
-        return ends if self.numbered else ("", "", "")
+            return f"{low:.3g}", "", f"{high:.3g}"
+        return f"≤ {signed_small(low)}", "0", f"≥ {signed_small(high)}"
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if self.scale is None:

@@ -3,10 +3,8 @@
 from pkgutil import resolve_name
 from typing import ClassVar
 
-import numpy as np
-
 from core.base.arrays import Bytes
-from core.model.network import Network, Run
+from core.model.network import Network
 from core.model.nodes import Node
 
 # By name, so that a family's code loads only with one of its models.
@@ -37,10 +35,6 @@ class FamilyPanels:
     def settings(self, network: Network) -> list[tuple[str, str]]:
         """(name, value) for About This Model."""
         return [("Network", network.describe()), ("Input", network.input.describe())]
-
-    def seen_pixels(self, run: Run) -> Bytes:
-        """The input as the first layer reads it."""
-        return np.asarray(np.rint(255 * run.seen()), np.uint8)
 
     def node_name(self, network: Network, node: Node, brief: bool) -> str:
         """What a node looks for, wherever it lies. `brief` is for a row of a list."""

@@ -2,7 +2,6 @@
 
 from math import ceil
 
-from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
@@ -12,9 +11,6 @@ _GAP = 8
 
 
 class CanvasGrid(QWidget):
-    added = pyqtSignal(object)
-    resized = pyqtSignal()
-
     def __init__(self, camera: Camera) -> None:
         super().__init__()
         self._camera = camera
@@ -33,11 +29,7 @@ class CanvasGrid(QWidget):
             return
         self._arrangement = (count, aspect)
         while len(self._made) < count:
-            canvas = PictureCanvas(self._camera)
-            canvas.setParent(self)
-            canvas.lower()
-            self._made.append(canvas)
-            self.added.emit(canvas)
+            self._made.append(self._new_canvas())
         for canvas in self._made[count:]:
             canvas.set_picture(None)
             canvas.set_map(None)
@@ -46,7 +38,12 @@ class CanvasGrid(QWidget):
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._place()
-        self.resized.emit()
+
+    def _new_canvas(self) -> PictureCanvas:
+        canvas = PictureCanvas(self._camera)
+        canvas.setParent(self)
+        canvas.lower()
+        return canvas
 
     def _place(self) -> None:
         count, aspect = self._arrangement

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QObject, Qt
+from PyQt6.QtCore import QObject
 from PyQt6.QtGui import QAction, QGuiApplication, QImage
-from PyQt6.QtWidgets import QDialog, QSpinBox, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.analysis.measured_map import WINDOWS
 from core.base.geometry import Region
@@ -27,7 +27,8 @@ from explorer.state.view import ALL
 from explorer.state.words import model_words, pair_warning, short_pair, verdict_words
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import PictureCanvas
-from explorer.widgets.controls import Segments, action, button, column, described, label, row
+from explorer.widgets.controls import Dialog, Segments, action, button, column, label, row
+from explorer.widgets.fields import spin_box
 
 _MOST_COLUMNS = 6
 
@@ -143,34 +144,29 @@ def _visible(canvas: PictureCanvas) -> Region:
     return Region(first.x(), first.y(), last.x(), last.y())
 
 
-class FigureDialog(QDialog):
+class FigureDialog(Dialog):
     """Asks for the format and size, and remembers them."""
 
     def __init__(self, settings: Settings, parent: QWidget) -> None:
         from core.reports.figures import LEAST_WIDTH, MOST_WIDTH
 
-        super().__init__(parent)
-        self._settings = settings
-        self.setWindowTitle("Export Figure")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Export Figure")
         self.formats = Segments(_FORMATS)
         self.formats.set_current("svg" if settings.get(_FORMAT, "") == "svg" else "png")
-        self.pixels = described(QSpinBox(), "Width", "In an SVG, this sets the picture's detail")
-        self.pixels.setRange(LEAST_WIDTH, MOST_WIDTH)
+        width = min(max(settings.get(_WIDTH, _USUAL_WIDTH), 0), MOST_WIDTH)
+        tip = "In an SVG, this sets the picture's detail"
+        self.pixels = spin_box("Width", tip, LEAST_WIDTH, MOST_WIDTH, width)
+        self.pixels.setKeyboardTracking(True)  # A click on Save does not take the focus from it.
         self.pixels.setSingleStep(200)
         self.pixels.setSuffix(" pixels")
-        self.pixels.setValue(min(max(settings.get(_WIDTH, _USUAL_WIDTH), 0), MOST_WIDTH))
         self.save_button = button("Save…", "Choose where to save it", self.accept, primary=True)
         self.save_button.setDefault(True)
         words = label("The view as it is on screen, with its verdict and legend.", "muted")
         choices = row(self.formats, None, label("Width"), self.pixels)
         buttons = row(None, button("Cancel", "Export nothing", self.reject), self.save_button)
         self.setLayout(column(words, choices, buttons, spacing=12, margin=14))
-        self.accepted.connect(self._remember)
-
-    def _remember(self) -> None:
-        self._settings.set(_FORMAT, self.formats.current)
-        self._settings.set(_WIDTH, self.pixels.value())
+        self.accepted.connect(lambda: settings.set(_FORMAT, self.formats.current))
+        self.accepted.connect(lambda: settings.set(_WIDTH, self.pixels.value()))
 
 
 class Exporter(QObject):

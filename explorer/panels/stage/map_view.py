@@ -1,18 +1,16 @@
 """One inspection's picture and maps, on as many canvases as its view needs."""
 
 from functools import partial
-from typing import Any
 
-import numpy as np
 from PyQt6.QtCore import QPointF, Qt
 
 from core.base.arrays import Bytes
 from core.base.text import signed, signed_small, unsigned_small
 from core.imaging.colours import ColourScale
+from core.imaging.pictures import as_bytes
 from core.model.maps import LayerMap
 from core.model.network import PIXELS
 from core.model.nodes import Node
-from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.marks import paint_selection
 from explorer.panels.inspector.words import node_words
 from explorer.panels.stage.canvas_grid import CanvasGrid
@@ -22,27 +20,27 @@ from explorer.session.selection import Selection
 from explorer.state.explained import ExplainedPicture
 from explorer.state.view import ALL
 from explorer.widgets.canvas import Camera, PictureCanvas, Tool
-from explorer.widgets.controls import column, label
+from explorer.widgets.controls import column, label, row
 
 
 class MapView(CanvasGrid):
     def __init__(self, selection: Selection, camera: Camera) -> None:
         super().__init__(camera)
         self.selection, self.inspection = selection, selection.inspection
-        self.pick_tool = PickTool(selection)
+        self.pick_tool: Tool = PickTool(selection)
         self.tool: Tool = self.pick_tool
         self.notice = label(role="muted", wrap=True)
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.notice.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.setLayout(column(self.notice, margin=24))
+        self.measuring_bar = MeasuringBar(self.inspection)
+        self.setLayout(
+            column(row(None, self.measuring_bar, None), self.notice, margin=8, grow=self.notice)
+        )
         self.readout = label(role="pill")
         self.readout.setParent(self)
         self.readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.readout.hide()
-        self.measuring_bar = MeasuringBar(self.inspection, self)
-        self.resized.connect(self.measuring_bar.place)
         self._seen: tuple[object, Bytes] | None = None
-        self.added.connect(self._adopt)
         self.inspection.moved.connect(self._show_picture)
         selection.changed.connect(self.repaint_canvases)
         selection.pointed_changed.connect(self.repaint_canvases)
@@ -62,11 +60,8 @@ class MapView(CanvasGrid):
         explained, pixels = self.inspection.explained, self._pixels()
         maps: list[LayerMap | None] = [None] if pixels is not None else []
         if explained and explained.maps:
-            maps = (
-                [None, *explained.maps]
-                if explained.request.view.layer == ALL
-                else [*explained.maps]
-            )
+            maps = [None] if explained.request.view.layer == ALL else []
+            maps += explained.maps
         self.arrange(len(maps), 1.0 if pixels is None else pixels.shape[1] / pixels.shape[0])
         for canvas, layer_map in zip(self.canvases, maps, strict=True):
             scale = scales[layer_map.layer] if layer_map else None
@@ -96,20 +91,21 @@ class MapView(CanvasGrid):
         for canvas in self.canvases:
             canvas.set_picture(self._pixels())
 
-    def _adopt(self, canvas: PictureCanvas) -> None:
+    def _new_canvas(self) -> PictureCanvas:
+        canvas = super()._new_canvas()
         canvas.marks.append(partial(paint_selection, self.selection))
         canvas.hovered.connect(partial(self._hover, canvas))
+        return canvas
 
     def _hover(self, canvas: PictureCanvas, point: QPointF | None) -> None:
         explained = self.inspection.explained
-        point = point if self.inspection.look.details else None
-        node = node_under(explained.why, canvas, point) if explained and point is not None else None
-        if (
-            explained is None
-            or explained.measured
-            or node is None
-            or self.tool is not self.pick_tool
-        ):
+        wanted = self.inspection.look.details and self.tool is self.pick_tool
+        node = (
+            node_under(explained, canvas, point)
+            if explained and wanted and point is not None
+            else None
+        )
+        if explained is None or node is None:
             self.readout.hide()
             return
         self.readout.setText(_readout(explained, canvas.layer_map, node))
@@ -123,9 +119,8 @@ class MapView(CanvasGrid):
 
 def network_view(explained: ExplainedPicture) -> Bytes:
     """The input as the first layer reads it, with mid-grey for what a crop leaves out."""
-    network = explained.why.network
-    seen: Any = panels_of(network).seen_pixels(explained.why.run)
-    return np.asarray(network.input.over_picture(seen, explained.picture.size, 128), np.uint8)
+    spec, seen = explained.why.network.input, explained.why.run.seen()
+    return as_bytes(255 * spec.over_picture(seen, explained.picture.size, 0.5))
 
 
 def _captions(

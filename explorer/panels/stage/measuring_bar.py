@@ -1,6 +1,6 @@
 """How far the measured map has come, over the picture, with the way to cancel it or go on."""
 
-from PyQt6.QtWidgets import QFrame, QWidget
+from PyQt6.QtWidgets import QFrame
 
 from core.analysis.measured_map import WINDOWS
 from explorer.jobs.worker import single_shot
@@ -12,8 +12,8 @@ _PATIENCE_MS = 400
 
 
 class MeasuringBar(QFrame):
-    def __init__(self, inspection: Inspection, parent: QWidget) -> None:
-        super().__init__(parent)
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__()
         self._inspection = inspection
         self.setProperty("role", "toast")
         self.text = label()
@@ -22,11 +22,6 @@ class MeasuringBar(QFrame):
         self._patience = single_shot(self, self.show)
         self.hide()
         inspection.changed.connect(self._refresh)
-
-    def place(self) -> None:
-        self.adjustSize()
-        if parent := self.parentWidget():
-            self.move(max((parent.width() - self.width()) // 2, 0), 8)
 
     def _toggle(self) -> None:
         self._inspection.set_measuring(not self._inspection.measuring)
@@ -40,7 +35,6 @@ class MeasuringBar(QFrame):
         count = f"{len(explained.measured.falls)} of {WINDOWS} windows"
         self.text.setText(f"Blurring: {count}" if going else f"Unfinished: only {count} blurred")
         self.button.setText("Cancel" if going else "Go On")
-        self.place()
         if not going:
             self.show()
         elif not self._patience.isActive():

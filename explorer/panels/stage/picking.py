@@ -8,21 +8,21 @@ from PyQt6.QtGui import QMouseEvent, QPainter
 
 from core.base.geometry import Box
 from core.imaging.input_spec import InputSpec
-from core.model.explanation import Explanation
 from core.model.network import PIXELS
 from core.model.nodes import Node
 from explorer.session.selection import Selection
+from explorer.state.explained import ExplainedPicture
 from explorer.state.view import IMAGE, nearest_map
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside, outline_rect
 
 _LEAST_DRAG = 5
 
 
-def node_under(why: Explanation, canvas: PictureCanvas, point: QPointF) -> Node | None:
+def node_under(explained: ExplainedPicture, canvas: PictureCanvas, point: QPointF) -> Node | None:
     """Of the nodes that a canvas shows at a point, the one with the largest contribution."""
-    spec, layer_map = why.network.input, canvas.layer_map
+    why, spec, layer_map = explained.why, explained.why.network.input, canvas.layer_map
     y, x = canvas.to_input(point, spec)
-    if not (why.network.layers and 0 <= y <= spec.height and 0 <= x <= spec.width):
+    if explained.measured or not (0 <= y <= spec.height and 0 <= x <= spec.width):
         return None
     name, part = (layer_map.layer, layer_map.part) if layer_map else (PIXELS, None)
     return why.strongest_at(name, y, x, part)
@@ -54,7 +54,7 @@ class PickTool(Tool):
         if pressed is None or explained is None:
             return
         if band is None:
-            node = None if explained.measured else node_under(explained.why, canvas, point)
+            node = node_under(explained, canvas, point)
             exact = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             if node and node.layer == PIXELS and not exact:
                 self._selection.look_at(*node.index)
@@ -98,13 +98,6 @@ def move_selection(selection: Selection, down: int, right: int) -> None:
 
 def _pixel_box(canvas: PictureCanvas, band: QRectF, spec: InputSpec) -> Box | None:
     """None if the band covers nothing of the network's input."""
-    (top, left), (bottom, right) = (
-        canvas.to_input(corner, spec) for corner in (band.topLeft(), band.bottomRight())
-    )
-    box = Box(
-        max(floor(top), 0),
-        max(floor(left), 0),
-        min(ceil(bottom), spec.height),
-        min(ceil(right), spec.width),
-    )
-    return box if not band.isEmpty() and box.top < box.bottom and box.left < box.right else None
+    first, last = canvas.to_input(band.topLeft(), spec), canvas.to_input(band.bottomRight(), spec)
+    box = Box(*map(floor, first), *map(ceil, last)).within(Box(0, 0, spec.height, spec.width))
+    return box if box.area and not band.isEmpty() else None

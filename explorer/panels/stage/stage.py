@@ -17,7 +17,7 @@ from explorer.state.scales import Scales, as_painted
 from explorer.state.view import ALL, MISSED, layer_hint, question_of
 from explorer.state.words import colour_words, missed_words, new_colour_words, short_pair
 from explorer.widgets.canvas import Camera
-from explorer.widgets.controls import ElidedLabel, action, column, holder, row
+from explorer.widgets.controls import ElidedLabel, action, column, row, set_role
 from explorer.widgets.theme import theme
 
 GESTURES = (
@@ -46,22 +46,16 @@ class Stage(QWidget):
         self.scale_keeper = Scales()
         self.scales: dict[str, ColourScale] = {}
         self.layer_bar = LayerBar(self.inspection)
-        self.hint, self.new_colours = ElidedLabel(role="lead"), ElidedLabel(role="warning")
-        self.hint_row = holder(row(self.hint, self.new_colours))
+        self.hint = ElidedLabel(role="lead")
         self.view = MapView(selection, self.camera)
         self.look_bar = LookBar(self.inspection)
         self.views = [self.view]
         self.view_row = row(self.view, spacing=8, grow=self.view)
-        parts = (self.layer_bar, self.hint_row, self.view_row, self.look_bar)
+        parts = (self.layer_bar, self.hint, self.view_row, self.look_bar)
         self.setLayout(column(*parts, grow=self.view_row))
-        inspection = self.inspection
-        for changed in (
-            inspection.changed,
-            inspection.look_changed,
-            palette.changed,
-            theme.changed,
-        ):
-            changed.connect(self.refresh)
+        self.inspection.look_changed.connect(self.refresh)
+        for part in (self.inspection, palette, theme):
+            part.changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
@@ -78,13 +72,11 @@ class Stage(QWidget):
             self.look_bar.legend.set_scale(scale, short_pair(explained.why), numbered)
         else:
             self.look_bar.legend.set_scale(None)
-        self.hint.setText(self._hint())
-        self.hint_row.setFixedHeight(theme.px(24))  # Of either line, so that the picture stays put.
         former = self.inspection.former_classes
         news = new_colour_words(former, explained.why) if former and explained else ""
-        self.new_colours.setText(news)
-        self.new_colours.setVisible(bool(news))
-        self.hint.setVisible(not news)
+        self.hint.setText(news or self._hint())
+        set_role(self.hint, "warning" if news else "lead")
+        self.hint.setFixedHeight(theme.px(24))  # In either style, so that the picture stays put.
         self.refreshed.emit()
 
     def keys(self) -> list[QAction | None]:

@@ -1,24 +1,20 @@
 """A pinned picture beside the current one, under the model that it was pinned with."""
 
-from collections.abc import Callable
 from dataclasses import asdict, replace
 
-from PyQt6.QtCore import QObject, QPointF
-from PyQt6.QtGui import QMouseEvent
+from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QWidget
 
 from core.base.text import printable
 from core.imaging.colours import ColourScale
 from explorer.panels.account.verdict import verdict_colour
 from explorer.panels.stage.map_view import MapView
-from explorer.panels.stage.picking import PickTool
 from explorer.panels.stage.stage import Stage
 from explorer.session.inspection import Inspection
-from explorer.session.selection import Selection
-from explorer.state.model_selection import ModelSelection
-from explorer.state.view import counterpart
+from explorer.session.session import Session
+from explorer.state.view import View, counterpart
 from explorer.state.words import knows_pair, model_words, pair_warning, verdict_words, view_warning
-from explorer.widgets.canvas import PictureCanvas
+from explorer.widgets.canvas import Tool
 from explorer.widgets.controls import (
     ElidedLabel,
     Note,
@@ -57,18 +53,10 @@ class Caption(QWidget):
         self.model.setText(model_words(asked.model_selection))
 
 
-class _HoverOnly(PickTool):
-    """The inspector belongs to the current picture, so nothing is selected in the pinned one."""
-
-    def press(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None: ...
-
-    def hover(self, canvas: PictureCanvas, point: QPointF) -> None: ...
-
-
 class _PinnedView(MapView):
-    def __init__(self, selection: Selection, stage: Stage) -> None:
-        super().__init__(selection, stage.camera)
-        self.tool = self.pick_tool = _HoverOnly(self.selection)
+    def __init__(self, stage: Stage, session: Session) -> None:
+        super().__init__(session.new_selection(session.new_inspection(View())), stage.camera)
+        self.tool = self.pick_tool = Tool()  # The inspector belongs to the current picture.
         self._leader = stage.inspection
 
     def refresh(self, scales: dict[str, ColourScale]) -> None:
@@ -85,92 +73,59 @@ class _PinnedView(MapView):
 
 
 class PinnedComparison(QObject):
-    def __init__(self, stage: Stage, new_selection: Callable[[], Selection]) -> None:
+    """The pinned side follows the current one's view and, where its model can, its classes."""
+
+    def __init__(self, stage: Stage, session: Session) -> None:
         super().__init__(stage)
-        self._stage, self._current, self._new_selection = stage, stage.inspection, new_selection
-        self._model_selection: ModelSelection | None = None
-        """The pinned picture's, or None while nothing is pinned."""
-        self.view: MapView | None = None
-        self.captions: list[Caption] = []
+        self._stage, self.view = stage, _PinnedView(stage, session)
+        self._pinned, self._current = self.view.inspection, stage.inspection
         self.entry = action(self, "Pin for Comparison", self.toggle, "P")
         self.entry.setCheckable(True)
+        self.captions = Caption("Pinned", self._pinned), Caption("Current", self._current)
         self.warning = Note("warning")
-        self._parts: list[QWidget] = []
-
-    @property
-    def pinned(self) -> bool:
-        return self._model_selection is not None
-
-    def toggle(self) -> None:
-        if self.pinned:
-            self._unpin()
-        else:
-            self._pin()
-        self.entry.setChecked(self.pinned)
-
-    def _pin(self) -> None:
-        if (explained := self._current.explained) is None:
-            return
-        view = self.view = self.view or self._build()
-        self._model_selection = explained.request.model_selection
-        view.inspection.clear()
-        self._follow()
-        view.inspection.show(explained.picture)
-        self._stage.views.append(view)
-        for part in self._parts:
-            part.show()
-        self._stage.refresh()
-
-    def _unpin(self) -> None:
-        assert self.view is not None
-        self._model_selection = None
-        self._stage.views.remove(self.view)
-        self.view.inspection.clear()
-        self.view.refresh({})
-        for part in (*self._parts, self.warning):
-            part.hide()
-        self._stage.refresh()
-
-    def _build(self) -> MapView:
-        stage, current = self._stage, self._current
-        view = _PinnedView(self._new_selection(), stage)
-        self.captions = [Caption("Pinned", view.inspection), Caption("Current", current)]
-        self.unpin = tool_button("pin-off-outline", "Unpin", "Stop comparing (P)", self.toggle)
-        side = holder(column(row(self.captions[0], self.unpin), view, grow=view))
+        unpin = tool_button("pin-off-outline", "Unpin", "Stop comparing (P)", self.toggle)
+        self._side = holder(column(row(self.captions[0], unpin), self.view, grow=self.view))
         stage.view_row.removeWidget(stage.view)
         own_side = holder(column(self.captions[1], stage.view, grow=stage.view))
-        sides = row(side, own_side, spacing=8)
+        sides = row(self._side, own_side, spacing=8, grow=own_side)
         sides.setStretch(0, 1)
-        sides.setStretch(1, 1)
         stage.view_row.insertLayout(0, column(sides, self.warning, grow=sides), 1)
-        self._parts = [side, self.captions[1]]
+        for part in (self._side, self.captions[1]):
+            part.hide()
+        current = self._current
         for changed in (current.changed, current.view_changed, current.look_changed):
             changed.connect(self._follow)
-        view.inspection.changed.connect(self._show_answer)
-        return view
+        self._pinned.changed.connect(self._show_answer)
+
+    def toggle(self) -> None:
+        explained = None if self._pinned.source else self._current.explained
+        self._stage.views[1:] = [self.view] if explained else []
+        self.entry.setChecked(bool(explained))
+        for part in (self._side, self.captions[1]):
+            part.setVisible(bool(explained))
+        if explained:
+            self._pinned.use_model(explained.request.model_selection)
+            self._follow()
+            self._pinned.show(explained.picture)
+        else:
+            self._pinned.clear()
+            self.view.refresh({})
 
     def _follow(self) -> None:
-        if self._model_selection is None or self.view is None:
+        if not self.entry.isChecked():
             return
-        pinned, explained = self.view.inspection, self._current.explained
-        if explained and knows_pair(self._model_selection, explained.why.classes):
-            self._model_selection = _with_pair(self._model_selection, explained.why.classes)
-        pinned.use_model(self._model_selection)
+        pinned, explained = self._pinned, self._current.explained
+        chosen, pair = pinned.model_selection, explained.why.classes if explained else None
+        if pair and pair != chosen.classes and knows_pair(chosen, pair):
+            pinned.use_model(replace(chosen, classes=pair))
         pinned.set_view(**asdict(counterpart(self._current.view, pinned.network)))
         pinned.set_look(**asdict(self._current.look))
         self._show_answer()
 
     def _show_answer(self) -> None:
-        if self.pinned and self.view:
-            own, other = self.view.inspection.explained, self._current.explained
-            if own and other:
-                self.warning.setText(
-                    f"{pair_warning(own, other)} {view_warning(own, other)}".strip()
-                )
-            self._stage.refresh()
-
-
-def _with_pair(model_selection: ModelSelection, classes: tuple[str, str]) -> ModelSelection:
-    """The same object if nothing changes, as a selection keeps its "what if" model."""
-    same = model_selection.classes == classes
-    return model_selection if same else replace(model_selection, classes=classes)
+        own, other = self._pinned.explained, self._current.explained
+        if own and other:
+            self.warning.setText(f"{pair_warning(own, other)} {view_warning(own, other)}".strip())
+        elif not self._pinned.source:
+            self.warning.hide()
+        self._stage.refresh()

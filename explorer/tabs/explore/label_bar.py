@@ -18,6 +18,7 @@ from explorer.widgets.controls import (
     button,
     column,
     filled,
+    lazy_menu,
     menu_button,
     plain_caption,
     plain_tip,
@@ -33,9 +34,8 @@ class LabelEditBar(QWidget):
         super().__init__()
         self._session, self._view = session, view
         editor = self._editor = LabelEditor(session)
-        self.class_menu = QMenu("Relabel As", self)
+        self.class_menu = lazy_menu("Relabel As", self, self._list_classes)
         self.class_menu.setProperty("role", "long")
-        self.class_menu.aboutToShow.connect(self._list_classes)
         self._exclude = action(self, "Exclude", self._toggle_exclusion)
         self._restore = action(self, "Restore Label", partial(self._relabel, ""))
         self._undo = action(self, "Undo Label Edit", editor.undo, "Ctrl+Z")
@@ -70,7 +70,6 @@ class LabelEditBar(QWidget):
         self.context_menu.popup(self._view.mapToGlobal(place))
 
     def _list_classes(self) -> None:
-        self.class_menu.clear()
         for name in self._editor.classes():
             text, choose = plain_caption(printable(name)), partial(self._relabel, name)
             self.class_menu.addAction(action(self.class_menu, text, choose))

@@ -12,7 +12,6 @@ from explorer.panels.stage.exporting import Exporter
 from explorer.panels.stage.stage import GESTURES, Stage
 from explorer.session.session import Session
 from explorer.state.requests import ExplorePicture, OpenPictures, Request
-from explorer.state.view import View
 from explorer.tabs.explore.browser import GALLERY_GESTURES, Browser
 from explorer.tabs.explore.comparison import PinnedComparison
 from explorer.tabs.explore.overview import FolderOverview
@@ -32,9 +31,7 @@ class ExploreTab(Tab):
         self.selection = session.new_selection(session.explored)
         self.browser = Browser(session)
         self.stage = Stage(self.selection, session.palette)
-        self.comparison = PinnedComparison(
-            self.stage, lambda: session.new_selection(session.new_inspection(View()))
-        )
+        self.comparison = PinnedComparison(self.stage, session)
         self.exporter = Exporter(self.stage, session)
         session.explored.set_look(details=session.settings.get(_DETAILS, False))
         self.verdict = VerdictView(session.explored)

@@ -191,7 +191,7 @@ class Slide(QFrame):
         self.title.setFixedHeight(54)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.legend.setFixedHeight(42)
-        for controls in (self.stage.layer_bar, self.stage.hint_row, self.stage.look_bar):
+        for controls in (self.stage.layer_bar, self.stage.hint, self.stage.look_bar):
             controls.hide()
         warning = row(self.warning, self.reset_button, grow=self.warning)
         parts = (self.caption, warning, self.action_button, self.account)

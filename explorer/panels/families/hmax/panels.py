@@ -2,13 +2,11 @@
 
 from typing import ClassVar
 
-import numpy as np
-
 from core.base.arrays import Bytes, Floats
 from core.families.hmax.compiled.loader import warm_up
 from core.families.hmax.glyphs import edge_angle, grey_glyph, stroke_glyph
-from core.families.hmax.network import HmaxNetwork, HmaxRun
-from core.model.network import Network, Run
+from core.families.hmax.network import HmaxNetwork
+from core.model.network import Network
 from core.model.nodes import Node
 from explorer.panels.families.hmax.network_form import settings_of
 from explorer.panels.families.table import FamilyPanels
@@ -48,10 +46,6 @@ class HmaxPanels(FamilyPanels):
     def settings(self, network: Network) -> list[tuple[str, str]]:
         assert isinstance(network, HmaxNetwork)
         return [("S2 kernels", f"{network.kernel_count:,}"), *settings_of(network.config)]
-
-    def seen_pixels(self, run: Run) -> Bytes:
-        assert isinstance(run, HmaxRun)
-        return np.asarray((run.contrast * 200 + 128).clip(0, 255), np.uint8)
 
     def node_name(self, network: Network, node: Node, brief: bool) -> str:
         assert isinstance(network, HmaxNetwork)

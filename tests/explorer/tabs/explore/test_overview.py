@@ -64,7 +64,7 @@ def test_it_counts_and_leads_to_a_mistake_against_its_true_class(open_window, fo
         model.score(folder / name, None, (CHAIRS[0], DOG)), 1e-4
     )
     assert verdict.remark.text() == "Wrong: it is dalmatian."
-    assert not window.tabs.current.stage.new_colours.isVisible()
+    assert "now means" not in window.tabs.current.stage.hint.text()
 
 
 def test_an_answer_that_no_other_folder_has_can_count_as_right(open_window, folder, model):
@@ -111,11 +111,11 @@ def test_a_pair_leaves_the_list_alone_and_a_clicked_one_holds_for_one_picture(
     click_row(tab.top_classes, 3)
     settle(window)
     assert explored.explained.why.classes == (usual[0], tab.top_classes.names[3])
-    assert tab.stage.new_colours.isVisible()
+    assert "now means" in tab.stage.hint.text()
     for key in ("End", "Home"):
         press(window, key)
         settle(window)
-        assert not tab.stage.new_colours.isVisible()
+        assert "now means" not in tab.stage.hint.text()
     assert explored.explained.why.classes == usual
     window.session.models.choose_classes(("thing 1", "thing 2"))
     settle(window)
