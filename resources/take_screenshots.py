@@ -141,7 +141,9 @@ def _audit(window: MainWindow) -> Shots:
     yield "audit", window
     tab = window.tabs.current
     assert isinstance(tab, AuditTab)
-    next(iter(tab.findings.cards.values())).called.emit(Call("should_not_matter", "The seal"))
+    tab.search.set_call(
+        next(iter(tab.findings.cards.values())).finding, Call("should_not_matter", "The seal")
+    )
     _click(window, "Mend the Model")
     assert tab.findings.advice.headline.text() == "Use the mended model"
     yield "mended", window

@@ -1,7 +1,7 @@
 """What a search is to read, and a first look at that before the long work."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.base.errors import FileError, HmaxError, UsageError
@@ -17,21 +17,12 @@ from core.model.task import Task
 from core.shortcuts.audit.mask_checks import MaskPreview, preview_masks
 from core.shortcuts.reading import masks_for
 from explorer.state.annotation_sources import LabelSource, masks_chosen_for
+from explorer.state.audit import AuditInputs
 from explorer.state.settings import Settings
 
 _PREVIEWS = 12
 
 _BLACK_OR_WHITE = (MaskReading((0,), objects=(255,)), MaskReading((255,), objects=(0,)))
-
-
-@dataclass(frozen=True)
-class AuditInputs:
-    """`background` lists the values of mask images that are not the object, if the user said."""
-
-    folder: Path
-    masks: Path | None = None
-    background: str | None = None
-    labels: LabelSource = field(default_factory=LabelSource)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ Import it only when there is such a result: launch must not wait for the audit.
 """
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -14,8 +15,7 @@ from core.base.progress import OnProgress
 from core.base.snapshots import SnapshotFormat
 from core.model.model import Model
 from core.shortcuts.files import AuditSources
-from explorer.session.audit import AuditResults
-from explorer.session.shortcuts import SearchResults
+from explorer.state.audit import AuditResults, SearchResults
 from explorer.state.training import LastTraining
 from explorer.state.workspace import AUDIT, SEARCH, TRAINING
 
@@ -34,14 +34,9 @@ class StoredAudit:
 
     def current(self, progress: OnProgress) -> tuple[AuditResults, str, bool]:
         """What still holds, what to say of the rest, and whether any was left out."""
-        found = self.value
         holding = cache(partial(self.sources.still_holding, progress=progress))
-        audit, sentence = holding(found.audit)
-        found = replace(
-            found.revised(lambda each: holding(each)[0]),
-            model_selection=found.model_selection.as_filed(),
-            mended_model=found.mended_model and found.mended_model.as_filed(),
-        )
+        audit, sentence = holding(self.value.audit)
+        found = self.value.revised(lambda each: holding(each)[0])
         return found, sentence, audit is not self.value.audit
 
 
@@ -55,24 +50,13 @@ class StoredSearch:
         earlier: FileMarks = {}
         if isinstance(before, cls) and before.value.request.inputs is value.request.inputs:
             earlier = before.marks
-        paths = dict.fromkeys(
-            [*(x.path for x in value.found.samples), *filter(Path.is_file, value.found.labels)], ""
-        )
-        return cls(value, mark_files(paths, earlier))
+        paths = [*(x.path for x in value.found.samples), *filter(Path.is_file, value.found.labels)]
+        return cls(value, mark_files(dict.fromkeys(paths, ""), earlier))
 
     def current(self, progress: OnProgress) -> tuple[SearchResults, str, bool]:
         """A finding holds its own pictures, so it stays true of the folder as it was."""
-        last, root = self.value, self.value.found.root
-        if not os.path.isdir(root):  # noqa: PTH112 (never raises)
-            raise DatasetError(root, GONE)
-        words = change_words(changed_files(self.marks, progress))
-        selection = last.request.model_selection.as_filed()
-        last = replace(
-            last,
-            request=replace(last.request, model_selection=selection),
-            mended_model=last.mended_model and last.mended_model.as_filed(),
-        )
-        return last, words and f"Since the search for shortcuts, {words}.", False
+        words = change_words(_changes(self.value.found.root, self.marks, progress))
+        return self.value, words and f"Since the search for shortcuts, {words}.", False
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,21 +73,14 @@ class StoredTraining:
     def current(self, progress: OnProgress) -> tuple[LastTraining, str, bool]:
         """The file stays whole, so that a picture that is put back counts again."""
         last, result, root = self.value, self.value.result, self.value.recipe.dataset.root
-        if not os.path.isdir(root):  # noqa: PTH112 (never raises)
-            raise DatasetError(root, GONE)
-        changes = changed_files(self.marks, progress)
+        changes = _changes(root, self.marks, progress)
         outcomes = tuple(each for each in result.outcomes if each.sample.path not in changes)
         if {each.sample.label for each in outcomes} != {x.sample.label for x in result.outcomes}:
             raise DatasetError(root, change_words(changes))
         checks = tuple(each for each in result.label_checks if each.sample.path not in changes)
-        task = result.model.task(result.task.name)
-        last = replace(
-            last,
-            result=replace(result, task=task, outcomes=outcomes, label_checks=checks),
-            model_selection=last.model_selection.as_filed(),
-            previous=last.previous and last.previous.as_filed(),
-        )
-        words = change_words(changes)
+        task, words = result.model.task(result.task.name), change_words(changes)
+        result = replace(result, task=task, outcomes=outcomes, label_checks=checks)
+        last = replace(last.as_filed(), result=result)
         return last, words and f"Left out of the last training's result: {words}.", False
 
 
@@ -120,13 +97,10 @@ def format_of(name: str) -> SnapshotFormat[StoredResult]:
     return SnapshotFormat(f"window's {name}", _KINDS[name], 1, Model)
 
 
-def stored_form(value: object, before: StoredResult | None) -> StoredResult:
-    if isinstance(value, SearchResults):
-        return StoredSearch.of(value, before)
-    if isinstance(value, AuditResults):
-        return StoredAudit.of(value, before)
-    assert isinstance(value, LastTraining)
-    return StoredTraining.of(value, before)
+def _changes(root: Path, marks: FileMarks, progress: OnProgress) -> Mapping[Path, str]:
+    if not os.path.isdir(root):  # noqa: PTH112 (never raises)
+        raise DatasetError(root, GONE)
+    return changed_files(marks, progress)
 
 
 def _revises(new: AuditResults, old: AuditResults) -> bool:

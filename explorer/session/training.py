@@ -1,6 +1,5 @@
 """The last training, which outlasts its dialog."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, pyqtSignal
@@ -27,6 +26,5 @@ class Training(QObject):
         self.changed.emit()
 
     def _note_saved(self) -> None:
-        if last := self.last:
-            own, previous = last.model_selection, last.previous and last.previous.as_filed()
-            self.show(replace(last, model_selection=own.as_filed(), previous=previous))
+        if self.last:
+            self.show(self.last.as_filed())

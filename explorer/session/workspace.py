@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -14,6 +14,7 @@ from core.imaging.pictures import Picture, open_picture
 from core.model.model import Model
 from explorer import bundled
 from explorer.jobs.pool import Jobs
+from explorer.jobs.queue import JobQueue
 from explorer.jobs.worker import single_shot
 from explorer.session.gallery import GalleryModel
 from explorer.session.inspection import Inspection
@@ -26,20 +27,14 @@ from explorer.state.annotation_sources import masks_chosen_for
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
 from explorer.state.workspace import (
-    AUDIT,
     FIRST_TAB,
     PASTED,
-    SEARCH,
     TRAINING,
     Place,
     PlaceRecord,
     WorkspaceRecord,
     WorkspaceState,
 )
-
-if TYPE_CHECKING:
-    from explorer.session.audit import AuditRun
-    from explorer.session.shortcuts import ShortcutSearch
 
 _WRITE_MS = 400
 _MOST_ATTEMPTS = 2
@@ -77,8 +72,8 @@ class Workspace(QObject):
         self._restores = False
         self._tab, self._demo_view = FIRST_TAB, explored.view
         self._relisting: object = None
-        self._search: ShortcutSearch | None = None
-        self._audit: AuditRun | None = None
+        self._results: dict[str, Callable[[], object]] = {TRAINING: lambda: self._training.last}
+        """What gives each, once there is something to show it."""
         self._timer = single_shot(self, self._write)
         self._failed = partial(messages.fail_to_store, _NOT_KEPT)
 
@@ -102,17 +97,13 @@ class Workspace(QObject):
         self._jobs.files.run(lambda: warnings, self._warn)
         self._write_soon()
 
-    def follow_audit(self, search: "ShortcutSearch", run: "AuditRun") -> None:
-        """The last search and audit are opened only now that there is a tab to show them."""
-        self._search, self._audit = search, run
-        search.changed.connect(self._write_soon)
-        run.changed.connect(self._write_soon)
-        if self._restores and (folder := self.folder):
-            restore_audit = partial(run.restore, mended=folder.record.shows_mended)
-            for name, show in ((SEARCH, search.show), (AUDIT, restore_audit)):
-                if name in folder.record.results:
-                    read, done = partial(folder.read_result, name), partial(self._show_result, show)
-                    run.queue.add(f"Opening the last {name}", read, done)
+    def follow(self, name: str, holder: Any, queue: JobQueue) -> None:
+        """Keep the `results` of a holder, which signals `changed`, and have it `show` the last."""
+        self._results[name] = lambda: holder.results
+        holder.changed.connect(self._write_soon)
+        if self._restores and self.folder and name in self.folder.record.results:
+            read = partial(self.folder.read_result, name)
+            queue.add(f"Opening the last {name}", read, partial(self._show_result, holder.show))
 
     def note_tab(self, name: str) -> None:
         self._tab = name
@@ -253,18 +244,12 @@ class Workspace(QObject):
     def _state(self) -> WorkspaceState:
         waiting = self.returning or (self._relisting and self._relisting is self._gallery.listing)
         place = None if waiting else self._place()
-        audit = self._audit if self._audit and self._audit.results else None
-        results = {
-            PASTED: place.picture if place and isinstance(place.picture, Picture) else None,
-            TRAINING: self._training.last,
-            AUDIT: audit and audit.results,
-            SEARCH: self._search and self._search.results,
-        }
+        pasted = place.picture if place and isinstance(place.picture, Picture) else None
+        results = {PASTED: pasted} | {name: result() for name, result in self._results.items()}
         return WorkspaceState(
             place,
             tuple(self._kept_models.unsaved),
             {name: value for name, value in results.items() if value},
-            audit.shows_mended if audit else None,
         )
 
     def _place(self) -> Place:

@@ -27,7 +27,6 @@ from explorer.session.model_store import SNAPSHOT_SUFFIX, ChangedModelError, Mod
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
 from explorer.state.workspace import (
-    AUDIT,
     PASTED,
     VERSION,
     Place,
@@ -90,8 +89,6 @@ class WorkspaceFolder:
         if state.place and PASTED not in state.results:
             self._values.pop(PASTED, None)
             record = replace(record, results=_without(record.results, [PASTED]))
-        if state.shows_mended is not None:
-            record = replace(record, shows_mended=state.shows_mended)
         self._commit(record)
         self.held = frozenset(each.whole_model for each in state.unsaved)
         for name, value in state.results.items():
@@ -147,7 +144,6 @@ class WorkspaceFolder:
             ours,
             unsaved=_distinct((*theirs.unsaved, *ours.unsaved)),
             results=ours.results | {x: replace(y, file=linked(y.file)) for x, y in moved.items()},
-            shows_mended=theirs.shows_mended if AUDIT in moved else ours.shows_mended,
             models=ours.models | models,
         )
         self._write_record(record)
@@ -233,7 +229,7 @@ class WorkspaceFolder:
         path = str(place.picture.absolute()) if isinstance(place.picture, Path) else ""
         return PlaceRecord(selection, place.opened, path, place.picture_hash, place.view, place.tab)
 
-    def _write_result(self, name: str, value: object) -> None:
+    def _write_result(self, name: str, value: Any) -> None:
         self._values[name] = value  # One that cannot be written is not tried at every change.
         path, keys = self.path / (secrets.token_hex(8) + SNAPSHOT_SUFFIX), set[str]()
 
@@ -245,9 +241,9 @@ class WorkspaceFolder:
         if isinstance(value, Picture):
             _PICTURE.save(value, path)
         else:
-            from explorer.session.stored_results import format_of, stored_form
+            from explorer.session.stored_results import format_of
 
-            self._stored[name] = stored_form(value, self._stored.get(name))
+            self._stored[name] = format_of(name).kind.of(value, self._stored.get(name))
             format_of(name).save(self._stored[name], path, key_of)
         self._commit_result(name, ResultRecord(path.name, tuple(sorted(keys))))
 

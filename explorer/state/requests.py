@@ -90,14 +90,6 @@ class UseCounterexamples(Request):
 
 
 @dataclass(frozen=True)
-class CheckMap(Request):
-    """Blur the picture in Explore cell after cell, and compare with its map."""
-
-    tab = "Audit"
-    comes_forward = False
-
-
-@dataclass(frozen=True)
 class ShowKernel(Request):
     tab = "Kernels"
     kernel: int

@@ -1,6 +1,6 @@
 """What a training was given and what came of it, as frozen values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.base.progress import OnProgress
@@ -29,6 +29,10 @@ class LastTraining:
     model_selection: ModelSelection
     previous: ModelSelection | None = None
     """The model that this one was meant to improve on."""
+
+    def as_filed(self) -> "LastTraining":
+        own, previous = self.model_selection.as_filed(), self.previous and self.previous.as_filed()
+        return replace(self, model_selection=own, previous=previous)
 
 
 def recipe_of(selection: ModelSelection, folder: Path, progress: OnProgress) -> TrainingRecipe:

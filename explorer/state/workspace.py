@@ -33,7 +33,6 @@ class WorkspaceState:
     place: Place | None
     unsaved: tuple[ModelSelection, ...]
     results: dict[str, object]
-    shows_mended: bool | None
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,6 @@ class WorkspaceRecord:
     place: PlaceRecord = field(default_factory=PlaceRecord)
     unsaved: tuple[SelectionRecord, ...] = ()
     results: dict[str, ResultRecord] = field(default_factory=dict)
-    shows_mended: bool = False
     models: dict[str, ModelRecord] = field(default_factory=dict)
     """By digest."""
 

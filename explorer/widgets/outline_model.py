@@ -2,50 +2,47 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QDialog, QWidget
+from PyQt6.QtWidgets import QWidget
 
-from core.base.progress import OnProgress
+import core
 from explorer.jobs.long_job import LongJob
-from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
+from explorer.session.session import Session
 from explorer.state.annotation_sources import OUTLINE_MODEL, outliner_at_hand
-from explorer.state.settings import Settings
 from explorer.widgets import dialogs
-from explorer.widgets.controls import column
+from explorer.widgets.controls import Dialog, column
 from explorer.widgets.job_bar import JobBar
-
-if TYPE_CHECKING:
-    from core.masks.automatic.outliner import Outliner
 
 DOWNLOAD, FOLDER, ROUGH = "Download", "Choose a Folder…", "Do Without"
 
 _TITLE = "Automatic Outlines"
 
-Then = Callable[["Outliner"], object]
+Then = Callable[["core.Outliner"], object]
 
 
 class OutlinerChooser:
     """Hands over the model if it is on this computer, and else asks how to go on."""
 
-    def __init__(self, parent: QWidget, settings: Settings, jobs: Jobs) -> None:
-        self._parent, self._settings, self._jobs = parent, settings, jobs
-        self._channel = Channel(jobs.files, parent)
-        self._chosen: Outliner | None = None
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        self._parent, self._session = parent, session
+        self._channel = Channel(session.jobs.files, parent)
+        self._chosen: core.Outliner | None = None
 
     def request(self, then: Then, settle_for_rough: bool = True) -> None:
         """`then` is not called if the user cancels, or if the model cannot be had."""
+
+        def use(outliner: "core.Outliner") -> None:
+            self._chosen = outliner
+            then(outliner)
+
         if self._chosen and (settle_for_rough or not self._chosen.rough):
             then(self._chosen)
         else:
-            look = partial(outliner_at_hand, self._settings)
-            self._channel.request(
-                look, lambda found: self._use(then, "", found) if found else self._ask(then)
-            )
+            look = partial(outliner_at_hand, self._session.settings)
+            self._channel.request(look, lambda found: use(found) if found else self._ask(use))
 
-    def _ask(self, then: Then) -> None:
+    def _ask(self, use: Then) -> None:
         from core.masks.automatic.outliner import ABOUT_MODEL, MODEL, Outliner
 
         question = (
@@ -54,39 +51,25 @@ class OutlinerChooser:
             "this computer.\n\nWithout it, outlines go by colour and texture, and are rougher."
         )
         answer = dialogs.ask(self._parent, _TITLE, question, DOWNLOAD, FOLDER, ROUGH)
+        settings = self._session.settings
+        folder = dialogs.ask_folder(self._parent, settings, _TITLE) if answer == FOLDER else None
+
+        def loaded(outliner: Outliner) -> None:
+            if folder:
+                settings.set(OUTLINE_MODEL, str(folder))
+            use(outliner)
+
         if answer == ROUGH:
-            self._use(then, "", Outliner())
-        elif answer == DOWNLOAD:
-            self._load("", then)
-        elif answer and (folder := dialogs.ask_folder(self._parent, self._settings, _TITLE)):
-            self._load(str(folder), then)
+            use(Outliner())
+        elif answer == DOWNLOAD or folder:
+            load = partial(Outliner.load, folder or MODEL)
+            self._wait_for(self._session.jobs.start("Fetching the outline model", load, loaded))
 
-    def _load(self, folder: str, then: Then) -> None:
-        job = self._jobs.start("Fetching the outline model", partial(_loaded, folder))
-        _WaitingDialog(self._parent, job).open()
-        job.succeeded.connect(partial(self._use, then, folder))
-
-    def _use(self, then: Then, folder: str, outliner: "Outliner") -> None:
-        if folder:
-            self._settings.set(OUTLINE_MODEL, folder)
-        self._chosen = outliner
-        then(outliner)
-
-
-class _WaitingDialog(QDialog):
-    def __init__(self, parent: QWidget, job: LongJob) -> None:
-        super().__init__(parent)
-        bar = JobBar()
-        self.setLayout(column(bar, margin=16))
-        self.setWindowTitle(_TITLE)
-        self.setMinimumWidth(520)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    def _wait_for(self, job: LongJob) -> None:
+        dialog, bar = Dialog(self._parent, _TITLE), JobBar()
+        dialog.setLayout(column(bar, margin=16))
+        dialog.setMinimumWidth(520)
+        dialog.rejected.connect(job.cancel)
+        job.ended.connect(dialog.accept)
         bar.follow(job)
-        self.rejected.connect(job.cancel)
-        job.ended.connect(self.accept)
-
-
-def _loaded(folder: str, progress: OnProgress) -> "Outliner":
-    from core.masks.automatic.outliner import MODEL, Outliner
-
-    return Outliner.load(folder or MODEL, progress)
+        dialog.open()

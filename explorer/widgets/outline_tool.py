@@ -3,18 +3,19 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PyQt6.QtCore import QLineF, QObject, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
 
 from core.imaging.outline import Outline, Point, Polygon
 from explorer.state.history import History
 from explorer.widgets.canvas import PictureCanvas, Tool
-from explorer.widgets.painting import placed
+from explorer.widgets.painting import paint_border, placed, stroke
 from explorer.widgets.theme import DARK
 
 _REACH = 8
 _MOST_HANDLES = 150
 _STEP, _FINE_STEP = 10, 1
+_TINT = QColor(DARK.accent.replace("#", "#5a"))
 _ARROWS = {
     Qt.Key.Key_Left: QPointF(-1, 0),
     Qt.Key.Key_Right: QPointF(1, 0),
@@ -41,211 +42,138 @@ class Sketch:
         return replace(self, parts=(*self.parts[:index], *kept, *self.parts[index + 1 :]))
 
 
-class SketchHistory(QObject):
+class OutlineCanvas(PictureCanvas, Tool):
+    """The arrow keys move a pointer, and Space does what the mouse's button does."""
+
     changed = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.steps = History(Sketch())
+        self.tool, self.history = self, History(Sketch())
+        self.boxes = self._by_keyboard = False
+        self._pointer: Point = (0.5, 0.5)
+        self._anchor: Point | None = None
+        """Where the button went down, on a corner or to draw a box."""
+        self._held: tuple[int, int] | None = None
+        """The part and the corner being moved."""
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
 
     @property
     def sketch(self) -> Sketch:
-        return self.steps.present
+        return self.history.present
 
     def commit(self, sketch: Sketch) -> None:
-        self._go(self.steps.visit(sketch))
+        self.go(self.history.visit(sketch))
 
-    def reset(self, sketch: Sketch) -> None:
-        self._go(replace(self.steps, present=sketch))
-
-    def undo(self) -> None:
-        self._go(self.steps.back())
-
-    def redo(self) -> None:
-        self._go(self.steps.forward())
-
-    def _go(self, steps: History[Sketch]) -> None:
-        if steps is not self.steps:
-            self.steps = steps
-            self.changed.emit()
-
-
-class OutlineTool(Tool):
-    def __init__(self, history: SketchHistory) -> None:
-        self.history = history
-        self.boxes = False
-        self.pointer = QPointF(0.5, 0.5)
-        self.by_keyboard = False
-        self._held: tuple[int, int] | None = None
-        """The part and the corner being moved."""
-        self._anchor: Point | None = None
-        """Where the box being drawn began."""
-        history.changed.connect(self.let_go)
-
-    @property
-    def holding(self) -> bool:
-        return self._held is not None or self._anchor is not None
-
-    def let_go(self) -> None:
-        self._held = self._anchor = None
-
-    def press(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
-        self.hover(canvas, point)
-        self.begin(canvas)
-
-    def drag(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
-        self.hover(canvas, point)
-
-    def release(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
-        self.hover(canvas, point)
-        self.end(canvas)
+    def go(self, history: History[Sketch]) -> None:
+        self.history, self._anchor, self._held = history, None, None
+        self.update()
+        self.changed.emit()
 
     def hover(self, canvas: PictureCanvas, point: QPointF, by_keyboard: bool = False) -> None:
-        self.pointer = QPointF(min(max(point.x(), 0), 1), min(max(point.y(), 0), 1))
-        self.by_keyboard = by_keyboard
-        canvas.update()
+        self._pointer = min(max(point.x(), 0), 1), min(max(point.y(), 0), 1)
+        self._by_keyboard = by_keyboard
+        self.update()
 
-    def begin(self, canvas: PictureCanvas) -> None:
-        sketch = self.history.sketch
-        if sketch.unfinished:
-            self._continue_polygon(canvas, sketch)
-        elif corner := self._corner_at_pointer(canvas):
-            self._held = corner
-        elif self.boxes:
-            self._anchor = self._here
-        else:
-            self.history.commit(replace(sketch, unfinished=(self._here,)))
+    def press(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        self.hover(self, point)
+        self._begin()
 
-    def end(self, canvas: PictureCanvas) -> None:
-        start = self._anchor
-        if self._held:
-            start = self.history.sketch.parts[self._held[0]][self._held[1]]
-        if start and self._distances(canvas, (start,))[0] > (_REACH if self._anchor else 0.5):
-            self.history.commit(self._preview())
-        self.let_go()
+    def drag(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        self.hover(self, point)
 
-    def delete_corner(self, canvas: PictureCanvas) -> None:
-        """A part that is left with two corners, or a box, goes altogether."""
-        sketch = self.history.sketch
-        if sketch.unfinished:
-            self.history.commit(replace(sketch, unfinished=sketch.unfinished[:-1]))
-        elif found := self._corner_at_pointer(canvas):
-            part, corner = sketch.parts[found[0]], found[1]
-            rest = () if is_box(part) else part[:corner] + part[corner + 1 :]
-            self.history.commit(sketch.with_part(found[0], rest))
-
-    def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
-        sketch = self._preview()
-        for part in sketch.parts:
-            _paint_part(painter, _on_canvas(canvas, part))
-        if sketch.unfinished:
-            points = _on_canvas(canvas, (*sketch.unfinished, self._here))
-            stroke(painter, list(map(QLineF, points, points[1:])))
-        for part in (*sketch.parts, sketch.unfinished):
-            if len(part) <= _MOST_HANDLES:
-                _paint_handles(painter, _on_canvas(canvas, part), 3)
-        if not self.holding and not sketch.unfinished and (at := self._corner_at_pointer(canvas)):
-            _paint_handles(painter, _on_canvas(canvas, (sketch.parts[at[0]][at[1]],)), 5)
-        if self.by_keyboard:
-            centre = canvas.to_widget(self.pointer)
-            stroke(painter, [QLineF(centre + 4 * d, centre + 13 * d) for d in _ARROWS.values()])
-
-    @property
-    def _here(self) -> Point:
-        return self.pointer.x(), self.pointer.y()
-
-    def _continue_polygon(self, canvas: PictureCanvas, sketch: Sketch) -> None:
-        """A click on the first corner closes it, and so does a second one on the last."""
-        first, last = self._distances(canvas, (sketch.unfinished[0], sketch.unfinished[-1]))
-        if first > _REACH and last > 2:
-            self.history.commit(replace(sketch, unfinished=(*sketch.unfinished, self._here)))
-        elif len(sketch.unfinished) > 2:
-            self.history.commit(sketch.closed())
-
-    def _preview(self) -> Sketch:
-        sketch = self.history.sketch
-        if self._anchor:
-            return Sketch((*sketch.parts, _box(self._anchor, self._here)))
-        if not self._held:
-            return sketch
-        index, corner = self._held
-        part = sketch.parts[index]
-        if self.boxes and is_box(part):
-            return sketch.with_part(index, _box(part[corner - 2], self._here))
-        return sketch.with_part(index, tuple(self._here if p == part[corner] else p for p in part))
-
-    def _distances(self, canvas: PictureCanvas, points: Polygon) -> list[float]:
-        area = canvas.picture_rect()
-        offsets = (np.array(points) - self._here) * (area.width(), area.height())
-        return list(np.hypot(*offsets.T).tolist())
-
-    def _corner_at_pointer(self, canvas: PictureCanvas) -> tuple[int, int] | None:
-        near = [
-            (distance, index, corner)
-            for index, part in enumerate(self.history.sketch.parts)
-            for corner, distance in enumerate(self._distances(canvas, part))
-            if distance <= _REACH
-        ]
-        return min(near)[1:] if near else None
-
-
-class OutlineCanvas(PictureCanvas):
-    """The arrow keys move a pointer, and Space does what the mouse's button does."""
-
-    def __init__(self, history: SketchHistory) -> None:
-        super().__init__()
-        self.tool = self.pen = OutlineTool(history)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setCursor(Qt.CursorShape.CrossCursor)
-        history.changed.connect(self.update)
+    def release(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        self.hover(self, point)
+        self._end()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        key, pen = Qt.Key(event.key()) if event else None, self.pen
+        key, pointer = Qt.Key(event.key()) if event else None, QPointF(*self._pointer)
         if event and key in _ARROWS:
             fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-            self._move_pointer(_ARROWS[key] * (_FINE_STEP if fine else _STEP))
+            position = self.to_widget(pointer) + _ARROWS[key] * (_FINE_STEP if fine else _STEP)
+            self.hover(self, self.to_picture(position), by_keyboard=True)
+            if not self.room().contains(position):
+                self.camera.look_at(QPointF(*self._pointer), self.camera.zoom)
         elif key == Qt.Key.Key_Space:
-            pen.hover(self, pen.pointer, by_keyboard=True)
-            (pen.end if pen.holding else pen.begin)(self)
+            self.hover(self, pointer, by_keyboard=True)
+            (self._end if self._anchor else self._begin)()
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            pen.history.commit(pen.history.sketch.closed())
+            self.commit(self.sketch.closed())
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
-            pen.delete_corner(self)
-        elif key == Qt.Key.Key_Escape and (pen.holding or pen.history.sketch.unfinished):
-            pen.let_go()
-            pen.history.commit(Sketch(pen.history.sketch.parts))
-            self.update()
+            self._delete_corner()
+        elif key == Qt.Key.Key_Escape and (self._anchor or self.sketch.unfinished):
+            self.commit(Sketch(self.sketch.parts))
         else:
             super().keyPressEvent(event)
 
-    def _move_pointer(self, step: QPointF) -> None:
-        position = self.to_widget(self.pen.pointer) + step
-        self.pen.hover(self, self.to_picture(position), by_keyboard=True)
-        if not self.room().contains(position):
-            self.camera.look_at(self.pen.pointer, self.camera.zoom)
+    def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
+        sketch, area = self._preview(), self.picture_rect()
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(_TINT)
+        for part in sketch.parts:
+            painter.drawPolygon(QPolygonF(placed(area, part)), Qt.FillRule.WindingFill)
+        paint_border(painter, area, sketch.parts)
+        *corners, pointer = placed(area, (*sketch.unfinished, self._pointer))
+        stroke(painter, list(map(QLineF, corners, [*corners[1:], pointer])))
+        for part in (*sketch.parts, sketch.unfinished):
+            if len(part) <= _MOST_HANDLES:
+                _paint_handles(painter, placed(area, part), 3)
+        if not self._anchor and not sketch.unfinished and (at := self._corner_at_pointer()):
+            _paint_handles(painter, placed(area, [sketch.parts[at[0]][at[1]]]), 5)
+        if self._by_keyboard:
+            stroke(painter, [QLineF(pointer + 4 * d, pointer + 13 * d) for d in _ARROWS.values()])
 
+    def _begin(self) -> None:
+        """A click on a polygon's first corner closes it, and so does a second one on the last."""
+        sketch, corners = self.sketch, self.sketch.unfinished
+        distances = self._distances(corners)
+        if not corners and ((held := self._corner_at_pointer()) or self.boxes):
+            self._anchor, self._held = self._pointer, held
+        elif not corners or (distances[0] > _REACH and distances[-1] > 2):
+            self.commit(replace(sketch, unfinished=(*corners, self._pointer)))
+        elif len(corners) > 2:
+            self.commit(sketch.closed())
 
-def stroke(painter: QPainter, lines: list[QLineF], colour: str = "white") -> None:
-    """Light on dark, which shows on any picture."""
-    for pen in (QPen(QColor(0, 0, 0, 190), 3.5), QPen(QColor(colour), 1.5)):
-        painter.setPen(pen)
-        painter.drawLines(lines)  # type: ignore[call-overload]
+    def _end(self) -> None:
+        if self._anchor:
+            moved = self._distances((self._anchor,))[0] > (0.5 if self._held else _REACH)
+            self.commit(self._preview() if moved else self.sketch)
 
+    def _delete_corner(self) -> None:
+        """A part that is left with two corners, or a box, goes altogether."""
+        sketch = self.sketch
+        if sketch.unfinished:
+            self.commit(replace(sketch, unfinished=sketch.unfinished[:-1]))
+        elif found := self._corner_at_pointer():
+            part, corner = sketch.parts[found[0]], found[1]
+            rest = () if is_box(part) else part[:corner] + part[corner + 1 :]
+            self.commit(sketch.with_part(found[0], rest))
 
-def _on_canvas(canvas: PictureCanvas, part: Polygon) -> list[QPointF]:
-    return placed(canvas.picture_rect(), part)
+    def _preview(self) -> Sketch:
+        sketch, here = self.sketch, self._pointer
+        if not self._held:
+            return Sketch((*sketch.parts, _box(self._anchor, here))) if self._anchor else sketch
+        index, corner = self._held
+        part = sketch.parts[index]
+        if self.boxes and is_box(part):
+            return sketch.with_part(index, _box(part[corner - 2], here))
+        return sketch.with_part(index, tuple(here if p == part[corner] else p for p in part))
 
+    def _distances(self, points: Polygon) -> list[float]:
+        """From the pointer, on screen."""
+        area = self.picture_rect()
+        offsets = (np.reshape(points, (-1, 2)) - self._pointer) * (area.width(), area.height())
+        return list(np.hypot(*offsets.T).tolist())
 
-def _paint_part(painter: QPainter, points: list[QPointF]) -> None:
-    tint = QColor(DARK.accent)
-    tint.setAlpha(90)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(tint)
-    painter.drawPolygon(QPolygonF(points), Qt.FillRule.WindingFill)
-    corners = [(point.x(), point.y()) for point in points]
-    edges = set(zip(corners, corners[1:] + corners[:1], strict=True))
-    # An edge that is also run backwards only leads to a hole.
-    stroke(painter, [QLineF(*a, *b) for a, b in edges if (b, a) not in edges])
+    def _corner_at_pointer(self) -> tuple[int, int] | None:
+        near = [
+            (distance, index, corner)
+            for index, part in enumerate(self.sketch.parts)
+            for corner, distance in enumerate(self._distances(part))
+            if distance <= _REACH
+        ]
+        return min(near)[1:] if near else None
 
 
 def _paint_handles(painter: QPainter, points: list[QPointF], radius: float) -> None:

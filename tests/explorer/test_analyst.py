@@ -15,9 +15,9 @@ from core.model.draws import Draws
 from core.model.model import Model
 from core.scanning.layouts import scan_dataset
 from core.shortcuts.audit import wording
+from explorer.panels.map_check import MapCheckDialog
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, OpenPictures
-from explorer.tabs.audit.map_check import MapCheckDialog
 from explorer.widgets.controls import Slider
 from explorer.widgets.legend import Legend
 from tests.core.shortcuts.audit.planted import colour_shortcut

@@ -1,17 +1,11 @@
 """Looking through all donors at once, to reject those whose background holds another object."""
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QImage
-from PyQt6.QtWidgets import QDialog, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.base.text import counted
-from core.shortcuts.audit.cases import Audit
-from explorer.widgets.controls import (
-    button,
-    column,
-    label,
-    row,
-)
+from explorer.session.audit import AuditRun
+from explorer.widgets.controls import Dialog, button, column, label, row
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
@@ -22,35 +16,29 @@ _ADVICE = (
 )
 
 
-class DonorReview(QDialog):
-    def __init__(self, audit: Audit, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Donors")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+class DonorReview(Dialog):
+    def __init__(self, run: AuditRun, parent: QWidget) -> None:
+        super().__init__(parent, "Donors", 1170, 620)
+        audit = self._audit = run.shown
         used = {each.donor for case in audit.cases for each in case.exchanges} | audit.rejected
         self._names = [c.name for c in sorted(audit.cases, key=lambda c: c.seen) if c.name in used]
-        self._audit = audit
         self.list = TileGrid("Donors", _SIDE)
         self.list.setSelectionMode(TileGrid.SelectionMode.MultiSelection)
         self.list.show_tiles(len(self._names), self._tile)
-        selection, tiles = self.list.selectionModel(), self.list.model()
-        assert selection
-        assert tiles
-        for number in (n for n, name in enumerate(self._names) if name in audit.rejected):
-            selection.select(tiles.index(number, 0), selection.SelectionFlag.Select)
+        self.list.select(-1, *(n for n, name in enumerate(self._names) if name in audit.rejected))
         self._tally = label(role="muted")
-        selection.selectionChanged.connect(self._count)
+        if selection := self.list.selectionModel():
+            selection.selectionChanged.connect(self._count)
+        self.accepted.connect(lambda: run.reject(self.rejected_names))
         self._count()
         self.apply_button = button("Apply", "Redo what this changes", self.accept, primary=True)
-        buttons = row(
-            self._tally, None, button("Cancel", "Change nothing", self.reject), self.apply_button
-        )
+        cancel = button("Cancel", "Change nothing", self.reject)
+        buttons = row(self._tally, None, cancel, self.apply_button)
         self.setLayout(column(label(_ADVICE, wrap=True), self.list, buttons, margin=12, spacing=10))
-        self.resize(1170, 620)
 
     @property
     def rejected_names(self) -> frozenset[str]:
-        return frozenset(self._names[at.row()] for at in self.list.selectedIndexes())
+        return frozenset(self._names[number] for number in self.list.selected())
 
     def _count(self) -> None:
         total = counted(len(self._names), "donor")

@@ -5,12 +5,11 @@ from functools import partial
 from PyQt6.QtWidgets import QWidget
 
 from core.base.text import counted
-from core.imaging.identity import Identity, found_in
+from core.imaging.identity import found_in
 from core.shortcuts.audit.cases import Audit
 from core.shortcuts.audit.inspection import NO_MASK
 from explorer.session.audit import AuditRun
-from explorer.session.session import Session
-from explorer.tabs.audit.review import ReviewItem, ReviewSheet
+from explorer.tabs.audit.review import ReviewSheet
 from explorer.widgets.controls import button, row
 from explorer.widgets.outline_model import OutlinerChooser
 
@@ -18,10 +17,9 @@ from explorer.widgets.outline_model import OutlinerChooser
 class OutlineBar(QWidget):
     """Buttons for pictures that lack a mask, have only a box, or have an automatic outline."""
 
-    def __init__(self, session: Session, run: AuditRun) -> None:
+    def __init__(self, run: AuditRun) -> None:
         super().__init__()
-        self._session, self._run = session, run
-        chooser = OutlinerChooser(self, session.settings, session.jobs)
+        chooser = OutlinerChooser(self, run.session)
         outline = partial(chooser.request, run.outline_automatically, settle_for_rough=False)
         refine = partial(chooser.request, partial(run.outline_automatically, boxes=True))
         tip = "Tighten each box to the object within it, and outline any picture without a mask"
@@ -29,9 +27,8 @@ class OutlineBar(QWidget):
         tip = "Outline the pictures that have no mask with the pretrained model"
         self.better_button = button("Get Better Outlines…", tip, outline)
         tip = "Accept, reject or correct each, the least certain first"
-        self.review_button = button("Review Outlines…", tip, self._review)
+        self.review_button = button("Review Outlines…", tip, lambda: ReviewSheet(run, self).open())
         self.setLayout(row(self.refine_button, self.better_button, self.review_button))
-        run.queue.busy_changed.connect(lambda: self.setEnabled(not run.queue.job))
 
     def offer_for(self, audit: Audit) -> list[str]:
         """Show the buttons that apply. Returns the sentences that say why."""
@@ -49,18 +46,3 @@ class OutlineBar(QWidget):
             (found, f"Reviewed: {done:,} of {counted(len(found), 'outline')}."),
         )
         return [sentence for applies, sentence in sentences if applies]
-
-    def _review(self) -> None:
-        audit, session = self._run.results and self._run.results.audit, self._session
-        if not (audit and audit.masks.automatic):
-            return
-        items = {
-            c.content_hash: ReviewItem(c.sample.path, c.name, Identity.of(c), c.thumbnail, found)
-            for c in audit.cases
-            if (found := c.automatic)
-        }
-        parts = session.notes, session.settings, session.jobs, self.window() or self
-        sheet = ReviewSheet([*items.values()], audit.masks.automatic.outliner, *parts)
-        self._run.hold_outlines(True)
-        sheet.finished.connect(lambda: self._run.hold_outlines(False))
-        sheet.open()

@@ -1,60 +1,39 @@
 """The contact sheet on which automatic outlines are accepted, rejected or corrected."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from typing import NamedTuple
 
-from PyQt6.QtCore import (
-    QPointF,
-    QRectF,
-    Qt,
-)
-from PyQt6.QtGui import (
-    QColor,
-    QImage,
-    QKeySequence,
-    QMouseEvent,
-    QPainter,
-    QPainterPath,
-    QPen,
-    QPolygonF,
-)
-from PyQt6.QtWidgets import (
-    QDialog,
-    QLayout,
-    QPushButton,
-    QWidget,
-)
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen, QPolygonF
+from PyQt6.QtWidgets import QLayout, QPushButton, QWidget
 
-from core.base.errors import PictureError
 from core.base.workers import call_in_worker
 from core.data.reviews import Click, Review
-from core.imaging.identity import Identity, same_picture
 from core.imaging.outline import Outline
-from core.imaging.pictures import Picture, open_picture
-from core.masks.automatic.outliner import AutomaticOutline, Outliner
-from explorer.jobs.pool import Jobs
+from core.imaging.pictures import Picture
+from core.masks.automatic.outliner import AutomaticOutline
+from core.shortcuts.audit.cases import Case
+from core.shortcuts.audit.inspection import reopen
 from explorer.jobs.worker import Channel
+from explorer.session.audit import AuditRun
 from explorer.session.messages import describe_failure
-from explorer.session.notes import Notes
-from explorer.state.history import History
-from explorer.state.settings import Settings
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside
 from explorer.widgets.controls import (
+    Dialog,
     ElidedLabel,
     Note,
     action,
     button,
     column,
-    described,
     label,
+    native_keys,
     row,
 )
 from explorer.widgets.outline_editor import OutlineEditor
 from explorer.widgets.outline_tool import Sketch
-from explorer.widgets.painting import placed
-from explorer.widgets.theme import DARK, theme
+from explorer.widgets.painting import YELLOW, paint_border, placed
+from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
 _TILE, _COLUMNS = 124, 4
@@ -64,120 +43,51 @@ _HINT = (
     "Outlines that you don't review are used as they are."
 )
 _TO_DO, _NO_OBJECT, _OUT = "to review", "no clear object", "left out"
+_UNDECIDED = (_TO_DO, _NO_OBJECT)
 
 
-@dataclass(frozen=True)
-class ReviewItem:
-    path: Path
-    name: str
-    identity: Identity
-    thumbnail: bytes
-    """An image file's content."""
-    found: AutomaticOutline
+class Standing(NamedTuple):
+    """What the notes say of a picture, and the outline that counts."""
+
+    state: str
+    outline: Outline | None
 
 
-class ReviewModel:
-    """The pictures, least certain first, with what the notes say of each."""
-
-    def __init__(self, items: Sequence[ReviewItem], notes: Notes) -> None:
-        self.items = sorted(items, key=lambda item: item.found.certainty)
-        self._notes = notes
-
-    def decided(self, item: ReviewItem) -> bool:
-        entry = self._notes.entry(item.identity)
-        return bool(entry and (entry.outline or entry.review))
-
-    def outline(self, item: ReviewItem) -> Outline | None:
-        entry = self._notes.entry(item.identity)
-        if entry and (entry.outline or entry.review):
-            return entry.outline or (entry.review.outline if entry.review else None)
-        return item.found.outline
-
-    def state(self, item: ReviewItem) -> str:
-        entry = self._notes.entry(item.identity)
-        if entry and entry.outline:
-            return "drawn"
-        if entry and entry.review:
-            return entry.review.decision if entry.review.outline or item.found.outline else _OUT
-        return _TO_DO if item.found.outline else _NO_OBJECT
-
-
-def _tile(model: ReviewModel, number: int) -> Tile:
-    item, colours = model.items[number], theme.colours
-    state = model.state(item)
-    ink = colours.warning if state in (_NO_OBJECT, _OUT, "rejected") else colours.accent
-    return Tile(
-        QImage.fromData(item.thumbnail),
-        state,
-        f"{item.name}, {state}",
-        "" if state == _TO_DO else ink,
-        overlay=partial(_paint_outline, outline=model.outline(item), width=1),
-    )
-
-
-def _paint_outline(painter: QPainter, area: QRectF, outline: Outline | None, width: float) -> None:
-    """The background is shaded, and the object edged."""
-    shade, edge = QPainterPath(), QPainterPath()
-    shade.addRect(area)
-    for polygon in outline.polygons if outline else ():
-        part = QPainterPath()
-        part.addPolygon(QPolygonF(placed(area, polygon)))
-        part.closeSubpath()
-        edge = edge.united(part) if not edge.isEmpty() else part
-    shade.addPath(edge)
-    painter.fillPath(shade, _SHADE)
-    painter.strokePath(edge, QPen(QColor(DARK.warning), width))
-
-
-class _ClickTool(Tool):
-    def __init__(self, clicked: Callable[[QPointF], None]) -> None:
-        self._clicked = clicked
-
-    def press(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
-        if is_inside(point):
-            self._clicked(point)
-
-
-class ReviewSheet(QDialog):
+class ReviewSheet(Dialog, Tool):
     """Each decision goes into the notes at once, so closing the sheet loses none."""
 
-    def __init__(
-        self,
-        items: Sequence[ReviewItem],
-        outliner: Outliner,
-        notes: Notes,
-        settings: Settings,
-        jobs: Jobs,
-        parent: QWidget,
-    ) -> None:
-        super().__init__(parent)
-        self._outliner, self._notes, self._settings, self._jobs = outliner, notes, settings, jobs
-        self.model = ReviewModel(items, notes)
+    def __init__(self, run: AuditRun, parent: QWidget) -> None:
+        assert run.results
+        audit = run.results.audit
+        assert audit.masks.automatic
+        outliner = audit.masks.automatic.outliner
+        super().__init__(parent, f"Review {'Rough ' * outliner.rough}Outlines", 1160, 640)
+        self._model, self._outliner = audit.model, outliner
+        self._session, self._notes = run.session, run.session.notes
+        one_of_each = {case.content_hash: case for case in audit.cases if case.automatic}.values()
+        self.cases = sorted(one_of_each, key=lambda case: _proposal(case).certainty)
         self.picture: Picture | None = None
-        self._opening = Channel(jobs.details, self)
-        self._pending: dict[Identity, tuple[Click, ...]] = {}
-        """By content hash: the clicks whose outline is still being found."""
-        self._undo: History[tuple[int, Review | None] | None] = History(None)
+        self._opening = Channel(run.session.jobs.details, self)
+        self._pending: dict[int, tuple[Click, ...]] = {}
+        """By row: the clicks whose outline is still being found."""
+        self._undo: list[tuple[int, Review | None]] = []
         """Each step is a row, and its review before the change."""
         self._closing = False
         self.sheet = TileGrid("Outlines, least certain first", _TILE)
         self.sheet.setFixedWidth(_COLUMNS * _TILE + 24)
-        self.sheet.show_tiles(len(items), partial(_tile, self.model))
+        self.sheet.show_tiles(len(self.cases), self._tile)
         self.sheet.moved.connect(self._open)
-        self.canvas = described(PictureCanvas(), "The outline under review")
-        self.canvas.setToolTip("")
+        self.canvas = PictureCanvas()
+        self.canvas.setAccessibleName("The outline under review")
         self.canvas.setCursor(Qt.CursorShape.CrossCursor)
-        self.canvas.tool = _ClickTool(self._correct)
-        self.canvas.marks.append(self._paint_marks)
+        self.canvas.tool = self
         self.title, self.count = ElidedLabel(role="heading"), label(role="muted")
         self.problem = Note("warning")
         self.setLayout(self._laid_out())
-        self.setWindowTitle("Review Rough Outlines" if outliner.rough else "Review Outlines")
-        self.resize(1160, 640)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        notes.changed.connect(self._refresh)
-        undecided = (n for n, item in enumerate(self.model.items) if not self.model.decided(item))
-        self._go_to(next(undecided, 0))
+        self._notes.changed.connect(self._refresh)
+        self.finished.connect(run.follow_notes)
+        to_do = (n for n, case in enumerate(self.cases) if self.standing(case).state in _UNDECIDED)
+        self.sheet.select(next(to_do, 0))
         self.sheet.setFocus()
 
     @property
@@ -185,8 +95,35 @@ class ReviewSheet(QDialog):
         return self.sheet.currentIndex().row()
 
     @property
-    def item(self) -> ReviewItem:
-        return self.model.items[self._row]
+    def case(self) -> Case:
+        return self.cases[self._row]
+
+    def standing(self, case: Case) -> Standing:
+        entry, found = self._notes.entry(case), _proposal(case).outline
+        if entry and entry.outline:
+            return Standing("drawn", entry.outline)
+        if entry and (review := entry.review):
+            return Standing(review.decision if review.outline or found else _OUT, review.outline)
+        return Standing(_TO_DO if found else _NO_OBJECT, found)
+
+    def reject(self) -> None:
+        """Waits for the last click's outline, which the audit is about to read."""
+        self._closing = True
+        if not self._pending or self._session.closed:
+            super().reject()
+
+    def press(self, canvas: PictureCanvas, point: QPointF, event: QMouseEvent) -> None:
+        if self.standing(self.case).state == "drawn":
+            self.problem.setText("You drew this outline, so clicks don't change it. Draw (D) does.")
+        elif is_inside(point):
+            self._correct(point.x(), point.y())
+
+    def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
+        _paint_outline(painter, canvas.picture_rect(), self.standing(self.case).outline, 1.5)
+        for click in self._clicks():
+            painter.setPen(QPen(QColor("black" if click.on_object else "white"), 1.5))
+            painter.setBrush(QColor("white" if click.on_object else "black"))
+            painter.drawEllipse(canvas.to_widget(QPointF(click.x, click.y)), 5, 5)
 
     def _laid_out(self) -> QLayout:
         command = self._command
@@ -203,134 +140,120 @@ class ReviewSheet(QDialog):
         return row(column(heading, self.sheet), right, spacing=12, margin=12, grow=right)
 
     def _command(self, name: str, tip: str, act: Callable[[], None], *keys: str) -> QPushButton:
-        key = QKeySequence(keys[0]).toString(QKeySequence.SequenceFormat.NativeText)
-        made = button(f"{name} ({key})", tip, act)
+        made = button(f"{name} ({native_keys(keys[0])})", tip, act)
         self.addAction(action(self, name, made.click, keys))
         return made
 
-    def reject(self) -> None:
-        """Waits for the last click's outline, which the audit is about to read."""
-        self._closing = True
-        if not self._pending or self._jobs.closed:
-            super().reject()
+    def _tile(self, number: int) -> Tile:
+        case, colours = self.cases[number], theme.colours
+        state, outline = self.standing(case)
+        ink = colours.warning if state in (_NO_OBJECT, _OUT, "rejected") else colours.accent
+        image, tip = QImage.fromData(case.thumbnail), f"{case.name}, {state}"
+        overlay = partial(_paint_outline, outline=outline, width=1)
+        return Tile(image, state, tip, "" if state == _TO_DO else ink, overlay=overlay)
 
-    def _go_to(self, number: int) -> None:
-        self.sheet.select(min(number, len(self.model.items) - 1))
+    def _next(self) -> None:
+        self.sheet.select(min(self._row + 1, len(self.cases) - 1))
 
     def _open(self) -> None:
-        self.picture = None
-        self.canvas.set_picture(None)
         self.canvas.camera.reset()
         self.problem.setText("")
-        self._refresh()
-        self._opening.request(partial(_reopened, self.item), self._show, self._fail)
+        self._show(None)
+        self._opening.request(partial(reopen, self.case, self._model), self._show, self._fail)
 
-    def _show(self, picture: Picture) -> None:
+    def _show(self, picture: Picture | None) -> None:
         self.picture = picture
-        self.canvas.set_picture(picture.rgba)
+        self.canvas.set_picture(picture.rgba if picture else None)
         self._refresh()
 
     def _refresh(self) -> None:
-        model, item = self.model, self.item
-        state = "finding the outline…" if item.identity in self._pending else model.state(item)
-        self.title.setText(f"{item.name}: {state}")
-        self.count.setText(f"{sum(map(model.decided, model.items)):,} of {len(model.items):,} done")
-        self.reject_button.setEnabled(model.state(item) != "drawn")
+        states = [self.standing(case).state for case in self.cases]
+        state, done = states[self._row], sum(each not in _UNDECIDED for each in states)
+        doing = "finding the outline…" if self._row in self._pending else state
+        self.title.setText(f"{self.case.name}: {doing}")
+        self.count.setText(f"{done:,} of {len(states):,} done")
+        self.reject_button.setEnabled(state != "drawn")
         self.draw_button.setEnabled(self.picture is not None)
-        self.undo_button.setEnabled(bool(self._undo.present))
+        self.undo_button.setEnabled(bool(self._undo))
         self.canvas.update()
         self.sheet.refresh()
 
-    def _paint_marks(self, canvas: PictureCanvas, painter: QPainter) -> None:
-        _paint_outline(painter, canvas.picture_rect(), self.model.outline(self.item), 1.5)
-        for click in self._clicks():
-            painter.setPen(QPen(QColor("black" if click.on_object else "white"), 1.5))
-            painter.setBrush(QColor("white" if click.on_object else "black"))
-            painter.drawEllipse(canvas.to_widget(QPointF(click.x, click.y)), 5, 5)
-
     def _clicks(self) -> tuple[Click, ...]:
-        review = self._notes.review(self.item.identity)
-        return self._pending.get(self.item.identity, review.clicks if review else ())
+        review = self._notes.review(self.case)
+        return self._pending.get(self._row, review.clicks if review else ())
 
     def _accept(self) -> None:
-        item = self.item
-        regretted = self.model.state(item) == "rejected"
-        if (regretted or not self.model.decided(item)) and item.identity not in self._pending:
-            self._decide(Review(item.found.outline, rough=self._outliner.rough))
-        self._go_to(self._row + 1)
+        unsettled = self.standing(self.case).state in (*_UNDECIDED, "rejected")
+        if unsettled and self._row not in self._pending:
+            self._remember()
+            self._store(self._row, Review(_proposal(self.case).outline, rough=self._outliner.rough))
+        self._next()
 
     def _reject(self) -> None:
-        self._decide(Review(None))
-        self._go_to(self._row + 1)
-
-    def _decide(self, review: Review) -> None:
         self._remember()
-        self._pending.pop(self.item.identity, None)
-        self._notes.set_review(self.item.identity, review)
+        self._store(self._row, Review(None))
+        self._next()
 
     def _remember(self) -> None:
-        self._undo = self._undo.visit((self._row, self._notes.review(self.item.identity)))
+        self._undo.append((self._row, self._notes.review(self.case)))
 
     def _back(self) -> None:
-        assert self._undo.present
-        (number, review), self._undo = self._undo.present, self._undo.back()
-        self._go_to(number)
-        self._pending.pop(self.item.identity, None)
-        self._notes.set_review(self.item.identity, review)
+        number, review = self._undo.pop()
+        self.sheet.select(number)
+        self._store(number, review)
 
-    def _correct(self, point: QPointF) -> None:
-        picture, item = self.picture, self.item
-        if self.model.state(item) == "drawn":
-            self.problem.setText("You drew this outline, so clicks don't change it. Draw (D) does.")
-        elif picture:
-            outline, place = self.model.outline(item), Click(point.x(), point.y())
-            inside = outline is not None and _encloses(outline, place)
-            clicks = (*self._clicks(), Click(place.x, place.y, not inside))
-            self._remember()
-            self._pending[item.identity] = clicks
-            find = partial(self._outliner.outline, only_clicked=item.found.outline is None)
-            self._jobs.details.run(
-                partial(call_in_worker, find, picture, clicks),
-                partial(self._store, item.identity, clicks),
-                partial(self._give_up, item.identity, clicks),
-            )
-            self._refresh()
+    def _store(self, number: int, review: Review | None) -> None:
+        self._pending.pop(number, None)
+        self._notes.set_review(self.cases[number], review)
+        if self._closing:
+            self.reject()
 
-    def _store(
-        self, identity: Identity, clicks: tuple[Click, ...], found: AutomaticOutline
-    ) -> None:
-        if self._pending.get(identity) is clicks:
-            del self._pending[identity]
-            self._notes.set_review(identity, Review(found.outline, clicks, self._outliner.rough))
-            if self._closing:
-                self.reject()
+    def _correct(self, x: float, y: float) -> None:
+        outline, number = self.standing(self.case).outline, self._row
+        inside = outline and outline.rasterise(512, 512)[Click(x, y).cell((512, 512))]
+        clicks = self._pending[number] = (*self._clicks(), Click(x, y, not inside))
 
-    def _give_up(self, identity: Identity, clicks: tuple[Click, ...], error: Exception) -> None:
-        if self._pending.get(identity) is clicks:
-            del self._pending[identity]
-            self._closing = False
-            self._refresh()
-            self._fail(error)
+        def take(found: AutomaticOutline) -> None:
+            if self._pending.get(number) is clicks:
+                self._store(number, Review(found.outline, clicks, self._outliner.rough))
+
+        def give_up(error: Exception) -> None:
+            if self._pending.get(number) is clicks:
+                del self._pending[number]
+                self._closing = False
+                self._fail(error)
+
+        find = partial(self._outliner.outline, only_clicked=_proposal(self.case).outline is None)
+        work = partial(call_in_worker, find, self.picture, clicks)
+        self._session.jobs.details.run(work, take, give_up)
+        self._remember()
+        self._refresh()
 
     def _draw(self) -> None:
-        if self.picture:
-            editor = OutlineEditor(self.picture, self._notes, self._settings, self._jobs, self)
-            if self.model.state(self.item) != "drawn" and (start := self.model.outline(self.item)):
-                editor.history.commit(Sketch(start.polygons))
-            editor.accepted.connect(partial(self._go_to, self._row + 1))
-            editor.open()
+        assert self.picture
+        editor = OutlineEditor(self.picture, self._session, self)
+        state, outline = self.standing(self.case)
+        if outline and state != "drawn":
+            editor.canvas.commit(Sketch(outline.polygons))
+        editor.accepted.connect(self._next)
+        editor.open()
 
     def _fail(self, error: Exception) -> None:
+        self._refresh()
         self.problem.setText(describe_failure(error))
 
 
-def _encloses(outline: Outline, click: Click) -> bool:
-    pixels = outline.rasterise(512, 512)
-    return bool(pixels[click.cell(pixels.shape)])
+def _proposal(case: Case) -> AutomaticOutline:
+    assert case.automatic
+    return case.automatic
 
 
-def _reopened(item: ReviewItem) -> Picture:
-    picture = open_picture(item.path)
-    if not same_picture(picture, item.identity):
-        raise PictureError(item.path, "has changed since it was outlined; audit again")
-    return picture
+def _paint_outline(painter: QPainter, area: QRectF, outline: Outline | None, width: float) -> None:
+    """The background is shaded, and the object edged."""
+    polygons, shade = outline.polygons if outline else (), QPolygonF(area)
+    for polygon in polygons:
+        shade = shade.subtracted(QPolygonF(placed(area, polygon)))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(_SHADE)
+    painter.drawPolygon(shade)
+    paint_border(painter, area, polygons, YELLOW, width)

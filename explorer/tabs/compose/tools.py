@@ -182,7 +182,7 @@ class CutTool(Tool):
     def __init__(self, composition: Composition, view: MapView, finished: Callback) -> None:
         self._composition, self._view, self._finished = composition, view, finished
         self._session = session = composition.session
-        self._chooser = OutlinerChooser(view, session.settings, session.jobs)
+        self._chooser = OutlinerChooser(view, session)
         self.shape = "object"
         self._points: list[QPointF] = []
         self._cutting_at: QPointF | None = None

@@ -12,7 +12,7 @@ from explorer.jobs.worker import single_shot
 from explorer.session.notes import Notes
 from explorer.session.session import Session
 from explorer.state.gallery import GalleryPicture
-from explorer.state.requests import AddToTour, CheckMap, ComposePicture
+from explorer.state.requests import AddToTour, ComposePicture
 from explorer.widgets.controls import Restyler, action, described, row, tool_button
 from explorer.widgets.icons import give_icon
 from explorer.widgets.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, OUTLINE
@@ -93,7 +93,7 @@ class PicturePanel(QWidget):
         self.on_picture = [
             COMPOSE.entry(self, self._compose),
             OUTLINE.entry(self, self._outline),
-            CHECK_MAP.entry(self, partial(session.go, CheckMap())),
+            CHECK_MAP.entry(self, self._check_map),
             ADD_TO_TOUR.entry(self, self._add_to_tour),
         ]
         self.note = NoteEditor(session.notes)
@@ -151,11 +151,14 @@ class PicturePanel(QWidget):
         from explorer.widgets.outline_editor import OutlineEditor
 
         if picture := self._picture():
-            editor = OutlineEditor(
-                picture, self._notes, self._session.settings, self._session.jobs, self
-            )
-            editor.finished.connect(editor.deleteLater)
-            editor.open()
+            OutlineEditor(picture, self._session, self).open()
+
+    def _check_map(self) -> None:
+        from explorer.panels.map_check import MapCheckDialog
+
+        if explained := self._session.explored.explained:
+            selection, rule = explained.model_selection, explained.request.view.rule
+            MapCheckDialog(explained.picture, selection, rule, self._session, self).open()
 
     def _add_to_tour(self) -> None:
         from core.scene import scene_from_picture

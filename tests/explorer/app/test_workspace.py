@@ -20,15 +20,13 @@ from core.shortcuts.calls import Call
 from core.training.options import TrainingOptions
 from explorer import bundled
 from explorer.app import launch
-from explorer.session.audit import AuditResults
-from explorer.session.audit_inputs import AuditInputs
 from explorer.session.model_store import ModelStore
 from explorer.session.models import select_file
 from explorer.session.session import Session
-from explorer.session.shortcuts import SearchRequest
 from explorer.session.stored_results import format_of
 from explorer.session.workspaces import other_work_waits, take_workspace
 from explorer.shell.main_window import MainWindow
+from explorer.state.audit import AuditInputs, AuditResults, SearchRequest
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import ComposePicture, ExplorePicture
 from explorer.state.training import TrainingRecipe
@@ -93,7 +91,7 @@ def audit(window, folder):
     tab, inputs = window.tabs.current, AuditInputs(folder / "pictures", masks)
     tab.search.start(SearchRequest(inputs, window.session.models.current))
     settle(window)
-    tab.commands.detail_wanted.emit()
+    tab.search.detail_wanted.emit()
     settle(window)
     return tab.run
 
@@ -303,7 +301,7 @@ def test_an_audit_without_findings_is_shown_with_its_mending(window, model, tmp_
     own, mended = ModelSelection(model, "mine"), ModelSelection(mending.model, "better")
     window.tabs.switch_to("Audit")
     tab = window.tabs.current
-    tab.run.restore(AuditResults(mending.before, own, False, mending, mended), mended=True)
+    tab.run.show(AuditResults(mending.before, own, False, mending, mended), mended=True)
     assert (tab.results.which.isVisible(), tab.run.shown) == (True, mending.after)
     assert mending.judgement.sentence in tab.results.banner.notes.text()
     click(tab.results.banner.back_button)
@@ -370,7 +368,7 @@ def test_masks_chosen_in_the_audit_are_known_everywhere(start, model, tmp_path):
     window = start()
     picture = browse(window, ModelSelection(model, "mine"), tmp_path)
     audit(window, tmp_path)
-    window.tabs.current.commands.find_in(tmp_path / "pictures")
+    window.tabs.current.search.find_in(tmp_path / "pictures")
     settle(window)
     assert window.tabs.current.search.results.found.masks.folder == tmp_path / "by hand"
     window.close()

@@ -9,11 +9,11 @@ import pytest
 import core
 from core import scene as sc
 from core.base.text import signed
+from explorer.panels.map_check import MapCheckDialog
 from explorer.panels.scene.share_bars import ShareLine, difference_words
 from explorer.state import explained as explaining
 from explorer.state.model_selection import ModelSelection
-from explorer.state.requests import CheckMap, ComposeScene, ExplorePicture
-from explorer.tabs.audit.map_check import MapCheckDialog
+from explorer.state.requests import ComposeScene, ExplorePicture
 from tests.core.imaging.scenery import scenery
 from tests.core.scene.helpers import block, with_object
 from tests.explorer.driving import click, click_at, drag_along, press, settle, wait_until
@@ -112,12 +112,12 @@ def test_a_network_that_can_only_score_has_the_measured_map_everywhere(open_wind
     wanted = core.measure_map(model, picture()).pixels
     assert explored.explained.maps[0].values == pytest.approx(wanted, abs=1e-6)
 
-    window.session.go(CheckMap())
+    press(window, "K")
     settle(window)
     dialog, check = window.findChild(MapCheckDialog), core.check_map(model, picture())
     assert numbers(dialog.headline.text()) == [round(check.prediction, 2)]
     assert numbers(dialog.sizes.text())[-2] == round(check.slope, 2)
-    assert len(dialog.plot.dots()) == 30
+    assert len(dialog.dots) == 30
     dialog.reject()
 
     window.session.go(ComposeScene(with_object(block())))

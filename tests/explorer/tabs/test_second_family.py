@@ -12,9 +12,9 @@ from core.imaging.erasing import erase
 from core.model.model import Model
 from core.reports.audit import report_html
 from core.shortcuts.audit.cases import summarise
+from explorer.panels.map_check import MapCheckDialog
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenTour
-from explorer.tabs.audit.map_check import MapCheckDialog
 from tests.core.scene.helpers import sample_scene
 from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.explorer.driving import click, hover_at, press, settle

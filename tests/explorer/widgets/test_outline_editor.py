@@ -27,10 +27,7 @@ def edit(open_window, picture):
     window, editors = open_window(), []
 
     def opened(mask=None):
-        session = window.session
-        editor = OutlineEditor(picture, session.notes, session.settings, session.jobs, window, mask)
-        editor.session, editor.results = window.session, []
-        editor.saved.connect(editor.results.append)
+        editor = OutlineEditor(picture, window.session, window, mask)
         editor.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)  # To look at it later.
         editors.append(editor)
         editor.open()
@@ -45,7 +42,7 @@ def edit(open_window, picture):
 
 
 def parts(editor):
-    return [np.array(part) for part in editor.history.sketch.parts]
+    return [np.array(part) for part in editor.canvas.sketch.parts]
 
 
 def stored(editor):
@@ -60,8 +57,8 @@ def test_a_polygon_and_a_box_are_saved_and_come_back(edit):
     drag_along(editor.canvas, [(0.05, 0.6), (0.1, 0.7), (0.3, 1.2)])
     editor.grab()
     press(editor, "Ctrl+S")
-    wait_until(lambda: editor.results)
-    assert editor.results == [stored(editor)]
+    settle(editor)
+    assert stored(editor) == editor.canvas.sketch.outline()
     assert not editor.isVisible()
     triangle, box = parts(edit())
     assert triangle == pytest.approx(np.array(TRIANGLE))
@@ -99,8 +96,8 @@ def test_clearing_removes_the_stored_outline(edit, picture):
     click(editor.clear_button)
     assert editor.save_button.text() == "Remove Outline"
     click(editor.save_button)
-    wait_until(lambda: editor.results)
-    assert editor.results == [None]
+    settle(editor)
+    assert not editor.isVisible()
     assert stored(editor) is None
 
 
@@ -130,7 +127,7 @@ def test_a_mask_file_loads_unless_it_has_another_shape(edit, tmp_path, monkeypat
         settle(editor)
     assert editor.problem.isVisible()
     assert "square.png: is 50×50" in editor.problem.text()
-    assert (editor.history.sketch.outline().rasterise(120, 80) == pixels).all()
+    assert (editor.canvas.sketch.outline().rasterise(120, 80) == pixels).all()
 
 
 def test_an_outline_that_encloses_nothing_is_refused(edit):

@@ -51,6 +51,6 @@ def reject_first_donor(tab):
     name, donor = view.case.name, view.strips[0].donors[0]
     click_row(view.strips[0].grid, 0)
     pick_more(tab, view, "Reject as a Donor")
-    tab.results.gallery.select_case(name)
+    tab.results.select_case(name)
     settle(tab)
     return donor

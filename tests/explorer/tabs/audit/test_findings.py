@@ -56,8 +56,7 @@ def test_a_stamp_is_found_named_tried_mended_and_reported(open_window, tmp_path,
     assert card.where.text() == "in 12 of 16 light pictures, and no dark"
     assert "could not be read: broken.png" in tab.findings.scope.text()
     assert card.verdict.text() == "The model relies on it"
-    proof = card.twins.proofs[0]
-    assert (proof.original.label, proof.twin.label) == ("dark", "light")
+    assert "dark → light" in card.twins.toolTip().split("\n")[0]
     assert (next_steps(tab), panel.mend_button.isEnabled()) == ([], False)
     assert window.minimumSizeHint().width() <= 1260
 

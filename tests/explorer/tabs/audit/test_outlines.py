@@ -57,14 +57,14 @@ def test_from_no_masks_through_a_review_to_a_report(open_window, folder, monkeyp
     before = tab.run.shown
     click(bar.review_button)
     sheet = activated(window.findChild(ReviewSheet))
-    names = [item.name for item in sheet.model.items]
-    certainties = [item.found.certainty for item in sheet.model.items]
+    names = [case.name for case in sheet.cases]
+    certainties = [case.automatic.certainty for case in sheet.cases]
     assert (names[0], certainties) == ("bars/grass.png", sorted(certainties))
 
     for key in ("A", "R", "R", "Ctrl+Z", "Return"):
         press(sheet, key)
-    states = list(map(sheet.model.state, sheet.model.items))
-    assert (states[:4], sheet.item.name) == (
+    states = [sheet.standing(case).state for case in sheet.cases]
+    assert (states[:4], sheet.case.name) == (
         ["left out", "rejected", "accepted", "to review"],
         names[3],
     )
@@ -73,7 +73,7 @@ def test_from_no_masks_through_a_review_to_a_report(open_window, folder, monkeyp
     press(sheet, "D")
     click(activated(sheet.findChild(OutlineEditor)).save_button)
     settle(tab)
-    assert (sheet.model.state(sheet.model.items[3]), sheet.item.name) == ("drawn", names[4])
+    assert (sheet.standing(sheet.cases[3]).state, sheet.case.name) == ("drawn", names[4])
     press(activated(sheet), "Ctrl+Z")
     press(sheet, "Ctrl+Z")
     sheet.sheet.select(names.index("bars/0.png"))
@@ -106,14 +106,13 @@ def test_an_annotations_box_is_refined_on_request(folder, tmp_path):
 
 def test_the_editor_fits_a_dragged_box_to_its_object(window, folder, monkeypatch):
     monkeypatch.setattr(outline_model, "outliner_at_hand", lambda _: Outliner())
-    parts = window.session.notes, window.session.settings, window.session.jobs
-    editor = OutlineEditor(open_picture(folder / "bars/0.png"), *parts, window)
+    editor = OutlineEditor(open_picture(folder / "bars/0.png"), window.session, window)
     editor.open()
     press(activated(editor), "B")
     drag_along(editor.canvas, [(0.56, 0.28), (0.88, 0.72)])
     press(editor, "F")
     settle(window)
-    assert overlap(editor.history.sketch.outline(), CLUTTER) > 0.85
+    assert overlap(editor.canvas.sketch.outline(), CLUTTER) > 0.85
     click(editor.save_button)
     settle(window)
 

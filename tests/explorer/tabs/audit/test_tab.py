@@ -7,9 +7,9 @@ from core.data.notebook import Notebook
 from core.imaging.identity import Identity
 from core.shortcuts.audit import running
 from core.shortcuts.audit.cases import summarise
+from explorer.panels.map_check import MapCheckDialog
 from explorer.state.requests import AddToTour, ComposePicture
 from explorer.tabs.audit.donors import DonorReview
-from explorer.tabs.audit.map_check import MapCheckDialog
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
 from tests.explorer.driving import click, click_row, drag_along, hover_at, press, settle, wait_until
@@ -63,7 +63,7 @@ def test_a_restored_audit_opens_on_the_picture_last_seen(audited, open_window):
     audited.session.settings.save()
     later = open_window()
     later.tabs.switch_to("Audit")
-    later.tabs.current.run.restore(audited.run.results, mended=False)
+    later.tabs.current.run.show(audited.run.results)
     assert (
         later.tabs.current.results.case_view.case.name == name != audited.run.shown.ranked()[0].name
     )
@@ -72,7 +72,7 @@ def test_a_restored_audit_opens_on_the_picture_last_seen(audited, open_window):
 def test_a_positive_number_means_the_red_class_throughout_a_case(audited):
     view = audited.results.case_view
     for case in audited.run.shown.cases[::5]:
-        audited.results.gallery.select_case(case.name)
+        audited.results.select_case(case.name)
         settle(audited)
         assert view.answer.text() == "+ is for chair, − for dalmatian"
         sums = re.findall(r"[+−]?\d+\.\d+", view.sums.text())
@@ -107,7 +107,7 @@ def test_a_rejected_donor_is_replaced_remembered_and_restored(audited):
 def test_an_outline_drawn_on_the_spot_earns_a_verdict(tab, folder):
     sorted((folder.parent / "masks" / "chair").iterdir())[0].unlink()
     audit(tab.window(), folder / "chair")
-    tab.results.gallery.select_case("chair/1.png")
+    tab.results.select_case("chair/1.png")
     settle(tab)
     view = tab.results.case_view
     assert view.case.mask_kind != "file"

@@ -1,0 +1,56 @@
+"""A grid of tiles whose pictures are read from their files as they come into view."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from core.base.arrays import Bytes
+from core.base.errors import PictureError
+from core.imaging.pictures import open_picture
+from explorer.jobs.pool import Jobs
+from explorer.jobs.worker import Channel
+from explorer.widgets.tile_grid import Tile, TileGrid
+
+_CELL, _GAP = 128, 4
+
+
+class FileGrid(TileGrid):
+    def __init__(
+        self, name: str, jobs: Jobs, side: int, lines: int = 2, rows: int | None = None
+    ) -> None:
+        super().__init__(name, side, lines, rows)
+        self._channel = Channel(jobs.details, self)
+        self._images: dict[tuple[Path, ...], Bytes] = {}
+        self._reading = False
+
+    def show_files(self, tiles: Sequence[tuple[Tile, Sequence[Path]]]) -> None:
+        """Each tile gets a picture of up to four of its files, spread through them."""
+        files = [tuple(paths[:: max(len(paths) // 4, 1)][:4]) for _, paths in tiles]
+        self._images = {each: self._images[each] for each in files if each in self._images}
+        self.show_tiles(len(tiles), lambda n: replace(tiles[n][0], image=self._image(files[n])))
+
+    def _image(self, paths: tuple[Path, ...]) -> Bytes | None:
+        """One at a time, so that none is read that has been scrolled away."""
+        if paths not in self._images and not self._reading:
+            self._reading = True
+            self._channel.request(partial(_collage, paths), partial(self._take, paths))
+        return self._images.get(paths)
+
+    def _take(self, paths: tuple[Path, ...], image: Bytes) -> None:
+        self._images[paths], self._reading = image, False
+        self.refresh()
+
+
+def _collage(paths: tuple[Path, ...]) -> Bytes:
+    across, step = min(len(paths), 2), _CELL + _GAP
+    sheet = Image.new("RGBA", (across * step - _GAP, (len(paths) + 1) // 2 * step - _GAP))
+    for place, path in enumerate(paths):
+        with suppress(PictureError):  # The work itself names it; here it leaves a gap.
+            cell = ImageOps.fit(Image.fromarray(open_picture(path, 16).rgba), (_CELL, _CELL))
+            sheet.paste(cell, (place % 2 * step, place // 2 * step))
+    return np.asarray(sheet)
