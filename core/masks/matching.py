@@ -35,6 +35,71 @@ class MaskEntry(NamedTuple):
     stem: str
 
 
+class _Claimant(NamedTuple):
+    """A picture, with its class if that is known, as it judges the masks of its stem."""
+
+    path: Path
+    label: str | None
+
+    @property
+    def meanings(self) -> list[str]:
+        return [found for each in self.path.parent.parts[1:] if (found := names.meaning_of(each))]
+
+    def fits(self, entry: MaskEntry) -> bool:
+        """Whether a file's folders repeat the picture's last ones, or those down to its class."""
+        if entry.place.record is not None:  # Its name may be a path on another machine.
+            return True
+        theirs, own = _meanings(entry.folders), self.meanings
+        if not any(map(names.split_of, own[-3:])):
+            theirs = [each for each in theirs if not names.split_of(each) or each == self.label]
+        wanted, endings = names.meaning_of(self.label or ""), [own]
+        if wanted in own:
+            endings.append(own[: len(own) - own[::-1].index(wanted)])
+        elif wanted:
+            endings.append([*own, wanted])
+        beside = entry.place.path.parent == self.path.parent
+        return beside or not theirs or any(each[-len(theirs) :] == theirs for each in endings)
+
+    def score(self, entry: MaskEntry) -> tuple[int, int, int]:
+        """How much of the path the entry repeats: in meaning, in its name, and in folders."""
+        own = {*self.meanings, names.meaning_of(self.label or "")}
+        shared = sum(meaning in own for meaning in _meanings(entry.folders))
+        record, name = entry.place.record, names.composed(self.path.name)
+        whole = record is not None and names.composed(PurePosixPath(record.name).name) == name
+        same = whole + (names.composed(entry.stem) == names.composed(self.path.stem))
+        pairs = zip(reversed(entry.folders), reversed(self.path.parent.parts), strict=False)
+        equal = [_key(theirs) == _key(ours) for theirs, ours in pairs]
+        return shared, same, [*equal, False].index(False)
+
+    def preference(self, entry: MaskEntry) -> tuple[object, ...]:
+        """Lower is better."""
+        (shared, same, repeated), label = self.score(entry), self.label
+        path, kind, record = entry.place.path, entry.place.format, entry.place.record
+        filed_as_such = not record and label in entry.folders and not names.meaning_of(label)
+        doubtful = kind == "mask images" and names.among_pictures(entry.folders)
+        lesser = names.names_instances(path.parent.name), path.suffix.lower() != ".png"
+        rank = doubtful, get_args(Format).index(kind), lesser
+        unshared = len(_meanings(entry.folders)) - shared
+        of_class = names_for(label, record.labels) if record and label else label in entry.folders
+        return -shared, not filed_as_such, rank, unshared, not of_class, -same, -repeated
+
+    def refuse_doubt(self, entry: MaskEntry, others: list[MaskEntry], rivals: list[Path]) -> None:
+        """Raise `MaskError` if it has `rivals` for the entry, or likes one of `others` as well."""
+        path, record, name = entry.place.path, entry.place.record, self.path.name
+        if rivals:
+            cure = "give the masks the same folders as the pictures"
+            if record:
+                cure = "put the pictures' folders in its file names"
+            what = f"its record of {record.name} " if record else ""
+            raise MaskError(path, f"{what}could belong to {self.path} or to {rivals[0]}; {cure}")
+        for other in others:
+            if other is not entry and self.preference(other) == self.preference(entry):
+                if other.place.path == path:
+                    raise MaskError(path, f"has two records that could be {name}'s")
+                cure = "choose the one file or folder that is meant"
+                raise MaskError(path, f"and {other.place.path} both speak of {name}; {cure}")
+
+
 class MaskIndex:
     """By the stem of the picture that each speaks of."""
 
@@ -62,30 +127,26 @@ class MaskIndex:
             self._uploads[key].append(entry)
 
     def place_of(self, picture: Path, label: str | None, near: "Neighbours") -> MaskPlace | None:
-        entries = self._candidates(picture, label)
-        for entry in entries:
-            rivals = {
-                rival: _score(entry, rival, rival_label)
-                for rival, rival_label in near.namesakes(picture, label, entry).items()
-                if self._candidates(rival, rival_label)[:1] == [entry]
-            }
-            score = _score(entry, picture, label)
-            if all(each <= score for each in rivals.values()):
-                tied = [rival for rival in rivals if rivals[rival] == score]
-                _refuse_doubt(entry, entries, picture, label, tied)
+        own = _Claimant(picture, label)
+        for entry in (entries := self._candidates(own)):
+            rivals = [x for x in near.namesakes(own, entry) if self._candidates(x)[:1] == [entry]]
+            if all(each.score(entry) <= own.score(entry) for each in rivals):
+                tied = [each.path for each in rivals if each.score(entry) == own.score(entry)]
+                own.refuse_doubt(entry, entries, tied)
                 return entry.place
         return None
 
-    def _candidates(self, picture: Path, label: str | None) -> list[MaskEntry]:
+    def _candidates(self, claimant: _Claimant) -> list[MaskEntry]:
         """Those that could be the picture's, the best first."""
+        picture = claimant.path
         entries = [
             entry
             for entry in self._entries.get(_key(picture.stem), ())
-            if _fits(entry, picture, label) and not _is_itself(entry, picture)
+            if claimant.fits(entry) and not _is_itself(entry, picture)
         ] or [
             entry
             for entry in self._uploads.get(names.upload_key(picture.stem), ())
-            if _fits(entry, picture, label)
+            if claimant.fits(entry)
             and not os.path.lexists(picture.parent / f"{entry.stem}{picture.suffix}")
         ]
         folder = picture.parent.name
@@ -98,7 +159,7 @@ class MaskIndex:
                 or x.folders[-1] in ("", folder)
                 or names.is_layout_name(x.folders[-1])
             ]
-        return sorted(entries, key=lambda entry: _preference(entry, picture, label))
+        return sorted(entries, key=claimant.preference)
 
 
 def _key(stem: str) -> str:
@@ -111,77 +172,9 @@ def _meanings(folders: Iterable[str]) -> list[str]:
     )
 
 
-def _own_meanings(picture: Path) -> list[str]:
-    return [meaning for each in picture.parent.parts[1:] if (meaning := names.meaning_of(each))]
-
-
-def _fits(entry: MaskEntry, picture: Path, label: str | None) -> bool:
-    """Whether a file's folders repeat the picture's last ones, or those down to its class."""
-    if entry.place.record is not None:  # Its name may be a path on another machine.
-        return True
-    theirs, own = _meanings(entry.folders), _own_meanings(picture)
-    if not any(map(names.split_of, own[-3:])):
-        theirs = [each for each in theirs if not names.split_of(each) or each == label]
-    wanted, endings = names.meaning_of(label or ""), [own]
-    if wanted:
-        endings.append(
-            own[: len(own) - own[::-1].index(wanted)] if wanted in own else [*own, wanted]
-        )
-    beside = entry.place.path.parent == picture.parent
-    return beside or not theirs or any(each[-len(theirs) :] == theirs for each in endings)
-
-
 def _is_itself(entry: MaskEntry, picture: Path) -> bool:
     path = entry.place.path
     return path.name == picture.name and os.path.realpath(path) == os.path.realpath(picture)
-
-
-def _score(entry: MaskEntry, picture: Path, label: str | None) -> tuple[int, int, int]:
-    """How much of the picture's path the entry repeats: in meaning, in its name, and in folders."""
-    own = {*_own_meanings(picture), names.meaning_of(label or "")}
-    shared = sum(meaning in own for meaning in _meanings(entry.folders))
-    record, name = entry.place.record, names.composed(picture.name)
-    whole = record is not None and names.composed(PurePosixPath(record.name).name) == name
-    same = whole + (names.composed(entry.stem) == names.composed(picture.stem))
-    pairs = zip(reversed(entry.folders), reversed(picture.parent.parts), strict=False)
-    equal = [_key(theirs) == _key(ours) for theirs, ours in pairs]
-    return shared, same, [*equal, False].index(False)
-
-
-def _preference(entry: MaskEntry, picture: Path, label: str | None) -> tuple[object, ...]:
-    """Lower is better."""
-    shared, same, repeated = _score(entry, picture, label)
-    path, kind, record = entry.place.path, entry.place.format, entry.place.record
-    filed_as_such = not record and label in entry.folders and not names.meaning_of(label)
-    doubtful = kind == "mask images" and names.among_pictures(entry.folders)
-    lesser = names.names_instances(path.parent.name), path.suffix.lower() != ".png"
-    rank = doubtful, get_args(Format).index(kind), lesser
-    unshared = len(_meanings(entry.folders)) - shared
-    of_class = names_for(label, record.labels) if record and label else label in entry.folders
-    return -shared, not filed_as_such, rank, unshared, not of_class, -same, -repeated
-
-
-def _refuse_doubt(
-    entry: MaskEntry,
-    entries: list[MaskEntry],
-    picture: Path,
-    label: str | None,
-    rivals: list[Path],
-) -> None:
-    path, record = entry.place.path, entry.place.record
-    if rivals:
-        cure = "give the masks the same folders as the pictures"
-        if record:
-            cure = "put the pictures' folders in its file names"
-        what = f"its record of {record.name} " if record else ""
-        raise MaskError(path, f"{what}could belong to {picture} or to {rivals[0]}; {cure}")
-    preference = _preference(entry, picture, label)
-    for other in entries:
-        if other is not entry and _preference(other, picture, label) == preference:
-            if other.place.path == path:
-                raise MaskError(path, f"has two records that could be {picture.name}'s")
-            cure = "choose the one file or folder that is meant"
-            raise MaskError(path, f"and {other.place.path} both speak of {picture.name}; {cure}")
 
 
 class Neighbours:
@@ -191,24 +184,20 @@ class Neighbours:
         """Each folder is looked at once, so use one of these for one batch of pictures."""
         self._subfolders, self._pictures = cache(_subfolders), cache(_pictures)
 
-    def namesakes(
-        self, picture: Path, label: str | None, entry: MaskEntry
-    ) -> dict[Path, str | None]:
-        """Each with its class."""
-        if entry.place.record is None and entry.place.path.parent == picture.parent:
-            return {}
-        return {
-            path: label if same_class else path.parent.name
-            for folder, scope, same_class in self._where(picture, label, entry)
-            for path in self._pictures(folder, scope).get(_key(picture.stem), ())
-            if path.parent != picture.parent and path != entry.place.path
+    def namesakes(self, own: _Claimant, entry: MaskEntry) -> list[_Claimant]:
+        if entry.place.record is None and entry.place.path.parent == own.path.parent:
+            return []
+        found = {
+            path: _Claimant(path, own.label if same_class else path.parent.name)
+            for folder, scope, same_class in self._where(own, entry)
+            for path in self._pictures(folder, scope).get(_key(own.path.stem), ())
+            if path.parent != own.path.parent and path != entry.place.path
         }
+        return list(found.values())
 
-    def _where(
-        self, picture: Path, label: str | None, entry: MaskEntry
-    ) -> Iterator[tuple[Path, _Scope, bool]]:
+    def _where(self, own: _Claimant, entry: MaskEntry) -> Iterator[tuple[Path, _Scope, bool]]:
         """The folders to look in, and whether their pictures are of the same class."""
-        theirs = _meanings(entry.folders)
+        (picture, label), theirs = own, _meanings(entry.folders)
         home = next((x for x in picture.parents if _key(x.name) == _key(label or "/")), None)
         if home and names.meaning_of(home.name) not in theirs:
             yield home.parent, "its classes", False

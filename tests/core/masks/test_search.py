@@ -75,6 +75,12 @@ def test_a_mask_that_two_pictures_could_claim_is_refused(folders, tmp_path):
     assert rows(find_mask(first, label="cat", masks_folder=tmp_path / "masks")) == 4
 
 
+def test_a_hidden_folder_of_thumbnails_claims_no_mask(tmp_path):
+    picture, _ = (png(tmp_path / "data" / each / "a.jpg") for each in ("cat", ".thumbs"))
+    png(tmp_path / "masks/a.png", 4)
+    assert rows(find_mask(open_picture(picture), label="cat", masks_folder=tmp_path / "masks")) == 4
+
+
 def test_a_picture_takes_neither_another_ones_mask_nor_itself(tmp_path):
     top, nested = (open_picture(png(tmp_path / p)) for p in ("data/cat/a.png", "data/cat/x/a.png"))
     png(tmp_path / "masks/cat/a.png")
