@@ -128,18 +128,18 @@ class Explanation(Displayable):
 
     def children(self, node: Node) -> Links:
         """Every child. Their amounts total the node's contribution, less what has no place."""
-        layer = self._layer_of(node)
-        if (found := self.run.children(node, self.rule)) is None:
+        if (layer := self._layer_of(node)).name == PIXELS:
             return _no_links(node)
+        found = self.run.children(node, self.rule)
         return _ranked(found, found.shares * self.contribution(node), layer.takes_maximum)
 
     def parents(self, node: Node) -> Links:
         """Every parent, with this node's share in it. The amounts total its contribution."""
-        self._layer_of(node)
+        if self._layer_of(node).name == self.network.layers[0].name:
+            return _no_links(node)
         if self._part_of and node == self._part_of[1]:
             return self._part_of[0].parents(node)
-        if (found := self.run.parents(node, self.rule)) is None:
-            return _no_links(node)
+        found = self.run.parents(node, self.rule)
         amounts = found.shares * self._contributions_at(found.layer, found.indices)
         return _ranked(found, amounts, self.network.layer(found.layer).takes_maximum)
 

@@ -173,8 +173,8 @@ def find_firing(run: Run, feature: int) -> Firing | None:
     strongest = _flat(run.responses(beneath.name, np.array([feature])), strongest=True)
     title = beneath.label(top.axes[0], feature)
     found = LayerMap(beneath.name, title, strongest, beneath.grid, True, spec=run.network.input)
-    rule = run.network.checked_rule(None)
-    if top.takes_maximum and (links := run.children(Node(top.name, (feature,)), rule)):
+    if top.takes_maximum:
+        links = run.children(Node(top.name, (feature,)), run.network.checked_rule(None))
         places = np.unique(links.indices[links.shares > 0, -2:], axis=0)
         return Firing(found, found.grid.field(*places[0].tolist()), len(places))
     # A deep node's receptive field may span the picture, so its own cell says more.

@@ -260,7 +260,7 @@ class Network(ABC):
 
     @property
     def parameter_sets(self) -> tuple[ParameterSet, ...]:
-        """The first has a pattern for each feature; those of the others serve all features."""
+        """The first has a pattern for each feature; those of a second serve all features."""
         return ()
 
     def parameter_set(self, name: str | None = None) -> ParameterSet:
@@ -277,10 +277,8 @@ class Network(ABC):
         """The features, and (feature, draw) what replacing its own pattern adds to each."""
         raise NotImplementedError
 
-    def shared_changes(
-        self, image: Floats, layer: str, index: int, draws: Draws
-    ) -> tuple[Floats, Floats]:
-        """The features, and (feature, draw) what replacing one pattern of a later set adds."""
+    def shared_changes(self, image: Floats, index: int, draws: Draws) -> tuple[Floats, Floats]:
+        """The features, and (feature, draw) what replacing one pattern of the second set adds."""
         raise NotImplementedError
 
 
@@ -301,12 +299,12 @@ class Run(ABC):
         """Eq. 1: the contributions of `layer`, which are `amounts`, and of each layer beneath."""
 
     @abstractmethod
-    def children(self, node: Node, rule: str) -> Shares | None:
-        """The nodes that this one reads, each once, with their shares. None for a pixel."""
+    def children(self, node: Node, rule: str) -> Shares:
+        """For any node but a pixel: those that it reads, each once, with their shares."""
 
     @abstractmethod
-    def parents(self, node: Node, rule: str) -> Shares | None:
-        """The nodes that read this one, with its share in each. None for a feature."""
+    def parents(self, node: Node, rule: str) -> Shares:
+        """For any node but a feature: those that read it, with its share in each."""
 
     @abstractmethod
     def fractions_inside(self, region: Floats, rule: str) -> Floats:

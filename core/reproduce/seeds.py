@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from core.base.progress import OnProgress
 from core.reproduce.experiment import PAIRS, Laboratory, Row
 from core.shortcuts.audit import wording
 from core.shortcuts.audit.cases import Audit, summarise
@@ -15,18 +14,17 @@ _MOST_AUDITED = 60
 
 
 def rows(lab: Laboratory) -> Iterator[Row]:
-    for pair in PAIRS:
-        audit = lab.audit(lab.pair_model(pair, _MOST_AUDITED), lab.caltech)
-        yield from audit_rows(audit, lab.progress)
-
-
-def audit_rows(first: Audit, progress: OnProgress) -> Iterator[Row]:
     """Each seed in turn takes over the exchanges of those before it."""
-    audits = [first]
-    for seed in range(1, SEEDS):
-        audits.append(revised(audits[-1], progress, seed=first.seed + seed))
-    summaries, classes = [summarise(audit) for audit in audits], first.task.classes
-    sizes = " + ".join(str(summarise(first, label=label).pictures) for label in classes)
+    for pair in PAIRS:
+        audits = [lab.audit(lab.pair_model(pair, _MOST_AUDITED), lab.caltech)]
+        for seed in range(1, SEEDS):
+            audits.append(revised(audits[-1], lab.progress, seed=seed))
+        yield from _verdict_rows(audits)
+
+
+def _verdict_rows(audits: Sequence[Audit]) -> Iterator[Row]:
+    summaries, classes = [summarise(audit) for audit in audits], audits[0].task.classes
+    sizes = " + ".join(str(summarise(audits[0], label=label).pictures) for label in classes)
     title = f"Verdicts under {SEEDS} seeds: {' and '.join(classes)}, {sizes} held-out photos"
     for outcome in ("background_driven", "borderline"):
         counts = [each.outcomes[outcome] for each in summaries]

@@ -132,10 +132,8 @@ def _run_splits(
     mirror = np.any(halves, axis=0) if options.mirrored else None
     rows = feature_rows(network, pictures, progress, mirror)
     classes, features = dataset.classes, rows.versions(rows.kept)
-    labels, halves = (
-        np.array(pictures.labels, object)[rows.kept],
-        [half[rows.kept] for half in halves],
-    )
+    labels = np.array(pictures.labels, object)[rows.kept]
+    halves = [half[rows.kept] for half in halves]
     fewest = min(np.sum(labels[half] == label) for half in halves for label in classes)
     if fewest < LEAST_PER_CLASS or any(half.all() for half in halves):
         raise rows.failures[0]

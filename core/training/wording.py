@@ -8,18 +8,13 @@ from core.training.pipeline import TrainingResult
 _NOTABLE_GAP = 0.1
 
 
-def overfits(result: TrainingResult) -> bool:
-    """Whether it does much better on its training pictures than on the held-out ones."""
-    trained, held_out = result.training_accuracy, result.accuracy
-    return trained is not None and held_out is not None and trained - held_out > _NOTABLE_GAP
-
-
 def gap_sentence(result: TrainingResult) -> str:
-    """Empty unless the model `overfits`."""
-    if not overfits(result):
+    """Empty unless it does much better on its training pictures than on the held-out ones."""
+    trained, held_out = result.training_accuracy, result.accuracy
+    if trained is None or held_out is None or trained - held_out <= _NOTABLE_GAP:
         return ""
-    trained, held_out = (percent(each or 0) for each in (result.training_accuracy, result.accuracy))
-    return f"It has learned its training pictures ({trained}) better than the classes ({held_out})."
+    learned = f"It has learned its training pictures ({percent(trained)})"
+    return f"{learned} better than the classes ({percent(held_out)})."
 
 
 def remedies_sentence(result: TrainingResult) -> str:

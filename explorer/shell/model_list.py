@@ -1,7 +1,6 @@
 """Describing models: the menu of bundled, unsaved and recent ones, and About This Model."""
 
 import html
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -50,8 +49,8 @@ def summarise(model: Model) -> ModelSummary:
 
 
 def task_details(task: Task) -> str:
-    counts = picture_counts(task, held_out=False)
-    names = [f"{name} ({counts[name]:,})" if counts else name for name in task.classes]
+    counts = task.counts(held_out=False)
+    names = [f"{name} ({counts[name]:,})" if task.split else name for name in task.classes]
     lines = (f"Trained on {listed(names, _MOST_NAMED)}", *task_facts(task))
     return "\n".join(lines)
 
@@ -60,19 +59,15 @@ def task_facts(task: Task) -> list[str]:
     return [*([f"Pictures from {task.source}"] if task.source else []), _accuracy(task)]
 
 
-def picture_counts(task: Task, held_out: bool) -> Counter[str]:
-    return Counter(entry.label for entry in task.split if entry.held_out == held_out)
-
-
 def _accuracy(task: Task) -> str:
-    held = picture_counts(task, held_out=True)
+    held = task.counts(held_out=True).values()
     if task.held_out_accuracy is None:
         return "No picture was held out, so the accuracy is unknown"
     right = f"Right on {percent(task.held_out_accuracy)} of"
-    if not held:
+    if not any(held):
         return f"{right} the held-out pictures"
-    chance = percent(max(held.values()) / held.total())
-    return f"{right} {counted(held.total(), 'held-out picture')} (chance {chance})"
+    chance = percent(max(held) / sum(held))
+    return f"{right} {counted(sum(held), 'held-out picture')} (chance {chance})"
 
 
 class ModelList(QMenu):
@@ -162,7 +157,7 @@ def about_model(model_selection: ModelSelection) -> str:
 
 
 def _task(task: Task) -> str:
-    trained, held = picture_counts(task, held_out=False), picture_counts(task, held_out=True)
+    trained, held = task.counts(held_out=False), task.counts(held_out=True)
     classes = counted(len(task.classes), "class", "classes")
     build = f"{classes}, {'with a' if task.has_bias else 'no'} bias, seed {task.seed}"
     facts = "<br>".join(map(html.escape, [*task_facts(task), build]))

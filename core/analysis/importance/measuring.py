@@ -133,10 +133,10 @@ def shared_seconds(model: Model, picture: Path | Floats, layer: str, draws: Draw
 
 def _time_shared(picture: Path | Floats, network: Network, layer: str, draws: Draws) -> float:
     few = Draws(min(draws.count, 100), draws.sigma, draws.seed)
-    _weigh_shared(((picture, []), 0), network, layer, Draws(2, 0.0))  # A first pass is slow.
+    _weigh_shared(((picture, []), 0), network, Draws(2, 0.0))  # A first pass is slow.
     count, start = network.parameter_set(layer).count, time.perf_counter()
     for step in range(_TIMED):  # Evenly spread, since some kinds prune worse than others.
-        _weigh_shared(((picture, []), int((step + 0.5) * count / _TIMED)), network, layer, few)
+        _weigh_shared(((picture, []), int((step + 0.5) * count / _TIMED)), network, few)
     return (time.perf_counter() - start) / _TIMED * draws.count / few.count
 
 
@@ -172,7 +172,7 @@ def _weigh_all(
         return
     # One pattern at a time, so that even one picture uses every core, and cancels promptly.
     steps = itertools.product(jobs, range(count))
-    results = map_in_workers(_weigh_shared, steps, network, parameters.name, draws, batch=1)
+    results = map_in_workers(_weigh_shared, steps, network, draws, batch=1)
     found = tracked(results, stage, len(jobs) * count, progress)
     while by_pattern := list(itertools.islice(found, count)):
         yield [joined(parts) for parts in zip(*by_pattern, strict=True)]
@@ -183,10 +183,8 @@ def _weigh_features(job: _Job, network: Network, draws: Draws) -> list[Evidence]
     return [feature_evidence(task, label, features, changes, draws) for task, label in job[1]]
 
 
-def _weigh_shared(
-    step: tuple[_Job, int], network: Network, layer: str, draws: Draws
-) -> list[Evidence]:
+def _weigh_shared(step: tuple[_Job, int], network: Network, draws: Draws) -> list[Evidence]:
     (picture, questions), index = step
     image = as_image(picture, network.input)
-    features, changes = network.shared_changes(image, layer, index, draws)
+    features, changes = network.shared_changes(image, index, draws)
     return [shared_evidence(task, label, features, changes, draws) for task, label in questions]

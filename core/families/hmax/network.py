@@ -140,9 +140,7 @@ class HmaxNetwork(Parameters, Network):
     def feature_changes(self, image: Floats, draws: Draws) -> tuple[Floats, Floats]:
         return kernel_changes(self, c1_of(self.config, image), draws)
 
-    def shared_changes(
-        self, image: Floats, layer: str, index: int, draws: Draws
-    ) -> tuple[Floats, Floats]:
+    def shared_changes(self, image: Floats, index: int, draws: Draws) -> tuple[Floats, Floats]:
         run = self.run(image)
         return run.features, filter_changes(run, index, draws)
 
@@ -199,18 +197,14 @@ class HmaxRun(Activations, Run):
         pair = nodes[:, 0], self.config.places_of(nodes), np.array([amount])
         return self.propagate("s2", SparseS2(self.network, ungrouped, *pair), rule)
 
-    def children(self, node: Node, rule: str) -> Shares | None:
-        if node.layer not in BENEATH:
-            return None
+    def children(self, node: Node, rule: str) -> Shares:
         beneath = self.network.layer(BENEATH[node.layer])
         numbers, parts = WAYS_BACK[node.layer].links(self, np.array([node.index]), rule)
         flat, which = np.unique(numbers[numbers > 0] - 1, return_inverse=True)
         shares = np.asarray(np.bincount(which, parts[numbers > 0]), np.float64)
         return Shares(beneath.name, np.stack(np.unravel_index(flat, beneath.shape), 1), shares)
 
-    def parents(self, node: Node, rule: str) -> Shares | None:
-        if node.layer not in _ABOVE:
-            return None
+    def parents(self, node: Node, rule: str) -> Shares:
         own, above = self.network.layer(node.layer), self.network.layer(_ABOVE[node.layer])
         number = np.ravel_multi_index(node.index, own.shape) + 1
         indices = _readers(node, own, above)

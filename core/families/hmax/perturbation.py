@@ -23,7 +23,7 @@ from core.families.hmax.s2 import s2_patches
 from core.families.hmax.windows import pooled
 from core.model.draws import Draws
 
-_NOISY = 0.25
+_NOISY = 0.3
 """From this σ on, the noise does more than the kernel to decide which place wins."""
 _FIRST_TRIED = 24
 

@@ -214,11 +214,11 @@ class OnnxRun(Run):
     def propagate(self, layer: str, amounts: Floats, rule: str) -> Contributions:
         return _LazyContributions(self, self._depth(layer), amounts)
 
-    def children(self, node: Node, rule: str) -> Shares | None:
-        return None if node.layer == PIXELS else self._shares(node, down=True)
+    def children(self, node: Node, rule: str) -> Shares:
+        return self._shares(node, down=True)
 
-    def parents(self, node: Node, rule: str) -> Shares | None:
-        return self._shares(node, down=False) if self._depth(node.layer) else None
+    def parents(self, node: Node, rule: str) -> Shares:
+        return self._shares(node, down=False)
 
     def fractions_inside(self, region: Floats, rule: str) -> Floats:
         for step in reversed(self.network.passes.steps):

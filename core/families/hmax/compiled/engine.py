@@ -42,7 +42,9 @@ from core.families.hmax.rules import radial_response
 
 @lru_cache(maxsize=8)
 def _config_fields(config: NetworkConfig) -> Fields:
-    """The constants, and the S1 filters both by pixel (`taps`) and by filter."""
+    """The constants, the S1 filters both by pixel (`taps`) and by filter, and planes of ones."""
+    planes = new_layers(config, ("planes",))
+    usual_view(planes, "planes")[...] = 1
     by_phase = gabor_filters(config).transpose(2, 0, 1, 3, 4).reshape(PHASES * CHANNELS, -1)
     return {
         "size": config.image_size,
@@ -51,6 +53,7 @@ def _config_fields(config: NetworkConfig) -> Fields:
         "s2_beta": config.s2_beta,
         "norm_floor": config.s2_norm_floor,
         "tolerance": config.tie_tolerance,
+        "inside": planes["planes"],
         "taps": aligned_copy(by_phase[:CHANNELS].T),
         "filters": aligned_copy(np.pad(by_phase, [(0, 0), (0, S1_NUMBERS - by_phase.shape[1])])),
     }

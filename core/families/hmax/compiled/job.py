@@ -58,6 +58,7 @@ ARRAYS: dict[str, type[np.generic]] = {
     # The network; see engine.py.
     "taps": np.float32,
     "filters": np.float32,
+    "inside": np.float32,
     "kernels": np.float32,
     "coarse_kernels": np.int32,
     "kernel_steps": np.float32,

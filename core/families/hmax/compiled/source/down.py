@@ -113,11 +113,11 @@ def s2_back(job: JobView, ticket: Value) -> None:
 
 def _share_out(job: JobView, leader: Value, pairs: _Chains, parts: Pointer, sharp: bool) -> None:
     patch, real, weights = (parts + _NUMBERS * index for index in (1, 2, 3))
-    rows = patch_rows(job, job.planes + job.corner(leader))
-    gain = s2_gain(job, across(sum_of_squares(rows)))
+    rows, inside = (patch_rows(job, each + job.corner(leader)) for each in (job.planes, job.inside))
+    gain, children = s2_gain(job, across(sum_of_squares(rows))), across(added(inside))
     for y, row in enumerate(rows):
-        patch[y * S2_ROW], parts[y * S2_ROW] = prepared(row * gain, sharp), zeros(S2_ROW)
-    children = _mark_real_children(job, leader, real)
+        patch[y * S2_ROW], real[y * S2_ROW] = prepared(row * gain, sharp), inside[y]
+        parts[y * S2_ROW] = zeros(S2_ROW)
     for pair in pairs.of(leader):
         kernel, sums = job.kernels + job.pair_kernels[pair] * _NUMBERS, Variable(zeros(S2_ROW))
         for at in loop(0, _NUMBERS, S2_ROW):
@@ -131,19 +131,6 @@ def _share_out(job: JobView, leader: Value, pairs: _Chains, parts: Pointer, shar
             each = job.pair_amounts[pair].to(FLOAT) / divisor
             for at in loop(0, _NUMBERS, S2_ROW):
                 parts.add(at, source.vector(at, S2_ROW) * each)
-
-
-def _mark_real_children(job: JobView, place: Value, real: Pointer) -> Value:
-    """Write 1 for each child inside the picture and 0 for the rest, and count the ones."""
-    _, row, column = job.centre(place)
-    reach = S2_SIZE // 2
-    steps = constant([lane // ORIENTATIONS - reach for lane in range(S2_ROW)], INT)
-    inside = (steps + column >= 0) & (steps + column < job.c1_side) & (steps <= reach)
-    lines = [(row + dy >= 0) & (row + dy < job.c1_side) for dy in range(-reach, reach + 1)]
-    marks = [where(line, where(inside, zeros(S2_ROW) + 1, 0), 0) for line in lines]
-    for y, mark in enumerate(marks):
-        real[y * S2_ROW] = mark
-    return across(added(marks))
 
 
 def c1_split(job: JobView, ticket: Value) -> None:

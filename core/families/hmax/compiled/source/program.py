@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -44,7 +43,7 @@ def program(processor: Processor) -> str:
         done, starts = taken + 1, taken + 2
         ticket = Variable(_count_up(taken))
         for index, stage in enumerate(stages):
-            with as_long_as(partial(_is_below, ticket, starts[index + 1])):
+            with as_long_as(lambda: ticket.value < starts[index + 1]):  # noqa: B023
                 _wait(done, starts[index], nap, processor)
                 BUILDER.get().call(stage, [job, scratch, (ticket.value - starts[index]).raw])
                 _count_up(done)
@@ -71,10 +70,6 @@ def _function(module: Any, name: str, arguments: list[Any]) -> Iterator[Any]:
     BUILDER.set(builder)
     yield function
     builder.ret_void()
-
-
-def _is_below(ticket: Variable, end: Value) -> Value:
-    return ticket.value < end
 
 
 def _count_up(counter: Pointer) -> Value:
