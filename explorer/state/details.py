@@ -37,18 +37,11 @@ class NodeDetails:
 
     def closeups(self, palette: str, longest: int) -> tuple[Bytes, Bytes]:
         """Where its evidence lies: the picture there, plain and under its `part`."""
-        picture, look = self.explained.picture, Look()
-        pixel = self.network.input.region(picture.size, Box(0, 0, 1, 1))
-        stretch = (
-            (pixel.right - pixel.left)
-            * picture.size[0]
-            / (pixel.bottom - pixel.top)
-            / picture.size[1]
-        )
-        box = box_around(self.part.values, stretch) or self.explained.why.receptive_field(
-            self.target
-        )
-        zoom = self.network.input.region(picture.size, box)
+        picture, look, region = self.explained.picture, Look(), self.network.input.region
+        pixel = region(picture.size, Box(0, 0, 1, 1))
+        sides = np.multiply((pixel.right - pixel.left, pixel.bottom - pixel.top), picture.size)
+        box = box_around(self.part.values, sides[0] / sides[1])
+        zoom = region(picture.size, box or self.explained.why.receptive_field(self.target))
         scale = as_painted(contribution_scale(fitting_limit([self.part], 1e-12), palette), look)
         mapped = self.part.over(picture.rgba, scale, look.opacity, zoom, longest)
         return closeup(picture.rgba, zoom, longest), mapped

@@ -25,12 +25,11 @@ def map_tile(
         picture = picture_of(source, model.network.input)
     except FileError as error:
         return PictureData(identity_of(source), failure=error.cause)
-    if not model.network.layers:
-        return PictureData(
-            Identity.of(picture), thumbnail=closeup(picture.rgba, Region(), _LONGEST)
-        )
-    why = model.explain(picture.image, View().fitted(model.network).rule, task, pair)
-    (found,) = layer_maps(why, PIXELS)
-    scale = as_painted(fitting_scale([found], palette), look)
-    pixels = found.over(picture.rgba, scale, look.opacity, Region(), _LONGEST)
+    if model.network.layers:
+        why = model.explain(picture.image, View().fitted(model.network).rule, task, pair)
+        (found,) = layer_maps(why, PIXELS)
+        scale = as_painted(fitting_scale([found], palette), look)
+        pixels = found.over(picture.rgba, scale, look.opacity, Region(), _LONGEST)
+    else:
+        pixels = closeup(picture.rgba, Region(), _LONGEST)
     return PictureData(Identity.of(picture), thumbnail=pixels)

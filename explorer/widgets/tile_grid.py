@@ -5,11 +5,7 @@ from dataclasses import dataclass
 
 from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QResizeEvent
-from PyQt6.QtWidgets import (
-    QListView,
-    QSizePolicy,
-    QStyle,
-)
+from PyQt6.QtWidgets import QListView, QSizePolicy, QStyle
 
 from core.base.arrays import Bytes
 from core.base.text import printable
@@ -53,8 +49,7 @@ class TileGrid(PaintedList):
         bar = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(bar.ScrollBarAlwaysOff if rows else bar.ScrollBarAlwaysOn)
         if rows:
-            self.setSelectionMode(QListView.SelectionMode.NoSelection)
-            self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self.only_offer()
             self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         theme.changed.connect(self._fit)
         self._fit()

@@ -17,10 +17,6 @@ _THIRDS = (
 )
 
 
-def node_title(node: Node, network: Network) -> str:
-    return "Pixel" if node.layer == PIXELS else f"{network.layer(node.layer).title} node"
-
-
 def node_name(node: Node, network: Network, brief: bool = False) -> str:
     """What a node looks for, such as "coarse 146° edge". `brief` is for a row of a list."""
     return "pixel" if node.layer == PIXELS else panels_of(network).node_name(network, node, brief)
@@ -28,8 +24,9 @@ def node_name(node: Node, network: Network, brief: bool = False) -> str:
 
 def node_words(node: Node, network: Network) -> str:
     """Such as "C1 node (coarse 146° edge)" or "Pixel (row 30, column 31)"."""
-    kind = node_address(node, network) if node.layer == PIXELS else node_name(node, network)
-    return f"{node_title(node, network)} ({kind})"
+    if node.layer == PIXELS:
+        return f"Pixel ({node_address(node, network)})"
+    return f"{network.layer(node.layer).title} node ({node_name(node, network)})"
 
 
 def node_address(node: Node, network: Network) -> str:

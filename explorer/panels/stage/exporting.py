@@ -145,7 +145,7 @@ def _visible(canvas: PictureCanvas) -> Region:
 
 
 class FigureDialog(Dialog):
-    """Asks for the format and size, and remembers them."""
+    """Asks for the format and size, which start as they were last chosen."""
 
     def __init__(self, settings: Settings, parent: QWidget) -> None:
         from core.reports.figures import LEAST_WIDTH, MOST_WIDTH
@@ -165,8 +165,6 @@ class FigureDialog(Dialog):
         choices = row(self.formats, None, label("Width"), self.pixels)
         buttons = row(None, button("Cancel", "Export nothing", self.reject), self.save_button)
         self.setLayout(column(words, choices, buttons, spacing=12, margin=14))
-        self.accepted.connect(lambda: settings.set(_FORMAT, self.formats.current))
-        self.accepted.connect(lambda: settings.set(_WIDTH, self.pixels.value()))
 
 
 class Exporter(QObject):
@@ -182,12 +180,7 @@ class Exporter(QObject):
         amend: Callable[[MapFigure], MapFigure] = lambda figure: figure,
     ) -> None:
         super().__init__(stage)
-        self._stage, self._amend = stage, amend
-        self._settings, self._jobs, self._messages = (
-            session.settings,
-            session.jobs,
-            session.messages,
-        )
+        self._stage, self._session, self._amend = stage, session, amend
         self.figure_entry = action(self, "Figure…", self.export_figure, "Ctrl+E")
         self.arrays_entry = action(self, "Arrays…", self.export_arrays)
         self.copy_entry = action(self, "Copy Figure", self.copy_figure, "Ctrl+C")
@@ -197,14 +190,14 @@ class Exporter(QObject):
 
     def export_figure(self) -> None:
         if figure := self._figure():
-            dialog = FigureDialog(self._settings, self._stage)
-            dialog.accepted.connect(partial(self._save_figure, figure, self._stem()))
+            dialog = FigureDialog(self._session.settings, self._stage)
+            dialog.accepted.connect(partial(self._save_figure, figure, self._stem(), dialog))
             dialog.open()
 
     def copy_figure(self) -> None:
         if figure := self._figure():
-            self._messages.tell("Drawing the figure…")
-            self._jobs.start(
+            self._session.messages.tell("Drawing the figure…")
+            self._session.jobs.start(
                 "Copying the figure",
                 lambda _: QImage.fromData(call_in_worker(type(figure).png, figure, _USUAL_WIDTH)),
                 self._copy,
@@ -213,24 +206,22 @@ class Exporter(QObject):
     def export_arrays(self) -> None:
         """The whole explanation of the current picture, whichever layer is on show."""
         if (explained := self._stage.inspection.explained) is None or explained.unfinished:
-            self._messages.warn(_NOT_READY)
+            self._session.messages.warn(_NOT_READY)
         elif path := self._ask_path("Export Arrays", self._stem(), "npz"):
             measured = explained.measured if explained.maps else None
-            work = partial(save_arrays, explained.why, path, measured)
-            self._jobs.files.run(work, partial(self._saved, path))
+            self._save(path, partial(save_arrays, explained.why, path, measured))
 
-    def _save_figure(self, figure: MapFigure, stem: str) -> None:
-        settings = self._settings
-        width, kind = settings.get(_WIDTH, _USUAL_WIDTH), settings.get(_FORMAT, "png")
+    def _save_figure(self, figure: MapFigure, stem: str, dialog: FigureDialog) -> None:
+        width, kind = dialog.pixels.value(), dialog.formats.current
+        self._session.settings.set(_WIDTH, width)
+        self._session.settings.set(_FORMAT, kind)
         if path := self._ask_path("Export Figure", f"{stem}-figure", kind):
-            self._messages.tell("Drawing the figure…")
-            # On the thread for files, because quitting waits for that.
-            work = partial(call_in_worker, type(figure).save, figure, path, width)
-            self._jobs.files.run(work, partial(self._saved, path))
+            self._session.messages.tell("Drawing the figure…")
+            self._save(path, partial(call_in_worker, type(figure).save, figure, path, width))
 
     def _figure(self) -> MapFigure | None:
         if (figure := stage_figure(self._stage)) is None:
-            self._messages.warn(_NOT_READY)
+            self._session.messages.warn(_NOT_READY)
             return None
         return self._amend(figure)
 
@@ -240,12 +231,14 @@ class Exporter(QObject):
 
     def _ask_path(self, title: str, stem: str, suffix: str) -> Path | None:
         name, kinds = f"{stem}.{suffix}", f"{suffix.upper()} (*.{suffix})"
-        return dialogs.ask_save_path(self._stage, self._settings, title, name, kinds)
+        return dialogs.ask_save_path(self._stage, self._session.settings, title, name, kinds)
 
     def _copy(self, image: QImage) -> None:
         if clipboard := QGuiApplication.clipboard():
             clipboard.setImage(image)
-            self._messages.tell("The figure is on the clipboard.")
+            self._session.messages.tell("The figure is on the clipboard.")
 
-    def _saved(self, path: Path, _result: None) -> None:
-        self._messages.tell(f"Saved {path.name}.")
+    def _save(self, path: Path, write: Callable[[], object]) -> None:
+        """On the thread for files, because quitting waits for that."""
+        session = self._session
+        session.jobs.files.run(write, lambda _: session.messages.tell(f"Saved {path.name}."))

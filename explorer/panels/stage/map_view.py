@@ -57,6 +57,7 @@ class MapView(CanvasGrid):
             canvas.update()
 
     def refresh(self, scales: dict[str, ColourScale]) -> None:
+        """A map that has no scale is left out."""
         explained, pixels = self.inspection.explained, self._pixels()
         maps: list[LayerMap | None] = [None] if pixels is not None else []
         if explained and explained.maps:
@@ -64,11 +65,11 @@ class MapView(CanvasGrid):
             maps += explained.maps
         self.arrange(len(maps), 1.0 if pixels is None else pixels.shape[1] / pixels.shape[0])
         for canvas, layer_map in zip(self.canvases, maps, strict=True):
-            scale = scales[layer_map.layer] if layer_map else None
+            scale = scales.get(layer_map.layer) if layer_map else None
             canvas.tool, canvas.opacity = self.tool, self.inspection.look.opacity
             canvas.title, canvas.note = _captions(layer_map, scale, maps)
             canvas.set_picture(pixels)
-            canvas.set_map(layer_map, scale)
+            canvas.set_map(layer_map if scale else None, scale)
             canvas.update()
         self.readout.hide()
         self.notice.setText("" if maps else self._notice_text())
@@ -129,7 +130,7 @@ def _captions(
     if len(maps) == 1:
         return "", ""
     if layer_map is None or scale is None:
-        return "Image", ""
+        return layer_map.title if layer_map else "Image", ""
     if maps[0] is None:  # Each layer has a scale of its own.
         if layer_map.responses:
             return layer_map.title, f"{scale.low:.2g} to {scale.high:.2g}"

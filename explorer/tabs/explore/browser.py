@@ -122,7 +122,8 @@ class GalleryFooter(QWidget):
         super().__init__()
         self._session, self._gallery, self._view = session, (gallery := session.gallery), view
         self._matching = Channel(session.jobs.files, self)
-        self._folders = self._unmatched = 0
+        self._matched: list[bool] = []
+        """For each folder, whether it names a class."""
         tip = "Say which of the model's classes each folder holds"
         self.match_button = button("Match Folders…", tip, self._match_folders)
         tip = "Accuracy by class, the confusions, and every mistake with its map"
@@ -142,10 +143,8 @@ class GalleryFooter(QWidget):
         self._soon = single_shot(self, self._refresh)
         for changed in (gallery.scores.changed, gallery.listing_changed, view.arranged):
             changed.connect(self._soon.start)
-        gallery.opened.connect(self._name_skipped)
         for changed in (gallery.opened, gallery.scores.model_changed):
             changed.connect(self._check_classes)
-        self._name_skipped()
         self._check_classes()
         self._refresh()
 
@@ -159,15 +158,14 @@ class GalleryFooter(QWidget):
         self.overview_button.setVisible(labelled)
         # Without this, elephants would be called chairs with no word of why.
         judged = total > waiting + scores.count("broken")
-        foreign = self._unmatched == self._folders > 1 and judged and not labelled
+        unmatched, some_match = self._matched.count(False), any(self._matched)
+        foreign = unmatched > 1 and judged and not (some_match or labelled)
         self.mismatch.setVisible(foreign)
-        self.match_button.setVisible(
-            bool(self._gallery.folder) and (foreign or (imported and self._unmatched > 0))
-        )
-        some = 0 < self._unmatched < self._folders
-        self.match_button.setText(
-            f"Match {counted(self._unmatched, 'More Folder')}…" if some else "Match Folders…"
-        )
+        wanted = self._gallery.folder and (foreign or (imported and unmatched))
+        self.match_button.setVisible(bool(wanted))
+        folders = counted(unmatched, "More Folder") if some_match else "Folders"
+        self.match_button.setText(f"Match {folders}…")
+        self._name_skipped()
         progress = f"{total - waiting:,} of {total:,}"
         if listing:
             self._show_work("Looking for pictures…", "close", "Stop looking")
@@ -182,13 +180,13 @@ class GalleryFooter(QWidget):
     def _check_classes(self) -> None:
         classifier, items = self._gallery.scores.classifier, self._gallery.collection.items
         places = {item.folder: item for item in items if item.folder}.values()
-        self._folders = self._unmatched = 0
+        self._matched = []
         self._matching.request(
-            lambda: [bool(classifier.true_classes(each)) for each in places], self._count_folders
+            lambda: [bool(classifier.true_classes(each)) for each in places], self._take_matches
         )
 
-    def _count_folders(self, matched: list[bool]) -> None:
-        self._folders, self._unmatched = len(matched), matched.count(False)
+    def _take_matches(self, matched: list[bool]) -> None:
+        self._matched = matched
         self._soon.start()
 
     def _match_folders(self) -> None:
@@ -288,16 +286,11 @@ class Browser(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._gallery, self._notes = session.gallery, session.notes
-        self.open_button = button(
-            "Open a Picture…",
-            "Open pictures; you can also drop or paste them (Ctrl+O)",
-            partial(session.open_wanted.emit, False),
-            "image-outline",
-        )
+        open_files, open_folder = (partial(session.open_wanted.emit, x) for x in (False, True))
+        tip = "Open pictures; you can also drop or paste them (Ctrl+O)"
+        self.open_button = button("Open a Picture…", tip, open_files, "image-outline")
         tip = "Open a folder of pictures (Ctrl+Shift+O)"
-        self.folder_button = tool_button(
-            "folder-open-outline", "Open a folder", tip, partial(session.open_wanted.emit, True)
-        )
+        self.folder_button = tool_button("folder-open-outline", "Open a folder", tip, open_folder)
         self.invitation = Invitation(session)
         self.title = ElidedLabel(role="heading")
         self.view = GalleryView(session)
@@ -310,11 +303,10 @@ class Browser(QWidget):
         heading = row(
             self.title, self.panel.star, self.panel.note_button, spacing=0, grow=self.title
         )
-        above, beneath = (
-            (opening, heading, self.order_bar),
-            (self.summary, self.label_bar, self.panel),
+        beneath = self.summary, self.label_bar, self.panel
+        pictures = card(
+            opening, heading, self.order_bar, self.view, *beneath, margin=6, grow=self.view
         )
-        pictures = card(*above, self.view, *beneath, margin=6, grow=self.view)
         self.setLayout(column(self.invitation, pictures, spacing=8, grow=pictures))
         keep_width(self, 216)
         self.setFocusProxy(self.view)

@@ -62,14 +62,11 @@ class _PinnedView(MapView):
     def refresh(self, scales: dict[str, ColourScale]) -> None:
         """It is computed second. Until then, its last map must not be read by the new legend."""
         own, other = self.inspection.explained, self._leader.explained
-        if own and other and own.request.view != counterpart(other.request.view, own.why.network):
-            lagging = True
-        else:
-            super().refresh(scales)
-            differs = own and other and own.why.classes != other.why.classes
-            lagging = bool(own and other and differs and not pair_warning(own, other))
-        for canvas in self.canvases if lagging else ():
-            canvas.set_map(None)
+        if own and other:
+            old_view = own.request.view != counterpart(other.request.view, own.why.network)
+            old_pair = own.why.classes != other.why.classes and not pair_warning(own, other)
+            scales = {} if old_view or old_pair else scales
+        super().refresh(scales)
 
 
 class PinnedComparison(QObject):
