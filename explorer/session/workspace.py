@@ -21,7 +21,7 @@ from explorer.session.inspection import Inspection
 from explorer.session.messages import Messages
 from explorer.session.models import KeptModels, Models, select_bundled
 from explorer.session.training import Training
-from explorer.session.workspace_folder import OpenedResult, WorkspaceFolder
+from explorer.session.workspace_folder import WorkspaceFolder
 from explorer.session.workspaces import other_work_waits, take_workspace
 from explorer.state.annotation_sources import masks_chosen_for
 from explorer.state.model_selection import ModelSelection
@@ -33,7 +33,6 @@ from explorer.state.workspace import (
     Place,
     PlaceRecord,
     WorkspaceRecord,
-    WorkspaceState,
 )
 
 _WRITE_MS = 400
@@ -213,18 +212,19 @@ class Workspace(QObject):
         if waits:
             self._messages.tell(_OTHER_WORK)
 
-    def _show_training(self, opened: OpenedResult) -> None:
+    def _show_training(self, opened: tuple[Any, str]) -> None:
         if self._training.last is None:
             self._show_result(self._training.show, opened)
-            if opened.value:
+            if self._training.last:
                 self._messages.tell(_TRAINING_BACK)
 
-    def _show_result(self, show: Callable[..., object], opened: OpenedResult) -> None:
-        assert self.folder
-        self._jobs.files.run(partial(self.folder.note_opened, opened), failed=self._failed)
-        if opened.value:
-            show(opened.value)
-        self._warn([opened.words] if opened.words else [])
+    def _show_result(self, show: Callable[[Any], object], opened: tuple[Any, str]) -> None:
+        value, words = opened
+        if value:
+            show(value)
+        if words:
+            self._messages.warn(words)
+        self._write_soon()
 
     def _warn(self, sentences: list[str]) -> None:
         """As one message, since only a few are shown at a time."""
@@ -238,21 +238,13 @@ class Workspace(QObject):
     def _write(self) -> None:
         self._timer.stop()
         if self.folder and not self._jobs.closed:
-            work = partial(self.folder.write, self._state())
+            results = {name: result() for name, result in self._results.items()}
+            work = partial(self.folder.write, self._place(), self._kept_models.unsaved[:], results)
             self._jobs.files.run(work, failed=self._failed, key=self)
 
-    def _state(self) -> WorkspaceState:
-        waiting = self.returning or (self._relisting and self._relisting is self._gallery.listing)
-        place = None if waiting else self._place()
-        pasted = place.picture if place and isinstance(place.picture, Picture) else None
-        results = {PASTED: pasted} | {name: result() for name, result in self._results.items()}
-        return WorkspaceState(
-            place,
-            tuple(self._kept_models.unsaved),
-            {name: value for name, value in results.items() if value},
-        )
-
-    def _place(self) -> Place:
+    def _place(self) -> Place | None:
+        if self.returning or (self._relisting and self._relisting is self._gallery.listing):
+            return None
         gallery, selection, view = self._gallery, self._models.current, self._explored.view
         source, explained = gallery.current.item.source, self._explored.explained
         chosen = selection.task_name or selection.classes or selection.switched_off

@@ -8,7 +8,7 @@ import os
 import secrets
 from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +34,6 @@ from explorer.state.workspace import (
     ResultRecord,
     SelectionRecord,
     WorkspaceRecord,
-    WorkspaceState,
 )
 
 if TYPE_CHECKING:
@@ -45,17 +44,6 @@ _ATTEMPTS = "attempts"
 _FIRST_DOCUMENT_FOLDERS = ("autosave", "unsaved-tours")
 """Where earlier releases kept unsaved scenes and tours, each with a lock of its own."""
 _PICTURE = SnapshotFormat("picture", Picture, 1)
-
-
-@dataclass(frozen=True)
-class OpenedResult:
-    """`value` is None if the result could not be opened, and `words` then say why."""
-
-    name: str
-    value: Any
-    words: str
-    stored: "StoredResult | None" = None
-    revised: bool = False
 
 
 def lock_of(path: Path) -> QLockFile:
@@ -79,20 +67,27 @@ class WorkspaceFolder:
         """The unsaved models from last time, until the window has them."""
         self._values: dict[str, object] = {}
         self._stored: dict[str, StoredResult] = {}
+        self._complaints: dict[str, str] = {}
+        """By a result's file."""
 
-    def write(self, state: WorkspaceState) -> None:
-        """Results come last, so that a failure there costs nothing else. Raises `SaveError`."""
-        unsaved = (*self._earlier, *map(self.models.record_of, state.unsaved))
-        record = replace(self.record, unsaved=_distinct(unsaved))
-        if state.place:
-            record = replace(record, place=self._record_of(state.place))
-        if state.place and PASTED not in state.results:
+    def write(
+        self, place: Place | None, unsaved: list[ModelSelection], results: dict[str, object]
+    ) -> None:
+        """What is None has not been restored, and stays on disk as it is. Raises `SaveError`."""
+        kept = {
+            name: replace(each, complaint=self._complaints.get(each.file, each.complaint))
+            for name, each in self.record.results.items()
+        }
+        if place and isinstance(place.picture, Picture):
+            results = {PASTED: place.picture, **results}
+        elif place and kept.pop(PASTED, None):
             self._values.pop(PASTED, None)
-            record = replace(record, results=_without(record.results, [PASTED]))
-        self._commit(record)
-        self.held = frozenset(each.whole_model for each in state.unsaved)
-        for name, value in state.results.items():
-            if self._values.get(name) is not value:
+        selections = _distinct((*self._earlier, *map(self.models.record_of, unsaved)))
+        where = self._record_of(place) if place else self.record.place
+        self._commit(replace(self.record, place=where, unsaved=selections, results=kept))
+        self.held = frozenset(each.whole_model for each in unsaved)
+        for name, value in results.items():  # Last, so that a failure here costs nothing else.
+            if value and self._values.get(name) is not value:
                 self._write_result(name, value)
         needed = self.record.models_in_use
         self.in_use = frozenset(x for x in self.held if self.models.key_of(x) in needed)
@@ -199,8 +194,8 @@ class WorkspaceFolder:
                     self.set_aside(files.tasks or files.network)
         return [each for each in found if each.path is None], warnings
 
-    def read_result(self, name: str, progress: OnProgress) -> OpenedResult:
-        """On any thread but the window's. `note_opened` must follow."""
+    def read_result(self, name: str, progress: OnProgress) -> tuple[Any, str]:
+        """What still holds of it, and words on the rest. On any thread but the window's."""
         from explorer.session.stored_results import format_of
 
         record = self.record.results[name]
@@ -209,20 +204,12 @@ class WorkspaceFolder:
             value, words, revised = stored.current(progress)
         except Cancelled:
             raise
-        except HmaxError as error:
-            words = f"The last {name} is not shown: {error}."
-            return OpenedResult(name, None, "" if words == record.complaint else words)
-        return OpenedResult(name, value, words, stored, revised)
-
-    def note_opened(self, opened: OpenedResult) -> None:
-        """One that failed is kept: its drive may be back tomorrow."""
-        name, record = opened.name, self.record.results[opened.name]
-        if opened.stored:
-            self._stored[name] = opened.stored
-            self._values[name] = None if opened.revised else opened.value
-        if opened.stored or opened.words:
-            complaint = "" if opened.stored else opened.words
-            self._commit_result(name, replace(record, complaint=complaint))
+        except HmaxError as error:  # It is kept: its drive may be back tomorrow.
+            words = self._complaints[record.file] = f"The last {name} is not shown: {error}."
+            return None, "" if words == record.complaint else words
+        self._complaints[record.file], self._stored[name] = "", stored
+        self._values[name] = None if revised else value
+        return value, words
 
     def _record_of(self, place: Place) -> PlaceRecord:
         selection = self.models.record_of(place.selection) if place.selection else None
@@ -245,10 +232,8 @@ class WorkspaceFolder:
 
             self._stored[name] = format_of(name).kind.of(value, self._stored.get(name))
             format_of(name).save(self._stored[name], path, key_of)
-        self._commit_result(name, ResultRecord(path.name, tuple(sorted(keys))))
-
-    def _commit_result(self, name: str, result: ResultRecord) -> None:
-        self._commit(replace(self.record, results=self.record.results | {name: result}))
+        results = self.record.results | {name: ResultRecord(path.name, tuple(sorted(keys)))}
+        self._commit(replace(self.record, results=results))
 
     def _make(self) -> None:
         """With a record from the start, so that whatever a kill leaves is found and cleared."""

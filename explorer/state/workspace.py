@@ -27,15 +27,6 @@ class Place:
 
 
 @dataclass(frozen=True)
-class WorkspaceState:
-    """Whatever is None or absent has not been restored, and stays on disk as it is."""
-
-    place: Place | None
-    unsaved: tuple[ModelSelection, ...]
-    results: dict[str, object]
-
-
-@dataclass(frozen=True)
 class SelectionRecord:
     model: str
     """Its digest."""

@@ -198,6 +198,30 @@ def test_saving_over_the_earlier_model_keeps_the_training_result(start, model, t
     assert_same(second.session.training.last.previous, replace(last.previous, path=None))
 
 
+def test_a_model_that_repeats_a_lost_file_is_copied(tmp_path):
+    tiny_model().save(path := tmp_path / "mine.hmax")
+    store, filed, again = ModelStore(tmp_path, {}), select_file(path), tiny_model()
+    key = store.key_of(filed.whole_model)
+    assert key == store.key_of(again)
+    assert store.store([key])[key].path == str(path)
+    path.unlink()
+    assert_same(ModelStore(tmp_path, store.store([key])).find(key), again)
+
+
+def test_a_result_that_cannot_be_opened_is_complained_of_once(start, model, tmp_path):
+    first = start()
+    browse(first, ModelSelection(model, "mine"), tmp_path)
+    train(first, tmp_path)
+    first.close()
+    (tmp_path / "pictures").rename(tmp_path / "elsewhere")
+    for complaints in (1, 0):
+        window = start()
+        assert sum("last training is not shown" in words for words in window.said) == complaints
+        window.close()
+    (tmp_path / "elsewhere").rename(tmp_path / "pictures")
+    assert start().session.training.last
+
+
 def test_saving_with_kernels_switched_off_saves_what_answers(start, model, tmp_path):
     session = (window := start()).session
     session.models.choose(ModelSelection(model, "whole", switched_off=frozenset({0})))

@@ -81,3 +81,9 @@ def test_an_unexpected_error_is_shown_logged_and_can_be_copied(window, home):
     QGuiApplication.clipboard().clear()
     assert "Traceback" in (home / "data" / "errors.log").read_text()
     assert window.session.explored.explained is not None
+
+
+def test_the_three_newest_messages_show_once_each(window):
+    for text in "abcbd":
+        window.session.messages.warn(text)
+    assert window.toasts.texts == ["c", "b", "d"]
