@@ -114,16 +114,24 @@ class MapFigure:
     def drawn(self) -> "Figure":
         """Its first axes are the panels', in order."""
         panels, zoom = self.panels, _on_picture(self.zoom or Region())
-        maps, aspects = [x for x in panels if x.layer_map], [x.aspect(zoom) for x in panels]
+        maps = [panel for panel in panels if panel.layer_map]
+        if not panels or not (self.scale or all(panel.scale for panel in maps)):
+            raise UsageError("a figure needs one or more panels, and a colour scale for each map")
+
+        # Each panel has a cell of the same size.
+        aspects = [panel.aspect(zoom) for panel in panels]
         room = (8.0 if len(panels) == 1 else 11.0) - 2 * _MARGIN
         columns = min(self.columns or _best_columns(len(panels), max(aspects), room), len(panels))
         width = _cell_width(columns, room)
         height = min(width * max(aspects), _TALLEST)
+
+        # From the top of the sheet: title, subtitle, rows of cells, legend.
         head = _MARGIN + _TITLE * bool(self.title)
         body = head + _SUBTITLE * bool(self.subtitle)
         caption = _CAPTION * any(panel.title for panel in panels)
         pitch = caption + height + _OWN_BAR * any(panel.scale for panel in maps) + _GAP
         foot = body + math.ceil(len(panels) / columns) * pitch
+
         sheet = Sheet(room + 2 * _MARGIN, foot + (_LEGEND if maps else 0) + _MARGIN - _GAP)
         sheet.text(_MARGIN, _MARGIN + 0.1, self.title, 15, room, weight="bold")
         sheet.text(_MARGIN, head + 0.07, self.subtitle, 10.5, room, color=MUTED)
@@ -157,8 +165,10 @@ def _best_columns(count: int, aspect: float, room: float) -> int:
     def panel_width(columns: int) -> float:
         return min(_cell_width(columns, room), _SHAPE * room / math.ceil(count / columns) / aspect)
 
-    rows = math.ceil(count / max(range(1, count + 1), key=panel_width)) if count > 2 else 1
-    return math.ceil(count / rows)
+    if count <= 2:
+        return count
+    rows = math.ceil(count / max(range(1, count + 1), key=panel_width))
+    return math.ceil(count / rows)  # As evenly as those rows allow.
 
 
 def _as_seen(why: Explanation, rgba: Bytes) -> Bytes:

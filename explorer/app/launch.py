@@ -15,7 +15,7 @@ from PyQt6.QtWidgets import QApplication
 
 from core.base.errors import SaveError
 from core.base.workers import stop_workers
-from core.model.model import rescue_model
+from core.model.model import Model, rescue_model
 from explorer import bundled
 from explorer.app.interruption import Interruption
 from explorer.app.screenshot import Screenshot, say, unattended
@@ -41,17 +41,24 @@ def leave_keeping_work(window: MainWindow) -> None:
     for tab in window.tabs.built.values():
         tab.rescue()
     session.workspace.write_now()
-    for model in (each.whole_model for each in session.kept_models.unsaved):
-        if not session.workspace.holds(model):
-            try:
-                session.settings.remember(RECENT_MODELS, path := rescue_model(model))
-                say(f"the unsaved model was kept at {path}")
-            except SaveError as error:
-                say(error)
-    path = Path(tempfile.gettempdir()) / f"rescued-notes-{secrets.token_hex(4)}.sqlite"
-    if not session.notes.settle() and session.notes.export_now(path):
-        say(f"the unsaved notes were kept at {path}")
+    for selection in session.kept_models.unsaved:
+        if not session.workspace.holds(selection.whole_model):
+            _keep_model(session, selection.whole_model)
+    if not session.notes.settle():
+        path = Path(tempfile.gettempdir()) / f"rescued-notes-{secrets.token_hex(4)}.sqlite"
+        if session.notes.export_now(path):
+            say(f"the unsaved notes were kept at {path}")
     session.close()
+
+
+def _keep_model(session: Session, model: Model) -> None:
+    try:
+        path = rescue_model(model)
+    except SaveError as error:
+        say(error)
+    else:
+        session.settings.remember(RECENT_MODELS, path)
+        say(f"the unsaved model was kept at {path}")
 
 
 def launch(paths: list[Path], model: Path | None, task: str | None, screenshot: Path | None) -> int:

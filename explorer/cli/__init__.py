@@ -167,10 +167,11 @@ def _parser(commands: list[str]) -> argparse.ArgumentParser:
     for name in commands:
         module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
         about = " ".join((module.__doc__ or "").split())
+        summary = about.partition(". ")[0].rstrip(".")
         examples = (f"\n  {PROGRAM} {name} {each}".rstrip() for each in module.EXAMPLES)
         command = subparsers.add_parser(
             name,
-            help=about[:1].lower() + about[1:].partition(". ")[0].rstrip("."),
+            help=summary[:1].lower() + summary[1:],
             description=textwrap.fill(about, 79),
             epilog="examples:" + "".join(examples),
             formatter_class=argparse.RawDescriptionHelpFormatter,

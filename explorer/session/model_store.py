@@ -83,8 +83,9 @@ class ModelStore:
         old, models = self._records.get(key), self._in_memory(key)
         if not models:
             return old
-        model = models[0]
-        if (path := file_of(model)) and (file_of(models[-1]) or os.path.lexists(path)):
+        model, all_filed = models[0], all(map(file_of, models))
+        # An unsaved one must not be entrusted to the lost file of its twin.
+        if (path := file_of(model)) and (all_filed or os.path.lexists(path)):
             name = bundled.model_key(path)  # The app may be installed elsewhere next time.
             return ModelRecord(bundled=name) if name else ModelRecord(path=str(path))
         files = [self._folder / name for name in (old.network, old.tasks) if name] if old else []
