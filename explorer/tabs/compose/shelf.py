@@ -8,7 +8,7 @@ from typing import Any
 
 from PyQt6.QtCore import QMimeData, QModelIndex, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QDragEnterEvent, QDropEvent, QMouseEvent, QPainter, QPen
-from PyQt6.QtWidgets import QStackedWidget, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.gallery.collection import Item
 from core.scene import Backdrop, Scene, set_backdrop
@@ -33,6 +33,7 @@ from explorer.widgets.controls import (
     holder,
     label,
     row,
+    stack,
     tool_button,
 )
 from explorer.widgets.painting import rounded
@@ -155,10 +156,9 @@ class ShelfPanel(QWidget):
         self.switch_model = button("Use the Shapes Model", "Switch the model")
         self.page_switch = Segments(_PAGES)
         self._empty = label(_EMPTY, "hint", wrap=True)
-        self._own_shelf, self._pages = own, QStackedWidget()
-        self._pages.addWidget(self.drawings)
-        self._pages.addWidget(holder(column(self.shapes, self.switch_model)))
-        self._pages.addWidget(holder(column(self.add_picture, self._empty, self.own)))
+        shapes = holder(column(self.shapes, self.switch_model))
+        yours = holder(column(self.add_picture, self._empty, self.own))
+        self._own_shelf, self._pages = own, stack(self.drawings, shapes, yours)
         self.setLayout(column(self.page_switch, self._pages, spacing=4))
         self.page_switch.chosen.connect(self._turn_to)
         own.stocked.connect(partial(self._turn_to, "own"))

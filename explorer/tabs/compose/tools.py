@@ -16,7 +16,7 @@ from PyQt6.QtGui import (
     QResizeEvent,
     QTransform,
 )
-from PyQt6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QWidget
 
 from core.base.arrays import Bools
 from core.base.errors import UsageError
@@ -51,6 +51,7 @@ from explorer.widgets.controls import (
     holder,
     label,
     row,
+    stack,
     tool_button,
 )
 from explorer.widgets.icons import give_icon, refresh_icon
@@ -306,10 +307,9 @@ class SceneToolBar(QWidget):
         self.tools.chosen.connect(self.use)
         self._hint = ElidedLabel(role="hint")
         self._brush_options, self._cut_options = self._brush_row(), self._cut_row()
-        self._options, self._grid = QStackedWidget(), QGridLayout(self)
-        for page in (self._hint, self._brush_options, self._cut_options):
-            self._options.addWidget(page)
+        self._options = stack(self._hint, self._brush_options, self._cut_options)
         self._options.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(4)
         self._grid.setColumnStretch(1, 1)
@@ -319,6 +319,7 @@ class SceneToolBar(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         composition.selected_changed.connect(self._offer_mask)
         composition.changed.connect(self._offer_mask)
+        self._offer_mask()
         self.use("Arrange")
 
     @property
@@ -338,7 +339,6 @@ class SceneToolBar(QWidget):
         self.restore_all.setVisible(name == "Restore")
         if name in self.brushes:
             self.brush_size.setValue(self.brushes[name].size)
-        self._offer_mask()
         self.changed.emit()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:

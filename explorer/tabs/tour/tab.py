@@ -5,7 +5,6 @@ from functools import partial
 
 from PyQt6.QtCore import QMimeData, Qt
 from PyQt6.QtGui import QAction, QShowEvent
-from PyQt6.QtWidgets import QStackedWidget
 
 from explorer.panels.stage.stage import Stage
 from explorer.session.session import Session
@@ -19,7 +18,7 @@ from explorer.tabs.tour.sidebar import TourSidebar
 from explorer.tabs.tour.slide import Slide, SlideScreen
 from explorer.tabs.tour.step_editor import StepEditor
 from explorer.widgets import dialogs
-from explorer.widgets.controls import action, card, column, label, row
+from explorer.widgets.controls import action, card, column, label, row, stack
 from explorer.widgets.images import local_paths, pasted_pixels
 from explorer.widgets.picture_commands import COMPOSE
 from explorer.widgets.tab import Menus, Tab
@@ -64,9 +63,7 @@ class TourTab(Tab):
         self.editor = StepEditor(document, self.player)
         self._notice = label("Opening the tour…", "muted", wrap=True)
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self._notice)
-        self._pages.addWidget(self.preview)
+        self._pages = stack(self._notice, self.preview)
         self._talk_begun = False
         main = column(self._pages, card(self.editor), spacing=8, grow=self._pages)
         self.setLayout(row(self.sidebar, main, spacing=8, margin=8, grow=main))

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PyQt6.QtCore import QEvent
 from PyQt6.QtGui import QGuiApplication
 
 from core import scene as sc
@@ -9,7 +10,7 @@ from core.imaging.pictures import open_picture
 from explorer.state.requests import ComposePicture, OpenPictures
 from explorer.widgets import outline_model
 from tests.core.masks.automatic.scenes import RED, YELLOW, disc, save, write_model
-from tests.explorer.driving import click, click_row
+from tests.explorer.driving import LEFT, NO_BUTTON, click, click_row, mouse
 from tests.explorer.tabs.compose.steps import dog, drag, press, rest, told
 
 
@@ -116,3 +117,29 @@ def test_a_damaged_file_on_the_shelf_is_named_once_and_hides_no_other(tab, home)
     tab.session.messages.warned.connect(warnings.append)
     assert own_tiles(tab).count == own_tiles(tab).count == 1
     assert ["bad.hmaxscene" in each for each in warnings] == [True]
+
+
+def test_an_open_photo_is_carried_in_and_can_become_the_backdrop(tab, balls):
+    tab.session.gallery.open(OpenPictures((balls.parent,)))
+    rest(tab)
+    grid = own_tiles(tab)
+    tile, view = grid.viewport(), tab.stage.view
+    over = tile.mapFromGlobal(view.mapToGlobal(view.rect().center()))
+    mouse(tile, QEvent.Type.MouseButtonPress, grid.visualRect(grid.model().index(0, 0)).center())
+    rest(tab)
+    mouse(tile, QEvent.Type.MouseMove, over, NO_BUTTON)
+    mouse(tile, QEvent.Type.MouseButtonRelease, over, LEFT, NO_BUTTON)
+    rest(tab)
+    photo = tab.composition.selected_object
+    assert (photo.name, isinstance(grid.entries[0].source, Path)) == ("balls", True)
+    click(tab.account.object_panel.buttons["Use as the Backdrop"])
+    assert tab.composition.scene.backdrop.picture == photo.sprite
+
+
+def test_a_cut_is_dropped_if_the_scene_changed_meanwhile(tab):
+    before = tab.composition.scene
+    tab.tool_bar.cutter.cut(before, 2, lambda: sc.delete_object(before, 1))
+    tab.composition.edit(flipped := sc.flip_object(before, 2))
+    rest(tab)
+    assert tab.composition.scene == flipped
+    assert "nothing was cut out" in told(tab)

@@ -122,6 +122,19 @@ def test_before_after_and_difference_follow_the_layer_and_the_rule(tab, tmp_path
     assert not canvas(tab).title
 
 
+@pytest.mark.parametrize("view", [{"rule": "measured"}, {"layer": "image"}, {"layer": "all"}])
+def test_every_view_is_compared_until_another_scene_is_opened(tab, view):
+    press(tab, "P", "S", "H")
+    tab.composition.inspection.set_view(**view)
+    rest(tab)
+    assert tab.comparison.difference.layer_map.values.any()
+    assert (tab.comparison.before.layer_map is None) == (view == {"layer": "image"})
+    assert tab.account.bars.rows.words(0).startswith("Dalmatian: ")
+    tab.composition.load(sc.Scene())
+    assert not tab.comparison.isVisible()
+    assert not tab.comparison.button.isChecked()
+
+
 def test_nodes_can_be_clicked_and_follow_an_edit(tab):
     press(tab, "2", "I")
     drag(tab, BELLY)
