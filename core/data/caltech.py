@@ -121,12 +121,11 @@ def download_caltech(
         url = os.environ.get("HMAX_EXPLORER_CALTECH_URL", ARCHIVE_URL)
     if url == "off":
         raise DownloadError("Caltech101", "downloading is switched off here; import the archive")
-    folder = _folder(destination)
+    folder, archive = _folder(destination), cache_folder() / "caltech-101.part"
     with _staging(folder, url) as staging:
-        download(
-            url, staging / "archive", sha256, ARCHIVE_BYTES, "Downloading Caltech101", progress
-        )
-        _unpack(staging / "archive", url, staging, progress)
+        download(url, archive, sha256, ARCHIVE_BYTES, "Downloading Caltech101", progress)
+        _unpack(archive, url, staging, progress)
+    archive.unlink(missing_ok=True)
     return folder / PICTURES
 
 

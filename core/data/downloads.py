@@ -1,5 +1,6 @@
 """Downloading a file, in a process of its own: only ending that cancels a stalled transfer."""
 
+import shutil
 from pathlib import Path
 
 from core.base.errors import FileError
@@ -19,7 +20,10 @@ class DownloadError(FileError):
 def download(
     url: str, target: Path, sha256: str, size: int, stage: str, progress: OnProgress
 ) -> None:
-    """Write the file, which should have `size` bytes, to `target`. Progress is in bytes."""
+    """Complete `target`, which should have `size` bytes, from `url`. Progress is in bytes.
+
+    What has arrived stays for the next try, unless it is the wrong file.
+    """
 
     def watch() -> None:
         if (done := target.stat().st_size) > 2 * size:
@@ -29,30 +33,30 @@ def download(
     if not url.lower().startswith(("http://", "https://")):
         raise DownloadError(url, "is not a web address that starts with http:// or https://")
     target.touch()
+    if target.stat().st_size >= size:  # There is nothing to resume.
+        target.write_bytes(b"")
     with OwnProcess() as process:
         process.run(watch, _retrieve, url, target, TIMEOUT_SECONDS)
     watch()
     if content_hash(target) != sha256.lower():
+        target.unlink()
         raise DownloadError(url, f"is not the expected file: its SHA-256 differs. {_CURE}")
 
 
 def _retrieve(url: str, target: Path, timeout: float) -> None:
-    import socket
     from http.client import HTTPException
-    from urllib import request
-    from urllib.error import ContentTooShortError
+    from urllib.request import Request, urlopen
 
     import truststore
 
     truststore.inject_into_ssl()  # python.org's Python for macOS comes without certificates.
-    socket.setdefaulttimeout(timeout)
-    opener = request.build_opener()
-    opener.addheaders = [("User-Agent", "hmax-explorer")]
-    request.install_opener(opener)
+    headers = {"User-Agent": "hmax-explorer", "Range": f"bytes={target.stat().st_size}-"}
     try:
-        request.urlretrieve(url, target)
-    except ContentTooShortError:
-        raise DownloadError(url, f"was cut off. {_CURE}") from None
+        with urlopen(Request(url, headers=headers), timeout=timeout) as response:
+            with target.open("ab" if response.status == 206 else "wb") as file:
+                shutil.copyfileobj(response, file)
+            if response.length:
+                raise DownloadError(url, "was cut off. Try again, and it will resume")
     except (OSError, HTTPException, ValueError) as error:
         reason = error if hasattr(error, "code") else getattr(error, "reason", error)
         raise DownloadError(url, f"could not be downloaded: {reason}. {_CURE}") from None

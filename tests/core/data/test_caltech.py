@@ -55,12 +55,14 @@ def files_in(folder):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send_response({"/moved": 302, "/missing": 404}.get(self.path, 200))
+        start = int(self.headers["Range"][6:-1]) * (self.path == "/rest")
+        Handler.last_start = start
+        self.send_response(206 if start else {"/moved": 302, "/missing": 404}.get(self.path, 200))
         self.send_header("Location", "/whole")
         if self.path != "/unsized":
-            self.send_header("Content-Length", len(ZIP))
+            self.send_header("Content-Length", len(ZIP) - start)
         self.end_headers()
-        self.wfile.write(ZIP[:100] if self.path in ("/cut", "/stalled") else ZIP)
+        self.wfile.write(ZIP[:100] if self.path in ("/cut", "/stalled") else ZIP[start:])
         if self.path == "/stalled":
             self.server.finished.wait()
 
@@ -121,6 +123,15 @@ def test_a_failed_download_says_why_and_installs_nothing(server, route, cause, t
     with pytest.raises(DownloadError, match=f"{route}: .*{cause}"):
         download_caltech(url=server + route, sha256="0" * 64)
     assert not any((tmp_path / "home").glob("data/*"))
+
+
+@pytest.mark.parametrize(("route", "start"), [("/rest", 100), ("/whole", 0)])
+def test_a_broken_download_resumes_where_the_server_allows(server, route, start, tmp_path):
+    with pytest.raises(DownloadError, match="it will resume"):
+        download_caltech(url=f"{server}/cut", sha256=SHA256)
+    pictures = download_caltech(url=server + route, sha256=SHA256)
+    assert (files_in(pictures.parent), Handler.last_start) == (PICTURES | OUTLINES, start)
+    assert not any((tmp_path / "home").rglob("*.part"))
 
 
 def test_a_silent_or_endless_server_is_given_up(server, monkeypatch):
