@@ -25,6 +25,7 @@ from explorer.tabs.audit.tab import AuditTab
 from explorer.tabs.compose.tab import ComposeTab
 from explorer.tabs.explore.tab import ExploreTab
 from explorer.tabs.tour.tab import TourTab
+from explorer.tabs.training.importing.dialog import ImportDialog
 from explorer.widgets import dialogs
 from explorer.widgets.controls import column, holder, label, row
 from resources.staging import IMAGES, photograph, settle, staged_window
@@ -85,7 +86,7 @@ def _import(window: MainWindow, network: Path, labels: Path) -> Shots:
                     shutil.copy(cutout.path, Path(folder, kind))
         with patch.object(dialogs, "ask_folder", return_value=Path(folder)):
             _click(window, "Check on Your Pictures…")
-        yield "import", launcher.importing
+        yield "import", window.findChild(ImportDialog)
         _click(window, "Use This Model")
 
 

@@ -9,6 +9,8 @@ from explorer.session.models import KeptModels
 if TYPE_CHECKING:
     from explorer.state.training import LastTraining
 
+TRAINING_JOB = "Training"
+
 
 class Training(QObject):
     changed = pyqtSignal()

@@ -152,14 +152,14 @@ class ModelControls(QWidget):
             action(self, "Match &Folders to Classes…", self._match_folders),
             None,
             action(self, "Com&pare Models…", self.launcher.compare),
-            action(self, "Find &Duplicates…", lambda: self.launcher.duplicates.present()),
-            action(self, "Get &Caltech101…", lambda: self.launcher.caltech.present()),
+            action(self, "Find &Duplicates…", self.launcher.find_duplicates),
+            action(self, "Get &Caltech101…", self.launcher.get_caltech),
         ]
 
     def may_close(self) -> bool:
         """Asks, if a model is being trained or has not been saved."""
         return self.launcher.may_stop() and models_are_safe(
-            self._session.kept_models, self.launcher.window
+            self._session.kept_models, self.window() or self
         )
 
     def _refresh(self) -> None:

@@ -16,7 +16,7 @@ from explorer.jobs.pool import Jobs
 from explorer.jobs.worker import Channel
 from explorer.widgets.tile_grid import Tile, TileGrid
 
-_CELL, _GAP = 128, 4
+_SIDE, _GAP, _MOST_KEPT = 256, 4, 200
 
 
 class FileGrid(TileGrid):
@@ -42,15 +42,18 @@ class FileGrid(TileGrid):
         return self._images.get(paths)
 
     def _take(self, paths: tuple[Path, ...], image: Bytes) -> None:
-        self._images[paths], self._reading = image, False
+        self._images = dict([*self._images.items(), (paths, image)][-_MOST_KEPT:])
+        self._reading = False
         self.refresh()
 
 
 def _collage(paths: tuple[Path, ...]) -> Bytes:
-    across, step = min(len(paths), 2), _CELL + _GAP
-    sheet = Image.new("RGBA", (across * step - _GAP, (len(paths) + 1) // 2 * step - _GAP))
+    """Several pictures leave a clear margin, so that the grid puts them on one ground."""
+    across, gap = (2, _GAP) if len(paths) > 1 else (1, 0)
+    sheet, step = Image.new("RGBA", (_SIDE + gap, _SIDE + gap)), _SIDE // across
+    top = gap + (step // 2 if len(paths) == 2 else 0)
     for place, path in enumerate(paths):
         with suppress(PictureError):  # The work itself names it; here it leaves a gap.
-            cell = ImageOps.fit(Image.fromarray(open_picture(path, 16).rgba), (_CELL, _CELL))
-            sheet.paste(cell, (place % 2 * step, place // 2 * step))
+            cell = ImageOps.fit(Image.fromarray(open_picture(path, 16).rgba), (step - gap,) * 2)
+            sheet.paste(cell, (gap + place % 2 * step, top + place // 2 * step))
     return np.asarray(sheet)

@@ -102,12 +102,13 @@ class Driver:
         self.session.gallery.scores.set_paused(True)
 
     def train(self):
+        from explorer.tabs.training.dialog import TrainingDialog
         from explorer.widgets import dialogs
         from tests.explorer.driving import click, press
 
         dialogs.ask_folder = lambda *_: self.scratch / "training"
         press(self.window, "Ctrl+T")
-        dialog = self.window.model_controls.launcher.training
+        dialog = self.window.findChild(TrainingDialog)
         click(dialog.setup.chooser.button)
         yield from until(lambda: self.session.jobs.idle and dialog.train_button.isEnabled())
         self.phase = "training"

@@ -15,6 +15,7 @@ from core.scene.edits import rename_object
 from explorer.app import launch
 from explorer.cli import main
 from explorer.state.model_selection import ModelSelection
+from explorer.tabs.training.dialog import TrainingDialog
 from explorer.widgets import dialogs
 from tests.explorer.driving import press, settle
 
@@ -36,7 +37,7 @@ def training(window, folder):
     launcher = window.model_controls.launcher
     launcher.train(folder / "pictures")
     settle(window)
-    launcher.training.train_button.click()
+    window.findChild(TrainingDialog).train_button.click()
     return "Training"
 
 

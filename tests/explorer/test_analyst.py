@@ -18,6 +18,7 @@ from core.shortcuts.audit import wording
 from explorer.panels.map_check import MapCheckDialog
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AddToTour, OpenPictures
+from explorer.tabs.training.dialog import TrainingDialog
 from explorer.widgets.controls import Slider
 from explorer.widgets.legend import Legend
 from tests.core.shortcuts.audit.planted import colour_shortcut
@@ -41,7 +42,7 @@ def test_training_starts_from_the_open_folder_if_it_holds_classes(open_window):
     window = browse(open_window, drawn_folder() / "bars")
     press(window, "Ctrl+T")
     settle(window)
-    dialog = window.model_controls.launcher.training
+    dialog = window.findChild(TrainingDialog)
     assert dialog.setup.dataset is None
     assert not dialog.setup.obstacle.isVisible()
     dialog.reject()

@@ -10,6 +10,7 @@ from explorer import bundled
 from explorer.shell.tabs import TABS
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import AuditFolder
+from explorer.tabs.training.importing.dialog import ImportDialog
 from explorer.widgets import dialogs
 from explorer.widgets.theme import theme
 from tests.explorer.driving import click, click_at, settle
@@ -62,8 +63,8 @@ def test_one_button_leads_from_a_network_through_a_folder_to_the_findings(
 ):
     invitation, session = window.tabs.current.browser.invitation, window.session
     click(invitation.button)
-    assert window.model_controls.launcher.importing.isVisible()
-    window.model_controls.launcher.importing.close()
+    assert window.findChild(ImportDialog).isVisible()
+    window.findChild(ImportDialog).close()
     session.models.choose(ModelSelection(tiny_model(), "mine"))
     (tmp_path / "set" / "a").mkdir(parents=True)
     shutil.copy(bundled.welcome_picture_path(), tmp_path / "set" / "a")

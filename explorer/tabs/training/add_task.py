@@ -43,12 +43,10 @@ class AddTaskDialog(WorkDialog):
         super().present()
 
     def refresh(self) -> None:
-        ticked = self.picker.classes.ticked
-        dataset = self.picker.dataset
+        dataset, ticked = self.picker.dataset, self.picker.classes.ticked
         ready = dataset is not None and len(ticked) >= 2
-        self.name.setPlaceholderText(
-            (dataset.heading or task_name(ticked)) if dataset and ready else ""
-        )
+        name = (dataset.heading or task_name(ticked)) if dataset and ready else ""
+        self.name.setPlaceholderText(name)
         self.picker.setEnabled(not self.busy)
         self.start.setEnabled(ready and not self.busy)
         set_role(self.start, "" if self._added else "primary")
@@ -63,13 +61,9 @@ class AddTaskDialog(WorkDialog):
     def _start(self) -> None:
         if whole := self.picker.dataset:
             name = self.name.text().strip() or self.name.placeholderText()
-            dataset, old = (
-                whole.with_classes(self.picker.classes.ticked),
-                self.session.models.current,
-            )
-            work = partial(
-                learn_task, old.whole_model, dataset, name, None, self.session.notes.label_edits()
-            )
+            old, edits = self.session.models.current, self.session.notes.label_edits()
+            dataset = whole.with_classes(self.picker.classes.ticked)
+            work = partial(learn_task, old.whole_model, dataset, name, None, edits)
             self.session.gallery.remember_folder(dataset.root)
             self.run("Adding a task", work, lambda found: self._adopt(old.name, found[0]))
 

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
 from core.data.caltech import ARCHIVE_BYTES, download_caltech, import_caltech, installed_caltech
-from explorer.jobs.worker import Channel
 from explorer.session.session import Session
 from explorer.state.requests import OpenPictures
+from explorer.tabs.training.dialog import TrainingDialog
 from explorer.tabs.training.work_dialog import WorkDialog
 from explorer.widgets import dialogs
 from explorer.widgets.controls import ElidedLabel, button, column, label, row
@@ -20,13 +19,9 @@ _ARCHIVES = "Archives (*.zip *.tar *.tar.gz *.tgz);;All files (*)"
 
 
 class CaltechDialog(WorkDialog):
-    training_wanted = pyqtSignal(object)
-    """The folder of classes."""
-
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session, window, "Get Caltech101")
         self.folder: Path | None = None
-        self._looking = Channel(session.jobs.files, self)
         self.status, self.place = label(wrap=True), ElidedLabel(role="muted")
         tip = "Download, check and unpack it"
         self.download_button = button("Download", tip, self._download, primary=True)
@@ -42,7 +37,7 @@ class CaltechDialog(WorkDialog):
         self.refresh()
 
     def present(self) -> None:
-        self._looking.request(installed_caltech, self._show_folder)
+        self.session.jobs.files.run(installed_caltech, self._show_folder)
         super().present()
 
     def refresh(self) -> None:
@@ -75,4 +70,4 @@ class CaltechDialog(WorkDialog):
 
     def _train(self) -> None:
         self.hide()
-        self.training_wanted.emit(self.folder)
+        TrainingDialog.shown(self.session, self.main_window).start_from(self.folder)

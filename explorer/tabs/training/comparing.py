@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtWidgets import QComboBox, QWidget
+from PyQt6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
 from core.analysis.comparison import ComparedPicture, ModelComparison, compare_models
 from core.base.progress import OnProgress
@@ -21,7 +21,6 @@ from explorer.state.requests import OpenPictures
 from explorer.state.scales import as_painted
 from explorer.state.view import Look, View
 from explorer.state.words import model_words, short_pair
-from explorer.tabs.training.strip_list import StripList
 from explorer.tabs.training.work_dialog import WorkDialog
 from explorer.widgets import dialogs
 from explorer.widgets.canvas import Camera, PictureCanvas
@@ -36,9 +35,12 @@ from explorer.widgets.controls import (
     label,
     row,
 )
+from explorer.widgets.file_grid import FileGrid
 from explorer.widgets.folder_chooser import FolderChooser
 from explorer.widgets.legend import Legend
 from explorer.widgets.model_saving import MODEL_FILES
+from explorer.widgets.theme import theme
+from explorer.widgets.tile_grid import Tile
 
 _INVITATION = "Choose two models, and a folder with pictures that neither was trained on."
 _ANOTHER = "Another File…"
@@ -50,6 +52,7 @@ class _ModelBox(QComboBox):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setPlaceholderText("Choose a model")
         described(self, name, f"The model to count as “{name.lower()}”")
 
@@ -119,7 +122,7 @@ class CompareDialog(WorkDialog):
         self.chooser.chosen.connect(self._compare_on)
         self.headline, self.chance = Note("title"), label(role="muted", wrap=True)
         self.caution = Note("warning")
-        self.changes = described(StripList(session.jobs, places=1), "Broken and mended pictures")
+        self.changes = FileGrid("Broken and mended pictures", session.jobs, 125)
         self.changes.setFixedWidth(270)
         camera = Camera()
         self.sides = [_Side(t, session.new_inspection(View()), camera) for t in ("Before", "After")]
@@ -132,31 +135,24 @@ class CompareDialog(WorkDialog):
         for side in self.sides:
             side.inspection.changed.connect(self._redraw)
         session.palette.changed.connect(self._redraw)
-        self.changes.currentRowChanged.connect(self._show_picture)
+        self.changes.moved.connect(self._show_picture)
 
-    def compare(
-        self, before: ModelSelection | None, after: ModelSelection, pictures: Path | Dataset | None
-    ) -> None:
+    def compare(self, after: ModelSelection) -> None:
+        """With its forerunner on their own pictures, or else with a model still to be chosen."""
+        before, last, self._pictures = None, self.session.training.last, self.session.gallery.folder
+        if last and last.previous and last.model_selection.whole_model is after.whole_model:
+            before, after, self._pictures = last.previous, last.model_selection, last.recipe.dataset
         for box, selection in zip(self.boxes, (before, after), strict=True):
             box.offer(self.session, selection)
-        self._pictures = pictures
         self._start()
 
     def _lay_out(self) -> None:
-        before, after = self.boxes
-        models = row(label("Before"), before, label("After"), after)
-        for place in (1, 3):
-            models.setStretch(place, 1)
-        middle = row(self.changes, *self.sides, spacing=8)
-        for place in (1, 2):
-            middle.setStretch(place, 1)
-        self._middle = holder(middle)
-        foot = row(None, self.close_button, self.open_button)
+        models = row(label("Before"), self.boxes[0], label("After"), self.boxes[1])
+        self._middle = holder(row(self.changes, *self.sides, spacing=8))
+        room, foot = holder(column(self._middle)), row(None, self.close_button, self.open_button)
         words = (self.headline, self.chance, self.caution, self.problem)
-        layout = column(models, self.chooser, *words, self._middle, self.job_bar, foot, margin=14)
-        layout.setStretchFactor(self._middle, 1)
-        layout.insertStretch(layout.count() - 2, 0)
-        self.setLayout(layout)
+        parts = models, self.chooser, *words, room, self.job_bar, foot
+        self.setLayout(column(*parts, margin=14, grow=room))
 
     def _chosen(self, box: _ModelBox) -> None:
         if box.currentData() is None:
@@ -195,21 +191,19 @@ class CompareDialog(WorkDialog):
 
     def _show_found(self, models: list[ModelSelection], found: ModelComparison | None) -> None:
         self._models, self._listed = models, [*found.broken, *found.mended] if found else []
+        for side in self.sides:
+            side.inspection.clear()
         self.problem.setText("")
         self.headline.setText(found.headline() if found else "")
         self.chance.setText(found.chance_sentence() if found else "")
         self.caution.setText(_cautions(found) if found else "")
-        self.changes.fill([(_row_words(each), [each.sample.path]) for each in self._listed])
+        self.changes.show_files([(_tile(each), [each.sample.path]) for each in self._listed])
         self._middle.setVisible(bool(self._listed))
         self.open_button.setEnabled(bool(self._listed))
-        self.changes.setCurrentRow(0)
+        self.changes.select(0)
         self.changes.setFocus()
 
     def _show_picture(self, place: int) -> None:
-        if not 0 <= place < len(self._listed):
-            for side in self.sides:
-                side.inspection.clear()
-            return
         picture, classes = self._listed[place], self._models[1].task.classes
         pair = (picture.sample.label, picture.answers[picture.right.index(False)])
         self.sides[0].canvas.camera.reset()
@@ -232,12 +226,12 @@ class CompareDialog(WorkDialog):
         self.open_in_gallery(OpenPictures(paths, "Broken and mended", remarks=changes))
 
 
-def _row_words(picture: ComparedPicture) -> str:
-    wrong = picture.answers[picture.right.index(False)]
-    change = f"Mended: was called {wrong}" if picture.right[1] else f"Broken: now called {wrong}"
-    return (
-        f"{printable(change)}\n{printable(picture.sample.name)}{' (relabelled)' * picture.edited}"
-    )
+def _tile(picture: ComparedPicture) -> Tile:
+    wrong, mended = picture.answers[picture.right.index(False)], picture.right[1]
+    change = f"Mended: was {wrong}" if mended else f"Broken: now {wrong}"
+    name = picture.sample.name + " (relabelled)" * picture.edited
+    ink = theme.colours.accent if mended else theme.colours.warning
+    return Tile(None, change, f"{change}\n{name}", ink, name)
 
 
 def _cautions(found: ModelComparison) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, QRect, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QKeyEvent, QPainter, QPen, QRegion, QResizeEvent
 from PyQt6.QtWidgets import (
     QAbstractButton,
     QHeaderView,
+    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -16,14 +16,11 @@ from PyQt6.QtWidgets import (
 
 from core.base.arrays import Ints
 from core.base.text import counted
-from explorer.widgets.controls import (
-    described,
-    plain_tip,
-)
+from explorer.widgets.controls import described, plain_tip
 from explorer.widgets.theme import theme
 
 _SMALLEST, _TALLEST, _WIDEST, _LONGEST_NAME = 24, 160, 260, 120
-_Role = Qt.ItemDataRole
+_Role, _SHARE = Qt.ItemDataRole, Qt.ItemDataRole.UserRole
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 
 
@@ -32,10 +29,9 @@ def cell_words(true: str, predicted: str) -> str:
 
 
 class _CountTable(QAbstractTableModel):
-    def __init__(self) -> None:
+    def __init__(self, classes: Sequence[str], counts: Ints) -> None:
         super().__init__()
-        self.classes: Sequence[str] = ()
-        self.counts: Ints = np.zeros((0, 0), int)
+        self.classes, self.counts = classes, counts
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
         return len(self.classes)
@@ -45,31 +41,33 @@ class _CountTable(QAbstractTableModel):
 
     def data(self, index: QModelIndex, role: int = _Role.DisplayRole) -> Any:
         row, column = index.row(), index.column()
-        count = int(self.counts[row, column])
-        if role not in (_Role.ToolTipRole, _Role.AccessibleTextRole):
-            return count if role == _Role.DisplayRole else None
-        total = counted(int(self.counts[row].sum()), "held-out picture")
-        words = f"{cell_words(self.classes[row], self.classes[column])}: {count:,} of {total}"
-        return plain_tip(words) if role == _Role.ToolTipRole else words
+        count, total = int(self.counts[row, column]), int(self.counts[row].sum())
+        if role in (_Role.DisplayRole, _SHARE):
+            return count / max(total, 1) if role == _SHARE else count
+        words = cell_words(self.classes[row], self.classes[column])
+        return _worded(f"{words}: {count:,} of {counted(total, 'held-out picture')}", role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if role == _Role.ToolTipRole:
-            return plain_tip(self.classes[section])
-        return self.classes[section] if role == _Role.DisplayRole else None
+        return _worded(self.classes[section], role)
+
+
+def _worded(words: str, role: int) -> str | None:
+    if role == _Role.ToolTipRole:
+        return plain_tip(words)
+    return words if role == _Role.AccessibleTextRole else None
 
 
 class _ClassHeader(QHeaderView):
     """Elides long names, and stands them on end over narrow columns."""
 
-    def __init__(self, orientation: Qt.Orientation, counts: _CountTable) -> None:
+    def __init__(self, orientation: Qt.Orientation, classes: Sequence[str]) -> None:
         super().__init__(orientation)
-        self._counts = counts
-        self.on_end = False
+        self._classes, self.on_end = classes, False
         self.setMinimumSectionSize(1)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
     def longest(self) -> int:
-        widths = map(self.fontMetrics().horizontalAdvance, self._counts.classes)
+        widths = map(self.fontMetrics().horizontalAdvance, self._classes)
         return min(max(widths, default=0), _LONGEST_NAME) + 14
 
     def sizeHint(self) -> QSize:
@@ -86,7 +84,7 @@ class _ClassHeader(QHeaderView):
             painter.rotate(-90)
             rect, side = QRect(0, 0, rect.height(), rect.width()), align.AlignLeft
         rect = rect.adjusted(5, 0, -6, 0)
-        name, mode = self._counts.classes[logicalIndex], Qt.TextElideMode.ElideRight
+        name, mode = self._classes[logicalIndex], Qt.TextElideMode.ElideRight
         shown = self.fontMetrics().elidedText(name, mode, rect.width())
         painter.drawText(rect, side | align.AlignVCenter, shown)
 
@@ -94,18 +92,14 @@ class _ClassHeader(QHeaderView):
 class _CountDelegate(QStyledItemDelegate):
     """Shaded by the share of the row, so that a small class reads like a large one."""
 
-    def __init__(self, counts: _CountTable, view: QTableView) -> None:
-        super().__init__(view)
-        self._counts, self._view = counts, view
-
     def paint(
         self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
     ) -> None:
         assert painter is not None
-        colours, counts = theme.colours, self._counts.counts[index.row()]
-        count, rect = int(counts[index.column()]), option.rect.adjusted(1, 1, -1, -1)
+        colours, share = theme.colours, index.data(_SHARE)
+        count, rect = index.data(), option.rect.adjusted(1, 1, -1, -1)
         shade = QColor(colours.accent if index.row() == index.column() else colours.warning)
-        shade.setAlphaF(0.18 + 0.32 * count / max(int(counts.sum()), 1))
+        shade.setAlphaF(0.18 + 0.32 * share)
         painter.save()
         painter.fillRect(rect, shade if count else QColor(colours.window))
         font = painter.font()
@@ -114,7 +108,7 @@ class _CountDelegate(QStyledItemDelegate):
         painter.setPen(QColor(colours.text if count else colours.muted))
         if count or rect.height() > 30:
             painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, str(count))
-        if self._view.hasFocus() and index == self._view.currentIndex():
+        if option.state & QStyle.StateFlag.State_HasFocus:
             painter.setPen(QPen(QColor(colours.text), 2))
             painter.drawRect(rect.adjusted(1, 1, 0, 0))
         painter.restore()
@@ -124,18 +118,15 @@ class ConfusionMatrix(QTableView):
     chosen = pyqtSignal(str, str)
     """The true class and the answer of a cell that has pictures."""
 
-    def __init__(self) -> None:
+    def __init__(self, classes: Sequence[str], counts: Ints) -> None:
         super().__init__()
         described(self, "Confusion matrix")
-        self._counts = _CountTable()
-        self._across, self._down = (
-            _ClassHeader(_ACROSS, self._counts),
-            _ClassHeader(_DOWN, self._counts),
-        )
+        self._counts = _CountTable(classes, counts)
+        self._across, self._down = _ClassHeader(_ACROSS, classes), _ClassHeader(_DOWN, classes)
         self.setHorizontalHeader(self._across)
         self.setVerticalHeader(self._down)
         self.setModel(self._counts)
-        self.setItemDelegate(_CountDelegate(self._counts, self))
+        self.setItemDelegate(_CountDelegate(self))
         self.setShowGrid(False)
         self.setCornerButtonEnabled(False)
         self.findChild(QAbstractButton).setMask(QRegion(-1, -1, 1, 1))  # The corner's stray rule.
@@ -143,15 +134,14 @@ class ConfusionMatrix(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.clicked.connect(self._choose)
 
-    def show_counts(self, classes: Sequence[str], counts: Ints) -> None:
-        self._counts.beginResetModel()
-        self._counts.classes, self._counts.counts = classes, counts
-        self._counts.endResetModel()
-        self._fit()
-
     def resizeEvent(self, event: QResizeEvent | None) -> None:
+        count, names = len(self._counts.classes), self._down.longest()
+        width = min(max((self.width() - names - 12) // count, _SMALLEST), _WIDEST)
+        self._across.on_end = width < min(names, 80)
+        height = (self.height() - self._across.sizeHint().height() - 12) // count
+        self._across.setDefaultSectionSize(width)
+        self._down.setDefaultSectionSize(min(max(height, _SMALLEST), _TALLEST))
         super().resizeEvent(event)
-        self._fit()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
@@ -163,12 +153,3 @@ class ConfusionMatrix(QTableView):
         if index.isValid() and index.data():
             classes = self._counts.classes
             self.chosen.emit(classes[index.row()], classes[index.column()])
-
-    def _fit(self) -> None:
-        count, names = max(len(self._counts.classes), 1), self._down.longest()
-        width = min(max((self.width() - names - 12) // count, _SMALLEST), _WIDEST)
-        self._across.on_end = width < min(names, 80)
-        height = (self.height() - self._across.sizeHint().height() - 12) // count
-        self._across.setDefaultSectionSize(width)
-        self._down.setDefaultSectionSize(min(max(height, _SMALLEST), _TALLEST))
-        self.updateGeometries()

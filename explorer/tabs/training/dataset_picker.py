@@ -6,12 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtWidgets import (
-    QLineEdit,
-    QListWidgetItem,
-    QWidget,
-)
+from PyQt6.QtCore import QItemSelection, QItemSelectionModel, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QPainter, QPen
+from PyQt6.QtWidgets import QLineEdit, QWidget
 
 from core.base.errors import HmaxError
 from core.base.progress import OnProgress
@@ -24,7 +21,6 @@ from explorer.jobs.pool import Jobs
 from explorer.state.annotation_sources import LabelSource
 from explorer.state.settings import Settings
 from explorer.tabs.training.folder_issues import FolderIssues
-from explorer.tabs.training.strip_list import StripList
 from explorer.widgets.controls import (
     action,
     button,
@@ -35,11 +31,14 @@ from explorer.widgets.controls import (
     label,
     row,
 )
+from explorer.widgets.file_grid import FileGrid
 from explorer.widgets.folder_chooser import FolderChooser
 from explorer.widgets.labels_bar import LabelsBar
+from explorer.widgets.painting import MIDDLE, rounded, write
+from explorer.widgets.theme import theme
+from explorer.widgets.tile_grid import Tile
 
 _MOST_IN_SIGHT, _MOST_TICKED_AT_FIRST = 6, 12
-_ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 _INVITATION = (
     "Choose a folder that holds a folder of pictures for each class, "
@@ -49,65 +48,69 @@ _INVITATION = (
 
 
 class ClassPicker(QWidget):
+    """A tile for each class. Those that are selected are ticked."""
+
     changed = pyqtSignal()
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self.samples: dict[str, list[Sample]] = {}
-        self.items: dict[str, QListWidgetItem] = {}
         self.ticked: tuple[str, ...] = ()
-        self.list = described(StripList(jobs), "Classes", "Tick the classes to tell apart (Space)")
+        self.grid = FileGrid("Classes to tell apart", jobs, 140)
+        self.grid.setSelectionMode(FileGrid.SelectionMode.MultiSelection)
+        self._ticks = QItemSelectionModel(self.grid.model())
+        self.grid.setSelectionModel(self._ticks)
         self.search = described(QLineEdit(), "Find a class")
         self.search.setPlaceholderText("Find a class")
         self.search.setClearButtonEnabled(True)
-        self.all_button = button("All", "Tick every class shown", lambda: self._tick_shown(_ON))
-        self.none_button = button(
-            "None", "Untick every class shown", lambda: self._tick_shown(_OFF)
-        )
+        self.all_button = button("All", "Tick every class shown", lambda: self._tick_shown(True))
+        tip = "Untick every class shown"
+        self.none_button = button("None", tip, lambda: self._tick_shown(False))
         self._tools = holder(row(self.search, self.all_button, self.none_button))
-        self.setLayout(column(self._tools, self.list))
+        self.setLayout(column(self._tools, self.grid))
         self.search.textChanged.connect(self._filter)
-        self.list.itemChanged.connect(self._note_ticks)
-        self.list.itemDoubleClicked.connect(_toggle)
+        self._ticks.selectionChanged.connect(self._note_ticks)
 
     def show_dataset(self, dataset: Dataset | None) -> None:
-        self.samples, self.items = defaultdict(list), {}
+        self.samples, self.ticked = defaultdict(list), ()
+        self.grid.show_files([])
         for sample in dataset.samples if dataset else ():
             self.samples[sample.label].append(sample)
-        self.list.fill([_row(name, samples) for name, samples in self.samples.items()])
-        self.items = dict(zip(self.samples, self.list.rows, strict=True))
+        self.grid.show_files([*map(self._tile, self.samples)])
         self.search.clear()
-        self._tools.setVisible(len(self.items) > _MOST_IN_SIGHT)
-        self._tick_shown(_ON if len(self.items) <= _MOST_TICKED_AT_FIRST else _OFF)
+        self._tools.setVisible(len(self.samples) > _MOST_IN_SIGHT)
+        self._tick_shown(len(self.samples) <= _MOST_TICKED_AT_FIRST)
 
-    def _tick_shown(self, state: Qt.CheckState) -> None:
-        with QSignalBlocker(self.list):
-            for item in self.items.values():
-                if not item.isHidden():
-                    item.setCheckState(state)
-        self._note_ticks()
+    def _tile(self, name: str) -> tuple[Tile, list[Path]]:
+        samples, tick = self.samples[name], partial(self._paint_tick, name)
+        size = counted(len(samples), "picture")
+        if any(sample.part for sample in samples):
+            tests = sum(sample.part == "test" for sample in samples)
+            size = f"{len(samples) - tests:,} to train on, {tests:,} held out"
+        tile = Tile(None, name, f"{name}\n{size}", theme.colours.text, size, overlay=tick)
+        return tile, [sample.path for sample in samples]
+
+    def _paint_tick(self, name: str, painter: QPainter, place: QRectF) -> None:
+        colours, box = theme.colours, QRectF(place.left() + 5, place.top() + 5, 18, 18)
+        ticked = name in self.ticked
+        painter.fillPath(rounded(box), QColor(colours.accent if ticked else colours.panel))
+        painter.strokePath(rounded(box), QPen(QColor(colours.muted)))
+        write(painter, box, "✓" * ticked, colours.on_accent, MIDDLE, bold=True)
+
+    def _tick_shown(self, ticked: bool) -> None:
+        shown, flag = QItemSelection(), QItemSelectionModel.SelectionFlag
+        for number in range(len(self.samples)):
+            if not self.grid.isRowHidden(number) and (tiles := self.grid.model()):
+                shown.select(tiles.index(number, 0), tiles.index(number, 0))
+        self._ticks.select(shown, flag.Select if ticked else flag.Deselect)
 
     def _note_ticks(self) -> None:
-        ticked = tuple(name for name, item in self.items.items() if item.checkState() == _ON)
-        if ticked != self.ticked:
-            self.ticked = ticked
-            self.changed.emit()
+        self.ticked = tuple(x for n, x in enumerate(self.samples) if self._ticks.isRowSelected(n))
+        self.changed.emit()
 
     def _filter(self, text: str) -> None:
-        for name, item in self.items.items():
-            item.setHidden(text.casefold() not in name.casefold())
-
-
-def _row(name: str, samples: list[Sample]) -> tuple[str, list[Path]]:
-    size = counted(len(samples), "picture")
-    if any(sample.part for sample in samples):
-        tests = sum(sample.part == "test" for sample in samples)
-        size = f"{len(samples) - tests:,} to train on, {tests:,} held out"
-    return f"{name}\n{size}", [sample.path for sample in samples]
-
-
-def _toggle(item: QListWidgetItem) -> None:
-    item.setCheckState(_OFF if item.checkState() == _ON else _ON)
+        for number, name in enumerate(self.samples):
+            self.grid.setRowHidden(number, text.casefold() not in name.casefold())
 
 
 class _Scan(NamedTuple):
@@ -118,7 +121,6 @@ class _Scan(NamedTuple):
 
 class DatasetPicker(QWidget):
     changed = pyqtSignal()
-    folder_chosen = pyqtSignal()
 
     def __init__(self, jobs: Jobs, settings: Settings) -> None:
         super().__init__()
@@ -147,7 +149,6 @@ class DatasetPicker(QWidget):
 
     def open_folder(self, folder: Path) -> None:
         self._folder = folder
-        self.folder_chosen.emit()
         self.labels.show_source(LabelSource())
         self._read()
 

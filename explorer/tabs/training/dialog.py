@@ -5,50 +5,45 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QLayout, QStackedWidget, QWidget
 
 from core.base.progress import OnProgress
 from core.training.pipeline import TrainingResult, train
 from core.training.plan import TrainingPlan
 from explorer.session.session import Session
+from explorer.session.training import TRAINING_JOB
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
 from explorer.state.training import LastTraining, TrainingRecipe, recipe_of
+from explorer.tabs.training.comparing import CompareDialog
 from explorer.tabs.training.result_page import ResultPage
 from explorer.tabs.training.setup_page import SetupPage
 from explorer.tabs.training.work_dialog import WorkDialog
 from explorer.widgets.controls import action, button, column, native_keys, row
 
+_UNTRAINED = "No model was trained on these pictures yet. Your edits will apply."
+
 
 class TrainingDialog(WorkDialog):
-    comparison_wanted = pyqtSignal()
-
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session, window, "Train a Model")
-        self._shown: TrainingResult | None = None
         self._opened = session.gallery.folder
         """The folder that was opened in the gallery since one was last chosen here."""
-        self.setup = SetupPage(session.jobs, session.settings)
-        self.outcome, self.pages = ResultPage(), QStackedWidget()
+        self.setup, self.pages = SetupPage(session.jobs, session.settings), QStackedWidget()
+        self.outcome: ResultPage | None = None
         self.pages.addWidget(self.setup)
-        self.pages.addWidget(self.outcome)
         parts = (self.pages, self.problem, self.job_bar, self._buttons())
         self.setLayout(column(*parts, spacing=10, margin=14, grow=self.pages))
         self.resize(960, 620)
         self.setAcceptDrops(True)
         self.setup.planned.connect(self.refresh)
-        self.pages.currentChanged.connect(self.refresh)
-        self.outcome.opened.connect(self._open_pictures)
-        self.outcome.remedies_wanted.connect(partial(self._repeat, remedies=True))
-        self.setup.folder_chosen.connect(self._forget_opened)
+        self.setup.chooser.chosen.connect(self._forget_opened)
         session.gallery.opened.connect(self._note_opened)
         session.training.changed.connect(self._show_last)
-        session.models.changed.connect(self._offer_features)
-        session.notes.changed.connect(self._offer_edits)
+        session.models.changed.connect(self._offer)
+        session.notes.changed.connect(self._offer)
         session.notes.load()
-        self._offer_features()
-        self._offer_edits()
+        self._offer()
         self._show_last()
 
     @property
@@ -58,15 +53,15 @@ class TrainingDialog(WorkDialog):
         return last.model_selection if last else None
 
     def take_dropped(self, path: Path) -> None:
-        self.open_folder(path)
+        self.start_from(path)
 
-    def open_folder(self, folder: Path) -> None:
-        if self.is_free():
+    def start_from(self, folder: Path | None) -> None:
+        """Without one, from the gallery's, if that holds classes."""
+        if folder and self.is_free():
             self._turn_to(self.setup)
             self.setup.open_folder(folder)
-
-    def start_from_open_folder(self) -> None:
-        if self._opened and not self.busy and self.pages.currentWidget() is self.setup:
+            self._forget_opened()
+        elif self._opened and not self.busy and self.pages.currentWidget() is self.setup:
             self.setup.suggest(self._opened)
             self._forget_opened()
 
@@ -83,53 +78,45 @@ class TrainingDialog(WorkDialog):
             self._start(partial(recipe_of, current, folder), current)
         else:
             self._train_another()
-            self.problem.setText(
-                "No model was trained on these pictures yet. Your edits will apply."
-            )
+            self.problem.setText(_UNTRAINED)
 
     def refresh(self) -> None:
-        choosing = self.pages.currentWidget() is self.setup
+        choosing, last = self.pages.currentWidget() is self.setup, self.session.training.last
         self.setup.setEnabled(not self.busy)
-        self.train_button.setEnabled(self.setup.plan is not None and not self.busy and choosing)
+        self.train_button.setEnabled(self.setup.plan is not None and not self.busy)
         self.train_button.setVisible(choosing)
-        self.result_button.setVisible(
-            choosing and self.model_selection is not None and not self.busy
-        )
-        for each in (self.back_button, self.save_button, self.use_button):
+        self.result_button.setVisible(choosing and last is not None and not self.busy)
+        for each in (self.back_button, self.again_button, self.save_button, self.use_button):
             each.setVisible(not choosing)
-            each.setEnabled(not choosing)
-        last = self.session.training.last
-        self.again_button.setVisible(not choosing)
         self.compare_button.setVisible(not choosing and bool(last and last.previous))
-        for each in (self.again_button, self.outcome.remedy_button):
-            each.setEnabled(not self.busy)
+        self.again_button.setEnabled(not self.busy)
 
     def _buttons(self) -> QLayout:
-        forward, tip = partial(self._turn_to, self.outcome), "This model stays in the Model menu"
+        tip = "This model stays in the Model menu"
         self.back_button = button("Train Another", tip, self._train_another)
         tip = "Train as before, with your label edits, and hold out the same pictures"
         self.again_button = button("Train Again", tip, self._repeat)
         tip = "See what this model mends and breaks, against the one before it"
-        self.compare_button = button("Compare", tip, self.comparison_wanted.emit)
-        self.result_button = button("Last Result", "Return to the model last trained", forward)
+        self.compare_button = button("Compare", tip, self._compare)
+        tip = "Return to the model last trained"
+        self.result_button = button("Last Result", tip, lambda: self._turn_to(self.outcome))
         self.train_button = button("Train", "Start training (Ctrl+R)", self._train, primary=True)
         self.save_button = button("Save…", "Save this model as a file (Ctrl+S)", self._save)
         tip = "Explain pictures with this model"
         self.use_button = button("Use This Model", tip, self._use, primary=True)
-        self.addAction(action(self, "Train", self.train_button.click, "Ctrl+R"))
-        self.addAction(action(self, "Save", self.save_button.click, "Ctrl+S"))
+        for each, key in ((self.train_button, "Ctrl+R"), (self.save_button, "Ctrl+S")):
+            each.addAction(action(each, each.text(), each.click, key))  # Only while it is shown.
         right = (self.close_button, self.save_button, self.train_button, self.use_button)
         left = (self.back_button, self.again_button, self.compare_button, self.result_button)
         return row(*left, None, *right)
 
-    def _turn_to(self, page: QWidget) -> None:
+    def _turn_to(self, page: QWidget | None) -> None:
         self.problem.setText("")
         self.pages.setCurrentWidget(page)
+        self.refresh()
 
-    def _offer_features(self) -> None:
+    def _offer(self) -> None:
         self.setup.form.features.offer(self.session.models.current.whole_model)
-
-    def _offer_edits(self) -> None:
         self.setup.form.edits.setVisible(bool(self.session.notes.label_edits()))
 
     def _note_opened(self) -> None:
@@ -142,7 +129,7 @@ class TrainingDialog(WorkDialog):
 
     def _train_another(self) -> None:
         self._turn_to(self.setup)
-        self.start_from_open_folder()
+        self.start_from(None)
 
     def _train(self) -> None:
         plan, dataset, form = self.setup.plan, self.setup.dataset, self.setup.form
@@ -157,7 +144,7 @@ class TrainingDialog(WorkDialog):
             self._start(lambda _: recipe, next(alike, None), form.edits.isChecked())
 
     def _repeat(self, remedies: bool = False) -> None:
-        if last := self.session.training.last:
+        if (last := self.session.training.last) and self.is_free():
             recipe = last.recipe
             if remedies:
                 options = replace(recipe.options, regularise=True, mirrored=True)
@@ -178,7 +165,7 @@ class TrainingDialog(WorkDialog):
             overall = _plan(recipe).overall(progress)
             return recipe, train(dataset, None, options, overall, network=network, edits=edits)
 
-        self.run("Training", work, partial(self._keep, previous), overall=True)
+        self.run(TRAINING_JOB, work, partial(self._keep, previous), overall=True)
 
     def _keep(
         self, previous: ModelSelection | None, found: tuple[TrainingRecipe, TrainingResult]
@@ -190,16 +177,20 @@ class TrainingDialog(WorkDialog):
 
     def _show_last(self) -> None:
         if last := self.session.training.last:
+            if not self.outcome or last.result is not self.outcome.result:
+                if self.outcome:
+                    self.outcome.deleteLater()
+                self.outcome = ResultPage(last, self._open_pictures, partial(self._repeat, True))
+                self.pages.setCurrentIndex(self.pages.addWidget(self.outcome))
             path = last.model_selection.path
             name = last.result.task.name if path else last.model_selection.name
             state = f"saved as {path.name}" if path else "not saved yet"
             self.outcome.title.setText(f"{name} ({state})")
-            self.problem.setText("")
-            if last.result is not self._shown:
-                self._shown = last.result
-                self.outcome.show_result(last)
-                self._turn_to(self.outcome)
-        self.refresh()
+        self._turn_to(self.pages.currentWidget())
+
+    def _compare(self) -> None:
+        if self.model_selection:
+            CompareDialog.shown(self.session, self.main_window).compare(self.model_selection)
 
     def _save(self) -> None:
         if self.model_selection:

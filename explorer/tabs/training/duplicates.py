@@ -4,7 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtWidgets import QListWidgetItem, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.base.errors import DatasetError
 from core.base.progress import OnProgress
@@ -14,10 +14,11 @@ from core.data.survey import Survey, survey
 from explorer.session.session import Session
 from explorer.state.requests import OpenPictures
 from explorer.tabs.training.folder_issues import FolderIssues
-from explorer.tabs.training.strip_list import StripList
 from explorer.tabs.training.work_dialog import WorkDialog
-from explorer.widgets.controls import button, card, column, described, label, row
+from explorer.widgets.controls import button, card, column, label, row
+from explorer.widgets.file_grid import FileGrid
 from explorer.widgets.folder_chooser import FolderChooser
+from explorer.widgets.tile_grid import Tile
 
 _ABOUT = (
     "Also finds copies that were saved anew, rescaled, mirrored or cropped. No file is changed."
@@ -31,18 +32,17 @@ class DuplicatesDialog(WorkDialog):
         self.summary, tip = label(role="heading"), "It is searched with its subfolders"
         self.chooser = FolderChooser(session.settings, "Folder to Search", tip)
         self.chooser.chosen.connect(self._search)
-        self.groups = described(StripList(session.jobs), "Groups of duplicates")
+        self.groups = FileGrid("Groups of duplicates", session.jobs, 170)
         self.issues = FolderIssues()
         tip = "Open every group, one after another"
-        self.all_button = button("Open All in the Gallery", tip, self._open_all, primary=True)
+        self.all_button = button("Open All in the Gallery", tip, self._open, primary=True)
         middle = card(self.summary, self.groups, self.issues, grow=self.groups)
         foot = row(None, self.close_button, self.all_button)
         about = label(_ABOUT, "hint", wrap=True)
         parts = (self.chooser, about, middle, self.problem, self.job_bar, foot)
         self.setLayout(column(*parts, spacing=10, margin=14, grow=middle))
         self.resize(760, 520)
-        self.groups.itemClicked.connect(self._open_group)
-        self.groups.itemActivated.connect(self._open_group)
+        self.groups.chosen.connect(lambda number: self._open([self._groups[number]]))
         self.refresh()
 
     def refresh(self) -> None:
@@ -51,7 +51,7 @@ class DuplicatesDialog(WorkDialog):
 
     def _search(self, folder: Path) -> None:
         self._groups = []
-        self.groups.fill([])
+        self.groups.show_files([])
         self.summary.clear()
         self.issues.show_issues(folder)
         self.run("Finding duplicates", partial(_survey, folder), partial(self._report, folder))
@@ -59,21 +59,21 @@ class DuplicatesDialog(WorkDialog):
     def _report(self, folder: Path, found: tuple[Survey, tuple[Skipped, ...]]) -> None:
         pictures, skipped = found
         self._groups = [tuple(pictures.samples[i].path for i in group) for group in pictures.groups]
-        texts = [f"{len(names)} copies\n{', '.join(names)}" for names in pictures.duplicates]
-        self.groups.fill(list(zip(texts, self._groups, strict=True)))
+        tiles = [
+            Tile(None, f"{len(names)} copies", "\n".join(names), note=", ".join(names))
+            for names in pictures.duplicates
+        ]
+        self.groups.show_files(list(zip(tiles, self._groups, strict=True)))
         self.issues.show_issues(folder, skipped, pictures.failures)
         among = f"among {counted(len(pictures.samples), 'picture')}"
         self.summary.setText(
-            f"{counted(len(texts), 'group')} of duplicates {among}. Click one to open it."
-            if texts
+            f"{counted(len(tiles), 'group')} of duplicates {among}. Click one to open it."
+            if tiles
             else f"No duplicates {among}."
         )
 
-    def _open_group(self, item: QListWidgetItem) -> None:
-        self.open_in_gallery(OpenPictures(self._groups[self.groups.row(item)], "Duplicates"))
-
-    def _open_all(self) -> None:
-        paths = tuple(path for group in self._groups for path in group)
+    def _open(self, groups: list[tuple[Path, ...]] | None = None) -> None:
+        paths = tuple(path for group in groups or self._groups for path in group)
         self.open_in_gallery(OpenPictures(paths, "Duplicates"))
 
 

@@ -1,21 +1,12 @@
-"""Opens the dialogs for the user's own data. Each is imported and built when first asked for."""
+"""Opens the dialogs for the user's own data. Each is imported when it is first asked for."""
 
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QWidget
 
 from explorer.session.session import Session
+from explorer.session.training import TRAINING_JOB
 from explorer.widgets import dialogs
-
-if TYPE_CHECKING:
-    from explorer.tabs.training.caltech import CaltechDialog
-    from explorer.tabs.training.comparing import CompareDialog
-    from explorer.tabs.training.dialog import TrainingDialog
-    from explorer.tabs.training.duplicates import DuplicatesDialog
-    from explorer.tabs.training.importing.dialog import ImportDialog
 
 
 class Launcher:
@@ -23,81 +14,39 @@ class Launcher:
         self._session, self._owner = session, owner
         session.training.again_wanted.connect(self.train_again)
 
-    @property
-    def window(self) -> QWidget:
-        return self._owner.window() or self._owner
-
-    @cached_property
-    def training(self) -> "TrainingDialog":
+    def train(self, folder: Path | None = None) -> None:
         from explorer.tabs.training.dialog import TrainingDialog
 
-        dialog = TrainingDialog(self._session, self.window)
-        dialog.comparison_wanted.connect(self._compare_last)
-        return dialog
-
-    @cached_property
-    def comparing(self) -> "CompareDialog":
-        from explorer.tabs.training.comparing import CompareDialog
-
-        return CompareDialog(self._session, self.window)
-
-    @cached_property
-    def importing(self) -> "ImportDialog":
-        from explorer.tabs.training.importing.dialog import ImportDialog
-
-        return ImportDialog(self._session, self.window)
-
-    @cached_property
-    def duplicates(self) -> "DuplicatesDialog":
-        from explorer.tabs.training.duplicates import DuplicatesDialog
-
-        return DuplicatesDialog(self._session, self.window)
-
-    @cached_property
-    def caltech(self) -> "CaltechDialog":
-        from explorer.tabs.training.caltech import CaltechDialog
-
-        dialog = CaltechDialog(self._session, self.window)
-        dialog.training_wanted.connect(self.train)
-        return dialog
-
-    def train(self, folder: Path | None = None) -> None:
-        self.training.present()
-        if folder:
-            self.training.open_folder(folder)
-        else:
-            self.training.start_from_open_folder()
+        TrainingDialog.shown(self._session, self._owner).start_from(folder)
 
     def train_again(self) -> None:
-        self.training.present()
-        self.training.train_again()
+        from explorer.tabs.training.dialog import TrainingDialog
+
+        TrainingDialog.shown(self._session, self._owner).train_again()
 
     def compare(self) -> None:
-        """The model in use against its forerunner, or else against one still to be chosen."""
-        session = self._session
-        last, current = session.training.last, session.models.current
-        if last and last.previous and last.model_selection.whole_model is current.whole_model:
-            self._compare_last()
-        else:
-            self.comparing.present()
-            self.comparing.compare(None, current, session.gallery.folder)
+        from explorer.tabs.training.comparing import CompareDialog
 
-    def _compare_last(self) -> None:
-        if last := self._session.training.last:
-            self.comparing.present()
-            self.comparing.compare(last.previous, last.model_selection, last.recipe.dataset)
+        CompareDialog.shown(self._session, self._owner).compare(self._session.models.current)
+
+    def find_duplicates(self) -> None:
+        from explorer.tabs.training.duplicates import DuplicatesDialog
+
+        DuplicatesDialog.shown(self._session, self._owner)
+
+    def get_caltech(self) -> None:
+        from explorer.tabs.training.caltech import CaltechDialog
+
+        CaltechDialog.shown(self._session, self._owner)
 
     def import_network(self, source: Path | None = None) -> None:
-        # At launch the window is not shown yet, and would come to lie over the dialog.
-        if self.window.isVisible():
-            self.importing.present()
-        else:
-            QTimer.singleShot(0, self.importing.present)
+        from explorer.tabs.training.importing.dialog import ImportDialog
+
+        dialog = ImportDialog.shown(self._session, self._owner)
         if source:
-            self.importing.open_source(source)
+            dialog.open_source(source)
 
     def may_stop(self) -> bool:
-        if "training" in vars(self) and self.training.busy:
-            text = "A model is still being trained. Quitting now loses that work."
-            return dialogs.ask(self.window, "Training", text, "Stop and Quit") is not None
-        return True
+        text = "A model is still being trained. Quitting now loses that work."
+        busy = any(job.title == TRAINING_JOB for job in self._session.jobs.running)
+        return not busy or dialogs.ask(self._owner, "Training", text, "Stop and Quit") is not None

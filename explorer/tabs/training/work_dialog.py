@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtWidgets import QDialog, QWidget
 
@@ -21,20 +21,33 @@ from explorer.widgets.images import local_paths
 from explorer.widgets.job_bar import JobBar
 from explorer.widgets.model_saving import save_model_as
 
+_Dialog = TypeVar("_Dialog", bound="WorkDialog")
+
 
 class WorkDialog(QDialog):
     """A dialog with a job bar. It is not modal, and a window of its own, so that the main one
     can come in front of it. Closing it leaves its work running; it returns when that ends."""
 
-    def __init__(self, session: Session, window: QWidget, title: str) -> None:
+    def __init__(self, session: Session, window: QWidget, title: str = "") -> None:
         super().__init__(window, Qt.WindowType.Window)
-        self.session, self._window = session, window
+        self.session, self.main_window = session, window
         self.job_bar = JobBar()
         self.problem = Note("warning")
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.close_button = button("Close", "The Model menu brings this back as it is", self.reject)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+
+    @classmethod
+    def shown(cls: type[_Dialog], session: Session, owner: QWidget) -> _Dialog:
+        """The window's one dialog of this kind, as it was left."""
+        window = owner.window() or owner
+        dialog = window.findChild(cls) or cls(session, window)
+        if window.isVisible():
+            dialog.present()
+        else:  # At launch, the window would come to lie over it.
+            QTimer.singleShot(0, dialog.present)
+        return dialog
 
     @property
     def busy(self) -> bool:
@@ -43,7 +56,7 @@ class WorkDialog(QDialog):
     def present(self) -> None:
         if not self.testAttribute(Qt.WidgetAttribute.WA_Moved):
             # Qt's own place is higher, which on a low screen hides the title bar.
-            self.move(self._window.geometry().center() - self.rect().center())
+            self.move(self.main_window.geometry().center() - self.rect().center())
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
@@ -101,8 +114,8 @@ class WorkDialog(QDialog):
 
     def open_in_gallery(self, request: OpenPictures) -> None:
         self.session.go(request)
-        self._window.raise_()
-        self._window.activateWindow()
+        self.main_window.raise_()
+        self.main_window.activateWindow()
 
     def reject(self) -> None:
         if self.job_bar.job and not self.session.closed:

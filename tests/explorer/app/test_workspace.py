@@ -31,6 +31,7 @@ from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import ComposePicture, ExplorePicture
 from explorer.state.training import TrainingRecipe
 from explorer.state.workspace import AUDIT, SEARCH, TRAINING
+from explorer.tabs.training.dialog import TrainingDialog
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
 from tests.core.shortcuts.audit.planted import colour_shortcut
@@ -99,7 +100,7 @@ def audit(window, folder):
 def train(window, folder):
     current = window.session.models.current
     recipe = TrainingRecipe(scan_dataset(folder / "pictures"), TrainingOptions(), current.model)
-    window.model_controls.launcher.training._start(lambda _: recipe, current)
+    TrainingDialog.shown(window.session, window)._start(lambda _: recipe, current)
     settle(window)
     return window.session.training.last
 
@@ -140,7 +141,7 @@ def test_everything_comes_back_and_nothing_is_run_or_written_again(
     assert again.results.audit.model is session.models.current.whole_model
     assert len(session.kept_models.unsaved) == 3
     second.model_controls.launcher.train()
-    assert second.model_controls.launcher.training.outcome.isVisible()
+    assert second.findChild(TrainingDialog).outcome.isVisible()
     second.close()
     assert files == large_files(home)
 

@@ -1,10 +1,10 @@
 """Steps that the tests of models and training share."""
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
 
+from explorer.tabs.training.dialog import TrainingDialog
 from explorer.widgets import dialogs
-from tests.explorer.driving import LEFT, click, press, settle
+from tests.explorer.driving import LEFT, click, click_row, press, settle
 
 
 def entries(menu):
@@ -41,14 +41,20 @@ def click_item(view, item):
 
 def toggle_class(dialog, name):
     picker = dialog.setup.classes
-    click_item(picker.list, picker.items[name])
-    QTest.keyClick(picker.list, Qt.Key.Key_Space)
+    click_row(picker.grid, list(picker.samples).index(name))
 
 
 def open_training(window, folder, monkeypatch):
     press(window, "Ctrl+T")
-    dialog = window.model_controls.launcher.training
+    dialog = window.findChild(TrainingDialog)
     answer(monkeypatch, "ask_folder", folder)
     click(dialog.setup.chooser.button)
     settle(window)
     return dialog
+
+
+def figures(page):
+    """A training's percentages, by the first words of their captions."""
+    columns = map(page.figures.itemAt, range(page.figures.count()))
+    texts = ([each.layout().itemAt(n).widget().text() for n in (0, 1)] for each in columns)
+    return {caption.split(":")[0]: number for number, caption in texts}

@@ -5,6 +5,9 @@ import pytest
 
 from core.data.caltech import download_caltech, installed_caltech
 from explorer.tabs.training import caltech
+from explorer.tabs.training.caltech import CaltechDialog
+from explorer.tabs.training.dialog import TrainingDialog
+from explorer.tabs.training.duplicates import DuplicatesDialog
 from tests.core.data.test_caltech import (
     SHA256,
     ZIP,
@@ -12,8 +15,8 @@ from tests.core.data.test_caltech import (
     server,  # noqa: F401
 )
 from tests.drawn import write_folder
-from tests.explorer.driving import click, settle, wait_until
-from tests.explorer.tabs.training.steps import answer, click_item, command, requests_of
+from tests.explorer.driving import click, click_row, settle, wait_until
+from tests.explorer.tabs.training.steps import answer, command, requests_of
 
 
 @pytest.fixture
@@ -25,7 +28,7 @@ def fetch(open_window, server, monkeypatch):  # noqa: F811
         monkeypatch.setattr(caltech, "download_caltech", partial(download_caltech, sha256=SHA256))
         window = open_window()
         command(window, "Get Caltech101…")
-        dialog = window.model_controls.launcher.caltech
+        dialog = window.findChild(CaltechDialog)
         click(dialog.download_button)
         return window, dialog
 
@@ -60,25 +63,26 @@ def test_a_stalled_download_can_be_cancelled(fetch):
 def test_an_imported_archive_leads_on_to_training(open_window, tmp_path, monkeypatch):
     (tmp_path / "caltech-101.zip").write_bytes(ZIP)
     window = open_window()
-    launcher = window.model_controls.launcher
     command(window, "Get Caltech101…")
     answer(monkeypatch, "ask_file", tmp_path / "caltech-101.zip")
-    click(launcher.caltech.import_button)
+    click(window.findChild(CaltechDialog).import_button)
     settle(window)
-    click(launcher.caltech.train_button)
-    assert launcher.training.isVisible()
-    assert launcher.training.setup.chooser.name.text() == str(installed_caltech())
+    click(window.findChild(CaltechDialog).train_button)
+    assert window.findChild(TrainingDialog).isVisible()
+    assert window.findChild(TrainingDialog).setup.chooser.name.text() == str(installed_caltech())
 
 
 def test_duplicates_open_in_the_gallery(open_window, tmp_path, monkeypatch):
     root = write_folder(tmp_path / "set", {"bars": 3, "rings": 3})
     shutil.copy(root / "bars/01.png", root / "rings/stray.png")
     window = open_window()
-    requests, dialog = requests_of(window), window.model_controls.launcher.duplicates
     command(window, "Find Duplicates…")
+    requests, dialog = requests_of(window), window.findChild(DuplicatesDialog)
     answer(monkeypatch, "ask_folder", root)
     click(dialog.chooser.button)
     settle(window)
     assert dialog.summary.text().startswith("1 group of duplicates among 7 pictures")
-    click_item(dialog.groups, dialog.groups.item(0))
+    assert dialog.groups.tile(0).note == "bars/01.png, rings/stray.png"
+    wait_until(lambda: dialog.groups.tile(0).image is not None)
+    click_row(dialog.groups, 0)
     assert requests[0].paths == (root / "bars/01.png", root / "rings/stray.png")

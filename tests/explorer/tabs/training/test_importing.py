@@ -14,6 +14,7 @@ from core.importing.class_names import IMAGENET_SOURCE
 from explorer.panels.account.top_classes import TopClasses
 from explorer.panels.account.verdict import VerdictView
 from explorer.state.requests import OpenPictures
+from explorer.tabs.training.importing.dialog import ImportDialog
 from tests.explorer.driving import LEFT, PLAIN, click, click_row, settle, wait_until
 from tests.explorer.tabs.training.steps import answer, command, open_training
 from tests.networks import (
@@ -40,7 +41,7 @@ def drop(window, target, path):
     mime.setUrls([QUrl.fromLocalFile(str(path))])
     target.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, mime, LEFT, PLAIN))
     settle(window)
-    return window.model_controls.launcher.importing
+    return window.findChild(ImportDialog)
 
 
 def answers(dialog):
@@ -168,7 +169,7 @@ def test_a_timm_network_gets_imagenets_names(open_window, files, monkeypatch):
     answer(monkeypatch, "ask", "Download")
     window = open_window()
     command(window, "Import a Network…")
-    dialog = window.model_controls.launcher.importing
+    dialog = window.findChild(ImportDialog)
     retype(window, dialog.source.lineEdit(), "timm/net.a1_in1k\r")
     assert dialog.labels.names() == COLOURS
 
@@ -215,7 +216,7 @@ def test_nothing_is_downloaded_without_consent(open_window, monkeypatch):
     monkeypatch.setattr(hub, "model_folder", download)
     window = open_window()
     command(window, "Import a Network…")
-    dialog = window.model_controls.launcher.importing
+    dialog = window.findChild(ImportDialog)
     for reply, problem in ((None, ""), ("Download", "some/model: no connection")):
         asked = answer(monkeypatch, "ask", reply)
         retype(window, dialog.source.lineEdit(), "some/model\r")

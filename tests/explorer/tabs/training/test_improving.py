@@ -13,9 +13,17 @@ from core.data.label_edits import LabelEdit
 from core.data.notebook import Notebook
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
+from explorer.tabs.training.comparing import CompareDialog
 from tests.drawn import SMALL_CONFIG, drawn_folder, small_model, write_folder
 from tests.explorer.driving import LEFT, PLAIN, click, press, settle
-from tests.explorer.tabs.training.steps import answer, command, entries, open_training, pick
+from tests.explorer.tabs.training.steps import (
+    answer,
+    command,
+    entries,
+    figures,
+    open_training,
+    pick,
+)
 
 SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 
@@ -113,7 +121,7 @@ def test_a_wrong_label_is_found_and_put_right(open_window, monkeypatch, tmp_path
     dialog = open_training(window, tmp_path / "set", monkeypatch)
     run_training(window, dialog)
     first, browser = dialog.model_selection, window.tabs.current.browser
-    assert dialog.outcome.trained.number.text() == percent(
+    assert figures(dialog.outcome)["on its training pictures"] == percent(
         window.session.training.last.result.training_accuracy
     )
     click(dialog.outcome.doubts_button)
@@ -129,7 +137,7 @@ def test_a_wrong_label_is_found_and_put_right(open_window, monkeypatch, tmp_path
     assert content_hash(stray) in Notebook().label_edits()
     click(dialog.compare_button)
     settle(window)
-    assert "on 4 held-out pictures" in window.model_controls.launcher.comparing.headline.text()
+    assert "on 4 held-out pictures" in window.findChild(CompareDialog).headline.text()
 
 
 def test_two_models_are_compared_with_both_maps(open_window, monkeypatch, tmp_path):
@@ -140,16 +148,16 @@ def test_two_models_are_compared_with_both_maps(open_window, monkeypatch, tmp_pa
     window = open_window(ModelSelection(good, "good"))
     show_folder(window, drawn_folder())
     command(window, "Compare Models…")
-    dialog = window.model_controls.launcher.comparing
+    dialog = window.findChild(CompareDialog)
     answer(monkeypatch, "ask_file", tmp_path / "bad.hmax")
     QTest.keyClick(dialog.boxes[0], Qt.Key.Key_End)
     settle(window)
     assert dialog.headline.text().endswith("3 mended, 1 broken")
     assert "could be chance" in dialog.chance.text()
     assert "held-out labels were edited" in dialog.caution.text()
-    QTest.keyClick(dialog.changes, Qt.Key.Key_Down)
+    QTest.keyClick(dialog.changes, Qt.Key.Key_Right)
     settle(window)
-    name = dialog.changes.currentItem().text().split("\n")[1]
+    name = dialog.changes.tile(1).note
     expected = good.explain(drawn_folder() / name, "sharp").pixels
     before, after = (side.canvas.layer_map.values for side in dialog.sides)
     assert abs(after - expected).max() + abs(before + expected).max() < 1e-6 < abs(expected).max()

@@ -22,6 +22,7 @@ from tests.explorer.driving import LEFT, click, settle, wait_until
 from tests.explorer.tabs.training.steps import (
     answer,
     click_item,
+    figures,
     open_training,
     requests_of,
     toggle_class,
@@ -56,9 +57,9 @@ def test_the_choices_give_the_model_that_core_gives(open_window, monkeypatch, tm
     expected = train(drawn_folder(3), ["slants", "bars"], options)
     assert dialog.model_selection.task.classes == ("slants", "bars")
     assert np.array_equal(dialog.model_selection.task.weights, expected.task.weights)
-    assert dialog.outcome.accuracy.number.text() == percent(expected.accuracy)
-    assert dialog.outcome.chance.number.text() == "50%"
-    assert not dialog.outcome.balanced.isVisible()
+    shown = figures(dialog.outcome)
+    assert (shown["right"], shown["by chance"]) == (percent(expected.accuracy), "50%")
+    assert "balanced" not in shown
     assert drawn_folder(3) in window.session.gallery.known_folders()
 
     answer(monkeypatch, "ask_save_path", tmp_path / "no such folder" / "m.hmax")
@@ -86,7 +87,7 @@ def test_a_messy_folder_is_reported_and_cells_open(open_window, monkeypatch, tmp
     assert "<b>notes.txt" in dialog.setup.issues.topLevelItem(0).child(0).text(0)
     run_training(window, dialog)
     expected, page = train(root, options=small_options()), dialog.outcome
-    assert page.balanced.number.text() == percent(expected.balanced_accuracy)
+    assert figures(page)["balanced"] == percent(expected.balanced_accuracy)
     assert "broken.png" in page.issues.topLevelItem(1).child(0).text(0)
     cells = page.matrix.model()
     shown = [[cells.index(row, column).data() for column in range(3)] for row in range(3)]
@@ -115,11 +116,26 @@ def test_the_dialog_says_what_is_needed(open_window, monkeypatch, tmp_path):
     assert not dialog.train_button.isEnabled()
 
 
+def test_many_classes_are_found_and_ticked_by_keys(open_window, monkeypatch, tmp_path):
+    root = write_folder(tmp_path / "set", {"bars": 2})
+    for number in range(13):
+        shutil.copytree(root / "bars", root / f"kind {number}")
+    picker = open_training(open_window(), root, monkeypatch).setup.classes
+    assert picker.ticked == ()
+    QTest.keyClick(picker.grid, Qt.Key.Key_Home)
+    QTest.keyClick(picker.grid, Qt.Key.Key_Space)
+    QTest.keyClicks(picker.search, "KIND 1")
+    click(picker.all_button)
+    assert set(picker.ticked) == {"bars", "kind 1", "kind 10", "kind 11", "kind 12"}
+    click(picker.none_button)
+    assert picker.ticked == ("bars",)
+
+
 def test_train_and_test_folders_fix_the_split(open_window, monkeypatch, tmp_path):
     write_folder(tmp_path / "set/train", {"bars": 3, "rings": 3})
     write_folder(tmp_path / "set/test", {"bars": 1, "rings": 2}, first_seed=20)
     setup = open_training(open_window(), tmp_path / "set", monkeypatch).setup
-    assert setup.classes.items["rings"].text() == "rings\n3 to train on, 2 held out"
+    assert setup.classes.grid.words(1) == "rings\n3 to train on, 2 held out"
     assert not setup.form.held_out.isEnabled()
     assert (setup.plan.trained, setup.plan.held_out) == ({"bars": 3, "rings": 3}, 3)
 
@@ -174,10 +190,10 @@ def test_a_bad_setting_is_named_as_in_the_form(qtbot, name, typed, message):
 
 
 def test_a_hundred_classes_scroll_and_answer_to_mouse_and_keys(qtbot):
-    matrix, chosen, counts = ConfusionMatrix(), [], np.eye(100, dtype=int)
-    qtbot.addWidget(matrix)
+    chosen, counts = [], np.eye(100, dtype=int)
     counts[98, 99] = 3
-    matrix.show_counts([f"class {number}" for number in range(100)], counts)
+    matrix = ConfusionMatrix([f"class {number}" for number in range(100)], counts)
+    qtbot.addWidget(matrix)
     matrix.chosen.connect(lambda *pair: chosen.append(pair))
     matrix.resize(600, 400)
     matrix.show()
