@@ -309,11 +309,8 @@ class GalleryModel(QObject):
 
     def _truths(self) -> tuple[str, ...]:
         """Of the current picture, as far as they are known before it has been read."""
-        classifier, item, identity = (
-            self.scores.classifier,
-            self.current.item,
-            self.current.identity,
-        )
+        classifier = self.scores.classifier
+        item, identity = self.current.item, self.current.identity
         return classifier.truths(item, identity) if any(identity) else classifier.true_classes(item)
 
     def _tell_truths(self) -> None:
@@ -364,11 +361,8 @@ class GalleryModel(QObject):
     def _check_file(self, picture: GalleryPicture) -> None:
         """The picture failed on the stage: its file may have broken or gone since it was scored."""
         if not picture.data.failure:
-            self._jobs.details.run(
-                lambda: {picture: read_thumbnail(picture.item.source, 32)},
-                self.scores.note,
-                key=self,
-            )
+            read = partial(read_thumbnail, picture.item.source, 32)
+            self._jobs.details.run(lambda: {picture: read()}, self.scores.note, key=self)
 
     def _score_row(self, explained: ExplainedPicture) -> None:
         """The row takes its verdict from the explanation: sooner, and true to the file as it is."""

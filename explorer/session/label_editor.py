@@ -18,7 +18,7 @@ class _Relabelling(QUndoCommand):
     def __init__(self, notes: Notes, edits: Mapping[Identity, LabelEdit | None]) -> None:
         super().__init__()
         self._notes, self._after = notes, edits
-        self._before = {key: notes.label_edit(key) for key in edits}
+        self._before = {key: notes.entry(key).label_edit for key in edits}
 
     def redo(self) -> None:
         self._notes.set_label_edits(self._after)
@@ -56,7 +56,7 @@ class LabelEditor(QUndoStack):
         edits, chosen = {}, set(pictures)
         for own in copies.values():
             key = next((each for each in own if self._notes.entry(each.identity)), own[0]).identity
-            earlier = self._notes.label_edit(key)
+            earlier = self._notes.entry(key).label_edit
             if (edit := self._amended(earlier or LabelEdit(""), own, chosen, label)) != earlier:
                 edits[key] = edit
         if edits:

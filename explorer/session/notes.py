@@ -6,24 +6,22 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-import core
 from core.base.errors import SaveError
 from core.base.text import counted
 from core.data.edit_files import save_label_edits
 from core.data.label_edits import LabelEdit
+from core.data.notebook import Entry, ImportSummary, Notebook, entry_keys, label_edits_in
+from core.data.reviews import Review
 from core.imaging.identity import Identified, Identity, found_in
+from core.imaging.outline import Outline
 from explorer.jobs.worker import Worker
 from explorer.session.messages import Messages
 
-if TYPE_CHECKING:
-    from core.data.notebook import Entry, ImportSummary, Notebook
-    from core.data.reviews import Review
-
-_Change = Callable[["Notebook"], object]
+_Change = Callable[[Notebook], object]
 
 
 class Notes(QObject):
@@ -41,10 +39,10 @@ class Notes(QObject):
         self._opening = threading.Lock()
         self._writing: Counter[str] = Counter()
 
-    def notebook(self) -> "Notebook":
+    def notebook(self) -> Notebook:
         """It may wait for another window's lock, so never call this on the window's thread."""
         with self._opening:
-            self._notebook = self._notebook or core.Notebook(strict=False)
+            self._notebook = self._notebook or Notebook(strict=False)
             return self._notebook
 
     def load(self) -> None:
@@ -60,26 +58,11 @@ class Notes(QObject):
         digest, pixels = Identity.of(picture)
         return Identity(found_in(self._keys, picture) or digest, pixels)
 
-    def entry(self, picture: Identified | str) -> "Entry | None":
-        return self.entries.get(self.key_of(picture).content_hash)
-
-    def starred(self, picture: Identified | str) -> bool:
-        return entry.starred if (entry := self.entry(picture)) else False
-
-    def note(self, picture: Identified | str) -> str:
-        return entry.note if (entry := self.entry(picture)) else ""
-
-    def review(self, picture: Identified | str) -> "Review | None":
-        return entry.review if (entry := self.entry(picture)) else None
-
-    def label_edit(self, picture: Identified | str) -> LabelEdit | None:
-        return entry.label_edit if (entry := self.entry(picture)) else None
+    def entry(self, picture: Identified | str) -> Entry:
+        """An empty one if the picture has none."""
+        return self.entries.get(self.key_of(picture).content_hash, Entry())
 
     def label_edits(self) -> dict[str, LabelEdit]:
-        if not self.entries:  # As at launch, which should not wait for SQLite.
-            return {}
-        from core.data.notebook import label_edits_in
-
         return label_edits_in(self.entries)
 
     def set_star(self, picture: Identified | str, starred: bool) -> None:
@@ -93,11 +76,11 @@ class Notes(QObject):
             lambda book: book.set_note(key, text, replacing=replacing), {key: {"note": text}}
         )
 
-    def set_outline(self, picture: Identified | str, outline: "core.Outline | None") -> None:
+    def set_outline(self, picture: Identified | str, outline: Outline | None) -> None:
         key = self.key_of(picture)
         self._write(lambda book: book.set_outline(key, outline), {key: {"outline": outline}})
 
-    def set_review(self, picture: Identified | str, review: "Review | None") -> None:
+    def set_review(self, picture: Identified | str, review: Review | None) -> None:
         key = self.key_of(picture)
         self._write(lambda book: book.set_review(key, review), {key: {"review": review}})
 
@@ -134,13 +117,13 @@ class Notes(QObject):
         """`fields` says what `change` will do."""
         shown = {}
         for (key, pixels), new in fields.items():
-            old = self.entries.get(key, core.Entry())
+            old = self.entries.get(key, Entry())
             shown[key] = replace(old, **new, pixel_hash=pixels or old.pixel_hash)
         self._writing.update(list(shown))
         self._files.run(partial(self._store, list(shown), change), self._stored)
         self._show(shown)
 
-    def _store(self, hashes: list[str], change: _Change) -> "tuple[dict[str, Entry], str | None]":
+    def _store(self, hashes: list[str], change: _Change) -> tuple[dict[str, Entry], str | None]:
         """A change that could not be saved stays in the notebook's memory."""
         book, complaint = self.notebook(), None
         try:
@@ -149,14 +132,14 @@ class Notes(QObject):
             complaint = str(error)
         return {key: book.entry(key) for key in hashes}, complaint
 
-    def _stored(self, outcome: "tuple[dict[str, Entry], str | None]") -> None:
+    def _stored(self, outcome: tuple[dict[str, Entry], str | None]) -> None:
         self._writing -= Counter(list(outcome[0]))
         self._take(*outcome)
 
-    def _loaded(self, stored: "dict[str, Entry]") -> None:
-        self._take(dict.fromkeys(self.entries, core.Entry()) | stored)
+    def _loaded(self, stored: dict[str, Entry]) -> None:
+        self._take(dict.fromkeys(self.entries, Entry()) | stored)
 
-    def _take(self, stored: "Mapping[str, Entry]", complaint: str | None = None) -> None:
+    def _take(self, stored: Mapping[str, Entry], complaint: str | None = None) -> None:
         """An entry with a later change on its way stays as it is shown."""
         settled = {key: entry for key, entry in stored.items() if key not in self._writing}
         if news := {k: e for k, e in settled.items() if (e or None) != self.entries.get(k)}:
@@ -164,14 +147,12 @@ class Notes(QObject):
         for words in filter(None, (self._notebook.warning if self._notebook else None, complaint)):
             self._messages.warn_once(words)
 
-    def _show(self, news: "Mapping[str, Entry]") -> None:
-        from core.data.notebook import entry_keys
-
+    def _show(self, news: Mapping[str, Entry]) -> None:
         self.entries = {key: entry for key, entry in {**self.entries, **news}.items() if entry}
         self._keys = entry_keys(self.entries)
         self.changed.emit(next(iter(news)) if len(news) == 1 else "")
 
-    def _imported(self, summary: "ImportSummary") -> None:
+    def _imported(self, summary: ImportSummary) -> None:
         words = (
             f"Read notes on {counted(summary.pictures, 'picture')}; {summary.changed:,} changed."
         )

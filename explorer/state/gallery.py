@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import starmap, tee
 from operator import attrgetter
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from core.base.workers import map_in_workers
 from core.data.datasets import natural_key
+from core.data.notebook import Entry
 from core.gallery.collection import Item
 from core.gallery.scoring import GalleryClassifier, PictureData, Prediction, read_features
 from core.imaging.identity import Identity, found_in, keyed
@@ -16,10 +17,7 @@ from core.imaging.pictures import Picture
 from core.model.network import Network
 from explorer.state.model_selection import ModelSelection
 
-if TYPE_CHECKING:
-    from core.data.notebook import Entry
-
-Entries = Mapping[str, "Entry"]
+Entries = Mapping[str, Entry]
 Tag = Literal["waiting", "broken", "trained_on", "unseen", "labelled", "wrong", "undecided"]
 
 SORTS = {
@@ -134,7 +132,7 @@ def arrange(
     return kept
 
 
-def _noted(entries: Entries, test: Callable[["Entry"], object]) -> Callable[[GalleryPicture], bool]:
+def _noted(entries: Entries, test: Callable[[Entry], object]) -> Callable[[GalleryPicture], bool]:
     """Tells whether a picture has an entry that passes the test."""
     wanted = set(_by_picture({key: entry for key, entry in entries.items() if test(entry)}))
     return lambda picture: not wanted.isdisjoint(picture.data.identity)

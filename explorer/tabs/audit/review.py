@@ -100,9 +100,9 @@ class ReviewSheet(Dialog, Tool):
 
     def standing(self, case: Case) -> Standing:
         entry, found = self._notes.entry(case), _proposal(case).outline
-        if entry and entry.outline:
+        if entry.outline:
             return Standing("drawn", entry.outline)
-        if entry and (review := entry.review):
+        if review := entry.review:
             return Standing(review.decision if review.outline or found else _OUT, review.outline)
         return Standing(_TO_DO if found else _NO_OBJECT, found)
 
@@ -179,7 +179,7 @@ class ReviewSheet(Dialog, Tool):
         self.sheet.refresh()
 
     def _clicks(self) -> tuple[Click, ...]:
-        review = self._notes.review(self.case)
+        review = self._notes.entry(self.case).review
         return self._pending.get(self._row, review.clicks if review else ())
 
     def _accept(self) -> None:
@@ -195,7 +195,7 @@ class ReviewSheet(Dialog, Tool):
         self._next()
 
     def _remember(self) -> None:
-        self._undo.append((self._row, self._notes.review(self.case)))
+        self._undo.append((self._row, self._notes.entry(self.case).review))
 
     def _back(self) -> None:
         number, review = self._undo.pop()

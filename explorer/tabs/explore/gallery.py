@@ -17,6 +17,7 @@ from explorer.jobs.worker import single_shot
 from explorer.session.session import Session
 from explorer.state.gallery import GalleryPicture, Order, arrange
 from explorer.tabs.explore.thumbnails import Thumbnails
+from explorer.widgets.controls import Restyler
 from explorer.widgets.icons import icon
 from explorer.widgets.images import to_qimage
 from explorer.widgets.painted_list import PaintedList, paint_ground
@@ -162,7 +163,8 @@ class GalleryView(PaintedList):
         self._scores.changed.connect(self._follow_verdicts)
         self._scores.model_changed.connect(self.rearrange)
         self._notes.changed.connect(self.rearrange)
-        theme.changed.connect(self._painted.cache_clear)
+        self.chosen.connect(self._retry)
+        Restyler(self, self._painted.cache_clear)
         self.rearrange()
 
     def set_order(self, order: Order) -> None:
@@ -193,14 +195,11 @@ class GalleryView(PaintedList):
         self._keep_selected(pictures)
 
     def at(self, row: int) -> GalleryRow:
-        picture, notes, scores = self.listed[row], self._notes, self._scores
-        noted = (
-            notes.starred(picture.identity),
-            notes.note(picture.identity),
-            scores.edit_of(picture),
-        )
+        picture, scores = self.listed[row], self._scores
+        entry, small = self._notes.entry(picture.identity), self.thumbnails.get(picture)
         known = picture.item, picture.prediction, picture.data.failure
-        return GalleryRow(*known, *noted, scores.classifier.task, self.thumbnails.get(picture))
+        noted = entry.starred, entry.note, scores.edit_of(picture)
+        return GalleryRow(*known, *noted, scores.classifier.task, small)
 
     def row_size(self) -> QSize:
         return QSize(0, theme.px(_ROW_HEIGHT))
@@ -258,9 +257,12 @@ class GalleryView(PaintedList):
             self.setCurrentIndex(QModelIndex())  # Or Qt would pick a row when the focus comes.
         else:
             self._last_row, wanted = self.listed.index(self._gallery.current), set(pictures)
-            self.select(
-                self._last_row, *(n for n, each in enumerate(self.listed) if each in wanted)
-            )
+            rows = [row for row, each in enumerate(self.listed) if each in wanted]
+            self.select(self._last_row, *rows)
+
+    def _retry(self, row: int) -> None:
+        if self.listed[row] is self._gallery.current and self.listed[row].data.failure:
+            self._gallery.go_to(self.listed[row])
 
     def _follow_verdicts(self) -> None:
         self.refresh()

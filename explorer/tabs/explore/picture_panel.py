@@ -73,11 +73,11 @@ class NoteEditor(QPlainTextEdit):
         return self.toPlainText() != self._shown
 
     def _follow_notes(self) -> None:
-        if not self._edited() and self._notes.note(self._identity) != self._stored:
+        if not self._edited() and self._notes.entry(self._identity).note != self._stored:
             self._load()
 
     def _load(self) -> None:
-        self._stored = self._notes.note(self._identity)
+        self._stored = self._notes.entry(self._identity).note
         self.setPlainText(self._stored)
         self._shown = self.toPlainText()
         if self.hasFocus():
@@ -123,7 +123,7 @@ class PicturePanel(QWidget):
 
     def _flip_star(self, picture: GalleryPicture) -> None:
         if any(picture.identity):
-            self._notes.set_star(picture.identity, not self._notes.starred(picture.identity))
+            self._notes.set_star(picture.identity, not self._notes.entry(picture.identity).starred)
         else:
             self._session.messages.warn("That file cannot be read, so it cannot be starred.")
 
@@ -134,7 +134,7 @@ class PicturePanel(QWidget):
     def _refresh(self) -> None:
         gallery, identity = self._gallery, self._gallery.current.identity
         self.note.attach(identity)
-        starred = self._notes.starred(identity)
+        starred = self._notes.entry(identity).starred
         give_icon(self.star, *(("star", "accent") if starred else ("star-outline", "text")))
         own = not gallery.shows_samples or gallery.current.item not in gallery.collection.items
         self.setVisible(self.note.hasFocus() or bool(self.note.toPlainText()))

@@ -237,7 +237,7 @@ def test_the_origin_is_shown_once_its_file_is_located(window, tab, tmp_path, mon
         assert tab.browser.view.currentIndex().isValid() == (shown != path)
     press(window, "S")
     settle(window)
-    assert window.session.notes.starred(origin.content_hash)
+    assert window.session.notes.entry(origin.content_hash).starred
     gallery.go_to(listed[1])
     settle(window)
     assert not tab.inspector.back.isVisible()

@@ -21,7 +21,7 @@ from explorer.tabs.explore import thumbnails
 from explorer.widgets import dialogs
 from explorer.widgets.images import to_qimage
 from tests.drawn import draw, drawn_folder, write_folder
-from tests.explorer.driving import LEFT, click, click_at, press, settle, wait_until
+from tests.explorer.driving import LEFT, click, click_at, click_row, press, settle, wait_until
 from tests.explorer.tabs.explore.browsing import (
     browse,
     browser_of,
@@ -258,6 +258,10 @@ def test_a_file_that_changes_or_goes_is_marked_anew(open_window, mixed):
     assert "02.png" in window.session.explored.failure
     assert selected(window).failure
     assert_rows_are_cores(window)
+    draw("bars", 91).save(mixed / "bars" / "02.png")
+    click_row(browser_of(window).view, current_number(window))
+    settle(window)
+    assert selected(window).prediction.score == window.session.explored.explained.why.score
 
 
 def test_given_truths_scenes_and_pasted_pictures(open_window, mixed, request):
