@@ -79,5 +79,6 @@ def _difference(old: _Stack, new: _Stack) -> Box:
     if old.scene.backdrop != new.scene.backdrop:
         return Box.of_size(new.scene.size)
     pairs = zip_longest(old.layers.values(), new.layers.values())
-    boxes = [layer.box for pair in pairs if pair[0] is not pair[1] for layer in pair if layer]
+    changed = [(before, after) for before, after in pairs if before is not after]
+    boxes = [layer.box for pair in changed for layer in pair if layer]
     return around([*boxes, old.marks.difference(new.marks.traces)])

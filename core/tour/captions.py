@@ -24,7 +24,12 @@ UNKNOWN = "…"
 
 _SIMPLE = ("verdict", "score", "probability", "red", "blue", "elsewhere")
 _OF_A_PART = ("share", "score_without", "verdict_without")
-_NAMES = (*_SIMPLE, "(?:score|verdict)_without_backdrop", *(f"{x}:[^{{}}]+" for x in _OF_A_PART))
+_NAMES = (
+    *_SIMPLE,
+    "score_without_backdrop",
+    "verdict_without_backdrop",
+    *(kind + ":[^{}]+" for kind in _OF_A_PART),
+)
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(_NAMES)})\}}")
 
 
@@ -62,7 +67,7 @@ def caption_values(
         found = measure_map(model, why.image, why.task.name, why.classes) if measured else why
         shared = shares(scene, found.pixels, size)
     endings = _parts_by_ending(scene).items()
-    taken = {part for ending, part in endings if f"_without{ending}}}" in step.caption}
+    taken = {part for ending, part in endings if "_without" + ending + "}" in step.caption}
     removals = dict(removal_verdicts(scene, taken, model, why.task.name))
     values = live_values(scene, why, shared, removals)
     return {name: values[name] for name in _PLACEHOLDER.findall(step.caption) if name in values}

@@ -101,8 +101,10 @@ class Composition(QObject):
         self.end_drag()
         added = len(scene.objects) > len(self.scene.objects)
         if scene != self.scene or self.inspection.source is None:
-            history = self.history.visit(scene, run and (run, self.selected))
-            self._arrive(history, at_once=run is not None)
+            if run is None:
+                self._arrive(self.history.visit(scene))
+            else:
+                self._arrive(self.history.visit(scene, (run, self.selected)), at_once=True)
         if added:
             self.select(scene.objects[-1].id)
 
@@ -232,7 +234,8 @@ class Composition(QObject):
             self.measured.emit()
 
     def _add_removal(self, removal: tuple[int, Verdict]) -> None:
-        self.removals.update([removal])
+        part, verdict = removal
+        self.removals[part] = verdict
         if len(self.removals) == len(parts(self.scene)):
             self.measured.emit()
 

@@ -79,12 +79,16 @@ class OwnShelf(QObject):
         """All that are known, and again after each that had to be read."""
         kept = newest_first(data_folder() / _FOLDER, f"*{SCENE_SUFFIX}")
         sources: list[Path | Item] = [*kept, *photos]
-        known = self._known = {each: self._known[each] for each in sources if each in self._known}
-        while True:
-            yield [entry for each in sources if (entry := known.get(each))]
-            if (unread := next((each for each in sources if each not in known), None)) is None:
-                return
-            known[unread] = self._entry(unread)
+        self._known = {each: self._known[each] for each in sources if each in self._known}
+
+        def so_far() -> list[ShelfEntry]:
+            return [entry for each in sources if (entry := self._known.get(each))]
+
+        yield so_far()
+        for source in sources:
+            if source not in self._known:
+                self._known[source] = self._entry(source)
+                yield so_far()
 
     def _entry(self, source: Path | Item) -> ShelfEntry | None:
         try:

@@ -59,7 +59,8 @@ class StepModels:
         key = step.own_model.fingerprint if step.own_model else step.model
         if step.own_model and key not in self._known:
             self._learn(open_model, {step.own_model.fingerprint})
-        if (selection := open_model if key is None else self._known.get(key)) is None:
+        selection = open_model if key is None else self._known.get(key)
+        if selection is None:
             return None
         try:
             if step.own_model is None and step.task not in (None, selection.task.name):

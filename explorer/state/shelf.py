@@ -54,7 +54,8 @@ def drawing(key: str) -> ShelfItem:
 def shapes() -> dict[str, ShelfItem]:
     from core.reproduce.shapes import SHAPE_NAMES, draw_shape
 
-    return {x: ShelfItem(x, white(draw_shape(x, zoom=_SHAPE_ZOOM)), None) for x in SHAPE_NAMES}
+    sprites = {name: white(draw_shape(name, zoom=_SHAPE_ZOOM)) for name in SHAPE_NAMES}
+    return {name: ShelfItem(name, sprite, extent=None) for name, sprite in sprites.items()}
 
 
 def white(coverage: Bytes) -> Sprite:

@@ -98,11 +98,8 @@ def object_actions(
     undo = action(owner, "Undo", composition.undo, "Ctrl+Z")
     redo = action(owner, "Redo", composition.redo, ("Ctrl+Shift+Z", "Ctrl+Y"))
     held = [*(_NUDGES if plain_arrows else ()), *_HELD]
-    edits = [
-        action(owner, e.text, partial(composition.change_selected, e.change, e in held), e.keys)
-        for e in (*held, *EDITS)
-        if e.keys
-    ]
+    edits = [_entry(owner, composition, each, held=True) for each in held]
+    edits += [_entry(owner, composition, each, held=False) for each in EDITS if each.keys]
 
     def refresh() -> None:
         undo.setEnabled(bool(composition.history.past) or composition.dragging)
@@ -120,6 +117,11 @@ def object_actions(
         action(owner, "Select the Previous Object", partial(_select, composition, -1), "Shift+S"),
         *edits,
     ]
+
+
+def _entry(owner: QWidget, composition: Composition, edit: ObjectEdit, held: bool) -> QAction:
+    run = partial(composition.change_selected, edit.change, held)
+    return action(owner, edit.text, run, edit.keys)
 
 
 def _select(composition: Composition, by: int) -> None:

@@ -106,13 +106,10 @@ class ShareRows(PaintedList):
         picture, name, bar, share, without = self._columns(area)
         if line.image is not None:
             paint_tile(painter, picture.adjusted(3, 3, -3, -3), Tile(line.image))
-        name = name.united(picture) if apart else name
+        name = (name.united(picture) if apart else name).adjusted(2, 0, -2, 0)
         ink = colours.muted if line.hidden else colours.text
-        self._write(painter, name.adjusted(2, 0, -2, 0), line.name, ink, bold, apart, LEFT)
-        middle, length = bar.center(), line.share / self.limit * (bar.width() / 2 - 1)
-        painter.fillRect(QRectF(middle.x(), bar.top(), 1, bar.height()), QColor(colours.border))
-        filled = QRectF(middle.x() + 0.5, middle.y() - 0.45 * self.unit, length, 0.9 * self.unit)
-        painter.fillPath(rounded(filled.normalized(), 2), QColor(colours.of_sign(line.share)))
+        self._write(painter, name, line.name, ink, bold, small=apart, align=LEFT)
+        self._paint_bar(painter, bar, line.share)
         number = "–" if line.written is None else signed(line.written)
         ink = colours.of_sign(round(line.written or 0, 2))
         self._write(painter, share.united(bar), number, ink, bold=True)
@@ -126,6 +123,13 @@ class ShareRows(PaintedList):
         _, name, _, share, without = self._columns(area)
         self._write(painter, name.united(share), title, theme.colours.muted, small=True)
         self._write(painter, without.united(share), "If hidden", theme.colours.muted, small=True)
+
+    def _paint_bar(self, painter: QPainter, bar: QRectF, share: float) -> None:
+        colours, middle = theme.colours, bar.center()
+        length = share / self.limit * (bar.width() / 2 - 1)
+        painter.fillRect(QRectF(middle.x(), bar.top(), 1, bar.height()), QColor(colours.border))
+        filled = QRectF(middle.x() + 0.5, middle.y() - 0.45 * self.unit, length, 0.9 * self.unit)
+        painter.fillPath(rounded(filled.normalized(), 2), QColor(colours.of_sign(share)))
 
     def _columns(self, area: QRectF) -> list[QRectF]:
         """Picture, name, bar, share, and the score without."""

@@ -28,8 +28,9 @@ class BeforeAfter(CanvasGrid):
         self.arrange(2, 1)
         self.before, self.difference = self.canvases
         tip = "After less before: where evidence has shifted towards either class"
-        described(self.difference, "Difference", tip).title = "Difference"
-        described(self.before, "Before", "The scene as it was frozen").title = "Before"
+        described(self.difference, "Difference", tip)
+        described(self.before, "Before", "The scene as it was frozen")
+        self.before.title, self.difference.title = "Before", "Difference"
         tip = "Freeze the scene as it is, to see before, after and their difference (P)"
         self.button = button("Compare", tip, icon="snowflake")
         self.button.setCheckable(True)
@@ -55,7 +56,9 @@ class BeforeAfter(CanvasGrid):
 
     def _comparable(self) -> tuple[ExplainedPicture, ExplainedPicture] | None:
         before, after = self._then.explained, self._composition.inspection.explained
-        if self.isHidden() or not (before and after) or before.request.source != self._then.source:
+        if self.isHidden() or before is None or after is None:
+            return None
+        if before.request.source is not self._then.source:  # An earlier freeze's answer.
             return None
         alike = replace(before.request, source=after.request.source).explains_as(after.request)
         return (before, after) if alike and before.why.classes == after.why.classes else None

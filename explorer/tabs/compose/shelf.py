@@ -105,7 +105,9 @@ class ObjectTiles(TileGrid):
             self._item = source
         else:
             self._reading.request(partial(read_item, source), partial(setattr, self, "_item"))
-        (self.addAction if isinstance(source, Path) else self.removeAction)(self._remove)
+        self.removeAction(self._remove)
+        if isinstance(source, Path):
+            self.addAction(self._remove)
 
     def _carry(self, pointer: QPointF) -> None:
         for canvas in self._view.canvases:
@@ -117,14 +119,16 @@ class ObjectTiles(TileGrid):
         self._composition.cancel_drag()
 
     def _choose(self, place: int) -> None:
+        entry = self.entries[place]
+
         def add(item: ShelfItem) -> None:
             self._composition.add(item)
             self._keep(entry, item)
 
-        if isinstance(source := (entry := self.entries[place]).source, ShelfItem):
-            add(source)
+        if isinstance(entry.source, ShelfItem):
+            add(entry.source)
         else:
-            self._files.run(partial(read_item, source), add)
+            self._files.run(partial(read_item, entry.source), add)
 
     def _keep(self, entry: ShelfEntry, item: ShelfItem) -> None:
         if isinstance(entry.source, Item):

@@ -342,7 +342,10 @@ class SceneToolBar(QWidget):
         self.changed.emit()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self._grid.addWidget(self._options, *((1, 0, 1, 3) if self._narrow else (0, 1, 1, 1)))
+        if self._narrow:
+            self._grid.addWidget(self._options, 1, 0, 1, 3)
+        else:
+            self._grid.addWidget(self._options, 0, 1)
         self._name_tool()
 
     @property
@@ -351,8 +354,9 @@ class SceneToolBar(QWidget):
 
     def _name_tool(self) -> None:
         """The one in use, unless its options need the room."""
+        roomy = not self._narrow and self.current != "Cut Out"
         for key, each in self.tools.buttons.items():
-            each.setText(key if key == self.current != "Cut Out" and not self._narrow else "")
+            each.setText(key if roomy and key == self.current else "")
             refresh_icon(each)
 
     def menu_entries(self) -> list[QAction]:
