@@ -97,7 +97,8 @@ def filled(corners: Floats, width: int, height: int, *, even_odd: bool) -> Bools
         if rows.size:
             crossings = np.ceil(x0 + (rows - y0) / (y1 - y0) * (x1 - x0)).clip(left, right)
             steps[rows - top, crossings.astype(int) - left] += 1 if y1 > y0 else -1
-    turns, pixels = steps.cumsum(axis=1, dtype=np.int32)[:, :-1], np.zeros((height, width), bool)
+    turns = steps.cumsum(axis=1, dtype=np.int32)[:, :-1]
+    pixels = np.zeros((height, width), bool)
     pixels[top:bottom, left:right] = turns & 1 if even_odd else turns
     return pixels
 

@@ -39,7 +39,8 @@ class MaskFolder:
     """A folder, or one annotation file, indexed by the stems of the pictures that it speaks of."""
 
     def __init__(self, path: Path, progress: OnProgress = ignore_progress) -> None:
-        self.path, self.index = path, MaskIndex()
+        self.path = path
+        self.index = MaskIndex()
         self.problems: list[MaskError] = []
         """Files that may speak of any picture, and cannot be read."""
         self._class_names: dict[Path, tuple[str, ...]] = {}
@@ -78,9 +79,10 @@ class MaskFolder:
         if place and place.record and label:
             known = names_for(label, self._class_names[place.path])
             return replace(place, class_names=tuple(sorted(known)))
-        if (place := place or caltech_place(self.path, picture, label)) or not self.problems:
-            return place
-        raise MaskError(self.problems[0].path, self.problems[0].cause)
+        place = place or caltech_place(self.path, picture, label)
+        if place is None and self.problems:
+            raise MaskError(self.problems[0].path, self.problems[0].cause)
+        return place
 
     def _watch(self, paths: Iterable[Path]) -> None:
         self._stamps |= {path: file_stamp(path) for path in paths}
@@ -92,7 +94,7 @@ class MaskFolder:
             self._watch([folder])
             files, within = list(map(Path, entries)), folder.relative_to(self._root).parts
             self._add(_formats(files, (self._root.name, *within)), within, progress)
-        if not self._stamps:
+        if self._root not in self._stamps:  # It could not be read.
             raise MaskError(self._root, skipped[0].reason)
 
     def _add(

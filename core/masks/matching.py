@@ -73,7 +73,8 @@ class _Claimant(NamedTuple):
 
     def preference(self, entry: MaskEntry) -> tuple[object, ...]:
         """Lower is better."""
-        (shared, same, repeated), label = self.score(entry), self.label
+        shared, same, repeated = self.score(entry)
+        label = self.label
         path, kind, record = entry.place.path, entry.place.format, entry.place.record
         filed_as_such = not record and label in entry.folders and not names.meaning_of(label)
         doubtful = kind == "mask images" and names.among_pictures(entry.folders)
@@ -197,7 +198,8 @@ class Neighbours:
 
     def _where(self, own: _Claimant, entry: MaskEntry) -> Iterator[tuple[Path, _Scope, bool]]:
         """The folders to look in, and whether their pictures are of the same class."""
-        (picture, label), theirs = own, _meanings(entry.folders)
+        picture, label = own
+        theirs = _meanings(entry.folders)
         home = next((x for x in picture.parents if _key(x.name) == _key(label or "/")), None)
         if home and names.meaning_of(home.name) not in theirs:
             yield home.parent, "its classes", False

@@ -18,8 +18,18 @@ MAX_BYTES = 1 << 20
 _HEADER_BYTES = 128
 _BYTE_ORDERS = {b"\x00\x01IM": "<", b"\x01\x00MI": ">"}
 _MATRIX, _COMPRESSED = 14, 15
-_NUMBERS = dict(zip((1, 2, 3, 4, 5, 6, 7, 9, 12, 13), "bBhHiIfdqQ", strict=True))
-"""NumPy's letter for each of MATLAB's types."""
+_NUMBERS = {
+    1: "i1",
+    2: "u1",
+    3: "i2",
+    4: "u2",
+    5: "i4",
+    6: "u4",
+    7: "f4",
+    9: "f8",
+    12: "i8",
+    13: "u8",
+}
 _NUMERIC_CLASSES = range(6, 16)
 _COMPLEX_FLAG = 0x800
 
@@ -51,15 +61,23 @@ def read_matrices(data: bytes) -> dict[str, Floats]:
     try:
         for kind, body in _elements(data[_HEADER_BYTES:], order):
             if kind == _COMPRESSED:  # It holds one element.
-                inflater = zlib.decompressobj()
-                inflated = inflater.decompress(body, room + 1)
-                if (room := room - len(inflated)) < 0 or not inflater.eof:
-                    raise ValueError("it is far too large" if room < 0 else "it is cut off")
+                inflated = _inflate(body, room)
+                room -= len(inflated)
                 kind, body = next(_elements(inflated, order))
             found.append(_matrix(body, order) if kind == _MATRIX else None)
     except (struct.error, zlib.error, KeyError, StopIteration) as error:
         raise ValueError("it is damaged") from error
     return dict(filter(None, found))
+
+
+def _inflate(data: bytes, limit: int) -> bytes:
+    inflater = zlib.decompressobj()
+    inflated = inflater.decompress(data, limit + 1)
+    if len(inflated) > limit:
+        raise ValueError("it is far too large")
+    if not inflater.eof:
+        raise ValueError("it is cut off")
+    return inflated
 
 
 def _elements(data: bytes, order: str) -> Iterator[tuple[int, bytes]]:

@@ -110,7 +110,8 @@ def plan_masks(
             places[sample.path] = folder.place_of(sample.path, sample.label, near)
         except MaskError as error:
             places[sample.path] = error
-    if not (usable := _usable(places)) and folder.problems:
+    usable = _usable(places)
+    if folder.problems and not usable:
         raise folder.problems[0]
     nothing = _looked_for(folder.path, samples[0]) if samples and not any(places.values()) else ""
     return MaskPlan(folder.path, places, tuple(readings_of(usable, progress)), chosen, nothing)
@@ -217,7 +218,9 @@ def _place(
     place = source.places.get(path) if isinstance(source, MaskPlan) else None
     if isinstance(place, MaskError):
         raise MaskError(place.path, place.cause)
-    return place or (folder and folder.place_of(path, label, Neighbours())) or place_beside(path)
+    if folder is not None:
+        place = folder.place_of(path, label, Neighbours())
+    return place or place_beside(path)
 
 
 def _looked_for(source: Path, sample: Sample) -> str:

@@ -44,7 +44,8 @@ def scan_dataset(
     `classes` picks and orders them; otherwise all that have pictures are taken, in sorted order.
     Raises `DatasetError` for an unknown or empty class, or for fewer than `least_classes`.
     """
-    scan, dataset = _FolderScan(root := datasets.data_set_root(folder)), None
+    root = datasets.data_set_root(folder)
+    scan, dataset = _FolderScan(root), None
     folders = scan.class_folders() if labels is None else {}
     named = (path for path in folders if not is_layout_name(path.name))
     if labels is not None:
@@ -57,7 +58,8 @@ def scan_dataset(
         _check_names(root, classes, found)
     elif not dataset and least_classes and len(found) > 1 and all(map(split_of, found)):
         raise DatasetError(root, f"has splits but no classes within them; {_LAYOUT}")
-    dataset = (dataset or scan.by_folders(folders, classes)).with_classes(classes or found)
+    dataset = dataset or scan.by_folders(folders, classes)
+    dataset = dataset.with_classes(classes or found)
     empty = [label for label in classes or found if label not in dataset.classes]
     if classes and empty:
         raise DatasetError(root, f"no pictures in {_quoted(empty)}; every class needs some")
@@ -83,7 +85,9 @@ class _FolderScan:
     """One try at reading a folder, with what it has left out and what it has to say."""
 
     def __init__(self, root: Path) -> None:
-        self.root, self.skipped, self.notes = root, list[Skipped](), list[str]()
+        self.root = root
+        self.skipped: list[Skipped] = []
+        self.notes: list[str] = []
 
     def class_folders(self) -> dict[Path, Part | None]:
         """Each with its side of any split."""
@@ -102,8 +106,8 @@ class _FolderScan:
     def by_folders(self, sides: Mapping[Path, Part | None], named: Sequence[str] | None) -> Dataset:
         """Classes that the user `named` are classes, whatever they look like."""
         beside = [each.path for each in self.skipped if each.reason.startswith("outside")]
-        homes, wanted = {x: composed(x.name) for x in sides}, set(map(composed, named or ()))
-        homes = {folder: label for folder, label in homes.items() if label in wanted or not named}
+        wanted = set(map(composed, named or (folder.name for folder in sides)))
+        homes = {folder: label for folder in sides if (label := composed(folder.name)) in wanted}
         samples = [
             Sample(path, name_within(self.root, path), label, sides[folder])
             for folder, label in homes.items()
@@ -154,12 +158,11 @@ class _FolderScan:
                 errors.append(error)
                 self._skip([path], str(error))
                 continue
-            if (
-                len(classes := {spellings.setdefault(class_key(x), composed(x)) for x in found})
-                == 1
-            ):
+            classes = {spellings.setdefault(class_key(x), composed(x)) for x in found}
+            if len(classes) == 1:
                 samples.append(Sample(path, name_within(self.root, path), classes.pop()))
-                files |= {path: place.path} if place and place.record else {}
+                if place and place.record:
+                    files[path] = place.path
             else:
                 self._skip([path], _SEVERAL if classes else "has no annotated object")
         if not spellings:

@@ -94,10 +94,19 @@ def index_coco(path: Path) -> tuple[list[CocoRecord], set[str]]:
         for each in objects(sections.images):
             if isinstance(name := each.get("file_name"), str):
                 images[_key(each.get("id"))][name] = each.get("width"), each.get("height")
-    records = []
-    for key, sizes in images.items():
-        own = tuple(labels[key]), np.array(spans[key], np.int64).tobytes()
-        records += [CocoRecord(path, stamp, x, sizes[x], *own, len(sizes) > 1) for x in sizes]
+    records = [
+        CocoRecord(
+            path,
+            stamp,
+            name,
+            size,
+            tuple(labels[key]),
+            np.array(spans[key], np.int64).tobytes(),
+            shares_id=len(sizes) > 1,
+        )
+        for key, sizes in images.items()
+        for name, size in sizes.items()
+    ]
     return records, set(names.values())
 
 

@@ -129,12 +129,14 @@ class Outliner:
         only_clicked: bool = False,
         within: Floats | None = None,
     ) -> "_RegionFinding":
-        rgb, start, extent = _cropped(picture.rgba, region), region[0], region[1] - region[0]
+        rgb = _cropped(picture.rgba, region)
+        start, extent = region[0], region[1] - region[0]
         (left, top), (width, height) = start.tolist(), extent.tolist()
         local = [Click((c.x - left) / width, (c.y - top) / height, c.on_object) for c in clicks]
         grid, allowed = self._patches(rgb), None
         if within is not None:
-            allowed = Outline.box(*((within - start) / extent).ravel()).rasterise(*rgb.shape[1::-1])
+            corners = (within - start) / extent
+            allowed = Outline.box(*corners.ravel()).rasterise(rgb.shape[1], rgb.shape[0])
         pixels = segmentation.segment(rgb, grid, local, allowed, only_clicked)
         return _RegionFinding(region, grid, pixels)
 

@@ -62,7 +62,8 @@ def from_attention(tokens: Floats, attention: Floats, grid: tuple[int, int]) -> 
     Attention picks out an object's telling parts. Averaging it over patches that are alike spreads
     it to the whole object, and evens out the stray patches that DINOv2 uses as scratch space.
     """
-    tokens, relative = _unit(tokens), attention / attention.mean(axis=1, keepdims=True)
+    tokens = _unit(tokens)
+    relative = attention / attention.mean(axis=1, keepdims=True)
     likeness = tokens @ tokens.T
     weights = np.exp((likeness - 1) / _TEMPERATURE)
     spread = weights @ np.log(relative + _LEAST_ATTENTION).mean(axis=0) / weights.sum(axis=1)
