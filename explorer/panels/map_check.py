@@ -88,7 +88,8 @@ class MapCheckDialog(Dialog):
         return self.checks.get(self.rules.current)
 
     def _arrange(self, subject: str) -> None:
-        pictures, method = row(*self.canvases, self.plot, spacing=14), label(_METHOD, "hint", True)
+        pictures = row(*self.canvases, self.plot, spacing=14)
+        method = label(_METHOD, "hint", wrap=True)
         self.legend.setFixedWidth(440)
         findings = column(self.headline, self.sizes, spacing=2)
         head = row(findings, self.rules, grow=findings)

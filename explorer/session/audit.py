@@ -112,7 +112,7 @@ class AuditRun(QObject):
 
         def revise(audit: Audit, progress: OnProgress) -> Audit:
             present = {case.name for case in audit.cases if case.name in names}
-            return reject_donors(audit, audit.rejected - shown | present, progress)
+            return reject_donors(audit, (audit.rejected - shown) | present, progress)
 
         self._revise("Choosing other donors", revise)
 

@@ -35,7 +35,7 @@ class ShortcutSearch(QObject):
 
     changed = pyqtSignal()
     began = pyqtSignal(object)
-    """The request of a new search, whose results these now are."""
+    """The first results of a new search."""
     needs_a_look = pyqtSignal(object, object)
     """A request that waits for the user, and the `PreparedAudit` to show them."""
     matches_wanted = pyqtSignal(object)
@@ -208,7 +208,7 @@ class ShortcutSearch(QObject):
     def _take(self, results: SearchResults) -> None:
         if results.request is not self._running:
             self._running, self._calls, self.results = results.request, {}, results
-            self.began.emit(results.request)
+            self.began.emit(results)
         assert self.results  # Its request holds any counterexamples that were chosen meanwhile.
         self.show(replace(results, request=self.results.request))
 

@@ -15,7 +15,6 @@ from explorer.widgets.theme import DARK
 _REACH = 8
 _MOST_HANDLES = 150
 _STEP, _FINE_STEP = 10, 1
-_TINT = QColor(DARK.accent.replace("#", "#5a"))
 _ARROWS = {
     Qt.Key.Key_Left: QPointF(-1, 0),
     Qt.Key.Key_Right: QPointF(1, 0),
@@ -109,8 +108,10 @@ class OutlineCanvas(PictureCanvas, Tool):
 
     def paint(self, canvas: PictureCanvas, painter: QPainter) -> None:
         sketch, area = self._preview(), self.picture_rect()
+        tint = QColor(DARK.accent)
+        tint.setAlpha(90)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(_TINT)
+        painter.setBrush(tint)
         for part in sketch.parts:
             painter.drawPolygon(QPolygonF(placed(area, part)), Qt.FillRule.WindingFill)
         paint_border(painter, area, sketch.parts)
@@ -125,14 +126,19 @@ class OutlineCanvas(PictureCanvas, Tool):
             stroke(painter, [QLineF(pointer + 4 * d, pointer + 13 * d) for d in _ARROWS.values()])
 
     def _begin(self) -> None:
-        """A click on a polygon's first corner closes it, and so does a second one on the last."""
-        sketch, corners = self.sketch, self.sketch.unfinished
-        distances = self._distances(corners)
-        if not corners and ((held := self._corner_at_pointer()) or self.boxes):
+        if self.sketch.unfinished:
+            self._continue_polygon(self.sketch)
+        elif (held := self._corner_at_pointer()) or self.boxes:
             self._anchor, self._held = self._pointer, held
-        elif not corners or (distances[0] > _REACH and distances[-1] > 2):
-            self.commit(replace(sketch, unfinished=(*corners, self._pointer)))
-        elif len(corners) > 2:
+        else:
+            self.commit(replace(self.sketch, unfinished=(self._pointer,)))
+
+    def _continue_polygon(self, sketch: Sketch) -> None:
+        """A click on the first corner closes it, and so does a second one on the last."""
+        first, last = self._distances((sketch.unfinished[0], sketch.unfinished[-1]))
+        if first > _REACH and last > 2:
+            self.commit(replace(sketch, unfinished=(*sketch.unfinished, self._pointer)))
+        elif len(sketch.unfinished) > 2:
             self.commit(sketch.closed())
 
     def _end(self) -> None:
@@ -163,7 +169,7 @@ class OutlineCanvas(PictureCanvas, Tool):
     def _distances(self, points: Polygon) -> list[float]:
         """From the pointer, on screen."""
         area = self.picture_rect()
-        offsets = (np.reshape(points, (-1, 2)) - self._pointer) * (area.width(), area.height())
+        offsets = (np.array(points) - self._pointer) * (area.width(), area.height())
         return list(np.hypot(*offsets.T).tolist())
 
     def _corner_at_pointer(self) -> tuple[int, int] | None:

@@ -112,7 +112,8 @@ class CaseView(QFrame):
 
     def show_case(self, case: Case) -> None:
         """The pictures of the last case go at once, so that they never stand under this name."""
-        audit, last, self.case = self._run.shown, self.case, case
+        audit, last = self._run.shown, self.case
+        self.case = case
         if not (last and case.verdict and last.content_hash == case.content_hash):
             self.photo.camera.reset()
             self.photo.set_picture(None)
@@ -150,7 +151,8 @@ class CaseView(QFrame):
         self.setLayout(column(above, self._lower, spacing=10, margin=_MARGIN, grow=above))
 
     def _show(self, loaded: _LoadedCase | None) -> None:
-        self._loaded, self.photo.title = loaded, "The picture"
+        self._loaded = loaded
+        self.photo.title = "The picture"
         for text in (self.answer, self.sums, self.flag):
             text.setText("")
         for command in self.commands:

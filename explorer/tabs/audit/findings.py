@@ -82,7 +82,7 @@ class FindingsPage(QWidget):
         starting = busy and not (found.findings or found.complete)
         self.headline.setText("Looking for shortcuts…" if starting else wording.headline(found))
         title = "The demo" if request.is_demo else request.inputs.folder.name
-        name, automatic = model_words(request.model_selection.as_filed()), found.masks.automatic
+        name = model_words(request.model_selection.as_filed())
         self.subject.setText(f"{title}, with the model “{name}”")
         lines = [*wording.scope(found), *found.remarks]
         if unread := [each.path.name for each in found.failures]:
@@ -90,6 +90,7 @@ class FindingsPage(QWidget):
         self.scope.setText("" if starting else " ".join(lines))
         self.outdated.setText(self._why_outdated(results))
         self._outdated.setVisible(bool(self.outdated.text()) and not busy)
+        automatic = found.masks.automatic
         self._better.setVisible(bool(automatic and automatic.outliner.rough))
         self._detail.setEnabled(not busy)
         self._before.setText("What was found in the original model" if results.mended else "")

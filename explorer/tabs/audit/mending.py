@@ -154,7 +154,8 @@ class MendingPanel(QFrame):
             set_role(step, "primary" if step is following else "")
 
     def _offer(self, offered: Counterexamples) -> None:
-        self._offered, shown = offered, () if isinstance(offered, Path) else offered[:_SHOWN]
+        self._offered = offered
+        shown = () if isinstance(offered, Path) else offered[:_SHOWN]
         self.use.setVisible(bool(offered))
         if isinstance(offered, Path):
             self.use.setText(plain_caption(f"Use those in “{offered.name[:24]}”"))

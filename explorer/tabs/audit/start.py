@@ -77,7 +77,8 @@ class StartPage(QWidget):
         session, busy = self._search.session, self._search.queue.job is not None
         folder, selection = session.gallery.folder, session.models.current
         self.open_button.setVisible(folder is not None)
-        self.open_button.setText(plain_caption(f"Find Shortcuts in “{folder and folder.name}”"))
+        if folder:
+            self.open_button.setText(plain_caption(f"Find Shortcuts in “{folder.name}”"))
         is_bundled = bool(bundled.model_key(selection.path))
         first = self._offers[0 if folder else 2 if is_bundled else 1]
         self._title.setText("Looking for shortcuts…" if busy else "Right for the wrong reason?")

@@ -10,7 +10,7 @@ from explorer.panels.match_dialog import MatchDialog
 from explorer.session.audit import AuditRun
 from explorer.session.session import Session
 from explorer.session.shortcuts import ShortcutSearch
-from explorer.state.audit import SearchRequest
+from explorer.state.audit import SearchRequest, SearchResults
 from explorer.state.requests import AuditFolder, FindMark, Request, UseCounterexamples
 from explorer.state.workspace import AUDIT, SEARCH
 from explorer.tabs.audit.findings import FindingsPage
@@ -80,10 +80,10 @@ class AuditTab(Tab):
         dialog.accepted.connect(lambda: self.search.start(request))
         dialog.open()
 
-    def _begin(self, request: SearchRequest) -> None:
+    def _begin(self, results: SearchResults) -> None:
         self.run.results = None
-        if not request.is_demo:
-            self.session.gallery.remember_folder(request.inputs.folder)
+        if not results.request.is_demo:
+            self.session.gallery.remember_folder(results.found.root)
         self._go_home()
 
     def _show_detail(self) -> None:

@@ -8,13 +8,13 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QSizePolicy, QStackedWidget, QToolTip, QWidget
+from PyQt6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from core.base.arrays import Bytes
 from core.reports.figures import plain
 from core.reports.importance import Chart, Series
 from explorer.widgets.canvas import outline_rect
-from explorer.widgets.controls import ElidedLabel, column, described, label, plain_tip, row
+from explorer.widgets.controls import ElidedLabel, column, described, label, plain_tip, row, stack
 from explorer.widgets.images import to_qimage
 from explorer.widgets.plots import label_axes, make_plot
 from explorer.widgets.theme import theme
@@ -109,9 +109,7 @@ class ChartView(QWidget):
         self._ringed: tuple[float, float] | None = None
         self._key = label(role="hint")
         self._key.setTextFormat(Qt.TextFormat.RichText)
-        self._stack = QStackedWidget()
-        for page in (self.notice, self.plot):
-            self._stack.addWidget(page)
+        self._stack = stack(self.notice, self.plot)
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         head = row(self.title, *filter(None, [corner]), grow=self.title)
         self.setLayout(

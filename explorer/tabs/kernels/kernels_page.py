@@ -16,6 +16,7 @@ from core.model.explanation import Explanation, explain
 from core.model.model import Model
 from core.model.network import ParameterSet
 from core.reports.importance import (
+    Chart,
     bits_words,
     evidence_chart,
     ranking_chart,
@@ -26,7 +27,7 @@ from explorer.panels.inspector.patterns import SIDE, pattern_picture
 from explorer.session.atlas import AtlasModel
 from explorer.session.importance import ImportanceStudy
 from explorer.state.explained import ExplainedPicture
-from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
+from explorer.tabs.kernels.page import LatestResult, Page, Saver
 from explorer.widgets.class_search import MANY_CLASSES
 from explorer.widgets.controls import ElidedLabel, button, card, column, label, row
 from explorer.widgets.fields import combo_box, set_entries, spin_box
@@ -192,7 +193,7 @@ class KernelsPage(Page):
         colours = "" if self._shared else f" Red is for {red}, and blue for {blue}."
         return f"Beneath each pattern is {figure}.{colours}"
 
-    def charts(self) -> Charts:
+    def charts(self) -> list[Chart]:
         if self._of_picture:
             return [evidence_chart(*self._of_picture)]
         parameters = self._shared or self.study.parameters

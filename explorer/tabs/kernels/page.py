@@ -4,18 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from core.reports.importance import Chart, save_importance_csv
-from explorer.jobs.worker import Channel, Worker
+from explorer.jobs.worker import Channel, Worker, single_shot
 from explorer.panels.families.table import panels_of
 from explorer.session.importance import ImportanceStudy
 
 _Result = TypeVar("_Result")
 
-Charts = list[Chart]
 Saver = Callable[[Path], None]
 
 
@@ -27,9 +25,7 @@ class StudyView(QWidget):
         self.study, self.noun = study, study.parameters.noun
         self.family = panels_of(study.model.network)
         self.stale = True
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self._catch_up)
+        self._soon = single_shot(self, self._catch_up)
         study.changed.connect(self.refresh_now)
 
     def refresh(self) -> None:
@@ -97,7 +93,7 @@ class Page(StudyView):
     focus: str | None = None
     """The class that it is about, as of its last refresh."""
 
-    def charts(self) -> Charts:
+    def charts(self) -> list[Chart]:
         """What is on show, for a figure. Empty while there is nothing."""
         raise NotImplementedError
 

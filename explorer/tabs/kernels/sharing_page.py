@@ -8,10 +8,10 @@ from PyQt6.QtWidgets import QBoxLayout, QLabel
 
 from core.analysis.importance.evidence import Estimate, Sharing, mixed_colours
 from core.model.network import ParameterSet
-from core.reports.importance import sharing_chart, sharing_charts
+from core.reports.importance import Chart, sharing_chart, sharing_charts
 from explorer.session.importance import ImportanceStudy
 from explorer.tabs.kernels.chart_view import Cells, ChartView
-from explorer.tabs.kernels.page import Charts, Page
+from explorer.tabs.kernels.page import Page
 from explorer.widgets.controls import ElidedLabel, Segments, card, column, label, row
 from explorer.widgets.fields import combo_box, set_entries
 from explorer.widgets.images import to_qimage
@@ -99,7 +99,7 @@ class SharingPage(Page):
         )
         self._mark()
 
-    def charts(self) -> Charts:
+    def charts(self) -> list[Chart]:
         pairs = ((sharing, self._parameters(layer)) for layer, sharing in self.sharings.items())
         return [chart for pair in pairs for chart in sharing_charts(*pair)]
 

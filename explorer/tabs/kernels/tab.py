@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QSplitter, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QSplitter, QWidget
 
 from core.base.workers import call_in_worker
 from core.reports.importance import save_charts
@@ -22,7 +22,7 @@ from explorer.tabs.kernels.sharing_page import SharingPage
 from explorer.tabs.kernels.what_if_page import WhatIfPage
 from explorer.tabs.training.add_task import AddTaskDialog
 from explorer.widgets import dialogs
-from explorer.widgets.controls import Segments, action, column, keep_width, label, row
+from explorer.widgets.controls import Segments, action, column, keep_width, label, row, stack
 from explorer.widgets.tab import Menus, Tab
 
 
@@ -51,7 +51,7 @@ class KernelPages(QWidget):
             del self._makers["Sharing"]
         self.pages: dict[str, Page] = {}
         self.page_bar = Segments([(name, name, tip) for name, (_, tip) in self._makers.items()])
-        self._stack = QStackedWidget()
+        self._stack = stack()
         self._lay_out()
         self.page_bar.chosen.connect(self.show_page)
         self.show_page()
@@ -94,8 +94,7 @@ class KernelsTab(Tab):
         self.notice = label(role="muted", wrap=True)
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._books: dict[object, KernelPages] = {}
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.notice)
+        self._stack = stack(self.notice)
         self.setLayout(column(self._stack))
         self._exports = [
             action(self, "&Figure…", self._export_figure, "Ctrl+E"),

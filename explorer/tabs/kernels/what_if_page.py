@@ -12,7 +12,7 @@ from core.model.explanation import Explanation, explain
 from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.network import PIXELS
 from core.model.task import Task
-from core.reports.importance import Measure, removal_chart, save_removal_csv
+from core.reports.importance import Chart, Measure, removal_chart, save_removal_csv
 from explorer.jobs.worker import Worker
 from explorer.session.importance import ImportanceStudy
 from explorer.session.preferences import MapPalette
@@ -21,7 +21,7 @@ from explorer.state.scales import as_painted
 from explorer.state.view import Look
 from explorer.state.words import short_pair, verdict_name
 from explorer.tabs.kernels.chart_view import ChartView
-from explorer.tabs.kernels.page import Charts, LatestResult, Page, Saver
+from explorer.tabs.kernels.page import LatestResult, Page, Saver
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -104,7 +104,7 @@ class WhatIfPage(Page):
         self._show_performance()
         self._request_maps()
 
-    def charts(self) -> Charts:
+    def charts(self) -> list[Chart]:
         curves = self.study.current.curves
         return (
             [removal_chart(curves, measure, self.noun) for measure in _MEASURES] if curves else []

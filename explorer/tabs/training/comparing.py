@@ -139,7 +139,8 @@ class CompareDialog(WorkDialog):
 
     def compare(self, after: ModelSelection) -> None:
         """With its forerunner on their own pictures, or else with a model still to be chosen."""
-        before, last, self._pictures = None, self.session.training.last, self.session.gallery.folder
+        last = self.session.training.last
+        before, self._pictures = None, self.session.gallery.folder
         if last and last.previous and last.model_selection.whole_model is after.whole_model:
             before, after, self._pictures = last.previous, last.model_selection, last.recipe.dataset
         for box, selection in zip(self.boxes, (before, after), strict=True):
