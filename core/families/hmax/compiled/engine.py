@@ -89,7 +89,7 @@ class PackedNetwork:
         self.panels = -(-network.kernel_count // PANEL)
         blocks = -(-config.places // BLOCK)
         self.screening = {"describe": config.s2_side, "group": 1, "screen": blocks}
-        self.climbing = _front(config) | self.screening | {"decide": self.panels}
+        self.climbing = _front(config) | self.screening
         self._idle: deque[Fields] = deque(maxlen=2)
 
     @contextmanager
@@ -125,13 +125,15 @@ class Engine:
     def features(self, network: Parameters, image: Floats) -> Floats:
         config, packed = network.config, self._pack(network)
         with packed.search(new_layers(config, UP)) as job:
-            team.run(self._entry, packed.climbing, job | {"image": image})
+            team.run(
+                self._entry, packed.climbing | {"decide": packed.panels}, job | {"image": image}
+            )
         return radial_response(job["best"], config.s2_beta)
 
     def forward(self, network: Parameters, image: Floats) -> Activations:
         config, packed = network.config, self._pack(network)
         with packed.search(layers := new_layers(config, UP)) as job:
-            tickets = packed.climbing | {"confirm": packed.panels}
+            tickets = packed.climbing | {"find_ties": packed.panels}
             team.run(self._entry, tickets, job | {"image": image})
             winners = SparseS2.shared(network, job["leader_of"].copy(), *_tied_pairs(job))
         self._stored[winners] = layers

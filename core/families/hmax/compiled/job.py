@@ -43,7 +43,7 @@ STAGES = (
     "group",
     "screen",
     "decide",
-    "confirm",
+    "find_ties",
     "span",
     "runner_up",
     "s2_back",

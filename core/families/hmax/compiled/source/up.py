@@ -226,9 +226,9 @@ def describe(job: JobView, ticket: Value) -> None:
             energy = across(sum_of_squares(rows))
             gain = job.gains[place] = s2_gain(job, energy)
             job.lengths[place] = sqrt(energy) * gain
-            job.hashes[place] = _hash(rows) + _overhang(job, place)
+            old_hash, job.hashes[place] = job.hashes[place], _hash(rows) + _overhang(job, place)
             still = Variable(as_value(0, BIT))
-            with when(job.screened[place].differs(0)):
+            with when(job.screened[place].differs(0) & job.hashes[place].equals(old_hash)):
                 still.value = identical(rows, patch_rows(job, job.old_planes + corner))
             job.screened[place] = still.value
 
@@ -386,8 +386,9 @@ def decide(
         job.ties[panel * job.places + index] = near.value
 
 
-def confirm(job: JobView, panel: Value) -> None:
-    """Keep the marks of those nodes that tie with the final maximum."""
+def find_ties(job: JobView, panel: Value) -> None:
+    """`decide`, and keep only the marks of those nodes that tie with the final maximum."""
+    decide(job, panel)
     for index in loop(0, job.counts[LEADER_COUNT]):
         ties = job.ties + panel * job.places + index
         for lane in set_bits(ties[0]):
