@@ -44,11 +44,12 @@ def other_pair_rows(lab: Laboratory) -> Iterator[Row]:
 def rows_for(samples: Sequence[Sample], model: Model, progress: OnProgress) -> Iterator[Row]:
     title = _TITLE.format(len(samples), " and ".join(model.task().classes))
     results = map_in_workers(_measure, [sample.path for sample in samples], model, batch=1)
-    each = list(tracked(results, "Erasing parts of photos", len(samples), progress))
-    size = fmean(abs(score) for score, _ in each)
-    for measure, maps in each[0][1].items():
+    found = tracked(results, "Erasing parts of photos", len(samples), progress)
+    scores, by_photo = zip(*found, strict=True)
+    size = fmean(map(abs, scores))
+    for measure, maps in by_photo[0].items():
         for name in maps:
-            value = fmean(figures[measure][name] or 0.0 for _, figures in each)
+            value = fmean(figures[measure][name] or 0.0 for figures in by_photo)
             ours = signed(value).lstrip("+")
             if measure == "Deletion":
                 ours = f"{value:.2f}, {value / size:.0%} of the score's mean size ({size:.2f})"
@@ -63,13 +64,15 @@ def _measure(path: Path, model: Model) -> tuple[float, Figures]:
     whys = {rule: model.explain(check.why.image, rule) for rule in RULES}
     maps = {rule: why.pixels for rule, why in whys.items()}
     maps |= {MEASURED: check.pixels, "random": rng.normal(size=check.pixels.shape)}
-    claims, falls = {n: box_sums(maps[n], check.rectangles) for n in maps}, np.array(check.falls)
+    claims = {name: box_sums(pixels, check.rectangles) for name, pixels in maps.items()}
+    by_cell = {name: cell_sums(pixels) for name, pixels in maps.items()}
+    falls = np.array(check.falls)
     likeness = {rule: shuffled_likeness(why, rng) for rule, why in whys.items()}
     return check.why.score, {
         "Prediction": {name: correlation(claims[name], falls) for name in maps},
         "Slope": {name: slope(claims[name], falls) for name in (*RULES, MEASURED)},
         "Agreement with erasure": {
-            n: correlation(cell_sums(maps[n]), check.measured) for n in maps
+            name: correlation(by_cell[name], check.measured) for name in maps
         },
         "Deletion": {name: deletion(model, check.why, maps[name]) for name in maps},
         "Correlation after shuffling the weights": likeness,

@@ -49,7 +49,8 @@ def background_rows(lab: Laboratory) -> Iterator[Row]:
     for measure, found in splits.items():
         for number, donors in enumerate(_DONORS):
             yield _count(f"{measure}, {donors}", [both[number] for both in found])
-    first, passing = own[0], own[0].outcomes["passes"] / own[0].pictures
+    first = own[0]
+    passing = first.outcomes["passes"] / first.pictures
     yield Row(_TITLE, "All verdicts", wording.headline(first), passing)
     yield Row(_TITLE, "Flagged by the map", wording.of(first.flagged), first.flagged.share or 0)
     yield Row(_TITLE, "Background gap", wording.gap_with_interval(first), first.gap or 0)

@@ -146,7 +146,8 @@ def _stamp(canvas: Floats, name: str, top: int, left: int, angle: float) -> None
 
 
 def rows(progress: OnProgress) -> Iterator[Row]:
-    model, rules = train_shapes(), tracked(RULES, "Explaining the shapes", len(RULES), progress)
+    model = train_shapes()
+    rules = tracked(RULES, "Explaining the shapes", len(RULES), progress)
     counts = [shapes_found(model, _PICTURES, rule=rule) for rule in rules]
     measure = "The L is reddest and the inverted L bluest"
     return rule_rows("Shapes (section V-A)", measure, counts, _PICTURES)

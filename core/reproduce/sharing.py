@@ -63,17 +63,21 @@ def rows(objects: Objects, progress: OnProgress = ignore_progress) -> Iterator[R
         model = Model(network, origins, tuple(test.task for test in tests.values()))
         results = measure_importance(model, list(tests.values()), progress=progress)
     shared = {key: Sharing(results[0], each) for key, each in zip(tests, results, strict=True)}
-    for name, title in _PAIRS.items():
-        pair, right = shared[name], percent(float(tests[name].correct.mean()))
-        value, counts = (
-            pair.rank_correlation or 0.0,
-            f"{pair.first.images} and {pair.second.images}",
-        )
-        ours = f"{signed(value)} ({counts} pictures; the {name} task is {right} right)"
-        yield Row(EXPERIMENT, f"{title}, rank correlation", ours, value)
-        shuffled = [shared[key].rank_correlation or 0.0 for key in controls[name]]
-        ours = f"{signed(fmean(shuffled))} ± {stdev(shuffled):.2f} ({_SHUFFLES} shuffles)"
-        yield Row(EXPERIMENT, f"The same with the {name} labels shuffled", ours, fmean(shuffled))
+    for name, keys in controls.items():
+        yield from _pair_rows(name, tests[name], shared[name], [shared[key] for key in keys])
+
+
+def _pair_rows(name: str, test: HeldOut, pair: Sharing, controls: list[Sharing]) -> Iterator[Row]:
+    """The coarse task against another one, and against that with its labels shuffled."""
+    value = pair.rank_correlation or 0.0
+    ours = (
+        f"{signed(value)} ({pair.first.images} and {pair.second.images} pictures; "
+        f"the {name} task is {percent(float(test.correct.mean()))} right)"
+    )
+    yield Row(EXPERIMENT, f"{_PAIRS[name]}, rank correlation", ours, value)
+    shuffled = [each.rank_correlation or 0.0 for each in controls]
+    ours = f"{signed(fmean(shuffled))} ± {stdev(shuffled):.2f} ({len(shuffled)} shuffles)"
+    yield Row(EXPERIMENT, f"The same with the {name} labels shuffled", ours, fmean(shuffled))
 
 
 def stamped_picture(cutout: Image.Image, symbol: str, rng: np.random.Generator) -> Image.Image:
@@ -97,13 +101,11 @@ def _generate(
     folder: Path, objects: Objects, rng: np.random.Generator, progress: OnProgress
 ) -> tuple[Survey, dict[str, list[str]]]:
     """The pictures, and their labels in each task, the coarse one first."""
-    cutouts = {
-        (kind, f"{kind} {number}"): ImageOps.contain(
-            Image.fromarray(open_picture(path).rgba), (320, 320)
-        )
-        for kind, paths in objects.items()
-        for number, path in enumerate(paths[:2])
-    }
+    cutouts: dict[tuple[str, str], Image.Image] = {}
+    for kind, paths in objects.items():
+        for number, path in enumerate(paths[:2]):
+            drawing = Image.fromarray(open_picture(path).rgba)
+            cutouts[kind, f"{kind} {number}"] = ImageOps.contain(drawing, (320, 320))
     plan = [(*names, symbol) for names in cutouts for symbol in _SYMBOLS[: len(cutouts)]]
     plan *= 2 * _REPEATS
     samples: list[Sample] = []
@@ -133,8 +135,9 @@ def _shuffled(
     """Such a task is right only by luck. Shuffle again if luck leaves a class with no picture."""
     halves, tries = np.reshape(labels, (2, -1)), _MOST_TRIES
     while True:
+        mixed = np.concatenate([rng.permutation(half) for half in halves])
         try:
-            return trained(np.concatenate([rng.permutation(h) for h in halves]).tolist()).usable()
+            return trained(mixed.tolist()).usable()
         except DatasetError:
             if not (tries := tries - 1):
                 raise

@@ -61,7 +61,8 @@ class SvmProblem:
         targets = np.array([list(classes).index(label) for label in labels], int)
         fold_of = stratified_folds(targets, min(_FOLDS, int(np.bincount(targets).min())), seed)
         rows = features.reshape(-1, features.shape[-1])
-        targets, fold_of = np.repeat([targets, fold_of], len(rows) // len(targets), axis=1)
+        versions = len(rows) // len(targets)
+        targets, fold_of = np.repeat(targets, versions), np.repeat(fold_of, versions)
         return cls(tuple(classes), rows, targets, fold_of, bias, seed)
 
     def tuned(self, candidates: Sequence[float], progress: OnProgress = ignore_progress) -> Self:

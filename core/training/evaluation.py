@@ -74,13 +74,18 @@ def evaluate(
         )
     given = network.network.backbone if network else None
     step = splits if given else max(_KERNELS_AT_ONCE // options.kernels, 1)
-    accuracies, failures = list[float](), pictures.failures
+    accuracies: list[float] = []
+    failures = {failure.path: failure for failure in pictures.failures}
     for block in blocks(splits, step):
         found, lost = _run_splits(dataset, pictures, halves[block], given, options, rng, progress)
-        accuracies, failures = accuracies + found, failures + lost
-    once = tuple({failure.path: failure for failure in failures}.values())
+        accuracies += found
+        failures |= {failure.path: failure for failure in lost}
     return Evaluation(
-        dataset.classes, tuple(accuracies), pictures.duplicates, once, dataset.skipped
+        dataset.classes,
+        tuple(accuracies),
+        pictures.duplicates,
+        tuple(failures.values()),
+        dataset.skipped,
     )
 
 
@@ -143,7 +148,8 @@ def _run_splits(
         for own, half in zip(by_split, halves, strict=True)
     )
     fits = map_in_workers(SvmProblem.fit, problems, batch=1)
-    fitted, accuracies = tracked(fits, "Fitting the classifiers", len(halves), progress), []
+    fitted = tracked(fits, "Fitting the classifiers", len(halves), progress)
+    accuracies = []
     for own, half, (weights, biases) in zip(by_split, halves, fitted, strict=True):
         answers = np.take(classes, (own[~half, 0] @ weights.T + biases).argmax(axis=1))
         accuracies.append(float(np.mean(answers == labels[~half])))

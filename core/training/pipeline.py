@@ -114,8 +114,9 @@ def train(
     With `network`, such as an imported model, its last features take the place of new kernels.
     `edits` apply once the split is drawn, so the same pictures are held out as without them.
     """
-    dataset, body = as_dataset(folder, classes), network.network.backbone if network else None
-    return _train(dataset, options or TrainingOptions(), network, body, edits, progress)
+    dataset, options = as_dataset(folder, classes), options or TrainingOptions()
+    body = network.network.backbone if network else None
+    return _train(dataset, options, network, body, edits, progress)
 
 
 def add_task(

@@ -52,7 +52,9 @@ def propagate(run: Activations, contributions: Floats, rule: str) -> Floats:
 def gather(run: Activations, beneath: Floats, rule: str) -> Floats:
     ties, counts = _ties(run)
     pools = _by_offset(pad(beneath, run.config.c1_size // 2), run.config)
-    totals: Floats = np.sum(sum(map(np.multiply, pools, ties)), axis=2)
+    totals = np.zeros(run.c1.shape)
+    for children, tied in zip(pools, ties, strict=True):
+        totals += (children * tied).sum(axis=2)
     return totals / counts
 
 

@@ -43,8 +43,17 @@ def layers_of(config: NetworkConfig, kernels: int) -> tuple[LayerInfo, ...]:
     def layer(name: str, grid: Grid, **axes: int) -> LayerInfo:
         if name != "c2":
             axes |= {"row": grid.rows.count, "column": grid.columns.count}
-        facts = name, name.title(), tuple(axes), tuple(axes.values()), grid, *_HINTS[name], labels
-        return LayerInfo(*facts, takes_maximum=name in ("c1", "c2"), sparse=name == "s2")
+        return LayerInfo(
+            name,
+            name.title(),
+            tuple(axes),
+            tuple(axes.values()),
+            grid,
+            *_HINTS[name],
+            labels=labels,
+            takes_maximum=name in ("c1", "c2"),
+            sparse=name == "s2",
+        )
 
     return (
         layer("c2", Grid.whole(config.image_size, config.image_size), kernel=kernels),

@@ -194,8 +194,9 @@ class HmaxRun(Activations, Run):
         if node.layer != "s2":
             return super().propagate_node(node, amount, rule)
         nodes, ungrouped = np.array([node.index]), np.arange(self.config.places)
-        pair = nodes[:, 0], self.config.places_of(nodes), np.array([amount])
-        return self.propagate("s2", SparseS2(self.network, ungrouped, *pair), rule)
+        kernels, places = nodes[:, 0], self.config.places_of(nodes)
+        alone = SparseS2(self.network, ungrouped, kernels, places, np.array([amount]))
+        return self.propagate("s2", alone, rule)
 
     def children(self, node: Node, rule: str) -> Shares:
         beneath = self.network.layer(BENEATH[node.layer])

@@ -84,12 +84,13 @@ class PackedNetwork:
     """A network's numbers as the machine code reads them, and the tickets of its passes."""
 
     def __init__(self, network: Parameters, processor: Processor) -> None:
-        config, self._places = network.config, network.config.places
+        config = network.config
         self.fields = _config_fields(config) | _kernel_fields(network, processor)
         self.panels = -(-network.kernel_count // PANEL)
         blocks = -(-config.places // BLOCK)
         self.screening = {"describe": config.s2_side, "group": 1, "screen": blocks}
         self.climbing = _front(config) | self.screening
+        self._places = config.places
         self._idle: deque[Fields] = deque(maxlen=2)
 
     @contextmanager
@@ -102,7 +103,8 @@ class PackedNetwork:
             memory = self._idle.pop()
         except IndexError:
             memory = search_memory(self.panels, self._places)
-        yield self.fields | memory | layers | {"best": np.empty(self.fields["kernel_count"], "f4")}
+        best = np.empty(self.fields["kernel_count"], np.float32)
+        yield self.fields | memory | layers | {"best": best}
         # Not after an error, when the bounds may be half made.
         self._idle.append(memory | {f"old_{name}": layers[name] for name in UP})
 
@@ -132,7 +134,8 @@ class Engine:
 
     def forward(self, network: Parameters, image: Floats) -> Activations:
         config, packed = network.config, self._pack(network)
-        with packed.search(layers := new_layers(config, UP)) as job:
+        layers = new_layers(config, UP)
+        with packed.search(layers) as job:
             tickets = packed.climbing | {"find_ties": packed.panels}
             team.run(self._entry, tickets, job | {"image": image})
             winners = SparseS2.shared(network, job["leader_of"].copy(), *_tied_pairs(job))
@@ -194,6 +197,7 @@ def _tied_pairs(job: Fields) -> tuple[Ints, Ints]:
 
 
 def _pair_fields(contributions: SparseS2) -> Fields:
+    """Machine code checks no index: these are its own, or a node that `Explanation` has checked."""
     return {
         "pair_count": len(contributions.kernels),
         "pair_kernels": contributions.kernels,

@@ -49,6 +49,7 @@ def new_layers(config: NetworkConfig, names: tuple[str, ...]) -> Fields:
 
 
 def usual_view(layers: Fields, name: str) -> Floats:
+    """Without margins, and with its axes as NumPy's layers have them."""
     stored: Floats = layers[name]
     if name == "contrast":
         margin = S1_SIZE // 2
@@ -56,7 +57,9 @@ def usual_view(layers: Fields, name: str) -> Floats:
     if name in ("planes", "c1_amounts"):
         margin = S2_SIZE // 2
         return stored[:, margin:-margin, margin:-margin].transpose(0, 3, 1, 2)
-    return stored.transpose({2: (0, 1), 4: (2, 3, 0, 1), 5: (3, 4, 2, 0, 1)}[stored.ndim])
+    if name == "s1_amounts":
+        return stored.transpose(3, 4, 2, 0, 1)
+    return stored if name == "pixels_amounts" else stored.transpose(2, 3, 0, 1)
 
 
 def search_memory(panels: int, places: int) -> Fields:

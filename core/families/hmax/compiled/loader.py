@@ -33,8 +33,11 @@ class Loader:
     def load_stored(self) -> None:
         """Load code that is on the disk already. That is quicker than one pass in NumPy."""
         self.asked = True
+        if store.is_empty():  # So LLVM need not be loaded.
+            return
         with suppress(Exception):  # `start` will try again, and tell of it.
-            if not store.is_empty() and (code := store.read((machine := Machine.here()).key)):
+            machine = Machine.here()
+            if code := store.read(machine.key):
                 self.engine = Engine(machine, code)
 
     def start(self, wait: bool) -> None:

@@ -226,7 +226,8 @@ def describe(job: JobView, ticket: Value) -> None:
             energy = across(sum_of_squares(rows))
             gain = job.gains[place] = s2_gain(job, energy)
             job.lengths[place] = sqrt(energy) * gain
-            old_hash, job.hashes[place] = job.hashes[place], _hash(rows) + _overhang(job, place)
+            old_hash = job.hashes[place]
+            job.hashes[place] = _hash(rows) + _overhang(job, place)
             still = Variable(as_value(0, BIT))
             with when(job.screened[place].differs(0) & job.hashes[place].equals(old_hash)):
                 still.value = identical(rows, patch_rows(job, job.old_planes + corner))
@@ -368,9 +369,11 @@ def _store_bounds(job: JobView, block: _Block, slot: Value, kernel: Value, sums:
     job.bounds[line * PANEL + kernel % PANEL] = minimum(maximum(bounds, 0), 255)
 
 
-def decide(
-    job: JobView, panel: Value, allowed: _Allowed = lambda _: first_lanes(PANEL, PANEL)
-) -> None:
+def _any_kernel(place: Value) -> Value:
+    return first_lanes(PANEL, PANEL)
+
+
+def decide(job: JobView, panel: Value, allowed: _Allowed = _any_kernel) -> None:
     """Find the maxima of a panel of kernels, and mark as ties the nodes that came near them."""
     first, bars = panel * PANEL, job.scratch.view(FLOAT)
     _set_first_bars(job, panel, allowed)
