@@ -143,7 +143,7 @@ def test_no_copy_crosses_a_split_of_evaluate(tmp_path, monkeypatch):
         draw("bars", number % 8).save(tmp_path / "ab"[number % 2] / f"{number}.png")
     sides = []
 
-    def run_splits(pictures, _, halves, *others):
+    def run_splits(_, pictures, halves, *others):
         sides.extend(half[np.array(pictures.groups)] for half in halves)
         return [0.5], ()
 
