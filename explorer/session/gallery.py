@@ -210,7 +210,8 @@ class GalleryScores(QObject):
 
     def _deliver(self, count: int) -> None:
         for _ in range(count):
-            GalleryPicture.record(*self._ready.popleft())
+            picture, data, prediction = self._ready.popleft()
+            picture.record(data, prediction)
 
     def _announce(self) -> None:
         self._tally = Counter(map(attrgetter("tags"), self.pictures))

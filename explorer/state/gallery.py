@@ -128,7 +128,8 @@ def arrange(
         kept.sort(key=_noted(entries, attrgetter("starred")), reverse=True)
     for key in _KEYS.get(order.sort, ()):
         ranks = {each: key(each.prediction) for each in kept if each.prediction}
-        kept = [*sorted(ranks, key=ranks.__getitem__), *(x for x in kept if not x.prediction)]
+        unjudged = [each for each in kept if not each.prediction]
+        kept = sorted(ranks, key=ranks.__getitem__) + unjudged
     return kept
 
 

@@ -1,6 +1,5 @@
 """A list whose rows paint themselves, and cost nothing until they come into view."""
 
-from itertools import groupby
 from typing import Any
 
 from PyQt6.QtCore import QItemSelection, QModelIndex, QPoint, QRectF, QSize, Qt, pyqtSignal
@@ -66,12 +65,15 @@ class PaintedList(QListView):
             flag = selection.SelectionFlag
             selection.setCurrentIndex(self._model.index(row, 0), flag.ClearAndSelect)
             runs = QItemSelection()  # Thousands of single rows would take seconds.
-            for _, run in groupby(enumerate(sorted(more)), lambda pair: pair[1] - pair[0]):
-                rows = [each for _, each in run]
-                runs.select(self._model.index(rows[0], 0), self._model.index(rows[-1], 0))
+            rows = set(more)
+            firsts = sorted(each for each in rows if each - 1 not in rows)
+            lasts = sorted(each for each in rows if each + 1 not in rows)
+            for first, last in zip(firsts, lasts, strict=True):
+                runs.select(self._model.index(first, 0), self._model.index(last, 0))
             selection.select(runs, flag.Select)
 
     def rows_in_view(self) -> range:
+        """And a line more. Rows without a width of their own fill the list's."""
         first, size = max(self.indexAt(QPoint(5, 5)).row(), 0), self.row_size()
         across = max(self.width() // size.width(), 1) if size.width() else 1
         return range(first, min(first + across * (self.height() // size.height() + 2), self.count))

@@ -35,8 +35,8 @@ class LinkTable(QWidget):
         self.rows.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.rows.installEventFilter(self)
         self.rows.chosen.connect(lambda row: selection.walk_to(self._links[row].node))
-        self.rows.moved.connect(lambda row: selection.point_at(self._links[row].node))
-        self.rows.entered.connect(lambda index: self.rows.moved.emit(index.row()))
+        self.rows.moved.connect(self._point_at)
+        self.rows.entered.connect(lambda index: self._point_at(index.row()))
         self.setLayout(column(self.heading, self.rows, spacing=2, grow=self.rows))
 
     def show_details(self, details: NodeDetails | None) -> None:
@@ -55,6 +55,9 @@ class LinkTable(QWidget):
         if event and event.type() in (QEvent.Type.Leave, QEvent.Type.FocusOut):
             self._selection.point_at(None)
         return False
+
+    def _point_at(self, row: int) -> None:
+        self._selection.point_at(self._links[row].node)
 
     def _bar(self, row: int) -> Bar:
         """Bars start at zero, so that nearly equal ones look it."""

@@ -209,7 +209,8 @@ class GalleryFooter(QWidget):
     def _name_skipped(self) -> None:
         skipped = self._gallery.collection.skipped
         lines = [f"{printable(each.path.name)}: {each.reason}" for each in skipped[:_MOST_NAMED]]
-        lines += [f"and {len(skipped) - _MOST_NAMED:,} more"] * (len(skipped) > _MOST_NAMED)
+        if rest := skipped[_MOST_NAMED:]:
+            lines.append(f"and {len(rest):,} more")
         self.skipped.setText(f"{counted(len(skipped), 'other file')} skipped" if skipped else "")
         self.skipped.setToolTip(plain_tip("\n".join(lines)))
 
@@ -286,7 +287,8 @@ class Browser(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._gallery, self._notes = session.gallery, session.notes
-        open_files, open_folder = (partial(session.open_wanted.emit, x) for x in (False, True))
+        open_files = partial(session.open_wanted.emit, False)
+        open_folder = partial(session.open_wanted.emit, True)
         tip = "Open pictures; you can also drop or paste them (Ctrl+O)"
         self.open_button = button("Open a Picture…", tip, open_files, "image-outline")
         tip = "Open a folder of pictures (Ctrl+Shift+O)"

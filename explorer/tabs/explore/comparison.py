@@ -96,7 +96,7 @@ class PinnedComparison(QObject):
 
     def toggle(self) -> None:
         explained = None if self._pinned.source else self._current.explained
-        self._stage.views[1:] = [self.view] if explained else []
+        self._stage.views = [self._stage.view, self.view] if explained else [self._stage.view]
         self.entry.setChecked(bool(explained))
         for part in (self._side, self.captions[1]):
             part.setVisible(bool(explained))

@@ -83,7 +83,7 @@ class LabelEditBar(QWidget):
         return [edit.label for edit in map(self._session.gallery.scores.edit_of, noted) if edit]
 
     def _all_excluded(self, pictures: Sequence[GalleryPicture]) -> bool:
-        return 0 < len(pictures) == self._labels(pictures).count(None)
+        return bool(pictures) and self._labels(pictures).count(None) == len(pictures)
 
     def _toggle_exclusion(self) -> None:
         self._relabel("" if self._all_excluded(self._view.selected_pictures()) else None)

@@ -19,8 +19,10 @@ from explorer.widgets.controls import action, card, column, holder, keep_width, 
 from explorer.widgets.tab import Menus, Tab
 
 _LAYOUT, _DETAILS = "explore_layout", "details"
-_GALLERY_KEYS = range(Qt.Key.Key_Home, Qt.Key.Key_PageDown + 1)
-"""Home, End, the arrows and the page keys."""
+_GALLERY_KEYS = (
+    *(Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Left, Qt.Key.Key_Right),
+    *(Qt.Key.Key_PageUp, Qt.Key.Key_PageDown, Qt.Key.Key_Home, Qt.Key.Key_End),
+)
 
 
 class ExploreTab(Tab):

@@ -2,11 +2,10 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 from PyQt6.QtCore import QObject
 
-from core.base.progress import tracked
+from core.base.progress import OnProgress, tracked
 from core.base.workers import map_in_workers
 from core.gallery.scoring import PictureData, read_thumbnail
 from explorer.jobs.long_job import LongJob
@@ -18,6 +17,7 @@ from explorer.widgets.painted_list import PaintedList
 MOST_KEPT = 200
 _LONGEST = 112
 _AT_ONCE = 8
+_TITLE = "Making thumbnails"
 
 
 class Thumbnails(QObject):
@@ -49,12 +49,13 @@ class Thumbnails(QObject):
             self.kept.move_to_end(each)
         while len(self.kept) > MOST_KEPT:
             self.kept.popitem(last=False)
-        results = partial(tracked, self._read(missing), "Making thumbnails", len(missing))
-        self._job = self._session.jobs.start(
-            "Making thumbnails",
-            lambda progress: dict(zip(missing, results(progress), strict=True)),
-            self._accept,
-        )
+        reading = self._read(missing)
+
+        def work(progress: OnProgress) -> dict[GalleryPicture, PictureData]:
+            results = tracked(reading, _TITLE, len(missing), progress)
+            return dict(zip(missing, results, strict=True))
+
+        self._job = self._session.jobs.start(_TITLE, work, self._accept)
         self._job.ended.connect(self._go_on)
 
     def forget(self) -> None:
@@ -69,10 +70,13 @@ class Thumbnails(QObject):
         return None
 
     def _read(self, pictures: Sequence[GalleryPicture]) -> Iterable[PictureData]:
+        """The reading happens as the result is iterated, off the window's thread."""
         return map_in_workers(read_thumbnail, [each.item.source for each in pictures], _LONGEST)
 
     def _accept(self, found: dict[GalleryPicture, PictureData]) -> None:
-        self.kept.update((each, (self.kept[each][0], data)) for each, data in found.items())
+        for picture, data in found.items():
+            variant, _ = self.kept[picture]
+            self.kept[picture] = variant, data
         self._scores.note(found)
         self._view.refresh()
 
