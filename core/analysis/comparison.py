@@ -105,10 +105,13 @@ def compare_models(
     A picture's class is that of its edit, else its folder's or table's, else what `after` recorded.
     `tasks` and `matches` are as for `find_held_out`, for each model. Raises `DatasetError`.
     """
-    old, new = (
-        _held_out(model, folder, task, corrections, edits, progress)
-        for model, task, corrections in zip((before, after), tasks, matches, strict=True)
-    )
+
+    def held_out(model: Model, task: str | None, own: Matches | None) -> HeldOut:
+        if not isinstance(folder, Dataset):
+            return find_held_out(model, folder, task, progress, own, edits)
+        return held_out_among(model, folder.samples, task, str(folder.root), progress, own, edits)
+
+    old, new = map(held_out, (before, after), tasks, matches)
     rows = {digest: row for row, digest in enumerate(old.hashes)}
     edited = {*old.edited, *new.edited}
     pictures = tuple(
@@ -125,21 +128,6 @@ def compare_models(
     failures = {each.path: each for each in (*old.failures, *new.failures)}
     excluded = set(old.edited).intersection(new.edited).difference(new.hashes)
     return ModelComparison(pictures, len(excluded), tuple(failures.values()))
-
-
-def _held_out(
-    model: Model,
-    folder: PathLike | Dataset,
-    task: str | None,
-    matches: Matches | None,
-    edits: LabelEdits | None,
-    progress: OnProgress,
-) -> HeldOut:
-    if isinstance(folder, Dataset):
-        return held_out_among(
-            model, folder.samples, task, str(folder.root), progress, matches, edits
-        )
-    return find_held_out(model, folder, task, progress, matches, edits)
 
 
 def _compared(old: HeldOut, new: HeldOut, rows: tuple[int, int], edited: bool) -> ComparedPicture:

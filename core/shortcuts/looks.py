@@ -96,9 +96,8 @@ def _shifted(photo: Photo, trait: Trait, shift: Floats) -> Bytes | None:
     rgb, gain = photo.rgb.astype(np.float32), np.exp(shift[0], dtype=np.float32)
     if trait == "cast":
         means = rgb.mean(axis=(0, 1))
-        return as_bytes(
-            (rgb - means) * np.exp(shift[:2] @ _CHROMA) + means + 255 * shift[2:] @ _CHROMA
-        )
+        gained = (rgb - means) * np.exp(shift[:2] @ _CHROMA) + means
+        return as_bytes(gained + 255 * shift[2:] @ _CHROMA)
     if trait == "sharpness":
         return _blurred(photo, shift[0]) if shift[0] < 0 else None
     if trait == "saturation":

@@ -16,7 +16,7 @@ from core.base.arrays import Bools, Floats, Ints
 from core.base.errors import UsageError
 from core.base.progress import OnProgress, tracked
 from core.base.text import counted
-from core.base.workers import map_in_workers
+from core.base.workers import call_in_worker, map_in_workers
 from core.data.datasets import Sample
 from core.imaging.identity import Identified, found_in, keyed
 from core.model.matching import Matches
@@ -24,8 +24,6 @@ from core.model.task import SplitEntry, Task
 from core.shortcuts.judgement import Kind, Trial, gain
 from core.shortcuts.study import Study
 from core.training.classifier import fit_temperature, stratified_folds
-
-FITTING = "Fitting the classifier"
 
 _MARK = "mended"
 _FOLDS = 5
@@ -108,15 +106,15 @@ def refit(
     jobs = [(recipe, fold) for recipe in recipes for fold in np.unique(folds)]
     results = map_in_workers(_try_fold, jobs, task, matches, examples, folds, batch=1)
     scores = {recipe: np.zeros((len(examples), len(task.classes))) for recipe in recipes}
-    for number, found in enumerate(tracked(results, FITTING, len(jobs), progress)):
-        recipe, fold = jobs[number]
+    done = tracked(results, "Fitting the classifier", len(jobs), progress)
+    for found, (recipe, fold) in zip(done, jobs, strict=True):
         scores[recipe][folds == fold] = found
     right, best = {r: _right(task, matches, examples, scores[r]) for r in recipes}, recipes[0]
     for recipe in recipes[1:]:
         tried = trials(examples, right[best], right[recipe])
         change, error = gain([each for each in tried if not (real and each.kind == "twins")])
         best = recipe if change > (1 if whole else 2) * error else best
-    (fitted,) = map_in_workers(mended_task, [best], task, matches, examples)
+    fitted = call_in_worker(mended_task, best, task, matches, examples)
     if not best.trust:  # Its probabilities should be as sure as it is right.
         truths = np.array([_members(task, matches, each.label).argmax() for each in examples])
         factor = task.temperature / fit_temperature(scores[best], truths)
@@ -127,10 +125,8 @@ def refit(
 def trials(
     examples: Sequence[Example], before: Iterable[bool], after: Iterable[bool]
 ) -> list[Trial]:
-    return [
-        Trial(each.kind, each.group, float(old), float(new))
-        for each, old, new in zip(examples, before, after, strict=True)
-    ]
+    answers = zip(examples, before, after, strict=True)
+    return [Trial(each.kind, each.group, float(old), float(new)) for each, old, new in answers]
 
 
 def answered_rightly(task: Task, matches: Matches, examples: Sequence[Example]) -> Bools:

@@ -87,9 +87,8 @@ def _picture_record(picture: "ComparedPicture") -> dict[str, object]:
 
 
 def _describe(found: "ModelComparison") -> None:
-    for line in filter(
-        None, (f"{found.headline()}.", found.chance_sentence(), found.edits_sentence())
-    ):
+    lines = (f"{found.headline()}.", found.chance_sentence(), found.edits_sentence())
+    for line in filter(None, lines):
         cli.say(line)
     for title, pictures in (("Mended", found.mended), ("Broken", found.broken)):
         if pictures:

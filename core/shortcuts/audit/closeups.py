@@ -11,7 +11,7 @@ from core.masks.mask import resized
 from core.model.explanation import Explanation
 from core.shortcuts.audit.backgrounds import paste
 from core.shortcuts.audit.cases import Audit, Case, Exchange, typical
-from core.shortcuts.audit.exchanges import exchanges_on, grounds_of
+from core.shortcuts.audit.exchanges import exchanges_on
 from core.shortcuts.audit.inspection import explanation_of, reopen
 
 
@@ -55,14 +55,10 @@ def close_up(audit: Audit, case: Case, like: Collection[Exchange] = ()) -> Close
     spec = audit.model.network.input
     mask, (height, width) = case.mask.pixels, picture.rgba.shape[:2]
     colour = in_colour(picture.rgba, spec).astype(np.float32)
-
-    def on_donor(exchange: Exchange) -> Bytes:
-        background = from_jpeg(audit.backgrounds[exchange.donor].preview)
-        return as_bytes(paste(colour, mask, background.astype(np.float32)))
-
     shown = [*typical(case.side(True)), *typical(case.side(False))]
     if like:
-        shown = exchanges_on(grounds_of(audit, (x.donor for x in like)), case, picture.image, audit)
-    pasted = {exchange: on_donor(exchange) for exchange in shown}
+        shown = exchanges_on(audit, case, picture.image, [each.donor for each in like])
+    grounds = {each: from_jpeg(audit.backgrounds[each.donor].preview) for each in shown}
+    pasted = {x: as_bytes(paste(colour, mask, y.astype(np.float32))) for x, y in grounds.items()}
     placed = spec.over_picture(mask.astype(np.float32), picture.size) > 0
     return Closeup(case, picture, why, resized(placed, width, height), pasted)

@@ -14,7 +14,6 @@ from core.shortcuts.audit.backgrounds import Background, exchanged, lift_backgro
 from core.shortcuts.audit.cases import Audit, Case, Donors, Exchange
 from core.shortcuts.audit.inspection import failed_case, reopen
 from core.shortcuts.audit.verdicts import LEAST_DONORS, MOST_DONORS, donors_needed
-from core.shortcuts.study import Study
 
 EXCHANGING = "Exchanging backgrounds"
 
@@ -44,7 +43,7 @@ def revised(audit: Audit, progress: OnProgress, **changes: Any) -> Audit:
     progress(Progress(EXCHANGING, done, total))
     while waiting:  # The last rounds under way may still call for more.
         rounds = (waiting.popleft() for _ in iter(waiting.__len__, 0))
-        for case, image in map_in_workers(_play, rounds, audit.recast(Study), batch=1):
+        for case, image in map_in_workers(_play, rounds, audit.model, audit.task_name, batch=1):
             done += is_over(case, image)
             progress(Progress(EXCHANGING, done, total))
     return replace(audit, cases=tuple(cases.values()))
@@ -89,14 +88,19 @@ def _advanced(case: Case, own: list[str], other: list[str]) -> tuple[Case, list[
     return replace(case, exchanges=counted, spare_exchanges=tuple(known.values()), reason=""), []
 
 
-def _play(job: _Round, study: Study) -> tuple[Case, Floats | None]:
+def _play(job: _Round, model: Model, task: str) -> tuple[Case, Floats | None]:
     """In a worker: the case with the round's exchanges among its spare ones."""
     case, grounds, image = job
     try:
-        image = reopen(case, study.model).image if image is None else image
+        image = reopen(case, model).image if image is None else image
     except PictureError as error:
         return failed_case(case, error), None
-    new = exchanges_on(grounds, case, image, study)
+    assert case.mask
+    pasted = exchanged(image, case.mask.pixels, (each for *_, each in grounds))
+    new = (
+        case.exchange(donor, label == case.sample.label, model.predict(each, task))
+        for (donor, label, _), each in zip(grounds, pasted, strict=True)
+    )
     return replace(case, spare_exchanges=(*case.spare_exchanges, *new)), image
 
 
@@ -104,13 +108,11 @@ def grounds_of(audit: Audit, donors: Iterable[str]) -> list[Ground]:
     return [(x, audit.case(x).sample.label, audit.backgrounds[x].image) for x in donors]
 
 
-def exchanges_on(grounds: list[Ground], case: Case, image: Floats, study: Study) -> list[Exchange]:
-    assert case.mask
-    pasted = exchanged(image, case.mask.pixels, (each for *_, each in grounds))
-    return [
-        case.exchange(donor, label == case.sample.label, study.model.predict(each, study.task_name))
-        for (donor, label, _), each in zip(grounds, pasted, strict=True)
-    ]
+def exchanges_on(audit: Audit, case: Case, image: Floats, donors: list[str]) -> list[Exchange]:
+    """On exactly these donors, whether or not the verdict rests on them."""
+    lacking = grounds_of(audit, (name for name in donors if name not in _known(case)))
+    known = _known(_play((case, lacking, image), audit.model, audit.task_name)[0])
+    return [known[name] for name in donors]
 
 
 def with_donors(

@@ -94,7 +94,7 @@ def mend_audit(
     task = with_record(task, [] if projected else [(case.sample, case) for case in cases])
     model = audit.model.with_task(task)
     unseen = [case for case in before.cases if case.verdict and not case.seen]
-    results = map_in_workers(explain_again, unseen, audit.recast(Study, model=model))
+    results = map_in_workers(explain_again, unseen, Study(model, task.name, audit.root, audit.seed))
     unseen = list(tracked(results, "Auditing the mended model", len(unseen), progress))
     model = model.with_task(with_accuracy(task, ((case, case.correct) for case in unseen)))
     after = revised(before, progress, model=model, cases=tuple(unseen))

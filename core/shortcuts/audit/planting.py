@@ -122,22 +122,17 @@ def make_demo(
         model = Model.load(model_file)
         if _is_intact(model, pictures, masks):
             return Demo(pictures, masks, model, model_file)
-    by_class = _by_class(drawings)
+    by_class: dict[str, list[Path]] = {}
+    for path in sorted(Path(drawings).glob("*-*.png")):
+        by_class.setdefault(path.stem.rpartition("-")[0], []).append(path)
+    if len(by_class) != len(_GROUNDS) or min(map(len, by_class.values())) < 4:
+        raise DatasetError(drawings, "the demo needs four or more drawings each of two classes")
     _draw(by_class, root, stamped, progress)
     options = TrainingOptions(kernels=_KERNELS * (1 + stamped))
     result = train(pictures, list(by_class), options, progress)
     model = result.model.with_task(replace(result.task, source="drawings with a planted shortcut"))
     model.save(model_file)
     return Demo(pictures, masks, model, model_file)
-
-
-def _by_class(drawings: PathLike) -> dict[str, list[Path]]:
-    found: dict[str, list[Path]] = {}
-    for path in sorted(Path(drawings).glob("*-*.png")):
-        found.setdefault(path.stem.rpartition("-")[0], []).append(path)
-    if len(found) != len(_GROUNDS) or min(map(len, found.values())) < 4:
-        raise DatasetError(drawings, "the demo needs four or more drawings each of two classes")
-    return found
 
 
 def _is_intact(model: Model, pictures: Path, masks: Path) -> bool:

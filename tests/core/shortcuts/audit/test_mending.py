@@ -8,14 +8,16 @@ from core.base.errors import UsageError
 from core.model.model import Model
 from core.shortcuts.audit.cases import summarise
 from core.shortcuts.audit.planting import make_demo
-from core.shortcuts.audit.running import run_audit
+from core.shortcuts.audit.running import reject_donors, run_audit
 from explorer.bundled import resource_path
 from tests.core.shortcuts.audit.planted import (
+    colour_shortcut,
     demo,
     demo_audit,
     demo_mending,
     tiny_mending,
 )
+from tests.tiny import tiny_model
 
 
 def test_mending_breaks_the_shortcut_and_keeps_the_kernels_and_the_split(tmp_path):
@@ -68,3 +70,16 @@ def test_the_demo_is_made_once_and_holds_drawings_out_whole():
     ]
     assert len(sides[0]) == len(sides[1]) == 12
     assert not sides[0] & sides[1]
+
+
+def test_a_rejected_donor_lends_nothing_through_its_copy(tmp_path):
+    model = colour_shortcut(tmp_path, tiny_model(), 12)
+    for kind in ("pictures", "masks"):
+        shutil.copy(tmp_path / kind / "chair/0.png", tmp_path / kind / "chair/copy.png")
+    audit = run_audit(tmp_path / "pictures", model, masks=tmp_path / "masks")
+    first, copy, neither = (
+        mend(reject_donors(audit, names)).model.task().weights
+        for names in (["chair/0.png"], ["chair/copy.png"], [])
+    )
+    assert np.array_equal(first, copy)
+    assert not np.array_equal(first, neither)

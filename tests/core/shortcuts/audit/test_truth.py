@@ -7,7 +7,8 @@ import pytest
 from core import LabelEdit, Notebook, find_held_out, load_audit, mend, run_audit, save_audit
 from core.base.errors import DatasetError
 from core.base.files import content_hash
-from core.shortcuts.audit.running import edits_changed
+from core.scanning.layouts import scan_dataset
+from core.shortcuts.audit.running import edits_changed, with_edits
 from tests.core.shortcuts.audit.planted import colour_shortcut
 from tests.imported import CHAIRS, DOG, coloured_grounds, many_class_model
 from tests.tiny import tiny_model
@@ -78,3 +79,15 @@ def test_a_network_from_elsewhere_is_judged_on_val_and_mended_on_train(tmp_path)
     assert {case.name for case in mending.after.cases} == unseen
     test = find_held_out(model, folder, matches=matches)
     assert ({each.name for each in test.samples}, test.trained_on) == (unseen, 12)
+
+
+def test_a_picture_that_comes_back_costs_only_the_exchanges_that_it_is_in(tmp_path):
+    model, folder = colour_shortcut(tmp_path, tiny_model()), tmp_path / "pictures"
+    whole, without = (
+        run_audit(folder, model, masks=tmp_path / "masks", edits=edits)
+        for edits in ({}, edits_of(folder, {"chair/1.png": None}))
+    )
+    steps = []
+    back = with_edits(without, scan_dataset(folder), {}, {}, steps.append)
+    assert (back.cases, back.notes) == (whole.cases, whole.notes)
+    assert {x.total for x in steps if x.stage == "Exchanging backgrounds"} == {len(whole.ranked())}
