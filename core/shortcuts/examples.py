@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from core.base.arrays import Floats
 from core.base.progress import OnProgress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Sample, Skipped
@@ -47,7 +48,7 @@ def read_pictures(
     count = _PICTURES_FOR_A_REFIT if counterexamples else _PICTURES
     most = count if len(found.samples) <= count else count // len(found.classes)
     given, drawn = set(counterexamples), set(found.draw(max(most, _LEAST_OF_A_CLASS)))
-    read = survey([*filter(drawn.__contains__, found.samples), *counterexamples], progress)
+    read = survey([*(each for each in found.samples if each in drawn), *counterexamples], progress)
     pairs = list(zip(read.samples, read.identities, strict=True))
     seen = np.array([model.trained_on(identity, task.name, s.part) for s, identity in pairs], bool)
     rare, groups = np.array([s in given for s in read.samples], bool), np.arange(len(pairs))
@@ -84,16 +85,21 @@ def make_twins(
     jobs = [(finding.id, each.sample, int(rng.integers(2**32))) for finding, each in chosen]
     results = map_in_workers(_twin, jobs, interventions, found.model, batch=2)
     made = zip(chosen, tracked(results, "Making twins", len(jobs), progress), strict=True)
-    return [replace(x.example, source=x.example, **twin) for (_, x), twin in made if twin]
+    twins = []
+    for (finding, each), twin in made:
+        if twin:
+            features, added = twin
+            edited = replace(each.example, features=features, source=each.example)
+            mark = None if finding.kind == "background" else added
+            twins.append(replace(edited, edit=(finding.id, added), added=mark))
+    return twins
 
 
 def _twin(
     job: tuple[str, Sample, int], interventions: dict[str, Intervention], model: Model
-) -> dict[str, Any] | None:
-    """The fields in which its `Example` differs from the picture's."""
+) -> tuple[Floats, bool] | None:
+    """Its features, and whether it gained the shortcut."""
     id, sample, seed = job
     photo = Photo.if_readable(sample, model.network.input)
-    if not (twins := photo and interventions[id].twins(photo, np.random.default_rng(seed))):
-        return None
-    added = None if interventions[id].kind == "background" else twins.added
-    return {"features": model.features(twins.twin), "edit": (id, twins.added), "added": added}
+    twins = photo and interventions[id].twins(photo, np.random.default_rng(seed))
+    return (model.features(twins.twin), twins.added) if twins else None

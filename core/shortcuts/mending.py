@@ -140,7 +140,8 @@ def mend_findings(
     judgement = _judged(found, pictures, answers)
     task = with_record(task, [] if projected else [(each.sample, each.identity) for each in pool])
     task = with_accuracy(task, ((each.identity, answers[each.example]) for each in pictures))
-    labels, paired = {each.sample.label for each in pictures}, len({each.source for each in twins})
+    labels = {each.sample.label for each in pictures}
+    paired = len({each.source for each in twins})
     method = method_sentence(found, labels, projected, len(pool) - rare, paired, rare)
     collect = pictures_to_collect(found, judgement)
     fair = "Judged only on pictures that the mending had not learned from"

@@ -69,8 +69,9 @@ class FolderSample:
         self, work: Callable[..., _Result], samples: Sequence[Sample], stage: str, *shared: Any
     ) -> dict[Sample, _Result]:
         """`work(sample, *shared)` in the workers. A bad file joins the `failures`."""
-        results, progress = map_in_workers(_or_skipped, samples, work, *shared), self._progress
-        done = dict(zip(samples, tracked(results, stage, len(samples), progress), strict=True))
+        results = map_in_workers(_or_skipped, samples, work, *shared)
+        counted = tracked(results, stage, len(samples), self._progress)
+        done = dict(zip(samples, counted, strict=True))
         self.failures |= dict.fromkeys(x for x in done.values() if isinstance(x, Skipped))
         return {sample: x for sample, x in done.items() if not isinstance(x, Skipped)}
 

@@ -105,7 +105,8 @@ def _audit(options: argparse.Namespace) -> "core.Audit":
 
     if options.demo:
         demo = make_demo(bundled.resource_path("variety"), progress=cli.progress)
-        vars(options).update(folder=demo.pictures, model=str(demo.model_path), masks=demo.masks)
+        options.folder, options.masks = demo.pictures, demo.masks
+        options.model = str(demo.model_path)
     rejected = [Path(name).as_posix() for name in options.reject]
     given = shortcuts.reading(options, options.auto_masks)
     return core.run_audit(rejected=rejected, refine_boxes=options.refine_boxes, **given)

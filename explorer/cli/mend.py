@@ -43,7 +43,8 @@ def run(options: argparse.Namespace) -> int:
     # For counterexamples alone, the folder need only be read.
     whole = options.against or options.mark or report or not given or any_unwanted()
     steps = shortcuts.search(options)
-    shortcuts.note_reading(found := deque(steps, 1).pop() if whole else next(steps))
+    found = deque(steps, 1).pop() if whole else next(steps)
+    shortcuts.note_reading(found)
     against = _chosen(found, options)
     mended = core.mend(found, against=against, counterexamples=given or (), progress=cli.progress)
     saved = cli.save_or_rescue(mended.model, options.output)

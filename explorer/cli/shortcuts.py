@@ -136,7 +136,8 @@ def _say(found: "core.Shortcuts", as_json: bool) -> None:
     calls, say = read_calls(found), cli.note if as_json else cli.say
     say(wording.headline(found))
     for finding in found:
-        title = wording.title(finding, call := calls[finding.id])
+        call = calls[finding.id]
+        title = wording.title(finding, call)
         if as_json:
             cli.say_json(_record(finding) | {"name": title, "call": call.decision})
             continue

@@ -183,8 +183,9 @@ class Audit(Study, Displayable):
 
     def case(self, name: str) -> Case:
         if name not in self._by_name:
-            cure = (f"; give its path within the folder, such as {x!r}" for x in self._by_name)
-            raise UsageError(f"the audit has no picture {name!r}{next(cure, '')}")
+            cure = "; give its path within the folder"
+            example = f"{cure}, such as {self.cases[0].name!r}" if self.cases else ""
+            raise UsageError(f"the audit has no picture {name!r}{example}")
         return self._by_name[name]
 
     def ranked(self, seen: bool = False) -> list[Case]:

@@ -58,7 +58,9 @@ def close_up(audit: Audit, case: Case, like: Collection[Exchange] = ()) -> Close
     shown = [*typical(case.side(True)), *typical(case.side(False))]
     if like:
         shown = exchanges_on(audit, case, picture.image, [each.donor for each in like])
-    grounds = {each: from_jpeg(audit.backgrounds[each.donor].preview) for each in shown}
-    pasted = {x: as_bytes(paste(colour, mask, y.astype(np.float32))) for x, y in grounds.items()}
+    pasted = {}
+    for exchange in shown:
+        ground = from_jpeg(audit.backgrounds[exchange.donor].preview)
+        pasted[exchange] = as_bytes(paste(colour, mask, ground.astype(np.float32)))
     placed = spec.over_picture(mask.astype(np.float32), picture.size) > 0
     return Closeup(case, picture, why, resized(placed, width, height), pasted)

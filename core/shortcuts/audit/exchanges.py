@@ -32,19 +32,21 @@ def revised(audit: Audit, progress: OnProgress, **changes: Any) -> Audit:
     audit, plan = with_donors(audit, MOST_DONORS, MOST_DONORS, progress)
     cases, waiting = {case.name: case for case in audit.cases}, deque[_Round]()
 
-    def is_over(case: Case, image: Floats | None = None) -> bool:
-        """Keep the case as it stands. If its test needs more, that round is next in line."""
+    def advance(case: Case, image: Floats | None = None) -> bool:
+        """Keep the case, and say whether its test is over. If not, its round is next in line."""
         cases[case.name], lacking = _advanced(case, *plan[case.name]) if case.mask else (case, [])
         if lacking:
             waiting.appendleft((case, grounds_of(audit, lacking), image))
         return not lacking
 
-    done, total = 0, sum(not is_over(case) for case in reversed(audit.cases))
+    for case in reversed(audit.cases):
+        advance(case)
+    done, total = 0, len(waiting)
     progress(Progress(EXCHANGING, done, total))
     while waiting:  # The last rounds under way may still call for more.
         rounds = (waiting.popleft() for _ in iter(waiting.__len__, 0))
         for case, image in map_in_workers(_play, rounds, audit.model, audit.task_name, batch=1):
-            done += is_over(case, image)
+            done += advance(case, image)
             progress(Progress(EXCHANGING, done, total))
     return replace(audit, cases=tuple(cases.values()))
 

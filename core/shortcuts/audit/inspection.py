@@ -28,7 +28,8 @@ def find_cases(study: Study, samples: Sequence[Sample], progress: OnProgress) ->
     """A case for each sample, with no exchanges yet. A bad file costs only its own case."""
     results = map_in_workers(find_case, samples, study.recast(Study))
     found = list(tracked(results, "Explaining the pictures", len(samples), progress))
-    cases, marks = {case.name: case for case, _ in found}, [x for _, x in found if x is not None]
+    cases = {case.name: case for case, _ in found}
+    marks = [mark for _, mark in found if mark is not None]
     readable = [case for case, mark in found if mark is not None]
     for group in group_duplicates(marks, [case.pixel_hash for case in readable], progress):
         copies = [readable[each] for each in group]

@@ -98,7 +98,8 @@ def mend_audit(
     unseen = list(tracked(results, "Auditing the mended model", len(unseen), progress))
     model = model.with_task(with_accuracy(task, ((case, case.correct) for case in unseen)))
     after = revised(before, progress, model=model, cases=tuple(unseen))
-    return Mending(before, after, len(cases), len({x.source for x in examples} - {None}), projected)
+    with_twins = {each.source for each in examples if each.source}
+    return Mending(before, after, len(cases), len(with_twins), projected)
 
 
 def _training_families(audit: Audit) -> set[str]:

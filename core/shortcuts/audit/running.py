@@ -69,14 +69,15 @@ def with_edits(
     """The audit under other label edits. Only what a new label changes is computed again."""
     reading = partial(read_folder, folder, audit.model, task=audit.task_name, progress=progress)
     read = reading(masks=audit.masks.plan, matches=corrections, edits=edits)
-    masks, old = replace(audit.masks, plan=read.masks.plan), {c.sample.path: c for c in audit.cases}
+    masks = replace(audit.masks, plan=read.masks.plan)
+    old = {case.sample.path: case for case in audit.cases}
     if read.matches != audit.matches or any(each.path not in old for each in read.samples):
         # A picture that comes back may be another's copy, and a new class any picture's rival.
         cases = find_cases(replace(read, masks=masks), read.samples, progress)
     else:
         cases = tuple(_relabelled(old[each.path], each, audit) for each in read.samples)
-    same = {"matches": read.matches, "notes": read.notes, "edits": read.edits}
-    return revised(audit, progress, cases=cases, masks=masks, **same)
+    reread = {"matches": read.matches, "notes": read.notes, "edits": read.edits}
+    return revised(audit, progress, cases=cases, masks=masks, **reread)
 
 
 def _relabelled(case: Case, sample: Sample, audit: Audit) -> Case:

@@ -165,7 +165,8 @@ def counts_sentence(summary: Summary) -> str:
     )
     parts = [f"{summary.right.count:,} right", *(text for count, text in caveats if count)]
     masks = [f"{summary.masks[k]:,} {words}" for k, words in _MASKS.items() if k in summary.masks]
-    return f"{scope(summary)}: {', '.join(parts)}." + f" Masks: {', '.join(masks)}." * bool(masks)
+    sentence = f"{scope(summary)}: {', '.join(parts)}."
+    return f"{sentence} Masks: {', '.join(masks)}." if masks else sentence
 
 
 def mask_sentence(case: Case) -> str:
