@@ -42,7 +42,8 @@ class FileGrid(TileGrid):
         return self._images.get(paths)
 
     def _take(self, paths: tuple[Path, ...], image: Bytes) -> None:
-        self._images = dict([*self._images.items(), (paths, image)][-_MOST_KEPT:])
+        in_view = self.columns * (self.height() // self.side + 2)  # Or they would be read for ever.
+        self._images = dict([*self._images.items(), (paths, image)][-max(_MOST_KEPT, in_view) :])
         self._reading = False
         self.refresh()
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen, QPolygonF
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen, QPolygonF
 from PyQt6.QtWidgets import QLayout, QPushButton, QWidget
 
 from core.base.workers import call_in_worker
@@ -32,7 +32,7 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.outline_editor import OutlineEditor
 from explorer.widgets.outline_tool import Sketch
-from explorer.widgets.painting import YELLOW, paint_border, placed
+from explorer.widgets.painting import YELLOW, placed
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
@@ -250,10 +250,13 @@ def _proposal(case: Case) -> AutomaticOutline:
 
 def _paint_outline(painter: QPainter, area: QRectF, outline: Outline | None, width: float) -> None:
     """The background is shaded, and the object edged."""
-    polygons, shade = outline.polygons if outline else (), QPolygonF(area)
-    for polygon in polygons:
-        shade = shade.subtracted(QPolygonF(placed(area, polygon)))
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(_SHADE)
-    painter.drawPolygon(shade)
-    paint_border(painter, area, polygons, YELLOW, width)
+    shade, edge = QPainterPath(), QPainterPath()
+    for polygon in outline.polygons if outline else ():
+        part = QPainterPath()
+        part.addPolygon(QPolygonF(placed(area, polygon)))
+        part.closeSubpath()
+        edge = edge.united(part)
+    shade.addRect(area)
+    shade.addPath(edge)
+    painter.fillPath(shade, _SHADE)
+    painter.strokePath(edge, QPen(QColor(YELLOW), width))

@@ -83,11 +83,12 @@ class ClassPicker(QWidget):
 
     def _tile(self, name: str) -> tuple[Tile, list[Path]]:
         samples, tick = self.samples[name], partial(self._paint_tick, name)
-        size = counted(len(samples), "picture")
+        size = brief = counted(len(samples), "picture")
         if any(sample.part for sample in samples):
             tests = sum(sample.part == "test" for sample in samples)
             size = f"{len(samples) - tests:,} to train on, {tests:,} held out"
-        tile = Tile(None, name, f"{name}\n{size}", theme.colours.text, size, overlay=tick)
+            brief = f"{len(samples) - tests:,} train, {tests:,} test"
+        tile = Tile(None, name, f"{name}\n{size}", theme.colours.text, brief, overlay=tick)
         return tile, [sample.path for sample in samples]
 
     def _paint_tick(self, name: str, painter: QPainter, place: QRectF) -> None:

@@ -131,11 +131,18 @@ def test_many_classes_are_found_and_ticked_by_keys(open_window, monkeypatch, tmp
     assert picker.ticked == ("bars",)
 
 
+def test_every_class_in_view_keeps_its_picture(open_window, monkeypatch):
+    monkeypatch.setattr("explorer.widgets.file_grid._MOST_KEPT", 1)
+    grid = open_training(open_window(), drawn_folder(3), monkeypatch).setup.classes.grid
+    wait_until(lambda: all(grid.tile(number).image is not None for number in range(3)))
+
+
 def test_train_and_test_folders_fix_the_split(open_window, monkeypatch, tmp_path):
     write_folder(tmp_path / "set/train", {"bars": 3, "rings": 3})
     write_folder(tmp_path / "set/test", {"bars": 1, "rings": 2}, first_seed=20)
     setup = open_training(open_window(), tmp_path / "set", monkeypatch).setup
     assert setup.classes.grid.words(1) == "rings\n3 to train on, 2 held out"
+    assert setup.classes.grid.tile(1).note == "3 train, 2 test"
     assert not setup.form.held_out.isEnabled()
     assert (setup.plan.trained, setup.plan.held_out) == ({"bars": 3, "rings": 3}, 3)
 
