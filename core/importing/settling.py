@@ -25,6 +25,8 @@ _UNSTATED = (
 @dataclass(frozen=True)
 class Imported:
     model: Model
+    named: bool
+    """Whether the classes have names, and not merely numbers."""
     check: PreprocessingCheck | None = None
     objection: str = ""
     """What the check has against a choice that was nevertheless followed."""
@@ -91,14 +93,15 @@ def settle(
             raise UsageError("--order answers needs pictures to answer; give --check")
         if not scaled:
             raise UsageError(_UNSTATED)
-        return Imported(opened.model(names, own, choices.multi_label))
+        return Imported(opened.model(names, own, choices.multi_label), bool(names))
 
     def checked(names: Sequence[str] | None) -> PreprocessingCheck:
         model = opened.model(names, own, choices.multi_label)
         settled = {"named": bool(names), "scaled": scaled, "framed": framed}
         return check_preprocessing(model, folder, progress, **settled)
 
-    presumed = (check := checked(names)).folder_names
+    check = checked(names)
+    presumed = check.folder_names
     if check.order and choices.order == "answers":
         check = checked(check.order)
     objection = ""
@@ -118,7 +121,7 @@ def settle(
     trial = next(filter(as_asked, (check.proposed, *check.trials)))
     if check.conclusive and trial is not check.proposed and check.best.beats(trial):
         objection = f"the check rejects your choice; leave it out to get {check.best.name}"
-    return Imported(trial.model, check, objection)
+    return Imported(trial.model, bool(names or presumed), check, objection)
 
 
 def _given_names(labels: Sequence[str], count: int) -> tuple[str, ...]:

@@ -125,7 +125,10 @@ def _onnx_source(name: str, path: Path) -> NetworkSource:
         if processor or config.keys() & {"architecture", "model_type", "id2label"}:
             stated = from_configs(config, processor)
             break
-    return NetworkSource(name, path, stated, None, _settings(path.parent, _CUSTOM_VISION))
+    if metadata := _settings(path.parent, _CUSTOM_VISION):  # Its list counts before any other.
+        with suppress(FileError):
+            stated = replace(stated, labels=read_class_names(path.parent / "labels.txt"))
+    return NetworkSource(name, path, stated, None, metadata)
 
 
 def _settings(folder: Path, name: str) -> Config:

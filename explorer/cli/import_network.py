@@ -84,7 +84,7 @@ def run(options: argparse.Namespace) -> int:
         status = cli.FAILED
     saved = cli.save_or_rescue(model, options.output)
     task = model.task()
-    if not (options.labels or opened.stated.labels or (check and check.folder_names)):
+    if not imported.named:
         cli.note("The classes have only numbers. Give --labels to name them.")
     if opened.network.obstacle:
         cli.note(f"Its maps will be measured by blurring, because {opened.network.obstacle}.")

@@ -18,7 +18,7 @@ from core.families.onnx.metadata import KEY, Metadata, write_metadata
 from core.families.onnx.network import OnnxNetwork
 from core.families.onnx.passes import LEAST_PROBABILITY
 from core.families.onnx.runtime import TensorWriter
-from core.families.onnx.signature import picture_input
+from core.families.onnx.signature import PictureInput, picture_input
 from core.families.onnx.storage import HEAD_BIASES, HEAD_WEIGHTS
 from core.families.onnx.wiring import END, Wiring, remove_where, restore_ends
 from core.model.model import Model
@@ -92,14 +92,15 @@ def _own_layers(network: OnnxNetwork, task: Task) -> tuple[Layer, Layer] | None:
 def _drop_in(network: OnnxNetwork, old: Layer, new: Layer, progress: OnProgress) -> onnx.ModelProto:
     original, names = network.definition.proto(), network.definition.structure.last_layer
     assert names
+    logits, picture = names[1], picture_input(original)  # `final` may leave its colours open.
     # A file of 8 or 16 bits is itself some way from the app's scores.
-    allowed = _TOLERANCE + 4 * _error(network, original, names[1], old)
+    allowed = _TOLERANCE + 4 * _error(network, original, picture, logits, old)
     for edited in _edits(original, *names, old, new):
         progress(_CHECKING)
         restore_ends(final := deepcopy(edited))
         # Where importing had to adapt its ends, we can only feed and read it in that form.
         adapted = any(node.name.startswith(END) for node in edited.graph.node)
-        if _error(network, edited if adapted else final, names[1], new) <= allowed:
+        if _error(network, edited if adapted else final, picture, logits, new) <= allowed:
             return final
     raise UsageError(
         f"{network.name} has a last layer that could not be changed to give the model's scores, so "
@@ -174,7 +175,7 @@ def _own_making(network: OnnxNetwork, task: Task) -> onnx.ModelProto:
         helper.make_tensor_value_info(each, TensorProto.FLOAT, [None, len(task.classes)])
         for each in ("logits", "probabilities")
     )
-    if not _error(network, proto, logits, layer) <= _TOLERANCE:
+    if not _error(network, proto, picture_input(proto), logits, layer) <= _TOLERANCE:
         raise UsageError(
             f"{network.name} gave other scores once exported, so nothing was written; "
             "import its file again, and train on that"
@@ -210,9 +211,11 @@ def _add_layer(wiring: Wiring, features: str, layer: Layer, output: str = "") ->
     return wiring.add("Gemm", rows, weights, biases, output=output, transB=1)
 
 
-def _error(network: OnnxNetwork, proto: onnx.ModelProto, logits: str, layer: Layer) -> float:
+def _error(
+    network: OnnxNetwork, proto: onnx.ModelProto, picture: PictureInput, logits: str, layer: Layer
+) -> float:
     """The most by which the file misses the layer's scores, as a share of the largest, or of 1."""
-    read, rng, errors = picture_input(proto).reader(proto, logits), np.random.default_rng(0), []
+    read, rng, errors = picture.reader(proto, logits), np.random.default_rng(0), []
     for block in (1, 4, 32):  # Noise, from fine to coarse.
         rows, columns = (np.arange(side) // block for side in network.input.shape[:2])
         image = (rng.integers(0, 256, network.input.shape)[rows][:, columns] / 255).astype("f4")

@@ -38,9 +38,8 @@ class TensorWriter(GraphWriter):
         changed, attributes = changed or {}, dict(operation.attributes)
         operands = [changed[n] if n in changed else self.operand(n) for n in operation.inputs]
         if operation.kind == "Linear":
-            return linear(self.graph.shapes[operation.output], *operands[1:])(
-                self, str(operands[0])
-            )
+            layer = linear(self.graph.shapes[operation.output], *operands[1:])
+            return layer(self, str(operands[0]))
         attributes.pop("operator", None)
         for place, kind in enumerate(attributes.pop(TYPES, ())):
             if isinstance(constant := operands[place], np.ndarray):

@@ -11,6 +11,7 @@ from core.importing import checking
 from core.importing.presets import PRESETS
 from core.reports.shortcuts import save_shortcuts_report
 from core.shortcuts.findings import Shortcuts
+from explorer.cli import main
 from tests.networks import COLOURS, stripe_network, write_colours, write_stripes
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -116,3 +117,13 @@ def test_imagenet_scaling_is_rejected_for_squeezenet(test_data, caltech, monkeyp
     assert check.rejects_current
     assert check.current.right == 0
     assert (check.best.preprocessing.scale, check.best.preprocessing.bgr) == (255, True)
+
+
+def test_classes_that_folders_named_stay_named_in_the_order_of_the_answers(tmp_path, capsys):
+    onnx.save(stripe_network(5), net := tmp_path / "net.onnx")
+    names = ("ant", "dog", "cat", "bee", "eel")
+    folder, model = write_stripes(tmp_path / "set", names, 7), tmp_path / "net.hmax"
+    options = ["--preset", "unit", "--check", str(folder), "--order", "answers"]
+    assert main(["import-network", str(net), "-o", str(model), *options]) == 0
+    assert core.Model.load(model).task().classes == names
+    assert "only numbers" not in capsys.readouterr().err

@@ -109,6 +109,7 @@ def test_custom_visions_files_give_the_crop_the_scaling_and_the_names(net, tmp_p
     }
     (tmp_path / "metadata_properties.json").write_text(json.dumps(metadata), "utf-8")
     (tmp_path / "labels.txt").write_text("\n".join(COLOURS), "utf-8")
+    (tmp_path / "classes.txt").write_text("some\nother\nlist", "utf-8")
     model = core.import_network(net)
     assert (model.task().classes, model.network.input.crop) == (COLOURS, 1)
     assert describe_scaling(model.network.preprocessing, 3) == "unit, RGB"

@@ -182,7 +182,9 @@ class PreprocessingForm(QWidget):
         own, chosen, percent = self._shown.crop, self.scaling.currentData(), self.crop.value()
         crop = own if own and round(100 * own) == percent else percent / 100  # It shows rounded.
         base = replace(self._shown, crop=crop if self.fit.current == "crop" else None)
-        given = Choices(bgr=self.order.current == "bgr", filter=self.filter.currentText())
+        given = Choices(bgr=self.order.current == "bgr")
+        if self.filter.currentText() != (base.resizing or Resizing()).filter:  # None is our own.
+            given = replace(given, filter=self.filter.currentText())
         if chosen not in _OWN:
             return replace(given, preset=chosen).applied(base)
         mean, std = _numbers(self.mean), _numbers(self.std)

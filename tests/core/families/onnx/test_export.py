@@ -12,7 +12,7 @@ import core
 from core.families.onnx import export
 from explorer.cli import main
 from tests.core.families.onnx.graphs import residual_proto, score_only_proto
-from tests.networks import import_in_process, write_colours
+from tests.networks import colour_network, import_in_process, write_colours
 
 SAMPLES = Path(__file__).parents[3] / "samples"
 LAYERS = ("gemm", "matmul", "half", "constant", "lone", "scaled", "convolution")
@@ -158,3 +158,16 @@ def test_a_quantised_last_layer_gains_a_correction(tmp_path):
     session = onnxruntime.InferenceSession(tmp_path / "new.onnx")
     found = session.run(["chances"], {"photo": batch.transpose(0, 3, 1, 2)})[0]
     assert np.allclose(found, [*model.predict(image).probabilities.values()], atol=1e-5)
+
+
+def test_a_file_that_leaves_its_last_axis_of_colours_open_is_exported(tmp_path):
+    proto = colour_network()
+    proto.graph.node[0].input[0] = "planes"
+    turning = helper.make_node("Transpose", ["picture"], ["planes"], perm=[0, 3, 1, 2])
+    proto.graph.node.insert(0, turning)
+    for axis, name in zip(proto.graph.input[0].type.tensor_type.shape.dim, "nhwc", strict=True):
+        axis.dim_param = name
+    onnx.save(proto, tmp_path / "theirs.onnx")
+    model = core.import_network(tmp_path / "theirs.onnx", preset="bytes", size=(12, 16))
+    core.export_onnx(changed(model), tmp_path / "new.onnx")
+    assert onnx.load(tmp_path / "new.onnx").graph.input == proto.graph.input

@@ -10,6 +10,8 @@ from PyQt6.QtTest import QTest
 
 import core
 from core.data import hub
+from core.families.onnx.metadata import Metadata, write_metadata
+from core.families.onnx.preprocessing import Preprocessing
 from core.importing.class_names import IMAGENET_SOURCE
 from explorer.panels.account.top_classes import TopClasses
 from explorer.panels.account.verdict import VerdictView
@@ -224,3 +226,11 @@ def test_nothing_is_downloaded_without_consent(open_window, monkeypatch):
         settle(window)
         assert (len(asked), dialog.problem.text()) == (1, problem)
         assert "some/model" in asked[0][2]
+
+
+def test_our_own_export_is_resized_as_its_metadata_say(open_window, files):
+    stated = Preprocessing(size=(12, 16), crop=0.9)
+    write_metadata(proto := colour_network(), Metadata(COLOURS, stated))
+    onnx.save(proto, files / "ours.onnx")
+    window = open_window()
+    assert drop(window, window, files / "ours.onnx").model.network.preprocessing == stated
