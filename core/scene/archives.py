@@ -113,14 +113,9 @@ class ArchiveFormat(Generic[_Value]):
         entry = archive.getinfo(self._document)
         _check_totals(entry.file_size, 0)
         text = _read(archive, entry, MOST_DOCUMENT_BYTES)
-        document, sprites = read_document(text, dict, self.version), _read_sprites(archive)
-
-        def with_sprite(record: dict[str, Any]) -> dict[str, Any]:
-            if (key := record.get("picture")) is not None:
-                record["picture"] = record["sprite"] = sprites[key]
-            return record
-
-        value = validated(json.loads(text, object_hook=with_sprite), self.kind)
+        document = read_document(text, dict, self.version)
+        _put_sprites(document, _read_sprites(archive))
+        value = validated(document, self.kind)
         _check_whole(value, document)
         return value
 
@@ -133,6 +128,18 @@ def _record(value: Any) -> dict[str, Any]:
             raise Oversized(f"its objects cover over {MOST_DRAWN_PIXELS // 10**6} million pixels")
     names = (each.name for each in fields(value) if each.compare)
     return {_STORED_AS.get(name, name): getattr(value, name) for name in names}
+
+
+def _put_sprites(stored: Any, sprites: dict[str, Sprite]) -> None:
+    """In place of their keys. Lists of points, which may be long, are passed over."""
+    if isinstance(stored, list) and stored and isinstance(stored[0], dict):
+        for each in stored:
+            _put_sprites(each, sprites)
+    elif isinstance(stored, dict):
+        for each in stored.values():
+            _put_sprites(each, sprites)
+        if (key := stored.get("picture")) is not None:
+            stored["picture"] = stored["sprite"] = sprites[str(key)]
 
 
 def _check_whole(value: Any, stored: Any) -> None:

@@ -29,7 +29,8 @@ _BRIEFLY = "If hidden: the real score (backdrop: mid-grey)"
 _NO_SUM = "These shares do not add up to the score."
 _CLOSE, _CLOSE_PART = 0.05, 0.25
 """A share agrees with a removal within this much, or within this part of it."""
-_SCROLL_BAR = 10
+_RIGHT_MARGIN = 14
+"""For the scroll bar, and the frame of the selected line."""
 _SMALL = 0.88
 """The type of headings, and of lines that are no part of the scene."""
 
@@ -134,7 +135,7 @@ class ShareRows(PaintedList):
     def _columns(self, area: QRectF) -> list[QRectF]:
         """Picture, name, bar, share, and the score without."""
         unit = self.unit
-        free = self.width() - _SCROLL_BAR - 10.2 * unit
+        free = self.width() - _RIGHT_MARGIN - 10.2 * unit
         columns, left = [], area.left()
         for width in (2 * unit, 0.63 * free, 0.37 * free, 3.6 * unit, 4.6 * unit):
             columns.append(QRectF(left, area.top(), width, area.height()))

@@ -189,4 +189,8 @@ def test_any_picture_can_have_its_map_checked(window):
     assert f"{dialog.check.agreement:.2f}" in dialog.sizes.text()
     hover_at(dialog.canvases[2], 0.25, 0.42)
     assert f"{abs(dialog.check.claimed[2, 1]):.2f} here" in dialog.detail.text()
+    dot = max(range(30), key=lambda number: dialog.check.claims[number])
+    assert dialog.dots[dot].x() == max(each.x() for each in dialog.dots)
+    hover_at(dialog.plot, dialog.dots[dot].x(), dialog.dots[dot].y())
+    assert f"{abs(dialog.check.claims[dot]):.2f} here" in dialog.detail.text()
     assert not dialog.grab().isNull()
