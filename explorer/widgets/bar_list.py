@@ -8,9 +8,12 @@ from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QStyle
 
 from core.base.text import printable
+from explorer.widgets.controls import set_type_size
 from explorer.widgets.painted_list import PaintedList, paint_ground
 from explorer.widgets.painting import RIGHT, write
 from explorer.widgets.theme import theme
+
+_ASIDE_SIZE = 11
 
 
 @dataclass(frozen=True)
@@ -55,5 +58,7 @@ class BarList(PaintedList):
             area.adjust(0, 0, -theme.px(width), 0)
         area.adjust(5, 0, -5, 0)
         write(painter, area, printable(bar.name), ink, size=13)
-        if painter.fontMetrics().horizontalAdvance(f"{bar.name} {bar.aside}") <= area.width():
-            write(painter, area, bar.aside, colours.muted, RIGHT)
+        room = area.width() - painter.fontMetrics().horizontalAdvance(f"{bar.name} ")
+        set_type_size(painter, theme.px(_ASIDE_SIZE))
+        if painter.fontMetrics().horizontalAdvance(bar.aside) <= room:
+            write(painter, area, bar.aside, colours.muted, RIGHT, size=_ASIDE_SIZE)

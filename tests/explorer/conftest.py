@@ -69,7 +69,7 @@ def open_window(qtbot, no_marks):
         window.close()
         window.deleteLater()
     qtbot.wait(1)
-    assert not _OUR_THREADS & {thread.name for thread in threading.enumerate()}
+    assert not _OUR_THREADS & {thread.name.partition("_")[0] for thread in threading.enumerate()}
     if crashes:
         raise crashes[0]
 

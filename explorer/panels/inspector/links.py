@@ -30,7 +30,7 @@ class LinkTable(QWidget):
         super().__init__()
         self._selection, self._of_parents = selection, of_parents
         self.heading = ElidedLabel(role="heading")
-        self.rows = BarList("Parents" if of_parents else "Children", _TIP, self._bar, [66, 78])
+        self.rows = BarList("Parents" if of_parents else "Children", _TIP, self._bar, [60, 76])
         self.rows.only_offer()
         self.rows.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.rows.installEventFilter(self)

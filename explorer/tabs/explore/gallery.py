@@ -222,7 +222,10 @@ class GalleryView(PaintedList):
                 write(painter, QRectF(viewport.rect()), words, theme.colours.muted, MIDDLE, size=13)
 
     def moveCursor(self, cursorAction: _Move, modifiers: Qt.KeyboardModifier) -> QModelIndex:
-        if (step := _STEPS.get(cursorAction)) is None:
+        page = max(self.height() // self.row_size().height(), 1)
+        far = {_Move.MovePageUp: -page, _Move.MovePageDown: page}
+        far |= {_Move.MoveHome: -self.count, _Move.MoveEnd: self.count}
+        if (step := (_STEPS | far).get(cursorAction)) is None:
             return super().moveCursor(cursorAction, modifiers)
         if (row := self.currentIndex().row()) < 0:  # It has left the list, and the next moved up.
             row = self._last_row - (step > 0)
@@ -275,6 +278,7 @@ class GalleryView(PaintedList):
         if self._gallery.current in self.selected_pictures():
             self._last_row = self.currentIndex().row()
         else:
-            self.rearrange()  # It may just have joined.
+            if self._gallery.current not in self.listed:  # It may just have joined.
+                self.rearrange()
             self._keep_selected(())
         self.scrollTo(self.currentIndex())

@@ -78,6 +78,7 @@ class FolderOverview(QWidget):
     def _connect(self) -> None:
         self._scores.changed.connect(self._refresh_soon)
         self._scores.model_changed.connect(self.refresh)
+        self._session.gallery.opened.connect(self.refresh)
         for changed in (self._scores.model_changed, self._session.palette.changed):
             changed.connect(self.maps.forget)
         self.parts.chosen.connect(self.refresh)

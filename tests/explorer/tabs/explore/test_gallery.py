@@ -336,3 +336,18 @@ def test_a_click_beneath_the_rows_leaves_the_current_one_selected(open_window):
     view = browser_of(window).view
     QTest.mouseClick(view.viewport(), LEFT)
     assert view.selected() == [0]
+
+
+def test_end_and_the_page_keys_work_after_the_current_picture_has_left_the_list(open_window):
+    window = browse(open_window, drawn_folder(3))
+    view, gallery = browser_of(window).view, window.session.gallery
+    for each in view.listed:
+        window.session.notes.set_star(each.identity, True)
+    choose(browser_of(window).order_bar.keep, "Starred")
+    view.setFocus()
+    for keys in ("S", "End"):
+        press(window, keys)
+    assert gallery.current is view.listed[-1]
+    for keys in ("S", "PgUp"):
+        press(window, keys)
+    assert view.count / 2 < view.listed.index(gallery.current) < view.count - 1
