@@ -105,7 +105,8 @@ def judge(trials: Sequence[Trial], backgrounds: bool = False, seen: bool = False
 
     `seen` says that the original model learned from these pictures, which flatters it.
     """
-    exceptions, twins, untouched = ([t for t in trials if t.kind == kind] for kind in _NOUNS)
+    by_kind = {kind: [each for each in trials if each.kind == kind] for kind in _NOUNS}
+    untouched, twins, exceptions = by_kind["untouched"], by_kind["twins"], by_kind["exceptions"]
     plain, edited, rare = map(_paired, (untouched, twins, exceptions))
     # Pictures that were picked for being wrong cannot get worse, so they count only beyond half.
     fair = [t._replace(before=0.5) for t in exceptions] if rare and not rare.before else exceptions
