@@ -27,6 +27,7 @@ from explorer.state.annotation_sources import masks_chosen_for
 from explorer.state.model_selection import ModelSelection
 from explorer.state.view import View
 from explorer.state.workspace import (
+    AUDIT,
     FIRST_TAB,
     PASTED,
     TRAINING,
@@ -71,8 +72,8 @@ class Workspace(QObject):
         self._restores = False
         self._tab, self._demo_view = FIRST_TAB, explored.view
         self._relisting: object = None
-        self._results: dict[str, Callable[[], object]] = {TRAINING: lambda: self._training.last}
-        """What gives each, once there is something to show it."""
+        self._holders: dict[str, Any] = {}
+        """Of the search and the audit, once there is a tab to show them."""
         self._timer = single_shot(self, self._write)
         self._failed = partial(messages.fail_to_store, _NOT_KEPT)
 
@@ -98,11 +99,14 @@ class Workspace(QObject):
 
     def follow(self, name: str, holder: Any, queue: JobQueue) -> None:
         """Keep the `results` of a holder, which signals `changed`, and have it `show` the last."""
-        self._results[name] = lambda: holder.results
+        self._holders[name] = holder
         holder.changed.connect(self._write_soon)
         if self._restores and self.folder and name in self.folder.record.results:
             read = partial(self.folder.read_result, name)
-            queue.add(f"Opening the last {name}", read, partial(self._show_result, holder.show))
+            show = holder.show
+            if name == AUDIT:
+                show = partial(show, mended=self.folder.record.shows_mended)
+            queue.add(f"Opening the last {name}", read, partial(self._show_result, show))
 
     def note_tab(self, name: str) -> None:
         self._tab = name
@@ -238,8 +242,11 @@ class Workspace(QObject):
     def _write(self) -> None:
         self._timer.stop()
         if self.folder and not self._jobs.closed:
-            results = {name: result() for name, result in self._results.items()}
-            work = partial(self.folder.write, self._place(), self._kept_models.unsaved[:], results)
+            results: dict[str, object] = {TRAINING: self._training.last}
+            results |= {name: holder.results for name, holder in self._holders.items()}
+            mended = AUDIT in self._holders and self._holders[AUDIT].shows_mended
+            unsaved = self._kept_models.unsaved[:]
+            work = partial(self.folder.write, self._place(), unsaved, results, mended)
             self._jobs.files.run(work, failed=self._failed, key=self)
 
     def _place(self) -> Place | None:

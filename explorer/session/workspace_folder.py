@@ -27,6 +27,7 @@ from explorer.session.model_store import SNAPSHOT_SUFFIX, ChangedModelError, Mod
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
 from explorer.state.workspace import (
+    AUDIT,
     PASTED,
     VERSION,
     Place,
@@ -71,7 +72,11 @@ class WorkspaceFolder:
         """By a result's file."""
 
     def write(
-        self, place: Place | None, unsaved: list[ModelSelection], results: dict[str, object]
+        self,
+        place: Place | None,
+        unsaved: list[ModelSelection],
+        results: dict[str, object],
+        shows_mended: bool,
     ) -> None:
         """What is None has not been restored, and stays on disk as it is. Raises `SaveError`."""
         kept = {
@@ -84,7 +89,8 @@ class WorkspaceFolder:
             self._values.pop(PASTED, None)
         selections = _distinct((*self._earlier, *map(self.models.record_of, unsaved)))
         where = self._record_of(place) if place else self.record.place
-        self._commit(replace(self.record, place=where, unsaved=selections, results=kept))
+        record = replace(self.record, place=where, unsaved=selections, results=kept)
+        self._commit(replace(record, shows_mended=shows_mended) if results.get(AUDIT) else record)
         self.held = frozenset(each.whole_model for each in unsaved)
         for name, value in results.items():  # Last, so that a failure here costs nothing else.
             if value and self._values.get(name) is not value:
@@ -139,6 +145,7 @@ class WorkspaceFolder:
             ours,
             unsaved=_distinct((*theirs.unsaved, *ours.unsaved)),
             results=ours.results | {x: replace(y, file=linked(y.file)) for x, y in moved.items()},
+            shows_mended=theirs.shows_mended if AUDIT in moved else ours.shows_mended,
             models=ours.models | models,
         )
         self._write_record(record)

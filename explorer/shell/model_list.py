@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import compress
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
@@ -86,7 +87,10 @@ class ModelList(QMenu):
     def _show_read(self, summaries: dict[Path, ModelSummary]) -> None:
         if summaries != self._known:
             self._known = summaries
+            highlighted = [entry is self.activeAction() for entry in self.actions()]
             self._fill()
+            for entry in compress(self.actions(), highlighted):
+                self.setActiveAction(entry)
         if self.isVisible() and (screen := self.screen()):  # It has grown since it was placed.
             room = screen.availableGeometry()
             self.move(max(min(self.x(), room.right() - self.width()), room.left()), self.y())

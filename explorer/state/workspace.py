@@ -69,6 +69,8 @@ class WorkspaceRecord:
     place: PlaceRecord = field(default_factory=PlaceRecord)
     unsaved: tuple[SelectionRecord, ...] = ()
     results: dict[str, ResultRecord] = field(default_factory=dict)
+    shows_mended: bool = False
+    """Whether the audit on show is the mended model's."""
     models: dict[str, ModelRecord] = field(default_factory=dict)
     """By digest."""
 

@@ -313,7 +313,7 @@ def test_version_1_opens(home):
     folder, warnings = take_workspace()
     (place, _), (unsaved, said) = folder.read_place(), folder.read_unsaved()
     assert (warnings, said, place.tab, place.selection.name) == ([], [], "Audit", "mine")
-    assert len(unsaved) == 3
+    assert (len(unsaved), folder.record.shows_mended) == (3, True)
     files = {name: folder.path / each.file for name, each in folder.record.results.items()}
     found = {name: format_of(name).load(files[name], folder.models.find) for name in files}
     assert found[AUDIT].value.mending.model is unsaved[2].whole_model
@@ -333,6 +333,15 @@ def test_an_audit_without_findings_is_shown_with_its_mending(window, model, tmp_
     settle(window)
     assert tab.findings.isVisible()
     assert tab.search.results.found.model is model
+
+
+def test_the_mended_models_audit_is_still_on_show_after_a_restart(start, model, tmp_path):
+    mending = mend_audit(running.run_audit(tmp_path / "pictures", model, masks=tmp_path / "masks"))
+    own, mended = ModelSelection(model, "mine"), ModelSelection(mending.model, "better")
+    (window := start()).tabs.switch_to("Audit")
+    window.tabs.current.run.show(AuditResults(mending.before, own, False, mending, mended), True)
+    window.close()
+    assert start().tabs.current.run.shows_mended
 
 
 def test_a_network_that_is_on_disk_is_not_written_again(tmp_path, monkeypatch):

@@ -87,3 +87,13 @@ def test_the_three_newest_messages_show_once_each(window):
     for text in "abcbd":
         window.session.messages.warn(text)
     assert window.toasts.texts == ["c", "b", "d"]
+
+
+def test_the_list_of_models_keeps_its_highlight_while_it_reads_them(window):
+    menu = window.model_controls.model_list
+    menu.popup(window.pos())
+    menu.setActiveAction(menu.actions()[2])
+    settle(window)
+    assert "reading" not in menu.actions()[2].text()
+    assert menu.activeAction() is menu.actions()[2]
+    menu.close()
