@@ -381,7 +381,8 @@ class Notebook:
         if key is None:
             self._seen = stored
         else:
-            self._seen[key] = stored.get(key, Entry())
+            self._seen.pop(key, None)  # Empty entries would slow each later look-up.
+            self._seen |= stored
 
     def _write(self) -> None:
         """Apply all unsaved changes to what is stored now, or none."""
