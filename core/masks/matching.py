@@ -88,17 +88,22 @@ class _Claimant(NamedTuple):
         """Raise `MaskError` if it has `rivals` for the entry, or likes one of `others` as well."""
         path, record, name = entry.place.path, entry.place.record, self.path.name
         if rivals:
-            cure = "give the masks the same folders as the pictures"
-            if record:
-                cure = "put the pictures' folders in its file names"
-            what = f"its record of {record.name} " if record else ""
-            raise MaskError(path, f"{what}could belong to {self.path} or to {rivals[0]}; {cure}")
+            raise ambiguity(path, record.name if record else "", self.path, rivals[0])
         for other in others:
             if other is not entry and self.preference(other) == self.preference(entry):
                 if other.place.path == path:
                     raise MaskError(path, f"has two records that could be {name}'s")
                 cure = "choose the one file or folder that is meant"
                 raise MaskError(path, f"and {other.place.path} both speak of {name}; {cure}")
+
+
+def ambiguity(path: Path, record: str, picture: Path, rival: Path) -> MaskError:
+    """For a mask file, or a named `record` in one, that two pictures could claim."""
+    cure = "give the masks the same folders as the pictures"
+    if record:
+        cure = "put the pictures' folders in its file names"
+    what = f"its record of {record} " if record else ""
+    return MaskError(path, f"{what}could belong to {picture} or to {rival}; {cure}")
 
 
 class MaskIndex:

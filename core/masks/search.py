@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ from core.imaging.outline import Outline
 from core.imaging.pictures import Picture
 from core.masks.folders import open_mask_folder, readings_of
 from core.masks.mask import Mask
-from core.masks.matching import Neighbours
+from core.masks.matching import Neighbours, ambiguity
 from core.masks.places import FILES_OF_MASKS, MaskPlace, format_of_file, place_beside
 from core.masks.readings import MaskReading
 
@@ -110,6 +110,7 @@ def plan_masks(
             places[sample.path] = folder.place_of(sample.path, sample.label, near)
         except MaskError as error:
             places[sample.path] = error
+    places |= _shared(places)
     usable = _usable(places)
     if folder.problems and not usable:
         raise folder.problems[0]
@@ -194,6 +195,19 @@ def load_mask(path: PathLike, picture: Picture, mask_background: str | None = No
 
 def _usable(places: Mapping[Path, MaskPlace | MaskError | None]) -> list[MaskPlace]:
     return [each for each in places.values() if isinstance(each, MaskPlace)]
+
+
+def _shared(places: Mapping[Path, MaskPlace | MaskError | None]) -> dict[Path, MaskError]:
+    """For pictures that took one mask, from folders too far apart to be `Neighbours`."""
+    takers, errors = defaultdict[tuple[Path, str], list[Path]](list), {}
+    for picture, place in places.items():
+        if isinstance(place, MaskPlace):
+            takers[place.path, place.record.name if place.record else ""].append(picture)
+    for (path, record), pictures in takers.items():
+        for picture in pictures:
+            if rival := next((each for each in pictures if each.parent != picture.parent), None):
+                errors[picture] = ambiguity(path, record, picture, rival)
+    return errors
 
 
 def _drawn(

@@ -3,10 +3,11 @@ import pytest
 from PIL import Image
 
 from core.base.errors import MaskError
+from core.data.datasets import Sample
 from core.data.notebook import Notebook
 from core.imaging.outline import Outline
 from core.imaging.pictures import open_picture, picture_from_array
-from core.masks.search import find_mask
+from core.masks.search import find_mask, plan_masks
 from tests.core.masks.test_files import OBJECT, mat_bytes
 
 
@@ -73,6 +74,15 @@ def test_a_mask_that_two_pictures_could_claim_is_refused(folders, tmp_path):
         find_mask(first, label="cat", masks_folder=tmp_path / "masks")
     png(tmp_path / "masks" / folders[0] / "a.png", 4)
     assert rows(find_mask(first, label="cat", masks_folder=tmp_path / "masks")) == 4
+
+
+@pytest.mark.parametrize("folders", [("train/cat", "val/dog"), ("cat/2020", "dog/2020")])
+def test_a_plan_gives_no_mask_to_two_pictures_however_far_apart(folders, tmp_path):
+    paths = [png(tmp_path / "data" / each / "a.jpg") for each in folders]
+    samples = [Sample(path, "", label) for path, label in zip(paths, ("cat", "dog"), strict=True)]
+    png(tmp_path / "masks/a.png")
+    places = plan_masks(tmp_path / "masks", samples).places.values()
+    assert ["could belong to" in str(each) for each in places] == [True, True]
 
 
 def test_a_hidden_folder_of_thumbnails_claims_no_mask(tmp_path):
