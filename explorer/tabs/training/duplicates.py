@@ -1,6 +1,7 @@
 """Find Duplicates: the pictures of a folder that are copies of one another."""
 
 import os
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -59,10 +60,7 @@ class DuplicatesDialog(WorkDialog):
     def _report(self, folder: Path, found: tuple[Survey, tuple[Skipped, ...]]) -> None:
         pictures, skipped = found
         self._groups = [tuple(pictures.samples[i].path for i in group) for group in pictures.groups]
-        tiles = [
-            Tile(None, f"{len(names)} copies", "\n".join(names), note=", ".join(names))
-            for names in pictures.duplicates
-        ]
+        tiles = [_tile(names) for names in pictures.duplicates]
         self.groups.show_files(list(zip(tiles, self._groups, strict=True)))
         self.issues.show_issues(folder, skipped, pictures.failures)
         among = f"among {counted(len(pictures.samples), 'picture')}"
@@ -75,6 +73,12 @@ class DuplicatesDialog(WorkDialog):
     def _open(self, groups: list[tuple[Path, ...]] | None = None) -> None:
         paths = tuple(path for group in groups or self._groups for path in group)
         self.open_in_gallery(OpenPictures(paths, "Duplicates"))
+
+
+def _tile(names: Sequence[str]) -> Tile:
+    first, second, *others = names
+    more = f" and {len(others):,} more" if others else ""
+    return Tile(None, first, "\n".join([f"{len(names)} copies", *names]), note=second + more)
 
 
 def _survey(folder: Path, progress: OnProgress) -> tuple[Survey, tuple[Skipped, ...]]:

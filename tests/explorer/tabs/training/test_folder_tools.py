@@ -82,7 +82,8 @@ def test_duplicates_open_in_the_gallery(open_window, tmp_path, monkeypatch):
     click(dialog.chooser.button)
     settle(window)
     assert dialog.summary.text().startswith("1 group of duplicates among 7 pictures")
-    assert dialog.groups.tile(0).note == "bars/01.png, rings/stray.png"
+    tile = dialog.groups.tile(0)
+    assert (tile.caption, tile.note) == ("bars/01.png", "rings/stray.png")
     wait_until(lambda: dialog.groups.tile(0).image is not None)
     click_row(dialog.groups, 0)
     assert requests[0].paths == (root / "bars/01.png", root / "rings/stray.png")
