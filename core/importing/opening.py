@@ -113,7 +113,8 @@ def _try(source: NetworkSource, choices: Choices) -> OpenedNetwork:
         write_metadata(proto, Metadata((), preprocessing))
     network = build_network(proto, preprocessing, source.name)
 
-    labels = (stated := scores | stated).labels or ()
+    stated = scores | stated
+    labels = stated.labels or ()
     if len(labels) == scores.class_count == 1:
         labels = (absence(labels[0], labels), *labels)
     count = network.class_count

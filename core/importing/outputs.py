@@ -120,7 +120,8 @@ def _run(proto: onnx.ModelProto, preprocessing: Preprocessing, names: list[str])
         raise
     except Exception as error:  # onnxruntime's errors share no base of their own.
         cause = " ".join(_RUNTIME_JARGON.sub("", str(error)).split())[:300]
-        size = "{1}×{0}".format(*picture.size(preprocessing.size))
+        height, width = picture.size(preprocessing.size)
+        size = f"{width}×{height}"
         raise GraphError(f"does not run in onnxruntime on a {size} picture ({cause})") from error
 
 
@@ -141,7 +142,7 @@ def _scores(
     place = len(nodes) if squash else max(decided, default=0)
     while readers.get(place + 1) in MOVES | {"QuantizeLinear"}:
         place += 1
-    found = values[name := chain[place]]
+    name, found = chain[place], values[chain[place]]
     if not (listed[place] and (squash or found.dtype.kind == "f" or found.itemsize == 1)):
         return None
     return Scores(chain[0], name, found.reshape(batch, -1)[0].astype(np.float64), squash)

@@ -150,7 +150,8 @@ class _ResNetBuilder:
 
     def _conv(self, name: str, below: str, stride: int = 1) -> str:
         parts = ("weight", "bias") if f"{name}.bias" in self._unused else ("weight",)
-        shape = (numbers := self._take(name, *parts))[0].shape
+        numbers = self._take(name, *parts)
+        shape = numbers[0].shape
         if len(shape) != 4 or 0 in shape or self._channels % shape[1]:
             raise GraphError(f"has weights of a shape that fits no ResNet ({name}: {shape})")
         pads, groups = [side // 2 for side in shape[2:]] * 2, self._channels // shape[1]

@@ -68,10 +68,12 @@ def build_network(proto: onnx.ModelProto, preprocessing: Preprocessing, name: st
 
     if not (stop := Signals(graph).obstacle):
         traced = graph if found.quantised else with_heads_joined(with_mean_first(graph))
-        network = made(_body(traced, last := head_of(traced)), last)
+        last = head_of(traced)
+        network = made(_body(traced, last), last)
         if not (stop := trial.obstacle(network.passes)):
             return network
-    network = made(empty := Graph((), {}, {INPUT: shape}), head, stop)
+    empty = Graph((), {}, {INPUT: shape})
+    network = made(empty, head, stop)
     if trial.agrees(network.passes):
         return network
     return made(empty, plain_head(logits, trial.wanted.shape[1]), stop)

@@ -150,11 +150,13 @@ def _own_making(network: OnnxNetwork, task: Task) -> onnx.ModelProto:
     """The file up to its features if it names them, which keeps its input; or our plain graph."""
     definition, foreign = network.definition, network.passes.foreign
     names = definition.structure.last_layer
-    if features := foreign.features if foreign else names and names[0]:
+    features = foreign.features if foreign else names and names[0]
+    if features:
         proto: onnx.ModelProto = definition.proto()
     else:
         writer = TensorWriter(definition.graph)
-        proto = writer.proto([features := writer.value(definition.graph.output)])
+        features = writer.value(definition.graph.output)
+        proto = writer.proto([features])
     graph = proto.graph
     _cut_after(graph, features)
     for part in (*graph.node, *graph.initializer, *graph.input):
@@ -168,7 +170,8 @@ def _own_making(network: OnnxNetwork, task: Task) -> onnx.ModelProto:
     if foreign and foreign.probabilities:
         floats = wiring.add("Cast", features, to=TensorProto.FLOAT)
         features = wiring.add("Log", wiring.add("Add", floats, LEAST_PROBABILITY))
-    logits = _add_layer(wiring, features, layer := (task.weights, task.biases), "logits")
+    layer = (task.weights, task.biases)
+    logits = _add_layer(wiring, features, layer, "logits")
     cooled = wiring.add("Div", logits, task.temperature)
     wiring.add("Sigmoid" if task.multi_label else "Softmax", cooled, output="probabilities")
     graph.output.extend(

@@ -90,7 +90,8 @@ def with_heads_joined(graph: Graph) -> Graph:
     adding = graph.makers.get(total)
     heads = map(graph.makers.get, adding.inputs if adding and adding.kind == "Add" else ())
     linear = [each for each in heads if each and each.kind == "Linear"]
-    if [graph.shapes[each.output][:-1] for each in linear] != [(1,), (1,)] or factor.size > 1:
+    single_rows = all(graph.shapes[each.output][:-1] == (1,) for each in linear)
+    if len(linear) != 2 or factor.size > 1 or not single_rows:
         return graph
     reads, weights, biases = zip(*(each.inputs for each in linear), strict=True)
     joined = "hmax:joined", "hmax:joined:weights", "hmax:joined:biases"

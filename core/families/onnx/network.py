@@ -215,10 +215,14 @@ class OnnxRun(Run):
         return _LazyContributions(self, self._depth(layer), amounts)
 
     def children(self, node: Node, rule: str) -> Shares:
-        return self._shares(node, down=True)
+        depth = self._depth(node.layer)
+        step = self.network.passes.steps[depth]
+        return self._shares(depth + 1, step.down(self.tensors, self._alone(node)))
 
     def parents(self, node: Node, rule: str) -> Shares:
-        return self._shares(node, down=False)
+        depth = self._depth(node.layer)
+        step = self.network.passes.steps[depth - 1]
+        return self._shares(depth - 1, step.up(self.tensors, self._alone(node)))
 
     def fractions_inside(self, region: Floats, rule: str) -> Floats:
         for step in reversed(self.network.passes.steps):
@@ -228,14 +232,16 @@ class OnnxRun(Run):
     def _depth(self, layer: str) -> int:
         return self.network.layers.index(self.network.layer(layer))
 
-    def _shares(self, node: Node, down: bool) -> Shares:
+    def _alone(self, node: Node) -> Floats:
+        values = np.zeros(self.network.layer(node.layer).shape, np.float32)
+        values[node.index] = 1
+        return values
+
+    def _shares(self, depth: int, shares: Floats) -> Shares:
         """Only the links that carry something: a stage's node reads most of the stage beneath."""
-        layers, steps = self.network.layers, self.network.passes.steps
-        alone = np.zeros(layers[depth := self._depth(node.layer)].shape, np.float32)
-        alone[node.index] = 1
-        shares = (steps[depth].down if down else steps[depth - 1].up)(self.tensors, alone)
-        linked, layer = np.abs(shares) > _LEAST_SHARE, layers[depth + 1 if down else depth - 1]
-        return Shares(layer.name, np.argwhere(linked), shares[linked].astype(np.float64))
+        linked = np.abs(shares) > _LEAST_SHARE
+        layer = self.network.layers[depth].name
+        return Shares(layer, np.argwhere(linked), shares[linked].astype(np.float64))
 
 
 class _LazyContributions(Mapping[str, Floats]):

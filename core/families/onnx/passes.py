@@ -1,5 +1,6 @@
 """The sessions that run one definition. All networks of a process that have it share them."""
 
+import threading
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
@@ -20,11 +21,13 @@ from core.families.onnx.storage import Definition
 
 LEAST_PROBABILITY = 1e-30
 
+_lock = threading.Lock()
 _in_use: "WeakValueDictionary[str, Passes]" = WeakValueDictionary()
 
 
 def passes_of(definition: Definition) -> "Passes":
-    return _in_use.setdefault(definition.digest, Passes(definition))
+    with _lock:
+        return _in_use.setdefault(definition.digest, Passes(definition))
 
 
 class Passes:

@@ -26,7 +26,8 @@ _LARGEST = float(np.finfo(np.float32).max)
 _SHAPE_READERS = ("Shape", "Size")
 _MOVING = ("Transpose", "Reshape", "Squeeze", "Unsqueeze", "Identity", "Gather")
 _OF_ANY_TYPE = (*_MOVING, "QuantizeLinear")
-_PLAIN_ATTRIBUTES = [getattr(onnx.AttributeProto, n) for n in ("FLOAT", "INT", "STRING", "INTS")]
+_PLAIN = onnx.AttributeProto.FLOAT, onnx.AttributeProto.INT, onnx.AttributeProto.STRING
+_PLAIN_ATTRIBUTES = (*_PLAIN, onnx.AttributeProto.INTS)
 
 
 def _in_order(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
@@ -243,8 +244,9 @@ class Translation:
         )
 
     def _scaled(self, node: onnx.NodeProto, factors: Any, shifts: Any) -> None:
-        shape = self._shape(output := node.output[0])
-        factors, shifts = (np.reshape(x, (-1, *[1] * (len(shape) - 2))) for x in (factors, shifts))
+        output, shape = node.output[0], self._shape(node.output[0])
+        along = (-1, *[1] * (len(shape) - 2))
+        factors, shifts = np.reshape(factors, along), np.reshape(shifts, along)
         scaled = self._emit("Mul", [self._first(node), factors], f"{output}:scaled", shape)
         self._emit("Add", [scaled, shifts], output)
 
