@@ -24,9 +24,16 @@ NO_MASK = "It has no mask; have it outlined automatically, draw its outline, or 
 _THUMBNAIL = 160
 
 
-def find_cases(study: Study, samples: Sequence[Sample], progress: OnProgress) -> tuple[Case, ...]:
-    """A case for each sample, with no exchanges yet. A bad file costs only its own case."""
-    results = map_in_workers(find_case, samples, study.recast(Study))
+def find_cases(
+    study: Study, samples: Sequence[Sample], progress: OnProgress, known: Sequence[Case] = ()
+) -> tuple[Case, ...]:
+    """A case for each sample. A bad file costs only its own case.
+
+    The pictures of `known` cases are only read, to find their copies, and not explained again.
+    """
+    earlier = {case.sample: case for case in known if case.verdict}
+    work = [earlier.get(sample, sample) for sample in samples]
+    results = map_in_workers(find_case, work, study.recast(Study))
     found = list(tracked(results, "Explaining the pictures", len(samples), progress))
     cases = {case.name: case for case, _ in found}
     marks = [mark for _, mark in found if mark is not None]
@@ -38,8 +45,9 @@ def find_cases(study: Study, samples: Sequence[Sample], progress: OnProgress) ->
     return tuple(cases.values())
 
 
-def find_case(sample: Sample, study: Study) -> tuple[Case, Bytes | None]:
+def find_case(given: Sample | Case, study: Study) -> tuple[Case, Bytes | None]:
     """A picture's case, and its fingerprint if it can be read."""
+    sample = given.sample if isinstance(given, Case) else given
     spec = study.model.network.input
     try:
         picture = open_picture(sample.path, spec)
@@ -54,6 +62,8 @@ def find_case(sample: Sample, study: Study) -> tuple[Case, Bytes | None]:
         matches=study.matches,
         pixel_hash=picture.pixel_hash,
     )
+    if isinstance(given, Case) and given.content_hash == case.content_hash:
+        return replace(given, seen=case.seen, family=case.family), fingerprint(picture.image)
     case = with_mask(case, picture, study.masks, spec)
     return _explained(case, picture, study), fingerprint(picture.image)
 

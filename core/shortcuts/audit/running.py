@@ -73,7 +73,8 @@ def with_edits(
     old = {case.sample.path: case for case in audit.cases}
     if read.matches != audit.matches or any(each.path not in old for each in read.samples):
         # A picture that comes back may be another's copy, and a new class any picture's rival.
-        cases = find_cases(replace(read, masks=masks), read.samples, progress)
+        known = audit.cases if read.matches == audit.matches else ()
+        cases = find_cases(replace(read, masks=masks), read.samples, progress, known)
     else:
         cases = tuple(_relabelled(old[each.path], each, audit) for each in read.samples)
     reread = {"matches": read.matches, "notes": read.notes, "edits": read.edits}

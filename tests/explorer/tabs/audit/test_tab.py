@@ -5,8 +5,8 @@ import pytest
 from core.data.label_edits import LabelEdit
 from core.data.notebook import Notebook
 from core.imaging.identity import Identity
-from core.shortcuts.audit import running
-from core.shortcuts.audit.cases import summarise
+from core.shortcuts.audit import inspection, running
+from core.shortcuts.audit.cases import Case, summarise
 from explorer.panels.map_check import MapCheckDialog
 from explorer.state.requests import AddToTour, ComposePicture
 from explorer.tabs.audit.donors import DonorReview
@@ -172,9 +172,13 @@ def test_a_label_edit_costs_only_its_own_picture(audited, monkeypatch):
 
     window.tabs.switch_to("Explore")
     window.session.notes.set_label_edits(dict.fromkeys(edits))
+    given, run = [], inspection.map_in_workers
+    monkeypatch.setattr(inspection, "map_in_workers", lambda *x: given.extend(x[1]) or run(*x))
     window.tabs.switch_to("Audit")
     settle(window)
     assert audited.run.shown.cases == first.cases
+    explained = [each for each in given if not isinstance(each, Case)]
+    assert explained == [first.cases[0].sample, first.cases[-1].sample]
 
 
 def test_any_picture_can_have_its_map_checked(window):
