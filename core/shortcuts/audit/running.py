@@ -3,15 +3,17 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from core.base.errors import PathLike, UsageError
 from core.base.progress import OnProgress, ignore_progress, tracked
 from core.base.workers import map_in_workers
 from core.data.datasets import Dataset, Sample
 from core.data.label_edits import LabelEdits, edits_of
+from core.data.notebook import Notebook
 from core.imaging.identity import Identity, found_in, keyed
 from core.imaging.outline import Outline
+from core.masks.automatic.outliner import Outliner
+from core.masks.search import MaskPlan
 from core.model.matching import Matches
 from core.model.model import Model
 from core.shortcuts.audit.cases import Audit, Case
@@ -26,15 +28,23 @@ def run_audit(
     folder: PathLike | Dataset,
     model: Model,
     *,
+    task: str | None = None,
+    masks: PathLike | MaskPlan | None = None,
+    notebook: Notebook | None = None,
+    seed: int = 0,
     rejected: Collection[str] = (),
     progress: OnProgress = ignore_progress,
-    **options: Any,
+    auto_masks: Outliner | None = None,
+    refine_boxes: bool = False,
+    matches: Matches | None = None,
+    mask_background: str | None = None,
+    edits: LabelEdits | None = None,
 ) -> Audit:
     """Find and prove which right answers rest on the background.
 
     Of `folder`, the class folders that the task knows are read; for a task from a CSV, the
     pictures that it labelled. `rejected` names, by their paths within `folder`, the pictures that
-    may not lend their backgrounds. The `options` are `task`, `seed` and these:
+    may not lend their backgrounds.
 
     Masks come from outlines drawn in `notebook`, from `masks` (a folder or an annotation file; by
     default the data set's own), or from Caltech101. `find_mask` tells of `mask_background`, which
@@ -44,7 +54,21 @@ def run_audit(
     `matches` gives the classes that count as right for a folder, where its name does not say.
     `edits` relabel and exclude pictures, and are by default those in `notebook`.
     """
-    return audit_of(read_folder(folder, model, progress=progress, **options), progress, rejected)
+    found = read_folder(
+        folder,
+        model,
+        task=task,
+        masks=masks,
+        notebook=notebook,
+        seed=seed,
+        progress=progress,
+        auto_masks=auto_masks,
+        refine_boxes=refine_boxes,
+        matches=matches,
+        mask_background=mask_background,
+        edits=edits,
+    )
+    return audit_of(found, progress, rejected)
 
 
 def audit_of(found: Shortcuts, progress: OnProgress, rejected: Collection[str] = ()) -> Audit:
