@@ -11,6 +11,10 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
 def signed(value: float, digits: int = 2) -> str:
     """Such as +0.61 or −0.80, with a real minus sign; what rounds to zero has no sign."""
     text = f"{abs(value):.{digits}f}"

@@ -34,15 +34,12 @@ class ImportanceStudy(QObject):
     selected = pyqtSignal()
     focused = pyqtSignal()
     draws_changed = pyqtSignal()
-    picture_changed = pyqtSignal()
     started = pyqtSignal(object)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        models, inspection = session.models, session.explored
-        gallery, notes = session.gallery, session.notes
-        self._models, self._inspection = models, inspection
-        self._gallery, self._notes, self._jobs = gallery, notes, session.jobs
+        models, gallery, notes = session.models, session.gallery, session.notes
+        self.session, self._gallery = session, gallery
         self._edits = notes.label_edits()
         self.model_selection: ModelSelection = models.current
         """A copy that changes together with the rest, whoever hears of a new model first."""
@@ -59,7 +56,6 @@ class ImportanceStudy(QObject):
         """Whether measuring has yet to be started for this model. After a cancel, the user must."""
         self._folders: list[Path] = []
         models.changed.connect(self._follow_model)
-        inspection.changed.connect(self.picture_changed)
         gallery.corrections.changed.connect(self._start_over)
         gallery.opened.connect(self._try_again)
         notes.changed.connect(self._follow_label_edits)
@@ -83,7 +79,7 @@ class ImportanceStudy(QObject):
     @property
     def explained(self) -> ExplainedPicture | None:
         """The current picture, once this model's network has run on it."""
-        explained = self._inspection.explained
+        explained = self.session.explored.explained
         return explained if explained and explained.why.network is self.model.network else None
 
     @property
@@ -92,10 +88,8 @@ class ImportanceStudy(QObject):
         task, why = self.task, self.explained and self.explained.why
         if why and (why.task.name, why.task.classes) == (task.name, task.classes):
             return self.model_selection.classes or why.classes
-        return self.model_selection.classes or (
-            task.classes[0],
-            task.about(task.classes[0]).classes[1],
-        )
+        first = task.classes[0]
+        return self.model_selection.classes or (first, task.about(first).classes[1])
 
     @property
     def sides(self) -> tuple[str, str]:
@@ -148,7 +142,7 @@ class ImportanceStudy(QObject):
 
     def switch_off(self, features: frozenset[int] = frozenset()) -> None:
         """Exactly these; all others are on."""
-        self._models.switch_off(features)
+        self.session.models.switch_off(features)
 
     def toggle(self, features: set[int]) -> None:
         """Switch these off, or on again if all of them are off."""
@@ -204,7 +198,7 @@ class ImportanceStudy(QObject):
         """One job at a time: a new one cancels the old."""
         if self.job:
             self.job.cancel()
-        self.job = self._jobs.start(title, work, done)
+        self.job = self.session.jobs.start(title, work, done)
         self.job.ended.connect(self._job_ended)
         self.started.emit(self.job)
         self.changed.emit()
@@ -222,7 +216,7 @@ class ImportanceStudy(QObject):
         self._take({})
 
     def _follow_label_edits(self) -> None:
-        if (edits := self._notes.label_edits()) != self._edits:
+        if (edits := self.session.notes.label_edits()) != self._edits:
             self._edits = edits
             self._start_over()
 
@@ -251,7 +245,7 @@ class ImportanceStudy(QObject):
         return self.model_selection.whole_model.task(self.model_selection.task_name)
 
     def _follow_model(self) -> None:
-        self.model_selection = self._models.current
+        self.model_selection = self.session.models.current
         model, task = self.model_selection.whole_model, self._chosen_task()
         if model is self.model and task is self.task:
             self.switched.emit()

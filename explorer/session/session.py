@@ -1,5 +1,6 @@
 """The parts that every tab of one window shares."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
@@ -66,6 +67,10 @@ class Session(QObject):
     def go(self, request: Request) -> None:
         """Hand a request to the tab that serves it."""
         self.requested.emit(request)
+
+    def save(self, write: Callable[[], object], news: str) -> None:
+        """Write on the thread for files, which quitting waits for, and then tell the user."""
+        self.jobs.files.run(write, lambda _: self.messages.tell(news))
 
     def close(self) -> None:
         self._saver.stop()

@@ -8,10 +8,9 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.base.arrays import Bytes
 from core.base.suffixes import SCENE_SUFFIX
 from core.imaging.decoding import PICTURE_SUFFIXES
-from core.imaging.pictures import open_picture, picture_from_array
+from core.imaging.pictures import Picture, open_picture
 from core.model.network import PIXELS
 from core.scene import Scene, load_scene, scene_from_picture
 from core.scene.files import is_scene_file
@@ -123,8 +122,8 @@ class StepAdder:
         for path in paths:
             self._add(partial(_file_step, path))
 
-    def add_pixels(self, pixels: Bytes) -> None:
-        self._add(lambda: _step(scene_from_picture(picture_from_array(pixels, "Pasted picture"))))
+    def add_picture(self, read: Callable[[], Picture]) -> None:
+        self._add(lambda: _step(scene_from_picture(read())))
 
     def add_request(self, request: AddToTour, select: bool) -> None:
         """From another tab, where the tour is out of sight: at its end, and the user is told."""

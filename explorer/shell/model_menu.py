@@ -16,7 +16,16 @@ from explorer.state.requests import AddTask
 from explorer.tabs.training.launcher import Launcher
 from explorer.widgets import dialogs
 from explorer.widgets.class_search import MANY_CLASSES, ClassSearch
-from explorer.widgets.controls import action, button, label, lazy_menu, plain_tip, row, tool_button
+from explorer.widgets.controls import (
+    action,
+    button,
+    keep_fresh,
+    label,
+    lazy_menu,
+    plain_tip,
+    row,
+    tool_button,
+)
 from explorer.widgets.icons import give_icon
 from explorer.widgets.menu_button import MenuButton, add_choice
 from explorer.widgets.model_saving import MODEL_FILES, models_are_safe, save_model_as
@@ -137,8 +146,7 @@ class ModelControls(QWidget):
         )
         undoing = (self.back_button, self.what_if_button)
         self.setLayout(row(*undoing, self.model_button, self.task_button, self.pair))
-        session.models.changed.connect(self._refresh)
-        self._refresh()
+        keep_fresh(self._refresh, session.models.changed)
 
     def menu_entries(self) -> list[QAction | None]:
         """All that the header's own buttons do not offer."""

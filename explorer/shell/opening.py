@@ -9,14 +9,13 @@ from PyQt6.QtWidgets import QWidget
 
 from core.base.suffixes import DOCUMENT_SUFFIXES, MODEL_SUFFIX, SCENE_SUFFIX, TOUR_SUFFIX
 from core.imaging.decoding import PICTURE_SUFFIXES
-from core.imaging.pictures import picture_from_array
 from core.importing.suffixes import NETWORK_SUFFIXES, is_network
 from explorer.session.session import Session
 from explorer.state.requests import ComposeScene, ExplorePicture, OpenPictures, OpenTour
 from explorer.state.settings import RECENT_FILES
 from explorer.widgets import dialogs
 from explorer.widgets.controls import action, lazy_menu, plain_caption
-from explorer.widgets.images import local_paths, pasted_pixels
+from explorer.widgets.images import local_paths, pasted_picture
 
 
 def network_among(paths: Sequence[Path]) -> Path | None:
@@ -63,11 +62,8 @@ class Opener:
     def take(self, mime: QMimeData) -> None:
         if paths := local_paths(mime):
             self.open(paths)
-        elif (pixels := pasted_pixels(mime)) is not None:
-            self._session.jobs.files.run(
-                lambda: picture_from_array(pixels, "Pasted picture"),
-                lambda picture: self._session.go(ExplorePicture(picture)),
-            )
+        elif read := pasted_picture(mime):
+            self._session.jobs.files.run(read, lambda made: self._session.go(ExplorePicture(made)))
         else:
             self._session.messages.warn("That is neither a picture nor a file on this computer.")
 

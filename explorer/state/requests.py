@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -18,10 +17,6 @@ class Request:
     tab: ClassVar[str]
     comes_forward: ClassVar[bool] = True
     """Whether the tab is shown."""
-
-
-Go = Callable[[Request], None]
-"""Hands a request to the tab that serves it."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from PyQt6.QtGui import (
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.arrays import Bytes
-from core.base.geometry import Box, Region, Size
+from core.base.geometry import Region, Size
 from core.imaging.colours import ColourScale, greying
 from core.imaging.decoding import MID_GREY, on_mid_grey
 from core.imaging.input_spec import InputSpec
@@ -140,10 +140,6 @@ class PictureCanvas(QWidget):
     def picture_rect(self) -> QRectF:
         """Where the whole picture lies; when zoomed, beyond the widget."""
         return self.camera.place(self.room(), QSizeF(*self.picture_size))
-
-    def box_rect(self, box: Box, spec: InputSpec) -> QRectF:
-        """Where a box of a network's input lies in the widget."""
-        return self.to_widget_rect(region_rect(spec.region(self.picture_size, box)))
 
     def to_input(self, point: QPointF, spec: InputSpec) -> tuple[float, float]:
         """The (y, x) of a network's input at a point of the picture."""

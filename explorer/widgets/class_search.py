@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from PyQt6.QtCore import QEvent, QObject, QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtGui import QKeyEvent
-from PyQt6.QtWidgets import QApplication, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PyQt6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QWidget
 
 from core.base.text import printable
 from explorer.widgets.controls import column, described, plain_tip
+from explorer.widgets.fields import search_box
 
 MANY_CLASSES = 20
 """From here on, a plain list of them is no help."""
@@ -25,8 +26,7 @@ class ClassSearch(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.search = described(QLineEdit(), "Find a class")
-        self.search.setClearButtonEnabled(True)
+        self.search = search_box("Find a class")
         self.list = described(QListWidget(), "Classes")
         self.list.setUniformItemSizes(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

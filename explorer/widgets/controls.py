@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from PyQt6.QtCore import QObject, QSize, Qt, pyqtSignal
+from PyQt6.QtCore import QObject, QSize, Qt, pyqtBoundSignal, pyqtSignal
 from PyQt6.QtGui import QAction, QColor, QFont, QKeySequence, QMouseEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
@@ -73,6 +73,13 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return made
 
 
+def notice(text: str = "") -> QLabel:
+    """Stands in the middle of a place that has nothing else to show."""
+    made = label(text, "muted", wrap=True)
+    made.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return made
+
+
 class Note(QLabel):
     """Wrapped text that takes no room while there is none."""
 
@@ -103,6 +110,11 @@ class ElidedLabel(QLabel):
         if text != self.text():
             super().setText((text or "").replace("\n", " "))
             self.setToolTip(plain_tip(text or ""))
+
+    def set_coloured(self, text: str, colour: str) -> None:
+        self.colour = colour
+        self.setText(text)
+        self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
@@ -191,7 +203,10 @@ def action(
 def filled(menu: QMenu, entries: Iterable[QAction | None]) -> QMenu:
     """None is a separator."""
     for entry in entries:
-        menu.addAction(entry) if entry else menu.addSeparator()
+        if entry:
+            menu.addAction(entry)
+        else:
+            menu.addSeparator()
     return menu
 
 
@@ -273,14 +288,20 @@ def keep_width(panel: QWidget, least: int, most: int = 4000) -> None:
     Restyler(panel, fit)
 
 
+def keep_fresh(refresh: Callback, *signals: pyqtBoundSignal) -> None:
+    """Call `refresh` now, and at each of these signals."""
+    for signal in signals:
+        signal.connect(refresh)
+    refresh()
+
+
 class Restyler(QObject):
     """Calls `restyle` now, and at each change of theme or text size while its owner lives."""
 
     def __init__(self, owner: QObject, restyle: Callback) -> None:
         super().__init__(owner)
         self._restyle = restyle
-        theme.changed.connect(self._call)
-        restyle()
+        keep_fresh(self._call, theme.changed)
 
     def _call(self) -> None:
         self._restyle()

@@ -1,9 +1,9 @@
-"""Combo boxes and spin boxes that suit a crowded row."""
+"""Combo, search and spin boxes that suit a crowded row."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from PyQt6.QtWidgets import QComboBox, QSpinBox
+from PyQt6.QtWidgets import QComboBox, QLineEdit, QSpinBox
 
 from explorer.widgets.controls import described
 
@@ -31,6 +31,13 @@ def set_choices(box: QComboBox, titles: Mapping[Any, str], current: object) -> N
     for key, title in titles.items():
         box.addItem(title, key)
     box.setCurrentIndex(list(titles).index(current) if current in titles else -1)
+
+
+def search_box(name: str, placeholder: str = "", tip: str = "") -> QLineEdit:
+    made = described(QLineEdit(), name, tip)
+    made.setPlaceholderText(placeholder or name)
+    made.setClearButtonEnabled(True)
+    return made
 
 
 def spin_box(name: str, tip: str, least: int, most: int, value: int) -> QSpinBox:

@@ -1,5 +1,7 @@
 """Between NumPy's pixels and Qt's, and out of the clipboard or a drop."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ from PyQt6.QtCore import QMimeData
 from PyQt6.QtGui import QImage
 
 from core.base.arrays import Bytes
+from core.imaging.pictures import Picture, picture_from_array
 
 _FORMATS = {
     (): QImage.Format.Format_Grayscale8,
@@ -36,10 +39,12 @@ def to_array(image: QImage) -> Bytes:
     return rows[:, : image.width() * 4].reshape(image.height(), image.width(), 4).copy()
 
 
-def pasted_pixels(mime: QMimeData) -> Bytes | None:
-    """The picture on the clipboard or in a drop, if it came as pixels rather than as a file."""
+def pasted_picture(mime: QMimeData) -> Callable[[], Picture] | None:
+    """What makes the pasted or dropped picture, if it came as pixels rather than as a file."""
     image = QImage(mime.imageData()) if mime.hasImage() else QImage()
-    return None if image.isNull() else to_array(image)
+    if image.isNull():
+        return None
+    return partial(picture_from_array, to_array(image), "Pasted picture")
 
 
 def local_paths(mime: QMimeData) -> list[Path]:

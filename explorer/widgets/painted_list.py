@@ -16,6 +16,7 @@ class PaintedList(QListView):
     """A click, or Enter."""
     moved = pyqtSignal(int)
     """Another row became the current one."""
+    selection_changed = pyqtSignal()
 
     def __init__(self, name: str, tip: str = "") -> None:
         super().__init__()
@@ -87,6 +88,10 @@ class PaintedList(QListView):
         super().currentChanged(current, previous)
         if current.isValid():
             self.moved.emit(current.row())
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        self.selection_changed.emit()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         row = self.currentIndex().row()

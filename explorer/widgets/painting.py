@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from PyQt6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPaintEvent, QPen
+from PyQt6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPaintEvent, QPen, QPolygonF
 from PyQt6.QtWidgets import QWidget
 
 from explorer.widgets.theme import theme
@@ -20,7 +20,7 @@ class Painted(QWidget):
 
     _paint: Callable[[QPainter, QRectF], None] | None = None
 
-    def draw(self, paint: Callable[[QPainter, QRectF], None]) -> None:
+    def draw(self, paint: Callable[[QPainter, QRectF], None] | None) -> None:
         self._paint = paint
         self.update()
 
@@ -60,6 +60,13 @@ def write(
 def rounded(area: QRectF, radius: float = 5) -> QPainterPath:
     path = QPainterPath()
     path.addRoundedRect(area, radius, radius)
+    return path
+
+
+def closed_path(points: Iterable[QPointF]) -> QPainterPath:
+    path = QPainterPath()
+    path.addPolygon(QPolygonF(points))
+    path.closeSubpath()
     return path
 
 

@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import QListView, QSizePolicy, QStyle
 
 from core.base.arrays import Bytes
 from core.base.text import printable
+from explorer.widgets.controls import keep_fresh
 from explorer.widgets.images import to_qimage
 from explorer.widgets.painted_list import PaintedList, paint_ground
 from explorer.widgets.painting import MIDDLE, draw_fitted, rounded, write
@@ -51,8 +52,7 @@ class TileGrid(PaintedList):
         if rows:
             self.only_offer()
             self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        theme.changed.connect(self._fit)
-        self._fit()
+        keep_fresh(self._fit, theme.changed)
 
     @property
     def columns(self) -> int:

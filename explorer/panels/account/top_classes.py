@@ -8,6 +8,7 @@ from core.base.text import percent
 from core.model.explanation import Explanation
 from explorer.session.inspection import Inspection
 from explorer.widgets.bar_list import Bar, BarList
+from explorer.widgets.controls import keep_fresh
 from explorer.widgets.theme import theme
 
 _SHOWN = 5
@@ -24,9 +25,7 @@ class TopClasses(BarList):
         self.only_offer()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.chosen.connect(self._choose)
-        inspection.changed.connect(self._refresh)
-        theme.changed.connect(self._refresh)
-        self._refresh()
+        keep_fresh(self._refresh, inspection.changed, theme.changed)
 
     def _refresh(self) -> None:
         task, explained = self._inspection.model_selection.task, self._inspection.explained

@@ -1,10 +1,11 @@
 """The evidence on each side, and each layer's total, which visibly make the score."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 from PyQt6.QtCore import QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPaintEvent
+from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from core.base.text import rounded_to_total, signed
@@ -20,11 +21,13 @@ from explorer.widgets.controls import (
     column,
     described,
     holder,
+    keep_fresh,
     label,
     plain_caption,
     plain_tip,
     row,
 )
+from explorer.widgets.painting import Painted
 from explorer.widgets.theme import theme
 
 _MOST_TOTALS, _MOST_LETTERS = 5, 32
@@ -39,25 +42,16 @@ _UNPLACED_TIP = (
 )
 
 
-class _Balance(QWidget):
+def _paint_balance(red: float, blue: float, painter: QPainter, area: QRectF) -> None:
     """Blue and red evidence as one bar, with a notch where they would be equal."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.evidence = (0.0, 0.0)
-        self.setFixedHeight(10)
-        described(self, "Balance of evidence", "The longer side wins, by the difference.")
-
-    def paintEvent(self, event: QPaintEvent | None) -> None:
-        red, blue = self.evidence
-        colours, width = theme.colours, self.width()
-        with QPainter(self) as painter:
-            painter.fillRect(QRectF(0, 2, width, 6), QColor(colours.canvas))
-            if red - blue > 0:
-                border = width * -blue / (red - blue)
-                painter.fillRect(QRectF(0, 2, border, 6), QColor(colours.blue))
-                painter.fillRect(QRectF(border, 2, width - border, 6), QColor(colours.red))
-            painter.fillRect(QRectF(width / 2 - 1, 0, 2, 10), QColor(colours.text))
+    colours, width = theme.colours, area.width()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.fillRect(QRectF(0, 2, width, 6), QColor(colours.canvas))
+    if red - blue > 0:
+        border = width * -blue / (red - blue)
+        painter.fillRect(QRectF(0, 2, border, 6), QColor(colours.blue))
+        painter.fillRect(QRectF(border, 2, width - border, 6), QColor(colours.red))
+    painter.fillRect(QRectF(width / 2 - 1, 0, 2, 10), QColor(colours.text))
 
 
 class TotalsView(QWidget):
@@ -66,7 +60,9 @@ class TotalsView(QWidget):
         self._inspection = inspection
         self.for_blue, self.for_red = ElidedLabel(), ElidedLabel()
         self.for_red.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._balance = _Balance()
+        tip = "The longer side wins, by the difference."
+        self._balance = described(Painted(), "Balance of evidence", tip)
+        self._balance.setFixedHeight(10)
         self._layers: Sequence[LayerInfo] = ()
         self.totals = [self._total_button(place) for place in range(_MOST_TOTALS)]
         self._signs = [label("=", "muted") for _ in self.totals]
@@ -78,10 +74,7 @@ class TotalsView(QWidget):
         self.sums = holder(column(sums, self.measured, spacing=3))
         apart = (self.elsewhere, self.bias, self.unplaced)
         self.setLayout(column(self._sides, self._balance, self.sums, *apart, spacing=3))
-        inspection.look_changed.connect(self._refresh)
-        inspection.changed.connect(self._refresh)
-        theme.changed.connect(self._refresh)
-        self._refresh()
+        keep_fresh(self._refresh, inspection.look_changed, inspection.changed, theme.changed)
 
     def _total_button(self, place: int) -> QPushButton:
         def show_layer() -> None:
@@ -96,8 +89,8 @@ class TotalsView(QWidget):
     def _refresh(self) -> None:
         explained = self._inspection.explained
         why = explained.why if explained else None
-        red, blue = self._balance.evidence = why.evidence if why else (0.0, 0.0)
-        self._balance.update()
+        red, blue = why.evidence if why else (0.0, 0.0)
+        self._balance.draw(partial(_paint_balance, red, blue))
         self.for_red.colour, self.for_blue.colour = theme.colours.red, theme.colours.blue
         for_red, for_blue = rounded_to_total((red, blue), red + blue)
         self.for_red.setText(f"{signed(for_red)} for {short_pair(why)[0]}" if why else "")

@@ -8,7 +8,7 @@ from core.model.task import verdict_sentence
 from explorer.session.inspection import Inspection
 from explorer.state.explained import ExplainedPicture
 from explorer.state.words import short_pair, shown_verdict
-from explorer.widgets.controls import ElidedLabel, Note, column, described, label, row
+from explorer.widgets.controls import ElidedLabel, Note, column, described, keep_fresh, label, row
 from explorer.widgets.theme import theme
 
 _SCORE_TIP = (
@@ -31,27 +31,25 @@ class VerdictView(QWidget):
             self.word, column(None, self.undecided, None, spacing=0), self.score, grow=self.word
         )
         self.setLayout(column(top, self.sentence, self.remark, spacing=2))
-        inspection.changed.connect(self._refresh)
-        theme.changed.connect(self._refresh)
-        self._refresh()
+        keep_fresh(self._refresh, inspection.changed, theme.changed)
 
     def _refresh(self) -> None:
         explained = self._inspection.explained
-        if explained is None:
-            self.word.colour = theme.colours.muted
-            self.word.setText("no verdict" if self._inspection.failure else "…")
-        else:
-            self.word.colour = verdict_colour(explained)
-            self.word.setText(explained.why.task.short_name(shown_verdict(explained.why).label))
-        self.word.update()
-        self.undecided.setVisible(bool(explained and shown_verdict(explained.why).undecided))
-        self.score.setText(signed(explained.why.score) if explained else "")
         why = explained.why if explained else None
+        if explained is None:
+            word = "no verdict" if self._inspection.failure else "…"
+        else:
+            word = explained.why.task.short_name(shown_verdict(explained.why).label)
+        self.word.set_coloured(word, verdict_colour(explained))
+        self.undecided.setVisible(bool(why and shown_verdict(why).undecided))
+        self.score.setText(signed(why.score) if why else "")
         self.sentence.setText(verdict_sentence(why.verdict, why.classes) if why else "")
         self.remark.setText(" ".join(remarks(explained)) if explained else "")
 
 
-def verdict_colour(explained: ExplainedPicture) -> str:
+def verdict_colour(explained: ExplainedPicture | None) -> str:
+    if explained is None:
+        return theme.colours.muted
     verdict = shown_verdict(explained.why)
     return theme.colours.of_class(verdict.label, explained.why.classes, verdict.undecided)
 

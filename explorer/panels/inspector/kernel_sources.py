@@ -33,7 +33,7 @@ _TOP_PICTURES = 6
 class KernelSources(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self.atlas_model = session, session.atlas
+        self._session = session
         self._subject: tuple[int, ModelSelection] | None = None
         self._origin_path: Path | None = None
         self._finding = Channel(session.jobs.details, self)
@@ -98,7 +98,7 @@ class KernelSources(QWidget):
     def _show_crops(self) -> None:
         if self._subject is None:
             return
-        atlas = self.atlas_model.of(self._subject[1].model.network)
+        atlas = self._session.atlas.of(self._subject[1].model.network)
         self.crops = atlas.crops(self._subject[0], _TOP_PICTURES) if atlas else []
         self.top.setVisible(bool(self.crops))
         tiles = [_crop_tile(crop, self._subject[1].task) for crop in self.crops]
@@ -113,7 +113,7 @@ class KernelSources(QWidget):
         title = "Choose the Folder of Training Pictures"
         if folder := dialogs.ask_folder(self, self._session.settings, title):
             self._session.gallery.remember_folder(folder)
-            self.atlas_model.renew()
+            self._session.atlas.renew()
             self._find(folder)
 
 

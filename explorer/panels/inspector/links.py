@@ -4,7 +4,7 @@ import numpy as np
 from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
-from core.base.text import signed_small
+from core.base.text import capitalised, signed_small
 from core.model.nodes import Links
 from explorer.panels.inspector import words
 from explorer.session.selection import Selection
@@ -65,10 +65,10 @@ class LinkTable(QWidget):
         sizes = np.abs(self._links.amounts if self._of_parents else self._links.shares)
         exact = [signed_small(link.amount)] * self._selection.inspection.look.details
         return Bar(
-            words.capitalised(words.node_name(link.node, network, brief=True)),
+            capitalised(words.node_name(link.node, network, brief=True)),
             [words.share_words(link.share), *exact],
             sizes[row] / sizes.max(),
             theme.colours.of_sign(link.amount),
-            words.capitalised(words.node_address(link.node, network)),
+            capitalised(words.node_address(link.node, network)),
             words.place_words(link.node, self._details.target, network),
         )

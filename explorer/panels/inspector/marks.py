@@ -9,7 +9,7 @@ from core.model.explanation import Explanation
 from core.model.nodes import Node
 from explorer.session.selection import Selection
 from explorer.state.details import NodeDetails
-from explorer.widgets.canvas import PictureCanvas
+from explorer.widgets.canvas import PictureCanvas, region_rect
 from explorer.widgets.theme import LIGHT
 
 _SMALLEST_BOX = 7.0
@@ -38,7 +38,8 @@ def paint_selection(selection: Selection, canvas: PictureCanvas, painter: QPaint
         return
 
     def rect(box: Box) -> QRectF:
-        found = canvas.box_rect(box, explained.why.network.input)
+        region = explained.why.network.input.region(canvas.picture_size, box)
+        found = canvas.to_widget_rect(region_rect(region))
         grow = max(_SMALLEST_BOX - min(found.width(), found.height()), 0) / 2
         return found.adjusted(-grow, -grow, grow, grow)
 

@@ -3,7 +3,7 @@
 from PyQt6.QtCore import QStringListModel
 from PyQt6.QtWidgets import QWidget
 
-from core.base.text import percent, signed_small, unsigned_small
+from core.base.text import capitalised, percent, signed_small, unsigned_small
 from core.model.network import PIXELS
 from explorer.panels.families.table import panels_of
 from explorer.panels.inspector.kernel_sources import KernelSources
@@ -11,7 +11,6 @@ from explorer.panels.inspector.links import LinkTable
 from explorer.panels.inspector.patterns import SIDE, StrongestPatterns
 from explorer.panels.inspector.words import (
     amount_words,
-    capitalised,
     children_words,
     node_address,
     node_name,
@@ -63,9 +62,8 @@ class NodePage(QWidget):
         why, amount, exact = details.explained.why, details.contribution, inspection.look.details
         feature = feature_of(why.network, details.target)
         side = f"for {short_pair(why)[amount < 0]}" if amount else "for neither class"
-        self.contribution.colour = theme.colours.of_sign(amount)
-        self.contribution.setText(f"{amount_words(amount, exact)} {side}")
-        self.contribution.update()
+        words = f"{amount_words(amount, exact)} {side}"
+        self.contribution.set_coloured(words, theme.colours.of_sign(amount))
         self.facts.setText(_arithmetic(details) if exact else _part_of_the_evidence(details))
         self._list_neighbours(details, exact)
         self._show_pictures(details, exact, room)

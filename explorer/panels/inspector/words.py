@@ -109,7 +109,3 @@ def parents_words(parents: Links) -> str:
     if others := len(parents) - giving:
         words += f" {counted(others, 'other hands', 'others hand')} it nothing."
     return words.strip()
-
-
-def capitalised(words: str) -> str:
-    return words[:1].upper() + words[1:]

@@ -11,17 +11,11 @@ from core.base.text import signed
 from core.scene import Scene, SceneObject, move_object, rotate_object, scale_object
 from core.scene.geometry import corners
 from core.scene.values import Point
-from explorer.panels.scene.overlay import (
-    closed_path,
-    in_scene,
-    object_under,
-    on_screen,
-    outline_path,
-    paint_tag,
-)
+from explorer.panels.scene.overlay import in_scene, object_under, on_screen, outline_path, paint_tag
 from explorer.panels.stage.map_view import MapView
 from explorer.session.composition import Composition, written_shares
 from explorer.widgets.canvas import PictureCanvas, Tool, is_inside
+from explorer.widgets.painting import closed_path
 from explorer.widgets.theme import LIGHT
 
 Motion = Literal["move", "scale", "rotate"]

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QWidget
 from core import scene as sc
 from core.scene import Scene
 from explorer.session.composition import Change, Composition
-from explorer.widgets.controls import action
+from explorer.widgets.controls import action, keep_fresh
 
 _DIRECTIONS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 _FAR, _GROWTH, _TURN, _FADE = 10, 1.06, 5, 0.1
@@ -107,9 +107,7 @@ def object_actions(
         for each in edits:
             each.setEnabled(composition.selected is not None)
 
-    composition.changed.connect(refresh)
-    composition.selected_changed.connect(refresh)
-    refresh()
+    keep_fresh(refresh, composition.changed, composition.selected_changed)
     return [
         undo,
         redo,

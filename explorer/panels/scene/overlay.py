@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
+from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from core.scene import Scene, SceneObject
 from core.scene.geometry import object_at
@@ -32,13 +32,6 @@ def magnification(canvas: PictureCanvas, scene: Scene) -> float:
 
 def object_under(canvas: PictureCanvas, scene: Scene, point: QPointF) -> SceneObject | None:
     return object_at(scene, *in_scene(scene, point), _REACH / magnification(canvas, scene))
-
-
-def closed_path(points: Iterable[QPointF]) -> QPainterPath:
-    path = QPainterPath()
-    path.addPolygon(QPolygonF(points))
-    path.closeSubpath()
-    return path
 
 
 def outline_path(painter: QPainter, path: QPainterPath, faint: bool = False) -> None:

@@ -15,7 +15,7 @@ from explorer.panels.families.table import panels_of
 from explorer.panels.scene.thumbnails import backdrop_thumbnail, sprite_thumbnail
 from explorer.session.composition import Composition, scene_of, written_shares
 from explorer.state.explained import ExplainedPicture
-from explorer.widgets.controls import Note, column, described, label
+from explorer.widgets.controls import Note, column, described, keep_fresh, label
 from explorer.widgets.painted_list import PaintedList, paint_ground
 from explorer.widgets.painting import LEFT, RIGHT, rounded, smooth, write
 from explorer.widgets.theme import theme
@@ -216,8 +216,7 @@ class ShareBars(QWidget):
         composition.began.connect(lambda: setattr(self.rows, "limit", _LEAST_LIMIT))
         composition.measured.connect(self._refresh)
         composition.selected_changed.connect(self._explain)
-        theme.changed.connect(self._restyle)
-        self._restyle()
+        keep_fresh(self._restyle, theme.changed)
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         rows = self.rows

@@ -25,6 +25,7 @@ from explorer.widgets.controls import (
     action,
     button,
     described,
+    keep_fresh,
     plain_caption,
     row,
 )
@@ -60,9 +61,7 @@ class LayerBar(QWidget):
         layout = row(self.layers, self.layer_list, self.split, None, self.rules)
         layout.setStretchFactor(self.split, 100)
         self.setLayout(layout)
-        inspection.view_changed.connect(self._refresh)
-        inspection.look_changed.connect(self._refresh)
-        self._refresh()
+        keep_fresh(self._refresh, inspection.view_changed, inspection.look_changed)
 
     def _refresh(self) -> None:
         view, network = self._inspection.view, self._inspection.network
@@ -116,9 +115,7 @@ class LookBar(QWidget):
         self.opacity.setFixedWidth(70)
         self.opacity.valueChanged.connect(lambda value: look(opacity=value / 100))
         self.setLayout(row(self.legend, self.opacity, self.paper, self.details, grow=self.legend))
-        inspection.view_changed.connect(self._refresh)
-        inspection.look_changed.connect(self._refresh)
-        self._refresh()
+        keep_fresh(self._refresh, inspection.view_changed, inspection.look_changed)
 
     def _toggle(self, text: str, key: str, change: Callable[..., None], field: str) -> QAction:
         made: QAction = action(self, text, lambda: change(**{field: made.isChecked()}), key)
@@ -161,8 +158,7 @@ def layer_actions(owner: QWidget, inspection: Inspection) -> list[QAction]:
             entry.setText(plain_caption(titles[keys[place]]) if place < len(keys) else "No Layer")
 
     digits = [action(owner, "", partial(show, place), str(place + 1)) for place in range(_DIGITS)]
-    inspection.view_changed.connect(rename)
-    rename()
+    keep_fresh(rename, inspection.view_changed)
     return [
         *digits,
         action(owner, "Previous Layer", partial(_step_layer, inspection, -1), ","),

@@ -209,7 +209,8 @@ class Exporter(QObject):
             self._session.messages.warn(_NOT_READY)
         elif path := self._ask_path("Export Arrays", self._stem(), "npz"):
             measured = explained.measured if explained.maps else None
-            self._save(path, partial(save_arrays, explained.why, path, measured))
+            write = partial(save_arrays, explained.why, path, measured)
+            self._session.save(write, f"Saved {path.name}.")
 
     def _save_figure(self, figure: MapFigure, stem: str, dialog: FigureDialog) -> None:
         width, kind = dialog.pixels.value(), dialog.formats.current
@@ -217,7 +218,8 @@ class Exporter(QObject):
         self._session.settings.set(_FORMAT, kind)
         if path := self._ask_path("Export Figure", f"{stem}-figure", kind):
             self._session.messages.tell("Drawing the figure…")
-            self._save(path, partial(call_in_worker, type(figure).save, figure, path, width))
+            write = partial(call_in_worker, type(figure).save, figure, path, width)
+            self._session.save(write, f"Saved {path.name}.")
 
     def _figure(self) -> MapFigure | None:
         if (figure := stage_figure(self._stage)) is None:
@@ -237,8 +239,3 @@ class Exporter(QObject):
         if clipboard := QGuiApplication.clipboard():
             clipboard.setImage(image)
             self._session.messages.tell("The figure is on the clipboard.")
-
-    def _save(self, path: Path, write: Callable[[], object]) -> None:
-        """On the thread for files, because quitting waits for that."""
-        session = self._session
-        session.jobs.files.run(write, lambda _: session.messages.tell(f"Saved {path.name}."))

@@ -20,7 +20,7 @@ from explorer.session.selection import Selection
 from explorer.state.explained import ExplainedPicture
 from explorer.state.view import ALL
 from explorer.widgets.canvas import Camera, PictureCanvas, Tool
-from explorer.widgets.controls import column, label, row
+from explorer.widgets.controls import column, label, notice, row
 
 
 class MapView(CanvasGrid):
@@ -29,8 +29,7 @@ class MapView(CanvasGrid):
         self.selection, self.inspection = selection, selection.inspection
         self.pick_tool: Tool = PickTool(selection)
         self.tool: Tool = self.pick_tool
-        self.notice = label(role="muted", wrap=True)
-        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.notice = notice()
         self.notice.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.measuring_bar = MeasuringBar(self.inspection)
         self.setLayout(

@@ -17,7 +17,7 @@ from explorer.state.scales import Scales, as_painted
 from explorer.state.view import ALL, MISSED, layer_hint, question_of
 from explorer.state.words import colour_words, missed_words, new_colour_words, short_pair
 from explorer.widgets.canvas import Camera
-from explorer.widgets.controls import ElidedLabel, action, column, row, set_role
+from explorer.widgets.controls import ElidedLabel, action, column, keep_fresh, row, set_role
 from explorer.widgets.theme import theme
 
 GESTURES = (
@@ -53,10 +53,8 @@ class Stage(QWidget):
         self.view_row = row(self.view, spacing=8, grow=self.view)
         parts = (self.layer_bar, self.hint, self.view_row, self.look_bar)
         self.setLayout(column(*parts, grow=self.view_row))
-        self.inspection.look_changed.connect(self.refresh)
-        for part in (self.inspection, palette, theme):
-            part.changed.connect(self.refresh)
-        self.refresh()
+        changes = self.inspection.changed, self.inspection.look_changed
+        keep_fresh(self.refresh, *changes, palette.changed, theme.changed)
 
     def refresh(self) -> None:
         answers = [view.inspection.explained for view in self.views if view.inspection.explained]

@@ -33,12 +33,13 @@ from explorer.widgets.controls import (
     holder,
     label,
     menu_button,
+    notice,
     row,
     stack,
 )
 from explorer.widgets.legend import Legend
 from explorer.widgets.outline_editor import OutlineEditor
-from explorer.widgets.painting import MIDDLE, draw_fitted, paint_border, rounded
+from explorer.widgets.painting import draw_fitted, paint_border, rounded
 from explorer.widgets.picture_commands import ADD_TO_TOUR, CHECK_MAP, COMPOSE, EXPLORE, OUTLINE
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
@@ -90,8 +91,7 @@ class CaseView(QFrame):
         self.map.title = "Its map"
         self.legend, self.strips = Legend(), (ExchangeStrip(True), ExchangeStrip(False))
         self.answer, self.sums = ElidedLabel(role="heading"), label(wrap=True)
-        self.flag, self.reason = label(role="hint", wrap=True), label(role="muted", wrap=True)
-        self.reason.setAlignment(MIDDLE)
+        self.flag, self.reason = label(role="hint", wrap=True), notice()
         self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         offered = {
             EXPLORE: lambda: self._go(ExplorePicture(self._closeup.picture)),

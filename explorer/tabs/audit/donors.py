@@ -5,7 +5,7 @@ from PyQt6.QtWidgets import QWidget
 
 from core.base.text import counted
 from explorer.session.audit import AuditRun
-from explorer.widgets.controls import Dialog, button, column, label, row
+from explorer.widgets.controls import Dialog, button, column, keep_fresh, label, row
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
@@ -27,10 +27,8 @@ class DonorReview(Dialog):
         self.list.show_tiles(len(self._names), self._tile)
         self.list.select(-1, *(n for n, name in enumerate(self._names) if name in audit.rejected))
         self._tally = label(role="muted")
-        if selection := self.list.selectionModel():
-            selection.selectionChanged.connect(self._count)
+        keep_fresh(self._count, self.list.selection_changed)
         self.accepted.connect(lambda: run.reject(self.rejected_names))
-        self._count()
         self.apply_button = button("Apply", "Redo what this changes", self.accept, primary=True)
         cancel = button("Cancel", "Change nothing", self.reject)
         buttons = row(self._tally, None, cancel, self.apply_button)

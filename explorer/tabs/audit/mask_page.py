@@ -20,11 +20,12 @@ from explorer.widgets.controls import (
     described,
     holder,
     label,
+    notice,
     plain_caption,
     row,
 )
 from explorer.widgets.labels_bar import LabelsBar
-from explorer.widgets.painting import MIDDLE, YELLOW, paint_border
+from explorer.widgets.painting import YELLOW, paint_border
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
@@ -50,8 +51,7 @@ class MaskPage(QWidget):
         self.labels = LabelsBar(self._settings)
         self.labels.chosen.connect(lambda: self._revise(labels=self.labels.source))
         self.grid = TileGrid("A few masks, over their pictures", 190, lines=2)
-        self._awaited = label("Once there are masks, a few show here over their pictures.", "muted")
-        self._awaited.setAlignment(MIDDLE)
+        self._awaited = notice("Once there are masks, a few show here over their pictures.")
         sheet = card(self._awaited, self.grid, grow=self.grid)
         tip = "Take the masks from another folder"
         self.folder_button = button("Masks Folder…", tip, self._ask_folder, "folder-open-outline")

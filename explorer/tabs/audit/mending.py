@@ -6,6 +6,7 @@ from pathlib import Path
 from PyQt6.QtWidgets import QCheckBox, QFrame
 
 import core
+from core.base.text import capitalised
 from core.reports.shortcuts import save_shortcuts_report
 from core.shortcuts import wording
 from core.shortcuts.counterexamples import suggest_counterexamples
@@ -66,7 +67,7 @@ class AdviceCard(QFrame):
         self.headline.setText(judgement.headline)
         self.use_button.setVisible(judgement.advice == "use")
         reason = judgement.sentence.removeprefix(judgement.headline).lstrip(":. ")
-        self.sentence.setText(reason[:1].upper() + reason[1:])
+        self.sentence.setText(capitalised(reason))
         left_out = (f"Left out {each.path.name}: {each.reason}." for each in mended.failures[:3])
         self.collect.setText(" ".join([*mended.collect, *left_out]))
         self.method.setText(mended.method)
@@ -132,8 +133,7 @@ class MendingPanel(QFrame):
         ask = partial(dialogs.ask_save_path, self, session.settings, "Export the Report")
         if results and (path := ask("shortcuts.html", kinds)):
             parts = results.found, path, results.mended, self._search.calls
-            save = partial(save_shortcuts_report, *parts)
-            session.jobs.files.run(save, lambda _: session.messages.tell(f"Saved {path}"))
+            session.save(partial(save_shortcuts_report, *parts), f"Saved {path}")
 
     def _enable(self, results: SearchResults, can_mend: bool) -> None:
         mended, selection = results.mended, results.mended_model

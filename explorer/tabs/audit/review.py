@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen, QPolygonF
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen
 from PyQt6.QtWidgets import QLayout, QPushButton, QWidget
 
 from core.base.workers import call_in_worker
@@ -32,7 +32,7 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.outline_editor import OutlineEditor
 from explorer.widgets.outline_tool import Sketch
-from explorer.widgets.painting import YELLOW, placed
+from explorer.widgets.painting import YELLOW, closed_path, placed
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
@@ -132,7 +132,8 @@ class ReviewSheet(Dialog, Tool):
         self.reject_button = command("Reject", "Leave this picture out", self._reject, "R", "Del")
         self.draw_button = command("Draw", "Reshape the outline by hand", self._draw, "D")
         self.undo_button = command("Undo", "Take back the last decision", self._back, "Ctrl+Z")
-        self.done_button = button("Done", "Bring the audit up to date (Esc)", self.reject, "", True)
+        tip = "Bring the audit up to date (Esc)"
+        self.done_button = button("Done", tip, self.reject, primary=True)
         decisions = (self.accept_button, self.reject_button, self.draw_button, self.undo_button)
         heading = row(label("Least certain first", "heading"), None, self.count)
         parts = (self.title, self.canvas, self.problem, label(_HINT, "hint", wrap=True))
@@ -252,10 +253,7 @@ def _paint_outline(painter: QPainter, area: QRectF, outline: Outline | None, wid
     """The background is shaded, and the object edged."""
     shade, edge = QPainterPath(), QPainterPath()
     for polygon in outline.polygons if outline else ():
-        part = QPainterPath()
-        part.addPolygon(QPolygonF(placed(area, polygon)))
-        part.closeSubpath()
-        edge = edge.united(part)
+        edge = edge.united(closed_path(placed(area, polygon)))
     shade.addRect(area)
     shade.addPath(edge)
     painter.fillPath(shade, _SHADE)

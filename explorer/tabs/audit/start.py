@@ -20,6 +20,7 @@ from explorer.widgets.controls import (
     button,
     column,
     described,
+    keep_fresh,
     label,
     plain_caption,
     row,
@@ -69,9 +70,8 @@ class StartPage(QWidget):
         channel.request(_twins, lambda images: twins.draw(partial(_paint_twins, images)))
         parts = self._title, idea, twins, row(None, *self._offers, None, spacing=12)
         self.setLayout(column(None, *parts, self._model_note, None, spacing=18))
-        for change in (session.gallery.opened, session.models.changed, search.queue.busy_changed):
-            change.connect(self.refresh)
-        self.refresh()
+        changes = session.gallery.opened, session.models.changed, search.queue.busy_changed
+        keep_fresh(self.refresh, *changes)
 
     def refresh(self) -> None:
         session, busy = self._search.session, self._search.queue.job is not None

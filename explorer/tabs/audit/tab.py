@@ -53,7 +53,10 @@ class AuditTab(Tab):
     def handle(self, request: Request) -> None:
         search = self.search
         if isinstance(request, AuditFolder):
-            search.find_in(request.folder) if request.folder else search.start_demo()
+            if request.folder:
+                search.find_in(request.folder)
+            else:
+                search.start_demo()
             return
         if isinstance(request, FindMark):
             search.add_mark(request.folder, BoxedMark(request.picture, request.region))

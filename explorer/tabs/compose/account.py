@@ -9,7 +9,7 @@ from explorer.panels.scene.share_bars import ShareBars
 from explorer.session.composition import Composition
 from explorer.tabs.compose.object_panel import ObjectPanel
 from explorer.tabs.compose.tools import SceneToolBar
-from explorer.widgets.controls import card, column
+from explorer.widgets.controls import card, column, keep_fresh
 from explorer.widgets.theme import theme
 
 _ROOMY = 780
@@ -32,9 +32,7 @@ class SceneAccount(QWidget):
         for each in cards:
             layout.setStretchFactor(each, 1)
         self.setLayout(layout)
-        self._selection.changed.connect(self._refresh)
-        tool_bar.changed.connect(self._refresh)
-        self._refresh()
+        keep_fresh(self._refresh, self._selection.changed, tool_bar.changed)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._refresh()

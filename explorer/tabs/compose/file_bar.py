@@ -70,8 +70,7 @@ class SceneFile(DocumentFile[Scene]):
     def export(self) -> None:
         session, title, name = self._session, "Export as a Picture", f"{self.name}.png"
         if path := dialogs.ask_save_path(self._owner, session.settings, title, name, _PICTURES):
-            work = partial(sc.export_scene, self.document, path)
-            session.jobs.files.run(work, lambda _: session.messages.tell(f"Exported {path.name}."))
+            session.save(partial(sc.export_scene, self.document, path), f"Exported {path.name}.")
 
     def _expect(self, mark: ModelMark | None) -> None:
         """Warn until the scene has been seen under its own model; later switches are deliberate."""

@@ -5,17 +5,11 @@ from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QMimeData, Qt
 from PyQt6.QtGui import QHideEvent, QKeyEvent, QShowEvent
-from PyQt6.QtWidgets import (
-    QAbstractItemView,
-    QAbstractSlider,
-    QApplication,
-    QBoxLayout,
-    QComboBox,
-)
+from PyQt6.QtWidgets import QAbstractItemView, QAbstractSlider, QApplication, QBoxLayout, QComboBox
 
 from core.base.suffixes import DOCUMENT_SUFFIXES
 from core.imaging.decoding import PICTURE_SUFFIXES
-from core.imaging.pictures import open_picture, picture_from_array
+from core.imaging.pictures import open_picture
 from core.scene import scene_picture
 from explorer import bundled
 from explorer.panels.inspector.inspector import Inspector
@@ -43,11 +37,12 @@ from explorer.widgets.controls import (
     column,
     described,
     holder,
+    keep_fresh,
     keep_width,
     row,
     tool_button,
 )
-from explorer.widgets.images import local_paths, pasted_pixels
+from explorer.widgets.images import local_paths, pasted_picture
 from explorer.widgets.picture_commands import ADD_TO_TOUR, EXPLORE
 from explorer.widgets.tab import Menus, Tab
 
@@ -102,8 +97,7 @@ class ComposeTab(Tab):
         self.shelf.switch_model.clicked.connect(self._switch_model)
         session.models.changed.connect(self._follow_model)
         composition.began.connect(self.stage.scale_keeper.forget)
-        composition.changed.connect(self._follow_history)
-        self._follow_history()
+        keep_fresh(self._follow_history, composition.changed)
 
     def _laid_out(self) -> QBoxLayout:
         backdrops = card(self.backdrops, margin=8)
@@ -290,5 +284,5 @@ def _picture_readers(mime: QMimeData) -> list[Reader]:
     if paths := local_paths(mime):
         other = any(path.suffix.lower() in DOCUMENT_SUFFIXES or path.is_dir() for path in paths)
         return [] if other else [partial(open_picture, path) for path in paths]
-    pixels = pasted_pixels(mime)
-    return [] if pixels is None else [partial(picture_from_array, pixels, "Pasted picture")]
+    read = pasted_picture(mime)
+    return [read] if read else []

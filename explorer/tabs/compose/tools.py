@@ -28,7 +28,6 @@ from core.scene.edits import extend_stroke
 from core.scene.geometry import corners
 from explorer.panels.scene.arrange_tool import ArrangeTool
 from explorer.panels.scene.overlay import (
-    closed_path,
     in_scene,
     magnification,
     object_under,
@@ -49,6 +48,7 @@ from explorer.widgets.controls import (
     button,
     described,
     holder,
+    keep_fresh,
     label,
     row,
     stack,
@@ -57,6 +57,7 @@ from explorer.widgets.controls import (
 from explorer.widgets.icons import give_icon, refresh_icon
 from explorer.widgets.images import to_qimage
 from explorer.widgets.outline_model import OutlinerChooser
+from explorer.widgets.painting import closed_path
 from explorer.widgets.theme import theme
 
 _SMALLEST = 6
@@ -317,9 +318,7 @@ class SceneToolBar(QWidget):
         self._grid.addWidget(self._options, 0, 1)
         self._grid.addLayout(end, 0, 2)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        composition.selected_changed.connect(self._offer_mask)
-        composition.changed.connect(self._offer_mask)
-        self._offer_mask()
+        keep_fresh(self._offer_mask, composition.selected_changed, composition.changed)
         self.use("Arrange")
 
     @property

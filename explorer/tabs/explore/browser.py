@@ -1,11 +1,10 @@
 """The left side of Explore: the gallery with its order, its counts and its export."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QEvent, Qt
-from PyQt6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QComboBox, QProgressBar, QSizePolicy, QWidget
 
 from core.base.tables import write_csv
 from core.base.text import counted, percent, printable
@@ -28,13 +27,14 @@ from explorer.widgets.controls import (
     described,
     filled,
     holder,
+    keep_fresh,
     keep_width,
     label,
     plain_tip,
     row,
     tool_button,
 )
-from explorer.widgets.fields import set_choices
+from explorer.widgets.fields import search_box, set_choices
 from explorer.widgets.icons import give_icon
 from explorer.widgets.theme import theme
 
@@ -62,13 +62,8 @@ class OrderBar(QWidget):
     def __init__(self, gallery: GalleryModel, view: GalleryView) -> None:
         super().__init__()
         self._gallery, self._view = gallery, view
-        self.search = described(
-            QLineEdit(),
-            "Find",
-            "List the pictures with this in their name, note or answer (Ctrl+F)",
-        )
-        self.search.setPlaceholderText("Find a name or an answer")
-        self.search.setClearButtonEnabled(True)
+        tip = "List the pictures with this in their name, note or answer (Ctrl+F)"
+        self.search = search_box("Find", "Find a name or an answer", tip)
         self.keep = _combo("Filter", "Which pictures to list", FILTERS)
         self.sort = _combo("Sort", "The order of the list", SORTS)
         self.setLayout(column(self.search, row(self.keep, self.sort, spacing=4), spacing=4))
@@ -120,7 +115,8 @@ def _combo(name: str, tip: str, choices: dict[str, str]) -> QComboBox:
 class GalleryFooter(QWidget):
     def __init__(self, session: Session, view: GalleryView) -> None:
         super().__init__()
-        self._session, self._gallery, self._view = session, (gallery := session.gallery), view
+        gallery = session.gallery
+        self._session, self._gallery, self._view = session, gallery, view
         self._matching = Channel(session.jobs.files, self)
         self._matched: list[bool] = []
         """For each folder, whether it names a class."""
@@ -143,9 +139,7 @@ class GalleryFooter(QWidget):
         self._soon = single_shot(self, self._refresh)
         for changed in (gallery.scores.changed, gallery.listing_changed, view.arranged):
             changed.connect(self._soon.start)
-        for changed in (gallery.opened, gallery.scores.model_changed):
-            changed.connect(self._check_classes)
-        self._check_classes()
+        keep_fresh(self._check_classes, gallery.opened, gallery.scores.model_changed)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -259,7 +253,7 @@ class GalleryFiles:
             words = f"Saved {counted(view.count, 'row')} as {path.name}."
             if waiting := sum("waiting" in each.tags for each in view.listed):
                 words += f" Not scored yet, and left blank: {waiting:,}."
-            self._save(lambda: write_csv(path, HEADER, rows), words)
+            self._session.save(lambda: write_csv(path, HEADER, rows), words)
 
     def _export_edits(self) -> None:
         if path := self._ask_path("Export Label Edits", "label-edits.csv", _CSV):
@@ -268,7 +262,7 @@ class GalleryFiles:
     def _export_notes(self) -> None:
         if path := self._ask_path(*_NOTES_FILE):
             words = f"Stars, notes and outlines were saved as {path.name}."
-            self._save(lambda: self._notes.notebook().export(path), words)
+            self._session.save(lambda: self._notes.notebook().export(path), words)
 
     def _import_notes(self) -> None:
         if path := dialogs.ask_file(self._view, self._session.settings, "Import Notes", _NOTEBOOKS):
@@ -276,9 +270,6 @@ class GalleryFiles:
 
     def _ask_path(self, title: str, name: str, kinds: str) -> Path | None:
         return dialogs.ask_save_path(self._view, self._session.settings, title, name, kinds)
-
-    def _save(self, write: Callable[[], object], words: str) -> None:
-        self._session.jobs.files.run(write, lambda _: self._session.messages.tell(words))
 
 
 class Browser(QWidget):
@@ -314,8 +305,7 @@ class Browser(QWidget):
         self.setFocusProxy(self.view)
         filled(self.label_bar.context_menu, [None, *self.panel.on_picture])
         self.panel.note.left.connect(self.view.setFocus)
-        session.gallery.opened.connect(self._show_title)
-        self._show_title()
+        keep_fresh(self._show_title, session.gallery.opened)
 
     def event(self, event: QEvent | None) -> bool:
         if event and event.type() == QEvent.Type.WindowActivate:

@@ -22,6 +22,7 @@ from explorer.widgets.controls import (
     card,
     column,
     holder,
+    keep_fresh,
     row,
     tool_button,
 )
@@ -37,18 +38,15 @@ class Caption(QWidget):
         self.picture, self.verdict = ElidedLabel(), ElidedLabel(role="title")
         self.model = ElidedLabel(role="hint")
         self.setLayout(row(card(self.picture, self.verdict, self.model, spacing=0, margin=6)))
-        inspection.changed.connect(self._refresh)
-        theme.changed.connect(self._refresh)
-        self._refresh()
+        keep_fresh(self._refresh, inspection.changed, theme.changed)
 
     def _refresh(self) -> None:
         explained, source = self._inspection.explained, self._inspection.source
         name = explained.picture.name if explained else source.name if source else ""
         only = ", one node only" if explained and explained.request.only else ""
         self.picture.setText(f"{self._side}: {printable(name)}{only}")
-        self.verdict.colour = verdict_colour(explained) if explained else theme.colours.muted
-        self.verdict.setText(verdict_words(explained) if explained else "…")
-        self.verdict.update()
+        words = verdict_words(explained) if explained else "…"
+        self.verdict.set_coloured(words, verdict_colour(explained))
         asked = explained.request if explained else self._inspection
         self.model.setText(model_words(asked.model_selection))
 

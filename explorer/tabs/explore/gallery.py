@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from PyQt6.QtCore import QItemSelection, QModelIndex, QRectF, QSize, Qt, pyqtSignal
+from PyQt6.QtCore import QModelIndex, QRectF, QSize, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QAbstractItemView, QStyle
 
-from core.base.text import percent, printable, signed
+from core.base.text import capitalised, percent, printable, signed
 from core.data.label_edits import LabelEdit
 from core.gallery.collection import Item
 from core.gallery.scoring import PictureData, Prediction
@@ -82,7 +82,7 @@ class GalleryRow:
                 )
             if prediction.trained_on:
                 lines.append("The model was trained on this picture")
-        lines += [self.remark[:1].upper() + self.remark[1:]] * bool(self.remark)
+        lines += [capitalised(self.remark)] * bool(self.remark)
         lines += ["Starred"] * self.starred
         return [*lines, f"Note: {self.note[:_LONGEST_NOTE]}"] if self.note else lines
 
@@ -142,7 +142,6 @@ class GalleryView(PaintedList):
     """The picture on show is among the selected ones; if it is not listed, none is selected."""
 
     arranged = pyqtSignal()
-    selection_changed = pyqtSignal()
 
     def __init__(self, session: Session) -> None:
         super().__init__("Pictures", "Click a picture, or use the arrow keys")
@@ -164,6 +163,7 @@ class GalleryView(PaintedList):
         self._scores.model_changed.connect(self.rearrange)
         self._notes.changed.connect(self.rearrange)
         self.chosen.connect(self._retry)
+        self.selection_changed.connect(self._follow_selection)
         Restyler(self, self._painted.cache_clear)
         self.rearrange()
 
@@ -231,15 +231,13 @@ class GalleryView(PaintedList):
             row = self._last_row - (step > 0)
         return self._model.index(min(max(row + step, 0), self.count - 1), 0)
 
-    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
-        super().selectionChanged(selected, deselected)
+    def _follow_selection(self) -> None:
         rows, row = self.selected(), self.currentIndex().row()
         pictures = [self.listed[row]] if row in rows else self.selected_pictures()
         if pictures and self._gallery.current not in pictures:
             self._gallery.go_to(pictures[0])
         elif not pictures and row >= 0:  # The last one was deselected, or the click met no row.
             self._keep_selected(())
-        self.selection_changed.emit()
 
     def showEvent(self, event: QShowEvent | None) -> None:
         super().showEvent(event)

@@ -8,7 +8,7 @@ from explorer import bundled
 from explorer.session.preferences import suggested_matches
 from explorer.session.session import Session
 from explorer.state.requests import AuditFolder
-from explorer.widgets.controls import button, card, column, described, label
+from explorer.widgets.controls import button, card, column, described, keep_fresh, label
 
 _STEPS = (
     ("Bring Your Network…", "Is your own model right for the right reasons?"),
@@ -25,13 +25,8 @@ class Invitation(QWidget):
         self.words = label(wrap=True)
         self.button = button("", "", self._go_on, primary=True)
         self.setLayout(column(card(self.words, self.button, margin=8)))
-        for changed in (
-            session.models.changed,
-            session.gallery.opened,
-            session.gallery.scores.changed,
-        ):
-            changed.connect(self._refresh)
-        self._refresh()
+        gallery = session.gallery
+        keep_fresh(self._refresh, session.models.changed, gallery.opened, gallery.scores.changed)
 
     @property
     def _step(self) -> int:

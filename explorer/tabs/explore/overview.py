@@ -85,8 +85,7 @@ class FolderOverview(QWidget):
         self.classes.moved.connect(lambda place: self._turn_to(self._found.classes[place]))
         self.confusions.moved.connect(lambda place: self._turn_to(self._found.confusions[place]))
         self.grid.activated.connect(self.left)
-        if selection := self.grid.selectionModel():
-            selection.selectionChanged.connect(self._share_selection)
+        self.grid.selection_changed.connect(self._share_selection)
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self.refresh()

@@ -10,14 +10,13 @@ from core.base.text import counted, signed
 from core.imaging.colours import RESPONSE_PALETTE, ColourScale
 from core.model.maps import Firing, find_firing
 from core.reports.importance import bits_words
-from explorer.jobs.worker import Worker
 from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.panels.inspector.patterns import pattern_picture
 from explorer.session.importance import ImportanceStudy
 from explorer.state.details import feature_node
 from explorer.state.explained import ExplainedPicture
-from explorer.state.requests import ExplorePicture, Go
-from explorer.tabs.kernels.page import LatestResult, StudyView
+from explorer.state.requests import ExplorePicture
+from explorer.tabs.kernels.page import StudyView
 from explorer.widgets.canvas import PictureCanvas, outline_rect, region_rect
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -37,11 +36,8 @@ _GLYPH = 98
 
 
 class KernelDetail(StudyView):
-    def __init__(
-        self, study: ImportanceStudy, sources: KernelSources, worker: Worker, go: Go
-    ) -> None:
+    def __init__(self, study: ImportanceStudy) -> None:
         super().__init__(study)
-        self._latest, self._go = LatestResult(self, worker), go
         self.glyph = described(label(), f"The {self.noun}", "What it looks for")
         self.glyph.setFixedSize(_GLYPH, _GLYPH)
         self.glyph.setScaledContents(True)
@@ -53,18 +49,13 @@ class KernelDetail(StudyView):
             "Switch Off", "See what the model does without it (Space)", self._toggle
         )
         self.explore = button("Show in Explore", "Follow it down to the pixels", self._explore)
-        self.sources = sources
+        self.sources = KernelSources(self.session)
         self.field: QRectF | None = None
         """Where it responds most, in picture units."""
         self._lay_out()
         self.canvas.marks.append(self._paint_field)
-        for change in (
-            study.selected,
-            study.focused,
-            study.switched,
-            study.picture_changed,
-            sources.atlas_model.changed,
-        ):
+        elsewhere = self.session.explored.changed, self.session.atlas.changed, theme.changed
+        for change in (study.selected, study.focused, study.switched, *elsewhere):
             change.connect(self.refresh_now)
 
     def _lay_out(self) -> None:
@@ -95,7 +86,7 @@ class KernelDetail(StudyView):
         network, explained = self.study.model.network, self.study.explained
         if (pixels := network.feature_picture(kernel, side)) is None:
             why = explained.why if explained else None
-            pixels, _ = pattern_picture(self.sources.atlas_model, network, why, kernel, side)
+            pixels, _ = pattern_picture(self.session.atlas, network, why, kernel, side)
         self.glyph.setPixmap(QPixmap() if pixels is None else QPixmap.fromImage(to_qimage(pixels)))
 
     def _show_figures(self, kernel: int) -> None:
@@ -103,11 +94,11 @@ class KernelDetail(StudyView):
         weights, (red, blue) = study.weights, study.sides
         found = study.current.estimate(study.parameters.name, study.focus)
         side = f", for {red if weights[kernel] > 0 else blue}" if weights[kernel] else ""
-        self.weight.colour = theme.colours.of_sign(weights[kernel])
-        self.weight.setText(f"Weight {signed(weights[kernel], 3)}{side}")
-        if len(readers := np.flatnonzero(self.study.task.weights[:, kernel])) == 1:
-            task = self.study.task  # As in SqueezeNet, whose last channels are its classes.
-            self.weight.setText(f"The score of {task.short_name(task.classes[readers[0]])}")
+        words = f"Weight {signed(weights[kernel], 3)}{side}"
+        if len(readers := np.flatnonzero(study.task.weights[:, kernel])) == 1:
+            # As in SqueezeNet, whose last channels are its classes.
+            words = f"The score of {study.task.short_name(study.task.classes[readers[0]])}"
+        self.weight.set_coloured(words, theme.colours.of_sign(weights[kernel]))
         if found is None:
             self.importance.setText("Importance not measured")
             self.rank.setText("")
@@ -126,7 +117,7 @@ class KernelDetail(StudyView):
 
     def _find_firing(self, kernel: int) -> None:
         explained = self.study.explained
-        if not self._latest.turn_to((kernel, explained and explained.why.run)):
+        if not self.turn_to((kernel, explained and explained.why.run)):
             return
         self.field = None
         self.canvas.set_map(None)
@@ -135,7 +126,7 @@ class KernelDetail(StudyView):
         self.here.setText("" if explained else "Open a picture in Explore.")
         if explained:
             work = partial(find_firing, explained.why.run, kernel)
-            self._latest.request(work, partial(self._show_firing, explained, kernel))
+            self.compute(work, partial(self._show_firing, explained, kernel))
 
     def _show_firing(self, explained: ExplainedPicture, kernel: int, firing: Firing | None) -> None:
         spec, size = explained.why.network.input, explained.picture.size
@@ -159,4 +150,4 @@ class KernelDetail(StudyView):
     def _explore(self) -> None:
         if self.study.explained:
             node = feature_node(self.study.model.network, self.study.feature)
-            self._go(ExplorePicture(self.study.explained.picture, node))
+            self.session.go(ExplorePicture(self.study.explained.picture, node))

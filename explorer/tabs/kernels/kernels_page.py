@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QKeySequence, QShortcut
 from PyQt6.QtWidgets import QComboBox, QCompleter
 
@@ -22,12 +22,10 @@ from core.reports.importance import (
     ranking_chart,
     save_evidence_csv,
 )
-from explorer.jobs.worker import Worker
 from explorer.panels.inspector.patterns import SIDE, pattern_picture
-from explorer.session.atlas import AtlasModel
 from explorer.session.importance import ImportanceStudy
 from explorer.state.explained import ExplainedPicture
-from explorer.tabs.kernels.page import LatestResult, Page, Saver
+from explorer.tabs.kernels.page import Page, Saver
 from explorer.widgets.class_search import MANY_CLASSES
 from explorer.widgets.controls import ElidedLabel, button, card, column, label, row
 from explorer.widgets.fields import combo_box, set_entries, spin_box
@@ -39,9 +37,8 @@ _IMPORTANT, _FOR, _AGAINST, _NUMBER = range(4)
 
 
 class KernelsPage(Page):
-    def __init__(self, study: ImportanceStudy, atlas_model: AtlasModel, worker: Worker) -> None:
+    def __init__(self, study: ImportanceStudy) -> None:
         super().__init__(study)
-        self._atlas_model, self._latest = atlas_model, LatestResult(self, worker)
         self.order: Ints = np.zeros(0, int)
         self.found: Estimate | Evidence | None = None
         self._weights: Floats = np.zeros(0)
@@ -58,10 +55,8 @@ class KernelsPage(Page):
         self.finder = spin_box(f"Go to {self.noun}", tip, 0, 0, 0)
         self.finder.setPrefix("#")
         self.finder.hide()  # Until it is asked for.
-        self.grid, self.hint = (
-            TileGrid(f"{self.noun.capitalize()}s", SIDE),
-            ElidedLabel(role="hint"),
-        )
+        self.hint = ElidedLabel(role="hint")
+        self.grid = TileGrid(f"{self.noun.capitalize()}s", SIDE)
         self.grid.setSelectionMode(TileGrid.SelectionMode.ExtendedSelection)
         subject = (self.layer, label("For", "muted"), self.subject, self.sorter, self.finder)
         controls = row(*subject, None, self.start)
@@ -79,9 +74,9 @@ class KernelsPage(Page):
         self.grid.moved.connect(self._pick)
         self.finder.valueChanged.connect(study.select)
         self.follow_selection(self._show_selection)
-        for change in (study.switched, study.draws_changed, self._atlas_model.changed):
+        for change in (study.switched, study.draws_changed, self.session.atlas.changed):
             change.connect(self.refresh_now)
-        study.picture_changed.connect(self.refresh_soon)
+        self.session.explored.changed.connect(self.refresh_soon)
 
     @property
     def _shared(self) -> ParameterSet | None:
@@ -129,16 +124,13 @@ class KernelsPage(Page):
         return classes[place] if place >= 0 else None
 
     def _follow_picture(self) -> None:
-        study = self.study
-        explained, model = (
-            study.explained if self._for_picture else None,
-            study.model_selection.model,
-        )
-        if self._latest.turn_to((explained and explained.why.run, model, study.task, study.draws)):
+        study, model = self.study, self.study.model_selection.model
+        explained = study.explained if self._for_picture else None
+        if self.turn_to((explained and explained.why.run, model, study.task, study.draws)):
             self._of_picture = None
             if explained:
                 work = partial(_weigh, explained, model, study.task.name, study.draws)
-                self._latest.request(work, self._take_picture)
+                self.compute(work, self._take_picture)
 
     def _take_picture(self, found: tuple[Explanation, Evidence]) -> None:
         self._of_picture = found
@@ -146,7 +138,7 @@ class KernelsPage(Page):
 
     def _ranked(self) -> Ints:
         """A weight alone would favour features that never vary, so it is scaled by their spread."""
-        atlas, weights = self._atlas_model.of(self._network), self._weights
+        atlas, weights = self.session.atlas.of(self._network), self._weights
         sways = weights * atlas.features.std(axis=0) if atlas else weights
         if self._of_picture:
             sways = weights * self._of_picture[0].run.features
@@ -176,7 +168,7 @@ class KernelsPage(Page):
             )
         why, weight = study.explained.why if study.explained else None, self._weights[number]
         side = round(SIDE * self.devicePixelRatioF())
-        pixels, words = pattern_picture(self._atlas_model, network, why, number, side)
+        pixels, words = pattern_picture(self.session.atlas, network, why, number, side)
         off = number in study.model_selection.switched_off
         lines = (f"{self.noun.capitalize()} {number}, weight {signed(weight, 3)}", said, words)
         caption = f"#{number}  {'off' if off else figure or signed(weight, 3)}"
@@ -231,10 +223,9 @@ class KernelsPage(Page):
     def _show_selection(self) -> None:
         if self._shared:
             return
-        self.finder.blockSignals(True)
-        self.finder.setMaximum(len(self.order) - 1)
-        self.finder.setValue(self.study.feature)
-        self.finder.blockSignals(False)
+        with QSignalBlocker(self.finder):
+            self.finder.setMaximum(len(self.order) - 1)
+            self.finder.setValue(self.study.feature)
         place = int(np.flatnonzero(self.order == self.study.feature)[0])
         if place != self.grid.currentIndex().row():
             self.grid.select(place)

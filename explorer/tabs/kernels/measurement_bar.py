@@ -8,7 +8,6 @@ from core.analysis.importance.tasks import DRAWINGS
 from core.base.text import counted
 from core.model.draws import MOST_SIGMA
 from explorer.session.importance import ImportanceStudy
-from explorer.state.settings import Settings
 from explorer.tabs.kernels.page import StudyView
 from explorer.widgets import dialogs
 from explorer.widgets.controls import (
@@ -28,9 +27,8 @@ from explorer.widgets.theme import theme
 
 
 class MeasurementBar(StudyView):
-    def __init__(self, study: ImportanceStudy, settings: Settings) -> None:
+    def __init__(self, study: ImportanceStudy) -> None:
         super().__init__(study)
-        self._settings = settings
         self.pictures, self.remark = ElidedLabel(), ElidedLabel(role="hint")
         self.words = holder(column(self.pictures, self.remark, spacing=0))
         self.job_bar = JobBar()
@@ -64,7 +62,7 @@ class MeasurementBar(StudyView):
 
     def ask_folder(self) -> None:
         title = "Choose a Folder of Test Pictures"
-        if folder := dialogs.ask_folder(self, self._settings, title):
+        if folder := dialogs.ask_folder(self, self.session.settings, title):
             self.study.measure(folder)
 
     def refresh(self) -> None:

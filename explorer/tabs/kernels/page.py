@@ -8,7 +8,7 @@ from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from core.reports.importance import Chart, save_importance_csv
-from explorer.jobs.worker import Channel, Worker, single_shot
+from explorer.jobs.worker import Channel, single_shot
 from explorer.panels.families.table import panels_of
 from explorer.session.importance import ImportanceStudy
 
@@ -22,10 +22,12 @@ class StudyView(QWidget):
 
     def __init__(self, study: ImportanceStudy) -> None:
         super().__init__()
-        self.study, self.noun = study, study.parameters.noun
+        self.study, self.session, self.noun = study, study.session, study.parameters.noun
         self.family = panels_of(study.model.network)
         self.stale = True
         self._soon = single_shot(self, self._catch_up)
+        self._channel = Channel(self.session.jobs.details, self)
+        self._subject: object = ()
         study.changed.connect(self.refresh_now)
 
     def refresh(self) -> None:
@@ -51,39 +53,31 @@ class StudyView(QWidget):
             self.stale = False
             self.refresh()
 
-    def placeholder(self) -> str:
-        """What stands in for a result that needs the test pictures."""
-        if self.study.job:
-            return "Measuring…"
-        return self.study.current.problem or f"Press Measure to find the {self.noun}s' importance."
-
-
-class LatestResult:
-    """Computes what a view shows off the window's thread, and knows what that was asked of."""
-
-    def __init__(self, view: StudyView, worker: Worker) -> None:
-        self._view, self._channel = view, Channel(worker, view)
-        self._subject: object = ()
-
     def turn_to(self, subject: object) -> bool:
-        """Whether the subject is new, in which case any result under way is dropped."""
+        """Whether `compute` is to be about something new. Any result under way is then dropped."""
         new, self._subject = subject != self._subject, subject
         if new:
             self._channel.cancel()
         return new
 
-    def request(
+    def compute(
         self, work: Callable[[], _Result], done: Callable[[_Result], None], trailing: bool = False
     ) -> None:
         """A result that finds the view hidden and stale may be another model's, so it goes."""
 
         def accept(result: _Result) -> None:
-            if self._view.stale and not self._view.isVisible():
+            if self.stale and not self.isVisible():
                 self._subject = ()
             else:
                 done(result)
 
         self._channel.request(work, accept, trailing=trailing)
+
+    def placeholder(self) -> str:
+        """What stands in for a result that needs the test pictures."""
+        if self.study.job:
+            return "Measuring…"
+        return self.study.current.problem or f"Press Measure to find the {self.noun}s' importance."
 
 
 class Page(StudyView):

@@ -1,16 +1,12 @@
 """Kernels: which learned patterns each task depends on."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QSplitter, QWidget
 
 from core.base.workers import call_in_worker
 from core.reports.importance import save_charts
-from explorer.panels.inspector.kernel_sources import KernelSources
 from explorer.session.importance import ImportanceStudy
 from explorer.session.session import Session
 from explorer.state.requests import AddTask, Request, ShowKernel
@@ -22,36 +18,39 @@ from explorer.tabs.kernels.sharing_page import SharingPage
 from explorer.tabs.kernels.what_if_page import WhatIfPage
 from explorer.tabs.training.add_task import AddTaskDialog
 from explorer.widgets import dialogs
-from explorer.widgets.controls import Segments, action, column, keep_width, label, row, stack
+from explorer.widgets.controls import (
+    Segments,
+    action,
+    column,
+    keep_fresh,
+    keep_width,
+    notice,
+    row,
+    stack,
+)
 from explorer.widgets.tab import Menus, Tab
+
+_LATER_PAGES = {"What If": WhatIfPage, "Sharing": SharingPage}
+"""Each is built when it is first shown."""
 
 
 class KernelPages(QWidget):
     """The tab's pages, detail and controls, in the words of one kind of network."""
 
-    def __init__(self, study: ImportanceStudy, session: Session) -> None:
+    def __init__(self, study: ImportanceStudy) -> None:
         super().__init__()
-        jobs, own, sets = session.jobs, study.parameters, study.model.network.parameter_sets
-        sources = KernelSources(session)
-        self.kernels = KernelsPage(study, session.atlas, jobs.details)
-        self.measurement, self._study = MeasurementBar(study, session.settings), study
-        self.detail = KernelDetail(study, sources, jobs.details, session.go)
-        self._makers: dict[str, tuple[Callable[[], Page], str]] = {
-            "Patterns": (lambda: self.kernels, "Every learned pattern, and how much it matters"),
-            "What If": (
-                partial(WhatIfPage, study, jobs.details, session.palette),
-                f"Switch {own.noun}s off, and see what changes",
-            ),
-            "Sharing": (
-                partial(SharingPage, study),
-                f"Whether two tasks depend on the same {own.noun}s",
-            ),
+        self._study, noun = study, study.parameters.noun
+        self.kernels = KernelsPage(study)
+        self.measurement, self.detail = MeasurementBar(study), KernelDetail(study)
+        tips = {
+            "Patterns": "Every learned pattern, and how much it matters",
+            "What If": f"Switch {noun}s off, and see what changes",
         }
-        if not sets:  # It needs draws.
-            del self._makers["Sharing"]
-        self.pages: dict[str, Page] = {}
-        self.page_bar = Segments([(name, name, tip) for name, (_, tip) in self._makers.items()])
-        self._stack = stack()
+        if study.model.network.parameter_sets:  # It needs draws.
+            tips["Sharing"] = f"Whether two tasks depend on the same {noun}s"
+        self.pages: dict[str, Page] = {"Patterns": self.kernels}
+        self.page_bar = Segments([(name, name, tip) for name, tip in tips.items()])
+        self._stack = stack(self.kernels)
         self._lay_out()
         self.page_bar.chosen.connect(self.show_page)
         self.show_page()
@@ -60,11 +59,9 @@ class KernelPages(QWidget):
     def page(self) -> Page:
         return self.pages[self.page_bar.current]
 
-    def show_page(self, name: str | None = None) -> None:
-        """By default the first. Each is built when it is first shown."""
-        name = name or next(iter(self._makers))
+    def show_page(self, name: str = "Patterns") -> None:
         if name not in self.pages:
-            self.pages[name] = self._makers[name][0]()
+            self.pages[name] = _LATER_PAGES[name](self._study)
             self._stack.addWidget(self.pages[name])
         self.page_bar.set_current(name)
         self._stack.setCurrentWidget(self.page)
@@ -91,8 +88,7 @@ class KernelsTab(Tab):
         super().__init__(session)
         self.study = ImportanceStudy(session)
         self.dialog: AddTaskDialog | None = None
-        self.notice = label(role="muted", wrap=True)
-        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.notice = notice()
         self._books: dict[object, KernelPages] = {}
         self._stack = stack(self.notice)
         self.setLayout(column(self._stack))
@@ -103,8 +99,7 @@ class KernelsTab(Tab):
         self._find = action(self, "&Go to Number", self._focus_finder, "Ctrl+F")
         self._measure = action(self, "&Measure Importance", self.study.measure, "Ctrl+R")
         # Before any page connects, so that none is refreshed for a network of another kind.
-        self.study.changed.connect(self._follow_network)
-        self._follow_network()
+        keep_fresh(self._follow_network, self.study.changed)
 
     @property
     def book(self) -> KernelPages:
@@ -142,7 +137,7 @@ class KernelsTab(Tab):
             *((each.name, each.plural, each.size) for each in network.parameter_sets),
         )
         if self._has_layers and kind not in self._books:
-            self._books[kind] = KernelPages(self.study, self.session)
+            self._books[kind] = KernelPages(self.study)
             self._stack.addWidget(self._books[kind])
         self.notice.setText(
             f"There are no kernels to show of {network.describe()}.\n"

@@ -13,15 +13,13 @@ from core.model.maps import LayerMap, fitting_scale, layer_maps
 from core.model.network import PIXELS
 from core.model.task import Task
 from core.reports.importance import Chart, Measure, removal_chart, save_removal_csv
-from explorer.jobs.worker import Worker
 from explorer.session.importance import ImportanceStudy
-from explorer.session.preferences import MapPalette
 from explorer.state.explained import ExplainedPicture
 from explorer.state.scales import as_painted
 from explorer.state.view import Look
 from explorer.state.words import short_pair, verdict_name
 from explorer.tabs.kernels.chart_view import ChartView
-from explorer.tabs.kernels.page import LatestResult, Page, Saver
+from explorer.tabs.kernels.page import Page, Saver
 from explorer.widgets.canvas import PictureCanvas
 from explorer.widgets.controls import (
     ElidedLabel,
@@ -51,42 +49,36 @@ class _WhatIf:
 class WhatIfPage(Page):
     file_name = "removal"
 
-    def __init__(self, study: ImportanceStudy, worker: Worker, palette: MapPalette) -> None:
+    def __init__(self, study: ImportanceStudy) -> None:
         super().__init__(study)
-        self._latest, self._palette, noun = LatestResult(self, worker), palette, self.noun
+        noun = self.noun
         self.order = combo_box("Order", f"Which {noun}s go first", self._switch, 17)
         tip = f"How many {noun}s to switch off"
         self.slider = described(Slider(), f"{noun.capitalize()}s off", tip)
         self.count = label(role="heading")
         self.count.setMinimumWidth(84)
-        self.before, self.after, self.legend = PictureCanvas(), PictureCanvas(), Legend()
+        self.before, self.legend = PictureCanvas(), Legend()
+        self.after = PictureCanvas(self.before.camera)
         self.before.opacity = self.after.opacity = Look().opacity
-        self.after.camera = self.before.camera
-        self.before.camera.changed.connect(self.after.update)
         self.figures = {name: ElidedLabel(role="title") for name in ("score", *_MEASURES)}
         self.plots = {measure: ChartView() for measure in _MEASURES}
         self._charted: object = ()
         self._lay_out()
         self.slider.valueChanged.connect(self._switch)
         study.switched.connect(self.refresh_now)
-        study.picture_changed.connect(self.refresh_soon)
-        palette.changed.connect(self.refresh_soon)
+        self.session.explored.changed.connect(self.refresh_soon)
+        self.session.palette.changed.connect(self.refresh_soon)
 
     def _lay_out(self) -> None:
         parts = label("Switch off", "muted"), self.order, self.slider, self.count
         names = ("Score of this picture", "Accuracy on test pictures", "Margin on test pictures")
         pairs = zip(names, self.figures.values(), strict=True)
-        figures = holder(
-            column(
-                None, *(column(label(n, "hint"), f, spacing=0) for n, f in pairs), None, spacing=10
-            )
-        )
+        named = (column(label(name, "hint"), figure, spacing=0) for name, figure in pairs)
+        figures = holder(column(None, *named, None, spacing=10))
         keep_width(figures, 180, 180)
         maps = column(row(self.before, self.after, spacing=10), self.legend)
-        above, beneath = (
-            row(maps, figures, spacing=16, grow=maps),
-            row(*self.plots.values(), spacing=16),
-        )
+        above = row(maps, figures, spacing=16, grow=maps)
+        beneath = row(*self.plots.values(), spacing=16)
         page = column(row(*parts, spacing=8, grow=self.slider), above, beneath, spacing=8)
         page.setStretch(1, 9)
         page.setStretch(2, 11)
@@ -128,10 +120,8 @@ class WhatIfPage(Page):
         if curves is None or curves is not self._charted:
             self._charted = curves
             for measure, view in self.plots.items():
-                view.show_chart(
-                    removal_chart(curves, measure, self.noun) if curves else None,
-                    self.placeholder(),
-                )
+                chart = removal_chart(curves, measure, self.noun) if curves else None
+                view.show_chart(chart, self.placeholder())
 
     def _show_performance(self) -> None:
         test, off = self.study.current.test, self.study.model_selection.switched_off
@@ -148,7 +138,7 @@ class WhatIfPage(Page):
     def _request_maps(self) -> None:
         """While the slider moves the maps may trail it, but they never outlive their picture."""
         explained, model_selection = self.study.explained, self.study.model_selection
-        same = not self._latest.turn_to(explained and (explained.picture, self.study.task))
+        same = not self.turn_to(explained and (explained.picture, self.study.task))
         if not same:
             self.figures["score"].setText("–")
             self.legend.set_scale(None)
@@ -161,10 +151,10 @@ class WhatIfPage(Page):
             asked = explained.request.pair or explained.request.truths
             pair = explained.why.classes if asked else model_selection.classes
             work = partial(_both_sides, explained, tasks, pair, off)
-            self._latest.request(work, self._show_maps, trailing=same)
+            self.compute(work, self._show_maps, trailing=same)
 
     def _show_maps(self, sides: tuple[_WhatIf, _WhatIf]) -> None:
-        scale = as_painted(fitting_scale([sides[0].map], self._palette.name), Look())
+        scale = as_painted(fitting_scale([sides[0].map], self.session.palette.name), Look())
         titles = f"All {self.noun}s", f"{sides[1].off:,} off"
         for canvas, side, title in zip((self.before, self.after), sides, titles, strict=True):
             canvas.title, canvas.note = title, verdict_name(side.why.verdict)

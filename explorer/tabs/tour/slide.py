@@ -40,6 +40,7 @@ from explorer.widgets.controls import (
     column,
     described,
     holder,
+    keep_fresh,
     label,
     plain_caption,
     row,
@@ -182,9 +183,7 @@ class Slide(QFrame):
         self.dots, self.hint = ProgressDots(), ElidedLabel(role="hint")
         self._lay_out()
         composition.began.connect(self._begin)
-        for changed in (player.changed, composition.selected_changed, theme.changed):
-            changed.connect(self.refresh)
-        self.refresh()
+        keep_fresh(self.refresh, player.changed, composition.selected_changed, theme.changed)
 
     def _lay_out(self) -> None:
         self.setProperty("role", "slide")

@@ -15,6 +15,7 @@ from explorer.widgets.controls import (
     button,
     described,
     label,
+    lazy_menu,
     menu_button,
     plain_caption,
     row,
@@ -45,7 +46,7 @@ class StepEditor(QWidget):
         self.caption.setPlaceholderText("For example: The model says {verdict}, with {score}.")
         self.caption.setTabChangesFocus(True)
         self.caption.setFixedHeight(64)
-        self.values_menu = QMenu(self)
+        self.values_menu = lazy_menu("", self, self._list_values)
         tip = "A number or word that the model fills in"
         self.insert = menu_button("Insert a Live Value", tip, self.values_menu)
         self.layer = described(QComboBox(), "Layer", "The map that this step opens with")
@@ -69,7 +70,6 @@ class StepEditor(QWidget):
         )
         self.layer.activated.connect(lambda: document.change_step(layer=self.layer.currentData()))
         self.rule.activated.connect(lambda: document.change_step(rule=self.rule.currentData()))
-        self.values_menu.aboutToShow.connect(self._list_values)
         document.changed.connect(self._refresh)
         player.inspection.view_changed.connect(self._offer_maps)
         player.changed.connect(self._refresh_player)
@@ -111,7 +111,6 @@ class StepEditor(QWidget):
 
     def _list_values(self) -> None:
         step, menu = self._document.step, self.values_menu
-        menu.clear()
         for old in menu.findChildren(QMenu):
             old.deleteLater()
         menus = {"": menu}

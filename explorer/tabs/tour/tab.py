@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PyQt6.QtCore import QMimeData, Qt
+from PyQt6.QtCore import QMimeData
 from PyQt6.QtGui import QAction, QShowEvent
 
 from explorer.panels.stage.stage import Stage
@@ -18,8 +18,8 @@ from explorer.tabs.tour.sidebar import TourSidebar
 from explorer.tabs.tour.slide import Slide, SlideScreen
 from explorer.tabs.tour.step_editor import StepEditor
 from explorer.widgets import dialogs
-from explorer.widgets.controls import action, card, column, label, row, stack
-from explorer.widgets.images import local_paths, pasted_pixels
+from explorer.widgets.controls import action, card, column, notice, row, stack
+from explorer.widgets.images import local_paths, pasted_picture
 from explorer.widgets.picture_commands import COMPOSE
 from explorer.widgets.tab import Menus, Tab
 
@@ -61,8 +61,7 @@ class TourTab(Tab):
         ]
         self.sidebar = TourSidebar(document, self.file, self.adder, adding, session.jobs.details)
         self.editor = StepEditor(document, self.player)
-        self._notice = label("Opening the tour…", "muted", wrap=True)
-        self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._notice = notice("Opening the tour…")
         self._pages = stack(self._notice, self.preview)
         self._talk_begun = False
         main = column(self._pages, card(self.editor), spacing=8, grow=self._pages)
@@ -106,8 +105,8 @@ class TourTab(Tab):
         paths = local_paths(mime)
         if paths and all(path.suffix.lower() in STEP_SUFFIXES for path in paths):
             self.adder.add_files(paths)
-        elif not paths and (pixels := pasted_pixels(mime)) is not None:
-            self.adder.add_pixels(pixels)
+        elif not paths and (read := pasted_picture(mime)):
+            self.adder.add_picture(read)
         else:
             return False
         return True

@@ -12,7 +12,7 @@ from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.tabs.training.dataset_picker import DatasetPicker
 from explorer.tabs.training.work_dialog import WorkDialog
-from explorer.widgets.controls import Note, button, column, described, label, row, set_role
+from explorer.widgets.controls import Note, button, described, label, row, set_role
 
 _ABOUT = "The network stays as it is. Only a new classifier is trained on its features."
 
@@ -21,7 +21,7 @@ class AddTaskDialog(WorkDialog):
     added = pyqtSignal()
 
     def __init__(self, session: Session, window: QWidget) -> None:
-        super().__init__(session, window, "Add a Task")
+        super().__init__(session, window, "Add a Task", 800, 540)
         self._added: ModelSelection | None = None
         self.picker, self.report = DatasetPicker(session.jobs, session.settings), Note()
         self.name = described(QLineEdit(), "Name", "What the task is to be called")
@@ -30,9 +30,7 @@ class AddTaskDialog(WorkDialog):
         tip = "Keep the model with its new task"
         self.save = button("Save Model…", tip, self._save, primary=True)
         foot = row(label("Name"), self.name, None, self.close_button, self.start, self.save)
-        parts = (label(_ABOUT, "muted"), self.picker, self.report, self.problem, self.job_bar, foot)
-        self.setLayout(column(*parts, spacing=10, margin=14, grow=self.picker))
-        self.resize(800, 540)
+        self.lay_out(label(_ABOUT, "muted"), self.picker, self.report, foot=foot, grow=self.picker)
         self.picker.changed.connect(self._follow_picker)
         session.kept_models.saved.connect(self._note_saved)
         self.refresh()

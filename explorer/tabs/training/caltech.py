@@ -20,7 +20,7 @@ _ARCHIVES = "Archives (*.zip *.tar *.tar.gz *.tgz);;All files (*)"
 
 class CaltechDialog(WorkDialog):
     def __init__(self, session: Session, window: QWidget) -> None:
-        super().__init__(session, window, "Get Caltech101")
+        super().__init__(session, window, "Get Caltech101", 600, 270)
         self.folder: Path | None = None
         self.status, self.place = label(wrap=True), ElidedLabel(role="muted")
         tip = "Download, check and unpack it"
@@ -31,9 +31,7 @@ class CaltechDialog(WorkDialog):
         ends = (self.download_button, self.open_button, self.train_button)
         about = column(label("Caltech101", "title"), label(_ABOUT), label(_CREDIT, "hint"))
         foot = row(self.import_button, None, self.close_button, *ends)
-        parts = (about, self.status, self.place, None, self.problem, self.job_bar, foot)
-        self.setLayout(column(*parts, spacing=10, margin=14))
-        self.resize(600, 270)
+        self.lay_out(about, self.status, self.place, None, foot=foot)
         self.refresh()
 
     def present(self) -> None:

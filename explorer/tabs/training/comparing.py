@@ -112,7 +112,7 @@ class _Side(QWidget):
 
 class CompareDialog(WorkDialog):
     def __init__(self, session: Session, window: QWidget) -> None:
-        super().__init__(session, window, "Compare Models")
+        super().__init__(session, window, "Compare Models", 1040, 620)
         self._pictures: Path | Dataset | None = None
         self._models: list[ModelSelection] = []
         self._listed: list[ComparedPicture] = []
@@ -129,7 +129,6 @@ class CompareDialog(WorkDialog):
         tip = "Open the broken and the mended pictures under the second model"
         self.open_button = button("Open in the Gallery", tip, self._open)
         self._lay_out()
-        self.resize(1040, 620)
         for box in self.boxes:
             box.activated.connect(partial(self._chosen, box))
         for side in self.sides:

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PyQt6.QtCore import QItemSelection, QItemSelectionModel, QRectF, Qt, pyqtSignal
+from PyQt6.QtCore import QItemSelection, QItemSelectionModel, QRectF, pyqtSignal
 from PyQt6.QtGui import QColor, QPainter, QPen
-from PyQt6.QtWidgets import QLineEdit, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from core.base.errors import HmaxError
 from core.base.progress import OnProgress
@@ -21,16 +21,8 @@ from explorer.jobs.pool import Jobs
 from explorer.state.annotation_sources import LabelSource
 from explorer.state.settings import Settings
 from explorer.tabs.training.folder_issues import FolderIssues
-from explorer.widgets.controls import (
-    action,
-    button,
-    card,
-    column,
-    described,
-    holder,
-    label,
-    row,
-)
+from explorer.widgets.controls import action, button, card, column, holder, notice, row
+from explorer.widgets.fields import search_box
 from explorer.widgets.file_grid import FileGrid
 from explorer.widgets.folder_chooser import FolderChooser
 from explorer.widgets.labels_bar import LabelsBar
@@ -60,9 +52,7 @@ class ClassPicker(QWidget):
         self.grid.setSelectionMode(FileGrid.SelectionMode.MultiSelection)
         self._ticks = QItemSelectionModel(self.grid.model())
         self.grid.setSelectionModel(self._ticks)
-        self.search = described(QLineEdit(), "Find a class")
-        self.search.setPlaceholderText("Find a class")
-        self.search.setClearButtonEnabled(True)
+        self.search = search_box("Find a class")
         self.all_button = button("All", "Tick every class shown", lambda: self._tick_shown(True))
         tip = "Untick every class shown"
         self.none_button = button("None", tip, lambda: self._tick_shown(False))
@@ -137,8 +127,7 @@ class DatasetPicker(QWidget):
         self.labels = LabelsBar(settings)
         self.labels.chosen.connect(self._read)
         self.classes, self.issues = ClassPicker(jobs), FolderIssues()
-        self.invitation = label(role="muted", wrap=True)
-        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.invitation = notice()
         self.invitation.setMargin(30)
         listed = card(self.invitation, self.classes, self.issues, grow=self.classes)
         self._middle = row(listed, spacing=10, grow=listed)

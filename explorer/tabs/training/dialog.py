@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtWidgets import QLayout, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QLayout, QWidget
 
 from core.base.progress import OnProgress
 from core.training.pipeline import TrainingResult, train
@@ -19,22 +19,20 @@ from explorer.tabs.training.comparing import CompareDialog
 from explorer.tabs.training.result_page import ResultPage
 from explorer.tabs.training.setup_page import SetupPage
 from explorer.tabs.training.work_dialog import WorkDialog
-from explorer.widgets.controls import action, button, column, native_keys, row
+from explorer.widgets.controls import action, button, native_keys, row, stack
 
 _UNTRAINED = "No model was trained on these pictures yet. Your edits will apply."
 
 
 class TrainingDialog(WorkDialog):
     def __init__(self, session: Session, window: QWidget) -> None:
-        super().__init__(session, window, "Train a Model")
+        super().__init__(session, window, "Train a Model", 960, 620)
         self._opened = session.gallery.folder
         """The folder that was opened in the gallery since one was last chosen here."""
-        self.setup, self.pages = SetupPage(session.jobs, session.settings), QStackedWidget()
+        self.setup = SetupPage(session.jobs, session.settings)
         self.outcome: ResultPage | None = None
-        self.pages.addWidget(self.setup)
-        parts = (self.pages, self.problem, self.job_bar, self._buttons())
-        self.setLayout(column(*parts, spacing=10, margin=14, grow=self.pages))
-        self.resize(960, 620)
+        self.pages = stack(self.setup)
+        self.lay_out(self.pages, foot=self._buttons(), grow=self.pages)
         self.setAcceptDrops(True)
         self.setup.planned.connect(self.refresh)
         self.setup.chooser.chosen.connect(self._forget_opened)

@@ -16,7 +16,7 @@ from explorer.session.session import Session
 from explorer.state.requests import OpenPictures
 from explorer.tabs.training.folder_issues import FolderIssues
 from explorer.tabs.training.work_dialog import WorkDialog
-from explorer.widgets.controls import button, card, column, label, row
+from explorer.widgets.controls import button, card, label, row
 from explorer.widgets.file_grid import FileGrid
 from explorer.widgets.folder_chooser import FolderChooser
 from explorer.widgets.tile_grid import Tile
@@ -28,7 +28,7 @@ _ABOUT = (
 
 class DuplicatesDialog(WorkDialog):
     def __init__(self, session: Session, window: QWidget) -> None:
-        super().__init__(session, window, "Find Duplicates")
+        super().__init__(session, window, "Find Duplicates", 760, 520)
         self._groups: list[tuple[Path, ...]] = []
         self.summary, tip = label(role="heading"), "It is searched with its subfolders"
         self.chooser = FolderChooser(session.settings, "Folder to Search", tip)
@@ -40,9 +40,7 @@ class DuplicatesDialog(WorkDialog):
         middle = card(self.summary, self.groups, self.issues, grow=self.groups)
         foot = row(None, self.close_button, self.all_button)
         about = label(_ABOUT, "hint", wrap=True)
-        parts = (self.chooser, about, middle, self.problem, self.job_bar, foot)
-        self.setLayout(column(*parts, spacing=10, margin=14, grow=middle))
-        self.resize(760, 520)
+        self.lay_out(self.chooser, about, middle, foot=foot, grow=middle)
         self.groups.chosen.connect(lambda number: self._open([self._groups[number]]))
         self.refresh()
 

@@ -16,7 +16,7 @@ from explorer.session.messages import describe_failure
 from explorer.session.session import Session
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import OpenPictures
-from explorer.widgets.controls import Note, button
+from explorer.widgets.controls import Note, Part, button, column
 from explorer.widgets.images import local_paths
 from explorer.widgets.job_bar import JobBar
 from explorer.widgets.model_saving import save_model_as
@@ -28,7 +28,7 @@ class WorkDialog(QDialog):
     """A dialog with a job bar. It is not modal, and a window of its own, so that the main one
     can come in front of it. Closing it leaves its work running; it returns when that ends."""
 
-    def __init__(self, session: Session, window: QWidget, title: str = "") -> None:
+    def __init__(self, session: Session, window: QWidget, title: str = "", *size: int) -> None:
         super().__init__(window, Qt.WindowType.Window)
         self.session, self.main_window = session, window
         self.job_bar = JobBar()
@@ -36,6 +36,7 @@ class WorkDialog(QDialog):
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.close_button = button("Close", "The Model menu brings this back as it is", self.reject)
         self.setWindowTitle(title)
+        self.resize(*size)
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
 
     @classmethod
@@ -52,6 +53,11 @@ class WorkDialog(QDialog):
     @property
     def busy(self) -> bool:
         return self.job_bar.job is not None
+
+    def lay_out(self, *parts: Part, foot: Part, grow: Part = None) -> None:
+        """The `parts`, over any problem, the job bar and the `foot` of buttons."""
+        below = self.problem, self.job_bar, foot
+        self.setLayout(column(*parts, *below, spacing=10, margin=14, grow=grow))
 
     def present(self) -> None:
         if not self.testAttribute(Qt.WidgetAttribute.WA_Moved):

@@ -8,6 +8,7 @@ from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from core.base.errors import UsageError
+from core.base.text import capitalised
 from core.families.hmax.config import NetworkConfig
 from explorer.widgets.controls import button, described
 
@@ -55,7 +56,7 @@ class NetworkForm(QWidget):
         except UsageError as error:
             text = re.sub(r"\w+", lambda word: _WORDS.get(word[0], (word[0],))[0], str(error))
             text = text.replace("of Wavelengths", "of wavelengths")
-            raise UsageError(f"{text[0].upper()}{text[1:]}.") from error
+            raise UsageError(f"{capitalised(text)}.") from error
 
     def reset(self) -> None:
         self.show_config(_DEFAULT)

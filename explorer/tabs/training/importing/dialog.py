@@ -66,7 +66,7 @@ _NAMED = "The classes are named after the folders, in the order that PyTorch and
 
 class ImportDialog(WorkDialog):
     def __init__(self, session: Session, window: QWidget) -> None:
-        super().__init__(session, window, "Import a Network")
+        super().__init__(session, window, "Import a Network", 960, 620)
         self.opened: OpenedNetwork | None = None
         self._open_again: Callable[..., OpenedNetwork] | None = None
         self._tried: ModelSelection | None = None
@@ -77,9 +77,7 @@ class ImportDialog(WorkDialog):
         self._previews = Channel(session.jobs.details, self)
         self.preview, self.labels, self.form = ImportPreview(), LabelsForm(), PreprocessingForm()
         self._pages = stack(self._source_page(), self._settings_page())
-        parts = (self._pages, self.problem, self.job_bar, self._buttons())
-        self.setLayout(column(*parts, spacing=10, margin=14, grow=self._pages))
-        self.resize(960, 620)
+        self.lay_out(self._pages, foot=self._buttons(), grow=self._pages)
         self.setAcceptDrops(True)
         self._connect()
         self.refresh()

@@ -1,11 +1,12 @@
 """What a network sees of a picture, and its top answers, while its settings are being chosen."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PyQt6.QtCore import QRectF, Qt
-from PyQt6.QtGui import QImage, QPainter, QPaintEvent
+from PyQt6.QtGui import QImage, QPainter
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from core.base.arrays import Bytes
@@ -17,7 +18,7 @@ from core.model.model import Model
 from explorer.widgets.bar_list import Bar, BarList
 from explorer.widgets.controls import ElidedLabel, Restyler, button, column, label, row
 from explorer.widgets.images import to_qimage
-from explorer.widgets.painting import draw_fitted, smooth
+from explorer.widgets.painting import Painted, draw_fitted
 from explorer.widgets.theme import theme
 
 _ANSWERS = 5
@@ -53,27 +54,19 @@ def network_input(
     return NetworkInput(pixels, f"{caption}, {span}", ranked[:_ANSWERS])
 
 
-class _InputView(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.image = QImage()
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-
-    def paintEvent(self, event: QPaintEvent | None) -> None:
-        if not self.image.isNull():
-            with QPainter(self) as painter:
-                smooth(painter)
-                # A tiny input keeps its blocks, which are what the network gets.
-                zoom = min(self.width() / self.image.width(), self.height() / self.image.height())
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < 3)
-                draw_fitted(painter, QRectF(self.rect()), self.image)
+def _paint_input(image: QImage, painter: QPainter, area: QRectF) -> None:
+    """A tiny input keeps its blocks, which are what the network gets."""
+    zoom = min(area.width() / image.width(), area.height() / image.height())
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < 3)
+    draw_fitted(painter, area, image)
 
 
 class ImportPreview(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._answers: list[tuple[str, float]] = []
-        self.view, self.caption = _InputView(), ElidedLabel(role="hint")
+        self.view, self.caption = Painted(), ElidedLabel(role="hint")
+        self.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.picture_button = button("Other Picture…", "Try another picture, or drop one here")
         self._heading = label(role="heading")
@@ -85,8 +78,7 @@ class ImportPreview(QWidget):
         self.setLayout(column(*parts, grow=self.view))
 
     def show_input(self, seen: NetworkInput | None) -> None:
-        self.view.image = to_qimage(seen.pixels) if seen else QImage()
-        self.view.update()
+        self.view.draw(partial(_paint_input, to_qimage(seen.pixels)) if seen else None)
         self.caption.setText(seen.caption if seen else "")
         self._answers = seen.answers if seen else []
         self._heading.setText("Its top answers" if self._answers else "")
