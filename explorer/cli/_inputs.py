@@ -18,10 +18,6 @@ NOTES, NONE = "notes", "none"
 def add_labels_options(parser: argparse.ArgumentParser) -> None:
     text = "take the classes from this table, or from this annotation file or folder"
     cli.add_path(parser, "--labels", "CSV", text)
-    add_table_options(parser)
-
-
-def add_table_options(parser: argparse.ArgumentParser) -> None:
     text = "the heading or number of the labels' column, if the CSV has several"
     parser.add_argument("--column", help=text)
     text = "the CSV's encoding, such as cp1251, if it is not Unicode"

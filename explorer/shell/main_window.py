@@ -3,15 +3,7 @@
 from functools import partial
 
 from PyQt6.QtCore import QByteArray, QMimeData, QSize, Qt
-from PyQt6.QtGui import (
-    QCloseEvent,
-    QDragEnterEvent,
-    QDropEvent,
-    QGuiApplication,
-    QIcon,
-    QKeyEvent,
-    QResizeEvent,
-)
+from PyQt6.QtGui import QCloseEvent, QGuiApplication, QIcon, QKeyEvent, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QMainWindow, QSizePolicy
 
 from explorer import bundled
@@ -23,14 +15,14 @@ from explorer.shell.opening import Opener, network_among
 from explorer.shell.tabs import TABS, Tabs
 from explorer.state.requests import Present, Request
 from explorer.widgets.controls import Segments, action, button, row
-from explorer.widgets.images import local_paths
+from explorer.widgets.images import DropTarget, local_paths
 from explorer.widgets.tab import Menus
 
 GEOMETRY = "geometry"
 _TITLE_BAR = 40
 
 
-class MainWindow(QMainWindow):
+class MainWindow(DropTarget, QMainWindow):
     def __init__(self, session: Session) -> None:
         apply_look(session.settings)
         super().__init__()
@@ -100,9 +92,9 @@ class MainWindow(QMainWindow):
 
     def _paste(self) -> None:
         clipboard = QGuiApplication.clipboard()
-        self._take(clipboard.mimeData() if clipboard else None)
+        self.take(clipboard.mimeData() if clipboard else None)
 
-    def _take(self, mime: QMimeData | None) -> None:
+    def take(self, mime: QMimeData | None) -> None:
         mime = mime or QMimeData()
         if network_among(local_paths(mime)) or not self.tabs.current.take(mime):
             self.opener.take(mime)
@@ -112,15 +104,6 @@ class MainWindow(QMainWindow):
         self.error_dialog.report(error)
         for tab in self.tabs.built.values():
             tab.rescue()
-
-    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
-        if event and (mime := event.mimeData()) and (mime.hasUrls() or mime.hasImage()):
-            event.acceptProposedAction()
-
-    def dropEvent(self, event: QDropEvent | None) -> None:
-        if event:
-            self._take(event.mimeData())
-            event.acceptProposedAction()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event and event.key() == Qt.Key.Key_Escape:

@@ -19,11 +19,6 @@ _SHOWN, _GAP = 16, 4
 """Beside a button's text, in pixels. Qt itself leaves next to no gap."""
 
 
-def icon(name: str, colour: str | None = None) -> QIcon:
-    """`name` as in the Material Design Icons catalogue, such as "folder-open-outline"."""
-    return _icon(name, colour or theme.colours.text)
-
-
 def give_icon(button: QAbstractButton, name: str, colour_name: str = "text") -> None:
     """Set an icon that follows the theme. `colour_name` is a field of `Colours`."""
     button.setProperty("icon_name", name)
@@ -38,11 +33,12 @@ def refresh_icon(button: QAbstractButton) -> None:
         if isinstance(button, QPushButton):
             gap = _GAP if button.text() else 0
             button.setIconSize(QSize(_SHOWN + gap, _SHOWN))
-        button.setIcon(_icon(name, colour, gap))
+        button.setIcon(icon(name, colour, gap))
 
 
 @cache
-def _icon(name: str, colour: str, gap: int = 0) -> QIcon:
+def icon(name: str, colour: str, gap: int = 0) -> QIcon:
+    """`name` as in the Material Design Icons catalogue, such as "folder-open-outline"."""
     family, characters = _font()
     font = QFont(family)
     font.setPixelSize(_SIDE)

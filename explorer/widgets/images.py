@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PyQt6.QtCore import QMimeData
-from PyQt6.QtGui import QImage
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QImage
 
 from core.base.arrays import Bytes
 from core.imaging.pictures import Picture, picture_from_array
@@ -37,6 +37,22 @@ def to_array(image: QImage) -> Bytes:
     assert data is not None
     rows = np.frombuffer(data.asstring(image.sizeInBytes()), np.uint8).reshape(image.height(), -1)
     return rows[:, : image.width() * 4].reshape(image.height(), image.width(), 4).copy()
+
+
+class DropTarget:
+    """For a widget that takes dropped files and pictures. It goes before the Qt base class."""
+
+    def take(self, mime: QMimeData | None) -> None:
+        raise NotImplementedError
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and (mime := event.mimeData()) and (mime.hasUrls() or mime.hasImage()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event:
+            self.take(event.mimeData())
+            event.acceptProposedAction()
 
 
 def pasted_picture(mime: QMimeData) -> Callable[[], Picture] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QMimeData, QModelIndex, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QDragEnterEvent, QDropEvent, QMouseEvent, QPainter, QPen
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PyQt6.QtWidgets import QWidget
 
 from core.gallery.collection import Item
@@ -36,6 +36,7 @@ from explorer.widgets.controls import (
     stack,
     tool_button,
 )
+from explorer.widgets.images import DropTarget
 from explorer.widgets.painting import rounded
 from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
@@ -189,8 +190,8 @@ def _ready_made(items: Iterable[ShelfItem]) -> list[ShelfEntry]:
     return [ShelfEntry(each.name, sprite_thumbnail(each.sprite), each) for each in items]
 
 
-class BackdropPanel(QWidget):
-    received = pyqtSignal(QMimeData)
+class BackdropPanel(DropTarget, QWidget):
+    received = pyqtSignal(object)
     """Something was dropped here."""
 
     def __init__(self, composition: Composition, ask_picture: Callback) -> None:
@@ -218,14 +219,8 @@ class BackdropPanel(QWidget):
         composition.session.jobs.files.run(_load_backdrops, self._add_tiles)
         self._refresh()
 
-    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
-        if event and (mime := event.mimeData()) and (mime.hasUrls() or mime.hasImage()):
-            event.acceptProposedAction()
-
-    def dropEvent(self, event: QDropEvent | None) -> None:
-        if event and (mime := event.mimeData()):
-            self.received.emit(mime)
-            event.acceptProposedAction()
+    def take(self, mime: QMimeData | None) -> None:
+        self.received.emit(mime)
 
     def _slider(self, name: str, span: SliderRange, field: str, per_unit: int) -> LiveSlider:
         def change(value: float) -> Scene:

@@ -16,6 +16,7 @@ from core.reports.importance import Chart, Series
 from explorer.widgets.canvas import outline_rect
 from explorer.widgets.controls import ElidedLabel, column, described, label, plain_tip, row, stack
 from explorer.widgets.images import to_qimage
+from explorer.widgets.painting import rounded
 from explorer.widgets.plots import label_axes, make_plot
 from explorer.widgets.theme import theme
 
@@ -64,7 +65,7 @@ class Cells(QWidget):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
             if self.cells is None:
-                paint_message(painter, QRectF(self.rect()), self.message)
+                _paint_message(painter, QRectF(self.rect()), self.message)
                 return
             last = int(np.prod(self.cells.shape[:2])) - 1
             painter.drawImage(self.cell_rect(0).united(self.cell_rect(last)), to_qimage(self.cells))
@@ -84,11 +85,9 @@ class Cells(QWidget):
         return True
 
 
-def paint_message(painter: QPainter, area: QRectF, message: str) -> None:
+def _paint_message(painter: QPainter, area: QRectF, message: str) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(theme.colours.window))
-    painter.drawRoundedRect(area, 6, 6)
+    painter.fillPath(rounded(area, 6), QColor(theme.colours.window))
     painter.setPen(QColor(theme.colours.muted))
     flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
     painter.drawText(area.adjusted(16, 4, -16, -4), flags, message)

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PyQt6.QtGui import QPixmap
-from PyQt6.QtWidgets import QBoxLayout, QLabel
+from PyQt6.QtWidgets import QBoxLayout, QComboBox, QLabel
 
 from core.analysis.importance.evidence import Estimate, Sharing, mixed_colours
 from core.model.network import ParameterSet
@@ -51,10 +51,10 @@ class SharingPage(Page):
             grids.addWidget(label(each.plural + note, "heading"))
             grids.addWidget(self.grids[each.name], 5 if own else 2)
         grids.addLayout(row(label("Serves", "hint"), *map(_key_entry, _KEY), None, spacing=10))
-        halves = row(grids, self.scatter, spacing=16)
-        for layout, stretches in ((pair, (0, 1, 0, 0, 1)), (halves, (1, 1))):
-            for position, stretch in enumerate(stretches):
-                layout.setStretch(position, stretch)
+        halves = row(grids, self.scatter, spacing=16, grow=self.scatter)
+        for box in (self.first, self.second):
+            pair.setStretchFactor(box, 1)
+        halves.setStretch(0, 1)
         self.setLayout(column(card(pair, halves, self.hint, spacing=10, grow=halves)))
 
     def _subjects(self) -> list[tuple[str, str | None, str]]:
@@ -67,8 +67,8 @@ class SharingPage(Page):
         ]
         return [*((task.name, None, f"task {task.name}") for task in tasks), *classes]
 
-    def _estimate(self, layer: str, chosen: int) -> Estimate | None:
-        task, subject, _ = self._subjects()[chosen]
+    def _estimate(self, layer: str, box: QComboBox) -> Estimate | None:
+        task, subject, _ = self._subjects()[box.currentIndex()]
         found = self.study.results.get(task)
         return found.estimate(layer, subject) if found else None
 
@@ -78,9 +78,7 @@ class SharingPage(Page):
         set_entries(self.second, words, min(alone + 1, len(words) - 1))
         self.sharings = {}
         for layer, grid in self.grids.items():
-            first, second = (
-                self._estimate(layer, b.currentIndex()) for b in (self.first, self.second)
-            )
+            first, second = self._estimate(layer, self.first), self._estimate(layer, self.second)
             if first and second:
                 self.sharings[layer] = Sharing(first, second)
                 grid.show_cells(self.sharings[layer].grid(self._parameters(layer).columns))
@@ -88,10 +86,8 @@ class SharingPage(Page):
                 grid.show_cells(None, self._lacking(layer))
         layer = self.layers.current
         sharing = self.sharings.get(layer)
-        self.scatter.show_chart(
-            sharing_chart(sharing, self._parameters(layer).noun) if sharing else None,
-            self._lacking(layer),
-        )
+        chart = sharing_chart(sharing, self._parameters(layer).noun) if sharing else None
+        self.scatter.show_chart(chart, self._lacking(layer))
         self.hint.setText(
             "This model has one task, so its classes are compared. Add a task to compare two."
             if alone
