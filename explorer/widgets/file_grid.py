@@ -24,7 +24,7 @@ class FileGrid(TileGrid):
         self, name: str, jobs: Jobs, side: int, lines: int = 2, rows: int | None = None
     ) -> None:
         super().__init__(name, side, lines, rows)
-        self._channel = Channel(jobs.details, self)
+        self._channel, self._report = Channel(jobs.details, self), jobs.details.on_failure
         self._images: dict[tuple[Path, ...], Bytes] = {}
         self._reading = False
 
@@ -38,8 +38,13 @@ class FileGrid(TileGrid):
         """One at a time, so that none is read that has been scrolled away."""
         if paths not in self._images and not self._reading:
             self._reading = True
-            self._channel.request(partial(_collage, paths), partial(self._take, paths))
+            take, fail = partial(self._take, paths), partial(self._fail, paths)
+            self._channel.request(partial(_collage, paths), take, fail)
         return self._images.get(paths)
+
+    def _fail(self, paths: tuple[Path, ...], error: Exception) -> None:
+        self._take(paths, _collage(()))
+        self._report(error)
 
     def _take(self, paths: tuple[Path, ...], image: Bytes) -> None:
         in_view = self.columns * (self.height() // self.side + 2)  # Or they would be read for ever.
