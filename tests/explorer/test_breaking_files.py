@@ -76,12 +76,13 @@ def test_any_damage_to_the_importance_cache_is_a_miss(home):
     test = find_held_out(model, drawn_folder())
     (found,) = measure_importance(model, [test], draws=draws)
     (path,) = home.glob("cache/importance/*/*")
-    whole, test = path.read_bytes(), test.usable()
-    assert measuring.load(model.network, test, "s2", draws)
+    whole = path.read_bytes()
+    assert not measuring.pictures_to_do(model, [test], "s2", draws)
     for at in (*range(200), *range(len(whole) - 100, len(whole))):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x21]) + whole[at + 1 :])
-        again = measuring.load(model.network, test, "s2", draws)
-        assert again is None or np.array_equal(again.bits, found.bits)
+        assert measuring.pictures_to_do(model, [test], "s2", draws)
+    (again,) = measure_importance(model, [test], draws=draws)
+    assert np.array_equal(again.bits, found.bits)
 
 
 @pytest.mark.parametrize("command", [["train", "", "-o", "m"], ["explain", "a", "--out", ""]])
