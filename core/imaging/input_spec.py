@@ -91,7 +91,10 @@ class InputSpec:
 
     def checked(self, image: Floats) -> Floats:
         """A float32 copy of a valid image, so that the caller may go on changing the original."""
-        copy = np.array(image, np.float32, order="C")
+        try:
+            copy = np.array(image, np.float32, order="C")
+        except (TypeError, ValueError) as error:
+            raise UsageError("an image must be a path, a picture or an array of numbers") from error
         if copy.shape != self.shape:
             square = self == InputSpec.of(self.width)
             size = self.width if square else "model.network.input"

@@ -94,6 +94,8 @@ class Explanation(Displayable):
     def contributions(self, layer: str, part: int | None = None) -> Floats:
         """A layer's, or one `part` of its first axis. A sparse layer's are summed over that."""
         info = self.network.layer(layer)
+        if part is not None:
+            self._layer_of(Node(layer, (part, *[0] * len(info.shape[1:]))))
         found = self._layers.get(layer)
         if found is None:
             return np.zeros(info.shape[info.sparse or part is not None :], np.float32)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.base.arrays import Bools, Floats, Ints
+from core.base.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,10 @@ class Node:
     index: tuple[int, ...]
 
     def __post_init__(self) -> None:
-        index = tuple(map(operator.index, np.atleast_1d(self.index)))
+        try:
+            index = tuple(map(operator.index, np.atleast_1d(self.index)))
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"an index needs whole numbers, not {self.index!r}") from error
         object.__setattr__(self, "index", index)
 
 

@@ -100,7 +100,7 @@ def _targets(test: HeldOut) -> Ints:
 
 
 def _kept(count: int, off: Collection[int]) -> Bools:
-    if wrong := [kernel for kernel in off if not 0 <= kernel < count]:
+    if wrong := [k for k in off if not (isinstance(k, int | np.integer) and 0 <= k < count)]:
         raise UsageError(f"there is no kernel {wrong[0]}; they run from 0 to {count - 1}")
     kept = np.ones(count, bool)
     kept[list(off)] = False

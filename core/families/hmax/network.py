@@ -193,9 +193,9 @@ class HmaxRun(Activations, Run):
     def propagate_node(self, node: Node, amount: float, rule: str) -> Contributions:
         if node.layer != "s2":
             return super().propagate_node(node, amount, rule)
-        nodes, ungrouped = np.array([node.index]), np.arange(self.config.places)
-        kernels, places = nodes[:, 0], self.config.places_of(nodes)
-        alone = SparseS2(self.network, ungrouped, kernels, places, np.array([amount]))
+        number = np.ravel_multi_index(node.index, self.network.layer("s2").shape)
+        kernels, places = np.divmod([number], count := self.config.places)
+        alone = SparseS2(self.network, np.arange(count), kernels, places, np.array([amount]))
         return self.propagate("s2", alone, rule)
 
     def children(self, node: Node, rule: str) -> Shares:

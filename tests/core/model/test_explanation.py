@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from core import Box, Node, UsageError
+from core import Box, Node, UsageError, without_kernels
 from tests.core.families.hmax.cases import image_of, random_model
 
 
@@ -49,6 +49,15 @@ def test_swapping_the_pair_negates_the_map_and_keeps_the_winner():
     ("ask", "message"),
     [
         (lambda m, w: w.children(Node("c1", (0, 0, -1, 0))), "no node"),
+        (lambda m, w: w.only(Node("s2", (m.network.feature_count, 0, 0, 0))), "no node"),
+        (lambda m, w: w.only(Node("c2", (0.5,))), "whole numbers"),
+        (lambda m, w: w.only(Node("c1", ((0,), 0))), "whole numbers"),
+        (lambda m, w: w.contributions("s2", m.network.feature_count), "no node"),
+        (lambda m, w: w.contributions("s2", -1), "no node"),
+        (lambda m, w: w.contributions("c1", 1.5), "whole numbers"),
+        (lambda m, w: without_kernels(m, [1.5]), "no kernel 1.5"),
+        (lambda m, w: m.score(b"a file's bytes"), "path"),
+        (lambda m, w: m.score(object()), "path"),
         (lambda m, w: w.value(Node("s3", (0,))), "s3"),
         (lambda m, w: w.evidence_in(np.ones((3, 3), bool)), "shape"),
         (lambda m, w: w.only(Node("pixels", (1, 1))).evidence_in(Box(0, 0, 5, 5)), "whole"),
@@ -62,3 +71,10 @@ def test_an_impossible_question_says_what_is_wrong(ask, message):
     model = random_model()
     with pytest.raises(UsageError, match=message):
         ask(model, model.explain(image_of("noise")))
+
+
+@pytest.mark.parametrize("kernel", [-1, 10**6])
+def test_a_run_takes_no_unknown_kernel_to_the_machine_code(kernel):
+    run = random_model().explain(image_of("noise")).run
+    with pytest.raises(ValueError, match="coordinates"):
+        run.propagate_node(Node("s2", (kernel, 0, 0, 0)), 1.0, "sharp")

@@ -197,7 +197,7 @@ def _tied_pairs(job: Fields) -> tuple[Ints, Ints]:
 
 
 def _pair_fields(contributions: SparseS2) -> Fields:
-    """Machine code checks no index: these are its own, or a node that `Explanation` has checked."""
+    """Machine code checks no index: these are its own, or `ravel_multi_index` checked them."""
     return {
         "pair_count": len(contributions.kernels),
         "pair_kernels": contributions.kernels,
