@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from core.model.model import Model
 from core.model.task import Task
@@ -13,6 +13,7 @@ from explorer import bundled
 _saves = Counter[Path]()
 _files = WeakKeyDictionary[Model, tuple[Path, int]]()
 """Where each model was loaded from or saved to, and how many saves had gone there by then."""
+_reduced = WeakValueDictionary[tuple[Model, frozenset[int]], Model]()
 
 
 def note_file(model: Model, path: Path, saved: bool = False) -> None:
@@ -41,12 +42,13 @@ class ModelSelection:
 
     @cached_property
     def model(self) -> Model:
-        """The model to compute with."""
+        """The model to compute with. Equal choices share one, as models compare by identity."""
         if not self.switched_off:
             return self.whole_model
         from core.analysis.importance.ablation import without_kernels  # Not needed at launch.
 
-        return without_kernels(self.whole_model, self.switched_off)
+        choice = self.whole_model, self.switched_off
+        return _reduced.setdefault(choice, without_kernels(*choice))
 
     @property
     def task(self) -> Task:

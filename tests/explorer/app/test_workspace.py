@@ -344,6 +344,20 @@ def test_the_mended_models_audit_is_still_on_show_after_a_restart(start, model, 
     assert start().tabs.current.run.shows_mended
 
 
+def test_findings_with_kernels_off_are_outdated_only_by_other_kernels(start, model, tmp_path):
+    first = start()
+    browse(first, ModelSelection(model, "mine", switched_off=frozenset({0})), tmp_path)
+    audit(first, tmp_path)
+    first.close()
+    second = start()
+    outdated = second.tabs.current.findings.outdated
+    assert outdated.text() == ""
+    for off, wanted in (({1}, "The model in use is now “mine”."), ({0}, "")):
+        second.session.models.switch_off(frozenset(off))
+        settle(second)
+        assert outdated.text() == wanted
+
+
 def test_a_network_that_is_on_disk_is_not_written_again(tmp_path, monkeypatch):
     store, model = ModelStore(tmp_path, {}), tiny_model()
     other = model.with_tasks([replace(model.task(), name="other")])
