@@ -25,7 +25,7 @@ class Tile:
     caption: str = ""
     tip: str = ""
     colour: str = ""
-    """Of the caption."""
+    """Of the caption. A tile that is kept names one of `Colours`, so as to follow the theme."""
     note: str = ""
     """A second line."""
     faint: bool = False
@@ -86,7 +86,8 @@ class TileGrid(PaintedList):
         area = area.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN - self.lines * line)
         paint_tile(painter, area, tile)
         foot = QRectF(area.left(), area.bottom() + 1, area.width(), line)
-        for words, colour in ((tile.caption, tile.colour), (tile.note, ""))[: self.lines]:
+        ink = getattr(colours, tile.colour, tile.colour)
+        for words, colour in ((tile.caption, ink), (tile.note, ""))[: self.lines]:
             write(painter, foot, printable(words), colour or colours.muted, MIDDLE)
             foot.translate(0, line)
 

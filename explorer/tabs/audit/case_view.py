@@ -252,7 +252,7 @@ def _tile(loaded: _LoadedCase, exchange: Exchange) -> Tile:
 
     caption = _answer(closeup, exchange.label, closeup.score(exchange))
     tip = f"On the background of {exchange.donor}. Click to open that picture."
-    ink = theme.colours.text if right else theme.colours.warning
+    ink = "text" if right else "warning"
     return Tile(closeup.pasted[exchange], caption, tip, ink, overlay=overlay)
 
 

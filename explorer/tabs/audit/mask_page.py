@@ -26,7 +26,6 @@ from explorer.widgets.controls import (
 )
 from explorer.widgets.labels_bar import LabelsBar
 from explorer.widgets.painting import YELLOW, paint_border
-from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile, TileGrid
 
 _DIMMED = 0.35
@@ -133,5 +132,5 @@ def _tile(preview: MaskPreview) -> Tile:
         pixels[~mask.pixels, :3] = pixels[~mask.pixels, :3] * _DIMMED
     border = partial(paint_border, polygons=mask.contours() if mask else [], colour=YELLOW)
     remark = preview.problem or ". ".join(mask.notes if mask else ())
-    tip, ink = f"{preview.name}\n{remark}".strip(), theme.colours.warning * bool(remark)
+    tip, ink = f"{preview.name}\n{remark}".strip(), "warning" if remark else ""
     return Tile(pixels, preview.name, tip, ink, remark, overlay=border)

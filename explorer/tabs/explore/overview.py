@@ -45,6 +45,7 @@ class FolderOverview(QWidget):
         self.headline, self.basis = ElidedLabel(role="hero"), label(role="muted", wrap=True)
         self.parts = Segments(_PARTS)
         self.classes = BarList("Accuracy by class", _TIP, self._class_bar, [124], 26)
+        self.confused = label(role="heading")
         self.confusions = BarList("Confusions", _TIP, self._confusion_bar, [48], 26)
         self.title, self.key = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.grid = TileGrid("Mistakes, the surest first", 150, lines=2)
@@ -62,10 +63,7 @@ class FolderOverview(QWidget):
 
     def _lay_out(self) -> None:
         back = button("Back", "Back to the picture (Esc)", self.left.emit, "chevron-left")
-        lists = (
-            *(label("Accuracy by class", "heading"), self.classes),
-            *(label("Most frequent confusions", "heading"), self.confusions),
-        )
+        lists = label("Accuracy by class", "heading"), self.classes, self.confused, self.confusions
         tallies = card(row(back, None), self.headline, self.basis, self.parts, *lists)
         keep_width(tallies, 330, 330)
         edits = self.relabel_button, self.exclude_button, self.undo_button
@@ -114,6 +112,7 @@ class FolderOverview(QWidget):
         )
         self.classes.set_count(len(self._found.classes) if whole.total else 0)
         self.confusions.set_count(len(self._found.confusions))
+        self.confused.setText("Most frequent confusions" if self._found.confusions else "")
         listed = (*self._found.classes, *self._found.confusions)
         self._show(next((x for x in listed if (x.name, x.answer) == self._wanted), whole))
 

@@ -155,7 +155,7 @@ class WhatIfPage(Page):
 
     def _show_maps(self, sides: tuple[_WhatIf, _WhatIf]) -> None:
         scale = as_painted(fitting_scale([sides[0].map], self.session.palette.name), Look())
-        titles = f"All {self.noun}s", f"{sides[1].off:,} off"
+        titles = "All on", f"{sides[1].off:,} off"
         for canvas, side, title in zip((self.before, self.after), sides, titles, strict=True):
             canvas.title, canvas.note = title, verdict_name(side.why.verdict)
             canvas.set_map(side.map, scale)

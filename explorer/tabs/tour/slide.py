@@ -233,7 +233,8 @@ class Slide(QFrame):
         self.model_button.setVisible(model is not None)
         if model:
             name = bundled.model_name(model) if isinstance(model, Path) else model.name
-            self.model_button.setText(plain_caption(f"Switch to {name[:28]} (M)"))
+            name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, theme.px(200))
+            self.model_button.setText(plain_caption(f"Switch to {name} (M)"))
 
     def _show_parts(self, current: ShownStep | None) -> None:
         inspection, other = self._player.inspection, self._player.other_model

@@ -39,7 +39,6 @@ from explorer.widgets.file_grid import FileGrid
 from explorer.widgets.folder_chooser import FolderChooser
 from explorer.widgets.legend import Legend
 from explorer.widgets.model_saving import MODEL_FILES
-from explorer.widgets.theme import theme
 from explorer.widgets.tile_grid import Tile
 
 _INVITATION = "Choose two models, and a folder with pictures that neither was trained on."
@@ -230,7 +229,7 @@ def _tile(picture: ComparedPicture) -> Tile:
     wrong, mended = picture.answers[picture.right.index(False)], picture.right[1]
     change = f"Mended: was {wrong}" if mended else f"Broken: now {wrong}"
     name = picture.sample.name + " (relabelled)" * picture.edited
-    ink = theme.colours.accent if mended else theme.colours.warning
+    ink = "accent" if mended else "warning"
     return Tile(None, change, f"{change}\n{name}", ink, name)
 
 

@@ -78,7 +78,7 @@ class ClassPicker(QWidget):
             tests = sum(sample.part == "test" for sample in samples)
             size = f"{len(samples) - tests:,} to train on, {tests:,} held out"
             brief = f"{len(samples) - tests:,} train, {tests:,} test"
-        tile = Tile(None, name, f"{name}\n{size}", theme.colours.text, brief, overlay=tick)
+        tile = Tile(None, name, f"{name}\n{size}", "text", brief, overlay=tick)
         return tile, [sample.path for sample in samples]
 
     def _paint_tick(self, name: str, painter: QPainter, place: QRectF) -> None:

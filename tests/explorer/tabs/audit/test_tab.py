@@ -12,6 +12,7 @@ from explorer.state.requests import AddToTour, ComposePicture
 from explorer.tabs.audit.donors import DonorReview
 from explorer.widgets import dialogs
 from explorer.widgets.outline_editor import OutlineEditor
+from explorer.widgets.theme import apply_theme
 from tests.explorer.driving import click, click_row, drag_along, hover_at, press, settle, wait_until
 from tests.explorer.tabs.audit.steps import audit, detail, pick_more, planted, reject_first_donor
 
@@ -198,3 +199,17 @@ def test_any_picture_can_have_its_map_checked(window):
     hover_at(dialog.plot, dialog.dots[dot].x(), dialog.dots[dot].y())
     assert f"{abs(dialog.check.claims[dot]):.2f} here" in dialog.detail.text()
     assert not dialog.grab().isNull()
+
+
+def test_the_captions_of_exchanges_follow_the_theme(audited):
+    def colours():
+        shot = audited.results.case_view.strips[0].grid.grab().toImage()
+        foot = range(shot.height() - 20, shot.height())
+        return {shot.pixelColor(x, y).lightness() for x in range(shot.width()) for y in foot}
+
+    apply_theme("dark")
+    try:
+        settle(audited)
+        assert max(colours()) > 180
+    finally:
+        apply_theme("light")

@@ -153,3 +153,13 @@ def test_an_answer_that_is_rare_taken_or_as_common_elsewhere_is_not_suggested():
     answers = {"planes": planes, "birds": Counter(sky=5, crane=5), "junk": Counter("abcdefghijkk")}
     assert usual_answers("planes", answers, taken={"lion"}) == ("airliner", "warplane")
     assert usual_answers("junk", answers) == ()
+
+
+def test_confusions_have_a_heading_only_while_there_are_some(open_window, folder, model):
+    window, page = opened(open_window, folder, model)
+    assert page.confused.text() == "Most frequent confusions"
+    page.grid.selectAll()
+    click(page.exclude_button)
+    settle(window)
+    wait_until(lambda: not page.confusions.count)
+    assert not page.confused.text()

@@ -16,6 +16,7 @@ from explorer.session.models import select_bundled
 from explorer.state.model_selection import ModelSelection
 from explorer.state.requests import ShowKernel
 from explorer.widgets import dialogs
+from explorer.widgets.theme import DARK, apply_theme
 from tests.core.analysis.importance.small import (
     random_model,
     stripes_folder,
@@ -290,3 +291,12 @@ def test_another_family_passes_through_every_page(tab, folder, tmp_path, monkeyp
     click(tab.book.detail.explore)
     settle(window)
     assert window.tabs.current is not tab
+
+
+def test_the_weight_follows_the_theme(tab):
+    apply_theme("dark")
+    try:
+        settle(tab.window())
+        assert tab.book.detail.weight.colour in (DARK.red, DARK.blue)
+    finally:
+        apply_theme("light")

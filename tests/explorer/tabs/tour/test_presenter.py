@@ -240,3 +240,12 @@ def test_another_model_weighs_the_steps_classes_in_their_colours(talk):
     go_to(talk, BOTH)
     keys(talk, "M")
     assert talk.player.inspection.explained.why.classes == ("folding chair", "dalmatian, coach dog")
+
+
+def test_a_long_name_of_a_model_keeps_the_end_that_tells_it_apart(talk):
+    name = "Leopards against Motorbikes against airplanes (2)"
+    talk.session.kept_models.keep(ModelSelection(replace(bundled.load_model("shapes")), name))
+    go_to(talk, BOTH)
+    start, end = talk.slide.model_button.text().split("…")
+    assert start.startswith("Switch to Leopards")
+    assert end.endswith("(2) (M)")
