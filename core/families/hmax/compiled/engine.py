@@ -42,9 +42,7 @@ from core.families.hmax.rules import radial_response
 
 @lru_cache(maxsize=8)
 def _config_fields(config: NetworkConfig) -> Fields:
-    """The constants, the S1 filters both by pixel (`taps`) and by filter, and planes of ones."""
-    planes = new_layers(config, ("planes",))
-    usual_view(planes, "planes")[...] = 1
+    """The constants, and the S1 filters both by pixel (`taps`) and by filter."""
     by_phase = gabor_filters(config).transpose(2, 0, 1, 3, 4).reshape(PHASES * CHANNELS, -1)
     return {
         "size": config.image_size,
@@ -53,7 +51,6 @@ def _config_fields(config: NetworkConfig) -> Fields:
         "s2_beta": config.s2_beta,
         "norm_floor": config.s2_norm_floor,
         "tolerance": config.tie_tolerance,
-        "inside": planes["planes"],
         "taps": aligned_copy(by_phase[:CHANNELS].T),
         "filters": aligned_copy(np.pad(by_phase, [(0, 0), (0, S1_NUMBERS - by_phase.shape[1])])),
     }
@@ -151,7 +148,8 @@ class Engine:
     def runner_up_dots(self, run: Activations) -> Floats:
         """As `c2.runner_up_dots`, for a run that this engine `made`. The latest run is quickest."""
         packed = self._pack(run.network)
-        rows, columns = np.pad(c2.winning_places(run), [(0, 0), (0, PANEL)]).astype(np.uint8)
+        rows, columns = places = np.zeros((2, packed.panels * PANEL), np.uint8)
+        places[:, : len(run.features)] = c2.winning_places(run)
         with packed.search(self._stored[run.winners]) as job:
             tickets = {} if job.get("old_planes") is job["planes"] else packed.screening
             job |= {"winner_rows": rows, "winner_columns": columns}
@@ -189,9 +187,9 @@ def _front(config: NetworkConfig) -> dict[str, int]:
 
 def _tied_pairs(job: Fields) -> tuple[Ints, Ints]:
     """The winners' kernels and leaders, from a bit for each."""
-    masks = job["ties"][:, : job["counts"][LEADER_COUNT]]
-    panels, groups = np.divmod(np.flatnonzero(masks != 0), masks.shape[1])
-    bits = np.unpackbits(masks[panels, groups].view(np.uint8), bitorder="little")
+    some = job["has_ties"].view(bool)[:, : job["counts"][LEADER_COUNT]]
+    panels, groups = np.divmod(np.flatnonzero(some), some.shape[1])
+    bits = np.unpackbits(job["ties"][panels, groups].view(np.uint8), bitorder="little")
     which, lanes = np.divmod(np.flatnonzero(bits.view(bool)), PANEL)
     return panels[which] * PANEL + lanes, job["leaders"][groups[which]]
 

@@ -58,7 +58,6 @@ ARRAYS: dict[str, type[np.generic]] = {
     # The network; see engine.py.
     "taps": np.float32,
     "filters": np.float32,
-    "inside": np.float32,
     "kernels": np.float32,
     "coarse_kernels": np.int32,
     "kernel_steps": np.float32,
@@ -86,6 +85,7 @@ ARRAYS: dict[str, type[np.generic]] = {
     "bounds": np.uint8,
     "best": np.float32,
     "ties": np.int64,
+    "has_ties": np.uint8,
     # The search for each kernel's runner-up.
     "spans": np.uint8,
     "winner_rows": np.uint8,

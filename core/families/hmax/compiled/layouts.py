@@ -68,6 +68,7 @@ def search_memory(panels: int, places: int) -> Fields:
     shapes = dict.fromkeys(by_place, (places,)) | {
         "bounds": (panels, places, PANEL),
         "ties": (panels, places),
+        "has_ties": (panels, places),
         "spans": (places, 4),
         "links": (places, 4),
         "counts": (2,),

@@ -40,6 +40,7 @@ from core.families.hmax.compiled.source.language import (
     maximum,
     minimum,
     multiply_add,
+    picked,
     set_bits,
     sum_of_squares,
     when,
@@ -113,11 +114,11 @@ def s2_back(job: JobView, ticket: Value) -> None:
 
 def _share_out(job: JobView, leader: Value, pairs: _Chains, parts: Pointer, sharp: bool) -> None:
     patch, real, weights = (parts + _NUMBERS * index for index in (1, 2, 3))
-    rows, inside = (patch_rows(job, each + job.corner(leader)) for each in (job.planes, job.inside))
-    gain, children = s2_gain(job, across(sum_of_squares(rows))), across(added(inside))
+    rows = patch_rows(job, job.planes + job.corner(leader))
+    gain = s2_gain(job, across(sum_of_squares(rows)))
     for y, row in enumerate(rows):
-        patch[y * S2_ROW], real[y * S2_ROW] = prepared(row * gain, sharp), inside[y]
-        parts[y * S2_ROW] = zeros(S2_ROW)
+        patch[y * S2_ROW], parts[y * S2_ROW] = prepared(row * gain, sharp), zeros(S2_ROW)
+    children = _mark_real_children(job, leader, real)
     for pair in pairs.of(leader):
         kernel, sums = job.kernels + job.pair_kernels[pair] * _NUMBERS, Variable(zeros(S2_ROW))
         for at in loop(0, _NUMBERS, S2_ROW):
@@ -131,6 +132,19 @@ def _share_out(job: JobView, leader: Value, pairs: _Chains, parts: Pointer, shar
             each = job.pair_amounts[pair].to(FLOAT) / divisor
             for at in loop(0, _NUMBERS, S2_ROW):
                 parts.add(at, source.vector(at, S2_ROW) * each)
+
+
+def _mark_real_children(job: JobView, place: Value, real: Pointer) -> Value:
+    """Write 1 for each child inside the picture and 0 for the rest, and count the ones."""
+    _, row, column = job.centre(place)
+    reach = S2_SIZE // 2
+    steps = constant([lane // ORIENTATIONS - reach for lane in range(S2_ROW)], INT)
+    inside = (steps + column >= 0) & (steps + column < job.c1_side) & (steps <= reach)
+    lines = [(row + dy >= 0) & (row + dy < job.c1_side) for dy in range(-reach, reach + 1)]
+    marks = [where(line, where(inside, zeros(S2_ROW) + 1, 0), 0) for line in lines]
+    for y, mark in enumerate(marks):
+        real[y * S2_ROW] = mark
+    return across(added(marks))
 
 
 def c1_split(job: JobView, ticket: Value) -> None:
@@ -190,7 +204,7 @@ class _FilterWeights:
         self.patch[0] = zeros(S1_NUMBERS)
 
     def learn(self, job: JobView, patch: Value, wanted: Value, sharp: bool) -> None:
-        same = identical([patch], [self.patch.vector(0, S1_NUMBERS)])
+        same = identical(_vectors(patch), _vectors(self.patch.vector(0, S1_NUMBERS)))
         known = where(same, self.known.value, as_value(0, LONG))
         self.patch[0], self.known.value = patch, known | wanted
         real = first_lanes(_AREA, S1_NUMBERS)
@@ -204,27 +218,40 @@ class _FilterWeights:
                 self.gains[index] = 1
 
 
+def _vectors(wide: Value) -> list[Value]:
+    return [wide.take(range(first, first + LANES)) for first in range(0, wide.lanes, LANES)]
+
+
 def _share_row(job: JobView, row: Value, amounts: Pointer, strip: Pointer, sharp: bool) -> None:
     shares = _FilterWeights(job)
-    window = shares.weights + _FILTERS * S1_NUMBERS  # Its rows side by side: 8 vectors, not 11.
     for column in loop(0, job.s1_side):
         own = amounts + column * _FILTERS
         active = bits_of(own.vector(0, _FILTERS).differs(0))
         with when(active.differs(0)):
             rows = window_rows(job, job.contrast + (row * job.pitch + column) * STRIDE)
-            for y, line in enumerate(rows):
-                window[y * S1_SIZE] = line
-            patch = where(first_lanes(_AREA, S1_NUMBERS), window.vector(0, S1_NUMBERS), 0)
-            shares.learn(job, prepared(patch * s1_gain(rows), sharp), active, sharp)
+            shares.learn(job, prepared(_packed(rows) * s1_gain(rows), sharp), active, sharp)
             parts = Variable(zeros(S1_NUMBERS))
             for index in set_bits(active):
                 weights = shares.weights.vector(index * S1_NUMBERS, S1_NUMBERS)
                 each = own[index] * shares.gains[index]
                 parts.value = multiply_add(weights, each, parts.value)
-            window[0] = parts.value
-            for y in range(S1_SIZE):
-                line = where(first_lanes(S1_SIZE, LANES), window.vector(y * S1_SIZE, LANES), 0)
+            for y, line in enumerate(_unpacked(parts.value)):
                 strip.add(job.pitch * y + column * STRIDE, line)
+
+
+def _packed(rows: list[Value]) -> Value:
+    """A window's 121 pixels side by side: 8 vectors, not 11. By way of memory it would stall."""
+    picks = [divmod(index, S1_SIZE) if index < _AREA else None for index in range(S1_NUMBERS)]
+    starts = range(0, S1_NUMBERS, LANES)
+    return joined([picked(rows, picks[first : first + LANES]) for first in starts])
+
+
+def _unpacked(packed: Value) -> list[Value]:
+    vectors, beyond = _vectors(packed), [None] * (LANES - S1_SIZE)
+    return [
+        picked(vectors, [*(divmod(y * S1_SIZE + x, LANES) for x in range(S1_SIZE)), *beyond])
+        for y in range(S1_SIZE)
+    ]
 
 
 def fold(job: JobView, ticket: Value) -> None:

@@ -315,3 +315,13 @@ def joined(vectors: Sequence[Value]) -> Value:
         return vectors[0]
     head, tail = joined(vectors[: len(vectors) // 2]), joined(vectors[len(vectors) // 2 :])
     return head.take(range(2 * head.lanes), tail)
+
+
+def picked(vectors: Sequence[Value], picks: Sequence[tuple[int, int] | None]) -> Value:
+    """A vector made of the given (vector, lane) pairs, with zero for None."""
+    lanes = len(picks)
+    result = zeros(lanes)
+    for source in sorted({pick[0] for pick in picks if pick}):
+        order = [lanes + p[1] if p and p[0] == source else at for at, p in enumerate(picks)]
+        result = result.take(order, vectors[source])
+    return result

@@ -399,6 +399,7 @@ def find_ties(job: JobView, panel: Value) -> None:
             dot = _exact_dot(job, kernel, job.leaders[index])
             with when(dot < job.best[kernel] - job.tolerance):
                 ties[0] ^= as_value(1, LONG) << lane
+        job.has_ties[panel * job.places + index] = ties[0].differs(0)  # An eighth to search.
 
 
 def _set_first_bars(job: JobView, panel: Value, allowed: _Allowed) -> None:
