@@ -24,9 +24,9 @@ _FEW = 24
 def rows(floor):
     if (folder := caltech_folder()) is None:
         return [skipped(_WORK, 3, 1.5, "passes")]
-    if Outliner.needs_download():
+    if (outliner := Outliner.at_hand()).rough:
         return [skipped(_WORK, 3, 1.5, "passes", 'run "hmax-explorer outline" once, for the model')]
-    outliner, paths = Outliner.load(), sorted((folder / "Motorbikes").glob("*.jpg"))
+    paths = sorted((folder / "Motorbikes").glob("*.jpg"))
     with tempfile.TemporaryDirectory(prefix="hmax-outlines-") as scratch:
         first, again = _in_passes(outliner, paths[-13:], Path(scratch))
         few = _folder_cost(outliner, paths[:_FEW], Path(scratch, "few"))
