@@ -29,9 +29,8 @@ def cell_words(true: str, predicted: str) -> str:
 
 
 class _CountTable(QAbstractTableModel):
-    def __init__(self, classes: Sequence[str], counts: Ints) -> None:
-        super().__init__()
-        self.classes, self.counts = classes, counts
+    classes: Sequence[str] = ()
+    counts: Ints
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
         return len(self.classes)
@@ -60,14 +59,14 @@ def _worded(words: str, role: int) -> str | None:
 class _ClassHeader(QHeaderView):
     """Elides long names, and stands them on end over narrow columns."""
 
-    def __init__(self, orientation: Qt.Orientation, classes: Sequence[str]) -> None:
+    def __init__(self, orientation: Qt.Orientation, table: _CountTable) -> None:
         super().__init__(orientation)
-        self._classes, self.on_end = classes, False
+        self._table, self.on_end = table, False
         self.setMinimumSectionSize(1)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
     def longest(self) -> int:
-        widths = map(self.fontMetrics().horizontalAdvance, self._classes)
+        widths = map(self.fontMetrics().horizontalAdvance, self._table.classes)
         return min(max(widths, default=0), _LONGEST_NAME) + 14
 
     def sizeHint(self) -> QSize:
@@ -84,7 +83,7 @@ class _ClassHeader(QHeaderView):
             painter.rotate(-90)
             rect, side = QRect(0, 0, rect.height(), rect.width()), align.AlignLeft
         rect = rect.adjusted(5, 0, -6, 0)
-        name, mode = self._classes[logicalIndex], Qt.TextElideMode.ElideRight
+        name, mode = self._table.classes[logicalIndex], Qt.TextElideMode.ElideRight
         shown = self.fontMetrics().elidedText(name, mode, rect.width())
         painter.drawText(rect, side | align.AlignVCenter, shown)
 
@@ -118,11 +117,11 @@ class ConfusionMatrix(QTableView):
     chosen = pyqtSignal(str, str)
     """The true class and the answer of a cell that has pictures."""
 
-    def __init__(self, classes: Sequence[str], counts: Ints) -> None:
+    def __init__(self) -> None:
         super().__init__()
         described(self, "Confusion matrix")
-        self._counts = _CountTable(classes, counts)
-        self._across, self._down = _ClassHeader(_ACROSS, classes), _ClassHeader(_DOWN, classes)
+        table = self._counts = _CountTable()
+        self._across, self._down = _ClassHeader(_ACROSS, table), _ClassHeader(_DOWN, table)
         self.setHorizontalHeader(self._across)
         self.setVerticalHeader(self._down)
         self.setModel(self._counts)
@@ -134,8 +133,14 @@ class ConfusionMatrix(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.clicked.connect(self._choose)
 
+    def show_counts(self, classes: Sequence[str], counts: Ints) -> None:
+        self._counts.beginResetModel()
+        self._counts.classes, self._counts.counts = classes, counts
+        self._counts.endResetModel()
+        self.resizeEvent(QResizeEvent(self.size(), self.size()))
+
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        count, names = len(self._counts.classes), self._down.longest()
+        count, names = len(self._counts.classes) or 1, self._down.longest()
         width = min(max((self.width() - names - 12) // count, _SMALLEST), _WIDEST)
         self._across.on_end = width < min(names, 80)
         height = (self.height() - self._across.sizeHint().height() - 12) // count

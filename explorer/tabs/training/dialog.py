@@ -30,8 +30,9 @@ class TrainingDialog(WorkDialog):
         self._opened = session.gallery.folder
         """The folder that was opened in the gallery since one was last chosen here."""
         self.setup = SetupPage(session.jobs, session.settings)
-        self.outcome: ResultPage | None = None
-        self.pages = stack(self.setup)
+        self.outcome = ResultPage(self._open_pictures, partial(self._repeat, True))
+        self.pages = stack(self.setup, self.outcome)
+        self._shown: TrainingResult | None = None
         self.lay_out(self.pages, foot=self._buttons(), grow=self.pages)
         self.setAcceptDrops(True)
         self.setup.planned.connect(self.refresh)
@@ -175,11 +176,10 @@ class TrainingDialog(WorkDialog):
 
     def _show_last(self) -> None:
         if last := self.session.training.last:
-            if not self.outcome or last.result is not self.outcome.result:
-                if self.outcome:
-                    self.outcome.deleteLater()
-                self.outcome = ResultPage(last, self._open_pictures, partial(self._repeat, True))
-                self.pages.setCurrentIndex(self.pages.addWidget(self.outcome))
+            if last.result is not self._shown:
+                self._shown = last.result
+                self.outcome.show_result(last.result, last.recipe.dataset.root)
+                self.pages.setCurrentWidget(self.outcome)
             path = last.model_selection.path
             name = last.result.task.name if path else last.model_selection.name
             state = f"saved as {path.name}" if path else "not saved yet"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from pathlib import Path
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QListWidget, QListWidgetItem, QWidget
@@ -13,17 +13,16 @@ from core.training import wording
 from core.training.pipeline import TrainingResult
 from core.training.plan import sizes_note
 from explorer.state.requests import OpenPictures
-from explorer.state.training import LastTraining
 from explorer.tabs.training.confusion_matrix import ConfusionMatrix, cell_words
 from explorer.tabs.training.folder_issues import FolderIssues
 from explorer.widgets.controls import (
     Callback,
     ElidedLabel,
+    Note,
     button,
     card,
     column,
     described,
-    holder,
     label,
     plain_tip,
     row,
@@ -34,68 +33,78 @@ _CURE = "More pictures, or another network's features, may help."
 
 
 class ResultPage(QWidget):
-    """Of one training. `show` opens pictures under its model."""
+    """Built beforehand, so that a training ends without a stall. `show` opens pictures."""
 
-    def __init__(
-        self, last: LastTraining, show: Callable[[OpenPictures], None], remedy: Callback
-    ) -> None:
+    result: TrainingResult
+
+    def __init__(self, show: Callable[[OpenPictures], None], remedy: Callback) -> None:
         super().__init__()
-        result = self.result = last.result
         self._show, self.title = show, ElidedLabel(role="title")
-        self.summary, self.figures = label(_summary(result), "muted", wrap=True), row(spacing=28)
-        for fraction, caption in _figures(result):
-            if fraction is not None:
-                number = label(percent(fraction), "hero")
-                self.figures.addLayout(column(number, label(caption, "hint"), spacing=0))
-        self.matrix = ConfusionMatrix(result.task.classes, result.confusion)
+        self.summary, self.caution = label(role="muted", wrap=True), Note("warning")
+        self.figures = [(label(role="hero"), label(role="hint")) for _ in range(4)]
+        figures = row(*(column(*each, spacing=0) for each in self.figures), None, spacing=28)
+        tip = "Train again, with C chosen by cross-validation, and with mirrored copies"
+        self.remedy_button = button("Regularise and Mirror", tip, remedy)
+        advice = row(self.caution, self.remedy_button, grow=self.caution)
+        self.matrix, self.issues = ConfusionMatrix(), FolderIssues()
         self.matrix.chosen.connect(self._open_cell)
-        grid = card(label(_HOW, "hint", wrap=True), self.matrix, grow=self.matrix)
-        self.issues, root = FolderIssues(), last.recipe.dataset.root
         self.issues.chosen.connect(show)
-        middle = row(grid, self._mistakes(), spacing=10, grow=grid)
-        words, advice = (self.title, row(self.figures, None), self.summary), self._advice(remedy)
-        self.setLayout(column(*words, advice, middle, self.issues, grow=middle))
-        grid.setVisible(bool(result.outcomes))
-        advice.setVisible(bool(self.caution.text()))
+        self._grid = card(label(_HOW, "hint", wrap=True), self.matrix, grow=self.matrix)
+        middle = row(self._grid, self._mistakes_card(), spacing=10, grow=self._grid)
+        words = self.title, figures, self.summary, advice
+        self.setLayout(column(*words, middle, self.issues, grow=middle))
+
+    def show_result(self, result: TrainingResult, root: Path) -> None:
+        self.result = result
+        self.summary.setText(_summary(result))
+        for labels, (fraction, caption) in zip(self.figures, _figures(result), strict=True):
+            for each, text in zip(labels, (percent(fraction or 0), caption), strict=True):
+                each.setText(text)
+                each.setVisible(fraction is not None)
+        self._advise()
+        self.matrix.show_counts(result.task.classes, result.confusion)
+        self._grid.setVisible(bool(result.outcomes))
+        self._list_mistakes()
         self.issues.show_issues(root, result.skipped, result.failures, result.duplicates)
 
-    def _advice(self, remedy: Callback) -> QWidget:
+    def _advise(self) -> None:
         result, gap = self.result, wording.gap_sentence(self.result)
         tried = result.options.regularise and result.options.mirrored
         edits = wording.edits_sentence(result) * _flattered(result)
-        sentences = filter(None, (gap, _CURE if gap and tried else "", edits))
-        self.caution = label(" ".join(sentences), "warning", wrap=True)
-        tip = "Train again, with C chosen by cross-validation, and with mirrored copies"
-        self.remedy_button = button("Regularise and Mirror", tip, remedy)
-        advice = holder(row(self.caution, self.remedy_button, grow=self.caution))
+        self.caution.setText(" ".join(filter(None, (gap, _CURE if gap and tried else "", edits))))
         self.remedy_button.setVisible(bool(gap) and not tried)
-        return advice
 
-    def _mistakes(self) -> QWidget:
-        wrong = [each for each in self.result.outcomes if each.predicted != each.sample.label]
-        pairs = Counter((each.sample.label, each.predicted) for each in wrong).most_common()
-        listed = described(QListWidget(), "Mistakes, commonest first")
+    def _mistakes_card(self) -> QWidget:
+        listed = self._listed = described(QListWidget(), "Mistakes, commonest first")
         listed.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         listed.setWordWrap(True)
         listed.setSpacing(2)
-        for pair, count in pairs:
+        for picked in (listed.clicked, listed.activated):
+            picked.connect(lambda index: self._open_cell(*self._pairs[index.row()][0]))
+        tip = "Open every held-out picture that the model got wrong"
+        self._all_button = button("Open All Mistakes", tip, self._open_mistakes)
+        tip = "Open the training pictures, those first that look most like another class"
+        self.doubts_button = button("Likely Wrong Labels", tip, self._open_doubts)
+        side = card(label("Mistakes", "heading"), listed, self._all_button, self.doubts_button)
+        side.setFixedWidth(250)
+        return side
+
+    def _list_mistakes(self) -> None:
+        result, listed = self.result, self._listed
+        wrong = self._wrong = [e for e in result.outcomes if e.predicted != e.sample.label]
+        self._pairs = Counter((each.sample.label, each.predicted) for each in wrong).most_common()
+        listed.clear()
+        for pair, count in self._pairs:
             item = QListWidgetItem(f"{count} × {cell_words(*pair)}", listed)
             item.setToolTip(plain_tip(item.text()))
         if not wrong:
-            listed.addItem("None" if self.result.outcomes else "No picture was held out")
-        for picked in (listed.clicked, listed.activated):
-            picked.connect(lambda index: self._open_cell(*pairs[index.row()][0]))
-        tip = "Open every held-out picture that the model got wrong"
-        open_all = partial(self._open, [each.sample for each in wrong], "Held-out mistakes")
-        all_button = button("Open All Mistakes", tip, open_all)
-        for each in (listed, all_button):
+            listed.addItem("None" if result.outcomes else "No picture was held out")
+        for each in (listed, self._all_button):
             each.setEnabled(bool(wrong))
-        tip = "Open the training pictures, those first that look most like another class"
-        text = f"Likely Wrong Labels ({len(self.result.doubtful_labels):,})"
-        self.doubts_button = button(text, tip, self._open_doubts)
-        side = card(label("Mistakes", "heading"), listed, all_button, self.doubts_button)
-        side.setFixedWidth(250)
-        return side
+        self.doubts_button.setText(f"Likely Wrong Labels ({len(result.doubtful_labels):,})")
+
+    def _open_mistakes(self) -> None:
+        self._open([each.sample for each in self._wrong], "Held-out mistakes")
 
     def _open_cell(self, true: str, predicted: str) -> None:
         outcomes, title = self.result.outcomes, cell_words(true, predicted)

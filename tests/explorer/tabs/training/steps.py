@@ -55,6 +55,5 @@ def open_training(window, folder, monkeypatch):
 
 def figures(page):
     """A training's percentages, by the first words of their captions."""
-    columns = map(page.figures.itemAt, range(page.figures.count()))
-    texts = ([each.layout().itemAt(n).widget().text() for n in (0, 1)] for each in columns)
-    return {caption.split(":")[0]: number for number, caption in texts}
+    shown = (each for each in page.figures if not each[0].isHidden())
+    return {caption.text().split(":")[0]: number.text() for number, caption in shown}

@@ -199,11 +199,15 @@ def test_a_bad_setting_is_named_as_in_the_form(qtbot, name, typed, message):
 def test_a_hundred_classes_scroll_and_answer_to_mouse_and_keys(qtbot):
     chosen, counts = [], np.eye(100, dtype=int)
     counts[98, 99] = 3
-    matrix = ConfusionMatrix([f"class {number}" for number in range(100)], counts)
+    matrix = ConfusionMatrix()
     qtbot.addWidget(matrix)
     matrix.chosen.connect(lambda *pair: chosen.append(pair))
     matrix.resize(600, 400)
     matrix.show()
+    matrix.show_counts(["cat", "dog"], np.eye(2, dtype=int))
+    roomy = matrix.columnWidth(0)
+    matrix.show_counts([f"class {number}" for number in range(100)], counts)
+    assert matrix.columnWidth(0) == matrix.columnWidth(99) < roomy / 5
     click_cell(matrix, 98, 99)
     for key in (
         Qt.Key.Key_Up,
