@@ -5,11 +5,12 @@ import io
 import re
 import stat
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -57,6 +58,13 @@ _TURNS = {
 }
 
 MID_GREY = 128
+
+# Pillow's readers refuse 179 megapixels, fewer than a phone takes, and its setting is the whole
+# process's. So our limit replaces theirs within `decode` alone, and the caller keeps that guard.
+_size_check: ContextVar[Callable[..., None]] = ContextVar(
+    "size_check", default=Image._decompression_bomb_check
+)
+Image._decompression_bomb_check = lambda size, **how: _size_check.get()(size, **how)
 
 
 def format_of(head: bytes) -> str | None:
@@ -119,13 +127,17 @@ def decode(file: BinaryIO, name: PathLike, most_pixels: int = MOST_PIXELS) -> De
     if (kind := format_of(head)) is None:
         raise PictureError(name, f"not a picture; the accepted formats are {FORMAT_NAMES}")
     file.seek(0)
-    if kind == "JPEG":
-        return _decode_jpeg(file, name, most_pixels)
-    if kind == "PNG":
-        return _decode_png(file.read(), name, most_pixels)
-    if kind == "TIFF":
-        return _decode_tiff(file, name, most_pixels)
-    return _decode_with_pillow(file, kind, name, most_pixels)
+    token = _size_check.set(lambda size, **_: _check_size(size, name, most_pixels))
+    try:
+        if kind == "JPEG":
+            return _decode_jpeg(file, name, most_pixels)
+        if kind == "PNG":
+            return _decode_png(file.read(), name, most_pixels)
+        if kind == "TIFF":
+            return _decode_tiff(file, name, most_pixels)
+        return _decode_with_pillow(file, kind, name, most_pixels)
+    finally:
+        _size_check.reset(token)
 
 
 class _Jpeg(JpegImageFile):
@@ -184,17 +196,29 @@ def _decode_tiff(file: BinaryIO, name: PathLike, most_pixels: int) -> Decoded:
     return Decoded(image, orientation, frames)
 
 
+@dataclass(frozen=True)
+class _AvifDecoder:
+    """Pillow 13.1 gives its decoder a limit of 45 megapixels, and calls larger files damaged."""
+
+    pillows: Any
+
+    def get_frame(self, frame: int, *limit: int) -> Any:
+        return self.pillows.get_frame(frame, *(0 for _ in limit))  # 0 is libavif's own limit.
+
+
 def _decode_with_pillow(file: BinaryIO, kind: str, name: PathLike, most_pixels: int) -> Decoded:
     image = _read_header(file, kind)
     _check_size(image.size, name, most_pixels)
     notes = _frame_notes(image)
+    if kind == "AVIF":
+        vars(image)["_decoder"] = _AvifDecoder(vars(image)["_decoder"])
     image.load()
     # A HEIC decoder turns the picture itself, so nobody ever sees it as it is stored.
     return Decoded(image, None, notes) if kind == "HEIF" else _upright(image, notes)
 
 
 def _read_header(file: BinaryIO, kind: str) -> Image.Image:
-    """Not by `Image.open`, which hides why a header is bad, and whose limit is the caller's."""
+    """Not by `Image.open`, which hides why a header is bad."""
     file.seek(0)
     if kind == "HEIF":
         from pillow_heif.as_plugin import HeifImageFile
@@ -241,8 +265,6 @@ def _upright(image: Image.Image, notes: tuple[str, ...]) -> Decoded:
 def _cause(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "too large for the memory that is free; save a smaller copy"
-    if isinstance(error, Image.DecompressionBombError):
-        return "too large for a file of its kind; save a smaller copy, or save it as PNG"
     if isinstance(error, OSError) and error.errno is not None and error.strerror:
         return f"could not be read: {os_cause(error)}"
     detail = " ".join(str(error).split()) or type(error).__name__

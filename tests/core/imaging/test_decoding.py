@@ -146,18 +146,32 @@ print([name for name in ("scipy", "pillow_heif", "tifffile") if name in sys.modu
 
 
 def test_the_callers_settings_of_pillow_are_neither_changed_nor_in_the_way(tmp_path):
-    for kind in ("JPEG", "PNG", "TIFF"):
+    for kind in FORMATS:
         (tmp_path / kind).write_bytes(encoded(PHOTO.resize((200, 400)), kind))
+    PHOTO.resize((200, 400)).convert("YCbCr").save(tmp_path / "YCbCr", "TIFF", compression="jpeg")
     script = """
 import sys, warnings
 from PIL import Image
 Image.MAX_IMAGE_PIXELS = 30_000
 import core
-print(*{core.open_picture(path).size for path in sys.argv[1:]}, Image.MAX_IMAGE_PIXELS)
+print(*{core.open_picture(path).size for path in sys.argv[2:]}, Image.MAX_IMAGE_PIXELS)
 print([each for each in warnings.filters if "PIL" in str(each)])
+try:
+    Image.open(sys.argv[1])
+except Image.DecompressionBombError:
+    print("guarded")
 """
-    said = subprocess.check_output([sys.executable, "-c", script, *tmp_path.iterdir()], text=True)
-    assert said.splitlines() == ["(200, 400) 30000", "[]"]
+    command = [sys.executable, "-c", script, tmp_path / "JPEG", *tmp_path.iterdir()]
+    said = subprocess.check_output(command, text=True)
+    assert said.splitlines() == ["(200, 400) 30000", "[]", "guarded"]
+
+
+def test_a_jpeg_far_past_the_limit_is_refused_by_our_limit(tmp_path):
+    data = encoded(PHOTO.resize((200, 400)), "JPEG")
+    (tmp_path / "huge").write_bytes(
+        data.replace(b"\x08\x01\x90\x00\xc8", b"\x08" + b"\xea\x60" * 2)
+    )
+    assert "60,000×60,000 pixels, and the limit is 500 megapixels" in cause(tmp_path / "huge")
 
 
 def test_every_public_sample_opens(test_data):
