@@ -11,8 +11,6 @@ from core.base.arrays import Bools, Floats, frozen
 from core.base.errors import UsageError
 from core.imaging.input_spec import InputSpec
 
-INVERTED = "The object lines the picture's whole edge; the mask may be inverted"
-
 _WHOLE_FRAME = 0.97
 _THIN_RING = 0.4  # Of the area that it goes round.
 
@@ -59,8 +57,8 @@ def doubts_about(pixels: Bools) -> tuple[str, ...]:
     """Notes on a shape that is more often a misread mask than an object."""
     if pixels.mean() >= _WHOLE_FRAME:
         return ("The object is the whole frame; check the mask",)
-    if along_edge(pixels).mean() >= _WHOLE_FRAME:
-        return (INVERTED,)
+    if seems_inverted(pixels):
+        return ("The object lines the picture's whole edge; the mask may be inverted",)
     hemmed = np.ones_like(pixels)
     for axis in (0, 1):
         hemmed &= np.logical_or.accumulate(pixels, axis)
@@ -68,6 +66,11 @@ def doubts_about(pixels: Bools) -> tuple[str, ...]:
     if pixels.sum() < _THIN_RING * hemmed.sum():
         return ("The object is a thin ring; the mask may mark only its border",)
     return ()
+
+
+def seems_inverted(pixels: Bools) -> bool:
+    """Whether the object lines the whole edge without filling the frame."""
+    return bool(pixels.mean() < _WHOLE_FRAME <= along_edge(pixels).mean())
 
 
 def along_edge(values: NDArray[Any]) -> NDArray[Any]:

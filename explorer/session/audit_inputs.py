@@ -9,7 +9,6 @@ from core.base.progress import OnProgress
 from core.data.datasets import Dataset, Sample, list_pictures
 from core.data.folder_names import is_layout_name
 from core.data.tables import LabelsError
-from core.masks.mask import INVERTED
 from core.masks.readings import MaskReading
 from core.masks.search import MaskPlan
 from core.model.matching import Matches, match_folders
@@ -130,6 +129,6 @@ def _recorded(folder: Path, task: Task) -> tuple[Sample, ...]:
 def _rivals(plan: MaskPlan, previews: tuple[MaskPreview, ...]) -> tuple[MaskReading, ...]:
     if len(plan.plausible) > 1:
         return plan.plausible
-    inverted = sum(INVERTED in each.mask.notes for each in previews if each.mask)
+    inverted = sum(each.inverted for each in previews)
     doubted = 2 * inverted > len(previews) or plan.readings[0].text == "255"
     return _BLACK_OR_WHITE if doubted and not plan.plausible[0].background else ()

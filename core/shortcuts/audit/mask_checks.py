@@ -11,7 +11,7 @@ from core.base.progress import OnProgress, tracked
 from core.base.text import counted
 from core.data.datasets import Sample, interleaved
 from core.imaging.pictures import open_picture, thumbnail
-from core.masks.mask import Mask, resized
+from core.masks.mask import Mask, resized, seems_inverted
 from core.masks.search import MaskPlan, find_mask
 
 _PREVIEW_SIDE = 480
@@ -26,6 +26,8 @@ class MaskPreview:
     picture: Bytes | None = field(default=None, repr=False)
     mask: Mask | None = None
     problem: str = ""
+    inverted: bool = False
+    """Whether it seems so at full size, as shrinking may lose a thin edge."""
 
 
 def preview_masks(
@@ -70,5 +72,5 @@ def _preview(sample: Sample, plan: MaskPlan) -> MaskPreview:
         return MaskPreview(sample.name, small, problem=str(error))
     if mask is None:
         return MaskPreview(sample.name, small, problem="No object is annotated")
-    pixels = resized(mask.pixels, small.shape[1], len(small))
-    return MaskPreview(sample.name, small, replace(mask, pixels=pixels))
+    shrunk = replace(mask, pixels=resized(mask.pixels, small.shape[1], len(small)))
+    return MaskPreview(sample.name, small, shrunk, inverted=seems_inverted(mask.pixels))

@@ -5,11 +5,13 @@ import pytest
 from PIL import Image, ImageFilter
 
 from core.base.errors import MaskError, UsageError
+from core.base.progress import ignore_progress
 from core.data.datasets import Sample
 from core.imaging.pictures import open_picture
 from core.masks.mask import doubts_about
 from core.masks.readings import MaskLevels, MaskReading
 from core.masks.search import AmbiguousMasksError, find_mask, load_mask, open_mask, plan_masks
+from core.shortcuts.audit.mask_checks import preview_masks
 from tests.core.masks.encodings import with_border
 
 SQUARE = np.zeros((60, 60), bool)
@@ -79,6 +81,13 @@ def test_soft_edges_and_lossy_files_keep_every_label(colours):
     pixels = np.uint8(colours)[SQUARE * (1 + HALVES)]
     for image in (Image.fromarray(pixels).filter(ImageFilter.GaussianBlur(0.6)), as_jpeg(pixels)):
         assert np.count_nonzero(read(image) != SQUARE) < 0.1 * SQUARE.sum()
+
+
+def test_a_preview_knows_whether_its_mask_seems_inverted(folder):
+    plan = folder(SQUARE * 255, ~SQUARE * 255, np.full(SQUARE.shape, 255))
+    samples = [Sample(path, path.name, "cat") for path in plan.places]
+    previews = preview_masks(plan, samples, 3, ignore_progress)
+    assert [each.inverted for each in previews] == [False, True, False]
 
 
 def test_black_and_white_is_never_inverted_unasked(folder):
